@@ -1,0 +1,1 @@
+"""The mathematics and the file formats. Nothing here imports Qt."""

@@ -1,0 +1,39 @@
+"""Array types, and lengths that neither overflow nor underflow."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Array: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = "Array | csr_array[np.float64]"
+"""Dense if it is an `np.ndarray`. Testing for that spares small problems SciPy's import."""
+
+EPSILON = float(np.finfo(float).eps)
+
+
+def squares(rows: Array) -> Any:
+    """The sum of squares along the last axis."""
+    return np.einsum("...i,...i->...", rows, rows)
+
+
+def norms(rows: Array) -> Array:
+    """The Euclidean length of each row, right even where its square is out of range."""
+    with np.errstate(all="ignore"):
+        lengths: Array = np.sqrt(squares(rows))
+        doubtful = (lengths < 1e-140) | (lengths > 1e140)
+        if doubtful.any():
+            extreme = rows[doubtful]
+            _, exponents = np.frexp(np.abs(extreme).max(axis=1, initial=0.0))
+            scaled = np.ldexp(extreme, -exponents[:, None])
+            lengths[doubtful] = np.ldexp(np.sqrt(squares(scaled)), exponents)
+    return lengths
+
+
+def norm(vector: Array) -> float:
+    return float(norms(vector[None])[0])

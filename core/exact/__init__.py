@@ -1,0 +1,1 @@
+"""The exact least-squares solution, and the direct methods to compare with it."""

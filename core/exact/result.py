@@ -1,0 +1,33 @@
+"""What the exact solve finds out about a least-squares problem."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from descent_lab.core.arrays import Array, Matrix
+
+
+class Reduced(NamedTuple):
+    """The cheapest equivalent problem: ½‖Ax − b‖² = ½‖matrix·x − target‖² + offset for all x."""
+
+    matrix: Matrix
+    target: Array
+    offset: float
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    x: Array
+    """The solution of least norm."""
+    residual_norm: float
+    reduced: Reduced
+    largest_singular_value: float
+    stiffest_direction: Array
+    """The right singular vector of the largest singular value."""
+    rank: int | None
+    """None where the problem is too large to tell."""
+    condition: float | None
+    """σ₁/σᵣ of A as given, where r is the rank. None where the rank is unknown or 0."""
+    row_space: Array | None = None
+    """Where the rank is below n: orthonormal rows that span A's rows."""
+    accuracy: float | None = None
+    """Where x was found iteratively: an estimate of its relative error."""

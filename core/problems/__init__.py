@@ -1,0 +1,1 @@
+"""The things to minimise: least squares, surfaces and networks."""

@@ -1,0 +1,1 @@
+"""Axes, and the marks that views draw on them."""
