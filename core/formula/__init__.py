@@ -1,0 +1,1 @@
+"""Typed formulas in two unknowns: read, differentiated and evaluated, but never run as Python."""
