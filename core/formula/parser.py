@@ -19,6 +19,7 @@ LONGEST = 1000
 DEEPEST = 40
 HIGHEST_POWER = 1000
 
+_SECOND_POWER = "{} is a power of a power: add brackets to say which comes first."
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _UNKNOWNS = {
     "x": (terms.X, "x"),
@@ -84,7 +85,7 @@ class _Parser:
         return _Piece(term, markup, start)
 
     def formula(self) -> Parsed:
-        if self.next.kind is Kind.END:
+        if self.tokens[0].kind is Kind.END:
             raise self.mistake_at(self.next, "Type a formula, such as x^2 + 3y^2.")
         whole = self.sum()
         if self.next.kind is not Kind.END:
@@ -152,14 +153,14 @@ class _Parser:
 
     def power(self) -> _Piece:
         base = self.atom()
-        typed_flat = self.next.text == "^"
+        typed_flat, first = self.next.text == "^", self.index + 1
         exponent = self.exponent()
         if exponent is None:
             return base
-        # x^2y is plainly x²·y, but e^2x and x^2^3y could be read either way.
+        # x^2y is plainly x²·y, but e^2x and x^yx could be read either way.
         plain = base.term.value is None and exponent.markup.lstrip("−").replace(".", "").isdigit()
         touching = self.factor_follows() and self.next.start == self.last.end
-        if typed_flat and touching and not plain and self.last.kind is not Kind.SYMBOL:
+        if typed_flat and touching and not plain and not self.is_one_group(first):
             reason = "It isn't clear where this exponent ends: put it in brackets."
             raise self.mistake(reason, exponent.start, self.next.end)
         if base.term.value == math.e:
@@ -237,6 +238,3 @@ class _Parser:
         if exponent:
             term, markup = terms.power(term, exponent.term), f"{markup}^{{{exponent.markup}}}"
         return self.piece(term, markup + argument.markup, name.start)
-
-
-_SECOND_POWER = "{} is a power of a power: add brackets to say which comes first."

@@ -42,7 +42,8 @@ def _expand(term: Term, *operands: Polynomial) -> Polynomial:
     left, right = operands[0], operands[-1]
     if term.operation in (terms.ADD, terms.SUBTRACT):
         sign = 1 if term.operation is terms.ADD else -1
-        return _tidy({key: left.get(key, 0) + sign * right.get(key, 0) for key in left | right})
+        left, right = defaultdict(Fraction, left), defaultdict(Fraction, right)
+        return _tidy({powers: left[powers] + sign * right[powers] for powers in left | right})
     if term.operation is terms.MULTIPLY:
         return _product(left, right)
     if term.operation is terms.DIVIDE and set(right) == {(0, 0)}:

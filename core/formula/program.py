@@ -1,6 +1,7 @@
 """Terms laid out as a list of steps, to be evaluated at one point or at many."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ class Program:
         self._constants = [term.value for term in constants]
         self._guards = [slots[term] for term in guards]
         self._results = [slots[term] for term in results]
+        self._pick = itemgetter(*self._results)
         self._on_floats, self._on_arrays = [], []
         for term in computed:
             assert term.operation
@@ -33,14 +35,12 @@ class Program:
     def __len__(self) -> int:
         return len(self._on_floats)
 
-    def at(self, x: float, y: float) -> list[float]:
-        """Takes Python's own floats, which are many times quicker than NumPy's."""
+    def at(self, x: float, y: float) -> Any:
+        """The results, or the only one, in Python's floats: many times quicker than NumPy's."""
         try:
-            values = self._run(self._on_floats, x, y)
+            return self._pick(self._run(self._on_floats, x, y))
         except (ValueError, ArithmeticError):
-            results: list[float] = self.over(np.array([x, y])).tolist()
-            return results
-        return [values[slot] for slot in self._results]
+            return self.over(np.array([x, y])).squeeze().tolist()
 
     def over(self, points: Array) -> Array:
         """The results take the place of the coordinates, along the last axis."""

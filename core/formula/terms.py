@@ -101,7 +101,7 @@ def power(base: Term, exponent: Term) -> Term:
 
 
 def in_order(results: Iterable[Term]) -> list[Term]:
-    """Every term that `results` need, each after its operands. A long sum is too deep to recurse."""
+    """All that `results` need, each after its operands. A long sum is too deep for recursion."""
     ordered: dict[Term, None] = {}
     waiting = list(results)
     while waiting:

@@ -27,11 +27,20 @@ class Token(NamedTuple):
 
 
 CONSTANTS = {"π": math.pi, "e": math.e, "½": 1 / 2, "⅓": 1 / 3, "¼": 1 / 4, "¾": 3 / 4}
-_SYNONYMS = {
-    **{"pi": "π", "ln": "log", "√": "sqrt", "arcsin": "asin", "arccos": "acos", "arctan": "atan"},
-    **{"**": "^", "−": "-", "–": "-", "·": "*", "⋅": "*", "×": "*", "∗": "*", "÷": "/"},
+_OTHER_SPELLINGS = {
+    "π": "pi",
+    "log": "ln",
+    "sqrt": "√",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "^": "**",
+    "-": "− –",
+    "*": "· ⋅ × ∗",
+    "/": "÷",
 }
-_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻₁₂", "0123456789-12", "_")
+_SYNONYMS = {other: word for word, others in _OTHER_SPELLINGS.items() for other in others.split()}
+_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−₁₂", "0123456789--12")
 _KINDS = {
     **dict.fromkeys(FUNCTIONS, Kind.FUNCTION),
     **dict.fromkeys(CONSTANTS, Kind.CONSTANT),
@@ -58,8 +67,8 @@ def tokens(text: str) -> list[Token]:
         match = _TOKEN.match(text, position)
         if not match:
             raise _unreadable(text, position)
-        word = match[0].lower().translate(_PLAIN).replace("−", "-")
-        word = re.sub(r"\{(\d)\}", r"\1", _SYNONYMS.get(word, word))
+        word = re.sub(r"_\{?(\d)\}?", r"\1", match[0].lower()).translate(_PLAIN)
+        word = _SYNONYMS.get(word, word)
         kind = Kind[match.lastgroup] if match.lastgroup else _KINDS[word]
         found.append(Token(kind, word, position, match.end()))
         position = match.end()
@@ -69,11 +78,10 @@ def tokens(text: str) -> list[Token]:
 def _unreadable(text: str, position: int) -> FormulaError:
     for word in re.finditer(r"[^\W\d_]+", text):
         if word.start() <= position < word.end():
-            called = text[word.end() :].startswith("(")
-            offer = f"functions are {', '.join(FUNCTIONS)}" if called else "unknowns are x1 and x2"
-            reason = (
-                f"“{word[0][:20]}” is not known: the {offer}{'' if called else ', or x and y'}."
-            )
+            offer = "the unknowns are x1 and x2, or x and y"
+            if text[word.end() :].startswith("("):
+                offer = f"the functions are {', '.join(FUNCTIONS)}"
+            reason = f"“{word[0][:20]}” is not known: {offer}."
             return FormulaError(reason, text, word.start(), len(word[0]))
     hint = ": decimals take a point, and functions one argument" * (text[position] == ",")
     return FormulaError(f"“{text[position]}” can't be used here{hint}.", text, position, 1)

@@ -23,7 +23,7 @@ class Chart(NamedTuple):
     """All of them, to three decimals or so: they are polished before use."""
 
 
-_HILL_FLOORS = (0.0, 1.911, -1.911)
+_HILL_FLOORS = (0.0, 1.870, -1.870)
 
 LANDSCAPES = {
     "rosenbrock": Chart("(1 - x)^2 + 100(y - x^2)^2", (-1.2, 1), Box(-2, 2, -1, 3), ((1, 1),)),

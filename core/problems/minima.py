@@ -14,6 +14,7 @@ Point = tuple[float, float]
 
 _STEEPEST_STEPS = 20
 _NEWTON_STEPS = 120
+_NEWTON_STEPS_FROM_A_DIP = 30
 _SURVEY_SIDE = 64
 _MOST_SURVEYED = 40
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
@@ -34,7 +35,8 @@ def survey(function: Function, box: Box, stride: float) -> list[Point]:
     inner = heights[1:-1, 1:-1]
     dips = (inner == windows.min(axis=(2, 3))) & (inner < windows.max(axis=(2, 3)))
     seeds = points[1:-1, 1:-1][dips][np.argsort(inner[dips])[:_MOST_SURVEYED]]
-    return [found for x, y in seeds.tolist() if (found := settle(function, x, y, stride))]
+    ends = [_settle(function, x, y, stride, _NEWTON_STEPS_FROM_A_DIP) for x, y in seeds.tolist()]
+    return [point for point in ends if point]
 
 
 def reached_from(function: Function, start: Array, stride: float) -> list[Point]:
@@ -45,18 +47,19 @@ def reached_from(function: Function, start: Array, stride: float) -> list[Point]
         for _ in range(_STEEPEST_STEPS):
             gx, gy = function.gradient.at(x, y)
             alpha = first_minimum(function.taylor, x, y, gx, gy, stride)
-            if not 0 < alpha < math.inf:
+            steepness = math.hypot(gx, gy)
+            if not 1e-6 * stride < alpha * steepness < math.inf:
                 break
-            alpha = min(alpha, longest / math.hypot(gx, gy))
+            alpha = min(alpha, longest / steepness)
             x, y = x - alpha * gx, y - alpha * gy
-        if minimum := settle(function, x, y, stride):
+        if minimum := _settle(function, x, y, stride, _NEWTON_STEPS):
             found.append(minimum)
     return found
 
 
-def settle(function: Function, x: float, y: float, stride: float) -> Point | None:
+def _settle(function: Function, x: float, y: float, stride: float, steps: int) -> Point | None:
     """The minimum that Newton's method reaches, if it reaches one."""
-    for _ in range(_NEWTON_STEPS):
+    for _ in range(steps):
         dx, dy = newton_direction(*function.taylor.at(x, y)[1:])
         alpha = first_minimum(function.taylor, x, y, dx, dy, stride)
         if alpha == math.inf:
@@ -92,8 +95,9 @@ def _is_minimum(function: Function, point: Point, radius: float) -> bool:
     bearings = np.sort(np.arctan2(gradients[:, 1], gradients[:, 0]))
     # Gradients that all fit in a half-plane leave a way down between the ring's points.
     surrounded = np.diff(bearings, append=bearings[0] + 2 * np.pi).max() < np.pi - 1e-14
-    bottomless = rises.min() > 5 * radius * outward.max() + 1e-14 * np.abs(around[:, 0]).max()
-    return bool((outward > 0).all() and surrounded and not bottomless)
+    # The pole of log(x² + y²) lies far deeper than the slopes round it account for.
+    floored = rises.min() <= 5 * radius * outward.max() + 1e-14 * np.abs(around[:, 0]).max()
+    return bool((outward > 0).all() and surrounded and floored)
 
 
 def as_solution(function: Function, found: Iterable[Point], label: str) -> Solution | None:
@@ -105,6 +109,6 @@ def as_solution(function: Function, found: Iterable[Point], label: str) -> Solut
             distinct.append(point)
     if not distinct:
         return None
-    values = [function.value.at(*point)[0] for point in distinct]
+    values = [function.value.at(*point) for point in distinct]
     order = np.argsort(np.round(np.divide(values, 1 + np.abs(values).max()), 14), kind="stable")
     return Solution(np.array(distinct)[order], min(values), label)

@@ -73,7 +73,9 @@ class Surface(Problem):
         left, bottom = np.minimum(start - self.stride, (self.box.left, self.box.bottom))
         right, top = np.maximum(start + self.stride, (self.box.right, self.box.top))
         ground = minima.grid(Box(left, right, bottom, top), 48).reshape(-1, 2)
-        points = np.vstack([start, ground, *([self.known.points] if self.known else [])])
+        # Beside each minimum, because the tip of a cone has no curvature to go by.
+        floors = [self.known.points + self.stride / 10] if self.known else []
+        points = np.vstack([start, ground, *floors])
         f, fx, fy, fxx, fxy, fyy = self.function.taylor.over(points).T
         curvatures = np.abs(fxx + fyy) / 2 + np.hypot((fxx - fyy) / 2, fxy)
         # Where the surface hardly curves, this keeps a step within the distance to go.
@@ -171,7 +173,8 @@ def _view(start: Array, known: Solution | None) -> Box:
         nearest = known.points[np.argsort(norms(known.points - start))[:6]]
         shown = np.vstack([start, nearest, known.x])
         centre = (shown.min(axis=0) + shown.max(axis=0)) / 2
-        half = 1.1 * float(np.ptp(shown, axis=0).max()) or 1.0
+        margin = 0.6 * np.abs(nearest[0] - start).max()
+        half = float(0.55 * np.ptp(shown, axis=0).max() + margin) or 1.0
     x, y = centre.tolist()
     return Box(x - half, x + half, y - half, y + half)
 

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from descent_lab.core.problems.backprop import Backprop
+from descent_lab.core.progress import quietly
+
+PROBLEM = Backprop().build(quietly)
+START = PROBLEM.default_start(0)
+
+
+def trained(steps):
+    x, rate = START, 1 / PROBLEM.scale(START, None).curvature
+    for _ in range(steps):
+        x = x - rate * PROBLEM.gradient(x)
+    return x
+
+
+def test_the_walk_shows_the_published_figures():
+    figures = [
+        ("0.59326999", "0.59688438"),
+        ("0.75136507", "0.77292847"),
+        ("0.298371109",),
+        ("0.08216704",),
+        ("0.00043857",),
+    ]
+    stages = PROBLEM.walk(START)
+    for stage, expected in zip(stages, figures, strict=True):
+        assert set(expected) <= {line.split(" = ")[-1] for line in stage.lines}
+    hidden, output = (0, 1, 2, 3), (4, 5, 6, 7)
+    assert [stage.lit for stage in stages] == [hidden, output, (), output, hidden]
+
+
+def test_training_gives_the_published_figures():
+    hidden = [0.149780716, 0.199561432, 0.249751144, 0.299502287]
+    output = [0.358916480, 0.408666186, 0.511301270, 0.561370121]
+    assert trained(1) == pytest.approx(hidden + output, abs=5e-10)
+    assert PROBLEM.value(trained(1)) == pytest.approx(0.291027774, abs=5e-10)
+    assert PROBLEM.value(trained(10_000)) == pytest.approx(0.000035102, abs=5e-10)
+
+
+@pytest.mark.parametrize(("train_biases", "size"), [(False, 8), (True, 12)])
+def test_every_chain_rule_multiplies_out_to_the_gradient(train_biases, size):
+    problem = Backprop(inputs=(0.7, -1.1), train_biases=train_biases).build(quietly)
+    x = np.random.default_rng(0).normal(size=size)
+    products = [problem.chain_rule(x, index).product for index in range(problem.size)]
+    assert products == pytest.approx(problem.gradient(x), rel=1e-13)
+    assert problem.gradient(np.array([x, x]))[1] == pytest.approx(products)
+
+
+def test_trained_biases_start_where_the_fixed_ones_stand():
+    problem = Backprop(train_biases=True).build(quietly)
+    assert problem.value(problem.default_start(0)) == PROBLEM.value(START)

@@ -1,0 +1,144 @@
+import math
+
+import numpy as np
+import pytest
+
+from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.problems.quadratic import ConstantCurvature
+from descent_lab.core.problems.surface import Formula, surface
+from descent_lab.core.progress import quietly
+
+ORIGIN = np.zeros(2)
+ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
+
+
+def steepest_step(problem, x):
+    gradient = problem.gradient(x)
+    return problem.line_step(x, gradient, gradient)
+
+
+def test_the_worked_quadratic():
+    problem = Formula().build(quietly)
+    x = problem.default_start(0)
+    solution = problem.solution(x)
+    assert (solution.x.tolist(), solution.objective, solution.label) == ([-1, 1.5], -1.25, "exact")
+    assert problem.facts == ("quadratic", "condition 6.85")
+    assert problem.curvatures == pytest.approx((3 - 5**0.5, 3 + 5**0.5))
+    for point, gradient, step in [((0, 0), (1, -1), 1), ((-1, 1), (-1, -1), 0.2)]:
+        assert (*x, *problem.gradient(x)) == (*point, *gradient)
+        assert steepest_step(problem, x) == step
+        x = x - step * problem.gradient(x)
+    assert problem.value(x) == pytest.approx(-1.2)
+    assert x - problem.newton_direction(x, problem.gradient(x)) == pytest.approx([-1, 1.5])
+
+
+def test_the_gap_has_no_cancellation():
+    gap = surface("x^2 + 3y^2 + 1e9").measure(np.array([[1e-10, 1e-10]]))["gap"]
+    assert gap == pytest.approx([4e-20], rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "quadratic"),
+    [
+        ("(x + 1)^3 - x^3 + y*y/pi", True),
+        ("sqrt(2)(x - y)(x + y)", True),
+        ("x + y", True),
+        ("x^2y", False),
+        ("x^3/x + y^2", False),
+        ("(x + y)^900", False),
+    ],
+)
+def test_quadratics_are_recognised(text, quadratic):
+    assert isinstance(surface(text), ConstantCurvature) == quadratic
+
+
+def test_a_line_of_minima():
+    solution = surface("(1/9)x^2 + (2/3)xy + y^2 - (2/3)x - 2y").solution(ORIGIN)
+    assert (*solution.x, solution.objective) == pytest.approx((0.3, 0.9, -1))
+    assert solution.distances(np.array([[3.0, 0], [0, 0]])) == pytest.approx([0, 0.9**0.5])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["x^2 - y^2", "-x^2 - y^2", "x + y^2", "x", "x^3 + y^2", "e^x + y^2", "log(x^2 + y^2)"],
+)
+def test_no_minimum_is_invented(text):
+    problem = surface(text)
+    assert problem.solution(problem.default_start(0)) is None
+    assert problem.solution(ORIGIN) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "minimum"),
+    [
+        (ROSENBROCK, (1, 1)),
+        ("x log(x) + y log(y)", (1 / math.e, 1 / math.e)),
+        ("e^x - 2x + cosh(y - 30)", (math.log(2), 30)),
+        ("x^4 + y^2", (0, 0)),
+        ("|x| + |y|", (0, 0)),
+    ],
+)
+def test_local_minima_have_full_precision(text, minimum):
+    problem = surface(text)
+    solution = problem.solution(problem.default_start(0))
+    assert solution.label == "local"
+    assert solution.points.tolist() == [pytest.approx(minimum, rel=1e-15, abs=1e-15)]
+
+
+def test_the_minimum_below_a_distant_start_is_included():
+    solution = surface("cos(x) + cos(y)").solution(np.array([101 * np.pi + 1, np.pi - 1]))
+    assert solution.distances(np.array([[101 * np.pi, np.pi]])) < 1e-12
+
+
+@pytest.mark.parametrize(
+    "text", [ROSENBROCK, "x^2 + y^2", "x - log(x) + y^2", "(x - 50)^1.5 + y^4", "sqrt(x^2 + y^2)"]
+)
+def test_the_default_start_slopes_and_is_in_view(text):
+    problem = surface(text)
+    x, y = start = problem.default_start(0)
+    assert np.linalg.norm(problem.gradient(start)) > 0
+    assert problem.box.left < x < problem.box.right
+    assert problem.box.bottom < y < problem.box.top
+    assert all(1e-3 < size < 1e7 for size in problem.scale(start, None))
+
+
+@pytest.mark.parametrize("text", ["x - x", "sqrt(-1 - x^2)"])
+def test_a_formula_with_nowhere_to_start_is_refused(text):
+    with pytest.raises(FormulaError, match="at every point tried"):
+        surface(text)
+
+
+@pytest.mark.parametrize("text", [ROSENBROCK, "sin(3x) + cos(2y) + (x^2 + y^2)/10"])
+def test_line_search_finds_the_first_minimum(text):
+    problem = surface(text)
+    for x in np.random.default_rng(0).uniform(-2, 2, (50, 2)):
+        gradient, step = problem.gradient(x), steepest_step(problem, x)
+        steps = np.linspace(0, step, 500)[:, None]
+        slopes = problem.gradient(x - steps * gradient) @ gradient / (gradient @ gradient)
+        assert (slopes[:-1] > 0).all()
+        assert abs(slopes[-1]) < 1e-11
+
+
+@pytest.mark.parametrize("text", ["x^2 - y^2", "-x^4 - y^4", "-e^x - y", "-log(x) - sqrt(y)"])
+def test_line_search_is_infinite_without_a_floor(text):
+    assert steepest_step(surface(text), np.array([1.0, 2.0])) == math.inf
+
+
+def test_line_search_stays_in_the_domain():
+    problem, x = surface("sqrt(x) + y"), np.ones(2)
+    assert problem.value(x - steepest_step(problem, x) * problem.gradient(x)) == pytest.approx(-1)
+
+
+def test_line_search_does_not_climb():
+    problem = surface(ROSENBROCK)
+    gradient = problem.gradient(ORIGIN)
+    assert problem.line_step(ORIGIN, gradient, -gradient) == 0
+    assert problem.line_step(ORIGIN, gradient, ORIGIN) == 0
+
+
+@pytest.mark.parametrize("text", [ROSENBROCK, "x^2 - y^2", "sin(x)cos(y)", "x + y", "(x - y)^2"])
+def test_newtons_direction_descends(text):
+    problem = surface(text)
+    for x in np.random.default_rng(0).uniform(-2, 2, (20, 2)):
+        gradient = problem.gradient(x)
+        assert problem.newton_direction(x, gradient) @ gradient > 0
