@@ -61,7 +61,7 @@ class Classifier(NetworkProblem):
         return 0.1 * np.random.default_rng(seed).standard_normal(self.size)
 
     def scale(self, start: Array, batch_size: int | None) -> Scale:
-        return Scale(distance=0.1, curvature=25.0)
+        return Scale(distance=0.05, curvature=25.0)
 
     def batch(self, rows: Indices) -> Differentiable:
         return _Batch(self.network, self.inputs.take(rows, 0), self.targets.take(rows, 0))

@@ -66,7 +66,7 @@ class Surface(Problem):
         distance = float(self.known.distances(start[None])[0]) if self.known else math.nan
         distance = max(distance, self.stride) if math.isfinite(distance) else 10 * self.stride
         curvature = self._greatest_curvature(start, distance)
-        return Scale(distance, curvature if 1e-300 < curvature < 1e300 else 1.0)
+        return Scale(distance, min(curvature, 1e307) if curvature > 1e-300 else 1.0)
 
     def _greatest_curvature(self, start: Array, distance: float) -> float:
         """Over the ground no higher than the start, all of which momentum can reach."""
