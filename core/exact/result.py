@@ -30,4 +30,8 @@ class Exact:
     row_space: Array | None = None
     """Where the rank is below n: orthonormal rows that span A's rows."""
     accuracy: float | None = None
-    """Where x was found iteratively: an estimate of its relative error."""
+    """Where x was found iteratively: an estimate of its relative error, 1 if no digit is sure."""
+    factor: Array | None = None
+    """Where the rank is known: F, with as many rows as the rank, such that FᵀF = AᵀA."""
+    inverse_factor: Array | None = None
+    """Where the rank is n: F⁻¹, so that (AᵀA)⁻¹ = F⁻¹F⁻ᵀ."""

@@ -1,0 +1,105 @@
+"""How accurate and how fast each method is on one problem."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.arrays import Array, Matrix, norm
+from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.direct import METHODS, Breakdown, Method
+from descent_lab.core.exact.result import Exact
+from descent_lab.core.exact.scaling import dense
+from descent_lab.core.progress import Progress, quietly
+
+AUTO_TITLE = "Auto"
+REPEATS = 20
+PATIENCE = 4.0
+"""The seconds that the runs of one method may take in all."""
+
+
+class Timing(NamedTuple):
+    mean: float
+    spread: float
+    """The standard deviation, in seconds like the mean. NaN for a single run."""
+    repeats: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One row of the table. After a breakdown there are no figures."""
+
+    title: str
+    breakdown: str | None = None
+    distance: float = math.nan
+    """‖x − x*‖."""
+    residual_norm: float = math.nan
+    gradient_norm: float = math.nan
+    """‖Aᵀr‖."""
+    orthogonality_loss: float = math.nan
+    """‖QᵀQ − I‖ in the Frobenius norm, for a method that has a Q."""
+    timing: Timing = Timing(math.nan, math.nan, 0)  # noqa: RUF009 (it is immutable)
+
+
+def time_runs(work: Callable[[], object], progress: Progress = quietly) -> Timing:
+    times: list[float] = []
+    while len(times) < REPEATS and sum(times) + max(times, default=0) <= PATIENCE:
+        progress("Timing", max(len(times) / REPEATS, sum(times) / PATIENCE))
+        began = perf_counter()
+        work()
+        times.append(perf_counter() - began)
+    spread = statistics.stdev(times) if len(times) > 1 else math.nan
+    return Timing(statistics.fmean(times), spread, len(times))
+
+
+def comparison_of(
+    title: str,
+    x: Array,
+    timing: Timing,
+    a: Matrix,
+    b: Array,
+    exact: Exact,
+    orthogonality_loss: float = math.nan,
+) -> Comparison:
+    """The row for any x, however it was found."""
+    with np.errstate(all="ignore"):
+        residual = b - a @ x
+        figures = norm(x - exact.x), norm(residual), norm(np.asarray(a.T @ residual))
+    return Comparison(title, None, *figures, orthogonality_loss, timing)
+
+
+def compare_direct(
+    a: Matrix, b: Array, exact: Exact, progress: Progress = quietly
+) -> Iterator[Comparison]:
+    """A row for the `auto` solution, then one for each of `METHODS`."""
+
+    def stage(title: str, done: int) -> Progress:
+        return lambda activity, fraction: progress(f"Timing {title}", done / (len(METHODS) + 1))
+
+    report = stage(AUTO_TITLE, 0)
+    timing = time_runs(lambda: solve(a, b, report), report)
+    yield comparison_of(AUTO_TITLE, exact.x, timing, a, b, exact)
+    for done, method in enumerate(METHODS.values(), start=1):
+        yield _compare_method(method, a, b, exact, stage(method.title, done))
+
+
+def _compare_method(
+    method: Method, a: Matrix, b: Array, exact: Exact, progress: Progress
+) -> Comparison:
+    try:
+        x, basis = method.attempt(a, b, exact, progress)
+    except Breakdown as breakdown:
+        return Comparison(method.title, breakdown.reason)
+    loss = math.nan if basis is None else _orthogonality_loss(basis())
+    entries = dense(a)
+    with np.errstate(all="ignore"):
+        timing = time_runs(lambda: method.solve(entries, b, progress), progress)
+    return comparison_of(method.title, x, timing, a, b, exact, loss)
+
+
+def _orthogonality_loss(q: Array) -> float:
+    return float(np.linalg.norm(q.T @ q - np.eye(q.shape[1])))

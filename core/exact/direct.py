@@ -1,0 +1,150 @@
+"""The direct methods on offer, and the reasons why each can break down."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from descent_lab.core.arrays import Array, Matrix, norm
+from descent_lab.core.errors import InputError
+from descent_lab.core.exact import textbook
+from descent_lab.core.exact.result import Exact
+from descent_lab.core.exact.scaling import dense
+from descent_lab.core.exact.textbook import Answer
+from descent_lab.core.notation import counted
+from descent_lab.core.progress import Progress, quietly
+
+ALL_DIGITS = 16.0
+_MOST_DENSE_ENTRIES = 2 * 10**7
+_SINGULAR_GRAM = "AᵀA is singular after rounding"
+_SINGULAR_TRIANGLE = "R is so nearly singular that rounding swamps the answer"
+
+
+class Breakdown(InputError):
+    """A direct method has no answer worth showing."""
+
+    def __init__(self, title: str, reason: str) -> None:
+        super().__init__(f"{title} breaks down: {reason}. Choose the exact method “auto”.")
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    help: str
+    solve: Callable[[Array, Array, Progress], Answer]
+    """The bare method, on a dense matrix. `attempt` adds the checks."""
+    weakness: str
+    """Why it fails, when it does, on a problem that it applies to."""
+    most_work: float = 1e11
+    """The m·n·min(m, n) past which it takes too long."""
+    needs_full_rank: bool = True
+
+    def attempt(self, a: Matrix, b: Array, exact: Exact, progress: Progress) -> Answer:
+        """Raises `Breakdown` instead of returning noise."""
+        if obstacle := self._obstacle(a, exact):
+            raise Breakdown(self.title, obstacle)
+        progress(self.title, None)
+        try:
+            with np.errstate(all="ignore"):
+                answer = self.solve(dense(a), b, progress)
+                sound = _resembles(answer.x, b, exact)
+        except np.linalg.LinAlgError:
+            sound = False
+        except OverflowError:
+            raise Breakdown(self.title, "AᵀA overflows") from None
+        if not sound:
+            raise Breakdown(self.title, self.weakness)
+        return answer
+
+    def _obstacle(self, a: Matrix, exact: Exact) -> str | None:
+        m, n = a.shape
+        if not isinstance(a, np.ndarray) and m * n > _MOST_DENSE_ENTRIES:
+            return "A is too large to make dense"
+        if self.needs_full_rank and m < n:
+            return "A has fewer rows than columns"
+        if self.needs_full_rank and exact.rank not in (None, n):
+            return f"A's columns are dependent (rank {exact.rank:,} with {counted(n, 'column')})"
+        if exact.rank is None or m * n * min(m, n) > self.most_work:
+            return "it is too slow at this size"
+        return None
+
+
+METHODS: dict[str, Method] = {
+    "inverse": Method(
+        "Inverse of AᵀA",
+        "The formula as written, x = (AᵀA)⁻¹Aᵀb. Forming AᵀA squares the condition number, "
+        "so it loses twice as many digits as QR.",
+        textbook.inverse,
+        _SINGULAR_GRAM,
+    ),
+    "cholesky": Method(
+        "Cholesky",
+        "Factors AᵀA = RᵀR and solves two triangular systems. The fastest method, "
+        "but it too squares the condition number.",
+        textbook.cholesky,
+        _SINGULAR_GRAM,
+    ),
+    "gram-schmidt": Method(
+        "Classical Gram-Schmidt",
+        "Builds A = QR by taking from each column its projections on all the earlier ones at "
+        "once. Q loses orthogonality with the square of the condition number.",
+        textbook.gram_schmidt,
+        "Q's columns are no longer orthogonal after rounding",
+        most_work=3e10,
+    ),
+    "modified-gram-schmidt": Method(
+        "Modified Gram-Schmidt",
+        "Takes the projections away one at a time, from b too. Q loses orthogonality only "
+        "with the condition number, and x is as accurate as Householder's.",
+        textbook.modified_gram_schmidt,
+        _SINGULAR_TRIANGLE,
+        most_work=5e9,
+    ),
+    "householder": Method(
+        "Householder QR",
+        "Clears each column with one reflection. Q stays orthogonal whatever A is, "
+        "which makes this the standard method.",
+        textbook.householder,
+        _SINGULAR_TRIANGLE,
+    ),
+    "givens": Method(
+        "Givens QR",
+        "Clears one entry at a time by rotating two rows. As accurate as Householder's method "
+        "and slower, but suited to rows that arrive one by one.",
+        textbook.givens,
+        _SINGULAR_TRIANGLE,
+        most_work=3e9,
+    ),
+    "svd": Method(
+        "SVD pseudo-inverse",
+        "Factors A = UΣVᵀ and inverts the singular values that stand above rounding. "
+        "The only one of these that copes with dependent columns.",
+        textbook.svd,
+        "singular values that matter are lost in the rounding of the largest",
+        most_work=3e10,
+        needs_full_rank=False,
+    ),
+}
+
+
+def solve_directly(
+    name: str, a: Matrix, b: Array, exact: Exact, progress: Progress = quietly
+) -> Array:
+    """x by the method of that name. Raises `Breakdown`."""
+    return METHODS[name].attempt(a, b, exact, progress).x
+
+
+def correct_digits(x: Array, reference: Array) -> float:
+    """−log₁₀ of the error relative to ‖reference‖, from 0 to `ALL_DIGITS`."""
+    error, size = norm(x - reference), norm(reference)
+    if error == 0:
+        return ALL_DIGITS
+    return min(math.log10(size / error), ALL_DIGITS) if error < size else 0.0
+
+
+def _resembles(x: Array, b: Array, exact: Exact) -> bool:
+    """Whether x is more than noise. Where x* is about 0, ‖b‖/σ₁ is the size to judge by."""
+    size = max(norm(exact.x), norm(b) / (exact.largest_singular_value or 1))
+    return norm(x - exact.x) <= size / 2

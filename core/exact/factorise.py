@@ -1,0 +1,118 @@
+"""The triangular R with RᵀR = AᵀA, for a matrix with at least as many rows as columns."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from descent_lab.core.arrays import EPSILON, Array, Matrix, squares
+from descent_lab.core.exact.scaling import Scaled, row_blocks
+from descent_lab.core.progress import Progress
+
+FACTORISING = "Factorising A"
+BLOCK_ROWS = 4096
+_PANEL = 96
+_SMALL_WORK = 10**7
+"""Up to this m·n², QR takes no time, and its R is the more accurate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """R and R⁻¹ for the scaled matrix. R⁻¹ is not finite where R is singular."""
+
+    matrix: Scaled
+    r: Array
+    inverse: Array
+    from_gram: bool = False
+
+    @cached_property
+    def inflations(self) -> Array:
+        """The diagonal of (AᵀA)⁻¹ for columns of unit length: all 1 where they are orthogonal."""
+        diagonal: Array = squares(self.inverse) * squares(self.r.T)
+        return diagonal
+
+    @cached_property
+    def condition_bound(self) -> float:
+        """At least the condition number for columns of unit length."""
+        return math.sqrt(len(self.r) * self.inflations.sum())
+
+    @property
+    def contraction(self) -> float:
+        """About how much of the error a round of refinement leaves."""
+        rounding = (8 + math.sqrt(self.matrix.a.shape[0])) * EPSILON
+        return rounding * self.condition_bound ** (2 if self.from_gram else 1)
+
+    def unscaled(self) -> tuple[Array, Array]:
+        """R and R⁻¹ for A as given."""
+        scales = self.matrix.scales
+        return self.r / scales, self.inverse * scales[:, None]
+
+
+def factorise(a: Matrix, progress: Progress) -> Factor:
+    m, n = a.shape
+    if m * n * n > _SMALL_WORK and (factor := _by_cholesky(a, progress)):
+        return factor
+    matrix = Scaled.of(a)
+    r = np.empty((0, n))
+    for _, block in matrix.blocks(max(BLOCK_ROWS, 8 * n), FACTORISING, progress):
+        r = _triangularise(np.vstack([r, block]), progress)
+    return Factor(matrix, r, invert_triangle(r, progress))
+
+
+def invert_triangle(r: Array, progress: Progress) -> Array:
+    """Back substitution by blocks of rows. NumPy has no triangular solver of its own."""
+    n = len(r)
+    if not r.diagonal().all():
+        return np.full((n, n), np.inf)
+    inverse = np.eye(n)
+    for top in reversed(range(0, n, _PANEL)):
+        progress(FACTORISING, None)
+        rows, below = slice(top, top + _PANEL), slice(top + _PANEL, n)
+        inverse[rows, below] = -r[rows, below] @ inverse[below, below]
+        try:
+            inverse[rows, top:] = np.linalg.solve(r[rows, rows], inverse[rows, top:])
+        except np.linalg.LinAlgError:
+            return np.full((n, n), np.inf)
+    return inverse
+
+
+def _by_cholesky(a: Matrix, progress: Progress) -> Factor | None:
+    """Several times faster than QR, but it squares the condition number: None unless it is safe."""
+    m, n = a.shape
+    gram = np.zeros((n, n))
+    for _, block in row_blocks(a, max(2 * BLOCK_ROWS, 2**21 // n), FACTORISING, progress):
+        gram += block.T @ block
+    lengths = np.sqrt(gram.diagonal())
+    if not 1e-140 < lengths.min() <= lengths.max() < 1e140:
+        return None
+    matrix = Scaled.by(a, lengths)
+    gram *= matrix.scales
+    gram *= matrix.scales[:, None]
+    try:
+        r = np.ascontiguousarray(np.linalg.cholesky(gram).T)
+    except np.linalg.LinAlgError:
+        return None
+    factor = Factor(matrix, r, invert_triangle(r, progress), from_gram=True)
+    # For unit columns, rounding moves AᵀA by at most m·n·ε, and the inflations add up to at least
+    # ‖(AᵀA)⁻¹‖. A product below 1 proves that the rank is full and that refinement converges.
+    # The floor keeps ten digits in the condition number and in standard errors.
+    return factor if max(m * n, 1e9) * EPSILON * factor.inflations.sum() < 0.25 else None
+
+
+def _triangularise(block: Array, progress: Progress) -> Array:
+    """Householder QR in place, a panel of columns at a time so that it can be cancelled."""
+    n = block.shape[1]
+    last = (n - 1) // _PANEL * _PANEL
+    for left in range(0, last, _PANEL):
+        progress(FACTORISING, None)
+        panel, rest = np.hsplit(block[left:, left:], [_PANEL])
+        packed, tau = np.linalg.qr(panel, mode="raw")
+        panel[:] = packed.T
+        # The panel's reflections together are I − VᵀTV, and T⁻¹ is known in closed form.
+        v = np.triu(packed, 1)
+        np.fill_diagonal(v, tau != 0)
+        t_inverse = np.triu(v @ v.T, 1) + np.diag(1 / np.where(tau, tau, 1))
+        rest -= v.T @ np.linalg.solve(t_inverse.T, v @ rest)
+    block[last:n, last:] = np.linalg.qr(block[last:, last:], mode="r")
+    return np.triu(block[:n])

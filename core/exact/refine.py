@@ -1,0 +1,106 @@
+"""Solutions right to the last digit, by iterative refinement.
+
+Each round solves RᵀR·step = Aᵀ(b − Ax). With x and the right side carried in doubled precision,
+a round shrinks the error by about κε when R came from QR, whatever the size of the residual,
+and Q is never needed.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.arrays import EPSILON, Array, squares
+from descent_lab.core.exact.doubled import Doubled, residuals
+from descent_lab.core.exact.factorise import Factor
+from descent_lab.core.exact.scaling import exponent_above
+from descent_lab.core.progress import Progress
+
+_CHEAP_ENTRIES = 10**6
+"""Up to this size, doubled precision costs too little to think about."""
+_HARMLESS_GROWTH = 100
+"""Past that size, plain doubles do while they magnify rounding by less than this."""
+_MOST_ROUNDS = 60
+
+
+class _Refined(NamedTuple):
+    x: Array
+    step: Array
+    """The last correction to x."""
+    residual: Array
+    """b − Ax before that correction."""
+    doubt: float
+    """How far Ax may still be from where it should."""
+
+
+def least_squares(
+    factor: Factor, b: Array, progress: Progress, columns: int | None = None
+) -> tuple[Array, float]:
+    """The x that minimises ‖Ax − b‖, and that minimum. Only the leading `columns` are used."""
+    exponent = exponent_above(b)
+    x, step, residual, doubt = _refine(
+        factor, np.ldexp(b, -exponent), np.zeros(len(factor.r)), progress, columns
+    )
+    residual -= factor.matrix.times(step)
+    distance = _length(residual)
+    return (
+        np.ldexp(_without_noise(x, step), exponent - factor.matrix.exponents),
+        float(np.ldexp(distance, exponent)) if distance > doubt else 0.0,
+    )
+
+
+def least_norm(factor: Factor, c: Array, progress: Progress) -> Array:
+    """The shortest y with Aᵀy = c. It is Ax, where AᵀAx = c."""
+    matrix = factor.matrix
+    c = c * matrix.scales
+    exponent = exponent_above(c)
+    refined = _refine(factor, np.zeros(matrix.a.shape[0]), np.ldexp(c, -exponent), progress)
+    step = matrix.times(refined.step)
+    return np.ldexp(_without_noise(step - refined.residual, step), exponent)
+
+
+def _refine(
+    factor: Factor, b: Array, c: Array, progress: Progress, columns: int | None = None
+) -> _Refined:
+    """Solve AᵀAx = Aᵀb + c for the scaled matrix, where b and c are at most 1."""
+    matrix, inverse = factor.matrix, factor.inverse[:, :columns]
+    first = inverse @ ((matrix.transpose_times(b) + c) @ inverse)
+    if _doubles_suffice(factor, b, first):
+        residual = b - matrix.times(first)
+        step = inverse @ ((matrix.transpose_times(residual) + c) @ inverse)
+        return _Refined(first + step, step, residual, 0.0)
+
+    reach, size = np.sqrt(squares(inverse)), _length(factor.r.ravel())
+    x, previous = Doubled.of(first), math.inf
+    for _ in range(_MOST_ROUNDS):
+        residual, imbalance = residuals(matrix, x, b, c, progress)
+        misfit = imbalance @ inverse
+        error, step = _length(misfit), inverse @ misfit
+        x = x.plus(step)
+        left, floor = factor.contraction * error, EPSILON**2 * max(size * _length(x.high), 1)
+        settled = (reach * left <= EPSILON / 256 * np.abs(x.high)).all()
+        if settled or not floor < error < 0.9 * previous:
+            break
+        previous = error
+    return _Refined(x.high, step, residual, min(left, error) + 4 * floor)
+
+
+def _doubles_suffice(factor: Factor, b: Array, x: Array) -> bool:
+    """Digits are lost to nearly dependent columns, and to a b that dwarfs the fit."""
+    m, n = factor.matrix.a.shape
+    if m * n <= _CHEAP_ENTRIES:
+        return False
+    fit, noise = _length(factor.r @ x), _length(b) * math.sqrt(n / m)
+    return bool(factor.inflations.max() * (fit + noise) < _HARMLESS_GROWTH * fit)
+
+
+def _without_noise(values: Array, step: Array) -> Array:
+    """Refinement only ever approaches 0: a negligible entry that was still moving is one."""
+    sizes = np.abs(values)
+    noise = np.minimum(1000 * np.abs(step), EPSILON * max(sizes.max(), 1))
+    return np.where(sizes <= noise, 0.0, values)
+
+
+def _length(vector: Array) -> float:
+    """Everything here is scaled, so the squares stay in range."""
+    return math.sqrt(vector @ vector)

@@ -1,0 +1,78 @@
+"""Columns scaled by powers of two, which takes away their units and rounds nothing."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from descent_lab.core.arrays import Array, Indices, Matrix
+from descent_lab.core.progress import Progress
+
+Blocks = Iterator[tuple[slice, Array]]
+
+
+def dense(a: Matrix) -> Array:
+    return a if isinstance(a, np.ndarray) else a.toarray()
+
+
+def column_peaks(a: Matrix) -> Array:
+    """The largest magnitude in each column."""
+    if isinstance(a, np.ndarray):
+        return np.asarray(np.maximum(a.max(axis=0), -a.min(axis=0)))
+    peaks = np.zeros(a.shape[1])
+    np.maximum.at(peaks, a.indices, np.abs(a.data))
+    return peaks
+
+
+def exponent_above(values: Array) -> int:
+    """The least e such that every value is smaller than 2ᵉ."""
+    return math.frexp(max(values.max(), -values.min()))[1]
+
+
+def row_blocks(a: Matrix, height: int, activity: str, progress: Progress) -> Blocks:
+    """The rows of A, dense only a block at a time, with a chance to cancel before each."""
+    for top in range(0, a.shape[0], height):
+        progress(activity, top / a.shape[0])
+        rows = slice(top, top + height)
+        yield rows, dense(a[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """A with each column divided by 2^exponent, so that no entry exceeds 1. A is not copied."""
+
+    a: Matrix
+    exponents: Indices
+
+    @classmethod
+    def by(cls, a: Matrix, sizes: Array) -> "Scaled":
+        """`sizes` bound the entries of each column."""
+        return cls(a, np.maximum(np.frexp(sizes)[1], -1000).astype(np.intp))
+
+    @classmethod
+    def of(cls, a: Matrix) -> "Scaled":
+        return cls.by(a, column_peaks(a))
+
+    @cached_property
+    def scales(self) -> Array:
+        return np.ldexp(1.0, -self.exponents)
+
+    def times(self, x: Array) -> Array:
+        return np.asarray(self.a @ (x * self.scales))
+
+    def transpose_times(self, y: Array) -> Array:
+        return np.asarray(self.a.T @ y * self.scales)
+
+    def blocks(self, height: int, activity: str, progress: Progress) -> Blocks:
+        for rows, block in row_blocks(self.a, height, activity, progress):
+            yield rows, block * self.scales
+
+    def column(self, index: int) -> Array:
+        """As given, not scaled."""
+        return np.asarray(self.a @ np.eye(1, len(self.exponents), index)[0])
+
+    def columns(self, chosen: Indices) -> "Scaled":
+        return Scaled(cast(Matrix, self.a[:, chosen]), self.exponents[chosen])

@@ -1,0 +1,114 @@
+"""The direct methods as textbooks give them: no scaling, no pivoting and no refinement.
+
+All but the SVD expect independent columns. They raise `LinAlgError` where they can't go on.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.arrays import EPSILON, Array, norm
+from descent_lab.core.progress import Progress
+
+
+class Answer(NamedTuple):
+    x: Array
+    basis: Callable[[], Array] | None = None
+    """Gives the columns that should be orthonormal. Some methods solve without forming them."""
+
+
+def inverse(a: Array, b: Array, progress: Progress) -> Answer:
+    return Answer(np.linalg.inv(_gram(a)) @ (b @ a))
+
+
+def cholesky(a: Array, b: Array, progress: Progress) -> Answer:
+    from scipy.linalg import cho_solve
+
+    return Answer(cho_solve((np.linalg.cholesky(_gram(a)), True), b @ a, check_finite=False))
+
+
+def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
+    n = a.shape[1]
+    q, r = a.T.copy(), np.zeros((n, n))
+    for k in range(n):
+        progress("Orthogonalising", k / n)
+        r[:k, k] = q[:k] @ q[k]
+        q[k] -= r[:k, k] @ q[:k]
+        r[k, k] = norm(q[k])
+        q[k] /= r[k, k]
+    return Answer(_back_substitute(r, q @ b), lambda: q.T)
+
+
+def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
+    """b is swept along as one more column, which keeps x accurate even where Q is not."""
+    n = a.shape[1]
+    q, r = np.ascontiguousarray(np.vstack([a.T, b])), np.zeros((n, n + 1))
+    for k in range(n):
+        progress("Orthogonalising", k / n)
+        r[k, k] = norm(q[k])
+        q[k] /= r[k, k]
+        r[k, k + 1 :] = q[k + 1 :] @ q[k]
+        q[k + 1 :] -= np.outer(r[k, k + 1 :], q[k])
+    return Answer(_back_substitute(r[:, :n], r[:, n]), lambda: q[:n].T)
+
+
+def householder(a: Array, b: Array, progress: Progress) -> Answer:
+    n = a.shape[1]
+    r = np.asarray(np.linalg.qr(np.column_stack([a, b]), mode="r"))
+    return Answer(_back_substitute(r[:n, :n], r[:n, n]), lambda: np.linalg.qr(a)[0])
+
+
+def givens(a: Array, b: Array, progress: Progress) -> Answer:
+    """Rows meet in pairs, as in a knockout tournament, so that a round is one array operation."""
+    m, n = a.shape
+    r = np.ascontiguousarray(np.column_stack([a, b]))
+    rounds = []
+    for k in range(n):
+        progress("Rotating", k / n)
+        count = m - k
+        while count > 1:
+            pairs = count // 2
+            upper, lower = slice(k, k + pairs), slice(k + count - pairs, k + count)
+            length = np.hypot(r[upper, k, None], r[lower, k, None])
+            cos = np.where(length > 0, r[upper, k, None] / length, 1)
+            sin = np.where(length > 0, r[lower, k, None] / length, 0)
+            _rotate(r[upper, k:], r[lower, k:], cos, sin)
+            rounds.append((k, upper, lower, cos, sin))
+            count -= pairs
+
+    def basis() -> Array:
+        q = np.eye(m, n)
+        for k, upper, lower, cos, sin in reversed(rounds):
+            progress("Forming Q", 1 - k / n)
+            _rotate(q[upper, k:], q[lower, k:], cos, -sin)
+        return q
+
+    return Answer(_back_substitute(r[:n, :n], r[:n, n]), basis)
+
+
+def svd(a: Array, b: Array, progress: Progress) -> Answer:
+    u, values, vt = np.linalg.svd(a, full_matrices=False)
+    kept = values > max(a.shape) * EPSILON * values[0]
+    return Answer(((b @ u)[kept] / values[kept]) @ vt[kept], lambda: u)
+
+
+def _gram(a: Array) -> Array:
+    gram = a.T @ a
+    if not np.isfinite(gram).all():
+        raise OverflowError
+    return gram
+
+
+def _rotate(upper: Array, lower: Array, cos: Array, sin: Array) -> None:
+    from_upper = sin * upper
+    upper *= cos
+    upper += sin * lower
+    lower *= cos
+    lower -= from_upper
+
+
+def _back_substitute(r: Array, y: Array) -> Array:
+    from scipy.linalg import solve_triangular
+
+    return np.asarray(solve_triangular(r, y, check_finite=False), dtype=float)

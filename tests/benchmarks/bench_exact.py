@@ -1,0 +1,81 @@
+"""The exact solution, with its rank and condition number."""
+
+import threading
+import time
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import scipy.sparse
+import scipy.sparse.linalg
+from harness import Row, race
+
+from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.regression import regression
+
+
+def plain(a):
+    return a
+
+
+def ill_conditioned(a):
+    a[:, 1] = a[:, 0] + 1e-8 * a[:, 1]
+    return a
+
+
+def rank_deficient(a):
+    a[:, 1] = a[:, 0]
+    return a
+
+
+DENSE = [
+    (10, 2, plain, None),
+    (50, 40, plain, None),
+    (20_000, 1_000, plain, 2),
+    (1_000_000, 50, plain, 5),
+    (1_000, 1_000, plain, None),
+    (500, 10_000, plain, None),
+    (20_000, 1_000, ill_conditioned, None),
+    (1_000_000, 50, ill_conditioned, None),
+    (5_000, 500, rank_deficient, None),
+]
+
+
+def longest_stall(work):
+    """How long `work`, on another thread, keeps this one from running."""
+    worker, longest = threading.Thread(target=work), 0.0
+    last = time.perf_counter()
+    worker.start()
+    while worker.is_alive():
+        time.sleep(0.001)
+        now = time.perf_counter()
+        longest, last = max(longest, now - last), now
+    return longest
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def rows():
+    random = np.random.default_rng(0)
+    for m, n, kind, target in DENSE:
+        a, b = kind(random.standard_normal((m, n))), random.standard_normal(m)
+        name = f"{m:,}×{n:,} {kind.__name__.replace('_', '-')}".removesuffix(" plain")
+        work = partial(solve, a, b)
+        ours, peer = race(work, partial(np.linalg.lstsq, a, b), repeats=3 if m > 50 else 200)
+        yield Row(name, ours, "lstsq", peer, target, stall=longest_stall(work))
+        if target:
+            yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")
+            yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), False)))
+
+    a = scipy.sparse.random_array((200_000, 50_000), density=1e-4, format="csr", rng=random)
+    b = random.standard_normal(200_000)
+    name, work = "200,000×50,000 with a million entries", partial(solve, a, b)
+    ours, peer = race(work, partial(scipy.sparse.linalg.lsqr, a, b, atol=0, btol=0), repeats=2)
+    yield Row(name, ours, "lsqr, for x alone", peer, stall=longest_stall(work))
+    yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")

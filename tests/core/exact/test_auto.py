@@ -1,0 +1,234 @@
+import json
+import subprocess
+import sys
+
+import mpmath
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+from support import outside
+
+from descent_lab.core.arrays import EPSILON
+from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.spectrum import spectrum
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(1)
+
+
+@pytest.fixture(autouse=True)
+def many_digits():
+    with mpmath.workdps(1000):
+        yield
+
+
+def precise(array):
+    return mpmath.matrix(array.tolist())
+
+
+def rounded(vector):
+    return np.array([float(value) for value in vector])
+
+
+def pseudo_inverse(a):
+    """Of a matrix of full rank."""
+    return (a.T * a) ** -1 * a.T if a.rows >= a.cols else a.T * (a * a.T) ** -1
+
+
+def true_solution(a, b):
+    return rounded(pseudo_inverse(precise(a)) * precise(b))
+
+
+def true_singular_values(a):
+    return rounded(mpmath.svd_r(precise(a), compute_uv=False))
+
+
+def with_condition(random, m, n, condition):
+    side = min(m, n)
+    u, v = (np.linalg.qr(random.standard_normal((size, side)))[0] for size in (m, n))
+    return u * np.geomspace(1, 1 / condition, side) @ v.T
+
+
+def integers(random, *shape):
+    return random.integers(-9, 10, shape).astype(float)
+
+
+def assert_close(x, expected, ulps=1):
+    np.testing.assert_allclose(x, expected, rtol=ulps * EPSILON, atol=0)
+
+
+@pytest.mark.parametrize("condition", [1, 1e4, 1e8, 1e13])
+@pytest.mark.parametrize("noise", [0, 1e-6, 1e3])
+@pytest.mark.parametrize("shape", [(30, 6), (6, 6), (5, 12)])
+def test_the_last_digit_is_right(random, shape, condition, noise):
+    a = with_condition(random, *shape, condition)
+    b = a @ random.standard_normal(shape[1]) + noise * random.standard_normal(shape[0])
+    assert_close(solve(a, b).x, true_solution(a, b))
+
+
+@pytest.mark.parametrize("condition", [1e3, 1e7])
+def test_a_residual_that_dwarfs_the_fit_costs_no_digits(random, condition):
+    a = with_condition(random, 30, 5, condition)
+    b = a.sum(axis=1) + 100 * np.linalg.qr(a, mode="complete")[0][:, -1]
+    assert_close(solve(a, b).x, true_solution(a, b))
+
+
+@pytest.mark.parametrize("count", [15, 1_000_000])
+def test_timestamps_get_the_right_slope(count):
+    seconds = np.round(np.linspace(0, 3, count) * 2**20) / 2**20
+    exact = solve(np.column_stack([np.ones(count), 1.7e9 + seconds]), 5 + 2 * seconds)
+    assert (exact.rank, exact.x.tolist(), exact.residual_norm) == (2, [5 - 3.4e9, 2], 0)
+
+
+@pytest.mark.parametrize("shape", [(9, 4), (4, 9)])
+@pytest.mark.parametrize("b_scale", [1e-100, 1, 1e100])
+@pytest.mark.parametrize("scales", [[1e100], [1e-100], [1e100, 1, 1e-100], [1e-8, 1e8, 1]])
+def test_units_change_neither_rank_nor_accuracy(random, shape, scales, b_scale):
+    a = random.standard_normal(shape) * np.resize(scales, shape[1])
+    b = random.standard_normal(shape[0]) * b_scale
+    exact, values = solve(a, b), true_singular_values(a)
+    assert exact.rank == 4
+    assert_close(exact.x, true_solution(a, b), ulps=100)
+    assert_close(exact.condition, values[0] / values[-1], ulps=1000)
+    assert_close(spectrum(exact).values, values, ulps=1000)
+
+
+@pytest.mark.parametrize("shape", [(12, 7), (7, 7), (5, 9)])
+@pytest.mark.parametrize("spread", [0, 10, 40, 300])
+def test_dependent_columns_give_the_least_norm_in_their_own_units(random, shape, spread):
+    left, right = integers(random, shape[0], 4), integers(random, 4, shape[1])
+    right[:, 1], right[:, 2] = right[:, 0], 0
+    right *= 2.0 ** random.integers(-spread, spread + 1, shape[1])
+    a, b = left @ right, random.standard_normal(shape[0])
+    expected = pseudo_inverse(precise(right)) * pseudo_inverse(precise(left)) * precise(b)
+    exact, values = solve(a, b), true_singular_values(a)
+    assert exact.rank == 4
+    assert_close(exact.x, rounded(expected), ulps=100)
+    assert_close(exact.condition, values[0] / values[3], ulps=1000)
+    assert exact.row_space @ exact.row_space.T == pytest.approx(np.eye(4), abs=1e-14)
+
+
+def test_the_noise_of_large_twins_does_not_stand_in_for_a_small_column(random):
+    u, v = random.standard_normal((2, 10))
+    exact = solve(np.column_stack([1e100 * u, 3e100 * u, 1e-100 * v]), 10 * u + v)
+    assert_close(exact.x, [1e-100, 3e-100, 1e100], ulps=20)
+
+
+def test_dummies_beside_timestamps_share_the_intercept_evenly():
+    time, even = 1.7e9 + np.arange(16) / 4, np.arange(16) % 2
+    exact = solve(np.column_stack([np.ones(16), even, 1 - even, time]), time - 1.5e9)
+    assert_close(exact.x, [-1e9, -5e8, -5e8, 1])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 3), (3, 7)])
+def test_zeros_give_zeros(random, shape):
+    m, n = shape
+    exact = solve(np.zeros(shape), np.ones(m))
+    assert (exact.rank, exact.condition, exact.residual_norm) == (0, None, np.sqrt(m))
+    assert exact.row_space.shape == spectrum(exact).directions.shape == (0, n)
+    assert not exact.x.any()
+    assert not solve(random.standard_normal(shape), np.zeros(m)).x.any()
+
+
+@pytest.mark.parametrize("n", [1, 5, 300])
+def test_the_identity_gives_b(random, n):
+    b = random.standard_normal(n) * 10.0 ** random.integers(-100, 100, n)
+    exact = solve(np.eye(n), b)
+    assert np.array_equal(exact.x, b)
+    assert exact.condition == pytest.approx(1, rel=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (50, 40), (5000, 60)])
+def test_integer_problems_have_integer_answers(random, shape):
+    a, x = integers(random, *shape), integers(random, shape[1])
+    x[::3] = 0
+    exact = solve(a, a @ x)
+    assert np.array_equal(exact.x, x)
+    assert exact.residual_norm == 0
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("offset", "residual"), [(0, 1), (0, 2**30), (300, 1), (10**8, 1000)])
+def test_large_problems_keep_their_digits_on_every_route(random, order, offset, residual):
+    half, x = integers(random, 5000, 110) + offset, random.integers(1, 4, 110).astype(float)
+    a, noise = np.vstack([half, half]), residual * integers(random, 5000)
+    exact = solve(np.asarray(a, order=order), a @ x + np.concatenate([noise, -noise]))
+    assert_close(exact.x, x, ulps=4)
+    assert exact.residual_norm == pytest.approx(np.sqrt(2 * noise @ noise), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("m", "n", "rank"), [(50, 40, 40), (90, 8, 8), (90, 8, 5), (8, 30, 8), (700, 300, 300)]
+)
+def test_what_comes_with_the_solution(random, m, n, rank):
+    a = random.standard_normal((m, rank)) @ random.standard_normal((rank, n))
+    b, anywhere = random.standard_normal(m), random.standard_normal(n)
+    exact, (_, values, directions) = solve(a, b), np.linalg.svd(a)
+    assert exact.rank == rank
+    assert exact.condition == pytest.approx(values[0] / values[rank - 1], rel=1e-10)
+    assert exact.largest_singular_value == pytest.approx(values[0], rel=1e-13)
+    assert abs(exact.stiffest_direction @ directions[0]) == pytest.approx(1, rel=1e-10)
+    assert spectrum(exact).values == pytest.approx(values[:rank], rel=1e-10)
+    assert np.abs(spectrum(exact).directions @ directions.T) == pytest.approx(
+        np.eye(rank, n), abs=1e-8
+    )
+
+    matrix, target, offset = exact.reduced
+    assert matrix is a if m < 2 * n else matrix.shape == (n, n) and matrix.flags.c_contiguous
+    assert np.sum((matrix @ anywhere - target) ** 2) / 2 + offset == pytest.approx(
+        np.sum((a @ anywhere - b) ** 2) / 2, rel=1e-12
+    )
+    assert np.linalg.lstsq(matrix, target)[0] == pytest.approx(exact.x, rel=1e-8)
+
+
+def load(name):
+    path = outside(f"files/{name}")
+    if name == "well1850.mtx":
+        return scipy.io.mmread(path), scipy.io.mmread(outside("files/well1850_rhs1.mtx"))
+    found = scipy.io.loadmat(path, simplify_cells=True)
+    if name == "crosswell.mat":
+        return found["G"], found["dn"]
+    if name == "biscuits.mat":
+        return found["A_train"], found["y_train"][:, 1]
+    return found["Problem"]["A"], found["Problem"]["b"]
+
+
+@pytest.mark.parametrize(
+    "name", ["illc1033.mat", "Maragal_1.mat", "well1850.mtx", "crosswell.mat", "biscuits.mat"]
+)
+def test_research_matrices(name):
+    cases = json.loads(outside("files/expected.json").read_text())
+    expected = next(case for case in cases if case["files"][0] == name)
+    a, b = load(name)
+    a = scipy.sparse.csr_array(a, dtype=float) if scipy.sparse.issparse(a) else a.astype(float)
+    exact = solve(a, b.ravel())
+    assert (exact.rank, exact.accuracy) == (expected["rank"], None)
+    assert np.linalg.norm(exact.x) == pytest.approx(expected["solution_norm"], rel=1e-8)
+    assert exact.residual_norm == pytest.approx(
+        expected["residual_norm"], abs=1e-9 * np.linalg.norm(b)
+    )
+
+
+def test_a_solution_out_of_range_is_refused():
+    with pytest.raises(InputError, match="units"):
+        solve(np.array([[1e-200]]), np.array([1e200]))
+
+
+def test_it_can_be_cancelled(random):
+    def cancel(activity, fraction):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        solve(random.standard_normal((9, 3)), np.ones(9), cancel)
+
+
+def test_small_problems_do_not_import_scipy():
+    script = (
+        "import sys, numpy; from descent_lab.core.exact import auto, comparison, regression;"
+        "auto.solve(numpy.eye(50, 40), numpy.ones(50)); sys.exit('scipy' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
