@@ -1,0 +1,119 @@
+"""Where a table lies in a text: its separator, its header and its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from descent_lab.core.errors import InputError
+from descent_lab.core.files.numerals import is_number, is_word
+
+WHITESPACE = " "
+SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+class NoTable(InputError):
+    def __init__(self) -> None:
+        super().__init__("There are no rows of numbers. Check that this is the data you meant.")
+
+
+class Layout(NamedTuple):
+    separator: str
+    width: int
+    start: int
+    """The first line of data, among those given."""
+    header: int | None
+    names: list[str]
+    """One for each column, empty where it has none."""
+
+
+def split(line: str, separator: str) -> list[str]:
+    line = " ".join(line.split()) if separator == WHITESPACE else line.rstrip("\r\n")
+    reader = csv.reader([re.sub(r"[\r\n]", " ", line)], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = "") -> Layout:
+    """From a text's first lines, comments and blanks aside, and their places in the text."""
+    separator = separator or max(SEPARATORS, key=lambda candidate: _merit(lines, candidate))
+    rows = [split(line, separator) for line in lines]
+    widths = Counter(len(row) for row in rows if any(map(is_number, row)))
+    if not widths:
+        raise NoTable
+    width = max(widths, key=lambda candidate: (widths[candidate], candidate))
+    full = [row for row in rows if len(row) == width and any(map(is_number, row))]
+    late = list(zip(*full[len(full) // 2 :], strict=True))
+    numeric = [j for j in range(width) if sum(map(is_number, late[j])) > sum(map(is_word, late[j]))]
+
+    def tally(row: list[str]) -> tuple[int, int]:
+        """The numbers and the words that stand where numbers are expected."""
+        cells = [row[j] for j in numeric] if len(row) == width else row
+        return sum(map(is_number, cells)), sum(map(is_word, cells))
+
+    def continues(line: int) -> bool:
+        """Whether a line has the table's width and directly follows another that does."""
+        adjacent = line > 0 and places[line] == places[line - 1] + 1
+        return adjacent and len(rows[line - 1]) == len(rows[line]) == width
+
+    clean = (i for i, row in enumerate(rows) if len(row) == width and tally(row)[0] > 0)
+    start = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
+    # Rows with gaps or a stray word are still data, to be reported and not passed over.
+    while start > 0:
+        numbers, words = tally(rows[start - 1])
+        if not ((numbers or start > 1) and not words) and not (numbers and continues(start - 1)):
+            break
+        start -= 1
+    if _is_counting_header(rows[start : start + 2]):
+        return Layout(separator, width, start + 1, start, rows[start])
+    if start == 0:
+        return Layout(separator, width, start, None, [""] * width)
+    # Of several header lines, the names are the most varied: groups repeat, and so do units.
+    first = start - 1
+    while continues(first) and not tally(rows[first - 1])[0]:
+        first -= 1
+    header = max(range(first, start), key=lambda i: len(set(rows[i]) - {""}))
+    names = fitted_names(rows[header], rows[start], lines[start])
+    return Layout(separator, width, start, header if names else None, names or [""] * width)
+
+
+def fitted_names(header: list[str], row: list[str], line: str = "") -> list[str]:
+    """The header's names, one for each cell of the row. Empty if they don't match up."""
+    spare = len(header) - len(row)
+    if spare == 0 and len(row) > 2 and sum(map(bool, header)) == 1 and header[0]:
+        return []  # a title, padded by a spreadsheet
+    if spare >= 0 and not any(header[len(row) :]):
+        return header[: len(row)]
+    if spare == 1 and header[0].endswith(":"):
+        return header[1:]
+    if spare < 0 and not any(row[len(header) :]):
+        return header + [""] * -spare
+    if spare == -1 and (line.startswith('"') or is_word(row[0])):
+        return ["", *header]  # R writes no name above its row names
+    return []
+
+
+def is_footer(row: list[str]) -> bool:
+    """A note or a total under the data."""
+    words = list(filter(is_word, row))
+    if not words:
+        return False
+    is_note = len(words) == 1 or len(words) == len(list(filter(None, row)))
+    return bool(_SUMMARY.fullmatch(words[0])) or (is_note and not any(map(is_number, row)))
+
+
+def _merit(lines: Sequence[str], separator: str) -> tuple[int, int]:
+    """The right separator leaves the most digits in whole numbers, in the most even rows."""
+    rows = [split(line, separator) for line in lines]
+    digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_number(cell))
+    return digits, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def _is_counting_header(rows: list[list[str]]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2…, and leaves a gap above its index."""
+    indexed = not rows[0][0]
+    names = rows[0][indexed:]
+    if len(rows) < 2 or not names or names != [str(j) for j in range(len(names))]:
+        return False
+    return indexed or all(re.search(r"[.,]\d", cell) for cell in rows[1])

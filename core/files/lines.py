@@ -1,0 +1,77 @@
+"""The lines of a text, held by Arrow, which works on them without stalling the window."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from descent_lab.core.arrays import Indices, Mask
+
+_BLOCK = 1 << 22
+_IGNORED = r'^\s*(#|%|//|```)|^[\s\x{A0}\x{1A},;|"]*$|^\s*\|?[ :]*[-=]{3}[\s|:+=-]*$'
+"""Comments, code fences, empty rows and rules."""
+_SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])"
+
+
+@dataclass(frozen=True)
+class Lines:
+    texts: Any
+    """An Arrow array of strings, each with its line end."""
+    places: Indices
+    """Their line numbers, from 1."""
+
+    @classmethod
+    def of(cls, text: str) -> "Lines":
+        end = "\n" if "\n" in text else "\r"
+        blocks = range(0, len(text), _BLOCK)
+        data = np.concatenate(
+            [np.frombuffer(text[at : at + _BLOCK].encode(errors="replace"), "u1") for at in blocks]
+            + [np.array([ord(end)], "u1")]
+        )
+        ends = np.flatnonzero(data == ord(end)) + 1
+        return cls(_strings(data, ends), np.arange(1, len(ends) + 1))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, part: slice) -> "Lines":
+        return Lines(self.texts[part], self.places[part])
+
+    def text(self, index: int) -> str:
+        return str(self.texts[index].as_py())
+
+    def meaningful(self) -> "Lines":
+        ignored = pc.match_substring_regex(self.texts, _IGNORED)
+        errors = pc.match_substring_regex(self.texts, _SPREADSHEET_ERROR)
+        kept = pc.or_(pc.invert(ignored), errors)
+        return Lines(self.texts.filter(kept), self.places[as_mask(kept)])
+
+    def single_spaced(self) -> "Lines":
+        words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(self.texts))
+        space, end, nothing = _strings(b" \n", [1, 2, 2])
+        joined = pc.binary_join_element_wise(pc.binary_join(words, space), end, nothing)
+        return Lines(joined, self.places)
+
+    def buffer(self) -> Any:
+        _, offsets, data = self.texts.buffers()
+        start, end = np.frombuffer(offsets, np.int32)[self.texts.offset + np.array([0, len(self)])]
+        return data[int(start) : int(end)]
+
+
+# Arrow's own conversions from Python and to NumPy import pandas, which takes half a second.
+
+
+def _strings(data: Any, ends: Any) -> Any:
+    offsets = np.concatenate([[0], ends]).astype(np.int32)
+    return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(data))
+
+
+def as_mask(flags: Any) -> Mask:
+    return np.from_dlpack(flags.cast(pa.uint8())).astype(bool)
+
+
+def as_floats(numbers: Any) -> Any:
+    batch = pa.record_batch([numbers], names=["numbers"])
+    return batch.to_tensor(null_to_nan=True).to_numpy()[:, 0]

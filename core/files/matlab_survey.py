@@ -1,0 +1,114 @@
+"""A walk over the headers of a version 5 MAT file, before a library takes them on trust.
+
+The file is a tree of elements, each a tag (type and length) and a body. A top-level element may
+be compressed. An array's body is more elements: its flags, shape, name and contents.
+"""
+
+import io
+import math
+import struct
+import zlib
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from descent_lab.core.files.limits import (
+    MOST_BYTES,
+    MOST_ELEMENTS,
+    MOST_NUMBERS,
+    check_count,
+    check_shape,
+)
+from descent_lab.core.files.workspace import excerpt
+from descent_lab.core.progress import Progress
+
+_HEADER = 128
+_ARRAY, _COMPRESSED = 14, 15
+_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CONTAINERS, _SPARSE, _OBJECT = (1, 2, 3), 5, 17
+
+
+class _Inflating(io.RawIOBase):
+    """A compressed element, inflated only as far as it is read."""
+
+    def __init__(self, file: BinaryIO, progress: Progress) -> None:
+        self._file, self._progress = file, progress
+        self._inflater, self._position = zlib.decompressobj(), 0
+
+    def read(self, size: int = -1) -> bytes:
+        found = b""
+        while len(found) < size and not self._inflater.eof:
+            packed = self._inflater.unconsumed_tail or self._file.read(1 << 16)
+            piece = self._inflater.decompress(packed, size - len(found))
+            if not packed and not piece:
+                break
+            found += piece
+        self._position += len(found)
+        return found
+
+    def seek(self, position: int, whence: int = 0) -> int:
+        while self._position < position and self.read(min(position - self._position, 1 << 20)):
+            self._progress("Checking the file", None)
+        return self._position
+
+
+@dataclass
+class Survey:
+    order: str
+    """The byte order, as `struct` writes it."""
+    numbers: int = 0
+    has_objects: bool = False
+
+    def tag(self, stream: BinaryIO | _Inflating, at: int) -> tuple[int, int, int]:
+        """An element's type, and where its body starts and ends."""
+        stream.seek(at)
+        (kind,) = struct.unpack(f"{self.order}I", stream.read(4))
+        if kind >> 16:  # a body of up to four bytes shares the tag's eight
+            return kind & 0xFFFF, at + 4, at + 4 + (kind >> 16)
+        (length,) = struct.unpack(f"{self.order}I", stream.read(4))
+        return kind, at + 8, at + 8 + length
+
+    def array(self, stream: BinaryIO | _Inflating, at: int, end: int, name: str = "") -> None:
+        header: list[bytes] = []
+        while at < end:
+            kind, start, stop = self.tag(stream, at)
+            # Some writers leave the last element's padding out of the array's length.
+            if stop > end + 7 or (kind != _ARRAY and kind not in _PLAIN_TYPES):
+                raise ValueError(f"{name or 'a variable'} is not what its header says")
+            if kind == _ARRAY:
+                self.array(stream, start, stop, name)
+            elif len(header) < 3:
+                header.append(stream.read(min(stop - start, 256)))
+                if len(header) == 3:
+                    name = name or excerpt(header[2].decode("latin-1"))
+                    self._count(name or "A variable", flags=header[0], sides=header[1])
+            at = stop + -(stop - at) % 8
+
+    def _count(self, name: str, flags: bytes, sides: bytes) -> None:
+        array_class = struct.unpack_from(f"{self.order}I", flags)[0] & 0xFF
+        if array_class == _OBJECT:  # has no shape
+            self.has_objects = True
+            return
+        shape = struct.unpack(f"{self.order}{len(sides) // 4}I", sides)
+        stored = 0 if array_class == _SPARSE else math.prod(shape)
+        check_shape(name, shape, stored)
+        if array_class in _CONTAINERS:
+            check_count(name, stored, "elements", MOST_ELEMENTS)
+        self.numbers += stored
+        check_count("The file", self.numbers, "numbers", MOST_NUMBERS)
+
+
+def survey(file: BinaryIO, progress: Progress) -> Survey:
+    """Raises `InputError` past the limits, and other errors where the file is damaged."""
+    found = Survey("<" if file.read(_HEADER).endswith(b"IM") else ">")
+    size, at, unpacked = file.seek(0, io.SEEK_END), _HEADER, 0
+    while at < size:
+        kind, start, end = found.tag(file, at)
+        if end > size:
+            raise ValueError(f"it ends after {size:,} bytes, in a variable that runs to {end:,}")
+        at, stream = end, _Inflating(file, progress) if kind == _COMPRESSED else file
+        if kind == _COMPRESSED:
+            kind, start, end = found.tag(stream, 0)
+        unpacked += end - start
+        check_count("Unpacked, the file", unpacked, "bytes", MOST_BYTES)
+        found.array(stream, start, end)
+    return found

@@ -1,0 +1,92 @@
+"""From the nested values that libraries read to a flat list of variables."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.files.limits import check_shape
+from descent_lab.core.files.workspace import Variable, excerpt
+
+_MOST_LISTED = 200
+"""A longer cell or struct array is listed as one variable, not element by element."""
+_KINDS = {"b": "logical", "i": "integer", "u": "integer", "c": "complex", "M": "date", "m": "time"}
+
+
+def unpack_all(values: Mapping[str, Any], prefix: str = "") -> Iterator[Variable]:
+    for name, value in values.items():
+        if not name.startswith("__"):
+            yield from unpack(prefix + name, value)
+
+
+def unpack(name: str, value: Any) -> Iterator[Variable]:
+    """Names follow MATLAB: `s.field`, `s(2).field`, `c{2}`, `table.column`."""
+    # Sparse arrays and data frames are known by their methods, to spare two slow imports.
+    if isinstance(value, Mapping):
+        yield from unpack_all(value, f"{name}.")
+    elif hasattr(value, "tocsr"):
+        yield _sparse(name, value)
+    elif hasattr(value, "iloc"):
+        yield from unpack_table(name, {str(h): np.asarray(c) for h, c in value.items()}, f"{name}.")
+    elif not isinstance(value, np.ndarray) or type(value).__name__ == "MatlabFunction":
+        yield Variable(name, getattr(value, "shape", (1, 1)), "object")
+    elif value.dtype.names or (value.dtype == object and not _is_text(value)):
+        yield from _elements(name, value)
+    else:
+        yield _dense(name, value)
+
+
+def unpack_table(
+    table: str, columns: Mapping[str, np.ndarray[Any, Any]], prefix: str = ""
+) -> Iterator[Variable]:
+    for header, values in columns.items():
+        yield replace(_dense(prefix + header, values), table=table)
+
+
+def _elements(name: str, array: np.ndarray[Any, Any]) -> Iterator[Variable]:
+    fields = array.dtype.names
+    if not 0 < array.size <= _MOST_LISTED:
+        yield Variable(name, array.shape, "struct" if fields else "cell")
+        return
+    for place, element in enumerate(np.asarray(array).ravel(order="F"), 1):
+        if fields:
+            owner = f"{name}({place})" if array.size > 1 else name
+            yield from unpack(owner, {field: element[field] for field in fields})
+        else:
+            yield from unpack(f"{name}{{{place}}}", element)
+
+
+def _is_text(array: np.ndarray[Any, Any]) -> bool:
+    if array.dtype != object:
+        return array.dtype.kind in "UST"
+    first = array.flat[:_MOST_LISTED]
+    return array.size > 0 and all(
+        isinstance(item, str) or (isinstance(item, np.ndarray) and item.dtype.kind == "U")
+        for item in first
+    )
+
+
+def _dense(name: str, array: np.ndarray[Any, Any]) -> Variable:
+    if array.ndim > 2:
+        array = array.squeeze()
+    if array.ndim < 2:
+        array = array.reshape(-1, 1)
+    if _is_text(array):
+        words = [str(word).strip() for item in array.ravel()[:9] for word in np.ravel(item)]
+        return Variable(name, array.shape, "text", text=excerpt(", ".join(words)))
+    precision = "single" if array.itemsize < 8 else "double"
+    kind = precision if array.dtype.kind == "f" else _KINDS.get(array.dtype.kind, "object")
+    usable = array.dtype.kind in "biufc" and array.ndim == 2 and array.size > 0
+    return Variable(name, array.shape, kind, array if usable else None)
+
+
+def _sparse(name: str, matrix: Any) -> Variable:
+    from scipy.sparse import csr_array
+
+    check_shape(name, matrix.shape, matrix.nnz)
+    if matrix.format in ("csc", "csr", "bsr"):
+        matrix.check_format()  # SciPy follows a damaged index out of bounds
+    usable = matrix.ndim == 2 and math.prod(matrix.shape) > 0
+    return Variable(name, matrix.shape, "sparse", csr_array(matrix) if usable else None)
