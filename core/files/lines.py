@@ -1,5 +1,6 @@
 """The lines of a text, held by Arrow, which works on them without stalling the window."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,9 @@ import pyarrow.compute as pc
 
 from descent_lab.core.arrays import Indices, Mask
 
-_BLOCK = 1 << 22
+_HEAD = 1 << 16
+"""The layout is found line by line from this much text, so no cell in it may span lines."""
+_QUOTED_CELL = re.compile(r'(?<![^,;\t\r\n])"(?:[^"]|"")*+"(?![^,;\t\r\n])')
 _IGNORED = r'^\s*(#|%|//|```)|^[\s\x{A0}\x{1A},;|"]*$|^\s*\|?[ :]*[-=]{3}[\s|:+=-]*$'
 """Comments, code fences, empty rows and rules."""
 _SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])"
@@ -25,11 +28,11 @@ class Lines:
     @classmethod
     def of(cls, text: str) -> "Lines":
         end = "\n" if "\n" in text else "\r"
-        blocks = range(0, len(text), _BLOCK)
-        data = np.concatenate(
-            [np.frombuffer(text[at : at + _BLOCK].encode(errors="replace"), "u1") for at in blocks]
-            + [np.array([ord(end)], "u1")]
-        )
+        head = text[:_HEAD]
+        unwrapped = _QUOTED_CELL.sub(lambda cell: re.sub(r"[\r\n]", " ", cell[0]), head)
+        text = text if unwrapped == head else unwrapped + text[_HEAD:]
+        text = text if text.endswith(end) else text + end
+        data = np.frombuffer(text.encode(errors="replace"), np.uint8)
         ends = np.flatnonzero(data == ord(end)) + 1
         return cls(_strings(data, ends), np.arange(1, len(ends) + 1))
 
@@ -44,6 +47,8 @@ class Lines:
 
     def meaningful(self) -> "Lines":
         ignored = pc.match_substring_regex(self.texts, _IGNORED)
+        if not pc.any(ignored).as_py():
+            return self
         errors = pc.match_substring_regex(self.texts, _SPREADSHEET_ERROR)
         kept = pc.or_(pc.invert(ignored), errors)
         return Lines(self.texts.filter(kept), self.places[as_mask(kept)])
