@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from descent_lab.core.arrays import EPSILON, Array, Matrix, squares
-from descent_lab.core.exact.scaling import Scaled, row_blocks
+from descent_lab.core.exact.scaling import Scaled, dense, row_blocks
 from descent_lab.core.progress import Progress
 
 FACTORISING = "Factorising A"
@@ -58,6 +58,14 @@ def factorise(a: Matrix, progress: Progress) -> Factor:
     for _, block in matrix.blocks(max(BLOCK_ROWS, 8 * n), FACTORISING, progress):
         r = _triangularise(np.vstack([r, block]), progress)
     return Factor(matrix, r, invert_triangle(r, progress))
+
+
+def orthonormal_rows(factor: Factor, progress: Progress) -> Array:
+    """Qᵀ, as (AR⁻¹)ᵀ. Where that is not quite orthonormal, doing it again makes it so."""
+    q = dense(factor.matrix.a) @ factor.unscaled()[1]
+    if factor.inflations.max() > 10:
+        q = q @ factorise(q, progress).unscaled()[1]
+    return q.T
 
 
 def invert_triangle(r: Array, progress: Progress) -> Array:

@@ -16,6 +16,12 @@ def rank_tolerance(m: int, n: int) -> float:
     return max(min(max(m, n), BLOCK_ROWS), 8) * EPSILON
 
 
+def column_lengths(r: Array) -> Array:
+    """To divide by, so a column of zeros counts as 1."""
+    lengths = norms(r.T)
+    return np.where(lengths > 0, lengths, 1)
+
+
 def independent_columns(
     r: Array, exponents: Indices, tolerance: float, progress: Progress
 ) -> tuple[Indices, Indices]:
@@ -26,8 +32,7 @@ def independent_columns(
     """
     progress(_FINDING, None)
     n = r.shape[1]
-    lengths = norms(r.T)
-    lengths[lengths == 0] = 1
+    lengths = column_lengths(r)
     columns = np.ascontiguousarray((r / lengths).T)
     values = np.linalg.svd(columns, compute_uv=False)
     rank = int((values > tolerance * values[0]).sum())

@@ -13,7 +13,7 @@ import numpy as np
 from descent_lab.core.arrays import EPSILON, Array, squares
 from descent_lab.core.exact.doubled import Doubled, residuals
 from descent_lab.core.exact.factorise import Factor
-from descent_lab.core.exact.scaling import exponent_above
+from descent_lab.core.exact.scaling import Scaled, dense, exponent_above
 from descent_lab.core.progress import Progress
 
 _CHEAP_ENTRIES = 10**6
@@ -24,7 +24,7 @@ _MOST_ROUNDS = 60
 
 
 class _Refined(NamedTuple):
-    x: Array
+    x: Doubled
     step: Array
     """The last correction to x."""
     residual: Array
@@ -39,12 +39,12 @@ def least_squares(
     """The x that minimises ‖Ax − b‖, and that minimum. Only the leading `columns` are used."""
     exponent = exponent_above(b)
     x, step, residual, doubt = _refine(
-        factor, np.ldexp(b, -exponent), np.zeros(len(factor.r)), progress, columns
+        factor, np.ldexp(b, -exponent), np.zeros(len(factor.inverse)), progress, columns
     )
     residual -= factor.matrix.times(step)
     distance = _length(residual)
     return (
-        np.ldexp(_without_noise(x, step), exponent - factor.matrix.exponents),
+        np.ldexp(_without_noise(x.high, step), exponent - factor.matrix.exponents),
         float(np.ldexp(distance, exponent)) if distance > doubt else 0.0,
     )
 
@@ -54,9 +54,32 @@ def least_norm(factor: Factor, c: Array, progress: Progress) -> Array:
     matrix = factor.matrix
     c = c * matrix.scales
     exponent = exponent_above(c)
-    refined = _refine(factor, np.zeros(matrix.a.shape[0]), np.ldexp(c, -exponent), progress)
-    step = matrix.times(refined.step)
-    return np.ldexp(_without_noise(step - refined.residual, step), exponent)
+    b, c = np.zeros(matrix.a.shape[0]), np.ldexp(c, -exponent)
+    x, step, residual, _ = _refine(factor, b, c, progress)
+    step = matrix.times(step)
+    y = -residuals(matrix, x, b, c, progress)[0] if _is_cheap(matrix) else step - residual
+    return np.ldexp(_without_noise(y, step), exponent)
+
+
+def polish(matrix: Scaled, b: Array, x: Array, inverse: Array, progress: Progress) -> Array:
+    """Mend the last digit of a least-norm x, given the `inverse` W with (AᵀA)⁺ = WWᵀ.
+
+    Any Aᵀu, summed precisely, lies in the row space, and one correction from there is enough.
+    That holds normwise, so it is only for columns of similar sizes, far from further dependence.
+    """
+    if not _is_cheap(matrix):
+        return x
+    a, (m, n) = dense(matrix.a), matrix.a.shape
+    size, exponent = exponent_above(a), exponent_above(b)
+    a, b, inverse = np.ldexp(a, -size), np.ldexp(b, -exponent), np.ldexp(inverse, size)
+    columns, rows = Scaled(a, np.zeros(n, np.intp)), Scaled(a.T, np.zeros(m, np.intp))
+    minus_u = Doubled.of(-a @ (inverse @ (np.ldexp(x, size - exponent) @ inverse)))
+    high, _ = residuals(rows, minus_u, np.zeros(n), np.zeros(m), progress)
+    low, _ = residuals(rows, minus_u, -high, np.zeros(m), progress)
+    _, imbalance = residuals(columns, Doubled(high, low), b, np.zeros(n), progress)
+    x = high + (low + inverse @ (imbalance @ inverse))
+    noise = (8 * EPSILON * _length(inverse.ravel()) * _length(a.ravel())) ** 2 * _length(x)
+    return np.ldexp(np.where(np.abs(x) <= noise, 0.0, x), exponent - size)
 
 
 def _refine(
@@ -68,7 +91,7 @@ def _refine(
     if _doubles_suffice(factor, b, first):
         residual = b - matrix.times(first)
         step = inverse @ ((matrix.transpose_times(residual) + c) @ inverse)
-        return _Refined(first + step, step, residual, 0.0)
+        return _Refined(Doubled.of(first + step), step, residual, 0.0)
 
     reach, size = np.sqrt(squares(inverse)), _length(factor.r.ravel())
     x, previous = Doubled.of(first), math.inf
@@ -82,14 +105,18 @@ def _refine(
         if settled or not floor < error < 0.9 * previous:
             break
         previous = error
-    return _Refined(x.high, step, residual, min(left, error) + 4 * floor)
+    return _Refined(x, step, residual, min(left, error) + 4 * floor)
+
+
+def _is_cheap(matrix: Scaled) -> bool:
+    return math.prod(matrix.a.shape) <= _CHEAP_ENTRIES
 
 
 def _doubles_suffice(factor: Factor, b: Array, x: Array) -> bool:
     """Digits are lost to nearly dependent columns, and to a b that dwarfs the fit."""
-    m, n = factor.matrix.a.shape
-    if m * n <= _CHEAP_ENTRIES:
+    if _is_cheap(factor.matrix):
         return False
+    m, n = factor.matrix.a.shape
     fit, noise = _length(factor.r @ x), _length(b) * math.sqrt(n / m)
     return bool(factor.inflations.max() * (fit + noise) < _HARMLESS_GROWTH * fit)
 

@@ -35,3 +35,6 @@ class Exact:
     """Where the rank is known: F, with as many rows as the rank, such that FᵀF = AᵀA."""
     inverse_factor: Array | None = None
     """Where the rank is n: F⁻¹, so that (AᵀA)⁻¹ = F⁻¹F⁻ᵀ."""
+    shortest: bool = True
+    """False where x has the least norm only for columns of unit length, because the rank is so
+    unclear that shortening it in the given units would spoil the fit."""

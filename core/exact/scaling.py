@@ -13,6 +13,9 @@ from descent_lab.core.progress import Progress
 
 Blocks = Iterator[tuple[slice, Array]]
 
+MODEST = 1e5
+"""A condition number, or a `spread` of columns, that needs no special care."""
+
 
 def dense(a: Matrix) -> Array:
     return a if isinstance(a, np.ndarray) else a.toarray()
@@ -25,6 +28,12 @@ def column_peaks(a: Matrix) -> Array:
     peaks = np.zeros(a.shape[1])
     np.maximum.at(peaks, a.indices, np.abs(a.data))
     return peaks
+
+
+def spread(a: Array) -> float:
+    """How many times larger the largest column is than the smallest that is not zero."""
+    peaks = column_peaks(a)
+    return float(peaks.max() / peaks[peaks > 0].min())
 
 
 def exponent_above(values: Array) -> int:
@@ -64,7 +73,8 @@ class Scaled:
         return np.asarray(self.a @ (x * self.scales))
 
     def transpose_times(self, y: Array) -> Array:
-        return np.asarray(self.a.T @ y * self.scales)
+        # Unlike `@`, `dot` releases the GIL even when the result is short.
+        return np.asarray(self.a.T.dot(y) * self.scales)
 
     def blocks(self, height: int, activity: str, progress: Progress) -> Blocks:
         for rows, block in row_blocks(self.a, height, activity, progress):

@@ -71,7 +71,7 @@ def rows():
         yield Row(name, ours, "lstsq", peer, target, stall=longest_stall(work))
         if target:
             yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")
-            yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), False)))
+            yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), True)))
 
     a = scipy.sparse.random_array((200_000, 50_000), density=1e-4, format="csr", rng=random)
     b = random.standard_normal(200_000)

@@ -124,6 +124,35 @@ def test_dummies_beside_timestamps_share_the_intercept_evenly():
     assert_close(exact.x, [-1e9, -5e8, -5e8, 1])
 
 
+KAHAN = (np.eye(150) - 0.285 * np.tri(150, k=-1).T) * np.sqrt(1 - 0.285**2) ** np.c_[:150]
+
+
+@pytest.mark.parametrize(
+    "a",
+    [
+        1 / (np.c_[:30] + np.r_[1:31]),
+        1 / (np.c_[:20] + np.r_[1:41]),
+        KAHAN * (1 - 1e-10) ** np.r_[:150],
+        np.vander(np.linspace(0, 10, 300), 25),
+    ],
+    ids=["Hilbert", "wide Hilbert", "Kahan", "degree 24"],
+)
+def test_an_unclear_rank_does_not_spoil_the_fit(a):
+    b = a.sum(axis=1)
+    exact = solve(a, b)
+    assert exact.rank < min(a.shape)
+    assert np.linalg.norm(a @ exact.x - b) < 1e-12 * np.linalg.norm(b)
+    assert exact.shortest
+
+
+def test_the_fit_comes_before_the_least_norm():
+    hours = np.linspace(20, 75, 30)
+    a, b = np.vander(hours, 23, increasing=True), np.sin(hours / 20)
+    exact = solve(a, b)
+    assert not exact.shortest
+    assert np.linalg.norm(a @ exact.x - b) < 0.01
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (7, 3), (3, 7)])
 def test_zeros_give_zeros(random, shape):
     m, n = shape
@@ -149,6 +178,15 @@ def test_integer_problems_have_integer_answers(random, shape):
     exact = solve(a, a @ x)
     assert np.array_equal(exact.x, x)
     assert exact.residual_norm == 0
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(("m", "n"), [(7, 5), (5, 5), (3, 6), (4, 6)])
+def test_an_integer_solution_of_least_norm_is_exact(seed, m, n):
+    random = np.random.default_rng(seed)
+    a = integers(random, m, 3) @ integers(random, 3, n)
+    x = integers(random, m) @ a
+    assert np.array_equal(solve(a, a @ x).x, x)
 
 
 @pytest.mark.parametrize("order", "CF")

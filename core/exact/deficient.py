@@ -1,0 +1,96 @@
+"""The shortest of many solutions, where A's columns are dependent."""
+
+import numpy as np
+
+from descent_lab.core.arrays import EPSILON, Array, Indices, norm, norms
+from descent_lab.core.exact.dominant import dominant
+from descent_lab.core.exact.factorise import Factor, factorise, invert_triangle, orthonormal_rows
+from descent_lab.core.exact.rank import column_lengths, rank_tolerance
+from descent_lab.core.exact.refine import least_norm, least_squares, polish
+from descent_lab.core.exact.result import Exact, Reduced
+from descent_lab.core.exact.scaling import MODEST, Scaled, spread
+from descent_lab.core.progress import Progress
+
+_REFINED_ENTRIES = 10**7
+"""How much may be spent on refining the dependencies between columns."""
+_WORST_BASIS = 1e-4 / EPSILON
+"""Past this condition number, the other columns' dependence on a basis is too uncertain."""
+
+
+def solve_deficient(
+    matrix: Scaled, r: Array, basis: Indices, needs: Indices, b: Array, progress: Progress
+) -> Exact:
+    """`r` is any matrix with the same AᵀA as the scaled one. See `independent_columns`."""
+    rank, n = len(basis), len(needs)
+    if rank == 0:
+        itself, none, any_direction = Reduced(matrix.a, b, 0.0), np.empty((0, n)), np.eye(1, n)[0]
+        return Exact(np.zeros(n), norm(b), itself, 0.0, any_direction, 0, None, none, factor=none)
+    q, triangle = np.linalg.qr(r[:, basis])
+    columns = Factor(matrix.columns(basis), triangle, invert_triangle(triangle, progress))
+    if not columns.condition_bound < _WORST_BASIS:
+        return _by_truncation(matrix, r, rank, b, progress)
+
+    c = columns.inverse @ np.where(np.arange(rank)[:, None] < needs, q.T @ r, 0)
+    c = np.ldexp(c, matrix.exponents - matrix.exponents[basis, None])
+    c[:, basis] = np.eye(rank)
+    others = np.setdiff1d(np.arange(n), basis)
+    if len(others) <= max(4, _REFINED_ENTRIES // (len(b) * rank + 20_000)):
+        for j in others:
+            c[:, j], _ = least_squares(columns, matrix.column(j), progress, needs[j])
+    return _by_basis(matrix, columns, c, np.concatenate([basis, others]), b, progress)
+
+
+def _by_basis(
+    matrix: Scaled, columns: Factor, c: Array, order: Indices, b: Array, progress: Progress
+) -> Exact:
+    """A = BC for a basis B among its `columns`, so x* = C⁺B⁺b. `order` puts C's identity first."""
+    rows, back = factorise(c.T[order], progress), np.argsort(order)
+    weights, residual_norm = least_squares(columns, b, progress)
+    x = least_norm(rows, weights, progress)[back]
+
+    triangle, inverse = columns.unscaled()
+    factor, inverse = triangle @ c, rows.unscaled()[1].T @ inverse
+    largest, direction = dominant(factor, progress)
+    condition = largest * dominant(inverse, progress)[0]
+    row_space = orthonormal_rows(rows, progress)[:, back]
+    if max(condition, spread(factor)) < MODEST:
+        x = polish(matrix, b, x, row_space.T @ inverse, progress)
+    itself = Reduced(matrix.a, b, 0.0)
+    return Exact(
+        x, residual_norm, itself, largest, direction, len(c), condition, row_space, factor=factor
+    )
+
+
+def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Progress) -> Exact:
+    """The truncated SVD of unit columns, for singular values that fade into the rounding."""
+    progress("Finding the shortest solution", None)
+    lengths = column_lengths(r)
+    _, values, directions = np.linalg.svd(r / lengths, full_matrices=False)
+    kept, directions = values[:rank, None], directions[:rank]
+    truncated = Factor(matrix, kept * directions * lengths, (directions / kept / lengths).T)
+    x, _ = least_squares(truncated, b, progress)
+
+    factor, _ = truncated.unscaled()
+    order = np.argsort(-norms(factor.T))
+    q, triangle = np.linalg.qr(factor.T[order])
+    row_space = q[np.argsort(order)].T
+    largest, direction = dominant(factor, progress)
+    condition = largest * dominant(invert_triangle(triangle, progress), progress)[0]
+
+    # What was dropped is not quite zero, so too long a move along it would spoil the fit.
+    shortest = (row_space @ x) @ row_space
+    slack = 2 * rank_tolerance(*matrix.a.shape) * values[0] * norm(x / matrix.scales * lengths)
+    fits = bool(norm(r @ ((shortest - x) / matrix.scales)) <= slack)
+    x = shortest if fits else x
+    return Exact(
+        x,
+        norm(b - matrix.a @ x),
+        Reduced(matrix.a, b, 0.0),
+        largest,
+        direction,
+        rank,
+        condition,
+        row_space,
+        factor=factor,
+        shortest=fits,
+    )
