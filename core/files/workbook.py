@@ -26,7 +26,9 @@ def read_sheets(path: Path, progress: Progress) -> Iterator[Variable]:
     for sheet in book.sheet_names:
         progress(f"Reading the sheet {sheet}", None)
         text = io.StringIO()
-        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         csv.writer(text, "excel-tab").writerows(
             [" ".join(cell.split()) if isinstance(cell, str) else cell for cell in row]
             for row in rows

@@ -1,0 +1,192 @@
+"""Each format, and the files that are refused."""
+
+import io
+import struct
+import subprocess
+import sys
+import warnings
+import zipfile
+import zlib
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from scipy.io import mmwrite, savemat
+
+from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.files.reading import read_files
+
+A, B = np.array([[1.0, 2], [3, 4], [5, 7]]), np.array([0.1, 2, 3])
+
+
+def mat(variables, **options):
+    file = io.BytesIO()
+    savemat(file, variables, **options)
+    return file.getvalue()
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def workbook(cells):
+    """The least .xlsx file that holds these cells, given by address."""
+    rows = "".join(
+        f'<row><c r="{at}" t="{"str" if isinstance(value, str) else "n"}"><v>{value}</v></c></row>'
+        for at, value in cells.items()
+    )
+    parts = {
+        "_rels/.rels": '<Relationships><Relationship Id="r" Target="xl/workbook.xml" Type="http://'
+        'schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"/>'
+        "</Relationships>",
+        "xl/workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="S" r:id="r"/></sheets>'
+        "</workbook>",
+        "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="r" Type="http://schemas.'
+        'openxmlformats.org/officeDocument/2006/relationships/worksheet" '
+        'Target="worksheets/sheet1.xml"/></Relationships>',
+        "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+    }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return file.getvalue()
+
+
+def assert_holds_a_and_b(data):
+    assert_array_equal(sparse.csr_array(data.a).toarray(), A)
+    assert_array_equal(data.b, B)
+    assert data.a.dtype == data.b.dtype == np.float64
+
+
+@pytest.mark.parametrize("options", [{"format": "4"}, {}, {"do_compression": True}])
+@pytest.mark.parametrize("form", [np.float64, np.float32, np.uint8, sparse.csc_array])
+def test_mat(load, write, options, form):
+    assert_holds_a_and_b(load(write(mat({"A": form(A), "b": B}, **options), "data.mat")))
+
+
+def test_mat_73(load, tmp_path):
+    with warnings.catch_warnings(action="ignore"):
+        from matio import save_to_mat
+    save_to_mat(tmp_path / "data.mat", {"s": {"A": A, "b": B}})
+    assert_holds_a_and_b(load(tmp_path / "data.mat"))
+
+
+def test_an_export_reopens(load, write):
+    runs = np.array([("adam", B[:2], B)] * 2, [(name, object) for name in ("solver", "x", "y")])
+    content = mat({"A": A, "b": B, "x_exact": B[:2], "runs": runs}, do_compression=True)
+    assert_holds_a_and_b(load(write(content, "export.mat")))
+
+
+def test_octave_text(write):
+    def entry(name, kind, *lines):
+        return "\n".join([f"# name: {name}", f"# type: {kind}", *lines, "\n"])
+
+    text = (
+        entry("s", "scalar struct", "# ndims: 2", " 1 1", "# length: 2")
+        + entry("c", "cell", "# rows: 1", "# columns: 1")
+        + entry("<cell-element>", "matrix", "# rows: 2", "# columns: 2", " 1 2", " NA 4")
+        + entry("z", "complex scalar", "(1,-2)")
+        + entry("i", "int8 matrix", "# ndims: 2", " 2 2", "1", "2", "3", "4")
+        + entry("r", "double_range", "# base, limit, increment", "0 0.3 0.1")
+        + entry("p", "permutation matrix", "# size: 3", "# orient: c", "2", "3", "1")
+        + entry("w", "sparse matrix", "# nnz: 1", "# rows: 2", "# columns: 2", "2 1 5")
+    )
+    found = {name: v.values for name, v in read_files([write(text, "o.mat")]).variables.items()}
+    assert_array_equal(found["s.c{1}"], [[1, 2], [np.nan, 4]])
+    assert_array_equal(found["s.z"], [[1 - 2j]])
+    assert_array_equal(found["i"], [[1, 3], [2, 4]])
+    assert_array_equal(found["r"], [[0, 0.1, 0.2, 0.3]])
+    assert_array_equal(found["p"].toarray(), np.eye(3)[:, [1, 2, 0]])
+    assert_array_equal(found["w"].toarray(), [[0, 0], [5, 0]])
+
+
+def test_files_opened_together(load, write, tmp_path):
+    mmwrite(tmp_path / "m.mtx", sparse.coo_array(A))
+    sparse.save_npz(tmp_path / "m.npz", sparse.csr_array(A))
+    np.savez(tmp_path / "z.npz", design=A)
+    matrices = [tmp_path / name for name in ("m.mtx", "m.npz", "z.npz")]
+    matrices += [write("1 2\n3 4\n5 7", "m.txt"), write("p,q\n1,2\n3,4\n5,7", "A.csv")]
+    for matrix in matrices:
+        for target in (write(npy(B), "m.npy"), write("0.1\n2\n3", "b.txt"), write("h\n.1\n2\n3")):
+            assert_holds_a_and_b(load(matrix, target))
+
+
+def test_clashing_names_take_their_files(write):
+    paths = [write(mat({"v": B}), name) for name in ("one.mat", "two.mat")]
+    assert list(read_files(paths).variables) == ["one.v", "two.v"]
+
+
+def test_workbook(load, write):
+    cells = {"A1": "Title", "B3": "p", "C3": "q", "D3": "r"}
+    for (i, j), value in np.ndenumerate(np.column_stack([A, B])):
+        cells[f"{'BCD'[j]}{i + 4}"] = value
+    assert_holds_a_and_b(load(write(workbook(cells), "book.xlsx"), intercept=False))
+
+
+def lying(variables):
+    """A compressed MAT file whose 3×2 array claims to be 90,000×90,000."""
+    whole = mat(variables).replace(struct.pack("<2i", 3, 2), struct.pack("<2i", 90_000, 90_000))
+    body = zlib.compress(whole[128:])
+    return whole[:128] + struct.pack("<2I", 15, len(body)) + body
+
+
+MARKET = "%%MatrixMarket matrix array real general\n"
+OCTAVE = "# name: A\n# type: matrix\n# rows: {0}\n# columns: {0}\n1 2 3"
+REFUSED = [
+    (b"", "empty"),
+    (b"Dear Ann, here it is.", "not a MAT file"),
+    (bytes(range(256)) * 4, "not a MAT file"),
+    (mat({}), "holds no data"),
+    (mat({"A": A})[:60], "cut short"),
+    (mat({"A": A})[:-8], "cut short"),
+    (mat({"A": A}, format="4")[:-8], "cut short"),
+    (npy(A)[:-8], "cut short"),
+    (OCTAVE.format(2), "in A, there are 3 numbers of 4"),
+    (lying({"A": A}), "A has 8,100,000,000 numbers, past the limit"),
+    (lying({"s": {"A": A}}), "s has 8,100,000,000 numbers, past the limit"),
+    (npy(A).replace(b"(3, 2), }" + b" " * 8, b"(90000, 90000), }"), "past the limit"),
+    (OCTAVE.format(90_000), "past the limit"),
+    (MARKET + "90000 90000\n1\n", "past the limit"),
+    (workbook({"A1": 1, "XFD1048576": 2}), "past the limit"),
+    (MARKET + "2 1\n1\n2,5\n", "Line 4 has “,”"),
+    (npy(np.array([{}, {}])), "pickle"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED, ids=[case[1] for case in REFUSED])
+def test_refusals(load, write, content, message):
+    with pytest.raises(InputError, match=message):
+        load(write(content, "data.mat"))
+
+
+def test_what_is_not_a_file(tmp_path):
+    with pytest.raises(InputError, match="folder"):
+        read_files([tmp_path])
+    with pytest.raises(InputError, match=r"gone\.mat: There is no such file"):
+        read_files([tmp_path / "gone.mat"])
+
+
+def test_cancelling_midway(write):
+    def progress(activity, fraction):
+        if activity == "Reading numbers":
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        read_files([write("1,2\n3,4")], progress)
+
+
+def test_everyday_files_load_no_heavy_library(write):
+    script = """
+import pathlib, sys
+from descent_lab.core.files.reading import read_files
+for path, allowed in zip(sys.argv[1:], [{"scipy"}, {"scipy", "pyarrow"}]):
+    assert "scipy" not in sys.modules or "pyarrow" in allowed
+    read_files([pathlib.Path(path)])
+    assert sys.modules.keys() & {"scipy", "pyarrow", "pandas", "h5py", "matio"} == allowed
+"""
+    paths = write(mat({"A": A}), "a.mat"), write("# note\nx y\n1,5 NA\n2 1.000,5\n")
+    subprocess.run([sys.executable, "-c", script, *paths], check=True)

@@ -1,0 +1,53 @@
+"""Files that other people made, against answers that were computed elsewhere."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.sparse import issparse
+from support import OUTSIDE, outside
+
+from descent_lab.core.errors import InputError
+from descent_lab.core.files.choice import Ambiguous
+
+EXPECTED = OUTSIDE / "files" / "expected.json"
+CASES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else []
+
+
+def choice_from(options):
+    given = dict(option.strip().partition(" ")[::2] for option in options.split("--")[1:])
+    return {
+        "matrix": tuple(given["matrix"].split(",")) if "matrix" in given else (),
+        "target": given.get("target", ""),
+        "degree": int(given.get("degree", 1)),
+        "intercept": "intercept" in given if given.keys() & {"intercept", "no-intercept"} else None,
+    }
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["files"][0])
+def test_solution(load, case):
+    paths = [outside(f"files/{name}") for name in case["files"]]
+    data = load(*paths, **choice_from(case["options"]))
+    a = data.a.toarray() if issparse(data.a) else data.a
+    x, _, rank, _ = np.linalg.lstsq(a, data.b)
+    assert (*a.shape, rank) == (case["rows"], case["columns"], case["rank"])
+    assert np.linalg.norm(x) == pytest.approx(case["solution_norm"], rel=1e-6)
+    residual = pytest.approx(case["residual_norm"], rel=1e-6, abs=1e-9 * np.linalg.norm(data.b))
+    assert np.linalg.norm(a @ x - data.b) == residual
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["ash219", "biscuits", "carsmall", "fixture_sparse_v73", "fixture_tables_v73", "servo"],
+)
+def test_a_question_comes_with_a_suggestion_that_works(load, name):
+    path = outside(f"files/{name}.mat")
+    with pytest.raises(Ambiguous) as question:
+        load(path)
+    load(path, **vars(question.value.suggestion))
+
+
+@pytest.mark.parametrize("name", ["hald_octave_binary", "hald_octave_hdf5"])
+def test_octave_only_formats_say_how_to_resave(load, name):
+    with pytest.raises(InputError, match="save -v7"):
+        load(outside(f"files/{name}.mat"))

@@ -1,0 +1,93 @@
+"""A table as people save it gives the clean table's numbers, or a message naming the cause."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from descent_lab.core.errors import InputError
+from descent_lab.core.files.reading import read_files, read_pasted
+
+CLEAN = "t,u,v\n1.5,-2,1200.5\n2,0.25,7\n4,3,9\n"
+BODY = CLEAN.partition("\n")[2]
+A, B = [[1, 1.5, -2], [1, 2, 0.25], [1, 4, 3]], [1200.5, 7, 9]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "aligned": CLEAN.replace(",", " \t  ").strip(),
+    "padded": CLEAN.replace(",", " , "),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("1200", "1.200"),
+    "thousands commas": CLEAN.replace("1200.5", '"$1,200.50"'),
+    "typeset": CLEAN.replace("-", "−"),
+    "fortran": CLEAN.replace("1200.5", "1.2005D+03"),
+    "title": "Results for 2024,,\n\n" + CLEAN,
+    "units": "t,u,v\ns,m,kg\n" + BODY,
+    "comments": "# made by me\n" + CLEAN.replace("\n4", "\n% 1,2,3\n,,\n4"),
+    "commented header": "# " + CLEAN,
+    "footer": CLEAN + "Total,1.25,1216.5\nSource: me\n",
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "index": ",t,u,v\n7,1.5,-2,1200.5\n0,2,0.25,7\n3,4,3,9\n",
+    "r": '"t" "u" "v"\n"1" 1.5 -2 1200.5\n"2" 2 0.25 7\n"3" 4 3 9\n',
+    "text": 't,u,v,who\n1.5,-2,1200.5,"Ann\nLee"\n2,0.25,7,"B, o"\n4,3,9,2024-01-02\n',
+    "markdown": "|t|u|v|\n|---|---|---|\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n",
+    "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
+}
+
+
+@pytest.mark.parametrize("style", SAVED)
+def test_saved_styles(load, write, style):
+    data = load(write(SAVED[style]))
+    assert_array_equal(data.a, A)
+    assert_array_equal(data.b, B)
+    assert (*data.names, data.target_name) == ("intercept", "t", "u", "v")
+
+
+@pytest.mark.parametrize(
+    ("header", "encoding"), [("Größe", "cp1252"), ("Größe", "utf-8"), ("身高", "gbk")]
+)
+def test_headers_keep_their_letters(write, header, encoding):
+    path = write(f"{header},Gewicht\n1,2\n".encode(encoding), "données.csv")
+    assert list(read_files([path]).variables) == [header, "Gewicht"]
+
+
+def test_a_table_without_a_header_is_named_after_its_file(load, write):
+    data = load(write(BODY, "2 runs.txt"))
+    assert_array_equal(data.a, A)
+    assert data.target_name == "X2_runs:3"
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_are_correctly_rounded(mark):
+    random = np.random.default_rng(0)
+    values = random.normal(size=500) * 10.0 ** random.integers(-300, 300, 500)
+    cells = [*map(repr, values.tolist()), "9007199254740993.0000001", "2.2250738585072011e-308"]
+    text = "".join(f"{cell.replace('.', mark)}\t1\n" for cell in cells)
+    assert read_pasted(text).find("pasted:1").values[:, 0].tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("1.5", "about 1.5"), "Line 2 has “about 1.5” in the column t"),
+        ("x,y\n1 kg,2\n3 kg,4\n", "Line 2 has “1 kg”"),
+        (CLEAN.replace("1.5,", ""), "Line 2 .* 2 values where the other rows have 3"),
+        (CLEAN + "5,6", "Line 5 .* 2 values"),
+        (CLEAN + CLEAN, "Line 5 has “t”"),
+        ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "Line 3 .* quote"),
+        ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
+        (GERMAN.replace("0,25", "0.25"), "Line 3 has “0.25”"),
+        (CLEAN.replace("0.25", "inf"), "u in data.csv has Inf at row 2"),
+        ("x,y\n", "no rows of numbers"),
+    ],
+)
+def test_faults_are_named(load, write, text, message):
+    with pytest.raises(InputError, match=message):
+        load(write(text))
+
+
+def test_a_faulty_column_does_not_spoil_the_others(load, write):
+    data = load(write(CLEAN.replace("0.25", "?!")), matrix=("T",), target="v")
+    assert_array_equal(data.predictor, [1.5, 2, 4])
