@@ -98,7 +98,8 @@ def _to_transpose(workspace: Workspace, choice: Choice) -> set[str]:
         return name if name in workspace.variables else name.rpartition(":")[0]
 
     matrices = {name for name, variable in workspace.variables.items() if variable.columns}
-    return set(map(owner, choice.matrix)) or matrices - {owner(choice.target)} or matrices
+    chosen = matrices & set(map(owner, choice.matrix))
+    return chosen or matrices - {owner(choice.target)} or matrices
 
 
 def _check_shapes(

@@ -31,6 +31,8 @@ def decide(workspace: Workspace, choice: Choice) -> tuple[Choice, tuple[str, ...
         matrix = decider.matrix_for(target)
     elif not target:
         target = decider.target_for(matrix)
+    if not matrix:
+        raise InputError(f"Nothing is left to make A from. Choose from:\n{workspace.listing()}")
     names = tuple(variable.name for variable in matrix)
     target = target if target == GENERATED else workspace.find(target).name
     # A table named A is a matrix like any other, though it is held as columns.

@@ -58,7 +58,7 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
         return adjacent and len(rows[line - 1]) == len(rows[line]) == width
 
     clean = (i for i, row in enumerate(rows) if len(row) == width and tally(row)[0] > 0)
-    start = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
+    start = typical = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
     # Rows with gaps or a stray word are still data, to be reported and not passed over.
     while start > 0:
         numbers, words = tally(rows[start - 1])
@@ -74,7 +74,12 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     while continues(first) and not tally(rows[first - 1])[0]:
         first -= 1
     header = max(range(first, start), key=lambda i: len(set(rows[i]) - {""}))
-    names = fitted_names(rows[header], rows[start], lines[start])
+    names = fitted_names(rows[header], rows[typical], lines[typical])
+    if not names and separator != WHITESPACE and len(rows[header]) > 1 and all(rows[header]):
+        raise InputError(
+            f"Line {places[header]:,} has {len(rows[header]):,} names and the rows have {width:,} "
+            "values. Check for commas inside numbers, or start the line with # if it is a title."
+        )
     return Layout(separator, width, start, header if names else None, names or [""] * width)
 
 

@@ -24,7 +24,8 @@ from descent_lab.core.progress import Progress
 _HEADER = 128
 _ARRAY, _COMPRESSED = 14, 15
 _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
-_CONTAINERS, _SPARSE, _OBJECT = (1, 2, 3), 5, 17
+_CONTAINERS, _TEXT, _SPARSE, _OBJECT = (1, 2, 3, 16), 4, 5, 17
+_COMPLEX = 0x800
 
 
 class _Inflating(io.RawIOBase):
@@ -69,25 +70,33 @@ class Survey:
 
     def array(self, stream: BinaryIO | _Inflating, at: int, end: int, name: str = "") -> None:
         header: list[bytes] = []
+        owed = 0
         while at < end:
             kind, start, stop = self.tag(stream, at)
             # Some writers leave the last element's padding out of the array's length.
-            if stop > end + 7 or (kind != _ARRAY and kind not in _PLAIN_TYPES):
-                raise ValueError(f"{name or 'a variable'} is not what its header says")
+            allowed = kind in _PLAIN_TYPES or (kind == _ARRAY and len(header) == 3 and owed <= 0)
+            if stop > end + 7 or not allowed:
+                break
+            owed -= 1
             if kind == _ARRAY:
                 self.array(stream, start, stop, name)
             elif len(header) < 3:
                 header.append(stream.read(min(stop - start, 256)))
                 if len(header) == 3:
                     name = name or excerpt(header[2].decode("latin-1"))
-                    self._count(name or "A variable", flags=header[0], sides=header[1])
+                    owed = self._count(name or "A variable", flags=header[0], sides=header[1])
             at = stop + -(stop - at) % 8
+        # SciPy crashes where it expects numbers and finds something else.
+        if at < end or owed > 0 or 0 < len(header) < 3:
+            raise ValueError(f"{name or 'a variable'} is not what its header says")
 
-    def _count(self, name: str, flags: bytes, sides: bytes) -> None:
-        array_class = struct.unpack_from(f"{self.order}I", flags)[0] & 0xFF
+    def _count(self, name: str, flags: bytes, sides: bytes) -> int:
+        """Checks an array's size, and returns how many elements of numbers must follow."""
+        (bits,) = struct.unpack_from(f"{self.order}I", flags)
+        array_class = bits & 0xFF
         if array_class == _OBJECT:  # has no shape
             self.has_objects = True
-            return
+            return 0
         shape = struct.unpack(f"{self.order}{len(sides) // 4}I", sides)
         stored = 0 if array_class == _SPARSE else math.prod(shape)
         check_shape(name, shape, stored)
@@ -95,6 +104,9 @@ class Survey:
             check_count(name, stored, "elements", MOST_ELEMENTS)
         self.numbers += stored
         check_count("The file", self.numbers, "numbers", MOST_NUMBERS)
+        if array_class in _CONTAINERS or (array_class == _TEXT and not stored):
+            return 0
+        return (3 if array_class == _SPARSE else 1) + bool(bits & _COMPLEX)
 
 
 def survey(file: BinaryIO, progress: Progress) -> Survey:

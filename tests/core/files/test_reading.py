@@ -144,6 +144,7 @@ REFUSED = [
     (mat({"A": A})[:60], "cut short"),
     (mat({"A": A})[:-8], "cut short"),
     (mat({"A": A}, format="4")[:-8], "cut short"),
+    (mat({"A": A, "b": B}).replace(b"\0\0\6\0\0\0\0", b"\0\0\6\x08\0\0\0", 1), "A is not what"),
     (npy(A)[:-8], "cut short"),
     (OCTAVE.format(2), "in A, there are 3 numbers of 4"),
     (lying({"A": A}), "A has 8,100,000,000 numbers, past the limit"),

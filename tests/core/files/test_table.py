@@ -80,6 +80,7 @@ def test_numbers_are_correctly_rounded(mark):
         ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
         (GERMAN.replace("0,25", "0.25"), "Line 3 has “0.25”"),
         (CLEAN.replace("0.25", "inf"), "u in data.csv has Inf at row 2"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "2 names and the rows have 4 values"),
         ("x,y\n", "no rows of numbers"),
     ],
 )
