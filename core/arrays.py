@@ -1,5 +1,6 @@
 """Array types, and lengths that neither overflow nor underflow."""
 
+import math
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -36,4 +37,5 @@ def norms(rows: Array) -> Array:
 
 
 def norm(vector: Array) -> float:
-    return float(norms(vector[None])[0])
+    square = np.vdot(vector, vector)
+    return math.sqrt(square) if 1e-280 < square < 1e280 else float(norms(vector[None])[0])

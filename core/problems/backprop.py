@@ -116,6 +116,22 @@ class WorkedNetwork(NetworkProblem):
         )
         return ChainRule(f"∂E/∂{_unknown(index)}", factors)
 
+    @np.errstate(all="ignore")
+    def update(self, x: Array, next_x: Array) -> Stage:
+        """The last stage of a step, whichever solver took it."""
+        moves = [
+            f"{_unknown(index)}: {decimals(x[index], 9)} → {decimals(next_x[index], 9)}"
+            for index in range(self.size)
+        ]
+        before, after = (decimals(error, 9) for error in self.value(np.array([x, next_x])))
+        lines = [",     ".join(moves[first : first + 2]) for first in range(0, self.size, 2)]
+        return Stage("The update", tuple(range(self.size)), (*lines, f"E: {before} → {after}"))
+
+    def explain_weight(self, x: Array, index: int) -> Stage:
+        rule = self.chain_rule(x, index)
+        lines = [f"{f.symbol} = {f.working} = {decimals(f.value)}" for f in rule.factors]
+        return Stage(f"The chain rule for {self.names[index]}", (index,), (*lines, *rule.lines))
+
     def _lit(self, layer: int) -> tuple[int, ...]:
         return tuple(index for index in range(self.size) if _place(index)[0] == layer)
 
@@ -155,8 +171,9 @@ class WorkedNetwork(NetworkProblem):
 
     def _backward(self, title: str, x: Array, layer: int) -> Stage:
         lit = self._lit(layer)
-        lines = tuple(line for index in lit for line in self.chain_rule(x, index).lines)
-        return Stage(title, lit, lines)
+        rules = [self.chain_rule(x, index) for index in lit]
+        lines = [rules[0].lines[0], *(f"{rule.symbol} {rule.lines[1]}" for rule in rules)]
+        return Stage(title, lit, tuple(lines))
 
 
 def _place(index: int) -> tuple[int, int, int | None]:

@@ -1,7 +1,7 @@
 """What every problem offers to solvers, runs and views."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -9,6 +9,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from descent_lab.core.arrays import Array, Indices, norms
+from descent_lab.core.linear import Linear
+from descent_lab.core.plane import Plane
 from descent_lab.core.progress import Progress
 
 
@@ -26,16 +28,14 @@ class Ability(Enum):
 
 
 class Scale(NamedTuple):
-    """The sizes from which solvers take their defaults. Both are positive and finite."""
+    """The sizes from which solvers take their defaults. All are positive and finite."""
 
     distance: float
     """How far one coordinate has to travel."""
     curvature: float
     """L: plain descent at rate 1/L is stable."""
-
-    @property
-    def gradient(self) -> float:
-        return self.distance * self.curvature
+    gradient: float = 1.0
+    """The largest component of the gradient at the start. The set-up fills it in."""
 
 
 class Box(NamedTuple):
@@ -88,6 +88,10 @@ class Problem(ABC):
     """The least and greatest curvature, μ and L, where they are the same everywhere."""
     box: Box | None = None
     """A good first view of a problem in two unknowns."""
+    linear: Linear | None = None
+    """Where f is half the squared length of a linear residual: that residual."""
+    source: "Source | None" = None
+    """Its description with all that was left open decided, where anything was."""
     lacks: Mapping[Ability, str] = {}
     """What it can't offer, each with the reason as a sentence."""
 
@@ -132,9 +136,25 @@ class Problem(ABC):
         """The unit direction of greatest curvature, where it is the same everywhere."""
         return None
 
+    def relief(self, plane: Plane) -> Callable[[Array], Array]:
+        """f, less any constant, at rows of the plane's coordinates."""
+        return lambda places: self.value(plane.lift(places))
+
+    def solution_by(self, method: str, start: Array, progress: Progress) -> Solution | None:
+        """`solution`, found by one of the direct methods where those apply."""
+        return self.solution(start)
+
+    def without_shortcuts(self) -> "Problem":
+        """The problem as a user's own program would have it, for fair timings."""
+        return self
+
     def batch(self, rows: Indices) -> Differentiable:
         """The estimate of this problem from some of its data rows."""
         raise NotImplementedError
+
+    def reported(self, x: Array) -> Array:
+        """x in the user's own units, where the problem has rescaled them."""
+        return x
 
     def summary(self) -> dict[str, Any]:
         """Keys for the "problem" object of the JSON output."""

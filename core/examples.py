@@ -1,0 +1,47 @@
+"""The shipped experiments."""
+
+from pathlib import Path
+
+from descent_lab.core import store
+from descent_lab.core.errors import InputError
+from descent_lab.core.experiment import Experiment
+
+LESSONS = (
+    "quadratic",
+    "stopping-rules",
+    "rates",
+    "zigzag",
+    "momentum",
+    "conjugate-gradient",
+    "lauchli",
+    "study-time",
+    "scaling",
+    "saddle",
+    "backprop",
+    "iris",
+)
+"""A short course, in order."""
+
+OTHERS = (
+    "course",
+    "three-points",
+    "mini-batches",
+    "valley",
+    "rosenbrock",
+    "himmelblau",
+    "beale",
+    "plateau",
+    "hills",
+)
+EXAMPLES = LESSONS + OTHERS
+FIRST = "course"
+
+
+def example_path(name: str) -> Path:
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example “{name}”. Choose from {', '.join(EXAMPLES)}.")
+    return store.SHIPPED / f"{name}{store.SUFFIX}"
+
+
+def example(name: str) -> Experiment:
+    return store.load(example_path(name))

@@ -1,0 +1,42 @@
+"""A regression's statistics and predictions, as the user reads them."""
+
+import math
+
+import numpy as np
+
+from descent_lab.core.exact.regression import Regression
+from descent_lab.core.notation import number
+from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.settings import Number, Numbers
+from descent_lab.core.tables import ColumnRows, Table
+
+
+def estimates_table(problem: Fitted, found: Regression) -> Table:
+    columns = [problem.names, found.estimates, found.standard_errors, found.t, found.p]
+    return Table(["Term", "Estimate", "Standard error", "t", "p"], ColumnRows(columns))
+
+
+def overall(found: Regression) -> str:
+    figures = {
+        "R²": found.r_squared,
+        "adjusted R²": found.adjusted_r_squared,
+        "RMSE": found.rmse,
+        "F": found.f,
+        "df": found.degrees_of_freedom,
+    }
+    return "  ·  ".join(f"{name} {number(value)}" for name, value in figures.items())
+
+
+@np.errstate(all="ignore")
+def prediction(problem: Fitted, found: Regression, typed: str) -> str:
+    count, data = len(problem.inputs), problem.data
+    values = np.array(Numbers("This", "", Number("", ""), count, count).read(typed))
+    if data.predictor is not None:
+        rows = problem.design_rows(values)
+    else:
+        rows = np.concatenate([np.ones(problem.size - count), values])[None]
+    value, of_mean, of_point = (float(part[0]) for part in found.predict(rows))
+    said = f"{data.target_name} = {number(value)}"
+    if math.isnan(of_point):
+        return said
+    return f"{said} ± {number(of_point, 4)} (95 %; the mean, ± {number(of_mean, 4)})"

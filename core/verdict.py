@@ -1,0 +1,125 @@
+"""What a result means, in numbers and in words."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.arrays import norm
+from descent_lab.core.lab import Entry, Result
+from descent_lab.core.notation import number, percent
+from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.rules import tolerances
+from descent_lab.core.settings import settings_of
+from descent_lab.core.setup import Setup
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.trace import Trace
+
+FAR = 0.01
+"""The relative error past which a run that stopped by itself is said to have stopped early."""
+
+
+def share_of_solution(setup: Setup, error: float) -> float:
+    """Undefined where x* is the origin."""
+    size = norm(setup.solution.x) if setup.solution else 0.0
+    return float(error) / size if size else math.nan
+
+
+def relative_error(trace: Trace) -> float:
+    return share_of_solution(trace.setup, trace.at("error", trace.steps))
+
+
+def stable_rate(trace: Trace) -> float | None:
+    curvatures = trace.setup.problem.curvatures
+    limit = trace.solver.stable_rate(curvatures[1]) if curvatures and curvatures[1] else None
+    return None if limit is None else float(limit)
+
+
+def remarks(trace: Trace) -> list[str]:
+    """What the numbers alone would let a reader misunderstand."""
+    said, ending = [], trace.outcome.name if trace.outcome else ""
+    rate, limit = getattr(trace.solver, "learning_rate", None), stable_rate(trace)
+    if rate and limit and rate > limit:
+        said.append(
+            f"The rate {number(rate)} is unstable: the largest stable rate is {number(limit)}."
+        )
+    elif rate and ending == "diverged":
+        said.append("Try a smaller rate.")
+    if trace.solver.is_penalised:
+        said.append(
+            "With a penalty it heads for a different point than x*, so the error that remains "
+            "is no failure."
+        )
+    elif ending in tolerances(trace.rules) and ending != "error" and trace.setup.solution:
+        share, of = relative_error(trace), "‖x*‖"
+        if math.isnan(share) and (first := trace.at("error", 0)):
+            share, of = trace.at("error", trace.steps) / first, "its first distance"
+        if share > FAR:
+            said.append(f"The rule fired early: x is still {percent(share)} of {of} from x*.")
+    return said
+
+
+def notices(result: Result) -> list[str]:
+    """All that there is to say about the problem and the runs that could not take part."""
+    setup, experiment = result.setup, result.experiment
+    said = [*setup.problem.notices, *(setup.solution.remarks if setup.solution else ())]
+    for run in experiment.runs:
+        if reason := setup.obstacle(SOLVERS[run.solver]):
+            said.append(f"{SOLVERS[run.solver].title} can't run here. {reason}")
+    if setup.solution is None and "error" in experiment.rules:
+        said.append("No minimum is known here, so the error rule never holds.")
+    return said
+
+
+def summary(result: Result) -> dict[str, Any]:
+    """The result as strict JSON values, at full precision."""
+    problem, solution = result.setup.problem, result.setup.solution
+    shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
+    exact = {"x": None, "objective": None} | (
+        {
+            "x": problem.reported(solution.x),
+            "objective": solution.objective,
+            "kind": solution.label,
+        }
+        if solution
+        else {}
+    )
+    whole = {
+        "problem": shape | problem.summary() | {"names": problem.names},
+        "exact": exact,
+        "regression": problem.regression.as_json() if isinstance(problem, Fitted) else None,
+        "runs": [_run_summary(entry) for entry in result.entries],
+        "notices": notices(result),
+    }
+    return {key: _strict(value) for key, value in whole.items()}
+
+
+def _run_summary(entry: Entry) -> dict[str, Any]:
+    trace = entry.trace
+    assert trace.outcome
+    return {
+        "solver": trace.solver.name,
+        "label": entry.label,
+        "settings": {key: getattr(trace.solver, key) for key in settings_of(trace.solver)},
+        "outcome": trace.outcome.name,
+        "message": trace.outcome.message,
+        "remarks": remarks(trace),
+        "steps": trace.steps,
+        "x": trace.setup.problem.reported(trace.state(trace.steps).x),
+        "error": None,
+        **{name: trace.at(name, trace.steps) for name in trace.measures},
+        "relative_error": relative_error(trace),
+    }
+
+
+def _strict(value: Any) -> Any:
+    match value:
+        case dict():
+            return {key: _strict(item) for key, item in value.items()}
+        case np.ndarray() | np.generic():
+            return _strict(value.tolist())
+        case list() | tuple():
+            return [_strict(item) for item in value]
+        case float() if not math.isfinite(value):
+            return None
+    return value

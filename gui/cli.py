@@ -1,0 +1,79 @@
+"""The `descent-lab` command."""
+
+import argparse
+import io
+import json
+import sys
+
+from descent_lab.core import lab, verdict
+from descent_lab.core.errors import InputError
+from descent_lab.core.notation import number
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.tables import Table, cell_text, results_table
+from descent_lab.gui import options
+from descent_lab.gui.export import formats
+
+MOST_COMPONENTS_PRINTED = 12
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        if arguments[:1] == ["run"]:
+            _run(options.parse(arguments[1:], headless=True))
+            return 0
+        return _open_window(options.parse(arguments, headless=False))
+    except InputError as error:
+        print(f"descent-lab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _open_window(given: argparse.Namespace) -> int:
+    from descent_lab.gui.application import open_window
+
+    return open_window(options.experiment_from(given) if options.asks_for_anything(given) else None)
+
+
+def _run(given: argparse.Namespace) -> None:
+    experiment = options.experiment_from(given)
+    exports = [(formats.writer_for(path, given.view), path) for path in given.export]
+    if given.report:
+        exports.append((formats.write_report, given.report))
+    result = lab.prepare(experiment)
+    for run in experiment.runs:
+        if run.shown and (reason := result.setup.obstacle(SOLVERS[run.solver])):
+            raise InputError(f"{run.solver} can't run here. {reason}")
+    for _, path in exports:
+        formats.refuse_data_file(result, path)
+    lab.finish(result)
+    for write, path in exports:
+        write(result, path)
+    for notice in verdict.notices(result):
+        print(notice, file=sys.stderr)
+    for entry in result.entries:
+        for remark in verdict.remarks(entry.trace):
+            print(f"{entry.label}: {remark}", file=sys.stderr)
+    if given.json:
+        print(json.dumps(verdict.summary(result), allow_nan=False))
+    else:
+        print(_plain_text(result))
+
+
+def _plain_text(result: lab.Result) -> str:
+    problem, solution = result.setup.problem, result.setup.solution
+    parts = [" · ".join([result.experiment.title, *problem.facts]), _aligned(results_table(result))]
+    if solution and problem.size <= MOST_COMPONENTS_PRINTED:
+        values = (number(value, 15) for value in problem.reported(solution.x))
+        parts.append(_aligned(Table(["Unknown", "x*"], list(zip(problem.names, values, strict=True)))))
+    return "\n\n".join(parts)
+
+
+def _aligned(table: Table) -> str:
+    rows = [table.headers, *([cell_text(cell) for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

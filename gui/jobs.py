@@ -1,0 +1,94 @@
+"""The one worker thread. Results come back on the interface thread, unless they are stale."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.progress import Progress
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Job:
+    activity: str = "Working"
+    fraction: float | None = None
+    cancelled: bool = False
+    ended: bool = False
+
+    def progress(self, activity: str, fraction: float | None) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.activity, self.fraction = activity, fraction
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+
+class Jobs(QObject):
+    started = Signal()
+    _finished_part = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.waiting: list[Job] = []
+        """Oldest first, so the first is the one being worked on."""
+        self._pool = ThreadPoolExecutor(1, "descent-lab")
+        self._finished_part.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        work: Callable[[Progress], Iterator[T]],
+        take: Callable[[T], object],
+        fail: Callable[[InputError], object],
+    ) -> Job:
+        """`take` gets each thing that the work yields."""
+        job = Job()
+        self.waiting.append(job)
+        self._pool.submit(self._run, job, work, take, fail)
+        self.started.emit()
+        return job
+
+    def cancel_all(self) -> None:
+        for job in self.waiting:
+            job.cancel()
+
+    def close(self) -> None:
+        self.cancel_all()
+        self._pool.shutdown()
+
+    def _run(self, job: Job, work: Any, take: Any, fail: Any) -> None:
+        def send(receiver: Callable[[Any], object], value: object) -> None:
+            self._finished_part.emit(lambda: job.cancelled or receiver(value))
+
+        try:
+            job.progress(job.activity, None)
+            for value in work(job.progress):
+                send(take, value)
+        except Cancelled:
+            pass
+        except InputError as error:
+            send(fail, error)
+        except MemoryError:
+            send(fail, InputError("There is not enough memory for this."))
+        except Exception as error:
+            send(fail, InputError(f"Descent Lab failed here, which is a bug: {error!r}"))
+            self._finished_part.emit(partial(_raise, error))
+        finally:
+            self._finished_part.emit(partial(self._end, job))
+
+    def _end(self, job: Job) -> None:
+        job.ended = True
+        self.waiting.remove(job)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        call()
+
+
+def _raise(error: Exception) -> None:
+    raise error

@@ -1,0 +1,120 @@
+"""Colours, type and icons: the light and dark themes, at desk or projector size."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QImage, QPalette, QPixmap
+from PySide6.QtWidgets import QApplication
+
+import descent_lab.resources
+
+RESOURCES = Path(descent_lab.resources.__file__).parent
+TEXT_SIZE = 13
+PROJECTOR_SCALE = 1.5
+
+
+@dataclass(frozen=True)
+class Look:
+    paper: str
+    panel: str
+    ink: str
+    muted: str
+    rule: str
+    grid: str
+    accent: str
+    land: str
+    """The colour of high ground."""
+    alarm: str
+    caution: str
+    series: tuple[str, ...]
+    """The first six are Okabe and Ito's, which the colour-blind can tell apart."""
+    scale: float = 1.0
+
+    def colour(self, index: int) -> str:
+        return self.series[index % len(self.series)]
+
+    def font(self, size: float = 12, bold: bool = False) -> QFont:
+        return _font(round(size * self.scale), bold)
+
+    def for_projector(self) -> "Look":
+        return replace(self, scale=PROJECTOR_SCALE)
+
+
+LIGHT = Look(
+    paper="#ffffff",
+    panel="#f4f5f7",
+    ink="#1b2330",
+    muted="#5a6475",
+    rule="#d7dbe2",
+    grid="#eceef2",
+    accent="#0072b2",
+    land="#c2d0e1",
+    alarm="#b3261e",
+    caution="#8a5300",
+    series=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b52ab", "#8c6d31"),
+)
+DARK = Look(
+    paper="#14181f",
+    panel="#1c222b",
+    ink="#e8ecf2",
+    muted="#9ba6b6",
+    rule="#353e4c",
+    grid="#232a35",
+    accent="#56b4e9",
+    land="#34445c",
+    alarm="#ff8a80",
+    caution="#f0b95c",
+    series=("#3ea2e5", "#f47b32", "#1fc495", "#e191bd", "#f0c24b", "#a5dcfb", "#a98be0", "#bfa06a"),
+)
+
+
+def system_look() -> Look:
+    return DARK if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
+
+
+@cache
+def _font(pixels: int, bold: bool) -> QFont:
+    font = QApplication.font()
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    return font
+
+
+def mix(first: str, second: str, share: float) -> QColor:
+    """`share` of the way from the first colour to the second."""
+    a, b = QColor(first), QColor(second)
+    channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
+    return QColor.fromRgbF(*(old + share * (new - old) for old, new in channels))
+
+
+def style_sheet(look: Look) -> str:
+    sizes = {"text": TEXT_SIZE, "small": 12, "large": 17}
+    return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
+        asdict(look),
+        **{name: f"{round(size * look.scale)}px" for name, size in sizes.items()},
+        tint=mix(look.paper, look.accent, 0.13).name(),
+        icons=RESOURCES.as_posix(),
+    )
+
+
+def palette(look: Look) -> QPalette:
+    """For the few parts that a style sheet does not reach."""
+    colours, role = QPalette(QColor(look.panel), QColor(look.panel)), QPalette.ColorRole
+    for roles, colour in (
+        ((role.Base, role.HighlightedText), look.paper),
+        ((role.Text, role.WindowText, role.ButtonText), look.ink),
+        ((role.PlaceholderText,), look.muted),
+        ((role.Highlight, role.Link), look.accent),
+    ):
+        for each in roles:
+            colours.setColor(each, QColor(colour))
+    return colours
+
+
+@cache
+def icon(name: str, colour: str = "") -> QIcon:
+    drawing = (RESOURCES / f"{name}.svg").read_text("utf-8").replace("currentColor", colour)
+    return QIcon(QPixmap.fromImage(QImage.fromData(QByteArray(drawing.encode()))))

@@ -1,0 +1,84 @@
+"""The clock that moves the step. It computes nothing, and drops frames when it has to."""
+
+import math
+import time
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from descent_lab.gui.stage import Stage
+
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
+DURATION = 9.0
+"""Seconds to play a whole run at normal speed, unless that would be slower than `SLOWEST`."""
+SLOWEST = 0.8
+"""Steps a second."""
+LOG_STEPS = "log-steps"
+
+
+class Playback(QObject):
+    changed = Signal()
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.stage, self.speed = stage, 1.0
+        self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._clock = self._position = 0.0
+        self._known_steps = stage.steps
+        stage.wants_step.connect(self.go_to)
+        stage.changed.connect(self._stay_at_the_end)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    def play(self) -> None:
+        if self.stage.position >= self.stage.steps:
+            self.stage.move(0)
+        self._clock, self._position = time.perf_counter(), self.stage.position
+        self._timer.start()
+        self.changed.emit()
+
+    def go_to(self, step: int) -> None:
+        if self.playing:
+            self._timer.stop()
+            self.changed.emit()
+        self.stage.move(step)
+
+    def pause(self) -> None:
+        self.go_to(self.stage.step)
+
+    def toggle(self) -> None:
+        (self.pause if self.playing else self.play)()
+
+    def step_by(self, count: int) -> None:
+        self.go_to(self.stage.step + count)
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        self.changed.emit()
+
+    def change_speed(self, notches: int) -> None:
+        self.set_speed(SPEEDS[min(max(SPEEDS.index(self.speed) + notches, 0), len(SPEEDS) - 1)])
+
+    def _tick(self) -> None:
+        stage, now = self.stage, time.perf_counter()
+        whole = stage.steps
+        if LOG_STEPS in stage.switches:  # so that the cursor crosses the plot evenly
+            whole = round((1 + self._position) * math.log1p(stage.steps))
+        rate = self.speed * max(SLOWEST, whole / DURATION)
+        self._position = min(self._position + rate * min(now - self._clock, 0.25), stage.steps)
+        self._clock = now
+        if self._position == stage.steps and not stage.result.unfinished:
+            self.go_to(stage.steps)
+            return
+        # At speed, keep to the steps whose states are at hand, so that nothing is replayed.
+        stride = max((entry.trace.stride for entry in stage.result.entries), default=1)
+        coarse = stride > 1 and rate > 4 * stride
+        stage.move(self._position // stride * stride if coarse else self._position)
+
+    def _stay_at_the_end(self) -> None:
+        was_at_end = self.stage.position >= self._known_steps
+        self._known_steps = self.stage.steps
+        if was_at_end and not self.playing:
+            self.stage.move(self.stage.steps)

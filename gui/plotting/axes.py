@@ -1,0 +1,139 @@
+"""Scales and their ticks, sound from 1e−300 to 1e300."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from descent_lab.core.notation import number
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_HUGE = 1e304
+
+Tick = tuple[float, str]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A linear axis. `low` and `high` are in warped units, which here are the values."""
+
+    low: float = 0.0
+    high: float = 1.0
+    label: str = ""
+    whole: bool = False
+    unit: float = 1.0
+    """Ticks count in multiples of this, such as the steps in an epoch."""
+    suffix: str = ""
+
+    @staticmethod
+    def warp(values: Any) -> Any:
+        return values
+
+    @staticmethod
+    def unwarp(warped: Any) -> Any:
+        return warped
+
+    @classmethod
+    def around(cls, values: Iterable[float], pad: float = 0.06, **details: Any) -> Self:
+        """The axis that shows all of these values that it can."""
+        warped = cls.warp(np.fromiter(values, float))
+        warped = np.clip(warped[np.isfinite(warped)], -_HUGE, _HUGE)
+        low, high = (float(warped.min()), float(warped.max())) if len(warped) else (0.0, 1.0)
+        if high - low <= max(1e-13 * abs(high), 1e-305):
+            margin = 0.1 * abs(high) if abs(high) > 1e-300 else 1.0
+            return cls(low - margin * bool(pad), high + margin, **details)
+        return cls(low - pad * (high - low), high + pad * (high - low), **details)
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def part(self, start: float, end: float) -> Self:
+        """The stretch between two fractions of this axis."""
+        low, high = self.low + start * self.span, self.low + end * self.span
+        return replace(self, low=low, high=max(high, low + 4 * math.ulp(low)))
+
+    def fraction(self, values: Any) -> Any:
+        return (self.warp(values) - self.low) / self.span
+
+    def value(self, fraction: float) -> float:
+        return float(self.unwarp(self.low + fraction * self.span))
+
+    def round_value(self, fraction: float, pixels: float) -> float:
+        fraction = min(max(fraction, 0), 1)
+        value = self.value(fraction)
+        pixel = abs(self.value(fraction + 1 / pixels) - value)
+        return round(value, -math.floor(math.log10(pixel))) if pixel else value
+
+    def ticks(self, most: int) -> list[Tick]:
+        low, high = self.value(0) / self.unit, self.value(1) / self.unit
+        rough = (high - low) / max(most, 1)
+        if not 1e-306 < rough < math.inf:
+            return []
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * nice for nice in (1, 2, 5, 10) if power * nice >= rough)
+        step = max(step, 1.0) if self.whole else step
+        digits = 1 + int(math.log10(max(abs(low), abs(high), step))) - math.floor(math.log10(step))
+        counts = range(math.ceil(low / step), math.floor(high / step) + 1)
+        return [(n * step * self.unit, self._text(n * step, digits)) for n in counts]
+
+    def _text(self, value: float, digits: int) -> str:
+        if self.whole and abs(value) >= 1e4 and digits <= 3:
+            return f"{value / 1e6:g}M" if abs(value) >= 1e6 else f"{value / 1e3:g}k"
+        return number(value, min(max(digits + 1, 5), 16)) + self.suffix
+
+
+class LogAxis(Axis):
+    @staticmethod
+    def warp(values: Any) -> Any:
+        return np.log10(np.maximum(values, 0.0))
+
+    @staticmethod
+    def unwarp(warped: Any) -> Any:
+        return 10.0 ** np.clip(warped, -320, 307)
+
+    def ticks(self, most: int) -> list[Tick]:
+        decades = range(math.floor(max(self.low, -320)), math.ceil(min(self.high, 307)) + 1)
+        if self.span < 0.7:
+            return super().ticks(most)
+        if self.span < min(2.5, (most + 1) / 3) or self.span < 1.3:
+            values = (nice * 10.0**decade for decade in decades for nice in (1, 2, 5))
+            return [(value, number(value)) for value in values if 0 <= self.fraction(value) <= 1]
+        rough = self.span / max(most, 1)
+        every = next((n for n in (1, 2, 3, 4, 5, 10, 20, 50, 100) if n >= rough), 200)
+        shown = (d for d in decades if d % every == 0 and self.low <= d <= self.high)
+        return [(10.0**decade, power_of_ten(decade)) for decade in shown]
+
+
+class LogStepAxis(Axis):
+    """Logarithmic in k + 1, so that the start has a place on it."""
+
+    @staticmethod
+    def warp(values: Any) -> Any:
+        return np.log10(np.maximum(values + 1.0, 0.0))
+
+    @staticmethod
+    def unwarp(warped: Any) -> Any:
+        return LogAxis.unwarp(warped) - 1
+
+    def ticks(self, most: int) -> list[Tick]:
+        if self.span < 1.1:
+            return super().ticks(most)
+        every = math.ceil(self.span / max(most, 1))
+        counts = (0, *(10**decade for decade in range(0, 9, every)))
+        ticks = ((count * self.unit, self._text(count, 1)) for count in counts)
+        return [tick for tick in ticks if 0 <= self.fraction(tick[0]) <= 1]
+
+
+def power_of_ten(exponent: int) -> str:
+    return {0: "1", 1: "10"}.get(exponent, "10" + str(exponent).translate(_RAISED))
+
+
+def equalised(x: Axis, y: Axis, width: float, height: float) -> tuple[Axis, Axis]:
+    """Widen one of the axes so that a unit is as long on both."""
+    ratio = (x.span / width) / (y.span / height)
+    if ratio > 1:
+        return x, y.part(0.5 - ratio / 2, 0.5 + ratio / 2)
+    return x.part(0.5 - 0.5 / ratio, 0.5 + 0.5 / ratio), y

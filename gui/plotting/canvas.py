@@ -1,0 +1,280 @@
+"""The marks that a plot can make. The same calls draw on the screen and into vector files."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPixmap, QPolygonF
+
+from descent_lab.core.arrays import Array
+from descent_lab.gui.look import Look
+from descent_lab.gui.plotting import thinning
+from descent_lab.gui.plotting.axes import Axis, LogAxis
+from descent_lab.gui.plotting.markers import DOT, STAR, outline, shape_of
+
+Colour = str | QColor
+DASHED, DOTTED, SOLID = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.SolidLine
+FAINT = 0.22
+"""The opacity of what is still to come."""
+
+
+@dataclass
+class Layer:
+    about: object
+    pixmap: QPixmap
+    reach: float = -1
+
+
+@dataclass
+class Canvas:
+    """Positions are pixels unless they are called values. Sizes grow with the look's scale."""
+
+    painter: QPainter
+    look: Look
+    bounds: QRectF
+    frame: QRectF
+    x: Axis
+    y: Axis
+    layers: dict[str, Layer] | None = None
+    """Only the screen keeps pictures of what it has drawn."""
+    labelled: list[QRectF] = field(default_factory=list)
+
+    def across(self, values: Any) -> Any:
+        return self.frame.left() + self.x.fraction(values) * self.frame.width()
+
+    def up(self, values: Any) -> Any:
+        """Zero has no place on a logarithmic axis, so it is drawn just above the floor."""
+        fraction = self.y.fraction(values)
+        if isinstance(self.y, LogAxis):
+            fraction = np.where(fraction == -np.inf, 0.02, fraction)[()]
+        return self.frame.bottom() - fraction * self.frame.height()
+
+    def place(self, xs: Any, ys: Any) -> Array:
+        return np.stack([self.across(xs), self.up(ys)], axis=-1)
+
+    def round_values_at(self, where: QPointF) -> tuple[float, float]:
+        """The values under a point, kept inside the frame, to no more digits than a pixel has."""
+        frame = self.frame
+        return (
+            self.x.round_value((where.x() - frame.left()) / frame.width(), frame.width()),
+            self.y.round_value((frame.bottom() - where.y()) / frame.height(), frame.height()),
+        )
+
+    def pen(self, colour: Colour, width: float, style: Qt.PenStyle = SOLID) -> QPen:
+        cap = Qt.PenCapStyle.RoundCap if style == SOLID and width > 1 else Qt.PenCapStyle.FlatCap
+        return QPen(QColor(colour), width * self.look.scale, style, cap, Qt.PenJoinStyle.RoundJoin)
+
+    @contextmanager
+    def within(self, area: QRectF | None = None, opacity: float = 1.0) -> Iterator[None]:
+        self.painter.save()
+        if area is not None:
+            self.painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
+        self.painter.setOpacity(self.painter.opacity() * opacity)
+        try:
+            yield
+        finally:
+            self.painter.restore()
+
+    def layer(self, name: str, about: object, draw: Callable[["Canvas"], None]) -> None:
+        """Draw something that stays the same for as long as `about` and the axes do."""
+        self.growing(name, about, 0, lambda canvas, _: draw(canvas))
+
+    def growing(
+        self, name: str, about: object, reach: float, draw: Callable[["Canvas", float], None]
+    ) -> None:
+        """A layer that is added to as `reach` grows. `draw` gets the reach already drawn."""
+        if self.layers is None:
+            draw(self, -1)
+            return
+        density = self.painter.device().devicePixelRatioF()
+        about = (about, self.x, self.y, self.bounds, self.look, density)
+        layer = self.layers.get(name)
+        if layer is None or layer.about != about or layer.reach > reach:
+            pixmap = QPixmap((self.bounds.size() * density).toSize())
+            pixmap.setDevicePixelRatio(density)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            layer = self.layers[name] = Layer(about, pixmap)
+        if layer.reach < reach:
+            with QPainter(layer.pixmap) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                draw(replace(self, painter=painter), layer.reach)
+            layer.reach = reach
+        self.painter.drawPixmap(0, 0, layer.pixmap)
+
+    def segments(
+        self, ends: Array, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID
+    ) -> None:
+        """`ends` has two points in each row."""
+        left, top, right, bottom = self.frame.adjusted(-20, -20, 20, 20).getCoords()  # type: ignore[misc]
+        ends = thinning.clipped(ends, np.array([left, top]), np.array([right, bottom]))
+        if not len(ends):
+            return
+        pen = self.pen(colour, width, style)
+        if self.layers is not None and style == SOLID:
+            # Qt is many times quicker at separate segments than at one self-crossing outline.
+            self.painter.setPen(pen)
+            self.painter.drawLines([QLineF(*row) for row in ends.reshape(-1, 4).tolist()])
+            return
+        begins = np.concatenate([[True], (ends[1:, 0] != ends[:-1, 1]).any(axis=1)])
+        needed = np.column_stack([begins, np.ones_like(begins)]).ravel()
+        joined = np.column_stack([np.ones_like(begins), ~np.roll(begins, -1)]).ravel()
+        xs, ys = ends.reshape(-1, 2)[needed].T
+        self.painter.strokePath(pg.arrayToQPath(xs, ys, joined[needed]), pen)
+
+    def line(
+        self, points: Array, colour: Colour, width: float = 2, style: Qt.PenStyle = SOLID
+    ) -> None:
+        points = thinning.simplified(points)
+        self.segments(np.stack([points[:-1], points[1:]], axis=1), colour, width, style)
+
+    def curve(
+        self, values: Array, colour: Colour, width: float = 2, style: Qt.PenStyle = SOLID
+    ) -> None:
+        """The values against their index. Where many share a pixel, the band that they fill."""
+        fractions = np.linspace(0, 1, int(self.frame.width()) + 1)
+        edges = self.x.unwarp(self.x.low + fractions * self.x.span)
+        outer = [edges[0] - 1, *edges, edges[-1] + 1, edges[-1] + 2]
+        indices, lows, highs = thinning.envelope(values, np.array(outer))
+        defined = ~np.isnan(lows)
+        lower, upper = (self.place(indices[defined], side[defined]) for side in (lows, highs))
+        if (lower[:, 1] - upper[:, 1] > 1).any():
+            self.area(np.concatenate([upper, lower[::-1]]), colour)
+            self.line(lower, colour, width, style)
+        self.line(upper, colour, width, style)
+
+    def area(self, corners: Array, colour: Colour) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(colour))
+        self.painter.drawPolygon(polygon(np.clip(corners, -1e4, 1e4)))
+
+    def rule(self, ends: QLineF, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> None:
+        if abs(ends.x1()) + abs(ends.y1()) < 1e5:
+            self.painter.setPen(self.pen(colour, width, style))
+            self.painter.drawLine(ends)
+
+    def level(self, y: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> None:
+        if self.frame.top() <= y <= self.frame.bottom():
+            y = math.floor(y) + 0.5
+            self.rule(QLineF(self.frame.left(), y, self.frame.right(), y), colour, width, style)
+
+    def upright(self, x: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> None:
+        if self.frame.left() <= x <= self.frame.right() + 0.5:
+            x = math.floor(x) + 0.5
+            self.rule(QLineF(x, self.frame.top(), x, self.frame.bottom()), colour, width, style)
+
+    def marks(
+        self, points: Any, colour: Colour, radius: float, shape: str = DOT, edge: Colour = ""
+    ) -> None:
+        painter, path = self.painter, outline(shape, radius * self.look.scale)
+        painter.setPen(self.pen(edge, 1.2) if edge else Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour) if colour else Qt.BrushStyle.NoBrush)
+        visible = self.frame.adjusted(-1, -1, 1, 1)
+        for x, y in np.reshape(points, (-1, 2)).tolist():
+            if visible.contains(x, y) and not math.isnan(x + y):
+                painter.drawPath(path.translated(x, y))
+
+    def run_marks(self, points: Any, colour: int, radius: float = 5, ringed: bool = True) -> None:
+        edge = self.look.paper if ringed else ""
+        self.marks(points, self.look.colour(colour), radius, shape_of(colour), edge)
+
+    def stars(self, points: Any, radius: float = 10) -> None:
+        self.marks(points, self.look.ink, radius, STAR)
+
+    def arrow(self, tail: Array, tip: Array, colour: Colour, width: float = 2) -> None:
+        length = math.dist(tail, tip)
+        if 1 < length < math.inf:
+            back = (tail - tip) / length * min(10 * self.look.scale, length)
+            side = 0.42 * np.array([-back[1], back[0]])
+            self.line(np.array([tail, tip + 0.8 * back]), colour, width)
+            self.area(np.array([tip, tip + back + side, tip + back - side]), colour)
+
+    def text(
+        self,
+        words: str,
+        x: float,
+        y: float,
+        colour: Colour = "",
+        anchor: tuple[float, float] = (0.5, 0.5),
+        size: float = 12,
+        bold: bool = False,
+    ) -> QRectF:
+        """Plain text, with the point at the `anchor` fractions of its width and height."""
+        font = self.look.font(size, bold)
+        metrics = QFontMetricsF(font)
+        width, height = metrics.horizontalAdvance(words), metrics.height()
+        box = QRectF(x - anchor[0] * width, y - anchor[1] * height, width, height)
+        self.painter.setFont(font)
+        self.painter.setPen(QColor(colour or self.look.ink))
+        self.painter.drawText(QPointF(box.left(), box.top() + metrics.ascent()), words)
+        return box
+
+    def width_of(self, words: str, size: float = 12) -> float:
+        return QFontMetricsF(self.look.font(size)).horizontalAdvance(words)
+
+    def label(self, words: str, point: Any, colour: Colour = "", gap: float = 11) -> None:
+        """Text beside a point, on the first side that is inside the frame and still free."""
+        x, y = point
+        if not self.frame.adjusted(-1, -1, 1, 1).contains(x, y) or math.isnan(x + y):
+            return
+        scale = self.look.scale
+        gap, box = gap * scale, QRectF(0, 0, self.width_of(words) + 6, 16 * scale)
+        above, below = y - gap - box.height() / 2, y + gap + box.height() / 2
+        inset = box.width() / 2 + 2
+        middle = min(max(x, self.frame.left() + inset), self.frame.right() - inset)
+        for centre in ((middle, above), (middle, below), (x + gap + inset, y), (x - gap - inset, y)):
+            box.moveCenter(QPointF(*centre))
+            if self.frame.contains(box) and not any(map(box.intersects, self.labelled)):
+                self.labelled.append(box)
+                self.plate(box, 0.7)
+                self.text(words, *centre, colour)
+                return
+
+    def exact_level(self, value: float, words: str) -> None:
+        """Where the exact solution lies on the upright axis, in ink."""
+        self.level(self.up(value), self.look.ink, 1.2, DASHED)
+        self.label(words, (self.frame.left(), self.up(value)), gap=2)
+
+    def key(self, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None) -> None:
+        """One line of a legend in the top left corner."""
+        line = 15 * self.look.scale
+        x, y = self.frame.left() + 8, self.frame.top() + line * (row + 0.6)
+        self.plate(QRectF(x - 3, y - line / 2, 2.4 * line + self.width_of(words, 11), line), 0.7)
+        if style:
+            self.rule(QLineF(x, y, x + 1.8 * line, y), colour, 1.6, style)
+        self.marks((x + 0.9 * line, y), colour, 3.4, shape)
+        self.text(words, x + 2.1 * line, y, anchor=(0, 0.5), size=11)
+
+    def plate(self, box: QRectF, opacity: float = 0.93, edge: Colour = "") -> None:
+        """A backing that keeps text legible over other marks."""
+        backing = QColor(self.look.paper)
+        backing.setAlphaF(opacity)
+        self.painter.setBrush(backing)
+        self.painter.setPen(self.pen(edge, 1) if edge else Qt.PenStyle.NoPen)
+        self.painter.drawRoundedRect(box, 4, 4)
+
+    def picture(self, colours: Any, area: QRectF, smooth: bool = False) -> None:
+        """Rows of red, green, blue and alpha bytes, the first row at the bottom."""
+        pixels = np.ascontiguousarray(colours[::-1], dtype=np.uint8)
+        image = pg.functions.ndarray_to_qimage(pixels, QImage.Format.Format_RGBA8888).copy()
+        if self.layers is None and not smooth:  # viewers of vector files blur a small image
+            image = image.scaled(image.size() * max(1, 1024 // max(pixels.shape)))
+        with self.within(self.frame):
+            self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+            self.painter.drawImage(area, image)
+
+    def message(self, words: str) -> None:
+        self.painter.setFont(self.look.font(13))
+        self.painter.setPen(QColor(self.look.muted))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        self.painter.drawText(self.frame.adjusted(12, 0, -12, 0), flags, words)
+
+
+def polygon(points: Array) -> QPolygonF:
+    shape: QPolygonF = pg.functions.create_qpolygonf(len(points))
+    pg.functions.ndarray_from_qpolygonf(shape)[:] = points
+    return shape

@@ -1,0 +1,178 @@
+"""A plot: a function of the stage that can be zoomed, panned and drawn on any painter."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGraphicsView
+
+from descent_lab.gui.look import Look
+from descent_lab.gui.plotting.axes import Axis, equalised
+from descent_lab.gui.plotting.canvas import Canvas, Layer
+from descent_lab.gui.plotting.frame import draw_axes, frame_within
+from descent_lab.gui.stage import Stage, Study
+
+_WHOLE = [[0, 1], [0, 1]]
+
+
+class Plot(pg.GraphicsView):  # type: ignore[misc]
+    """Subclasses give the axes, what stands still, and what moves with the step.
+
+    Nothing is worked out before it is painted, so a hidden plot costs nothing. The view box
+    counts in fractions of the subclass's axes, so extreme values never reach Qt's transforms.
+    """
+
+    zoomed = Signal()
+    has_axes = True
+    has_grid = True
+    follows_step = True
+
+    def __init__(self, stage: Stage, description: str) -> None:
+        super().__init__(background=None)
+        self.stage = stage
+        self.shown: Canvas | None = None
+        """The canvas last painted on the screen, for finding what is under the pointer."""
+        self.pointer: QPointF | None = None
+        self.edition = 0
+        self._home: tuple[Axis, Axis] | None = None
+        self._home_is_stale = True
+        self._layers: dict[str, Layer] = {}
+        self._gesture: object = None
+        self._studies: list[Study[Any]] = []
+        self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
+        self.box.setRange(QRectF(0, 0, 1, 1))
+        self.box.setLimits(minXRange=1e-9, minYRange=1e-9, maxXRange=1e3, maxYRange=1e3)
+        self.box.sigRangeChanged.connect(self._on_zoom)
+        self.addItem(self.box)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.viewport().setAcceptDrops(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAccessibleName(description)
+        self.setMinimumSize(120, 60)
+        stage.changed.connect(self.refresh)
+        if self.follows_step:
+            stage.moved.connect(self.redraw)
+
+    def axes(self) -> tuple[Axis, Axis]:
+        return Axis(), Axis()
+
+    def is_to_scale(self) -> bool:
+        """Whether a unit is as long on both axes."""
+        return False
+
+    def excuse(self) -> str:
+        """Why there is nothing to draw, if there isn't."""
+        return ""
+
+    def draw_still(self, canvas: Canvas) -> None: ...
+
+    def draw_live(self, canvas: Canvas) -> None: ...
+
+    def press(self, canvas: Canvas, where: QPointF) -> bool:
+        """Whether a drag from here is the subclass's, and not a pan."""
+        return False
+
+    def drag(self, canvas: Canvas, where: QPointF, gesture: object) -> None: ...
+
+    def watch(self, study: Study[Any]) -> None:
+        self._studies.append(study)
+        study.advanced.connect(self.refresh)
+
+    def is_waiting(self) -> bool:
+        """Whether work that it needs is unfinished. Asking begins that work."""
+        self.excuse()
+        return any(study.pending for study in self._studies)
+
+    @property
+    def is_zoomed(self) -> bool:
+        return not np.allclose(self.box.viewRange(), _WHOLE)
+
+    def reset_zoom(self) -> None:
+        self.box.setRange(QRectF(0, 0, 1, 1))
+
+    def refresh(self) -> None:
+        self.edition += 1
+        self._home_is_stale = True
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.viewport().update()
+
+    def _on_zoom(self) -> None:
+        self.redraw()
+        self.zoomed.emit()
+
+    @np.errstate(all="ignore")
+    def draw(
+        self, painter: QPainter, bounds: QRectF, look: Look, layers: dict[str, Layer] | None = None
+    ) -> Canvas | None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if excuse := self.excuse():
+            Canvas(painter, look, bounds, bounds, Axis(), Axis()).message(excuse)
+            return None
+        canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
+        with canvas.within(bounds):
+            canvas.layer("still", self.edition, self._draw_backdrop)
+            self.draw_live(canvas)
+        return canvas
+
+    def _layout(self, bounds: QRectF, look: Look) -> tuple[QRectF, Axis, Axis]:
+        # The view holds still under a hand that has zoomed it or is dragging in it.
+        if self._home is None or (self._home_is_stale and not (self._gesture or self.is_zoomed)):
+            self._home, self._home_is_stale = self.axes(), False
+        (x, y), (across, up) = self._home, self.box.viewRange()
+        frame = frame_within(bounds, look, x, y.part(*up)) if self.has_axes else bounds
+        if self.is_to_scale():
+            x, y = equalised(x, y, frame.width(), frame.height())
+        return frame, x.part(*across), y.part(*up)
+
+    def _draw_backdrop(self, canvas: Canvas) -> None:
+        if self.has_axes:
+            draw_axes(canvas, self.has_grid)
+        with canvas.within(canvas.frame.adjusted(-1, -1, 1, 1)):
+            self.draw_still(canvas)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        bounds = QRectF(self.viewport().rect())
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(bounds, QColor(self.stage.look.paper))
+            self.shown = self.draw(painter, bounds, self.stage.look, self._layers)
+        if self.shown and self.box.geometry() != self.shown.frame:
+            self.box.setGeometry(self.shown.frame)
+        self.scene().prepareForPaint()
+
+    @np.errstate(all="ignore")
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        canvas, where = self.shown, event.position()
+        if plain and canvas and canvas.frame.contains(where) and self.press(canvas, where):
+            self._gesture = object()
+            self.drag(canvas, where, self._gesture)
+        elif event.button() != Qt.MouseButton.RightButton or not self.is_to_scale():
+            super().mousePressEvent(event)
+
+    @np.errstate(all="ignore")
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.pointer = event.position()
+        if self._gesture and self.shown:
+            self.drag(self.shown, event.position(), self._gesture)
+        else:
+            super().mouseMoveEvent(event)
+        self.redraw()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._gesture:
+            self._gesture = None
+        else:
+            super().mouseReleaseEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.reset_zoom()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointer = None
+        self.redraw()

@@ -1,0 +1,45 @@
+"""Reduce long lines to the few segments that make a difference at the size they are drawn."""
+
+import numpy as np
+
+from descent_lab.core.arrays import Array
+
+
+def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
+    """The middle index, the least and the greatest of the values between successive edges."""
+    starts = np.unique(np.clip(np.ceil(edges), 0, len(values)).astype(np.intp))
+    stretch, firsts = values[: starts[-1]], starts[:-1]
+    middles = (firsts + starts[1:] - 1) / 2
+    return middles, np.fmin.reduceat(stretch, firsts), np.fmax.reduceat(stretch, firsts)
+
+
+def simplified(points: Array) -> Array:
+    """Drops the points, in pixels, that lie on a smooth stretch. A NaN stays, as a gap."""
+    if len(points) < 16:
+        return points
+    moves = np.diff(points, axis=0)
+    lengths = np.nan_to_num(np.hypot(*moves.T), nan=1e3, posinf=1e3).clip(max=1e3)
+    turns = np.nan_to_num(np.abs(np.diff(np.arctan2(moves[:, 1], moves[:, 0]))), nan=7.0)
+    # Turning counts for nothing where the line hardly moves, as it does once a run has converged.
+    turns *= np.minimum(1, 2 * np.maximum(lengths[1:], lengths[:-1]))
+    effort = np.cumsum(turns / 0.08 + np.maximum(lengths[1:], lengths[:-1]) / 14).astype(np.intp)
+    kept: Array = points[np.concatenate([[True], np.diff(effort, prepend=0) > 0, [True]])]
+    return kept
+
+
+def clipped(segments: Array, low: Array, high: Array) -> Array:
+    """The parts of the segments, as rows of two points, inside a rectangle (Liang and Barsky)."""
+    segments = segments[np.isfinite(segments).all(axis=(1, 2))]
+    if ((segments >= low) & (segments <= high)).all():
+        return segments
+    # Measure from the nearer end, which a far one would swamp.
+    size = np.abs(segments).max(axis=2)
+    far_first = (size[:, 0] > 1e6) & (size[:, 0] > size[:, 1])
+    segments[far_first] = segments[far_first, ::-1]
+    start, move = segments[:, 0], segments[:, 1] - segments[:, 0]
+    near, far = (low - start) / move, (high - start) / move
+    enter = np.fmax.reduce(np.fmin(near, far), axis=1, initial=0.0)
+    leave = np.fmin.reduce(np.fmax(near, far), axis=1, initial=1.0)
+    inside = np.stack([start + enter[:, None] * move, start + leave[:, None] * move], axis=1)
+    visible: Array = np.clip(inside[enter <= leave], low, high)
+    return visible

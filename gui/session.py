@@ -1,0 +1,178 @@
+"""The experiment being edited, its history, and the computing that each change sets off."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from descent_lab.core import lab
+from descent_lab.core.errors import InputError
+from descent_lab.core.experiment import Experiment, View
+from descent_lab.core.lab import Result
+from descent_lab.core.progress import Progress
+from descent_lab.gui.stage import Stage
+
+FIRST_WAIT, LATER_WAITS = 0.08, 0.25
+"""Seconds of computing before a result is first shown, and between showings as it grows."""
+MOST_UNDOS = 500
+
+Complain = Callable[[InputError], object]
+
+
+class Session(QObject):
+    """A change enters the history and reaches the stage only once it has proved usable."""
+
+    edited = Signal()
+    """`experiment` is different, and the controls should show it."""
+    opened = Signal()
+    """A whole other experiment is on the stage, with its own view."""
+    committed = Signal()
+    failed = Signal(object, object)
+    """With the `InputError`, and the experiment that caused it."""
+
+    def __init__(self, stage: Stage, current_view: Callable[[], View]) -> None:
+        super().__init__(stage)
+        self.stage, self._current_view = stage, current_view
+        self.experiment = stage.result.experiment
+        """With the latest edits, which may be ahead of the stage."""
+        self._history, self._place = [self.experiment], 0
+        self._heading_for = 0
+        self._last_gesture: object = None
+        self._unanswered = False
+        self._queued: Callable[[], None] | None = None
+
+    @property
+    def can_undo(self) -> bool:
+        return self._heading_for > 0
+
+    @property
+    def can_redo(self) -> bool:
+        return self._heading_for < len(self._history) - 1
+
+    def snapshot(self) -> Experiment:
+        """What is on the screen, as it would be saved."""
+        return replace(self.stage.result.experiment, view=self._current_view())
+
+    def remember(self, earlier: Experiment) -> None:
+        """Let undo lead back to an experiment from before this launch."""
+        self._history.insert(0, earlier)
+        self._place = self._heading_for = self._place + 1
+
+    def edit(
+        self, experiment: Experiment, gesture: object = None, complain: Complain | None = None
+    ) -> None:
+        """Successive edits with the same `gesture`, such as one drag, are undone as one."""
+        if experiment == self.experiment:
+            return
+        self.experiment = experiment
+        self.edited.emit()
+        begin = partial(self._begin, experiment, partial(self._push, gesture), complain)
+        if gesture is not None and self._unanswered:
+            self._queued = begin  # cancelling at every move would leave nothing to show
+        else:
+            begin()
+
+    def open(self, experiment: Experiment, complain: Complain | None = None) -> None:
+        self._begin(experiment, partial(self._push, None), complain, opening=True)
+
+    def undo(self) -> None:
+        if self.can_undo:
+            self._revisit(self._heading_for - 1)
+
+    def redo(self) -> None:
+        if self.can_redo:
+            self._revisit(self._heading_for + 1)
+
+    def cancel(self) -> None:
+        """Stop all work, and keep whatever the runs on the stage have reached."""
+        self.stage.jobs.cancel_all()
+        self._fall_back()
+        if (result := self.stage.result).unfinished:
+            self.stage.jobs.start(partial(_cancelling, result), self.stage.show, self._unexpected)
+
+    def _revisit(self, place: int) -> None:
+        def arrive(_: Experiment) -> None:
+            self._place, self._last_gesture = place, None
+
+        experiment = self._history[place]
+        self._begin(experiment, arrive, None, opening=experiment.title != self.experiment.title)
+        self._heading_for = place
+
+    def _push(self, gesture: object, experiment: Experiment) -> None:
+        merges = gesture is not None and gesture is self._last_gesture
+        self._history = [*self._history[: self._place + (not merges)], experiment][-MOST_UNDOS:]
+        self._place = self._heading_for = len(self._history) - 1
+        self._last_gesture = gesture
+
+    def _begin(
+        self,
+        experiment: Experiment,
+        record: Callable[[Experiment], None],
+        complain: Complain | None,
+        opening: bool = False,
+    ) -> None:
+        def take(result: Result) -> None:
+            if result is self.stage.result:
+                self.stage.show(result)
+            else:
+                self._history[self._place] = self.snapshot()
+                record(result.experiment)
+                self._commit(result, opening)
+
+        def fail(error: InputError) -> None:
+            self._fall_back()
+            self.resume()
+            if complain:
+                complain(error)
+            else:
+                self.failed.emit(error, experiment)
+
+        self.stage.jobs.cancel_all()
+        self._unanswered, self._queued, self._heading_for = True, None, self._place
+        self.stage.jobs.start(partial(_computing, experiment, self.stage.result), take, fail)
+
+    def _commit(self, result: Result, opening: bool) -> None:
+        queued, self._queued, self._unanswered = self._queued, None, False
+        if opening or not queued:
+            self.experiment = result.experiment
+        if opening:
+            self.stage.switches = result.experiment.view.switches
+        self.stage.show(result)
+        self.committed.emit()
+        if opening:
+            self.opened.emit()
+        elif queued:
+            queued()
+
+    def resume(self) -> None:
+        """Carry on with any runs on the stage that have not ended."""
+        if (result := self.stage.result).unfinished:
+            self.stage.jobs.start(partial(_finishing, result), self.stage.show, self._unexpected)
+
+    def _fall_back(self) -> None:
+        self._unanswered, self._queued, self._heading_for = False, None, self._place
+        self.experiment = self.stage.result.experiment
+        self.edited.emit()
+
+    def _unexpected(self, error: InputError) -> None:
+        self.failed.emit(error, self.experiment)
+
+
+def _computing(experiment: Experiment, earlier: Result, progress: Progress) -> Iterator[Result]:
+    return _finishing(lab.prepare(experiment, earlier, progress), progress)
+
+
+def _finishing(result: Result, progress: Progress) -> Iterator[Result]:
+    due = time.perf_counter() + FIRST_WAIT
+    while lab.advance_slowest(result, progress):
+        if time.perf_counter() > due:
+            yield result
+            due = time.perf_counter() + LATER_WAITS
+    yield result
+
+
+def _cancelling(result: Result, progress: Progress) -> Iterator[Result]:
+    lab.cancel(result)
+    yield result

@@ -1,0 +1,135 @@
+"""All that views are a function of: the result, the step, the selection and the look."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from descent_lab.core.errors import InputError
+from descent_lab.core.lab import Entry, Result
+from descent_lab.core.progress import Progress
+from descent_lab.gui.jobs import Job, Jobs
+from descent_lab.gui.look import Look
+
+T = TypeVar("T")
+
+
+class Stage(QObject):
+    changed = Signal()
+    """Anything but the position is different."""
+    moved = Signal()
+    wants_step = Signal(int)
+    """A view asks playback to stop at this step."""
+
+    def __init__(self, result: Result, look: Look) -> None:
+        super().__init__()
+        self.result, self.look = result, look
+        self.jobs = Jobs(self)
+        self.switches = result.experiment.view.switches
+        self.position = 0.0
+        """The step, with a fraction while the markers glide to the next."""
+        self.steps = result.steps
+        """As of the last `changed`, though the runs may have gone on since."""
+        self._selected = 0
+
+    @property
+    def step(self) -> int:
+        return int(self.position)
+
+    @property
+    def selected(self) -> Entry | None:
+        entries = self.result.entries
+        chosen = (entry for entry in entries if entry.index == self._selected)
+        return next(chosen, entries[0] if entries else None)
+
+    def show(self, result: Result) -> None:
+        self.result, self.steps = result, result.steps
+        self.position = min(self.position, self.steps)
+        self.changed.emit()
+
+    def move(self, position: float) -> None:
+        position = min(max(position, 0), self.steps)
+        if position != self.position:
+            self.position = position
+            self.moved.emit()
+
+    def select(self, index: int) -> None:
+        if index != self._selected:
+            self._selected = index
+            self.changed.emit()
+
+    def is_on(self, switch: str, default: bool = False) -> bool:
+        return (switch in self.switches) != default
+
+    def flip(self, switch: str) -> None:
+        self.switches ^= {switch}
+        self.changed.emit()
+
+    def chosen(self, key: str, options: Collection[str]) -> str:
+        """The option last chosen for `key`, or else the first."""
+        chosen = (option for option in options if f"{key}={option}" in self.switches)
+        return next(chosen, next(iter(options), ""))
+
+    def choose(self, key: str, option: str) -> None:
+        others = (switch for switch in self.switches if not switch.startswith(f"{key}="))
+        self.switches = frozenset([*others, f"{key}={option}"])
+        self.changed.emit()
+
+    def restyle(self, look: Look) -> None:
+        self.look = look
+        self.changed.emit()
+
+
+class Study(QObject, Generic[T]):
+    """Something that a view needs worked out on the worker, and only once it is looked at."""
+
+    advanced = Signal()
+
+    def __init__(self, stage: Stage, parent: QObject) -> None:
+        super().__init__(parent)
+        self.value: T | None = None
+        self.failure = ""
+        self._jobs, self._about = stage.jobs, object()
+        self._job: Job | None = None
+        stage.changed.connect(self._forget_if_cancelled)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._job and not self._job.ended and not self._job.cancelled)
+
+    @property
+    def was_cancelled(self) -> bool:
+        return bool(self._job and self._job.cancelled)
+
+    @property
+    def excuse(self) -> str:
+        """What to show while there is no value."""
+        return self.failure or ("Working…" if self.pending else "Cancelled.")
+
+    def is_about(self, about: object) -> bool:
+        return about == self._about
+
+    def get(self, about: object, work: Callable[[Progress], Iterator[T]]) -> T | None:
+        """The latest of what `work` has yielded, begun anew if it was about something else."""
+        if not self.is_about(about):
+            self.start(about, work)
+        return self.value
+
+    def start(self, about: object, work: Callable[[Progress], Iterator[T]]) -> None:
+        if self._job:
+            self._job.cancel()
+        self._about, self.value, self.failure = about, None, ""
+        self._job = self._jobs.start(work, self._take, self._fail)
+
+    def _forget_if_cancelled(self) -> None:
+        """Work that gave way to an edit is begun again when it is next looked at."""
+        if self.was_cancelled:
+            self._about, self._job = object(), None
+
+    def _take(self, value: T) -> None:
+        self.value = value
+        self.advanced.emit()
+
+    def _fail(self, error: InputError) -> None:
+        self.failure = str(error)
+        self.advanced.emit()

@@ -1,0 +1,254 @@
+"""The three live plots, on one step axis."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtWidgets import QWidget
+
+from descent_lab.core.arrays import Array
+from descent_lab.core.lab import Entry, Result
+from descent_lab.core.measures import MEASURES
+from descent_lab.core.notation import number
+from descent_lab.core.rules import tolerances
+from descent_lab.core.studies import gap_bound
+from descent_lab.core.tables import cell_text, measure_cell
+from descent_lab.gui.playback import LOG_STEPS
+from descent_lab.gui.plotting.axes import Axis, LogAxis, LogStepAxis
+from descent_lab.gui.plotting.canvas import DASHED, DOTTED, FAINT, Canvas
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets import column
+
+SLOTS = {
+    "objective": ("objective", "gap"),
+    "change": ("relative_change", "gradient_norm", "objective_drop"),
+    "error": ("error", "train_accuracy"),
+}
+"""The measures that each plot can show, where the problem has them."""
+
+_TESTED = {"objective": "test_loss", "train_accuracy": "test_accuracy"}
+_PAIR_TITLES = {"objective": "Loss", "train_accuracy": "Accuracy"}
+_LINEAR_AT_FIRST = ("error", "train_accuracy")
+_BOUND = "bound"
+_SHAPES_ALONG_A_CURVE = 5
+
+
+def _offered(result: Result, slot: str) -> list[str]:
+    """Without a known minimum there is no error, and the gradient is the next best thing."""
+    offered = [name for name in SLOTS[slot] if result.has(name)]
+    return offered or ["gradient_norm" if result.entries else SLOTS[slot][0]]
+
+
+class MeasurePlot(Plot):
+    def __init__(self, stage: Stage, slot: str) -> None:
+        super().__init__(stage, f"Plot of the {slot} against the step")
+        self.slot = slot
+        self._kind: object = None
+
+    @property
+    def measure(self) -> str:
+        return self.stage.chosen(self.slot, _offered(self.stage.result, self.slot))
+
+    @property
+    def tested(self) -> str | None:
+        """The same measure on the test rows, where there are any."""
+        tested = _TESTED.get(self.measure, "")
+        return tested if self.stage.result.has(tested) else None
+
+    def log_switch(self) -> tuple[str, bool]:
+        linear = self.measure in _LINEAR_AT_FIRST
+        return f"{'log' if linear else 'linear'}-{self.measure}", not linear
+
+    def can_be_log(self) -> bool:
+        traces = (entry.trace for entry in self.stage.result.entries)
+        lows = [self._exact_level(), *(trace.extent(self.measure)[0] for trace in traces)]
+        return self.measure != "objective" or not any(low < 0 for low in lows)
+
+    def refresh(self) -> None:
+        stage = self.stage
+        is_log = stage.is_on(*self.log_switch())
+        kind = (stage.result.experiment.source, self.measure, is_log, stage.is_on(LOG_STEPS))
+        if kind != self._kind:
+            self._kind = kind
+            self.reset_zoom()
+        super().refresh()
+
+    def excuse(self) -> str:
+        return "" if self.stage.result.entries else "Add a solver, or switch one on."
+
+    def axes(self) -> tuple[Axis, Axis]:
+        stage, every = self.stage, self.stage.result.setup.measured_every
+        named = "step k" if every == 1 else "epoch"
+        steps = (LogStepAxis if stage.is_on(LOG_STEPS) else Axis).around(
+            [0, max(stage.steps, 1)], 0, label=named, whole=True, unit=every
+        )
+        values = [self._exact_level(), *self._thresholds()]
+        for entry in stage.result.entries:
+            for name in filter(None, (self.measure, self.tested)):
+                values.extend(entry.trace.extent(name))
+        if stage.is_on(*self.log_switch()) and self.can_be_log():
+            height: Axis = LogAxis.around(values)
+        elif MEASURES[self.measure].is_share:
+            return steps, Axis.around([*values, 1.0], unit=0.01, suffix=" %")
+        else:
+            height = Axis.around(values)
+        return steps, height
+
+    def _exact_level(self) -> float:
+        solution = self.stage.result.setup.solution
+        if solution is None:
+            return math.nan
+        return solution.objective if self.measure == "objective" else 0.0
+
+    def _thresholds(self) -> set[float]:
+        watched = (tolerances(entry.trace.rules).values() for entry in self.stage.result.entries)
+        return {limit for pairs in watched for name, limit in pairs if name == self.measure}
+
+    def draw_still(self, canvas: Canvas) -> None:
+        for limit in self._thresholds():
+            canvas.level(canvas.up(limit), canvas.look.muted, 1.2, DOTTED)
+        if self.measure == "gap" and self.stage.is_on(_BOUND):
+            steps = canvas.x.unwarp(np.linspace(canvas.x.low, canvas.x.high, 120)).clip(0)
+            for entry in self.stage.result.entries:
+                if (bound := gap_bound(entry.trace, steps)) is not None:
+                    colour = canvas.look.colour(entry.run.colour)
+                    canvas.line(canvas.place(steps, bound), colour, 1.3, DASHED)
+
+    def draw_live(self, canvas: Canvas) -> None:
+        cursor = canvas.across(self.stage.position)
+        whole = canvas.frame.adjusted(-1, -1, 8, 1)
+        past, future = QRectF(whole), QRectF(whole)
+        if self.stage.position < self.stage.steps:
+            past.setRight(min(max(cursor, whole.left()), whole.right()))
+            future.setLeft(past.right())
+            with canvas.within(future, FAINT):
+                canvas.layer("curves", self.edition, self._draw_curves)
+            canvas.upright(cursor, canvas.look.muted)
+        with canvas.within(past):
+            canvas.layer("curves", self.edition, self._draw_curves)
+        canvas.layer("labels", self.edition, self._draw_labels)
+        for entry in self.stage.result.entries:
+            canvas.run_marks(self._head(canvas, entry), entry.run.colour)
+        if canvas.layers is not None and self.pointer and canvas.frame.contains(self.pointer):
+            self._draw_read_out(canvas, self.pointer.x())
+
+    def _draw_curves(self, canvas: Canvas) -> None:
+        entries, measure = self.stage.result.entries, self.measure
+        for place, entry in enumerate(entries):
+            trace, colour = entry.trace, canvas.look.colour(entry.run.colour)
+            canvas.curve(trace[measure], colour)
+            if self.tested:
+                canvas.curve(trace[self.tested], colour, 1.4, DASHED)
+            if len(entries) > 1:
+                shares = (np.arange(_SHAPES_ALONG_A_CURVE) + (place + 0.5) / len(entries))
+                steps = [canvas.x.value(share / _SHAPES_ALONG_A_CURVE) for share in shares]
+                marked = [self._point(canvas, entry, round(k)) for k in steps if 0 <= k < trace.steps]
+                canvas.run_marks(marked, entry.run.colour, 3.3, ringed=False)
+            if trace.outcome:
+                end, tall = self._point(canvas, entry, trace.steps), 8 * canvas.look.scale
+                canvas.line(np.add(end, [[0, -tall], [0, tall]]), colour)
+
+    def _draw_labels(self, canvas: Canvas) -> None:
+        frame, solution = canvas.frame, self.stage.result.setup.solution
+        if solution:
+            level = self._exact_level()
+            words = f"{solution.label} x*"
+            if self.measure == "objective":
+                words = f"{solution.label} f(x*) = {number(level, 5)}"
+            elif isinstance(canvas.y, LogAxis):
+                words += " (0)"
+            canvas.exact_level(level, words)
+        elif self.slot == "error" and not self.tested:
+            words = "No minimum is known, so there is no error to plot."
+            canvas.label(words, (frame.right(), frame.top()), canvas.look.muted, 0)
+        for limit in sorted(self._thresholds()):
+            point = (frame.right(), canvas.up(limit))
+            canvas.label(f"stop below {number(limit)}", point, canvas.look.muted, 2)
+
+    def _point(self, canvas: Canvas, entry: Entry, step: int) -> tuple[float, float]:
+        step = min(step, entry.trace.steps)
+        return canvas.across(step), canvas.up(entry.trace.at(self.measure, step))
+
+    def _head(self, canvas: Canvas, entry: Entry) -> tuple[float, float] | Array:
+        step, glide = self.stage.step, self.stage.position % 1
+        here = self._point(canvas, entry, step)
+        if not glide or step >= entry.trace.steps:
+            return here
+        ahead, x = self._point(canvas, entry, step + 1), canvas.across(self.stage.position)
+        return x, here[1] + (ahead[1] - here[1]) * (x - here[0]) / (ahead[0] - here[0])
+
+    def read_out(self, step: int) -> list[tuple[Entry, str]]:
+        names = list(filter(None, (self.measure, self.tested)))
+        return [
+            (entry, ", test ".join(cell_text(measure_cell(n, entry.trace.at(n, step))) for n in names))
+            for entry in self.stage.result.entries
+            if step <= entry.trace.steps
+        ]
+
+    def _draw_read_out(self, canvas: Canvas, x: float) -> None:
+        frame, line = canvas.frame, 15 * canvas.look.scale
+        step = round(canvas.x.value((x - frame.left()) / frame.width()))
+        step = min(max(step, 0), self.stage.steps)
+        rows, heading = self.read_out(step), f"k = {step:,}"
+        canvas.upright(canvas.across(step), canvas.look.muted, 1, DOTTED)
+        per_column = max(1, int(frame.height() / line) - 1)
+        width = max(canvas.width_of(text) for text in [heading, *(text for _, text in rows)]) + 2 * line
+        size = (width * -(-len(rows) // per_column), line * (1.4 + min(len(rows), per_column)))
+        box = QRectF(x + 12 if x < frame.center().x() else x - 12 - size[0], frame.top(), *size)
+        canvas.plate(box, edge=canvas.look.rule)
+        canvas.text(heading, box.left() + 6, box.top() + 0.7 * line, anchor=(0, 0.5), bold=True)
+        for index, (entry, text) in enumerate(rows):
+            left = box.left() + width * (index // per_column) + 0.7 * line
+            y = box.top() + line * (1.7 + index % per_column)
+            canvas.run_marks((left, y), entry.run.colour, 4)
+            canvas.text(text, left + 0.6 * line, y, anchor=(0, 0.5))
+
+
+class MeasurePanel(Panel):
+    def __init__(self, session: Session, slot: str) -> None:
+        super().__init__(session)
+        self.name, self.plot = slot, MeasurePlot(self.stage, slot)
+        self._log = self.toggle_of(self.plot.log_switch, "log", "Logarithmic or linear heights.")
+        self._bound = self.toggle(_BOUND, "bound", "Theory's limit on each run's gap, dashed.")
+        options: list[QWidget] = [self._bound, self._log]
+        if slot == "error":
+            options.append(self.toggle(LOG_STEPS, "log k", "Logarithmic or linear steps."))
+        heading = self.chooser(slot, "What this plot shows", self._titles, "heading")
+        self.lay_out({self.plot: 1}, options, lead=heading)
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return self._titles()[self.plot.measure]
+
+    def _titles(self) -> dict[str, str]:
+        result = self.stage.result
+        return {
+            name: _PAIR_TITLES[name] if result.has(_TESTED.get(name, "")) else MEASURES[name].title
+            for name in _offered(result, self.name)
+        }
+
+    def caption(self) -> str:
+        return "train solid, test dashed" if self.plot.tested else MEASURES[self.plot.measure].symbol
+
+    def follow_result(self) -> None:
+        super().follow_result()
+        self._log.setVisible(self.plot.can_be_log())
+        entries = self.stage.result.entries if self.plot.measure == "gap" else ()
+        self._bound.setVisible(any(gap_bound(e.trace, np.zeros(1)) is not None for e in entries))
+
+
+class Convergence(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.panels = [MeasurePanel(session, slot) for slot in SLOTS]
+        self.setLayout(column(*self.panels, spacing=0))
+        for panel in self.panels:
+            panel.plot.box.sigXRangeChanged.connect(self._share_steps)
+
+    def _share_steps(self, source: object, stretch: list[float]) -> None:
+        for box in (panel.plot.box for panel in self.panels):
+            if list(box.viewRange()[0]) != list(stretch):
+                box.setXRange(*stretch, padding=0)

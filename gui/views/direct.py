@@ -1,0 +1,126 @@
+"""The direct methods and the runs side by side: how accurate, and how fast."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF
+
+from descent_lab.core import studies
+from descent_lab.core.exact.comparison import Comparison
+from descent_lab.core.lab import Result
+from descent_lab.core.notation import number
+from descent_lab.core.problems.least_squares import LeastSquares
+from descent_lab.core.progress import Progress
+from descent_lab.core.tables import Table
+from descent_lab.gui.plotting.axes import LogAxis
+from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage, Study
+from descent_lab.gui.table import TableView
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets import column, tool
+
+_FIGURES: dict[str, Callable[[Comparison], float]] = {
+    "‖x − x*‖": lambda found: found.distance,
+    "‖Ax − b‖": lambda found: found.residual_norm,
+    "‖Aᵀr‖": lambda found: found.gradient_norm,
+    "‖QᵀQ − I‖": lambda found: found.orthogonality_loss,
+}
+_FIGURE = "direct-figure"
+
+
+def _about(result: Result) -> object:
+    return result.setup.problem, [(entry.trace, entry.label) for entry in result.entries]
+
+
+class BarsPlot(Plot):
+    has_axes = follows_step = False
+
+    def __init__(self, stage: Stage, study: Study[list[Comparison]]) -> None:
+        super().__init__(stage, "The accuracy and the time of each method")
+        self.watch(study)
+        self._study = study
+
+    def excuse(self) -> str:
+        if not self._study.is_about(_about(self.stage.result)):
+            return "Press Compare to solve this problem by every direct method, and time them all."
+        return "" if self._study.value else self._study.excuse
+
+    def draw_still(self, canvas: Canvas) -> None:
+        found, look, area = self._study.value or [], canvas.look, canvas.frame
+        pitch = min(30 * look.scale, (area.height() - 22 * look.scale) / len(found))
+        size = min(12, pitch / look.scale - 2)
+        tops = area.top() + 22 * look.scale + pitch * np.arange(len(found))
+        names = min(max(canvas.width_of(row.title, size) for row in found) + 12, 0.4 * area.width())
+        metrics = QFontMetricsF(look.font(size))
+        for row, top in zip(found, tops, strict=True):
+            title = metrics.elidedText(row.title, Qt.TextElideMode.ElideMiddle, names - 10)
+            canvas.text(title, area.left() + names - 10, top + pitch / 2, anchor=(1, 0.5), size=size)
+            if row.breakdown:
+                where = (area.left() + names, top + pitch / 2)
+                canvas.text("breaks down", *where, look.caution, (0, 0.5), size)
+        colours = {e.label: look.colour(e.run.colour) for e in self.stage.result.entries}
+        figure, width = self.stage.chosen(_FIGURE, _FIGURES), (area.width() - names) / 2
+        columns = {figure: _FIGURES[figure], "mean time, ms": lambda row: 1e3 * row.timing.mean}
+        for place, (heading, value_of) in enumerate(columns.items()):
+            left, values = area.left() + names + place * width, [value_of(row) for row in found]
+            scale = LogAxis.around(values, 0)
+            scale = LogAxis(scale.low - max(0.5, 0.08 * scale.span), scale.high)
+            canvas.text(f"{heading}  (log)", left, area.top() + 3, look.muted, (0, 0), 11)
+            for row, top, value in zip(found, tops, values, strict=True):
+                if not row.breakdown:
+                    share = scale.fraction(value) if 0 < value < np.inf else 0
+                    bar = QRectF(left, top + 0.2 * pitch, share * (width - 70 * look.scale), 0.6 * pitch)
+                    canvas.painter.fillRect(bar, QColor(colours.get(row.title, look.muted)))
+                    where = (bar.right() + 5, bar.center().y())
+                    canvas.text(number(value, 3), *where, anchor=(0, 0.5), size=size - 1)
+
+
+class DirectView(Panel):
+    name, title = "direct-methods", "Direct methods"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.study: Study[list[Comparison]] = Study(self.stage, self)
+        self.study.advanced.connect(self.catch_up)
+        self.plot = BarsPlot(self.stage, self.study)
+        self.numbers = TableView(self.stage, "The methods compared", digits=3)
+        self.compare = tool("Compare", "Run and time every method.", self._compare, "link")
+        figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
+        copy = tool("Copy numbers", "Copy the table.", self.numbers.copy)
+        body = column(self.plot, self.numbers)
+        body.setStretch(0, 1)
+        body.setStretch(1, 1)
+        self.lay_out({self.plot: 1}, [figure, copy], body, lead=self.compare)
+
+    @staticmethod
+    def applies(result: Result) -> bool:
+        return isinstance(result.setup.problem, LeastSquares)
+
+    def caption(self) -> str:
+        return "All timed on the original A and b."
+
+    def table(self) -> Table | None:
+        current = self.study.is_about(_about(self.stage.result))
+        return studies.methods_table(self.study.value) if current and self.study.value else None
+
+    def prepare_for_export(self) -> None:
+        if not self.study.is_about(_about(self.stage.result)) or self.study.was_cancelled:
+            self._compare()
+
+    def follow_result(self) -> None:
+        super().follow_result()
+        self.numbers.setVisible(bool(table := self.table()))
+        self.numbers.present(table or Table([], []))
+
+    def _compare(self) -> None:
+        result = self.stage.result
+
+        def work(progress: Progress) -> Iterator[list[Comparison]]:
+            # All at the end: painting each row as it came would disturb the timing of the next.
+            yield list(studies.compare_methods(result, progress))
+
+        self.study.start(_about(result), work)
+        self.plot.refresh()

@@ -1,0 +1,221 @@
+"""The data, the exact fit and each solver's fit so far, with the regression statistics."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent
+from PySide6.QtWidgets import QLineEdit
+
+from descent_lab.core import fit_report
+from descent_lab.core.arrays import Array
+from descent_lab.core.errors import InputError
+from descent_lab.core.exact.regression import Regression
+from descent_lab.core.lab import Result
+from descent_lab.core.problems.data import Data
+from descent_lab.core.problems.fitted import Edit, Fitted
+from descent_lab.core.progress import Progress
+from descent_lab.core.tables import Table
+from descent_lab.gui.look import mix
+from descent_lab.gui.plotting.axes import Axis
+from descent_lab.gui.plotting.canvas import DASHED, Canvas
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.scatter import FEW, draw_points, spread_out
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage, Study
+from descent_lab.gui.table import TableView
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.views.solution import gliding_x
+from descent_lab.gui.widgets import column, described, label, row, say, tool
+
+_RESIDUALS = "residuals"
+_REACH = 9
+
+
+def _fitted(stage: Stage) -> Fitted:
+    problem = stage.result.setup.problem
+    assert isinstance(problem, Fitted)
+    return problem
+
+
+class FitPlot(Plot):
+    """With one predictor, b against it. With several, the prediction against b."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.stage, "The data and the fit")
+        self._session = session
+        self._held, self._pressed = 0, QPointF()
+
+    def _points(self) -> tuple[Array, Array]:
+        problem, residuals = _fitted(self.stage), self.stage.is_on(_RESIDUALS)
+        if (predictor := problem.data.predictor) is not None:
+            return predictor, problem.residuals if residuals else problem.b
+        return (problem.predicted, problem.residuals) if residuals else (problem.b, problem.predicted)
+
+    def axes(self) -> tuple[Axis, Axis]:
+        data, residuals = _fitted(self.stage).data, self.stage.is_on(_RESIDUALS)
+        predicted = f"predicted {data.target_name}"
+        names = [data.predictor_name, data.target_name]
+        if data.predictor is None:
+            names = [predicted if residuals else f"observed {data.target_name}", predicted]
+        if residuals:
+            names[1] = "residual"
+        across, up = (
+            Axis.around([values.min(), values.max()], 0.1, label=name)
+            for values, name in zip(self._points(), names, strict=True)
+        )
+        return across, up
+
+    def _fit_line(self, canvas: Canvas, x: Array) -> Array:
+        """For coefficients as the solvers have them."""
+        problem, places = _fitted(self.stage), np.linspace(canvas.x.low, canvas.x.high, 160)
+        if self.stage.is_on(_RESIDUALS):
+            x = x - problem.exact.x
+        return canvas.place(places, problem.design_rows(places) @ problem.reported(x))
+
+    def _draw_data(self, canvas: Canvas) -> None:
+        problem, look, (xs, ys) = _fitted(self.stage), canvas.look, self._points()
+        with canvas.within(canvas.frame):
+            if problem.data.predictor is None:
+                ends = np.array([canvas.x.low, canvas.x.high])
+                perfect = canvas.place(ends, ends * (not self.stage.is_on(_RESIDUALS)))
+                canvas.line(perfect, look.muted, 1.2, DASHED)
+                draw_points(canvas, xs, ys, look.ink)
+                return
+            if len(xs) <= FEW:
+                sticks = np.stack([canvas.place(xs, ys), canvas.place(xs, ys - problem.residuals)], 1)
+                canvas.segments(sticks, mix(look.paper, look.muted, 0.7))
+            draw_points(canvas, xs, ys, look.muted)
+            line = self._fit_line(canvas, problem.exact.x)
+            canvas.line(line, look.ink)
+            canvas.label("exact fit", line[2 * len(line) // 3], gap=18)
+
+    def draw_live(self, canvas: Canvas) -> None:
+        stage, problem = self.stage, _fitted(self.stage)
+        canvas.layer("data", (problem, stage.is_on(_RESIDUALS)), self._draw_data)
+        with canvas.within(canvas.frame):
+            for place, entry in enumerate(stage.result.entries):
+                x, colour = gliding_x(stage, entry), entry.run.colour
+                if problem.data.predictor is not None:
+                    line = self._fit_line(canvas, x)
+                    canvas.line(line, canvas.look.colour(colour))
+                    canvas.run_marks(line[(24 + 9 * place) % 80 :: 80], colour, 4.5)
+                else:
+                    rows = spread_out(problem.rows)
+                    b, predicted = problem.b[rows], problem.a[rows] @ x
+                    pair = (predicted, b - predicted) if stage.is_on(_RESIDUALS) else (b, predicted)
+                    canvas.run_marks(canvas.place(*pair), colour, 2.6, ringed=False)
+
+    def _is_editable(self) -> bool:
+        return _fitted(self.stage).data.predictor is not None and not self.stage.is_on(_RESIDUALS)
+
+    def _row_at(self, canvas: Canvas, where: QPointF) -> int | None:
+        if not self._is_editable():
+            return None
+        distances = np.hypot(*(canvas.place(*self._points()) - (where.x(), where.y())).T)
+        nearest = int(distances.argmin())
+        near = distances[nearest] < _REACH * canvas.look.scale
+        return _fitted(self.stage).row_of(nearest) if near else None
+
+    def _edit(self, edit: Edit, gesture: object = None) -> None:
+        experiment = self._session.experiment
+        if isinstance(source := experiment.source, Data):
+            self._session.edit(replace(experiment, source=source.with_edit(edit)), gesture)
+
+    def press(self, canvas: Canvas, where: QPointF) -> bool:
+        row = self._row_at(canvas, where)
+        self._held, self._pressed = row or 0, where
+        return row is not None
+
+    def drag(self, canvas: Canvas, where: QPointF, gesture: object) -> None:
+        if where != self._pressed:  # a mere click must not round the point's values
+            self._edit(Edit(self._held, canvas.round_values_at(where)), gesture)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._is_editable() and self.shown and self.shown.frame.contains(event.position()):
+            place = self.shown.round_values_at(event.position())
+            self._edit(Edit(_fitted(self.stage).next_row, place))
+        else:
+            super().mouseDoubleClickEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.shown and (row := self._row_at(self.shown, QPointF(event.pos()))) is not None:
+            self._edit(Edit(row))
+
+
+class FitView(Panel):
+    name, title = "fit", "Fit"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot = FitPlot(session)
+        self._study: Study[Regression] = Study(self.stage, self)
+        self._study.advanced.connect(self.catch_up)
+        self.plot.watch(self._study)
+        self.numbers = TableView(self.stage, "Regression estimates", digits=6)
+        self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
+        self.query = described(QLineEdit(maximumWidth=150), "Predict at", "Type the predictors' values.")
+        self.query.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.query.textChanged.connect(self.catch_up)
+        asking = row(self.query, self.prediction, spacing=10)
+        asking.setStretchFactor(self.prediction, 1)
+        body = column(self.plot, self.numbers, self.overall, asking, spacing=3)
+        body.setStretchFactor(self.plot, 1)
+        options = [
+            self.toggle(_RESIDUALS, "Residuals", "Plot what the exact fit leaves over."),
+            tool("Copy numbers", "Copy the estimates.", self.numbers.copy),
+        ]
+        self.lay_out({self.plot: 1}, list(options), body)
+
+    @staticmethod
+    def applies(result: Result) -> bool:
+        return isinstance(result.setup.problem, Fitted)
+
+    def caption(self) -> str:
+        problem = _fitted(self.stage)
+        if problem.data.predictor is not None:
+            return ""
+        sampled = len(spread_out(problem.rows))
+        return "The exact fit is in ink." + f" Solvers show {sampled} rows." * (sampled < problem.rows)
+
+    def hint(self) -> str:
+        single = _fitted(self.stage).data.predictor is not None
+        return "Drag a point. Double-click adds, right-click removes." if single else ""
+
+    def _regression(self) -> Regression | None:
+        problem = _fitted(self.stage)
+
+        def work(progress: Progress) -> Iterator[Regression]:
+            progress("Working out the statistics", None)
+            yield problem.regression
+
+        return self._study.get(problem, work)
+
+    def prepare_for_export(self) -> None:
+        self._regression()
+
+    def table(self) -> Table | None:
+        found = self._regression()
+        return fit_report.estimates_table(_fitted(self.stage), found) if found else None
+
+    def follow_result(self) -> None:
+        super().follow_result()
+        if not self.applies(self.stage.result):
+            return
+        problem = _fitted(self.stage)
+        self.numbers.setFixedHeight(self.numbers.height_for(min(problem.size, 3)) + 2)
+        if (found := self._regression()) is None:
+            self.overall.setEnabled(False)
+            self.numbers.setEnabled(False)
+            return
+        self.overall.setEnabled(True)
+        self.numbers.setEnabled(True)
+        self.numbers.present(fit_report.estimates_table(problem, found))
+        say(self.overall, fit_report.overall(found))
+        self.query.setPlaceholderText(f"predict at {', '.join(problem.inputs[:4])}")
+        try:
+            asked = self.query.text().strip()
+            self.prediction.setText(asked and fit_report.prediction(problem, found, asked))
+        except InputError as error:
+            self.prediction.setText(str(error))

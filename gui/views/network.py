@@ -1,0 +1,204 @@
+"""A network's units and weights. For the worked example, one training step in stages."""
+
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QShortcut
+
+from descent_lab.core.arrays import Array
+from descent_lab.core.lab import Result
+from descent_lab.core.problems import backprop
+from descent_lab.core.problems.backprop import WorkedNetwork, decimals
+from descent_lab.core.problems.network import NetworkProblem
+from descent_lab.gui.look import mix
+from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.typeset import draw_lines
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets import tool
+
+_PHASE, _WEIGHT = "phase", "weight"
+_PHASES = tuple(map(str, range(6)))
+_STRENGTHS = 6
+_MOST_EDGES = 1200
+
+
+def shown_x(stage: Stage, ahead: int = 0) -> Array:
+    entry = stage.selected
+    return entry.trace.state(stage.step + ahead).x if entry else stage.result.setup.start
+
+
+def _unit_places(sizes: tuple[int, ...], area: QRectF) -> list[Array]:
+    xs = np.linspace(area.left(), area.right(), len(sizes))
+    return [
+        np.column_stack([np.full(count, x), area.top() + area.height() * (np.arange(count) + 0.5) / count])
+        for x, count in zip(xs, sizes, strict=True)
+    ]
+
+
+def _edges(places: list[Array]) -> Array:
+    """In the order of the weights in x."""
+    pairs = (np.broadcast_arrays(before[None], after[:, None]) for before, after in pairwise(places))
+    return np.concatenate([np.stack(pair, axis=2).reshape(-1, 2, 2) for pair in pairs])
+
+
+class WeightsPlot(Plot):
+    has_axes = False
+
+    def draw_live(self, canvas: Canvas) -> None:
+        canvas.layer("weights", (self.edition, self.stage.step), self._draw_weights)
+
+    def _draw_weights(self, canvas: Canvas) -> None:
+        problem, look = self.stage.result.setup.problem, canvas.look
+        assert isinstance(problem, NetworkProblem)
+        inputs, outputs = problem.unit_names[0], problem.unit_names[-1]
+        left, right = (max(map(canvas.width_of, names)) + 16 for names in (inputs, outputs))
+        places = _unit_places(problem.sizes, canvas.frame.adjusted(left, 4, -right, -4))
+        edges = _edges(places)
+        weights = shown_x(self.stage)[: len(edges)]
+        strongest = np.argsort(np.abs(weights))[-_MOST_EDGES:]
+        edges, weights = edges[strongest], weights[strongest]
+        strengths = np.ceil(np.abs(weights) / max(np.abs(weights).max(), 1e-300) * _STRENGTHS)
+        for strength in range(1, _STRENGTHS + 1):
+            share = strength / _STRENGTHS
+            for sign, colour in ((1, look.accent), (-1, look.alarm)):
+                chosen = edges[(strengths == strength) & (np.sign(weights) == sign)]
+                width = 0.7 if share <= 0.5 else 2.4 * share
+                canvas.segments(chosen, mix(look.paper, colour, 0.05 + 0.95 * share**1.3), width)
+        for units in places:
+            radius = min(7, 0.36 * canvas.frame.height() / len(units) / look.scale)
+            canvas.marks(units, look.paper, round(radius, 1), edge=look.ink)
+        for names, units, side in ((inputs, places[0], 1), (outputs, places[-1], 0)):
+            for name, (x, y) in zip(names, units, strict=True):
+                canvas.text(name, x + 12 - 24 * side, y, anchor=(side, 0.5))
+
+
+class NetworkView(Panel):
+    name, title = "network", "Network"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot = WeightsPlot(self.stage, "The network, with weights as the strength of edges")
+        self.lay_out({self.plot: 1}, [])
+
+    @staticmethod
+    def applies(result: Result) -> bool:
+        return isinstance(result.setup.problem, NetworkProblem) and not WalkView.applies(result)
+
+    def caption(self) -> str:
+        entry = self.stage.selected
+        return f"{entry.label if entry else 'The start'}: blue weights are positive, red negative."
+
+
+class WalkPlot(Plot):
+    has_axes = False
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage, "The network, and the working of one training step")
+        self.weight_boxes: list[QRectF] = []
+
+    @property
+    def problem(self) -> WorkedNetwork:
+        problem = self.stage.result.setup.problem
+        assert isinstance(problem, WorkedNetwork)
+        return problem
+
+    def weight_options(self) -> dict[str, str]:
+        names = enumerate(self.problem.names)
+        return {"none": "chain rule…"} | {str(index): f"∂E/∂{name}" for index, name in names}
+
+    def working(self) -> backprop.Stage:
+        """The chosen weight's chain rule, or else the current stage of the step."""
+        stage, problem, x = self.stage, self.problem, shown_x(self.stage)
+        if (weight := stage.chosen(_WEIGHT, self.weight_options())) != "none":
+            return problem.explain_weight(x, int(weight))
+        phase = int(stage.chosen(_PHASE, _PHASES))
+        found = (*problem.walk(x), problem.update(x, shown_x(stage, ahead=1)))[phase]
+        return found._replace(title=f"{phase + 1} of {len(_PHASES)}  ·  {found.title}")
+
+    def draw_live(self, canvas: Canvas) -> None:
+        canvas.layer("walk", (self.edition, self.stage.step), self._draw_walk)
+
+    def _draw_walk(self, canvas: Canvas) -> None:
+        frame, line, working = canvas.frame, 20 * canvas.look.scale, self.working()
+        split = frame.top() + 0.54 * frame.height()
+        self._draw_network(canvas, QRectF(frame.left(), frame.top(), frame.width(), split - frame.top()), working.lit)
+        canvas.text(working.title, frame.left() + 4, split, canvas.look.accent, (0, 0), 13, bold=True)
+        canvas.painter.setPen(QColor(canvas.look.ink))
+        area = QRectF(frame.left() + 4, split + line, frame.width() - 8, frame.bottom() - split - line)
+        draw_lines(canvas.painter, working.lines, area, 15 * canvas.look.scale)
+
+    def _draw_network(self, canvas: Canvas, area: QRectF, lit: tuple[int, ...]) -> None:
+        problem, look, x = self.problem, canvas.look, shown_x(self.stage)
+        entry, line = self.stage.selected, 15 * look.scale
+        bright = look.colour(entry.run.colour) if entry else look.accent
+        size = min(12, area.width() / look.scale / 48)
+        places = _unit_places(problem.sizes, area.adjusted(3 * line, -0.4 * line, -3.6 * line, 0.4 * line))
+        edges, boxes = _edges(places), []
+        for index, ends in enumerate(edges):
+            canvas.line(ends, bright if index in lit else look.rule, 3 if index in lit else 1.6)
+        for index, (tail, tip) in enumerate(edges):
+            # Crossing edges are labelled short of where they cross.
+            middle = tail + (tip - tail) * (0.5 if tail[1] == tip[1] else 0.68)
+            words = f"{problem.names[index]} {decimals(x[index], 6)}"
+            box = QRectF(0, 0, canvas.width_of(words, size) + 8, 1.15 * line)
+            box.moveCenter(QPointF(*middle))
+            canvas.plate(box, 1, bright if index in lit else look.rule)
+            canvas.text(words, *middle, size=size)
+            boxes.append(box)
+        if canvas.layers is not None:
+            self.weight_boxes = boxes
+        values, layers = problem.signals(x).outputs, problem.layers(x)
+        for depth, units in enumerate(places):
+            canvas.marks(units, look.panel, 14, edge=look.ink)
+            for unit, (across, up) in enumerate(units):
+                canvas.text(problem.unit_names[depth][unit], across, up, size=13)
+                notes = [decimals(values[depth][0, unit]).rstrip("0") if depth == 0 else decimals(values[depth][0, unit])]
+                if depth:
+                    notes.append(f"bias {layers[depth - 1].biases[unit]:.6g}")
+                outward = 2 * unit - 1
+                for place, note in enumerate(notes):
+                    y = up + outward * line * (1.5 + 0.9 * place)
+                    canvas.text(note, across, y, look.muted if place else look.ink, size=size)
+
+    def press(self, canvas: Canvas, where: QPointF) -> bool:
+        hit = next((i for i, box in enumerate(self.weight_boxes) if box.contains(where)), "none")
+        self.stage.choose(_WEIGHT, str(hit))
+        return True
+
+
+class WalkView(Panel):
+    name, title = "walk", "Network"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot = WalkPlot(self.stage)
+        back, on = partial(self.advance, -1), partial(self.advance, 1)
+        self.next_stage = tool("Next stage ›", "The next stage of this step (.)", on, "link")
+        options = [
+            self.chooser(_WEIGHT, "Show one weight's chain rule", self.plot.weight_options),
+            tool("‹ Back", "The stage before (,)", back, "link"),
+            self.next_stage,
+        ]
+        self.lay_out({self.plot: 1}, options)
+        QShortcut(",", self, back)
+        QShortcut(".", self, on)
+
+    @staticmethod
+    def applies(result: Result) -> bool:
+        return isinstance(result.setup.problem, WorkedNetwork)
+
+    def hint(self) -> str:
+        return "Click a weight for its chain rule."
+
+    def advance(self, stages: int) -> None:
+        stage, count = self.stage, len(_PHASES)
+        place = stage.step * count + int(stage.chosen(_PHASE, _PHASES)) + stages
+        step, phase = divmod(min(max(place, 0), (stage.steps + 1) * count - 1), count)
+        stage.wants_step.emit(step)
+        stage.choose(_WEIGHT, "none")
+        stage.choose(_PHASE, str(phase))

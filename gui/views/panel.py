@@ -1,0 +1,181 @@
+"""One or more plots under a row of options: the unit that is shown, enlarged and exported."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QLabel, QLayout, QMenu, QSizePolicy, QToolButton, QWidget
+
+from descent_lab.core.lab import Result
+from descent_lab.core.tables import Table
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.widgets import Dropdown, column, menu_tool, row, tool, tooltip
+
+
+class Follower(QWidget):
+    """A widget that keeps up with the stage only while it can be seen."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.stage = stage
+        self._followed_step = -1
+        stage.changed.connect(self.catch_up)
+        stage.moved.connect(self._on_move)
+
+    def follow_result(self) -> None: ...
+
+    def follow_step(self) -> None: ...
+
+    def catch_up(self) -> None:
+        if self.isVisible():
+            self.follow_result()
+            self._followed_step = -1
+            self._on_move()
+
+    def _on_move(self) -> None:
+        if self.stage.step != self._followed_step and self.isVisible():
+            self._followed_step = self.stage.step
+            self.follow_step()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.catch_up()
+
+
+class Caption(QLabel):
+    """One line of plain text that gives way to the controls beside it."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", "muted")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def say(self, text: str) -> None:
+        if text != self.text():
+            self.setText(text)
+            self.setToolTip(tooltip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class Panel(Follower):
+    name: str
+    title: str
+    side_by_side: ClassVar[bool] = False
+    """How its plots are arranged in a figure."""
+
+    wants_room = Signal(object)
+    wants_copying = Signal(object)
+    wants_exporting = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.stage)
+        self.session = session
+        self.plots: dict[Plot, int] = {}
+        """Each with its share of the room."""
+        self._caption = Caption()
+        self._syncs: list[Callable[[], object]] = []
+        self._unzoom = tool("Reset zoom", "Or double-click the plot.", self.reset_zoom, "link")
+        self._unzoom.hide()
+
+    @staticmethod
+    def applies(result: Result) -> bool:
+        return True
+
+    def caption(self) -> str:
+        """What a reader needs to know, on the screen and in figures."""
+        return ""
+
+    def hint(self) -> str:
+        """What can be done with the mouse."""
+        return ""
+
+    def table(self) -> Table | None:
+        """Its numbers, for the report."""
+        return None
+
+    def prepare_for_export(self) -> None:
+        """Begin any work that otherwise waits to be asked for."""
+
+    def lay_out(
+        self,
+        plots: dict[Plot, int],
+        options: list[QWidget],
+        body: QWidget | QLayout | None = None,
+        lead: QWidget | None = None,
+    ) -> None:
+        """The plots are the whole body unless another is given."""
+        self.plots = plots
+        more = menu_tool("⋯", "Zoom, enlarge, copy or export this view.", self._fill_menu)
+        header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)
+        header.setStretchFactor(self._caption, 1)
+        whole = column(header, body or self.arranged_plots(), spacing=2)
+        whole.setStretch(1, 1)
+        self.setLayout(whole)
+        for plot in plots:
+            plot.zoomed.connect(self._offer_reset)
+
+    def arranged_plots(self) -> QLayout:
+        box = (row if self.side_by_side else column)(spacing=4)
+        for plot, share in self.plots.items():
+            box.addWidget(plot, share)
+        return box
+
+    def toggle(self, switch: str, text: str, tip: str, default: bool = False) -> QToolButton:
+        return self.toggle_of(lambda: (switch, default), text, tip)
+
+    def toggle_of(self, which: Callable[[], tuple[str, bool]], text: str, tip: str) -> QToolButton:
+        """`which` gives the switch that it stands for just now, and that switch's default."""
+        made = tool(text, tip, lambda: self.stage.flip(which()[0]))
+        made.setCheckable(True)
+        self._syncs.append(lambda: made.setChecked(self.stage.is_on(*which())))
+        return made
+
+    def switch_menu(self, text: str, switches: dict[str, str]) -> QToolButton:
+        def fill(menu: QMenu) -> None:
+            for switch, words in switches.items():
+                action = menu.addAction(words, partial(self.stage.flip, switch))
+                action.setCheckable(True)
+                action.setChecked(self.stage.is_on(switch))
+
+        return menu_tool(f"{text} ▾", f"{text} for the selected solver's current step.", fill)
+
+    def chooser(
+        self, key: str, name: str, options: Callable[[], dict[str, str]], role: str = "compact"
+    ) -> Dropdown:
+        """Read its value with `stage.chosen`."""
+        made = Dropdown(name, name, lambda value: self.stage.choose(key, value), role)
+        self._syncs.append(lambda: made.offer(options(), self.stage.chosen(key, options())))
+        return made
+
+    def follow_result(self) -> None:
+        if self.applies(self.stage.result):
+            self._caption.say("  ·  ".join(filter(None, [self.caption(), self.hint()])))
+            for sync in self._syncs:
+                sync()
+
+    def reset_zoom(self) -> None:
+        for plot in self.plots:
+            plot.reset_zoom()
+
+    def zoom(self, factor: float) -> None:
+        for plot in self.plots:
+            plot.box.scaleBy((1 / factor, 1 / factor))
+
+    def _offer_reset(self) -> None:
+        self._unzoom.setVisible(any(plot.is_zoomed for plot in self.plots))
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        menu.addAction("Zoom in", lambda: self.zoom(1.5))
+        menu.addAction("Zoom out", lambda: self.zoom(1 / 1.5))
+        menu.addAction("Reset zoom", self.reset_zoom)
+        menu.addSeparator()
+        menu.addAction("Enlarge or restore", lambda: self.wants_room.emit(self))
+        menu.addAction("Copy as a picture", lambda: self.wants_copying.emit(self))
+        menu.addAction("Export…", lambda: self.wants_exporting.emit(self))

@@ -1,0 +1,75 @@
+"""The Results and Iterates tables."""
+
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QStackedWidget
+
+from descent_lab.core.tables import Row, Table, iterates_table, results_table
+from descent_lab.core.verdict import remarks
+from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.table import TableView
+from descent_lab.gui.views.panel import Caption, Follower
+from descent_lab.gui.widgets import column, row, tab_bar, tool
+
+
+class Records(Follower):
+    outgrown = Signal()
+    """The results have another number of rows."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.tabs = tab_bar("Tables", ["Results", "Iterates"])
+        self.results = TableView(stage, "Results")
+        self.iterates = TableView(stage, "Iterates", digits=10)
+        self._owners: list[int | None] = []
+        self._caption, self._stack = Caption(), QStackedWidget()
+        self._stack.addWidget(self.results)
+        self._stack.addWidget(self.iterates)
+        self.copy = tool("Copy", "Copy this table for a spreadsheet, at full precision.", self._copy)
+        header = row(self.tabs, self._caption, self.copy, margins=(9, 0, 0, 0))
+        header.setStretchFactor(self._caption, 1)
+        self.setLayout(column(header, self._stack, spacing=2))
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        self.tabs.currentChanged.connect(self.catch_up)
+        self.results.chosen.connect(self._select)
+        self.iterates.chosen.connect(stage.wants_step)
+
+    def wanted_height(self) -> int:
+        rows = max(len(self.results.table.rows), 3)
+        return self.tabs.sizeHint().height() + self.results.height_for(rows) + 6
+
+    def follow_result(self) -> None:
+        entry = self.stage.selected
+        if self.tabs.currentIndex():
+            self._caption.say(f"{entry.label}. Click a row to go to that step." if entry else "")
+            self.iterates.present(iterates_table(entry.trace) if entry else Table([], []))
+        else:
+            self._caption.say("")
+            self._present_results()
+
+    def _present_results(self) -> None:
+        result, look = self.stage.result, self.stage.look
+        table, before = results_table(result), len(self._owners)
+        exact = len(table.rows) - len(result.entries)
+        rows: list[Row] = list(table.rows[:exact])
+        icons: dict[int, QIcon] = {0: swatch(STAR, look.ink)} if exact else {}
+        self._owners = [None] * exact
+        for entry, cells in zip(result.entries, table.rows[exact:], strict=True):
+            icons[len(rows)] = run_swatch(look, entry.run.colour)
+            rows += [cells, *([f"      {remark}"] for remark in remarks(entry.trace))]
+            self._owners += [entry.index] * (len(rows) - len(self._owners))
+        self.results.present(Table(table.headers, rows), icons)
+        if len(rows) != before:
+            self.outgrown.emit()
+
+    def follow_step(self) -> None:
+        if self.tabs.currentIndex():
+            self.iterates.point_at(min(self.stage.step, len(self.iterates.table.rows) - 1))
+
+    def _select(self, index: int) -> None:
+        if (owner := self._owners[index]) is not None:
+            self.stage.select(owner)
+
+    def _copy(self) -> None:
+        (self.iterates if self.tabs.currentIndex() else self.results).copy()

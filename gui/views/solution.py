@@ -1,0 +1,105 @@
+"""The components of xₖ on their way to those of x*."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from descent_lab.core.arrays import Array
+from descent_lab.core.lab import Entry
+from descent_lab.core.studies import sample_steps
+from descent_lab.core.tables import ColumnRows, Table
+from descent_lab.gui.plotting.axes import Axis
+from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.table import TableView
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets import tool
+
+MOST_MARKED = 100
+"""With more components than this, markers would merge, and a curve takes their place."""
+
+
+def gliding_x(stage: Stage, entry: Entry) -> Array:
+    x, glide = entry.trace.state(stage.step).x, stage.position % 1
+    return x + glide * (entry.trace.state(stage.step + 1).x - x) if glide else x
+
+
+def component_axis(count: int, label: str) -> Axis:
+    return Axis(0.4, count + 0.6, label, whole=True)
+
+
+def draw_components(canvas: Canvas, values: Array, colour: int) -> None:
+    """A run's value for each component, counted from 1."""
+    if len(values) > MOST_MARKED:
+        canvas.curve(np.concatenate([[np.nan], values]), canvas.look.colour(colour), 1)
+    else:
+        points = canvas.place(np.arange(1, len(values) + 1), values)
+        canvas.run_marks(points, colour, 5 if len(values) < 20 else 3.2, ringed=False)
+
+
+def draw_exact_components(canvas: Canvas, values: Array) -> None:
+    if len(values) > MOST_MARKED:
+        canvas.curve(np.concatenate([[np.nan], values]), canvas.look.ink, 1)
+        return
+    places = np.arange(1, len(values) + 1)
+    tips, feet = canvas.place(places, values), canvas.place(places, 0 * values)
+    canvas.segments(np.stack([feet, tips], axis=1), canvas.look.rule)
+    canvas.stars(tips, 10 if len(values) < 20 else 6)
+
+
+class SolutionPlot(Plot):
+    def axes(self) -> tuple[Axis, Axis]:
+        result = self.stage.result
+        setup = result.setup
+        shown = [setup.start, *(setup.solution.points[:1] if setup.solution else ())]
+        for trace in (entry.trace for entry in result.entries):
+            if not (trace.outcome and trace.outcome.name == "diverged"):
+                kept = sample_steps(trace.steps // trace.stride, 8, 8) * trace.stride
+                shown += [trace.state(step).x for step in (*kept, trace.steps)]
+        values = setup.problem.reported(np.array(shown))
+        heights = Axis.around([0, values.min(), values.max()], 0.08)
+        return component_axis(setup.problem.size, "component of x"), heights
+
+    def draw_still(self, canvas: Canvas) -> None:
+        setup = self.stage.result.setup
+        canvas.level(canvas.up(0), canvas.look.rule)
+        if setup.solution:
+            draw_exact_components(canvas, setup.problem.reported(setup.solution.x))
+
+    def draw_live(self, canvas: Canvas) -> None:
+        result = self.stage.result
+        with canvas.within(canvas.frame):
+            for entry in result.entries:
+                x = result.setup.problem.reported(gliding_x(self.stage, entry))
+                draw_components(canvas, x, entry.run.colour)
+
+
+class SolutionView(Panel):
+    name, title = "solution", "Solution"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot = SolutionPlot(self.stage, "The components of x beside those of x*")
+        self.numbers = TableView(self.stage, "The components of x", digits=10)
+        body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        body.addWidget(self.plot)
+        body.addWidget(self.numbers)
+        body.setSizes([650, 350])
+        copy = tool("Copy numbers", "Copy them all, at full precision.", self.numbers.copy)
+        self.lay_out({self.plot: 1}, [copy], body)
+
+    def caption(self) -> str:
+        return "x* is in ink." if self.stage.result.setup.solution else ""
+
+    def follow_step(self) -> None:
+        result, step = self.stage.result, self.stage.step
+        problem, solution = result.setup.problem, result.setup.solution
+        columns = {f"{solution.label} x*": solution.x} if solution else {}
+        columns |= {entry.label: entry.trace.state(step).x for entry in result.entries}
+        rows = ColumnRows([problem.names, *map(problem.reported, columns.values())])
+        self.numbers.present(Table(["Unknown", *columns], rows))

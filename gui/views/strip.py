@@ -1,0 +1,54 @@
+"""The selected solver's update from k to k + 1, with this step's numbers."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
+
+from descent_lab.core.explanation import explain_step
+from descent_lab.gui.look import mix
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.typeset import draw_flowed
+from descent_lab.gui.views.panel import Follower
+from descent_lab.gui.widgets import tooltip
+
+
+class StepStrip(Follower):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.heading, self.equations = "", list[str]()
+        self.setAccessibleName("The current step")
+
+    def follow_result(self) -> None:
+        entry = self.stage.selected
+        self.setFixedHeight(round(74 * self.stage.look.scale**0.9))
+        self.setToolTip(tooltip(entry.trace.solver.help) if entry else "")
+
+    def follow_step(self) -> None:
+        self.heading, self.equations = "No solver is running", []
+        if entry := self.stage.selected:
+            step = min(self.stage.step, entry.trace.steps)
+            move = f" → {step + 1:,}" if step < entry.trace.steps else ""
+            self.heading = f"Step {step:,}{move}  ·  {entry.label}"
+            self.equations = explain_step(entry.trace, step)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, entry = self.stage.look, self.stage.selected
+        inside = QRectF(self.rect()).adjusted(14, 7, -14, -3)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(look.rule))
+            painter.setBrush(mix(look.paper, look.panel, 0.6))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            painter.setFont(look.font(13, bold=True))
+            painter.setPen(QColor(look.colour(entry.run.colour) if entry else look.muted))
+            heading = painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, self.heading)
+            if entry and look.scale == 1:
+                idea = entry.trace.solver.help.partition(". ")[0] + "."
+                if QFontMetricsF(look.font(12)).horizontalAdvance(idea) < inside.right() - heading.right() - 30:
+                    painter.setFont(look.font(12))
+                    painter.setPen(QColor(look.muted))
+                    painter.drawText(inside, Qt.AlignmentFlag.AlignRight, idea)
+            painter.setPen(QColor(look.ink))
+            inside.setTop(heading.bottom())
+            draw_flowed(painter, self.equations, inside, 16 * look.scale)

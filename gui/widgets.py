@@ -1,0 +1,164 @@
+"""Small builders, so that every control gets its name, tooltip and focus in the same way."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QTabBar,
+    QToolButton,
+    QWidget,
+)
+
+W = TypeVar("W", bound=QWidget)
+STRETCH = None
+
+
+def tooltip(text: str) -> str:
+    """As rich text, which wraps, with the user's own words escaped."""
+    return f"<qt>{html.escape(text)}</qt>"
+
+
+def described(widget: W, name: str, tip: str = "") -> W:
+    """A click leaves the focus alone, so that the playback keys go on working after it."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(tip or name))
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    if wrap:  # one long word must not widen the window
+        made.setMinimumWidth(1)
+    return made
+
+
+def say(target: QLabel, text: str) -> None:
+    """Show the text, or take no room if there is none."""
+    target.setText(text)
+    target.setVisible(bool(text))
+
+
+def tool(text: str, tip: str, act: Callable[[], object] | None = None, role: str = "") -> QToolButton:
+    made = described(QToolButton(), text if any(map(str.isalpha, text)) else tip, tip)
+    made.setText(text)
+    made.setProperty("role", role)
+    if act:
+        made.clicked.connect(lambda: act())
+    return made
+
+
+def menu_tool(text: str, tip: str, fill: Callable[[QMenu], None], role: str = "") -> QToolButton:
+    made = tool(text, tip, role=role)
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    made.setMenu(filled_when_shown(QMenu(made), fill))
+    return made
+
+
+def filled_when_shown(menu: QMenu, fill: Callable[[QMenu], None]) -> QMenu:
+    menu.setToolTipsVisible(True)
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    return menu
+
+
+def button(text: str, tip: str, act: Callable[[], object]) -> QPushButton:
+    made = described(QPushButton(text), text, tip)
+    made.clicked.connect(lambda: act())
+    return made
+
+
+def check(text: str, tip: str, act: Callable[[bool], object]) -> QCheckBox:
+    made = described(QCheckBox(text), text, tip)
+    made.clicked.connect(lambda: act(made.isChecked()))
+    return made
+
+
+class Dropdown(QComboBox):
+    def __init__(self, name: str, tip: str, act: Callable[[str], object], role: str = "") -> None:
+        super().__init__()
+        described(self, name, tip).setProperty("role", role)
+        self._options: dict[str, str] = {}
+        self.setMaxVisibleItems(24)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMinimumWidth(50)
+        if not role:
+            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.activated.connect(lambda: act(self.currentData()))
+
+    def offer(self, options: dict[str, str], current: str) -> None:
+        """`options` has the text for each value."""
+        if options != self._options:
+            self._options = options
+            self.clear()
+            for value, text in options.items():
+                self.addItem(text, value)
+        self.setCurrentIndex(self.findData(current))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the sidebar must not change what it passes over
+
+
+def tab_bar(name: str, titles: Iterable[str] = ()) -> QTabBar:
+    bar = described(QTabBar(expanding=False), name)
+    for title in titles:
+        bar.addTab(title)
+    return bar
+
+
+def row(*parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margins)
+
+
+def column(*parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margins)
+
+
+def _box(
+    direction: QBoxLayout.Direction,
+    parts: Iterable[QWidget | QLayout | None],
+    spacing: int,
+    margins: tuple[int, ...],
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setSpacing(spacing)
+    box.setContentsMargins(*(margins or (0, 0, 0, 0)))
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch()
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def set_state(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+        widget.update()
