@@ -81,7 +81,9 @@ def results_table(result: Result) -> Table:
     rows = [_result_row(entry, names) for entry in result.entries]
     if solution:
         headers.append("Error ÷ ‖x*‖")
-        title = "Local minimum" if solution.label == "local" else f"{solution.label.title()} solution"
+        title = (
+            "Local minimum" if solution.label == "local" else f"{solution.label.title()} solution"
+        )
         share = Share(0 if norm(solution.x) else math.nan)
         rows.insert(0, [title, "", "", solution.objective, 0.0, 0.0, share])
     return Table(headers, rows)

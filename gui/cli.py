@@ -69,7 +69,9 @@ def _plain_text(result: lab.Result) -> str:
     parts = [" · ".join([result.experiment.title, *problem.facts]), _aligned(results_table(result))]
     if solution and problem.size <= MOST_COMPONENTS_PRINTED:
         values = (number(value, 15) for value in problem.reported(solution.x))
-        parts.append(_aligned(Table(["Unknown", "x*"], list(zip(problem.names, values, strict=True)))))
+        parts.append(
+            _aligned(Table(["Unknown", "x*"], list(zip(problem.names, values, strict=True))))
+        )
     return "\n\n".join(parts)
 
 

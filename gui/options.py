@@ -85,8 +85,12 @@ def _joined(arguments: list[str]) -> list[str]:
 def _reference() -> str:
     solvers = (f"  {name:<27}{', '.join(settings_of(solver))}" for name, solver in SOLVERS.items())
     rules = (f"  {name:<27}{rule.limit.help}" for name, rule in RULES.items())
-    listed = textwrap.wrap(", ".join(examples.EXAMPLES), initial_indent="  ", subsequent_indent="  ")
-    return "\n".join(["solvers and their keys:", *solvers, "\nrules:", *rules, "\nexamples:", *listed])
+    listed = textwrap.wrap(
+        ", ".join(examples.EXAMPLES), initial_indent="  ", subsequent_indent="  "
+    )
+    return "\n".join(
+        ["solvers and their keys:", *solvers, "\nrules:", *rules, "\nexamples:", *listed]
+    )
 
 
 def asks_for_anything(options: argparse.Namespace) -> bool:

@@ -51,7 +51,9 @@ def say(target: QLabel, text: str) -> None:
     target.setVisible(bool(text))
 
 
-def tool(text: str, tip: str, act: Callable[[], object] | None = None, role: str = "") -> QToolButton:
+def tool(
+    text: str, tip: str, act: Callable[[], object] | None = None, role: str = ""
+) -> QToolButton:
     made = described(QToolButton(), text if any(map(str.isalpha, text)) else tip, tip)
     made.setText(text)
     made.setProperty("role", role)
@@ -118,11 +120,15 @@ def tab_bar(name: str, titles: Iterable[str] = ()) -> QTabBar:
     return bar
 
 
-def row(*parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()) -> QBoxLayout:
+def row(
+    *parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()
+) -> QBoxLayout:
     return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margins)
 
 
-def column(*parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()) -> QBoxLayout:
+def column(
+    *parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()
+) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margins)
 
 

@@ -166,7 +166,9 @@ class RMSProp(Solver[Smoothed]):
 
     def start(self, problem: Problem, x: Array) -> Smoothed:
         zeros = np.zeros_like(x)
-        return Smoothed(x, problem.gradient(x), zeros + root(self.initial_accumulator), zeros, zeros)
+        return Smoothed(
+            x, problem.gradient(x), zeros + root(self.initial_accumulator), zeros, zeros
+        )
 
     def step(self, problem: Problem, state: Smoothed) -> Smoothed:
         typical = blended_root(state.typical_gradient, state.gradient, self.decay)

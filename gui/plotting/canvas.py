@@ -152,7 +152,9 @@ class Canvas:
         self.painter.setBrush(QColor(colour))
         self.painter.drawPolygon(polygon(np.clip(corners, -1e4, 1e4)))
 
-    def rule(self, ends: QLineF, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> None:
+    def rule(
+        self, ends: QLineF, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID
+    ) -> None:
         if abs(ends.x1()) + abs(ends.y1()) < 1e5:
             self.painter.setPen(self.pen(colour, width, style))
             self.painter.drawLine(ends)
@@ -162,7 +164,9 @@ class Canvas:
             y = math.floor(y) + 0.5
             self.rule(QLineF(self.frame.left(), y, self.frame.right(), y), colour, width, style)
 
-    def upright(self, x: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> None:
+    def upright(
+        self, x: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID
+    ) -> None:
         if self.frame.left() <= x <= self.frame.right() + 0.5:
             x = math.floor(x) + 0.5
             self.rule(QLineF(x, self.frame.top(), x, self.frame.bottom()), colour, width, style)
@@ -226,7 +230,12 @@ class Canvas:
         above, below = y - gap - box.height() / 2, y + gap + box.height() / 2
         inset = box.width() / 2 + 2
         middle = min(max(x, self.frame.left() + inset), self.frame.right() - inset)
-        for centre in ((middle, above), (middle, below), (x + gap + inset, y), (x - gap - inset, y)):
+        for centre in (
+            (middle, above),
+            (middle, below),
+            (x + gap + inset, y),
+            (x - gap - inset, y),
+        ):
             box.moveCenter(QPointF(*centre))
             if self.frame.contains(box) and not any(map(box.intersects, self.labelled)):
                 self.labelled.append(box)
@@ -239,7 +248,9 @@ class Canvas:
         self.level(self.up(value), self.look.ink, 1.2, DASHED)
         self.label(words, (self.frame.left(), self.up(value)), gap=2)
 
-    def key(self, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None) -> None:
+    def key(
+        self, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None
+    ) -> None:
         """One line of a legend in the top left corner."""
         line = 15 * self.look.scale
         x, y = self.frame.left() + 8, self.frame.top() + line * (row + 0.6)

@@ -36,7 +36,9 @@ def outline(shape: str, radius: float) -> QPainterPath:
         return path
     reaches, turn = _OUTLINES[shape]
     angles = (math.radians(turn) + math.tau * i / len(reaches) for i in range(len(reaches)))
-    corners = [QPointF(r * math.sin(a), -r * math.cos(a)) for r, a in zip(reaches, angles, strict=True)]
+    corners = [
+        QPointF(r * math.sin(a), -r * math.cos(a)) for r, a in zip(reaches, angles, strict=True)
+    ]
     path.addPolygon(QPolygonF(corners))
     path.closeSubpath()
     return QTransform.fromScale(radius, radius).map(path)

@@ -21,7 +21,9 @@ def draw_points(canvas: Canvas, xs: Array, ys: Array, colour: str) -> None:
     if len(xs) <= FEW:
         canvas.marks(canvas.place(xs, ys), colour, 4 if len(xs) <= 40 else 2.4)
         return
-    columns, rows = (int(side / _CELL) + 1 for side in (canvas.frame.width(), canvas.frame.height()))
+    columns, rows = (
+        int(side / _CELL) + 1 for side in (canvas.frame.width(), canvas.frame.height())
+    )
     # A border of one cell catches all that lies outside the frame.
     across = (canvas.x.fraction(xs) * columns + 1).clip(0, columns + 1).astype(np.intp)
     up = (canvas.y.fraction(ys) * rows + 1).clip(0, rows + 1).astype(np.intp)

@@ -4,14 +4,13 @@ from itertools import combinations
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor
 
 from descent_lab.core.lab import Result
 from descent_lab.core.notation import percent
 from descent_lab.core.problems.iris import Classifier
 from descent_lab.gui.look import Look, mix
 from descent_lab.gui.plotting.axes import Axis
-from descent_lab.gui.plotting.canvas import SOLID, Canvas
+from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.markers import shape_of
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.session import Session

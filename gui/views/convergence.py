@@ -143,9 +143,11 @@ class MeasurePlot(Plot):
             if self.tested:
                 canvas.curve(trace[self.tested], colour, 1.4, DASHED)
             if len(entries) > 1:
-                shares = (np.arange(_SHAPES_ALONG_A_CURVE) + (place + 0.5) / len(entries))
+                shares = np.arange(_SHAPES_ALONG_A_CURVE) + (place + 0.5) / len(entries)
                 steps = [canvas.x.value(share / _SHAPES_ALONG_A_CURVE) for share in shares]
-                marked = [self._point(canvas, entry, round(k)) for k in steps if 0 <= k < trace.steps]
+                marked = [
+                    self._point(canvas, entry, round(k)) for k in steps if 0 <= k < trace.steps
+                ]
                 canvas.run_marks(marked, entry.run.colour, 3.3, ringed=False)
             if trace.outcome:
                 end, tall = self._point(canvas, entry, trace.steps), 8 * canvas.look.scale
@@ -183,7 +185,10 @@ class MeasurePlot(Plot):
     def read_out(self, step: int) -> list[tuple[Entry, str]]:
         names = list(filter(None, (self.measure, self.tested)))
         return [
-            (entry, ", test ".join(cell_text(measure_cell(n, entry.trace.at(n, step))) for n in names))
+            (
+                entry,
+                ", test ".join(cell_text(measure_cell(n, entry.trace.at(n, step))) for n in names),
+            )
             for entry in self.stage.result.entries
             if step <= entry.trace.steps
         ]
@@ -195,7 +200,9 @@ class MeasurePlot(Plot):
         rows, heading = self.read_out(step), f"k = {step:,}"
         canvas.upright(canvas.across(step), canvas.look.muted, 1, DOTTED)
         per_column = max(1, int(frame.height() / line) - 1)
-        width = max(canvas.width_of(text) for text in [heading, *(text for _, text in rows)]) + 2 * line
+        width = (
+            max(canvas.width_of(text) for text in [heading, *(text for _, text in rows)]) + 2 * line
+        )
         size = (width * -(-len(rows) // per_column), line * (1.4 + min(len(rows), per_column)))
         box = QRectF(x + 12 if x < frame.center().x() else x - 12 - size[0], frame.top(), *size)
         canvas.plate(box, edge=canvas.look.rule)
@@ -231,7 +238,9 @@ class MeasurePanel(Panel):
         }
 
     def caption(self) -> str:
-        return "train solid, test dashed" if self.plot.tested else MEASURES[self.plot.measure].symbol
+        return (
+            "train solid, test dashed" if self.plot.tested else MEASURES[self.plot.measure].symbol
+        )
 
     def follow_result(self) -> None:
         super().follow_result()

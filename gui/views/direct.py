@@ -57,7 +57,9 @@ class BarsPlot(Plot):
         metrics = QFontMetricsF(look.font(size))
         for row, top in zip(found, tops, strict=True):
             title = metrics.elidedText(row.title, Qt.TextElideMode.ElideMiddle, names - 10)
-            canvas.text(title, area.left() + names - 10, top + pitch / 2, anchor=(1, 0.5), size=size)
+            canvas.text(
+                title, area.left() + names - 10, top + pitch / 2, anchor=(1, 0.5), size=size
+            )
             if row.breakdown:
                 where = (area.left() + names, top + pitch / 2)
                 canvas.text("breaks down", *where, look.caution, (0, 0.5), size)
@@ -72,7 +74,9 @@ class BarsPlot(Plot):
             for row, top, value in zip(found, tops, values, strict=True):
                 if not row.breakdown:
                     share = scale.fraction(value) if 0 < value < np.inf else 0
-                    bar = QRectF(left, top + 0.2 * pitch, share * (width - 70 * look.scale), 0.6 * pitch)
+                    bar = QRectF(
+                        left, top + 0.2 * pitch, share * (width - 70 * look.scale), 0.6 * pitch
+                    )
                     canvas.painter.fillRect(bar, QColor(colours.get(row.title, look.muted)))
                     where = (bar.right() + 5, bar.center().y())
                     canvas.text(number(value, 3), *where, anchor=(0, 0.5), size=size - 1)

@@ -51,7 +51,9 @@ class FitPlot(Plot):
         problem, residuals = _fitted(self.stage), self.stage.is_on(_RESIDUALS)
         if (predictor := problem.data.predictor) is not None:
             return predictor, problem.residuals if residuals else problem.b
-        return (problem.predicted, problem.residuals) if residuals else (problem.b, problem.predicted)
+        return (
+            (problem.predicted, problem.residuals) if residuals else (problem.b, problem.predicted)
+        )
 
     def axes(self) -> tuple[Axis, Axis]:
         data, residuals = _fitted(self.stage).data, self.stage.is_on(_RESIDUALS)
@@ -84,7 +86,9 @@ class FitPlot(Plot):
                 draw_points(canvas, xs, ys, look.ink)
                 return
             if len(xs) <= FEW:
-                sticks = np.stack([canvas.place(xs, ys), canvas.place(xs, ys - problem.residuals)], 1)
+                sticks = np.stack(
+                    [canvas.place(xs, ys), canvas.place(xs, ys - problem.residuals)], 1
+                )
                 canvas.segments(sticks, mix(look.paper, look.muted, 0.7))
             draw_points(canvas, xs, ys, look.muted)
             line = self._fit_line(canvas, problem.exact.x)
@@ -155,7 +159,9 @@ class FitView(Panel):
         self.plot.watch(self._study)
         self.numbers = TableView(self.stage, "Regression estimates", digits=6)
         self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
-        self.query = described(QLineEdit(maximumWidth=150), "Predict at", "Type the predictors' values.")
+        self.query = described(
+            QLineEdit(maximumWidth=150), "Predict at", "Type the predictors' values."
+        )
         self.query.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.query.textChanged.connect(self.catch_up)
         asking = row(self.query, self.prediction, spacing=10)
@@ -177,7 +183,9 @@ class FitView(Panel):
         if problem.data.predictor is not None:
             return ""
         sampled = len(spread_out(problem.rows))
-        return "The exact fit is in ink." + f" Solvers show {sampled} rows." * (sampled < problem.rows)
+        return "The exact fit is in ink." + f" Solvers show {sampled} rows." * (
+            sampled < problem.rows
+        )
 
     def hint(self) -> str:
         single = _fitted(self.stage).data.predictor is not None

@@ -67,7 +67,12 @@ class GeometryPlot(Plot):
         canvas.text("0", origin[0] - 8, origin[1], anchor=(1, 0.5))
         canvas.text(f"b,  length {number(length, 5)}", tip[0], tip[1] - 9, anchor=(1, 1))
         canvas.text(f"Ax*,  length {number(shadow, 5)}", foot[0], foot[1] + 12, anchor=(1, 0))
-        canvas.text(f"r,  length {number(residual, 4)}", foot[0] + 14, (foot[1] + tip[1]) / 2, anchor=(0, 0.5))
+        canvas.text(
+            f"r,  length {number(residual, 4)}",
+            foot[0] + 14,
+            (foot[1] + tip[1]) / 2,
+            anchor=(0, 0.5),
+        )
 
     def draw_live(self, canvas: Canvas) -> None:
         stage, (shadow, residual, _) = self.stage, self._sides()

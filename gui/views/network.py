@@ -35,14 +35,18 @@ def shown_x(stage: Stage, ahead: int = 0) -> Array:
 def _unit_places(sizes: tuple[int, ...], area: QRectF) -> list[Array]:
     xs = np.linspace(area.left(), area.right(), len(sizes))
     return [
-        np.column_stack([np.full(count, x), area.top() + area.height() * (np.arange(count) + 0.5) / count])
+        np.column_stack(
+            [np.full(count, x), area.top() + area.height() * (np.arange(count) + 0.5) / count]
+        )
         for x, count in zip(xs, sizes, strict=True)
     ]
 
 
 def _edges(places: list[Array]) -> Array:
     """In the order of the weights in x."""
-    pairs = (np.broadcast_arrays(before[None], after[:, None]) for before, after in pairwise(places))
+    pairs = (
+        np.broadcast_arrays(before[None], after[:, None]) for before, after in pairwise(places)
+    )
     return np.concatenate([np.stack(pair, axis=2).reshape(-1, 2, 2) for pair in pairs])
 
 
@@ -126,10 +130,18 @@ class WalkPlot(Plot):
     def _draw_walk(self, canvas: Canvas) -> None:
         frame, line, working = canvas.frame, 20 * canvas.look.scale, self.working()
         split = frame.top() + 0.54 * frame.height()
-        self._draw_network(canvas, QRectF(frame.left(), frame.top(), frame.width(), split - frame.top()), working.lit)
-        canvas.text(working.title, frame.left() + 4, split, canvas.look.accent, (0, 0), 13, bold=True)
+        self._draw_network(
+            canvas,
+            QRectF(frame.left(), frame.top(), frame.width(), split - frame.top()),
+            working.lit,
+        )
+        canvas.text(
+            working.title, frame.left() + 4, split, canvas.look.accent, (0, 0), 13, bold=True
+        )
         canvas.painter.setPen(QColor(canvas.look.ink))
-        area = QRectF(frame.left() + 4, split + line, frame.width() - 8, frame.bottom() - split - line)
+        area = QRectF(
+            frame.left() + 4, split + line, frame.width() - 8, frame.bottom() - split - line
+        )
         draw_lines(canvas.painter, working.lines, area, 15 * canvas.look.scale)
 
     def _draw_network(self, canvas: Canvas, area: QRectF, lit: tuple[int, ...]) -> None:
@@ -137,7 +149,9 @@ class WalkPlot(Plot):
         entry, line = self.stage.selected, 15 * look.scale
         bright = look.colour(entry.run.colour) if entry else look.accent
         size = min(12, area.width() / look.scale / 48)
-        places = _unit_places(problem.sizes, area.adjusted(3 * line, -0.4 * line, -3.6 * line, 0.4 * line))
+        places = _unit_places(
+            problem.sizes, area.adjusted(3 * line, -0.4 * line, -3.6 * line, 0.4 * line)
+        )
         edges, boxes = _edges(places), []
         for index, ends in enumerate(edges):
             canvas.line(ends, bright if index in lit else look.rule, 3 if index in lit else 1.6)
@@ -157,7 +171,11 @@ class WalkPlot(Plot):
             canvas.marks(units, look.panel, 14, edge=look.ink)
             for unit, (across, up) in enumerate(units):
                 canvas.text(problem.unit_names[depth][unit], across, up, size=13)
-                notes = [decimals(values[depth][0, unit]).rstrip("0") if depth == 0 else decimals(values[depth][0, unit])]
+                notes = [
+                    decimals(values[depth][0, unit]).rstrip("0")
+                    if depth == 0
+                    else decimals(values[depth][0, unit])
+                ]
                 if depth:
                     notes.append(f"bias {layers[depth - 1].biases[unit]:.6g}")
                 outward = 2 * unit - 1

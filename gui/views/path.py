@@ -57,7 +57,9 @@ class PathPlot(Plot):
             box, names = terrain.overview(result), ("along the line from the start to x*", "")
         else:
             # Moving the start within the view must not move the view.
-            in_view = self.shown and self.shown.frame.contains(*self.shown.place(*result.setup.start))
+            in_view = self.shown and self.shown.frame.contains(
+                *self.shown.place(*result.setup.start)
+            )
             if not (self._framed and self._framed[0] is problem and in_view):
                 self._framed = (problem, terrain.overview(result))
             box, names = self._framed[1], problem.names
@@ -96,7 +98,9 @@ class PathPlot(Plot):
                 ground = QPainterPath()
                 for ring in band.rings:
                     ground.addPolygon(polygon(corner + size * ring))
-                canvas.painter.fillPath(ground, mix(look.paper, look.land, 0.12 + 0.88 * band.height))
+                canvas.painter.fillPath(
+                    ground, mix(look.paper, look.land, 0.12 + 0.88 * band.height)
+                )
             canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             canvas.painter.setPen(canvas.pen(mix(look.land, look.muted, 0.35), 0.8))
             for line in (line for band in bands for line in band.lines):
@@ -115,7 +119,10 @@ class PathPlot(Plot):
                 vector = getattr(entry.trace.state(stage.step), field, None)
                 if vector is not None and vector.any():
                     way = self.plane.axes @ (vector / norm(vector))
-                    way *= (-canvas.frame.width() / canvas.x.span, canvas.frame.height() / canvas.y.span)
+                    way *= (
+                        -canvas.frame.width() / canvas.x.span,
+                        canvas.frame.height() / canvas.y.span,
+                    )
                     arrows[words] = (here + way / norm(way) * _ARROW_LENGTH * look.scale, colour)
         if stage.is_on("step-arrow"):
             arrows["step"] = (canvas.place(*path[stage.step + 1]), look.colour(entry.run.colour))
@@ -140,7 +147,9 @@ class PathPlot(Plot):
         inset.line(inset.place(lengths, heights), look.ink, 1.4)
         for length, name in ((0, "xₖ"), (1, "xₖ₊₁")):
             inset.upright(inset.across(length), look.muted, 1, DOTTED)
-            inset.text(name, inset.across(length), frame.bottom() + 0.45 * line, look.muted, size=11)
+            inset.text(
+                name, inset.across(length), frame.bottom() + 0.45 * line, look.muted, size=11
+            )
         inset.marks(inset.place(0, heights[4]), look.paper, 3.5, edge=look.ink)
         inset.run_marks(inset.place(1, heights[20]), entry.run.colour)
 

@@ -1,6 +1,6 @@
 """The Results and Iterates tables."""
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStackedWidget
 
@@ -26,7 +26,9 @@ class Records(Follower):
         self._caption, self._stack = Caption(), QStackedWidget()
         self._stack.addWidget(self.results)
         self._stack.addWidget(self.iterates)
-        self.copy = tool("Copy", "Copy this table for a spreadsheet, at full precision.", self._copy)
+        self.copy = tool(
+            "Copy", "Copy this table for a spreadsheet, at full precision.", self._copy
+        )
         header = row(self.tabs, self._caption, self.copy, margins=(9, 0, 0, 0))
         header.setStretchFactor(self._caption, 1)
         self.setLayout(column(header, self._stack, spacing=2))

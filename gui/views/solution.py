@@ -1,8 +1,5 @@
 """The components of xₖ on their way to those of x*."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter

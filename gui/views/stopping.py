@@ -77,7 +77,11 @@ class StopsPlot(Plot):
     def draw_live(self, canvas: Canvas) -> None:
         entry, step = self.stage.selected, self.stage.step
         assert entry
-        now = entry.trace.at("error", step) if self._field == "errors" else min(step, entry.trace.steps)
+        now = (
+            entry.trace.at("error", step)
+            if self._field == "errors"
+            else min(step, entry.trace.steps)
+        )
         canvas.level(canvas.up(now), canvas.look.muted)
 
 

@@ -1,7 +1,6 @@
 """The selected solver's update from k to k + 1, with this step's numbers."""
 
-import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 
 from descent_lab.core.explanation import explain_step
@@ -45,7 +44,10 @@ class StepStrip(Follower):
             heading = painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, self.heading)
             if entry and look.scale == 1:
                 idea = entry.trace.solver.help.partition(". ")[0] + "."
-                if QFontMetricsF(look.font(12)).horizontalAdvance(idea) < inside.right() - heading.right() - 30:
+                if (
+                    QFontMetricsF(look.font(12)).horizontalAdvance(idea)
+                    < inside.right() - heading.right() - 30
+                ):
                     painter.setFont(look.font(12))
                     painter.setPen(QColor(look.muted))
                     painter.drawText(inside, Qt.AlignmentFlag.AlignRight, idea)

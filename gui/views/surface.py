@@ -106,7 +106,9 @@ class SurfacePlot(Plot):
 
     def _draw_land(self, canvas: Canvas, grid: Array, seen: Callable[[Array], Array]) -> None:
         look, painter, camera = canvas.look, canvas.painter, self._camera()
-        base = np.array([(x, y, -0.4 * _HEIGHT) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1))])
+        base = np.array(
+            [(x, y, -0.4 * _HEIGHT) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1))]
+        )
         base[:, :2] /= 2
         canvas.line(seen(base), look.rule, 1)
         cells = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2)
@@ -114,8 +116,13 @@ class SurfacePlot(Plot):
         cells = cells[np.argsort(cells.mean(axis=1)[:, :2] @ camera[2, :2])]
         normals = np.cross(cells[:, 2] - cells[:, 0], cells[:, 3] - cells[:, 1])
         light = normals @ (np.array([-0.45, 0.6, 0.66]) @ camera) / np.linalg.norm(normals, axis=1)
-        low, high = (np.array(mix(*blend).getRgbF()[:3]) for blend in (  # type: ignore[index]
-            (look.paper, look.land, 0.35), (look.land, look.muted, 0.35)))
+        low, high = (
+            np.array(mix(*blend).getRgbF()[:3])
+            for blend in (  # type: ignore[index]
+                (look.paper, look.land, 0.35),
+                (look.land, look.muted, 0.35),
+            )
+        )
         shares = cells[:, :, 2].mean(axis=1, keepdims=True) / _HEIGHT + 0.4
         colours = (low + shares * (high - low)) * (0.78 + 0.24 * np.abs(light[:, None]))
         fills = (255 * colours.clip(0, 1)).astype(int).tolist()
