@@ -14,7 +14,11 @@ from descent_lab.core.settings import settings_of
 from descent_lab.core.setup import Setup, set_up
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import Solver
-from descent_lab.core.trace import STATE_BUDGET, Trace
+from descent_lab.core.trace import STATE_BUDGET, Outcome, Trace
+
+MOST_RECORDED = 30_000_000
+"""The steps of all runs together. Their measures take about 2 GB."""
+FULL = Outcome("cancelled", "cancelled: no room to record more steps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +95,9 @@ def advance_slowest(result: Result, progress: Progress) -> bool:
         trace = min(traces, key=lambda trace: trace.steps)
         progress("Running the solvers", trace.steps / last_step(trace.rules))
         advance(trace)
+        if sum(entry.trace.steps for entry in result.entries) > MOST_RECORDED:
+            for trace in result.unfinished:
+                trace.outcome = FULL
     return bool(result.unfinished)
 
 
@@ -112,7 +119,10 @@ def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -
     if setup.solution is None:
         rules = {name: limit for name, limit in rules.items() if name != "error"}
     for trace in spare:
-        if trace.solver == solver and trace.rules == rules and trace.outcome != CANCELLED:
+        if (trace.solver, trace.rules) == (solver, rules) and trace.outcome not in (
+            CANCELLED,
+            FULL,
+        ):
             return trace
     trace = Trace(setup, solver, rules)
     advance(trace)

@@ -1,11 +1,17 @@
 """The residual Mx − c of a least-squares problem, with its products arranged for speed."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from descent_lab.core.arrays import EPSILON, Array, Matrix, norm, norms
+
+
+def _sparse_product(matrix: Any) -> Callable[[Array], Array]:
+    return lambda x: (matrix @ x.T).T
 
 
 class Linear:
@@ -22,9 +28,8 @@ class Linear:
             self.transposed_times = lambda r: r.dot(matrix)
             self.work = matrix.size
         else:
-            by_columns = matrix.T.tocsr()
-            self.times = lambda x: (matrix @ x.T).T
-            self.transposed_times = lambda r: (by_columns @ r.T).T
+            self.times = _sparse_product(matrix)
+            self.transposed_times = _sparse_product(matrix.T.tocsr())
             self.work = 4 * matrix.nnz + sum(matrix.shape)
 
     def residual(self, x: Array) -> Array:
@@ -35,7 +40,7 @@ class Linear:
         noise = EPSILON * norm(residual)
         if length > noise * self._frobenius_norm:
             return False
-        return norm(gradient / self._column_norms) <= noise * len(gradient) ** 0.5
+        return norm(gradient / self._column_norms) <= noise * math.sqrt(len(gradient))
 
     @cached_property
     def _column_norms(self) -> Array:

@@ -19,7 +19,7 @@ from descent_lab.core.tables import Cell, Share, Table
 from descent_lab.core.trace import Trace
 from descent_lab.core.verdict import share_of_solution
 
-TOLERANCES = 10.0 ** -np.arange(13)
+TOLERANCES: Array = np.array([float(f"1e-{power}") for power in range(13)])
 
 
 class Stops(NamedTuple):
@@ -44,13 +44,14 @@ def carried_on(trace: Trace, progress: Progress) -> Trace:
 
 
 def stops(trace: Trace, tolerances: Array) -> dict[str, Stops]:
-    found = {}
+    found, last = {}, trace.steps + 1  # the run may grow meanwhile
+    errors = trace["error"] if "error" in trace else np.full(last, np.nan)
     for name, rule in RULES.items():
         if rule.measure and rule.measure in trace:
-            lowest = np.minimum.accumulate(np.nan_to_num(trace[rule.measure], nan=np.inf))
+            lowest = np.minimum.accumulate(np.fmin(trace[rule.measure][:last], np.inf))
             steps = np.searchsorted(-lowest, -tolerances, side="right")
-            reached = steps < len(lowest)
-            found[name] = Stops(tolerances[reached], steps[reached], trace["error"][steps[reached]])
+            reached = steps < last
+            found[name] = Stops(tolerances[reached], steps[reached], errors[steps[reached]])
     return found
 
 

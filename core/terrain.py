@@ -1,7 +1,8 @@
 """The objective over the path plane: what to look at, and its contour lines."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,11 +73,11 @@ def contour_bands(relief: Callable[[Array], Array], box: Box, floor: Array | Non
     # Equal shares of the view would all go to the walls, so the low ground gets more.
     shares = np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2.6
     levels = np.unique([-1, *np.sqrt(np.quantile(in_view, shares) - lowest), np.inf])
-    tracer = contour_generator(
+    tracer: Any = contour_generator(
         grid[..., 0], grid[..., 1], roots, line_type="Separate", fill_type="ChunkCombinedOffset"
     )
     bands = []
-    for index, (low, high) in enumerate(zip(levels, levels[1:], strict=False)):
+    for index, (low, high) in enumerate(pairwise(levels)):
         (points,), (offsets,) = tracer.filled(low, high)[:2]
         rings = [] if points is None else np.split(points, offsets[1:-1])
         bands.append(Band(index / LEVELS, rings, list(tracer.lines(low))))

@@ -1,5 +1,6 @@
 """The record of one run. One thread writes it while others read what is already there."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -41,7 +42,8 @@ class Trace:
 
     def __getitem__(self, measure: str) -> Array:
         """One value for each step from 0. NaN where it is undefined or was not measured."""
-        return self._columns[measure][: self.steps + 1]
+        rows = self.steps + 1  # first, because the writer makes room before it counts the steps
+        return self._columns[measure][:rows]
 
     @property
     def measures(self) -> list[str]:
@@ -61,7 +63,8 @@ class Trace:
         """The value last measured by `step`. NaN if the run has no such measure."""
         if measure not in self._columns:
             return np.nan
-        values, step = self._columns[measure], min(step, self.steps)
+        step = min(step, self.steps)
+        values = self._columns[measure]
         if np.isnan(values[step]):
             step -= step % self.setup.measured_every
         return float(values[step])
@@ -88,8 +91,9 @@ class Trace:
             known, state = replayed
         if known < step:
             with np.errstate(all="ignore"):
-                for state in self.setup.states_after(self.solver, state, known, step - known):  # noqa: B020
-                    pass
+                (state,) = deque(
+                    self.setup.states_after(self.solver, state, known, step - known), 1
+                )
             self._replayed = (step, state)
         return state
 
@@ -98,9 +102,8 @@ class Trace:
         first, count = self.steps + 1, len(states)
         if not first:
             self._replayed = (0, states[0])
-            # Pages are only claimed when written, so room for the longest run costs nothing.
-            room = last_step(self.rules) + 1
-            self._columns = {name: np.empty((room, *c.shape[1:])) for name, c in columns.items()}
+        if first + count > len(self._columns.get("objective", ())):
+            self._make_room(min(8 * (first + count) + 1000, last_step(self.rules) + 1), columns)
         for name, values in columns.items():
             self._columns[name][first : first + count] = values[:count]
         stride, kept = self._kept
@@ -109,10 +112,17 @@ class Trace:
         self.steps += count
         self.keep_within(self.budget)
 
+    def _make_room(self, rows: int, like: Mapping[str, Array]) -> None:
+        larger = {name: np.empty((rows, *values.shape[1:])) for name, values in like.items()}
+        for name in self._columns:
+            larger[name][: self.steps + 1] = self[name]
+        self._columns = larger
+
     def keep_within(self, budget: int) -> None:
         """Drop every other kept state until the rest fit in `budget` bytes."""
         self.budget = budget
         stride, kept = self._kept
-        size = sum(150 + getattr(part, "nbytes", 0) for part in tuple(kept[0]))  # type: ignore[arg-type]
+        parts: Any = kept[0]
+        size = sum(150 + getattr(part, "nbytes", 0) for part in parts)
         while len(kept) > max(2, budget // size):
             stride, kept = self._kept = (2 * stride, kept[::2])

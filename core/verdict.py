@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.arrays import norm
+from descent_lab.core.driver import FALLEN
 from descent_lab.core.lab import Entry, Result
 from descent_lab.core.notation import number, percent
 from descent_lab.core.problems.fitted import Fitted
@@ -43,7 +44,7 @@ def remarks(trace: Trace) -> list[str]:
         said.append(
             f"The rate {number(rate)} is unstable: the largest stable rate is {number(limit)}."
         )
-    elif rate and ending == "diverged":
+    elif rate and ending == "diverged" and trace.outcome != FALLEN:
         said.append("Try a smaller rate.")
     if trace.solver.is_penalised:
         said.append(
@@ -66,7 +67,8 @@ def notices(result: Result) -> list[str]:
     for run in experiment.runs:
         if reason := setup.obstacle(SOLVERS[run.solver]):
             said.append(f"{SOLVERS[run.solver].title} can't run here. {reason}")
-    if setup.solution is None and "error" in experiment.rules:
+    chosen = (experiment.rules if run.rules is None else run.rules for run in experiment.runs)
+    if setup.solution is None and any("error" in rules for rules in chosen):
         said.append("No minimum is known here, so the error rule never holds.")
     return said
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.notation import counted
 from descent_lab.core.problems.least_squares import LeastSquares
 from descent_lab.core.progress import Progress
+
+_STANDARDISED = (
+    "The columns are standardised. The start, path, error and gradient are in those units, "
+    "and the fit's coefficients in the data's own."
+)
 
 
 class Edit(NamedTuple):
@@ -41,7 +46,7 @@ class Fitted(LeastSquares):
         if standardise:
             a, self._scaling = _standardised(a)
         super().__init__(a, self.data.b, solve(a, self.data.b, progress), data.names)
-        self.notices = self.data.notices
+        self.notices = self.data.notices + (_STANDARDISED,) * standardise
 
     def row_of(self, point: int) -> int:
         """The row by which an `Edit` names one of the present points."""
@@ -54,6 +59,9 @@ class Fitted(LeastSquares):
     def reported(self, x: Array) -> Array:
         return x if self._scaling is None else self._scaling.undo(x)
 
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"standardised": self._scaling is not None}
+
     @property
     def inputs(self) -> tuple[str, ...]:
         """The names of what has to be known to make a prediction."""
@@ -63,8 +71,7 @@ class Fitted(LeastSquares):
 
     @cached_property
     def predicted(self) -> Array:
-        predicted: Array = self.a @ self.exact.x
-        return predicted
+        return np.asarray(self.a @ self.exact.x)
 
     @cached_property
     def residuals(self) -> Array:

@@ -1,6 +1,7 @@
 """f(x) = ½‖Ax − b‖²."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,7 @@ class LeastSquares(ConstantCurvature):
     gradient_text = "A^{T}(Ax_{k} − b)"
     linear: Linear
     rows: int
+    curvatures: tuple[float, float]
 
     def __init__(self, a: Matrix, b: Array, exact: Exact, names: tuple[str, ...] = ()) -> None:
         self.a, self.b, self.exact = a, b, exact
@@ -56,7 +58,8 @@ class LeastSquares(ConstantCurvature):
         else:
             self.facts += (f"rank {exact.rank:,}",)
         if exact.condition is not None:
-            self.facts += (f"condition {number(exact.condition, 4)}",)
+            shown = number(exact.condition, 4) if exact.condition < math.inf else "above 1e308"
+            self.facts += (f"condition {shown}",)
 
     def _step_on(self, reduced: Reduced) -> None:
         self.linear = Linear(reduced.matrix, reduced.target)
@@ -80,47 +83,38 @@ class LeastSquares(ConstantCurvature):
     def measure(self, xs: Array) -> dict[str, Array]:
         residuals = self.linear.residual(xs)
         objective = 0.5 * squares(residuals) + self._offset
-        gradient_norm = norms(self.linear.transposed_times(residuals))
-        residuals -= self._least_residual  # leaves A(x − x*), whose square does not cancel
-        return {
+        measures = {
             "objective": objective,
-            "gap": 0.5 * squares(residuals),
-            "gradient_norm": gradient_norm,
+            "gradient_norm": norms(self.linear.transposed_times(residuals)),
             "residual_norm": np.sqrt(2 * objective),
         }
+        # ½‖A(x − x*)‖² does not cancel, but it is the gap only if x* really is a minimum.
+        if (self.exact.accuracy or 0) < 1e-8:
+            residuals -= self._least_residual
+            measures["gap"] = 0.5 * squares(residuals)
+        return measures
 
     def scale(self, start: Array, batch_size: int | None) -> Scale:
         distance = max(np.abs(self.exact.x).max(), np.abs(start - self.exact.x).max())
-        curvature = self.exact.largest_singular_value**2
+        curvature = self.curvatures[1]
         if batch_size:
             # A batch stands for all the rows, so one long row can make it far stiffer.
             dense = isinstance(self.a, np.ndarray)
             lengths = squares(self.a) if dense else self.a.power(2).sum(axis=1)  # type: ignore
             curvature += float(lengths.max()) * self.rows / batch_size
-        return Scale(float(distance) or 1.0, curvature or 1.0)
+        return Scale(float(distance) or 1.0, min(curvature, 1e307) if curvature > 1e-307 else 1.0)
 
     def solution(self, start: Array) -> LeastSquaresSolution:
         return self._solution
 
     @cached_property
     def _solution(self) -> LeastSquaresSolution:
-        exact, remarks = self.exact, []
-        if exact.row_space is not None:
-            remarks.append(
-                f"The solution is not unique: A has rank {exact.rank:,} and "
-                f"{counted(self.size, 'column')}. x* is the one of least norm, and error is the "
-                "distance to the nearest."
-            )
-        if exact.accuracy is not None:
-            remarks.append(
-                "A is too large to factorise, so its rank and spectrum are unknown. x* was found "
-                f"iteratively, with a relative error of about {number(exact.accuracy, 1)}."
-            )
+        exact = self.exact
         return LeastSquaresSolution(
             exact.x[None],
             0.5 * exact.residual_norm * exact.residual_norm,
             "exact" if exact.accuracy is None else "approximate",
-            tuple(remarks),
+            tuple(_remarks(exact)),
             exact.row_space,
         )
 
@@ -146,7 +140,7 @@ class LeastSquares(ConstantCurvature):
 
     def relief(self, plane: Plane) -> Callable[[Array], Array]:
         centre = plane.project(self.exact.x)
-        shape = np.linalg.qr(self.linear.times(plane.axes).T, mode="r").T
+        shape = np.linalg.qr(self.linear.times(plane.axes).T).R.T
         return lambda places: 0.5 * squares((places - centre) @ shape)
 
     def batch(self, rows: Indices) -> Differentiable:
@@ -166,9 +160,32 @@ class LeastSquares(ConstantCurvature):
         return np.column_stack([along, norms(images - np.outer(along, axis))])
 
 
+def _remarks(exact: Exact) -> Iterator[str]:
+    if exact.row_space is not None:
+        yield (
+            f"The solution is not unique: A has rank {exact.rank:,} and "
+            f"{counted(len(exact.x), 'column')}. x* is the one of least norm, and error is the "
+            "distance to the nearest."
+        )
+    if not exact.shortest:
+        yield (
+            "A's rank is unclear, so that norm is taken with columns of unit length: shortening "
+            "x* in the given units would spoil the fit."
+        )
+    if exact.accuracy is not None:
+        trust = f"with a relative error of about {number(exact.accuracy, 1)}"
+        if exact.accuracy >= 1:
+            trust = "and none of its digits is sure, so treat errors and gaps as rough"
+        yield (
+            "A is too large to factorise, so its rank and spectrum are unknown. "
+            f"x* was found iteratively, {trust}."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class _Batch:
-    a: Matrix
+    a: Any
+    """Dense or sparse."""
     b: Array
     weight: float
     """Makes the batch's gradient an unbiased estimate of the whole."""
@@ -186,4 +203,5 @@ class _Unreduced(LeastSquares):
     def newton_direction(self, x: Array, gradient: Array) -> Array:
         gram = self.a.T @ self.a
         hessian = gram if isinstance(gram, np.ndarray) else gram.toarray()
-        return np.linalg.lstsq(hessian, gradient)[0]
+        direction: Array = np.linalg.lstsq(hessian, gradient)[0]
+        return direction

@@ -110,7 +110,7 @@ class ConjugateGradient(Solver[Conjugate]):
         step_length = problem.line_step(state.x, state.gradient, state.direction)
         x = state.x - step_length * state.direction
         gradient, unit = problem.gradient(x), state.gradient_norm or 1.0
-        carry = max(0.0, (gradient / unit) @ ((gradient - state.gradient) / unit))
+        carry = max(0.0, float((gradient / unit) @ ((gradient - state.gradient) / unit)))
         direction = gradient + carry * state.direction
         return Conjugate(x, gradient, direction, None, norm(gradient), step_length, carry)
 
