@@ -2,13 +2,16 @@
 
 The file is a tree of elements, each a tag (type and length) and a body. A top-level element may
 be compressed. An array's body is more elements: its flags, shape, name and contents.
+
+Octave makes two mistakes, which `mended` undoes: it gives a sparse logical array a dense class, and
+it counts four bytes too many in a small array of characters and in all that hold it.
 """
 
 import io
 import math
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from descent_lab.core.files.limits import (
@@ -25,7 +28,7 @@ _HEADER = 128
 _ARRAY, _COMPRESSED = 14, 15
 _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _CONTAINERS, _TEXT, _SPARSE, _OBJECT = (1, 2, 3, 16), 4, 5, 17
-_COMPLEX = 0x800
+_COMPLEX, _LOGICAL = 0x800, 0x200
 
 
 class _Inflating(io.RawIOBase):
@@ -36,7 +39,7 @@ class _Inflating(io.RawIOBase):
         self._inflater, self._position = zlib.decompressobj(), 0
 
     def read(self, size: int = -1) -> bytes:
-        found = b""
+        found = bytearray()
         while len(found) < size and not self._inflater.eof:
             packed = self._inflater.unconsumed_tail or self._file.read(1 << 16)
             piece = self._inflater.decompress(packed, size - len(found))
@@ -44,7 +47,7 @@ class _Inflating(io.RawIOBase):
                 break
             found += piece
         self._position += len(found)
-        return found
+        return bytes(found)
 
     def seek(self, position: int, whence: int = 0) -> int:
         while self._position < position and self.read(min(position - self._position, 1 << 20)):
@@ -58,6 +61,9 @@ class Survey:
     """The byte order, as `struct` writes it."""
     numbers: int = 0
     has_objects: bool = False
+    needs_mending: bool = False
+    mislabelled: list[int] = field(default_factory=list)
+    """Where the class byte is, of each sparse logical array that Octave has called dense."""
 
     def tag(self, stream: BinaryIO | _Inflating, at: int) -> tuple[int, int, int]:
         """An element's type, and where its body starts and ends."""
@@ -68,10 +74,13 @@ class Survey:
         (length,) = struct.unpack(f"{self.order}I", stream.read(4))
         return kind, at + 8, at + 8 + length
 
-    def array(self, stream: BinaryIO | _Inflating, at: int, end: int, name: str = "") -> None:
+    def array(self, stream: BinaryIO | _Inflating, at: int, end: int, name: str = "") -> int:
+        """Checks an array's body, and returns how many bytes before `end` it really ends."""
         header: list[bytes] = []
-        owed = 0
+        owed, excess, class_at = 0, 0, at + (8 if self.order == "<" else 11)
         while at < end:
+            if end - at == 4 and len(header) == 3 and owed == 0:
+                return excess + 4
             kind, start, stop = self.tag(stream, at)
             # Some writers leave the last element's padding out of the array's length.
             allowed = kind in _PLAIN_TYPES or (kind == _ARRAY and len(header) == 3 and owed <= 0)
@@ -79,18 +88,24 @@ class Survey:
                 break
             owed -= 1
             if kind == _ARRAY:
-                self.array(stream, start, stop, name)
+                over = self.array(stream, start, stop, name)
+                stop, end, excess = stop - over, end - over, excess + over
             elif len(header) < 3:
                 header.append(stream.read(min(stop - start, 256)))
                 if len(header) == 3:
                     name = name or excerpt(header[2].decode("latin-1"))
-                    owed = self._count(name or "A variable", flags=header[0], sides=header[1])
+                    owed = self._count(name or "A variable", header[0], header[1], end - stop)
             at = stop + -(stop - at) % 8
         # SciPy crashes where it expects numbers and finds something else.
         if at < end or owed > 0 or 0 < len(header) < 3:
             raise ValueError(f"{name or 'a variable'} is not what its header says")
+        # Two elements too many are a sparse array's indices, which SciPy would take for its values.
+        if owed == -2 and struct.unpack_from(f"{self.order}I", header[0])[0] & _LOGICAL:
+            self.mislabelled.append(class_at)
+            self.needs_mending = True
+        return excess
 
-    def _count(self, name: str, flags: bytes, sides: bytes) -> int:
+    def _count(self, name: str, flags: bytes, sides: bytes, room: int) -> int:
         """Checks an array's size, and returns how many elements of numbers must follow."""
         (bits,) = struct.unpack_from(f"{self.order}I", flags)
         array_class = bits & 0xFF
@@ -99,6 +114,8 @@ class Survey:
             return 0
         shape = struct.unpack(f"{self.order}{len(sides) // 4}I", sides)
         stored = 0 if array_class == _SPARSE else math.prod(shape)
+        if bits & _LOGICAL:  # may be sparse, whatever its class, and is a byte a number if dense
+            stored = min(stored, room)
         check_shape(name, shape, stored)
         if array_class in _CONTAINERS:
             check_count(name, stored, "elements", MOST_ELEMENTS)
@@ -109,18 +126,38 @@ class Survey:
         return (3 if array_class == _SPARSE else 1) + bool(bits & _COMPLEX)
 
 
-def survey(file: BinaryIO, progress: Progress) -> Survey:
+def survey(file: BinaryIO, progress: Progress, copy: BinaryIO | None = None) -> Survey:
     """Raises `InputError` past the limits, and other errors where the file is damaged."""
+    file.seek(0)
     found = Survey("<" if file.read(_HEADER).endswith(b"IM") else ">")
     size, at, unpacked = file.seek(0, io.SEEK_END), _HEADER, 0
     while at < size:
-        kind, start, end = found.tag(file, at)
-        if end > size:
-            raise ValueError(f"it ends after {size:,} bytes, in a variable that runs to {end:,}")
-        at, stream = end, _Inflating(file, progress) if kind == _COMPRESSED else file
-        if kind == _COMPRESSED:
-            kind, start, end = found.tag(stream, 0)
-        unpacked += end - start
+        kind, start, at = found.tag(file, at)
+        is_packed = kind == _COMPRESSED
+        stream = _Inflating(file, progress) if is_packed else file
+        _, body, end = found.tag(stream, 0) if is_packed else (kind, start, at)
+        unpacked += end - body
         check_count("Unpacked, the file", unpacked, "bytes", MOST_BYTES)
-        found.array(stream, start, end)
+        excess = found.array(stream, body, end)
+        if excess and not is_packed:
+            at, found.needs_mending = at - excess, True
+        if at > size:
+            raise ValueError(f"it ends after {size:,} bytes, in a variable that runs to {at:,}")
+        if copy:
+            file.seek(start)
+            stream = _Inflating(file, progress) if is_packed else file
+            stream.seek(body)
+            contents = bytearray(stream.read(end - excess - body))
+            while found.mislabelled:
+                contents[found.mislabelled.pop() - body] = _SPARSE
+            copy.write(struct.pack(f"{found.order}2I", _ARRAY, len(contents)) + contents)
     return found
+
+
+def mended(file: BinaryIO, progress: Progress) -> BinaryIO:
+    """An uncompressed copy without Octave's mistakes."""
+    copy = io.BytesIO()
+    file.seek(0)
+    copy.write(file.read(_HEADER))
+    survey(file, progress, copy)
+    return copy
