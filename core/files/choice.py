@@ -27,14 +27,14 @@ class Ambiguous(InputError):
         self, reason: str, workspace: Workspace, suggestion: Choice, advice: str = ""
     ) -> None:
         self.reason, self.workspace, self.suggestion = reason, workspace, suggestion
-        example = f", for example:\n  {_options(suggestion)}" if suggestion.matrix else "."
+        example = f", for example:\n  {as_options(suggestion)}" if suggestion.matrix else "."
         super().__init__(
             f"{reason} {advice}".strip() + f"\n\n{workspace.listing()}\n\n"
             f"Choose A with --matrix NAME,… and b with --target NAME{example}"
         )
 
 
-def _options(choice: Choice) -> str:
+def as_options(choice: Choice) -> str:
     def quoted(text: str) -> str:
         return text if re.fullmatch(r"[\w.:,]+", text) else f'"{text}"'
 

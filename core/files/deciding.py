@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from descent_lab.core.errors import InputError
-from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
+from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, as_options
 from descent_lab.core.files.limits import MOST_TABLE_COLUMNS
 from descent_lab.core.files.workspace import Variable, Workspace
 
@@ -22,6 +22,8 @@ _INDEX_NAME = re.compile(
 
 def decide(workspace: Workspace, choice: Choice) -> tuple[Choice, tuple[str, ...]]:
     """The choice with its matrix and target filled in, and notices of what was passed over."""
+    if workspace.doubts and not choice.matrix and choice.target in ("", GENERATED):
+        raise _which_reading(workspace, choice)
     decider = _Decider(workspace, choice, [])
     matrix = [column for name in choice.matrix for column in decider.expand(name)]
     target = choice.target
@@ -40,6 +42,27 @@ def decide(workspace: Workspace, choice: Choice) -> tuple[Choice, tuple[str, ...
     if whole and (target == GENERATED or workspace.find(target).table != "A"):
         choice = replace(choice, intercept=False)
     return replace(choice, matrix=names, target=target), tuple(decider.notices)
+
+
+def _which_reading(workspace: Workspace, choice: Choice) -> Ambiguous:
+    """Suggests what each table's first reading would give, and tells of its last."""
+    suggestions = []
+    variables = list(workspace.variables.values())
+    for ordered in (variables[::-1], variables):
+        taken = {v.table.removesuffix(v.reading): v.table for v in ordered if v.reading}.values()
+        kept = {
+            v.name: replace(v, doubt="") for v in variables if not v.reading or v.table in taken
+        }
+        try:
+            suggestions.append(decide(Workspace(kept), choice)[0])
+        except Ambiguous as question:
+            suggestions.append(question.suggestion)
+        except InputError:
+            suggestions.append(choice)
+    first, last = suggestions
+    reason = f"{workspace.doubts} Both readings are listed: choose from the right one."
+    advice = f"For the latter, try: {as_options(last)}" if last.matrix else ""
+    return Ambiguous(reason, workspace, first, advice)
 
 
 @dataclass
@@ -64,13 +87,21 @@ class _Decider:
         if pairs:
             rivals = _either(f"{a.name} with {b.name}" for a, b in pairs)
             raise self._ask(f"A and b could be {rivals}.", [pairs[0][0]], pairs[0][1].name)
-        # A table in one file, and its right-hand side in another.
+        # A table in one file or sheet, and its right-hand side in another.
+        data = [v for v in self.arrays if not (v.table and v.is_vector and _is_index(v))]
         for table in self.tables:
-            outside = [v for v in self.arrays if v.table != table]
-            if len(outside) == 1 and outside[0].is_vector and len(self.arrays) > 2:
-                inside = self.workspace.members(table)[0]
-                if outside[0].file != inside.file or outside[0].label in _TARGET_NAMES:
-                    return self.expand(table), outside[0].name
+            inside = [v for v in data if v.table == table]
+            outside = [v for v in data if v.table != table]
+            if (
+                inside
+                and inside[0].is_vector
+                and len(outside) == 1
+                and (target := outside[0]).is_vector
+            ):
+                is_named = target.label in _TARGET_NAMES or target.table in _TARGET_NAMES
+                is_apart = target.file != inside[0].file or bool(target.table)
+                if is_named or (is_apart and len(inside) > 1):
+                    return self._data_columns(table, besides=target), target.name
         return self._without_a_pair()
 
     def _plain_pairs(self) -> list[tuple[Variable, Variable]]:
@@ -194,11 +225,12 @@ class _Decider:
         members = [v for v in self.workspace.members(table) if v.name != (besides and besides.name)]
         columns = [v for v in members if v.usable]
         notices = []
-        if len(columns) > (1 if besides else 2) and _is_index(first := columns[0]):
-            if not first.name.endswith(":1") or any(":" not in v.name for v in columns):
-                notices.append(f"{columns.pop(0).name} was left out, as the table's index.")
-            elif (first.values[:, 0] == np.arange(1, first.rows + 1)).all():
-                notices.append(f"{first.name} counts the rows. Leave it out if it is an index.")
+        while len(columns) > (1 if besides else 2) and _is_index(first := columns[0]):
+            if first.name.endswith(":1") and all(":" in v.name for v in columns):
+                if (first.values[:, 0] == np.arange(1, first.rows + 1)).all():
+                    notices.append(f"{first.name} counts the rows. Leave it out if it is an index.")
+                break
+            notices.append(f"{columns.pop(0).name} was left out, as the table's index.")
         if unusable := [v.name for v in members if not v.usable]:
             notices.append(f"Left out, for not holding numbers: {_some(unusable, 'and')}.")
         if explain:

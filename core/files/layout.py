@@ -27,6 +27,9 @@ class Layout(NamedTuple):
     header: int | None
     names: list[str]
     """One for each column, empty where it has none."""
+    reading: str = ""
+    doubt: str = ""
+    """Where the text has rival layouts: which this is, and a clause on what is unclear."""
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -59,14 +62,18 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
 
     clean = (i for i, row in enumerate(rows) if len(row) == width and tally(row)[0] > 0)
     start = typical = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
+    # pandas and R print each name flush right over its column, and none over the index.
+    above, below = lines[start - 1].rstrip(), lines[start].rstrip()
+    if separator == WHITESPACE and start and len(rows[start - 1]) == width - 1:
+        ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in (above, below)]
+        if ends[0] == ends[1][1:]:
+            return Layout(separator, width, start, start - 1, ["", *rows[start - 1]])
     # Rows with gaps or a stray word are still data, to be reported and not passed over.
     while start > 0:
         numbers, words = tally(rows[start - 1])
         if not ((numbers or start > 1) and not words) and not (numbers and continues(start - 1)):
             break
         start -= 1
-    if _is_counting_header(rows[start : start + 2]):
-        return Layout(separator, width, start + 1, start, rows[start])
     if start == 0:
         return Layout(separator, width, start, None, [""] * width)
     # Of several header lines, the names are the most varied: groups repeat, and so do units.
@@ -113,12 +120,3 @@ def _merit(lines: Sequence[str], separator: str) -> tuple[int, int]:
     rows = [split(line, separator) for line in lines]
     digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_number(cell))
     return digits, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-
-
-def _is_counting_header(rows: list[list[str]]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2…, and leaves a gap above its index."""
-    indexed = not rows[0][0]
-    names = rows[0][indexed:]
-    if len(rows) < 2 or not names or names != [str(j) for j in range(len(names))]:
-        return False
-    return indexed or all(re.search(r"[.,]\d", cell) for cell in rows[1])

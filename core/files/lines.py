@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descent_lab.core.arrays import Indices, Mask
+from descent_lab.core.arrays import Array, Indices, Mask
 
 _HEAD = 1 << 16
 """The layout is found line by line from this much text, so no cell in it may span lines."""
 _QUOTED_CELL = re.compile(r'(?<![^,;\t\r\n])"(?:[^"]|"")*+"(?![^,;\t\r\n])')
-_IGNORED = r'^\s*(#|%|//|```)|^[\s\x{A0}\x{1A},;|"]*$|^\s*\|?[ :]*[-=]{3}[\s|:+=-]*$'
+IGNORED = r'^\s*(#|%|//|```)|^[\s\x{A0}\x{1A},;|"]*$|^\s*\|?[ :]*[-=]{3}[\s|:+=-]*$'
 """Comments, code fences, empty rows and rules."""
+_LITERAL = re.compile(r"\s*(?:\w+ *= *)?(?:(?:np\.)?array\()?\[([-+\d.,;\s\[\]eENna]*)\]\)?;?\s*")
 _SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])"
 
 
@@ -27,6 +28,7 @@ class Lines:
 
     @classmethod
     def of(cls, text: str) -> "Lines":
+        text = _without_brackets(text)
         end = "\n" if "\n" in text else "\r"
         head = text[:_HEAD]
         unwrapped = _QUOTED_CELL.sub(lambda cell: re.sub(r"[\r\n]", " ", cell[0]), head)
@@ -46,7 +48,7 @@ class Lines:
         return str(self.texts[index].as_py())
 
     def meaningful(self) -> "Lines":
-        ignored = pc.match_substring_regex(self.texts, _IGNORED)
+        ignored = pc.match_substring_regex(self.texts, IGNORED)
         if not pc.any(ignored).as_py():
             return self
         errors = pc.match_substring_regex(self.texts, _SPREADSHEET_ERROR)
@@ -65,6 +67,16 @@ class Lines:
         return data[int(start) : int(end)]
 
 
+def _without_brackets(text: str) -> str:
+    """A matrix as it is typed in MATLAB or printed by Python becomes plain rows."""
+    if not (literal := _LITERAL.fullmatch(text)):
+        return text
+    rows = literal[1]
+    if "[" in rows:  # NumPy wraps long rows
+        rows = " ".join(rows.split())
+    return re.sub(r"[\[,]", " ", re.sub(r"\]|;[ \t\r]*\n?", "\n", rows))
+
+
 # Arrow's own conversions from Python and to NumPy import pandas, which takes half a second.
 
 
@@ -74,9 +86,11 @@ def _strings(data: Any, ends: Any) -> Any:
 
 
 def as_mask(flags: Any) -> Mask:
-    return np.from_dlpack(flags.cast(pa.uint8())).astype(bool)
+    return as_floats(flags) > 0
 
 
-def as_floats(numbers: Any) -> Any:
-    batch = pa.record_batch([numbers], names=["numbers"])
-    return batch.to_tensor(null_to_nan=True).to_numpy()[:, 0]
+def as_floats(cells: Any) -> Array:
+    """With NaN for nulls."""
+    table = pa.table([cells.cast(pa.float64())], names=["numbers"])
+    tensors = (batch.to_tensor(null_to_nan=True) for batch in table.to_batches() if len(batch))
+    return np.concatenate([np.empty(0), *(tensor.to_numpy()[:, 0] for tensor in tensors)])

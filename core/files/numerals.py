@@ -9,20 +9,20 @@ MISSING = (
     *("NaN", "nan", "NAN", "NULL", "null", "None", "none", "missing", "Missing"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
+CURRENCIES = "$€£¥"
+GROUPING = {".": ", '’", ",": ". '’"}
+"""What may stand between thousands, by the decimal mark."""
 
 _SPELLINGS = {
     mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+)(?:[{mark}]\d+)?|[{mark}]\d+"
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{GROUPING[mark]}]\d{{3}})+)(?:[{mark}]\d+)?|[{mark}]\d+"
         rf"{whole})(?:[ed][-+]?\d+)?|[-+]?(?:inf|infinity|nan)",
         re.IGNORECASE,
     )
-    for mark, grouping, whole in ((".", ",", r"|\d+\."), (",", ".", ""))
+    for mark, whole in ((".", r"|\d+\."), (",", ""))
 }
-_PLAIN = {
-    ".": str.maketrans("dD", "ee", ", '’"),
-    ",": str.maketrans("dD,", "ee.", ". '’"),
-}
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys("$€£¥"))
+_PLAIN = {mark: str.maketrans(f"dD{mark}", "ee.", GROUPING[mark]) for mark in GROUPING}
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys(CURRENCIES))
 _NEARLY = re.compile(r"\W{0,3}\d[\d.,\s]*\D{0,8}")
 _DATE = re.compile(r"\d+\.\d\d?\.\d+")
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.files.doubts import settled
+from descent_lab.core.files.layout import NoTable
 from descent_lab.core.files.limits import MOST_TEXT_BYTES, check_count
 from descent_lab.core.files.matlab import read_mat4, read_mat5, read_mat73
 from descent_lab.core.files.octave import read_octave
 from descent_lab.core.files.scientific import read_matrix_market, read_npy, read_npz
-from descent_lab.core.files.text import read_text
-from descent_lab.core.files.workspace import Variable, Workspace, excerpt, name_after, unique
+from descent_lab.core.files.workspace import Variable, Workspace, excerpt, unique
 from descent_lab.core.progress import Progress, quietly
 
 Read = Callable[[Path, Progress], Iterable[Variable]]
@@ -28,11 +29,10 @@ class Reader(NamedTuple):
 
 
 def _read_text(path: Path, progress: Progress) -> Iterable[Variable]:
-    from descent_lab.core.files.layout import NoTable
-    from descent_lab.core.files.table import read_table
+    from descent_lab.core.files.table import read_table_file
 
     try:
-        return read_table(read_text(path), name_after(path.name), progress)
+        return read_table_file(path, progress)
     except NoTable:
         if path.suffix.lower() != ".mat":
             raise
@@ -102,7 +102,7 @@ def read_files(paths: Sequence[Path], progress: Progress = quietly) -> Workspace
             table = unique(variable.table, taken)
             name = table if variable.name == variable.table else variable.name
             found.append(replace(variable, name=name, table=table, file=path.name))
-    return Workspace.of(found)
+    return Workspace.of(settled(found))
 
 
 def read_pasted(text: str) -> Workspace:
@@ -110,7 +110,7 @@ def read_pasted(text: str) -> Workspace:
 
     with _blamed_on("The pasted text"):
         check_count("It", len(text), "characters", MOST_TEXT_BYTES // 4)
-        return Workspace.of(read_table(text.removeprefix("\ufeff"), "pasted", quietly))
+        return Workspace.of(settled(read_table(text.removeprefix("\ufeff"), "pasted", quietly)))
 
 
 def _read(path: Path, progress: Progress) -> list[Variable]:

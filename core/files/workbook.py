@@ -29,15 +29,18 @@ def read_sheets(path: Path, progress: Progress) -> Iterator[Variable]:
         rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
             skip_empty_area=False
         )
-        csv.writer(text, "excel-tab").writerows(
-            [" ".join(cell.split()) if isinstance(cell, str) else cell for cell in row]
-            for row in rows
-        )
+        csv.writer(text, "excel-tab").writerows(map(_as_shown, row) for row in rows)
         name = name_after(f"{sheet}." if len(book.sheet_names) > 1 else path.name)
         try:
             yield from read_table(text.getvalue(), name, progress, "\t")
         except NoTable:
             continue
+
+
+def _as_shown(cell: object) -> object:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return " ".join(cell.split()) if isinstance(cell, str) else cell
 
 
 def _check_size(path: Path, progress: Progress) -> None:

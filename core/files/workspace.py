@@ -34,6 +34,11 @@ class Variable:
     file: str = ""
     notices: tuple[str, ...] = ()
     """Sentences on how it was read, for whoever uses it."""
+    decimal_mark: str = ""
+    """The one that its table shows, if it comes from text."""
+    reading: str = ""
+    doubt: str = ""
+    """Where its table can be read in several ways: which this is, and a sentence on why."""
 
     @property
     def usable(self) -> bool:
@@ -117,6 +122,10 @@ class Workspace:
             variables[name] = replace(variable, name=name, table=table)
         return cls(variables)
 
+    @property
+    def doubts(self) -> str:
+        return " ".join(dict.fromkeys(v.doubt for v in self.variables.values() if v.doubt))
+
     def members(self, table: str) -> list[Variable]:
         """Every column of a table or a matrix, usable or not."""
         whole = self.variables.get(table)
@@ -128,7 +137,8 @@ class Workspace:
         """The usable variable or column of this name."""
         variable = self.variables.get(name) or next(self._aliases(name), None)
         if variable is None:
-            raise InputError(f"There is no “{name}”. Choose from these:\n{self.listing()}")
+            reason = f"There is no “{name}”. {self.doubts}".strip()
+            raise InputError(f"{reason} Choose from these:\n{self.listing()}")
         if not variable.usable:
             raise InputError(
                 variable.fault

@@ -50,3 +50,10 @@ def rows():
         header, _, body = table.to_csv(index=False).partition("\n")
         path.write_text(f"{header}\n{body * round(100e6 / len(body))}", newline="")
         yield compare("100 MB .csv", path, "pandas.read_csv", pd.read_csv, 1)
+        with_arrow = partial(pd.read_csv, engine="pyarrow")
+        yield compare("100 MB .csv", path, "pandas.read_csv, pyarrow engine", with_arrow, None)
+
+        body = (table * 1e5).map("{:,.2f}".format).to_csv(index=False, header=False)
+        path.write_text(f"{header}\n{body * round(20e6 / len(body))}", newline="")
+        grouped = partial(pd.read_csv, thousands=",")
+        yield compare("20 MB .csv, thousands separators", path, "pandas.read_csv", grouped, None)

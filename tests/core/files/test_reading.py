@@ -1,6 +1,7 @@
 """Each format, and the files that are refused."""
 
 import io
+import shutil
 import struct
 import subprocess
 import sys
@@ -76,9 +77,27 @@ def test_mat_73(load, tmp_path):
 
 
 def test_an_export_reopens(load, write):
-    runs = np.array([("adam", B[:2], B)] * 2, [(name, object) for name in ("solver", "x", "y")])
-    content = mat({"A": A, "b": B, "x_exact": B[:2], "runs": runs}, do_compression=True)
+    fields = [(name, object) for name in ("solver", "x", "objective")]
+    runs = np.array([("adam", A, B), ("newton", A[:2], B[:2])], fields)
+    exact = {"x_exact": B[:2], "f_exact": 0.5, "names": np.array(["p", "q"], object)}
+    content = mat({"A": A, "b": B, **exact, "runs": runs}, do_compression=True)
     assert_holds_a_and_b(load(write(content, "export.mat")))
+
+
+@pytest.mark.skipif(not shutil.which("octave"), reason="Octave is not installed")
+def test_octave_mistakes_are_mended(tmp_path):
+    script = """
+        some = sparse(logical([1 0; 1 1; 0 1])); every = sparse(true(3, 2)); g = ['a'; 'b'; 'c'];
+        s = struct('g', g, 'h', g, 'some', some); huge = sparse(2, 1, true, 1e5, 1e5); b = [1 2 4];
+        save -v7 7.mat some g every s huge b; save -v6 6.mat some every s huge b g"""
+    subprocess.run(["octave", "-qf", "--eval", script], cwd=tmp_path, capture_output=True)
+    for name in ("6.mat", "7.mat"):
+        found = {name: v.values for name, v in read_files([tmp_path / name]).variables.items()}
+        assert_array_equal(found["some"].toarray(), [[1, 0], [1, 1], [0, 1]])
+        assert_array_equal(found["s.some"].toarray(), [[1, 0], [1, 1], [0, 1]])
+        assert_array_equal(found["every"].toarray(), np.ones((3, 2)))
+        assert_array_equal(found["huge"].nonzero(), [[1], [0]])
+        assert_array_equal(found["b"], [[1, 2, 4]])
 
 
 def test_octave_text(write):
@@ -113,6 +132,11 @@ def test_files_opened_together(load, write, tmp_path):
     for matrix in matrices:
         for target in (write(npy(B), "m.npy"), write("0.1\n2\n3", "b.txt"), write("h\n.1\n2\n3")):
             assert_holds_a_and_b(load(matrix, target))
+
+
+def test_tables_with_indices_opened_together(load, write):
+    matrix, target = ",p,q\n0,1,2\n1,3,4\n2,5,7", ",0\n0,0.1\n1,2.0\n2,3.0"
+    assert_holds_a_and_b(load(write(matrix, "A.csv"), write(target, "b.csv")))
 
 
 def test_clashing_names_take_their_files(write):
@@ -184,10 +208,12 @@ def test_everyday_files_load_no_heavy_library(write):
     script = """
 import pathlib, sys
 from descent_lab.core.files.reading import read_files
-for path, allowed in zip(sys.argv[1:], [{"scipy"}, {"scipy", "pyarrow"}]):
-    assert "scipy" not in sys.modules or "pyarrow" in allowed
+heavy = {"scipy", "pyarrow", "chardet", "pandas", "h5py", "matio", "python_calamine"}
+assert not sys.modules.keys() & heavy
+for path, allowed in zip(sys.argv[1:], [{"scipy"}, *[{"scipy", "pyarrow", "chardet"}] * 2]):
     read_files([pathlib.Path(path)])
-    assert sys.modules.keys() & {"scipy", "pyarrow", "pandas", "h5py", "matio"} == allowed
+    assert sys.modules.keys() & heavy == allowed
 """
     paths = write(mat({"A": A}), "a.mat"), write("# note\nx y\n1,5 NA\n2 1.000,5\n")
-    subprocess.run([sys.executable, "-c", script, *paths], check=True)
+    long = write("a,1.5\n" * 50_000, "long.csv")
+    subprocess.run([sys.executable, "-c", script, *paths, long], check=True)

@@ -30,6 +30,9 @@ SAVED = {
     "footer": CLEAN + "Total,1.25,1216.5\nSource: me\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "index": ",t,u,v\n7,1.5,-2,1200.5\n0,2,0.25,7\n3,4,3,9\n",
+    "two indices": ",index,t,u,v\n0,7,1.5,-2,1200.5\n1,0,2,0.25,7\n2,3,4,3,9\n",
+    "printed": "     t     u       v\n0  1.5    -2  1200.5\n1    2  0.25       7\n"
+    "2    4     3       9\n",
     "r": '"t" "u" "v"\n"1" 1.5 -2 1200.5\n"2" 2 0.25 7\n"3" 4 3 9\n',
     "text": 't,u,v,who\n1.5,-2,1200.5,"Ann\nLee"\n2,0.25,7,"B, o"\n4,3,9,2024-01-02\n',
     "markdown": "|t|u|v|\n|---|---|---|\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n",
@@ -57,6 +60,56 @@ def test_a_table_without_a_header_is_named_after_its_file(load, write):
     data = load(write(BODY, "2 runs.txt"))
     assert_array_equal(data.a, A)
     assert data.target_name == "X2_runs:3"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "M = [1.5 -2 1200.5; 2 0.25 7; 4 3 9];",
+        "[1.5, -2, 1200.5;\n 2, 0.25, 7\n 4, 3, 9]\n",
+        "[[ 1.5 -2.\n  1200.5]\n [ 2. 0.25 7. ]\n [4. 3. 9.]]",
+        "np.array([[1.5,-2,1200.5],[2,0.25,7],[4,3,9]])",
+    ],
+)
+def test_a_matrix_in_brackets(load, write, text):
+    data = load(write(text))
+    assert_array_equal(data.a, A)
+    assert_array_equal(data.b, B)
+
+
+def test_amounts():
+    cells = ["$1,234.50", "-1,000", "-$2,000", " NA", "", "1 000", "12,345,678 €", "1e3", ".5"]
+    values = read_pasted("".join(f"{cell}\t1\n" for cell in cells)).find("pasted:1").values
+    expected = [1234.5, -1000, -2000, np.nan, np.nan, 1000, 12345678, 1000, 0.5]
+    assert_array_equal(values[:, 0], expected)
+
+
+@pytest.fixture
+def long_table(monkeypatch):
+    """A table of 100 rows, of which only some 20 count as its first, with a line put in late."""
+    monkeypatch.setattr("descent_lab.core.files.table._FIRST_BYTES", 256)
+    rows = [f"n,{i}.5,{2 * i}\n" for i in range(100)]
+    return lambda line, at=90: "".join(["who,x,y\n", *rows[:at], line, *rows[at:]])
+
+
+@pytest.mark.parametrize("line", ["", "\n", ",,\n", "# n,1,2\n", "% note\n", "n,?,1\n"])
+@pytest.mark.parametrize("marks", [",.", ";,", "\t.", " ."])
+def test_a_long_table(load, write, long_table, line, marks):
+    data = load(write(long_table(line).translate(str.maketrans(",.", marks))))
+    assert_array_equal(data.predictor, np.arange(100) + 0.5)
+    assert_array_equal(data.b, 2 * np.arange(100))
+    assert any("1 row of 101" in notice for notice in data.notices) == ("?" in line)
+
+
+def test_surprises_late_in_a_long_table(load, write, long_table):
+    assert len(load(write(long_table("Total,5000,9900\n", 100))).b) == 100
+    assert load(write(long_table('n,1,"1,234.5"\n'))).b[90] == 1234.5
+    with pytest.raises(InputError, match="Line 92 has “7 kg”"):
+        load(write(long_table("n,1,7 kg\n")))
+    with pytest.raises(InputError, match=r"Line 92 has “1\.5”"):
+        load(write(long_table("n,1:5,7\n").translate(str.maketrans(",.:", ";,."))))
+    with pytest.raises(InputError, match=r"Line 52 .* quote"):
+        load(write("x,y,who\n" + "1,2,n\n" * 50 + '1,2,"n\n' + "1,2,n\n" * 5))
 
 
 @pytest.mark.parametrize("mark", ".,")
