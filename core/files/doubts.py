@@ -74,7 +74,7 @@ class _Column:
         parsed = [numerals.parse(cell, mark) for cell in (top, *cells)]
         self.value, *below = (math.nan if value is None else value for value in parsed)
         whole = [bool(_WHOLE.fullmatch(cell)) for cell in cells]
-        self.top, self.is_year, self.has_years = top, _is_year(top), all(map(_is_year, cells))
+        self.top, self.has_years = top, all(map(_is_year, below))
         self.mixes_styles = any(whole) and not all(whole)
         self.differs_in_style = bool(_WHOLE.fullmatch(top)) and not any(whole)
         nearest = min(max(self.value, min(below)), max(below))
@@ -85,8 +85,8 @@ class _Column:
         self.steps_evenly &= len(below) > 1
 
 
-def _is_year(cell: str) -> bool:
-    return bool(re.fullmatch(r"(1[89]|20)\d\d", cell))
+def _is_year(value: float) -> bool:
+    return 1800 <= value <= 2100 and value.is_integer()
 
 
 def _order(values: list[float]) -> tuple[bool, bool]:
@@ -111,7 +111,7 @@ def _first_row(first: list[str], rows: list[list[str]]) -> set[str]:
     if not (ordered and columns and all(map(numerals.is_number, tops))):
         return {ALL}
     counts_from = next((n for n in (0, 1) if tops == [str(n + j) for j in range(width)]), None)
-    years = all(column.is_year for column in columns)
+    years = all(_is_year(column.value) for column in columns)
     if indexed and (counts_from is not None or years or (even and width > 2)):
         return {HEADED}
     stands_out = [column.stands_out for column in columns]

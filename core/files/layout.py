@@ -71,7 +71,10 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     # Rows with gaps or a stray word are still data, to be reported and not passed over.
     while start > 0:
         numbers, words = tally(rows[start - 1])
-        if not ((numbers or start > 1) and not words) and not (numbers and continues(start - 1)):
+        spoilt = continues(start) and words == sum(map(_holds_a_number, rows[start - 1]))
+        if not (
+            (numbers or start > 1) if not words else numbers and (continues(start - 1) or spoilt)
+        ):
             break
         start -= 1
     if start == 0:
@@ -113,6 +116,11 @@ def is_footer(row: list[str]) -> bool:
         return False
     is_note = len(words) == 1 or len(words) == len(list(filter(None, row)))
     return bool(_SUMMARY.fullmatch(words[0])) or (is_note and not any(map(is_number, row)))
+
+
+def _holds_a_number(cell: str) -> bool:
+    """As "about 12" and "12 kg" do, and "x12" does not."""
+    return is_word(cell) and bool(re.search(r"(?<!\w)\d", cell))
 
 
 def _merit(lines: Sequence[str], separator: str) -> tuple[int, int]:

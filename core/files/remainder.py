@@ -38,7 +38,7 @@ class Remainder(NamedTuple):
             try:
                 table = pyarrow.csv.read_csv(
                     file,
-                    pyarrow.csv.ReadOptions(column_names=names),
+                    pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
                     pyarrow.csv.ParseOptions(delimiter=layout.separator),
                     pyarrow.csv.ConvertOptions(
                         column_types={str(j): types[kind] for j, kind in enumerate(kinds)},

@@ -101,6 +101,11 @@ def test_a_long_table(load, write, long_table, line, marks):
     assert any("1 row of 101" in notice for notice in data.notices) == ("?" in line)
 
 
+def test_a_regular_table_is_never_decoded_whole(load, write, long_table, monkeypatch):
+    monkeypatch.delattr("descent_lab.core.files.table.read_text")
+    assert load(write(long_table("n,?,1\n"))).b[-1] == 198
+
+
 def test_surprises_late_in_a_long_table(load, write, long_table):
     assert len(load(write(long_table("Total,5000,9900\n", 100))).b) == 100
     assert load(write(long_table('n,1,"1,234.5"\n'))).b[90] == 1234.5
@@ -125,6 +130,7 @@ def test_numbers_are_correctly_rounded(mark):
     ("text", "message"),
     [
         (CLEAN.replace("1.5", "about 1.5"), "Line 2 has “about 1.5” in the column t"),
+        ("about " + BODY, "Line 1 has “about 1.5”"),
         ("x,y\n1 kg,2\n3 kg,4\n", "Line 2 has “1 kg”"),
         (CLEAN.replace("1.5,", ""), "Line 2 .* 2 values where the other rows have 3"),
         (CLEAN + "5,6", "Line 5 .* 2 values"),
