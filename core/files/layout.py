@@ -72,9 +72,8 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     while start > 0:
         numbers, words = tally(rows[start - 1])
         spoilt = continues(start) and words == sum(map(_holds_a_number, rows[start - 1]))
-        if not (
-            (numbers or start > 1) if not words else numbers and (continues(start - 1) or spoilt)
-        ):
+        has_gaps = not words and (numbers or start > 1)
+        if not (has_gaps or (numbers and (spoilt or continues(start - 1)))):
             break
         start -= 1
     if start == 0:
