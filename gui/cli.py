@@ -8,9 +8,11 @@ import sys
 from descent_lab.core import lab, verdict
 from descent_lab.core.errors import InputError
 from descent_lab.core.notation import number
+from descent_lab.core.progress import quietly
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.tables import Table, cell_text, results_table
 from descent_lab.gui import options
+from descent_lab.gui.application import start_qt
 from descent_lab.gui.export import formats
 
 MOST_COMPONENTS_PRINTED = 12
@@ -34,25 +36,25 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _open_window(given: argparse.Namespace) -> int:
-    from descent_lab.gui.application import open_window
+    experiment = options.experiment_from(given) if options.asks_for_anything(given) else None
+    start_qt()
+    from descent_lab.gui.launch import open_window
 
-    return open_window(options.experiment_from(given) if options.asks_for_anything(given) else None)
+    return open_window(experiment, given.files)
 
 
 def _run(given: argparse.Namespace) -> None:
     experiment = options.experiment_from(given)
-    exports = [(formats.writer_for(path, given.view), path) for path in given.export]
-    if given.report:
-        exports.append((formats.write_report, given.report))
     result = lab.prepare(experiment)
     for run in experiment.runs:
         if run.shown and (reason := result.setup.obstacle(SOLVERS[run.solver])):
             raise InputError(f"{run.solver} can't run here. {reason}")
-    for _, path in exports:
-        formats.refuse_data_file(result, path)
+    for path in given.export:
+        formats.check_target(result, path, formats.ALL)
+    if given.report:
+        formats.check_target(result, given.report, formats.REPORTS)
     lab.finish(result)
-    for write, path in exports:
-        write(result, path)
+    _export(result, given)
     for notice in verdict.notices(result):
         print(notice, file=sys.stderr)
     for entry in result.entries:
@@ -62,6 +64,18 @@ def _run(given: argparse.Namespace) -> None:
         print(json.dumps(verdict.summary(result), allow_nan=False))
     else:
         print(_plain_text(result))
+
+
+def _export(result: lab.Result, given: argparse.Namespace) -> None:
+    pictures = [path for path in given.export if path.suffix.lower() not in formats.WITHOUT_QT]
+    if pictures or given.report:
+        start_qt(headless=True)
+        from descent_lab.gui.export.headless import export_pictures
+
+        export_pictures(result, pictures, given.view, given.report)
+    for path in given.export:
+        if write := formats.WITHOUT_QT.get(path.suffix.lower()):
+            write(result, path, quietly)
 
 
 def _plain_text(result: lab.Result) -> str:

@@ -1,15 +1,18 @@
 """The one worker thread. Results come back on the interface thread, unless they are stale."""
 
+import math
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
 from descent_lab.core.errors import Cancelled, InputError
-from descent_lab.core.progress import Progress
+from descent_lab.core.progress import Progress, quietly
 
 T = TypeVar("T")
 
@@ -38,6 +41,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self.waiting: list[Job] = []
         """Oldest first, so the first is the one being worked on."""
+        self._has_news = threading.Event()
         self._pool = ThreadPoolExecutor(1, "descent-lab")
         self._finished_part.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
@@ -53,6 +57,23 @@ class Jobs(QObject):
         self._pool.submit(self._run, job, work, take, fail)
         self.started.emit()
         return job
+
+    def wait(self, progress: Progress = quietly, seconds: float = math.inf) -> None:
+        """Take results until no work is left, passing on how it is going."""
+        deadline = time.perf_counter() + seconds
+        while self.waiting and time.perf_counter() < deadline:
+            progress(self.waiting[0].activity, self.waiting[0].fraction)
+            self._has_news.wait(0.015)
+            self._has_news.clear()
+            QCoreApplication.sendPostedEvents(self)
+
+    def finish(self, work: Callable[[Progress], object], progress: Progress) -> None:
+        """Like a plain call, except that `progress` goes on being called on this thread."""
+        failures: list[InputError] = []
+        self.start(lambda reporting: iter([work(reporting)]), lambda _: None, failures.append)
+        self.wait(progress)
+        if failures:
+            raise failures[0]
 
     def cancel_all(self) -> None:
         for job in self.waiting:
@@ -81,6 +102,7 @@ class Jobs(QObject):
             self._finished_part.emit(partial(_raise, error))
         finally:
             self._finished_part.emit(partial(self._end, job))
+            self._has_news.set()
 
     def _end(self, job: Job) -> None:
         job.ended = True

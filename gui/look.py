@@ -71,8 +71,12 @@ DARK = Look(
 )
 
 
-def system_look() -> Look:
-    return DARK if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
+THEMES = ("system", "light", "dark")
+
+
+def look_of(theme: str) -> Look:
+    system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return DARK if theme == "dark" or (theme == "system" and system_is_dark) else LIGHT
 
 
 @cache
@@ -98,6 +102,12 @@ def style_sheet(look: Look) -> str:
         tint=mix(look.paper, look.accent, 0.13).name(),
         icons=RESOURCES.as_posix(),
     )
+
+
+@cache
+def tinted(colour: str) -> str:
+    """A style sheet that gives the controls of one run its colour."""
+    return Template((RESOURCES / "run.qss").read_text("utf-8")).substitute(colour=colour)
 
 
 def palette(look: Look) -> QPalette:

@@ -24,9 +24,12 @@ class Playback(QObject):
         self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._clock = self._position = 0.0
-        self._known_steps = stage.steps
+        self._rest: float = math.inf
+        """Where it waits while paused, even as the runs grow or shrink."""
+        self.chosen_step: int | None = None
+        """Where the user stopped it, if they did."""
         stage.wants_step.connect(self.go_to)
-        stage.changed.connect(self._stay_at_the_end)
+        stage.changed.connect(self._return_to_rest)
 
     @property
     def playing(self) -> bool:
@@ -37,16 +40,35 @@ class Playback(QObject):
             self.stage.move(0)
         self._clock, self._position = time.perf_counter(), self.stage.position
         self._timer.start()
+        self.chosen_step = None
         self.changed.emit()
 
+    def begin_at(self, step: int | None) -> None:
+        """None plays from the start. The runs may not have reached the step yet."""
+        self._stop(step or 0, step)
+        if step is None:
+            self.play()
+
     def go_to(self, step: int) -> None:
+        step = min(max(step, 0), self.stage.steps)
+        self._stop(step if step < self.stage.steps else math.inf, step)
+
+    def go_to_end(self) -> None:
+        self.go_to(self.stage.steps)
+
+    def settle(self) -> None:
+        """Finish playing at once."""
         if self.playing:
-            self._timer.stop()
-            self.changed.emit()
-        self.stage.move(step)
+            self._stop(math.inf, None)
 
     def pause(self) -> None:
         self.go_to(self.stage.step)
+
+    def _stop(self, rest: float, chosen_step: int | None) -> None:
+        self._timer.stop()
+        self._rest, self.chosen_step = rest, chosen_step
+        self.stage.move(rest)
+        self.changed.emit()
 
     def toggle(self) -> None:
         (self.pause if self.playing else self.play)()
@@ -70,15 +92,13 @@ class Playback(QObject):
         self._position = min(self._position + rate * min(now - self._clock, 0.25), stage.steps)
         self._clock = now
         if self._position == stage.steps and not stage.result.unfinished:
-            self.go_to(stage.steps)
+            self.settle()
             return
         # At speed, keep to the steps whose states are at hand, so that nothing is replayed.
         stride = max((entry.trace.stride for entry in stage.result.entries), default=1)
         coarse = stride > 1 and rate > 4 * stride
         stage.move(self._position // stride * stride if coarse else self._position)
 
-    def _stay_at_the_end(self) -> None:
-        was_at_end = self.stage.position >= self._known_steps
-        self._known_steps = self.stage.steps
-        if was_at_end and not self.playing:
-            self.stage.move(self.stage.steps)
+    def _return_to_rest(self) -> None:
+        if not self.playing:
+            self.stage.move(self._rest)

@@ -1,9 +1,11 @@
 """The experiment being edited, its history, and the computing that each change sets off."""
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,6 +13,7 @@ from descent_lab.core import lab
 from descent_lab.core.errors import InputError
 from descent_lab.core.experiment import Experiment, View
 from descent_lab.core.lab import Result
+from descent_lab.core.opening import is_experiment
 from descent_lab.core.progress import Progress
 from descent_lab.gui.stage import Stage
 
@@ -21,6 +24,23 @@ MOST_UNDOS = 500
 Complain = Callable[[InputError], object]
 
 
+@dataclass(eq=False)
+class Document:
+    """All the edits that follow one opening belong to the same one."""
+
+    path: Path | None = None
+    """Where saving writes."""
+
+    @classmethod
+    def of(cls, opened: Sequence[Path]) -> Self:
+        return cls(next((path.absolute() for path in opened if is_experiment(path)), None))
+
+
+class _Moment(NamedTuple):
+    experiment: Experiment
+    document: Document
+
+
 class Session(QObject):
     """A change enters the history and reaches the stage only once it has proved usable."""
 
@@ -29,19 +49,23 @@ class Session(QObject):
     opened = Signal()
     """A whole other experiment is on the stage, with its own view."""
     committed = Signal()
-    failed = Signal(object, object)
-    """With the `InputError`, and the experiment that caused it."""
+    failed = Signal(object, object, object)
+    """With the `InputError`, and the experiment and the document that caused it."""
 
     def __init__(self, stage: Stage, current_view: Callable[[], View]) -> None:
         super().__init__(stage)
         self.stage, self._current_view = stage, current_view
         self.experiment = stage.result.experiment
         """With the latest edits, which may be ahead of the stage."""
-        self._history, self._place = [self.experiment], 0
+        self._history, self._place = [_Moment(self.experiment, Document())], 0
         self._heading_for = 0
         self._last_gesture: object = None
         self._unanswered = False
         self._queued: Callable[[], None] | None = None
+
+    @property
+    def document(self) -> Document:
+        return self._history[self._place].document
 
     @property
     def can_undo(self) -> bool:
@@ -57,7 +81,7 @@ class Session(QObject):
 
     def remember(self, earlier: Experiment) -> None:
         """Let undo lead back to an experiment from before this launch."""
-        self._history.insert(0, earlier)
+        self._history.insert(0, _Moment(earlier, Document()))
         self._place = self._heading_for = self._place + 1
 
     def edit(
@@ -68,14 +92,23 @@ class Session(QObject):
             return
         self.experiment = experiment
         self.edited.emit()
-        begin = partial(self._begin, experiment, partial(self._push, gesture), complain)
+        moment = _Moment(experiment, self.document)
+        begin = partial(self._begin, moment, partial(self._push, gesture), complain)
         if gesture is not None and self._unanswered:
             self._queued = begin  # cancelling at every move would leave nothing to show
         else:
             begin()
 
-    def open(self, experiment: Experiment, complain: Complain | None = None) -> None:
-        self._begin(experiment, partial(self._push, None), complain, opening=True)
+    def open(
+        self,
+        experiment: Experiment,
+        document: Document,
+        complain: Complain | None = None,
+        in_place: bool = False,
+    ) -> None:
+        """`in_place` leaves what is on the stage out of the history."""
+        self._last_gesture = gesture = object() if in_place else None
+        self._begin(_Moment(experiment, document), partial(self._push, gesture), complain)
 
     def undo(self) -> None:
         if self.can_undo:
@@ -90,35 +123,33 @@ class Session(QObject):
         self.stage.jobs.cancel_all()
         self._fall_back()
         if (result := self.stage.result).unfinished:
-            self.stage.jobs.start(partial(_cancelling, result), self.stage.show, self._unexpected)
+            self.stage.jobs.start(
+                partial(_cancelling, result), self.stage.show, self.stage.failed.emit
+            )
 
     def _revisit(self, place: int) -> None:
-        def arrive(_: Experiment) -> None:
+        def arrive(_: _Moment) -> None:
             self._place, self._last_gesture = place, None
 
-        experiment = self._history[place]
-        self._begin(experiment, arrive, None, opening=experiment.title != self.experiment.title)
+        self._begin(self._history[place], arrive, None)
         self._heading_for = place
 
-    def _push(self, gesture: object, experiment: Experiment) -> None:
+    def _push(self, gesture: object, moment: _Moment) -> None:
         merges = gesture is not None and gesture is self._last_gesture
-        self._history = [*self._history[: self._place + (not merges)], experiment][-MOST_UNDOS:]
+        self._history = [*self._history[: self._place + (not merges)], moment][-MOST_UNDOS:]
         self._place = self._heading_for = len(self._history) - 1
         self._last_gesture = gesture
 
     def _begin(
-        self,
-        experiment: Experiment,
-        record: Callable[[Experiment], None],
-        complain: Complain | None,
-        opening: bool = False,
+        self, moment: _Moment, record: Callable[[_Moment], None], complain: Complain | None
     ) -> None:
         def take(result: Result) -> None:
             if result is self.stage.result:
                 self.stage.show(result)
             else:
-                self._history[self._place] = self.snapshot()
-                record(result.experiment)
+                opening = moment.document is not self.document
+                self._history[self._place] = _Moment(self.snapshot(), self.document)
+                record(_Moment(result.experiment, moment.document))
                 self._commit(result, opening)
 
         def fail(error: InputError) -> None:
@@ -127,11 +158,11 @@ class Session(QObject):
             if complain:
                 complain(error)
             else:
-                self.failed.emit(error, experiment)
+                self.failed.emit(error, *moment)
 
         self.stage.jobs.cancel_all()
         self._unanswered, self._queued, self._heading_for = True, None, self._place
-        self.stage.jobs.start(partial(_computing, experiment, self.stage.result), take, fail)
+        self.stage.jobs.start(partial(_computing, moment.experiment, self.stage.result), take, fail)
 
     def _commit(self, result: Result, opening: bool) -> None:
         queued, self._queued, self._unanswered = self._queued, None, False
@@ -149,15 +180,14 @@ class Session(QObject):
     def resume(self) -> None:
         """Carry on with any runs on the stage that have not ended."""
         if (result := self.stage.result).unfinished:
-            self.stage.jobs.start(partial(_finishing, result), self.stage.show, self._unexpected)
+            self.stage.jobs.start(
+                partial(_finishing, result), self.stage.show, self.stage.failed.emit
+            )
 
     def _fall_back(self) -> None:
         self._unanswered, self._queued, self._heading_for = False, None, self._place
         self.experiment = self.stage.result.experiment
         self.edited.emit()
-
-    def _unexpected(self, error: InputError) -> None:
-        self.failed.emit(error, self.experiment)
 
 
 def _computing(experiment: Experiment, earlier: Result, progress: Progress) -> Iterator[Result]:

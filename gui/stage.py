@@ -18,11 +18,13 @@ class Stage(QObject):
     changed = Signal()
     """Anything but the position is different."""
     moved = Signal()
+    failed = Signal(object)
+    """With an `InputError` that no view has a place for."""
     wants_step = Signal(int)
     """A view asks playback to stop at this step."""
 
-    def __init__(self, result: Result, look: Look) -> None:
-        super().__init__()
+    def __init__(self, result: Result, look: Look, parent: QObject | None = None) -> None:
+        super().__init__(parent)
         self.result, self.look = result, look
         self.jobs = Jobs(self)
         self.switches = result.experiment.view.switches
@@ -57,6 +59,11 @@ class Stage(QObject):
         if index != self._selected:
             self._selected = index
             self.changed.emit()
+
+    def select_next(self) -> None:
+        if entry := self.selected:
+            entries = self.result.entries
+            self.select(entries[(entries.index(entry) + 1) % len(entries)].index)
 
     def is_on(self, switch: str, default: bool = False) -> bool:
         return (switch in self.switches) != default

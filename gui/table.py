@@ -68,7 +68,8 @@ class TableView(QTableView):
     """The user went to this row."""
 
     def __init__(self, stage: Stage, name: str, digits: int = 7) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._stage, self._model = stage, _Model(self)
         self._model.digits = digits
         self._widths: list[int] = []
@@ -148,7 +149,8 @@ class TableView(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            ranges = self.selectionModel().selection()
+            selection = self.selectionModel().selection()
+            ranges = map(selection.at, range(selection.count()))
             self.copy(sorted((part.top(), part.bottom() + 1) for part in ranges))
         else:
             super().keyPressEvent(event)
@@ -166,4 +168,4 @@ class TableView(QTableView):
                     parts.append(spreadsheet_text(table.rows[index] for index in block))
             yield "".join(parts)
 
-        self._stage.jobs.start(as_text, QApplication.clipboard().setText, print)
+        self._stage.jobs.start(as_text, QApplication.clipboard().setText, self._stage.failed.emit)

@@ -82,6 +82,18 @@ def flow(items: list[str], size: float, width: float) -> list[list[Line]]:
     return rows
 
 
+def wrapped(markup: str, size: float, width: float) -> list[str]:
+    """Broken at spaces that are not inside a script."""
+    lines = [""]
+    for word in re.findall(r"\s*\S+", markup):
+        is_open = lines[-1].count("{") > lines[-1].count("}")
+        if lines[-1] and not is_open and typeset(lines[-1] + word, size).width > width:
+            lines.append(word.strip())
+        else:
+            lines[-1] += word
+    return lines
+
+
 def draw_lines(painter: QPainter, lines: Sequence[str], area: QRectF, size: float) -> None:
     """One under another, in smaller type if that is what it takes to fit."""
     size = min(size, area.height() / 1.4 / len(lines))

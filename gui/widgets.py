@@ -4,17 +4,21 @@ import html
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractScrollArea,
     QBoxLayout,
     QCheckBox,
     QComboBox,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QSizePolicy,
+    QSlider,
+    QStyle,
     QTabBar,
     QToolButton,
     QWidget,
@@ -22,6 +26,7 @@ from PySide6.QtWidgets import (
 
 W = TypeVar("W", bound=QWidget)
 STRETCH = None
+_HANDLE = 14
 
 
 def tooltip(text: str) -> str:
@@ -30,10 +35,11 @@ def tooltip(text: str) -> str:
 
 
 def described(widget: W, name: str, tip: str = "") -> W:
-    """A click leaves the focus alone, so that the playback keys go on working after it."""
+    """A click on a button leaves the focus alone, so that the playback keys go on working."""
     widget.setAccessibleName(name)
     widget.setToolTip(tooltip(tip or name))
-    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if not isinstance(widget, QLineEdit | QAbstractScrollArea):
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget
 
 
@@ -70,9 +76,12 @@ def menu_tool(text: str, tip: str, fill: Callable[[QMenu], None], role: str = ""
 
 
 def filled_when_shown(menu: QMenu, fill: Callable[[QMenu], None]) -> QMenu:
+    def refill() -> None:
+        menu.clear()
+        fill(menu)
+
     menu.setToolTipsVisible(True)
-    menu.aboutToShow.connect(menu.clear)
-    menu.aboutToShow.connect(lambda: fill(menu))
+    menu.aboutToShow.connect(refill)
     return menu
 
 
@@ -97,7 +106,7 @@ class Dropdown(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setMinimumWidth(50)
         if not role:
-            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.activated.connect(lambda: act(self.currentData()))
 
     def offer(self, options: dict[str, str], current: str) -> None:
@@ -111,6 +120,63 @@ class Dropdown(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the sidebar must not change what it passes over
+
+
+class Slider(QSlider):
+    """A click takes the handle there. `act` gets the value, and the gesture that it is part of."""
+
+    def __init__(self, name: str, tip: str, act: Callable[[int, object], object]) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        described(self, name, tip)
+        self._gesture = object()
+        self.valueChanged.connect(lambda value: act(value, self._gesture))
+
+    def present(self, value: int, most: int | None = None) -> None:
+        with QSignalBlocker(self):
+            self.setMaximum(self.maximum() if most is None else most)
+            self.setValue(value)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._gesture = object()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            along, room = round(event.position().x()) - _HANDLE // 2, self.width() - _HANDLE
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), along, room))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Caption(QWidget):
+    """One line of plain text. It gives way to its neighbours, and changes without a new layout."""
+
+    def __init__(self, role: str = "muted") -> None:
+        super().__init__()
+        self.text = ""
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def say(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.setAccessibleName(text)
+            self.setToolTip(tooltip(text) if text else "")
+            self.update()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 def tab_bar(name: str, titles: Iterable[str] = ()) -> QTabBar:
@@ -151,8 +217,8 @@ def _box(
     return box
 
 
-def holding(layout: QLayout) -> QWidget:
-    widget = QWidget()
+def holding(layout: QLayout, name: str = "") -> QWidget:
+    widget = QWidget(objectName=name)
     widget.setLayout(layout)
     return widget
 

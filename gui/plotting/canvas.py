@@ -44,6 +44,12 @@ class Canvas:
     """Only the screen keeps pictures of what it has drawn."""
     labelled: list[QRectF] = field(default_factory=list)
 
+    @classmethod
+    def plain(cls, painter: QPainter, look: Look, area: QRectF) -> "Canvas":
+        """For text and marks with no axes."""
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        return cls(painter, look, area, area, Axis(), Axis())
+
     def across(self, values: Any) -> Any:
         return self.frame.left() + self.x.fraction(values) * self.frame.width()
 
@@ -110,8 +116,8 @@ class Canvas:
         self, ends: Array, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID
     ) -> None:
         """`ends` has two points in each row."""
-        left, top, right, bottom = self.frame.adjusted(-20, -20, 20, 20).getCoords()  # type: ignore[misc]
-        ends = thinning.clipped(ends, np.array([left, top]), np.array([right, bottom]))
+        corners = np.reshape(self.frame.adjusted(-20, -20, 20, 20).getCoords(), (2, 2))  # type: ignore[call-overload]
+        ends = thinning.clipped(ends, *corners)
         if not len(ends):
             return
         pen = self.pen(colour, width, style)

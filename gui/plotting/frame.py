@@ -12,11 +12,17 @@ TICK_SIZE = 11
 
 def frame_within(bounds: QRectF, look: Look, x: Axis, y: Axis) -> QRectF:
     line = 16 * look.scale
-    frame = bounds.adjusted(0, 7 * look.scale, -14 * look.scale, -line * (1.25 + bool(x.label)))
+    below = 1.25 + (bool(x.label) and not _is_tucked(x, bounds, look))
+    frame = bounds.adjusted(0, 7 * look.scale, -14 * look.scale, -line * below)
     widest = _widest(_up_ticks(y, frame, look), look)
-    frame.setLeft(frame.left() + round(max(46 * look.scale, widest + 10) + line * bool(y.label)))
+    frame.setLeft(frame.left() + round(max(50 * look.scale, widest + 10) + line * bool(y.label)))
     frame.setSize(frame.size().expandedTo(QRectF(0, 0, 20, 20).size()))
     return frame
+
+
+def _is_tucked(x: Axis, bounds: QRectF, look: Look) -> bool:
+    """A low plot can't spare a line for a short label, which goes beside the first tick."""
+    return len(x.label) <= 6 and x.low == 0 and bounds.height() < 230 * look.scale
 
 
 def _widest(ticks: list[Tick], look: Look) -> float:
@@ -51,7 +57,11 @@ def draw_axes(canvas: Canvas, grid: bool) -> None:
     canvas.upright(frame.left(), look.rule)
     canvas.level(frame.bottom(), look.rule)
     metrics, cut = QFontMetricsF(look.font(TICK_SIZE)), Qt.TextElideMode.ElideRight
-    if canvas.x.label:
+    if _is_tucked(canvas.x, bounds, look):
+        canvas.text(
+            canvas.x.label, bounds.left(), frame.bottom() + 4, look.muted, (0, 0), TICK_SIZE
+        )
+    elif canvas.x.label:
         label = metrics.elidedText(canvas.x.label, cut, bounds.width())
         x = min(frame.center().x(), bounds.right() - metrics.horizontalAdvance(label) / 2)
         canvas.text(label, x, bounds.bottom() - 1, look.muted, (0.5, 1), TICK_SIZE)

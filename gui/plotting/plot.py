@@ -1,7 +1,5 @@
 """A plot: a function of the stage that can be zoomed, panned and drawn on any painter."""
 
-from typing import Any
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -12,7 +10,7 @@ from descent_lab.gui.look import Look
 from descent_lab.gui.plotting.axes import Axis, equalised
 from descent_lab.gui.plotting.canvas import Canvas, Layer
 from descent_lab.gui.plotting.frame import draw_axes, frame_within
-from descent_lab.gui.stage import Stage, Study
+from descent_lab.gui.stage import Stage
 
 _WHOLE = [[0, 1], [0, 1]]
 
@@ -40,7 +38,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self._home_is_stale = True
         self._layers: dict[str, Layer] = {}
         self._gesture: object = None
-        self._studies: list[Study[Any]] = []
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
         self.box.setRange(QRectF(0, 0, 1, 1))
         self.box.setLimits(minXRange=1e-9, minYRange=1e-9, maxXRange=1e3, maxYRange=1e3)
@@ -65,7 +62,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         return False
 
     def excuse(self) -> str:
-        """Why there is nothing to draw, if there isn't."""
+        """Why there is nothing to draw, if there isn't. Asking begins any work that it needs."""
         return ""
 
     def draw_still(self, canvas: Canvas) -> None: ...
@@ -77,15 +74,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         return False
 
     def drag(self, canvas: Canvas, where: QPointF, gesture: object) -> None: ...
-
-    def watch(self, study: Study[Any]) -> None:
-        self._studies.append(study)
-        study.advanced.connect(self.refresh)
-
-    def is_waiting(self) -> bool:
-        """Whether work that it needs is unfinished. Asking begins that work."""
-        self.excuse()
-        return any(study.pending for study in self._studies)
 
     @property
     def is_zoomed(self) -> bool:
@@ -112,7 +100,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     ) -> Canvas | None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if excuse := self.excuse():
-            Canvas(painter, look, bounds, bounds, Axis(), Axis()).message(excuse)
+            Canvas.plain(painter, look, bounds).message(excuse)
             return None
         canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
         with canvas.within(bounds):

@@ -161,7 +161,7 @@ class MeasurePlot(Plot):
             if self.measure == "objective":
                 words = f"{solution.label} f(x*) = {number(level, 5)}"
             elif isinstance(canvas.y, LogAxis):
-                words += " (0)"
+                words += ": 0, off the scale"
             canvas.exact_level(level, words)
         elif self.slot == "error" and not self.tested:
             words = "No minimum is known, so there is no error to plot."
@@ -256,6 +256,10 @@ class Convergence(QWidget):
         self.setLayout(column(*self.panels, spacing=0))
         for panel in self.panels:
             panel.plot.box.sigXRangeChanged.connect(self._share_steps)
+
+    def show_only(self, place: int | None) -> None:
+        for index, panel in enumerate(self.panels):
+            panel.setVisible(place in (None, index))
 
     def _share_steps(self, source: object, stretch: list[float]) -> None:
         for box in (panel.plot.box for panel in self.panels):

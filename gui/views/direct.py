@@ -40,7 +40,7 @@ class BarsPlot(Plot):
 
     def __init__(self, stage: Stage, study: Study[list[Comparison]]) -> None:
         super().__init__(stage, "The accuracy and the time of each method")
-        self.watch(study)
+        study.advanced.connect(self.refresh)
         self._study = study
 
     def excuse(self) -> str:
@@ -65,7 +65,10 @@ class BarsPlot(Plot):
                 canvas.text("breaks down", *where, look.caution, (0, 0.5), size)
         colours = {e.label: look.colour(e.run.colour) for e in self.stage.result.entries}
         figure, width = self.stage.chosen(_FIGURE, _FIGURES), (area.width() - names) / 2
-        columns = {figure: _FIGURES[figure], "mean time, ms": lambda row: 1e3 * row.timing.mean}
+        columns: dict[str, Callable[[Comparison], float]] = {
+            figure: _FIGURES[figure],
+            "mean time, ms": lambda row: 1e3 * row.timing.mean,
+        }
         for place, (heading, value_of) in enumerate(columns.items()):
             left, values = area.left() + names + place * width, [value_of(row) for row in found]
             scale = LogAxis.around(values, 0)
@@ -84,6 +87,7 @@ class BarsPlot(Plot):
 
 class DirectView(Panel):
     name, title = "direct-methods", "Direct methods"
+    report_title = "Direct methods and timings"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -91,7 +95,7 @@ class DirectView(Panel):
         self.study.advanced.connect(self.catch_up)
         self.plot = BarsPlot(self.stage, self.study)
         self.numbers = TableView(self.stage, "The methods compared", digits=3)
-        self.compare = tool("Compare", "Run and time every method.", self._compare, "link")
+        self.compare = tool("Compare", "Run and time every method (.)", self._compare, "link")
         figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
         copy = tool("Copy numbers", "Copy the table.", self.numbers.copy)
         body = column(self.plot, self.numbers)
@@ -113,6 +117,12 @@ class DirectView(Panel):
     def prepare_for_export(self) -> None:
         if not self.study.is_about(_about(self.stage.result)) or self.study.was_cancelled:
             self._compare()
+
+    def advance(self, steps: int) -> None:
+        self._compare()
+
+    def footnote(self) -> str:
+        return "Times are the mean and the spread of separate runs, with nothing recorded."
 
     def follow_result(self) -> None:
         super().follow_result()

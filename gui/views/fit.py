@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 from PySide6.QtWidgets import QLineEdit
 
@@ -150,19 +150,17 @@ class FitPlot(Plot):
 
 class FitView(Panel):
     name, title = "fit", "Fit"
+    report_title = "Regression"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = FitPlot(session)
         self._study: Study[Regression] = Study(self.stage, self)
         self._study.advanced.connect(self.catch_up)
-        self.plot.watch(self._study)
         self.numbers = TableView(self.stage, "Regression estimates", digits=6)
         self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
-        self.query = described(
-            QLineEdit(maximumWidth=150), "Predict at", "Type the predictors' values."
-        )
-        self.query.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.query = described(QLineEdit(), "Predict at", "Type the predictors' values.")
+        self.query.setMaximumWidth(170)
         self.query.textChanged.connect(self.catch_up)
         asking = row(self.query, self.prediction, spacing=10)
         asking.setStretchFactor(self.prediction, 1)
@@ -206,6 +204,10 @@ class FitView(Panel):
     def table(self) -> Table | None:
         found = self._regression()
         return fit_report.estimates_table(_fitted(self.stage), found) if found else None
+
+    def footnote(self) -> str:
+        found = self._regression()
+        return fit_report.overall(found) if found else ""
 
     def follow_result(self) -> None:
         super().follow_result()

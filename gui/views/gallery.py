@@ -1,5 +1,7 @@
 """The tabs. A view is listed here, and is built when it is first looked at."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -36,11 +38,12 @@ VIEWS = {view.name: view for view in _LISTED}
 
 
 class Gallery(QWidget):
-    built = Signal(object)
+    turned = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, adopt: Callable[[Panel], None]) -> None:
+        """`adopt` gets each view as it is built."""
         super().__init__()
-        self._session = session
+        self._session, self._adopt = session, adopt
         self.names: list[str] = []
         """Of the views that apply, in the order of their tabs."""
         self._views: dict[str, Panel] = {}
@@ -54,11 +57,15 @@ class Gallery(QWidget):
     def current(self) -> Panel:
         return self.view(self.names[self.tabs.currentIndex()])
 
+    @property
+    def built(self) -> list[Panel]:
+        return list(self._views.values())
+
     def view(self, name: str) -> Panel:
         if name not in self._views:
             self._views[name] = VIEWS[name](self._session)
             self._stack.addWidget(self._views[name])
-            self.built.emit(self._views[name])
+            self._adopt(self._views[name])
         return self._views[name]
 
     def choose(self, name: str) -> None:
@@ -70,12 +77,9 @@ class Gallery(QWidget):
     def turn_by(self, tabs: int) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + tabs) % len(self.names))
 
-    def reset_zoom(self) -> None:
-        for view in self._views.values():
-            view.reset_zoom()
-
     def _turn_to(self, index: int) -> None:
         self._stack.setCurrentWidget(self.view(self.names[index]))
+        self.turned.emit()
 
     def _offer_what_applies(self) -> None:
         result = self._session.stage.result

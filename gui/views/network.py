@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QShortcut
+from PySide6.QtGui import QColor
 
 from descent_lab.core.arrays import Array
 from descent_lab.core.lab import Result
@@ -162,7 +162,7 @@ class WalkPlot(Plot):
             box = QRectF(0, 0, canvas.width_of(words, size) + 8, 1.15 * line)
             box.moveCenter(QPointF(*middle))
             canvas.plate(box, 1, bright if index in lit else look.rule)
-            canvas.text(words, *middle, size=size)
+            canvas.text(words, middle[0], middle[1], size=size)
             boxes.append(box)
         if canvas.layers is not None:
             self.weight_boxes = boxes
@@ -203,8 +203,6 @@ class WalkView(Panel):
             self.next_stage,
         ]
         self.lay_out({self.plot: 1}, options)
-        QShortcut(",", self, back)
-        QShortcut(".", self, on)
 
     @staticmethod
     def applies(result: Result) -> bool:
@@ -213,9 +211,9 @@ class WalkView(Panel):
     def hint(self) -> str:
         return "Click a weight for its chain rule."
 
-    def advance(self, stages: int) -> None:
+    def advance(self, steps: int) -> None:
         stage, count = self.stage, len(_PHASES)
-        place = stage.step * count + int(stage.chosen(_PHASE, _PHASES)) + stages
+        place = stage.step * count + int(stage.chosen(_PHASE, _PHASES)) + steps
         step, phase = divmod(min(max(place, 0), (stage.steps + 1) * count - 1), count)
         stage.wants_step.emit(step)
         stage.choose(_WEIGHT, "none")

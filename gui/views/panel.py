@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QLabel, QLayout, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QMenu, QToolButton, QWidget
 
 from descent_lab.core.lab import Result
 from descent_lab.core.tables import Table
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.session import Session
 from descent_lab.gui.stage import Stage
-from descent_lab.gui.widgets import Dropdown, column, menu_tool, row, tool, tooltip
+from descent_lab.gui.widgets import Caption, Dropdown, column, menu_tool, row, tool
 
 
 class Follower(QWidget):
@@ -45,30 +45,13 @@ class Follower(QWidget):
         self.catch_up()
 
 
-class Caption(QLabel):
-    """One line of plain text that gives way to the controls beside it."""
-
-    def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", "muted")
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def say(self, text: str) -> None:
-        if text != self.text():
-            self.setText(text)
-            self.setToolTip(tooltip(text))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
-
-
 class Panel(Follower):
     name: str
     title: str
     side_by_side: ClassVar[bool] = False
     """How its plots are arranged in a figure."""
+    report_title: ClassVar[str] = ""
+    """The heading of its section, if the lab report has one for it."""
 
     wants_room = Signal(object)
     wants_copying = Signal(object)
@@ -100,8 +83,17 @@ class Panel(Follower):
         """Its numbers, for the report."""
         return None
 
+    def footnote(self) -> str:
+        """What the report says under those numbers."""
+        return ""
+
     def prepare_for_export(self) -> None:
-        """Begin any work that otherwise waits to be asked for."""
+        """Begin the work that otherwise waits for it to be looked at."""
+        for plot in self.plots:
+            plot.excuse()
+
+    def advance(self, steps: int) -> None:
+        """Its own main action, for the keyboard, forward or back."""
 
     def lay_out(
         self,

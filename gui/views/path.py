@@ -21,6 +21,7 @@ from descent_lab.gui.session import Session
 from descent_lab.gui.views.panel import Panel
 
 _ARROW_LENGTH = 64
+_SLICE = "plane through the start and x* that holds the direction of greatest curvature"
 
 
 def draw_landmarks(canvas: Canvas, result: Result, start: Array, minima: Array) -> None:
@@ -54,7 +55,7 @@ class PathPlot(Plot):
         result = self.stage.result
         problem = result.setup.problem
         if self.plane.is_slice:
-            box, names = terrain.overview(result), ("along the line from the start to x*", "")
+            box, names = terrain.overview(result), [_SLICE, ""]
         else:
             # Moving the start within the view must not move the view.
             in_view = self.shown and self.shown.frame.contains(
@@ -62,7 +63,7 @@ class PathPlot(Plot):
             )
             if not (self._framed and self._framed[0] is problem and in_view):
                 self._framed = (problem, terrain.overview(result))
-            box, names = self._framed[1], problem.names
+            box, names = self._framed[1], list(problem.names)
         return Axis(box.left, box.right, names[0]), Axis(box.bottom, box.top, names[1])
 
     def draw_live(self, canvas: Canvas) -> None:
@@ -192,5 +193,5 @@ class PathView(Panel):
 
     def hint(self) -> str:
         if self.plot.plane.is_slice:
-            return "It holds the start, x* and the direction of greatest curvature."
+            return ""
         return "Click or drag to move the start. Shift-drag pans."

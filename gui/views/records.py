@@ -9,8 +9,8 @@ from descent_lab.core.verdict import remarks
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
 from descent_lab.gui.stage import Stage
 from descent_lab.gui.table import TableView
-from descent_lab.gui.views.panel import Caption, Follower
-from descent_lab.gui.widgets import column, row, tab_bar, tool
+from descent_lab.gui.views.panel import Follower
+from descent_lab.gui.widgets import Caption, column, row, tab_bar, tool
 
 
 class Records(Follower):

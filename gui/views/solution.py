@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
+from descent_lab.core import tables
 from descent_lab.core.arrays import Array
 from descent_lab.core.lab import Entry
 from descent_lab.core.studies import sample_steps
-from descent_lab.core.tables import ColumnRows, Table
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
@@ -94,9 +94,4 @@ class SolutionView(Panel):
         return "x* is in ink." if self.stage.result.setup.solution else ""
 
     def follow_step(self) -> None:
-        result, step = self.stage.result, self.stage.step
-        problem, solution = result.setup.problem, result.setup.solution
-        columns = {f"{solution.label} x*": solution.x} if solution else {}
-        columns |= {entry.label: entry.trace.state(step).x for entry in result.entries}
-        rows = ColumnRows([problem.names, *map(problem.reported, columns.values())])
-        self.numbers.present(Table(["Unknown", *columns], rows))
+        self.numbers.present(tables.solution_table(self.stage.result, self.stage.step))

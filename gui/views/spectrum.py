@@ -23,7 +23,7 @@ _LOG_ERRORS = "log-modes"
 class _SpectrumPlot(Plot):
     def __init__(self, stage: Stage, description: str, study: Study[Spectrum]) -> None:
         super().__init__(stage, description)
-        self.watch(study)
+        study.advanced.connect(self.refresh)
         self._study = study
 
     def excuse(self) -> str:

@@ -35,7 +35,7 @@ class StopsPlot(Plot):
 
     def __init__(self, stage: Stage, field: str, label: str, study: Study[_Found]) -> None:
         super().__init__(stage, f"For each rule and tolerance: {label}")
-        self.watch(study)
+        study.advanced.connect(self.refresh)
         self._field, self._label, self._study = field, label, study
 
     def excuse(self) -> str:
@@ -88,6 +88,7 @@ class StopsPlot(Plot):
 class StoppingView(Panel):
     name, title = "stopping", "Stopping"
     side_by_side = True
+    report_title = "Where each stopping rule would have stopped"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

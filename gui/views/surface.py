@@ -116,13 +116,8 @@ class SurfacePlot(Plot):
         cells = cells[np.argsort(cells.mean(axis=1)[:, :2] @ camera[2, :2])]
         normals = np.cross(cells[:, 2] - cells[:, 0], cells[:, 3] - cells[:, 1])
         light = normals @ (np.array([-0.45, 0.6, 0.66]) @ camera) / np.linalg.norm(normals, axis=1)
-        low, high = (
-            np.array(mix(*blend).getRgbF()[:3])
-            for blend in (  # type: ignore[index]
-                (look.paper, look.land, 0.35),
-                (look.land, look.muted, 0.35),
-            )
-        )
+        tones = (mix(look.paper, look.land, 0.35), mix(look.land, look.muted, 0.35))
+        low, high = np.array([tone.getRgbF() for tone in tones])[:, :3]
         shares = cells[:, :, 2].mean(axis=1, keepdims=True) / _HEIGHT + 0.4
         colours = (low + shares * (high - low)) * (0.78 + 0.24 * np.abs(light[:, None]))
         fills = (255 * colours.clip(0, 1)).astype(int).tolist()
@@ -136,7 +131,8 @@ class SurfacePlot(Plot):
         if setup.plane and not setup.plane.is_slice:
             for name, edge in zip(setup.problem.names, np.eye(3)[1::-1], strict=True):
                 middle = 0.57 * edge * np.sign(edge @ camera[2]) + (0, 0, base[0, 2])
-                canvas.text(name, *seen(middle), look.muted)
+                x, y = seen(middle)
+                canvas.text(name, x, y, look.muted)
 
     def orbit(self, turn: float, tilt: float) -> None:
         self.azimuth += turn
@@ -162,11 +158,14 @@ class SurfaceView(Panel):
         self.lay_out(
             {self.plot: 1},
             [
-                tool("↺", "Turn the landscape to the left.", lambda: self.plot.orbit(15, 0)),
-                tool("↻", "Turn the landscape to the right.", lambda: self.plot.orbit(-15, 0)),
+                tool("↺", "Turn the landscape to the left (,)", lambda: self.advance(-1)),
+                tool("↻", "Turn the landscape to the right (.)", lambda: self.advance(1)),
                 self.toggle(_LOG_HEIGHT, "log", "Flatten the walls, to show the valley floor."),
             ],
         )
+
+    def advance(self, steps: int) -> None:
+        self.plot.orbit(-15 * steps, 0)
 
     def caption(self) -> str:
         plane = self.stage.result.setup.plane

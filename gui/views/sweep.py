@@ -40,7 +40,7 @@ class SweepPlot(Plot):
         super().__init__(session.stage, "The selected solver at many settings")
         self._session = session
         self._study: Study[tuple[Sweep, Array]] = Study(self.stage, self)
-        self.watch(self._study)
+        self._study.advanced.connect(self.refresh)
 
     @property
     def entry(self) -> Entry:
@@ -164,7 +164,9 @@ class SweepPlot(Plot):
         points = canvas.place(*(pair if next(iter(sweep.axes)) == "learning_rate" else pair[::-1]))
         canvas.line(points, canvas.look.ink, 1.4, DASHED)
         is_plain = np.allclose(limit * curvatures[1], 2)
-        canvas.label("2/L" if is_plain else "stable limit", points.mean(axis=0) + (40, 0), gap=0)
+        canvas.label(
+            "2/L" if is_plain else "stable limit", np.add(points.mean(axis=0), (40, 0)), gap=0
+        )
 
     def press(self, canvas: Canvas, where: QPointF) -> bool:
         return True

@@ -1,0 +1,128 @@
+"""The window's export commands."""
+
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QObject, Qt
+from PySide6.QtWidgets import QApplication, QProgressDialog
+
+from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.progress import Progress
+from descent_lab.gui.activity import PATIENCE
+from descent_lab.gui.banner import Banner
+from descent_lab.gui.dialogs import ask_where_to_save
+from descent_lab.gui.documents import Documents
+from descent_lab.gui.export import formats
+from descent_lab.gui.export.figure import Figure
+from descent_lab.gui.export.pictures import PRINT_DENSITY, write_picture
+from descent_lab.gui.export.report import write_report
+from descent_lab.gui.playback import Playback
+from descent_lab.gui.views.board import Board
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets import label
+
+
+class Exports(QObject):
+    """Figures show what is on show, zoom included, so the window takes no edits meanwhile."""
+
+    def __init__(
+        self, board: Board, playback: Playback, documents: Documents, banner: Banner
+    ) -> None:
+        super().__init__(board)
+        self._board, self._playback, self._documents, self._banner = (
+            board,
+            playback,
+            documents,
+            banner,
+        )
+        self.dialog: QProgressDialog | None = None
+        board.wants_copying.connect(self.copy)
+        board.wants_exporting.connect(self.figure)
+
+    def figure(self, panel: Panel | None = None) -> None:
+        self._export("Export the figure", formats.FIGURES, partial(self._draw, panel))
+
+    def animation(self) -> None:
+        self._export("Export the animation", formats.ANIMATIONS, partial(self._draw, None))
+
+    def report(self) -> None:
+        self._export("Export the lab report", formats.REPORTS, partial(write_report, self._board))
+
+    def numbers(self) -> None:
+        def write(path: Path, progress: Progress) -> None:
+            stage, writer = self._board.stage, formats.WITHOUT_QT[path.suffix.lower()]
+            stage.jobs.finish(partial(writer, stage.result, path), progress)
+
+        self._export("Export the numbers", formats.NUMBERS, write)
+
+    def copy(self, panel: Panel | None = None) -> None:
+        def work(progress: Progress) -> None:
+            figure = self._figure(panel)
+            figure.prepare(progress)
+            QApplication.clipboard().setImage(figure.image(PRINT_DENSITY))
+
+        self._perform(work, "Copied the figure.")
+
+    def cancel(self) -> bool:
+        """Whether there was an export to cancel."""
+        if self.dialog:
+            self.dialog.cancel()
+        return self.dialog is not None
+
+    def _figure(self, panel: Panel | None) -> Figure:
+        return Figure([panel] if panel else self._board.on_show)
+
+    def _draw(self, panel: Panel | None, path: Path, progress: Progress) -> None:
+        write_picture(self._figure(panel), path, progress)
+
+    def _export(
+        self, caption: str, kinds: Mapping[str, str], write: Callable[[Path, Progress], None]
+    ) -> None:
+        def work(path: Path, progress: Progress) -> None:
+            formats.check_target(self._board.stage.result, path, kinds)
+            write(path, progress)
+
+        title, folder = self._board.stage.result.experiment.title, self._documents.folder
+        if path := ask_where_to_save(self._board, caption, folder, title, kinds):
+            self._perform(partial(work, path), f"Saved {path}")
+
+    def _perform(self, work: Callable[[Progress], None], done: str) -> None:
+        self.dialog = dialog = QProgressDialog(self._board, autoReset=False)
+        dialog.setWindowTitle("Exporting")
+        dialog.setLabel(label())
+        dialog.reset()  # stops its own timer
+        dialog.setWindowModality(Qt.WindowModality.WindowModal)
+        dialog.setMinimumWidth(360)
+        try:
+            progress = partial(_report, dialog, time.perf_counter() + PATIENCE / 1000)
+            self._playback.settle()
+            stage = self._board.stage
+            stage.show(stage.result)  # so that views take up again what was cancelled
+            stage.jobs.wait(progress)
+            work(progress)
+            self._banner.confirm(done)
+        except InputError as error:
+            self._banner.complain(error)
+        except Cancelled:
+            self._documents.session.cancel()
+        finally:
+            self.dialog = None
+            dialog.hide()
+            dialog.deleteLater()
+
+
+def _report(dialog: QProgressDialog, due: float, activity: str, fraction: float | None) -> None:
+    if not dialog.isVisible() and time.perf_counter() > due and not dialog.wasCanceled():
+        dialog.show()
+    if dialog.isVisible():
+        dialog.setLabelText(f"{activity}…")
+        dialog.setMaximum(0 if fraction is None else 100)
+        dialog.setValue(round(99 * (fraction or 0)))
+    flags = QEventLoop.ProcessEventsFlag
+    QApplication.processEvents(
+        flags.AllEvents if dialog.isVisible() else flags.ExcludeUserInputEvents
+    )
+    if dialog.wasCanceled():
+        raise Cancelled

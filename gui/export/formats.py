@@ -1,0 +1,34 @@
+"""The kinds of file that can be exported. Importing this loads no Qt."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from descent_lab.core import export, store
+from descent_lab.core.errors import InputError
+from descent_lab.core.lab import Result
+from descent_lab.core.problems.data import Data
+from descent_lab.core.progress import Progress
+
+FIGURES = {".png": "Picture", ".svg": "Vector drawing", ".pdf": "Vector page"}
+ANIMATIONS = {".gif": "Animation"}
+NUMBERS = {".csv": "Measures at each step", ".mat": "MATLAB data"}
+REPORTS = {".pdf": "Lab report"}
+
+WITHOUT_QT: dict[str, Callable[[Result, Path, Progress], None]] = {
+    ".csv": export.write_csv,
+    ".mat": export.write_mat,
+    store.SUFFIX: lambda result, path, _: store.save(result.experiment, path),
+}
+ALL = (*FIGURES, *ANIMATIONS, *WITHOUT_QT)
+
+
+def check_target(result: Result, path: Path, suffixes: Collection[str]) -> None:
+    """Refuse before any work is done."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"Can't write {path.name}: its name must end in {', '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Can't write {path}: there is no folder {path.parent}.")
+    source = result.experiment.source
+    files = [file.path for file in source.files] if isinstance(source, Data) else []
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise InputError(f"{path.name} is this experiment's own data. Choose another name.")

@@ -1,0 +1,30 @@
+"""Pictures of a finished result, with no window."""
+
+from pathlib import Path
+
+from descent_lab.core.lab import Result
+from descent_lab.core.progress import quietly
+from descent_lab.gui.export.figure import Figure
+from descent_lab.gui.export.pictures import write_picture
+from descent_lab.gui.export.report import write_report
+from descent_lab.gui.look import LIGHT
+from descent_lab.gui.session import Session
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.views.board import Board
+
+
+def export_pictures(
+    result: Result, paths: list[Path], only: str | None, report: Path | None
+) -> None:
+    """`only` names the one view to draw, in place of the whole set."""
+    view, stage = result.experiment.view, Stage(result, LIGHT)
+    stage.move(view.step or result.steps)
+    try:
+        board = Board(Session(stage, lambda: view))
+        figure = Figure([board.panel(only)] if only else board.panels)
+        for path in paths:
+            write_picture(figure, path, quietly)
+        if report:
+            write_report(board, report, quietly)
+    finally:
+        stage.jobs.close()

@@ -1,0 +1,104 @@
+"""Text, tables and figures flowed down the pages of a PDF."""
+
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPdfWriter, QTextLayout
+
+from descent_lab.core.tables import Table, cell_text
+from descent_lab.gui.export.figure import Figure
+from descent_lab.gui.look import LIGHT
+from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.typeset import typeset, wrapped
+
+_MARGIN, _SIZE, _LEADING = 62, 12, 1.5
+MOST_ROWS = 60
+
+
+class Pages:
+    def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
+        page = QRectF(0, 0, writer.width(), writer.height())
+        self.area = page.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
+        self._writer, self._canvas = writer, Canvas.plain(painter, LIGHT, page)
+        self._number = 0
+        self._begin_page()
+
+    def _begin_page(self) -> None:
+        self._number += 1
+        self._y = self.area.top()
+        foot = (self.area.center().x(), self.area.bottom() + _MARGIN / 2)
+        self._canvas.text(str(self._number), *foot, LIGHT.muted, size=10)
+
+    def _take(self, height: float, spare: float = 0) -> float:
+        """The top of so much room, on a new page unless `spare` more would fit under it too."""
+        if self._y + height + spare > self.area.bottom() and self._y > self.area.top():
+            self._writer.newPage()
+            self._begin_page()
+        self._y += height
+        return self._y - height
+
+    def heading(self, words: str, keep_with: float = 70) -> None:
+        self._take(14, spare=30 + keep_with)
+        self.paragraph(words, size=15, bold=True)
+
+    def paragraph(
+        self, words: str, colour: str = LIGHT.ink, size: int = _SIZE, bold: bool = False
+    ) -> None:
+        for text in words.splitlines():
+            layout = QTextLayout(text, LIGHT.font(size, bold))
+            layout.beginLayout()
+            units = text.encode("utf-16-le", "replace")  # Qt counts in these
+            while (line := layout.createLine()).isValid():
+                line.setLineWidth(self.area.width())
+                part = units[2 * line.textStart() :][: 2 * line.textLength()].decode("utf-16-le")
+                top = self._take(_LEADING * size)
+                self._canvas.text(part, self.area.left(), top, colour, (0, 0), size, bold)
+            layout.endLayout()
+        self._y += 4 * bool(words)
+
+    def mathematics(self, markup: str) -> None:
+        for line in wrapped(markup, 15, self.area.width()):
+            baseline = self._take(24) + 15
+            self._canvas.painter.setPen(QColor(LIGHT.ink))
+            typeset(line, 15).draw(self._canvas.painter, self.area.left(), baseline)
+
+    def table(self, table: Table, digits: int = 7) -> None:
+        """The last cell of a short row is a remark, which runs on."""
+        count = len(table.rows)
+        rows = [[cell_text(c, digits) for c in table.rows[i]] for i in range(min(count, MOST_ROWS))]
+        full = [row for row in (table.headers, *rows) if len(row) == len(table.headers)]
+        for size in range(11, 6, -1):
+            metrics = QFontMetricsF(LIGHT.font(size))
+            widths = [
+                max(map(metrics.horizontalAdvance, cells)) + size
+                for cells in zip(*full, strict=True)
+            ]
+            if sum(widths) <= self.area.width():
+                break
+        widths = [width * self.area.width() / sum(widths) for width in widths]
+        for index, cells in enumerate([table.headers, *rows]):
+            top, x = (
+                self._take(size + 7, spare=0 if index else 18 * min(count, 12)),
+                self.area.left(),
+            )
+            for place, cell in enumerate(cells):
+                is_remark = place + 1 == len(cells) < len(widths)
+                room = self.area.right() - x if is_remark else widths[place] - 2
+                words = metrics.elidedText(cell, Qt.TextElideMode.ElideRight, room)
+                colour = LIGHT.caution if is_remark else LIGHT.ink if index else LIGHT.muted
+                self._canvas.text(words, x, top + 2, colour, (0, 0), size)
+                x += widths[place]
+            under = QLineF(self.area.left(), self._y, self.area.right(), self._y)
+            self._canvas.rule(under, LIGHT.grid if index else LIGHT.muted, 0.6)
+        self._y += 8
+        if count > MOST_ROWS:
+            rest = f"The other {count - MOST_ROWS:,} rows are in the .mat export."
+            self.paragraph(rest, LIGHT.muted, 11)
+
+    def height_of(self, figure: Figure) -> float:
+        return figure.size.height() * self.area.width() / figure.size.width()
+
+    def figure(self, figure: Figure) -> None:
+        top, painter = self._take(self.height_of(figure)), self._canvas.painter
+        with self._canvas.within():
+            painter.translate(self.area.left(), top)
+            painter.scale(*[self.area.width() / figure.size.width()] * 2)
+            figure.draw(painter)

@@ -1,0 +1,74 @@
+"""The lab report: the problem, its exact solution, the runs and their comparisons, as one PDF."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QPageSize, QPainter
+
+from descent_lab.core import tables, verdict
+from descent_lab.core.lab import Result
+from descent_lab.core.notation import number
+from descent_lab.core.progress import Progress
+from descent_lab.gui.export.figure import Figure
+from descent_lab.gui.export.pages import Pages
+from descent_lab.gui.export.pictures import pdf_writer, written_to
+from descent_lab.gui.look import LIGHT
+from descent_lab.gui.views.board import Board
+from descent_lab.gui.views.gallery import VIEWS
+
+
+def write_report(board: Board, path: Path, progress: Progress) -> None:
+    stage, names = board.stage, board.gallery.names
+    result, was = stage.result, stage.position
+    lead = next(board.panel(name) for name in names if not VIEWS[name].report_title)
+    overview = Figure([lead, *board.convergence.panels], QSize(860, 500), titled=False)
+    studies = [
+        Figure([board.panel(name)], QSize(860, 300), titled=False)
+        for name in names
+        if VIEWS[name].report_title
+    ]
+    try:
+        stage.move(stage.steps)
+        for figure in (overview, *studies):
+            figure.prepare(progress)
+        with written_to(path) as buffer:
+            writer = pdf_writer(buffer, QPageSize(QPageSize.PageSizeId.A4), result.experiment.title)
+            with QPainter(writer) as painter:
+                pages = Pages(writer, painter)
+                _write_findings(pages, result)
+                pages.figure(overview)
+                for figure in studies:
+                    progress("Writing the report", None)
+                    _write_study(pages, figure)
+                pages.heading("The unknowns, where each run ended")
+                pages.table(tables.solution_table(result, result.steps), digits=12)
+    finally:
+        stage.move(was)
+
+
+def _write_findings(pages: Pages, result: Result) -> None:
+    experiment, problem, solution = result.experiment, result.setup.problem, result.setup.solution
+    pages.paragraph(experiment.title or "Untitled", size=22, bold=True)
+    pages.paragraph(experiment.notes, LIGHT.muted)
+    pages.heading("Problem")
+    pages.mathematics(f"minimise  {problem.objective_text}")
+    pages.paragraph("  ·  ".join(problem.facts))
+    pages.paragraph(verdict.conditions(result))
+    pages.paragraph("\n".join(verdict.notices(result)), LIGHT.caution)
+    if solution:
+        pages.heading(solution.title)
+        pages.paragraph(f"f(x*) = {number(solution.objective, 15)}. x* is on the last page.")
+    pages.heading("Results")
+    pages.table(tables.results_table(result))
+    for entry in result.entries:
+        for remark in verdict.remarks(entry.trace):
+            pages.paragraph(f"{entry.label}: {remark}", LIGHT.caution, 11)
+
+
+def _write_study(pages: Pages, figure: Figure) -> None:
+    [panel] = figure.panels
+    pages.heading(panel.report_title, keep_with=pages.height_of(figure))
+    pages.figure(figure)
+    if table := panel.table():
+        pages.table(table, digits=5)
+    pages.paragraph(panel.footnote(), LIGHT.muted, 11)

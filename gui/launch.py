@@ -1,0 +1,26 @@
+"""Opening the window."""
+
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QApplication
+
+from descent_lab.core.experiment import Experiment
+from descent_lab.gui.session import Document
+from descent_lab.gui.window import Window
+
+GRACE = 0.4
+"""Seconds to wait for the experiment, so that the first example does not flash up before it."""
+
+
+def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
+    sys.setswitchinterval(0.0002)  # or the worker would hold each frame up for 5 ms at a time
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
+    window = Window(Path(folder))
+    window.begin(experiment, Document.of(paths))
+    window.stage.jobs.wait(seconds=GRACE)
+    window.show()
+    return QApplication.exec()

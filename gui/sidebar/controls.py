@@ -1,0 +1,169 @@
+"""The control for each kind of setting."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from descent_lab.core.errors import InputError
+from descent_lab.core.experiment import Experiment
+from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.notation import number
+from descent_lab.core.settings import Number, OneOf, Setting, Switch
+from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.widgets import (
+    STRETCH,
+    Dropdown,
+    Slider,
+    check,
+    described,
+    label,
+    row,
+    set_state,
+)
+
+Change = Callable[[Any], Experiment]
+"""The experiment with a setting at this value."""
+
+FIELD_WIDTH = 76
+_NOTCHES = 500
+
+
+def _typed_form(value: Any, digits: int) -> str:
+    match value:
+        case tuple():
+            return ", ".join(_typed_form(item, digits) for item in value)
+        case float():
+            return number(value, digits)
+    return str(value)
+
+
+class Field(QLineEdit):
+    """Read when the user is done with it. Text that is refused stays there to be mended."""
+
+    def __init__(
+        self, section: Section, spec: Setting, change: Change, may_be_empty: bool = False
+    ) -> None:
+        super().__init__(maxLength=2**24)
+        self._section, self._spec, self._change = section, spec, change
+        self._may_be_empty, self._presented = may_be_empty, ""
+        tip = f"{spec.help} It must be {spec.allowed}." if spec.allowed != "text" else spec.help
+        described(self, spec.label, tip + " Empty it for the default." * may_be_empty)
+        self.setAcceptDrops(False)
+        if isinstance(spec, Number):
+            self.setFixedWidth(FIELD_WIDTH)
+            self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.editingFinished.connect(self._submit)
+
+    def present(self, value: Any, automatic: bool = False) -> None:
+        self._presented = _typed_form(value, 3 if automatic else 15)
+        set_state(self, "automatic", automatic)
+        if not self.isModified():
+            self._restore()
+
+    def _restore(self) -> None:
+        set_state(self, "refused", False)
+        self.setModified(False)
+        if self.text() != self._presented:
+            self.setText(self._presented)
+            self.setCursorPosition(0)
+
+    def _submit(self) -> None:
+        if not self.isModified():
+            return
+        typed = self.text()
+
+        def refuse(error: InputError) -> None:
+            self.setText(typed)
+            set_state(self, "refused", True)
+            self._section.complain(error)
+            if isinstance(error, FormulaError):
+                self.setFocus()
+                self.setSelection(min(error.position, len(typed) - 1), error.length)
+
+        self.setModified(False)
+        try:
+            value = None if self._may_be_empty and not typed.strip() else self._spec.read(typed)
+            self._section.edit(self._change(value), complain=refuse)
+            self._section.refresh()
+        except InputError as error:
+            refuse(error)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._restore()
+            self._section.alarm.hide()
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
+
+
+class Control(QWidget):
+    """One setting, on one line."""
+
+    def __init__(
+        self,
+        section: Section,
+        spec: Setting,
+        change: Change,
+        slides: bool = False,
+        may_be_empty: bool = False,
+    ) -> None:
+        super().__init__()
+        self._section, self._spec, self._change = section, spec, change
+        self._ends = (0.0, 1.0)
+        self.slider: Slider | None = None
+        self.input: QWidget
+        if isinstance(spec, Switch):
+            self.input = check(spec.label, spec.help, self._set)
+            self.setLayout(row(self.input))
+            return
+        if isinstance(spec, OneOf):
+            self.input = Dropdown(spec.label, spec.help, self._set)
+        else:
+            self.input = Field(section, spec, change, may_be_empty)
+        name = label(spec.label, "muted")
+        name.setMinimumWidth(70)
+        if not isinstance(spec, Number):
+            self.setLayout(row(name, self.input))
+            return
+        if slides:
+            self.slider = Slider(spec.label, spec.help, self._slide)
+            self.slider.setSingleStep(5)
+        self.setLayout(row(name, self.slider or STRETCH, self.input))
+
+    def present(
+        self, value: Any, automatic: bool = False, ends: tuple[float, float] | None = None
+    ) -> None:
+        """`ends` are those of the slider, where the setting's own range is too wide for it."""
+        spec, widget = self._spec, self.input
+        if isinstance(widget, Field):
+            widget.present(value, automatic)
+        elif isinstance(widget, Dropdown) and isinstance(spec, OneOf):
+            widget.offer({option: option for option in spec.options}, value)
+        else:
+            widget.setProperty("checked", value)
+        if self.slider and isinstance(spec, Number) and not self.slider.isSliderDown():
+            self._ends = ends or (spec.low, spec.high)
+            low, high, here = (self._warp(each) for each in (*self._ends, value))
+            share = (here - low) / (high - low) if high > low else 0
+            self.slider.present(round(_NOTCHES * min(max(share, 0), 1)), _NOTCHES)
+
+    def _warp(self, value: float) -> float:
+        return math.log(max(value, 1e-308)) if self._is_logarithmic else value
+
+    @property
+    def _is_logarithmic(self) -> bool:
+        return isinstance(self._spec, Number) and self._spec.logarithmic
+
+    def _slide(self, notch: int, gesture: object) -> None:
+        low, high = map(self._warp, self._ends)
+        value = low + (high - low) * notch / _NOTCHES
+        value = float(f"{math.exp(value) if self._is_logarithmic else value:.3g}")
+        self._section.edit(self._change(min(max(value, self._ends[0]), self._ends[1])), gesture)
+
+    def _set(self, value: Any) -> None:
+        self._section.edit(self._change(value))

@@ -1,0 +1,40 @@
+"""The answer that the runs are measured against, and the method that supplies it."""
+
+from dataclasses import replace
+
+from descent_lab.core.arrays import norm
+from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.notation import number, point
+from descent_lab.core.problems.least_squares import LeastSquares
+from descent_lab.gui.session import Session
+from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.widgets import Dropdown, label, say
+
+
+class ExactSection(Section):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.method = Dropdown("Exact method", "The direct method that supplies x*.", self._choose)
+        self.figures, self.remarks = (
+            label(role="muted", wrap=True),
+            label(role="caution", wrap=True),
+        )
+        self._heading = label(role="heading")
+        self.lay_out(self._heading, self.method, self.figures, self.remarks)
+
+    def refresh(self) -> None:
+        problem, solution = self.setup.problem, self.setup.solution
+        self.setVisible(solution is not None)
+        if solution is None:
+            return
+        methods = {name: method.title for name, method in METHODS.items()}
+        self._heading.setText(solution.title)
+        self.method.offer({"auto": "Automatic"} | methods, self.experiment.exact)
+        self.method.setVisible(isinstance(problem, LeastSquares))
+        x = problem.reported(solution.x)
+        where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"
+        self.figures.setText(f"f(x*) = {number(solution.objective, 10)}\n{where}")
+        say(self.remarks, "\n".join(solution.remarks))
+
+    def _choose(self, method: str) -> None:
+        self.edit(replace(self.experiment, exact=method))

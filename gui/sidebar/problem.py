@@ -1,0 +1,138 @@
+"""What is being minimised, and the settings of its source."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from descent_lab.core import examples
+from descent_lab.core.experiment import Experiment
+from descent_lab.core.problems.base import Source
+from descent_lab.core.problems.data import Data
+from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.settings import Number, Switch, settings_of
+from descent_lab.gui.documents import Documents
+from descent_lab.gui.sidebar.controls import Control
+from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.typeset import draw_lines, wrapped
+from descent_lab.gui.widgets import (
+    Dropdown,
+    button,
+    column,
+    discard,
+    holding,
+    label,
+    row,
+    say,
+    tool,
+)
+
+_CHOICES = {
+    "degree": Number("Degree", "Fit powers 1 to this of the predictor.", 1, whole=True),
+    "intercept": Switch("Intercept", "Lead A with a column of ones."),
+    "transpose": Switch("Transpose", "Use the matrix's transpose."),
+}
+_MATHS_SIZE, _MOST_LINES = 15, 5
+
+
+class Objective(QWidget):
+    def __init__(self, stage: Stage, width: int) -> None:
+        super().__init__()
+        self._stage, self._width, self.lines = stage, width, list[str]()
+        self.setAccessibleName("The objective")
+
+    def present(self, markup: str) -> None:
+        lines = wrapped(f"minimise  {markup}", _MATHS_SIZE, 0.96 * self._width)
+        self.lines = lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]
+        self.setFixedHeight(22 * len(self.lines))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(self._stage.look.ink))
+            draw_lines(painter, self.lines, QRectF(self.rect()), _MATHS_SIZE)
+
+
+class ProblemSection(Section):
+    def __init__(self, documents: Documents, width: int) -> None:
+        super().__init__(documents.session)
+        self.examples = Dropdown("Problem", "Open an example.", self._open_example)
+        self.objective = Objective(self.session.stage, width)
+        self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
+        self.chosen = label(role="muted", wrap=True)
+        self.change = tool("Change…", "Choose what makes A and b.", documents.pick_again, "link")
+        self.choices = {
+            key: Control(self, spec, partial(self._choosing, key)) for key, spec in _CHOICES.items()
+        }
+        self.controls: dict[str, Control] = {}
+        self._documents, self._form = documents, column(spacing=4)
+        summary = row(self.chosen, self.change)
+        summary.setStretch(0, 1)
+        self._data = holding(column(summary, *self.choices.values(), spacing=4))
+        opener = button("Open…", "Open data or a saved experiment.", documents.browse)
+        self.lay_out(
+            label("Problem", "heading"),
+            row(self.examples, opener),
+            self.objective,
+            self.facts,
+            self.notices,
+            column(self._data, self._form, spacing=4),
+        )
+
+    def refresh(self) -> None:
+        problem, source = self.setup.problem, self.experiment.source
+        title, titles = self.experiment.title or "Untitled", examples.titles()
+        name = examples.name_of(self.experiment) or ""
+        self.examples.offer(titles if name else {name: title} | titles, name)
+        self.objective.present(problem.objective_text)
+        say(self.facts, "  ·  ".join(problem.facts))
+        say(self.notices, "\n".join(problem.notices))
+        self._present_form(source)
+        self._data.setVisible(isinstance(source, Data))
+        if isinstance(source, Data) and isinstance(problem, Fitted):
+            self._present_choice(source, problem)
+
+    def _present_form(self, source: Source) -> None:
+        specs = settings_of(source)
+        if list(specs) != list(self.controls):
+            for control in self.controls.values():
+                discard(control)
+            self.controls = {
+                key: Control(self, spec, partial(self._setting, key), slides=True)
+                for key, spec in specs.items()
+            }
+            for control in self.controls.values():
+                self._form.addWidget(control)
+        for key, control in self.controls.items():
+            control.present(getattr(source, key))
+
+    def _present_choice(self, source: Data, problem: Fitted) -> None:
+        choice = source.choice
+        self.chosen.setText(choice.summary)
+        for key, control in self.choices.items():
+            control.present(getattr(choice, key))
+        self.choices["degree"].setVisible(problem.data.predictor is not None)
+        # A matrix of another shape fits its b only one way round, and the picker can change both.
+        self.choices["transpose"].setVisible(choice.transpose or problem.rows == problem.size > 1)
+
+    def _with_source(self, source: Source) -> Experiment:
+        """A typed start only carries over where the unknowns stay the same two."""
+        start = self.experiment.start
+        is_kept = isinstance(start, str) or self.setup.problem.box
+        return replace(self.experiment, source=source, start=start if is_kept else "default")
+
+    def _setting(self, key: str, value: Any) -> Experiment:
+        return self._with_source(replace(self.experiment.source, **{key: value}))
+
+    def _choosing(self, key: str, value: Any) -> Experiment:
+        source = self.experiment.source
+        assert isinstance(source, Data)
+        return self._with_source(source.choosing(replace(source.choice, **{key: value})))
+
+    def _open_example(self, name: str) -> None:
+        if name:
+            self._documents.open_example(name)

@@ -1,0 +1,65 @@
+"""The stopping rules: those that all runs share, or one run's own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from descent_lab.core.experiment import Experiment
+from descent_lab.core.rules import RULES, Rules
+from descent_lab.gui.session import Session
+from descent_lab.gui.sidebar.controls import Field
+from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.widgets import STRETCH, check, column, label, row, say
+
+
+class RuleRows(QWidget):
+    def __init__(self, section: Section, change: Callable[[Rules], Experiment]) -> None:
+        super().__init__()
+        self._section, self._change = section, change
+        self._rules: Rules = {}
+        self._limits = {name: rule.default for name, rule in RULES.items()}
+        """Remembered while a rule is off."""
+        self.checks = {
+            name: check(rule.limit.label, rule.limit.help, partial(self._switch, name))
+            for name, rule in RULES.items()
+        }
+        self.fields = {
+            name: Field(section, rule.limit, partial(self._with_limit, name))
+            for name, rule in RULES.items()
+        }
+        rows = (row(self.checks[name], STRETCH, self.fields[name], spacing=0) for name in RULES)
+        self.setLayout(column(*rows, spacing=4))
+
+    def present(self, rules: Rules) -> None:
+        self._rules = rules
+        self._limits |= rules
+        for name in RULES:
+            self.checks[name].setChecked(name in rules)
+            self.fields[name].present(self._limits[name], automatic=name not in rules)
+        self.checks["error"].setEnabled(bool(self._section.setup.solution) or "error" in rules)
+
+    def _with_limit(self, name: str, limit: float) -> Experiment:
+        return self._change({**self._rules, name: limit})
+
+    def _switch(self, name: str, on: bool) -> None:
+        others = {other: limit for other, limit in self._rules.items() if other != name}
+        self._section.edit(
+            self._with_limit(name, self._limits[name]) if on else self._change(others)
+        )
+
+
+class RulesSection(Section):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.rows = RuleRows(self, lambda rules: replace(self.experiment, rules=rules))
+        self._unused = label(role="muted", wrap=True)
+        self.lay_out(label("Stop when any holds", "heading"), self._unused, self.rows)
+
+    def refresh(self) -> None:
+        self.rows.present(self.experiment.rules)
+        runs = self.experiment.runs
+        unused = bool(runs) and all(run.rules is not None for run in runs)
+        say(self._unused, "Every solver above has rules of its own." * unused)
+        self.rows.setVisible(not unused)

@@ -1,0 +1,45 @@
+"""The controls that edit the experiment, in one scrolling column."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea
+
+from descent_lab.gui.documents import Documents
+from descent_lab.gui.sidebar.exact import ExactSection
+from descent_lab.gui.sidebar.problem import ProblemSection
+from descent_lab.gui.sidebar.rules import RulesSection
+from descent_lab.gui.sidebar.solvers import SolversSection
+from descent_lab.gui.sidebar.start import StartSection
+from descent_lab.gui.widgets import STRETCH, column, holding
+
+WIDTH, _MARGIN = 304, 14
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, documents: Documents) -> None:
+        super().__init__()
+        self.setObjectName("sidebar")
+        session, inner = documents.session, WIDTH - 2 * _MARGIN
+        self.problem = ProblemSection(documents, inner)
+        self.solvers = SolversSection(session)
+        self.rules = RulesSection(session)
+        self.start = StartSection(session)
+        self.exact = ExactSection(session)
+        self._sections = (self.problem, self.solvers, self.rules, self.start, self.exact)
+        # The scroll bar comes and goes in the right margin, so that nothing shifts.
+        content = holding(
+            column(*self._sections, STRETCH, spacing=16, margins=(_MARGIN, 12, 0, 12))
+        )
+        content.setFixedWidth(inner + _MARGIN)
+        self.setWidget(content)
+        self.setWidgetResizable(True)
+        self.setFixedWidth(WIDTH)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        session.edited.connect(self._refresh)
+        session.committed.connect(self._refresh)
+        session.opened.connect(lambda: self.verticalScrollBar().setValue(0))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        for section in self._sections:
+            section.refresh()

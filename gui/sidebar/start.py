@@ -1,0 +1,71 @@
+"""Where the runs begin, and the batches that they draw."""
+
+from dataclasses import replace
+
+from descent_lab.core.experiment import START_POINT, Experiment
+from descent_lab.core.notation import counted
+from descent_lab.core.rules import last_step, read_rules
+from descent_lab.core.settings import Number, settings_of
+from descent_lab.gui.session import Session
+from descent_lab.gui.sidebar.controls import Control, Field
+from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.widgets import Dropdown, label, row
+
+_EPOCHS = Number("Epochs", "Passes through the data. It sets the step rule.", 1, whole=True)
+_WRITTEN_OUT = 4
+
+
+class StartSection(Section):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        specs = settings_of(Experiment)
+        self.kind = Dropdown("Start", "The point x₀ that every run begins at.", self._choose)
+        self.point = Field(self, START_POINT, self._starting_at, may_be_empty=True)
+        self.seed = Control(self, specs["seed"], lambda seed: replace(self.experiment, seed=seed))
+        self.batch_size = Control(self, specs["batch_size"], self._with_batch_size)
+        self.epochs = Control(self, _EPOCHS, lambda count: self._lasting(self.experiment, count))
+        self.kind.setFixedWidth(98)
+        start = row(self.kind, self.point)
+        self.lay_out(label("Start", "heading"), start, self.batch_size, self.epochs, self.seed)
+
+    def refresh(self) -> None:
+        experiment, problem, batches = self.experiment, self.setup.problem, self.setup.batches
+        start, kinds = experiment.start, {"default": "Default", "zero": "Zero", "random": "Random"}
+        if isinstance(start, tuple):
+            self.kind.offer(kinds | {"typed": "Typed"}, "typed")
+            self.point.present(start)
+        else:
+            self.kind.offer(kinds, start)
+            is_short = problem.size <= _WRITTEN_OUT
+            self.point.present(tuple(self.setup.start.tolist()) if is_short else "", automatic=True)
+        self.point.setPlaceholderText(f"or type {counted(problem.size, 'value')}")
+        self.seed.present(experiment.seed)
+        self.seed.setVisible(start == "random" or bool(batches) or problem.measured_by_epoch)
+        self.batch_size.present(experiment.batch_size, automatic=not experiment.batch_size)
+        self.batch_size.setVisible(bool(problem.rows))
+        self.epochs.present(self._epochs())
+        self.epochs.setVisible(bool(batches))
+
+    def _choose(self, kind: str) -> None:
+        if kind != "typed":
+            self.edit(self._starting_at(kind))
+
+    def _starting_at(self, start: str | tuple[float, ...] | None) -> Experiment:
+        return replace(self.experiment, start=start or "default")
+
+    def _per_epoch(self, experiment: Experiment) -> int:
+        rows = self.setup.problem.rows or 1
+        return max(1, rows // (experiment.batch_size or rows))
+
+    def _epochs(self) -> float:
+        return round(last_step(self.experiment.rules) / self._per_epoch(self.experiment), 1)
+
+    def _lasting(self, experiment: Experiment, epochs: float) -> Experiment:
+        steps = round(epochs * self._per_epoch(experiment))
+        return replace(experiment, rules=read_rules({**experiment.rules, "steps": steps}))
+
+    def _with_batch_size(self, size: int) -> Experiment:
+        """A problem that is counted in epochs keeps their number."""
+        changed = replace(self.experiment, batch_size=size)
+        keeps_epochs = self.setup.problem.measured_by_epoch and "steps" in changed.rules
+        return self._lasting(changed, self._epochs()) if keeps_epochs else changed

@@ -1,0 +1,184 @@
+"""The window: it lays the parts out and wires them together."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
+
+from descent_lab.core import examples, lab
+from descent_lab.core.errors import InputError
+from descent_lab.core.experiment import Experiment, View
+from descent_lab.gui import dialogs, menus
+from descent_lab.gui.activity import Activity
+from descent_lab.gui.banner import Banner
+from descent_lab.gui.documents import Documents, dropped_paths
+from descent_lab.gui.export.commands import Exports
+from descent_lab.gui.headline import Headline
+from descent_lab.gui.keeper import Keeper
+from descent_lab.gui.keys import FocusKeys
+from descent_lab.gui.look import LIGHT, icon, look_of, palette, style_sheet
+from descent_lab.gui.playback import Playback
+from descent_lab.gui.session import Document, Session
+from descent_lab.gui.sidebar.sidebar import Sidebar
+from descent_lab.gui.stage import Stage
+from descent_lab.gui.transport import Transport
+from descent_lab.gui.views.board import Board
+from descent_lab.gui.views.records import Records
+from descent_lab.gui.views.strip import StepStrip
+from descent_lab.gui.widgets import column, holding, row
+
+
+class Window(QMainWindow):
+    def __init__(self, folder: Path) -> None:
+        """`folder` is where it keeps its settings and the current experiment."""
+        super().__init__()
+        self.setWindowIcon(icon("app"))
+        self.setAcceptDrops(True)
+        self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
+        self.theme, self.presenting = str(self.settings.value("theme", "system")), False
+        self.stage = stage = Stage(lab.perform(examples.example(examples.FIRST)), LIGHT, self)
+        self._restyle()
+        self.session, self.playback = Session(stage, self._current_view), Playback(stage)
+        self.keeper = Keeper(self, folder, self.session.snapshot)
+        self.banner = Banner()
+        self.documents = Documents(self, self.session, self.banner, self.settings)
+        self.sidebar, self.headline = Sidebar(self.documents), Headline(self.documents)
+        self.board, self.strip, self.records = Board(self.session), StepStrip(stage), Records(stage)
+        self.activity = Activity(stage.jobs, self.session.cancel)
+        self.transport = Transport(self.playback, self.activity)
+        self.exports = Exports(self.board, self.playback, self.documents, self.banner)
+        self.commands = menus.build(self)
+        self._lay_out()
+        self._connect()
+        self._on_commit()
+
+    def _lay_out(self) -> None:
+        self._splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=6)
+        self._splitter.addWidget(holding(column(self.board, self.strip, spacing=4)))
+        self._splitter.addWidget(self.records)
+        self._splitter.setCollapsible(0, False)
+        self._splitter.setStretchFactor(0, 1)
+        content = column(
+            self.banner, self.headline, self._splitter, spacing=4, margins=(16, 6, 16, 2)
+        )
+        content.setStretchFactor(self._splitter, 1)
+        self.centre = holding(column(content, self.transport, spacing=0), "centre")
+        self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setCentralWidget(holding(row(self.sidebar, self.centre, spacing=0)))
+        self.centre.setFocus()
+        geometry = self.settings.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize() - QSize(8, 40)))
+
+    def _connect(self) -> None:
+        FocusKeys(self)
+        QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+        self.session.committed.connect(self._on_commit)
+        self.session.opened.connect(self._show_its_view)
+        self.board.rearranged.connect(self._show_parts)
+        self.records.outgrown.connect(self._fit_records)
+        for failed in (self.keeper.failed, self.stage.failed):
+            failed.connect(self.banner.complain)
+        for signal in (self.stage.changed, self.playback.changed, self.board.gallery.turned):
+            signal.connect(self.keeper.note_change)
+
+    def begin(self, experiment: Experiment | None, document: Document) -> None:
+        """With the experiment given, or else the one kept, or else the first example."""
+        kept = None
+        try:
+            kept = self.keeper.kept()
+        except InputError as error:
+            self.banner.complain(self.keeper.set_aside(error))
+
+        def lose(error: InputError) -> None:
+            self.session.failed.emit(self.keeper.set_aside(error), kept, document)
+
+        self.playback.play()
+        if experiment and kept:
+            self.session.remember(kept)
+        if wanted := experiment or kept:
+            self.session.open(wanted, document, None if experiment else lose, in_place=True)
+
+    def _current_view(self) -> View:
+        return View(self.board.gallery.current.name, self.playback.chosen_step, self.stage.switches)
+
+    def _on_commit(self) -> None:
+        title, undo = self.session.experiment.title or "Untitled", self.commands["&Edit"]
+        self.setWindowTitle(f"{title.replace('[*]', '[*][*]')} — Descent Lab")
+        undo["&Undo"].setEnabled(self.session.can_undo)
+        undo["&Redo"].setEnabled(self.session.can_redo)
+
+    def _show_its_view(self) -> None:
+        view = self.session.experiment.view
+        self.banner.hide()
+        self.board.reset_zoom()
+        self.board.gallery.choose(view.tab)
+        self.playback.begin_at(view.step)
+
+    def _fit_records(self) -> None:
+        height = sum(self._splitter.sizes())
+        wanted = min(self.records.wanted_height(), height // 4)
+        self._splitter.setSizes([height - wanted, wanted])
+
+    def edit_words(self) -> None:
+        def take(title: str, notes: str) -> None:
+            self.session.edit(replace(self.session.experiment, title=title, notes=notes))
+
+        dialogs.edit_words(self, self.session.experiment.title, self.session.experiment.notes, take)
+
+    def set_theme(self, theme: str) -> None:
+        self.theme = theme
+        self.settings.setValue("theme", theme)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        look = look_of(self.theme)
+        look = look.for_projector() if self.presenting else look
+        QApplication.setPalette(palette(look))
+        self.setStyleSheet(style_sheet(look))
+        self.stage.restyle(look)
+
+    def toggle_presentation(self) -> None:
+        self.presenting = not self.presenting
+        self._show_parts()
+        self._restyle()
+        self.centre.setFocus()
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _show_parts(self) -> None:
+        for part in (self.menuBar(), self.sidebar):
+            part.setVisible(not self.presenting)
+        self.records.setVisible(not self.presenting and self.board.enlarged is None)
+        self.strip.setVisible(self.board.enlarged is None)
+
+    def escape(self) -> None:
+        """Back out of one thing at a time."""
+        if self.activity.isVisible():
+            self.session.cancel()
+        elif self.banner.isVisible():
+            self.banner.hide()
+        elif self.board.enlarged is not None:
+            self.board.enlarge(None)
+        elif self.presenting:
+            self.toggle_presentation()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event.mimeData())) or event.mimeData().hasText())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.documents.open_content(event.mimeData())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.exports.cancel():
+            event.ignore()
+            return
+        self.keeper.close()
+        self.playback.pause()
+        self.stage.jobs.close()
+        if not self.presenting:
+            self.settings.setValue("geometry", self.saveGeometry())
+        self.settings.sync()
