@@ -58,7 +58,7 @@ def _block_size(setup: Setup, known: int) -> int:
     """
     problem = setup.problem
     width = len(problem.linear.target) if problem.linear else 0
-    most = min(1024, 2**17 // (problem.size + width), 2**26 // (problem.work + 1))
+    most = min(1024, max(7, 2**17 // (problem.size + width)), 2**26 // (problem.work + 1))
     return max(1, min(max(32, 2 * known), most))
 
 
@@ -76,9 +76,10 @@ def _measure(trace: Trace, xs: Array, known: int) -> dict[str, Array]:
         drops = np.full(len(xs), np.nan)
         earlier = trace.at("objective", known) if known else np.nan
         drops[rows] = np.abs(np.diff(columns["objective"][rows], prepend=earlier))
-    change = norms(xs[1:] - xs[:-1]) / norms(xs[:-1])
+    change = np.full(len(xs), np.nan)
+    np.divide(norms(xs[1:] - xs[:-1]), norms(xs[:-1]), out=change[1:])
     change[np.isinf(change)] = np.nan
-    columns["relative_change"] = np.concatenate([[np.nan], change])
+    columns["relative_change"] = change
     columns["objective_drop"] = drops
     if setup.plane:
         columns["path"] = setup.plane.project(xs)

@@ -1,5 +1,7 @@
 """A result's numbers, as files for other programs."""
 
+import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +44,6 @@ def _cells(values: Array) -> list[str]:
 
 
 def write_mat(result: Result, path: Path, progress: Progress) -> None:
-    from scipy.io import savemat
-    from scipy.io.matlab import MatWriteError
-
     problem, solution = result.setup.problem, result.setup.solution
     variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)}
     if isinstance(problem, LeastSquares):
@@ -57,11 +56,27 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         for index, run in enumerate(runs):
             variables["runs"][index] = tuple(run.values())
     progress(f"Writing {path.name}", None)
+    text = "".join([*problem.names, *(entry.label for entry in result.entries)])
     with replacing(path) as draft:
-        try:
-            savemat(str(draft), variables, appendmat=False, oned_as="column")
-        except (MatWriteError, OverflowError) as error:
-            raise InputError("A is too large for a version 5 .mat file.") from error
+        _save(variables, str(draft), text.isascii())
+
+
+def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
+    """SciPy is far quicker to import, but Octave cuts short the other text that it writes."""
+    if is_ascii:
+        from scipy.io.matlab import MatWriteError, savemat
+
+        save = partial(savemat, appendmat=False)
+    else:
+        with warnings.catch_warnings(action="ignore"):  # about pandas options
+            from matio import save_to_mat
+            from matio.utils.matclass import MatWriteError  # type: ignore[no-redef]
+
+        save = partial(save_to_mat, version="v7", do_compression=False)
+    try:
+        save(path, variables, oned_as="column")
+    except (MatWriteError, OverflowError) as error:
+        raise InputError("A is too large for a version 5 .mat file.") from error
 
 
 def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str, Any]:
@@ -86,6 +101,7 @@ def _iterates(trace: Trace, most_values: int, progress: Progress) -> tuple[Array
     steps = [*range(0, trace.steps, spacing), trace.steps]
     iterates = np.empty((len(steps), size))
     for row, step in enumerate(steps):
-        progress("Collecting the iterates", row / len(steps))
+        if not row % 16:
+            progress("Collecting the iterates", row / len(steps))
         iterates[row] = trace.state(step).x
     return np.array(steps, dtype=float), iterates

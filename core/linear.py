@@ -33,14 +33,21 @@ class Linear:
             self.work = 4 * matrix.nnz + sum(matrix.shape)
 
     def residual(self, x: Array) -> Array:
-        return self.times(x) - self.target
+        residual = self.times(x)
+        residual -= self.target
+        return residual
 
-    def is_noise(self, gradient: Array, length: float, residual: Array) -> bool:
-        """Whether Mᵀ·residual, of that length, is no more than its own rounding error."""
-        noise = EPSILON * norm(residual)
-        if length > noise * self._frobenius_norm:
-            return False
-        return norm(gradient / self._column_norms) <= noise * math.sqrt(len(gradient))
+    def noise_limit(self, residual: Array) -> float:
+        """The most that rounding adds to the length of Mᵀ·residual."""
+        return EPSILON * norm(residual) * norm(self._column_norms)
+
+    def is_noise(self, gradient: Array, residual: Array) -> bool:
+        """Whether that gradient, Mᵀ·residual, is no more than rounding error."""
+        length = norm(residual)
+        # An updated residual shrinks for ever, long after it has parted from the true one.
+        if length < EPSILON**2 * norm(self.target):
+            return True
+        return norm(gradient / self._column_norms) <= EPSILON * length * math.sqrt(len(gradient))
 
     @cached_property
     def _column_norms(self) -> Array:
@@ -49,7 +56,3 @@ class Linear:
         else:
             lengths = np.sqrt(self.matrix.power(2).sum(axis=0))
         return np.maximum(lengths, np.finfo(float).tiny)
-
-    @cached_property
-    def _frobenius_norm(self) -> float:
-        return norm(self._column_norms)

@@ -2,10 +2,10 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import descent_lab.data
 from descent_lab.core.atomic import replacing
@@ -26,6 +26,7 @@ FORMAT = 1
 SUFFIX = ".toml"
 SHIPPED = Path(descent_lab.data.__file__).parent.resolve()
 
+T = TypeVar("T")
 _LISTED: tuple[type[Source], ...] = (Data, Formula, Valley, Landscape, Backprop, Iris)
 _SOURCES = {source.kind: source for source in _LISTED}
 _TEXT, _SWITCH, _COUNT = Text("", ""), Switch("", ""), Number("", "", 0, 2**53, whole=True)
@@ -62,6 +63,8 @@ def load(path: Path) -> Experiment:
         reason = f"{error.strerror}."
     except InputError as error:
         reason = str(error)
+    except UnicodeDecodeError:
+        reason = "It is not UTF-8 text. If you edited it, save it again as UTF-8."
     except KeyError as error:
         reason = f"It is damaged: {error} is missing."
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
@@ -104,18 +107,30 @@ def _file_table(file: DataFile, folder: Path) -> dict[str, str]:
     return {"path": path.as_posix(), "sha256": file.sha256}
 
 
+def _table(value: Any, name: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be a table of keys and values, not “{str(value)[:60]}”.")
+    return value
+
+
+def _each(table: dict[str, Any], key: str, read: Callable[[Any, str], T]) -> tuple[T, ...]:
+    """The items of a list. One item may be written without the brackets."""
+    items = table.pop(key, [])
+    return tuple(read(item, key) for item in (items if isinstance(items, list) else [items]))
+
+
 def _experiment(document: dict[str, Any], folder: Path) -> Experiment:
-    view = document.pop("view", {})
+    view = _table(document.pop("view", {}), "view")
     step = view.get("step")
     experiment = Experiment(
-        _source(document.pop("problem"), folder),
-        tuple(_run(table, index) for index, table in enumerate(document.pop("solver", []))),
-        read_rules(document.pop("stop", {})),
+        _source(_table(document.pop("problem"), "problem"), folder),
+        tuple(_run(table, index) for index, table in enumerate(_each(document, "solver", _table))),
+        read_rules(_table(document.pop("stop", {}), "stop")),
         read_start(document.pop("start", "default")),
         View(
             _TEXT.read(view.get("tab", ""), "tab"),
             None if step is None else _COUNT.read(step, "step"),
-            frozenset(_TEXT.read(name, "switches") for name in view.get("switches", [])),
+            frozenset(_each(view, "switches", _TEXT.read)),
         ),
     )
     return replace(experiment, **read_settings(settings_of(Experiment), document, "An experiment"))
@@ -123,7 +138,7 @@ def _experiment(document: dict[str, Any], folder: Path) -> Experiment:
 
 def _run(table: dict[str, Any], index: int) -> Run:
     own = {
-        "rules": read_rules(table.pop("stop")) if "stop" in table else None,
+        "rules": read_rules(_table(table.pop("stop"), "stop")) if "stop" in table else None,
         "colour": _COUNT.read(table.pop("colour", index), "colour"),
         "shown": _SWITCH.read(table.pop("shown", True), "shown"),
     }
@@ -133,16 +148,17 @@ def _run(table: dict[str, Any], index: int) -> Run:
 def _source(table: dict[str, Any], folder: Path) -> Source:
     kind = table.pop("kind")
     if kind not in _SOURCES:
-        raise InputError(f"There is no kind of problem called “{kind}”.")
+        raise InputError(
+            f"There is no kind of problem “{kind}”. Choose from {', '.join(_SOURCES)}."
+        )
     source = _SOURCES[kind]
     parts = _data_parts(table, folder) if source is Data else {}
     return source(**parts, **read_settings(settings_of(source), table, f"A {kind} problem"))
 
 
 def _data_parts(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    matrix = table.pop("matrix", [])
     choice = Choice(
-        tuple(_TEXT.read(name, "matrix") for name in ([matrix] if type(matrix) is str else matrix)),
+        _each(table, "matrix", _TEXT.read),
         _TEXT.read(table.pop("target", ""), "target"),
         _SWITCH.read(table.pop("intercept"), "intercept") if "intercept" in table else None,
         _COUNT.read(table.pop("degree", 1), "degree"),
@@ -150,9 +166,9 @@ def _data_parts(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     )
     return {
         "choice": choice,
-        "files": tuple(_file(file, folder) for file in table.pop("files", [])),
+        "files": tuple(_file(file, folder) for file in _each(table, "files", _table)),
         "pasted": _TEXT.read(table.pop("pasted", ""), "pasted"),
-        "edits": tuple(_edit(edit) for edit in table.pop("edits", [])),
+        "edits": tuple(map(_edit, _each(table, "edits", _table))),
     }
 
 

@@ -14,6 +14,7 @@ from descent_lab.core.solvers.base import Solver, State
 
 STATE_BUDGET = 128 * 2**20
 """Bytes for the states of all the traces of an experiment."""
+_BULKY = 8192
 
 
 class Outcome(NamedTuple):
@@ -124,5 +125,8 @@ class Trace:
         stride, kept = self._kept
         parts: Any = kept[0]
         size = sum(150 + getattr(part, "nbytes", 0) for part in parts)
+        if size > _BULKY and self.setup.problem.work < 16 * size:
+            # Claiming memory for each state would cost about as much as the step that made it.
+            budget = min(budget, max(2**20, self.steps * size // 8))
         while len(kept) > max(2, budget // size):
             stride, kept = self._kept = (2 * stride, kept[::2])

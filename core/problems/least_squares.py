@@ -20,6 +20,10 @@ from descent_lab.core.progress import Progress
 
 FULL_DIGITS = 12
 """A direct method that gets fewer digits than this is said to have lost some."""
+_GRAM_CONDITION = 1e3
+"""Up to this condition number, rounding in AᵀA leaves ten digits even in the worst direction."""
+_OFFSET_CONDITION = 1e5
+"""Up to this one, A(x − x*) is as good as a residual to eleven digits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +36,8 @@ class LeastSquaresSolution(Solution):
         return offsets if self.row_space is None else offsets @ self.row_space.T @ self.row_space
 
     def distances(self, xs: Array) -> Array:
-        return norms(self.offsets(xs))
+        offsets = xs - self.x
+        return norms(offsets if self.row_space is None else offsets @ self.row_space.T)
 
 
 class LeastSquares(ConstantCurvature):
@@ -66,33 +71,55 @@ class LeastSquares(ConstantCurvature):
         self.work = self.linear.work
         self._offset = reduced.offset
         self._least_residual = self.linear.residual(self.exact.x)
+        self._gram: Array | None = None
+        matrix = reduced.matrix
+        if isinstance(matrix, np.ndarray) and self._is_within(_GRAM_CONDITION):
+            # One product for a gradient in place of two. BLAS is quicker down the columns.
+            self._gram = (matrix.T @ matrix).T
+
+    def _is_within(self, condition: float) -> bool:
+        """Whether x* is unique, A no worse conditioned than this, and AᵀA far from overflow."""
+        exact = self.exact
+        in_range = 1e-50 < exact.largest_singular_value < 1e50
+        return exact.rank == self.size and in_range and (exact.condition or 0) <= condition
 
     def value(self, xs: Array) -> Array:
         values: Array = 0.5 * squares(self.linear.residual(xs)) + self._offset
         return values
 
     def gradient(self, x: Array) -> Array:
-        linear = self.linear
-        return linear.transposed_times(linear.times(x) - linear.target)
+        if self._gram is None:
+            return self.linear.transposed_times(self.linear.residual(x))
+        gradient: Array = (x - self.exact.x).dot(self._gram)
+        return gradient
 
     def curvature_along(self, direction: Array) -> float:
-        image = self.linear.times(direction)
-        curvature: float = image.dot(image)
+        if self._gram is None:
+            left = right = self.linear.times(direction)
+        else:
+            left, right = direction, direction.dot(self._gram)
+        curvature: float = left.dot(right)
         return curvature
 
     def measure(self, xs: Array) -> dict[str, Array]:
-        residuals = self.linear.residual(xs)
-        objective = 0.5 * squares(residuals) + self._offset
-        measures = {
+        """The gap is ½‖A(x − x*)‖², which does not cancel, wherever x* really is a minimum."""
+        linear, measures = self.linear, {}
+        if self._is_within(_OFFSET_CONDITION):
+            images = linear.times(xs - self.exact.x)
+            measures["gap"] = 0.5 * squares(images)
+            objective = measures["gap"] + self._solution.objective
+            gradients = linear.transposed_times(images)
+        else:
+            residuals = linear.residual(xs)
+            objective = 0.5 * squares(residuals) + self._offset
+            gradients = linear.transposed_times(residuals)
+            if (self.exact.accuracy or 0) < 1e-8:
+                measures["gap"] = 0.5 * squares(residuals - self._least_residual)
+        return measures | {
             "objective": objective,
-            "gradient_norm": norms(self.linear.transposed_times(residuals)),
+            "gradient_norm": norms(gradients),
             "residual_norm": np.sqrt(2 * objective),
         }
-        # ½‖A(x − x*)‖² does not cancel, but it is the gap only if x* really is a minimum.
-        if (self.exact.accuracy or 0) < 1e-8:
-            residuals -= self._least_residual
-            measures["gap"] = 0.5 * squares(residuals)
-        return measures
 
     def scale(self, start: Array, batch_size: int | None) -> Scale:
         distance = max(np.abs(self.exact.x).max(), np.abs(start - self.exact.x).max())
@@ -199,6 +226,9 @@ class _Batch:
 class _Unreduced(LeastSquares):
     def _step_on(self, reduced: Reduced) -> None:
         super()._step_on(Reduced(self.a, self.b, 0.0))
+
+    def _is_within(self, condition: float) -> bool:
+        return False
 
     def newton_direction(self, x: Array, gradient: Array) -> Array:
         gram = self.a.T @ self.a

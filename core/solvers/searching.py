@@ -81,6 +81,8 @@ class Conjugate(NamedTuple):
     step_length: float = 0.0
     carry: float = 0.0
     """The β by which the last direction lives on in this one."""
+    noise_limit: float = 0.0
+    """A longer gradient than this can't be rounding noise, since the residual only shrinks."""
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,11 @@ class ConjugateGradient(Solver[Conjugate]):
 
     def start(self, problem: Problem, x: Array) -> Conjugate:
         gradient = problem.gradient(x)
-        residual = problem.linear.residual(x) if problem.linear else None
-        return Conjugate(x, gradient, gradient, residual, norm(gradient))
+        state = Conjugate(x, gradient, gradient, None, norm(gradient))
+        if linear := problem.linear:
+            residual = linear.residual(x)
+            return state._replace(residual=residual, noise_limit=linear.noise_limit(residual))
+        return state
 
     def step(self, problem: Problem, state: Conjugate) -> Conjugate:
         if problem.linear and state.residual is not None:
@@ -115,20 +120,25 @@ class ConjugateGradient(Solver[Conjugate]):
         return Conjugate(x, gradient, direction, None, norm(gradient), step_length, carry)
 
     def _least_squares_step(self, linear: Linear, state: Conjugate, residual: Array) -> Conjugate:
-        x, gradient, direction, _, old_norm, _, _ = state
-        image = linear.times(direction)
+        x, gradient, direction, _, old_norm, _, _, noise_limit = state
+        # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
+        unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
+        image = linear.times(direction if unit == 1 else direction / unit)
         image_norm = norm(image)
         # Past this point conjugacy is lost, and the iterates would drift away from the answer.
-        if not image_norm or linear.is_noise(gradient, old_norm, residual):
+        if not image_norm or (old_norm <= noise_limit and linear.is_noise(gradient, residual)):
             return state._replace(step_length=0.0, carry=0.0)
-        step_length = (ratio := old_norm / image_norm) * ratio
-        residual = residual - step_length * image
+        step_length = (ratio := old_norm / unit / image_norm) * ratio
+        image *= step_length * unit
+        residual = residual - image
         gradient = linear.transposed_times(residual)
         new_norm = norm(gradient)
         carry = (ratio := new_norm / old_norm) * ratio
         x = x - step_length * direction
         direction = gradient + carry * direction
-        return Conjugate(x, gradient, direction, residual, new_norm, step_length, carry)
+        return Conjugate(
+            x, gradient, direction, residual, new_norm, step_length, carry, noise_limit
+        )
 
     def explain(self, problem: Problem, before: Conjugate, after: Conjugate) -> list[str]:
         return [
