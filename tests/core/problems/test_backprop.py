@@ -50,3 +50,15 @@ def test_every_chain_rule_multiplies_out_to_the_gradient(train_biases, size):
 def test_trained_biases_start_where_the_fixed_ones_stand():
     problem = Backprop(train_biases=True).build(quietly)
     assert problem.value(problem.default_start(0)) == PROBLEM.value(START)
+
+
+def test_the_update_shows_each_weight_before_and_after():
+    lines = PROBLEM.update(START, trained(1)).lines
+    assert lines[2].startswith("w_{5}: 0.400000000 → 0.358916480")
+    assert lines[-1] == "E: 0.298371109 → 0.291027774"
+
+
+def test_a_weight_is_explained_factor_by_factor():
+    stage = PROBLEM.explain_weight(START, 4)
+    assert stage.lit == (4,)
+    assert stage.lines[-1] == "= 0.74136507 × 0.18681560 × 0.59326999 = 0.08216704"

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+from fixtures.cases import gaussian, performed
+
+from descent_lab.core import opening, verdict
+from descent_lab.core.errors import InputError
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.problems.data import Data
+from descent_lab.core.problems.fitted import Edit
+from descent_lab.core.progress import quietly
+
+POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")
+
+
+def test_points_are_moved_removed_and_added():
+    source = POINTS
+    for edit in (
+        Edit(0, (9, 9)),
+        Edit(0, (0, 2)),
+        Edit(2),
+        Edit(4, (7, 5)),
+        Edit(5, (8, 0)),
+        Edit(5),
+    ):
+        source = source.with_edit(edit)
+    problem = source.build(quietly)
+    assert problem.exact.x == pytest.approx(np.polyfit([0, 2, 4, 7], [2, 3, 6, 5], 1)[::-1])
+    assert [problem.row_of(point) for point in range(4)] == [0, 1, 3, 4]
+    assert problem.next_row == 6
+
+
+def test_edits_outlive_a_new_degree_but_not_new_columns():
+    source = POINTS.with_edit(Edit(2)).build(quietly).source
+    choice = source.choice
+    curved = source.choosing(Choice(choice.matrix, choice.target, True, 2)).build(quietly)
+    assert curved.exact.x == pytest.approx(np.polyfit([1, 2, 4], [1, 3, 6], 2)[::-1])
+    assert source.choosing(Choice(("y",), "x")).edits == ()
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (Data(pasted=POINTS.pasted, edits=tuple(map(Edit, range(4)))), "at least one point"),
+        (Data(pasted="p,q,y\n1,2,3\n2,1,5\n4,4,1\n", edits=(Edit(0),)), "one predictor"),
+        (Data((), POINTS.pasted, Choice(degree=2), (Edit(0, (1e200, 0)),)), "too far out"),
+    ],
+)
+def test_edits_that_leave_no_fit_are_refused(source, reason):
+    with pytest.raises(InputError, match=reason):
+        source.build(quietly)
+
+
+@pytest.mark.parametrize("store", [np.asarray, scipy.sparse.csc_array])
+@pytest.mark.parametrize("constant", [None, 1, -3])
+def test_standardised_runs_report_coefficients_in_the_original_units(tmp_path, store, constant):
+    a, b = gaussian(20, 4)
+    a = (a + 2) * [1, 1e3, 1e-3, 10]
+    if constant:
+        a[:, 2] = constant
+    scipy.io.savemat(tmp_path / "a.mat", {"A": store(a), "b": b})
+    files = opening.from_files([tmp_path / "a.mat"]).source.files
+    result = performed(Data(files, standardise=True), "conjugate-gradient")
+    summary, expected = verdict.summary(result), np.linalg.lstsq(a, b)[0]
+    for found in summary["exact"]["x"], summary["runs"][0]["x"], summary["regression"]["estimates"]:
+        assert found == pytest.approx(expected, rel=1e-8)
+    assert summary["problem"]["standardised"] and summary["problem"]["condition"] < 20
+    assert "standardised" in summary["notices"][-1]

@@ -1,0 +1,134 @@
+"""What every solver owes every kind of problem."""
+
+import copy
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import scipy.sparse
+from fixtures.cases import EVERY_SOLVER, Arrays, gaussian, iterates, performed, traces
+
+from descent_lab.core import examples, studies, verdict
+from descent_lab.core.errors import InputError
+from descent_lab.core.experiment import Run, read_run
+from descent_lab.core.explanation import explain_step
+from descent_lab.core.problems.surface import Formula
+from descent_lab.core.settings import settings_of
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.sweep import sweepable
+
+A, B = gaussian(30, 5)
+KINDS = {
+    "dense": ("course", {}),
+    "reduced": (Arrays(A, B), {}),
+    "wide": (Arrays(*gaussian(4, 9)), {}),
+    "deficient": (Arrays(np.column_stack([A, A[:, 0]]), B), {}),
+    "one unknown": (Arrays(A[:, :1], B), {}),
+    "sparse": (Arrays(scipy.sparse.diags_array(np.arange(1.0, 31), format="csr"), B), {}),
+    "batches": (Arrays(A, B), {"batch_size": 7}),
+    "sparse batches": (Arrays(scipy.sparse.csr_array(A), B), {"batch_size": 7}),
+    "quadratic": ("quadratic", {}),
+    "landscape": ("rosenbrock", {}),
+    "formula": (Formula("x^4 + exp(y) - 2y + xy"), {}),
+    "backprop": ("backprop", {}),
+    "iris": ("iris", {}),
+}
+
+
+@cache
+def race_on(kind):
+    subject, changes = KINDS[kind]
+    return performed(subject, *EVERY_SOLVER, rules={"steps": 40}, **changes)
+
+
+def same(one, other):
+    return all(np.array_equal(*pair) for pair in zip(one, other, strict=True))
+
+
+@pytest.mark.parametrize("name", SOLVERS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_contract(kind, name):
+    result = race_on(kind)
+    setup, taking_part = result.setup, {e.run.solver: e.trace for e in result.entries}
+    if reason := setup.obstacle(SOLVERS[name]):
+        assert name not in taking_part
+        assert any(reason in notice for notice in verdict.notices(result))
+        return
+    trace = taking_part[name]
+    solver, states = trace.solver, [trace.state(step) for step in range(trace.steps + 1)]
+    assert trace.outcome.name in ("steps", "stationary")
+    assert np.nanmin(trace["objective"][1:]) < trace["objective"][0]
+
+    # Steps are pure, so a replay from any checkpoint is exact.
+    before = copy.deepcopy(states)
+    trace.keep_within(0)
+    assert all(same(trace.state(step), before[step]) for step in reversed(range(len(states))))
+    assert all(map(same, states, before))
+
+    for step in 0, trace.steps - 1, trace.steps, trace.steps + 5:
+        said = " ".join(explain_step(trace, step))
+        assert "nan" not in said and "—" not in said and "_{k" not in said
+        assert ("stops here" in said) == (step >= trace.steps)
+
+    # A batch of points, each with its own settings, steps as each would alone.
+    if keys := sweepable(solver):
+        points, shares = np.array([setup.start, states[1].x]), np.array([[1.0], [0.5]])
+        together = replace(solver, **{key: shares * getattr(solver, key) for key in keys})
+        *_, last = setup.states_after(together, setup.first_state(together, points), 0, 3)
+        for point, (share,), found in zip(points, shares, last.x, strict=True):
+            alone = replace(solver, **{key: share * getattr(solver, key) for key in keys})
+            *_, expected = setup.states_after(alone, setup.first_state(alone, point), 0, 3)
+            assert found == pytest.approx(expected.x, rel=1e-9, abs=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_measures_are_those_of_the_iterates(kind):
+    trace = race_on(kind).entries[0].trace
+    problem, every = trace.setup.problem.without_shortcuts(), trace.setup.measured_every
+    xs = iterates(trace)[::every]
+    gradient_norms = np.linalg.norm(problem.gradient(xs), axis=1)
+    assert trace["objective"][::every] == pytest.approx(problem.value(xs), rel=1e-12, abs=1e-14)
+    assert trace["gradient_norm"][::every] == pytest.approx(gradient_norms, rel=1e-9, abs=1e-12)
+
+
+@pytest.mark.parametrize("example", examples.EXAMPLES)
+def test_no_default_diverges_on_an_example(example):
+    rules = {"steps": 300 if example == "iris" else 1000}
+    for trace in traces(example, *EVERY_SOLVER, rules=rules):
+        assert trace.outcome.name != "diverged", trace.solver
+        assert not any("unstable" in remark for remark in verdict.remarks(trace))
+
+
+SCALES = [(1, 1), (1e8, 1e-3), (1e-6, 1), (1e100, 1), (1, 1e100), (1e-100, 1), (1, 1e-100)]
+SCALES += [(1e100, 1e100), (1e-100, 1e-100), (1e100, 1e-100), (1e-100, 1e100)]
+
+
+@pytest.mark.parametrize(("a_scale", "b_scale"), SCALES)
+def test_every_default_halves_the_error_at_any_scale(a_scale, b_scale):
+    found = traces(Arrays(a_scale * A, b_scale * B), *EVERY_SOLVER)
+    shares = {trace.solver.name: trace["error"][-1] / trace["error"][0] for trace in found}
+    assert [name for name in SOLVERS if not shares[name] < 0.5] == []
+
+
+@pytest.mark.parametrize("subject", ["course", "quadratic", "valley", "three-points", "scaling"])
+def test_no_run_crosses_its_bound(subject):
+    curvature = performed(subject).setup.scale.curvature
+    bold = Run("gradient-descent", {"learning_rate": 1.9 / curvature})
+    bounded = 0
+    for trace in traces(subject, *EVERY_SOLVER[:4], bold, rules={"steps": 1500}):
+        bound = studies.gap_bound(trace, np.arange(trace.steps + 1))
+        if bound is not None:
+            bounded += 1
+            assert (trace["gap"] <= bound * (1 + 1e-9) + 1e-24 * trace["gap"][0]).all()
+    assert bounded == 4
+
+
+@pytest.mark.parametrize("name", SOLVERS)
+def test_settings_out_of_range_are_refused_with_the_range(name):
+    for key, spec in settings_of(SOLVERS[name]).items():
+        wrong = 1 if getattr(spec, "high", 1) <= 0 else -1
+        with pytest.raises(InputError, match=f"{key} must be {spec.allowed}"):
+            read_run(name, {key: wrong})
+    with pytest.raises(InputError, match="no setting “speed”"):
+        read_run(name, {"speed": 1})

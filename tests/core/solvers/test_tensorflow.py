@@ -1,0 +1,38 @@
+"""Trajectories recorded from TensorFlow's v1 optimizers."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from fixtures.cases import FIXTURES, Arrays, iterates, traced
+
+from descent_lab.core.experiment import read_run
+from descent_lab.core.problems.surface import Formula
+
+RECORD = json.loads((FIXTURES / "tensorflow_optimizers.json").read_text())
+
+
+def our_key(theirs):
+    return re.sub(r"^use_|gradient_squared_|_value$|_regularization_strength$", "", theirs)
+
+
+def our_name(theirs):
+    words = re.sub("(?<=[a-z])(?=[A-Z])", "-", theirs.removesuffix("Optimizer"))
+    return words.lower()
+
+
+def test_the_record_is_whole():
+    assert len(RECORD["cases"]) == 52
+
+
+@pytest.mark.parametrize("case", RECORD["cases"], ids=lambda case: case["id"])
+def test_follows_tensorflow(case):
+    given = RECORD["problems"][case["problem"]]
+    source = Formula(given["f"])
+    if "A" in given:
+        source = Arrays(np.array(given["A"], float), np.array(given["b"], float))
+    settings = {our_key(key): value for key, value in case["hyperparameters"].items()}
+    run = read_run(our_name(case["optimizer"]), settings)
+    trace = traced(source, run, start=tuple(given["x0"]), rules={"steps": 25})
+    np.testing.assert_allclose(iterates(trace), case["iterates"], rtol=1e-12, atol=1e-13)
