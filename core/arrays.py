@@ -37,5 +37,5 @@ def norms(rows: Array) -> Array:
 
 
 def norm(vector: Array) -> float:
-    square = np.vdot(vector, vector)
+    square = float(np.vdot(vector, vector))
     return math.sqrt(square) if 1e-280 < square < 1e280 else float(norms(vector[None])[0])

@@ -45,11 +45,11 @@ def _cells(values: Array) -> list[str]:
 
 def write_mat(result: Result, path: Path, progress: Progress) -> None:
     problem, solution = result.setup.problem, result.setup.solution
-    variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)}
+    variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)[:, None]}
     if isinstance(problem, LeastSquares):
-        variables |= {"A": problem.a, "b": problem.b}
+        variables |= {"A": problem.a, "b": problem.b[:, None]}
     if solution:
-        variables |= {"x_exact": solution.x, "f_exact": solution.objective}
+        variables |= {"x_exact": solution.x[:, None], "f_exact": solution.objective}
     share = MOST_ITERATE_VALUES // max(len(result.entries), 1)
     if runs := [_run_struct(entry, share, progress) for entry in result.entries]:
         variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
@@ -74,7 +74,7 @@ def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
 
         save = partial(save_to_mat, version="v7", do_compression=False)
     try:
-        save(path, variables, oned_as="column")
+        save(path, variables)
     except (MatWriteError, OverflowError) as error:
         raise InputError("A is too large for a version 5 .mat file.") from error
 
@@ -89,8 +89,8 @@ def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str,
         "outcome": trace.outcome.name if trace.outcome else "",
         "steps": float(trace.steps),
         "iterates": iterates,
-        "iterate_steps": steps,
-        **{name: trace[name] for name in trace.measures},
+        "iterate_steps": steps[:, None],
+        **{name: trace[name][:, None] for name in trace.measures},
     }
 
 

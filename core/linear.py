@@ -11,7 +11,7 @@ from descent_lab.core.arrays import EPSILON, Array, Matrix, norm, norms
 
 
 def _sparse_product(matrix: Any) -> Callable[[Array], Array]:
-    return lambda x: (matrix @ x.T).T
+    return lambda x: matrix @ x if x.ndim == 1 else (matrix @ x.T).T
 
 
 class Linear:
