@@ -64,6 +64,11 @@ Solution.title = property(
 InputError.headline = property(lambda e: getattr(e, "reason", None) or str(e).partition("\n")[0])
 Choice.summary = property(
     lambda c: (
-        f"Matrix {', '.join(c.matrix[:6]) + ', …' * (len(c.matrix) > 6) or '?'}, target {c.target or '?'}"
+        f"{c.target or '?'} against {', '.join(c.matrix[:6]) + ', …' * (len(c.matrix) > 6) or '?'}"
     )
+)
+from descent_lab.core import rules
+
+rules.describe_all = lambda r: " or ".join(
+    rules.describe(*x) for x in ({"steps": rules.STEP_CAP} if not r else r).items()
 )

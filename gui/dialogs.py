@@ -18,6 +18,9 @@ from PySide6.QtWidgets import (
 
 from descent_lab.gui.widgets import STRETCH, button, column, described, label, row
 
+_NATIVE = QKeySequence.SequenceFormat.NativeText
+_SPELT = {".": "Full stop", ",": "Comma", "-": "Minus", "+": "Plus"}
+
 
 def ask_where_to_save(
     parent: QWidget, caption: str, folder: Path, title: str, kinds: Mapping[str, str]
@@ -65,12 +68,12 @@ def show_keys(parent: QWidget, groups: Mapping[str, list[QAction]]) -> None:
         heading.setContentsMargins(0, 8, 0, 0)
         grid.addWidget(heading, grid.rowCount(), 0)
         for action in actions:
-            keys = [
-                key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()
-            ]
+            keys = [key.toString(_NATIVE) for key in action.shortcuts()[:2]]
             line = grid.rowCount()
             grid.addWidget(label(action.text().replace("&", "").rstrip("…")), line, 0)
-            grid.addWidget(label("  or  ".join(keys[:2]), "muted"), line, 1)
+            grid.addWidget(
+                label("  or  ".join(_SPELT.get(key, key) for key in keys), "muted"), line, 1
+            )
     for grid in columns:
         grid.setHorizontalSpacing(18)
         grid.setVerticalSpacing(3)

@@ -2,19 +2,24 @@
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from descent_lab.core import examples
 from descent_lab.gui.documents import Documents
 from descent_lab.gui.plotting.legend import Legend
+from descent_lab.gui.stage import Stage
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets import Caption, column, holding, label, row, say, tool, tooltip
+from descent_lab.gui.widgets import column, holding, label, row, say, tool, tooltip
 
-HIDE_NOTES = "hide-notes"
-_MOST_SHOWN = 600
+NOTES = "notes"
+_MOST_NOTES, _MOST_TITLE = 600, 36
 
 
 class LegendBar(Follower):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
     def _legend(self) -> Legend:
         return Legend.of(self.stage.result, self.stage.look, self.width(), settings=False)
 
@@ -34,28 +39,36 @@ class Headline(QWidget):
     def __init__(self, documents: Documents) -> None:
         super().__init__()
         self._stage = stage = documents.session.stage
-        self.title, self.notes = Caption("title"), label(role="notes", wrap=True)
+        self.title, self.notes = label(role="title"), label(wrap=True)
         self.legend, self._lesson = LegendBar(stage), label(role="muted")
+        self._offer = tool("Notes", "Show or hide the notes (H)", lambda: stage.flip(NOTES), "link")
         back = tool("‹", "The lesson before (P)", lambda: documents.turn_by(-1), "link")
         self.next = tool("›", "The next lesson (N)", lambda: documents.turn_by(1), "link")
         self._turner = holding(row(back, self._lesson, self.next, spacing=0))
-        words = column(self.title, self.notes, spacing=2)
-        line = row(words, self._turner, spacing=12)
+        self._banner = holding(row(self.title, self.legend, self._offer, spacing=24))
+        line = row(column(self._banner, self.notes, spacing=2), self._turner, spacing=12)
         line.setStretch(0, 1)
-        self.setLayout(column(line, self.legend, spacing=4, margins=(0, 2, 0, 2)))
+        line.setContentsMargins(0, 2, 0, 2)
+        self.setLayout(line)
         stage.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        experiment, presenting = self._stage.result.experiment, self._stage.look.scale > 1
-        notes = "" if self._stage.is_on(HIDE_NOTES) else " ".join(experiment.notes.split())
-        say(self.notes, notes[:_MOST_SHOWN] + "…" * (len(notes) > _MOST_SHOWN))
+        """A lecturer says the notes aloud, so on a projector they wait to be asked for."""
+        experiment, look = self._stage.result.experiment, self._stage.look
+        is_wanted = self._stage.is_on(NOTES, default=not look.is_projected)
+        say(self.notes, _shortened(experiment.notes, _MOST_NOTES) * is_wanted)
         self.notes.setToolTip(tooltip(experiment.notes))
-        self.title.say(experiment.title)
-        self.title.setVisible(presenting)
-        self.legend.setVisible(presenting)
+        self.title.setText(_shortened(experiment.title, _MOST_TITLE))
+        self._offer.setVisible(bool(experiment.notes))
+        self._banner.setVisible(look.is_projected)
         name, lessons = examples.name_of(experiment), examples.LESSONS
         self._turner.setVisible(name in lessons)
         if name in lessons:
             self._lesson.setText(f"{lessons.index(name) + 1} of {len(lessons)}")
-        self.setVisible(presenting or bool(notes))
+        self.setVisible(look.is_projected or bool(self.notes.text()))
+
+
+def _shortened(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}…"

@@ -39,6 +39,10 @@ class Look:
     def font(self, size: float = 12, bold: bool = False) -> QFont:
         return _font(round(size * self.scale), bold)
 
+    @property
+    def is_projected(self) -> bool:
+        return self.scale > 1
+
     def for_projector(self) -> "Look":
         return replace(self, scale=PROJECTOR_SCALE)
 
@@ -99,6 +103,7 @@ def style_sheet(look: Look) -> str:
     return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
         asdict(look),
         **{name: f"{round(size * look.scale)}px" for name, size in sizes.items()},
+        tabs=f"{round(TEXT_SIZE * look.scale**0.4)}px",
         tint=mix(look.paper, look.accent, 0.13).name(),
         icons=RESOURCES.as_posix(),
     )

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from descent_lab.core import examples
 from descent_lab.gui import dialogs
-from descent_lab.gui.headline import HIDE_NOTES
+from descent_lab.gui.headline import NOTES
 from descent_lab.gui.look import THEMES
 from descent_lab.gui.widgets import filled_when_shown
 
@@ -82,7 +82,7 @@ def _table(window: "Window") -> dict[str, list[Item]]:
             Command("Next &tab", "T Ctrl+Tab", lambda: board.gallery.turn_by(1)),
             Command("Previous tab", "Shift+T Ctrl+Shift+Tab", lambda: board.gallery.turn_by(-1)),
             Command("Select the next &solver", "S", stage.select_next),
-            Command("Show or hide the &notes", "H", lambda: stage.flip(HIDE_NOTES)),
+            Command("Show or hide the &notes", "H", lambda: stage.flip(NOTES)),
             None,
             *(
                 Command(f"Enlarge {plot}", str(place + 1), partial(board.enlarge, place))
@@ -105,8 +105,8 @@ def _table(window: "Window") -> dict[str, list[Item]]:
             Command("Faster", "+ =", lambda: playback.change_speed(1)),
             Command("&Slower", "-", lambda: playback.change_speed(-1)),
             None,
-            Command("Do the tab's next thing", ".", lambda: board.gallery.current.advance(1)),
-            Command("Go back within the tab", ",", lambda: board.gallery.current.advance(-1)),
+            Command("Next stage, turn or compare", ".", lambda: board.gallery.current.advance(1)),
+            Command("Previous stage, or turn back", ",", lambda: board.gallery.current.advance(-1)),
         ],
         "&Help": [
             Command("&Keyboard shortcuts", "F1 ?", lambda: _show_keys(window)),

@@ -27,6 +27,7 @@ _DISPLAY, _ICON, _COLOUR, _TIP = (
     for role in (_Role.DisplayRole, _Role.DecorationRole, _Role.ForegroundRole, _Role.ToolTipRole)
 )
 _ROWS_MEASURED = 40
+_PADDING, _NARROWEST_WORDS = 20, 176
 
 
 class _Model(QAbstractTableModel):
@@ -73,6 +74,7 @@ class TableView(QTableView):
         self._stage, self._model = stage, _Model(self)
         self._model.digits = digits
         self._widths: list[int] = []
+        self._measured_in = 0.0
         self._pointing = False
         self.setModel(self._model)
         self.setAccessibleName(name)
@@ -110,7 +112,9 @@ class TableView(QTableView):
                 self.setSpan(index, len(table.rows[index]) - 1, 1, spare + 1)
         measured = self._measure()
         # Columns only widen while the numbers change, so that they don't jitter.
-        self._widths = list(map(max, measured, self._widths)) if alike else measured
+        steady = alike and self._measured_in == look.scale
+        self._widths = list(map(max, measured, self._widths)) if steady else measured
+        self._measured_in = look.scale
         self._share_width()
         self.viewport().update()
 
@@ -133,15 +137,23 @@ class TableView(QTableView):
             cells = table.rows[index]
             for column, cell in enumerate(cells if len(cells) == len(texts) else cells[:-1]):
                 texts[column].append(cell_text(cell, self._model.digits))
-        widths = [min(metrics.horizontalAdvance(max(t, key=len)), 420) + 24 for t in texts]
+        widths = [max(map(metrics.horizontalAdvance, column)) + _PADDING for column in texts]
         if widths and self._model.icons:
             widths[0] += round(22 * look.scale)
         return widths
 
     def _share_width(self) -> None:
-        spare = max(0, self.viewport().width() - sum(self._widths))
-        for column, width in enumerate(self._widths):
-            self.setColumnWidth(column, width + spare // len(self._widths))
+        """Where room is short, words give way, the longest first. Numbers never do."""
+        widths, room = self._widths, self.viewport().width()
+        cap = max(widths, default=0)
+        while (
+            cap > _NARROWEST_WORDS * self._measured_in
+            and sum(min(width, cap) for width in widths) > room
+        ):
+            cap -= max(4, (cap - room) // 2)
+        widths = [min(width, cap) for width in widths]
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width + max(0, room - sum(widths)) // len(widths))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

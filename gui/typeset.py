@@ -10,9 +10,10 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 _FAMILIES = ["STIX Two Text", "Cambria", "Times New Roman", "DejaVu Serif"]
 _SCRIPT = re.compile(r"([_^]\{|\{|\})")
-_WORD = r"[A-Za-z]{3,}|\b(?:at|in|is|ln|of|to)\b|(?<=\d)e(?=−?\d)"
+_WORD = r"[A-Za-z]{3,}|\b(?:at|in|is|ln|no|of|to)\b|(?<=\d)e(?=−?\d)"
 _VARIABLE_OR_WORD = re.compile(rf"(?:{_WORD})|(?P<variable>[A-Za-zα-ω])")
 _RISE = {"^{": -0.38, "_{": 0.2}
+_GAP, _LEADING = 1.7, 1.5
 
 
 class _Piece(NamedTuple):
@@ -69,7 +70,7 @@ def typeset(markup: str, size: float) -> Line:
     return Line(tuple(pieces), x)
 
 
-def flow(items: list[str], size: float, width: float) -> list[list[Line]]:
+def _flow(items: list[str], size: float, width: float) -> list[list[Line]]:
     """The items in rows no wider than `width`, where that is possible."""
     rows: list[list[Line]] = [[]]
     used = 0.0
@@ -78,7 +79,7 @@ def flow(items: list[str], size: float, width: float) -> list[list[Line]]:
             rows.append([])
             used = 0.0
         rows[-1].append(line)
-        used += line.width + 2 * size
+        used += line.width + _GAP * size
     return rows
 
 
@@ -104,19 +105,22 @@ def draw_lines(painter: QPainter, lines: Sequence[str], area: QRectF, size: floa
         typeset(line, size).draw(painter, area.left(), area.top() + pitch * row + 1.05 * size)
 
 
-def draw_flowed(painter: QPainter, items: list[str], area: QRectF, size: float) -> None:
-    """Side by side and then in rows, in smaller type if that is what it takes to fit."""
-    while size > 8:
-        rows = flow(items, size, area.width())
+def fitting_size(items: list[str], area: QRectF, largest: int) -> int:
+    for size in range(largest, 8, -1):
+        rows = _flow(items, size, area.width())
         widest = max((line.width for row in rows for line in row), default=0)
-        if 1.45 * size * len(rows) <= area.height() and widest <= area.width():
-            break
-        size -= 1
-    rows = flow(items, size, area.width())
-    baseline = area.center().y() - 0.725 * size * (len(rows) - 1) + 0.33 * size
+        if _LEADING * size * len(rows) <= area.height() and widest <= area.width():
+            return size
+    return 8
+
+
+def draw_flowed(painter: QPainter, items: list[str], area: QRectF, size: int) -> None:
+    """Side by side and then in rows."""
+    rows = _flow(items, size, area.width())
+    baseline = area.center().y() - _LEADING * size * (len(rows) - 1) / 2 + 0.33 * size
     for row in rows:
         x = area.left()
         for line in row:
             line.draw(painter, x, baseline)
-            x += line.width + 2 * size
-        baseline += 1.45 * size
+            x += line.width + _GAP * size
+        baseline += _LEADING * size

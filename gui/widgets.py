@@ -117,6 +117,20 @@ class Dropdown(QComboBox):
             for value, text in options.items():
                 self.addItem(text, value)
         self.setCurrentIndex(self.findData(current))
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        """Only as wide as its current text."""
+        widest, measure = super().sizeHint(), self.fontMetrics().horizontalAdvance
+        spare = max(map(measure, self._options.values()), default=0) - measure(self.currentText())
+        return widest - QSize(spare, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(super().sizeHint().width())
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the sidebar must not change what it passes over
@@ -174,9 +188,10 @@ class Caption(QWidget):
         return QSize(0, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, area.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
 
 
 def tab_bar(name: str, titles: Iterable[str] = ()) -> QTabBar:

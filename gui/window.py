@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
 from descent_lab.core import examples, lab
@@ -78,7 +78,7 @@ class Window(QMainWindow):
         self.session.committed.connect(self._on_commit)
         self.session.opened.connect(self._show_its_view)
         self.board.rearranged.connect(self._show_parts)
-        self.records.outgrown.connect(self._fit_records)
+        self.records.outgrown.connect(self._fit_records, Qt.ConnectionType.QueuedConnection)
         for failed in (self.keeper.failed, self.stage.failed):
             failed.connect(self.banner.complain)
         for signal in (self.stage.changed, self.playback.changed, self.board.gallery.turned):
@@ -119,7 +119,7 @@ class Window(QMainWindow):
 
     def _fit_records(self) -> None:
         height = sum(self._splitter.sizes())
-        wanted = min(self.records.wanted_height(), height // 4)
+        wanted = self.records.wanted_height(round(0.27 * height))
         self._splitter.setSizes([height - wanted, wanted])
 
     def edit_words(self) -> None:
@@ -163,6 +163,9 @@ class Window(QMainWindow):
             self.board.enlarge(None)
         elif self.presenting:
             self.toggle_presentation()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_records()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_paths(event.mimeData())) or event.mimeData().hasText())

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
 from descent_lab.core.progress import Progress
+from descent_lab.core.rules import describe_all
 from descent_lab.gui.look import LIGHT
 from descent_lab.gui.plotting.canvas import Canvas, Layer
 from descent_lab.gui.plotting.legend import Legend
@@ -50,6 +51,8 @@ class Figure:
         body = QRectF(_MARGIN, self._top, self._body.width(), self._body.height())
         if self._top > _MARGIN:
             counter = f"step {stage.step:,} of {stage.steps:,}"
+            if any(entry.run.rules is None for entry in stage.result.entries):
+                counter = f"until {describe_all(stage.result.experiment.rules)}  ·  {counter}"
             taken = canvas.text(counter, body.right(), _MARGIN + 2, LIGHT.muted, (1, 0))
             room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
             _write(canvas, stage.result.experiment.title, room, 15, bold=True)

@@ -1,5 +1,7 @@
 """Text, tables and figures flowed down the pages of a PDF."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPdfWriter, QTextLayout
 
@@ -74,24 +76,31 @@ class Pages:
             if sum(widths) <= self.area.width():
                 break
         widths = [width * self.area.width() / sum(widths) for width in widths]
-        for index, cells in enumerate([table.headers, *rows]):
-            top, x = (
-                self._take(size + 7, spare=0 if index else 18 * min(count, 12)),
-                self.area.left(),
-            )
-            for place, cell in enumerate(cells):
-                is_remark = place + 1 == len(cells) < len(widths)
-                room = self.area.right() - x if is_remark else widths[place] - 2
-                words = metrics.elidedText(cell, Qt.TextElideMode.ElideRight, room)
-                colour = LIGHT.caution if is_remark else LIGHT.ink if index else LIGHT.muted
-                self._canvas.text(words, x, top + 2, colour, (0, 0), size)
-                x += widths[place]
-            under = QLineF(self.area.left(), self._y, self.area.right(), self._y)
-            self._canvas.rule(under, LIGHT.grid if index else LIGHT.muted, 0.6)
+        self._take(0, spare=(size + 7) * min(count + 1, 12))
+        for index, cells in enumerate(rows):
+            self._take(0, spare=size + 7)
+            if not index or self._y == self.area.top():
+                self._row(table.headers, widths, size, is_header=True)
+            self._row(cells, widths, size)
         self._y += 8
         if count > MOST_ROWS:
             rest = f"The other {count - MOST_ROWS:,} rows are in the .mat export."
             self.paragraph(rest, LIGHT.muted, 11)
+
+    def _row(
+        self, cells: Sequence[str], widths: list[float], size: int, is_header: bool = False
+    ) -> None:
+        top, x = self._take(size + 7), self.area.left()
+        metrics = QFontMetricsF(LIGHT.font(size))
+        for place, cell in enumerate(cells):
+            is_remark = place + 1 == len(cells) < len(widths)
+            room = self.area.right() - x if is_remark else widths[place] - 2
+            words = metrics.elidedText(cell, Qt.TextElideMode.ElideRight, room)
+            colour = LIGHT.caution if is_remark else LIGHT.muted if is_header else LIGHT.ink
+            self._canvas.text(words, x, top + 2, colour, (0, 0), size)
+            x += widths[place]
+        under = QLineF(self.area.left(), self._y, self.area.right(), self._y)
+        self._canvas.rule(under, LIGHT.muted if is_header else LIGHT.grid, 0.6)
 
     def height_of(self, figure: Figure) -> float:
         return figure.size.height() * self.area.width() / figure.size.width()

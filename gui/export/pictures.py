@@ -87,18 +87,13 @@ def _write_gif(figure: Figure, path: Path, progress: Progress) -> None:
     from PIL import Image
 
     stage, was = figure.stage, figure.stage.position
-    positions, palette = _frame_positions(stage.steps, LOG_STEPS in stage.switches), None
-    frames: list[Image.Image] = []
+    positions, frames = _frame_positions(stage.steps, LOG_STEPS in stage.switches), []
     try:
-        # The last frame holds every colour, so it is drawn first, for the palette.
-        for done, position in enumerate([stage.steps, *positions]):
-            progress("Drawing the frames", done / (len(positions) + 1))
+        for done, position in enumerate(positions):
+            progress("Drawing the frames", done / len(positions))
             stage.move(position)
             frame = Image.fromarray(_pixels(figure.image(1, again=True)))
-            if palette is None:
-                palette = frame.quantize(255, Image.Quantize.MAXCOVERAGE)
-            else:
-                frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
+            frames.append(frame.quantize(255, Image.Quantize.FASTOCTREE))
     finally:
         stage.move(was)
     pause = max(40, round(100 * min(DURATION, stage.steps / SLOWEST) / len(frames)) * 10)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPageSize, QPainter
 
 from descent_lab.core import tables, verdict
 from descent_lab.core.lab import Result
-from descent_lab.core.notation import number
+from descent_lab.core.notation import number, point
 from descent_lab.core.progress import Progress
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pages import Pages
@@ -20,16 +20,16 @@ from descent_lab.gui.views.gallery import VIEWS
 def write_report(board: Board, path: Path, progress: Progress) -> None:
     stage, names = board.stage, board.gallery.names
     result, was = stage.result, stage.position
-    lead = next(board.panel(name) for name in names if not VIEWS[name].report_title)
-    overview = Figure([lead, *board.convergence.panels], QSize(860, 500), titled=False)
-    studies = [
-        Figure([board.panel(name)], QSize(860, 300), titled=False)
-        for name in names
-        if VIEWS[name].report_title
-    ]
+    titles = {name: VIEWS[name].report_title(result) for name in names}
+    overview = Figure([board.panel(names[0]), *board.convergence.panels], QSize(860, 560), False)
+    studies = {
+        title: Figure([board.panel(name)], QSize(860, 300), titled=False)
+        for name, title in titles.items()
+        if title
+    }
     try:
         stage.move(stage.steps)
-        for figure in (overview, *studies):
+        for figure in (overview, *studies.values()):
             figure.prepare(progress)
         with written_to(path) as buffer:
             writer = pdf_writer(buffer, QPageSize(QPageSize.PageSizeId.A4), result.experiment.title)
@@ -37,9 +37,9 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
                 pages = Pages(writer, painter)
                 _write_findings(pages, result)
                 pages.figure(overview)
-                for figure in studies:
+                for title, figure in studies.items():
                     progress("Writing the report", None)
-                    _write_study(pages, figure)
+                    _write_study(pages, title, figure)
                 pages.heading("The unknowns, where each run ended")
                 pages.table(tables.solution_table(result, result.steps), digits=12)
     finally:
@@ -57,7 +57,9 @@ def _write_findings(pages: Pages, result: Result) -> None:
     pages.paragraph("\n".join(verdict.notices(result)), LIGHT.caution)
     if solution:
         pages.heading(solution.title)
-        pages.paragraph(f"f(x*) = {number(solution.objective, 15)}. x* is on the last page.")
+        x = problem.reported(solution.x)
+        where = f"x* = {point(x, 15)}" if len(x) <= 6 else "The last table lists x*."
+        pages.paragraph(f"f(x*) = {number(solution.objective, 15)}\n{where}")
     pages.heading("Results")
     pages.table(tables.results_table(result))
     for entry in result.entries:
@@ -65,9 +67,9 @@ def _write_findings(pages: Pages, result: Result) -> None:
             pages.paragraph(f"{entry.label}: {remark}", LIGHT.caution, 11)
 
 
-def _write_study(pages: Pages, figure: Figure) -> None:
+def _write_study(pages: Pages, title: str, figure: Figure) -> None:
     [panel] = figure.panels
-    pages.heading(panel.report_title, keep_with=pages.height_of(figure))
+    pages.heading(title, keep_with=pages.height_of(figure))
     pages.figure(figure)
     if table := panel.table():
         pages.table(table, digits=5)

@@ -42,6 +42,8 @@ class Canvas:
     y: Axis
     layers: dict[str, Layer] | None = None
     """Only the screen keeps pictures of what it has drawn."""
+    footroom: float = 0
+    """The height of a band at the bottom that is kept for labels."""
     labelled: list[QRectF] = field(default_factory=list)
 
     @classmethod
@@ -54,10 +56,11 @@ class Canvas:
         return self.frame.left() + self.x.fraction(values) * self.frame.width()
 
     def up(self, values: Any) -> Any:
-        """Zero has no place on a logarithmic axis, so it is drawn just above the floor."""
+        """Zero has no place on a logarithmic axis, so it is drawn on the floor."""
         fraction = self.y.fraction(values)
         if isinstance(self.y, LogAxis):
-            fraction = np.where(fraction == -np.inf, 0.02, fraction)[()]
+            floor = max(self.footroom, 3) / self.frame.height()
+            fraction = np.where(fraction == -np.inf, floor, fraction)[()]
         return self.frame.bottom() - fraction * self.frame.height()
 
     def place(self, xs: Any, ys: Any) -> Array:
@@ -251,16 +254,19 @@ class Canvas:
 
     def exact_level(self, value: float, words: str) -> None:
         """Where the exact solution lies on the upright axis, in ink."""
-        self.level(self.up(value), self.look.ink, 1.2, DASHED)
-        self.label(words, (self.frame.left(), self.up(value)), gap=2)
+        y = self.up(value)
+        self.level(y, self.look.ink, 1.2, DASHED)
+        if self.frame.top() <= y <= self.frame.bottom() - self.footroom + 1:
+            self.labelled.append(self.text(words, self.frame.left() + 5, y + 1, "", (0, 0), 11))
 
     def key(
         self, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None
     ) -> None:
-        """One line of a legend in the top left corner."""
+        """One line of a legend in the top left corner, or from row −1 up in the bottom left."""
         line = 15 * self.look.scale
         x, y = self.frame.left() + 8, self.frame.top() + line * (row + 0.6)
-        self.plate(QRectF(x - 3, y - line / 2, 2.4 * line + self.width_of(words, 11), line), 0.7)
+        y += (self.frame.height() - 0.3 * line) * (row < 0)
+        self.plate(QRectF(x - 3, y - line / 2, 2.4 * line + self.width_of(words, 11), line), 0.85)
         if style:
             self.rule(QLineF(x, y, x + 1.8 * line, y), colour, 1.6, style)
         self.marks((x + 0.9 * line, y), colour, 3.4, shape)

@@ -45,6 +45,8 @@ def draw_axes(canvas: Canvas, grid: bool) -> None:
     look, frame, bounds = canvas.look, canvas.frame, canvas.bounds
     for value, text in _up_ticks(canvas.y, frame, look):
         y = canvas.up(value)
+        if value and y > frame.bottom() - canvas.footroom - 1 and canvas.footroom:
+            continue
         if grid:
             canvas.level(y, look.grid)
         canvas.text(text, frame.left() - 6, y, look.muted, (1, 0.5), TICK_SIZE)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
 from descent_lab.core.lab import Entry, Result, setting_text
-from descent_lab.core.rules import describe
+from descent_lab.core.rules import describe_all
 from descent_lab.core.settings import settings_of
 from descent_lab.gui.look import Look
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
@@ -23,11 +23,10 @@ class _Item(NamedTuple):
 
 
 def _in_full(entry: Entry) -> str:
-    solver, rules = entry.trace.solver, entry.trace.rules
+    solver, own = entry.trace.solver, entry.run.rules
     values = {spec.label: getattr(solver, key) for key, spec in settings_of(solver).items()}
     settings = [setting_text(label, value) for label, value in values.items() if value]
-    ending = " or ".join(describe(*rule) for rule in rules.items())
-    return ", ".join([solver.title, *settings]) + f"; until {ending}" * bool(ending)
+    return ", ".join([solver.title, *settings]) + (f"; until {describe_all(own)}" if own else "")
 
 
 class Legend(NamedTuple):

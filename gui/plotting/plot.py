@@ -13,6 +13,7 @@ from descent_lab.gui.plotting.frame import draw_axes, frame_within
 from descent_lab.gui.stage import Stage
 
 _WHOLE = [[0, 1], [0, 1]]
+_FOOTROOM = 14
 
 
 class Plot(pg.GraphicsView):  # type: ignore[misc]
@@ -61,6 +62,10 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         """Whether a unit is as long on both axes."""
         return False
 
+    def has_footroom(self) -> bool:
+        """Whether to keep a band under the data, for the labels of its levels."""
+        return False
+
     def excuse(self) -> str:
         """Why there is nothing to draw, if there isn't. Asking begins any work that it needs."""
         return ""
@@ -102,13 +107,16 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if excuse := self.excuse():
             Canvas.plain(painter, look, bounds).message(excuse)
             return None
-        canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
+        footroom = _FOOTROOM * look.scale * self.has_footroom()
+        canvas = Canvas(
+            painter, look, bounds, *self._layout(bounds, look, footroom), layers, footroom
+        )
         with canvas.within(bounds):
             canvas.layer("still", self.edition, self._draw_backdrop)
             self.draw_live(canvas)
         return canvas
 
-    def _layout(self, bounds: QRectF, look: Look) -> tuple[QRectF, Axis, Axis]:
+    def _layout(self, bounds: QRectF, look: Look, footroom: float) -> tuple[QRectF, Axis, Axis]:
         # The view holds still under a hand that has zoomed it or is dragging in it.
         if self._home is None or (self._home_is_stale and not (self._gesture or self.is_zoomed)):
             self._home, self._home_is_stale = self.axes(), False
@@ -116,6 +124,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         frame = frame_within(bounds, look, x, y.part(*up)) if self.has_axes else bounds
         if self.is_to_scale():
             x, y = equalised(x, y, frame.width(), frame.height())
+        elif footroom:
+            y = y.part(-footroom / max(frame.height() - footroom, footroom), 1)
         return frame, x.part(*across), y.part(*up)
 
     def _draw_backdrop(self, canvas: Canvas) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu
 
 from descent_lab.core.experiment import MOST_RUNS, Experiment, Run
 from descent_lab.core.lab import solver_for
-from descent_lab.core.rules import Rules, describe
+from descent_lab.core.rules import Rules, describe_all
 from descent_lab.core.settings import Number, settings_of
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sweep import span
@@ -84,8 +84,7 @@ class Card(QFrame):
         if self.rules:
             self.rules.setVisible(rules is not None and unfolded)
             self.rules.present(rules or {})
-        listed = " or ".join(describe(*rule) for rule in (rules or {}).items())
-        words = "Its own rules:" if unfolded else f"Own rules: {listed or 'none'}"
+        words = "Its own rules:" if unfolded else f"Own rules: {describe_all(rules or {})}"
         say(self._own_rules, "" if rules is None else words)
 
     def restyle(self) -> None:

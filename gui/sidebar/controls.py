@@ -12,13 +12,14 @@ from descent_lab.core.errors import InputError
 from descent_lab.core.experiment import Experiment
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.notation import number
-from descent_lab.core.settings import Number, OneOf, Setting, Switch
+from descent_lab.core.settings import Number, Numbers, OneOf, Setting, Switch, Text
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.widgets import (
     STRETCH,
     Dropdown,
     Slider,
     check,
+    column,
     described,
     label,
     row,
@@ -128,7 +129,10 @@ class Control(QWidget):
         name = label(spec.label, "muted")
         name.setMinimumWidth(70)
         if not isinstance(spec, Number):
-            self.setLayout(row(name, self.input))
+            is_long = isinstance(spec, Text) or (isinstance(spec, Numbers) and spec.fewest > 4)
+            self.setLayout(
+                column(name, self.input, spacing=2) if is_long else row(name, self.input)
+            )
             return
         if slides:
             self.slider = Slider(spec.label, spec.help, self._slide)

@@ -19,7 +19,8 @@ class RuleRows(QWidget):
         super().__init__()
         self._section, self._change = section, change
         self._rules: Rules = {}
-        self._limits = {name: rule.default for name, rule in RULES.items()}
+        self._document: object = None
+        self._limits: dict[str, float] = {}
         """Remembered while a rule is off."""
         self.checks = {
             name: check(rule.limit.label, rule.limit.help, partial(self._switch, name))
@@ -34,7 +35,10 @@ class RuleRows(QWidget):
 
     def present(self, rules: Rules) -> None:
         self._rules = rules
+        if self._document is not (document := self._section.session.document):
+            self._limits = {name: rule.default for name, rule in RULES.items()}
         self._limits |= rules
+        self._document = document
         for name in RULES:
             self.checks[name].setChecked(name in rules)
             self.fields[name].present(self._limits[name], automatic=name not in rules)

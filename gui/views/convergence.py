@@ -76,6 +76,9 @@ class MeasurePlot(Plot):
             self.reset_zoom()
         super().refresh()
 
+    def has_footroom(self) -> bool:
+        return bool(self.stage.result.setup.solution or self._thresholds())
+
     def excuse(self) -> str:
         return "" if self.stage.result.entries else "Add a solver, or switch one on."
 
@@ -94,7 +97,7 @@ class MeasurePlot(Plot):
         elif MEASURES[self.measure].is_share:
             return steps, Axis.around([*values, 1.0], unit=0.01, suffix=" %")
         else:
-            height = Axis.around(values)
+            height = Axis.around(values).part(0.05 * self.has_footroom(), 1)
         return steps, height
 
     def _exact_level(self) -> float:
@@ -161,14 +164,14 @@ class MeasurePlot(Plot):
             if self.measure == "objective":
                 words = f"{solution.label} f(x*) = {number(level, 5)}"
             elif isinstance(canvas.y, LogAxis):
-                words += ": 0, off the scale"
+                words += " (zero)"
             canvas.exact_level(level, words)
         elif self.slot == "error" and not self.tested:
             words = "No minimum is known, so there is no error to plot."
             canvas.label(words, (frame.right(), frame.top()), canvas.look.muted, 0)
-        for limit in sorted(self._thresholds()):
-            point = (frame.right(), canvas.up(limit))
-            canvas.label(f"stop below {number(limit)}", point, canvas.look.muted, 2)
+        if limits := sorted(self._thresholds()):
+            words = f"··· stop below {', '.join(map(number, limits))}"
+            canvas.text(words, frame.right() - 4, frame.bottom() + 1, canvas.look.muted, (1, 1), 11)
 
     def _point(self, canvas: Canvas, entry: Entry, step: int) -> tuple[float, float]:
         step = min(step, entry.trace.steps)

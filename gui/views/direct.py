@@ -20,7 +20,7 @@ from descent_lab.gui.session import Session
 from descent_lab.gui.stage import Stage, Study
 from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import column, tool
+from descent_lab.gui.widgets import button
 
 _FIGURES: dict[str, Callable[[Comparison], float]] = {
     "‖x − x*‖": lambda found: found.distance,
@@ -45,7 +45,7 @@ class BarsPlot(Plot):
 
     def excuse(self) -> str:
         if not self._study.is_about(_about(self.stage.result)):
-            return "Press Compare to solve this problem by every direct method, and time them all."
+            return "Press Compare, or the . key, to solve this\nby every direct method and time them all."
         return "" if self._study.value else self._study.excuse
 
     def draw_still(self, canvas: Canvas) -> None:
@@ -62,7 +62,10 @@ class BarsPlot(Plot):
             )
             if row.breakdown:
                 where = (area.left() + names, top + pitch / 2)
-                canvas.text("breaks down", *where, look.caution, (0, 0.5), size)
+                reason = metrics.elidedText(
+                    row.breakdown, Qt.TextElideMode.ElideRight, area.width() - names
+                )
+                canvas.text(reason, *where, look.caution, (0, 0.5), size)
         colours = {e.label: look.colour(e.run.colour) for e in self.stage.result.entries}
         figure, width = self.stage.chosen(_FIGURE, _FIGURES), (area.width() - names) / 2
         columns: dict[str, Callable[[Comparison], float]] = {
@@ -87,7 +90,6 @@ class BarsPlot(Plot):
 
 class DirectView(Panel):
     name, title = "direct-methods", "Direct methods"
-    report_title = "Direct methods and timings"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -95,17 +97,20 @@ class DirectView(Panel):
         self.study.advanced.connect(self.catch_up)
         self.plot = BarsPlot(self.stage, self.study)
         self.numbers = TableView(self.stage, "The methods compared", digits=3)
-        self.compare = tool("Compare", "Run and time every method (.)", self._compare, "link")
+        self.compare = button("Compare", "Run and time every method (.)", self._compare)
+        self.compare.setProperty("role", "main")
         figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
-        copy = tool("Copy numbers", "Copy the table.", self.numbers.copy)
-        body = column(self.plot, self.numbers)
-        body.setStretch(0, 1)
-        body.setStretch(1, 1)
-        self.lay_out({self.plot: 1}, [figure, copy], body, lead=self.compare)
+        self.lay_out(
+            {self.plot: 1}, [figure, self.copier(self.numbers)], self.compare, self.numbers, 100
+        )
 
     @staticmethod
     def applies(result: Result) -> bool:
         return isinstance(result.setup.problem, LeastSquares)
+
+    @staticmethod
+    def report_title(result: Result) -> str:
+        return "Direct methods and timings"
 
     def caption(self) -> str:
         return "All timed on the original A and b."
@@ -126,8 +131,10 @@ class DirectView(Panel):
 
     def follow_result(self) -> None:
         super().follow_result()
-        self.numbers.setVisible(bool(table := self.table()))
-        self.numbers.present(table or Table([], []))
+        self.numbers.present(self.table() or Table([], []))
+
+    def has_numbers(self) -> bool:
+        return self.table() is not None
 
     def _compare(self) -> None:
         result = self.stage.result

@@ -27,7 +27,7 @@ from descent_lab.gui.stage import Stage, Study
 from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import gliding_x
-from descent_lab.gui.widgets import column, described, label, row, say, tool
+from descent_lab.gui.widgets import column, described, holding, label, row, say
 
 _RESIDUALS = "residuals"
 _REACH = 9
@@ -150,7 +150,6 @@ class FitPlot(Plot):
 
 class FitView(Panel):
     name, title = "fit", "Fit"
-    report_title = "Regression"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -162,19 +161,21 @@ class FitView(Panel):
         self.query = described(QLineEdit(), "Predict at", "Type the predictors' values.")
         self.query.setMaximumWidth(170)
         self.query.textChanged.connect(self.catch_up)
-        asking = row(self.query, self.prediction, spacing=10)
+        asking = row(label("Predict at", "muted"), self.query, self.prediction, spacing=10)
         asking.setStretchFactor(self.prediction, 1)
-        body = column(self.plot, self.numbers, self.overall, asking, spacing=3)
-        body.setStretchFactor(self.plot, 1)
-        options = [
-            self.toggle(_RESIDUALS, "Residuals", "Plot what the exact fit leaves over."),
-            tool("Copy numbers", "Copy the estimates.", self.numbers.copy),
-        ]
-        self.lay_out({self.plot: 1}, list(options), body)
+        statistics = holding(column(self.numbers, self.overall, asking, spacing=3))
+        residuals = self.toggle(_RESIDUALS, "Residuals", "Plot what the exact fit leaves over.")
+        self.lay_out({self.plot: 1}, [residuals, self.copier(self.numbers)], under=statistics)
 
     @staticmethod
     def applies(result: Result) -> bool:
         return isinstance(result.setup.problem, Fitted)
+
+    @staticmethod
+    def report_title(result: Result) -> str:
+        problem = result.setup.problem
+        is_a_model = isinstance(problem, Fitted) and problem.data.has_intercept
+        return "Regression" if is_a_model or problem.size <= 2 else ""
 
     def caption(self) -> str:
         problem = _fitted(self.stage)
@@ -223,7 +224,7 @@ class FitView(Panel):
         self.numbers.setEnabled(True)
         self.numbers.present(fit_report.estimates_table(problem, found))
         say(self.overall, fit_report.overall(found))
-        self.query.setPlaceholderText(f"predict at {', '.join(problem.inputs[:4])}")
+        self.query.setPlaceholderText(f"{', '.join(problem.inputs[:4])}")
         try:
             asked = self.query.text().strip()
             self.prediction.setText(asked and fit_report.prediction(problem, found, asked))

@@ -95,4 +95,5 @@ class Gallery(QWidget):
             self.tabs.addTab(VIEWS[name].title)
         self.tabs.setCurrentIndex(names.index(wanted) if wanted in names else 0)
         self.tabs.blockSignals(False)
+        self.tabs.setMinimumWidth(min(self.tabs.sizeHint().width(), 610))
         self.choose(wanted)

@@ -129,7 +129,7 @@ class WalkPlot(Plot):
 
     def _draw_walk(self, canvas: Canvas) -> None:
         frame, line, working = canvas.frame, 20 * canvas.look.scale, self.working()
-        split = frame.top() + 0.54 * frame.height()
+        split = frame.top() + 0.57 * frame.height()
         self._draw_network(
             canvas,
             QRectF(frame.left(), frame.top(), frame.width(), split - frame.top()),
@@ -148,10 +148,10 @@ class WalkPlot(Plot):
         problem, look, x = self.problem, canvas.look, shown_x(self.stage)
         entry, line = self.stage.selected, 15 * look.scale
         bright = look.colour(entry.run.colour) if entry else look.accent
+        # Each unit sits a quarter of the way in, with two lines of figures outside it.
+        inset = max(-0.4 * line, 6 * line - area.height() / 2)
         size = min(12, area.width() / look.scale / 48)
-        places = _unit_places(
-            problem.sizes, area.adjusted(3 * line, -0.4 * line, -3.6 * line, 0.4 * line)
-        )
+        places = _unit_places(problem.sizes, area.adjusted(3 * line, inset, -3.6 * line, -inset))
         edges, boxes = _edges(places), []
         for index, ends in enumerate(edges):
             canvas.line(ends, bright if index in lit else look.rule, 3 if index in lit else 1.6)

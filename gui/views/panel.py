@@ -1,18 +1,19 @@
 """One or more plots under a row of options: the unit that is shown, enlarged and exported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QMenu, QToolButton, QWidget
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from descent_lab.core.lab import Result
 from descent_lab.core.tables import Table
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.session import Session
 from descent_lab.gui.stage import Stage
+from descent_lab.gui.table import TableView
 from descent_lab.gui.widgets import Caption, Dropdown, column, menu_tool, row, tool
 
 
@@ -50,8 +51,6 @@ class Panel(Follower):
     title: str
     side_by_side: ClassVar[bool] = False
     """How its plots are arranged in a figure."""
-    report_title: ClassVar[str] = ""
-    """The heading of its section, if the lab report has one for it."""
 
     wants_room = Signal(object)
     wants_copying = Signal(object)
@@ -62,6 +61,7 @@ class Panel(Follower):
         self.session = session
         self.plots: dict[Plot, int] = {}
         """Each with its share of the room."""
+        self._under: QWidget | None = None
         self._caption = Caption()
         self._syncs: list[Callable[[], object]] = []
         self._unzoom = tool("Reset zoom", "Or double-click the plot.", self.reset_zoom, "link")
@@ -70,6 +70,11 @@ class Panel(Follower):
     @staticmethod
     def applies(result: Result) -> bool:
         return True
+
+    @staticmethod
+    def report_title(result: Result) -> str:
+        """The heading of its section, if the lab report has one for it."""
+        return ""
 
     def caption(self) -> str:
         """What a reader needs to know, on the screen and in figures."""
@@ -98,26 +103,30 @@ class Panel(Follower):
     def lay_out(
         self,
         plots: dict[Plot, int],
-        options: list[QWidget],
-        body: QWidget | QLayout | None = None,
+        options: Sequence[QWidget],
         lead: QWidget | None = None,
+        under: QWidget | None = None,
+        under_share: int = 0,
     ) -> None:
-        """The plots are the whole body unless another is given."""
-        self.plots = plots
+        """The plots have 100 shares of the height, and `under` those given or what it needs."""
+        self.plots, self._under = plots, under
         more = menu_tool("⋯", "Zoom, enlarge, copy or export this view.", self._fill_menu)
         header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)
-        header.setStretchFactor(self._caption, 1)
-        whole = column(header, body or self.arranged_plots(), spacing=2)
-        whole.setStretch(1, 1)
-        self.setLayout(whole)
-        for plot in plots:
+        self._caption.setContentsMargins(6 * bool(lead), 0, 0, 0)
+        arranged, whole = (
+            (row if self.side_by_side else column)(spacing=4),
+            column(header, spacing=2),
+        )
+        for plot, share in plots.items():
+            arranged.addWidget(plot, share)
             plot.zoomed.connect(self._offer_reset)
+        whole.addLayout(arranged, 100)
+        if under:
+            whole.addWidget(under, under_share)
+        self.setLayout(whole)
 
-    def arranged_plots(self) -> QLayout:
-        box = (row if self.side_by_side else column)(spacing=4)
-        for plot, share in self.plots.items():
-            box.addWidget(plot, share)
-        return box
+    def copier(self, table: TableView) -> QToolButton:
+        return tool("Copy numbers", "Copy the table, at full precision.", table.copy)
 
     def toggle(self, switch: str, text: str, tip: str, default: bool = False) -> QToolButton:
         return self.toggle_of(lambda: (switch, default), text, tip)
@@ -148,9 +157,25 @@ class Panel(Follower):
 
     def follow_result(self) -> None:
         if self.applies(self.stage.result):
-            self._caption.say("  ·  ".join(filter(None, [self.caption(), self.hint()])))
+            hint = "" if self.stage.look.is_projected else self.hint()
+            self._caption.say("  ·  ".join(filter(None, [self.caption(), hint])))
             for sync in self._syncs:
                 sync()
+            self._offer_numbers()
+
+    def has_numbers(self) -> bool:
+        return True
+
+    def _offer_numbers(self) -> None:
+        """On a projector they would crowd the plot out, unless the panel is enlarged."""
+        if self._under:
+            has_room = (
+                not self.stage.look.is_projected or self.width() > 0.8 * self.window().width()
+            )
+            self._under.setVisible(has_room and self.has_numbers())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._offer_numbers()
 
     def reset_zoom(self) -> None:
         for plot in self.plots:

@@ -98,14 +98,16 @@ class PathPlot(Plot):
             for band in bands:
                 ground = QPainterPath()
                 for ring in band.rings:
-                    ground.addPolygon(polygon(corner + size * ring))
+                    ground.addPolygon(polygon(corner + size * ring.clip(0, 1)))
                 canvas.painter.fillPath(
                     ground, mix(look.paper, look.land, 0.12 + 0.88 * band.height)
                 )
             canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             canvas.painter.setPen(canvas.pen(mix(look.land, look.muted, 0.35), 0.8))
             for line in (line for band in bands for line in band.lines):
-                canvas.painter.drawPolyline(polygon(corner + size * line))
+                canvas.painter.drawPolyline(polygon(corner + size * line.clip(0, 1)))
+            canvas.painter.setBrush(Qt.BrushStyle.NoBrush)
+            canvas.painter.drawRect(frame)  # where the lines leave the view, they run along this
 
     def _draw_arrows(self, canvas: Canvas, entry: Entry) -> None:
         """The step is drawn to scale. The others have no length in x, and show direction alone."""

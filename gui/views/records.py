@@ -1,7 +1,7 @@
 """The Results and Iterates tables."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from descent_lab.core.tables import Row, Table, iterates_table, results_table
@@ -15,7 +15,7 @@ from descent_lab.gui.widgets import Caption, column, row, tab_bar, tool
 
 class Records(Follower):
     outgrown = Signal()
-    """The results have another number of rows."""
+    """The table on show has another number of rows."""
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -34,12 +34,16 @@ class Records(Follower):
         self.setLayout(column(header, self._stack, spacing=2))
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self.catch_up)
+        self.tabs.currentChanged.connect(self.outgrown)
         self.results.chosen.connect(self._select)
         self.iterates.chosen.connect(stage.wants_step)
 
-    def wanted_height(self) -> int:
-        rows = max(len(self.results.table.rows), 3)
-        return self.tabs.sizeHint().height() + self.results.height_for(rows) + 6
+    def wanted_height(self, most: int) -> int:
+        """For as many whole rows as there is room and use for."""
+        rows = len(self._stack.currentWidget().table.rows)  # type: ignore[attr-defined]
+        above = self.tabs.sizeHint().height() + 4
+        heights = (above + self.results.height_for(n) for n in range(min(rows, 24), 2, -1))
+        return next((h for h in heights if h <= most), above + self.results.height_for(2))
 
     def follow_result(self) -> None:
         entry = self.stage.selected
@@ -64,6 +68,10 @@ class Records(Follower):
         self.results.present(Table(table.headers, rows), icons)
         if len(rows) != before:
             self.outgrown.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.outgrown.emit()
 
     def follow_step(self) -> None:
         if self.tabs.currentIndex():

@@ -1,8 +1,6 @@
 """The components of xₖ on their way to those of x*."""
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter
 
 from descent_lab.core import tables
 from descent_lab.core.arrays import Array
@@ -15,7 +13,6 @@ from descent_lab.gui.session import Session
 from descent_lab.gui.stage import Stage
 from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import tool
 
 MOST_MARKED = 100
 """With more components than this, markers would merge, and a curve takes their place."""
@@ -83,12 +80,9 @@ class SolutionView(Panel):
         super().__init__(session)
         self.plot = SolutionPlot(self.stage, "The components of x beside those of x*")
         self.numbers = TableView(self.stage, "The components of x", digits=10)
-        body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        body.addWidget(self.plot)
-        body.addWidget(self.numbers)
-        body.setSizes([650, 350])
-        copy = tool("Copy numbers", "Copy them all, at full precision.", self.numbers.copy)
-        self.lay_out({self.plot: 1}, [copy], body)
+        self.lay_out(
+            {self.plot: 1}, [self.copier(self.numbers)], under=self.numbers, under_share=55
+        )
 
     def caption(self) -> str:
         return "x* is in ink." if self.stage.result.setup.solution else ""

@@ -58,6 +58,9 @@ class ValuesPlot(_SpectrumPlot):
 
 
 class ModesPlot(_SpectrumPlot):
+    def has_footroom(self) -> bool:
+        return True
+
     def errors(self, x: Array) -> Array:
         solution = self.stage.result.setup.solution
         assert solution

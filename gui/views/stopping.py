@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtCore import Qt
 
 from descent_lab.core import studies
 from descent_lab.core.lab import Result
@@ -11,6 +12,7 @@ from descent_lab.core.measures import MEASURES
 from descent_lab.core.progress import Progress
 from descent_lab.core.rules import RULES
 from descent_lab.core.tables import Table
+from descent_lab.gui.look import Look
 from descent_lab.gui.plotting.axes import Axis, LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, DOTTED, SOLID, Canvas
 from descent_lab.gui.plotting.markers import shape_of
@@ -19,7 +21,6 @@ from descent_lab.gui.session import Session
 from descent_lab.gui.stage import Stage, Study
 from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import column, tool
 
 _FINE = np.logspace(0, -10, 101)
 _STYLES = (SOLID, DASHED, DOTTED, SOLID)
@@ -62,52 +63,55 @@ class StopsPlot(Plot):
             LogAxis.around(heights, label=self._label),
         )
 
-    def draw_still(self, canvas: Canvas) -> None:
-        entry, look = self.stage.selected, canvas.look
+    def _strokes(self, look: Look) -> Iterator[tuple[str, str, str, Qt.PenStyle]]:
+        """Each rule's name, colour, shape and line."""
+        entry = self.stage.selected
         assert entry
-        for index, (name, stops) in enumerate(self.stops.items()):
+        for index, name in enumerate(self.stops):
             colour = look.ink if name == "error" else look.colour(entry.run.colour)
+            yield name, colour, shape_of(index), _STYLES[index % len(_STYLES)]
+
+    def draw_still(self, canvas: Canvas) -> None:
+        for name, colour, shape, style in self._strokes(canvas.look):
+            stops = self.stops[name]
             points = canvas.place(stops.tolerances, getattr(stops, self._field))
-            canvas.line(points, colour, 1.6, _STYLES[index % len(_STYLES)])
-            canvas.marks(points[::10], colour, 3.4, shape_of(index))
-            if self._field == "errors":
-                title = MEASURES[RULES[name].measure or ""].title
-                canvas.key(index, title, colour, shape_of(index), _STYLES[index % len(_STYLES)])
+            canvas.line(points, colour, 1.6, style)
+            canvas.marks(points[::10], colour, 3.4, shape)
 
     def draw_live(self, canvas: Canvas) -> None:
         entry, step = self.stage.selected, self.stage.step
         assert entry
-        now = (
-            entry.trace.at("error", step)
-            if self._field == "errors"
-            else min(step, entry.trace.steps)
-        )
-        canvas.level(canvas.up(now), canvas.look.muted)
+        if self._field == "errors":
+            canvas.level(canvas.up(entry.trace.at("error", step)), canvas.look.muted)
+            return
+        canvas.level(canvas.up(min(step, entry.trace.steps)), canvas.look.muted)
+        for row, (name, colour, shape, style) in enumerate(
+            self._strokes(canvas.look), -len(self.stops)
+        ):
+            canvas.key(row, MEASURES[RULES[name].measure or ""].title, colour, shape, style)
 
 
 class StoppingView(Panel):
     name, title = "stopping", "Stopping"
     side_by_side = True
-    report_title = "Where each stopping rule would have stopped"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._study: Study[_Found] = Study(self.stage, self)
         self._study.advanced.connect(self.catch_up)
-        self.plots = {
-            StopsPlot(self.stage, "errors", "error where it stops", self._study): 1,
-            StopsPlot(self.stage, "steps", "step where it stops", self._study): 1,
-        }
+        self.errors = StopsPlot(self.stage, "errors", "error where it stops", self._study)
+        self.steps = StopsPlot(self.stage, "steps", "step where it stops", self._study)
         self.numbers = TableView(self.stage, "Where each rule stops")
-        body = column(self.arranged_plots(), self.numbers)
-        body.setStretch(0, 2)
-        body.setStretch(1, 1)
-        copy = tool("Copy numbers", "Copy the table.", self.numbers.copy)
-        self.lay_out(self.plots, [copy], body)
+        plots: dict[Plot, int] = {self.errors: 1, self.steps: 1}
+        self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers, under_share=50)
 
     @staticmethod
     def applies(result: Result) -> bool:
         return result.setup.solution is not None
+
+    @staticmethod
+    def report_title(result: Result) -> str:
+        return "Where each stopping rule would have stopped"
 
     def caption(self) -> str:
         entry = self.stage.selected

@@ -6,15 +6,18 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 from descent_lab.core.explanation import explain_step
 from descent_lab.gui.look import mix
 from descent_lab.gui.stage import Stage
-from descent_lab.gui.typeset import draw_flowed
+from descent_lab.gui.typeset import draw_flowed, fitting_size
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets import tooltip
+
+_LARGEST = 16
 
 
 class StepStrip(Follower):
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
         self.heading, self.equations = "", list[str]()
+        self._size = _LARGEST
         self.setAccessibleName("The current step")
 
     def follow_result(self) -> None:
@@ -42,7 +45,7 @@ class StepStrip(Follower):
             painter.setFont(look.font(13, bold=True))
             painter.setPen(QColor(look.colour(entry.run.colour) if entry else look.muted))
             heading = painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, self.heading)
-            if entry and look.scale == 1:
+            if entry and not look.is_projected:
                 idea = entry.trace.solver.help.partition(". ")[0] + "."
                 if (
                     QFontMetricsF(look.font(12)).horizontalAdvance(idea)
@@ -53,4 +56,7 @@ class StepStrip(Follower):
                     painter.drawText(inside, Qt.AlignmentFlag.AlignRight, idea)
             painter.setPen(QColor(look.ink))
             inside.setTop(heading.bottom())
-            draw_flowed(painter, self.equations, inside, 16 * look.scale)
+            # It only shrinks while the markers move, so that it does not flicker between sizes.
+            largest = self._size if self.stage.position % 1 else round(_LARGEST * look.scale)
+            self._size = fitting_size(self.equations, inside, largest)
+            draw_flowed(painter, self.equations, inside, self._size)

@@ -116,16 +116,16 @@ class SurfacePlot(Plot):
         cells = cells[np.argsort(cells.mean(axis=1)[:, :2] @ camera[2, :2])]
         normals = np.cross(cells[:, 2] - cells[:, 0], cells[:, 3] - cells[:, 1])
         light = normals @ (np.array([-0.45, 0.6, 0.66]) @ camera) / np.linalg.norm(normals, axis=1)
-        tones = (mix(look.paper, look.land, 0.35), mix(look.land, look.muted, 0.35))
+        tones = (mix(look.paper, look.land, 0.5), mix(look.land, look.accent, 0.42))
         low, high = np.array([tone.getRgbF() for tone in tones])[:, :3]
         shares = cells[:, :, 2].mean(axis=1, keepdims=True) / _HEIGHT + 0.4
-        colours = (low + shares * (high - low)) * (0.78 + 0.24 * np.abs(light[:, None]))
+        colours = (low + shares * (high - low)) * (0.8 + 0.27 * np.abs(light[:, None]))
         fills = (255 * colours.clip(0, 1)).astype(int).tolist()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for corners, fill in zip(seen(cells).clip(-1e4, 1e4).tolist(), fills, strict=True):
             colour = QColor(*fill)
             painter.setBrush(colour)
-            painter.setPen(colour.darker(107))
+            painter.setPen(colour.darker(110))
             painter.drawConvexPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
         setup = self.stage.result.setup
         if setup.plane and not setup.plane.is_slice:
