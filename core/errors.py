@@ -4,6 +4,11 @@
 class InputError(Exception):
     """Input that can't be used. Its text is for the user: the cause, the place, what to do."""
 
+    @property
+    def headline(self) -> str:
+        """The cause alone, without the listing or quotation that may follow it."""
+        return str(self).partition("\n")[0]
+
 
 class Cancelled(Exception):
     """The user no longer wants the result."""

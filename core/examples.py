@@ -1,5 +1,6 @@
 """The shipped experiments."""
 
+from functools import cache
 from pathlib import Path
 
 from descent_lab.core import store
@@ -45,3 +46,13 @@ def example_path(name: str) -> Path:
 
 def example(name: str) -> Experiment:
     return store.load(example_path(name))
+
+
+@cache
+def titles() -> dict[str, str]:
+    return {name: example(name).title for name in EXAMPLES}
+
+
+def name_of(experiment: Experiment) -> str | None:
+    """The example that it began as, going by its title."""
+    return next((name for name, title in titles().items() if title == experiment.title), None)

@@ -57,3 +57,7 @@ def describe(name: str, limit: float) -> str:
     if name == "steps":
         return f"steps reached {int(limit):,}"
     return f"{RULES[name].limit.label.lower()} {number(limit)}"
+
+
+def describe_all(rules: Rules) -> str:
+    return " or ".join(describe(*rule) for rule in (rules or {"steps": STEP_CAP}).items())

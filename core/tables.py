@@ -81,11 +81,8 @@ def results_table(result: Result) -> Table:
     rows = [_result_row(entry, names) for entry in result.entries]
     if solution:
         headers.append("Error ÷ ‖x*‖")
-        title = (
-            "Local minimum" if solution.label == "local" else f"{solution.label.title()} solution"
-        )
         share = Share(0 if norm(solution.x) else math.nan)
-        rows.insert(0, [title, "", "", solution.objective, 0.0, 0.0, share])
+        rows.insert(0, [solution.title, "", "", solution.objective, 0.0, 0.0, share])
     return Table(headers, rows)
 
 
@@ -102,6 +99,15 @@ def iterates_table(trace: Trace) -> Table:
     shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
     columns = [range(trace.steps + 1), *(trace[name] for name in names)]
     return Table(["k", *(MEASURES[name].heading for name in names)], ColumnRows(columns, shares))
+
+
+def solution_table(result: Result, step: int) -> Table:
+    """Each unknown in x*, and in each run at `step`."""
+    problem, solution = result.setup.problem, result.setup.solution
+    columns = {f"{solution.label} x*": solution.x} if solution else {}
+    columns |= {entry.label: entry.trace.state(step).x for entry in result.entries}
+    rows = ColumnRows([problem.names, *map(problem.reported, columns.values())])
+    return Table(["Unknown", *columns], rows)
 
 
 def measure_cell(name: str, value: float) -> float:

@@ -13,7 +13,7 @@ from descent_lab.core.setup import Setup
 from descent_lab.core.studies import sample_steps
 
 LEVELS = 16
-_GRID = 130
+_GRID = 160
 
 
 def landmarks(setup: Setup) -> tuple[Array, Array]:
@@ -71,7 +71,7 @@ def contour_bands(relief: Callable[[Array], Array], box: Box, floor: Array | Non
     lowest = heights.min()
     roots = np.ma.sqrt(heights - lowest)
     # Equal shares of the view would all go to the walls, so the low ground gets more.
-    shares = np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2.6
+    shares = np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2.3
     levels = np.unique([-1, *np.sqrt(np.quantile(in_view, shares) - lowest), np.inf])
     tracer: Any = contour_generator(
         grid[..., 0], grid[..., 1], roots, line_type="Separate", fill_type="ChunkCombinedOffset"

@@ -7,8 +7,10 @@ import numpy as np
 
 from descent_lab.core.arrays import norm
 from descent_lab.core.driver import FALLEN
+from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.lab import Entry, Result
-from descent_lab.core.notation import number, percent
+from descent_lab.core.notation import number, percent, point
+from descent_lab.core.problems.data import Data
 from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.rules import tolerances
 from descent_lab.core.settings import settings_of
@@ -71,6 +73,25 @@ def notices(result: Result) -> list[str]:
     if setup.solution is None and any("error" in rules for rules in chosen):
         said.append("No minimum is known here, so the error rule never holds.")
     return said
+
+
+def conditions(result: Result) -> str:
+    """What a reader needs, besides the solvers, to repeat the runs."""
+    experiment, setup, said = result.experiment, result.setup, []
+    if isinstance(source := experiment.source, Data):
+        origin = " + ".join(file.path.name for file in source.files) or "a pasted table"
+        said.append(f"The data is {source.choice.summary}, from {origin}.")
+    if not setup.start.any():
+        said.append("The start is zero.")
+    elif setup.problem.size <= 12 or isinstance(experiment.start, tuple):
+        said.append(f"The start is {point(setup.start, 9)}.")
+    else:
+        said.append(f"The start is drawn from seed {experiment.seed}.")
+    if setup.batches:
+        said.append(f"Batches of {setup.batches.size} rows are drawn from seed {experiment.seed}.")
+    if experiment.exact in METHODS and isinstance(setup.problem, Fitted):
+        said.append(f"Method for x*: {METHODS[experiment.exact].title}.")
+    return " ".join(said)
 
 
 def summary(result: Result) -> dict[str, Any]:

@@ -1,3 +1,1 @@
 """The window and the command line."""
-
-import descent_lab.gui._pending

@@ -19,6 +19,11 @@ class Choice:
     degree: int = 1
     transpose: bool = False
 
+    @property
+    def summary(self) -> str:
+        names = ", ".join(self.matrix[:6]) + ", …" * (len(self.matrix) > 6)
+        return f"{self.target or '?'} against {names or '?'}"
+
 
 class Ambiguous(InputError):
     """The user has to choose. `reason` says why, and the full text is for the command line."""

@@ -60,6 +60,10 @@ class Solution:
         best: Array = self.points[0]
         return best
 
+    @property
+    def title(self) -> str:
+        return "Local minimum" if self.label == "local" else f"{self.label.title()} solution"
+
     def distances(self, xs: Array) -> Array:
         """From each row to the nearest minimum."""
         nearest: Array = np.min([norms(xs - point) for point in self.points], axis=0)

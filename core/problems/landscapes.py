@@ -92,7 +92,7 @@ class Valley(Source):
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
         along, across = f"({cos}x + {sin}y)", f"({cos}y - {sin}x)"
         valley = surface(f"({along}^2 + {self.condition}{across}^2)/2", np.array([-3.0, -0.5]))
-        valley.box = Box(-4, 4, -4, 4)
+        valley.box = Box(-3.5, 1.5, -2.4, 1.2)
         valley.objective_text = (
             f"½(u^{{2}} + {number(self.condition, 4)}v^{{2}}), "
             f"with u and v turned {number(self.angle, 3)}° from x and y"

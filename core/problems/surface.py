@@ -173,7 +173,7 @@ def _view(start: Array, known: Solution | None) -> Box:
         nearest = known.points[np.argsort(norms(known.points - start))[:6]]
         shown = np.vstack([start, nearest, known.x])
         centre = (shown.min(axis=0) + shown.max(axis=0)) / 2
-        margin = 0.6 * np.abs(nearest[0] - start).max()
+        margin = 0.35 * np.abs(nearest[0] - start).max()
         half = float(0.55 * np.ptp(shown, axis=0).max() + margin) or 1.0
     x, y = centre.tolist()
     return Box(x - half, x + half, y - half, y + half)

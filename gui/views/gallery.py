@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from descent_lab.gui.session import Session
@@ -61,6 +61,12 @@ class Gallery(QWidget):
     def built(self) -> list[Panel]:
         return list(self._views.values())
 
+    def minimumSizeHint(self) -> QSize:
+        """Wide enough for the tabs, within reason."""
+        return (
+            super().minimumSizeHint().expandedTo(QSize(min(self.tabs.sizeHint().width(), 610), 0))
+        )
+
     def view(self, name: str) -> Panel:
         if name not in self._views:
             self._views[name] = VIEWS[name](self._session)
@@ -95,5 +101,4 @@ class Gallery(QWidget):
             self.tabs.addTab(VIEWS[name].title)
         self.tabs.setCurrentIndex(names.index(wanted) if wanted in names else 0)
         self.tabs.blockSignals(False)
-        self.tabs.setMinimumWidth(min(self.tabs.sizeHint().width(), 610))
         self.choose(wanted)
