@@ -15,8 +15,13 @@ GRACE = 0.4
 """Seconds to wait for the experiment, so that the first example does not flash up before it."""
 
 
+def share_the_interpreter() -> None:
+    """Or the worker would hold each frame up for 5 ms at a time."""
+    sys.setswitchinterval(0.0002)
+
+
 def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
-    sys.setswitchinterval(0.0002)  # or the worker would hold each frame up for 5 ms at a time
+    share_the_interpreter()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     window = Window(Path(folder))

@@ -233,7 +233,8 @@ def _box(
 
 
 def holding(layout: QLayout, name: str = "") -> QWidget:
-    widget = QWidget(objectName=name)
+    widget = QWidget()
+    widget.setObjectName(name)
     widget.setLayout(layout)
     return widget
 

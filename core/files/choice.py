@@ -38,6 +38,10 @@ class Ambiguous(InputError):
             f"Choose A with --matrix NAME,… and b with --target NAME{example}"
         )
 
+    @property
+    def headline(self) -> str:
+        return self.reason
+
 
 def as_options(choice: Choice) -> str:
     def quoted(text: str) -> str:

@@ -45,7 +45,7 @@ class BarsPlot(Plot):
 
     def excuse(self) -> str:
         if not self._study.is_about(_about(self.stage.result)):
-            return "Press Compare, or the . key, to solve this\nby every direct method and time them all."
+            return "Press Compare, or the . key, to run and time every direct method."
         return "" if self._study.value else self._study.excuse
 
     def draw_still(self, canvas: Canvas) -> None:

@@ -92,7 +92,7 @@ class PathPlot(Plot):
         box = Box(canvas.x.low, canvas.x.high, canvas.y.low, canvas.y.high)
         floor = next(iter(terrain.landmarks(setup)[1]), None)
         bands = terrain.contour_bands(setup.problem.relief(self.plane), box, floor)
-        corner, size = (frame.left(), frame.bottom()), (frame.width(), -frame.height())
+        corner, size = np.array([(frame.left(), frame.bottom()), (frame.width(), -frame.height())])
         with canvas.within(frame):
             canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             for band in bands:

@@ -38,9 +38,13 @@ class Records(Follower):
         self.results.chosen.connect(self._select)
         self.iterates.chosen.connect(stage.wants_step)
 
+    @property
+    def current(self) -> TableView:
+        return self.iterates if self.tabs.currentIndex() else self.results
+
     def wanted_height(self, most: int) -> int:
         """For as many whole rows as there is room and use for."""
-        rows = len(self._stack.currentWidget().table.rows)  # type: ignore[attr-defined]
+        rows = len(self.current.table.rows)
         above = self.tabs.sizeHint().height() + 4
         heights = (above + self.results.height_for(n) for n in range(min(rows, 24), 2, -1))
         return next((h for h in heights if h <= most), above + self.results.height_for(2))
@@ -82,4 +86,4 @@ class Records(Follower):
             self.stage.select(owner)
 
     def _copy(self) -> None:
-        (self.iterates if self.tabs.currentIndex() else self.results).copy()
+        self.current.copy()

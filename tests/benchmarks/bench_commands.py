@@ -1,0 +1,88 @@
+"""Launch and the command line, each as a whole process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+from fixtures.cases import gaussian
+from harness import Row, race
+
+# Both leave as soon as the paint of their first plot has reached the screen.
+LEAVE_AFTER_PAINT = """
+import os
+from PySide6.QtCore import QTimer
+def leave_after_paint(kind):
+    paint = kind.paintEvent
+    kind.paintEvent = lambda *given: (paint(*given), QTimer.singleShot(0, lambda: os._exit(0)))[0]
+"""
+OUR_WINDOW = """
+from descent_lab.gui import cli, application
+start_qt = application.start_qt
+def hooked():
+    started = start_qt()
+    from descent_lab.gui.plotting.plot import Plot
+    leave_after_paint(Plot)
+    return started
+cli.start_qt = hooked
+cli.main([])
+"""
+BARE_WINDOW = """
+import pyqtgraph as pg
+leave_after_paint(pg.GraphicsView)
+window = pg.plot([1, 3, 2])
+window.resize(1440, 900)
+pg.exec()
+"""
+OUR_COMMAND = "import sys; from descent_lab.gui.cli import main; sys.exit(main())"
+OWN_SCRIPT = """
+import sys, numpy as np, scipy.io
+data = scipy.io.loadmat(sys.argv[1])
+a, b = data["A"], data["b"].ravel()
+exact, x = np.linalg.lstsq(a, b)[0], np.zeros(a.shape[1])
+for _ in range(1000):
+    p = a.T @ (a @ x - b)
+    image = a @ p
+    x = x - (p @ p) / (image @ image) * p
+print(np.linalg.norm(x - exact))
+"""
+
+
+def python(folder, code, *arguments):
+    """With compiled modules cached, as on a user's machine, and with settings of its own."""
+    environment = os.environ | {"XDG_DATA_HOME": str(folder / str(time.time_ns()))}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    if sys.platform == "linux" and "DISPLAY" not in environment:
+        environment["QT_QPA_PLATFORM"] = "offscreen"
+    command = [sys.executable, "-c", code, *arguments]
+    subprocess.run(command, env=environment, cwd=folder, check=True, capture_output=True)
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as name:
+        run = partial(python, folder := Path(name))
+        windows = (partial(run, LEAVE_AFTER_PAINT + code) for code in (OUR_WINDOW, BARE_WINDOW))
+        ours, peer = race(*windows, repeats=7)
+        yield Row("Launch to the first frame", ours, "bare pyqtgraph", peer, 1 / 1.5)
+        for rows, columns in (70, 30), (5000, 300), (50_000, 300), (400, 4000):
+            a, b = gaussian(rows, columns)
+            scipy.io.savemat(folder / "a.mat", {"A": np.abs(a), "b": b})
+            ours, peer = race(
+                partial(run, OUR_COMMAND, "run", "a.mat"),
+                partial(run, OWN_SCRIPT, "a.mat"),
+                repeats=2,
+            )
+            yield Row(f"run, 1,000 steps on {rows:,}×{columns:,}", ours, "NumPy script", peer)
+        for options in (
+            "--example iris --json",
+            "--formula sin(x)+y^2+x^2/9",
+            *(f"--export a.{suffix}" for suffix in ("csv", "mat", "png", "svg", "pdf", "gif")),
+            "--report a.pdf",
+        ):
+            (ours,) = race(partial(run, OUR_COMMAND, "run", *options.split()), repeats=2)
+            yield Row(f"run {options}", ours)

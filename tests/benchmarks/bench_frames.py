@@ -1,0 +1,137 @@
+"""Frames, drags and zooms in the window."""
+
+import statistics
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from bench_runs import plain_rosenbrock
+from fixtures.driving import running_window, settle, show
+from harness import Row, race, seconds
+from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
+from matplotlib.figure import Figure
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from timing_window import frame_time, watched
+
+from descent_lab.core.examples import example
+from descent_lab.core.experiment import Run
+
+MEASURES = ("objective", "relative_change", "error")
+
+
+def race_of(curves, steps):
+    """Runs on the course matrix that are still moving at their last step."""
+    runs = (
+        Run("gradient-descent", {"learning_rate": min(0.003, 40 / steps) / (1 + n)}, colour=n)
+        for n in range(curves)
+    )
+    return replace(example("course"), runs=tuple(runs), rules={"steps": steps})
+
+
+def matplotlib_frame(window):
+    """The same three plots at the same size, blitted over a saved background."""
+    canvas = FigureCanvasQTAgg(Figure())
+    canvas.resize(window.board.convergence.size())
+    lines = []
+    for axes, measure in zip(canvas.figure.subplots(3), MEASURES, strict=True):
+        axes.set_yscale("linear" if measure == "error" else "log")
+        for entry in window.stage.result.entries:
+            values = entry.trace[measure]
+            lines.append((axes.plot(values, linewidth=1.5, animated=True)[0], values))
+    canvas.show()
+    canvas.draw()
+    QApplication.processEvents()
+    background, steps = canvas.copy_from_bbox(canvas.figure.bbox), np.arange(window.stage.steps)
+
+    def frame(last):
+        canvas.restore_region(background)
+        for line, values in lines:
+            line.set_data(steps[:last], values[:last])
+            line.axes.draw_artist(line)
+        canvas.blit(canvas.figure.bbox)
+
+    lasts = (np.linspace(0.3, 0.7, 30) * len(steps)).astype(int)
+    time = statistics.median(seconds(partial(frame, last)) for last in lasts)
+    canvas.close()
+    return time
+
+
+def three_plots(window):
+    for steps, target in (100, None), (1000, 2), (100_000, 20):
+        show(window, race_of(4, steps))
+        others = (window.board.gallery, window.strip, window.transport)
+        size = window.board.convergence.size()
+        window.board.convergence.setFixedSize(size)
+        for part in others:
+            part.hide()
+        settle(window)
+        ours, peer = frame_time(window), matplotlib_frame(window)
+        for part in others:
+            part.show()
+        window.board.convergence.setMinimumSize(0, 0)
+        window.board.convergence.setMaximumSize(10_000, 10_000)
+        yield Row(f"Frame of three plots, 4 × {steps:,} steps", ours, "matplotlib", peer, target)
+
+
+def long_runs(window):
+    show(window, race_of(8, 100))
+    short = frame_time(window)
+    time, stall = watched(window, partial(window.session.edit, race_of(8, 1_000_000)))
+    yield Row("Computing 8 × 1,000,000 steps, plots growing", time, stall=stall)
+    long = frame_time(window)
+    yield Row("Frame of the window, 8 × 1,000,000 steps", long, "8 × 100 steps", short, 1 / 1.5)
+    panel = window.board.convergence.panels[0]
+    times = [watched(window, partial(panel.zoom, 1.3))[1] for _ in range(9)]
+    yield Row("Zooming those plots", statistics.median(times), stall=max(times))
+
+
+def projector(window):
+    show(window, example("rosenbrock"))
+    window.resize(1280, 720)
+    settle(window)
+    usual = frame_time(window)
+    window.toggle_presentation()
+    window.showNormal()
+    window.resize(1280, 720)
+    settle(window)
+    yield Row("Frame in presentation mode, 1280×720", frame_time(window), "usual", usual, 1 / 1.5)
+    window.toggle_presentation()
+    window.showNormal()
+    window.resize(1440, 900)
+
+
+def dragging(window):
+    names = "gradient-descent", "momentum", "rmsprop", "adam"
+    runs = tuple(Run(name, colour=colour) for colour, name in enumerate(names))
+    show(window, replace(example("rosenbrock"), runs=runs, rules={"steps": 1000}))
+    plain = partial(plain_rosenbrock, [entry.trace.solver for entry in window.stage.result.entries])
+    plot, slider = window.board.gallery.current.plot, window.sidebar.solvers.cards[1].controls
+    start = QPoint(*map(round, plot.shown.place(-1.2, 1)))
+    slider = slider["learning_rate"].slider
+    for name, widget, first in (
+        ("the start", plot.viewport(), start),
+        ("a slider", slider, slider.rect().center() - QPoint(30, 0)),
+    ):
+        places = (first + QPoint(shift, 0) for shift in range(2, 100, 2))
+
+        def move(widget=widget, places=places):
+            before = window.stage.result
+            QTest.mouseMove(widget, next(places))
+            window.stage.jobs.wait()
+            QApplication.processEvents()
+            assert window.stage.result is not before
+
+        QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=first)
+        settle(window)
+        ours, peer = race(move, plain, repeats=15)
+        QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=first)
+        work = f"Dragging {name} to redrawn paths, 4 × 1,000 steps on Rosenbrock"
+        yield Row(work, ours, "NumPy runs alone", peer, 0.5)
+
+
+def rows():
+    with running_window() as window:
+        for part in three_plots, dragging, projector, long_runs:
+            yield from part(window)

@@ -1,0 +1,81 @@
+"""Opening, tabs and exports in the window."""
+
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import scipy.io
+import scipy.sparse
+from fixtures.cases import gaussian
+from fixtures.driving import running_window, show
+from harness import Row
+from timing_window import frame_time, watched
+
+from descent_lab.core.examples import example
+from descent_lab.core.experiment import Run
+
+
+def inputs():
+    """A small input, a usual one and ten times that, in shapes that nothing was tuned to."""
+    yield "small, 60×7", *gaussian(60, 7)
+    yield "square, 300×300", *gaussian(300, 300)
+    yield "wide, 200×4,500", *gaussian(200, 4500)
+    a, b = gaussian(3000, 300)
+    yield (
+        "ill-conditioned, 3,000×300",
+        a @ np.triu(np.ones((300, 300))) ** 2 * 0.97 ** np.arange(300),
+        b,
+    )
+    yield "tall, 1,000,000×1", *gaussian(1_000_000, 1)
+    yield "large, 20,000×1,000", *gaussian(20_000, 1000)
+    a = scipy.sparse.random_array((200_000, 50_000), density=1e-4, rng=0, format="csc")
+    yield "sparse, 200,000×50,000", a, gaussian(200_000, 1)[1]
+
+
+def tabs(window, name, timings):
+    for tab in window.board.gallery.names:
+        window.board.gallery.choose("solution" if tab == "path" else "path")
+        _, stall = watched(window, partial(window.board.gallery.choose, tab))
+        timings.setdefault(tab, []).append((stall, frame_time(window, frames=20), name))
+
+
+def opening_and_tabs(window, folder):
+    timings = {}
+    for name, a, b in inputs():
+        scipy.io.savemat(path := folder / "data.mat", {"A": a, "b": b})
+        time, stall = watched(window, partial(window.documents.open_files, [path]))
+        assert window.stage.result.setup.problem.rows == len(b)
+        yield Row(f"Open, solve, run 1,000 steps and draw: {name}", time, stall=stall)
+        experiment = window.session.experiment.adding(Run("momentum"))
+        show(window, replace(experiment, rules={"steps": 200}))
+        tabs(window, name, timings)
+    for name in "rosenbrock", "backprop", "iris":
+        show(window, example(name))
+        tabs(window, name, timings)
+    for tab, found in timings.items():
+        _, frame, name = max(found, key=lambda timing: timing[1])
+        stall = max(stall for stall, _, _ in found)
+        yield Row(f"Slowest frame of {len(found)} with the {tab} tab: {name}", frame, stall=stall)
+
+
+def exports(window, folder):
+    commands = {"png": "figure", "svg": "figure", "pdf": "figure", "gif": "animation"}
+    commands |= {"csv": "numbers", "mat": "numbers", "report.pdf": "report"}
+    for steps in 30, 100_000:
+        runs = (Run("gradient-descent"), Run("adam", colour=1))
+        show(window, replace(example("course"), runs=runs, rules={"steps": steps}))
+        for suffix, command in commands.items():
+            path = folder / f"{steps}.{suffix}"
+            with patch("descent_lab.gui.export.commands.ask_where_to_save", return_value=path):
+                time, stall = watched(window, getattr(window.exports, command))
+            assert path.exists()
+            yield Row(f"Export {suffix}, 2 × {steps:,} steps", time, stall=stall)
+
+
+def rows():
+    with running_window() as window, tempfile.TemporaryDirectory() as folder:
+        yield from opening_and_tabs(window, Path(folder))
+        yield from exports(window, Path(folder))

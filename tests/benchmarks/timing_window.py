@@ -1,0 +1,52 @@
+"""Timing the real window."""
+
+import statistics
+import time
+
+import numpy as np
+from fixtures.driving import settle
+from harness import seconds
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+
+def frame_time(window, paint=QApplication.processEvents, frames=60):
+    """The median time to move the step on and paint, while the markers glide."""
+
+    def frame(position):
+        window.stage.move(position)
+        paint()
+
+    steps = window.stage.steps
+    stride = max(entry.trace.stride for entry in window.stage.result.entries)
+    positions = np.linspace(0.3 * steps, 0.7 * steps, frames + 1)
+    if stride > 1:  # as playback does, at this speed
+        positions = positions // stride * stride
+    times = [seconds(lambda: frame(float(position))) for position in positions]  # noqa: B023
+    return statistics.median(times[1:])
+
+
+def watched(window, act):
+    """The time from `act` until the window is at rest, and its longest stall meanwhile."""
+    beats, loop, done = [], QEventLoop(), []
+
+    def beat():
+        beats.append(time.perf_counter())
+        if done:
+            done.append(not window.stage.jobs.waiting)
+            if done[-2:] == [True, True]:
+                loop.quit()
+
+    def begin():
+        beats[:] = [time.perf_counter()]
+        act()
+        done.append(False)
+
+    pulse = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    pulse.timeout.connect(beat)
+    pulse.start()
+    QTimer.singleShot(0, begin)
+    loop.exec()
+    pulse.stop()
+    settle(window)
+    return beats[-1] - beats[0], float(np.diff(beats).max())
