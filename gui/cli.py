@@ -1,6 +1,7 @@
 """The `descent-lab` command."""
 
 import argparse
+import gc
 import io
 import json
 import sys
@@ -37,6 +38,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _open_window(given: argparse.Namespace) -> int:
     experiment = options.experiment_from(given) if options.asks_for_anything(given) else None
+    gc.disable()  # until the window is up: imports make many objects, and no garbage
     start_qt()
     from descent_lab.gui.launch import open_window
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -15,19 +16,27 @@ from descent_lab.core.errors import Cancelled, InputError
 from descent_lab.core.progress import Progress, quietly
 
 T = TypeVar("T")
+_TURN, _LONGEST_WAIT = 0.002, 0.1
 
 
 @dataclass(eq=False)
 class Job:
+    may_go_on: threading.Event
     activity: str = "Working"
     fraction: float | None = None
     cancelled: bool = False
     ended: bool = False
+    _turn_ends: float = 0.0
 
     def progress(self, activity: str, fraction: float | None) -> None:
         if self.cancelled:
             raise Cancelled
         self.activity, self.fraction = activity, fraction
+        # NumPy drops and retakes the interpreter's lock too fast for a waiting thread to get it.
+        if (now := time.perf_counter()) > self._turn_ends:
+            time.sleep(0)
+            self.may_go_on.wait(_LONGEST_WAIT)
+            self._turn_ends = now + _TURN
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -41,7 +50,8 @@ class Jobs(QObject):
         super().__init__(parent)
         self.waiting: list[Job] = []
         """Oldest first, so the first is the one being worked on."""
-        self._has_news = threading.Event()
+        self._has_news, self._may_go_on = threading.Event(), threading.Event()
+        self._may_go_on.set()
         self._pool = ThreadPoolExecutor(1, "descent-lab")
         self._finished_part.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
@@ -52,7 +62,7 @@ class Jobs(QObject):
         fail: Callable[[InputError], object],
     ) -> Job:
         """`take` gets each thing that the work yields."""
-        job = Job()
+        job = Job(self._may_go_on)
         self.waiting.append(job)
         self._pool.submit(self._run, job, work, take, fail)
         self.started.emit()
@@ -74,6 +84,15 @@ class Jobs(QObject):
         self.wait(progress)
         if failures:
             raise failures[0]
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """The worker rests at its next report, rather than fight for the interpreter."""
+        self._may_go_on.clear()
+        try:
+            yield
+        finally:
+            self._may_go_on.set()
 
     def cancel_all(self) -> None:
         for job in self.waiting:
@@ -109,7 +128,8 @@ class Jobs(QObject):
         self.waiting.remove(job)
 
     def _call(self, call: Callable[[], object]) -> None:
-        call()
+        with self.giving_way():
+            call()
 
 
 def _raise(error: Exception) -> None:

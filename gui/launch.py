@@ -1,5 +1,6 @@
 """Opening the window."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -28,4 +29,6 @@ def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
     window.begin(experiment, Document.of(paths))
     window.stage.jobs.wait(seconds=GRACE)
     window.show()
+    gc.freeze()  # keeps later collections too short to drop a frame
+    gc.enable()
     return QApplication.exec()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
@@ -163,6 +163,12 @@ class Window(QMainWindow):
             self.board.enlarge(None)
         elif self.presenting:
             self.toggle_presentation()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with self.stage.jobs.giving_way():
+            return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_records()

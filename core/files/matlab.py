@@ -8,7 +8,7 @@ from typing import Any
 
 from descent_lab.core.errors import InputError
 from descent_lab.core.files.limits import MOST_ELEMENTS, MOST_NUMBERS, check_count, check_shape
-from descent_lab.core.files.matlab_survey import mended, survey
+from descent_lab.core.files.matlab_survey import mended, plain_arrays, survey
 from descent_lab.core.files.unpacking import unpack_all
 from descent_lab.core.files.workspace import Variable
 from descent_lab.core.progress import Progress
@@ -23,12 +23,14 @@ def read_mat4(path: Path, progress: Progress) -> Iterator[Variable]:
 
 
 def read_mat5(path: Path, progress: Progress) -> Iterator[Variable]:
-    from scipy.io import loadmat
-
     with path.open("rb") as file:
         found = survey(file, progress)
         if found.has_objects:
             return _read_with_objects(path)
+        if found.is_plain:
+            return unpack_all(plain_arrays(file, found, progress))
+        from scipy.io import loadmat
+
         source = mended(file, progress) if found.needs_mending else file
         return unpack_all(loadmat(source, spmatrix=False))  # type: ignore[arg-type]
 

@@ -12,7 +12,9 @@ import math
 import struct
 import zlib
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import numpy as np
 
 from descent_lab.core.files.limits import (
     MOST_BYTES,
@@ -26,7 +28,20 @@ from descent_lab.core.progress import Progress
 
 _HEADER = 128
 _ARRAY, _COMPRESSED = 14, 15
-_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_NUMBER_TYPES = {
+    1: "i1",
+    2: "u1",
+    3: "i2",
+    4: "u2",
+    5: "i4",
+    6: "u4",
+    7: "f4",
+    9: "f8",
+    12: "i8",
+    13: "u8",
+}
+_PLAIN_TYPES = {*_NUMBER_TYPES, 16, 17, 18}
+_NUMBER_CLASSES = range(6, 16)
 _CONTAINERS, _TEXT, _SPARSE, _OBJECT = (1, 2, 3, 16), 4, 5, 17
 _COMPLEX, _LOGICAL = 0x800, 0x200
 
@@ -38,20 +53,21 @@ class _Inflating(io.RawIOBase):
         self._file, self._progress = file, progress
         self._inflater, self._position = zlib.decompressobj(), 0
 
-    def read(self, size: int = -1) -> bytes:
-        found = bytearray()
-        while len(found) < size and not self._inflater.eof:
+    def readinto(self, buffer: Any) -> int:
+        room = whole = memoryview(buffer).cast("B")
+        while room and not self._inflater.eof:
             packed = self._inflater.unconsumed_tail or self._file.read(1 << 16)
-            piece = self._inflater.decompress(packed, size - len(found))
+            piece = self._inflater.decompress(packed, min(len(room), 1 << 22))
             if not packed and not piece:
-                break
-            found += piece
-        self._position += len(found)
-        return bytes(found)
+                raise ValueError("it ends in the middle of a compressed variable")
+            room[: len(piece)], room = piece, room[len(piece) :]
+            self._progress("Unpacking the file", None)
+        self._position += len(whole) - len(room)
+        return len(whole) - len(room)
 
     def seek(self, position: int, whence: int = 0) -> int:
         while self._position < position and self.read(min(position - self._position, 1 << 20)):
-            self._progress("Checking the file", None)
+            pass
         return self._position
 
 
@@ -61,6 +77,8 @@ class Survey:
     """The byte order, as `struct` writes it."""
     numbers: int = 0
     has_objects: bool = False
+    is_plain: bool = True
+    """Whether it holds nothing but dense arrays of real numbers."""
     needs_mending: bool = False
     mislabelled: list[int] = field(default_factory=list)
     """Where the class byte is, of each sparse logical array that Octave has called dense."""
@@ -73,6 +91,16 @@ class Survey:
             return kind & 0xFFFF, at + 4, at + 4 + (kind >> 16)
         (length,) = struct.unpack(f"{self.order}I", stream.read(4))
         return kind, at + 8, at + 8 + length
+
+    def variable(
+        self, file: BinaryIO, at: int, progress: Progress
+    ) -> tuple[BinaryIO | _Inflating, int, int, int]:
+        """A stream, where a top-level array's body starts and ends in it, and the next's place."""
+        kind, start, following = self.tag(file, at)
+        if kind != _COMPRESSED:
+            return file, start, following, following
+        stream = _Inflating(file, progress)
+        return stream, *self.tag(stream, 0)[1:], following
 
     def array(self, stream: BinaryIO | _Inflating, at: int, end: int, name: str = "") -> int:
         """Checks an array's body, and returns how many bytes before `end` it really ends."""
@@ -109,6 +137,7 @@ class Survey:
         """Checks an array's size, and returns how many elements of numbers must follow."""
         (bits,) = struct.unpack_from(f"{self.order}I", flags)
         array_class = bits & 0xFF
+        self.is_plain &= array_class in _NUMBER_CLASSES and not bits & (_COMPLEX | _LOGICAL)
         if array_class == _OBJECT:  # has no shape
             self.has_objects = True
             return 0
@@ -132,26 +161,45 @@ def survey(file: BinaryIO, progress: Progress, copy: BinaryIO | None = None) -> 
     found = Survey("<" if file.read(_HEADER).endswith(b"IM") else ">")
     size, at, unpacked = file.seek(0, io.SEEK_END), _HEADER, 0
     while at < size:
-        kind, start, at = found.tag(file, at)
-        is_packed = kind == _COMPRESSED
-        stream = _Inflating(file, progress) if is_packed else file
-        _, body, end = found.tag(stream, 0) if is_packed else (kind, start, at)
+        top = at
+        stream, body, end, at = found.variable(file, top, progress)
         unpacked += end - body
         check_count("Unpacked, the file", unpacked, "bytes", MOST_BYTES)
         excess = found.array(stream, body, end)
-        if excess and not is_packed:
+        if excess and stream is file:
             at, found.needs_mending = at - excess, True
         if at > size:
             raise ValueError(f"it ends after {size:,} bytes, in a variable that runs to {at:,}")
         if copy:
-            file.seek(start)
-            stream = _Inflating(file, progress) if is_packed else file
+            stream = found.variable(file, top, progress)[0]
             stream.seek(body)
             contents = bytearray(stream.read(end - excess - body))
             while found.mislabelled:
                 contents[found.mislabelled.pop() - body] = _SPARSE
             copy.write(struct.pack(f"{found.order}2I", _ARRAY, len(contents)) + contents)
     return found
+
+
+def plain_arrays(file: BinaryIO, found: Survey, progress: Progress) -> dict[str, Any]:
+    """What `loadmat` gives for a plain file, without the wait for SciPy's import."""
+    size, following, arrays = file.seek(0, io.SEEK_END), _HEADER, {}
+    while following < size:
+        stream, at, end, following = found.variable(file, following, progress)
+        parts = []
+        for _ in ("flags", "shape", "name", "values"):
+            kind, start, stop = found.tag(stream, at)
+            parts.append(part := np.empty(stop - start, np.uint8))
+            if stream.readinto(part) < len(part):  # type: ignore[union-attr]
+                raise ValueError("it ends in the middle of a variable")
+            at = stop + -(stop - at) % 8
+        if stream is not file:
+            stream.seek(end + 8)  # to its end, where zlib tests the checksum
+        _, sides, name, values = parts
+        values = values.view(found.order + _NUMBER_TYPES[kind])
+        arrays[name.tobytes().decode("latin-1")] = values.reshape(
+            sides.view(f"{found.order}u4"), order="F"
+        )
+    return arrays
 
 
 def mended(file: BinaryIO, progress: Progress) -> BinaryIO:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPixmap
 from descent_lab.core.arrays import Array
 from descent_lab.gui.look import Look
 from descent_lab.gui.plotting import thinning
-from descent_lab.gui.plotting.axes import Axis, LogAxis
+from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.markers import DOT, STAR, outline, shape_of
 
 Colour = str | QColor
 DASHED, DOTTED, SOLID = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.SolidLine
+_JAGGED = 40
+"""A band that is thick in more pixel columns than this is too slow to outline with a pen."""
 FAINT = 0.22
 """The opacity of what is still to come."""
 
@@ -40,10 +43,10 @@ class Canvas:
     frame: QRectF
     x: Axis
     y: Axis
-    layers: dict[str, Layer] | None = None
-    """Only the screen keeps pictures of what it has drawn."""
     footroom: float = 0
     """The height of a band at the bottom that is kept for labels."""
+    layers: dict[str, Layer] | None = None
+    """Only the screen keeps pictures of what it has drawn."""
     labelled: list[QRectF] = field(default_factory=list)
 
     @classmethod
@@ -58,9 +61,11 @@ class Canvas:
     def up(self, values: Any) -> Any:
         """Zero has no place on a logarithmic axis, so it is drawn on the floor."""
         fraction = self.y.fraction(values)
-        if isinstance(self.y, LogAxis):
-            floor = max(self.footroom, 3) / self.frame.height()
-            fraction = np.where(fraction == -np.inf, floor, fraction)[()]
+        floor = max(self.footroom, 3) / self.frame.height()
+        if isinstance(fraction, np.ndarray):
+            fraction[fraction == -np.inf] = floor
+        elif fraction == -np.inf:
+            fraction = floor
         return self.frame.bottom() - fraction * self.frame.height()
 
     def place(self, xs: Any, ys: Any) -> Array:
@@ -75,8 +80,8 @@ class Canvas:
         )
 
     def pen(self, colour: Colour, width: float, style: Qt.PenStyle = SOLID) -> QPen:
-        cap = Qt.PenCapStyle.RoundCap if style == SOLID and width > 1 else Qt.PenCapStyle.FlatCap
-        return QPen(QColor(colour), width * self.look.scale, style, cap, Qt.PenJoinStyle.RoundJoin)
+        rgba = colour if isinstance(colour, str) else colour.rgba()
+        return _pen(rgba, width * self.look.scale, style, style == SOLID and width > 1)
 
     @contextmanager
     def within(self, area: QRectF | None = None, opacity: float = 1.0) -> Iterator[None]:
@@ -151,7 +156,13 @@ class Canvas:
         indices, lows, highs = thinning.envelope(values, np.array(outer))
         defined = ~np.isnan(lows)
         lower, upper = (self.place(indices[defined], side[defined]) for side in (lows, highs))
-        if (lower[:, 1] - upper[:, 1] > 1).any():
+        is_thick = lower[:, 1] - upper[:, 1] > 1
+        if is_thick.sum() > _JAGGED and style == SOLID:
+            self.area(thinning.thickened(upper, lower, width * self.look.scale / 2), colour)
+            return
+        # The two edges of a thin band wobble, which would defeat `simplified`. Its middle does not.
+        upper[~is_thick] = lower[~is_thick] = (upper + lower)[~is_thick] / 2
+        if is_thick.any():
             self.area(np.concatenate([upper, lower[::-1]]), colour)
             self.line(lower, colour, width, style)
         self.line(upper, colour, width, style)
@@ -187,9 +198,17 @@ class Canvas:
         painter.setPen(self.pen(edge, 1.2) if edge else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour) if colour else Qt.BrushStyle.NoBrush)
         visible = self.frame.adjusted(-1, -1, 1, 1)
-        for x, y in np.reshape(points, (-1, 2)).tolist():
+        for x, y in np.asarray(points).reshape(-1, 2).tolist():
             if visible.contains(x, y) and not math.isnan(x + y):
                 painter.drawPath(path.translated(x, y))
+
+    def dots(self, points: Array, colour: Colour) -> None:
+        """For thousands of points, which would take too long as `marks`."""
+        with self.within():
+            self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            self.painter.setPen(_pen(QColor(colour).rgba(), 2 * self.look.scale, SOLID, False))
+            corner = np.array(self.bounds.bottomRight().toTuple())
+            self.painter.drawPoints(polygon(thinning.distinct(points, corner)))
 
     def run_marks(self, points: Any, colour: int, radius: float = 5, ringed: bool = True) -> None:
         edge = self.look.paper if ringed else ""
@@ -295,6 +314,12 @@ class Canvas:
         self.painter.setPen(QColor(self.look.muted))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         self.painter.drawText(self.frame.adjusted(12, 0, -12, 0), flags, words)
+
+
+@lru_cache(maxsize=256)
+def _pen(colour: str | int, width: float, style: Qt.PenStyle, is_rounded: bool) -> QPen:
+    cap = Qt.PenCapStyle.RoundCap if is_rounded else Qt.PenCapStyle.FlatCap
+    return QPen(QColor(colour), width, style, cap, Qt.PenJoinStyle.RoundJoin)
 
 
 def polygon(points: Array) -> QPolygonF:

@@ -14,6 +14,8 @@ from descent_lab.gui.stage import Stage
 
 _WHOLE = [[0, 1], [0, 1]]
 _FOOTROOM = 14
+_Layout = tuple[QRectF, Axis, Axis, float]
+"""The frame, the axes and the footroom."""
 
 
 class Plot(pg.GraphicsView):  # type: ignore[misc]
@@ -37,6 +39,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.edition = 0
         self._home: tuple[Axis, Axis] | None = None
         self._home_is_stale = True
+        self._laid_out: tuple[object, _Layout] | None = None
         self._layers: dict[str, Layer] = {}
         self._gesture: object = None
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
@@ -53,7 +56,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.setMinimumSize(120, 60)
         stage.changed.connect(self.refresh)
         if self.follows_step:
-            stage.moved.connect(self.redraw)
+            stage.moved.connect(self.follow_step)
 
     def axes(self) -> tuple[Axis, Axis]:
         return Axis(), Axis()
@@ -95,6 +98,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def redraw(self) -> None:
         self.viewport().update()
 
+    def follow_step(self) -> None:
+        self.redraw()
+
     def _on_zoom(self) -> None:
         self.redraw()
         self.zoomed.emit()
@@ -107,26 +113,30 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if excuse := self.excuse():
             Canvas.plain(painter, look, bounds).message(excuse)
             return None
-        footroom = _FOOTROOM * look.scale * self.has_footroom()
-        canvas = Canvas(
-            painter, look, bounds, *self._layout(bounds, look, footroom), layers, footroom
-        )
+        canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
         with canvas.within(bounds):
             canvas.layer("still", self.edition, self._draw_backdrop)
             self.draw_live(canvas)
         return canvas
 
-    def _layout(self, bounds: QRectF, look: Look, footroom: float) -> tuple[QRectF, Axis, Axis]:
+    def _layout(self, bounds: QRectF, look: Look) -> _Layout:
+        about = (self.edition, bounds, look, self.box.viewRange())
+        if self._laid_out is None or self._laid_out[0] != about:
+            self._laid_out = (about, self._lay_out(bounds, look))
+        return self._laid_out[1]
+
+    def _lay_out(self, bounds: QRectF, look: Look) -> _Layout:
         # The view holds still under a hand that has zoomed it or is dragging in it.
         if self._home is None or (self._home_is_stale and not (self._gesture or self.is_zoomed)):
             self._home, self._home_is_stale = self.axes(), False
         (x, y), (across, up) = self._home, self.box.viewRange()
         frame = frame_within(bounds, look, x, y.part(*up)) if self.has_axes else bounds
+        footroom = _FOOTROOM * look.scale * self.has_footroom()
         if self.is_to_scale():
             x, y = equalised(x, y, frame.width(), frame.height())
         elif footroom:
             y = y.part(-footroom / max(frame.height() - footroom, footroom), 1)
-        return frame, x.part(*across), y.part(*up)
+        return frame, x.part(*across), y.part(*up), footroom
 
     def _draw_backdrop(self, canvas: Canvas) -> None:
         if self.has_axes:
@@ -141,7 +151,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self.shown = self.draw(painter, bounds, self.stage.look, self._layers)
         if self.shown and self.box.geometry() != self.shown.frame:
             self.box.setGeometry(self.shown.frame)
-        self.scene().prepareForPaint()
 
     @np.errstate(all="ignore")
     def mousePressEvent(self, event: QMouseEvent) -> None:

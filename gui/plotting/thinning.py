@@ -18,13 +18,35 @@ def simplified(points: Array) -> Array:
     if len(points) < 16:
         return points
     moves = np.diff(points, axis=0)
-    lengths = np.nan_to_num(np.hypot(*moves.T), nan=1e3, posinf=1e3).clip(max=1e3)
-    turns = np.nan_to_num(np.abs(np.diff(np.arctan2(moves[:, 1], moves[:, 0]))), nan=7.0)
+    lengths = np.fmin(np.hypot(*moves.T), 1e3)
+    reaches = np.maximum(lengths[1:], lengths[:-1])
+    headings = np.arctan2(moves[:, 1], moves[:, 0])
     # Turning counts for nothing where the line hardly moves, as it does once a run has converged.
-    turns *= np.minimum(1, 2 * np.maximum(lengths[1:], lengths[:-1]))
-    effort = np.cumsum(turns / 0.08 + np.maximum(lengths[1:], lengths[:-1]) / 14).astype(np.intp)
-    kept: Array = points[np.concatenate([[True], np.diff(effort, prepend=0) > 0, [True]])]
-    return kept
+    turns = np.fmin(np.abs(headings[1:] - headings[:-1]), 7) * np.minimum(1, 2 * reaches)
+    effort = np.zeros(len(moves), np.intp)
+    effort[1:] = np.cumsum(turns / 0.08 + reaches / 14)
+    kept = np.ones(len(points), bool)
+    kept[1:-1] = effort[1:] > effort[:-1]
+    return points[kept]
+
+
+def thickened(upper: Array, lower: Array, radius: float) -> Array:
+    """The outline that a round pen would leave along both edges of a band, a point to a pixel."""
+    sides = []
+    for edge, outward in ((upper, -1), (lower, 1)):
+        heights = outward * edge[:, 1]
+        beside = np.pad(heights, 1, "edge")
+        reach = np.maximum(beside[2:], beside[:-2]) + max(radius**2 - 1, 0.16) ** 0.5
+        sides.append(np.column_stack([edge[:, 0], outward * np.maximum(heights + radius, reach)]))
+    return np.concatenate([sides[0], sides[1][::-1]])
+
+
+def distinct(points: Array, corner: Array) -> Array:
+    """One point for each cell of two pixels that any falls in, between the origin and `corner`."""
+    cells = (points[((points > 0) & (points < corner)).all(axis=1)] / 2).astype(np.intp)
+    taken = np.zeros((corner / 2 + 1).astype(int), bool)
+    taken[cells[:, 0], cells[:, 1]] = True
+    return 2.0 * np.argwhere(taken) + 1
 
 
 def clipped(segments: Array, low: Array, high: Array) -> Array:

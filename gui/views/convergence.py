@@ -3,16 +3,16 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.core.arrays import Array
 from descent_lab.core.lab import Entry, Result
 from descent_lab.core.measures import MEASURES
 from descent_lab.core.notation import number
 from descent_lab.core.rules import tolerances
 from descent_lab.core.studies import gap_bound
 from descent_lab.core.tables import cell_text, measure_cell
+from descent_lab.core.trace import Trace
 from descent_lab.gui.playback import LOG_STEPS
 from descent_lab.gui.plotting.axes import Axis, LogAxis, LogStepAxis
 from descent_lab.gui.plotting.canvas import DASHED, DOTTED, FAINT, Canvas
@@ -34,6 +34,7 @@ _PAIR_TITLES = {"objective": "Loss", "train_accuracy": "Accuracy"}
 _LINEAR_AT_FIRST = ("error", "train_accuracy")
 _BOUND = "bound"
 _SHAPES_ALONG_A_CURVE = 5
+_HEAD_REACH = 11
 
 
 def _offered(result: Result, slot: str) -> list[str]:
@@ -42,11 +43,18 @@ def _offered(result: Result, slot: str) -> list[str]:
     return offered or ["gradient_norm" if result.entries else SLOTS[slot][0]]
 
 
+def _point(canvas: Canvas, trace: Trace, measure: str, step: int) -> tuple[float, float]:
+    step = min(step, trace.steps)
+    return canvas.across(step), canvas.up(trace.at(measure, step))
+
+
 class MeasurePlot(Plot):
     def __init__(self, stage: Stage, slot: str) -> None:
         super().__init__(stage, f"Plot of the {slot} against the step")
         self.slot = slot
         self._kind: object = None
+        self._cursor: float | None = None
+        """Where it is on the screen."""
 
     @property
     def measure(self) -> str:
@@ -119,9 +127,22 @@ class MeasurePlot(Plot):
                 if (bound := gap_bound(entry.trace, steps)) is not None:
                     colour = canvas.look.colour(entry.run.colour)
                     canvas.line(canvas.place(steps, bound), colour, 1.3, DASHED)
+        self._draw_labels(canvas)
+
+    def follow_step(self) -> None:
+        """All that moves is in the strip that the cursor has crossed."""
+        if not self.shown or self.stage.position == self.stage.steps or self._cursor is None:
+            self.redraw()
+            return
+        left, right = sorted((self._cursor, self.shown.across(self.stage.position)))
+        reach = _HEAD_REACH * self.stage.look.scale
+        strip = QRectF(left - reach, 0, right - left + 2 * reach, self.height())
+        self.viewport().update((strip & self.shown.bounds).toAlignedRect())
 
     def draw_live(self, canvas: Canvas) -> None:
         cursor = canvas.across(self.stage.position)
+        if canvas.painter.device() is self.viewport():
+            self._cursor = cursor if self.stage.position < self.stage.steps else None
         whole = canvas.frame.adjusted(-1, -1, 8, 1)
         past, future = QRectF(whole), QRectF(whole)
         if self.stage.position < self.stage.steps:
@@ -132,9 +153,9 @@ class MeasurePlot(Plot):
             canvas.upright(cursor, canvas.look.muted)
         with canvas.within(past):
             canvas.layer("curves", self.edition, self._draw_curves)
-        canvas.layer("labels", self.edition, self._draw_labels)
+        measure = self.measure
         for entry in self.stage.result.entries:
-            canvas.run_marks(self._head(canvas, entry), entry.run.colour)
+            canvas.run_marks(self._head(canvas, entry.trace, measure), entry.run.colour)
         if canvas.layers is not None and self.pointer and canvas.frame.contains(self.pointer):
             self._draw_read_out(canvas, self.pointer.x())
 
@@ -147,14 +168,12 @@ class MeasurePlot(Plot):
                 canvas.curve(trace[self.tested], colour, 1.4, DASHED)
             if len(entries) > 1:
                 shares = np.arange(_SHAPES_ALONG_A_CURVE) + (place + 0.5) / len(entries)
-                steps = [canvas.x.value(share / _SHAPES_ALONG_A_CURVE) for share in shares]
-                marked = [
-                    self._point(canvas, entry, round(k)) for k in steps if 0 <= k < trace.steps
-                ]
+                steps = [round(canvas.x.value(share)) for share in shares / _SHAPES_ALONG_A_CURVE]
+                marked = [_point(canvas, trace, measure, k) for k in steps if 0 <= k < trace.steps]
                 canvas.run_marks(marked, entry.run.colour, 3.3, ringed=False)
             if trace.outcome:
-                end, tall = self._point(canvas, entry, trace.steps), 8 * canvas.look.scale
-                canvas.line(np.add(end, [[0, -tall], [0, tall]]), colour)
+                (x, y), tall = _point(canvas, trace, measure, trace.steps), 9 * canvas.look.scale
+                canvas.rule(QLineF(x, y - tall, x, y + tall), colour, 2)
 
     def _draw_labels(self, canvas: Canvas) -> None:
         frame, solution = canvas.frame, self.stage.result.setup.solution
@@ -173,16 +192,12 @@ class MeasurePlot(Plot):
             words = f"··· stop below {', '.join(map(number, limits))}"
             canvas.text(words, frame.right() - 4, frame.bottom() + 1, canvas.look.muted, (1, 1), 11)
 
-    def _point(self, canvas: Canvas, entry: Entry, step: int) -> tuple[float, float]:
-        step = min(step, entry.trace.steps)
-        return canvas.across(step), canvas.up(entry.trace.at(self.measure, step))
-
-    def _head(self, canvas: Canvas, entry: Entry) -> tuple[float, float] | Array:
-        step, glide = self.stage.step, self.stage.position % 1
-        here = self._point(canvas, entry, step)
-        if not glide or step >= entry.trace.steps:
+    def _head(self, canvas: Canvas, trace: Trace, measure: str) -> tuple[float, float]:
+        step, position = self.stage.step, self.stage.position
+        here = _point(canvas, trace, measure, step)
+        if position == step or step >= trace.steps:
             return here
-        ahead, x = self._point(canvas, entry, step + 1), canvas.across(self.stage.position)
+        ahead, x = _point(canvas, trace, measure, step + 1), canvas.across(position)
         return x, here[1] + (ahead[1] - here[1]) * (x - here[0]) / (ahead[0] - here[0])
 
     def read_out(self, step: int) -> list[tuple[Entry, str]]:

@@ -143,5 +143,6 @@ class DirectView(Panel):
             # All at the end: painting each row as it came would disturb the timing of the next.
             yield list(studies.compare_methods(result, progress))
 
+        self.stage.wants_step.emit(self.stage.step)  # playing would disturb the timings
         self.study.start(_about(result), work)
         self.plot.refresh()

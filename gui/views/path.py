@@ -29,8 +29,8 @@ def draw_landmarks(canvas: Canvas, result: Result, start: Array, minima: Array) 
     canvas.marks(start, canvas.look.paper, 6, SQUARE, edge=canvas.look.ink)
     if solution := result.setup.solution:
         canvas.stars(minima[1:], 7)
-        canvas.stars(minima[0])
-        canvas.label(f"{solution.label} x*", minima[0], gap=13)
+        canvas.stars(minima[0], 13)
+        canvas.label(f"{solution.label} x*", minima[0], gap=15)
     canvas.label("start", start)
 
 

@@ -15,7 +15,7 @@ from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
 
 MOST_MARKED = 100
-"""With more components than this, markers would merge, and a curve takes their place."""
+"""With more components than this, markers would merge, and dots take their place."""
 
 
 def gliding_x(stage: Stage, entry: Entry) -> Array:
@@ -29,19 +29,19 @@ def component_axis(count: int, label: str) -> Axis:
 
 def draw_components(canvas: Canvas, values: Array, colour: int) -> None:
     """A run's value for each component, counted from 1."""
+    points = canvas.place(np.arange(1, len(values) + 1), values)
     if len(values) > MOST_MARKED:
-        canvas.curve(np.concatenate([[np.nan], values]), canvas.look.colour(colour), 1)
+        canvas.dots(points, canvas.look.colour(colour))
     else:
-        points = canvas.place(np.arange(1, len(values) + 1), values)
         canvas.run_marks(points, colour, 5 if len(values) < 20 else 3.2, ringed=False)
 
 
 def draw_exact_components(canvas: Canvas, values: Array) -> None:
-    if len(values) > MOST_MARKED:
-        canvas.curve(np.concatenate([[np.nan], values]), canvas.look.ink, 1)
-        return
     places = np.arange(1, len(values) + 1)
     tips, feet = canvas.place(places, values), canvas.place(places, 0 * values)
+    if len(values) > MOST_MARKED:
+        canvas.dots(tips, canvas.look.ink)
+        return
     canvas.segments(np.stack([feet, tips], axis=1), canvas.look.rule)
     canvas.stars(tips, 10 if len(values) < 20 else 6)
 

@@ -9,13 +9,15 @@ from harness import seconds
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+QUIET_BEATS = 10
 
-def frame_time(window, paint=QApplication.processEvents, frames=60):
+
+def frame_time(window, frames=60):
     """The median time to move the step on and paint, while the markers glide."""
 
     def frame(position):
         window.stage.move(position)
-        paint()
+        QApplication.processEvents()
 
     steps = window.stage.steps
     stride = max(entry.trace.stride for entry in window.stage.result.entries)
@@ -28,25 +30,25 @@ def frame_time(window, paint=QApplication.processEvents, frames=60):
 
 def watched(window, act):
     """The time from `act` until the window is at rest, and its longest stall meanwhile."""
-    beats, loop, done = [], QEventLoop(), []
+    beats, loop, state = [], QEventLoop(), {"acting": True, "quiet": 0}
 
     def beat():
         beats.append(time.perf_counter())
-        if done:
-            done.append(not window.stage.jobs.waiting)
-            if done[-2:] == [True, True]:
-                loop.quit()
+        is_busy = state["acting"] or window.stage.jobs.waiting
+        state["quiet"] = 0 if is_busy else state["quiet"] + 1
+        if state["quiet"] == QUIET_BEATS:
+            loop.quit()
 
     def begin():
         beats[:] = [time.perf_counter()]
         act()
-        done.append(False)
+        state["acting"] = False
 
+    settle(window)
     pulse = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
     pulse.timeout.connect(beat)
     pulse.start()
     QTimer.singleShot(0, begin)
     loop.exec()
     pulse.stop()
-    settle(window)
-    return beats[-1] - beats[0], float(np.diff(beats).max())
+    return beats[-1] - beats[0] - 1e-3 * (QUIET_BEATS - 1), float(np.diff(beats).max())

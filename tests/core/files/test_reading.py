@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from scipy.io import mmwrite, savemat
+from scipy.io import loadmat, mmwrite, savemat
 
 from descent_lab.core.errors import Cancelled, InputError
 from descent_lab.core.files.reading import read_files
@@ -210,10 +210,33 @@ import pathlib, sys
 from descent_lab.core.files.reading import read_files
 heavy = {"scipy", "pyarrow", "chardet", "pandas", "h5py", "matio", "python_calamine"}
 assert not sys.modules.keys() & heavy
-for path, allowed in zip(sys.argv[1:], [{"scipy"}, *[{"scipy", "pyarrow", "chardet"}] * 2]):
+for path, allowed in zip(sys.argv[1:], [set(), *[{"pyarrow", "chardet"}] * 2]):
     read_files([pathlib.Path(path)])
     assert sys.modules.keys() & heavy == allowed
 """
     paths = write(mat({"A": A}), "a.mat"), write("# note\nx y\n1,5 NA\n2 1.000,5\n")
     long = write("a,1.5\n" * 50_000, "long.csv")
     subprocess.run([sys.executable, "-c", script, *paths, long], check=True)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("kind", ["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+def test_plain_mat_files_read_as_scipy_reads_them(tmp_path, kind, compressed):
+    random = np.random.default_rng(1)
+    shapes = {"A": (700, 13), "a_long_name": (1, 3), "s": (1, 1), "cube": (4, 1, 2)}
+    arrays = {name: (100 * random.random(shape)).astype(kind) for name, shape in shapes.items()}
+    savemat(path := tmp_path / "a.mat", arrays | {"e": np.zeros((0, 3))}, do_compression=compressed)
+    found, expected = read_files([path]).variables, loadmat(path)
+    assert not found["e"].usable
+    for name in shapes:
+        assert np.array_equal(found[name].values.squeeze(), expected[name].squeeze())
+
+
+def test_a_flipped_bit_in_a_compressed_mat_file_is_never_read_as_data(tmp_path):
+    values = np.random.default_rng(0).random((40, 5))
+    savemat(path := tmp_path / "a.mat", {"A": values}, do_compression=True)
+    whole = path.read_bytes()
+    for place in range(300, len(whole), 37):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        with pytest.raises(InputError, match="damaged"):
+            read_files([path])

@@ -1,0 +1,30 @@
+"""Run by an installed copy's Python, outside the checkout: the examples and the window work."""
+
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from descent_lab.core import examples, store
+from descent_lab.gui.application import start_qt
+from descent_lab.gui.window import Window
+
+assert store.SHIPPED.is_relative_to(Path(sys.prefix).resolve()), "this is the checkout's copy"
+command = Path(sysconfig.get_path("scripts"), "descent-lab")
+with tempfile.TemporaryDirectory() as folder:
+    report = Path(folder, "report.pdf")
+    subprocess.run([command, "run", "--report", report], check=True)
+    assert report.read_bytes().startswith(b"%PDF")
+    start_qt(headless=True)
+    window = Window(Path(folder))
+    window.show()
+    for name, title in examples.titles().items():
+        window.documents.open_example(name)
+        window.stage.jobs.wait()
+        assert window.stage.result.experiment.title == title
+        assert window.stage.steps > 0
+        assert not window.grab().isNull()
+    assert not window.windowIcon().isNull()
+    window.close()
+print(f"The installed copy runs all {len(examples.EXAMPLES)} examples.")
