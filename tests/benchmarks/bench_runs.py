@@ -65,7 +65,7 @@ def steepest_descent():
 def conjugate_gradient():
     if not (path := OUTSIDE / "files" / "illc1033.mat").exists():
         return
-    problem = scipy.io.loadmat(path, simplify_cells=True)["Problem"]
+    problem = scipy.io.loadmat(path, simplify_cells=True, spmatrix=False)["Problem"]
     a, b, steps = scipy.sparse.csr_array(problem["A"]), problem["b"], 3000
     trace = traced(Arrays(a, b), "conjugate-gradient", rules={"steps": steps})
     lsqr = partial(scipy.sparse.linalg.lsqr, a, b, atol=0, btol=0, conlim=0, iter_lim=steps)

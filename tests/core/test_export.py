@@ -38,7 +38,7 @@ def test_the_mat_file_reopens_as_the_same_problem(tmp_path, subject):
     export.write_mat(result, tmp_path / "a.mat", quietly)
     reopened = lab.perform(opening.from_files([tmp_path / "a.mat"]))
     assert reopened.setup.solution.x == pytest.approx(result.setup.solution.x, rel=1e-14)
-    saved = scipy.io.loadmat(tmp_path / "a.mat", squeeze_me=True)
+    saved = scipy.io.loadmat(tmp_path / "a.mat", squeeze_me=True, spmatrix=False)
     assert tuple(saved["names"]) == result.setup.problem.names
     for run, entry in zip(np.atleast_1d(saved["runs"]), result.entries, strict=True):
         np.testing.assert_array_equal(run["iterates"], iterates(entry.trace))
@@ -49,7 +49,7 @@ def test_too_many_iterates_are_thinned_evenly(tmp_path, monkeypatch):
     monkeypatch.setattr(export, "MOST_ITERATE_VALUES", 400)
     result = performed("course")
     export.write_mat(result, tmp_path / "a.mat", quietly)
-    run = scipy.io.loadmat(tmp_path / "a.mat", simplify_cells=True)["runs"]
+    run = scipy.io.loadmat(tmp_path / "a.mat", simplify_cells=True, spmatrix=False)["runs"]
     steps = [*range(0, 30, 4), 30]
     assert list(run["iterate_steps"]) == steps
     np.testing.assert_array_equal(run["iterates"], iterates(result.entries[0].trace)[steps])

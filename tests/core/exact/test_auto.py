@@ -226,8 +226,11 @@ def test_what_comes_with_the_solution(random, m, n, rank):
 def load(name):
     path = outside(f"files/{name}")
     if name == "well1850.mtx":
-        return scipy.io.mmread(path), scipy.io.mmread(outside("files/well1850_rhs1.mtx"))
-    found = scipy.io.loadmat(path, simplify_cells=True)
+        return [
+            scipy.io.mmread(each, spmatrix=False)
+            for each in (path, outside("files/well1850_rhs1.mtx"))
+        ]
+    found = scipy.io.loadmat(path, simplify_cells=True, spmatrix=False)
     if name == "crosswell.mat":
         return found["G"], found["dn"]
     if name == "biscuits.mat":

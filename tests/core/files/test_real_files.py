@@ -24,7 +24,7 @@ def choice_from(options):
     }
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["files"][0])
+@pytest.mark.parametrize("case", CASES, ids=[case["files"][0] for case in CASES])
 def test_solution(load, case):
     paths = [outside(f"files/{name}") for name in case["files"]]
     data = load(*paths, **choice_from(case["options"]))
