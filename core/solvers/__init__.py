@@ -10,6 +10,7 @@ _LISTED: tuple[type[Solver[Any]], ...] = (
     fixed_rate.GradientDescent,
     searching.ConjugateGradient,
     searching.Newton,
+    searching.BarzilaiBorwein,
     fixed_rate.Momentum,
     adaptive.Adagrad,
     penalised.AdagradDA,

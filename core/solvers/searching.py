@@ -188,3 +188,64 @@ class Newton(Solver[Directed]):
             explain_search(problem, before.x, after.direction, "d", after.step_length),
             "x_{k+1} = x_{k} − αd",
         ]
+
+
+class Secant(NamedTuple):
+    x: Array
+    gradient: Array
+    heights: tuple[float, ...]
+    """The latest values of f. Empty on a quadratic, where steps go unchecked."""
+    proposal: float = 0.0
+    """The α to try next, or 0 where the last step showed no upward curvature."""
+    step_length: float = 0.0
+    searched: bool = False
+    """Whether the line search chose the α that led here."""
+
+
+@dataclass(frozen=True)
+class BarzilaiBorwein(Solver[Secant]):
+    """Barzilai and Borwein (1988): x ← x − αg, α = sᵀy/yᵀy, from the last changes in x and g.
+
+    It converges on a convex quadratic though f may rise. Elsewhere it can cycle or run away, so
+    the line search replaces a step that does not get below the highest recent f.
+    """
+
+    name = "barzilai-borwein"
+    title = "Barzilai-Borwein"
+    help = (
+        "Goes straight downhill, as far as the last step's curvature suggests. It breaks the "
+        "zigzag of a narrow valley with nothing to tune, though f sometimes rises on the way."
+    )
+    needs = (Ability.LINE_SEARCH,)
+
+    def start(self, problem: Problem, x: Array) -> Secant:
+        heights = () if isinstance(problem, ConstantCurvature) else (problem.value(x[None])[0],)
+        return Secant(x, problem.gradient(x), heights)
+
+    def step(self, problem: Problem, state: Secant) -> Secant:
+        heights, step_length = state.heights, state.proposal
+        x = state.x - step_length * state.gradient
+        height = problem.value(x[None])[0] if heights else 0.0
+        # Outside the domain the height is NaN, which is below nothing.
+        too_high = bool(heights) and not height < max(heights)
+        # A step lost in rounding would end the run as stationary, where a longer one may move x.
+        searched = too_high or not step_length or np.array_equal(x, state.x)
+        if searched:
+            step_length = problem.line_step(state.x, state.gradient, state.gradient)
+            x = state.x - step_length * state.gradient
+        if heights:
+            heights = (*heights[-9:], problem.value(x[None])[0] if searched else height)
+        gradient = problem.gradient(x)
+        change = gradient - state.gradient
+        # Squares of the problem's scale may be out of range, so y is made a unit vector first.
+        length = norm(change) or 1.0
+        proposal = max(0.0, float((x - state.x) @ (change / length)) / length)
+        return Secant(x, gradient, heights, proposal, step_length, searched)
+
+    def explain(self, problem: Problem, before: Secant, after: Secant) -> list[str]:
+        return [
+            explain_search(problem, before.x, before.gradient, "g", after.step_length)
+            if after.searched
+            else f"α = Δx^{{T}}Δg/‖Δg‖^{{2}} = {number(after.step_length, 5)}",
+            "x_{k+1} = x_{k} − αg",
+        ]
