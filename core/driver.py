@@ -114,8 +114,7 @@ def _endings(
             yield row, Outcome(name, describe(name, limit))
     measured = (known + np.arange(len(xs))) % setup.measured_every == 0
     for row in _first(~np.isfinite(xs).all(axis=1) | (measured & ~np.isfinite(objective))):
-        outside = np.isnan(objective[row]) and (np.abs(xs[row]) < 1e100).all()
-        yield max(row - 1, 0), OUT_OF_DOMAIN if outside else NOT_FINITE
+        yield max(row - 1, 0), _breakdown(states[row], objective[row])
     if known + len(xs) - 1 == (limit := last_step(trace.rules)):
         yield len(xs) - 1, Outcome("steps", describe("steps", limit))
     if not setup.batches:
@@ -123,6 +122,13 @@ def _endings(
             if _is_stuck(states[row], states[row + 1]):
                 yield row, STATIONARY
                 break
+
+
+def _breakdown(state: State, objective: float) -> Outcome:
+    if getattr(state, "step_length", 0) == np.inf:  # the line search found no bottom
+        return FALLEN
+    is_outside = np.isnan(objective) and (np.abs(state.x) < 1e100).all()
+    return OUT_OF_DOMAIN if is_outside else NOT_FINITE
 
 
 def _first(holds: Mask) -> list[int]:

@@ -147,3 +147,8 @@ def test_a_curvature_beyond_a_double_still_ends_with_an_outcome(scale):
     for trace in traces(Arrays(scale * A, B), *EVERY_SOLVER, rules={"steps": 20}):
         assert np.isfinite(trace["objective"]).all()
         assert all(isinstance(remark, str) for remark in verdict.remarks(trace))
+
+
+def test_a_line_with_no_bottom_is_named_as_the_cause():
+    outcome = traced(Formula("x^2 - y^2"), "steepest-descent", start=(1, 2)).outcome
+    assert outcome == ("diverged", "diverged: f falls without bound")
