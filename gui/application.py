@@ -16,6 +16,7 @@ LIBRARIES = (
 NO_LIBRARIES = (
     f"Qt lacks system libraries: on Debian or Ubuntu, run “sudo apt install {LIBRARIES}”."
 )
+NO_MEMORY = "There is not enough memory for this."
 NO_DISPLAY = (
     "There is no display for the window: start it from a desktop, install xvfb and use xvfb-run, "
     "or use “descent-lab run”, which needs none."

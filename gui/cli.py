@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import json
+import os
 import sys
 
 from descent_lab.core import lab, verdict
@@ -13,7 +14,7 @@ from descent_lab.core.progress import quietly
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.tables import Table, cell_text, results_table
 from descent_lab.gui import options
-from descent_lab.gui.application import start_qt
+from descent_lab.gui.application import NO_MEMORY, start_qt
 from descent_lab.gui.export import formats
 
 MOST_COMPONENTS_PRINTED = 12
@@ -29,9 +30,13 @@ def main(arguments: list[str] | None = None) -> int:
             _run(options.parse(arguments[1:], headless=True))
             return 0
         return _open_window(options.parse(arguments, headless=False))
-    except InputError as error:
-        print(f"descent-lab: {error}", file=sys.stderr)
+    except (InputError, MemoryError) as error:
+        reason = error if isinstance(error, InputError) else NO_MEMORY
+        print(f"descent-lab: {reason}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # a reader such as `head` has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would flush
+        return 0
     except KeyboardInterrupt:
         return 130
 
@@ -55,6 +60,8 @@ def _run(given: argparse.Namespace) -> None:
         formats.check_target(result, path, formats.ALL)
     if given.report:
         formats.check_target(result, given.report, formats.REPORTS)
+        if given.report.resolve() in (path.resolve() for path in given.export):
+            raise InputError(f"{given.report} is named twice. Give the report a name of its own.")
     lab.finish(result)
     _export(result, given)
     for notice in verdict.notices(result):
@@ -63,9 +70,9 @@ def _run(given: argparse.Namespace) -> None:
         for remark in verdict.remarks(entry.trace):
             print(f"{entry.label}: {remark}", file=sys.stderr)
     if given.json:
-        print(json.dumps(verdict.summary(result), allow_nan=False))
+        print(json.dumps(verdict.summary(result), allow_nan=False), flush=True)
     else:
-        print(_plain_text(result))
+        print(_plain_text(result), flush=True)
 
 
 def _export(result: lab.Result, given: argparse.Namespace) -> None:

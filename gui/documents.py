@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QObject, QSettings
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from descent_lab.core import examples, opening, store
 from descent_lab.core.errors import InputError
@@ -41,6 +41,10 @@ class Documents(QObject):
         session.failed.connect(self._offer_help)
         session.opened.connect(self._note_as_recent)
         session.committed.connect(self._close_picker)
+        self._saved_early: Document | None = None
+        """It was saved while an edit was being worked on, and is saved again when that is done."""
+        session.edited.connect(lambda: setattr(self, "_saved_early", None))
+        session.committed.connect(self._finish_saving)
 
     @property
     def folder(self) -> Path:
@@ -70,8 +74,9 @@ class Documents(QObject):
     def open_formula(self) -> None:
         self.session.open(opening.from_formula(Formula().text), Document())
 
-    def open_content(self, content: QMimeData) -> None:
+    def open_content(self, content: QMimeData | None) -> None:
         """Whatever was dropped or pasted."""
+        content = content or QMimeData()
         if paths := dropped_paths(content):
             self.open_files(paths)
         elif content.text().strip():
@@ -81,17 +86,20 @@ class Documents(QObject):
 
     def turn_by(self, places: int) -> None:
         """To another lesson, or to another experiment in the folder of this one."""
-        if path := self.session.document.path:
+        experiment, document = self.session.destination
+        if path := document.path:
             siblings = sorted({path, *path.parent.glob(f"[!.]*{store.SUFFIX}")})
             if 0 <= (place := siblings.index(path) + places) < len(siblings):
                 self.open_files([siblings[place]])
             return
-        name, names = examples.name_of(self.session.experiment), examples.EXAMPLES
+        name, names = examples.name_of(experiment), examples.EXAMPLES
         place = names.index(name) + places if name and name != examples.FIRST else 0
         if 0 <= place < len(names):
             self.open_example(names[place])
 
     def save(self) -> None:
+        if isinstance(field := self._window.focusWidget(), QLineEdit):
+            field.editingFinished.emit()
         if path := self.session.document.path:
             self._save_to(path)
         else:
@@ -106,13 +114,18 @@ class Documents(QObject):
 
     def _save_to(self, path: Path) -> None:
         try:
-            store.save(self.session.snapshot(), path)
+            self.session.save_at(path)
         except InputError as error:
             self._banner.complain(error)
             return
-        self.session.document.path = path
+        self._saved_early = self.session.document if self.session.is_ahead else None
         self._note_as_recent()
         self._banner.confirm(f"Saved {path}")
+
+    def _finish_saving(self) -> None:
+        document, self._saved_early = self._saved_early, None
+        if document is self.session.document and document.path:
+            self._save_to(document.path)
 
     def pick_again(self) -> None:
         problem = self.session.stage.result.setup.problem

@@ -14,6 +14,7 @@ from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
 from descent_lab.core.errors import Cancelled, InputError
 from descent_lab.core.progress import Progress, quietly
+from descent_lab.gui.application import NO_MEMORY
 
 T = TypeVar("T")
 _TURN, _LONGEST_WAIT = 0.002, 0.1
@@ -80,8 +81,10 @@ class Jobs(QObject):
     def finish(self, work: Callable[[Progress], object], progress: Progress) -> None:
         """Like a plain call, except that `progress` goes on being called on this thread."""
         failures: list[InputError] = []
-        self.start(lambda reporting: iter([work(reporting)]), lambda _: None, failures.append)
+        job = self.start(lambda report: iter([work(report)]), lambda _: None, failures.append)
         self.wait(progress)
+        if job.cancelled:
+            raise Cancelled
         if failures:
             raise failures[0]
 
@@ -115,7 +118,7 @@ class Jobs(QObject):
         except InputError as error:
             send(fail, error)
         except MemoryError:
-            send(fail, InputError("There is not enough memory for this."))
+            send(fail, InputError(NO_MEMORY))
         except Exception as error:
             send(fail, InputError(f"Descent Lab failed here, which is a bug: {error!r}"))
             self._finished_part.emit(partial(_raise, error))

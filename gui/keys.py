@@ -1,4 +1,7 @@
-"""Lets a focused control keep the keys that it needs from the window's one-key shortcuts."""
+"""The keyboard's focus: where Tab takes it, and which keys a control keeps from the shortcuts."""
+
+from collections.abc import Iterator
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
@@ -6,8 +9,10 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
-    QLineEdit,
+    QLayout,
+    QScrollArea,
     QSlider,
+    QSplitter,
     QTabBar,
     QWidget,
 )
@@ -16,7 +21,6 @@ _Key = Qt.Key
 _NEEDED: dict[type, tuple[Qt.Key, ...]] = {
     QAbstractButton: (_Key.Key_Space,),
     QComboBox: (_Key.Key_Space,),
-    QLineEdit: (_Key.Key_Escape,),
     QSlider: (_Key.Key_Left, _Key.Key_Right, _Key.Key_Home, _Key.Key_End),
     QTabBar: (_Key.Key_Left, _Key.Key_Right),
 }
@@ -44,3 +48,26 @@ class FocusKeys(QObject):
                 event.accept()
                 return True
         return False
+
+
+def put_in_tab_order(root: QWidget | None) -> None:
+    """As they are laid out. Qt's own order is that in which they were made."""
+    for first, second in pairwise(_controls(root)):
+        QWidget.setTabOrder(first, second)
+
+
+def _controls(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    inner: list[QWidget | QLayout | None] = []
+    if isinstance(part, QLayout):
+        items = filter(None, map(part.itemAt, range(part.count())))
+        inner = [item.widget() or item.layout() for item in items]
+    elif isinstance(part, QScrollArea):
+        inner = [part.widget()]
+    elif isinstance(part, QSplitter):
+        inner = list(map(part.widget, range(part.count())))
+    elif part and part.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield part
+    elif part:
+        inner = [part.layout()]
+    for each in inner:
+        yield from _controls(each)

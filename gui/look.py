@@ -37,7 +37,7 @@ class Look:
         return self.series[index % len(self.series)]
 
     def font(self, size: float = 12, bold: bool = False) -> QFont:
-        return _font(round(size * self.scale), bold)
+        return _font(max(1, round(size * self.scale)), bold)
 
     @property
     def is_projected(self) -> bool:

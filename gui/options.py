@@ -105,13 +105,16 @@ def experiment_from(options: argparse.Namespace) -> Experiment:
     elif options.formula is not None:
         experiment = opening.from_formula(options.formula)
     else:
-        experiment = examples.example(options.example or examples.FIRST)
+        experiment = examples.example(
+            examples.FIRST if options.example is None else options.example
+        )
     if options.solver:
         runs = (replace(_run(text), colour=index) for index, text in enumerate(options.solver))
         experiment = replace(experiment, runs=tuple(runs))
     if options.stop:
         runs = (replace(run, rules=None) for run in experiment.runs)
-        rules = read_rules(_pairs(",".join(options.stop), "--stop"))
+        if not (rules := read_rules(_pairs(",".join(options.stop), "--stop"))):
+            raise InputError("--stop needs a rule and its value, such as steps=100.")
         experiment = replace(experiment, runs=tuple(runs), rules=rules)
     if options.start is not None:
         experiment = replace(experiment, start=read_start(options.start))

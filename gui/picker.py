@@ -82,7 +82,7 @@ class Picker(QDialog):
         return item
 
     def _list_columns(self, item: QTreeWidgetItem) -> None:
-        if not item.childCount():
+        if not item.childCount() and item.text(NAME) in self._view.variables:
             names = self._view.variables[item.text(NAME)].columns[:_MOST_LISTED]
             item.addChildren([self._item(self._view.find(name)) for name in names])
             self._present()

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from PySide6.QtCore import QObject, Signal
 
-from descent_lab.core import lab
+from descent_lab.core import lab, store
 from descent_lab.core.errors import InputError
 from descent_lab.core.experiment import Experiment, View
 from descent_lab.core.lab import Result
@@ -36,7 +36,7 @@ class Document:
         return cls(next((path.absolute() for path in opened if is_experiment(path)), None))
 
 
-class _Moment(NamedTuple):
+class Moment(NamedTuple):
     experiment: Experiment
     document: Document
 
@@ -57,10 +57,12 @@ class Session(QObject):
         self.stage, self._current_view = stage, current_view
         self.experiment = stage.result.experiment
         """With the latest edits, which may be ahead of the stage."""
-        self._history, self._place = [_Moment(self.experiment, Document())], 0
+        self._history, self._place = [Moment(self.experiment, Document())], 0
         self._heading_for = 0
         self._last_gesture: object = None
-        self._unanswered = False
+        self._pending: Moment | None = None
+        self._is_new = False
+        """Whether what is pending would add to the history."""
         self._queued: Callable[[], None] | None = None
 
     @property
@@ -68,8 +70,18 @@ class Session(QObject):
         return self._history[self._place].document
 
     @property
+    def destination(self) -> Moment:
+        """What will be on the stage if all goes well."""
+        return self._pending or Moment(self.experiment, self.document)
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether an edit has yet to reach the stage."""
+        return self.experiment is not self.stage.result.experiment
+
+    @property
     def can_undo(self) -> bool:
-        return self._heading_for > 0
+        return self._is_new or self._heading_for > 0
 
     @property
     def can_redo(self) -> bool:
@@ -79,9 +91,17 @@ class Session(QObject):
         """What is on the screen, as it would be saved."""
         return replace(self.stage.result.experiment, view=self._current_view())
 
+    def save_at(self, path: Path) -> None:
+        """The file then belongs to this document alone, whichever had it before."""
+        store.save(self.snapshot(), path)
+        for _, other in self._history:
+            if other.path and other.path.resolve() == path.resolve():
+                other.path = None
+        self.document.path = path
+
     def remember(self, earlier: Experiment) -> None:
         """Let undo lead back to an experiment from before this launch."""
-        self._history.insert(0, _Moment(earlier, Document()))
+        self._history.insert(0, Moment(earlier, Document()))
         self._place = self._heading_for = self._place + 1
 
     def edit(
@@ -91,10 +111,11 @@ class Session(QObject):
         if experiment == self.experiment:
             return
         self.experiment = experiment
+        self._is_new = gesture is None or gesture is not self._last_gesture
         self.edited.emit()
-        moment = _Moment(experiment, self.document)
+        moment = Moment(experiment, self.document)
         begin = partial(self._begin, moment, partial(self._push, gesture), complain)
-        if gesture is not None and self._unanswered:
+        if gesture is not None and self._pending:
             self._queued = begin  # cancelling at every move would leave nothing to show
         else:
             begin()
@@ -108,10 +129,13 @@ class Session(QObject):
     ) -> None:
         """`in_place` leaves what is on the stage out of the history."""
         self._last_gesture = gesture = object() if in_place else None
-        self._begin(_Moment(experiment, document), partial(self._push, gesture), complain)
+        self._is_new = not in_place
+        self._begin(Moment(experiment, document), partial(self._push, gesture), complain)
 
     def undo(self) -> None:
-        if self.can_undo:
+        if self._is_new:
+            self._withdraw()
+        elif self.can_undo:
             self._revisit(self._heading_for - 1)
 
     def redo(self) -> None:
@@ -122,50 +146,50 @@ class Session(QObject):
         """Stop all work, and keep whatever the runs on the stage have reached."""
         self.stage.jobs.cancel_all()
         self._fall_back()
+        self.stage.interrupted.emit()
         if (result := self.stage.result).unfinished:
             self.stage.jobs.start(
                 partial(_cancelling, result), self.stage.show, self.stage.failed.emit
             )
 
     def _revisit(self, place: int) -> None:
-        def arrive(_: _Moment) -> None:
+        def arrive(_: Moment) -> None:
             self._place, self._last_gesture = place, None
 
         self._begin(self._history[place], arrive, None)
-        self._heading_for = place
+        self._heading_for, self._is_new = place, False
 
-    def _push(self, gesture: object, moment: _Moment) -> None:
+    def _push(self, gesture: object, moment: Moment) -> None:
         merges = gesture is not None and gesture is self._last_gesture
         self._history = [*self._history[: self._place + (not merges)], moment][-MOST_UNDOS:]
         self._place = self._heading_for = len(self._history) - 1
         self._last_gesture = gesture
 
     def _begin(
-        self, moment: _Moment, record: Callable[[_Moment], None], complain: Complain | None
+        self, moment: Moment, record: Callable[[Moment], None], complain: Complain | None
     ) -> None:
         def take(result: Result) -> None:
             if result is self.stage.result:
                 self.stage.show(result)
             else:
                 opening = moment.document is not self.document
-                self._history[self._place] = _Moment(self.snapshot(), self.document)
-                record(_Moment(result.experiment, moment.document))
+                self._history[self._place] = Moment(self.snapshot(), self.document)
+                record(Moment(result.experiment, moment.document))
                 self._commit(result, opening)
 
         def fail(error: InputError) -> None:
-            self._fall_back()
-            self.resume()
+            self._withdraw()
             if complain:
                 complain(error)
             else:
                 self.failed.emit(error, *moment)
 
         self.stage.jobs.cancel_all()
-        self._unanswered, self._queued, self._heading_for = True, None, self._place
+        self._pending, self._queued, self._heading_for = moment, None, self._place
         self.stage.jobs.start(partial(_computing, moment.experiment, self.stage.result), take, fail)
 
     def _commit(self, result: Result, opening: bool) -> None:
-        queued, self._queued, self._unanswered = self._queued, None, False
+        queued, self._queued, self._pending, self._is_new = self._queued, None, None, False
         if opening or not queued:
             self.experiment = result.experiment
         if opening:
@@ -177,16 +201,19 @@ class Session(QObject):
         elif queued:
             queued()
 
-    def resume(self) -> None:
-        """Carry on with any runs on the stage that have not ended."""
+    def _withdraw(self) -> None:
+        """Give up what is pending, and take up again all the work that gave way to it."""
+        self.stage.jobs.cancel_all()
+        self._fall_back()
+        self.stage.show(self.stage.result)
         if (result := self.stage.result).unfinished:
             self.stage.jobs.start(
                 partial(_finishing, result), self.stage.show, self.stage.failed.emit
             )
 
     def _fall_back(self) -> None:
-        self._unanswered, self._queued, self._heading_for = False, None, self._place
-        self.experiment = self.stage.result.experiment
+        self._pending, self._queued, self._heading_for = None, None, self._place
+        self.experiment, self._is_new = self.stage.result.experiment, False
         self.edited.emit()
 
 

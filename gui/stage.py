@@ -20,6 +20,8 @@ class Stage(QObject):
     moved = Signal()
     failed = Signal(object)
     """With an `InputError` that no view has a place for."""
+    interrupted = Signal()
+    """The user has cancelled all work."""
     wants_step = Signal(int)
     """A view asks playback to stop at this step."""
 
@@ -45,6 +47,9 @@ class Stage(QObject):
         return next(chosen, entries[0] if entries else None)
 
     def show(self, result: Result) -> None:
+        before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))
+        if before != after and self._selected < len(before) and before[self._selected] in after:
+            self._selected = after.index(before[self._selected])  # a run keeps its colour
         self.result, self.steps = result, result.steps
         self.position = min(self.position, self.steps)
         self.changed.emit()
@@ -99,6 +104,7 @@ class Study(QObject, Generic[T]):
         self._jobs, self._about = stage.jobs, object()
         self._job: Job | None = None
         stage.changed.connect(self._forget_if_cancelled)
+        stage.interrupted.connect(self.advanced)
 
     @property
     def pending(self) -> bool:

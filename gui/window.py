@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
@@ -17,7 +17,7 @@ from descent_lab.gui.documents import Documents, dropped_paths
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.headline import Headline
 from descent_lab.gui.keeper import Keeper
-from descent_lab.gui.keys import FocusKeys
+from descent_lab.gui.keys import FocusKeys, put_in_tab_order
 from descent_lab.gui.look import LIGHT, icon, look_of, palette, style_sheet
 from descent_lab.gui.playback import Playback
 from descent_lab.gui.session import Document, Session
@@ -28,6 +28,9 @@ from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
 from descent_lab.gui.views.strip import StepStrip
 from descent_lab.gui.widgets import column, holding, row
+
+_LAST_EDIT_WAIT = 0.3
+"""Seconds that closing gives an edit to prove usable, and so be kept."""
 
 
 class Window(QMainWindow):
@@ -52,7 +55,7 @@ class Window(QMainWindow):
         self.commands = menus.build(self)
         self._lay_out()
         self._connect()
-        self._on_commit()
+        self._show_standing()
 
     def _lay_out(self) -> None:
         self._splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=6)
@@ -75,13 +78,20 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         FocusKeys(self)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
-        self.session.committed.connect(self._on_commit)
+        for signal in (self.session.committed, self.session.edited):
+            signal.connect(self._show_standing)
+        self.session.committed.connect(self.keeper.resume)
         self.session.opened.connect(self._show_its_view)
         self.board.rearranged.connect(self._show_parts)
         self.records.outgrown.connect(self._fit_records, Qt.ConnectionType.QueuedConnection)
         for failed in (self.keeper.failed, self.stage.failed):
             failed.connect(self.banner.complain)
-        for signal in (self.stage.changed, self.playback.changed, self.board.gallery.turned):
+        for signal in (
+            self.stage.changed,
+            self.session.committed,
+            self.playback.changed,
+            self.board.gallery.turned,
+        ):
             signal.connect(self.keeper.note_change)
 
     def begin(self, experiment: Experiment | None, document: Document) -> None:
@@ -104,7 +114,7 @@ class Window(QMainWindow):
     def _current_view(self) -> View:
         return View(self.board.gallery.current.name, self.playback.chosen_step, self.stage.switches)
 
-    def _on_commit(self) -> None:
+    def _show_standing(self) -> None:
         title, undo = self.session.experiment.title or "Untitled", self.commands["&Edit"]
         self.setWindowTitle(f"{title.replace('[*]', '[*][*]')} — Descent Lab")
         undo["&Undo"].setEnabled(self.session.can_undo)
@@ -113,6 +123,7 @@ class Window(QMainWindow):
     def _show_its_view(self) -> None:
         view = self.session.experiment.view
         self.banner.hide()
+        self.stage.select(0)
         self.board.reset_zoom()
         self.board.gallery.choose(view.tab)
         self.playback.begin_at(view.step)
@@ -142,10 +153,11 @@ class Window(QMainWindow):
 
     def toggle_presentation(self) -> None:
         self.presenting = not self.presenting
+        self.centre.setFocus()
         self._show_parts()
         self._restyle()
-        self.centre.setFocus()
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+        state, full = self.windowState(), Qt.WindowState.WindowFullScreen
+        self.setWindowState(state | full if self.presenting else state & ~full)
 
     def _show_parts(self) -> None:
         for part in (self.menuBar(), self.sidebar):
@@ -163,6 +175,12 @@ class Window(QMainWindow):
             self.board.enlarge(None)
         elif self.presenting:
             self.toggle_presentation()
+        else:
+            self.centre.setFocus()
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        put_in_tab_order(self.centralWidget())
+        return super().focusNextPrevChild(next)
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
@@ -184,7 +202,11 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.exports.cancel():
             event.ignore()
+            QTimer.singleShot(20, self, self.close)  # once the export has let go
             return
+        self.centre.setFocus()  # enters anything that was being typed
+        if self.session.is_ahead:
+            self.stage.jobs.wait(seconds=_LAST_EDIT_WAIT)
         self.keeper.close()
         self.playback.pause()
         self.stage.jobs.close()

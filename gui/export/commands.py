@@ -72,6 +72,8 @@ class Exports(QObject):
         return self.dialog is not None
 
     def _figure(self, panel: Panel | None) -> Figure:
+        if panel and not panel.applies(self._board.stage.result):
+            raise InputError("Another experiment has opened, which does not have that view.")
         return Figure([panel] if panel else self._board.on_show)
 
     def _draw(self, panel: Panel | None, path: Path, progress: Progress) -> None:

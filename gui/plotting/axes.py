@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Axis:
     unit: float = 1.0
     """Ticks count in multiples of this, such as the steps in an epoch."""
     suffix: str = ""
+    least_size: ClassVar[float] = 0.0
+    """Warped values are no more precise than a number of this size."""
 
     @staticmethod
     def warp(values: Any) -> Any:
@@ -41,14 +43,19 @@ class Axis:
         warped = cls.warp(np.fromiter(values, float))
         warped = np.clip(warped[np.isfinite(warped)], -_HUGE, _HUGE)
         low, high = (float(warped.min()), float(warped.max())) if len(warped) else (0.0, 1.0)
-        if high - low <= max(1e-13 * abs(high), 1e-305):
-            margin = 0.1 * abs(high) if abs(high) > 1e-300 else 1.0
+        size = max(abs(high), cls.least_size)
+        if high - low <= max(1e-13 * size, 1e-305):
+            margin = 0.1 * size if size > 1e-300 else 1.0
             return cls(low - margin * bool(pad), high + margin, **details)
         return cls(low - pad * (high - low), high + pad * (high - low), **details)
 
     @property
     def span(self) -> float:
         return self.high - self.low
+
+    def is_like(self, other: "Axis") -> bool:
+        """Whether it measures the same thing in the same way."""
+        return (type(self), self.label, self.unit) == (type(other), other.label, other.unit)
 
     def part(self, start: float, end: float) -> Self:
         """The stretch between two fractions of this axis."""
@@ -86,6 +93,8 @@ class Axis:
 
 
 class LogAxis(Axis):
+    least_size = 1.0
+
     @staticmethod
     def warp(values: Any) -> Any:
         return np.log10(np.maximum(values, 0.0))

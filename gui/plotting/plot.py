@@ -38,7 +38,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.pointer: QPointF | None = None
         self.edition = 0
         self._home: tuple[Axis, Axis] | None = None
-        self._home_is_stale = True
+        self._latest: tuple[Axis, Axis] | None = None
         self._laid_out: tuple[object, _Layout] | None = None
         self._layers: dict[str, Layer] = {}
         self._gesture: object = None
@@ -88,11 +88,12 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         return not np.allclose(self.box.viewRange(), _WHOLE)
 
     def reset_zoom(self) -> None:
+        self._gesture = None  # what was being dragged is no longer under the hand
         self.box.setRange(QRectF(0, 0, 1, 1))
 
     def refresh(self) -> None:
         self.edition += 1
-        self._home_is_stale = True
+        self._latest = None
         self.redraw()
 
     def redraw(self) -> None:
@@ -102,6 +103,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.redraw()
 
     def _on_zoom(self) -> None:
+        self.box.updateMatrix()  # it would wait for the scene to be painted, which it never is
         self.redraw()
         self.zoomed.emit()
 
@@ -126,9 +128,11 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         return self._laid_out[1]
 
     def _lay_out(self, bounds: QRectF, look: Look) -> _Layout:
-        # The view holds still under a hand that has zoomed it or is dragging in it.
-        if self._home is None or (self._home_is_stale and not (self._gesture or self.is_zoomed)):
-            self._home, self._home_is_stale = self.axes(), False
+        # The view holds still under a hand that is dragging in it, or has zoomed these same axes.
+        if self._home is None or not self._gesture:
+            self._latest = latest = self._latest or self.axes()
+            if not (self._home and self.is_zoomed and all(map(Axis.is_like, latest, self._home))):
+                self._home = latest
         (x, y), (across, up) = self._home, self.box.viewRange()
         frame = frame_within(bounds, look, x, y.part(*up)) if self.has_axes else bounds
         footroom = _FOOTROOM * look.scale * self.has_footroom()
@@ -151,6 +155,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self.shown = self.draw(painter, bounds, self.stage.look, self._layers)
         if self.shown and self.box.geometry() != self.shown.frame:
             self.box.setGeometry(self.shown.frame)
+            self.box.updateMatrix()
 
     @np.errstate(all="ignore")
     def mousePressEvent(self, event: QMouseEvent) -> None:

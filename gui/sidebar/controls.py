@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from descent_lab.core.errors import InputError
@@ -58,6 +58,7 @@ class Field(QLineEdit):
             self.setFixedWidth(FIELD_WIDTH)
             self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.editingFinished.connect(self._submit)
+        section.session.opened.connect(self._restore)
 
     def present(self, value: Any, automatic: bool = False) -> None:
         self._presented = _typed_form(value, 3 if automatic else 15)
@@ -73,6 +74,8 @@ class Field(QLineEdit):
             self.setCursorPosition(0)
 
     def _submit(self) -> None:
+        if not self.isVisible():  # it lost the focus by going away, perhaps with its setting
+            self._restore()
         if not self.isModified():
             return
         typed = self.text()
@@ -92,6 +95,15 @@ class Field(QLineEdit):
             self._section.refresh()
         except InputError as error:
             refuse(error)
+
+    def event(self, event: QEvent) -> bool:
+        """Esc and Undo are the field's only while it holds text that has not been accepted."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            keys = QKeySequence.StandardKey
+            if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
+                event.setAccepted(self.isModified() or bool(self.property("refused")))
+                return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

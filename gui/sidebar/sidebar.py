@@ -30,6 +30,7 @@ class Sidebar(QScrollArea):
             column(*self._sections, STRETCH, spacing=16, margins=(_MARGIN, 12, 0, 12))
         )
         content.setFixedWidth(inner + _MARGIN)
+        content.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # so that any click enters typed text
         self.setWidget(content)
         self.setWidgetResizable(True)
         self.setFixedWidth(WIDTH)

@@ -97,7 +97,7 @@ class DirectView(Panel):
         self.study.advanced.connect(self.catch_up)
         self.plot = BarsPlot(self.stage, self.study)
         self.numbers = TableView(self.stage, "The methods compared", digits=3)
-        self.compare = button("Compare", "Run and time every method (.)", self._compare)
+        self.compare = button("Compare", "Run and time every method (.)", lambda: self.advance(1))
         self.compare.setProperty("role", "main")
         figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
         self.lay_out(
@@ -124,6 +124,7 @@ class DirectView(Panel):
             self._compare()
 
     def advance(self, steps: int) -> None:
+        self.stage.wants_step.emit(self.stage.step)  # playing would disturb the timings
         self._compare()
 
     def footnote(self) -> str:
@@ -143,6 +144,5 @@ class DirectView(Panel):
             # All at the end: painting each row as it came would disturb the timing of the next.
             yield list(studies.compare_methods(result, progress))
 
-        self.stage.wants_step.emit(self.stage.step)  # playing would disturb the timings
         self.study.start(_about(result), work)
         self.plot.refresh()
