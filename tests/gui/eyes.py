@@ -1,0 +1,105 @@
+"""What reaches the screen."""
+
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+from PySide6.QtCore import QPoint, QRect
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QLabel
+
+from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.plotting.plot import Plot
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    colour: str
+    radius: float
+    shape: str
+
+
+class Drawn(NamedTuple):
+    texts: list[str]
+    marks: list[Mark]
+
+    @property
+    def text(self):
+        return " ".join(self.texts)
+
+
+def _area(widget):
+    return QRect(widget.mapTo(widget.window(), QPoint()), widget.size())
+
+
+def _array(pixmap):
+    image = pixmap.toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+    flat = np.frombuffer(image.constBits(), np.uint8)
+    return flat.reshape(image.height(), image.width(), 4)[..., :3].astype(np.int16)
+
+
+class Eyes:
+    def pixels(self, widget):
+        """Painted afresh, with nothing taken from a cache."""
+        for plot in [widget] if isinstance(widget, Plot) else widget.findChildren(Plot):
+            plot._layers.clear()
+        return _array(widget.window().grab(_area(widget)))
+
+    def on_screen(self, widget):
+        """As all the repaints so far have left it."""
+        window = widget.window()
+        return _array(window.screen().grabWindow(window.winId(), *_area(widget).getRect()))
+
+    def stale_pixels(self, widget, tolerance=8):
+        shown = self.on_screen(widget)
+        return int((np.abs(shown - self.pixels(widget)).max(axis=2) > tolerance).sum())
+
+    def where(self, widget, colour):
+        """The x and y of each pixel of that colour."""
+        close = np.abs(self.pixels(widget) - QColor(colour).getRgb()[:3]).max(axis=2) < 12
+        return np.argwhere(close)[:, ::-1]
+
+    def has_colour_at(self, widget, colour, point, within=2):
+        distances = np.hypot(*(self.where(widget, colour) - point).T)
+        return distances.min(initial=np.inf) <= within
+
+    def drawn(self, widget):
+        """The texts and marks that the app's own painting hands to the painter."""
+        found, draw_text, marks = Drawn([], []), QPainter.drawText, Canvas.marks
+
+        def note_text(painter, *arguments):
+            found.texts.append(arguments[-1])
+            return draw_text(painter, *arguments)
+
+        def note_marks(canvas, points, colour, radius, shape="dot", edge=""):
+            for x, y in np.reshape(points, (-1, 2)):
+                found.marks.append(Mark(x, y, colour or edge, radius, shape))
+            marks(canvas, points, colour, radius, shape, edge)
+
+        with (
+            patch.object(QPainter, "drawText", note_text),
+            patch.object(Canvas, "marks", note_marks),
+        ):
+            self.pixels(widget)
+        return found
+
+    def maths(self, widget):
+        """Typeset text, which is drawn a letter at a time, without its spaces."""
+        return "".join(self.drawn(widget).text.split())
+
+    def words(self, widget):
+        labels = widget.findChildren(QLabel)
+        return "\n".join(label.text() for label in labels if label.isVisible())
+
+    def rows(self, table):
+        """Each as the text under each heading."""
+        assert table.isVisible()
+        model = table.model()
+        return [
+            {name: model.index(row, at).data() for at, name in enumerate(table.table.headers)}
+            for row in range(model.rowCount())
+        ]
+
+    def number(self, text):
+        return float(text.replace("−", "-").replace(",", "").removesuffix(" %"))

@@ -1,0 +1,211 @@
+"""A restless user, who seldom waits for the worker.
+
+DESCENT_LAB_ACTIONS sets how many actions each session has, and DESCENT_LAB_SEEDS their seeds.
+"""
+
+import gc
+import os
+import random
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QSlider, QToolButton
+
+from descent_lab.core import examples, lab
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.sidebar.controls import Field
+
+ACTIONS = int(os.environ.get("DESCENT_LAB_ACTIONS", 120))
+SEEDS = os.environ.get("DESCENT_LAB_SEEDS", "1").split(",")
+
+TYPED = ["", "0", "1", "2", "7", "40", "0.3", "-1", "1e-300", "1e300", "nan", "two", "1, 2", "3,4"]
+FORMULAS = ["x^2+y^4", "log(x)+y^2", "x+y", "x^^", "sqrt(x*y)", "x^2", "exp(x*y)", "1/x+y"]
+KEYS = "Space Left Right Home End + - T T T Shift+T S H 1 2 3 4 . , N P Ctrl+= Ctrl+- Ctrl+0 Tab"
+TABLES = ["x,y\n1,2\n2,3\n4,4\n", "a,b,c\n1,2,3\n2,4,1\n3,6,2\n4,8,9\n", "no numbers", "1\n2\n"]
+EXPORTS = {"Ctrl+E": "png svg pdf", "Ctrl+Shift+E": "csv mat", "Ctrl+Shift+S": "toml"}
+
+
+class Restless:
+    def __init__(self, user, seed):
+        self.user, self.window, self.random = user, user.window, random.Random(seed)
+        self.weights = {
+            self.example: 3,
+            self.file: 2,
+            self.solver_menu: 5,
+            self.button: 6,
+            self.type: 6,
+            self.dropdown: 4,
+            self.slide: 5,
+            self.on_a_plot: 8,
+            self.keys: 8,
+            self.history: 5,
+            self.export: 1,
+            self.cancel: 2,
+            self.appearance: 1,
+        }
+
+    def act(self):
+        self.user.is_patient = self.random.random() < 0.3
+        [action] = self.random.choices(list(self.weights), list(self.weights.values()))
+        action()
+        if picker := self.window.documents.picker:
+            picker.reject()
+        self.user.come_back()
+
+    def some(self, kind, wanted=lambda widget: True):
+        found = self.window.centralWidget().findChildren(kind)
+        usable = [each for each in found if each.isVisible() and each.isEnabled() and wanted(each)]
+        return self.random.sample(usable, min(1, len(usable)))
+
+    def spot(self, widget):
+        return self.random.random() * (widget.width() - 1), self.random.random() * widget.height()
+
+    def example(self):
+        self.window.documents.open_example(self.random.choice(examples.EXAMPLES))
+
+    def file(self):
+        index = self.random.randrange(len(TABLES) + 1)
+        path = self.user.folder / (f"{index}.csv" if index < len(TABLES) else "out.toml")
+        if index < len(TABLES) and not path.exists():
+            path.write_text(TABLES[index])
+        self.user.drop(path)
+
+    def solver_menu(self):
+        for button in self.some(QToolButton, QToolButton.menu):
+            button.menu().aboutToShow.emit()
+            entries = [each for each in button.menu().actions() if "…" not in each.text()]
+            self.random.choice(entries).trigger()
+
+    def button(self):
+        kind = self.random.choice([QToolButton, QCheckBox])
+        for button in self.some(kind, lambda each: "…" not in each.text()):
+            if kind is QCheckBox or not button.menu():
+                self.user.mouse(lambda *_, button=button: button.click(), button)
+
+    def type(self):
+        for field in self.some(QLineEdit):
+            texts = FORMULAS if "^" in field.text() else TYPED
+            field.setFocus()
+            field.selectAll()
+            QTest.keyClick(field, Qt.Key.Key_Delete)
+            QTest.keyClicks(field, self.random.choice(texts))
+            self.user.press(*self.random.choice([["Return"], ["Return"], ["Tab"], []]))
+
+    def dropdown(self):
+        for box in self.some(QComboBox):
+            QTest.keyClick(box, self.random.choice([Qt.Key.Key_Down, Qt.Key.Key_Up]))
+
+    def slide(self):
+        for slider in self.some(QSlider):
+            self.drag(slider)
+
+    def drag(self, widget):
+        with self.user.holding(widget, self.spot(widget)) as move:
+            for spot in [self.spot(widget) for _ in range(3)]:
+                if self.random.random() < 0.1:
+                    self.random.choice([self.history, self.example])()
+                move(spot)
+
+    def on_a_plot(self):
+        for plot in self.some(Plot):
+            user, spot = self.user, self.spot(plot)
+            match self.random.randrange(6):
+                case 0:
+                    user.scroll(plot, spot, self.random.choice([-9, -2, 1, 3, 30]))
+                case 1:
+                    user.double_click(plot, spot)
+                case 2:
+                    user.click(plot, spot, Qt.MouseButton.RightButton)
+                case 3:
+                    user.hover(plot, spot)
+                case _:
+                    self.drag(plot)
+
+    def keys(self):
+        self.window.centre.setFocus()
+        self.user.press(self.random.choice(KEYS.split()))
+
+    def history(self):
+        self.user.press(self.random.choice(["Ctrl+Z", "Ctrl+Z", "Ctrl+Y"]))
+
+    def export(self):
+        keys = self.random.choice(list(EXPORTS))
+        path = self.user.folder / f"out.{self.random.choice(EXPORTS[keys].split())}"
+        impatience = QTimer(interval=self.random.choice([20, 1500]))
+        impatience.timeout.connect(self.window.exports.cancel)
+        impatience.start()
+        self.user.is_patient = False
+        self.user.with_file(keys, path)
+        impatience.stop()
+
+    def cancel(self):
+        self.random.choice([self.window.session.cancel, lambda: self.user.press("Esc")])()
+
+    def appearance(self):
+        match self.random.randrange(4):
+            case 0:
+                self.window.set_theme(self.random.choice(["light", "dark"]))
+            case 1:
+                self.user.press("F5")
+            case _ if not self.window.presenting:
+                self.window.resize(self.random.randint(700, 1500), self.random.randint(400, 900))
+
+
+@pytest.fixture(autouse=True)
+def short_runs(monkeypatch):
+    """A run with no step rule would take a million steps."""
+    monkeypatch.setattr(lab, "MOST_RECORDED", 12_000)
+
+
+def check_at_rest(user):
+    window, stage = user.window, user.stage
+    window.centre.setFocus()
+    window.playback.pause()
+    user.rest()
+    assert "bug" not in user.message
+    assert user.session.experiment == user.experiment
+    assert not stage.result.unfinished
+    assert stage.steps == stage.result.steps
+    assert window.transport.counter.text == f"step {stage.step:,} of {stage.steps:,}"
+    shown = [(card.solver.name, card.shown.isChecked()) for card in user.cards]
+    assert shown == [(run.solver, run.shown) for run in user.experiment.runs]
+    assert window.commands["&Edit"]["&Undo"].isEnabled() == user.session.can_undo
+    assert not any(field.isModified() for field in user.sidebar.findChildren(Field))
+    for plot in filter(Plot.isVisible, window.findChildren(Plot)):
+        # A path that was drawn in stretches is smoothed a little differently at its joints.
+        user.until(
+            lambda plot=plot: user.stale_pixels(plot, 100) < 300 * (plot in user.view.plots) + 1
+        )
+        assert "Working…" not in user.drawn(plot).texts
+
+
+def footprint(user):
+    """Widgets and Python's blocks of memory, back on one example with every view built."""
+    user.is_patient = True
+    for name in ("iris", "backprop", "rates", "study-time", "course"):
+        user.open(name, rules={"steps": 9})
+        for view in user.window.board.gallery.names:
+            user.window.board.gallery.view(view)
+    user.open("course", runs=())
+    gc.collect()
+    return len(QApplication.allWidgets()), sys.getallocatedblocks()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_use(user, seed):
+    restless, sizes = Restless(user, seed), []
+    for _ in range(2):
+        for count in range(1, ACTIONS // 2 + 1):
+            restless.act()
+            if count % 15 == 0:
+                check_at_rest(user)
+        sizes.append(footprint(user))
+    print(f"widgets and blocks half way and at the end: {sizes}")
+    (widgets, blocks), (later_widgets, later_blocks) = sizes
+    assert later_widgets <= widgets + 10  # a dropdown's list is made when it is first needed
+    # Modules that are imported on first use count too, until a long session has met them all.
+    assert later_blocks - blocks < (40_000 if ACTIONS >= 1000 else 250_000)
+    assert sum(thread.name.startswith("descent-lab") for thread in threading.enumerate()) <= 2

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from descent_lab.core import store
+
+STUDY = (store.SHIPPED / "study-time.csv").read_text()
+X = np.array([23.8, 27.6, 31.6, 32.4, 33.7, 34.9, 43.2, 52.8, 63.8, 73.4])
+Y = np.array([41.4, 51.8, 61.7, 67.9, 68.7, 77.5, 95.9, 137.4, 155.0, 175.0])
+
+
+def test_the_statistics_and_a_prediction(user):
+    user.open("study-time")
+    view = user.view
+    intercept, slope = user.rows(view.numbers)
+    assert (intercept["Estimate"], intercept["Standard error"]) == ("−23.5493", "5.10283")
+    assert [slope[key] for key in ("Estimate", "Standard error", "p")] == [
+        "2.79912",
+        "0.114555",
+        "8.40138e−9",
+    ]
+    for figure in ("R² 0.986778", "RMSE 5.6548", "df 8"):
+        assert figure in user.words(view)
+    assert user.has_colour_at(view.plot, user.colour(), view.plot.shown.place(58, 138.7997))
+    user.type(view.query, "50")
+    spread = 5.6548006 * np.sqrt(1.1 + (50 - X.mean()) ** 2 / (10 * X.var()))
+    assert f"= 116.407 ± {2.306004 * spread:.4g}" in user.words(view)
+    user.type(view.query, "fifty")
+    assert "not “fifty”" in user.words(view)
+
+
+def test_points_are_dragged_added_and_removed_and_the_file_is_spared(user):
+    user.drop(path := user.write("study.csv", STUDY))
+    view = user.tab("Fit")
+    plot = view.plot
+
+    def check(x, y):
+        shown = [user.number(row["Estimate"]) for row in user.rows(view.numbers)]
+        assert np.polyval(shown[::-1], X) == pytest.approx(
+            np.polyval(np.polyfit(x, y, 1), X), abs=1
+        )
+        assert sum(mark.colour == user.stage.look.muted for mark in user.drawn(plot).marks) == len(
+            x
+        )
+
+    user.click(plot, plot.shown.place(X[9], Y[9]))
+    assert user.experiment.source.edits == ()
+    user.drag(plot, *(plot.shown.place(*at) for at in ((X[9], Y[9]), (72, 130), (70, 90))))
+    x, y = [*X[:9], 70], [*Y[:9], 90]
+    check(x, y)
+    user.double_click(plot, plot.shown.place(30, 140))
+    check([*x, 30], [*y, 140])
+    user.click(plot, plot.shown.place(X[7], Y[7]), Qt.MouseButton.RightButton)
+    check(np.delete([*x, 30], 7), np.delete([*y, 140], 7))
+    user.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
+    check(X, Y)
+    assert path.read_text() == STUDY
+
+
+def test_residuals(user):
+    user.open("study-time")
+    plot = user.view.plot
+    user.click(user.button(user.view, "Residuals"))
+    points = [mark[:2] for mark in user.drawn(plot).marks[:10]]
+    expected = plot.shown.place(X, Y + 23.5493464975 - 2.7991214405 * X)
+    assert np.array(points) == pytest.approx(expected, abs=0.01)

@@ -1,0 +1,77 @@
+"""Every tab on every kind of problem."""
+
+import numpy as np
+import pytest
+from fixtures.cases import EVERY_SOLVER, Arrays, gaussian
+from scipy import sparse
+
+from descent_lab.core.experiment import Run
+from descent_lab.core.problems.data import Data
+from descent_lab.core.problems.surface import Formula
+
+A, B = gaussian(6, 3)
+TWO = ("steepest-descent", "momentum")
+WILD = Run("gradient-descent", {"learning_rate": 1e300})
+LARGE = sparse.diags_array([np.linspace(1, 2, 30_000)], offsets=[0], shape=(40_000, 30_000))
+CASES = {
+    "one unknown": (Arrays(A[:, :1], B), *TWO),
+    "one row": (Arrays(A[:1], B[:1]), *TWO),
+    "zero matrix": (Arrays(0 * A, B), *TWO),
+    "b is zero": (Arrays(A, 0 * B), *TWO),
+    "rank-deficient": (Arrays(A[:, [0, 0, 1]], B), *TWO),
+    "identity": (Arrays(np.eye(2), B[:2]), *TWO),
+    "huge": (Arrays(1e-150 * A, 1e150 * B), *TWO),
+    "tiny": (Arrays(1e150 * A, 1e-150 * B), *TWO),
+    "large sparse": (Arrays(LARGE.tocsr(), np.ones(40_000)), "conjugate-gradient"),
+    "one point": (Data(pasted="x,y\n1,2\n"), *TWO),
+    "level data": (Data(pasted="x,y\n1,2\n2,2\n3,2\n"), *TWO),
+    "several predictors": (Data(pasted="u,v,y\n1,2,3\n2,1,5\n4,4,1\n3,0,0\n"), *TWO),
+    "no solvers": ("study-time", Run("adam", shown=False)),
+    "sixteen solvers": ("course", *(EVERY_SOLVER * 2)[:16]),
+    "diverged": ("study-time", WILD),
+    "no minimum": (Formula("x + y"), *TWO),
+    "restricted domain": (Formula("log(x) + sqrt(y)"), *TWO),
+    "one variable": (Formula("x^4"), *TWO),
+    "landscape": ("himmelblau", *TWO),
+    "backprop": ("backprop", WILD, "adam"),
+    "iris": ("iris", WILD, "adagrad"),
+    "iris alone": ("iris", Run("adam", shown=False)),
+}
+OVERLAYS = {"gradient-arrow", "momentum-arrow", "step-arrow", "line-inset"}
+
+
+def look_at_every_tab(user):
+    user.stage.switches |= OVERLAYS
+    for _ in user.window.board.gallery.names:
+        user.press("T", "End")
+        user.stage.move(0.5)
+        for plot in user.view.plots:
+            texts = user.drawn(plot).texts
+            assert texts or plot.shown
+            assert not any(word in text for text in texts for word in ("Working…", "bug", "nan"))
+            assert user.pixels(plot).std() > 1
+    assert not user.message
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_tab_draws(user, case, monkeypatch):
+    monkeypatch.setattr("descent_lab.gui.views.sweep._LINE_CELLS", 8)
+    user.open(*CASES[case], rules={"steps": 9})
+    look_at_every_tab(user)
+
+
+def test_no_steps(user):
+    user.open("study-time", *TWO, rules={"steps": 0})
+    look_at_every_tab(user)
+
+
+def test_tabs_appear_only_where_they_apply(user):
+    for name, titles in {
+        "course": "Path Fit Surface Solution Spectrum Geometry Stopping Direct methods",
+        "quadratic": "Path Surface Solution Stopping",
+        "backprop": "Network Solution Rate sweep",
+        "iris": "Classes Network Solution Rate sweep",
+    }.items():
+        user.open(name, rules={"steps": 9})
+        tabs = user.window.board.gallery.tabs
+        assert " ".join(map(tabs.tabText, range(tabs.count()))) == titles
