@@ -1,6 +1,7 @@
 """The keyboard's focus: where Tab takes it, and which keys a control keeps from the shortcuts."""
 
 from collections.abc import Iterator
+from functools import cmp_to_key
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -9,10 +10,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
-    QLayout,
-    QScrollArea,
     QSlider,
-    QSplitter,
     QTabBar,
     QWidget,
 )
@@ -50,24 +48,23 @@ class FocusKeys(QObject):
         return False
 
 
-def put_in_tab_order(root: QWidget | None) -> None:
-    """As they are laid out. Qt's own order is that in which they were made."""
+def put_in_tab_order(root: QWidget) -> None:
+    """As they are read. Qt's own order is that in which they were made."""
     for first, second in pairwise(_controls(root)):
         QWidget.setTabOrder(first, second)
 
 
-def _controls(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    inner: list[QWidget | QLayout | None] = []
-    if isinstance(part, QLayout):
-        items = filter(None, map(part.itemAt, range(part.count())))
-        inner = [item.widget() or item.layout() for item in items]
-    elif isinstance(part, QScrollArea):
-        inner = [part.widget()]
-    elif isinstance(part, QSplitter):
-        inner = list(map(part.widget, range(part.count())))
-    elif part and part.focusPolicy() & Qt.FocusPolicy.TabFocus:
-        yield part
-    elif part:
-        inner = [part.layout()]
-    for each in inner:
-        yield from _controls(each)
+def _controls(parent: QWidget) -> Iterator[QWidget]:
+    # Not by way of the layouts: PySide keeps their items after Qt has freed them.
+    shown = (each for each in parent.children() if isinstance(each, QWidget) and each.isVisible())
+    for child in sorted(shown, key=cmp_to_key(_reading_order)):
+        if child.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            yield child
+        elif not child.isWindow():
+            yield from _controls(child)
+
+
+def _reading_order(first: QWidget, second: QWidget) -> int:
+    down = first.y() - second.y()
+    share_a_row = -first.height() < down < second.height()
+    return first.x() - second.x() if share_a_row else down

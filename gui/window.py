@@ -179,7 +179,7 @@ class Window(QMainWindow):
             self.centre.setFocus()
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        put_in_tab_order(self.centralWidget())
+        put_in_tab_order(self)
         return super().focusNextPrevChild(next)
 
     def event(self, event: QEvent) -> bool:

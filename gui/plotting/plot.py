@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsView
 
@@ -147,6 +147,11 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             draw_axes(canvas, self.has_grid)
         with canvas.within(canvas.frame.adjusted(-1, -1, 1, 1)):
             self.draw_still(canvas)
+
+    def sizeHint(self) -> QSize:
+        """Not that of the scene, or a plot that was once enlarged would keep the room."""
+        size: QSize = self.minimumSize()
+        return size
 
     def paintEvent(self, event: QPaintEvent) -> None:
         bounds = QRectF(self.viewport().rect())

@@ -190,7 +190,11 @@ class MeasurePlot(Plot):
             canvas.label(words, (frame.right(), frame.top()), canvas.look.muted, 0)
         if limits := sorted(self._thresholds()):
             words = f"··· stop below {', '.join(map(number, limits))}"
-            canvas.text(words, frame.right() - 4, frame.bottom() + 1, canvas.look.muted, (1, 1), 11)
+            x, taken = frame.right() - 4, max(map(QRectF.right, canvas.labelled), default=0)
+            # Where the two labels can't share the band, this one goes above it.
+            is_crowded = solution and x - canvas.width_of(words, 11) < taken + 4
+            y = frame.bottom() + 1 - canvas.footroom * bool(is_crowded)
+            canvas.text(words, x, y, canvas.look.muted, (1, 1), 11)
 
     def _head(self, canvas: Canvas, trace: Trace, measure: str) -> tuple[float, float]:
         step, position = self.stage.step, self.stage.position

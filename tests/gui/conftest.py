@@ -1,5 +1,7 @@
 import gc
+import os
 import threading
+from pathlib import Path
 
 import pyqtgraph as pg
 import pytest
@@ -13,8 +15,9 @@ from .user import User
 
 
 def pytest_itemcollected(item):
-    """The offscreen platform says this of every pop-up, and of every change of layout."""
-    item.add_marker(pytest.mark.qt_log_ignore("^This plugin does not support "))
+    """What the offscreen platform says of pop-ups and layouts, and QTest of a long drag."""
+    harmless = ("^This plugin does not support ", "^Mouse event at .* outside target window")
+    item.add_marker(pytest.mark.qt_log_ignore(*harmless))
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +25,11 @@ def qapp(home):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(home))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     pg.setConfigOption("mouseRateLimit", 0)  # or it drops the moves of a quick drag
-    application = start_qt()
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ["QT_QPA_PLATFORM"] == "offscreen":  # its own screen is only 800 wide
+            patch.chdir(Path(__file__).parent)
+            patch.setenv("QT_QPA_PLATFORM", "offscreen:configfile=screen.json")
+        application = start_qt()
     application.setCursorFlashTime(0)
     gc.freeze()  # as at launch, and it keeps the collection after each test short
     return application

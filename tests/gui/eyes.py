@@ -51,9 +51,13 @@ class Eyes:
         window = widget.window()
         return _array(window.screen().grabWindow(window.winId(), *_area(widget).getRect()))
 
-    def stale_pixels(self, widget, tolerance=8):
-        shown = self.on_screen(widget)
-        return int((np.abs(shown - self.pixels(widget)).max(axis=2) > tolerance).sum())
+    def stale_pixels(self, widget, roughly=False):
+        """`roughly` forgives smoothing, and one bright colour in the place of another."""
+        shown, fresh = self.on_screen(widget), self.pixels(widget)
+        differs = np.abs(shown - fresh).max(axis=2) > (100 if roughly else 8)
+        if roughly:
+            differs &= np.minimum(np.ptp(shown, axis=2), np.ptp(fresh, axis=2)) < 60
+        return int(differs.sum())
 
     def where(self, widget, colour):
         """The x and y of each pixel of that colour."""

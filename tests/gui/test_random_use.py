@@ -103,8 +103,9 @@ class Restless:
             self.drag(slider)
 
     def drag(self, widget):
-        with self.user.holding(widget, self.spot(widget)) as move:
-            for spot in [self.spot(widget) for _ in range(3)]:
+        start, *stops = (self.spot(widget) for _ in range(4))
+        with self.user.holding(widget, start) as move:
+            for spot in stops:
                 if self.random.random() < 0.1:
                     self.random.choice([self.history, self.example])()
                 move(spot)
@@ -163,6 +164,7 @@ def short_runs(monkeypatch):
 def check_at_rest(user):
     window, stage = user.window, user.stage
     window.centre.setFocus()
+    user.rest()
     window.playback.pause()
     user.rest()
     assert "bug" not in user.message
@@ -175,15 +177,14 @@ def check_at_rest(user):
     assert window.commands["&Edit"]["&Undo"].isEnabled() == user.session.can_undo
     assert not any(field.isModified() for field in user.sidebar.findChildren(Field))
     for plot in filter(Plot.isVisible, window.findChildren(Plot)):
-        # A path that was drawn in stretches is smoothed a little differently at its joints.
-        user.until(
-            lambda plot=plot: user.stale_pixels(plot, 100) < 300 * (plot in user.view.plots) + 1
-        )
+        # Paths that were drawn in stretches differ at their joints, and in which is on top.
+        has_paths = "trails" in plot._layers
+        assert user.stale_pixels(plot, roughly=has_paths) <= 200 * has_paths, plot.accessibleName()
         assert "Working…" not in user.drawn(plot).texts
 
 
 def footprint(user):
-    """Widgets and Python's blocks of memory, back on one example with every view built."""
+    """Widgets, Python's blocks of memory and modules, back on one example with every view built."""
     user.is_patient = True
     for name in ("iris", "backprop", "rates", "study-time", "course"):
         user.open(name, rules={"steps": 9})
@@ -191,7 +192,7 @@ def footprint(user):
             user.window.board.gallery.view(view)
     user.open("course", runs=())
     gc.collect()
-    return len(QApplication.allWidgets()), sys.getallocatedblocks()
+    return len(QApplication.allWidgets()), sys.getallocatedblocks(), len(sys.modules)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -203,9 +204,9 @@ def test_random_use(user, seed):
             if count % 15 == 0:
                 check_at_rest(user)
         sizes.append(footprint(user))
-    print(f"widgets and blocks half way and at the end: {sizes}")
-    (widgets, blocks), (later_widgets, later_blocks) = sizes
+    print(f"widgets, blocks and modules, half way and at the end: {sizes}")
+    (widgets, blocks, modules), (later_widgets, later_blocks, later_modules) = sizes
     assert later_widgets <= widgets + 10  # a dropdown's list is made when it is first needed
-    # Modules that are imported on first use count too, until a long session has met them all.
-    assert later_blocks - blocks < (40_000 if ACTIONS >= 1000 else 250_000)
+    # The history and the caches are still filling, and some modules are imported on first use.
+    assert later_blocks - blocks < 50_000 + 1500 * (later_modules - modules)
     assert sum(thread.name.startswith("descent-lab") for thread in threading.enumerate()) <= 2

@@ -53,7 +53,7 @@ def test_it_fits_a_small_screen_on_every_tab(user):
 
 def test_presentation_mode(user):
     window = user.window
-    user.open("rates", step=0, title="Rates")
+    user.open("rates", step=0)
     thin = len(user.where(user.view.plot, user.colour(2)))
     user.press("F5")
     user.until(window.isFullScreen)

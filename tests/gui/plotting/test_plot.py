@@ -32,7 +32,7 @@ def test_every_tab_follows_the_step_and_the_edits(user, name):
         user.press("T", "Home", "Right", "Right", "S", "End", "Left")
         user.click(user.cards[0].shown)
         user.press("Left")
-        assert user.stale_pixels(user.window.centre, tolerance=100) < 30
+        assert user.stale_pixels(user.window.centre, roughly=True) < 30
 
 
 @pytest.mark.parametrize(

@@ -153,3 +153,14 @@ def test_solvers_that_cannot_run_are_greyed_with_the_reason(user):
     greyed = [text for text, enabled in offered.items() if not enabled]
     assert len(greyed) == sum(bool(solver.needs) for solver in SOLVERS.values())
     assert all("Set the batch size to 0" in text for text in greyed)
+
+
+def test_a_drag_ends_when_its_card_goes(user):
+    user.choose(user.sidebar.solvers.add, "Gradient descent")
+    with user.holding(user.cards[1].controls["learning_rate"].slider, (20, 8)) as move:
+        user.is_patient = False
+        user.press("Ctrl+Z", "Ctrl+Z")
+        user.stage.jobs.wait()
+        move((50, 8))
+    user.rest()
+    assert len(user.cards) == 1

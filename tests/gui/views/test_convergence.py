@@ -113,3 +113,9 @@ def test_a_diverged_run_keeps_its_finite_part_and_names_the_stable_rate(user):
     assert f"largest stable rate is {2 / (3 + 5**0.5):.6f}" in remark["Solver"]
     for plot in (*user.plots.values(), user.view.plot):
         assert len(user.where(plot, user.colour())) > 100
+
+
+def test_the_plots_share_the_height_again_after_one_was_enlarged(user):
+    before = [plot.height() for plot in user.plots.values()]
+    user.press("4", "Esc", "F5", "F5")
+    user.until(lambda: [plot.height() for plot in user.plots.values()] == before)
