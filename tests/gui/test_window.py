@@ -13,7 +13,9 @@ from PySide6.QtWidgets import (
     QTabBar,
     QTableView,
     QWidget,
+    QWidgetItem,
 )
+from shiboken6 import Shiboken
 
 from descent_lab.core import examples
 from descent_lab.gui.look import DARK, LIGHT
@@ -143,3 +145,12 @@ def test_the_shortcut_sheet_lists_every_key_and_none_clash(user):
     sheet = user.words(QApplication.activeModalWidget())
     for action in actions:
         assert not action.shortcuts() or action.text().replace("&", "").rstrip("…") in sheet
+
+
+def test_tabbing_outlives_the_controls_that_it_has_passed(user):
+    """A Python wrapper that outlives its C++ object corrupts whatever takes its place."""
+    user.open("rosenbrock", rules={"steps": 1})
+    user.press("Tab")
+    user.open("course")
+    wrappers = Shiboken.getAllValidWrappers()
+    assert not any(isinstance(each, QWidgetItem) for each in wrappers)
