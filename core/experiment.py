@@ -45,6 +45,8 @@ class View:
     """None plays from the start."""
     switches: frozenset[str] = frozenset()
     """The display options that differ from their defaults."""
+    selected: int = 0
+    """The place of the run whose steps are explained."""
 
 
 @dataclass(frozen=True)

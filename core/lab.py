@@ -9,7 +9,7 @@ from descent_lab.core.errors import InputError
 from descent_lab.core.experiment import MOST_RUNS, Experiment, Run
 from descent_lab.core.notation import number
 from descent_lab.core.progress import Progress, quietly
-from descent_lab.core.rules import describe, last_step
+from descent_lab.core.rules import describe_all, last_step
 from descent_lab.core.settings import settings_of
 from descent_lab.core.setup import Setup, set_up
 from descent_lab.core.solvers import SOLVERS
@@ -140,7 +140,7 @@ def _labels(traces: list[Trace]) -> list[str]:
             if any(getattr(other.solver, key) != getattr(solver, key) for other in namesakes)
         ]
         if not details and any(other.rules != trace.rules for other in namesakes):
-            details = [describe(*rule).replace("reached ", "") for rule in trace.rules.items()]
+            details = [f"until {describe_all(trace.rules)}"]
         labels.append(", ".join([solver.title, *details]))
     seen: Counter[str] = Counter()
     for index, label in enumerate(labels):

@@ -1,7 +1,7 @@
 """Numbers as people read them.
 
 Mathematics is passed around as plain text in which `_{…}` is a subscript and `^{…}` a
-superscript. The window typesets it, with single letters in italics.
+superscript. The window typesets it, with single letters in italics except inside `~{…}`.
 """
 
 import math

@@ -60,4 +60,9 @@ def describe(name: str, limit: float) -> str:
 
 
 def describe_all(rules: Rules) -> str:
-    return " or ".join(describe(*rule) for rule in (rules or {"steps": STEP_CAP}).items())
+    """To follow "until"."""
+    phrases = (
+        f"step {int(limit):,}" if name == "steps" else describe(name, limit)
+        for name, limit in (rules or {"steps": STEP_CAP}).items()
+    )
+    return " or ".join(phrases)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
 from descent_lab.core.errors import InputError
 from descent_lab.core.notation import number
 
@@ -16,6 +18,7 @@ from descent_lab.core.notation import number
 @dataclass(frozen=True)
 class Setting(ABC):
     label: str
+    """Empty for one that the window does not offer."""
     help: str
 
     @property
@@ -63,6 +66,28 @@ class Number(Setting):
         if not (inside and math.isfinite(result)) or (self.whole and not result.is_integer()):
             raise ValueError
         return int(result) if self.whole else result
+
+    @property
+    def is_fraction(self) -> bool:
+        """Such as a momentum, for which 0.99 is as far from 0.9 as that is from 0."""
+        return (self.low, self.high, self.excluded) == (0, 1, (1,))
+
+    def warp(self, values: Any) -> Any:
+        """To the scale on which sliders and sweeps take equal steps."""
+        if self.is_fraction:
+            return -np.log10(1 - values)
+        return np.log10(np.maximum(values, 1e-308)) if self.logarithmic else values
+
+    def unwarp(self, warped: Any) -> Any:
+        if self.is_fraction:
+            return 1 - 10.0**-warped
+        return 10.0**warped if self.logarithmic else warped
+
+    def rounded(self, value: float) -> float:
+        """To the three digits that matter."""
+        if self.is_fraction:
+            return round(value, 2 + int(self.warp(value)))
+        return float(f"{value:.3g}")
 
 
 @dataclass(frozen=True)

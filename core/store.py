@@ -131,6 +131,7 @@ def _experiment(document: dict[str, Any], folder: Path) -> Experiment:
             _TEXT.read(view.get("tab", ""), "tab"),
             None if step is None else _COUNT.read(step, "step"),
             frozenset(_each(view, "switches", _TEXT.read)),
+            _COUNT.read(view.get("selected", 0), "selected"),
         ),
     )
     return replace(experiment, **read_settings(settings_of(Experiment), document, "An experiment"))

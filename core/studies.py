@@ -11,11 +11,12 @@ from descent_lab.core.arrays import Array, Indices
 from descent_lab.core.driver import advance
 from descent_lab.core.exact.comparison import Comparison, compare_direct, comparison_of, time_runs
 from descent_lab.core.lab import Result
+from descent_lab.core.notation import counted
 from descent_lab.core.problems.least_squares import LeastSquares
 from descent_lab.core.progress import Progress
 from descent_lab.core.rules import RULES
 from descent_lab.core.setup import Setup
-from descent_lab.core.tables import Cell, Share, Table
+from descent_lab.core.tables import Cell, Rough, Share, Table
 from descent_lab.core.trace import Trace
 from descent_lab.core.verdict import share_of_solution
 
@@ -58,7 +59,7 @@ def stops(trace: Trace, tolerances: Array) -> dict[str, Stops]:
 def stops_table(trace: Trace) -> Table:
     rows: list[list[Cell]] = [
         [
-            RULES[name].limit.label,
+            RULES[name].limit.label.removesuffix(" below"),
             float(tolerance),
             int(step),
             float(error),
@@ -67,7 +68,7 @@ def stops_table(trace: Trace) -> Table:
         for name, found in stops(trace, TOLERANCES[1:7]).items()
         for tolerance, step, error in zip(*found, strict=True)
     ]
-    return Table(["Rule", "Tolerance", "Stops at step", "‖x − x*‖", "Error ÷ ‖x*‖"], rows)
+    return Table(["Rule", "Tolerance", "Stops at", "‖x − x*‖", "Error ÷ ‖x*‖"], rows)
 
 
 def compare_methods(result: Result, progress: Progress) -> Iterator[Comparison]:
@@ -77,7 +78,7 @@ def compare_methods(result: Result, progress: Progress) -> Iterator[Comparison]:
     yield from compare_direct(problem.a, problem.b, problem.exact, progress)
     plain = replace(result.setup, problem=problem.without_shortcuts())
     for entry in result.entries:
-        timing = time_runs(partial(_repeat, plain, entry.trace, progress), progress)
+        timing = time_runs(partial(_repeat, plain, entry.trace), progress)
         x = entry.trace.state(entry.trace.steps).x
         yield comparison_of(entry.label, x, timing, problem.a, problem.b, problem.exact)
 
@@ -91,16 +92,23 @@ def _repeat(setup: Setup, trace: Trace, progress: Progress) -> None:
 
 
 def methods_table(comparisons: list[Comparison]) -> Table:
-    headers = ["Method", "‖x − x*‖", "‖Ax − b‖", "‖Aᵀr‖", "‖QᵀQ − I‖", "Time, ms", "± ms", "Runs"]
+    headers = ["Method", "‖x − x*‖", "‖Ax − b‖", "‖Aᵀr‖", "‖QᵀQ − I‖", "ms", "± ms"]
     return Table(headers, [_method_row(comparison) for comparison in comparisons])
 
 
 def _method_row(found: Comparison) -> list[Cell]:
     if found.breakdown:
         return [found.title, found.breakdown]
-    mean, spread, repeats = found.timing
-    measured = [found.distance, found.residual_norm, found.gradient_norm, found.orthogonality_loss]
-    return [found.title, *measured, 1e3 * mean, 1e3 * spread, repeats]
+    mean, spread, _ = found.timing
+    sizes = (found.gradient_norm, found.orthogonality_loss, 1e3 * mean, 1e3 * spread)
+    distance = Rough(found.distance) if found.distance < 1e-4 else found.distance
+    return [found.title, distance, found.residual_norm, *map(Rough, sizes)]
+
+
+def timing_method(comparisons: list[Comparison]) -> str:
+    counts = sorted({found.timing.repeats for found in comparisons if not found.breakdown})
+    fewest = f"{counts[0]} to " if len(counts) > 1 else ""
+    return f"Times are means of {fewest}{counted(counts[-1], 'run')} on the original A and b."
 
 
 def gap_bound(trace: Trace, steps: Array) -> Array | None:

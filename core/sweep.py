@@ -23,14 +23,15 @@ def sweepable(solver: Solver[Any]) -> dict[str, Number]:
 def span(spec: Number, usual: float, unit: float) -> tuple[float, float]:
     """The values worth trying, for a slider or a sweep. `unit` stands in for a default of 0."""
     if spec.logarithmic:
-        return (usual * 1e-3, usual * 1e2) if usual else (unit * 1e-5, unit)
+        return (usual * 1e-2, usual * 1e2) if usual else (unit * 1e-5, unit)
     low = spec.low if np.isfinite(spec.low) else usual - 1
     high = spec.high if np.isfinite(spec.high) else usual + 1
     return low, high - (high - low) * 1e-3 * (high in spec.excluded)
 
 
 def spaced(spec: Number, low: float, high: float, count: int) -> Array:
-    return (np.geomspace if spec.logarithmic else np.linspace)(low, high, count, dtype=float)
+    values: Array = spec.unwarp(np.linspace(spec.warp(low), spec.warp(high), count))
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +54,11 @@ class Sweep:
         problem = self.setup.problem
         width = problem.size + (len(problem.linear.target) if problem.linear else 0)
         chunk = max(1, min(1024, 2**15 // width, 2**30 // ((problem.work + 1) * self.steps + 1)))
-        for first in range(0, grid.size, chunk):
+        # From the far end, since the smallest rates show the least.
+        for done, first in enumerate(reversed(range(0, grid.size, chunk))):
             cells = slice(first, first + chunk)
             values = {key: axis.ravel()[cells] for key, axis in zip(self.axes, mesh, strict=True)}
-            grid.ravel()[cells] = self._run(values, progress, first / grid.size)
+            grid.ravel()[cells] = self._run(values, progress, done * chunk / grid.size)
             yield grid.copy()
 
     @np.errstate(all="ignore")

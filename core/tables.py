@@ -18,6 +18,10 @@ class Share(float):
     """A fraction that reads best as a percentage."""
 
 
+class Rough(float):
+    """A figure of which only the size matters."""
+
+
 Cell = str | int | float
 Row = Sequence[Cell]
 
@@ -45,6 +49,8 @@ def cell_text(cell: Cell, digits: int = 7) -> str:
     match cell:
         case Share():
             return percent(cell)
+        case Rough():
+            return number(cell, 3)
         case float():
             return number(cell, digits)
         case int():

@@ -7,11 +7,13 @@ import numpy as np
 
 from descent_lab.core.arrays import norm
 from descent_lab.core.driver import FALLEN
+from descent_lab.core.exact.comparison import AUTO_TITLE
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.lab import Entry, Result
 from descent_lab.core.notation import number, percent, point
 from descent_lab.core.problems.data import Data
 from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.quadratic import ConstantCurvature
 from descent_lab.core.rules import tolerances
 from descent_lab.core.settings import settings_of
 from descent_lab.core.setup import Setup
@@ -38,6 +40,10 @@ def stable_rate(trace: Trace) -> float | None:
     return None if limit is None else float(limit)
 
 
+def _may_have_edges(trace: Trace) -> bool:
+    return bool(trace.solver.needs) and not isinstance(trace.setup.problem, ConstantCurvature)
+
+
 def remarks(trace: Trace) -> list[str]:
     """What the numbers alone would let a reader misunderstand."""
     said, ending = [], trace.outcome.name if trace.outcome else ""
@@ -48,6 +54,12 @@ def remarks(trace: Trace) -> list[str]:
         )
     elif rate and ending == "diverged" and trace.outcome != FALLEN:
         said.append("Try a smaller rate.")
+    if (
+        ending == "stationary"
+        and trace.at("gradient_norm", trace.steps) > trace.at("gradient_norm", 0)
+        and _may_have_edges(trace)
+    ):
+        said.append("The gradient is not small here: x is at a kink, or at the edge of f's domain.")
     if trace.solver.is_penalised:
         said.append(
             "With a penalty it heads for a different point than x*, so the error that remains "
@@ -89,8 +101,9 @@ def conditions(result: Result) -> str:
         said.append(f"The start is drawn from seed {experiment.seed}.")
     if setup.batches:
         said.append(f"Batches of {setup.batches.size} rows are drawn from seed {experiment.seed}.")
-    if experiment.exact in METHODS and isinstance(setup.problem, Fitted):
-        said.append(f"Method for x*: {METHODS[experiment.exact].title}.")
+    if isinstance(setup.problem, Fitted):
+        method = METHODS[experiment.exact].title if experiment.exact in METHODS else AUTO_TITLE
+        said.append(f"Method for x*: {method}.")
     return " ".join(said)
 
 

@@ -78,7 +78,7 @@ def show_keys(parent: QWidget, groups: Mapping[str, list[QAction]]) -> None:
         grid.setHorizontalSpacing(18)
         grid.setVerticalSpacing(3)
         grid.setRowStretch(grid.rowCount(), 1)
-    mouse = "On a plot: scroll to zoom, drag or Shift-drag to pan, double-click to reset."
+    mouse = "On a plot: scroll to zoom, drag or Shift-drag to pan, hover for values."
     _sheet(parent, "Keyboard shortcuts", row(*columns, spacing=40), label(mouse, "muted"))
 
 

@@ -1,6 +1,8 @@
 """Above the plots: the notes on what to watch, and on a projector the title and the legend."""
 
-from PySide6.QtCore import QRectF
+import html
+
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -11,7 +13,6 @@ from descent_lab.gui.stage import Stage
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets import column, holding, label, row, say, tool, tooltip
 
-NOTES = "notes"
 _MOST_NOTES, _MOST_TITLE = 600, 36
 
 
@@ -39,9 +40,11 @@ class Headline(QWidget):
     def __init__(self, documents: Documents) -> None:
         super().__init__()
         self._stage = stage = documents.session.stage
+        self._wants_notes = {False: True, True: False}
+        """At a desk and on a projector, where the lecturer says them aloud."""
         self.title, self.notes = label(role="title"), label(wrap=True)
         self.legend, self._lesson = LegendBar(stage), label(role="muted")
-        self._offer = tool("Notes", "Show or hide the notes (H)", lambda: stage.flip(NOTES), "link")
+        self._offer = tool("Notes", "Show or hide the notes (H)", self.toggle_notes, "link")
         back = tool("‹", "The lesson before (P)", lambda: documents.turn_by(-1), "link")
         self.next = tool("›", "The next lesson (N)", lambda: documents.turn_by(1), "link")
         self._turner = holding(row(back, self._lesson, self.next, spacing=0))
@@ -50,14 +53,20 @@ class Headline(QWidget):
         line.setStretch(0, 1)
         line.setContentsMargins(0, 2, 0, 2)
         self.setLayout(line)
+        line.setAlignment(self._turner, Qt.AlignmentFlag.AlignTop)
+        self.notes.setTextFormat(Qt.TextFormat.RichText)
         stage.changed.connect(self._refresh)
         self._refresh()
 
+    def toggle_notes(self) -> None:
+        self._wants_notes[self._stage.look.is_projected] ^= True
+        self._refresh()
+
     def _refresh(self) -> None:
-        """A lecturer says the notes aloud, so on a projector they wait to be asked for."""
         experiment, look = self._stage.result.experiment, self._stage.look
-        is_wanted = self._stage.is_on(NOTES, default=not look.is_projected)
-        say(self.notes, _shortened(experiment.notes, _MOST_NOTES) * is_wanted)
+        is_wanted = self._wants_notes[look.is_projected]
+        notes = html.escape(_shortened(experiment.notes, _MOST_NOTES))
+        say(self.notes, notes.replace(" Try: ", " <b>Try:</b> ") * is_wanted)
         self.notes.setToolTip(tooltip(experiment.notes))
         self.title.setText(_shortened(experiment.title, _MOST_TITLE))
         self._offer.setVisible(bool(experiment.notes))

@@ -98,6 +98,7 @@ def mix(first: str, second: str, share: float) -> QColor:
     return QColor.fromRgbF(*(old + share * (new - old) for old, new in channels))
 
 
+@cache
 def style_sheet(look: Look) -> str:
     sizes = {"text": TEXT_SIZE, "small": 12, "large": 17}
     return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(

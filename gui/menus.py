@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from descent_lab.core import examples
 from descent_lab.gui import dialogs
-from descent_lab.gui.headline import NOTES
 from descent_lab.gui.look import THEMES
 from descent_lab.gui.widgets import filled_when_shown
 
@@ -46,7 +45,7 @@ def _table(window: "Window") -> dict[str, list[Item]]:
         "&File": [
             Command("&Open…", "Ctrl+O", documents.browse),
             Submenu("Open &recent", partial(_fill_recent, window)),
-            Command("New &formula", "Ctrl+N", documents.open_formula),
+            Command("New &formula", "Ctrl+N", window.sidebar.problem.new_formula),
             None,
             Command("&Save experiment", "Ctrl+S", documents.save),
             Command("Save experiment &as…", "Ctrl+Shift+S", documents.save_as),
@@ -82,7 +81,8 @@ def _table(window: "Window") -> dict[str, list[Item]]:
             Command("Next &tab", "T Ctrl+Tab", lambda: board.gallery.turn_by(1)),
             Command("Previous tab", "Shift+T Ctrl+Shift+Tab", lambda: board.gallery.turn_by(-1)),
             Command("Select the next &solver", "S", stage.select_next),
-            Command("Show or hide the &notes", "H", lambda: stage.flip(NOTES)),
+            Command("Show or hide the &notes", "H", window.headline.toggle_notes),
+            Command("Show or hide the side&bar", "B", window.toggle_sidebar),
             None,
             *(
                 Command(f"Enlarge {plot}", str(place + 1), partial(board.enlarge, place))

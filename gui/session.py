@@ -132,11 +132,11 @@ class Session(QObject):
         self._is_new = not in_place
         self._begin(Moment(experiment, document), partial(self._push, gesture), complain)
 
-    def undo(self) -> None:
+    def undo(self, complain: Complain | None = None) -> None:
         if self._is_new:
             self._withdraw()
         elif self.can_undo:
-            self._revisit(self._heading_for - 1)
+            self._revisit(self._heading_for - 1, complain)
 
     def redo(self) -> None:
         if self.can_redo:
@@ -152,11 +152,11 @@ class Session(QObject):
                 partial(_cancelling, result), self.stage.show, self.stage.failed.emit
             )
 
-    def _revisit(self, place: int) -> None:
+    def _revisit(self, place: int, complain: Complain | None = None) -> None:
         def arrive(_: Moment) -> None:
             self._place, self._last_gesture = place, None
 
-        self._begin(self._history[place], arrive, None)
+        self._begin(self._history[place], arrive, complain)
         self._heading_for, self._is_new = place, False
 
     def _push(self, gesture: object, moment: Moment) -> None:

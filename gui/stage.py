@@ -1,5 +1,6 @@
 """All that views are a function of: the result, the step, the selection and the look."""
 
+import weakref
 from collections.abc import Callable, Collection, Iterator
 from typing import Generic, TypeVar
 
@@ -34,7 +35,7 @@ class Stage(QObject):
         """The step, with a fraction while the markers glide to the next."""
         self.steps = result.steps
         """As of the last `changed`, though the runs may have gone on since."""
-        self._selected = 0
+        self._selected = result.experiment.view.selected
 
     @property
     def step(self) -> int:
@@ -101,9 +102,10 @@ class Study(QObject, Generic[T]):
         super().__init__(parent)
         self.value: T | None = None
         self.failure = ""
-        self._jobs, self._about = stage.jobs, object()
+        self._stage, self._about = stage, object()
+        self._problem = weakref.ref(stage.result.setup.problem)
         self._job: Job | None = None
-        stage.changed.connect(self._forget_if_cancelled)
+        stage.changed.connect(self._forget_if_stale)
         stage.interrupted.connect(self.advanced)
 
     @property
@@ -132,12 +134,13 @@ class Study(QObject, Generic[T]):
         if self._job:
             self._job.cancel()
         self._about, self.value, self.failure = about, None, ""
-        self._job = self._jobs.start(work, self._take, self._fail)
+        self._job = self._stage.jobs.start(work, self._take, self._fail)
 
-    def _forget_if_cancelled(self) -> None:
-        """Work that gave way to an edit is begun again when it is next looked at."""
-        if self.was_cancelled:
-            self._about, self._job = object(), None
+    def _forget_if_stale(self) -> None:
+        """Work that gave way to an edit is begun again, and a problem that has gone is let go."""
+        if self.was_cancelled or self._problem() is not self._stage.result.setup.problem:
+            self._problem = weakref.ref(self._stage.result.setup.problem)
+            self._about, self._job, self.value = object(), None, None
 
     def _take(self, value: T) -> None:
         self.value = value

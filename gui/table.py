@@ -27,7 +27,7 @@ _DISPLAY, _ICON, _COLOUR, _TIP = (
     for role in (_Role.DisplayRole, _Role.DecorationRole, _Role.ForegroundRole, _Role.ToolTipRole)
 )
 _ROWS_MEASURED = 40
-_PADDING, _NARROWEST_WORDS = 20, 176
+_PADDING, _NARROWEST_WORDS = 16, 170
 
 
 class _Model(QAbstractTableModel):
@@ -71,6 +71,7 @@ class TableView(QTableView):
     def __init__(self, stage: Stage, name: str, digits: int = 7) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._stage, self._model = stage, _Model(self)
         self._model.digits = digits
         self._widths: list[int] = []

@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 _FAMILIES = ["STIX Two Text", "Cambria", "Times New Roman", "DejaVu Serif"]
-_SCRIPT = re.compile(r"([_^]\{|\{|\})")
-_WORD = r"[A-Za-z]{3,}|\b(?:at|in|is|ln|no|of|to)\b|(?<=\d)e(?=−?\d)"
+_SCRIPT = re.compile(r"([_^~]\{|\{|\})")
+_WORD = r"[A-Za-z]{3,}|\b(?:at|in|is|ln|of|to)\b|(?<=\d)e(?=−?\d)"
 _VARIABLE_OR_WORD = re.compile(rf"(?:{_WORD})|(?P<variable>[A-Za-zα-ω])")
 _RISE = {"^{": -0.38, "_{": 0.2}
 _GAP, _LEADING = 1.7, 1.5
@@ -55,15 +55,17 @@ def _spans(text: str) -> list[tuple[str, bool]]:
 
 @lru_cache(maxsize=512)
 def typeset(markup: str, size: float) -> Line:
-    pieces, x, levels = [], 0.0, [(size, 0.0)]
+    pieces, x, levels = [], 0.0, [(size, 0.0, False)]
     for token in _SCRIPT.split(markup):
-        pixels, y = levels[-1]
+        pixels, y, is_prose = levels[-1]
         if token in _RISE:
-            levels.append((0.72 * pixels, y + _RISE[token] * pixels))
+            levels.append((0.72 * pixels, y + _RISE[token] * pixels, is_prose))
+        elif token == "~{":
+            levels.append((pixels, y, True))
         elif token == "}" and len(levels) > 1:
             levels.pop()
         else:
-            for text, italic in _spans(token):
+            for text, italic in [(token, False)] if is_prose else _spans(token):
                 font, metrics = _font(round(pixels), italic)
                 pieces.append(_Piece(text, font, x, y))
                 x += metrics.horizontalAdvance(text) + 0.04 * pixels * italic

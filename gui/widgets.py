@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import (
+    QFont,
+    QFontMetrics,
+    QHideEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QBoxLayout,
@@ -72,6 +80,10 @@ def menu_tool(text: str, tip: str, fill: Callable[[QMenu], None], role: str = ""
     made = tool(text, tip, role=role)
     made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     made.setMenu(filled_when_shown(QMenu(made), fill))
+    # The menu takes the pointer's leaving for itself, and the button would stay lit.
+    made.menu().aboutToHide.connect(
+        lambda: made.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+    )
     return made
 
 
@@ -172,7 +184,7 @@ class Slider(QSlider):
 
 
 class Caption(QWidget):
-    """One line of plain text. It gives way to its neighbours, and changes without a new layout."""
+    """A line or two of plain text. It gives way to its neighbours, and needs no new layout."""
 
     def __init__(self, role: str = "muted") -> None:
         super().__init__()
@@ -191,10 +203,17 @@ class Caption(QWidget):
         return QSize(0, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
-        text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, area.width())
+        area, font, text = self.contentsRect(), self.font(), self.text
+        small = QFont(font)
+        small.setPixelSize(max(font.pixelSize() - 2, 1))
+        is_long = self.fontMetrics().horizontalAdvance(text) > area.width()
+        lines = 2 if is_long and 2 * QFontMetrics(small).height() <= area.height() else 1
         with QPainter(self) as painter:
-            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+            painter.setFont(small if lines == 2 else font)
+            room = area.width() if lines == 1 else round(1.85 * area.width())
+            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+            flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap * (lines - 1)
+            painter.drawText(area, flags, text)
 
 
 def tab_bar(name: str, titles: Iterable[str] = ()) -> QTabBar:

@@ -41,6 +41,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
         self.theme, self.presenting = str(self.settings.value("theme", "system")), False
+        self._has_controls = True
         self.stage = stage = Stage(lab.perform(examples.example(examples.FIRST)), LIGHT, self)
         self._restyle()
         self.session, self.playback = Session(stage, self._current_view), Playback(stage)
@@ -106,13 +107,17 @@ class Window(QMainWindow):
             self.session.failed.emit(self.keeper.set_aside(error), kept, document)
 
         self.playback.play()
-        if experiment and kept:
+        if kept:
             self.session.remember(kept)
-        if wanted := experiment or kept:
-            self.session.open(wanted, document, None if experiment else lose, in_place=True)
+        if experiment:
+            self.session.open(experiment, document, in_place=True)
+        elif kept:
+            self.session.undo(lose)
 
     def _current_view(self) -> View:
-        return View(self.board.gallery.current.name, self.playback.chosen_step, self.stage.switches)
+        stage, tab = self.stage, self.board.gallery.current.name
+        selected = stage.selected.index if stage.selected else 0
+        return View(tab, self.playback.chosen_step, stage.switches, selected)
 
     def _show_standing(self) -> None:
         title, undo = self.session.experiment.title or "Untitled", self.commands["&Edit"]
@@ -123,7 +128,7 @@ class Window(QMainWindow):
     def _show_its_view(self) -> None:
         view = self.session.experiment.view
         self.banner.hide()
-        self.stage.select(0)
+        self.stage.select(view.selected)
         self.board.reset_zoom()
         self.board.gallery.choose(view.tab)
         self.playback.begin_at(view.step)
@@ -153,17 +158,23 @@ class Window(QMainWindow):
 
     def toggle_presentation(self) -> None:
         self.presenting = not self.presenting
+        self._has_controls = not self.presenting
         self.centre.setFocus()
         self._show_parts()
         self._restyle()
         state, full = self.windowState(), Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if self.presenting else state & ~full)
 
+    def toggle_sidebar(self) -> None:
+        self._has_controls = not self._has_controls
+        self.centre.setFocus()
+        self._show_parts()
+
     def _show_parts(self) -> None:
-        for part in (self.menuBar(), self.sidebar):
-            part.setVisible(not self.presenting)
-        self.records.setVisible(not self.presenting and self.board.enlarged is None)
-        self.strip.setVisible(self.board.enlarged is None)
+        self.menuBar().setVisible(not self.presenting)
+        self.sidebar.setVisible(self._has_controls)
+        self.records.setVisible(not self.presenting and self.board.alone is None)
+        self.strip.setVisible(self.board.alone is None)
 
     def escape(self) -> None:
         """Back out of one thing at a time."""

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import dense
 from descent_lab.core.progress import Progress, quietly
 
-AUTO_TITLE = "Auto"
+AUTO_TITLE = "Automatic"
 REPEATS = 20
 PATIENCE = 4.0
 """The seconds that the runs of one method may take in all."""
@@ -45,13 +46,21 @@ class Comparison:
     timing: Timing = Timing(math.nan, math.nan, 0)  # noqa: RUF009 (it is immutable)
 
 
-def time_runs(work: Callable[[], object], progress: Progress = quietly) -> Timing:
+def time_runs(work: Callable[[Progress], object], progress: Progress = quietly) -> Timing:
+    """The clock stops during the work's own reports, in which it may be made to wait."""
     times: list[float] = []
+
+    def off_the_clock(activity: str, fraction: float | None) -> None:
+        paused = perf_counter()
+        progress(activity, fraction)
+        times[-1] -= perf_counter() - paused
+
     while len(times) < REPEATS and sum(times) + max(times, default=0) <= PATIENCE:
         progress("Timing", max(len(times) / REPEATS, sum(times) / PATIENCE))
+        times.append(0.0)
         began = perf_counter()
-        work()
-        times.append(perf_counter() - began)
+        work(off_the_clock)
+        times[-1] += perf_counter() - began
     spread = statistics.stdev(times) if len(times) > 1 else math.nan
     return Timing(statistics.fmean(times), spread, len(times))
 
@@ -80,8 +89,7 @@ def compare_direct(
     def stage(title: str, done: int) -> Progress:
         return lambda activity, fraction: progress(f"Timing {title}", done / (len(METHODS) + 1))
 
-    report = stage(AUTO_TITLE, 0)
-    timing = time_runs(lambda: solve(a, b, report), report)
+    timing = time_runs(partial(solve, a, b), stage(AUTO_TITLE, 0))
     yield comparison_of(AUTO_TITLE, exact.x, timing, a, b, exact)
     for done, method in enumerate(METHODS.values(), start=1):
         yield _compare_method(method, a, b, exact, stage(method.title, done))
@@ -97,7 +105,7 @@ def _compare_method(
     loss = math.nan if basis is None else _orthogonality_loss(basis())
     entries = dense(a)
     with np.errstate(all="ignore"):
-        timing = time_runs(lambda: method.solve(entries, b, progress), progress)
+        timing = time_runs(partial(method.solve, entries, b), progress)
     return comparison_of(method.title, x, timing, a, b, exact, loss)
 
 

@@ -22,7 +22,8 @@ class Choice:
     @property
     def summary(self) -> str:
         names = ", ".join(self.matrix[:6]) + ", …" * (len(self.matrix) > 6)
-        return f"{self.target or '?'} against {names or '?'}"
+        target = "a generated b" if self.target == GENERATED else self.target
+        return f"{target or '?'} against {names or '?'}"
 
 
 class Ambiguous(InputError):

@@ -63,6 +63,11 @@ class Fitted(LeastSquares):
         return super().summary() | {"standardised": self._scaling is not None}
 
     @property
+    def is_model(self) -> bool:
+        """Whether it looks like a regression, and not just a system of equations."""
+        return self.data.has_intercept or self.data.predictor is not None
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         """The names of what has to be known to make a prediction."""
         data = self.data

@@ -58,7 +58,7 @@ LANDSCAPES = {
 class Landscape(Source):
     kind: ClassVar[str] = "landscape"
 
-    name: str = setting(OneOf("Surface", "A classic test function.", (*LANDSCAPES,)), "rosenbrock")
+    name: str = setting(OneOf("", "A classic test function.", (*LANDSCAPES,)), "rosenbrock")
 
     def build(self, progress: Progress) -> Surface:
         chart = LANDSCAPES[self.name]
@@ -94,7 +94,7 @@ class Valley(Source):
         valley = surface(f"({along}^2 + {self.condition}{across}^2)/2", np.array([-3.0, -0.5]))
         valley.box = Box(-3.5, 1.5, -2.4, 1.2)
         valley.objective_text = (
-            f"½(u^{{2}} + {number(self.condition, 4)}v^{{2}}), "
+            f"½(u^{{2}} + {number(self.condition, 4) * (self.condition != 1)}v^{{2}}), "
             f"with u and v turned {number(self.angle, 3)}° from x and y"
         )
         return valley

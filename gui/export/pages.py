@@ -67,7 +67,7 @@ class Pages:
         count = len(table.rows)
         rows = [[cell_text(c, digits) for c in table.rows[i]] for i in range(min(count, MOST_ROWS))]
         full = [row for row in (table.headers, *rows) if len(row) == len(table.headers)]
-        for size in range(11, 6, -1):
+        for size in range(10, 6, -1):
             metrics = QFontMetricsF(LIGHT.font(size))
             widths = [
                 max(map(metrics.horizontalAdvance, cells)) + size

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QPageSize, QPainter
 
 from descent_lab.core import tables, verdict
+from descent_lab.core.arrays import norm
 from descent_lab.core.lab import Result
 from descent_lab.core.notation import number, point
 from descent_lab.core.progress import Progress
@@ -58,7 +59,11 @@ def _write_findings(pages: Pages, result: Result) -> None:
     if solution:
         pages.heading(solution.title)
         x = problem.reported(solution.x)
-        where = f"x* = {point(x, 15)}" if len(x) <= 6 else "The last table lists x*."
+        where = (
+            f"x* = {point(x, 15)}"
+            if len(x) <= 6
+            else f"‖x*‖ = {number(norm(x), 15)}, listed in the last table"
+        )
         pages.paragraph(f"f(x*) = {number(solution.objective, 15)}\n{where}")
     pages.heading("Results")
     pages.table(tables.results_table(result))

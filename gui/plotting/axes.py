@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ class Axis:
     unit: float = 1.0
     """Ticks count in multiples of this, such as the steps in an epoch."""
     suffix: str = ""
+    shared: bool = field(default=False, compare=False)
+    """Whether the plot below has the same one, and can number it for both."""
     least_size: ClassVar[float] = 0.0
     """Warped values are no more precise than a number of this size."""
 
@@ -114,6 +116,22 @@ class LogAxis(Axis):
         every = next((n for n in (1, 2, 3, 4, 5, 10, 20, 50, 100) if n >= rough), 200)
         shown = (d for d in decades if d % every == 0 and self.low <= d <= self.high)
         return [(10.0**decade, power_of_ten(decade)) for decade in shown]
+
+
+class FractionAxis(Axis):
+    """Logarithmic in the distance to 1."""
+
+    @staticmethod
+    def warp(values: Any) -> Any:
+        return -LogAxis.warp(1 - values)
+
+    @staticmethod
+    def unwarp(warped: Any) -> Any:
+        return 1 - LogAxis.unwarp(-warped)
+
+    def ticks(self, most: int) -> list[Tick]:
+        rests = LogAxis(-self.high, -self.low).ticks(most)
+        return [(1 - rest, number(1 - rest, 10)) for rest, _ in rests]
 
 
 class LogStepAxis(Axis):

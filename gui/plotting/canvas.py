@@ -15,8 +15,9 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPixmap
 from descent_lab.core.arrays import Array
 from descent_lab.gui.look import Look
 from descent_lab.gui.plotting import thinning
-from descent_lab.gui.plotting.axes import Axis
+from descent_lab.gui.plotting.axes import Axis, LogAxis
 from descent_lab.gui.plotting.markers import DOT, STAR, outline, shape_of
+from descent_lab.gui.typeset import typeset
 
 Colour = str | QColor
 DASHED, DOTTED, SOLID = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.SolidLine
@@ -189,7 +190,8 @@ class Canvas:
     ) -> None:
         if self.frame.left() <= x <= self.frame.right() + 0.5:
             x = math.floor(x) + 0.5
-            self.rule(QLineF(x, self.frame.top(), x, self.frame.bottom()), colour, width, style)
+            foot = self.frame.bottom() - self.footroom
+            self.rule(QLineF(x, self.frame.top(), x, foot), colour, width, style)
 
     def marks(
         self, points: Any, colour: Colour, radius: float, shape: str = DOT, edge: Colour = ""
@@ -202,11 +204,11 @@ class Canvas:
             if visible.contains(x, y) and not math.isnan(x + y):
                 painter.drawPath(path.translated(x, y))
 
-    def dots(self, points: Array, colour: Colour) -> None:
+    def dots(self, points: Array, colour: Colour, size: float) -> None:
         """For thousands of points, which would take too long as `marks`."""
         with self.within():
             self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            self.painter.setPen(_pen(QColor(colour).rgba(), 2 * self.look.scale, SOLID, False))
+            self.painter.setPen(_pen(QColor(colour).rgba(), size * self.look.scale, SOLID, False))
             corner = np.array(self.bounds.bottomRight().toTuple())
             self.painter.drawPoints(polygon(thinning.distinct(points, corner)))
 
@@ -275,8 +277,18 @@ class Canvas:
         """Where the exact solution lies on the upright axis, in ink."""
         y = self.up(value)
         self.level(y, self.look.ink, 1.2, DASHED)
+        if isinstance(self.y, LogAxis) and not value:
+            self._break_axis(y)
         if self.frame.top() <= y <= self.frame.bottom() - self.footroom + 1:
             self.labelled.append(self.text(words, self.frame.left() + 5, y + 1, "", (0, 0), 11))
+
+    def _break_axis(self, zero: float) -> None:
+        """Show that zero is off the scale."""
+        x, unit = self.frame.left(), self.look.scale
+        self.text("0", x - 6, zero + 2 * unit, self.look.muted, (1, 0.5), 11)
+        for rise in (4, 7):
+            y = zero - rise * unit
+            self.rule(QLineF(x - 4 * unit, y + unit, x + 4 * unit, y - unit), self.look.muted)
 
     def key(
         self, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None
@@ -290,6 +302,22 @@ class Canvas:
             self.rule(QLineF(x, y, x + 1.8 * line, y), colour, 1.6, style)
         self.marks((x + 0.9 * line, y), colour, 3.4, shape)
         self.text(words, x + 2.1 * line, y, anchor=(0, 0.5), size=11)
+
+    def formula(self, markup: str) -> None:
+        """In the bottom left corner, if it fits."""
+        size = round(13 * self.look.scale)
+        line = typeset(markup, size)
+        box = QRectF(
+            self.frame.left() + 5,
+            self.frame.bottom() - 5 - 1.7 * size,
+            line.width + size,
+            1.7 * size,
+        )
+        if self.frame.contains(box):
+            self.plate(box, 0.8)
+            self.labelled.append(box)
+            self.painter.setPen(QColor(self.look.ink))
+            line.draw(self.painter, box.left() + size / 2, box.bottom() - size / 2)
 
     def plate(self, box: QRectF, opacity: float = 0.93, edge: Colour = "") -> None:
         """A backing that keeps text legible over other marks."""

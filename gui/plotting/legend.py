@@ -26,7 +26,7 @@ def _in_full(entry: Entry) -> str:
     solver, own = entry.trace.solver, entry.run.rules
     values = {spec.label: getattr(solver, key) for key, spec in settings_of(solver).items()}
     settings = [setting_text(label, value) for label, value in values.items() if value]
-    return ", ".join([solver.title, *settings]) + (f"; until {describe_all(own)}" if own else "")
+    return ", ".join([solver.title, *settings]) + (f", until {describe_all(own)}" if own else "")
 
 
 class Legend(NamedTuple):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsView
 
 from descent_lab.gui.look import Look
-from descent_lab.gui.plotting.axes import Axis, equalised
+from descent_lab.gui.plotting.axes import Axis, LogAxis, equalised
 from descent_lab.gui.plotting.canvas import Canvas, Layer
 from descent_lab.gui.plotting.frame import draw_axes, frame_within
 from descent_lab.gui.stage import Stage
@@ -75,6 +75,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def draw_still(self, canvas: Canvas) -> None: ...
 
+    def draw_labels(self, canvas: Canvas) -> None:
+        """These stand still too, and may reach outside the frame."""
+
     def draw_live(self, canvas: Canvas) -> None: ...
 
     def press(self, canvas: Canvas, where: QPointF) -> bool:
@@ -94,6 +97,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def refresh(self) -> None:
         self.edition += 1
         self._latest = None
+        if not self.isVisible():
+            self._layers.clear()
         self.redraw()
 
     def redraw(self) -> None:
@@ -139,7 +144,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if self.is_to_scale():
             x, y = equalised(x, y, frame.width(), frame.height())
         elif footroom:
-            y = y.part(-footroom / max(frame.height() - footroom, footroom), 1)
+            # On a log scale the floor is zero, and the data must not seem to reach it.
+            room = footroom * (1.7 if isinstance(y, LogAxis) else 1)
+            y = y.part(-room / max(frame.height() - room, room), 1)
         return frame, x.part(*across), y.part(*up), footroom
 
     def _draw_backdrop(self, canvas: Canvas) -> None:
@@ -147,6 +154,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             draw_axes(canvas, self.has_grid)
         with canvas.within(canvas.frame.adjusted(-1, -1, 1, 1)):
             self.draw_still(canvas)
+        self.draw_labels(canvas)
 
     def sizeHint(self) -> QSize:
         """Not that of the scene, or a plot that was once enlarged would keep the room."""

@@ -1,5 +1,6 @@
 """One run: its solver, that solver's settings, and any rules of its own."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from descent_lab.core.rules import Rules, describe_all
 from descent_lab.core.settings import Number, settings_of
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sweep import span
-from descent_lab.gui.look import tinted
+from descent_lab.gui.look import icon, tinted
 from descent_lab.gui.plotting.markers import run_swatch
 from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.rules import RuleRows
@@ -34,10 +35,13 @@ _ALWAYS_SHOWN = 2
 
 
 class Card(QFrame):
-    def __init__(self, section: Section, index: int, solver: str) -> None:
+    def __init__(
+        self, section: Section, index: int, solver: str, add: Callable[[Run], None]
+    ) -> None:
         super().__init__()
         self.setObjectName("card")
         self._section, self._index, self.solver = section, index, SOLVERS[solver]
+        self._add = add
         self.shown = check(self.solver.title, self.solver.help, lambda on: self._edit(shown=on))
         self.controls = {
             key: Control(section, spec, partial(self._with, key), slides=True, may_be_empty=True)
@@ -45,6 +49,7 @@ class Card(QFrame):
         }
         self.more = tool("", "Show or fold away the rest of this run's settings.", self.refresh)
         self.more.setCheckable(True)
+        self.more.setIcon(icon("chevron"))
         self.remove = tool("×", f"Remove {self.solver.title}.", self._remove)
         self.menu = menu_tool("⋯", "Give it rules of its own, duplicate or reset it.", self._fill)
         self.rules: RuleRows | None = None
@@ -73,7 +78,6 @@ class Card(QFrame):
             self.controls[key].present(getattr(solver, key), key not in run.settings, ends)
             self.controls[key].setVisible(place < _ALWAYS_SHOWN or unfolded or key in run.settings)
         self.more.setVisible(len(self.controls) > _ALWAYS_SHOWN or run.rules is not None)
-        self.more.setText("▴" if unfolded else "▾")
         self._present_rules(run.rules, unfolded)
         self.restyle()
 
@@ -84,7 +88,7 @@ class Card(QFrame):
         if self.rules:
             self.rules.setVisible(rules is not None and unfolded)
             self.rules.present(rules or {})
-        words = "Its own rules:" if unfolded else f"Own rules: {describe_all(rules or {})}"
+        words = "Its own rules:" if unfolded else f"Until {describe_all(rules or {})}"
         say(self._own_rules, "" if rules is None else words)
 
     def restyle(self) -> None:
@@ -120,7 +124,7 @@ class Card(QFrame):
             menu.addAction("Give it its own stopping rules", self._give_own_rules)
         else:
             menu.addAction("Use the shared stopping rules", lambda: self._edit(rules=None))
-        twin = menu.addAction("Duplicate", lambda: self._section.edit(experiment.adding(run)))
+        twin = menu.addAction("Duplicate", lambda: self._add(run))
         twin.setEnabled(len(experiment.runs) < MOST_RUNS)
         reset = menu.addAction("Reset the settings", lambda: self._edit(settings={}))
         reset.setEnabled(bool(run.settings))

@@ -1,7 +1,7 @@
 """The control for each kind of setting."""
 
-import math
 from collections.abc import Callable
+from string import ascii_lowercase
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
@@ -31,6 +31,7 @@ Change = Callable[[Any], Experiment]
 
 FIELD_WIDTH = 76
 _NOTCHES = 500
+_NOT_IN_NUMBERS = set(ascii_lowercase) - {"e"}
 
 
 def _typed_form(value: Any, digits: int) -> str:
@@ -97,11 +98,15 @@ class Field(QLineEdit):
             refuse(error)
 
     def event(self, event: QEvent) -> bool:
-        """Esc and Undo are the field's only while it holds text that has not been accepted."""
+        """Esc, Undo and letters are the field's only while it holds text not yet accepted."""
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             keys = QKeySequence.StandardKey
             if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
                 event.setAccepted(self.isModified() or bool(self.property("refused")))
+                return True
+            is_no_number = event.text().isspace() or event.text().lower() in _NOT_IN_NUMBERS
+            if is_no_number and not (self.isModified() or isinstance(self._spec, Text)):
+                event.ignore()
                 return True
         return super().event(event)
 
@@ -164,22 +169,16 @@ class Control(QWidget):
             widget.setProperty("checked", value)
         if self.slider and isinstance(spec, Number) and not self.slider.isSliderDown():
             self._ends = ends or (spec.low, spec.high)
-            low, high, here = (self._warp(each) for each in (*self._ends, value))
+            low, high, here = (spec.warp(each) for each in (*self._ends, value))
             share = (here - low) / (high - low) if high > low else 0
             self.slider.present(round(_NOTCHES * min(max(share, 0), 1)), _NOTCHES)
 
-    def _warp(self, value: float) -> float:
-        return math.log(max(value, 1e-308)) if self._is_logarithmic else value
-
-    @property
-    def _is_logarithmic(self) -> bool:
-        return isinstance(self._spec, Number) and self._spec.logarithmic
-
     def _slide(self, notch: int, gesture: object) -> None:
-        low, high = map(self._warp, self._ends)
-        value = low + (high - low) * notch / _NOTCHES
-        value = float(f"{math.exp(value) if self._is_logarithmic else value:.3g}")
-        self._section.edit(self._change(min(max(value, self._ends[0]), self._ends[1])), gesture)
+        spec, (least, most) = self._spec, self._ends
+        assert isinstance(spec, Number)
+        low, high = spec.warp(least), spec.warp(most)
+        value = spec.rounded(float(spec.unwarp(low + (high - low) * notch / _NOTCHES)))
+        self._section.edit(self._change(min(max(value, least), most)), gesture)
 
     def _set(self, value: Any) -> None:
         self._section.edit(self._change(value))

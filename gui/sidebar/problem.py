@@ -15,7 +15,7 @@ from descent_lab.core.problems.data import Data
 from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.settings import Number, Switch, settings_of
 from descent_lab.gui.documents import Documents
-from descent_lab.gui.sidebar.controls import Control
+from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.stage import Stage
 from descent_lab.gui.typeset import draw_lines, wrapped
@@ -37,6 +37,7 @@ _CHOICES = {
     "transpose": Switch("Transpose", "Use the matrix's transpose."),
 }
 _MATHS_SIZE, _MOST_LINES = 15, 5
+_STIFF = 100
 
 
 class Objective(QWidget):
@@ -68,6 +69,7 @@ class ProblemSection(Section):
         self.choices = {
             key: Control(self, spec, partial(self._choosing, key)) for key, spec in _CHOICES.items()
         }
+        self.advice = label("Descent crawls on these raw columns.", "muted", wrap=True)
         self.controls: dict[str, Control] = {}
         self._documents, self._form = documents, column(spacing=4)
         summary = row(self.chosen, self.change)
@@ -80,8 +82,16 @@ class ProblemSection(Section):
             self.objective,
             self.facts,
             self.notices,
-            column(self._data, self._form, spacing=4),
+            column(self._data, self._form, self.advice, spacing=4),
         )
+
+    def new_formula(self) -> None:
+        """Ready to be typed over, or the letters would be taken for shortcuts."""
+        self._documents.open_formula()
+        self.session.stage.jobs.wait(seconds=1)
+        if (control := self.controls.get("text")) and isinstance(control.input, Field):
+            control.input.setFocus()
+            control.input.selectAll()
 
     def refresh(self) -> None:
         problem, source = self.setup.problem, self.experiment.source
@@ -93,11 +103,12 @@ class ProblemSection(Section):
         say(self.notices, "\n".join(problem.notices))
         self._present_form(source)
         self._data.setVisible(isinstance(source, Data))
+        self.advice.hide()
         if isinstance(source, Data) and isinstance(problem, Fitted):
             self._present_choice(source, problem)
 
     def _present_form(self, source: Source) -> None:
-        specs = settings_of(source)
+        specs = {key: spec for key, spec in settings_of(source).items() if spec.label}
         if list(specs) != list(self.controls):
             for control in self.controls.values():
                 discard(control)
@@ -115,6 +126,8 @@ class ProblemSection(Section):
         self.chosen.setText(choice.summary)
         for key, control in self.choices.items():
             control.present(getattr(choice, key))
+        is_stiff = problem.is_model and (problem.exact.condition or 0) > _STIFF
+        self.advice.setVisible(is_stiff and not source.standardise)
         self.choices["degree"].setVisible(problem.data.predictor is not None)
         # A matrix of another shape fits its b only one way round, and the picker can change both.
         self.choices["transpose"].setVisible(choice.transpose or problem.rows == problem.size > 1)

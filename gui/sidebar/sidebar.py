@@ -1,9 +1,12 @@
 """The controls that edit the experiment, in one scrolling column."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea
 
 from descent_lab.gui.documents import Documents
+from descent_lab.gui.look import style_sheet
 from descent_lab.gui.sidebar.exact import ExactSection
 from descent_lab.gui.sidebar.problem import ProblemSection
 from descent_lab.gui.sidebar.rules import RulesSection
@@ -39,7 +42,16 @@ class Sidebar(QScrollArea):
         session.edited.connect(self._refresh)
         session.committed.connect(self._refresh)
         session.opened.connect(lambda: self.verticalScrollBar().setValue(0))
+        self._stage = session.stage
+        self._stage.changed.connect(self._keep_desk_size)
         self._refresh()
+
+    def _keep_desk_size(self) -> None:
+        """On a projector it is for the lecturer, and large type would not fit."""
+        look = self._stage.look
+        sheet = style_sheet(replace(look, scale=1)) if look.is_projected else ""
+        if sheet != self.styleSheet():
+            self.setStyleSheet(sheet)
 
     def _refresh(self) -> None:
         for section in self._sections:

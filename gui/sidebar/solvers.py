@@ -26,7 +26,7 @@ class SolversSection(Section):
         while [card.solver.name for card in self.cards] != names[: len(self.cards)]:
             discard(self.cards.pop())
         for index in range(len(self.cards), len(names)):
-            self.cards.append(Card(self, index, names[index]))
+            self.cards.append(Card(self, index, names[index], self._add))
             self._column.addWidget(self.cards[-1])
         for card in self.cards:
             card.refresh()
@@ -39,12 +39,12 @@ class SolversSection(Section):
     def _fill(self, menu: QMenu) -> None:
         for name, solver in SOLVERS.items():
             obstacle = self.setup.obstacle(solver)
-            action = menu.addAction(solver.title, partial(self._add, name))
+            action = menu.addAction(solver.title, partial(self._add, Run(name)))
             action.setToolTip(tooltip(obstacle or solver.help))
             if obstacle:
                 action.setText(f"{solver.title}  —  {obstacle}")
                 action.setEnabled(False)
 
-    def _add(self, name: str) -> None:
-        self.edit(self.experiment.adding(Run(name)))
+    def _add(self, run: Run) -> None:
+        self.edit(self.experiment.adding(run))
         self.session.stage.select(len(self.experiment.runs) - 1)

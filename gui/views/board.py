@@ -20,7 +20,8 @@ class Board(QSplitter):
         self.stage = session.stage
         self.gallery, self.convergence = Gallery(session, self._adopt), Convergence(session)
         self.enlarged: int | None = None
-        """The place in `panels` of the one that has all the room."""
+        """The place in `panels` of the one that the user gave all the room."""
+        self.gallery.turned.connect(self._arrange)
         for part, share in ((self.gallery, 5800), (self.convergence, 4200)):
             self.addWidget(part)
             self.setStretchFactor(self.count() - 1, share // 100)
@@ -33,8 +34,14 @@ class Board(QSplitter):
         return [self.gallery.current, *self.convergence.panels]
 
     @property
+    def alone(self) -> int | None:
+        """The place in `panels` of the one that has all the room."""
+        is_taken = self.enlarged is None and self.gallery.current.stands_alone
+        return 0 if is_taken else self.enlarged
+
+    @property
     def on_show(self) -> list[Panel]:
-        return self.panels if self.enlarged is None else [self.panels[self.enlarged]]
+        return self.panels if self.alone is None else [self.panels[self.alone]]
 
     def panel(self, name: str) -> Panel:
         plots = {panel.name: panel for panel in self.convergence.panels}
@@ -44,7 +51,11 @@ class Board(QSplitter):
 
     def enlarge(self, place: int | None) -> None:
         """Asking again for the same one restores the others."""
-        self.enlarged = place = None if place == self.enlarged else place
+        self.enlarged = None if place == self.enlarged else place
+        self._arrange()
+
+    def _arrange(self) -> None:
+        place = self.alone
         self.gallery.setVisible(not place)
         self.convergence.setVisible(place != 0)
         self.convergence.show_only(place - 1 if place else None)

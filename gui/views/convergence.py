@@ -32,6 +32,7 @@ SLOTS = {
 _TESTED = {"objective": "test_loss", "train_accuracy": "test_accuracy"}
 _PAIR_TITLES = {"objective": "Loss", "train_accuracy": "Accuracy"}
 _LINEAR_AT_FIRST = ("error", "train_accuracy")
+_OF_A_STEP = ("relative_change", "objective_drop")
 _BOUND = "bound"
 _SHAPES_ALONG_A_CURVE = 5
 _HEAD_REACH = 11
@@ -85,7 +86,10 @@ class MeasurePlot(Plot):
         super().refresh()
 
     def has_footroom(self) -> bool:
-        return bool(self.stage.result.setup.solution or self._thresholds())
+        return bool(self.stage.result.setup.solution or self._thresholds() or self._stands_in())
+
+    def _stands_in(self) -> bool:
+        return self.slot == "error" and self.measure == "gradient_norm"
 
     def excuse(self) -> str:
         return "" if self.stage.result.entries else "Add a solver, or switch one on."
@@ -94,7 +98,12 @@ class MeasurePlot(Plot):
         stage, every = self.stage, self.stage.result.setup.measured_every
         named = "step k" if every == 1 else "epoch"
         steps = (LogStepAxis if stage.is_on(LOG_STEPS) else Axis).around(
-            [0, max(stage.steps, 1)], 0, label=named, whole=True, unit=every
+            [0, max(stage.steps, 1)],
+            0,
+            label=named,
+            whole=True,
+            unit=every,
+            shared=self.slot != "error",
         )
         values = [self._exact_level(), *self._thresholds()]
         for entry in stage.result.entries:
@@ -127,7 +136,6 @@ class MeasurePlot(Plot):
                 if (bound := gap_bound(entry.trace, steps)) is not None:
                     colour = canvas.look.colour(entry.run.colour)
                     canvas.line(canvas.place(steps, bound), colour, 1.3, DASHED)
-        self._draw_labels(canvas)
 
     def follow_step(self) -> None:
         """All that moves is in the strip that the cursor has crossed."""
@@ -175,25 +183,28 @@ class MeasurePlot(Plot):
                 (x, y), tall = _point(canvas, trace, measure, trace.steps), 9 * canvas.look.scale
                 canvas.rule(QLineF(x, y - tall, x, y + tall), colour, 2)
 
-    def _draw_labels(self, canvas: Canvas) -> None:
+    def draw_labels(self, canvas: Canvas) -> None:
         frame, solution = canvas.frame, self.stage.result.setup.solution
         if solution:
             level = self._exact_level()
             words = f"{solution.label} x*"
             if self.measure == "objective":
                 words = f"{solution.label} f(x*) = {number(level, 5)}"
-            elif isinstance(canvas.y, LogAxis):
-                words += " (zero)"
+            elif self.measure in _OF_A_STEP:
+                words += ": no change"
             canvas.exact_level(level, words)
-        elif self.slot == "error" and not self.tested:
-            words = "No minimum is known, so there is no error to plot."
-            canvas.label(words, (frame.right(), frame.top()), canvas.look.muted, 0)
+        elif self._stands_in():
+            words, corner = (
+                "no minimum is known, so no error",
+                (frame.left() + 5, frame.bottom() + 1),
+            )
+            canvas.labelled.append(canvas.text(words, *corner, canvas.look.muted, (0, 1), 11))
         if limits := sorted(self._thresholds()):
             words = f"··· stop below {', '.join(map(number, limits))}"
             x, taken = frame.right() - 4, max(map(QRectF.right, canvas.labelled), default=0)
             # Where the two labels can't share the band, this one goes above it.
-            is_crowded = solution and x - canvas.width_of(words, 11) < taken + 4
-            y = frame.bottom() + 1 - canvas.footroom * bool(is_crowded)
+            is_crowded = x - canvas.width_of(words, 11) < taken + 4
+            y = frame.bottom() + 1 - canvas.footroom * is_crowded
             canvas.text(words, x, y, canvas.look.muted, (1, 1), 11)
 
     def _head(self, canvas: Canvas, trace: Trace, measure: str) -> tuple[float, float]:
@@ -275,7 +286,10 @@ class Convergence(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.panels = [MeasurePanel(session, slot) for slot in SLOTS]
-        self.setLayout(column(*self.panels, spacing=0))
+        stacked = column(spacing=0)
+        for panel, share in zip(self.panels, (10, 10, 11), strict=True):  # the last has the steps
+            stacked.addWidget(panel, share)
+        self.setLayout(stacked)
         for panel in self.panels:
             panel.plot.box.sigXRangeChanged.connect(self._share_steps)
 

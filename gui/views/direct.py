@@ -28,7 +28,7 @@ _FIGURES: dict[str, Callable[[Comparison], float]] = {
     "‖Aᵀr‖": lambda found: found.gradient_norm,
     "‖QᵀQ − I‖": lambda found: found.orthogonality_loss,
 }
-_FIGURE = "direct-figure"
+_FIGURE, _AT_ONCE = "direct-figure", "compare-at-once"
 
 
 def _about(result: Result) -> object:
@@ -90,18 +90,19 @@ class BarsPlot(Plot):
 
 class DirectView(Panel):
     name, title = "direct-methods", "Direct methods"
+    stands_alone = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.study: Study[list[Comparison]] = Study(self.stage, self)
         self.study.advanced.connect(self.catch_up)
         self.plot = BarsPlot(self.stage, self.study)
-        self.numbers = TableView(self.stage, "The methods compared", digits=3)
+        self.numbers = TableView(self.stage, "The methods compared", digits=5)
         self.compare = button("Compare", "Run and time every method (.)", lambda: self.advance(1))
         self.compare.setProperty("role", "main")
         figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
         self.lay_out(
-            {self.plot: 1}, [figure, self.copier(self.numbers)], self.compare, self.numbers, 100
+            {self.plot: 1}, [figure, self.copier(self.numbers)], self.compare, self.numbers, 120
         )
 
     @staticmethod
@@ -113,14 +114,14 @@ class DirectView(Panel):
         return "Direct methods and timings"
 
     def caption(self) -> str:
-        return "All timed on the original A and b."
+        return studies.timing_method(self.study.value or []) if self.table() else ""
 
     def table(self) -> Table | None:
         current = self.study.is_about(_about(self.stage.result))
         return studies.methods_table(self.study.value) if current and self.study.value else None
 
     def prepare_for_export(self) -> None:
-        if not self.study.is_about(_about(self.stage.result)) or self.study.was_cancelled:
+        if not self.study.is_about(_about(self.stage.result)):
             self._compare()
 
     def advance(self, steps: int) -> None:
@@ -128,11 +129,15 @@ class DirectView(Panel):
         self._compare()
 
     def footnote(self) -> str:
-        return "Times are the mean and the spread of separate runs, with nothing recorded."
+        return "The spread is their standard deviation. Timed runs record nothing."
 
     def follow_result(self) -> None:
         super().follow_result()
-        self.numbers.present(self.table() or Table([], []))
+        table = self.table() or Table([], [])
+        self.numbers.present(table)
+        self.numbers.setMaximumHeight(self.numbers.height_for(len(table.rows) + 1))
+        if self.stage.is_on(_AT_ONCE) and self.applies(self.stage.result):
+            self.prepare_for_export()
 
     def has_numbers(self) -> bool:
         return self.table() is not None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit
 
 from descent_lab.core import fit_report
@@ -104,7 +104,11 @@ class FitPlot(Plot):
                 if problem.data.predictor is not None:
                     line = self._fit_line(canvas, x)
                     canvas.line(line, canvas.look.colour(colour))
-                    canvas.run_marks(line[(24 + 9 * place) % 80 :: 80], colour, 4.5)
+                    # At its end, where the marker won't pass for one of the data.
+                    inside = line[
+                        (line[:, 1] > canvas.frame.top()) & (line[:, 1] < canvas.frame.bottom())
+                    ]
+                    canvas.run_marks(inside[2 + 3 * place :][:1], colour, 4.5)
                 else:
                     rows = spread_out(problem.rows)
                     b, predicted = problem.b[rows], problem.a[rows] @ x
@@ -165,24 +169,28 @@ class FitView(Panel):
         asking.setStretchFactor(self.prediction, 1)
         statistics = holding(column(self.numbers, self.overall, asking, spacing=3))
         residuals = self.toggle(_RESIDUALS, "Residuals", "Plot what the exact fit leaves over.")
-        self.lay_out({self.plot: 1}, [residuals, self.copier(self.numbers)], under=statistics)
+        self.lay_out(
+            {self.plot: 1}, [residuals, self.copier(self.numbers)], under=statistics, under_share=0
+        )
 
     @staticmethod
     def applies(result: Result) -> bool:
         return isinstance(result.setup.problem, Fitted)
 
     @staticmethod
+    def leads(result: Result) -> bool:
+        return isinstance(problem := result.setup.problem, Fitted) and problem.is_model
+
+    @staticmethod
     def report_title(result: Result) -> str:
-        problem = result.setup.problem
-        is_a_model = isinstance(problem, Fitted) and problem.data.has_intercept
-        return "Regression" if is_a_model or problem.size <= 2 else ""
+        return "Regression" if FitView.leads(result) else ""
 
     def caption(self) -> str:
         problem = _fitted(self.stage)
         if problem.data.predictor is not None:
             return ""
         sampled = len(spread_out(problem.rows))
-        return "The exact fit is in ink." + f" Solvers show {sampled} rows." * (
+        return "Uncoloured dots are the exact fit." + f" Solvers show {sampled} rows." * (
             sampled < problem.rows
         )
 
@@ -210,12 +218,21 @@ class FitView(Panel):
         found = self._regression()
         return fit_report.overall(found) if found else ""
 
+    def _make_room(self) -> None:
+        rows = max(2, round(self.height() / self.stage.look.scale) // 100)
+        rows = min(rows, self.stage.result.setup.problem.size)
+        self.numbers.setFixedHeight(self.numbers.height_for(rows) + 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._make_room()
+
     def follow_result(self) -> None:
         super().follow_result()
         if not self.applies(self.stage.result):
             return
         problem = _fitted(self.stage)
-        self.numbers.setFixedHeight(self.numbers.height_for(min(problem.size, 3)) + 2)
+        self._make_room()
         if (found := self._regression()) is None:
             self.overall.setEnabled(False)
             self.numbers.setEnabled(False)

@@ -75,7 +75,10 @@ class Gallery(QWidget):
         return self._views[name]
 
     def choose(self, name: str) -> None:
-        """Or the first view, if that one does not apply."""
+        """Or the best view, if that one does not apply."""
+        if name not in self.names:
+            result = self._session.stage.result
+            name = next((name for name in self.names if VIEWS[name].leads(result)), "")
         index = self.names.index(name) if name in self.names else 0
         self.tabs.setCurrentIndex(index)
         self._turn_to(index)

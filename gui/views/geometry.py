@@ -86,8 +86,6 @@ class GeometryPlot(Plot):
             canvas.line(points, colour, 1.5)
             canvas.line(np.array([points[-1], tip]), colour, 1.2, DOTTED)
             canvas.run_marks(points[-1], entry.run.colour, 5.5)
-            if entry is stage.selected:
-                canvas.label("Axₖ", points[-1], colour)
 
 
 class GeometryView(Panel):
@@ -103,4 +101,4 @@ class GeometryView(Panel):
         return isinstance(result.setup.problem, LeastSquares)
 
     def caption(self) -> str:
-        return "The residual r is at a right angle to the range. The triangle is to scale."
+        return "To scale. Each marker is a run's Axₖ, and r is at a right angle to the range."

@@ -51,6 +51,8 @@ class Panel(Follower):
     title: str
     side_by_side: ClassVar[bool] = False
     """How its plots are arranged in a figure."""
+    stands_alone: ClassVar[bool] = False
+    """Whether it has nothing to do with the step, and takes the room of all that does."""
 
     wants_room = Signal(object)
     wants_copying = Signal(object)
@@ -63,13 +65,21 @@ class Panel(Follower):
         """Each with its share of the room."""
         self._under: QWidget | None = None
         self._caption = Caption()
+        self._caption.setMinimumHeight(26)
         self._syncs: list[Callable[[], object]] = []
-        self._unzoom = tool("Reset zoom", "Or double-click the plot.", self.reset_zoom, "link")
+        self._unzoom = tool(
+            "Reset zoom", "Show the whole plot again (Ctrl+0)", self.reset_zoom, "link"
+        )
         self._unzoom.hide()
 
     @staticmethod
     def applies(result: Result) -> bool:
         return True
+
+    @staticmethod
+    def leads(result: Result) -> bool:
+        """Whether to open on it, when the experiment names no tab."""
+        return False
 
     @staticmethod
     def report_title(result: Result) -> str:
@@ -106,9 +116,9 @@ class Panel(Follower):
         options: Sequence[QWidget],
         lead: QWidget | None = None,
         under: QWidget | None = None,
-        under_share: int = 0,
+        under_share: int = 50,
     ) -> None:
-        """The plots have 100 shares of the height, and `under` those given or what it needs."""
+        """The plots have 100 shares of the height, and `under` at most those given."""
         self.plots, self._under = plots, under
         more = menu_tool("⋯", "Zoom, enlarge, copy or export this view.", self._fill_menu)
         header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)

@@ -1,5 +1,6 @@
 """Contours of the objective, with each solver's path over them."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -53,7 +54,7 @@ class PathPlot(Plot):
 
     def axes(self) -> tuple[Axis, Axis]:
         result = self.stage.result
-        problem = result.setup.problem
+        problem, source = result.setup.problem, result.experiment.source
         if self.plane.is_slice:
             box, names = terrain.overview(result), [_SLICE, ""]
         else:
@@ -61,8 +62,8 @@ class PathPlot(Plot):
             in_view = self.shown and self.shown.frame.contains(
                 *self.shown.place(*result.setup.start)
             )
-            if not (self._framed and self._framed[0] is problem and in_view):
-                self._framed = (problem, terrain.overview(result))
+            if not (self._framed and self._framed[0] == source and in_view):
+                self._framed = (source, terrain.overview(result))
             box, names = self._framed[1], list(problem.names)
         return Axis(box.left, box.right, names[0]), Axis(box.bottom, box.top, names[1])
 
@@ -74,6 +75,8 @@ class PathPlot(Plot):
 
         def draw_marks(layer: Canvas) -> None:
             start, minima = terrain.landmarks(setup)
+            if layer.look.is_projected:  # the sidebar is not there to say it
+                layer.formula(f"minimise  {setup.problem.objective_text}")
             draw_landmarks(layer, stage.result, layer.place(*start), layer.place(*minima.T))
 
         canvas.layer("contours", (setup.problem, self.plane), self._draw_contours)
@@ -132,7 +135,10 @@ class PathPlot(Plot):
         for tip, colour in arrows.values():
             canvas.arrow(here, tip, colour)
         for words, (tip, colour) in arrows.items():
-            canvas.label(words, tip, colour, gap=5)
+            way = (tip - here) / (norm(tip - here) or 1)
+            way = np.array([-way[1], way[0]]) if words == "step" else way  # off the gradient's line
+            anchor = (0.5 - 0.55 * way[0], 0.5 - 0.6 * way[1])
+            canvas.text(words, tip[0] + 5 * way[0], tip[1] + 5 * way[1], colour, anchor)
 
     def _draw_inset(self, canvas: Canvas, entry: Entry) -> None:
         """f along the line of this step, on which the step ends at 1."""
@@ -141,7 +147,15 @@ class PathPlot(Plot):
         lengths = np.linspace(-0.25, 2.25, 41)
         heights = trace.setup.problem.value(x + np.outer(lengths, next_x - x))
         box = QRectF(0, 0, 180 * look.scale, 120 * look.scale)
-        box.moveTopRight(canvas.frame.topRight() + QPointF(-8, 8))
+        marks = canvas.place(*np.vstack(terrain.landmarks(trace.setup))[:2].T)
+        room = canvas.frame.adjusted(8, 8, -8 - box.width(), -8 - box.height())
+        corners = (room.topRight(), room.topLeft(), room.bottomRight(), room.bottomLeft())
+        box = max(
+            map(box.translated, corners),
+            key=lambda box: min(
+                math.dist(mark, (box.center().x(), box.center().y())) for mark in marks
+            ),
+        )
         canvas.plate(box, edge=look.rule)
         line = 20 * look.scale
         canvas.text("f along this step's line", box.center().x(), box.top() + 0.6 * line, size=11)

@@ -31,7 +31,7 @@ def draw_components(canvas: Canvas, values: Array, colour: int) -> None:
     """A run's value for each component, counted from 1."""
     points = canvas.place(np.arange(1, len(values) + 1), values)
     if len(values) > MOST_MARKED:
-        canvas.dots(points, canvas.look.colour(colour))
+        canvas.dots(points, canvas.look.colour(colour), 3.5 if len(values) < 2000 else 2)
     else:
         canvas.run_marks(points, colour, 5 if len(values) < 20 else 3.2, ringed=False)
 
@@ -40,7 +40,7 @@ def draw_exact_components(canvas: Canvas, values: Array) -> None:
     places = np.arange(1, len(values) + 1)
     tips, feet = canvas.place(places, values), canvas.place(places, 0 * values)
     if len(values) > MOST_MARKED:
-        canvas.dots(tips, canvas.look.ink)
+        canvas.dots(tips, canvas.look.ink, 2)
         return
     canvas.segments(np.stack([feet, tips], axis=1), canvas.look.rule)
     canvas.stars(tips, 10 if len(values) < 20 else 6)
@@ -85,7 +85,7 @@ class SolutionView(Panel):
         )
 
     def caption(self) -> str:
-        return "x* is in ink." if self.stage.result.setup.solution else ""
+        return "The uncoloured marks are x*." if self.stage.result.setup.solution else ""
 
     def follow_step(self) -> None:
         self.numbers.present(tables.solution_table(self.stage.result, self.stage.step))

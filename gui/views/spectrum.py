@@ -82,6 +82,8 @@ class ModesPlot(_SpectrumPlot):
         feet, tips = canvas.place(places, 0 * first), canvas.place(places, first)
         width = 0.45 * abs(canvas.across(2) - canvas.across(1)) / canvas.look.scale
         canvas.segments(np.stack([feet, tips], axis=1), canvas.look.land, min(max(width, 1), 9))
+
+    def draw_labels(self, canvas: Canvas) -> None:
         canvas.exact_level(0, "exact x*")
 
     def draw_live(self, canvas: Canvas) -> None:

@@ -115,10 +115,9 @@ class StoppingView(Panel):
 
     def caption(self) -> str:
         entry = self.stage.selected
-        return f"{entry.label}, under each rule alone." if entry else ""
-
-    def hint(self) -> str:
-        return "The level line is the current step."
+        if entry is None:
+            return ""
+        return f"{entry.trace.solver.title} under each rule alone. Level line: the current step."
 
     def table(self) -> Table | None:
         entry, study = self.stage.selected, self._study

@@ -14,6 +14,7 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 from descent_lab.core import terrain
 from descent_lab.core.arrays import Array, Indices
 from descent_lab.core.lab import Entry, Result
+from descent_lab.core.notation import number
 from descent_lab.gui.look import mix
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import Canvas
@@ -116,7 +117,7 @@ class SurfacePlot(Plot):
         cells = cells[np.argsort(cells.mean(axis=1)[:, :2] @ camera[2, :2])]
         normals = np.cross(cells[:, 2] - cells[:, 0], cells[:, 3] - cells[:, 1])
         light = normals @ (np.array([-0.45, 0.6, 0.66]) @ camera) / np.linalg.norm(normals, axis=1)
-        tones = (mix(look.paper, look.land, 0.5), mix(look.land, look.accent, 0.42))
+        tones = (mix(look.paper, look.land, 0.7), mix(look.land, look.accent, 0.5))
         low, high = np.array([tone.getRgbF() for tone in tones])[:, :3]
         shares = cells[:, :, 2].mean(axis=1, keepdims=True) / _HEIGHT + 0.4
         colours = (low + shares * (high - low)) * (0.8 + 0.27 * np.abs(light[:, None]))
@@ -127,12 +128,21 @@ class SurfacePlot(Plot):
             painter.setBrush(colour)
             painter.setPen(colour.darker(110))
             painter.drawConvexPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
-        setup = self.stage.result.setup
-        if setup.plane and not setup.plane.is_slice:
-            for name, edge in zip(setup.problem.names, np.eye(3)[1::-1], strict=True):
-                middle = 0.57 * edge * np.sign(edge @ camera[2]) + (0, 0, base[0, 2])
-                x, y = seen(middle)
-                canvas.text(name, x, y, look.muted)
+        self._draw_edges(canvas, seen)
+
+    def _draw_edges(self, canvas: Canvas, seen: Callable[[Array], Array]) -> None:
+        """The name and the range of each unknown, along the nearer of its two edges."""
+        setup, toward = self.stage.result.setup, self._camera()[2]
+        if not setup.plane or setup.plane.is_slice:
+            return
+        ranges = np.reshape(terrain.overview(self.stage.result), (2, 2))
+        for axis, (name, ends) in enumerate(zip(setup.problem.names, ranges, strict=True)):
+            along, outward = np.eye(3)[axis], np.eye(3)[1 - axis]
+            middle = 0.56 * outward * np.sign(outward @ toward) - (0, 0, 0.4 * _HEIGHT)
+            for share in (0.1, 0.5, 0.9):
+                words = name if share == 0.5 else number(ends[0] + share * (ends[1] - ends[0]), 3)
+                x, y = seen(middle + (share - 0.5) * along)
+                canvas.text(words, x, y, canvas.look.muted, size=12 if share == 0.5 else 11)
 
     def orbit(self, turn: float, tilt: float) -> None:
         self.azimuth += turn

@@ -16,7 +16,7 @@ from descent_lab.core.progress import Progress
 from descent_lab.core.rules import last_step
 from descent_lab.core.settings import Number
 from descent_lab.core.sweep import Sweep, spaced, span, sweepable
-from descent_lab.gui.plotting.axes import Axis, LogAxis
+from descent_lab.gui.plotting.axes import Axis, FractionAxis, LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.session import Session
@@ -31,6 +31,10 @@ def _swept(stage: Stage) -> Entry | None:
     """The selected run, or failing that the first one that has settings."""
     entries = filter(None, (stage.selected, *stage.result.entries))
     return next((entry for entry in entries if sweepable(entry.trace.solver)), None)
+
+
+def _axis_for(spec: Number) -> type[Axis]:
+    return FractionAxis if spec.is_fraction else LogAxis if spec.logarithmic else Axis
 
 
 class SweepPlot(Plot):
@@ -110,9 +114,7 @@ class SweepPlot(Plot):
         sweep, _ = self.found
         pad = 0.5 / (_MAP_CELLS - 1) * (len(sweep.axes) - 1)
         across, *up = (
-            (LogAxis if self.specs[key].logarithmic else Axis).around(
-                values[[0, -1]], pad, label=self.specs[key].label
-            )
+            _axis_for(self.specs[key]).around(values[[0, -1]], pad, label=self.specs[key].label)
             for key, values in sweep.axes.items()
         )
         return across, up[0] if up else self._figure_axis()
@@ -204,4 +206,4 @@ class SweepView(Panel):
         return f"{sweep.solver.title}, {sweep.steps:,} steps{goal}"
 
     def hint(self) -> str:
-        return "Click to apply. Grey or missing: diverged or fell short."
+        return "Click to apply. Blanks diverged or fell short."

@@ -53,7 +53,7 @@ def test_zigzag():
     moves = np.diff(iterates(traced("zigzag")), axis=0)
     moves /= np.linalg.norm(moves, axis=1, keepdims=True)
     assert len(moves) == 60 and np.abs((moves[1:] * moves[:-1]).sum(axis=1)).max() < 1e-9
-    assert traced("zigzag", source=Valley(1))["error"][1] < 1e-12
+    assert traced("zigzag", source=Valley(1)).steps == 1
 
 
 def test_momentum():
@@ -74,7 +74,7 @@ def test_conjugate_gradient(start):
 def test_lauchli():
     result = performed("lauchli")
     found = {row.title: row for row in studies.compare_methods(result, quietly)}
-    assert result.setup.solution.x == pytest.approx([1, 2, 3], rel=1e-14)
+    assert result.setup.solution.x == pytest.approx([1, 2, 4], rel=1e-14)
     for title in "Inverse of AᵀA", "Cholesky":
         assert found[title].breakdown == "AᵀA is singular after rounding"
     householder = found["Householder QR"]

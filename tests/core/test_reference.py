@@ -62,7 +62,7 @@ def test_the_quadratic_figures():
     first, second, last = (" ".join(explain_step(trace, step)) for step in range(3))
     assert "= α^{2} − 2α,  least at α = 1 " in first
     assert "= 5α^{2} − 2α − 1,  least at α = 0.2 " in second
-    assert "f = −1.2 stops here" in last
+    assert "f = −1.2 ~{stops here" in last
 
 
 @pytest.mark.parametrize("example", ["study-time", "mini-batches"], ids=["raw", "standardised"])

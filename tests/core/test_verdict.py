@@ -97,3 +97,9 @@ def test_a_condition_number_beyond_a_double():
 def test_copied_cells_keep_their_digits_and_text_stays_text():
     text = tables.spreadsheet_text([["=1+1", np.float64(-1 / 3), math.nan, tables.Share(0.5), 7]])
     assert text == "'=1+1\t-0.3333333333333333\t\t0.5\t7\n"
+
+
+def test_a_search_held_at_the_edge_of_the_domain_says_so():
+    trace = traced(Formula("log(x) + y^2"), "steepest-descent")
+    assert trace.state(trace.steps).x[0] < 1e-9
+    assert "edge of f's domain" in " ".join(verdict.remarks(trace))

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -154,3 +155,34 @@ def test_tabbing_outlives_the_controls_that_it_has_passed(user):
     user.open("course")
     wrappers = Shiboken.getAllValidWrappers()
     assert not any(isinstance(each, QWidgetItem) for each in wrappers)
+
+
+def test_a_new_formula_is_ready_to_be_typed_over(user):
+    user.press("Ctrl+N")
+    QTest.keyClicks(QApplication.focusWidget(), "sin(x) + y^2")
+    user.press("Return")
+    assert user.experiment.source.text == "sin(x) + y^2"
+
+
+def test_a_letter_is_a_shortcut_again_once_a_number_is_entered(user):
+    user.open("quadratic")
+    user.type(user.sidebar.rules.rows.fields["steps"], "1")
+    user.press("N")
+    assert user.experiment.title == "When to stop"
+    assert user.stage.selected.index == 1
+
+
+def test_a_lecturer_can_bring_back_the_sidebar_and_keep_the_notes(user):
+    user.open("quadratic")
+    user.press("F5")
+    assert not (user.sidebar.isVisible() or user.window.headline.notes.isVisible())
+    user.press("B", "H", "N")
+    assert user.sidebar.isVisible() and user.window.headline.notes.isVisible()
+    assert user.sidebar.solvers.add.font().pixelSize() == 13
+
+
+def test_a_regression_opens_on_its_fit(user):
+    user.window.documents.open_files([user.write("a.csv", "t,y\n100,2\n101,3\n103,4\n")])
+    user.rest()
+    assert user.view.title == "Fit"
+    assert "crawls" in user.words(user.sidebar.problem)

@@ -84,7 +84,7 @@ def test_the_comparison_shows_what_the_textbook_predicts():
     auto, *others = compare_direct(a, b, solve(a, b))
     rows = dict(zip(METHODS, others, strict=True))
     loss = {name: row.orthogonality_loss for name, row in rows.items()}
-    assert (auto.title, auto.distance) == ("Auto", 0)
+    assert (auto.title, auto.distance) == ("Automatic", 0)
     assert rows["cholesky"].distance > 100 * rows["householder"].distance
     assert math.isnan(loss["cholesky"])
     assert loss["gram-schmidt"] > loss["modified-gram-schmidt"] > 1e-14
@@ -102,5 +102,16 @@ def test_a_breakdown_has_a_reason_and_no_figures():
 def test_slow_work_is_timed_fewer_times(seconds, repeats, monkeypatch):
     runs = []
     monkeypatch.setattr(comparison, "perf_counter", lambda: sum(runs))
-    timing = time_runs(lambda: runs.append(seconds))
+    timing = time_runs(lambda progress: runs.append(seconds))
     assert (timing.mean, timing.repeats) == (seconds, repeats)
+
+
+def test_waiting_in_a_report_is_not_timed(monkeypatch):
+    spent = []
+    monkeypatch.setattr(comparison, "perf_counter", lambda: sum(spent))
+
+    def work(progress):
+        spent.append(0.125)
+        progress("Working", None)
+
+    assert time_runs(work, lambda activity, fraction: spent.append(1)).mean == 0.125

@@ -116,7 +116,7 @@ def test_no_run_crosses_its_bound(subject):
     curvature = performed(subject).setup.scale.curvature
     bold = Run("gradient-descent", {"learning_rate": 1.9 / curvature})
     bounded = 0
-    for trace in traces(subject, *EVERY_SOLVER[:4], bold, rules={"steps": 1500}):
+    for trace in traces(subject, *EVERY_SOLVER, bold, rules={"steps": 1500}):
         bound = studies.gap_bound(trace, np.arange(trace.steps + 1))
         if bound is not None:
             bounded += 1

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication
 from scipy.io import loadmat
 
@@ -115,7 +116,7 @@ def test_the_users_words_stay_text(user):
     user.open(Data(pasted=table), "newton", title=ODD, notes=ODD, rules={"steps": 2})
     view = user.tab("Fit")
     assert ODD in user.drawn(view.plot).texts
-    assert user.window.headline.notes.text() == ODD
+    assert QTextDocumentFragment.fromHtml(user.window.headline.notes.text()).toPlainText() == ODD
     assert "&lt;b&gt;&amp;" in user.window.headline.notes.toolTip()
     assert svg_texts(exported(user, "figure", "a.svg")).count(ODD) == 2
     user.type(view.query, "<i>")

@@ -36,7 +36,7 @@ def test_epochs_and_batches(user):
     assert user.results()[0]["Steps"] == str(4 * (75 // 8))
     user.type(start.batch_size.input, "25")
     assert (user.results()[0]["Steps"], start.epochs.input.text()) == ("12", "4")
-    assert "epoch" in user.drawn(user.plots["objective"]).texts
+    assert "epoch" in user.drawn(user.plots["error"]).texts
 
 
 def test_an_exact_method_that_breaks_down_says_why(user):

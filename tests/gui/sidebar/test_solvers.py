@@ -141,7 +141,7 @@ def test_own_rules_ignore_the_shared_ones(user):
     user.open("course", "steepest-descent", Run("gradient-descent", rules={"steps": 7}))
     user.type(user.sidebar.rules.rows.fields["steps"], "12")
     assert [row["Steps"] for row in user.results()[1:]] == ["12", "7"]
-    assert "Own rules: steps reached 7" in user.words(user.cards[1])
+    assert "Until step 7" in user.words(user.cards[1])
     user.choose(user.cards[1].menu, "Use the shared")
     assert [row["Steps"] for row in user.results()[1:]] == ["12", "12"]
 

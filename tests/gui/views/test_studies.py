@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox
 
 from descent_lab.core import studies
 from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.experiment import View
 
 
 def test_a_click_on_the_sweep_applies_its_settings(user):
@@ -58,7 +59,7 @@ def test_the_classes_agree_with_the_results(user):
 
 
 def test_direct_methods(user):
-    user.open("lauchli", "steepest-descent", rules={"steps": 3})
+    user.open("lauchli", "steepest-descent", rules={"steps": 3}, view=View())
     view = user.tab("Direct methods")
     user.click(view.compare)
     drawn = user.drawn(view.plot)
@@ -102,3 +103,8 @@ def test_a_study_that_gave_way_to_a_refused_edit_is_taken_up_again(user, gate):
     user.rest()
     assert user.rows(view.numbers)
     assert "tolerance" in user.drawn(view.errors).texts
+
+
+def test_the_lesson_on_the_gram_matrix_opens_with_its_comparison(user):
+    user.open("lauchli")
+    assert "AᵀA is singular after rounding" in user.drawn(user.view.plot).texts
