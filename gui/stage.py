@@ -2,17 +2,19 @@
 
 import weakref
 from collections.abc import Callable, Collection, Iterator
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.errors import InputError
 from descent_lab.core.lab import Entry, Result
+from descent_lab.core.problems.base import Problem
 from descent_lab.core.progress import Progress
 from descent_lab.gui.jobs import Job, Jobs
 from descent_lab.gui.look import Look
 
 T = TypeVar("T")
+P = TypeVar("P", bound=Problem)
 
 
 class Stage(QObject):
@@ -46,6 +48,12 @@ class Stage(QObject):
         entries = self.result.entries
         chosen = (entry for entry in entries if entry.index == self._selected)
         return next(chosen, entries[0] if entries else None)
+
+    def problem_as(self, kind: Callable[..., P]) -> P:
+        """For a view that only applies to problems of this class, which may be abstract."""
+        problem = self.result.setup.problem
+        assert isinstance(kind, type) and isinstance(problem, kind)
+        return cast(P, problem)
 
     def show(self, result: Result) -> None:
         before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))

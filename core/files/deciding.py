@@ -230,7 +230,7 @@ class _Decider:
                 if (first.values[:, 0] == np.arange(1, first.rows + 1)).all():
                     notices.append(f"{first.name} counts the rows. Leave it out if it is an index.")
                 break
-            notices.append(f"{columns.pop(0).name} was left out, as the table's index.")
+            notices.append(f"The table's index, {columns.pop(0).name}, was left out.")
         if unusable := [v.name for v in members if not v.usable]:
             notices.append(f"Left out, for not holding numbers: {_some(unusable, 'and')}.")
         if explain:

@@ -15,9 +15,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPixmap
 from descent_lab.core.arrays import Array
 from descent_lab.gui.look import Look
 from descent_lab.gui.plotting import thinning
-from descent_lab.gui.plotting.axes import Axis, LogAxis
+from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.markers import DOT, STAR, outline, shape_of
-from descent_lab.gui.typeset import typeset
 
 Colour = str | QColor
 DASHED, DOTTED, SOLID = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.SolidLine
@@ -250,75 +249,6 @@ class Canvas:
     def width_of(self, words: str, size: float = 12) -> float:
         return QFontMetricsF(self.look.font(size)).horizontalAdvance(words)
 
-    def label(self, words: str, point: Any, colour: Colour = "", gap: float = 11) -> None:
-        """Text beside a point, on the first side that is inside the frame and still free."""
-        x, y = point
-        if not self.frame.adjusted(-1, -1, 1, 1).contains(x, y) or math.isnan(x + y):
-            return
-        scale = self.look.scale
-        gap, box = gap * scale, QRectF(0, 0, self.width_of(words) + 6, 16 * scale)
-        above, below = y - gap - box.height() / 2, y + gap + box.height() / 2
-        inset = box.width() / 2 + 2
-        middle = min(max(x, self.frame.left() + inset), self.frame.right() - inset)
-        for centre in (
-            (middle, above),
-            (middle, below),
-            (x + gap + inset, y),
-            (x - gap - inset, y),
-        ):
-            box.moveCenter(QPointF(*centre))
-            if self.frame.contains(box) and not any(map(box.intersects, self.labelled)):
-                self.labelled.append(box)
-                self.plate(box, 0.7)
-                self.text(words, *centre, colour)
-                return
-
-    def exact_level(self, value: float, words: str) -> None:
-        """Where the exact solution lies on the upright axis, in ink."""
-        y = self.up(value)
-        self.level(y, self.look.ink, 1.2, DASHED)
-        if isinstance(self.y, LogAxis) and not value:
-            self._break_axis(y)
-        if self.frame.top() <= y <= self.frame.bottom() - self.footroom + 1:
-            self.labelled.append(self.text(words, self.frame.left() + 5, y + 1, "", (0, 0), 11))
-
-    def _break_axis(self, zero: float) -> None:
-        """Show that zero is off the scale."""
-        x, unit = self.frame.left(), self.look.scale
-        self.text("0", x - 6, zero + 2 * unit, self.look.muted, (1, 0.5), 11)
-        for rise in (4, 7):
-            y = zero - rise * unit
-            self.rule(QLineF(x - 4 * unit, y + unit, x + 4 * unit, y - unit), self.look.muted)
-
-    def key(
-        self, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None
-    ) -> None:
-        """One line of a legend in the top left corner, or from row −1 up in the bottom left."""
-        line = 15 * self.look.scale
-        x, y = self.frame.left() + 8, self.frame.top() + line * (row + 0.6)
-        y += (self.frame.height() - 0.3 * line) * (row < 0)
-        self.plate(QRectF(x - 3, y - line / 2, 2.4 * line + self.width_of(words, 11), line), 0.85)
-        if style:
-            self.rule(QLineF(x, y, x + 1.8 * line, y), colour, 1.6, style)
-        self.marks((x + 0.9 * line, y), colour, 3.4, shape)
-        self.text(words, x + 2.1 * line, y, anchor=(0, 0.5), size=11)
-
-    def formula(self, markup: str) -> None:
-        """In the bottom left corner, if it fits."""
-        size = round(13 * self.look.scale)
-        line = typeset(markup, size)
-        box = QRectF(
-            self.frame.left() + 5,
-            self.frame.bottom() - 5 - 1.7 * size,
-            line.width + size,
-            1.7 * size,
-        )
-        if self.frame.contains(box):
-            self.plate(box, 0.8)
-            self.labelled.append(box)
-            self.painter.setPen(QColor(self.look.ink))
-            line.draw(self.painter, box.left() + size / 2, box.bottom() - size / 2)
-
     def plate(self, box: QRectF, opacity: float = 0.93, edge: Colour = "") -> None:
         """A backing that keeps text legible over other marks."""
         backing = QColor(self.look.paper)
@@ -336,12 +266,6 @@ class Canvas:
         with self.within(self.frame):
             self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
             self.painter.drawImage(area, image)
-
-    def message(self, words: str) -> None:
-        self.painter.setFont(self.look.font(13))
-        self.painter.setPen(QColor(self.look.muted))
-        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        self.painter.drawText(self.frame.adjusted(12, 0, -12, 0), flags, words)
 
 
 @lru_cache(maxsize=256)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsView
 
 from descent_lab.gui.look import Look
+from descent_lab.gui.plotting.annotations import draw_message
 from descent_lab.gui.plotting.axes import Axis, LogAxis, equalised
 from descent_lab.gui.plotting.canvas import Canvas, Layer
 from descent_lab.gui.plotting.frame import draw_axes, frame_within
@@ -118,7 +119,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     ) -> Canvas | None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if excuse := self.excuse():
-            Canvas.plain(painter, look, bounds).message(excuse)
+            draw_message(Canvas.plain(painter, look, bounds), excuse)
             return None
         canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
         with canvas.within(bounds):

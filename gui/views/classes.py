@@ -9,23 +9,17 @@ from descent_lab.core.lab import Result
 from descent_lab.core.notation import percent
 from descent_lab.core.problems.iris import Classifier
 from descent_lab.gui.look import Look, mix
+from descent_lab.gui.plotting.annotations import draw_key
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.markers import shape_of
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage
 from descent_lab.gui.views.network import shown_x
 from descent_lab.gui.views.panel import Panel
 
 _FEATURES = "features"
 _GRID = 110
-
-
-def _classifier(stage: Stage) -> Classifier:
-    problem = stage.result.setup.problem
-    assert isinstance(problem, Classifier)
-    return problem
 
 
 def _class_colour(look: Look, index: int) -> str:
@@ -37,7 +31,7 @@ class RegionsPlot(Plot):
     has_grid = False
 
     def pair_options(self) -> dict[str, str]:
-        names = _classifier(self.stage).feature_names
+        names = self.stage.problem_as(Classifier).feature_names
         pairs = reversed(list(combinations(range(len(names)), 2)))
         return {f"{i},{j}": f"{names[i]} × {names[j]}".replace(" (cm)", "") for i, j in pairs}
 
@@ -47,7 +41,7 @@ class RegionsPlot(Plot):
         return int(first), int(second)
 
     def axes(self) -> tuple[Axis, Axis]:
-        problem = _classifier(self.stage)
+        problem = self.stage.problem_as(Classifier)
         across, up = (
             Axis.around(problem.features[:, index], label=problem.feature_names[index])
             for index in self.pair
@@ -57,13 +51,13 @@ class RegionsPlot(Plot):
     def draw_live(self, canvas: Canvas) -> None:
         canvas.layer("regions", (self.edition, self.stage.step), self._draw_regions)
         canvas.layer("flowers", self.edition, self._draw_samples)
-        problem = _classifier(self.stage)
+        problem = self.stage.problem_as(Classifier)
         wrong = problem.predict(shown_x(self.stage), problem.features) != problem.labels
         points = canvas.place(*problem.features[wrong][:, self.pair].T)
         canvas.marks(points, "", 7, edge=canvas.look.alarm)
 
     def _draw_regions(self, canvas: Canvas) -> None:
-        problem, look = _classifier(self.stage), canvas.look
+        problem, look = self.stage.problem_as(Classifier), canvas.look
         middles = (np.arange(_GRID) + 0.5) / _GRID
         across, up = (axis.low + axis.span * middles for axis in (canvas.x, canvas.y))
         classes = problem.regions(shown_x(self.stage), self.pair, (across, up))
@@ -72,20 +66,20 @@ class RegionsPlot(Plot):
         canvas.picture(np.array(tints, dtype=np.uint8)[classes], canvas.frame, smooth=True)
 
     def _draw_samples(self, canvas: Canvas) -> None:
-        problem = _classifier(self.stage)
+        problem = self.stage.problem_as(Classifier)
         points = canvas.place(*problem.features[:, self.pair].T)
         for index, name in enumerate(problem.class_names):
             colour, own = _class_colour(canvas.look, index), problem.labels == index
             canvas.marks(points[own & ~problem.is_test], colour, 3.2, shape_of(index))
             canvas.marks(points[own & problem.is_test], "", 3, shape_of(index), edge=colour)
-            canvas.key(index, name, colour, shape_of(index), None)
+            draw_key(canvas, index, name, colour, shape_of(index), None)
 
 
 class ConfusionPlot(Plot):
     has_axes = False
 
     def draw_live(self, canvas: Canvas) -> None:
-        problem, look, frame = _classifier(self.stage), canvas.look, canvas.frame
+        problem, look, frame = self.stage.problem_as(Classifier), canvas.look, canvas.frame
         counts, names = problem.confusion(shown_x(self.stage)), problem.class_names
         line = 16 * look.scale
         cell = min((frame.width() - 2 * line) / len(names), 3.2 * line, frame.height() / 6)

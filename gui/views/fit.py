@@ -18,12 +18,13 @@ from descent_lab.core.problems.fitted import Edit, Fitted
 from descent_lab.core.progress import Progress
 from descent_lab.core.tables import Table
 from descent_lab.gui.look import mix
+from descent_lab.gui.plotting.annotations import draw_label
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.scatter import FEW, draw_points, spread_out
 from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage, Study
+from descent_lab.gui.stage import Study
 from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import gliding_x
@@ -31,12 +32,6 @@ from descent_lab.gui.widgets import column, described, holding, label, row, say
 
 _RESIDUALS = "residuals"
 _REACH = 9
-
-
-def _fitted(stage: Stage) -> Fitted:
-    problem = stage.result.setup.problem
-    assert isinstance(problem, Fitted)
-    return problem
 
 
 class FitPlot(Plot):
@@ -48,7 +43,7 @@ class FitPlot(Plot):
         self._held, self._pressed = 0, QPointF()
 
     def _points(self) -> tuple[Array, Array]:
-        problem, residuals = _fitted(self.stage), self.stage.is_on(_RESIDUALS)
+        problem, residuals = self.stage.problem_as(Fitted), self.stage.is_on(_RESIDUALS)
         if (predictor := problem.data.predictor) is not None:
             return predictor, problem.residuals if residuals else problem.b
         return (
@@ -56,7 +51,7 @@ class FitPlot(Plot):
         )
 
     def axes(self) -> tuple[Axis, Axis]:
-        data, residuals = _fitted(self.stage).data, self.stage.is_on(_RESIDUALS)
+        data, residuals = self.stage.problem_as(Fitted).data, self.stage.is_on(_RESIDUALS)
         predicted = f"predicted {data.target_name}"
         names = [data.predictor_name, data.target_name]
         if data.predictor is None:
@@ -71,13 +66,16 @@ class FitPlot(Plot):
 
     def _fit_line(self, canvas: Canvas, x: Array) -> Array:
         """For coefficients as the solvers have them."""
-        problem, places = _fitted(self.stage), np.linspace(canvas.x.low, canvas.x.high, 160)
+        problem, places = (
+            self.stage.problem_as(Fitted),
+            np.linspace(canvas.x.low, canvas.x.high, 160),
+        )
         if self.stage.is_on(_RESIDUALS):
             x = x - problem.exact.x
         return canvas.place(places, problem.design_rows(places) @ problem.reported(x))
 
     def _draw_data(self, canvas: Canvas) -> None:
-        problem, look, (xs, ys) = _fitted(self.stage), canvas.look, self._points()
+        problem, look, (xs, ys) = self.stage.problem_as(Fitted), canvas.look, self._points()
         with canvas.within(canvas.frame):
             if problem.data.predictor is None:
                 ends = np.array([canvas.x.low, canvas.x.high])
@@ -93,10 +91,10 @@ class FitPlot(Plot):
             draw_points(canvas, xs, ys, look.muted)
             line = self._fit_line(canvas, problem.exact.x)
             canvas.line(line, look.ink)
-            canvas.label("exact fit", line[2 * len(line) // 3], gap=18)
+            draw_label(canvas, "exact fit", line[2 * len(line) // 3], gap=18)
 
     def draw_live(self, canvas: Canvas) -> None:
-        stage, problem = self.stage, _fitted(self.stage)
+        stage, problem = self.stage, self.stage.problem_as(Fitted)
         canvas.layer("data", (problem, stage.is_on(_RESIDUALS)), self._draw_data)
         with canvas.within(canvas.frame):
             for place, entry in enumerate(stage.result.entries):
@@ -116,7 +114,9 @@ class FitPlot(Plot):
                     canvas.run_marks(canvas.place(*pair), colour, 2.6, ringed=False)
 
     def _is_editable(self) -> bool:
-        return _fitted(self.stage).data.predictor is not None and not self.stage.is_on(_RESIDUALS)
+        return self.stage.problem_as(Fitted).data.predictor is not None and not self.stage.is_on(
+            _RESIDUALS
+        )
 
     def _row_at(self, canvas: Canvas, where: QPointF) -> int | None:
         if not self._is_editable():
@@ -124,7 +124,7 @@ class FitPlot(Plot):
         distances = np.hypot(*(canvas.place(*self._points()) - (where.x(), where.y())).T)
         nearest = int(distances.argmin())
         near = distances[nearest] < _REACH * canvas.look.scale
-        return _fitted(self.stage).row_of(nearest) if near else None
+        return self.stage.problem_as(Fitted).row_of(nearest) if near else None
 
     def _edit(self, edit: Edit, gesture: object = None) -> None:
         experiment = self._session.experiment
@@ -143,7 +143,7 @@ class FitPlot(Plot):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._is_editable() and self.shown and self.shown.frame.contains(event.position()):
             place = self.shown.round_values_at(event.position())
-            self._edit(Edit(_fitted(self.stage).next_row, place))
+            self._edit(Edit(self.stage.problem_as(Fitted).next_row, place))
         else:
             super().mouseDoubleClickEvent(event)
 
@@ -186,7 +186,7 @@ class FitView(Panel):
         return "Regression" if FitView.leads(result) else ""
 
     def caption(self) -> str:
-        problem = _fitted(self.stage)
+        problem = self.stage.problem_as(Fitted)
         if problem.data.predictor is not None:
             return ""
         sampled = len(spread_out(problem.rows))
@@ -195,11 +195,11 @@ class FitView(Panel):
         )
 
     def hint(self) -> str:
-        single = _fitted(self.stage).data.predictor is not None
+        single = self.stage.problem_as(Fitted).data.predictor is not None
         return "Drag a point. Double-click adds, right-click removes." if single else ""
 
     def _regression(self) -> Regression | None:
-        problem = _fitted(self.stage)
+        problem = self.stage.problem_as(Fitted)
 
         def work(progress: Progress) -> Iterator[Regression]:
             progress("Working out the statistics", None)
@@ -212,7 +212,7 @@ class FitView(Panel):
 
     def table(self) -> Table | None:
         found = self._regression()
-        return fit_report.estimates_table(_fitted(self.stage), found) if found else None
+        return fit_report.estimates_table(self.stage.problem_as(Fitted), found) if found else None
 
     def footnote(self) -> str:
         found = self._regression()
@@ -231,7 +231,7 @@ class FitView(Panel):
         super().follow_result()
         if not self.applies(self.stage.result):
             return
-        problem = _fitted(self.stage)
+        problem = self.stage.problem_as(Fitted)
         self._make_room()
         if (found := self._regression()) is None:
             self.overall.setEnabled(False)

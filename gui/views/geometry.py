@@ -24,9 +24,7 @@ class GeometryPlot(Plot):
 
     @property
     def problem(self) -> LeastSquares:
-        problem = self.stage.result.setup.problem
-        assert isinstance(problem, LeastSquares)
-        return problem
+        return self.stage.problem_as(LeastSquares)
 
     def is_to_scale(self) -> bool:
         return True

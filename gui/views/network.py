@@ -57,8 +57,7 @@ class WeightsPlot(Plot):
         canvas.layer("weights", (self.edition, self.stage.step), self._draw_weights)
 
     def _draw_weights(self, canvas: Canvas) -> None:
-        problem, look = self.stage.result.setup.problem, canvas.look
-        assert isinstance(problem, NetworkProblem)
+        problem, look = self.stage.problem_as(NetworkProblem), canvas.look
         inputs, outputs = problem.unit_names[0], problem.unit_names[-1]
         left, right = (max(map(canvas.width_of, names)) + 16 for names in (inputs, outputs))
         places = _unit_places(problem.sizes, canvas.frame.adjusted(left, 4, -right, -4))
@@ -107,9 +106,7 @@ class WalkPlot(Plot):
 
     @property
     def problem(self) -> WorkedNetwork:
-        problem = self.stage.result.setup.problem
-        assert isinstance(problem, WorkedNetwork)
-        return problem
+        return self.stage.problem_as(WorkedNetwork)
 
     def weight_options(self) -> dict[str, str]:
         names = enumerate(self.problem.names)

@@ -13,6 +13,7 @@ from descent_lab.core.lab import Entry, Result
 from descent_lab.core.plane import Plane
 from descent_lab.core.problems.base import Box
 from descent_lab.gui.look import mix
+from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import DOTTED, Canvas, polygon
 from descent_lab.gui.plotting.markers import SQUARE
@@ -31,8 +32,8 @@ def draw_landmarks(canvas: Canvas, result: Result, start: Array, minima: Array) 
     if solution := result.setup.solution:
         canvas.stars(minima[1:], 7)
         canvas.stars(minima[0], 13)
-        canvas.label(f"{solution.label} x*", minima[0], gap=15)
-    canvas.label("start", start)
+        draw_label(canvas, f"{solution.label} x*", minima[0], gap=15)
+    draw_label(canvas, "start", start)
 
 
 class PathPlot(Plot):
@@ -76,7 +77,7 @@ class PathPlot(Plot):
         def draw_marks(layer: Canvas) -> None:
             start, minima = terrain.landmarks(setup)
             if layer.look.is_projected:  # the sidebar is not there to say it
-                layer.formula(f"minimise  {setup.problem.objective_text}")
+                draw_formula(layer, f"minimise  {setup.problem.objective_text}")
             draw_landmarks(layer, stage.result, layer.place(*start), layer.place(*minima.T))
 
         canvas.layer("contours", (setup.problem, self.plane), self._draw_contours)

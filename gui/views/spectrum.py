@@ -9,6 +9,7 @@ from descent_lab.core.exact.spectrum import Spectrum, spectrum
 from descent_lab.core.lab import Result
 from descent_lab.core.problems.least_squares import LeastSquares
 from descent_lab.core.progress import Progress
+from descent_lab.gui.plotting.annotations import draw_exact_level
 from descent_lab.gui.plotting.axes import Axis, LogAxis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
@@ -27,8 +28,7 @@ class _SpectrumPlot(Plot):
         self._study = study
 
     def excuse(self) -> str:
-        problem = self.stage.result.setup.problem
-        assert isinstance(problem, LeastSquares)
+        problem = self.stage.problem_as(LeastSquares)
 
         def work(progress: Progress) -> Iterator[Spectrum]:
             progress("Finding the singular values", None)
@@ -84,7 +84,7 @@ class ModesPlot(_SpectrumPlot):
         canvas.segments(np.stack([feet, tips], axis=1), canvas.look.land, min(max(width, 1), 9))
 
     def draw_labels(self, canvas: Canvas) -> None:
-        canvas.exact_level(0, "exact x*")
+        draw_exact_level(canvas, 0, "exact x*")
 
     def draw_live(self, canvas: Canvas) -> None:
         with canvas.within(canvas.frame):

@@ -13,6 +13,7 @@ from descent_lab.core.progress import Progress
 from descent_lab.core.rules import RULES
 from descent_lab.core.tables import Table
 from descent_lab.gui.look import Look
+from descent_lab.gui.plotting.annotations import draw_key
 from descent_lab.gui.plotting.axes import Axis, LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, DOTTED, SOLID, Canvas
 from descent_lab.gui.plotting.markers import shape_of
@@ -88,7 +89,7 @@ class StopsPlot(Plot):
         for row, (name, colour, shape, style) in enumerate(
             self._strokes(canvas.look), -len(self.stops)
         ):
-            canvas.key(row, MEASURES[RULES[name].measure or ""].title, colour, shape, style)
+            draw_key(canvas, row, MEASURES[RULES[name].measure or ""].title, colour, shape, style)
 
 
 class StoppingView(Panel):

@@ -16,6 +16,7 @@ from descent_lab.core.progress import Progress
 from descent_lab.core.rules import last_step
 from descent_lab.core.settings import Number
 from descent_lab.core.sweep import Sweep, spaced, span, sweepable
+from descent_lab.gui.plotting.annotations import draw_label, draw_message
 from descent_lab.gui.plotting.axes import Axis, FractionAxis, LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
 from descent_lab.gui.plotting.plot import Plot
@@ -129,7 +130,7 @@ class SweepPlot(Plot):
             canvas.upright(canvas.across(now[0]), canvas.look.muted)
             now.append(np.interp(now[0], across, heights))
             if not np.isfinite(grid).any() and not self._study.pending:
-                canvas.message(f"No setting gets there in {sweep.steps:,} steps.")
+                draw_message(canvas, f"No setting gets there in {sweep.steps:,} steps.")
         else:
             self._draw_map(canvas, grid)
         self._draw_boundary(canvas, sweep)
@@ -166,8 +167,11 @@ class SweepPlot(Plot):
         points = canvas.place(*(pair if next(iter(sweep.axes)) == "learning_rate" else pair[::-1]))
         canvas.line(points, canvas.look.ink, 1.4, DASHED)
         is_plain = np.allclose(limit * curvatures[1], 2)
-        canvas.label(
-            "2/L" if is_plain else "stable limit", np.add(points.mean(axis=0), (40, 0)), gap=0
+        draw_label(
+            canvas,
+            "2/L" if is_plain else "stable limit",
+            np.add(points.mean(axis=0), (40, 0)),
+            gap=0,
         )
 
     def press(self, canvas: Canvas, where: QPointF) -> bool:
