@@ -50,6 +50,7 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         variables |= {"A": problem.a, "b": problem.b[:, None]}
     if solution:
         variables |= {"x_exact": solution.x[:, None], "f_exact": solution.objective}
+        variables["coefficients"] = problem.reported(solution.x)[:, None]
     share = MOST_ITERATE_VALUES // max(len(result.entries), 1)
     if runs := [_run_struct(entry, share, progress) for entry in result.entries]:
         variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
@@ -88,6 +89,7 @@ def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str,
         "settings": {key: getattr(trace.solver, key) for key in settings_of(trace.solver)},
         "outcome": trace.outcome.name if trace.outcome else "",
         "steps": float(trace.steps),
+        "coefficients": trace.setup.problem.reported(iterates[-1])[:, None],
         "iterates": iterates,
         "iterate_steps": steps[:, None],
         **{name: trace[name][:, None] for name in trace.measures},

@@ -31,11 +31,7 @@ def overall(found: Regression) -> str:
 def prediction(problem: Fitted, found: Regression, typed: str) -> str:
     count, data = len(problem.inputs), problem.data
     values = np.array(Numbers("This", "", Number("", ""), count, count).read(typed))
-    if data.predictor is not None:
-        rows = problem.design_rows(values)
-    else:
-        rows = np.concatenate([np.ones(problem.size - count), values])[None]
-    value, of_mean, of_point = (float(part[0]) for part in found.predict(rows))
+    value, of_mean, of_point = (float(part[0]) for part in found.predict(problem.rows_for(values)))
     said = f"{data.target_name} = {number(value)}"
     if math.isnan(of_point):
         return said

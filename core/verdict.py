@@ -40,8 +40,17 @@ def stable_rate(trace: Trace) -> float | None:
     return None if limit is None else float(limit)
 
 
-def _may_have_edges(trace: Trace) -> bool:
-    return bool(trace.solver.needs) and not isinstance(trace.setup.problem, ConstantCurvature)
+def _is_wedged(trace: Trace) -> bool:
+    """Whether a line search that can move no further is still on a slope."""
+    if not trace.solver.needs or isinstance(trace.setup.problem, ConstantCurvature):
+        return False
+    return trace.at("gradient_norm", trace.steps) > max(1e-3 * trace.setup.scale.gradient, 1e-6)
+
+
+def _is_at_an_unlisted_minimum(trace: Trace) -> bool:
+    """Only an exact solution is known to be the nearest."""
+    solution, gap = trace.setup.solution, trace.at("gap", trace.steps)
+    return bool(solution and solution.label != "exact" and gap <= 1e-12 * abs(trace.at("gap", 0)))
 
 
 def remarks(trace: Trace) -> list[str]:
@@ -54,24 +63,29 @@ def remarks(trace: Trace) -> list[str]:
         )
     elif rate and ending == "diverged" and trace.outcome != FALLEN:
         said.append("Try a smaller rate.")
-    if (
-        ending == "stationary"
-        and trace.at("gradient_norm", trace.steps) > trace.at("gradient_norm", 0)
-        and _may_have_edges(trace)
-    ):
+    if ending == "stationary" and _is_wedged(trace):
         said.append("The gradient is not small here: x is at a kink, or at the edge of f's domain.")
     if trace.solver.is_penalised:
         said.append(
             "With a penalty it heads for a different point than x*, so the error that remains "
             "is no failure."
         )
-    elif ending in tolerances(trace.rules) and ending != "error" and trace.setup.solution:
-        share, of = relative_error(trace), "‖x*‖"
-        if math.isnan(share) and (first := trace.at("error", 0)):
-            share, of = trace.at("error", trace.steps) / first, "its first distance"
-        if share > FAR:
-            said.append(f"The rule fired early: x is still {percent(share)} of {of} from x*.")
+    elif trace.outcome and trace.setup.solution:
+        said += _on_the_error_left(trace, ending in tolerances(trace.rules) and ending != "error")
     return said
+
+
+def _on_the_error_left(trace: Trace, stopped_itself: bool) -> list[str]:
+    share, of = relative_error(trace), "‖x*‖"
+    if math.isnan(share) and (first := trace.at("error", 0)):
+        share, of = trace.at("error", trace.steps) / first, "its first distance"
+    if not share > FAR:
+        return []
+    if _is_at_an_unlisted_minimum(trace):
+        return [
+            "f is as low here as at x*, so this may be another minimum, and its error no failure."
+        ]
+    return [f"The rule fired early: x is still {percent(share)} of {of} from x*."] * stopped_itself
 
 
 def notices(result: Result) -> list[str]:

@@ -1,6 +1,7 @@
 """The statistics of a least-squares fit, from the factor that the exact solve left."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -33,19 +34,19 @@ class Regression:
     f_p: float
     degrees_of_freedom: float
     """Of the residual: the rows less the rank."""
-    inverse_factor: Array | None = field(repr=False)
+    exact: Exact = field(repr=False)
 
     def predict(self, rows: Array, level: float = 0.95) -> Prediction:
         """The fitted value, with its margins, for each row of predictors laid out as in A."""
         from scipy.special import stdtrit
 
         with np.errstate(all="ignore"):
-            if self.inverse_factor is None:
+            if self.exact.inverse_factor is None:
                 spread = np.full(len(rows), np.nan)
             else:
-                spread = norms(rows @ self.inverse_factor)
+                spread = norms(rows @ self.exact.inverse_factor)
             margin = stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.rmse
-            return Prediction(rows @ self.estimates, margin * spread, margin * np.hypot(1, spread))
+            return Prediction(rows @ self.exact.x, margin * spread, margin * np.hypot(1, spread))
 
     def as_json(self) -> dict[str, Any]:
         """Every statistic by its name, with None for what is not finite."""
@@ -56,8 +57,17 @@ class Regression:
         }
 
 
-def regression(a: Matrix, b: Array, exact: Exact, has_intercept: bool) -> Regression:
-    """Without an intercept, R² and F compare the fit with zero instead of with the mean."""
+def regression(
+    a: Matrix,
+    b: Array,
+    exact: Exact,
+    has_intercept: bool,
+    reported: Callable[[Array], Array] = np.asarray,
+) -> Regression:
+    """Without an intercept, R² and F compare the fit with zero instead of with the mean.
+
+    `reported` is the linear map from rows of coefficients to the units that the user reads.
+    """
     from scipy.special import fdtrc, stdtr
 
     m, n = a.shape
@@ -68,11 +78,12 @@ def regression(a: Matrix, b: Array, exact: Exact, has_intercept: bool) -> Regres
         unexplained = np.minimum((exact.residual_norm / total) ** 2, 1)
         rmse = exact.residual_norm / math.sqrt(residual_freedom)
         inverse = exact.inverse_factor
-        errors = np.full(n, np.nan) if inverse is None else rmse * norms(inverse)
-        t = exact.x / errors
+        errors = np.full(n, np.nan) if inverse is None else rmse * norms(reported(inverse.T).T)
+        estimates = reported(exact.x)
+        t = estimates / errors
         f = (1 - unexplained) / unexplained * residual_freedom / model_freedom
     return Regression(
-        estimates=exact.x,
+        estimates=estimates,
         standard_errors=errors,
         t=t,
         p=2 * stdtr(residual_freedom, -np.abs(t)),
@@ -82,7 +93,7 @@ def regression(a: Matrix, b: Array, exact: Exact, has_intercept: bool) -> Regres
         f=float(f),
         f_p=float(fdtrc(model_freedom, residual_freedom, f)),
         degrees_of_freedom=m - rank,
-        inverse_factor=inverse,
+        exact=exact,
     )
 
 

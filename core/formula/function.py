@@ -3,7 +3,7 @@
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.terms import X, Y, derivative
+from descent_lab.core.formula.terms import ZERO, X, Y, derivative
 
 MOST_OPERATIONS = 3000
 
@@ -16,6 +16,8 @@ class Function:
         self.term, self.markup, self.names = parse(text)
         f = self.term
         fx, fy = derivative(f, X), derivative(f, Y)
+        self.uses = (fx is not ZERO, fy is not ZERO)
+        """Whether f depends on each of the two unknowns."""
         self.value = Program([f], f)
         self.gradient = Program([fx, fy], f)
         self.taylor = Program(

@@ -4,10 +4,12 @@ sum     = product {("+" | "-") product}
 product = signed {("*" | "/") signed | power}
 signed  = ("+" | "-") signed | power
 power   = atom [superscript | "^" signed]
-atom    = number | constant | unknown | group | function [exponent] group
+atom    = number | constant | unknown | group | function [exponent] (group | bare)
+bare    = [number] [constant] [unknown]
 """
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 from descent_lab.core.formula import terms
@@ -226,14 +228,30 @@ class _Parser:
             return _Piece(FUNCTIONS["abs"](inside.term), f"|{inside.markup}|", opener.start)
         return _Piece(inside.term, f"({inside.markup})", opener.start)
 
+    def bare(self, name: Token) -> _Piece:
+        """An argument without brackets, such as the 2x of sin 2x, where its end is plain."""
+        first = self.index
+        self.index += self.next.kind is Kind.NUMBER
+        self.index += self.next.kind is Kind.CONSTANT
+        self.index += self.next.kind is Kind.UNKNOWN
+        ends = self.next.kind in (Kind.END, Kind.FUNCTION) or self.next.text in (
+            "+",
+            "-",
+            self.closer,
+        )
+        if self.index == first or not ends:
+            raise self.mistake_at(name, "{} needs brackets round its argument.")
+        end, self.index = self.index, first
+        factors = [self.atom() for _ in range(first, end)]
+        term = reduce(terms.MULTIPLY, (factor.term for factor in factors))
+        return self.piece(term, f"({''.join(f.markup for f in factors)})", factors[0].start)
+
     def call(self, name: Token) -> _Piece:
         exponent = self.exponent()
         if exponent and not exponent.markup.isdigit():
             reason = "This could be an inverse or a power: write asin(x), or sin(x)^-1."
             raise self.mistake(reason, name.start, self.last.end)
-        if self.next.text not in _CLOSERS:
-            raise self.mistake_at(name, "{} needs brackets round its argument.")
-        argument = self.group(self.take())
+        argument = self.group(self.take()) if self.next.text in _CLOSERS else self.bare(name)
         term, markup = FUNCTIONS[name.text](argument.term), name.text
         if exponent:
             term, markup = terms.power(term, exponent.term), f"{markup}^{{{exponent.markup}}}"

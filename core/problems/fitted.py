@@ -6,16 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Indices, Matrix, norms
+from descent_lab.core.arrays import Array, Indices, norm
 from descent_lab.core.errors import InputError
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.regression import Regression, regression
+from descent_lab.core.exact.result import Exact
 from descent_lab.core.files.dataset import Dataset, design
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.notation import counted
 from descent_lab.core.problems.least_squares import LeastSquares
+from descent_lab.core.problems.standardising import Standardised
 from descent_lab.core.progress import Progress
 
+_SMALLEST = 1e-152
 _STANDARDISED = (
     "The columns are standardised. The start, path, error and gradient are in those units, "
     "and the fit's coefficients in the data's own."
@@ -41,20 +44,31 @@ class Fitted(LeastSquares):
         self.workspace = workspace
         self.next_row = max([len(data.b), *(edit.row + 1 for edit in edits)])
         self.data, self._rows = _edited(data, edits)
-        self._scaling: _Scaling | None = None
-        a = self.data.a
-        if standardise:
-            a, self._scaling = _standardised(a)
-        super().__init__(a, self.data.b, solve(a, self.data.b, progress), data.names)
-        self.notices = self.data.notices + (_STANDARDISED,) * standardise
+        data, notices = self.data, [_STANDARDISED] * standardise
+        self._scaling = Standardised(data) if standardise else None
+        exact = solve((self._scaling or data).a, data.b, progress)
+        if not standardise and _has_lost_powers(data, exact):
+            self._scaling = Standardised(data)
+            exact = solve(self._scaling.a, data.b, progress)
+            notices = [
+                f"The powers of {data.predictor_name} are too alike to fit as they are.",
+                _STANDARDISED,
+            ]
+        super().__init__((self._scaling or data).a, data.b, exact, data.names)
+        self.notices = (*data.notices, *notices)
+        _refuse_vanishing(self)
 
     def row_of(self, point: int) -> int:
         """The row by which an `Edit` names one of the present points."""
         return point if self._rows is None else int(self._rows[point])
 
-    def design_rows(self, predictor: Array) -> Array:
-        """The rows of A, in the original units, for values of the single predictor."""
-        return _design(self.data, predictor)
+    def rows_for(self, values: Array) -> Array:
+        """Rows of A: one for each value of a single predictor, or one for a value of each."""
+        if self.data.predictor is None:
+            rows = np.concatenate([np.ones(self.size - len(values)), values])[None]
+        else:
+            rows = _design(self.data, values)
+        return self._scaling.rows(rows) if self._scaling else rows
 
     def reported(self, x: Array) -> Array:
         return x if self._scaling is None else self._scaling.undo(x)
@@ -84,10 +98,7 @@ class Fitted(LeastSquares):
 
     @cached_property
     def regression(self) -> Regression:
-        """Always in the original units."""
-        data = self.data
-        exact = self.exact if self._scaling is None else solve(data.a, data.b)
-        return regression(data.a, data.b, exact, data.has_intercept)
+        return regression(self.a, self.b, self.exact, self.data.has_intercept, self.reported)
 
 
 def _design(data: Dataset, predictor: Array) -> Array:
@@ -116,31 +127,18 @@ def _edited(data: Dataset, edits: tuple[Edit, ...]) -> tuple[Dataset, Indices | 
     return replace(data, a=a, b=b, predictor=predictor, notices=notices), rows[present]
 
 
-class _Scaling(NamedTuple):
-    spreads: Array
-    means: Array
-    constant: Array
-    """The coefficients with which the standardised columns sum to a column of ones."""
-
-    def undo(self, x: Array) -> Array:
-        slopes = x / self.spreads
-        return slopes - np.multiply.outer(slopes @ self.means, self.constant)
+def _has_lost_powers(data: Dataset, exact: Exact) -> bool:
+    """Whether powers are dependent only by rounding, as there are enough distinct points."""
+    columns = data.a.shape[1]
+    if data.predictor is None or not data.choice.intercept or exact.rank in (None, columns):
+        return False
+    return bool(len(np.unique(data.predictor)) >= columns)
 
 
-def _standardised(a: Matrix) -> tuple[Matrix, _Scaling]:
-    """Columns of unit mean square, centred if a constant column can take up their means."""
-    rows, columns = a.shape
-    means, constant = np.zeros(columns), np.zeros(columns)
-    if not isinstance(a, np.ndarray):  # centring would fill it in
-        spreads = np.sqrt(a.power(2).sum(axis=0) / rows)
-        spreads[spreads == 0] = 1
-        return a.multiply(1 / spreads).tocsr(), _Scaling(spreads, means, constant)
-    level = (a == a[0]).all(axis=0)
-    if len(ones := np.flatnonzero(level & (a[0] != 0))):
-        constant[ones[0]] = 1 / a[0, ones[0]]
-        means = np.where(level, 0, a.mean(axis=0))
-    centred = a - means
-    spreads = norms(centred.T) / rows**0.5
-    spreads[spreads == 0] = 1
-    centred /= spreads
-    return centred, _Scaling(spreads, means, constant)
+def _refuse_vanishing(problem: LeastSquares) -> None:
+    sizes = {"A": problem.exact.largest_singular_value, "b": norm(problem.b)}
+    for name, size in sizes.items():
+        if 0 < size < _SMALLEST:
+            raise InputError(
+                f"{name} is so small that its square is lost in a double. Scale it up."
+            )

@@ -93,16 +93,6 @@ class UnchartedSurface(Surface):
         return minima.as_solution(self.function, reached + surveyed, "local")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LineOfMinima(Solution):
-    """Every point of the line through `x` that is at a right angle to `normal`."""
-
-    normal: Array
-
-    def distances(self, xs: Array) -> Array:
-        return np.abs((xs - self.x) @ self.normal)
-
-
 class QuadraticSurface(ConstantCurvature, Surface):
     """f = ½xᵀHx + gᵀx + constant. It is evaluated as it was typed, which rounds least."""
 
@@ -128,7 +118,7 @@ class QuadraticSurface(ConstantCurvature, Surface):
             shape = f"condition {number(float(Fraction(greatest) ** 2 / determinant), 3)}"
         elif convex and _cancels(a * gy, b * gx) and _cancels(c * gx, b * gy):
             x, y = -gx / (a + c), -gy / (a + c)
-            known = LineOfMinima(
+            known = minima.LinesOfMinima(
                 np.array([[x, y]], float),
                 float(offset + (gx * x + gy * y) / 2),
                 remarks=("The minima form a line: x* is its point of least norm.",),

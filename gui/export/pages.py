@@ -12,7 +12,17 @@ from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.typeset import typeset, wrapped
 
 _MARGIN, _SIZE, _LEADING = 62, 12, 1.5
-MOST_ROWS = 60
+MOST_ROWS, _KEPT_TOGETHER = 60, 6
+
+
+def _side_by_side(widths: list[float], room: float) -> list[list[int]]:
+    """The columns in groups that fit the page, each led by the first."""
+    groups = [[0]]
+    for place in range(1, len(widths)):
+        if len(groups[-1]) > 1 and sum(widths[p] for p in (*groups[-1], place)) > room:
+            groups.append([0])
+        groups[-1].append(place)
+    return groups
 
 
 class Pages:
@@ -37,7 +47,7 @@ class Pages:
         self._y += height
         return self._y - height
 
-    def heading(self, words: str, keep_with: float = 70) -> None:
+    def heading(self, words: str, keep_with: float = 17 * _KEPT_TOGETHER) -> None:
         self._take(14, spare=30 + keep_with)
         self.paragraph(words, size=15, bold=True)
 
@@ -67,25 +77,33 @@ class Pages:
         count = len(table.rows)
         rows = [[cell_text(c, digits) for c in table.rows[i]] for i in range(min(count, MOST_ROWS))]
         full = [row for row in (table.headers, *rows) if len(row) == len(table.headers)]
-        for size in range(10, 6, -1):
-            metrics = QFontMetricsF(LIGHT.font(size))
-            widths = [
-                max(map(metrics.horizontalAdvance, cells)) + size
-                for cells in zip(*full, strict=True)
+        columns, room = list(zip(*full, strict=True)), self.area.width()
+        size = next((size for size in (10, 9) if sum(self._widths(columns, size)) <= room), 8)
+        widths = self._widths(columns, size)
+        for part in _side_by_side(widths, room):
+            chosen = [
+                [row[place] for place in part if place < len(row)] for row in (table.headers, *rows)
             ]
-            if sum(widths) <= self.area.width():
-                break
-        widths = [width * self.area.width() / sum(widths) for width in widths]
-        self._take(0, spare=(size + 7) * min(count + 1, 12))
-        for index, cells in enumerate(rows):
-            self._take(0, spare=size + 7)
-            if not index or self._y == self.area.top():
-                self._row(table.headers, widths, size, is_header=True)
-            self._row(cells, widths, size)
-        self._y += 8
+            stretch = room / sum(widths[place] for place in part)
+            self._rows(chosen, [stretch * widths[place] for place in part], size)
         if count > MOST_ROWS:
             rest = f"The other {count - MOST_ROWS:,} rows are in the .mat export."
             self.paragraph(rest, LIGHT.muted, 11)
+
+    def _widths(self, columns: list[tuple[str, ...]], size: int) -> list[float]:
+        """Only words are ever so long as to be cut short."""
+        measure, widest = QFontMetricsF(LIGHT.font(size)).horizontalAdvance, self.area.width() / 2
+        return [min(max(map(measure, cells)) + size, widest) for cells in columns]
+
+    def _rows(self, rows: list[list[str]], widths: list[float], size: int) -> None:
+        """The first is the header, which each page repeats."""
+        self._take(0, spare=(size + 7) * min(len(rows), _KEPT_TOGETHER))
+        for index, cells in enumerate(rows[1:]):
+            self._take(0, spare=size + 7)
+            if not index or self._y == self.area.top():
+                self._row(rows[0], widths, size, is_header=True)
+            self._row(cells, widths, size)
+        self._y += 8
 
     def _row(
         self, cells: Sequence[str], widths: list[float], size: int, is_header: bool = False

@@ -72,7 +72,7 @@ class FitPlot(Plot):
         )
         if self.stage.is_on(_RESIDUALS):
             x = x - problem.exact.x
-        return canvas.place(places, problem.design_rows(places) @ problem.reported(x))
+        return canvas.place(places, problem.rows_for(places) @ x)
 
     def _draw_data(self, canvas: Canvas) -> None:
         problem, look, (xs, ys) = self.stage.problem_as(Fitted), canvas.look, self._points()

@@ -48,7 +48,12 @@ class StopsPlot(Plot):
             trace = studies.carried_on(entry.trace, progress)
             yield _Found(studies.stops(trace, _FINE), studies.stops_table(trace))
 
-        return "" if self._study.get(entry.trace, work) else self._study.excuse
+        if (found := self._study.get(entry.trace, work)) is None:
+            return self._study.excuse
+        is_reached = any(stops.steps.any() for stops in found.stops.values())
+        return (
+            "" if is_reached else f"No tolerance up to 1 would stop {entry.label} after its start."
+        )
 
     @property
     def stops(self) -> dict[str, studies.Stops]:

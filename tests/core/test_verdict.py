@@ -103,3 +103,14 @@ def test_a_search_held_at_the_edge_of_the_domain_says_so():
     trace = traced(Formula("log(x) + y^2"), "steepest-descent")
     assert trace.state(trace.steps).x[0] < 1e-9
     assert "edge of f's domain" in " ".join(verdict.remarks(trace))
+
+
+def test_a_search_wedged_at_a_kink_says_so():
+    assert "kink" in " ".join(verdict.remarks(traced(Formula("abs(x) + abs(y)"))))
+
+
+def test_a_run_on_a_minimum_that_was_not_listed_is_not_called_early():
+    rules = {"gradient-norm": 1e-9, "steps": 5000}
+    trace = traced(Formula("sin(x) + sin(y)"), Run("adam", {"learning_rate": 5}), rules=rules)
+    assert trace["objective"][-1] == pytest.approx(-2) and trace["error"][-1] > 1
+    assert ["another minimum" in remark for remark in verdict.remarks(trace)] == [True]

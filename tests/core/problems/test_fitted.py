@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 import scipy.io
@@ -67,3 +68,30 @@ def test_standardised_runs_report_coefficients_in_the_original_units(tmp_path, s
         assert found == pytest.approx(expected, rel=1e-8)
     assert summary["problem"]["standardised"] and summary["problem"]["condition"] < 20
     assert "standardised" in summary["notices"][-1]
+
+
+@pytest.mark.parametrize("standardise", [False, True])
+@pytest.mark.parametrize(("first", "spacing", "degree"), [(2000, 1, 5), (1.7e9, 0.25, 2)])
+def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, degree, standardise):
+    t = first + spacing * np.arange(15)
+    y = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9]
+    table = "t,y\n" + "\n".join(f"{a},{b}" for a, b in zip(t, y, strict=True))
+    source = Data(pasted=table, choice=Choice(degree=degree), standardise=standardise)
+    problem = performed(source, rules={"steps": 1}).setup.problem
+    with mpmath.workdps(120):
+        a = mpmath.matrix([[mpmath.mpf(value) ** k for k in range(degree + 1)] for value in t])
+        inverse = (a.T * a) ** -1
+        x = inverse * a.T * mpmath.matrix(y)
+        variance = mpmath.norm(a * x - mpmath.matrix(y)) ** 2 / (14 - degree)
+        errors = [float(mpmath.sqrt(variance * inverse[k, k])) for k in range(degree + 1)]
+        fitted = float((a * x)[1])
+    found = problem.regression
+    assert found.degrees_of_freedom == 14 - degree
+    assert found.estimates == pytest.approx([float(value) for value in x], rel=1e-9)
+    assert found.standard_errors == pytest.approx(errors, rel=1e-9)
+    assert found.predict(problem.rows_for(t[1:2])).value == pytest.approx([fitted], rel=1e-9)
+
+
+def test_data_whose_squares_vanish_is_refused():
+    with pytest.raises(InputError, match="Scale it up"):
+        performed(Data(pasted="1e-200,2e-200\n2e-200,5e-200\n3e-200,5e-200"))

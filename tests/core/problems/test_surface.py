@@ -142,3 +142,27 @@ def test_newtons_direction_descends(text):
     for x in np.random.default_rng(0).uniform(-2, 2, (20, 2)):
         gradient = problem.gradient(x)
         assert problem.newton_direction(x, gradient) @ gradient > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "minima", "on_one"),
+    [
+        ("x^4 - 4x^2", [(-(2**0.5), 0), (2**0.5, 0)], (2**0.5, 7)),
+        ("y^4 - 3y^3 + 2", [(0, 2.25)], (-3, 2.25)),
+        ("(x - 2)^4", [(2, 0)], (2, 1)),
+        ("abs(x - 3) + abs(y + 1)", [(3, -1)], (3, -1)),
+        ("|x - y| + 2|x + y - 4|", [(2, 2)], (2, 2)),
+    ],
+)
+def test_minima_in_one_unknown_and_at_kinks(text, minima, on_one):
+    problem = surface(text)
+    solution = problem.solution(problem.start)
+    assert np.array(sorted(solution.points.tolist())) == pytest.approx(np.array(minima), abs=1e-8)
+    assert solution.distances(np.array([on_one], float)) < 1e-8
+
+
+def test_a_function_needs_no_brackets_where_its_argument_is_plain():
+    bare = surface("sin 2x + cos^2 x sin πy - ln 2 + (ln y)")
+    x, y = 0.3, 0.7
+    expected = np.sin(2 * x) + np.cos(x) ** 2 * np.sin(np.pi * y) - np.log(2) + np.log(y)
+    assert bare.value(np.array([[x, y]])) == pytest.approx([expected])

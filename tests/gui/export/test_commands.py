@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QApplication
 from scipy.io import loadmat
 
 from descent_lab.core import studies
+from descent_lab.core.experiment import Run
+from descent_lab.core.notation import number
 from descent_lab.core.problems.data import Data
 from descent_lab.gui.export import commands
 from descent_lab.gui.look import LIGHT
@@ -189,3 +191,11 @@ def test_closing_in_mid_export_cancels_it_and_closes(user, gate):
 def test_a_name_of_the_wrong_kind_is_refused(user):
     user.with_file("Ctrl+E", user.folder / "a.jpg")
     assert "must end in .png, .svg, .pdf" in user.message
+
+
+def test_a_wide_table_in_the_report_is_split_and_cuts_no_number(user):
+    runs = [Run("momentum", {"learning_rate": 1e-5 * (n + 1)}) for n in range(16)]
+    user.open("three-points", *runs, rules={"steps": 1})
+    text = pdf_text(exported(user, "lab report", "a.pdf"))
+    for entry in user.stage.result.entries:
+        assert all(number(value, 12) in text for value in entry.trace.state(1).x)
