@@ -21,13 +21,13 @@ def explain_step(trace: Trace, step: int) -> list[str]:
     gradient = "∇f_{batch}(x_{k})" if setup.batches else problem.gradient_text
     if is_short:
         gradient += f" = {point(before.gradient)}"
-    said = [shown("x_{k}", before.x)] * is_short
+    said = [shown("x_{k}", before.x)] if is_short else []
     said.append(f"g = {gradient},  ‖g‖ = {number(norm(before.gradient))}")
     height = trace.at("objective", step)
     if step < last:
         after = trace.state(step + 1)
         said += trace.solver.explain(problem, before, after)
-        said[-1] += f" = {point(after.x)}" * is_short
+        said[-1] += f" = {point(after.x)}" if is_short else ""
         if setup.measured_every == 1:
             said.append(f"f:  {number(height)} → {number(trace['objective'][step + 1])}")
     elif outcome:

@@ -11,7 +11,9 @@ from descent_lab.core.arrays import EPSILON, Array, Matrix, norm, norms
 
 
 def _sparse_product(matrix: Any) -> Callable[[Array], Array]:
-    return lambda x: matrix @ x if x.ndim == 1 else (matrix @ x.T).T
+    # On a small matrix, SciPy's checks in `@` take nearly half as long as the product does.
+    times_vector = getattr(matrix, "_matmul_vector", matrix.__matmul__)
+    return lambda x: times_vector(x) if x.ndim == 1 else (matrix @ x.T).T
 
 
 class Linear:

@@ -4,13 +4,15 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 
 from descent_lab.core.explanation import explain_step
+from descent_lab.core.trace import Trace
 from descent_lab.gui.look import mix
-from descent_lab.gui.stage import Stage
+from descent_lab.gui.stage import Stage, Study
 from descent_lab.gui.typeset import draw_flowed, fitting_size
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets import tooltip
 
 _LARGEST = 16
+_MOST_WORK = 3e7
 
 
 class StepStrip(Follower):
@@ -18,6 +20,8 @@ class StepStrip(Follower):
         super().__init__(stage)
         self.heading, self.equations = "", list[str]()
         self._size = _LARGEST
+        self._study: Study[list[str]] = Study(stage, self)
+        self._study.advanced.connect(self.follow_step)
         self.setAccessibleName("The current step")
 
     def follow_result(self) -> None:
@@ -31,8 +35,14 @@ class StepStrip(Follower):
             step = min(self.stage.step, entry.trace.steps)
             move = f" → {step + 1:,}" if step < entry.trace.steps else ""
             self.heading = f"Step {step:,}{move}  ·  {entry.label}"
-            self.equations = explain_step(entry.trace, step)
+            self.equations = self._explained(entry.trace, step)
         self.update()
+
+    def _explained(self, trace: Trace, step: int) -> list[str]:
+        """On the worker, where replaying the steps before it would hold up the window."""
+        if step == trace.steps or trace.setup.problem.work * (trace.stride - 1) < _MOST_WORK:
+            return explain_step(trace, step)
+        return self._study.get((trace, step), lambda _: iter([explain_step(trace, step)])) or ["…"]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, entry = self.stage.look, self.stage.selected

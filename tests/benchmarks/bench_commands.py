@@ -51,6 +51,11 @@ for _ in range(1000):
     x = x - (p @ p) / (image @ image) * p
 print(np.linalg.norm(x - exact))
 """
+PANDAS_SCRIPT = """
+import numpy as np, pandas as pd
+table = pd.read_csv("long.csv").to_numpy()
+print(np.linalg.lstsq(np.column_stack([np.ones(len(table)), table[:, :-1]]), table[:, -1])[0])
+"""
 
 
 def python(folder, code, *arguments):
@@ -78,6 +83,14 @@ def rows():
                 repeats=2,
             )
             yield Row(f"run, 1,000 steps on {rows:,}×{columns:,}", ours, "NumPy script", peer)
+        table = np.random.default_rng(0).normal(size=(20_000, 10))
+        np.savetxt(path := folder / "long.csv", table, "%.6f", ",")
+        body = path.read_text()
+        path.write_text(",".join("abcdefghij") + "\n" + body * round(100e6 / len(body)))
+        ours, peer = race(
+            partial(run, OUR_COMMAND, "run", "long.csv"), partial(run, PANDAS_SCRIPT), repeats=3
+        )
+        yield Row("run on a 100 MB .csv", ours, "pandas and lstsq", peer)
         for options in (
             "--example iris --json",
             "--formula sin(x)+y^2+x^2/9",

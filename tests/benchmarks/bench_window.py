@@ -37,7 +37,7 @@ def inputs():
 
 def tabs(window, name, timings):
     for tab in window.board.gallery.names:
-        window.board.gallery.choose("solution" if tab == "path" else "path")
+        window.board.gallery.choose("stopping" if tab == "solution" else "solution")
         window.stage.show(window.stage.result)  # so that the tab has to be drawn afresh
         _, stall = watched(window, partial(window.board.gallery.choose, tab))
         timings.setdefault(tab, []).append((stall, frame_time(window, frames=20), name))
