@@ -214,8 +214,8 @@ class Adam(Solver[Moments]):
     )
 
     learning_rate: float = scaled(RATE, lambda scale: 0.03 * scale.distance)
-    beta1: float = setting(fraction("beta 1", "β₁: the memory of its average gradient."), 0.9)
-    beta2: float = setting(fraction("beta 2", f"β₂: {MEMORY}"), 0.999)
+    beta1: float = setting(fraction("β₁", "β₁: the memory of its average gradient."), 0.9)
+    beta2: float = setting(fraction("β₂", f"β₂: {MEMORY}"), 0.999)
     epsilon: float = scaled(EPSILON, lambda scale: 1e-8 * scale.gradient)
 
     def start(self, problem: Problem, x: Array) -> Moments:
