@@ -119,12 +119,14 @@ def build(window: "Window") -> dict[str, dict[str, QAction]]:
     """The actions of each menu, by their text."""
     built: dict[str, dict[str, QAction]] = {}
     for title, items in _table(window).items():
-        menu, actions = window.menuBar().addMenu(title), built.setdefault(title, {})
+        # Before 6.12, PySide takes a menu made by `addMenu(title)` for deleted once it is let go.
+        menu, actions = QMenu(title, window), built.setdefault(title, {})
+        window.menuBar().addMenu(menu)
         for item in items:
             if item is None:
                 menu.addSeparator()
             elif isinstance(item, Submenu):
-                filled_when_shown(menu.addMenu(item.text), item.fill)
+                menu.addMenu(filled_when_shown(QMenu(item.text, window), item.fill))
             else:
                 actions[item.text] = action = menu.addAction(item.text, _ignoring_state(item.act))
                 action.setShortcuts([QKeySequence(keys) for keys in item.keys.split()])

@@ -2,8 +2,18 @@ import os
 
 import pytest
 
+from descent_lab.gui.application import NO_LIBRARIES
+
 # The same windows, sizes and focus with or without a display. Set it yourself to watch.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure():
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError:
+        raise pytest.UsageError(NO_LIBRARIES) from None
 
 
 @pytest.fixture(scope="session", autouse=True)
