@@ -79,7 +79,9 @@ def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, d
     source = Data(pasted=table, choice=Choice(degree=degree), standardise=standardise)
     problem = performed(source, rules={"steps": 1}).setup.problem
     with mpmath.workdps(120):
-        a = mpmath.matrix([[mpmath.mpf(value) ** k for k in range(degree + 1)] for value in t])
+        a = mpmath.matrix(
+            [[mpmath.mpf(value) ** k for k in range(degree + 1)] for value in t.tolist()]
+        )
         inverse = (a.T * a) ** -1
         x = inverse * a.T * mpmath.matrix(y)
         variance = mpmath.norm(a * x - mpmath.matrix(y)) ** 2 / (14 - degree)
