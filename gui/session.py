@@ -147,9 +147,9 @@ class Session(QObject):
         self.stage.jobs.cancel_all()
         self._fall_back()
         self.stage.interrupted.emit()
-        if (result := self.stage.result).unfinished:
+        if not self.stage.is_complete:
             self.stage.jobs.start(
-                partial(_cancelling, result), self.stage.show, self.stage.failed.emit
+                partial(_cancelling, self.stage.result), self.stage.show, self.stage.failed.emit
             )
 
     def _revisit(self, place: int, complain: Complain | None = None) -> None:
@@ -206,9 +206,9 @@ class Session(QObject):
         self.stage.jobs.cancel_all()
         self._fall_back()
         self.stage.show(self.stage.result)
-        if (result := self.stage.result).unfinished:
+        if not self.stage.is_complete:
             self.stage.jobs.start(
-                partial(_finishing, result), self.stage.show, self.stage.failed.emit
+                partial(_finishing, self.stage.result), self.stage.show, self.stage.failed.emit
             )
 
     def _fall_back(self) -> None:

@@ -35,8 +35,8 @@ class Stage(QObject):
         self.switches = result.experiment.view.switches
         self.position = 0.0
         """The step, with a fraction while the markers glide to the next."""
-        self.steps = result.steps
-        """As of the last `changed`, though the runs may have gone on since."""
+        self.is_complete, self.steps = not result.unfinished, result.steps
+        """Both as of the last `changed`, though the runs may have gone on since."""
         self._selected = result.experiment.view.selected
 
     @property
@@ -59,7 +59,7 @@ class Stage(QObject):
         before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))
         if before != after and self._selected < len(before) and before[self._selected] in after:
             self._selected = after.index(before[self._selected])  # a run keeps its colour
-        self.result, self.steps = result, result.steps
+        self.result, self.is_complete, self.steps = result, not result.unfinished, result.steps
         self.position = min(self.position, self.steps)
         self.changed.emit()
 

@@ -1,5 +1,7 @@
 """Undo, and work that is slow, cancelled or overtaken."""
 
+from dataclasses import replace
+
 import pytest
 
 from descent_lab.core import lab
@@ -129,3 +131,12 @@ def test_running_out_of_memory_is_a_message(user, monkeypatch):
     monkeypatch.setattr(lab, "prepare", exhausted)
     user.press("Ctrl+N")
     assert user.message == "There is not enough memory for this."
+
+
+def test_runs_that_end_just_as_they_are_cancelled_are_shown_in_full(user):
+    result = lab.prepare(replace(user.experiment, rules={"steps": 500}))
+    user.stage.show(result)
+    lab.finish(result)
+    user.session.cancel()
+    user.rest()
+    assert user.window.transport.counter.text.endswith("of 500")
