@@ -181,14 +181,14 @@ class Canvas:
 
     def level(self, y: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> None:
         if self.frame.top() <= y <= self.frame.bottom():
-            y = math.floor(y) + 0.5
+            y = _mid_pixel(y)
             self.rule(QLineF(self.frame.left(), y, self.frame.right(), y), colour, width, style)
 
     def upright(
         self, x: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID
     ) -> None:
         if self.frame.left() <= x <= self.frame.right() + 0.5:
-            x = math.floor(x) + 0.5
+            x = _mid_pixel(x)
             foot = self.frame.bottom() - self.footroom
             self.rule(QLineF(x, self.frame.top(), x, foot), colour, width, style)
 
@@ -266,6 +266,11 @@ class Canvas:
         with self.within(self.frame):
             self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
             self.painter.drawImage(area, image)
+
+
+def _mid_pixel(place: float) -> float:
+    """The nudge keeps a line on a pixel's edge from changing sides with the last bit of a pan."""
+    return math.floor(place + 1e-6) + 0.5
 
 
 @lru_cache(maxsize=256)
