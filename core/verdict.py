@@ -7,8 +7,7 @@ import numpy as np
 
 from descent_lab.core.arrays import norm
 from descent_lab.core.driver import FALLEN
-from descent_lab.core.exact.comparison import AUTO_TITLE
-from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.lab import Entry, Result
 from descent_lab.core.notation import number, percent, point
 from descent_lab.core.problems.data import Data
@@ -116,8 +115,7 @@ def conditions(result: Result) -> str:
     if setup.batches:
         said.append(f"Batches of {setup.batches.size} rows are drawn from seed {experiment.seed}.")
     if isinstance(setup.problem, Fitted):
-        method = METHODS[experiment.exact].title if experiment.exact in METHODS else AUTO_TITLE
-        said.append(f"Method for x*: {method}.")
+        said.append(f"Method for x*: {TITLES[experiment.exact]}.")
     return " ".join(said)
 
 

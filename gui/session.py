@@ -147,10 +147,7 @@ class Session(QObject):
         self.stage.jobs.cancel_all()
         self._fall_back()
         self.stage.interrupted.emit()
-        if not self.stage.is_complete:
-            self.stage.jobs.start(
-                partial(_cancelling, self.stage.result), self.stage.show, self.stage.failed.emit
-            )
+        self._end_the_runs(_cancelling)
 
     def _revisit(self, place: int, complain: Complain | None = None) -> None:
         def arrive(_: Moment) -> None:
@@ -206,10 +203,12 @@ class Session(QObject):
         self.stage.jobs.cancel_all()
         self._fall_back()
         self.stage.show(self.stage.result)
-        if not self.stage.is_complete:
-            self.stage.jobs.start(
-                partial(_finishing, self.stage.result), self.stage.show, self.stage.failed.emit
-            )
+        self._end_the_runs(_finishing)
+
+    def _end_the_runs(self, work: Callable[[Result, Progress], Iterator[Result]]) -> None:
+        stage = self.stage
+        if not stage.is_complete:
+            stage.jobs.start(partial(work, stage.result), stage.show, stage.failed.emit)
 
     def _fall_back(self) -> None:
         self._pending, self._queued, self._heading_for = None, None, self._place

@@ -18,6 +18,8 @@ from descent_lab.core.exact.scaling import dense
 from descent_lab.core.progress import Progress, quietly
 
 AUTO_TITLE = "Automatic"
+TITLES = {"auto": AUTO_TITLE} | {name: method.title for name, method in METHODS.items()}
+"""Of everything that can supply x*."""
 REPEATS = 20
 PATIENCE = 4.0
 """The seconds that the runs of one method may take in all."""

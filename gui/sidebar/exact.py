@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from descent_lab.core.arrays import norm
-from descent_lab.core.exact.comparison import AUTO_TITLE
-from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.notation import number, point
 from descent_lab.core.problems.least_squares import LeastSquares
 from descent_lab.gui.session import Session
@@ -28,9 +27,8 @@ class ExactSection(Section):
         self.setVisible(solution is not None)
         if solution is None:
             return
-        methods = {name: method.title for name, method in METHODS.items()}
         self._heading.setText(solution.title)
-        self.method.offer({"auto": AUTO_TITLE} | methods, self.experiment.exact)
+        self.method.offer(TITLES, self.experiment.exact)
         self.method.setVisible(isinstance(problem, LeastSquares))
         x = problem.reported(solution.x)
         where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"
