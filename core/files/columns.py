@@ -1,110 +1,157 @@
-"""From a table's cells to its columns of numbers."""
+"""A table's columns: what kind each is, and its numbers, learnt from one run of cells at a time."""
 
-import math
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from descent_lab.core.arrays import Array
-from descent_lab.core.errors import InputError
 from descent_lab.core.files import numerals
-from descent_lab.core.files.lines import Lines, as_floats, as_mask
+from descent_lab.core.files.cells import Cells
+from descent_lab.core.files.layout import Layout
 from descent_lab.core.files.workspace import Variable, excerpt
-from descent_lab.core.progress import Progress
 
 _SAMPLE_CELLS, _FEWEST_ROWS = 2_000, 8
+_MARK_BETWEEN = {";": ",", ",": "."}
+"""The decimal mark that usually goes with a separator."""
+
+
+class Block(NamedTuple):
+    """Some rows of the columns that hold numbers."""
+
+    places: Sequence[int]
+    values: Array
+
+
+class Plan(NamedTuple):
+    """What further rows must look like, to teach nothing new about the columns."""
+
+    separator: str
+    width: int
+    marks: dict[int, str]
+    """Of the columns of numbers, by place. Empty where no comma has been met."""
+    whole: set[int]
+    """Those that have had only whole numbers, which are quicker to parse."""
+    empty: list[int]
+    gaps: list[str]
+    """The words for a missing value that have been met."""
+
+
+@dataclass
+class Column:
+    kind: str = "empty"
+    preview: str = ""
+    mark: str = ""
+    """Its decimal mark, once that is beyond doubt."""
+    commas: list[str] = field(default_factory=list)
+    """Until then, its first numbers that have a comma."""
+    guess: str = ""
+    is_whole: bool = True
+    marks_used: set[str] = field(default_factory=set)
+    stray: tuple[int, str] | None = None
+    """The line and text of its first cell that is not a number."""
 
 
 class ColumnReader:
-    """Turns cells into numbers, with one decimal mark for the whole table."""
+    """Turns cells into numbers, with one decimal mark for the table if its first rows show one."""
 
-    def __init__(self, cells: list[Any], rows: Lines, separator: str, progress: Progress) -> None:
-        self.rows, self.separator, self.progress = rows, separator, progress
-        self.depth = max(_FEWEST_ROWS, _SAMPLE_CELLS // len(cells))
-        self.shown = numerals.decimal_mark(c for column in cells for c in self._sample(column))
-        self.mark = self.shown or "."
+    def __init__(self, layout: Layout, marks: Sequence[str] = ()) -> None:
+        self.separator = layout.separator
+        self.columns = [Column(mark=mark) for mark in marks or [""] * layout.width]
+        self.shown: str | None = None
+        self.gaps: set[str] = set()
 
-    def _sample(self, cells: Any) -> list[str]:
-        stripped = (cell.strip() for cell in cells.drop_null()[: self.depth].to_pylist())
-        return [cell for cell in stripped if cell not in numerals.MISSING]
+    def read(self, cells: Cells) -> Block:
+        self._classify(cells.columns)
+        numbers = {
+            place: values
+            for place, (column, texts) in enumerate(zip(self.columns, cells.columns, strict=False))
+            if column.kind == "double"
+            and (values := self._numbers(column, texts, cells.places)) is not None
+        }
+        shape = len(numbers), len(cells.places)
+        return Block(list(numbers), np.array(list(numbers.values())).reshape(shape).T)
 
-    def read(self, name: str, cells: Any) -> Variable:
-        self.progress("Reading numbers", None)
-        shape, sample = (len(cells), 1), self._sample(cells)
-        preview = excerpt(", ".join(sample[:9]))
-        if 2 * sum(map(numerals.looks_numeric, sample)) < max(len(sample), 1):
-            return Variable(name, shape, "text" if sample else "empty", text=preview)
-        notices: tuple[str, ...] = ()
-        values = self._plain(cells, self.mark)
-        if values is None:
-            try:
-                mark, notices = (self.shown, ()) if self.shown else self._mark_of(name, cells)
-                values = self._spelt_out(name, cells, mark)
-            except InputError as error:
-                return Variable(name, shape, "mixed", text=preview, fault=str(error))
-        return Variable(name, shape, "double", values[:, None], notices=notices)
+    def plan(self) -> Plan:
+        columns = list(enumerate(self.columns))
+        marks = {place: c.mark or c.guess for place, c in columns if c.kind == "double"}
+        empty = [place for place, column in columns if column.kind == "empty"]
+        whole = {place for place in marks if self.columns[place].is_whole}
+        return Plan(self.separator, len(columns), marks, whole, empty, sorted(self.gaps - {""}))
 
-    @staticmethod
-    def _plain(cells: Any, mark: str) -> Array | None:
-        """The quick way, for a column with nothing but plain numbers and gaps."""
-        if mark == ",":
-            if pc.any(pc.match_substring(cells, ".")).as_py():
-                return None
-            cells = pc.replace_substring(cells, ",", ".")
-        for tidy in (lambda cells: cells, pc.ascii_trim_whitespace):
-            with suppress(pa.ArrowInvalid):
-                as_floats(tidy(cells[:_SAMPLE_CELLS]))  # Arrow is slow to fail on many cells
-                return as_floats(tidy(cells))
-        return None
+    def revised_marks(self) -> list[str]:
+        """The marks to read the table again with, if a late comma overturned one."""
+        if all(len(column.marks_used) < 2 for column in self.columns):
+            return []
+        return [column.mark or column.guess for column in self.columns]
 
-    def _mark_of(self, name: str, cells: Any) -> tuple[str, tuple[str, ...]]:
-        """For a column of a table whose first rows don't show what a comma means."""
-        commas = cells.filter(pc.match_substring(cells, ","))[:_SAMPLE_CELLS].to_pylist()
-        commas = list(filter(numerals.is_number, commas))
-        if mark := numerals.decimal_mark(commas) if commas else ".":
-            return mark, ()
-        cell = commas[0].strip()
-        readings = {mark: f"{numerals.parse(cell, mark):.15g}" for mark in ".,"}
-        if mark := {";": ",", ",": "."}.get(self.separator):
-            return mark, (f"In {name}, “{cell}” was read as {readings[mark]}.",)
-        raise InputError(
-            f"In {name}, “{cell}” could be {' or '.join(readings.values())}. "
-            "Write the numbers with a decimal point and no thousands separator."
-        )
+    def _classify(self, cells: list[tuple[str, ...]]) -> None:
+        depth = max(_FEWEST_ROWS, _SAMPLE_CELLS // len(self.columns))
+        samples: list[str] = []
+        for column, texts in zip(self.columns, cells, strict=False):
+            if column.kind == "empty" and (sample := _first(depth, texts)):
+                is_numeric = 2 * sum(map(numerals.looks_numeric, sample)) >= len(sample)
+                column.kind = "double" if is_numeric else "text"
+                column.preview = excerpt(", ".join(sample[:9]))
+                samples += sample
+        if self.shown is None:
+            self.shown = numerals.decimal_mark(samples) or ""
+            for column in self.columns:
+                column.mark = self.shown or column.mark
 
-    def _spelt_out(self, name: str, cells: Any, mark: str) -> Array:
-        """Arrow reads amounts like $1,234.50 all at once, and Python the other cells one by one."""
-        seen = "".join(cells[:_SAMPLE_CELLS].drop_null().to_pylist())
-        group = max(numerals.GROUPING[mark] + "\xa0\u202f", key=seen.count)
-        amount = rf"^[-+]?([1-9]\d{{0,2}}({re.escape(group)}\d{{3}})+|\d+)([{mark}]\d+)?$"
-        bare = pc.utf8_trim(cells, f" \xa0{numerals.CURRENCIES}")
-        is_amount = pc.and_kleene(bare.is_valid(), pc.match_substring_regex(bare, amount))
-        digits = pc.replace_substring(bare.filter(is_amount), group, "")
-        values = np.full(len(cells), math.nan)
-        values[as_mask(is_amount)] = as_floats(
-            digits if mark == "." else pc.replace_substring(digits, ",", ".")
-        )
-        is_other = pc.and_not(cells.is_valid(), is_amount)
-        rows = np.flatnonzero(as_mask(is_other))
-        for row, cell in zip(rows, self._each(cells.filter(is_other)), strict=True):
-            value = math.nan if cell in numerals.MISSING else numerals.parse(cell, mark)
-            if value is None:
-                # A quoted cell may run over several lines.
-                aligned = len(cells) == len(self.rows)
-                place = f"Line {self.rows.places[row]:,}" if aligned else f"Data row {row + 1:,}"
-                raise InputError(
-                    f"{place} has “{excerpt(cell)}” in the column {name}, which is not a number "
-                    f"like -1234{mark}5. Correct it, or empty the cell to leave the row out."
-                )
-            values[row] = value
+    def _numbers(self, column: Column, texts: Sequence[str], lines: Sequence[int]) -> Array | None:
+        if not column.mark and len(column.commas) < _SAMPLE_CELLS and "," in "".join(texts):
+            commas = filter(numerals.is_number, (cell for cell in texts if "," in cell))
+            column.commas += islice(commas, _SAMPLE_CELLS)
+            usual = _MARK_BETWEEN.get(self.separator, "") if column.commas else ""
+            column.guess = numerals.decimal_mark(column.commas) or usual
+        mark = column.mark or column.guess or "."
+        column.marks_used.add(mark)
+        column.is_whole = column.is_whole and not "".join(texts).strip("0123456789+- NA?")
+        if (values := numerals.parse_plain(texts, mark)) is not None:
+            return values
+        texts = list(map(str.strip, texts))
+        self.gaps.update(numerals.MISSING.intersection(texts))
+        if (values := numerals.parse_all(texts, mark)) is None:
+            column.kind, column.stray = "mixed", _stray(texts, lines, mark)
         return values
 
-    def _each(self, cells: Any) -> Iterator[str]:
-        for at in range(0, len(cells), _SAMPLE_CELLS):
-            self.progress("Reading numbers", None)
-            yield from (cell.strip() for cell in cells[at : at + _SAMPLE_CELLS].to_pylist())
+    def variable(self, place: int, name: str, rows: int, values: Array | None) -> Variable:
+        column = self.columns[place]
+        fault = notice = ""
+        if column.commas and not numerals.decimal_mark(column.commas):
+            cell = column.commas[0].strip()
+            readings = {mark: f"{numerals.parse(cell, mark):.15g}" for mark in ".,"}
+            if column.guess:
+                notice = f"In {name}, “{cell}” was read as {readings[column.guess]}."
+            else:
+                fault = (
+                    f"In {name}, “{cell}” could be {' or '.join(readings.values())}. "
+                    "Write the numbers with a decimal point and no thousands separator."
+                )
+        if column.stray and not fault:
+            line, cell = column.stray
+            fault = (
+                f"Line {line:,} has “{excerpt(cell)}” in the column {name}, which is not a number "
+                f"like -1234{column.mark or column.guess or '.'}5. "
+                "Correct it, or empty the cell to leave the row out."
+            )
+        if fault or values is None:
+            kind = "mixed" if fault else column.kind
+            return Variable(name, (rows, 1), kind, text=column.preview, fault=fault)
+        return Variable(name, (rows, 1), "double", values, notices=(notice,) * bool(notice))
+
+
+def _first(count: int, cells: Iterable[str]) -> list[str]:
+    """Of those that are not missing."""
+    return list(islice((c for c in map(str.strip, cells) if c not in numerals.MISSING), count))
+
+
+def _stray(cells: Sequence[str], lines: Sequence[int], mark: str) -> tuple[int, str]:
+    return next(
+        (line, cell)
+        for line, cell in zip(lines, cells, strict=True)
+        if cell not in numerals.MISSING and numerals.parse(cell, mark) is None
+    )

@@ -1,15 +1,17 @@
 """A and b, assembled from the chosen variables."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Mask, Matrix
+from descent_lab.core.arrays import Array, Indices, Matrix
 from descent_lab.core.errors import InputError
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.deciding import decide
 from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
+from descent_lab.core.files.threads import shared
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.notation import counted
 
@@ -69,7 +71,7 @@ def assemble(workspace: Workspace, choice: Choice) -> Dataset:
     if predictor is None:
         a, names = _side_by_side(parts, blocks, choice)
     else:
-        a, names = _polynomial(parts[0].name, predictor, choice)
+        a, names = _polynomial(parts[0].name, blocks[0], choice)
     names = ["intercept"] * bool(choice.intercept) + names
     if b is None:
         b = _generated(a)
@@ -139,27 +141,29 @@ def _numbers(variable: Variable, one_row: bool) -> Any:
 
 
 def _complete_rows(variables: list[Variable], blocks: list[Any], notices: list[str]) -> list[Any]:
-    gaps = {v.name: _missing_rows(v, block) for v, block in zip(variables, blocks, strict=True)}
-    missing = np.any(list(gaps.values()), axis=0)
-    if not missing.any():
+    height = blocks[0].shape[0]
+    gaps = shared(height, _missing_rows, variables, blocks)
+    names = dict.fromkeys(v.name for v, rows in zip(variables, gaps, strict=True) if rows.size)
+    if not names:
         return blocks
-    culprits = ", ".join([name for name, rows in gaps.items() if rows.any()][:8])
-    if missing.all():
+    culprits, kept = ", ".join([*names][:8]), np.ones(height, bool)
+    kept[np.concatenate(gaps)] = False
+    if not kept.any():
         raise InputError(f"Every row has a missing value, in {culprits}. Choose other columns.")
-    count = counted(int(missing.sum()), "row")
-    notices.append(f"Left out {count} of {len(missing):,} for missing values in {culprits}.")
-    return [block[~missing] for block in blocks]
+    count = counted(height - int(np.count_nonzero(kept)), "row")
+    notices.append(f"Left out {count} of {height:,} for missing values in {culprits}.")
+    # A mask is several times quicker on one dimension than on two.
+    return shared(height, lambda v: v[:, 0][kept][:, None] if v.shape[1] == 1 else v[kept], blocks)
 
 
-def _missing_rows(variable: Variable, block: Any) -> Mask:
+def _missing_rows(variable: Variable, block: Any) -> Indices:
     """Also refuses Inf."""
     # Any Inf or NaN shows in its row's sum, which is far quicker than testing each number.
     with np.errstate(all="ignore"):
         sums = block[:, 0] if block.shape[1] == 1 else block @ np.ones(block.shape[1])
     suspects = np.flatnonzero(~np.isfinite(sums))
-    missing = np.zeros(block.shape[0], bool)
     if not suspects.size:
-        return missing
+        return suspects
     if isinstance(block, np.ndarray):
         rows, columns = np.nonzero(~np.isfinite(block[suspects]))
         values = block[suspects[rows], columns]
@@ -172,7 +176,7 @@ def _missing_rows(variable: Variable, block: Any) -> Mask:
             f"{variable.name}{f' in {variable.file}' if variable.file else ''} has Inf at row "
             f"{suspects[rows[at]] + 1:,}{column}. Correct it, or make it NaN to leave the row out."
         )
-    missing[suspects[rows[np.isnan(values)]]] = True
+    missing: Indices = suspects[rows[np.isnan(values)]]
     return missing
 
 
@@ -184,11 +188,14 @@ def _has_constant(a: Any) -> bool:
     return any((a[:, j] == a[0, j]).all() for j in candidates)
 
 
-def _polynomial(name: str, predictor: Array, choice: Choice) -> tuple[Any, list[str]]:
+def _polynomial(name: str, column: Array, choice: Choice) -> tuple[Any, list[str]]:
     if not 1 <= choice.degree <= HIGHEST_DEGREE:
         raise InputError(f"The degree must be from 1 to {HIGHEST_DEGREE}, not {choice.degree}.")
-    check_shape("A", (len(predictor), choice.degree + 1))
-    a = design(predictor, choice.degree, bool(choice.intercept))
+    check_shape("A", (len(column), choice.degree + 1))
+    intercept = bool(choice.intercept)
+    if choice.degree == 1 and (a := _in_place([column], intercept)) is not None:
+        return a, [name]
+    a = design(column[:, 0], choice.degree, intercept)
     if not np.isfinite(a[:, -1]).all():
         raise InputError(f"{name} to the power {choice.degree} overflows. Choose a lower degree.")
     powers = [str(power).translate(_SUPERSCRIPTS) for power in range(2, choice.degree + 1)]
@@ -207,18 +214,37 @@ def _side_by_side(
     names = [name for part in parts for name in part.columns or [part.name]] if parts[1:] else []
     if len(names) != width:
         names = [f"x{j}" for j in range(1, width + 1)]
+    if (a := _in_place(blocks, bool(choice.intercept))) is not None:
+        return a, names
     if choice.intercept:
-        blocks = [np.ones((blocks[0].shape[0], 1)), *blocks]
+        blocks = [np.broadcast_to(1.0, (blocks[0].shape[0], 1)), *blocks]
     if len(blocks) == 1:
         return blocks[0], names
     if all(isinstance(block, np.ndarray) for block in blocks):
         check_shape("A", (len(blocks[0]), width))
-        a = np.empty((len(blocks[0]), len(names) + bool(choice.intercept)), order="F")
-        a = a.astype(complex) if any(map(np.iscomplexobj, blocks)) else a
-        return np.concatenate(blocks, axis=1, out=a), names
+        *cuts, end = accumulate(block.shape[1] for block in blocks)
+        kind = complex if any(map(np.iscomplexobj, blocks)) else float
+        a = np.empty((len(blocks[0]), end), kind, order="F")
+        shared(len(a), np.copyto, np.hsplit(a, cuts), blocks)
+        return a, names
     from scipy.sparse import csr_array, hstack
 
     return hstack([csr_array(block) for block in blocks], format="csr"), names
+
+
+def _in_place(blocks: list[Any], intercept: bool) -> Any:
+    """A without a copy, if its columns already lie in order in one array, as a table's do."""
+    whole = getattr(blocks[0], "base", None)
+    if not (isinstance(whole, np.ndarray) and whole.ndim == 2 and whole.flags.f_contiguous):
+        return None
+    first = (blocks[0].ctypes.data - whole.ctypes.data) // whole.strides[1]
+    edges = list(accumulate((block.shape[1] for block in blocks), initial=first))
+    for block, start, end in zip(blocks, edges, edges[1:], strict=False):
+        if getattr(block, "__array_interface__", None) != whole[:, start:end].__array_interface__:
+            return None
+    if intercept and not (first and (whole[:, first - 1] == 1).all()):
+        return None
+    return whole[:, first - intercept : edges[-1]]
 
 
 def _generated(a: Any) -> Any:

@@ -3,11 +3,18 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from descent_lab.core.errors import InputError
+from descent_lab.core.files.limits import LONGEST_LINE
 from descent_lab.core.files.numerals import is_number, is_word
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+csv.field_size_limit(LONGEST_LINE)
 
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
@@ -32,21 +39,29 @@ class Layout(NamedTuple):
     """Where the text has rival layouts: which this is, and a clause on what is unclear."""
 
 
+def reader(lines: Iterable[str], separator: str) -> "Reader":
+    if separator == WHITESPACE:
+        lines = map(" ".join, map(str.split, lines))
+    ended = (f"{line}\r" for line in lines)  # or a cell on two lines would run together
+    return csv.reader(ended, delimiter=separator, skipinitialspace=True)
+
+
 def split(line: str, separator: str) -> list[str]:
-    line = " ".join(line.split()) if separator == WHITESPACE else line.rstrip("\r\n")
-    reader = csv.reader([re.sub(r"[\r\n]", " ", line)], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader, [])]
+    if '"' in line or separator == WHITESPACE:
+        return list(map(str.strip, next(reader([line], separator))))
+    return list(map(str.strip, line.split(separator)))
 
 
 def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = "") -> Layout:
     """From a text's first lines, comments and blanks aside, and their places in the text."""
     separator = separator or max(SEPARATORS, key=lambda candidate: _merit(lines, candidate))
     rows = [split(line, separator) for line in lines]
-    widths = Counter(len(row) for row in rows if any(map(is_number, row)))
+    with_numbers = [row for row in rows if any(map(is_number, row))]
+    widths = Counter(map(len, with_numbers))
     if not widths:
         raise NoTable
     width = max(widths, key=lambda candidate: (widths[candidate], candidate))
-    full = [row for row in rows if len(row) == width and any(map(is_number, row))]
+    full = [row for row in with_numbers if len(row) == width]
     late = list(zip(*full[len(full) // 2 :], strict=True))
     numeric = [j for j in range(width) if sum(map(is_number, late[j])) > sum(map(is_word, late[j]))]
 
@@ -125,5 +140,6 @@ def _holds_a_number(cell: str) -> bool:
 def _merit(lines: Sequence[str], separator: str) -> tuple[int, int]:
     """The right separator leaves the most digits in whole numbers, in the most even rows."""
     rows = [split(line, separator) for line in lines]
-    digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_number(cell))
+    numbers = "".join(filter(is_number, chain.from_iterable(rows)))
+    digits = sum(map(str.isdigit, numbers))
     return digits, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

@@ -10,6 +10,7 @@ MOST_BYTES = 8 * MOST_NUMBERS
 MOST_TEXT_BYTES = 1_000_000_000
 LONGEST_SIDE = 20_000_000
 MOST_TABLE_COLUMNS = 20_000
+LONGEST_LINE = 1_000_000
 MOST_SHEET_CELLS = 25_000_000
 MOST_ELEMENTS = 1_000_000
 """Of one cell or struct array, where each element is an array of its own."""

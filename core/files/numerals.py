@@ -2,41 +2,90 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-MISSING = (
-    *("", "?", "-", "--", "–", "—", ".", "NA", "N/A", "na", "n/a", "N.A.", "n.a.", "<NA>"),
-    *("NaN", "nan", "NAN", "NULL", "null", "None", "none", "missing", "Missing"),
-    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+import numpy as np
+
+from descent_lab.core.arrays import Array
+
+MISSING = frozenset(
+    (
+        *("", "?", "-", "--", "–", "—", ".", "NA", "N/A", "na", "n/a", "N.A.", "n.a.", "<NA>"),
+        *("NaN", "nan", "NAN", "NULL", "null", "None", "none", "missing", "Missing"),
+        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+    )
 )
-CURRENCIES = "$€£¥"
-GROUPING = {".": ", '’", ",": ". '’"}
+_AS_NAN = dict.fromkeys(MISSING, "nan")
+_CURRENCIES = "$€£¥"
+_GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}
 """What may stand between thousands, by the decimal mark."""
 
-_SPELLINGS = {
-    mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{GROUPING[mark]}]\d{{3}})+)(?:[{mark}]\d+)?|[{mark}]\d+"
-        rf"{whole})(?:[ed][-+]?\d+)?|[-+]?(?:inf|infinity|nan)",
-        re.IGNORECASE,
+
+def _spelling(mark: str) -> str:
+    whole = r"|\d+\." if mark == "." else ""
+    return (
+        rf"[-+]?(?:(?:(?:\d+|[1-9]\d{{0,2}}(?:[{_GROUPING[mark]}]\d{{3}})+)(?:[{mark}]\d+)?"
+        rf"|[{mark}]\d+{whole})(?:[edED][-+]?\d+)?|(?i:inf|infinity|nan))"
     )
-    for mark, whole in ((".", r"|\d+\."), (",", ""))
-}
-_PLAIN = {mark: str.maketrans(f"dD{mark}", "ee.", GROUPING[mark]) for mark in GROUPING}
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys(CURRENCIES))
+
+
+def amount(mark: str) -> str:
+    """A pattern for a number, with any currency sign before or after it."""
+    sign = f"[{_CURRENCIES}]"
+    return f"(?:{sign}[ \xa0]?|-{sign}\\b)?{_spelling(mark)}(?:[ \xa0]?{sign})?"
+
+
+def replacements(mark: str) -> dict[str, str]:
+    """What makes an amount a plain number."""
+    return dict.fromkeys(_GROUPING[mark] + _CURRENCIES, "") | {"d": "e", "D": "e", mark: "."}
+
+
+_SPELLINGS = {mark: re.compile(_spelling(mark)) for mark in _GROUPING}
+_EITHER = re.compile(f"{_spelling('.')}|{_spelling(',')}")
+_COLUMNS = {mark: re.compile(rf"(?:{amount(mark)}\n)*+") for mark in _GROUPING}
+_PLAIN = {mark: str.maketrans(replacements(mark)) for mark in _GROUPING}
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys(_CURRENCIES))
 _NEARLY = re.compile(r"\W{0,3}\d[\d.,\s]*\D{0,8}")
 _DATE = re.compile(r"\d+\.\d\d?\.\d+")
 
 
 def parse(cell: str, mark: str) -> float | None:
     """The number in a cell whose decimal mark is `mark`, if it holds one and nothing else."""
-    if not cell.isascii():
-        cell = re.sub(r"[０-９．，＋－\s]", lambda c: unicodedata.normalize("NFKC", c[0]), cell)
-    cell = cell.translate(_TYPOGRAPHY).strip()
+    cell = _tidied(cell)
     return float(cell.translate(_PLAIN[mark])) if _SPELLINGS[mark].fullmatch(cell) else None
 
 
+def _tidied(cell: str) -> str:
+    if cell.isascii():
+        return cell.replace("$", "").strip()
+    cell = re.sub(r"[０-９．，＋－\s]", lambda c: unicodedata.normalize("NFKC", c[0]), cell)
+    return cell.translate(_TYPOGRAPHY).strip()
+
+
+def parse_plain(cells: Sequence[str], mark: str) -> Array | None:
+    """The quick way, for cells that hold numbers as a program writes them, and no gaps."""
+    joined = "\n".join(cells)
+    if "_" in joined or (mark == "," and "." in joined):
+        return None
+    try:
+        return np.array(joined.replace(",", ".").split("\n") if mark == "," else cells, float)
+    except ValueError:
+        return None
+
+
+def parse_all(cells: Sequence[str], mark: str) -> Array | None:
+    """With NaN for gaps. None if any other cell is not a number."""
+    cells = list(map(_AS_NAN.get, cells, cells))
+    if (values := parse_plain(cells, mark)) is not None:
+        return values
+    if _COLUMNS[mark].fullmatch(joined := "\n".join([*cells, ""])):
+        return np.array(joined.translate(_PLAIN[mark]).split(), float)
+    numbers = [parse(cell, mark) for cell in cells]
+    return None if None in numbers else np.array(numbers)
+
+
 def is_number(cell: str) -> bool:
-    return cell not in MISSING and (parse(cell, ".") is not None or parse(cell, ",") is not None)
+    return bool(_EITHER.fullmatch(cell) or _EITHER.fullmatch(_tidied(cell))) and cell not in MISSING
 
 
 def is_word(cell: str) -> bool:
@@ -50,5 +99,7 @@ def looks_numeric(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark of most cells that can be read only one way. None if there are no such cells."""
-    lead = sum((parse(cell, ",") is None) - (parse(cell, ".") is None) for cell in cells)
+    tidy = list(map(_tidied, cells))
+    points, commas = (sum(map(bool, map(_SPELLINGS[mark].fullmatch, tidy))) for mark in ".,")
+    lead = points - commas
     return None if lead == 0 else "." if lead > 0 else ","

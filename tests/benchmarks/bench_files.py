@@ -34,8 +34,29 @@ def longest_stall(work):
 
 def compare(work, path, peer_name, peer, target):
     ours = partial(open_file, path)
-    our_time, peer_time = race(ours, partial(peer, path), repeats=3)
+    our_time, peer_time = race(ours, partial(peer, path), repeats=7)
     return Row(work, our_time, peer_name, peer_time, target, stall=longest_stall(ours))
+
+
+def tables(random):
+    """What each is, its text, what pandas has to be told of it, and the target."""
+    full = pd.DataFrame(random.normal(size=(20_000, 10))).add_prefix("column")
+    short = full.round(6)
+    whole = pd.DataFrame(random.integers(1000, size=(20_000, 30))).add_prefix("column")
+    wide = pd.DataFrame(random.normal(size=(500, 1000)).round(4)).add_prefix("column")
+    mixed = full.iloc[:, :6].round(4).mask(random.random((20_000, 6)) < 0.002)
+    mixed.insert(0, "name", random.choice(["north", "south east", "west, upper"], 20_000))
+    mixed.insert(1, "day", pd.date_range("2000", periods=20_000))
+    german = {"sep": ";", "decimal": ","}
+    yield "six decimals", short.to_csv(index=False), {}, 1
+    yield "every digit", full.to_csv(index=False), {}, 1
+    yield "whole numbers", whole.to_csv(index=False), {}, 1
+    yield "1,000 columns", wide.to_csv(index=False), {}, 1
+    yield "text, dates and gaps", mixed.to_csv(index=False), {}, 1
+    yield "decimal commas", short.to_csv(index=False, **german), german, 1
+    yield "aligned by spaces", short.to_string(index=False) + "\n", {"sep": r"\s+"}, 1
+    amounts = (full * 1e5).map("{:,.2f}".format)
+    yield "thousands separators", amounts.to_csv(index=False), {"thousands": ","}, 1
 
 
 def rows():
@@ -46,14 +67,8 @@ def rows():
         yield compare("1,000,000×50 .mat", path, "scipy.io.loadmat", loadmat, 1 / 1.3)
 
         path = Path(folder, "long.csv")
-        table = pd.DataFrame(random.normal(size=(20_000, 10)).round(6)).add_prefix("column")
-        header, _, body = table.to_csv(index=False).partition("\n")
-        path.write_text(f"{header}\n{body * round(100e6 / len(body))}", newline="")
-        yield compare("100 MB .csv", path, "pandas.read_csv", pd.read_csv, 1)
-        with_arrow = partial(pd.read_csv, engine="pyarrow")
-        yield compare("100 MB .csv", path, "pandas.read_csv, pyarrow engine", with_arrow, None)
-
-        body = (table * 1e5).map("{:,.2f}".format).to_csv(index=False, header=False)
-        path.write_text(f"{header}\n{body * round(20e6 / len(body))}", newline="")
-        grouped = partial(pd.read_csv, thousands=",")
-        yield compare("20 MB .csv, thousands separators", path, "pandas.read_csv", grouped, None)
+        for kind, text, options, target in tables(random):
+            header, _, body = text.partition("\n")
+            path.write_text(f"{header}\n{body * round(100e6 / len(body))}", newline="")
+            peer = partial(pd.read_csv, **options)
+            yield compare(f"100 MB .csv, {kind}", path, "pandas.read_csv", peer, target)

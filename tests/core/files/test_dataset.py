@@ -127,3 +127,12 @@ WITH_INF = np.where(M[4, 1] == M, np.inf, M)
 def test_faults_are_named(variables, given, message):
     with pytest.raises(InputError, match=message):
         choose(variables, **given)
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("matrix", ["p", "pq", "pqr", "qr", "r", "pr", "qp", "pp"])
+def test_any_columns_of_a_table_make_a(load, write, matrix, intercept):
+    columns = {"p": [2, 3, 5], "q": [7, 11, 13], "r": [17, 19, 23]}
+    path = write("p,q,r,y\n2,7,17,1\n3,11,19,4\n5,13,23,9\n")
+    data = load(path, matrix=tuple(matrix), target="y", intercept=intercept)
+    assert data.a.T.tolist() == [[1, 1, 1]] * intercept + [columns[name] for name in matrix]

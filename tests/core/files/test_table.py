@@ -84,39 +84,6 @@ def test_amounts():
     assert_array_equal(values[:, 0], expected)
 
 
-@pytest.fixture
-def long_table(monkeypatch):
-    """A table of 100 rows, of which only some 20 count as its first, with a line put in late."""
-    monkeypatch.setattr("descent_lab.core.files.table._FIRST_BYTES", 256)
-    rows = [f"n,{i}.5,{2 * i}\n" for i in range(100)]
-    return lambda line, at=90: "".join(["who,x,y\n", *rows[:at], line, *rows[at:]])
-
-
-@pytest.mark.parametrize("line", ["", "\n", ",,\n", "# n,1,2\n", "% note\n", "n,?,1\n"])
-@pytest.mark.parametrize("marks", [",.", ";,", "\t.", " ."])
-def test_a_long_table(load, write, long_table, line, marks):
-    data = load(write(long_table(line).translate(str.maketrans(",.", marks))))
-    assert_array_equal(data.predictor, np.arange(100) + 0.5)
-    assert_array_equal(data.b, 2 * np.arange(100))
-    assert any("1 row of 101" in notice for notice in data.notices) == ("?" in line)
-
-
-def test_a_regular_table_is_never_decoded_whole(load, write, long_table, monkeypatch):
-    monkeypatch.delattr("descent_lab.core.files.table.read_text")
-    assert load(write(long_table("n,?,1\n"))).b[-1] == 198
-
-
-def test_surprises_late_in_a_long_table(load, write, long_table):
-    assert len(load(write(long_table("Total,5000,9900\n", 100))).b) == 100
-    assert load(write(long_table('n,1,"1,234.5"\n'))).b[90] == 1234.5
-    with pytest.raises(InputError, match="Line 92 has “7 kg”"):
-        load(write(long_table("n,1,7 kg\n")))
-    with pytest.raises(InputError, match=r"Line 92 has “1\.5”"):
-        load(write(long_table("n,1:5,7\n").translate(str.maketrans(",.:", ";,."))))
-    with pytest.raises(InputError, match=r"Line 52 .* quote"):
-        load(write("x,y,who\n" + "1,2,n\n" * 50 + '1,2,"n\n' + "1,2,n\n" * 5))
-
-
 @pytest.mark.parametrize("mark", ".,")
 def test_numbers_are_correctly_rounded(mark):
     random = np.random.default_rng(0)
@@ -134,6 +101,9 @@ def test_numbers_are_correctly_rounded(mark):
         ("x,y\n1 kg,2\n3 kg,4\n", "Line 2 has “1 kg”"),
         (CLEAN.replace("1.5,", ""), "Line 2 .* 2 values where the other rows have 3"),
         (CLEAN + "5,6", "Line 5 .* 2 values"),
+        (CLEAN.replace("0.25", "1_0"), "Line 3 has “1_0”"),
+        ('x|y\n1|2\n3|4\n"5\n6"|7\n', "Line 4 has “5 6”"),
+        ('x,y,z\n1,2,a\n3,4,"b\n5,6,"c"\n7,8,d\n', "Line 3 .* quote"),
         (CLEAN + CLEAN, "Line 5 has “t”"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "Line 3 .* quote"),
         ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
@@ -151,3 +121,8 @@ def test_faults_are_named(load, write, text, message):
 def test_a_faulty_column_does_not_spoil_the_others(load, write):
     data = load(write(CLEAN.replace("0.25", "?!")), matrix=("T",), target="v")
     assert_array_equal(data.predictor, [1.5, 2, 4])
+
+
+@pytest.mark.parametrize("text", ["w\tx\ty\n1\t2\t3\n\t#N/A\t5\n", "  x  y\n  2  3\n  #N/A  5\n"])
+def test_an_indented_spreadsheet_error_is_no_comment(text):
+    assert read_pasted(text).find("y").values[:, 0].tolist() == [3, 5]

@@ -1,0 +1,130 @@
+"""Many rows at once, parsed by Polars. Anything that needs a second look is left to Python."""
+
+import io
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from descent_lab.core.files import numerals
+from descent_lab.core.files.columns import Block, Plan
+from descent_lab.core.files.layout import WHITESPACE
+from descent_lab.core.files.lines import COMMENT, IGNORED, SPREADSHEET_ERROR
+
+
+class _Irregular(Exception):
+    """These rows are not what this way of parsing takes them for."""
+
+
+def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
+    """The numbers in these lines, and how many lines there are. The quickest way is tried first."""
+    if not plan.marks:
+        return None
+    # Polars takes a text that starts like a compressed stream for one, hence the OSError.
+    failures = _Irregular, pl.exceptions.PolarsError, OSError
+    with suppress(*failures):
+        frame = _plain(data, plan)
+        if all(column.has_nulls() for column in frame):  # an empty line gives a row of gaps
+            _require(not frame.select(pl.all_horizontal(pl.all().is_null()).any()).item())
+        return _block(frame, plan), frame.height
+    with suppress(*failures):
+        tidy, lines = _tidied(data, plan.separator)
+        if not tidy:
+            return Block([], np.empty((0, 0))), lines
+        if tidy != data or plan.whole:
+            with suppress(*failures):
+                return _block(_plain(tidy, plan._replace(whole=set())), plan), lines
+        return _block(_spelt_out(tidy, plan), plan), lines
+    return None
+
+
+def _block(frame: pl.DataFrame, plan: Plan) -> Block:
+    return Block(list(plan.marks), frame.cast(pl.Float64).to_numpy(order="fortran"))
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise _Irregular
+
+
+def _plain(data: bytes, plan: Plan) -> pl.DataFrame:
+    """For nothing but plain numbers and gaps."""
+    has_commas = {mark == "," for mark in plan.marks.values()}
+    _require(len(has_commas) == 1)
+    kinds = {place: pl.Int64 if place in plan.whole else pl.Float64 for place in plan.marks}
+    frame = _cells(data, plan, kinds, decimal_comma=True in has_commas)
+    # Polars reads a point as a decimal mark too.
+    _require(False in has_commas or b"." not in data or _outside_text(".", data, frame) == 0)
+    return frame[:, list(plan.marks)]
+
+
+def _spelt_out(data: bytes, plan: Plan) -> pl.DataFrame:
+    """For padded cells, any word for a gap, and amounts like $1,234.50."""
+    frame = _cells(data, plan, {})
+    bare = pl.nth(list(plan.marks)).str.strip_chars()
+    frame = frame.select(bare).select(pl.when(~pl.all().is_in(numerals.MISSING)).then(pl.all()))
+    for mark in set(plan.marks.values()) - {""}:
+        cells = pl.col([str(place) for place, its in plan.marks.items() if its == mark])
+        _require(all(frame.select(cells.str.contains(f"^{numerals.amount(mark)}$").all()).row(0)))
+        for old, new in numerals.replacements(mark).items():
+            if old != new and old.encode() in data:
+                cells = cells.str.replace_all(old, new, literal=True)
+        frame = frame.with_columns(cells)
+    return frame
+
+
+def _cells(
+    data: bytes, plan: Plan, kinds: dict[int, Any], decimal_comma: bool = False
+) -> pl.DataFrame:
+    """One row for each line, with text in the columns that `kinds` leaves out."""
+    has_quotes, separator = b'"' in data, plan.separator
+    if separator == WHITESPACE:
+        data, separator = _tabbed(data), "\t"
+    frame = pl.read_csv(
+        data,
+        has_header=False,
+        schema={str(j): kinds.get(j, pl.String) for j in range(plan.width)},
+        separator=separator,
+        quote_char='"' if has_quotes else None,
+        null_values=plan.gaps or None,
+        decimal_comma=decimal_comma,
+    )
+    _require(not has_quotes or frame.height == _count("\n", data))
+    _require(all(frame[:, place].null_count() == frame.height for place in plan.empty))
+    if frame[:, -1].has_nulls():  # Polars fills out a short row
+        _require(_outside_text(separator, data, frame) == frame.height * (plan.width - 1))
+    # A comment sorts before any digit, and sorting is quicker than matching.
+    if 0 not in plan.marks and str(frame[:, 0].min()) < "0":
+        _require(not frame[:, 0].str.contains(COMMENT).any())
+    return frame
+
+
+def _tabbed(data: bytes) -> bytes:
+    """A tab in place of the first space after each cell. Polars skips those before a number."""
+    space, tab, carriage_return = b" \t\r"
+    codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    is_space = codes == space
+    _require(not (is_space[:-1] & (codes[1:] <= carriage_return)).any())
+    is_space[1:] &= codes[:-1] > space
+    is_space[0] = False
+    return bytes(codes - is_space * np.uint8(space - tab))
+
+
+def _count(character: str, data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _outside_text(character: str, data: bytes, frame: pl.DataFrame) -> int:
+    texts = (column for column in frame if column.dtype == pl.String)
+    inside = sum(int(text.str.count_matches(character, literal=True).sum()) for text in texts)
+    return _count(character, data) - inside
+
+
+def _tidied(data: bytes, separator: str) -> tuple[bytes, int]:
+    """Without comments, blank lines, spaces at the ends of lines and invalid bytes."""
+    lines, line = pl.read_lines(data.decode(errors="replace").encode()), pl.col("line")
+    kept = lines.filter(~line.str.contains(IGNORED) | line.str.contains(SPREADSHEET_ERROR))
+    kept = kept.select(line.str.strip_chars_end(" \t\r" if separator == WHITESPACE else " \r"))
+    kept.write_csv(text := io.BytesIO(), include_header=False, quote_style="never")
+    return text.getvalue(), lines.height

@@ -1,0 +1,120 @@
+"""A table's text in three parts: a head and a tail, held as lines, and a middle that is not."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from descent_lab.core.files.lines import Lines
+from descent_lab.core.files.text import encoding_of, read_bytes, read_text
+from descent_lab.core.progress import Progress
+
+PIECE_BYTES = 1 << 15
+"""Python works through this much without holding up the window."""
+MOST_FOOTER_LINES = 20
+_FIRST_BYTES = 1 << 18
+
+_QUOTED_CELL = re.compile(r'(?<![^,;\t\r\n])"(?:[^"]|"")*+"(?![^,;\t\r\n])')
+_OPENING = r"\s*(?:\w+ *= *)?(?:(?:np\.)?array\()?\["
+_LITERAL = re.compile(rf"{_OPENING}([-+\d.,;\s\[\]eENna]*)\]\)?;?\s*")
+
+
+class Span(NamedTuple):
+    """Whole lines, by the offsets of their bytes."""
+
+    start: int
+    end: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+
+class Passages:
+    def __init__(self, opened: Callable[[], BinaryIO], encoding: str, progress: Progress) -> None:
+        self.opened, self.encoding = opened, encoding
+        with opened() as file:
+            self.size = file.seek(0, io.SEEK_END)
+        self.head = self.tail = Lines([], [])
+        """Without comments and blanks. The tail is numbered as if it followed the head."""
+        self.top: list[str] = []
+        """Every line of the head."""
+        start, end = 0, self.size
+        for span in self.spans(Span(start, end), PIECE_BYTES):
+            progress("Finding the table", None)
+            lines = Lines.of(_unwrapped(self.text(span)), len(self.top) + 1)
+            self.top += lines.texts
+            self.head, start = self.head + lines.meaningful(), span.end
+            if _is_enough(self.head):
+                break
+        at = end
+        while end > start and not _is_enough(self.tail):
+            progress("Finding the table", None)
+            at -= PIECE_BYTES
+            if (cut := self._line_after(at) if at > start else start) < end:
+                lines = Lines.of(self.text(Span(cut, end)), len(self.top) + 1)
+                self.tail, end = lines.meaningful() + self.tail.moved(len(lines)), cut
+        self.middle = Span(start, end)
+
+    @classmethod
+    def of_file(cls, path: Path, progress: Progress) -> "Passages":
+        first = read_bytes(path, _FIRST_BYTES)
+        # UTF-16, with its zero bytes, can't be cut at each byte that is a line feed.
+        if len(first) == _FIRST_BYTES and b"\n" in first and b"\0" not in first:
+            encoding = encoding_of(first := first[: first.rfind(b"\n") + 1])
+            if not re.match(_OPENING, first.decode(encoding, errors="replace")):
+                return cls(lambda: path.open("rb"), encoding, progress)
+        return cls.of_text(read_text(path), progress)
+
+    @classmethod
+    def of_text(cls, text: str, progress: Progress) -> "Passages":
+        text = _without_brackets(text if "\n" in text else text.replace("\r", "\n"))
+        return cls(partial(io.BytesIO, text.encode(errors="replace")), "utf-8", progress)
+
+    def spans(self, whole: Span, size: int) -> Iterator[Span]:
+        """In parts of about this size."""
+        at = whole.start
+        while at < whole.end:
+            yield (span := Span(at, min(self._line_after(at + size), whole.end)))
+            at = span.end
+
+    def text(self, span: Span) -> str:
+        return self._bytes(span).decode(self.encoding, errors="replace")
+
+    def utf8(self, span: Span) -> bytes:
+        data = self._bytes(span)
+        return data if self.encoding == "utf-8" or data.isascii() else self.text(span).encode()
+
+    def _bytes(self, span: Span) -> bytes:
+        with self.opened() as file:
+            file.seek(span.start)
+            return file.read(span.size)
+
+    def _line_after(self, at: int) -> int:
+        with self.opened() as file:
+            file.seek(at)
+            return at + len(file.readline())
+
+
+def _is_enough(lines: Lines) -> bool:
+    """To show a table's layout, or to hold its footer."""
+    return len(lines) > MOST_FOOTER_LINES and sum(map(len, lines.texts)) > PIECE_BYTES * 3 // 4
+
+
+def _unwrapped(text: str) -> str:
+    """The layout is found line by line, so no cell in the head may span lines."""
+    if '"' not in text:
+        return text
+    return _QUOTED_CELL.sub(lambda cell: cell[0].replace("\r", " ").replace("\n", " "), text)
+
+
+def _without_brackets(text: str) -> str:
+    """A matrix as it is typed in MATLAB or printed by Python becomes plain rows."""
+    if not (literal := _LITERAL.fullmatch(text)):
+        return text
+    rows = literal[1]
+    if "[" in rows:  # NumPy wraps long rows
+        rows = " ".join(rows.split())
+    return re.sub(r"[\[,]", " ", re.sub(r"\]|;[ \t\r]*\n?", "\n", rows))

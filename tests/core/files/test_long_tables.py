@@ -1,0 +1,147 @@
+"""Long tables are read in pieces or in bulk, and either way give what a short one would."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.files import bulk, limits, passages, rows
+from descent_lab.core.files.reading import read_files
+
+X, Y = np.arange(300) + 0.5, 2 * np.arange(300)
+GERMAN = str.maketrans(",.:", ";,.")
+
+
+@pytest.fixture(autouse=True, params=["pieces", "bulk"])
+def refused(request, monkeypatch):
+    """Makes 300 rows count as long. Holds, for each span given to Polars, whether it declined."""
+    monkeypatch.setattr(passages, "_FIRST_BYTES", 1024)
+    monkeypatch.setattr(passages, "PIECE_BYTES", 256)
+    monkeypatch.setattr(rows, "PIECE_BYTES", 256)
+    monkeypatch.setattr(rows, "BULK_BYTES", 400)
+    monkeypatch.setattr(rows, "BULK_FROM", 1 if request.param == "bulk" else 10**9)
+    parse, outcomes = bulk.parse, []
+
+    def watched(data, plan):
+        outcomes.append((parsed := parse(data, plan)) is None)
+        return parsed
+
+    monkeypatch.setattr(bulk, "parse", watched)
+    yield outcomes
+    assert bool(outcomes) == (request.param == "bulk")
+
+
+def table(line="", at=150, row="n,{x},{y}\n", header="who,x,y\n"):
+    lines = [row.format(x=x, y=y) for x, y in zip(X, Y, strict=True)]
+    return "".join([header, *lines[:at], line, *lines[at:]])
+
+
+def check(data):
+    assert_array_equal(data.a, np.column_stack([np.ones(300), X]))
+    assert_array_equal(data.b, Y)
+
+
+@pytest.mark.parametrize("line", ["", "\n", ",,\n", "# n,1,2\n", "% note\n", "n,?,1\n", "\n" * 900])
+@pytest.mark.parametrize("marks", [",.", ";,", "\t.", " ."])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_lines_between_the_rows(load, write, refused, line, marks, end):
+    data = load(write(table(line).translate(str.maketrans(",.", marks)).replace("\n", end)))
+    check(data)
+    assert any("1 row of 301" in notice for notice in data.notices) == ("?" in line)
+    assert not any(refused)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "encoding"),
+    [
+        ("x y\n", "{x:9} \t{y:6}\n", "utf-8"),
+        ("x y\n", "{x:<9} {y:<6}\n", "utf-8"),
+        ("x,y\n", '"{x}","{y}"\n', "utf-8-sig"),
+        ("x,y\n", "{x} , {y} \r\r\n", "utf-8"),
+        ("x,y,\n", "{x},{y},\n", "utf-8"),
+        ("x,y,who\n", '{x},{y},"Lee, Ann"\n', "utf-16"),
+        ("x,Größe\n", "{x}D0,{y} €\n", "cp1252"),
+    ],
+)
+def test_styles(load, write, refused, header, row, encoding):
+    check(load(write(table(row=row, header=header).encode(encoding))))
+    assert not any(refused)
+
+
+def test_cells_that_span_lines_and_pieces(load, write):
+    plain, wrapped = (table(row=f'"{cell}",{{x}},{{y}}\n') for cell in ("n", "a\n1,2,3\nb"))
+    check(load(write(plain[: plain.index('"n",100.5')] + wrapped[wrapped.index(",100.5") - 11 :])))
+
+
+def test_a_footer_above_many_empty_rows(load, write):
+    data = load(write(table("Total,5000,9900\n" + ",,\n" * 999, 300)))
+    check(data)
+    assert "line 302 (“Total,5000,9900”)" in data.notices[0]
+
+
+@pytest.mark.parametrize("cell", ['"1,234.5"', "1234.5", "$1234.50", "１２３４．５"])
+def test_a_fraction_late_among_whole_numbers(load, write, cell):
+    assert_array_equal(load(write(table(f"n,1,{cell}\n"))).b, np.insert(Y / 1, 150, 1234.5))
+
+
+def test_a_column_that_starts_late(write):
+    text = table(row="{x},{y},\n", header="x,y,z\n") + "1,2,3.5\n" * 900
+    assert_array_equal(
+        read_files([write(text)]).find("z").values[:, 0], [np.nan] * 300 + [3.5] * 900
+    )
+
+
+def test_a_late_comma_decides_what_earlier_points_meant(write):
+    text = "x;y\n" + "1.200;7\n" * 300 + "2,5;7\n" + "3;7\n" * 300
+    values = read_files([write(text)]).find("x").values
+    assert_array_equal(values[:, 0], [1200] * 300 + [2.5] + [3] * 300)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table("\n\nn,1,7 kg\n"), "Line 154 has “7 kg”"),
+        (table("n,1,7 kg\n", 299), "Line 301 has “7 kg”"),
+        (table("n,1:5,7\n").translate(GERMAN), r"Line 152 has “1\.5”"),
+        (table('n,"12,34.5",7\n'), r"Line 152 has “12,34\.5”"),
+        (table("n,1\n"), "Line 152 .* 2 values"),
+        (table('"n,n",1\n'), "Line 152 .* 2 values"),
+        (table("n,1,2,\n"), "Line 152 .* 4 values"),
+        (table("n,1,  \n").replace(",", " "), "Line 152 .* 2 values"),
+        (table('1,2,"n\n', row="{x},{y},n\n"), "Line 152 .* quote"),
+    ],
+    ids=lambda value: value[-12:],
+)
+def test_late_faults_are_named(load, write, text, message):
+    with pytest.raises(InputError, match=message):
+        load(write(text))
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_are_correctly_rounded(write, mark):
+    random = np.random.default_rng(0)
+    values = random.normal(size=500) * 10.0 ** random.integers(-320, 300, 500)
+    pairs = [(repr(x), str(2**53 + i)) for i, x in enumerate(values.tolist())]
+    pairs[250:252] = ("9007199254740993.0000001", "1"), ("2.2250738585072011e-308", "9" * 30)
+    text = "".join(f"{x};{n}\n" for x, n in pairs).replace(".", mark)
+    found = read_files([write(text)]).find("data").values
+    assert found.tolist() == [[float(x), float(n)] for x, n in pairs]
+
+
+def test_progress_is_a_fraction_and_can_cancel(write):
+    fractions = []
+
+    def progress(activity, fraction):
+        fractions.append(fraction or 0)
+        if fractions[-1] > 0.5:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        read_files([write(table())], progress)
+    assert fractions == sorted(fractions) and fractions[-1] < 0.9
+
+
+def test_too_many_rows_are_refused_before_the_end(write, monkeypatch):
+    monkeypatch.setattr(limits, "LONGEST_SIDE", 100)
+    with pytest.raises(InputError, match=r"Even the start of the table has 1\d\d rows"):
+        read_files([write(table())])
