@@ -24,15 +24,16 @@ def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
     # Polars takes a text that starts like a compressed stream for one, hence the OSError.
     failures = _Irregular, pl.exceptions.PolarsError, OSError
     with suppress(*failures):
-        frame = _plain(data, plan)
-        if all(column.has_nulls() for column in frame):  # an empty line gives a row of gaps
+        frame = _plain(data, plan) if plan.is_plain else _spelt_out(data, plan)
+        # An empty line gives a row of gaps.
+        if all(frame.to_series(place).has_nulls() for place in range(frame.width)):
             _require(not frame.select(pl.all_horizontal(pl.all().is_null()).any()).item())
         return _block(frame, plan), frame.height
     with suppress(*failures):
         tidy, lines = _tidied(data, plan.separator)
         if not tidy:
             return Block([], np.empty((0, 0))), lines
-        if tidy != data or plan.whole:
+        if plan.is_plain and (tidy != data or plan.whole):
             with suppress(*failures):
                 return _block(_plain(tidy, plan._replace(whole=set())), plan), lines
         return _block(_spelt_out(tidy, plan), plan), lines
@@ -40,7 +41,7 @@ def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
 
 
 def _block(frame: pl.DataFrame, plan: Plan) -> Block:
-    return Block(list(plan.marks), frame.cast(pl.Float64).to_numpy(order="fortran"))
+    return Block(list(plan.marks), frame.to_numpy(order="fortran"))
 
 
 def _require(condition: object) -> None:
@@ -56,22 +57,24 @@ def _plain(data: bytes, plan: Plan) -> pl.DataFrame:
     frame = _cells(data, plan, kinds, decimal_comma=True in has_commas)
     # Polars reads a point as a decimal mark too.
     _require(False in has_commas or b"." not in data or _outside_text(".", data, frame) == 0)
-    return frame[:, list(plan.marks)]
+    return frame[:, list(kinds)] if frame.width > len(kinds) else frame
 
 
 def _spelt_out(data: bytes, plan: Plan) -> pl.DataFrame:
     """For padded cells, any word for a gap, and amounts like $1,234.50."""
     frame = _cells(data, plan, {})
-    bare = pl.nth(list(plan.marks)).str.strip_chars()
+    bare = pl.nth(list(plan.marks))
+    if any(space in data for space in b" \t\r"):
+        bare = bare.str.strip_chars()
     frame = frame.select(bare).select(pl.when(~pl.all().is_in(numerals.MISSING)).then(pl.all()))
     for mark in set(plan.marks.values()) - {""}:
         cells = pl.col([str(place) for place, its in plan.marks.items() if its == mark])
         _require(all(frame.select(cells.str.contains(f"^{numerals.amount(mark)}$").all()).row(0)))
         for old, new in numerals.replacements(mark).items():
-            if old != new and old.encode() in data:
+            if old != new and old.encode()[0] in data:  # one byte is far quicker to look for
                 cells = cells.str.replace_all(old, new, literal=True)
         frame = frame.with_columns(cells)
-    return frame
+    return frame.cast(pl.Float64)
 
 
 def _cells(
@@ -91,12 +94,12 @@ def _cells(
         decimal_comma=decimal_comma,
     )
     _require(not has_quotes or frame.height == _count("\n", data))
-    _require(all(frame[:, place].null_count() == frame.height for place in plan.empty))
-    if frame[:, -1].has_nulls():  # Polars fills out a short row
+    _require(all(frame.to_series(place).null_count() == frame.height for place in plan.empty))
+    if frame.to_series(-1).has_nulls():  # Polars fills out a short row
         _require(_outside_text(separator, data, frame) == frame.height * (plan.width - 1))
     # A comment sorts before any digit, and sorting is quicker than matching.
-    if 0 not in plan.marks and str(frame[:, 0].min()) < "0":
-        _require(not frame[:, 0].str.contains(COMMENT).any())
+    if 0 not in plan.marks and str(frame.to_series(0).min()) < "0":
+        _require(not frame.to_series(0).str.contains(COMMENT).any())
     return frame
 
 

@@ -37,6 +37,8 @@ class Plan(NamedTuple):
     empty: list[int]
     gaps: list[str]
     """The words for a missing value that have been met."""
+    is_plain: bool
+    """Whether the last rows had nothing else but numbers as a program writes them."""
 
 
 @dataclass
@@ -62,9 +64,11 @@ class ColumnReader:
         self.columns = [Column(mark=mark) for mark in marks or [""] * layout.width]
         self.shown: str | None = None
         self.gaps: set[str] = set()
+        self.is_plain = True
 
     def read(self, cells: Cells) -> Block:
         self._classify(cells.columns)
+        self.is_plain = True
         numbers = {
             place: values
             for place, (column, texts) in enumerate(zip(self.columns, cells.columns, strict=False))
@@ -79,7 +83,8 @@ class ColumnReader:
         marks = {place: c.mark or c.guess for place, c in columns if c.kind == "double"}
         empty = [place for place, column in columns if column.kind == "empty"]
         whole = {place for place in marks if self.columns[place].is_whole}
-        return Plan(self.separator, len(columns), marks, whole, empty, sorted(self.gaps - {""}))
+        gaps = sorted(self.gaps - {""})
+        return Plan(self.separator, len(columns), marks, whole, empty, gaps, self.is_plain)
 
     def revised_marks(self) -> list[str]:
         """The marks to read the table again with, if a late comma overturned one."""
@@ -114,6 +119,10 @@ class ColumnReader:
             return values
         texts = list(map(str.strip, texts))
         self.gaps.update(numerals.MISSING.intersection(texts))
+        texts = numerals.gaps_as_nan(texts)
+        if (values := numerals.parse_plain(texts, mark)) is not None:
+            return values
+        self.is_plain = False
         if (values := numerals.parse_all(texts, mark)) is None:
             column.kind, column.stray = "mixed", _stray(texts, lines, mark)
         return values
@@ -153,5 +162,5 @@ def _stray(cells: Sequence[str], lines: Sequence[int], mark: str) -> tuple[int, 
     return next(
         (line, cell)
         for line, cell in zip(lines, cells, strict=True)
-        if cell not in numerals.MISSING and numerals.parse(cell, mark) is None
+        if numerals.parse(cell, mark) is None
     )

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import gt
 from typing import TYPE_CHECKING, NamedTuple
 
 from descent_lab.core.errors import InputError
 from descent_lab.core.files.limits import LONGEST_LINE
-from descent_lab.core.files.numerals import is_number, is_word
+from descent_lab.core.files.numerals import MISSING, is_number, is_word
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -54,7 +55,7 @@ def split(line: str, separator: str) -> list[str]:
 
 def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = "") -> Layout:
     """From a text's first lines, comments and blanks aside, and their places in the text."""
-    separator = separator or max(SEPARATORS, key=lambda candidate: _merit(lines, candidate))
+    separator = separator or _separator_of(lines)
     rows = [split(line, separator) for line in lines]
     with_numbers = [row for row in rows if any(map(is_number, row))]
     widths = Counter(map(len, with_numbers))
@@ -63,12 +64,11 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     width = max(widths, key=lambda candidate: (widths[candidate], candidate))
     full = [row for row in with_numbers if len(row) == width]
     late = list(zip(*full[len(full) // 2 :], strict=True))
-    numeric = [j for j in range(width) if sum(map(is_number, late[j])) > sum(map(is_word, late[j]))]
+    numeric = [j for j in range(width) if gt(*_tally(late[j]))]
 
     def tally(row: list[str]) -> tuple[int, int]:
         """The numbers and the words that stand where numbers are expected."""
-        cells = [row[j] for j in numeric] if len(row) == width else row
-        return sum(map(is_number, cells)), sum(map(is_word, cells))
+        return _tally([row[j] for j in numeric] if len(row) == width else row)
 
     def continues(line: int) -> bool:
         """Whether a line has the table's width and directly follows another that does."""
@@ -107,6 +107,12 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     return Layout(separator, width, start, header if names else None, names or [""] * width)
 
 
+def _tally(cells: Sequence[str]) -> tuple[int, int]:
+    """Of numbers and of words."""
+    numbers = sum(map(is_number, cells))
+    return numbers, sum(cell not in MISSING for cell in cells) - numbers
+
+
 def fitted_names(header: list[str], row: list[str], line: str = "") -> list[str]:
     """The header's names, one for each cell of the row. Empty if they don't match up."""
     spare = len(header) - len(row)
@@ -135,6 +141,14 @@ def is_footer(row: list[str]) -> bool:
 def _holds_a_number(cell: str) -> bool:
     """As "about 12" and "12 kg" do, and "x12" does not."""
     return is_word(cell) and bool(re.search(r"(?<!\w)\d", cell))
+
+
+def _separator_of(lines: Sequence[str]) -> str:
+    text = "".join(lines)
+    # Those that are not in the text do alike, so the first stands for them all.
+    absent = [s for s in SEPARATORS if s not in text and s != WHITESPACE]
+    rivals = (s for s in SEPARATORS if s not in absent[1:])
+    return max(rivals, key=lambda separator: _merit(lines, separator))
 
 
 def _merit(lines: Sequence[str], separator: str) -> tuple[int, int]:

@@ -73,11 +73,12 @@ def parse_plain(cells: Sequence[str], mark: str) -> Array | None:
         return None
 
 
+def gaps_as_nan(cells: Sequence[str]) -> list[str]:
+    return list(map(_AS_NAN.get, cells, cells))
+
+
 def parse_all(cells: Sequence[str], mark: str) -> Array | None:
-    """With NaN for gaps. None if any other cell is not a number."""
-    cells = list(map(_AS_NAN.get, cells, cells))
-    if (values := parse_plain(cells, mark)) is not None:
-        return values
+    """None if any cell is not a number."""
     if _COLUMNS[mark].fullmatch(joined := "\n".join([*cells, ""])):
         return np.array(joined.translate(_PLAIN[mark]).split(), float)
     numbers = [parse(cell, mark) for cell in cells]
