@@ -22,9 +22,9 @@ def overall(found: Regression) -> str:
         "adjusted R²": found.adjusted_r_squared,
         "RMSE": found.rmse,
         "F": found.f,
-        "df": found.degrees_of_freedom,
     }
-    return "  ·  ".join(f"{name} {number(value)}" for name, value in figures.items())
+    parts = [f"{name} {number(value)}" for name, value in figures.items()]
+    return "  ·  ".join([*parts, f"df {number(found.degrees_of_freedom, 9)}"])
 
 
 @np.errstate(all="ignore")

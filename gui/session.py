@@ -14,11 +14,13 @@ from descent_lab.core.errors import InputError
 from descent_lab.core.experiment import Experiment, View
 from descent_lab.core.lab import Result
 from descent_lab.core.opening import is_experiment
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.progress import Progress
 from descent_lab.gui.stage import Stage
 
 FIRST_WAIT, LATER_WAITS = 0.08, 0.25
 """Seconds of computing before a result is first shown, and between showings as it grows."""
+_MANY_ROWS = 100_000
 MOST_UNDOS = 500
 
 Complain = Callable[[InputError], object]
@@ -217,7 +219,12 @@ class Session(QObject):
 
 
 def _computing(experiment: Experiment, earlier: Result, progress: Progress) -> Iterator[Result]:
-    return _finishing(lab.prepare(experiment, earlier, progress), progress)
+    result = lab.prepare(experiment, earlier, progress)
+    problem = result.setup.problem
+    if isinstance(problem, Fitted) and problem.is_model and problem.rows > _MANY_ROWS:
+        # The statistics import SciPy, which would hold up the first drawing of so many points.
+        _ = problem.regression, problem.residuals
+    return _finishing(result, progress)
 
 
 def _finishing(result: Result, progress: Progress) -> Iterator[Result]:

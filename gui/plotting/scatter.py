@@ -10,6 +10,8 @@ FEW = 2000
 """Up to this many are drawn one by one. More are drawn as their density."""
 _CELL = 2
 _MOVING = 200
+_CACHED = 1 << 15
+"""So many points at a time stay in the processor's cache."""
 
 
 def spread_out(count: int) -> Indices:
@@ -25,9 +27,12 @@ def draw_points(canvas: Canvas, xs: Array, ys: Array, colour: str) -> None:
         int(side / _CELL) + 1 for side in (canvas.frame.width(), canvas.frame.height())
     )
     # A border of one cell catches all that lies outside the frame.
-    across = (canvas.x.fraction(xs) * columns + 1).clip(0, columns + 1).astype(np.intp)
-    up = (canvas.y.fraction(ys) * rows + 1).clip(0, rows + 1).astype(np.intp)
-    counts = np.bincount(up * (columns + 2) + across, minlength=(rows + 2) * (columns + 2))
+    counts = np.zeros((rows + 2) * (columns + 2), np.intp)
+    for start in range(0, len(xs), _CACHED):
+        part = slice(start, start + _CACHED)
+        across = (canvas.x.fraction(xs[part]) * columns + 1).clip(0, columns + 1).astype(np.intp)
+        up = (canvas.y.fraction(ys[part]) * rows + 1).clip(0, rows + 1).astype(np.intp)
+        np.add.at(counts, up * (columns + 2) + across, 1)
     density = np.log1p(counts.reshape(rows + 2, -1)[1:-1, 1:-1])
     cells = np.full((rows, columns, 4), QColor(colour).getRgb())
     cells[..., 3] = (density > 0) * (70 + 150 * density / (density.max() or 1))

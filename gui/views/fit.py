@@ -241,7 +241,9 @@ class FitView(Panel):
         self.numbers.setEnabled(True)
         self.numbers.present(fit_report.estimates_table(problem, found))
         say(self.overall, fit_report.overall(found))
-        self.query.setPlaceholderText(f"{', '.join(problem.inputs[:4])}")
+        self.query.setPlaceholderText(
+            ", ".join(problem.inputs[:4]) + ", …" * (len(problem.inputs) > 4)
+        )
         try:
             asked = self.query.text().strip()
             self.prediction.setText(asked and fit_report.prediction(problem, found, asked))

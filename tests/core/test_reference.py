@@ -7,7 +7,10 @@ from fixtures.cases import iterates, performed, traced, traces
 from support import ROOT, outside
 
 from descent_lab.core import fit_report, verdict
+from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.regression import regression
 from descent_lab.core.explanation import explain_step
+from descent_lab.core.progress import quietly
 
 
 def close(figures, places=10):
@@ -93,3 +96,10 @@ def test_the_backpropagation_figures():
 def test_both_iris_solvers_reach_96_percent_over_twenty_seeds():
     accuracies = [[t.at("test_accuracy", 900) for t in traces("iris", seed=s)] for s in range(20)]
     assert list(np.median(accuracies, axis=0) >= 0.96) == [True, True]
+
+
+def test_degrees_of_freedom_keep_every_digit():
+    b = np.arange(1_234_567.0) % 7
+    a = np.ones((len(b), 1))
+    found = regression(a, b, solve(a, b, quietly), True)
+    assert fit_report.overall(found).endswith("df 1234566")
