@@ -1,6 +1,7 @@
 """Many rows at once, parsed by Polars. Anything that needs a second look is left to Python."""
 
 import io
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +11,8 @@ import polars as pl
 from descent_lab.core.files import numerals
 from descent_lab.core.files.columns import Block, Plan
 from descent_lab.core.files.layout import WHITESPACE
-from descent_lab.core.files.lines import COMMENT, IGNORED, SPREADSHEET_ERROR
+from descent_lab.core.files.lines import COMMENT, IGNORED, SPREADSHEET_ERROR, may_close_a_cell
+from descent_lab.core.files.passages import count
 
 
 class _Irregular(Exception):
@@ -28,7 +30,7 @@ def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
         # An empty line gives a row of gaps.
         if all(frame.to_series(place).has_nulls() for place in range(frame.width)):
             _require(not frame.select(pl.all_horizontal(pl.all().is_null()).any()).item())
-        return _block(frame, plan), frame.height
+        return _block(frame, plan), count("\n", data) if b'"' in data else frame.height
     with suppress(*failures):
         tidy, lines = _tidied(data, plan.separator)
         if not tidy:
@@ -80,8 +82,9 @@ def _spelt_out(data: bytes, plan: Plan) -> pl.DataFrame:
 def _cells(
     data: bytes, plan: Plan, kinds: dict[int, Any], decimal_comma: bool = False
 ) -> pl.DataFrame:
-    """One row for each line, with text in the columns that `kinds` leaves out."""
-    has_quotes, separator = b'"' in data, plan.separator
+    """With text in the columns that `kinds` leaves out."""
+    separator = plan.separator
+    has_quotes = b'"' in data and _quotes_a_cell(data, separator)
     if separator == WHITESPACE:
         data, separator = _tabbed(data), "\t"
     frame = pl.read_csv(
@@ -93,7 +96,6 @@ def _cells(
         null_values=plan.gaps or None,
         decimal_comma=decimal_comma,
     )
-    _require(not has_quotes or frame.height == _count("\n", data))
     _require(all(frame.to_series(place).null_count() == frame.height for place in plan.empty))
     if frame.to_series(-1).has_nulls():  # Polars fills out a short row
         _require(_outside_text(separator, data, frame) == frame.height * (plan.width - 1))
@@ -101,6 +103,11 @@ def _cells(
     if 0 not in plan.marks and str(frame.to_series(0).min()) < "0":
         _require(not frame.to_series(0).str.contains(COMMENT).any())
     return frame
+
+
+def _quotes_a_cell(data: bytes, separator: str) -> bool:
+    """Polars trips over a quote inside a cell, as in 5", unless told that quotes mean nothing."""
+    return bool(re.search(rf'"(?<![^{separator}\s]")'.encode(), data))
 
 
 def _tabbed(data: bytes) -> bytes:
@@ -114,20 +121,19 @@ def _tabbed(data: bytes) -> bytes:
     return bytes(codes - is_space * np.uint8(space - tab))
 
 
-def _count(character: str, data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
-
-
 def _outside_text(character: str, data: bytes, frame: pl.DataFrame) -> int:
     texts = (column for column in frame if column.dtype == pl.String)
     inside = sum(int(text.str.count_matches(character, literal=True).sum()) for text in texts)
-    return _count(character, data) - inside
+    return count(character, data) - inside
 
 
 def _tidied(data: bytes, separator: str) -> tuple[bytes, int]:
     """Without comments, blank lines, spaces at the ends of lines and invalid bytes."""
     lines, line = pl.read_lines(data.decode(errors="replace").encode()), pl.col("line")
-    kept = lines.filter(~line.str.contains(IGNORED) | line.str.contains(SPREADSHEET_ERROR))
+    is_kept = ~line.str.contains(IGNORED) | line.str.contains(SPREADSHEET_ERROR)
+    quoting = lines.filter(~is_kept, line.str.contains('"', literal=True))
+    _require(not any(map(may_close_a_cell, quoting.to_series())))
+    kept = lines.filter(is_kept)
     kept = kept.select(line.str.strip_chars_end(" \t\r" if separator == WHITESPACE else " \r"))
     kept.write_csv(text := io.BytesIO(), include_header=False, quote_style="never")
     return text.getvalue(), lines.height

@@ -12,6 +12,10 @@ SPREADSHEET_ERROR = r"^\s*#(N/A|[A-Z/0]+[!?])"
 """It starts like a comment, but is a cell."""
 
 
+def may_close_a_cell(line: str) -> bool:
+    return '"' in line.replace('""', "")
+
+
 @dataclass(frozen=True)
 class Lines:
     texts: list[str]
@@ -38,9 +42,14 @@ class Lines:
     def moved(self, by: int) -> "Lines":
         return Lines(self.texts, [place + by for place in self.places])
 
-    def meaningful(self) -> "Lines":
+    def meaningful(self, starts_a_row: bool = True) -> "Lines":
+        """A line that may close a quoted cell is kept, whatever it looks like."""
         is_ignored, is_cell = re.compile(IGNORED).match, re.compile(SPREADSHEET_ERROR).match
         if not any(map(is_ignored, self.texts)):
             return self
-        kept = [not is_ignored(text) or is_cell(text) for text in self.texts]
+        kept, is_open = [], False
+        for text in self.texts:
+            closes = (is_open or not starts_a_row) and may_close_a_cell(text)
+            kept.append(keep := closes or not is_ignored(text) or bool(is_cell(text)))
+            is_open ^= keep and text.count('"') % 2 == 1
         return Lines(list(compress(self.texts, kept)), list(compress(self.places, kept)))

@@ -7,6 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
+
+from descent_lab.core.files.limits import LONGEST_LINE
 from descent_lab.core.files.lines import Lines
 from descent_lab.core.files.text import encoding_of, read_bytes, read_text
 from descent_lab.core.progress import Progress
@@ -16,7 +19,7 @@ PIECE_BYTES = 1 << 15
 MOST_FOOTER_LINES = 20
 _FIRST_BYTES = 1 << 18
 
-_QUOTED_CELL = re.compile(r'(?<![^,;\t\r\n])"(?:[^"]|"")*+"(?![^,;\t\r\n])')
+_QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n]) ?"(?:[^"]|"")*+"(?![^,;|\t\r\n])')
 _OPENING = r"\s*(?:\w+ *= *)?(?:(?:np\.)?array\()?\["
 _LITERAL = re.compile(rf"{_OPENING}([-+\d.,;\s\[\]eENna]*)\]\)?;?\s*")
 
@@ -37,25 +40,27 @@ class Passages:
         self.opened, self.encoding = opened, encoding
         with opened() as file:
             self.size = file.seek(0, io.SEEK_END)
-        self.head = self.tail = Lines([], [])
-        """Without comments and blanks. The tail is numbered as if it followed the head."""
-        self.top: list[str] = []
-        """Every line of the head."""
         start, end = 0, self.size
-        for span in self.spans(Span(start, end), PIECE_BYTES):
+        while True:
             progress("Finding the table", None)
-            lines = Lines.of(_unwrapped(self.text(span)), len(self.top) + 1)
-            self.top += lines.texts
-            self.head, start = self.head + lines.meaningful(), span.end
-            if _is_enough(self.head):
+            start = min(self._line_after(max(2 * start, PIECE_BYTES)), end)
+            top = Lines.of(unwrapped := _unwrapped(text := self.text(Span(0, start))))
+            if _is_enough(head := top.meaningful()) or start == end:
                 break
+        self.top = top.texts
+        """Every line of the head."""
+        self.wraps = unwrapped != text
+        """Whether a cell in the head spans lines."""
+        self.head, self.tail = head, Lines([], [])
+        """Without comments and blanks. The tail is numbered as if it followed the head."""
         at = end
         while end > start and not _is_enough(self.tail):
             progress("Finding the table", None)
             at -= PIECE_BYTES
             if (cut := self._line_after(at) if at > start else start) < end:
-                lines = Lines.of(self.text(Span(cut, end)), len(self.top) + 1)
-                self.tail, end = lines.meaningful() + self.tail.moved(len(lines)), cut
+                lines = Lines.of(self.text(Span(cut, end)), len(top) + 1)
+                self.tail = lines.meaningful(starts_a_row=False) + self.tail.moved(len(lines))
+                end = cut
         self.middle = Span(start, end)
 
     @classmethod
@@ -80,6 +85,21 @@ class Passages:
             yield (span := Span(at, min(self._line_after(at + size), whole.end)))
             at = span.end
 
+    def whole_rows(self, size: int, is_open: bool) -> Iterator[Span]:
+        """The middle in parts, which end outside quotes if its cells are likely to span lines."""
+        if not self.wraps:
+            yield from self.spans(self.middle, size)
+            return
+        at, last = self.middle
+        with self.opened() as file:
+            file.seek(at)
+            while at < last:
+                is_open ^= count('"', file.read(size) + file.readline()) % 2 == 1
+                while is_open and file.tell() < min(last, at + size + LONGEST_LINE):
+                    is_open ^= file.readline().count(b'"') % 2 == 1
+                yield (span := Span(at, min(file.tell(), last)))
+                at = span.end
+
     def text(self, span: Span) -> str:
         return self._bytes(span).decode(self.encoding, errors="replace")
 
@@ -96,6 +116,11 @@ class Passages:
         with self.opened() as file:
             file.seek(at)
             return at + len(file.readline())
+
+
+def count(character: str, data: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 def _is_enough(lines: Lines) -> bool:

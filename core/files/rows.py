@@ -15,7 +15,7 @@ from descent_lab.core.files.cells import cells_of
 from descent_lab.core.files.columns import Block, ColumnReader, Plan
 from descent_lab.core.files.layout import Layout, is_footer, split
 from descent_lab.core.files.limits import check_shape
-from descent_lab.core.files.lines import Lines
+from descent_lab.core.files.lines import Lines, may_close_a_cell
 from descent_lab.core.files.passages import MOST_FOOTER_LINES, PIECE_BYTES, Passages, Span
 from descent_lab.core.files.threads import THREADS, shared
 from descent_lab.core.progress import Progress
@@ -40,12 +40,8 @@ class Rows:
         if text.middle.size:
             self._read(text.middle.start)
             lines = self._read_middle(lines)
-        last = self._unread + text.tail.moved(lines - len(text.top))
-        end = len(last)
-        while end > max(1, len(last) - MOST_FOOTER_LINES) and is_footer(
-            split(last.texts[end - 1], layout.separator)
-        ):
-            end -= 1
+        last = (self._unread + text.tail.moved(lines - len(text.top))).meaningful()
+        end = _footer_start(last.texts, layout.separator)
         self._unread, self.footer = last[:end], last[end:]
         self._read(text.size)
 
@@ -79,7 +75,7 @@ class Rows:
                 continue
             for piece in self.text.spans(span, size):
                 more = Lines.of(self.text.text(piece), lines + 1)
-                self._unread += more.meaningful()
+                self._unread = (self._unread + more).meaningful()
                 lines += len(more)
                 self._read(piece.end)
         return lines
@@ -96,7 +92,7 @@ class Rows:
 
         ahead: deque[Future[tuple[Span, Parsed]]] = deque()
         with ThreadPoolExecutor(THREADS) as pool:
-            for span in self.text.spans(self.text.middle, BULK_BYTES):
+            for span in self.text.whole_rows(BULK_BYTES, is_open=bool(self._unread)):
                 ahead.append(pool.submit(parse, span, self.reader.plan()))
                 if len(ahead) > THREADS:
                     yield ahead.popleft().result()
@@ -113,6 +109,18 @@ class Rows:
         check_shape(what, (self.count, self.layout.width))
         self._blocks.append(block)
         self.progress("Reading numbers", up_to / self.text.size)
+
+
+def _footer_start(lines: list[str], separator: str) -> int:
+    end = len(lines)
+    while end > max(1, len(lines) - MOST_FOOTER_LINES):
+        closes_a_cell = (
+            may_close_a_cell(lines[end - 1]) and "".join(lines[: end - 1]).count('"') % 2
+        )
+        if closes_a_cell or not is_footer(split(lines[end - 1], separator)):
+            break
+        end -= 1
+    return end
 
 
 @cache

@@ -60,6 +60,7 @@ def test_lines_between_the_rows(load, write, refused, line, marks, end):
         ("x,y\n", "{x} , {y} \r\r\n", "utf-8"),
         ("x,y,\n", "{x},{y},\n", "utf-8"),
         ("x,y,who\n", '{x},{y},"Lee, Ann"\n', "utf-16"),
+        ("x,y,what\n", '{x},{y},pipe of 5"\n', "utf-8"),
         ("x,Größe\n", "{x}D0,{y} €\n", "cp1252"),
     ],
 )
@@ -68,9 +69,17 @@ def test_styles(load, write, refused, header, row, encoding):
     assert not any(refused)
 
 
-def test_cells_that_span_lines_and_pieces(load, write):
-    plain, wrapped = (table(row=f'"{cell}",{{x}},{{y}}\n') for cell in ("n", "a\n1,2,3\nb"))
-    check(load(write(plain[: plain.index('"n",100.5')] + wrapped[wrapped.index(",100.5") - 11 :])))
+@pytest.mark.parametrize("cell", ["a\n1,2,3\nb", "a\n\n#1 host", "a\n---\n% b\n"])
+@pytest.mark.parametrize("notes", [1, 2])
+def test_cells_that_span_lines_and_pieces(load, write, cell, notes):
+    lines = [
+        f"{x},{y}" + f',"{cell * int(x > 9)}"' * notes + "\n" for x, y in zip(X, Y, strict=True)
+    ]
+    check(
+        load(
+            write("".join(["x,y" + ",note" * notes + "\n", '# 5" pipes\n', *lines, '# 7" pipes\n']))
+        )
+    )
 
 
 def test_a_footer_above_many_empty_rows(load, write):
