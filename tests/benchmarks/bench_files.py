@@ -34,7 +34,7 @@ def longest_stall(work):
 
 def compare(work, path, peer_name, peer, target):
     ours = partial(open_file, path)
-    our_time, peer_time = race(ours, partial(peer, path), repeats=7)
+    our_time, peer_time = race(ours, partial(peer, path), repeats=9)
     return Row(work, our_time, peer_name, peer_time, target, stall=longest_stall(ours))
 
 
