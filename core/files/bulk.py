@@ -21,7 +21,7 @@ class _Irregular(Exception):
 
 def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
     """The numbers in these lines, and how many lines there are. The quickest way is tried first."""
-    if not plan.marks:
+    if not plan.numeric:
         return None
     # Polars takes a text that starts like a compressed stream for one, hence the OSError.
     failures = _Irregular, pl.exceptions.PolarsError, OSError
@@ -43,7 +43,7 @@ def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
 
 
 def _block(frame: pl.DataFrame, plan: Plan) -> Block:
-    return Block(list(plan.marks), frame.to_numpy(order="fortran"))
+    return Block(plan.numeric, frame.to_numpy(order="fortran"))
 
 
 def _require(condition: object) -> None:
@@ -53,35 +53,29 @@ def _require(condition: object) -> None:
 
 def _plain(data: bytes, plan: Plan) -> pl.DataFrame:
     """For nothing but plain numbers and gaps."""
-    has_commas = {mark == "," for mark in plan.marks.values()}
-    _require(len(has_commas) == 1)
-    kinds = {place: pl.Int64 if place in plan.whole else pl.Float64 for place in plan.marks}
-    frame = _cells(data, plan, kinds, decimal_comma=True in has_commas)
+    kinds = {place: pl.Int64 if place in plan.whole else pl.Float64 for place in plan.numeric}
+    frame = _cells(data, plan, kinds)
     # Polars reads a point as a decimal mark too.
-    _require(False in has_commas or b"." not in data or _outside_text(".", data, frame) == 0)
-    return frame[:, list(kinds)] if frame.width > len(kinds) else frame
+    _require(plan.mark != "," or b"." not in data or _outside_text(".", data, frame) == 0)
+    return frame[:, plan.numeric] if frame.width > len(kinds) else frame
 
 
 def _spelt_out(data: bytes, plan: Plan) -> pl.DataFrame:
     """For padded cells, any word for a gap, and amounts like $1,234.50."""
-    frame = _cells(data, plan, {})
-    bare = pl.nth(list(plan.marks))
+    frame, cells = _cells(data, plan, {})[:, plan.numeric], pl.all()
     if any(space in data for space in b" \t\r"):
-        bare = bare.str.strip_chars()
-    frame = frame.select(bare).select(pl.when(~pl.all().is_in(numerals.MISSING)).then(pl.all()))
-    for mark in set(plan.marks.values()) - {""}:
-        cells = pl.col([str(place) for place, its in plan.marks.items() if its == mark])
-        _require(all(frame.select(cells.str.contains(f"^{numerals.amount(mark)}$").all()).row(0)))
-        for old, new in numerals.replacements(mark).items():
+        frame = frame.select(cells.str.strip_chars())
+    frame = frame.select(pl.when(~cells.is_in(numerals.MISSING)).then(cells))
+    if plan.mark:
+        are_amounts = cells.str.contains(f"^{numerals.amount(plan.mark)}$").all()
+        _require(all(frame.select(are_amounts).row(0)))
+        for old, new in numerals.replacements(plan.mark).items():
             if old != new and old.encode()[0] in data:  # one byte is far quicker to look for
                 cells = cells.str.replace_all(old, new, literal=True)
-        frame = frame.with_columns(cells)
-    return frame.cast(pl.Float64)
+    return frame.select(cells.cast(pl.Float64))
 
 
-def _cells(
-    data: bytes, plan: Plan, kinds: dict[int, Any], decimal_comma: bool = False
-) -> pl.DataFrame:
+def _cells(data: bytes, plan: Plan, kinds: dict[int, Any]) -> pl.DataFrame:
     """With text in the columns that `kinds` leaves out."""
     separator = plan.separator
     has_quotes = b'"' in data and _quotes_a_cell(data, separator)
@@ -94,13 +88,15 @@ def _cells(
         separator=separator,
         quote_char='"' if has_quotes else None,
         null_values=plan.gaps or None,
-        decimal_comma=decimal_comma,
+        decimal_comma=plan.mark == ",",
     )
+    if has_quotes and frame.height != count("\n", data):
+        _require(separator != "\t" and _quotes_only_enclose(data, separator))
     _require(all(frame.to_series(place).null_count() == frame.height for place in plan.empty))
     if frame.to_series(-1).has_nulls():  # Polars fills out a short row
         _require(_outside_text(separator, data, frame) == frame.height * (plan.width - 1))
     # A comment sorts before any digit, and sorting is quicker than matching.
-    if 0 not in plan.marks and str(frame.to_series(0).min()) < "0":
+    if 0 not in plan.numeric and str(frame.to_series(0).min()) < "0":
         _require(not frame.to_series(0).str.contains(COMMENT).any())
     return frame
 
@@ -108,6 +104,14 @@ def _cells(
 def _quotes_a_cell(data: bytes, separator: str) -> bool:
     """Polars trips over a quote inside a cell, as in 5", unless told that quotes mean nothing."""
     return bool(re.search(rf'"(?<![^{separator}\s]")'.encode(), data))
+
+
+def _quotes_only_enclose(data: bytes, separator: str) -> bool:
+    """Polars pairs up quotes wherever they stand, so two strays would swallow the rows between."""
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    outside = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="wrap")
+    return bool(np.isin(outside, list(f'{separator}"\r\n'.encode())).all())
 
 
 def _tabbed(data: bytes) -> bytes:

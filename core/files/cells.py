@@ -33,7 +33,7 @@ def cells_of(lines: Lines, layout: Layout, is_last: bool) -> Cells:
         del rows[-1], starts[-1]
     if len(rows) < len(lines) or set(map(len, rows)) != {layout.width}:
         for row, start, end in zip(rows, starts, starts[1:], strict=False):
-            if end > start + 1 and "".join(lines.texts[start:end]).count('"') % 2:
+            if end > start + 1 and not _is_one_row(lines.texts[start:end], layout.separator):
                 raise _refusal(lines[start:], "a quote that is not closed")
             if len(row) != layout.width:
                 fault = f"{counted(len(row), 'value')} where the other rows have {layout.width:,}"
@@ -43,6 +43,15 @@ def cells_of(lines: Lines, layout: Layout, is_last: bool) -> Cells:
         raise _refusal(unfinished, "a quote that is not closed")
     places = [lines.places[start] for start in starts] if len(rows) < len(lines) else lines.places
     return Cells(list(zip(*rows, strict=True)), places, unfinished)
+
+
+def _is_one_row(lines: list[str], separator: str) -> bool:
+    """And not several, between two stray quotes."""
+    try:
+        row = next(reader(lines, separator, strict=True))
+    except csv.Error:
+        return False
+    return separator != "\t" or not any("\r" in cell and "\t" in cell for cell in row)
 
 
 def _refusal(lines: Lines, fault: str) -> InputError:

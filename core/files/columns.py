@@ -1,7 +1,7 @@
 """A table's columns: what kind each is, and its numbers, learnt from one run of cells at a time."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,11 +11,10 @@ from descent_lab.core.arrays import Array
 from descent_lab.core.files import numerals
 from descent_lab.core.files.cells import Cells
 from descent_lab.core.files.layout import Layout
+from descent_lab.core.files.marks import DecimalMark, first_with
 from descent_lab.core.files.workspace import Variable, excerpt
 
 _SAMPLE_CELLS, _FEWEST_ROWS = 2_000, 8
-_MARK_BETWEEN = {";": ",", ",": "."}
-"""The decimal mark that usually goes with a separator."""
 
 
 class Block(NamedTuple):
@@ -30,8 +29,10 @@ class Plan(NamedTuple):
 
     separator: str
     width: int
-    marks: dict[int, str]
-    """Of the columns of numbers, by place. Empty where no comma has been met."""
+    mark: str
+    """The decimal mark. Where it is empty, no number may have a comma."""
+    numeric: list[int]
+    """The places of the columns of numbers."""
     whole: set[int]
     """Those that have had only whole numbers, which are quicker to parse."""
     empty: list[int]
@@ -43,98 +44,108 @@ class Plan(NamedTuple):
 
 @dataclass
 class Column:
-    kind: str = "empty"
-    preview: str = ""
-    mark: str = ""
-    """Its decimal mark, once that is beyond doubt."""
-    commas: list[str] = field(default_factory=list)
-    """Until then, its first numbers that have a comma."""
-    guess: str = ""
+    sample: list[str] = field(default_factory=list)
+    """Its first cells that are not missing."""
+    looks_numeric: int = 0
+    """How many of them do."""
     is_whole: bool = True
-    marks_used: set[str] = field(default_factory=set)
+    unclear: str = ""
+    """Its first number that depends on a decimal mark that no cell shows."""
     stray: tuple[int, str] | None = None
     """The line and text of its first cell that is not a number."""
 
+    @property
+    def kind(self) -> str:
+        if 2 * self.looks_numeric < max(len(self.sample), 1):
+            return "text" if self.sample else "empty"
+        return "mixed" if self.stray else "double"
+
 
 class ColumnReader:
-    """Turns cells into numbers, with one decimal mark for the table if its first rows show one."""
+    """Turns cells into numbers, with one decimal mark for the whole table."""
 
-    def __init__(self, layout: Layout, marks: Sequence[str] = ()) -> None:
-        self.separator = layout.separator
-        self.columns = [Column(mark=mark) for mark in marks or [""] * layout.width]
-        self.shown: str | None = None
-        self.gaps: set[str] = set()
-        self.is_plain = True
+    def __init__(self, layout: Layout, mark: DecimalMark | None = None) -> None:
+        self.columns = [Column() for _ in range(layout.width)]
+        self.mark = mark or DecimalMark(layout.separator)
+        self.is_stale = False
+        """Whether a late comma has put earlier numbers in doubt."""
+        self._has_begun, self._is_plain = False, True
+        self._gaps: set[str] = set()
 
     def read(self, cells: Cells) -> Block:
-        self._classify(cells.columns)
-        self.is_plain = True
-        numbers = {
-            place: values
-            for place, (column, texts) in enumerate(zip(self.columns, cells.columns, strict=False))
-            if column.kind == "double"
-            and (values := self._numbers(column, texts, cells.places)) is not None
-        }
+        pairs = list(zip(self.columns, cells.columns, strict=False))
+        for column, texts in pairs:
+            self._sample(column, texts)
+        self._learn_mark([texts for column, texts in pairs if column.kind == "double"])
+        self._is_plain = True
+        numbers = {}
+        for place, (column, texts) in enumerate(pairs):
+            if column.stray or not column.sample:
+                continue
+            if (values := self._numbers(column, texts, cells.places)) is not None:
+                numbers[place] = values
         shape = len(numbers), len(cells.places)
         return Block(list(numbers), np.array(list(numbers.values())).reshape(shape).T)
 
+    def places_of(self, kind: str) -> list[int]:
+        return [place for place, column in enumerate(self.columns) if column.kind == kind]
+
     def plan(self) -> Plan:
-        columns = list(enumerate(self.columns))
-        marks = {place: c.mark or c.guess for place, c in columns if c.kind == "double"}
-        empty = [place for place, column in columns if column.kind == "empty"]
-        whole = {place for place in marks if self.columns[place].is_whole}
-        gaps = sorted(self.gaps - {""})
-        return Plan(self.separator, len(columns), marks, whole, empty, gaps, self.is_plain)
+        # With no mark to go by, any cell may be the one that shows it.
+        numeric = [] if self.mark.is_unclear and not self.mark.taken else self.places_of("double")
+        return Plan(
+            separator=self.mark.separator,
+            width=len(self.columns),
+            mark=self.mark.taken,
+            numeric=numeric,
+            whole={place for place in numeric if self.columns[place].is_whole},
+            empty=self.places_of("empty"),
+            gaps=sorted(self._gaps - {""}),
+            is_plain=self._is_plain,
+        )
 
-    def revised_marks(self) -> list[str]:
-        """The marks to read the table again with, if a late comma overturned one."""
-        if all(len(column.marks_used) < 2 for column in self.columns):
-            return []
-        return [column.mark or column.guess for column in self.columns]
+    def _sample(self, column: Column, texts: Sequence[str]) -> None:
+        if wanted := max(_FEWEST_ROWS, _SAMPLE_CELLS // len(self.columns)) - len(column.sample):
+            present = (cell for cell in map(str.strip, texts) if cell not in numerals.MISSING)
+            column.sample += (more := list(islice(present, wanted)))
+            column.looks_numeric += sum(map(numerals.looks_numeric, more))
 
-    def _classify(self, cells: list[tuple[str, ...]]) -> None:
-        depth = max(_FEWEST_ROWS, _SAMPLE_CELLS // len(self.columns))
-        samples: list[str] = []
-        for column, texts in zip(self.columns, cells, strict=False):
-            if column.kind == "empty" and (sample := _first(depth, texts)):
-                is_numeric = 2 * sum(map(numerals.looks_numeric, sample)) >= len(sample)
-                column.kind = "double" if is_numeric else "text"
-                column.preview = excerpt(", ".join(sample[:9]))
-                samples += sample
-        if self.shown is None:
-            self.shown = numerals.decimal_mark(samples) or ""
-            for column in self.columns:
-                column.mark = self.shown or column.mark
+    def _learn_mark(self, columns: list[tuple[str, ...]]) -> None:
+        if not (self._has_begun or self.mark.shown):
+            first = (cell for column in self.columns for cell in column.sample)
+            self.mark = replace(self.mark, shown=numerals.decimal_mark(first) or "")
+        earlier, self.mark = self.mark, self.mark.after(columns)
+        self.is_stale |= self._has_begun and self.mark.overturns(earlier)
+        self._has_begun = True
 
     def _numbers(self, column: Column, texts: Sequence[str], lines: Sequence[int]) -> Array | None:
-        if not column.mark and len(column.commas) < _SAMPLE_CELLS and "," in "".join(texts):
-            commas = filter(numerals.is_number, (cell for cell in texts if "," in cell))
-            column.commas += islice(commas, _SAMPLE_CELLS)
-            usual = _MARK_BETWEEN.get(self.separator, "") if column.commas else ""
-            column.guess = numerals.decimal_mark(column.commas) or usual
-        mark = column.mark or column.guess or "."
-        column.marks_used.add(mark)
+        mark = self.mark.taken or "."
+        if self.mark.is_unclear and not column.unclear:
+            column.unclear = first_with(",", texts) or first_with(".", texts) * (mark == ",")
         column.is_whole = column.is_whole and not "".join(texts).strip("0123456789+- NA?")
         if (values := numerals.parse_plain(texts, mark)) is not None:
             return values
         texts = list(map(str.strip, texts))
-        self.gaps.update(numerals.MISSING.intersection(texts))
-        texts = numerals.gaps_as_nan(texts)
-        if (values := numerals.parse_plain(texts, mark)) is not None:
-            return values
-        self.is_plain = False
-        if (values := numerals.parse_all(texts, mark)) is None:
-            column.kind, column.stray = "mixed", _stray(texts, lines, mark)
+        gaps, texts = numerals.MISSING.intersection(texts), numerals.gaps_as_nan(texts)
+        is_plain = (values := numerals.parse_plain(texts, mark)) is not None
+        if not is_plain and (values := numerals.parse_all(texts, mark)) is None:
+            cells = zip(lines, texts, strict=True)
+            column.stray = next(cell for cell in cells if numerals.parse(cell[1], mark) is None)
+            return None
+        self._gaps |= gaps
+        self._is_plain &= is_plain
         return values
 
     def variable(self, place: int, name: str, rows: int, values: Array | None) -> Variable:
-        column = self.columns[place]
+        column, mark = self.columns[place], self.mark.taken
+        kind, preview = column.kind, excerpt(", ".join(column.sample[:9]))
+        if kind in ("text", "empty"):
+            return Variable(name, (rows, 1), kind, text=preview)
         fault = notice = ""
-        if column.commas and not numerals.decimal_mark(column.commas):
-            cell = column.commas[0].strip()
+        if self.mark.is_unclear and (cell := column.unclear):
             readings = {mark: f"{numerals.parse(cell, mark):.15g}" for mark in ".,"}
-            if column.guess:
-                notice = f"In {name}, “{cell}” was read as {readings[column.guess]}."
+            if mark:
+                notice = f"In {name}, “{cell}” was read as {readings[mark]}."
             else:
                 fault = (
                     f"In {name}, “{cell}” could be {' or '.join(readings.values())}. "
@@ -142,25 +153,13 @@ class ColumnReader:
                 )
         if column.stray and not fault:
             line, cell = column.stray
+            advice = "Correct it, or empty the cell to leave the row out."
+            if cell.lstrip("\ufeff") == name:
+                advice = "If the line repeats the header, remove it or start it with #."
             fault = (
                 f"Line {line:,} has “{excerpt(cell)}” in the column {name}, which is not a number "
-                f"like -1234{column.mark or column.guess or '.'}5. "
-                "Correct it, or empty the cell to leave the row out."
+                f"like -1234{mark or '.'}5. {advice}"
             )
-        if fault or values is None:
-            kind = "mixed" if fault else column.kind
-            return Variable(name, (rows, 1), kind, text=column.preview, fault=fault)
-        return Variable(name, (rows, 1), "double", values, notices=(notice,) * bool(notice))
-
-
-def _first(count: int, cells: Iterable[str]) -> list[str]:
-    """Of those that are not missing."""
-    return list(islice((c for c in map(str.strip, cells) if c not in numerals.MISSING), count))
-
-
-def _stray(cells: Sequence[str], lines: Sequence[int], mark: str) -> tuple[int, str]:
-    return next(
-        (line, cell)
-        for line, cell in zip(lines, cells, strict=True)
-        if numerals.parse(cell, mark) is None
-    )
+        if fault:
+            return Variable(name, (rows, 1), "mixed", text=preview, fault=fault)
+        return Variable(name, (rows, 1), kind, values, notices=(notice,) * bool(notice))

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from operator import gt
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -40,11 +39,11 @@ class Layout(NamedTuple):
     """Where the text has rival layouts: which this is, and a clause on what is unclear."""
 
 
-def reader(lines: Iterable[str], separator: str) -> "Reader":
+def reader(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":
     if separator == WHITESPACE:
         lines = map(" ".join, map(str.split, lines))
     ended = (f"{line}\r" for line in lines)  # or a cell on two lines would run together
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True)
+    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -151,9 +150,20 @@ def _separator_of(lines: Sequence[str]) -> str:
     return max(rivals, key=lambda separator: _merit(lines, separator))
 
 
-def _merit(lines: Sequence[str], separator: str) -> tuple[int, int]:
-    """The right separator leaves the most digits in whole numbers, in the most even rows."""
+def _merit(lines: Sequence[str], separator: str) -> tuple[int, int, int]:
+    """The right separator leaves the most digits in numbers and words, in the most even rows."""
     rows = [split(line, separator) for line in lines]
-    numbers = "".join(filter(is_number, chain.from_iterable(rows)))
-    digits = sum(map(str.isdigit, numbers))
-    return digits, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    firmer = "".join(SEPARATORS[: SEPARATORS.index(separator)])
+    numbers: list[str] = []
+    words: list[str] = []
+    for row in rows:
+        numbers += (own := list(filter(is_number, row)))
+        if 0 < len(own) < len(row):  # "Boeing 747" is as good a cell as "747"
+            words += (c for c in row if _is_phrase(c, firmer) and not is_number(c))
+    in_numbers, in_words = (sum(map(str.isdigit, "".join(cells))) for cells in (numbers, words))
+    even = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    return in_numbers + in_words, even, in_numbers
+
+
+def _is_phrase(cell: str, separators: str) -> bool:
+    return any(map(str.isalpha, cell)) and not any(s in cell for s in separators)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import compress
 
 COMMENT = r"^\s*(#|%|//|```)"
-IGNORED = rf'{COMMENT}|^[\s\x1a,;|"]*$|^\s*([|:][ :]*)?[-=]{{3}}[\s|:+=-]*$'
+IGNORED = rf'{COMMENT}|^[\s\x1a,;|"]*$|^\s*([|:+][ :]*)?[-=]{{3}}[\s|:+=-]*$'
 """Comments, code fences, empty rows and rules."""
 SPREADSHEET_ERROR = r"^\s*#(N/A|[A-Z/0]+[!?])"
 """It starts like a comment, but is a cell."""
+OPEN_CELL = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*+\Z')
 
 
 def may_close_a_cell(line: str) -> bool:
@@ -47,9 +48,13 @@ class Lines:
         is_ignored, is_cell = re.compile(IGNORED).match, re.compile(SPREADSHEET_ERROR).match
         if not any(map(is_ignored, self.texts)):
             return self
-        kept, is_open = [], False
-        for text in self.texts:
-            closes = (is_open or not starts_a_row) and may_close_a_cell(text)
-            kept.append(keep := closes or not is_ignored(text) or bool(is_cell(text)))
-            is_open ^= keep and text.count('"') % 2 == 1
+        kept = [
+            not is_ignored(text) or ("#" in text and bool(is_cell(text))) for text in self.texts
+        ]
+        is_open = False
+        for at, text in enumerate(self.texts):
+            if '"' in text:
+                kept[at] |= (is_open or not starts_a_row) and may_close_a_cell(text)
+                if kept[at] and text.count('"') % 2:
+                    is_open = not is_open and bool(OPEN_CELL.search(text))
         return Lines(list(compress(self.texts, kept)), list(compress(self.places, kept)))

@@ -12,6 +12,7 @@ MISSING = frozenset(
     (
         *("", "?", "-", "--", "–", "—", ".", "NA", "N/A", "na", "n/a", "N.A.", "n.a.", "<NA>"),
         *("NaN", "nan", "NAN", "NULL", "null", "None", "none", "missing", "Missing"),
+        *("\\N", "nan(ind)", "-nan(ind)"),
         *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
     )
 )
@@ -58,6 +59,7 @@ def parse(cell: str, mark: str) -> float | None:
 def _tidied(cell: str) -> str:
     if cell.isascii():
         return cell.replace("$", "").strip()
+    cell = cell.removeprefix("\ufeff")  # where files were joined
     cell = re.sub(r"[０-９．，＋－\s]", lambda c: unicodedata.normalize("NFKC", c[0]), cell)
     return cell.translate(_TYPOGRAPHY).strip()
 

@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from descent_lab.core.files.limits import LONGEST_LINE
-from descent_lab.core.files.lines import Lines
+from descent_lab.core.files.lines import OPEN_CELL, Lines
 from descent_lab.core.files.text import encoding_of, read_bytes, read_text
 from descent_lab.core.progress import Progress
 
@@ -19,7 +19,7 @@ PIECE_BYTES = 1 << 15
 MOST_FOOTER_LINES = 20
 _FIRST_BYTES = 1 << 18
 
-_QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n]) ?"(?:[^"]|"")*+"(?![^,;|\t\r\n])')
+_QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n]) ?"(?:[^"\t]|"")*+"(?![^,;|\t\r\n])')
 _OPENING = r"\s*(?:\w+ *= *)?(?:(?:np\.)?array\()?\["
 _LITERAL = re.compile(rf"{_OPENING}([-+\d.,;\s\[\]eENna]*)\]\)?;?\s*")
 
@@ -45,13 +45,14 @@ class Passages:
             progress("Finding the table", None)
             start = min(self._line_after(max(2 * start, PIECE_BYTES)), end)
             top = Lines.of(unwrapped := _unwrapped(text := self.text(Span(0, start))))
-            if _is_enough(head := top.meaningful()) or start == end:
+            closed = OPEN_CELL.sub("", unwrapped) if start < 2 * LONGEST_LINE else unwrapped
+            if start == end or _is_enough(Lines.of(closed).meaningful()):
                 break
         self.top = top.texts
         """Every line of the head."""
         self.wraps = unwrapped != text
         """Whether a cell in the head spans lines."""
-        self.head, self.tail = head, Lines([], [])
+        self.head, self.tail = top.meaningful(), Lines([], [])
         """Without comments and blanks. The tail is numbered as if it followed the head."""
         at = end
         while end > start and not _is_enough(self.tail):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
@@ -16,6 +16,7 @@ from descent_lab.core.files.columns import Block, ColumnReader, Plan
 from descent_lab.core.files.layout import Layout, is_footer, split
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.lines import Lines, may_close_a_cell
+from descent_lab.core.files.marks import DecimalMark
 from descent_lab.core.files.passages import MOST_FOOTER_LINES, PIECE_BYTES, Passages, Span
 from descent_lab.core.files.threads import THREADS, shared
 from descent_lab.core.progress import Progress
@@ -29,10 +30,10 @@ Parsed = tuple[Block, int] | None
 
 class Rows:
     def __init__(
-        self, text: Passages, layout: Layout, progress: Progress, marks: Sequence[str] = ()
+        self, text: Passages, layout: Layout, progress: Progress, mark: DecimalMark | None = None
     ) -> None:
         self.text, self.layout, self.progress = text, layout, progress
-        self.reader = ColumnReader(layout, marks)
+        self.reader = ColumnReader(layout, mark)
         self.count = 0
         self._blocks: list[Block] = []
         self._unread = text.head[layout.start :]

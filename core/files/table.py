@@ -10,13 +10,13 @@ from descent_lab.core.files import numerals
 from descent_lab.core.files.doubts import JOINED, SPLIT, readings
 from descent_lab.core.files.layout import Layout, NoTable, find_layout, fitted_names, split
 from descent_lab.core.files.limits import LONGEST_LINE, MOST_TABLE_COLUMNS, check_count
-from descent_lab.core.files.lines import Lines
+from descent_lab.core.files.lines import COMMENT, Lines
 from descent_lab.core.files.passages import Passages
 from descent_lab.core.files.rows import Rows
 from descent_lab.core.files.workspace import Variable, excerpt, name_after, unique
 from descent_lab.core.progress import Progress
 
-_SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 200, 8, 20_000
+_FEWEST_LINES, _SAMPLE_CHARACTERS = 8, 20_000
 
 
 def read_table_file(path: Path, progress: Progress) -> list[Variable]:
@@ -30,7 +30,11 @@ def read_table(text: str, name: str, progress: Progress, separator: str = "") ->
 def _readings(text: Passages, name: str, progress: Progress, separator: str = "") -> list[Variable]:
     """The variables of each way in which the text can be read. Nearly always there is one way."""
     sample = _sample(text.head)
-    layout = find_layout(sample.texts, sample.places, separator)
+    try:
+        layout = find_layout(sample.texts, sample.places, separator)
+    except NoTable:  # a long preamble, or the empty rows that a rolling mean leaves
+        sample = _sample(text.head, len(text.head), 10 * _SAMPLE_CHARACTERS)
+        layout = find_layout(sample.texts, sample.places, separator)
     check_count("The table", layout.width, "columns", MOST_TABLE_COLUMNS)
     if layout.header is None and (names := _commented_header(text, layout)):
         layout = layout._replace(names=names)
@@ -54,10 +58,10 @@ def _variables(text: Passages, layout: Layout, name: str, progress: Progress) ->
     rows = Rows(text, layout, progress)
     if not rows.count:
         raise NoTable
-    if marks := rows.reader.revised_marks():
-        rows = Rows(text, layout, progress, marks)
+    while rows.reader.is_stale:
+        rows = Rows(text, layout, progress, rows.reader.mark)
     kinds = [column.kind for column in rows.reader.columns]
-    values = rows.numbers(numeric := [j for j, kind in enumerate(kinds) if kind == "double"])
+    values = rows.numbers(numeric := rows.reader.places_of("double"))
     numbers = {j: values[:, at : at + 1] for at, j in enumerate(numeric)}
     named: dict[str, Variable] = {}
     for j, header in enumerate(layout.names):
@@ -71,18 +75,20 @@ def _variables(text: Passages, layout: Layout, name: str, progress: Progress) ->
         own = tuple(notice for column in columns for notice in column.notices)
         columns = [Variable(name, values.shape, "double", values, notices=own)]
     notices = tuple(_notices(text.head, rows.footer, layout, name))
-    mark = rows.reader.shown or ("." if layout.separator == "," else "")
+    if kinds[0] == "text":
+        notices += tuple(_rows_like_comments(text, layout, name))
+    mark = rows.reader.mark.shown or ("." if layout.separator == "," else "")
     return [replace(v, table=name, notices=notices + v.notices, decimal_mark=mark) for v in columns]
 
 
-def _sample(lines: Lines) -> Lines:
+def _sample(lines: Lines, most: int = 200, most_characters: int = _SAMPLE_CHARACTERS) -> Lines:
     characters = 0
-    for index, text in enumerate(lines.texts[:_SAMPLE_LINES]):
-        if index >= _FEWEST_LINES and characters > _SAMPLE_CHARACTERS:
+    for index, text in enumerate(lines.texts[:most]):
+        if index >= _FEWEST_LINES and characters > most_characters:
             return lines[:index]
         check_count(f"Line {lines.places[index]:,}", len(text), "characters", LONGEST_LINE)
         characters += len(text) + 1
-    return lines[:_SAMPLE_LINES]
+    return lines[:most]
 
 
 def _notices(head: Lines, footer: Lines, layout: Layout, name: str) -> Iterator[str]:
@@ -98,6 +104,21 @@ def _notices(head: Lines, footer: Lines, layout: Layout, name: str) -> Iterator[
         shown = [f"line {place:,} (“{excerpt(text, 30)}”)" for place, text in lines]
         more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
         yield f"Left out of {name}, as neither header nor data: {', '.join(shown)}{more}."
+
+
+def _rows_like_comments(text: Passages, layout: Layout, name: str) -> Iterator[str]:
+    """Where rows start with text, one that starts with # may not be meant as a comment."""
+    first, kept = text.head.places[layout.start], set(text.head.places)
+    for place, line in enumerate(text.top, 1):
+        if place in kept or not re.match(COMMENT, line):
+            continue
+        row = split(line, layout.separator)
+        if place >= first - 1 and len(row) == layout.width and any(map(numerals.is_number, row)):
+            yield (
+                f"Line {place:,} of {name} (“{excerpt(line, 30)}”), and any like it, were skipped "
+                "as comments. If they are data, put their first cells in quotes."
+            )
+            return
 
 
 def _commented_header(text: Passages, layout: Layout) -> list[str]:

@@ -154,3 +154,36 @@ def test_too_many_rows_are_refused_before_the_end(write, monkeypatch):
     monkeypatch.setattr(limits, "LONGEST_SIDE", 100)
     with pytest.raises(InputError, match=r"Even the start of the table has 1\d\d rows"):
         read_files([write(table())])
+
+
+def test_a_late_comma_decides_for_every_column(write):
+    found = read_files([write("x;y\n" + "3;1.001\n" * 300 + "2,5;1.002\n")])
+    assert_array_equal(found.find("y").values[:, 0], [1001] * 300 + [1002])
+
+
+def test_an_earlier_point_decides_what_late_commas_mean(write):
+    text = "x\ty\n" + "1\t2\n" * 200 + "2.5\t3\n" + "1\t2\n" * 200 + "4\t1,234\n" + "1\t2\n" * 200
+    assert read_files([write(text)]).find("y").values[401, 0] == 1234
+
+
+def test_stray_quotes_swallow_no_rows(load, write):
+    lines = table(row="{x},{y},n\n", header="x,y,what\n").splitlines(keepends=True)
+    for at in (150, 155):
+        lines[at] = lines[at].replace("n", r'"5\" disk"')
+    check(load(write("".join(lines))))
+
+
+@pytest.mark.parametrize(("first", "second"), [('"Weird Al', '12" vinyl'), ('"', '"')])
+def test_stray_quotes_that_pair_up_are_refused(write, first, second):
+    with pytest.raises(InputError, match=r"Line 152 .* quote"):
+        read_files([write(table(f"{first},1,2\nn,3,4\n{second},5,6\n").replace(",", "\t"))])
+
+
+def test_a_column_of_notes_that_starts_with_a_number(load, write):
+    lines = [f"{x},{y},{'redo' * int(x > 150)}\n" for x, y in zip(X, Y, strict=True)]
+    check(load(write("x,y,note\n" + "".join(lines).replace(",\n", ",7\n", 1))))
+
+
+def test_a_long_text_in_the_first_row(load, write):
+    article = '"' + "12 of 345\n" * 40 + '"'
+    check(load(write(table().replace("n,0.5", f"{article},0.5", 1))))

@@ -36,6 +36,9 @@ SAVED = {
     "r": '"t" "u" "v"\n"1" 1.5 -2 1200.5\n"2" 2 0.25 7\n"3" 4 3 9\n',
     "text": 't,u,v,who\n1.5,-2,1200.5,"Ann\nLee"\n2,0.25,7,"B, o"\n4,3,9,2024-01-02\n',
     "markdown": "|t|u|v|\n|---|---|---|\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n",
+    "boxed": "+---+---+\n|t|u|v|\n+---+---+\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n+---+---+\n",
+    "joined files": CLEAN.replace("\n4", "\n\ufeff4"),
+    "nulls": CLEAN + "\\N,1,2\n5,-nan(ind),6\n",
     "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
 }
 
@@ -104,7 +107,7 @@ def test_numbers_are_correctly_rounded(mark):
         (CLEAN.replace("0.25", "1_0"), "Line 3 has “1_0”"),
         ('x|y\n1|2\n3|4\n"5\n6"|7\n', "Line 4 has “5 6”"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,"c"\n7,8,d\n', "Line 3 .* quote"),
-        (CLEAN + CLEAN, "Line 5 has “t”"),
+        (CLEAN + CLEAN, "(?s)Line 5 has “t”.* repeats the header"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "Line 3 .* quote"),
         ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
         (GERMAN.replace("0,25", "0.25"), "Line 3 has “0.25”"),
@@ -126,3 +129,26 @@ def test_a_faulty_column_does_not_spoil_the_others(load, write):
 @pytest.mark.parametrize("text", ["w\tx\ty\n1\t2\t3\n\t#N/A\t5\n", "  x  y\n  2  3\n  #N/A  5\n"])
 def test_an_indented_spreadsheet_error_is_no_comment(text):
     assert read_pasted(text).find("y").values[:, 0].tolist() == [3, 5]
+
+
+@pytest.mark.parametrize("separator", ["\t", ";", ","])
+@pytest.mark.parametrize("text", ["Boeing 747", "Bought 20000 of these in 2019 and 30000 in 2020"])
+def test_numbers_inside_text_do_not_part_columns(load, write, separator, text):
+    rows = "".join(f"{row},{text}\n" for row in BODY.splitlines())
+    data = load(write(f"t,u,v,what\n{rows}".replace(",", separator)))
+    assert_array_equal(data.a, A)
+    assert_array_equal(data.b, B)
+
+
+def test_numbers_that_start_late(load, write):
+    data = load(
+        write("day,t,u,v\n" + "May,,,\n" * 250 + "".join(f"May,{r}\n" for r in BODY.split()))
+    )
+    assert_array_equal(data.b, B)
+    assert any("250 rows of 253" in notice for notice in data.notices)
+
+
+def test_a_row_that_looks_like_a_comment_is_told_of(load, write):
+    data = load(write("colour,x,y\nred,1,2\n#FF00AA,2,5\nblue,3,7\n"))
+    assert any("Line 3 of data (“#FF00AA,2,5”)" in notice for notice in data.notices)
+    assert list(load(write('colour,x,y\nred,1,2\n"#FF00AA",2,5\nblue,3,7\n')).b) == [2, 5, 7]
