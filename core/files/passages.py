@@ -45,7 +45,8 @@ class Passages:
             progress("Finding the table", None)
             start = min(self._line_after(max(2 * start, PIECE_BYTES)), end)
             top = Lines.of(unwrapped := _unwrapped(text := self.text(Span(0, start))))
-            closed = OPEN_CELL.sub("", unwrapped) if start < 2 * LONGEST_LINE else unwrapped
+            may_be_open = text.count('"') % 2 and start < 2 * LONGEST_LINE
+            closed = OPEN_CELL.sub("", unwrapped) if may_be_open else unwrapped
             if start == end or _is_enough(Lines.of(closed).meaningful()):
                 break
         self.top = top.texts
