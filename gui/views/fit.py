@@ -1,5 +1,6 @@
 """The data, the exact fit and each solver's fit so far, with the regression statistics."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -240,7 +241,8 @@ class FitView(Panel):
         self.overall.setEnabled(True)
         self.numbers.setEnabled(True)
         self.numbers.present(fit_report.estimates_table(problem, found))
-        say(self.overall, fit_report.overall(found))
+        # No line may break between a name and its figure.
+        say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", fit_report.overall(found)))
         self.query.setPlaceholderText(
             ", ".join(problem.inputs[:4]) + ", …" * (len(problem.inputs) > 4)
         )
