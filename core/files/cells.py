@@ -11,6 +11,8 @@ from descent_lab.core.files.lines import Lines
 from descent_lab.core.files.workspace import excerpt
 from descent_lab.core.notation import counted
 
+_OPEN_QUOTE = "a quote that is not closed"
+
 
 class Cells(NamedTuple):
     columns: list[tuple[str, ...]]
@@ -34,13 +36,13 @@ def cells_of(lines: Lines, layout: Layout, is_last: bool) -> Cells:
     if len(rows) < len(lines) or set(map(len, rows)) != {layout.width}:
         for row, start, end in zip(rows, starts, starts[1:], strict=False):
             if end > start + 1 and not _is_one_row(lines.texts[start:end], layout.separator):
-                raise _refusal(lines[start:], "a quote that is not closed")
+                raise _refusal(lines[start:], _OPEN_QUOTE)
             if len(row) != layout.width:
                 fault = f"{counted(len(row), 'value')} where the other rows have {layout.width:,}"
                 raise _refusal(lines[start:], fault)
     unfinished = lines[starts.pop() :]
     if unfinished and (is_last or is_cut_short):
-        raise _refusal(unfinished, "a quote that is not closed")
+        raise _refusal(unfinished, _OPEN_QUOTE)
     places = [lines.places[start] for start in starts] if len(rows) < len(lines) else lines.places
     return Cells(list(zip(*rows, strict=True)), places, unfinished)
 
@@ -56,7 +58,7 @@ def _is_one_row(lines: list[str], separator: str) -> bool:
 
 def _refusal(lines: Lines, fault: str) -> InputError:
     line = lines.texts[0]
-    fault = "a quote that is not closed" if line.count('"') % 2 else fault
+    fault = _OPEN_QUOTE if line.count('"') % 2 else fault
     return InputError(
         f"Line {lines.places[0]:,} (“{excerpt(line)}”) has {fault}. "
         "Correct it, write NA for a missing value, or start the line with # to skip it."

@@ -40,30 +40,46 @@ class Passages:
         self.opened, self.encoding = opened, encoding
         with opened() as file:
             self.size = file.seek(0, io.SEEK_END)
-        start, end = 0, self.size
+        start = self._read_head(progress)
+        self.middle = Span(start, self._read_tail(start, progress))
+
+    def _read_head(self, progress: Progress) -> int:
+        """Returns where it ends."""
+        end = 0
         while True:
             progress("Finding the table", None)
-            start = min(self._line_after(max(2 * start, PIECE_BYTES)), end)
-            top = Lines.of(unwrapped := _unwrapped(text := self.text(Span(0, start))))
-            may_be_open = text.count('"') % 2 and start < 2 * LONGEST_LINE
-            closed = OPEN_CELL.sub("", unwrapped) if may_be_open else unwrapped
-            if start == end or _is_enough(Lines.of(closed).meaningful()):
+            end = min(self._line_after(max(2 * end, PIECE_BYTES)), self.size)
+            text = self.text(Span(0, end))
+            unwrapped = _unwrapped(text)
+            top = Lines.of(unwrapped)
+            closed = head = top.meaningful()
+            if end == self.size:
+                break
+            if text.count('"') % 2 and end < 2 * LONGEST_LINE:
+                closed = Lines.of(OPEN_CELL.sub("", unwrapped)).meaningful()
+            if _is_enough(closed):
                 break
         self.top = top.texts
         """Every line of the head."""
+        self.head = head
+        """Without comments and blanks."""
         self.wraps = unwrapped != text
         """Whether a cell in the head spans lines."""
-        self.head, self.tail = top.meaningful(), Lines([], [])
-        """Without comments and blanks. The tail is numbered as if it followed the head."""
-        at = end
-        while end > start and not _is_enough(self.tail):
+        return end
+
+    def _read_tail(self, head_end: int, progress: Progress) -> int:
+        """Returns where it starts."""
+        self.tail = Lines([], [])
+        """Without comments and blanks, and numbered as if it followed the head."""
+        start = at = self.size
+        while start > head_end and not _is_enough(self.tail):
             progress("Finding the table", None)
             at -= PIECE_BYTES
-            if (cut := self._line_after(at) if at > start else start) < end:
-                lines = Lines.of(self.text(Span(cut, end)), len(top) + 1)
+            if (cut := self._line_after(at) if at > head_end else head_end) < start:
+                lines = Lines.of(self.text(Span(cut, start)), len(self.top) + 1)
                 self.tail = lines.meaningful(starts_a_row=False) + self.tail.moved(len(lines))
-                end = cut
-        self.middle = Span(start, end)
+                start = cut
+        return start
 
     @classmethod
     def of_file(cls, path: Path, progress: Progress) -> "Passages":
