@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from descent_lab.core.files import numerals
-from descent_lab.core.files.columns import Block, Plan
+from descent_lab.core.files.columns import Plan
+from descent_lab.core.files.grid import Block
+from descent_lab.core.files.grouping import ungrouped
 from descent_lab.core.files.layout import WHITESPACE
 from descent_lab.core.files.lines import COMMENT, IGNORED, SPREADSHEET_ERROR, may_close_a_cell
 from descent_lab.core.files.passages import count
@@ -26,19 +28,19 @@ def parse(data: bytes, plan: Plan) -> tuple[Block, int] | None:
     # Polars takes a text that starts like a compressed stream for one, hence the OSError.
     failures = _Irregular, pl.exceptions.PolarsError, OSError
     with suppress(*failures):
-        frame = _plain(data, plan) if plan.is_plain else _spelt_out(data, plan)
+        frame, lines = _plain(data, plan) if plan.is_plain else _spelt_out(data, plan)
         # An empty line gives a row of gaps.
         if all(frame.to_series(place).has_nulls() for place in range(frame.width)):
             _require(not frame.select(pl.all_horizontal(pl.all().is_null()).any()).item())
-        return _block(frame, plan), count("\n", data) if b'"' in data else frame.height
+        return _block(frame, plan), lines
     with suppress(*failures):
         tidy, lines = _tidied(data, plan.separator)
         if not tidy:
             return Block([], np.empty((0, 0))), lines
         if plan.is_plain and (tidy != data or plan.whole):
             with suppress(*failures):
-                return _block(_plain(tidy, plan._replace(whole=set())), plan), lines
-        return _block(_spelt_out(tidy, plan), plan), lines
+                return _block(_plain(tidy, plan._replace(whole=set()))[0], plan), lines
+        return _block(_spelt_out(tidy, plan)[0], plan), lines
     return None
 
 
@@ -51,18 +53,21 @@ def _require(condition: object) -> None:
         raise _Irregular
 
 
-def _plain(data: bytes, plan: Plan) -> pl.DataFrame:
-    """For nothing but plain numbers and gaps."""
+def _plain(data: bytes, plan: Plan) -> tuple[pl.DataFrame, int]:
+    """For nothing but gaps and plain numbers, whose digits may be grouped."""
+    if plan.grouping:
+        data = ungrouped(data, plan.grouping, plan.separator)
     kinds = {place: pl.Int64 if place in plan.whole else pl.Float64 for place in plan.numeric}
-    frame = _cells(data, plan, kinds)
+    frame, lines = _cells(data, plan, kinds)
     # Polars reads a point as a decimal mark too.
     _require(plan.mark != "," or b"." not in data or _outside_text(".", data, frame) == 0)
-    return frame[:, plan.numeric] if frame.width > len(kinds) else frame
+    return frame[:, plan.numeric] if frame.width > len(kinds) else frame, lines
 
 
-def _spelt_out(data: bytes, plan: Plan) -> pl.DataFrame:
+def _spelt_out(data: bytes, plan: Plan) -> tuple[pl.DataFrame, int]:
     """For padded cells, any word for a gap, and amounts like $1,234.50."""
-    frame, cells = _cells(data, plan, {})[:, plan.numeric], pl.all()
+    frame, lines = _cells(data, plan, {})
+    frame, cells = frame[:, plan.numeric], pl.all()
     if any(space in data for space in b" \t\r"):
         frame = frame.select(cells.str.strip_chars())
     frame = frame.select(pl.when(~cells.is_in(numerals.MISSING)).then(cells))
@@ -72,11 +77,11 @@ def _spelt_out(data: bytes, plan: Plan) -> pl.DataFrame:
         for old, new in numerals.replacements(plan.mark).items():
             if old != new and old.encode()[0] in data:  # one byte is far quicker to look for
                 cells = cells.str.replace_all(old, new, literal=True)
-    return frame.select(cells.cast(pl.Float64))
+    return frame.select(cells.cast(pl.Float64)), lines
 
 
-def _cells(data: bytes, plan: Plan, kinds: dict[int, Any]) -> pl.DataFrame:
-    """With text in the columns that `kinds` leaves out."""
+def _cells(data: bytes, plan: Plan, kinds: dict[int, Any]) -> tuple[pl.DataFrame, int]:
+    """With text in the columns that `kinds` leaves out. Also how many lines there are."""
     separator = plan.separator
     has_quotes = b'"' in data and _quotes_a_cell(data, separator)
     if separator == WHITESPACE:
@@ -90,7 +95,8 @@ def _cells(data: bytes, plan: Plan, kinds: dict[int, Any]) -> pl.DataFrame:
         null_values=plan.gaps or None,
         decimal_comma=plan.mark == ",",
     )
-    if has_quotes and frame.height != count("\n", data):
+    lines = count("\n", data) if has_quotes else frame.height
+    if frame.height != lines:
         _require(separator != "\t" and _quotes_only_enclose(data, separator))
     _require(all(frame.to_series(place).null_count() == frame.height for place in plan.empty))
     if frame.to_series(-1).has_nulls():  # Polars fills out a short row
@@ -98,7 +104,7 @@ def _cells(data: bytes, plan: Plan, kinds: dict[int, Any]) -> pl.DataFrame:
     # A comment sorts before any digit, and sorting is quicker than matching.
     if 0 not in plan.numeric and str(frame.to_series(0).min()) < "0":
         _require(not frame.to_series(0).str.contains(COMMENT).any())
-    return frame
+    return frame, lines
 
 
 def _quotes_a_cell(data: bytes, separator: str) -> bool:

@@ -10,18 +10,12 @@ import numpy as np
 from descent_lab.core.arrays import Array
 from descent_lab.core.files import numerals
 from descent_lab.core.files.cells import Cells
+from descent_lab.core.files.grid import Block
 from descent_lab.core.files.layout import Layout
 from descent_lab.core.files.marks import DecimalMark, first_with
 from descent_lab.core.files.workspace import Variable, excerpt
 
 _SAMPLE_CELLS, _FEWEST_ROWS = 2_000, 8
-
-
-class Block(NamedTuple):
-    """Some rows of the columns that hold numbers."""
-
-    places: Sequence[int]
-    values: Array
 
 
 class Plan(NamedTuple):
@@ -38,8 +32,10 @@ class Plan(NamedTuple):
     empty: list[int]
     gaps: list[str]
     """The words for a missing value that have been met."""
+    grouping: str
+    """The thousands separators of one byte that have been met."""
     is_plain: bool
-    """Whether the last rows had nothing else but numbers as a program writes them."""
+    """Whether the last rows' numbers were, but for those, as a program writes them."""
 
 
 @dataclass
@@ -71,6 +67,7 @@ class ColumnReader:
         """Whether a late comma has put earlier numbers in doubt."""
         self._has_begun, self._is_plain = False, True
         self._gaps: set[str] = set()
+        self._grouping: set[str] = set()
 
     def read(self, cells: Cells) -> Block:
         pairs = list(zip(self.columns, cells.columns, strict=False))
@@ -101,6 +98,7 @@ class ColumnReader:
             whole={place for place in numeric if self.columns[place].is_whole},
             empty=self.places_of("empty"),
             gaps=sorted(self._gaps - {""}),
+            grouping="".join(self._grouping),
             is_plain=self._is_plain,
         )
 
@@ -133,6 +131,9 @@ class ColumnReader:
             column.stray = next(cell for cell in cells if numerals.parse(cell[1], mark) is None)
             return None
         self._gaps |= gaps
+        if not is_plain:
+            grouping, is_plain = numerals.grouping_in(texts, mark)
+            self._grouping |= grouping
         self._is_plain &= is_plain
         return values
 

@@ -142,7 +142,7 @@ def _numbers(variable: Variable, one_row: bool) -> Any:
 
 def _complete_rows(variables: list[Variable], blocks: list[Any], notices: list[str]) -> list[Any]:
     height = blocks[0].shape[0]
-    gaps = shared(height, _missing_rows, variables, blocks)
+    gaps = list(map(_missing_rows, variables, blocks))
     names = dict.fromkeys(v.name for v, rows in zip(variables, gaps, strict=True) if rows.size)
     if not names:
         return blocks
@@ -161,9 +161,9 @@ def _missing_rows(variable: Variable, block: Any) -> Indices:
     # Any Inf or NaN shows in its row's sum, which is far quicker than testing each number.
     with np.errstate(all="ignore"):
         sums = block[:, 0] if block.shape[1] == 1 else block @ np.ones(block.shape[1])
+        if np.isfinite(np.einsum("i->", sums)):
+            return np.empty(0, int)
     suspects = np.flatnonzero(~np.isfinite(sums))
-    if not suspects.size:
-        return suspects
     if isinstance(block, np.ndarray):
         rows, columns = np.nonzero(~np.isfinite(block[suspects]))
         values = block[suspects[rows], columns]
@@ -234,10 +234,11 @@ def _side_by_side(
 
 def _in_place(blocks: list[Any], intercept: bool) -> Any:
     """A without a copy, if its columns already lie in order in one array, as a table's do."""
-    whole = getattr(blocks[0], "base", None)
-    if not (isinstance(whole, np.ndarray) and whole.ndim == 2 and whole.flags.f_contiguous):
+    owner, height = getattr(blocks[0], "base", None), blocks[0].shape[0]
+    if not (isinstance(owner, np.ndarray) and owner.flags.forc):
         return None
-    first = (blocks[0].ctypes.data - whole.ctypes.data) // whole.strides[1]
+    whole = owner.ravel("K")[: owner.size // height * height].reshape(-1, height).T
+    first = (blocks[0].ctypes.data - whole.ctypes.data) // (height * whole.itemsize)
     edges = list(accumulate((block.shape[1] for block in blocks), initial=first))
     for block, start, end in zip(blocks, edges, edges[1:], strict=False):
         if getattr(block, "__array_interface__", None) != whole[:, start:end].__array_interface__:

@@ -41,8 +41,14 @@ def replacements(mark: str) -> dict[str, str]:
     return dict.fromkeys(_GROUPING[mark] + _CURRENCIES, "") | {"d": "e", "D": "e", mark: "."}
 
 
-_SPELLINGS = {mark: re.compile(_spelling(mark)) for mark in _GROUPING}
-_EITHER = re.compile(f"{_spelling('.')}|{_spelling(',')}")
+def _compiled(marks: str) -> re.Pattern[str]:
+    """The commonest form is tried first, and a run of digits is never tried twice."""
+    spellings = [rf"-?\d+[{marks}]\d+", *map(_spelling, marks)]
+    return re.compile("|".join(spellings).replace(r"\d+", r"\d++"))
+
+
+_SPELLINGS = {mark: _compiled(mark) for mark in _GROUPING}
+_EITHER = _compiled(".,")
 _COLUMNS = {mark: re.compile(rf"(?:{amount(mark)}\n)*+") for mark in _GROUPING}
 _PLAIN = {mark: str.maketrans(replacements(mark)) for mark in _GROUPING}
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys(_CURRENCIES))
@@ -87,8 +93,17 @@ def parse_all(cells: Sequence[str], mark: str) -> Array | None:
     return None if None in numbers else np.array(numbers)
 
 
+def grouping_in(numbers: Sequence[str], mark: str) -> tuple[set[str], bool]:
+    """Their thousands separators of one byte, and whether they would be plain without those."""
+    characters = set("".join(numbers))
+    grouping = set(filter(str.isascii, characters.intersection(_GROUPING[mark])))
+    return grouping, characters <= {*grouping, *f"0123456789{mark}+-eEnan"}
+
+
 def is_number(cell: str) -> bool:
-    return bool(_EITHER.fullmatch(cell) or _EITHER.fullmatch(_tidied(cell))) and cell not in MISSING
+    if _EITHER.fullmatch(cell):
+        return cell not in MISSING
+    return (tidy := _tidied(cell)) != cell and bool(_EITHER.fullmatch(tidy))
 
 
 def is_word(cell: str) -> bool:

@@ -72,9 +72,9 @@ class Passages:
         self.tail = Lines([], [])
         """Without comments and blanks, and numbered as if it followed the head."""
         start = at = self.size
-        while start > head_end and not _is_enough(self.tail):
+        while start > head_end and len(self.tail) <= MOST_FOOTER_LINES:
             progress("Finding the table", None)
-            at -= PIECE_BYTES
+            at -= min(max(self.size - at, PIECE_BYTES // 16), PIECE_BYTES)
             if (cut := self._line_after(at) if at > head_end else head_end) < start:
                 lines = Lines.of(self.text(Span(cut, start)), len(self.top) + 1)
                 self.tail = lines.meaningful(starts_a_row=False) + self.tail.moved(len(lines))
@@ -142,7 +142,7 @@ def count(character: str, data: bytes) -> int:
 
 
 def _is_enough(lines: Lines) -> bool:
-    """To show a table's layout, or to hold its footer."""
+    """To show a table's layout."""
     return len(lines) > MOST_FOOTER_LINES and sum(map(len, lines.texts)) > PIECE_BYTES * 3 // 4
 
 

@@ -6,24 +6,21 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
-from itertools import accumulate
 
-import numpy as np
-
-from descent_lab.core.arrays import Array
 from descent_lab.core.files.cells import cells_of
-from descent_lab.core.files.columns import Block, ColumnReader, Plan
+from descent_lab.core.files.columns import ColumnReader, Plan
+from descent_lab.core.files.grid import Block, Grid
 from descent_lab.core.files.layout import Layout, is_footer, split
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.lines import Lines, may_close_a_cell
 from descent_lab.core.files.marks import DecimalMark
 from descent_lab.core.files.passages import MOST_FOOTER_LINES, PIECE_BYTES, Passages, Span
-from descent_lab.core.files.threads import THREADS, shared
+from descent_lab.core.files.threads import THREADS
 from descent_lab.core.progress import Progress
 
 BULK_FROM = 3 << 20
 """Python reads this many bytes in about the time that Polars takes to import."""
-BULK_BYTES = 8 << 20
+BULK_BYTES = 6 << 20
 
 Parsed = tuple[Block, int] | None
 
@@ -34,8 +31,7 @@ class Rows:
     ) -> None:
         self.text, self.layout, self.progress = text, layout, progress
         self.reader = ColumnReader(layout, mark)
-        self.count = 0
-        self._blocks: list[Block] = []
+        self.grid = Grid(layout.width)
         self._unread = text.head[layout.start :]
         lines = len(text.top)
         if text.middle.size:
@@ -45,25 +41,6 @@ class Rows:
         end = _footer_start(last.texts, layout.separator)
         self._unread, self.footer = last[:end], last[end:]
         self._read(text.size)
-
-    def numbers(self, places: list[int]) -> Array:
-        """These columns, side by side. Ones lie before them, so that A is often no copy."""
-        whole = np.empty((self.count, 1 + len(places)), order="F")
-        values = whole[:, 1:]
-
-        def fill(block: Block, end: int) -> None:
-            rows = slice(end - len(block.values), end)
-            whole[rows, 0], part = 1, values[rows]
-            if block.places == places:
-                part[:] = block.values
-                return
-            _, to, of = np.intersect1d(places, block.places, return_indices=True)
-            part[:] = np.nan
-            part[:, to] = block.values[:, of]
-
-        ends = accumulate(len(block.values) for block in self._blocks)
-        shared(values.size // len(self._blocks), fill, self._blocks, ends)
-        return values
 
     def _read_middle(self, lines: int) -> int:
         """Goes on from this many lines, and returns how many that makes."""
@@ -95,9 +72,10 @@ class Rows:
         with ThreadPoolExecutor(THREADS) as pool:
             for span in self.text.whole_rows(BULK_BYTES, is_open=bool(self._unread)):
                 ahead.append(pool.submit(parse, span, self.reader.plan()))
-                if len(ahead) > THREADS:
+                if len(ahead) > 2 * THREADS:
                     yield ahead.popleft().result()
-            yield from (job.result() for job in ahead)
+            while ahead:
+                yield ahead.popleft().result()
 
     def _read(self, up_to: int) -> None:
         cells = cells_of(self._unread, self.layout, is_last=up_to == self.text.size)
@@ -105,11 +83,10 @@ class Rows:
         self._add(self.reader.read(cells), up_to)
 
     def _add(self, block: Block, up_to: int) -> None:
-        self.count += len(block.values)
         what = "The table" if up_to == self.text.size else "Even the start of the table"
-        check_shape(what, (self.count, self.layout.width))
-        self._blocks.append(block)
-        self.progress("Reading numbers", up_to / self.text.size)
+        check_shape(what, (self.grid.height + len(block.values), self.layout.width))
+        self.grid.add(block, share := up_to / self.text.size)
+        self.progress("Reading numbers", share)
 
 
 def _footer_start(lines: list[str], separator: str) -> int:

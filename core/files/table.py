@@ -56,12 +56,12 @@ def _readings(text: Passages, name: str, progress: Progress, separator: str = ""
 def _variables(text: Passages, layout: Layout, name: str, progress: Progress) -> list[Variable]:
     """One for each column, or one for a table that has only numbers and no header."""
     rows = Rows(text, layout, progress)
-    if not rows.count:
+    if not rows.grid.height:
         raise NoTable
     while rows.reader.is_stale:
         rows = Rows(text, layout, progress, rows.reader.mark)
     kinds = [column.kind for column in rows.reader.columns]
-    values = rows.numbers(numeric := rows.reader.places_of("double"))
+    values = rows.grid.finished(numeric := rows.reader.places_of("double"))
     numbers = {j: values[:, at : at + 1] for at, j in enumerate(numeric)}
     named: dict[str, Variable] = {}
     for j, header in enumerate(layout.names):
@@ -69,7 +69,7 @@ def _variables(text: Passages, layout: Layout, name: str, progress: Progress) ->
         if header or kinds[j] != "empty":
             header = " ".join(header.replace(",", " ").split())
             header = unique(header or f"{name}:{len(named) + 1}", named)
-            named[header] = rows.reader.variable(j, header, rows.count, numbers.get(j))
+            named[header] = rows.reader.variable(j, header, len(values), numbers.get(j))
     columns = list(named.values())
     if not any(layout.names) and columns and all(column.usable for column in columns):
         own = tuple(notice for column in columns for notice in column.notices)

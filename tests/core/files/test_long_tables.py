@@ -187,3 +187,48 @@ def test_a_column_of_notes_that_starts_with_a_number(load, write):
 def test_a_long_text_in_the_first_row(load, write):
     article = '"' + "12 of 345\n" * 40 + '"'
     check(load(write(table().replace("n,0.5", f"{article},0.5", 1))))
+
+
+GROUPED = [",,.", ";.,", "\t,.", ";'.", "; ,", " ,."]
+"""What parts cells, thousands and decimals."""
+
+
+def grouped_table(cells, separator, grouping, mark):
+    cells = (cell.translate(str.maketrans(",.", grouping + mark)) for cell in cells)
+    quoted = (f'"{cell}"' if separator in cell else cell for cell in cells)
+    lines = (f"{cell}{separator}100{separator}200\n" for cell in quoted)
+    return "".join([separator.join("xyz"), "\n", *lines])
+
+
+@pytest.mark.parametrize("marks", GROUPED)
+def test_thousands_separators_need_no_second_look(write, monkeypatch, refused, marks):
+    monkeypatch.delattr(bulk, "_spelt_out")
+    random = np.random.default_rng(0)
+    values = (random.normal(size=400) * 10.0 ** random.integers(0, 18, 400)).round(2)
+    cells = [f"{value:,.{at % 2 * 2}f}" for at, value in enumerate(values)]
+    found = read_files([write(grouped_table(cells, *marks))])
+    assert found.find("x").values[:, 0].tolist() == [float(c.replace(",", "")) for c in cells]
+    assert_array_equal(found.find("z").values, 200)
+    assert not any(refused)
+
+
+@pytest.mark.parametrize("marks", [*GROUPED, ",.,"])
+@pytest.mark.parametrize(
+    "cell", ["0,123", "1234,567", "1,23", "1,2345", "1.555,123", "1e-1,234", "1,234,56", "-,123"]
+)
+def test_a_misplaced_thousands_separator_is_no_number(write, marks, cell):
+    cells = ["1,234.50"] * 150
+    with pytest.raises(InputError, match=r"Line 152 has .* not a number"):
+        read_files([write(grouped_table([*cells, cell, *cells], *marks))]).find("x")
+
+
+def test_rows_that_grow_shorter_outrun_the_forecast(load, write):
+    digits = np.linspace(60, 1, 300).astype(int)
+    lines = (f"{x:.{count}f},{y}\n" for x, y, count in zip(X, Y, digits, strict=True))
+    check(data := load(write("".join(["x,y\n", *lines]))))
+    assert data.a.flags.f_contiguous and not data.a.flags.owndata
+
+
+def test_columns_keep_their_order_whenever_they_start(write):
+    found = read_files([write(",1,2\n" * 300 + "3,4,5\n" * 300)]).find("data").values
+    assert_array_equal(found, [[np.nan, 1, 2]] * 300 + [[3, 4, 5]] * 300)
