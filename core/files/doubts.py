@@ -12,7 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from descent_lab.core.files import numerals
-from descent_lab.core.files.layout import Layout, find_layout, is_footer, split
+from descent_lab.core.files.footer import is_note, is_summary
+from descent_lab.core.files.layout import Layout, find_layout, split
 from descent_lab.core.files.workspace import Variable, excerpt
 
 HEADED, ALL = "headed", "all"
@@ -43,7 +44,8 @@ def _question(line: int, lines: Sequence[str], places: Sequence[int], rivals: st
 
 
 def _commas(lines: Sequence[str]) -> set[str]:
-    cells = [line.strip() for line in lines if not is_footer(split(line, ","))]
+    rows = ((line.strip(), split(line, ",")) for line in lines)
+    cells = [line for line, row in rows if not (is_note(row) or is_summary(row))]
     cells = [cell for cell in cells if cell not in numerals.MISSING]
     if not any(all(numerals.parse(c, mark) is not None for c in cells) for mark in ".,"):
         return {SPLIT}

@@ -18,7 +18,6 @@ csv.field_size_limit(LONGEST_LINE)
 
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 class NoTable(InputError):
@@ -29,6 +28,8 @@ class NoTable(InputError):
 class Layout(NamedTuple):
     separator: str
     width: int
+    numeric: list[int]
+    """The places of the columns that start out with numbers."""
     start: int
     """The first line of data, among those given."""
     header: int | None
@@ -56,7 +57,8 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     """From a text's first lines, comments and blanks aside, and their places in the text."""
     separator = separator or _separator_of(lines)
     rows = [split(line, separator) for line in lines]
-    with_numbers = [row for row in rows if any(map(is_number, row))]
+    settings = _settings_end(rows)
+    with_numbers = [row for row in rows[settings:] if any(map(is_number, row))]
     widths = Counter(map(len, with_numbers))
     if not widths:
         raise NoTable
@@ -74,24 +76,26 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
         adjacent = line > 0 and places[line] == places[line - 1] + 1
         return adjacent and len(rows[line - 1]) == len(rows[line]) == width
 
-    clean = (i for i, row in enumerate(rows) if len(row) == width and tally(row)[0] > 0)
+    clean = (
+        i for i, row in enumerate(rows) if i >= settings and len(row) == width and tally(row)[0] > 0
+    )
     start = typical = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
     # pandas and R print each name flush right over its column, and none over the index.
     above, below = lines[start - 1].rstrip(), lines[start].rstrip()
     if separator == WHITESPACE and start and len(rows[start - 1]) == width - 1:
         ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in (above, below)]
         if ends[0] == ends[1][1:]:
-            return Layout(separator, width, start, start - 1, ["", *rows[start - 1]])
+            return Layout(separator, width, numeric, start, start - 1, ["", *rows[start - 1]])
     # Rows with gaps or a stray word are still data, to be reported and not passed over.
     while start > 0:
         numbers, words = tally(rows[start - 1])
-        spoilt = continues(start) and words == sum(map(_holds_a_number, rows[start - 1]))
+        spoilt = continues(start) and words == sum(map(holds_a_number, rows[start - 1]))
         has_gaps = not words and (numbers or start > 1)
         if not (has_gaps or (numbers and (spoilt or continues(start - 1)))):
             break
         start -= 1
     if start == 0:
-        return Layout(separator, width, start, None, [""] * width)
+        return Layout(separator, width, numeric, start, None, [""] * width)
     # Of several header lines, the names are the most varied: groups repeat, and so do units.
     first = start - 1
     while continues(first) and not tally(rows[first - 1])[0]:
@@ -103,7 +107,19 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
             f"Line {places[header]:,} has {len(rows[header]):,} names and the rows have {width:,} "
             "values. Check for commas inside numbers, or start the line with # if it is a title."
         )
-    return Layout(separator, width, start, header if names else None, names or [""] * width)
+    named = (header, names) if names else (None, [""] * width)
+    return Layout(separator, width, numeric, start, *named)
+
+
+def _settings_end(rows: list[list[str]]) -> int:
+    """An instrument's settings, a name and a value each, can outnumber the rows under them."""
+    for at, row in enumerate(rows):
+        numbers, words = _tally(row)
+        if numbers > 1:
+            return at if at and not words and not _tally(rows[at - 1])[0] else 0
+        if numbers and not is_word(row[0]):
+            break
+    return 0
 
 
 def _tally(cells: Sequence[str]) -> tuple[int, int]:
@@ -128,16 +144,7 @@ def fitted_names(header: list[str], row: list[str], line: str = "") -> list[str]
     return []
 
 
-def is_footer(row: list[str]) -> bool:
-    """A note or a total under the data."""
-    words = list(filter(is_word, row))
-    if not words:
-        return False
-    is_note = len(words) == 1 or len(words) == len(list(filter(None, row)))
-    return bool(_SUMMARY.fullmatch(words[0])) or (is_note and not any(map(is_number, row)))
-
-
-def _holds_a_number(cell: str) -> bool:
+def holds_a_number(cell: str) -> bool:
     """As "about 12" and "12 kg" do, and "x12" does not."""
     return is_word(cell) and bool(re.search(r"(?<!\w)\d", cell))
 

@@ -1,11 +1,12 @@
 """The lines of a text, each with its number, and which of them can be part of a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-COMMENT = r"^\s*(#|%|//|```)"
+_COMMENT_MARKS = ("#", "%", "//", "```")
+COMMENT = rf"^\s*({'|'.join(_COMMENT_MARKS)})"
 IGNORED = rf'{COMMENT}|^[\s\x1a,;|"]*$|^\s*([|:+][ :]*)?[-=]{{3}}[\s|:+=-]*$'
 """Comments, code fences, empty rows and rules."""
 SPREADSHEET_ERROR = r"^\s*#(N/A|[A-Z/0]+[!?])"
@@ -15,6 +16,14 @@ OPEN_CELL = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*+\Z')
 
 def may_close_a_cell(line: str) -> bool:
     return '"' in line.replace('""', "")
+
+
+def comments_in(text: str, first: int) -> Iterator[tuple[int, str]]:
+    """Each with the number of its line."""
+    if any(mark[0] in text for mark in _COMMENT_MARKS):
+        for place, line in enumerate(Lines.of(text).texts, first):
+            if line.lstrip().startswith(_COMMENT_MARKS) and not re.match(SPREADSHEET_ERROR, line):
+                yield place, line
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ _EITHER = _compiled(".,")
 _COLUMNS = {mark: re.compile(rf"(?:{amount(mark)}\n)*+") for mark in _GROUPING}
 _PLAIN = {mark: str.maketrans(replacements(mark)) for mark in _GROUPING}
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys(_CURRENCIES))
-_NEARLY = re.compile(r"\W{0,3}\d[\d.,\s]*\D{0,8}")
+_NEARLY = re.compile(r"[^\w#]{0,3}\d[\d.,\s]*\D{0,8}")
 _DATE = re.compile(r"\d+\.\d\d?\.\d+")
 
 
@@ -111,7 +111,7 @@ def is_word(cell: str) -> bool:
 
 
 def looks_numeric(cell: str) -> bool:
-    """True also of "7 kg", "12%" and "(6.25)", but not of a date or a name."""
+    """True also of "7 kg", "12%" and "(6.25)", but not of a date, a name or "#1"."""
     return is_number(cell) or bool(_NEARLY.fullmatch(cell) and not _DATE.fullmatch(cell))
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from descent_lab.core.files.footer import MOST_FOOTER_LINES
 from descent_lab.core.files.limits import LONGEST_LINE
 from descent_lab.core.files.lines import OPEN_CELL, Lines
 from descent_lab.core.files.text import encoding_of, read_bytes, read_text
@@ -16,7 +17,7 @@ from descent_lab.core.progress import Progress
 
 PIECE_BYTES = 1 << 15
 """Python works through this much without holding up the window."""
-MOST_FOOTER_LINES = 20
+_FEWEST_LINES = 20
 _FIRST_BYTES = 1 << 18
 
 _QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n]) ?"(?:[^"\t]|"")*+"(?![^,;|\t\r\n])')
@@ -72,7 +73,9 @@ class Passages:
         self.tail = Lines([], [])
         """Without comments and blanks, and numbered as if it followed the head."""
         start = at = self.size
-        while start > head_end and len(self.tail) <= MOST_FOOTER_LINES:
+        while (
+            start > head_end and len(self.tail) <= MOST_FOOTER_LINES and not _is_enough(self.tail)
+        ):
             progress("Finding the table", None)
             at -= min(max(self.size - at, PIECE_BYTES // 16), PIECE_BYTES)
             if (cut := self._line_after(at) if at > head_end else head_end) < start:
@@ -142,8 +145,8 @@ def count(character: str, data: bytes) -> int:
 
 
 def _is_enough(lines: Lines) -> bool:
-    """To show a table's layout."""
-    return len(lines) > MOST_FOOTER_LINES and sum(map(len, lines.texts)) > PIECE_BYTES * 3 // 4
+    """To show a table's layout, or to hold its footer."""
+    return len(lines) > _FEWEST_LINES and sum(map(len, lines.texts)) > PIECE_BYTES * 3 // 4
 
 
 def _unwrapped(text: str) -> str:

@@ -9,12 +9,13 @@ from importlib import import_module
 
 from descent_lab.core.files.cells import cells_of
 from descent_lab.core.files.columns import ColumnReader, Plan
+from descent_lab.core.files.footer import footer_start
 from descent_lab.core.files.grid import Block, Grid
-from descent_lab.core.files.layout import Layout, is_footer, split
+from descent_lab.core.files.layout import Layout
 from descent_lab.core.files.limits import check_shape
-from descent_lab.core.files.lines import Lines, may_close_a_cell
+from descent_lab.core.files.lines import Lines, comments_in
 from descent_lab.core.files.marks import DecimalMark
-from descent_lab.core.files.passages import MOST_FOOTER_LINES, PIECE_BYTES, Passages, Span
+from descent_lab.core.files.passages import PIECE_BYTES, Passages, Span
 from descent_lab.core.files.threads import THREADS
 from descent_lab.core.progress import Progress
 
@@ -33,14 +34,25 @@ class Rows:
         self.reader = ColumnReader(layout, mark)
         self.grid = Grid(layout.width)
         self._unread = text.head[layout.start :]
-        lines = len(text.top)
+        self._with_comments = [(Span(0, text.middle.start), 0)]
+        """The spans that may have some, each with the number of lines above it."""
+        first, lines = self._unread if text.middle.size else Lines([], []), len(text.top)
         if text.middle.size:
             self._read(text.middle.start)
             lines = self._read_middle(lines)
         last = (self._unread + text.tail.moved(lines - len(text.top))).meaningful()
-        end = _footer_start(last.texts, layout.separator)
+        self._with_comments.append((Span(text.middle.end, text.size), lines))
+        end = footer_start(last, first.texts, layout)
         self._unread, self.footer = last[:end], last[end:]
+        self.ends = first + self._unread
+        """The first and last lines of data."""
         self._read(text.size)
+
+    def comments(self) -> Iterator[tuple[int, str]]:
+        """Each with the number of its line."""
+        for span, lines in self._with_comments:
+            self.progress("Checking the comments", 1.0)
+            yield from comments_in(self.text.text(span), lines + 1)
 
     def _read_middle(self, lines: int) -> int:
         """Goes on from this many lines, and returns how many that makes."""
@@ -48,10 +60,14 @@ class Rows:
         size = max(PIECE_BYTES, 200 * self.layout.width)
         for span, parsed in self._in_bulk():
             if parsed and not self._unread:
-                self._add(parsed[0], span.end)
-                lines += parsed[1]
+                block, count = parsed
+                self._add(block, span.end)
+                if count > len(block.values):
+                    self._with_comments.append((span, lines))
+                lines += count
                 continue
             for piece in self.text.spans(span, size):
+                self._with_comments.append((piece, lines))
                 more = Lines.of(self.text.text(piece), lines + 1)
                 self._unread = (self._unread + more).meaningful()
                 lines += len(more)
@@ -87,18 +103,6 @@ class Rows:
         check_shape(what, (self.grid.height + len(block.values), self.layout.width))
         self.grid.add(block, share := up_to / self.text.size)
         self.progress("Reading numbers", share)
-
-
-def _footer_start(lines: list[str], separator: str) -> int:
-    end = len(lines)
-    while end > max(1, len(lines) - MOST_FOOTER_LINES):
-        closes_a_cell = (
-            may_close_a_cell(lines[end - 1]) and "".join(lines[: end - 1]).count('"') % 2
-        )
-        if closes_a_cell or not is_footer(split(lines[end - 1], separator)):
-            break
-        end -= 1
-    return end
 
 
 @cache

@@ -1,22 +1,23 @@
 """Tables in text: CSV, TSV, columns between spaces, and cells copied from a spreadsheet."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from descent_lab.core.errors import InputError
 from descent_lab.core.files import numerals
-from descent_lab.core.files.doubts import JOINED, SPLIT, readings
+from descent_lab.core.files.doubts import SPLIT, readings
 from descent_lab.core.files.layout import Layout, NoTable, find_layout, fitted_names, split
 from descent_lab.core.files.limits import LONGEST_LINE, MOST_TABLE_COLUMNS, check_count
-from descent_lab.core.files.lines import COMMENT, Lines
-from descent_lab.core.files.passages import Passages
+from descent_lab.core.files.lines import Lines
+from descent_lab.core.files.notices import notices_of
+from descent_lab.core.files.passages import Passages, Span
 from descent_lab.core.files.rows import Rows
-from descent_lab.core.files.workspace import Variable, excerpt, name_after, unique
+from descent_lab.core.files.workspace import Variable, name_after, unique
 from descent_lab.core.progress import Progress
 
 _FEWEST_LINES, _SAMPLE_CHARACTERS = 8, 20_000
+_HASHED_LABEL = re.compile(r'(?m)^#\w[^,;\t"\n]*(?=[,;\t])')
 
 
 def read_table_file(path: Path, progress: Progress) -> list[Variable]:
@@ -33,6 +34,8 @@ def _readings(text: Passages, name: str, progress: Progress, separator: str = ""
     try:
         layout = find_layout(sample.texts, sample.places, separator)
     except NoTable:  # a long preamble, or the empty rows that a rolling mean leaves
+        if quoted := _with_labels_quoted(text):
+            return read_table(quoted, name, progress, separator)
         sample = _sample(text.head, len(text.head), 10 * _SAMPLE_CHARACTERS)
         layout = find_layout(sample.texts, sample.places, separator)
     check_count("The table", layout.width, "columns", MOST_TABLE_COLUMNS)
@@ -74,9 +77,7 @@ def _variables(text: Passages, layout: Layout, name: str, progress: Progress) ->
     if not any(layout.names) and columns and all(column.usable for column in columns):
         own = tuple(notice for column in columns for notice in column.notices)
         columns = [Variable(name, values.shape, "double", values, notices=own)]
-    notices = tuple(_notices(text.head, rows.footer, layout, name))
-    if kinds[0] == "text":
-        notices += tuple(_rows_like_comments(text, layout, name))
+    notices = tuple(notices_of(rows, name))
     mark = rows.reader.mark.shown or ("." if layout.separator == "," else "")
     return [replace(v, table=name, notices=notices + v.notices, decimal_mark=mark) for v in columns]
 
@@ -91,34 +92,11 @@ def _sample(lines: Lines, most: int = 200, most_characters: int = _SAMPLE_CHARAC
     return lines[:most]
 
 
-def _notices(head: Lines, footer: Lines, layout: Layout, name: str) -> Iterator[str]:
-    if layout.reading == JOINED:
-        yield f"Each line of {name} was read as one number."
-    above = head[: layout.start]
-    if (header := layout.header) is not None:
-        above = above[:header] + above[header + 1 :]
-        if any(map(numerals.is_number, layout.names)):
-            yield f"Line {head.places[header]:,} of {name} was taken as the columns' names."
-    if skipped := above + footer:
-        lines = zip(skipped.places, skipped.texts[:3], strict=False)
-        shown = [f"line {place:,} (“{excerpt(text, 30)}”)" for place, text in lines]
-        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
-        yield f"Left out of {name}, as neither header nor data: {', '.join(shown)}{more}."
-
-
-def _rows_like_comments(text: Passages, layout: Layout, name: str) -> Iterator[str]:
-    """Where rows start with text, one that starts with # may not be meant as a comment."""
-    first, kept = text.head.places[layout.start], set(text.head.places)
-    for place, line in enumerate(text.top, 1):
-        if place in kept or not re.match(COMMENT, line):
-            continue
-        row = split(line, layout.separator)
-        if place >= first - 1 and len(row) == layout.width and any(map(numerals.is_number, row)):
-            yield (
-                f"Line {place:,} of {name} (“{excerpt(line, 30)}”), and any like it, were skipped "
-                "as comments. If they are data, put their first cells in quotes."
-            )
-            return
+def _with_labels_quoted(text: Passages) -> str:
+    """Rows like `#FF00AA,1,2` are no comments where they are all that lies under a header."""
+    if len(text.head) != 1 or not any(map(_HASHED_LABEL.match, text.top[text.head.places[0] :])):
+        return ""
+    return _HASHED_LABEL.sub(r'"\g<0>"', text.text(Span(0, text.size)))
 
 
 def _commented_header(text: Passages, layout: Layout) -> list[str]:

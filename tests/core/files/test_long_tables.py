@@ -82,6 +82,12 @@ def test_cells_that_span_lines_and_pieces(load, write, cell, notes):
     )
 
 
+@pytest.mark.parametrize("at", [0, 150, 300])
+def test_a_row_like_a_comment_is_told_of_wherever_it_lies(load, write, at):
+    check(data := load(write(table("\n# a note\n#FF00AA,1,2\n", at))))
+    assert any(f"Line {at + 4} of data (“#FF00AA,1,2”)" in notice for notice in data.notices)
+
+
 def test_a_footer_above_many_empty_rows(load, write):
     data = load(write(table("Total,5000,9900\n" + ",,\n" * 999, 300)))
     check(data)

@@ -28,6 +28,12 @@ SAVED = {
     "comments": "# made by me\n" + CLEAN.replace("\n4", "\n% 1,2,3\n,,\n4"),
     "commented header": "# " + CLEAN,
     "footer": CLEAN + "Total,1.25,1216.5\nSource: me\n",
+    "long footer": CLEAN + "See the text\n" * 90,
+    "settings above": "Gain,5\nModel,X\n" * 80 + CLEAN,
+    "settings below": CLEAN + "\n[Instrument]\nGain,5\nLamp,2 W,on\n\nEnd of file 1\n",
+    "row count": CLEAN.replace(",", " ") + "\n[3 rows x 3 columns]\n",
+    "all like comments": "colour,t,u,v\n#FF00AA,1.5,-2,1200.5\n#000000,2,0.25,7\n#fff,4,3,9\n",
+    "ranks": "rank,t,u,v\n#1,1.5,-2,1200.5\n#2,2,0.25,7\n#3,4,3,9\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "index": ",t,u,v\n7,1.5,-2,1200.5\n0,2,0.25,7\n3,4,3,9\n",
     "two indices": ",index,t,u,v\n0,7,1.5,-2,1200.5\n1,0,2,0.25,7\n2,3,4,3,9\n",
@@ -37,6 +43,7 @@ SAVED = {
     "text": 't,u,v,who\n1.5,-2,1200.5,"Ann\nLee"\n2,0.25,7,"B, o"\n4,3,9,2024-01-02\n',
     "markdown": "|t|u|v|\n|---|---|---|\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n",
     "boxed": "+---+---+\n|t|u|v|\n+---+---+\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n+---+---+\n",
+    "mysql": "+---+\n|t|u|v|\n+---+\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n+---+\n3 rows in set\n",
     "joined files": CLEAN.replace("\n4", "\n\ufeff4"),
     "nulls": CLEAN + "\\N,1,2\n5,-nan(ind),6\n",
     "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
@@ -104,6 +111,8 @@ def test_numbers_are_correctly_rounded(mark):
         ("x,y\n1 kg,2\n3 kg,4\n", "Line 2 has “1 kg”"),
         (CLEAN.replace("1.5,", ""), "Line 2 .* 2 values where the other rows have 3"),
         (CLEAN + "5,6", "Line 5 .* 2 values"),
+        (CLEAN + "\n5,6,7 kg", "Line 6 has “7 kg”"),
+        (CLEAN + "\nSecond run\n" + BODY, "Line 6 .* 1 value"),
         (CLEAN.replace("0.25", "1_0"), "Line 3 has “1_0”"),
         ('x|y\n1|2\n3|4\n"5\n6"|7\n', "Line 4 has “5 6”"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,"c"\n7,8,d\n', "Line 3 .* quote"),
@@ -146,6 +155,12 @@ def test_numbers_that_start_late(load, write):
     )
     assert_array_equal(data.b, B)
     assert any("250 rows of 253" in notice for notice in data.notices)
+
+
+def test_the_end_of_a_cell_is_not_told_of_as_a_comment(load, write):
+    data = load(write('who,x,y\nAnn,1,2\n"Bo\n#2",2,5\nCy,3,7\n'))
+    assert list(data.b) == [2, 5, 7]
+    assert not any("comments" in notice for notice in data.notices)
 
 
 def test_a_row_that_looks_like_a_comment_is_told_of(load, write):
