@@ -143,8 +143,10 @@ class ColumnReader:
         if kind in ("text", "empty"):
             return Variable(name, (rows, 1), kind, text=preview)
         fault = notice = ""
-        if self.mark.is_unclear and (cell := column.unclear):
-            readings = {mark: f"{numerals.parse(cell, mark):.15g}" for mark in ".,"}
+        cell = column.unclear if self.mark.is_unclear else ""
+        numbers = {mark: numerals.parse(cell, mark) for mark in ".," if cell}
+        if numbers and None not in numbers.values():
+            readings = {mark: f"{number:.15g}" for mark, number in numbers.items()}
             if mark:
                 notice = f"In {name}, “{cell}” was read as {readings[mark]}."
             else:

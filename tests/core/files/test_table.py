@@ -119,6 +119,7 @@ def test_numbers_are_correctly_rounded(mark):
         (CLEAN + CLEAN, "(?s)Line 5 has “t”.* repeats the header"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "Line 3 .* quote"),
         ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
+        ("x;y\n1;2,5\n2;3.5\n", "Line 3 has “3.5”"),
         (GERMAN.replace("0,25", "0.25"), "Line 3 has “0.25”"),
         (CLEAN.replace("0.25", "inf"), "u in data.csv has Inf at row 2"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "2 names and the rows have 4 values"),
