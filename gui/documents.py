@@ -38,6 +38,9 @@ class Documents(QObject):
         super().__init__(window)
         self.session, self._window, self._banner, self._settings = session, window, banner, settings
         self.picker: Picker | None = None
+        self._turned: tuple[Document, Path] | None = None
+        """From which document the last turn was made, and to which file."""
+        session.committed.connect(lambda: setattr(self, "_turned", None))
         session.failed.connect(self._offer_help)
         session.opened.connect(self._note_as_recent)
         session.committed.connect(self._close_picker)
@@ -88,8 +91,11 @@ class Documents(QObject):
         """To another lesson, or to another experiment in the folder of this one."""
         experiment, document = self.session.destination
         if path := document.path:
+            # A turn that has not left this document failed, and is stepped over.
+            path = self._turned[1] if self._turned and self._turned[0] is document else path
             siblings = sorted({path, *path.parent.glob(f"[!.]*{store.SUFFIX}")})
             if 0 <= (place := siblings.index(path) + places) < len(siblings):
+                self._turned = document, siblings[place]
                 self.open_files([siblings[place]])
             return
         name, names = examples.name_of(experiment), examples.EXAMPLES

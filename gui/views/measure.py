@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtCore import QLineF, QRectF, Qt
 
 from descent_lab.core.lab import Entry, Result
 from descent_lab.core.measures import MEASURES
@@ -15,7 +15,7 @@ from descent_lab.core.trace import Trace
 from descent_lab.gui.playback import LOG_STEPS
 from descent_lab.gui.plotting.annotations import draw_exact_level
 from descent_lab.gui.plotting.axes import Axis, LogAxis, LogStepAxis
-from descent_lab.gui.plotting.canvas import DASHED, DOTTED, FAINT, Canvas
+from descent_lab.gui.plotting.canvas import DASHED, DOTTED, FAINT, SOLID, Canvas
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.stage import Stage
 
@@ -154,7 +154,7 @@ class MeasurePlot(Plot):
             future.setLeft(past.right())
             with canvas.within(future, FAINT):
                 canvas.layer("curves", self.edition, self._draw_curves)
-            canvas.upright(cursor, canvas.look.muted)
+            self._draw_cursor(canvas, cursor, SOLID)
         with canvas.within(past):
             canvas.layer("curves", self.edition, self._draw_curves)
         measure = self.measure
@@ -162,6 +162,14 @@ class MeasurePlot(Plot):
             canvas.run_marks(self._head(canvas, entry.trace, measure), entry.run.colour)
         if canvas.layers is not None and self.pointer and canvas.frame.contains(self.pointer):
             self._draw_read_out(canvas, self.pointer.x())
+
+    def _draw_cursor(self, canvas: Canvas, x: float, style: Qt.PenStyle) -> None:
+        """It stops at the exact level, under which that level's label lies."""
+        above, level = QRectF(canvas.bounds), canvas.up(self._exact_level())
+        if canvas.frame.top() <= level <= canvas.frame.bottom():
+            above.setBottom(level)
+        with canvas.within(above):
+            canvas.upright(x, canvas.look.muted, 1, style)
 
     def _draw_curves(self, canvas: Canvas) -> None:
         entries, measure = self.stage.result.entries, self.measure
@@ -227,7 +235,7 @@ class MeasurePlot(Plot):
         step = round(canvas.x.value((x - frame.left()) / frame.width()))
         step = min(max(step, 0), self.stage.steps)
         rows, heading = self.read_out(step), f"k = {step:,}"
-        canvas.upright(canvas.across(step), canvas.look.muted, 1, DOTTED)
+        self._draw_cursor(canvas, canvas.across(step), DOTTED)
         per_column = max(1, int(frame.height() / line) - 1)
         width = (
             max(canvas.width_of(text) for text in [heading, *(text for _, text in rows)]) + 2 * line

@@ -152,3 +152,12 @@ def test_next_and_previous_go_through_a_folder(user):
     for key, title in zip("NNPPP", "ccbaa", strict=True):
         user.press(key)
         assert user.experiment.title == title
+
+
+def test_next_steps_over_an_experiment_that_fails(user):
+    for name, kind in zip("abc", ["valley", "unheard of", "valley"], strict=True):
+        user.write(f"{name}.toml", f'format = 1\ntitle = "{name}"\n[problem]\nkind = "{kind}"')
+    user.drop(user.folder / "a.toml")
+    for key, title, fails in zip("NNPP", "acca", [True, False] * 2, strict=True):
+        user.press(key)
+        assert (user.experiment.title, "b.toml" in user.message) == (title, fails)

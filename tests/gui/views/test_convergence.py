@@ -119,3 +119,12 @@ def test_the_plots_share_the_height_again_after_one_was_enlarged(user):
     before = [plot.height() for plot in user.plots.values()]
     user.press("4", "Esc", "F5", "F5")
     user.until(lambda: [plot.height() for plot in user.plots.values()] == before)
+
+
+def test_the_cursor_stays_off_the_exact_label(user):
+    plot = user.plots["objective"]
+    user.press("End")
+    under = np.s_[round(plot.shown.up(0.6889043)) + 2 :]
+    untouched = user.pixels(plot)[under]
+    user.press("Home", *["Right"] * 3)
+    assert np.array_equal(user.pixels(plot)[under], untouched)
