@@ -60,7 +60,8 @@ def _plain(data: bytes, plan: Plan) -> tuple[pl.DataFrame, int]:
     kinds = {place: pl.Int64 if place in plan.whole else pl.Float64 for place in plan.numeric}
     frame, lines = _cells(data, plan, kinds)
     # Polars reads a point as a decimal mark too.
-    _require(plan.mark != "," or b"." not in data or _outside_text(".", data, frame) == 0)
+    if (plan.mark == "," or plan.doubts_points) and b"." in data:
+        _require(_outside_text(".", data, frame) == 0)
     return frame[:, plan.numeric] if frame.width > len(kinds) else frame, lines
 
 
@@ -71,6 +72,8 @@ def _spelt_out(data: bytes, plan: Plan) -> tuple[pl.DataFrame, int]:
     if any(space in data for space in b" \t\r"):
         frame = frame.select(cells.str.strip_chars())
     frame = frame.select(pl.when(~cells.is_in(numerals.MISSING)).then(cells))
+    if plan.doubts_points:
+        _require(not any(frame.select(cells.str.contains(".", literal=True).any()).row(0)))
     if plan.mark:
         are_amounts = cells.str.contains(f"^{numerals.amount(plan.mark)}$").all()
         _require(all(frame.select(are_amounts).row(0)))

@@ -25,6 +25,8 @@ class Plan(NamedTuple):
     width: int
     mark: str
     """The decimal mark. Where it is empty, no number may have a comma."""
+    doubts_points: bool
+    """Whether no number may have a point either."""
     numeric: list[int]
     """The places of the columns of numbers."""
     whole: set[int]
@@ -88,12 +90,14 @@ class ColumnReader:
         return [place for place, column in enumerate(self.columns) if column.kind == kind]
 
     def plan(self) -> Plan:
-        # With no mark to go by, any cell may be the one that shows it.
-        numeric = [] if self.mark.is_unclear and not self.mark.taken else self.places_of("double")
+        # Any cell may be the one that shows the mark, or the first to tell the user of.
+        has_a_guess = self.mark.taken and any(column.unclear for column in self.columns)
+        numeric = [] if self.mark.is_unclear and not has_a_guess else self.places_of("double")
         return Plan(
             separator=self.mark.separator,
             width=len(self.columns),
             mark=self.mark.taken,
+            doubts_points=self.mark.doubts_points,
             numeric=numeric,
             whole={place for place in numeric if self.columns[place].is_whole},
             empty=self.places_of("empty"),
@@ -119,7 +123,9 @@ class ColumnReader:
     def _numbers(self, column: Column, texts: Sequence[str], lines: Sequence[int]) -> Array | None:
         mark = self.mark.taken or "."
         if self.mark.is_unclear and not column.unclear:
-            column.unclear = first_with(",", texts) or first_with(".", texts) * (mark == ",")
+            column.unclear = first_with(",", texts) or first_with(".", texts) * (
+                mark == "," or not self.mark.has_commas
+            )
         column.is_whole = column.is_whole and not "".join(texts).strip("0123456789+- NA?")
         if (values := numerals.parse_plain(texts, mark)) is not None:
             return values

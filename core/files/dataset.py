@@ -151,7 +151,7 @@ def _complete_rows(variables: list[Variable], blocks: list[Any], notices: list[s
     if not kept.any():
         raise InputError(f"Every row has a missing value, in {culprits}. Choose other columns.")
     count = counted(height - int(np.count_nonzero(kept)), "row")
-    notices.append(f"Left out {count} of {height:,} for missing values in {culprits}.")
+    notices.insert(0, f"Left out {count} of {height:,} for missing values in {culprits}.")
     # A mask is several times quicker on one dimension than on two.
     return shared(height, lambda v: v[:, 0][kept][:, None] if v.shape[1] == 1 else v[kept], blocks)
 

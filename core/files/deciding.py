@@ -100,6 +100,8 @@ class _Decider:
             ):
                 is_named = target.label in _TARGET_NAMES or target.table in _TARGET_NAMES
                 is_apart = target.file != inside[0].file or bool(target.table)
+                if target.rows != inside[0].rows and target.file == inside[0].file and not is_named:
+                    continue  # a sheet of settings
                 if is_named or (is_apart and len(inside) > 1):
                     return self._data_columns(table, besides=target), target.name
         return self._without_a_pair()
@@ -153,6 +155,11 @@ class _Decider:
         if not columns:
             return self._without_a_pair()
         *others, last = columns
+        if len(columns) > last.rows + 1 and _is_unnamed(last):
+            self.notices.append(
+                f"{table} has more columns than rows. If each row is a variable, "
+                "paste it transposed into a spreadsheet, and open that."
+            )
         if not others or (table == "A" and last.label not in _TARGET_NAMES):
             raise self._no_target([whole] if whole else columns)
         named = [v for v in others if v.label in ("y", "Y") and last.label not in _TARGET_NAMES]
@@ -222,9 +229,12 @@ class _Decider:
         whole = self.workspace.variables.get(table)
         if whole and len(whole.columns) > MOST_TABLE_COLUMNS:
             raise self._no_target([whole])
-        members = [v for v in self.workspace.members(table) if v.name != (besides and besides.name)]
-        columns = [v for v in members if v.usable]
+        members, taken = self.workspace.members(table), {besides and besides.name}
         notices = []
+        if notes := [v.name for v in _side_notes(members) if v.name not in taken]:
+            notices.append(f"Left out, as notes beside the table: {_some(notes, 'and')}.")
+        members = [v for v in members if v.name not in taken and v.name not in notes]
+        columns = [v for v in members if v.usable]
         while len(columns) > (1 if besides else 2) and _is_index(first := columns[0]):
             if first.name.endswith(":1") and all(":" in v.name for v in columns):
                 if (first.values[:, 0] == np.arange(1, first.rows + 1)).all():
@@ -236,8 +246,9 @@ class _Decider:
         if explain:
             if fault := next((v.fault for v in members if v.fault), ""):
                 reason, _, advice = fault.rpartition(". ")
-                rest = [*columns, besides] if besides else columns
-                raise self._ask(f"{reason}.", rest[:-1], rest[-1].name if rest else "", advice)
+                if not (rest := [*columns, besides] if besides else columns):
+                    raise InputError(fault)
+                raise self._ask(f"{reason}.", rest[:-1], rest[-1].name, advice)
             self.notices += notices
         return columns
 
@@ -268,6 +279,28 @@ def _are_partners(a: Variable, b: Variable) -> bool:
         and b.name == a.name.removesuffix(a.label) + second + a.label.removeprefix(first)
         for first, second in _USUAL_NAMES
     )
+
+
+def _side_notes(members: list[Variable]) -> list[Variable]:
+    """Last columns with a few cells, as where a slope is worked out beside the data."""
+    is_headed = sum(not _is_unnamed(v) for v in members) > 1
+    found: list[Variable] = []
+    for column in reversed(members[2:] if is_headed else []):
+        if column.usable:
+            values = column.values
+            if not (isinstance(values, np.ndarray) and np.isnan(values[-1]).all()):
+                break
+            filled = np.count_nonzero(~np.isnan(values))
+            if not (_is_unnamed(column) or filled <= min(2, column.rows // 2)):
+                break
+        elif not _is_unnamed(column):
+            continue
+        found.insert(0, column)
+    return found if any(v.usable or v.fault for v in found) else []
+
+
+def _is_unnamed(column: Variable) -> bool:
+    return column.name.startswith(f"{column.table}:")
 
 
 def _is_index(column: Variable) -> bool:

@@ -1,9 +1,13 @@
 """Where a table's data ends, and the notes and statistics under it begin."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
+import numpy as np
+
+from descent_lab.core.arrays import Array
 from descent_lab.core.files.layout import Layout, holds_a_number, split
 from descent_lab.core.files.lines import Lines, may_close_a_cell
 from descent_lab.core.files.numerals import is_number, is_word
@@ -11,21 +15,45 @@ from descent_lab.core.files.numerals import is_number, is_word
 MOST_FOOTER_LINES = 100
 
 _STATISTIC = (
-    r"(grand |sub-? ?)?totals?|sum|mean|average|avg|median|minimum|maximum|variance|count"
-    r"|(standard|std?)\.? ?(dev(iation)?|err(or)?)(\.[sp])?"
+    r"(?:totals?|sum|mean|average|avg|median|minimum|maximum|variance|count|overall|σ|x̄|sem"
+    r"|(standard|std?)\.? ?(dev(iation)?|err(or)?)(\.[sp])?|uncertainty|skewness|kurtosis"
     r"|summe|gesamt|mittelwert|standardabweichung|somme|moyenne|[ée]cart.type|promedio|totale"
-    r"|合[计計]|总计|平均[值値]?"
+    r"|totaal|gemiddelde|итого|всего|среднее|合[计計]|总计|平均[值値]?)"
 )
-_SURE = re.compile(rf"({_STATISTIC})\.?( ?\(.*\))?:?")
+_UNIT = r"\.?( ?\(.*\))?:?"
+_SURE = re.compile(rf"((grand|column|sample|overall) |sub-? ?)?{_STATISTIC}( values?)?{_UNIT}")
+_OF_A_GROUP = re.compile(rf".* {_STATISTIC}{_UNIT}")
 _POSSIBLE = re.compile(
-    rf"(min|max|range|mode|n|s\.?d|std|s\.?e|sem|var|cv|media|suma)\.?:?"
-    rf"|(\w+ )?({_STATISTIC})(\W.*)?"
+    r"(min|max|range|mode|n|all|s\.?d|std|s\.?e|var|cv|%? ?rsd|q[1-3]|iqr|media|suma"
+    rf"|(\d+ ?% )?ci|.*(quartile|percentile)){_UNIT}|{_STATISTIC}\W.*|{_OF_A_GROUP.pattern}"
 )
 """Max may be a person, SD a state and Total Recall a film."""
+_MOST_RESULT_LINES = 3
+_FEWEST_TERMS, _ROUNDING = 4, 1e-3
 
 
 def is_summary(row: list[str]) -> bool:
     return bool(_SURE.fullmatch(_label(row)))
+
+
+def may_sum_up(row: list[str]) -> bool:
+    return is_summary(row) or bool(_OF_A_GROUP.fullmatch(_label(row)))
+
+
+@np.errstate(all="ignore")
+def ends_in_sums(values: Array) -> bool:
+    """A few rows may do so by chance, as 0, 1, 2, 3 does, and so do rows that double."""
+    if len(values) <= _FEWEST_TERMS:
+        return False
+    filled = np.flatnonzero(np.nan_to_num(last := values[-1]))
+    if len(filled) < 2 or np.allclose(last[filled], 2 * values[-2, filled], _ROUNDING, 0):
+        return False
+    return all(math.isclose(_sum(values[:-1, j]), last[j], rel_tol=_ROUNDING) for j in filled)
+
+
+def _sum(column: Array) -> float:
+    total = column.sum()
+    return float(np.nansum(column) if np.isnan(total) else total)  # `nansum` makes a copy
 
 
 def is_note(row: list[str]) -> bool:
@@ -56,12 +84,12 @@ class _Ending:
         self.after_gaps = [at for at, step in enumerate(steps, 1) if step > usual]
 
     def paragraphs_start(self) -> int:
-        """Of those that gaps set off, and that hold statistics, or words and no data."""
+        """Of those that gaps set off, and that hold statistics, results, or words and no data."""
         end = len(self.texts)
         for start in reversed([at for at in self.after_gaps if at >= self.highest]):
-            holds_data = any(self._is_data(self._row(at)) for at in range(start, end))
+            holds_data = any(self.layout.is_data(self._row(at)) for at in range(start, end))
             is_remark = _is_wordy(self._row(start)) and not holds_data
-            if not (is_remark or self._is_statistic(start, _SURE)):
+            if not (is_remark or self._are_results(start, end) or self._is_statistic(start, _SURE)):
                 break
             end = start
         return end
@@ -81,11 +109,13 @@ class _Ending:
     def _row(self, at: int) -> list[str]:
         return split(self.texts[at], self.layout.separator)
 
-    def _is_data(self, row: list[str]) -> bool:
-        if len(row) != self.layout.width:
-            return False
-        cells = [row[place] for place in self.layout.numeric]
-        return any(map(is_number, cells)) and not any(map(is_word, cells))
+    def _are_results(self, start: int, end: int) -> bool:
+        """A row or two under a header of their own, with more data above them."""
+        names = self._row(start)
+        is_short = end - start <= _MOST_RESULT_LINES < len(self.earlier) + start
+        return (
+            is_short and len(names) > 1 and all(map(is_word, names)) and names != self.layout.names
+        )
 
     def _is_statistic(self, at: int, labels: re.Pattern[str]) -> bool:
         """A label that recurs among the data is a category, like the rating "average"."""
@@ -94,8 +124,8 @@ class _Ending:
             return False
         others = (text for text in [*self.earlier, *self.texts[:at]] if label in text.lower())
         rows = (split(text, self.layout.separator) for text in others)
-        recurs = any(self._is_data(other) and _label(other) == label for other in rows)
-        return not (recurs and self._is_data(row))
+        recurs = any(self.layout.is_data(other) and _label(other) == label for other in rows)
+        return not (recurs and self.layout.is_data(row))
 
 
 def _is_wordy(row: list[str]) -> bool:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
 from operator import gt
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,8 @@ csv.field_size_limit(LONGEST_LINE)
 
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_MOST_SUMMARY_ROWS = 10
+_DATED = re.compile(r"\d+[-/.:]\d+[-/.:]\d|\d+:\d\d")
 
 
 class NoTable(InputError):
@@ -30,6 +33,8 @@ class Layout(NamedTuple):
     width: int
     numeric: list[int]
     """The places of the columns that start out with numbers."""
+    dated: list[int]
+    """Those of dates and times."""
     start: int
     """The first line of data, among those given."""
     header: int | None
@@ -38,6 +43,18 @@ class Layout(NamedTuple):
     reading: str = ""
     doubt: str = ""
     """Where the text has rival layouts: which this is, and a clause on what is unclear."""
+
+    def is_data(self, row: list[str]) -> bool:
+        """Whether each cell is of its column's kind."""
+        if len(row) != self.width or self.is_undated(row):
+            return False
+        numbers, words = _tally([row[j] for j in self.numeric])
+        return numbers > 0 and not words
+
+    def is_undated(self, row: list[str]) -> bool:
+        """Whether it has a word where the others have a date."""
+        cells = (row[j] for j in self.dated if len(row) == self.width)
+        return any(is_word(cell) and not any(map(str.isdigit, cell)) for cell in cells)
 
 
 def reader(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":
@@ -57,8 +74,8 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     """From a text's first lines, comments and blanks aside, and their places in the text."""
     separator = separator or _separator_of(lines)
     rows = [split(line, separator) for line in lines]
-    settings = _settings_end(rows)
-    with_numbers = [row for row in rows[settings:] if any(map(is_number, row))]
+    body = _body(rows, places)
+    with_numbers = [row for row in rows[body] if any(map(is_number, row))]
     widths = Counter(map(len, with_numbers))
     if not widths:
         raise NoTable
@@ -66,6 +83,7 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     full = [row for row in with_numbers if len(row) == width]
     late = list(zip(*full[len(full) // 2 :], strict=True))
     numeric = [j for j in range(width) if gt(*_tally(late[j]))]
+    dated = [j for j in range(width) if j not in numeric and all(map(_DATED.match, late[j]))]
 
     def tally(row: list[str]) -> tuple[int, int]:
         """The numbers and the words that stand where numbers are expected."""
@@ -77,7 +95,9 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
         return adjacent and len(rows[line - 1]) == len(rows[line]) == width
 
     clean = (
-        i for i, row in enumerate(rows) if i >= settings and len(row) == width and tally(row)[0] > 0
+        i
+        for i, row in enumerate(rows)
+        if i >= body.start and len(row) == width and tally(row)[0] > 0
     )
     start = typical = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
     # pandas and R print each name flush right over its column, and none over the index.
@@ -85,7 +105,9 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     if separator == WHITESPACE and start and len(rows[start - 1]) == width - 1:
         ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in (above, below)]
         if ends[0] == ends[1][1:]:
-            return Layout(separator, width, numeric, start, start - 1, ["", *rows[start - 1]])
+            return Layout(
+                separator, width, numeric, dated, start, start - 1, ["", *rows[start - 1]]
+            )
     # Rows with gaps or a stray word are still data, to be reported and not passed over.
     while start > 0:
         numbers, words = tally(rows[start - 1])
@@ -95,31 +117,46 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
             break
         start -= 1
     if start == 0:
-        return Layout(separator, width, numeric, start, None, [""] * width)
+        return Layout(separator, width, numeric, dated, start, None, [""] * width)
     # Of several header lines, the names are the most varied: groups repeat, and so do units.
     first = start - 1
     while continues(first) and not tally(rows[first - 1])[0]:
         first -= 1
     header = max(range(first, start), key=lambda i: len(set(rows[i]) - {""}))
     names = fitted_names(rows[header], rows[typical], lines[typical])
+    if not names and separator == WHITESPACE:  # as in "Time (s)   Peak load"
+        names = fitted_names(re.split(r"\s\s+|\t", lines[header].strip()), rows[typical])
     if not names and separator != WHITESPACE and len(rows[header]) > 1 and all(rows[header]):
         raise InputError(
             f"Line {places[header]:,} has {len(rows[header]):,} names and the rows have {width:,} "
             "values. Check for commas inside numbers, or start the line with # if it is a title."
         )
     named = (header, names) if names else (None, [""] * width)
-    return Layout(separator, width, numeric, start, *named)
+    return Layout(separator, width, numeric, dated, start, *named)
 
 
-def _settings_end(rows: list[list[str]]) -> int:
-    """An instrument's settings, a name and a value each, can outnumber the rows under them."""
-    for at, row in enumerate(rows):
-        numbers, words = _tally(row)
-        if numbers > 1:
-            return at if at and not words and not _tally(rows[at - 1])[0] else 0
-        if numbers and not is_word(row[0]):
-            break
-    return 0
+def _body(rows: list[list[str]], places: Sequence[int]) -> slice:
+    """The rows to judge a table by. An instrument's settings and results can outnumber its data."""
+    counts = [sum(islice(filter(None, map(is_number, row)), 2)) for row in rows]
+    several = [at for at, count in enumerate(counts) if count > 1]
+    if not several:
+        return slice(0, None)
+
+    def are_settings(around: range, beside: int) -> bool:
+        """A name and a value each, beside a row of nothing but numbers."""
+        named = all(is_word(rows[at][0]) for at in around if counts[at])
+        return named and not _tally(rows[beside])[1]
+
+    first, last = several[0], several[-1]
+    start = first if first and not counts[first - 1] and are_settings(range(first), first) else 0
+    end = last + 1 if are_settings(range(last + 1, len(rows)), last) else None
+    for above, (previous, at) in enumerate(pairwise(several[: _MOST_SUMMARY_ROWS + 1]), 1):
+        header = rows[at - 1]
+        is_headed = len(header) == len(rows[at]) and all(map(is_word, header))
+        is_apart = places[at] - places[previous] > at - previous
+        if is_headed and is_apart and header not in rows[:previous] and len(several) > 4 * above:
+            start = at
+    return slice(start, end)
 
 
 def _tally(cells: Sequence[str]) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from descent_lab.core.files.doubts import JOINED
-from descent_lab.core.files.footer import is_summary
+from descent_lab.core.files.footer import may_sum_up
 from descent_lab.core.files.layout import split
 from descent_lab.core.files.numerals import is_number
 from descent_lab.core.files.rows import Rows
@@ -25,17 +25,18 @@ def notices_of(rows: Rows, name: str) -> Iterator[str]:
         more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
         yield f"Left out of {name}, as neither header nor data: {', '.join(shown)}{more}."
     if rows.reader.places_of("text")[:1] == [0]:
-        yield from _rows_like_summaries(rows, name)
+        yield from _rows_unlike_data(rows, name)
         yield from _rows_like_comments(rows, name)
 
 
-def _rows_like_summaries(rows: Rows, name: str) -> Iterator[str]:
+def _rows_unlike_data(rows: Rows, name: str) -> Iterator[str]:
     """Subtotals recur, so the two ends of a table show them."""
     for place, line in zip(rows.ends.places, rows.ends.texts, strict=True):
-        if is_summary(split(line, rows.layout.separator)[:1]):
+        row = split(line, rows.layout.separator)
+        if may_sum_up(row[:1]) or rows.layout.is_undated(row):
             yield (
                 f"Line {place:,} of {name} (“{excerpt(line, 30)}”), and any like it, were read as "
-                "data. If they sum up other rows, start them with #."
+                "data. If they are not, start them with #."
             )
             return
 

@@ -10,7 +10,24 @@ from descent_lab.core.arrays import Array
 
 MISSING = frozenset(
     (
-        *("", "?", "-", "--", "–", "—", ".", "NA", "N/A", "na", "n/a", "N.A.", "n.a.", "<NA>"),
+        *(
+            "",
+            "?",
+            "-",
+            "--",
+            "–",
+            "—",
+            ".",
+            "..",
+            ":",
+            "NA",
+            "N/A",
+            "na",
+            "n/a",
+            "N.A.",
+            "n.a.",
+            "<NA>",
+        ),
         *("NaN", "nan", "NAN", "NULL", "null", "None", "none", "missing", "Missing"),
         *("\\N", "nan(ind)", "-nan(ind)"),
         *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
+from html import escape
 from typing import Any
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -58,12 +59,17 @@ class Objective(QWidget):
             draw_lines(painter, self.lines, QRectF(self.rect()), _MATHS_SIZE)
 
 
+def _paragraph(text: str) -> str:
+    return f'<p style="margin: 5px 0">{escape(text)}</p>'
+
+
 class ProblemSection(Section):
     def __init__(self, documents: Documents, width: int) -> None:
         super().__init__(documents.session)
         self.examples = Dropdown("Problem", "Open an example.", self._open_example)
         self.objective = Objective(self.session.stage, width)
         self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
+        self.notices.setTextFormat(Qt.TextFormat.RichText)
         self.chosen = label(role="muted", wrap=True)
         self.change = tool("Change…", "Choose what makes A and b.", documents.pick_again, "link")
         self.choices = {
@@ -100,7 +106,7 @@ class ProblemSection(Section):
         self.examples.offer(titles if name else {name: title} | titles, name)
         self.objective.present(problem.objective_text)
         say(self.facts, "  ·  ".join(problem.facts))
-        say(self.notices, "\n".join(problem.notices))
+        say(self.notices, "".join(map(_paragraph, problem.notices)))
         self._present_form(source)
         self._data.setVisible(isinstance(source, Data))
         self.advice.hide()

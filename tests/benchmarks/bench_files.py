@@ -50,6 +50,7 @@ def tables(random):
     german = {"sep": ";", "decimal": ","}
     yield "six decimals", short.to_csv(index=False), {}, 1
     yield "every digit", full.to_csv(index=False), {}, 1
+    yield "as numpy.savetxt writes it", full.to_csv(index=False, float_format="%.18e"), {}, 1
     yield "whole numbers", whole.to_csv(index=False), {}, 1
     yield "1,000 columns", wide.to_csv(index=False), {}, 1
     yield "text, dates and gaps", mixed.to_csv(index=False), {}, 1

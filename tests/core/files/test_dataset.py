@@ -9,8 +9,10 @@ from descent_lab.core.errors import InputError
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
 from descent_lab.core.files.reading import read_pasted
+from descent_lab.core.files.table import read_table
 from descent_lab.core.files.unpacking import unpack_all
 from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.progress import quietly
 
 M = np.random.default_rng(0).normal(size=(6, 3))
 T, V = np.arange(6.0), np.array([2.0, 3, 5, 7, 11, 13])
@@ -136,3 +138,45 @@ def test_any_columns_of_a_table_make_a(load, write, matrix, intercept):
     path = write("p,q,r,y\n2,7,17,1\n3,11,19,4\n5,13,23,9\n")
     data = load(path, matrix=tuple(matrix), target="y", intercept=intercept)
     assert data.a.T.tolist() == [[1, 1, 1]] * intercept + [columns[name] for name in matrix]
+
+
+@pytest.mark.parametrize(
+    ("header", "beside"),
+    [
+        (",,,", [",,slope,2.01", ",,intercept,0.3", ",,r2,0.99", ",,n,5"]),
+        (",,g,9.81", [",,m,0.25"]),
+        (",,,slope", [",,,2.01"]),
+    ],
+)
+@pytest.mark.parametrize("choice", [{}, {"target": "y"}])
+def test_a_calculation_beside_the_table_is_not_fitted(load, write, header, beside, choice):
+    lines = [
+        f"{x},{x * x}{note}\n" for x, note in zip(range(5), beside + [",,,"] * 4, strict=False)
+    ]
+    data = load(write("".join([f"x,y{header}\n", *lines])), **choice)
+    assert (data.names, list(data.b)) == (("intercept", "x"), [0, 1, 4, 9, 16])
+    assert any("notes beside the table" in notice for notice in data.notices)
+
+
+def test_a_named_column_that_stops_short_is_still_b(load, write):
+    data = load(write("u,v,w\n1,5,2\n2,3,4\n3,8,7\n" + "4,1,\n" * 9))
+    assert list(data.b) == [2, 4, 7]
+
+
+def test_with_no_usable_column_there_is_nothing_to_ask(load, write):
+    with pytest.raises(InputError, match="repeats the header") as refusal:
+        load(write("x,y\n1,2\n3,4\n" * 2))
+    assert not isinstance(refusal.value, Ambiguous)
+
+
+def test_labelled_rows_are_told_of(load, write):
+    data = load(write("Time,0.5,1.0,1.5,2.0,2.5\nVolt,1.1,2.0,3.2,3.9,5.1\n"))
+    assert any("each row is a variable" in notice for notice in data.notices)
+
+
+def test_a_sheet_of_settings_is_not_taken_for_b():
+    sheets = {"Data": "t,v\n1,2\n2,5\n3,7\n", "Set": "name,value\nGain,2\nRate,9\n"}
+    found = (v for name, text in sheets.items() for v in read_table(text, name, quietly))
+    with pytest.raises(Ambiguous) as question:
+        assemble(Workspace.of(found), Choice())
+    assert question.value.suggestion == Choice(("t",), "v")

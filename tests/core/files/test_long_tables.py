@@ -167,6 +167,28 @@ def test_a_late_comma_decides_for_every_column(write):
     assert_array_equal(found.find("y").values[:, 0], [1001] * 300 + [1002])
 
 
+@pytest.mark.parametrize("note", ["", ";1.2.2020"])
+@pytest.mark.parametrize("gap", ["", "5;?{}\n"])
+def test_points_that_part_thousands_among_whole_numbers(load, write, note, gap):
+    counts = np.arange(700, 1100)
+    lines = [f"{n % 7};{n:,}{note}\n".replace(",", ".") for n in counts]
+    lines[300:300] = [gap.format(note)]
+    data = load(write("".join(["x;y", ";day" * bool(note), "\n", *lines, f"1;9{note}\n" * 200])))
+    assert_array_equal(data.b[:400], counts)
+    assert "In y, “1.000” was read as 1000." in data.notices
+
+
+def test_points_between_semicolons_are_told_of(load, write):
+    data = load(write("x;y\n" + "1;2.011\n2;3.017\n" * 150))
+    assert list(data.b[:2]) == [2.011, 3.017]
+    assert data.notices == ("In y, “2.011” was read as 2.011.",)
+
+
+def test_a_late_million_decides_what_earlier_points_meant(write):
+    found = read_files([write("x;y\n" + "1.007;2.011\n" * 300 + "5.007;1.234.567\n")])
+    assert_array_equal(found.find("x").values[:, 0], [1007] * 300 + [5007])
+
+
 def test_an_earlier_point_decides_what_late_commas_mean(write):
     text = "x\ty\n" + "1\t2\n" * 200 + "2.5\t3\n" + "1\t2\n" * 200 + "4\t1,234\n" + "1\t2\n" * 200
     assert read_files([write(text)]).find("y").values[401, 0] == 1234

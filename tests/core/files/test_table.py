@@ -31,6 +31,12 @@ SAVED = {
     "long footer": CLEAN + "See the text\n" * 90,
     "settings above": "Gain,5\nModel,X\n" * 80 + CLEAN,
     "settings below": CLEAN + "\n[Instrument]\nGain,5\nLamp,2 W,on\n\nEnd of file 1\n",
+    "many settings below": CLEAN + "\n" + "Gain,5,\n" * 8,
+    "results below": CLEAN + "5,?,1\n\nslope,intercept,r2\n2,0.3,0.99\n",
+    "results above": "Peak,Modulus,Area\n1,2,3\n\n" + CLEAN + "5,..,1\n6,:,1\n",
+    "dated settings": "day,t,u,v\n"
+    + "".join(f"2024-01-02,{row}\n" for row in BODY.split())
+    + "\nRange,0,10,20\n",
     "row count": CLEAN.replace(",", " ") + "\n[3 rows x 3 columns]\n",
     "all like comments": "colour,t,u,v\n#FF00AA,1.5,-2,1200.5\n#000000,2,0.25,7\n#fff,4,3,9\n",
     "ranks": "rank,t,u,v\n#1,1.5,-2,1200.5\n#2,2,0.25,7\n#3,4,3,9\n",
@@ -148,6 +154,11 @@ def test_numbers_inside_text_do_not_part_columns(load, write, separator, text):
     data = load(write(f"t,u,v,what\n{rows}".replace(",", separator)))
     assert_array_equal(data.a, A)
     assert_array_equal(data.b, B)
+
+
+def test_names_with_spaces_between_wider_gaps():
+    text = "Time (s)    Peak load\n     0.5         12.5\n     1.0         14.0\n"
+    assert list(read_pasted(text).variables) == ["Time (s)", "Peak load"]
 
 
 def test_numbers_that_start_late(load, write):
