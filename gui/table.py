@@ -68,12 +68,14 @@ class TableView(QTableView):
     chosen = Signal(int)
     """The user went to this row."""
 
-    def __init__(self, stage: Stage, name: str, digits: int = 7) -> None:
+    def __init__(self, stage: Stage, name: str, digits: int = 7, fewest: int = 0) -> None:
+        """With `fewest`, numbers are rounded that far to spare a scroll bar."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._stage, self._model = stage, _Model(self)
         self._model.digits = digits
+        self._digits = range(digits, fewest - 1, -1) if fewest else ()
         self._widths: list[int] = []
         self._measured_in = 0.0
         self._pointing = False
@@ -116,7 +118,7 @@ class TableView(QTableView):
         steady = alike and self._measured_in == look.scale
         self._widths = list(map(max, measured, self._widths)) if steady else measured
         self._measured_in = look.scale
-        self._share_width()
+        self._fit()
         self.viewport().update()
 
     def point_at(self, row: int) -> None:
@@ -143,8 +145,19 @@ class TableView(QTableView):
             widths[0] += round(22 * look.scale)
         return widths
 
-    def _share_width(self) -> None:
-        """Where room is short, words give way, the longest first. Numbers never do."""
+    def _fit(self) -> None:
+        for digits in self._digits:
+            self._model.digits = digits
+            self._widths = self._measure()
+            if sum(self._capped_widths()) <= self.viewport().width():
+                break
+        widths = self._capped_widths()
+        spare = max(0, self.viewport().width() - sum(widths))
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width + spare // len(widths))
+
+    def _capped_widths(self) -> list[int]:
+        """Where room is short, words give way, the longest first. No number is cut."""
         widths, room = self._widths, self.viewport().width()
         cap = max(widths, default=0)
         while (
@@ -152,13 +165,11 @@ class TableView(QTableView):
             and sum(min(width, cap) for width in widths) > room
         ):
             cap -= max(4, (cap - room) // 2)
-        widths = [min(width, cap) for width in widths]
-        for column, width in enumerate(widths):
-            self.setColumnWidth(column, width + max(0, room - sum(widths)) // len(widths))
+        return [min(width, cap) for width in widths]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._share_width()
+        self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

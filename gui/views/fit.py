@@ -161,7 +161,7 @@ class FitView(Panel):
         self.plot = FitPlot(session)
         self._study: Study[Regression] = Study(self.stage, self)
         self._study.advanced.connect(self.catch_up)
-        self.numbers = TableView(self.stage, "Regression estimates", digits=6)
+        self.numbers = TableView(self.stage, "Regression estimates", digits=6, fewest=3)
         self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
         self.query = described(QLineEdit(), "Predict at", "Type the predictors' values.")
         self.query.setMaximumWidth(170)

@@ -12,6 +12,7 @@ def amount(value, unit="s"):
         return ""
     if unit != "s":
         return f"{value:,.0f} {unit}"
+    value = float(f"{value:.3g}")  # or 0.9996 s would be 1e+03 ms
     size, name = next(step for step in ((1, "s"), (1e-3, "ms"), (0, "µs")) if value >= step[0])
     return f"{value / (size or 1e-6):.3g} {name}"
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocumentFragment
 
 from descent_lab.core import store
 
@@ -64,3 +65,24 @@ def test_residuals(user):
     points = [mark[:2] for mark in user.drawn(plot).marks[:10]]
     expected = plot.shown.place(X, Y + 23.5493464975 - 2.7991214405 * X)
     assert np.array(points) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_narrow_table_is_rounded_and_not_cut(user):
+    lines = (f"{1e4 * x},{1e3 + y / 7}\n" for x, y in zip(X, Y, strict=True))
+    user.paste("".join(["Temperature of the outer wall,y\n", *lines]))
+    table, shown = user.view.numbers, {}
+    for width in (1280, 1900):
+        user.window.resize(width, 720)
+        user.rest()
+        assert not table.horizontalScrollBar().isVisible()
+        shown[width] = user.rows(table)[1]["Estimate"]
+    slope = np.polyfit(1e4 * X, Y / 7, 1)[0]
+    assert user.number(shown[1900]) == pytest.approx(slope, rel=2e-6)
+    assert user.number(shown[1280]) == pytest.approx(slope, rel=2e-3)
+    assert len(shown[1280]) < len(shown[1900])
+
+
+def test_markup_in_a_notice_stays_text(user):
+    user.paste("<b>who</b> &amp;,x,y\nAnn,1,2\nBo,2,5\nCy,3,7\n")
+    shown = QTextDocumentFragment.fromHtml(user.sidebar.problem.notices.text()).toPlainText()
+    assert shown == "Left out, for not holding numbers: <b>who</b> &amp;."
