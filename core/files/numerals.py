@@ -69,6 +69,8 @@ _EITHER = _compiled(".,")
 _COLUMNS = {mark: re.compile(rf"(?:{amount(mark)}\n)*+") for mark in _GROUPING}
 _PLAIN = {mark: str.maketrans(replacements(mark)) for mark in _GROUPING}
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys(_CURRENCIES))
+_UNSEEN = "\x1a\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
+"""They cling to numbers from joined files, from DOS and from web pages."""
 _NEARLY = re.compile(r"[^\w#]{0,3}\d[\d.,\s]*\D{0,8}")
 _DATE = re.compile(r"\d+\.\d\d?\.\d+")
 
@@ -80,9 +82,9 @@ def parse(cell: str, mark: str) -> float | None:
 
 
 def _tidied(cell: str) -> str:
+    cell = cell.strip().strip(_UNSEEN)
     if cell.isascii():
         return cell.replace("$", "").strip()
-    cell = cell.removeprefix("\ufeff")  # where files were joined
     cell = re.sub(r"[０-９．，＋－\s]", lambda c: unicodedata.normalize("NFKC", c[0]), cell)
     return cell.translate(_TYPOGRAPHY).strip()
 

@@ -51,6 +51,7 @@ SAVED = {
     "boxed": "+---+---+\n|t|u|v|\n+---+---+\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n+---+---+\n",
     "mysql": "+---+\n|t|u|v|\n+---+\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n+---+\n3 rows in set\n",
     "joined files": CLEAN.replace("\n4", "\n\ufeff4"),
+    "unseen marks": CLEAN.replace("-2", "\u200e-2\u200b").strip() + "\x1a",
     "nulls": CLEAN + "\\N,1,2\n5,-nan(ind),6\n",
     "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
 }
