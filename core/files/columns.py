@@ -66,7 +66,7 @@ class ColumnReader:
         self.columns = [Column() for _ in range(layout.width)]
         self.mark = mark or DecimalMark(layout.separator)
         self.is_stale = False
-        """Whether a late comma has put earlier numbers in doubt."""
+        """Whether a late mark has put earlier numbers in doubt."""
         self._has_begun, self._is_plain = False, True
         self._gaps: set[str] = set()
         self._grouping: set[str] = set()
@@ -123,9 +123,8 @@ class ColumnReader:
     def _numbers(self, column: Column, texts: Sequence[str], lines: Sequence[int]) -> Array | None:
         mark = self.mark.taken or "."
         if self.mark.is_unclear and not column.unclear:
-            column.unclear = first_with(",", texts) or first_with(".", texts) * (
-                mark == "," or not self.mark.has_commas
-            )
+            points_matter = mark == "," or not self.mark.has_commas
+            column.unclear = first_with(",", texts) or first_with(".", texts) * points_matter
         column.is_whole = column.is_whole and not "".join(texts).strip("0123456789+- NA?")
         if (values := numerals.parse_plain(texts, mark)) is not None:
             return values

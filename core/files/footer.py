@@ -28,7 +28,7 @@ _POSSIBLE = re.compile(
     rf"|(\d+ ?% )?ci|.*(quartile|percentile)){_UNIT}|{_STATISTIC}\W.*|{_OF_A_GROUP.pattern}"
 )
 """Max may be a person, SD a state and Total Recall a film."""
-_MOST_RESULT_LINES = 3
+_LONGEST_LABEL, _MOST_RESULT_LINES = 60, 3
 _FEWEST_TERMS, _ROUNDING = 4, 1e-3
 
 
@@ -69,7 +69,8 @@ def footer_start(lines: Lines, earlier: Sequence[str], layout: Layout) -> int:
 
 
 def _label(row: list[str]) -> str:
-    return next(filter(is_word, row), "").lower()
+    word = next(filter(is_word, row), "")
+    return word.lower() if len(word) <= _LONGEST_LABEL else ""
 
 
 class _Ending:
@@ -113,9 +114,8 @@ class _Ending:
         """A row or two under a header of their own, with more data above them."""
         names = self._row(start)
         is_short = end - start <= _MOST_RESULT_LINES < len(self.earlier) + start
-        return (
-            is_short and len(names) > 1 and all(map(is_word, names)) and names != self.layout.names
-        )
+        is_header = len(names) > 1 and all(map(is_word, names))
+        return is_short and is_header and names != self.layout.names
 
     def _is_statistic(self, at: int, labels: re.Pattern[str]) -> bool:
         """A label that recurs among the data is a category, like the rating "average"."""

@@ -27,11 +27,13 @@ def ungrouped(data: bytes, grouping: str, separator: str) -> bytes:
         opens = after(one_of(f'"\n{separator}{blank}'), at_edge=True)
     opens |= after(opens & one_of("-"))
     up_to_nine = codes <= ord("9")
-    digit, leading = up_to_nine & (codes >= ord("0")), up_to_nine & (codes >= ord("1")) & opens
-    two_digits = digit & after(digit, -1)
-    leading |= after(leading) & digit | after(leading & after(two_digits, -1), 2)
-    groups = one_of(grouping) & after(two_digits, -1) & after(digit & ~after(digit, -1), -3)
-    gone = latest = groups & after(leading)
+    digit, first = up_to_nine & (codes >= ord("0")), up_to_nine & (codes >= ord("1")) & opens
+    before_digit = after(digit, -1)
+    before_two = after(digit & before_digit, -1)
+    in_first_three = first | after(first & before_digit) | after(first & before_two, 2)
+    # Separators with exactly three digits after them, each of which must continue a number.
+    groups = one_of(grouping) & before_two & after(digit & ~before_digit, -3)
+    gone = latest = groups & after(in_first_three)
     for _ in range(_MOST_GROUPS):
         if not (latest := groups & after(latest, 4)).any():
             break

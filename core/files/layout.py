@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from operator import gt
 from typing import TYPE_CHECKING, NamedTuple
@@ -84,6 +85,7 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     late = list(zip(*full[len(full) // 2 :], strict=True))
     numeric = [j for j in range(width) if gt(*_tally(late[j]))]
     dated = [j for j in range(width) if j not in numeric and all(map(_DATED.match, late[j]))]
+    layout = partial(Layout, separator, width, numeric, dated)
 
     def tally(row: list[str]) -> tuple[int, int]:
         """The numbers and the words that stand where numbers are expected."""
@@ -94,20 +96,14 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
         adjacent = line > 0 and places[line] == places[line - 1] + 1
         return adjacent and len(rows[line - 1]) == len(rows[line]) == width
 
-    clean = (
-        i
-        for i, row in enumerate(rows)
-        if i >= body.start and len(row) == width and tally(row)[0] > 0
-    )
+    clean = (i for i in range(len(rows))[body] if len(rows[i]) == width and tally(rows[i])[0])
     start = typical = next((i for i in clean if not tally(rows[i])[1]), rows.index(full[0]))
     # pandas and R print each name flush right over its column, and none over the index.
     above, below = lines[start - 1].rstrip(), lines[start].rstrip()
     if separator == WHITESPACE and start and len(rows[start - 1]) == width - 1:
         ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in (above, below)]
         if ends[0] == ends[1][1:]:
-            return Layout(
-                separator, width, numeric, dated, start, start - 1, ["", *rows[start - 1]]
-            )
+            return layout(start, start - 1, ["", *rows[start - 1]])
     # Rows with gaps or a stray word are still data, to be reported and not passed over.
     while start > 0:
         numbers, words = tally(rows[start - 1])
@@ -117,7 +113,7 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
             break
         start -= 1
     if start == 0:
-        return Layout(separator, width, numeric, dated, start, None, [""] * width)
+        return layout(start, None, [""] * width)
     # Of several header lines, the names are the most varied: groups repeat, and so do units.
     first = start - 1
     while continues(first) and not tally(rows[first - 1])[0]:
@@ -131,8 +127,7 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
             f"Line {places[header]:,} has {len(rows[header]):,} names and the rows have {width:,} "
             "values. Check for commas inside numbers, or start the line with # if it is a title."
         )
-    named = (header, names) if names else (None, [""] * width)
-    return Layout(separator, width, numeric, dated, start, *named)
+    return layout(start, header if names else None, names or [""] * width)
 
 
 def _body(rows: list[list[str]], places: Sequence[int]) -> slice:
@@ -150,6 +145,7 @@ def _body(rows: list[list[str]], places: Sequence[int]) -> slice:
     first, last = several[0], several[-1]
     start = first if first and not counts[first - 1] and are_settings(range(first), first) else 0
     end = last + 1 if are_settings(range(last + 1, len(rows)), last) else None
+    # A few results may come first, under a header of their own.
     for above, (previous, at) in enumerate(pairwise(several[: _MOST_SUMMARY_ROWS + 1]), 1):
         header = rows[at - 1]
         is_headed = len(header) == len(rows[at]) and all(map(is_word, header))

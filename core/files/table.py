@@ -18,7 +18,7 @@ from descent_lab.core.files.workspace import Variable, name_after, unique
 from descent_lab.core.progress import Progress
 
 _FEWEST_LINES, _SAMPLE_CHARACTERS = 8, 20_000
-_HASHED_LABEL = re.compile(r'(?m)^#\w[^,;\t"\n]*(?=[,;\t])')
+_HASHED_LABEL = re.compile(r'(?<![^\r\n])#\w[^,;\t"\r\n]*(?=[,;\t])')
 
 
 def read_table_file(path: Path, progress: Progress) -> list[Variable]:

@@ -39,7 +39,7 @@ SAVED = {
     + "\nRange,0,10,20\n",
     "row count": CLEAN.replace(",", " ") + "\n[3 rows x 3 columns]\n",
     "all like comments": "colour,t,u,v\n#FF00AA,1.5,-2,1200.5\n#000000,2,0.25,7\n#fff,4,3,9\n",
-    "ranks": "rank,t,u,v\n#1,1.5,-2,1200.5\n#2,2,0.25,7\n#3,4,3,9\n",
+    "ranks": "rank,t,u,v\r#1,1.5,-2,1200.5\r#2,2,0.25,7\n#3,4,3,9\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "index": ",t,u,v\n7,1.5,-2,1200.5\n0,2,0.25,7\n3,4,3,9\n",
     "two indices": ",index,t,u,v\n0,7,1.5,-2,1200.5\n1,0,2,0.25,7\n2,3,4,3,9\n",
