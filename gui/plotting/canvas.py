@@ -11,6 +11,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPixmap, QPolygonF
+from shiboken6 import wrapInstance
 
 from descent_lab.core.arrays import Array
 from descent_lab.gui.look import Look
@@ -132,7 +133,9 @@ class Canvas:
         if self.layers is not None and style == SOLID:
             # Qt is many times quicker at separate segments than at one self-crossing outline.
             self.painter.setPen(pen)
-            self.painter.drawLines([QLineF(*row) for row in ends.reshape(-1, 4).tolist()])
+            lines = np.ascontiguousarray(ends, float)  # laid out as Qt's own are
+            first: Any = wrapInstance(lines.ctypes.data, QLineF)
+            self.painter.drawLines(first, len(lines))
             return
         begins = np.concatenate([[True], (ends[1:, 0] != ends[:-1, 1]).any(axis=1)])
         needed = np.column_stack([begins, np.ones_like(begins)]).ravel()
