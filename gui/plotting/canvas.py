@@ -246,7 +246,10 @@ class Canvas:
         box = QRectF(x - anchor[0] * width, y - anchor[1] * height, width, height)
         self.painter.setFont(font)
         self.painter.setPen(QColor(colour or self.look.ink))
-        self.painter.drawText(QPointF(box.left(), box.top() + metrics.ascent()), words)
+        baseline = box.top() + metrics.ascent()
+        if self.layers is not None:  # half way between pixels, Qt would round it either way
+            baseline = _mid_pixel(baseline + 0.5) - 0.5
+        self.painter.drawText(QPointF(box.left(), baseline), words)
         return box
 
     def width_of(self, words: str, size: float = 12) -> float:

@@ -69,11 +69,16 @@ class User(Eyes):
 
     def come_back(self):
         """Shortcuts work only once the system has made the window active."""
-        top = QApplication.activeModalWidget() or self.window
+
+        def is_active():
+            top = QApplication.activeModalWidget() or self.window  # a picker can come and go
+            if not (is_done := QApplication.focusWindow() is top.windowHandle()):
+                top.activateWindow()
+            return is_done
+
         QApplication.processEvents()
-        if QApplication.focusWindow() is not top.windowHandle():
-            top.activateWindow()
-            self.until(lambda: QApplication.focusWindow() is top.windowHandle())
+        if not is_active():
+            self.until(is_active)
         self._pause()
 
     def open(self, subject, *runs, step=None, **changes):
@@ -209,20 +214,27 @@ class User(Eyes):
     @contextmanager
     def answering(self, *paths):
         """Types the paths into the file dialog that comes up, or with none cancels it."""
-        asked = []
+        asked, accepting = [], []
+
+        def accept():
+            accepting[0].accept()
+            accepting.clear()
 
         def answer():
             dialog = QApplication.activeModalWidget()
             if isinstance(dialog, QMessageBox):
                 dialog.button(QMessageBox.StandardButton.Yes).click()
-            elif isinstance(dialog, QFileDialog):
+            elif dialog and dialog is self.window.documents.picker and not self.is_patient:
+                dialog.reject()  # it came up late, over the file dialog
+            elif isinstance(dialog, QFileDialog) and not accepting:  # a busy machine ticks twice
                 asked.append(dialog)
                 if not paths or len(asked) > 1:
                     dialog.reject()
                     return
                 names = " ".join(f'"{path}"' for path in paths) if paths[1:] else str(paths[0])
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(names)
-                QTimer.singleShot(0, dialog, dialog.accept)
+                accepting.append(dialog)
+                QTimer.singleShot(0, dialog, accept)
 
         timer = QTimer(interval=5)
         timer.timeout.connect(answer)
