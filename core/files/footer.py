@@ -10,7 +10,7 @@ import numpy as np
 from descent_lab.core.arrays import Array
 from descent_lab.core.files.layout import Layout, holds_a_number, split
 from descent_lab.core.files.lines import Lines, may_close_a_cell
-from descent_lab.core.files.numerals import is_number, is_word
+from descent_lab.core.files.numerals import is_word, numbers_and_words
 
 MOST_FOOTER_LINES = 100
 
@@ -57,9 +57,8 @@ def _sum(column: Array) -> float:
 
 
 def is_note(row: list[str]) -> bool:
-    words = sum(map(is_word, row))
-    is_prose = words == 1 or 0 < words == sum(map(bool, row))
-    return is_prose and not any(map(is_number, row))
+    numbers, words = numbers_and_words(row)
+    return not numbers and (words == 1 or 0 < words == sum(map(bool, row)))
 
 
 def footer_start(lines: Lines, earlier: Sequence[str], layout: Layout) -> int:
@@ -130,5 +129,5 @@ class _Ending:
 
 def _is_wordy(row: list[str]) -> bool:
     first = next(filter(None, row), "")
-    opens_with_a_word = is_word(first) and not holds_a_number(first)
-    return opens_with_a_word or sum(map(is_word, row)) > sum(map(is_number, row))
+    numbers, words = numbers_and_words(row)
+    return words > numbers or (is_word(first) and not holds_a_number(first))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from descent_lab.core.errors import InputError
 from descent_lab.core.files.limits import LONGEST_LINE
-from descent_lab.core.files.numerals import MISSING, is_number, is_word
+from descent_lab.core.files.numerals import is_number, is_word, numbers_and_words
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -49,7 +49,7 @@ class Layout(NamedTuple):
         """Whether each cell is of its column's kind."""
         if len(row) != self.width or self.is_undated(row):
             return False
-        numbers, words = _tally([row[j] for j in self.numeric])
+        numbers, words = numbers_and_words([row[j] for j in self.numeric])
         return numbers > 0 and not words
 
     def is_undated(self, row: list[str]) -> bool:
@@ -83,13 +83,13 @@ def find_layout(lines: Sequence[str], places: Sequence[int], separator: str = ""
     width = max(widths, key=lambda candidate: (widths[candidate], candidate))
     full = [row for row in with_numbers if len(row) == width]
     late = list(zip(*full[len(full) // 2 :], strict=True))
-    numeric = [j for j in range(width) if gt(*_tally(late[j]))]
+    numeric = [j for j in range(width) if gt(*numbers_and_words(late[j]))]
     dated = [j for j in range(width) if j not in numeric and all(map(_DATED.match, late[j]))]
     layout = partial(Layout, separator, width, numeric, dated)
 
     def tally(row: list[str]) -> tuple[int, int]:
         """The numbers and the words that stand where numbers are expected."""
-        return _tally([row[j] for j in numeric] if len(row) == width else row)
+        return numbers_and_words([row[j] for j in numeric] if len(row) == width else row)
 
     def continues(line: int) -> bool:
         """Whether a line has the table's width and directly follows another that does."""
@@ -140,7 +140,7 @@ def _body(rows: list[list[str]], places: Sequence[int]) -> slice:
     def are_settings(around: range, beside: int) -> bool:
         """A name and a value each, beside a row of nothing but numbers."""
         named = all(is_word(rows[at][0]) for at in around if counts[at])
-        return named and not _tally(rows[beside])[1]
+        return named and not numbers_and_words(rows[beside])[1]
 
     first, last = several[0], several[-1]
     start = first if first and not counts[first - 1] and are_settings(range(first), first) else 0
@@ -153,12 +153,6 @@ def _body(rows: list[list[str]], places: Sequence[int]) -> slice:
         if is_headed and is_apart and header not in rows[:previous] and len(several) > 4 * above:
             start = at
     return slice(start, end)
-
-
-def _tally(cells: Sequence[str]) -> tuple[int, int]:
-    """Of numbers and of words."""
-    numbers = sum(map(is_number, cells))
-    return numbers, sum(cell not in MISSING for cell in cells) - numbers
 
 
 def fitted_names(header: list[str], row: list[str], line: str = "") -> list[str]:

@@ -21,8 +21,9 @@ def may_close_a_cell(line: str) -> bool:
 def comments_in(text: str, first: int) -> Iterator[tuple[int, str]]:
     """Each with the number of its line."""
     if any(mark in text for mark in _COMMENT_MARKS):
+        is_comment = re.compile(COMMENT).match
         for place, line in enumerate(Lines.of(text).texts, first):
-            if line.lstrip().startswith(_COMMENT_MARKS) and not re.match(SPREADSHEET_ERROR, line):
+            if is_comment(line) and not re.match(SPREADSHEET_ERROR, line):
                 yield place, line
 
 

@@ -34,10 +34,8 @@ def _rows_unlike_data(rows: Rows, name: str) -> Iterator[str]:
     for place, line in zip(rows.ends.places, rows.ends.texts, strict=True):
         row = split(line, rows.layout.separator)
         if may_sum_up(row[:1]) or rows.layout.is_undated(row):
-            yield (
-                f"Line {place:,} of {name} (“{excerpt(line, 30)}”), and any like it, were read as "
-                "data. If they are not, start them with #."
-            )
+            fate = "read as data. If they are not, start them with #"
+            yield _of_such_lines(place, line, name, fate)
             return
 
 
@@ -49,8 +47,10 @@ def _rows_like_comments(rows: Rows, name: str) -> Iterator[str]:
         is_a_row = len(row) == rows.layout.width and any(map(is_number, row))
         ends_a_cell = line.count('"') % 2
         if place >= first - 1 and is_a_row and not ends_a_cell:
-            yield (
-                f"Line {place:,} of {name} (“{excerpt(line, 30)}”), and any like it, were skipped "
-                "as comments. If they are data, put their first cells in quotes."
-            )
+            fate = "skipped as comments. If they are data, put their first cells in quotes"
+            yield _of_such_lines(place, line, name, fate)
             return
+
+
+def _of_such_lines(place: int, line: str, name: str, fate: str) -> str:
+    return f"Line {place:,} of {name} (“{excerpt(line, 30)}”), and any like it, were {fate}."

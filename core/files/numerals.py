@@ -10,24 +10,8 @@ from descent_lab.core.arrays import Array
 
 MISSING = frozenset(
     (
-        *(
-            "",
-            "?",
-            "-",
-            "--",
-            "–",
-            "—",
-            ".",
-            "..",
-            ":",
-            "NA",
-            "N/A",
-            "na",
-            "n/a",
-            "N.A.",
-            "n.a.",
-            "<NA>",
-        ),
+        *("", "?", "-", "--", "–", "—", ".", "..", ":"),
+        *("NA", "N/A", "na", "n/a", "N.A.", "n.a.", "<NA>"),
         *("NaN", "nan", "NAN", "NULL", "null", "None", "none", "missing", "Missing"),
         *("\\N", "nan(ind)", "-nan(ind)"),
         *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
@@ -127,6 +111,12 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
+
+
+def numbers_and_words(cells: Sequence[str]) -> tuple[int, int]:
+    """How many of each there are."""
+    numbers = sum(map(is_number, cells))
+    return numbers, sum(cell not in MISSING for cell in cells) - numbers
 
 
 def looks_numeric(cell: str) -> bool:

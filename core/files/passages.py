@@ -126,7 +126,9 @@ class Passages:
 
     def utf8(self, span: Span) -> bytes:
         data = self._bytes(span)
-        return data if self.encoding == "utf-8" or data.isascii() else self.text(span).encode()
+        if self.encoding == "utf-8" or data.isascii():
+            return data
+        return data.decode(self.encoding, errors="replace").encode()
 
     def _bytes(self, span: Span) -> bytes:
         with self.opened() as file:

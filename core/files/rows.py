@@ -7,9 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 
+from descent_lab.core.arrays import Array
 from descent_lab.core.files.cells import cells_of
 from descent_lab.core.files.columns import ColumnReader, Plan
-from descent_lab.core.files.footer import footer_start
+from descent_lab.core.files.footer import ends_in_sums, footer_start
 from descent_lab.core.files.grid import Block, Grid
 from descent_lab.core.files.layout import Layout
 from descent_lab.core.files.limits import check_shape
@@ -47,6 +48,13 @@ class Rows:
         self.ends = first + self._unread
         """The first and last lines of data."""
         self._read(text.size)
+
+    def finish(self, places: list[int]) -> Array:
+        """These columns' numbers. A last row that only now shows as sums joins the footer."""
+        values = self.grid.finished(places)
+        if any(self.layout.names) and ends_in_sums(values):
+            values, self.footer = values[:-1], self.ends[-1:] + self.footer
+        return values
 
     def comments(self) -> Iterator[tuple[int, str]]:
         """Each with the number of its line."""

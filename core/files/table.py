@@ -7,7 +7,6 @@ from pathlib import Path
 from descent_lab.core.errors import InputError
 from descent_lab.core.files import numerals
 from descent_lab.core.files.doubts import SPLIT, readings
-from descent_lab.core.files.footer import ends_in_sums
 from descent_lab.core.files.layout import Layout, NoTable, find_layout, fitted_names, split
 from descent_lab.core.files.limits import LONGEST_LINE, MOST_TABLE_COLUMNS, check_count
 from descent_lab.core.files.lines import Lines
@@ -65,9 +64,7 @@ def _variables(text: Passages, layout: Layout, name: str, progress: Progress) ->
     while rows.reader.is_stale:
         rows = Rows(text, layout, progress, rows.reader.mark)
     kinds = [column.kind for column in rows.reader.columns]
-    values = rows.grid.finished(numeric := rows.reader.places_of("double"))
-    if any(layout.names) and ends_in_sums(values):
-        values, rows.footer = values[:-1], rows.ends[-1:] + rows.footer
+    values = rows.finish(numeric := rows.reader.places_of("double"))
     numbers = {j: values[:, at : at + 1] for at, j in enumerate(numeric)}
     named: dict[str, Variable] = {}
     for j, header in enumerate(layout.names):

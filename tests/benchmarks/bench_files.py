@@ -39,7 +39,7 @@ def compare(work, path, peer_name, peer, target):
 
 
 def tables(random):
-    """What each is, its text, what pandas has to be told of it, and the target."""
+    """What each is, its text, and what pandas has to be told of it."""
     full = pd.DataFrame(random.normal(size=(20_000, 10))).add_prefix("column")
     short = full.round(6)
     whole = pd.DataFrame(random.integers(1000, size=(20_000, 30))).add_prefix("column")
@@ -48,16 +48,16 @@ def tables(random):
     mixed.insert(0, "name", random.choice(["north", "south east", "west, upper"], 20_000))
     mixed.insert(1, "day", pd.date_range("2000", periods=20_000))
     german = {"sep": ";", "decimal": ","}
-    yield "six decimals", short.to_csv(index=False), {}, 1
-    yield "every digit", full.to_csv(index=False), {}, 1
-    yield "as numpy.savetxt writes it", full.to_csv(index=False, float_format="%.18e"), {}, 1
-    yield "whole numbers", whole.to_csv(index=False), {}, 1
-    yield "1,000 columns", wide.to_csv(index=False), {}, 1
-    yield "text, dates and gaps", mixed.to_csv(index=False), {}, 1
-    yield "decimal commas", short.to_csv(index=False, **german), german, 1
-    yield "aligned by spaces", short.to_string(index=False) + "\n", {"sep": r"\s+"}, 1
+    yield "six decimals", short.to_csv(index=False), {}
+    yield "every digit", full.to_csv(index=False), {}
+    yield "as numpy.savetxt writes it", full.to_csv(index=False, float_format="%.18e"), {}
+    yield "whole numbers", whole.to_csv(index=False), {}
+    yield "1,000 columns", wide.to_csv(index=False), {}
+    yield "text, dates and gaps", mixed.to_csv(index=False), {}
+    yield "decimal commas", short.to_csv(index=False, **german), german
+    yield "aligned by spaces", short.to_string(index=False) + "\n", {"sep": r"\s+"}
     amounts = (full * 1e5).map("{:,.2f}".format)
-    yield "thousands separators", amounts.to_csv(index=False), {"thousands": ","}, 1
+    yield "thousands separators", amounts.to_csv(index=False), {"thousands": ","}
 
 
 def rows():
@@ -68,8 +68,8 @@ def rows():
         yield compare("1,000,000×50 .mat", path, "scipy.io.loadmat", loadmat, 1 / 1.3)
 
         path = Path(folder, "long.csv")
-        for kind, text, options, target in tables(random):
+        for kind, text, options in tables(random):
             header, _, body = text.partition("\n")
             path.write_text(f"{header}\n{body * round(100e6 / len(body))}", newline="")
             peer = partial(pd.read_csv, **options)
-            yield compare(f"100 MB .csv, {kind}", path, "pandas.read_csv", peer, target)
+            yield compare(f"100 MB .csv, {kind}", path, "pandas.read_csv", peer, 1)
