@@ -6,11 +6,11 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from descent_lab.core import examples, store
-from descent_lab.gui.application import start_qt
-from descent_lab.gui.window import Window
+from descent_lab.core.experiment import examples, storage
+from descent_lab.gui.app.application import start_qt
+from descent_lab.gui.app.window import Window
 
-assert store.SHIPPED.is_relative_to(Path(sys.prefix).resolve()), "this is the checkout's copy"
+assert storage.SHIPPED.is_relative_to(Path(sys.prefix).resolve()), "this is the checkout's copy"
 command = Path(sysconfig.get_path("scripts"), "descent-lab")
 with tempfile.TemporaryDirectory() as folder:
     report = Path(folder, "report.pdf")
@@ -21,9 +21,9 @@ with tempfile.TemporaryDirectory() as folder:
     window.show()
     for name, title in examples.titles().items():
         window.documents.open_example(name)
-        window.stage.jobs.wait()
-        assert window.stage.result.experiment.title == title
-        assert window.stage.steps > 0
+        window.view_state.jobs.wait()
+        assert window.view_state.result.experiment.title == title
+        assert window.view_state.steps > 0
         assert not window.grab().isNull()
     assert not window.windowIcon().isNull()
     window.close()

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from descent_lab.gui.application import NO_LIBRARIES
+from descent_lab.gui.app.application import NO_LIBRARIES
 
 # The same windows, sizes and focus with or without a display. Set it yourself to watch.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Matrix, norms
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.arrays import Array, Matrix, norms
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.deficient import solve_deficient
 from descent_lab.core.exact.dominant import dominant
 from descent_lab.core.exact.factorise import factorise, orthonormal_rows
@@ -15,7 +16,6 @@ from descent_lab.core.exact.rank import independent_columns, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import MODEST, Scaled, dense, spread
-from descent_lab.core.progress import Progress, quietly
 
 
 def solve(a: Matrix, b: Array, progress: Progress = quietly) -> Exact:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Matrix, norm
+from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.direct import METHODS, Breakdown, Method
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import dense
-from descent_lab.core.progress import Progress, quietly
 
 AUTO_TITLE = "Automatic"
 TITLES = {"auto": AUTO_TITLE} | {name: method.title for name, method in METHODS.items()}

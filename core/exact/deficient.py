@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON, Array, Indices, norm, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, norms
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.dominant import dominant
-from descent_lab.core.exact.factorise import Factor, factorise, invert_triangle, orthonormal_rows
+from descent_lab.core.exact.factorise import (
+    TriangularFactor,
+    factorise,
+    invert_triangle,
+    orthonormal_rows,
+)
 from descent_lab.core.exact.rank import column_lengths, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares, polish
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import MODEST, Scaled, spread
-from descent_lab.core.progress import Progress
 
 _REFINED_ENTRIES = 10**7
 """How much may be spent on refining the dependencies between columns."""
@@ -26,7 +31,7 @@ def solve_deficient(
         itself, none, any_direction = Reduced(matrix.a, b, 0.0), np.empty((0, n)), np.eye(1, n)[0]
         return Exact(np.zeros(n), norm(b), itself, 0.0, any_direction, 0, None, none, factor=none)
     q, triangle = np.linalg.qr(r[:, basis])
-    columns = Factor(matrix.columns(basis), triangle, invert_triangle(triangle, progress))
+    columns = TriangularFactor(matrix.columns(basis), triangle, invert_triangle(triangle, progress))
     if not columns.condition_bound < _WORST_BASIS:
         return _by_truncation(matrix, r, rank, b, progress)
 
@@ -41,7 +46,12 @@ def solve_deficient(
 
 
 def _by_basis(
-    matrix: Scaled, columns: Factor, c: Array, order: Indices, b: Array, progress: Progress
+    matrix: Scaled,
+    columns: TriangularFactor,
+    c: Array,
+    order: Indices,
+    b: Array,
+    progress: Progress,
 ) -> Exact:
     """A = BC for a basis B among its `columns`, so x* = C⁺B⁺b. `order` puts C's identity first."""
     rows, back = factorise(c.T[order], progress), np.argsort(order)
@@ -67,7 +77,9 @@ def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Prog
     lengths = column_lengths(r)
     _, values, directions = np.linalg.svd(r / lengths, full_matrices=False)
     kept, directions = values[:rank, None], directions[:rank]
-    truncated = Factor(matrix, kept * directions * lengths, (directions / kept / lengths).T)
+    truncated = TriangularFactor(
+        matrix, kept * directions * lengths, (directions / kept / lengths).T
+    )
     x, _ = least_squares(truncated, b, progress)
 
     factor, _ = truncated.unscaled()

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Matrix, norm
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.notation import counted
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact import textbook
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import dense
 from descent_lab.core.exact.textbook import Answer
-from descent_lab.core.notation import counted
-from descent_lab.core.progress import Progress, quietly
 
 ALL_DIGITS = 16.0
-_MOST_DENSE_ENTRIES = 2 * 10**7
+_MAX_DENSE_ENTRIES = 2 * 10**7
 _SINGULAR_GRAM = "AᵀA is singular after rounding"
 _SINGULAR_TRIANGLE = "R is so nearly singular that rounding swamps the answer"
 
@@ -60,7 +60,7 @@ class Method:
 
     def _obstacle(self, a: Matrix, exact: Exact) -> str | None:
         m, n = a.shape
-        if not isinstance(a, np.ndarray) and m * n > _MOST_DENSE_ENTRIES:
+        if not isinstance(a, np.ndarray) and m * n > _MAX_DENSE_ENTRIES:
             return "A is too large to make dense"
         if self.needs_full_rank and m < n:
             return "A has fewer rows than columns"

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Matrix, norm
+from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import exponent_above
-from descent_lab.core.progress import Progress
 
 _SMALL_SIDE = 200
-_MOST_STEPS = 300
+_MAX_STEPS = 300
 _BASIS_ENTRIES = 2 * 10**7
 
 
@@ -33,7 +33,7 @@ def dominant(matrix: Array, progress: Progress) -> tuple[float, Array]:
 def lanczos(a: Matrix, scale: float, progress: Progress) -> tuple[Array, bool]:
     """The best direction found, and whether it converged. `scale` brings A's entries near 1."""
     n = a.shape[1]
-    steps = min(n, _MOST_STEPS, max(20, _BASIS_ENTRIES // n))
+    steps = min(n, _MAX_STEPS, max(20, _BASIS_ENTRIES // n))
     basis, projected = np.empty((steps, n)), np.zeros((steps, steps))
     w = np.random.default_rng(0).standard_normal(int(n))
     length = norm(w)

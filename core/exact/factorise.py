@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON, Array, Matrix, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, squares
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import Scaled, dense, row_blocks
-from descent_lab.core.progress import Progress
 
 FACTORISING = "Factorising A"
 BLOCK_ROWS = 4096
@@ -18,7 +18,7 @@ _SMALL_WORK = 10**7
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class TriangularFactor:
     """R and R⁻¹ for the scaled matrix. R⁻¹ is not finite where R is singular."""
 
     matrix: Scaled
@@ -49,7 +49,7 @@ class Factor:
         return self.r / scales, self.inverse * scales[:, None]
 
 
-def factorise(a: Matrix, progress: Progress) -> Factor:
+def factorise(a: Matrix, progress: Progress) -> TriangularFactor:
     m, n = a.shape
     if m * n * n > _SMALL_WORK and (factor := _by_cholesky(a, progress)):
         return factor
@@ -57,10 +57,10 @@ def factorise(a: Matrix, progress: Progress) -> Factor:
     r = np.empty((0, n))
     for _, block in matrix.blocks(max(BLOCK_ROWS, 8 * n), FACTORISING, progress):
         r = _triangularise(np.vstack([r, block]), progress)
-    return Factor(matrix, r, invert_triangle(r, progress))
+    return TriangularFactor(matrix, r, invert_triangle(r, progress))
 
 
-def orthonormal_rows(factor: Factor, progress: Progress) -> Array:
+def orthonormal_rows(factor: TriangularFactor, progress: Progress) -> Array:
     """Qᵀ, as (AR⁻¹)ᵀ. Where that is not quite orthonormal, doing it again makes it so."""
     q = dense(factor.matrix.a) @ factor.unscaled()[1]
     if factor.inflations.max() > 10:
@@ -85,7 +85,7 @@ def invert_triangle(r: Array, progress: Progress) -> Array:
     return inverse
 
 
-def _by_cholesky(a: Matrix, progress: Progress) -> Factor | None:
+def _by_cholesky(a: Matrix, progress: Progress) -> TriangularFactor | None:
     """Several times faster than QR, but it squares the condition number: None unless it is safe."""
     m, n = a.shape
     gram = np.zeros((n, n))
@@ -101,7 +101,7 @@ def _by_cholesky(a: Matrix, progress: Progress) -> Factor | None:
         r = np.ascontiguousarray(np.linalg.cholesky(gram).T)
     except np.linalg.LinAlgError:
         return None
-    factor = Factor(matrix, r, invert_triangle(r, progress), from_gram=True)
+    factor = TriangularFactor(matrix, r, invert_triangle(r, progress), from_gram=True)
     # For unit columns, rounding moves AᵀA by at most m·n·ε, and the inflations add up to at least
     # ‖(AᵀA)⁻¹‖. A product below 1 proves that the rank is full and that refinement converges.
     # The floor keeps ten digits in the condition number and in standard errors.

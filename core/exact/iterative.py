@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON, Array, Mask, Matrix, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, Matrix, norm
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.dominant import lanczos
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import Scaled, column_peaks, exponent_above
-from descent_lab.core.progress import Progress
 
 _WORK = 5 * 10**9
 """What one run of LSQR may spend, in entries of a sparse matrix visited."""

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON, Array, Indices, norms, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norms, squares
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.factorise import BLOCK_ROWS
-from descent_lab.core.progress import Progress
 
 _FINDING = "Finding the rank"
 

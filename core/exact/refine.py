@@ -10,21 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON, Array, squares
-from descent_lab.core.exact.doubled import Doubled, residuals
-from descent_lab.core.exact.factorise import Factor
+from descent_lab.core.basics.arrays import EPSILON, Array, squares
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.double_double import DoubleDouble, residuals
+from descent_lab.core.exact.factorise import TriangularFactor
 from descent_lab.core.exact.scaling import Scaled, dense, exponent_above
-from descent_lab.core.progress import Progress
 
 _CHEAP_ENTRIES = 10**6
 """Up to this size, doubled precision costs too little to think about."""
 _HARMLESS_GROWTH = 100
 """Past that size, plain doubles do while they magnify rounding by less than this."""
-_MOST_ROUNDS = 60
+_MAX_ROUNDS = 60
 
 
 class _Refined(NamedTuple):
-    x: Doubled
+    x: DoubleDouble
     step: Array
     """The last correction to x."""
     residual: Array
@@ -34,7 +34,7 @@ class _Refined(NamedTuple):
 
 
 def least_squares(
-    factor: Factor, b: Array, progress: Progress, columns: int | None = None
+    factor: TriangularFactor, b: Array, progress: Progress, columns: int | None = None
 ) -> tuple[Array, float]:
     """The x that minimises ‖Ax − b‖, and that minimum. Only the leading `columns` are used."""
     exponent = exponent_above(b)
@@ -49,7 +49,7 @@ def least_squares(
     )
 
 
-def least_norm(factor: Factor, c: Array, progress: Progress) -> Array:
+def least_norm(factor: TriangularFactor, c: Array, progress: Progress) -> Array:
     """The shortest y with Aᵀy = c. It is Ax, where AᵀAx = c."""
     matrix = factor.matrix
     c = c * matrix.scales
@@ -73,17 +73,17 @@ def polish(matrix: Scaled, b: Array, x: Array, inverse: Array, progress: Progres
     size, exponent = exponent_above(a), exponent_above(b)
     a, b, inverse = np.ldexp(a, -size), np.ldexp(b, -exponent), np.ldexp(inverse, size)
     columns, rows = Scaled(a, np.zeros(n, np.intp)), Scaled(a.T, np.zeros(m, np.intp))
-    minus_u = Doubled.of(-a @ (inverse @ (np.ldexp(x, size - exponent) @ inverse)))
+    minus_u = DoubleDouble.of(-a @ (inverse @ (np.ldexp(x, size - exponent) @ inverse)))
     high, _ = residuals(rows, minus_u, np.zeros(n), np.zeros(m), progress)
     low, _ = residuals(rows, minus_u, -high, np.zeros(m), progress)
-    _, imbalance = residuals(columns, Doubled(high, low), b, np.zeros(n), progress)
+    _, imbalance = residuals(columns, DoubleDouble(high, low), b, np.zeros(n), progress)
     x = high + (low + inverse @ (imbalance @ inverse))
     noise = (8 * EPSILON * _length(inverse.ravel()) * _length(a.ravel())) ** 2 * _length(x)
     return np.ldexp(np.where(np.abs(x) <= noise, 0.0, x), exponent - size)
 
 
 def _refine(
-    factor: Factor, b: Array, c: Array, progress: Progress, columns: int | None = None
+    factor: TriangularFactor, b: Array, c: Array, progress: Progress, columns: int | None = None
 ) -> _Refined:
     """Solve AᵀAx = Aᵀb + c for the scaled matrix, where b and c are at most 1."""
     matrix, inverse = factor.matrix, factor.inverse[:, :columns]
@@ -91,11 +91,11 @@ def _refine(
     if _doubles_suffice(factor, b, first):
         residual = b - matrix.times(first)
         step = inverse @ ((matrix.transpose_times(residual) + c) @ inverse)
-        return _Refined(Doubled.of(first + step), step, residual, 0.0)
+        return _Refined(DoubleDouble.of(first + step), step, residual, 0.0)
 
     reach, size = np.sqrt(squares(inverse)), _length(factor.r.ravel())
-    x, previous = Doubled.of(first), math.inf
-    for _ in range(_MOST_ROUNDS):
+    x, previous = DoubleDouble.of(first), math.inf
+    for _ in range(_MAX_ROUNDS):
         residual, imbalance = residuals(matrix, x, b, c, progress)
         misfit = imbalance @ inverse
         error, step = _length(misfit), inverse @ misfit
@@ -112,7 +112,7 @@ def _is_cheap(matrix: Scaled) -> bool:
     return math.prod(matrix.a.shape) <= _CHEAP_ENTRIES
 
 
-def _doubles_suffice(factor: Factor, b: Array, x: Array) -> bool:
+def _doubles_suffice(factor: TriangularFactor, b: Array, x: Array) -> bool:
     """Digits are lost to nearly dependent columns, and to a b that dwarfs the fit."""
     if _is_cheap(factor.matrix):
         return False

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Matrix, norm, norms
+from descent_lab.core.basics.arrays import Array, Matrix, norm, norms
 from descent_lab.core.exact.result import Exact
 
 

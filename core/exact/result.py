@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from descent_lab.core.arrays import Array, Matrix
+from descent_lab.core.basics.arrays import Array, Matrix
 
 
 class Reduced(NamedTuple):

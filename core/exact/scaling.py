@@ -8,8 +8,8 @@ from typing import cast
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Indices, Matrix
-from descent_lab.core.progress import Progress
+from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.progress import Progress
 
 Blocks = Iterator[tuple[slice, Array]]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import column_peaks
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON, Array, norm
-from descent_lab.core.progress import Progress
+from descent_lab.core.basics.arrays import EPSILON, Array, norm
+from descent_lab.core.basics.progress import Progress
 
 
 class Answer(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.notation import counted
 from descent_lab.core.files.layout import Layout, reader
 from descent_lab.core.files.lines import Lines
 from descent_lab.core.files.workspace import excerpt
-from descent_lab.core.notation import counted
 
 _OPEN_QUOTE = "a quote that is not closed"
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.workspace import GENERATED, Workspace
 
 __all__ = ["GENERATED", "Ambiguous", "Choice"]

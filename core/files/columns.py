@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.files import numerals
 from descent_lab.core.files.cells import Cells
 from descent_lab.core.files.grid import Block

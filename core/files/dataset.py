@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Indices, Matrix
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.notation import counted
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.deciding import decide
 from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
 from descent_lab.core.files.threads import shared
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.notation import counted
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NOISE = 0.1

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, as_options
-from descent_lab.core.files.limits import MOST_TABLE_COLUMNS
+from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
 from descent_lab.core.files.workspace import Variable, Workspace
 
 _FIRM_NAMES = (("A", "b"), ("X", "y"))
@@ -227,7 +227,7 @@ class _Decider:
     ) -> list[Variable]:
         """A table's columns of numbers, without its index."""
         whole = self.workspace.variables.get(table)
-        if whole and len(whole.columns) > MOST_TABLE_COLUMNS:
+        if whole and len(whole.columns) > MAX_TABLE_COLUMNS:
             raise self._no_target([whole])
         members, taken = self.workspace.members(table), {besides and besides.name}
         notices = []

@@ -7,12 +7,12 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.files.layout import Layout, holds_a_number, split
 from descent_lab.core.files.lines import Lines, may_close_a_cell
 from descent_lab.core.files.numerals import is_word, numbers_and_words
 
-MOST_FOOTER_LINES = 100
+MAX_FOOTER_LINES = 100
 
 _STATISTIC = (
     r"(?:totals?|sum|mean|average|avg|median|minimum|maximum|variance|count|overall|σ|x̄|sem"
@@ -28,7 +28,7 @@ _POSSIBLE = re.compile(
     rf"|(\d+ ?% )?ci|.*(quartile|percentile)){_UNIT}|{_STATISTIC}\W.*|{_OF_A_GROUP.pattern}"
 )
 """Max may be a person, SD a state and Total Recall a film."""
-_LONGEST_LABEL, _MOST_RESULT_LINES = 60, 3
+_LONGEST_LABEL, _MAX_RESULT_LINES = 60, 3
 _FEWEST_TERMS, _ROUNDING = 4, 1e-3
 
 
@@ -78,7 +78,7 @@ class _Ending:
         quotes = accumulate((text.count('"') for text in self.texts), initial=0)
         above = enumerate(zip(self.texts, quotes, strict=False), 1)
         cell_ends = (end for end, (text, count) in above if count % 2 and may_close_a_cell(text))
-        self.highest = max(1, len(lines) - MOST_FOOTER_LINES, *cell_ends)
+        self.highest = max(1, len(lines) - MAX_FOOTER_LINES, *cell_ends)
         steps = [below - above for above, below in pairwise(lines.places)]
         usual = min(steps, default=1)
         self.after_gaps = [at for at, step in enumerate(steps, 1) if step > usual]
@@ -112,7 +112,7 @@ class _Ending:
     def _are_results(self, start: int, end: int) -> bool:
         """A row or two under a header of their own, with more data above them."""
         names = self._row(start)
-        is_short = end - start <= _MOST_RESULT_LINES < len(self.earlier) + start
+        is_short = end - start <= _MAX_RESULT_LINES < len(self.earlier) + start
         is_header = len(names) > 1 and all(map(is_word, names))
         return is_short and is_header and names != self.layout.names
 

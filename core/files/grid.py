@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
-from descent_lab.core.files.limits import MOST_NUMBERS
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.files.limits import MAX_NUMBERS
 
 _ROOM = 1.06
 """For later rows that are shorter than those so far."""
@@ -58,6 +58,6 @@ class Grid:
     def _make_room(self, needed: int, forecast: int) -> None:
         filled = np.s_[1 : 1 + len(self._slots), : self.height]
         width = len(self._store)
-        larger = np.empty((width, max(needed, min(forecast, MOST_NUMBERS // (width - 1)))))
+        larger = np.empty((width, max(needed, min(forecast, MAX_NUMBERS // (width - 1)))))
         larger[filled] = self._store[filled]
         self._store = larger

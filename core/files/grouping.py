@@ -5,7 +5,7 @@ import polars as pl
 
 from descent_lab.core.files.layout import WHITESPACE
 
-_MOST_GROUPS = 6
+_MAX_GROUPS = 6
 
 
 def ungrouped(data: bytes, grouping: str, separator: str) -> bytes:
@@ -34,7 +34,7 @@ def ungrouped(data: bytes, grouping: str, separator: str) -> bytes:
     # Separators with exactly three digits after them, each of which must continue a number.
     groups = one_of(grouping) & before_two & after(digit & ~before_digit, -3)
     gone = latest = groups & after(in_first_three)
-    for _ in range(_MOST_GROUPS):
+    for _ in range(_MAX_GROUPS):
         if not (latest := groups & after(latest, 4)).any():
             break
         gone |= latest

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from operator import gt
 from typing import TYPE_CHECKING, NamedTuple
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.limits import LONGEST_LINE
 from descent_lab.core.files.numerals import is_number, is_word, numbers_and_words
 
@@ -20,7 +20,7 @@ csv.field_size_limit(LONGEST_LINE)
 
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
-_MOST_SUMMARY_ROWS = 10
+_MAX_SUMMARY_ROWS = 10
 _DATED = re.compile(r"\d+[-/.:]\d+[-/.:]\d|\d+:\d\d")
 
 
@@ -146,7 +146,7 @@ def _body(rows: list[list[str]], places: Sequence[int]) -> slice:
     start = first if first and not counts[first - 1] and are_settings(range(first), first) else 0
     end = last + 1 if are_settings(range(last + 1, len(rows)), last) else None
     # A few results may come first, under a header of their own.
-    for above, (previous, at) in enumerate(pairwise(several[: _MOST_SUMMARY_ROWS + 1]), 1):
+    for above, (previous, at) in enumerate(pairwise(several[: _MAX_SUMMARY_ROWS + 1]), 1):
         header = rows[at - 1]
         is_headed = len(header) == len(rows[at]) and all(map(is_word, header))
         is_apart = places[at] - places[previous] > at - previous

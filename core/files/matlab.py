@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from descent_lab.core.errors import InputError
-from descent_lab.core.files.limits import MOST_ELEMENTS, MOST_NUMBERS, check_count, check_shape
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.limits import MAX_ELEMENTS, MAX_NUMBERS, check_count, check_shape
 from descent_lab.core.files.matlab_survey import mended, plain_arrays, survey
 from descent_lab.core.files.unpacking import unpack_all
 from descent_lab.core.files.workspace import Variable
-from descent_lab.core.progress import Progress
 
 
 def read_mat4(path: Path, progress: Progress) -> Iterator[Variable]:
@@ -50,7 +50,7 @@ def read_mat73(path: Path, progress: Progress) -> Iterator[Variable]:
         shape = shape or item.shape
         check_shape(name, shape)
         if item.dtype == object:
-            check_count(name, item.size, "elements", MOST_ELEMENTS)
+            check_count(name, item.size, "elements", MAX_ELEMENTS)
         sizes.append(math.prod(shape))
 
     with h5py.File(path) as file:
@@ -58,7 +58,7 @@ def read_mat73(path: Path, progress: Progress) -> Iterator[Variable]:
         file.visititems_links(links.__setitem__)
         for name, link in links.items():
             check(name, link)
-    check_count("The file", sum(sizes), "numbers", MOST_NUMBERS)
+    check_count("The file", sum(sizes), "numbers", MAX_NUMBERS)
     return _read_with_objects(path)
 
 

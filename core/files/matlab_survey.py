@@ -16,15 +16,15 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.limits import (
-    MOST_BYTES,
-    MOST_ELEMENTS,
-    MOST_NUMBERS,
+    MAX_BYTES,
+    MAX_ELEMENTS,
+    MAX_NUMBERS,
     check_count,
     check_shape,
 )
 from descent_lab.core.files.workspace import excerpt
-from descent_lab.core.progress import Progress
 
 _HEADER = 128
 _ARRAY, _COMPRESSED = 14, 15
@@ -147,9 +147,9 @@ class Survey:
             stored = min(stored, room)
         check_shape(name, shape, stored)
         if array_class in _CONTAINERS:
-            check_count(name, stored, "elements", MOST_ELEMENTS)
+            check_count(name, stored, "elements", MAX_ELEMENTS)
         self.numbers += stored
-        check_count("The file", self.numbers, "numbers", MOST_NUMBERS)
+        check_count("The file", self.numbers, "numbers", MAX_NUMBERS)
         if array_class in _CONTAINERS or (array_class == _TEXT and not stored):
             return 0
         return (3 if array_class == _SPARSE else 1) + bool(bits & _COMPLEX)
@@ -164,7 +164,7 @@ def survey(file: BinaryIO, progress: Progress, copy: BinaryIO | None = None) -> 
         top = at
         stream, body, end, at = found.variable(file, top, progress)
         unpacked += end - body
-        check_count("Unpacked, the file", unpacked, "bytes", MOST_BYTES)
+        check_count("Unpacked, the file", unpacked, "bytes", MAX_BYTES)
         excess = found.array(stream, body, end)
         if excess and stream is file:
             at, found.needs_mending = at - excess, True

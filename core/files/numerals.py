@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 
 MISSING = frozenset(
     (

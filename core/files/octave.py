@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.arrays import EPSILON
-from descent_lab.core.files.limits import MOST_NUMBERS, check_count, check_shape
+from descent_lab.core.basics.arrays import EPSILON
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.limits import MAX_NUMBERS, check_count, check_shape
 from descent_lab.core.files.text import read_text
 from descent_lab.core.files.unpacking import unpack
 from descent_lab.core.files.workspace import Variable
-from descent_lab.core.progress import Progress
 
 _START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")
 _HEADER = re.compile(r"\s*[#%] *(?:(\w+): *(.*)|.*)")
@@ -108,7 +108,7 @@ class _Parser:
     def _count(self, name: str, shape: tuple[int, ...]) -> None:
         check_shape(name, shape)
         self.numbers += math.prod(shape)
-        check_count("The file", self.numbers, "numbers", MOST_NUMBERS)
+        check_count("The file", self.numbers, "numbers", MAX_NUMBERS)
 
 
 def _cell(items: list[Any], shape: tuple[int, ...]) -> np.ndarray[Any, Any]:

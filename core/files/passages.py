@@ -9,11 +9,11 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.files.footer import MOST_FOOTER_LINES
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.footer import MAX_FOOTER_LINES
 from descent_lab.core.files.limits import LONGEST_LINE
 from descent_lab.core.files.lines import OPEN_CELL, Lines
 from descent_lab.core.files.text import encoding_of, read_bytes, read_text
-from descent_lab.core.progress import Progress
 
 PIECE_BYTES = 1 << 15
 """Python works through this much without holding up the window."""
@@ -73,9 +73,7 @@ class Passages:
         self.tail = Lines([], [])
         """Without comments and blanks, and numbered as if it followed the head."""
         start = at = self.size
-        while (
-            start > head_end and len(self.tail) <= MOST_FOOTER_LINES and not _is_enough(self.tail)
-        ):
+        while start > head_end and len(self.tail) <= MAX_FOOTER_LINES and not _is_enough(self.tail):
             progress("Finding the table", None)
             at -= min(max(self.size - at, PIECE_BYTES // 16), PIECE_BYTES)
             if (cut := self._line_after(at) if at > head_end else head_end) < start:

@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.files.doubts import settled
 from descent_lab.core.files.layout import NoTable
-from descent_lab.core.files.limits import MOST_TEXT_BYTES, check_count
+from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count
 from descent_lab.core.files.matlab import read_mat4, read_mat5, read_mat73
 from descent_lab.core.files.octave import read_octave
 from descent_lab.core.files.scientific import read_matrix_market, read_npy, read_npz
 from descent_lab.core.files.workspace import Variable, Workspace, excerpt, unique
-from descent_lab.core.progress import Progress, quietly
 
 Read = Callable[[Path, Progress], Iterable[Variable]]
 
@@ -109,7 +109,7 @@ def read_pasted(text: str) -> Workspace:
     from descent_lab.core.files.table import read_table
 
     with _blamed_on("The pasted text"):
-        check_count("It", len(text), "characters", MOST_TEXT_BYTES // 4)
+        check_count("It", len(text), "characters", MAX_TEXT_BYTES // 4)
         return Workspace.of(settled(read_table(text.removeprefix("\ufeff"), "pasted", quietly)))
 
 

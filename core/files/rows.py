@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.cells import cells_of
 from descent_lab.core.files.columns import ColumnReader, Plan
 from descent_lab.core.files.footer import ends_in_sums, footer_start
@@ -18,7 +19,6 @@ from descent_lab.core.files.lines import Lines, comments_in
 from descent_lab.core.files.marks import DecimalMark
 from descent_lab.core.files.passages import PIECE_BYTES, Passages, Span
 from descent_lab.core.files.threads import THREADS
-from descent_lab.core.progress import Progress
 
 BULK_FROM = 3 << 20
 """Python reads this many bytes in about the time that Polars takes to import."""

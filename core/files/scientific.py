@@ -10,12 +10,12 @@ from typing import IO
 
 import numpy as np
 
-from descent_lab.core.errors import InputError
-from descent_lab.core.files.limits import MOST_BYTES, check_count, check_shape
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.limits import MAX_BYTES, check_count, check_shape
 from descent_lab.core.files.text import read_bytes
 from descent_lab.core.files.unpacking import unpack, unpack_table
 from descent_lab.core.files.workspace import Variable, name_after
-from descent_lab.core.progress import Progress
 
 _MARKET_HEADER = re.compile(rb"(?:\s*%.*\n)*")
 _MARKET_CHARACTERS = b"0123456789+-.eE \t\r\nNnAaIiFfTtYy"
@@ -30,7 +30,7 @@ def read_npz(path: Path, progress: Progress) -> Iterator[Variable]:
     with zipfile.ZipFile(path) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         size = sum(member.file_size for member in members.values())
-        check_count("Unpacked, the file", size, "bytes", MOST_BYTES)
+        check_count("Unpacked, the file", size, "bytes", MAX_BYTES)
         found: list[Variable] = []
         for name, member in members.items():
             progress(f"Reading {name}", None)
@@ -52,7 +52,7 @@ def _array(name: str, file: IO[bytes], size: int) -> Iterator[Variable]:
         return iter([Variable(name, shape or (1, 1), "pickle", text="never opened", fault=fault)])
     check_shape(name, shape)
     needed = math.prod(shape) * dtype.itemsize
-    check_count(name, needed, "bytes", MOST_BYTES)
+    check_count(name, needed, "bytes", MAX_BYTES)
     if needed > size:
         raise ValueError(f"{name} needs {needed:,} bytes and has {size:,}")
     file.seek(0)

@@ -4,17 +4,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files import numerals
 from descent_lab.core.files.doubts import SPLIT, readings
 from descent_lab.core.files.layout import Layout, NoTable, find_layout, fitted_names, split
-from descent_lab.core.files.limits import LONGEST_LINE, MOST_TABLE_COLUMNS, check_count
+from descent_lab.core.files.limits import LONGEST_LINE, MAX_TABLE_COLUMNS, check_count
 from descent_lab.core.files.lines import Lines
 from descent_lab.core.files.notices import notices_of
 from descent_lab.core.files.passages import Passages, Span
 from descent_lab.core.files.rows import Rows
 from descent_lab.core.files.workspace import Variable, name_after, unique
-from descent_lab.core.progress import Progress
 
 _FEWEST_LINES, _SAMPLE_CHARACTERS = 8, 20_000
 _HASHED_LABEL = re.compile(r'(?<![^\r\n])#\w[^,;\t"\r\n]*(?=[,;\t])')
@@ -38,7 +38,7 @@ def _readings(text: Passages, name: str, progress: Progress, separator: str = ""
             return read_table(quoted, name, progress, separator)
         sample = _sample(text.head, len(text.head), 10 * _SAMPLE_CHARACTERS)
         layout = find_layout(sample.texts, sample.places, separator)
-    check_count("The table", layout.width, "columns", MOST_TABLE_COLUMNS)
+    check_count("The table", layout.width, "columns", MAX_TABLE_COLUMNS)
     if layout.header is None and (names := _commented_header(text, layout)):
         layout = layout._replace(names=names)
     layouts = readings(layout, sample.texts, sample.places)

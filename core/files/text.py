@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from descent_lab.core.errors import InputError
-from descent_lab.core.files.limits import MOST_TEXT_BYTES, check_count
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
 """A few words of header are too little to tell more encodings apart."""
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
-    check_count("The text", path.stat().st_size, "bytes", MOST_TEXT_BYTES)
+    check_count("The text", path.stat().st_size, "bytes", MAX_TEXT_BYTES)
     with path.open("rb") as file:
         return file.read(most)
 

@@ -10,7 +10,7 @@ import numpy as np
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.workspace import Variable, excerpt
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 """A longer cell or struct array is listed as one variable, not element by element."""
 _KINDS = {"b": "logical", "i": "integer", "u": "integer", "c": "complex", "M": "date", "m": "time"}
 
@@ -47,7 +47,7 @@ def unpack_table(
 
 def _elements(name: str, array: np.ndarray[Any, Any]) -> Iterator[Variable]:
     fields = array.dtype.names
-    if not 0 < array.size <= _MOST_LISTED:
+    if not 0 < array.size <= _MAX_LISTED:
         yield Variable(name, array.shape, "struct" if fields else "cell")
         return
     for place, element in enumerate(np.asarray(array).ravel(order="F"), 1):
@@ -61,7 +61,7 @@ def _elements(name: str, array: np.ndarray[Any, Any]) -> Iterator[Variable]:
 def _is_text(array: np.ndarray[Any, Any]) -> bool:
     if array.dtype != object:
         return array.dtype.kind in "UST"
-    first = array.flat[:_MOST_LISTED]
+    first = array.flat[:_MAX_LISTED]
     return array.size > 0 and all(
         isinstance(item, str) or (isinstance(item, np.ndarray) and item.dtype.kind == "U")
         for item in first

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.layout import NoTable
-from descent_lab.core.files.limits import MOST_SHEET_CELLS, MOST_TEXT_BYTES, check_count
+from descent_lab.core.files.limits import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_count
 from descent_lab.core.files.table import read_table
 from descent_lab.core.files.workspace import Variable, name_after
-from descent_lab.core.progress import Progress
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 
@@ -47,7 +47,7 @@ def _check_size(path: Path, progress: Progress) -> None:
     """A sheet is held as one rectangle, so a single far-off cell could exhaust the memory."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        check_count("Unpacked, the workbook", size, "bytes", MOST_TEXT_BYTES)
+        check_count("Unpacked, the workbook", size, "bytes", MAX_TEXT_BYTES)
         for member in archive.namelist():
             rows = columns = 0
             with archive.open(member) as file:
@@ -59,7 +59,7 @@ def _check_size(path: Path, progress: Progress) -> None:
                     columns = max([columns, *map(_column_number, {name for name, _ in cells})])
                     overlap = block[-200:]
             what = f"Out to its furthest cell, {Path(member).stem}"
-            check_count(what, rows * columns, "cells", MOST_SHEET_CELLS)
+            check_count(what, rows * columns, "cells", MAX_SHEET_CELLS)
 
 
 def _column_number(letters: bytes) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.errors import InputError
-from descent_lab.core.notation import counted, number
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.notation import counted, number
 
 GENERATED = "generated"
 """The target that asks for a made-up b. No variable takes this name."""

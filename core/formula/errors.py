@@ -1,6 +1,6 @@
 """A mistake in a formula, and where it stands."""
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 
 CONTEXT = 35
 """How many characters are quoted on either side of a mistake."""

@@ -5,7 +5,7 @@ from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import ZERO, X, Y, derivative
 
-MOST_OPERATIONS = 3000
+MAX_OPERATIONS = 3000
 
 
 class Function:
@@ -24,5 +24,5 @@ class Function:
             [f, fx, fy, derivative(fx, X), derivative(fx, Y), derivative(fy, Y)], f
         )
         """f, fx, fy, fxx, fxy and fyy."""
-        if len(self.taylor) > MOST_OPERATIONS:
+        if len(self.taylor) > MAX_OPERATIONS:
             raise FormulaError("The formula's derivatives are too long: simplify it.", text)

@@ -11,7 +11,7 @@ Polynomial = dict[tuple[int, int], Fraction]
 
 # Past these sizes, terms are taken not to cancel.
 _HIGHEST_DEGREE = 6
-_MOST_BITS = 4000
+_MAX_BITS = 4000
 
 
 class _NotQuadratic(Exception):
@@ -67,6 +67,6 @@ def _product(left: Polynomial, right: Polynomial) -> Polynomial:
 def _tidy(polynomial: Polynomial) -> Polynomial:
     for powers, value in polynomial.items():
         bits = value.numerator.bit_length() + value.denominator.bit_length()
-        if sum(powers) > _HIGHEST_DEGREE or bits > _MOST_BITS:
+        if sum(powers) > _HIGHEST_DEGREE or bits > _MAX_BITS:
             raise _NotQuadratic
     return {powers: value for powers, value in polynomial.items() if value}

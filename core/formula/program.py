@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.formula.terms import Term, X, Y, in_order
 
 

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Indices, norms
-from descent_lab.core.linear import Linear
-from descent_lab.core.plane import Plane
-from descent_lab.core.progress import Progress
+from descent_lab.core.basics.arrays import Array, Indices, norms
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.plane import Plane
+from descent_lab.core.problems.residual import Linear
 
 
 class Differentiable(Protocol):

@@ -5,7 +5,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.base import Problem
 
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.settings import Number, Switch, scaled, setting
 from descent_lab.core.problems.base import Problem, Scale
-from descent_lab.core.settings import Number, Switch, scaled, setting
 from descent_lab.core.solvers.base import RATE, Solver, fraction, given, shown
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
-from descent_lab.core.arrays import Array, norm
-from descent_lab.core.notation import number, point
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.notation import number, point
+from descent_lab.core.basics.settings import Number
 from descent_lab.core.problems.base import Ability, Problem, Scale
-from descent_lab.core.settings import Number
 
 RATE = Number("rate", "The learning rate η.", 0, excluded=(0,), logarithmic=True)
 

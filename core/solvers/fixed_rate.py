@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.base import Problem
-from descent_lab.core.settings import Switch, scaled, setting
 from descent_lab.core.solvers.base import RATE, Point, Solver, fraction, given, shown
 
 MOMENTUM = fraction("momentum", "μ: the share of its velocity that it keeps at each step.")

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.settings import Number, scaled, setting
 from descent_lab.core.problems.base import Problem
-from descent_lab.core.settings import Number, scaled, setting
 from descent_lab.core.solvers.adaptive import Accumulated, Accumulating
 from descent_lab.core.solvers.base import RATE, Point, Solver, given, shown
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, norm
-from descent_lab.core.linear import Linear
-from descent_lab.core.notation import number
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.base import Ability, Problem
 from descent_lab.core.problems.quadratic import ConstantCurvature
+from descent_lab.core.problems.residual import Linear
 from descent_lab.core.solvers.base import Solver, shown
 
 

@@ -8,20 +8,20 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
-from descent_lab.core.errors import Cancelled, InputError
-from descent_lab.core.progress import Progress
-from descent_lab.gui.activity import PATIENCE
-from descent_lab.gui.banner import Banner
-from descent_lab.gui.dialogs import ask_where_to_save
-from descent_lab.gui.documents import Documents
+from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.progress import Progress
+from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pictures import PRINT_DENSITY, write_picture
 from descent_lab.gui.export.report import write_report
-from descent_lab.gui.playback import Playback
+from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import label
+from descent_lab.gui.widgets.activity import PATIENCE
+from descent_lab.gui.widgets.banner import Banner
+from descent_lab.gui.widgets.basic import label
 
 
 class Exports(QObject):
@@ -52,8 +52,8 @@ class Exports(QObject):
 
     def numbers(self) -> None:
         def write(path: Path, progress: Progress) -> None:
-            stage, writer = self._board.stage, formats.WITHOUT_QT[path.suffix.lower()]
-            stage.jobs.finish(partial(writer, stage.result, path), progress)
+            view_state, writer = self._board.view_state, formats.WITHOUT_QT[path.suffix.lower()]
+            view_state.jobs.finish(partial(writer, view_state.result, path), progress)
 
         self._export("Export the numbers", formats.NUMBERS, write)
 
@@ -72,7 +72,7 @@ class Exports(QObject):
         return self.dialog is not None
 
     def _figure(self, panel: Panel | None) -> Figure:
-        if panel and not panel.applies(self._board.stage.result):
+        if panel and not panel.applies(self._board.view_state.result):
             raise InputError("Another experiment has opened, which does not have that view.")
         return Figure([panel] if panel else self._board.on_show)
 
@@ -83,10 +83,10 @@ class Exports(QObject):
         self, caption: str, kinds: Mapping[str, str], write: Callable[[Path, Progress], None]
     ) -> None:
         def work(path: Path, progress: Progress) -> None:
-            formats.check_target(self._board.stage.result, path, kinds)
+            formats.check_target(self._board.view_state.result, path, kinds)
             write(path, progress)
 
-        title, folder = self._board.stage.result.experiment.title, self._documents.folder
+        title, folder = self._board.view_state.result.experiment.title, self._documents.folder
         if path := ask_where_to_save(self._board, caption, folder, title, kinds):
             self._perform(partial(work, path), f"Saved {path}")
 
@@ -100,9 +100,9 @@ class Exports(QObject):
         try:
             progress = partial(_report, dialog, time.perf_counter() + PATIENCE / 1000)
             self._playback.settle()
-            stage = self._board.stage
-            stage.show(stage.result)  # so that views take up again what was cancelled
-            stage.jobs.wait(progress)
+            view_state = self._board.view_state
+            view_state.show(view_state.result)  # so that views take up again what was cancelled
+            view_state.jobs.wait(progress)
             work(progress)
             self._banner.confirm(done)
         except InputError as error:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
-from descent_lab.core.progress import Progress
-from descent_lab.core.rules import describe_all
-from descent_lab.gui.look import LIGHT
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment.rules import describe_all
 from descent_lab.gui.plotting.canvas import Canvas, Layer
 from descent_lab.gui.plotting.legend import Legend
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.panel import Panel
 
 _MARGIN, _TITLE, _HEADING, _GAP = 16, 28, 22, 18
@@ -21,10 +21,10 @@ class Figure:
     """One panel alone, or the first beside a column of the others."""
 
     def __init__(self, panels: list[Panel], size: QSize | None = None, titled: bool = True) -> None:
-        self.panels, self.stage = panels, panels[0].stage
+        self.panels, self.view_state = panels, panels[0].view_state
         self._top = _MARGIN + _TITLE * titled
         self._body = size or (_ALONE if len(panels) == 1 else _TOGETHER)
-        self._legend = Legend.of(self.stage.result, LIGHT, self._body.width(), settings=True)
+        self._legend = Legend.of(self.view_state.result, LIGHT, self._body.width(), settings=True)
         self._layers: dict[Plot, dict[str, Layer]] = defaultdict(dict)
         height = self._top + _GAP // 2 + round(self._legend.height) + _MARGIN
         self.size = self._body + QSize(2 * _MARGIN, height)
@@ -33,7 +33,7 @@ class Figure:
         """Wait for all that its plots have to work out."""
         for panel in self.panels:
             panel.prepare_for_export()
-        self.stage.jobs.wait(progress)
+        self.view_state.jobs.wait(progress)
 
     def image(self, density: float, again: bool = False) -> QImage:
         """With `again`, it keeps what stands still for the next frame."""
@@ -45,17 +45,17 @@ class Figure:
         return image
 
     def draw(self, painter: QPainter, again: bool = False) -> None:
-        stage, whole = self.stage, QRectF(0, 0, self.size.width(), self.size.height())
+        view_state, whole = self.view_state, QRectF(0, 0, self.size.width(), self.size.height())
         canvas = Canvas.plain(painter, LIGHT, whole)
         painter.fillRect(whole, QColor(LIGHT.paper))
         body = QRectF(_MARGIN, self._top, self._body.width(), self._body.height())
         if self._top > _MARGIN:
-            counter = f"step {stage.step:,} of {stage.steps:,}"
-            if any(entry.run.rules is None for entry in stage.result.entries):
-                counter = f"until {describe_all(stage.result.experiment.rules)}  ·  {counter}"
+            counter = f"step {view_state.step:,} of {view_state.steps:,}"
+            if any(entry.run.rules is None for entry in view_state.result.entries):
+                counter = f"until {describe_all(view_state.result.experiment.rules)}  ·  {counter}"
             taken = canvas.text(counter, body.right(), _MARGIN + 2, LIGHT.muted, (1, 0))
             room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
-            _write(canvas, stage.result.experiment.title, room, 15, bold=True)
+            _write(canvas, view_state.result.experiment.title, room, 15, bold=True)
         others = self.panels[1:]
         if others:
             left, right = _split(body, [56, 44], across=True)

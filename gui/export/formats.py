@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from descent_lab.core import export, store
-from descent_lab.core.errors import InputError
-from descent_lab.core.lab import Result
-from descent_lab.core.problems.data import Data
-from descent_lab.core.progress import Progress
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment import storage
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.reporting import export
+from descent_lab.core.running.results import Result
 
 FIGURES = {".png": "Picture", ".svg": "Vector drawing", ".pdf": "Vector page"}
 ANIMATIONS = {".gif": "Animation"}
@@ -17,7 +18,7 @@ REPORTS = {".pdf": "Lab report"}
 WITHOUT_QT: dict[str, Callable[[Result, Path, Progress], None]] = {
     ".csv": export.write_csv,
     ".mat": export.write_mat,
-    store.SUFFIX: lambda result, path, _: store.save(result.experiment, path),
+    storage.SUFFIX: lambda result, path, _: storage.save(result.experiment, path),
 }
 ALL = (*FIGURES, *ANIMATIONS, *WITHOUT_QT)
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from descent_lab.core.lab import Result
-from descent_lab.core.progress import quietly
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.running.results import Result
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pictures import write_picture
 from descent_lab.gui.export.report import write_report
-from descent_lab.gui.look import LIGHT
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.board import Board
 
 
@@ -17,14 +17,14 @@ def export_pictures(
     result: Result, paths: list[Path], only: str | None, report: Path | None
 ) -> None:
     """`only` names the one view to draw, in place of the whole set."""
-    view, stage = result.experiment.view, Stage(result, LIGHT)
-    stage.move(view.step or result.steps)
+    view, view_state = result.experiment.view, ViewState(result, LIGHT)
+    view_state.move(view.step or result.steps)
     try:
-        board = Board(Session(stage, lambda: view))
+        board = Board(Session(view_state, lambda: view))
         figure = Figure([board.panel(only)] if only else board.panels)
         for path in paths:
             write_picture(figure, path, quietly)
         if report:
             write_report(board, report, quietly)
     finally:
-        stage.jobs.close()
+        view_state.jobs.close()

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPdfWriter, QTextLayout
 
-from descent_lab.core.tables import Table, cell_text
+from descent_lab.core.reporting.tables import Table, cell_text
 from descent_lab.gui.export.figure import Figure
-from descent_lab.gui.look import LIGHT
 from descent_lab.gui.plotting.canvas import Canvas
-from descent_lab.gui.typeset import typeset, wrapped
+from descent_lab.gui.style.look import LIGHT
+from descent_lab.gui.style.typeset import typeset, wrapped
 
 _MARGIN, _SIZE, _LEADING = 62, 12, 1.5
-MOST_ROWS, _KEPT_TOGETHER = 60, 6
+MAX_ROWS, _KEPT_TOGETHER = 60, 6
 
 
 def _side_by_side(widths: list[float], room: float) -> list[list[int]]:
@@ -75,7 +75,7 @@ class Pages:
     def table(self, table: Table, digits: int = 7) -> None:
         """The last cell of a short row is a remark, which runs on."""
         count = len(table.rows)
-        rows = [[cell_text(c, digits) for c in table.rows[i]] for i in range(min(count, MOST_ROWS))]
+        rows = [[cell_text(c, digits) for c in table.rows[i]] for i in range(min(count, MAX_ROWS))]
         full = [row for row in (table.headers, *rows) if len(row) == len(table.headers)]
         columns, room = list(zip(*full, strict=True)), self.area.width()
         size = next((size for size in (10, 9) if sum(self._widths(columns, size)) <= room), 8)
@@ -86,8 +86,8 @@ class Pages:
             ]
             stretch = room / sum(widths[place] for place in part)
             self._rows(chosen, [stretch * widths[place] for place in part], size)
-        if count > MOST_ROWS:
-            rest = f"The other {count - MOST_ROWS:,} rows are in the .mat export."
+        if count > MAX_ROWS:
+            rest = f"The other {count - MAX_ROWS:,} rows are in the .mat export."
             self.paragraph(rest, LIGHT.muted, 11)
 
     def _widths(self, columns: list[tuple[str, ...]], size: int) -> list[float]:

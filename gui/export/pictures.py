@@ -8,15 +8,15 @@ import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
-from descent_lab.core.atomic import replacing
-from descent_lab.core.progress import Progress
+from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.progress import Progress
 from descent_lab.gui.export.figure import Figure
-from descent_lab.gui.playback import DURATION, LOG_STEPS, SLOWEST
+from descent_lab.gui.model.playback import DURATION, LOG_STEPS, SLOWEST
 
 DPI = 96
 PRINT_DENSITY = 3
 """Pixels of a PNG to each unit of the figure."""
-MOST_FRAMES = 90
+MAX_FRAMES = 90
 _LAST_FRAME_MS = 2000
 
 
@@ -56,7 +56,7 @@ def _write_png(figure: Figure, path: Path, progress: Progress) -> None:
             image.save(draft, "PNG", dpi=(DPI * PRINT_DENSITY,) * 2, compress_level=3)
             progress(f"Writing {path.name}", 1)
 
-    figure.stage.jobs.finish(save, progress)
+    figure.view_state.jobs.finish(save, progress)
 
 
 def _write_svg(figure: Figure, path: Path, progress: Progress) -> None:
@@ -78,7 +78,7 @@ def _write_pdf(figure: Figure, path: Path, progress: Progress) -> None:
     exactly = QPageSize.SizeMatchPolicy.ExactMatch
     page = QPageSize(QSizeF(figure.size) / DPI, QPageSize.Unit.Inch, "", exactly)
     with written_to(path) as buffer:
-        writer = pdf_writer(buffer, page, figure.stage.result.experiment.title)
+        writer = pdf_writer(buffer, page, figure.view_state.result.experiment.title)
         with QPainter(writer) as painter:
             figure.draw(painter)
 
@@ -86,17 +86,17 @@ def _write_pdf(figure: Figure, path: Path, progress: Progress) -> None:
 def _write_gif(figure: Figure, path: Path, progress: Progress) -> None:
     from PIL import Image
 
-    stage, was = figure.stage, figure.stage.position
-    positions, frames = _frame_positions(stage.steps, LOG_STEPS in stage.switches), []
+    view_state, was = figure.view_state, figure.view_state.position
+    positions, frames = _frame_positions(view_state.steps, LOG_STEPS in view_state.switches), []
     try:
         for done, position in enumerate(positions):
             progress("Drawing the frames", done / len(positions))
-            stage.move(position)
+            view_state.move(position)
             frame = Image.fromarray(_pixels(figure.image(1, again=True)))
             frames.append(frame.quantize(255, Image.Quantize.FASTOCTREE))
     finally:
-        stage.move(was)
-    pause = max(40, round(100 * min(DURATION, stage.steps / SLOWEST) / len(frames)) * 10)
+        view_state.move(was)
+    pause = max(40, round(100 * min(DURATION, view_state.steps / SLOWEST) / len(frames)) * 10)
 
     def save(progress: Progress) -> None:
         pauses = [pause] * (len(frames) - 1) + [_LAST_FRAME_MS]
@@ -107,18 +107,18 @@ def _write_gif(figure: Figure, path: Path, progress: Progress) -> None:
             )
             progress(f"Writing {path.name}", 1)
 
-    stage.jobs.finish(save, progress)
+    view_state.jobs.finish(save, progress)
 
 
 def _frame_positions(steps: int, logarithmic: bool) -> list[float]:
     """A short run glides, and lands on every step."""
-    if steps <= MOST_FRAMES:
-        per_step = min(12, MOST_FRAMES // max(steps, 1))
+    if steps <= MAX_FRAMES:
+        per_step = min(12, MAX_FRAMES // max(steps, 1))
         return [frame / per_step for frame in range(steps * per_step + 1)]
     spaced = (
-        np.geomspace(1, steps + 1, MOST_FRAMES) - 1
+        np.geomspace(1, steps + 1, MAX_FRAMES) - 1
         if logarithmic
-        else np.linspace(0, steps, MOST_FRAMES)
+        else np.linspace(0, steps, MAX_FRAMES)
     )
     return [float(step) for step in np.unique(spaced.round())]
 

@@ -5,22 +5,23 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QPageSize, QPainter
 
-from descent_lab.core import tables, verdict
-from descent_lab.core.arrays import norm
-from descent_lab.core.lab import Result
-from descent_lab.core.notation import number, point
-from descent_lab.core.progress import Progress
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.notation import number, point
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.reporting import tables
+from descent_lab.core.running.results import Result
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pages import Pages
 from descent_lab.gui.export.pictures import pdf_writer, written_to
-from descent_lab.gui.look import LIGHT
+from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.gallery import VIEWS
 
 
 def write_report(board: Board, path: Path, progress: Progress) -> None:
-    stage, names = board.stage, board.gallery.names
-    result, was = stage.result, stage.position
+    view_state, names = board.view_state, board.gallery.names
+    result, was = view_state.result, view_state.position
     titles = {name: VIEWS[name].report_title(result) for name in names}
     overview = Figure([board.panel(names[0]), *board.convergence.panels], QSize(860, 560), False)
     studies = {
@@ -29,7 +30,7 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
         if title
     }
     try:
-        stage.move(stage.steps)
+        view_state.move(view_state.steps)
         for figure in (overview, *studies.values()):
             figure.prepare(progress)
         with written_to(path) as buffer:
@@ -44,7 +45,7 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
                 pages.heading("The unknowns, where each run ended")
                 pages.table(tables.solution_table(result, result.steps), digits=12)
     finally:
-        stage.move(was)
+        view_state.move(was)
 
 
 def _write_findings(pages: Pages, result: Result) -> None:
@@ -54,8 +55,8 @@ def _write_findings(pages: Pages, result: Result) -> None:
     pages.heading("Problem")
     pages.mathematics(f"minimise  {problem.objective_text}")
     pages.paragraph("  ·  ".join(problem.facts))
-    pages.paragraph(verdict.conditions(result))
-    pages.paragraph("\n".join(verdict.notices(result)), LIGHT.caution)
+    pages.paragraph(diagnostics.conditions(result))
+    pages.paragraph("\n".join(diagnostics.notices(result)), LIGHT.caution)
     if solution:
         pages.heading(solution.title)
         x = problem.reported(solution.x)
@@ -68,7 +69,7 @@ def _write_findings(pages: Pages, result: Result) -> None:
     pages.heading("Results")
     pages.table(tables.results_table(result))
     for entry in result.entries:
-        for remark in verdict.remarks(entry.trace):
+        for remark in diagnostics.remarks(entry.trace):
             pages.paragraph(f"{entry.label}: {remark}", LIGHT.caution, 11)
 
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 
 from descent_lab.gui.plotting.axes import LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, Canvas, Colour
-from descent_lab.gui.typeset import typeset
+from descent_lab.gui.style.typeset import typeset
 
 
 def draw_label(

@@ -13,11 +13,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPixmap, QPolygonF
 from shiboken6 import wrapInstance
 
-from descent_lab.core.arrays import Array
-from descent_lab.gui.look import Look
+from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import thinning
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.markers import DOT, STAR, outline, shape_of
+from descent_lab.gui.style.look import Look
 
 Colour = str | QColor
 DASHED, DOTTED, SOLID = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.SolidLine

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF
 
-from descent_lab.gui.look import Look
 from descent_lab.gui.plotting.axes import Axis, LogAxis, Tick
 from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.style.look import Look
 
 TICK_SIZE = 11
 

@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
-from descent_lab.core.lab import Entry, Result, setting_text
-from descent_lab.core.rules import describe_all
-from descent_lab.core.settings import settings_of
-from descent_lab.gui.look import Look
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment.rules import describe_all
+from descent_lab.core.running.results import Entry, Result, setting_text
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
+from descent_lab.gui.style.look import Look
 
 _SIZE, _LINE, _KEY, _GAP = 12, 18, 32, 20
 
@@ -24,7 +24,7 @@ class _Item(NamedTuple):
 
 def _in_full(entry: Entry) -> str:
     solver, own = entry.trace.solver, entry.run.rules
-    values = {spec.label: getattr(solver, key) for key, spec in settings_of(solver).items()}
+    values = {str(spec.label): getattr(solver, key) for key, spec in settings_of(solver).items()}
     settings = [setting_text(label, value) for label, value in values.items() if value]
     return ", ".join([solver.title, *settings]) + (f", until {describe_all(own)}" if own else "")
 

@@ -6,7 +6,7 @@ from functools import cache
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPixmap, QPolygonF, QTransform
 
-from descent_lab.gui.look import Look
+from descent_lab.gui.style.look import Look
 
 STAR, SQUARE, DOT = "star", "square", "dot"
 _OUTLINES = {

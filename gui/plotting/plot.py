@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsView
 
-from descent_lab.gui.look import Look
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_message
 from descent_lab.gui.plotting.axes import Axis, LogAxis, equalised
 from descent_lab.gui.plotting.canvas import Canvas, Layer
 from descent_lab.gui.plotting.frame import draw_axes, frame_within
-from descent_lab.gui.stage import Stage
+from descent_lab.gui.style.look import Look
 
 _WHOLE = [[0, 1], [0, 1]]
 _FOOTROOM = 14
@@ -31,13 +31,13 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     has_grid = True
     follows_step = True
 
-    def __init__(self, stage: Stage, description: str) -> None:
+    def __init__(self, view_state: ViewState, description: str) -> None:
         super().__init__(background=None)
-        self.stage = stage
+        self.view_state = view_state
         self.shown: Canvas | None = None
         """The canvas last painted on the screen, for finding what is under the pointer."""
         self.pointer: QPointF | None = None
-        self.edition = 0
+        self.revision = 0
         self._home: tuple[Axis, Axis] | None = None
         self._latest: tuple[Axis, Axis] | None = None
         self._laid_out: tuple[object, _Layout] | None = None
@@ -55,9 +55,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName(description)
         self.setMinimumSize(120, 60)
-        stage.changed.connect(self.refresh)
+        view_state.changed.connect(self.refresh)
         if self.follows_step:
-            stage.moved.connect(self.follow_step)
+            view_state.moved.connect(self.follow_step)
 
     def axes(self) -> tuple[Axis, Axis]:
         return Axis(), Axis()
@@ -70,7 +70,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         """Whether to keep a band under the data, for the labels of its levels."""
         return False
 
-    def excuse(self) -> str:
+    def placeholder_text(self) -> str:
         """Why there is nothing to draw, if there isn't. Asking begins any work that it needs."""
         return ""
 
@@ -96,7 +96,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.box.setRange(QRectF(0, 0, 1, 1))
 
     def refresh(self) -> None:
-        self.edition += 1
+        self.revision += 1
         self._latest = None
         if not self.isVisible():
             self._layers.clear()
@@ -118,17 +118,17 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self, painter: QPainter, bounds: QRectF, look: Look, layers: dict[str, Layer] | None = None
     ) -> Canvas | None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if excuse := self.excuse():
-            draw_message(Canvas.plain(painter, look, bounds), excuse)
+        if placeholder_text := self.placeholder_text():
+            draw_message(Canvas.plain(painter, look, bounds), placeholder_text)
             return None
         canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
         with canvas.within(bounds):
-            canvas.layer("still", self.edition, self._draw_backdrop)
+            canvas.layer("still", self.revision, self._draw_backdrop)
             self.draw_live(canvas)
         return canvas
 
     def _layout(self, bounds: QRectF, look: Look) -> _Layout:
-        about = (self.edition, bounds, look, self.box.viewRange())
+        about = (self.revision, bounds, look, self.box.viewRange())
         if self._laid_out is None or self._laid_out[0] != about:
             self._laid_out = (about, self._lay_out(bounds, look))
         return self._laid_out[1]
@@ -165,8 +165,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def paintEvent(self, event: QPaintEvent) -> None:
         bounds = QRectF(self.viewport().rect())
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(bounds, QColor(self.stage.look.paper))
-            self.shown = self.draw(painter, bounds, self.stage.look, self._layers)
+            painter.fillRect(bounds, QColor(self.view_state.look.paper))
+            self.shown = self.draw(painter, bounds, self.view_state.look, self._layers)
         if self.shown and self.box.geometry() != self.shown.frame:
             self.box.setGeometry(self.shown.frame)
             self.box.updateMatrix()

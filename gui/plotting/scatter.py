@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtGui import QColor
 
-from descent_lab.core.arrays import Array, Indices
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.gui.plotting.canvas import Canvas
 
 FEW = 2000

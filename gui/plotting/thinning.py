@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
 
 
 def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:

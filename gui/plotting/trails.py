@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, Indices
-from descent_lab.core.lab import Entry
-from descent_lab.core.studies import sample_steps
+from descent_lab.core.analysis.studies import sample_steps
+from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.running.results import Entry
 from descent_lab.gui.plotting.canvas import Canvas
 
 Placer = Callable[[Entry, Indices], Array]

@@ -7,18 +7,18 @@ from typing import Any
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel, QMenu
 
-from descent_lab.core.experiment import MOST_RUNS, Experiment, Run
-from descent_lab.core.lab import solver_for
-from descent_lab.core.rules import Rules, describe_all
-from descent_lab.core.settings import Number, settings_of
+from descent_lab.core.analysis.sweep import span
+from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
+from descent_lab.core.experiment.rules import Rules, describe_all
+from descent_lab.core.running.results import solver_for
 from descent_lab.core.solvers import SOLVERS
-from descent_lab.core.sweep import span
-from descent_lab.gui.look import icon, tinted
 from descent_lab.gui.plotting.markers import run_swatch
 from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.rules import RuleRows
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets import (
+from descent_lab.gui.style.look import icon, tinted
+from descent_lab.gui.widgets.basic import (
     STRETCH,
     check,
     column,
@@ -92,15 +92,15 @@ class Card(QFrame):
         say(self._own_rules, "" if rules is None else words)
 
     def restyle(self) -> None:
-        stage, colour = self._section.session.stage, self._run.colour
-        if (sheet := tinted(stage.look.colour(colour))) != self.styleSheet():
+        view_state, colour = self._section.session.view_state, self._run.colour
+        if (sheet := tinted(view_state.look.colour(colour))) != self.styleSheet():
             self.setStyleSheet(sheet)
-            self._marker.setPixmap(run_swatch(stage.look, colour).pixmap(14))
-        chosen = stage.selected and stage.selected.index == self._index
-        set_state(self, "selected", bool(chosen) and len(stage.result.entries) > 1)
+            self._marker.setPixmap(run_swatch(view_state.look, colour).pixmap(14))
+        chosen = view_state.selected and view_state.selected.index == self._index
+        set_state(self, "selected", bool(chosen) and len(view_state.result.entries) > 1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._section.session.stage.select(self._index)
+        self._section.session.view_state.select(self._index)
 
     def _with(self, key: str, value: Any) -> Experiment:
         return self._section.experiment.with_setting(self._index, key, value)
@@ -125,6 +125,6 @@ class Card(QFrame):
         else:
             menu.addAction("Use the shared stopping rules", lambda: self._edit(rules=None))
         twin = menu.addAction("Duplicate", lambda: self._add(run))
-        twin.setEnabled(len(experiment.runs) < MOST_RUNS)
+        twin.setEnabled(len(experiment.runs) < MAX_RUNS)
         reset = menu.addAction("Reset the settings", lambda: self._edit(settings={}))
         reset.setEnabled(bool(run.settings))

@@ -8,13 +8,13 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from descent_lab.core.errors import InputError
-from descent_lab.core.experiment import Experiment
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text
+from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.notation import number
-from descent_lab.core.settings import Number, Numbers, OneOf, Setting, Switch, Text
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets import (
+from descent_lab.gui.widgets.basic import (
     STRETCH,
     Dropdown,
     Slider,
@@ -52,8 +52,12 @@ class Field(QLineEdit):
         super().__init__(maxLength=2**24)
         self._section, self._spec, self._change = section, spec, change
         self._may_be_empty, self._presented = may_be_empty, ""
-        tip = f"{spec.help} It must be {spec.allowed}." if spec.allowed != "text" else spec.help
-        described(self, spec.label, tip + " Empty it for the default." * may_be_empty)
+        tip = (
+            f"{spec.help!s} It must be {spec.allowed}."
+            if spec.allowed != "text"
+            else str(spec.help)
+        )
+        described(self, str(spec.label), tip + " Empty it for the default." * may_be_empty)
         self.setAcceptDrops(False)
         if isinstance(spec, Number):
             self.setFixedWidth(FIELD_WIDTH)
@@ -136,14 +140,14 @@ class Control(QWidget):
         self.slider: Slider | None = None
         self.input: QWidget
         if isinstance(spec, Switch):
-            self.input = check(spec.label, spec.help, self._set)
+            self.input = check(str(spec.label), str(spec.help), self._set)
             self.setLayout(row(self.input))
             return
         if isinstance(spec, OneOf):
-            self.input = Dropdown(spec.label, spec.help, self._set)
+            self.input = Dropdown(str(spec.label), str(spec.help), self._set)
         else:
             self.input = Field(section, spec, change, may_be_empty)
-        name = label(spec.label, "muted")
+        name = label(str(spec.label), "muted")
         name.setMinimumWidth(70)
         if not isinstance(spec, Number):
             is_long = isinstance(spec, Text) or (isinstance(spec, Numbers) and spec.fewest > 4)
@@ -152,7 +156,7 @@ class Control(QWidget):
             )
             return
         if slides:
-            self.slider = Slider(spec.label, spec.help, self._slide)
+            self.slider = Slider(str(spec.label), str(spec.help), self._slide)
             self.slider.setSingleStep(5)
         self.setLayout(row(name, self.slider or STRETCH, self.input))
 

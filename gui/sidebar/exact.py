@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from descent_lab.core.arrays import norm
+from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.notation import number, point
 from descent_lab.core.exact.comparison import TITLES
-from descent_lab.core.notation import number, point
-from descent_lab.core.problems.least_squares import LeastSquares
-from descent_lab.gui.session import Session
+from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets import Dropdown, label, say
+from descent_lab.gui.widgets.basic import Dropdown, label, say
 
 
 class ExactSection(Section):

@@ -9,18 +9,18 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.core import examples
-from descent_lab.core.experiment import Experiment
+from descent_lab.core.basics.settings import Number, Switch, settings_of
+from descent_lab.core.experiment import examples
+from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.base import Source
-from descent_lab.core.problems.data import Data
-from descent_lab.core.problems.fitted import Fitted
-from descent_lab.core.settings import Number, Switch, settings_of
-from descent_lab.gui.documents import Documents
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.gui.documents.commands import Documents
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.stage import Stage
-from descent_lab.gui.typeset import draw_lines, wrapped
-from descent_lab.gui.widgets import (
+from descent_lab.gui.style.typeset import draw_lines, wrapped
+from descent_lab.gui.widgets.basic import (
     Dropdown,
     button,
     column,
@@ -37,25 +37,25 @@ _CHOICES = {
     "intercept": Switch("Intercept", "Lead A with a column of ones."),
     "transpose": Switch("Transpose", "Use the matrix's transpose."),
 }
-_MATHS_SIZE, _MOST_LINES = 15, 5
+_MATHS_SIZE, _MAX_LINES = 15, 5
 _STIFF = 100
 
 
 class Objective(QWidget):
-    def __init__(self, stage: Stage, width: int) -> None:
+    def __init__(self, view_state: ViewState, width: int) -> None:
         super().__init__()
-        self._stage, self._width, self.lines = stage, width, list[str]()
+        self._view_state, self._width, self.lines = view_state, width, list[str]()
         self.setAccessibleName("The objective")
 
     def present(self, markup: str) -> None:
         lines = wrapped(f"minimise  {markup}", _MATHS_SIZE, 0.96 * self._width)
-        self.lines = lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]
+        self.lines = lines if len(lines) <= _MAX_LINES else [*lines[: _MAX_LINES - 1], "…"]
         self.setFixedHeight(22 * len(self.lines))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(QColor(self._stage.look.ink))
+            painter.setPen(QColor(self._view_state.look.ink))
             draw_lines(painter, self.lines, QRectF(self.rect()), _MATHS_SIZE)
 
 
@@ -67,7 +67,7 @@ class ProblemSection(Section):
     def __init__(self, documents: Documents, width: int) -> None:
         super().__init__(documents.session)
         self.examples = Dropdown("Problem", "Open an example.", self._open_example)
-        self.objective = Objective(self.session.stage, width)
+        self.objective = Objective(self.session.view_state, width)
         self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.notices.setTextFormat(Qt.TextFormat.RichText)
         self.chosen = label(role="muted", wrap=True)
@@ -94,7 +94,7 @@ class ProblemSection(Section):
     def new_formula(self) -> None:
         """Ready to be typed over, or the letters would be taken for shortcuts."""
         self._documents.open_formula()
-        self.session.stage.jobs.wait(seconds=1)
+        self.session.view_state.jobs.wait(seconds=1)
         if (control := self.controls.get("text")) and isinstance(control.input, Field):
             control.input.setFocus()
             control.input.selectAll()

@@ -6,12 +6,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.core.experiment import Experiment
-from descent_lab.core.rules import RULES, Rules
-from descent_lab.gui.session import Session
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.rules import RULES, Rules
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets import STRETCH, check, column, label, row, say
+from descent_lab.gui.widgets.basic import STRETCH, check, column, label, row, say
 
 
 class RuleRows(QWidget):
@@ -23,7 +23,7 @@ class RuleRows(QWidget):
         self._limits: dict[str, float] = {}
         """Remembered while a rule is off."""
         self.checks = {
-            name: check(rule.limit.label, rule.limit.help, partial(self._switch, name))
+            name: check(str(rule.limit.label), str(rule.limit.help), partial(self._switch, name))
             for name, rule in RULES.items()
         }
         self.fields = {

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from descent_lab.core.errors import InputError
-from descent_lab.core.experiment import Experiment
-from descent_lab.core.setup import Setup
-from descent_lab.gui.session import Complain, Session
-from descent_lab.gui.widgets import column, label, say
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.running.setup import Setup
+from descent_lab.gui.model.session import Complain, Session
+from descent_lab.gui.widgets.basic import column, label, say
 
 
 class Section(QWidget):
@@ -23,7 +23,7 @@ class Section(QWidget):
 
     @property
     def setup(self) -> Setup:
-        return self.session.stage.result.setup
+        return self.session.view_state.result.setup
 
     def lay_out(self, *parts: QWidget | QLayout) -> None:
         self.setLayout(column(*parts, self.alarm))

@@ -5,14 +5,14 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea
 
-from descent_lab.gui.documents import Documents
-from descent_lab.gui.look import style_sheet
+from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.exact import ExactSection
 from descent_lab.gui.sidebar.problem import ProblemSection
 from descent_lab.gui.sidebar.rules import RulesSection
 from descent_lab.gui.sidebar.solvers import SolversSection
 from descent_lab.gui.sidebar.start import StartSection
-from descent_lab.gui.widgets import STRETCH, column, holding
+from descent_lab.gui.style.look import style_sheet
+from descent_lab.gui.widgets.basic import STRETCH, column, holding
 
 WIDTH, _MARGIN = 304, 14
 
@@ -42,13 +42,13 @@ class Sidebar(QScrollArea):
         session.edited.connect(self._refresh)
         session.committed.connect(self._refresh)
         session.opened.connect(lambda: self.verticalScrollBar().setValue(0))
-        self._stage = session.stage
-        self._stage.changed.connect(self._keep_desk_size)
+        self._view_state = session.view_state
+        self._view_state.changed.connect(self._keep_desk_size)
         self._refresh()
 
     def _keep_desk_size(self) -> None:
         """On a projector it is for the lecturer, and large type would not fit."""
-        look = self._stage.look
+        look = self._view_state.look
         sheet = style_sheet(replace(look, scale=1)) if look.is_projected else ""
         if sheet != self.styleSheet():
             self.setStyleSheet(sheet)

@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from descent_lab.core.experiment import MOST_RUNS, Run
+from descent_lab.core.experiment.description import MAX_RUNS, Run
 from descent_lab.core.solvers import SOLVERS
-from descent_lab.gui.session import Session
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.card import Card
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets import STRETCH, column, discard, label, menu_tool, row, tooltip
+from descent_lab.gui.widgets.basic import STRETCH, column, discard, label, menu_tool, row, tooltip
 
 
 class SolversSection(Section):
@@ -19,7 +19,7 @@ class SolversSection(Section):
         self.add = menu_tool("+ Add", "Add a solver to the race.", self._fill, "link")
         self._column = column()
         self.lay_out(row(label("Solvers", "heading"), STRETCH, self.add), self._column)
-        session.stage.changed.connect(self._restyle)
+        session.view_state.changed.connect(self._restyle)
 
     def refresh(self) -> None:
         names = [run.solver for run in self.experiment.runs]
@@ -30,7 +30,7 @@ class SolversSection(Section):
             self._column.addWidget(self.cards[-1])
         for card in self.cards:
             card.refresh()
-        self.add.setEnabled(len(names) < MOST_RUNS)
+        self.add.setEnabled(len(names) < MAX_RUNS)
 
     def _restyle(self) -> None:
         for card in self.cards[: len(self.experiment.runs)]:
@@ -47,4 +47,4 @@ class SolversSection(Section):
 
     def _add(self, run: Run) -> None:
         self.edit(self.experiment.adding(run))
-        self.session.stage.select(len(self.experiment.runs) - 1)
+        self.session.view_state.select(len(self.experiment.runs) - 1)

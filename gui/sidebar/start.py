@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from descent_lab.core.experiment import START_POINT, Experiment
-from descent_lab.core.notation import counted
-from descent_lab.core.rules import last_step, read_rules
-from descent_lab.core.settings import Number, settings_of
-from descent_lab.gui.session import Session
+from descent_lab.core.basics.notation import counted
+from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.experiment.description import START_POINT, Experiment
+from descent_lab.core.experiment.rules import last_step, read_rules
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets import Dropdown, label, row
+from descent_lab.gui.widgets.basic import Dropdown, label, row
 
 _EPOCHS = Number("Epochs", "Passes through the data. It sets the step rule.", 1, whole=True)
 _WRITTEN_OUT = 4

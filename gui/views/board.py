@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter
 
-from descent_lab.core.errors import InputError
-from descent_lab.gui.session import Session
+from descent_lab.core.basics.errors import InputError
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.convergence import Convergence
 from descent_lab.gui.views.gallery import Gallery
 from descent_lab.gui.views.panel import Panel
@@ -17,7 +17,7 @@ class Board(QSplitter):
 
     def __init__(self, session: Session) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=14)
-        self.stage = session.stage
+        self.view_state = session.view_state
         self.gallery, self.convergence = Gallery(session, self._adopt), Convergence(session)
         self.enlarged: int | None = None
         """The place in `panels` of the one that the user gave all the room."""

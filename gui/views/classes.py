@@ -5,16 +5,16 @@ from itertools import combinations
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from descent_lab.core.lab import Result
-from descent_lab.core.notation import percent
-from descent_lab.core.problems.iris import Classifier
-from descent_lab.gui.look import Look, mix
+from descent_lab.core.basics.notation import percent
+from descent_lab.core.problems.networks.iris import Classifier
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_key
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.markers import shape_of
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
+from descent_lab.gui.style.look import Look, mix
 from descent_lab.gui.views.network import shown_x
 from descent_lab.gui.views.panel import Panel
 
@@ -31,17 +31,17 @@ class RegionsPlot(Plot):
     has_grid = False
 
     def pair_options(self) -> dict[str, str]:
-        names = self.stage.problem_as(Classifier).feature_names
+        names = self.view_state.problem_as(Classifier).feature_names
         pairs = reversed(list(combinations(range(len(names)), 2)))
         return {f"{i},{j}": f"{names[i]} × {names[j]}".replace(" (cm)", "") for i, j in pairs}
 
     @property
     def pair(self) -> tuple[int, int]:
-        first, second = self.stage.chosen(_FEATURES, self.pair_options()).split(",")
+        first, second = self.view_state.chosen(_FEATURES, self.pair_options()).split(",")
         return int(first), int(second)
 
     def axes(self) -> tuple[Axis, Axis]:
-        problem = self.stage.problem_as(Classifier)
+        problem = self.view_state.problem_as(Classifier)
         across, up = (
             Axis.around(problem.features[:, index], label=problem.feature_names[index])
             for index in self.pair
@@ -49,24 +49,24 @@ class RegionsPlot(Plot):
         return across, up
 
     def draw_live(self, canvas: Canvas) -> None:
-        canvas.layer("regions", (self.edition, self.stage.step), self._draw_regions)
-        canvas.layer("flowers", self.edition, self._draw_samples)
-        problem = self.stage.problem_as(Classifier)
-        wrong = problem.predict(shown_x(self.stage), problem.features) != problem.labels
+        canvas.layer("regions", (self.revision, self.view_state.step), self._draw_regions)
+        canvas.layer("flowers", self.revision, self._draw_samples)
+        problem = self.view_state.problem_as(Classifier)
+        wrong = problem.predict(shown_x(self.view_state), problem.features) != problem.labels
         points = canvas.place(*problem.features[wrong][:, self.pair].T)
         canvas.marks(points, "", 7, edge=canvas.look.alarm)
 
     def _draw_regions(self, canvas: Canvas) -> None:
-        problem, look = self.stage.problem_as(Classifier), canvas.look
+        problem, look = self.view_state.problem_as(Classifier), canvas.look
         middles = (np.arange(_GRID) + 0.5) / _GRID
         across, up = (axis.low + axis.span * middles for axis in (canvas.x, canvas.y))
-        classes = problem.regions(shown_x(self.stage), self.pair, (across, up))
+        classes = problem.regions(shown_x(self.view_state), self.pair, (across, up))
         indices = range(len(problem.class_names))
         tints = [mix(look.paper, _class_colour(look, index), 0.2).getRgb() for index in indices]
         canvas.picture(np.array(tints, dtype=np.uint8)[classes], canvas.frame, smooth=True)
 
     def _draw_samples(self, canvas: Canvas) -> None:
-        problem = self.stage.problem_as(Classifier)
+        problem = self.view_state.problem_as(Classifier)
         points = canvas.place(*problem.features[:, self.pair].T)
         for index, name in enumerate(problem.class_names):
             colour, own = _class_colour(canvas.look, index), problem.labels == index
@@ -79,8 +79,8 @@ class ConfusionPlot(Plot):
     has_axes = False
 
     def draw_live(self, canvas: Canvas) -> None:
-        problem, look, frame = self.stage.problem_as(Classifier), canvas.look, canvas.frame
-        counts, names = problem.confusion(shown_x(self.stage)), problem.class_names
+        problem, look, frame = self.view_state.problem_as(Classifier), canvas.look, canvas.frame
+        counts, names = problem.confusion(shown_x(self.view_state)), problem.class_names
         line = 16 * look.scale
         cell = min((frame.width() - 2 * line) / len(names), 3.2 * line, frame.height() / 6)
         left = frame.center().x() - cell * len(names) / 2 + 0.6 * line
@@ -108,8 +108,8 @@ class ClassesView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.regions = RegionsPlot(self.stage, "Decision regions over two features")
-        self.confusion = ConfusionPlot(self.stage, "Confusion matrix of the test rows")
+        self.regions = RegionsPlot(self.view_state, "Decision regions over two features")
+        self.confusion = ConfusionPlot(self.view_state, "Confusion matrix of the test rows")
         features = self.chooser(_FEATURES, "The two features to plot", self.regions.pair_options)
         self.lay_out({self.regions: 3, self.confusion: 1}, [features])
 
@@ -118,5 +118,5 @@ class ClassesView(Panel):
         return isinstance(result.setup.problem, Classifier)
 
     def caption(self) -> str:
-        entry = self.stage.selected
+        entry = self.view_state.selected
         return f"{entry.label if entry else 'The start'}. Ringed: wrong. Hollow: test."

@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.core.measures import MEASURES
-from descent_lab.core.studies import gap_bound
-from descent_lab.gui.playback import LOG_STEPS
-from descent_lab.gui.session import Session
+from descent_lab.core.analysis.studies import gap_bound
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.gui.model.playback import LOG_STEPS
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import column
+from descent_lab.gui.widgets.basic import column
 
 _PAIR_TITLES = {"objective": "Loss", "train_accuracy": "Accuracy"}
 
@@ -17,7 +17,7 @@ _PAIR_TITLES = {"objective": "Loss", "train_accuracy": "Accuracy"}
 class MeasurePanel(Panel):
     def __init__(self, session: Session, slot: str) -> None:
         super().__init__(session)
-        self.name, self.plot = slot, MeasurePlot(self.stage, slot)
+        self.name, self.plot = slot, MeasurePlot(self.view_state, slot)
         self._log = self.toggle_of(self.plot.log_switch, "log", "Logarithmic or linear heights.")
         self._bound = self.toggle(BOUND, "bound", "Theory's limit on each run's gap, dashed.")
         options: list[QWidget] = [self._bound, self._log]
@@ -31,7 +31,7 @@ class MeasurePanel(Panel):
         return self._titles()[self.plot.measure]
 
     def _titles(self) -> dict[str, str]:
-        result = self.stage.result
+        result = self.view_state.result
         return {
             name: _PAIR_TITLES[name] if result.has(TESTED.get(name, "")) else MEASURES[name].title
             for name in offered_in(result, self.name)
@@ -45,7 +45,7 @@ class MeasurePanel(Panel):
     def follow_result(self) -> None:
         super().follow_result()
         self._log.setVisible(self.plot.can_be_log())
-        entries = self.stage.result.entries if self.plot.measure == "gap" else ()
+        entries = self.view_state.result.entries if self.plot.measure == "gap" else ()
         self._bound.setVisible(any(gap_bound(e.trace, np.zeros(1)) is not None for e in entries))
 
 

@@ -6,21 +6,21 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF
 
-from descent_lab.core import studies
+from descent_lab.core.analysis import studies
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import Comparison
-from descent_lab.core.lab import Result
-from descent_lab.core.notation import number
-from descent_lab.core.problems.least_squares import LeastSquares
-from descent_lab.core.progress import Progress
-from descent_lab.core.tables import Table
+from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.reporting.tables import Table
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.axes import LogAxis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage, Study
-from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import button
+from descent_lab.gui.widgets.basic import button
+from descent_lab.gui.widgets.table import TableView
 
 _FIGURES: dict[str, Callable[[Comparison], float]] = {
     "‖x − x*‖": lambda found: found.distance,
@@ -38,15 +38,15 @@ def _about(result: Result) -> object:
 class BarsPlot(Plot):
     has_axes = follows_step = False
 
-    def __init__(self, stage: Stage, study: Study[list[Comparison]]) -> None:
-        super().__init__(stage, "The accuracy and the time of each method")
+    def __init__(self, view_state: ViewState, study: Study[list[Comparison]]) -> None:
+        super().__init__(view_state, "The accuracy and the time of each method")
         study.advanced.connect(self.refresh)
         self._study = study
 
-    def excuse(self) -> str:
-        if not self._study.is_about(_about(self.stage.result)):
+    def placeholder_text(self) -> str:
+        if not self._study.is_about(_about(self.view_state.result)):
             return "Press Compare, or the . key, to run and time every direct method."
-        return "" if self._study.value else self._study.excuse
+        return "" if self._study.value else self._study.placeholder_text
 
     def draw_still(self, canvas: Canvas) -> None:
         found, look, area = self._study.value or [], canvas.look, canvas.frame
@@ -66,8 +66,8 @@ class BarsPlot(Plot):
                     row.breakdown, Qt.TextElideMode.ElideRight, area.width() - names
                 )
                 canvas.text(reason, *where, look.caution, (0, 0.5), size)
-        colours = {e.label: look.colour(e.run.colour) for e in self.stage.result.entries}
-        figure, width = self.stage.chosen(_FIGURE, _FIGURES), (area.width() - names) / 2
+        colours = {e.label: look.colour(e.run.colour) for e in self.view_state.result.entries}
+        figure, width = self.view_state.chosen(_FIGURE, _FIGURES), (area.width() - names) / 2
         columns: dict[str, Callable[[Comparison], float]] = {
             figure: _FIGURES[figure],
             "mean time, ms": lambda row: 1e3 * row.timing.mean,
@@ -94,10 +94,10 @@ class DirectView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.study: Study[list[Comparison]] = Study(self.stage, self)
+        self.study: Study[list[Comparison]] = Study(self.view_state, self)
         self.study.advanced.connect(self.catch_up)
-        self.plot = BarsPlot(self.stage, self.study)
-        self.numbers = TableView(self.stage, "The methods compared", digits=5)
+        self.plot = BarsPlot(self.view_state, self.study)
+        self.numbers = TableView(self.view_state, "The methods compared", digits=5)
         self.compare = button("Compare", "Run and time every method (.)", lambda: self.advance(1))
         self.compare.setProperty("role", "main")
         figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
@@ -117,15 +117,15 @@ class DirectView(Panel):
         return studies.timing_method(self.study.value or []) if self.table() else ""
 
     def table(self) -> Table | None:
-        current = self.study.is_about(_about(self.stage.result))
+        current = self.study.is_about(_about(self.view_state.result))
         return studies.methods_table(self.study.value) if current and self.study.value else None
 
     def prepare_for_export(self) -> None:
-        if not self.study.is_about(_about(self.stage.result)):
+        if not self.study.is_about(_about(self.view_state.result)):
             self._compare()
 
     def advance(self, steps: int) -> None:
-        self.stage.wants_step.emit(self.stage.step)  # playing would disturb the timings
+        self.view_state.wants_step.emit(self.view_state.step)  # playing would disturb the timings
         self._compare()
 
     def footnote(self) -> str:
@@ -136,14 +136,14 @@ class DirectView(Panel):
         table = self.table() or Table([], [])
         self.numbers.present(table)
         self.numbers.setMaximumHeight(self.numbers.height_for(len(table.rows) + 1))
-        if self.stage.is_on(_AT_ONCE) and self.applies(self.stage.result):
+        if self.view_state.is_on(_AT_ONCE) and self.applies(self.view_state.result):
             self.prepare_for_export()
 
     def has_numbers(self) -> bool:
         return self.table() is not None
 
     def _compare(self) -> None:
-        result = self.stage.result
+        result = self.view_state.result
 
         def work(progress: Progress) -> Iterator[list[Comparison]]:
             # All at the end: painting each row as it came would disturb the timing of the next.

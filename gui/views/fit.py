@@ -9,27 +9,27 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit
 
-from descent_lab.core import fit_report
-from descent_lab.core.arrays import Array
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.lab import Result
-from descent_lab.core.problems.data import Data
-from descent_lab.core.problems.fitted import Edit, Fitted
-from descent_lab.core.progress import Progress
-from descent_lab.core.tables import Table
-from descent_lab.gui.look import mix
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.fitted import Edit, Fitted
+from descent_lab.core.reporting import fit_statistics
+from descent_lab.core.reporting.tables import Table
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.annotations import draw_label
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.scatter import FEW, draw_points, spread_out
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Study
-from descent_lab.gui.table import TableView
+from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import gliding_x
-from descent_lab.gui.widgets import column, described, holding, label, row, say
+from descent_lab.gui.widgets.basic import column, described, holding, label, row, say
+from descent_lab.gui.widgets.table import TableView
 
 _RESIDUALS = "residuals"
 _REACH = 9
@@ -39,12 +39,12 @@ class FitPlot(Plot):
     """With one predictor, b against it. With several, the prediction against b."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.stage, "The data and the fit")
+        super().__init__(session.view_state, "The data and the fit")
         self._session = session
         self._held, self._pressed = 0, QPointF()
 
     def _points(self) -> tuple[Array, Array]:
-        problem, residuals = self.stage.problem_as(Fitted), self.stage.is_on(_RESIDUALS)
+        problem, residuals = self.view_state.problem_as(Fitted), self.view_state.is_on(_RESIDUALS)
         if (predictor := problem.data.predictor) is not None:
             return predictor, problem.residuals if residuals else problem.b
         return (
@@ -52,7 +52,7 @@ class FitPlot(Plot):
         )
 
     def axes(self) -> tuple[Axis, Axis]:
-        data, residuals = self.stage.problem_as(Fitted).data, self.stage.is_on(_RESIDUALS)
+        data, residuals = self.view_state.problem_as(Fitted).data, self.view_state.is_on(_RESIDUALS)
         predicted = f"predicted {data.target_name}"
         names = [data.predictor_name, data.target_name]
         if data.predictor is None:
@@ -68,19 +68,19 @@ class FitPlot(Plot):
     def _fit_line(self, canvas: Canvas, x: Array) -> Array:
         """For coefficients as the solvers have them."""
         problem, places = (
-            self.stage.problem_as(Fitted),
+            self.view_state.problem_as(Fitted),
             np.linspace(canvas.x.low, canvas.x.high, 160),
         )
-        if self.stage.is_on(_RESIDUALS):
+        if self.view_state.is_on(_RESIDUALS):
             x = x - problem.exact.x
         return canvas.place(places, problem.rows_for(places) @ x)
 
     def _draw_data(self, canvas: Canvas) -> None:
-        problem, look, (xs, ys) = self.stage.problem_as(Fitted), canvas.look, self._points()
+        problem, look, (xs, ys) = self.view_state.problem_as(Fitted), canvas.look, self._points()
         with canvas.within(canvas.frame):
             if problem.data.predictor is None:
                 ends = np.array([canvas.x.low, canvas.x.high])
-                perfect = canvas.place(ends, ends * (not self.stage.is_on(_RESIDUALS)))
+                perfect = canvas.place(ends, ends * (not self.view_state.is_on(_RESIDUALS)))
                 canvas.line(perfect, look.muted, 1.2, DASHED)
                 draw_points(canvas, xs, ys, look.ink)
                 return
@@ -95,11 +95,11 @@ class FitPlot(Plot):
             draw_label(canvas, "exact fit", line[2 * len(line) // 3], gap=18)
 
     def draw_live(self, canvas: Canvas) -> None:
-        stage, problem = self.stage, self.stage.problem_as(Fitted)
-        canvas.layer("data", (problem, stage.is_on(_RESIDUALS)), self._draw_data)
+        view_state, problem = self.view_state, self.view_state.problem_as(Fitted)
+        canvas.layer("data", (problem, view_state.is_on(_RESIDUALS)), self._draw_data)
         with canvas.within(canvas.frame):
-            for place, entry in enumerate(stage.result.entries):
-                x, colour = gliding_x(stage, entry), entry.run.colour
+            for place, entry in enumerate(view_state.result.entries):
+                x, colour = gliding_x(view_state, entry), entry.run.colour
                 if problem.data.predictor is not None:
                     line = self._fit_line(canvas, x)
                     canvas.line(line, canvas.look.colour(colour))
@@ -111,13 +111,17 @@ class FitPlot(Plot):
                 else:
                     rows = spread_out(problem.rows)
                     b, predicted = problem.b[rows], problem.a[rows] @ x
-                    pair = (predicted, b - predicted) if stage.is_on(_RESIDUALS) else (b, predicted)
+                    pair = (
+                        (predicted, b - predicted)
+                        if view_state.is_on(_RESIDUALS)
+                        else (b, predicted)
+                    )
                     canvas.run_marks(canvas.place(*pair), colour, 2.6, ringed=False)
 
     def _is_editable(self) -> bool:
-        return self.stage.problem_as(Fitted).data.predictor is not None and not self.stage.is_on(
-            _RESIDUALS
-        )
+        return self.view_state.problem_as(
+            Fitted
+        ).data.predictor is not None and not self.view_state.is_on(_RESIDUALS)
 
     def _row_at(self, canvas: Canvas, where: QPointF) -> int | None:
         if not self._is_editable():
@@ -125,7 +129,7 @@ class FitPlot(Plot):
         distances = np.hypot(*(canvas.place(*self._points()) - (where.x(), where.y())).T)
         nearest = int(distances.argmin())
         near = distances[nearest] < _REACH * canvas.look.scale
-        return self.stage.problem_as(Fitted).row_of(nearest) if near else None
+        return self.view_state.problem_as(Fitted).row_of(nearest) if near else None
 
     def _edit(self, edit: Edit, gesture: object = None) -> None:
         experiment = self._session.experiment
@@ -144,7 +148,7 @@ class FitPlot(Plot):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._is_editable() and self.shown and self.shown.frame.contains(event.position()):
             place = self.shown.round_values_at(event.position())
-            self._edit(Edit(self.stage.problem_as(Fitted).next_row, place))
+            self._edit(Edit(self.view_state.problem_as(Fitted).next_row, place))
         else:
             super().mouseDoubleClickEvent(event)
 
@@ -159,9 +163,9 @@ class FitView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = FitPlot(session)
-        self._study: Study[Regression] = Study(self.stage, self)
+        self._study: Study[Regression] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
-        self.numbers = TableView(self.stage, "Regression estimates", digits=6, fewest=3)
+        self.numbers = TableView(self.view_state, "Regression estimates", digits=6, fewest=3)
         self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
         self.query = described(QLineEdit(), "Predict at", "Type the predictors' values.")
         self.query.setMaximumWidth(170)
@@ -187,7 +191,7 @@ class FitView(Panel):
         return "Regression" if FitView.leads(result) else ""
 
     def caption(self) -> str:
-        problem = self.stage.problem_as(Fitted)
+        problem = self.view_state.problem_as(Fitted)
         if problem.data.predictor is not None:
             return ""
         sampled = len(spread_out(problem.rows))
@@ -196,11 +200,11 @@ class FitView(Panel):
         )
 
     def hint(self) -> str:
-        single = self.stage.problem_as(Fitted).data.predictor is not None
+        single = self.view_state.problem_as(Fitted).data.predictor is not None
         return "Drag a point. Double-click adds, right-click removes." if single else ""
 
     def _regression(self) -> Regression | None:
-        problem = self.stage.problem_as(Fitted)
+        problem = self.view_state.problem_as(Fitted)
 
         def work(progress: Progress) -> Iterator[Regression]:
             progress("Working out the statistics", None)
@@ -213,15 +217,19 @@ class FitView(Panel):
 
     def table(self) -> Table | None:
         found = self._regression()
-        return fit_report.estimates_table(self.stage.problem_as(Fitted), found) if found else None
+        return (
+            fit_statistics.estimates_table(self.view_state.problem_as(Fitted), found)
+            if found
+            else None
+        )
 
     def footnote(self) -> str:
         found = self._regression()
-        return fit_report.overall(found) if found else ""
+        return fit_statistics.overall(found) if found else ""
 
     def _make_room(self) -> None:
-        rows = max(2, round(self.height() / self.stage.look.scale) // 100)
-        rows = min(rows, self.stage.result.setup.problem.size)
+        rows = max(2, round(self.height() / self.view_state.look.scale) // 100)
+        rows = min(rows, self.view_state.result.setup.problem.size)
         self.numbers.setFixedHeight(self.numbers.height_for(rows) + 2)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -230,9 +238,9 @@ class FitView(Panel):
 
     def follow_result(self) -> None:
         super().follow_result()
-        if not self.applies(self.stage.result):
+        if not self.applies(self.view_state.result):
             return
-        problem = self.stage.problem_as(Fitted)
+        problem = self.view_state.problem_as(Fitted)
         self._make_room()
         if (found := self._regression()) is None:
             self.overall.setEnabled(False)
@@ -240,14 +248,14 @@ class FitView(Panel):
             return
         self.overall.setEnabled(True)
         self.numbers.setEnabled(True)
-        self.numbers.present(fit_report.estimates_table(problem, found))
+        self.numbers.present(fit_statistics.estimates_table(problem, found))
         # No line may break between a name and its figure.
-        say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", fit_report.overall(found)))
+        say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", fit_statistics.overall(found)))
         self.query.setPlaceholderText(
             ", ".join(problem.inputs[:4]) + ", …" * (len(problem.inputs) > 4)
         )
         try:
             asked = self.query.text().strip()
-            self.prediction.setText(asked and fit_report.prediction(problem, found, asked))
+            self.prediction.setText(asked and fit_statistics.prediction(problem, found, asked))
         except InputError as error:
             self.prediction.setText(str(error))

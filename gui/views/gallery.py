@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from descent_lab.gui.session import Session
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.classes import ClassesView
 from descent_lab.gui.views.direct import DirectView
 from descent_lab.gui.views.fit import FitView
@@ -18,7 +18,7 @@ from descent_lab.gui.views.spectrum import SpectrumView
 from descent_lab.gui.views.stopping import StoppingView
 from descent_lab.gui.views.surface import SurfaceView
 from descent_lab.gui.views.sweep import SweepView
-from descent_lab.gui.widgets import column, tab_bar
+from descent_lab.gui.widgets.basic import column, tab_bar
 
 _LISTED: tuple[type[Panel], ...] = (
     PathView,
@@ -50,7 +50,7 @@ class Gallery(QWidget):
         self.tabs, self._stack = tab_bar("Views"), QStackedWidget()
         self.setLayout(column(self.tabs, self._stack, spacing=5))
         self.tabs.currentChanged.connect(self._turn_to)
-        session.stage.changed.connect(self._offer_what_applies)
+        session.view_state.changed.connect(self._offer_what_applies)
         self._offer_what_applies()
 
     @property
@@ -77,7 +77,7 @@ class Gallery(QWidget):
     def choose(self, name: str) -> None:
         """Or the best view, if that one does not apply."""
         if name not in self.names:
-            result = self._session.stage.result
+            result = self._session.view_state.result
             name = next((name for name in self.names if VIEWS[name].leads(result)), "")
         index = self.names.index(name) if name in self.names else 0
         self.tabs.setCurrentIndex(index)
@@ -91,7 +91,7 @@ class Gallery(QWidget):
         self.turned.emit()
 
     def _offer_what_applies(self) -> None:
-        result = self._session.stage.result
+        result = self._session.view_state.result
         names = [name for name, view in VIEWS.items() if view.applies(result)]
         if names == self.names:
             return

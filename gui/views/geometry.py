@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from descent_lab.core.arrays import Array, norm
-from descent_lab.core.lab import Result
-from descent_lab.core.notation import number
-from descent_lab.core.problems.least_squares import LeastSquares
-from descent_lab.gui.look import mix
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.notation import number
+from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import DASHED, DOTTED, Canvas
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
+from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import gliding_x
 
@@ -24,12 +24,12 @@ class GeometryPlot(Plot):
 
     @property
     def problem(self) -> LeastSquares:
-        return self.stage.problem_as(LeastSquares)
+        return self.view_state.problem_as(LeastSquares)
 
     def is_to_scale(self) -> bool:
         return True
 
-    def excuse(self) -> str:
+    def placeholder_text(self) -> str:
         return "" if self.problem.b.any() else "b is zero, so there is no triangle to draw."
 
     def _sides(self) -> tuple[float, float, float]:
@@ -73,13 +73,13 @@ class GeometryPlot(Plot):
         )
 
     def draw_live(self, canvas: Canvas) -> None:
-        stage, (shadow, residual, _) = self.stage, self._sides()
+        view_state, (shadow, residual, _) = self.view_state, self._sides()
         tip = self._seen(canvas, (shadow, 0, residual))[0]
-        for entry in stage.result.entries:
+        for entry in view_state.result.entries:
             trace, colour = entry.trace, canvas.look.colour(entry.run.colour)
-            last = min(stage.step, trace.steps) // trace.stride
+            last = min(view_state.step, trace.steps) // trace.stride
             tail = [trace.state(k * trace.stride).x for k in range(max(0, last - _TAIL), last + 1)]
-            images = self.problem.image_coordinates(np.array([*tail, gliding_x(stage, entry)]))
+            images = self.problem.image_coordinates(np.array([*tail, gliding_x(view_state, entry)]))
             points = canvas.place(*(images @ _OBLIQUE[:2]).T)
             canvas.line(points, colour, 1.5)
             canvas.line(np.array([points[-1], tip]), colour, 1.2, DOTTED)
@@ -91,7 +91,7 @@ class GeometryView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = GeometryPlot(self.stage, "b and its projection on the range of A")
+        self.plot = GeometryPlot(self.view_state, "b and its projection on the range of A")
         self.lay_out({self.plot: 1}, [])
 
     @staticmethod

@@ -5,19 +5,19 @@ import math
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 
-from descent_lab.core.lab import Entry, Result
-from descent_lab.core.measures import MEASURES
-from descent_lab.core.notation import number
-from descent_lab.core.rules import tolerances
-from descent_lab.core.studies import gap_bound
-from descent_lab.core.tables import cell_text, measure_cell
-from descent_lab.core.trace import Trace
-from descent_lab.gui.playback import LOG_STEPS
+from descent_lab.core.analysis.studies import gap_bound
+from descent_lab.core.basics.notation import number
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.reporting.tables import cell_text, measure_cell
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.trace import Trace
+from descent_lab.gui.model.playback import LOG_STEPS
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
 from descent_lab.gui.plotting.axes import Axis, LogAxis, LogStepAxis
 from descent_lab.gui.plotting.canvas import DASHED, DOTTED, FAINT, SOLID, Canvas
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.stage import Stage
 
 SLOTS = {
     "objective": ("objective", "gap"),
@@ -46,8 +46,8 @@ def _point(canvas: Canvas, trace: Trace, measure: str, step: int) -> tuple[float
 
 
 class MeasurePlot(Plot):
-    def __init__(self, stage: Stage, slot: str) -> None:
-        super().__init__(stage, f"Plot of the {slot} against the step")
+    def __init__(self, view_state: ViewState, slot: str) -> None:
+        super().__init__(view_state, f"Plot of the {slot} against the step")
         self.slot = slot
         self._kind: object = None
         self._cursor: float | None = None
@@ -55,46 +55,53 @@ class MeasurePlot(Plot):
 
     @property
     def measure(self) -> str:
-        return self.stage.chosen(self.slot, offered_in(self.stage.result, self.slot))
+        return self.view_state.chosen(self.slot, offered_in(self.view_state.result, self.slot))
 
     @property
     def tested(self) -> str | None:
         """The same measure on the test rows, where there are any."""
         tested = TESTED.get(self.measure, "")
-        return tested if self.stage.result.has(tested) else None
+        return tested if self.view_state.result.has(tested) else None
 
     def log_switch(self) -> tuple[str, bool]:
         linear = self.measure in _LINEAR_AT_FIRST
         return f"{'log' if linear else 'linear'}-{self.measure}", not linear
 
     def can_be_log(self) -> bool:
-        traces = (entry.trace for entry in self.stage.result.entries)
+        traces = (entry.trace for entry in self.view_state.result.entries)
         lows = [self._exact_level(), *(trace.extent(self.measure)[0] for trace in traces)]
         return self.measure != "objective" or not any(low < 0 for low in lows)
 
     def refresh(self) -> None:
-        stage = self.stage
-        is_log = stage.is_on(*self.log_switch())
-        kind = (stage.result.experiment.source, self.measure, is_log, stage.is_on(LOG_STEPS))
+        view_state = self.view_state
+        is_log = view_state.is_on(*self.log_switch())
+        kind = (
+            view_state.result.experiment.source,
+            self.measure,
+            is_log,
+            view_state.is_on(LOG_STEPS),
+        )
         if kind != self._kind:
             self._kind = kind
             self.reset_zoom()
         super().refresh()
 
     def has_footroom(self) -> bool:
-        return bool(self.stage.result.setup.solution or self._thresholds() or self._stands_in())
+        return bool(
+            self.view_state.result.setup.solution or self._thresholds() or self._stands_in()
+        )
 
     def _stands_in(self) -> bool:
         return self.slot == "error" and self.measure == "gradient_norm"
 
-    def excuse(self) -> str:
-        return "" if self.stage.result.entries else "Add a solver, or switch one on."
+    def placeholder_text(self) -> str:
+        return "" if self.view_state.result.entries else "Add a solver, or switch one on."
 
     def axes(self) -> tuple[Axis, Axis]:
-        stage, every = self.stage, self.stage.result.setup.measured_every
+        view_state, every = self.view_state, self.view_state.result.setup.measured_every
         named = "step k" if every == 1 else "epoch"
-        steps = (LogStepAxis if stage.is_on(LOG_STEPS) else Axis).around(
-            [0, max(stage.steps, 1)],
+        steps = (LogStepAxis if view_state.is_on(LOG_STEPS) else Axis).around(
+            [0, max(view_state.steps, 1)],
             0,
             label=named,
             whole=True,
@@ -102,10 +109,10 @@ class MeasurePlot(Plot):
             shared=self.slot != "error",
         )
         values = [self._exact_level(), *self._thresholds()]
-        for entry in stage.result.entries:
+        for entry in view_state.result.entries:
             for name in filter(None, (self.measure, self.tested)):
                 values.extend(entry.trace.extent(name))
-        if stage.is_on(*self.log_switch()) and self.can_be_log():
+        if view_state.is_on(*self.log_switch()) and self.can_be_log():
             height: Axis = LogAxis.around(values)
         elif MEASURES[self.measure].is_share:
             return steps, Axis.around([*values, 1.0], unit=0.01, suffix=" %")
@@ -114,51 +121,57 @@ class MeasurePlot(Plot):
         return steps, height
 
     def _exact_level(self) -> float:
-        solution = self.stage.result.setup.solution
+        solution = self.view_state.result.setup.solution
         if solution is None:
             return math.nan
         return solution.objective if self.measure == "objective" else 0.0
 
     def _thresholds(self) -> set[float]:
-        watched = (tolerances(entry.trace.rules).values() for entry in self.stage.result.entries)
+        watched = (
+            tolerances(entry.trace.rules).values() for entry in self.view_state.result.entries
+        )
         return {limit for pairs in watched for name, limit in pairs if name == self.measure}
 
     def draw_still(self, canvas: Canvas) -> None:
         for limit in self._thresholds():
             canvas.level(canvas.up(limit), canvas.look.muted, 1.2, DOTTED)
-        if self.measure == "gap" and self.stage.is_on(BOUND):
+        if self.measure == "gap" and self.view_state.is_on(BOUND):
             steps = canvas.x.unwarp(np.linspace(canvas.x.low, canvas.x.high, 120)).clip(0)
-            for entry in self.stage.result.entries:
+            for entry in self.view_state.result.entries:
                 if (bound := gap_bound(entry.trace, steps)) is not None:
                     colour = canvas.look.colour(entry.run.colour)
                     canvas.line(canvas.place(steps, bound), colour, 1.3, DASHED)
 
     def follow_step(self) -> None:
         """All that moves is in the strip that the cursor has crossed."""
-        if not self.shown or self.stage.position == self.stage.steps or self._cursor is None:
+        if (
+            not self.shown
+            or self.view_state.position == self.view_state.steps
+            or self._cursor is None
+        ):
             self.redraw()
             return
-        left, right = sorted((self._cursor, self.shown.across(self.stage.position)))
-        reach = _HEAD_REACH * self.stage.look.scale
+        left, right = sorted((self._cursor, self.shown.across(self.view_state.position)))
+        reach = _HEAD_REACH * self.view_state.look.scale
         strip = QRectF(left - reach, 0, right - left + 2 * reach, self.height())
         self.viewport().update((strip & self.shown.bounds).toAlignedRect())
 
     def draw_live(self, canvas: Canvas) -> None:
-        cursor = canvas.across(self.stage.position)
+        cursor = canvas.across(self.view_state.position)
         if canvas.painter.device() is self.viewport():
-            self._cursor = cursor if self.stage.position < self.stage.steps else None
+            self._cursor = cursor if self.view_state.position < self.view_state.steps else None
         whole = canvas.frame.adjusted(-1, -1, 8, 1)
         past, future = QRectF(whole), QRectF(whole)
-        if self.stage.position < self.stage.steps:
+        if self.view_state.position < self.view_state.steps:
             past.setRight(min(max(cursor, whole.left()), whole.right()))
             future.setLeft(past.right())
             with canvas.within(future, FAINT):
-                canvas.layer("curves", self.edition, self._draw_curves)
+                canvas.layer("curves", self.revision, self._draw_curves)
             self._draw_cursor(canvas, cursor, SOLID)
         with canvas.within(past):
-            canvas.layer("curves", self.edition, self._draw_curves)
+            canvas.layer("curves", self.revision, self._draw_curves)
         measure = self.measure
-        for entry in self.stage.result.entries:
+        for entry in self.view_state.result.entries:
             canvas.run_marks(self._head(canvas, entry.trace, measure), entry.run.colour)
         if canvas.layers is not None and self.pointer and canvas.frame.contains(self.pointer):
             self._draw_read_out(canvas, self.pointer.x())
@@ -172,7 +185,7 @@ class MeasurePlot(Plot):
             canvas.upright(x, canvas.look.muted, 1, style)
 
     def _draw_curves(self, canvas: Canvas) -> None:
-        entries, measure = self.stage.result.entries, self.measure
+        entries, measure = self.view_state.result.entries, self.measure
         for place, entry in enumerate(entries):
             trace, colour = entry.trace, canvas.look.colour(entry.run.colour)
             canvas.curve(trace[measure], colour)
@@ -188,7 +201,7 @@ class MeasurePlot(Plot):
                 canvas.rule(QLineF(x, y - tall, x, y + tall), colour, 2)
 
     def draw_labels(self, canvas: Canvas) -> None:
-        frame, solution = canvas.frame, self.stage.result.setup.solution
+        frame, solution = canvas.frame, self.view_state.result.setup.solution
         if solution:
             level = self._exact_level()
             words = f"{solution.label} x*"
@@ -212,7 +225,7 @@ class MeasurePlot(Plot):
             canvas.text(words, x, y, canvas.look.muted, (1, 1), 11)
 
     def _head(self, canvas: Canvas, trace: Trace, measure: str) -> tuple[float, float]:
-        step, position = self.stage.step, self.stage.position
+        step, position = self.view_state.step, self.view_state.position
         here = _point(canvas, trace, measure, step)
         if position == step or step >= trace.steps:
             return here
@@ -226,14 +239,14 @@ class MeasurePlot(Plot):
                 entry,
                 ", test ".join(cell_text(measure_cell(n, entry.trace.at(n, step))) for n in names),
             )
-            for entry in self.stage.result.entries
+            for entry in self.view_state.result.entries
             if step <= entry.trace.steps
         ]
 
     def _draw_read_out(self, canvas: Canvas, x: float) -> None:
         frame, line = canvas.frame, 15 * canvas.look.scale
         step = round(canvas.x.value((x - frame.left()) / frame.width()))
-        step = min(max(step, 0), self.stage.steps)
+        step = min(max(step, 0), self.view_state.steps)
         rows, heading = self.read_out(step), f"k = {step:,}"
         self._draw_cursor(canvas, canvas.across(step), DOTTED)
         per_column = max(1, int(frame.height() / line) - 1)

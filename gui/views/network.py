@@ -7,29 +7,29 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor
 
-from descent_lab.core.arrays import Array
-from descent_lab.core.lab import Result
-from descent_lab.core.problems import backprop
-from descent_lab.core.problems.backprop import WorkedNetwork, decimals
-from descent_lab.core.problems.network import NetworkProblem
-from descent_lab.gui.look import mix
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.problems.networks import backprop
+from descent_lab.core.problems.networks.backprop import WorkedNetwork, decimals
+from descent_lab.core.problems.networks.network import NetworkProblem
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage
-from descent_lab.gui.typeset import draw_lines
+from descent_lab.gui.style.look import mix
+from descent_lab.gui.style.typeset import draw_lines
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets import tool
+from descent_lab.gui.widgets.basic import tool
 
 _PHASE, _WEIGHT = "phase", "weight"
 _PHASES = tuple(map(str, range(6)))
 _STRENGTHS = 6
-_MOST_EDGES = 1200
+_MAX_EDGES = 1200
 
 
-def shown_x(stage: Stage, ahead: int = 0) -> Array:
-    entry = stage.selected
-    return entry.trace.state(stage.step + ahead).x if entry else stage.result.setup.start
+def shown_x(view_state: ViewState, ahead: int = 0) -> Array:
+    entry = view_state.selected
+    return entry.trace.state(view_state.step + ahead).x if entry else view_state.result.setup.start
 
 
 def _unit_places(sizes: tuple[int, ...], area: QRectF) -> list[Array]:
@@ -54,16 +54,16 @@ class WeightsPlot(Plot):
     has_axes = False
 
     def draw_live(self, canvas: Canvas) -> None:
-        canvas.layer("weights", (self.edition, self.stage.step), self._draw_weights)
+        canvas.layer("weights", (self.revision, self.view_state.step), self._draw_weights)
 
     def _draw_weights(self, canvas: Canvas) -> None:
-        problem, look = self.stage.problem_as(NetworkProblem), canvas.look
+        problem, look = self.view_state.problem_as(NetworkProblem), canvas.look
         inputs, outputs = problem.unit_names[0], problem.unit_names[-1]
         left, right = (max(map(canvas.width_of, names)) + 16 for names in (inputs, outputs))
         places = _unit_places(problem.sizes, canvas.frame.adjusted(left, 4, -right, -4))
         edges = _edges(places)
-        weights = shown_x(self.stage)[: len(edges)]
-        strongest = np.argsort(np.abs(weights))[-_MOST_EDGES:]
+        weights = shown_x(self.view_state)[: len(edges)]
+        strongest = np.argsort(np.abs(weights))[-_MAX_EDGES:]
         edges, weights = edges[strongest], weights[strongest]
         strengths = np.ceil(np.abs(weights) / max(np.abs(weights).max(), 1e-300) * _STRENGTHS)
         for strength in range(1, _STRENGTHS + 1):
@@ -85,7 +85,9 @@ class NetworkView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = WeightsPlot(self.stage, "The network, with weights as the strength of edges")
+        self.plot = WeightsPlot(
+            self.view_state, "The network, with weights as the strength of edges"
+        )
         self.lay_out({self.plot: 1}, [])
 
     @staticmethod
@@ -93,20 +95,20 @@ class NetworkView(Panel):
         return isinstance(result.setup.problem, NetworkProblem) and not WalkView.applies(result)
 
     def caption(self) -> str:
-        entry = self.stage.selected
+        entry = self.view_state.selected
         return f"{entry.label if entry else 'The start'}: blue weights are positive, red negative."
 
 
 class WalkPlot(Plot):
     has_axes = False
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage, "The network, and the working of one training step")
+    def __init__(self, view_state: ViewState) -> None:
+        super().__init__(view_state, "The network, and the working of one training step")
         self.weight_boxes: list[QRectF] = []
 
     @property
     def problem(self) -> WorkedNetwork:
-        return self.stage.problem_as(WorkedNetwork)
+        return self.view_state.problem_as(WorkedNetwork)
 
     def weight_options(self) -> dict[str, str]:
         names = enumerate(self.problem.names)
@@ -114,15 +116,15 @@ class WalkPlot(Plot):
 
     def working(self) -> backprop.Stage:
         """The chosen weight's chain rule, or else the current stage of the step."""
-        stage, problem, x = self.stage, self.problem, shown_x(self.stage)
-        if (weight := stage.chosen(_WEIGHT, self.weight_options())) != "none":
+        view_state, problem, x = self.view_state, self.problem, shown_x(self.view_state)
+        if (weight := view_state.chosen(_WEIGHT, self.weight_options())) != "none":
             return problem.explain_weight(x, int(weight))
-        phase = int(stage.chosen(_PHASE, _PHASES))
-        found = (*problem.walk(x), problem.update(x, shown_x(stage, ahead=1)))[phase]
+        phase = int(view_state.chosen(_PHASE, _PHASES))
+        found = (*problem.walk(x), problem.update(x, shown_x(view_state, ahead=1)))[phase]
         return found._replace(title=f"{phase + 1} of {len(_PHASES)}  ·  {found.title}")
 
     def draw_live(self, canvas: Canvas) -> None:
-        canvas.layer("walk", (self.edition, self.stage.step), self._draw_walk)
+        canvas.layer("walk", (self.revision, self.view_state.step), self._draw_walk)
 
     def _draw_walk(self, canvas: Canvas) -> None:
         frame, line, working = canvas.frame, 20 * canvas.look.scale, self.working()
@@ -142,8 +144,8 @@ class WalkPlot(Plot):
         draw_lines(canvas.painter, working.lines, area, 15 * canvas.look.scale)
 
     def _draw_network(self, canvas: Canvas, area: QRectF, lit: tuple[int, ...]) -> None:
-        problem, look, x = self.problem, canvas.look, shown_x(self.stage)
-        entry, line = self.stage.selected, 15 * look.scale
+        problem, look, x = self.problem, canvas.look, shown_x(self.view_state)
+        entry, line = self.view_state.selected, 15 * look.scale
         bright = look.colour(entry.run.colour) if entry else look.accent
         # Each unit sits a quarter of the way in, with two lines of figures outside it.
         inset = max(-0.4 * line, 6 * line - area.height() / 2)
@@ -182,7 +184,7 @@ class WalkPlot(Plot):
 
     def press(self, canvas: Canvas, where: QPointF) -> bool:
         hit = next((i for i, box in enumerate(self.weight_boxes) if box.contains(where)), "none")
-        self.stage.choose(_WEIGHT, str(hit))
+        self.view_state.choose(_WEIGHT, str(hit))
         return True
 
 
@@ -191,7 +193,7 @@ class WalkView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = WalkPlot(self.stage)
+        self.plot = WalkPlot(self.view_state)
         back, on = partial(self.advance, -1), partial(self.advance, 1)
         self.next_stage = tool("Next stage ›", "The next stage of this step (.)", on, "link")
         options = [
@@ -209,9 +211,9 @@ class WalkView(Panel):
         return "Click a weight for its chain rule."
 
     def advance(self, steps: int) -> None:
-        stage, count = self.stage, len(_PHASES)
-        place = stage.step * count + int(stage.chosen(_PHASE, _PHASES)) + steps
-        step, phase = divmod(min(max(place, 0), (stage.steps + 1) * count - 1), count)
-        stage.wants_step.emit(step)
-        stage.choose(_WEIGHT, "none")
-        stage.choose(_PHASE, str(phase))
+        view_state, count = self.view_state, len(_PHASES)
+        place = view_state.step * count + int(view_state.chosen(_PHASE, _PHASES)) + steps
+        step, phase = divmod(min(max(place, 0), (view_state.steps + 1) * count - 1), count)
+        view_state.wants_step.emit(step)
+        view_state.choose(_WEIGHT, "none")
+        view_state.choose(_PHASE, str(phase))

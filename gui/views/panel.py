@@ -8,24 +8,24 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from descent_lab.core.lab import Result
-from descent_lab.core.tables import Table
+from descent_lab.core.reporting.tables import Table
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage
-from descent_lab.gui.table import TableView
-from descent_lab.gui.widgets import Caption, Dropdown, column, menu_tool, row, tool
+from descent_lab.gui.widgets.basic import Caption, Dropdown, column, menu_tool, row, tool
+from descent_lab.gui.widgets.table import TableView
 
 
 class Follower(QWidget):
     """A widget that keeps up with the stage only while it can be seen."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, view_state: ViewState) -> None:
         super().__init__()
-        self.stage = stage
+        self.view_state = view_state
         self._followed_step = -1
-        stage.changed.connect(self.catch_up)
-        stage.moved.connect(self._on_move)
+        view_state.changed.connect(self.catch_up)
+        view_state.moved.connect(self._on_move)
 
     def follow_result(self) -> None: ...
 
@@ -38,8 +38,8 @@ class Follower(QWidget):
             self._on_move()
 
     def _on_move(self) -> None:
-        if self.stage.step != self._followed_step and self.isVisible():
-            self._followed_step = self.stage.step
+        if self.view_state.step != self._followed_step and self.isVisible():
+            self._followed_step = self.view_state.step
             self.follow_step()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -59,7 +59,7 @@ class Panel(Follower):
     wants_exporting = Signal(object)
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.stage)
+        super().__init__(session.view_state)
         self.session = session
         self.plots: dict[Plot, int] = {}
         """Each with its share of the room."""
@@ -105,7 +105,7 @@ class Panel(Follower):
     def prepare_for_export(self) -> None:
         """Begin the work that otherwise waits for it to be looked at."""
         for plot in self.plots:
-            plot.excuse()
+            plot.placeholder_text()
 
     def advance(self, steps: int) -> None:
         """Its own main action, for the keyboard, forward or back."""
@@ -143,17 +143,17 @@ class Panel(Follower):
 
     def toggle_of(self, which: Callable[[], tuple[str, bool]], text: str, tip: str) -> QToolButton:
         """`which` gives the switch that it stands for just now, and that switch's default."""
-        made = tool(text, tip, lambda: self.stage.flip(which()[0]))
+        made = tool(text, tip, lambda: self.view_state.flip(which()[0]))
         made.setCheckable(True)
-        self._syncs.append(lambda: made.setChecked(self.stage.is_on(*which())))
+        self._syncs.append(lambda: made.setChecked(self.view_state.is_on(*which())))
         return made
 
     def switch_menu(self, text: str, switches: dict[str, str]) -> QToolButton:
         def fill(menu: QMenu) -> None:
             for switch, words in switches.items():
-                action = menu.addAction(words, partial(self.stage.flip, switch))
+                action = menu.addAction(words, partial(self.view_state.flip, switch))
                 action.setCheckable(True)
-                action.setChecked(self.stage.is_on(switch))
+                action.setChecked(self.view_state.is_on(switch))
 
         return menu_tool(f"{text} ▾", f"{text} for the selected solver's current step.", fill)
 
@@ -161,13 +161,13 @@ class Panel(Follower):
         self, key: str, name: str, options: Callable[[], dict[str, str]], role: str = "compact"
     ) -> Dropdown:
         """Read its value with `stage.chosen`."""
-        made = Dropdown(name, name, lambda value: self.stage.choose(key, value), role)
-        self._syncs.append(lambda: made.offer(options(), self.stage.chosen(key, options())))
+        made = Dropdown(name, name, lambda value: self.view_state.choose(key, value), role)
+        self._syncs.append(lambda: made.offer(options(), self.view_state.chosen(key, options())))
         return made
 
     def follow_result(self) -> None:
-        if self.applies(self.stage.result):
-            hint = "" if self.stage.look.is_projected else self.hint()
+        if self.applies(self.view_state.result):
+            hint = "" if self.view_state.look.is_projected else self.hint()
             self._caption.say("  ·  ".join(filter(None, [self.caption(), hint])))
             for sync in self._syncs:
                 sync()
@@ -180,7 +180,7 @@ class Panel(Follower):
         """On a projector they would crowd the plot out, unless the panel is enlarged."""
         if self._under:
             has_room = (
-                not self.stage.look.is_projected or self.width() > 0.8 * self.window().width()
+                not self.view_state.look.is_projected or self.width() > 0.8 * self.window().width()
             )
             self._under.setVisible(has_room and self.has_numbers())
 

@@ -7,19 +7,19 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath
 
-from descent_lab.core import terrain
-from descent_lab.core.arrays import Array, Indices, norm
-from descent_lab.core.lab import Entry, Result
-from descent_lab.core.plane import Plane
+from descent_lab.core.analysis import contours
+from descent_lab.core.basics.arrays import Array, Indices, norm
 from descent_lab.core.problems.base import Box
-from descent_lab.gui.look import mix
+from descent_lab.core.problems.plane import Plane
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import DOTTED, Canvas, polygon
 from descent_lab.gui.plotting.markers import SQUARE
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.trails import Trails
-from descent_lab.gui.session import Session
+from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
 
 _ARROW_LENGTH = 64
@@ -40,13 +40,13 @@ class PathPlot(Plot):
     has_grid = False
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.stage, "Contours of the objective, with the solvers' paths")
+        super().__init__(session.view_state, "Contours of the objective, with the solvers' paths")
         self._session = session
         self._framed: tuple[object, Box] | None = None
 
     @property
     def plane(self) -> Plane:
-        plane = self.stage.result.setup.plane
+        plane = self.view_state.result.setup.plane
         assert plane
         return plane
 
@@ -54,48 +54,48 @@ class PathPlot(Plot):
         return not self.plane.is_slice
 
     def axes(self) -> tuple[Axis, Axis]:
-        result = self.stage.result
+        result = self.view_state.result
         problem, source = result.setup.problem, result.experiment.source
         if self.plane.is_slice:
-            box, names = terrain.overview(result), [_SLICE, ""]
+            box, names = contours.overview(result), [_SLICE, ""]
         else:
             # Moving the start within the view must not move the view.
             in_view = self.shown and self.shown.frame.contains(
                 *self.shown.place(*result.setup.start)
             )
             if not (self._framed and self._framed[0] == source and in_view):
-                self._framed = (source, terrain.overview(result))
+                self._framed = (source, contours.overview(result))
             box, names = self._framed[1], list(problem.names)
         return Axis(box.left, box.right, names[0]), Axis(box.bottom, box.top, names[1])
 
     def draw_live(self, canvas: Canvas) -> None:
-        stage, setup = self.stage, self.stage.result.setup
+        view_state, setup = self.view_state, self.view_state.result.setup
 
         def place(entry: Entry, steps: Indices) -> Array:
             return canvas.place(*entry.trace.path[steps].T)
 
         def draw_marks(layer: Canvas) -> None:
-            start, minima = terrain.landmarks(setup)
+            start, minima = contours.landmarks(setup)
             if layer.look.is_projected:  # the sidebar is not there to say it
                 draw_formula(layer, f"minimise  {setup.problem.objective_text}")
-            draw_landmarks(layer, stage.result, layer.place(*start), layer.place(*minima.T))
+            draw_landmarks(layer, view_state.result, layer.place(*start), layer.place(*minima.T))
 
         canvas.layer("contours", (setup.problem, self.plane), self._draw_contours)
-        trails = Trails(stage.result.entries, place, self.edition)
-        trails.draw_lines(canvas, stage.position)
-        canvas.layer("landmarks", self.edition, draw_marks)
-        trails.draw_heads(canvas, stage.position)
-        if (entry := stage.selected) and stage.step < entry.trace.steps:
+        trails = Trails(view_state.result.entries, place, self.revision)
+        trails.draw_lines(canvas, view_state.position)
+        canvas.layer("landmarks", self.revision, draw_marks)
+        trails.draw_heads(canvas, view_state.position)
+        if (entry := view_state.selected) and view_state.step < entry.trace.steps:
             with canvas.within(canvas.frame):
                 self._draw_arrows(canvas, entry)
-            if stage.is_on("line-inset"):
+            if view_state.is_on("line-inset"):
                 self._draw_inset(canvas, entry)
 
     def _draw_contours(self, canvas: Canvas) -> None:
-        setup, frame, look = self.stage.result.setup, canvas.frame, canvas.look
+        setup, frame, look = self.view_state.result.setup, canvas.frame, canvas.look
         box = Box(canvas.x.low, canvas.x.high, canvas.y.low, canvas.y.high)
-        floor = next(iter(terrain.landmarks(setup)[1]), None)
-        bands = terrain.contour_bands(setup.problem.relief(self.plane), box, floor)
+        floor = next(iter(contours.landmarks(setup)[1]), None)
+        bands = contours.contour_bands(setup.problem.relief(self.plane), box, floor)
         corner, size = np.array([(frame.left(), frame.bottom()), (frame.width(), -frame.height())])
         with canvas.within(frame):
             canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -115,15 +115,15 @@ class PathPlot(Plot):
 
     def _draw_arrows(self, canvas: Canvas, entry: Entry) -> None:
         """The step is drawn to scale. The others have no length in x, and show direction alone."""
-        stage, look, path = self.stage, canvas.look, entry.trace.path
-        here = canvas.place(*path[stage.step])
+        view_state, look, path = self.view_state, canvas.look, entry.trace.path
+        here = canvas.place(*path[view_state.step])
         arrows = {}
         for switch, field, words, colour in (
             ("gradient-arrow", "gradient", "−gradient", look.ink),
             ("momentum-arrow", "velocity", "momentum", look.caution),
         ):
-            if stage.is_on(switch):
-                vector = getattr(entry.trace.state(stage.step), field, None)
+            if view_state.is_on(switch):
+                vector = getattr(entry.trace.state(view_state.step), field, None)
                 if vector is not None and vector.any():
                     way = self.plane.axes @ (vector / norm(vector))
                     way *= (
@@ -131,8 +131,11 @@ class PathPlot(Plot):
                         canvas.frame.height() / canvas.y.span,
                     )
                     arrows[words] = (here + way / norm(way) * _ARROW_LENGTH * look.scale, colour)
-        if stage.is_on("step-arrow"):
-            arrows["step"] = (canvas.place(*path[stage.step + 1]), look.colour(entry.run.colour))
+        if view_state.is_on("step-arrow"):
+            arrows["step"] = (
+                canvas.place(*path[view_state.step + 1]),
+                look.colour(entry.run.colour),
+            )
         for tip, colour in arrows.values():
             canvas.arrow(here, tip, colour)
         for words, (tip, colour) in arrows.items():
@@ -143,12 +146,12 @@ class PathPlot(Plot):
 
     def _draw_inset(self, canvas: Canvas, entry: Entry) -> None:
         """f along the line of this step, on which the step ends at 1."""
-        look, trace, step = canvas.look, entry.trace, self.stage.step
+        look, trace, step = canvas.look, entry.trace, self.view_state.step
         x, next_x = trace.state(step).x, trace.state(step + 1).x
         lengths = np.linspace(-0.25, 2.25, 41)
         heights = trace.setup.problem.value(x + np.outer(lengths, next_x - x))
         box = QRectF(0, 0, 180 * look.scale, 120 * look.scale)
-        marks = canvas.place(*np.vstack(terrain.landmarks(trace.setup))[:2].T)
+        marks = canvas.place(*np.vstack(contours.landmarks(trace.setup))[:2].T)
         room = canvas.frame.adjusted(8, 8, -8 - box.width(), -8 - box.height())
         corners = (room.topRight(), room.topLeft(), room.bottomRight(), room.bottomLeft())
         box = max(
@@ -180,7 +183,7 @@ class PathPlot(Plot):
 
     def refresh(self) -> None:
         super().refresh()
-        plane = self.stage.result.setup.plane
+        plane = self.view_state.result.setup.plane
         movable = plane and not plane.is_slice
         self.setCursor(Qt.CursorShape.CrossCursor if movable else Qt.CursorShape.ArrowCursor)
 

@@ -4,24 +4,24 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from descent_lab.core.tables import Row, Table, iterates_table, results_table
-from descent_lab.core.verdict import remarks
+from descent_lab.core.analysis.diagnostics import remarks
+from descent_lab.core.reporting.tables import Row, Table, iterates_table, results_table
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
-from descent_lab.gui.stage import Stage
-from descent_lab.gui.table import TableView
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets import Caption, column, row, tab_bar, tool
+from descent_lab.gui.widgets.basic import Caption, column, row, tab_bar, tool
+from descent_lab.gui.widgets.table import TableView
 
 
 class Records(Follower):
     outgrown = Signal()
     """The table on show has another number of rows."""
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, view_state: ViewState) -> None:
+        super().__init__(view_state)
         self.tabs = tab_bar("Tables", ["Results", "Iterates"])
-        self.results = TableView(stage, "Results")
-        self.iterates = TableView(stage, "Iterates", digits=10)
+        self.results = TableView(view_state, "Results")
+        self.iterates = TableView(view_state, "Iterates", digits=10)
         self._owners: list[int | None] = []
         self._caption, self._stack = Caption(), QStackedWidget()
         self._stack.addWidget(self.results)
@@ -36,7 +36,7 @@ class Records(Follower):
         self.tabs.currentChanged.connect(self.catch_up)
         self.tabs.currentChanged.connect(self.outgrown)
         self.results.chosen.connect(self._select)
-        self.iterates.chosen.connect(stage.wants_step)
+        self.iterates.chosen.connect(view_state.wants_step)
 
     @property
     def current(self) -> TableView:
@@ -50,7 +50,7 @@ class Records(Follower):
         return next((h for h in heights if h <= most), above + self.results.height_for(2))
 
     def follow_result(self) -> None:
-        entry = self.stage.selected
+        entry = self.view_state.selected
         if self.tabs.currentIndex():
             self._caption.say(f"{entry.label}. Click a row to go to that step." if entry else "")
             self.iterates.present(iterates_table(entry.trace) if entry else Table([], []))
@@ -59,7 +59,7 @@ class Records(Follower):
             self._present_results()
 
     def _present_results(self) -> None:
-        result, look = self.stage.result, self.stage.look
+        result, look = self.view_state.result, self.view_state.look
         table, before = results_table(result), len(self._owners)
         exact = len(table.rows) - len(result.entries)
         rows: list[Row] = list(table.rows[:exact])
@@ -79,11 +79,11 @@ class Records(Follower):
 
     def follow_step(self) -> None:
         if self.tabs.currentIndex():
-            self.iterates.point_at(min(self.stage.step, len(self.iterates.table.rows) - 1))
+            self.iterates.point_at(min(self.view_state.step, len(self.iterates.table.rows) - 1))
 
     def _select(self, index: int) -> None:
         if (owner := self._owners[index]) is not None:
-            self.stage.select(owner)
+            self.view_state.select(owner)
 
     def _copy(self) -> None:
         self.current.copy()

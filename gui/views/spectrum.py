@@ -4,37 +4,37 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from descent_lab.core.arrays import Array
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.spectrum import Spectrum, spectrum
-from descent_lab.core.lab import Result
-from descent_lab.core.problems.least_squares import LeastSquares
-from descent_lab.core.progress import Progress
+from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
 from descent_lab.gui.plotting.axes import Axis, LogAxis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage, Study
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.solution import MOST_MARKED, component_axis, draw_components, gliding_x
+from descent_lab.gui.views.solution import MAX_MARKED, component_axis, draw_components, gliding_x
 
 _LOG_ERRORS = "log-modes"
 
 
 class _SpectrumPlot(Plot):
-    def __init__(self, stage: Stage, description: str, study: Study[Spectrum]) -> None:
-        super().__init__(stage, description)
+    def __init__(self, view_state: ViewState, description: str, study: Study[Spectrum]) -> None:
+        super().__init__(view_state, description)
         study.advanced.connect(self.refresh)
         self._study = study
 
-    def excuse(self) -> str:
-        problem = self.stage.problem_as(LeastSquares)
+    def placeholder_text(self) -> str:
+        problem = self.view_state.problem_as(LeastSquares)
 
         def work(progress: Progress) -> Iterator[Spectrum]:
             progress("Finding the singular values", None)
             yield spectrum(problem.exact)
 
-        return "" if self._study.get(problem, work) else self._study.excuse
+        return "" if self._study.get(problem, work) else self._study.placeholder_text
 
     @property
     def spectrum(self) -> Spectrum:
@@ -53,7 +53,7 @@ class ValuesPlot(_SpectrumPlot):
     def draw_still(self, canvas: Canvas) -> None:
         values = self.spectrum.values
         canvas.curve(np.concatenate([[np.nan], values]), canvas.look.ink, 1.2)
-        if len(values) <= MOST_MARKED:
+        if len(values) <= MAX_MARKED:
             canvas.marks(canvas.place(np.arange(len(values)) + 1, values), canvas.look.ink, 2.6)
 
 
@@ -62,22 +62,22 @@ class ModesPlot(_SpectrumPlot):
         return True
 
     def errors(self, x: Array) -> Array:
-        solution = self.stage.result.setup.solution
+        solution = self.view_state.result.setup.solution
         assert solution
         return np.abs(self.spectrum.directions @ (x - solution.x))
 
     def axes(self) -> tuple[Axis, Axis]:
-        first = self.errors(self.stage.result.setup.start)
+        first = self.errors(self.view_state.result.setup.start)
         across = component_axis(len(first), "singular direction, from the steepest to the flattest")
-        if not self.stage.is_on(_LOG_ERRORS):
+        if not self.view_state.is_on(_LOG_ERRORS):
             return across, Axis.around([0, first.max()], label="error left")
-        traces = (entry.trace for entry in self.stage.result.entries)
+        traces = (entry.trace for entry in self.view_state.result.entries)
         least = min([first.min(), *(self.errors(t.state(t.steps).x).min() for t in traces)])
         ends = [max(least, 1e-17 * first.max()), first.max()]
         return across, LogAxis.around(ends, label="error left")
 
     def draw_still(self, canvas: Canvas) -> None:
-        first = self.errors(self.stage.result.setup.start)
+        first = self.errors(self.view_state.result.setup.start)
         places = np.arange(len(first)) + 1
         feet, tips = canvas.place(places, 0 * first), canvas.place(places, first)
         width = 0.45 * abs(canvas.across(2) - canvas.across(1)) / canvas.look.scale
@@ -88,8 +88,10 @@ class ModesPlot(_SpectrumPlot):
 
     def draw_live(self, canvas: Canvas) -> None:
         with canvas.within(canvas.frame):
-            for entry in self.stage.result.entries:
-                draw_components(canvas, self.errors(gliding_x(self.stage, entry)), entry.run.colour)
+            for entry in self.view_state.result.entries:
+                draw_components(
+                    canvas, self.errors(gliding_x(self.view_state, entry)), entry.run.colour
+                )
 
 
 class SpectrumView(Panel):
@@ -97,9 +99,9 @@ class SpectrumView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        study: Study[Spectrum] = Study(self.stage, self)
-        self.values = ValuesPlot(self.stage, "The singular values of A", study)
-        self.modes = ModesPlot(self.stage, "The error along each singular direction", study)
+        study: Study[Spectrum] = Study(self.view_state, self)
+        self.values = ValuesPlot(self.view_state, "The singular values of A", study)
+        self.modes = ModesPlot(self.view_state, "The error along each singular direction", study)
         log = self.toggle(_LOG_ERRORS, "log", "Logarithmic or linear errors.")
         self.lay_out({self.values: 2, self.modes: 3}, [log])
 

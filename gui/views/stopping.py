@@ -6,22 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Qt
 
-from descent_lab.core import studies
-from descent_lab.core.lab import Result
-from descent_lab.core.measures import MEASURES
-from descent_lab.core.progress import Progress
-from descent_lab.core.rules import RULES
-from descent_lab.core.tables import Table
-from descent_lab.gui.look import Look
+from descent_lab.core.analysis import studies
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import RULES
+from descent_lab.core.reporting.tables import Table
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import draw_key
 from descent_lab.gui.plotting.axes import Axis, LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, DOTTED, SOLID, Canvas
 from descent_lab.gui.plotting.markers import shape_of
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage, Study
-from descent_lab.gui.table import TableView
+from descent_lab.gui.style.look import Look
 from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets.table import TableView
 
 _FINE = np.logspace(0, -10, 101)
 _STYLES = (SOLID, DASHED, DOTTED, SOLID)
@@ -35,13 +35,13 @@ class _Found(NamedTuple):
 class StopsPlot(Plot):
     """One of the fields of `Stops` against the tolerance."""
 
-    def __init__(self, stage: Stage, field: str, label: str, study: Study[_Found]) -> None:
-        super().__init__(stage, f"For each rule and tolerance: {label}")
+    def __init__(self, view_state: ViewState, field: str, label: str, study: Study[_Found]) -> None:
+        super().__init__(view_state, f"For each rule and tolerance: {label}")
         study.advanced.connect(self.refresh)
         self._field, self._label, self._study = field, label, study
 
-    def excuse(self) -> str:
-        if (entry := self.stage.selected) is None:
+    def placeholder_text(self) -> str:
+        if (entry := self.view_state.selected) is None:
             return "Add a solver, or switch one on."
 
         def work(progress: Progress) -> Iterator[_Found]:
@@ -49,7 +49,7 @@ class StopsPlot(Plot):
             yield _Found(studies.stops(trace, _FINE), studies.stops_table(trace))
 
         if (found := self._study.get(entry.trace, work)) is None:
-            return self._study.excuse
+            return self._study.placeholder_text
         is_reached = any(stops.steps.any() for stops in found.stops.values())
         return (
             "" if is_reached else f"No tolerance up to 1 would stop {entry.label} after its start."
@@ -71,7 +71,7 @@ class StopsPlot(Plot):
 
     def _strokes(self, look: Look) -> Iterator[tuple[str, str, str, Qt.PenStyle]]:
         """Each rule's name, colour, shape and line."""
-        entry = self.stage.selected
+        entry = self.view_state.selected
         assert entry
         for index, name in enumerate(self.stops):
             colour = look.ink if name == "error" else look.colour(entry.run.colour)
@@ -85,7 +85,7 @@ class StopsPlot(Plot):
             canvas.marks(points[::10], colour, 3.4, shape)
 
     def draw_live(self, canvas: Canvas) -> None:
-        entry, step = self.stage.selected, self.stage.step
+        entry, step = self.view_state.selected, self.view_state.step
         assert entry
         if self._field == "errors":
             canvas.level(canvas.up(entry.trace.at("error", step)), canvas.look.muted)
@@ -103,11 +103,11 @@ class StoppingView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._study: Study[_Found] = Study(self.stage, self)
+        self._study: Study[_Found] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
-        self.errors = StopsPlot(self.stage, "errors", "error where it stops", self._study)
-        self.steps = StopsPlot(self.stage, "steps", "step where it stops", self._study)
-        self.numbers = TableView(self.stage, "Where each rule stops")
+        self.errors = StopsPlot(self.view_state, "errors", "error where it stops", self._study)
+        self.steps = StopsPlot(self.view_state, "steps", "step where it stops", self._study)
+        self.numbers = TableView(self.view_state, "Where each rule stops")
         plots: dict[Plot, int] = {self.errors: 1, self.steps: 1}
         self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers, under_share=50)
 
@@ -120,13 +120,13 @@ class StoppingView(Panel):
         return "Where each stopping rule would have stopped"
 
     def caption(self) -> str:
-        entry = self.stage.selected
+        entry = self.view_state.selected
         if entry is None:
             return ""
         return f"{entry.trace.solver.title} under each rule alone. Level line: the current step."
 
     def table(self) -> Table | None:
-        entry, study = self.stage.selected, self._study
+        entry, study = self.view_state.selected, self._study
         return study.value.table if entry and study.is_about(entry.trace) and study.value else None
 
     def follow_result(self) -> None:

@@ -11,20 +11,20 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
-from descent_lab.core import terrain
-from descent_lab.core.arrays import Array, Indices
-from descent_lab.core.lab import Entry, Result
-from descent_lab.core.notation import number
-from descent_lab.gui.look import mix
+from descent_lab.core.analysis import contours
+from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.notation import number
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.axes import Axis
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.trails import Trails
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage
+from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.path import PathView, draw_landmarks
-from descent_lab.gui.widgets import tool
+from descent_lab.gui.widgets.basic import tool
 
 _CELLS = 40
 _HEIGHT = 0.55
@@ -42,7 +42,7 @@ class _Land(NamedTuple):
 @np.errstate(all="ignore")
 def _land(result: Result, logarithmic: bool) -> _Land:
     assert result.setup.plane
-    relief, box = result.setup.problem.relief(result.setup.plane), terrain.overview(result)
+    relief, box = result.setup.problem.relief(result.setup.plane), contours.overview(result)
     middle = np.array([box.left + box.right, box.bottom + box.top]) / 2
     size = np.array([box.right - box.left, box.top - box.bottom])
     side = np.linspace(-0.5, 0.5, _CELLS + 1)
@@ -63,8 +63,8 @@ def _land(result: Result, logarithmic: bool) -> _Land:
 class SurfacePlot(Plot):
     has_axes = False
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage, "The objective as a landscape, with the solvers' paths")
+    def __init__(self, view_state: ViewState) -> None:
+        super().__init__(view_state, "The objective as a landscape, with the solvers' paths")
         self.azimuth, self.elevation = 25.0, 42.0
         self._grabbed = QPointF()
         self._built: tuple[int, _Land] | None = None
@@ -83,10 +83,10 @@ class SurfacePlot(Plot):
         return np.array([right, np.cross(toward, right), toward])
 
     def draw_live(self, canvas: Canvas) -> None:
-        stage, camera = self.stage, self._camera()
-        if not self._built or self._built[0] != self.edition:
-            self._built = (self.edition, _land(stage.result, stage.is_on(_LOG_HEIGHT)))
-        land, about = self._built[1], (self.edition, self.azimuth, self.elevation)
+        view_state, camera = self.view_state, self._camera()
+        if not self._built or self._built[0] != self.revision:
+            self._built = (self.revision, _land(view_state.result, view_state.is_on(_LOG_HEIGHT)))
+        land, about = self._built[1], (self.revision, self.azimuth, self.elevation)
 
         def seen(points: Array) -> Array:
             return canvas.place(points @ camera[0], points @ camera[1])
@@ -95,15 +95,15 @@ class SurfacePlot(Plot):
             return seen(land.lift(entry.trace.path[steps]))
 
         def draw_marks(layer: Canvas) -> None:
-            start, minima = terrain.landmarks(stage.result.setup)
+            start, minima = contours.landmarks(view_state.result.setup)
             pixels = seen(land.lift(np.vstack([start, minima])))
-            draw_landmarks(layer, stage.result, pixels[0], pixels[1:])
+            draw_landmarks(layer, view_state.result, pixels[0], pixels[1:])
 
         canvas.layer("land", about, lambda layer: self._draw_land(layer, land.corners, seen))
-        trails = Trails(stage.result.entries, place, about)
-        trails.draw_lines(canvas, stage.position)
+        trails = Trails(view_state.result.entries, place, about)
+        trails.draw_lines(canvas, view_state.position)
         canvas.layer("landmarks", about, draw_marks)
-        trails.draw_heads(canvas, stage.position)
+        trails.draw_heads(canvas, view_state.position)
 
     def _draw_land(self, canvas: Canvas, grid: Array, seen: Callable[[Array], Array]) -> None:
         look, painter, camera = canvas.look, canvas.painter, self._camera()
@@ -132,10 +132,10 @@ class SurfacePlot(Plot):
 
     def _draw_edges(self, canvas: Canvas, seen: Callable[[Array], Array]) -> None:
         """The name and the range of each unknown, along the nearer of its two edges."""
-        setup, toward = self.stage.result.setup, self._camera()[2]
+        setup, toward = self.view_state.result.setup, self._camera()[2]
         if not setup.plane or setup.plane.is_slice:
             return
-        ranges = np.reshape(terrain.overview(self.stage.result), (2, 2))
+        ranges = np.reshape(contours.overview(self.view_state.result), (2, 2))
         for axis, (name, ends) in enumerate(zip(setup.problem.names, ranges, strict=True)):
             along, outward = np.eye(3)[axis], np.eye(3)[1 - axis]
             middle = 0.56 * outward * np.sign(outward @ toward) - (0, 0, 0.4 * _HEIGHT)
@@ -164,7 +164,7 @@ class SurfaceView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = SurfacePlot(self.stage)
+        self.plot = SurfacePlot(self.view_state)
         self.lay_out(
             {self.plot: 1},
             [
@@ -178,7 +178,7 @@ class SurfaceView(Panel):
         self.plot.orbit(-15 * steps, 0)
 
     def caption(self) -> str:
-        plane = self.stage.result.setup.plane
+        plane = self.view_state.result.setup.plane
         return "f over the Path tab's slice." if plane and plane.is_slice else ""
 
     def hint(self) -> str:

@@ -9,28 +9,28 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor
 
-from descent_lab.core.arrays import Array
-from descent_lab.core.lab import Entry, Result
-from descent_lab.core.notation import number
-from descent_lab.core.progress import Progress
-from descent_lab.core.rules import last_step
-from descent_lab.core.settings import Number
-from descent_lab.core.sweep import Sweep, spaced, span, sweepable
+from descent_lab.core.analysis.sweep import Sweep, spaced, span, sweepable
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Number
+from descent_lab.core.experiment.rules import last_step
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import draw_label, draw_message
 from descent_lab.gui.plotting.axes import Axis, FractionAxis, LogAxis
 from descent_lab.gui.plotting.canvas import DASHED, Canvas
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.session import Session
-from descent_lab.gui.stage import Stage, Study
 from descent_lab.gui.views.panel import Panel
 
 _ACROSS, _UP, _FIGURE = "sweep-across", "sweep-up", "sweep-figure"
-_LINE_CELLS, _MAP_CELLS, _MOST_STEPS = 192, 64, 2000
+_LINE_CELLS, _MAP_CELLS, _MAX_STEPS = 192, 64, 2000
 
 
-def _swept(stage: Stage) -> Entry | None:
+def _swept(view_state: ViewState) -> Entry | None:
     """The selected run, or failing that the first one that has settings."""
-    entries = filter(None, (stage.selected, *stage.result.entries))
+    entries = filter(None, (view_state.selected, *view_state.result.entries))
     return next((entry for entry in entries if sweepable(entry.trace.solver)), None)
 
 
@@ -42,14 +42,14 @@ class SweepPlot(Plot):
     follows_step = False
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.stage, "The selected solver at many settings")
+        super().__init__(session.view_state, "The selected solver at many settings")
         self._session = session
-        self._study: Study[tuple[Sweep, Array]] = Study(self.stage, self)
+        self._study: Study[tuple[Sweep, Array]] = Study(self.view_state, self)
         self._study.advanced.connect(self.refresh)
 
     @property
     def entry(self) -> Entry:
-        entry = _swept(self.stage)
+        entry = _swept(self.view_state)
         assert entry
         return entry
 
@@ -58,22 +58,22 @@ class SweepPlot(Plot):
         return sweepable(self.entry.trace.solver)
 
     def across_options(self) -> dict[str, str]:
-        return {key: spec.label for key, spec in self.specs.items()}
+        return {key: str(spec.label) for key, spec in self.specs.items()}
 
     def up_options(self) -> dict[str, str]:
-        across = self.stage.chosen(_ACROSS, self.specs)
-        others = {key: f"and {spec.label}" for key, spec in self.specs.items() if key != across}
+        across = self.view_state.chosen(_ACROSS, self.specs)
+        others = {key: f"and {spec.label!s}" for key, spec in self.specs.items() if key != across}
         return {"none": "alone"} | others
 
     def figure_options(self) -> dict[str, str]:
-        if self.stage.result.setup.solution is None:
+        if self.view_state.result.setup.solution is None:
             return {"last": "final objective"}
         return {"last": "final error", "steps": "steps to tolerance"}
 
     def sweep(self) -> Sweep:
-        stage, trace = self.stage, self.entry.trace
+        view_state, trace = self.view_state, self.entry.trace
         setup, usual = trace.setup, type(trace.solver).suited_to(trace.setup.scale, {})
-        keys = [stage.chosen(_ACROSS, self.specs), stage.chosen(_UP, self.up_options())]
+        keys = [view_state.chosen(_ACROSS, self.specs), view_state.chosen(_UP, self.up_options())]
         specs = {key: self.specs[key] for key in keys if key in self.specs}
         cells = _LINE_CELLS if len(specs) == 1 else _MAP_CELLS
         axes = {
@@ -83,18 +83,18 @@ class SweepPlot(Plot):
         # Without the swept settings' own values, so that a click does not start it all again.
         solver = replace(trace.solver, **{key: getattr(usual, key) for key in specs})
         tolerance = None
-        if stage.chosen(_FIGURE, self.figure_options()) == "steps":
+        if view_state.chosen(_FIGURE, self.figure_options()) == "steps":
             tolerance = trace.rules.get("error", float(f"{0.01 * trace.at('error', 0):.1g}"))
-        return Sweep(setup, solver, axes, min(last_step(trace.rules), _MOST_STEPS), tolerance)
+        return Sweep(setup, solver, axes, min(last_step(trace.rules), _MAX_STEPS), tolerance)
 
-    def excuse(self) -> str:
+    def placeholder_text(self) -> str:
         sweep = self.sweep()
 
         def work(progress: Progress) -> Iterator[tuple[Sweep, Array]]:
             return ((sweep, grid) for grid in sweep.grids(progress))
 
         about = (sweep.setup, sweep.solver, list(sweep.axes), sweep.steps, sweep.tolerance)
-        return "" if self._study.get(about, work) else self._study.excuse
+        return "" if self._study.get(about, work) else self._study.placeholder_text
 
     @property
     def found(self) -> tuple[Sweep, Array]:

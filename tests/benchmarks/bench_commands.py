@@ -22,7 +22,8 @@ def leave_after_paint(kind):
     kind.paintEvent = lambda *given: (paint(*given), QTimer.singleShot(0, lambda: os._exit(0)))[0]
 """
 OUR_WINDOW = """
-from descent_lab.gui import cli, application
+from descent_lab.gui.app import cli
+from descent_lab.gui.app import application
 start_qt = application.start_qt
 def hooked():
     started = start_qt()
@@ -39,7 +40,7 @@ window = pg.plot([1, 3, 2])
 window.resize(1440, 900)
 pg.exec()
 """
-OUR_COMMAND = "import sys; from descent_lab.gui.cli import main; sys.exit(main())"
+OUR_COMMAND = "import sys; from descent_lab.gui.app.cli import main; sys.exit(main())"
 OWN_SCRIPT = """
 import sys, numpy as np, scipy.io
 data = scipy.io.loadmat(sys.argv[1])

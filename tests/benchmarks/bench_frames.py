@@ -15,8 +15,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from timing_window import frame_time, watched
 
-from descent_lab.core.examples import example
-from descent_lab.core.experiment import Run
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.examples import example
 
 MEASURES = ("objective", "relative_change", "error")
 
@@ -37,13 +37,16 @@ def matplotlib_frame(window):
     lines = []
     for axes, measure in zip(canvas.figure.subplots(3), MEASURES, strict=True):
         axes.set_yscale("linear" if measure == "error" else "log")
-        for entry in window.stage.result.entries:
+        for entry in window.view_state.result.entries:
             values = entry.trace[measure]
             lines.append((axes.plot(values, linewidth=1.5, animated=True)[0], values))
     canvas.show()
     canvas.draw()
     QApplication.processEvents()
-    background, steps = canvas.copy_from_bbox(canvas.figure.bbox), np.arange(window.stage.steps)
+    background, steps = (
+        canvas.copy_from_bbox(canvas.figure.bbox),
+        np.arange(window.view_state.steps),
+    )
 
     def frame(last):
         canvas.restore_region(background)
@@ -106,7 +109,9 @@ def dragging(window):
     names = "gradient-descent", "momentum", "rmsprop", "adam"
     runs = tuple(Run(name, colour=colour) for colour, name in enumerate(names))
     show(window, replace(example("rosenbrock"), runs=runs, rules={"steps": 1000}))
-    plain = partial(plain_rosenbrock, [entry.trace.solver for entry in window.stage.result.entries])
+    plain = partial(
+        plain_rosenbrock, [entry.trace.solver for entry in window.view_state.result.entries]
+    )
     plot, slider = window.board.gallery.current.plot, window.sidebar.solvers.cards[1].controls
     start = QPoint(*map(round, plot.shown.place(-1.2, 1)))
     slider = slider["learning_rate"].slider
@@ -117,11 +122,11 @@ def dragging(window):
         places = (first + QPoint(shift, 0) for shift in range(2, 100, 2))
 
         def move(widget=widget, places=places):
-            before = window.stage.result
+            before = window.view_state.result
             QTest.mouseMove(widget, next(places))
-            window.stage.jobs.wait()
+            window.view_state.jobs.wait()
             QApplication.processEvents()
-            assert window.stage.result is not before
+            assert window.view_state.result is not before
 
         QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=first)
         settle(window)

@@ -18,12 +18,14 @@ from fixtures.cases import Arrays, gaussian, iterates, performed, traced
 from harness import Row, race, seconds
 from support import OUTSIDE, ROOT
 
-from descent_lab.core import driver, examples, export, lab
+from descent_lab.core.analysis.sweep import Sweep
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
-from descent_lab.core.experiment import Run
-from descent_lab.core.progress import quietly
+from descent_lab.core.experiment import examples
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.reporting import export
+from descent_lab.core.running import driver, results
 from descent_lab.core.solvers import SOLVERS
-from descent_lab.core.sweep import Sweep
 
 norm = np.linalg.norm
 
@@ -105,7 +107,9 @@ def every_solver():
             plain = partial(plain_gradient_descent, a, b, setup.solution.x, rate, steps)
             peer = race(plain, repeats=3)[0] / steps
             for name in SOLVERS:
-                run = partial(driver.run, setup, lab.solver_for(Run(name), setup), {"steps": steps})
+                run = partial(
+                    driver.run, setup, results.solver_for(Run(name), setup), {"steps": steps}
+                )
                 if run().steps == steps:  # a run that ends at once has no time per step
                     ours = race(run, repeats=2)[0] / steps
                     found.append((peer / ours, f"{name}, {shape}", ours, peer))
@@ -168,9 +172,9 @@ def rosenbrock():
     names = "gradient-descent", "momentum", "rmsprop", "adam"
     first = performed("rosenbrock", *names, rules={"steps": 1000}, start=(-1, 1))
     dragged = replace(first.experiment, start=(-1.2, 1))
-    solvers = [entry.trace.solver for entry in lab.perform(dragged).entries]
+    solvers = [entry.trace.solver for entry in results.perform(dragged).entries]
     ours, peer = race(
-        lambda: lab.finish(lab.prepare(dragged, first)),
+        lambda: results.finish(results.prepare(dragged, first)),
         partial(plain_rosenbrock, solvers),
         repeats=15,
     )
@@ -258,7 +262,7 @@ def the_labs_methods():
         return
     command = ["octave", "--no-gui", "--norc", "--quiet", "--eval", OCTAVE]
     printed = subprocess.check_output(command, cwd=ROOT / "data", stderr=subprocess.DEVNULL)
-    result = lab.perform(examples.example("stopping-rules"))
+    result = results.perform(examples.example("stopping-rules"))
     setup = result.setup
     works = {"exact solve, rank and condition": partial(solve, setup.problem.a, setup.problem.b)}
     for entry in result.entries:

@@ -14,8 +14,8 @@ from fixtures.driving import running_window, show
 from harness import Row
 from timing_window import frame_time, watched
 
-from descent_lab.core.examples import example
-from descent_lab.core.experiment import Run
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.examples import example
 
 
 def inputs():
@@ -38,7 +38,7 @@ def inputs():
 def tabs(window, name, timings):
     for tab in window.board.gallery.names:
         window.board.gallery.choose("stopping" if tab == "solution" else "solution")
-        window.stage.show(window.stage.result)  # so that the tab has to be drawn afresh
+        window.view_state.show(window.view_state.result)  # so that the tab has to be drawn afresh
         _, stall = watched(window, partial(window.board.gallery.choose, tab))
         timings.setdefault(tab, []).append((stall, frame_time(window, frames=20), name))
 
@@ -48,7 +48,7 @@ def opening_and_tabs(window, folder):
     for name, a, b in inputs():
         scipy.io.savemat(path := folder / "data.mat", {"A": a, "b": b})
         time, stall = watched(window, partial(window.documents.open_files, [path]))
-        assert window.stage.result.setup.problem.rows == len(b)
+        assert window.view_state.result.setup.problem.rows == len(b)
         yield Row(f"Open, solve, run 1,000 steps and draw: {name}", time, stall=stall)
         experiment = window.session.experiment.adding(Run("momentum"))
         show(window, replace(experiment, rules={"steps": 200}))

@@ -16,11 +16,11 @@ def frame_time(window, frames=60):
     """The median time to move the step on and paint, while the markers glide."""
 
     def frame(position):
-        window.stage.move(position)
+        window.view_state.move(position)
         QApplication.processEvents()
 
-    steps = window.stage.steps
-    stride = max(entry.trace.stride for entry in window.stage.result.entries)
+    steps = window.view_state.steps
+    stride = max(entry.trace.stride for entry in window.view_state.result.entries)
     positions = np.linspace(0.3 * steps, 0.7 * steps, frames + 1)
     if stride > 1:  # as playback does, at this speed
         positions = positions // stride * stride
@@ -34,7 +34,7 @@ def watched(window, act):
 
     def beat():
         beats.append(time.perf_counter())
-        is_busy = state["acting"] or window.stage.jobs.waiting
+        is_busy = state["acting"] or window.view_state.jobs.waiting
         state["quiet"] = 0 if is_busy else state["quiet"] + 1
         if state["quiet"] == QUIET_BEATS:
             loop.quit()

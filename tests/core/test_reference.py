@@ -6,11 +6,12 @@ import scipy.io
 from fixtures.cases import iterates, performed, traced, traces
 from support import ROOT, outside
 
-from descent_lab.core import fit_report, verdict
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.regression import regression
-from descent_lab.core.explanation import explain_step
-from descent_lab.core.progress import quietly
+from descent_lab.core.reporting import fit_statistics
+from descent_lab.core.reporting.explanation import explain_step
 
 
 def close(figures, places=10):
@@ -35,7 +36,7 @@ def test_the_shipped_course_matrix_is_the_labs_bit_for_bit():
 
 def test_the_course_figures():
     result = performed("course", rules={"steps": 100})
-    trace, summary = result.entries[0].trace, verdict.summary(result)
+    trace, summary = result.entries[0].trace, diagnostics.summary(result)
     assert summary["problem"]["condition"] == close(68.0152530812)
     assert summary["exact"]["objective"] == close(0.6889042543828, 13)
     errors = {0: 2.0006524145, 18: 1.4917853327, 19: 1.4909068481, 29: 1.3379852671}
@@ -51,7 +52,7 @@ def test_relative_change_stops_the_course_run_early_and_says_so():
     assert (trace.outcome.name, trace.steps) == ("relative-change", 19)
     assert trace["relative_change"][19] == close(0.009093, 6)
     assert np.isnan(trace["relative_change"][:2]).all()
-    assert "74.5 %" in verdict.remarks(trace)[0]
+    assert "74.5 %" in diagnostics.remarks(trace)[0]
 
 
 def test_the_quadratic_figures():
@@ -71,17 +72,19 @@ def test_the_quadratic_figures():
 @pytest.mark.parametrize("example", ["study-time", "mini-batches"], ids=["raw", "standardised"])
 def test_the_study_time_statistics(example):
     result = performed(example)
-    summary, problem = verdict.summary(result), result.setup.problem
+    summary, problem = diagnostics.summary(result), result.setup.problem
     found = summary["regression"]
     assert summary["exact"]["x"] == close([-23.5493464975, 2.7991214405])
     assert found["estimates"] == close([-23.5493464975, 2.7991214405])
     assert found["standard_errors"] == close([5.1028269927, 0.1145552080])
     assert found["p"][1] == close(8.40138e-9, 14)
     assert [found["r_squared"], found["rmse"]] == close([0.9867780454, 5.6548006063])
-    assert "df 8" in fit_report.overall(problem.regression)
-    rows = fit_report.estimates_table(problem, problem.regression).rows
+    assert "df 8" in fit_statistics.overall(problem.regression)
+    rows = fit_statistics.estimates_table(problem, problem.regression).rows
     assert rows[1][:3] == ["study time", close(2.7991214405), close(0.1145552080)]
-    assert fit_report.prediction(problem, problem.regression, "50").startswith("score = 116.407 ± ")
+    assert fit_statistics.prediction(problem, problem.regression, "50").startswith(
+        "score = 116.407 ± "
+    )
 
 
 def test_the_backpropagation_figures():
@@ -102,4 +105,4 @@ def test_degrees_of_freedom_keep_every_digit():
     b = np.arange(1_234_567.0) % 7
     a = np.ones((len(b), 1))
     found = regression(a, b, solve(a, b, quietly), True)
-    assert fit_report.overall(found).endswith("df 1234566")
+    assert fit_statistics.overall(found).endswith("df 1234566")

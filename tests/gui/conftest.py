@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
-from descent_lab.core import lab
-from descent_lab.gui.application import start_qt
+from descent_lab.core.running import results
+from descent_lab.gui.app.application import start_qt
 
 from .user import User
 
@@ -68,7 +68,7 @@ class Gate:
         self._monkeypatch, self._open = monkeypatch, threading.Event()
         self.reached = threading.Event()
 
-    def shut(self, owner=lab, name="prepare"):
+    def shut(self, owner=results, name="prepare"):
         """Before a function whose last argument is its `progress`."""
         real = getattr(owner, name)
 

@@ -14,7 +14,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QSlider, QToolButton
 
-from descent_lab.core import examples, lab
+from descent_lab.core.experiment import examples
+from descent_lab.core.running import results
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.sidebar.controls import Field
 
@@ -158,20 +159,20 @@ class Restless:
 @pytest.fixture(autouse=True)
 def short_runs(monkeypatch):
     """A run with no step rule would take a million steps."""
-    monkeypatch.setattr(lab, "MOST_RECORDED", 12_000)
+    monkeypatch.setattr(results, "MAX_RECORDED", 12_000)
 
 
 def check_at_rest(user):
-    window, stage = user.window, user.stage
+    window, view_state = user.window, user.view_state
     window.centre.setFocus()
     user.rest()
     window.playback.pause()
     user.rest()
     assert "bug" not in user.message
     assert user.session.experiment == user.experiment
-    assert not stage.result.unfinished
-    assert stage.steps == stage.result.steps
-    assert window.transport.counter.text == f"step {stage.step:,} of {stage.steps:,}"
+    assert not view_state.result.unfinished
+    assert view_state.steps == view_state.result.steps
+    assert window.transport.counter.text == f"step {view_state.step:,} of {view_state.steps:,}"
     shown = [(card.solver.name, card.shown.isChecked()) for card in user.cards]
     assert shown == [(run.solver, run.shown) for run in user.experiment.runs]
     assert window.commands["&Edit"]["&Undo"].isEnabled() == user.session.can_undo

@@ -80,7 +80,7 @@ def test_backpropagation_by_hand(user):
         assert f"{place}of6" in shown
         assert [figure for figure in figures.split() if figure not in shown] == []
         user.press(".")
-    assert user.stage.step == 1
+    assert user.view_state.step == 1
     user.press("End", ".", ".")
     assert "=0.000035102" in user.maths(user.view.plot)
 

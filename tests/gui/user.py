@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
-from descent_lab.core import examples
-from descent_lab.core.experiment import Experiment, Run
-from descent_lab.gui.window import Window
+from descent_lab.core.experiment import examples
+from descent_lab.core.experiment.description import Experiment, Run
+from descent_lab.gui.app.window import Window
 
 from .eyes import Eyes
 
@@ -32,7 +32,11 @@ class User(Eyes):
         self.is_patient = True
         """Whether each action waits for the work that it sets off."""
         self.window = window = Window(folder / "settings")
-        self.stage, self.session, self.sidebar = window.stage, window.session, window.sidebar
+        self.view_state, self.session, self.sidebar = (
+            window.view_state,
+            window.session,
+            window.sidebar,
+        )
         self.plots = {panel.name: panel.plot for panel in window.board.convergence.panels}
         window.resize(1280, 800)
         window.show()
@@ -41,7 +45,7 @@ class User(Eyes):
 
     @property
     def experiment(self):
-        return self.stage.result.experiment
+        return self.view_state.result.experiment
 
     @property
     def cards(self):
@@ -59,7 +63,7 @@ class User(Eyes):
         return self.rows(self.window.records.results)
 
     def colour(self, run=0):
-        return self.stage.look.colour(run)
+        return self.view_state.look.colour(run)
 
     def rest(self):
         settle(self.window)

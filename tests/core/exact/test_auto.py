@@ -9,8 +9,8 @@ import scipy.io
 import scipy.sparse
 from support import outside
 
-from descent_lab.core.arrays import EPSILON
-from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.basics.arrays import EPSILON
+from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.spectrum import spectrum
 

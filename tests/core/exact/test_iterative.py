@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from descent_lab.core.arrays import norm
+from descent_lab.core.basics.arrays import norm
 from descent_lab.core.exact import auto, iterative
 from descent_lab.core.exact.auto import solve
 

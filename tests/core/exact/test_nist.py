@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from support import outside
 
+from descent_lab.core.basics.notation import UNDEFINED
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.direct import METHODS, Breakdown, solve_directly
 from descent_lab.core.exact.regression import regression
-from descent_lab.core.notation import UNDEFINED
 
 LIMITS = {
     "Norris": 14.1,

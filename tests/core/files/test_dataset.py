@@ -5,14 +5,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
 from descent_lab.core.files.reading import read_pasted
 from descent_lab.core.files.table import read_table
 from descent_lab.core.files.unpacking import unpack_all
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.progress import quietly
 
 M = np.random.default_rng(0).normal(size=(6, 3))
 T, V = np.arange(6.0), np.array([2.0, 3, 5, 7, 11, 13])

@@ -3,7 +3,7 @@
 import pytest
 from numpy.testing import assert_array_equal
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import Ambiguous
 
 FRACTIONS = "0.5,1.25,3.5\n-1.5,0.75,2.5\n2.5,4.5,-1.5\n"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.files import bulk, limits, passages, rows
 from descent_lab.core.files.reading import read_files
 

@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import loadmat, mmwrite, savemat
 
-from descent_lab.core.errors import Cancelled, InputError
+from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.files.reading import read_files
 
 A, B = np.array([[1.0, 2], [3, 4], [5, 7]]), np.array([0.1, 2, 3])

@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import issparse
 from support import OUTSIDE, outside
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import Ambiguous
 
 EXPECTED = OUTSIDE / "files" / "expected.json"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from descent_lab.core.errors import InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.reading import read_files, read_pasted
 
 CLEAN = "t,u,v\n1.5,-2,1200.5\n2,0.25,7\n4,3,9\n"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.problems.backprop import Backprop
-from descent_lab.core.progress import quietly
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.problems.networks.backprop import Backprop
 
 PROBLEM = Backprop().build(quietly)
 START = PROBLEM.default_start(0)

@@ -5,12 +5,13 @@ import scipy.io
 import scipy.sparse
 from fixtures.cases import gaussian, performed
 
-from descent_lab.core import opening, verdict
-from descent_lab.core.errors import InputError
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.data import Data
-from descent_lab.core.problems.fitted import Edit
-from descent_lab.core.progress import quietly
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.fitted import Edit
 
 POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")
 
@@ -63,7 +64,7 @@ def test_standardised_runs_report_coefficients_in_the_original_units(tmp_path, s
     scipy.io.savemat(tmp_path / "a.mat", {"A": store(a), "b": b})
     files = opening.from_files([tmp_path / "a.mat"]).source.files
     result = performed(Data(files, standardise=True), "conjugate-gradient")
-    summary, expected = verdict.summary(result), np.linalg.lstsq(a, b)[0]
+    summary, expected = diagnostics.summary(result), np.linalg.lstsq(a, b)[0]
     for found in summary["exact"]["x"], summary["runs"][0]["x"], summary["regression"]["estimates"]:
         assert found == pytest.approx(expected, rel=1e-8)
     assert summary["problem"]["standardised"] and summary["problem"]["condition"] < 20

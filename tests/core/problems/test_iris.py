@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.problems.iris import Iris
-from descent_lab.core.progress import quietly
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.problems.networks.iris import Iris
 
 PROBLEM = Iris().build(quietly)
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.problems.landscapes import LANDSCAPES, Landscape, Valley
-from descent_lab.core.problems.minima import survey
-from descent_lab.core.progress import quietly
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.problems.surfaces.landscapes import LANDSCAPES, Landscape, Valley
+from descent_lab.core.problems.surfaces.minima import survey
 
 
 def heavy_ball(problem, fraction, momentum, steps):

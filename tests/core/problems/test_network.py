@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.problems.network import (
+from descent_lab.core.problems.networks.network import (
     ACTIVATIONS,
     CROSS_ENTROPY,
     SIGMOID,

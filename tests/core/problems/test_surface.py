@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.problems.quadratic import ConstantCurvature
-from descent_lab.core.problems.surface import Formula, surface
-from descent_lab.core.progress import quietly
+from descent_lab.core.problems.surfaces.surface import Formula, surface
 
 ORIGIN = np.zeros(2)
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"

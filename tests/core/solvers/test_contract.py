@@ -9,14 +9,15 @@ import pytest
 import scipy.sparse
 from fixtures.cases import EVERY_SOLVER, Arrays, gaussian, iterates, performed, traces
 
-from descent_lab.core import examples, studies, verdict
-from descent_lab.core.errors import InputError
-from descent_lab.core.experiment import Run, read_run
-from descent_lab.core.explanation import explain_step
-from descent_lab.core.problems.surface import Formula
-from descent_lab.core.settings import settings_of
+from descent_lab.core.analysis import diagnostics, studies
+from descent_lab.core.analysis.sweep import sweepable
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment import examples
+from descent_lab.core.experiment.description import Run, read_run
+from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.solvers import SOLVERS
-from descent_lab.core.sweep import sweepable
 
 A, B = gaussian(30, 5)
 KINDS = {
@@ -53,7 +54,7 @@ def test_contract(kind, name):
     setup, taking_part = result.setup, {e.run.solver: e.trace for e in result.entries}
     if reason := setup.obstacle(SOLVERS[name]):
         assert name not in taking_part
-        assert any(reason in notice for notice in verdict.notices(result))
+        assert any(reason in notice for notice in diagnostics.notices(result))
         return
     trace = taking_part[name]
     solver, states = trace.solver, [trace.state(step) for step in range(trace.steps + 1)]
@@ -97,7 +98,7 @@ def test_no_default_diverges_on_an_example(example):
     rules = {"steps": 300 if example == "iris" else 1000}
     for trace in traces(example, *EVERY_SOLVER, rules=rules):
         assert trace.outcome.name != "diverged", trace.solver
-        assert not any("unstable" in remark for remark in verdict.remarks(trace))
+        assert not any("unstable" in remark for remark in diagnostics.remarks(trace))
 
 
 SCALES = [(1, 1), (1e8, 1e-3), (1e-6, 1), (1e100, 1), (1, 1e100), (1e-100, 1), (1, 1e-100)]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from fixtures.cases import FIXTURES, Arrays, iterates, traced
 
-from descent_lab.core.experiment import read_run
-from descent_lab.core.problems.surface import Formula
+from descent_lab.core.experiment.description import read_run
+from descent_lab.core.problems.surfaces.surface import Formula
 
 RECORD = json.loads((FIXTURES / "tensorflow_optimizers.json").read_text())
 

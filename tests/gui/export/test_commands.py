@@ -11,12 +11,12 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication
 from scipy.io import loadmat
 
-from descent_lab.core import studies
-from descent_lab.core.experiment import Run
-from descent_lab.core.notation import number
-from descent_lab.core.problems.data import Data
+from descent_lab.core.analysis import studies
+from descent_lab.core.basics.notation import number
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.problems.linear.data import Data
 from descent_lab.gui.export import commands
-from descent_lab.gui.look import LIGHT
+from descent_lab.gui.style.look import LIGHT
 
 ODD = "<b>&=1+1"
 COMMANDS = {
@@ -86,7 +86,7 @@ def test_the_animation(user):
         movie.seek(movie.n_frames - 1)
         assert movie.n_frames > 20
         assert has_colour(movie, LIGHT.colour(0)) > first + 100
-    assert user.stage.position == 1
+    assert user.view_state.position == 1
 
 
 def test_the_numbers(user):
@@ -110,7 +110,7 @@ def test_the_report_leaves_the_step_where_it_was(user):
     for words in ("0.68890425438", "1.311892", "stopping rule", "Householder", "rank 40"):
         assert words in text
     user.press("H")
-    assert user.stage.position == 1
+    assert user.view_state.position == 1
 
 
 def test_the_users_words_stay_text(user):
@@ -148,7 +148,7 @@ def test_a_full_disk_spares_the_old_file(spared, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("descent_lab.core.atomic.os.fsync", full)
+    monkeypatch.setattr("descent_lab.core.basics.atomic.os.fsync", full)
     spared("No space left on device")
 
 
@@ -167,7 +167,7 @@ def test_cancelling_spares_the_old_file(user, spared, gate, monkeypatch):
         return held
 
     monkeypatch.setattr(commands, "PATIENCE", 0)
-    monkeypatch.setattr(user.stage.jobs, "finish", slowly(user.stage.jobs.finish))
+    monkeypatch.setattr(user.view_state.jobs, "finish", slowly(user.view_state.jobs.finish))
     monkeypatch.delitem(COMMANDS, "svg")  # it is written at once
     gate.shut(studies, "compare_methods")
     timer = QTimer(interval=5)
@@ -197,5 +197,5 @@ def test_a_wide_table_in_the_report_is_split_and_cuts_no_number(user):
     runs = [Run("momentum", {"learning_rate": 1e-5 * (n + 1)}) for n in range(16)]
     user.open("three-points", *runs, rules={"steps": 1})
     text = pdf_text(exported(user, "lab report", "a.pdf"))
-    for entry in user.stage.result.entries:
+    for entry in user.view_state.result.entries:
         assert all(number(value, 12) in text for value in entry.trace.state(1).x)

@@ -2,8 +2,8 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from descent_lab.gui.look import LIGHT
 from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.style.look import LIGHT
 
 
 def test_exported_segments_keep_their_gaps(qapp):

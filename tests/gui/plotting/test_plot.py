@@ -19,7 +19,7 @@ def test_moving_the_step_leaves_nothing_behind(user, variant):
     if variant == "projected":
         user.press("F5")
     for count, position in enumerate(STEPS):
-        user.stage.move(position)
+        user.view_state.move(position)
         user.rest()
         if count % 3 == 1:
             assert user.stale_pixels(convergence) == 0

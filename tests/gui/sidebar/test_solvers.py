@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.experiment import MOST_RUNS, Run
+from descent_lab.core.experiment.description import MAX_RUNS, Run
 from descent_lab.core.solvers import SOLVERS
 
 HESSIAN, MINIMUM = np.array([[4, 2], [2, 2]]), np.array([-1, 1.5])
@@ -50,7 +50,7 @@ def test_removing_a_run_leaves_the_same_one_selected(user):
 
 
 def test_no_more_can_be_added_than_can_run(user):
-    user.open("quadratic", *["steepest-descent"] * MOST_RUNS)
+    user.open("quadratic", *["steepest-descent"] * MAX_RUNS)
     assert not user.sidebar.solvers.add.isEnabled()
     assert not user.choose(user.cards[0].menu)["Duplicate"]
 
@@ -101,7 +101,7 @@ def test_a_refused_value_stays_to_be_mended(user, rate):
         user.type(rate.input, typed)
         assert f"must be a number above 0, not “{typed}”" in user.words(user.sidebar.solvers)
         assert (rate.input.text(), user.results()) == (typed, before)
-        assert len(user.where(rate.input, user.stage.look.alarm)) > 50
+        assert len(user.where(rate.input, user.view_state.look.alarm)) > 50
     user.press("Esc")
     assert rate.input.text() == "0.191"
     assert "must be" not in user.words(user.sidebar)
@@ -160,7 +160,7 @@ def test_a_drag_ends_when_its_card_goes(user):
     with user.holding(user.cards[1].controls["learning_rate"].slider, (20, 8)) as move:
         user.is_patient = False
         user.press("Ctrl+Z", "Ctrl+Z")
-        user.stage.jobs.wait()
+        user.view_state.jobs.wait()
         move((50, 8))
     user.rest()
     assert len(user.cards) == 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from fixtures.cases import Arrays
 
-from descent_lab.core.experiment import Run
+from descent_lab.core.experiment.description import Run
 from descent_lab.gui.plotting.canvas import Canvas
 
 

@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
 
-from descent_lab.core import store
+from descent_lab.core.experiment import storage
 
-STUDY = (store.SHIPPED / "study-time.csv").read_text()
+STUDY = (storage.SHIPPED / "study-time.csv").read_text()
 X = np.array([23.8, 27.6, 31.6, 32.4, 33.7, 34.9, 43.2, 52.8, 63.8, 73.4])
 Y = np.array([41.4, 51.8, 61.7, 67.9, 68.7, 77.5, 95.9, 137.4, 155.0, 175.0])
 
@@ -40,9 +40,9 @@ def test_points_are_dragged_added_and_removed_and_the_file_is_spared(user):
         assert np.polyval(shown[::-1], X) == pytest.approx(
             np.polyval(np.polyfit(x, y, 1), X), abs=1
         )
-        assert sum(mark.colour == user.stage.look.muted for mark in user.drawn(plot).marks) == len(
-            x
-        )
+        assert sum(
+            mark.colour == user.view_state.look.muted for mark in user.drawn(plot).marks
+        ) == len(x)
 
     user.click(plot, plot.shown.place(X[9], Y[9]))
     assert user.experiment.source.edits == ()

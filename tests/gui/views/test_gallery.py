@@ -5,9 +5,9 @@ import pytest
 from fixtures.cases import EVERY_SOLVER, Arrays, gaussian
 from scipy import sparse
 
-from descent_lab.core.experiment import Run
-from descent_lab.core.problems.data import Data
-from descent_lab.core.problems.surface import Formula
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.surfaces.surface import Formula
 
 A, B = gaussian(6, 3)
 TWO = ("steepest-descent", "momentum")
@@ -41,10 +41,10 @@ OVERLAYS = {"gradient-arrow", "momentum-arrow", "step-arrow", "line-inset"}
 
 
 def look_at_every_tab(user):
-    user.stage.switches |= OVERLAYS
+    user.view_state.switches |= OVERLAYS
     for _ in user.window.board.gallery.names:
         user.press("T", "End")
-        user.stage.move(0.5)
+        user.view_state.move(0.5)
         for plot in user.view.plots:
             texts = user.drawn(plot).texts
             assert texts or plot.shown
@@ -78,6 +78,6 @@ def test_tabs_appear_only_where_they_apply(user):
 
 
 def test_a_step_that_is_dear_to_replay_is_still_explained(user, monkeypatch):
-    monkeypatch.setattr("descent_lab.gui.views.strip._MOST_WORK", -1)
+    monkeypatch.setattr("descent_lab.gui.views.strip._MAX_WORK", -1)
     user.open("quadratic", step=1)
     assert "least at α = 0.2" in " ".join(user.window.strip.equations)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.experiment import Run
+from descent_lab.core.experiment.description import Run
 
 
 def test_steepest_descent_turns_at_right_angles_on_the_screen(user):
@@ -14,7 +14,7 @@ def test_steepest_descent_turns_at_right_angles_on_the_screen(user):
     first, second = np.diff(corners, axis=0)
     assert first @ second == pytest.approx(0, abs=1e-6)
     assert np.hypot(*first) == pytest.approx(5 * np.hypot(*second))
-    assert user.has_colour_at(plot, user.stage.look.ink, plot.shown.place(-1, 1.5), within=1)
+    assert user.has_colour_at(plot, user.view_state.look.ink, plot.shown.place(-1, 1.5), within=1)
     user.scroll(plot, (300, 100), 2)
     user.window.resize(1100, 780)
     user.rest()
@@ -65,7 +65,7 @@ def test_overlays(user):
     downhill = np.array([-0.6, -1]) / np.hypot(0.6, 1)  # at (−0.2, 0.2), with y down the screen
     along = plot.shown.place(-0.2, 0.2) + 57 * downhill
     user.choose(user.button(user.view, "Overlays ▾"), "Arrow for")
-    assert user.has_colour_at(plot, user.stage.look.ink, along)
+    assert user.has_colour_at(plot, user.view_state.look.ink, along)
 
 
 def test_the_surface_orbits(user):

@@ -5,9 +5,9 @@ import pytest
 from fixtures.cases import Arrays
 from PySide6.QtWidgets import QComboBox
 
-from descent_lab.core import studies
+from descent_lab.core.analysis import studies
 from descent_lab.core.exact.direct import METHODS
-from descent_lab.core.experiment import View
+from descent_lab.core.experiment.description import View
 
 
 def test_a_click_on_the_sweep_applies_its_settings(user):

@@ -1,0 +1,1 @@
+../../gui/package/__init__.py

@@ -1,0 +1,100 @@
+"""The objective over the path plane: what to look at, and its contour lines."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.analysis.studies import sample_steps
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.problems.base import Box
+from descent_lab.core.running.results import Result
+from descent_lab.core.running.setup import Setup
+
+LEVELS = 16
+_GRID = 160
+
+
+def landmarks(setup: Setup) -> tuple[Array, Array]:
+    """The start and the known minima, in the plane's coordinates."""
+    assert setup.plane
+    minima = setup.solution.points if setup.solution else np.empty((0, setup.problem.size))
+    return setup.plane.project(setup.start), setup.plane.project(minima)
+
+
+def overview(result: Result) -> Box:
+    """Holds the start, x*, and as much of the paths as does not dwarf them."""
+    start, minima = landmarks(result.setup)
+    if box := result.setup.problem.box:
+        corners = np.array([(box.left, box.bottom), (box.right, box.top)])
+        if ((corners[0] <= start) & (start <= corners[1])).all():
+            return box
+        shown = np.vstack([corners, start])
+    else:
+        shown = np.vstack([start, minima[:1]])
+    reach = np.ptp(shown, axis=0).max() or np.abs(shown).max() or 1.0
+    for entry in result.entries:
+        path = entry.trace.path[sample_steps(entry.trace.steps, 200, 100)]
+        shown = np.vstack([shown, path[(np.abs(path - start) < 2 * reach).all(axis=1)]])
+    low, high = shown.min(axis=0), shown.max(axis=0)
+    pad = np.maximum(0.12 * (high - low), np.where(high - low > 1e-3 * reach, 0, 0.2 * reach))
+    (left, bottom), (right, top) = low - pad, high + pad
+    return Box(left, right, bottom, top)
+
+
+class Band(NamedTuple):
+    height: float
+    """From 0 at the lowest level to 1 at the highest."""
+    rings: list[Array]
+    """The outline of the ground between this level and the next, holes included."""
+    lines: list[Array]
+
+
+@np.errstate(all="ignore")
+def contour_bands(relief: Callable[[Array], Array], box: Box, floor: Array | None) -> list[Band]:
+    """In fractions of the box. `floor` is a minimum, whose valley the grid then follows."""
+    from contourpy import contour_generator
+
+    corner, size = np.array([box.left, box.bottom]), np.array([box.right, box.top])
+    size -= corner
+
+    def heights_at(fractions: Array) -> Array:
+        return relief(corner + size * fractions.reshape(-1, 2)).reshape(fractions.shape[:-1])
+
+    grid = _grid_along_valley(heights_at, None if floor is None else (floor - corner) / size)
+    heights = np.ma.masked_invalid(heights_at(grid))
+    in_view = heights[((grid >= 0) & (grid <= 1)).all(axis=-1)].compressed()
+    if len(in_view) < 2 or not np.ptp(in_view) > 1e-13 * np.abs(in_view).max():
+        return []
+    # The root of a bowl is a cone, which straight interpolation gets right even in a thin valley.
+    lowest = heights.min()
+    roots = np.ma.sqrt(heights - lowest)
+    # Equal shares of the view would all go to the walls, so the low ground gets more.
+    shares = np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2.3
+    levels = np.unique([-1, *np.sqrt(np.quantile(in_view, shares) - lowest), np.inf])
+    tracer: Any = contour_generator(
+        grid[..., 0], grid[..., 1], roots, line_type="Separate", fill_type="ChunkCombinedOffset"
+    )
+    bands = []
+    for index, (low, high) in enumerate(pairwise(levels)):
+        (points,), (offsets,) = tracer.filled(low, high)[:2]
+        rings = [] if points is None else np.split(points, offsets[1:-1])
+        bands.append(Band(index / LEVELS, rings, list(tracer.lines(low))))
+    return bands
+
+
+def _grid_along_valley(heights_at: Callable[[Array], Array], floor: Array | None) -> Array:
+    """A grid that crossed a thin valley aslant would draw it as a string of beads."""
+    axes, anchor = np.eye(2), np.zeros(2)
+    if floor is not None and np.abs(floor).max() < 1e6:
+        steps = 1e-3 * max(1, np.abs(floor).max()) * np.array([-1.0, 0.0, 1.0])
+        patch = heights_at(floor + np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=-1))
+        twist = (patch[0, 0] + patch[2, 2] - patch[0, 2] - patch[2, 0]) / 4
+        bends = [[np.diff(patch[:, 1], 2)[0], twist], [twist, np.diff(patch[1], 2)[0]]]
+        if np.isfinite(bends).all():
+            axes, anchor = np.linalg.eigh(bends)[1].T, floor
+    corners = (np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) - anchor) @ axes.T * _GRID
+    lines = (np.arange(np.floor(side.min()) - 1, side.max() + 2) / _GRID for side in corners.T)
+    grid: Array = anchor + np.stack(np.meshgrid(*lines), axis=-1) @ axes
+    return grid

@@ -1,0 +1,1 @@
+"""These modules serve every layer: arrays, errors, progress, settings and words."""

@@ -1,0 +1,88 @@
+"""Residuals in twice the working precision, from ordinary matrix products.
+
+Cut into slices of about 20 bits on a common grid, a matrix and a vector multiply without any
+rounding (Ozaki's splitting), so BLAS does the work. `numpy.longdouble` would not do: it is a
+plain double on Windows and Apple silicon.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.scaling import Scaled, exponent_above
+
+SLICES = 4
+"""The last slice holds what the others leave, so only its tiny products are rounded."""
+
+_DEPTHS = np.add.outer(range(SLICES), range(SLICES)).ravel().clip(max=SLICES - 1)
+_SUM_BY_DEPTH = np.equal.outer(range(SLICES), _DEPTHS).astype(float)
+"""Adds up the products of slices that share a grid, which is exact too."""
+
+_CACHED_ENTRIES = 2**15
+
+
+class DoubleDouble(NamedTuple):
+    """The unrounded sum of two vectors, of which `high` is the nearest in doubles."""
+
+    high: Array
+    low: Array
+
+    @classmethod
+    def of(cls, vector: Array) -> "DoubleDouble":
+        return cls(vector, np.zeros(len(vector)))
+
+    def plus(self, *terms: Array) -> "DoubleDouble":
+        high, low = self
+        for term in terms:
+            high, error = _two_sum(high, term)
+            low = low + error
+        return _two_sum(high, low)
+
+
+def residuals(
+    matrix: Scaled, x: DoubleDouble, b: Array, c: Array, progress: Progress
+) -> tuple[Array, Array]:
+    """r = b − Ax and c + Aᵀr, each rounded only at the end."""
+    m, n = matrix.a.shape
+    height = min(m, 4096, max(32, _CACHED_ENTRIES // n))
+    bits = (52 - max(height, n).bit_length()) // 2
+    minus_x = -_slice_vector(x, bits)
+    residual, imbalance = np.empty(m), DoubleDouble.of(c)
+    for rows, block in matrix.blocks(height, "Refining the solution", progress):
+        slices = _slice(block, 0, bits)
+        r = DoubleDouble.of(b[rows]).plus(*_products(minus_x, slices.mT))
+        imbalance = imbalance.plus(*_products(_slice_vector(r, bits), slices))
+        residual[rows] = r.high
+    return residual, imbalance.high
+
+
+def _two_sum(p: Array, q: Array) -> DoubleDouble:
+    total = p + q
+    from_q = total - p
+    return DoubleDouble(total, (p - (total - from_q)) + (q - from_q))
+
+
+def _slice(values: Array, exponent: int, bits: int) -> Array:
+    """Slices that add up to `values`, which are at most 2^exponent."""
+    slices = np.empty((SLICES, *values.shape))
+    rest = values
+    for depth, piece in enumerate(slices[:-1], start=1):
+        rounder = 1.5 * 2.0 ** (52 + exponent - depth * bits)
+        np.add(rest, rounder, out=piece)
+        piece -= rounder
+        rest = np.subtract(rest, piece, out=slices[-1])
+    return slices
+
+
+def _slice_vector(vector: DoubleDouble, bits: int) -> Array:
+    slices = _slice(vector.high, exponent_above(vector.high), bits)
+    slices[-1] += vector.low
+    return slices
+
+
+def _products(vector: Array, matrix: Array) -> Array:
+    """Terms that add up to vector·matrix, the largest first, from the slices of both."""
+    terms: Array = _SUM_BY_DEPTH @ (vector @ matrix).reshape(SLICES**2, -1)
+    return terms

@@ -1,0 +1,1 @@
+"""This package describes an experiment, saves it, and lists the shipped ones."""

@@ -1,0 +1,1 @@
+"""This package builds linear least-squares problems from data."""

@@ -1,0 +1,224 @@
+"""The 2-2-2 sigmoid network that is trained by hand, with its working shown."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Number, Numbers, Switch, setting
+from descent_lab.core.problems.base import Scale, Source
+from descent_lab.core.problems.networks.network import (
+    SIGMOID,
+    SQUARED_ERROR,
+    Network,
+    NetworkProblem,
+    numbered,
+)
+
+_LETTERS = "iho"
+"""Of the input, hidden and output units."""
+_HIDDEN, _OUTPUT = 0, 1
+_WEIGHTS = 8
+
+
+def decimals(value: float, places: int = 8) -> str:
+    """As the worked example prints its figures: 8 places, and 9 for weights and errors."""
+    if not 1e-6 <= abs(value) < 1e6:
+        return number(value)
+    return f"{value:.{places}f}".replace("-", "−")
+
+
+class Stage(NamedTuple):
+    title: str
+    lit: tuple[int, ...]
+    """The indices in x of the weights and biases at work."""
+    lines: tuple[str, ...]
+
+
+class ChainFactor(NamedTuple):
+    symbol: str
+    value: float
+    working: str
+    """What it equals, in symbols."""
+
+
+class ChainRule(NamedTuple):
+    symbol: str
+    factors: tuple[ChainFactor, ...]
+
+    @property
+    def product(self) -> float:
+        return math.prod(factor.value for factor in self.factors)
+
+    @property
+    def lines(self) -> tuple[str, str]:
+        """In symbols, then in numbers."""
+        symbols = " · ".join(factor.symbol for factor in self.factors)
+        figures = " × ".join(decimals(factor.value) for factor in self.factors)
+        return f"{self.symbol} = {symbols}", f"= {figures} = {decimals(self.product)}"
+
+
+class WorkedNetwork(NetworkProblem):
+    objective_text = "E = Σ ½(t_{j} − o_{j})^{2}"
+    gradient_text = "∇E(x_{k})"
+    unit_names = tuple(numbered(letter, 2) for letter in _LETTERS)
+
+    def __init__(self, source: "Backprop") -> None:
+        biases = np.repeat(np.array(source.biases, float), 2)
+        super().__init__(
+            Network((2, 2, 2), SIGMOID, SQUARED_ERROR),
+            np.array([source.inputs], float),
+            np.array([source.targets], float),
+            None if source.train_biases else biases,
+        )
+        self._start = np.concatenate([source.weights, biases])[: self.size]
+
+    def default_start(self, seed: int) -> Array:
+        return self._start.copy()
+
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        return Scale(distance=1.0, curvature=2.0)
+
+    @np.errstate(all="ignore")
+    def walk(self, x: Array) -> tuple[Stage, ...]:
+        """One training step from x, up to the update."""
+        return (
+            self._forward("Forward to the hidden layer", x, _HIDDEN),
+            self._forward("Forward to the output layer", x, _OUTPUT),
+            self._error(x),
+            self._backward("Backward to the output weights", x, _OUTPUT),
+            self._backward("Backward to the hidden weights", x, _HIDDEN),
+        )
+
+    @np.errstate(all="ignore")
+    def chain_rule(self, x: Array, index: int) -> ChainRule:
+        """∂E/∂x[index], factor by factor from the error back."""
+        _, outputs, deltas = self.signals(x)
+        layer, unit, source = _place(index)
+        name, out = _unit(layer + 1, unit), outputs[layer + 1][0]
+        if layer == _OUTPUT:
+            blame, working = out[unit] - self.targets[0, unit], f"{name} − t_{{{unit + 1}}}"
+        else:
+            blame = deltas[_OUTPUT][0] @ self.layers(x)[_OUTPUT].weights[:, unit]
+            working = " + ".join(
+                f"∂E/∂{_net(_OUTPUT, later)} · {_unknown(4 + 2 * later + unit)}" for later in (0, 1)
+            )
+        fed = (1, "1") if source is None else (outputs[layer][0, source], _unit(layer, source))
+        net, slope = _net(layer, unit), SIGMOID.slope(out)[unit]
+        factors = (
+            ChainFactor(f"∂E/∂{name}", float(blame), working),
+            ChainFactor(f"∂{name}/∂{net}", float(slope), f"{name}(1 − {name})"),
+            ChainFactor(f"∂{net}/∂{_unknown(index)}", float(fed[0]), fed[1]),
+        )
+        return ChainRule(f"∂E/∂{_unknown(index)}", factors)
+
+    @np.errstate(all="ignore")
+    def update(self, x: Array, next_x: Array) -> Stage:
+        """The last stage of a step, whichever solver took it."""
+        moves = [
+            f"{_unknown(index)}: {decimals(x[index], 9)} → {decimals(next_x[index], 9)}"
+            for index in range(self.size)
+        ]
+        before, after = (decimals(error, 9) for error in self.value(np.array([x, next_x])))
+        lines = [",     ".join(moves[first : first + 2]) for first in range(0, self.size, 2)]
+        return Stage("The update", tuple(range(self.size)), (*lines, f"E: {before} → {after}"))
+
+    def explain_weight(self, x: Array, index: int) -> Stage:
+        rule = self.chain_rule(x, index)
+        lines = [f"{f.symbol} = {f.working} = {decimals(f.value)}" for f in rule.factors]
+        return Stage(f"The chain rule for {self.names[index]}", (index,), (*lines, *rule.lines))
+
+    def _lit(self, layer: int) -> tuple[int, ...]:
+        return tuple(index for index in range(self.size) if _place(index)[0] == layer)
+
+    def _forward(self, title: str, x: Array, layer: int) -> Stage:
+        nets, outputs, _ = self.signals(x)
+        weights, biases = self.layers(x)[layer]
+        lines = []
+        for unit in (0, 1):
+            first, net = 4 * layer + 2 * unit, _net(layer, unit)
+            symbols = [f"{_unknown(first + source)}{_unit(layer, source)}" for source in (0, 1)]
+            figures = [
+                f"{number(weight, 9)} × {number(fed, 8)}"
+                for weight, fed in zip(weights[unit], outputs[layer][0], strict=True)
+            ]
+            symbols.append(_unknown(_WEIGHTS + 2 * layer + unit))
+            figures.append(number(biases[unit], 9))
+            total, out = nets[layer][0, unit], outputs[layer + 1][0, unit]
+            lines += [
+                f"{net} = {' + '.join(symbols)}",
+                f"= {' + '.join(figures)} = {decimals(total)}",
+                f"{_unit(layer + 1, unit)} = σ({net}) = {decimals(out)}",
+            ]
+        return Stage(title, self._lit(layer), tuple(lines))
+
+    def _error(self, x: Array) -> Stage:
+        nets, outputs, _ = self.signals(x)
+        errors = SQUARED_ERROR.losses(nets[-1].T, self.targets.T)
+        lines = [
+            f"E_{{{j}}} = ½(t_{{{j}}} − o_{{{j}}})^{{2}} = "
+            f"½({number(target, 9)} − {decimals(out)})^{{2}} = {decimals(error, 9)}"
+            for j, target, out, error in zip(
+                (1, 2), self.targets[0], outputs[-1][0], errors, strict=True
+            )
+        ]
+        lines.append(f"E = E_{{1}} + E_{{2}} = {decimals(errors.sum(), 9)}")
+        return Stage("The error", (), tuple(lines))
+
+    def _backward(self, title: str, x: Array, layer: int) -> Stage:
+        lit = self._lit(layer)
+        rules = [self.chain_rule(x, index) for index in lit]
+        lines = [rules[0].lines[0], *(f"{rule.symbol} {rule.lines[1]}" for rule in rules)]
+        return Stage(title, lit, tuple(lines))
+
+
+def _place(index: int) -> tuple[int, int, int | None]:
+    """An unknown's layer, its unit, and the unit that feeds it: None for a bias."""
+    if index < _WEIGHTS:
+        return index // 4, index // 2 % 2, index % 2
+    return (index - _WEIGHTS) // 2, index % 2, None
+
+
+def _unknown(index: int) -> str:
+    return f"w_{{{index + 1}}}" if index < _WEIGHTS else f"b_{{{index - _WEIGHTS + 1}}}"
+
+
+def _unit(column: int, unit: int) -> str:
+    return f"{_LETTERS[column]}_{{{unit + 1}}}"
+
+
+def _net(layer: int, unit: int) -> str:
+    return f"net_{{{_LETTERS[layer + 1]}{unit + 1}}}"
+
+
+def _values(label: str, help: str, count: int) -> Numbers:
+    return Numbers(label, help, Number(label, help, low=-1000, high=1000), count, count)
+
+
+@dataclass(frozen=True)
+class Backprop(Source):
+    kind: ClassVar[str] = "backprop"
+
+    inputs: tuple[float, ...] = setting(_values("Inputs", "i₁ and i₂.", 2), (0.05, 0.10))
+    targets: tuple[float, ...] = setting(
+        _values("Targets", "What o₁ and o₂ should be. A sigmoid stays between 0 and 1.", 2),
+        (0.01, 0.99),
+    )
+    weights: tuple[float, ...] = setting(
+        _values("Weights", "w₁ to w₈ at the start.", _WEIGHTS),
+        (0.15, 0.20, 0.25, 0.30, 0.40, 0.45, 0.50, 0.55),
+    )
+    biases: tuple[float, ...] = setting(
+        _values("Biases", "That of the hidden units, then that of the output units.", 2),
+        (0.35, 0.60),
+    )
+    train_biases: bool = setting(
+        Switch("Train the biases", "Each unit's bias then moves on its own, as b₁ to b₄."), False
+    )
+
+    def build(self, progress: Progress) -> WorkedNetwork:
+        return WorkedNetwork(self)

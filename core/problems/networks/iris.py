@@ -1,0 +1,145 @@
+"""A network that tells the species of Fisher's irises from four measurements."""
+
+from dataclasses import dataclass
+from importlib import resources
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, Indices, Mask, norms
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Number, Numbers, OneOf, setting
+from descent_lab.core.problems.base import Differentiable, Scale, Source
+from descent_lab.core.problems.networks.network import (
+    ACTIVATIONS,
+    CROSS_ENTROPY,
+    Network,
+    NetworkProblem,
+    numbered,
+)
+
+_MEASURED_AT_ONCE = 8
+"""So few points' signals stay in the processor's cache."""
+
+
+class _Batch(NamedTuple):
+    network: Network
+    inputs: Array
+    targets: Array
+
+    def gradient(self, x: Array) -> Array:
+        return self.network.gradient(self.network.signals(x, self.inputs, self.targets))
+
+
+class Classifier(NetworkProblem):
+    """Trained on the even rows of a table, standardised, and tested on the odd ones."""
+
+    objective_text = "mean cross-entropy, −log p(true class)"
+    measured_by_epoch = True
+
+    def __init__(self, table: list[list[str]], hidden: tuple[int, ...], activation: str) -> None:
+        """`table` has a header, and the class in its last column."""
+        header, *records = table
+        self.feature_names = tuple(header[:-1])
+        self.class_names = tuple(dict.fromkeys(record[-1] for record in records))
+        self.features: Array = np.array([record[:-1] for record in records], dtype=float)
+        self.labels: Indices = np.array([self.class_names.index(row[-1]) for row in records])
+        self.is_test: Mask = np.arange(len(records)) % 2 == 1
+        self._mean, self._spread = self.features.mean(axis=0), self.features.std(axis=0)
+
+        sizes = (len(self.feature_names), *hidden, len(self.class_names))
+        inputs, targets = self.standardised(self.features), np.eye(sizes[-1])[self.labels]
+        network = Network(sizes, ACTIVATIONS[activation], CROSS_ENTROPY)
+        super().__init__(network, inputs[~self.is_test], targets[~self.is_test])
+        self._test_inputs, self._test_targets = inputs[self.is_test], targets[self.is_test]
+        self.rows = len(self.inputs)
+        hidden_names = (numbered("h", units) for units in hidden)
+        self.unit_names = (self.feature_names, *hidden_names, self.class_names)
+        self.facts += (f"{self.rows} rows train, {len(self._test_inputs)} test",)
+
+    def default_start(self, seed: int) -> Array:
+        return 0.1 * np.random.default_rng(seed).standard_normal(self.size)
+
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        return Scale(distance=0.05, curvature=25.0)
+
+    def batch(self, rows: Indices) -> Differentiable:
+        return _Batch(self.network, self.inputs.take(rows, 0), self.targets.take(rows, 0))
+
+    def measure(self, xs: Array) -> dict[str, Array]:
+        starts = range(_MEASURED_AT_ONCE, len(xs), _MEASURED_AT_ONCE)
+        blocks = [self._measure(block) for block in np.split(xs, starts)]
+        return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+    def _measure(self, xs: Array) -> dict[str, Array]:
+        trained = self.signals(xs)
+        tested, _ = self.network.forward(self.layers(xs), self._test_inputs)
+        return {
+            "objective": self.network.loss(trained.nets[-1], self.targets),
+            "gradient_norm": norms(self.network.gradient(trained)),
+            "test_loss": self.network.loss(tested[-1], self._test_targets),
+            "train_accuracy": _accuracy(trained.nets[-1], self.labels[~self.is_test]),
+            "test_accuracy": _accuracy(tested[-1], self.labels[self.is_test]),
+        }
+
+    def standardised(self, features: Array) -> Array:
+        """The network's inputs for features in the table's own units."""
+        inputs: Array = (features - self._mean) / self._spread
+        return inputs
+
+    @np.errstate(all="ignore")
+    def predict(self, x: Array, features: Array) -> Indices:
+        """The class of each row of `features`, which are in the table's own units."""
+        nets, _ = self.network.forward(self.layers(x), self.standardised(features))
+        classes: Indices = nets[-1].argmax(axis=-1)
+        return classes
+
+    def confusion(self, x: Array) -> Indices:
+        """Counts of the test rows: the true class down, the predicted class across."""
+        counts = np.zeros((len(self.class_names),) * 2, dtype=np.intp)
+        predicted = self.predict(x, self.features[self.is_test])
+        np.add.at(counts, (self.labels[self.is_test], predicted), 1)
+        return counts
+
+    def regions(self, x: Array, pair: tuple[int, int], grid: tuple[Array, Array]) -> Indices:
+        """The class at each point of a grid over two features, indexed [up, across].
+
+        The other features take their least-squares estimates from these two. Held at their
+        means, they would describe flowers that don't exist.
+        """
+        shown = list(pair)
+        centred = self.features - self._mean
+        slopes = np.linalg.lstsq(centred[:, shown], centred)[0]
+        points = np.stack(np.meshgrid(*grid), axis=-1)
+        features = (points - self._mean[shown]) @ slopes + self._mean
+        # Bands of the grid stay in the processor's cache.
+        bands = np.array_split(features.reshape(-1, len(self._mean)), 1 + points.size // 1000)
+        return np.concatenate([self.predict(x, band) for band in bands]).reshape(points.shape[:2])
+
+
+def _accuracy(nets: Array, labels: Indices) -> Array:
+    right = (nets.argmax(axis=-1) == labels).mean(axis=-1)
+    return np.where(np.isnan(nets).any(axis=(-2, -1)), np.nan, right)
+
+
+@dataclass(frozen=True)
+class Iris(Source):
+    kind: ClassVar[str] = "iris"
+
+    hidden: tuple[int, ...] = setting(
+        Numbers(
+            "Hidden sizes",
+            "The units in each hidden layer: 1 to 4 layers of 1 to 100.",
+            Number("Units", "In one hidden layer.", low=1, high=100, whole=True),
+            most=4,
+        ),
+        (25, 25),
+    )
+    activation: str = setting(
+        OneOf("Activation", "What each hidden unit applies to its sum.", (*ACTIVATIONS,)), "relu"
+    )
+
+    def build(self, progress: Progress) -> Classifier:
+        text = resources.files("descent_lab.data").joinpath("iris.csv").read_text("utf-8")
+        table = [line.split(",") for line in text.splitlines()]
+        return Classifier(table, self.hidden, self.activation)

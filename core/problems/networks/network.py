@@ -1,0 +1,193 @@
+"""A dense network and backpropagation through it.
+
+All weights come first in x, layer by layer and unit by unit, and then all biases. Everything
+broadcasts over leading axes of x. Inputs, targets and the values of units have a row to a sample.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, squares
+from descent_lab.core.problems.base import Ability, Problem
+
+_LOWEST = float(np.finfo(float).min)
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class Activation(NamedTuple):
+    apply: Callable[[Array], Array]
+    slope: Callable[[Array], Array]
+    """Its derivative, from its output."""
+
+
+ACTIVATIONS = {
+    "relu": Activation(lambda net: np.maximum(net, 0.0), np.sign),
+    "tanh": Activation(np.tanh, lambda out: 1 - out * out),
+    "sigmoid": Activation(
+        lambda net: 1 / (1 + np.exp(-np.maximum(net, -700.0))), lambda out: out * (1 - out)
+    ),
+}
+SIGMOID = ACTIVATIONS["sigmoid"]
+
+
+class Head(NamedTuple):
+    """The last layer's activation, with the loss that goes with it."""
+
+    apply: Callable[[Array], Array]
+    losses: Callable[[Array, Array], Array]
+    """Of each sample, from the net inputs and the targets."""
+    delta: Callable[[Array, Array], Array]
+    """∂loss/∂net, from the outputs and the targets."""
+
+
+def softmax(nets: Array) -> Array:
+    powers = np.exp(nets - np.maximum.reduce(nets, -1, keepdims=True))
+    powers /= np.add.reduce(powers, -1, keepdims=True)
+    return powers
+
+
+def cross_entropy(nets: Array, targets: Array) -> Array:
+    shifted = np.maximum(nets - nets.max(axis=-1, keepdims=True), _LOWEST)
+    losses: Array = np.log(np.exp(shifted).sum(axis=-1)) - (shifted * targets).sum(axis=-1)
+    return losses
+
+
+CROSS_ENTROPY = Head(softmax, cross_entropy, np.subtract)
+SQUARED_ERROR = Head(
+    SIGMOID.apply,
+    lambda nets, targets: squares(SIGMOID.apply(nets) - targets) / 2,
+    lambda outputs, targets: (outputs - targets) * SIGMOID.slope(outputs),
+)
+
+
+class Layer(NamedTuple):
+    weights: Array
+    """A row for each of its units, a column for each unit of the layer before."""
+    biases: Array
+
+
+class Signals(NamedTuple):
+    """One pass forward and back. `outputs` begins with the inputs, so it is one longer."""
+
+    nets: list[Array]
+    outputs: list[Array]
+    deltas: list[Array]
+    """∂loss/∂net."""
+
+
+class Network:
+    def __init__(self, sizes: Sequence[int], activation: Activation, head: Head) -> None:
+        self.sizes, self.activation, self.head = tuple(sizes), activation, head
+        shapes = [(units, before) for before, units in pairwise(sizes)]
+        counts = [units * before for units, before in shapes] + list(sizes[1:])
+        parts = [np.s_[..., start:end] for start, end in pairwise([0, *accumulate(counts)])]
+        self._layout = list(zip(parts, shapes, parts[len(shapes) :], strict=False))
+        self._activations = [activation.apply] * (len(shapes) - 1) + [head.apply]
+        self.weight_count, self.size = sum(counts[: len(shapes)]), sum(counts)
+
+    def layers(self, x: Array) -> list[Layer]:
+        """Views of x."""
+        batch = x.shape[:-1]
+        return [
+            Layer(x[weights].reshape(batch + shape), x[biases])
+            for weights, shape, biases in self._layout
+        ]
+
+    def forward(self, layers: list[Layer], inputs: Array) -> tuple[list[Array], list[Array]]:
+        """The `nets` and `outputs` of `Signals`."""
+        nets, outputs = [], [inputs]
+        for (weights, biases), activate in zip(layers, self._activations, strict=True):
+            net = outputs[-1] @ weights.mT
+            net += biases[..., None, :]
+            nets.append(net)
+            outputs.append(activate(net))
+        return nets, outputs
+
+    def signals(self, x: Array, inputs: Array, targets: Array) -> Signals:
+        layers = self.layers(x)
+        nets, outputs = self.forward(layers, inputs)
+        deltas = [self.head.delta(outputs[-1], targets)]
+        for index in range(len(layers) - 1, 0, -1):
+            delta = deltas[0] @ layers[index].weights
+            delta *= self.activation.slope(outputs[index])
+            deltas.insert(0, delta)
+        return Signals(nets, outputs, deltas)
+
+    def loss(self, nets: Array, targets: Array) -> Array:
+        """The mean over the samples, from the last layer's net inputs."""
+        # Dividing first keeps the sum of huge losses in range.
+        mean: Array = (self.head.losses(nets, targets) / len(targets)).sum(axis=-1)
+        return mean
+
+    def gradient(self, signals: Signals) -> Array:
+        """Of the mean loss."""
+        _, outputs, deltas = signals
+        flat = (*deltas[0].shape[:-2], -1)
+        parts = [
+            (delta.mT @ fed).reshape(flat) for delta, fed in zip(deltas, outputs, strict=False)
+        ]
+        parts.append(np.add.reduce(np.concatenate(deltas, -1), -2))
+        total = np.concatenate(parts, -1)
+        total *= 1 / len(outputs[0])
+        return total
+
+
+class NetworkProblem(Problem):
+    """The mean loss of a network on its training samples."""
+
+    unit_names: tuple[tuple[str, ...], ...]
+    """For each layer, the inputs included, as plain text."""
+    lacks = MappingProxyType(
+        {
+            Ability.LINE_SEARCH: "A network's loss has no exact line search: choose a fixed rate.",
+            Ability.NEWTON_STEP: "Backpropagation gives no second derivatives for Newton's method.",
+        }
+    )
+
+    def __init__(
+        self, network: Network, inputs: Array, targets: Array, fixed_biases: Array | None = None
+    ) -> None:
+        self.network, self.inputs, self.targets = network, inputs, targets
+        self.fixed_biases = fixed_biases
+        self.sizes = network.sizes
+        trained_biases = network.size - network.weight_count if fixed_biases is None else 0
+        self.names = numbered("w", network.weight_count) + numbered("b", trained_biases)
+        self.work = 3 * network.size * len(inputs)
+        self.facts = (f"{'-'.join(map(str, self.sizes))} network", f"{self.size:,} unknowns")
+
+    def layers(self, x: Array) -> list[Layer]:
+        return self.network.layers(self._complete(x))
+
+    def signals(
+        self, x: Array, inputs: Array | None = None, targets: Array | None = None
+    ) -> Signals:
+        """For the training samples, unless others are given."""
+        if inputs is None or targets is None:
+            inputs, targets = self.inputs, self.targets
+        return self.network.signals(self._complete(x), inputs, targets)
+
+    def value(self, xs: Array) -> Array:
+        nets, _ = self.network.forward(self.layers(xs), self.inputs)
+        return self.network.loss(nets[-1], self.targets)
+
+    def gradient(self, x: Array) -> Array:
+        return self.network.gradient(self.signals(x))[..., : self.size]
+
+    def summary(self) -> dict[str, list[int]]:
+        return {"layers": list(self.sizes)}
+
+    def _complete(self, x: Array) -> Array:
+        if self.fixed_biases is None:
+            return x
+        complete = np.empty((*x.shape[:-1], self.network.size))
+        complete[..., : self.size], complete[..., self.size :] = x, self.fixed_biases
+        return complete
+
+
+def numbered(letter: str, count: int) -> tuple[str, ...]:
+    """w₁, w₂, …"""
+    return tuple(f"{letter}{index + 1}".translate(_SUBSCRIPTS) for index in range(count))

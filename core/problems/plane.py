@@ -1,0 +1,40 @@
+"""The plane in which paths and contours are drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, norm
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    origin: Array
+    axes: Array
+    """Two orthonormal rows."""
+
+    @property
+    def is_slice(self) -> bool:
+        return len(self.origin) > 2
+
+    def project(self, xs: Array) -> Array:
+        return (xs - self.origin) @ self.axes.T
+
+    def lift(self, places: Array) -> Array:
+        return places @ self.axes + self.origin
+
+
+WHOLE_PLANE = Plane(np.zeros(2), np.eye(2))
+
+
+def plane_through(start: Array, goal: Array, direction: Array) -> Plane:
+    """The plane with `goal` at its origin and `start` to its left that holds `direction`."""
+    axes: list[Array] = []
+    # The unit vectors stand in where the start is the goal, or lies along the direction.
+    for candidate in (goal - start, direction, *np.eye(2, len(goal))):
+        axis = candidate
+        for earlier in axes * 2:  # twice is enough to be orthogonal to rounding
+            axis = axis - (axis @ earlier) * earlier
+        if norm(axis) > 1e-10 * norm(candidate) and len(axes) < 2:
+            axes.append(axis / norm(axis))
+    return Plane(goal, np.array(axes))

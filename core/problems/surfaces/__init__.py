@@ -1,0 +1,1 @@
+"""This package builds problems from formulas."""

@@ -1,0 +1,109 @@
+"""A result's numbers, as files for other programs."""
+
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.reporting.tables import spreadsheet_text
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.trace import Trace
+
+MAX_ITERATE_VALUES = 2**25
+"""A .mat file holds every iterate up to this many numbers, and evenly spaced ones past it."""
+
+_BLOCK = 2000
+
+
+def write_csv(result: Result, path: Path, progress: Progress) -> None:
+    """One row for each run and step, the start included."""
+    names = [name for name in MEASURES if result.has(name)]
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.write(spreadsheet_text([["run", "solver", "step", *names]], ","))
+        for entry in result.entries:
+            trace = entry.trace
+            lead = spreadsheet_text([[entry.label, trace.solver.name]], ",").rstrip()
+            for first in range(0, trace.steps + 1, _BLOCK):
+                progress(f"Writing {path.name}", first / (trace.steps + 1))
+                columns = [_cells(trace[name][first : first + _BLOCK]) for name in names]
+                rows = map(",".join, zip(*columns, strict=True))
+                file.writelines(f"{lead},{k},{row}\n" for k, row in enumerate(rows, first))
+
+
+def _cells(values: Array) -> list[str]:
+    return repr(values.tolist())[1:-1].replace("nan", "").split(", ")
+
+
+def write_mat(result: Result, path: Path, progress: Progress) -> None:
+    problem, solution = result.setup.problem, result.setup.solution
+    variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)[:, None]}
+    if isinstance(problem, LeastSquares):
+        variables |= {"A": problem.a, "b": problem.b[:, None]}
+    if solution:
+        variables |= {"x_exact": solution.x[:, None], "f_exact": solution.objective}
+        variables["coefficients"] = problem.reported(solution.x)[:, None]
+    share = MAX_ITERATE_VALUES // max(len(result.entries), 1)
+    if runs := [_run_struct(entry, share, progress) for entry in result.entries]:
+        variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
+        for index, run in enumerate(runs):
+            variables["runs"][index] = tuple(run.values())
+    progress(f"Writing {path.name}", None)
+    text = "".join([*problem.names, *(entry.label for entry in result.entries)])
+    with replacing(path) as draft:
+        _save(variables, str(draft), text.isascii())
+
+
+def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
+    """SciPy is far quicker to import, but Octave cuts short the other text that it writes."""
+    if is_ascii:
+        from scipy.io.matlab import MatWriteError, savemat
+
+        save = partial(savemat, appendmat=False)
+    else:
+        with warnings.catch_warnings(action="ignore"):  # about pandas options
+            from matio import save_to_mat
+            from matio.utils.matclass import MatWriteError  # type: ignore[no-redef]
+
+        save = partial(save_to_mat, version="v7", do_compression=False)
+    try:
+        save(path, variables)
+    except (MatWriteError, OverflowError) as error:
+        raise InputError("A is too large for a version 5 .mat file.") from error
+
+
+def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str, Any]:
+    trace = entry.trace
+    steps, iterates = _iterates(trace, most_values, progress)
+    return {
+        "label": entry.label,
+        "solver": trace.solver.name,
+        "settings": {key: getattr(trace.solver, key) for key in settings_of(trace.solver)},
+        "outcome": trace.outcome.name if trace.outcome else "",
+        "steps": float(trace.steps),
+        "coefficients": trace.setup.problem.reported(iterates[-1])[:, None],
+        "iterates": iterates,
+        "iterate_steps": steps[:, None],
+        **{name: trace[name][:, None] for name in trace.measures},
+    }
+
+
+def _iterates(trace: Trace, most_values: int, progress: Progress) -> tuple[Array, Array]:
+    size, spacing = trace.setup.problem.size, 1
+    while trace.steps // spacing * size > most_values:
+        spacing *= 2
+    steps = [*range(0, trace.steps, spacing), trace.steps]
+    iterates = np.empty((len(steps), size))
+    for row, step in enumerate(steps):
+        if not row % 16:
+            progress("Collecting the iterates", row / len(steps))
+        iterates[row] = trace.state(step).x
+    return np.array(steps, dtype=float), iterates

@@ -1,0 +1,120 @@
+"""The tables that the window, the command line and the report all show."""
+
+import csv
+import io
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from descent_lab.core.analysis.diagnostics import relative_error
+from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.notation import number, percent
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.trace import Trace
+
+
+class Share(float):
+    """A fraction that reads best as a percentage."""
+
+
+class Rough(float):
+    """A figure of which only the size matters."""
+
+
+Cell = str | int | float
+Row = Sequence[Cell]
+
+
+class Table(NamedTuple):
+    headers: Sequence[str]
+    rows: Sequence[Row]
+
+
+class ColumnRows(Sequence[Row]):
+    """Rows made only when they are asked for, from columns that may be millions long."""
+
+    def __init__(self, columns: Sequence[Any], shares: Collection[int] = ()) -> None:
+        self._columns, self._shares = columns, shares
+
+    def __len__(self) -> int:
+        return min(map(len, self._columns))
+
+    def __getitem__(self, index: Any) -> Any:
+        cells = [column[index] for column in self._columns]
+        return [Share(cell) if place in self._shares else cell for place, cell in enumerate(cells)]
+
+
+def cell_text(cell: Cell, digits: int = 7) -> str:
+    match cell:
+        case Share():
+            return percent(cell)
+        case Rough():
+            return number(cell, 3)
+        case float():
+            return number(cell, digits)
+        case int():
+            return f"{cell:,}"
+    return cell
+
+
+def spreadsheet_text(rows: Iterable[Row], separator: str = "\t") -> str:
+    """Numbers at full precision, and text that a spreadsheet will not take for a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(_spreadsheet_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _spreadsheet_cell(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else float(cell)
+    return cell
+
+
+def results_table(result: Result) -> Table:
+    """The exact solution, if there is one, and then how each run ended."""
+    solution = result.setup.solution
+    names = ["objective", "gap", "error"]
+    if solution is None:
+        others = ("objective", "test_loss", "train_accuracy", "test_accuracy")
+        names = [name for name in others if result.has(name)]
+        names += ["gradient_norm"] * (len(names) == 1)
+    headers = ["Solver", "Stopped because", "Steps"]
+    headers += [MEASURES[name].heading for name in names]
+    rows = [_result_row(entry, names) for entry in result.entries]
+    if solution:
+        headers.append("Error ÷ ‖x*‖")
+        share = Share(0 if norm(solution.x) else math.nan)
+        rows.insert(0, [solution.title, "", "", solution.objective, 0.0, 0.0, share])
+    return Table(headers, rows)
+
+
+def _result_row(entry: Entry, names: list[str]) -> list[Cell]:
+    trace = entry.trace
+    outcome, steps = trace.outcome, trace.steps
+    row: list[Cell] = [entry.label, outcome.message if outcome else "still running", steps]
+    row += [measure_cell(name, trace.at(name, steps)) for name in names]
+    return [*row, Share(relative_error(trace))] if trace.setup.solution else row
+
+
+def iterates_table(trace: Trace) -> Table:
+    names = trace.measures
+    shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
+    columns = [range(trace.steps + 1), *(trace[name] for name in names)]
+    return Table(["k", *(MEASURES[name].heading for name in names)], ColumnRows(columns, shares))
+
+
+def solution_table(result: Result, step: int) -> Table:
+    """Each unknown in x*, and in each run at `step`."""
+    problem, solution = result.setup.problem, result.setup.solution
+    columns = {f"{solution.label} x*": solution.x} if solution else {}
+    columns |= {entry.label: entry.trace.state(step).x for entry in result.entries}
+    rows = ColumnRows([problem.names, *map(problem.reported, columns.values())])
+    return Table(["Unknown", *columns], rows)
+
+
+def measure_cell(name: str, value: float) -> float:
+    return Share(value) if MEASURES[name].is_share else float(value)

@@ -1,0 +1,155 @@
+"""From an experiment to its result, reusing whatever an earlier result already holds."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
+from descent_lab.core.experiment.rules import describe_all, last_step
+from descent_lab.core.running.driver import CANCELLED, advance
+from descent_lab.core.running.setup import Setup, set_up
+from descent_lab.core.running.trace import STATE_BUDGET, Outcome, Trace
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.solvers.base import Solver
+
+MAX_RECORDED = 30_000_000
+"""The steps of all runs together. Their measures take about 2 GB."""
+FULL = Outcome("cancelled", "cancelled: no room to record more steps")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A run that takes part, with its place in the experiment."""
+
+    index: int
+    run: Run
+    trace: Trace
+    label: str
+    """Its solver's title, and what tells it from its namesakes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    experiment: Experiment
+    setup: Setup
+    entries: tuple[Entry, ...]
+
+    @property
+    def steps(self) -> int:
+        return max((entry.trace.steps for entry in self.entries), default=0)
+
+    @property
+    def unfinished(self) -> list[Trace]:
+        return [entry.trace for entry in self.entries if entry.trace.outcome is None]
+
+    def has(self, measure: str) -> bool:
+        return any(measure in entry.trace for entry in self.entries)
+
+
+def perform(experiment: Experiment, progress: Progress = quietly) -> Result:
+    result = prepare(experiment, progress=progress)
+    finish(result, progress)
+    return result
+
+
+def prepare(
+    experiment: Experiment, earlier: Result | None = None, progress: Progress = quietly
+) -> Result:
+    """Load and solve the problem, and take each run's first steps."""
+    if len(experiment.runs) > MAX_RUNS:
+        raise InputError(f"At most {MAX_RUNS} solvers can run side by side.")
+    if earlier and earlier.experiment.source == experiment.source:
+        problem = earlier.setup.problem
+    else:
+        problem, earlier = experiment.source.build(progress), None
+        experiment = replace(experiment, source=problem.source or experiment.source)
+    if earlier and _shared(earlier.experiment) == _shared(experiment):
+        setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
+    else:
+        setup, spare = set_up(problem, experiment, progress), []
+    taking_part = {
+        index: run
+        for index, run in enumerate(experiment.runs)
+        if run.shown and not setup.obstacle(SOLVERS[run.solver])
+    }
+    traces = [_trace(run, experiment, setup, spare) for run in taking_part.values()]
+    for trace in traces:
+        trace.keep_within(STATE_BUDGET // len(traces))
+    labels = _labels(traces)
+    entries = map(Entry, taking_part, taking_part.values(), traces, labels)
+    return Result(experiment, setup, tuple(entries))
+
+
+def finish(result: Result, progress: Progress = quietly) -> None:
+    while advance_slowest(result, progress):
+        pass
+
+
+def advance_slowest(result: Result, progress: Progress) -> bool:
+    """Move the run that is furthest behind, so that all grow together. False once all are done."""
+    if traces := result.unfinished:
+        trace = min(traces, key=lambda trace: trace.steps)
+        progress("Running the solvers", trace.steps / last_step(trace.rules))
+        advance(trace)
+        if sum(entry.trace.steps for entry in result.entries) > MAX_RECORDED:
+            for trace in result.unfinished:
+                trace.outcome = FULL
+    return bool(result.unfinished)
+
+
+def cancel(result: Result) -> None:
+    for trace in result.unfinished:
+        trace.outcome = CANCELLED
+
+
+def _shared(experiment: Experiment) -> tuple[object, ...]:
+    return experiment.start, experiment.seed, experiment.batch_size, experiment.exact
+
+
+def solver_for(run: Run, setup: Setup) -> Solver[Any]:
+    return SOLVERS[run.solver].suited_to(setup.scale, run.settings)
+
+
+def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -> Trace:
+    solver, rules = solver_for(run, setup), experiment.rules if run.rules is None else run.rules
+    if setup.solution is None:
+        rules = {name: limit for name, limit in rules.items() if name != "error"}
+    for trace in spare:
+        if (trace.solver, trace.rules) == (solver, rules) and trace.outcome not in (
+            CANCELLED,
+            FULL,
+        ):
+            return trace
+    trace = Trace(setup, solver, rules)
+    advance(trace)
+    return trace
+
+
+def _labels(traces: list[Trace]) -> list[str]:
+    labels = []
+    for trace in traces:
+        solver = trace.solver
+        namesakes = [other for other in traces if other.solver.name == solver.name]
+        details = [
+            setting_text(str(spec.label), getattr(solver, key))
+            for key, spec in settings_of(solver).items()
+            if any(getattr(other.solver, key) != getattr(solver, key) for other in namesakes)
+        ]
+        if not details and any(other.rules != trace.rules for other in namesakes):
+            details = [f"until {describe_all(trace.rules)}"]
+        labels.append(", ".join([solver.title, *details]))
+    seen: Counter[str] = Counter()
+    for index, label in enumerate(labels):
+        seen[label] += 1
+        labels[index] += f" ({seen[label]})" if seen[label] > 1 else ""
+    return labels
+
+
+def setting_text(label: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return label if value else f"not {label}"
+    return f"{label} {number(value, 4)}"

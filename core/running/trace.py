@@ -1,0 +1,132 @@
+"""The record of one run. One thread writes it while others read what is already there."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import Rules, last_step
+from descent_lab.core.running.setup import Setup
+from descent_lab.core.solvers.base import Solver, State
+
+STATE_BUDGET = 128 * 2**20
+"""Bytes for the states of all the traces of an experiment."""
+_BULKY = 8192
+
+
+class Outcome(NamedTuple):
+    name: str
+    """A rule's name, "stationary", "diverged" or "cancelled"."""
+    message: str
+
+
+class Trace:
+    """Every measure at every step, and enough states to replay any other."""
+
+    def __init__(self, setup: Setup, solver: Solver[Any], rules: Rules) -> None:
+        self.setup, self.solver, self.rules = setup, solver, rules
+        self.outcome: Outcome | None = None
+        self.steps = -1
+        self.budget = STATE_BUDGET
+        self._columns: dict[str, Array] = {}
+        self._extents: dict[str, tuple[int, Array]] = {}
+        # Readers take these pairs whole, so the writer replaces them and never edits one half.
+        self._kept: tuple[int, list[State]] = (1, [])
+        self._last: tuple[int, State]
+        self._replayed: tuple[int, State]
+
+    def __contains__(self, measure: str) -> bool:
+        return measure in self._columns
+
+    def __getitem__(self, measure: str) -> Array:
+        """One value for each step from 0. NaN where it is undefined or was not measured."""
+        rows = self.steps + 1  # first, because the writer makes room before it counts the steps
+        return self._columns[measure][:rows]
+
+    @property
+    def measures(self) -> list[str]:
+        return [name for name in MEASURES if name in self]
+
+    @property
+    def path(self) -> Array:
+        """The iterates' coordinates in the set-up's plane."""
+        return self["path"]
+
+    @property
+    def stride(self) -> int:
+        """States at multiples of this need no replay."""
+        return self._kept[0]
+
+    def at(self, measure: str, step: int) -> float:
+        """The value last measured by `step`. NaN if the run has no such measure."""
+        if measure not in self._columns:
+            return np.nan
+        step = min(step, self.steps)
+        values = self._columns[measure]
+        if np.isnan(values[step]):
+            step -= step % self.setup.measured_every
+        return float(values[step])
+
+    def extent(self, measure: str) -> Array:
+        """The least, the least positive and the greatest value, each NaN if there is none."""
+        seen, (least, positive, greatest) = self._extents.get(measure, (0, [np.nan] * 3))
+        fresh = self[measure][seen:]
+        found = [
+            np.fmin.reduce(fresh, initial=least),
+            np.fmin.reduce(fresh[fresh > 0], initial=positive),
+            np.fmax.reduce(fresh, initial=greatest),
+        ]
+        self._extents[measure] = (seen + len(fresh), np.array(found))
+        return self._extents[measure][1]
+
+    def state(self, step: int) -> State:
+        """The state at `step`, or the last one if the run ended before."""
+        if step >= (last := self._last)[0]:
+            return last[1]
+        stride, kept = self._kept
+        known, state = step - step % stride, kept[step // stride]
+        if known < (replayed := self._replayed)[0] <= step:
+            known, state = replayed
+        if known < step:
+            with np.errstate(all="ignore"):
+                (state,) = deque(
+                    self.setup.states_after(self.solver, state, known, step - known), 1
+                )
+            self._replayed = (step, state)
+        return state
+
+    def record(self, states: Sequence[State], columns: Mapping[str, Array]) -> None:
+        """Append the states, with as many rows of each column."""
+        first, count = self.steps + 1, len(states)
+        if not first:
+            self._replayed = (0, states[0])
+        if first + count > len(self._columns.get("objective", ())):
+            self._make_room(min(8 * (first + count) + 1000, last_step(self.rules) + 1), columns)
+        for name, values in columns.items():
+            self._columns[name][first : first + count] = values[:count]
+        stride, kept = self._kept
+        kept += states[-first % stride :: stride]
+        self._last = (first + count - 1, states[-1])
+        self.steps += count
+        self.keep_within(self.budget)
+
+    def _make_room(self, rows: int, like: Mapping[str, Array]) -> None:
+        larger = {name: np.empty((rows, *values.shape[1:])) for name, values in like.items()}
+        for name in self._columns:
+            larger[name][: self.steps + 1] = self[name]
+        self._columns = larger
+
+    def keep_within(self, budget: int) -> None:
+        """Drop every other kept state until the rest fit in `budget` bytes."""
+        self.budget = budget
+        stride, kept = self._kept
+        parts: Any = kept[0]
+        size = sum(150 + getattr(part, "nbytes", 0) for part in parts)
+        if size > _BULKY and self.setup.problem.work < 16 * size:
+            # Claiming memory for each state would cost about as much as the step that made it.
+            budget = min(budget, max(2**20, self.steps * size // 8))
+        while len(kept) > max(2, budget // size):
+            stride, kept = self._kept = (2 * stride, kept[::2])

@@ -1,0 +1,1 @@
+"""This package starts the program: the command line, the window and its menus."""

@@ -1,0 +1,105 @@
+"""The `descent-lab` command."""
+
+import argparse
+import gc
+import io
+import json
+import os
+import sys
+
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.errors import NO_MEMORY, InputError
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.reporting.tables import Table, cell_text, results_table
+from descent_lab.core.running import results
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.gui.app import options
+from descent_lab.gui.app.application import start_qt
+from descent_lab.gui.export import formats
+
+MAX_COMPONENTS_PRINTED = 12
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        if arguments[:1] == ["run"]:
+            _run(options.parse(arguments[1:], headless=True))
+            return 0
+        return _open_window(options.parse(arguments, headless=False))
+    except (InputError, MemoryError) as error:
+        reason = error if isinstance(error, InputError) else NO_MEMORY
+        print(f"descent-lab: {reason}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # a reader such as `head` has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would flush
+        return 0
+    except KeyboardInterrupt:
+        return 130
+
+
+def _open_window(given: argparse.Namespace) -> int:
+    experiment = options.experiment_from(given) if options.asks_for_anything(given) else None
+    gc.disable()  # until the window is up: imports make many objects, and no garbage
+    start_qt()
+    from descent_lab.gui.app.launch import open_window
+
+    return open_window(experiment, given.files)
+
+
+def _run(given: argparse.Namespace) -> None:
+    experiment = options.experiment_from(given)
+    result = results.prepare(experiment)
+    for run in experiment.runs:
+        if run.shown and (reason := result.setup.obstacle(SOLVERS[run.solver])):
+            raise InputError(f"{run.solver} can't run here. {reason}")
+    for path in given.export:
+        formats.check_target(result, path, formats.ALL)
+    if given.report:
+        formats.check_target(result, given.report, formats.REPORTS)
+        if given.report.resolve() in (path.resolve() for path in given.export):
+            raise InputError(f"{given.report} is named twice. Give the report a name of its own.")
+    results.finish(result)
+    _export(result, given)
+    for notice in diagnostics.notices(result):
+        print(notice, file=sys.stderr)
+    for entry in result.entries:
+        for remark in diagnostics.remarks(entry.trace):
+            print(f"{entry.label}: {remark}", file=sys.stderr)
+    if given.json:
+        print(json.dumps(diagnostics.summary(result), allow_nan=False), flush=True)
+    else:
+        print(_plain_text(result), flush=True)
+
+
+def _export(result: results.Result, given: argparse.Namespace) -> None:
+    pictures = [path for path in given.export if path.suffix.lower() not in formats.WITHOUT_QT]
+    if pictures or given.report:
+        start_qt(headless=True)
+        from descent_lab.gui.export.headless import export_pictures
+
+        export_pictures(result, pictures, given.view, given.report)
+    for path in given.export:
+        if write := formats.WITHOUT_QT.get(path.suffix.lower()):
+            write(result, path, quietly)
+
+
+def _plain_text(result: results.Result) -> str:
+    problem, solution = result.setup.problem, result.setup.solution
+    parts = [" · ".join([result.experiment.title, *problem.facts]), _aligned(results_table(result))]
+    if solution and problem.size <= MAX_COMPONENTS_PRINTED:
+        values = (number(value, 15) for value in problem.reported(solution.x))
+        parts.append(
+            _aligned(Table(["Unknown", "x*"], list(zip(problem.names, values, strict=True))))
+        )
+    return "\n\n".join(parts)
+
+
+def _aligned(table: Table) -> str:
+    rows = [table.headers, *([cell_text(cell) for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,34 @@
+"""Opening the window."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QApplication
+
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.gui.app.window import Window
+from descent_lab.gui.model.session import Document
+
+GRACE = 0.4
+"""Seconds to wait for the experiment, so that the first example does not flash up before it."""
+
+
+def share_the_interpreter() -> None:
+    """Or the worker would hold each frame up for 5 ms at a time."""
+    sys.setswitchinterval(0.0002)
+
+
+def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
+    share_the_interpreter()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
+    window = Window(Path(folder))
+    window.begin(experiment, Document.of(paths))
+    window.view_state.jobs.wait(seconds=GRACE)
+    window.show()
+    gc.freeze()  # keeps later collections too short to drop a frame
+    gc.enable()
+    return QApplication.exec()

@@ -1,0 +1,1 @@
+"""This package opens, saves and keeps the user's experiments."""

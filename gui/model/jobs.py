@@ -1,0 +1,138 @@
+"""The one worker thread. Results come back on the interface thread, unless they are stale."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+
+from descent_lab.core.basics.errors import NO_MEMORY, Cancelled, InputError
+from descent_lab.core.basics.progress import Progress, quietly
+
+T = TypeVar("T")
+_TURN, _LONGEST_WAIT = 0.002, 0.1
+
+
+@dataclass(eq=False)
+class Job:
+    may_go_on: threading.Event
+    activity: str = "Working"
+    fraction: float | None = None
+    cancelled: bool = False
+    ended: bool = False
+    _turn_ends: float = 0.0
+
+    def progress(self, activity: str, fraction: float | None) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.activity, self.fraction = activity, fraction
+        # NumPy drops and retakes the interpreter's lock too fast for a waiting thread to get it.
+        if (now := time.perf_counter()) > self._turn_ends:
+            time.sleep(0)
+            self.may_go_on.wait(_LONGEST_WAIT)
+            self._turn_ends = now + _TURN
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+
+class Jobs(QObject):
+    started = Signal()
+    _finished_part = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.waiting: list[Job] = []
+        """Oldest first, so the first is the one being worked on."""
+        self._has_news, self._may_go_on = threading.Event(), threading.Event()
+        self._may_go_on.set()
+        self._pool = ThreadPoolExecutor(1, "descent-lab")
+        self._finished_part.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        work: Callable[[Progress], Iterator[T]],
+        take: Callable[[T], object],
+        fail: Callable[[InputError], object],
+    ) -> Job:
+        """`take` gets each thing that the work yields."""
+        job = Job(self._may_go_on)
+        self.waiting.append(job)
+        self._pool.submit(self._run, job, work, take, fail)
+        self.started.emit()
+        return job
+
+    def wait(self, progress: Progress = quietly, seconds: float = math.inf) -> None:
+        """Take results until no work is left, passing on how it is going."""
+        deadline = time.perf_counter() + seconds
+        while self.waiting and time.perf_counter() < deadline:
+            progress(self.waiting[0].activity, self.waiting[0].fraction)
+            self._has_news.wait(0.015)
+            self._has_news.clear()
+            QCoreApplication.sendPostedEvents(self)
+
+    def finish(self, work: Callable[[Progress], object], progress: Progress) -> None:
+        """Like a plain call, except that `progress` goes on being called on this thread."""
+        failures: list[InputError] = []
+        job = self.start(lambda report: iter([work(report)]), lambda _: None, failures.append)
+        self.wait(progress)
+        if job.cancelled:
+            raise Cancelled
+        if failures:
+            raise failures[0]
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """The worker rests at its next report, rather than fight for the interpreter."""
+        self._may_go_on.clear()
+        try:
+            yield
+        finally:
+            self._may_go_on.set()
+
+    def cancel_all(self) -> None:
+        for job in self.waiting:
+            job.cancel()
+
+    def close(self) -> None:
+        self.cancel_all()
+        self._pool.shutdown()
+
+    def _run(self, job: Job, work: Any, take: Any, fail: Any) -> None:
+        def send(receiver: Callable[[Any], object], value: object) -> None:
+            self._finished_part.emit(lambda: job.cancelled or receiver(value))
+
+        try:
+            job.progress(job.activity, None)
+            for value in work(job.progress):
+                send(take, value)
+        except Cancelled:
+            pass
+        except InputError as error:
+            send(fail, error)
+        except MemoryError:
+            send(fail, InputError(NO_MEMORY))
+        except Exception as error:
+            send(fail, InputError(f"Descent Lab failed here, which is a bug: {error!r}"))
+            self._finished_part.emit(partial(_raise, error))
+        finally:
+            self._finished_part.emit(partial(self._end, job))
+            self._has_news.set()
+
+    def _end(self, job: Job) -> None:
+        job.ended = True
+        self.waiting.remove(job)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        with self.giving_way():
+            call()
+
+
+def _raise(error: Exception) -> None:
+    raise error

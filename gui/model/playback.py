@@ -1,0 +1,104 @@
+"""The clock that moves the step. It computes nothing, and drops frames when it has to."""
+
+import math
+import time
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from descent_lab.gui.model.view_state import ViewState
+
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
+DURATION = 9.0
+"""Seconds to play a whole run at normal speed, unless that would be slower than `SLOWEST`."""
+SLOWEST = 0.8
+"""Steps a second."""
+LOG_STEPS = "log-steps"
+
+
+class Playback(QObject):
+    changed = Signal()
+
+    def __init__(self, view_state: ViewState) -> None:
+        super().__init__(view_state)
+        self.view_state, self.speed = view_state, 1.0
+        self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._clock = self._position = 0.0
+        self._rest: float = math.inf
+        """Where it waits while paused, even as the runs grow or shrink."""
+        self.chosen_step: int | None = None
+        """Where the user stopped it, if they did."""
+        view_state.wants_step.connect(self.go_to)
+        view_state.changed.connect(self._return_to_rest)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    def play(self) -> None:
+        if self.view_state.position >= self.view_state.steps:
+            self.view_state.move(0)
+        self._clock, self._position = time.perf_counter(), self.view_state.position
+        self._timer.start()
+        self.chosen_step = None
+        self.changed.emit()
+
+    def begin_at(self, step: int | None) -> None:
+        """None plays from the start. The runs may not have reached the step yet."""
+        self._stop(step or 0, step)
+        if step is None:
+            self.play()
+
+    def go_to(self, step: int) -> None:
+        step = min(max(step, 0), self.view_state.steps)
+        self._stop(step if step < self.view_state.steps else math.inf, step)
+
+    def go_to_end(self) -> None:
+        self.go_to(self.view_state.steps)
+
+    def settle(self) -> None:
+        """Finish playing at once."""
+        if self.playing:
+            self._stop(math.inf, None)
+
+    def pause(self) -> None:
+        self.go_to(self.view_state.step)
+
+    def _stop(self, rest: float, chosen_step: int | None) -> None:
+        self._timer.stop()
+        self._rest, self.chosen_step = rest, chosen_step
+        self.view_state.move(rest)
+        self.changed.emit()
+
+    def toggle(self) -> None:
+        (self.pause if self.playing else self.play)()
+
+    def step_by(self, count: int) -> None:
+        self.go_to(self.view_state.step + count)
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        self.changed.emit()
+
+    def change_speed(self, notches: int) -> None:
+        self.set_speed(SPEEDS[min(max(SPEEDS.index(self.speed) + notches, 0), len(SPEEDS) - 1)])
+
+    def _tick(self) -> None:
+        view_state, now = self.view_state, time.perf_counter()
+        whole = view_state.steps
+        if LOG_STEPS in view_state.switches:  # so that the cursor crosses the plot evenly
+            whole = round((1 + self._position) * math.log1p(view_state.steps))
+        rate = self.speed * max(SLOWEST, whole / DURATION)
+        self._position = min(self._position + rate * min(now - self._clock, 0.25), view_state.steps)
+        self._clock = now
+        if self._position == view_state.steps and not view_state.result.unfinished:
+            self.settle()
+            return
+        # At speed, keep to the steps whose states are at hand, so that nothing is replayed.
+        stride = max((entry.trace.stride for entry in view_state.result.entries), default=1)
+        coarse = stride > 1 and rate > 4 * stride
+        view_state.move(self._position // stride * stride if coarse else self._position)
+
+    def _return_to_rest(self) -> None:
+        if not self.playing:
+            self.view_state.move(self._rest)

@@ -1,0 +1,159 @@
+"""All that views are a function of: the result, the step, the selection and the look."""
+
+import weakref
+from collections.abc import Callable, Collection, Iterator
+from typing import Generic, TypeVar, cast
+
+from PySide6.QtCore import QObject, Signal
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.base import Problem
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.gui.model.jobs import Job, Jobs
+from descent_lab.gui.style.look import Look
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Problem)
+
+
+class ViewState(QObject):
+    changed = Signal()
+    """Anything but the position is different."""
+    moved = Signal()
+    failed = Signal(object)
+    """With an `InputError` that no view has a place for."""
+    interrupted = Signal()
+    """The user has cancelled all work."""
+    wants_step = Signal(int)
+    """A view asks playback to stop at this step."""
+
+    def __init__(self, result: Result, look: Look, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.result, self.look = result, look
+        self.jobs = Jobs(self)
+        self.switches = result.experiment.view.switches
+        self.position = 0.0
+        """The step, with a fraction while the markers glide to the next."""
+        self.is_complete, self.steps = not result.unfinished, result.steps
+        """Both as of the last `changed`, though the runs may have gone on since."""
+        self._selected = result.experiment.view.selected
+
+    @property
+    def step(self) -> int:
+        return int(self.position)
+
+    @property
+    def selected(self) -> Entry | None:
+        entries = self.result.entries
+        chosen = (entry for entry in entries if entry.index == self._selected)
+        return next(chosen, entries[0] if entries else None)
+
+    def problem_as(self, kind: Callable[..., P]) -> P:
+        """For a view that only applies to problems of this class, which may be abstract."""
+        problem = self.result.setup.problem
+        assert isinstance(kind, type) and isinstance(problem, kind)
+        return cast(P, problem)
+
+    def show(self, result: Result) -> None:
+        before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))
+        if before != after and self._selected < len(before) and before[self._selected] in after:
+            self._selected = after.index(before[self._selected])  # a run keeps its colour
+        self.result, self.is_complete, self.steps = result, not result.unfinished, result.steps
+        self.position = min(self.position, self.steps)
+        self.changed.emit()
+
+    def move(self, position: float) -> None:
+        position = min(max(position, 0), self.steps)
+        if position != self.position:
+            self.position = position
+            self.moved.emit()
+
+    def select(self, index: int) -> None:
+        if index != self._selected:
+            self._selected = index
+            self.changed.emit()
+
+    def select_next(self) -> None:
+        if entry := self.selected:
+            entries = self.result.entries
+            self.select(entries[(entries.index(entry) + 1) % len(entries)].index)
+
+    def is_on(self, switch: str, default: bool = False) -> bool:
+        return (switch in self.switches) != default
+
+    def flip(self, switch: str) -> None:
+        self.switches ^= {switch}
+        self.changed.emit()
+
+    def chosen(self, key: str, options: Collection[str]) -> str:
+        """The option last chosen for `key`, or else the first."""
+        chosen = (option for option in options if f"{key}={option}" in self.switches)
+        return next(chosen, next(iter(options), ""))
+
+    def choose(self, key: str, option: str) -> None:
+        others = (switch for switch in self.switches if not switch.startswith(f"{key}="))
+        self.switches = frozenset([*others, f"{key}={option}"])
+        self.changed.emit()
+
+    def restyle(self, look: Look) -> None:
+        self.look = look
+        self.changed.emit()
+
+
+class Study(QObject, Generic[T]):
+    """Something that a view needs worked out on the worker, and only once it is looked at."""
+
+    advanced = Signal()
+
+    def __init__(self, view_state: ViewState, parent: QObject) -> None:
+        super().__init__(parent)
+        self.value: T | None = None
+        self.failure = ""
+        self._view_state, self._about = view_state, object()
+        self._problem = weakref.ref(view_state.result.setup.problem)
+        self._job: Job | None = None
+        view_state.changed.connect(self._forget_if_stale)
+        view_state.interrupted.connect(self.advanced)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._job and not self._job.ended and not self._job.cancelled)
+
+    @property
+    def was_cancelled(self) -> bool:
+        return bool(self._job and self._job.cancelled)
+
+    @property
+    def placeholder_text(self) -> str:
+        """What to show while there is no value."""
+        return self.failure or ("Working…" if self.pending else "Cancelled.")
+
+    def is_about(self, about: object) -> bool:
+        return about == self._about
+
+    def get(self, about: object, work: Callable[[Progress], Iterator[T]]) -> T | None:
+        """The latest of what `work` has yielded, begun anew if it was about something else."""
+        if not self.is_about(about):
+            self.start(about, work)
+        return self.value
+
+    def start(self, about: object, work: Callable[[Progress], Iterator[T]]) -> None:
+        if self._job:
+            self._job.cancel()
+        self._about, self.value, self.failure = about, None, ""
+        self._job = self._view_state.jobs.start(work, self._take, self._fail)
+
+    def _forget_if_stale(self) -> None:
+        """Work that gave way to an edit is begun again, and a problem that has gone is let go."""
+        if self.was_cancelled or self._problem() is not self._view_state.result.setup.problem:
+            self._problem = weakref.ref(self._view_state.result.setup.problem)
+            self._about, self._job, self.value = object(), None, None
+
+    def _take(self, value: T) -> None:
+        self.value = value
+        self.advanced.emit()
+
+    def _fail(self, error: InputError) -> None:
+        self.failure = str(error)
+        self.advanced.emit()

@@ -1,0 +1,1 @@
+"""This package sets the colours, the type and the look of mathematics."""

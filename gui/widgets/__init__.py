@@ -1,0 +1,1 @@
+"""This package holds the small widgets that the window is assembled from."""

@@ -1,0 +1,44 @@
+"""What the worker is doing, with a way to stop it. Brief work shows nothing."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from descent_lab.gui.model.jobs import Job, Jobs
+from descent_lab.gui.widgets.basic import Caption, column, row, tool
+
+PATIENCE = 250
+"""Milliseconds between looks at the work."""
+
+
+class Activity(QWidget):
+    def __init__(self, jobs: Jobs, cancel: Callable[[], object]) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._seen: Job | None = None
+        self.words, self.bar = Caption(), QProgressBar(textVisible=False)
+        self.cancel = tool("Cancel", "Stop this work (Esc).", cancel, "link")
+        line = row(self.words, self.cancel)
+        line.setStretch(0, 1)
+        self.setLayout(column(line, self.bar, spacing=1))
+        self.setFixedWidth(260)
+        self.hide()
+        self._timer = QTimer(self, interval=PATIENCE // 2)
+        self._timer.timeout.connect(self._look)
+        jobs.started.connect(self._watch)
+
+    def _watch(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _look(self) -> None:
+        job = next((job for job in self._jobs.waiting if not job.cancelled), None)
+        self.setVisible(job is not None and job is self._seen)
+        self._seen = job
+        if job is None:
+            self._timer.stop()
+            return
+        self.words.say(f"{job.activity}…")
+        self.bar.setMaximum(0 if job.fraction is None else 100)
+        self.bar.setValue(round(100 * (job.fraction or 0)))

@@ -1,0 +1,197 @@
+"""A read-only table whose rows copy to a spreadsheet at full precision."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFontMetrics, QIcon, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.reporting.tables import Table, cell_text, spreadsheet_text
+from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.style.look import TEXT_SIZE
+from descent_lab.gui.widgets.basic import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+_DISPLAY, _ICON, _COLOUR, _TIP = (
+    role.value
+    for role in (_Role.DisplayRole, _Role.DecorationRole, _Role.ForegroundRole, _Role.ToolTipRole)
+)
+_ROWS_MEASURED = 40
+_PADDING, _NARROWEST_WORDS = 16, 170
+
+
+class _Model(QAbstractTableModel):
+    """The last cell of a short row is a remark, which spans the rest of the row."""
+
+    table = Table([], [])
+    icons: Mapping[int, QIcon] = {}
+    remark_colour = QColor()
+    digits = 7
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.table.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.table.headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role == _DISPLAY and orientation == Qt.Orientation.Horizontal:
+            return self.table.headers[section]
+        return None
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _ICON:
+            return None if index.column() else self.icons.get(index.row())
+        if role not in (_DISPLAY, _COLOUR, _TIP):
+            return None
+        cells, column = self.table.rows[index.row()], index.column()
+        if column >= len(cells):
+            return None
+        if role == _COLOUR:
+            return self.remark_colour if column + 1 == len(cells) < self.columnCount() else None
+        if role == _TIP:
+            return tooltip(cell_text(cells[column], 17))
+        return cell_text(cells[column], self.digits)
+
+
+class TableView(QTableView):
+    chosen = Signal(int)
+    """The user went to this row."""
+
+    def __init__(self, view_state: ViewState, name: str, digits: int = 7, fewest: int = 0) -> None:
+        """With `fewest`, numbers are rounded that far to spare a scroll bar."""
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._view_state, self._model = view_state, _Model(self)
+        self._model.digits = digits
+        self._digits = range(digits, fewest - 1, -1) if fewest else ()
+        self._widths: list[int] = []
+        self._measured_in = 0.0
+        self._pointing = False
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(10)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setSectionsClickable(False)
+        self.setMinimumHeight(48)
+        self.pressed.connect(lambda index: self.chosen.emit(index.row()))
+
+    @property
+    def table(self) -> Table:
+        return self._model.table
+
+    def height_for(self, rows: int) -> int:
+        return round((24 + 22 * rows) * self._view_state.look.scale)
+
+    def present(self, table: Table, icons: Mapping[int, QIcon] | None = None) -> None:
+        model, look = self._model, self._view_state.look
+        alike = table.headers == model.table.headers and len(table.rows) == len(model.table.rows)
+        if not alike:
+            model.beginResetModel()
+        model.table, model.icons, model.remark_colour = table, icons or {}, QColor(look.caution)
+        if not alike:
+            model.endResetModel()
+        self.verticalHeader().setDefaultSectionSize(round(22 * look.scale))
+        self.setIconSize(QSize(14, 14) * look.scale)
+        self.clearSpans()
+        for index in range(min(len(table.rows), _ROWS_MEASURED)):
+            if spare := len(table.headers) - len(table.rows[index]):
+                self.setSpan(index, len(table.rows[index]) - 1, 1, spare + 1)
+        measured = self._measure()
+        # Columns only widen while the numbers change, so that they don't jitter.
+        steady = alike and self._measured_in == look.scale
+        self._widths = list(map(max, measured, self._widths)) if steady else measured
+        self._measured_in = look.scale
+        self._fit()
+        self.viewport().update()
+
+    def point_at(self, row: int) -> None:
+        if row != self.currentIndex().row():
+            self._pointing = True
+            self.selectRow(row)
+            self._pointing = False
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid() and not self._pointing and self.selectionModel().hasSelection():
+            self.chosen.emit(current.row())
+
+    def _measure(self) -> list[int]:
+        table, look = self.table, self._view_state.look
+        metrics, count = QFontMetrics(look.font(TEXT_SIZE)), len(table.rows)
+        texts = [[header] for header in table.headers]
+        for index in {*range(min(count, _ROWS_MEASURED)), *range(count)[-1:]}:
+            cells = table.rows[index]
+            for column, cell in enumerate(cells if len(cells) == len(texts) else cells[:-1]):
+                texts[column].append(cell_text(cell, self._model.digits))
+        widths = [max(map(metrics.horizontalAdvance, column)) + _PADDING for column in texts]
+        if widths and self._model.icons:
+            widths[0] += round(22 * look.scale)
+        return widths
+
+    def _fit(self) -> None:
+        for digits in self._digits:
+            self._model.digits = digits
+            self._widths = self._measure()
+            if sum(self._capped_widths()) <= self.viewport().width():
+                break
+        widths = self._capped_widths()
+        spare = max(0, self.viewport().width() - sum(widths))
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width + spare // len(widths))
+
+    def _capped_widths(self) -> list[int]:
+        """Where room is short, words give way, the longest first. No number is cut."""
+        widths, room = self._widths, self.viewport().width()
+        cap = max(widths, default=0)
+        while (
+            cap > _NARROWEST_WORDS * self._measured_in
+            and sum(min(width, cap) for width in widths) > room
+        ):
+            cap -= max(4, (cap - room) // 2)
+        return [min(width, cap) for width in widths]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            selection = self.selectionModel().selection()
+            ranges = map(selection.at, range(selection.count()))
+            self.copy(sorted((part.top(), part.bottom() + 1) for part in ranges))
+        else:
+            super().keyPressEvent(event)
+
+    def copy(self, stretches: list[tuple[int, int]] | None = None) -> None:
+        """The rows between each pair of indices, or else all of them, under the headers."""
+        table = self.table
+
+        def as_text(progress: Progress) -> Iterator[str]:
+            parts = [spreadsheet_text([table.headers])]
+            for start, stop in stretches or [(0, len(table.rows))]:
+                for first in range(start, stop, 500):
+                    progress("Copying the table", (first - start) / (stop - start))
+                    block = range(first, min(first + 500, stop))
+                    parts.append(spreadsheet_text(table.rows[index] for index in block))
+            yield "".join(parts)
+
+        self._view_state.jobs.start(
+            as_text, QApplication.clipboard().setText, self._view_state.failed.emit
+        )

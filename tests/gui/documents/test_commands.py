@@ -1,0 +1,163 @@
+import numpy as np
+import pytest
+from scipy.io import savemat
+from support import outside
+
+from descent_lab.core.experiment import storage
+
+LINE = "x,y\n0,1\n1,3\n2,5\n"
+
+
+def test_the_labs_own_file(user):
+    user.with_file("Ctrl+O", outside("course/Matrix_A_b.mat"))
+    assert "f(x*) = 0.6889042544" in user.words(user.sidebar)
+    assert user.window.playback.playing
+
+
+def test_dialog_drop_paste_and_recent(user):
+    def answer():
+        return user.words(user.sidebar.exact).splitlines()[2]
+
+    user.with_file("Ctrl+O", user.write("é & ü.csv", LINE))
+    assert answer() == "x* = (1, 2)"
+    user.drop(user.write("A.txt", "2 0\n0 4\n0 0\n"), user.write("b.txt", "2\n2\n1\n"))
+    assert answer() == "x* = (1, 0.5)"
+    user.paste("x\ty\n1\t5\n2\t4\n3\t3\n")
+    assert answer() == "x* = (6, −1)"
+    user.menu("File", "Open recent", "é  ü.csv")
+    assert answer() == "x* = (1, 2)"
+    user.menu("File", "Open recent", "A.txt + b.txt")
+    assert answer() == "x* = (1, 0.5)"
+
+
+def test_pasting_nothing_says_what_to_do(user):
+    user.press("Ctrl+V")
+    assert "Copy a table" in user.message
+
+
+def test_bad_files_leave_the_experiment_on_screen(user):
+    savemat(user.folder / "shapes.mat", {"A": np.eye(3), "b": np.ones(5)})
+    savemat(user.folder / "inf.mat", {"A": [[1, 2], [3, np.inf], [0, 1]], "b": np.ones(3)})
+    (user.folder / "cut.mat").write_bytes((storage.SHIPPED / "course.mat").read_bytes()[:900])
+    user.write("empty.mat", "")
+    user.write("newer.toml", "format = 99")
+    user.write("damaged.toml", "format = 1\n[problem")
+    before = user.results()
+    for name in ("gone.mat", "empty.mat", "cut.mat", "newer.toml", "damaged.toml", "inf.mat"):
+        user.drop(user.folder / name)
+        assert (name if name != "inf.mat" else "row 2") in user.message
+        assert user.results() == before
+        user.press("Esc")
+        assert not user.message
+    user.drop(user.folder / "shapes.mat")
+    assert user.message or user.window.documents.picker
+    assert user.results() == before
+    assert not user.session.can_undo
+    assert user.window.documents.recent == []
+
+
+def test_saving_and_reopening_gives_the_same_screen(user):
+    user.open("rates", step=7)
+    user.tab("Solution")
+    user.click(user.button(user.window.board, "log k"))
+    user.hover(user.sidebar)
+    before = user.pixels(user.window.board)
+    user.with_file("Ctrl+S", user.folder / "mine")
+    assert "mine.toml" in user.message
+    user.open("course")
+    user.with_file("Ctrl+O", user.folder / "mine.toml")
+    assert user.view_state.step == 7
+    assert (user.pixels(user.window.board) == before).all()
+
+
+def test_moved_data_is_located_and_changed_data_pointed_out(user):
+    data, saved = user.write("line.csv", LINE), user.folder / "line.toml"
+    user.drop(data)
+    user.with_file("Ctrl+S", saved)
+    user.open("course")
+    data.unlink()
+    user.drop(saved)
+    assert "line.csv" in user.message
+    with user.answering(user.write("moved.csv", LINE + "3,7\n")):
+        user.click(user.window.banner.remedy)
+    assert "moved.csv has changed" in user.words(user.sidebar)
+    user.press("Ctrl+S")
+    assert storage.load(saved).source.files[0].path.name == "moved.csv"
+
+
+def test_a_failed_save_says_so(user):
+    (user.folder / "away").mkdir()
+    user.with_file("Ctrl+S", saved := user.folder / "away" / "mine.toml")
+    saved.unlink()
+    saved.parent.rmdir()
+    user.press("Ctrl+S")
+    assert "Could not write" in user.message
+
+
+class TestSaveWritesOnlyItsOwnDocument:
+    @pytest.fixture
+    def saved(self, user):
+        user.open("quadratic", title="First")
+        user.with_file("Ctrl+S", user.folder / "first.toml")
+        return user.folder / "first.toml"
+
+    def test_after_opening_another(self, user, saved):
+        user.menu("Examples", "3. ")
+        user.with_file("Ctrl+S")
+        user.press("Ctrl+Z", "Ctrl+Z")
+        user.with_file("Ctrl+S")
+        user.press("Ctrl+Y")
+        user.click(user.cards[0].shown)
+        user.press("Ctrl+S")
+        assert (storage.load(saved).title, storage.load(saved).runs[0].shown) == ("First", False)
+
+    def test_after_an_open_that_failed(self, user, saved):
+        text = 'format = 1\nstart = [1, 2, 3]\n[problem]\nkind = "valley"'
+        user.drop(bad := user.write("bad.toml", text))
+        user.press("Ctrl+S")
+        assert (bad.read_text(), storage.load(saved).title) == (text, "First")
+
+    def test_while_another_is_opening(self, user, saved, gate):
+        storage.save(user.experiment.removing(0), other := user.folder / "other.toml")
+        gate.shut()
+        user.is_patient = False
+        user.drop(other)
+        user.press("Ctrl+S")
+        gate.open()
+        user.rest()
+        assert (len(storage.load(saved).runs), len(storage.load(other).runs)) == (1, 0)
+
+    def test_after_another_has_taken_its_file(self, user, saved):
+        user.open("rates", title="Second")
+        user.with_file("Ctrl+S", saved)
+        user.press("Ctrl+Z")
+        user.with_file("Ctrl+S")
+        assert storage.load(saved).title == "Second"
+
+
+def test_an_edit_that_is_still_being_worked_on_is_saved(user, gate):
+    user.with_file("Ctrl+S", saved := user.folder / "mine.toml")
+    gate.shut()
+    user.is_patient = False
+    user.type(user.sidebar.rules.rows.fields["steps"], "12", then="Ctrl+S")
+    gate.open()
+    user.rest()
+    assert storage.load(saved).rules == {"steps": 12}
+
+
+def test_next_and_previous_go_through_a_folder(user):
+    for name in "abc":
+        user.write(f"{name}.toml", f'format = 1\ntitle = "{name}"\n[problem]\nkind = "valley"')
+    user.drop(user.folder / "b.toml")
+    for key, title in zip("NNPPP", "ccbaa", strict=True):
+        user.press(key)
+        assert user.experiment.title == title
+
+
+def test_next_steps_over_an_experiment_that_fails(user):
+    for name, kind in zip("abc", ["valley", "unheard of", "valley"], strict=True):
+        user.write(f"{name}.toml", f'format = 1\ntitle = "{name}"\n[problem]\nkind = "{kind}"')
+    user.drop(user.folder / "a.toml")
+    for key, title, fails in zip("NNPP", "acca", [True, False] * 2, strict=True):
+        user.press(key)
+        assert (user.experiment.title, "b.toml" in user.message) == (title, fails)

@@ -1,0 +1,142 @@
+"""Undo, and work that is slow, cancelled or overtaken."""
+
+from dataclasses import replace
+
+import pytest
+
+from descent_lab.core.running import results
+
+MANY = "9000000"
+
+
+def steps(user):
+    return user.sidebar.rules.rows.fields["steps"]
+
+
+def test_undo_and_redo_cross_opens_with_their_views(user):
+    user.type(steps(user), "12")
+    user.tab("Spectrum")
+    user.click(user.window.strip)
+    user.press("Home", "Right")
+    user.menu("Examples", "8. ")
+    user.press("Ctrl+Z")
+    assert (user.view.title, user.window.transport.counter.text) == ("Spectrum", "step 1 of 12")
+    user.press("Ctrl+Z")
+    assert user.results()[1]["Steps"] == "30"
+    assert not user.window.commands["&Edit"]["&Undo"].isEnabled()
+    user.press("Ctrl+Y", "Ctrl+Shift+Z")
+    assert user.view.title == "Fit"
+    assert not user.window.commands["&Edit"]["&Redo"].isEnabled()
+
+
+@pytest.mark.parametrize("earlier", [[], ["12"]])
+def test_undo_takes_back_only_the_edit_that_is_being_worked_on(user, gate, earlier):
+    for typed in earlier:
+        user.type(steps(user), typed)
+    gate.shut()
+    user.is_patient = False
+    user.click(user.cards[0].remove)
+    user.window.centre.setFocus()
+    user.press("Ctrl+Z")
+    gate.open()
+    user.rest()
+    assert [row["Steps"] for row in user.results()[1:]] == (earlier or ["30"])
+    assert len(user.cards) == 1
+
+
+def test_quick_undos_all_count(user, gate):
+    for typed in "123":
+        user.type(steps(user), typed)
+    user.click(user.window.strip)
+    gate.shut()
+    user.is_patient = False
+    user.press("Ctrl+Z", "Ctrl+Z")
+    gate.open()
+    user.rest()
+    assert user.results()[1]["Steps"] == "1"
+
+
+def test_quick_turns_of_the_lesson_all_count(user, gate):
+    user.open("quadratic")
+    gate.shut()
+    user.is_patient = False
+    user.press("N", "N")
+    gate.open()
+    user.rest()
+    assert "3 of 12" in user.words(user.window.headline)
+
+
+def test_title_and_notes_can_be_undone(user):
+    user.press("Ctrl+T")
+    user.come_back()
+    user.press("Ctrl+A", "Z", "Tab", "Ctrl+A", "Q", "Esc")
+    user.come_back()
+    assert (user.window.windowTitle(), user.window.headline.notes.text()) == (
+        "z — Descent Lab",
+        "q",
+    )
+    user.press("Ctrl+Z")
+    assert user.experiment.title == "Course matrix"
+
+
+def test_cancelling_an_open_keeps_what_was_there(user, gate):
+    before = user.results()
+    gate.shut()
+    user.is_patient = False
+    user.pick(user.sidebar.problem.examples, "Fitting a line")
+    user.until(user.window.activity.isVisible)
+    assert user.window.activity.words.text == "Waiting…"
+    user.click(user.window.activity.cancel)
+    user.rest()
+    assert user.results() == before
+    assert user.sidebar.problem.examples.currentText() == "Course matrix"
+    user.until(user.window.activity.isHidden)
+
+
+@pytest.fixture
+def in_mid_run(user):
+    user.open("course", "adam")
+    user.is_patient = False
+    user.type(steps(user), MANY)
+    user.until(lambda: user.view_state.steps > 30 and user.window.activity.isVisible())
+
+
+def test_escape_cancels_a_run_and_keeps_its_steps(user, in_mid_run):
+    assert user.results()[1]["Stopped because"] == "still running"
+    user.press("Esc")
+    user.until(lambda: not user.view_state.jobs.waiting)
+    run = user.results()[1]
+    assert run["Stopped because"] == "cancelled"
+    assert 30 < user.number(run["Steps"]) == user.view_state.steps < int(MANY)
+
+
+def test_a_refused_edit_does_not_stop_the_run(user, in_mid_run):
+    user.type(user.sidebar.start.point, "1, 2")
+    user.until(user.sidebar.start.alarm.isVisible)
+    reached = user.view_state.steps
+    user.until(lambda: user.view_state.steps > reached)
+
+
+def test_closing_in_mid_run_and_mid_word(user, in_mid_run):
+    user.type(steps(user), "5", then=None)
+    user.press("Ctrl+Q")
+    assert not user.window.isVisible()
+    assert not user.window.autosave._timer.isActive()
+
+
+def test_running_out_of_memory_is_a_message(user, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(results, "prepare", exhausted)
+    user.press("Ctrl+N")
+    assert user.message == "There is not enough memory for this."
+
+
+def test_runs_that_end_just_as_they_are_cancelled_are_shown_in_full(user):
+    result = results.prepare(replace(user.experiment, rules={"steps": 500}))
+    user.view_state.show(result)
+    results.finish(result)
+    user.session.cancel()
+    user.rest()
+    assert user.window.transport.counter.text.endswith("of 500")
