@@ -11,11 +11,12 @@ from typing import NamedTuple
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.files.doubts import settled
+from descent_lab.core.files.formats.matlab import read_mat4, read_mat5, read_mat73
+from descent_lab.core.files.formats.matrix_market import read_matrix_market
+from descent_lab.core.files.formats.numpy_arrays import read_npy, read_npz
+from descent_lab.core.files.formats.octave import read_octave
 from descent_lab.core.files.layout import NoTable
 from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count
-from descent_lab.core.files.matlab import read_mat4, read_mat5, read_mat73
-from descent_lab.core.files.octave import read_octave
-from descent_lab.core.files.scientific import read_matrix_market, read_npy, read_npz
 from descent_lab.core.files.workspace import Variable, Workspace, excerpt, unique
 
 Read = Callable[[Path, Progress], Iterable[Variable]]

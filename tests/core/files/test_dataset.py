@@ -9,9 +9,9 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
+from descent_lab.core.files.formats.unpacking import unpack_all
 from descent_lab.core.files.reading import read_pasted
 from descent_lab.core.files.table import read_table
-from descent_lab.core.files.unpacking import unpack_all
 from descent_lab.core.files.workspace import Workspace
 
 M = np.random.default_rng(0).normal(size=(6, 3))

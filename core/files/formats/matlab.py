@@ -8,9 +8,9 @@ from typing import Any
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.formats.matlab_survey import mended, plain_arrays, survey
+from descent_lab.core.files.formats.unpacking import unpack_all
 from descent_lab.core.files.limits import MAX_ELEMENTS, MAX_NUMBERS, check_count, check_shape
-from descent_lab.core.files.matlab_survey import mended, plain_arrays, survey
-from descent_lab.core.files.unpacking import unpack_all
 from descent_lab.core.files.workspace import Variable
 
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.formats.unpacking import unpack
 from descent_lab.core.files.limits import MAX_NUMBERS, check_count, check_shape
 from descent_lab.core.files.text import read_text
-from descent_lab.core.files.unpacking import unpack
 from descent_lab.core.files.workspace import Variable
 
 _START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")
