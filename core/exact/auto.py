@@ -10,12 +10,12 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.deficient import solve_deficient
 from descent_lab.core.exact.dominant import dominant
-from descent_lab.core.exact.factorise import factorise, orthonormal_rows
+from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares
 from descent_lab.core.exact.result import Exact, Reduced
-from descent_lab.core.exact.scaling import MODEST, Scaled, dense, spread
+from descent_lab.core.exact.scaling import MODEST, Scaled, dense, exponent_above, spread
 
 
 def solve(a: Matrix, b: Array, progress: Progress = quietly) -> Exact:
@@ -33,7 +33,7 @@ def solve(a: Matrix, b: Array, progress: Progress = quietly) -> Exact:
                 "The solution needs numbers beyond 1e308, the largest that a double holds. "
                 "Change the units of A or b."
             )
-        return _reduce(exact, a)
+        return exact
 
 
 def can_factorise(a: Matrix) -> bool:
@@ -47,8 +47,19 @@ def can_factorise(a: Matrix) -> bool:
 
 
 def _solve_tall(a: Matrix, b: Array, progress: Progress) -> Exact:
-    factor, tolerance = factorise(a, progress), rank_tolerance(*a.shape)
-    n = len(factor.r)
+    exponent = exponent_above(b)
+    factor = factorise(a, progress, np.ldexp(b, -exponent) if _is_worth_reducing(a) else None)
+    exact = _solve_factorised(factor, b, progress)
+    if factor.rotated_b is None:
+        return exact
+    rotated = np.ldexp(factor.rotated_b, exponent)
+    reduced = Reduced(factor.unscaled()[0], rotated[:-1], float(rotated[-1] ** 2 / 2))
+    return replace(exact, reduced=reduced)
+
+
+def _solve_factorised(factor: TriangularFactor, b: Array, progress: Progress) -> Exact:
+    a = factor.matrix.a
+    n, tolerance = len(factor.r), rank_tolerance(*a.shape)
     if not factor.condition_bound * tolerance < 1:
         basis, needs = independent_columns(factor.r, factor.matrix.exponents, tolerance, progress)
         if len(basis) < n:
@@ -85,15 +96,7 @@ def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
     return Exact(x, 0.0, itself, largest, direction, m, condition, row_space, factor=entries)
 
 
-def _reduce(exact: Exact, a: Matrix) -> Exact:
-    """Put the n×n factor in A's place where a step on it is cheaper."""
+def _is_worth_reducing(a: Matrix) -> bool:
+    """Tell whether a step on the n×n factor is cheaper than one on A."""
     m, n = a.shape
-    cheap = not isinstance(a, np.ndarray) and 4 * a.nnz < n * n
-    if exact.factor is None or m < 2 * n or cheap:
-        return exact
-    square = exact.factor
-    if len(square) < n:
-        square = np.vstack([square, np.zeros((n - len(square), n))])
-    square = np.ascontiguousarray(square)
-    offset = exact.residual_norm * exact.residual_norm / 2
-    return replace(exact, reduced=Reduced(square, square @ exact.x, offset))
+    return m >= 2 * n and (isinstance(a, np.ndarray) or 4 * a.nnz >= n * n)

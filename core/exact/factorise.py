@@ -1,12 +1,12 @@
 """The triangular R with RᵀR = AᵀA, for a matrix with at least as many rows as columns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, squares
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import Scaled, dense, row_blocks
 
@@ -25,6 +25,8 @@ class TriangularFactor:
     r: Array
     inverse: Array
     from_gram: bool = False
+    rotated_b: Array | None = None
+    """Where b was given: Qᵀb, followed by the length of the rest of b."""
 
     @cached_property
     def inflations(self) -> Array:
@@ -49,15 +51,18 @@ class TriangularFactor:
         return self.r / scales, self.inverse * scales[:, None]
 
 
-def factorise(a: Matrix, progress: Progress) -> TriangularFactor:
+def factorise(a: Matrix, progress: Progress, b: Array | None = None) -> TriangularFactor:
+    """Factorise A as QR. A `b` is rotated along with it, which needs more rows than columns."""
     m, n = a.shape
     if m * n * n > _SMALL_WORK and (factor := _by_cholesky(a, progress)):
-        return factor
+        return factor if b is None else replace(factor, rotated_b=_project(factor, b))
     matrix = Scaled.of(a)
-    r = np.empty((0, n))
-    for _, block in matrix.blocks(max(BLOCK_ROWS, 8 * n), FACTORISING, progress):
-        r = _triangularise(np.vstack([r, block]), progress)
-    return TriangularFactor(matrix, r, invert_triangle(r, progress))
+    beside = np.empty((m, 0)) if b is None else b[:, None]
+    triangle = np.empty((0, n + beside.shape[1]))
+    for rows, block in matrix.blocks(max(BLOCK_ROWS, 8 * n), FACTORISING, progress):
+        triangle = _triangularise(np.block([[triangle], [block, beside[rows]]]), progress)
+    r, rotated_b = np.ascontiguousarray(triangle[:n, :n]), None if b is None else triangle[:, n]
+    return TriangularFactor(matrix, r, invert_triangle(r, progress), rotated_b=rotated_b)
 
 
 def orthonormal_rows(factor: TriangularFactor, progress: Progress) -> Array:
@@ -106,6 +111,15 @@ def _by_cholesky(a: Matrix, progress: Progress) -> TriangularFactor | None:
     # ‖(AᵀA)⁻¹‖. A product below 1 proves that the rank is full and that refinement converges.
     # The floor keeps ten digits in the condition number and in standard errors.
     return factor if max(m * n, 1e9) * EPSILON * factor.inflations.sum() < 0.25 else None
+
+
+def _project(factor: TriangularFactor, b: Array) -> Array:
+    """Return `rotated_b` for Q = AR⁻¹. That Q is not quite orthonormal, so it takes two passes."""
+    matrix, inverse = factor.matrix, factor.inverse
+    along = matrix.transpose_times(b) @ inverse
+    rest = b - matrix.times(inverse @ along)
+    missed = matrix.transpose_times(rest) @ inverse
+    return np.append(along + missed, norm(rest))
 
 
 def _triangularise(block: Array, progress: Progress) -> Array:

@@ -105,7 +105,8 @@ def _refine(
         if settled or not floor < error < 0.9 * previous:
             break
         previous = error
-    return _Refined(x, step, residual, min(left, error) + 4 * floor)
+    # The contraction is typical, and no bound, so the doubt leaves room above it.
+    return _Refined(x, step, residual, min(100 * left, error) + 4 * floor)
 
 
 def _is_cheap(matrix: Scaled) -> bool:

@@ -7,7 +7,10 @@ from descent_lab.core.basics.arrays import Array, Matrix
 
 
 class Reduced(NamedTuple):
-    """The cheapest equivalent problem: ½‖Ax − b‖² = ½‖matrix·x − target‖² + offset for all x."""
+    """A reduced problem has ½‖Ax − b‖² = ½‖matrix·x − target‖² + offset for all x.
+
+    It is A and b themselves, or R and Qᵀb where those are cheaper. No part of it comes from x*.
+    """
 
     matrix: Matrix
     target: Array

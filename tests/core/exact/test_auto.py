@@ -223,6 +223,23 @@ def test_what_comes_with_the_solution(random, m, n, rank):
     assert np.linalg.lstsq(matrix, target)[0] == pytest.approx(exact.x, rel=1e-8)
 
 
+@pytest.mark.parametrize(("m", "n", "condition"), [(40, 6, 1e10), (5000, 60, 500), (9000, 9, 1e6)])
+def test_the_reduced_problem_is_as_accurate_as_qr_and_no_more(random, m, n, condition):
+    a = with_condition(random, m, n, condition)
+    exact = solve(a, a @ random.standard_normal(n))
+    matrix, target, offset = exact.reduced
+    error = np.linalg.norm(np.linalg.solve(matrix, target) - exact.x)
+    assert 0 < error < 10 * condition * EPSILON
+    assert offset < 1e-20
+
+
+def test_the_reduced_problem_owes_nothing_to_the_solution(random, monkeypatch):
+    a, b = random.standard_normal((30, 4)), random.standard_normal(30)
+    before = solve(a, b).reduced
+    monkeypatch.setattr("descent_lab.core.exact.auto.least_squares", lambda *_: (np.ones(4), 7.0))
+    np.testing.assert_equal(solve(a, b).reduced, before)
+
+
 def load(name):
     path = outside(f"files/{name}")
     if name == "well1850.mtx":
