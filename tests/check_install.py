@@ -6,11 +6,12 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from descent_lab.core.experiment import examples, storage
+from descent_lab.core.experiment import examples
+from descent_lab.core.problems.linear.data_file import SHIPPED
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.app.window import Window
 
-assert storage.SHIPPED.is_relative_to(Path(sys.prefix).resolve()), "this is the checkout's copy"
+assert SHIPPED.is_relative_to(Path(sys.prefix).resolve()), "this is the checkout's copy"
 command = Path(sysconfig.get_path("scripts"), "descent-lab")
 with tempfile.TemporaryDirectory() as folder:
     report = Path(folder, "report.pdf")

@@ -1,22 +1,31 @@
-"""Writing a file so that it is either whole or untouched."""
+"""This module writes a file so that it is either whole or untouched."""
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+
+_PREFIX, _LOCK = ".descent-lab-", ".descent-lab-lock"
+_UNLOCKED_SECONDS = 60
+"""How long a scratch folder is spared while it has no lock, since it may just have been made."""
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path to write to, which takes the place of `path` if the block succeeds."""
-    target = path.resolve()
+    """Yield a draft's path to write to, which takes the place of `path` if the block succeeds."""
+    check_replaceable(path)
+    target = Path(os.path.realpath(path))
     try:
-        with TemporaryDirectory(prefix=".descent-lab-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
+        with scratch_folder(target.parent) as folder:
+            draft = folder / target.name
             yield draft
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
@@ -24,4 +33,80 @@ def replacing(path: Path) -> Iterator[Path]:
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
-        raise InputError(f"Could not write {path}: {error.strerror or error}.") from error
+        raise InputError(
+            tr("Could not write {path}: {reason}.", path=path, reason=error.strerror or error)
+        ) from error
+
+
+def check_replaceable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that is write-protected, is no plain file, or is one of the `inputs`."""
+    try:
+        status = path.stat()
+    except OSError:
+        return  # nothing is there to lose
+    for other in inputs:
+        with suppress(OSError):
+            if path.samefile(other):
+                raise InputError(
+                    tr("{name} is this experiment's own data. Choose another name.", name=path.name)
+                )
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(tr("Could not write {path}: it is a folder or a device.", path=path))
+    # Renaming over a file takes no right to write to it, so the system would not object.
+    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise InputError(
+            tr("Could not write {path}: it is write-protected. Choose another name.", path=path)
+        )
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Yield a new folder in `parent`, or else a private one among the temporary files.
+
+    It is removed afterwards. If the process is killed, the next one made there removes it.
+    """
+    # Not `mkdtemp`: on Windows it retries a denied folder without end, and its owner-only
+    # permissions would travel with the finished file.
+    folder = (parent or Path(gettempdir())) / f"{_PREFIX}{os.urandom(6).hex()}"
+    remove_abandoned_drafts(folder.parent)
+    folder.mkdir(0o777 if parent else 0o700)
+    try:
+        with (folder / _LOCK).open("wb") as lock:
+            with suppress(OSError):  # some network drives have no locks
+                _take(lock.fileno())
+            lock.write(b"locked")  # until now, others go by the age of the folder
+            lock.flush()
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned_drafts(parent: Path) -> None:
+    """Remove the scratch folders that killed processes have left in a folder."""
+    with suppress(OSError):
+        for folder in parent.glob(f"{_PREFIX}*"):
+            with suppress(OSError):
+                if not folder.is_symlink() and _is_abandoned(folder):
+                    shutil.rmtree(folder)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    """Return whether the folder's maker has gone, or raise `OSError` while it holds the lock."""
+    lock = folder / _LOCK
+    if not (lock.is_file() and lock.stat().st_size):
+        return time.time() - folder.stat().st_mtime > _UNLOCKED_SECONDS
+    with lock.open("r+b") as file:
+        _take(file.fileno())
+    return True
+
+
+def _take(descriptor: int) -> None:
+    """Lock an open file until it is closed or the process ends, or raise `OSError`."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""The immutable description of all that the user has set up."""
+"""This module holds the immutable description of all that the user has set up."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any, Self
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import (
     Number,
     Numbers,
@@ -17,18 +18,23 @@ from descent_lab.core.basics.settings import (
 )
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.rules import Rules
-from descent_lab.core.problems.base import Source
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 
 MAX_RUNS = 16
 NAMED_STARTS = ("default", "zero", "random")
-START_POINT = Numbers("The start", "x₀, one value for each unknown.", Number("", ""))
+START_POINT = Numbers(
+    tr_lazy("The start"), tr_lazy("x₀, one value for each unknown."), Number("", "")
+)
 
 Start = str | tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run is one solver with its settings, as the user has set it up."""
+
     solver: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Only those that the user chose. The others follow the problem."""
@@ -40,6 +46,8 @@ class Run:
 
 @dataclass(frozen=True)
 class View:
+    """A view records what the window was showing of an experiment."""
+
     tab: str = ""
     step: int | None = None
     """None plays from the start."""
@@ -51,45 +59,78 @@ class View:
 
 @dataclass(frozen=True)
 class Experiment:
+    """An experiment is a problem, the runs on it, their rules and start, and the view of them."""
+
     source: Source
     runs: tuple[Run, ...] = (Run("steepest-descent"),)
     rules: Rules = field(default_factory=lambda: {"steps": 1000})
     start: Start = "default"
     view: View = field(default_factory=View)
-    title: str = setting(Text("Title", "The name of this experiment."), "")
-    notes: str = setting(Text("Notes", "What to watch, and what to try."), "")
-    seed: int = setting(Number("Seed", "For random starts and batches.", 0, 2**32, whole=True), 0)
-    batch_size: int = setting(
-        Number("Batch size", "Data rows in each step. 0 uses them all.", 0, whole=True), 0
+    title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
+    notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
+    example: str = setting(Text("", ""), "")
+    """The name of the shipped example that it began as, until it is given a title of its own."""
+    seed: int = setting(
+        Number(tr_lazy("Seed"), tr_lazy("For random starts and batches."), 0, 2**32, whole=True), 0
     )
-    exact: str = setting(OneOf("Method", "What supplies x*.", ("auto", *METHODS)), "auto")
+    batch_size: int = setting(
+        Number(
+            tr_lazy("Batch size"),
+            tr_lazy("Data rows in each step. 0 uses them all."),
+            0,
+            whole=True,
+        ),
+        0,
+    )
+    exact: str = setting(
+        OneOf(tr_lazy("Method"), tr_lazy("What supplies x*."), ("auto", *METHODS)), "auto"
+    )
+
+    def with_words(self, title: str, notes: str) -> Self:
+        """Return the experiment with this title and these notes."""
+        example = self.example if title == self.title else ""
+        return replace(self, title=title, notes=notes, example=example)
+
+    def with_data(self, data: Data) -> Self:
+        """Return the experiment with other data in its source."""
+        return replace(self, source=self.source.with_data(data))
 
     def with_run(self, index: int, **changes: Any) -> Self:
+        """Return the experiment with these fields of one run changed."""
         runs = list(self.runs)
         runs[index] = replace(runs[index], **changes)
         return replace(self, runs=tuple(runs))
 
     def with_setting(self, index: int, key: str, value: Any) -> Self:
-        """A value of None returns the setting to its default."""
+        """Return the experiment with one setting of a run changed. None restores its default."""
         settings = {**self.runs[index].settings, key: value}
         return self.with_run(index, settings={k: v for k, v in settings.items() if v is not None})
 
     def adding(self, run: Run) -> Self:
+        """Return the experiment with one more run, in the first colour that is free."""
         taken = {other.colour for other in self.runs}
         colour = next(colour for colour in count() if colour not in taken)
         return replace(self, runs=(*self.runs, replace(run, colour=colour)))
 
     def removing(self, index: int) -> Self:
+        """Return the experiment without one of its runs."""
         return replace(self, runs=self.runs[:index] + self.runs[index + 1 :])
 
 
 def read_run(solver: str, settings: Mapping[str, Any]) -> Run:
-    """A run from typed or stored values."""
+    """Return the run that typed or stored values describe."""
     if solver not in SOLVERS:
-        raise InputError(f"There is no solver “{solver}”. Choose from {', '.join(SOLVERS)}.")
+        raise InputError(
+            tr(
+                "There is no solver “{name}”. Choose from {names}.",
+                name=solver,
+                names=", ".join(SOLVERS),
+            )
+        )
     return Run(solver, read_settings(settings_of(SOLVERS[solver]), settings, solver))
 
 
 def read_start(value: Any) -> Start:
+    """Return the start that a typed or stored value describes."""
     start: Start = value if value in NAMED_STARTS else START_POINT.read(value)
     return start

@@ -1,11 +1,14 @@
-"""The shipped experiments."""
+"""This module lists and loads the shipped experiments."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.problems.linear.data_file import SHIPPED
 
 LESSONS = (
     "quadratic",
@@ -39,20 +42,24 @@ FIRST = "course"
 
 
 def example_path(name: str) -> Path:
+    """Return the file that holds an example."""
     if name not in EXAMPLES:
-        raise InputError(f"There is no example “{name}”. Choose from {', '.join(EXAMPLES)}.")
-    return storage.SHIPPED / f"{name}{storage.SUFFIX}"
+        raise InputError(
+            tr(
+                "There is no example “{name}”. Choose from {names}.",
+                name=name,
+                names=", ".join(EXAMPLES),
+            )
+        )
+    return SHIPPED / f"{name}{storage.SUFFIX}"
 
 
 def example(name: str) -> Experiment:
-    return storage.load(example_path(name))
+    """Return the example of this name."""
+    return replace(storage.load(example_path(name)), example=name)
 
 
 @cache
 def titles() -> dict[str, str]:
+    """Return the title of each example, by its name."""
     return {name: example(name).title for name in EXAMPLES}
-
-
-def name_of(experiment: Experiment) -> str | None:
-    """The example that it began as, going by its title."""
-    return next((name for name, title in titles().items() if title == experiment.title), None)

@@ -1,31 +1,32 @@
-"""The experiment that the user gets for files, a pasted table or a formula."""
+"""This module makes the experiment that the user gets for files, a pasted table or a formula."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.linear.data import Data, DataFile
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.surfaces.surface import Formula
 
 
-def is_experiment(path: Path) -> bool:
-    return path.suffix.lower() == storage.SUFFIX
-
-
 def from_files(paths: Sequence[Path]) -> Experiment:
-    if not any(map(is_experiment, paths)):
+    """Return a new experiment on data files, or the one that a single file holds."""
+    if not any(map(storage.is_experiment, paths)):
         files = tuple(DataFile(path.absolute()) for path in paths)
         return Experiment(Data(files), title=" + ".join(path.name for path in paths))
     if len(paths) > 1:
-        raise InputError("An experiment names its own data. Open it alone.")
+        raise InputError(tr("An experiment names its own data. Open it alone."))
     return storage.load(paths[0])
 
 
 def from_pasted(text: str) -> Experiment:
-    return Experiment(Data(pasted=text), title="Pasted table")
+    """Return a new experiment on a pasted table."""
+    return Experiment(Data(pasted=text), title=tr("Pasted table"))
 
 
 def from_formula(text: str) -> Experiment:
-    return Experiment(Formula(text), title="Formula")
+    """Return a new experiment on a formula."""
+    return Experiment(Formula(text), title=tr("Formula"))

@@ -71,7 +71,7 @@ class Headline(QWidget):
         self.title.setText(_shortened(experiment.title, _MAX_TITLE))
         self._offer.setVisible(bool(experiment.notes))
         self._banner.setVisible(look.is_projected)
-        name, lessons = examples.name_of(experiment), examples.LESSONS
+        name, lessons = experiment.example, examples.LESSONS
         self._turner.setVisible(name in lessons)
         if name in lessons:
             self._lesson.setText(f"{lessons.index(name) + 1} of {len(lessons)}")

@@ -12,7 +12,6 @@ from descent_lab.core.basics.settings import Number, read_settings, settings_of
 from descent_lab.core.experiment import examples, opening
 from descent_lab.core.experiment.description import Experiment, Run, read_run, read_start
 from descent_lab.core.experiment.rules import RULES, read_rules
-from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.solvers import SOLVERS
 
 
@@ -129,17 +128,17 @@ def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
     chosen = _given(options, "matrix", "target", "intercept", "degree", "transpose")
-    source = experiment.source
+    data = experiment.source.data
     if not chosen and not options.standardise:
         return experiment
-    if not isinstance(source, Data):
+    if data is None:
         raise InputError(f"--{next(iter(chosen), 'standardise')} only applies to data.")
     if "matrix" in chosen:
         chosen["matrix"] = tuple(name.strip() for name in chosen["matrix"].split(","))
     if "degree" in chosen:
         chosen["degree"] = Number("--degree", "", 1, whole=True).read(chosen["degree"])
-    source = source.choosing(replace(source.choice, **chosen))
-    return replace(experiment, source=replace(source, **_given(options, "standardise")))
+    data = data.choosing(replace(data.choice, **chosen))
+    return experiment.with_data(replace(data, **_given(options, "standardise")))
 
 
 def _run(text: str) -> Run:

@@ -1,6 +1,5 @@
 """The window: it lays the parts out and wires them together."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
@@ -148,7 +147,7 @@ class Window(QMainWindow):
 
     def edit_words(self) -> None:
         def take(title: str, notes: str) -> None:
-            self.session.edit(replace(self.session.experiment, title=title, notes=notes))
+            self.session.edit(self.session.experiment.with_words(title, notes))
 
         dialogs.edit_words(self, self.session.experiment.title, self.session.experiment.notes, take)
 

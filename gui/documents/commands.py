@@ -14,7 +14,7 @@ from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Ambiguous, Choice
 from descent_lab.core.files.reading import SUFFIXES
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.problems.linear.data import Data, MissingFile
+from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
 from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.gui.dialogs.picker import Picker
@@ -98,8 +98,8 @@ class Documents(QObject):
                 self._turned = document, siblings[place]
                 self.open_files([siblings[place]])
             return
-        name, names = examples.name_of(experiment), examples.EXAMPLES
-        place = names.index(name) + places if name and name != examples.FIRST else 0
+        name, names = experiment.example, examples.EXAMPLES
+        place = names.index(name) + places if name in names and name != examples.FIRST else 0
         if 0 <= place < len(names):
             self.open_example(names[place])
 
@@ -161,9 +161,9 @@ class Documents(QObject):
             def refuse(error: InputError) -> None:
                 (complain if self.picker else self._banner.complain)(error)
 
-            assert isinstance(experiment.source, Data)
-            chosen = replace(experiment, source=experiment.source.choosing(choice))
-            self.session.open(chosen, document or self.session.document, refuse)
+            if data := experiment.source.data:
+                chosen = experiment.with_data(data.choosing(choice))
+                self.session.open(chosen, document or self.session.document, refuse)
 
         self._close_picker()
         self.picker = Picker(self._window, question, workspace, choice, take)
@@ -179,14 +179,12 @@ class Documents(QObject):
 
     def _locate(self, lost: Path, experiment: Experiment, document: Document) -> None:
         name, _ = QFileDialog.getOpenFileName(self._window, f"Find {lost.name}", str(self.folder))
-        if name and isinstance(source := experiment.source, Data):
-            found = source.relocated(lost, Path(name))
-            self.session.open(replace(experiment, source=found), document)
+        if name and (data := experiment.source.data):
+            self.session.open(experiment.with_data(data.relocated(lost, Path(name))), document)
 
     def _note_as_recent(self) -> None:
         source, path = self.session.experiment.source, self.session.document.path
-        files = [file.path for file in source.files] if isinstance(source, Data) else []
-        paths = [path] if path else [file for file in files if file.parent != storage.SHIPPED]
+        paths = [path] if path else [file for file in source.paths if file.parent != SHIPPED]
         if paths:
             groups = [paths, *(group for group in self.recent if group != paths)][:MAX_RECENT]
             self._settings.setValue("recent", "\n".join("\t".join(map(str, g)) for g in groups))

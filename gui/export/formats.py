@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from descent_lab.core.basics.atomic import check_replaceable
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
-from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.reporting import export
 from descent_lab.core.running.results import Result
 
@@ -29,7 +29,4 @@ def check_target(result: Result, path: Path, suffixes: Collection[str]) -> None:
         raise InputError(f"Can't write {path.name}: its name must end in {', '.join(suffixes)}.")
     if not path.parent.is_dir():
         raise InputError(f"Can't write {path}: there is no folder {path.parent}.")
-    source = result.experiment.source
-    files = [file.path for file in source.files] if isinstance(source, Data) else []
-    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
-        raise InputError(f"{path.name} is this experiment's own data. Choose another name.")
+    check_replaceable(path, result.experiment.source.paths)

@@ -13,7 +13,6 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
-from descent_lab.core.experiment.opening import is_experiment
 from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
@@ -36,7 +35,7 @@ class Document:
 
     @classmethod
     def of(cls, opened: Sequence[Path]) -> Self:
-        return cls(next((path.absolute() for path in opened if is_experiment(path)), None))
+        return cls(next((path.absolute() for path in opened if storage.is_experiment(path)), None))
 
 
 class Moment(NamedTuple):

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QWidget
 from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.base import Source
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.core.problems.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.sidebar.controls import Control, Field
@@ -102,16 +102,16 @@ class ProblemSection(Section):
     def refresh(self) -> None:
         problem, source = self.setup.problem, self.experiment.source
         title, titles = self.experiment.title or "Untitled", examples.titles()
-        name = examples.name_of(self.experiment) or ""
+        name = self.experiment.example if self.experiment.example in titles else ""
         self.examples.offer(titles if name else {name: title} | titles, name)
         self.objective.present(problem.objective_text)
         say(self.facts, "  ·  ".join(problem.facts))
         say(self.notices, "".join(map(_paragraph, problem.notices)))
         self._present_form(source)
-        self._data.setVisible(isinstance(source, Data))
+        self._data.setVisible(source.data is not None)
         self.advice.hide()
-        if isinstance(source, Data) and isinstance(problem, Fitted):
-            self._present_choice(source, problem)
+        if source.data and isinstance(problem, Fitted):
+            self._present_choice(source.data, problem)
 
     def _present_form(self, source: Source) -> None:
         specs = {key: spec for key, spec in settings_of(source).items() if spec.label}
@@ -149,8 +149,9 @@ class ProblemSection(Section):
 
     def _choosing(self, key: str, value: Any) -> Experiment:
         source = self.experiment.source
-        assert isinstance(source, Data)
-        return self._with_source(source.choosing(replace(source.choice, **{key: value})))
+        if data := source.data:
+            source = source.with_data(data.choosing(replace(data.choice, **{key: value})))
+        return self._with_source(source)
 
     def _open_example(self, name: str) -> None:
         if name:

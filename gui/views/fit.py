@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -13,8 +12,8 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fitted import Edit, Fitted
+from descent_lab.core.problems.linear.edits import Edit
+from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
@@ -133,8 +132,8 @@ class FitPlot(Plot):
 
     def _edit(self, edit: Edit, gesture: object = None) -> None:
         experiment = self._session.experiment
-        if isinstance(source := experiment.source, Data):
-            self._session.edit(replace(experiment, source=source.with_edit(edit)), gesture)
+        if data := experiment.source.data:
+            self._session.edit(experiment.with_data(data.with_edit(edit)), gesture)
 
     def press(self, canvas: Canvas, where: QPointF) -> bool:
         row = self._row_at(canvas, where)

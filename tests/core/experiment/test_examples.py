@@ -9,15 +9,16 @@ from fixtures.cases import iterates, performed, traced, traces
 from descent_lab.core.analysis import diagnostics, studies
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.experiment import examples, storage
+from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example
-from descent_lab.core.problems.linear.fitted import Edit
+from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.problems.linear.edits import Edit
 from descent_lab.core.problems.surfaces.landscapes import Valley
 
 
 def test_every_shipped_file_is_listed_with_a_title_and_notes_that_fit():
-    assert {path.stem for path in storage.SHIPPED.glob("*.toml")} == set(examples.EXAMPLES)
+    assert {path.stem for path in SHIPPED.glob("*.toml")} == set(examples.EXAMPLES)
     found = {name: example(name) for name in examples.EXAMPLES}
     assert len({experiment.title for experiment in found.values()}) == len(found)
     for name, experiment in found.items():

@@ -10,7 +10,8 @@ from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Run, View
-from descent_lab.core.problems.linear.data import MissingFile
+from descent_lab.core.problems.catalogue import SOURCES
+from descent_lab.core.problems.linear.data_file import MissingFile
 from descent_lab.core.running import results
 
 FIRST_FORMAT = sorted((FIXTURES / "format-1").glob("*.toml"))
@@ -24,7 +25,7 @@ def folder(tmp_path):
 
 def test_there_is_a_first_format_file_of_every_kind():
     kinds = {tomllib.loads(path.read_text("utf-8"))["problem"]["kind"] for path in FIRST_FORMAT}
-    assert kinds == set(storage._SOURCES)
+    assert kinds == set(SOURCES)
 
 
 @pytest.mark.parametrize("path", FIRST_FORMAT, ids=lambda path: path.stem)
@@ -56,7 +57,7 @@ def test_a_moved_folder_still_works(folder):
 
 def test_a_missing_file_can_be_located(folder):
     experiment = storage.load(folder / "data.toml")
-    new = (folder / "points.csv").rename(folder / "renamed.csv")
+    new = (folder / "points.csv").rename(folder.parent / "renamed.csv")
     with pytest.raises(MissingFile, match=r"points\.csv") as missing:
         results.perform(experiment)
     source = experiment.source.relocated(missing.value.path, new)
@@ -67,7 +68,7 @@ def test_a_changed_file_is_read_again_and_pointed_out(folder):
     before = results.perform(storage.load(folder / "data.toml"))
     (folder / "points.csv").write_text("t;y\n1;100\n2;3\n3;2\n4;6\n")
     after = results.perform(storage.load(folder / "data.toml"))
-    assert "points.csv has changed" in diagnostics.notices(after)[-1]
+    assert any("points.csv has changed" in notice for notice in diagnostics.notices(after))
     assert (before.setup.problem.b[0], after.setup.problem.b[0]) == (1, 100)
 
 
@@ -77,8 +78,8 @@ VALLEY = 'format = 1\nproblem = { kind = "valley" }\n'
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("", "format = 1"),
-        ("format = 2", "newer Descent Lab"),
+        ("", "format = 2"),
+        ("format = 3", "newer Descent Lab"),
         ("format = 1\ntitle = ", "damaged"),
         ("format = 1", "'problem' is missing"),
         ("format = 1\nproblem = 3", "problem must be a table"),
@@ -111,7 +112,7 @@ def test_one_item_may_stand_for_a_list(tmp_path):
 def test_a_file_saved_again_by_a_windows_editor_opens_if_it_is_utf8(tmp_path):
     text = examples.example_path("lauchli").read_text("utf-8")
     (tmp_path / "a.toml").write_text(text, "utf-8-sig", newline="\r\n")
-    assert storage.load(tmp_path / "a.toml") == examples.example("lauchli")
+    assert storage.load(tmp_path / "a.toml") == storage.load(examples.example_path("lauchli"))
     (tmp_path / "a.toml").write_text(text, "utf-16")
     with pytest.raises(InputError, match="save it again as UTF-8"):
         storage.load(tmp_path / "a.toml")

@@ -11,7 +11,7 @@ from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fitted import Edit
+from descent_lab.core.problems.linear.edits import Edit
 
 POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")
 

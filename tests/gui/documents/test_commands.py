@@ -4,6 +4,7 @@ from scipy.io import savemat
 from support import outside
 
 from descent_lab.core.experiment import storage
+from descent_lab.core.problems.linear.data_file import SHIPPED
 
 LINE = "x,y\n0,1\n1,3\n2,5\n"
 
@@ -38,7 +39,7 @@ def test_pasting_nothing_says_what_to_do(user):
 def test_bad_files_leave_the_experiment_on_screen(user):
     savemat(user.folder / "shapes.mat", {"A": np.eye(3), "b": np.ones(5)})
     savemat(user.folder / "inf.mat", {"A": [[1, 2], [3, np.inf], [0, 1]], "b": np.ones(3)})
-    (user.folder / "cut.mat").write_bytes((storage.SHIPPED / "course.mat").read_bytes()[:900])
+    (user.folder / "cut.mat").write_bytes((SHIPPED / "course.mat").read_bytes()[:900])
     user.write("empty.mat", "")
     user.write("newer.toml", "format = 99")
     user.write("damaged.toml", "format = 1\n[problem")

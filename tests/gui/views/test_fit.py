@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
 
-from descent_lab.core.experiment import storage
+from descent_lab.core.problems.linear.data_file import SHIPPED
 
-STUDY = (storage.SHIPPED / "study-time.csv").read_text()
+STUDY = (SHIPPED / "study-time.csv").read_text()
 X = np.array([23.8, 27.6, 31.6, 32.4, 33.7, 34.9, 43.2, 52.8, 63.8, 73.4])
 Y = np.array([41.4, 51.8, 61.7, 67.9, 68.7, 77.5, 95.9, 137.4, 155.0, 175.0])
 

@@ -1,0 +1,65 @@
+"""This module brings the tables of an experiment in an older format up to the present one.
+
+A step changes the tables in place, before they are checked, so it passes over whatever has the
+wrong type and leaves the complaint to the loader. To change what a key means, raise `FORMAT` and
+add a step to `_STEPS`.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.stored import Table
+
+FORMAT = 2
+
+_FORMAT_1_TITLES = {
+    "Backpropagation": "backprop",  # not words
+    "Beale's function": "beale",  # not words
+    "Conjugate gradient": "conjugate-gradient",  # not words
+    "Course matrix": "course",  # not words
+    "Hills and hollows": "hills",  # not words
+    "Himmelblau's function": "himmelblau",  # not words
+    "Classifying irises": "iris",  # not words
+    "When AᵀA fails": "lauchli",  # not words
+    "Mini-batches": "mini-batches",  # not words
+    "Momentum": "momentum",  # not words
+    "A plateau": "plateau",  # not words
+    "A quadratic by hand": "quadratic",  # not words
+    "Three learning rates": "rates",  # not words
+    "Rosenbrock's valley": "rosenbrock",  # not words
+    "Escaping a saddle": "saddle",  # not words
+    "Why scaling matters": "scaling",  # not words
+    "When to stop": "stopping-rules",  # not words
+    "Fitting a line": "study-time",  # not words
+    "Three points, no line": "three-points",  # not words
+    "Adjustable valley": "valley",  # not words
+    "Why descent zigzags": "zigzag",  # not words
+}
+
+
+def upgrade(document: Table, folder: Path) -> None:
+    """Take the format's number out of an experiment from `folder`, and make the steps since."""
+    version = document.pop("format", None)
+    if type(version) is not int or version < 1:
+        raise InputError(tr("It does not begin with a line such as “format = {n}”.", n=FORMAT))
+    if version > FORMAT:
+        raise InputError(
+            tr("It is in format {n}, from a newer Descent Lab. Please update.", n=version)
+        )
+    for older in range(version, FORMAT):
+        for step in _STEPS[older]:
+            step(document, folder)
+
+
+def _name_the_example(document: Table, folder: Path) -> None:
+    """Name the example that an experiment began as, which format 1 knew only by its title."""
+    if name := _FORMAT_1_TITLES.get(str(document.get("title"))):
+        document["example"] = name
+
+
+_STEPS: dict[int, tuple[Callable[[Table, Path], None], ...]] = {
+    1: (_name_the_example,),
+}
+"""The steps that lead from each format to the next."""

@@ -1,0 +1,11 @@
+"""This module lists the kinds of problem that a saved experiment may name."""
+
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.networks.backprop import Backprop
+from descent_lab.core.problems.networks.iris import Iris
+from descent_lab.core.problems.source import Source
+from descent_lab.core.problems.surfaces.landscapes import Landscape, Valley
+from descent_lab.core.problems.surfaces.surface import Formula
+
+_LISTED: tuple[type[Source], ...] = (Data, Formula, Valley, Landscape, Backprop, Iris)
+SOURCES = {source.kind: source for source in _LISTED}

@@ -1,0 +1,178 @@
+"""This module names a data file in an experiment, finds it again, or carries it inside."""
+
+import base64
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import descent_lab.data
+from descent_lab.core.basics.atomic import scratch_folder
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.stored import Table, as_count, as_text, take, take_required
+
+SHIPPED = Path(descent_lab.data.__file__).parent.resolve()
+MAX_EMBEDDED_BYTES = 50_000_000
+
+
+class MissingFile(InputError):
+    """A data file is neither where the experiment says nor beside the experiment."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            tr("There is no file {path}. It may have been moved or renamed.", path=path)
+        )
+        self.path = path
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A data file lies on disk at `path`, or is embedded in the experiment as `content`.
+
+    Arrays that never were in a file are embedded as the bytes of one:
+
+        DataFile(Path("arrays.npz"), content=buffer.getvalue())
+    """
+
+    path: Path
+    """Of an embedded file, only the name."""
+    sha256: str = ""
+    """Of the content that was last read. Empty until the file is first read."""
+    size: int | None = None
+    """Of that content. It spares reading the other files when this one is looked for."""
+    content: bytes | None = field(default=None, repr=False)
+    beside: Path | None = field(default=None, compare=False)
+    """The folder of the experiment that named it, until the file has been found."""
+
+    def to_table(self, folder: Path) -> Table:
+        """Return the keys that save this file in an experiment that lies in `folder`."""
+        if self.content is not None:
+            packed = base64.b64encode(zlib.compress(self.content, 1)).decode()
+            return {"name": self.path.name, "content": packed}
+        path = self.path.parent.resolve() / self.path.name
+        if path.parent == SHIPPED:
+            return {"shipped": path.name}
+        if path.drive == folder.drive:
+            path = Path(os.path.relpath(path, folder))
+        table = {"path": path.as_posix(), "sha256": self.sha256}
+        return table if self.size is None else {**table, "size": self.size}
+
+    @classmethod
+    def from_table(cls, table: Table, folder: Path) -> Self:
+        """Return the file that `to_table` saved."""
+        if "shipped" in table:
+            return cls(SHIPPED / take_required(table, "shipped", _as_path).name)
+        if "content" in table:
+            name = Path(take_required(table, "name", _as_path).name)
+            return cls(name, content=_unpacked(take_required(table, "content", as_text)))
+        path = Path(os.path.realpath(folder / take_required(table, "path", _as_path)))
+        checksum, size = take(table, "sha256", as_text, ""), take(table, "size", as_count, None)
+        return cls(path, checksum, size, beside=folder)
+
+    def embedded(self) -> Self:
+        """Return the file with its content inside, or refuse if that is not what was last read."""
+        if self.content is not None:
+            return self
+        name = self.path.name
+        try:
+            with self.path.open("rb") as file:
+                content = file.read(MAX_EMBEDDED_BYTES + 1)
+        except FileNotFoundError:
+            raise MissingFile(self.path) from None
+        except OSError as error:
+            raise InputError(
+                tr("Could not read {name}: {reason}.", name=name, reason=error.strerror)
+            ) from error
+        if len(content) > MAX_EMBEDDED_BYTES:
+            raise InputError(
+                tr(
+                    "{name} is over {limit} MB, which is too large to go inside an experiment. "
+                    "Hand it out in the same folder instead.",
+                    name=name,
+                    limit=MAX_EMBEDDED_BYTES // 10**6,
+                )
+            )
+        if self.sha256 not in ("", hashlib.sha256(content).hexdigest()):
+            raise InputError(tr("{name} has just changed on disk. Try again.", name=name))
+        return type(self)(Path(name), content=content)
+
+    def found(self, progress: Progress) -> Self:
+        """Return the file where it is now: where it was, or beside the experiment by checksum."""
+        if self.beside is None or not self.sha256:
+            return self
+        candidates = [self.beside / self.path.name]
+        if not os.path.isfile(self.path):  # noqa: PTH113 (Path's own raises in a denied folder)
+            with suppress(OSError):
+                # Where the size is not known, only files of the same kind are worth reading.
+                candidates += sorted(
+                    path
+                    for path in self.beside.iterdir()
+                    if self.size is not None or path.suffix.lower() == self.path.suffix.lower()
+                )
+        elif candidates == [self.path] or not self._is_at(candidates[0]) or self._is_at(self.path):
+            return replace(self, beside=None)
+        for path in candidates:
+            progress(tr("Looking for {name}", name=self.path.name), None)
+            if self._is_at(path):
+                return replace(self, path=path, beside=None)
+        raise MissingFile(self.path)
+
+    def stamp(self) -> object:
+        """Return a value that differs whenever the content may."""
+        if self.content is not None:
+            return self.path, self.content
+        try:
+            status = self.path.stat()
+        except OSError:
+            raise MissingFile(self.path) from None
+        return self.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def as_it_is_now(self) -> Self:
+        """Return the file with the checksum and the size of its present content."""
+        if self.content is not None:
+            return self
+        return type(self)(self.path, _checksum(self.path), self.path.stat().st_size)
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """Yield a path at which a reader finds the content."""
+        if self.content is None:
+            yield self.path
+            return
+        with scratch_folder() as folder:
+            (folder / self.path.name).write_bytes(self.content)
+            yield folder / self.path.name
+
+    def _is_at(self, path: Path) -> bool:
+        try:
+            is_likely = path.is_file() and self.size in (None, path.stat().st_size)
+            return is_likely and _checksum(path) == self.sha256
+        except OSError:
+            return False
+
+
+def _as_path(value: object, key: str) -> Path:
+    text = as_text(value, key)
+    if "\0" in text or Path(text).name in ("", ".."):
+        raise InputError(tr("{key} must name a file, not “{value}”.", key=key, value=text[:60]))
+    return Path(text)
+
+
+def _unpacked(packed: str) -> bytes:
+    unpacker = zlib.decompressobj()
+    with suppress(ValueError, zlib.error):
+        content = unpacker.decompress(base64.b64decode(packed), MAX_EMBEDDED_BYTES + 1)
+        if unpacker.eof:
+            return content
+    raise InputError(tr("The data inside it is cut short or damaged."))
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

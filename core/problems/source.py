@@ -1,0 +1,67 @@
+"""This module defines the description from which a problem is built, saved and loaded."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import read_settings, settings_of
+from descent_lab.core.basics.stored import Table, setting_values
+from descent_lab.core.problems import base
+
+if TYPE_CHECKING:
+    from descent_lab.core.problems.base import Problem
+    from descent_lab.core.problems.linear.data import Data
+
+
+@dataclass(frozen=True)
+class Source(base.Source):
+    """A source is an immutable, hashable description of a problem.
+
+    Fields that are declared with `setting` get their controls and are saved without more code.
+    A source with other fields overrides `to_table` and `from_table`. List it in
+    `catalogue.SOURCES`, so that saved experiments can name it:
+
+        @dataclass(frozen=True)
+        class Bowl(Source):
+            kind = "bowl"
+            depth: float = setting(Number(tr_lazy("Depth"), tr_lazy("How steep it is."), 0), 1.0)
+
+            def build(self, progress): ...
+    """
+
+    kind: ClassVar[str]
+    """Its name in saved experiments."""
+
+    @abstractmethod
+    def build(self, progress: Progress) -> "Problem":
+        """Make the problem, or raise `InputError`."""
+
+    @property
+    def data(self) -> "Data | None":
+        """Return the user's data, if the problem is made from any. This is an optional part."""
+        return None
+
+    def with_data(self, data: "Data") -> "Source":
+        """Return the source with other data. A source that offers `data` overrides this."""
+        return self
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Return the files on disk that building the problem reads."""
+        return ()
+
+    def to_table(self, folder: Path) -> Table:
+        """Return the keys that save this source in an experiment that lies in `folder`."""
+        return setting_values(self)
+
+    @classmethod
+    def from_table(cls, table: Table, folder: Path) -> Self:
+        """Return the source that `to_table` saved, or raise `InputError`."""
+        return cls(**read_settings(settings_of(cls), table, cls.kind))
+
+
+# The sources that still derive from `base.Source` get these parts too, until that class goes.
+for _part in ("data", "with_data", "paths", "to_table", "from_table"):
+    setattr(base.Source, _part, Source.__dict__[_part])
