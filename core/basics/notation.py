@@ -1,18 +1,25 @@
-"""Numbers as people read them.
+r"""This module writes numbers as people read them, in plain text and in mathematics.
 
-Mathematics is passed around as plain text in which `_{…}` is a subscript and `^{…}` a
-superscript. The window typesets it, with single letters in italics except inside `~{…}`.
+Mathematics is passed around as a string of LaTeX without dollar signs, with its numbers written
+in. Iterates are `x^{(k)}` and coordinates `x_1`. Greek letters may be typed as they are.
+
+    equation(r"α = \frac{\|g\|^2}{\|Ag\|^2}", 2.56e-6)  # ends in "= 2.56 \times 10^{-6}"
 """
 
 import math
+import re
+
+import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 
 UNDEFINED = "—"
+_SUPERSCRIPTS = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SPECIAL_IN_LATEX = re.compile(r"[\\{}$&%]")
 
 
-def number(value: float, digits: int = 6) -> str:
-    """`digits` significant digits with a true minus sign: 0.25, −1.5e−7."""
+def plain_number(value: float, digits: int = 6) -> str:
+    """Write a number to `digits` significant digits in a form that can be typed: −1.5e−7."""
     if math.isnan(value):
         return UNDEFINED
     mantissa, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
@@ -20,13 +27,51 @@ def number(value: float, digits: int = 6) -> str:
     return text.replace("-", "−").replace("inf", "∞")
 
 
+def number(value: float, digits: int = 6) -> str:
+    """Write a number to `digits` significant digits as a textbook does: 0.25, −1.5 × 10⁻⁷."""
+    return plain_number(value, digits)
+
+
 def percent(fraction: float) -> str:
+    """Write a fraction as a percentage with three significant digits."""
     return UNDEFINED if math.isnan(fraction) else f"{number(100 * fraction, 3)} %"
 
 
 def point(x: Array, digits: int = 5) -> str:
+    """Write a point's coordinates in parentheses."""
     return f"({', '.join(number(value, digits) for value in x)})"
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its English noun."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tex(value: float | Array, digits: int = 5) -> str:
+    """Write a number, a column vector or a small matrix in LaTeX."""
+    entries = np.asarray(value, float)
+    if entries.size == 1:
+        return _tex_number(entries.item(), digits)
+    rows = entries.reshape(len(entries), -1).tolist()
+    body = r" \\ ".join(" & ".join(_tex_number(entry, digits) for entry in row) for row in rows)
+    return rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"
+
+
+def _tex_number(value: float, digits: int) -> str:
+    if math.isnan(value):
+        return tex_text(UNDEFINED)
+    text = plain_number(value, digits).replace("−", "-").replace("∞", r"\infty ")
+    mantissa, _, exponent = text.partition("e")
+    return rf"{mantissa} \times 10^{{{exponent}}}" if exponent else mantissa
+
+
+def equation(left: str, value: float | Array, digits: int = 5) -> str:
+    """Write in LaTeX that the expression `left` has this value."""
+    return f"{left} = {tex(value, digits)}"
+
+
+def tex_text(words: object) -> str:
+    """Write words of any language in LaTeX, so that they are set upright and as they are."""
+    # The converter reads no backslash escapes inside \text, but it keeps character references.
+    escaped = _SPECIAL_IN_LATEX.sub(lambda match: f"&#{ord(match[0])};", str(words))
+    return rf"\text{{{escaped}}}"

@@ -1,128 +1,135 @@
-"""Sets the markup of `core.notation` as mathematics, on any painter."""
+r"""This module sets LaTeX as mathematics, in outlines that any painter can draw.
 
-import re
+    maths = typeset(r"\frac{1}{2}\|Ax - b\|^2", 16)
+    maths.draw(painter, x, baseline)  # in the colour of the painter's pen
+
+What cannot be set, because it is malformed or too intricate, comes out as its own text.
+"""
+
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QTransform
 
-_FAMILIES = ["STIX Two Text", "Cambria", "Times New Roman", "DejaVu Serif"]
-_SCRIPT = re.compile(r"([_^~]\{|\{|\})")
-_WORD = r"[A-Za-z]{3,}|\b(?:at|in|is|ln|of|to)\b|(?<=\d)e(?=−?\d)"
-_VARIABLE_OR_WORD = re.compile(rf"(?:{_WORD})|(?P<variable>[A-Za-zα-ω])")
-_RISE = {"^{": -0.38, "_{": 0.2}
-_GAP, _LEADING = 1.7, 1.5
+_ASCENT, _DESCENT, _LINE_GAP = 0.8, 0.25, 0.35
+"""The least room above and below a baseline, and that between two lines, in ems."""
+_MAX_SHOWN_AS_TEXT = 200
 
 
-class _Piece(NamedTuple):
-    text: str
-    font: QFont
-    x: float
-    y: float
+@dataclass(frozen=True)
+class _Piece:
+    """A piece is mathematics that no line breaks inside, measured in ems."""
 
-
-class Line(NamedTuple):
-    pieces: tuple[_Piece, ...]
+    path: QPainterPath
     width: float
+    ascent: float
+    descent: float
+
+
+@dataclass(frozen=True)
+class Maths:
+    """One line of mathematics is measured in pixels from the start of its baseline."""
+
+    latex: str
+    size: float
+    pieces: tuple[_Piece, ...]
+
+    @property
+    def width(self) -> float:
+        """Return how far the line reaches to the right."""
+        return self.size * sum(piece.width for piece in self.pieces)
+
+    @property
+    def ascent(self) -> float:
+        """Return how far the line reaches above its baseline."""
+        return self.size * max(piece.ascent for piece in self.pieces)
+
+    @property
+    def descent(self) -> float:
+        """Return how far the line reaches below its baseline."""
+        return self.size * max(piece.descent for piece in self.pieces)
+
+    @property
+    def height(self) -> float:
+        """Return the ascent and the descent together."""
+        return self.ascent + self.descent
+
+    @cached_property
+    def outline(self) -> QPainterPath:
+        """Return the whole line as one path to fill."""
+        path, x = QPainterPath(), 0.0
+        path.setFillRule(Qt.FillRule.WindingFill)
+        for piece in self.pieces:
+            path.addPath(QTransform(self.size, 0, 0, self.size, x, 0).map(piece.path))
+            x += self.size * piece.width
+        return path
 
     def draw(self, painter: QPainter, x: float, baseline: float) -> None:
-        for piece in self.pieces:
-            painter.setFont(piece.font)
-            painter.drawText(QPointF(x + piece.x, baseline + piece.y), piece.text)
+        """Draw the line in the colour of the painter's pen."""
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillPath(self.outline.translated(x, baseline), painter.pen().color())
+        painter.restore()
 
 
-@cache
-def _font(pixels: int, italic: bool) -> tuple[QFont, QFontMetricsF]:
-    font = QFont(_FAMILIES)
-    font.setStyleHint(QFont.StyleHint.Serif)
-    font.setPixelSize(max(pixels, 6))
-    font.setItalic(italic)
-    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    return font, QFontMetricsF(font)
+def typeset(latex: str, size: float, inline: bool = False) -> Maths:
+    """Set LaTeX in type of `size` pixels. Inline fractions are small, to fit a line of text."""
+    return Maths(latex, size, _pieces(latex, inline) or _as_text(latex))
 
 
-def _spans(text: str) -> list[tuple[str, bool]]:
-    """The text in stretches, each with whether it is italic."""
-    spans, done = [], 0
-    for match in _VARIABLE_OR_WORD.finditer(text):
-        if match["variable"]:
-            spans += [(text[done : match.start()], False), (match[0], True)]
-            done = match.end()
-    return [span for span in (*spans, (text[done:], False)) if span[0]]
+def can_typeset(latex: str, inline: bool = False) -> bool:
+    """Tell whether LaTeX comes out as mathematics rather than as its own text."""
+    return bool(_pieces(latex, inline))
 
 
-@lru_cache(maxsize=512)
-def typeset(markup: str, size: float) -> Line:
-    pieces, x, levels = [], 0.0, [(size, 0.0, False)]
-    for token in _SCRIPT.split(markup):
-        pixels, y, is_prose = levels[-1]
-        if token in _RISE:
-            levels.append((0.72 * pixels, y + _RISE[token] * pixels, is_prose))
-        elif token == "~{":
-            levels.append((pixels, y, True))
-        elif token == "}" and len(levels) > 1:
-            levels.pop()
-        else:
-            for text, italic in [(token, False)] if is_prose else _spans(token):
-                font, metrics = _font(round(pixels), italic)
-                pieces.append(_Piece(text, font, x, y))
-                x += metrics.horizontalAdvance(text) + 0.04 * pixels * italic
-    return Line(tuple(pieces), x)
+def typeset_lines(latex: str, size: float, width: float, inline: bool = False) -> list[Maths]:
+    """Set LaTeX in lines no wider than `width`, as far as its relations and signs allow."""
+    lines: list[list[_Piece]] = [[]]
+    for piece in typeset(latex, size, inline).pieces:
+        if lines[-1] and size * sum(each.width for each in (*lines[-1], piece)) > width:
+            lines.append([])
+        lines[-1].append(piece)
+    return [Maths(latex, size, tuple(line)) for line in lines]
 
 
-def _flow(items: list[str], size: float, width: float) -> list[list[Line]]:
-    """The items in rows no wider than `width`, where that is possible."""
-    rows: list[list[Line]] = [[]]
-    used = 0.0
-    for line in (typeset(item, size) for item in items):
-        if rows[-1] and used + line.width > width:
-            rows.append([])
-            used = 0.0
-        rows[-1].append(line)
-        used += line.width + _GAP * size
-    return rows
+def stacked_height(lines: Sequence[Maths]) -> float:
+    """Return the height of lines that are drawn one under another."""
+    return sum(line.height + _LINE_GAP * line.size for line in lines)
 
 
-def wrapped(markup: str, size: float, width: float) -> list[str]:
-    """Broken at spaces that are not inside a script."""
-    lines = [""]
-    for word in re.findall(r"\s*\S+", markup):
-        is_open = lines[-1].count("{") > lines[-1].count("}")
-        if lines[-1] and not is_open and typeset(lines[-1] + word, size).width > width:
-            lines.append(word.strip())
-        else:
-            lines[-1] += word
-    return lines
+def draw_stacked(painter: QPainter, lines: Sequence[Maths], left: float, top: float) -> None:
+    """Draw lines one under another."""
+    for line in lines:
+        line.draw(painter, left, top + _LINE_GAP * line.size / 2 + line.ascent)
+        top += stacked_height([line])
 
 
 def draw_lines(painter: QPainter, lines: Sequence[str], area: QRectF, size: float) -> None:
-    """One under another, in smaller type if that is what it takes to fit."""
-    size = min(size, area.height() / 1.4 / len(lines))
-    widest = max(typeset(line, size).width for line in lines)
-    size = int(size * min(1, 0.97 * area.width() / widest))
-    pitch = min(1.7 * size, area.height() / len(lines))
-    for row, line in enumerate(lines):
-        typeset(line, size).draw(painter, area.left(), area.top() + pitch * row + 1.05 * size)
+    """Draw lines of LaTeX one under another, in smaller type if that is what it takes to fit."""
+    in_ems = [typeset(line, 1) for line in lines]
+    widest = max(1.0, *(line.width for line in in_ems))
+    size = min(size, area.height() / stacked_height(in_ems), area.width() / widest)
+    draw_stacked(painter, [typeset(line, size) for line in lines], area.left(), area.top())
 
 
-def fitting_size(items: list[str], area: QRectF, largest: int) -> int:
-    for size in range(largest, 8, -1):
-        rows = _flow(items, size, area.width())
-        widest = max((line.width for row in rows for line in row), default=0)
-        if _LEADING * size * len(rows) <= area.height() and widest <= area.width():
-            return size
-    return 8
+@lru_cache(maxsize=512)
+def _pieces(latex: str, inline: bool) -> tuple[_Piece, ...]:
+    from descent_lab.gui.style import mathml, outlines  # slow to import
+
+    try:
+        return tuple(_piece(*outlines.outline_of(row, inline)) for row in mathml.pieces_of(latex))
+    except Exception:  # neither library has one class for what it cannot read
+        return ()
 
 
-def draw_flowed(painter: QPainter, items: list[str], area: QRectF, size: int) -> None:
-    """Side by side and then in rows."""
-    rows = _flow(items, size, area.width())
-    baseline = area.center().y() - _LEADING * size * (len(rows) - 1) / 2 + 0.33 * size
-    for row in rows:
-        x = area.left()
-        for line in row:
-            line.draw(painter, x, baseline)
-            x += line.width + _GAP * size
-        baseline += _LEADING * size
+def _as_text(latex: str) -> tuple[_Piece]:
+    from descent_lab.gui.style import outlines
+
+    return (_piece(*outlines.text_outline(" ".join(latex[:_MAX_SHOWN_AS_TEXT].split()))),)
+
+
+def _piece(path: QPainterPath, width: float) -> _Piece:
+    box = path.boundingRect()
+    return _Piece(path, width, max(_ASCENT, -box.top()), max(_DESCENT, box.bottom()))

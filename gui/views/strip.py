@@ -1,72 +1,125 @@
-"""The selected solver's update from k to k + 1, with this step's numbers."""
+"""This module shows the selected solver's update from k to k + 1, with this step's numbers."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.view_state import Study, ViewState
+from descent_lab.gui.style.flow import Flow
 from descent_lab.gui.style.look import mix
-from descent_lab.gui.style.typeset import draw_flowed, fitting_size
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets.basic import tooltip
 
-_LARGEST = 16
+_LARGEST, _SMALLEST, _UNFOLDED = 17, 12, 14
+"""These are sizes of type, in pixels at a desk."""
+_HEADING_HEIGHT, _EQUATIONS_HEIGHT, _MARGIN = 24, 62, 14
 _MAX_WORK = 3e7
 
 
 class StepStrip(Follower):
+    """The strip keeps one height. What does not fit in it is folded away until it is clicked."""
+
     def __init__(self, view_state: ViewState) -> None:
         super().__init__(view_state)
         self.heading, self.equations = "", list[str]()
-        self._size = _LARGEST
+        self._type_size = _LARGEST
+        self._is_unfolded = self._is_cut_short = False
         self._study: Study[list[str]] = Study(view_state, self)
         self._study.advanced.connect(self.follow_step)
-        self.setAccessibleName("The current step")
+        self.setAccessibleName(tr("The current step"))
 
+    @override
     def follow_result(self) -> None:
         entry = self.view_state.selected
-        self.setFixedHeight(round(74 * self.view_state.look.scale**0.9))
-        self.setToolTip(tooltip(entry.trace.solver.help) if entry else "")
+        self._type_size = _LARGEST
+        self._make_room(0)
+        self.setToolTip(tooltip(str(entry.trace.solver.help)) if entry else "")
 
+    @override
     def follow_step(self) -> None:
-        self.heading, self.equations = "No solver is running", []
+        self.heading, self.equations = tr("No solver is running"), []
         if entry := self.view_state.selected:
             step = min(self.view_state.step, entry.trace.steps)
-            move = f" → {step + 1:,}" if step < entry.trace.steps else ""
-            self.heading = f"Step {step:,}{move}  ·  {entry.label}"
+            steps = f"{step:,} → {step + 1:,}" if step < entry.trace.steps else f"{step:,}"
+            self.heading = tr("Step {steps}  ·  {solver}", steps=steps, solver=entry.label)
             self.equations = self._explained(entry.trace, step)
+        if self._is_unfolded:
+            self._make_room(max(self._flow().height, self._area().height()))
         self.update()
 
     def _explained(self, trace: Trace, step: int) -> list[str]:
-        """On the worker, where replaying the steps before it would hold up the window."""
+        """Explain a step, on the worker if replaying those before it would hold up the window."""
         if step == trace.steps or trace.setup.problem.work * (trace.stride - 1) < _MAX_WORK:
             return explain_step(trace, step)
         return self._study.get((trace, step), lambda _: iter([explain_step(trace, step)])) or ["…"]
 
+    def _make_room(self, for_equations: float) -> None:
+        scale = self.view_state.look.scale
+        equations = max(for_equations, _EQUATIONS_HEIGHT * scale)
+        self.setFixedHeight(round(_HEADING_HEIGHT * scale + equations))
+
+    def _area(self) -> QRectF:
+        top = _HEADING_HEIGHT * self.view_state.look.scale
+        return QRectF(self.rect()).adjusted(_MARGIN, top, -_MARGIN, 0)
+
+    def _flow(self) -> Flow:
+        """Arrange the equations in type that only ever shrinks in a run, so as not to flicker."""
+        area, scale = self._area(), self.view_state.look.scale
+        if self._is_unfolded:
+            return Flow(self.equations, _UNFOLDED * scale, area.width())
+        flow = Flow(self.equations, self._type_size * scale, area.width())
+        while not flow.fits(area) and self._type_size > _SMALLEST:
+            self._type_size -= 1
+            flow = Flow(self.equations, self._type_size * scale, area.width())
+        # The update itself comes last, so the working before it is what gets folded away.
+        while not flow.fits(area) and len(flow.equations) > 1:
+            flow = Flow(flow.equations[1:], self._type_size * scale, area.width())
+        return flow
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.catch_up()
+
+    @override
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._is_cut_short or self._is_unfolded:
+            self._is_unfolded = not self._is_unfolded
+            self.catch_up()
+        super().mousePressEvent(event)
+
+    @override
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, entry = self.view_state.look, self.view_state.selected
-        inside = QRectF(self.rect()).adjusted(14, 7, -14, -3)
+        look, flow = self.view_state.look, self._flow()
+        self._is_cut_short = flow.equations != self.equations
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(look.rule))
             painter.setBrush(mix(look.paper, look.panel, 0.6))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-            painter.setFont(look.font(13, bold=True))
-            painter.setPen(QColor(look.colour(entry.run.colour) if entry else look.muted))
-            heading = painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, self.heading)
-            if entry and not look.is_projected:
-                idea = entry.trace.solver.help.partition(". ")[0] + "."
-                if (
-                    QFontMetricsF(look.font(12)).horizontalAdvance(idea)
-                    < inside.right() - heading.right() - 30
-                ):
-                    painter.setFont(look.font(12))
-                    painter.setPen(QColor(look.muted))
-                    painter.drawText(inside, Qt.AlignmentFlag.AlignRight, idea)
+            self._draw_heading(painter)
             painter.setPen(QColor(look.ink))
-            inside.setTop(heading.bottom())
-            # It only shrinks while the markers move, so that it does not flicker between sizes.
-            largest = self._size if self.view_state.position % 1 else round(_LARGEST * look.scale)
-            self._size = fitting_size(self.equations, inside, largest)
-            draw_flowed(painter, self.equations, inside, self._size)
+            flow.draw(painter, self._area())
+
+    def _draw_heading(self, painter: QPainter) -> None:
+        look, entry = self.view_state.look, self.view_state.selected
+        line = QRectF(self.rect()).adjusted(_MARGIN, 6, -_MARGIN, 0)
+        painter.setFont(look.font(13, bold=True))
+        painter.setPen(QColor(look.colour(entry.run.colour) if entry else look.muted))
+        heading = painter.drawText(line, Qt.AlignmentFlag.AlignLeft, self.heading)
+        if self._is_unfolded:
+            aside, colour = tr("Show less"), look.accent
+        elif self._is_cut_short:
+            aside, colour = tr("Show all"), look.accent
+        elif entry and not look.is_projected:
+            aside, colour = str(entry.trace.solver.help), look.muted
+        else:
+            return
+        painter.setFont(look.font(12))
+        painter.setPen(QColor(colour))
+        room = line.right() - heading.right() - _MARGIN
+        if QFontMetricsF(painter.font()).horizontalAdvance(aside) < room:
+            painter.drawText(line, Qt.AlignmentFlag.AlignRight, aside)

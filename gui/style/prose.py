@@ -1,0 +1,138 @@
+"""This module sets notes as a text document, with their mathematics among the words."""
+
+import time
+
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPalette,
+    QPyTextObject,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextListFormat,
+)
+from typing_extensions import override
+
+from descent_lab.core.basics.notes import Block, Span, read_notes
+from descent_lab.gui.style.typeset import Maths, can_typeset, typeset_lines
+
+_MAX_LENGTH = 20_000
+_MAX_SECONDS = 1.0
+"""Mathematics that is still to be set after so much processor time is shown as text."""
+_MATHS_SCALE = 1.15
+"""This brings the small letters of the mathematics to the height of the words'."""
+_MATHS_OBJECT = QTextFormat.ObjectTypes.UserObject.value
+_MATHS_INDEX = QTextFormat.Property.UserProperty.value
+
+
+class _InlineMaths(QPyTextObject):
+    """This measures and draws the mathematics that stands in a document's lines."""
+
+    def __init__(self, document: QTextDocument) -> None:
+        super().__init__(document)
+        self.pieces: list[Maths] = []
+        # Qt centres an object this far above the baseline.
+        self._centre = QFontMetricsF(document.defaultFont()).xHeight() / 4
+
+    @override
+    def intrinsicSize(self, doc: QTextDocument, position: int, format: QTextFormat) -> QSizeF:
+        maths = self.pieces[format.intProperty(_MATHS_INDEX)]
+        reach = max(maths.ascent - self._centre, maths.descent + self._centre)
+        return QSizeF(maths.width, 2 * reach - 0.15 * maths.size)
+
+    @override
+    def drawObject(
+        self, painter: QPainter, box: QRectF, doc: QTextDocument, position: int, format: QTextFormat
+    ) -> None:
+        maths = self.pieces[format.intProperty(_MATHS_INDEX)]
+        maths.draw(painter, box.left(), box.center().y() + self._centre)
+
+
+class NotesDocument(QTextDocument):
+    """A document of notes has paragraphs, lists and mathematics, and takes any HTML for text."""
+
+    def __init__(self, notes: str, font: QFont) -> None:
+        super().__init__()
+        self.setDefaultFont(font)
+        self.setDocumentMargin(0)
+        self.setUndoRedoEnabled(False)
+        self._size = font.pixelSize()
+        self.setIndentWidth(2 * self._size)
+        self._maths = _InlineMaths(self)
+        self.documentLayout().registerHandler(_MATHS_OBJECT, self._maths)
+        self._deadline = time.thread_time() + _MAX_SECONDS
+        if len(notes) > _MAX_LENGTH:
+            notes = f"{notes[:_MAX_LENGTH]}…"
+        cursor = QTextCursor(self)
+        for block in read_notes(notes):
+            self._add_block(cursor, block)
+
+    def draw(self, painter: QPainter, colour: str, clip: QRectF) -> None:
+        """Draw the part of the document that lies inside `clip`."""
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.clip = clip
+        context.palette.setColor(QPalette.ColorRole.Text, QColor(colour))
+        painter.setPen(QColor(colour))
+        self.documentLayout().draw(painter, context)
+
+    def _add_block(self, cursor: QTextCursor, block: Block) -> None:
+        self._begin_paragraph(cursor, gap=0.15 if block.depth else 0.45)
+        if block.depth:
+            style = QTextListFormat()
+            style.setIndent(block.depth)
+            style.setStyle(QTextListFormat.Style.ListDisc)
+            if block.number is not None:
+                style.setStyle(QTextListFormat.Style.ListDecimal)
+                style.setStart(block.number)
+            cursor.createList(style)
+        is_after_display = False
+        for span in block.spans:
+            if is_after_display and not span.text.strip():
+                continue
+            is_display = span.kind == "display" and self._can_set(span)
+            if is_display and not cursor.atBlockStart():
+                self._begin_paragraph(cursor, gap=0.25)
+            if is_after_display:
+                self._begin_paragraph(cursor, gap=0.25)
+                span = span._replace(text=span.text.lstrip())
+            if is_display:
+                centred = QTextBlockFormat()
+                centred.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+                cursor.mergeBlockFormat(centred)
+            self._add_span(cursor, span)
+            is_after_display = is_display
+
+    def _begin_paragraph(self, cursor: QTextCursor, gap: float) -> None:
+        if not cursor.atStart():
+            style = QTextBlockFormat()
+            style.setTopMargin(gap * self._size)
+            cursor.insertBlock(style, QTextCharFormat())
+
+    def _can_set(self, span: Span) -> bool:
+        return time.thread_time() < self._deadline and can_typeset(span.text, span.kind == "inline")
+
+    def _add_span(self, cursor: QTextCursor, span: Span) -> None:
+        style = QTextCharFormat()
+        if span.kind == "bold":
+            style.setFontWeight(QFont.Weight.Bold)
+        if span.kind in ("text", "bold"):
+            cursor.insertText(span.text, style)
+        elif self._can_set(span):
+            style.setObjectType(_MATHS_OBJECT)
+            style.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignMiddle)
+            size = _MATHS_SCALE * self._size
+            # A long formula goes in as several objects, between which a line may break.
+            for piece in typeset_lines(span.text, size, 12 * size, span.kind == "inline"):
+                style.setProperty(_MATHS_INDEX, len(self._maths.pieces))
+                self._maths.pieces.append(piece)
+                cursor.insertText("\ufffc", style)
+        else:
+            dollars = "$" if span.kind == "inline" else "$$"
+            cursor.insertText(f"{dollars}{span.text}{dollars}", style)
