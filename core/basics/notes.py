@@ -1,7 +1,8 @@
 r"""This module reads an experiment's notes as paragraphs, lists, bold words and mathematics.
 
 A blank line ends a paragraph. A line that starts with "-", "*", "•" or "1." is an item of a list.
-`$…$` and `$$…$$` hold LaTeX, `**…**` is bold, and `\$` is a dollar sign. All else is text.
+`$…$` and `$$…$$` hold LaTeX, `**…**` is bold, and `\$` is a dollar sign. All else is text,
+and keeps its line breaks.
 """
 
 import re
@@ -12,11 +13,10 @@ _ITEM = re.compile(r"(?P<indent>\s*)(?:[-*+•]\s+|(?P<number>\d{1,3})(?:[.)]\s+
 _MARKUP = re.compile(
     r"(?P<dollar>\\\$)"
     r"|\$\$(?P<display>[^$]+)\$\$"
-    r"|\$(?P<inline>(?!\s)[^$]+(?<![\s\\]))\$(?!\d)"
+    r"|\$(?P<inline>(?!\s)[^$\n]+(?<![\s\\]))\$(?!\d)"
     r"|(?<![\w)])\*\*(?P<bold>(?!\s)[^*$]+(?<!\s))\*\*"
 )
 _PRICE_AND_WORDS = re.compile(r"\d[^\\]*?(?:\s[A-Za-z]{2,}\s|[\u3000-\u9fff\uff00-\uffef])")
-_CHINESE_LINE_BREAK = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n")
 
 
 class Span(NamedTuple):
@@ -58,7 +58,7 @@ def read_notes(notes: str) -> list[Block]:
 
 
 def _spans(lines: str) -> Iterator[Span]:
-    text = " ".join(_CHINESE_LINE_BREAK.sub("", lines).split())
+    text = "\n".join(line.strip() for line in lines.splitlines())
     done = 0
     while match := _MARKUP.search(text, done):
         yield Span(text[done : match.start()])

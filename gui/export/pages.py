@@ -9,7 +9,7 @@ from descent_lab.core.reporting.tables import Table, cell_text
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.style.look import LIGHT
-from descent_lab.gui.style.typeset import typeset, wrapped
+from descent_lab.gui.style.typeset import draw_stacked, stacked_height, typeset_lines
 
 _MARGIN, _SIZE, _LEADING = 62, 12, 1.5
 MAX_ROWS, _KEPT_TOGETHER = 60, 6
@@ -66,11 +66,11 @@ class Pages:
             layout.endLayout()
         self._y += 4 * bool(words)
 
-    def mathematics(self, markup: str) -> None:
-        for line in wrapped(markup, 15, self.area.width()):
-            baseline = self._take(24) + 15
+    def mathematics(self, latex: str) -> None:
+        for line in typeset_lines(latex, 15, self.area.width()):
+            top = self._take(stacked_height([line]))
             self._canvas.painter.setPen(QColor(LIGHT.ink))
-            typeset(line, 15).draw(self._canvas.painter, self.area.left(), baseline)
+            draw_stacked(self._canvas.painter, [line], self.area.left(), top)
 
     def table(self, table: Table, digits: int = 7) -> None:
         """The last cell of a short row is a remark, which runs on."""

@@ -5,9 +5,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
 
 from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
@@ -16,10 +14,9 @@ from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.problems.source import Source
 from descent_lab.gui.documents.commands import Documents
-from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.sidebar.controls import Control, Field
+from descent_lab.gui.sidebar.objective import Objective
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.style.typeset import draw_lines, wrapped
 from descent_lab.gui.widgets.basic import (
     Dropdown,
     button,
@@ -37,26 +34,7 @@ _CHOICES = {
     "intercept": Switch("Intercept", "Lead A with a column of ones."),
     "transpose": Switch("Transpose", "Use the matrix's transpose."),
 }
-_MATHS_SIZE, _MAX_LINES = 15, 5
 _STIFF = 100
-
-
-class Objective(QWidget):
-    def __init__(self, view_state: ViewState, width: int) -> None:
-        super().__init__()
-        self._view_state, self._width, self.lines = view_state, width, list[str]()
-        self.setAccessibleName("The objective")
-
-    def present(self, markup: str) -> None:
-        lines = wrapped(f"minimise  {markup}", _MATHS_SIZE, 0.96 * self._width)
-        self.lines = lines if len(lines) <= _MAX_LINES else [*lines[: _MAX_LINES - 1], "…"]
-        self.setFixedHeight(22 * len(self.lines))
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setPen(QColor(self._view_state.look.ink))
-            draw_lines(painter, self.lines, QRectF(self.rect()), _MATHS_SIZE)
 
 
 def _paragraph(text: str) -> str:

@@ -23,10 +23,12 @@ _SMALL_LENGTH = re.compile(r"[a-z]+space|-?\d(?:\.\d+)?(?:em|ex|pt)?")
 _RELATIONS, _SIGNS = set("=≈≤≥<>→←"), set("+−±")
 _BEFORE_OPERAND = _RELATIONS | _SIGNS | set("([{,;:×⋅·/")
 _ACCENTS = {"^": "ˆ", "~": "˜"}
+_ITALICS = dict(zip("ϵϑϕϱ∂", "𝜖𝜗𝜙𝜚𝜕", strict=True))
+"""These are the letters that ziamath would leave upright."""
 
 
 def pieces_of(latex: str) -> list[list[Element]]:
-    """Convert LaTeX, and split it before each relation and each sign that joins two terms.
+    """Convert LaTeX, and split it at relations, spaces and the signs that join two terms.
 
     Whatever is malformed, unknown or too intricate raises an exception.
     """
@@ -47,6 +49,8 @@ def pieces_of(latex: str) -> list[list[Element]]:
         if pieces[-1] and element.get("form") == "infix":
             pieces.append([])
         pieces[-1].append(element)
+        if element.tag == "mspace":
+            pieces.append([])
     return pieces
 
 
@@ -73,8 +77,10 @@ def _clean(element: Element) -> None:
         element.text = text = html.unescape(element.text)
         if element.tag == "mi" and (text in _RELATIONS | _SIGNS or text in ("×", "·")):
             element.tag = "mo"
-        elif element.tag == "mo" and text in _ACCENTS:
-            element.text = _ACCENTS[text]
+        elif element.tag == "mo":
+            element.text = _ACCENTS.get(text, text)
+        elif element.tag == "mi" and "mathvariant" not in element.attrib:
+            element.text = _ITALICS.get(text, text)
 
 
 def _mark_signs(row: Element) -> None:

@@ -13,9 +13,10 @@ from importlib.resources import files
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring, tostring
 
-import ziamath
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QPainterPath, QRawFont, QTransform
+from ziamath.config import config
+from ziamath.zmath import Math
 
 _EM = 100
 """The size at which type is laid out, large enough that rounding does not show."""
@@ -100,10 +101,10 @@ def _make_blank(element: Element, index: int, width: float) -> None:
 
 @lru_cache(maxsize=2048)
 def _lay_out(mathml: str) -> _Layout:
-    ziamath.config.svg2 = False  # paths in place, without references to shared symbols
+    config.svg2 = False  # paths in place, without references to shared symbols
     symbols, blanks = QPainterPath(), {}
     symbols.setFillRule(Qt.FillRule.WindingFill)
-    for shape in ziamath.Math(fromstring(mathml), size=_EM).svgxml():
+    for shape in Math(fromstring(mathml), size=_EM).svgxml():
         if shape.tag == "path":
             _add_glyph(symbols, shape.attrib["d"])
             continue

@@ -1,8 +1,9 @@
 """This module sets notes as a text document, with their mathematics among the words."""
 
+import math
 import time
 
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -28,6 +29,7 @@ _MAX_SECONDS = 1.0
 """Mathematics that is still to be set after so much processor time is shown as text."""
 _MATHS_SCALE = 1.15
 """This brings the small letters of the mathematics to the height of the words'."""
+_LINE_BREAK, _OBJECT = "\u2028", "\ufffc"
 _MATHS_OBJECT = QTextFormat.ObjectTypes.UserObject.value
 _MATHS_INDEX = QTextFormat.Property.UserProperty.value
 
@@ -45,14 +47,19 @@ class _InlineMaths(QPyTextObject):
     def intrinsicSize(self, doc: QTextDocument, position: int, format: QTextFormat) -> QSizeF:
         maths = self.pieces[format.intProperty(_MATHS_INDEX)]
         reach = max(maths.ascent - self._centre, maths.descent + self._centre)
-        return QSizeF(maths.width, 2 * reach - 0.15 * maths.size)
+        return QSizeF(maths.width, 2 * reach)
 
     @override
     def drawObject(
-        self, painter: QPainter, box: QRectF, doc: QTextDocument, position: int, format: QTextFormat
+        self,
+        painter: QPainter,
+        box: QRectF | QRect,
+        doc: QTextDocument,
+        position: int,
+        format: QTextFormat,
     ) -> None:
         maths = self.pieces[format.intProperty(_MATHS_INDEX)]
-        maths.draw(painter, box.left(), box.center().y() + self._centre)
+        maths.draw(painter, box.left(), math.ceil(box.center().y() + self._centre))
 
 
 class NotesDocument(QTextDocument):
@@ -97,6 +104,8 @@ class NotesDocument(QTextDocument):
             if is_after_display and not span.text.strip():
                 continue
             is_display = span.kind == "display" and self._can_set(span)
+            if is_display and self.characterAt(cursor.position() - 1) == _LINE_BREAK:
+                cursor.deletePreviousChar()
             if is_display and not cursor.atBlockStart():
                 self._begin_paragraph(cursor, gap=0.25)
             if is_after_display:
@@ -123,7 +132,7 @@ class NotesDocument(QTextDocument):
         if span.kind == "bold":
             style.setFontWeight(QFont.Weight.Bold)
         if span.kind in ("text", "bold"):
-            cursor.insertText(span.text, style)
+            cursor.insertText(span.text.replace("\n", _LINE_BREAK), style)
         elif self._can_set(span):
             style.setObjectType(_MATHS_OBJECT)
             style.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignMiddle)
@@ -132,7 +141,7 @@ class NotesDocument(QTextDocument):
             for piece in typeset_lines(span.text, size, 12 * size, span.kind == "inline"):
                 style.setProperty(_MATHS_INDEX, len(self._maths.pieces))
                 self._maths.pieces.append(piece)
-                cursor.insertText("\ufffc", style)
+                cursor.insertText(_OBJECT, style)
         else:
             dollars = "$" if span.kind == "inline" else "$$"
             cursor.insertText(f"{dollars}{span.text}{dollars}", style)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLabel
 
 from descent_lab.gui.plotting.canvas import Canvas
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.style.typeset import Maths, can_typeset
 
 
 class Mark(NamedTuple):
@@ -89,8 +90,18 @@ class Eyes:
         return found
 
     def maths(self, widget):
-        """Typeset text, which is drawn a letter at a time, without its spaces."""
-        return "".join(self.drawn(widget).text.split())
+        """The words and then the LaTeX that are drawn, without spaces. A matrix reads [1;2]."""
+        sources, draw = [], Maths.draw
+
+        def note(maths, *arguments):
+            assert can_typeset(maths.latex), maths.latex
+            sources.append(maths.latex)
+            draw(maths, *arguments)
+
+        with patch.object(Maths, "draw", note):
+            text = self.drawn(widget).text + "".join(sources)
+        text = text.replace(r"\begin{bmatrix}", "[").replace(r"\end{bmatrix}", "]")
+        return "".join(text.replace(r"\\", ";").split())
 
     def words(self, widget):
         labels = widget.findChildren(QLabel)

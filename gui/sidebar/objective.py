@@ -1,0 +1,46 @@
+"""This module shows the function that is minimised, typeset."""
+
+import math
+
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import tex_text
+from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.style.typeset import (
+    Maths,
+    draw_stacked,
+    stacked_height,
+    typeset,
+    typeset_lines,
+)
+
+_SIZE, _MAX_LINES = 15, 5
+
+
+class Objective(QWidget):
+    """The objective wraps to `width`, and is cut short after a few lines."""
+
+    def __init__(self, view_state: ViewState, width: int) -> None:
+        super().__init__()
+        self._view_state, self._width, self.lines = view_state, width, list[Maths]()
+        self.setAccessibleName(tr("The objective"))
+
+    def present(self, latex: str) -> None:
+        """Show this function, in type small enough for its widest term."""
+        latex = rf"{tex_text(tr('minimise'))} \enspace {latex}"
+        widest = max(line.width for line in typeset_lines(latex, _SIZE, self._width, inline=True))
+        size = _SIZE * min(1, self._width / widest)
+        self.lines = typeset_lines(latex, size, self._width, inline=True)
+        if len(self.lines) > _MAX_LINES:
+            self.lines[_MAX_LINES - 1 :] = [typeset(r"\cdots", size)]
+        self.setFixedHeight(math.ceil(stacked_height(self.lines)))
+        self.update()
+
+    @override
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(self._view_state.look.ink))
+            draw_stacked(painter, self.lines, 0, 0)
