@@ -104,10 +104,10 @@ def _lay_out(mathml: str) -> _Layout:
     config.svg2 = False  # paths in place, without references to shared symbols
     symbols, blanks = QPainterPath(), {}
     symbols.setFillRule(Qt.FillRule.WindingFill)
-    for shape in Math(fromstring(mathml), size=_EM).svgxml():
-        if shape.tag == "path":
-            _add_glyph(symbols, shape.attrib["d"])
-            continue
+    drawing = Math(fromstring(mathml), size=_EM).svgxml()
+    for glyph in drawing.iter("path"):
+        _add_glyph(symbols, glyph.attrib["d"])
+    for shape in drawing.iter("rect"):
         box = QRectF(*(float(shape.attrib[name]) for name in ("x", "y", "width", "height")))
         if (fill := shape.get("fill", "")).startswith("#"):
             blanks[int(fill[1:])] = _TO_EMS.mapRect(box)
