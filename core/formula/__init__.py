@@ -1,1 +1,1 @@
-"""Typed formulas in two unknowns: read, differentiated and evaluated, but never run as Python."""
+"""This package reads, differentiates and evaluates typed formulas, never running them as Python."""

@@ -1,28 +1,60 @@
-"""A typed formula, made ready to evaluate with its derivatives."""
+"""This module makes a typed formula ready to evaluate with its first and second derivatives."""
 
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.terms import ZERO, X, Y, derivative
+from descent_lab.core.formula.terms import derivative
 
-MAX_OPERATIONS = 3000
+MAX_UNKNOWNS = 20
+MAX_OPERATIONS_PER_UNKNOWN = 1500
 
 
 class Function:
-    """Raises `FormulaError`."""
+    """A function is a formula whose names are all unknowns. A bad one raises `FormulaError`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.term, self.markup, self.names = parse(text)
-        f = self.term
-        fx, fy = derivative(f, X), derivative(f, Y)
-        self.uses = (fx is not ZERO, fy is not ZERO)
-        """Whether f depends on each of the two unknowns."""
-        self.value = Program([f], f)
-        self.gradient = Program([fx, fy], f)
-        self.taylor = Program(
-            [f, fx, fy, derivative(fx, X), derivative(fx, Y), derivative(fy, Y)], f
+        self.term, self.markup, self.names, _ = parse(text)
+        for pair in (("x", "y"), ("x₁", "x₂")):
+            if set(self.names) < set(pair):
+                self.names = pair
+        f, names = self.term, self.names
+        if len(names) > MAX_UNKNOWNS:
+            reason = tr(
+                "The formula has too many unknowns: the limit is {limit}.", limit=MAX_UNKNOWNS
+            )
+            raise FormulaError(reason, text)
+        slopes = [derivative(f, name) for name in names]
+        self.uses = tuple(slope.value != 0 for slope in slopes)
+        rows, columns = np.triu_indices(len(names))
+        curvatures = [derivative(slopes[i], names[j]) for i, j in zip(rows, columns, strict=True)]
+        self.value = Program([f], names, f)
+        self.gradient = Program(slopes, names, f)
+        self.taylor = Program([f, *slopes, *curvatures], names, f)
+        """f, its gradient, and its Hessian's upper triangle by rows."""
+        if len(self.taylor) > MAX_OPERATIONS_PER_UNKNOWN * max(2, len(names)):
+            raise FormulaError(tr("The formula's derivatives are too long: simplify it."), text)
+        self._hessian_slots = np.empty((len(names), len(names)), dtype=int)
+        slots = 1 + len(names) + np.arange(len(curvatures))
+        self._hessian_slots[rows, columns] = self._hessian_slots[columns, rows] = slots
+
+    def value_at(self, x: Array) -> float:
+        """Return f at one point."""
+        return float(self.value.at(*x.tolist()))
+
+    def gradient_at(self, x: Array) -> Array:
+        """Return the gradient at one point."""
+        return np.array(self.gradient.at(*x.tolist()), dtype=float, ndmin=1)
+
+    def derivatives(self, xs: Array) -> tuple[Array, Array, Array]:
+        """Return f, its gradient and its Hessian at one point, or at each row of `xs`."""
+        taylor = self.taylor.over(xs) if xs.ndim > 1 else np.array(self.taylor.at(*xs.tolist()))
+        return (
+            taylor[..., 0],
+            taylor[..., 1 : 1 + len(self.names)],
+            taylor[..., self._hessian_slots],
         )
-        """f, fx, fy, fxx, fxy and fyy."""
-        if len(self.taylor) > MAX_OPERATIONS:
-            raise FormulaError("The formula's derivatives are too long: simplify it.", text)

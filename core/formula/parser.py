@@ -1,48 +1,60 @@
-"""Reads a formula as a textbook prints it, by recursive descent.
+"""This module reads a formula as a textbook prints it, by recursive descent.
 
 sum     = product {("+" | "-") product}
 product = signed {("*" | "/") signed | power}
 signed  = ("+" | "-") signed | power
 power   = atom [superscript | "^" signed]
-atom    = number | constant | unknown | group | function [exponent] (group | bare)
-bare    = [number] [constant] [unknown]
+atom    = number | constant | name | group | choice | function [exponent] (group | bare)
+choice  = ("max" | "min") "(" sum "," sum {"," sum} ")"
+bare    = [number] [constant] [name]
 """
 
 import math
+from collections.abc import Collection
 from functools import reduce
 from typing import NamedTuple
 
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.terms import FUNCTIONS, Term, constant
-from descent_lab.core.formula.tokens import CONSTANTS, Kind, Token, tokens
+from descent_lab.core.formula.names import name_markup, natural_order
+from descent_lab.core.formula.spellings import CONSTANTS
+from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, constant
+from descent_lab.core.formula.tokens import Kind, Token, tokenise
 
-LONGEST = 1000
-DEEPEST = 40
-HIGHEST_POWER = 1000
+MAX_DEPTH = 40
+MAX_EXPONENT = 1000
 
-_SECOND_POWER = "{} is a power of a power: add brackets to say which comes first."
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
-_UNKNOWNS = {
-    "x": (terms.X, "x"),
-    "y": (terms.Y, "y"),
-    "x1": (terms.X, "x_{1}"),
-    "x2": (terms.Y, "x_{2}"),
-}
+_RELATIONS = ("<=", ">=", "=")
+_UNCLEAR_EXPONENT = tr_lazy("It isn't clear where this exponent ends: put it in brackets.")
+_HEADINGS = ("f", "y", "z")
 
 
-class Parsed(NamedTuple):
+class Expression(NamedTuple):
+    """An expression is a formula that has been read. `terms.variable` gives each name's term."""
+
     term: Term
     markup: str
-    names: tuple[str, str]
+    unknowns: tuple[str, ...]
+    """The names that were not known beforehand, in alphabetical and then numerical order."""
+    known: tuple[str, ...]
+    """The known names that it uses, spelt as they were given."""
 
 
-def parse(text: str) -> Parsed:
-    """Raises `FormulaError`."""
-    if len(text) > LONGEST:
-        reason = f"The formula is too long: the limit is {LONGEST:,} characters."
-        raise FormulaError(reason, text, LONGEST)
-    return _Parser(text).formula()
+def parse(text: str, known: Collection[str] = ()) -> Expression:
+    """Read a formula in any names, or raise `FormulaError`.
+
+    >>> model = parse("a*exp(-k*Time (s)) + c", known=["Time (s)", "Volts"])
+    >>> model.unknowns, model.known
+    (('a', 'c', 'k'), ('Time (s)',))
+    """
+    return _Parser(text, known).formula()
+
+
+def parse_relation(text: str, known: Collection[str]) -> tuple[Term, str]:
+    """Return left − right and the sign between them: "<=", ">=" or "=". All names must be known."""
+    return _Parser(text, known).relation()
 
 
 class _Piece(NamedTuple):
@@ -52,9 +64,10 @@ class _Piece(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Collection[str]) -> None:
         self.text = text
-        self.tokens = tokens(text)
+        self.known = known
+        self.tokens = tokenise(text, known)
         self.index = 0
         self.depth = 0
         self.closer = ""
@@ -75,32 +88,79 @@ class _Parser:
         return FormulaError(reason, self.text, start, end - start)
 
     def mistake_at(self, token: Token, reason: str) -> FormulaError:
-        """`reason` has {} where the token goes."""
-        typed = self.text[token.start : token.end][:20]
-        return self.mistake(reason.format(f"“{typed}”"), token.start, token.end)
+        return self.mistake(reason, token.start, token.end)
+
+    def typed(self, token: Token) -> str:
+        return self.text[token.start : token.end][:20]
+
+    def unexpected(self, token: Token) -> FormulaError:
+        """Explain a token that follows a complete sum."""
+        typed = self.typed(token)
+        if token.text in _CLOSERS.values():
+            reason = tr("“{typed}” closes nothing.", typed=typed)
+        elif token.text == ",":
+            reason = tr("A comma belongs only in max or min: decimals take a point.")
+        elif token.text in _RELATIONS:
+            reason = tr("“{typed}” can't be used here.", typed=typed)
+        else:
+            reason = tr(
+                "“{typed}” is a power of a power: add brackets to say which comes first.",
+                typed=typed,
+            )
+        return self.mistake_at(token, reason)
 
     def piece(self, term: Term, markup: str, start: int) -> _Piece:
-        """What was read from `start` to here. Constants are worked out, and checked, at once."""
-        if term.value is not None and not math.isfinite(term.value):
-            fault = "undefined" if math.isnan(term.value) else "too large to work with"
-            raise self.mistake(f"This number is {fault}.", start, self.last.end)
+        """Return what was read from `start` to here, unless it is a constant with no value."""
+        if term.value is not None and math.isnan(term.value):
+            raise self.mistake(tr("This number is undefined."), start, self.last.end)
+        if term.value is not None and math.isinf(term.value):
+            raise self.mistake(tr("This number is too large to work with."), start, self.last.end)
         return _Piece(term, markup, start)
 
-    def formula(self) -> Parsed:
-        if self.tokens[0].kind is Kind.END:
-            raise self.mistake_at(self.next, "Type a formula, such as x^2 + 3y^2.")
+    def formula(self) -> Expression:
+        heading = self.heading()
+        if self.next.kind is Kind.END:
+            raise self.mistake_at(self.next, tr("Type a formula, such as x^2 + 3y^2."))
+        body = self.tokens[self.index :]
+        whole = self.last_sum()
+        names = sorted({token.text for token in body if token.kind is Kind.NAME}, key=natural_order)
+        if heading and heading.text in names:
+            reason = tr("“{typed}” is on both sides: type only the function.", typed=heading.text)
+            raise self.mistake_at(heading, reason)
+        unknowns = tuple(name for name in names if name not in self.known)
+        if not unknowns:
+            raise FormulaError(tr("The formula needs an unknown."), self.text)
+        known = tuple(name for name in names if name in self.known)
+        return Expression(whole.term, whole.markup, unknowns, known)
+
+    def heading(self) -> Token | None:
+        """Skip an opening such as "f(x, y) =" or "z =", and return its first token."""
+        texts = [token.text for token in self.tokens]
+        if "=" not in texts or texts[0].lower() not in _HEADINGS:
+            return None
+        equals = texts.index("=")
+        if equals > 1 and (texts[1] != "(" or ")" in texts[2 : equals - 1]):
+            return None
+        self.index = equals + 1
+        return self.tokens[0]
+
+    def relation(self) -> tuple[Term, str]:
+        for token in self.tokens:
+            if token.kind is Kind.NAME and token.text not in self.known:
+                reason = tr("“{typed}” is not one of the unknowns.", typed=self.typed(token))
+                raise self.mistake_at(token, reason)
+        left, sign = self.sum(), self.take()
+        if sign.kind is Kind.END:
+            raise self.mistake_at(sign, tr("A constraint needs <=, >= or =, as in x + y <= 2."))
+        if sign.text not in _RELATIONS:
+            raise self.unexpected(sign)
+        return terms.SUBTRACT(left.term, self.last_sum().term), sign.text
+
+    def last_sum(self) -> _Piece:
         whole = self.sum()
         if self.next.kind is not Kind.END:
-            closes = self.next.text in _CLOSERS.values()
-            raise self.mistake_at(self.next, "{} closes nothing." if closes else _SECOND_POWER)
-        unknowns = [token for token in self.tokens if token.kind is Kind.UNKNOWN]
-        if not unknowns:
-            raise FormulaError("The formula needs an unknown: x1 and x2, or x and y.", self.text)
-        numbered = len(unknowns[0].text) > 1
-        for token in unknowns:
-            if (len(token.text) > 1) != numbered:
-                raise self.mistake_at(token, "{} mixes two namings: use x1 and x2, or x and y.")
-        return Parsed(whole.term, whole.markup, ("x₁", "x₂") if numbered else ("x", "y"))
+            raise self.unexpected(self.next)
+        return whole
 
     def sum(self) -> _Piece:
         left = self.product()
@@ -119,17 +179,20 @@ class _Parser:
                 slash, joint = (symbol, "/") if symbol.text == "/" else (None, "·")
             elif self.factor_follows():
                 if self.next.kind is Kind.NUMBER:
-                    reason = "{} needs an operator before it, such as * or ^."
+                    reason = tr(
+                        "“{typed}” needs an operator before it, such as * or ^.",
+                        typed=self.typed(self.next),
+                    )
                     raise self.mistake_at(self.next, reason)
                 if slash:
-                    reason = "This could mean (a/b)c or a/(bc): add brackets to say which."
+                    reason = tr("This could mean (a/b)c or a/(bc): add brackets to say which.")
                     raise self.mistake(reason, slash.start, self.next.end)
-                joint = " " if self.next.kind is Kind.FUNCTION else ""
+                joint = " " if self.next.is_word or self.last.is_word else ""
             else:
                 return left
             right = self.signed()
             if slash and right.term is terms.ZERO:
-                raise self.mistake("This divides by zero.", slash.start, self.last.end)
+                raise self.mistake(tr("This divides by zero."), slash.start, self.last.end)
             term = (terms.DIVIDE if slash else terms.MULTIPLY)(left.term, right.term)
             left = self.piece(term, left.markup + joint + right.markup, left.start)
 
@@ -140,8 +203,10 @@ class _Parser:
 
     def signed(self) -> _Piece:
         self.depth += 1
-        if self.depth > DEEPEST:
-            reason = f"The formula is nested too deeply: the limit is {DEEPEST} levels."
+        if self.depth > MAX_DEPTH:
+            reason = tr(
+                "The formula is nested too deeply: the limit is {limit} levels.", limit=MAX_DEPTH
+            )
             raise self.mistake_at(self.next, reason)
         if self.next.text in ("+", "-"):
             sign, result = self.take(), self.signed()
@@ -163,8 +228,7 @@ class _Parser:
         plain = base.term.value is None and exponent.markup.lstrip("−").replace(".", "").isdigit()
         touching = self.factor_follows() and self.next.start == self.last.end
         if typed_flat and touching and not plain and not self.is_one_group(first):
-            reason = "It isn't clear where this exponent ends: put it in brackets."
-            raise self.mistake(reason, exponent.start, self.next.end)
+            raise self.mistake(str(_UNCLEAR_EXPONENT), exponent.start, self.next.end)
         if base.term.value == math.e:
             term = FUNCTIONS["exp"](exponent.term)
         else:
@@ -177,21 +241,26 @@ class _Parser:
         elif self.next.text == "^":
             self.take()
             first = self.index
+            if self.next.is_mixed_number:
+                raise self.mistake_at(self.next, str(_UNCLEAR_EXPONENT))
             exponent = self.signed()
             if self.is_one_group(first):
                 exponent = exponent._replace(markup=exponent.markup[1:-1])
         else:
             return None
-        if abs(exponent.term.value or 0) > HIGHEST_POWER:
-            reason = f"This exponent is too large: the limit is {HIGHEST_POWER:,}."
+        if abs(exponent.term.value or 0) > MAX_EXPONENT:
+            reason = tr("This exponent is too large: the limit is {limit:,}.", limit=MAX_EXPONENT)
             raise self.mistake(reason, exponent.start, self.last.end)
         return exponent
 
     def is_one_group(self, first: int) -> bool:
-        """Whether the tokens from `first` to here are all inside one pair of brackets."""
+        """Return whether the tokens from `first` to here are all inside one pair of brackets."""
         depth = 0
         for token in self.tokens[first : self.index - 1]:
-            depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+            if token.text in ("(", "[", "{"):
+                depth += 1
+            elif token.text in (")", "]", "}"):
+                depth -= 1
             if depth == 0:
                 return False
         return depth == 1
@@ -203,44 +272,65 @@ class _Parser:
                 return self.number(token)
             case Kind.CONSTANT:
                 return _Piece(constant(CONSTANTS[token.text]), token.text, token.start)
-            case Kind.UNKNOWN:
-                return _Piece(*_UNKNOWNS[token.text], token.start)
+            case Kind.NAME:
+                return _Piece(terms.variable(token.text), name_markup(token.text), token.start)
+            case Kind.FUNCTION if token.text in CHOICES:
+                return self.choice(token)
             case Kind.FUNCTION:
                 return self.call(token)
             case Kind.END:
-                raise self.mistake_at(token, "The formula ends too soon: a term should follow.")
+                raise self.mistake_at(token, tr("The formula ends too soon: a term should follow."))
         if token.text not in _CLOSERS:
-            raise self.mistake_at(token, "A number, an unknown or a bracket should come before {}.")
+            reason = tr(
+                "A number, a name or a bracket should come before “{typed}”.",
+                typed=self.typed(token),
+            )
+            raise self.mistake_at(token, reason)
         return self.group(token)
 
     def number(self, token: Token) -> _Piece:
-        return self.piece(constant(float(token.text)), token.text.replace("-", "−"), token.start)
+        return self.piece(constant(token.value), token.text.replace("-", "−"), token.start)
+
+    def bracketed(self, opener: Token, commas: bool = False) -> list[_Piece]:
+        """Read the sum, or with `commas` the sums, up to the bracket that closes `opener`."""
+        outer, self.closer = self.closer, _CLOSERS[opener.text]
+        sums = [self.sum()]
+        while commas and self.next.text == ",":
+            self.take()
+            sums.append(self.sum())
+        if self.next.kind is Kind.SUPERSCRIPT or self.next.text in ("^", ","):
+            raise self.unexpected(self.next)
+        if self.take().text != self.closer:
+            raise self.mistake_at(opener, tr("“{typed}” is never closed.", typed=opener.text))
+        self.closer = outer
+        return sums
 
     def group(self, opener: Token) -> _Piece:
-        outer, self.closer = self.closer, _CLOSERS[opener.text]
-        inside = self.sum()
-        if self.next.kind is Kind.SUPERSCRIPT or self.next.text == "^":
-            raise self.mistake_at(self.next, _SECOND_POWER)
-        if self.take().text != self.closer:
-            raise self.mistake_at(opener, "{} is never closed.")
-        self.closer = outer
+        (inside,) = self.bracketed(opener)
         if opener.text == "|":
             return _Piece(FUNCTIONS["abs"](inside.term), f"|{inside.markup}|", opener.start)
         return _Piece(inside.term, f"({inside.markup})", opener.start)
 
+    def choice(self, name: Token) -> _Piece:
+        arguments = self.bracketed(self.take(), commas=True)
+        if len(arguments) < 2:
+            reason = tr("“{typed}” needs two arguments or more.", typed=name.text)
+            raise self.mistake_at(name, reason)
+        term = reduce(CHOICES[name.text], (argument.term for argument in arguments))
+        listed = ", ".join(argument.markup for argument in arguments)
+        return _Piece(term, f"{name.text}({listed})", name.start)
+
     def bare(self, name: Token) -> _Piece:
-        """An argument without brackets, such as the 2x of sin 2x, where its end is plain."""
+        """Read an argument without brackets, such as the 2x of sin 2x, where its end is plain."""
         first = self.index
-        self.index += self.next.kind is Kind.NUMBER
-        self.index += self.next.kind is Kind.CONSTANT
-        self.index += self.next.kind is Kind.UNKNOWN
-        ends = self.next.kind in (Kind.END, Kind.FUNCTION) or self.next.text in (
-            "+",
-            "-",
-            self.closer,
-        )
+        for kind in (Kind.NUMBER, Kind.CONSTANT, Kind.NAME):
+            if self.next.kind is kind:
+                self.take()
+        enders = ("+", "-", ",", self.closer, *_RELATIONS)
+        ends = self.next.kind in (Kind.END, Kind.FUNCTION) or self.next.text in enders
         if self.index == first or not ends:
-            raise self.mistake_at(name, "{} needs brackets round its argument.")
+            reason = tr("“{typed}” needs brackets round its argument.", typed=self.typed(name))
+            raise self.mistake_at(name, reason)
         end, self.index = self.index, first
         factors = [self.atom() for _ in range(first, end)]
         term = reduce(terms.MULTIPLY, (factor.term for factor in factors))
@@ -249,7 +339,7 @@ class _Parser:
     def call(self, name: Token) -> _Piece:
         exponent = self.exponent()
         if exponent and not exponent.markup.isdigit():
-            reason = "This could be an inverse or a power: write asin(x), or sin(x)^-1."
+            reason = tr("This could be an inverse or a power: write asin(x), or sin(x)^-1.")
             raise self.mistake(reason, name.start, self.last.end)
         argument = self.group(self.take()) if self.next.text in _CLOSERS else self.bare(name)
         term, markup = FUNCTIONS[name.text](argument.term), name.text

@@ -1,28 +1,29 @@
-"""Recognises a quadratic, however it is written, by multiplying it out in exact arithmetic."""
+"""This module recognises a quadratic, however it is written, by multiplying it out exactly."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from fractions import Fraction
 
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import Term
 
-Polynomial = dict[tuple[int, int], Fraction]
-"""The coefficients that aren't zero, by the powers of x and y."""
+Polynomial = dict[tuple[int, ...], Fraction]
+"""The coefficients that aren't zero, each under its factors' sorted indices: (0, 0, 1) is x²y."""
 
 # Past these sizes, terms are taken not to cancel.
-_HIGHEST_DEGREE = 6
+_MAX_DEGREE = 6
 _MAX_BITS = 4000
+_MAX_PRODUCTS = 10_000
 
 
 class _NotQuadratic(Exception):
     pass
 
 
-def quadratic_coefficients(function: Term) -> Polynomial | None:
-    """None unless `function` is a polynomial of degree 2 or less."""
+def expand_quadratic(function: Term, names: Sequence[str]) -> Polynomial | None:
+    """Return the coefficients of a polynomial of degree 2 or less, or None for anything else."""
     expanded: dict[Term, Polynomial] = {
-        terms.X: {(1, 0): Fraction(1)},
-        terms.Y: {(0, 1): Fraction(1)},
+        terms.variable(name): {(index,): Fraction(1)} for index, name in enumerate(names)
     }
     try:
         for term in terms.in_order([function]):
@@ -31,42 +32,53 @@ def quadratic_coefficients(function: Term) -> Polynomial | None:
     except _NotQuadratic:
         return None
     result = expanded[function]
-    fits = all(sum(powers) <= 2 and abs(value) < 1e300 for powers, value in result.items())
+    fits = all(len(factors) <= 2 and abs(value) < 1e300 for factors, value in result.items())
     return result if fits else None
 
 
 def _expand(term: Term, *operands: Polynomial) -> Polynomial:
     if term.value is not None:
         # Through its text, so that 0.1 is a tenth.
-        return {(0, 0): Fraction(repr(term.value))} if term.value else {}
+        return {(): Fraction(repr(term.value))} if term.value else {}
     left, right = operands[0], operands[-1]
     if term.operation in (terms.ADD, terms.SUBTRACT):
         sign = 1 if term.operation is terms.ADD else -1
         left, right = defaultdict(Fraction, left), defaultdict(Fraction, right)
-        return _tidy({powers: left[powers] + sign * right[powers] for powers in left | right})
+        return _tidy({factors: left[factors] + sign * right[factors] for factors in left | right})
     if term.operation is terms.MULTIPLY:
         return _product(left, right)
-    if term.operation is terms.DIVIDE and set(right) == {(0, 0)}:
-        return _product(left, {(0, 0): 1 / right[0, 0]})
-    if term.operation is terms.WHOLE_POWER and right.get((0, 0), 0) <= _HIGHEST_DEGREE:
-        result = {(0, 0): Fraction(1)}
-        for _ in range(int(right.get((0, 0), 0))):
+    if term.operation is terms.DIVIDE and set(right) == {()}:
+        return _product(left, {(): 1 / right[()]})
+    if term.operation is terms.WHOLE_POWER and right.get((), 0) <= _MAX_DEGREE:
+        result: Polynomial = {(): Fraction(1)}
+        for _ in range(int(right.get((), 0))):
             result = _product(result, left)
         return result
     raise _NotQuadratic
 
 
 def _product(left: Polynomial, right: Polynomial) -> Polynomial:
+    if len(left) * len(right) > _MAX_PRODUCTS:
+        raise _NotQuadratic
     result: Polynomial = defaultdict(Fraction)
-    for (i, j), first in left.items():
-        for (k, m), second in right.items():
-            result[i + k, j + m] += first * second
+    for left_factors, first in left.items():
+        for right_factors, second in right.items():
+            result[tuple(sorted(left_factors + right_factors))] += first * second
     return _tidy(result)
 
 
 def _tidy(polynomial: Polynomial) -> Polynomial:
-    for powers, value in polynomial.items():
+    for factors, value in polynomial.items():
         bits = value.numerator.bit_length() + value.denominator.bit_length()
-        if sum(powers) > _HIGHEST_DEGREE or bits > _MAX_BITS:
+        if len(factors) > _MAX_DEGREE or bits > _MAX_BITS:
             raise _NotQuadratic
-    return {powers: value for powers, value in polynomial.items() if value}
+    return {factors: value for factors, value in polynomial.items() if value}
+
+
+def quadratic_coefficients(function: Term) -> Polynomial | None:
+    """Return the coefficients of a quadratic in two unknowns, by the powers of each."""
+    is_plain = {terms.variable("x"), terms.variable("y")} & set(terms.in_order([function]))
+    expanded = expand_quadratic(function, ("x", "y") if is_plain else ("x₁", "x₂"))
+    if expanded is None:
+        return None
+    return {(factors.count(0), factors.count(1)): value for factors, value in expanded.items()}

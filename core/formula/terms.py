@@ -1,4 +1,4 @@
-"""Formulas as graphs of terms, and their exact derivatives.
+"""This module holds formulas as graphs of terms, and finds their exact derivatives.
 
 Equal terms are one object, so a repeated part is stored, differentiated and evaluated once.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,6 +17,8 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """An operation is an operator or a function. Calling it on terms makes a new term."""
+
     on_floats: Callable[..., float]
     """May raise `ValueError` or `ArithmeticError`."""
     on_arrays: Callable[..., Any]
@@ -25,8 +27,11 @@ class Operation:
     """From the result and the operands to the derivative by each operand."""
     restricted: bool = False
     """Whether it is undefined anywhere."""
+    steep: bool = False
+    """Whether it has a value at a point where its slope is infinite, as √u has at 0."""
 
     def __call__(self, *operands: Term) -> Term:
+        """Return the term for this operation on the operands, worked out if all are constants."""
         values = [operand.value for operand in operands]
         if None in values:
             return _shared((self, operands), Term(self, operands))
@@ -36,7 +41,7 @@ class Operation:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Term:
-    """An operation on terms, a constant or an unknown.
+    """A term is an operation on terms, a constant or a variable.
 
     Its operators drop zeros and ones, which keeps derivatives short. Calling an `Operation`
     does not, so that a typed 0·log(x) keeps its domain.
@@ -92,16 +97,24 @@ def _shared(key: object, term: Term) -> Term:
 
 
 def constant(value: float) -> Term:
+    """Return the term for a number."""
     return _shared(value, Term(value=value + 0.0))
 
 
+def variable(name: str) -> Term:
+    """Return the term for an unknown or a column of data."""
+    return _shared(name, Term())
+
+
 def power(base: Term, exponent: Term) -> Term:
+    """Return base^exponent, which is defined everywhere if the exponent is a whole number."""
     whole = exponent.value is not None and exponent.value >= 0 and exponent.value.is_integer()
     return (WHOLE_POWER if whole else POWER)(base, exponent)
 
 
 def in_order(results: Iterable[Term]) -> list[Term]:
-    """All that `results` need, each after its operands. A long sum is too deep for recursion."""
+    """Return all the terms that `results` need, each after its operands."""
+    # A long sum is too deep for recursion.
     ordered: dict[Term, None] = {}
     waiting = list(results)
     while waiting:
@@ -112,59 +125,86 @@ def in_order(results: Iterable[Term]) -> list[Term]:
     return list(ordered)
 
 
-def derivative(function: Term, unknown: Term) -> Term:
+def derivative(function: Term, name: str) -> Term:
+    """Return the exact partial derivative with respect to the variable of that name."""
+    unknown = variable(name)
     slopes: dict[Term, Term] = {}
     for term in in_order([function]):
         slope = ONE if term is unknown else ZERO
         if term.operation and any(slopes[operand] is not ZERO for operand in term.operands):
             partials = term.operation.partials(term, *term.operands)
             for partial, operand in zip(partials, term.operands, strict=True):
-                slope += partial * slopes[operand]
+                inner = slopes[operand]
+                if term.operation.steep and inner.value is None:
+                    slope += _MULTIPLY_UNLESS_ZERO(inner, partial)
+                else:
+                    slope += partial * inner
         slopes[term] = slope
     return slopes[function]
 
 
-def _only(inside: Any, values: Any) -> Any:
+def is_linear(function: Term, names: Collection[str]) -> bool:
+    """Return whether the function is written as linear in these variables taken together.
+
+    Its coefficients and its constant term may be any functions of the other variables.
+    """
+    slopes = in_order(derivative(function, name) for name in names)
+    return set(slopes).isdisjoint(variable(name) for name in names)
+
+
+def _nan_outside(inside: Any, values: Any) -> Any:
     return np.where(inside, values, np.nan)
 
 
 def _function(
-    name: str, slope: Callable[[Term, Term], Term], restricted: bool = False
+    name: str, slope: Callable[[Term, Term], Term], restricted: bool = False, steep: bool = False
 ) -> Operation:
-    """One that `math` and NumPy both have. `slope` takes the result and the argument."""
+    """Wrap a function of both `math` and NumPy. `slope` takes the result and the argument."""
     return Operation(
-        getattr(math, name), getattr(np, name), lambda f, u: (slope(f, u),), restricted
+        getattr(math, name), getattr(np, name), lambda f, u: (slope(f, u),), restricted, steep
     )
 
 
 def _logarithm(name: str, base: float) -> Operation:
     return Operation(
         getattr(math, name),
-        lambda u: getattr(np, name)(_only(u > 0, u)),
+        lambda u: getattr(np, name)(_nan_outside(u > 0, u)),
         lambda f, u: (constant(1 / math.log(base)) / u,),
         restricted=True,
     )
 
 
 def _power_partials(f: Term, u: Term, v: Term) -> tuple[Term, Term]:
-    return v * u ** (v - ONE), f * LOG(u)
+    return v * u ** (v - ONE), _MULTIPLY_UNLESS_ZERO(f, LOG(u))
 
 
-X, Y = Term(), Term()
+def _choice_partials(lead: Term) -> tuple[Term, Term]:
+    """Follow the first operand where `lead` is positive, else the second, and both at a tie."""
+    return HALF + HALF * SIGN(lead), HALF - HALF * SIGN(lead)
+
+
 ZERO, HALF, ONE, MINUS_ONE = constant(0), constant(0.5), constant(1), constant(-1)
 
 ADD = Operation(operator.add, operator.add, lambda f, u, v: (ONE, ONE))
 SUBTRACT = Operation(operator.sub, operator.sub, lambda f, u, v: (ONE, MINUS_ONE))
 MULTIPLY = Operation(operator.mul, operator.mul, lambda f, u, v: (v, u))
+_MULTIPLY_UNLESS_ZERO = Operation(
+    operator.mul, lambda u, v: np.where(u == 0, 0.0, u * v), lambda f, u, v: (v, u)
+)
+"""u·v, but 0 where u is 0 whatever v is. It gives a·t^b a slope in b on a row where t = 0."""
 DIVIDE = Operation(
     operator.truediv,
-    lambda u, v: u / _only(v != 0, v),
+    lambda u, v: u / _nan_outside(v != 0, v),
     lambda f, u, v: (ONE / v, -f / v),
     restricted=True,
 )
 WHOLE_POWER = Operation(operator.pow, operator.pow, _power_partials)
 POWER = Operation(
-    math.pow, lambda u, v: _only((u != 0) | (v >= 0), u) ** v, _power_partials, restricted=True
+    math.pow,
+    lambda u, v: _nan_outside((u != 0) | (v >= 0), u) ** v,
+    _power_partials,
+    restricted=True,
+    steep=True,
 )
 LOG = _logarithm("log", math.e)
 SIGN = Operation(lambda u: math.copysign(1, u) if u else 0.0, np.sign, lambda f, u: (ZERO,))
@@ -183,6 +223,11 @@ FUNCTIONS: dict[str, Operation] = {
     "log": LOG,
     "log2": _logarithm("log2", 2),
     "log10": _logarithm("log10", 10),
-    "sqrt": _function("sqrt", lambda f, u: HALF / f, restricted=True),
+    "sqrt": _function("sqrt", lambda f, u: HALF / f, restricted=True, steep=True),
     "abs": _function("fabs", lambda f, u: SIGN(u)),
 }
+CHOICES: dict[str, Operation] = {
+    "max": Operation(max, np.maximum, lambda f, u, v: _choice_partials(u - v)),
+    "min": Operation(min, np.minimum, lambda f, u, v: _choice_partials(v - u)),
+}
+"""The functions that take two arguments or more."""

@@ -32,13 +32,27 @@ def test_each_operator_has_exact_derivatives():
 
 @pytest.mark.parametrize(
     "text",
-    ["log(x)", "log(x + 2)", "0log(x) + y", "x^0.5", "sqrt(x)^2", "1/(x + 2)", "asin(x)", "x^y"],
+    ["log(x)", "log(x + 2)", "0log(x)", "x^0.5", "sqrt(x)^2", "1/(x + 2)", "asin(x)", "x^y"],
 )
 def test_outside_the_domain_everything_is_nan(text):
-    function = Function(text)
+    function = Function(f"{text} + y")
     for program in (function.value, function.gradient, function.taylor):
         assert np.isnan(program.at(-2.0, 0.5)).all()
         assert np.isnan(program.over(np.array([[-2.0, 0.5]]))).all()
+
+
+def test_max_and_min_have_the_derivatives_of_the_branch_taken():
+    assert_derivatives("max(x^2, xy^3, -1) + min(y^3, 1)", lambda x, y: x**2 + y**3)
+
+
+def test_the_hessian_in_many_unknowns():
+    value, gradient, hessian = Function("a^2 b + b c^3").derivatives(np.array([1.0, 2, 3]))
+    assert (value, gradient.tolist()) == (56, [4, 28, 54])
+    assert hessian.tolist() == [[4, 2, 0], [2, 0, 27], [0, 27, 36]]
+
+
+def test_the_tip_of_a_cone_is_stationary():
+    assert Function("sqrt(x^2 + y^2)").gradient_at(np.zeros(2)).tolist() == [0, 0]
 
 
 def test_overflow_is_infinite():

@@ -25,7 +25,16 @@ x, y = 0.7, 1.3
         ("½[x + {y}]²", (x + y) ** 2 / 2),
         ("sin²(x) + cos^2(y) + LN(X)", math.sin(x) ** 2 + math.cos(y) ** 2 + math.log(x)),
         ("2|x - y| + √(y)", 2 * abs(x - y) + math.sqrt(y)),
-        ("+".join("x" * 500), 500 * x),
+        ("1½x + 2 ¼y + ⅔x", 1.5 * x + 2.25 * y + 2 / 3 * x),
+        (
+            "xsiny + sin2x + log2y + pix",
+            x * math.sin(y) + math.sin(2 * x) + math.log2(y) + math.pi * x,
+        ),
+        ("xye^x + E^Y", x * y * math.exp(x) + math.exp(y)),
+        ("max(x, y, 1) - 2min(x, sin y)", y - 2 * x),
+        ("ｆ（ｘ，ｙ）＝２（ｘ－１．５）＾２＋【ｍａｘ（ｘ，ｙ）】", 2 * (x - 1.5) ** 2 + y),
+        ("a^2 + ab + b", x**2 + x * y + y),
+        ("+".join("xy" * 250), 250 * (x + y)),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -43,9 +52,15 @@ def test_reads_as_a_textbook_prints(text, expected):
         ("[x + y)", "[", "never closed"),
         ("x + y)", ")", "closes nothing"),
         ("x + sec(y)", "sec", "the functions are"),
-        ("x + z", "z", "the unknowns are"),
-        ("x3", "3", "needs an operator"),
-        ("x2 + y", "y", "two namings"),
+        ("x 3", "3", "needs an operator"),
+        ("1.5½x", "1.5½", "whole number"),
+        ("x^2½", "2½", "where this exponent ends"),
+        ("max(x) + y", "max", "two arguments"),
+        ("sin(x, y)", ",", "only in max or min"),
+        ("y = x + y", "y", "both sides"),
+        ("x + y <= 2", "<=", "can't be used"),
+        ('2"Time"', '"Time"', "Nothing is named"),
+        ("+".join(f"x{n}" for n in range(21)), "+".join(f"x{n}" for n in range(21)), "too many"),
         ("1/2x", "/2x", "add brackets"),
         ("e^2x", "2x", "where this exponent ends"),
         ("x^-(y)x", "-(y)x", "where this exponent ends"),
@@ -77,8 +92,8 @@ def test_a_mistake_is_pointed_at(text, culprit, reason):
 
 def test_the_full_text_has_a_caret_under_the_mistake():
     with pytest.raises(FormulaError) as caught:
-        Function("x + foo")
-    assert str(caught.value).splitlines()[1:] == ["  x + foo", "      ^^^"]
+        Function("x + foo(y)")
+    assert str(caught.value).splitlines()[1:] == ["  x + foo(y)", "      ^^^"]
 
 
 def test_derivatives_that_blow_up_are_refused():
@@ -92,12 +107,13 @@ def test_markup():
 
 
 def test_any_text_is_read_or_refused_with_a_reason():
-    pieces = [*"xxyy20+-*/^()|²e {}", "sin(", "log(", "1e308", "0.5"]
+    pieces = [*'xxyy20+-*/^()|²e {},=½_a₁"', "max(", "sin(", "log(", "1e308", "0.5"]
     random = np.random.default_rng(0)
     for _ in range(3000):
         text = "".join(random.choice(pieces, random.integers(1, 8)))
         try:
-            values = Function(text).taylor.at(-1.5, 0.0)
+            function = Function(text)
+            values = function.taylor.at(*np.resize([-1.5, 0.0], len(function.names)).tolist())
         except FormulaError as error:
             assert 0 <= error.position <= len(text)
         else:

@@ -1,0 +1,33 @@
+"""This module reads a typed linear equality or inequality into its coefficients."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr
+from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.formula.parser import parse_relation
+from descent_lab.core.formula.polynomial import expand_quadratic
+
+
+class LinearConstraint(NamedTuple):
+    """A linear constraint says that coefficients·x is at most `bound`, or is equal to it."""
+
+    coefficients: Array
+    bound: float
+    is_equality: bool
+
+
+def read_constraint(text: str, names: Sequence[str]) -> LinearConstraint:
+    """Read a constraint such as "x + y <= 2" on the named unknowns, or raise `FormulaError`."""
+    difference, relation = parse_relation(text, names)
+    polynomial = expand_quadratic(difference, names)
+    if polynomial is None or any(len(factors) > 1 for factors in polynomial):
+        raise FormulaError(tr("A constraint must be linear in the unknowns."), text)
+    sign = -1 if relation == ">=" else 1
+    coefficients = np.array([sign * polynomial.get((i,), 0) for i in range(len(names))], float)
+    if not coefficients.any():
+        raise FormulaError(tr("The constraint does not depend on any unknown."), text)
+    return LinearConstraint(coefficients, float(-sign * polynomial.get((), 0)), relation == "=")
