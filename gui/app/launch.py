@@ -5,12 +5,13 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths
+from PySide6.QtCore import QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.app.window import Window
 from descent_lab.gui.model.session import Document
+from descent_lab.gui.style.typeset import TypesetterLoader
 
 GRACE = 0.4
 """Seconds to wait for the experiment, so that the first example does not flash up before it."""
@@ -25,10 +26,15 @@ def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
     share_the_interpreter()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
+    typesetter = TypesetterLoader()
     window = Window(Path(folder))
     window.begin(experiment, Document.of(paths))
     window.view_state.jobs.wait(seconds=GRACE)
     window.show()
+    typesetter.finished.connect(window.view_state.changed)
+    QTimer.singleShot(100, typesetter.start)  # after the first frame
     gc.freeze()  # keeps later collections too short to drop a frame
     gc.enable()
-    return QApplication.exec()
+    status = QApplication.exec()
+    typesetter.wait()
+    return status

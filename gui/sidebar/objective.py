@@ -26,11 +26,17 @@ class Objective(QWidget):
     def __init__(self, view_state: ViewState, width: int) -> None:
         super().__init__()
         self._view_state, self._width, self.lines = view_state, width, list[Maths]()
+        self._latex = ""
         self.setAccessibleName(tr("The objective"))
+        view_state.changed.connect(self._lay_out)
 
     def present(self, latex: str) -> None:
         """Show this function, in type small enough for its widest term."""
-        latex = rf"{tex_text(tr('minimise'))} \enspace {latex}"
+        self._latex = latex
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        latex = rf"{tex_text(tr('minimise'))} \enspace {self._latex}"
         widest = max(line.width for line in typeset_lines(latex, _SIZE, self._width, inline=True))
         size = _SIZE * min(1, self._width / widest)
         self.lines = typeset_lines(latex, size, self._width, inline=True)

@@ -77,6 +77,8 @@ def _clean(element: Element) -> None:
         element.text = text = html.unescape(element.text)
         if element.tag == "mi" and (text in _RELATIONS | _SIGNS or text in ("×", "·")):
             element.tag = "mo"
+        elif element.tag == "mi" and text == "‖":
+            element.set("stretchy", "false")
         elif element.tag == "mo":
             element.text = _ACCENTS.get(text, text)
         elif element.tag == "mi" and "mathvariant" not in element.attrib:

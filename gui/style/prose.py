@@ -22,7 +22,7 @@ from PySide6.QtGui import (
 from typing_extensions import override
 
 from descent_lab.core.basics.notes import Block, Span, read_notes
-from descent_lab.gui.style.typeset import Maths, can_typeset, typeset_lines
+from descent_lab.gui.style.typeset import Maths, TypesetterLoader, can_typeset, typeset_lines
 
 _MAX_LENGTH = 20_000
 _MAX_SECONDS = 1.0
@@ -74,6 +74,8 @@ class NotesDocument(QTextDocument):
         self.setIndentWidth(2 * self._size)
         self._maths = _InlineMaths(self)
         self.documentLayout().registerHandler(_MATHS_OBJECT, self._maths)
+        self.has_blanks = TypesetterLoader.is_pending
+        """This tells whether it was made too early to have its mathematics."""
         self._deadline = time.thread_time() + _MAX_SECONDS
         if len(notes) > _MAX_LENGTH:
             notes = f"{notes[:_MAX_LENGTH]}…"

@@ -9,9 +9,12 @@ What cannot be set, because it is malformed or too intricate, comes out as its o
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from importlib import import_module
+from typing import ClassVar
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, QThread
 from PySide6.QtGui import QPainter, QPainterPath, QTransform
+from typing_extensions import override
 
 _ASCENT, _DESCENT, _LINE_GAP = 0.8, 0.25, 0.35
 """The least room above and below a baseline, and that between two lines, in ems."""
@@ -74,14 +77,37 @@ class Maths:
         painter.restore()
 
 
+class TypesetterLoader(QThread):
+    """A loader imports the typesetter in the background, so that a window can open without it.
+
+    From when it is made until it has finished, all mathematics comes out blank.
+    """
+
+    is_pending: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        TypesetterLoader.is_pending = True
+
+    @override
+    def run(self) -> None:
+        try:
+            import_module("descent_lab.gui.style.mathml")
+            import_module("descent_lab.gui.style.outlines")
+        finally:
+            TypesetterLoader.is_pending = False
+
+
 def typeset(latex: str, size: float, inline: bool = False) -> Maths:
     """Set LaTeX in type of `size` pixels. Inline fractions are small, to fit a line of text."""
+    if TypesetterLoader.is_pending:
+        return Maths(latex, size, (_piece(QPainterPath(), 1),))
     return Maths(latex, size, _pieces(latex, inline) or _as_text(latex))
 
 
 def can_typeset(latex: str, inline: bool = False) -> bool:
     """Tell whether LaTeX comes out as mathematics rather than as its own text."""
-    return bool(_pieces(latex, inline))
+    return TypesetterLoader.is_pending or bool(_pieces(latex, inline))
 
 
 def typeset_lines(latex: str, size: float, width: float, inline: bool = False) -> list[Maths]:

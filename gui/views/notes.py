@@ -29,7 +29,7 @@ class Notes(QWidget):
     def set_text(self, text: str) -> None:
         """Show these notes."""
         font = self._view_state.look.font(TEXT_SIZE)
-        if text != self.text or font != self.document.defaultFont():
+        if text != self.text or font != self.document.defaultFont() or self.document.has_blanks:
             self.text, self.document = text, NotesDocument(text, font)
             self.setAccessibleDescription(text)
             self.updateGeometry()
