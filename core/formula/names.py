@@ -35,11 +35,11 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def name_markup(name: str) -> str:
-    """Return a name as mathematics, with the index of a single letter lowered."""
+def letter_and_index(name: str) -> tuple[str, str]:
+    """Split x₁ into "x" and "1". A name without an index is returned whole, with ""."""
     if indexed := re.fullmatch(rf"({LETTER})([0-9]+)", name.translate(_LEVEL)):
-        return f"{indexed[1]}_{{{indexed[2]}}}"
-    return name
+        return indexed[1], indexed[2]
+    return name, ""
 
 
 def known_spellings(known: Collection[str]) -> dict[str, str]:

@@ -15,12 +15,13 @@ from functools import reduce
 from typing import NamedTuple
 
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.formula import terms
+from descent_lab.core.formula import latex, terms
+from descent_lab.core.formula.cursor import Cursor
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.names import name_markup, natural_order
+from descent_lab.core.formula.names import natural_order
 from descent_lab.core.formula.spellings import CONSTANTS
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, constant
-from descent_lab.core.formula.tokens import Kind, Token, tokenise
+from descent_lab.core.formula.tokens import Kind, Token
 
 MAX_DEPTH = 40
 MAX_EXPONENT = 1000
@@ -28,7 +29,6 @@ MAX_EXPONENT = 1000
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _RELATIONS = ("<=", ">=", "=")
 _UNCLEAR_EXPONENT = tr_lazy("It isn't clear where this exponent ends: put it in brackets.")
-_HEADINGS = ("f", "y", "z")
 
 
 class Expression(NamedTuple):
@@ -36,6 +36,7 @@ class Expression(NamedTuple):
 
     term: Term
     markup: str
+    """The formula in LaTeX."""
     unknowns: tuple[str, ...]
     """The names that were not known beforehand, in alphabetical and then numerical order."""
     known: tuple[str, ...]
@@ -61,37 +62,21 @@ class _Piece(NamedTuple):
     term: Term
     markup: str
     start: int
+    inside: str | None = None
+    """Where it is one pair of brackets: the markup between them."""
+
+    @property
+    def bare_markup(self) -> str:
+        """Return its markup for a place that needs no brackets, such as an exponent."""
+        return self.inside or self.markup
 
 
-class _Parser:
+class _Parser(Cursor):
     def __init__(self, text: str, known: Collection[str]) -> None:
-        self.text = text
+        super().__init__(text, known)
         self.known = known
-        self.tokens = tokenise(text, known)
-        self.index = 0
         self.depth = 0
         self.closer = ""
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.index]
-
-    @property
-    def last(self) -> Token:
-        return self.tokens[self.index - 1]
-
-    def take(self) -> Token:
-        self.index += 1
-        return self.last
-
-    def mistake(self, reason: str, start: int, end: int) -> FormulaError:
-        return FormulaError(reason, self.text, start, end - start)
-
-    def mistake_at(self, token: Token, reason: str) -> FormulaError:
-        return self.mistake(reason, token.start, token.end)
-
-    def typed(self, token: Token) -> str:
-        return self.text[token.start : token.end][:20]
 
     def unexpected(self, token: Token) -> FormulaError:
         """Explain a token that follows a complete sum."""
@@ -118,7 +103,7 @@ class _Parser:
         return _Piece(term, markup, start)
 
     def formula(self) -> Expression:
-        heading = self.heading()
+        heading = self.skip_heading()
         if self.next.kind is Kind.END:
             raise self.mistake_at(self.next, tr("Type a formula, such as x^2 + 3y^2."))
         body = self.tokens[self.index :]
@@ -132,17 +117,6 @@ class _Parser:
             raise FormulaError(tr("The formula needs an unknown."), self.text)
         known = tuple(name for name in names if name in self.known)
         return Expression(whole.term, whole.markup, unknowns, known)
-
-    def heading(self) -> Token | None:
-        """Skip an opening such as "f(x, y) =" or "z =", and return its first token."""
-        texts = [token.text for token in self.tokens]
-        if "=" not in texts or texts[0].lower() not in _HEADINGS:
-            return None
-        equals = texts.index("=")
-        if equals > 1 and (texts[1] != "(" or ")" in texts[2 : equals - 1]):
-            return None
-        self.index = equals + 1
-        return self.tokens[0]
 
     def relation(self) -> tuple[Term, str]:
         for token in self.tokens:
@@ -165,7 +139,8 @@ class _Parser:
     def sum(self) -> _Piece:
         left = self.product()
         while self.next.text in ("+", "-"):
-            operation, sign = (terms.ADD, "+") if self.take().text == "+" else (terms.SUBTRACT, "−")
+            sign = self.take().text
+            operation = terms.ADD if sign == "+" else terms.SUBTRACT
             right = self.product()
             markup = f"{left.markup} {sign} {right.markup}"
             left = self.piece(operation(left.term, right.term), markup, left.start)
@@ -176,7 +151,7 @@ class _Parser:
         while True:
             if self.next.text in ("*", "/"):
                 symbol = self.take()
-                slash, joint = (symbol, "/") if symbol.text == "/" else (None, "·")
+                slash, joint = (symbol, "/") if symbol.text == "/" else (None, r" \cdot ")
             elif self.factor_follows():
                 if self.next.kind is Kind.NUMBER:
                     reason = tr(
@@ -187,14 +162,18 @@ class _Parser:
                 if slash:
                     reason = tr("This could mean (a/b)c or a/(bc): add brackets to say which.")
                     raise self.mistake(reason, slash.start, self.next.end)
-                joint = " " if self.next.is_word or self.last.is_word else ""
+                joint = r"\," if self.next.is_word or self.last.is_word else ""
             else:
                 return left
             right = self.signed()
             if slash and right.term is terms.ZERO:
                 raise self.mistake(tr("This divides by zero."), slash.start, self.last.end)
             term = (terms.DIVIDE if slash else terms.MULTIPLY)(left.term, right.term)
-            left = self.piece(term, left.markup + joint + right.markup, left.start)
+            markup = left.markup + joint + right.markup
+            # Fractions are stacked only one deep, so that they stay legible.
+            if slash and r"\frac" not in markup:
+                markup = rf"\frac{{{left.bare_markup}}}{{{right.bare_markup}}}"
+            left = self.piece(term, markup, left.start)
 
     def factor_follows(self) -> bool:
         if self.next.kind is Kind.SYMBOL:
@@ -212,7 +191,7 @@ class _Parser:
             sign, result = self.take(), self.signed()
             if sign.text == "-":
                 negated = terms.MULTIPLY(terms.MINUS_ONE, result.term)
-                result = _Piece(negated, "−" + result.markup, sign.start)
+                result = _Piece(negated, "-" + result.markup, sign.start)
         else:
             result = self.power()
         self.depth -= 1
@@ -220,32 +199,29 @@ class _Parser:
 
     def power(self) -> _Piece:
         base = self.atom()
-        typed_flat, first = self.next.text == "^", self.index + 1
+        typed_flat = self.next.text == "^"
         exponent = self.exponent()
         if exponent is None:
             return base
         # x^2y is plainly x²·y, but e^2x and x^yx could be read either way.
-        plain = base.term.value is None and exponent.markup.lstrip("−").replace(".", "").isdigit()
+        plain = base.term.value is None and exponent.markup.lstrip("-").replace(".", "").isdigit()
         touching = self.factor_follows() and self.next.start == self.last.end
-        if typed_flat and touching and not plain and not self.is_one_group(first):
+        if typed_flat and touching and not plain and exponent.inside is None:
             raise self.mistake(str(_UNCLEAR_EXPONENT), exponent.start, self.next.end)
         if base.term.value == math.e:
             term = FUNCTIONS["exp"](exponent.term)
         else:
             term = terms.power(base.term, exponent.term)
-        return self.piece(term, f"{base.markup}^{{{exponent.markup}}}", base.start)
+        return self.piece(term, latex.power(base.markup, exponent.bare_markup), base.start)
 
     def exponent(self) -> _Piece | None:
         if self.next.kind is Kind.SUPERSCRIPT:
             exponent = self.number(self.take())
         elif self.next.text == "^":
             self.take()
-            first = self.index
             if self.next.is_mixed_number:
                 raise self.mistake_at(self.next, str(_UNCLEAR_EXPONENT))
             exponent = self.signed()
-            if self.is_one_group(first):
-                exponent = exponent._replace(markup=exponent.markup[1:-1])
         else:
             return None
         if abs(exponent.term.value or 0) > MAX_EXPONENT:
@@ -253,27 +229,17 @@ class _Parser:
             raise self.mistake(reason, exponent.start, self.last.end)
         return exponent
 
-    def is_one_group(self, first: int) -> bool:
-        """Return whether the tokens from `first` to here are all inside one pair of brackets."""
-        depth = 0
-        for token in self.tokens[first : self.index - 1]:
-            if token.text in ("(", "[", "{"):
-                depth += 1
-            elif token.text in (")", "]", "}"):
-                depth -= 1
-            if depth == 0:
-                return False
-        return depth == 1
-
     def atom(self) -> _Piece:
         token = self.take()
         match token.kind:
             case Kind.NUMBER:
                 return self.number(token)
             case Kind.CONSTANT:
-                return _Piece(constant(CONSTANTS[token.text]), token.text, token.start)
+                return _Piece(
+                    constant(CONSTANTS[token.text]), latex.number(token.text), token.start
+                )
             case Kind.NAME:
-                return _Piece(terms.variable(token.text), name_markup(token.text), token.start)
+                return _Piece(terms.variable(token.text), latex.name(token.text), token.start)
             case Kind.FUNCTION if token.text in CHOICES:
                 return self.choice(token)
             case Kind.FUNCTION:
@@ -289,7 +255,10 @@ class _Parser:
         return self.group(token)
 
     def number(self, token: Token) -> _Piece:
-        return self.piece(constant(token.value), token.text.replace("-", "−"), token.start)
+        markup = latex.number(token.text)
+        if "e" in token.text and self.precedes_power():
+            markup = latex.bracketed(markup)
+        return self.piece(constant(token.value), markup, token.start)
 
     def bracketed(self, opener: Token, commas: bool = False) -> list[_Piece]:
         """Read the sum, or with `commas` the sums, up to the bracket that closes `opener`."""
@@ -298,7 +267,7 @@ class _Parser:
         while commas and self.next.text == ",":
             self.take()
             sums.append(self.sum())
-        if self.next.kind is Kind.SUPERSCRIPT or self.next.text in ("^", ","):
+        if self.precedes_power() or self.next.text == ",":
             raise self.unexpected(self.next)
         if self.take().text != self.closer:
             raise self.mistake_at(opener, tr("“{typed}” is never closed.", typed=opener.text))
@@ -308,8 +277,9 @@ class _Parser:
     def group(self, opener: Token) -> _Piece:
         (inside,) = self.bracketed(opener)
         if opener.text == "|":
-            return _Piece(FUNCTIONS["abs"](inside.term), f"|{inside.markup}|", opener.start)
-        return _Piece(inside.term, f"({inside.markup})", opener.start)
+            markup = latex.function("abs", inside.markup)
+            return _Piece(FUNCTIONS["abs"](inside.term), markup, opener.start)
+        return _Piece(inside.term, latex.bracketed(inside.markup), opener.start, inside.markup)
 
     def choice(self, name: Token) -> _Piece:
         arguments = self.bracketed(self.take(), commas=True)
@@ -318,7 +288,7 @@ class _Parser:
             raise self.mistake_at(name, reason)
         term = reduce(CHOICES[name.text], (argument.term for argument in arguments))
         listed = ", ".join(argument.markup for argument in arguments)
-        return _Piece(term, f"{name.text}({listed})", name.start)
+        return _Piece(term, latex.function(name.text, listed), name.start)
 
     def bare(self, name: Token) -> _Piece:
         """Read an argument without brackets, such as the 2x of sin 2x, where its end is plain."""
@@ -334,15 +304,16 @@ class _Parser:
         end, self.index = self.index, first
         factors = [self.atom() for _ in range(first, end)]
         term = reduce(terms.MULTIPLY, (factor.term for factor in factors))
-        return self.piece(term, f"({''.join(f.markup for f in factors)})", factors[0].start)
+        return self.piece(term, "".join(factor.markup for factor in factors), factors[0].start)
 
     def call(self, name: Token) -> _Piece:
         exponent = self.exponent()
-        if exponent and not exponent.markup.isdigit():
+        if exponent and not exponent.bare_markup.isdigit():
             reason = tr("This could be an inverse or a power: write asin(x), or sin(x)^-1.")
             raise self.mistake(reason, name.start, self.last.end)
         argument = self.group(self.take()) if self.next.text in _CLOSERS else self.bare(name)
-        term, markup = FUNCTIONS[name.text](argument.term), name.text
+        term, raised_to = FUNCTIONS[name.text](argument.term), ""
         if exponent:
-            term, markup = terms.power(term, exponent.term), f"{markup}^{{{exponent.markup}}}"
-        return self.piece(term, markup + argument.markup, name.start)
+            term, raised_to = terms.power(term, exponent.term), exponent.bare_markup
+        markup = latex.function(name.text, argument.bare_markup, raised_to)
+        return self.piece(term, markup, name.start)

@@ -56,8 +56,8 @@ class Token(NamedTuple):
 
     @property
     def is_word(self) -> bool:
-        """Return whether it has several letters, and so needs a space beside another factor."""
-        return self.kind in (Kind.FUNCTION, Kind.NAME) and not SHORT_NAME.fullmatch(self.text)
+        """Return whether it is a name that needs a space beside another factor."""
+        return self.kind is Kind.NAME and not SHORT_NAME.fullmatch(self.text)
 
     @property
     def is_mixed_number(self) -> bool:

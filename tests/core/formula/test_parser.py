@@ -101,9 +101,17 @@ def test_derivatives_that_blow_up_are_refused():
         Function("/".join(f"(x+{n})^y" for n in range(1, 100)))
 
 
-def test_markup():
-    markup = Function("2x1**2 - e^(-x2)*sin(x1) + (x1)^(2)(x2)").markup
-    assert markup == "2x_{1}^{2} − e^{−x_{2}}·sin(x_{1}) + (x_{1})^{2}(x_{2})"
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("2x1**2 - e^(-x2)*sin(x1)", r"2x_{1}^{2} - e^{-x_{2}} \cdot \sin(x_{1})"),
+        ("((x + 1)/(2y))^2/3", r"\left(\frac{x + 1}{2y}\right)^{2}/3"),
+        ("1½sqrt(|x|) + 2e-3y", r"1\frac{1}{2}\sqrt{\left|x\right|} + 2 \times 10^{-3}y"),
+        ("max(rate t, b1) + cos²x", r"\max(\text{rate}\,t, b_{1}) + \cos^{2}(x)"),
+    ],
+)
+def test_a_formula_is_printed_in_latex(text, latex):
+    assert Function(text).markup == latex
 
 
 def test_any_text_is_read_or_refused_with_a_reason():

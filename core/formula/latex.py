@@ -1,0 +1,60 @@
+"""This module prints the parts of a formula in LaTeX."""
+
+import re
+from fractions import Fraction
+
+from descent_lab.core.basics.notation import tex_text
+from descent_lab.core.formula.names import GREEK, letter_and_index
+from descent_lab.core.formula.spellings import CONSTANTS, FRACTIONS
+
+_FUNCTIONS = {
+    "asin": r"\arcsin",
+    "acos": r"\arccos",
+    "atan": r"\arctan",
+    "log2": r"\log_{2}",
+    "log10": r"\log_{10}",
+    "abs": r"\operatorname{abs}",
+    "sqrt": r"\operatorname{sqrt}",
+}
+
+
+def number(text: str) -> str:
+    """Print a number or a constant with the digits that were typed."""
+    if text[-1] in FRACTIONS:
+        part = Fraction(CONSTANTS[text[-1]]).limit_denominator(10)
+        return rf"{text[:-1]}\frac{{{part.numerator}}}{{{part.denominator}}}"
+    if scientific := re.fullmatch(r"(.+)e(.+)", text):
+        return rf"{scientific[1]} \times 10^{{{int(scientific[2])}}}"
+    return text
+
+
+def name(text: str) -> str:
+    """Print a name: a letter in italics with its index lowered, or a word upright."""
+    if GREEK.fullmatch(text):
+        return rf"\{text} "
+    letter, index = letter_and_index(text)
+    if len(letter) > 1 or not (letter.islower() or letter.isupper()):
+        return tex_text(text)
+    return f"{letter}_{{{index}}}" if index else letter
+
+
+def bracketed(inside: str) -> str:
+    """Put brackets round a part, which grow if it holds a fraction."""
+    if r"\frac" in inside:
+        return rf"\left({inside}\right)"
+    return f"({inside})"
+
+
+def function(word: str, arguments: str, exponent: str = "") -> str:
+    """Print a call, such as sin²(x)."""
+    if word == "sqrt" and not exponent:
+        return rf"\sqrt{{{arguments}}}"
+    if word == "abs" and not exponent:
+        return rf"\left|{arguments}\right|"
+    command = _FUNCTIONS.get(word, "\\" + word)
+    return (power(command, exponent) if exponent else command) + bracketed(arguments)
+
+
+def power(base: str, exponent: str) -> str:
+    """Print a power."""
+    return f"{base}^{{{exponent}}}"
