@@ -1,9 +1,11 @@
-"""The sizes past which data is refused, before any memory is set aside for it."""
+"""This module holds the sizes past which data is refused, before memory is set aside for it."""
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, trn
 
 MAX_NUMBERS = 250_000_000
 MAX_BYTES = 8 * MAX_NUMBERS
@@ -16,16 +18,44 @@ MAX_ELEMENTS = 1_000_000
 """Of one cell or struct array, where each element is an array of its own."""
 HIGHEST_DEGREE = 50
 
+Unit = Literal["numbers", "bytes", "characters", "cells", "columns", "elements", "side"]
 
-def check_count(what: str, count: int, unit: str, limit: int) -> None:
-    if count > limit:
-        raise InputError(
-            f"{what} has {count:,} {unit}, past the limit of {limit:,}. "
-            "Save a smaller part of the data, and open that."
+
+def check_count(what: str, count: int, unit: Unit, limit: int) -> None:
+    """Refuse a count that is past its limit. `what` is the subject of the message."""
+    if count <= limit:
+        return
+    amounts = {
+        "numbers": trn("{count:,} number", "{count:,} numbers", count),
+        "bytes": trn("{count:,} byte", "{count:,} bytes", count),
+        "characters": trn("{count:,} character", "{count:,} characters", count),
+        "cells": trn("{count:,} cell", "{count:,} cells", count),
+        "columns": trn("{count:,} column", "{count:,} columns", count),
+        "elements": trn("{count:,} element", "{count:,} elements", count),
+        "side": trn("{count:,} row or column", "{count:,} rows or columns", count),
+    }
+    raise InputError(
+        tr(
+            "{what} has {amount}, past the limit of {limit:,}. "
+            "Save a smaller part of the data, and open that.",
+            what=what,
+            amount=amounts[unit],
+            limit=limit,
         )
+    )
 
 
 def check_shape(what: str, shape: Sequence[int], stored: int | None = None) -> None:
-    """`stored` is how many numbers are kept, where that is not all of them."""
+    """Refuse an array that is too large. A sparse one gives how many numbers it has `stored`."""
     check_count(what, math.prod(shape) if stored is None else stored, "numbers", MAX_NUMBERS)
-    check_count(what, max(shape, default=0), "rows or columns", LONGEST_SIDE)
+    check_count(what, max(shape, default=0), "side", LONGEST_SIDE)
+
+
+def check_file_numbers(count: int) -> None:
+    """Refuse a file whose arrays together hold too many numbers."""
+    check_count(tr("The file"), count, "numbers", MAX_NUMBERS)
+
+
+def check_unpacked_bytes(count: int) -> None:
+    """Refuse a compressed file that would unpack to too many bytes."""
+    check_count(tr("The unpacked file"), count, "bytes", MAX_BYTES)

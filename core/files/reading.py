@@ -1,4 +1,4 @@
-"""From files to a workspace. A file is known by its first bytes, whatever it is called."""
+"""This module reads files into a workspace. It knows a format by its first bytes, not its name."""
 
 import re
 import zipfile
@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.doubts import settled
-from descent_lab.core.files.formats.matlab import read_mat4, read_mat5, read_mat73
+from descent_lab.core.files.formats.matlab import read_mat4, read_mat5
+from descent_lab.core.files.formats.matlab_hdf5 import read_mat73
 from descent_lab.core.files.formats.matrix_market import read_matrix_market
 from descent_lab.core.files.formats.numpy_arrays import read_npy, read_npz
 from descent_lab.core.files.formats.octave import read_octave
@@ -23,10 +26,18 @@ Read = Callable[[Path, Progress], Iterable[Variable]]
 
 
 class Reader(NamedTuple):
+    """A reader pairs a format's signature with the function that reads it.
+
+    A new format needs a module in `formats/` and a line in `READERS`:
+
+        Reader(rb"\\x93NUMPY", read_npy, (".npy",))
+    """
+
     signature: bytes
     """A regular expression that the start of the file matches."""
     read: Read
     suffixes: tuple[str, ...] = ()
+    """What the Open dialog lists for this format."""
 
 
 def _read_text(path: Path, progress: Progress) -> Iterable[Variable]:
@@ -38,8 +49,10 @@ def _read_text(path: Path, progress: Progress) -> Iterable[Variable]:
         if path.suffix.lower() != ".mat":
             raise
         raise InputError(
-            "This is not a MAT file, nor text with rows of numbers. "
-            "Save it again with: save -v7 data.mat A b"
+            tr(
+                "This is not a MAT file, nor text with rows of numbers. "
+                "Save it again with: save -v7 data.mat A b"
+            )
         ) from None
 
 
@@ -50,41 +63,59 @@ def _read_workbook(path: Path, progress: Progress) -> Iterable[Variable]:
 
 
 def _read_archive(path: Path, progress: Progress) -> Iterable[Variable]:
-    with zipfile.ZipFile(path) as archive:
+    with damage_reported(), zipfile.ZipFile(path) as archive:
         names = archive.namelist()
     if "xl/workbook.xml" in names:
         return _read_workbook(path, progress)
     if all(name.endswith(".npy") for name in names):
         return read_npz(path, progress)
-    raise InputError("This is neither .xlsx nor .npz. Unpack it, or save the data as .csv.")
+    raise InputError(tr("This is neither .xlsx nor .npz. Unpack it, or save the data as .csv."))
 
 
-def _refuse(reason: str) -> Read:
+def _refuse(reason: Words) -> Read:
     def read(path: Path, progress: Progress) -> Iterable[Variable]:
         raise InputError(reason)
 
     return read
 
 
-_RESAVE = "Load it in Octave, then save it again with: save -v7 data.mat"
-_DOWNLOAD = "Download the file itself, with the site's Raw or Download button."
+_CUT_SHORT = tr_lazy("The file is cut short or damaged. Copy it again.")
+_OCTAVE_BINARY = tr_lazy(
+    "Octave's binary format is not read. "
+    "Load it in Octave, then save it again with: save -v7 data.mat"
+)
+_OTHER_HDF5 = tr_lazy(
+    "This is HDF5, but not a version 7.3 MAT file. "
+    "Load it in Octave, then save it again with: save -v7 data.mat"
+)
+_GZIP = tr_lazy("The file is compressed with gzip. Unpack it, and open that.")
+_WEB_PAGE = tr_lazy(
+    "This is a web page, not data. "
+    "Download the file itself, with the site's Raw or Download button."
+)
+_LFS_POINTER = tr_lazy(
+    "This is a Git LFS pointer, not data. "
+    "Download the file itself, with the site's Raw or Download button."
+)
+_EMPTY = tr_lazy("The file is empty. Save or copy it again.")
+
 READERS = (
     Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", read_mat5, (".mat",)),
     Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", read_mat73),
     Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", read_mat4),
-    Reader(rb"MATLAB \d\.\d MAT", _refuse("The file is cut short or damaged. Copy it again.")),
-    Reader(rb"Octave-1-[LB]", _refuse(f"Octave's binary format is not read. {_RESAVE}")),
-    Reader(rb"\x89HDF", _refuse(f"This is HDF5, but not a version 7.3 MAT file. {_RESAVE}")),
+    Reader(rb"MATLAB \d\.\d MAT", _refuse(_CUT_SHORT)),
+    Reader(rb"Octave-1-[LB]", _refuse(_OCTAVE_BINARY)),
+    Reader(rb"\x89HDF", _refuse(_OTHER_HDF5)),
     Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", read_octave),
     Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", read_matrix_market, (".mtx",)),
     Reader(rb"\x93NUMPY", read_npy, (".npy",)),
     Reader(rb"PK(\x03\x04|\x05\x06)", _read_archive, (".npz", ".xlsx")),
     Reader(rb"\xd0\xcf\x11\xe0", _read_workbook, (".xls",)),
-    Reader(rb"\x1f\x8b", _refuse("The file is compressed with gzip. Unpack it, and open that.")),
-    Reader(rb"(?i:\s*<(!doctype )?html)", _refuse(f"This is a web page, not data. {_DOWNLOAD}")),
-    Reader(rb"version \S*git-lfs", _refuse(f"This is a Git LFS pointer, not data. {_DOWNLOAD}")),
+    Reader(rb"\x1f\x8b", _refuse(_GZIP)),
+    Reader(rb"(?i:\s*<(!doctype )?html)", _refuse(_WEB_PAGE)),
+    Reader(rb"version \S*git-lfs", _refuse(_LFS_POINTER)),
     Reader(rb".", _read_text, (".csv", ".tsv", ".txt", ".dat", ".data")),
-    Reader(rb"", _refuse("The file is empty. Save or copy it again.")),
+    Reader(rb"", _refuse(_EMPTY)),
 )
 """The first whose signature matches is used."""
 
@@ -92,10 +123,11 @@ SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes)
 
 
 def read_files(paths: Sequence[Path], progress: Progress = quietly) -> Workspace:
+    """Return the variables of all these files, as one workspace."""
     found: list[Variable] = []
     for path in dict.fromkeys(paths):
-        progress(f"Reading {path.name}", None)
-        with _blamed_on(path.name or str(path)):
+        progress(tr("Reading {name}", name=path.name), None)
+        with _errors_naming(path.name or str(path)):
             variables = _read(path, progress)
         # Files in different folders, or of different formats, may give their tables one name.
         taken = {variable.table for variable in found} - {""}
@@ -107,45 +139,55 @@ def read_files(paths: Sequence[Path], progress: Progress = quietly) -> Workspace
 
 
 def read_pasted(text: str) -> Workspace:
+    """Return the variables of a table that was pasted."""
     from descent_lab.core.files.table import read_table
 
-    with _blamed_on("The pasted text"):
-        check_count("It", len(text), "characters", MAX_TEXT_BYTES // 4)
+    with _errors_naming(tr("The pasted text")):
+        check_count(tr("The text"), len(text), "characters", MAX_TEXT_BYTES // 4)
         return Workspace.of(settled(read_table(text.removeprefix("\ufeff"), "pasted", quietly)))
 
 
 def _read(path: Path, progress: Progress) -> list[Variable]:
     if path.is_dir():
-        raise InputError("This is a folder. Open the data files inside it.")
+        raise InputError(tr("This is a folder. Open the data files inside it."))
     if not path.exists():
-        raise InputError(f"There is no such file in {path.absolute().parent}. Check the name.")
+        raise InputError(
+            tr("There is no such file in {folder}. Check the name.", folder=path.absolute().parent)
+        )
     if not path.is_file():
-        raise InputError("This is a pipe or a device. Save the data to a file, and open that.")
+        raise InputError(tr("This is a pipe or a device. Save the data to a file, and open that."))
     with path.open("rb") as file:
         start = file.read(1024)
     reader = next(reader for reader in READERS if re.match(reader.signature, start, re.DOTALL))
     variables = list(reader.read(path, progress))
     if not variables:
-        raise InputError("The file holds no data. Save it again, with A and b.")
+        raise InputError(tr("The file holds no data. Save it again, with A and b."))
     return variables
 
 
 @contextmanager
-def _blamed_on(source: str) -> Iterator[None]:
+def _errors_naming(source: str) -> Iterator[None]:
+    """Turn every failure into a message that names the source, and says whose fault it is."""
     try:
         yield
-    except (Cancelled, ImportError):
+    except Cancelled:
         raise
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-    except PermissionError:
-        raise InputError(
-            f"{source}: Permission to read it was denied. Close it in other programs, or copy it."
-        ) from None
-    except MemoryError:
-        raise InputError(f"{source}: There is too little memory. Open a smaller part.") from None
-    except Exception as error:  # each library meets a damaged file with errors of its own
-        raise InputError(
-            f"{source}: The file is cut short or damaged ({excerpt(str(error), 160)}). "
-            "Save or copy it again."
-        ) from error
+    except Exception as error:
+        message = tr("{source}: {reason}", source=source, reason=_reason(error))
+        raise InputError(message) from error
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, PermissionError):
+        return tr("Permission to read it was denied. Close it in other programs, or copy it.")
+    if isinstance(error, MemoryError):
+        return tr("There is too little memory. Open a smaller part.")
+    if isinstance(error, OSError):
+        return tr("The system could not read it ({detail}).", detail=error.strerror or error)
+    return tr(
+        "Descent Lab failed while reading this, which is a bug ({detail}). "
+        "The data may well be sound: try it in another format.",
+        detail=excerpt(repr(error), 160),
+    )

@@ -1,4 +1,4 @@
-"""A walk over the headers of a version 5 MAT file, before a library takes them on trust.
+"""This module checks the headers of a version 5 MAT file, before a library takes them on trust.
 
 The file is a tree of elements, each a tag (type and length) and a body. A top-level element may
 be compressed. An array's body is more elements: its flags, shape, name and contents.
@@ -14,57 +14,47 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
-import numpy as np
+from typing_extensions import override
 
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.language import tr
+from descent_lab.core.files.damage import DamagedFileError
 from descent_lab.core.files.limits import (
-    MAX_BYTES,
     MAX_ELEMENTS,
-    MAX_NUMBERS,
     check_count,
+    check_file_numbers,
     check_shape,
+    check_unpacked_bytes,
 )
 from descent_lab.core.files.workspace import excerpt
 
-_HEADER = 128
+_HEADER_BYTES = 128
 _ARRAY, _COMPRESSED = 14, 15
-_NUMBER_TYPES = {
-    1: "i1",
-    2: "u1",
-    3: "i2",
-    4: "u2",
-    5: "i4",
-    6: "u4",
-    7: "f4",
-    9: "f8",
-    12: "i8",
-    13: "u8",
-}
-_PLAIN_TYPES = {*_NUMBER_TYPES, 16, 17, 18}
-_NUMBER_CLASSES = range(6, 16)
+_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+"""The types of element that hold numbers or characters."""
 _CONTAINERS, _TEXT, _SPARSE, _OBJECT = (1, 2, 3, 16), 4, 5, 17
 _COMPLEX, _LOGICAL = 0x800, 0x200
 
 
-class _Inflating(io.RawIOBase):
-    """A compressed element, inflated only as far as it is read."""
+class _InflatingStream(io.RawIOBase):
+    """This stream inflates a compressed element only as far as it is read."""
 
-    def __init__(self, file: BinaryIO, progress: Progress) -> None:
-        self._file, self._progress = file, progress
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
         self._inflater, self._position = zlib.decompressobj(), 0
 
+    @override
     def readinto(self, buffer: Any) -> int:
         room = whole = memoryview(buffer).cast("B")
         while room and not self._inflater.eof:
             packed = self._inflater.unconsumed_tail or self._file.read(1 << 16)
             piece = self._inflater.decompress(packed, min(len(room), 1 << 22))
             if not packed and not piece:
-                raise ValueError("it ends in the middle of a compressed variable")
+                raise DamagedFileError(tr("it ends in the middle of a compressed variable"))
             room[: len(piece)], room = piece, room[len(piece) :]
-            self._progress("Unpacking the file", None)
         self._position += len(whole) - len(room)
         return len(whole) - len(room)
 
+    @override
     def seek(self, position: int, whence: int = 0) -> int:
         while self._position < position and self.read(min(position - self._position, 1 << 20)):
             pass
@@ -73,18 +63,20 @@ class _Inflating(io.RawIOBase):
 
 @dataclass
 class Survey:
+    """A survey records what a walk over a file's headers has found."""
+
     order: str
     """The byte order, as `struct` writes it."""
     numbers: int = 0
-    has_objects: bool = False
-    is_plain: bool = True
-    """Whether it holds nothing but dense arrays of real numbers."""
+    names: list[str] = field(default_factory=list)
+    object_holders: set[str] = field(default_factory=set)
+    """The variables that are objects, such as tables, or have one inside."""
     needs_mending: bool = False
     mislabelled: list[int] = field(default_factory=list)
     """Where the class byte is, of each sparse logical array that Octave has called dense."""
 
-    def tag(self, stream: BinaryIO | _Inflating, at: int) -> tuple[int, int, int]:
-        """An element's type, and where its body starts and ends."""
+    def tag(self, stream: BinaryIO | _InflatingStream, at: int) -> tuple[int, int, int]:
+        """Return an element's type, and where its body starts and ends."""
         stream.seek(at)
         (kind,) = struct.unpack(f"{self.order}I", stream.read(4))
         if kind >> 16:  # a body of up to four bytes shares the tag's eight
@@ -93,17 +85,17 @@ class Survey:
         return kind, at + 8, at + 8 + length
 
     def variable(
-        self, file: BinaryIO, at: int, progress: Progress
-    ) -> tuple[BinaryIO | _Inflating, int, int, int]:
-        """A stream, where a top-level array's body starts and ends in it, and the next's place."""
+        self, file: BinaryIO, at: int
+    ) -> tuple[BinaryIO | _InflatingStream, int, int, int]:
+        """Return a stream, where a variable starts and ends in it, and where the next one is."""
         kind, start, following = self.tag(file, at)
         if kind != _COMPRESSED:
             return file, start, following, following
-        stream = _Inflating(file, progress)
+        stream = _InflatingStream(file)
         return stream, *self.tag(stream, 0)[1:], following
 
-    def array(self, stream: BinaryIO | _Inflating, at: int, end: int, name: str = "") -> int:
-        """Checks an array's body, and returns how many bytes before `end` it really ends."""
+    def array(self, stream: BinaryIO | _InflatingStream, at: int, end: int, name: str = "") -> int:
+        """Check an array's body, and return how many bytes before `end` it really ends."""
         header: list[bytes] = []
         owed, excess, class_at = 0, 0, at + (8 if self.order == "<" else 11)
         while at < end:
@@ -121,57 +113,79 @@ class Survey:
             elif len(header) < 3:
                 header.append(stream.read(min(stop - start, 256)))
                 if len(header) == 3:
-                    name = name or excerpt(header[2].decode("latin-1"))
-                    owed = self._count(name or "A variable", header[0], header[1], end - stop)
+                    name = name or self._list_variable(header)
+                    owed = self._count(name, header, end - stop)
             at = stop + -(stop - at) % 8
         # SciPy crashes where it expects numbers and finds something else.
         if at < end or owed > 0 or 0 < len(header) < 3:
-            raise ValueError(f"{name or 'a variable'} is not what its header says")
+            raise DamagedFileError(
+                tr("{name} is not what its header says", name=name or tr("a variable"))
+            )
         # Two elements too many are a sparse array's indices, which SciPy would take for its values.
-        if owed == -2 and struct.unpack_from(f"{self.order}I", header[0])[0] & _LOGICAL:
+        if owed == -2 and self._flags(header) & _LOGICAL:
             self.mislabelled.append(class_at)
             self.needs_mending = True
         return excess
 
-    def _count(self, name: str, flags: bytes, sides: bytes, room: int) -> int:
-        """Checks an array's size, and returns how many elements of numbers must follow."""
-        (bits,) = struct.unpack_from(f"{self.order}I", flags)
+    def _flags(self, header: list[bytes]) -> int:
+        """Return an array's flags, whose lowest byte is its class."""
+        return int(struct.unpack_from(f"{self.order}I", header[0])[0])
+
+    def _list_variable(self, header: list[bytes]) -> str:
+        """Note a variable's name, and return it."""
+        is_object = self._flags(header) & 0xFF == _OBJECT  # has no shape before its name
+        name = header[1 if is_object else 2].decode("latin-1")
+        if name:
+            self.names.append(name)
+        return name
+
+    def _count(self, name: str, header: list[bytes], room: int) -> int:
+        """Check an array's size, and return how many elements of numbers must follow."""
+        if not name:  # the bytes of all the file's objects, in one row that is no user's array
+            return 1
+        bits = self._flags(header)
         array_class = bits & 0xFF
-        self.is_plain &= array_class in _NUMBER_CLASSES and not bits & (_COMPLEX | _LOGICAL)
-        if array_class == _OBJECT:  # has no shape
-            self.has_objects = True
+        if array_class == _OBJECT:
+            self.object_holders.add(name)
             return 0
-        shape = struct.unpack(f"{self.order}{len(sides) // 4}I", sides)
+        shape = struct.unpack(f"{self.order}{len(header[1]) // 4}I", header[1])
         stored = 0 if array_class == _SPARSE else math.prod(shape)
         if bits & _LOGICAL:  # may be sparse, whatever its class, and is a byte a number if dense
             stored = min(stored, room)
-        check_shape(name, shape, stored)
+        check_shape(excerpt(name), shape, stored)
         if array_class in _CONTAINERS:
-            check_count(name, stored, "elements", MAX_ELEMENTS)
+            check_count(excerpt(name), stored, "elements", MAX_ELEMENTS)
         self.numbers += stored
-        check_count("The file", self.numbers, "numbers", MAX_NUMBERS)
+        check_file_numbers(self.numbers)
         if array_class in _CONTAINERS or (array_class == _TEXT and not stored):
             return 0
-        return (3 if array_class == _SPARSE else 1) + bool(bits & _COMPLEX)
+        indices = 2 if array_class == _SPARSE else 0
+        return indices + (2 if bits & _COMPLEX else 1)
 
 
-def survey(file: BinaryIO, progress: Progress, copy: BinaryIO | None = None) -> Survey:
-    """Raises `InputError` past the limits, and other errors where the file is damaged."""
+def survey(file: BinaryIO, copy: BinaryIO | None = None) -> Survey:
+    """Walk over a file, refusing it if too large or damaged, and write it mended to `copy`."""
     file.seek(0)
-    found = Survey("<" if file.read(_HEADER).endswith(b"IM") else ">")
-    size, at, unpacked = file.seek(0, io.SEEK_END), _HEADER, 0
+    found = Survey("<" if file.read(_HEADER_BYTES).endswith(b"IM") else ">")
+    size, at, unpacked = file.seek(0, io.SEEK_END), _HEADER_BYTES, 0
     while at < size:
         top = at
-        stream, body, end, at = found.variable(file, top, progress)
+        stream, body, end, at = found.variable(file, top)
         unpacked += end - body
-        check_count("Unpacked, the file", unpacked, "bytes", MAX_BYTES)
+        check_unpacked_bytes(unpacked)
         excess = found.array(stream, body, end)
         if excess and stream is file:
             at, found.needs_mending = at - excess, True
         if at > size:
-            raise ValueError(f"it ends after {size:,} bytes, in a variable that runs to {at:,}")
+            raise DamagedFileError(
+                tr(
+                    "it ends at byte {size:,}, in a variable that runs to {end:,}",
+                    size=size,
+                    end=at,
+                )
+            )
         if copy:
-            stream = found.variable(file, top, progress)[0]
+            stream = found.variable(file, top)[0]
             stream.seek(body)
             contents = bytearray(stream.read(end - excess - body))
             while found.mislabelled:
@@ -180,32 +194,10 @@ def survey(file: BinaryIO, progress: Progress, copy: BinaryIO | None = None) -> 
     return found
 
 
-def plain_arrays(file: BinaryIO, found: Survey, progress: Progress) -> dict[str, Any]:
-    """What `loadmat` gives for a plain file, without the wait for SciPy's import."""
-    size, following, arrays = file.seek(0, io.SEEK_END), _HEADER, {}
-    while following < size:
-        stream, at, end, following = found.variable(file, following, progress)
-        parts = []
-        for _ in ("flags", "shape", "name", "values"):
-            kind, start, stop = found.tag(stream, at)
-            parts.append(part := np.empty(stop - start, np.uint8))
-            if stream.readinto(part) < len(part):  # type: ignore[union-attr]
-                raise ValueError("it ends in the middle of a variable")
-            at = stop + -(stop - at) % 8
-        if stream is not file:
-            stream.seek(end + 8)  # to its end, where zlib tests the checksum
-        _, sides, name, values = parts
-        values = values.view(found.order + _NUMBER_TYPES[kind])
-        arrays[name.tobytes().decode("latin-1")] = values.reshape(
-            sides.view(f"{found.order}u4"), order="F"
-        )
-    return arrays
-
-
-def mended(file: BinaryIO, progress: Progress) -> BinaryIO:
-    """An uncompressed copy without Octave's mistakes."""
+def mended(file: BinaryIO) -> BinaryIO:
+    """Return an uncompressed copy without Octave's mistakes."""
     copy = io.BytesIO()
     file.seek(0)
-    copy.write(file.read(_HEADER))
-    survey(file, progress, copy)
+    copy.write(file.read(_HEADER_BYTES))
+    survey(file, copy)
     return copy

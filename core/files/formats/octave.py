@@ -1,4 +1,4 @@
-"""Octave's own text format, which a plain `save` writes.
+"""This module reads Octave's own text format, which a plain `save` writes.
 
 Each value is a `# name:` line, a `# type:` line, more such headers, then its numbers. The values
 inside a cell or a struct simply follow it.
@@ -13,10 +13,16 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.formats.unpacking import unpack
-from descent_lab.core.files.limits import MAX_NUMBERS, check_count, check_shape
-from descent_lab.core.files.text import read_text
+from descent_lab.core.files.damage import DamagedFileError, damage_reported
+from descent_lab.core.files.formats.unpacking import object_array, struct_array, unpack
+from descent_lab.core.files.limits import (
+    MAX_TEXT_BYTES,
+    check_count,
+    check_file_numbers,
+    check_shape,
+)
 from descent_lab.core.files.workspace import Variable
 
 _START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")
@@ -27,13 +33,18 @@ _NUMERIC = re.compile(r".*(matrix|scalar|range|bool)")
 
 
 def read_octave(path: Path, progress: Progress) -> Iterator[Variable]:
-    text = "\n" + read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    parser = _Parser(text, progress)
+    """Yield the variables of a file in Octave's text format."""
+    check_count(tr("The text"), path.stat().st_size, "bytes", MAX_TEXT_BYTES)
+    parser = _Parser("\n" + path.read_text("utf-8-sig", errors="replace"), progress)
     while parser.next:
-        yield from unpack(*parser.entry())
+        with damage_reported():
+            name, value = parser.entry()
+        yield from unpack(name, value)
 
 
 class _Parser:
+    """A parser takes the entries of a file one at a time, each with the values inside it."""
+
     def __init__(self, text: str, progress: Progress) -> None:
         self.text, self.progress = text, progress
         self.next = _START.search(text)
@@ -41,7 +52,7 @@ class _Parser:
 
     def entry(self) -> tuple[str, Any]:
         if not self.next:
-            raise ValueError("it ends inside a cell or a struct")
+            raise DamagedFileError(tr("it ends inside a cell or a struct"))
         name, kind, at = self.next[1].strip(), self.next[2].strip(), self.next.end()
         self.next = _START.search(self.text, at)
         end = self.next.start() if self.next else len(self.text)
@@ -51,7 +62,7 @@ class _Parser:
         try:
             return name, self._value(name, kind, headers, self.text[at:end])
         except (ValueError, KeyError, IndexError) as error:
-            raise ValueError(f"in {name}, {error}") from None
+            raise DamagedFileError(tr("in {name}, {detail}", name=name, detail=error)) from None
 
     def _value(self, name: str, kind: str, headers: dict[str, str], body: str) -> Any:
         if kind.endswith("string"):
@@ -65,15 +76,14 @@ class _Parser:
         elif "rows" in headers:
             shape = int(headers["rows"]), int(headers["columns"])
         if kind == "cell":
-            return _cell([self.entry()[1] for _ in range(math.prod(shape))], shape)
+            return object_array([self.entry()[1] for _ in range(math.prod(shape))], shape)
         if not _NUMERIC.fullmatch(kind):  # a struct, an object or a function's captured values
             length = re.search(r"[#%] length: (\d+)", body)
             count = int(length[1] if length else headers.get("length", 0))
             fields = dict(self.entry() for _ in range(count))
             if kind == "struct":
-                dtype = [(field, object) for field in fields]
-                return np.rec.fromarrays(list(fields.values()), dtype) if count else {}
-            return fields if kind == "scalar struct" else None
+                return struct_array(fields) if fields else {}
+            return fields if kind == "scalar struct" else None  # not words
         numbers = self._numbers(body, kind)
         if kind.endswith("range"):
             return self._range(name, *numbers.tolist())
@@ -82,7 +92,13 @@ class _Parser:
         self._count(name, shape)
         values = numbers.view(complex) if "complex" in kind else numbers
         if values.size != math.prod(shape):
-            raise ValueError(f"there are {values.size:,} numbers of {math.prod(shape):,}")
+            raise ValueError(
+                tr(
+                    "{found:,} of {needed:,} numbers are there",
+                    found=values.size,
+                    needed=math.prod(shape),
+                )
+            )
         values = values.reshape(shape, order="F" if "ndims" in headers else "C")
         if kind.startswith("float"):  # printed with just enough digits for a single
             return values.astype(np.complex64 if "complex" in kind else np.float32)
@@ -91,7 +107,7 @@ class _Parser:
     def _numbers(self, body: str, kind: str) -> np.ndarray[Any, Any]:
         blocks = [np.empty(0)]
         for block in _BLOCK.finditer(body):
-            self.progress("Reading numbers", None)
+            self.progress(tr("Reading numbers"), None)
             text = block[0].replace("NA", "NaN")
             if "complex" in kind:
                 text = re.sub(r"[(,)]", " ", text)
@@ -100,19 +116,33 @@ class _Parser:
 
     def _range(self, name: str, base: float, limit: float, step: float) -> np.ndarray[Any, Any]:
         # With a step of zero, Octave writes the length in the limit's place.
-        count = int((limit - base) / step * (1 + 3 * EPSILON) + 1 if step else limit)
-        self._count(name, (1, max(count, 0)))
+        count = _range_length(base, limit, step) if step else int(limit)
+        self._count(name, (1, count))
         values = base + step * np.arange(count)[None]
         return values.clip(min(base, limit), max(base, limit)) if step else values
 
     def _count(self, name: str, shape: tuple[int, ...]) -> None:
         check_shape(name, shape)
         self.numbers += math.prod(shape)
-        check_count("The file", self.numbers, "numbers", MAX_NUMBERS)
+        check_file_numbers(self.numbers)
 
 
-def _cell(items: list[Any], shape: tuple[int, ...]) -> np.ndarray[Any, Any]:
-    return np.fromiter(items, dtype=object, count=len(items)).reshape(shape, order="F")
+def _range_length(base: float, limit: float, step: float) -> int:
+    """Count the elements of base:step:limit, whose last may pass the limit by rounding alone."""
+    if limit != base and (limit > base) != (step > 0):
+        return 0
+    if abs(step) > abs(limit - base) and not min(base, limit) <= base + step <= max(base, limit):
+        return 1
+    tolerance = 3 * EPSILON
+    count = math.floor((limit - base + step) / step * (1 + tolerance))
+
+    def is_at_limit(steps: int) -> bool:
+        element = base + steps * step
+        return abs(element - limit) < tolerance * max(abs(element), abs(limit))
+
+    if is_at_limit(count) and not is_at_limit(count - 1):
+        return count + 1
+    return count
 
 
 def _sparse(kind: str, headers: dict[str, str], shape: Any, numbers: np.ndarray[Any, Any]) -> Any:

@@ -1,36 +1,40 @@
-"""From the nested values that libraries read to a flat list of variables."""
+"""This module flattens the nested values that libraries read into a list of variables."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.workspace import Variable, excerpt
 
 _MAX_LISTED = 200
-"""A longer cell or struct array is listed as one variable, not element by element."""
+"""A longer cell, struct array or map is listed as one variable, not element by element."""
 _KINDS = {"b": "logical", "i": "integer", "u": "integer", "c": "complex", "M": "date", "m": "time"}
+_OPAQUE_CLASSES = ("MatlabFunction", "MatlabOpaque")
+"""These arrays, from SciPy or mat-io, hold MATLAB's own bookkeeping and none of the user's data."""
 
 
-def unpack_all(values: Mapping[str, Any], prefix: str = "") -> Iterator[Variable]:
+def unpack_all(values: Mapping[str, Any]) -> Iterator[Variable]:
+    """Yield the variables in all these values, each under its own name."""
     for name, value in values.items():
-        if not name.startswith("__"):
-            yield from unpack(prefix + name, value)
+        yield from unpack(name, value)
 
 
 def unpack(name: str, value: Any) -> Iterator[Variable]:
-    """Names follow MATLAB: `s.field`, `s(2).field`, `c{2}`, `table.column`."""
+    """Yield the variables in one value, named as in MATLAB: `s.field`, `s(2).field`, `c{2}`."""
     # Sparse arrays and data frames are known by their methods, to spare two slow imports.
     if isinstance(value, Mapping):
-        yield from unpack_all(value, f"{name}.")
+        yield from _members(name, value)
     elif hasattr(value, "tocsr"):
         yield _sparse(name, value)
     elif hasattr(value, "iloc"):
-        yield from unpack_table(name, {str(h): np.asarray(c) for h, c in value.items()}, f"{name}.")
-    elif not isinstance(value, np.ndarray) or type(value).__name__ == "MatlabFunction":
+        columns = {str(header): np.asarray(column) for header, column in value.items()}
+        yield from unpack_table(name, columns, f"{name}.")
+    elif not isinstance(value, np.ndarray) or type(value).__name__ in _OPAQUE_CLASSES:
         yield Variable(name, getattr(value, "shape", (1, 1)), "object")
     elif value.dtype.names or (value.dtype == object and not _is_text(value)):
         yield from _elements(name, value)
@@ -41,8 +45,30 @@ def unpack(name: str, value: Any) -> Iterator[Variable]:
 def unpack_table(
     table: str, columns: Mapping[str, np.ndarray[Any, Any]], prefix: str = ""
 ) -> Iterator[Variable]:
+    """Yield a variable for each column of a table, with `prefix` before its header."""
     for header, values in columns.items():
         yield replace(_dense(prefix + header, values), table=table)
+
+
+def object_array(elements: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray[Any, Any]:
+    """Return a cell array as SciPy would give it, from its elements in column order."""
+    return np.fromiter(elements, dtype=object, count=len(elements)).reshape(shape, order="F")
+
+
+def struct_array(fields: Mapping[str, np.ndarray[Any, Any]]) -> np.ndarray[Any, Any]:
+    """Return a struct array as SciPy would give it, from a cell array for each field."""
+    return np.rec.fromarrays(list(fields.values()), [(field, object) for field in fields])
+
+
+def _members(name: str, members: Mapping[Any, Any]) -> Iterator[Variable]:
+    """Yield the fields of a struct or the values of a map, whose keys may be numbers."""
+    has_names = all(isinstance(key, str) for key in members)
+    if not has_names and len(members) > _MAX_LISTED:
+        yield Variable(name, (len(members), 1), "object")
+        return
+    for key, value in members.items():
+        member = f"{name}.{key}" if has_names else f"{name}({str(key).removesuffix('.0')})"
+        yield from unpack(member, value)
 
 
 def _elements(name: str, array: np.ndarray[Any, Any]) -> Iterator[Variable]:
@@ -79,6 +105,8 @@ def _dense(name: str, array: np.ndarray[Any, Any]) -> Variable:
     precision = "single" if array.itemsize < 8 else "double"
     kind = precision if array.dtype.kind == "f" else _KINDS.get(array.dtype.kind, "object")
     usable = array.dtype.kind in "biufc" and array.ndim == 2 and array.size > 0
+    if usable:
+        check_shape(name, array.shape)
     return Variable(name, array.shape, kind, array if usable else None)
 
 
@@ -87,6 +115,7 @@ def _sparse(name: str, matrix: Any) -> Variable:
 
     check_shape(name, matrix.shape, matrix.nnz)
     if matrix.format in ("csc", "csr", "bsr"):
-        matrix.check_format()  # SciPy follows a damaged index out of bounds
+        with damage_reported():
+            matrix.check_format()  # SciPy follows a damaged index out of bounds
     usable = matrix.ndim == 2 and math.prod(matrix.shape) > 0
     return Variable(name, matrix.shape, "sparse", csr_array(matrix) if usable else None)
