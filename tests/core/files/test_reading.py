@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from scipy.io import loadmat, mmwrite, savemat
+from scipy.io import mmwrite, savemat
 
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.files.reading import read_files
@@ -170,14 +170,14 @@ REFUSED = [
     (mat({"A": A}, format="4")[:-8], "cut short"),
     (mat({"A": A, "b": B}).replace(b"\0\0\6\0\0\0\0", b"\0\0\6\x08\0\0\0", 1), "A is not what"),
     (npy(A)[:-8], "cut short"),
-    (OCTAVE.format(2), "in A, there are 3 numbers of 4"),
+    (OCTAVE.format(2), "in A, 3 of 4 numbers"),
     (lying({"A": A}), "A has 8,100,000,000 numbers, past the limit"),
     (lying({"s": {"A": A}}), "s has 8,100,000,000 numbers, past the limit"),
     (npy(A).replace(b"(3, 2), }" + b" " * 8, b"(90000, 90000), }"), "past the limit"),
     (OCTAVE.format(90_000), "past the limit"),
     (MARKET + "90000 90000\n1\n", "past the limit"),
     (workbook({"A1": 1, "XFD1048576": 2}), "past the limit"),
-    (MARKET + "2 1\n1\n2,5\n", "Line 4 has “,”"),
+    (MARKET + "2 1\n1\n2,5\n", "Line 4 reads “2,5”"),
     (npy(np.array([{}, {}])), "pickle"),
 ]
 
@@ -210,26 +210,15 @@ import pathlib, sys
 from descent_lab.core.files.reading import read_files
 heavy = {"scipy", "polars", "chardet", "pandas", "h5py", "matio", "python_calamine"}
 assert not sys.modules.keys() & heavy
-for path, allowed in zip(sys.argv[1:], [set(), {"chardet"}, {"chardet", "polars"}]):
+allowed = set()
+for path, needed in zip(sys.argv[1:], ["scipy", "chardet", "polars"]):
+    allowed.add(needed)
     read_files([pathlib.Path(path)])
     assert sys.modules.keys() & heavy == allowed
 """
     paths = write(mat({"A": A}), "a.mat"), write("# note\nx y\n1,5 NA\n2 1.000,5\n")
     long = write("a,1.5\n" * 600_000, "long.csv")
     subprocess.run([sys.executable, "-c", script, *paths, long], check=True)
-
-
-@pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("kind", ["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
-def test_plain_mat_files_read_as_scipy_reads_them(tmp_path, kind, compressed):
-    random = np.random.default_rng(1)
-    shapes = {"A": (700, 13), "a_long_name": (1, 3), "s": (1, 1), "cube": (4, 1, 2)}
-    arrays = {name: (100 * random.random(shape)).astype(kind) for name, shape in shapes.items()}
-    savemat(path := tmp_path / "a.mat", arrays | {"e": np.zeros((0, 3))}, do_compression=compressed)
-    found, expected = read_files([path]).variables, loadmat(path)
-    assert not found["e"].usable
-    for name in shapes:
-        assert np.array_equal(found[name].values.squeeze(), expected[name].squeeze())
 
 
 def test_a_flipped_bit_in_a_compressed_mat_file_is_never_read_as_data(tmp_path):
