@@ -12,6 +12,7 @@ import re
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr
 
 UNDEFINED = "—"
 _SUPERSCRIPTS = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -75,3 +76,22 @@ def tex_text(words: object) -> str:
     # The converter reads no backslash escapes inside \text, but it keeps character references.
     escaped = _SPECIAL_IN_LATEX.sub(lambda match: f"&#{ord(match[0])};", str(words))
     return rf"\text{{{escaped}}}"
+
+
+def tex_sentence(sentence: str) -> str:
+    """Write one of the app's sentences, which has LaTeX between dollar signs, all in LaTeX.
+
+    A line may break between its words.
+    """
+    parts = []
+    for index, part in enumerate(sentence.split("$")):
+        if index % 2:
+            parts.append(part)
+        else:
+            parts.append(r"\;".join(tex_text(word) if word else "" for word in part.split(" ")))
+    return " ".join(parts)
+
+
+def tex_goal(objective: object) -> str:
+    """Write in LaTeX that this objective, itself in LaTeX, is to be minimised."""
+    return tex_sentence(tr("minimise ${objective}$", objective=objective))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import tex_text
+from descent_lab.core.basics.notation import tex_goal
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.typeset import (
     Maths,
@@ -36,7 +36,7 @@ class Objective(QWidget):
         self._lay_out()
 
     def _lay_out(self) -> None:
-        latex = rf"{tex_text(tr('minimise'))} \enspace {self._latex}"
+        latex = tex_goal(self._latex)
         widest = max(line.width for line in typeset_lines(latex, _SIZE, self._width, inline=True))
         size = _SIZE * min(1, self._width / widest)
         self.lines = typeset_lines(latex, size, self._width, inline=True)

@@ -43,7 +43,8 @@ class _Layout(NamedTuple):
 
 def outline_of(elements: list[Element], inline: bool) -> Outline:
     """Lay out a row of MathML elements, which this alters."""
-    row = Element("math", display="inline" if inline else "block")
+    # With a colour, ziamath would paint over the mark of a blank that comes before a space.
+    row = Element("math", display="inline" if inline else "block", mathcolor="")
     row.extend([*elements, Element("mtext")])  # the empty text at the end marks the width
     texts: list[Outline] = []
     for element in row.iter():

@@ -51,6 +51,10 @@ def test_a_layout_that_is_used_again_shows_the_new_digits():
     assert [len(boxes(rf"\frac{{{digits}}}{{1}}")) for digits in ("11", "88", "10")] == [4, 8, 5]
 
 
+def test_a_number_before_a_function_is_drawn_as_digits():
+    assert len(boxes(r"8\sin x")) == len(boxes(r"\sin x")) + 3
+
+
 @pytest.mark.parametrize("words", ["停止", "50% of {a} & $b$ \\ <i>"])
 def test_words_of_any_kind_stand_in_mathematics(words):
     assert can_typeset(rf"\frac{{{tex_text(words)}}}{{2}}")
