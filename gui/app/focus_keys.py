@@ -1,5 +1,7 @@
-"""The keyboard's focus: where Tab takes it, and which keys a control keeps from the shortcuts."""
+"""This module decides where Tab takes the focus, and which keys a control keeps to itself."""
 
+from typing_extensions import override
+from PySide6.QtGui import QInputMethodEvent
 from collections.abc import Iterator
 from functools import cmp_to_key
 from itertools import pairwise
@@ -25,10 +27,14 @@ _NEEDED: dict[type, tuple[Qt.Key, ...]] = {
 
 
 class FocusKeys(QObject):
-    """It watches only the focused widget: a filter on the application would slow every event."""
+    """This keeps from the shortcuts the keys that a control or an input method needs.
+
+    It watches only the focused widget: a filter on the application would slow every event.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self._is_composing = False
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._follow)
@@ -36,20 +42,28 @@ class FocusKeys(QObject):
     def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
         if old:
             old.removeEventFilter(self)
-        if new and isinstance(new, tuple(_NEEDED)):
+        self._is_composing = False
+        if new and (_needed_by(new) or new.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled)):
             new.installEventFilter(self)
 
+    @override
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            needed = (keys for kind, keys in _NEEDED.items() if isinstance(watched, kind))
-            if event.key() in next(needed, ()):
+        if isinstance(event, QInputMethodEvent):
+            self._is_composing = bool(event.preeditString())
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            is_kept = self._is_composing or event.key() in _needed_by(watched)
+            if is_kept:
                 event.accept()
-                return True
+            return is_kept
         return False
 
 
+def _needed_by(control: QObject) -> tuple[Qt.Key, ...]:
+    return next((keys for kind, keys in _NEEDED.items() if isinstance(control, kind)), ())
+
+
 def put_in_tab_order(root: QWidget) -> None:
-    """As they are read. Qt's own order is that in which they were made."""
+    """Chain the controls in the order that they are read, and not that in which Qt made them."""
     for first, second in pairwise(_controls(root)):
         QWidget.setTabOrder(first, second)
 

@@ -1,22 +1,36 @@
-"""Above the plots: the notes on what to watch, and on a projector the title and the legend."""
+"""This module shows the notes above the plots, and on a projector the title and the legend."""
 
-import html
+from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.legend import Legend
+from descent_lab.gui.style.look import TITLE_SIZE
+from descent_lab.gui.views.notes import Notes
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets.basic import column, holding, label, row, say, tool, tooltip
+from descent_lab.gui.widgets.basic import (
+    Caption,
+    column,
+    holding,
+    label,
+    row,
+    tool,
+    with_keys,
+)
 
-_MAX_NOTES, _MAX_TITLE = 600, 36
+_GAP = 12
 
 
 class LegendBar(Follower):
+    """The legend bar says which colour is which run, where the sidebar is not there to."""
+
     def __init__(self, view_state: ViewState) -> None:
         super().__init__(view_state)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -24,60 +38,82 @@ class LegendBar(Follower):
     def _legend(self) -> Legend:
         return Legend.of(self.view_state.result, self.view_state.look, self.width(), settings=False)
 
+    @override
     def follow_result(self) -> None:
         self.setFixedHeight(round(self._legend().height))
         self.update()
 
+    @override
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.follow_result()
 
+    @override
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self._legend().draw(painter, QRectF(self.rect()))
 
 
 class Headline(QWidget):
+    """The headline holds the notes and turns the lessons. On a projector it names the runs."""
+
     def __init__(self, documents: Documents) -> None:
         super().__init__()
         self._view_state = view_state = documents.session.view_state
-        self._wants_notes = {False: True, True: False}
-        """At a desk and on a projector, where the lecturer says them aloud."""
-        self.title, self.notes = label(role="title"), label(wrap=True)
+        self.title, self.notes = Caption("title"), Notes(view_state)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setWidget(self.notes)
         self.legend, self._lesson = LegendBar(view_state), label(role="muted")
-        self._offer = tool("Notes", "Show or hide the notes (H)", self.toggle_notes, "link")
-        back = tool("‹", "The lesson before (P)", lambda: documents.turn_by(-1), "link")
-        self.next = tool("›", "The next lesson (N)", lambda: documents.turn_by(1), "link")
+        turn = documents.turn_by
+        back = tool("‹", with_keys(tr("The lesson before"), "P"), partial(turn, -1), "link")
+        self.next = tool("›", with_keys(tr("The next lesson"), "N"), partial(turn, 1), "link")
         self._turner = holding(row(back, self._lesson, self.next, spacing=0))
-        self._banner = holding(row(self.title, self.legend, self._offer, spacing=24))
-        line = row(column(self._banner, self.notes, spacing=2), self._turner, spacing=12)
+        words = column(row(self.title, self.legend, spacing=24), self.scroller, spacing=2)
+        line = row(words, self._turner, spacing=_GAP)
         line.setStretch(0, 1)
-        line.setContentsMargins(0, 2, 0, 2)
-        self.setLayout(line)
         line.setAlignment(self._turner, Qt.AlignmentFlag.AlignTop)
-        self.notes.setTextFormat(Qt.TextFormat.RichText)
+        self.setLayout(line)
         view_state.changed.connect(self._refresh)
         self._refresh()
 
-    def toggle_notes(self) -> None:
-        self._wants_notes[self._view_state.look.is_projected] ^= True
-        self._refresh()
+    def notes_height(self, room: int, width: int) -> int:
+        """Return the height that the notes add, at this width. They scroll to keep to `room`."""
+        if not self._turner.isHidden():
+            width -= self._turner.sizeHint().width() + _GAP
+        two_lines = round(2.6 * self.fontMetrics().height())
+        shared = self._shared_height()
+        height = min(self.notes.heightForWidth(width), max(room + shared, two_lines))
+        return max(height - shared, 0)
+
+    def height_without_notes(self) -> int:
+        """Return the height of the title's line, which lessons and projectors have."""
+        if not self._view_state.look.is_projected:
+            return self._shared_height()
+        return max(self.title.minimumSizeHint().height(), self.legend.minimumHeight())
+
+    def _shared_height(self) -> int:
+        """Return the height of the line that a lesson's notes take from its title, at a desk."""
+        if self._view_state.look.is_projected or self._turner.isHidden():
+            return 0
+        return self._turner.sizeHint().height()
+
+    def show_notes(self, added_height: int | None) -> None:
+        """Give the notes their height, or with None fold them and show a lesson's title."""
+        is_projected, is_lesson = self._view_state.look.is_projected, not self._turner.isHidden()
+        if added_height is not None:
+            self.scroller.setFixedHeight(added_height + self._shared_height())
+        self.title.setVisible(is_projected or (is_lesson and added_height is None))
+        self.setVisible(is_projected or is_lesson or added_height is not None)
 
     def _refresh(self) -> None:
         experiment, look = self._view_state.result.experiment, self._view_state.look
-        is_wanted = self._wants_notes[look.is_projected]
-        notes = html.escape(_shortened(experiment.notes, _MAX_NOTES))
-        say(self.notes, notes.replace(" Try: ", " <b>Try:</b> ") * is_wanted)
-        self.notes.setToolTip(tooltip(experiment.notes))
-        self.title.setText(_shortened(experiment.title, _MAX_TITLE))
-        self._offer.setVisible(bool(experiment.notes))
-        self._banner.setVisible(look.is_projected)
+        self.notes.set_text(experiment.notes)
+        self.title.say(" ".join(experiment.title.split()))
+        needed = QFontMetrics(look.font(TITLE_SIZE, bold=True)).horizontalAdvance(self.title.text)
+        self.title.setMaximumWidth(needed + 4 if look.is_projected else self.maximumWidth())
+        self.legend.setVisible(look.is_projected)
         name, lessons = experiment.example, examples.LESSONS
         self._turner.setVisible(name in lessons)
         if name in lessons:
-            self._lesson.setText(f"{lessons.index(name) + 1} of {len(lessons)}")
-        self.setVisible(look.is_projected or bool(self.notes.text()))
-
-
-def _shortened(text: str, most: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= most else f"{line[:most]}…"
+            place = lessons.index(name) + 1
+            self._lesson.setText(tr("{place} of {count}", place=place, count=len(lessons)))

@@ -1,173 +1,226 @@
-"""Every command, with its keys. The menus and the shortcut sheet are made from this one table."""
+"""This module lists every command with its keys, for the menus and the shortcut sheet."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples
-from descent_lab.gui.dialogs import simple as dialogs
+from descent_lab.gui.app.appearance import TEXT_SIZES, Appearance
+from descent_lab.gui.app.folds import Folds
+from descent_lab.gui.documents.commands import Documents
+from descent_lab.gui.export.commands import Exports
+from descent_lab.gui.model.playback import Playback
+from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.style.look import THEMES
-from descent_lab.gui.widgets.basic import filled_when_shown
+from descent_lab.gui.views.board import Board
+from descent_lab.gui.widgets.actions import SEPARATOR, Command, Menu
+from descent_lab.gui.widgets.basic import add_checkable
 
-if TYPE_CHECKING:
-    from descent_lab.gui.app.window import Window
-
-
-class Command(NamedTuple):
-    text: str
-    keys: str
-    """Alternatives are separated by spaces."""
-    act: Callable[[], object]
+Act = Callable[[], object]
+_ZOOM = 1.5
 
 
-class Submenu(NamedTuple):
-    text: str
-    fill: Callable[[QMenu], None]
+def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: Act) -> Menu:
+    """Return the menu that opens, saves and exports."""
+    return Menu(
+        tr("&File"),
+        [
+            Command("open", tr("&Open…"), documents.browse, "Ctrl+O"),
+            Menu(tr("Open &recent"), partial(_fill_recent, documents)),
+            Command("new-formula", tr("New &formula"), new_formula, "Ctrl+N"),
+            SEPARATOR,
+            Command("save", tr("&Save experiment"), documents.save, "Ctrl+S"),
+            Command("save-as", tr("Save experiment &as…"), documents.save_as, "Ctrl+Shift+S"),
+            SEPARATOR,
+            Command("export-figure", tr("&Export figure…"), exports.figure, "Ctrl+E"),
+            Command("export-animation", tr("Export a&nimation…"), exports.animation, "Ctrl+G"),
+            Command("export-numbers", tr("Export n&umbers…"), exports.numbers, "Ctrl+Shift+E"),
+            Command("export-report", tr("Export &lab report…"), exports.report, "Ctrl+R"),
+            SEPARATOR,
+            Command("quit", tr("&Quit"), close, "Ctrl+Q"),
+        ],
+    )
 
 
-Item = Command | Submenu | None
-"""None is a separator."""
+def edit_menu(documents: Documents, exports: Exports, edit_words: Act) -> Menu:
+    """Return the menu that undoes, copies and pastes."""
+
+    def paste() -> None:
+        documents.open_content(QApplication.clipboard().mimeData())
+
+    return Menu(
+        tr("&Edit"),
+        [
+            Command("undo", tr("&Undo"), documents.session.undo, "Ctrl+Z"),
+            Command("redo", tr("&Redo"), documents.session.redo, "Ctrl+Shift+Z Ctrl+Y"),
+            SEPARATOR,
+            Command("copy-figure", tr("&Copy figure"), exports.copy, "Ctrl+Shift+C"),
+            Command("paste", tr("&Paste a table"), paste, "Ctrl+V"),
+            SEPARATOR,
+            Command("title-and-notes", tr("&Title and notes…"), edit_words, "Ctrl+T"),
+        ],
+    )
 
 
-def _table(window: "Window") -> dict[str, list[Item]]:
-    documents, exports, session = window.documents, window.exports, window.session
-    view_state, board, playback = window.view_state, window.board, window.playback
-    plots = ("the tab", "the objective plot", "the change plot", "the error plot")
+def examples_menu(documents: Documents) -> Menu:
+    """Return the menu of lessons and other examples."""
+    titles, turn = examples.titles(), documents.turn_by
     lessons = [
-        Command(f"{place}.  {examples.titles()[name]}", "", partial(documents.open_example, name))
+        Command(f"lesson-{name}", f"{place}.  {titles[name]}", partial(documents.open_example, name))
         for place, name in enumerate(examples.LESSONS, 1)
     ]
-    return {
-        "&File": [
-            Command("&Open…", "Ctrl+O", documents.browse),
-            Submenu("Open &recent", partial(_fill_recent, window)),
-            Command("New &formula", "Ctrl+N", window.sidebar.problem.new_formula),
-            None,
-            Command("&Save experiment", "Ctrl+S", documents.save),
-            Command("Save experiment &as…", "Ctrl+Shift+S", documents.save_as),
-            None,
-            Command("&Export figure…", "Ctrl+E", exports.figure),
-            Command("Export a&nimation…", "Ctrl+G", exports.animation),
-            Command("Export n&umbers…", "Ctrl+Shift+E", exports.numbers),
-            Command("Export &lab report…", "Ctrl+R", exports.report),
-            None,
-            Command("&Quit", "Ctrl+Q", window.close),
-        ],
-        "&Edit": [
-            Command("&Undo", "Ctrl+Z", session.undo),
-            Command("&Redo", "Ctrl+Shift+Z Ctrl+Y", session.redo),
-            None,
-            Command("&Copy figure", "Ctrl+Shift+C", exports.copy),
-            Command("&Paste a table", "Ctrl+V", lambda: _paste(window)),
-            None,
-            Command("&Title and notes…", "Ctrl+T", window.edit_words),
-        ],
-        "E&xamples": [
-            Command("&Next lesson, or file in the folder", "N", lambda: documents.turn_by(1)),
-            Command("&Previous lesson or file", "P", lambda: documents.turn_by(-1)),
-            None,
+    return Menu(
+        tr("E&xamples"),
+        [
+            Command("next-lesson", tr("&Next lesson, or file in the folder"), partial(turn, 1), "N"),
+            Command("previous-lesson", tr("&Previous lesson or file"), partial(turn, -1), "P"),
+            SEPARATOR,
             *lessons,
-            None,
-            Submenu("&More examples", partial(_fill_examples, window)),
+            SEPARATOR,
+            Menu(tr("&More examples"), partial(_fill_examples, documents)),
         ],
-        "&View": [
-            Command("&Presentation mode", "F5 Shift+F5", window.toggle_presentation),
-            Command("Cancel work, restore or leave", "Esc", window.escape),
-            None,
-            Command("Next &tab", "T Ctrl+Tab", lambda: board.gallery.turn_by(1)),
-            Command("Previous tab", "Shift+T Ctrl+Shift+Tab", lambda: board.gallery.turn_by(-1)),
-            Command("Select the next &solver", "S", view_state.select_next),
-            Command("Show or hide the &notes", "H", window.headline.toggle_notes),
-            Command("Show or hide the side&bar", "B", window.toggle_sidebar),
-            None,
-            *(
-                Command(f"Enlarge {plot}", str(place + 1), partial(board.enlarge, place))
-                for place, plot in enumerate(plots)
+    )
+
+
+def view_menu(
+    board: Board, folds: Folds, sidebar: Sidebar, appearance: Appearance, escape: Act
+) -> Menu:
+    """Return the menu that chooses what is on show, and how large."""
+    turn, resize = board.gallery.turn_by, appearance.change_text_size
+
+    def zoom(factor: float) -> None:
+        board.on_show[0].zoom(factor)
+
+    return Menu(
+        tr("&View"),
+        [
+            Command(
+                "present",
+                tr("&Presentation mode"),
+                appearance.toggle_presentation,
+                keys="F5 Shift+F5 Ctrl+Shift+F",
+                mac_keys="Ctrl+Shift+F F5 Shift+F5",
             ),
-            None,
-            Command("Zoom &in", "Ctrl++ Ctrl+=", lambda: board.on_show[0].zoom(1.5)),
-            Command("Zoom &out", "Ctrl+-", lambda: board.on_show[0].zoom(1 / 1.5)),
-            Command("&Reset zoom", "Ctrl+0", board.reset_zoom),
-            None,
-            Submenu("Th&eme", partial(_fill_themes, window)),
+            Command("escape", tr("Cancel work, restore or leave"), escape, "Esc"),
+            SEPARATOR,
+            Command("next-view", tr("Next &view"), partial(turn, 1), "T Ctrl+Tab", "T Meta+Tab"),
+            Command(
+                "previous-view",
+                tr("Previous view"),
+                partial(turn, -1),
+                keys="Shift+T Ctrl+Shift+Tab",
+                mac_keys="Shift+T Meta+Shift+Tab",
+            ),
+            Command("next-run", tr("Select the next &solver"), board.view_state.select_next, "S"),
+            SEPARATOR,
+            Menu(
+                tr("Show or &fold"),
+                [
+                    Command("notes", tr("Show or fold the &notes"), partial(folds.toggle, "notes"), "H"),
+                    Command("step", tr("Show or fold the &equations"), partial(folds.toggle, "step"), "Q"),
+                    Command("tables", tr("Show or fold the &tables"), partial(folds.toggle, "tables"), "R"),
+                    Command("sidebar", tr("Show or fold the side&bar"), sidebar.toggle, "B"),
+                ],
+            ),
+            Menu(
+                tr("En&large"),
+                [
+                    Command(f"enlarge-{name}", text, partial(board.enlarge, name), key)
+                    for name, text, key in (
+                        ("tab", tr("Enlarge the tab"), "1"),
+                        ("objective", tr("Enlarge the objective plot"), "2"),
+                        ("change", tr("Enlarge the change plot"), "3"),
+                        ("error", tr("Enlarge the error plot"), "4"),
+                    )
+                ],
+            ),
+            SEPARATOR,
+            Command("zoom-in", tr("Zoom &in"), partial(zoom, _ZOOM), "Ctrl++ Ctrl+="),
+            Command("zoom-out", tr("Zoom &out"), partial(zoom, 1 / _ZOOM), "Ctrl+-"),
+            Command("reset-zoom", tr("&Reset zoom"), board.reset_zoom, "Ctrl+0"),
+            SEPARATOR,
+            Menu(
+                tr("&Text size"),
+                [
+                    Command("larger-text", tr("&Larger text"), partial(resize, 1), "]"),
+                    Command("smaller-text", tr("&Smaller text"), partial(resize, -1), "["),
+                    Command("usual-text", tr("Text that suits the screen"), appearance.reset_text_size),
+                ],
+            ),
+            Menu(tr("Th&eme"), partial(_fill_themes, appearance)),
         ],
-        "&Playback": [
-            Command("&Play or pause", "Space", playback.toggle),
-            Command("Step &forward", "Right PgDown", lambda: playback.step_by(1)),
-            Command("Step &back", "Left PgUp", lambda: playback.step_by(-1)),
-            Command("First step", "Home", lambda: playback.go_to(0)),
-            Command("&Last step", "End", playback.go_to_end),
-            None,
-            Command("Faster", "+ =", lambda: playback.change_speed(1)),
-            Command("&Slower", "-", lambda: playback.change_speed(-1)),
-            None,
-            Command("Next stage, turn or compare", ".", lambda: board.gallery.current.advance(1)),
-            Command("Previous stage, or turn back", ",", lambda: board.gallery.current.advance(-1)),
+    )
+
+
+def playback_menu(playback: Playback, board: Board) -> Menu:
+    """Return the menu that plays and steps."""
+
+    def advance(stages: int) -> None:
+        board.gallery.current.advance(stages)
+
+    def click(count: int) -> None:
+        """Move through the stages of the view on show if it has any, and else through steps."""
+        view = board.gallery.current
+        if view.has_stages and view.isVisible():
+            view.advance(count)
+        else:
+            playback.step_by(count)
+
+    def step(count: int) -> None:
+        if board.view_state.look.is_projected:  # some clickers send the arrow keys
+            click(count)
+        else:
+            playback.step_by(count)
+
+    return Menu(
+        tr("&Playback"),
+        [
+            Command("play", tr("&Play or pause"), playback.toggle, "Space"),
+            Command("forward", tr("Step &forward"), partial(step, 1), "Right"),
+            Command("back", tr("Step &back"), partial(step, -1), "Left"),
+            Command("first", tr("First step"), partial(playback.go_to, 0), "Home", "Ctrl+Left Home"),
+            Command("last", tr("&Last step"), playback.go_to_end, "End", "Ctrl+Right End"),
+            SEPARATOR,
+            Command("faster", tr("Faster"), partial(playback.change_speed, 1), "+ ="),
+            Command("slower", tr("&Slower"), partial(playback.change_speed, -1), "-"),
+            SEPARATOR,
+            Command("click-on", tr("Next stage or step"), partial(click, 1), "PgDown"),
+            Command("click-back", tr("Previous stage or step"), partial(click, -1), "PgUp"),
+            Command("advance", tr("Next stage, turn or compare"), partial(advance, 1), "."),
+            Command("retreat", tr("Previous stage, or turn back"), partial(advance, -1), ","),
         ],
-        "&Help": [
-            Command("&Keyboard shortcuts", "F1 ?", lambda: _show_keys(window)),
-            Command("&About Descent Lab", "", lambda: dialogs.show_about(window)),
+    )
+
+
+def help_menu(show_guide: Act, show_keys: Act, show_about: Act) -> Menu:
+    """Return the menu that opens the guide and the shortcut sheet."""
+    return Menu(
+        tr("&Help"),
+        [
+            Command("guide", tr("&Guide"), show_guide, "G"),
+            Command("keys", tr("&Keyboard shortcuts"), show_keys, "F1 ?", "? F1"),
+            Command("about", tr("&About Descent Lab"), show_about),
         ],
-    }
+    )
 
 
-def build(window: "Window") -> dict[str, dict[str, QAction]]:
-    """The actions of each menu, by their text."""
-    built: dict[str, dict[str, QAction]] = {}
-    for title, items in _table(window).items():
-        # Before 6.12, PySide takes a menu made by `addMenu(title)` for deleted once it is let go.
-        menu, actions = QMenu(title, window), built.setdefault(title, {})
-        window.menuBar().addMenu(menu)
-        for item in items:
-            if item is None:
-                menu.addSeparator()
-            elif isinstance(item, Submenu):
-                menu.addMenu(filled_when_shown(QMenu(item.text, window), item.fill))
-            else:
-                actions[item.text] = action = menu.addAction(item.text, _ignoring_state(item.act))
-                action.setShortcuts([QKeySequence(keys) for keys in item.keys.split()])
-                window.addAction(action)  # so that its keys work while the menu bar is hidden
-    return built
-
-
-def _ignoring_state(act: Callable[[], object]) -> Callable[[], object]:
-    """Qt would hand an optional parameter the action's checked state."""
-    return lambda: act()
-
-
-def _paste(window: "Window") -> None:
-    window.documents.open_content(QApplication.clipboard().mimeData())
-
-
-def _show_keys(window: "Window") -> None:
-    groups = {
-        title: [action for action in actions.values() if action.shortcuts()]
-        for title, actions in window.commands.items()
-    }
-    dialogs.show_keys(window, groups)
-
-
-def _fill_recent(window: "Window", menu: QMenu) -> None:
-    def name(paths: list[Path]) -> str:
-        return f"{' + '.join(path.name for path in paths)}  —  {paths[0].parent}".replace("&", "&&")
-
-    for paths in window.documents.recent:
-        menu.addAction(name(paths), partial(window.documents.open_files, paths))
+def _fill_recent(documents: Documents, menu: QMenu) -> None:
+    for paths in documents.recent:
+        text = f"{' + '.join(path.name for path in paths)}  —  {paths[0].parent}"
+        menu.addAction(text.replace("&", "&&"), partial(documents.open_files, paths))
     if menu.isEmpty():
-        menu.addAction("Nothing yet").setEnabled(False)
+        menu.addAction(tr("Nothing yet")).setEnabled(False)
 
 
-def _fill_examples(window: "Window", menu: QMenu) -> None:
+def _fill_examples(documents: Documents, menu: QMenu) -> None:
     for name in examples.OTHERS:
-        menu.addAction(examples.titles()[name], partial(window.documents.open_example, name))
+        menu.addAction(examples.titles()[name], partial(documents.open_example, name))
 
 
-def _fill_themes(window: "Window", menu: QMenu) -> None:
-    for theme in THEMES:
-        action = menu.addAction(theme.title(), partial(window.set_theme, theme))
-        action.setCheckable(True)
-        action.setChecked(theme == window.theme)
+def _fill_themes(appearance: Appearance, menu: QMenu) -> None:
+    for theme, text in THEMES.items():
+        choose = partial(appearance.set_theme, theme)
+        add_checkable(menu, str(text), theme == appearance.theme, choose)

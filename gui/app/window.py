@@ -1,19 +1,25 @@
-"""The window: it lays the parts out and wires them together."""
+"""This module lays out the window's parts and wires them together."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.running import results
 from descent_lab.gui.app import menus
+from descent_lab.gui.app.appearance import Appearance
 from descent_lab.gui.app.focus_keys import FocusKeys, put_in_tab_order
+from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
 from descent_lab.gui.dialogs import simple as dialogs
+from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.commands import Documents, dropped_paths
 from descent_lab.gui.export.commands import Exports
@@ -21,77 +27,85 @@ from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.model.session import Document, Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.sidebar.sidebar import Sidebar
-from descent_lab.gui.style.look import LIGHT, icon, look_of, palette, style_sheet
+from descent_lab.gui.style.look import LIGHT, icon
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
 from descent_lab.gui.views.strip import StepStrip
+from descent_lab.gui.widgets.actions import Menu, install_menus
 from descent_lab.gui.widgets.activity import Activity
 from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import column, holding, row
 from descent_lab.gui.widgets.transport import Transport
 
 _LAST_EDIT_WAIT = 0.3
-"""Seconds that closing gives an edit to prove usable, and so be kept."""
+"""Closing gives an edit this many seconds to prove usable, and so be kept."""
 
 
 class Window(QMainWindow):
+    """The window holds one session, with all the parts that show and edit it."""
+
     def __init__(self, folder: Path) -> None:
-        """`folder` is where it keeps its settings and the current experiment."""
+        """Open on the first example. `folder` keeps the settings and the current experiment."""
         super().__init__()
         self.setWindowIcon(icon("app"))
         self.setAcceptDrops(True)
         self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
-        self.theme, self.presenting = str(self.settings.value("theme", "system")), False
-        self._has_controls = True
-        self.view_state = view_state = ViewState(
-            results.perform(examples.example(examples.FIRST)), LIGHT, self
-        )
-        self._restyle()
+        first = results.perform(examples.example(examples.FIRST))
+        self.view_state = view_state = ViewState(first, LIGHT, self)
+        self.appearance = Appearance(self, view_state, self.settings)
         self.session, self.playback = Session(view_state, self._current_view), Playback(view_state)
         self.autosave = Autosave(self, folder, self.session.snapshot)
         self.banner = Banner()
         self.documents = Documents(self, self.session, self.banner, self.settings)
         self.sidebar, self.headline = Sidebar(self.documents), Headline(self.documents)
-        self.board, self.strip, self.records = (
-            Board(self.session),
-            StepStrip(view_state),
-            Records(view_state),
-        )
+        self.board, self.sliders = Board(self.session), QWidget()
+        self.sliders.hide()
+        self.strip, self.records = StepStrip(view_state), Records(view_state)
+        self.folds = Folds(self.headline, self.board, self.sliders, self.strip, self.records)
         self.activity = Activity(view_state.jobs, self.session.cancel)
-        self.transport = Transport(self.playback, self.activity)
+        self.transport = Transport(self.playback, self.activity, self.folds.buttons)
         self.exports = Exports(self.board, self.playback, self.documents, self.banner)
-        self.commands = menus.build(self)
+        self.menus = self._list_menus()
+        self.commands = install_menus(self, self.menus)
         self._lay_out()
         self._connect()
-        self._show_standing()
+        self._show_title_and_history()
+
+    def _list_menus(self) -> list[Menu]:
+        documents, exports = self.documents, self.exports
+        return [
+            menus.file_menu(documents, exports, self.sidebar.new_formula, self.close),
+            menus.edit_menu(documents, exports, self.edit_words),
+            menus.examples_menu(documents),
+            menus.view_menu(self.board, self.folds, self.sidebar, self.appearance, self.escape),
+            menus.playback_menu(self.playback, self.board),
+            menus.help_menu(
+                lambda: show_guide(self),
+                lambda: dialogs.show_keys(self, self.menus),
+                lambda: dialogs.show_about(self),
+            ),
+        ]
 
     def _lay_out(self) -> None:
-        self._splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=6)
-        self._splitter.addWidget(holding(column(self.board, self.strip, spacing=4)))
-        self._splitter.addWidget(self.records)
-        self._splitter.setCollapsible(0, False)
-        self._splitter.setStretchFactor(0, 1)
-        content = column(
-            self.banner, self.headline, self._splitter, spacing=4, margins=(16, 6, 16, 2)
-        )
-        content.setStretchFactor(self._splitter, 1)
+        content = column(self.banner, self.folds, spacing=4, margins=(14, 6, 14, 2))
+        content.setStretchFactor(self.folds, 1)
         self.centre = holding(column(content, self.transport, spacing=0), "centre")
         self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setCentralWidget(holding(row(self.sidebar, self.centre, spacing=0)))
         self.centre.setFocus()
         geometry = self.settings.value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize() - QSize(8, 40)))
+            wanted = QSize(1440, 900) * self.view_state.look.scale
+            self.resize(wanted.boundedTo(self.screen().availableSize() - QSize(8, 40)))
 
     def _connect(self) -> None:
         FocusKeys(self)
-        QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         for signal in (self.session.committed, self.session.edited):
-            signal.connect(self._show_standing)
+            signal.connect(self._show_title_and_history)
         self.session.committed.connect(self.autosave.resume)
         self.session.opened.connect(self._show_its_view)
-        self.board.rearranged.connect(self._show_parts)
-        self.records.outgrown.connect(self._fit_records, Qt.ConnectionType.QueuedConnection)
+        self.appearance.presenting_changed.connect(self._follow_presenting)
+        self.sidebar.hiding.connect(self.centre.setFocus)
         for failed in (self.autosave.failed, self.view_state.failed):
             failed.connect(self.banner.complain)
         for signal in (
@@ -103,7 +117,7 @@ class Window(QMainWindow):
             signal.connect(self.autosave.note_change)
 
     def begin(self, experiment: Experiment | None, document: Document) -> None:
-        """With the experiment given, or else the one kept, or else the first example."""
+        """Start with the experiment given, or else the one kept, or else the first example."""
         kept = None
         try:
             kept = self.autosave.kept()
@@ -122,15 +136,20 @@ class Window(QMainWindow):
             self.session.undo(lose)
 
     def _current_view(self) -> View:
-        view_state, tab = self.view_state, self.board.gallery.current.name
-        selected = view_state.selected.index if view_state.selected else 0
-        return View(tab, self.playback.chosen_step, view_state.switches, selected)
+        view_state = self.view_state
+        return replace(
+            view_state.result.experiment.view,
+            tab=self.board.gallery.current.name,
+            step=self.playback.chosen_step,
+            switches=view_state.switches,
+            selected=view_state.selected.index if view_state.selected else 0,
+        )
 
-    def _show_standing(self) -> None:
-        title, undo = self.session.experiment.title or "Untitled", self.commands["&Edit"]
-        self.setWindowTitle(f"{title.replace('[*]', '[*][*]')} — Descent Lab")
-        undo["&Undo"].setEnabled(self.session.can_undo)
-        undo["&Redo"].setEnabled(self.session.can_redo)
+    def _show_title_and_history(self) -> None:
+        title = self.session.experiment.title or tr("Untitled")
+        self.setWindowTitle(tr("{title} — Descent Lab", title=title.replace("[*]", "[*][*]")))
+        self.commands["undo"].setEnabled(self.session.can_undo)
+        self.commands["redo"].setEnabled(self.session.can_redo)
 
     def _show_its_view(self) -> None:
         view = self.session.experiment.view
@@ -140,48 +159,18 @@ class Window(QMainWindow):
         self.board.gallery.choose(view.tab)
         self.playback.begin_at(view.step)
 
-    def _fit_records(self) -> None:
-        height = sum(self._splitter.sizes())
-        wanted = self.records.wanted_height(round(0.27 * height))
-        self._splitter.setSizes([height - wanted, wanted])
-
     def edit_words(self) -> None:
+        """Open the dialog for the experiment's title and notes."""
+
         def take(title: str, notes: str) -> None:
             self.session.edit(self.session.experiment.with_words(title, notes))
 
         dialogs.edit_words(self, self.session.experiment.title, self.session.experiment.notes, take)
 
-    def set_theme(self, theme: str) -> None:
-        self.theme = theme
-        self.settings.setValue("theme", theme)
-        self._restyle()
-
-    def _restyle(self) -> None:
-        look = look_of(self.theme)
-        look = look.for_projector() if self.presenting else look
-        QApplication.setPalette(palette(look))
-        self.setStyleSheet(style_sheet(look))
-        self.view_state.restyle(look)
-
-    def toggle_presentation(self) -> None:
-        self.presenting = not self.presenting
-        self._has_controls = not self.presenting
+    def _follow_presenting(self) -> None:
         self.centre.setFocus()
-        self._show_parts()
-        self._restyle()
-        state, full = self.windowState(), Qt.WindowState.WindowFullScreen
-        self.setWindowState(state | full if self.presenting else state & ~full)
-
-    def toggle_sidebar(self) -> None:
-        self._has_controls = not self._has_controls
-        self.centre.setFocus()
-        self._show_parts()
-
-    def _show_parts(self) -> None:
-        self.menuBar().setVisible(not self.presenting)
-        self.sidebar.setVisible(self._has_controls)
-        self.records.setVisible(not self.presenting and self.board.alone is None)
-        self.strip.setVisible(self.board.alone is None)
+        for part in (self.menuBar(), self.sidebar):
+            part.setVisible(not self.appearance.presenting)
 
     def escape(self) -> None:
         """Back out of one thing at a time."""
@@ -191,32 +180,40 @@ class Window(QMainWindow):
             self.banner.hide()
         elif self.board.enlarged is not None:
             self.board.enlarge(None)
-        elif self.presenting:
-            self.toggle_presentation()
+        elif self.appearance.presenting:
+            self.appearance.toggle_presentation()
         else:
             self.centre.setFocus()
 
+    @override
     def focusNextPrevChild(self, next: bool) -> bool:
         put_in_tab_order(self)
         return super().focusNextPrevChild(next)
 
+    @override
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
             return super().event(event)
         with self.view_state.jobs.giving_way():
             return super().event(event)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_records()
+    @override
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.appearance.follow_window_state()
+        super().changeEvent(event)
 
+    @override
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_paths(event.mimeData())) or event.mimeData().hasText())
 
+    @override
     def dropEvent(self, event: QDropEvent) -> None:
         self.documents.open_content(event.mimeData())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
+    @override
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.exports.cancel():
             event.ignore()
@@ -228,6 +225,6 @@ class Window(QMainWindow):
         self.autosave.close()
         self.playback.pause()
         self.view_state.jobs.close()
-        if not self.presenting:
+        if not self.appearance.presenting:
             self.settings.setValue("geometry", self.saveGeometry())
         self.settings.sync()

@@ -1,5 +1,12 @@
-"""The few small dialogs."""
+"""This module holds the few small dialogs."""
 
+from typing_extensions import override
+from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
+from collections.abc import Iterable
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QScrollArea
+from descent_lab.gui.widgets.actions import Command, Menu
+from descent_lab.gui.widgets.basic import holding
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,13 +26,16 @@ from PySide6.QtWidgets import (
 from descent_lab.gui.widgets.basic import STRETCH, button, column, described, label, row
 
 _NATIVE = QKeySequence.SequenceFormat.NativeText
-_SPELT = {".": "Full stop", ",": "Comma", "-": "Minus", "+": "Plus"}
+_SPELT = {".": tr_lazy("Full stop"), ",": tr_lazy("Comma"), "-": tr_lazy("Minus"), "+": tr_lazy("Plus")}
 
 
 def ask_where_to_save(
-    parent: QWidget, caption: str, folder: Path, title: str, kinds: Mapping[str, str]
+    parent: QWidget, caption: str, folder: Path, title: str, kinds: Mapping[str, Words]
 ) -> Path | None:
-    """`kinds` describes each suffix. The dialog adds the suffix, so it can warn of a clash."""
+    """Ask for a path with one of the suffixes that `kinds` describes.
+
+    The dialog adds the suffix itself, so that it can warn of a clash.
+    """
     filters = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
     dialog = QFileDialog(parent, caption, str(folder), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -37,54 +47,81 @@ def ask_where_to_save(
     return path
 
 
-def _sheet(
+def open_sheet(
     parent: QWidget, title: str, *parts: QWidget | QLayout, keep: Callable[[], object] | None = None
 ) -> None:
+    """Open a dialog of these parts that fits the screen, and call `keep` when it closes."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    done = button("Done", "Close this.", dialog.accept)
+    done = button(tr("Done"), tr("Close this."), dialog.accept)
     done.setDefault(True)
     dialog.setLayout(column(*parts, row(STRETCH, done), spacing=10, margins=(22, 18, 22, 18)))
     if keep:
         dialog.finished.connect(lambda: keep())
+    dialog.resize(dialog.sizeHint().boundedTo(parent.screen().availableSize() - QSize(20, 60)))
     dialog.open()
 
 
 def edit_words(parent: QWidget, title: str, notes: str, take: Callable[[str, str], object]) -> None:
-    """Closing it in any way keeps the text, which undo can take back."""
-    heading = described(QLineEdit(title), "Title", "The name of this experiment.")
+    """Edit the title and notes. Closing in any way keeps the text, which undo can take back."""
+    heading = described(QLineEdit(title), tr("Title"), tr("The name of this experiment."))
     heading.setMinimumWidth(520)
-    body = described(QPlainTextEdit(notes, tabChangesFocus=True), "Notes", "What to watch.")
-    parts = (label("Title", "heading"), heading, label("Notes", "heading"), body)
-    _sheet(parent, "Title and notes", *parts, keep=lambda: take(heading.text(), body.toPlainText()))
+    body = described(QPlainTextEdit(notes, tabChangesFocus=True), tr("Notes"), tr("What to watch. Write mathematics between dollar signs."))
+    parts = (label(tr("Title"), "heading"), heading, label(tr("Notes"), "heading"), body)
+    open_sheet(parent, tr("Title and notes"), *parts, keep=lambda: take(heading.text(), body.toPlainText()))
 
 
-def show_keys(parent: QWidget, groups: Mapping[str, list[QAction]]) -> None:
+def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:
+    """List every command that has a key, under its menu's title."""
     columns = [QGridLayout(), QGridLayout()]
-    for title, actions in groups.items():
+    for menu in menus:
         grid = min(columns, key=QGridLayout.rowCount)
-        heading = label(title.replace("&", ""), "heading")
+        heading = label(_without_mnemonic(menu.title), "heading")
         heading.setContentsMargins(0, 8, 0, 0)
         grid.addWidget(heading, grid.rowCount(), 0)
-        for action in actions:
-            keys = [key.toString(_NATIVE) for key in action.shortcuts()[:2]]
-            line = grid.rowCount()
-            grid.addWidget(label(action.text().replace("&", "").rstrip("…")), line, 0)
-            grid.addWidget(
-                label("  or  ".join(_SPELT.get(key, key) for key in keys), "muted"), line, 1
-            )
+        for command in menu.commands():
+            if command.keys:
+                line = grid.rowCount()
+                grid.addWidget(label(_without_mnemonic(command.text)), line, 0)
+                grid.addWidget(label(_keys_text(command), "muted"), line, 1)
     for grid in columns:
         grid.setHorizontalSpacing(18)
         grid.setVerticalSpacing(3)
         grid.setRowStretch(grid.rowCount(), 1)
-    mouse = "On a plot: scroll to zoom, drag or Shift-drag to pan, hover for values."
-    _sheet(parent, "Keyboard shortcuts", row(*columns, spacing=40), label(mouse, "muted"))
+    content = holding(row(*columns, spacing=40))
+    mouse = tr("On a plot: scroll to zoom, drag or Shift-drag to pan, hover for values.")
+    open_sheet(parent, tr("Keyboard shortcuts"), _Scroller(content), label(mouse, "muted"))
+
+
+class _Scroller(QScrollArea):
+    """This is as large as its content, and scrolls only where the screen is smaller."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self._content = content
+        self.setWidget(content)
+
+    @override
+    def sizeHint(self) -> QSize:
+        return self._content.sizeHint() + QSize(16, 4)
+
+
+def _without_mnemonic(text: str) -> str:
+    """Drop the mark of a menu's key: “&” before a letter, or a whole “(&F)” in Chinese."""
+    return re.sub(r"\(&\w\)|&|…", "", text)
+
+
+def _keys_text(command: Command) -> str:
+    keys = [shortcut.toString(_NATIVE) for shortcut in command.shortcuts()[:2]]
+    first, *others = [str(_SPELT.get(key, key)) for key in keys]
+    return tr("{first}  or  {second}", first=first, second=others[0]) if others else first
 
 
 def show_about(parent: QWidget) -> None:
-    from importlib.metadata import metadata
+    """Show the app's name, version and licence."""
+    from importlib.metadata import version
 
-    about = metadata("descent-lab")
-    lines = (label(about["Summary"]), label("Free software under the MIT licence.", "muted"))
-    _sheet(parent, "About", label(f"Descent Lab {about['Version']}", "title"), *lines)
+    lines = (label(tr("See least squares and gradient descent at work, beside the exact solution.")), label(tr("Free software under the MIT licence."), "muted"))
+    name = tr("Descent Lab {version}", version=version("descent-lab"))
+    open_sheet(parent, tr("About"), label(name, "title"), *lines)

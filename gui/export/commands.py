@@ -1,4 +1,4 @@
-"""The window's export commands."""
+"""This module carries out the window's export commands."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QObject, Qt
-from PySide6.QtWidgets import QApplication, QProgressDialog
+from PySide6.QtWidgets import QApplication, QMenu, QProgressDialog
 
 from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
@@ -25,62 +26,70 @@ from descent_lab.gui.widgets.basic import label
 
 
 class Exports(QObject):
-    """Figures show what is on show, zoom included, so the window takes no edits meanwhile."""
+    """Exports draw what is on show, zoom included, so the window takes no edits meanwhile."""
 
     def __init__(
         self, board: Board, playback: Playback, documents: Documents, banner: Banner
     ) -> None:
         super().__init__(board)
-        self._board, self._playback, self._documents, self._banner = (
-            board,
-            playback,
-            documents,
-            banner,
-        )
+        self._board, self._playback = board, playback
+        self._documents, self._banner = documents, banner
         self.dialog: QProgressDialog | None = None
-        board.wants_copying.connect(self.copy)
-        board.wants_exporting.connect(self.figure)
+        board.filling_menu.connect(self._add_to_menu)
 
     def figure(self, panel: Panel | None = None) -> None:
-        self._export("Export the figure", formats.FIGURES, partial(self._draw, panel))
+        """Save one panel, or else all that are on show, as a picture."""
+        self._export(tr("Export the figure"), formats.FIGURES, partial(self._draw, panel))
 
     def animation(self) -> None:
-        self._export("Export the animation", formats.ANIMATIONS, partial(self._draw, None))
+        """Save the panels on show as an animation."""
+        self._export(tr("Export the animation"), formats.ANIMATIONS, partial(self._draw, None))
 
     def report(self) -> None:
-        self._export("Export the lab report", formats.REPORTS, partial(write_report, self._board))
+        """Save the lab report."""
+        self._export(
+            tr("Export the lab report"), formats.REPORTS, partial(write_report, self._board)
+        )
 
     def numbers(self) -> None:
+        """Save the runs' numbers."""
+
         def write(path: Path, progress: Progress) -> None:
             view_state, writer = self._board.view_state, formats.WITHOUT_QT[path.suffix.lower()]
             view_state.jobs.finish(partial(writer, view_state.result, path), progress)
 
-        self._export("Export the numbers", formats.NUMBERS, write)
+        self._export(tr("Export the numbers"), formats.NUMBERS, write)
 
     def copy(self, panel: Panel | None = None) -> None:
+        """Put one panel, or else all that are on show, on the clipboard."""
+
         def work(progress: Progress) -> None:
             figure = self._figure(panel)
             figure.prepare(progress)
             QApplication.clipboard().setImage(figure.image(PRINT_DENSITY))
 
-        self._perform(work, "Copied the figure.")
+        self._perform(work, tr("Copied the figure."))
 
     def cancel(self) -> bool:
-        """Whether there was an export to cancel."""
+        """Cancel the export under way, and return whether there was one."""
         if self.dialog:
             self.dialog.cancel()
         return self.dialog is not None
 
+    def _add_to_menu(self, panel: Panel, menu: QMenu) -> None:
+        menu.addAction(tr("Copy as a picture"), lambda: self.copy(panel))
+        menu.addAction(tr("Export…"), lambda: self.figure(panel))
+
     def _figure(self, panel: Panel | None) -> Figure:
         if panel and not panel.applies(self._board.view_state.result):
-            raise InputError("Another experiment has opened, which does not have that view.")
+            raise InputError(tr("Another experiment has opened, which does not have that view."))
         return Figure([panel] if panel else self._board.on_show)
 
     def _draw(self, panel: Panel | None, path: Path, progress: Progress) -> None:
         write_picture(self._figure(panel), path, progress)
 
     def _export(
-        self, caption: str, kinds: Mapping[str, str], write: Callable[[Path, Progress], None]
+        self, caption: str, kinds: Mapping[str, Words], write: Callable[[Path, Progress], None]
     ) -> None:
         def work(path: Path, progress: Progress) -> None:
             formats.check_target(self._board.view_state.result, path, kinds)
@@ -88,11 +97,11 @@ class Exports(QObject):
 
         title, folder = self._board.view_state.result.experiment.title, self._documents.folder
         if path := ask_where_to_save(self._board, caption, folder, title, kinds):
-            self._perform(partial(work, path), f"Saved {path}")
+            self._perform(partial(work, path), tr("Saved {path}", path=path))
 
     def _perform(self, work: Callable[[Progress], None], done: str) -> None:
         self.dialog = dialog = QProgressDialog(self._board, autoReset=False)
-        dialog.setWindowTitle("Exporting")
+        dialog.setWindowTitle(tr("Exporting"))
         dialog.setLabel(label())
         dialog.reset()  # stops its own timer
         dialog.setWindowModality(Qt.WindowModality.WindowModal)

@@ -1,4 +1,4 @@
-"""Pictures of a finished result, with no window."""
+"""This module draws pictures of a finished result, with no window."""
 
 from pathlib import Path
 
@@ -16,12 +16,14 @@ from descent_lab.gui.views.board import Board
 def export_pictures(
     result: Result, paths: list[Path], only: str | None, report: Path | None
 ) -> None:
-    """`only` names the one view to draw, in place of the whole set."""
+    """Write each picture, and the report. `only` names one view to draw in place of the set."""
     view, view_state = result.experiment.view, ViewState(result, LIGHT)
     view_state.move(view.step or result.steps)
     try:
         board = Board(Session(view_state, lambda: view))
-        figure = Figure([board.panel(only)] if only else board.panels)
+        figure = Figure(
+            [board.panel(only)] if only else [board.panels[name] for name in board.chosen]
+        )
         for path in paths:
             write_picture(figure, path, quietly)
         if report:

@@ -69,7 +69,7 @@ def _write_svg(figure: Figure, path: Path, progress: Progress) -> None:
         drawing.setSize(figure.size)
         drawing.setViewBox(QRect(0, 0, figure.size.width(), figure.size.height()))
         drawing.setTitle("Descent Lab")
-        drawing.setDescription(", ".join(panel.title for panel in figure.panels))
+        drawing.setDescription(", ".join(str(panel.title) for panel in figure.panels))
         with QPainter(drawing) as painter:
             figure.draw(painter)
 

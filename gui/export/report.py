@@ -1,4 +1,4 @@
-"""The lab report: the problem, its exact solution, the runs and their comparisons, as one PDF."""
+"""This module writes the lab report: the problem, x*, the runs and their comparisons."""
 
 from pathlib import Path
 
@@ -7,7 +7,8 @@ from PySide6.QtGui import QPageSize, QPainter
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.arrays import norm
-from descent_lab.core.basics.notation import number, point
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number, point, tex_goal
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting import tables
 from descent_lab.core.running.results import Result
@@ -16,14 +17,17 @@ from descent_lab.gui.export.pages import Pages
 from descent_lab.gui.export.pictures import pdf_writer, written_to
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.board import Board
-from descent_lab.gui.views.gallery import VIEWS
+from descent_lab.gui.views.tabs import LISTINGS
 
 
 def write_report(board: Board, path: Path, progress: Progress) -> None:
+    """Write the report on the board's result as one PDF."""
     view_state, names = board.view_state, board.gallery.names
     result, was = view_state.result, view_state.position
-    titles = {name: VIEWS[name].report_title(result) for name in names}
-    overview = Figure([board.panel(names[0]), *board.convergence.panels], QSize(860, 560), False)
+    titles = {name: LISTINGS[name].view.report_title(result) for name in names}
+    overview = Figure(
+        [board.panel(board.gallery.main_name), *board.convergence.panels], QSize(860, 560), False
+    )
     studies = {
         title: Figure([board.panel(name)], QSize(860, 300), titled=False)
         for name, title in titles.items()
@@ -40,9 +44,9 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
                 _write_findings(pages, result)
                 pages.figure(overview)
                 for title, figure in studies.items():
-                    progress("Writing the report", None)
+                    progress(tr("Writing the report"), None)
                     _write_study(pages, title, figure)
-                pages.heading("The unknowns, where each run ended")
+                pages.heading(tr("The unknowns, where each run ended"))
                 pages.table(tables.solution_table(result, result.steps), digits=12)
     finally:
         view_state.move(was)
@@ -50,10 +54,10 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
 
 def _write_findings(pages: Pages, result: Result) -> None:
     experiment, problem, solution = result.experiment, result.setup.problem, result.setup.solution
-    pages.paragraph(experiment.title or "Untitled", size=22, bold=True)
+    pages.paragraph(experiment.title or tr("Untitled"), size=22, bold=True)
     pages.paragraph(experiment.notes, LIGHT.muted)
-    pages.heading("Problem")
-    pages.mathematics(f"minimise  {problem.objective_text}")
+    pages.heading(tr("Problem"))
+    pages.mathematics(tex_goal(problem.objective_text))
     pages.paragraph("  ·  ".join(problem.facts))
     pages.paragraph(diagnostics.conditions(result))
     pages.paragraph("\n".join(diagnostics.notices(result)), LIGHT.caution)
@@ -63,10 +67,10 @@ def _write_findings(pages: Pages, result: Result) -> None:
         where = (
             f"x* = {point(x, 15)}"
             if len(x) <= 6
-            else f"‖x*‖ = {number(norm(x), 15)}, listed in the last table"
+            else tr("‖x*‖ = {length}, listed in the last table", length=number(norm(x), 15))
         )
         pages.paragraph(f"f(x*) = {number(solution.objective, 15)}\n{where}")
-    pages.heading("Results")
+    pages.heading(tr("Results"))
     pages.table(tables.results_table(result))
     for entry in result.entries:
         for remark in diagnostics.remarks(entry.trace):

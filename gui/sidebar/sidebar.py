@@ -1,8 +1,8 @@
-"""The controls that edit the experiment, in one scrolling column."""
+"""This module holds the controls that edit the experiment, in one scrolling column."""
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea
 
 from descent_lab.gui.documents.commands import Documents
@@ -18,6 +18,11 @@ WIDTH, _MARGIN = 304, 14
 
 
 class Sidebar(QScrollArea):
+    """The sidebar reads as the problem, the solvers, the rules, the start and the answer."""
+
+    hiding = Signal()
+    """The sidebar is about to be hidden, and the focus should leave it."""
+
     def __init__(self, documents: Documents) -> None:
         super().__init__()
         self.setObjectName("sidebar")
@@ -32,23 +37,36 @@ class Sidebar(QScrollArea):
         content = holding(
             column(*self._sections, STRETCH, spacing=16, margins=(_MARGIN, 12, 0, 12))
         )
-        content.setFixedWidth(inner + _MARGIN)
+        self._content = content
         content.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # so that any click enters typed text
         self.setWidget(content)
         self.setWidgetResizable(True)
-        self.setFixedWidth(WIDTH)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         session.edited.connect(self._refresh)
         session.committed.connect(self._refresh)
         session.opened.connect(lambda: self.verticalScrollBar().setValue(0))
         self._view_state = session.view_state
-        self._view_state.changed.connect(self._keep_desk_size)
+        self._view_state.changed.connect(self._follow_look)
+        self._follow_look()
         self._refresh()
 
-    def _keep_desk_size(self) -> None:
-        """On a projector it is for the lecturer, and large type would not fit."""
+    def toggle(self) -> None:
+        """Hide the sidebar, or bring it back."""
+        self.hiding.emit()
+        self.setVisible(self.isHidden())
+
+    def new_formula(self) -> None:
+        """Open a formula, ready to be typed over."""
+        self.show()
+        self.problem.new_formula()
+
+    def _follow_look(self) -> None:
+        """Keep to plain type on a projector, where the sidebar is for the lecturer alone."""
         look = self._view_state.look
+        width = WIDTH if look.is_projected else round(WIDTH * max(look.scale, 1))
+        self.setFixedWidth(width)
+        self._content.setFixedWidth(width - _MARGIN)
         sheet = style_sheet(replace(look, scale=1)) if look.is_projected else ""
         if sheet != self.styleSheet():
             self.setStyleSheet(sheet)

@@ -1,23 +1,28 @@
-"""Colours, type and icons: the light and dark themes, at desk or projector size."""
+"""This module holds the colours, type and icons of the light and dark themes."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 import descent_lab.resources
+from descent_lab.core.basics.language import tr_lazy
 
 RESOURCES = Path(descent_lab.resources.__file__).parent
-TEXT_SIZE = 13
-PROJECTOR_SCALE = 1.5
+TEXT_SIZE, TITLE_SIZE = 13, 17
+_SLIDE, _DESK = QSize(1024, 576), QSize(2048, 1200)
+"""On screens of these sizes, type is at its plain size when presenting and at a desk."""
 
 
 @dataclass(frozen=True)
 class Look:
+    """A look is a theme's colours, with the size at which things are drawn."""
+
     paper: str
     panel: str
     ink: str
@@ -26,25 +31,32 @@ class Look:
     grid: str
     accent: str
     land: str
-    """The colour of high ground."""
+    """This is the colour of high ground."""
     alarm: str
     caution: str
     series: tuple[str, ...]
     """The first six are Okabe and Ito's, which the colour-blind can tell apart."""
     scale: float = 1.0
+    """Type and lines are drawn this many times their plain size."""
+    is_projected: bool = False
 
     def colour(self, index: int) -> str:
+        """Return the colour of the run with this index."""
         return self.series[index % len(self.series)]
 
     def font(self, size: float = 12, bold: bool = False) -> QFont:
+        """Return the font whose plain size is `size` pixels."""
         return _font(max(1, round(size * self.scale)), bold)
 
-    @property
-    def is_projected(self) -> bool:
-        return self.scale > 1
+    def room_for(self, pixels: int) -> int:
+        """Return the room that a plot of this plain height needs. Only its text grows."""
+        return round(pixels * math.sqrt(self.scale))
 
-    def for_projector(self) -> "Look":
-        return replace(self, scale=PROJECTOR_SCALE)
+    def sized_for(self, screen: QSize, is_projected: bool, text_size: float = 1) -> "Look":
+        """Return this look with type that suits the screen, times the user's own `text_size`."""
+        plain = _SLIDE if is_projected else _DESK
+        growth = max(1, min(screen.width() / plain.width(), screen.height() / plain.height()))
+        return replace(self, scale=round(growth * text_size, 2), is_projected=is_projected)
 
 
 LIGHT = Look(
@@ -75,10 +87,11 @@ DARK = Look(
 )
 
 
-THEMES = ("system", "light", "dark")
+THEMES = {"system": tr_lazy("System"), "light": tr_lazy("Light"), "dark": tr_lazy("Dark")}
 
 
 def look_of(theme: str) -> Look:
+    """Return the look of one of `THEMES`."""
     system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     return DARK if theme == "dark" or (theme == "system" and system_is_dark) else LIGHT
 
@@ -92,7 +105,7 @@ def _font(pixels: int, bold: bool) -> QFont:
 
 
 def mix(first: str, second: str, share: float) -> QColor:
-    """`share` of the way from the first colour to the second."""
+    """Return the colour that lies `share` of the way from the first to the second."""
     a, b = QColor(first), QColor(second)
     channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
     return QColor.fromRgbF(*(old + share * (new - old) for old, new in channels))
@@ -100,11 +113,12 @@ def mix(first: str, second: str, share: float) -> QColor:
 
 @cache
 def style_sheet(look: Look) -> str:
-    sizes = {"text": TEXT_SIZE, "small": 12, "large": 17}
+    """Return the window's style sheet for a look."""
+    sizes = {"text": TEXT_SIZE, "small": 12, "large": TITLE_SIZE, "field": 64}
     return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
         asdict(look),
         **{name: f"{round(size * look.scale)}px" for name, size in sizes.items()},
-        tabs=f"{round(TEXT_SIZE * look.scale**0.4)}px",
+        tabs=f"{round(TEXT_SIZE * min(look.scale, look.scale**0.6))}px",
         tint=mix(look.paper, look.accent, 0.13).name(),
         icons=RESOURCES.as_posix(),
     )
@@ -112,12 +126,12 @@ def style_sheet(look: Look) -> str:
 
 @cache
 def tinted(colour: str) -> str:
-    """A style sheet that gives the controls of one run its colour."""
+    """Return a style sheet that gives the controls of one run its colour."""
     return Template((RESOURCES / "run.qss").read_text("utf-8")).substitute(colour=colour)
 
 
 def palette(look: Look) -> QPalette:
-    """For the few parts that a style sheet does not reach."""
+    """Return the palette for the few parts that a style sheet does not reach."""
     colours, role = QPalette(QColor(look.panel), QColor(look.panel)), QPalette.ColorRole
     for roles, colour in (
         ((role.Base, role.HighlightedText), look.paper),
@@ -132,5 +146,6 @@ def palette(look: Look) -> QPalette:
 
 @cache
 def icon(name: str, colour: str = "") -> QIcon:
+    """Return the drawing of this name in `resources`, in a colour."""
     drawing = (RESOURCES / f"{name}.svg").read_text("utf-8").replace("currentColor", colour)
     return QIcon(QPixmap.fromImage(QImage.fromData(QByteArray(drawing.encode()))))

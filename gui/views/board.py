@@ -1,71 +1,113 @@
-"""The current tab beside the three live plots. Any one of the four can take all the room."""
+"""This module arranges the current tab beside the live plots."""
+
+from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QMenu, QSplitter
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.convergence import Convergence
 from descent_lab.gui.views.gallery import Gallery
 from descent_lab.gui.views.panel import Panel
 
+PLOTS = ("tab", "objective", "change", "error")
+_SHARES = (58, 42)
+_LEAST_HEIGHT, _READABLE_HEIGHT = 190, 290
+
 
 class Board(QSplitter):
+    """The board shows the plots that the experiment chooses. Any one can take all the room."""
+
     rearranged = Signal()
-    wants_copying = Signal(object)
-    wants_exporting = Signal(object)
+    filling_menu = Signal(object, object)
+    """A panel's menu is about to open. The `Panel` and the `QMenu` are given, to add to."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=14)
-        self.view_state = session.view_state
+        self._session, self.view_state = session, session.view_state
         self.gallery, self.convergence = Gallery(session, self._adopt), Convergence(session)
-        self.enlarged: int | None = None
-        """The place in `panels` of the one that the user gave all the room."""
-        self.gallery.turned.connect(self._arrange)
-        for part, share in ((self.gallery, 5800), (self.convergence, 4200)):
+        self.enlarged: str | None = None
+        """This names the one of `PLOTS` that the user gave all the room."""
+        self._arranged: object = None
+        self.setMinimumHeight(_LEAST_HEIGHT)
+        for place, part in enumerate((self.gallery, self.convergence)):
             self.addWidget(part)
-            self.setStretchFactor(self.count() - 1, share // 100)
-        self.setSizes([5800, 4200])
+            self.setStretchFactor(place, _SHARES[place])
+        self.setSizes([100 * share for share in _SHARES])
         for panel in self.convergence.panels:
             self._adopt(panel)
+        self.gallery.turned.connect(self._arrange)
+        self.view_state.changed.connect(self._arrange)
+        self._arrange()
 
     @property
-    def panels(self) -> list[Panel]:
-        return [self.gallery.current, *self.convergence.panels]
+    def panels(self) -> dict[str, Panel]:
+        """Return the panel for each of `PLOTS`."""
+        return dict(zip(PLOTS, [self.gallery.current, *self.convergence.panels], strict=True))
 
     @property
-    def alone(self) -> int | None:
-        """The place in `panels` of the one that has all the room."""
-        is_taken = self.enlarged is None and self.gallery.current.stands_alone
-        return 0 if is_taken else self.enlarged
+    def chosen(self) -> list[str]:
+        """Return those of `PLOTS` that the experiment puts on show."""
+        return list(PLOTS)
+
+    @property
+    def alone(self) -> str | None:
+        """Return the one of `PLOTS` that has all the room, even that of the step and the tables."""
+        if self.enlarged is None and "tab" in self.chosen and self.gallery.current.stands_alone:
+            return "tab"
+        return self.enlarged
 
     @property
     def on_show(self) -> list[Panel]:
-        return self.panels if self.alone is None else [self.panels[self.alone]]
+        """Return the panels that make up the figure."""
+        return [self.panels[name] for name in self._shown]
+
+    @property
+    def _shown(self) -> list[str]:
+        return [self.alone] if self.alone else self.chosen
+
+    def readable_height(self, room: int) -> int:
+        """Return the height that the plots need, which is less if the live ones must take turns."""
+        single = self.view_state.look.room_for(_READABLE_HEIGHT)
+        stacked = self.convergence.readable_height
+        return max(single, stacked) if stacked <= room else single
 
     def panel(self, name: str) -> Panel:
+        """Return the live plot or the view of this name."""
         plots = {panel.name: panel for panel in self.convergence.panels}
         if name not in (names := [*plots, *self.gallery.names]):
-            raise InputError(f"There is no view “{name}” here. Choose from {', '.join(names)}.")
+            message = tr(
+                "There is no view “{name}” here. Choose from {names}.",
+                name=name,
+                names=", ".join(names),
+            )
+            raise InputError(message)
         return plots.get(name) or self.gallery.view(name)
 
-    def enlarge(self, place: int | None) -> None:
-        """Asking again for the same one restores the others."""
-        self.enlarged = None if place == self.enlarged else place
+    def enlarge(self, name: str | None) -> None:
+        """Give one of `PLOTS` all the room. Asking again, or for None, restores the others."""
+        self.enlarged = None if name == self.enlarged else name
         self._arrange()
 
-    def _arrange(self) -> None:
-        place = self.alone
-        self.gallery.setVisible(not place)
-        self.convergence.setVisible(place != 0)
-        self.convergence.show_only(place - 1 if place else None)
-        self.rearranged.emit()
-
     def reset_zoom(self) -> None:
+        """Show the whole of every plot again."""
         for panel in (*self.gallery.built, *self.convergence.panels):
             panel.reset_zoom()
 
+    def _arrange(self) -> None:
+        shown = self._shown
+        if self._arranged != (arrangement := (shown, self.alone, self.view_state.look)):
+            self._arranged = arrangement
+            self.gallery.setVisible("tab" in shown)
+            self.convergence.offer([name for name in shown if name != "tab"])
+            self.rearranged.emit()
+
     def _adopt(self, panel: Panel) -> None:
-        panel.wants_room.connect(lambda: self.enlarge(self.panels.index(panel)))
-        panel.wants_copying.connect(self.wants_copying)
-        panel.wants_exporting.connect(self.wants_exporting)
+        panel.filling_menu.connect(partial(self._add_to_menu, panel))
+
+    def _add_to_menu(self, panel: Panel, menu: QMenu) -> None:
+        name = panel.name if panel in self.convergence.panels else "tab"
+        menu.addAction(tr("Enlarge or restore"), partial(self.enlarge, name))
+        self.filling_menu.emit(panel, menu)

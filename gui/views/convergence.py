@@ -1,47 +1,74 @@
-"""The three live plots, on one step axis."""
+"""This module shows the three live plots, on one step axis."""
+
+from collections.abc import Collection
 
 import numpy as np
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
+from typing_extensions import override
 
 from descent_lab.core.analysis.studies import gap_bound
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import column
+from descent_lab.gui.widgets.segments import Segments
 
-_PAIR_TITLES = {"objective": "Loss", "train_accuracy": "Accuracy"}
+PLOT_LABELS = {
+    "objective": tr_lazy("Objective"),
+    "change": tr_lazy("Change"),
+    "error": tr_lazy("Error"),
+}
+_PAIR_TITLES = {"objective": tr_lazy("Loss"), "train_accuracy": tr_lazy("Accuracy")}
+_READABLE_HEIGHT = 128
+"""This is for one plot with its heading, in pixels at desk size."""
 
 
 class MeasurePanel(Panel):
+    """A measure panel plots one measure against the step. Its heading chooses which."""
+
     def __init__(self, session: Session, slot: str) -> None:
         super().__init__(session)
         self.name, self.plot = slot, MeasurePlot(self.view_state, slot)
-        self._log = self.toggle_of(self.plot.log_switch, "log", "Logarithmic or linear heights.")
-        self._bound = self.toggle(BOUND, "bound", "Theory's limit on each run's gap, dashed.")
+        self._log = self.toggle_of(
+            self.plot.log_switch, tr("log"), tr("Logarithmic or linear heights.")
+        )
+        self._bound = self.toggle(
+            BOUND, tr("bound"), tr("Theory's limit on each run's gap, dashed.")
+        )
         options: list[QWidget] = [self._bound, self._log]
         if slot == "error":
-            options.append(self.toggle(LOG_STEPS, "log k", "Logarithmic or linear steps."))
-        heading = self.chooser(slot, "What this plot shows", self._titles, "heading")
+            options.append(self.toggle(LOG_STEPS, tr("log k"), tr("Logarithmic or linear steps.")))
+        heading = self.chooser(slot, tr("What this plot shows"), self._titles, "heading")
         self.lay_out({self.plot: 1}, options, lead=heading)
 
     @property
     def title(self) -> str:  # type: ignore[override]
+        """Return the name of the measure on show."""
         return self._titles()[self.plot.measure]
 
     def _titles(self) -> dict[str, str]:
         result = self.view_state.result
         return {
-            name: _PAIR_TITLES[name] if result.has(TESTED.get(name, "")) else MEASURES[name].title
+            name: str(
+                _PAIR_TITLES[name] if result.has(TESTED.get(name, "")) else MEASURES[name].title
+            )
             for name in offered_in(result, self.name)
         }
 
+    @override
     def caption(self) -> str:
         return (
-            "train solid, test dashed" if self.plot.tested else MEASURES[self.plot.measure].symbol
+            tr("train solid, test dashed")
+            if self.plot.tested
+            else MEASURES[self.plot.measure].symbol
         )
 
+    @override
     def follow_result(self) -> None:
         super().follow_result()
         self._log.setVisible(self.plot.can_be_log())
@@ -50,19 +77,53 @@ class MeasurePanel(Panel):
 
 
 class Convergence(QWidget):
+    """This stacks the live plots. Where they would be too low to read, they take turns."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._view_state = session.view_state
         self.panels = [MeasurePanel(session, slot) for slot in SLOTS]
-        stacked = column(spacing=0)
+        self._offered, self._in_turn = self.panels, self.panels[-1].name
+        self.switch = Segments(tr("The plot that there is room for"), self._turn_to)
+        stacked = column(self.switch, spacing=0)
         for panel, share in zip(self.panels, (10, 10, 11), strict=True):  # the last has the steps
             stacked.addWidget(panel, share)
-        self.setLayout(stacked)
-        for panel in self.panels:
             panel.plot.box.sigXRangeChanged.connect(self._share_steps)
+        self.setLayout(stacked)
 
-    def show_only(self, place: int | None) -> None:
-        for index, panel in enumerate(self.panels):
-            panel.setVisible(place in (None, index))
+    @property
+    def readable_height(self) -> int:
+        """Return the height that the plots need to be shown together."""
+        return len(self._offered) * self._view_state.look.room_for(_READABLE_HEIGHT)
+
+    def offer(self, names: Collection[str]) -> None:
+        """Show the plots of these names only."""
+        self._offered = [panel for panel in self.panels if panel.name in names]
+        self.setVisible(bool(self._offered))
+        self._show_what_fits()
+
+    @override
+    def minimumSizeHint(self) -> QSize:
+        return QSize(super().minimumSizeHint().width(), 0)
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_what_fits()
+
+    def _turn_to(self, name: str) -> None:
+        self._in_turn = name
+        self._show_what_fits()
+
+    def _show_what_fits(self) -> None:
+        names = [panel.name for panel in self._offered]
+        take_turns = len(names) > 1 and self.height() < self.readable_height
+        if take_turns:
+            current = self._in_turn if self._in_turn in names else names[-1]
+            self.switch.offer({name: str(PLOT_LABELS[name]) for name in names}, current)
+            names = [current]
+        self.switch.setVisible(take_turns)
+        for panel in self.panels:
+            panel.setVisible(panel.name in names)
 
     def _share_steps(self, source: object, stretch: list[float]) -> None:
         for box in (panel.plot.box for panel in self.panels):

@@ -1,107 +1,112 @@
-"""The tabs. A view is listed here, and is built when it is first looked at."""
+"""This module shows the tabs, and the switch between the views of the current one."""
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.views.classes import ClassesView
-from descent_lab.gui.views.direct import DirectView
-from descent_lab.gui.views.fit import FitView
-from descent_lab.gui.views.geometry import GeometryView
-from descent_lab.gui.views.network import NetworkView, WalkView
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.path import PathView
-from descent_lab.gui.views.solution import SolutionView
-from descent_lab.gui.views.spectrum import SpectrumView
-from descent_lab.gui.views.stopping import StoppingView
-from descent_lab.gui.views.surface import SurfaceView
-from descent_lab.gui.views.sweep import SweepView
-from descent_lab.gui.widgets.basic import column, tab_bar
-
-_LISTED: tuple[type[Panel], ...] = (
-    PathView,
-    WalkView,
-    ClassesView,
-    NetworkView,
-    FitView,
-    SurfaceView,
-    SolutionView,
-    SpectrumView,
-    GeometryView,
-    SweepView,
-    StoppingView,
-    DirectView,
-)
-VIEWS = {view.name: view for view in _LISTED}
+from descent_lab.gui.views.tabs import LISTINGS, TABS
+from descent_lab.gui.widgets.basic import column, row
+from descent_lab.gui.widgets.segments import Segments
 
 
 class Gallery(QWidget):
+    """The gallery offers the views that apply, and builds each when it is first looked at."""
+
     turned = Signal()
 
     def __init__(self, session: Session, adopt: Callable[[Panel], None]) -> None:
-        """`adopt` gets each view as it is built."""
+        """Open on the experiment's view. `adopt` gets each view as it is built."""
         super().__init__()
         self._session, self._adopt = session, adopt
         self.names: list[str] = []
-        """Of the views that apply, in the order of their tabs."""
+        """These are the views that apply, in the order of their tabs."""
+        self._name = session.view_state.result.experiment.view.tab
         self._views: dict[str, Panel] = {}
-        self.tabs, self._stack = tab_bar("Views"), QStackedWidget()
-        self.setLayout(column(self.tabs, self._stack, spacing=5))
-        self.tabs.currentChanged.connect(self._turn_to)
+        self._last_in_tab: dict[str, str] = {}
+        self.tabs = Segments(tr("Tabs"), self._open_tab, role="")
+        self.switch = Segments(tr("The views of this tab"), self.choose)
+        self._stack, self._header = QStackedWidget(), row(self.tabs, self.switch, spacing=3)
+        self._header.setAlignment(self.tabs, Qt.AlignmentFlag.AlignLeft)
+        self.setLayout(column(self._header, self._stack, spacing=3))
         session.view_state.changed.connect(self._offer_what_applies)
         self._offer_what_applies()
 
     @property
     def current(self) -> Panel:
-        return self.view(self.names[self.tabs.currentIndex()])
+        """Return the view on show."""
+        return self.view(self._name)
 
     @property
     def built(self) -> list[Panel]:
+        """Return the views that have been looked at."""
         return list(self._views.values())
 
-    def minimumSizeHint(self) -> QSize:
-        """Wide enough for the tabs, within reason."""
-        return (
-            super().minimumSizeHint().expandedTo(QSize(min(self.tabs.sizeHint().width(), 610), 0))
-        )
+    @property
+    def main_name(self) -> str:
+        """Return the name of the first view that shows the runs, and not the data alone."""
+        return next(name for name in self.names if LISTINGS[name].tab != "data")
 
     def view(self, name: str) -> Panel:
+        """Return the view of this name, building it if need be."""
         if name not in self._views:
-            self._views[name] = VIEWS[name](self._session)
+            self._views[name] = LISTINGS[name].view(self._session)
             self._stack.addWidget(self._views[name])
             self._adopt(self._views[name])
         return self._views[name]
 
     def choose(self, name: str) -> None:
-        """Or the best view, if that one does not apply."""
+        """Show the view or tab of this name, or else the view that suits the problem best."""
         if name not in self.names:
             result = self._session.view_state.result
-            name = next((name for name in self.names if VIEWS[name].leads(result)), "")
-        index = self.names.index(name) if name in self.names else 0
-        self.tabs.setCurrentIndex(index)
-        self._turn_to(index)
-
-    def turn_by(self, tabs: int) -> None:
-        self.tabs.setCurrentIndex((self.tabs.currentIndex() + tabs) % len(self.names))
-
-    def _turn_to(self, index: int) -> None:
-        self._stack.setCurrentWidget(self.view(self.names[index]))
+            leading = [each for each in self.names if LISTINGS[each].view.leads(result)]
+            name = [*self._names_in(name), *leading, self.main_name][0]
+        self._name, tab = name, LISTINGS[name].tab
+        self._last_in_tab[tab] = name
+        self.tabs.offer({each: str(TABS[each]) for each in TABS if self._names_in(each)}, tab)
+        self.switch.offer({each: str(LISTINGS[each].label) for each in self._names_in(tab)}, name)
+        self.switch.setVisible(self.switch.count() > 1)
+        self._arrange_header()
+        self._stack.setCurrentWidget(self.current)
         self.turned.emit()
+
+    def turn_by(self, views: int) -> None:
+        """Go so many views on, through each tab's views in turn."""
+        self.choose(self.names[(self.names.index(self._name) + views) % len(self.names)])
+
+    @override
+    def minimumSizeHint(self) -> QSize:
+        widest = max(part.minimumSizeHint().width() for part in (self.tabs, self.switch))
+        return self.current.minimumSizeHint().expandedTo(QSize(widest, 0))
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange_header()
+
+    def _arrange_header(self) -> None:
+        """Put the switch beside the tabs, or under them where it would not fit."""
+        if self.tabs.sizeHint().width() + self.switch.sizeHint().width() + 8 <= self.width():
+            direction, side = QBoxLayout.Direction.LeftToRight, Qt.AlignmentFlag.AlignRight
+        else:
+            direction, side = QBoxLayout.Direction.TopToBottom, Qt.AlignmentFlag.AlignLeft
+        self._header.setDirection(direction)
+        self._header.setAlignment(self.switch, side)
+
+    def _names_in(self, tab: str) -> list[str]:
+        return [name for name in self.names if LISTINGS[name].tab == tab]
+
+    def _open_tab(self, tab: str) -> None:
+        last = self._last_in_tab.get(tab)
+        self.choose(last if last in self.names else self._names_in(tab)[0])
 
     def _offer_what_applies(self) -> None:
         result = self._session.view_state.result
-        names = [name for name, view in VIEWS.items() if view.applies(result)]
-        if names == self.names:
-            return
-        wanted = self.names[self.tabs.currentIndex()] if self.names else result.experiment.view.tab
-        self.names = names
-        self.tabs.blockSignals(True)
-        while self.tabs.count():
-            self.tabs.removeTab(0)
-        for name in names:
-            self.tabs.addTab(VIEWS[name].title)
-        self.tabs.setCurrentIndex(names.index(wanted) if wanted in names else 0)
-        self.tabs.blockSignals(False)
-        self.choose(wanted)
+        names = [name for name, listing in LISTINGS.items() if listing.view.applies(result)]
+        if names != self.names:
+            self.names = names
+            self.choose(self._name)

@@ -1,24 +1,37 @@
-"""One or more plots under a row of options: the unit that is shown, enlarged and exported."""
+"""This module defines the panel, the unit that is shown, enlarged and exported."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from typing_extensions import override
 
+from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.widgets.basic import Caption, Dropdown, column, menu_tool, row, tool
+from descent_lab.gui.widgets.basic import (
+    Caption,
+    Dropdown,
+    add_checkable,
+    column,
+    menu_tool,
+    row,
+    tool,
+    with_keys,
+)
 from descent_lab.gui.widgets.table import TableView
+
+_HEIGHT_WITH_NUMBERS = 300
 
 
 class Follower(QWidget):
-    """A widget that keeps up with the stage only while it can be seen."""
+    """A follower keeps up with the `ViewState`, but only while it can be seen."""
 
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
@@ -27,11 +40,14 @@ class Follower(QWidget):
         view_state.changed.connect(self.catch_up)
         view_state.moved.connect(self._on_move)
 
-    def follow_result(self) -> None: ...
+    def follow_result(self) -> None:
+        """Show a new result, selection, switch or look."""
 
-    def follow_step(self) -> None: ...
+    def follow_step(self) -> None:
+        """Show a new step."""
 
     def catch_up(self) -> None:
+        """Follow the result and the step, if it is visible."""
         if self.isVisible():
             self.follow_result()
             self._followed_step = -1
@@ -42,64 +58,82 @@ class Follower(QWidget):
             self._followed_step = self.view_state.step
             self.follow_step()
 
+    @override
     def showEvent(self, event: QShowEvent) -> None:
         self.catch_up()
 
 
 class Panel(Follower):
-    name: str
-    title: str
-    side_by_side: ClassVar[bool] = False
-    """How its plots are arranged in a figure."""
-    stands_alone: ClassVar[bool] = False
-    """Whether it has nothing to do with the step, and takes the room of all that does."""
+    """A panel holds one or more plots under a row of options.
 
-    wants_room = Signal(object)
-    wants_copying = Signal(object)
-    wants_exporting = Signal(object)
+    A view is a panel that is listed in `tabs.py`:
+
+        class ResidualsView(Panel):
+            name, title = "residuals", tr_lazy("Residuals")
+
+            def __init__(self, session: Session) -> None:
+                super().__init__(session)
+                self.lay_out({ResidualsPlot(self.view_state): 1}, options=[])
+    """
+
+    name: str
+    title: Words
+    side_by_side: ClassVar[bool] = False
+    """This says whether its plots stand in a row, and not in a column."""
+    stands_alone: ClassVar[bool] = False
+    """This says that it has nothing to do with the step, and takes the room of all that does."""
+    has_stages: ClassVar[bool] = False
+    """This says that `advance` walks through stages, which a presenter's clicker then follows."""
+
+    filling_menu = Signal(object)
+    """Its `QMenu` is about to open, and may be added to."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session.view_state)
         self.session = session
         self.plots: dict[Plot, int] = {}
-        """Each with its share of the room."""
+        """Each plot has its share of the room."""
         self._under: QWidget | None = None
         self._caption = Caption()
         self._caption.setMinimumHeight(26)
         self._syncs: list[Callable[[], object]] = []
         self._unzoom = tool(
-            "Reset zoom", "Show the whole plot again (Ctrl+0)", self.reset_zoom, "link"
+            tr("Reset zoom"),
+            with_keys(tr("Show the whole plot again"), "Ctrl+0"),
+            self.reset_zoom,
+            "link",
         )
         self._unzoom.hide()
 
     @staticmethod
     def applies(result: Result) -> bool:
+        """Return whether the view has anything to show for this result."""
         return True
 
     @staticmethod
     def leads(result: Result) -> bool:
-        """Whether to open on it, when the experiment names no tab."""
+        """Return whether to open on this view, when the experiment names none."""
         return False
 
     @staticmethod
     def report_title(result: Result) -> str:
-        """The heading of its section, if the lab report has one for it."""
+        """Return the heading of its section, if the lab report has one for it."""
         return ""
 
     def caption(self) -> str:
-        """What a reader needs to know, on the screen and in figures."""
+        """Return what a reader needs to know, on the screen and in figures."""
         return ""
 
     def hint(self) -> str:
-        """What can be done with the mouse."""
+        """Return what can be done with the mouse."""
         return ""
 
     def table(self) -> Table | None:
-        """Its numbers, for the report."""
+        """Return its numbers, for the report."""
         return None
 
     def footnote(self) -> str:
-        """What the report says under those numbers."""
+        """Return what the report says under those numbers."""
         return ""
 
     def prepare_for_export(self) -> None:
@@ -108,7 +142,7 @@ class Panel(Follower):
             plot.placeholder_text()
 
     def advance(self, steps: int) -> None:
-        """Its own main action, for the keyboard, forward or back."""
+        """Do the view's own main action from the keyboard, forward or back."""
 
     def lay_out(
         self,
@@ -118,15 +152,14 @@ class Panel(Follower):
         under: QWidget | None = None,
         under_share: int = 50,
     ) -> None:
-        """The plots have 100 shares of the height, and `under` at most those given."""
+        """Arrange the parts. The plots have 100 shares of the height, beside `under_share`."""
         self.plots, self._under = plots, under
-        more = menu_tool("⋯", "Zoom, enlarge, copy or export this view.", self._fill_menu)
+        more = menu_tool("⋯", tr("Zoom, enlarge, copy or export this view."), self._fill_menu)
         header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)
-        self._caption.setContentsMargins(6 * bool(lead), 0, 0, 0)
-        arranged, whole = (
-            (row if self.side_by_side else column)(spacing=4),
-            column(header, spacing=2),
-        )
+        if lead:
+            self._caption.setContentsMargins(6, 0, 0, 0)
+        arranged = row(spacing=4) if self.side_by_side else column(spacing=4)
+        whole = column(header, spacing=2)
         for plot, share in plots.items():
             arranged.addWidget(plot, share)
             plot.zoomed.connect(self._offer_reset)
@@ -136,35 +169,39 @@ class Panel(Follower):
         self.setLayout(whole)
 
     def copier(self, table: TableView) -> QToolButton:
-        return tool("Copy numbers", "Copy the table, at full precision.", table.copy)
+        """Return a button that copies the table."""
+        return tool(tr("Copy numbers"), tr("Copy the table, at full precision."), table.copy)
 
     def toggle(self, switch: str, text: str, tip: str, default: bool = False) -> QToolButton:
+        """Return a button that flips a switch of the view state."""
         return self.toggle_of(lambda: (switch, default), text, tip)
 
     def toggle_of(self, which: Callable[[], tuple[str, bool]], text: str, tip: str) -> QToolButton:
-        """`which` gives the switch that it stands for just now, and that switch's default."""
+        """Return a button that flips the switch which `which` names, with its default, just then."""
         made = tool(text, tip, lambda: self.view_state.flip(which()[0]))
         made.setCheckable(True)
         self._syncs.append(lambda: made.setChecked(self.view_state.is_on(*which())))
         return made
 
-    def switch_menu(self, text: str, switches: dict[str, str]) -> QToolButton:
+    def switch_menu(self, text: str, switches: Mapping[str, Words]) -> QToolButton:
+        """Return a button with a menu of switches, each under its label."""
+
         def fill(menu: QMenu) -> None:
             for switch, words in switches.items():
-                action = menu.addAction(words, partial(self.view_state.flip, switch))
-                action.setCheckable(True)
-                action.setChecked(self.view_state.is_on(switch))
+                flip = partial(self.view_state.flip, switch)
+                add_checkable(menu, str(words), self.view_state.is_on(switch), flip)
 
-        return menu_tool(f"{text} ▾", f"{text} for the selected solver's current step.", fill)
+        return menu_tool(f"{text} ▾", tr("Add to the selected solver's current step."), fill)
 
     def chooser(
         self, key: str, name: str, options: Callable[[], dict[str, str]], role: str = "compact"
     ) -> Dropdown:
-        """Read its value with `stage.chosen`."""
+        """Return a drop-down list, whose value is read with `view_state.chosen`."""
         made = Dropdown(name, name, lambda value: self.view_state.choose(key, value), role)
         self._syncs.append(lambda: made.offer(options(), self.view_state.chosen(key, options())))
         return made
 
+    @override
     def follow_result(self) -> None:
         if self.applies(self.view_state.result):
             hint = "" if self.view_state.look.is_projected else self.hint()
@@ -174,24 +211,30 @@ class Panel(Follower):
             self._offer_numbers()
 
     def has_numbers(self) -> bool:
+        """Return whether the table under the plots has anything to show."""
         return True
 
     def _offer_numbers(self) -> None:
-        """On a projector they would crowd the plot out, unless the panel is enlarged."""
+        """Hide the numbers where they would crowd the plot out, until the panel is enlarged."""
         if self._under:
+            look, is_enlarged = self.view_state.look, self.width() > 0.8 * self.window().width()
+            is_high_enough = self.height() >= look.room_for(_HEIGHT_WITH_NUMBERS)
             has_room = (
-                not self.view_state.look.is_projected or self.width() > 0.8 * self.window().width()
+                self.stands_alone or is_enlarged or (is_high_enough and not look.is_projected)
             )
             self._under.setVisible(has_room and self.has_numbers())
 
+    @override
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._offer_numbers()
 
     def reset_zoom(self) -> None:
+        """Show the whole of each plot again."""
         for plot in self.plots:
             plot.reset_zoom()
 
     def zoom(self, factor: float) -> None:
+        """Magnify each plot about its centre."""
         for plot in self.plots:
             plot.box.scaleBy((1 / factor, 1 / factor))
 
@@ -199,10 +242,8 @@ class Panel(Follower):
         self._unzoom.setVisible(any(plot.is_zoomed for plot in self.plots))
 
     def _fill_menu(self, menu: QMenu) -> None:
-        menu.addAction("Zoom in", lambda: self.zoom(1.5))
-        menu.addAction("Zoom out", lambda: self.zoom(1 / 1.5))
-        menu.addAction("Reset zoom", self.reset_zoom)
+        menu.addAction(tr("Zoom in"), lambda: self.zoom(1.5))
+        menu.addAction(tr("Zoom out"), lambda: self.zoom(1 / 1.5))
+        menu.addAction(tr("Reset zoom"), self.reset_zoom)
         menu.addSeparator()
-        menu.addAction("Enlarge or restore", lambda: self.wants_room.emit(self))
-        menu.addAction("Copy as a picture", lambda: self.wants_copying.emit(self))
-        menu.addAction("Export…", lambda: self.wants_exporting.emit(self))
+        self.filling_menu.emit(menu)

@@ -1,10 +1,12 @@
-"""The Results and Iterates tables."""
+"""This module shows the Results and Iterates tables."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStackedWidget
+from typing_extensions import override
 
 from descent_lab.core.analysis.diagnostics import remarks
+from descent_lab.core.basics.language import tr
 from descent_lab.core.reporting.tables import Row, Table, iterates_table, results_table
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
@@ -14,20 +16,22 @@ from descent_lab.gui.widgets.table import TableView
 
 
 class Records(Follower):
+    """The records are the two tables under the plots, one on show at a time."""
+
     outgrown = Signal()
-    """The table on show has another number of rows."""
+    """The table on show now needs another height."""
 
     def __init__(self, view_state: ViewState) -> None:
         super().__init__(view_state)
-        self.tabs = tab_bar("Tables", ["Results", "Iterates"])
-        self.results = TableView(view_state, "Results")
-        self.iterates = TableView(view_state, "Iterates", digits=10)
+        self.tabs = tab_bar(tr("Tables"), [tr("Results"), tr("Iterates")])
+        self.results = TableView(view_state, tr("Results"))
+        self.iterates = TableView(view_state, tr("Iterates"), digits=10)
         self._owners: list[int | None] = []
         self._caption, self._stack = Caption(), QStackedWidget()
         self._stack.addWidget(self.results)
         self._stack.addWidget(self.iterates)
         self.copy = tool(
-            "Copy", "Copy this table for a spreadsheet, at full precision.", self._copy
+            tr("Copy"), tr("Copy this table for a spreadsheet, at full precision."), self._copy
         )
         header = row(self.tabs, self._caption, self.copy, margins=(9, 0, 0, 0))
         header.setStretchFactor(self._caption, 1)
@@ -35,24 +39,33 @@ class Records(Follower):
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self.catch_up)
         self.tabs.currentChanged.connect(self.outgrown)
+        self.results.horizontalScrollBar().rangeChanged.connect(self.outgrown)
         self.results.chosen.connect(self._select)
         self.iterates.chosen.connect(view_state.wants_step)
 
     @property
     def current(self) -> TableView:
+        """Return the table on show."""
         return self.iterates if self.tabs.currentIndex() else self.results
 
     def wanted_height(self, most: int) -> int:
-        """For as many whole rows as there is room and use for."""
+        """Return the height of as many whole rows as `most` allows, and two at least."""
+        if not self.isVisible():  # it has not been following the result
+            self.follow_result()
         rows = len(self.current.table.rows)
         above = self.tabs.sizeHint().height() + 4
-        heights = (above + self.results.height_for(n) for n in range(min(rows, 24), 2, -1))
-        return next((h for h in heights if h <= most), above + self.results.height_for(2))
+        if (bar := self.current.horizontalScrollBar()).maximum():
+            above += bar.sizeHint().height()
+        heights = [above + self.results.height_for(n) for n in range(2, min(max(rows, 2), 24) + 1)]
+        return max((height for height in heights if height <= most), default=heights[0])
 
+    @override
     def follow_result(self) -> None:
         entry = self.view_state.selected
         if self.tabs.currentIndex():
-            self._caption.say(f"{entry.label}. Click a row to go to that step." if entry else "")
+            self._caption.say(
+                tr("{run}. Click a row to go to that step.", run=entry.label) if entry else ""
+            )
             self.iterates.present(iterates_table(entry.trace) if entry else Table([], []))
         else:
             self._caption.say("")
@@ -73,10 +86,7 @@ class Records(Follower):
         if len(rows) != before:
             self.outgrown.emit()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self.outgrown.emit()
-
+    @override
     def follow_step(self) -> None:
         if self.tabs.currentIndex():
             self.iterates.point_at(min(self.view_state.step, len(self.iterates.table.rows) - 1))

@@ -1,5 +1,7 @@
-"""What the worker is doing, with a way to stop it. Brief work shows nothing."""
+"""This module shows what the worker is doing, with a way to stop it."""
 
+from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
+from descent_lab.gui.widgets.basic import with_keys
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
@@ -9,20 +11,22 @@ from descent_lab.gui.model.jobs import Job, Jobs
 from descent_lab.gui.widgets.basic import Caption, column, row, tool
 
 PATIENCE = 250
-"""Milliseconds between looks at the work."""
+"""Work that takes fewer milliseconds than this shows no progress."""
 
 
 class Activity(QWidget):
+    """The activity bar appears once a job has run for a while."""
+
     def __init__(self, jobs: Jobs, cancel: Callable[[], object]) -> None:
         super().__init__()
         self._jobs = jobs
         self._seen: Job | None = None
         self.words, self.bar = Caption(), QProgressBar(textVisible=False)
-        self.cancel = tool("Cancel", "Stop this work (Esc).", cancel, "link")
+        self.cancel = tool(tr("Cancel"), with_keys(tr("Stop this work"), "Esc"), cancel, "link")
         line = row(self.words, self.cancel)
         line.setStretch(0, 1)
         self.setLayout(column(line, self.bar, spacing=1))
-        self.setFixedWidth(260)
+        self.setMaximumWidth(260)
         self.hide()
         self._timer = QTimer(self, interval=PATIENCE // 2)
         self._timer.timeout.connect(self._look)

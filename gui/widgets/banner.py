@@ -1,4 +1,4 @@
-"""A message across the top of the window, about a file or a command."""
+"""This module shows a message across the top of the window, about a file or a command."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.widgets.basic import label, row, set_state, tool
 
 Remedy = tuple[str, Callable[[], object]]
@@ -13,28 +14,32 @@ _MAX_LINES, _MAX_CHARACTERS = 6, 700
 
 
 class Banner(QFrame):
+    """The banner takes no room until it has something to say."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.remedy = tool("", "Mend this.", lambda: self._act(), "link")
+        self.remedy = tool("", tr("Mend this."), lambda: self._act(), "link")
         self._act: Callable[[], object] = self.hide
         self._fading = QTimer(self, singleShot=True, interval=5000)
         self._fading.timeout.connect(self.hide)
-        close = tool("×", "Dismiss this message.", self.hide)
+        close = tool("×", tr("Dismiss this message."), self.hide)
         line = row(self.message, self.remedy, close, margins=(12, 7, 6, 7))
         line.setStretch(0, 1)
         self.setLayout(line)
         self.hide()
 
     def complain(self, error: InputError, remedy: Remedy | None = None) -> None:
+        """Show an error until it is dismissed, perhaps with a button that mends it."""
         self._fading.stop()
         self._say("\n".join(str(error).splitlines()[:_MAX_LINES]), False, remedy)
 
-    def confirm(self, text: str) -> None:
+    def confirm(self, text: str, remedy: Remedy | None = None) -> None:
+        """Show good news for a few seconds, perhaps with a button that follows it up."""
         self._fading.start()
-        self._say(text, True, None)
+        self._say(text, True, remedy)
 
     def _say(self, text: str, good: bool, remedy: Remedy | None) -> None:
         self.message.setText(text[:_MAX_CHARACTERS])

@@ -1,5 +1,9 @@
-"""A read-only table whose rows copy to a spreadsheet at full precision."""
+"""This module shows a read-only table, whose rows copy to a spreadsheet at full precision."""
 
+from typing_extensions import override
+from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
+from PySide6.QtGui import QFontMetricsF
+from descent_lab.gui.style.shorten import shorten_distinctly
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -37,18 +41,23 @@ class _Model(QAbstractTableModel):
     icons: Mapping[int, QIcon] = {}
     remark_colour = QColor()
     digits = 7
+    short_names: Mapping[int, str] = {}
 
+    @override
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.table.rows)
 
+    @override
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.table.headers)
 
+    @override
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role == _DISPLAY and orientation == Qt.Orientation.Horizontal:
             return self.table.headers[section]
         return None
 
+    @override
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role == _ICON:
             return None if index.column() else self.icons.get(index.row())
@@ -61,15 +70,19 @@ class _Model(QAbstractTableModel):
             return self.remark_colour if column + 1 == len(cells) < self.columnCount() else None
         if role == _TIP:
             return tooltip(cell_text(cells[column], 17))
+        if column == 0 and index.row() in self.short_names:
+            return self.short_names[index.row()]
         return cell_text(cells[column], self.digits)
 
 
 class TableView(QTableView):
+    """A table view fits its columns to their contents and to the room."""
+
     chosen = Signal(int)
     """The user went to this row."""
 
     def __init__(self, view_state: ViewState, name: str, digits: int = 7, fewest: int = 0) -> None:
-        """With `fewest`, numbers are rounded that far to spare a scroll bar."""
+        """Show `digits` digits, or as few as `fewest` where that spares a scroll bar."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -94,16 +107,20 @@ class TableView(QTableView):
 
     @property
     def table(self) -> Table:
+        """Return the table on show."""
         return self._model.table
 
     def height_for(self, rows: int) -> int:
+        """Return the height that shows the header and so many rows."""
         return round((24 + 22 * rows) * self._view_state.look.scale)
 
     def present(self, table: Table, icons: Mapping[int, QIcon] | None = None) -> None:
+        """Show a table, with an icon at the start of each row in `icons`."""
         model, look = self._model, self._view_state.look
         alike = table.headers == model.table.headers and len(table.rows) == len(model.table.rows)
         if not alike:
             model.beginResetModel()
+        model.short_names = {}
         model.table, model.icons, model.remark_colour = table, icons or {}, QColor(look.caution)
         if not alike:
             model.endResetModel()
@@ -122,11 +139,13 @@ class TableView(QTableView):
         self.viewport().update()
 
     def point_at(self, row: int) -> None:
+        """Highlight a row, without emitting `chosen`."""
         if row != self.currentIndex().row():
             self._pointing = True
             self.selectRow(row)
             self._pointing = False
 
+    @override
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and not self._pointing and self.selectionModel().hasSelection():
@@ -155,9 +174,18 @@ class TableView(QTableView):
         spare = max(0, self.viewport().width() - sum(widths))
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width + spare // len(widths))
+        self._shorten_names()
+
+    def _shorten_names(self) -> None:
+        """Shorten the names of the runs, which are the rows with icons, so that they differ."""
+        rows, look = list(self._model.icons), self._view_state.look
+        names = [cell_text(self.table.rows[row][0]) for row in rows]
+        room = self.columnWidth(0) - _PADDING - round(22 * look.scale) + 1
+        short = shorten_distinctly(names, QFontMetricsF(look.font(TEXT_SIZE)), room)
+        self._model.short_names = dict(zip(rows, short, strict=True))
 
     def _capped_widths(self) -> list[int]:
-        """Where room is short, words give way, the longest first. No number is cut."""
+        """Return widths in which words give way, the longest first. No number is cut."""
         widths, room = self._widths, self.viewport().width()
         cap = max(widths, default=0)
         while (
@@ -167,10 +195,12 @@ class TableView(QTableView):
             cap -= max(4, (cap - room) // 2)
         return [min(width, cap) for width in widths]
 
+    @override
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
 
+    @override
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             selection = self.selectionModel().selection()
@@ -180,14 +210,14 @@ class TableView(QTableView):
             super().keyPressEvent(event)
 
     def copy(self, stretches: list[tuple[int, int]] | None = None) -> None:
-        """The rows between each pair of indices, or else all of them, under the headers."""
+        """Copy the rows between each pair of indices, or else all of them, under the headers."""
         table = self.table
 
         def as_text(progress: Progress) -> Iterator[str]:
             parts = [spreadsheet_text([table.headers])]
             for start, stop in stretches or [(0, len(table.rows))]:
                 for first in range(start, stop, 500):
-                    progress("Copying the table", (first - start) / (stop - start))
+                    progress(tr("Copying the table"), (first - start) / (stop - start))
                     block = range(first, min(first + 500, stop))
                     parts.append(spreadsheet_text(table.rows[index] for index in block))
             yield "".join(parts)

@@ -1,5 +1,7 @@
-"""The playback controls."""
+"""This module shows the playback controls."""
 
+from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
+from descent_lab.gui.widgets.basic import with_keys
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QFrame, QWidget
@@ -9,28 +11,34 @@ from descent_lab.gui.style.look import TEXT_SIZE, icon
 from descent_lab.gui.widgets.basic import Caption, Dropdown, Slider, row, tool
 
 
+def _counter_text(step: int, steps: int) -> str:
+    return tr("step {step:,} of {steps:,}", step=step, steps=steps)
+
+
 class Transport(QFrame):
-    def __init__(self, playback: Playback, activity: QWidget) -> None:
+    """The transport bar plays, steps and scrubs through the runs."""
+
+    def __init__(self, playback: Playback, activity: QWidget, folds: QWidget) -> None:
         super().__init__()
         self.setObjectName("transport")
         self._playback, self._view_state = playback, playback.view_state
         self.buttons = {
-            "first": tool("", "First step (Home)", lambda: playback.go_to(0)),
-            "back": tool("", "Step back (Left)", lambda: playback.step_by(-1)),
-            "play": tool("", "Play or pause (Space)", playback.toggle),
-            "forward": tool("", "Step forward (Right)", lambda: playback.step_by(1)),
-            "last": tool("", "Last step (End)", playback.go_to_end),
+            "first": tool("", with_keys(tr("First step"), "Home"), lambda: playback.go_to(0)),
+            "back": tool("", with_keys(tr("Step back"), "Left"), lambda: playback.step_by(-1)),
+            "play": tool("", with_keys(tr("Play or pause"), "Space"), playback.toggle),
+            "forward": tool("", with_keys(tr("Step forward"), "Right"), lambda: playback.step_by(1)),
+            "last": tool("", with_keys(tr("Last step"), "End"), playback.go_to_end),
         }
         for name, button in self.buttons.items():
             button.setObjectName(name)
-            button.setFixedSize(QSize(36, 36) if name == "play" else QSize(32, 32))
+            button.setFixedSize(QSize(34, 34) if name == "play" else QSize(28, 28))
             button.setIconSize(QSize(16, 16))
-        self.slider = Slider("Step", "Scrub through the steps.", lambda k, _: playback.go_to(k))
+        self.slider = Slider(tr("Step"), tr("Scrub through the steps."), lambda k, _: playback.go_to(k))
         self.counter = Caption("")
-        self.speed = Dropdown("Speed", "Playback speed (+ and −)", self._set_speed, "compact")
-        buttons = row(*self.buttons.values(), spacing=3)
-        parts = (buttons, self.slider, self.counter, activity, self.speed)
-        self.setLayout(row(*parts, spacing=14, margins=(16, 6, 16, 6)))
+        self.speed = Dropdown(tr("Speed"), tr("Playback speed (+ and −)"), self._set_speed, "compact")
+        buttons = row(*self.buttons.values(), spacing=0)
+        parts = (buttons, self.slider, self.counter, activity, self.speed, folds)
+        self.setLayout(row(*parts, spacing=10, margins=(12, 4, 12, 4)))
         playback.changed.connect(self._follow_result)
         self._view_state.changed.connect(self._follow_result)
         self._view_state.moved.connect(self._follow_step)
@@ -45,10 +53,10 @@ class Transport(QFrame):
             drawing = "pause" if name == "play" and self._playback.playing else name
             button.setIcon(icon(drawing, look.paper if name == "play" else look.muted))
         self.speed.offer({str(speed): f"{speed:g}×" for speed in SPEEDS}, str(self._playback.speed))
-        longest = f"step {steps:,} of {steps:,} "
+        longest = f"{_counter_text(steps, steps)} "
         self.counter.setFixedWidth(QFontMetrics(look.font(TEXT_SIZE)).horizontalAdvance(longest))
         self._follow_step()
 
     def _follow_step(self) -> None:
         self.slider.present(self._view_state.step, self._view_state.steps)
-        self.counter.say(f"step {self._view_state.step:,} of {self._view_state.steps:,}")
+        self.counter.say(_counter_text(self._view_state.step, self._view_state.steps))

@@ -149,10 +149,10 @@ class Restless:
     def appearance(self):
         match self.random.randrange(4):
             case 0:
-                self.window.set_theme(self.random.choice(["light", "dark"]))
+                self.window.appearance.set_theme(self.random.choice(["light", "dark"]))
             case 1:
                 self.user.press("F5")
-            case _ if not self.window.presenting:
+            case _ if not self.window.appearance.presenting:
                 self.window.resize(self.random.randint(700, 1500), self.random.randint(400, 900))
 
 
@@ -175,7 +175,7 @@ def check_at_rest(user):
     assert window.transport.counter.text == f"step {view_state.step:,} of {view_state.steps:,}"
     shown = [(card.solver.name, card.shown.isChecked()) for card in user.cards]
     assert shown == [(run.solver, run.shown) for run in user.experiment.runs]
-    assert window.commands["&Edit"]["&Undo"].isEnabled() == user.session.can_undo
+    assert window.commands["undo"].isEnabled() == user.session.can_undo
     assert not any(field.isModified() for field in user.sidebar.findChildren(Field))
     for plot in filter(Plot.isVisible, window.findChildren(Plot)):
         # Paths that were drawn in stretches differ at their joints, and in which is on top.

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.gui.app.window import Window
+from descent_lab.gui.views.tabs import LISTINGS, TABS
 
 from .eyes import Eyes
 
@@ -209,7 +210,15 @@ class User(Eyes):
         self.come_back()
 
     def tab(self, title, bar=None):
-        bar = bar or self.window.board.gallery.tabs
+        """Goes to a view by its own title, through its tab and that tab's switch."""
+        if bar is None:
+            gallery = self.window.board.gallery
+            listings = (LISTINGS[name] for name in gallery.names)
+            listing = next(each for each in listings if str(each.view.title) == title)
+            self.tab(str(TABS[listing.tab]), gallery.tabs)
+            if gallery.switch.isVisible():
+                self.tab(str(listing.label), gallery.switch)
+            return self.view
         index = [bar.tabText(index) for index in range(bar.count())].index(title)
         self.click(bar, bar.tabRect(index).center().toTuple())
         assert bar.currentIndex() == index

@@ -63,9 +63,9 @@ def test_presentation_mode(user):
     assert not any(part.isVisible() for part in (user.sidebar, window.menuBar(), window.records))
     assert len(user.where(user.view.plot, user.colour(2))) > 1.8 * thin
     assert "Gradient descent, rate 0.3" in user.drawn(window.headline.legend).texts
-    assert "creeps" not in user.words(window.headline)
+    assert not window.headline.notes.isVisible()
     user.press("H", "PgDown", "PgDown", "4")
-    assert "creeps" in user.words(window.headline)
+    assert window.headline.notes.isVisible() and "creeps" in window.headline.notes.text
     assert user.view_state.step == 2
     assert user.plots["error"].width() > 0.9 * window.width()
     user.press("Esc")
@@ -139,7 +139,7 @@ def test_a_focused_control_keeps_the_keys_that_it_needs(user):
 
 
 def test_the_shortcut_sheet_lists_every_key_and_none_clash(user):
-    actions = [action for menu in user.window.commands.values() for action in menu.values()]
+    actions = user.window.commands.values()
     keys = [key.toString() for action in actions for key in action.shortcuts()]
     assert len(keys) == len(set(keys))
     user.press("F1")

@@ -67,10 +67,10 @@ def test_no_steps(user):
 
 def test_tabs_appear_only_where_they_apply(user):
     for name, titles in {
-        "course": "Path Fit Surface Solution Spectrum Geometry Stopping Direct methods",
-        "quadratic": "Path Surface Solution Stopping",
-        "backprop": "Network Solution Rate sweep",
-        "iris": "Classes Network Solution Rate sweep",
+        "course": "Path Fit Solution Tune Methods",
+        "quadratic": "Path Solution Tune",
+        "backprop": "Solution Tune",
+        "iris": "Fit Solution Tune",
     }.items():
         user.open(name, rules={"steps": 9})
         tabs = user.window.board.gallery.tabs

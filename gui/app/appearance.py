@@ -1,0 +1,77 @@
+"""This module keeps the window's theme, the size of its type, and presentation mode."""
+
+from PySide6.QtCore import QEvent, QObject, QSettings, Qt, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+from typing_extensions import override
+
+from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.style.look import look_of, palette, style_sheet
+
+TEXT_SIZES = (80, 90, 100, 110, 125, 150)
+"""These are the percentages of the size that suits the screen."""
+
+
+class Appearance(QObject):
+    """The appearance restyles a window, and remembers the user's choices between launches."""
+
+    presenting_changed = Signal()
+
+    def __init__(self, window: QWidget, view_state: ViewState, settings: QSettings) -> None:
+        super().__init__(window)
+        self._window, self._view_state, self._settings = window, view_state, settings
+        self.theme, self.presenting = str(settings.value("theme", "system")), False
+        self._restyle()
+        window.winId()  # makes the native window, which alone hears of a change of screen
+        window.windowHandle().screenChanged.connect(self._restyle)
+        QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+
+    @property
+    def text_size(self) -> int:
+        """Return the chosen one of `TEXT_SIZES`. The desk and the projector each have their own."""
+        kept = str(self._settings.value(self._text_size_key))
+        return next((size for size in TEXT_SIZES if str(size) == kept), 100)
+
+    @property
+    def _text_size_key(self) -> str:
+        return "projected_text_size" if self.presenting else "text_size"
+
+    def reset_text_size(self) -> None:
+        """Return to the size of type that suits the screen."""
+        self._settings.remove(self._text_size_key)
+        self._restyle()
+
+    def change_text_size(self, notches: int) -> None:
+        """Make the type so many sizes larger, or smaller."""
+        place = TEXT_SIZES.index(self.text_size) + notches
+        if 0 <= place < len(TEXT_SIZES):
+            self._settings.setValue(self._text_size_key, TEXT_SIZES[place])
+            self._restyle()
+
+    def set_theme(self, theme: str) -> None:
+        """Choose one of `THEMES`."""
+        self.theme = theme
+        self._settings.setValue("theme", theme)
+        self._restyle()
+
+    def toggle_presentation(self) -> None:
+        """Enter or leave presentation mode, and with it the full screen."""
+        self._set_presenting(not self.presenting)
+        state, full = self._window.windowState(), Qt.WindowState.WindowFullScreen
+        self._window.setWindowState(state | full if self.presenting else state & ~full)
+
+    def follow_window_state(self) -> None:
+        """End the presentation if the system's own controls have left the full screen."""
+        if self.presenting and not self._window.isFullScreen() and not self._window.isMinimized():
+            self._set_presenting(False)
+
+    def _set_presenting(self, presenting: bool) -> None:
+        self.presenting = presenting
+        self.presenting_changed.emit()
+        self._restyle()
+
+    def _restyle(self) -> None:
+        screen = self._window.screen().size()
+        look = look_of(self.theme).sized_for(screen, self.presenting, self.text_size / 100)
+        QApplication.setPalette(palette(look))
+        self._window.setStyleSheet(style_sheet(look))
+        self._view_state.restyle(look)

@@ -1,0 +1,143 @@
+"""This module shares the window's height between the plots and the parts that fold away."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QToolButton, QWidget
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr
+from descent_lab.gui.app.headline import Headline
+from descent_lab.gui.views.board import Board
+from descent_lab.gui.views.records import Records
+from descent_lab.gui.widgets.basic import column, holding, row, tool, with_keys
+
+_SPACING = 4
+_NOTES_SHARE, _TABLES_SHARE = 0.25, 0.27
+
+
+@dataclass
+class Fold:
+    """A fold is a part of the window that gives way to the plots."""
+
+    widget: QWidget
+    button: QToolButton
+    height_within: Callable[[int], int]
+    """Given the room, this returns the height that the part takes, which may be more."""
+    applies: Callable[[], bool]
+
+
+class Folds(QWidget):
+    """This stacks the notes, the plots, the step and the tables, and folds what does not fit.
+
+    A part that the user opens stays open, and the others make way for it.
+    """
+
+    def __init__(
+        self, headline: Headline, board: Board, sliders: QWidget, strip: QWidget, records: Records
+    ) -> None:
+        super().__init__()
+        self._headline, self._board, self._sliders = headline, board, sliders
+        self._records, self._view_state = records, board.view_state
+        self._wishes: dict[bool, dict[str, bool]] = {
+            False: {},
+            True: {"notes": False, "tables": False},
+        }
+        """These are what the user opened or folded, the latest last, by whether it is projected."""
+        self.parts = {
+            "notes": Fold(
+                headline.scroller,
+                self._button("notes", tr("Notes"), tr("Show or fold the notes"), "H"),
+                lambda room: headline.notes_height(
+                    min(room, self._share(_NOTES_SHARE)), self.width()
+                ),
+                lambda: bool(self._view_state.result.experiment.notes.strip()),
+            ),
+            "step": Fold(
+                strip,
+                self._button("step", tr("Equations"), tr("Show or fold the current step"), "Q"),
+                lambda _: max(strip.minimumHeight(), strip.sizeHint().height()),
+                lambda: board.alone is None,
+            ),
+            "tables": Fold(
+                records,
+                self._button("tables", tr("Tables"), tr("Show or fold the tables"), "R"),
+                lambda room: records.wanted_height(min(room, self._share(_TABLES_SHARE))),
+                lambda: board.alone is None,
+            ),
+        }
+        self.buttons = holding(row(*(part.button for part in self.parts.values()), spacing=0))
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._splitter.setHandleWidth(_SPACING)
+        self._splitter.addWidget(holding(column(board, sliders, strip, spacing=_SPACING)))
+        self._splitter.addWidget(records)
+        self._splitter.setStretchFactor(0, 1)
+        self._splitter.splitterMoved.connect(self._keep_tables_height)
+        self._dragged_height: int | None = None
+        stacked = column(headline, self._splitter, spacing=_SPACING)
+        stacked.setStretchFactor(self._splitter, 1)
+        self.setLayout(stacked)
+        self.setMinimumHeight(board.minimumHeight())  # and not that of what happens to be open
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._share_out)
+        for signal in (board.rearranged, records.outgrown, self._view_state.changed):
+            signal.connect(self._soon.start)
+
+    def toggle(self, name: str) -> None:
+        """Open one of `parts` if it is folded, and else fold it."""
+        self._wished.pop(name, None)
+        self._wished[name] = self.parts[name].widget.isHidden()
+        self._share_out()
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_out()
+
+    @property
+    def _wished(self) -> dict[str, bool]:
+        return self._wishes[self._view_state.look.is_projected]
+
+    def _button(self, name: str, text: str, tip: str, keys: str) -> QToolButton:
+        made = tool(text, with_keys(tip, keys), partial(self.toggle, name), "fold")
+        made.setCheckable(True)
+        return made
+
+    def _share(self, share: float) -> int:
+        return round(share * self.height())
+
+    def _keep_tables_height(self) -> None:
+        self._dragged_height = self._records.height()
+
+    def _heights(self) -> dict[str, int]:
+        """Return the height of each part that there is room for."""
+        wishes, board = self._wished, self._board
+        room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
+        if not self._sliders.isHidden():
+            room -= self._sliders.sizeHint().height() + _SPACING
+        opened = [name for name in reversed(wishes) if wishes[name]]
+        heights: dict[str, int] = {}
+        for name in [*opened, *(name for name in self.parts if name not in wishes)]:
+            if not (part := self.parts[name]).applies():
+                continue
+            spare = room - board.readable_height(room)
+            height = part.height_within(spare - _SPACING)
+            if name == "tables" and self._dragged_height:
+                height = min(self._dragged_height, max(height, room - board.minimumHeight()))
+            is_insisted_on = name in opened or (name == "tables" and self._dragged_height)
+            if height + _SPACING <= (room - board.minimumHeight() if is_insisted_on else spare):
+                heights[name] = height
+                room -= height + _SPACING
+        return heights
+
+    def _share_out(self) -> None:
+        heights = self._heights()
+        for name, part in self.parts.items():
+            part.widget.setVisible(name in heights)
+            part.button.setChecked(name in heights)
+            part.button.setVisible(part.applies())
+        self._headline.show_notes(heights.get("notes"))
+        if tables := heights.get("tables"):
+            self._splitter.setSizes([sum(self._splitter.sizes()) - tables, tables])
