@@ -59,6 +59,15 @@ def check_replaceable(path: Path, inputs: Iterable[Path] = ()) -> None:
         )
 
 
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """Return numbers that differ whenever a file's content may, or None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """Yield a new folder in `parent`, or else a private one among the temporary files.

@@ -6,11 +6,11 @@ NO_MEMORY = tr_lazy("There is not enough memory for this.")
 
 
 class InputError(Exception):
-    """Input that can't be used. Its text is for the user: the cause, the place, what to do."""
+    """The input can't be used. The text is for the user: the cause, the place and what to do."""
 
     @property
     def headline(self) -> str:
-        """The cause alone, without the listing or quotation that may follow it."""
+        """Return the cause alone, without the listing or quotation that may follow it."""
         return str(self).partition("\n")[0]
 
 

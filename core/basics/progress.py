@@ -1,4 +1,4 @@
-"""How long work reports on itself, and how it is stopped."""
+"""This module defines how long work reports on itself, and how it is stopped."""
 
 from collections.abc import Callable
 
@@ -7,4 +7,4 @@ Progress = Callable[[str, float | None], None]
 
 
 def quietly(activity: str, fraction: float | None) -> None:
-    """The `Progress` of a caller that is not watching."""
+    """Ignore a report, as the `Progress` of a caller that is not watching."""

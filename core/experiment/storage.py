@@ -50,9 +50,14 @@ def is_experiment(path: Path) -> bool:
         return False  # the data readers say why
 
 
-def save(experiment: Experiment, path: Path) -> None:
-    """Write the experiment to a file, which may not be its own data or write-protected."""
+def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
+    """Write the experiment to a file, which may not be its own data or write-protected.
+
+    With `embed_data`, the content of its data files goes inside, so that it opens anywhere.
+    """
     check_replaceable(path, experiment.source.paths)
+    if embed_data and (data := experiment.source.data):
+        experiment = experiment.with_data(data.embedded())
     write_document(to_document(experiment, path.resolve().parent), path)
 
 

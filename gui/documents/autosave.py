@@ -1,70 +1,181 @@
-"""Keeps the current experiment on disk as it changes, for the next launch."""
+"""This module keeps work on disk as it changes: all that is unsaved, and what to show next time."""
 
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.experiment import storage
+from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment import examples, storage
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.gui.documents import unsaved
+from descent_lab.gui.model.document import Document
+from descent_lab.gui.model.session import Moment, Session
 
 DELAY = 300
 """Milliseconds from a change to its being written."""
 
 
 class Autosave(QObject):
-    failed = Signal(object)
+    """The autosave writes each document's unsaved changes, and the experiment last worked on."""
 
-    def __init__(self, parent: QObject, folder: Path, snapshot: Callable[[], Experiment]) -> None:
+    failed = Signal(object)
+    """With an `InputError`."""
+
+    def __init__(self, parent: QObject, folder: Path, session: Session) -> None:
         super().__init__(parent)
-        self.path, self._snapshot = folder / f"current{storage.SUFFIX}", snapshot
-        self._has_failed = False
-        self._is_paused = False
+        self.folder, self._session = folder.resolve(), session
+        self.path = self.folder / f"current{storage.SUFFIX}"
+        self._changed: dict[Document, Experiment] = {}
+        """The latest of each document that has changed since the last writing."""
+        self._last_current: Experiment | None = None
+        self._stand_in = session.document
+        """The first example, which is on the screen while the launch opens something else."""
+        self._has_failed = self._is_closed = False
         # A thread of its own, because the worker may be busy for minutes and a disk can stall.
         self._writer = ThreadPoolExecutor(1, "descent-lab-autosave")
         self._timer = QTimer(self, singleShot=True, interval=DELAY)
-        self._timer.timeout.connect(self._keep)
+        self._timer.timeout.connect(self._write_changes)
+        session.committed.connect(self.note_change)
+        session.saved.connect(self.note_change)
+        session.overtaken.connect(self._keep_apart)
 
-    def kept(self) -> Experiment | None:
-        """Raises `InputError`. Nothing overwrites it until `resume`, however slow it is to open."""
-        self._is_paused = self.path.is_file()
-        return storage.load(self.path) if self._is_paused else None
+    def begin(self, experiment: Experiment | None, document: Document) -> None:
+        """Open the experiment given, or else the one last worked on, if there is any."""
+        self._writer.submit(remove_abandoned_drafts, self.folder)
+        self._take_as_idle()
+        kept = self._kept()
+        if experiment:
+            if kept:
+                self._session.remember(kept)
+            self._session.open(experiment, document, in_place=True)
+        elif kept:
 
-    def resume(self) -> None:
-        self._is_paused = False
+            def lose(error: InputError) -> None:
+                self._session.failed.emit(self._set_aside(error, kept.document), *kept)
 
-    def set_aside(self, error: InputError) -> InputError:
-        """What could not be brought back must not be overwritten by what is shown instead."""
-        spare = self.path.with_stem(f"unopened-{int(self.path.stat().st_mtime)}")
-        with suppress(OSError):
-            shutil.copyfile(self.path, spare)
-        self.resume()
-        error.args = (f"{error}\nYour last experiment is safe in {spare}.",)
-        return error
+            self._session.opened.connect(self._take_as_idle, Qt.ConnectionType.SingleShotConnection)
+            self._session.open(*kept, lose, in_place=True)
 
     def note_change(self) -> None:
-        if not (self._is_paused or self._timer.isActive()):
-            self._timer.start()
+        """Have what is on the screen written soon."""
+        if not self._is_closed:
+            self._changed[self._session.document] = self._session.snapshot()
+            if not self._timer.isActive():
+                self._timer.start()
+
+    def unsaved(self) -> list[unsaved.Unsaved]:
+        """Return all experiments with unsaved changes, from any window, the latest first."""
+        self._write_changes()
+        return self._writer.submit(unsaved.listed, self.folder).result()
+
+    def discard(self, path: Path) -> None:
+        """Delete an unsaved experiment. If it is on the screen, only more changes bring it back."""
+        document = self._session.document
+        if document.kept_at == path:
+            document.mark_safe(self._session.snapshot())
+        self._submit(partial(path.unlink, missing_ok=True))
 
     def close(self) -> None:
-        self._timer.stop()
-        self._keep()
-        self._is_paused = True
+        """Write what is left, and wait for that."""
+        if self._is_closed:
+            return
+        if self._session.is_ahead:
+            self._keep_apart(self._session.experiment)
+        self.note_change()
+        self._write_changes()
+        self._is_closed = True
         self._writer.shutdown()
 
-    def _keep(self) -> None:
-        if not self._is_paused:
-            self._writer.submit(self._write, self._snapshot())
-
-    def _write(self, experiment: Experiment) -> None:
+    def _kept(self) -> Moment | None:
+        if not self.path.is_file():
+            return None
+        document = Document()
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            storage.save(experiment, self.path)
-        except (InputError, OSError) as error:
-            if not self._has_failed:
-                self.failed.emit(InputError(f"This work won't be back at the next launch. {error}"))
-            self._has_failed = True
+            experiment, tables = storage.load(self.path), storage.read_document(self.path)
+        except InputError as error:
+            self.failed.emit(self._set_aside(error, document))
+            return None
+        if (path := unsaved.path_for(tables, self.folder)).is_file():
+            document = Document.unsaved(path)
+        elif tables["format"] == 1 and not _is_plain_example(experiment):
+            # Format 1 did not record whether the work had been saved.
+            document = Document.unsaved()
+            self._submit(partial(self._keep, document, experiment))
+        return Moment(experiment, document)
+
+    def _set_aside(self, error: InputError, document: Document) -> InputError:
+        """Keep what could not be brought back from being overwritten by what is shown instead."""
+        spare = document.kept_at
+        if spare is None:
+            try:
+                spare = self.path.with_stem(f"unopened-{int(self.path.stat().st_mtime)}")
+                document.kept_at = shutil.copyfile(self.path, spare)
+            except OSError:
+                return error
+        self._last_current = None
+        error.args = (
+            tr("{reason}\nYour last experiment is safe in {path}.", reason=error, path=spare),
+        )
+        return error
+
+    def _take_as_idle(self) -> None:
+        """Leave the next launch to other windows, until the user does something in this one."""
+        self._last_current = self._session.snapshot()
+
+    def _write_changes(self) -> None:
+        self._timer.stop()
+        changed, self._changed = self._changed, {}
+        for document, experiment in changed.items():
+            is_unsaved = document.has_unsaved_changes(experiment)
+            self._submit(partial(self._keep, document, experiment if is_unsaved else None))
+        session, current = self._session, self._session.snapshot()
+        is_launching = session.document is self._stand_in and session.is_opening
+        if current != self._last_current and not is_launching:
+            self._last_current = current
+            self._submit(partial(storage.save, current, self.path))
+
+    def _keep_apart(self, experiment: Experiment) -> None:
+        """Keep an edit that has not yet proved usable, beside the version before it."""
+        self._submit(partial(self._keep, Document(), experiment))
+
+    def _keep(self, document: Document, experiment: Experiment | None) -> None:
+        """Store a document's unsaved work, if it has any, in place of its version before."""
+        before, path = document.kept_at, None
+        if experiment:
+            tables = storage.to_document(experiment, self.folder)
+            path = unsaved.path_for(tables, self.folder)
+            if path != before or not path.is_file():
+                storage.write_document(tables, path)
+        document.kept_at = path
+        if before and before != path:
+            with suppress(OSError):
+                before.unlink()
+
+    def _submit(self, write: Callable[[], object]) -> None:
+        def attempt() -> None:
+            try:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                write()
+            except (InputError, OSError) as error:
+                if not self._has_failed:
+                    text = tr("This work won't be back at the next launch. {reason}", reason=error)
+                    self.failed.emit(InputError(text))
+                self._has_failed = True
+
+        if not self._is_closed:
+            self._writer.submit(attempt)
+
+
+def _is_plain_example(experiment: Experiment) -> bool:
+    if experiment.example not in examples.EXAMPLES:
+        return False
+    document = Document()
+    document.mark_safe(examples.example(experiment.example))
+    return not document.has_unsaved_changes(experiment)

@@ -1,14 +1,17 @@
-"""Opening and saving: dialogs, recent files, and what to offer when a file can't be used."""
+"""This module opens and saves experiments, and offers help when a file can't be used."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, QSettings
+from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
+from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Ambiguous, Choice
@@ -19,25 +22,43 @@ from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.gui.dialogs.picker import Picker
 from descent_lab.gui.dialogs.simple import ask_where_to_save
-from descent_lab.gui.model.session import Complain, Document, Session
+from descent_lab.gui.dialogs.unsaved import UnsavedDialog
+from descent_lab.gui.documents.autosave import Autosave
+from descent_lab.gui.documents.following import DataFollower
+from descent_lab.gui.model.document import Document
+from descent_lab.gui.model.session import Complain, Session
 from descent_lab.gui.widgets.banner import Banner
 
 MAX_RECENT = 10
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*SUFFIXES, storage.SUFFIX}))
-_OPENABLE = f"Data and experiments ({_PATTERNS});;All files (*)"
 
 
 def dropped_paths(content: QMimeData) -> list[Path]:
+    """Return the local files among what was dropped or pasted."""
     return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]
 
 
 class Documents(QObject):
+    """This holds the window's commands for opening and saving, and its autosave."""
+
+    _copy_ended = Signal(object, object)
+    """With the path of a copy, and the `InputError` if it was not saved."""
+
     def __init__(
         self, window: QWidget, session: Session, banner: Banner, settings: QSettings
     ) -> None:
         super().__init__(window)
         self.session, self._window, self._banner, self._settings = session, window, banner, settings
         self.picker: Picker | None = None
+        self.autosave = Autosave(self, Path(settings.fileName()).parent, session)
+        self.autosave.failed.connect(banner.complain)
+        self._disk = ThreadPoolExecutor(1, "descent-lab-disk")
+        for folder in {paths[0].parent for paths in self.recent}:
+            self._disk.submit(remove_abandoned_drafts, folder)
+        self.follower = DataFollower(self, session, self._disk)
+        self.follower.followed.connect(self._confirm_following)
+        self.follower.failed.connect(self._complain_of_data)
+        self._copy_ended.connect(self._report_copy)
         self._turned: tuple[Document, Path] | None = None
         """From which document the last turn was made, and to which file."""
         session.committed.connect(lambda: setattr(self, "_turned", None))
@@ -51,49 +72,77 @@ class Documents(QObject):
 
     @property
     def folder(self) -> Path:
-        """Where dialogs begin."""
+        """Return the folder in which dialogs begin."""
         return next((paths[0].parent for paths in self.recent), Path.cwd())
 
     @property
     def recent(self) -> list[list[Path]]:
-        """The latest first. Files that were opened together stay together."""
+        """Return the recent files, the latest first, in the groups in which they were opened."""
         groups = str(self._settings.value("recent", "")).split("\n")
         return [list(map(Path, group.split("\t"))) for group in groups if group]
 
+    def close(self) -> None:
+        """Finish all writing, and stop following the data."""
+        self.autosave.close()
+        self.follower.stop()
+        self._disk.shutdown()
+
     def browse(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self._window, "Open", str(self.folder), _OPENABLE)
+        """Ask for files, and open them."""
+        kinds = [tr("Data and experiments ({patterns})", patterns=_PATTERNS), tr("All files (*)")]
+        names, _ = QFileDialog.getOpenFileNames(
+            self._window, tr("Open"), str(self.folder), ";;".join(kinds)
+        )
         if names:
             self.open_files(list(map(Path, names)))
 
     def open_files(self, paths: Sequence[Path]) -> None:
+        """Open data files together, or one saved experiment."""
         try:
             self.session.open(opening.from_files(paths), Document.of(paths))
         except InputError as error:
             self._banner.complain(error)
 
+    def show_unsaved(self) -> None:
+        """Show the experiments with unsaved changes, to be opened or discarded."""
+        entries = self.autosave.unsaved()
+        UnsavedDialog(self._window, entries, self._open_unsaved, self.autosave.discard).open()
+
+    def _open_unsaved(self, path: Path) -> None:
+        if path == self.session.document.kept_at:
+            return
+        try:
+            self.session.open(storage.load(path), Document.unsaved(path))
+        except InputError as error:
+            self._banner.complain(error)
+
     def open_example(self, name: str) -> None:
+        """Open a shipped example."""
         self.session.open(examples.example(name), Document())
 
     def open_formula(self) -> None:
+        """Open a new experiment on a formula."""
         self.session.open(opening.from_formula(Formula().text), Document())
 
     def open_content(self, content: QMimeData | None) -> None:
-        """Whatever was dropped or pasted."""
+        """Open whatever was dropped or pasted."""
         content = content or QMimeData()
         if paths := dropped_paths(content):
             self.open_files(paths)
         elif content.text().strip():
-            self.session.open(opening.from_pasted(content.text()), Document())
+            self.session.open(opening.from_pasted(content.text()), Document.unsaved())
         else:
-            self._banner.complain(InputError("Copy a table from a spreadsheet, then paste again."))
+            self._banner.complain(
+                InputError(tr("Copy a table from a spreadsheet, then paste again."))
+            )
 
     def turn_by(self, places: int) -> None:
-        """To another lesson, or to another experiment in the folder of this one."""
+        """Turn to another lesson, or to another experiment in the folder of this one."""
         experiment, document = self.session.destination
         if path := document.path:
             # A turn that has not left this document failed, and is stepped over.
             path = self._turned[1] if self._turned and self._turned[0] is document else path
-            siblings = sorted({path, *path.parent.glob(f"[!.]*{storage.SUFFIX}")})
+            siblings = sorted({path, *filter(storage.is_experiment, path.parent.glob("[!.]*"))})
             if 0 <= (place := siblings.index(path) + places) < len(siblings):
                 self._turned = document, siblings[place]
                 self.open_files([siblings[place]])
@@ -104,6 +153,7 @@ class Documents(QObject):
             self.open_example(names[place])
 
     def save(self) -> None:
+        """Save the experiment to its file, or ask for one if it has none."""
         if isinstance(field := self._window.focusWidget(), QLineEdit):
             field.editingFinished.emit()
         if path := self.session.document.path:
@@ -112,11 +162,33 @@ class Documents(QObject):
             self.save_as()
 
     def save_as(self) -> None:
-        title, kinds = self.session.experiment.title, {storage.SUFFIX: "Experiment"}
-        if path := ask_where_to_save(
-            self._window, "Save the experiment", self.folder, title, kinds
-        ):
+        """Ask for a file, and save the experiment to it from now on."""
+        if path := self._ask_for_file(tr("Save the experiment"), self.session.experiment.title):
             self._save_to(path)
+
+    def save_with_data(self) -> None:
+        """Ask for a file, and save a copy of the experiment that needs no other file."""
+
+        def write(experiment: Experiment, path: Path) -> None:
+            try:
+                storage.save(experiment, path, embed_data=True)
+                self._copy_ended.emit(path, None)
+            except InputError as error:
+                self._copy_ended.emit(path, error)
+
+        name = tr("{title} with data", title=self.session.experiment.title)
+        if path := self._ask_for_file(tr("Save a copy with the data inside"), name):
+            self._disk.submit(write, self.session.snapshot(), path)
+
+    def _report_copy(self, path: Path, error: InputError | None) -> None:
+        if error:
+            self._banner.complain(error)
+        else:
+            self._banner.confirm(tr("Saved {path}", path=path))
+
+    def _ask_for_file(self, caption: str, name: str) -> Path | None:
+        kinds = {storage.SUFFIX: tr("Experiment")}
+        return ask_where_to_save(self._window, caption, self.folder, name, kinds)
 
     def _save_to(self, path: Path) -> None:
         try:
@@ -126,7 +198,7 @@ class Documents(QObject):
             return
         self._saved_early = self.session.document if self.session.is_ahead else None
         self._note_as_recent()
-        self._banner.confirm(f"Saved {path}")
+        self._banner.confirm(tr("Saved {path}", path=path))
 
     def _finish_saving(self) -> None:
         document, self._saved_early = self._saved_early, None
@@ -134,9 +206,10 @@ class Documents(QObject):
             self._save_to(document.path)
 
     def pick_again(self) -> None:
+        """Ask again which variables or columns make A and b."""
         problem = self.session.view_state.result.setup.problem
         if isinstance(problem, Fitted):
-            question = "Tick the variables or columns that make A, and the one that is b."
+            question = tr("Tick the variables or columns that make A, and the one that is b.")
             experiment = replace(self.session.snapshot(), start="default")
             self._pick(question, problem.workspace, problem.data.choice, experiment, None)
 
@@ -145,7 +218,17 @@ class Documents(QObject):
             self._pick(error.reason, error.workspace, error.suggestion, experiment, document)
         elif isinstance(error, MissingFile):
             locate = partial(self._locate, error.path, experiment, document)
-            self._banner.complain(error, ("Locate…", locate))
+            self._banner.complain(error, (tr("Locate…"), locate))
+        else:
+            self._banner.complain(error)
+
+    def _confirm_following(self) -> None:
+        self._banner.confirm(tr("The data has changed on disk, and was read again."))
+
+    def _complain_of_data(self, error: InputError, cause: InputError) -> None:
+        if isinstance(cause, MissingFile):
+            locate = partial(self._locate, cause.path, *self.session.destination)
+            self._banner.complain(error, (tr("Locate…"), locate))
         else:
             self._banner.complain(error)
 
@@ -178,13 +261,19 @@ class Documents(QObject):
         self.picker = None
 
     def _locate(self, lost: Path, experiment: Experiment, document: Document) -> None:
-        name, _ = QFileDialog.getOpenFileName(self._window, f"Find {lost.name}", str(self.folder))
+        caption = tr("Find {name}", name=lost.name)
+        name, _ = QFileDialog.getOpenFileName(self._window, caption, str(self.folder))
+        if document is self.session.document:  # it may have been edited since the file went
+            experiment = self.session.snapshot()
         if name and (data := experiment.source.data):
             self.session.open(experiment.with_data(data.relocated(lost, Path(name))), document)
 
+    def _own_files(self) -> list[Path]:
+        return [path for path in self.session.experiment.source.paths if path.parent != SHIPPED]
+
     def _note_as_recent(self) -> None:
-        source, path = self.session.experiment.source, self.session.document.path
-        paths = [path] if path else [file for file in source.paths if file.parent != SHIPPED]
+        path = self.session.document.path
+        paths = [path] if path else self._own_files()
         if paths:
             groups = [paths, *(group for group in self.recent if group != paths)][:MAX_RECENT]
             self._settings.setValue("recent", "\n".join("\t".join(map(str, g)) for g in groups))

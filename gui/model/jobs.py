@@ -1,4 +1,4 @@
-"""The one worker thread. Results come back on the interface thread, unless they are stale."""
+"""This module runs slow work on one thread, and hands back the results that are not stale."""
 
 import math
 import threading
@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
 from descent_lab.core.basics.errors import NO_MEMORY, Cancelled, InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 
 T = TypeVar("T")
@@ -21,14 +22,17 @@ _TURN, _LONGEST_WAIT = 0.002, 0.1
 
 @dataclass(eq=False)
 class Job:
+    """A job is one piece of work for the worker, with its progress."""
+
     may_go_on: threading.Event
-    activity: str = "Working"
+    activity: str = field(default_factory=lambda: tr("Working"))
     fraction: float | None = None
     cancelled: bool = False
     ended: bool = False
     _turn_ends: float = 0.0
 
     def progress(self, activity: str, fraction: float | None) -> None:
+        """Take a report from the work, and let it stop or give way to the interface."""
         if self.cancelled:
             raise Cancelled
         self.activity, self.fraction = activity, fraction
@@ -39,10 +43,13 @@ class Job:
             self._turn_ends = now + _TURN
 
     def cancel(self) -> None:
+        """Have the work stop at its next report, and drop its results."""
         self.cancelled = True
 
 
 class Jobs(QObject):
+    """This queue does jobs in order on the worker, and calls back on the interface thread."""
+
     started = Signal()
     _finished_part = Signal(object)
 
@@ -61,7 +68,7 @@ class Jobs(QObject):
         take: Callable[[T], object],
         fail: Callable[[InputError], object],
     ) -> Job:
-        """`take` gets each thing that the work yields."""
+        """Queue work. `take` gets each thing that it yields, and `fail` its error."""
         job = Job(self._may_go_on)
         self.waiting.append(job)
         self._pool.submit(self._run, job, work, take, fail)
@@ -78,7 +85,7 @@ class Jobs(QObject):
             QCoreApplication.sendPostedEvents(self)
 
     def finish(self, work: Callable[[Progress], object], progress: Progress) -> None:
-        """Like a plain call, except that `progress` goes on being called on this thread."""
+        """Do work on the worker and wait for it, while `progress` is called on this thread."""
         failures: list[InputError] = []
         job = self.start(lambda report: iter([work(report)]), lambda _: None, failures.append)
         self.wait(progress)
@@ -89,7 +96,7 @@ class Jobs(QObject):
 
     @contextmanager
     def giving_way(self) -> Iterator[None]:
-        """The worker rests at its next report, rather than fight for the interpreter."""
+        """Have the worker rest at its next report, rather than fight for the interpreter."""
         self._may_go_on.clear()
         try:
             yield
@@ -97,10 +104,12 @@ class Jobs(QObject):
             self._may_go_on.set()
 
     def cancel_all(self) -> None:
+        """Cancel the job in hand and all that wait."""
         for job in self.waiting:
             job.cancel()
 
     def close(self) -> None:
+        """Cancel all jobs, and wait for the worker to end."""
         self.cancel_all()
         self._pool.shutdown()
 
@@ -119,7 +128,8 @@ class Jobs(QObject):
         except MemoryError:
             send(fail, InputError(NO_MEMORY))
         except Exception as error:
-            send(fail, InputError(f"Descent Lab failed here, which is a bug: {error!r}"))
+            text = tr("Descent Lab failed here, which is a bug: {error}", error=repr(error))
+            send(fail, InputError(text))
             self._finished_part.emit(partial(_raise, error))
         finally:
             self._finished_part.emit(partial(self._end, job))

@@ -1,11 +1,11 @@
-"""The experiment being edited, its history, and the computing that each change sets off."""
+"""This module holds the experiment being edited and its history, and computes each change."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -14,8 +14,10 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.core.problems.source import Source
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
+from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.view_state import ViewState
 
 FIRST_WAIT, LATER_WAITS = 0.08, 0.25
@@ -26,31 +28,25 @@ MAX_UNDOS = 500
 Complain = Callable[[InputError], object]
 
 
-@dataclass(eq=False)
-class Document:
-    """All the edits that follow one opening belong to the same one."""
-
-    path: Path | None = None
-    """Where saving writes."""
-
-    @classmethod
-    def of(cls, opened: Sequence[Path]) -> Self:
-        return cls(next((path.absolute() for path in opened if storage.is_experiment(path)), None))
-
-
 class Moment(NamedTuple):
+    """A moment is one place in the history of undo."""
+
     experiment: Experiment
     document: Document
 
 
 class Session(QObject):
-    """A change enters the history and reaches the stage only once it has proved usable."""
+    """A session lets a change enter the history and the views only once it has proved usable."""
 
     edited = Signal()
     """`experiment` is different, and the controls should show it."""
     opened = Signal()
-    """A whole other experiment is on the stage, with its own view."""
+    """A whole other experiment is shown, with its own view."""
     committed = Signal()
+    """A change has proved usable, and is shown."""
+    saved = Signal()
+    overtaken = Signal(object)
+    """With an edited experiment that was still being worked on when another was opened."""
     failed = Signal(object, object, object)
     """With the `InputError`, and the experiment and the document that caused it."""
 
@@ -58,8 +54,9 @@ class Session(QObject):
         super().__init__(view_state)
         self.view_state, self._current_view = view_state, current_view
         self.experiment = view_state.result.experiment
-        """With the latest edits, which may be ahead of the stage."""
+        """With the latest edits, which may be ahead of the views."""
         self._history, self._place = [Moment(self.experiment, Document())], 0
+        self.document.note_shown(self.experiment)
         self._heading_for = 0
         self._last_gesture: object = None
         self._pending: Moment | None = None
@@ -69,47 +66,62 @@ class Session(QObject):
 
     @property
     def document(self) -> Document:
+        """Return the document of the experiment that is shown."""
         return self._history[self._place].document
 
     @property
     def destination(self) -> Moment:
-        """What will be on the stage if all goes well."""
+        """Return what will be shown if all goes well."""
         return self._pending or Moment(self.experiment, self.document)
 
     @property
+    def is_pending(self) -> bool:
+        """Return whether any change is still being worked on."""
+        return self._pending is not None
+
+    @property
+    def is_opening(self) -> bool:
+        """Return whether another document is on its way."""
+        return self.destination.document is not self.document
+
+    @property
     def is_ahead(self) -> bool:
-        """Whether an edit has yet to reach the stage."""
+        """Return whether an edit has yet to be shown."""
         return self.experiment is not self.view_state.result.experiment
 
     @property
     def can_undo(self) -> bool:
+        """Return whether there is a change to take back."""
         return self._is_new or self._heading_for > 0
 
     @property
     def can_redo(self) -> bool:
+        """Return whether there is a change that was taken back."""
         return self._heading_for < len(self._history) - 1
 
     def snapshot(self) -> Experiment:
-        """What is on the screen, as it would be saved."""
+        """Return what is on the screen, as it would be saved."""
         return replace(self.view_state.result.experiment, view=self._current_view())
 
     def save_at(self, path: Path) -> None:
-        """The file then belongs to this document alone, whichever had it before."""
-        storage.save(self.snapshot(), path)
+        """Save what is shown. The file then belongs to this document, whichever had it before."""
+        storage.save(experiment := self.snapshot(), path)
         for _, other in self._history:
             if other.path and other.path.resolve() == path.resolve():
                 other.path = None
         self.document.path = path
+        self.document.mark_safe(experiment)
+        self.saved.emit()
 
-    def remember(self, earlier: Experiment) -> None:
+    def remember(self, earlier: Moment) -> None:
         """Let undo lead back to an experiment from before this launch."""
-        self._history.insert(0, Moment(earlier, Document()))
+        self._history.insert(0, earlier)
         self._place = self._heading_for = self._place + 1
 
     def edit(
         self, experiment: Experiment, gesture: object = None, complain: Complain | None = None
     ) -> None:
-        """Successive edits with the same `gesture`, such as one drag, are undone as one."""
+        """Change the experiment. Edits with one `gesture`, such as a drag, are undone as one."""
         if experiment == self.experiment:
             return
         self.experiment = experiment
@@ -129,33 +141,50 @@ class Session(QObject):
         complain: Complain | None = None,
         in_place: bool = False,
     ) -> None:
-        """`in_place` leaves what is on the stage out of the history."""
+        """Open an experiment. With `in_place`, what is shown is left out of the history."""
+        if self.is_ahead:
+            self.overtaken.emit(self.experiment)
         self._last_gesture = gesture = object() if in_place else None
         self._is_new = not in_place
-        self._begin(Moment(experiment, document), partial(self._push, gesture), complain)
+        moment = Moment(experiment, document)
+        self._begin(moment, partial(self._push, gesture), complain, checks_data=True)
 
-    def undo(self, complain: Complain | None = None) -> None:
+    def reload(self, done: Callable[[], object], complain: Complain) -> None:
+        """Read the data again. That is not the user's change, so there is nothing to undo."""
+        was_safe = not self.document.has_unsaved_changes(self.experiment)
+
+        def record(moment: Moment) -> None:
+            self._history[self._place] = moment
+            if was_safe:
+                moment.document.mark_safe(moment.experiment)
+            done()
+
+        self._begin(Moment(self.experiment, self.document), record, complain, checks_data=True)
+
+    def undo(self) -> None:
+        """Take back the last change, or the one that is being worked on."""
         if self._is_new:
             self._withdraw()
         elif self.can_undo:
-            self._revisit(self._heading_for - 1, complain)
+            self._revisit(self._heading_for - 1)
 
     def redo(self) -> None:
+        """Make again the change that was last taken back."""
         if self.can_redo:
             self._revisit(self._heading_for + 1)
 
     def cancel(self) -> None:
-        """Stop all work, and keep whatever the runs on the stage have reached."""
+        """Stop all work, and keep whatever the runs that are shown have reached."""
         self.view_state.jobs.cancel_all()
         self._fall_back()
         self.view_state.interrupted.emit()
         self._end_the_runs(_cancelling)
 
-    def _revisit(self, place: int, complain: Complain | None = None) -> None:
+    def _revisit(self, place: int) -> None:
         def arrive(_: Moment) -> None:
             self._place, self._last_gesture = place, None
 
-        self._begin(self._history[place], arrive, complain)
+        self._begin(self._history[place], arrive, None)
         self._heading_for, self._is_new = place, False
 
     def _push(self, gesture: object, moment: Moment) -> None:
@@ -165,7 +194,11 @@ class Session(QObject):
         self._last_gesture = gesture
 
     def _begin(
-        self, moment: Moment, record: Callable[[Moment], None], complain: Complain | None
+        self,
+        moment: Moment,
+        record: Callable[[Moment], None],
+        complain: Complain | None,
+        checks_data: bool = False,
     ) -> None:
         def take(result: Result) -> None:
             if result is self.view_state.result:
@@ -186,11 +219,12 @@ class Session(QObject):
         self.view_state.jobs.cancel_all()
         self._pending, self._queued, self._heading_for = moment, None, self._place
         self.view_state.jobs.start(
-            partial(_computing, moment.experiment, self.view_state.result), take, fail
+            partial(_computing, moment.experiment, self.view_state.result, checks_data), take, fail
         )
 
     def _commit(self, result: Result, opening: bool) -> None:
         queued, self._queued, self._pending, self._is_new = self._queued, None, None, False
+        self.document.note_shown(result.experiment)
         if opening or not queued:
             self.experiment = result.experiment
         if opening:
@@ -222,8 +256,16 @@ class Session(QObject):
         self.edited.emit()
 
 
-def _computing(experiment: Experiment, earlier: Result, progress: Progress) -> Iterator[Result]:
-    result = results.prepare(experiment, earlier, progress)
+def data_has_changed(source: Source) -> bool:
+    """Return whether a source's files differ from what it read. This may read them whole."""
+    return source.data is not None and any(file.has_changed() for file in source.data.files)
+
+
+def _computing(
+    experiment: Experiment, earlier: Result, checks_data: bool, progress: Progress
+) -> Iterator[Result]:
+    is_stale = checks_data and data_has_changed(earlier.experiment.source)
+    result = results.prepare(experiment, None if is_stale else earlier, progress)
     problem = result.setup.problem
     if isinstance(problem, Fitted) and problem.is_model and problem.rows > _MANY_ROWS:
         # The statistics import SciPy, which would hold up the first drawing of so many points.

@@ -7,18 +7,19 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 import descent_lab.data
-from descent_lab.core.basics.atomic import scratch_folder
+from descent_lab.core.basics.atomic import file_stamp, scratch_folder
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_count, as_text, take, take_required
 
 SHIPPED = Path(descent_lab.data.__file__).parent.resolve()
-MAX_EMBEDDED_BYTES = 50_000_000
+MAX_EMBEDDED_BYTES = 20_000_000
 
 
 class MissingFile(InputError):
@@ -127,17 +128,24 @@ class DataFile:
         """Return a value that differs whenever the content may."""
         if self.content is not None:
             return self.path, self.content
-        try:
-            status = self.path.stat()
-        except OSError:
-            raise MissingFile(self.path) from None
-        return self.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if (stamp := file_stamp(self.path)) is None:
+            raise MissingFile(self.path)
+        return self.path, stamp
+
+    def has_changed(self) -> bool:
+        """Return whether the file is gone, or holds other content than was last read."""
+        return self.content is None and not self._is_at(self.path)
 
     def as_it_is_now(self) -> Self:
         """Return the file with the checksum and the size of its present content."""
         if self.content is not None:
             return self
-        return type(self)(self.path, _checksum(self.path), self.path.stat().st_size)
+        try:
+            if self.path.is_file():  # reading a pipe would never end
+                return type(self)(self.path, _checksum(self.path), self.path.stat().st_size)
+        except OSError:
+            pass  # the reader says why
+        return self
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
@@ -174,5 +182,10 @@ def _unpacked(packed: str) -> bytes:
 
 
 def _checksum(path: Path) -> str:
+    return _checksum_at(path, file_stamp(path))
+
+
+@lru_cache(maxsize=64)
+def _checksum_at(path: Path, stamp: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,9 +1,14 @@
-"""What comes back at the next launch."""
+"""What comes back at the next launch, and what stays in the list of unsaved experiments."""
+
+import shutil
 
 import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+from support import FIXTURES
 
 from descent_lab.core.experiment import examples, storage
-from descent_lab.gui.model.session import Document
+from descent_lab.gui.model.document import Document
 
 
 @pytest.fixture
@@ -41,7 +46,7 @@ def test_closing_keeps_the_experiment_the_view_the_theme_and_the_size(begin):
     user = begin()
     assert (user.results(), user.view.title, user.view_state.step) == (before, "Geometry", 1)
     assert user.window.theme == "dark"
-    assert not user.session.can_undo
+    assert not (user.session.can_undo or user.session.can_redo)
 
 
 def test_a_crash_loses_nothing(begin, kept):
@@ -80,3 +85,99 @@ def test_a_folder_that_cannot_be_written_is_pointed_out(begin, tmp_path):
     (tmp_path / "settings").write_text("a file in the way")
     user = begin()
     user.until(lambda: "won't be back at the next launch" in user.message)
+
+
+LINE = "x,y\n1,2\n2,3\n4,4\n"
+
+
+def write_notes(user, notes):
+    user.session.edit(user.experiment.with_words(user.experiment.title, notes))
+    user._pause()
+
+
+def unsaved(user):
+    return sorted((each.title, each.notes) for each in user.window.documents.autosave.unsaved())
+
+
+def the_list(user):
+    user.window.documents.show_unsaved()
+    user.come_back()
+    return QApplication.activeModalWidget()
+
+
+def test_notes_on_a_lesson_outlive_turning_on_and_quitting(begin):
+    user = begin()
+    write_notes(user, "mine")
+    user.press("N", "N", "Ctrl+Q")
+    user = begin()
+    assert unsaved(user) == [("Course matrix", "mine")]
+    dialog = the_list(user)
+    user.click(user.button(dialog, "Open"))
+    user.come_back()
+    assert user.experiment.notes == "mine"
+    write_notes(user, "more")
+    assert unsaved(user) == [("Course matrix", "more")]
+    user.with_file("Ctrl+S", user.folder / "mine.toml")
+    assert unsaved(user) == []
+
+
+def test_a_pasted_table_stays_through_other_launches_until_it_is_discarded(begin):
+    user = begin()
+    user.paste(LINE)
+    user.press("Ctrl+Q")
+    begin(examples.example("valley")).window.close()
+    user = begin()
+    assert unsaved(user) == [("Pasted table", "")]
+    dialog = the_list(user)
+
+    def agree():
+        QApplication.activeModalWidget().button(QMessageBox.StandardButton.Discard).click()
+
+    QTimer.singleShot(0, agree)
+    user.button(dialog, "Discard…").click()
+    dialog.reject()
+    assert unsaved(user) == []
+
+
+def test_looking_around_and_undone_changes_are_not_listed(begin):
+    user = begin()
+    write_notes(user, "mine")
+    assert unsaved(user)
+    user.press("Ctrl+Z", "T", "Home", "N")
+    assert unsaved(user) == []
+
+
+def test_an_edit_that_was_overtaken_while_being_worked_on_is_kept(begin, gate):
+    user = begin()
+    gate.shut()
+    user.is_patient = False
+    write_notes(user, "mine")
+    user.press("N")
+    gate.open()
+    user.rest()
+    assert unsaved(user) == [("Course matrix", "mine")]
+
+
+def test_closing_an_idle_window_leaves_what_another_kept(begin, kept):
+    idle, busy = begin(), begin()
+    busy.paste(LINE)
+    busy.window.close()
+    idle.window.close()
+    assert storage.load(kept).source.pasted == LINE
+
+
+def test_two_windows_on_the_same_work_each_keep_their_own(begin):
+    first = begin()
+    first.paste(LINE)
+    assert unsaved(first)
+    second = begin()
+    for user, notes in ((first, "one"), (second, "two")):
+        write_notes(user, notes)
+        user.window.close()
+    assert unsaved(begin()) == [("Pasted table", "one"), ("Pasted table", "two")]
+
+
+def test_what_the_first_release_kept_counts_as_unsaved(begin, kept):
+    shutil.copy(FIXTURES / "format-1" / "pasted.toml", kept)
+    begin(examples.example("valley")).window.close()
+    assert [title for title, _ in unsaved(begin())] == ["Pasted"]

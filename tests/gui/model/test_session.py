@@ -121,7 +121,7 @@ def test_closing_in_mid_run_and_mid_word(user, in_mid_run):
     user.type(steps(user), "5", then=None)
     user.press("Ctrl+Q")
     assert not user.window.isVisible()
-    assert not user.window.autosave._timer.isActive()
+    assert not user.window.documents.autosave._timer.isActive()
 
 
 def test_running_out_of_memory_is_a_message(user, monkeypatch):

@@ -1,0 +1,59 @@
+"""This module keeps the window up to date with its data files."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.gui.model.session import Session, data_has_changed
+from descent_lab.gui.model.watcher import FileWatcher
+
+
+class DataFollower(QObject):
+    """A data follower reads the data again when it changes on disk, and keeps all else."""
+
+    followed = Signal()
+    failed = Signal(object, object)
+    """With the `InputError` for the user, and the one that caused it."""
+
+    def __init__(self, parent: QObject, session: Session, disk: Executor) -> None:
+        super().__init__(parent)
+        self.is_held: Callable[[], bool] = lambda: False
+        """Says whether something, such as an export, needs the numbers to stay as they are."""
+        self._session = session
+        self._watched: object = None
+        self._is_stopped = False
+        self._watcher = FileWatcher(self, disk, self._is_ready)
+        self._watcher.changed.connect(self._reload)
+        session.committed.connect(self._watch)
+
+    def stop(self) -> None:
+        """Stop following, as the window closes."""
+        self._is_stopped = True
+        self._watcher.stop()
+
+    def _is_ready(self) -> bool:
+        is_dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
+        is_asking = QApplication.activeModalWidget() is not None
+        return not (self._session.is_pending or is_dragging or is_asking or self.is_held())
+
+    def _watch(self) -> None:
+        source = self._session.view_state.result.experiment.source
+        watched = source.data and source.data.files, self._session.document
+        if watched != self._watched and not self._is_stopped:
+            self._watched = watched
+            self._watcher.watch(source.paths, lambda: data_has_changed(source))
+
+    def _reload(self) -> None:
+        def fail(error: InputError) -> None:
+            text = tr(
+                "The data has changed on disk, but the window still shows the earlier numbers. "
+                "{reason}",
+                reason=error.headline,
+            )
+            self.failed.emit(InputError(text), error)
+
+        self._session.reload(self.followed.emit, fail)

@@ -1,0 +1,56 @@
+"""This module stores the experiments with unsaved changes, for every window and every launch.
+
+Each is a file that is named after its content. So two windows never write over each other's work,
+and the same work is stored once.
+"""
+
+import hashlib
+import json
+import tomllib
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from descent_lab.core.basics.stored import Table
+from descent_lab.core.experiment import storage
+
+_PREFIX = "unsaved-"
+
+
+class Unsaved(NamedTuple):
+    """An unsaved experiment is listed by its words and the time of its last change."""
+
+    path: Path
+    title: str
+    notes: str
+    changed: datetime
+
+
+def path_for(document: Table, folder: Path) -> Path:
+    """Return the file for an experiment's tables. What the window shows of it has no say."""
+    work = {key: value for key, value in document.items() if key != "view"}
+    text = json.dumps(work, sort_keys=True, ensure_ascii=False, default=str)
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return folder / f"{_PREFIX}{digest[:20]}{storage.SUFFIX}"
+
+
+def listed(folder: Path) -> list[Unsaved]:
+    """Return the unsaved experiments, and those that a launch could not open, the latest first."""
+    found = []
+    for path in (*folder.glob(f"{_PREFIX}*"), *folder.glob("unopened-*")):
+        with suppress(OSError):  # another window may be replacing it
+            words, changed = _first_keys(path), datetime.fromtimestamp(path.stat().st_mtime)
+            title, notes = str(words.get("title", "")), str(words.get("notes", ""))
+            found.append(Unsaved(path, title, notes, changed))
+    return sorted(found, key=lambda unsaved: unsaved.changed, reverse=True)
+
+
+def _first_keys(path: Path) -> Table:
+    """Return the format, the title and the notes, without parsing the data that may follow."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        try:
+            return tomllib.loads("".join(islice(file, 3)))
+        except tomllib.TOMLDecodeError:
+            return {}
