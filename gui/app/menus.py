@@ -1,14 +1,13 @@
 """This module lists every command with its keys, for the menus and the shortcut sheet."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QApplication, QMenu
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples
-from descent_lab.gui.app.appearance import TEXT_SIZES, Appearance
+from descent_lab.gui.app.appearance import Appearance
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export.commands import Exports
@@ -30,10 +29,14 @@ def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: A
         [
             Command("open", tr("&Open…"), documents.browse, "Ctrl+O"),
             Menu(tr("Open &recent"), partial(_fill_recent, documents)),
+            Command("unsaved", tr("Unsave&d experiments…"), documents.show_unsaved),
             Command("new-formula", tr("New &formula"), new_formula, "Ctrl+N"),
             SEPARATOR,
             Command("save", tr("&Save experiment"), documents.save, "Ctrl+S"),
             Command("save-as", tr("Save experiment &as…"), documents.save_as, "Ctrl+Shift+S"),
+            Command(
+                "save-copy", tr("Save a &copy with the data inside…"), documents.save_with_data
+            ),
             SEPARATOR,
             Command("export-figure", tr("&Export figure…"), exports.figure, "Ctrl+E"),
             Command("export-animation", tr("Export a&nimation…"), exports.animation, "Ctrl+G"),
@@ -69,13 +72,17 @@ def examples_menu(documents: Documents) -> Menu:
     """Return the menu of lessons and other examples."""
     titles, turn = examples.titles(), documents.turn_by
     lessons = [
-        Command(f"lesson-{name}", f"{place}.  {titles[name]}", partial(documents.open_example, name))
+        Command(
+            f"lesson-{name}", f"{place}.  {titles[name]}", partial(documents.open_example, name)
+        )
         for place, name in enumerate(examples.LESSONS, 1)
     ]
     return Menu(
         tr("E&xamples"),
         [
-            Command("next-lesson", tr("&Next lesson, or file in the folder"), partial(turn, 1), "N"),
+            Command(
+                "next-lesson", tr("&Next lesson, or file in the folder"), partial(turn, 1), "N"
+            ),
             Command("previous-lesson", tr("&Previous lesson or file"), partial(turn, -1), "P"),
             SEPARATOR,
             *lessons,
@@ -119,9 +126,21 @@ def view_menu(
             Menu(
                 tr("Show or &fold"),
                 [
-                    Command("notes", tr("Show or fold the &notes"), partial(folds.toggle, "notes"), "H"),
-                    Command("step", tr("Show or fold the &equations"), partial(folds.toggle, "step"), "Q"),
-                    Command("tables", tr("Show or fold the &tables"), partial(folds.toggle, "tables"), "R"),
+                    Command(
+                        "notes", tr("Show or fold the &notes"), partial(folds.toggle, "notes"), "H"
+                    ),
+                    Command(
+                        "step",
+                        tr("Show or fold the &equations"),
+                        partial(folds.toggle, "step"),
+                        "Q",
+                    ),
+                    Command(
+                        "tables",
+                        tr("Show or fold the &tables"),
+                        partial(folds.toggle, "tables"),
+                        "R",
+                    ),
                     Command("sidebar", tr("Show or fold the side&bar"), sidebar.toggle, "B"),
                 ],
             ),
@@ -147,7 +166,9 @@ def view_menu(
                 [
                     Command("larger-text", tr("&Larger text"), partial(resize, 1), "]"),
                     Command("smaller-text", tr("&Smaller text"), partial(resize, -1), "["),
-                    Command("usual-text", tr("Text that suits the screen"), appearance.reset_text_size),
+                    Command(
+                        "usual-text", tr("Text that suits the screen"), appearance.reset_text_size
+                    ),
                 ],
             ),
             Menu(tr("Th&eme"), partial(_fill_themes, appearance)),
@@ -181,7 +202,9 @@ def playback_menu(playback: Playback, board: Board) -> Menu:
             Command("play", tr("&Play or pause"), playback.toggle, "Space"),
             Command("forward", tr("Step &forward"), partial(step, 1), "Right"),
             Command("back", tr("Step &back"), partial(step, -1), "Left"),
-            Command("first", tr("First step"), partial(playback.go_to, 0), "Home", "Ctrl+Left Home"),
+            Command(
+                "first", tr("First step"), partial(playback.go_to, 0), "Home", "Ctrl+Left Home"
+            ),
             Command("last", tr("&Last step"), playback.go_to_end, "End", "Ctrl+Right End"),
             SEPARATOR,
             Command("faster", tr("Faster"), partial(playback.change_speed, 1), "+ ="),

@@ -8,7 +8,6 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment, View
@@ -20,11 +19,11 @@ from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
 from descent_lab.gui.dialogs import simple as dialogs
 from descent_lab.gui.dialogs.guide import show_guide
-from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.commands import Documents, dropped_paths
 from descent_lab.gui.export.commands import Exports
+from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.playback import Playback
-from descent_lab.gui.model.session import Document, Session
+from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.style.look import LIGHT, icon
@@ -54,7 +53,6 @@ class Window(QMainWindow):
         self.view_state = view_state = ViewState(first, LIGHT, self)
         self.appearance = Appearance(self, view_state, self.settings)
         self.session, self.playback = Session(view_state, self._current_view), Playback(view_state)
-        self.autosave = Autosave(self, folder, self.session.snapshot)
         self.banner = Banner()
         self.documents = Documents(self, self.session, self.banner, self.settings)
         self.sidebar, self.headline = Sidebar(self.documents), Headline(self.documents)
@@ -102,38 +100,18 @@ class Window(QMainWindow):
         FocusKeys(self)
         for signal in (self.session.committed, self.session.edited):
             signal.connect(self._show_title_and_history)
-        self.session.committed.connect(self.autosave.resume)
+        self.documents.follower.is_held = lambda: self.exports.dialog is not None
         self.session.opened.connect(self._show_its_view)
         self.appearance.presenting_changed.connect(self._follow_presenting)
         self.sidebar.hiding.connect(self.centre.setFocus)
-        for failed in (self.autosave.failed, self.view_state.failed):
-            failed.connect(self.banner.complain)
-        for signal in (
-            self.view_state.changed,
-            self.session.committed,
-            self.playback.changed,
-            self.board.gallery.turned,
-        ):
-            signal.connect(self.autosave.note_change)
+        self.view_state.failed.connect(self.banner.complain)
+        for signal in (self.view_state.changed, self.playback.changed, self.board.gallery.turned):
+            signal.connect(self.documents.autosave.note_change)
 
     def begin(self, experiment: Experiment | None, document: Document) -> None:
         """Start with the experiment given, or else the one kept, or else the first example."""
-        kept = None
-        try:
-            kept = self.autosave.kept()
-        except InputError as error:
-            self.banner.complain(self.autosave.set_aside(error))
-
-        def lose(error: InputError) -> None:
-            self.session.failed.emit(self.autosave.set_aside(error), kept, document)
-
         self.playback.play()
-        if kept:
-            self.session.remember(kept)
-        if experiment:
-            self.session.open(experiment, document, in_place=True)
-        elif kept:
-            self.session.undo(lose)
+        self.documents.autosave.begin(experiment, document)
 
     def _current_view(self) -> View:
         view_state = self.view_state
@@ -222,7 +200,7 @@ class Window(QMainWindow):
         self.centre.setFocus()  # enters anything that was being typed
         if self.session.is_ahead:
             self.view_state.jobs.wait(seconds=_LAST_EDIT_WAIT)
-        self.autosave.close()
+        self.documents.close()
         self.playback.pause()
         self.view_state.jobs.close()
         if not self.appearance.presenting:

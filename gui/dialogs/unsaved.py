@@ -80,14 +80,18 @@ class UnsavedDialog(QDialog):
             len(self.list.selectedItems()),
         )
         answers = QMessageBox.StandardButton
-        answer = QMessageBox.question(
-            self, self.windowTitle(), question, answers.Discard | answers.Cancel, answers.Cancel
-        )
-        if answer == answers.Discard:
-            for item in self.list.selectedItems():
-                self._discard(Path(item.data(0, _PATH)))
-                self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(item))
-            self._show_state()
+        box = QMessageBox(self, text=question, standardButtons=answers.Discard | answers.Cancel)
+        box.setWindowTitle(self.windowTitle())
+        box.setDefaultButton(answers.Cancel)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.button(answers.Discard).clicked.connect(self._discard_selected)
+        box.open()
+
+    def _discard_selected(self) -> None:
+        for item in self.list.selectedItems():
+            self._discard(Path(item.data(0, _PATH)))
+            self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(item))
+        self._show_state()
 
 
 def _item(path: Path, title: str, notes: str, changed: datetime) -> QTreeWidgetItem:

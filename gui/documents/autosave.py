@@ -106,24 +106,26 @@ class Autosave(QObject):
             document = Document.unsaved(path)
         elif tables["format"] == 1 and not _is_plain_example(experiment):
             # Format 1 did not record whether the work had been saved.
-            document = Document.unsaved()
-            self._submit(partial(self._keep, document, experiment))
+            document = Document.unsaved(self._copy_aside())
         return Moment(experiment, document)
 
     def _set_aside(self, error: InputError, document: Document) -> InputError:
         """Keep what could not be brought back from being overwritten by what is shown instead."""
-        spare = document.kept_at
+        document.kept_at = spare = document.kept_at or self._copy_aside()
         if spare is None:
-            try:
-                spare = self.path.with_stem(f"unopened-{int(self.path.stat().st_mtime)}")
-                document.kept_at = shutil.copyfile(self.path, spare)
-            except OSError:
-                return error
+            return error
         self._last_current = None
         error.args = (
             tr("{reason}\nYour last experiment is safe in {path}.", reason=error, path=spare),
         )
         return error
+
+    def _copy_aside(self) -> Path | None:
+        try:
+            spare = self.path.with_stem(f"unopened-{int(self.path.stat().st_mtime)}")
+            return shutil.copyfile(self.path, spare)
+        except OSError:
+            return None
 
     def _take_as_idle(self) -> None:
         """Leave the next launch to other windows, until the user does something in this one."""

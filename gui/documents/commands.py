@@ -198,7 +198,8 @@ class Documents(QObject):
             return
         self._saved_early = self.session.document if self.session.is_ahead else None
         self._note_as_recent()
-        self._banner.confirm(tr("Saved {path}", path=path))
+        offer = tr("Save a copy with the data inside…"), self.save_with_data
+        self._banner.confirm(tr("Saved {path}", path=path), offer if self._own_files() else None)
 
     def _finish_saving(self) -> None:
         document, self._saved_early = self._saved_early, None

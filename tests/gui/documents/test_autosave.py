@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 from support import FIXTURES
 
@@ -45,7 +44,7 @@ def test_closing_keeps_the_experiment_the_view_the_theme_and_the_size(begin):
     user.press("Ctrl+Q")
     user = begin()
     assert (user.results(), user.view.title, user.view_state.step) == (before, "Geometry", 1)
-    assert user.window.theme == "dark"
+    assert user.window.appearance.theme == "dark"
     assert not (user.session.can_undo or user.session.can_redo)
 
 
@@ -100,8 +99,7 @@ def unsaved(user):
 
 
 def the_list(user):
-    user.window.documents.show_unsaved()
-    user.come_back()
+    user.menu("File", "Unsaved experiments")
     return QApplication.activeModalWidget()
 
 
@@ -129,12 +127,9 @@ def test_a_pasted_table_stays_through_other_launches_until_it_is_discarded(begin
     user = begin()
     assert unsaved(user) == [("Pasted table", "")]
     dialog = the_list(user)
-
-    def agree():
-        QApplication.activeModalWidget().button(QMessageBox.StandardButton.Discard).click()
-
-    QTimer.singleShot(0, agree)
-    user.button(dialog, "Discard…").click()
+    user.click(user.button(dialog, "Discard…"))
+    assert unsaved(user)
+    dialog.findChild(QMessageBox).button(QMessageBox.StandardButton.Discard).click()
     dialog.reject()
     assert unsaved(user) == []
 

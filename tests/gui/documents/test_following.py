@@ -56,7 +56,7 @@ def test_saving_spares_the_data_and_a_copy_carries_it(user):
     user.with_file("Ctrl+S", data)
     assert "own data" in user.message
     with user.answering(copy := user.folder / "copy.toml"):
-        user.window.documents.save_with_data()
+        user.menu("File", "Save a copy")
     user.until(lambda: "Saved" in user.message)
     user.open("valley")
     data.unlink()

@@ -23,10 +23,10 @@ def test_undo_and_redo_cross_opens_with_their_views(user):
     assert (user.view.title, user.window.transport.counter.text) == ("Spectrum", "step 1 of 12")
     user.press("Ctrl+Z")
     assert user.results()[1]["Steps"] == "30"
-    assert not user.window.commands["&Edit"]["&Undo"].isEnabled()
+    assert not user.window.commands["undo"].isEnabled()
     user.press("Ctrl+Y", "Ctrl+Shift+Z")
     assert user.view.title == "Fit"
-    assert not user.window.commands["&Edit"]["&Redo"].isEnabled()
+    assert not user.window.commands["redo"].isEnabled()
 
 
 @pytest.mark.parametrize("earlier", [[], ["12"]])
@@ -71,7 +71,7 @@ def test_title_and_notes_can_be_undone(user):
     user.come_back()
     user.press("Ctrl+A", "Z", "Tab", "Ctrl+A", "Q", "Esc")
     user.come_back()
-    assert (user.window.windowTitle(), user.window.headline.notes.text()) == (
+    assert (user.window.windowTitle(), user.window.headline.notes.text) == (
         "z — Descent Lab",
         "q",
     )
