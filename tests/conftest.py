@@ -4,8 +4,25 @@ import pytest
 
 from descent_lab.gui.app.application import NO_LIBRARIES
 
+MAX_WORKERS = 8
+
 # The same windows, sizes and focus with or without a display. Set it yourself to watch.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The tests share the cores among processes, so BLAS's own threads would only compete with them.
+for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """Run the whole suite on every core. Named tests run in one process, unless -n is given."""
+    is_whole_suite = config.args_source != pytest.Config.ArgsSource.ARGS
+    is_unset = config.pluginmanager.has_plugin("xdist") and config.option.numprocesses is None
+    if is_whole_suite and is_unset and not hasattr(config, "workerinput"):
+        config.option.numprocesses = "auto"
+        config.option.maxprocesses = MAX_WORKERS
+        config.option.dist = "worksteal"
+    return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -13,7 +30,7 @@ def pytest_configure():
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError:
-        raise pytest.UsageError(NO_LIBRARIES) from None
+        raise pytest.UsageError(str(NO_LIBRARIES)) from None
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,56 +1,69 @@
-"""Starting Qt, with one plain sentence in place of its abort where the system lacks something."""
+"""This module starts Qt. Where the system lacks something, one sentence replaces Qt's abort."""
 
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import Words, tr_lazy
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
 LIBRARIES = (
     "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core libxkbcommon-x11-0 "
-    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"  # not words
 )
-NO_LIBRARIES = (
-    f"Qt lacks system libraries: on Debian or Ubuntu, run “sudo apt install {LIBRARIES}”."
+NO_LIBRARIES = tr_lazy(
+    "Qt lacks system libraries: on Debian or Ubuntu, run “sudo apt install {packages}”.",
+    packages=LIBRARIES,
 )
-NO_DISPLAY = (
+NO_DISPLAY = tr_lazy(
     "There is no display for the window: start it from a desktop, install xvfb and use xvfb-run, "
     "or use “descent-lab run”, which needs none."
 )
+_OFFSCREEN_FONTS = {"win32": "Segoe UI", "darwin": "Helvetica Neue"}
+"""Qt's offscreen platform asks for a generic family, which only Linux can resolve."""
 
 
 def start_qt(headless: bool = False) -> "QApplication":
+    """Return the running application, or start one. A `headless` one needs no display."""
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QFont
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise InputError(NO_LIBRARIES if sys.platform == "linux" else str(error)) from error
     if isinstance(running := QApplication.instance(), QApplication):
         return running
-    said: list[str] = []
+    messages: list[str] = []
 
     def listen(kind: QtMsgType, context: Any, message: str) -> None:
-        said.append(message)
+        messages.append(message)
         if kind == QtMsgType.QtFatalMsg:  # Qt aborts as soon as this returns
-            print(f"descent-lab: {_diagnosis(said)}", file=sys.stderr, flush=True)
+            print(f"descent-lab: {_reason_for_abort(messages)}", file=sys.stderr, flush=True)
             os._exit(2)
 
-    earlier = qInstallMessageHandler(listen)
-    # Elsewhere the usual platform needs no display, and the offscreen one finds no fonts.
-    offscreen = ["-platform", "offscreen"] * (headless and sys.platform == "linux")
-    application = QApplication(["descent-lab", *offscreen])
-    qInstallMessageHandler(earlier)
+    arguments = ["descent-lab"]
+    if headless and sys.platform == "linux":  # elsewhere the usual platform needs no display
+        arguments += ["-platform", "offscreen"]
+    if sys.platform == "win32":  # where the offscreen platform finds no fonts by itself
+        fonts = Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts")  # not words
+        os.environ.setdefault("QT_QPA_FONTDIR", str(fonts))
+    earlier_handler = qInstallMessageHandler(listen)
+    application = QApplication(arguments)
+    qInstallMessageHandler(earlier_handler)
     application.setApplicationName("Descent Lab")
-    application.setStyle("Fusion")
+    application.setStyle("Fusion")  # not words
+    if application.platformName() == "offscreen" and sys.platform in _OFFSCREEN_FONTS:
+        application.setFont(QFont(_OFFSCREEN_FONTS[sys.platform], application.font().pointSize()))
     return application
 
 
-def _diagnosis(said: list[str]) -> str:
+def _reason_for_abort(messages: list[str]) -> Words:
     if sys.platform != "linux":
-        return said[-1].splitlines()[0]
+        return messages[-1].splitlines()[0]
     has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    is_refused = any("could not connect to display" in message for message in said)
+    is_refused = "could not connect to display" in " ".join(messages)  # not words
     return NO_LIBRARIES if has_display and not is_refused else NO_DISPLAY

@@ -1,4 +1,8 @@
-"""Opening the window."""
+"""This module opens the window as a program of its own.
+
+It and the command line are the only code that may tune the process: its garbage collector, its
+switch interval and its signals.
+"""
 
 import gc
 import signal
@@ -13,23 +17,25 @@ from descent_lab.gui.app.window import Window
 from descent_lab.gui.model.session import Document
 from descent_lab.gui.style.typeset import TypesetterLoader
 
-GRACE = 0.4
+_EXPERIMENT_WAIT = 0.4
 """Seconds to wait for the experiment, so that the first example does not flash up before it."""
 
 
 def share_the_interpreter() -> None:
-    """Or the worker would hold each frame up for 5 ms at a time."""
-    sys.setswitchinterval(0.0002)
+    """Keep the worker from holding each frame up for 5 ms at a time."""
+    # Windows waits in whole milliseconds, so a shorter interval would become a busy wait.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
 
 
 def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
+    """Show the window until it is closed, and return the exit status."""
     share_the_interpreter()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     typesetter = TypesetterLoader()
     window = Window(Path(folder))
     window.begin(experiment, Document.of(paths))
-    window.view_state.jobs.wait(seconds=GRACE)
+    window.view_state.jobs.wait(seconds=_EXPERIMENT_WAIT)
     window.show()
     typesetter.finished.connect(window.view_state.changed)
     QTimer.singleShot(100, typesetter.start)  # after the first frame
