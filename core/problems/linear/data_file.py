@@ -105,24 +105,22 @@ class DataFile:
 
     def found(self, progress: Progress) -> Self:
         """Return the file where it is now: where it was, or beside the experiment by checksum."""
-        if self.beside is None or not self.sha256:
+        if self.beside is None:
             return self
-        candidates = [self.beside / self.path.name]
-        if not os.path.isfile(self.path):  # noqa: PTH113 (Path's own raises in a denied folder)
+        namesake = self.beside / self.path.name
+        candidates = [self.path, namesake]
+        if file_stamp(self.path):
+            # A file that has changed is followed, so a backup under another name must not win.
+            if namesake == self.path:
+                candidates = []
+        elif self.sha256:
             with suppress(OSError):
-                # Where the size is not known, only files of the same kind are worth reading.
-                candidates += sorted(
-                    path
-                    for path in self.beside.iterdir()
-                    if self.size is not None or path.suffix.lower() == self.path.suffix.lower()
-                )
-        elif candidates == [self.path] or not self._is_at(candidates[0]) or self._is_at(self.path):
-            return replace(self, beside=None)
+                candidates += sorted(filter(self._is_worth_a_look, self.beside.iterdir()))
         for path in candidates:
             progress(tr("Looking for {name}", name=self.path.name), None)
             if self._is_at(path):
                 return replace(self, path=path, beside=None)
-        raise MissingFile(self.path)
+        return replace(self, beside=None)
 
     def stamp(self) -> object:
         """Return a value that differs whenever the content may."""
@@ -157,10 +155,15 @@ class DataFile:
             (folder / self.path.name).write_bytes(self.content)
             yield folder / self.path.name
 
+    def _is_worth_a_look(self, path: Path) -> bool:
+        # Without a size to go by, every file in a folder of downloads would be read whole.
+        return self.size is not None or path.suffix.lower() == self.path.suffix.lower()
+
     def _is_at(self, path: Path) -> bool:
+        """Return whether a file matches all that is known of this one's content."""
         try:
             is_likely = path.is_file() and self.size in (None, path.stat().st_size)
-            return is_likely and _checksum(path) == self.sha256
+            return is_likely and (not self.sha256 or _checksum(path) == self.sha256)
         except OSError:
             return False
 
