@@ -56,7 +56,7 @@ def test_a_second_format_file_poses_the_problem_of_its_first_format_twin(path):
     twin = FIXTURES / "format-1" / path.name.replace("embedded", "data")
     new, old = (results.perform(storage.load(each)) for each in (path, twin))
     assert [entry.trace.steps for entry in new.entries] == [20, 7]
-    assert list(new.entries[0].trace["objective"]) == list(old.entries[0].trace["objective"])
+    np.testing.assert_array_equal(*(each.entries[0].trace["objective"] for each in (new, old)))
 
 
 @pytest.mark.parametrize(
