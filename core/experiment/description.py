@@ -1,6 +1,7 @@
 """This module holds the immutable description of all that the user has set up."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Self
@@ -17,16 +18,20 @@ from descent_lab.core.basics.settings import (
     settings_of,
 )
 from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 
 MAX_RUNS = 16
+PLOTS = ("tab", "objective", "change", "error")
 NAMED_STARTS = ("default", "zero", "random")
 START_POINT = Numbers(
     tr_lazy("The start"), tr_lazy("x₀, one value for each unknown."), Number("", "")
 )
+
+_SLIDER = re.compile(r"solver\.(?P<run>0|[1-9]\d?)\.\w+|problem\.\w+|batch_size", re.ASCII)
 
 Start = str | tuple[float, ...]
 
@@ -55,6 +60,10 @@ class View:
     """The display options that differ from their defaults."""
     selected: int = 0
     """The place of the run whose steps are explained."""
+    plots: tuple[str, ...] = PLOTS
+    """Those of `PLOTS` that are on show."""
+    sliders: tuple[str, ...] = ()
+    """The settings that stand with the figure, such as `solver.0.learning_rate`."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,7 @@ class Experiment:
     rules: Rules = field(default_factory=lambda: {"steps": 1000})
     start: Start = "default"
     view: View = field(default_factory=View)
+    figure: FigureFormat = field(default_factory=FigureFormat, kw_only=True)
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
     example: str = setting(Text("", ""), "")
@@ -95,6 +105,10 @@ class Experiment:
         """Return the experiment with other data in its source."""
         return replace(self, source=self.source.with_data(data))
 
+    def with_view(self, **changes: Any) -> Self:
+        """Return the experiment with these fields of its view changed."""
+        return replace(self, view=replace(self.view, **changes))
+
     def with_run(self, index: int, **changes: Any) -> Self:
         """Return the experiment with these fields of one run changed."""
         runs = list(self.runs)
@@ -113,8 +127,17 @@ class Experiment:
         return replace(self, runs=(*self.runs, replace(run, colour=colour)))
 
     def removing(self, index: int) -> Self:
-        """Return the experiment without one of its runs."""
-        return replace(self, runs=self.runs[:index] + self.runs[index + 1 :])
+        """Return the experiment without one of its runs, or that run's sliders."""
+        sliders = []
+        for name in self.view.sliders:
+            match = _SLIDER.fullmatch(name)
+            run = int(match["run"]) if match and match["run"] else -1
+            if run < index:
+                sliders.append(name)
+            elif run > index:
+                sliders.append(name.replace(str(run), str(run - 1), 1))
+        runs = self.runs[:index] + self.runs[index + 1 :]
+        return replace(self, runs=runs).with_view(sliders=tuple(sliders))
 
 
 def read_run(solver: str, settings: Mapping[str, Any]) -> Run:
@@ -128,6 +151,30 @@ def read_run(solver: str, settings: Mapping[str, Any]) -> Run:
             )
         )
     return Run(solver, read_settings(settings_of(SOLVERS[solver]), settings, solver))
+
+
+def read_plots(names: Collection[str]) -> tuple[str, ...]:
+    """Return the plots on show that typed or stored names describe. None at all means all."""
+    chosen = {OneOf("", "", PLOTS).read(name, "plots") for name in names}
+    return tuple(name for name in PLOTS if name in chosen) or PLOTS
+
+
+def read_sliders(names: Collection[str]) -> tuple[str, ...]:
+    """Return the typed or stored names of sliders, each once."""
+    for name in names:
+        if not _SLIDER.fullmatch(name):
+            message = tr(
+                "“{name}” names no slider. Write solver.0.learning_rate for the first solver's "
+                "rate, problem.degree for a setting of the problem, or batch_size.",
+                name=name[:60],
+            )
+            raise InputError(message)
+    return tuple(dict.fromkeys(names))
+
+
+def read_figure(values: Mapping[str, Any], base: FigureFormat) -> FigureFormat:
+    """Return `base` with these typed or stored values."""
+    return replace(base, **read_settings(settings_of(FigureFormat), values, tr("The figure")))
 
 
 def read_start(value: Any) -> Start:

@@ -22,7 +22,17 @@ from descent_lab.core.basics.stored import (
     without_none,
 )
 from descent_lab.core.experiment import migration
-from descent_lab.core.experiment.description import Experiment, Run, View, read_run, read_start
+from descent_lab.core.experiment.description import (
+    Experiment,
+    Run,
+    View,
+    read_figure,
+    read_plots,
+    read_run,
+    read_sliders,
+    read_start,
+)
+from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import read_rules
 from descent_lab.core.problems.catalogue import SOURCES
 from descent_lab.core.problems.source import Source
@@ -105,6 +115,7 @@ def to_document(experiment: Experiment, folder: Path) -> Table:
         "problem": {"kind": source.kind, **source.to_table(folder)},
         "stop": dict(experiment.rules),
         "view": without_none(asdict(view) | {"switches": sorted(view.switches)}),
+        "figure": setting_values(experiment.figure),
         "solver": [_run_table(run) for run in experiment.runs],
     }
 
@@ -119,6 +130,7 @@ def from_document(document: Table, folder: Path) -> Experiment:
         read_rules(take(document, "stop", as_table, {})),
         read_start(document.pop("start", "default")),
         _view(take(document, "view", as_table, {})),
+        figure=read_figure(take(document, "figure", as_table, {}), FigureFormat()),
     )
     settings = read_settings(settings_of(Experiment), document, tr("An experiment"))
     return replace(experiment, **settings)
@@ -142,6 +154,8 @@ def _view(table: Table) -> View:
         take(table, "step", as_count, None),
         frozenset(take_each(table, "switches", as_text)),
         take(table, "selected", as_count, 0),
+        read_plots(take_each(table, "plots", as_text)),
+        read_sliders(take_each(table, "sliders", as_text)),
     )
 
 
