@@ -1,10 +1,14 @@
+import json
 import os
 
 import pytest
+from support import outside
 
 from descent_lab.gui.app.application import NO_LIBRARIES
 
 MAX_WORKERS = 8
+REAL_CASES = 23
+"""The count is kept here so that, without the outside data, each case shows as a skip."""
 
 # The same windows, sizes and focus with or without a display. Set it yourself to watch.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -41,3 +45,11 @@ def home(tmp_path_factory):
         for kind in ("CONFIG", "DATA", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture(params=range(REAL_CASES))
+def real_case(request):
+    """Return other people's files, the options to open them with, and the answers to expect."""
+    cases = json.loads(outside("files/expected.json").read_text("utf-8"))
+    assert len(cases) == REAL_CASES
+    return cases[request.param]

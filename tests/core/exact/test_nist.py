@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import outside
+from support import FIXTURES
 
 from descent_lab.core.basics.notation import UNDEFINED
 from descent_lab.core.exact.auto import solve
@@ -40,7 +40,7 @@ class Certified(NamedTuple):
 
 
 def read(name):
-    lines = outside(f"nist/{name}.dat").read_text().splitlines()
+    lines = (FIXTURES / "nist" / f"{name}.dat").read_text().splitlines()
     head, table = "\n".join(lines[30:60]), np.loadtxt(lines[60:])
     powers, estimates, errors = np.array(re.findall(r"B(\d+) +(\S+) +(\S+)", head), float).T
     b, predictors = table[:, 0], table[:, 1:]

@@ -9,14 +9,12 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from support import OUTSIDE, outside
+from support import outside
 
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.application import NO_DISPLAY
 from descent_lab.gui.app.cli import main
 
-EXPECTED = OUTSIDE / "files" / "expected.json"
-CASES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else []
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 
 
@@ -157,8 +155,8 @@ def test_a_saved_experiment_gives_the_same_numbers(as_json):
     assert as_json(options) == as_json("a.toml")
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["files"][0])
-def test_real_files(as_json, case):
+def test_real_files(as_json, real_case):
+    case = real_case
     files = [outside(f"files/{name}") for name in case["files"]]
     found = as_json(f"{case['options']} --stop steps=2", *files)
     for key in ("rows", "columns", "rank"):
