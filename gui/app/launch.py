@@ -21,7 +21,7 @@ _EXPERIMENT_WAIT = 0.4
 """Seconds to wait for the experiment, so that the first example does not flash up before it."""
 
 
-def share_the_interpreter() -> None:
+def shorten_switch_interval() -> None:
     """Keep the worker from holding each frame up for 5 ms at a time."""
     # Windows waits in whole milliseconds, so a shorter interval would become a busy wait.
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
@@ -29,7 +29,7 @@ def share_the_interpreter() -> None:
 
 def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
     """Show the window until it is closed, and return the exit status."""
-    share_the_interpreter()
+    shorten_switch_interval()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     typesetter = TypesetterLoader()

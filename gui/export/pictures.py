@@ -1,5 +1,6 @@
 """A figure as a PNG, SVG, PDF or GIF file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ PRINT_DENSITY = 3
 """Pixels of a PNG to each unit of the figure."""
 MAX_FRAMES = 90
 _LAST_FRAME_MS = 2000
+_SVG_FAMILIES = b"font-family=\"'\\1', Arial, 'DejaVu Sans', sans-serif\""
+"""Qt names this computer's font alone, and a viewer that lacks it would fall back on a serif."""
 
 
 @contextmanager
@@ -72,6 +75,8 @@ def _write_svg(figure: Figure, path: Path, progress: Progress) -> None:
         drawing.setDescription(", ".join(str(panel.title) for panel in figure.panels))
         with QPainter(drawing) as painter:
             figure.draw(painter)
+        buffer.close()
+        buffer.setData(re.sub(rb'font-family="([^"]*)"', _SVG_FAMILIES, buffer.data().data()))
 
 
 def _write_pdf(figure: Figure, path: Path, progress: Progress) -> None:
