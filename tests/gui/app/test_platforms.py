@@ -1,12 +1,14 @@
 """What differs on Windows and macOS, as far as it can be tried on any system."""
 
 import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 from PySide6.QtGui import QKeySequence
 
 from descent_lab.gui.app.launch import shorten_switch_interval
+from descent_lab.gui.widgets import actions
 
 
 def test_the_switch_interval_is_one_that_windows_can_wait(monkeypatch):
@@ -20,9 +22,8 @@ def test_the_switch_interval_is_one_that_windows_can_wait(monkeypatch):
 
 
 def test_a_mac_needs_neither_fn_nor_the_systems_own_keys(launch, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "darwin")
-        window = launch().window
+    monkeypatch.setattr(actions, "sys", SimpleNamespace(platform="darwin"))
+    window = launch().window
     taken_by_the_system = {"Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+H", "Ctrl+M", "Ctrl+Space"}
     function_keys = {f"{shift}F{number}" for shift in ("", "Shift+") for number in range(1, 13)}
     bound = [action for action in window.actions() if action.shortcuts()]
