@@ -1,23 +1,29 @@
-"""Settings declared once, as dataclass fields.
+"""This module lets a setting be declared once, as a field of a dataclass.
 
-A field's form control, command-line option, saved form and help all follow from its `Setting`.
+The field's control, command-line key, saved form and help all follow from its `Setting`.
 """
 
 import math
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Setting(ABC):
+    """A setting says which values a field takes, and what the user calls it."""
+
     label: Words
     """Empty for one that the window does not offer."""
     help: Words
@@ -25,23 +31,39 @@ class Setting(ABC):
     @property
     @abstractmethod
     def allowed(self) -> str:
-        """The values that it takes, to follow "must be"."""
+        """Describe the values that it takes, as a noun phrase."""
 
     @abstractmethod
     def convert(self, value: Any) -> Any:
-        """The checked value of typed text or a stored value. Raises `ValueError`."""
+        """Check typed text or a stored value, and raise `ValueError` if it won't do."""
 
-    def read(self, value: Any, name: str | None = None) -> Any:
+    def read(self, value: Any, name: Words | None = None) -> Any:
+        """Convert a value, or raise an `InputError` that says what is allowed."""
         try:
             return self.convert(value)
         except (ValueError, TypeError, OverflowError):
-            raise InputError(
-                f"{name or self.label} must be {self.allowed}, not “{str(value)[:60]}”."
-            ) from None
+            message = tr(
+                "{name} must be {allowed}, not “{value}”.",
+                name=name or self.label,
+                allowed=self.allowed,
+                value=str(value)[:60],
+            )
+            raise InputError(message) from None
+
+
+def half_width(text: str) -> str:
+    """Replace the full-width digits and punctuation of a Chinese keyboard, and the true minus."""
+    narrowed = (
+        unicodedata.normalize("NFKC", sign) if unicodedata.east_asian_width(sign) == "F" else sign
+        for sign in text
+    )
+    return "".join(narrowed).translate(str.maketrans("−—。、【】", "--.,[]"))
 
 
 @dataclass(frozen=True)
 class Number(Setting):
+    """A number lies in a range, and may have to be whole."""
+
     low: float = -math.inf
     high: float = math.inf
     excluded: tuple[float, ...] = ()
@@ -50,19 +72,27 @@ class Number(Setting):
     logarithmic: bool = False
 
     @property
+    @override
     def allowed(self) -> str:
-        ends = [
-            f"{strict if end in self.excluded else loose} {number(end, 9)}"
-            for end, strict, loose in (
-                (self.low, "above", "at least"),
-                (self.high, "below", "at most"),
-            )
-            if math.isfinite(end)
-        ]
-        return f"a {'whole ' * self.whole}number {' and '.join(ends)}".strip()
+        limits = []
+        if math.isfinite(self.low):
+            low, is_strict = number(self.low, 9), self.low in self.excluded
+            limits.append(tr("above {n}", n=low) if is_strict else tr("at least {n}", n=low))
+        if math.isfinite(self.high):
+            high, is_strict = number(self.high, 9), self.high in self.excluded
+            limits.append(tr("below {n}", n=high) if is_strict else tr("at most {n}", n=high))
+        if not limits:
+            return tr("a whole number") if self.whole else tr("a number")
+        within = limits[0]
+        if len(limits) == 2:
+            within = tr("{lower} and {upper}", lower=limits[0], upper=limits[1])
+        if self.whole:
+            return tr("a whole number {within}", within=within)
+        return tr("a number {within}", within=within)
 
+    @override
     def convert(self, value: Any) -> float:
-        result = float(str(value).replace("−", "-"))
+        result = float(half_width(str(value)))
         inside = self.low <= result <= self.high and result not in self.excluded
         if not (inside and math.isfinite(result)) or (self.whole and not result.is_integer()):
             raise ValueError
@@ -70,22 +100,23 @@ class Number(Setting):
 
     @property
     def is_fraction(self) -> bool:
-        """Such as a momentum, for which 0.99 is as far from 0.9 as that is from 0."""
+        """Say whether it is like a momentum, for which 0.99 is as far from 0.9 as that is from 0."""
         return (self.low, self.high, self.excluded) == (0, 1, (1,))
 
     def warp(self, values: Any) -> Any:
-        """To the scale on which sliders and sweeps take equal steps."""
+        """Map values to the scale on which sliders and sweeps take equal steps."""
         if self.is_fraction:
             return -np.log10(1 - values)
         return np.log10(np.maximum(values, 1e-308)) if self.logarithmic else values
 
     def unwarp(self, warped: Any) -> Any:
+        """Undo `warp`."""
         if self.is_fraction:
             return 1 - 10.0**-warped
         return 10.0**warped if self.logarithmic else warped
 
     def rounded(self, value: float) -> float:
-        """To the three digits that matter."""
+        """Round a value to the three digits that matter."""
         if self.is_fraction:
             return round(value, 2 + int(self.warp(value)))
         return float(f"{value:.3g}")
@@ -93,20 +124,31 @@ class Number(Setting):
 
 @dataclass(frozen=True)
 class Numbers(Setting):
+    """Numbers are typed as one list."""
+
     each: Number
     fewest: int = 1
     most: float = math.inf
 
     @property
+    @override
     def allowed(self) -> str:
-        count = "" if math.isinf(self.most) else f"{self.most} "
-        if count and self.fewest < self.most:
-            count = f"{self.fewest} to {count}"
-        return f"{count}values separated by commas, each {self.each.allowed}"
+        each = self.each.allowed
+        if math.isinf(self.most):
+            return tr("values separated by commas, each {each}", each=each)
+        if self.fewest < self.most:
+            return tr(
+                "{fewest} to {most} values separated by commas, each {each}",
+                fewest=self.fewest,
+                most=self.most,
+                each=each,
+            )
+        return trn("{each}", "{count} values separated by commas, each {each}", self.fewest, each=each)
 
+    @override
     def convert(self, value: Any) -> tuple[float, ...]:
         if isinstance(value, str):
-            value = value.strip(" ()[]").replace(",", " ").replace(";", " ").split()
+            value = half_width(value).strip(" ()[]").replace(",", " ").replace(";", " ").split()
         if not self.fewest <= len(value) <= self.most:
             raise ValueError
         return tuple(self.each.convert(item) for item in value)
@@ -114,28 +156,44 @@ class Numbers(Setting):
 
 @dataclass(frozen=True)
 class Switch(Setting):
-    allowed = "true or false"
+    """A switch is on or off."""
 
+    @property
+    @override
+    def allowed(self) -> str:
+        return tr("true or false")
+
+    @override
     def convert(self, value: Any) -> bool:
         return bool(("false", "true").index(str(value).lower()))
 
 
 @dataclass(frozen=True)
 class OneOf(Setting):
+    """This setting takes one of a few names."""
+
     options: tuple[str, ...]
 
     @property
+    @override
     def allowed(self) -> str:
-        return f"one of {', '.join(self.options)}"
+        return tr("one of {options}", options=", ".join(self.options))
 
+    @override
     def convert(self, value: Any) -> str:
         return self.options[self.options.index(value)]
 
 
 @dataclass(frozen=True)
 class Text(Setting):
-    allowed = "text"
+    """This setting takes any text."""
 
+    @property
+    @override
+    def allowed(self) -> str:
+        return tr("text")
+
+    @override
     def convert(self, value: Any) -> str:
         if not isinstance(value, str):
             raise TypeError
@@ -143,26 +201,81 @@ class Text(Setting):
 
 
 def setting(spec: Setting, default: Any) -> Any:
-    """A dataclass field that the user can set."""
+    """Declare a field that the user can set."""
     return field(default=default, metadata={"setting": spec})
 
 
 def scaled(spec: Setting, default: Callable[[Any], float]) -> Any:
-    """A field whose default is a function of the problem's `Scale`."""
-    return field(kw_only=True, metadata={"setting": spec, "scaled": default})
+    """Declare a field whose default is a function of the problem's `Scale`."""
+    return field(default=math.nan, metadata={"setting": spec, "scaled": default})
+
+
+def nested(label: Words, help: Words, variants: Mapping[str, type[Any]], default: str) -> Any:
+    """Declare a field that holds one of several dataclasses, each with settings of its own.
+
+    The user writes their keys beside the owner's, as in `line_search=armijo,c1=0.1`.
+    """
+    metadata = {"setting": OneOf(label, help, tuple(variants)), "variants": variants}
+    return field(default=variants[default](), metadata=metadata)
 
 
 def settings_of(owner: Any) -> dict[str, Setting]:
-    """The settings of a dataclass or of one of its instances, by field name."""
-    return {f.name: f.metadata["setting"] for f in fields(owner) if "setting" in f.metadata}
+    """Return the settings of a dataclass by key, with those that are nested in it.
+
+    A class has the keys of every variant, and an instance only those of the variants it holds.
+    """
+    found = {}
+    for part in fields(owner):
+        if "setting" in part.metadata:
+            found[part.name] = part.metadata["setting"]
+        if variants := part.metadata.get("variants"):
+            inner = variants.values() if isinstance(owner, type) else [getattr(owner, part.name)]
+            for variant in inner:
+                found |= settings_of(variant)
+    return found
+
+
+def values_of(owner: Any) -> dict[str, Any]:
+    """Return the value of each of an instance's settings, with a variant given by its name."""
+    found = {}
+    for part in fields(owner):
+        value = getattr(owner, part.name)
+        if variants := part.metadata.get("variants"):
+            found[part.name] = next(name for name in variants if type(value) is variants[name])
+            found |= values_of(value)
+        elif "setting" in part.metadata:
+            found[part.name] = value
+    return found
+
+
+def with_values(owner: T, values: Mapping[str, Any], scale: Any = None) -> T:
+    """Return a copy with these values. Given a `Scale`, other scaled fields follow it."""
+    changes = {}
+    for part in fields(owner):  # type: ignore[arg-type]
+        if variants := part.metadata.get("variants"):
+            chosen = part.name in values
+            variant = variants[values[part.name]]() if chosen else getattr(owner, part.name)
+            changes[part.name] = with_values(variant, values, scale)
+        elif part.name in values:
+            changes[part.name] = values[part.name]
+        elif scale is not None and "scaled" in part.metadata:
+            changes[part.name] = part.metadata["scaled"](scale)
+    return replace(owner, **changes)  # type: ignore[type-var]
 
 
 def read_settings(
-    known: Mapping[str, Setting], given: Mapping[str, Any], of: str
+    known: Mapping[str, Setting], given: Mapping[str, Any], of: Words
 ) -> dict[str, Any]:
     """Check typed or stored values. `of` names their owner in messages."""
     for key in given:
+        if not known:
+            raise InputError(tr("{owner} has no setting “{key}”. It has none.", owner=of, key=key))
         if key not in known:
-            offer = f"Choose from {', '.join(known)}." if known else "It has none."
-            raise InputError(f"{of} has no setting “{key}”. {offer}")
+            message = tr(
+                "{owner} has no setting “{key}”. Choose from {keys}.",
+                owner=of,
+                key=key,
+                keys=", ".join(known),
+            )
+            raise InputError(message)
     return {key: known[key].read(value, f"{of}: {key}") for key, value in given.items()}

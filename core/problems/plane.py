@@ -1,26 +1,41 @@
-"""The plane in which paths and contours are drawn."""
+"""This module chooses the plane in which paths and contours are drawn."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
 
 
+class Box(NamedTuple):
+    """A box is a rectangle in the plane's coordinates."""
+
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+
 @dataclass(frozen=True, eq=False)
 class Plane:
+    """A plane gives two coordinates to points of any number of unknowns."""
+
     origin: Array
     axes: Array
     """Two orthonormal rows."""
 
     @property
     def is_slice(self) -> bool:
+        """Say whether there are more unknowns than the plane can show."""
         return len(self.origin) > 2
 
     def project(self, xs: Array) -> Array:
+        """Return the coordinates of the nearest point of the plane to each row."""
         return (xs - self.origin) @ self.axes.T
 
     def lift(self, places: Array) -> Array:
+        """Return the points that have these coordinates."""
         return places @ self.axes + self.origin
 
 
@@ -28,7 +43,7 @@ WHOLE_PLANE = Plane(np.zeros(2), np.eye(2))
 
 
 def plane_through(start: Array, goal: Array, direction: Array) -> Plane:
-    """The plane with `goal` at its origin and `start` to its left that holds `direction`."""
+    """Return the plane along `direction` with `goal` at its origin and `start` to its left."""
     axes: list[Array] = []
     # The unit vectors stand in where the start is the goal, or lies along the direction.
     for candidate in (goal - start, direction, *np.eye(2, len(goal))):

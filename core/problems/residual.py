@@ -1,60 +1,68 @@
-"""The residual Mx − c of a least-squares problem, with its products arranged for speed."""
+"""This module multiplies by the matrix of a least-squares problem, and knows its rounding."""
 
 import math
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
 
 
-def _sparse_product(matrix: Any) -> Callable[[Array], Array]:
-    # On a small matrix, SciPy's checks in `@` take nearly half as long as the product does.
-    times_vector = getattr(matrix, "_matmul_vector", matrix.__matmul__)
-    return lambda x: times_vector(x) if x.ndim == 1 else (matrix @ x.T).T
-
-
-class Linear:
-    """Products take a vector, or a batch of them as rows."""
+class LinearResidual(NamedTuple):
+    """A linear residual is Mx − c. Its products take a vector, or many as rows."""
 
     times: Callable[[Array], Array]
     transposed_times: Callable[[Array], Array]
+    target: Array
+    column_norms: Array
+    work: int
+    """About how many multiplications a product takes."""
 
-    def __init__(self, matrix: Matrix, target: Array) -> None:
-        self.matrix, self.target = matrix, target
+    @classmethod
+    def of(cls, matrix: Matrix, target: Array) -> Self:
+        """Arrange the products of a dense or sparse matrix for speed."""
         if isinstance(matrix, np.ndarray):
             transposed = matrix.T
-            self.times = lambda x: x.dot(transposed)
-            self.transposed_times = lambda r: r.dot(matrix)
-            self.work = matrix.size
+            products = (lambda x: x.dot(transposed)), (lambda r: r.dot(matrix))
+            work = matrix.size
         else:
-            self.times = _sparse_product(matrix)
-            self.transposed_times = _sparse_product(matrix.T.tocsr())
-            self.work = 4 * matrix.nnz + sum(matrix.shape)
+            products = _sparse_product(matrix), _sparse_product(matrix.T.tocsr())
+            work = 4 * matrix.nnz + sum(matrix.shape)
+        return cls(*products, target, column_norms(matrix), work)
 
-    def residual(self, x: Array) -> Array:
+    def at(self, x: Array) -> Array:
+        """Return Mx − c."""
         residual = self.times(x)
         residual -= self.target
         return residual
 
     def noise_limit(self, residual: Array) -> float:
-        """The most that rounding adds to the length of Mᵀ·residual."""
-        return EPSILON * norm(residual) * norm(self._column_norms)
+        """Return the most that rounding adds to the length of Mᵀ·residual."""
+        return EPSILON * norm(residual) * norm(self.column_norms)
 
     def is_noise(self, gradient: Array, residual: Array) -> bool:
-        """Whether that gradient, Mᵀ·residual, is no more than rounding error."""
+        """Say whether that gradient, Mᵀ·residual, is no more than rounding error."""
         length = norm(residual)
         # An updated residual shrinks for ever, long after it has parted from the true one.
         if length < EPSILON**2 * norm(self.target):
             return True
-        return norm(gradient / self._column_norms) <= EPSILON * length * math.sqrt(len(gradient))
+        return norm(gradient / self.column_norms) <= EPSILON * length * math.sqrt(len(gradient))
 
-    @cached_property
-    def _column_norms(self) -> Array:
-        if isinstance(self.matrix, np.ndarray):
-            lengths = norms(self.matrix.T)
-        else:
-            lengths = np.sqrt(self.matrix.power(2).sum(axis=0))
-        return np.maximum(lengths, np.finfo(float).tiny)
+    def is_flat(self, direction: Array, image_norm: float) -> bool:
+        """Say whether M·direction, which has that length, is no more than rounding error."""
+        return image_norm <= 8 * len(direction) * EPSILON * norm(direction * self.column_norms)
+
+
+def column_norms(matrix: Matrix) -> Array:
+    """Return the length of each column, or the smallest double for a column of zeros."""
+    if isinstance(matrix, np.ndarray):
+        lengths = norms(matrix.T)
+    else:
+        largest = np.abs(matrix.data).max(initial=0) or 1.0
+        lengths = largest * np.sqrt((matrix / largest).power(2).sum(axis=0))
+    return np.maximum(lengths, np.finfo(float).tiny)
+
+
+def _sparse_product(matrix: Any) -> Callable[[Array], Array]:
+    return lambda x: matrix @ x if x.ndim == 1 else (matrix @ x.T).T

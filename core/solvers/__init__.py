@@ -1,16 +1,16 @@
-"""The iterative solvers. Listing a class here puts it in the window and on the command line."""
+"""This package holds the solvers. Listing one here puts it in the window and the command line."""
 
 from typing import Any
 
-from descent_lab.core.solvers import adaptive, fixed_rate, penalised, searching
+from descent_lab.core.solvers import adaptive, fixed_rate, penalised, descent, conjugate_gradient, newton
 from descent_lab.core.solvers.base import Solver
 
 _LISTED: tuple[type[Solver[Any]], ...] = (
-    searching.SteepestDescent,
+    descent.SteepestDescent,
     fixed_rate.GradientDescent,
-    searching.ConjugateGradient,
-    searching.Newton,
-    searching.BarzilaiBorwein,
+    conjugate_gradient.ConjugateGradient,
+    newton.Newton,
+    descent.BarzilaiBorwein,
     fixed_rate.Momentum,
     adaptive.Adagrad,
     penalised.AdagradDA,

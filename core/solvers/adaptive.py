@@ -1,4 +1,4 @@
-"""Solvers with a rate for each coordinate. The rules are those of TensorFlow's v1 optimizers.
+"""This module holds the solvers with a rate for each coordinate, by TensorFlow's v1 rules.
 
 A sum of squares a is kept as its root and grown with `hypot`, so that gradients of any size
 neither overflow nor vanish when squared.
@@ -12,72 +12,83 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
-from descent_lab.core.problems.base import Problem, Scale
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.scale import Scale
+from descent_lab.core.solvers.base import LearningRateSolver, S
+from typing_extensions import override
 from descent_lab.core.solvers.base import RATE, Solver, fraction, given, shown
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 
-ACCUMULATOR = Number(
-    "first sum", "Where the sum of squared gradients starts.", 0, excluded=(0,), logarithmic=True
+ACCUMULATOR = Number(tr_lazy("initial accumulator"), tr_lazy("Where the sum of squared gradients starts."), 0, excluded=(0,), logarithmic=True
 )
-EPSILON = Number(
-    "epsilon", "ε: keeps the divisor away from zero.", 0, excluded=(0,), logarithmic=True
+EPSILON = Number(tr_lazy("epsilon"), tr_lazy("ε: keeps the divisor away from zero."), 0, excluded=(0,), logarithmic=True
 )
-MEMORY = "the share of its average squared gradient that it keeps at each step."
 
 
 def root(square: Any) -> Any:
-    """Never quite zero, even of a default that has underflowed."""
+    """Return a square root that is never quite zero, even of a default that has underflowed."""
     return square**0.5 + 1e-300
 
 
 def squared(size: float) -> float:
+    """Return a square that stays within the range of a double."""
     return min(size * size, 1e300)
 
 
 def blended_root(old: Array, new: Array, keep: Any) -> Array:
-    """√(keep·old² + (1 − keep)·new²)."""
+    """Return √(keep·old² + (1 − keep)·new²)."""
     blend: Array = np.hypot(keep**0.5 * old, (1 - keep) ** 0.5 * new)
     return blend
 
 
-class Accumulated(NamedTuple):
+class AdagradState(NamedTuple):
+    """This state remembers the root of the sum of squared gradients."""
+
     x: Array
     gradient: Array
     root_sum: Array
 
 
 @dataclass(frozen=True)
-class Accumulating:
-    """The settings of Adagrad and of the solvers built on it."""
+class AccumulatingSolver(LearningRateSolver[S]):
+    """Such a solver divides by the root of all the squared gradients so far, as Adagrad does."""
 
-    learning_rate: float = scaled(RATE, lambda scale: 0.4 * scale.distance)
+    learning_rate: float = scaled(RATE, lambda scale: scale.distance)
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: 0.1 * squared(scale.gradient))
 
     def first_root_sum(self, x: Array) -> Array:
+        """Return the root of the sum before any gradient is added."""
         first: Array = np.zeros_like(x) + root(self.initial_accumulator)
         return first
 
 
 @dataclass(frozen=True)
-class Adagrad(Accumulating, Solver[Accumulated]):
-    """Duchi, Hazan and Singer (2011). PyTorch starts a at 0 and adds an ε instead."""
+class Adagrad(AccumulatingSolver[AdagradState]):
+    """Adagrad (Duchi, Hazan and Singer, 2011) takes a ← a + g² and x ← x − ηg/√a.
+
+    PyTorch starts a at 0 and adds an ε instead.
+    """
 
     name = "adagrad"
-    title = "Adagrad"
-    help = (
+    title = tr_lazy("Adagrad")
+    help = tr_lazy(
         "Slows each coordinate by all the gradient it has seen so far. It shines when coordinates "
         "differ in scale or are seldom active, but its steps only ever shrink."
     )
 
-    def start(self, problem: Problem, x: Array) -> Accumulated:
-        return Accumulated(x, problem.gradient(x), self.first_root_sum(x))
+    @override
+    def start(self, objective: Objective, x: Array) -> AdagradState:
+        return AdagradState(x, objective.gradient(x), self.first_root_sum(x))
 
-    def step(self, problem: Problem, state: Accumulated) -> Accumulated:
+    @override
+    def step(self, objective: Objective, state: AdagradState, k: int) -> AdagradState:
         root_sum = np.hypot(state.root_sum, state.gradient)
         x = state.x - self.learning_rate * (state.gradient / root_sum)
-        return Accumulated(x, problem.gradient(x), root_sum)
+        return AdagradState(x, objective.gradient(x), root_sum)
 
-    def explain(self, problem: Problem, before: Accumulated, after: Accumulated) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: AdagradState, after: AdagradState, k: int) -> list[str]:
         return [
             given(η=self.learning_rate),
             f"a ← a + g^{{2}},  {shown('√a', after.root_sum)}",
@@ -85,44 +96,52 @@ class Adagrad(Accumulating, Solver[Accumulated]):
         ]
 
 
-class Balanced(NamedTuple):
+class AdadeltaState(NamedTuple):
+    """This state remembers the recent sizes of the gradient and of the update."""
+
     x: Array
     gradient: Array
-    typical_gradient: Array
-    typical_update: Array
+    rms_gradient: Array
+    rms_update: Array
     update: Array
 
 
 @dataclass(frozen=True)
-class Adadelta(Solver[Balanced]):
-    """Zeiler (2012), whose paper has no η."""
+class Adadelta(LearningRateSolver[AdadeltaState]):
+    """Adadelta (Zeiler, 2012) scales g by its recent updates over its recent gradients.
+
+    The paper has no η.
+    """
 
     name = "adadelta"
-    title = "Adadelta"
-    help = (
+    title = tr_lazy("Adadelta")
+    help = tr_lazy(
         "Sizes each step by the ratio of its recent steps to its recent gradients. It needs "
         "little tuning, but starts slowly: ε sets the size of the first steps."
     )
 
     # The rate makes up for an ε that is too large for a double.
     learning_rate: float = scaled(RATE, lambda s: max(1, s.gradient / 1e152) / s.curvature)
-    rho: float = setting(fraction("rho", f"ρ: {MEMORY}"), 0.95)
+    rho: float = setting(fraction(tr_lazy("rho"), tr_lazy("ρ: the share of its average squared gradient that it keeps at each step.")), 0.95)
     epsilon: float = scaled(EPSILON, lambda scale: max(squared(0.1 * scale.gradient), 1e-300))
 
-    def start(self, problem: Problem, x: Array) -> Balanced:
+    @override
+    def start(self, objective: Objective, x: Array) -> AdadeltaState:
         zeros = np.zeros_like(x)
-        return Balanced(x, problem.gradient(x), zeros, zeros, zeros)
+        return AdadeltaState(x, objective.gradient(x), zeros, zeros, zeros)
 
-    def step(self, problem: Problem, state: Balanced) -> Balanced:
+    @override
+    def step(self, objective: Objective, state: AdadeltaState, k: int) -> AdadeltaState:
         floor = root(self.epsilon)
-        typical_gradient = blended_root(state.typical_gradient, state.gradient, self.rho)
-        ratio = np.hypot(state.typical_update, floor) / np.hypot(typical_gradient, floor)
+        rms_gradient = blended_root(state.rms_gradient, state.gradient, self.rho)
+        ratio = np.hypot(state.rms_update, floor) / np.hypot(rms_gradient, floor)
         update = ratio * state.gradient
         x = state.x - self.learning_rate * update
-        typical_update = blended_root(state.typical_update, update, self.rho)
-        return Balanced(x, problem.gradient(x), typical_gradient, typical_update, update)
+        rms_update = blended_root(state.rms_update, update, self.rho)
+        return AdadeltaState(x, objective.gradient(x), rms_gradient, rms_update, update)
 
-    def explain(self, problem: Problem, before: Balanced, after: Balanced) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: AdadeltaState, after: AdadeltaState, k: int) -> list[str]:
         return [
             given(η=self.learning_rate, ρ=self.rho),
             "a ← ρa + (1 − ρ)g^{2}",
@@ -131,57 +150,70 @@ class Adadelta(Solver[Balanced]):
             "x_{k+1} = x_{k} − ηd",
         ]
 
+    @override
+    def is_at_rest(self, state: AdadeltaState) -> bool:
+        return not state.gradient.any()
 
-class Smoothed(NamedTuple):
+
+class RMSPropState(NamedTuple):
+    """This state remembers the recent size and mean of the gradient, and the velocity."""
+
     x: Array
     gradient: Array
-    typical_gradient: Array
+    rms_gradient: Array
     mean_gradient: Array
     velocity: Array
 
 
 @dataclass(frozen=True)
-class RMSProp(Solver[Smoothed]):
-    """Tieleman and Hinton (2012). PyTorch starts a at 0, and keeps η out of v and ε out of √."""
+class RMSProp(LearningRateSolver[RMSPropState]):
+    """RMSProp (Tieleman and Hinton, 2012) divides g by its recent root mean square.
+
+    PyTorch starts a at 0, and keeps η out of v and ε out of the root.
+    """
 
     name = "rmsprop"
-    title = "RMSProp"
-    help = (
+    title = tr_lazy("RMSProp")
+    help = tr_lazy(
         "Divides by the recent size of each gradient, so every coordinate moves at about the same "
         "pace. It crosses plateaus well, and jitters around a minimum instead of settling."
     )
 
-    learning_rate: float = scaled(RATE, lambda scale: 0.01 * scale.distance)
-    decay: float = setting(fraction("decay", f"ρ: {MEMORY}"), 0.9)
+    learning_rate: float = scaled(RATE, lambda scale: 0.025 * scale.distance)
+    decay: float = setting(fraction(tr_lazy("decay"), tr_lazy("ρ: the share of its average squared gradient that it keeps at each step.")), 0.9)
     momentum: float = setting(MOMENTUM, 0.0)
-    centered: bool = setting(Switch("centred", "Divide by the gradient's spread."), False)
+    centered: bool = setting(Switch(tr_lazy("centred"), tr_lazy("Divide by the gradient's spread.")), False)
     epsilon: float = scaled(EPSILON, lambda scale: 1e-10 * squared(scale.gradient))
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: min(1, squared(scale.gradient)))
 
     @classmethod
+    @override
     def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
         # TensorFlow always starts a at 1, and a rate chosen by hand must act as it does there.
         as_tensorflow = {"initial_accumulator": 1.0} if "learning_rate" in chosen else {}
         return super().suited_to(scale, as_tensorflow | dict(chosen))
 
-    def start(self, problem: Problem, x: Array) -> Smoothed:
+    @override
+    def start(self, objective: Objective, x: Array) -> RMSPropState:
         zeros = np.zeros_like(x)
-        return Smoothed(
-            x, problem.gradient(x), zeros + root(self.initial_accumulator), zeros, zeros
+        return RMSPropState(
+            x, objective.gradient(x), zeros + root(self.initial_accumulator), zeros, zeros
         )
 
-    def step(self, problem: Problem, state: Smoothed) -> Smoothed:
-        typical = blended_root(state.typical_gradient, state.gradient, self.decay)
-        spread, mean = typical, state.mean_gradient
+    @override
+    def step(self, objective: Objective, state: RMSPropState, k: int) -> RMSPropState:
+        rms = blended_root(state.rms_gradient, state.gradient, self.decay)
+        spread, mean = rms, state.mean_gradient
         if self.centered:
             mean = self.decay * mean + (1 - self.decay) * state.gradient
-            spread = np.sqrt(np.maximum(typical - abs(mean), 0)) * np.sqrt(typical + abs(mean))
+            spread = np.sqrt(np.maximum(rms - abs(mean), 0)) * np.sqrt(rms + abs(mean))
         push = state.gradient / np.hypot(spread, root(self.epsilon))
         velocity = self.momentum * state.velocity + self.learning_rate * push
         x = state.x - velocity
-        return Smoothed(x, problem.gradient(x), typical, mean, velocity)
+        return RMSPropState(x, objective.gradient(x), rms, mean, velocity)
 
-    def explain(self, problem: Problem, before: Smoothed, after: Smoothed) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: RMSPropState, after: RMSPropState, k: int) -> list[str]:
         mean = ["m ← ρm + (1 − ρ)g"] if self.centered else []
         divisor = "a − m^{2} + ε" if self.centered else "a + ε"
         return [
@@ -192,47 +224,63 @@ class RMSProp(Solver[Smoothed]):
             "x_{k+1} = x_{k} − v",
         ]
 
+    @override
+    def is_at_rest(self, state: RMSPropState) -> bool:
+        return not state.gradient.any()
 
-class Moments(NamedTuple):
+
+class AdamState(NamedTuple):
+    """This state remembers the recent mean and size of the gradient."""
+
     x: Array
     gradient: Array
     velocity: Array
-    typical_gradient: Array
-    updates: int = 0
-    step_length: float = 0.0
+    rms_gradient: Array
 
 
 @dataclass(frozen=True)
-class Adam(Solver[Moments]):
-    """Kingma and Ba (2015). Their paper and PyTorch add ε after correcting the bias."""
+class Adam(LearningRateSolver[AdamState]):
+    """Adam (Kingma and Ba, 2015) divides the recent mean of g by its recent root mean square.
+
+    The paper and PyTorch add ε after correcting the bias.
+    """
 
     name = "adam"
-    title = "Adam"
-    help = (
+    title = tr_lazy("Adam")
+    help = tr_lazy(
         "Momentum and RMSProp together, corrected for their cold start. It forgives a poor rate "
         "and noisy gradients, which makes it the usual choice for neural networks."
     )
 
-    learning_rate: float = scaled(RATE, lambda scale: 0.03 * scale.distance)
-    beta1: float = setting(fraction("β₁", "β₁: the memory of its average gradient."), 0.9)
-    beta2: float = setting(fraction("β₂", f"β₂: {MEMORY}"), 0.999)
+    learning_rate: float = scaled(RATE, lambda scale: 0.075 * scale.distance)
+    beta1: float = setting(fraction("β₁", tr_lazy("β₁: the memory of its average gradient.")), 0.9)
+    beta2: float = setting(fraction("β₂", tr_lazy("β₂: the share of its average squared gradient that it keeps at each step.")), 0.999)
     epsilon: float = scaled(EPSILON, lambda scale: 1e-8 * scale.gradient)
 
-    def start(self, problem: Problem, x: Array) -> Moments:
-        return Moments(x, problem.gradient(x), np.zeros_like(x), np.zeros_like(x))
+    @override
+    def start(self, objective: Objective, x: Array) -> AdamState:
+        return AdamState(x, objective.gradient(x), np.zeros_like(x), np.zeros_like(x))
 
-    def step(self, problem: Problem, state: Moments) -> Moments:
-        t = state.updates + 1
+    @override
+    def step(self, objective: Objective, state: AdamState, k: int) -> AdamState:
         velocity = self.beta1 * state.velocity + (1 - self.beta1) * state.gradient
-        typical = blended_root(state.typical_gradient, state.gradient, self.beta2)
-        step_length = self.learning_rate * (1 - self.beta2**t) ** 0.5 / (1 - self.beta1**t)
-        x = state.x - step_length * (velocity / (typical + self.epsilon))
-        return Moments(x, problem.gradient(x), velocity, typical, t, step_length)
+        rms = blended_root(state.rms_gradient, state.gradient, self.beta2)
+        x = state.x - self._corrected_rate(k) * (velocity / (rms + self.epsilon))
+        return AdamState(x, objective.gradient(x), velocity, rms)
 
-    def explain(self, problem: Problem, before: Moments, after: Moments) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> list[str]:
         return [
             f"m ← β_{{1}}m + (1 − β_{{1}})g,  {shown('m', after.velocity)}",
             "v ← β_{2}v + (1 − β_{2})g^{2}",
-            given(**{"α = η√(1 − β_{2}^{t})/(1 − β_{1}^{t})": after.step_length}),
+            given(**{"α = η√(1 − β_{2}^{t})/(1 − β_{1}^{t})": self._corrected_rate(k)}),
             "x_{k+1} = x_{k} − αm/(√v + ε)",
         ]
+
+    @override
+    def is_at_rest(self, state: AdamState) -> bool:
+        return not (state.gradient.any() or state.velocity.any())
+
+    def _corrected_rate(self, k: int) -> Any:
+        t = k + 1
+        return self.learning_rate * (1 - self.beta2**t) ** 0.5 / (1 - self.beta1**t)

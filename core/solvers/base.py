@@ -1,34 +1,39 @@
-"""What a solver is: settings, and two pure functions."""
+"""This module defines what a solver is: settings, and two pure functions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number, point
-from descent_lab.core.basics.settings import Number
-from descent_lab.core.problems.base import Ability, Problem, Scale
+from descent_lab.core.basics.settings import Number, scaled, with_values
+from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.scale import Scale
 
-RATE = Number("rate", "The learning rate η.", 0, excluded=(0,), logarithmic=True)
+RATE = Number(tr_lazy("rate"), tr_lazy("The learning rate η."), 0, excluded=(0,), logarithmic=True)
 
 
-def fraction(label: str, help: str) -> Number:
+def fraction(label: Words, help: Words) -> Number:
+    """Return a setting that runs from 0 up to, but not including, 1."""
     return Number(label, help, 0, 1, excluded=(1,))
 
 
 class State(Protocol):
-    """A named tuple. Views also look for `velocity`, to draw it."""
+    """A state is a named tuple of all that a solver remembers. Views draw its `velocity`."""
 
     @property
-    def x(self) -> Array: ...
+    def x(self) -> Array:
+        """Return the iterate."""
 
     @property
-    def gradient(self) -> Array: ...
+    def gradient(self) -> Array:
+        """Return the gradient at the iterate."""
 
 
-class Point(NamedTuple):
-    """The state of a solver that remembers nothing."""
+class GradientState(NamedTuple):
+    """This is the state of a solver that remembers nothing."""
 
     x: Array
     gradient: Array
@@ -39,49 +44,91 @@ S = TypeVar("S", bound=State)
 
 @dataclass(frozen=True)
 class Solver(ABC, Generic[S]):
-    """A solver that needs nothing but gradients must also work on a batch of points at once."""
+    """A solver steps from one state to the next. It never stops, measures or records.
+
+    Its settings are its fields. `GradientDescent` is the shortest example.
+    """
 
     name: ClassVar[str]
-    title: ClassVar[str]
-    help: ClassVar[str]
-    needs: ClassVar[tuple[Ability, ...]] = ()
+    title: ClassVar[Words]
+    help: ClassVar[Words]
+    takes_mini_batches: ClassVar[bool] = False
+    """Whether it can work from a gradient that is another estimate at each step."""
+    is_vectorised: ClassVar[bool] = False
+    """Whether it can step many points as rows of x, with settings of that shape, as sweeps ask."""
 
     @classmethod
     def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
-        """The solver with the settings chosen, and defaults that follow the problem's scale."""
-        defaults = {f.name: f.metadata["scaled"](scale) for f in fields(cls) if f.kw_only}
-        return cls(**(defaults | dict(chosen)))
+        """Return the solver with the settings chosen, and defaults that follow the problem."""
+        return with_values(cls(), chosen, scale)
+
+    @property
+    def needs(self) -> tuple[Part, ...]:
+        """List the optional parts of the objective that it uses."""
+        return ()
 
     @abstractmethod
-    def start(self, problem: Problem, x: Array) -> S: ...
+    def start(self, objective: Objective, x: Array) -> S:
+        """Return the state at the start x."""
 
     @abstractmethod
-    def step(self, problem: Problem, state: S) -> S: ...
+    def step(self, objective: Objective, state: S, k: int) -> S:
+        """Return the state that follows the one at step k, which counts from 0.
+
+        It must change no array in place, and give the same result each time, because any step may
+        be replayed. Plain descent is
+
+            x = state.x - self.learning_rate * state.gradient
+            return GradientState(x, objective.gradient(x))
+        """
 
     @abstractmethod
-    def explain(self, problem: Problem, before: S, after: S) -> list[str]:
-        """The update as equations with its numbers, where g is the gradient at x_{k}."""
+    def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
+        """Write the update as equations with its numbers, where g is the gradient at step k."""
+
+    def is_at_rest(self, state: S) -> bool:
+        """Say whether x, which has stopped, stays put even though the state goes on changing."""
+        return False
 
     def stable_rate(self, curvature: float) -> Any:
-        """The rate past which it diverges on a quadratic of greatest curvature L, if known."""
+        """Return the rate past which it diverges on a quadratic of that curvature, if known."""
         return None
 
     def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
-        """Theory's limit on the objective gap, as a share of the first, given μ and L."""
+        """Return theory's limit on the objective gap, as a share of the first, given μ and L."""
         return None
 
     @property
     def is_penalised(self) -> bool:
-        """Whether it minimises f plus a penalty, and so heads for another point than x*."""
+        """Say whether it minimises f plus a penalty, and so heads for another point than x*."""
         return False
+
+    def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
+        """Return the gradient, at each row, of the function that it really minimises."""
+        return gradients
+
+
+@dataclass(frozen=True)
+class LearningRateSolver(Solver[S]):
+    """Such a solver sizes its steps by a rate, and needs nothing but gradients.
+
+    It works coordinate by coordinate, with `np.where` for `if`, so that sweeps can step many
+    points at once.
+    """
+
+    takes_mini_batches = True
+    is_vectorised = True
+
+    learning_rate: float = scaled(RATE, lambda scale: 1 / scale.curvature)
 
 
 def shown(symbol: str, vector: Array) -> str:
-    """A short vector in full, or the length of a long one."""
+    """Write a short vector in full, or the length of a long one."""
     if len(vector) <= 3:
         return f"{symbol} = {point(vector)}"
     return f"‖{symbol}‖ = {number(norm(vector), 5)}"
 
 
 def given(**values: float) -> str:
+    """Write each symbol with its value."""
     return ",  ".join(f"{symbol} = {number(value, 5)}" for symbol, value in values.items())

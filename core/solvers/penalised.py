@@ -1,5 +1,8 @@
-"""Solvers that can add penalties on ‖x‖₁ and ‖x‖², by the rules of TensorFlow's v1 optimizers."""
+"""This module holds the solvers with their own penalties on x, by TensorFlow's v1 rules."""
 
+from collections.abc import Mapping
+from typing import Self
+from descent_lab.core.basics.settings import Switch
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,88 +10,121 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.settings import Number, scaled, setting
-from descent_lab.core.problems.base import Problem
-from descent_lab.core.solvers.adaptive import Accumulated, Accumulating
-from descent_lab.core.solvers.base import RATE, Point, Solver, given, shown
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.scale import Scale
+from descent_lab.core.solvers.base import LearningRateSolver, S
+from typing_extensions import override
+from descent_lab.core.solvers.adaptive import AdagradState, AccumulatingSolver
+from descent_lab.core.solvers.base import RATE, GradientState, Solver, given, shown
 
-SHRINK = "shrink(u, c) moves each component of u toward zero by c."
 
 
-def penalty(label: str, help: str) -> Any:
+def penalty(label: Words, help: Words) -> Any:
+    """Declare the strength of a penalty, which is off by default."""
     return setting(Number(label, help, 0, logarithmic=True), 0.0)
 
 
 def shrink(values: Array, by: Any) -> Array:
-    """Soft thresholding."""
+    """Move each value toward zero by that much, which is called soft thresholding."""
     shrunk: Array = np.sign(values) * np.maximum(np.abs(values) - by, 0)
     return shrunk
 
 
+def shortest_subgradient(x: Array, gradient: Array, l1: Any) -> Array:
+    """Return the shortest subgradient of f + λ₁‖x‖₁, which is zero just at its minimum."""
+    return np.where(x == 0, shrink(gradient, l1), gradient + l1 * np.sign(x))
+
+
 @dataclass(frozen=True)
-class Penalties:
-    l1: float = penalty("l1", "λ₁: pulls components to exactly zero.")
-    l2: float = penalty("l2", "λ₂: pulls all components toward zero.")
+class PenalisedSolver(LearningRateSolver[S]):
+    """Such a solver adds λ₁‖x‖₁ + ½λ₂‖x‖² to f, for every unknown but an intercept."""
+
+    l1: float = penalty("l1", tr_lazy("λ₁: pulls components to exactly zero."))
+    l2: float = penalty("l2", tr_lazy("λ₂: pulls all components toward zero."))
 
     @property
+    @override
     def is_penalised(self) -> bool:
         return bool(self.l1 or self.l2)
 
-    def proximal_step(self, state: Point | Accumulated, rate: Any) -> Array:
-        x: Array = shrink(state.x - rate * state.gradient, rate * self.l1) / (1 + rate * self.l2)
+    @override
+    def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
+        l1, l2 = self.strengths(objective)
+        return shortest_subgradient(xs, gradients + l2 * xs, l1)
+
+    def strengths(self, objective: Objective) -> tuple[Any, Any]:
+        """Return λ₁ and λ₂ for each unknown."""
+        return self.l1 * objective.penalised, self.l2 * objective.penalised
+
+    def proximal_step(self, objective: Objective, state: S, rate: Any) -> Array:
+        """Take a gradient step, and then the penalties' pull toward zero."""
+        l1, l2 = self.strengths(objective)
+        x: Array = shrink(state.x - rate * state.gradient, rate * l1) / (1 + rate * l2)
         return x
 
     def values(self, rate: float) -> str:
+        """Write the rate and the strengths."""
         return given(**{"η": rate, "λ_{1}": self.l1, "λ_{2}": self.l2})
 
 
 @dataclass(frozen=True)
-class ProximalGradientDescent(Penalties, Solver[Point]):
-    """The exact proximal step for f + λ₁‖x‖₁ + ½λ₂‖x‖²."""
+class ProximalGradientDescent(PenalisedSolver[GradientState]):
+    """Proximal descent follows each gradient step by the exact proximal step of its penalties."""
 
     name = "proximal-gradient-descent"
-    title = "Proximal descent"
-    help = (
+    title = tr_lazy("Proximal descent")
+    help = tr_lazy(
         "A gradient step, then a pull toward zero. With l1 it solves the lasso and finds sparse "
-        f"answers, and with l2 ridge regression. {SHRINK}"
+        "answers, and with l2 ridge regression. "
+        "shrink(u, c) moves each component of u toward zero by c."
     )
 
-    learning_rate: float = scaled(RATE, lambda scale: 1 / scale.curvature)
+    @override
+    def start(self, objective: Objective, x: Array) -> GradientState:
+        return GradientState(x, objective.gradient(x))
 
-    def start(self, problem: Problem, x: Array) -> Point:
-        return Point(x, problem.gradient(x))
+    @override
+    def step(self, objective: Objective, state: GradientState, k: int) -> GradientState:
+        x = self.proximal_step(objective, state, self.learning_rate)
+        return GradientState(x, objective.gradient(x))
 
-    def step(self, problem: Problem, state: Point) -> Point:
-        x = self.proximal_step(state, self.learning_rate)
-        return Point(x, problem.gradient(x))
-
-    def explain(self, problem: Problem, before: Point, after: Point) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: GradientState, after: GradientState, k: int) -> list[str]:
         return [
             self.values(self.learning_rate),
             "x_{k+1} = shrink(x_{k} − ηg, ηλ_{1})/(1 + ηλ_{2})",
         ]
 
+    @override
     def stable_rate(self, curvature: float) -> Any:
         return 2 / np.maximum(curvature - self.l2, 1e-300)
 
 
 @dataclass(frozen=True)
-class ProximalAdagrad(Penalties, Accumulating, Solver[Accumulated]):
+class ProximalAdagrad(PenalisedSolver[AdagradState], AccumulatingSolver[AdagradState]):
+    """Proximal Adagrad is proximal descent with Adagrad's rate for each coordinate."""
+
     name = "proximal-adagrad"
-    title = "Proximal Adagrad"
-    help = (
+    title = tr_lazy("Proximal Adagrad")
+    help = tr_lazy(
         "Proximal descent with Adagrad's rate for each coordinate: for sparse answers when the "
-        f"columns differ in scale. {SHRINK}"
+        "columns differ in scale. "
+        "shrink(u, c) moves each component of u toward zero by c."
     )
 
-    def start(self, problem: Problem, x: Array) -> Accumulated:
-        return Accumulated(x, problem.gradient(x), self.first_root_sum(x))
+    @override
+    def start(self, objective: Objective, x: Array) -> AdagradState:
+        return AdagradState(x, objective.gradient(x), self.first_root_sum(x))
 
-    def step(self, problem: Problem, state: Accumulated) -> Accumulated:
+    @override
+    def step(self, objective: Objective, state: AdagradState, k: int) -> AdagradState:
         root_sum = np.hypot(state.root_sum, state.gradient)
-        x = self.proximal_step(state, self.learning_rate / root_sum)
-        return Accumulated(x, problem.gradient(x), root_sum)
+        x = self.proximal_step(objective, state, self.learning_rate / root_sum)
+        return AdagradState(x, objective.gradient(x), root_sum)
 
-    def explain(self, problem: Problem, before: Accumulated, after: Accumulated) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: AdagradState, after: AdagradState, k: int) -> list[str]:
         return [
             self.values(self.learning_rate),
             f"a ← a + g^{{2}},  {shown('√a', after.root_sum)}",
@@ -97,45 +133,79 @@ class ProximalAdagrad(Penalties, Accumulating, Solver[Accumulated]):
         ]
 
 
-class Averaged(NamedTuple):
+@dataclass(frozen=True)
+class RebuildingSolver(PenalisedSolver[S], AccumulatingSolver[S]):
+    """Such a solver does not move x, but builds it anew around a centre at each step."""
+
+    from_start: bool = setting(
+        Switch(
+            tr_lazy("from the start"),
+            tr_lazy("Rebuild x around the start. TensorFlow rebuilds it around the origin."),
+        ),
+        True,
+    )
+
+    @classmethod
+    @override
+    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+        # A rate chosen by hand must act as it does in TensorFlow.
+        return super().suited_to(scale, {"from_start": "learning_rate" not in chosen, **chosen})
+
+    def centre(self, start: Array) -> Array:
+        """Return the point that x is rebuilt around."""
+        return start if self.from_start else np.zeros_like(start)
+
+
+class DualAveragingState(NamedTuple):
+    """This state remembers the start, and the sums of the gradients and of their squares."""
+
     x: Array
     gradient: Array
     root_sum: Array
     gradient_sum: Array
-    updates: int = 0
+    centre: Array
 
 
 @dataclass(frozen=True)
-class AdagradDA(Penalties, Accumulating, Solver[Averaged]):
-    """Adagrad by dual averaging (Xiao, 2010). The start matters only through its gradient."""
+class AdagradDA(RebuildingSolver[DualAveragingState]):
+    """Adagrad by dual averaging (Xiao, 2010) rebuilds x from the sum of all gradients."""
 
     name = "adagrad-da"
-    title = "Adagrad DA"
-    help = (
-        "Rebuilds x around the origin from the sum of all gradients so far. With l1 it gives very "
-        f"sparse linear models, but it forgets where it started. {SHRINK}"
+    title = tr_lazy("Adagrad DA")
+    help = tr_lazy(
+        "Rebuilds x at each step from the sum of all gradients so far. With l1 it gives very "
+        "sparse linear models. "
+        "shrink(u, c) moves each component of u toward zero by c."
     )
 
-    def start(self, problem: Problem, x: Array) -> Averaged:
-        return Averaged(x, problem.gradient(x), self.first_root_sum(x), np.zeros_like(x))
+    @override
+    def start(self, objective: Objective, x: Array) -> DualAveragingState:
+        return DualAveragingState(x, objective.gradient(x), self.first_root_sum(x), np.zeros_like(x), self.centre(x))
 
-    def step(self, problem: Problem, state: Averaged) -> Averaged:
-        t, rate = state.updates + 1, self.learning_rate
+    @override
+    def step(self, objective: Objective, state: DualAveragingState, k: int) -> DualAveragingState:
+        t, rate, (l1, l2) = k + 1, self.learning_rate, self.strengths(objective)
         total = state.gradient_sum + state.gradient
         root_sum = np.hypot(state.root_sum, state.gradient)
-        x = -rate * (shrink(total, t * self.l1) / (root_sum + t * rate * self.l2))
-        return Averaged(x, problem.gradient(x), root_sum, total, t)
+        rates = rate / root_sum
+        x = shrink(state.centre - rates * total, t * rates * l1) / (1 + t * rates * l2)
+        return DualAveragingState(x, objective.gradient(x), root_sum, total, state.centre)
 
-    def explain(self, problem: Problem, before: Averaged, after: Averaged) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: DualAveragingState, after: DualAveragingState, k: int) -> list[str]:
+        centre = "x_{0} " if before.centre.any() else ""
         return [
             self.values(self.learning_rate),
             f"s ← s + g,  {shown('s', after.gradient_sum)}",
             "a ← a + g^{2}",
-            "x_{k+1} = −η shrink(s, tλ_{1})/(√a + tηλ_{2})",
+            "h = η/√a",
+            f"x_{{k+1}} = shrink({centre}− hs, thλ_{{1}})/(1 + thλ_{{2}})",
         ]
 
 
-class Leading(NamedTuple):
+class FtrlState(NamedTuple):
+    """This state remembers Adagrad's sum, and the linear term z."""
+
     x: Array
     gradient: Array
     root_sum: Array
@@ -143,39 +213,55 @@ class Leading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Ftrl(Penalties, Accumulating, Solver[Leading]):
-    """Follow the regularised leader (McMahan and others, 2013). The paper has λ₂ for 2λ₂."""
+class Ftrl(RebuildingSolver[FtrlState]):
+    """Ftrl follows the regularised leader (McMahan and others, 2013). The paper has λ₂ for 2λ₂.
+
+    Its λ₁ and λ₂ fade as gradients add up, so only the shrinkage moves the point that it ends at.
+    """
 
     name = "ftrl"
-    title = "Ftrl"
-    help = (
+    title = tr_lazy("Ftrl")
+    help = tr_lazy(
         "Moves to the point that would have been best for all the gradients so far. It was made "
-        f"for huge sparse models; from zero and with no penalty it is Adagrad. {SHRINK}"
+        "for huge sparse models; from zero and with no penalty it is Adagrad. "
+        "shrink(u, c) moves each component of u toward zero by c."
     )
 
-    l2_shrinkage: float = penalty("shrinkage", "λₛ: an l2 penalty that is added to the gradient.")
+    l2_shrinkage: float = penalty(tr_lazy("shrinkage"), tr_lazy("λₛ: an l2 penalty that is added to the gradient."))
     learning_rate_power: float = setting(
-        Number("power", "−p: how fast the rate decays. 0 keeps it fixed.", high=0), -0.5
+        Number(tr_lazy("power"), tr_lazy("−p: how fast the rate decays. 0 keeps it fixed."), high=0), -0.5
     )
-    beta: float = penalty("beta", "β: damps the first steps.")
+    beta: float = penalty(tr_lazy("beta"), tr_lazy("β: damps the first steps."))
 
     @property
+    @override
     def is_penalised(self) -> bool:
-        return super().is_penalised or bool(self.l2_shrinkage)
+        return bool(self.l2_shrinkage)
 
-    def start(self, problem: Problem, x: Array) -> Leading:
-        return Leading(x, problem.gradient(x), self.first_root_sum(x), np.zeros_like(x))
+    @override
+    def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
+        return gradients + 2 * self.l2_shrinkage * objective.penalised * xs
 
-    def step(self, problem: Problem, state: Leading) -> Leading:
+    @override
+    def start(self, objective: Objective, x: Array) -> FtrlState:
+        root_sum = self.first_root_sum(x)
+        weight = root_sum ** (-2 * self.learning_rate_power)
+        z = -self.centre(x) * ((weight + self.beta) / self.learning_rate)
+        return FtrlState(x, objective.gradient(x), root_sum, z)
+
+    @override
+    def step(self, objective: Objective, state: FtrlState, k: int) -> FtrlState:
         rate, power = self.learning_rate, -2 * self.learning_rate_power
         root_sum = np.hypot(state.root_sum, state.gradient)
         weight = root_sum**power
-        pull = 2 * self.l2_shrinkage - (weight - state.root_sum**power) / rate
+        l1, l2 = self.strengths(objective)
+        pull = 2 * self.l2_shrinkage * objective.penalised - (weight - state.root_sum**power) / rate
         z = state.linear_term + state.gradient + pull * state.x
-        x = -shrink(z, self.l1) / ((weight + self.beta) / rate + 2 * self.l2)
-        return Leading(x, problem.gradient(x), root_sum, z)
+        x = -shrink(z, l1) / ((weight + self.beta) / rate + 2 * l2)
+        return FtrlState(x, objective.gradient(x), root_sum, z)
 
-    def explain(self, problem: Problem, before: Leading, after: Leading) -> list[str]:
+    @override
+    def explain(self, objective: Objective, before: FtrlState, after: FtrlState, k: int) -> list[str]:
         return [
             given(η=self.learning_rate),
             "a′ = a + g^{2}",

@@ -1,0 +1,55 @@
+"""This module solves with AᵀA, as Newton's method does on a least-squares problem.
+
+It forms AᵀA, so it squares the condition number just as a user's own loop would.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix
+from descent_lab.core.problems.residual import column_norms
+
+MAX_SIDE = 5000
+"""The side of the largest AᵀA or AAᵀ that is formed."""
+_SAFE_PIVOT = 1e-4
+"""Cholesky's pivots for unit columns stay far below this where the columns are dependent."""
+
+
+def gram_solver(matrix: Matrix) -> Callable[[Array], Array]:
+    """Factorise once, and return the function that takes g and gives (MᵀM)⁺g."""
+    rows, columns = matrix.shape
+    if rows >= columns:
+        return _tall_gram_solver(matrix)
+    size = float(column_norms(matrix).max())
+    unit: Any = matrix / size
+    solve = _tall_gram_solver(unit.T)
+    return lambda gradient: unit.T @ solve(solve(unit @ (gradient / size))) / size
+
+
+def _tall_gram_solver(matrix: Any) -> Callable[[Array], Array]:
+    from scipy.linalg import cho_solve
+
+    lengths = column_norms(matrix)
+    lengths[lengths == np.finfo(float).tiny] = 1.0
+    unit = matrix * (1 / lengths)
+    gram = unit.T @ unit
+    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+    with suppress(np.linalg.LinAlgError):
+        factor = np.linalg.cholesky(gram).T
+        if factor.diagonal().min() > _SAFE_PIVOT:
+            return lambda g: cho_solve((factor, False), g / lengths, check_finite=False) / lengths
+    curvatures, axes = np.linalg.eigh(gram)
+    kept = curvatures > 4 * len(gram) * EPSILON * curvatures[-1]
+    axes = axes / lengths[:, None]
+    null_space = np.linalg.qr(axes[:, ~kept]).Q
+    axes, curvatures = axes[:, kept], curvatures[kept]
+
+    def solve(gradient: Array) -> Array:
+        direction: Array = axes @ (gradient @ axes / curvatures)
+        shortest: Array = direction - null_space @ (direction @ null_space)
+        return shortest
+
+    return solve

@@ -1,0 +1,86 @@
+"""This module defines the objective, which is all that a solver sees of a problem."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from functools import partial
+from typing import NamedTuple, Self
+
+from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.problems.residual import LinearResidual
+
+Profile = Callable[[float], tuple[float, float, float]]
+"""Takes α, and gives f at x − αd with its slope and curvature for each unit of distance."""
+
+
+class Part(Enum):
+    """A part is something that a solver may need beyond the value and the gradient."""
+
+    LINE_CURVATURE = auto()
+    HESSIAN = auto()
+
+
+_USUAL_REASONS = {
+    Part.LINE_CURVATURE: tr_lazy(
+        "An exact line search needs second derivatives, and this problem gives none."
+    ),
+    Part.HESSIAN: tr_lazy("This problem gives no second derivatives."),
+}
+
+
+class MiniBatches(NamedTuple):
+    """Mini-batches estimate the gradient from some of the data's rows."""
+
+    rows: int
+    gradient: Callable[[Indices, Array], Array]
+    """Takes the rows and x, and gives an unbiased estimate of the whole gradient."""
+
+
+class Objective(NamedTuple):
+    """An objective gives f and ∇f, and whichever optional parts it can afford.
+
+    It holds no solution, so a solver can't read one. Both functions take a point, or many points
+    as rows. The smallest objective is
+
+        Objective(value=lambda x: (x**4).sum(axis=-1), gradient=lambda x: 4 * x**3)
+    """
+
+    value: Callable[[Array], Array]
+    """NaN outside the domain."""
+    gradient: Callable[[Array], Array]
+    work: int = 100
+    """About how many multiplications a gradient takes."""
+    curvature_along: Callable[[Array], float] | None = None
+    """Where f is quadratic: dᵀHd for a direction d."""
+    profile: Callable[[Array, Array], Profile] | None = None
+    """Takes x and a direction, and gives f along that line."""
+    stride: float = 1.0
+    """A distance too short to leap a valley, with which a search along a profile sets out."""
+    hessian: Callable[[Array], Array] | None = None
+    hessian_solve: Callable[[Array, Array], Array] | None = None
+    """Where H has no negative curvature: takes x and a gradient g, and gives H⁺g."""
+    residual: LinearResidual | None = None
+    """Where f is half the squared length of a linear residual, plus a constant."""
+    mini_batches: MiniBatches | None = None
+    penalised: Array | float = 1.0
+    """1 for each unknown that a penalty acts on, and 0 for an intercept."""
+    reasons: Mapping[Part, Words] = {}
+    """Why a part is missing, where the usual reason would not be the true one."""
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Say whether the curvature is the same everywhere."""
+        return self.curvature_along is not None
+
+    def why_missing(self, part: Part) -> str | None:
+        """Return the reason that a part is missing, or None if it is there."""
+        offered = {
+            Part.LINE_CURVATURE: self.curvature_along or self.profile,
+            Part.HESSIAN: self.hessian_solve or self.hessian,
+        }
+        return None if offered[part] else str(self.reasons.get(part, _USUAL_REASONS[part]))
+
+    def on_rows(self, rows: Indices) -> Self:
+        """Return the objective with the gradient of one mini-batch."""
+        assert self.mini_batches
+        return self._replace(gradient=partial(self.mini_batches.gradient, rows))

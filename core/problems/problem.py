@@ -1,0 +1,127 @@
+"""This module defines what every problem offers to runs and views."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.plane import Box, Plane
+from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.scale import Scale, estimated_curvature, scale_from
+
+if TYPE_CHECKING:
+    from descent_lab.core.files.workspace import Workspace
+    from descent_lab.core.problems.linear.fit import Fit
+    from descent_lab.core.problems.linear.system import LinearSystem
+    from descent_lab.core.problems.networks.backprop import WorkedExample
+    from descent_lab.core.problems.networks.iris import Classifier
+    from descent_lab.core.problems.networks.network import Training
+    from descent_lab.core.problems.source import Source
+
+T = TypeVar("T")
+
+
+class Evaluation(NamedTuple):
+    """An evaluation holds what a problem can tell about many points without knowing x*."""
+
+    gradients: Array
+    measures: dict[str, Array]
+    """By their names in `MEASURES`. "objective" is always among them."""
+
+
+class Problem:
+    """A problem joins an objective to its names, its reference and the parts that views draw.
+
+    It never changes once built, so threads share it freely. A new one offers nothing until it sets
+    a part or overrides a method, and this is already a whole problem:
+
+        Problem(("x", "y"), Objective(value, gradient), "x^{4} + y^{4}")
+    """
+
+    gradient_text: str = "∇f(x_{k})"
+    facts: tuple[Words, ...] = ()
+    """Short phrases for the sidebar, such as "rank 40"."""
+    notices: tuple[Words, ...] = ()
+    """Sentences on what was done to the user's data."""
+    measured_by_epoch: bool = False
+    """Whether, with mini-batches, `evaluate` is too dear to call at every step."""
+    curvatures: tuple[float, float] | None = None
+    """The least and greatest curvature, μ and L, where they are the same everywhere."""
+    stiffest_direction: Array | None = None
+    """The unit direction of greatest curvature, where it is the same everywhere."""
+    box: Box | None = None
+    """A good first view of a problem in two unknowns."""
+    source: "Source | None" = None
+    """Its description with all that was left open decided, where anything was."""
+
+    workspace: "Workspace | None" = None
+    """The variables that its data was chosen from."""
+    system: "LinearSystem | None" = None
+    fit: "Fit | None" = None
+    training: "Training | None" = None
+    worked_example: "WorkedExample | None" = None
+    classifier: "Classifier | None" = None
+
+    def __init__(self, names: tuple[str, ...], objective: Objective, objective_text: Words) -> None:
+        self.names = names
+        """One for each unknown, as plain text."""
+        self.objective = objective
+        self.objective_text = objective_text
+        """The function, in the markup of `notation`."""
+
+    @property
+    def size(self) -> int:
+        """Return the number of unknowns."""
+        return len(self.names)
+
+    @property
+    def rows(self) -> int | None:
+        """Return the number of data rows, where mini-batches can be drawn from them."""
+        return self.objective.mini_batches.rows if self.objective.mini_batches else None
+
+    def default_start(self, seed: int) -> Array:
+        """Return the start of an experiment that names none."""
+        return np.zeros(self.size)
+
+    def random_start(self, generator: np.random.Generator) -> Array:
+        """Draw a start from the first view, or else from a normal distribution."""
+        if box := self.box:
+            return generator.uniform((box.left, box.bottom), (box.right, box.top))
+        return generator.standard_normal(self.size)
+
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        """Return the sizes that solvers' defaults follow, which must not depend on x*."""
+        return scale_from(self.objective.gradient(start), estimated_curvature(self.objective, start))
+
+    def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
+        """Find the minima that runs from `start` are judged against, if any can be found.
+
+        `method` is "auto", or the direct method that the user chose.
+        """
+        return None
+
+    def evaluate(self, xs: Array) -> Evaluation:
+        """Evaluate the gradient and the measures at each row."""
+        return Evaluation(self.objective.gradient(xs), {"objective": self.objective.value(xs)})
+
+    def heights_over(self, plane: Plane) -> Callable[[Array], Array]:
+        """Return f, less any constant, as a function of rows of the plane's coordinates."""
+        return lambda places: self.objective.value(plane.lift(places))
+
+    def reported(self, x: Array) -> Array:
+        """Return x in the user's own units, where the problem has rescaled them."""
+        return x
+
+    def summary(self) -> dict[str, Any]:
+        """Return keys for the "problem" object of the JSON output."""
+        return {}
+
+
+def required(part: T | None) -> T:
+    """Return a part of a problem, to a view that applies only where that part is there."""
+    assert part is not None
+    return part

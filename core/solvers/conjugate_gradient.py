@@ -1,0 +1,117 @@
+"""This module holds the conjugate gradient method, for least squares and for any function."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.notation import number
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.residual import LinearResidual
+from descent_lab.core.solvers.line_search import LineSearchSolver
+
+
+class ConjugateGradientState(NamedTuple):
+    """This state remembers the next direction and, on least squares, the residual."""
+
+    x: Array
+    gradient: Array
+    direction: Array
+    residual: Array | None
+    gradient_norm: float
+    step_length: float = 0.0
+    beta: float = 0.0
+    """How much of the last direction lives on in this one."""
+    noise_limit: float = 0.0
+    """A longer gradient than this can't be rounding noise, since the residual only shrinks."""
+
+
+@dataclass(frozen=True)
+class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
+    """Conjugate gradient (Hestenes and Stiefel, 1952) takes d ← g + βd and x ← x − αd.
+
+    On least squares it is CGLS, which updates the residual and never forms AᵀA. Elsewhere it
+    takes Polak and Ribière's β, restarting where that is negative.
+    """
+
+    name = "conjugate-gradient"
+    title = tr_lazy("Conjugate gradient")
+    help = tr_lazy(
+        "Chooses each direction so as not to spoil the earlier ones. In exact arithmetic it "
+        "finishes a quadratic of n unknowns in n steps: the first choice for large least squares."
+    )
+
+    @override
+    def start(self, objective: Objective, x: Array) -> ConjugateGradientState:
+        gradient = objective.gradient(x)
+        state = ConjugateGradientState(x, gradient, gradient, None, norm(gradient))
+        if linear := objective.residual:
+            residual = linear.at(x)
+            return state._replace(residual=residual, noise_limit=linear.noise_limit(residual))
+        return state
+
+    @override
+    def step(
+        self, objective: Objective, state: ConjugateGradientState, k: int
+    ) -> ConjugateGradientState:
+        if objective.residual and state.residual is not None:
+            return _least_squares_step(objective.residual, state, state.residual)
+        alpha = self.line_search.step_length(objective, state.x, state.gradient, state.direction)
+        x = state.x - alpha * state.direction
+        gradient, unit = objective.gradient(x), state.gradient_norm or 1.0
+        beta = max(0.0, float((gradient / unit) @ ((gradient - state.gradient) / unit)))
+        direction = gradient + beta * state.direction
+        return ConjugateGradientState(x, gradient, direction, None, norm(gradient), alpha, beta)
+
+    @override
+    def explain(
+        self,
+        objective: Objective,
+        before: ConjugateGradientState,
+        after: ConjugateGradientState,
+        k: int,
+    ) -> list[str]:
+        return [
+            f"d ← g + βd,  β = {number(before.beta, 5)}",
+            self.line_search.explain(objective, before.x, before.direction, "d", after.step_length),
+            "x_{k+1} = x_{k} − αd",
+        ]
+
+    @override
+    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
+        low, high = np.sqrt([least, greatest])
+        bound: Array = np.minimum(1, 4 * np.power((high - low) / (high + low), 2 * steps))
+        return bound
+
+
+def _least_squares_step(
+    linear: LinearResidual, state: ConjugateGradientState, residual: Array
+) -> ConjugateGradientState:
+    x, gradient, direction, _, old_norm, _, _, noise_limit = state
+    # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
+    unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
+    scaled = direction if unit == 1 else direction / unit
+    image = linear.times(scaled)
+    image_norm = norm(image)
+    # Past this point conjugacy is lost, and the iterates would drift along the null space.
+    is_spent = old_norm <= noise_limit and (
+        linear.is_noise(gradient, residual) or linear.is_flat(scaled, image_norm)
+    )
+    if is_spent or not image_norm:
+        return state._replace(step_length=0.0, beta=0.0)
+    # The textbook's ‖g‖² equals gᵀd only while conjugacy lasts. After that it overshoots more
+    # at every step, whereas gᵀd always goes to the lowest point of the line.
+    step_length = float(gradient.dot(scaled)) / image_norm / unit / image_norm
+    image *= step_length * unit
+    residual = residual - image
+    gradient = linear.transposed_times(residual)
+    new_norm = norm(gradient)
+    beta = (ratio := new_norm / old_norm) * ratio
+    x = x - step_length * direction
+    direction = gradient + beta * direction
+    return ConjugateGradientState(
+        x, gradient, direction, residual, new_norm, step_length, beta, noise_limit
+    )

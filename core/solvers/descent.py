@@ -1,0 +1,142 @@
+"""This module holds the solvers that go straight down the gradient, with no rate to tune."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.notation import number
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.solvers.line_search import LineSearchSolver
+
+_MEMORY, _QUADRATIC_MEMORY = 10, 50
+"""How many values of f a Barzilai-Borwein step is compared with."""
+
+
+class SteepestDescentState(NamedTuple):
+    """This state remembers the step length that led to it."""
+
+    x: Array
+    gradient: Array
+    step_length: float = 0.0
+
+
+@dataclass(frozen=True)
+class SteepestDescent(LineSearchSolver[SteepestDescentState]):
+    """Steepest descent (Cauchy, 1847) takes x ← x − αg, with the α that makes f least."""
+
+    name = "steepest-descent"
+    title = tr_lazy("Steepest descent")
+    help = tr_lazy(
+        "Goes straight downhill, exactly as far as f keeps falling. There is nothing to tune, "
+        "and it is quick in a round bowl, but it zigzags down a narrow valley."
+    )
+
+    @override
+    def start(self, objective: Objective, x: Array) -> SteepestDescentState:
+        return SteepestDescentState(x, objective.gradient(x))
+
+    @override
+    def step(self, objective: Objective, state: SteepestDescentState, k: int) -> SteepestDescentState:
+        x, gradient, _ = state
+        step_length = self.line_search.step_length(objective, x, gradient, gradient)
+        x = x - step_length * gradient
+        return SteepestDescentState(x, objective.gradient(x), step_length)
+
+    @override
+    def explain(
+        self, objective: Objective, before: SteepestDescentState, after: SteepestDescentState, k: int
+    ) -> list[str]:
+        return [
+            self.line_search.explain(objective, before.x, before.gradient, "g", after.step_length),
+            "x_{k+1} = x_{k} − αg",
+        ]
+
+    @override
+    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
+        return np.power((greatest - least) / (greatest + least), 2 * steps)
+
+
+class BarzilaiBorweinState(NamedTuple):
+    """This state remembers the next step length, and the values that it must get below."""
+
+    x: Array
+    gradient: Array
+    recent_values: tuple[float, ...]
+    proposal: float = 0.0
+    """The α to try next, or 0 where the last step showed no upward curvature."""
+    step_length: float = 0.0
+    searched: bool = False
+    """Whether the line search chose the α that led here."""
+
+
+@dataclass(frozen=True)
+class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
+    """Barzilai and Borwein (1988) take α = sᵀy/yᵀy, from the last changes s in x and y in g.
+
+    That α can throw f far up, and off a quadratic it can cycle or run away. So the line search
+    replaces a step that would pass the highest recent f (Raydan, 1997).
+    """
+
+    name = "barzilai-borwein"
+    title = tr_lazy("Barzilai-Borwein")
+    help = tr_lazy(
+        "Goes straight downhill, as far as the last step's curvature suggests. It breaks the "
+        "zigzag of a narrow valley with nothing to tune, though f sometimes rises on the way."
+    )
+
+    @override
+    def start(self, objective: Objective, x: Array) -> BarzilaiBorweinState:
+        return BarzilaiBorweinState(x, objective.gradient(x), (float(objective.value(x)),))
+
+    @override
+    def step(self, objective: Objective, state: BarzilaiBorweinState, k: int) -> BarzilaiBorweinState:
+        step_length, highest = state.proposal, max(state.recent_values)
+        x, gradient, value = _trial(objective, state, step_length)
+        # Outside the domain the value is NaN, which is below nothing.
+        is_low_enough = value <= highest if objective.is_quadratic else value < highest
+        # A step lost in rounding would end the run as stationary, where a longer one may move x.
+        searched = not is_low_enough or x is state.x
+        if searched:
+            step_length = self.line_search.step_length(
+                objective, state.x, state.gradient, state.gradient
+            )
+            x, gradient, value = _trial(objective, state, step_length)
+        if x is state.x:
+            return state._replace(step_length=step_length, searched=True)
+        change = gradient - state.gradient
+        # Squares of the problem's scale may be out of range, so y is made a unit vector first.
+        length = norm(change) or 1.0
+        proposal = max(0.0, float((x - state.x) @ (change / length)) / length)
+        memory = _QUADRATIC_MEMORY if objective.is_quadratic else _MEMORY
+        recent = (*state.recent_values[1 - memory :], value)
+        return BarzilaiBorweinState(x, gradient, recent, proposal, step_length, searched)
+
+    @override
+    def explain(
+        self, objective: Objective, before: BarzilaiBorweinState, after: BarzilaiBorweinState, k: int
+    ) -> list[str]:
+        alpha = after.step_length
+        return [
+            self.line_search.explain(objective, before.x, before.gradient, "g", alpha)
+            if after.searched
+            else f"α = Δx^{{T}}Δg/‖Δg‖^{{2}} = {number(alpha, 5)}",
+            "x_{k+1} = x_{k} − αg",
+        ]
+
+
+def _trial(
+    objective: Objective, state: BarzilaiBorweinState, step_length: float
+) -> tuple[Array, Array, float]:
+    """Return x, g and f after a step. If it moves nothing, they are the state's own."""
+    x, value = state.x - step_length * state.gradient, state.recent_values[-1]
+    move = x - state.x
+    if not move.any():
+        return state.x, state.gradient, value
+    gradient = objective.gradient(x)
+    if objective.is_quadratic:  # the trapezium rule is exact, and spares a product
+        return x, gradient, value + float(move.dot(gradient + state.gradient)) / 2
+    return x, gradient, float(objective.value(x))
