@@ -1,4 +1,4 @@
-"""The objective over the path plane: what to look at, and its contour lines."""
+"""This module frames the plane of the paths, and traces the objective's contours over it."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.analysis.studies import sample_steps
+from descent_lab.core.running.trace import sample_steps
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.problems.base import Box
+from descent_lab.core.problems.plane import Box
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 
@@ -17,14 +17,14 @@ _GRID = 160
 
 
 def landmarks(setup: Setup) -> tuple[Array, Array]:
-    """The start and the known minima, in the plane's coordinates."""
+    """Return the start and the known minima, in the plane's coordinates."""
     assert setup.plane
-    minima = setup.solution.points if setup.solution else np.empty((0, setup.problem.size))
+    minima = setup.reference.points if setup.reference else np.empty((0, setup.problem.size))
     return setup.plane.project(setup.start), setup.plane.project(minima)
 
 
 def overview(result: Result) -> Box:
-    """Holds the start, x*, and as much of the paths as does not dwarf them."""
+    """Return a box that holds the start, x*, and as much of the paths as does not dwarf them."""
     start, minima = landmarks(result.setup)
     if box := result.setup.problem.box:
         corners = np.array([(box.left, box.bottom), (box.right, box.top)])
@@ -44,6 +44,7 @@ def overview(result: Result) -> Box:
 
 
 class Band(NamedTuple):
+    """A band is the ground between two contour levels."""
     height: float
     """From 0 at the lowest level to 1 at the highest."""
     rings: list[Array]
@@ -52,15 +53,15 @@ class Band(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def contour_bands(relief: Callable[[Array], Array], box: Box, floor: Array | None) -> list[Band]:
-    """In fractions of the box. `floor` is a minimum, whose valley the grid then follows."""
+def contour_bands(heights_over: Callable[[Array], Array], box: Box, floor: Array | None) -> list[Band]:
+    """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed."""
     from contourpy import contour_generator
 
     corner, size = np.array([box.left, box.bottom]), np.array([box.right, box.top])
     size -= corner
 
     def heights_at(fractions: Array) -> Array:
-        return relief(corner + size * fractions.reshape(-1, 2)).reshape(fractions.shape[:-1])
+        return heights_over(corner + size * fractions.reshape(-1, 2)).reshape(fractions.shape[:-1])
 
     grid = _grid_along_valley(heights_at, None if floor is None else (floor - corner) / size)
     heights = np.ma.masked_invalid(heights_at(grid))
@@ -85,7 +86,7 @@ def contour_bands(relief: Callable[[Array], Array], box: Box, floor: Array | Non
 
 
 def _grid_along_valley(heights_at: Callable[[Array], Array], floor: Array | None) -> Array:
-    """A grid that crossed a thin valley aslant would draw it as a string of beads."""
+    """Lay the grid along the valley, since one that crossed it aslant would draw beads."""
     axes, anchor = np.eye(2), np.zeros(2)
     if floor is not None and np.abs(floor).max() < 1e6:
         steps = 1e-3 * max(1, np.abs(floor).max()) * np.array([-1.0, 0.0, 1.0])

@@ -1,4 +1,4 @@
-"""One solver at many settings, all stepped at once as a batch."""
+"""This module runs one solver at many settings, all stepped at once."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,34 +8,39 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.basics.settings import Number, settings_of, with_values
+from descent_lab.core.basics.language import tr
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.solvers.base import Solver
 
 
 def sweepable(solver: Solver[Any]) -> dict[str, Number]:
-    """Solvers that search along a line can't step a batch, and have nothing to tune anyway."""
-    if solver.needs:
+    """Return the settings that a sweep can vary."""
+    if not solver.is_vectorised:
         return {}
     return {key: spec for key, spec in settings_of(solver).items() if isinstance(spec, Number)}
 
 
 def span(spec: Number, usual: float, unit: float) -> tuple[float, float]:
-    """The values worth trying, for a slider or a sweep. `unit` stands in for a default of 0."""
+    """Return the range worth trying, for a slider or a sweep. `unit` stands in for a default 0."""
     if spec.logarithmic:
         return (usual * 1e-2, usual * 1e2) if usual else (unit * 1e-5, unit)
     low = spec.low if np.isfinite(spec.low) else usual - 1
     high = spec.high if np.isfinite(spec.high) else usual + 1
-    return low, high - (high - low) * 1e-3 * (high in spec.excluded)
+    if high in spec.excluded:
+        high -= (high - low) * 1e-3
+    return low, high
 
 
 def spaced(spec: Number, low: float, high: float, count: int) -> Array:
+    """Return values that are evenly spaced on the setting's own scale."""
     values: Array = spec.unwarp(np.linspace(spec.warp(low), spec.warp(high), count))
     return values
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """A sweep tries a solver at every combination of the values of one or two settings."""
     setup: Setup
     solver: Solver[Any]
     axes: Mapping[str, Array]
@@ -48,12 +53,12 @@ class Sweep:
     """
 
     def grids(self, progress: Progress) -> Iterator[Array]:
-        """The grid as it fills in: NaN until computed, ∞ where a run diverged or fell short."""
+        """Yield the grid as it fills: NaN until computed, ∞ where a run diverged or fell short."""
         mesh = np.meshgrid(*self.axes.values(), indexing="ij")
         grid = np.full(mesh[0].shape, np.nan)
-        problem = self.setup.problem
-        width = problem.size + (len(problem.linear.target) if problem.linear else 0)
-        chunk = max(1, min(1024, 2**15 // width, 2**30 // ((problem.work + 1) * self.steps + 1)))
+        objective = self.setup.problem.objective
+        width = self.setup.problem.size + objective.residual_length
+        chunk = max(1, min(1024, 2**15 // width, 2**30 // ((objective.work + 1) * self.steps + 1)))
         # From the far end, since the smallest rates show the least.
         for done, first in enumerate(reversed(range(0, grid.size, chunk))):
             cells = slice(first, first + chunk)
@@ -66,22 +71,22 @@ class Sweep:
         setup = self.setup
         # NumPy is far quicker on equal shapes than when it broadcasts along a short axis.
         wide = {key: np.outer(column, np.ones_like(setup.start)) for key, column in values.items()}
-        solver = replace(self.solver, **wide)
+        stepper, activity = setup.stepper(with_values(self.solver, wide)), tr("Sweeping the settings")
         xs = np.tile(setup.start, (len(next(iter(values.values()))), 1))
-        first = setup.first_state(solver, xs)
+        first = stepper.first_state(xs)
         reached = np.full(len(xs), np.inf)
         if self.tolerance is not None:
             reached[self._errors(xs) < self.tolerance] = 0
-        for step, state in enumerate(setup.states_after(solver, first, 0, self.steps), 1):
-            progress("Sweeping the settings", done)
+        for step, state in enumerate(stepper.states_after(first, 0, self.steps), 1):
+            progress(activity, done)
             xs = state.x
             if self.tolerance is not None:
                 reached[(self._errors(xs) < self.tolerance) & (reached > step)] = step
         if self.tolerance is not None:
             return reached
-        sound = np.abs(setup.problem.value(xs)) <= setup.ceiling
+        sound = np.abs(setup.problem.objective.value(xs)) <= setup.ceiling
         return np.where(sound, self._errors(xs), np.inf)
 
     def _errors(self, xs: Array) -> Array:
-        solution = self.setup.solution
-        return solution.distances(xs) if solution else self.setup.problem.value(xs)
+        reference = self.setup.reference
+        return reference.distances(xs) if reference else self.setup.problem.objective.value(xs)

@@ -1,4 +1,4 @@
-"""Array types, and lengths that neither overflow nor underflow."""
+"""This module names the array types, and finds lengths that neither overflow nor underflow."""
 
 import math
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,12 +19,12 @@ EPSILON = float(np.finfo(float).eps)
 
 
 def squares(rows: Array) -> Any:
-    """The sum of squares along the last axis."""
+    """Return the sum of squares along the last axis."""
     return np.einsum("...i,...i->...", rows, rows)
 
 
 def norms(rows: Array) -> Array:
-    """The Euclidean length of each row, right even where its square is out of range."""
+    """Return the Euclidean length of each row, right even where its square is out of range."""
     with np.errstate(all="ignore"):
         lengths: Array = np.sqrt(squares(rows))
         doubtful = (lengths < 1e-140) | (lengths > 1e140)
@@ -37,5 +37,13 @@ def norms(rows: Array) -> Array:
 
 
 def norm(vector: Array) -> float:
+    """Return the Euclidean length of one vector, as `norms` would but sooner."""
     square = float(np.vdot(vector, vector))
     return math.sqrt(square) if 1e-280 < square < 1e280 else float(norms(vector[None])[0])
+
+
+def polynomial_columns(predictor: Array, degree: int, intercept: bool) -> Array:
+    """Return the columns t, t², … of a polynomial, after a column of ones if it has an intercept."""
+    lowest = 0 if intercept else 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.array([predictor**power for power in range(lowest, degree + 1)]).T

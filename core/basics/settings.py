@@ -4,7 +4,6 @@ The field's control, command-line key, saved form and help all follow from its `
 """
 
 import math
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -14,6 +13,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number
 
@@ -51,15 +51,6 @@ class Setting(ABC):
             raise InputError(message) from None
 
 
-def half_width(text: str) -> str:
-    """Replace the full-width digits and punctuation of a Chinese keyboard, and the true minus."""
-    narrowed = (
-        unicodedata.normalize("NFKC", sign) if unicodedata.east_asian_width(sign) == "F" else sign
-        for sign in text
-    )
-    return "".join(narrowed).translate(str.maketrans("−—。、【】", "--.,[]"))
-
-
 @dataclass(frozen=True)
 class Number(Setting):
     """A number lies in a range, and may have to be whole."""
@@ -92,7 +83,7 @@ class Number(Setting):
 
     @override
     def convert(self, value: Any) -> float:
-        result = float(half_width(str(value)))
+        result = float(half_width(str(value)).replace("−", "-"))
         inside = self.low <= result <= self.high and result not in self.excluded
         if not (inside and math.isfinite(result)) or (self.whole and not result.is_integer()):
             raise ValueError

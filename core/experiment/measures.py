@@ -1,27 +1,36 @@
-"""The numbers that a run records at every step."""
+"""This module lists the numbers that a run records at every step."""
 
 from typing import NamedTuple
 
+from descent_lab.core.basics.language import Words, tr_lazy
+
 
 class Measure(NamedTuple):
-    title: str
+    """A measure names one of the columns of a trace."""
+
+    title: Words
     symbol: str = ""
     is_share: bool = False
+    is_headed_by_title: bool = False
+    """Whether its symbol is too long to head a column."""
 
     @property
     def heading(self) -> str:
-        return self.symbol if 0 < len(self.symbol) <= len(self.title) + 3 else self.title
+        """Return the heading of its column in a table."""
+        return str(self.title) if self.is_headed_by_title or not self.symbol else self.symbol
 
 
 MEASURES = {
-    "objective": Measure("Objective", "f(x)"),
-    "gap": Measure("Objective gap", "f(x) − f(x*)"),
-    "objective_drop": Measure("Objective drop", "|f(xₖ₋₁) − f(xₖ)|"),
-    "relative_change": Measure("Relative change", "‖xₖ − xₖ₋₁‖ / ‖xₖ₋₁‖"),
-    "gradient_norm": Measure("Gradient norm", "‖∇f(x)‖"),
-    "error": Measure("Error", "‖x − x*‖"),
-    "residual_norm": Measure("Residual", "‖Ax − b‖"),
-    "test_loss": Measure("Test loss"),
-    "train_accuracy": Measure("Train accuracy", is_share=True),
-    "test_accuracy": Measure("Test accuracy", is_share=True),
+    "objective": Measure(tr_lazy("Objective"), "f(x)"),
+    "gap": Measure(tr_lazy("Objective gap"), "f(x) − f(x*)"),
+    "objective_drop": Measure(tr_lazy("Objective drop"), "|f(xₖ₋₁) − f(xₖ)|"),
+    "relative_change": Measure(
+        tr_lazy("Relative change"), "‖xₖ − xₖ₋₁‖ / ‖xₖ₋₁‖", is_headed_by_title=True
+    ),
+    "gradient_norm": Measure(tr_lazy("Gradient norm"), "‖∇f(x)‖"),
+    "error": Measure(tr_lazy("Error"), "‖x − x*‖"),
+    "residual_norm": Measure(tr_lazy("Residual"), "‖Ax − b‖"),
+    "test_loss": Measure(tr_lazy("Test loss")),
+    "train_accuracy": Measure(tr_lazy("Train accuracy"), is_share=True),
+    "test_accuracy": Measure(tr_lazy("Test accuracy"), is_share=True),
 }

@@ -1,51 +1,83 @@
-"""Stopping rules: stateless tests on the recorded measures."""
+"""This module defines the stopping rules, which are stateless tests on the recorded measures."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
+from descent_lab.core.basics.language import Message, tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import Number, read_settings
 from descent_lab.core.experiment.measures import MEASURES
 
 STEP_CAP = 1_000_000
 """Where a run ends when it has no step rule."""
+MAX_STEPS = 10_000_000
 
 Rules = Mapping[str, float]
 """The chosen rules' limits, by name. A run ends when any of them holds."""
 
 
 class Rule(NamedTuple):
+    """A rule ends a run at a step, or when a measure falls below a tolerance."""
+
     limit: Number
     default: float
+    reached: Message
+    """Says that the rule held, once its `limit` field is given."""
     measure: str | None = None
     """The rule holds when this is strictly below the limit."""
 
 
-def _tolerance(measure: str, default: float) -> Rule:
-    title, symbol, _ = MEASURES[measure]
-    limit = Number(f"{title} below", f"Stop when {symbol} is below this.", 0, excluded=(0,))
-    return Rule(limit, default, measure)
+def _tolerance(measure: str, default: float, label: Message, reached: Message) -> Rule:
+    help = tr_lazy("Stop when {symbol} is below this.", symbol=MEASURES[measure].symbol)
+    return Rule(Number(label, help, 0, excluded=(0,)), default, reached, measure)
 
 
 RULES = {
-    "steps": Rule(Number("Steps reach", "Stop after so many updates.", 0, 1e7, whole=True), 1000),
-    "relative-change": _tolerance("relative_change", 0.01),
-    "gradient-norm": _tolerance("gradient_norm", 1e-6),
-    "objective-drop": _tolerance("objective_drop", 1e-9),
-    "error": _tolerance("error", 1e-6),
+    "steps": Rule(
+        Number(
+            tr_lazy("Maximum steps"), tr_lazy("Stop after so many updates."), 0, MAX_STEPS, whole=True
+        ),
+        1000,
+        tr_lazy("steps reached {limit}", limit=""),
+    ),
+    "relative-change": _tolerance(
+        "relative_change",
+        0.01,
+        tr_lazy("Relative change below"),
+        tr_lazy("relative change below {limit}", limit=""),
+    ),
+    "gradient-norm": _tolerance(
+        "gradient_norm",
+        1e-6,
+        tr_lazy("Gradient norm below"),
+        tr_lazy("gradient norm below {limit}", limit=""),
+    ),
+    "objective-drop": _tolerance(
+        "objective_drop",
+        1e-9,
+        tr_lazy("Objective drop below"),
+        tr_lazy("objective drop below {limit}", limit=""),
+    ),
+    "error": _tolerance(
+        "error", 1e-6, tr_lazy("Error below"), tr_lazy("error below {limit}", limit="")
+    ),
 }
 
 
 def read_rules(given: Mapping[str, Any]) -> Rules:
-    return read_settings({name: rule.limit for name, rule in RULES.items()}, given, "Stopping")
+    """Check typed or stored rules."""
+    return read_settings({name: rule.limit for name, rule in RULES.items()}, given, tr("Stopping"))
 
 
 def last_step(rules: Rules) -> int:
+    """Return the step past which no run under these rules goes."""
     return int(rules.get("steps", STEP_CAP))
 
 
 def tolerances(rules: Rules) -> dict[str, tuple[str, float]]:
-    """The measure and the limit of each chosen rule that watches one."""
+    """Return the measure and the limit of each chosen rule that watches one."""
     return {
         name: (rule.measure, rules[name])
         for name, rule in RULES.items()
@@ -53,16 +85,16 @@ def tolerances(rules: Rules) -> dict[str, tuple[str, float]]:
     }
 
 
-def describe(name: str, limit: float) -> str:
-    if name == "steps":
-        return f"steps reached {int(limit):,}"
-    return f"{str(RULES[name].limit.label).lower()} {number(limit)}"
+def describe(name: str, limit: float) -> Message:
+    """Say that a rule has held."""
+    figure = f"{int(limit):,}" if name == "steps" else number(limit)
+    return replace(RULES[name].reached, fields=(("limit", figure),))
 
 
 def describe_all(rules: Rules) -> str:
-    """To follow "until"."""
+    """List the conditions that end a run, as a phrase to follow "until"."""
     phrases = (
-        f"step {int(limit):,}" if name == "steps" else describe(name, limit)
+        tr("step {step:,}", step=int(limit)) if name == "steps" else str(describe(name, limit))
         for name, limit in (rules or {"steps": STEP_CAP}).items()
     )
-    return " or ".join(phrases)
+    return reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), phrases)

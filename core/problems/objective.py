@@ -72,6 +72,11 @@ class Objective(NamedTuple):
         """Say whether the curvature is the same everywhere."""
         return self.curvature_along is not None
 
+    @property
+    def residual_length(self) -> int:
+        """Return how many numbers each point's residual holds, or 0 if there is none."""
+        return len(self.residual.target) if self.residual else 0
+
     def why_missing(self, part: Part) -> str | None:
         """Return the reason that a part is missing, or None if it is there."""
         offered = {

@@ -1,6 +1,6 @@
 """This module defines the description from which a problem is built, saved and loaded."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, setting_values
-from descent_lab.core.problems import base
 
 if TYPE_CHECKING:
-    from descent_lab.core.problems.base import Problem
+    from descent_lab.core.problems.problem import Problem
     from descent_lab.core.problems.linear.data import Data
 
 
 @dataclass(frozen=True)
-class Source(base.Source):
+class Source(ABC):
     """A source is an immutable, hashable description of a problem.
 
     Fields that are declared with `setting` get their controls and are saved without more code.
@@ -60,8 +59,3 @@ class Source(base.Source):
     def from_table(cls, table: Table, folder: Path) -> Self:
         """Return the source that `to_table` saved, or raise `InputError`."""
         return cls(**read_settings(settings_of(cls), table, cls.kind))
-
-
-# The sources that still derive from `base.Source` get these parts too, until that class goes.
-for _part in ("data", "with_data", "paths", "to_table", "from_table"):
-    setattr(base.Source, _part, Source.__dict__[_part])

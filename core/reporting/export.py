@@ -11,7 +11,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.core.reporting.tables import spreadsheet_text
@@ -44,13 +44,13 @@ def _cells(values: Array) -> list[str]:
 
 
 def write_mat(result: Result, path: Path, progress: Progress) -> None:
-    problem, solution = result.setup.problem, result.setup.solution
+    problem, reference = result.setup.problem, result.setup.reference
     variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)[:, None]}
-    if isinstance(problem, LeastSquares):
-        variables |= {"A": problem.a, "b": problem.b[:, None]}
-    if solution:
-        variables |= {"x_exact": solution.x[:, None], "f_exact": solution.objective}
-        variables["coefficients"] = problem.reported(solution.x)[:, None]
+    if system := problem.system:
+        variables |= {"A": system.a, "b": system.b[:, None]}
+    if reference:
+        variables |= {"x_exact": reference.x[:, None], "f_exact": reference.objective}
+        variables["coefficients"] = problem.reported(reference.x)[:, None]
     share = MAX_ITERATE_VALUES // max(len(result.entries), 1)
     if runs := [_run_struct(entry, share, progress) for entry in result.entries]:
         variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
@@ -86,7 +86,7 @@ def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str,
     return {
         "label": entry.label,
         "solver": trace.solver.name,
-        "settings": {key: getattr(trace.solver, key) for key in settings_of(trace.solver)},
+        "settings": values_of(trace.solver),
         "outcome": trace.outcome.name if trace.outcome else "",
         "steps": float(trace.steps),
         "coefficients": trace.setup.problem.reported(iterates[-1])[:, None],

@@ -7,12 +7,12 @@ import numpy as np
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.reporting.tables import ColumnRows, Table
 
 
-def estimates_table(problem: Fitted, found: Regression) -> Table:
-    columns = [problem.names, found.estimates, found.standard_errors, found.t, found.p]
+def estimates_table(fit: Fit, found: Regression) -> Table:
+    columns = [fit.names, found.estimates, found.standard_errors, found.t, found.p]
     return Table(["Term", "Estimate", "Standard error", "t", "p"], ColumnRows(columns))
 
 
@@ -28,10 +28,10 @@ def overall(found: Regression) -> str:
 
 
 @np.errstate(all="ignore")
-def prediction(problem: Fitted, found: Regression, typed: str) -> str:
-    count, data = len(problem.inputs), problem.data
+def prediction(fit: Fit, found: Regression, typed: str) -> str:
+    count, data = len(fit.inputs), fit.data
     values = np.array(Numbers("This", "", Number("", ""), count, count).read(typed))
-    value, of_mean, of_point = (float(part[0]) for part in found.predict(problem.rows_for(values)))
+    value, of_mean, of_point = (float(part[0]) for part in found.predict(fit.rows_for(values)))
     said = f"{data.target_name} = {number(value)}"
     if math.isnan(of_point):
         return said

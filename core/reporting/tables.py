@@ -1,4 +1,4 @@
-"""The tables that the window, the command line and the report all show."""
+"""This module makes the tables that the window, the command line and the report all show."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from descent_lab.core.analysis.diagnostics import relative_error
 from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.running.results import Entry, Result
@@ -15,11 +16,11 @@ from descent_lab.core.running.trace import Trace
 
 
 class Share(float):
-    """A fraction that reads best as a percentage."""
+    """A share is a fraction that reads best as a percentage."""
 
 
 class Rough(float):
-    """A figure of which only the size matters."""
+    """A rough figure is one of which only the size matters."""
 
 
 Cell = str | int | float
@@ -27,12 +28,13 @@ Row = Sequence[Cell]
 
 
 class Table(NamedTuple):
+    """A table holds headers and rows of unformatted cells."""
     headers: Sequence[str]
     rows: Sequence[Row]
 
 
 class ColumnRows(Sequence[Row]):
-    """Rows made only when they are asked for, from columns that may be millions long."""
+    """These rows are made only when asked for, from columns that may be millions long."""
 
     def __init__(self, columns: Sequence[Any], shares: Collection[int] = ()) -> None:
         self._columns, self._shares = columns, shares
@@ -46,6 +48,7 @@ class ColumnRows(Sequence[Row]):
 
 
 def cell_text(cell: Cell, digits: int = 7) -> str:
+    """Write a cell as people read it."""
     match cell:
         case Share():
             return percent(cell)
@@ -59,7 +62,7 @@ def cell_text(cell: Cell, digits: int = 7) -> str:
 
 
 def spreadsheet_text(rows: Iterable[Row], separator: str = "\t") -> str:
-    """Numbers at full precision, and text that a spreadsheet will not take for a formula."""
+    """Write numbers at full precision, and text so that no spreadsheet takes it for a formula."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerows(map(_spreadsheet_cell, row) for row in rows)
@@ -75,32 +78,34 @@ def _spreadsheet_cell(cell: Cell) -> Cell:
 
 
 def results_table(result: Result) -> Table:
-    """The exact solution, if there is one, and then how each run ended."""
-    solution = result.setup.solution
+    """Tabulate the exact solution, if there is one, and then how each run ended."""
+    reference = result.setup.reference
     names = ["objective", "gap", "error"]
-    if solution is None:
+    if reference is None:
         others = ("objective", "test_loss", "train_accuracy", "test_accuracy")
         names = [name for name in others if result.has(name)]
-        names += ["gradient_norm"] * (len(names) == 1)
-    headers = ["Solver", "Stopped because", "Steps"]
+        if len(names) == 1:
+            names.append("gradient_norm")
+    headers = [tr("Solver"), tr("Stopped because"), tr("Steps")]
     headers += [MEASURES[name].heading for name in names]
     rows = [_result_row(entry, names) for entry in result.entries]
-    if solution:
-        headers.append("Error ÷ ‖x*‖")
-        share = Share(0 if norm(solution.x) else math.nan)
-        rows.insert(0, [solution.title, "", "", solution.objective, 0.0, 0.0, share])
+    if reference:
+        headers.append(tr("Error ÷ ‖x*‖"))
+        share = Share(0 if norm(reference.x) else math.nan)
+        rows.insert(0, [reference.title, "", "", reference.objective, 0.0, 0.0, share])
     return Table(headers, rows)
 
 
 def _result_row(entry: Entry, names: list[str]) -> list[Cell]:
     trace = entry.trace
     outcome, steps = trace.outcome, trace.steps
-    row: list[Cell] = [entry.label, outcome.message if outcome else "still running", steps]
+    row: list[Cell] = [entry.label, str(outcome.message) if outcome else tr("still running"), steps]
     row += [measure_cell(name, trace.at(name, steps)) for name in names]
-    return [*row, Share(relative_error(trace))] if trace.setup.solution else row
+    return [*row, Share(relative_error(trace))] if trace.setup.reference else row
 
 
 def iterates_table(trace: Trace) -> Table:
+    """Tabulate every measure of a run at every step."""
     names = trace.measures
     shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
     columns = [range(trace.steps + 1), *(trace[name] for name in names)]
@@ -108,13 +113,14 @@ def iterates_table(trace: Trace) -> Table:
 
 
 def solution_table(result: Result, step: int) -> Table:
-    """Each unknown in x*, and in each run at `step`."""
-    problem, solution = result.setup.problem, result.setup.solution
-    columns = {f"{solution.label} x*": solution.x} if solution else {}
+    """Tabulate each unknown in x*, and in each run at `step`."""
+    problem, reference = result.setup.problem, result.setup.reference
+    columns = {f"{reference.label} x*": reference.x} if reference else {}
     columns |= {entry.label: entry.trace.state(step).x for entry in result.entries}
     rows = ColumnRows([problem.names, *map(problem.reported, columns.values())])
-    return Table(["Unknown", *columns], rows)
+    return Table([tr("Unknown"), *columns], rows)
 
 
 def measure_cell(name: str, value: float) -> float:
+    """Return a measure's value as the kind of cell that suits it."""
     return Share(value) if MEASURES[name].is_share else float(value)

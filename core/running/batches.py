@@ -1,4 +1,4 @@
-"""Mini-batches: a function of the seed and the step alone, so that any step can be replayed."""
+"""This module deals mini-batches from the seed and the step alone, so any step can be replayed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,9 +18,11 @@ class Batches:
 
     @property
     def per_epoch(self) -> int:
+        """Return the number of batches in an epoch."""
         return self.rows // self.size
 
     def from_step(self, step: int) -> Iterator[Indices]:
+        """Yield the rows of each batch from this step on."""
         epoch, first = divmod(step, self.per_epoch)
         while True:
             order = np.random.default_rng([self.seed, epoch]).permutation(self.rows)

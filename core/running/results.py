@@ -1,4 +1,4 @@
-"""From an experiment to its result, reusing whatever an earlier result already holds."""
+"""This module turns an experiment into its result, reusing what an earlier result holds."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -10,7 +10,10 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import describe_all, last_step
-from descent_lab.core.running.driver import CANCELLED, advance
+from descent_lab.core.running.driver import advance
+from descent_lab.core.running.endings import CANCELLED, NO_ROOM
+from descent_lab.core.running.labels import run_labels
+from descent_lab.core.basics.language import tr
 from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import STATE_BUDGET, Outcome, Trace
 from descent_lab.core.solvers import SOLVERS
@@ -18,12 +21,11 @@ from descent_lab.core.solvers.base import Solver
 
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
-FULL = Outcome("cancelled", "cancelled: no room to record more steps")
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A run that takes part, with its place in the experiment."""
+    """An entry is a run that takes part, with its place in the experiment."""
 
     index: int
     run: Run
@@ -34,23 +36,28 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """A result holds an experiment's set-up and the trace of each run that takes part."""
     experiment: Experiment
     setup: Setup
     entries: tuple[Entry, ...]
 
     @property
     def steps(self) -> int:
+        """Return the last step of the longest run."""
         return max((entry.trace.steps for entry in self.entries), default=0)
 
     @property
     def unfinished(self) -> list[Trace]:
+        """List the traces that are still growing."""
         return [entry.trace for entry in self.entries if entry.trace.outcome is None]
 
     def has(self, measure: str) -> bool:
+        """Say whether any run records this measure."""
         return any(measure in entry.trace for entry in self.entries)
 
 
 def perform(experiment: Experiment, progress: Progress = quietly) -> Result:
+    """Run an experiment to its end."""
     result = prepare(experiment, progress=progress)
     finish(result, progress)
     return result
@@ -61,7 +68,7 @@ def prepare(
 ) -> Result:
     """Load and solve the problem, and take each run's first steps."""
     if len(experiment.runs) > MAX_RUNS:
-        raise InputError(f"At most {MAX_RUNS} solvers can run side by side.")
+        raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
     if earlier and earlier.experiment.source == experiment.source:
         problem = earlier.setup.problem
     else:
@@ -74,17 +81,18 @@ def prepare(
     taking_part = {
         index: run
         for index, run in enumerate(experiment.runs)
-        if run.shown and not setup.obstacle(SOLVERS[run.solver])
+        if run.shown and not setup.obstacle(run)
     }
     traces = [_trace(run, experiment, setup, spare) for run in taking_part.values()]
     for trace in traces:
         trace.keep_within(STATE_BUDGET // len(traces))
-    labels = _labels(traces)
+    labels = run_labels(traces)
     entries = map(Entry, taking_part, taking_part.values(), traces, labels)
     return Result(experiment, setup, tuple(entries))
 
 
 def finish(result: Result, progress: Progress = quietly) -> None:
+    """Take every run to its end."""
     while advance_slowest(result, progress):
         pass
 
@@ -93,15 +101,16 @@ def advance_slowest(result: Result, progress: Progress) -> bool:
     """Move the run that is furthest behind, so that all grow together. False once all are done."""
     if traces := result.unfinished:
         trace = min(traces, key=lambda trace: trace.steps)
-        progress("Running the solvers", trace.steps / last_step(trace.rules))
+        progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
         advance(trace)
         if sum(entry.trace.steps for entry in result.entries) > MAX_RECORDED:
             for trace in result.unfinished:
-                trace.outcome = FULL
+                trace.outcome = NO_ROOM
     return bool(result.unfinished)
 
 
 def cancel(result: Result) -> None:
+    """End the unfinished runs where they are."""
     for trace in result.unfinished:
         trace.outcome = CANCELLED
 
@@ -110,18 +119,14 @@ def _shared(experiment: Experiment) -> tuple[object, ...]:
     return experiment.start, experiment.seed, experiment.batch_size, experiment.exact
 
 
-def solver_for(run: Run, setup: Setup) -> Solver[Any]:
-    return SOLVERS[run.solver].suited_to(setup.scale, run.settings)
-
-
 def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -> Trace:
-    solver, rules = solver_for(run, setup), experiment.rules if run.rules is None else run.rules
-    if setup.solution is None:
+    solver, rules = setup.solver_for(run), experiment.rules if run.rules is None else run.rules
+    if setup.reference is None:
         rules = {name: limit for name, limit in rules.items() if name != "error"}
     for trace in spare:
         if (trace.solver, trace.rules) == (solver, rules) and trace.outcome not in (
             CANCELLED,
-            FULL,
+            NO_ROOM,
         ):
             return trace
     trace = Trace(setup, solver, rules)
@@ -129,27 +134,3 @@ def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -
     return trace
 
 
-def _labels(traces: list[Trace]) -> list[str]:
-    labels = []
-    for trace in traces:
-        solver = trace.solver
-        namesakes = [other for other in traces if other.solver.name == solver.name]
-        details = [
-            setting_text(str(spec.label), getattr(solver, key))
-            for key, spec in settings_of(solver).items()
-            if any(getattr(other.solver, key) != getattr(solver, key) for other in namesakes)
-        ]
-        if not details and any(other.rules != trace.rules for other in namesakes):
-            details = [f"until {describe_all(trace.rules)}"]
-        labels.append(", ".join([solver.title, *details]))
-    seen: Counter[str] = Counter()
-    for index, label in enumerate(labels):
-        seen[label] += 1
-        labels[index] += f" ({seen[label]})" if seen[label] > 1 else ""
-    return labels
-
-
-def setting_text(label: str, value: Any) -> str:
-    if isinstance(value, bool):
-        return label if value else f"not {label}"
-    return f"{label} {number(value, 4)}"

@@ -1,29 +1,33 @@
-"""All that the runs of an experiment share: the problem, the start and the answer."""
+"""This module prepares what an experiment's runs share: the problem, the start and the answer."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, repeat
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import counted
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.base import Problem, Scale, Solution
+from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.scale import Scale
 from descent_lab.core.running.batches import Batches
+from descent_lab.core.running.stepping import Stepper
+from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import S, Solver
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """A set-up holds all that an experiment's runs have in common."""
+
     problem: Problem
     start: Array
-    solution: Solution | None
+    reference: Reference | None
     scale: Scale
     plane: Plane | None
     batches: Batches | None
@@ -32,77 +36,72 @@ class Setup:
 
     @property
     def measured_every(self) -> int:
+        """Return the number of steps from one full measurement to the next."""
         return self.batches.per_epoch if self.batches and self.problem.measured_by_epoch else 1
 
-    def obstacle(self, solver: type[Solver[Any]]) -> str | None:
-        """Why the solver can't run here, if it can't."""
-        lacking = (self.problem.lacks[need] for need in solver.needs if need in self.problem.lacks)
-        if reason := next(lacking, None):
-            return reason
-        if solver.needs and self.batches:
-            return "A line search needs all the rows at each step. Set the batch size to 0."
+    def solver_for(self, run: Run) -> Solver[Any]:
+        """Return a run's solver, with defaults that suit this problem."""
+        return SOLVERS[run.solver].suited_to(self.scale, run.settings)
+
+    def obstacle(self, run: Run) -> str | None:
+        """Return the reason that a run can't take part here, or None if it can."""
+        solver = self.solver_for(run)
+        for part in solver.needs:
+            if reason := self.problem.objective.why_missing(part):
+                return reason
+        if self.batches and not solver.takes_mini_batches:
+            return tr("It needs all the rows at each step. Set the batch size to 0.")
         return None
 
-    def first_state(self, solver: Solver[S], x: Array) -> S:
-        return solver.start(next(self._problems(0)), x)
-
-    def states_after(self, solver: Solver[S], state: S, step: int, count: int) -> Iterator[S]:
-        """The `count` states that follow the one at `step`."""
-        advance = solver.step
-        for problem in islice(self._problems(step + 1), count):
-            state = advance(problem, state)
-            yield state
-
-    def _problems(self, step: int) -> Iterator[Problem]:
-        if self.batches is None:
-            return repeat(self.problem)
-        # A batch has only a gradient, and `obstacle` keeps away the solvers that need more.
-        return cast(Iterator[Problem], map(self.problem.batch, self.batches.from_step(step)))
+    def stepper(self, solver: Solver[S]) -> Stepper[S]:
+        """Return what takes a solver's steps. It can't reach the reference."""
+        return Stepper(solver, self.problem.objective, self.batches)
 
 
 @np.errstate(all="ignore")
 def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setup:
+    """Choose the start, find the reference, and take the problem's measure."""
     start = _start(problem, experiment)
-    height = float(problem.value(start[None])[0])
+    height = float(problem.objective.value(start))
     if math.isnan(height):
-        raise InputError("f is not defined at this start. Choose a start inside its domain.")
+        raise InputError(tr("f is not defined at this start. Choose a start inside its domain."))
     if math.isinf(height):
-        raise InputError("f is too large for a double at this start. Scale it or the data down.")
+        raise InputError(
+            tr("f is too large for a double at this start. Scale it or the data down.")
+        )
     batches = None
     if problem.rows and 0 < experiment.batch_size < problem.rows:
         batches = Batches(problem.rows, experiment.batch_size, experiment.seed)
-    solution = problem.solution_by(experiment.exact, start, progress)
-    distance, curvature, _ = problem.scale(start, batches.size if batches else None)
-    slope = float(np.abs(problem.gradient(start)).max())
-    scale = Scale(distance, curvature, slope if 0 < slope < math.inf else distance * curvature)
-    ceiling = 1e12 * max(abs(height), curvature * distance * distance)
-    return Setup(problem, start, solution, scale, _plane(problem, start), batches, ceiling)
+    reference = problem.reference(start, experiment.exact, progress)
+    scale = problem.scale(start, batches.size if batches else None)
+    reach = max(scale.distance, float(np.abs(start).max()))
+    depth = abs(reference.objective) if reference else 0.0
+    ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
+    plane = _plane(problem, start, reference)
+    return Setup(problem, start, reference, scale, plane, batches, ceiling)
 
 
 def _start(problem: Problem, experiment: Experiment) -> Array:
-    usual = problem.default_start(experiment.seed)
     match experiment.start:
         case "zero":
             return np.zeros(problem.size)
         case "random":
-            generator = np.random.default_rng(experiment.seed)
-            if box := problem.box:
-                return generator.uniform((box.left, box.bottom), (box.right, box.top))
-            return problem.scale(usual, None).distance * generator.standard_normal(problem.size)
+            return problem.random_start(np.random.default_rng(experiment.seed))
         case str():
-            return usual
+            return problem.default_start(experiment.seed)
         case values if len(values) == problem.size:
             return np.array(values, dtype=float)
-    raise InputError(
-        f"The start has {counted(len(experiment.start), 'value')}, but the problem has "
-        f"{counted(problem.size, 'unknown')}."
+    message = tr(
+        "The start needs a value for each unknown: {size:,} in all, not {given:,}.",
+        size=problem.size,
+        given=len(experiment.start),
     )
+    raise InputError(message)
 
 
-def _plane(problem: Problem, start: Array) -> Plane | None:
+def _plane(problem: Problem, start: Array, reference: Reference | None) -> Plane | None:
     if problem.size == 2:
         return WHOLE_PLANE
-    direction = problem.stiffest_direction()
-    if problem.size < 2 or direction is None or (solution := problem.solution(start)) is None:
+    if problem.size < 2 or problem.stiffest_direction is None or reference is None:
         return None
-    return plane_through(start, solution.x, direction)
+    return plane_through(start, reference.x, problem.stiffest_direction)

@@ -1,12 +1,14 @@
-"""The record of one run. One thread writes it while others read what is already there."""
+"""This module records a run. One thread writes the record while others read what is there."""
 
 from collections import deque
+from functools import lru_cache
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.language import Words
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import Rules, last_step
 from descent_lab.core.running.setup import Setup
@@ -18,16 +20,19 @@ _BULKY = 8192
 
 
 class Outcome(NamedTuple):
+    """An outcome says why a run ended."""
+
     name: str
     """A rule's name, "stationary", "diverged" or "cancelled"."""
-    message: str
+    message: Words
 
 
 class Trace:
-    """Every measure at every step, and enough states to replay any other."""
+    """A trace holds every measure at every step, and enough states to replay any other."""
 
     def __init__(self, setup: Setup, solver: Solver[Any], rules: Rules) -> None:
         self.setup, self.solver, self.rules = setup, solver, rules
+        self.stepper = setup.stepper(solver)
         self.outcome: Outcome | None = None
         self.steps = -1
         self.budget = STATE_BUDGET
@@ -42,26 +47,27 @@ class Trace:
         return measure in self._columns
 
     def __getitem__(self, measure: str) -> Array:
-        """One value for each step from 0. NaN where it is undefined or was not measured."""
+        """Return one value for each step from 0. NaN where it is undefined or was not measured."""
         rows = self.steps + 1  # first, because the writer makes room before it counts the steps
         return self._columns[measure][:rows]
 
     @property
     def measures(self) -> list[str]:
+        """Name the measures that it holds."""
         return [name for name in MEASURES if name in self]
 
     @property
     def path(self) -> Array:
-        """The iterates' coordinates in the set-up's plane."""
+        """Return the iterates' coordinates in the set-up's plane."""
         return self["path"]
 
     @property
     def stride(self) -> int:
-        """States at multiples of this need no replay."""
+        """Return the spacing of the states that need no replay."""
         return self._kept[0]
 
     def at(self, measure: str, step: int) -> float:
-        """The value last measured by `step`. NaN if the run has no such measure."""
+        """Return the value last measured by `step`, or NaN if the run has no such measure."""
         if measure not in self._columns:
             return np.nan
         step = min(step, self.steps)
@@ -71,7 +77,7 @@ class Trace:
         return float(values[step])
 
     def extent(self, measure: str) -> Array:
-        """The least, the least positive and the greatest value, each NaN if there is none."""
+        """Return the least, the least positive and the greatest value, or NaN for each missing."""
         seen, (least, positive, greatest) = self._extents.get(measure, (0, [np.nan] * 3))
         fresh = self[measure][seen:]
         found = [
@@ -83,7 +89,7 @@ class Trace:
         return self._extents[measure][1]
 
     def state(self, step: int) -> State:
-        """The state at `step`, or the last one if the run ended before."""
+        """Return the state at `step`, or the last one if the run ended before."""
         if step >= (last := self._last)[0]:
             return last[1]
         stride, kept = self._kept
@@ -93,7 +99,7 @@ class Trace:
         if known < step:
             with np.errstate(all="ignore"):
                 (state,) = deque(
-                    self.setup.states_after(self.solver, state, known, step - known), 1
+                    self.stepper.states_after(state, known, step - known), 1
                 )
             self._replayed = (step, state)
         return state
@@ -114,7 +120,7 @@ class Trace:
         self.keep_within(self.budget)
 
     def _make_room(self, rows: int, like: Mapping[str, Array]) -> None:
-        larger = {name: np.empty((rows, *values.shape[1:])) for name, values in like.items()}
+        larger = {name: np.empty((rows, *values.shape[1:]), values.dtype) for name, values in like.items()}
         for name in self._columns:
             larger[name][: self.steps + 1] = self[name]
         self._columns = larger
@@ -125,8 +131,17 @@ class Trace:
         stride, kept = self._kept
         parts: Any = kept[0]
         size = sum(150 + getattr(part, "nbytes", 0) for part in parts)
-        if size > _BULKY and self.setup.problem.work < 16 * size:
+        if size > _BULKY and self.setup.problem.objective.work < 16 * size:
             # Claiming memory for each state would cost about as much as the step that made it.
             budget = min(budget, max(2**20, self.steps * size // 8))
         while len(kept) > max(2, budget // size):
             stride, kept = self._kept = (2 * stride, kept[::2])
+
+
+@lru_cache(maxsize=64)
+def sample_steps(last: int, dense: int, sparse: int) -> Indices:
+    """Choose every early step, then neighbouring pairs ever further apart, so that zigzags show."""
+    if last <= dense + 2 * sparse:
+        return np.arange(last + 1)
+    later = np.geomspace(dense, last - 1, sparse).round().astype(np.intp)
+    return np.unique(np.concatenate([np.arange(dense), later, later + 1]))

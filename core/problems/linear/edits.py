@@ -8,10 +8,11 @@ import numpy as np
 
 from descent_lab.core.basics.anchors import find_row_again
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.basics.stored import Table, as_count, as_switch, take, without_none
-from descent_lab.core.files.dataset import Dataset
+from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.basics.arrays import Indices
 
 _as_point = Numbers("", "", Number("", ""), 2, 2).read
 
@@ -48,7 +49,7 @@ class Edit:
         )
 
 
-def anchored(edits: tuple[Edit, ...], data: Dataset, has_changed: bool) -> tuple[Edit, ...]:
+def anchored(edits: tuple[Edit, ...], data: Observations, has_changed: bool) -> tuple[Edit, ...]:
     """Return the edits with the rows at which their points are now.
 
     An edit that knows only its row is dropped if the data `has_changed` since it was made.
@@ -87,3 +88,28 @@ def anchored(edits: tuple[Edit, ...], data: Dataset, has_changed: bool) -> tuple
 def applicable(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
     """Return the edits whose points are in the data."""
     return tuple(edit for edit in edits if edit.row is not None)
+
+
+def edited(data: Observations, edits: tuple[Edit, ...]) -> tuple[Observations, Indices]:
+    """Apply anchored edits, and return the data with the row by which each point is named."""
+    assert data.predictor is not None
+    places = {edit.row: edit.place for edit in edits if edit.row is not None}
+    added = sorted(row for row in places if row >= len(data.b))
+    rows = np.concatenate([np.arange(len(data.b)), np.array(added, dtype=np.intp)])
+    points = np.pad(np.column_stack([data.predictor, data.b]), ((0, len(added)), (0, 0)))
+    for row, place in places.items():
+        points[np.searchsorted(rows, row)] = np.nan if place is None else place
+    present = ~np.isnan(points[:, 0])
+    if not present.any():
+        raise InputError(tr("A fit needs at least one point."))
+    predictor, b = points[present].T.copy()
+    a = data.columns_at(predictor)
+    if not np.isfinite(a).all():
+        raise InputError(tr("That point is too far out for this degree."))
+    notice = trn(
+        "{count:,} point edited here, not in the data.",
+        "{count:,} points edited here, not in the data.",
+        len(places),
+    )
+    notices = (*data.notices, notice)
+    return replace(data, a=a, b=b, predictor=predictor, notices=notices), rows[present]

@@ -1,4 +1,4 @@
-"""The 2-2-2 sigmoid network that is trained by hand, with its working shown."""
+"""This module trains a 2-2-2 sigmoid network as one would by hand, and shows the working."""
 
 import math
 from dataclasses import dataclass
@@ -10,12 +10,15 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, Switch, setting
-from descent_lab.core.problems.base import Scale, Source
+from typing_extensions import override
+from descent_lab.core.basics.language import tr, tr_lazy, Words
+from descent_lab.core.problems.networks.problem import NetworkProblem
+from descent_lab.core.problems.source import Source
 from descent_lab.core.problems.networks.network import (
     SIGMOID,
     SQUARED_ERROR,
     Network,
-    NetworkProblem,
+    Training,
     numbered,
 )
 
@@ -26,13 +29,14 @@ _WEIGHTS = 8
 
 
 def decimals(value: float, places: int = 8) -> str:
-    """As the worked example prints its figures: 8 places, and 9 for weights and errors."""
+    """Write a figure as the worked example prints it: to 8 places, and 9 for weights and errors."""
     if not 1e-6 <= abs(value) < 1e6:
         return number(value)
     return f"{value:.{places}f}".replace("-", "−")
 
 
 class Stage(NamedTuple):
+    """A stage is one part of a training step, with its working."""
     title: str
     lit: tuple[int, ...]
     """The indices in x of the weights and biases at work."""
@@ -40,6 +44,7 @@ class Stage(NamedTuple):
 
 
 class ChainFactor(NamedTuple):
+    """A chain factor is one partial derivative in a chain rule."""
     symbol: str
     value: float
     working: str
@@ -47,24 +52,25 @@ class ChainFactor(NamedTuple):
 
 
 class ChainRule(NamedTuple):
+    """A chain rule gives one component of the gradient as a product."""
     symbol: str
     factors: tuple[ChainFactor, ...]
 
     @property
     def product(self) -> float:
+        """Return the derivative."""
         return math.prod(factor.value for factor in self.factors)
 
     @property
     def lines(self) -> tuple[str, str]:
-        """In symbols, then in numbers."""
+        """Write the rule in symbols, then in numbers."""
         symbols = " · ".join(factor.symbol for factor in self.factors)
         figures = " × ".join(decimals(factor.value) for factor in self.factors)
         return f"{self.symbol} = {symbols}", f"= {figures} = {decimals(self.product)}"
 
 
-class WorkedNetwork(NetworkProblem):
-    objective_text = "E = Σ ½(t_{j} − o_{j})^{2}"
-    gradient_text = "∇E(x_{k})"
+class WorkedExample(Training):
+    """The worked example explains each stage of a training step with its numbers."""
     unit_names = tuple(numbered(letter, 2) for letter in _LETTERS)
 
     def __init__(self, source: "Backprop") -> None:
@@ -75,28 +81,22 @@ class WorkedNetwork(NetworkProblem):
             np.array([source.targets], float),
             None if source.train_biases else biases,
         )
-        self._start = np.concatenate([source.weights, biases])[: self.size]
-
-    def default_start(self, seed: int) -> Array:
-        return self._start.copy()
-
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
-        return Scale(distance=1.0, curvature=2.0)
+        self.start = np.concatenate([source.weights, biases])[: self.size]
 
     @np.errstate(all="ignore")
     def walk(self, x: Array) -> tuple[Stage, ...]:
-        """One training step from x, up to the update."""
+        """Work through one training step from x, up to the update."""
         return (
-            self._forward("Forward to the hidden layer", x, _HIDDEN),
-            self._forward("Forward to the output layer", x, _OUTPUT),
+            self._forward(tr("Forward to the hidden layer"), x, _HIDDEN),
+            self._forward(tr("Forward to the output layer"), x, _OUTPUT),
             self._error(x),
-            self._backward("Backward to the output weights", x, _OUTPUT),
-            self._backward("Backward to the hidden weights", x, _HIDDEN),
+            self._backward(tr("Backward to the output weights"), x, _OUTPUT),
+            self._backward(tr("Backward to the hidden weights"), x, _HIDDEN),
         )
 
     @np.errstate(all="ignore")
     def chain_rule(self, x: Array, index: int) -> ChainRule:
-        """∂E/∂x[index], factor by factor from the error back."""
+        """Return ∂E/∂x[index], factor by factor from the error back."""
         _, outputs, deltas = self.signals(x)
         layer, unit, source = _place(index)
         name, out = _unit(layer + 1, unit), outputs[layer + 1][0]
@@ -118,19 +118,20 @@ class WorkedNetwork(NetworkProblem):
 
     @np.errstate(all="ignore")
     def update(self, x: Array, next_x: Array) -> Stage:
-        """The last stage of a step, whichever solver took it."""
+        """Return the last stage of a step, whichever solver took it."""
         moves = [
             f"{_unknown(index)}: {decimals(x[index], 9)} → {decimals(next_x[index], 9)}"
             for index in range(self.size)
         ]
         before, after = (decimals(error, 9) for error in self.value(np.array([x, next_x])))
         lines = [",     ".join(moves[first : first + 2]) for first in range(0, self.size, 2)]
-        return Stage("The update", tuple(range(self.size)), (*lines, f"E: {before} → {after}"))
+        return Stage(tr("The update"), tuple(range(self.size)), (*lines, f"E: {before} → {after}"))
 
     def explain_weight(self, x: Array, index: int) -> Stage:
+        """Work through the chain rule for one unknown."""
         rule = self.chain_rule(x, index)
         lines = [f"{f.symbol} = {f.working} = {decimals(f.value)}" for f in rule.factors]
-        return Stage(f"The chain rule for {self.names[index]}", (index,), (*lines, *rule.lines))
+        return Stage(tr("The chain rule for {name}", name=self.names[index]), (index,), (*lines, *rule.lines))
 
     def _lit(self, layer: int) -> tuple[int, ...]:
         return tuple(index for index in range(self.size) if _place(index)[0] == layer)
@@ -167,7 +168,7 @@ class WorkedNetwork(NetworkProblem):
             )
         ]
         lines.append(f"E = E_{{1}} + E_{{2}} = {decimals(errors.sum(), 9)}")
-        return Stage("The error", (), tuple(lines))
+        return Stage(tr("The error"), (), tuple(lines))
 
     def _backward(self, title: str, x: Array, layer: int) -> Stage:
         lit = self._lit(layer)
@@ -176,8 +177,24 @@ class WorkedNetwork(NetworkProblem):
         return Stage(title, lit, tuple(lines))
 
 
+class BackpropProblem(NetworkProblem):
+    """This problem minimises the worked example's error."""
+
+    gradient_text = "∇E(x_{k})"
+    distance, curvature = 0.4, 2.0
+    worked_example: WorkedExample
+
+    def __init__(self, example: WorkedExample) -> None:
+        super().__init__(example, "E = Σ ½(t_{j} − o_{j})^{2}")
+        self.worked_example = example
+
+    @override
+    def default_start(self, seed: int) -> Array:
+        return self.worked_example.start.copy()
+
+
 def _place(index: int) -> tuple[int, int, int | None]:
-    """An unknown's layer, its unit, and the unit that feeds it: None for a bias."""
+    """Return an unknown's layer, its unit, and the unit that feeds it: None for a bias."""
     if index < _WEIGHTS:
         return index // 4, index // 2 % 2, index % 2
     return (index - _WEIGHTS) // 2, index % 2, None
@@ -195,30 +212,32 @@ def _net(layer: int, unit: int) -> str:
     return f"net_{{{_LETTERS[layer + 1]}{unit + 1}}}"
 
 
-def _values(label: str, help: str, count: int) -> Numbers:
+def _values(label: Words, help: Words, count: int) -> Numbers:
     return Numbers(label, help, Number(label, help, low=-1000, high=1000), count, count)
 
 
 @dataclass(frozen=True)
 class Backprop(Source):
+    """This source describes the worked example."""
     kind: ClassVar[str] = "backprop"
 
-    inputs: tuple[float, ...] = setting(_values("Inputs", "i₁ and i₂.", 2), (0.05, 0.10))
+    inputs: tuple[float, ...] = setting(_values(tr_lazy("Inputs"), tr_lazy("i₁ and i₂."), 2), (0.05, 0.10))
     targets: tuple[float, ...] = setting(
-        _values("Targets", "What o₁ and o₂ should be. A sigmoid stays between 0 and 1.", 2),
+        _values(tr_lazy("Targets"), tr_lazy("What o₁ and o₂ should be. A sigmoid stays between 0 and 1."), 2),
         (0.01, 0.99),
     )
     weights: tuple[float, ...] = setting(
-        _values("Weights", "w₁ to w₈ at the start.", _WEIGHTS),
+        _values(tr_lazy("Weights"), tr_lazy("w₁ to w₈ at the start."), _WEIGHTS),
         (0.15, 0.20, 0.25, 0.30, 0.40, 0.45, 0.50, 0.55),
     )
     biases: tuple[float, ...] = setting(
-        _values("Biases", "That of the hidden units, then that of the output units.", 2),
+        _values(tr_lazy("Biases"), tr_lazy("That of the hidden units, then that of the output units."), 2),
         (0.35, 0.60),
     )
     train_biases: bool = setting(
-        Switch("Train the biases", "Each unit's bias then moves on its own, as b₁ to b₄."), False
+        Switch(tr_lazy("Train the biases"), tr_lazy("Each unit's bias then moves on its own, as b₁ to b₄.")), False
     )
 
-    def build(self, progress: Progress) -> WorkedNetwork:
-        return WorkedNetwork(self)
+    @override
+    def build(self, progress: Progress) -> BackpropProblem:
+        return BackpropProblem(WorkedExample(self))

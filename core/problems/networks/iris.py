@@ -1,4 +1,4 @@
-"""A network that tells the species of Fisher's irises from four measurements."""
+"""This module trains a network that tells the species of Fisher's irises from four measurements."""
 
 from dataclasses import dataclass
 from importlib import resources
@@ -9,12 +9,17 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices, Mask, norms
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, setting
-from descent_lab.core.problems.base import Differentiable, Scale, Source
+from typing_extensions import override
+from descent_lab.core.basics.language import tr, tr_lazy, Words
+from descent_lab.core.problems.networks.problem import NetworkProblem
+from descent_lab.core.problems.source import Source
+from descent_lab.core.problems.objective import MiniBatches
+from descent_lab.core.problems.problem import Evaluation
 from descent_lab.core.problems.networks.network import (
     ACTIVATIONS,
     CROSS_ENTROPY,
     Network,
-    NetworkProblem,
+    Training,
     numbered,
 )
 
@@ -22,23 +27,11 @@ _MEASURED_AT_ONCE = 8
 """So few points' signals stay in the processor's cache."""
 
 
-class _Batch(NamedTuple):
-    network: Network
-    inputs: Array
-    targets: Array
-
-    def gradient(self, x: Array) -> Array:
-        return self.network.gradient(self.network.signals(x, self.inputs, self.targets))
-
-
-class Classifier(NetworkProblem):
-    """Trained on the even rows of a table, standardised, and tested on the odd ones."""
-
-    objective_text = "mean cross-entropy, −log p(true class)"
-    measured_by_epoch = True
+class Classifier(Training):
+    """A classifier trains on the even rows of a table, standardised, and is tested on the odd."""
 
     def __init__(self, table: list[list[str]], hidden: tuple[int, ...], activation: str) -> None:
-        """`table` has a header, and the class in its last column."""
+        """Read a table that has a header, and the class in its last column."""
         header, *records = table
         self.feature_names = tuple(header[:-1])
         self.class_names = tuple(dict.fromkeys(record[-1] for record in records))
@@ -52,57 +45,47 @@ class Classifier(NetworkProblem):
         network = Network(sizes, ACTIVATIONS[activation], CROSS_ENTROPY)
         super().__init__(network, inputs[~self.is_test], targets[~self.is_test])
         self._test_inputs, self._test_targets = inputs[self.is_test], targets[self.is_test]
-        self.rows = len(self.inputs)
         hidden_names = (numbered("h", units) for units in hidden)
         self.unit_names = (self.feature_names, *hidden_names, self.class_names)
-        self.facts += (f"{self.rows} rows train, {len(self._test_inputs)} test",)
 
-    def default_start(self, seed: int) -> Array:
-        return 0.1 * np.random.default_rng(seed).standard_normal(self.size)
+    def batch_gradient(self, rows: Indices, x: Array) -> Array:
+        """Return the gradient of the mean loss of some training rows."""
+        inputs, targets = self.inputs.take(rows, 0), self.targets.take(rows, 0)
+        return self.network.gradient(self.network.signals(x, inputs, targets))
 
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
-        return Scale(distance=0.05, curvature=25.0)
-
-    def batch(self, rows: Indices) -> Differentiable:
-        return _Batch(self.network, self.inputs.take(rows, 0), self.targets.take(rows, 0))
-
-    def measure(self, xs: Array) -> dict[str, Array]:
-        starts = range(_MEASURED_AT_ONCE, len(xs), _MEASURED_AT_ONCE)
-        blocks = [self._measure(block) for block in np.split(xs, starts)]
-        return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-
-    def _measure(self, xs: Array) -> dict[str, Array]:
+    def evaluate(self, xs: Array) -> Evaluation:
+        """Measure the loss and the accuracy of each row of weights, in training and in the test."""
         trained = self.signals(xs)
         tested, _ = self.network.forward(self.layers(xs), self._test_inputs)
-        return {
+        measures = {
             "objective": self.network.loss(trained.nets[-1], self.targets),
-            "gradient_norm": norms(self.network.gradient(trained)),
             "test_loss": self.network.loss(tested[-1], self._test_targets),
             "train_accuracy": _accuracy(trained.nets[-1], self.labels[~self.is_test]),
             "test_accuracy": _accuracy(tested[-1], self.labels[self.is_test]),
         }
+        return Evaluation(self.network.gradient(trained), measures)
 
     def standardised(self, features: Array) -> Array:
-        """The network's inputs for features in the table's own units."""
+        """Return the network's inputs for features in the table's own units."""
         inputs: Array = (features - self._mean) / self._spread
         return inputs
 
     @np.errstate(all="ignore")
     def predict(self, x: Array, features: Array) -> Indices:
-        """The class of each row of `features`, which are in the table's own units."""
+        """Predict the class of each row of `features`, which are in the table's own units."""
         nets, _ = self.network.forward(self.layers(x), self.standardised(features))
         classes: Indices = nets[-1].argmax(axis=-1)
         return classes
 
     def confusion(self, x: Array) -> Indices:
-        """Counts of the test rows: the true class down, the predicted class across."""
+        """Count the test rows: the true class down, the predicted class across."""
         counts = np.zeros((len(self.class_names),) * 2, dtype=np.intp)
         predicted = self.predict(x, self.features[self.is_test])
         np.add.at(counts, (self.labels[self.is_test], predicted), 1)
         return counts
 
     def regions(self, x: Array, pair: tuple[int, int], grid: tuple[Array, Array]) -> Indices:
-        """The class at each point of a grid over two features, indexed [up, across].
+        """Predict the class at each point of a grid over two features, indexed [up, across].
 
         The other features take their least-squares estimates from these two. Held at their
         means, they would describe flowers that don't exist.
@@ -117,6 +100,37 @@ class Classifier(NetworkProblem):
         return np.concatenate([self.predict(x, band) for band in bands]).reshape(points.shape[:2])
 
 
+class ClassifierProblem(NetworkProblem):
+    """This problem minimises a classifier's cross-entropy, and measures its accuracy."""
+
+    measured_by_epoch = True
+    distance, curvature = 0.02, 25.0
+    classifier: Classifier
+
+    def __init__(self, classifier: Classifier) -> None:
+        super().__init__(classifier, tr_lazy("mean cross-entropy, −log p(true class)"))
+        self.classifier, rows = classifier, len(classifier.inputs)
+        batches = MiniBatches(rows, classifier.batch_gradient)
+        self.objective = self.objective._replace(mini_batches=batches)
+        tested = int(classifier.is_test.sum())
+        self.facts += (tr_lazy("{train} rows train, {test} test", train=rows, test=tested),)
+
+    @override
+    def default_start(self, seed: int) -> Array:
+        return 0.1 * np.random.default_rng(seed).standard_normal(self.size)
+
+    @override
+    def random_start(self, generator: np.random.Generator) -> Array:
+        return 0.05 * super().random_start(generator)
+
+    @override
+    def evaluate(self, xs: Array) -> Evaluation:
+        starts = range(_MEASURED_AT_ONCE, len(xs), _MEASURED_AT_ONCE)
+        gradients, blocks = zip(*map(self.classifier.evaluate, np.split(xs, starts)), strict=True)
+        measures = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        return Evaluation(np.concatenate(gradients), measures)
+
+
 def _accuracy(nets: Array, labels: Indices) -> Array:
     right = (nets.argmax(axis=-1) == labels).mean(axis=-1)
     return np.where(np.isnan(nets).any(axis=(-2, -1)), np.nan, right)
@@ -124,22 +138,22 @@ def _accuracy(nets: Array, labels: Indices) -> Array:
 
 @dataclass(frozen=True)
 class Iris(Source):
+    """This source describes the network that is trained on the irises."""
     kind: ClassVar[str] = "iris"
 
     hidden: tuple[int, ...] = setting(
-        Numbers(
-            "Hidden sizes",
-            "The units in each hidden layer: 1 to 4 layers of 1 to 100.",
-            Number("Units", "In one hidden layer.", low=1, high=100, whole=True),
+        Numbers(tr_lazy("Hidden sizes"), tr_lazy("The units in each hidden layer: 1 to 4 layers of 1 to 100."),
+            Number(tr_lazy("Units"), tr_lazy("In one hidden layer."), low=1, high=100, whole=True),
             most=4,
         ),
         (25, 25),
     )
     activation: str = setting(
-        OneOf("Activation", "What each hidden unit applies to its sum.", (*ACTIVATIONS,)), "relu"
+        OneOf(tr_lazy("Activation"), tr_lazy("What each hidden unit applies to its sum."), (*ACTIVATIONS,)), "relu"
     )
 
-    def build(self, progress: Progress) -> Classifier:
+    @override
+    def build(self, progress: Progress) -> ClassifierProblem:
         text = resources.files("descent_lab.data").joinpath("iris.csv").read_text("utf-8")
         table = [line.split(",") for line in text.splitlines()]
-        return Classifier(table, self.hidden, self.activation)
+        return ClassifierProblem(Classifier(table, self.hidden, self.activation))

@@ -1,4 +1,4 @@
-"""A dense network and backpropagation through it.
+"""This module passes signals forward and back through a dense network.
 
 All weights come first in x, layer by layer and unit by unit, and then all biases. Everything
 broadcasts over leading axes of x. Inputs, targets and the values of units have a row to a sample.
@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, squares
-from descent_lab.core.problems.base import Ability, Problem
 
 _LOWEST = float(np.finfo(float).min)
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Activation(NamedTuple):
+    """An activation is what a unit applies to its net input."""
     apply: Callable[[Array], Array]
     slope: Callable[[Array], Array]
     """Its derivative, from its output."""
@@ -35,7 +35,7 @@ SIGMOID = ACTIVATIONS["sigmoid"]
 
 
 class Head(NamedTuple):
-    """The last layer's activation, with the loss that goes with it."""
+    """A head is the last layer's activation, with the loss that goes with it."""
 
     apply: Callable[[Array], Array]
     losses: Callable[[Array, Array], Array]
@@ -45,12 +45,14 @@ class Head(NamedTuple):
 
 
 def softmax(nets: Array) -> Array:
+    """Turn each row of net inputs into probabilities."""
     powers = np.exp(nets - np.maximum.reduce(nets, -1, keepdims=True))
     powers /= np.add.reduce(powers, -1, keepdims=True)
     return powers
 
 
 def cross_entropy(nets: Array, targets: Array) -> Array:
+    """Return −log p(true class) for each sample, which stays finite for finite net inputs."""
     shifted = np.maximum(nets - nets.max(axis=-1, keepdims=True), _LOWEST)
     losses: Array = np.log(np.exp(shifted).sum(axis=-1)) - (shifted * targets).sum(axis=-1)
     return losses
@@ -65,13 +67,14 @@ SQUARED_ERROR = Head(
 
 
 class Layer(NamedTuple):
+    """A layer holds the weights and biases that feed its units."""
     weights: Array
     """A row for each of its units, a column for each unit of the layer before."""
     biases: Array
 
 
 class Signals(NamedTuple):
-    """One pass forward and back. `outputs` begins with the inputs, so it is one longer."""
+    """Signals record one pass forward and back. `outputs` begins with the inputs."""
 
     nets: list[Array]
     outputs: list[Array]
@@ -80,6 +83,7 @@ class Signals(NamedTuple):
 
 
 class Network:
+    """A network fixes the layers and their activations, and takes its weights from x."""
     def __init__(self, sizes: Sequence[int], activation: Activation, head: Head) -> None:
         self.sizes, self.activation, self.head = tuple(sizes), activation, head
         shapes = [(units, before) for before, units in pairwise(sizes)]
@@ -90,7 +94,7 @@ class Network:
         self.weight_count, self.size = sum(counts[: len(shapes)]), sum(counts)
 
     def layers(self, x: Array) -> list[Layer]:
-        """Views of x."""
+        """Return the layers, as views of x."""
         batch = x.shape[:-1]
         return [
             Layer(x[weights].reshape(batch + shape), x[biases])
@@ -98,7 +102,7 @@ class Network:
         ]
 
     def forward(self, layers: list[Layer], inputs: Array) -> tuple[list[Array], list[Array]]:
-        """The `nets` and `outputs` of `Signals`."""
+        """Return the `nets` and `outputs` of `Signals`."""
         nets, outputs = [], [inputs]
         for (weights, biases), activate in zip(layers, self._activations, strict=True):
             net = outputs[-1] @ weights.mT
@@ -108,6 +112,7 @@ class Network:
         return nets, outputs
 
     def signals(self, x: Array, inputs: Array, targets: Array) -> Signals:
+        """Pass the samples forward, and their errors back."""
         layers = self.layers(x)
         nets, outputs = self.forward(layers, inputs)
         deltas = [self.head.delta(outputs[-1], targets)]
@@ -118,13 +123,13 @@ class Network:
         return Signals(nets, outputs, deltas)
 
     def loss(self, nets: Array, targets: Array) -> Array:
-        """The mean over the samples, from the last layer's net inputs."""
+        """Return the mean loss of the samples, from the last layer's net inputs."""
         # Dividing first keeps the sum of huge losses in range.
         mean: Array = (self.head.losses(nets, targets) / len(targets)).sum(axis=-1)
         return mean
 
     def gradient(self, signals: Signals) -> Array:
-        """Of the mean loss."""
+        """Return the gradient of the mean loss."""
         _, outputs, deltas = signals
         flat = (*deltas[0].shape[:-2], -1)
         parts = [
@@ -136,17 +141,11 @@ class Network:
         return total
 
 
-class NetworkProblem(Problem):
-    """The mean loss of a network on its training samples."""
+class Training:
+    """Training pairs a network with the samples whose mean loss is minimised."""
 
     unit_names: tuple[tuple[str, ...], ...]
     """For each layer, the inputs included, as plain text."""
-    lacks = MappingProxyType(
-        {
-            Ability.LINE_SEARCH: "A network's loss has no exact line search: choose a fixed rate.",
-            Ability.NEWTON_STEP: "Backpropagation gives no second derivatives for Newton's method.",
-        }
-    )
 
     def __init__(
         self, network: Network, inputs: Array, targets: Array, fixed_biases: Array | None = None
@@ -156,29 +155,24 @@ class NetworkProblem(Problem):
         self.sizes = network.sizes
         trained_biases = network.size - network.weight_count if fixed_biases is None else 0
         self.names = numbered("w", network.weight_count) + numbered("b", trained_biases)
-        self.work = 3 * network.size * len(inputs)
-        self.facts = (f"{'-'.join(map(str, self.sizes))} network", f"{self.size:,} unknowns")
+        self.size = len(self.names)
 
     def layers(self, x: Array) -> list[Layer]:
+        """Return the layers at x, with any fixed biases."""
         return self.network.layers(self._complete(x))
 
-    def signals(
-        self, x: Array, inputs: Array | None = None, targets: Array | None = None
-    ) -> Signals:
-        """For the training samples, unless others are given."""
-        if inputs is None or targets is None:
-            inputs, targets = self.inputs, self.targets
-        return self.network.signals(self._complete(x), inputs, targets)
+    def signals(self, x: Array) -> Signals:
+        """Pass the training samples forward, and their errors back."""
+        return self.network.signals(self._complete(x), self.inputs, self.targets)
 
     def value(self, xs: Array) -> Array:
+        """Return the mean loss."""
         nets, _ = self.network.forward(self.layers(xs), self.inputs)
         return self.network.loss(nets[-1], self.targets)
 
     def gradient(self, x: Array) -> Array:
+        """Return the gradient of the mean loss."""
         return self.network.gradient(self.signals(x))[..., : self.size]
-
-    def summary(self) -> dict[str, list[int]]:
-        return {"layers": list(self.sizes)}
 
     def _complete(self, x: Array) -> Array:
         if self.fixed_biases is None:
@@ -189,5 +183,5 @@ class NetworkProblem(Problem):
 
 
 def numbered(letter: str, count: int) -> tuple[str, ...]:
-    """w₁, w₂, …"""
+    """Return names such as w₁, w₂ and w₃."""
     return tuple(f"{letter}{index + 1}".translate(_SUBSCRIPTS) for index in range(count))

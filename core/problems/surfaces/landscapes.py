@@ -10,7 +10,8 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, OneOf, setting
 from descent_lab.core.formula.function import Function
-from descent_lab.core.problems.base import Box, Source
+from descent_lab.core.problems.plane import Box
+from descent_lab.core.problems.source import Source
 from descent_lab.core.problems.surfaces.minima import Point, as_solution, polish
 from descent_lab.core.problems.surfaces.surface import Surface, surface
 
@@ -65,7 +66,7 @@ class Landscape(Source):
         function = Function(chart.formula)
         minima = [polish(function, float(x), float(y)) for x, y in chart.minima]
         known = as_solution(function, minima, "exact")
-        return Surface(function, np.array(chart.start, float), chart.box, known)
+        return Surface(function, np.array(chart.start, float), chart.box, chart.box, known)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,14 @@ from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.function import Function
 from descent_lab.core.formula.polynomial import Polynomial, quadratic_coefficients
-from descent_lab.core.problems.base import Box, Problem, Scale, Solution, Source
-from descent_lab.core.problems.quadratic import ConstantCurvature
+from descent_lab.core.problems.objective import Objective, Profile
+from descent_lab.core.problems.plane import Box
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.source import Source
+from dataclasses import replace
+from descent_lab.core.basics.arrays import norm
 from descent_lab.core.problems.surfaces import line_search, minima
 
 _STRIDES_ACROSS = 40
@@ -23,77 +29,91 @@ _STRIDES_ACROSS = 40
 
 
 class Surface(Problem):
-    """A formula with a start, a view and the minima known beforehand."""
+    """A formula with a start, a view and the minima known beforehand.
+
+    Solvers' defaults follow `region`, which unlike the view must not be drawn round the minima.
+    """
 
     box: Box
 
-    def __init__(self, function: Function, start: Array, box: Box, known: Solution | None) -> None:
+    def __init__(
+        self, function: Function, start: Array, region: Box, box: Box, known: Reference | None
+    ) -> None:
         self.function, self.start, self.box, self.known = function, start, box, known
-        self.names = function.names
-        self.objective_text = function.markup
-        self.work = len(function.gradient) + 1
-        self.stride = (box.right - box.left) / _STRIDES_ACROSS
+        self.region, self.stride = region, (region.right - region.left) / _STRIDES_ACROSS
+        super().__init__(function.names, _objective(function, self.stride), function.markup)
         if known:
             count = len(known.points)
-            found = " found" * (known.label == "local")
+            found = " found" * (known.kind == "local")
             self.facts = (f"{count} {'minimum' if count == 1 else 'minima'}{found}",)
-
-    def value(self, xs: Array) -> Array:
-        return self.function.value.over(xs)[..., 0]
-
-    def gradient(self, x: Array) -> Array:
-        if x.ndim > 1:
-            return self.function.gradient.over(x)
-        first, second = x.tolist()
-        return np.array(self.function.gradient.at(first, second), float)
 
     def default_start(self, seed: int) -> Array:
         return self.start.copy()
 
-    def solution(self, start: Array) -> Solution | None:
+    def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
         return self.known
-
-    def line_step(self, x: Array, gradient: Array, direction: Array) -> float:
-        (first, second), (dx, dy) = x.tolist(), direction.tolist()
-        return line_search.first_minimum(self.function.taylor, first, second, dx, dy, self.stride)
-
-    def newton_direction(self, x: Array, gradient: Array) -> Array:
-        hessian = self.function.taylor.at(*x.tolist())[3:]
-        return np.array(line_search.newton_direction(*gradient.tolist(), *hessian))
 
     @np.errstate(all="ignore")
     def scale(self, start: Array, batch_size: int | None) -> Scale:
-        distance = float(self.known.distances(start[None])[0]) if self.known else math.nan
-        distance = max(distance, self.stride) if math.isfinite(distance) else 10 * self.stride
-        curvature = self._greatest_curvature(start, distance)
-        return Scale(distance, min(curvature, 1e307) if curvature > 1e-300 else 1.0)
-
-    def _greatest_curvature(self, start: Array, distance: float) -> float:
-        """Over the ground no higher than the start, all of which momentum can reach."""
-        left, bottom = np.minimum(start - self.stride, (self.box.left, self.box.bottom))
-        right, top = np.maximum(start + self.stride, (self.box.right, self.box.top))
+        """L is the greatest on ground no higher than the start, all of which momentum can reach."""
+        region = self.region
+        left, bottom = np.minimum(start - self.stride, (region.left, region.bottom))
+        right, top = np.maximum(start + self.stride, (region.right, region.top))
+        reach = 0.4 * (region.right - region.left)
         ground = minima.grid(Box(left, right, bottom, top), 48).reshape(-1, 2)
-        # Beside each minimum, because the tip of a cone has no curvature to go by.
-        floors = [self.known.points + self.stride / 10] if self.known else []
-        points = np.vstack([start, ground, *floors])
-        f, fx, fy, fxx, fxy, fyy = self.function.taylor.over(points).T
+        f, fx, fy, fxx, fxy, fyy = self.function.taylor.over(np.vstack([start, ground])).T
         curvatures = np.abs(fxx + fyy) / 2 + np.hypot((fxx - fyy) / 2, fxy)
-        # Where the surface hardly curves, this keeps a step within the distance to go.
-        curvatures = np.fmax(curvatures, np.hypot(fx[0], fy[0]) / distance)
-        return float(curvatures[(f <= f[0]) & np.isfinite(curvatures)].max(initial=0))
+        # Where the surface hardly curves, this keeps a step within the region.
+        curvatures = np.fmax(curvatures, np.hypot(fx[0], fy[0]) / reach)
+        curvature = float(curvatures[(f <= f[0]) & np.isfinite(curvatures)].max(initial=0))
+        return scale_from(self.objective.gradient(start), curvature, 0.4 * reach)
+
+
+def _objective(function: Function, stride: float) -> Objective:
+    def gradient(x: Array) -> Array:
+        if x.ndim > 1:
+            return function.gradient.over(x)
+        return np.array(function.gradient.at(*x.tolist()), float)
+
+    def hessian(x: Array) -> Array:
+        fxx, fxy, fyy = function.taylor.at(*x.tolist())[3:]
+        return np.array([[fxx, fxy], [fxy, fyy]], float)
+
+    def profile(start: Array, direction: Array) -> Profile:
+        (x, y), (dx, dy), (ux, uy) = (v.tolist() for v in (start, direction, direction / norm(direction)))
+
+        def at(alpha: float) -> tuple[float, float, float]:
+            f, fx, fy, fxx, fxy, fyy = function.taylor.at(x - alpha * dx, y - alpha * dy)
+            return f, -(fx * ux + fy * uy), fxx * ux * ux + 2 * fxy * ux * uy + fyy * uy * uy
+
+        return at
+
+    return Objective(
+        lambda x: function.value.over(x)[..., 0],
+        gradient,
+        len(function.gradient) + 1,
+        profile=profile,
+        stride=stride,
+        hessian=hessian,
+    )
+
+
+def _region(start: Array) -> Box:
+    half = max(5.0, 2 * float(np.abs(start).max()))
+    return Box(-half, half, -half, half)
 
 
 class UnchartedSurface(Surface):
     """One whose minima have to be searched for."""
 
     @np.errstate(all="ignore")
-    def solution(self, start: Array) -> Solution | None:
+    def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
         surveyed = [] if self.known is None else [(x, y) for x, y in self.known.points.tolist()]
         reached = minima.reached_from(self.function, start, self.stride)
         return minima.as_solution(self.function, reached + surveyed, "local")
 
 
-class QuadraticSurface(ConstantCurvature, Surface):
+class QuadraticSurface(Surface):
     """f = ½xᵀHx + gᵀx + constant. It is evaluated as it was typed, which rounds least."""
 
     def __init__(self, function: Function, coefficients: Polynomial, start: Array) -> None:
@@ -114,40 +134,37 @@ class QuadraticSurface(ConstantCurvature, Surface):
             self.curvatures = least, greatest
         if convex and not singular:
             x, y = (b * gy - c * gx) / determinant, (b * gx - a * gy) / determinant
-            known = Solution(np.array([[x, y]], float), float(offset + (gx * x + gy * y) / 2))
+            known = Reference(np.array([[x, y]], float), float(offset + (gx * x + gy * y) / 2))
             shape = f"condition {number(float(Fraction(greatest) ** 2 / determinant), 3)}"
         elif convex and _cancels(a * gy, b * gx) and _cancels(c * gx, b * gy):
             x, y = -gx / (a + c), -gy / (a + c)
-            known = minima.LinesOfMinima(
+            known = Reference(
                 np.array([[x, y]], float),
                 float(offset + (gx * x + gy * y) / 2),
                 remarks=("The minima form a line: x* is its point of least norm.",),
-                normal=self._axes[:, 1],
+                row_space=self._axes[:, 1][None],
             )
             shape = "a line of minima"
         elif determinant < 0 and not singular:
             shape = "saddle, no minimum"
-        super().__init__(function, start, _view(start, known), known)
+        if known and (curvatures := self.curvatures):
+            centre, axes = known.x, self._axes
+            known = replace(known, gaps=lambda xs: ((xs - centre) @ axes) ** 2 @ curvatures / 2)
+            self.stiffest_direction = axes[:, 1]
+        super().__init__(function, start, _region(start), _view(start, known), known)
+        hessian = self.hessian
+        self.objective = self.objective._replace(
+            curvature_along=lambda direction: float(direction.dot(hessian).dot(direction))
+        )
         self.facts = ("quadratic" if self.hessian.any() else "linear", shape)
 
-    def curvature_along(self, direction: Array) -> float:
-        return float(direction.dot(self.hessian).dot(direction))
-
-    def stiffest_direction(self) -> Array | None:
-        return self._axes[:, 1] if self.curvatures else None
-
-    def measure(self, xs: Array) -> dict[str, Array]:
-        measures = super().measure(xs)
-        if self.known and self.curvatures:
-            measures["gap"] = ((xs - self.known.x) @ self._axes) ** 2 @ self.curvatures / 2
-        return measures
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        gradient = self.objective.gradient(start)
+        return scale_from(gradient, float(np.abs(self._eigenvalues).max()) or norm(gradient))
 
     def summary(self) -> dict[str, Any]:
         least, greatest = self.curvatures or (0, 0)
         return {"condition": greatest / least if least else None}
-
-    def _greatest_curvature(self, start: Array, distance: float) -> float:
-        return float(np.abs(self._eigenvalues).max() or norms(self.gradient(start[None]))[0])
 
 
 def _cancels(first: Fraction, second: Fraction) -> bool:
@@ -155,7 +172,7 @@ def _cancels(first: Fraction, second: Fraction) -> bool:
     return abs(first - second) <= Fraction(4 * EPSILON) * abs(first)
 
 
-def _view(start: Array, known: Solution | None) -> Box:
+def _view(start: Array, known: Reference | None) -> Box:
     """A square round the start and the minima nearest to it."""
     if known is None:
         centre, half = start / 2, max(3.0, float(np.abs(start).max()))
@@ -199,7 +216,7 @@ def surface(text: str, start: Array | None = None) -> Surface:
     found = minima.reached_from(function, start, stride)
     found += minima.survey(function, Box(-half, half, -half, half), stride)
     known = minima.as_solution(function, found, "local")
-    return UnchartedSurface(function, start, _view(start, known), known)
+    return UnchartedSurface(function, start, _region(start), _view(start, known), known)
 
 
 @dataclass(frozen=True)

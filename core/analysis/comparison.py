@@ -1,0 +1,39 @@
+"""This module compares the runs with the direct methods, in accuracy and in time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.comparison import Comparison, compare_direct, comparison_of, time_runs
+from descent_lab.core.problems.linear.objective import least_squares_objective
+from descent_lab.core.problems.linear.system import LinearSystem
+from descent_lab.core.problems.problem import required
+from descent_lab.core.running.results import Result
+from descent_lab.core.running.trace import Trace
+
+
+def compare_methods(result: Result, progress: Progress) -> Iterator[Comparison]:
+    """Yield a row for each direct method, then for each run repeated on the original A and b."""
+    system = required(result.setup.problem.system)
+    yield from compare_direct(system.a, system.b, system.exact, progress)
+    for entry in result.entries:
+        timing = time_runs(partial(_repeat, system, entry.trace), progress)
+        x = entry.trace.state(entry.trace.steps).x
+        yield comparison_of(entry.label, x, timing, system.a, system.b, system.exact)
+
+
+@np.errstate(all="ignore")
+def _repeat(system: LinearSystem, trace: Trace, progress: Progress) -> None:
+    """Take the same steps without recording, on an objective that has factorised nothing yet."""
+    shown = trace.stepper.objective
+    original = least_squares_objective(system.a, system.b)._replace(
+        mini_batches=shown.mini_batches, penalised=shown.penalised
+    )
+    stepper, activity = trace.stepper._replace(objective=original), tr("Timing the solvers")
+    first = stepper.first_state(trace.setup.start)
+    for step, _ in enumerate(stepper.states_after(first, 0, trace.steps)):
+        if not step % 16:
+            progress(activity, None)

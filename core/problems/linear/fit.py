@@ -1,0 +1,121 @@
+"""This module fits a linear model to observations, standardised if the user wishes."""
+
+from functools import cached_property
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, Indices, norm
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.regression import Regression, regression
+from descent_lab.core.exact.result import Exact
+from descent_lab.core.problems.linear.edits import Edit, edited
+from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.linear.standardising import Standardised
+from descent_lab.core.problems.linear.system import LinearSystem
+
+_SMALLEST = 1e-152
+_STANDARDISED = tr_lazy(
+    "The columns are standardised. The start, path, error and gradient are in those units, "
+    "and the fit's coefficients in the data's own."
+)
+
+
+class Fit:
+    """A fit holds the observations with the user's edits, their exact fit and its statistics."""
+
+    def __init__(
+        self,
+        data: Observations,
+        edits: tuple[Edit, ...] = (),
+        standardise: bool = False,
+        progress: Progress = quietly,
+    ) -> None:
+        self.next_row = max([len(data.b), *(edit.row + 1 for edit in edits if edit.row is not None)])
+        """The row by which an `Edit` adds a point."""
+        self._rows: Indices | None = None
+        if edits:
+            data, self._rows = edited(data, edits)
+        self.data, self.names, self.notices = data, data.names, data.notices
+        self._scaling = Standardised(data) if standardise else None
+        exact = solve((self._scaling or data).a, data.b, progress)
+        if not standardise and _has_lost_powers(data, exact):
+            self._scaling = Standardised(data)
+            exact = solve(self._scaling.a, data.b, progress)
+            self.notices += (
+                tr_lazy(
+                    "The powers of {name} are too alike to fit as they are.",
+                    name=data.predictor_name,
+                ),
+            )
+        if self._scaling:
+            self.notices += (_STANDARDISED,)
+        self.system = LinearSystem((self._scaling or data).a, data.b, exact)
+        _refuse_vanishing(self.system)
+
+    def row_of(self, point: int) -> int:
+        """Return the row by which an `Edit` names one of the present points."""
+        return point if self._rows is None else int(self._rows[point])
+
+    def rows_for(self, values: Array) -> Array:
+        """Return rows of A: one for each value of a single predictor, or one for a value of each."""
+        if self.data.predictor is None:
+            rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
+        else:
+            rows = self.data.columns_at(values)
+        return self._scaling.rows(rows) if self._scaling else rows
+
+    def reported(self, x: Array) -> Array:
+        """Return coefficients, or rows of them, in the data's own units."""
+        return x if self._scaling is None else self._scaling.undo(x)
+
+    @property
+    def is_standardised(self) -> bool:
+        """Say whether solvers step on rescaled columns."""
+        return self._scaling is not None
+
+    @property
+    def is_model(self) -> bool:
+        """Say whether it looks like a regression, and not just a system of equations."""
+        return self.data.has_intercept or self.data.predictor is not None
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Name what has to be known to make a prediction."""
+        if self.data.predictor is not None:
+            return (self.data.predictor_name,)
+        return self.names[1:] if self.data.adds_intercept else self.names
+
+    @cached_property
+    def predicted(self) -> Array:
+        """Return Ax*."""
+        return np.asarray(self.system.a @ self.system.exact.x)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """Return b − Ax*."""
+        return self.system.b - self.predicted
+
+    @cached_property
+    def regression(self) -> Regression:
+        """Return the statistics of the exact fit."""
+        system = self.system
+        return regression(system.a, system.b, system.exact, self.data.has_intercept, self.reported)
+
+
+def _has_lost_powers(data: Observations, exact: Exact) -> bool:
+    """Say whether powers are dependent only by rounding, as there are enough distinct points."""
+    columns = data.a.shape[1]
+    if data.predictor is None or not data.adds_intercept or exact.rank in (None, columns):
+        return False
+    return bool(len(np.unique(data.predictor)) >= columns)
+
+
+def _refuse_vanishing(system: LinearSystem) -> None:
+    for name, size in {"A": system.exact.largest_singular_value, "b": norm(system.b)}.items():
+        if 0 < size < _SMALLEST:
+            raise InputError(
+                tr("{name} is so small that its square is lost in a double. Scale it up.", name=name)
+            )

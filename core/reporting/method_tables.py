@@ -1,0 +1,59 @@
+"""This module tabulates the comparisons of stopping rules and of methods."""
+
+from descent_lab.core.analysis.diagnostics import share_of_solution
+from descent_lab.core.analysis.stopping import TOLERANCES, stops
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.exact.comparison import Comparison
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import RULES
+from descent_lab.core.problems.problem import required
+from descent_lab.core.reporting.tables import Cell, Rough, Share, Table
+from descent_lab.core.running.trace import Trace
+
+
+def stops_table(trace: Trace) -> Table:
+    """Tabulate where each rule would stop a run, and how far from x*."""
+    rows: list[list[Cell]] = [
+        [
+            str(MEASURES[required(RULES[name].measure)].title),
+            float(tolerance),
+            int(step),
+            float(error),
+            Share(share_of_solution(trace.setup, error)),
+        ]
+        for name, found in stops(trace, TOLERANCES[1:7]).items()
+        for tolerance, step, error in zip(*found, strict=True)
+    ]
+    headers = [tr("Rule"), tr("Tolerance"), tr("Stops at"), "‖x − x*‖", tr("Error ÷ ‖x*‖")]
+    return Table(headers, rows)
+
+
+def methods_table(comparisons: list[Comparison]) -> Table:
+    """Tabulate the accuracy and the time of each method."""
+    headers = [tr("Method"), "‖x − x*‖", "‖Ax − b‖", "‖Aᵀr‖", "‖QᵀQ − I‖", "ms", "± ms"]
+    return Table(headers, [_method_row(comparison) for comparison in comparisons])
+
+
+def timing_method(comparisons: list[Comparison]) -> str:
+    """Say how the times in that table were taken."""
+    counts = [found.timing.repeats for found in comparisons if not found.breakdown]
+    if min(counts) < max(counts):
+        return tr(
+            "Times are means of {fewest} to {most} runs on the original A and b.",
+            fewest=min(counts),
+            most=max(counts),
+        )
+    return trn(
+        "Times are of {count} run on the original A and b.",
+        "Times are means of {count} runs on the original A and b.",
+        counts[0],
+    )
+
+
+def _method_row(found: Comparison) -> list[Cell]:
+    if found.breakdown:
+        return [str(found.title), str(found.breakdown)]
+    mean, spread, _ = found.timing
+    sizes = (found.gradient_norm, found.orthogonality_loss, 1e3 * mean, 1e3 * spread)
+    distance = Rough(found.distance) if found.distance < 1e-4 else found.distance
+    return [str(found.title), distance, found.residual_norm, *map(Rough, sizes)]

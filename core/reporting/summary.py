@@ -1,0 +1,88 @@
+"""This module sums up a result: its conditions in words, and its numbers as JSON."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.analysis.diagnostics import notices, relative_error, remarks
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import point
+from descent_lab.core.basics.settings import values_of
+from descent_lab.core.exact.comparison import TITLES
+from descent_lab.core.running.evaluations import COUNTS
+from descent_lab.core.running.results import Entry, Result
+
+
+def conditions(result: Result) -> str:
+    """Say what a reader needs, besides the solvers, to repeat the runs."""
+    experiment, setup, said = result.experiment, result.setup, []
+    if data := experiment.source.data:
+        origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
+        said.append(tr("The data is {model}, from {origin}.", model=data.choice.summary, origin=origin))
+    if not setup.start.any():
+        said.append(tr("The start is zero."))
+    elif setup.problem.size <= 12 or isinstance(experiment.start, tuple):
+        said.append(tr("The start is {start}.", start=point(setup.start, 9)))
+    else:
+        said.append(tr("The start is drawn from seed {seed}.", seed=experiment.seed))
+    if batches := setup.batches:
+        said.append(
+            tr("Batches of size {size} are drawn from seed {seed}.", size=batches.size, seed=batches.seed)
+        )
+    if setup.problem.system:
+        said.append(tr("Method for x*: {method}.", method=TITLES[experiment.exact]))
+    return " ".join(said)
+
+
+def summary(result: Result) -> dict[str, Any]:
+    """Return the result as strict JSON values, at full precision."""
+    problem, reference = result.setup.problem, result.setup.reference
+    shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
+    exact: dict[str, Any] = {"x": None, "objective": None}
+    if reference:
+        exact = {
+            "x": problem.reported(reference.x),
+            "objective": reference.objective,
+            "kind": reference.kind,
+        }
+    whole = {
+        "problem": shape | problem.summary() | {"names": problem.names},
+        "exact": exact,
+        "regression": problem.fit.regression.as_json() if problem.fit else None,
+        "runs": [_run_summary(entry) for entry in result.entries],
+        "notices": notices(result),
+    }
+    return {key: _strict(value) for key, value in whole.items()}
+
+
+def _run_summary(entry: Entry) -> dict[str, Any]:
+    trace = entry.trace
+    assert trace.outcome
+    return {
+        "solver": trace.solver.name,
+        "label": entry.label,
+        "settings": values_of(trace.solver),
+        "outcome": trace.outcome.name,
+        "message": str(trace.outcome.message),
+        "remarks": remarks(trace),
+        "steps": trace.steps,
+        **{name: trace[name][-1] for name in COUNTS},
+        "x": trace.setup.problem.reported(trace.state(trace.steps).x),
+        "error": None,
+        **{name: trace.at(name, trace.steps) for name in trace.measures},
+        "relative_error": relative_error(trace),
+    }
+
+
+def _strict(value: Any) -> Any:
+    match value:
+        case dict():
+            return {key: _strict(item) for key, item in value.items()}
+        case np.ndarray() | np.generic():
+            return _strict(value.tolist())
+        case list() | tuple():
+            return [_strict(item) for item in value]
+        case float() if not math.isfinite(value):
+            return None
+    return value

@@ -1,0 +1,43 @@
+"""This module counts how often a solver evaluates f and its gradient."""
+
+from collections.abc import Callable
+from typing import Any
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.problems.objective import Objective, Profile
+
+COUNTS = ("f_evaluations", "gradient_evaluations")
+"""The names under which a trace records the counts so far, at each step."""
+_F, _GRADIENT = 0, 1
+
+
+def counting(objective: Objective, tally: list[int]) -> Objective:
+    """Return the objective with each evaluation added to `tally`, in the order of `COUNTS`.
+
+    The curvature along a direction costs as much as f. A product with Aᵀ completes a gradient.
+    A point of a line's profile is both f and a slope.
+    """
+
+    def counted(function: Any, kind: int) -> Any:
+        def call(*arguments: Any) -> Any:
+            tally[kind] += 1
+            return function(*arguments)
+
+        return function and call
+
+    def counted_profile(profile: Callable[[Array, Array], Profile]) -> Any:
+        return lambda x, direction: counted(counted(profile(x, direction), _F), _GRADIENT)
+
+    residual, batches = objective.residual, objective.mini_batches
+    if residual:
+        residual = residual._replace(transposed_times=counted(residual.transposed_times, _GRADIENT))
+    if batches:
+        batches = batches._replace(gradient=counted(batches.gradient, _GRADIENT))
+    return objective._replace(
+        value=counted(objective.value, _F),
+        gradient=counted(objective.gradient, _GRADIENT),
+        curvature_along=counted(objective.curvature_along, _F),
+        profile=objective.profile and counted_profile(objective.profile),
+        residual=residual,
+        mini_batches=batches,
+    )
