@@ -22,13 +22,14 @@ from descent_lab.core.basics.stored import (
     without_none,
 )
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.files.dataset import assemble
+from descent_lab.core.files.dataset import Dataset, assemble
 from descent_lab.core.files.reading import read_files, read_pasted
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.problems.linear import fitted
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.linear.edits import Edit, anchored, applicable
-from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.source import Source
 
 
@@ -88,7 +89,7 @@ class Data(Source):
         return replace(self, files=tuple(file.embedded() for file in self.files))
 
     @override
-    def build(self, progress: Progress) -> Fitted:
+    def build(self, progress: Progress) -> LeastSquares:
         found = tuple(file.found(progress) for file in self.files)
         workspace, files = _read(found, self.pasted, progress)
         changed = [
@@ -97,9 +98,11 @@ class Data(Source):
             if before.sha256 not in ("", now.sha256)
         ]
         data = assemble(workspace, self.choice)
-        edits = anchored(self.edits, data, has_changed=bool(changed))
-        moves = tuple(fitted.Edit(edit.row or 0, edit.place) for edit in applicable(edits))
-        problem = Fitted(workspace, data, moves, self.standardise, progress)
+        observations = _observations(data)
+        edits = anchored(self.edits, observations, has_changed=bool(changed))
+        moves = applicable(edits)
+        problem = LeastSquares(Fit(observations, moves, self.standardise, progress))
+        problem.workspace = workspace
         problem.notices += _change_notices(changed, len(applicable(self.edits)) - len(moves))
         problem.source = replace(self, files=files, choice=data.choice, edits=edits)
         return problem
@@ -132,6 +135,21 @@ class Data(Source):
         pasted = take(table, "pasted", as_text, "")
         plain = super().from_table(table, folder)
         return replace(plain, files=tuple(files), pasted=pasted, choice=choice, edits=edits)
+
+
+def _observations(data: Dataset) -> Observations:
+    return Observations(
+        data.a,
+        data.b,
+        data.names,
+        data.target_name,
+        data.has_intercept,
+        bool(data.choice.intercept),
+        data.predictor,
+        data.predictor_name,
+        data.choice.degree,
+        data.notices,
+    )
 
 
 def _change_notices(changed: list[str], lost_edits: int) -> tuple[str, ...]:

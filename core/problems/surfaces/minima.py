@@ -8,7 +8,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.formula.function import Function
-from descent_lab.core.problems.base import Box, Solution
+from descent_lab.core.problems.plane import Box
+from descent_lab.core.problems.reference import Kind, Reference
 from descent_lab.core.problems.surfaces.line_search import first_minimum, newton_direction
 
 Point = tuple[float, float]
@@ -20,17 +21,6 @@ _SURVEY_SIDE = 64
 _MAX_SURVEYED = 40
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).round(15)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LinesOfMinima(Solution):
-    """Every point of the lines through `points` that are at a right angle to `normal`."""
-
-    normal: Array
-
-    def distances(self, xs: Array) -> Array:
-        nearest: Array = np.abs((xs[:, None] - self.points) @ self.normal).min(axis=1)
-        return nearest
 
 
 def grid(box: Box, side: int) -> Array:
@@ -121,7 +111,7 @@ def _is_minimum(function: Function, point: Point, radius: float) -> bool:
     return bool((outward > 0).all() and (surrounded or len(ring) == 2) and floored)
 
 
-def as_solution(function: Function, found: Iterable[Point], label: str) -> Solution | None:
+def as_solution(function: Function, found: Iterable[Point], label: Kind) -> Reference | None:
     """Each minimum once, the lowest first. Of equally low ones, the first found leads."""
     distinct: list[Point] = []
     for x, y in found:
@@ -135,11 +125,11 @@ def as_solution(function: Function, found: Iterable[Point], label: str) -> Solut
     order = np.argsort(np.round(np.divide(values, 1 + np.abs(values).max()), 14), kind="stable")
     points = np.array(distinct)[order]
     if all(function.uses):
-        return Solution(points, min(values), label)
+        return Reference(points, min(values), label)
     unused = function.names[function.uses.index(False)]
     remark = (
         f"f does not depend on {unused}, so each minimum is a whole line, marked at {unused} = 0."
     )
-    return LinesOfMinima(
-        points, min(values), label, (remark,), normal=np.array(function.uses, float)
+    return Reference(
+        points, min(values), label, (remark,), row_space=np.array([function.uses], float)
     )
