@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.running.trace import sample_steps
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
+from descent_lab.core.running.trace import sample_steps
 
 LEVELS = 16
 _GRID = 160
@@ -45,6 +45,7 @@ def overview(result: Result) -> Box:
 
 class Band(NamedTuple):
     """A band is the ground between two contour levels."""
+
     height: float
     """From 0 at the lowest level to 1 at the highest."""
     rings: list[Array]
@@ -53,7 +54,9 @@ class Band(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def contour_bands(heights_over: Callable[[Array], Array], box: Box, floor: Array | None) -> list[Band]:
+def contour_bands(
+    heights_over: Callable[[Array], Array], box: Box, floor: Array | None
+) -> list[Band]:
     """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed."""
     from contourpy import contour_generator
 

@@ -117,11 +117,15 @@ def _on_the_error_left(trace: Trace, stopped_itself: bool) -> list[str]:
             share=percent(share),
         )
     else:
-        early = tr("The rule fired early: x is still {share} of ‖x*‖ from x*.", share=percent(share))
+        early = tr(
+            "The rule fired early: x is still {share} of ‖x*‖ from x*.", share=percent(share)
+        )
     if not share > FAR:
         return []
     if _is_at_an_unlisted_minimum(trace):
         return [
-            tr("f is as low here as at x*, so this may be another minimum, and its error no failure.")
+            tr(
+                "f is as low here as at x*, so this may be another minimum, and its error no failure."
+            )
         ]
     return [early] if stopped_itself else []

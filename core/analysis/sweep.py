@@ -1,15 +1,15 @@
 """This module runs one solver at many settings, all stepped at once."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, settings_of, with_values
-from descent_lab.core.basics.language import tr
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.solvers.base import Solver
 
@@ -41,6 +41,7 @@ def spaced(spec: Number, low: float, high: float, count: int) -> Array:
 @dataclass(frozen=True, eq=False)
 class Sweep:
     """A sweep tries a solver at every combination of the values of one or two settings."""
+
     setup: Setup
     solver: Solver[Any]
     axes: Mapping[str, Array]
@@ -71,7 +72,10 @@ class Sweep:
         setup = self.setup
         # NumPy is far quicker on equal shapes than when it broadcasts along a short axis.
         wide = {key: np.outer(column, np.ones_like(setup.start)) for key, column in values.items()}
-        stepper, activity = setup.stepper(with_values(self.solver, wide)), tr("Sweeping the settings")
+        stepper, activity = (
+            setup.stepper(with_values(self.solver, wide)),
+            tr("Sweeping the settings"),
+        )
         xs = np.tile(setup.start, (len(next(iter(values.values()))), 1))
         first = stepper.first_state(xs)
         reached = np.full(len(xs), np.inf)

@@ -134,7 +134,9 @@ class Numbers(Setting):
                 most=self.most,
                 each=each,
             )
-        return trn("{each}", "{count} values separated by commas, each {each}", self.fewest, each=each)
+        return trn(
+            "{each}", "{count} values separated by commas, each {each}", self.fewest, each=each
+        )
 
     @override
     def convert(self, value: Any) -> tuple[float, ...]:

@@ -37,7 +37,11 @@ def _tolerance(measure: str, default: float, label: Message, reached: Message) -
 RULES = {
     "steps": Rule(
         Number(
-            tr_lazy("Maximum steps"), tr_lazy("Stop after so many updates."), 0, MAX_STEPS, whole=True
+            tr_lazy("Maximum steps"),
+            tr_lazy("Stop after so many updates."),
+            0,
+            MAX_STEPS,
+            whole=True,
         ),
         1000,
         tr_lazy("steps reached {limit}", limit=""),

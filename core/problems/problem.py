@@ -95,7 +95,9 @@ class Problem:
 
     def scale(self, start: Array, batch_size: int | None) -> Scale:
         """Return the sizes that solvers' defaults follow, which must not depend on x*."""
-        return scale_from(self.objective.gradient(start), estimated_curvature(self.objective, start))
+        return scale_from(
+            self.objective.gradient(start), estimated_curvature(self.objective, start)
+        )
 
     def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
         """Find the minima that runs from `start` are judged against, if any can be found.

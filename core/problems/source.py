@@ -10,8 +10,8 @@ from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, setting_values
 
 if TYPE_CHECKING:
-    from descent_lab.core.problems.problem import Problem
     from descent_lab.core.problems.linear.data import Data
+    from descent_lab.core.problems.problem import Problem
 
 
 @dataclass(frozen=True)

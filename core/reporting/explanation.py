@@ -32,7 +32,10 @@ def explain_step(trace: Trace, step: int) -> list[str]:
         if setup.measured_every == 1:
             said.append(f"f:  {number(height)} → {number(trace['objective'][step + 1])}")
     elif outcome:
-        said += [f"f = {number(height, 9)}", "~{" + tr("stops here: {reason}", reason=outcome.message) + "}"]
+        said += [
+            f"f = {number(height, 9)}",
+            "~{" + tr("stops here: {reason}", reason=outcome.message) + "}",
+        ]
     return [
         part.replace("_{k}", f"_{{{step}}}").replace("_{k+1}", f"_{{{step + 1}}}") for part in said
     ]

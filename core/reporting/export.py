@@ -13,7 +13,6 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace

@@ -19,7 +19,9 @@ def conditions(result: Result) -> str:
     experiment, setup, said = result.experiment, result.setup, []
     if data := experiment.source.data:
         origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
-        said.append(tr("The data is {model}, from {origin}.", model=data.choice.summary, origin=origin))
+        said.append(
+            tr("The data is {model}, from {origin}.", model=data.choice.summary, origin=origin)
+        )
     if not setup.start.any():
         said.append(tr("The start is zero."))
     elif setup.problem.size <= 12 or isinstance(experiment.start, tuple):
@@ -28,7 +30,11 @@ def conditions(result: Result) -> str:
         said.append(tr("The start is drawn from seed {seed}.", seed=experiment.seed))
     if batches := setup.batches:
         said.append(
-            tr("Batches of size {size} are drawn from seed {seed}.", size=batches.size, seed=batches.seed)
+            tr(
+                "Batches of size {size} are drawn from seed {seed}.",
+                size=batches.size,
+                seed=batches.seed,
+            )
         )
     if setup.problem.system:
         said.append(tr("Method for x*: {method}.", method=TITLES[experiment.exact]))

@@ -29,6 +29,7 @@ Row = Sequence[Cell]
 
 class Table(NamedTuple):
     """A table holds headers and rows of unformatted cells."""
+
     headers: Sequence[str]
     rows: Sequence[Row]
 

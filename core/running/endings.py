@@ -72,7 +72,7 @@ def _stays_put(trace: Trace, last_two: list[State], step: int) -> bool:
     )
 
 
-def _repeats(trace: Trace, before: Any, after: Any, with_scalars: bool = False) -> bool:
+def _repeats(trace: Trace, before: Any, after: Any, *, with_scalars: bool = False) -> bool:
     """Say whether a step changed nothing that could move x.
 
     Scalars such as a step length mostly tell of the step before, so they settle one step later.
@@ -81,5 +81,7 @@ def _repeats(trace: Trace, before: Any, after: Any, with_scalars: bool = False) 
         return False
     pairs = zip(before, after, strict=True)
     return trace.solver.is_at_rest(after) or all(
-        np.array_equal(old, new) for old, new in pairs if with_scalars or isinstance(old, np.ndarray)
+        np.array_equal(old, new)
+        for old, new in pairs
+        if with_scalars or isinstance(old, np.ndarray)
     )

@@ -1,23 +1,17 @@
 """This module turns an experiment into its result, reusing what an earlier result holds."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.experiment.rules import describe_all, last_step
+from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.running.driver import advance
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.labels import run_labels
-from descent_lab.core.basics.language import tr
 from descent_lab.core.running.setup import Setup, set_up
-from descent_lab.core.running.trace import STATE_BUDGET, Outcome, Trace
-from descent_lab.core.solvers import SOLVERS
-from descent_lab.core.solvers.base import Solver
+from descent_lab.core.running.trace import STATE_BUDGET, Trace
 
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
@@ -37,6 +31,7 @@ class Entry:
 @dataclass(frozen=True, eq=False)
 class Result:
     """A result holds an experiment's set-up and the trace of each run that takes part."""
+
     experiment: Experiment
     setup: Setup
     entries: tuple[Entry, ...]
@@ -132,5 +127,3 @@ def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -
     trace = Trace(setup, solver, rules)
     advance(trace)
     return trace
-
-

@@ -8,7 +8,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
@@ -91,12 +91,19 @@ def _start(problem: Problem, experiment: Experiment) -> Array:
             return problem.default_start(experiment.seed)
         case values if len(values) == problem.size:
             return np.array(values, dtype=float)
-    message = tr(
-        "The start needs a value for each unknown: {size:,} in all, not {given:,}.",
-        size=problem.size,
-        given=len(experiment.start),
+    sentences = (
+        trn(
+            "The start has {count:,} value.",
+            "The start has {count:,} values.",
+            len(experiment.start),
+        ),
+        trn(
+            "The problem has {count:,} unknown.",
+            "The problem has {count:,} unknowns.",
+            problem.size,
+        ),
     )
-    raise InputError(message)
+    raise InputError(" ".join(sentences))
 
 
 def _plane(problem: Problem, start: Array, reference: Reference | None) -> Plane | None:

@@ -24,7 +24,9 @@ class Stepper(NamedTuple, Generic[S]):
     def states_after(self, state: S, step: int, count: int) -> Iterator[S]:
         """Yield the `count` states that follow the one at `step`."""
         advance = self.solver.step
-        for k, objective in zip(range(step, step + count), self._objectives(step + 1), strict=False):
+        for k, objective in zip(
+            range(step, step + count), self._objectives(step + 1), strict=False
+        ):
             state = advance(objective, state, k)
             yield state
 

@@ -1,8 +1,8 @@
 """This module records a run. One thread writes the record while others read what is there."""
 
 from collections import deque
-from functools import lru_cache
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,9 +98,7 @@ class Trace:
             known, state = replayed
         if known < step:
             with np.errstate(all="ignore"):
-                (state,) = deque(
-                    self.stepper.states_after(state, known, step - known), 1
-                )
+                (state,) = deque(self.stepper.states_after(state, known, step - known), 1)
             self._replayed = (step, state)
         return state
 
@@ -120,7 +118,9 @@ class Trace:
         self.keep_within(self.budget)
 
     def _make_room(self, rows: int, like: Mapping[str, Array]) -> None:
-        larger = {name: np.empty((rows, *values.shape[1:]), values.dtype) for name, values in like.items()}
+        larger = {
+            name: np.empty((rows, *values.shape[1:]), values.dtype) for name, values in like.items()
+        }
         for name in self._columns:
             larger[name][: self.steps + 1] = self[name]
         self._columns = larger

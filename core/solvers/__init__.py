@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from descent_lab.core.solvers import adaptive, fixed_rate, penalised, descent, conjugate_gradient, newton
+from descent_lab.core.solvers import (
+    adaptive,
+    conjugate_gradient,
+    descent,
+    fixed_rate,
+    newton,
+    penalised,
+)
 from descent_lab.core.solvers.base import Solver
 
 _LISTED: tuple[type[Solver[Any]], ...] = (

@@ -9,20 +9,36 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
-from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import Scale
-from descent_lab.core.solvers.base import LearningRateSolver, S
-from typing_extensions import override
-from descent_lab.core.solvers.base import RATE, Solver, fraction, given, shown
+from descent_lab.core.solvers.base import (
+    RATE,
+    LearningRateSolver,
+    S,
+    fraction,
+    given,
+    shown,
+)
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 
-ACCUMULATOR = Number(tr_lazy("initial accumulator"), tr_lazy("Where the sum of squared gradients starts."), 0, excluded=(0,), logarithmic=True
+ACCUMULATOR = Number(
+    tr_lazy("initial accumulator"),
+    tr_lazy("Where the sum of squared gradients starts."),
+    0,
+    excluded=(0,),
+    logarithmic=True,
 )
-EPSILON = Number(tr_lazy("epsilon"), tr_lazy("ε: keeps the divisor away from zero."), 0, excluded=(0,), logarithmic=True
+EPSILON = Number(
+    tr_lazy("epsilon"),
+    tr_lazy("ε: keeps the divisor away from zero."),
+    0,
+    excluded=(0,),
+    logarithmic=True,
 )
 
 
@@ -88,7 +104,9 @@ class Adagrad(AccumulatingSolver[AdagradState]):
         return AdagradState(x, objective.gradient(x), root_sum)
 
     @override
-    def explain(self, objective: Objective, before: AdagradState, after: AdagradState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: AdagradState, after: AdagradState, k: int
+    ) -> list[str]:
         return [
             given(η=self.learning_rate),
             f"a ← a + g^{{2}},  {shown('√a', after.root_sum)}",
@@ -122,7 +140,13 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
 
     # The rate makes up for an ε that is too large for a double.
     learning_rate: float = scaled(RATE, lambda s: max(1, s.gradient / 1e152) / s.curvature)
-    rho: float = setting(fraction(tr_lazy("rho"), tr_lazy("ρ: the share of its average squared gradient that it keeps at each step.")), 0.95)
+    rho: float = setting(
+        fraction(
+            tr_lazy("rho"),
+            tr_lazy("ρ: the share of its average squared gradient that it keeps at each step."),
+        ),
+        0.95,
+    )
     epsilon: float = scaled(EPSILON, lambda scale: max(squared(0.1 * scale.gradient), 1e-300))
 
     @override
@@ -141,7 +165,9 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
         return AdadeltaState(x, objective.gradient(x), rms_gradient, rms_update, update)
 
     @override
-    def explain(self, objective: Objective, before: AdadeltaState, after: AdadeltaState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: AdadeltaState, after: AdadeltaState, k: int
+    ) -> list[str]:
         return [
             given(η=self.learning_rate, ρ=self.rho),
             "a ← ρa + (1 − ρ)g^{2}",
@@ -180,9 +206,17 @@ class RMSProp(LearningRateSolver[RMSPropState]):
     )
 
     learning_rate: float = scaled(RATE, lambda scale: 0.025 * scale.distance)
-    decay: float = setting(fraction(tr_lazy("decay"), tr_lazy("ρ: the share of its average squared gradient that it keeps at each step.")), 0.9)
+    decay: float = setting(
+        fraction(
+            tr_lazy("decay"),
+            tr_lazy("ρ: the share of its average squared gradient that it keeps at each step."),
+        ),
+        0.9,
+    )
     momentum: float = setting(MOMENTUM, 0.0)
-    centered: bool = setting(Switch(tr_lazy("centred"), tr_lazy("Divide by the gradient's spread.")), False)
+    centered: bool = setting(
+        Switch(tr_lazy("centred"), tr_lazy("Divide by the gradient's spread.")), False
+    )
     epsilon: float = scaled(EPSILON, lambda scale: 1e-10 * squared(scale.gradient))
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: min(1, squared(scale.gradient)))
 
@@ -213,7 +247,9 @@ class RMSProp(LearningRateSolver[RMSPropState]):
         return RMSPropState(x, objective.gradient(x), rms, mean, velocity)
 
     @override
-    def explain(self, objective: Objective, before: RMSPropState, after: RMSPropState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: RMSPropState, after: RMSPropState, k: int
+    ) -> list[str]:
         mean = ["m ← ρm + (1 − ρ)g"] if self.centered else []
         divisor = "a − m^{2} + ε" if self.centered else "a + ε"
         return [
@@ -254,7 +290,13 @@ class Adam(LearningRateSolver[AdamState]):
 
     learning_rate: float = scaled(RATE, lambda scale: 0.075 * scale.distance)
     beta1: float = setting(fraction("β₁", tr_lazy("β₁: the memory of its average gradient.")), 0.9)
-    beta2: float = setting(fraction("β₂", tr_lazy("β₂: the share of its average squared gradient that it keeps at each step.")), 0.999)
+    beta2: float = setting(
+        fraction(
+            "β₂",
+            tr_lazy("β₂: the share of its average squared gradient that it keeps at each step."),
+        ),
+        0.999,
+    )
     epsilon: float = scaled(EPSILON, lambda scale: 1e-8 * scale.gradient)
 
     @override
@@ -269,7 +311,9 @@ class Adam(LearningRateSolver[AdamState]):
         return AdamState(x, objective.gradient(x), velocity, rms)
 
     @override
-    def explain(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: AdamState, after: AdamState, k: int
+    ) -> list[str]:
         return [
             f"m ← β_{{1}}m + (1 − β_{{1}})g,  {shown('m', after.velocity)}",
             "v ← β_{2}v + (1 − β_{2})g^{2}",

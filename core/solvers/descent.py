@@ -40,7 +40,9 @@ class SteepestDescent(LineSearchSolver[SteepestDescentState]):
         return SteepestDescentState(x, objective.gradient(x))
 
     @override
-    def step(self, objective: Objective, state: SteepestDescentState, k: int) -> SteepestDescentState:
+    def step(
+        self, objective: Objective, state: SteepestDescentState, k: int
+    ) -> SteepestDescentState:
         x, gradient, _ = state
         step_length = self.line_search.step_length(objective, x, gradient, gradient)
         x = x - step_length * gradient
@@ -48,7 +50,11 @@ class SteepestDescent(LineSearchSolver[SteepestDescentState]):
 
     @override
     def explain(
-        self, objective: Objective, before: SteepestDescentState, after: SteepestDescentState, k: int
+        self,
+        objective: Objective,
+        before: SteepestDescentState,
+        after: SteepestDescentState,
+        k: int,
     ) -> list[str]:
         return [
             self.line_search.explain(objective, before.x, before.gradient, "g", after.step_length),
@@ -93,7 +99,9 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         return BarzilaiBorweinState(x, objective.gradient(x), (float(objective.value(x)),))
 
     @override
-    def step(self, objective: Objective, state: BarzilaiBorweinState, k: int) -> BarzilaiBorweinState:
+    def step(
+        self, objective: Objective, state: BarzilaiBorweinState, k: int
+    ) -> BarzilaiBorweinState:
         step_length, highest = state.proposal, max(state.recent_values)
         x, gradient, value = _trial(objective, state, step_length)
         # Outside the domain the value is NaN, which is below nothing.
@@ -117,7 +125,11 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
 
     @override
     def explain(
-        self, objective: Objective, before: BarzilaiBorweinState, after: BarzilaiBorweinState, k: int
+        self,
+        objective: Objective,
+        before: BarzilaiBorweinState,
+        after: BarzilaiBorweinState,
+        k: int,
     ) -> list[str]:
         alpha = after.step_length
         return [

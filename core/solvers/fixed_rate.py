@@ -4,17 +4,24 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Switch, scaled, setting
-from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.scale import Scale
-from descent_lab.core.solvers.base import LearningRateSolver, S
-from typing_extensions import override
-from descent_lab.core.solvers.base import RATE, GradientState, Solver, fraction, given, shown
+from descent_lab.core.solvers.base import (
+    RATE,
+    GradientState,
+    LearningRateSolver,
+    fraction,
+    given,
+    shown,
+)
 
-MOMENTUM = fraction(tr_lazy("momentum"), tr_lazy("μ: the share of its velocity that it keeps at each step."))
+MOMENTUM = fraction(
+    tr_lazy("momentum"), tr_lazy("μ: the share of its velocity that it keeps at each step.")
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,9 @@ class GradientDescent(LearningRateSolver[GradientState]):
         return GradientState(x, objective.gradient(x))
 
     @override
-    def explain(self, objective: Objective, before: GradientState, after: GradientState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: GradientState, after: GradientState, k: int
+    ) -> list[str]:
         return [given(η=self.learning_rate), "x_{k+1} = x_{k} − ηg"]
 
     @override
@@ -75,7 +84,9 @@ class Momentum(LearningRateSolver[MomentumState]):
 
     learning_rate: float = scaled(RATE, lambda scale: 0.25 / scale.curvature)
     momentum: float = setting(MOMENTUM, 0.9)
-    nesterov: bool = setting(Switch(tr_lazy("Nesterov"), tr_lazy("Look ahead along the velocity.")), False)
+    nesterov: bool = setting(
+        Switch(tr_lazy("Nesterov"), tr_lazy("Look ahead along the velocity.")), False
+    )
 
     @override
     def start(self, objective: Objective, x: Array) -> MomentumState:
@@ -89,7 +100,9 @@ class Momentum(LearningRateSolver[MomentumState]):
         return MomentumState(x, objective.gradient(x), velocity)
 
     @override
-    def explain(self, objective: Objective, before: MomentumState, after: MomentumState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: MomentumState, after: MomentumState, k: int
+    ) -> list[str]:
         return [
             given(η=self.learning_rate, μ=self.momentum),
             f"v ← μv + g,  {shown('v', after.velocity)}",

@@ -54,7 +54,9 @@ class Newton(LineSearchSolver[NewtonState]):
         return NewtonState(x, objective.gradient(x), direction, step_length)
 
     @override
-    def explain(self, objective: Objective, before: NewtonState, after: NewtonState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: NewtonState, after: NewtonState, k: int
+    ) -> list[str]:
         return [
             f"d = H^{{−1}}g,  {shown('d', after.direction)}",
             self.line_search.explain(objective, before.x, after.direction, "d", after.step_length),

@@ -1,23 +1,25 @@
 """This module holds the solvers with their own penalties on x, by TensorFlow's v1 rules."""
 
 from collections.abc import Mapping
-from typing import Self
-from descent_lab.core.basics.settings import Switch
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.settings import Number, scaled, setting
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.settings import Number, Switch, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import Scale
-from descent_lab.core.solvers.base import LearningRateSolver, S
-from typing_extensions import override
-from descent_lab.core.solvers.adaptive import AdagradState, AccumulatingSolver
-from descent_lab.core.solvers.base import RATE, GradientState, Solver, given, shown
-
+from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
+from descent_lab.core.solvers.base import (
+    GradientState,
+    LearningRateSolver,
+    S,
+    given,
+    shown,
+)
 
 
 def penalty(label: Words, help: Words) -> Any:
@@ -90,7 +92,9 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
         return GradientState(x, objective.gradient(x))
 
     @override
-    def explain(self, objective: Objective, before: GradientState, after: GradientState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: GradientState, after: GradientState, k: int
+    ) -> list[str]:
         return [
             self.values(self.learning_rate),
             "x_{k+1} = shrink(x_{k} − ηg, ηλ_{1})/(1 + ηλ_{2})",
@@ -102,7 +106,7 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
 
 
 @dataclass(frozen=True)
-class ProximalAdagrad(PenalisedSolver[AdagradState], AccumulatingSolver[AdagradState]):
+class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradState]):
     """Proximal Adagrad is proximal descent with Adagrad's rate for each coordinate."""
 
     name = "proximal-adagrad"
@@ -124,7 +128,9 @@ class ProximalAdagrad(PenalisedSolver[AdagradState], AccumulatingSolver[AdagradS
         return AdagradState(x, objective.gradient(x), root_sum)
 
     @override
-    def explain(self, objective: Objective, before: AdagradState, after: AdagradState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: AdagradState, after: AdagradState, k: int
+    ) -> list[str]:
         return [
             self.values(self.learning_rate),
             f"a ← a + g^{{2}},  {shown('√a', after.root_sum)}",
@@ -134,7 +140,7 @@ class ProximalAdagrad(PenalisedSolver[AdagradState], AccumulatingSolver[AdagradS
 
 
 @dataclass(frozen=True)
-class RebuildingSolver(PenalisedSolver[S], AccumulatingSolver[S]):
+class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
     """Such a solver does not move x, but builds it anew around a centre at each step."""
 
     from_start: bool = setting(
@@ -180,7 +186,9 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
 
     @override
     def start(self, objective: Objective, x: Array) -> DualAveragingState:
-        return DualAveragingState(x, objective.gradient(x), self.first_root_sum(x), np.zeros_like(x), self.centre(x))
+        return DualAveragingState(
+            x, objective.gradient(x), self.first_root_sum(x), np.zeros_like(x), self.centre(x)
+        )
 
     @override
     def step(self, objective: Objective, state: DualAveragingState, k: int) -> DualAveragingState:
@@ -192,7 +200,9 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
         return DualAveragingState(x, objective.gradient(x), root_sum, total, state.centre)
 
     @override
-    def explain(self, objective: Objective, before: DualAveragingState, after: DualAveragingState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: DualAveragingState, after: DualAveragingState, k: int
+    ) -> list[str]:
         centre = "x_{0} " if before.centre.any() else ""
         return [
             self.values(self.learning_rate),
@@ -227,9 +237,14 @@ class Ftrl(RebuildingSolver[FtrlState]):
         "shrink(u, c) moves each component of u toward zero by c."
     )
 
-    l2_shrinkage: float = penalty(tr_lazy("shrinkage"), tr_lazy("λₛ: an l2 penalty that is added to the gradient."))
+    l2_shrinkage: float = penalty(
+        tr_lazy("shrinkage"), tr_lazy("λₛ: an l2 penalty that is added to the gradient.")
+    )
     learning_rate_power: float = setting(
-        Number(tr_lazy("power"), tr_lazy("−p: how fast the rate decays. 0 keeps it fixed."), high=0), -0.5
+        Number(
+            tr_lazy("power"), tr_lazy("−p: how fast the rate decays. 0 keeps it fixed."), high=0
+        ),
+        -0.5,
     )
     beta: float = penalty(tr_lazy("beta"), tr_lazy("β: damps the first steps."))
 
@@ -261,7 +276,9 @@ class Ftrl(RebuildingSolver[FtrlState]):
         return FtrlState(x, objective.gradient(x), root_sum, z)
 
     @override
-    def explain(self, objective: Objective, before: FtrlState, after: FtrlState, k: int) -> list[str]:
+    def explain(
+        self, objective: Objective, before: FtrlState, after: FtrlState, k: int
+    ) -> list[str]:
         return [
             given(η=self.learning_rate),
             "a′ = a + g^{2}",

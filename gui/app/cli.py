@@ -11,9 +11,9 @@ from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running import results
-from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app import options
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.export import formats
@@ -55,7 +55,7 @@ def _run(given: argparse.Namespace) -> None:
     experiment = options.experiment_from(given)
     result = results.prepare(experiment)
     for run in experiment.runs:
-        if run.shown and (reason := result.setup.obstacle(SOLVERS[run.solver])):
+        if run.shown and (reason := result.setup.obstacle(run)):
             raise InputError(f"{run.solver} can't run here. {reason}")
     for path in given.export:
         formats.check_target(result, path, formats.ALL)
@@ -71,7 +71,7 @@ def _run(given: argparse.Namespace) -> None:
         for remark in diagnostics.remarks(entry.trace):
             print(f"{entry.label}: {remark}", file=sys.stderr)
     if given.json:
-        print(json.dumps(diagnostics.summary(result), allow_nan=False), flush=True)
+        print(json.dumps(summary(result), allow_nan=False), flush=True)
     else:
         print(_plain_text(result), flush=True)
 
@@ -89,10 +89,13 @@ def _export(result: results.Result, given: argparse.Namespace) -> None:
 
 
 def _plain_text(result: results.Result) -> str:
-    problem, solution = result.setup.problem, result.setup.solution
-    parts = [" · ".join([result.experiment.title, *problem.facts]), _aligned(results_table(result))]
-    if solution and problem.size <= MAX_COMPONENTS_PRINTED:
-        values = (number(value, 15) for value in problem.reported(solution.x))
+    problem, reference = result.setup.problem, result.setup.reference
+    parts = [
+        " · ".join([result.experiment.title, *map(str, problem.facts)]),
+        _aligned(results_table(result)),
+    ]
+    if reference and problem.size <= MAX_COMPONENTS_PRINTED:
+        values = (number(value, 15) for value in problem.reported(reference.x))
         parts.append(
             _aligned(Table(["Unknown", "x*"], list(zip(problem.names, values, strict=True))))
         )

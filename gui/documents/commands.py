@@ -18,7 +18,6 @@ from descent_lab.core.files.choice import Ambiguous, Choice
 from descent_lab.core.files.reading import SUFFIXES
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
-from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.gui.dialogs.picker import Picker
 from descent_lab.gui.dialogs.simple import ask_where_to_save
@@ -209,10 +208,10 @@ class Documents(QObject):
     def pick_again(self) -> None:
         """Ask again which variables or columns make A and b."""
         problem = self.session.view_state.result.setup.problem
-        if isinstance(problem, Fitted):
+        if problem.workspace and (data := self.session.snapshot().source.data):
             question = tr("Tick the variables or columns that make A, and the one that is b.")
             experiment = replace(self.session.snapshot(), start="default")
-            self._pick(question, problem.workspace, problem.data.choice, experiment, None)
+            self._pick(question, problem.workspace, data.choice, experiment, None)
 
     def _offer_help(self, error: InputError, experiment: Experiment, document: Document) -> None:
         if isinstance(error, Ambiguous):

@@ -66,7 +66,7 @@ class Figure:
         self._legend.draw(painter, below)
 
     def _draw_panel(self, canvas: Canvas, panel: Panel, area: QRectF, again: bool) -> None:
-        taken = _write(canvas, panel.title, area, 13, bold=True)
+        taken = _write(canvas, str(panel.title), area, 13, bold=True)
         _write(canvas, panel.caption(), area.adjusted(taken.width() + 10, 1, 0, 0), 12)
         area = area.adjusted(0, _HEADING, 0, 0)
         parts = _split(area, list(panel.plots.values()), panel.side_by_side, gap=4)

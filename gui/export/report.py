@@ -11,6 +11,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, point, tex_goal
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting import tables
+from descent_lab.core.reporting.summary import conditions
 from descent_lab.core.running.results import Result
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pages import Pages
@@ -53,23 +54,23 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
 
 
 def _write_findings(pages: Pages, result: Result) -> None:
-    experiment, problem, solution = result.experiment, result.setup.problem, result.setup.solution
+    experiment, problem, reference = result.experiment, result.setup.problem, result.setup.reference
     pages.paragraph(experiment.title or tr("Untitled"), size=22, bold=True)
     pages.paragraph(experiment.notes, LIGHT.muted)
     pages.heading(tr("Problem"))
     pages.mathematics(tex_goal(problem.objective_text))
-    pages.paragraph("  ·  ".join(problem.facts))
-    pages.paragraph(diagnostics.conditions(result))
+    pages.paragraph("  ·  ".join(map(str, problem.facts)))
+    pages.paragraph(conditions(result))
     pages.paragraph("\n".join(diagnostics.notices(result)), LIGHT.caution)
-    if solution:
-        pages.heading(solution.title)
-        x = problem.reported(solution.x)
+    if reference:
+        pages.heading(reference.title)
+        x = problem.reported(reference.x)
         where = (
             f"x* = {point(x, 15)}"
             if len(x) <= 6
             else tr("‖x*‖ = {length}, listed in the last table", length=number(norm(x), 15))
         )
-        pages.paragraph(f"f(x*) = {number(solution.objective, 15)}\n{where}")
+        pages.paragraph(f"f(x*) = {number(reference.objective, 15)}\n{where}")
     pages.heading(tr("Results"))
     pages.table(tables.results_table(result))
     for entry in result.entries:

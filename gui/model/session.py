@@ -13,7 +13,6 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
-from descent_lab.core.problems.linear.fitted import Fitted
 from descent_lab.core.problems.source import Source
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
@@ -266,10 +265,10 @@ def _computing(
 ) -> Iterator[Result]:
     is_stale = checks_data and data_has_changed(earlier.experiment.source)
     result = results.prepare(experiment, None if is_stale else earlier, progress)
-    problem = result.setup.problem
-    if isinstance(problem, Fitted) and problem.is_model and problem.rows > _MANY_ROWS:
+    fit = result.setup.problem.fit
+    if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:
         # The statistics import SciPy, which would hold up the first drawing of so many points.
-        _ = problem.regression, problem.residuals
+        _ = fit.regression, fit.residuals
     return _finishing(result, progress)
 
 

@@ -2,19 +2,18 @@
 
 import weakref
 from collections.abc import Callable, Collection, Iterator
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.base import Problem
+from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.jobs import Job, Jobs
 from descent_lab.gui.style.look import Look
 
 T = TypeVar("T")
-P = TypeVar("P", bound=Problem)
 
 
 class ViewState(QObject):
@@ -49,11 +48,10 @@ class ViewState(QObject):
         chosen = (entry for entry in entries if entry.index == self._selected)
         return next(chosen, entries[0] if entries else None)
 
-    def problem_as(self, kind: Callable[..., P]) -> P:
-        """For a view that only applies to problems of this class, which may be abstract."""
-        problem = self.result.setup.problem
-        assert isinstance(kind, type) and isinstance(problem, kind)
-        return cast(P, problem)
+    @property
+    def problem(self) -> Problem:
+        """Return the problem that is on show."""
+        return self.result.setup.problem
 
     def show(self, result: Result) -> None:
         before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))

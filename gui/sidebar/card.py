@@ -8,10 +8,9 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel, QMenu
 
 from descent_lab.core.analysis.sweep import span
-from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.basics.settings import Number, settings_of, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules, describe_all
-from descent_lab.core.running.results import solver_for
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.plotting.markers import run_swatch
 from descent_lab.gui.sidebar.controls import Control
@@ -42,7 +41,9 @@ class Card(QFrame):
         self.setObjectName("card")
         self._section, self._index, self.solver = section, index, SOLVERS[solver]
         self._add = add
-        self.shown = check(self.solver.title, self.solver.help, lambda on: self._edit(shown=on))
+        self.shown = check(
+            str(self.solver.title), str(self.solver.help), lambda on: self._edit(shown=on)
+        )
         self.controls = {
             key: Control(section, spec, partial(self._with, key), slides=True, may_be_empty=True)
             for key, spec in settings_of(self.solver).items()
@@ -68,14 +69,14 @@ class Card(QFrame):
 
     def refresh(self) -> None:
         run, setup, unfolded = self._run, self._section.setup, self.more.isChecked()
-        solver, usual = solver_for(run, setup), self.solver.suited_to(setup.scale, {})
+        solver, usual = setup.solver_for(run), self.solver.suited_to(setup.scale, {})
         self.shown.setChecked(run.shown)
-        say(self._obstacle, setup.obstacle(self.solver) or "")
+        say(self._obstacle, setup.obstacle(run) or "")
         for place, (key, spec) in enumerate(settings_of(solver).items()):
             ends = None
             if isinstance(spec, Number):
-                ends = span(spec, getattr(usual, key), setup.scale.gradient)
-            self.controls[key].present(getattr(solver, key), key not in run.settings, ends)
+                ends = span(spec, values_of(usual)[key], setup.scale.gradient)
+            self.controls[key].present(values_of(solver)[key], key not in run.settings, ends)
             self.controls[key].setVisible(place < _ALWAYS_SHOWN or unfolded or key in run.settings)
         self.more.setVisible(len(self.controls) > _ALWAYS_SHOWN or run.rules is not None)
         self._present_rules(run.rules, unfolded)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.notation import number, point
 from descent_lab.core.exact.comparison import TITLES
-from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.widgets.basic import Dropdown, label, say
@@ -23,17 +22,17 @@ class ExactSection(Section):
         self.lay_out(self._heading, self.method, self.figures, self.remarks)
 
     def refresh(self) -> None:
-        problem, solution = self.setup.problem, self.setup.solution
-        self.setVisible(solution is not None)
-        if solution is None:
+        problem, reference = self.setup.problem, self.setup.reference
+        self.setVisible(reference is not None)
+        if reference is None:
             return
-        self._heading.setText(solution.title)
+        self._heading.setText(reference.title)
         self.method.offer(TITLES, self.experiment.exact)
-        self.method.setVisible(isinstance(problem, LeastSquares))
-        x = problem.reported(solution.x)
+        self.method.setVisible(problem.system is not None)
+        x = problem.reported(reference.x)
         where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"
-        self.figures.setText(f"f(x*) = {number(solution.objective, 10)}\n{where}")
-        say(self.remarks, "\n".join(solution.remarks))
+        self.figures.setText(f"f(x*) = {number(reference.objective, 10)}\n{where}")
+        say(self.remarks, "\n".join(map(str, reference.remarks)))
 
     def _choose(self, method: str) -> None:
         self.edit(replace(self.experiment, exact=method))

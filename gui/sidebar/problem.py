@@ -11,7 +11,7 @@ from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
@@ -82,14 +82,14 @@ class ProblemSection(Section):
         title, titles = self.experiment.title or "Untitled", examples.titles()
         name = self.experiment.example if self.experiment.example in titles else ""
         self.examples.offer(titles if name else {name: title} | titles, name)
-        self.objective.present(problem.objective_text)
-        say(self.facts, "  ·  ".join(problem.facts))
-        say(self.notices, "".join(map(_paragraph, problem.notices)))
+        self.objective.present(str(problem.objective_text))
+        say(self.facts, "  ·  ".join(map(str, problem.facts)))
+        say(self.notices, "".join(_paragraph(str(notice)) for notice in problem.notices))
         self._present_form(source)
         self._data.setVisible(source.data is not None)
         self.advice.hide()
-        if source.data and isinstance(problem, Fitted):
-            self._present_choice(source.data, problem)
+        if source.data and problem.fit:
+            self._present_choice(source.data, problem.fit)
 
     def _present_form(self, source: Source) -> None:
         specs = {key: spec for key, spec in settings_of(source).items() if spec.label}
@@ -105,16 +105,18 @@ class ProblemSection(Section):
         for key, control in self.controls.items():
             control.present(getattr(source, key))
 
-    def _present_choice(self, source: Data, problem: Fitted) -> None:
+    def _present_choice(self, source: Data, fit: Fit) -> None:
         choice = source.choice
         self.chosen.setText(choice.summary)
         for key, control in self.choices.items():
             control.present(getattr(choice, key))
-        is_stiff = problem.is_model and (problem.exact.condition or 0) > _STIFF
+        is_stiff = fit.is_model and (fit.system.exact.condition or 0) > _STIFF
         self.advice.setVisible(is_stiff and not source.standardise)
-        self.choices["degree"].setVisible(problem.data.predictor is not None)
+        self.choices["degree"].setVisible(fit.data.predictor is not None)
         # A matrix of another shape fits its b only one way round, and the picker can change both.
-        self.choices["transpose"].setVisible(choice.transpose or problem.rows == problem.size > 1)
+        self.choices["transpose"].setVisible(
+            choice.transpose or len(fit.data.b) == len(fit.names) > 1
+        )
 
     def _with_source(self, source: Source) -> Experiment:
         """A typed start only carries over where the unknowns stay the same two."""

@@ -42,7 +42,7 @@ class RuleRows(QWidget):
         for name in RULES:
             self.checks[name].setChecked(name in rules)
             self.fields[name].present(self._limits[name], automatic=name not in rules)
-        self.checks["error"].setEnabled(bool(self._section.setup.solution) or "error" in rules)
+        self.checks["error"].setEnabled(bool(self._section.setup.reference) or "error" in rules)
 
     def _with_limit(self, name: str, limit: float) -> Experiment:
         return self._change({**self._rules, name: limit})

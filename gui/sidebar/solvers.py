@@ -38,9 +38,9 @@ class SolversSection(Section):
 
     def _fill(self, menu: QMenu) -> None:
         for name, solver in SOLVERS.items():
-            obstacle = self.setup.obstacle(solver)
-            action = menu.addAction(solver.title, partial(self._add, Run(name)))
-            action.setToolTip(tooltip(obstacle or solver.help))
+            obstacle = self.setup.obstacle(Run(name))
+            action = menu.addAction(str(solver.title), partial(self._add, Run(name)))
+            action.setToolTip(tooltip(obstacle or str(solver.help)))
             if obstacle:
                 action.setText(f"{solver.title}  —  {obstacle}")
                 action.setEnabled(False)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from descent_lab.core.basics.notation import percent
-from descent_lab.core.problems.networks.iris import Classifier
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_key
@@ -31,7 +31,7 @@ class RegionsPlot(Plot):
     has_grid = False
 
     def pair_options(self) -> dict[str, str]:
-        names = self.view_state.problem_as(Classifier).feature_names
+        names = required(self.view_state.problem.classifier).feature_names
         pairs = reversed(list(combinations(range(len(names)), 2)))
         return {f"{i},{j}": f"{names[i]} × {names[j]}".replace(" (cm)", "") for i, j in pairs}
 
@@ -41,7 +41,7 @@ class RegionsPlot(Plot):
         return int(first), int(second)
 
     def axes(self) -> tuple[Axis, Axis]:
-        problem = self.view_state.problem_as(Classifier)
+        problem = required(self.view_state.problem.classifier)
         across, up = (
             Axis.around(problem.features[:, index], label=problem.feature_names[index])
             for index in self.pair
@@ -51,13 +51,13 @@ class RegionsPlot(Plot):
     def draw_live(self, canvas: Canvas) -> None:
         canvas.layer("regions", (self.revision, self.view_state.step), self._draw_regions)
         canvas.layer("flowers", self.revision, self._draw_samples)
-        problem = self.view_state.problem_as(Classifier)
+        problem = required(self.view_state.problem.classifier)
         wrong = problem.predict(shown_x(self.view_state), problem.features) != problem.labels
         points = canvas.place(*problem.features[wrong][:, self.pair].T)
         canvas.marks(points, "", 7, edge=canvas.look.alarm)
 
     def _draw_regions(self, canvas: Canvas) -> None:
-        problem, look = self.view_state.problem_as(Classifier), canvas.look
+        problem, look = required(self.view_state.problem.classifier), canvas.look
         middles = (np.arange(_GRID) + 0.5) / _GRID
         across, up = (axis.low + axis.span * middles for axis in (canvas.x, canvas.y))
         classes = problem.regions(shown_x(self.view_state), self.pair, (across, up))
@@ -66,7 +66,7 @@ class RegionsPlot(Plot):
         canvas.picture(np.array(tints, dtype=np.uint8)[classes], canvas.frame, smooth=True)
 
     def _draw_samples(self, canvas: Canvas) -> None:
-        problem = self.view_state.problem_as(Classifier)
+        problem = required(self.view_state.problem.classifier)
         points = canvas.place(*problem.features[:, self.pair].T)
         for index, name in enumerate(problem.class_names):
             colour, own = _class_colour(canvas.look, index), problem.labels == index
@@ -79,7 +79,11 @@ class ConfusionPlot(Plot):
     has_axes = False
 
     def draw_live(self, canvas: Canvas) -> None:
-        problem, look, frame = self.view_state.problem_as(Classifier), canvas.look, canvas.frame
+        problem, look, frame = (
+            required(self.view_state.problem.classifier),
+            canvas.look,
+            canvas.frame,
+        )
         counts, names = problem.confusion(shown_x(self.view_state)), problem.class_names
         line = 16 * look.scale
         cell = min((frame.width() - 2 * line) / len(names), 3.2 * line, frame.height() / 6)
@@ -115,7 +119,7 @@ class ClassesView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem, Classifier)
+        return result.setup.problem.classifier is not None
 
     def caption(self) -> str:
         entry = self.view_state.selected

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
-from descent_lab.core.analysis.studies import gap_bound
+from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.gui.model.playback import LOG_STEPS

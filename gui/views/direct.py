@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF
 
-from descent_lab.core.analysis import studies
+from descent_lab.core.analysis import comparison
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import Comparison
-from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.reporting import method_tables
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -107,18 +107,20 @@ class DirectView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem, LeastSquares)
+        return result.setup.problem.system is not None
 
     @staticmethod
     def report_title(result: Result) -> str:
         return "Direct methods and timings"
 
     def caption(self) -> str:
-        return studies.timing_method(self.study.value or []) if self.table() else ""
+        return method_tables.timing_method(self.study.value or []) if self.table() else ""
 
     def table(self) -> Table | None:
         current = self.study.is_about(_about(self.view_state.result))
-        return studies.methods_table(self.study.value) if current and self.study.value else None
+        return (
+            method_tables.methods_table(self.study.value) if current and self.study.value else None
+        )
 
     def prepare_for_export(self) -> None:
         if not self.study.is_about(_about(self.view_state.result)):
@@ -147,7 +149,7 @@ class DirectView(Panel):
 
         def work(progress: Progress) -> Iterator[list[Comparison]]:
             # All at the end: painting each row as it came would disturb the timing of the next.
-            yield list(studies.compare_methods(result, progress))
+            yield list(comparison.compare_methods(result, progress))
 
         self.study.start(_about(result), work)
         self.plot.refresh()

@@ -13,7 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.regression import Regression
 from descent_lab.core.problems.linear.edits import Edit
-from descent_lab.core.problems.linear.fitted import Fitted
+from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
@@ -43,15 +43,19 @@ class FitPlot(Plot):
         self._held, self._pressed = 0, QPointF()
 
     def _points(self) -> tuple[Array, Array]:
-        problem, residuals = self.view_state.problem_as(Fitted), self.view_state.is_on(_RESIDUALS)
-        if (predictor := problem.data.predictor) is not None:
-            return predictor, problem.residuals if residuals else problem.b
-        return (
-            (problem.predicted, problem.residuals) if residuals else (problem.b, problem.predicted)
+        fit, residuals = (
+            required(self.view_state.problem.fit),
+            self.view_state.is_on(_RESIDUALS),
         )
+        if (predictor := fit.data.predictor) is not None:
+            return predictor, fit.residuals if residuals else fit.system.b
+        return (fit.predicted, fit.residuals) if residuals else (fit.system.b, fit.predicted)
 
     def axes(self) -> tuple[Axis, Axis]:
-        data, residuals = self.view_state.problem_as(Fitted).data, self.view_state.is_on(_RESIDUALS)
+        data, residuals = (
+            required(self.view_state.problem.fit).data,
+            self.view_state.is_on(_RESIDUALS),
+        )
         predicted = f"predicted {data.target_name}"
         names = [data.predictor_name, data.target_name]
         if data.predictor is None:
@@ -66,40 +70,38 @@ class FitPlot(Plot):
 
     def _fit_line(self, canvas: Canvas, x: Array) -> Array:
         """For coefficients as the solvers have them."""
-        problem, places = (
-            self.view_state.problem_as(Fitted),
+        fit, places = (
+            required(self.view_state.problem.fit),
             np.linspace(canvas.x.low, canvas.x.high, 160),
         )
         if self.view_state.is_on(_RESIDUALS):
-            x = x - problem.exact.x
-        return canvas.place(places, problem.rows_for(places) @ x)
+            x = x - fit.system.exact.x
+        return canvas.place(places, fit.rows_for(places) @ x)
 
     def _draw_data(self, canvas: Canvas) -> None:
-        problem, look, (xs, ys) = self.view_state.problem_as(Fitted), canvas.look, self._points()
+        fit, look, (xs, ys) = required(self.view_state.problem.fit), canvas.look, self._points()
         with canvas.within(canvas.frame):
-            if problem.data.predictor is None:
+            if fit.data.predictor is None:
                 ends = np.array([canvas.x.low, canvas.x.high])
                 perfect = canvas.place(ends, ends * (not self.view_state.is_on(_RESIDUALS)))
                 canvas.line(perfect, look.muted, 1.2, DASHED)
                 draw_points(canvas, xs, ys, look.ink)
                 return
             if len(xs) <= FEW:
-                sticks = np.stack(
-                    [canvas.place(xs, ys), canvas.place(xs, ys - problem.residuals)], 1
-                )
+                sticks = np.stack([canvas.place(xs, ys), canvas.place(xs, ys - fit.residuals)], 1)
                 canvas.segments(sticks, mix(look.paper, look.muted, 0.7))
             draw_points(canvas, xs, ys, look.muted)
-            line = self._fit_line(canvas, problem.exact.x)
+            line = self._fit_line(canvas, fit.system.exact.x)
             canvas.line(line, look.ink)
             draw_label(canvas, "exact fit", line[2 * len(line) // 3], gap=18)
 
     def draw_live(self, canvas: Canvas) -> None:
-        view_state, problem = self.view_state, self.view_state.problem_as(Fitted)
-        canvas.layer("data", (problem, view_state.is_on(_RESIDUALS)), self._draw_data)
+        view_state, fit = self.view_state, required(self.view_state.problem.fit)
+        canvas.layer("data", (fit, view_state.is_on(_RESIDUALS)), self._draw_data)
         with canvas.within(canvas.frame):
             for place, entry in enumerate(view_state.result.entries):
                 x, colour = gliding_x(view_state, entry), entry.run.colour
-                if problem.data.predictor is not None:
+                if fit.data.predictor is not None:
                     line = self._fit_line(canvas, x)
                     canvas.line(line, canvas.look.colour(colour))
                     # At its end, where the marker won't pass for one of the data.
@@ -108,8 +110,8 @@ class FitPlot(Plot):
                     ]
                     canvas.run_marks(inside[2 + 3 * place :][:1], colour, 4.5)
                 else:
-                    rows = spread_out(problem.rows)
-                    b, predicted = problem.b[rows], problem.a[rows] @ x
+                    rows = spread_out(len(fit.data.b))
+                    b, predicted = fit.system.b[rows], fit.system.a[rows] @ x
                     pair = (
                         (predicted, b - predicted)
                         if view_state.is_on(_RESIDUALS)
@@ -118,8 +120,8 @@ class FitPlot(Plot):
                     canvas.run_marks(canvas.place(*pair), colour, 2.6, ringed=False)
 
     def _is_editable(self) -> bool:
-        return self.view_state.problem_as(
-            Fitted
+        return required(
+            self.view_state.problem.fit
         ).data.predictor is not None and not self.view_state.is_on(_RESIDUALS)
 
     def _row_at(self, canvas: Canvas, where: QPointF) -> int | None:
@@ -128,7 +130,7 @@ class FitPlot(Plot):
         distances = np.hypot(*(canvas.place(*self._points()) - (where.x(), where.y())).T)
         nearest = int(distances.argmin())
         near = distances[nearest] < _REACH * canvas.look.scale
-        return self.view_state.problem_as(Fitted).row_of(nearest) if near else None
+        return required(self.view_state.problem.fit).row_of(nearest) if near else None
 
     def _edit(self, edit: Edit, gesture: object = None) -> None:
         experiment = self._session.experiment
@@ -147,7 +149,7 @@ class FitPlot(Plot):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._is_editable() and self.shown and self.shown.frame.contains(event.position()):
             place = self.shown.round_values_at(event.position())
-            self._edit(Edit(self.view_state.problem_as(Fitted).next_row, place))
+            self._edit(Edit(required(self.view_state.problem.fit).next_row, place))
         else:
             super().mouseDoubleClickEvent(event)
 
@@ -179,37 +181,37 @@ class FitView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem, Fitted)
+        return result.setup.problem.fit is not None
 
     @staticmethod
     def leads(result: Result) -> bool:
-        return isinstance(problem := result.setup.problem, Fitted) and problem.is_model
+        return (fit := result.setup.problem.fit) is not None and fit.is_model
 
     @staticmethod
     def report_title(result: Result) -> str:
         return "Regression" if FitView.leads(result) else ""
 
     def caption(self) -> str:
-        problem = self.view_state.problem_as(Fitted)
-        if problem.data.predictor is not None:
+        fit = required(self.view_state.problem.fit)
+        if fit.data.predictor is not None:
             return ""
-        sampled = len(spread_out(problem.rows))
+        sampled = len(spread_out(len(fit.data.b)))
         return "Uncoloured dots are the exact fit." + f" Solvers show {sampled} rows." * (
-            sampled < problem.rows
+            sampled < len(fit.data.b)
         )
 
     def hint(self) -> str:
-        single = self.view_state.problem_as(Fitted).data.predictor is not None
+        single = required(self.view_state.problem.fit).data.predictor is not None
         return "Drag a point. Double-click adds, right-click removes." if single else ""
 
     def _regression(self) -> Regression | None:
-        problem = self.view_state.problem_as(Fitted)
+        fit = required(self.view_state.problem.fit)
 
         def work(progress: Progress) -> Iterator[Regression]:
             progress("Working out the statistics", None)
-            yield problem.regression
+            yield fit.regression
 
-        return self._study.get(problem, work)
+        return self._study.get(fit, work)
 
     def prepare_for_export(self) -> None:
         self._regression()
@@ -217,7 +219,7 @@ class FitView(Panel):
     def table(self) -> Table | None:
         found = self._regression()
         return (
-            fit_statistics.estimates_table(self.view_state.problem_as(Fitted), found)
+            fit_statistics.estimates_table(required(self.view_state.problem.fit), found)
             if found
             else None
         )
@@ -239,7 +241,7 @@ class FitView(Panel):
         super().follow_result()
         if not self.applies(self.view_state.result):
             return
-        problem = self.view_state.problem_as(Fitted)
+        fit = required(self.view_state.problem.fit)
         self._make_room()
         if (found := self._regression()) is None:
             self.overall.setEnabled(False)
@@ -247,14 +249,12 @@ class FitView(Panel):
             return
         self.overall.setEnabled(True)
         self.numbers.setEnabled(True)
-        self.numbers.present(fit_statistics.estimates_table(problem, found))
+        self.numbers.present(fit_statistics.estimates_table(fit, found))
         # No line may break between a name and its figure.
         say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", fit_statistics.overall(found)))
-        self.query.setPlaceholderText(
-            ", ".join(problem.inputs[:4]) + ", …" * (len(problem.inputs) > 4)
-        )
+        self.query.setPlaceholderText(", ".join(fit.inputs[:4]) + ", …" * (len(fit.inputs) > 4))
         try:
             asked = self.query.text().strip()
-            self.prediction.setText(asked and fit_statistics.prediction(problem, found, asked))
+            self.prediction.setText(asked and fit_statistics.prediction(fit, found, asked))
         except InputError as error:
             self.prediction.setText(str(error))

@@ -4,7 +4,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.notation import number
-from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.problems.linear.system import LinearSystem
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.axes import Axis
@@ -23,20 +24,20 @@ class GeometryPlot(Plot):
     has_axes = False
 
     @property
-    def problem(self) -> LeastSquares:
-        return self.view_state.problem_as(LeastSquares)
+    def system(self) -> LinearSystem:
+        return required(self.view_state.problem.system)
 
     def is_to_scale(self) -> bool:
         return True
 
     def placeholder_text(self) -> str:
-        return "" if self.problem.b.any() else "b is zero, so there is no triangle to draw."
+        return "" if self.system.b.any() else "b is zero, so there is no triangle to draw."
 
     def _sides(self) -> tuple[float, float, float]:
         """‖Ax*‖, ‖r‖ and ‖b‖."""
-        problem = self.problem
-        shadow = float(problem.image_coordinates(problem.exact.x[None])[0, 0])
-        return shadow, problem.exact.residual_norm, norm(problem.b)
+        system = self.system
+        shadow = float(system.image_coordinates(system.exact.x[None])[0, 0])
+        return shadow, system.exact.residual_norm, norm(system.b)
 
     def axes(self) -> tuple[Axis, Axis]:
         shadow, residual, length = self._sides()
@@ -79,7 +80,7 @@ class GeometryPlot(Plot):
             trace, colour = entry.trace, canvas.look.colour(entry.run.colour)
             last = min(view_state.step, trace.steps) // trace.stride
             tail = [trace.state(k * trace.stride).x for k in range(max(0, last - _TAIL), last + 1)]
-            images = self.problem.image_coordinates(np.array([*tail, gliding_x(view_state, entry)]))
+            images = self.system.image_coordinates(np.array([*tail, gliding_x(view_state, entry)]))
             points = canvas.place(*(images @ _OBLIQUE[:2]).T)
             canvas.line(points, colour, 1.5)
             canvas.line(np.array([points[-1], tip]), colour, 1.2, DOTTED)
@@ -96,7 +97,7 @@ class GeometryView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem, LeastSquares)
+        return result.setup.problem.system is not None
 
     def caption(self) -> str:
         return "To scale. Each marker is a run's Axₖ, and r is at a right angle to the range."

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 
-from descent_lab.core.analysis.studies import gap_bound
+from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.notation import number
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import tolerances
@@ -88,7 +88,7 @@ class MeasurePlot(Plot):
 
     def has_footroom(self) -> bool:
         return bool(
-            self.view_state.result.setup.solution or self._thresholds() or self._stands_in()
+            self.view_state.result.setup.reference or self._thresholds() or self._stands_in()
         )
 
     def _stands_in(self) -> bool:
@@ -121,10 +121,10 @@ class MeasurePlot(Plot):
         return steps, height
 
     def _exact_level(self) -> float:
-        solution = self.view_state.result.setup.solution
-        if solution is None:
+        reference = self.view_state.result.setup.reference
+        if reference is None:
             return math.nan
-        return solution.objective if self.measure == "objective" else 0.0
+        return reference.objective if self.measure == "objective" else 0.0
 
     def _thresholds(self) -> set[float]:
         watched = (
@@ -201,12 +201,12 @@ class MeasurePlot(Plot):
                 canvas.rule(QLineF(x, y - tall, x, y + tall), colour, 2)
 
     def draw_labels(self, canvas: Canvas) -> None:
-        frame, solution = canvas.frame, self.view_state.result.setup.solution
-        if solution:
+        frame, reference = canvas.frame, self.view_state.result.setup.reference
+        if reference:
             level = self._exact_level()
-            words = f"{solution.label} x*"
+            words = f"{reference.label} x*"
             if self.measure == "objective":
-                words = f"{solution.label} f(x*) = {number(level, 5)}"
+                words = f"{reference.label} f(x*) = {number(level, 5)}"
             elif self.measure in _OF_A_STEP:
                 words += ": no change"
             draw_exact_level(canvas, level, words)

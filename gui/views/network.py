@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.networks import backprop
-from descent_lab.core.problems.networks.backprop import WorkedNetwork, decimals
-from descent_lab.core.problems.networks.network import NetworkProblem
+from descent_lab.core.problems.networks.backprop import WorkedExample, decimals
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
@@ -57,7 +57,7 @@ class WeightsPlot(Plot):
         canvas.layer("weights", (self.revision, self.view_state.step), self._draw_weights)
 
     def _draw_weights(self, canvas: Canvas) -> None:
-        problem, look = self.view_state.problem_as(NetworkProblem), canvas.look
+        problem, look = required(self.view_state.problem.training), canvas.look
         inputs, outputs = problem.unit_names[0], problem.unit_names[-1]
         left, right = (max(map(canvas.width_of, names)) + 16 for names in (inputs, outputs))
         places = _unit_places(problem.sizes, canvas.frame.adjusted(left, 4, -right, -4))
@@ -92,7 +92,7 @@ class NetworkView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem, NetworkProblem) and not WalkView.applies(result)
+        return result.setup.problem.training is not None and not WalkView.applies(result)
 
     def caption(self) -> str:
         entry = self.view_state.selected
@@ -107,8 +107,8 @@ class WalkPlot(Plot):
         self.weight_boxes: list[QRectF] = []
 
     @property
-    def problem(self) -> WorkedNetwork:
-        return self.view_state.problem_as(WorkedNetwork)
+    def problem(self) -> WorkedExample:
+        return required(self.view_state.problem.worked_example)
 
     def weight_options(self) -> dict[str, str]:
         names = enumerate(self.problem.names)
@@ -205,7 +205,7 @@ class WalkView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem, WorkedNetwork)
+        return result.setup.problem.worked_example is not None
 
     def hint(self) -> str:
         return "Click a weight for its chain rule."

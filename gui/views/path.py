@@ -9,8 +9,7 @@ from PySide6.QtGui import QPainter, QPainterPath
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.basics.arrays import Array, Indices, norm
-from descent_lab.core.problems.base import Box
-from descent_lab.core.problems.plane import Plane
+from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_formula, draw_label
@@ -29,10 +28,10 @@ _SLICE = "plane through the start and x* that holds the direction of greatest cu
 def draw_landmarks(canvas: Canvas, result: Result, start: Array, minima: Array) -> None:
     """The start and the minima, at pixels that the view has worked out."""
     canvas.marks(start, canvas.look.paper, 6, SQUARE, edge=canvas.look.ink)
-    if solution := result.setup.solution:
+    if reference := result.setup.reference:
         canvas.stars(minima[1:], 7)
         canvas.stars(minima[0], 13)
-        draw_label(canvas, f"{solution.label} x*", minima[0], gap=15)
+        draw_label(canvas, f"{reference.label} x*", minima[0], gap=15)
     draw_label(canvas, "start", start)
 
 
@@ -95,7 +94,7 @@ class PathPlot(Plot):
         setup, frame, look = self.view_state.result.setup, canvas.frame, canvas.look
         box = Box(canvas.x.low, canvas.x.high, canvas.y.low, canvas.y.high)
         floor = next(iter(contours.landmarks(setup)[1]), None)
-        bands = contours.contour_bands(setup.problem.relief(self.plane), box, floor)
+        bands = contours.contour_bands(setup.problem.heights_over(self.plane), box, floor)
         corner, size = np.array([(frame.left(), frame.bottom()), (frame.width(), -frame.height())])
         with canvas.within(frame):
             canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -149,7 +148,7 @@ class PathPlot(Plot):
         look, trace, step = canvas.look, entry.trace, self.view_state.step
         x, next_x = trace.state(step).x, trace.state(step + 1).x
         lengths = np.linspace(-0.25, 2.25, 41)
-        heights = trace.setup.problem.value(x + np.outer(lengths, next_x - x))
+        heights = trace.setup.problem.objective.value(x + np.outer(lengths, next_x - x))
         box = QRectF(0, 0, 180 * look.scale, 120 * look.scale)
         marks = canvas.place(*np.vstack(contours.landmarks(trace.setup))[:2].T)
         room = canvas.frame.adjusted(8, 8, -8 - box.width(), -8 - box.height())

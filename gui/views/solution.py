@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from descent_lab.core.analysis.studies import sample_steps
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.reporting import tables
 from descent_lab.core.running.results import Entry
+from descent_lab.core.running.trace import sample_steps
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.axes import Axis
@@ -50,7 +50,7 @@ class SolutionPlot(Plot):
     def axes(self) -> tuple[Axis, Axis]:
         result = self.view_state.result
         setup = result.setup
-        shown = [setup.start, *(setup.solution.points[:1] if setup.solution else ())]
+        shown = [setup.start, *(setup.reference.points[:1] if setup.reference else ())]
         for trace in (entry.trace for entry in result.entries):
             if not (trace.outcome and trace.outcome.name == "diverged"):
                 kept = sample_steps(trace.steps // trace.stride, 8, 8) * trace.stride
@@ -62,8 +62,8 @@ class SolutionPlot(Plot):
     def draw_still(self, canvas: Canvas) -> None:
         setup = self.view_state.result.setup
         canvas.level(canvas.up(0), canvas.look.rule)
-        if setup.solution:
-            draw_exact_components(canvas, setup.problem.reported(setup.solution.x))
+        if setup.reference:
+            draw_exact_components(canvas, setup.problem.reported(setup.reference.x))
 
     def draw_live(self, canvas: Canvas) -> None:
         result = self.view_state.result
@@ -85,7 +85,7 @@ class SolutionView(Panel):
         )
 
     def caption(self) -> str:
-        return "The uncoloured marks are x*." if self.view_state.result.setup.solution else ""
+        return "The uncoloured marks are x*." if self.view_state.result.setup.reference else ""
 
     def follow_step(self) -> None:
         self.numbers.present(tables.solution_table(self.view_state.result, self.view_state.step))

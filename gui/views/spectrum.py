@@ -7,7 +7,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.spectrum import Spectrum, spectrum
-from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
@@ -28,13 +28,13 @@ class _SpectrumPlot(Plot):
         self._study = study
 
     def placeholder_text(self) -> str:
-        problem = self.view_state.problem_as(LeastSquares)
+        system = required(self.view_state.problem.system)
 
         def work(progress: Progress) -> Iterator[Spectrum]:
             progress("Finding the singular values", None)
-            yield spectrum(problem.exact)
+            yield spectrum(system.exact)
 
-        return "" if self._study.get(problem, work) else self._study.placeholder_text
+        return "" if self._study.get(system, work) else self._study.placeholder_text
 
     @property
     def spectrum(self) -> Spectrum:
@@ -62,9 +62,9 @@ class ModesPlot(_SpectrumPlot):
         return True
 
     def errors(self, x: Array) -> Array:
-        solution = self.view_state.result.setup.solution
-        assert solution
-        return np.abs(self.spectrum.directions @ (x - solution.x))
+        reference = self.view_state.result.setup.reference
+        assert reference
+        return np.abs(self.spectrum.directions @ (x - reference.x))
 
     def axes(self) -> tuple[Axis, Axis]:
         first = self.errors(self.view_state.result.setup.start)
@@ -107,8 +107,8 @@ class SpectrumView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        problem = result.setup.problem
-        return isinstance(problem, LeastSquares) and bool(problem.exact.rank)
+        system = result.setup.problem.system
+        return system is not None and system.exact.factor is not None and bool(system.exact.rank)
 
     def caption(self) -> str:
         return "Descent clears the steep directions first. Bars show the error at the start."

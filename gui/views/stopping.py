@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Qt
 
-from descent_lab.core.analysis import studies
+from descent_lab.core.analysis import stopping
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES
+from descent_lab.core.reporting import method_tables
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -28,7 +29,7 @@ _STYLES = (SOLID, DASHED, DOTTED, SOLID)
 
 
 class _Found(NamedTuple):
-    stops: dict[str, studies.Stops]
+    stops: dict[str, stopping.Stops]
     table: Table
 
 
@@ -45,8 +46,8 @@ class StopsPlot(Plot):
             return "Add a solver, or switch one on."
 
         def work(progress: Progress) -> Iterator[_Found]:
-            trace = studies.carried_on(entry.trace, progress)
-            yield _Found(studies.stops(trace, _FINE), studies.stops_table(trace))
+            trace = stopping.carried_on(entry.trace, progress)
+            yield _Found(stopping.stops(trace, _FINE), method_tables.stops_table(trace))
 
         if (found := self._study.get(entry.trace, work)) is None:
             return self._study.placeholder_text
@@ -56,7 +57,7 @@ class StopsPlot(Plot):
         )
 
     @property
-    def stops(self) -> dict[str, studies.Stops]:
+    def stops(self) -> dict[str, stopping.Stops]:
         assert self._study.value
         return self._study.value.stops
 
@@ -94,7 +95,9 @@ class StopsPlot(Plot):
         for row, (name, colour, shape, style) in enumerate(
             self._strokes(canvas.look), -len(self.stops)
         ):
-            draw_key(canvas, row, MEASURES[RULES[name].measure or ""].title, colour, shape, style)
+            draw_key(
+                canvas, row, str(MEASURES[RULES[name].measure or ""].title), colour, shape, style
+            )
 
 
 class StoppingView(Panel):
@@ -113,7 +116,7 @@ class StoppingView(Panel):
 
     @staticmethod
     def applies(result: Result) -> bool:
-        return result.setup.solution is not None
+        return result.setup.reference is not None
 
     @staticmethod
     def report_title(result: Result) -> str:

@@ -52,7 +52,10 @@ class StepStrip(Follower):
 
     def _explained(self, trace: Trace, step: int) -> list[str]:
         """Explain a step, on the worker if replaying those before it would hold up the window."""
-        if step == trace.steps or trace.setup.problem.work * (trace.stride - 1) < _MAX_WORK:
+        if (
+            step == trace.steps
+            or trace.setup.problem.objective.work * (trace.stride - 1) < _MAX_WORK
+        ):
             return explain_step(trace, step)
         return self._study.get((trace, step), lambda _: iter([explain_step(trace, step)])) or ["…"]
 

@@ -42,17 +42,20 @@ class _Land(NamedTuple):
 @np.errstate(all="ignore")
 def _land(result: Result, logarithmic: bool) -> _Land:
     assert result.setup.plane
-    relief, box = result.setup.problem.relief(result.setup.plane), contours.overview(result)
+    heights_over, box = (
+        result.setup.problem.heights_over(result.setup.plane),
+        contours.overview(result),
+    )
     middle = np.array([box.left + box.right, box.bottom + box.top]) / 2
     size = np.array([box.right - box.left, box.top - box.bottom])
     side = np.linspace(-0.5, 0.5, _CELLS + 1)
     places = middle + size * np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
-    heights = relief(places)
+    heights = heights_over(places)
     heights = heights[np.isfinite(heights)]
     lowest, rise = (heights.min(), np.ptp(heights) or 1.0) if len(heights) else (0.0, 1.0)
 
     def lift(places: Array) -> Array:
-        shares = (relief(places) - lowest) / rise
+        shares = (heights_over(places) - lowest) / rise
         if logarithmic:
             shares = np.arcsinh(1e3 * shares) / np.arcsinh(1e3)
         return np.column_stack([(places - middle) / size, _HEIGHT * (shares - 0.4)])

@@ -66,7 +66,7 @@ class SweepPlot(Plot):
         return {"none": "alone"} | others
 
     def figure_options(self) -> dict[str, str]:
-        if self.view_state.result.setup.solution is None:
+        if self.view_state.result.setup.reference is None:
             return {"last": "final objective"}
         return {"last": "final error", "steps": "steps to tolerance"}
 
@@ -105,7 +105,7 @@ class SweepPlot(Plot):
         """Runs that got worse than they began would flatten all the rest."""
         sweep, grid = self.found
         values, trace = grid[np.isfinite(grid)], self.entry.trace
-        first = trace.at("error" if sweep.setup.solution else "objective", 0)
+        first = trace.at("error" if sweep.setup.reference else "objective", 0)
         if sweep.tolerance is None:
             values = np.append(values[values <= first + 9 * abs(first)], first)
         label = self.figure_options()["last" if sweep.tolerance is None else "steps"]

@@ -46,7 +46,7 @@ def plain_steepest_descent(a, b, steps):
 
 
 def steepest_descent():
-    course = performed("course").setup.problem
+    course = performed("course").setup.problem.system
     # Like the course matrix, this one is far from solved at the end, so every step is taken.
     random = np.random.default_rng(0)
     large = random.random((20_000, 1_000)), random.random(20_000)
@@ -104,7 +104,7 @@ def every_solver():
         for shape, a, b in shapes(size):
             setup = performed(Arrays(a, b), rules={"steps": 0}).setup
             rate, steps = 1 / setup.scale.curvature, 200
-            plain = partial(plain_gradient_descent, a, b, setup.solution.x, rate, steps)
+            plain = partial(plain_gradient_descent, a, b, setup.reference.x, rate, steps)
             peer = race(plain, repeats=3)[0] / steps
             for name in SOLVERS:
                 run = partial(
@@ -186,7 +186,7 @@ def iris():
 
     for name, theirs, rate in ("gradient-descent", "sgd", 0.04), ("adam", "adam", 0.001):
         ours = partial(performed, "iris", Run(name, {"learning_rate": rate}))
-        problem = ours().setup.problem
+        problem = ours().setup.problem.classifier
         # 72 rows make the same nine batches of 8 in an epoch.
         inputs, labels = problem.inputs[:72], problem.labels[~problem.is_test][:72]
         options = {"batch_size": 8, "learning_rate_init": rate, "momentum": 0, "alpha": 0}
@@ -228,7 +228,9 @@ def exports():
             csv.writer(file).writerows(["Descent", "descent", k, *row] for k, row in rows)
 
     def plain_mat(path):
-        scipy.io.savemat(path, {"A": problem.a, "b": problem.b, "iterates": xs, **columns})
+        scipy.io.savemat(
+            path, {"A": problem.system.a, "b": problem.system.b, "iterates": xs, **columns}
+        )
 
     with tempfile.TemporaryDirectory() as folder:
         for name, write, peer_name, plain in (
@@ -264,7 +266,11 @@ def the_labs_methods():
     printed = subprocess.check_output(command, cwd=ROOT / "data", stderr=subprocess.DEVNULL)
     result = results.perform(examples.example("stopping-rules"))
     setup = result.setup
-    works = {"exact solve, rank and condition": partial(solve, setup.problem.a, setup.problem.b)}
+    works = {
+        "exact solve, rank and condition": partial(
+            solve, setup.problem.system.a, setup.problem.system.b
+        )
+    }
     for entry in result.entries:
         works[entry.label] = partial(driver.run, setup, entry.trace.solver, entry.trace.rules)
     for (name, work), peer in zip(works.items(), printed.split(), strict=True):

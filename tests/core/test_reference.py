@@ -12,6 +12,7 @@ from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.regression import regression
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.explanation import explain_step
+from descent_lab.core.reporting.summary import summary
 
 
 def close(figures, places=10):
@@ -30,20 +31,22 @@ def test_the_shipped_course_matrix_is_the_labs_bit_for_bit():
         scipy.io.loadmat(outside("course/Matrix_A_b.mat")),
         performed("course").setup.problem,
     )
-    assert np.array_equal(problem.a, real["A"])
-    assert np.array_equal(problem.b, real["b"].ravel())
+    assert np.array_equal(problem.system.a, real["A"])
+    assert np.array_equal(problem.system.b, real["b"].ravel())
 
 
 def test_the_course_figures():
     result = performed("course", rules={"steps": 100})
-    trace, summary = result.entries[0].trace, diagnostics.summary(result)
-    assert summary["problem"]["condition"] == close(68.0152530812)
-    assert summary["exact"]["objective"] == close(0.6889042543828, 13)
+    trace, output = result.entries[0].trace, summary(result)
+    assert output["problem"]["condition"] == close(68.0152530812)
+    assert output["exact"]["objective"] == close(0.6889042543828, 13)
     errors = {0: 2.0006524145, 18: 1.4917853327, 19: 1.4909068481, 29: 1.3379852671}
     errors |= {30: 1.3118919739, 99: 0.7519937814, 100: 0.7413923338}
     assert trace["error"][list(errors)] == close(list(errors.values()))
     assert trace["gap"][[19, 30]] == close([0.3079913710, 0.2128842432])
-    unsquared = (trace["residual_norm"][[19, 30]] - result.setup.problem.exact.residual_norm) / 2
+    unsquared = (
+        trace["residual_norm"][[19, 30]] - result.setup.problem.system.exact.residual_norm
+    ) / 2
     assert unsquared == close([0.1191079252, 0.0845861555])
 
 
@@ -58,7 +61,7 @@ def test_relative_change_stops_the_course_run_early_and_says_so():
 def test_the_quadratic_figures():
     trace = traced("quadratic")
     assert (trace.outcome.name, trace.steps) == ("gradient-norm", 2)
-    assert (*trace.setup.solution.x, trace.setup.solution.objective) == (-1, 1.5, -1.25)
+    assert (*trace.setup.reference.x, trace.setup.reference.objective) == (-1, 1.5, -1.25)
     assert iterates(trace).ravel() == close([0, 0, -1, 1, -0.8, 1.2])
     gradients = [trace.state(step).gradient for step in range(3)]
     assert np.ravel(gradients) == close([1, -1, -1, -1, 0.2, -0.2])
@@ -72,17 +75,17 @@ def test_the_quadratic_figures():
 @pytest.mark.parametrize("example", ["study-time", "mini-batches"], ids=["raw", "standardised"])
 def test_the_study_time_statistics(example):
     result = performed(example)
-    summary, problem = diagnostics.summary(result), result.setup.problem
-    found = summary["regression"]
-    assert summary["exact"]["x"] == close([-23.5493464975, 2.7991214405])
+    output, problem = summary(result), result.setup.problem
+    found = output["regression"]
+    assert output["exact"]["x"] == close([-23.5493464975, 2.7991214405])
     assert found["estimates"] == close([-23.5493464975, 2.7991214405])
     assert found["standard_errors"] == close([5.1028269927, 0.1145552080])
     assert found["p"][1] == close(8.40138e-9, 14)
     assert [found["r_squared"], found["rmse"]] == close([0.9867780454, 5.6548006063])
-    assert "df 8" in fit_statistics.overall(problem.regression)
-    rows = fit_statistics.estimates_table(problem, problem.regression).rows
+    assert "df 8" in fit_statistics.overall(problem.fit.regression)
+    rows = fit_statistics.estimates_table(problem.fit, problem.fit.regression).rows
     assert rows[1][:3] == ["study time", close(2.7991214405), close(0.1145552080)]
-    assert fit_statistics.prediction(problem, problem.regression, "50").startswith(
+    assert fit_statistics.prediction(problem.fit, problem.fit.regression, "50").startswith(
         "score = 116.407 ± "
     )
 

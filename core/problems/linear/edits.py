@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from descent_lab.core.basics.anchors import find_row_again
+from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.basics.stored import Table, as_count, as_switch, take, without_none
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.basics.arrays import Indices
 
 _as_point = Numbers("", "", Number("", ""), 2, 2).read
 

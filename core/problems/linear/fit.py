@@ -33,7 +33,9 @@ class Fit:
         standardise: bool = False,
         progress: Progress = quietly,
     ) -> None:
-        self.next_row = max([len(data.b), *(edit.row + 1 for edit in edits if edit.row is not None)])
+        self.next_row = max(
+            [len(data.b), *(edit.row + 1 for edit in edits if edit.row is not None)]
+        )
         """The row by which an `Edit` adds a point."""
         self._rows: Indices | None = None
         if edits:
@@ -117,5 +119,8 @@ def _refuse_vanishing(system: LinearSystem) -> None:
     for name, size in {"A": system.exact.largest_singular_value, "b": norm(system.b)}.items():
         if 0 < size < _SMALLEST:
             raise InputError(
-                tr("{name} is so small that its square is lost in a double. Scale it up.", name=name)
+                tr(
+                    "{name} is so small that its square is lost in a double. Scale it up.",
+                    name=name,
+                )
             )

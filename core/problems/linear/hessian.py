@@ -14,6 +14,8 @@ from descent_lab.core.problems.residual import column_norms
 
 MAX_SIDE = 5000
 """The side of the largest AᵀA or AAᵀ that is formed."""
+_SMALL_SIDE = 500
+"""Past this many columns, a wide matrix is solved through the smaller MMᵀ."""
 _SAFE_PIVOT = 1e-4
 """Cholesky's pivots for unit columns stay far below this where the columns are dependent."""
 
@@ -21,15 +23,15 @@ _SAFE_PIVOT = 1e-4
 def gram_solver(matrix: Matrix) -> Callable[[Array], Array]:
     """Factorise once, and return the function that takes g and gives (MᵀM)⁺g."""
     rows, columns = matrix.shape
-    if rows >= columns:
-        return _tall_gram_solver(matrix)
+    if columns <= max(rows, _SMALL_SIDE):
+        return _column_gram_solver(matrix)
     size = float(column_norms(matrix).max())
     unit: Any = matrix / size
-    solve = _tall_gram_solver(unit.T)
+    solve = _column_gram_solver(unit.T)
     return lambda gradient: unit.T @ solve(solve(unit @ (gradient / size))) / size
 
 
-def _tall_gram_solver(matrix: Any) -> Callable[[Array], Array]:
+def _column_gram_solver(matrix: Any) -> Callable[[Array], Array]:
     from scipy.linalg import cho_solve
 
     lengths = column_norms(matrix)

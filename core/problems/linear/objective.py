@@ -58,7 +58,6 @@ def row_batches(a: Matrix, b: Array) -> MiniBatches:
 
     def gradient(rows: Indices, x: Array) -> Array:
         batch = a[rows]
-        estimate: Array = len(b) / len(rows) * (((batch @ x.T).T - b[rows]) @ batch)
-        return estimate
+        return np.asarray(((batch @ x.T).T - b[rows]) @ batch * (len(b) / len(rows)))
 
     return MiniBatches(len(b), gradient)

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norms
-from descent_lab.core.files.dataset import Dataset, design
+from descent_lab.core.problems.linear.observations import Observations
 
 
 class Standardised:
@@ -14,11 +14,11 @@ class Standardised:
 
     a: Matrix
 
-    def __init__(self, data: Dataset) -> None:
-        self._choice, a = data.choice, data.a
+    def __init__(self, data: Observations) -> None:
+        self._data, a = data, data.a
         rows, columns = a.shape
         self._shift: tuple[float, float] | None = None
-        if data.predictor is not None and data.choice.intercept:
+        if data.predictor is not None and data.adds_intercept:
             # Powers of years or timestamps are dependent once rounded, so shift before raising.
             low, high = float(data.predictor.min()), float(data.predictor.max())
             self._shift = (low / 2 + high / 2, (high / 2 - low / 2) or 1.0)
@@ -59,7 +59,7 @@ class Standardised:
     def _design(self, predictor: Array) -> Array:
         assert self._shift
         centre, half = self._shift
-        return design((predictor - centre) / half, self._choice.degree, intercept=True)
+        return self._data.columns_at((predictor - centre) / half)
 
 
 def _or_one(spreads: Array) -> Array:

@@ -63,8 +63,7 @@ class LinearSystem:
 
     def images(self, xs: Array) -> Array:
         """Return each Ax, turned so as to have as few components as A's reduced form has rows."""
-        images: Array = (self.exact.reduced.matrix @ xs.T).T
-        return images
+        return np.asarray(self.exact.reduced.matrix @ xs.T).T
 
     def image_coordinates(self, xs: Array) -> Array:
         """Return each Ax as its part along Ax*, and the length of the rest."""

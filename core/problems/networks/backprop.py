@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, Switch, setting
-from typing_extensions import override
-from descent_lab.core.basics.language import tr, tr_lazy, Words
-from descent_lab.core.problems.networks.problem import NetworkProblem
-from descent_lab.core.problems.source import Source
 from descent_lab.core.problems.networks.network import (
     SIGMOID,
     SQUARED_ERROR,
@@ -21,6 +19,8 @@ from descent_lab.core.problems.networks.network import (
     Training,
     numbered,
 )
+from descent_lab.core.problems.networks.problem import NetworkProblem
+from descent_lab.core.problems.source import Source
 
 _LETTERS = "iho"
 """Of the input, hidden and output units."""
@@ -37,6 +37,7 @@ def decimals(value: float, places: int = 8) -> str:
 
 class Stage(NamedTuple):
     """A stage is one part of a training step, with its working."""
+
     title: str
     lit: tuple[int, ...]
     """The indices in x of the weights and biases at work."""
@@ -45,6 +46,7 @@ class Stage(NamedTuple):
 
 class ChainFactor(NamedTuple):
     """A chain factor is one partial derivative in a chain rule."""
+
     symbol: str
     value: float
     working: str
@@ -53,6 +55,7 @@ class ChainFactor(NamedTuple):
 
 class ChainRule(NamedTuple):
     """A chain rule gives one component of the gradient as a product."""
+
     symbol: str
     factors: tuple[ChainFactor, ...]
 
@@ -71,6 +74,7 @@ class ChainRule(NamedTuple):
 
 class WorkedExample(Training):
     """The worked example explains each stage of a training step with its numbers."""
+
     unit_names = tuple(numbered(letter, 2) for letter in _LETTERS)
 
     def __init__(self, source: "Backprop") -> None:
@@ -131,7 +135,9 @@ class WorkedExample(Training):
         """Work through the chain rule for one unknown."""
         rule = self.chain_rule(x, index)
         lines = [f"{f.symbol} = {f.working} = {decimals(f.value)}" for f in rule.factors]
-        return Stage(tr("The chain rule for {name}", name=self.names[index]), (index,), (*lines, *rule.lines))
+        return Stage(
+            tr("The chain rule for {name}", name=self.names[index]), (index,), (*lines, *rule.lines)
+        )
 
     def _lit(self, layer: int) -> tuple[int, ...]:
         return tuple(index for index in range(self.size) if _place(index)[0] == layer)
@@ -219,11 +225,18 @@ def _values(label: Words, help: Words, count: int) -> Numbers:
 @dataclass(frozen=True)
 class Backprop(Source):
     """This source describes the worked example."""
+
     kind: ClassVar[str] = "backprop"
 
-    inputs: tuple[float, ...] = setting(_values(tr_lazy("Inputs"), tr_lazy("i₁ and i₂."), 2), (0.05, 0.10))
+    inputs: tuple[float, ...] = setting(
+        _values(tr_lazy("Inputs"), tr_lazy("i₁ and i₂."), 2), (0.05, 0.10)
+    )
     targets: tuple[float, ...] = setting(
-        _values(tr_lazy("Targets"), tr_lazy("What o₁ and o₂ should be. A sigmoid stays between 0 and 1."), 2),
+        _values(
+            tr_lazy("Targets"),
+            tr_lazy("What o₁ and o₂ should be. A sigmoid stays between 0 and 1."),
+            2,
+        ),
         (0.01, 0.99),
     )
     weights: tuple[float, ...] = setting(
@@ -231,11 +244,19 @@ class Backprop(Source):
         (0.15, 0.20, 0.25, 0.30, 0.40, 0.45, 0.50, 0.55),
     )
     biases: tuple[float, ...] = setting(
-        _values(tr_lazy("Biases"), tr_lazy("That of the hidden units, then that of the output units."), 2),
+        _values(
+            tr_lazy("Biases"),
+            tr_lazy("That of the hidden units, then that of the output units."),
+            2,
+        ),
         (0.35, 0.60),
     )
     train_biases: bool = setting(
-        Switch(tr_lazy("Train the biases"), tr_lazy("Each unit's bias then moves on its own, as b₁ to b₄.")), False
+        Switch(
+            tr_lazy("Train the biases"),
+            tr_lazy("Each unit's bias then moves on its own, as b₁ to b₄."),
+        ),
+        False,
     )
 
     @override

@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass
 from importlib import resources
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
+from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Indices, Mask, norms
+from descent_lab.core.basics.arrays import Array, Indices, Mask
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, setting
-from typing_extensions import override
-from descent_lab.core.basics.language import tr, tr_lazy, Words
-from descent_lab.core.problems.networks.problem import NetworkProblem
-from descent_lab.core.problems.source import Source
-from descent_lab.core.problems.objective import MiniBatches
-from descent_lab.core.problems.problem import Evaluation
 from descent_lab.core.problems.networks.network import (
     ACTIVATIONS,
     CROSS_ENTROPY,
@@ -22,6 +18,10 @@ from descent_lab.core.problems.networks.network import (
     Training,
     numbered,
 )
+from descent_lab.core.problems.networks.problem import NetworkProblem
+from descent_lab.core.problems.objective import MiniBatches
+from descent_lab.core.problems.problem import Evaluation
+from descent_lab.core.problems.source import Source
 
 _MEASURED_AT_ONCE = 8
 """So few points' signals stay in the processor's cache."""
@@ -139,17 +139,25 @@ def _accuracy(nets: Array, labels: Indices) -> Array:
 @dataclass(frozen=True)
 class Iris(Source):
     """This source describes the network that is trained on the irises."""
+
     kind: ClassVar[str] = "iris"
 
     hidden: tuple[int, ...] = setting(
-        Numbers(tr_lazy("Hidden sizes"), tr_lazy("The units in each hidden layer: 1 to 4 layers of 1 to 100."),
+        Numbers(
+            tr_lazy("Hidden sizes"),
+            tr_lazy("The units in each hidden layer: 1 to 4 layers of 1 to 100."),
             Number(tr_lazy("Units"), tr_lazy("In one hidden layer."), low=1, high=100, whole=True),
             most=4,
         ),
         (25, 25),
     )
     activation: str = setting(
-        OneOf(tr_lazy("Activation"), tr_lazy("What each hidden unit applies to its sum."), (*ACTIVATIONS,)), "relu"
+        OneOf(
+            tr_lazy("Activation"),
+            tr_lazy("What each hidden unit applies to its sum."),
+            (*ACTIVATIONS,),
+        ),
+        "relu",
     )
 
     @override

@@ -6,7 +6,6 @@ broadcasts over leading axes of x. Inputs, targets and the values of units have 
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 class Activation(NamedTuple):
     """An activation is what a unit applies to its net input."""
+
     apply: Callable[[Array], Array]
     slope: Callable[[Array], Array]
     """Its derivative, from its output."""
@@ -68,6 +68,7 @@ SQUARED_ERROR = Head(
 
 class Layer(NamedTuple):
     """A layer holds the weights and biases that feed its units."""
+
     weights: Array
     """A row for each of its units, a column for each unit of the layer before."""
     biases: Array
@@ -84,6 +85,7 @@ class Signals(NamedTuple):
 
 class Network:
     """A network fixes the layers and their activations, and takes its weights from x."""
+
     def __init__(self, sizes: Sequence[int], activation: Activation, head: Head) -> None:
         self.sizes, self.activation, self.head = tuple(sizes), activation, head
         shapes = [(units, before) for before, units in pairwise(sizes)]

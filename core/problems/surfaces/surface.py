@@ -1,13 +1,12 @@
 """Functions of two unknowns, given by a formula."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
@@ -20,9 +19,7 @@ from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale, scale_from
 from descent_lab.core.problems.source import Source
-from dataclasses import replace
-from descent_lab.core.basics.arrays import norm
-from descent_lab.core.problems.surfaces import line_search, minima
+from descent_lab.core.problems.surfaces import minima
 
 _STRIDES_ACROSS = 40
 """A line search sets out in strides of the view's width over this."""
@@ -80,7 +77,9 @@ def _objective(function: Function, stride: float) -> Objective:
         return np.array([[fxx, fxy], [fxy, fyy]], float)
 
     def profile(start: Array, direction: Array) -> Profile:
-        (x, y), (dx, dy), (ux, uy) = (v.tolist() for v in (start, direction, direction / norm(direction)))
+        (x, y), (dx, dy), (ux, uy) = (
+            v.tolist() for v in (start, direction, direction / norm(direction))
+        )
 
         def at(alpha: float) -> tuple[float, float, float]:
             f, fx, fy, fxx, fxy, fyy = function.taylor.at(x - alpha * dx, y - alpha * dy)

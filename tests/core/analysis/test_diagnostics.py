@@ -8,12 +8,14 @@ from fixtures.cases import Arrays, gaussian, performed, traced
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.linear.least_squares import LeastSquares
+from descent_lab.core.problems.linear.system import LinearSystem
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting import tables
+from descent_lab.core.reporting.summary import summary
 
 A, B = gaussian(12, 4)
 ODD = [Formula("x + y"), Formula("(x + y)^2"), Arrays(np.zeros((2, 2)), np.zeros(2))]
@@ -23,9 +25,9 @@ ODD = [Formula("x + y"), Formula("(x + y)^2"), Arrays(np.zeros((2, 2)), np.zeros
 def test_the_summary_is_strict_json_and_the_tables_are_whole(subject):
     wild = Run("gradient-descent", {"learning_rate": 1e200})
     result = performed(subject, "adam", wild, rules={"steps": 20})
-    summary = json.loads(json.dumps(diagnostics.summary(result), allow_nan=False))
-    assert summary["problem"].keys() >= {"rows", "columns", "rank", "condition"}
-    for run, entry in zip(summary["runs"], result.entries, strict=True):
+    output = json.loads(json.dumps(summary(result), allow_nan=False))
+    assert output["problem"].keys() >= {"rows", "columns", "rank", "condition"}
+    for run, entry in zip(output["runs"], result.entries, strict=True):
         assert run.keys() >= {"solver", "outcome", "steps", "x", "objective", "error"}
         assert run["x"] == list(result.setup.problem.reported(entry.trace.state(20).x))
     trace = result.entries[0].trace
@@ -59,7 +61,7 @@ def test_another_method_supplies_x_and_says_what_it_lost():
     a = np.vander(np.linspace(1, 2, 12), 6)
     auto, cholesky = (performed(Arrays(a, B), "newton", exact=way) for way in ("auto", "cholesky"))
     assert "lost digits" in diagnostics.notices(cholesky)[0]
-    trace, off = cholesky.entries[0].trace, cholesky.setup.solution.x - auto.setup.solution.x
+    trace, off = cholesky.entries[0].trace, cholesky.setup.reference.x - auto.setup.reference.x
     assert trace["error"][-1] == pytest.approx(np.linalg.norm(off), rel=1e-3)
     assert np.array_equal(trace["gap"], auto.entries[0].trace["gap"])
     with pytest.raises(InputError, match="singular after rounding"):
@@ -67,7 +69,7 @@ def test_another_method_supplies_x_and_says_what_it_lost():
 
 
 def doubtful(**findings):
-    return LeastSquares(A, B, replace(solve(A, B), **findings))
+    return LinearSystem(A, B, replace(solve(A, B), **findings))
 
 
 @pytest.mark.parametrize(
@@ -79,21 +81,19 @@ def doubtful(**findings):
     ],
 )
 def test_a_doubtful_solution_says_why(findings, words):
-    assert words in doubtful(**findings).solution(None).remarks[-1]
+    assert words in str(doubtful(**findings).reference("auto", quietly).remarks[-1])
 
 
 def test_a_rough_solution_is_not_trusted_for_the_gap():
-    problem = doubtful(accuracy=1.0, rank=None, condition=None, x=np.ones(4))
-    measures = problem.measure(np.zeros((1, 4)))
-    assert "gap" not in measures
-    assert measures["objective"] == pytest.approx(B @ B / 2)
+    system = doubtful(accuracy=1.0, rank=None, condition=None, x=np.ones(4))
+    assert system.reference("auto", quietly).gaps is None
 
 
 def test_a_condition_number_beyond_a_double():
     result = performed(Arrays(np.diag([1e150, 1e-170]), np.array([1.0, 0])))
-    assert result.setup.problem.exact.condition == math.inf
-    assert "condition above 1e308" in result.setup.problem.facts
-    assert diagnostics.summary(result)["problem"]["condition"] is None
+    assert result.setup.problem.system.exact.condition == math.inf
+    assert "condition above 1e308" in map(str, result.setup.problem.facts)
+    assert summary(result)["problem"]["condition"] is None
 
 
 def test_copied_cells_keep_their_digits_and_text_stays_text():

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from fixtures.cases import performed, traced
 
-from descent_lab.core.analysis import contours, studies
+from descent_lab.core.analysis import comparison, contours, stopping
 from descent_lab.core.analysis.sweep import Sweep
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.description import Run
+from descent_lab.core.reporting import method_tables
 
 RATES, MOMENTA = np.array([0.01, 0.2, 5.0]), np.array([0.0, 0.7])
 
@@ -34,7 +35,7 @@ def test_a_large_sweep_fills_in_bit_by_bit():
 
 
 def test_the_stops_table_agrees_with_real_runs():
-    table = studies.stops_table(studies.carried_on(traced("course"), quietly))
+    table = method_tables.stops_table(stopping.carried_on(traced("course"), quietly))
     assert len(table.rows) == 24
     for label, tolerance, step, error, _ in table.rows[1::3]:
         rule = label.removesuffix(" below").lower().replace(" ", "-")
@@ -44,13 +45,15 @@ def test_the_stops_table_agrees_with_real_runs():
 
 def test_stops_need_no_known_minimum():
     trace = traced("backprop", rules={"steps": 200})
-    found = studies.stops(trace, np.array([0.05]))["gradient-norm"]
+    found = stopping.stops(trace, np.array([0.05]))["gradient-norm"]
     assert list(found.steps) == [np.flatnonzero(trace["gradient_norm"] < 0.05)[0]]
     assert np.isnan(found.errors).all()
 
 
 def test_the_methods_table_times_the_runs_beside_the_direct_methods():
-    rows = studies.methods_table([*studies.compare_methods(performed("course"), quietly)]).rows
+    rows = method_tables.methods_table(
+        [*comparison.compare_methods(performed("course"), quietly)]
+    ).rows
     assert len(rows) == 9
     assert max(row[1] for row in rows[:-1]) < 1e-10
     assert rows[-1][:2] == ["Steepest descent", pytest.approx(1.3118919739)]
@@ -63,12 +66,14 @@ def test_contours_join_points_of_one_height_around_the_start_and_the_minimum(exa
     start, minima = contours.landmarks(setup)
     corner, size = np.array(box[::2]), np.subtract(box[1::2], box[::2])
     assert (np.abs((np.array([start, minima[0]]) - corner) / size - 0.5) < 0.5).all()
-    bands = contours.contour_bands(setup.problem.relief(setup.plane), box, minima[0])
+    bands = contours.contour_bands(setup.problem.heights_over(setup.plane), box, minima[0])
     middles = []
     for band in bands[-8:]:
-        heights = setup.problem.value(setup.plane.lift(corner + size * np.vstack(band.lines)))
+        heights = setup.problem.objective.value(
+            setup.plane.lift(corner + size * np.vstack(band.lines))
+        )
         middles.append(np.median(heights))
         assert heights == pytest.approx(
-            middles[-1], abs=0.05 * (middles[-1] - setup.solution.objective)
+            middles[-1], abs=0.05 * (middles[-1] - setup.reference.objective)
         )
     assert len(middles) == 8 and middles == sorted(middles)

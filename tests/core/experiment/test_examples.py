@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from fixtures.cases import iterates, performed, traced, traces
 
-from descent_lab.core.analysis import diagnostics, studies
+from descent_lab.core.analysis import comparison, diagnostics
+from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import examples
@@ -48,7 +49,7 @@ def test_rates():
     slow, right, wild = traces("rates")
     assert slow["error"][-1] > slow["error"][0] / 2 and right["error"][-1] < 1e-4
     assert (np.diff(wild["error"][15:]) > 0).all() and wild["error"][-1] > wild["error"][0]
-    assert round(diagnostics.stable_rate(wild), 3) == 0.382
+    assert round(stable_rate(wild), 3) == 0.382
 
 
 def test_zigzag():
@@ -75,8 +76,8 @@ def test_conjugate_gradient(start):
 
 def test_lauchli():
     result = performed("lauchli")
-    found = {row.title: row for row in studies.compare_methods(result, quietly)}
-    assert result.setup.solution.x == pytest.approx([1, 2, 4], rel=1e-14)
+    found = {row.title: row for row in comparison.compare_methods(result, quietly)}
+    assert result.setup.reference.x == pytest.approx([1, 2, 4], rel=1e-14)
     for title in "Inverse of AᵀA", "Cholesky":
         assert found[title].breakdown == "AᵀA is singular after rounding"
     householder = found["Householder QR"]
@@ -89,7 +90,7 @@ def test_study_time():
     assert abs(trace.state(1).x[0]) < 0.1 and trace.steps == 2
     assert trace.state(2).x == pytest.approx([-23.5, 2.80], rel=3e-3)
     pulled = example("study-time").source.with_edit(Edit(9, (73.4, 0)))
-    assert performed(pulled).setup.solution.x[1] < 1
+    assert performed(pulled).setup.reference.x[1] < 1
 
 
 def test_scaling():

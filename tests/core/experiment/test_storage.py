@@ -12,6 +12,7 @@ from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Run, View
 from descent_lab.core.problems.catalogue import SOURCES
 from descent_lab.core.problems.linear.data_file import MissingFile
+from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
 
 FIRST_FORMAT = sorted((FIXTURES / "format-1").glob("*.toml"))
@@ -38,7 +39,7 @@ def test_a_first_format_file_opens_and_saves_to_the_same_numbers(path, tmp_path)
     storage.save(experiment, tmp_path / "again.toml")
     again = storage.load(tmp_path / "again.toml")
     assert again == experiment
-    assert diagnostics.summary(results.perform(again)) == diagnostics.summary(result)
+    assert summary(results.perform(again)) == summary(result)
 
 
 @pytest.mark.parametrize("name", examples.EXAMPLES)
@@ -69,7 +70,7 @@ def test_a_changed_file_is_read_again_and_pointed_out(folder):
     (folder / "points.csv").write_text("t;y\n1;100\n2;3\n3;2\n4;6\n")
     after = results.perform(storage.load(folder / "data.toml"))
     assert any("points.csv has changed" in notice for notice in diagnostics.notices(after))
-    assert (before.setup.problem.b[0], after.setup.problem.b[0]) == (1, 100)
+    assert (before.setup.problem.system.b[0], after.setup.problem.system.b[0]) == (1, 100)
 
 
 VALLEY = 'format = 1\nproblem = { kind = "valley" }\n'

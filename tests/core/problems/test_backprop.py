@@ -11,7 +11,7 @@ START = PROBLEM.default_start(0)
 def trained(steps):
     x, rate = START, 1 / PROBLEM.scale(START, None).curvature
     for _ in range(steps):
-        x = x - rate * PROBLEM.gradient(x)
+        x = x - rate * PROBLEM.objective.gradient(x)
     return x
 
 
@@ -23,7 +23,7 @@ def test_the_walk_shows_the_published_figures():
         ("0.08216704",),
         ("0.00043857",),
     ]
-    stages = PROBLEM.walk(START)
+    stages = PROBLEM.worked_example.walk(START)
     for stage, expected in zip(stages, figures, strict=True):
         assert set(expected) <= {line.split(" = ")[-1] for line in stage.lines}
     hidden, output = (0, 1, 2, 3), (4, 5, 6, 7)
@@ -34,31 +34,33 @@ def test_training_gives_the_published_figures():
     hidden = [0.149780716, 0.199561432, 0.249751144, 0.299502287]
     output = [0.358916480, 0.408666186, 0.511301270, 0.561370121]
     assert trained(1) == pytest.approx(hidden + output, abs=5e-10)
-    assert PROBLEM.value(trained(1)) == pytest.approx(0.291027774, abs=5e-10)
-    assert PROBLEM.value(trained(10_000)) == pytest.approx(0.000035102, abs=5e-10)
+    assert PROBLEM.objective.value(trained(1)) == pytest.approx(0.291027774, abs=5e-10)
+    assert PROBLEM.objective.value(trained(10_000)) == pytest.approx(0.000035102, abs=5e-10)
 
 
 @pytest.mark.parametrize(("train_biases", "size"), [(False, 8), (True, 12)])
 def test_every_chain_rule_multiplies_out_to_the_gradient(train_biases, size):
     problem = Backprop(inputs=(0.7, -1.1), train_biases=train_biases).build(quietly)
     x = np.random.default_rng(0).normal(size=size)
-    products = [problem.chain_rule(x, index).product for index in range(problem.size)]
-    assert products == pytest.approx(problem.gradient(x), rel=1e-13)
-    assert problem.gradient(np.array([x, x]))[1] == pytest.approx(products)
+    products = [
+        problem.worked_example.chain_rule(x, index).product for index in range(problem.size)
+    ]
+    assert products == pytest.approx(problem.objective.gradient(x), rel=1e-13)
+    assert problem.objective.gradient(np.array([x, x]))[1] == pytest.approx(products)
 
 
 def test_trained_biases_start_where_the_fixed_ones_stand():
     problem = Backprop(train_biases=True).build(quietly)
-    assert problem.value(problem.default_start(0)) == PROBLEM.value(START)
+    assert problem.objective.value(problem.default_start(0)) == PROBLEM.objective.value(START)
 
 
 def test_the_update_shows_each_weight_before_and_after():
-    lines = PROBLEM.update(START, trained(1)).lines
+    lines = PROBLEM.worked_example.update(START, trained(1)).lines
     assert lines[2].startswith("w_{5}: 0.400000000 → 0.358916480")
     assert lines[-1] == "E: 0.298371109 → 0.291027774"
 
 
 def test_a_weight_is_explained_factor_by_factor():
-    stage = PROBLEM.explain_weight(START, 4)
+    stage = PROBLEM.worked_example.explain_weight(START, 4)
     assert stage.lit == (4,)
     assert stage.lines[-1] == "= 0.74136507 × 0.18681560 × 0.59326999 = 0.08216704"

@@ -5,13 +5,13 @@ import scipy.io
 import scipy.sparse
 from fixtures.cases import gaussian, performed
 
-from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.edits import Edit
+from descent_lab.core.reporting.summary import summary
 
 POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")
 
@@ -28,16 +28,16 @@ def test_points_are_moved_removed_and_added():
     ):
         source = source.with_edit(edit)
     problem = source.build(quietly)
-    assert problem.exact.x == pytest.approx(np.polyfit([0, 2, 4, 7], [2, 3, 6, 5], 1)[::-1])
-    assert [problem.row_of(point) for point in range(4)] == [0, 1, 3, 4]
-    assert problem.next_row == 6
+    assert problem.system.exact.x == pytest.approx(np.polyfit([0, 2, 4, 7], [2, 3, 6, 5], 1)[::-1])
+    assert [problem.fit.row_of(point) for point in range(4)] == [0, 1, 3, 4]
+    assert problem.fit.next_row == 6
 
 
 def test_edits_outlive_a_new_degree_but_not_new_columns():
     source = POINTS.with_edit(Edit(2)).build(quietly).source
     choice = source.choice
     curved = source.choosing(Choice(choice.matrix, choice.target, True, 2)).build(quietly)
-    assert curved.exact.x == pytest.approx(np.polyfit([1, 2, 4], [1, 3, 6], 2)[::-1])
+    assert curved.system.exact.x == pytest.approx(np.polyfit([1, 2, 4], [1, 3, 6], 2)[::-1])
     assert source.choosing(Choice(("y",), "x")).edits == ()
 
 
@@ -64,11 +64,11 @@ def test_standardised_runs_report_coefficients_in_the_original_units(tmp_path, s
     scipy.io.savemat(tmp_path / "a.mat", {"A": store(a), "b": b})
     files = opening.from_files([tmp_path / "a.mat"]).source.files
     result = performed(Data(files, standardise=True), "conjugate-gradient")
-    summary, expected = diagnostics.summary(result), np.linalg.lstsq(a, b)[0]
-    for found in summary["exact"]["x"], summary["runs"][0]["x"], summary["regression"]["estimates"]:
+    output, expected = summary(result), np.linalg.lstsq(a, b)[0]
+    for found in output["exact"]["x"], output["runs"][0]["x"], output["regression"]["estimates"]:
         assert found == pytest.approx(expected, rel=1e-8)
-    assert summary["problem"]["standardised"] and summary["problem"]["condition"] < 20
-    assert "standardised" in summary["notices"][-1]
+    assert output["problem"]["standardised"] and output["problem"]["condition"] < 20
+    assert "standardised" in output["notices"][-1]
 
 
 @pytest.mark.parametrize("standardise", [False, True])
@@ -88,11 +88,11 @@ def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, d
         variance = mpmath.norm(a * x - mpmath.matrix(y)) ** 2 / (14 - degree)
         errors = [float(mpmath.sqrt(variance * inverse[k, k])) for k in range(degree + 1)]
         fitted = float((a * x)[1])
-    found = problem.regression
+    found = problem.fit.regression
     assert found.degrees_of_freedom == 14 - degree
     assert found.estimates == pytest.approx([float(value) for value in x], rel=1e-9)
     assert found.standard_errors == pytest.approx(errors, rel=1e-9)
-    assert found.predict(problem.rows_for(t[1:2])).value == pytest.approx([fitted], rel=1e-9)
+    assert found.predict(problem.fit.rows_for(t[1:2])).value == pytest.approx([fitted], rel=1e-9)
 
 
 def test_data_whose_squares_vanish_is_refused():

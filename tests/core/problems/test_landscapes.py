@@ -10,7 +10,7 @@ def heavy_ball(problem, fraction, momentum, steps):
     x, velocity, path = problem.default_start(0), 0, []
     rate = fraction / problem.scale(x, None).curvature
     for _ in range(steps):
-        velocity = momentum * velocity + problem.gradient(x)
+        velocity = momentum * velocity + problem.objective.gradient(x)
         path.append(x := x - rate * velocity)
     return np.array(path)
 
@@ -18,9 +18,9 @@ def heavy_ball(problem, fraction, momentum, steps):
 @pytest.mark.parametrize("name", LANDSCAPES)
 def test_the_listed_minima_are_exact_and_complete(name):
     problem = Landscape(name).build(quietly)
-    solution = problem.solution(problem.default_start(0))
-    assert solution.label == "exact"
-    assert np.abs(problem.gradient(solution.points)).max() < 1e-13
+    solution = problem.reference(problem.default_start(0), "auto", quietly)
+    assert solution.kind == "exact"
+    assert np.abs(problem.objective.gradient(solution.points)).max() < 1e-13
     found = np.array(survey(problem.function, problem.box, problem.stride))
     assert solution.distances(found).max() < 1e-12
     assert len(np.unique(found.round(6) + 0.0, axis=0)) == len(solution.points)
@@ -31,7 +31,7 @@ def test_the_listed_minima_are_exact_and_complete(name):
 def test_default_rates_descend(source, fraction, momentum):
     problem = source.build(quietly)
     end = heavy_ball(problem, fraction, momentum, 1000)[-1]
-    assert problem.value(end) < problem.value(problem.default_start(0))
+    assert problem.objective.value(end) < problem.objective.value(problem.default_start(0))
 
 
 def test_momentum_leaves_the_saddle_sooner():
@@ -48,5 +48,5 @@ def test_the_valley_has_its_condition_and_angle(condition, angle):
     problem = Valley(condition, angle).build(quietly)
     floor = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
     assert problem.curvatures == pytest.approx((1, condition))
-    assert problem.gradient(floor) == pytest.approx(floor)
-    assert problem.solution(floor).x.tolist() == [0, 0]
+    assert problem.objective.gradient(floor) == pytest.approx(floor)
+    assert problem.reference(floor, "auto", quietly).x.tolist() == [0, 0]

@@ -7,14 +7,10 @@ from descent_lab.core.problems.networks.network import (
     SIGMOID,
     SQUARED_ERROR,
     Network,
-    NetworkProblem,
+    Training,
     cross_entropy,
     softmax,
 )
-
-
-class Unscaled(NetworkProblem):
-    scale = None
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -25,12 +21,12 @@ def test_gradients_match_finite_differences(seed, activation, head):
     sizes = random.integers(2, 6, seed + 2).tolist()
     inputs = random.normal(size=(5, sizes[0]))
     targets = np.eye(sizes[-1])[random.integers(sizes[-1], size=5)]
-    problem = Unscaled(Network(sizes, ACTIVATIONS[activation], head), inputs, targets)
-    xs, nudges = random.normal(size=(3, problem.size)), 1e-6 * np.eye(problem.size)
-    for x, in_batch in zip(xs, problem.gradient(xs), strict=True):
-        differences = (problem.value(x + nudges) - problem.value(x - nudges)) / 2e-6
-        assert problem.gradient(x) == pytest.approx(differences, abs=1e-7)
-        assert problem.gradient(x) == pytest.approx(in_batch)
+    training = Training(Network(sizes, ACTIVATIONS[activation], head), inputs, targets)
+    xs, nudges = random.normal(size=(3, training.size)), 1e-6 * np.eye(training.size)
+    for x, in_batch in zip(xs, training.gradient(xs), strict=True):
+        differences = (training.value(x + nudges) - training.value(x - nudges)) / 2e-6
+        assert training.gradient(x) == pytest.approx(differences, abs=1e-7)
+        assert training.gradient(x) == pytest.approx(in_batch)
 
 
 @pytest.mark.parametrize("size", [1e3, 1e300, np.finfo(float).max])

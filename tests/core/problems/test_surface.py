@@ -5,35 +5,38 @@ import pytest
 
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.problems.quadratic import ConstantCurvature
 from descent_lab.core.problems.surfaces.surface import Formula, surface
+from descent_lab.core.solvers.line_search import ExactLineSearch
+from descent_lab.core.solvers.newton import descent_direction
 
 ORIGIN = np.zeros(2)
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
 
 
 def steepest_step(problem, x):
-    gradient = problem.gradient(x)
-    return problem.line_step(x, gradient, gradient)
+    gradient = problem.objective.gradient(x)
+    return ExactLineSearch().step_length(problem.objective, x, gradient, gradient)
 
 
 def test_the_worked_quadratic():
     problem = Formula().build(quietly)
     x = problem.default_start(0)
-    solution = problem.solution(x)
-    assert (solution.x.tolist(), solution.objective, solution.label) == ([-1, 1.5], -1.25, "exact")
+    solution = problem.reference(x, "auto", quietly)
+    assert (solution.x.tolist(), solution.objective, solution.kind) == ([-1, 1.5], -1.25, "exact")
     assert problem.facts == ("quadratic", "condition 6.85")
     assert problem.curvatures == pytest.approx((3 - 5**0.5, 3 + 5**0.5))
     for point, gradient, step in [((0, 0), (1, -1), 1), ((-1, 1), (-1, -1), 0.2)]:
-        assert (*x, *problem.gradient(x)) == (*point, *gradient)
+        assert (*x, *problem.objective.gradient(x)) == (*point, *gradient)
         assert steepest_step(problem, x) == step
-        x = x - step * problem.gradient(x)
-    assert problem.value(x) == pytest.approx(-1.2)
-    assert x - problem.newton_direction(x, problem.gradient(x)) == pytest.approx([-1, 1.5])
+        x = x - step * problem.objective.gradient(x)
+    assert problem.objective.value(x) == pytest.approx(-1.2)
+    assert x - descent_direction(
+        problem.objective.hessian(x), problem.objective.gradient(x)
+    ) == pytest.approx([-1, 1.5])
 
 
 def test_the_gap_has_no_cancellation():
-    gap = surface("x^2 + 3y^2 + 1e9").measure(np.array([[1e-10, 1e-10]]))["gap"]
+    gap = surface("x^2 + 3y^2 + 1e9").known.gaps(np.array([[1e-10, 1e-10]]))
     assert gap == pytest.approx([4e-20], rel=1e-12, abs=0)
 
 
@@ -49,11 +52,11 @@ def test_the_gap_has_no_cancellation():
     ],
 )
 def test_quadratics_are_recognised(text, quadratic):
-    assert isinstance(surface(text), ConstantCurvature) == quadratic
+    assert surface(text).objective.is_quadratic == quadratic
 
 
 def test_a_line_of_minima():
-    solution = surface("(1/9)x^2 + (2/3)xy + y^2 - (2/3)x - 2y").solution(ORIGIN)
+    solution = surface("(1/9)x^2 + (2/3)xy + y^2 - (2/3)x - 2y").reference(ORIGIN, "auto", quietly)
     assert (*solution.x, solution.objective) == pytest.approx((0.3, 0.9, -1))
     assert solution.distances(np.array([[3.0, 0], [0, 0]])) == pytest.approx([0, 0.9**0.5])
 
@@ -64,8 +67,8 @@ def test_a_line_of_minima():
 )
 def test_no_minimum_is_invented(text):
     problem = surface(text)
-    assert problem.solution(problem.default_start(0)) is None
-    assert problem.solution(ORIGIN) is None
+    assert problem.reference(problem.default_start(0), "auto", quietly) is None
+    assert problem.reference(ORIGIN, "auto", quietly) is None
 
 
 @pytest.mark.parametrize(
@@ -80,13 +83,15 @@ def test_no_minimum_is_invented(text):
 )
 def test_local_minima_have_full_precision(text, minimum):
     problem = surface(text)
-    solution = problem.solution(problem.default_start(0))
-    assert solution.label == "local"
+    solution = problem.reference(problem.default_start(0), "auto", quietly)
+    assert solution.kind == "local"
     assert solution.points.tolist() == [pytest.approx(minimum, rel=1e-15, abs=1e-15)]
 
 
 def test_the_minimum_below_a_distant_start_is_included():
-    solution = surface("cos(x) + cos(y)").solution(np.array([101 * np.pi + 1, np.pi - 1]))
+    solution = surface("cos(x) + cos(y)").reference(
+        np.array([101 * np.pi + 1, np.pi - 1]), "auto", quietly
+    )
     assert solution.distances(np.array([[101 * np.pi, np.pi]])) < 1e-12
 
 
@@ -96,7 +101,7 @@ def test_the_minimum_below_a_distant_start_is_included():
 def test_the_default_start_slopes_and_is_in_view(text):
     problem = surface(text)
     x, y = start = problem.default_start(0)
-    assert np.linalg.norm(problem.gradient(start)) > 0
+    assert np.linalg.norm(problem.objective.gradient(start)) > 0
     assert problem.box.left < x < problem.box.right
     assert problem.box.bottom < y < problem.box.top
     assert all(1e-3 < size < 1e7 for size in problem.scale(start, None))
@@ -112,9 +117,9 @@ def test_a_formula_with_nowhere_to_start_is_refused(text):
 def test_line_search_finds_the_first_minimum(text):
     problem = surface(text)
     for x in np.random.default_rng(0).uniform(-2, 2, (50, 2)):
-        gradient, step = problem.gradient(x), steepest_step(problem, x)
+        gradient, step = problem.objective.gradient(x), steepest_step(problem, x)
         steps = np.linspace(0, step, 500)[:, None]
-        slopes = problem.gradient(x - steps * gradient) @ gradient / (gradient @ gradient)
+        slopes = problem.objective.gradient(x - steps * gradient) @ gradient / (gradient @ gradient)
         assert (slopes[:-1] > 0).all()
         assert abs(slopes[-1]) < 1e-11
 
@@ -126,22 +131,24 @@ def test_line_search_is_infinite_without_a_floor(text):
 
 def test_line_search_stays_in_the_domain():
     problem, x = surface("sqrt(x) + y"), np.ones(2)
-    assert problem.value(x - steepest_step(problem, x) * problem.gradient(x)) == pytest.approx(-1)
+    assert problem.objective.value(
+        x - steepest_step(problem, x) * problem.objective.gradient(x)
+    ) == pytest.approx(-1)
 
 
 def test_line_search_does_not_climb():
     problem = surface(ROSENBROCK)
-    gradient = problem.gradient(ORIGIN)
-    assert problem.line_step(ORIGIN, gradient, -gradient) == 0
-    assert problem.line_step(ORIGIN, gradient, ORIGIN) == 0
+    gradient = problem.objective.gradient(ORIGIN)
+    assert ExactLineSearch().step_length(problem.objective, ORIGIN, gradient, -gradient) == 0
+    assert ExactLineSearch().step_length(problem.objective, ORIGIN, gradient, ORIGIN) == 0
 
 
 @pytest.mark.parametrize("text", [ROSENBROCK, "x^2 - y^2", "sin(x)cos(y)", "x + y", "(x - y)^2"])
 def test_newtons_direction_descends(text):
     problem = surface(text)
     for x in np.random.default_rng(0).uniform(-2, 2, (20, 2)):
-        gradient = problem.gradient(x)
-        assert problem.newton_direction(x, gradient) @ gradient > 0
+        gradient = problem.objective.gradient(x)
+        assert descent_direction(problem.objective.hessian(x), gradient) @ gradient > 0
 
 
 @pytest.mark.parametrize(
@@ -156,7 +163,7 @@ def test_newtons_direction_descends(text):
 )
 def test_minima_in_one_unknown_and_at_kinks(text, minima, on_one):
     problem = surface(text)
-    solution = problem.solution(problem.start)
+    solution = problem.reference(problem.start, "auto", quietly)
     assert np.array(sorted(solution.points.tolist())) == pytest.approx(np.array(minima), abs=1e-8)
     assert solution.distances(np.array([on_one], float)) < 1e-8
 
@@ -165,4 +172,4 @@ def test_a_function_needs_no_brackets_where_its_argument_is_plain():
     bare = surface("sin 2x + cos^2 x sin πy - ln 2 + (ln y)")
     x, y = 0.3, 0.7
     expected = np.sin(2 * x) + np.cos(x) ** 2 * np.sin(np.pi * y) - np.log(2) + np.log(y)
-    assert bare.value(np.array([[x, y]])) == pytest.approx([expected])
+    assert bare.objective.value(np.array([[x, y]])) == pytest.approx([expected])

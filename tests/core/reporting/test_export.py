@@ -39,7 +39,7 @@ def test_the_mat_file_reopens_as_the_same_problem(tmp_path, subject):
     result = performed(subject)
     export.write_mat(result, tmp_path / "a.mat", quietly)
     reopened = results.perform(opening.from_files([tmp_path / "a.mat"]))
-    assert reopened.setup.solution.x == pytest.approx(result.setup.solution.x, rel=1e-14)
+    assert reopened.setup.reference.x == pytest.approx(result.setup.reference.x, rel=1e-14)
     saved = scipy.io.loadmat(tmp_path / "a.mat", squeeze_me=True, spmatrix=False)
     assert tuple(saved["names"]) == result.setup.problem.names
     for run, entry in zip(np.atleast_1d(saved["runs"]), result.entries, strict=True):

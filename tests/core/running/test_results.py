@@ -11,7 +11,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.reporting.explanation import explain_step
-from descent_lab.core.running import results
+from descent_lab.core.running import endings, results
 
 LONG = replace(examples.example("course"), runs=(Run("adam"),), rules={"steps": 10_000_000})
 
@@ -38,7 +38,7 @@ def test_a_cancelled_run_keeps_its_steps_and_is_not_reused():
 def test_a_long_rule_claims_memory_only_as_it_goes_and_ends_when_full(monkeypatch):
     monkeypatch.setattr(results, "MAX_RECORDED", 3000)
     trace = results.perform(LONG).entries[0].trace
-    assert trace.outcome == results.FULL
+    assert trace.outcome == endings.NO_ROOM
     assert 3000 < trace.steps < len(trace["error"].base) < 30_000
 
 
@@ -49,7 +49,7 @@ def test_labels_tell_namesakes_apart():
 
 
 def test_a_start_of_the_wrong_length_is_refused():
-    with pytest.raises(InputError, match="3 values, but the problem has 40 unknowns"):
+    with pytest.raises(InputError, match=r"3 values\. The problem has 40 unknowns"):
         performed("course", start=(1, 2, 3))
 
 

@@ -7,14 +7,15 @@ from functools import cache
 import numpy as np
 import pytest
 import scipy.sparse
-from fixtures.cases import EVERY_SOLVER, Arrays, gaussian, iterates, performed, traces
+from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, gaussian, iterates, performed, traces
 
-from descent_lab.core.analysis import diagnostics, studies
+from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.sweep import sweepable
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
+from descent_lab.core.problems.linear.objective import least_squares_objective
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.solvers import SOLVERS
@@ -34,6 +35,7 @@ KINDS = {
     "formula": (Formula("x^4 + exp(y) - 2y + xy"), {}),
     "backprop": ("backprop", {}),
     "iris": ("iris", {}),
+    "value and gradient alone": (Quartic(), {}),
 }
 
 
@@ -41,6 +43,11 @@ KINDS = {
 def race_on(kind):
     subject, changes = KINDS[kind]
     return performed(subject, *EVERY_SOLVER, rules={"steps": 40}, **changes)
+
+
+def three_steps(setup, solver, x):
+    stepper = setup.stepper(solver)
+    return stepper.states_after(stepper.first_state(x), 0, 3)
 
 
 def same(one, other):
@@ -52,7 +59,7 @@ def same(one, other):
 def test_contract(kind, name):
     result = race_on(kind)
     setup, taking_part = result.setup, {e.run.solver: e.trace for e in result.entries}
-    if reason := setup.obstacle(SOLVERS[name]):
+    if reason := setup.obstacle(Run(name)):
         assert name not in taking_part
         assert any(reason in notice for notice in diagnostics.notices(result))
         return
@@ -76,20 +83,22 @@ def test_contract(kind, name):
     if keys := sweepable(solver):
         points, shares = np.array([setup.start, states[1].x]), np.array([[1.0], [0.5]])
         together = replace(solver, **{key: shares * getattr(solver, key) for key in keys})
-        *_, last = setup.states_after(together, setup.first_state(together, points), 0, 3)
+        *_, last = three_steps(setup, together, points)
         for point, (share,), found in zip(points, shares, last.x, strict=True):
             alone = replace(solver, **{key: share * getattr(solver, key) for key in keys})
-            *_, expected = setup.states_after(alone, setup.first_state(alone, point), 0, 3)
+            *_, expected = three_steps(setup, alone, point)
             assert found == pytest.approx(expected.x, rel=1e-9, abs=1e-12)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_measures_are_those_of_the_iterates(kind):
     trace = race_on(kind).entries[0].trace
-    problem, every = trace.setup.problem.without_shortcuts(), trace.setup.measured_every
+    objective, every = trace.setup.problem.objective, trace.setup.measured_every
+    if system := trace.setup.problem.system:
+        objective = least_squares_objective(system.a, system.b)
     xs = iterates(trace)[::every]
-    gradient_norms = np.linalg.norm(problem.gradient(xs), axis=1)
-    assert trace["objective"][::every] == pytest.approx(problem.value(xs), rel=1e-12, abs=1e-14)
+    gradient_norms = np.linalg.norm(objective.gradient(xs), axis=1)
+    assert trace["objective"][::every] == pytest.approx(objective.value(xs), rel=1e-12, abs=1e-14)
     assert trace["gradient_norm"][::every] == pytest.approx(gradient_norms, rel=1e-9, abs=1e-12)
 
 
@@ -118,7 +127,7 @@ def test_no_run_crosses_its_bound(subject):
     bold = Run("gradient-descent", {"learning_rate": 1.9 / curvature})
     bounded = 0
     for trace in traces(subject, *EVERY_SOLVER, bold, rules={"steps": 1500}):
-        bound = studies.gap_bound(trace, np.arange(trace.steps + 1))
+        bound = theory.gap_bound(trace, np.arange(trace.steps + 1))
         if bound is not None:
             bounded += 1
             assert (trace["gap"] <= bound * (1 + 1e-9) + 1e-24 * trace["gap"][0]).all()

@@ -80,7 +80,7 @@ def raw_problems():
 
 
 @pytest.mark.parametrize("near", [False, True], ids=["from zero", "from near the minimum"])
-@pytest.mark.parametrize(("a", "b"), raw_problems(), ids=["Longley", "Shaw", "blur", "Gaussian"])
+@pytest.mark.parametrize(("a", "b"), [*raw_problems()], ids=["Longley", "Shaw", "blur", "Gaussian"])
 def test_no_default_is_ever_above_its_start(a, b, near):
     start = tuple(0.99 * np.linalg.lstsq(a, b, rcond=1e-3)[0]) if near else "zero"
     for trace in traces(Arrays(a, b), *EVERY_SOLVER, start=start, rules={"steps": 400}):

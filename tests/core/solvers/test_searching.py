@@ -41,7 +41,7 @@ def test_conjugate_gradient_is_as_accurate_as_lsqr():
     a, b = scipy.sparse.csr_array(problem["A"]), problem["b"]
     trace = traced(Arrays(a, b), CG, rules={"steps": 10_000})
     peer = scipy.sparse.linalg.lsqr(a, b, atol=0, btol=0, conlim=0, iter_lim=10_000)[0]
-    assert trace["error"][-1] <= 2 * np.linalg.norm(peer - trace.setup.solution.x)
+    assert trace["error"][-1] <= 2 * np.linalg.norm(peer - trace.setup.reference.x)
 
 
 @pytest.mark.parametrize("subject", ["course", "quadratic", "scaling", Arrays(*gaussian(4, 9))])
@@ -55,4 +55,4 @@ def test_a_matrix_too_large_to_factorise_turns_newton_off():
     result = performed(Arrays(a, np.ones(20_000)), "newton", CG, rules={"error": 1e-8})
     (entry,) = result.entries
     assert (entry.index, entry.trace.outcome.name) == (1, "error")
-    assert result.setup.solution.label == "approximate"
+    assert result.setup.reference.label == "approximate"
