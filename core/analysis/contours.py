@@ -58,7 +58,7 @@ def contour_bands(
     heights_over: Callable[[Array], Array], box: Box, floor: Array | None
 ) -> list[Band]:
     """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed."""
-    from contourpy import contour_generator
+    from contourpy import FillType, LineType, contour_generator
 
     corner, size = np.array([box.left, box.bottom]), np.array([box.right, box.top])
     size -= corner
@@ -78,7 +78,11 @@ def contour_bands(
     shares = np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2.3
     levels = np.unique([-1, *np.sqrt(np.quantile(in_view, shares) - lowest), np.inf])
     tracer: Any = contour_generator(
-        grid[..., 0], grid[..., 1], roots, line_type="Separate", fill_type="ChunkCombinedOffset"
+        grid[..., 0],
+        grid[..., 1],
+        roots,
+        line_type=LineType.Separate,
+        fill_type=FillType.ChunkCombinedOffset,
     )
     bands = []
     for index, (low, high) in enumerate(pairwise(levels)):

@@ -125,7 +125,8 @@ def _on_the_error_left(trace: Trace, stopped_itself: bool) -> list[str]:
     if _is_at_an_unlisted_minimum(trace):
         return [
             tr(
-                "f is as low here as at x*, so this may be another minimum, and its error no failure."
+                "f is as low here as at x*, so this may be another minimum, "
+                "and its error no failure."
             )
         ]
     return [early] if stopped_itself else []

@@ -43,7 +43,7 @@ def norm(vector: Array) -> float:
 
 
 def polynomial_columns(predictor: Array, degree: int, intercept: bool) -> Array:
-    """Return the columns t, t², … of a polynomial, after a column of ones if it has an intercept."""
+    """Return the columns t, t², … of a polynomial, after a column of ones for an intercept."""
     lowest = 0 if intercept else 1
     with np.errstate(over="ignore", invalid="ignore"):
         return np.array([predictor**power for power in range(lowest, degree + 1)]).T

@@ -91,7 +91,7 @@ class Number(Setting):
 
     @property
     def is_fraction(self) -> bool:
-        """Say whether it is like a momentum, for which 0.99 is as far from 0.9 as that is from 0."""
+        """Say whether, as for a momentum, 0.99 is as far from 0.9 as that is from 0."""
         return (self.low, self.high, self.excluded) == (0, 1, (1,))
 
     def warp(self, values: Any) -> Any:

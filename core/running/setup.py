@@ -39,6 +39,11 @@ class Setup:
         """Return the number of steps from one full measurement to the next."""
         return self.batches.per_epoch if self.batches and self.problem.measured_by_epoch else 1
 
+    @property
+    def solution(self) -> Reference | None:
+        """Return the reference, until the legend asks for it by that name."""
+        return self.reference
+
     def solver_for(self, run: Run) -> Solver[Any]:
         """Return a run's solver, with defaults that suit this problem."""
         return SOLVERS[run.solver].suited_to(self.scale, run.settings)

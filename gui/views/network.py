@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor
 
+from descent_lab.core.problems.problem import required
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.networks import backprop
 from descent_lab.core.problems.networks.backprop import WorkedExample, decimals

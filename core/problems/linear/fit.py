@@ -62,7 +62,7 @@ class Fit:
         return point if self._rows is None else int(self._rows[point])
 
     def rows_for(self, values: Array) -> Array:
-        """Return rows of A: one for each value of a single predictor, or one for a value of each."""
+        """Return rows of A: one for each value of a single predictor, or one for all the inputs."""
         if self.data.predictor is None:
             rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
         else:
