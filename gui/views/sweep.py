@@ -115,7 +115,9 @@ class SweepPlot(Plot):
         sweep, _ = self.found
         pad = 0.5 / (_MAP_CELLS - 1) * (len(sweep.axes) - 1)
         across, *up = (
-            _axis_for(self.specs[key]).around(values[[0, -1]], pad, label=self.specs[key].label)
+            _axis_for(self.specs[key]).around(
+                values[[0, -1]], pad, label=str(self.specs[key].label)
+            )
             for key, values in sweep.axes.items()
         )
         return across, up[0] if up else self._figure_axis()

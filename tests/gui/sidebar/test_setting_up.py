@@ -10,7 +10,7 @@ def test_the_start(user):
     user.type(start.point, "2, -3")
     assert "x_{0}=(2,−3)" in user.maths(user.window.strip)
     user.type(start.point, "1 2 3")
-    assert "The start has 3 values, but the problem has 2 unknowns" in user.words(start)
+    assert "The start has 3 values. The problem has 2 unknowns" in user.words(start)
     assert "x_{0}=(2,−3)" in user.maths(user.window.strip)
     user.pick(start.kind, "Random")
     first = start.point.text()

@@ -148,7 +148,7 @@ def test_own_rules_ignore_the_shared_ones(user):
 
 def test_solvers_that_cannot_run_are_greyed_with_the_reason(user):
     user.type(user.sidebar.start.batch_size.input, "5")
-    assert "A line search needs all the rows" in user.words(user.cards[0])
+    assert "It needs all the rows" in user.words(user.cards[0])
     offered = user.choose(user.sidebar.solvers.add)
     greyed = [text for text, enabled in offered.items() if not enabled]
     assert len(greyed) == sum(bool(solver.needs) for solver in SOLVERS.values())

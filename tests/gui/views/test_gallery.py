@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fixtures.cases import EVERY_SOLVER, Arrays, gaussian
+from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, gaussian
 from scipy import sparse
 
 from descent_lab.core.experiment.description import Run
@@ -14,6 +14,8 @@ TWO = ("steepest-descent", "momentum")
 WILD = Run("gradient-descent", {"learning_rate": 1e300})
 LARGE = sparse.diags_array([np.linspace(1, 2, 30_000)], offsets=[0], shape=(40_000, 30_000))
 CASES = {
+    "value and gradient alone": (Quartic(), "gradient-descent", "newton"),
+    "three unknowns, with no plane": (Quartic(3), "gradient-descent", "newton"),
     "one unknown": (Arrays(A[:, :1], B), *TWO),
     "one row": (Arrays(A[:1], B[:1]), *TWO),
     "zero matrix": (Arrays(0 * A, B), *TWO),

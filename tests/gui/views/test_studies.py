@@ -5,7 +5,7 @@ import pytest
 from fixtures.cases import Arrays
 from PySide6.QtWidgets import QComboBox
 
-from descent_lab.core.analysis import studies
+from descent_lab.core.analysis import comparison, stopping
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.description import View
 
@@ -82,7 +82,7 @@ def test_many_bars_in_a_low_window(user):
 
 def test_cancelling_the_comparison(user, gate):
     view = user.tab("Direct methods")
-    gate.shut(studies, "compare_methods")
+    gate.shut(comparison, "compare_methods")
     user.is_patient = False
     user.press(".")
     user.until(user.window.activity.isVisible)
@@ -94,7 +94,7 @@ def test_cancelling_the_comparison(user, gate):
 
 
 def test_a_study_that_gave_way_to_a_refused_edit_is_taken_up_again(user, gate):
-    gate.shut(studies, "carried_on")
+    gate.shut(stopping, "carried_on")
     user.is_patient = False
     view = user.tab("Stopping")
     user.until(gate.reached.is_set)
