@@ -1,7 +1,8 @@
-"""A result's numbers, as files for other programs."""
+"""This module writes a result's numbers as files for other programs."""
 
 import warnings
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.measures import MEASURES
@@ -24,15 +26,16 @@ _BLOCK = 2000
 
 
 def write_csv(result: Result, path: Path, progress: Progress) -> None:
-    """One row for each run and step, the start included."""
+    """Write one row for each run and step, the start included."""
     names = [name for name in MEASURES if result.has(name)]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    # Without a byte-order mark, Excel reads the file in the system's own code page.
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         file.write(spreadsheet_text([["run", "solver", "step", *names]], ","))
         for entry in result.entries:
             trace = entry.trace
             lead = spreadsheet_text([[entry.label, trace.solver.name]], ",").rstrip()
             for first in range(0, trace.steps + 1, _BLOCK):
-                progress(f"Writing {path.name}", first / (trace.steps + 1))
+                progress(tr("Writing {name}", name=path.name), first / (trace.steps + 1))
                 columns = [_cells(trace[name][first : first + _BLOCK]) for name in names]
                 rows = map(",".join, zip(*columns, strict=True))
                 file.writelines(f"{lead},{k},{row}\n" for k, row in enumerate(rows, first))
@@ -43,6 +46,7 @@ def _cells(values: Array) -> list[str]:
 
 
 def write_mat(result: Result, path: Path, progress: Progress) -> None:
+    """Write the problem, its exact solution and every run as a MAT file."""
     problem, reference = result.setup.problem, result.setup.reference
     variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)[:, None]}
     if system := problem.system:
@@ -55,15 +59,18 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
         for index, run in enumerate(runs):
             variables["runs"][index] = tuple(run.values())
-    progress(f"Writing {path.name}", None)
+    progress(tr("Writing {name}", name=path.name), None)
     text = "".join([*problem.names, *(entry.label for entry in result.entries)])
     with replacing(path) as draft:
         _save(variables, str(draft), text.isascii())
 
 
 def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
-    """SciPy is far quicker to import, but Octave cuts short the other text that it writes."""
-    if is_ascii:
+    """Write through SciPy, or through mat-io where that is installed and the text needs it.
+
+    MATLAB and SciPy read either. Octave cuts short any text beyond ASCII that SciPy has written.
+    """
+    if is_ascii or not find_spec("matio"):
         from scipy.io.matlab import MatWriteError, savemat
 
         save = partial(savemat, appendmat=False)
@@ -76,7 +83,7 @@ def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
     try:
         save(path, variables)
     except (MatWriteError, OverflowError) as error:
-        raise InputError("A is too large for a version 5 .mat file.") from error
+        raise InputError(tr("A is too large for a version 5 .mat file.")) from error
 
 
 def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str, Any]:
@@ -103,6 +110,6 @@ def _iterates(trace: Trace, most_values: int, progress: Progress) -> tuple[Array
     iterates = np.empty((len(steps), size))
     for row, step in enumerate(steps):
         if not row % 16:
-            progress("Collecting the iterates", row / len(steps))
+            progress(tr("Collecting the iterates"), row / len(steps))
         iterates[row] = trace.state(step).x
     return np.array(steps, dtype=float), iterates

@@ -1,6 +1,9 @@
+import codecs
 import csv
 import shutil
 import subprocess
+import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -23,7 +26,8 @@ SPARSE = Arrays(scipy.sparse.csr_array(gaussian(9, 3)[0]), np.ones(9))
 def test_the_csv_holds_every_measure_of_every_step_exactly(tmp_path, example, steps):
     result = performed(example, rules={"steps": steps})
     export.write_csv(result, tmp_path / "a.csv", quietly)
-    with (tmp_path / "a.csv").open(encoding="utf-8", newline="") as file:
+    assert (tmp_path / "a.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"run,")  # for Excel
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == sum(entry.trace.steps + 1 for entry in result.entries)
     for entry in result.entries:
@@ -47,6 +51,14 @@ def test_the_mat_file_reopens_as_the_same_problem(tmp_path, subject):
         np.testing.assert_array_equal(run["error"], entry.trace["error"])
 
 
+def test_any_names_are_exported_without_mat_io(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matio", None)
+    result = performed(NAMED)
+    export.write_mat(result, tmp_path / "a.mat", quietly)
+    saved = scipy.io.loadmat(tmp_path / "a.mat", squeeze_me=True, spmatrix=False)
+    assert list(saved["names"])[1:] == ["=1+1", "größe"]
+
+
 def test_too_many_iterates_are_thinned_evenly(tmp_path, monkeypatch):
     monkeypatch.setattr(export, "MAX_ITERATE_VALUES", 400)
     result = performed("course")
@@ -58,6 +70,7 @@ def test_too_many_iterates_are_thinned_evenly(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("octave"), reason="Octave is not installed")
+@pytest.mark.skipif(not find_spec("matio"), reason="mat-io has no wheel for this system")
 def test_octave_loads_the_mat_file(tmp_path):
     export.write_mat(performed(NAMED, "newton", "momentum"), tmp_path / "a.mat", quietly)
     export.write_mat(performed("backprop", rules={"steps": 2}), tmp_path / "b.mat", quietly)
