@@ -151,7 +151,7 @@ def test_solvers_that_cannot_run_are_greyed_with_the_reason(user):
     assert "It needs all the rows" in user.words(user.cards[0])
     offered = user.choose(user.sidebar.solvers.add)
     greyed = [text for text, enabled in offered.items() if not enabled]
-    assert len(greyed) == sum(bool(solver.needs) for solver in SOLVERS.values())
+    assert len(greyed) == sum(not solver.takes_mini_batches for solver in SOLVERS.values())
     assert all("Set the batch size to 0" in text for text in greyed)
 
 
