@@ -61,12 +61,15 @@ class _InflatingStream(io.RawIOBase):
         return self._position
 
 
+_Stream = BinaryIO | _InflatingStream
+
+
 @dataclass
 class Survey:
     """A survey records what a walk over a file's headers has found."""
 
-    order: str
-    """The byte order, as `struct` writes it."""
+    byte_order: str
+    """This is "<" or ">", as `struct` writes it."""
     numbers: int = 0
     names: list[str] = field(default_factory=list)
     object_holders: set[str] = field(default_factory=set)
@@ -75,61 +78,61 @@ class Survey:
     mislabelled: list[int] = field(default_factory=list)
     """Where the class byte is, of each sparse logical array that Octave has called dense."""
 
-    def tag(self, stream: BinaryIO | _InflatingStream, at: int) -> tuple[int, int, int]:
+    def read_tag(self, stream: _Stream, at: int) -> tuple[int, int, int]:
         """Return an element's type, and where its body starts and ends."""
         stream.seek(at)
-        (kind,) = struct.unpack(f"{self.order}I", stream.read(4))
+        (kind,) = struct.unpack(f"{self.byte_order}I", stream.read(4))
         if kind >> 16:  # a body of up to four bytes shares the tag's eight
             return kind & 0xFFFF, at + 4, at + 4 + (kind >> 16)
-        (length,) = struct.unpack(f"{self.order}I", stream.read(4))
+        (length,) = struct.unpack(f"{self.byte_order}I", stream.read(4))
         return kind, at + 8, at + 8 + length
 
-    def variable(
-        self, file: BinaryIO, at: int
-    ) -> tuple[BinaryIO | _InflatingStream, int, int, int]:
+    def open_variable(self, file: BinaryIO, at: int) -> tuple[_Stream, int, int, int]:
         """Return a stream, where a variable starts and ends in it, and where the next one is."""
-        kind, start, following = self.tag(file, at)
+        kind, start, following = self.read_tag(file, at)
         if kind != _COMPRESSED:
             return file, start, following, following
         stream = _InflatingStream(file)
-        return stream, *self.tag(stream, 0)[1:], following
+        return stream, *self.read_tag(stream, 0)[1:], following
 
-    def array(self, stream: BinaryIO | _InflatingStream, at: int, end: int, name: str = "") -> int:
+    def check_array(self, stream: _Stream, at: int, end: int, name: str = "") -> int:
         """Check an array's body, and return how many bytes before `end` it really ends."""
         header: list[bytes] = []
-        owed, excess, class_at = 0, 0, at + (8 if self.order == "<" else 11)
+        expected, excess, class_at = 0, 0, at + (8 if self.byte_order == "<" else 11)
         while at < end:
-            if end - at == 4 and len(header) == 3 and owed == 0:
+            if end - at == 4 and len(header) == 3 and expected == 0:
                 return excess + 4
-            kind, start, stop = self.tag(stream, at)
+            kind, start, stop = self.read_tag(stream, at)
             # Some writers leave the last element's padding out of the array's length.
-            allowed = kind in _PLAIN_TYPES or (kind == _ARRAY and len(header) == 3 and owed <= 0)
+            allowed = kind in _PLAIN_TYPES or (
+                kind == _ARRAY and len(header) == 3 and expected <= 0
+            )
             if stop > end + 7 or not allowed:
                 break
-            owed -= 1
+            expected -= 1
             if kind == _ARRAY:
-                over = self.array(stream, start, stop, name)
-                stop, end, excess = stop - over, end - over, excess + over
+                inner_excess = self.check_array(stream, start, stop, name)
+                stop, end, excess = stop - inner_excess, end - inner_excess, excess + inner_excess
             elif len(header) < 3:
                 header.append(stream.read(min(stop - start, 256)))
                 if len(header) == 3:
                     name = name or self._list_variable(header)
-                    owed = self._count(name, header, end - stop)
+                    expected = self._check_size(name, header, end - stop)
             at = stop + -(stop - at) % 8
         # SciPy crashes where it expects numbers and finds something else.
-        if at < end or owed > 0 or 0 < len(header) < 3:
+        if at < end or expected > 0 or 0 < len(header) < 3:
             raise DamagedFileError(
                 tr("{name} is not what its header says", name=name or tr("a variable"))
             )
         # Two elements too many are a sparse array's indices, which SciPy would take for its values.
-        if owed == -2 and self._flags(header) & _LOGICAL:
+        if expected == -2 and self._flags(header) & _LOGICAL:
             self.mislabelled.append(class_at)
             self.needs_mending = True
         return excess
 
     def _flags(self, header: list[bytes]) -> int:
         """Return an array's flags, whose lowest byte is its class."""
-        return int(struct.unpack_from(f"{self.order}I", header[0])[0])
+        return int(struct.unpack_from(f"{self.byte_order}I", header[0])[0])
 
     def _list_variable(self, header: list[bytes]) -> str:
         """Note a variable's name, and return it."""
@@ -139,7 +142,7 @@ class Survey:
             self.names.append(name)
         return name
 
-    def _count(self, name: str, header: list[bytes], room: int) -> int:
+    def _check_size(self, name: str, header: list[bytes], room: int) -> int:
         """Check an array's size, and return how many elements of numbers must follow."""
         if not name:  # the bytes of all the file's objects, in one row that is no user's array
             return 1
@@ -148,7 +151,7 @@ class Survey:
         if array_class == _OBJECT:
             self.object_holders.add(name)
             return 0
-        shape = struct.unpack(f"{self.order}{len(header[1]) // 4}I", header[1])
+        shape = struct.unpack(f"{self.byte_order}{len(header[1]) // 4}I", header[1])
         stored = 0 if array_class == _SPARSE else math.prod(shape)
         if bits & _LOGICAL:  # may be sparse, whatever its class, and is a byte a number if dense
             stored = min(stored, room)
@@ -170,10 +173,10 @@ def survey(file: BinaryIO, copy: BinaryIO | None = None) -> Survey:
     size, at, unpacked = file.seek(0, io.SEEK_END), _HEADER_BYTES, 0
     while at < size:
         top = at
-        stream, body, end, at = found.variable(file, top)
+        stream, body, end, at = found.open_variable(file, top)
         unpacked += end - body
         check_unpacked_bytes(unpacked)
-        excess = found.array(stream, body, end)
+        excess = found.check_array(stream, body, end)
         if excess and stream is file:
             at, found.needs_mending = at - excess, True
         if at > size:
@@ -185,12 +188,12 @@ def survey(file: BinaryIO, copy: BinaryIO | None = None) -> Survey:
                 )
             )
         if copy:
-            stream = found.variable(file, top)[0]
+            stream = found.open_variable(file, top)[0]
             stream.seek(body)
             contents = bytearray(stream.read(end - excess - body))
             while found.mislabelled:
                 contents[found.mislabelled.pop() - body] = _SPARSE
-            copy.write(struct.pack(f"{found.order}2I", _ARRAY, len(contents)) + contents)
+            copy.write(struct.pack(f"{found.byte_order}2I", _ARRAY, len(contents)) + contents)
     return found
 
 

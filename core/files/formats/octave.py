@@ -25,7 +25,7 @@ from descent_lab.core.files.limits import (
 )
 from descent_lab.core.files.workspace import Variable
 
-_START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")
+_ENTRY_START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")
 _HEADER = re.compile(r"\s*[#%] *(?:(\w+): *(.*)|.*)")
 _BLOCK = re.compile(r"(?s).{1,500000}\S*")
 """About as much text as can be parsed without the window noticing."""
@@ -36,9 +36,9 @@ def read_octave(path: Path, progress: Progress) -> Iterator[Variable]:
     """Yield the variables of a file in Octave's text format."""
     check_count(tr("The text"), path.stat().st_size, "bytes", MAX_TEXT_BYTES)
     parser = _Parser("\n" + path.read_text("utf-8-sig", errors="replace"), progress)
-    while parser.next:
+    while parser.upcoming:
         with damage_reported():
-            name, value = parser.entry()
+            name, value = parser.read_entry()
         yield from unpack(name, value)
 
 
@@ -47,15 +47,15 @@ class _Parser:
 
     def __init__(self, text: str, progress: Progress) -> None:
         self.text, self.progress = text, progress
-        self.next = _START.search(text)
+        self.upcoming = _ENTRY_START.search(text)
         self.numbers = 0
 
-    def entry(self) -> tuple[str, Any]:
-        if not self.next:
+    def read_entry(self) -> tuple[str, Any]:
+        if not self.upcoming:
             raise DamagedFileError(tr("it ends inside a cell or a struct"))
-        name, kind, at = self.next[1].strip(), self.next[2].strip(), self.next.end()
-        self.next = _START.search(self.text, at)
-        end = self.next.start() if self.next else len(self.text)
+        name, kind, at = self.upcoming[1].strip(), self.upcoming[2].strip(), self.upcoming.end()
+        self.upcoming = _ENTRY_START.search(self.text, at)
+        end = self.upcoming.start() if self.upcoming else len(self.text)
         headers: dict[str, str] = {}
         while header := _HEADER.match(self.text, at, end):
             headers[header[1]], at = header[2], header.end()
@@ -68,7 +68,7 @@ class _Parser:
         if kind.endswith("string"):
             return np.array(body.strip().splitlines()[:1], dtype=str)
         if kind == "lazy_index":
-            return self.entry()[1]
+            return self.read_entry()[1]
         shape: tuple[int, ...] = (1, 1)
         if "ndims" in headers:
             sides, _, body = body.lstrip().partition("\n")
@@ -76,11 +76,11 @@ class _Parser:
         elif "rows" in headers:
             shape = int(headers["rows"]), int(headers["columns"])
         if kind == "cell":
-            return object_array([self.entry()[1] for _ in range(math.prod(shape))], shape)
+            return object_array([self.read_entry()[1] for _ in range(math.prod(shape))], shape)
         if not _NUMERIC.fullmatch(kind):  # a struct, an object or a function's captured values
             length = re.search(r"[#%] length: (\d+)", body)
             count = int(length[1] if length else headers.get("length", 0))
-            fields = dict(self.entry() for _ in range(count))
+            fields = dict(self.read_entry() for _ in range(count))
             if kind == "struct":
                 return struct_array(fields) if fields else {}
             return fields if kind == "scalar struct" else None  # not words
