@@ -23,9 +23,9 @@ class Measure(NamedTuple):
 MEASURES = {
     "objective": Measure(tr_lazy("Objective"), "f(x)"),
     "gap": Measure(tr_lazy("Objective gap"), "f(x) − f(x*)"),
-    "objective_drop": Measure(tr_lazy("Objective drop"), "|f(xₖ₋₁) − f(xₖ)|"),
+    "objective_drop": Measure(tr_lazy("Objective drop"), "|f(x⁽ᵏ⁻¹⁾) − f(x⁽ᵏ⁾)|"),
     "relative_change": Measure(
-        tr_lazy("Relative change"), "‖xₖ − xₖ₋₁‖ / ‖xₖ₋₁‖", is_headed_by_title=True
+        tr_lazy("Relative change"), "‖x⁽ᵏ⁾ − x⁽ᵏ⁻¹⁾‖ / ‖x⁽ᵏ⁻¹⁾‖", is_headed_by_title=True
     ),
     "gradient_norm": Measure(tr_lazy("Gradient norm"), "‖∇f(x)‖"),
     "error": Measure(tr_lazy("Error"), "‖x − x*‖"),

@@ -42,7 +42,7 @@ class Problem:
         Problem(("x", "y"), Objective(value, gradient), "x^{4} + y^{4}")
     """
 
-    gradient_text: str = "∇f(x_{k})"
+    gradient_text: str = r"\nabla f(x^{(k)})"
     facts: tuple[Words, ...] = ()
     """Short phrases for the sidebar, such as "rank 40"."""
     notices: tuple[Words, ...] = ()
@@ -71,7 +71,7 @@ class Problem:
         """One for each unknown, as plain text."""
         self.objective = objective
         self.objective_text = objective_text
-        """The function, in the markup of `notation`."""
+        """The function, in LaTeX."""
 
     @property
     def size(self) -> int:

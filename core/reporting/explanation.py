@@ -1,15 +1,12 @@
-"""This module writes one step of a run as equations with its numbers."""
+"""This module writes one step of a run as equations in LaTeX, with its numbers."""
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number, point
+from descent_lab.core.basics.notation import equation, tex, tex_text
 from descent_lab.core.running.trace import Trace
-from descent_lab.core.solvers.base import shown
-
-_WRITTEN_OUT = 3
-"""Vectors up to this long are given in full."""
+from descent_lab.core.solvers.working import MAX_WRITTEN_OUT
 
 
 @np.errstate(all="ignore")
@@ -18,24 +15,27 @@ def explain_step(trace: Trace, step: int) -> list[str]:
     outcome, last = trace.outcome, trace.steps  # in this order, since the run may be going on
     step = min(step, last)
     setup, before = trace.setup, trace.state(step)
-    problem, is_short = setup.problem, setup.problem.size <= _WRITTEN_OUT
-    gradient = "∇f_{batch}(x_{k})" if setup.batches else problem.gradient_text
+    problem, is_short = setup.problem, setup.problem.size <= MAX_WRITTEN_OUT
+    gradient = problem.gradient_text
+    if setup.batches:
+        gradient = rf"\nabla f_{{{tex_text(tr('batch'))}}}(x^{{(k)}})"
+    equations = []
     if is_short:
-        gradient += f" = {point(before.gradient)}"
-    said = [shown("x_{k}", before.x)] if is_short else []
-    said.append(f"g = {gradient},  ‖g‖ = {number(norm(before.gradient))}")
-    height = trace.at("objective", step)
+        equations.append(equation("x^{(k)}", before.x))
+        gradient = equation(gradient, before.gradient)
+    equations.append(equation(rf"g = {gradient},\; \|g\|", norm(before.gradient), 6))
+    value = trace.at("objective", step)
     if step < last:
         after = trace.state(step + 1)
-        said += trace.solver.explain(problem.objective, before, after, step)
-        said[-1] += f" = {point(after.x)}" if is_short else ""
+        *working, update = trace.solver.explain(problem.objective, before, after, step)
+        equations += [*working, equation(update, after.x) if is_short else update]
         if setup.measured_every == 1:
-            said.append(f"f:  {number(height)} → {number(trace['objective'][step + 1])}")
+            next_value = trace["objective"][step + 1]
+            equations.append(rf"f\text{{:}}\; {tex(value, 6)} → {tex(next_value, 6)}")
     elif outcome:
-        said += [
-            f"f = {number(height, 9)}",
-            "~{" + tr("stops here: {reason}", reason=outcome.message) + "}",
-        ]
+        ending = tr("stops here: {reason}", reason=outcome.message)
+        equations += [equation("f", value, 9), tex_text(ending)]
     return [
-        part.replace("_{k}", f"_{{{step}}}").replace("_{k+1}", f"_{{{step + 1}}}") for part in said
+        each.replace("^{(k)}", f"^{{({step})}}").replace("^{(k+1)}", f"^{{({step + 1})}}")
+        for each in equations
     ]

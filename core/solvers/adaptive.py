@@ -13,18 +13,13 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import Scale
-from descent_lab.core.solvers.base import (
-    RATE,
-    LearningRateSolver,
-    S,
-    fraction,
-    given,
-    shown,
-)
+from descent_lab.core.solvers.base import RATE, LearningRateSolver, S, fraction
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
+from descent_lab.core.solvers.working import given, worked
 
 ACCUMULATOR = Number(
     tr_lazy("initial accumulator"),
@@ -108,9 +103,9 @@ class Adagrad(AccumulatingSolver[AdagradState]):
         self, objective: Objective, before: AdagradState, after: AdagradState, k: int
     ) -> list[str]:
         return [
-            given(η=self.learning_rate),
-            f"a ← a + g^{{2}},  {shown('√a', after.root_sum)}",
-            "x_{k+1} = x_{k} − ηg/√a",
+            given({"η": self.learning_rate}),
+            worked("a", "← a + g^2", after.root_sum**2),
+            r"x^{(k+1)} = x^{(k)} - \frac{ηg}{\sqrt{a}}",
         ]
 
 
@@ -169,11 +164,11 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
         self, objective: Objective, before: AdadeltaState, after: AdadeltaState, k: int
     ) -> list[str]:
         return [
-            given(η=self.learning_rate, ρ=self.rho),
-            "a ← ρa + (1 − ρ)g^{2}",
-            f"d = g√(u + ε)/√(a + ε),  {shown('d', after.update)}",
-            "u ← ρu + (1 − ρ)d^{2}",
-            "x_{k+1} = x_{k} − ηd",
+            given({"η": self.learning_rate, "ρ": self.rho, "ε": self.epsilon}),
+            worked("a", "← ρa + (1 - ρ)g^2", after.rms_gradient**2),
+            worked("d", r"= \frac{\sqrt{u + ε}}{\sqrt{a + ε}} g", after.update),
+            worked("u", "← ρu + (1 - ρ)d^2", after.rms_update**2),
+            "x^{(k+1)} = x^{(k)} - ηd",
         ]
 
     @override
@@ -250,14 +245,16 @@ class RMSProp(LearningRateSolver[RMSPropState]):
     def explain(
         self, objective: Objective, before: RMSPropState, after: RMSPropState, k: int
     ) -> list[str]:
-        mean = ["m ← ρm + (1 − ρ)g"] if self.centered else []
-        divisor = "a − m^{2} + ε" if self.centered else "a + ε"
+        mean = [worked("m", "← ρm + (1 - ρ)g", after.mean_gradient)] if self.centered else []
+        divisor = "a - m^2 + ε" if self.centered else "a + ε"
         return [
-            given(η=self.learning_rate, ρ=self.decay, μ=self.momentum),
-            "a ← ρa + (1 − ρ)g^{2}",
+            given(
+                {"η": self.learning_rate, "ρ": self.decay, "μ": self.momentum, "ε": self.epsilon}
+            ),
+            worked("a", "← ρa + (1 - ρ)g^2", after.rms_gradient**2),
             *mean,
-            f"v ← μv + ηg/√({divisor}),  {shown('v', after.velocity)}",
-            "x_{k+1} = x_{k} − v",
+            worked("v", rf"← μv + \frac{{ηg}}{{\sqrt{{{divisor}}}}}", after.velocity),
+            "x^{(k+1)} = x^{(k)} - v",
         ]
 
     @override
@@ -314,11 +311,17 @@ class Adam(LearningRateSolver[AdamState]):
     def explain(
         self, objective: Objective, before: AdamState, after: AdamState, k: int
     ) -> list[str]:
+        t = k + 1
         return [
-            f"m ← β_{{1}}m + (1 − β_{{1}})g,  {shown('m', after.velocity)}",
-            "v ← β_{2}v + (1 − β_{2})g^{2}",
-            given(**{"α = η√(1 − β_{2}^{t})/(1 − β_{1}^{t})": self._corrected_rate(k)}),
-            "x_{k+1} = x_{k} − αm/(√v + ε)",
+            given(
+                {"η": self.learning_rate, "β_1": self.beta1, "β_2": self.beta2, "ε": self.epsilon}
+            ),
+            worked("m", "← β_1 m + (1 - β_1)g", after.velocity),
+            worked("v", "← β_2 v + (1 - β_2)g^2", after.rms_gradient**2),
+            equation(
+                rf"α = η\sqrt{{1 - β_2^{{{t}}}}} / (1 - β_1^{{{t}}})", self._corrected_rate(k)
+            ),
+            r"x^{(k+1)} = x^{(k)} - \frac{αm}{\sqrt{v} + ε}",
         ]
 
     @override

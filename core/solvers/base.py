@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
-from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.basics.notation import number, point
 from descent_lab.core.basics.settings import Number, scaled, with_values
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.scale import Scale
@@ -84,7 +83,10 @@ class Solver(ABC, Generic[S]):
 
     @abstractmethod
     def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
-        """Write the update as equations with its numbers, where g is the gradient at step k."""
+        """Write the update as equations in LaTeX with its numbers, by way of `working`.
+
+        g is the gradient at x^{(k)}. The last equation gives x^{(k+1)}, and its value is added.
+        """
 
     def is_at_rest(self, state: S) -> bool:
         """Say whether x, which has stopped, stays put even though the state goes on changing."""
@@ -120,15 +122,3 @@ class LearningRateSolver(Solver[S]):
     is_vectorised = True
 
     learning_rate: float = scaled(RATE, lambda scale: 1 / scale.curvature)
-
-
-def shown(symbol: str, vector: Array) -> str:
-    """Write a short vector in full, or the length of a long one."""
-    if len(vector) <= 3:
-        return f"{symbol} = {point(vector)}"
-    return f"‖{symbol}‖ = {number(norm(vector), 5)}"
-
-
-def given(**values: float) -> str:
-    """Write each symbol with its value."""
-    return ",  ".join(f"{symbol} = {number(value, 5)}" for symbol, value in values.items())

@@ -8,10 +8,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.residual import LinearResidual
 from descent_lab.core.solvers.line_search import LineSearchSolver
+from descent_lab.core.solvers.working import given, worked
 
 
 class ConjugateGradientState(NamedTuple):
@@ -75,9 +75,10 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
         k: int,
     ) -> list[str]:
         return [
-            f"d ← g + βd,  β = {number(before.beta, 5)}",
+            given({"β": before.beta}),
+            worked("d", "← g + βd", before.direction),
             self.line_search.explain(objective, before.x, before.direction, "d", after.step_length),
-            "x_{k+1} = x_{k} − αd",
+            "x^{(k+1)} = x^{(k)} - αd",
         ]
 
     @override

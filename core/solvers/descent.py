@@ -8,7 +8,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import equation
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.line_search import LineSearchSolver
 
@@ -58,7 +58,7 @@ class SteepestDescent(LineSearchSolver[SteepestDescentState]):
     ) -> list[str]:
         return [
             self.line_search.explain(objective, before.x, before.gradient, "g", after.step_length),
-            "x_{k+1} = x_{k} − αg",
+            "x^{(k+1)} = x^{(k)} - αg",
         ]
 
     @override
@@ -135,8 +135,8 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         return [
             self.line_search.explain(objective, before.x, before.gradient, "g", alpha)
             if after.searched
-            else f"α = Δx^{{T}}Δg/‖Δg‖^{{2}} = {number(alpha, 5)}",
-            "x_{k+1} = x_{k} − αg",
+            else equation(r"α = \frac{Δx^\top Δg}{\|Δg\|^2}", alpha),
+            "x^{(k+1)} = x^{(k)} - αg",
         ]
 
 

@@ -10,14 +10,8 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.solvers.base import (
-    RATE,
-    GradientState,
-    LearningRateSolver,
-    fraction,
-    given,
-    shown,
-)
+from descent_lab.core.solvers.base import RATE, GradientState, LearningRateSolver, fraction
+from descent_lab.core.solvers.working import given, worked
 
 MOMENTUM = fraction(
     tr_lazy("momentum"), tr_lazy("μ: the share of its velocity that it keeps at each step.")
@@ -48,7 +42,7 @@ class GradientDescent(LearningRateSolver[GradientState]):
     def explain(
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
-        return [given(η=self.learning_rate), "x_{k+1} = x_{k} − ηg"]
+        return [given({"η": self.learning_rate}), "x^{(k+1)} = x^{(k)} - ηg"]
 
     @override
     def stable_rate(self, curvature: float) -> float:
@@ -104,9 +98,9 @@ class Momentum(LearningRateSolver[MomentumState]):
         self, objective: Objective, before: MomentumState, after: MomentumState, k: int
     ) -> list[str]:
         return [
-            given(η=self.learning_rate, μ=self.momentum),
-            f"v ← μv + g,  {shown('v', after.velocity)}",
-            "x_{k+1} = x_{k} − η" + ("(g + μv)" if self.nesterov else "v"),
+            given({"η": self.learning_rate, "μ": self.momentum}),
+            worked("v", "← μv + g", after.velocity),
+            "x^{(k+1)} = x^{(k)} - η(g + μv)" if self.nesterov else "x^{(k+1)} = x^{(k)} - ηv",
         ]
 
     @override

@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import equation, tex, tex_sentence
 from descent_lab.core.basics.settings import nested
 from descent_lab.core.problems.objective import Objective, Part, Profile
 from descent_lab.core.solvers.base import S, Solver
@@ -57,19 +57,20 @@ class ExactLineSearch(LineSearch):
 
     @override
     def explain(self, objective: Objective, x: Array, d: Array, name: str, alpha: float) -> str:
+        line = f"f(x^{{(k)}} - α{name})"
         if not objective.curvature_along:
-            return f"α = argmin f(x_{{k}} − α{name}) = {number(alpha, 5)}"
+            return equation(rf"α = \operatorname{{argmin}} {line}", alpha)
         if objective.residual:
-            slope = "‖g‖^{2}" if name == "g" else f"g^{{T}}{name}"
-            return f"α = {slope}/‖A{name}‖^{{2}} = {number(alpha, 5)}"
+            slope = r"\|g\|^2" if name == "g" else rf"g^\top {name}"
+            return equation(rf"α = \frac{{{slope}}}{{\|A{name}\|^2}}", alpha)
         terms = (
-            (objective.curvature_along(d) / 2, "α^{2}"),
+            (objective.curvature_along(d) / 2, "α^2"),
             (-objective.gradient(x) @ d, "α"),
             (float(objective.value(x)), ""),
         )
-        parabola = " + ".join(_term(*term) for term in terms if term[0]).replace("+ −", "− ")
-        line = f"f(x_{{k}} − α{name}) = {parabola or 0}"
-        return tr("{line},  least at α = {alpha}", line=line, alpha=number(alpha, 5))
+        parabola = " + ".join(_term(*term) for term in terms if term[0]).replace("+ -", "- ")
+        line, least = f"{line} = {parabola or 0}", equation("α", alpha)
+        return tex_sentence(tr("${line},$ least at ${least}$", line=line, least=least))
 
 
 LINE_SEARCHES = {"exact": ExactLineSearch}
@@ -90,8 +91,8 @@ class LineSearchSolver(Solver[S]):
 
 
 def _term(coefficient: float, power: str) -> str:
-    digits = number(coefficient, 5)
-    return (digits[:-1] if power and digits in ("1", "−1") else digits) + power
+    digits = tex(coefficient)
+    return (digits[:-1] if power and digits in ("1", "-1") else digits) + power
 
 
 def _parabola_minimum(

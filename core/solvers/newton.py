@@ -8,9 +8,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array
 from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.notation import equation
 from descent_lab.core.problems.objective import Objective, Part
-from descent_lab.core.solvers.base import shown
 from descent_lab.core.solvers.line_search import LineSearchSolver
+from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
 
 class NewtonState(NamedTuple):
@@ -57,10 +58,20 @@ class Newton(LineSearchSolver[NewtonState]):
     def explain(
         self, objective: Objective, before: NewtonState, after: NewtonState, k: int
     ) -> list[str]:
+        hessian, inverse = [], "H^{-1}"
+        if objective.hessian and len(before.x) <= MAX_WRITTEN_OUT:
+            matrix = objective.hessian(before.x)
+            hessian = [equation("H", matrix)]
+            if (
+                np.isfinite(matrix).all()
+                and np.linalg.eigvalsh(matrix)[0] < -8 * EPSILON * abs(matrix).max()
+            ):
+                inverse = "|H|^{-1}"  # with its negative curvatures turned over
         return [
-            f"d = H^{{−1}}g,  {shown('d', after.direction)}",
+            *hessian,
+            worked("d", f"= {inverse}g", after.direction),
             self.line_search.explain(objective, before.x, after.direction, "d", after.step_length),
-            "x_{k+1} = x_{k} − αd",
+            "x^{(k+1)} = x^{(k)} - αd",
         ]
 
 

@@ -13,13 +13,8 @@ from descent_lab.core.basics.settings import Number, Switch, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
-from descent_lab.core.solvers.base import (
-    GradientState,
-    LearningRateSolver,
-    S,
-    given,
-    shown,
-)
+from descent_lab.core.solvers.base import GradientState, LearningRateSolver, S
+from descent_lab.core.solvers.working import given, worked
 
 
 def penalty(label: Words, help: Words) -> Any:
@@ -67,7 +62,7 @@ class PenalisedSolver(LearningRateSolver[S]):
 
     def values(self, rate: float) -> str:
         """Write the rate and the strengths."""
-        return given(**{"η": rate, "λ_{1}": self.l1, "λ_{2}": self.l2})
+        return given({"η": rate, "λ_1": self.l1, "λ_2": self.l2})
 
 
 @dataclass(frozen=True)
@@ -97,7 +92,7 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
     ) -> list[str]:
         return [
             self.values(self.learning_rate),
-            "x_{k+1} = shrink(x_{k} − ηg, ηλ_{1})/(1 + ηλ_{2})",
+            r"x^{(k+1)} = \frac{\operatorname{shrink}(x^{(k)} - ηg, ηλ_1)}{1 + ηλ_2}",
         ]
 
     @override
@@ -133,9 +128,9 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
     ) -> list[str]:
         return [
             self.values(self.learning_rate),
-            f"a ← a + g^{{2}},  {shown('√a', after.root_sum)}",
-            "h = η/√a",
-            "x_{k+1} = shrink(x_{k} − hg, hλ_{1})/(1 + hλ_{2})",
+            worked("a", "← a + g^2", after.root_sum**2),
+            worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
+            r"x^{(k+1)} = \frac{\operatorname{shrink}(x^{(k)} - hg, hλ_1)}{1 + hλ_2}",
         ]
 
 
@@ -203,13 +198,14 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
     def explain(
         self, objective: Objective, before: DualAveragingState, after: DualAveragingState, k: int
     ) -> list[str]:
-        centre = "x_{0} " if before.centre.any() else ""
+        moved = "x^{(0)} - hs" if before.centre.any() else "-hs"
         return [
             self.values(self.learning_rate),
-            f"s ← s + g,  {shown('s', after.gradient_sum)}",
-            "a ← a + g^{2}",
-            "h = η/√a",
-            f"x_{{k+1}} = shrink({centre}− hs, thλ_{{1}})/(1 + thλ_{{2}})",
+            given({"t": k + 1}),
+            worked("s", "← s + g", after.gradient_sum),
+            worked("a", "← a + g^2", after.root_sum**2),
+            worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
+            rf"x^{{(k+1)}} = \frac{{\operatorname{{shrink}}({moved}, thλ_1)}}{{1 + thλ_2}}",
         ]
 
 
@@ -279,9 +275,12 @@ class Ftrl(RebuildingSolver[FtrlState]):
     def explain(
         self, objective: Objective, before: FtrlState, after: FtrlState, k: int
     ) -> list[str]:
+        power = -self.learning_rate_power
         return [
-            given(η=self.learning_rate),
-            "a′ = a + g^{2}",
-            f"z ← z + g + 2λ_{{s}}x − x(a′^{{p}} − a^{{p}})/η,  {shown('z', after.linear_term)}",
-            "x_{k+1} = −shrink(z, λ_{1})/((a′^{p} + β)/η + 2λ_{2})",
+            self.values(self.learning_rate),
+            given({"λ_s": self.l2_shrinkage, "β": self.beta, "p": power}),
+            worked("c", "← a^p", before.root_sum ** (2 * power)),
+            worked("a", "← a + g^2", after.root_sum**2),
+            worked("z", r"← z + g + 2λ_s x - \frac{a^p - c}{η} x", after.linear_term),
+            r"x^{(k+1)} = -\frac{\operatorname{shrink}(z, λ_1)}{(a^p + β)/η + 2λ_2}",
         ]

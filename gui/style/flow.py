@@ -27,6 +27,11 @@ class Flow:
         """Return the height of all the rows."""
         return sum(sum(self._reach_of(row)) for row in self._rows)
 
+    @property
+    def is_wrapped(self) -> bool:
+        """Tell whether there is more than one row."""
+        return len(self._rows) > 1
+
     def fits(self, area: QRectF) -> bool:
         """Tell whether every row lies inside `area`."""
         widest = max(map(self._width_of, self._rows), default=0)

@@ -87,7 +87,7 @@ def _clean(element: Element) -> None:
 
 def _mark_signs(row: Element) -> None:
     """Tell a sign that joins two terms from one that belongs to a number, as in (1, −2)."""
-    for before, element in pairwise(row):
+    for before, element in pairwise(each for each in row if each.tag != "mspace"):
         if element.tag == "mo" and element.text in _RELATIONS:
             element.set("form", "infix")
         elif element.tag == "mo" and element.text in _SIGNS:

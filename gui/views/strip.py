@@ -1,6 +1,6 @@
 """This module shows the selected solver's update from k to k + 1, with this step's numbers."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from typing_extensions import override
 
@@ -13,10 +13,12 @@ from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets.basic import tooltip
 
-_LARGEST, _SMALLEST, _UNFOLDED = 17, 12, 14
+_LARGEST, _SMALLEST, _WRAPPED = 17, 12, 14
 """These are sizes of type, in pixels at a desk."""
 _HEADING_HEIGHT, _EQUATIONS_HEIGHT, _MARGIN = 24, 62, 14
 _MAX_WORK = 3e7
+_PLAYING_INTERVAL = 70
+"""During playback the numbers change at most once in so many milliseconds, to spare the plots."""
 
 
 class StepStrip(Follower):
@@ -29,6 +31,8 @@ class StepStrip(Follower):
         self._is_unfolded = self._is_cut_short = False
         self._study: Study[list[str]] = Study(view_state, self)
         self._study.advanced.connect(self.follow_step)
+        self._repainter = QTimer(self, singleShot=True, interval=_PLAYING_INTERVAL)
+        self._repainter.timeout.connect(self.update)
         self.setAccessibleName(tr("The current step"))
 
     @override
@@ -48,7 +52,10 @@ class StepStrip(Follower):
             self.equations = self._explained(entry.trace, step)
         if self._is_unfolded:
             self._make_room(max(self._flow().height, self._area().height()))
-        self.update()
+        if self.view_state.position == self.view_state.step:
+            self.update()
+        elif not self._repainter.isActive():
+            self._repainter.start()
 
     def _explained(self, trace: Trace, step: int) -> list[str]:
         """Explain a step, on the worker if replaying those before it would hold up the window."""
@@ -72,9 +79,11 @@ class StepStrip(Follower):
         """Arrange the equations in type that only ever shrinks in a run, so as not to flicker."""
         area, scale = self._area(), self.view_state.look.scale
         if self._is_unfolded:
-            return Flow(self.equations, _UNFOLDED * scale, area.width())
+            return Flow(self.equations, _WRAPPED * scale, area.width())
         flow = Flow(self.equations, self._type_size * scale, area.width())
-        while not flow.fits(area) and self._type_size > _SMALLEST:
+        while self._type_size > _SMALLEST:
+            if flow.fits(area) and (self._type_size <= _WRAPPED or not flow.is_wrapped):
+                break
             self._type_size -= 1
             flow = Flow(self.equations, self._type_size * scale, area.width())
         # The update itself comes last, so the working before it is what gets folded away.

@@ -67,9 +67,9 @@ def test_the_quadratic_figures():
     assert np.ravel(gradients) == close([1, -1, -1, -1, 0.2, -0.2])
     assert trace["gradient_norm"] == close([1.41421, 1.41421, 0.28284], 5)
     first, second, last = (" ".join(explain_step(trace, step)) for step in range(3))
-    assert "= α^{2} − 2α,  least at α = 1 " in first
-    assert "= 5α^{2} − 2α − 1,  least at α = 0.2 " in second
-    assert "f = −1.2 ~{stops here" in last
+    assert r"= α^2 - 2α, \;\text{least}\;\text{at}\; α = 1 " in first
+    assert r"= 5α^2 - 2α - 1, \;\text{least}\;\text{at}\; α = 0.2 " in second
+    assert r"f = -1.2 \text{stops here" in last
 
 
 @pytest.mark.parametrize("example", ["study-time", "mini-batches"], ids=["raw", "standardised"])

@@ -47,9 +47,9 @@ def test_the_strip_walks_through_the_quadratic(user):
     user.menu("Examples", "1. ")
     user.press("Home")
     for figures in (
-        ("x_{0}=(0,0)", "=(1,−1),‖g‖=1.41421", "=α^{2}−2α,leastatα=1x_{1}", "=(−1,1)"),
-        ("x_{1}=(−1,1)", "=(−1,−1),‖g‖=1.41421", "=5α^{2}−2α−1,leastatα=0.2x_{2}", "=(−0.8,1.2)"),
-        ("x_{2}=(−0.8,1.2)", "=(0.2,−0.2),‖g‖=0.282843", "f=−1.2~{stopshere"),
+        ("x^{(0)}=[0;0]", r"=[1;-1],\;\|g\|=1.41421", "=α^2-2α,", "α=1x^{(1)}", "=[-1;1]"),
+        ("x^{(1)}=[-1;1]", "=[-1;-1]", "=5α^2-2α-1,", "α=0.2x^{(2)}", "=[-0.8;1.2]"),
+        ("x^{(2)}=[-0.8;1.2]", r"=[0.2;-0.2],\;\|g\|=0.282843", r"f=-1.2\text{stopshere"),
     ):
         strip = user.maths(user.window.strip)
         assert [figure for figure in figures if figure not in strip] == []

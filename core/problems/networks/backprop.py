@@ -9,7 +9,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import number, tex
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, Switch, setting
 from descent_lab.core.problems.networks.network import (
@@ -67,9 +67,9 @@ class ChainRule(NamedTuple):
     @property
     def lines(self) -> tuple[str, str]:
         """Write the rule in symbols, then in numbers."""
-        symbols = " · ".join(factor.symbol for factor in self.factors)
-        figures = " × ".join(decimals(factor.value) for factor in self.factors)
-        return f"{self.symbol} = {symbols}", f"= {figures} = {decimals(self.product)}"
+        symbols = r" \cdot ".join(factor.symbol for factor in self.factors)
+        figures = " × ".join(_figure(factor.value) for factor in self.factors)
+        return f"{self.symbol} = {symbols}", f"= {figures} = {_figure(self.product)}"
 
 
 class WorkedExample(Training):
@@ -105,36 +105,37 @@ class WorkedExample(Training):
         layer, unit, source = _place(index)
         name, out = _unit(layer + 1, unit), outputs[layer + 1][0]
         if layer == _OUTPUT:
-            blame, working = out[unit] - self.targets[0, unit], f"{name} − t_{{{unit + 1}}}"
+            blame, working = out[unit] - self.targets[0, unit], f"{name} - t_{{{unit + 1}}}"
         else:
             blame = deltas[_OUTPUT][0] @ self.layers(x)[_OUTPUT].weights[:, unit]
             working = " + ".join(
-                f"∂E/∂{_net(_OUTPUT, later)} · {_unknown(4 + 2 * later + unit)}" for later in (0, 1)
+                f"{_partial('E', _net(_OUTPUT, later))} {_unknown(4 + 2 * later + unit)}"
+                for later in (0, 1)
             )
         fed = (1, "1") if source is None else (outputs[layer][0, source], _unit(layer, source))
         net, slope = _net(layer, unit), SIGMOID.slope(out)[unit]
         factors = (
-            ChainFactor(f"∂E/∂{name}", float(blame), working),
-            ChainFactor(f"∂{name}/∂{net}", float(slope), f"{name}(1 − {name})"),
-            ChainFactor(f"∂{net}/∂{_unknown(index)}", float(fed[0]), fed[1]),
+            ChainFactor(_partial("E", name), float(blame), working),
+            ChainFactor(_partial(name, net), float(slope), f"{name}(1 - {name})"),
+            ChainFactor(_partial(net, _unknown(index)), float(fed[0]), fed[1]),
         )
-        return ChainRule(f"∂E/∂{_unknown(index)}", factors)
+        return ChainRule(_partial("E", _unknown(index)), factors)
 
     @np.errstate(all="ignore")
     def update(self, x: Array, next_x: Array) -> Stage:
         """Return the last stage of a step, whichever solver took it."""
         moves = [
-            f"{_unknown(index)}: {decimals(x[index], 9)} → {decimals(next_x[index], 9)}"
+            f"{_unknown(index)}: {_figure(x[index], 9)} → {_figure(next_x[index], 9)}"
             for index in range(self.size)
         ]
-        before, after = (decimals(error, 9) for error in self.value(np.array([x, next_x])))
-        lines = [",     ".join(moves[first : first + 2]) for first in range(0, self.size, 2)]
+        before, after = (_figure(error, 9) for error in self.value(np.array([x, next_x])))
+        lines = [r",\quad ".join(moves[first : first + 2]) for first in range(0, self.size, 2)]
         return Stage(tr("The update"), tuple(range(self.size)), (*lines, f"E: {before} → {after}"))
 
     def explain_weight(self, x: Array, index: int) -> Stage:
         """Work through the chain rule for one unknown."""
         rule = self.chain_rule(x, index)
-        lines = [f"{f.symbol} = {f.working} = {decimals(f.value)}" for f in rule.factors]
+        lines = [f"{f.symbol} = {f.working} = {_figure(f.value)}" for f in rule.factors]
         return Stage(
             tr("The chain rule for {name}", name=self.names[index]), (index,), (*lines, *rule.lines)
         )
@@ -150,16 +151,16 @@ class WorkedExample(Training):
             first, net = 4 * layer + 2 * unit, _net(layer, unit)
             symbols = [f"{_unknown(first + source)}{_unit(layer, source)}" for source in (0, 1)]
             figures = [
-                f"{number(weight, 9)} × {number(fed, 8)}"
+                f"{tex(weight, 9)} × {tex(fed, 8)}"
                 for weight, fed in zip(weights[unit], outputs[layer][0], strict=True)
             ]
             symbols.append(_unknown(_WEIGHTS + 2 * layer + unit))
-            figures.append(number(biases[unit], 9))
+            figures.append(tex(biases[unit], 9))
             total, out = nets[layer][0, unit], outputs[layer + 1][0, unit]
             lines += [
                 f"{net} = {' + '.join(symbols)}",
-                f"= {' + '.join(figures)} = {decimals(total)}",
-                f"{_unit(layer + 1, unit)} = σ({net}) = {decimals(out)}",
+                f"= {' + '.join(figures)} = {_figure(total)}",
+                f"{_unit(layer + 1, unit)} = σ({net}) = {_figure(out)}",
             ]
         return Stage(title, self._lit(layer), tuple(lines))
 
@@ -167,13 +168,13 @@ class WorkedExample(Training):
         nets, outputs, _ = self.signals(x)
         errors = SQUARED_ERROR.losses(nets[-1].T, self.targets.T)
         lines = [
-            f"E_{{{j}}} = ½(t_{{{j}}} − o_{{{j}}})^{{2}} = "
-            f"½({number(target, 9)} − {decimals(out)})^{{2}} = {decimals(error, 9)}"
+            rf"E_{{{j}}} = \tfrac{{1}}{{2}}(t_{{{j}}} - o_{{{j}}})^{{2}} = "
+            rf"\tfrac{{1}}{{2}}({tex(target, 9)} - {_figure(out)})^{{2}} = {_figure(error, 9)}"
             for j, target, out, error in zip(
                 (1, 2), self.targets[0], outputs[-1][0], errors, strict=True
             )
         ]
-        lines.append(f"E = E_{{1}} + E_{{2}} = {decimals(errors.sum(), 9)}")
+        lines.append(f"E = E_{{1}} + E_{{2}} = {_figure(errors.sum(), 9)}")
         return Stage(tr("The error"), (), tuple(lines))
 
     def _backward(self, title: str, x: Array, layer: int) -> Stage:
@@ -186,12 +187,12 @@ class WorkedExample(Training):
 class BackpropProblem(NetworkProblem):
     """This problem minimises the worked example's error."""
 
-    gradient_text = "∇E(x_{k})"
+    gradient_text = r"\nabla E(x^{(k)})"
     distance, curvature = 0.4, 2.0
     worked_example: WorkedExample
 
     def __init__(self, example: WorkedExample) -> None:
-        super().__init__(example, "E = Σ ½(t_{j} − o_{j})^{2}")
+        super().__init__(example, r"E = \sum_j \frac{1}{2}(t_j - o_j)^2")
         self.worked_example = example
 
     @override
@@ -206,6 +207,15 @@ def _place(index: int) -> tuple[int, int, int | None]:
     return (index - _WEIGHTS) // 2, index % 2, None
 
 
+def _figure(value: float, places: int = 8) -> str:
+    """Write `decimals` in LaTeX."""
+    return f"{value:.{places}f}" if 1e-6 <= abs(value) < 1e6 else tex(value, 6)
+
+
+def _partial(of: str, by: str) -> str:
+    return rf"\frac{{∂{of}}}{{∂{by}}}"
+
+
 def _unknown(index: int) -> str:
     return f"w_{{{index + 1}}}" if index < _WEIGHTS else f"b_{{{index - _WEIGHTS + 1}}}"
 
@@ -215,7 +225,7 @@ def _unit(column: int, unit: int) -> str:
 
 
 def _net(layer: int, unit: int) -> str:
-    return f"net_{{{_LETTERS[layer + 1]}{unit + 1}}}"
+    return rf"\text{{net}}_{{{_LETTERS[layer + 1]}{unit + 1}}}"
 
 
 def _values(label: Words, help: Words, count: int) -> Numbers:

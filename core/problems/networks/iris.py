@@ -8,7 +8,8 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Mask
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.notation import tex_sentence
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, setting
 from descent_lab.core.problems.networks.network import (
@@ -108,7 +109,8 @@ class ClassifierProblem(NetworkProblem):
     classifier: Classifier
 
     def __init__(self, classifier: Classifier) -> None:
-        super().__init__(classifier, tr_lazy("mean cross-entropy, −log p(true class)"))
+        goal = tr(r"the mean of $-\log p$ of the true class")
+        super().__init__(classifier, tex_sentence(goal))
         self.classifier, rows = classifier, len(classifier.inputs)
         batches = MiniBatches(rows, classifier.batch_gradient)
         self.objective = self.objective._replace(mini_batches=batches)

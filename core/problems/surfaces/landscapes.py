@@ -6,7 +6,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number, tex, tex_sentence
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, OneOf, setting
 from descent_lab.core.formula.function import Function
@@ -94,8 +95,12 @@ class Valley(Source):
         along, across = f"({cos}x + {sin}y)", f"({cos}y - {sin}x)"
         valley = surface(f"({along}^2 + {self.condition}{across}^2)/2", np.array([-3.0, -0.5]))
         valley.box = Box(-3.5, 1.5, -2.4, 1.2)
-        valley.objective_text = (
-            f"½(u^{{2}} + {number(self.condition, 4) * (self.condition != 1)}v^{{2}}), "
-            f"with u and v turned {number(self.angle, 3)}° from x and y"
+        weight = "" if self.condition == 1 else tex(self.condition, 4)
+        valley.objective_text = tex_sentence(
+            tr(
+                "${formula},$ with $u$ and $v$ turned {angle}° from $x$ and $y$",
+                formula=rf"\frac{{1}}{{2}}(u^2 + {weight}v^2)",
+                angle=number(self.angle, 3),
+            )
         )
         return valley

@@ -51,5 +51,5 @@ def test_a_step_lost_in_rounding_does_not_end_the_run():
 def test_the_explanation_says_how_the_step_was_chosen():
     trace = traced("quadratic", BB, rules={"steps": 2})
     first, second = (" ".join(explain_step(trace, step)) for step in (0, 1))
-    assert "least at α = 1" in first
-    assert "Δx^{T}Δg/‖Δg‖^{2} = 0.5" in second
+    assert r"\text{at}\; α = 1" in first
+    assert r"\frac{Δx^\top Δg}{\|Δg\|^2} = 0.5" in second

@@ -76,7 +76,7 @@ def test_contract(kind, name):
 
     for step in 0, trace.steps - 1, trace.steps, trace.steps + 5:
         said = " ".join(explain_step(trace, step))
-        assert "nan" not in said and "—" not in said and "_{k" not in said
+        assert "nan" not in said and "—" not in said and "^{(k" not in said
         assert ("stops here" in said) == (step >= trace.steps)
 
     # A batch of points, each with its own settings, steps as each would alone.

@@ -8,16 +8,16 @@ def test_the_start(user):
     user.open("quadratic", step=0)
     start = user.sidebar.start
     user.type(start.point, "2, -3")
-    assert "x_{0}=(2,−3)" in user.maths(user.window.strip)
+    assert "x^{(0)}=[2;-3]" in user.maths(user.window.strip)
     user.type(start.point, "1 2 3")
     assert "The start has 3 values. The problem has 2 unknowns" in user.words(start)
-    assert "x_{0}=(2,−3)" in user.maths(user.window.strip)
+    assert "x^{(0)}=[2;-3]" in user.maths(user.window.strip)
     user.pick(start.kind, "Random")
     first = start.point.text()
     user.type(start.seed.input, "5")
     assert start.point.text() != first
     user.pick(start.kind, "Zero")
-    assert "x_{0}=(0,0)" in user.maths(user.window.strip)
+    assert "x^{(0)}=[0;0]" in user.maths(user.window.strip)
 
 
 def test_a_rule_remembers_its_limit_while_it_is_off(user):

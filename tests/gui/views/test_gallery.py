@@ -82,4 +82,4 @@ def test_tabs_appear_only_where_they_apply(user):
 def test_a_step_that_is_dear_to_replay_is_still_explained(user, monkeypatch):
     monkeypatch.setattr("descent_lab.gui.views.strip._MAX_WORK", -1)
     user.open("quadratic", step=1)
-    assert "least at α = 0.2" in " ".join(user.window.strip.equations)
+    assert "α = 0.2" in " ".join(user.window.strip.equations)

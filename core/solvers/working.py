@@ -1,0 +1,24 @@
+"""This module writes a solver's working in LaTeX, with the numbers of one step.
+
+[given({"η": 0.1, "μ": 0.9}), worked("v", "← μv + g", velocity), "x^{(k+1)} = x^{(k)} - ηv"]
+"""
+
+from collections.abc import Mapping
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.notation import equation
+
+MAX_WRITTEN_OUT = 3
+"""Vectors and matrices with up to so many rows are written in full."""
+
+
+def given(values: Mapping[str, float]) -> str:
+    """Write each symbol with its value."""
+    return r",\; ".join(equation(symbol, value) for symbol, value in values.items())
+
+
+def worked(symbol: str, rule: str, vector: Array) -> str:
+    """Write the rule for a vector, and then the vector if it is short or else its length."""
+    if len(vector) <= MAX_WRITTEN_OUT:
+        return equation(f"{symbol} {rule}", vector)
+    return rf"{symbol} {rule},\; " + equation(rf"\|{symbol}\|", norm(vector))
