@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.app.window import Window
-from descent_lab.gui.model.session import Document
+from descent_lab.gui.model.document import Document
 from descent_lab.gui.style.typeset import TypesetterLoader
 
 _EXPERIMENT_WAIT = 0.4

@@ -37,7 +37,8 @@ class UnsavedDialog(QDialog):
         self._reopen, self._discard = reopen, discard
         self.setWindowTitle(tr("Unsaved experiments"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.list = described(QTreeWidget(rootIsDecorated=False), self.windowTitle())
+        self.list = described(QTreeWidget(), self.windowTitle())
+        self.list.setRootIsDecorated(False)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.setHeaderLabels([tr("Title"), tr("Changed"), tr("Notes")])
         self.list.addTopLevelItems([_item(*entry) for entry in entries])

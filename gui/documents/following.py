@@ -48,7 +48,11 @@ class DataFollower(QObject):
             self._watcher.watch(source.paths, lambda: data_has_changed(source))
 
     def _reload(self) -> None:
+        # If an edit overtakes the reading, the files are compared again once that is shown.
+        watched, self._watched = self._watched, None
+
         def fail(error: InputError) -> None:
+            self._watched = watched
             text = tr(
                 "The data has changed on disk, but the window still shows the earlier numbers. "
                 "{reason}",

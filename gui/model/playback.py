@@ -1,4 +1,4 @@
-"""The clock that moves the step. It computes nothing, and drops frames when it has to."""
+"""This module holds the clock that moves the step. It computes nothing, and may drop frames."""
 
 import math
 import time
@@ -16,6 +16,8 @@ LOG_STEPS = "log-steps"
 
 
 class Playback(QObject):
+    """Playback moves the view state's step with the clock, or as the user asks."""
+
     changed = Signal()
 
     def __init__(self, view_state: ViewState) -> None:
@@ -33,9 +35,11 @@ class Playback(QObject):
 
     @property
     def playing(self) -> bool:
+        """Return whether the step is moving by itself."""
         return self._timer.isActive()
 
     def play(self) -> None:
+        """Play on from this step, or from the start if this is the last."""
         if self.view_state.position >= self.view_state.steps:
             self.view_state.move(0)
         self._clock, self._position = time.perf_counter(), self.view_state.position
@@ -44,16 +48,18 @@ class Playback(QObject):
         self.changed.emit()
 
     def begin_at(self, step: int | None) -> None:
-        """None plays from the start. The runs may not have reached the step yet."""
+        """Stop at a step, which the runs may not have reached yet. None plays from the start."""
         self._stop(step or 0, step)
         if step is None:
             self.play()
 
     def go_to(self, step: int) -> None:
+        """Stop at a step. The last step stays the last as the runs grow."""
         step = min(max(step, 0), self.view_state.steps)
         self._stop(step if step < self.view_state.steps else math.inf, step)
 
     def go_to_end(self) -> None:
+        """Stop at the last step."""
         self.go_to(self.view_state.steps)
 
     def settle(self) -> None:
@@ -62,6 +68,7 @@ class Playback(QObject):
             self._stop(math.inf, None)
 
     def pause(self) -> None:
+        """Stop at this step."""
         self.go_to(self.view_state.step)
 
     def _stop(self, rest: float, chosen_step: int | None) -> None:
@@ -71,16 +78,23 @@ class Playback(QObject):
         self.changed.emit()
 
     def toggle(self) -> None:
-        (self.pause if self.playing else self.play)()
+        """Pause if it is playing, and play otherwise."""
+        if self.playing:
+            self.pause()
+        else:
+            self.play()
 
     def step_by(self, count: int) -> None:
+        """Stop so many steps on, or back if the count is negative."""
         self.go_to(self.view_state.step + count)
 
     def set_speed(self, speed: float) -> None:
+        """Set the speed to one of `SPEEDS`."""
         self.speed = speed
         self.changed.emit()
 
     def change_speed(self, notches: int) -> None:
+        """Go so many places up or down `SPEEDS`."""
         self.set_speed(SPEEDS[min(max(SPEEDS.index(self.speed) + notches, 0), len(SPEEDS) - 1)])
 
     def _tick(self) -> None:

@@ -188,7 +188,8 @@ class Session(QObject):
 
     def _push(self, gesture: object, moment: Moment) -> None:
         merges = gesture is not None and gesture is self._last_gesture
-        self._history = [*self._history[: self._place + (not merges)], moment][-MAX_UNDOS:]
+        kept = self._place if merges else self._place + 1
+        self._history = [*self._history[:kept], moment][-MAX_UNDOS:]
         self._place = self._heading_for = len(self._history) - 1
         self._last_gesture = gesture
 

@@ -1,4 +1,4 @@
-"""All that views are a function of: the result, the step, the selection and the look."""
+"""This module holds all that views are a function of, and the slow work that they ask for."""
 
 import weakref
 from collections.abc import Callable, Collection, Iterator
@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.results import Entry, Result
@@ -17,6 +18,8 @@ T = TypeVar("T")
 
 
 class ViewState(QObject):
+    """The view state holds the result, the step, the selected run, the switches and the look."""
+
     changed = Signal()
     """Anything but the position is different."""
     moved = Signal()
@@ -40,10 +43,12 @@ class ViewState(QObject):
 
     @property
     def step(self) -> int:
+        """Return the last whole step that playback has reached."""
         return int(self.position)
 
     @property
     def selected(self) -> Entry | None:
+        """Return the run whose steps are explained, if any takes part."""
         entries = self.result.entries
         chosen = (entry for entry in entries if entry.index == self._selected)
         return next(chosen, entries[0] if entries else None)
@@ -54,6 +59,7 @@ class ViewState(QObject):
         return self.result.setup.problem
 
     def show(self, result: Result) -> None:
+        """Put a result on show, keeping the selected run and, if it can, the step."""
         before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))
         if before != after and self._selected < len(before) and before[self._selected] in after:
             self._selected = after.index(before[self._selected])  # a run keeps its colour
@@ -62,45 +68,52 @@ class ViewState(QObject):
         self.changed.emit()
 
     def move(self, position: float) -> None:
+        """Go to a position, kept within the runs."""
         position = min(max(position, 0), self.steps)
         if position != self.position:
             self.position = position
             self.moved.emit()
 
     def select(self, index: int) -> None:
+        """Select a run by its place in the experiment."""
         if index != self._selected:
             self._selected = index
             self.changed.emit()
 
     def select_next(self) -> None:
+        """Select the next run, or the first after the last."""
         if entry := self.selected:
             entries = self.result.entries
             self.select(entries[(entries.index(entry) + 1) % len(entries)].index)
 
     def is_on(self, switch: str, default: bool = False) -> bool:
+        """Return whether a display option is on."""
         return (switch in self.switches) != default
 
     def flip(self, switch: str) -> None:
+        """Turn a display option on or off."""
         self.switches ^= {switch}
         self.changed.emit()
 
     def chosen(self, key: str, options: Collection[str]) -> str:
-        """The option last chosen for `key`, or else the first."""
+        """Return the option last chosen for `key`, or else the first."""
         chosen = (option for option in options if f"{key}={option}" in self.switches)
         return next(chosen, next(iter(options), ""))
 
     def choose(self, key: str, option: str) -> None:
+        """Choose an option for `key`, in place of any other."""
         others = (switch for switch in self.switches if not switch.startswith(f"{key}="))
         self.switches = frozenset([*others, f"{key}={option}"])
         self.changed.emit()
 
     def restyle(self, look: Look) -> None:
+        """Have the views draw with another look."""
         self.look = look
         self.changed.emit()
 
 
 class Study(QObject, Generic[T]):
-    """Something that a view needs worked out on the worker, and only once it is looked at."""
+    """A study works something out on the worker for a view, only once it is looked at."""
 
     advanced = Signal()
 
@@ -116,34 +129,38 @@ class Study(QObject, Generic[T]):
 
     @property
     def pending(self) -> bool:
+        """Return whether the work is waiting or under way."""
         return bool(self._job and not self._job.ended and not self._job.cancelled)
 
     @property
     def was_cancelled(self) -> bool:
+        """Return whether the work was stopped before its end."""
         return bool(self._job and self._job.cancelled)
 
     @property
     def placeholder_text(self) -> str:
-        """What to show while there is no value."""
-        return self.failure or ("Working…" if self.pending else "Cancelled.")
+        """Return what to show while there is no value."""
+        return self.failure or (tr("Working…") if self.pending else tr("Cancelled."))
 
     def is_about(self, about: object) -> bool:
+        """Return whether the latest work was begun about this."""
         return about == self._about
 
     def get(self, about: object, work: Callable[[Progress], Iterator[T]]) -> T | None:
-        """The latest of what `work` has yielded, begun anew if it was about something else."""
+        """Return the latest that `work` has yielded, begun anew if it was about something else."""
         if not self.is_about(about):
             self.start(about, work)
         return self.value
 
     def start(self, about: object, work: Callable[[Progress], Iterator[T]]) -> None:
+        """Begin work about something, in place of any earlier work."""
         if self._job:
             self._job.cancel()
         self._about, self.value, self.failure = about, None, ""
         self._job = self._view_state.jobs.start(work, self._take, self._fail)
 
     def _forget_if_stale(self) -> None:
-        """Work that gave way to an edit is begun again, and a problem that has gone is let go."""
+        """Forget work that gave way to an edit, or that was about a problem that has gone."""
         if self.was_cancelled or self._problem() is not self._view_state.result.setup.problem:
             self._problem = weakref.ref(self._view_state.result.setup.problem)
             self._about, self._job, self.value = object(), None, None

@@ -9,6 +9,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from descent_lab.core.basics.atomic import file_stamp
 
 POLL_MILLISECONDS = 300
+_MAX_RESTLESS_POLLS = 10
+"""After so many, a file that never stops changing, such as a log, counts as having stopped."""
 
 
 class FileWatcher(QObject):
@@ -62,12 +64,16 @@ class _Files:
         self.paths, self._differs = paths, differs
         self._last_seen: object = None
         self._last_compared: object = None
+        self._restless_polls = 0
 
     def poll(self) -> bool:
         """Return whether the files have just come to rest, and differ from what was read."""
         stamps = [file_stamp(path) for path in self.paths]
         is_at_rest, self._last_seen = stamps == self._last_seen, stamps
-        if not is_at_rest or stamps == self._last_compared:
+        if stamps == self._last_compared:
             return False
-        self._last_compared = stamps
+        if not is_at_rest and self._restless_polls < _MAX_RESTLESS_POLLS:
+            self._restless_polls += 1
+            return False
+        self._last_compared, self._restless_polls = stamps, 0
         return self._differs()

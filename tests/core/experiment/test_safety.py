@@ -34,7 +34,7 @@ def built(experiment):
 
 
 def b_of(experiment):
-    return list(results.prepare(experiment).setup.problem.b)
+    return list(results.prepare(experiment).setup.problem.system.b)
 
 
 def notices(experiment):

@@ -15,7 +15,7 @@ def user(launch, monkeypatch):
 
 
 def fitted(user):
-    return list(user.view_state.result.setup.problem.b)
+    return list(user.view_state.problem.system.b)
 
 
 def test_the_numbers_follow_and_all_else_stays(user):
@@ -62,3 +62,22 @@ def test_saving_spares_the_data_and_a_copy_carries_it(user):
     data.unlink()
     user.drop(copy)
     assert fitted(user) == [1, 3, 50, 7]
+
+
+def test_an_edit_during_the_reading_does_not_leave_the_old_numbers(user, gate):
+    gate.shut()
+    user.write("line.csv", "x,y\n0,1\n1,3\n2,5\n")
+    user.until(gate.reached.is_set)
+    user.session.edit(user.experiment.with_words("Mine", ""))
+    gate.open()
+    user.until(lambda: fitted(user) == [1, 3, 5])
+    assert user.experiment.title == "Mine"
+
+
+def test_a_log_that_never_stops_growing_is_followed(user):
+    def has_followed():
+        with (user.folder / "line.csv").open("a") as log:
+            log.write("4,9\n")
+        return len(fitted(user)) > 4
+
+    user.until(has_followed)
