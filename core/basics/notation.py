@@ -15,7 +15,9 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
 
 UNDEFINED = "—"
-_SUPERSCRIPTS = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DIGITS, _SUPERSCRIPTS = "−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISED, _LOWERED = str.maketrans(_DIGITS, _SUPERSCRIPTS), str.maketrans(_SUPERSCRIPTS, _DIGITS)
+_POWER_OF_TEN = re.compile(rf"(?<=\d) × 10([{_SUPERSCRIPTS}]+)")
 _SPECIAL_IN_LATEX = re.compile(r"[\\{}$&%]")
 
 
@@ -31,6 +33,11 @@ def plain_number(value: float, digits: int = 6) -> str:
 def number(value: float, digits: int = 6) -> str:
     """Write a number to `digits` significant digits as a textbook does: 0.25, −1.5 × 10⁻⁷."""
     return plain_number(value, digits)
+
+
+def with_plain_numbers(text: str) -> str:
+    """Rewrite what `number` put in a text as `plain_number` would, for programs to read."""
+    return _POWER_OF_TEN.sub(lambda match: f"e{match[1].translate(_LOWERED)}", text)
 
 
 def percent(fraction: float) -> str:

@@ -12,6 +12,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.measures import MEASURES
@@ -60,7 +61,7 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         for index, run in enumerate(runs):
             variables["runs"][index] = tuple(run.values())
     progress(tr("Writing {name}", name=path.name), None)
-    text = "".join([*problem.names, *(entry.label for entry in result.entries)])
+    text = "".join([*problem.names, *(with_plain_numbers(entry.label) for entry in result.entries)])
     with replacing(path) as draft:
         _save(variables, str(draft), text.isascii())
 
@@ -90,7 +91,7 @@ def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str,
     trace = entry.trace
     steps, iterates = _iterates(trace, most_values, progress)
     return {
-        "label": entry.label,
+        "label": with_plain_numbers(entry.label),
         "solver": trace.solver.name,
         "settings": values_of(trace.solver),
         "outcome": trace.outcome.name if trace.outcome else "",

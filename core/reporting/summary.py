@@ -7,7 +7,7 @@ import numpy as np
 
 from descent_lab.core.analysis.diagnostics import notices, relative_error, remarks
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import point
+from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.running.evaluations import COUNTS
@@ -57,7 +57,7 @@ def summary(result: Result) -> dict[str, Any]:
         "exact": exact,
         "regression": problem.fit.regression.as_json() if problem.fit else None,
         "runs": [_run_summary(entry) for entry in result.entries],
-        "notices": notices(result),
+        "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }
     return {key: _strict(value) for key, value in whole.items()}
 
@@ -67,11 +67,11 @@ def _run_summary(entry: Entry) -> dict[str, Any]:
     assert trace.outcome
     return {
         "solver": trace.solver.name,
-        "label": entry.label,
+        "label": with_plain_numbers(entry.label),
         "settings": values_of(trace.solver),
         "outcome": trace.outcome.name,
-        "message": str(trace.outcome.message),
-        "remarks": remarks(trace),
+        "message": with_plain_numbers(str(trace.outcome.message)),
+        "remarks": [with_plain_numbers(remark) for remark in remarks(trace)],
         "steps": trace.steps,
         **{name: trace[name][-1] for name in COUNTS},
         "x": trace.setup.problem.reported(trace.state(trace.steps).x),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from descent_lab.core.analysis.diagnostics import relative_error
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number, percent
+from descent_lab.core.basics.notation import number, percent, with_plain_numbers
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
@@ -72,6 +72,7 @@ def spreadsheet_text(rows: Iterable[Row], separator: str = "\t") -> str:
 
 def _spreadsheet_cell(cell: Cell) -> Cell:
     if isinstance(cell, str):
+        cell = with_plain_numbers(cell)
         return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
     if isinstance(cell, float):
         return "" if math.isnan(cell) else float(cell)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.errors import FormulaError
@@ -39,7 +39,7 @@ def _typed_form(value: Any, digits: int) -> str:
         case tuple():
             return ", ".join(_typed_form(item, digits) for item in value)
         case float():
-            return number(value, digits)
+            return plain_number(value, digits)
     return str(value)
 
 
