@@ -1,1 +1,1 @@
-"""The exact least-squares solution, and the direct methods to compare with it."""
+"""This package finds the exact least-squares solution, and compares direct methods with it."""

@@ -1,49 +1,97 @@
-"""The exact solution: which route a problem takes, and what each route finds out."""
+"""This module chooses the route by which a problem's exact solution is found."""
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norms
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.deficient import solve_deficient
 from descent_lab.core.exact.dominant import dominant
 from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively
+from descent_lab.core.exact.offsets import constant_weights, narrow_columns, restore_offsets
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import MODEST, Scaled, dense, exponent_above, spread
 
+if TYPE_CHECKING:
+    from descent_lab.core.exact.sparse import SparseSolution
 
+_SMALL_SQUARE = 300
+"""Up to this size, a dense factorisation of a sparse matrix takes no time."""
+
+
+@np.errstate(all="ignore")
 def solve(a: Matrix, b: Array, progress: Progress = quietly) -> Exact:
-    """The shortest x that minimises ‖Ax − b‖, with A's rank and condition number."""
-    m, n = a.shape
-    with np.errstate(all="ignore"):
-        if not can_factorise(a):
-            exact = solve_iteratively(a, b, progress)
-        elif m >= n:
-            exact = _solve_tall(a, b, progress)
-        else:
-            exact = _solve_wide(a, b, progress)
-        if not (np.isfinite(exact.x).all() and math.isfinite(exact.largest_singular_value)):
-            raise InputError(
-                "The solution needs numbers beyond 1e308, the largest that a double holds. "
-                "Change the units of A or b."
-            )
-        return exact
+    """Find the shortest x that minimises ‖Ax − b‖, with A's rank and condition number."""
+    if found := _solve_sparsely(a, b, progress):
+        exact = found.described(b, progress)
+        if can_factorise(a):
+            exact = replace(exact, factor=dense(a))
+    else:
+        exact = _solve_otherwise(a, b, progress)
+    _refuse_overflow(exact.x, exact.largest_singular_value)
+    return exact
+
+
+@np.errstate(all="ignore")
+def solve_for_x(a: Matrix, b: Array, progress: Progress = quietly) -> Array:
+    """Find the x of `solve` alone, which spares a sparse A the search for its singular values."""
+    x = (_solve_sparsely(a, b, progress) or _solve_otherwise(a, b, progress)).x
+    _refuse_overflow(x)
+    return x
 
 
 def can_factorise(a: Matrix) -> bool:
-    """Whether a dense factorisation takes seconds, not minutes, and fits in memory."""
+    """Tell whether a dense factorisation takes seconds, not minutes, and fits in memory."""
     m, n = map(int, a.shape)
     side = min(m, n)
     if isinstance(a, np.ndarray):
         return side <= 5000 and m * n * side <= 10**12
     # A tall matrix is dense only a block at a time; a wide one has a dense row space.
     return m * n * side <= 3 * 10**10 and m * n <= (2 * 10**8 if m >= n else 2 * 10**7)
+
+
+def _solve_sparsely(a: Matrix, b: Array, progress: Progress) -> "SparseSolution | None":
+    """Try sparse factors, unless A is not square and dense ones, which tell more, are in reach."""
+    if isinstance(a, np.ndarray):
+        return None
+    from descent_lab.core.exact.sparse import solve_augmented, solve_square
+
+    m, n = a.shape
+    if m == n > _SMALL_SQUARE and (found := solve_square(a, b, progress)):
+        return found
+    return None if can_factorise(a) else solve_augmented(a, b, progress)
+
+
+def _solve_otherwise(a: Matrix, b: Array, progress: Progress) -> Exact:
+    if not can_factorise(a):
+        return solve_iteratively(a, b, progress)
+    m, n = a.shape
+    if m < n:
+        return _solve_wide(a, b, progress)
+    exact = _solve_tall(a, b, progress)
+    if exact.rank != n and isinstance(a, np.ndarray):
+        return _solve_shifted(a, b, exact, progress)
+    return exact
+
+
+def _solve_shifted(a: Array, b: Array, unshifted: Exact, progress: Progress) -> Exact:
+    """Solve again without the columns' large offsets, in case those hid some of the rank."""
+    offsets = np.where(narrow_columns(a), a[0], 0)
+    if not offsets.any() or (weights := constant_weights(a)) is None:
+        return unshifted
+    shifted = _solve_tall(a - offsets, b, progress)
+    if shifted.rank == unshifted.rank:
+        return unshifted
+    restored = restore_offsets(shifted, offsets, weights, progress)
+    return replace(restored, reduced=unshifted.reduced) if restored else unshifted
 
 
 def _solve_tall(a: Matrix, b: Array, progress: Progress) -> Exact:
@@ -100,3 +148,13 @@ def _is_worth_reducing(a: Matrix) -> bool:
     """Tell whether a step on the n×n factor is cheaper than one on A."""
     m, n = a.shape
     return m >= 2 * n and (isinstance(a, np.ndarray) or 4 * a.nnz >= n * n)
+
+
+def _refuse_overflow(*values: Array | float) -> None:
+    if not all(np.isfinite(each).all() for each in values):
+        raise InputError(
+            tr(
+                "The solution needs numbers beyond 1e308, the largest that a double holds. "
+                "Change the units of A or b."
+            )
+        )

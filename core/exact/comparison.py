@@ -1,4 +1,4 @@
-"""How accurate and how fast each method is on one problem."""
+"""This module measures how accurate and how fast each method is on one problem."""
 
 import math
 import statistics
@@ -11,21 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.direct import METHODS, Breakdown, Method
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import dense
 
-AUTO_TITLE = "Automatic"
-TITLES = {"auto": AUTO_TITLE} | {name: method.title for name, method in METHODS.items()}
-"""Of everything that can supply x*."""
+AUTO_TITLE = tr_lazy("Automatic")
+TITLES: dict[str, Words] = {"auto": AUTO_TITLE} | {
+    name: method.title for name, method in METHODS.items()
+}
+"""The title of everything that can supply x*."""
 REPEATS = 20
-PATIENCE = 4.0
+TIME_BUDGET = 4.0
 """The seconds that the runs of one method may take in all."""
 
 
 class Timing(NamedTuple):
+    """A timing sums up repeated runs of one method."""
+
     mean: float
     spread: float
     """The standard deviation, in seconds like the mean. NaN for a single run."""
@@ -34,7 +39,7 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """One row of the table. After a breakdown there are no figures."""
+    """A comparison is one row of the table. After a breakdown there are no figures."""
 
     title: str
     breakdown: str | None = None
@@ -49,7 +54,7 @@ class Comparison:
 
 
 def time_runs(work: Callable[[Progress], object], progress: Progress = quietly) -> Timing:
-    """The clock stops during the work's own reports, in which it may be made to wait."""
+    """Time repeated runs, stopping the clock during their reports, where they may have to wait."""
     times: list[float] = []
 
     def off_the_clock(activity: str, fraction: float | None) -> None:
@@ -57,8 +62,8 @@ def time_runs(work: Callable[[Progress], object], progress: Progress = quietly) 
         progress(activity, fraction)
         times[-1] -= perf_counter() - paused
 
-    while len(times) < REPEATS and sum(times) + max(times, default=0) <= PATIENCE:
-        progress("Timing", max(len(times) / REPEATS, sum(times) / PATIENCE))
+    while len(times) < REPEATS and sum(times) + max(times, default=0) <= TIME_BUDGET:
+        progress(tr("Timing"), max(len(times) / REPEATS, sum(times) / TIME_BUDGET))
         times.append(0.0)
         began = perf_counter()
         work(off_the_clock)
@@ -76,7 +81,7 @@ def comparison_of(
     exact: Exact,
     orthogonality_loss: float = math.nan,
 ) -> Comparison:
-    """The row for any x, however it was found."""
+    """Return the row for any x, however it was found."""
     with np.errstate(all="ignore"):
         residual = b - a @ x
         figures = norm(x - exact.x), norm(residual), norm(np.asarray(a.T @ residual))
@@ -86,15 +91,16 @@ def comparison_of(
 def compare_direct(
     a: Matrix, b: Array, exact: Exact, progress: Progress = quietly
 ) -> Iterator[Comparison]:
-    """A row for the `auto` solution, then one for each of `METHODS`."""
+    """Yield a row for the `auto` solution, then one for each of `METHODS`."""
 
-    def stage(title: str, done: int) -> Progress:
-        return lambda activity, fraction: progress(f"Timing {title}", done / (len(METHODS) + 1))
+    def reporting(title: Words, done: int) -> Progress:
+        timing = tr("Timing {method}", method=title)
+        return lambda activity, fraction: progress(timing, done / (len(METHODS) + 1))
 
-    timing = time_runs(partial(solve, a, b), stage(AUTO_TITLE, 0))
-    yield comparison_of(AUTO_TITLE, exact.x, timing, a, b, exact)
+    timing = time_runs(partial(solve, a, b), reporting(AUTO_TITLE, 0))
+    yield comparison_of(str(AUTO_TITLE), exact.x, timing, a, b, exact)
     for done, method in enumerate(METHODS.values(), start=1):
-        yield _compare_method(method, a, b, exact, stage(method.title, done))
+        yield _compare_method(method, a, b, exact, reporting(method.title, done))
 
 
 def _compare_method(
@@ -103,12 +109,12 @@ def _compare_method(
     try:
         x, basis = method.attempt(a, b, exact, progress)
     except Breakdown as breakdown:
-        return Comparison(method.title, breakdown.reason)
+        return Comparison(str(method.title), breakdown.reason)
     loss = math.nan if basis is None else _orthogonality_loss(basis())
     entries = dense(a)
     with np.errstate(all="ignore"):
         timing = time_runs(partial(method.solve, entries, b), progress)
-    return comparison_of(method.title, x, timing, a, b, exact, loss)
+    return comparison_of(str(method.title), x, timing, a, b, exact, loss)
 
 
 def _orthogonality_loss(q: Array) -> float:

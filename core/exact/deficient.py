@@ -1,8 +1,9 @@
-"""The shortest of many solutions, where A's columns are dependent."""
+"""This module finds the shortest of many solutions, where A's columns are dependent."""
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, norms
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.dominant import dominant
 from descent_lab.core.exact.factorise import (
@@ -10,12 +11,17 @@ from descent_lab.core.exact.factorise import (
     factorise,
     invert_triangle,
     orthonormal_rows,
+    triangularise,
 )
 from descent_lab.core.exact.rank import column_lengths, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares, polish
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import MODEST, Scaled, spread
 
+_SHORTENING = tr_lazy("Finding the shortest solution")
+_LARGE_RANK = 1000
+_MODEST_WEIGHT = 100
+"""Past that rank, and with no column more than this many times another, the last digit may go."""
 _REFINED_ENTRIES = 10**7
 """How much may be spent on refining the dependencies between columns."""
 _WORST_BASIS = 1e-4 / EPSILON
@@ -25,24 +31,58 @@ _WORST_BASIS = 1e-4 / EPSILON
 def solve_deficient(
     matrix: Scaled, r: Array, basis: Indices, needs: Indices, b: Array, progress: Progress
 ) -> Exact:
-    """`r` is any matrix with the same AᵀA as the scaled one. See `independent_columns`."""
+    """Solve with what `independent_columns` found in `r`, which has the scaled matrix's AᵀA."""
     rank, n = len(basis), len(needs)
     if rank == 0:
         itself, none, any_direction = Reduced(matrix.a, b, 0.0), np.empty((0, n)), np.eye(1, n)[0]
         return Exact(np.zeros(n), norm(b), itself, 0.0, any_direction, 0, None, none, factor=none)
-    q, triangle = np.linalg.qr(r[:, basis])
+    others = np.setdiff1d(np.arange(n), basis)
+    rotated = triangularise(r[:, np.concatenate([basis, others])], progress)[:rank]
+    triangle = np.ascontiguousarray(rotated[:, :rank])
     columns = TriangularFactor(matrix.columns(basis), triangle, invert_triangle(triangle, progress))
     if not columns.condition_bound < _WORST_BASIS:
         return _by_truncation(matrix, r, rank, b, progress)
 
-    c = columns.inverse @ np.where(np.arange(rank)[:, None] < needs, q.T @ r, 0)
+    c, is_needed = np.zeros((rank, n)), np.arange(rank)[:, None] < needs[others]
+    c[:, others] = columns.inverse @ np.where(is_needed, rotated[:, rank:], 0)
     c = np.ldexp(c, matrix.exponents - matrix.exponents[basis, None])
     c[:, basis] = np.eye(rank)
-    others = np.setdiff1d(np.arange(n), basis)
     if len(others) <= max(4, _REFINED_ENTRIES // (len(b) * rank + 20_000)):
         for j in others:
             c[:, j], _ = least_squares(columns, matrix.column(j), progress, needs[j])
+    if rank > _LARGE_RANK and np.abs(c).max() < _MODEST_WEIGHT and len(others) <= rank:
+        return _by_null_space(matrix, columns, c, basis, others, b, progress)
     return _by_basis(matrix, columns, c, np.concatenate([basis, others]), b, progress)
+
+
+def _by_null_space(
+    matrix: Scaled,
+    columns: TriangularFactor,
+    c: Array,
+    basis: Indices,
+    others: Indices,
+    b: Array,
+    progress: Progress,
+) -> Exact:
+    """Solve on the basis `columns`, and project the null space away. A small one costs little."""
+    progress(str(_SHORTENING), None)
+    (rank, n), nullity = c.shape, len(others)
+    null = np.empty((n, nullity))
+    null[basis], null[others] = -c[:, others], np.eye(nullity)
+    null, row_space = (q.T for q in np.hsplit(np.linalg.qr(null, mode="complete")[0], [nullity]))
+    triangle, triangle_inverse = columns.unscaled()
+    x, factor, inverse = np.zeros(n), np.empty((rank, n)), np.zeros((n, rank))
+    x[basis], residual_norm = least_squares(columns, b, progress)
+    factor[:, basis], factor[:, others] = triangle, triangle @ c[:, others]
+    inverse[basis] = triangle_inverse
+    inverse -= null.T @ (null @ inverse)
+    x -= null @ x @ null
+    largest, direction = dominant(factor, progress)
+    condition = largest * dominant(inverse, progress)[0]
+    itself = Reduced(matrix.a, b, 0.0)
+    return Exact(
+        x, residual_norm, itself, largest, direction, rank, condition, row_space, factor=factor
+    )
 
 
 def _by_basis(
@@ -53,7 +93,7 @@ def _by_basis(
     b: Array,
     progress: Progress,
 ) -> Exact:
-    """A = BC for a basis B among its `columns`, so x* = C⁺B⁺b. `order` puts C's identity first."""
+    """Find x* = C⁺B⁺b, where A = BC for the basis `columns`. `order` puts C's identity first."""
     rows, back = factorise(c.T[order], progress), np.argsort(order)
     weights, residual_norm = least_squares(columns, b, progress)
     x = least_norm(rows, weights, progress)[back]
@@ -72,8 +112,8 @@ def _by_basis(
 
 
 def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Progress) -> Exact:
-    """The truncated SVD of unit columns, for singular values that fade into the rounding."""
-    progress("Finding the shortest solution", None)
+    """Truncate the SVD of unit columns, for singular values that fade into the rounding."""
+    progress(str(_SHORTENING), None)
     lengths = column_lengths(r)
     _, values, directions = np.linalg.svd(r / lengths, full_matrices=False)
     kept, directions = values[:rank, None], directions[:rank]

@@ -1,4 +1,4 @@
-"""The direct methods on offer, and the reasons why each can break down."""
+"""This module lists the direct methods on offer, and the reasons why each can break down."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import counted
+from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact import textbook
 from descent_lab.core.exact.result import Exact
@@ -17,35 +17,43 @@ from descent_lab.core.exact.textbook import Answer
 
 ALL_DIGITS = 16.0
 _MAX_DENSE_ENTRIES = 2 * 10**7
-_SINGULAR_GRAM = "AᵀA is singular after rounding"
-_SINGULAR_TRIANGLE = "R is so nearly singular that rounding swamps the answer"
+_SINGULAR_GRAM = tr_lazy("AᵀA is singular after rounding")
+_SINGULAR_TRIANGLE = tr_lazy("R is so nearly singular that rounding swamps the answer")
 
 
 class Breakdown(InputError):
     """A direct method has no answer worth showing."""
 
-    def __init__(self, title: str, reason: str) -> None:
-        super().__init__(f"{title} breaks down: {reason}. Choose the exact method “auto”.")
-        self.reason = reason
+    def __init__(self, title: Words, reason: Words) -> None:
+        super().__init__(
+            tr(
+                "{method} breaks down: {reason}. Choose the exact method “auto”.",
+                method=title,
+                reason=reason,
+            )
+        )
+        self.reason = str(reason)
 
 
 @dataclass(frozen=True)
 class Method:
-    title: str
-    help: str
+    """A method is a textbook solve, with its description and the limits of its use."""
+
+    title: Words
+    help: Words
     solve: Callable[[Array, Array, Progress], Answer]
     """The bare method, on a dense matrix. `attempt` adds the checks."""
-    weakness: str
+    weakness: Words
     """Why it fails, when it does, on a problem that it applies to."""
-    most_work: float = 1e11
+    max_work: float = 1e11
     """The m·n·min(m, n) past which it takes too long."""
     needs_full_rank: bool = True
 
     def attempt(self, a: Matrix, b: Array, exact: Exact, progress: Progress) -> Answer:
-        """Raises `Breakdown` instead of returning noise."""
+        """Solve by this method, and raise `Breakdown` instead of returning noise."""
         if obstacle := self._obstacle(a, exact):
             raise Breakdown(self.title, obstacle)
-        progress(self.title, None)
+        progress(str(self.title), None)
         try:
             with np.errstate(all="ignore"):
                 answer = self.solve(dense(a), b, progress)
@@ -53,7 +61,7 @@ class Method:
         except np.linalg.LinAlgError:
             sound = False
         except OverflowError:
-            raise Breakdown(self.title, "AᵀA overflows") from None
+            raise Breakdown(self.title, tr("AᵀA overflows")) from None
         if not sound:
             raise Breakdown(self.title, self.weakness)
         return answer
@@ -61,69 +69,88 @@ class Method:
     def _obstacle(self, a: Matrix, exact: Exact) -> str | None:
         m, n = a.shape
         if not isinstance(a, np.ndarray) and m * n > _MAX_DENSE_ENTRIES:
-            return "A is too large to make dense"
+            return tr("A is too large to make dense")
         if self.needs_full_rank and m < n:
-            return "A has fewer rows than columns"
+            return tr("A has fewer rows than columns")
         if self.needs_full_rank and exact.rank not in (None, n):
-            return f"A's columns are dependent (rank {exact.rank:,} with {counted(n, 'column')})"
-        if exact.rank is None or m * n * min(m, n) > self.most_work:
-            return "it is too slow at this size"
+            return trn(
+                "A's columns are dependent (rank {rank:,} with {count:,} column)",
+                "A's columns are dependent (rank {rank:,} with {count:,} columns)",
+                n,
+                rank=exact.rank,
+            )
+        if exact.rank is None or m * n * min(m, n) > self.max_work:
+            return tr("it is too slow at this size")
         return None
 
 
 METHODS: dict[str, Method] = {
     "inverse": Method(
-        "Inverse of AᵀA",
-        "The formula as written, x = (AᵀA)⁻¹Aᵀb. Forming AᵀA squares the condition number, "
-        "so it loses twice as many digits as QR.",
+        tr_lazy("Inverse of AᵀA"),
+        tr_lazy(
+            "The formula as written, x = (AᵀA)⁻¹Aᵀb. Forming AᵀA squares the condition number, "
+            "so it loses twice as many digits as QR."
+        ),
         textbook.inverse,
         _SINGULAR_GRAM,
     ),
     "cholesky": Method(
-        "Cholesky",
-        "Factors AᵀA = RᵀR and solves two triangular systems. The fastest method, "
-        "but it too squares the condition number.",
+        tr_lazy("Cholesky"),
+        tr_lazy(
+            "Factors AᵀA = RᵀR and solves two triangular systems. The fastest method, "
+            "but it too squares the condition number."
+        ),
         textbook.cholesky,
         _SINGULAR_GRAM,
     ),
     "gram-schmidt": Method(
-        "Classical Gram-Schmidt",
-        "Builds A = QR by taking from each column its projections on all the earlier ones at "
-        "once. Q loses orthogonality with the square of the condition number.",
+        tr_lazy("Classical Gram-Schmidt"),
+        tr_lazy(
+            "Builds A = QR by taking from each column its projections on all the earlier ones at "
+            "once. Q loses orthogonality with the square of the condition number."
+        ),
         textbook.gram_schmidt,
-        "Q's columns are no longer orthogonal after rounding",
-        most_work=3e10,
+        tr_lazy("Q's columns are no longer orthogonal after rounding"),
+        max_work=3e10,
     ),
     "modified-gram-schmidt": Method(
-        "Modified Gram-Schmidt",
-        "Takes the projections away one at a time, from b too. Q loses orthogonality only "
-        "with the condition number, and x is as accurate as Householder's.",
+        tr_lazy("Modified Gram-Schmidt"),
+        tr_lazy(
+            "Takes the projections away one at a time, from b too. Q loses orthogonality only "
+            "with the condition number, and x is as accurate as Householder's."
+        ),
         textbook.modified_gram_schmidt,
         _SINGULAR_TRIANGLE,
-        most_work=5e9,
+        max_work=5e9,
     ),
     "householder": Method(
-        "Householder QR",
-        "Clears each column with one reflection. Q stays orthogonal whatever A is, "
-        "which makes this the standard method.",
+        tr_lazy("Householder QR"),
+        tr_lazy(
+            "Clears each column with one reflection. Q stays orthogonal whatever A is, "
+            "which makes this the standard method."
+        ),
         textbook.householder,
         _SINGULAR_TRIANGLE,
     ),
     "givens": Method(
-        "Givens QR",
-        "Clears one entry at a time by rotating two rows. As accurate as Householder's method "
-        "and slower, but suited to rows that arrive one by one.",
+        tr_lazy("Givens QR"),
+        tr_lazy(
+            "Clears one entry at a time by rotating two rows. As accurate as Householder's method "
+            "and slower, but suited to rows that arrive one by one."
+        ),
         textbook.givens,
         _SINGULAR_TRIANGLE,
-        most_work=3e9,
+        max_work=3e9,
     ),
     "svd": Method(
-        "SVD pseudo-inverse",
-        "Factors A = UΣVᵀ and inverts the singular values that stand above rounding. "
-        "The only one of these that copes with dependent columns.",
+        tr_lazy("SVD pseudo-inverse"),
+        tr_lazy(
+            "Factors A = UΣVᵀ and inverts the singular values that stand above rounding. "
+            "The only one of these that copes with dependent columns."
+        ),
         textbook.svd,
-        "singular values that matter are lost in the rounding of the largest",
-        most_work=3e10,
+        tr_lazy("singular values that matter are lost in the rounding of the largest"),
+        max_work=3e10,
         needs_full_rank=False,
     ),
 }
@@ -132,12 +159,12 @@ METHODS: dict[str, Method] = {
 def solve_directly(
     name: str, a: Matrix, b: Array, exact: Exact, progress: Progress = quietly
 ) -> Array:
-    """x by the method of that name. Raises `Breakdown`."""
+    """Return x by the method of that name, or raise `Breakdown`."""
     return METHODS[name].attempt(a, b, exact, progress).x
 
 
 def correct_digits(x: Array, reference: Array) -> float:
-    """−log₁₀ of the error relative to ‖reference‖, from 0 to `ALL_DIGITS`."""
+    """Return −log₁₀ of the error relative to ‖reference‖, from 0 to `ALL_DIGITS`."""
     error, size = norm(x - reference), norm(reference)
     if error == 0:
         return ALL_DIGITS
@@ -145,6 +172,6 @@ def correct_digits(x: Array, reference: Array) -> float:
 
 
 def _resembles(x: Array, b: Array, exact: Exact) -> bool:
-    """Whether x is more than noise. Where x* is about 0, ‖b‖/σ₁ is the size to judge by."""
+    """Tell whether x is more than noise. Where x* is about 0, ‖b‖/σ₁ is the size to judge by."""
     size = max(norm(exact.x), norm(b) / (exact.largest_singular_value or 1))
     return norm(x - exact.x) <= size / 2

@@ -1,27 +1,38 @@
-"""The largest singular value of a matrix and its direction, without a whole SVD."""
+"""This module finds a matrix's largest singular value and its direction, without a whole SVD."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.scaling import exponent_above
+from descent_lab.core.exact.scaling import Scaled, exponent_above
 
 _SMALL_SIDE = 200
 _MAX_STEPS = 300
 _BASIS_ENTRIES = 2 * 10**7
 
 
+class Eigenpair(NamedTuple):
+    """An eigenpair is the best that Lanczos iteration found, converged or not."""
+
+    value: float
+    vector: Array
+    converged: bool
+
+
 def dominant(matrix: Array, progress: Progress) -> tuple[float, Array]:
-    """σ₁ and its right singular vector, to full accuracy however the matrix is scaled."""
+    """Return σ₁ and its right singular vector, to full accuracy however the matrix is scaled."""
     if not np.isfinite(matrix).all():
         return math.inf, np.eye(1, matrix.shape[1])[0]
     exponent = exponent_above(matrix)
     unit = np.ldexp(matrix, -exponent)
     converged = False
     if min(unit.shape) > _SMALL_SIDE:
-        direction, converged = lanczos(unit, 1.0, progress)
+        _, direction, converged = lanczos(lambda v: unit @ v @ unit, unit.shape[1], progress)
     if not converged:
         wide = len(unit) < unit.shape[1]
         direction = np.linalg.eigh(unit @ unit.T if wide else unit.T @ unit)[1][:, -1]
@@ -30,25 +41,53 @@ def dominant(matrix: Array, progress: Progress) -> tuple[float, Array]:
     return float(np.ldexp(np.linalg.norm(unit @ direction), exponent)), direction
 
 
-def lanczos(a: Matrix, scale: float, progress: Progress) -> tuple[Array, bool]:
-    """The best direction found, and whether it converged. `scale` brings A's entries near 1."""
-    n = a.shape[1]
-    steps = min(n, _MAX_STEPS, max(20, _BASIS_ENTRIES // n))
-    basis, projected = np.empty((steps, n)), np.zeros((steps, steps))
-    w = np.random.default_rng(0).standard_normal(int(n))
-    length = norm(w)
+def estimate_dominant(a: Matrix, progress: Progress) -> tuple[float, Array]:
+    """Return σ₁ and its direction from products alone: to about five digits, if σ₂ is close."""
+    scale, transposed = Scaled.uniformly(a).scales[0], a.T
+
+    def gram(vector: Array) -> Array:
+        return np.asarray(transposed @ (a @ vector * scale) * scale)
+
+    direction = lanczos(gram, a.shape[1], progress, reorthogonalise=False).vector
+    return norm(np.asarray(a @ direction)), direction
+
+
+def lanczos(
+    times: Callable[[Array], Array],
+    size: int,
+    progress: Progress,
+    max_steps: int = _MAX_STEPS,
+    reorthogonalise: bool = True,
+) -> Eigenpair:
+    """Find the largest eigenvalue of the symmetric matrix that `times` multiplies by.
+
+    Where products are cheap, to `reorthogonalise` would be nearly all of the work.
+    """
+    steps = min(size, max_steps, _MAX_STEPS, max(20, _BASIS_ENTRIES // size))
+    basis, projected = np.empty((steps, size)), np.zeros((steps, steps))
+    w = random_vector(size)
+    length, next_check = norm(w), 5
     for k in range(1, steps + 1):
-        progress("Finding the largest singular value", None)
-        known = basis[:k]
-        known[-1] = w / length
-        w = a.T @ (a @ known[-1] * scale) * scale
-        projected[k - 1, :k] = known @ w
-        w -= projected[k - 1, :k] @ known
-        w -= (known @ w) @ known
+        progress(tr("Finding the extreme singular values"), None)
+        oldest = 0 if reorthogonalise else max(k - 2, 0)
+        known = basis[oldest:k]
+        np.divide(w, length, out=known[-1])
+        w = times(known[-1])
+        projected[k - 1, oldest:k] = known @ w
+        w -= projected[k - 1, oldest:k] @ known
+        if reorthogonalise:
+            w -= (known @ w) @ known
         length = norm(w)
-        if k % 10 == 0 or k == steps or length <= 1e-8 * projected[0, 0]:
+        if k in (next_check, steps) or length <= 1e-8 * projected[0, 0]:
+            next_check = k + max(5, k // 3)
             values, vectors = np.linalg.eigh(projected[:k, :k])
             # The value's error is the square of the direction's.
             if converged := bool(length * abs(vectors[-1, -1]) <= 1e-8 * values[-1]):
                 break
-    return vectors[:, -1] @ known, converged
+    vector = vectors[:, -1] @ basis[:k]
+    return Eigenpair(float(values[-1]), vector / norm(vector), converged)
+
+
+def random_vector(size: int) -> Array:
+    """Return a probe with some of every direction in it, the same one each time."""
+    return np.random.default_rng(0).standard_normal(int(size))

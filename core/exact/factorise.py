@@ -1,4 +1,4 @@
-"""The triangular R with RᵀR = AᵀA, for a matrix with at least as many rows as columns."""
+"""This module finds the triangular R with RᵀR = AᵀA, for an A that is square or tall."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, squares
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import Scaled, dense, row_blocks
 
-FACTORISING = "Factorising A"
+FACTORISING = tr_lazy("Factorising A")
 BLOCK_ROWS = 4096
 _PANEL = 96
 _SMALL_WORK = 10**7
@@ -19,7 +20,7 @@ _SMALL_WORK = 10**7
 
 @dataclass(frozen=True, eq=False)
 class TriangularFactor:
-    """R and R⁻¹ for the scaled matrix. R⁻¹ is not finite where R is singular."""
+    """A factor holds R and R⁻¹ for the scaled matrix. R⁻¹ is not finite where R is singular."""
 
     matrix: Scaled
     r: Array
@@ -30,23 +31,23 @@ class TriangularFactor:
 
     @cached_property
     def inflations(self) -> Array:
-        """The diagonal of (AᵀA)⁻¹ for columns of unit length: all 1 where they are orthogonal."""
+        """Return the diagonal of (AᵀA)⁻¹ for unit columns: all 1 where they are orthogonal."""
         diagonal: Array = squares(self.inverse) * squares(self.r.T)
         return diagonal
 
     @cached_property
     def condition_bound(self) -> float:
-        """At least the condition number for columns of unit length."""
+        """Return an upper bound on the condition number for columns of unit length."""
         return math.sqrt(len(self.r) * self.inflations.sum())
 
     @property
     def contraction(self) -> float:
-        """About how much of the error a round of refinement leaves."""
+        """Return about how much of the error a round of refinement leaves."""
         rounding = (8 + math.sqrt(self.matrix.a.shape[0])) * EPSILON
         return rounding * self.condition_bound ** (2 if self.from_gram else 1)
 
     def unscaled(self) -> tuple[Array, Array]:
-        """R and R⁻¹ for A as given."""
+        """Return R and R⁻¹ for A as given."""
         scales = self.matrix.scales
         return self.r / scales, self.inverse * scales[:, None]
 
@@ -60,13 +61,13 @@ def factorise(a: Matrix, progress: Progress, b: Array | None = None) -> Triangul
     beside = np.empty((m, 0)) if b is None else b[:, None]
     triangle = np.empty((0, n + beside.shape[1]))
     for rows, block in matrix.blocks(max(BLOCK_ROWS, 8 * n), FACTORISING, progress):
-        triangle = _triangularise(np.block([[triangle], [block, beside[rows]]]), progress)
+        triangle = triangularise(np.block([[triangle], [block, beside[rows]]]), progress)
     r, rotated_b = np.ascontiguousarray(triangle[:n, :n]), None if b is None else triangle[:, n]
     return TriangularFactor(matrix, r, invert_triangle(r, progress), rotated_b=rotated_b)
 
 
 def orthonormal_rows(factor: TriangularFactor, progress: Progress) -> Array:
-    """Qᵀ, as (AR⁻¹)ᵀ. Where that is not quite orthonormal, doing it again makes it so."""
+    """Return Qᵀ, as (AR⁻¹)ᵀ. Where that is not quite orthonormal, doing it again makes it so."""
     q = dense(factor.matrix.a) @ factor.unscaled()[1]
     if factor.inflations.max() > 10:
         q = q @ factorise(q, progress).unscaled()[1]
@@ -74,13 +75,13 @@ def orthonormal_rows(factor: TriangularFactor, progress: Progress) -> Array:
 
 
 def invert_triangle(r: Array, progress: Progress) -> Array:
-    """Back substitution by blocks of rows. NumPy has no triangular solver of its own."""
+    """Invert R by back substitution in blocks. NumPy has no triangular solver of its own."""
     n = len(r)
     if not r.diagonal().all():
         return np.full((n, n), np.inf)
     inverse = np.eye(n)
     for top in reversed(range(0, n, _PANEL)):
-        progress(FACTORISING, None)
+        progress(str(FACTORISING), None)
         rows, below = slice(top, top + _PANEL), slice(top + _PANEL, n)
         inverse[rows, below] = -r[rows, below] @ inverse[below, below]
         try:
@@ -91,7 +92,7 @@ def invert_triangle(r: Array, progress: Progress) -> Array:
 
 
 def _by_cholesky(a: Matrix, progress: Progress) -> TriangularFactor | None:
-    """Several times faster than QR, but it squares the condition number: None unless it is safe."""
+    """Factorise AᵀA, if it is safe to square the condition number. That is far quicker than QR."""
     m, n = a.shape
     gram = np.zeros((n, n))
     for _, block in row_blocks(a, max(2 * BLOCK_ROWS, 2**21 // n), FACTORISING, progress):
@@ -122,12 +123,12 @@ def _project(factor: TriangularFactor, b: Array) -> Array:
     return np.append(along + missed, norm(rest))
 
 
-def _triangularise(block: Array, progress: Progress) -> Array:
-    """Householder QR in place, a panel of columns at a time so that it can be cancelled."""
-    n = block.shape[1]
+def triangularise(block: Array, progress: Progress) -> Array:
+    """Do Householder QR in place, a panel of columns at a time so that it can be cancelled."""
+    n = min(block.shape)
     last = (n - 1) // _PANEL * _PANEL
     for left in range(0, last, _PANEL):
-        progress(FACTORISING, None)
+        progress(str(FACTORISING), None)
         panel, rest = np.hsplit(block[left:, left:], [_PANEL])
         packed, tau = np.linalg.qr(panel, mode="raw")
         panel[:] = packed.T

@@ -1,12 +1,14 @@
-"""x* by LSQR, for problems too large to factorise."""
+"""This module finds x* by LSQR, for problems too large to factorise."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, Matrix, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.dominant import lanczos
+from descent_lab.core.exact.dominant import estimate_dominant, random_vector
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import Scaled, column_peaks, exponent_above
 
@@ -15,32 +17,44 @@ _WORK = 5 * 10**9
 _SIMILAR_EXPONENTS = 4
 
 
+class LsqrRun(NamedTuple):
+    """A run of LSQR ends at some x, in the scaled matrix's units."""
+
+    x: Array
+    residual_norm: float
+    gradient_norm: float
+    matrix_norm: float
+    inverse_norm: float
+    """An estimate of ‖A⁺‖ over the directions that the run explored, and no others."""
+    rounding: float
+    """What rounding alone may leave of b − Ax."""
+
+
 class _Estimate(NamedTuple):
     x: Array
     residual_norm: float
     accuracy: float
+    is_unique: bool
 
 
 def solve_iteratively(a: Matrix, b: Array, progress: Progress) -> Exact:
-    peaks = column_peaks(a)
-    balanced, used = Scaled.by(a, peaks), peaks > 0
-    exponents = balanced.exponents[used] if used.any() else balanced.exponents
-    uniform = Scaled(a, np.full_like(balanced.exponents, exponents.max()))
-    if np.ptp(exponents) <= _SIMILAR_EXPONENTS:
-        best = _lsqr(uniform, b, progress)
+    """Estimate x*, with a bound on its relative error that is 1 where nothing is known."""
+    balanced, uniform = Scaled.of(a), Scaled.uniformly(a)
+    if balanced.has_similar_columns(_SIMILAR_EXPONENTS):
+        best = _estimate(uniform, b, progress)
     else:
         # Balanced columns converge far sooner, but to the least norm in their own units.
-        best = _lsqr(balanced, b, progress)
-        if best.accuracy < 1 and not _is_unique(balanced, used, progress):
-            shortest = _lsqr(uniform, b, progress)
+        best = _estimate(balanced, b, progress)
+        if best.accuracy < 1 and not best.is_unique:
+            shortest = _estimate(uniform, b, progress)
             fits = norm(np.asarray(a @ (shortest.x - best.x))) <= 1e-9 * norm(b)
             best = shortest if fits else best._replace(accuracy=1.0)
-    direction, _ = lanczos(a, uniform.scales[0], progress)
+    largest, direction = estimate_dominant(a, progress)
     return Exact(
         x=best.x,
         residual_norm=best.residual_norm,
         reduced=Reduced(a, b, 0.0),
-        largest_singular_value=norm(np.asarray(a @ direction)),
+        largest_singular_value=largest,
         stiffest_direction=direction,
         rank=None,
         condition=None,
@@ -48,48 +62,55 @@ def solve_iteratively(a: Matrix, b: Array, progress: Progress) -> Exact:
     )
 
 
-def _is_unique(matrix: Scaled, used: Mask, progress: Progress) -> bool:
-    """Only independent columns give a random x back from Ax."""
-    if matrix.a.shape[0] < used.sum():
-        return False
-    probe = np.random.default_rng(0).standard_normal(len(used)) * used
-    found = _lsqr(matrix, matrix.times(probe), progress).x / matrix.scales
-    return norm(found - probe) < 1e-4
-
-
-def _lsqr(matrix: Scaled, b: Array, progress: Progress) -> _Estimate:
+def run_lsqr(matrix: Scaled, b: Array, progress: Progress, work: int | None = None) -> LsqrRun:
+    """Run LSQR until only rounding is left, or the `work` is spent."""
     from scipy.sparse.linalg import LinearOperator, lsqr
 
     def times(x: Array) -> Array:
-        progress("Finding x* iteratively", None)
+        progress(tr("Finding x* iteratively"), None)
         return matrix.times(x)
 
-    a, exponent = matrix.a, exponent_above(b)
-    b = np.ldexp(b, -exponent)
+    a = matrix.a
     step_cost = (a.size // 5 if isinstance(a, np.ndarray) else a.nnz) + 4 * sum(a.shape)
     operator = LinearOperator(a.shape, times, matrix.transpose_times, dtype=float)  # type: ignore[call-overload]
+    steps = min(max((work or _WORK) // step_cost, 200), 100_000)
     x, _, _, _, _, size, condition, *_ = lsqr(
-        operator,
-        b,
-        atol=EPSILON,
-        btol=EPSILON,
-        conlim=0,
-        iter_lim=min(max(_WORK // step_cost, 200), 100_000),
+        operator, b, atol=EPSILON, btol=EPSILON, conlim=0, iter_lim=steps
     )
     residual = b - matrix.times(x)
-    misfit, slope = norm(residual), norm(matrix.transpose_times(residual))
-    # LSQR's estimate of ‖A⁺‖ covers only the directions that it has explored. That is all that
-    # matter once x solves a problem within rounding of this one, and before then proves nothing.
-    rounding = EPSILON * (size * norm(x) + norm(b))
-    if not x.any():
-        accuracy = EPSILON if slope == 0 else 1.0
-    elif min(misfit, slope / size) > 1000 * rounding:
-        accuracy = 1.0
-    else:
-        inverse_size = condition / size
-        error = inverse_size * (min(misfit, inverse_size * slope) + rounding)
-        relative = matrix.scales / matrix.scales[x != 0].max()
-        accuracy = min(error / norm((x * relative)[x != 0]), 1.0)
-    return _Estimate(
-        np.ldexp(x, exponent - matrix.exponents), float(np.ldexp(misfit, exponent)), accuracy
+    return LsqrRun(
+        x=x,
+        residual_norm=norm(residual),
+        gradient_norm=norm(matrix.transpose_times(residual)),
+        matrix_norm=size,
+        inverse_norm=condition / size if size else 0.0,
+        rounding=EPSILON * (size * norm(x) + norm(b)),
     )
+
+
+def _estimate(matrix: Scaled, b: Array, progress: Progress) -> _Estimate:
+    exponent = exponent_above(b)
+    run = run_lsqr(matrix, np.ldexp(b, -exponent), progress)
+    accuracy, is_unique = _judge(run, matrix, progress)
+    x, residual_norm = np.ldexp(run.x, exponent - matrix.exponents), run.residual_norm
+    return _Estimate(x, float(np.ldexp(residual_norm, exponent)), accuracy, is_unique)
+
+
+def _judge(run: LsqrRun, matrix: Scaled, progress: Progress) -> tuple[float, bool]:
+    """Return a bound on the relative error of a run, and whether the solution is unique."""
+    if not run.x.any():
+        return (EPSILON if run.gradient_norm == 0 else 1.0), True
+    if min(run.residual_norm, run.gradient_norm / run.matrix_norm) > 1000 * run.rounding:
+        return 1.0, False
+    # A run can stop before it meets A's weakest directions, most of all under a large residual.
+    # To fit the image of a random x down to rounding, a second run has to meet them all.
+    hidden = random_vector(len(run.x)) * (column_peaks(matrix.a) > 0)
+    probe = run_lsqr(matrix, matrix.times(hidden), progress)
+    inverse_norm = max(run.inverse_norm, probe.inverse_norm)
+    if probe.residual_norm > 10 * probe.rounding:
+        inverse_norm = math.inf
+    slope = run.gradient_norm + EPSILON * run.matrix_norm * run.residual_norm
+    error = inverse_norm * (min(run.residual_norm, inverse_norm * slope) + run.rounding)
+    used = run.x != 0
+    size = norm(run.x[used] * (matrix.scales[used] / matrix.scales[used].max()))
+    return (error / size if error < size else 1.0), norm(probe.x - hidden) < 1e-4

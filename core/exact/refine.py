@@ -1,4 +1,4 @@
-"""Solutions right to the last digit, by iterative refinement.
+"""This module makes solutions right to the last digit, by iterative refinement.
 
 Each round solves RᵀR·step = Aᵀ(b − Ax). With x and the right side carried in doubled precision,
 a round shrinks the error by about κε when R came from QR, whatever the size of the residual,
@@ -20,7 +20,7 @@ _CHEAP_ENTRIES = 10**6
 """Up to this size, doubled precision costs too little to think about."""
 _HARMLESS_GROWTH = 100
 """Past that size, plain doubles do while they magnify rounding by less than this."""
-_MAX_ROUNDS = 60
+MAX_ROUNDS = 60
 
 
 class _Refined(NamedTuple):
@@ -29,28 +29,28 @@ class _Refined(NamedTuple):
     """The last correction to x."""
     residual: Array
     """b − Ax before that correction."""
-    doubt: float
+    uncertainty: float
     """How far Ax may still be from where it should."""
 
 
 def least_squares(
     factor: TriangularFactor, b: Array, progress: Progress, columns: int | None = None
 ) -> tuple[Array, float]:
-    """The x that minimises ‖Ax − b‖, and that minimum. Only the leading `columns` are used."""
+    """Return the x that minimises ‖Ax − b‖ over the leading `columns`, and that minimum."""
     exponent = exponent_above(b)
-    x, step, residual, doubt = _refine(
+    x, step, residual, uncertainty = _refine(
         factor, np.ldexp(b, -exponent), np.zeros(len(factor.inverse)), progress, columns
     )
     residual -= factor.matrix.times(step)
     distance = _length(residual)
     return (
-        np.ldexp(_without_noise(x.high, step), exponent - factor.matrix.exponents),
-        float(np.ldexp(distance, exponent)) if distance > doubt else 0.0,
+        np.ldexp(without_noise(x.high, step), exponent - factor.matrix.exponents),
+        float(np.ldexp(distance, exponent)) if distance > uncertainty else 0.0,
     )
 
 
 def least_norm(factor: TriangularFactor, c: Array, progress: Progress) -> Array:
-    """The shortest y with Aᵀy = c. It is Ax, where AᵀAx = c."""
+    """Return the shortest y with Aᵀy = c. It is Ax, where AᵀAx = c."""
     matrix = factor.matrix
     c = c * matrix.scales
     exponent = exponent_above(c)
@@ -58,7 +58,7 @@ def least_norm(factor: TriangularFactor, c: Array, progress: Progress) -> Array:
     x, step, residual, _ = _refine(factor, b, c, progress)
     step = matrix.times(step)
     y = -residuals(matrix, x, b, c, progress)[0] if _is_cheap(matrix) else step - residual
-    return np.ldexp(_without_noise(y, step), exponent)
+    return np.ldexp(without_noise(y, step), exponent)
 
 
 def polish(matrix: Scaled, b: Array, x: Array, inverse: Array, progress: Progress) -> Array:
@@ -95,7 +95,7 @@ def _refine(
 
     reach, size = np.sqrt(squares(inverse)), _length(factor.r.ravel())
     x, previous = DoubleDouble.of(first), math.inf
-    for _ in range(_MAX_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         residual, imbalance = residuals(matrix, x, b, c, progress)
         misfit = imbalance @ inverse
         error, step = _length(misfit), inverse @ misfit
@@ -105,7 +105,7 @@ def _refine(
         if settled or not floor < error < 0.9 * previous:
             break
         previous = error
-    # The contraction is typical, and no bound, so the doubt leaves room above it.
+    # The contraction is typical, and no bound, so the uncertainty leaves room above it.
     return _Refined(x, step, residual, min(100 * left, error) + 4 * floor)
 
 
@@ -114,7 +114,7 @@ def _is_cheap(matrix: Scaled) -> bool:
 
 
 def _doubles_suffice(factor: TriangularFactor, b: Array, x: Array) -> bool:
-    """Digits are lost to nearly dependent columns, and to a b that dwarfs the fit."""
+    """Tell whether few digits go to nearly dependent columns, or to a b that dwarfs the fit."""
     if _is_cheap(factor.matrix):
         return False
     m, n = factor.matrix.a.shape
@@ -122,13 +122,13 @@ def _doubles_suffice(factor: TriangularFactor, b: Array, x: Array) -> bool:
     return bool(factor.inflations.max() * (fit + noise) < _HARMLESS_GROWTH * fit)
 
 
-def _without_noise(values: Array, step: Array) -> Array:
-    """Refinement only ever approaches 0: a negligible entry that was still moving is one."""
+def without_noise(values: Array, step: Array) -> Array:
+    """Zero the negligible entries that were still moving, as refinement only ever approaches 0."""
     sizes = np.abs(values)
     noise = np.minimum(1000 * np.abs(step), EPSILON * max(sizes.max(), 1))
     return np.where(sizes <= noise, 0.0, values)
 
 
 def _length(vector: Array) -> float:
-    """Everything here is scaled, so the squares stay in range."""
+    """Return a norm, with no guard: everything here is scaled, so the squares stay in range."""
     return math.sqrt(vector @ vector)

@@ -1,4 +1,4 @@
-"""What the exact solve finds out about a least-squares problem."""
+"""This module holds what the exact solve finds out about a least-squares problem."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +19,8 @@ class Reduced(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Exact:
+    """An exact solution is x*, with what is known of A and of how far x* can be trusted."""
+
     x: Array
     """The solution of least norm."""
     residual_norm: float
@@ -33,11 +35,11 @@ class Exact:
     row_space: Array | None = None
     """Where the rank is below n: orthonormal rows that span A's rows."""
     accuracy: float | None = None
-    """Where x was found iteratively: an estimate of its relative error, 1 if no digit is sure."""
+    """Where x may not be right to the last digits: a bound on its relative error, at most 1."""
     factor: Array | None = None
-    """Where the rank is known: F, with as many rows as the rank, such that FᵀF = AᵀA."""
+    """Where A can be held densely: F, with as many rows as the rank, such that FᵀF = AᵀA."""
     inverse_factor: Array | None = None
-    """Where the rank is n: F⁻¹, so that (AᵀA)⁻¹ = F⁻¹F⁻ᵀ."""
+    """Where A was factorised densely and its rank is n: F⁻¹, so that (AᵀA)⁻¹ = F⁻¹F⁻ᵀ."""
     shortest: bool = True
     """False where x has the least norm only for columns of unit length, because the rank is so
     unclear that shortening it in the given units would spoil the fit."""

@@ -1,4 +1,4 @@
-"""Columns scaled by powers of two, which takes away their units and rounds nothing."""
+"""This module scales columns by powers of two, which takes away their units and rounds nothing."""
 
 import math
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 
 Blocks = Iterator[tuple[slice, Array]]
@@ -18,11 +19,12 @@ MODEST = 1e5
 
 
 def dense(a: Matrix) -> Array:
+    """Return A as a NumPy array, which is A itself unless it is sparse."""
     return a if isinstance(a, np.ndarray) else a.toarray()
 
 
 def column_peaks(a: Matrix) -> Array:
-    """The largest magnitude in each column."""
+    """Return the largest magnitude in each column."""
     if isinstance(a, np.ndarray):
         return np.asarray(np.maximum(a.max(axis=0), -a.min(axis=0)))
     peaks = np.zeros(a.shape[1])
@@ -31,58 +33,74 @@ def column_peaks(a: Matrix) -> Array:
 
 
 def spread(a: Array) -> float:
-    """How many times larger the largest column is than the smallest that is not zero."""
+    """Return how many times larger the largest column is than the smallest that is not zero."""
     peaks = column_peaks(a)
     return float(peaks.max() / peaks[peaks > 0].min())
 
 
 def exponent_above(values: Array) -> int:
-    """The least e such that every value is smaller than 2ᵉ."""
+    """Return the least e such that every value is smaller than 2ᵉ."""
     return math.frexp(max(values.max(), -values.min()))[1]
 
 
-def row_blocks(a: Matrix, height: int, activity: str, progress: Progress) -> Blocks:
-    """The rows of A, dense only a block at a time, with a chance to cancel before each."""
+def row_blocks(a: Matrix, height: int, activity: Words, progress: Progress) -> Blocks:
+    """Yield the rows of A, dense only a block at a time, with a chance to cancel before each."""
     for top in range(0, a.shape[0], height):
-        progress(activity, top / a.shape[0])
+        progress(str(activity), top / a.shape[0])
         rows = slice(top, top + height)
         yield rows, dense(a[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class Scaled:
-    """A with each column divided by 2^exponent, so that no entry exceeds 1. A is not copied."""
+    """A scaled matrix is A, not copied, with each column divided by 2^exponent to at most 1."""
 
     a: Matrix
     exponents: Indices
 
     @classmethod
     def by(cls, a: Matrix, sizes: Array) -> "Scaled":
-        """`sizes` bound the entries of each column."""
+        """Scale A, given `sizes` that bound the entries of each column."""
         return cls(a, np.maximum(np.frexp(sizes)[1], -1000).astype(np.intp))
 
     @classmethod
     def of(cls, a: Matrix) -> "Scaled":
+        """Scale each column by its own largest entry."""
         return cls.by(a, column_peaks(a))
+
+    @classmethod
+    def uniformly(cls, a: Matrix) -> "Scaled":
+        """Scale all the columns alike, which leaves the shortest solution the shortest."""
+        return cls.by(a, np.full(a.shape[1], column_peaks(a).max()))
+
+    def has_similar_columns(self, doublings: int) -> bool:
+        """Tell whether the columns that are not zero are within so many doublings in size."""
+        exponents = self.exponents[column_peaks(self.a) > 0]
+        return len(exponents) == 0 or bool(np.ptp(exponents) <= doublings)
 
     @cached_property
     def scales(self) -> Array:
+        """Return what each column is multiplied by."""
         return np.ldexp(1.0, -self.exponents)
 
     def times(self, x: Array) -> Array:
+        """Multiply x by the scaled matrix."""
         return np.asarray(self.a @ (x * self.scales))
 
     def transpose_times(self, y: Array) -> Array:
+        """Multiply y by the transpose of the scaled matrix."""
         # Unlike `@`, `dot` releases the GIL even when the result is short.
         return np.asarray(self.a.T.dot(y) * self.scales)
 
-    def blocks(self, height: int, activity: str, progress: Progress) -> Blocks:
+    def blocks(self, height: int, activity: Words, progress: Progress) -> Blocks:
+        """Yield the scaled rows, a dense block at a time."""
         for rows, block in row_blocks(self.a, height, activity, progress):
             yield rows, block * self.scales
 
     def column(self, index: int) -> Array:
-        """As given, not scaled."""
+        """Return one column as it was given, not scaled."""
         return np.asarray(self.a @ np.eye(1, len(self.exponents), index)[0])
 
     def columns(self, chosen: Indices) -> "Scaled":
+        """Return the scaled matrix of the chosen columns."""
         return Scaled(cast(Matrix, self.a[:, chosen]), self.exponents[chosen])

@@ -1,4 +1,4 @@
-"""The singular values of A, from the factor that the exact solve left."""
+"""This module finds A's singular values, from the factor that the exact solve left."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ _JACOBI_ENTRIES = 300**2
 
 
 class Spectrum(NamedTuple):
+    """A spectrum lists the singular values that are not zero, with their directions."""
+
     values: Array
     """As many singular values as the rank, the largest first."""
     directions: Array
@@ -20,7 +22,7 @@ class Spectrum(NamedTuple):
 
 
 def spectrum(exact: Exact) -> Spectrum:
-    """Only for a problem whose rank is known."""
+    """Return the spectrum of a problem whose solve left a `factor`."""
     factor = exact.factor
     assert factor is not None
     if exact.condition is None:
@@ -37,7 +39,7 @@ def spectrum(exact: Exact) -> Spectrum:
 
 
 def _by_jacobi(factor: Array) -> Spectrum:
-    """Slower, and it holds the GIL, but columns in very different units cost it no digits."""
+    """Use Jacobi's SVD, which is slow and holds the GIL, but loses no digits to columns' units."""
     from scipy.linalg.lapack import dgejsv
 
     values, vectors, _, work, *_ = dgejsv(factor.T, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)

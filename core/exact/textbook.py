@@ -1,4 +1,4 @@
-"""The direct methods as textbooks give them: no scaling, no pivoting and no refinement.
+"""This module has the direct methods as textbooks give them: no scaling, pivots or refinement.
 
 All but the SVD expect independent columns. They raise `LinAlgError` where they can't go on.
 """
@@ -9,30 +9,36 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 
 
 class Answer(NamedTuple):
+    """An answer is the x that a direct method found."""
+
     x: Array
     basis: Callable[[], Array] | None = None
     """Gives the columns that should be orthonormal. Some methods solve without forming them."""
 
 
 def inverse(a: Array, b: Array, progress: Progress) -> Answer:
+    """Multiply Aᵀb by the inverse of AᵀA."""
     return Answer(np.linalg.inv(_gram(a)) @ (b @ a))
 
 
 def cholesky(a: Array, b: Array, progress: Progress) -> Answer:
+    """Solve the normal equations by the Cholesky factor of AᵀA."""
     from scipy.linalg import cho_solve
 
     return Answer(cho_solve((np.linalg.cholesky(_gram(a)), True), b @ a, check_finite=False))
 
 
 def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
+    """Solve by QR, taking from each column all its projections at once."""
     n = a.shape[1]
     q, r = a.T.copy(), np.zeros((n, n))
     for k in range(n):
-        progress("Orthogonalising", k / n)
+        progress(tr("Orthogonalising"), k / n)
         r[:k, k] = q[:k] @ q[k]
         q[k] -= r[:k, k] @ q[:k]
         r[k, k] = norm(q[k])
@@ -41,11 +47,11 @@ def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
 
 
 def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
-    """b is swept along as one more column, which keeps x accurate even where Q is not."""
+    """Solve by QR with b as one more column, which keeps x accurate even where Q is not."""
     n = a.shape[1]
     q, r = np.ascontiguousarray(np.vstack([a.T, b])), np.zeros((n, n + 1))
     for k in range(n):
-        progress("Orthogonalising", k / n)
+        progress(tr("Orthogonalising"), k / n)
         r[k, k] = norm(q[k])
         q[k] /= r[k, k]
         r[k, k + 1 :] = q[k + 1 :] @ q[k]
@@ -54,18 +60,19 @@ def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
 
 
 def householder(a: Array, b: Array, progress: Progress) -> Answer:
+    """Solve by QR, reflecting b along with A."""
     n = a.shape[1]
     r = np.asarray(np.linalg.qr(np.column_stack([a, b]), mode="r"))
     return Answer(_back_substitute(r[:n, :n], r[:n, n]), lambda: np.linalg.qr(a)[0])
 
 
 def givens(a: Array, b: Array, progress: Progress) -> Answer:
-    """Rows meet in pairs, as in a knockout tournament, so that a round is one array operation."""
+    """Solve by QR, rotating many pairs of rows at once so that a round is one array operation."""
     m, n = a.shape
     r = np.ascontiguousarray(np.column_stack([a, b]))
     rounds = []
     for k in range(n):
-        progress("Rotating", k / n)
+        progress(tr("Rotating"), k / n)
         count = m - k
         while count > 1:
             pairs = count // 2
@@ -80,7 +87,7 @@ def givens(a: Array, b: Array, progress: Progress) -> Answer:
     def basis() -> Array:
         q = np.eye(m, n)
         for k, upper, lower, cos, sin in reversed(rounds):
-            progress("Forming Q", 1 - k / n)
+            progress(tr("Forming Q"), 1 - k / n)
             _rotate(q[upper, k:], q[lower, k:], cos, -sin)
         return q
 
@@ -88,6 +95,7 @@ def givens(a: Array, b: Array, progress: Progress) -> Answer:
 
 
 def svd(a: Array, b: Array, progress: Progress) -> Answer:
+    """Apply the pseudo-inverse, without the singular values that are lost in rounding."""
     u, values, vt = np.linalg.svd(a, full_matrices=False)
     kept = values > max(a.shape) * EPSILON * values[0]
     return Answer(((b @ u)[kept] / values[kept]) @ vt[kept], lambda: u)

@@ -124,6 +124,33 @@ def test_dummies_beside_timestamps_share_the_intercept_evenly():
     assert_close(exact.x, [-1e9, -5e8, -5e8, 1])
 
 
+@pytest.mark.parametrize("count", [10, 3000])
+@pytest.mark.parametrize("constant", [[0], [1, 2], [0, 1, 2]], ids=["ones", "dummies", "both"])
+def test_a_timestamp_is_not_taken_for_the_constant(random, count, constant):
+    ticks, other = np.arange(float(count)), integers(random, count)
+    levels = np.column_stack([np.ones(count), ticks % 2, 1 - ticks % 2])[:, constant]
+    a = np.column_stack([levels, 1.7e15 + ticks, other])
+    exact = solve(a, 2 * ticks + 5 * other)
+    assert (exact.rank, exact.residual_norm) == (2 + min(len(constant), 2), 0)
+    assert_close(exact.x[-2:], [2, 5])
+    assert_close(exact.x[:-2], np.linalg.lstsq(levels, np.full(count, -3.4e15))[0], ulps=100)
+
+
+def test_a_constant_with_rounding_in_it_is_still_dependent(random):
+    parts = random.dirichlet(np.ones(5), 50)
+    assert solve(np.column_stack([np.ones(50), parts.sum(axis=1)]), parts[:, 0]).rank == 1
+
+
+@pytest.mark.parametrize("rank", [300, 440])
+def test_a_large_matrix_with_a_clear_rank(random, rank, monkeypatch):
+    monkeypatch.setattr("descent_lab.core.exact.deficient._LARGE_RANK", 200)
+    a, b = integers(random, 450, rank) @ integers(random, rank, 450), integers(random, 450)
+    exact, (x, _, _, values) = solve(a, b), np.linalg.lstsq(a, b)
+    assert (exact.rank, exact.condition) == (rank, pytest.approx(values[0] / values[rank - 1]))
+    assert np.linalg.norm(exact.x - x) < 1e-10 * np.linalg.norm(x)
+    assert a @ exact.row_space.T @ exact.row_space == pytest.approx(a, abs=1e-8)
+
+
 KAHAN = (np.eye(150) - 0.285 * np.tri(150, k=-1).T) * np.sqrt(1 - 0.285**2) ** np.c_[:150]
 
 

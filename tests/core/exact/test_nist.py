@@ -68,7 +68,7 @@ def test_statistics_are_the_certified_ones(name):
     fit = regression(nist.a, nist.b, solve(nist.a, nist.b), nist.has_intercept)
     close = {"rel": 1e-6 if name == "Filip" else 1e-11, "abs": 0 if nist.rmse else 1e-14}
     assert fit.standard_errors == pytest.approx(nist.standard_errors, **close)
-    assert fit.rmse == pytest.approx(nist.rmse, **close)
+    assert fit.residual_standard_error == pytest.approx(nist.rmse, **close)
     assert fit.r_squared == pytest.approx(nist.r_squared, **close)
     assert 1 / fit.f == pytest.approx(1 / nist.f, **close)
 

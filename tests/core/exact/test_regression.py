@@ -23,7 +23,9 @@ def test_study_time(unit):
     assert (found.p[1], found.f_p) == pytest.approx((8.40138e-9, 8.40138e-9), abs=1e-14)
     assert found.r_squared == pytest.approx(0.9867780454, abs=1e-10)
     assert found.adjusted_r_squared == pytest.approx(1 - (1 - 0.9867780454) * 9 / 8, abs=1e-10)
-    assert (found.rmse / unit, found.degrees_of_freedom) == pytest.approx((5.6548006063, 8))
+    assert (found.residual_standard_error / unit, found.degrees_of_freedom) == pytest.approx(
+        (5.6548006063, 8)
+    )
 
 
 def test_intervals_follow_the_formula_for_a_line():
@@ -51,11 +53,48 @@ def test_what_is_undefined_is_null(a, b, undefined):
     statistics = json.loads(json.dumps(found.as_json(), allow_nan=False))
     nulls = [name for name, value in statistics.items() if None in np.ravel(value)]
     assert nulls == undefined.split()
-    assert np.isnan(found.predict(a).prediction_margin).all() == ("standard_errors" in nulls)
+    assert np.isnan(found.predict(a).prediction_margin).all() == ("rmse" in nulls)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-12, 1e12])
+def test_dependent_columns_blank_only_their_own_standard_errors(unit):
+    other = np.arange(10.0) % 3
+    full = fit(np.column_stack([LINE, other]), SCORES)
+    found = fit(np.column_stack([LINE, other, unit * other]), SCORES)
+    assert found.standard_errors[:2] == pytest.approx(full.standard_errors[:2], rel=1e-10)
+    assert np.isnan(found.standard_errors[2:]).all()
+    margins = found.predict(np.array([[1, 40, 2, 2 * unit], [1, 40, 2, 0]])).confidence_margin
+    assert margins[0] == pytest.approx(full.predict(np.array([[1.0, 40, 2]])).confidence_margin[0])
+    assert np.isnan(margins[1])
+
+
+@pytest.mark.parametrize("factorised", [True, False])
+@pytest.mark.parametrize("share", [np.arange(10) % 2, np.linspace(0.1, 0.7, 10)])
+def test_r_squared_is_about_the_mean_where_columns_add_up_to_a_constant(
+    share, factorised, monkeypatch
+):
+    expected = fit(np.column_stack([LINE, share]), SCORES)
+    monkeypatch.setattr(auto, "can_factorise", lambda a: factorised)
+    a = np.column_stack([share, 1 - share, HOURS])
+    found = regression(a, SCORES, auto.solve(a, SCORES), has_intercept=False)
+    assert (found.r_squared_about, found.r_squared) == ("mean", pytest.approx(expected.r_squared))
+    if factorised:
+        assert found.f == pytest.approx(expected.f)
+
+
+def test_r_squared_about_zero_says_so():
+    a = HOURS[:, None]
+    found = regression(a, SCORES, auto.solve(a, SCORES), has_intercept=False).as_json()
+    assert found["r_squared_about"] == "zero"
+    assert found["r_squared"] == pytest.approx(
+        (HOURS @ SCORES) ** 2 / (HOURS @ HOURS) / (SCORES @ SCORES)
+    )
 
 
 def test_an_iterative_solution_has_only_r_squared(monkeypatch):
     monkeypatch.setattr(auto, "can_factorise", lambda a: False)
     found = fit(LINE, SCORES)
     assert found.r_squared == pytest.approx(0.9867780454)
-    assert np.isnan([*found.p, found.rmse, found.f, found.degrees_of_freedom]).all()
+    assert np.isnan(
+        [*found.p, found.residual_standard_error, found.f, found.degrees_of_freedom]
+    ).all()
