@@ -65,7 +65,7 @@ class AugmentedFactors:
             [tolerance * eye_array(self._rows), a],
             [a.T, -tolerance * eye_array(columns)],
         ]
-        augmented = block_array(blocks, format="csc")
+        augmented: Any = block_array(blocks, format="csc")
         # A crowded row, such as an intercept's, would fill in all the rest if it were a pivot.
         self._row_weights = np.where(_is_hub(augmented), 2.0**-100, 1.0)
         augmented.data *= self._row_weights[augmented.indices]
