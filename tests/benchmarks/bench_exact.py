@@ -10,7 +10,7 @@ import scipy.sparse
 import scipy.sparse.linalg
 from harness import Row, race
 
-from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.auto import solve, solve_for_x
 from descent_lab.core.exact.regression import regression
 
 
@@ -38,6 +38,7 @@ DENSE = [
     (20_000, 1_000, ill_conditioned, None),
     (1_000_000, 50, ill_conditioned, None),
     (5_000, 500, rank_deficient, None),
+    (3_000, 3_000, rank_deficient, 0.5),
 ]
 
 
@@ -61,6 +62,19 @@ def peak_megabytes(work):
     return peak / 1e6
 
 
+def square_sparse_rows(random):
+    def line(n):
+        return scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n))
+
+    grid = scipy.sparse.kronsum(line(200), line(200))
+    for name, a in {"5,000 tridiagonal": line(5000), "200×200 Poisson grid": grid}.items():
+        given = scipy.sparse.csr_array(a), random.standard_normal(a.shape[0])
+        works = (partial(work, *given) for work in (solve_for_x, solve, scipy.sparse.linalg.spsolve))
+        x_alone, everything, peer = race(*works)
+        yield Row(f"{name}, x* alone", x_alone, "spsolve", peer, 0.5)
+        yield Row(f"{name}, with its condition number", everything, "spsolve", peer)
+
+
 def rows():
     random = np.random.default_rng(0)
     for m, n, kind, target in DENSE:
@@ -69,10 +83,11 @@ def rows():
         work = partial(solve, a, b)
         ours, peer = race(work, partial(np.linalg.lstsq, a, b), repeats=3 if m > 50 else 200)
         yield Row(name, ours, "lstsq", peer, target, stall=longest_stall(work))
-        if target:
+        if target and m > n:
             yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")
             yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), True)))
 
+    yield from square_sparse_rows(random)
     a = scipy.sparse.random_array((200_000, 50_000), density=1e-4, format="csr", rng=random)
     b = random.standard_normal(200_000)
     name, work = "200,000×50,000 with a million entries", partial(solve, a, b)
