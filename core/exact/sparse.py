@@ -103,7 +103,7 @@ def solve_augmented(a: csr_array, b: Array, progress: Progress) -> SparseSolutio
         matrix = Scaled.uniformly(a)
     entries = _scaled_entries(matrix)
     try:
-        factors = AugmentedFactors(entries, rank_tolerance(*a.shape))
+        factors = AugmentedFactors(entries)
     except FactorisationError:
         return None
     if factors.has_null_space and not keeps_units:

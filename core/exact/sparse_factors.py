@@ -16,6 +16,8 @@ _MAX_WORK = 6e11
 _CROWDED = 100
 """Minimum degree ordering slows down on columns with more entries than this."""
 _PROJECTIONS = 4
+_SHIFT = 4096 * EPSILON
+"""δ, which is where a large matrix's singular values count as zero."""
 
 
 class FactorisationError(Exception):
@@ -54,16 +56,15 @@ class SquareFactors:
 class AugmentedFactors:
     """These are the LU factors of [[δI, A], [Aᵀ, −δI]], which is regular whatever A is.
 
-    They give (AᵀA + δ²I)⁻¹ without the rounding of AᵀA. With the `tolerance` as δ, that is the
+    They give (AᵀA + δ²I)⁻¹ without the rounding of AᵀA. For a δ this small, that is the
     pseudo-inverse on the row space, and δ² times it projects on the null space.
     """
 
-    def __init__(self, a: csr_array, tolerance: float) -> None:
+    def __init__(self, a: csr_array) -> None:
         self._rows, columns = a.shape
-        self._shift = tolerance
         blocks: Any = [
-            [tolerance * eye_array(self._rows), a],
-            [a.T, -tolerance * eye_array(columns)],
+            [_SHIFT * eye_array(self._rows), a],
+            [a.T, -_SHIFT * eye_array(columns)],
         ]
         augmented: Any = block_array(blocks, format="csc")
         # A crowded row, such as an intercept's, would fill in all the rest if it were a pivot.
@@ -75,7 +76,7 @@ class AugmentedFactors:
 
     def solve_normal(self, c: Array) -> Array:
         """Return (AᵀA)⁺c."""
-        return self.in_row_space(self._null_part(self.in_row_space(c)) / self._shift**2)
+        return self.in_row_space(self._null_part(self.in_row_space(c)) / _SHIFT**2)
 
     def in_row_space(self, x: Array) -> Array:
         """Return x without its part in A's null space, of which one pass leaves a little."""
@@ -86,7 +87,7 @@ class AugmentedFactors:
 
     def _null_part(self, x: Array) -> Array:
         solution = self._lu.solve(np.concatenate([np.zeros(self._rows), x]) * self._row_weights)
-        return np.asarray(-self._shift * solution[self._rows :])
+        return np.asarray(-_SHIFT * solution[self._rows :])
 
 
 def _factorise(a: csc_array, order: Any) -> Any:

@@ -69,7 +69,9 @@ def square_sparse_rows(random):
     grid = scipy.sparse.kronsum(line(200), line(200))
     for name, a in {"5,000 tridiagonal": line(5000), "200×200 Poisson grid": grid}.items():
         given = scipy.sparse.csr_array(a), random.standard_normal(a.shape[0])
-        works = (partial(work, *given) for work in (solve_for_x, solve, scipy.sparse.linalg.spsolve))
+        works = (
+            partial(work, *given) for work in (solve_for_x, solve, scipy.sparse.linalg.spsolve)
+        )
         x_alone, everything, peer = race(*works)
         yield Row(f"{name}, x* alone", x_alone, "spsolve", peer, 0.5)
         yield Row(f"{name}, with its condition number", everything, "spsolve", peer)
