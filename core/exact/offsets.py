@@ -50,7 +50,7 @@ def restore_offsets(
         weights = np.where(offsets == 0, row_space @ weights @ row_space, 0)
         weights[np.abs(weights) < _ROUNDING * np.abs(weights).max()] = 0
     known = shifted.inverse_factor
-    inverse: Array = np.linalg.pinv(shifted.factor, rcond=0) if known is None else known
+    inverse = np.asarray(np.linalg.pinv(shifted.factor, rcond=0), float) if known is None else known
     factor = shifted.factor + np.outer(shifted.factor @ weights, offsets)
     inverse = inverse - np.outer(weights, offsets @ inverse)
     largest, direction = dominant(factor, progress)

@@ -87,11 +87,6 @@ class Regression:
     x: Array = field(repr=False)
     covariance: Covariance | None = field(repr=False)
 
-    @property
-    def rmse(self) -> float:
-        """Return the residual standard error."""
-        return self.residual_standard_error
-
     @np.errstate(all="ignore")
     def predict(self, rows: Array, level: float = 0.95) -> Prediction:
         """Return the fitted value, with its margins, for each row of predictors laid out as A's."""

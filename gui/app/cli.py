@@ -1,4 +1,4 @@
-"""The `descent-lab` command."""
+"""This module is the `descent-lab` command."""
 
 import argparse
 import gc
@@ -9,19 +9,22 @@ import sys
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running import results
 from descent_lab.gui.app import options
 from descent_lab.gui.app.application import start_qt
+from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.export import formats
 
 MAX_COMPONENTS_PRINTED = 12
 
 
 def main(arguments: list[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -53,18 +56,24 @@ def _open_window(given: argparse.Namespace) -> int:
 
 def _run(given: argparse.Namespace) -> None:
     experiment = options.experiment_from(given)
-    result = results.prepare(experiment)
+    with terminal_progress() as progress:
+        result = results.prepare(experiment, progress=progress)
     for run in experiment.runs:
         if run.shown and (reason := result.setup.obstacle(run)):
-            raise InputError(f"{run.solver} can't run here. {reason}")
+            raise InputError(
+                tr("{solver} can't run here. {reason}", solver=run.solver, reason=reason)
+            )
     for path in given.export:
         formats.check_target(result, path, formats.ALL)
     if given.report:
         formats.check_target(result, given.report, formats.REPORTS)
         if given.report.resolve() in (path.resolve() for path in given.export):
-            raise InputError(f"{given.report} is named twice. Give the report a name of its own.")
-    results.finish(result)
-    _export(result, given)
+            raise InputError(
+                tr("{path} is named twice. Give the report a name of its own.", path=given.report)
+            )
+    with terminal_progress() as progress:
+        results.finish(result, progress)
+        _export(result, given, progress)
     for notice in diagnostics.notices(result):
         print(notice, file=sys.stderr)
     for entry in result.entries:
@@ -76,16 +85,17 @@ def _run(given: argparse.Namespace) -> None:
         print(_plain_text(result), flush=True)
 
 
-def _export(result: results.Result, given: argparse.Namespace) -> None:
+def _export(result: results.Result, given: argparse.Namespace, progress: Progress) -> None:
     pictures = [path for path in given.export if path.suffix.lower() not in formats.WITHOUT_QT]
     if pictures or given.report:
+        progress(tr("Drawing the figures"), None)
         start_qt(headless=True)
         from descent_lab.gui.export.headless import export_pictures
 
         export_pictures(result, pictures, given.view, given.report)
     for path in given.export:
         if write := formats.WITHOUT_QT.get(path.suffix.lower()):
-            write(result, path, quietly)
+            write(result, path, progress)
 
 
 def _plain_text(result: results.Result) -> str:
@@ -97,7 +107,7 @@ def _plain_text(result: results.Result) -> str:
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
         values = (number(value, 15) for value in problem.reported(reference.x))
         parts.append(
-            _aligned(Table(["Unknown", "x*"], list(zip(problem.names, values, strict=True))))
+            _aligned(Table([tr("Unknown"), "x*"], list(zip(problem.names, values, strict=True))))
         )
     return "\n\n".join(parts)
 

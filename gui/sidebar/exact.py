@@ -27,7 +27,8 @@ class ExactSection(Section):
         if reference is None:
             return
         self._heading.setText(reference.title)
-        self.method.offer(TITLES, self.experiment.exact)
+        titles = {name: str(title) for name, title in TITLES.items()}
+        self.method.offer(titles, self.experiment.exact)
         self.method.setVisible(problem.system is not None)
         x = problem.reported(reference.x)
         where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"

@@ -6,14 +6,14 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.regression import Regression, regression
-from descent_lab.core.exact.result import Exact
+from descent_lab.core.problems.linear.centred_form import centred_names, centres_for
 from descent_lab.core.problems.linear.edits import Edit, edited
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.standardising import Standardised
+from descent_lab.core.problems.linear.standardising import Standardised, needs_standardising
 from descent_lab.core.problems.linear.system import LinearSystem
 
 _SMALLEST = 1e-152
@@ -43,17 +43,24 @@ class Fit:
         self.data, self.names, self.notices = data, data.names, data.notices
         self._scaling = Standardised(data) if standardise else None
         exact = solve((self._scaling or data).a, data.b, progress)
-        if not standardise and _has_lost_powers(data, exact):
+        if not standardise and needs_standardising(data, exact):
             self._scaling = Standardised(data)
             exact = solve(self._scaling.a, data.b, progress)
+            self.notices += (_why_standardised(data),)
+        self.centres: Array | None = None
+        """What is taken from each term's predictor, where the fit is reported in centred form."""
+        if self._scaling:
+            self.centres = centres_for(data, self._scaling.undo(exact.x), exact.residual_norm)
+            self.notices += (_STANDARDISED,)
+        if self.centres is not None:
+            self.names = centred_names(data, self.centres)
             self.notices += (
                 tr_lazy(
-                    "The powers of {name} are too alike to fit as they are.",
-                    name=data.predictor_name,
+                    "Plain coefficients would need more digits than a double holds, so the fit is "
+                    "given in centred form, with terms such as {term}.",
+                    term=self.names[np.flatnonzero(self.centres)[0]],
                 ),
             )
-        if self._scaling:
-            self.notices += (_STANDARDISED,)
         self.system = LinearSystem((self._scaling or data).a, data.b, exact)
         _refuse_vanishing(self.system)
 
@@ -70,8 +77,8 @@ class Fit:
         return self._scaling.rows(rows) if self._scaling else rows
 
     def reported(self, x: Array) -> Array:
-        """Return coefficients, or rows of them, in the data's own units."""
-        return x if self._scaling is None else self._scaling.undo(x)
+        """Return coefficients, or rows of them, in the data's own units, for the terms `names`."""
+        return x if self._scaling is None else self._scaling.undo(x, self.centres)
 
     @property
     def is_standardised(self) -> bool:
@@ -88,7 +95,7 @@ class Fit:
         """Name what has to be known to make a prediction."""
         if self.data.predictor is not None:
             return (self.data.predictor_name,)
-        return self.names[1:] if self.data.adds_intercept else self.names
+        return self.data.names[1:] if self.data.adds_intercept else self.data.names
 
     @cached_property
     def predicted(self) -> Array:
@@ -107,12 +114,12 @@ class Fit:
         return regression(system.a, system.b, system.exact, self.data.has_intercept, self.reported)
 
 
-def _has_lost_powers(data: Observations, exact: Exact) -> bool:
-    """Say whether powers are dependent only by rounding, as there are enough distinct points."""
-    columns = data.a.shape[1]
-    if data.predictor is None or not data.adds_intercept or exact.rank in (None, columns):
-        return False
-    return bool(len(np.unique(data.predictor)) >= columns)
+def _why_standardised(data: Observations) -> Words:
+    if data.predictor is None or data.degree == 1:
+        return tr_lazy("A column varies too little for its size to fit as it is.")
+    return tr_lazy(
+        "The powers of {name} are too alike to fit as they are.", name=data.predictor_name
+    )
 
 
 def _refuse_vanishing(system: LinearSystem) -> None:

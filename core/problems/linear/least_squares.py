@@ -84,4 +84,5 @@ class LeastSquares(Problem):
             "rank": self.system.exact.rank,
             "condition": self.system.exact.condition,
             "standardised": self.fit.is_standardised,
+            "centres": self.fit.centres,
         }

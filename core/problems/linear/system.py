@@ -102,14 +102,18 @@ def _remarks(exact: Exact) -> Iterator[Words]:
             "A's rank is unclear, so that norm is taken with columns of unit length: shortening "
             "x* in the given units would spoil the fit."
         )
+    if exact.rank is None:
+        yield tr_lazy(
+            "A is too large to find its rank and spectrum. If there are other solutions, x* is the "
+            "one of least norm, and error is the distance to it alone."
+        )
     if exact.accuracy is not None and exact.accuracy >= 1:
         yield tr_lazy(
-            "A is too large to factorise, so its rank and spectrum are unknown. x* was found "
-            "iteratively, and none of its digits is sure, so treat errors and gaps as rough."
+            "x* was found iteratively, and none of its digits is sure, so treat errors and gaps "
+            "as rough."
         )
     elif exact.accuracy is not None:
         yield tr_lazy(
-            "A is too large to factorise, so its rank and spectrum are unknown. x* was found "
-            "iteratively, with a relative error of about {error}.",
+            "x* was found iteratively, with a relative error of up to about {error}.",
             error=number(exact.accuracy, 1),
         )

@@ -4,6 +4,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 from fixtures.cases import gaussian, performed
+from support import FIXTURES
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
@@ -11,6 +12,8 @@ from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.edits import Edit
+from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.reporting.summary import summary
 
 POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")
@@ -80,8 +83,9 @@ def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, d
     source = Data(pasted=table, choice=Choice(degree=degree), standardise=standardise)
     problem = performed(source, rules={"steps": 1}).setup.problem
     with mpmath.workdps(120):
+        shifted = (t - problem.fit.centres[1]).tolist()
         a = mpmath.matrix(
-            [[mpmath.mpf(value) ** k for k in range(degree + 1)] for value in t.tolist()]
+            [[mpmath.mpf(value) ** k for k in range(degree + 1)] for value in shifted]
         )
         inverse = (a.T * a) ** -1
         x = inverse * a.T * mpmath.matrix(y)
@@ -93,6 +97,35 @@ def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, d
     assert found.estimates == pytest.approx([float(value) for value in x], rel=1e-9)
     assert found.standard_errors == pytest.approx(errors, rel=1e-9)
     assert found.predict(problem.fit.rows_for(t[1:2])).value == pytest.approx([fitted], rel=1e-9)
+
+
+@pytest.mark.parametrize("degree", range(1, 13))
+def test_the_reported_coefficients_reproduce_the_fit(degree):
+    path = FIXTURES / "faults/years.csv"
+    year, y = np.loadtxt(path, delimiter=",", skiprows=1).T
+    found = summary(performed(Data(pasted=path.read_text(), choice=Choice(degree=degree))))
+    centre = (found["problem"]["centres"] or [0])[-1]
+    reported = np.polynomial.polynomial.polyval(year - centre, found["exact"]["x"])
+    best = np.sum((np.polynomial.Chebyshev.fit(year, y, degree)(year) - y) ** 2) / 2
+    assert found["exact"]["objective"] == pytest.approx(best, rel=1e-6)
+    assert np.sum((reported - y) ** 2) / 2 == pytest.approx(best, rel=1e-6)
+    assert any("centred form" in notice for notice in found["notices"]) == (centre != 0)
+    if degree in (2, 8):
+        assert found["problem"]["names"][2] == {2: "year²", 8: "(year − 2007)²"}[degree]
+
+
+@pytest.mark.parametrize("count", [12, 3000])
+@pytest.mark.parametrize("levels", [[0], [1, 2], [0, 1, 2]], ids=["ones", "dummies", "both"])
+def test_a_timestamp_beside_another_predictor_fits_exactly(count, levels):
+    ticks, other = np.arange(float(count)), np.random.default_rng(0).standard_normal(count)
+    constant = np.column_stack([np.ones(count), ticks % 2, 1 - ticks % 2])[:, levels]
+    a, b = np.column_stack([constant, 1.7e15 + ticks, other]), 3 + 0.01 * ticks + 2 * other
+    names = tuple("abcde"[: a.shape[1]])
+    fit = Fit(Observations(a, b, names, has_intercept=0 in levels))
+    assert fit.system.exact.rank == 2 + min(len(levels), 2)
+    assert fit.regression.r_squared == pytest.approx(1)
+    assert fit.regression.estimates[-2:] == pytest.approx([0.01, 2], rel=1e-12)
+    assert (a - fit.centres) @ fit.regression.estimates == pytest.approx(b, abs=1e-11)
 
 
 def test_data_whose_squares_vanish_is_refused():

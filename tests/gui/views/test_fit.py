@@ -20,7 +20,7 @@ def test_the_statistics_and_a_prediction(user):
         "0.114555",
         "8.40138e−9",
     ]
-    for figure in ("R² 0.986778", "RMSE 5.6548", "df 8"):
+    for figure in ("R² 0.986778", "residual standard error 5.6548", "df 8"):
         assert figure.replace(" ", "\xa0") in user.words(view)
     assert user.has_colour_at(view.plot, user.colour(), view.plot.shown.place(58, 138.7997))
     user.type(view.query, "50")

@@ -65,7 +65,7 @@ def test_direct_methods(user):
     drawn = user.drawn(view.plot)
     assert "singular" in drawn.text
     titles = [next(iter(row.values())) for row in user.rows(view.numbers)]
-    assert {method.title for method in METHODS.values()} < set(titles)
+    assert {str(method.title) for method in METHODS.values()} < set(titles)
     user.type(user.sidebar.rules.rows.fields["steps"], "4")
     assert "Press Compare" in user.drawn(view.plot).text
     assert not view.numbers.isVisible()
