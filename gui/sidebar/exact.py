@@ -1,8 +1,11 @@
-"""The answer that the runs are measured against, and the method that supplies it."""
+"""This module shows the answer that runs are measured against, and the method behind it."""
 
 from dataclasses import replace
 
+from typing_extensions import override
+
 from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, point
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.gui.model.session import Session
@@ -11,9 +14,13 @@ from descent_lab.gui.widgets.basic import Dropdown, label, say
 
 
 class ExactSection(Section):
+    """This section of the sidebar gives x*, its objective and what there is to say of it."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.method = Dropdown("Exact method", "The direct method that supplies x*.", self._choose)
+        self.method = Dropdown(
+            tr("Exact method"), tr("The direct method that supplies x*."), self._choose
+        )
         self.figures, self.remarks = (
             label(role="muted", wrap=True),
             label(role="caution", wrap=True),
@@ -21,6 +28,7 @@ class ExactSection(Section):
         self._heading = label(role="heading")
         self.lay_out(self._heading, self.method, self.figures, self.remarks)
 
+    @override
     def refresh(self) -> None:
         problem, reference = self.setup.problem, self.setup.reference
         self.setVisible(reference is not None)
