@@ -67,9 +67,9 @@ class ChainRule(NamedTuple):
     @property
     def lines(self) -> tuple[str, str]:
         """Write the rule in symbols, then in numbers."""
-        symbols = r" \cdot ".join(factor.symbol for factor in self.factors)
+        symbols = r" \cdot ".join(_stacked(factor.symbol) for factor in self.factors)
         figures = " × ".join(_figure(factor.value) for factor in self.factors)
-        return f"{self.symbol} = {symbols}", f"= {figures} = {_figure(self.product)}"
+        return f"{_stacked(self.symbol)} = {symbols}", f"= {figures} = {_figure(self.product)}"
 
 
 class WorkedExample(Training):
@@ -213,7 +213,13 @@ def _figure(value: float, places: int = 8) -> str:
 
 
 def _partial(of: str, by: str) -> str:
-    return rf"\frac{{∂{of}}}{{∂{by}}}"
+    return f"∂{of}/∂{by}"
+
+
+def _stacked(partial: str) -> str:
+    """Write a partial derivative as a fraction. A stage has the height for one line of these."""
+    above, below = partial.split("/")
+    return rf"\frac{{{above}}}{{{below}}}"
 
 
 def _unknown(index: int) -> str:
