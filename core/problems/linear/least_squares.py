@@ -20,7 +20,7 @@ from descent_lab.core.problems.scale import Scale, scale_from
 class LeastSquares(Problem):
     """A least-squares problem has its solvers step on R and Qᵀb, where those are cheaper."""
 
-    gradient_text = "A^{T}(Ax_{k} − b)"
+    gradient_text = r"A^\top(Ax^{(k)} - b)"
     system: LinearSystem
     fit: Fit
     curvatures: tuple[float, float]
@@ -33,7 +33,7 @@ class LeastSquares(Problem):
         objective = least_squares_objective(*exact.reduced)._replace(
             mini_batches=row_batches(self.system.a, self.system.b), penalised=penalised
         )
-        super().__init__(fit.names, objective, "½‖Ax − b‖^{2}")
+        super().__init__(fit.names, objective, r"\frac{1}{2}\|Ax - b\|^2")
         largest = exact.largest_singular_value
         smallest = largest / exact.condition if exact.condition else 0.0
         self.curvatures = (smallest * smallest, largest * largest)
