@@ -13,6 +13,7 @@ from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.sidebar.sidebar import Sidebar
+from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import THEMES
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.widgets.actions import SEPARATOR, Command, Menu
@@ -93,7 +94,12 @@ def examples_menu(documents: Documents) -> Menu:
 
 
 def view_menu(
-    board: Board, folds: Folds, sidebar: Sidebar, appearance: Appearance, escape: Act
+    board: Board,
+    sliders: Sliders,
+    folds: Folds,
+    sidebar: Sidebar,
+    appearance: Appearance,
+    escape: Act,
 ) -> Menu:
     """Return the menu that chooses what is on show, and how large."""
     turn, resize = board.gallery.turn_by, appearance.change_text_size
@@ -111,7 +117,7 @@ def view_menu(
                 keys="F5 Shift+F5 Ctrl+Shift+F",
                 mac_keys="Ctrl+Shift+F F5 Shift+F5",
             ),
-            Command("escape", tr("Cancel work, restore or leave"), escape, "Esc"),
+            Command("escape", tr("Cancel work, restore or leave"), escape, "Esc"),  # not words
             SEPARATOR,
             Command("next-view", tr("Next &view"), partial(turn, 1), "T Ctrl+Tab", "T Meta+Tab"),
             Command(
@@ -123,6 +129,8 @@ def view_menu(
             ),
             Command("next-run", tr("Select the next &solver"), board.view_state.select_next, "S"),
             SEPARATOR,
+            Menu(tr("Plots on sho&w"), board.fill_plots_menu),
+            Menu(tr("Sli&ders with the figure"), sliders.fill_menu),
             Menu(
                 tr("Show or &fold"),
                 [
@@ -199,13 +207,23 @@ def playback_menu(playback: Playback, board: Board) -> Menu:
     return Menu(
         tr("&Playback"),
         [
-            Command("play", tr("&Play or pause"), playback.toggle, "Space"),
-            Command("forward", tr("Step &forward"), partial(step, 1), "Right"),
-            Command("back", tr("Step &back"), partial(step, -1), "Left"),
+            Command("play", tr("&Play or pause"), playback.toggle, "Space"),  # not words
+            Command("forward", tr("Step &forward"), partial(step, 1), "Right"),  # not words
+            Command("back", tr("Step &back"), partial(step, -1), "Left"),  # not words
             Command(
-                "first", tr("First step"), partial(playback.go_to, 0), "Home", "Ctrl+Left Home"
+                "first",
+                tr("First step"),
+                partial(playback.go_to, 0),
+                keys="Home",  # not words
+                mac_keys="Ctrl+Left Home",
             ),
-            Command("last", tr("&Last step"), playback.go_to_end, "End", "Ctrl+Right End"),
+            Command(
+                "last",
+                tr("&Last step"),
+                playback.go_to_end,
+                keys="End",  # not words
+                mac_keys="Ctrl+Right End",
+            ),
             SEPARATOR,
             Command("faster", tr("Faster"), partial(playback.change_speed, 1), "+ ="),
             Command("slower", tr("&Slower"), partial(playback.change_speed, -1), "-"),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -26,6 +26,7 @@ from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.sidebar.sidebar import Sidebar
+from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import LIGHT, icon
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
@@ -56,8 +57,9 @@ class Window(QMainWindow):
         self.banner = Banner()
         self.documents = Documents(self, self.session, self.banner, self.settings)
         self.sidebar, self.headline = Sidebar(self.documents), Headline(self.documents)
-        self.board, self.sliders = Board(self.session), QWidget()
-        self.sliders.hide()
+        self.board = Board(self.session)
+        self.sliders = Sliders(self.session, self.sidebar.adjustables)
+        self.board.filling_menu.connect(lambda _, menu: self.sliders.add_to_menu(menu))
         self.strip, self.records = StepStrip(view_state), Records(view_state)
         self.folds = Folds(self.headline, self.board, self.sliders, self.strip, self.records)
         self.activity = Activity(view_state.jobs, self.session.cancel)
@@ -75,7 +77,9 @@ class Window(QMainWindow):
             menus.file_menu(documents, exports, self.sidebar.new_formula, self.close),
             menus.edit_menu(documents, exports, self.edit_words),
             menus.examples_menu(documents),
-            menus.view_menu(self.board, self.folds, self.sidebar, self.appearance, self.escape),
+            menus.view_menu(
+                self.board, self.sliders, self.folds, self.sidebar, self.appearance, self.escape
+            ),
             menus.playback_menu(self.playback, self.board),
             menus.help_menu(
                 lambda: show_guide(self),

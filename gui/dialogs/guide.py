@@ -10,6 +10,8 @@ from descent_lab.core.basics.language import tr
 from descent_lab.gui.widgets.basic import STRETCH, button, column, described, row
 
 _WIDTH, _MARGIN = 860, 18
+_PICTURE = "\ufffc"
+"""Qt holds a picture as this character. The pages' pictures are of the window itself."""
 
 
 class Guide(QDialog):
@@ -41,7 +43,7 @@ class Guide(QDialog):
             QDesktopServices.openUrl(target)
 
     def _polish(self, source: QUrl) -> None:
-        """Space out the tables and headings, and go to the heading that the link names."""
+        """Space the page out, drop its pictures, and go to the heading that the link names."""
         document = self.browser.document()
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):
@@ -49,6 +51,8 @@ class Guide(QDialog):
                 style.setCellPadding(4)
                 style.setBottomMargin(10)
                 frame.setFormat(style)
+        while not (picture := document.find(_PICTURE)).isNull():
+            picture.removeSelectedText()
         block = document.begin()
         while block.isValid():
             if block.blockFormat().headingLevel():

@@ -1,1 +1,1 @@
-"""Figures, animations and the lab report."""
+"""This package exports figures, animations and the lab report."""

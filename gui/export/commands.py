@@ -2,20 +2,24 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QObject, Qt
+from PySide6.QtCore import QEventLoop, QObject, QSize, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu, QProgressDialog
 
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment.figure_format import FigureFormat
+from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
-from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pictures import PRINT_DENSITY, write_picture
+from descent_lab.gui.export.printing import Print
 from descent_lab.gui.export.report import write_report
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.views.board import Board
@@ -38,7 +42,15 @@ class Exports(QObject):
         board.filling_menu.connect(self._add_to_menu)
 
     def figure(self, panel: Panel | None = None) -> None:
-        """Save one panel, or else all that are on show, as a picture."""
+        """Ask for a format, and save one panel, or else all that are on show, as a picture."""
+        session = self._documents.session
+        preview = partial(self._preview, panel)
+        dialog = FigureFormatDialog(self._board, session.experiment.figure, preview)
+        is_accepted, chosen = dialog.exec(), dialog.chosen
+        dialog.deleteLater()
+        if not is_accepted:
+            return
+        session.edit(replace(session.experiment, figure=chosen))
         self._export(tr("Export the figure"), formats.FIGURES, partial(self._draw, panel))
 
     def animation(self) -> None:
@@ -64,9 +76,10 @@ class Exports(QObject):
         """Put one panel, or else all that are on show, on the clipboard."""
 
         def work(progress: Progress) -> None:
-            figure = self._figure(panel)
-            figure.prepare(progress)
-            QApplication.clipboard().setImage(figure.image(PRINT_DENSITY))
+            printed = self._print(panel)
+            with printed.axes_chosen():
+                printed.figure.prepare(progress)
+                QApplication.clipboard().setImage(printed.image(PRINT_DENSITY))
 
         self._perform(work, tr("Copied the figure."))
 
@@ -80,13 +93,20 @@ class Exports(QObject):
         menu.addAction(tr("Copy as a picture"), lambda: self.copy(panel))
         menu.addAction(tr("Export…"), lambda: self.figure(panel))
 
-    def _figure(self, panel: Panel | None) -> Figure:
+    def _print(self, panel: Panel | None, chosen: FigureFormat | None = None) -> Print:
         if panel and not panel.applies(self._board.view_state.result):
             raise InputError(tr("Another experiment has opened, which does not have that view."))
-        return Figure([panel] if panel else self._board.on_show)
+        chosen = chosen or self._documents.session.experiment.figure
+        return Print([panel] if panel else self._board.on_show, chosen)
+
+    def _preview(self, panel: Panel | None, chosen: FigureFormat, room: QSize) -> QImage:
+        printed = self._print(panel, chosen)
+        with printed.axes_chosen():
+            width, height = printed.size.width(), printed.size.height()
+            return printed.image(min(room.width() / width, room.height() / height))
 
     def _draw(self, panel: Panel | None, path: Path, progress: Progress) -> None:
-        write_picture(self._figure(panel), path, progress)
+        write_picture(self._print(panel), path, progress)
 
     def _export(
         self, caption: str, kinds: Mapping[str, Words], write: Callable[[Path, Progress], None]

@@ -20,13 +20,21 @@ _ALONE, _TOGETHER = QSize(760, 470), QSize(1060, 560)
 class Figure:
     """One panel alone, or the first beside a column of the others."""
 
-    def __init__(self, panels: list[Panel], size: QSize | None = None, titled: bool = True) -> None:
+    def __init__(
+        self,
+        panels: list[Panel],
+        size: QSize | None = None,
+        titled: bool = True,
+        settings: bool = True,
+    ) -> None:
         self.panels, self.view_state = panels, panels[0].view_state
         self._top = _MARGIN + _TITLE * titled
-        self._body = size or (_ALONE if len(panels) == 1 else _TOGETHER)
-        self._legend = Legend.of(self.view_state.result, LIGHT, self._body.width(), settings=True)
+        natural, self._settings = _ALONE if len(panels) == 1 else _TOGETHER, settings
+        width = size.width() - 2 * _MARGIN if size else natural.width()
+        self._legend = Legend.of(self.view_state.result, LIGHT, width, settings)
         self._layers: dict[Plot, dict[str, Layer]] = defaultdict(dict)
         height = self._top + _GAP // 2 + round(self._legend.height) + _MARGIN
+        self._body = QSize(width, size.height() - height) if size else natural
         self.size = self._body + QSize(2 * _MARGIN, height)
 
     def prepare(self, progress: Progress) -> None:
@@ -45,13 +53,16 @@ class Figure:
         return image
 
     def draw(self, painter: QPainter, again: bool = False) -> None:
+        """Draw the whole figure, over `size`."""
         view_state, whole = self.view_state, QRectF(0, 0, self.size.width(), self.size.height())
         canvas = Canvas.plain(painter, LIGHT, whole)
         painter.fillRect(whole, QColor(LIGHT.paper))
         body = QRectF(_MARGIN, self._top, self._body.width(), self._body.height())
         if self._top > _MARGIN:
             counter = f"step {view_state.step:,} of {view_state.steps:,}"
-            if any(entry.run.rules is None for entry in view_state.result.entries):
+            if self._settings and any(
+                entry.run.rules is None for entry in view_state.result.entries
+            ):
                 counter = f"until {describe_all(view_state.result.experiment.rules)}  ·  {counter}"
             taken = canvas.text(counter, body.right(), _MARGIN + 2, LIGHT.muted, (1, 0))
             room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)

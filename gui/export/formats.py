@@ -1,19 +1,24 @@
-"""The kinds of file that can be exported. Importing this loads no Qt."""
+"""This module lists the kinds of file that can be exported. Importing it loads no Qt."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
 
 from descent_lab.core.basics.atomic import check_replaceable
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.reporting import export
 from descent_lab.core.running.results import Result
 
-FIGURES = {".png": "Picture", ".svg": "Vector drawing", ".pdf": "Vector page"}
-ANIMATIONS = {".gif": "Animation"}
-NUMBERS = {".csv": "Measures at each step", ".mat": "MATLAB data"}
-REPORTS = {".pdf": "Lab report"}
+FIGURES = {
+    ".png": tr_lazy("Picture"),
+    ".svg": tr_lazy("Vector drawing"),
+    ".pdf": tr_lazy("Vector page"),
+}
+ANIMATIONS = {".gif": tr_lazy("Animation")}
+NUMBERS = {".csv": tr_lazy("Measures at each step"), ".mat": tr_lazy("MATLAB data")}
+REPORTS = {".pdf": tr_lazy("Lab report")}
 
 WITHOUT_QT: dict[str, Callable[[Result, Path, Progress], None]] = {
     ".csv": export.write_csv,
@@ -24,9 +29,17 @@ ALL = (*FIGURES, *ANIMATIONS, *WITHOUT_QT)
 
 
 def check_target(result: Result, path: Path, suffixes: Collection[str]) -> None:
-    """Refuse before any work is done."""
+    """Refuse a path that can't be written, before any work is done."""
     if path.suffix.lower() not in suffixes:
-        raise InputError(f"Can't write {path.name}: its name must end in {', '.join(suffixes)}.")
+        raise InputError(
+            tr(
+                "Can't write {name}: its name must end in {suffixes}.",
+                name=path.name,
+                suffixes=", ".join(suffixes),
+            )
+        )
     if not path.parent.is_dir():
-        raise InputError(f"Can't write {path}: there is no folder {path.parent}.")
+        raise InputError(
+            tr("Can't write {path}: there is no folder {folder}.", path=path, folder=path.parent)
+        )
     check_replaceable(path, result.experiment.source.paths)

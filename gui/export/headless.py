@@ -4,8 +4,8 @@ from pathlib import Path
 
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.running.results import Result
-from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pictures import write_picture
+from descent_lab.gui.export.printing import Print
 from descent_lab.gui.export.report import write_report
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
@@ -21,11 +21,9 @@ def export_pictures(
     view_state.move(view.step or result.steps)
     try:
         board = Board(Session(view_state, lambda: view))
-        figure = Figure(
-            [board.panel(only)] if only else [board.panels[name] for name in board.chosen]
-        )
+        panels = [board.panel(only)] if only else [board.panels[name] for name in board.chosen]
         for path in paths:
-            write_picture(figure, path, quietly)
+            write_picture(Print(panels, result.experiment.figure), path, quietly)
         if report:
             write_report(board, report, quietly)
     finally:

@@ -1,10 +1,11 @@
-"""Text, tables and figures flowed down the pages of a PDF."""
+"""This module flows text, tables and figures down the pages of a PDF."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPdfWriter, QTextLayout
 
+from descent_lab.core.basics.language import trn
 from descent_lab.core.reporting.tables import Table, cell_text
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.plotting.canvas import Canvas
@@ -16,7 +17,7 @@ MAX_ROWS, _KEPT_TOGETHER = 60, 6
 
 
 def _side_by_side(widths: list[float], room: float) -> list[list[int]]:
-    """The columns in groups that fit the page, each led by the first."""
+    """Return the columns in groups that fit the page, each led by the first."""
     groups = [[0]]
     for place in range(1, len(widths)):
         if len(groups[-1]) > 1 and sum(widths[p] for p in (*groups[-1], place)) > room:
@@ -26,6 +27,8 @@ def _side_by_side(widths: list[float], room: float) -> list[list[int]]:
 
 
 class Pages:
+    """Pages take one item after another, and begin a new page when they must."""
+
     def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
         page = QRectF(0, 0, writer.width(), writer.height())
         self.area = page.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
@@ -40,7 +43,7 @@ class Pages:
         self._canvas.text(str(self._number), *foot, LIGHT.muted, size=10)
 
     def _take(self, height: float, spare: float = 0) -> float:
-        """The top of so much room, on a new page unless `spare` more would fit under it too."""
+        """Take room and return its top, on a new page unless `spare` more fits under it too."""
         if self._y + height + spare > self.area.bottom() and self._y > self.area.top():
             self._writer.newPage()
             self._begin_page()
@@ -48,12 +51,14 @@ class Pages:
         return self._y - height
 
     def heading(self, words: str, keep_with: float = 17 * _KEPT_TOGETHER) -> None:
+        """Write a heading, with room for `keep_with` more under it on the same page."""
         self._take(14, spare=30 + keep_with)
         self.paragraph(words, size=15, bold=True)
 
     def paragraph(
         self, words: str, colour: str = LIGHT.ink, size: int = _SIZE, bold: bool = False
     ) -> None:
+        """Write wrapped text."""
         for text in words.splitlines():
             layout = QTextLayout(text, LIGHT.font(size, bold))
             layout.beginLayout()
@@ -64,16 +69,18 @@ class Pages:
                 top = self._take(_LEADING * size)
                 self._canvas.text(part, self.area.left(), top, colour, (0, 0), size, bold)
             layout.endLayout()
-        self._y += 4 * bool(words)
+        if words:
+            self._y += 4
 
     def mathematics(self, latex: str) -> None:
+        """Write LaTeX, wrapped to the page."""
         for line in typeset_lines(latex, 15, self.area.width()):
             top = self._take(stacked_height([line]))
             self._canvas.painter.setPen(QColor(LIGHT.ink))
             draw_stacked(self._canvas.painter, [line], self.area.left(), top)
 
     def table(self, table: Table, digits: int = 7) -> None:
-        """The last cell of a short row is a remark, which runs on."""
+        """Write a table. The last cell of a short row is a remark, which runs on."""
         count = len(table.rows)
         rows = [[cell_text(c, digits) for c in table.rows[i]] for i in range(min(count, MAX_ROWS))]
         full = [row for row in (table.headers, *rows) if len(row) == len(table.headers)]
@@ -87,16 +94,20 @@ class Pages:
             stretch = room / sum(widths[place] for place in part)
             self._rows(chosen, [stretch * widths[place] for place in part], size)
         if count > MAX_ROWS:
-            rest = f"The other {count - MAX_ROWS:,} rows are in the .mat export."
+            rest = trn(
+                "The other row is in the .mat export.",
+                "The other {count:,} rows are in the .mat export.",
+                count - MAX_ROWS,
+            )
             self.paragraph(rest, LIGHT.muted, 11)
 
     def _widths(self, columns: list[tuple[str, ...]], size: int) -> list[float]:
-        """Only words are ever so long as to be cut short."""
+        """Return the columns' widths. Only words are ever so long as to be cut short."""
         measure, widest = QFontMetricsF(LIGHT.font(size)).horizontalAdvance, self.area.width() / 2
         return [min(max(map(measure, cells)) + size, widest) for cells in columns]
 
     def _rows(self, rows: list[list[str]], widths: list[float], size: int) -> None:
-        """The first is the header, which each page repeats."""
+        """Write the rows. The first is the header, which each page repeats."""
         self._take(0, spare=(size + 7) * min(len(rows), _KEPT_TOGETHER))
         for index, cells in enumerate(rows[1:]):
             self._take(0, spare=size + 7)
@@ -121,9 +132,11 @@ class Pages:
         self._canvas.rule(under, LIGHT.muted if is_header else LIGHT.grid, 0.6)
 
     def height_of(self, figure: Figure) -> float:
+        """Return the figure's height at the width of the page."""
         return figure.size.height() * self.area.width() / figure.size.width()
 
     def figure(self, figure: Figure) -> None:
+        """Draw a figure at the width of the page."""
         top, painter = self._take(self.height_of(figure)), self._canvas.painter
         with self._canvas.within():
             painter.translate(self.area.left(), top)

@@ -1,4 +1,4 @@
-"""A figure as a PNG, SVG, PDF or GIF file."""
+"""This module writes a figure as a PNG, SVG, PDF or GIF file."""
 
 import re
 from collections.abc import Iterator
@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSizeF
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF
 from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
 from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.gui.export.figure import Figure
+from descent_lab.gui.export.printing import DPI, Print
 from descent_lab.gui.model.playback import DURATION, LOG_STEPS, SLOWEST
 
-DPI = 96
 PRINT_DENSITY = 3
-"""Pixels of a PNG to each unit of the figure."""
+"""A PNG has this many pixels to each unit of the figure."""
 MAX_FRAMES = 90
 _LAST_FRAME_MS = 2000
 _SVG_FAMILIES = b"font-family=\"'\\1', Arial, 'DejaVu Sans', sans-serif\""
@@ -25,7 +25,7 @@ _SVG_FAMILIES = b"font-family=\"'\\1', Arial, 'DejaVu Sans', sans-serif\""
 
 @contextmanager
 def written_to(path: Path) -> Iterator[QBuffer]:
-    """Qt's writers keep quiet about a full disk, so they write to memory and Python to the file."""
+    """Give Qt a buffer, and then write that to the file: Qt keeps quiet about a full disk."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     yield buffer
@@ -34,6 +34,7 @@ def written_to(path: Path) -> Iterator[QBuffer]:
 
 
 def pdf_writer(buffer: QBuffer, page: QPageSize, title: str) -> QPdfWriter:
+    """Return a writer of pages of this size, with no margins."""
     writer = QPdfWriter(buffer)
     writer.setResolution(DPI)
     writer.setPageSize(page)
@@ -43,61 +44,63 @@ def pdf_writer(buffer: QBuffer, page: QPageSize, title: str) -> QPdfWriter:
     return writer
 
 
-def write_picture(figure: Figure, path: Path, progress: Progress) -> None:
-    figure.prepare(progress)
-    progress(f"Drawing {path.name}", None)
-    _WRITERS[path.suffix.lower()](figure, path, progress)
+def write_picture(printed: Print, path: Path, progress: Progress) -> None:
+    """Write the figure in the kind of file that the path's suffix names."""
+    with printed.axes_chosen():
+        printed.figure.prepare(progress)
+        progress(tr("Drawing {name}", name=path.name), None)
+        _WRITERS[path.suffix.lower()](printed, path, progress)
 
 
-def _write_png(figure: Figure, path: Path, progress: Progress) -> None:
+def _write_png(printed: Print, path: Path, progress: Progress) -> None:
     from PIL import Image
 
-    image = Image.fromarray(_pixels(figure.image(PRINT_DENSITY)))
+    image = Image.fromarray(_pixels(printed.image(PRINT_DENSITY)))
 
     def save(progress: Progress) -> None:
         with replacing(path) as draft:
             image.save(draft, "PNG", dpi=(DPI * PRINT_DENSITY,) * 2, compress_level=3)
-            progress(f"Writing {path.name}", 1)
+            progress(tr("Writing {name}", name=path.name), 1)
 
-    figure.view_state.jobs.finish(save, progress)
+    printed.view_state.jobs.finish(save, progress)
 
 
-def _write_svg(figure: Figure, path: Path, progress: Progress) -> None:
+def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
     from PySide6.QtSvg import QSvgGenerator
 
     with written_to(path) as buffer:
         drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first that can clip
         drawing.setOutputDevice(buffer)
         drawing.setResolution(DPI)
-        drawing.setSize(figure.size)
-        drawing.setViewBox(QRect(0, 0, figure.size.width(), figure.size.height()))
+        drawing.setSize(printed.size.toSize())
+        drawing.setViewBox(QRectF(0, 0, printed.size.width(), printed.size.height()))
         drawing.setTitle("Descent Lab")
-        drawing.setDescription(", ".join(str(panel.title) for panel in figure.panels))
+        drawing.setDescription(", ".join(str(panel.title) for panel in printed.figure.panels))
         with QPainter(drawing) as painter:
-            figure.draw(painter)
+            printed.draw(painter)
         buffer.close()
         buffer.setData(re.sub(rb'font-family="([^"]*)"', _SVG_FAMILIES, buffer.data().data()))
 
 
-def _write_pdf(figure: Figure, path: Path, progress: Progress) -> None:
+def _write_pdf(printed: Print, path: Path, progress: Progress) -> None:
     exactly = QPageSize.SizeMatchPolicy.ExactMatch
-    page = QPageSize(QSizeF(figure.size) / DPI, QPageSize.Unit.Inch, "", exactly)
+    page = QPageSize(printed.size / DPI, QPageSize.Unit.Inch, "", exactly)
     with written_to(path) as buffer:
-        writer = pdf_writer(buffer, page, figure.view_state.result.experiment.title)
+        writer = pdf_writer(buffer, page, printed.view_state.result.experiment.title)
         with QPainter(writer) as painter:
-            figure.draw(painter)
+            printed.draw(painter)
 
 
-def _write_gif(figure: Figure, path: Path, progress: Progress) -> None:
+def _write_gif(printed: Print, path: Path, progress: Progress) -> None:
     from PIL import Image
 
-    view_state, was = figure.view_state, figure.view_state.position
+    view_state, was = printed.view_state, printed.view_state.position
     positions, frames = _frame_positions(view_state.steps, LOG_STEPS in view_state.switches), []
     try:
         for done, position in enumerate(positions):
-            progress("Drawing the frames", done / len(positions))
+            progress(tr("Drawing the frames"), done / len(positions))
             view_state.move(position)
-            frame = Image.fromarray(_pixels(figure.image(1, again=True)))
+            frame = Image.fromarray(_pixels(printed.image(1, again=True)))
             frames.append(frame.quantize(255, Image.Quantize.FASTOCTREE))
     finally:
         view_state.move(was)
@@ -106,17 +109,17 @@ def _write_gif(figure: Figure, path: Path, progress: Progress) -> None:
     def save(progress: Progress) -> None:
         pauses = [pause] * (len(frames) - 1) + [_LAST_FRAME_MS]
         with replacing(path) as draft:
-            progress(f"Writing {path.name}", None)
+            progress(tr("Writing {name}", name=path.name), None)
             frames[0].save(
                 draft, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0
             )
-            progress(f"Writing {path.name}", 1)
+            progress(tr("Writing {name}", name=path.name), 1)
 
     view_state.jobs.finish(save, progress)
 
 
 def _frame_positions(steps: int, logarithmic: bool) -> list[float]:
-    """A short run glides, and lands on every step."""
+    """Return the step of each frame. A short run glides, and lands on every step."""
     if steps <= MAX_FRAMES:
         per_step = min(12, MAX_FRAMES // max(steps, 1))
         return [frame / per_step for frame in range(steps * per_step + 1)]

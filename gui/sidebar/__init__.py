@@ -1,1 +1,1 @@
-"""The controls that edit the experiment."""
+"""This package holds the controls that edit the experiment."""

@@ -1,32 +1,24 @@
-"""One run: its solver, that solver's settings, and any rules of its own."""
+"""This module provides the card that the user adds to the sidebar, and the list of such cards."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFrame, QLabel, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
-from descent_lab.core.analysis.sweep import span
-from descent_lab.core.basics.settings import Number, settings_of, values_of
-from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.experiment.rules import Rules, describe_all
-from descent_lab.core.solvers import SOLVERS
-from descent_lab.gui.plotting.markers import run_swatch
-from descent_lab.gui.sidebar.controls import Control
-from descent_lab.gui.sidebar.rules import RuleRows
-from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.style.look import icon, tinted
+from descent_lab.core.basics.language import tr
+from descent_lab.gui.sidebar.form import Form
+from descent_lab.gui.sidebar.section import Adjustable, Section
+from descent_lab.gui.style.look import icon
 from descent_lab.gui.widgets.basic import (
     STRETCH,
-    check,
     column,
+    discard,
     label,
     menu_tool,
     row,
     say,
-    set_state,
     tool,
+    tooltip,
 )
 
 _ALWAYS_SHOWN = 2
@@ -34,98 +26,92 @@ _ALWAYS_SHOWN = 2
 
 
 class Card(QFrame):
+    """A card is one part of the experiment that the user has added, and can remove.
+
+    class PenaltyCard(Card):
+        def __init__(self, section: Section) -> None:
+            super().__init__(section, tr("Ridge"), tr("Adds ½λ‖x‖² to f."), self._remove)
+
+        def refresh(self) -> None:
+            self.present({"ridge": Adjustable(RIDGE, self._weight(), self._with_weight)})
+    """
+
     def __init__(
-        self, section: Section, index: int, solver: str, add: Callable[[Run], None]
+        self, section: Section, title: str, tip: str, remove: Callable[[], object]
     ) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._section, self._index, self.solver = section, index, SOLVERS[solver]
-        self._add = add
-        self.shown = check(
-            str(self.solver.title), str(self.solver.help), lambda on: self._edit(shown=on)
-        )
-        self.controls = {
-            key: Control(section, spec, partial(self._with, key), slides=True, may_be_empty=True)
-            for key, spec in settings_of(self.solver).items()
-        }
-        self.more = tool("", "Show or fold away the rest of this run's settings.", self.refresh)
+        self.section, self.name, self.form = section, label(title), Form(section)
+        self.name.setToolTip(tooltip(tip))
+        self.name.setMinimumWidth(1)
+        self.controls = self.form.controls
+        self.more = tool("", tr("Show or fold away the rest of its settings."), self.refresh)
         self.more.setCheckable(True)
         self.more.setIcon(icon("chevron"))
-        self.remove = tool("×", f"Remove {self.solver.title}.", self._remove)
-        self.menu = menu_tool("⋯", "Give it rules of its own, duplicate or reset it.", self._fill)
-        self.rules: RuleRows | None = None
-        self._marker, self._obstacle = QLabel(), label(role="caution", wrap=True)
-        self._own_rules = label(role="muted", wrap=True)
-        header = row(
-            self.shown, self._marker, STRETCH, self.more, self.menu, self.remove, spacing=1
-        )
-        parts = (self._obstacle, *self.controls.values(), self._own_rules)
-        self._column = column(header, *parts, spacing=3, margins=(9, 6, 6, 7))
-        self.setLayout(self._column)
-
-    @property
-    def _run(self) -> Run:
-        return self._section.experiment.runs[self._index]
+        self.remove = tool("×", tr("Remove {name}.", name=title), remove)
+        self._warning = label(role="caution", wrap=True)
+        self.header = row(self.name, STRETCH, self.more, self.remove, spacing=1)
+        self.body = column(self.header, self._warning, self.form, spacing=3, margins=(9, 6, 6, 7))
+        self.setLayout(self.body)
 
     def refresh(self) -> None:
-        run, setup, unfolded = self._run, self._section.setup, self.more.isChecked()
-        solver, usual = setup.solver_for(run), self.solver.suited_to(setup.scale, {})
-        self.shown.setChecked(run.shown)
-        say(self._obstacle, setup.obstacle(run) or "")
-        for place, (key, spec) in enumerate(settings_of(solver).items()):
-            ends = None
-            if isinstance(spec, Number):
-                ends = span(spec, values_of(usual)[key], setup.scale.gradient)
-            self.controls[key].present(values_of(solver)[key], key not in run.settings, ends)
-            self.controls[key].setVisible(place < _ALWAYS_SHOWN or unfolded or key in run.settings)
-        self.more.setVisible(len(self.controls) > _ALWAYS_SHOWN or run.rules is not None)
-        self._present_rules(run.rules, unfolded)
-        self.restyle()
+        """Show the experiment, by calling `present`."""
 
-    def _present_rules(self, rules: Rules | None, unfolded: bool) -> None:
-        if rules is not None and unfolded and self.rules is None:
-            self.rules = RuleRows(self._section, lambda own: self._changed(rules=own))
-            self._column.addWidget(self.rules)
-        if self.rules:
-            self.rules.setVisible(rules is not None and unfolded)
-            self.rules.present(rules or {})
-        words = "Its own rules:" if unfolded else f"Until {describe_all(rules or {})}"
-        say(self._own_rules, "" if rules is None else words)
+    def present(self, settings: Mapping[str, Adjustable], warning: str = "") -> None:
+        """Show the first settings and any that the user has set, with the rest folded away."""
+        self.form.present(settings)
+        self.form.setVisible(bool(settings))
+        for place, (key, setting) in enumerate(settings.items()):
+            is_folded = place >= _ALWAYS_SHOWN and setting.is_default and not self.more.isChecked()
+            self.controls[key].setVisible(not is_folded)
+        self.more.setVisible(len(settings) > _ALWAYS_SHOWN)
+        say(self._warning, warning)
 
-    def restyle(self) -> None:
-        view_state, colour = self._section.session.view_state, self._run.colour
-        if (sheet := tinted(view_state.look.colour(colour))) != self.styleSheet():
-            self.setStyleSheet(sheet)
-            self._marker.setPixmap(run_swatch(view_state.look, colour).pixmap(14))
-        chosen = view_state.selected and view_state.selected.index == self._index
-        set_state(self, "selected", bool(chosen) and len(view_state.result.entries) > 1)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._section.session.view_state.select(self._index)
+C = TypeVar("C", bound=Card)
 
-    def _with(self, key: str, value: Any) -> Experiment:
-        return self._section.experiment.with_setting(self._index, key, value)
 
-    def _changed(self, **changes: Any) -> Experiment:
-        return self._section.experiment.with_run(self._index, **changes)
+class CardList(QWidget, Generic[C]):
+    """A card list has a card for each kind that it is given, made by `make(place, kind)`."""
 
-    def _edit(self, **changes: Any) -> None:
-        self._section.edit(self._changed(**changes))
+    def __init__(self, make: Callable[[int, str], C]) -> None:
+        super().__init__()
+        self._make, self._column = make, column()
+        self._kinds: list[str] = []
+        self.cards: list[C] = []
+        self.setLayout(self._column)
 
-    def _remove(self) -> None:
-        self._section.edit(self._section.experiment.removing(self._index))
+    def present(self, kinds: Sequence[str]) -> None:
+        """Keep the cards that still match, make the rest, and refresh them all."""
+        while self._kinds != list(kinds[: len(self._kinds)]):
+            self._kinds.pop()
+            discard(self.cards.pop())
+        for kind in kinds[len(self._kinds) :]:
+            self.cards.append(self._make(len(self.cards), kind))
+            self._kinds.append(kind)
+            self._column.addWidget(self.cards[-1])
+        for card in self.cards:
+            card.refresh()
+        self.setVisible(bool(kinds))
 
-    def _give_own_rules(self) -> None:
-        self.more.setChecked(True)
-        self._edit(rules=self._section.experiment.rules)
 
-    def _fill(self, menu: QMenu) -> None:
-        experiment, run = self._section.experiment, self._run
-        if run.rules is None:
-            menu.addAction("Give it its own stopping rules", self._give_own_rules)
-        else:
-            menu.addAction("Use the shared stopping rules", lambda: self._edit(rules=None))
-        twin = menu.addAction("Duplicate", lambda: self._add(run))
-        twin.setEnabled(len(experiment.runs) < MAX_RUNS)
-        reset = menu.addAction("Reset the settings", lambda: self._edit(settings={}))
-        reset.setEnabled(bool(run.settings))
+class Offer(NamedTuple):
+    """An offer is one entry of an “+ Add” menu. With an `obstacle`, it is off and says why."""
+
+    title: str
+    tip: str
+    add: Callable[[], object]
+    obstacle: str | None = None
+
+
+def add_button(tip: str, offers: Callable[[], Iterable[Offer]]) -> QToolButton:
+    """Return an “+ Add” button, which asks for its offers each time that it opens."""
+
+    def fill(menu: QMenu) -> None:
+        for offer in offers():
+            text = f"{offer.title}  —  {offer.obstacle}" if offer.obstacle else offer.title
+            action = menu.addAction(text, offer.add)
+            action.setToolTip(tooltip(offer.obstacle or offer.tip))
+            action.setEnabled(not offer.obstacle)
+
+    return menu_tool(tr("+ Add"), tip, fill, "link")

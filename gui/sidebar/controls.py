@@ -1,19 +1,19 @@
-"""The control for each kind of setting."""
+"""This module provides the control for each kind of setting."""
 
-from collections.abc import Callable
 from string import ascii_lowercase
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text
-from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.sidebar.section import Change, Section
 from descent_lab.gui.widgets.basic import (
     STRETCH,
     Dropdown,
@@ -26,10 +26,6 @@ from descent_lab.gui.widgets.basic import (
     set_state,
 )
 
-Change = Callable[[Any], Experiment]
-"""The experiment with a setting at this value."""
-
-FIELD_WIDTH = 76
 _NOTCHES = 500
 _NOT_IN_NUMBERS = set(ascii_lowercase) - {"e"}
 
@@ -44,7 +40,7 @@ def _typed_form(value: Any, digits: int) -> str:
 
 
 class Field(QLineEdit):
-    """Read when the user is done with it. Text that is refused stays there to be mended."""
+    """A field is read when the user is done with it. Refused text stays there to be mended."""
 
     def __init__(
         self, section: Section, spec: Setting, change: Change, may_be_empty: bool = False
@@ -52,20 +48,21 @@ class Field(QLineEdit):
         super().__init__(maxLength=2**24)
         self._section, self._spec, self._change = section, spec, change
         self._may_be_empty, self._presented = may_be_empty, ""
-        tip = (
-            f"{spec.help!s} It must be {spec.allowed}."
-            if spec.allowed != "text"
-            else str(spec.help)
-        )
-        described(self, str(spec.label), tip + " Empty it for the default." * may_be_empty)
+        sentences = [str(spec.help)]
+        if not isinstance(spec, Text):
+            sentences.append(tr("It must be {allowed}.", allowed=spec.allowed))
+        if may_be_empty:
+            sentences.append(tr("Empty it for the default."))
+        described(self, str(spec.label), " ".join(sentences))
         self.setAcceptDrops(False)
         if isinstance(spec, Number):
-            self.setFixedWidth(FIELD_WIDTH)
+            self.setProperty("role", "number")
             self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.editingFinished.connect(self._submit)
         section.session.opened.connect(self._restore)
 
     def present(self, value: Any, automatic: bool = False) -> None:
+        """Show a value, in grey if it is `automatic`, unless the user is typing."""
         self._presented = _typed_form(value, 3 if automatic else 15)
         set_state(self, "automatic", automatic)
         if not self.isModified():
@@ -101,8 +98,9 @@ class Field(QLineEdit):
         except InputError as error:
             refuse(error)
 
+    @override
     def event(self, event: QEvent) -> bool:
-        """Esc, Undo and letters are the field's only while it holds text not yet accepted."""
+        # Esc, Undo and letters are the field's only while it holds text not yet accepted.
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             keys = QKeySequence.StandardKey
             if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
@@ -114,6 +112,7 @@ class Field(QLineEdit):
                 return True
         return super().event(event)
 
+    @override
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self._restore()
@@ -124,7 +123,7 @@ class Field(QLineEdit):
 
 
 class Control(QWidget):
-    """One setting, on one line."""
+    """A control shows one setting on one line, under or beside its name."""
 
     def __init__(
         self,
@@ -157,13 +156,12 @@ class Control(QWidget):
             return
         if slides:
             self.slider = Slider(str(spec.label), str(spec.help), self._slide)
-            self.slider.setSingleStep(5)
         self.setLayout(row(name, self.slider or STRETCH, self.input))
 
     def present(
         self, value: Any, automatic: bool = False, ends: tuple[float, float] | None = None
     ) -> None:
-        """`ends` are those of the slider, where the setting's own range is too wide for it."""
+        """Show a value. `ends` are the slider's, where the setting's own range is too wide."""
         spec, widget = self._spec, self.input
         if isinstance(widget, Field):
             widget.present(value, automatic)
@@ -173,6 +171,8 @@ class Control(QWidget):
             widget.setProperty("checked", value)
         if self.slider and isinstance(spec, Number) and not self.slider.isSliderDown():
             self._ends = ends or (spec.low, spec.high)
+            whole_step = _NOTCHES / max(self._ends[1] - self._ends[0], 1) if spec.whole else 0
+            self.slider.setSingleStep(max(5, round(whole_step)))
             low, high, here = (spec.warp(each) for each in (*self._ends, value))
             share = (here - low) / (high - low) if high > low else 0
             self.slider.present(round(_NOTCHES * min(max(share, 0), 1)), _NOTCHES)
@@ -182,7 +182,8 @@ class Control(QWidget):
         assert isinstance(spec, Number)
         low, high = spec.warp(least), spec.warp(most)
         value = spec.rounded(float(spec.unwarp(low + (high - low) * notch / _NOTCHES)))
-        self._section.edit(self._change(min(max(value, least), most)), gesture)
+        value = min(max(value, least), most)
+        self._section.edit(self._change(round(value) if spec.whole else value), gesture)
 
     def _set(self, value: Any) -> None:
         self._section.edit(self._change(value))

@@ -1,11 +1,13 @@
-"""The stopping rules: those that all runs share, or one run's own."""
+"""This module shows the stopping rules: those that all runs share, or one run's own."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.rules import RULES, Rules
 from descent_lab.gui.model.session import Session
@@ -15,13 +17,15 @@ from descent_lab.gui.widgets.basic import STRETCH, check, column, label, row, sa
 
 
 class RuleRows(QWidget):
+    """The rows give each rule a check box and a field for its limit."""
+
     def __init__(self, section: Section, change: Callable[[Rules], Experiment]) -> None:
         super().__init__()
         self._section, self._change = section, change
         self._rules: Rules = {}
         self._document: object = None
         self._limits: dict[str, float] = {}
-        """Remembered while a rule is off."""
+        """Each limit is remembered while its rule is off."""
         self.checks = {
             name: check(str(rule.limit.label), str(rule.limit.help), partial(self._switch, name))
             for name, rule in RULES.items()
@@ -34,6 +38,7 @@ class RuleRows(QWidget):
         self.setLayout(column(*rows, spacing=4))
 
     def present(self, rules: Rules) -> None:
+        """Tick these rules, and show their limits."""
         self._rules = rules
         if self._document is not (document := self._section.session.document):
             self._limits = {name: rule.default for name, rule in RULES.items()}
@@ -55,15 +60,18 @@ class RuleRows(QWidget):
 
 
 class RulesSection(Section):
+    """The rules section edits the rules that the runs share."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.rows = RuleRows(self, lambda rules: replace(self.experiment, rules=rules))
         self._unused = label(role="muted", wrap=True)
-        self.lay_out(label("Stop when any holds", "heading"), self._unused, self.rows)
+        self.lay_out(label(tr("Stop when any holds"), "heading"), self._unused, self.rows)
 
+    @override
     def refresh(self) -> None:
         self.rows.present(self.experiment.rules)
         runs = self.experiment.runs
         unused = bool(runs) and all(run.rules is not None for run in runs)
-        say(self._unused, "Every solver above has rules of its own." * unused)
+        say(self._unused, tr("Every solver above has rules of its own.") if unused else "")
         self.rows.setVisible(not unused)

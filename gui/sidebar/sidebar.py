@@ -9,6 +9,7 @@ from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.exact import ExactSection
 from descent_lab.gui.sidebar.problem import ProblemSection
 from descent_lab.gui.sidebar.rules import RulesSection
+from descent_lab.gui.sidebar.section import Adjustable
 from descent_lab.gui.sidebar.solvers import SolversSection
 from descent_lab.gui.sidebar.start import StartSection
 from descent_lab.gui.style.look import style_sheet
@@ -50,6 +51,14 @@ class Sidebar(QScrollArea):
         self._view_state.changed.connect(self._follow_look)
         self._follow_look()
         self._refresh()
+
+    def adjustables(self) -> dict[str, Adjustable]:
+        """Return the settings that may stand with the figure, by their names in saved files."""
+        return {
+            name: setting
+            for section in self._sections
+            for name, setting in section.adjustables().items()
+        }
 
     def toggle(self) -> None:
         """Hide the sidebar, or bring it back."""

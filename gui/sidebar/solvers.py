@@ -1,49 +1,53 @@
-"""The list of runs, and the menu that adds to it."""
+"""This module lists the runs, under the menu that adds to them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QMenu
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Run
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.sidebar.card import Card
-from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import STRETCH, column, discard, label, menu_tool, row, tooltip
+from descent_lab.gui.sidebar.card import CardList, Offer, add_button
+from descent_lab.gui.sidebar.run_card import RunCard
+from descent_lab.gui.sidebar.section import Adjustable, Section
+from descent_lab.gui.widgets.basic import STRETCH, label, row
 
 
 class SolversSection(Section):
+    """The solvers section has a card for each run."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.cards: list[Card] = []
-        self.add = menu_tool("+ Add", "Add a solver to the race.", self._fill, "link")
-        self._column = column()
-        self.lay_out(row(label("Solvers", "heading"), STRETCH, self.add), self._column)
+        self._list: CardList[RunCard] = CardList(partial(RunCard, self, self._add))
+        self.cards = self._list.cards
+        self.add = add_button(tr("Add a solver to the race."), self._offers)
+        self.lay_out(row(label(tr("Solvers"), "heading"), STRETCH, self.add), self._list)
         session.view_state.changed.connect(self._restyle)
 
+    @override
     def refresh(self) -> None:
-        names = [run.solver for run in self.experiment.runs]
-        while [card.solver.name for card in self.cards] != names[: len(self.cards)]:
-            discard(self.cards.pop())
-        for index in range(len(self.cards), len(names)):
-            self.cards.append(Card(self, index, names[index], self._add))
-            self._column.addWidget(self.cards[-1])
-        for card in self.cards:
-            card.refresh()
-        self.add.setEnabled(len(names) < MAX_RUNS)
+        self._list.present([run.solver for run in self.experiment.runs])
+        self.add.setEnabled(len(self.cards) < MAX_RUNS)
+
+    @override
+    def adjustables(self) -> dict[str, Adjustable]:
+        return {
+            f"solver.{index}.{key}": replace(setting, run=index, owner=card.name.text())
+            for index, card in enumerate(self.cards)
+            for key, setting in card.adjustables().items()
+        }
 
     def _restyle(self) -> None:
         for card in self.cards[: len(self.experiment.runs)]:
             card.restyle()
 
-    def _fill(self, menu: QMenu) -> None:
+    def _offers(self) -> Iterator[Offer]:
         for name, solver in SOLVERS.items():
-            obstacle = self.setup.obstacle(Run(name))
-            action = menu.addAction(str(solver.title), partial(self._add, Run(name)))
-            action.setToolTip(tooltip(obstacle or str(solver.help)))
-            if obstacle:
-                action.setText(f"{solver.title}  —  {obstacle}")
-                action.setEnabled(False)
+            add = partial(self._add, Run(name))
+            yield Offer(str(solver.title), str(solver.help), add, self.setup.obstacle(Run(name)))
 
     def _add(self, run: Run) -> None:
         self.edit(self.experiment.adding(run))

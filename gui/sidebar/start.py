@@ -1,50 +1,71 @@
-"""Where the runs begin, and the batches that they draw."""
+"""This module shows where the runs begin, and the batches that they draw."""
 
 from dataclasses import replace
 
-from descent_lab.core.basics.notation import counted
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment.description import START_POINT, Experiment
 from descent_lab.core.experiment.rules import last_step, read_rules
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
-from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.widgets.basic import Dropdown, label, row
 
-_EPOCHS = Number("Epochs", "Passes through the data. It sets the step rule.", 1, whole=True)
+_EPOCHS = Number(
+    tr_lazy("Epochs"), tr_lazy("Passes through the data. It sets the step rule."), 1, whole=True
+)
 _WRITTEN_OUT = 4
 
 
 class StartSection(Section):
+    """The start section edits x₀, the batch size and the seed."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         specs = settings_of(Experiment)
-        self.kind = Dropdown("Start", "The point x₀ that every run begins at.", self._choose)
+        self.kind = Dropdown(
+            tr("Start"), tr("The point x₀ that every run begins at."), self._choose
+        )
         self.point = Field(self, START_POINT, self._starting_at, may_be_empty=True)
         self.seed = Control(self, specs["seed"], lambda seed: replace(self.experiment, seed=seed))
         self.batch_size = Control(self, specs["batch_size"], self._with_batch_size)
         self.epochs = Control(self, _EPOCHS, lambda count: self._lasting(self.experiment, count))
         self.kind.setFixedWidth(98)
         start = row(self.kind, self.point)
-        self.lay_out(label("Start", "heading"), start, self.batch_size, self.epochs, self.seed)
+        self.lay_out(label(tr("Start"), "heading"), start, self.batch_size, self.epochs, self.seed)
 
+    @override
     def refresh(self) -> None:
         experiment, problem, batches = self.experiment, self.setup.problem, self.setup.batches
-        start, kinds = experiment.start, {"default": "Default", "zero": "Zero", "random": "Random"}
+        start, kinds = (
+            experiment.start,
+            {"default": tr("Default"), "zero": tr("Zero"), "random": tr("Random")},
+        )
         if isinstance(start, tuple):
-            self.kind.offer(kinds | {"typed": "Typed"}, "typed")
+            self.kind.offer(kinds | {"typed": tr("Typed")}, "typed")
             self.point.present(start)
         else:
             self.kind.offer(kinds, start)
             is_short = problem.size <= _WRITTEN_OUT
             self.point.present(tuple(self.setup.start.tolist()) if is_short else "", automatic=True)
-        self.point.setPlaceholderText(f"or type {counted(problem.size, 'value')}")
+        self.point.setPlaceholderText(
+            trn("or type {count:,} value", "or type {count:,} values", problem.size)
+        )
         self.seed.present(experiment.seed)
         self.seed.setVisible(start == "random" or bool(batches) or problem.measured_by_epoch)
         self.batch_size.present(experiment.batch_size, automatic=not experiment.batch_size)
         self.batch_size.setVisible(bool(problem.rows))
         self.epochs.present(self._epochs())
         self.epochs.setVisible(bool(batches))
+
+    @override
+    def adjustables(self) -> dict[str, Adjustable]:
+        if not (rows := self.setup.problem.rows):
+            return {}
+        spec, size = settings_of(Experiment)["batch_size"], self.experiment.batch_size or rows
+        return {"batch_size": Adjustable(spec, size, self._with_batch_size, ends=(1, rows))}
 
     def _choose(self, kind: str) -> None:
         if kind != "typed":
@@ -65,7 +86,7 @@ class StartSection(Section):
         return replace(experiment, rules=read_rules({**experiment.rules, "steps": steps}))
 
     def _with_batch_size(self, size: int) -> Experiment:
-        """A problem that is counted in epochs keeps their number."""
+        """Change the batch size. A problem that is counted in epochs keeps their number."""
         changed = replace(self.experiment, batch_size=size)
         keeps_epochs = self.setup.problem.measured_by_epoch and "steps" in changed.rules
         return self._lasting(changed, self._epochs()) if keeps_epochs else changed

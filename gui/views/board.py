@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QMenu, QSplitter
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment.description import PLOTS, read_plots
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.convergence import Convergence
 from descent_lab.gui.views.gallery import Gallery
 from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets.basic import add_checkable, add_submenu
 
-PLOTS = ("tab", "objective", "change", "error")
 _SHARES = (58, 42)
 _LEAST_HEIGHT, _READABLE_HEIGHT = 190, 290
 
@@ -50,7 +51,7 @@ class Board(QSplitter):
     @property
     def chosen(self) -> list[str]:
         """Return those of `PLOTS` that the experiment puts on show."""
-        return list(PLOTS)
+        return list(self.view_state.result.experiment.view.plots)
 
     @property
     def alone(self) -> str | None:
@@ -91,10 +92,22 @@ class Board(QSplitter):
         self.enlarged = None if name == self.enlarged else name
         self._arrange()
 
+    def fill_plots_menu(self, menu: QMenu) -> None:
+        """List `PLOTS`, with a tick for each that is on show. The last one can't be unticked."""
+        for name, panel in self.panels.items():
+            text = tr("The tabs") if name == "tab" else str(panel.title)
+            action = add_checkable(menu, text, name in self.chosen, partial(self._toggle, name))
+            action.setEnabled(self.chosen != [name])
+
     def reset_zoom(self) -> None:
         """Show the whole of every plot again."""
         for panel in (*self.gallery.built, *self.convergence.panels):
             panel.reset_zoom()
+
+    def _toggle(self, name: str) -> None:
+        experiment, self.enlarged = self._session.experiment, None
+        plots = read_plots(set(experiment.view.plots) ^ {name})
+        self._session.edit(experiment.with_view(plots=plots))
 
     def _arrange(self) -> None:
         shown = self._shown
@@ -110,4 +123,5 @@ class Board(QSplitter):
     def _add_to_menu(self, panel: Panel, menu: QMenu) -> None:
         name = panel.name if panel in self.convergence.panels else "tab"
         menu.addAction(tr("Enlarge or restore"), partial(self.enlarge, name))
+        add_submenu(menu, tr("Plots on show"), self.fill_plots_menu)
         self.filling_menu.emit(panel, menu)

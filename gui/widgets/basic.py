@@ -109,11 +109,20 @@ def filled_when_shown(menu: QMenu, fill: Callable[[QMenu], None]) -> QMenu:
 
     def refill() -> None:
         menu.clear()
+        for submenu in menu.findChildren(QMenu):
+            submenu.deleteLater()
         fill(menu)
 
     menu.setToolTipsVisible(True)
     menu.aboutToShow.connect(refill)
     return menu
+
+
+def add_submenu(menu: QMenu, text: str, fill: Callable[[QMenu], None]) -> None:
+    """Add a submenu to a menu that is itself being filled afresh."""
+    submenu = QMenu(text, menu)
+    menu.addMenu(submenu)
+    fill(submenu)
 
 
 def add_checkable(menu: QMenu, text: str, is_checked: bool, act: Callable[[], object]) -> QAction:

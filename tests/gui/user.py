@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.gui.app.window import Window
+from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.views.tabs import LISTINGS, TABS
 
 from .eyes import Eyes
@@ -225,7 +226,7 @@ class User(Eyes):
         return self.view
 
     @contextmanager
-    def answering(self, *paths):
+    def answering(self, *paths, choose_format=lambda: None):
         """Types the paths into the file dialog that comes up, or with none cancels it."""
         asked, accepting = [], []
 
@@ -237,6 +238,9 @@ class User(Eyes):
             dialog = QApplication.activeModalWidget()
             if isinstance(dialog, QMessageBox):
                 dialog.button(QMessageBox.StandardButton.Yes).click()
+            elif isinstance(dialog, FigureFormatDialog):
+                choose_format()
+                dialog.accept()
             elif dialog and dialog is self.window.documents.picker and not self.is_patient:
                 dialog.reject()  # it came up late, over the file dialog
             elif isinstance(dialog, QFileDialog) and not accepting:  # a busy machine ticks twice

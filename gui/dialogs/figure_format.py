@@ -1,0 +1,95 @@
+"""This module asks for the format of a figure, beside a preview of it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFormLayout, QWidget
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    Dropdown,
+    button,
+    check,
+    column,
+    described,
+    label,
+    row,
+)
+
+_PREVIEW = QSize(500, 300)
+
+
+class FigureFormatDialog(QDialog):
+    """This dialog opens on the last format used, so that Enter alone exports."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        chosen: FigureFormat,
+        draw: Callable[[FigureFormat, QSize], QImage],
+    ) -> None:
+        """`draw` returns the figure in a format within so many pixels, or raises `InputError`."""
+        super().__init__(parent)
+        self.setWindowTitle(tr("Export the figure"))
+        self._draw, specs = draw, settings_of(FigureFormat)
+        self._soon = QTimer(self, singleShot=True, interval=120)
+        self._soon.timeout.connect(self._show_preview)
+        form = QFormLayout()
+        self.numbers: dict[str, QDoubleSpinBox] = {}
+        for key, spec in specs.items():
+            if isinstance(spec, Number):
+                self.numbers[key] = self._spin_box(spec, getattr(chosen, key))
+                form.addRow(label(str(spec.label)), self.numbers[key])
+        for key in ("width", "height"):
+            self.numbers[key].setSpecialValueText(tr("automatic"))
+            self.numbers[key].setSuffix(tr(" cm"))
+        self.numbers["font_size"].setSuffix(tr(" pt"))
+        axes, settings = specs["log_axes"], specs["settings"]
+        self.log_axes = Dropdown(str(axes.label), str(axes.help), lambda _: self._soon.start())
+        self.log_axes.offer({key: str(text) for key, text in LOG_AXES.items()}, chosen.log_axes)
+        form.addRow(label(str(axes.label)), self.log_axes)
+        self.settings = check(str(settings.label), str(settings.help), lambda _: self._soon.start())
+        self.settings.setChecked(chosen.settings)
+        form.addRow(self.settings)
+        self.preview = label(role="alarm", wrap=True)
+        self.preview.setFixedSize(_PREVIEW)
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.export = button(tr("Export…"), tr("Choose the file."), self.accept)
+        self.export.setDefault(True)
+        buttons = row(STRETCH, button(tr("Cancel"), tr("Close this."), self.reject), self.export)
+        content = row(form, self.preview, spacing=20)
+        self.setLayout(column(content, buttons, spacing=10, margins=(22, 18, 22, 18)))
+        self._show_preview()
+
+    @property
+    def chosen(self) -> FigureFormat:
+        """Return the format that the controls show."""
+        return FigureFormat(
+            **{key: box.value() for key, box in self.numbers.items()},
+            settings=self.settings.isChecked(),
+            log_axes=self.log_axes.currentData(),
+        )
+
+    def _spin_box(self, spec: Number, value: float) -> QDoubleSpinBox:
+        box = QDoubleSpinBox(decimals=1, minimum=spec.low, maximum=spec.high)
+        box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        box.setValue(value)
+        box.valueChanged.connect(lambda _: self._soon.start())
+        described(box, str(spec.label), str(spec.help)).setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        return box
+
+    def _show_preview(self) -> None:
+        density = self.devicePixelRatio()
+        try:
+            image = self._draw(self.chosen, _PREVIEW * density)
+        except InputError as error:
+            self.preview.setText(str(error))
+        else:
+            image.setDevicePixelRatio(density)
+            self.preview.setPixmap(QPixmap.fromImage(image))
+        self.export.setEnabled(not self.preview.text())

@@ -1,0 +1,87 @@
+"""This module lays a figure out in its format: the size on paper, the type and the log axes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QSize, QSizeF
+from PySide6.QtGui import QImage, QPainter
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number
+from descent_lab.core.experiment.figure_format import PLAIN_FONT_SIZE, FigureFormat
+from descent_lab.gui.export.figure import Figure
+from descent_lab.gui.model.playback import LOG_STEPS
+from descent_lab.gui.views.convergence import MeasurePanel
+from descent_lab.gui.views.panel import Panel
+
+DPI = 96
+PIXELS_PER_CM = DPI / 2.54
+_LEAST_ALONE, _LEAST_SIDE_BY_SIDE, _LEAST_PER_PLOT = QSize(240, 190), 460, 75
+"""In a smaller figure, at plain type, the labels would leave no room for the plots."""
+
+
+class Print:
+    """A print is a figure at its size on paper, where everything is scaled with the type."""
+
+    def __init__(self, panels: list[Panel], chosen: FigureFormat) -> None:
+        """Lay the panels out, or raise `InputError` if the type is too large for the size."""
+        self.scale, self._log_axes = chosen.font_size / PLAIN_FONT_SIZE, chosen.log_axes
+        natural, least = Figure(panels, settings=chosen.settings).size, _least_size(panels)
+        width, height = (
+            side * PIXELS_PER_CM / self.scale for side in (chosen.width, chosen.height)
+        )
+        shape = natural.width() / natural.height()
+        if not width and not height:
+            width = max(natural.width() / self.scale, least.width())
+        size = QSizeF(
+            width or max(height * shape, least.width()),
+            height or max(width / shape, least.height()),
+        )
+        if size.width() < least.width() or size.height() < least.height():
+            needed = QSizeF(least) * self.scale / PIXELS_PER_CM
+            message = tr(
+                "With {points} pt type this figure needs at least {width:.1f} × {height:.1f} cm. "
+                "Make it larger, or choose smaller type or fewer plots.",
+                points=number(chosen.font_size),
+                width=needed.width() + 0.05,
+                height=needed.height() + 0.05,
+            )
+            raise InputError(message)
+        self.figure = Figure(panels, size.toSize(), settings=chosen.settings)
+        self.view_state, self.size = self.figure.view_state, size * self.scale
+        """The size is in pixels, at `DPI`."""
+
+    def draw(self, painter: QPainter) -> None:
+        """Draw the figure over `size`."""
+        painter.scale(self.scale, self.scale)
+        self.figure.draw(painter)
+
+    def image(self, density: float, again: bool = False) -> QImage:
+        """Return the figure with `density` pixels to each of `size`, as `Figure.image` does."""
+        return self.figure.image(density * self.scale, again)
+
+    @contextmanager
+    def axes_chosen(self) -> Iterator[None]:
+        """Give the live plots the format's axes for a while, and then the screen's again."""
+        view_state, before = self.view_state, self.view_state.switches
+        wanted = {}
+        if self._log_axes != "as-shown":
+            wanted[LOG_STEPS, False] = self._log_axes in ("x", "xy")
+            for panel in self.figure.panels:
+                if isinstance(panel, MeasurePanel):
+                    wanted[panel.plot.log_switch()] = self._log_axes in ("y", "xy")
+        for (switch, default), is_log in wanted.items():
+            if view_state.is_on(switch, default) != is_log:
+                view_state.flip(switch)
+        try:
+            yield
+        finally:
+            for switch in view_state.switches ^ before:
+                view_state.flip(switch)
+
+
+def _least_size(panels: list[Panel]) -> QSize:
+    if len(panels) == 1:
+        return _LEAST_ALONE
+    return QSize(_LEAST_SIDE_BY_SIDE, _LEAST_ALONE.height() + _LEAST_PER_PLOT * (len(panels) - 2))

@@ -1,0 +1,134 @@
+"""This module shows one run: its solver, that solver's settings, and any rules of its own."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QLabel, QMenu
+from typing_extensions import override
+
+from descent_lab.core.analysis.sweep import span
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import Number, settings_of, values_of
+from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
+from descent_lab.core.experiment.rules import Rules, describe_all
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.gui.plotting.markers import run_swatch
+from descent_lab.gui.sidebar.card import Card
+from descent_lab.gui.sidebar.rules import RuleRows
+from descent_lab.gui.sidebar.section import Adjustable, Section
+from descent_lab.gui.style.look import tinted
+from descent_lab.gui.widgets.basic import check, label, menu_tool, say, set_state
+
+
+class RunCard(Card):
+    """A run's card selects the run when it is clicked. Only its box shows or hides the run."""
+
+    def __init__(
+        self, section: Section, add: Callable[[Run], None], index: int, solver: str
+    ) -> None:
+        self.solver = SOLVERS[solver]
+        title = str(self.solver.title)
+        super().__init__(section, title, str(self.solver.help), self._remove)
+        self._index, self._add = index, add
+        tip = tr("Show or hide {name}.", name=title)
+        self.shown = check("", tip, lambda on: self._edit(shown=on))
+        self.shown.setAccessibleName(title)
+        self.menu = menu_tool(
+            "⋯", tr("Give it rules of its own, duplicate or reset it."), self._fill
+        )
+        self.rules: RuleRows | None = None
+        self._marker, self._own_rules = QLabel(), label(role="muted", wrap=True)
+        self._marker.setContentsMargins(4, 0, 0, 0)
+        self.header.insertWidget(0, self.shown)
+        self.header.insertWidget(2, self._marker)
+        self.header.insertWidget(self.header.indexOf(self.remove), self.menu)
+        self.body.addWidget(self._own_rules)
+
+    @property
+    def _run(self) -> Run:
+        return self.section.experiment.runs[self._index]
+
+    def adjustables(self) -> dict[str, Adjustable]:
+        """Return the solver's settings by key."""
+        run, setup = self._run, self.section.setup
+        solver = setup.solver_for(run)
+        variants = {key: value for key, value in run.settings.items() if isinstance(value, str)}
+        values, usual = values_of(solver), values_of(self.solver.suited_to(setup.scale, variants))
+        found = {}
+        for key, spec in settings_of(solver).items():
+            ends = None
+            if isinstance(spec, Number):
+                ends = span(spec, usual[key], setup.scale.gradient)
+            found[key] = Adjustable(
+                spec,
+                values[key],
+                partial(self._with, key),
+                ends,
+                has_default=True,
+                is_default=key not in run.settings,
+            )
+        return found
+
+    @override
+    def refresh(self) -> None:
+        run = self._run
+        self.shown.setChecked(run.shown)
+        self.present(self.adjustables(), self.section.setup.obstacle(run) or "")
+        self._present_rules(run.rules, self.more.isChecked())
+        self.restyle()
+
+    def _present_rules(self, rules: Rules | None, is_unfolded: bool) -> None:
+        if rules is not None and is_unfolded and self.rules is None:
+            self.rules = RuleRows(self.section, lambda own: self._changed(rules=own))
+            self.body.addWidget(self.rules)
+        if self.rules:
+            self.rules.setVisible(rules is not None and is_unfolded)
+            self.rules.present(rules or {})
+        if rules is None:
+            say(self._own_rules, "")
+            return
+        self.more.show()
+        summary = tr("Until {rules}", rules=describe_all(rules))
+        say(self._own_rules, tr("Its own rules:") if is_unfolded else summary)
+
+    def restyle(self) -> None:
+        """Take the run's colour, and show whether it is the selected one."""
+        view_state, colour = self.section.session.view_state, self._run.colour
+        if (sheet := tinted(view_state.look.colour(colour))) != self.styleSheet():
+            self.setStyleSheet(sheet)
+            self._marker.setPixmap(run_swatch(view_state.look, colour).pixmap(14))
+        chosen = view_state.selected and view_state.selected.index == self._index
+        set_state(self, "selected", bool(chosen) and len(view_state.result.entries) > 1)
+
+    @override
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.section.session.view_state.select(self._index)
+
+    def _with(self, key: str, value: Any) -> Experiment:
+        return self.section.experiment.with_setting(self._index, key, value)
+
+    def _changed(self, **changes: Any) -> Experiment:
+        return self.section.experiment.with_run(self._index, **changes)
+
+    def _edit(self, **changes: Any) -> None:
+        self.section.edit(self._changed(**changes))
+
+    def _remove(self) -> None:
+        self.section.edit(self.section.experiment.removing(self._index))
+
+    def _give_own_rules(self) -> None:
+        self.more.setChecked(True)
+        self._edit(rules=self.section.experiment.rules)
+
+    def _fill(self, menu: QMenu) -> None:
+        experiment, run = self.section.experiment, self._run
+        if run.rules is None:
+            menu.addAction(tr("Give it its own stopping rules"), self._give_own_rules)
+        else:
+            menu.addAction(tr("Use the shared stopping rules"), lambda: self._edit(rules=None))
+        twin = menu.addAction(tr("Duplicate"), lambda: self._add(run))
+        twin.setEnabled(len(experiment.runs) < MAX_RUNS)
+        reset = menu.addAction(tr("Reset the settings"), lambda: self._edit(settings={}))
+        reset.setEnabled(bool(run.settings))
