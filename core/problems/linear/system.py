@@ -114,6 +114,6 @@ def _remarks(exact: Exact) -> Iterator[Words]:
         )
     elif exact.accuracy is not None:
         yield tr_lazy(
-            "x* was found iteratively, with a relative error of up to about {error}.",
+            "x* was found iteratively, with a relative error of about {error}.",
             error=number(exact.accuracy, 1),
         )

@@ -135,7 +135,7 @@ def test_unusable_input_gets_one_message(qapp, run, tmp_path, options, words):
 
 
 def test_running_out_of_memory_is_one_message_too(run, monkeypatch):
-    def exhausted(*_):
+    def exhausted(*_, **__):
         raise MemoryError
 
     monkeypatch.setattr("descent_lab.core.running.results.prepare", exhausted)
