@@ -3,11 +3,12 @@
 import math
 
 from descent_lab.core.analysis.theory import stable_rate
-from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.arrays import norm, norms
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.problems.reference import Reference
 from descent_lab.core.running.endings import FALLEN
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
@@ -45,7 +46,10 @@ def remarks(trace: Trace) -> list[str]:
             )
         )
     elif trace.outcome and trace.setup.reference:
-        said += _on_the_error_left(trace, ending in tolerances(trace.rules) and ending != "error")
+        stopped_itself = ending in tolerances(trace.rules) and ending != "error"
+        if ending != "diverged":
+            said += _on_the_nearest_minimum(trace, trace.setup.reference)
+        said += _on_the_error_left(trace, trace.setup.reference, stopped_itself)
     if ending not in ("", "diverged") and _ends_above_its_start(trace):
         first, last = trace.at("objective", 0), trace.at("objective", trace.steps)
         said.append(
@@ -101,17 +105,41 @@ def _is_wedged(trace: Trace) -> bool:
     return trace.at("gradient_norm", trace.steps) > max(1e-3 * trace.setup.scale.gradient, 1e-6)
 
 
+def _on_the_nearest_minimum(trace: Trace, reference: Reference) -> list[str]:
+    distances = norms(reference.points - trace.state(trace.steps).x)
+    if distances.argmin() == 0:
+        return []
+    nearest = reference.points[distances.argmin()]
+    return [
+        tr(
+            "It ends {distance} from x*. Its error is from the nearer minimum at ({point}).",
+            distance=number(distances[0], 3),
+            point=", ".join(number(coordinate, 4) for coordinate in nearest),
+        )
+    ]
+
+
 def _is_at_an_unlisted_minimum(trace: Trace) -> bool:
     """Say whether f is as low as at an x* that is not known to be the nearest minimum."""
     reference, gap = trace.setup.reference, trace.at("gap", trace.steps)
-    is_as_low = gap <= _ROUNDING * abs(trace.at("gap", 0))
-    return bool(reference and reference.kind != "exact" and is_as_low)
+    if reference is None or reference.kind == "exact":
+        return False
+    # A search would have listed an isolated minimum, and near a very flat one any gap is tiny.
+    size = reference.objective if trace.setup.problem.reference_below else trace.at("gap", 0)
+    return gap <= _ROUNDING * abs(size)
 
 
-def _on_the_error_left(trace: Trace, stopped_itself: bool) -> list[str]:
+def _on_the_error_left(trace: Trace, reference: Reference, stopped_itself: bool) -> list[str]:
     share, first = relative_error(trace), trace.at("error", 0)
-    if math.isnan(share) and first:
+    is_relative = not math.isnan(share)
+    if not is_relative and first:
         share = trace.at("error", trace.steps) / first
+    if len(reference.points) > 1:
+        early = tr(
+            "The rule fired early: x is still {distance} from the nearest minimum.",
+            distance=number(trace.at("error", trace.steps), 3),
+        )
+    elif not is_relative:
         early = tr(
             "The rule fired early: x is still {share} of its first distance from x*.",
             share=percent(share),

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.problems.reference import Reference
 
 
 class Measure(NamedTuple):
@@ -34,3 +35,10 @@ MEASURES = {
     "train_accuracy": Measure(tr_lazy("Train accuracy"), is_share=True),
     "test_accuracy": Measure(tr_lazy("Test accuracy"), is_share=True),
 }
+
+
+def measure_against(name: str, reference: Reference | None) -> Measure:
+    """Return a measure as it is labelled here: among several minima, error is not from x*."""
+    if name == "error" and reference and not reference.is_unique:
+        return MEASURES[name]._replace(symbol=tr("To nearest minimum"))
+    return MEASURES[name]

@@ -19,9 +19,6 @@ class Function:
     def __init__(self, text: str) -> None:
         self.text = text
         self.term, self.markup, self.names, _ = parse(text)
-        for pair in (("x", "y"), ("x₁", "x₂")):
-            if set(self.names) < set(pair):
-                self.names = pair
         f, names = self.term, self.names
         if len(names) > MAX_UNKNOWNS:
             reason = tr(
@@ -29,7 +26,6 @@ class Function:
             )
             raise FormulaError(reason, text)
         slopes = [derivative(f, name) for name in names]
-        self.uses = tuple(slope.value != 0 for slope in slopes)
         rows, columns = np.triu_indices(len(names))
         curvatures = [derivative(slopes[i], names[j]) for i, j in zip(rows, columns, strict=True)]
         self.value = Program([f], names, f)

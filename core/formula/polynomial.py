@@ -73,12 +73,3 @@ def _tidy(polynomial: Polynomial) -> Polynomial:
         if len(factors) > _MAX_DEGREE or bits > _MAX_BITS:
             raise _NotQuadratic
     return {factors: value for factors, value in polynomial.items() if value}
-
-
-def quadratic_coefficients(function: Term) -> Polynomial | None:
-    """Return the coefficients of a quadratic in two unknowns, by the powers of each."""
-    is_plain = {terms.variable("x"), terms.variable("y")} & set(terms.in_order([function]))
-    expanded = expand_quadratic(function, ("x", "y") if is_plain else ("x₁", "x₂"))
-    if expanded is None:
-        return None
-    return {(factors.count(0), factors.count(1)): value for factors, value in expanded.items()}

@@ -1,6 +1,6 @@
 """This module defines what every problem offers to runs and views."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -55,6 +55,8 @@ class Problem:
     """The unit direction of greatest curvature, where it is the same everywhere."""
     box: Box | None = None
     """A good first view of a problem in two unknowns."""
+    reference_below: Callable[[Sequence[Array]], Reference | None] | None = None
+    """Where minima are searched for: gives the reference, with any below these points too."""
     source: "Source | None" = None
     """Its description with all that was left open decided, where anything was."""
 
@@ -86,6 +88,10 @@ class Problem:
     def default_start(self, seed: int) -> Array:
         """Return the start of an experiment that names none."""
         return np.zeros(self.size)
+
+    def typed_start(self, values: Sequence[float]) -> Sequence[float]:
+        """Return the start that the user's values stand for."""
+        return values
 
     def random_start(self, generator: np.random.Generator) -> Array:
         """Draw a start from the first view, or else from a normal distribution."""

@@ -48,6 +48,11 @@ class Reference:
         }
         return titles[self.kind]
 
+    @property
+    def is_unique(self) -> bool:
+        """Say whether x* is the only known minimum, and so the one that errors are taken from."""
+        return len(self.points) == 1 and self.row_space is None
+
     def distances(self, xs: Array) -> Array:
         """Return the distance from each row to the nearest minimum."""
         offsets = (xs - point for point in self.points)

@@ -47,6 +47,11 @@ class Source(ABC):
         return self
 
     @property
+    def size(self) -> int | None:
+        """Return the number of unknowns, where it is known unbuilt. This is an optional part."""
+        return None
+
+    @property
     def paths(self) -> tuple[Path, ...]:
         """Return the files on disk that building the problem reads."""
         return ()

@@ -4,7 +4,7 @@ from descent_lab.core.analysis.diagnostics import share_of_solution
 from descent_lab.core.analysis.stopping import TOLERANCES, stops
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.exact.comparison import Comparison
-from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.core.experiment.rules import RULES
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.tables import Cell, Rough, Share, Table
@@ -24,7 +24,8 @@ def stops_table(trace: Trace) -> Table:
         for name, found in stops(trace, TOLERANCES[1:7]).items()
         for tolerance, step, error in zip(*found, strict=True)
     ]
-    headers = [tr("Rule"), tr("Tolerance"), tr("Stops at"), "‖x − x*‖", tr("Error ÷ ‖x*‖")]
+    distance = measure_against("error", trace.setup.reference).heading
+    headers = [tr("Rule"), tr("Tolerance"), tr("Stops at"), distance, tr("Error ÷ ‖x*‖")]
     return Table(headers, rows)
 
 

@@ -10,7 +10,7 @@ from descent_lab.core.analysis.diagnostics import relative_error
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent, with_plain_numbers
-from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 
@@ -89,7 +89,7 @@ def results_table(result: Result) -> Table:
         if len(names) == 1:
             names.append("gradient_norm")
     headers = [tr("Solver"), tr("Stopped because"), tr("Steps")]
-    headers += [MEASURES[name].heading for name in names]
+    headers += [measure_against(name, reference).heading for name in names]
     rows = [_result_row(entry, names) for entry in result.entries]
     if reference:
         headers.append(tr("Error ÷ ‖x*‖"))
@@ -111,7 +111,8 @@ def iterates_table(trace: Trace) -> Table:
     names = trace.measures
     shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
     columns = [range(trace.steps + 1), *(trace[name] for name in names)]
-    return Table(["k", *(MEASURES[name].heading for name in names)], ColumnRows(columns, shares))
+    headings = [measure_against(name, trace.setup.reference).heading for name in names]
+    return Table(["k", *headings], ColumnRows(columns, shares))
 
 
 def solution_table(result: Result, step: int) -> Table:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
@@ -14,6 +16,7 @@ from descent_lab.core.running.labels import setting_text as setting_text
 from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import STATE_BUDGET, Trace
 
+_SCOUTING_STEPS = 1000
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
 
@@ -80,6 +83,9 @@ def prepare(
         if run.shown and not setup.obstacle(run)
     }
     traces = [_trace(run, experiment, setup, spare) for run in taking_part.values()]
+    if (revised := _with_minima_reached(setup, traces, progress)) is not setup:
+        setup = revised
+        traces = [_trace(run, experiment, setup, []) for run in taking_part.values()]
     for trace in traces:
         trace.keep_within(STATE_BUDGET // len(traces))
     labels = run_labels(traces)
@@ -109,6 +115,26 @@ def cancel(result: Result) -> None:
     """End the unfinished runs where they are."""
     for trace in result.unfinished:
         trace.outcome = CANCELLED
+
+
+def _with_minima_reached(setup: Setup, traces: list[Trace], progress: Progress) -> Setup:
+    """Return the set-up whose reference holds the minima that the runs reach or are heading for.
+
+    Each run's place is taken at a fixed step, so that the reference is settled before anything is
+    shown, and depends on the experiment alone.
+    """
+    if setup.problem.reference_below is None:
+        return setup
+    places = [setup.start]
+    for trace in traces:
+        while trace.outcome is None and trace.steps < _SCOUTING_STEPS:
+            progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
+            advance(trace)
+        if trace.outcome is None or trace.outcome.name != "diverged":
+            places.append(trace.state(min(trace.steps, _SCOUTING_STEPS)).x)
+    old, new = setup.reference, setup.problem.reference_below(places)
+    is_same = np.array_equal(old.points, new.points) if old and new else old is new
+    return setup if is_same else setup.judged_against(new)
 
 
 def _shared(experiment: Experiment) -> tuple[object, ...]:

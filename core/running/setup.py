@@ -1,14 +1,14 @@
 """This module prepares what an experiment's runs share: the problem, the start and the answer."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
@@ -43,6 +43,20 @@ class Setup:
     def solution(self) -> Reference | None:
         """Return the reference, until the legend asks for it by that name."""
         return self.reference
+
+    @property
+    def facts(self) -> tuple[Words, ...]:
+        """Return the problem's facts, with the number of minima where they are searched for."""
+        if self.problem.reference_below is None:
+            return self.problem.facts
+        if self.reference is None:
+            return (*self.problem.facts, tr("no minimum found"))
+        count = len(self.reference.points)
+        return (*self.problem.facts, trn("{count} minimum found", "{count} minima found", count))
+
+    def judged_against(self, reference: Reference | None) -> Self:
+        """Return the set-up with another reference, and the plane that goes with it."""
+        return replace(self, reference=reference, plane=_plane(self.problem, self.start, reference))
 
     def solver_for(self, run: Run) -> Solver[Any]:
         """Return a run's solver, with defaults that suit this problem."""
@@ -94,8 +108,8 @@ def _start(problem: Problem, experiment: Experiment) -> Array:
             return problem.random_start(np.random.default_rng(experiment.seed))
         case str():
             return problem.default_start(experiment.seed)
-        case values if len(values) == problem.size:
-            return np.array(values, dtype=float)
+        case values if len(problem.typed_start(values)) == problem.size:
+            return np.array(problem.typed_start(values), dtype=float)
     sentences = (
         trn(
             "The start has {count:,} value.",

@@ -101,7 +101,7 @@ def _export(result: results.Result, given: argparse.Namespace, progress: Progres
 def _plain_text(result: results.Result) -> str:
     problem, reference = result.setup.problem, result.setup.reference
     parts = [
-        " · ".join([result.experiment.title, *map(str, problem.facts)]),
+        " · ".join([result.experiment.title, *map(str, result.setup.facts)]),
         _aligned(results_table(result)),
     ]
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:

@@ -10,7 +10,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
@@ -65,7 +65,7 @@ class MeasurePanel(Panel):
         return (
             tr("train solid, test dashed")
             if self.plot.tested
-            else MEASURES[self.plot.measure].symbol
+            else measure_against(self.plot.measure, self.view_state.result.setup.reference).symbol
         )
 
     @override

@@ -1,11 +1,15 @@
 """This module searches for a formula's local minima, and lists each one once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.notation import number
 from descent_lab.core.formula.function import Function
+from descent_lab.core.problems.reference import Kind, Reference
 from descent_lab.core.problems.surfaces.local_search import (
     Minimum,
     descend,
@@ -13,60 +17,96 @@ from descent_lab.core.problems.surfaces.local_search import (
     regular_minimum,
 )
 
-_SAMPLES = 4096
+_SAMPLES = 64**2
 _MAX_SEEDS = 40
 # Descents are slow beside Newton's method, so a survey rations them.
 _MAX_DESCENTS = 12
 _MAX_FRUITLESS_DESCENTS = 2
+_UNCERTAINTY_WORTH_TELLING = 1e-6
 
 
-def sample(low: Array, high: Array) -> Array:
-    """Return points that cover a box: a grid in one or two unknowns, or else random rows."""
-    if len(low) > 2:
-        return np.random.default_rng(0).uniform(low, high, (_SAMPLES, len(low)))
-    side = round(_SAMPLES ** (1 / len(low)))
-    return np.stack(np.meshgrid(*np.linspace(low, high, side).T), axis=-1)
+class Region(NamedTuple):
+    """A region is a box in any number of unknowns, between two corners."""
+
+    low: Array
+    high: Array
+
+    @classmethod
+    def around(cls, start: Array) -> Self:
+        """Return a cube about the origin that holds the start well inside it."""
+        corner = np.full(len(start), max(5.0, 2 * float(np.abs(start).max())))
+        return cls(-corner, corner)
+
+    @property
+    def width(self) -> float:
+        """Return its extent along the first unknown."""
+        return float(self.high[0] - self.low[0])
+
+    def sample(self, count: int) -> Array:
+        """Return `count` points: a grid in one or two unknowns, or else seeded random rows."""
+        size = len(self.low)
+        if size > 2:
+            return np.random.default_rng(0).uniform(self.low, self.high, (count, size))
+        lines = np.linspace(self.low, self.high, round(count ** (1 / size))).T
+        return np.stack(np.meshgrid(*lines), axis=-1)
 
 
-def survey(
-    function: Function, low: Array, high: Array, known: Sequence[Minimum] = ()
-) -> list[Minimum]:
-    """Return the known minima and those under the lowest dips in a box, the lowest first."""
-    found = list(known)
+def survey(function: Function, start: Array, region: Region) -> list[Minimum]:
+    """Return the minima below the start and under the region's lowest dips, some repeated."""
+    found = _reached_by_descent(function, start, [])
     descents = fruitless = 0
-    for seed in _dips(function, sample(low, high))[:_MAX_SEEDS]:
+    for seed in _dips(function, region.sample(_SAMPLES))[:_MAX_SEEDS]:
         if minimum := regular_minimum(function, seed):
             found.append(minimum)
         elif descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
+            new = _reached_by_descent(function, seed, found)
+            found += new
             descents += 1
-            if minimum := _new_minimum_below(function, seed, found):
-                found.append(minimum)
-            else:
+            if not new:
                 fruitless += 1
-    return _distinct(found)
+    return found
 
 
-def minima_below(
-    function: Function, points: Iterable[Array], known: Sequence[Minimum] = ()
-) -> list[Minimum]:
-    """Return the known minima and those that lie downhill of the points, the lowest first."""
-    found = list(known)
-    for point in points:
-        if minimum := _new_minimum_below(function, point, found):
-            found.append(minimum)
-    return _distinct(found)
+def new_minima_below(function: Function, x: Array, known: Sequence[Minimum]) -> list[Minimum]:
+    """Return the minimum at or downhill of a point, or nothing if it is known or none is found."""
+    if any(minimum.is_at(x) for minimum in known):
+        return []
+    nearby = regular_minimum(function, x)
+    # From further off, Newton's method may have leapt to another basin.
+    if nearby and norm(nearby.x - x) < 1e-2 * (1 + norm(x)):
+        return [nearby]
+    return _reached_by_descent(function, x, known)
 
 
-def _new_minimum_below(function: Function, x: Array, known: Sequence[Minimum]) -> Minimum | None:
+def as_reference(found: Sequence[Minimum], kind: Kind) -> Reference | None:
+    """Return each minimum once, the lowest first. Of equally low ones, the first found leads."""
+    distinct: list[Minimum] = []
+    for minimum in found:
+        if not any(other.is_at(minimum.x) or minimum.is_at(other.x) for other in distinct):
+            distinct.append(minimum)
+    if not distinct:
+        return None
+    scale = 1 + max(abs(minimum.value) for minimum in distinct)
+    distinct.sort(key=lambda minimum: round(minimum.value / scale, 14))
+    best = distinct[0]
+    remarks: tuple[Words, ...] = ()
+    if best.uncertainty > _UNCERTAINTY_WORTH_TELLING * (1 + norm(best.x)):
+        distance = number(best.uncertainty, 1)
+        remarks = (tr_lazy("The search places x* only to about {distance}.", distance=distance),)
+    return Reference(np.array([minimum.x for minimum in distinct]), best.value, kind, remarks)
+
+
+def _reached_by_descent(function: Function, x: Array, known: Sequence[Minimum]) -> list[Minimum]:
     # A second descent starts afresh where a long curved valley has worn the first one down.
     for _ in range(2):
         end = descend(function, x, 1e-3 * (1 + norm(x)))
         if end is None or any(minimum.is_at(end) for minimum in known):
-            return None
+            return []
         if minimum := regular_minimum(function, end):
-            return minimum
+            return [minimum]
         x = end
-    return isolated_minimum(function, x)
+    minimum = isolated_minimum(function, x)
+    return [minimum] if minimum else []
 
 
 def _dips(function: Function, points: Array) -> Array:
@@ -80,13 +120,3 @@ def _dips(function: Function, points: Array) -> Array:
         is_dip &= (heights == around.min(axis=-1)) & (heights < around.max(axis=-1))
     lowest_first: Array = points[is_dip][np.argsort(heights[is_dip], kind="stable")]
     return lowest_first
-
-
-def _distinct(found: Sequence[Minimum]) -> list[Minimum]:
-    """Return each minimum once, the lowest first. Of equally low ones, the first found leads."""
-    distinct: list[Minimum] = []
-    for minimum in found:
-        if not any(other.is_at(minimum.x) or minimum.is_at(other.x) for other in distinct):
-            distinct.append(minimum)
-    scale = 1 + max((abs(minimum.value) for minimum in distinct), default=0)
-    return sorted(distinct, key=lambda minimum: round(minimum.value / scale, 14))

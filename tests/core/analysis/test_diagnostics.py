@@ -114,5 +114,5 @@ def test_a_search_wedged_at_a_kink_says_so():
 def test_a_run_on_a_minimum_that_was_not_listed_is_not_called_early():
     rules = {"gradient-norm": 1e-9, "steps": 5000}
     trace = traced(Formula("sin(x) + sin(y)"), Run("adam", {"learning_rate": 5}), rules=rules)
-    assert trace["objective"][-1] == pytest.approx(-2) and trace["error"][-1] > 1
-    assert ["another minimum" in remark for remark in diagnostics.remarks(trace)] == [True]
+    assert trace["objective"][-1] == pytest.approx(-2) and trace["error"][-1] < 1e-8
+    assert not any("early" in remark for remark in diagnostics.remarks(trace))

@@ -3,7 +3,7 @@ import pytest
 
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.problems.surfaces.landscapes import LANDSCAPES, Landscape, Valley
-from descent_lab.core.problems.surfaces.minima import survey
+from descent_lab.core.problems.surfaces.search import survey
 
 
 def heavy_ball(problem, fraction, momentum, steps):
@@ -21,7 +21,9 @@ def test_the_listed_minima_are_exact_and_complete(name):
     solution = problem.reference(problem.default_start(0), "auto", quietly)
     assert solution.kind == "exact"
     assert np.abs(problem.objective.gradient(solution.points)).max() < 1e-13
-    found = np.array(survey(problem.function, problem.box, problem.stride))
+    found = np.array(
+        [minimum.x for minimum in survey(problem.function, problem.start, problem.view)]
+    )
     assert solution.distances(found).max() < 1e-12
     assert len(np.unique(found.round(6) + 0.0, axis=0)) == len(solution.points)
 

@@ -23,7 +23,7 @@ def test_the_worked_quadratic():
     x = problem.default_start(0)
     solution = problem.reference(x, "auto", quietly)
     assert (solution.x.tolist(), solution.objective, solution.kind) == ([-1, 1.5], -1.25, "exact")
-    assert problem.facts == ("quadratic", "condition 6.85")
+    assert [*map(str, problem.facts)] == ["quadratic", "condition 6.85"]
     assert problem.curvatures == pytest.approx((3 - 5**0.5, 3 + 5**0.5))
     for point, gradient, step in [((0, 0), (1, -1), 1), ((-1, 1), (-1, -1), 0.2)]:
         assert (*x, *problem.objective.gradient(x)) == (*point, *gradient)
@@ -154,9 +154,9 @@ def test_newtons_direction_descends(text):
 @pytest.mark.parametrize(
     ("text", "minima", "on_one"),
     [
-        ("x^4 - 4x^2", [(-(2**0.5), 0), (2**0.5, 0)], (2**0.5, 7)),
-        ("y^4 - 3y^3 + 2", [(0, 2.25)], (-3, 2.25)),
-        ("(x - 2)^4", [(2, 0)], (2, 1)),
+        ("x^4 - 4x^2", [(-(2**0.5),), (2**0.5,)], (2**0.5,)),
+        ("y^4 - 3y^3 + 2", [(2.25,)], (2.25,)),
+        ("(x - 2)^4", [(2,)], (2,)),
         ("abs(x - 3) + abs(y + 1)", [(3, -1)], (3, -1)),
         ("|x - y| + 2|x + y - 4|", [(2, 2)], (2, 2)),
     ],
