@@ -119,12 +119,13 @@ class Folds(QWidget):
         room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
         if not self._sliders.isHidden():
             room -= self._sliders.sizeHint().height() + _SPACING
+        for_plots = board.readable_height(room)
         opened = [name for name in reversed(wishes) if wishes[name]]
         heights: dict[str, int] = {}
         for name in [*opened, *(name for name in self.parts if name not in wishes)]:
             if not (part := self.parts[name]).applies():
                 continue
-            spare = room - board.readable_height(room)
+            spare = room - for_plots
             height = part.height_within(spare - _SPACING)
             if name == "tables" and self._dragged_height:
                 height = min(self._dragged_height, max(height, room - board.minimumHeight()))

@@ -1,18 +1,11 @@
 """This module holds the few small dialogs."""
 
-from typing_extensions import override
-from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
-from collections.abc import Iterable
-from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QScrollArea
-from descent_lab.gui.widgets.actions import Command, Menu
-from descent_lab.gui.widgets.basic import holding
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
@@ -20,13 +13,23 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPlainTextEdit,
+    QScrollArea,
+    QSizePolicy,
     QWidget,
 )
+from typing_extensions import override
 
-from descent_lab.gui.widgets.basic import STRETCH, button, column, described, label, row
+from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.gui.widgets.actions import Command, Menu
+from descent_lab.gui.widgets.basic import STRETCH, button, column, described, holding, label, row
 
 _NATIVE = QKeySequence.SequenceFormat.NativeText
-_SPELT = {".": tr_lazy("Full stop"), ",": tr_lazy("Comma"), "-": tr_lazy("Minus"), "+": tr_lazy("Plus")}
+_SPELT = {
+    ".": tr_lazy("Full stop"),
+    ",": tr_lazy("Comma"),
+    "-": tr_lazy("Minus"),
+    "+": tr_lazy("Plus"),
+}
 
 
 def ask_where_to_save(
@@ -59,6 +62,7 @@ def open_sheet(
     dialog.setLayout(column(*parts, row(STRETCH, done), spacing=10, margins=(22, 18, 22, 18)))
     if keep:
         dialog.finished.connect(lambda: keep())
+    dialog.ensurePolished()  # or it would be measured in the system's type
     dialog.resize(dialog.sizeHint().boundedTo(parent.screen().availableSize() - QSize(20, 60)))
     dialog.open()
 
@@ -67,9 +71,15 @@ def edit_words(parent: QWidget, title: str, notes: str, take: Callable[[str, str
     """Edit the title and notes. Closing in any way keeps the text, which undo can take back."""
     heading = described(QLineEdit(title), tr("Title"), tr("The name of this experiment."))
     heading.setMinimumWidth(520)
-    body = described(QPlainTextEdit(notes, tabChangesFocus=True), tr("Notes"), tr("What to watch. Write mathematics between dollar signs."))
+    body = described(
+        QPlainTextEdit(notes, tabChangesFocus=True),
+        tr("Notes"),
+        tr("What to watch. Write mathematics between dollar signs."),
+    )
     parts = (label(tr("Title"), "heading"), heading, label(tr("Notes"), "heading"), body)
-    open_sheet(parent, tr("Title and notes"), *parts, keep=lambda: take(heading.text(), body.toPlainText()))
+    open_sheet(
+        parent, tr("Title and notes"), *parts, keep=lambda: take(heading.text(), body.toPlainText())
+    )
 
 
 def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:
@@ -89,7 +99,7 @@ def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:
         grid.setHorizontalSpacing(18)
         grid.setVerticalSpacing(3)
         grid.setRowStretch(grid.rowCount(), 1)
-    content = holding(row(*columns, spacing=40))
+    content = holding(row(*map(holding, columns), spacing=22))
     mouse = tr("On a plot: scroll to zoom, drag or Shift-drag to pan, hover for values.")
     open_sheet(parent, tr("Keyboard shortcuts"), _Scroller(content), label(mouse, "muted"))
 
@@ -100,11 +110,12 @@ class _Scroller(QScrollArea):
     def __init__(self, content: QWidget) -> None:
         super().__init__(widgetResizable=True)
         self._content = content
+        content.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Minimum)
         self.setWidget(content)
 
     @override
     def sizeHint(self) -> QSize:
-        return self._content.sizeHint() + QSize(16, 4)
+        return self._content.sizeHint() + QSize(24, 4)
 
 
 def _without_mnemonic(text: str) -> str:
@@ -122,6 +133,9 @@ def show_about(parent: QWidget) -> None:
     """Show the app's name, version and licence."""
     from importlib.metadata import version
 
-    lines = (label(tr("See least squares and gradient descent at work, beside the exact solution.")), label(tr("Free software under the MIT licence."), "muted"))
+    lines = (
+        label(tr("See least squares and gradient descent at work, beside the exact solution.")),
+        label(tr("Free software under the MIT licence."), "muted"),
+    )
     name = tr("Descent Lab {version}", version=version("descent-lab"))
     open_sheet(parent, tr("About"), label(name, "title"), *lines)

@@ -22,7 +22,7 @@ from descent_lab.gui.widgets.basic import (
 )
 
 _ALWAYS_SHOWN = 2
-"""Later settings are folded away until they are asked for or have been set."""
+"""Sliders among the first so many settings stay on show. The rest wait until set or asked for."""
 
 
 class Card(QFrame):
@@ -58,13 +58,18 @@ class Card(QFrame):
         """Show the experiment, by calling `present`."""
 
     def present(self, settings: Mapping[str, Adjustable], warning: str = "") -> None:
-        """Show the first settings and any that the user has set, with the rest folded away."""
+        """Show the first sliders and any that the user has set, with the rest folded away."""
         self.form.present(settings)
-        self.form.setVisible(bool(settings))
-        for place, (key, setting) in enumerate(settings.items()):
-            is_folded = place >= _ALWAYS_SHOWN and setting.is_default and not self.more.isChecked()
-            self.controls[key].setVisible(not is_folded)
-        self.more.setVisible(len(settings) > _ALWAYS_SHOWN)
+        main = [key for key in list(settings)[:_ALWAYS_SHOWN] if settings[key].slides]
+        shown = [
+            key
+            for key, setting in settings.items()
+            if key in main or not setting.is_default or self.more.isChecked()
+        ]
+        for key, control in self.controls.items():
+            control.setVisible(key in shown)
+        self.form.setVisible(bool(shown))
+        self.more.setVisible(len(settings) > len(main))
         say(self._warning, warning)
 
 

@@ -24,6 +24,8 @@ class Form(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(28)
         self._grid.setVerticalSpacing(3)
+        for place in range(columns):
+            self._grid.setColumnStretch(place, 1)
 
     def present(self, settings: Mapping[str, Adjustable]) -> None:
         """Show these settings, in their order."""

@@ -15,7 +15,8 @@ from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import add_checkable, add_submenu
 
 _SHARES = (58, 42)
-_LEAST_HEIGHT, _READABLE_HEIGHT = 190, 290
+_LEAST_HEIGHT, _READABLE_HEIGHT, _AMPLE_HEIGHT = 190, 290, 360
+_LINES_OF_NOTES = 40
 
 
 class Board(QSplitter):
@@ -70,10 +71,10 @@ class Board(QSplitter):
         return [self.alone] if self.alone else self.chosen
 
     def readable_height(self, room: int) -> int:
-        """Return the height that the plots need, which is less if the live ones must take turns."""
-        single = self.view_state.look.room_for(_READABLE_HEIGHT)
-        stacked = self.convergence.readable_height
-        return max(single, stacked) if stacked <= room else single
+        """Return the height that the plots keep, out of `room`, whatever else must fold."""
+        look = self.view_state.look
+        ample = max(look.room_for(_AMPLE_HEIGHT), self.convergence.readable_height)
+        return ample if ample + _LINES_OF_NOTES <= room else look.room_for(_READABLE_HEIGHT)
 
     def panel(self, name: str) -> Panel:
         """Return the live plot or the view of this name."""

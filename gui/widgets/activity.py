@@ -1,14 +1,13 @@
 """This module shows what the worker is doing, with a way to stop it."""
 
-from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
-from descent_lab.gui.widgets.basic import with_keys
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.jobs import Job, Jobs
-from descent_lab.gui.widgets.basic import Caption, column, row, tool
+from descent_lab.gui.widgets.basic import Caption, column, row, tool, with_keys
 
 PATIENCE = 250
 """Work that takes fewer milliseconds than this shows no progress."""
@@ -16,6 +15,8 @@ PATIENCE = 250
 
 class Activity(QWidget):
     """The activity bar appears once a job has run for a while."""
+
+    showing = Signal(bool)
 
     def __init__(self, jobs: Jobs, cancel: Callable[[], object]) -> None:
         super().__init__()
@@ -39,6 +40,7 @@ class Activity(QWidget):
     def _look(self) -> None:
         job = next((job for job in self._jobs.waiting if not job.cancelled), None)
         self.setVisible(job is not None and job is self._seen)
+        self.showing.emit(not self.isHidden())
         self._seen = job
         if job is None:
             self._timer.stop()

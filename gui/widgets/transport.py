@@ -1,14 +1,14 @@
 """This module shows the playback controls."""
 
-from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
-from descent_lab.gui.widgets.basic import with_keys
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QFrame, QWidget
 
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.playback import SPEEDS, Playback
 from descent_lab.gui.style.look import TEXT_SIZE, icon
-from descent_lab.gui.widgets.basic import Caption, Dropdown, Slider, row, tool
+from descent_lab.gui.widgets.activity import Activity
+from descent_lab.gui.widgets.basic import Caption, Dropdown, Slider, row, tool, with_keys
 
 
 def _counter_text(step: int, steps: int) -> str:
@@ -18,7 +18,7 @@ def _counter_text(step: int, steps: int) -> str:
 class Transport(QFrame):
     """The transport bar plays, steps and scrubs through the runs."""
 
-    def __init__(self, playback: Playback, activity: QWidget, folds: QWidget) -> None:
+    def __init__(self, playback: Playback, activity: Activity, folds: QWidget) -> None:
         super().__init__()
         self.setObjectName("transport")
         self._playback, self._view_state = playback, playback.view_state
@@ -26,19 +26,26 @@ class Transport(QFrame):
             "first": tool("", with_keys(tr("First step"), "Home"), lambda: playback.go_to(0)),
             "back": tool("", with_keys(tr("Step back"), "Left"), lambda: playback.step_by(-1)),
             "play": tool("", with_keys(tr("Play or pause"), "Space"), playback.toggle),
-            "forward": tool("", with_keys(tr("Step forward"), "Right"), lambda: playback.step_by(1)),
+            "forward": tool(
+                "", with_keys(tr("Step forward"), "Right"), lambda: playback.step_by(1)
+            ),
             "last": tool("", with_keys(tr("Last step"), "End"), playback.go_to_end),
         }
         for name, button in self.buttons.items():
             button.setObjectName(name)
             button.setFixedSize(QSize(34, 34) if name == "play" else QSize(28, 28))
             button.setIconSize(QSize(16, 16))
-        self.slider = Slider(tr("Step"), tr("Scrub through the steps."), lambda k, _: playback.go_to(k))
+        self.slider = Slider(
+            tr("Step"), tr("Scrub through the steps."), lambda k, _: playback.go_to(k)
+        )
         self.counter = Caption("")
-        self.speed = Dropdown(tr("Speed"), tr("Playback speed (+ and −)"), self._set_speed, "compact")
+        self.speed = Dropdown(
+            tr("Speed"), tr("Playback speed (+ and −)"), self._set_speed, "compact"
+        )
         buttons = row(*self.buttons.values(), spacing=0)
         parts = (buttons, self.slider, self.counter, activity, self.speed, folds)
         self.setLayout(row(*parts, spacing=10, margins=(12, 4, 12, 4)))
+        activity.showing.connect(folds.setHidden)  # a laptop has no room for both
         playback.changed.connect(self._follow_result)
         self._view_state.changed.connect(self._follow_result)
         self._view_state.moved.connect(self._follow_step)
