@@ -11,6 +11,7 @@ from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
@@ -36,7 +37,7 @@ def main(arguments: list[str] | None = None) -> int:
         return _open_window(options.parse(arguments, headless=False))
     except (InputError, MemoryError) as error:
         reason = error if isinstance(error, InputError) else NO_MEMORY
-        print(f"descent-lab: {reason}", file=sys.stderr)
+        print(printable(f"descent-lab: {reason}"), file=sys.stderr)
         return 2
     except BrokenPipeError:  # a reader such as `head` has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would flush
@@ -75,10 +76,10 @@ def _run(given: argparse.Namespace) -> None:
         results.finish(result, progress)
         _export(result, given, progress)
     for notice in diagnostics.notices(result):
-        print(notice, file=sys.stderr)
+        print(printable(str(notice)), file=sys.stderr)
     for entry in result.entries:
         for remark in diagnostics.remarks(entry.trace):
-            print(f"{entry.label}: {remark}", file=sys.stderr)
+            print(printable(f"{entry.label}: {remark}"), file=sys.stderr)
     if given.json:
         print(json.dumps(summary(result), allow_nan=False), flush=True)
     else:
@@ -101,7 +102,7 @@ def _export(result: results.Result, given: argparse.Namespace, progress: Progres
 def _plain_text(result: results.Result) -> str:
     problem, reference = result.setup.problem, result.setup.reference
     parts = [
-        " · ".join([result.experiment.title, *map(str, result.setup.facts)]),
+        printable_line(" · ".join([result.experiment.title, *map(str, result.setup.facts)])),
         _aligned(results_table(result)),
     ]
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
@@ -114,5 +115,6 @@ def _plain_text(result: results.Result) -> str:
 
 def _aligned(table: Table) -> str:
     rows = [table.headers, *([cell_text(cell) for cell in row] for row in table.rows)]
+    rows = [[printable_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -18,7 +18,7 @@ def export_pictures(
 ) -> None:
     """Write each picture, and the report. `only` names one view to draw in place of the set."""
     view, view_state = result.experiment.view, ViewState(result, LIGHT)
-    view_state.move(view.step or result.steps)
+    view_state.move(result.steps if view.step is None else view.step)
     try:
         board = Board(Session(view_state, lambda: view))
         panels = [board.panel(only)] if only else [board.panels[name] for name in board.chosen]

@@ -11,6 +11,7 @@ from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.printable import printable
 from descent_lab.core.basics.progress import Progress
 from descent_lab.gui.export.printing import DPI, Print
 from descent_lab.gui.model.playback import DURATION, LOG_STEPS, SLOWEST
@@ -79,7 +80,9 @@ def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
         with QPainter(drawing) as painter:
             printed.draw(painter)
         buffer.close()
-        buffer.setData(re.sub(rb'font-family="([^"]*)"', _SVG_FAMILIES, buffer.data().data()))
+        markup = re.sub(rb'font-family="([^"]*)"', _SVG_FAMILIES, buffer.data().data())
+        # Qt copies control characters from the user's names, which XML forbids.
+        buffer.setData(printable(bytes(markup).decode(errors="replace")).encode())
 
 
 def _write_pdf(printed: Print, path: Path, progress: Progress) -> None:
