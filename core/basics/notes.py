@@ -37,12 +37,15 @@ class Block(NamedTuple):
 def read_notes(notes: str) -> list[Block]:
     """Split notes into their paragraphs and items."""
     groups: list[list[str]] = [[]]
+    is_in_display = False
     for line in notes.splitlines():
-        is_in_display = "".join(groups[-1]).count("$$") % 2 == 1
         if not line.strip() or (_ITEM.match(line) and not is_in_display):
             groups.append([])
+            is_in_display = False
         if line.strip():
             groups[-1].append(line)
+        if line.count("$$") % 2:
+            is_in_display = not is_in_display
     blocks = []
     indents: list[int] = []
     for text in ("\n".join(lines) for lines in groups if lines):

@@ -25,8 +25,8 @@ from descent_lab.core.basics.notes import Block, Span, read_notes
 from descent_lab.gui.style.typeset import Maths, TypesetterLoader, can_typeset, typeset_lines
 
 _MAX_LENGTH = 20_000
-_MAX_SECONDS = 1.0
-"""Mathematics that is still to be set after so much processor time is shown as text."""
+_MAX_SECONDS, _MAX_PIECES = 1.0, 1000
+"""Mathematics that comes after so much processor time, or so many pieces, is shown as text."""
 _MATHS_SCALE = 1.15
 """This brings the small letters of the mathematics to the height of the words'."""
 _LINE_BREAK, _OBJECT = "\u2028", "\ufffc"
@@ -80,8 +80,10 @@ class NotesDocument(QTextDocument):
         if len(notes) > _MAX_LENGTH:
             notes = f"{notes[:_MAX_LENGTH]}…"
         cursor = QTextCursor(self)
+        cursor.beginEditBlock()  # or each insertion would lay out its paragraph again
         for block in read_notes(notes):
             self._add_block(cursor, block)
+        cursor.endEditBlock()
 
     def draw(self, painter: QPainter, colour: str, clip: QRectF) -> None:
         """Draw the part of the document that lies inside `clip`."""
@@ -127,7 +129,8 @@ class NotesDocument(QTextDocument):
             cursor.insertBlock(style, QTextCharFormat())
 
     def _can_set(self, span: Span) -> bool:
-        return time.thread_time() < self._deadline and can_typeset(span.text, span.kind == "inline")
+        has_room = len(self._maths.pieces) < _MAX_PIECES and time.thread_time() < self._deadline
+        return has_room and can_typeset(span.text, span.kind == "inline")
 
     def _add_span(self, cursor: QTextCursor, span: Span) -> None:
         style = QTextCharFormat()

@@ -18,6 +18,8 @@ from typing_extensions import override
 
 _ASCENT, _DESCENT, _LINE_GAP = 0.8, 0.25, 0.35
 """The least room above and below a baseline, and that between two lines, in ems."""
+_MAX_HEIGHT = 40
+"""Anything taller, in ems, is a fault of the layout, such as an empty row gives."""
 _MAX_SHOWN_AS_TEXT = 200
 
 
@@ -145,9 +147,10 @@ def _pieces(latex: str, inline: bool) -> tuple[_Piece, ...]:
     from descent_lab.gui.style import mathml, outlines  # slow to import
 
     try:
-        return tuple(_piece(*outlines.outline_of(row, inline)) for row in mathml.pieces_of(latex))
+        pieces = tuple(_piece(*outlines.outline_of(row, inline)) for row in mathml.pieces_of(latex))
     except Exception:  # neither library has one class for what it cannot read
         return ()
+    return pieces if all(piece.ascent + piece.descent < _MAX_HEIGHT for piece in pieces) else ()
 
 
 def _as_text(latex: str) -> tuple[_Piece]:

@@ -1,6 +1,6 @@
 """This module shows the selected solver's update from k to k + 1, with this step's numbers."""
 
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QRectF, Qt, QTextBoundaryFinder, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from typing_extensions import override
 
@@ -127,7 +127,7 @@ class StepStrip(Follower):
         elif self._is_cut_short:
             aside, colour = tr("Show all"), look.accent
         elif entry and not look.is_projected:
-            aside, colour = str(entry.trace.solver.help), look.muted
+            aside, colour = _first_sentence(str(entry.trace.solver.help)), look.muted
         else:
             return
         painter.setFont(look.font(12))
@@ -135,3 +135,8 @@ class StepStrip(Follower):
         room = line.right() - heading.right() - _MARGIN
         if QFontMetricsF(painter.font()).horizontalAdvance(aside) < room:
             painter.drawText(line, Qt.AlignmentFlag.AlignRight, aside)
+
+
+def _first_sentence(text: str) -> str:
+    finder = QTextBoundaryFinder(QTextBoundaryFinder.BoundaryType.Sentence, text)
+    return text[: finder.toNextBoundary()].strip()

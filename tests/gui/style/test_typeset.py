@@ -96,6 +96,12 @@ def test_bad_mathematics_in_notes_is_its_own_text(latex):
     assert notes(f"See ${latex}$.").toPlainText() == f"See ${latex}$."
 
 
+def test_notes_set_only_so_many_formulas():
+    text = notes("$x$ " * 4000).toPlainText()
+    assert text.startswith("\ufffc")
+    assert text.endswith("$x$")
+
+
 def test_outsize_lengths_are_dropped():
     maths = typeset(r"\left(\rule{9999999cm}{9999999cm}\hspace{99999em}x\right)", 10)
     assert max(maths.width, maths.height) < 400
