@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.basics.progress import Progress
 
 QUIET_SECONDS = 2.0
@@ -37,7 +38,12 @@ def terminal_progress() -> Iterator[Progress]:
             activity, fraction = latest
             if activity:
                 line = f"{activity}…" if fraction is None else f"{activity}… {fraction:.0%}"
-                print(wipe + line, end="" if is_terminal else "\n", file=stream, flush=True)
+                print(
+                    wipe + printable_line(line),
+                    end="" if is_terminal else "\n",
+                    file=stream,
+                    flush=True,
+                )
             finished.wait(_TERMINAL_SECONDS if is_terminal else _LOG_SECONDS)
         print(wipe, end="", file=stream, flush=True)
 
