@@ -59,7 +59,17 @@ def _name_the_example(document: Table, folder: Path) -> None:
         document["example"] = name
 
 
+def _mark_the_data(document: Table, folder: Path) -> None:
+    """Leave word that a choice of columns is in format 1's terms, for when its files are read."""
+    problem = document.get("problem")
+    if isinstance(problem, dict) and problem.get("kind") == "data":
+        problem["from_format_1"] = True
+
+
 _STEPS: dict[int, tuple[Callable[[Table, Path], None], ...]] = {
-    1: (_name_the_example,),
+    1: (
+        _mark_the_data,
+        _name_the_example,
+    ),
 }
 """The steps that lead from each format to the next."""

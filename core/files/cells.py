@@ -1,65 +1,126 @@
-"""From a table's lines to its cells."""
+"""This module reads cells as people write them, and holds a table's column of them."""
 
-import csv
+import re
+import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self
 
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import counted
-from descent_lab.core.files.layout import Layout, reader
-from descent_lab.core.files.lines import Lines
-from descent_lab.core.files.workspace import excerpt
+import numpy as np
+from numpy.typing import NDArray
 
-_OPEN_QUOTE = "a quote that is not closed"
+from descent_lab.core.basics.arrays import Array
 
+Mask = NDArray[np.bool_]
 
-class Cells(NamedTuple):
-    columns: list[tuple[str, ...]]
-    places: Sequence[int]
-    """The line on which each row starts."""
-    unfinished: Lines
-    """The last row, if it stops inside quotes and so goes on in later lines."""
-
-
-def cells_of(lines: Lines, layout: Layout, is_last: bool) -> Cells:
-    # The line added at the end is an empty row, unless an open quote swallows it.
-    source = reader([*lines.texts, ""], layout.separator)
-    rows, starts = [], [0]
-    with suppress(csv.Error):  # a quote is open past the longest cell
-        for row in source:
-            rows.append(row)
-            starts.append(source.line_num)
-    is_cut_short = starts[-1] <= len(lines)
-    if not is_cut_short:
-        del rows[-1], starts[-1]
-    if len(rows) < len(lines) or set(map(len, rows)) != {layout.width}:
-        for row, start, end in zip(rows, starts, starts[1:], strict=False):
-            if end > start + 1 and not _is_one_row(lines.texts[start:end], layout.separator):
-                raise _refusal(lines[start:], _OPEN_QUOTE)
-            if len(row) != layout.width:
-                fault = f"{counted(len(row), 'value')} where the other rows have {layout.width:,}"
-                raise _refusal(lines[start:], fault)
-    unfinished = lines[starts.pop() :]
-    if unfinished and (is_last or is_cut_short):
-        raise _refusal(unfinished, _OPEN_QUOTE)
-    places = [lines.places[start] for start in starts] if len(rows) < len(lines) else lines.places
-    return Cells(list(zip(*rows, strict=True)), places, unfinished)
-
-
-def _is_one_row(lines: list[str], separator: str) -> bool:
-    """And not several, between two stray quotes."""
-    try:
-        row = next(reader(lines, separator, strict=True))
-    except csv.Error:
-        return False
-    return separator != "\t" or not any("\r" in cell and "\t" in cell for cell in row)
-
-
-def _refusal(lines: Lines, fault: str) -> InputError:
-    line = lines.texts[0]
-    fault = _OPEN_QUOTE if line.count('"') % 2 else fault
-    return InputError(
-        f"Line {lines.places[0]:,} (“{excerpt(line)}”) has {fault}. "
-        "Correct it, write NA for a missing value, or start the line with # to skip it."
+MISSING = frozenset(
+    (
+        *("", "?", "-", "--", "–", "—", ".", "..", ":", "\\N", "nan(ind)", "-nan(ind)", "-nan"),
+        *("NA", "N/A", "na", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN"),
+        *("NULL", "null", "None", "none", "missing", "Missing"),  # not words
+        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
     )
+)
+COMMENT = re.compile(r"\s*(?!#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!))(#|%|//)")
+_TIME = r"\d+:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE_OR_TIME = re.compile(
+    rf"(?:\d{{4}}[-/年]\d\d?月?|\d{{1,4}}[-/.年]\d\d?[-/.月]\d{{1,4}}日?"
+    rf"|(?:\d\d?[- ])?{_MONTH}[- ](?:\d\d?,? )?\d{{2,4}})"
+    rf"(?:[ T]{_TIME} ?(?:Z|UTC|[-+][\d:]+)?)?|{_TIME}"
+)
+_TRUTH = {"true": 1.0, "false": 0.0}
+_UNSEEN = "\x1a\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
+"""They cling to cells from joined files, from DOS and from web pages."""
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "∞": "inf"} | dict.fromkeys(_UNSEEN))
+_WIDE = re.compile(r"[！-～￥\s]")
+
+
+@cache
+def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    groups = rf"[1-9]\d{{0,2}}(?:[ '{thousands}]\d{{3}})+"
+    digits = rf"(?:\d++|{groups})(?:[{decimal}]\d*+)?|[{decimal}]\d++"
+    return re.compile(
+        rf"(?P<before>[-+($€£¥₹ ]{{0,6}})(?P<number>(?:{digits})(?:[edED][-+]?\d++)?|(?i:inf))"
+        r"(?P<after>[-)$€£¥₹元% ]{0,6})"
+    )
+
+
+def read_number(cell: str, decimal: str, thousands: str) -> tuple[float, str] | None:
+    """Return the number in a cell and its unit, which is a currency, % or empty."""
+    if not cell.isascii() or "\x1a" in cell:
+        cell = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), cell)
+        cell = cell.translate(_TYPOGRAPHY).strip()
+    if not (found := _spelling(decimal, thousands).fullmatch(cell)):
+        return (_TRUTH[cell.lower()], "") if cell.lower() in _TRUTH else None
+    digits = found["number"].replace(thousands, "").replace(" ", "").replace("'", "")
+    value = float(digits.replace(",", ".").lower().replace("d", "e"))
+    around = (found["before"] + found["after"]).replace(" ", "")
+    if not around:
+        return value, ""
+    unit = re.sub(r"[-+()]", "", around)
+    sign = around.replace(unit, "")
+    if len(unit) > 1 or sign not in ("", "+", "-", "()") or "+" in found["after"]:
+        return None
+    return -value if sign in ("-", "()") else value, unit
+
+
+def is_number(cell: str) -> bool:
+    """Return whether a cell is a number with either decimal mark."""
+    return bool(read_number(cell, ".", ",") or read_number(cell, ",", "."))
+
+
+def is_word(cell: str) -> bool:
+    """Return whether a cell holds something, and that is not a number."""
+    return cell not in MISSING and not is_number(cell)
+
+
+def number_text(value: float) -> str:
+    """Return the shortest text that reads back as a number, or nothing if it is missing."""
+    return "" if value != value else str(value).removesuffix(".0")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column holds a number for each row, and the text of the cells that are not numbers."""
+
+    values: Array
+    """NaN where the cell is not a number."""
+    codes: NDArray[np.int32]
+    """For each row, the place of its text in `texts`."""
+    texts: Sequence[str] = ("",)
+    """The first is empty. Some may be words for a missing value."""
+    units: frozenset[str] = frozenset()
+    missing: frozenset[str] = MISSING
+
+    @cached_property
+    def has_word(self) -> Mask:
+        """Return which rows hold text that is neither a number nor a missing value."""
+        return self.where([text not in self.missing for text in self.texts])
+
+    def where(self, chosen: Sequence[object]) -> Mask:
+        """Return which rows hold a text for which `chosen` has a true value."""
+        if not any(chosen):
+            return np.zeros(len(self.codes), bool)
+        return np.array(list(map(bool, chosen)))[self.codes]
+
+    def matching(self, pattern: re.Pattern[str]) -> Mask:
+        """Return which rows hold text that begins with a pattern."""
+        return self.where(list(map(pattern.match, self.texts)))
+
+    def equal_to(self, text: str) -> Mask:
+        """Return which rows `text_at` gives this text for."""
+        if text and text in self.texts:
+            return self.where([other == text for other in self.texts])
+        if number := read_number(text, ".", ""):
+            return np.asarray(self.values == number[0])
+        return np.asarray(np.isnan(self.values) & (self.codes == 0) & (text == ""))
+
+    def text_at(self, row: int) -> str:
+        """Return one cell as text."""
+        return self.texts[self.codes[row]] or number_text(self.values[row])
+
+    def at(self, rows: Any) -> Self:
+        """Return the column with only some of its rows."""
+        return type(self)(self.values[rows], self.codes[rows], self.texts, self.units, self.missing)

@@ -1,52 +1,104 @@
-"""Which variables make A and b, and the question to ask when a file doesn't make that plain."""
+"""This module says which variables make A and b, and asks when the data doesn't make that plain."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.files.workspace import GENERATED, Workspace
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.stored import as_count, as_switch, as_table, as_text, take, take_each
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.workspace import GENERATED, Variable, Workspace, listed
 
-__all__ = ["GENERATED", "Ambiguous", "Choice"]
+__all__ = ["GENERATED", "Ambiguous", "Choice", "Unusable", "fitting"]  # not words
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Whatever is empty or None is decided from the data."""
+    """A choice gives columns their roles. Whatever is empty or None is decided from the data."""
 
     matrix: tuple[str, ...] = ()
     target: str = ""
     intercept: bool | None = None
     degree: int = 1
     transpose: bool = False
+    categories: Mapping[str, str] = field(default_factory=dict)
+    """The baseline level of each column that is taken as categories. An empty one is the first."""
 
-    @property
-    def summary(self) -> str:
-        names = ", ".join(self.matrix[:6]) + ", …" * (len(self.matrix) > 6)
-        target = "a generated b" if self.target == GENERATED else self.target
-        return f"{target or '?'} against {names or '?'}"
+    def with_predictor(self, name: str) -> Self:
+        """Return the choice with one more variable in A."""
+        others = self.without(name)
+        return replace(others, matrix=(*others.matrix, name))
 
+    def with_target(self, name: str) -> Self:
+        """Return the choice with another b."""
+        return replace(self.without(name), target=name)
 
-class Ambiguous(InputError):
-    """The user has to choose. `reason` says why, and the full text is for the command line."""
-
-    def __init__(
-        self, reason: str, workspace: Workspace, suggestion: Choice, advice: str = ""
-    ) -> None:
-        self.reason, self.workspace, self.suggestion = reason, workspace, suggestion
-        example = f", for example:\n  {as_options(suggestion)}" if suggestion.matrix else "."
-        super().__init__(
-            f"{reason} {advice}".strip() + f"\n\n{workspace.listing()}\n\n"
-            f"Choose A with --matrix NAME,… and b with --target NAME{example}"
+    def without(self, *names: str) -> Self:
+        """Return the choice with some variables unused."""
+        return replace(
+            self,
+            matrix=tuple(other for other in self.matrix if other not in names),
+            target="" if self.target in names else self.target,
+            categories={key: level for key, level in self.categories.items() if key not in names},
         )
 
+    def to_table(self) -> dict[str, Any]:
+        """Return the keys that save this choice."""
+        return {key: value for key, value in vars(self).items() if value not in (None, {})}
+
+    @classmethod
+    def from_table(cls, table: dict[str, Any]) -> Self:
+        """Take the keys that `to_table` saved out of a table."""
+        categories = as_table(table.pop("categories", {}), "categories")
+        return cls(
+            take_each(table, "matrix", as_text),
+            take(table, "target", as_text, ""),
+            take(table, "intercept", as_switch, None),
+            take(table, "degree", as_count, 1),
+            take(table, "transpose", as_switch, False),
+            {name: as_text(level, name) for name, level in categories.items()},
+        )
+
+
+class Unusable(InputError):
+    """The data was read, but A and b can't be made as chosen. The Data tab can show it."""
+
+    def __init__(self, message: str, workspace: Workspace) -> None:
+        super().__init__(message)
+        self.workspace = workspace
+
+
+class Ambiguous(Unusable):
+    """The user has to answer a doubt. The full text gives the options for each answer."""
+
+    def __init__(self, doubt: Doubt, workspace: Workspace) -> None:
+        self.doubt = doubt
+        table = doubt.table if len(workspace.tables) > 1 else ""
+        typed = [answer.as_typed(table) for answer in doubt.answers]
+        width = min(max(map(len, typed), default=0), 48)
+        lines = (f"  {t:<{width}}   {a.label}" for t, a in zip(typed, doubt.answers, strict=True))
+        parts = [
+            tr("{source}: {reason}", source=table, reason=doubt.reason) if table else doubt.reason
+        ]
+        if typed:
+            parts.append("\n".join([tr("To answer, add one of these:"), *lines]))
+        if not doubt.table:
+            advice = tr("Or choose A with --matrix NAME,… and b with --target NAME, from these:")
+            parts.append(f"{advice}\n{workspace.listing()}")
+        super().__init__("\n\n".join(parts), workspace)
+
     @property
+    @override
     def headline(self) -> str:
-        return self.reason
+        return self.doubt.reason
 
 
-def as_options(choice: Choice) -> str:
-    def quoted(text: str) -> str:
-        return text if re.fullmatch(r"[\w.:,]+", text) else f'"{text}"'
-
-    options = f"--matrix {quoted(','.join(choice.matrix[:12]))} --target {quoted(choice.target)}"
-    return options + " --transpose" * choice.transpose
+def fitting(matrix: Sequence[Variable], target: str, **options: Any) -> Answer:
+    """Return the answer that fits a target with these variables."""
+    names = tuple(variable.name for variable in matrix)
+    shown = tr("a generated b") if target == GENERATED else target
+    label = tr("{target} against {predictors}", target=shown, predictors=listed(names))
+    return Answer(label, {"matrix": names, "target": target, **options})

@@ -1,173 +1,160 @@
-"""A table's columns: what kind each is, and its numbers, learnt from one run of cells at a time."""
+"""This module makes variables of a table's columns, from the rows that are data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
-from descent_lab.core.files import numerals
-from descent_lab.core.files.cells import Cells
-from descent_lab.core.files.grid import Block
-from descent_lab.core.files.layout import Layout
-from descent_lab.core.files.marks import DecimalMark, first_with
-from descent_lab.core.files.workspace import Variable, excerpt
+from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.screening import Screening, Status
+from descent_lab.core.files.table_format import NONE, row_list
+from descent_lab.core.files.workspace import Variable, excerpt, unique
 
-_SAMPLE_CELLS, _FEWEST_ROWS = 2_000, 8
-
-
-class Plan(NamedTuple):
-    """What further rows must look like, to teach nothing new about the columns."""
-
-    separator: str
-    width: int
-    mark: str
-    """The decimal mark. Where it is empty, no number may have a comma."""
-    doubts_points: bool
-    """Whether no number may have a point either."""
-    numeric: list[int]
-    """The places of the columns of numbers."""
-    whole: set[int]
-    """Those that have had only whole numbers, which are quicker to parse."""
-    empty: list[int]
-    gaps: list[str]
-    """The words for a missing value that have been met."""
-    grouping: str
-    """The thousands separators of one byte that have been met."""
-    is_plain: bool
-    """Whether the last rows' numbers were, but for those, as a program writes them."""
+_STAND_INS = (-99, -999, -9999, -99999, -99.9, -99.99, -999.9, -999.25, -999.99, 999, 9999, 99999)
+"""Numbers that instruments and surveys write where a value is missing."""
+_MEASUREMENT = re.compile(r"[<>~≈]?\s*[-+]?\d[\d.,]*(?: ?± ?[\d.,]+)? ?(\D{0,8})")
+_SAMPLED = 200
 
 
-@dataclass
-class Column:
-    sample: list[str] = field(default_factory=list)
-    """Its first cells that are not missing."""
-    looks_numeric: int = 0
-    """How many of them do."""
-    is_whole: bool = True
-    unclear: str = ""
-    """Its first number that depends on a decimal mark that no cell shows."""
-    stray: tuple[int, str] | None = None
-    """The line and text of its first cell that is not a number."""
-
-    @property
-    def kind(self) -> str:
-        if 2 * self.looks_numeric < max(len(self.sample), 1):
-            return "text" if self.sample else "empty"
-        return "mixed" if self.stray else "double"
-
-
-class ColumnReader:
-    """Turns cells into numbers, with one decimal mark for the whole table."""
-
-    def __init__(self, layout: Layout, mark: DecimalMark | None = None) -> None:
-        self.columns = [Column() for _ in range(layout.width)]
-        self.mark = mark or DecimalMark(layout.separator)
-        self.is_stale = False
-        """Whether a late mark has put earlier numbers in doubt."""
-        self._has_begun, self._is_plain = False, True
-        self._gaps: set[str] = set()
-        self._grouping: set[str] = set()
-
-    def read(self, cells: Cells) -> Block:
-        pairs = list(zip(self.columns, cells.columns, strict=False))
-        for column, texts in pairs:
-            self._sample(column, texts)
-        self._learn_mark([texts for column, texts in pairs if column.kind == "double"])
-        self._is_plain = True
-        numbers = {}
-        for place, (column, texts) in enumerate(pairs):
-            if column.stray or not column.sample:
-                continue
-            if (values := self._numbers(column, texts, cells.places)) is not None:
-                numbers[place] = values
-        shape = len(numbers), len(cells.places)
-        return Block(list(numbers), np.array(list(numbers.values())).reshape(shape).T)
-
-    def places_of(self, kind: str) -> list[int]:
-        return [place for place, column in enumerate(self.columns) if column.kind == kind]
-
-    def plan(self) -> Plan:
-        # Any cell may be the one that shows the mark, or the first to tell the user of.
-        has_a_guess = self.mark.taken and any(column.unclear for column in self.columns)
-        numeric = [] if self.mark.is_unclear and not has_a_guess else self.places_of("double")
-        return Plan(
-            separator=self.mark.separator,
-            width=len(self.columns),
-            mark=self.mark.taken,
-            doubts_points=self.mark.doubts_points,
-            numeric=numeric,
-            whole={place for place in numeric if self.columns[place].is_whole},
-            empty=self.places_of("empty"),
-            gaps=sorted(self._gaps - {""}),
-            grouping="".join(self._grouping),
-            is_plain=self._is_plain,
+def variables_of(table: Screening) -> list[Variable]:
+    """Return a variable for each column, or one for a table that has only numbers and no header."""
+    grid = table.grid
+    named: dict[str, Variable] = {}
+    for place, (header, column) in enumerate(zip(grid.headers, grid.columns, strict=False), 1):
+        name = unique(" ".join(header.replace(",", " ").split()) or f"{grid.name}:{place}", named)
+        variable = _variable(name, column, table)
+        if header or variable.kind != "empty":
+            named[name] = replace(variable, places=(place,))
+    columns = list(named.values())
+    if columns and not any(grid.headers) and all(column.usable for column in columns):
+        values = np.array([column.values[:, 0] for column in columns]).T
+        whole = Variable(
+            grid.name,
+            values.shape,
+            "double",
+            values,
+            notices=tuple(notice for column in columns for notice in column.notices),
+            doubts=tuple(doubt for column in columns for doubt in column.doubts),
+            places=[column.places[0] for column in columns],
         )
+        columns = [whole]
+    notices = tuple(_notices(table))
+    return [
+        replace(
+            v,
+            table=grid.name,
+            file=grid.file,
+            notices=notices + v.notices,
+            doubts=(*table.doubts, *v.doubts),
+        )
+        for v in columns
+    ]
 
-    def _sample(self, column: Column, texts: Sequence[str]) -> None:
-        if wanted := max(_FEWEST_ROWS, _SAMPLE_CELLS // len(self.columns)) - len(column.sample):
-            present = (cell for cell in map(str.strip, texts) if cell not in numerals.MISSING)
-            column.sample += (more := list(islice(present, wanted)))
-            column.looks_numeric += sum(map(numerals.looks_numeric, more))
 
-    def _learn_mark(self, columns: list[tuple[str, ...]]) -> None:
-        if not (self._has_begun or self.mark.shown):
-            first = (cell for column in self.columns for cell in column.sample)
-            self.mark = replace(self.mark, shown=numerals.decimal_mark(first) or "")
-        earlier, self.mark = self.mark, self.mark.after(columns)
-        self.is_stale |= self._has_begun and self.mark.overturns(earlier)
-        self._has_begun = True
+def _variable(name: str, whole: Column, table: Screening) -> Variable:
+    column, shape = table.observations(whole), (len(table.rows), 1)
+    numbers = np.count_nonzero(~np.isnan(column.values))
+    words = np.flatnonzero(column.has_word)
+    if not numbers and not words.size:
+        return Variable(name, shape, "empty")
+    if words.size > numbers:
+        return _text_variable(name, column, words)
+    units = sorted(column.units - {""})
+    if len(units) > 1 or column.units >= {"", "%"}:
+        fault = tr(
+            "{name} mixes units ({units}). Write it all in one.", name=name, units=" ".join(units)
+        )
+        return Variable(name, shape, "mixed", fault=fault)
+    notices = (tr("{name} is in per cent: 12% is 12.", name=name),) if units == ["%"] else ()
+    doubts = [*_strays(name, column, words, table), *_stand_ins(name, column.values, table)]
+    values = column.values[:, None]
+    return Variable(name, shape, "double", values, notices=notices, doubts=tuple(doubts))
 
-    def _numbers(self, column: Column, texts: Sequence[str], lines: Sequence[int]) -> Array | None:
-        mark = self.mark.taken or "."
-        if self.mark.is_unclear and not column.unclear:
-            points_matter = mark == "," or not self.mark.has_commas
-            column.unclear = first_with(",", texts) or first_with(".", texts) * points_matter
-        column.is_whole = column.is_whole and not "".join(texts).strip("0123456789+- NA?")
-        if (values := numerals.parse_plain(texts, mark)) is not None:
-            return values
-        texts = list(map(str.strip, texts))
-        gaps, texts = numerals.MISSING.intersection(texts), numerals.gaps_as_nan(texts)
-        is_plain = (values := numerals.parse_plain(texts, mark)) is not None
-        if not is_plain and (values := numerals.parse_all(texts, mark)) is None:
-            cells = zip(lines, texts, strict=True)
-            column.stray = next(cell for cell in cells if numerals.parse(cell[1], mark) is None)
-            return None
-        self._gaps |= gaps
-        if not is_plain:
-            grouping, is_plain = numerals.grouping_in(texts, mark)
-            self._grouping |= grouping
-        self._is_plain &= is_plain
-        return values
 
-    def variable(self, place: int, name: str, rows: int, values: Array | None) -> Variable:
-        column, mark = self.columns[place], self.mark.taken
-        kind, preview = column.kind, excerpt(", ".join(column.sample[:9]))
-        if kind in ("text", "empty"):
-            return Variable(name, (rows, 1), kind, text=preview)
-        fault = notice = ""
-        cell = column.unclear if self.mark.is_unclear else ""
-        numbers = {mark: numerals.parse(cell, mark) for mark in ".," if cell}
-        if numbers and None not in numbers.values():
-            readings = {mark: f"{number:.15g}" for mark, number in numbers.items()}
-            if mark:
-                notice = f"In {name}, “{cell}” was read as {readings[mark]}."
-            else:
-                fault = (
-                    f"In {name}, “{cell}” could be {' or '.join(readings.values())}. "
-                    "Write the numbers with a decimal point and no thousands separator."
-                )
-        if column.stray and not fault:
-            line, cell = column.stray
-            advice = "Correct it, or empty the cell to leave the row out."
-            if cell.lstrip("\ufeff") == name:
-                advice = "If the line repeats the header, remove it or start it with #."
-            fault = (
-                f"Line {line:,} has “{excerpt(cell)}” in the column {name}, which is not a number "
-                f"like -1234{mark or '.'}5. {advice}"
+def _text_variable(name: str, column: Column, words: Indices) -> Variable:
+    sample = [column.text_at(at) for at in words[:_SAMPLED]]
+    kind = "date" if 2 * len(list(filter(DATE_OR_TIME.fullmatch, sample))) > len(sample) else "text"
+    variable = Variable(name, (len(column.values), 1), kind, text=excerpt(", ".join(sample[:9])))
+    measurements = [found for text in sample if (found := _MEASUREMENT.fullmatch(text))]
+    if (
+        kind == "text"
+        and len(measurements) == len(sample)
+        and len({m[1] for m in measurements}) == 1
+    ):
+        fault = tr(
+            "{name} holds “{cell}”, which is not a number. Keep units in the header, "
+            "and check the decimal mark.",
+            name=name,
+            cell=sample[0],
+        )
+        return replace(variable, kind="mixed", fault=fault)
+    return replace(variable, cells=column)
+
+
+def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iterator[Doubt]:
+    if words.size:
+        rows = table.grid.first_row + table.rows[words]
+        cell = column.text_at(words[0])
+        reason = tr(
+            "Row {row:,} has “{cell}” in {name}, which is not a number like -1234{mark}5.",
+            row=rows[0],
+            cell=excerpt(cell),
+            name=name,
+            mark=table.grid.format.decimal,
+        )
+        if len(set(column.codes[words])) == 1 and not re.search(r"[\d,]", cell):
+            missing = (*(table.grid.format.missing or ()), cell)
+            answer = Answer(tr("It stands for a missing value"), {"missing": missing})
+        else:
+            label = trn("Leave it out", "Leave out {count:,} such rows", len(rows))
+            answer = Answer(label, {"leave_out": row_list(rows)})
+        yield Doubt(reason, (answer,), row=int(rows[0]))
+
+
+def _stand_ins(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
+    """Yield a doubt if the least or greatest value is like -999, and far from all the others."""
+    if table.grid.format.missing == ():
+        return
+    for extreme in {np.nanmin(values), np.nanmax(values)}.intersection(_STAND_INS):
+        others = values[(values != extreme) & ~np.isnan(values)]
+        if len(others) > 2 and np.abs(others - extreme).min() > 2 * np.ptp(others):
+            text = number_text(extreme)
+            row = table.grid.first_row + int(table.rows[np.argmax(values == extreme)])
+            reason = tr(
+                "Row {row:,} has {number} in {name}, which may stand for a missing value.",
+                row=row,
+                number=text,
+                name=name,
             )
-        if fault:
-            return Variable(name, (rows, 1), "mixed", text=preview, fault=fault)
-        return Variable(name, (rows, 1), kind, values, notices=(notice,) * bool(notice))
+            missing = (*(table.grid.format.missing or ()), text)
+            answers = (
+                Answer(tr("It is a measurement"), {"missing": NONE}),
+                Answer(tr("It stands for a missing value"), {"missing": missing}),
+            )
+            yield Doubt(reason, answers, row=row)
+
+
+def _notices(table: Screening) -> Iterator[str]:
+    grid = table.grid
+    if summaries := table.quote(table.status == Status.SUMMARY):
+        yield tr(
+            "Left out of {name}, as totals or statistics: {rows}.", name=grid.name, rows=summaries
+        )
+    if notes := table.quote(table.status == Status.NOTE):
+        yield tr("Left out of {name}, as notes: {rows}.", name=grid.name, rows=notes)
+    if skipped := [row for row in range(1, grid.first_row) if table.status_of(row) == Status.NOTE]:
+        rows = excerpt(row_list(skipped))
+        yield tr(
+            "Left out of {name}, as notes above the table: rows {rows}.", name=grid.name, rows=rows
+        )
+    if table.lost_marks:
+        yield trn(
+            "{count:,} row that you left out or kept can't be found in {name} now.",
+            "{count:,} rows that you left out or kept can't be found in {name} now.",
+            table.lost_marks,
+            name=grid.name,
+        )

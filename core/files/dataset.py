@@ -1,19 +1,21 @@
-"""A and b, assembled from the chosen variables."""
+"""This module assembles A and b from the chosen variables."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import counted
-from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
-from descent_lab.core.files.deciding import decide
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files import predictors
+from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable, fitting
+from descent_lab.core.files.doubts import Doubt
 from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
-from descent_lab.core.files.threads import shared
-from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.core.files.selection import Selection
+from descent_lab.core.files.table_format import format_for
+from descent_lab.core.files.workspace import Variable, Workspace, listed
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NOISE = 0.1
@@ -21,7 +23,7 @@ _NOISE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`a` and `b` may share memory with the workspace, so nothing may write to them."""
+    """A dataset holds A and b. They may share memory with the workspace, so are never written."""
 
     a: Matrix
     b: Array
@@ -33,75 +35,146 @@ class Dataset:
     has_intercept: bool
     """Whether `a` has a nonzero constant column, added or its own."""
     predictor: Array | None
-    """t, where `a` is `design(t, choice.degree, choice.intercept)`."""
+    """t, where the columns of `a` are its powers."""
     predictor_name: str
     notices: tuple[str, ...]
-
-
-def design(predictor: Array, degree: int, intercept: bool) -> Array:
-    """The columns 1 (if there is an intercept), t, t², …"""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.array([predictor**power for power in range(not intercept, degree + 1)]).T
+    model: str
+    """What is fitted, such as "mpg against weight and year, with an intercept"."""
+    is_target_a_guess: bool
+    """Whether b was taken only for being last among three or more columns."""
 
 
 def assemble(workspace: Workspace, choice: Choice) -> Dataset:
-    """Raises `Ambiguous` where the user has to choose, and `InputError` for unusable data."""
-    view = workspace.transposed(_to_transpose(workspace, choice)) if choice.transpose else workspace
+    """Return A and b. Raise `Ambiguous` where the user has to answer, or else `Unusable`."""
     try:
-        choice, passed_over = decide(view, choice)
-    except Ambiguous as question:
-        question.workspace = workspace
-        raise
-    parts = [view.find(name) for name in choice.matrix]
-    targets = [] if choice.target == GENERATED else [view.find(choice.target)]
-    _check_shapes(parts, targets, workspace, choice)
-    notices = [*dict.fromkeys(n for v in parts + targets for n in v.notices), *passed_over]
+        return _assemble(as_chosen(workspace, choice), choice)
+    except InputError as error:
+        # A table that was read in the wrong way is the likeliest cause of any other trouble.
+        doubts = [doubt for table in workspace.tables.values() for doubt in table.doubts]
+        if isinstance(error, Ambiguous):
+            doubts.insert(0 if error.doubt.table else len(doubts), error.doubt)
+        if doubts:
+            raise Ambiguous(doubts[0], workspace) from None
+        raise Unusable(str(error), workspace) from None
 
-    one_row = bool(targets) and targets[0].rows == 1
-    blocks = [_numbers(variable, one_row) for variable in parts + targets]
-    blocks = _complete_rows(parts + targets, blocks, notices)
+
+def as_chosen(workspace: Workspace, choice: Choice) -> Workspace:
+    """Return the workspace with A's matrices transposed, if so chosen. `M:2` is then a row of M."""
+
+    def owner(name: str) -> str:
+        return name if name in workspace.variables else name.rpartition(":")[0]
+
+    if not choice.transpose:
+        return workspace
+    matrices = {name for name, variable in workspace.variables.items() if variable.column_places}
+    chosen = matrices & set(map(owner, choice.matrix))
+    return workspace.transposed(chosen or matrices - {owner(choice.target)} or matrices)
+
+
+def _assemble(workspace: Workspace, choice: Choice) -> Dataset:
+    selection = Selection(workspace, choice)
+    choice = selection.choice
+    chosen = [workspace.find(name) for name in choice.matrix]
+    targets = [] if choice.target == GENERATED else [workspace.find(choice.target)]
+    _ask_first_doubt(chosen + targets, workspace)
+    _check_shapes(chosen, targets, workspace, choice)
+    parts, baselines = _as_predictors(chosen, workspace, choice)
+    targets = [_as_target(target, choice) for target in targets]
+    _ask_first_doubt(parts, workspace)
+    choice = replace(choice, categories={**choice.categories, **baselines})
+    used = parts + targets
+    notices = [*dict.fromkeys(notice for v in used for notice in v.notices), *selection.notices]
+
+    is_one_equation = bool(targets) and targets[0].rows == 1
+    blocks = [_numbers(variable, is_one_equation) for variable in used]
+    blocks = _complete_rows(used, blocks, left_out_rows(workspace, used), notices)
     b = blocks.pop()[:, 0] if targets else None
     if choice.intercept is None:
-        assembled = all(block.shape[1] == 1 for block in blocks)
-        named_a = len(parts) == 1 and parts[0].label == "A"
-        wanted = assembled and not named_a and not any(map(_has_constant, blocks))
-        choice = replace(choice, intercept=wanted)
+        choice = replace(choice, intercept=_wants_intercept(parts, targets, blocks))
 
     predictor = blocks[0][:, 0] if len(blocks) == blocks[0].shape[1] == 1 else None
     if predictor is None:
         a, names = _side_by_side(parts, blocks, choice)
     else:
-        a, names = _polynomial(parts[0].name, blocks[0], choice)
-    names = ["intercept"] * bool(choice.intercept) + names
+        a, names = _polynomial(parts[0].name, predictor, choice)
+    terms = names if predictor is not None else list(choice.matrix)
+    if choice.intercept:
+        names = ["intercept", *names]
     if b is None:
         b = _generated(a)
-        notices.append("b is generated, not measured: A times a random x, plus 10 % noise.")
+        notices.append(tr("b is generated, not measured: A times a random x, plus 10 % noise."))
+    has_intercept, target_name = _has_constant(a), choice.target if targets else tr("generated b")
+    model = _statement(target_name, terms, bool(choice.intercept), has_intercept)
     if np.iscomplexobj(a) or np.iscomplexobj(b):
         a, b, predictor = _as_real(a), np.concatenate([b.real, b.imag]), None
-        names = [f"{part} {name}" for part in ("Re", "Im") for name in names]
-        notices.append("Complex data is solved as the equivalent real problem, real parts first.")
+        names, has_intercept = [f"{part} {name}" for part in ("Re", "Im") for name in names], False
+        notices.append(
+            tr("Complex data is solved as the equivalent real problem, real parts first.")
+        )
     return Dataset(
         a=a,
         b=np.ascontiguousarray(b),
         choice=choice,
         names=tuple(names),
-        target_name=choice.target if targets else "generated b",
-        has_intercept=_has_constant(a),
+        target_name=target_name,
+        has_intercept=has_intercept,
         predictor=predictor,
         predictor_name="" if predictor is None else parts[0].name,
         notices=tuple(notices),
+        model=model,
+        is_target_a_guess=selection.is_target_a_guess,
     )
 
 
-def _to_transpose(workspace: Workspace, choice: Choice) -> set[str]:
-    """The matrices that A comes from, so that `M:2` then means M's second row."""
+def _ask_first_doubt(variables: list[Variable], workspace: Workspace) -> None:
+    for variable in variables:
+        for doubt in variable.doubts:
+            raise Ambiguous(doubt._replace(table=variable.table), workspace)
 
-    def owner(name: str) -> str:
-        return name if name in workspace.variables else name.rpartition(":")[0]
 
-    matrices = {name for name, variable in workspace.variables.items() if variable.columns}
-    chosen = matrices & set(map(owner, choice.matrix))
-    return chosen or matrices - {owner(choice.target)} or matrices
+def _as_predictors(
+    chosen: list[Variable], workspace: Workspace, choice: Choice
+) -> tuple[list[Variable], dict[str, str]]:
+    """Return the variables as numbers, and the baseline of each that holds categories."""
+    parts, baselines = list[Variable](), {}
+    for variable in chosen:
+        name = variable.name
+        if name in choice.categories or variable.kind == "text":
+            levels, baselines[name] = predictors.indicators(
+                variable, choice.categories.get(name, "")
+            )
+            parts += levels
+        elif variable.cells:
+            order = format_for(variable.table, workspace.formats).dates
+            parts.append(predictors.elapsed(variable, order))
+        else:
+            parts.append(variable)
+    return parts, baselines
+
+
+def _as_target(target: Variable, choice: Choice) -> Variable:
+    if target.cells or target.name in choice.categories:
+        return predictors.two_valued(target, choice.categories.get(target.name, ""))
+    return target
+
+
+def _wants_intercept(parts: list[Variable], targets: list[Variable], blocks: list[Any]) -> bool:
+    """Return whether A is put together from columns, and not a matrix to be taken as it is."""
+    # A table named A is a matrix like any other, though it is held as columns.
+    is_table_a = {v.table for v in parts} == {"A"} and not any(v.table == "A" for v in targets)
+    is_named_a = is_table_a or [part.label for part in parts] == ["A"]
+    is_literal = any(part.is_literal and part.name != part.table for part in parts)
+    are_columns = all(block.shape[1] == 1 for block in blocks)
+    return are_columns and not (is_named_a or is_literal or any(map(_has_constant, blocks)))
+
+
+def _statement(target: str, terms: list[str], is_added: bool, has_constant: bool) -> str:
+    names = listed(terms)
+    if is_added:
+        return tr("{b} against {names}, with an intercept", b=target, names=names)
+    if has_constant:
+        return tr("{b} against {names}, with a constant column of its own", b=target, names=names)
+    return tr("{b} against {names}, through the origin", b=target, names=names)
 
 
 def _check_shapes(
@@ -110,60 +183,100 @@ def _check_shapes(
     first = parts[0]
     for target in targets:
         if not target.is_vector:
-            reason = f"{target.name} is {target.size_text}, and b is one column of it."
-            raise Ambiguous(reason, workspace, replace(choice, target=target.columns[0]))
+            reason = tr(
+                "{name} is {size}, and b is one column of it.",
+                name=target.name,
+                size=target.size_text,
+            )
+            answers = (fitting(parts, f"{target.name}:{k}") for k in target.column_places[:4])
+            raise Ambiguous(Doubt(reason, tuple(answers)), workspace)
         if target.name in choice.matrix:
-            raise InputError(f"{target.name} is both in A and b. Choose another for one of them.")
+            raise InputError(
+                tr("{name} is both in A and b. Choose another for one of them.", name=target.name)
+            )
         if target.rows == 1 and all(part.shape[0] == 1 for part in parts):
             return
     for other in parts[1:] + targets:
         if other.rows != first.rows:
-            reason = (
-                f"{first.name} is {first.size_text} and {other.name} is {other.size_text}, "
-                "but they need the same number of rows."
+            reason = tr(
+                "{one} is {size} and {other} is {other_size}, "
+                "but they need the same number of rows.",
+                one=first.name,
+                size=first.size_text,
+                other=other.name,
+                other_size=other.size_text,
             )
-            if not first.is_vector and first.shape[1] == other.rows:
-                turned = replace(choice, transpose=not choice.transpose)
-                raise Ambiguous(reason, workspace, turned, f"Transposed, {first.name} would fit.")
-            raise InputError(f"{reason} Correct the data, or choose from:\n{workspace.listing()}")
+            if not first.is_vector and first.shape[1] == other.rows and not choice.transpose:
+                turned = fitting(parts, choice.target, transpose=True)
+                label = tr("Transpose {name}", name=first.name)
+                raise Ambiguous(Doubt(reason, (turned._replace(label=label),)), workspace)
+            raise InputError(f"{reason}\n\n{workspace.listing()}")
 
 
-def _numbers(variable: Variable, one_row: bool) -> Any:
-    """In double precision, with a vector as a dense column."""
+def _numbers(variable: Variable, is_one_equation: bool) -> Any:
+    """Return the values in double precision, with a vector as a dense column."""
     values = variable.values
     if variable.is_vector:
         values = values if isinstance(values, np.ndarray) else values.toarray()
-        values = values if one_row else values.reshape(-1, 1)
+        values = values if is_one_equation else values.reshape(-1, 1)
     elif not isinstance(values, np.ndarray):
         values = values.tocsr()
     with np.errstate(over="ignore", invalid="ignore"):
         return values.astype(complex if np.iscomplexobj(values) else float, copy=False)
 
 
-def _complete_rows(variables: list[Variable], blocks: list[Any], notices: list[str]) -> list[Any]:
+def left_out_rows(workspace: Workspace, variables: Iterable[Variable]) -> list[int]:
+    """Return the observations that the user has left out of some variables, counting from 0."""
+    rows: list[int] = []
+    for name in {variable.table for variable in variables}:
+        if table := workspace.tables.get(name):
+            rows += table.left_out.tolist()
+        else:
+            marks = format_for("", workspace.formats).marks
+            rows += [mark.row - 1 for mark in marks if not mark.is_kept]
+    return rows
+
+
+def _complete_rows(
+    variables: list[Variable], blocks: list[Any], left_out: list[int], notices: list[str]
+) -> list[Any]:
+    """Return the blocks without the rows that the user left out, or that miss a value."""
     height = blocks[0].shape[0]
-    gaps = list(map(_missing_rows, variables, blocks))
-    names = dict.fromkeys(v.name for v, rows in zip(variables, gaps, strict=True) if rows.size)
-    if not names:
-        return blocks
-    culprits, kept = ", ".join([*names][:8]), np.ones(height, bool)
+    wanted = np.ones(height, bool)
+    wanted[[row for row in left_out if row < height]] = False
+    if not wanted.any():
+        raise InputError(tr("Every row is left out. Put some back."))
+    gaps = [_missing_rows(v, block, wanted) for v, block in zip(variables, blocks, strict=True)]
+    kept = wanted.copy()
     kept[np.concatenate(gaps)] = False
+    names = listed([v.name for v, rows in zip(variables, gaps, strict=True) if rows.size])
     if not kept.any():
-        raise InputError(f"Every row has a missing value, in {culprits}. Choose other columns.")
-    count = counted(height - int(np.count_nonzero(kept)), "row")
-    notices.insert(0, f"Left out {count} of {height:,} for missing values in {culprits}.")
+        raise InputError(
+            tr("Every row has a missing value, in {names}. Choose other columns.", names=names)
+        )
+    if names:
+        notice = trn(
+            "Left out {count:,} row of {total:,} for missing values in {names}.",
+            "Left out {count:,} rows of {total:,} for missing values in {names}.",
+            int(np.count_nonzero(wanted & ~kept)),
+            total=height,
+            names=names,
+        )
+        notices.insert(0, notice)
+    if count := int(np.count_nonzero(~wanted)):
+        notices.insert(0, trn("You left out {count:,} row.", "You left out {count:,} rows.", count))
+    if kept.all():
+        return blocks
     # A mask is several times quicker on one dimension than on two.
-    return shared(height, lambda v: v[:, 0][kept][:, None] if v.shape[1] == 1 else v[kept], blocks)
+    return [block[:, 0][kept][:, None] if block.shape[1] == 1 else block[kept] for block in blocks]
 
 
-def _missing_rows(variable: Variable, block: Any) -> Indices:
-    """Also refuses Inf."""
+def _missing_rows(variable: Variable, block: Any, wanted: Any) -> Indices:
+    """Return the wanted rows that hold NaN, and refuse one that holds Inf."""
     # Any Inf or NaN shows in its row's sum, which is far quicker than testing each number.
     with np.errstate(all="ignore"):
         sums = block[:, 0] if block.shape[1] == 1 else block @ np.ones(block.shape[1])
-        if np.isfinite(np.einsum("i->", sums)):
-            return np.empty(0, int)
-    suspects = np.flatnonzero(~np.isfinite(sums))
+    suspects = np.flatnonzero(~np.isfinite(sums) & wanted)
     if isinstance(block, np.ndarray):
         rows, columns = np.nonzero(~np.isfinite(block[suspects]))
         values = block[suspects[rows], columns]
@@ -171,10 +284,14 @@ def _missing_rows(variable: Variable, block: Any) -> Indices:
         entries = block[suspects].tocoo()
         rows, columns, values = entries.row, entries.col, entries.data
     for at in np.flatnonzero(np.isinf(values))[:1]:
-        column = f", column {columns[at] + 1:,}" if block.shape[1] > 1 else ""
         raise InputError(
-            f"{variable.name}{f' in {variable.file}' if variable.file else ''} has Inf at row "
-            f"{suspects[rows[at]] + 1:,}{column}. Correct it, or make it NaN to leave the row out."
+            tr(
+                "{name} has Inf at row {row:,}, column {column:,}. "
+                "Correct it, or make it NaN to leave the row out.",
+                name=variable.name,
+                row=suspects[rows[at]] + 1,
+                column=columns[at] + 1,
+            )
         )
     missing: Indices = suspects[rows[np.isnan(values)]]
     return missing
@@ -188,18 +305,27 @@ def _has_constant(a: Any) -> bool:
     return any((a[:, j] == a[0, j]).all() for j in candidates)
 
 
-def _polynomial(name: str, column: Array, choice: Choice) -> tuple[Any, list[str]]:
-    if not 1 <= choice.degree <= HIGHEST_DEGREE:
-        raise InputError(f"The degree must be from 1 to {HIGHEST_DEGREE}, not {choice.degree}.")
-    check_shape("A", (len(column), choice.degree + 1))
-    intercept = bool(choice.intercept)
-    if choice.degree == 1 and (a := _in_place([column], intercept)) is not None:
-        return a, [name]
-    a = design(column[:, 0], choice.degree, intercept)
+def _polynomial(name: str, predictor: Array, choice: Choice) -> tuple[Any, list[str]]:
+    degree = choice.degree
+    if not 1 <= degree <= HIGHEST_DEGREE:
+        raise InputError(
+            tr(
+                "The degree must be from 1 to {most}, not {degree}.",
+                most=HIGHEST_DEGREE,
+                degree=degree,
+            )
+        )
+    check_shape("A", (len(predictor), degree + 1))
+    a = polynomial_columns(predictor, degree, bool(choice.intercept))
     if not np.isfinite(a[:, -1]).all():
-        raise InputError(f"{name} to the power {choice.degree} overflows. Choose a lower degree.")
-    powers = [str(power).translate(_SUPERSCRIPTS) for power in range(2, choice.degree + 1)]
-    return a, [name + power for power in ["", *powers]]
+        raise InputError(
+            tr(
+                "{name} to the power {degree} overflows. Choose a lower degree.",
+                name=name,
+                degree=degree,
+            )
+        )
+    return a, [name, *(name + str(p).translate(_SUPERSCRIPTS) for p in range(2, degree + 1))]
 
 
 def _side_by_side(
@@ -208,44 +334,29 @@ def _side_by_side(
     width = sum(block.shape[1] for block in blocks)
     if choice.degree != 1:
         raise InputError(
-            f"A polynomial needs a single predictor, and A has {width:,} columns. "
-            "Choose one of them, or degree 1."
+            tr(
+                "A polynomial needs a single predictor, and A has {width:,} columns. "
+                "Choose one of them, or degree 1.",
+                width=width,
+            )
         )
-    names = [name for part in parts for name in part.columns or [part.name]] if parts[1:] else []
-    if len(names) != width:
-        names = [f"x{j}" for j in range(1, width + 1)]
-    if (a := _in_place(blocks, bool(choice.intercept))) is not None:
-        return a, names
+    names = [f"x{j}" for j in range(1, width + 1)]
+    if len(parts) > 1:
+        own = [[f"{v.name}:{k}" for k in v.column_places] or [v.name] for v in parts]
+        if sum(map(len, own)) == width:
+            names = [name for group in own for name in group]
     if choice.intercept:
         blocks = [np.broadcast_to(1.0, (blocks[0].shape[0], 1)), *blocks]
     if len(blocks) == 1:
         return blocks[0], names
     if all(isinstance(block, np.ndarray) for block in blocks):
         check_shape("A", (len(blocks[0]), width))
-        *cuts, end = accumulate(block.shape[1] for block in blocks)
+        shape = len(blocks[0]), sum(block.shape[1] for block in blocks)
         kind = complex if any(map(np.iscomplexobj, blocks)) else float
-        a = np.empty((len(blocks[0]), end), kind, order="F")
-        shared(len(a), np.copyto, np.hsplit(a, cuts), blocks)
-        return a, names
+        return np.concatenate(blocks, axis=1, out=np.empty(shape, kind, order="F")), names
     from scipy.sparse import csr_array, hstack
 
     return hstack([csr_array(block) for block in blocks], format="csr"), names
-
-
-def _in_place(blocks: list[Any], intercept: bool) -> Any:
-    """A without a copy, if its columns already lie in order in one array, as a table's do."""
-    owner, height = getattr(blocks[0], "base", None), blocks[0].shape[0]
-    if not (isinstance(owner, np.ndarray) and owner.flags.forc):
-        return None
-    whole = owner.ravel("K")[: owner.size // height * height].reshape(-1, height).T
-    first = (blocks[0].ctypes.data - whole.ctypes.data) // (height * whole.itemsize)
-    edges = list(accumulate((block.shape[1] for block in blocks), initial=first))
-    for block, start, end in zip(blocks, edges, edges[1:], strict=False):
-        if getattr(block, "__array_interface__", None) != whole[:, start:end].__array_interface__:
-            return None
-    if intercept and not (first and (whole[:, first - 1] == 1).all()):
-        return None
-    return whole[:, first - intercept : edges[-1]]
 
 
 def _generated(a: Any) -> Any:
@@ -254,14 +365,14 @@ def _generated(a: Any) -> Any:
         signal = a @ random.standard_normal(a.shape[1])
         b = signal + _NOISE * np.abs(signal).mean() * random.standard_normal(a.shape[0])
     if not np.isfinite(b).all():
-        raise InputError("A's numbers are too large to generate a b from. Scale them down.")
+        raise InputError(tr("A's numbers are too large to generate a b from. Scale them down."))
     return b
 
 
 def _as_real(a: Any) -> Matrix:
     quarters = [[a.real, -a.imag], [a.imag, a.real]]
     if isinstance(a, np.ndarray):
-        check_shape("The real form of A", (2 * a.shape[0], 2 * a.shape[1]))
+        check_shape(tr("The real form of A"), (2 * a.shape[0], 2 * a.shape[1]))
         return np.block(quarters)
     from scipy.sparse import block_array, csr_array
 

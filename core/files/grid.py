@@ -1,63 +1,78 @@
-"""A table's numbers, gathered block by block into one array."""
+"""This module holds a table's cells as they lie in the file, before any row is left out."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
-from descent_lab.core.files.limits import MAX_NUMBERS
-
-_ROOM = 1.06
-"""For later rows that are shorter than those so far."""
-
-
-class Block(NamedTuple):
-    """Some rows of the columns that hold numbers."""
-
-    places: list[int]
-    values: Array
+from descent_lab.core.files.cells import Column
+from descent_lab.core.files.doubts import Doubt
+from descent_lab.core.files.table_format import Formats, TableFormat, format_for
+from descent_lab.core.files.workspace import name_after, unique
 
 
+@dataclass(frozen=True, eq=False)
 class Grid:
-    """Sized by a forecast, so that no block need be kept. Memory never written to costs nothing."""
+    """A grid holds every row of a text table or a sheet. Its rows are counted from 1."""
 
-    def __init__(self, width: int) -> None:
-        self.height = 0
-        self._store = np.empty((1 + width, 0))
-        """Ones, then each column that has had numbers."""
-        self._slots: dict[int, int] = {}
-        """By the column's place in the table."""
+    name: str
+    format: TableFormat
+    """With all its guesses filled in."""
+    headers: Sequence[str]
+    """One for each column, empty where it has none."""
+    rows_above: Sequence[Sequence[str]]
+    """The cells of the rows before the first that is used."""
+    columns: Sequence[Column]
+    """From the first row that is used. There is one more than `headers`, for cells past the end."""
+    doubts: tuple[Doubt, ...] = ()
+    """About the format."""
+    file: str = ""
+    sheets: Sequence[str] = ()
+    """All those of its workbook, if it is a sheet."""
 
-    def add(self, block: Block, share: float) -> None:
-        """`share` is how much of the text has been read, with this block."""
-        end = self.height + len(block.values)
-        if end > self._store.shape[1]:
-            # The first block is too small to forecast from, and is often the only one.
-            self._make_room(end, int(_ROOM * end / share) if self.height else end)
-        for place in block.places:
-            if place not in self._slots:
-                self._slots[place] = slot = 1 + len(self._slots)
-                self._store[slot, : self.height] = np.nan
-        new_rows = self._store[:, self.height : end]
-        new_rows[self._slots_of(block.places)] = block.values.T
-        new_rows[self._slots_of([*self._slots.keys() - block.places])] = np.nan
-        self.height = end
+    @property
+    def first_row(self) -> int:
+        """Return the row at which the columns begin."""
+        return len(self.rows_above) + 1
 
-    def finished(self, places: list[int]) -> Array:
-        """These columns, side by side. Ones lie before them, so that A is often no copy."""
-        used = 1 + len(self._slots)
-        packed = self._store.ravel()[: used * self.height].reshape(used, self.height)
-        packed[0] = 1
-        for slot in range(1, used):
-            packed[slot] = self._store[slot, : self.height]
-        return (packed[1:] if places == [*self._slots] else packed[self._slots_of(places)]).T
+    @property
+    def last_row(self) -> int:
+        """Return the number of the file's last row."""
+        return len(self.rows_above) + len(self.columns[0].values)
 
-    def _slots_of(self, places: list[int]) -> list[int]:
-        return [self._slots[place] for place in places]
+    @property
+    def has_numbers(self) -> bool:
+        """Return whether any cell holds a number."""
+        return any(not np.isnan(column.values).all() for column in self.columns)
 
-    def _make_room(self, needed: int, forecast: int) -> None:
-        filled = np.s_[1 : 1 + len(self._slots), : self.height]
-        width = len(self._store)
-        larger = np.empty((width, max(needed, min(forecast, MAX_NUMBERS // (width - 1)))))
-        larger[filled] = self._store[filled]
-        self._store = larger
+    def cell(self, row: int, place: int) -> str:
+        """Return the text in a row, and in a column counted from 0."""
+        if row >= self.first_row:
+            return self.columns[place].text_at(row - self.first_row)
+        return "".join(self.rows_above[row - 1][place : place + 1])
+
+    def cells(self, row: int) -> tuple[str, ...]:
+        """Return the texts in a row."""
+        return tuple(self.cell(row, place) for place in range(len(self.columns)))
+
+
+class TableNames:
+    """This hands each table that is read a name of its own, and what is set of its format."""
+
+    def __init__(self, formats: Formats) -> None:
+        self._formats, self._taken = formats, set[str]()
+
+    def distinct(self, name: str) -> str:
+        """Return a name, with a number after it if another table has it."""
+        self._taken.add(name := unique(name, self._taken))
+        return name
+
+    def take(self, file: str) -> tuple[str, TableFormat]:
+        """Return the name and the format for the next table from a file or a sheet."""
+        name = self.distinct(name_after(file))
+        return name, format_for(name, self._formats)
+
+    def sheet_for(self, path: Path) -> str | None:
+        """Return the one sheet that is wanted from a workbook, if any."""
+        return format_for(name_after(path.name), self._formats).sheet

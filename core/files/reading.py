@@ -1,28 +1,34 @@
 """This module reads files into a workspace. It knows a format by its first bytes, not its name."""
 
+import io
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.files.contents import Contents, read_together, workspace_of
 from descent_lab.core.files.damage import damage_reported
-from descent_lab.core.files.doubts import settled
+from descent_lab.core.files.formats.brackets import is_bracketed, read_brackets
 from descent_lab.core.files.formats.matlab import read_mat4, read_mat5
 from descent_lab.core.files.formats.matlab_hdf5 import read_mat73
 from descent_lab.core.files.formats.matrix_market import read_matrix_market
 from descent_lab.core.files.formats.numpy_arrays import read_npy, read_npz
 from descent_lab.core.files.formats.octave import read_octave
-from descent_lab.core.files.layout import NoTable
+from descent_lab.core.files.formats.text_table import read_grid
+from descent_lab.core.files.grid import Grid, TableNames
 from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count
-from descent_lab.core.files.workspace import Variable, Workspace, excerpt, unique
+from descent_lab.core.files.table_format import Formats, TableFormat
+from descent_lab.core.files.text import encoding_of
+from descent_lab.core.files.workspace import Variable, Workspace, excerpt
 
-Read = Callable[[Path, Progress], Iterable[Variable]]
+Read = Callable[[Path, TableNames, Progress], Iterable[Grid | Variable]]
+_SNIFFED_CHARACTERS = 4096
 
 
 class Reader(NamedTuple):
@@ -30,7 +36,7 @@ class Reader(NamedTuple):
 
     A new format needs a module in `formats/` and a line in `READERS`:
 
-        Reader(rb"\\x93NUMPY", read_npy, (".npy",))
+        Reader(rb"\\x93NUMPY", _arrays(read_npy), (".npy",))
     """
 
     signature: bytes
@@ -40,40 +46,66 @@ class Reader(NamedTuple):
     """What the Open dialog lists for this format."""
 
 
-def _read_text(path: Path, progress: Progress) -> Iterable[Variable]:
-    from descent_lab.core.files.table import read_table_file
+def _arrays(read: Callable[[Path, Progress], Iterable[Variable]]) -> Read:
+    """Return the reader of a binary format, whose files leave nothing to guess."""
 
-    try:
-        return read_table_file(path, progress)
-    except NoTable:
-        if path.suffix.lower() != ".mat":
-            raise
+    def read_arrays(path: Path, tables: TableNames, progress: Progress) -> Iterator[Variable]:
+        names: dict[str, str] = {}
+        for variable in read(path, progress):
+            if variable.table and variable.table not in names:
+                names[variable.table] = tables.distinct(variable.table)
+            yield replace(variable, table=names.get(variable.table, ""))
+
+    return read_arrays
+
+
+def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Contents:
+    size = path.stat().st_size
+    check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)
+    name, given = tables.take(path.name)
+    given = replace(given, encoding=given.encoding or encoding_of(path))
+    with path.open(encoding=given.encoding, errors="replace") as text:
+        contents = _read_text(text, size, name, given, progress)
+    has_numbers = any(isinstance(item, Variable) or item.has_numbers for item in contents)
+    if path.suffix.lower() == ".mat" and not has_numbers:
         raise InputError(
             tr(
                 "This is not a MAT file, nor text with rows of numbers. "
                 "Save it again with: save -v7 data.mat A b"
             )
-        ) from None
+        )
+    return contents
 
 
-def _read_workbook(path: Path, progress: Progress) -> Iterable[Variable]:
-    from descent_lab.core.files.workbook import read_sheets
+def _read_text(
+    text: TextIO, size: int, name: str, given: TableFormat, progress: Progress
+) -> Contents:
+    start, _ = text.read(_SNIFFED_CHARACTERS), text.seek(0)
+    if start.startswith("\ufeff"):
+        text.read(1)
+    if not given.separator and is_bracketed(start.removeprefix("\ufeff")):
+        return [*read_brackets(text.read(), name)]
+    return [read_grid(text, size, name, given, progress)]
 
-    return read_sheets(path, progress)
+
+def _read_workbook(path: Path, tables: TableNames, progress: Progress) -> Iterable[Grid]:
+    from descent_lab.core.files.formats.workbook import read_sheets
+
+    return read_sheets(path, tables, progress)
 
 
-def _read_archive(path: Path, progress: Progress) -> Iterable[Variable]:
+def _read_archive(path: Path, tables: TableNames, progress: Progress) -> Iterable[Grid | Variable]:
     with damage_reported(), zipfile.ZipFile(path) as archive:
         names = archive.namelist()
-    if "xl/workbook.xml" in names:
-        return _read_workbook(path, progress)
+    if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.intersection(names):
+        return _read_workbook(path, tables, progress)
     if all(name.endswith(".npy") for name in names):
-        return read_npz(path, progress)
-    raise InputError(tr("This is neither .xlsx nor .npz. Unpack it, or save the data as .csv."))
+        return _arrays(read_npz)(path, tables, progress)
+    raise InputError(tr("This is neither a workbook nor .npz. Unpack it, or save it as .csv."))
 
 
 def _refuse(reason: Words) -> Read:
-    def read(path: Path, progress: Progress) -> Iterable[Variable]:
+    def read(path: Path, tables: TableNames, progress: Progress) -> Contents:
         raise InputError(reason)
 
     return read
@@ -100,21 +132,21 @@ _LFS_POINTER = tr_lazy(
 _EMPTY = tr_lazy("The file is empty. Save or copy it again.")
 
 READERS = (
-    Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", read_mat5, (".mat",)),
-    Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", read_mat73),
-    Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", read_mat4),
+    Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", _arrays(read_mat5), (".mat",)),
+    Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", _arrays(read_mat73)),
+    Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", _arrays(read_mat4)),
     Reader(rb"MATLAB \d\.\d MAT", _refuse(_CUT_SHORT)),
     Reader(rb"Octave-1-[LB]", _refuse(_OCTAVE_BINARY)),
     Reader(rb"\x89HDF", _refuse(_OTHER_HDF5)),
-    Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", read_octave),
-    Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", read_matrix_market, (".mtx",)),
-    Reader(rb"\x93NUMPY", read_npy, (".npy",)),
-    Reader(rb"PK(\x03\x04|\x05\x06)", _read_archive, (".npz", ".xlsx")),
+    Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", _arrays(read_octave)),
+    Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", _arrays(read_matrix_market), (".mtx",)),
+    Reader(rb"\x93NUMPY", _arrays(read_npy), (".npy",)),
+    Reader(rb"PK(\x03\x04|\x05\x06)", _read_archive, (".npz", ".xlsx", ".xlsm", ".ods")),
     Reader(rb"\xd0\xcf\x11\xe0", _read_workbook, (".xls",)),
     Reader(rb"\x1f\x8b", _refuse(_GZIP)),
     Reader(rb"(?i:\s*<(!doctype )?html)", _refuse(_WEB_PAGE)),
     Reader(rb"version \S*git-lfs", _refuse(_LFS_POINTER)),
-    Reader(rb".", _read_text, (".csv", ".tsv", ".txt", ".dat", ".data")),
+    Reader(rb".", _read_text_file, (".csv", ".tsv", ".txt", ".dat", ".data")),
     Reader(rb"", _refuse(_EMPTY)),
 )
 """The first whose signature matches is used."""
@@ -122,32 +154,42 @@ READERS = (
 SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes)
 
 
-def read_files(paths: Sequence[Path], progress: Progress = quietly) -> Workspace:
+def read_files(
+    paths: Sequence[Path], progress: Progress = quietly, formats: Formats | None = None
+) -> Workspace:
     """Return the variables of all these files, as one workspace."""
-    found: list[Variable] = []
-    for path in dict.fromkeys(paths):
-        progress(tr("Reading {name}", name=path.name), None)
-        with _errors_naming(path.name or str(path)):
-            variables = _read(path, progress)
-        # Files in different folders, or of different formats, may give their tables one name.
-        taken = {variable.table for variable in found} - {""}
-        for variable in variables:
-            table = unique(variable.table, taken)
-            name = table if variable.name == variable.table else variable.name
-            found.append(replace(variable, name=name, table=table, file=path.name))
-    return Workspace.of(settled(found))
+    return workspace_of(contents_of_files(paths, formats or {}, progress), formats or {})
 
 
-def read_pasted(text: str) -> Workspace:
-    """Return the variables of a table that was pasted."""
-    from descent_lab.core.files.table import read_table
+def read_pasted(text: str, formats: Formats | None = None) -> Workspace:
+    """Return the variables of a table or of matrices that were pasted."""
+    return workspace_of(contents_of_text(text, formats or {}, quietly), formats or {})
 
+
+def contents_of_files(paths: Sequence[Path], formats: Formats, progress: Progress) -> Contents:
+    """Return the grids and the arrays in all these files."""
+
+    def read(formats: Formats) -> Contents:
+        contents: Contents = []
+        tables = TableNames(formats)
+        for path in dict.fromkeys(paths):
+            progress(tr("Reading {name}", name=path.name), None)
+            with _errors_naming(path.name or str(path)):
+                contents += [replace(v, file=path.name) for v in _read(path, tables, progress)]
+        return contents
+
+    return read_together(read, formats)
+
+
+def contents_of_text(text: str, formats: Formats, progress: Progress) -> Contents:
+    """Return the grid or the matrices in a pasted text."""
     with _errors_naming(tr("The pasted text")):
         check_count(tr("The text"), len(text), "characters", MAX_TEXT_BYTES // 4)
-        return Workspace.of(settled(read_table(text.removeprefix("\ufeff"), "pasted", quietly)))
+        name, given = TableNames(formats).take("pasted")
+        return _read_text(io.StringIO(text, newline=None), len(text), name, given, progress)
 
 
-def _read(path: Path, progress: Progress) -> list[Variable]:
+def _read(path: Path, tables: TableNames, progress: Progress) -> Contents:
     if path.is_dir():
         raise InputError(tr("This is a folder. Open the data files inside it."))
     if not path.exists():
@@ -159,7 +201,7 @@ def _read(path: Path, progress: Progress) -> list[Variable]:
     with path.open("rb") as file:
         start = file.read(1024)
     reader = next(reader for reader in READERS if re.match(reader.signature, start, re.DOTALL))
-    variables = list(reader.read(path, progress))
+    variables = list(reader.read(path, tables, progress))
     if not variables:
         raise InputError(tr("The file holds no data. Save it again, with A and b."))
     return variables

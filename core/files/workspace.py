@@ -1,15 +1,21 @@
-"""The variables that files hold, by the names that the user picks them with."""
+"""This module holds the variables of the open files, by the names that the user picks them with."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.notation import counted, number
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.cells import Column
+from descent_lab.core.files.doubts import Doubt
+from descent_lab.core.files.table_format import Formats
+
+if TYPE_CHECKING:
+    from descent_lab.core.files.screening import Screening
 
 GENERATED = "generated"
 """The target that asks for a made-up b. No variable takes this name."""
@@ -20,96 +26,99 @@ _LISTED = 60
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """A variable is an array from a file, or a column of a table."""
+
     name: str
     shape: tuple[int, ...]
     kind: str
     values: Any = None
-    """A 2-D array of numbers, dense or sparse. None where it can't be part of A or b."""
+    """A 2-D array of numbers, dense or sparse. None where it holds something else."""
     text: str = ""
     """The preview of what has no `values`."""
     fault: str = ""
-    """A sentence on why a column that looks like numbers could not be read."""
+    """A sentence on why something that should be numbers could not be read."""
     table: str = ""
-    """The table that it is a column of. A table without a header is one variable, and its own."""
+    """The table that it is a column of. A table of bare numbers is one variable, and its own."""
     file: str = ""
     notices: tuple[str, ...] = ()
     """Sentences on how it was read, for whoever uses it."""
-    decimal_mark: str = ""
-    """The one that its table shows, if it comes from text."""
-    reading: str = ""
-    doubt: str = ""
-    """Where its table can be read in several ways: which this is, and a sentence on why."""
+    doubts: tuple[Doubt, ...] = ()
+    """What has to be answered before it is used."""
+    places: Sequence[int] = ()
+    """Which of its table's own columns it holds, counting from 1."""
+    cells: Column | None = None
+    """Those of a column of text or dates."""
+    is_literal: bool = False
+    """Whether it was typed in brackets, and so is to be taken as it is written."""
 
     @property
     def usable(self) -> bool:
+        """Return whether it holds numbers."""
         return self.values is not None
 
     @property
     def is_vector(self) -> bool:
+        """Return whether it is a single row or column."""
         return 1 in self.shape
 
     @property
     def rows(self) -> int:
-        """How many observations it holds. A vector may lie either way."""
+        """Return how many observations it holds. A vector may lie either way."""
         return max(self.shape) if self.is_vector else self.shape[0]
 
     @property
     def size_text(self) -> str:
+        """Return the shape, such as 50×40."""
         return "×".join(f"{side:,}" for side in self.shape)
 
     @property
     def label(self) -> str:
-        """The name without the struct or table that holds it."""
+        """Return the name without the struct or table that holds it."""
         return self.name.removeprefix(f"{self.table}.") if self.table else self.name.split(".")[-1]
 
     @property
     def preview(self) -> str:
+        """Return its first few values."""
         if not self.usable:
             return self.text
         if not isinstance(self.values, np.ndarray):
-            return counted(self.values.nnz, "nonzero")
-        first = self.values.flat if self.is_vector else self.values[0]
-        more = ["…"] * (self.values.size > min(len(first), _PREVIEWED))
-        return ", ".join([_short(value) for value in first[:_PREVIEWED]] + more)
+            return trn("{count:,} nonzero", "{count:,} nonzeros", self.values.nnz)
+        first = (self.values.flat if self.is_vector else self.values[0])[:_PREVIEWED]
+        shown = ", ".join(f"{value * 1:.4g}".replace("j", "i") for value in first)
+        return f"{shown}, …" if self.values.size > len(first) else shown
 
     @property
-    def columns(self) -> Sequence[str]:
-        return _ColumnNames(self.name, self.shape[1] if self.usable and not self.is_vector else 0)
+    def column_places(self) -> Sequence[int]:
+        """Return the k for which `NAME:k` is a column of it. A vector has none."""
+        if not self.usable or self.is_vector:
+            return ()
+        return self.places or range(1, self.shape[1] + 1)
 
-    def column(self, place: int) -> "Variable":
-        """Counting from 1, as the user does."""
-        values = self.values[:, place - 1 : place]
-        return replace(self, name=f"{self.name}:{place}", shape=values.shape, values=values)
-
-
-def _short(value: Any) -> str:
-    if np.isnan(value):
-        return "NaN"
-    return f"{value:.3g}".replace("j", "i") if np.iscomplexobj(value) else number(float(value), 4)
-
-
-@dataclass(frozen=True)
-class _ColumnNames(Sequence[str]):
-    owner: str
-    width: int
-
-    def __len__(self) -> int:
-        return self.width
-
-    def __getitem__(self, index: Any) -> Any:
-        found = range(1, self.width + 1)[index]
-        if isinstance(found, range):
-            return [f"{self.owner}:{place}" for place in found]
-        return f"{self.owner}:{found}"
+    def column(self, place: int) -> Self:
+        """Return the column `NAME:place` of a matrix."""
+        at = (self.places or range(1, self.shape[1] + 1)).index(place)
+        values, name = self.values[:, at : at + 1], f"{self.name}:{place}"
+        return replace(self, name=name, shape=values.shape, values=values, places=(place,))
 
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
+    """A workspace holds all that A and b can be chosen from.
+
+    Arrays and data frames that were never in a file make one too:
+
+        Workspace.of(unpack_all({"A": a, "b": b}))
+    """
+
     variables: dict[str, Variable]
+    tables: Mapping[str, "Screening"] = field(default_factory=dict)
+    """The cells of each text table and sheet, with the status of each row."""
+    formats: Formats = field(default_factory=dict)
+    """How the tables were read, with every guess that is not in doubt."""
 
     @classmethod
-    def of(cls, found: Iterable[Variable]) -> "Workspace":
-        """Names that clash take their table's or file's in front, or failing that a number."""
+    def of(cls, found: Iterable[Variable]) -> Self:
+        """Return a workspace in which names that clash have their table's or file's in front."""
         found = list(found)
         uses = Counter([GENERATED, *(variable.name for variable in found)])
         variables: dict[str, Variable] = {}
@@ -122,42 +131,56 @@ class Workspace:
             variables[name] = replace(variable, name=name, table=table)
         return cls(variables)
 
-    @property
-    def doubts(self) -> str:
-        return " ".join(dict.fromkeys(v.doubt for v in self.variables.values() if v.doubt))
-
     def members(self, table: str) -> list[Variable]:
-        """Every column of a table or a matrix, usable or not."""
+        """Return every column of a table or a matrix, usable or not."""
         whole = self.variables.get(table)
-        if whole and whole.columns:
-            return [whole.column(place + 1) for place in range(whole.shape[1])]
+        if whole and whole.column_places:
+            return [whole.column(place) for place in whole.column_places]
         return [variable for variable in self.variables.values() if variable.table == table != ""]
 
     def find(self, name: str) -> Variable:
-        """The usable variable or column of this name."""
+        """Return the variable or column of this name, if it can be part of A or b."""
         variable = self.variables.get(name) or next(self._aliases(name), None)
         if variable is None:
-            reason = f"There is no “{name}”. {self.doubts}".strip()
-            raise InputError(f"{reason} Choose from these:\n{self.listing()}")
-        if not variable.usable:
-            raise InputError(
-                variable.fault
-                or f"{variable.name} ({variable.size_text} {variable.kind}) is not a vector or a "
-                f"matrix of numbers. Choose from these:\n{self.listing()}"
+            reason = tr("There is no “{name}”.", name=name)
+        elif variable.fault:
+            raise InputError(variable.fault)
+        elif variable.usable or variable.cells:
+            return variable
+        else:
+            reason = tr(
+                "{name} ({size} {kind}) is not a vector or a matrix of numbers.",
+                name=variable.name,
+                size=variable.size_text,
+                kind=variable.kind,
             )
-        return variable
+        raise InputError(f"{reason}\n\n{self.listing()}")
 
     def _aliases(self, name: str) -> Iterator[Variable]:
-        """A column by its place, or by its header in any case."""
-        owner, _, place = name.rpartition(":")
-        if place.isdecimal() and len(place) < 10:
-            whole = self.variables.get(owner)
-            members = [] if whole else self.members(owner)
-            width = whole.shape[1] if whole and whole.usable else len(members)
-            if 1 <= int(place) <= width:
-                yield whole.column(int(place)) if whole else members[int(place) - 1]
-            elif width:
-                raise InputError(f"There is no “{name}”: {owner} has {counted(width, 'column')}.")
+        """Yield a column by its place, or by its header in any case."""
+        owner, _, digits = name.rpartition(":")
+        if digits.isdecimal() and len(digits) < 10:
+            whole, place = self.variables.get(owner), int(digits)
+            if whole and whole.usable and not (whole.table and whole.table != owner):
+                places = whole.places or range(1, whole.shape[1] + 1)
+                found = [whole.column(place)] if place in places else []
+            else:
+                members = self.members(owner)
+                places = [v.places[0] if v.places else at for at, v in enumerate(members, 1)]
+                found = [v for v, own in zip(members, places, strict=True) if own == place]
+            if places and not found and 0 < place < places[-1]:
+                raise InputError(tr("{name} is an empty column.", name=name))
+            if places and not found:
+                raise InputError(
+                    trn(
+                        "There is no “{name}”: {owner} has {count:,} column.",
+                        "There is no “{name}”: {owner} has {count:,} columns.",
+                        places[-1],
+                        name=name,
+                        owner=owner,
+                    )
+                )
+            yield from found
         wanted = name.strip().casefold()
         alike = [
             column
@@ -167,32 +190,34 @@ class Workspace:
         if len(alike) == 1:
             yield alike[0]
 
-    def transposed(self, names: Collection[str]) -> "Workspace":
+    def transposed(self, names: Collection[str]) -> Self:
+        """Return the workspace with some of its matrices transposed."""
         turned = {
-            name: replace(variable, shape=variable.shape[::-1], values=variable.values.T)
+            name: replace(variable, shape=variable.shape[::-1], values=variable.values.T, places=())
             for name, variable in self.variables.items()
             if name in names and variable.usable
         }
-        return Workspace(self.variables | turned)
+        return replace(self, variables=self.variables | turned)
 
     def listing(self) -> str:
-        """A line for each variable, with the usable ones first."""
+        """Return a line for each variable, with the usable ones first."""
         ordered = sorted(self.variables.values(), key=lambda variable: not variable.usable)
         rows = [(v.name, v.size_text, v.kind, v.preview) for v in ordered[:_LISTED]]
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         if len(ordered) > _LISTED:
-            lines.append(f"  … and {len(ordered) - _LISTED:,} more")
+            lines.append("  " + tr("… and {number:,} more", number=len(ordered) - _LISTED))
         return "\n".join(lines)
 
 
 def name_after(file: str) -> str:
-    """The name that MATLAB gives to the contents of a file without names."""
+    """Return the name that MATLAB gives to the contents of a file without names."""
     name = re.sub(r"\W", "_", file.rpartition(".")[0] or file)
     return f"X{name}" if name[:1].isdigit() else name
 
 
 def unique(name: str, taken: Collection[str]) -> str:
+    """Return a name, with a number after it if it is taken."""
     candidate, copy = name, 1
     while candidate in taken or candidate == GENERATED:
         copy += 1
@@ -201,6 +226,21 @@ def unique(name: str, taken: Collection[str]) -> str:
 
 
 def excerpt(text: str, length: int = 40) -> str:
-    """The start of a text from a file, fit to print on one line."""
+    """Return the start of a text from a file, fit to print on one line."""
     line = "".join(c if c.isprintable() else " " for c in text[: length + 1]).strip()
     return line if len(text) <= length else f"{line[:length]}…"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Return a few names as a list in a sentence, such as "a, b and c"."""
+    if len(names) > 6:
+        first = ", ".join(names[:5])
+        return trn(
+            "{first} and {count:,} other",
+            "{first} and {count:,} others",
+            len(names) - 5,
+            first=first,
+        )
+    if len(names) > 1:
+        return tr("{first} and {last}", first=", ".join(names[:-1]), last=names[-1])
+    return "".join(names)

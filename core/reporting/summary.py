@@ -17,11 +17,9 @@ from descent_lab.core.running.results import Entry, Result
 def conditions(result: Result) -> str:
     """Say what a reader needs, besides the solvers, to repeat the runs."""
     experiment, setup, said = result.experiment, result.setup, []
-    if data := experiment.source.data:
+    if (data := experiment.source.data) and (fit := setup.problem.fit):
         origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
-        said.append(
-            tr("The data is {model}, from {origin}.", model=data.choice.summary, origin=origin)
-        )
+        said.append(tr("The data is {model}, from {origin}.", model=fit.data.model, origin=origin))
     if not setup.start.any():
         said.append(tr("The start is zero."))
     elif setup.problem.size <= 12 or isinstance(experiment.start, tuple):
@@ -52,8 +50,11 @@ def summary(result: Result) -> dict[str, Any]:
             "objective": reference.objective,
             "kind": reference.kind,
         }
+    fitted: dict[str, str | None] = {"target": None, "model": None}
+    if problem.fit:
+        fitted = {"target": problem.fit.data.target_name, "model": problem.fit.data.model}
     whole = {
-        "problem": shape | problem.summary() | {"names": problem.names},
+        "problem": shape | problem.summary() | fitted | {"names": problem.names},
         "exact": exact,
         "regression": problem.fit.regression.as_json() if problem.fit else None,
         "runs": [_run_summary(entry) for entry in result.entries],

@@ -31,6 +31,7 @@ def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: A
             Command("open", tr("&Open…"), documents.browse, "Ctrl+O"),
             Menu(tr("Open &recent"), partial(_fill_recent, documents)),
             Command("unsaved", tr("Unsave&d experiments…"), documents.show_unsaved),
+            Command("new", tr("Ne&w A and b"), documents.open_new_system, "Ctrl+Shift+N"),
             Command("new-formula", tr("New &formula"), new_formula, "Ctrl+N"),
             SEPARATOR,
             Command("save", tr("&Save experiment"), documents.save, "Ctrl+S"),

@@ -8,11 +8,27 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, read_settings, settings_of
 from descent_lab.core.experiment import examples, opening
 from descent_lab.core.experiment.description import Experiment, Run, read_run, read_start
 from descent_lab.core.experiment.rules import RULES, read_rules
+from descent_lab.core.files.table_format import EVERY_TABLE, format_for
 from descent_lab.core.solvers import SOLVERS
+
+_FORMAT_OPTIONS = {
+    "sheet": ("NAME", tr_lazy("the one sheet of a workbook to read, hidden or not")),
+    "encoding": ("NAME", tr_lazy("any that Python knows, such as utf-8, gbk or shift_jis")),
+    "separator": ("MARK", tr_lazy("comma, semicolon, tab, space, bar, or any character")),
+    "decimal": ("MARK", tr_lazy("point or comma")),
+    "thousands": ("MARK", tr_lazy("comma, point, space or none")),
+    "header": ("ROW", tr_lazy("the row with the columns' names, or none")),
+    "rows": ("FIRST-LAST", tr_lazy("the rows to use, such as 5-40 or 5-")),
+    "missing": ("TEXT,…", tr_lazy("what else stands for a missing value, or none")),
+    "dates": ("ORDER", tr_lazy("day-first or month-first")),
+    "leave_out": ("ROW,…", tr_lazy("repeatable; rows to leave out, such as 7,10-12")),
+    "keep": ("ROW,…", tr_lazy("repeatable; rows that are data, whatever they look like")),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,6 +70,19 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     add("--degree", metavar="N", help="powers 1 to N of a single predictor")
     add("--transpose", action="store_true", default=None, help="use the matrix's transpose")
     add("--standardise", action="store_true", default=None, help="rescale the columns")
+    add(
+        "--categories",
+        action="append",
+        metavar="NAME[=BASELINE]",
+        help=tr("repeatable; a column whose values are levels, compared with a baseline"),
+    )
+    tables = parser.add_argument_group(
+        tr("how tables are read"),
+        tr("These are guessed unless given. Write TABLE=VALUE to set one for a single table."),
+    )
+    for key, (value, words) in _FORMAT_OPTIONS.items():
+        option = f"--{key.replace('_', '-')}"
+        tables.add_argument(option, action="append", metavar=value, help=str(words))
     add("--version", action=_Version, nargs=0, help="show the version and exit")
     if headless:
         add("--json", action="store_true", help="print JSON instead of the table")
@@ -65,6 +94,7 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
             metavar="PATH",
             help="repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml",
         )
+        add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
         add("--view", metavar="NAME", help="the one view to draw in figures, such as path or error")
         add("--report", type=Path, metavar="PATH", help="the lab report, as PDF")
     return parser.parse_intermixed_args(_joined(arguments))
@@ -74,7 +104,11 @@ def _joined(arguments: list[str]) -> list[str]:
     """Keep a value that begins with a minus sign from being taken for an option."""
     joined: list[str] = []
     for argument in arguments:
-        if joined and joined[-1] in ("--start", "--formula") and re.match("-[^-]", argument):
+        if (
+            joined
+            and joined[-1] in ("--start", "--formula", "--missing")
+            and re.match("-[^-]", argument)
+        ):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
@@ -127,17 +161,27 @@ def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
-    chosen = _given(options, "matrix", "target", "intercept", "degree", "transpose")
-    data = experiment.source.data
-    if not chosen and not options.standardise:
+    chosen = _given(options, "matrix", "target", "intercept", "degree", "transpose", "categories")
+    formats = _given(options, *_FORMAT_OPTIONS)
+    given = [*chosen, *formats, *_given(options, "standardise")]
+    if not given:
         return experiment
-    if data is None:
-        raise InputError(f"--{next(iter(chosen), 'standardise')} only applies to data.")
+    if (data := experiment.source.data) is None:
+        raise InputError(tr("--{option} only applies to data.", option=given[0].replace("_", "-")))
+    for key, values in formats.items():
+        for value in values:
+            scoped = re.fullmatch(r"(\w+)=(.+)", value) if key != "sheet" else None
+            table, value = scoped.groups() if scoped else (EVERY_TABLE, value)
+            if key == "missing":
+                value = ",".join([*(format_for(table, data.formats).missing or ()), value])
+            data = data.with_options({key: value}, table)
     if "matrix" in chosen:
         chosen["matrix"] = tuple(name.strip() for name in chosen["matrix"].split(","))
     if "degree" in chosen:
         chosen["degree"] = Number("--degree", "", 1, whole=True).read(chosen["degree"])
-    data = data.choosing(replace(data.choice, **chosen))
+    if "categories" in chosen:
+        chosen["categories"] = dict(text.partition("=")[::2] for text in chosen["categories"])
+    data = data.with_options(chosen)
     return experiment.with_data(replace(data, **_given(options, "standardise")))
 
 

@@ -14,18 +14,16 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.files.choice import Ambiguous, Choice
+from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES
-from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
 from descent_lab.core.problems.surfaces.surface import Formula
-from descent_lab.gui.dialogs.picker import Picker
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.dialogs.unsaved import UnsavedDialog
 from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.following import DataFollower
 from descent_lab.gui.model.document import Document
-from descent_lab.gui.model.session import Complain, Session
+from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.widgets.banner import Banner
 
 MAX_RECENT = 10
@@ -48,7 +46,6 @@ class Documents(QObject):
     ) -> None:
         super().__init__(window)
         self.session, self._window, self._banner, self._settings = session, window, banner, settings
-        self.picker: Picker | None = None
         self.autosave = Autosave(self, Path(settings.fileName()).parent, session)
         self.autosave.failed.connect(banner.complain)
         self._disk = ThreadPoolExecutor(1, "descent-lab-disk")
@@ -63,7 +60,6 @@ class Documents(QObject):
         session.committed.connect(lambda: setattr(self, "_turned", None))
         session.failed.connect(self._offer_help)
         session.opened.connect(self._note_as_recent)
-        session.committed.connect(self._close_picker)
         self._saved_early: Document | None = None
         """It was saved while an edit was being worked on, and is saved again when that is done."""
         session.edited.connect(lambda: setattr(self, "_saved_early", None))
@@ -122,6 +118,12 @@ class Documents(QObject):
     def open_formula(self) -> None:
         """Open a new experiment on a formula."""
         self.session.open(opening.from_formula(Formula().text), Document())
+
+    def open_new_system(self) -> None:
+        """Open a new experiment on a small A and b, ready to be typed over."""
+        experiment = opening.from_pasted("A = [2 0; -1 1; 0 2]\nb = [1; 0; -1]\n")
+        view = replace(experiment.view, tab="data")
+        self.session.open(replace(experiment, title=tr("A and b"), view=view), Document())
 
     def open_content(self, content: QMimeData | None) -> None:
         """Open whatever was dropped or pasted."""
@@ -205,17 +207,14 @@ class Documents(QObject):
         if document is self.session.document and document.path:
             self._save_to(document.path)
 
-    def pick_again(self) -> None:
-        """Ask again which variables or columns make A and b."""
-        problem = self.session.view_state.result.setup.problem
-        if problem.workspace and (data := self.session.snapshot().source.data):
-            question = tr("Tick the variables or columns that make A, and the one that is b.")
-            experiment = replace(self.session.snapshot(), start="default")
-            self._pick(question, problem.workspace, data.choice, experiment, None)
+    def show_data(self) -> None:
+        """Turn to the Data tab."""
+        self.session.wants_view.emit("data")
 
     def _offer_help(self, error: InputError, experiment: Experiment, document: Document) -> None:
-        if isinstance(error, Ambiguous):
-            self._pick(error.reason, error.workspace, error.suggestion, experiment, document)
+        if isinstance(error, Unusable) and error.workspace.variables:
+            self._banner.hide()
+            self.session.hold(Draft(experiment, document, error))
         elif isinstance(error, MissingFile):
             locate = partial(self._locate, error.path, experiment, document)
             self._banner.complain(error, (tr("Locate…"), locate))
@@ -231,34 +230,6 @@ class Documents(QObject):
             self._banner.complain(error, (tr("Locate…"), locate))
         else:
             self._banner.complain(error)
-
-    def _pick(
-        self,
-        question: str,
-        workspace: Workspace,
-        choice: Choice,
-        experiment: Experiment,
-        document: Document | None,
-    ) -> None:
-        def take(choice: Choice, complain: Complain) -> None:
-            def refuse(error: InputError) -> None:
-                (complain if self.picker else self._banner.complain)(error)
-
-            if data := experiment.source.data:
-                chosen = experiment.with_data(data.choosing(choice))
-                self.session.open(chosen, document or self.session.document, refuse)
-
-        self._close_picker()
-        self.picker = Picker(self._window, question, workspace, choice, take)
-        self.picker.finished.connect(self._forget_picker)
-        self.picker.open()
-
-    def _close_picker(self) -> None:
-        if self.picker:
-            self.picker.accept()
-
-    def _forget_picker(self) -> None:
-        self.picker = None
 
     def _locate(self, lost: Path, experiment: Experiment, document: Document) -> None:
         caption = tr("Find {name}", name=lost.name)

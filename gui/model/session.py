@@ -13,6 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
+from descent_lab.core.files.choice import Unusable
 from descent_lab.core.problems.source import Source
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
@@ -34,6 +35,14 @@ class Moment(NamedTuple):
     document: Document
 
 
+class Draft(NamedTuple):
+    """A draft is data that was read, but can't be fitted until the user has had a say."""
+
+    experiment: Experiment
+    document: Document
+    error: Unusable
+
+
 class Session(QObject):
     """A session lets a change enter the history and the views only once it has proved usable."""
 
@@ -44,6 +53,10 @@ class Session(QObject):
     committed = Signal()
     """A change has proved usable, and is shown."""
     saved = Signal()
+    drafted = Signal()
+    """`draft` is different."""
+    wants_view = Signal(str)
+    """With the name of a view that a command asks to be shown."""
     overtaken = Signal(object)
     """With an edited experiment that was still being worked on when another was opened."""
     failed = Signal(object, object, object)
@@ -56,6 +69,7 @@ class Session(QObject):
         """With the latest edits, which may be ahead of the views."""
         self._history, self._place = [Moment(self.experiment, Document())], 0
         self.document.note_shown(self.experiment)
+        self.draft: Draft | None = None
         self._heading_for = 0
         self._last_gesture: object = None
         self._pending: Moment | None = None
@@ -148,6 +162,12 @@ class Session(QObject):
         moment = Moment(experiment, document)
         self._begin(moment, partial(self._push, gesture), complain, checks_data=True)
 
+    def hold(self, draft: Draft | None) -> None:
+        """Keep a draft for the Data tab to show, outside the history, or give it up."""
+        if draft is not self.draft:
+            self.draft = draft
+            self.drafted.emit()
+
     def reload(self, done: Callable[[], object], complain: Complain) -> None:
         """Read the data again. That is not the user's change, so there is nothing to undo."""
         was_safe = not self.document.has_unsaved_changes(self.experiment)
@@ -164,6 +184,8 @@ class Session(QObject):
         """Take back the last change, or the one that is being worked on."""
         if self._is_new:
             self._withdraw()
+        elif self.draft:
+            self.hold(None)
         elif self.can_undo:
             self._revisit(self._heading_for - 1)
 
@@ -230,6 +252,7 @@ class Session(QObject):
         if opening:
             self.view_state.switches = result.experiment.view.switches
         self.view_state.show(result)
+        self.hold(None)
         self.committed.emit()
         if opening:
             self.opened.emit()

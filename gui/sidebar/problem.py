@@ -49,7 +49,7 @@ class ProblemSection(Section):
         self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.notices.setTextFormat(Qt.TextFormat.RichText)
         self.chosen = label(role="muted", wrap=True)
-        self.change = tool("Change…", "Choose what makes A and b.", documents.pick_again, "link")
+        self.change = tool("Change…", "Choose what makes A and b.", documents.show_data, "link")
         self.choices = {
             key: Control(self, spec, partial(self._choosing, key)) for key, spec in _CHOICES.items()
         }
@@ -107,13 +107,13 @@ class ProblemSection(Section):
 
     def _present_choice(self, source: Data, fit: Fit) -> None:
         choice = source.choice
-        self.chosen.setText(choice.summary)
+        self.chosen.setText(fit.data.model)
         for key, control in self.choices.items():
             control.present(getattr(choice, key))
         is_stiff = fit.is_model and (fit.system.exact.condition or 0) > _STIFF
-        self.advice.setVisible(is_stiff and not source.standardise)
+        self.advice.setVisible(is_stiff and not fit.is_standardised)
         self.choices["degree"].setVisible(fit.data.predictor is not None)
-        # A matrix of another shape fits its b only one way round, and the picker can change both.
+        # A matrix of another shape fits its b only one way round, and the Data tab can change both.
         self.choices["transpose"].setVisible(
             choice.transpose or len(fit.data.b) == len(fit.names) > 1
         )

@@ -27,6 +27,7 @@ class Gallery(QWidget):
         self.names: list[str] = []
         """These are the views that apply, in the order of their tabs."""
         self._name = session.view_state.result.experiment.view.tab
+        self._before_draft = ""
         self._views: dict[str, Panel] = {}
         self._last_in_tab: dict[str, str] = {}
         self.tabs = Segments(tr("Tabs"), self._open_tab, role="")
@@ -35,6 +36,8 @@ class Gallery(QWidget):
         self._header.setAlignment(self.tabs, Qt.AlignmentFlag.AlignLeft)
         self.setLayout(column(self._header, self._stack, spacing=3))
         session.view_state.changed.connect(self._offer_what_applies)
+        session.drafted.connect(self._show_draft)
+        session.wants_view.connect(self.choose)
         self._offer_what_applies()
 
     @property
@@ -67,6 +70,9 @@ class Gallery(QWidget):
             leading = [each for each in self.names if LISTINGS[each].view.leads(result)]
             name = [*self._names_in(name), *leading, self.main_name][0]
         self._name, tab = name, LISTINGS[name].tab
+        if tab != "data" and self._session.draft:
+            self._before_draft = ""
+            self._session.hold(None)  # the other views show what was open before it
         self._last_in_tab[tab] = name
         self.tabs.offer({each: str(TABS[each]) for each in TABS if self._names_in(each)}, tab)
         self.switch.offer({each: str(LISTINGS[each].label) for each in self._names_in(tab)}, name)
@@ -104,9 +110,23 @@ class Gallery(QWidget):
         last = self._last_in_tab.get(tab)
         self.choose(last if last in self.names else self._names_in(tab)[0])
 
+    def _show_draft(self) -> None:
+        """Turn to the data that waits for an answer, and back when it no longer does."""
+        self._offer_what_applies()
+        if self._session.draft and self._name != "data":
+            self._before_draft = self._name
+            self.choose("data")
+        elif not self._session.draft and self._before_draft:
+            name, self._before_draft = self._before_draft, ""
+            self.choose(name)
+
     def _offer_what_applies(self) -> None:
         result = self._session.view_state.result
-        names = [name for name, listing in LISTINGS.items() if listing.view.applies(result)]
+        names = [
+            name
+            for name, listing in LISTINGS.items()
+            if listing.view.applies(result) or (self._session.draft and listing.tab == "data")
+        ]
         if names != self.names:
             self.names = names
             self.choose(self._name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.gui.views.classes import ClassesView
+from descent_lab.gui.views.data.view import DataView
 from descent_lab.gui.views.direct import DirectView
 from descent_lab.gui.views.fit import FitView
 from descent_lab.gui.views.geometry import GeometryView
@@ -38,6 +39,7 @@ class Listing(NamedTuple):
 
 
 _LISTINGS = (
+    Listing("data", DataView, tr_lazy("Data")),
     Listing("path", PathView, tr_lazy("Contours")),
     Listing("path", SurfaceView, tr_lazy("3D")),
     Listing("fit", FitView, tr_lazy("Fit")),

@@ -52,8 +52,6 @@ class Restless:
         self.user.is_patient = self.random.random() < 0.3
         [action] = self.random.choices(list(self.weights), list(self.weights.values()))
         action()
-        if picker := self.window.documents.picker:
-            picker.reject()
         self.user.come_back()
 
     def some(self, kind, wanted=lambda widget: True):

@@ -77,7 +77,7 @@ class User(Eyes):
         """Shortcuts work only once the system has made the window active."""
 
         def is_active():
-            top = QApplication.activeModalWidget() or self.window  # a picker can come and go
+            top = QApplication.activeModalWidget() or self.window
             if not (is_done := QApplication.focusWindow() is top.windowHandle()):
                 top.activateWindow()
             return is_done
@@ -241,8 +241,6 @@ class User(Eyes):
             elif isinstance(dialog, FigureFormatDialog):
                 choose_format()
                 dialog.accept()
-            elif dialog and dialog is self.window.documents.picker and not self.is_patient:
-                dialog.reject()  # it came up late, over the file dialog
             elif isinstance(dialog, QFileDialog) and not accepting:  # a busy machine ticks twice
                 asked.append(dialog)
                 if not paths or len(asked) > 1:

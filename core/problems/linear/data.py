@@ -1,10 +1,11 @@
 """This module describes a problem that comes from files or from a pasted table."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from typing_extensions import override
 
@@ -13,17 +14,24 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.basics.stored import (
     Table,
-    as_count,
     as_switch,
     as_table,
     as_text,
     take,
     take_each,
-    without_none,
 )
+from descent_lab.core.files import format_1
 from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.contents import Contents, workspace_of
 from descent_lab.core.files.dataset import Dataset, assemble
-from descent_lab.core.files.reading import read_files, read_pasted
+from descent_lab.core.files.reading import contents_of_files, contents_of_text
+from descent_lab.core.files.table_format import (
+    EVERY_TABLE,
+    OPTIONS,
+    Formats,
+    TableFormat,
+    with_options,
+)
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.linear.edits import Edit, anchored, applicable
@@ -43,6 +51,9 @@ class Data(Source):
     pasted: str = ""
     choice: Choice = field(default_factory=Choice)
     edits: tuple[Edit, ...] = ()
+    formats: Formats = field(default_factory=dict)
+    is_from_format_1: bool = False
+    """Whether its names and guesses are still to be upgraded, which needs the data."""
     standardise: bool = setting(
         Switch(
             tr_lazy("Standardise columns"),
@@ -70,6 +81,20 @@ class Data(Source):
         same_points = (choice.matrix, choice.target) == (self.choice.matrix, self.choice.target)
         return replace(self, choice=choice, edits=self.edits if same_points else ())
 
+    def with_options(self, options: Mapping[str, Any], table: str = EVERY_TABLE) -> Self:
+        """Return the data with keys of its choice set, and of the format of one table or all."""
+        chosen = {key: value for key, value in options.items() if key not in OPTIONS}
+        formats = with_options(self.formats, options, table)
+        # Read in another way, a table has other names.
+        renames = options.keys() & {"sheet", "encoding", "separator", "header"}
+        choice = Choice() if renames and formats != self.formats else self.choice
+        if "matrix" in chosen:
+            kept = {
+                name: level for name, level in choice.categories.items() if name in chosen["matrix"]
+            }
+            choice = replace(choice, categories=kept)
+        return replace(self.choosing(replace(choice, **chosen)), formats=formats)
+
     def with_edit(self, edit: Edit) -> Self:
         """Return the data with one more edit, which replaces any other of the same point."""
         earlier = next((other for other in self.edits if other.row == edit.row), edit)
@@ -91,20 +116,34 @@ class Data(Source):
     @override
     def build(self, progress: Progress) -> LeastSquares:
         found = tuple(file.found(progress) for file in self.files)
-        workspace, files = _read(found, self.pasted, progress)
+        formats, choice, answered = self.formats, self.choice, list[str]()
+        if self.is_from_format_1:
+            formats, choice, answered = format_1.upgraded(
+                lambda tried: _read(found, self.pasted, tried, progress)[0], formats, choice
+            )
+        workspace, files = _read(found, self.pasted, formats, progress)
         changed = [
             now.path.name
             for before, now in zip(self.files, files, strict=True)
             if before.sha256 not in ("", now.sha256)
         ]
-        data = assemble(workspace, self.choice)
+        data = assemble(workspace, choice)
         observations = _observations(data)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
         problem = LeastSquares(Fit(observations, moves, self.standardise, progress))
         problem.workspace = workspace
-        problem.notices += _change_notices(changed, len(applicable(self.edits)) - len(moves))
-        problem.source = replace(self, files=files, choice=data.choice, edits=edits)
+        problem.notices += tuple(answered) + _change_notices(
+            changed, len(applicable(self.edits)) - len(moves)
+        )
+        problem.source = replace(
+            self,
+            files=files,
+            choice=data.choice,
+            edits=edits,
+            formats=workspace.formats,
+            is_from_format_1=False,
+        )
         return problem
 
     @override
@@ -112,29 +151,38 @@ class Data(Source):
         parts = {
             "files": [file.to_table(folder) for file in self.files],
             "pasted": self.pasted,
+            "formats": [{"table": name, **form.to_table()} for name, form in self.formats.items()],
+            "from_format_1": self.is_from_format_1,
             "edits": [edit.to_table() for edit in self.edits],
         }
         return (
             super().to_table(folder)
-            | without_none(asdict(self.choice))
+            | self.choice.to_table()
             | {key: part for key, part in parts.items() if part}
         )
 
     @classmethod
     @override
     def from_table(cls, table: Table, folder: Path) -> Self:
-        choice = Choice(
-            take_each(table, "matrix", as_text),
-            take(table, "target", as_text, ""),
-            take(table, "intercept", as_switch, None),
-            take(table, "degree", as_count, 1),
-            take(table, "transpose", as_switch, False),
-        )
+        choice = Choice.from_table(table)
+        formats = {
+            take(saved, "table", as_text, EVERY_TABLE): TableFormat.from_table(saved)
+            for saved in take_each(table, "formats", as_table)
+        }
+        is_from_format_1 = take(table, "from_format_1", as_switch, False)
         files = (DataFile.from_table(file, folder) for file in take_each(table, "files", as_table))
         edits = tuple(map(Edit.from_table, take_each(table, "edits", as_table)))
         pasted = take(table, "pasted", as_text, "")
         plain = super().from_table(table, folder)
-        return replace(plain, files=tuple(files), pasted=pasted, choice=choice, edits=edits)
+        return replace(
+            plain,
+            files=tuple(files),
+            pasted=pasted,
+            choice=choice,
+            edits=edits,
+            formats=formats,
+            is_from_format_1=is_from_format_1,
+        )
 
 
 def _observations(data: Dataset) -> Observations:
@@ -149,6 +197,8 @@ def _observations(data: Dataset) -> Observations:
         data.predictor_name,
         data.choice.degree,
         data.notices,
+        data.model,
+        data.is_target_a_guess,
     )
 
 
@@ -167,23 +217,37 @@ def _change_notices(changed: list[str], lost_edits: int) -> tuple[str, ...]:
     return tuple(notices)
 
 
-_last_read: dict[object, tuple[Workspace, tuple[DataFile, ...]]] = {}
-"""One entry, so that choosing other columns or dragging a point does not read the data again."""
+_last_read: dict[object, tuple[Contents, tuple[DataFile, ...]]] = {}
+"""The files that were last read, so that choosing other columns does not read them again."""
+_last_screened: list[tuple[Contents, Formats, Workspace]] = []
+"""Their workspace, so that dragging a point does not look through the rows again."""
 
 
 def _read(
-    files: tuple[DataFile, ...], pasted: str, progress: Progress
+    files: tuple[DataFile, ...], pasted: str, formats: Formats, progress: Progress
 ) -> tuple[Workspace, tuple[DataFile, ...]]:
     """Return the variables, and the files with the checksums of what was read."""
-    key = (pasted, *(file.stamp() for file in files))
-    if (found := _last_read.get(key)) is None:
+    stamps = (pasted, *(file.stamp() for file in files))
+
+    def key(formats: Formats) -> object:
+        layouts = {name: replace(form, marks=()) for name, form in formats.items()}
+        return stamps, frozenset(item for item in layouts.items() if item[1] != TableFormat())
+
+    if (found := _last_read.get(key(formats))) is None:
         _last_read.clear()
+        _last_screened.clear()
         if files:
             with ThreadPoolExecutor(1) as beside, ExitStack() as stack:
                 checked = beside.map(DataFile.as_it_is_now, files)
                 paths = [stack.enter_context(file.on_disk()) for file in files]
-                found = read_files(paths, progress), tuple(checked)
+                found = contents_of_files(paths, formats, progress), tuple(checked)
         else:
-            found = read_pasted(pasted), ()
-        _last_read[key] = found
-    return found
+            found = contents_of_text(pasted, formats, progress), ()
+    for contents, given, workspace in _last_screened:
+        if contents is found[0] and formats in (given, workspace.formats):
+            return workspace, found[1]
+    workspace = workspace_of(found[0], formats)
+    _last_screened[:] = [(found[0], formats, workspace)]
+    # The guesses are saved, and reading with them gives the same again.
+    _last_read.update(dict.fromkeys((key(formats), key(workspace.formats)), found))
+    return workspace, found[1]

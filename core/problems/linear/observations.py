@@ -26,6 +26,10 @@ class Observations:
     predictor_name: str = ""
     degree: int = 1
     notices: tuple[Words, ...] = ()
+    model: str = ""
+    """What is fitted, such as "mpg against weight and year, with an intercept"."""
+    is_target_a_guess: bool = False
+    """Whether b was taken only for being last among three or more columns."""
 
     def columns_at(self, predictor: Array) -> Array:
         """Return the rows of A for other values of the single predictor."""

@@ -1,8 +1,9 @@
 import pytest
 
-from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.choice import Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
 from descent_lab.core.files.reading import read_files
+from descent_lab.core.files.table_format import OPTIONS, TableFormat, with_options
 
 
 @pytest.fixture
@@ -17,16 +18,32 @@ def write(tmp_path):
     return write
 
 
+def build(paths, options, table=""):
+    """The dataset for a choice and a format, checked to come out the same from its own guesses."""
+    formats = with_options({}, options, table)
+    workspace = read_files(paths, formats=formats)
+    data = assemble(workspace, Choice(**{k: v for k, v in options.items() if k not in OPTIONS}))
+    saved = {name: TableFormat.from_table(f.to_table()) for name, f in workspace.formats.items()}
+    again = assemble(read_files(paths, formats=saved), data.choice)
+    assert (again.choice, again.names) == (data.choice, data.names)
+    assert abs(again.a - data.a).max() == abs(again.b - data.b).max() == 0
+    return data
+
+
 @pytest.fixture
 def load():
-    """The dataset in some files, checked to come out the same from its own resolved choice."""
+    """The dataset in some files."""
+    return lambda *paths, **options: build(paths, options)
 
-    def load(*paths, **choice):
-        workspace = read_files(paths)
-        data = assemble(workspace, Choice(**choice))
-        again = assemble(workspace, data.choice)
-        assert (again.choice, again.names) == (data.choice, data.names)
-        assert abs(again.a - data.a).max() == abs(again.b - data.b).max() == 0
-        return data
 
-    return load
+@pytest.fixture
+def ask():
+    """The reason for the question that files raise, and the dataset after each answer."""
+
+    def ask(*paths, **options):
+        with pytest.raises(Ambiguous) as raised:
+            build(paths, options)
+        reason, answers, table, _ = raised.value.doubt
+        return reason, [build(paths, options | answer.options, table) for answer in answers]
+
+    return ask

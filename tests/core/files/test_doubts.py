@@ -3,9 +3,6 @@
 import pytest
 from numpy.testing import assert_array_equal
 
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.files.choice import Ambiguous
-
 FRACTIONS = "0.5,1.25,3.5\n-1.5,0.75,2.5\n2.5,4.5,-1.5\n"
 MATRIX = "1 2\n3 4\n5 7\n"
 
@@ -45,16 +42,11 @@ def test_a_plain_first_row(load, write, text, b):
         "400,410,420\n" + FRACTIONS,
     ],
 )
-def test_an_unclear_first_row_is_asked_about(load, write, text):
-    path, last = write(text), [float(line.split(",")[-1]) for line in text.splitlines()]
-    with pytest.raises(Ambiguous, match=r"line 1 .* names or a row of data") as question:
-        load(path)
-    assert_array_equal(load(path, **vars(question.value.suggestion)).b, last[1:])
-    target = f"data_all:{text.splitlines()[0].count(',') + 1}"
-    assert f"--target {target}" in str(question.value)
-    assert_array_equal(load(path, target=target).b, last)
-    with pytest.raises(InputError, match="names or a row of data"):
-        load(path, target="data:2")
+def test_an_unclear_first_row_is_asked_about(ask, write, text):
+    last = [float(line.split(",")[-1]) for line in text.splitlines()]
+    reason, found = ask(write(text))
+    assert "names or a row of data" in reason
+    assert [list(data.b) for data in found] == [last, last[1:]]
 
 
 @pytest.mark.parametrize(
@@ -82,22 +74,35 @@ def test_commas_alone_part_columns(load, write):
     assert_array_equal(load(write("1,5\n2,25\n3,75")).b, [5, 25, 75])
 
 
-def test_a_late_line_without_a_comma(load, write):
-    data = load(write("1,5\n2,5\n" * 150 + "3"), target="generated")
-    assert_array_equal(data.predictor, [1.5, 2.5] * 150 + [3])
+def test_commas_beside_another_file(ask, load, write):
+    x, b = write("1,5\n2,25\n3,75", "x.txt"), write("2,5\n4\n7", "y.txt")
+    assert_array_equal(load(x, b).predictor, [1.5, 2.25, 3.75])
+    reason, (two, one) = ask(write("1,5\n2,25\n3,75", "m.txt"), b, target="y")
+    assert "decimal comma" in reason
+    assert (two.a.shape, list(one.predictor)) == ((3, 2), [1.5, 2.25, 3.75])
 
 
-def test_another_file_shows_the_decimal_mark(load, write):
-    x = write("1,5\n2,25\n3,75", "x.txt")
-    assert_array_equal(load(x, write("2,5\n4\n7", "y.txt")).predictor, [1.5, 2.25, 3.75])
-    assert load(x, write("2.5\n4\n7", "y.txt")).a.shape == (3, 2)
-    for unclear in ("2\n4\n7", "2,5\n4,5\n7,5"):
-        with pytest.raises(Ambiguous, match="several numbers or one"):
-            load(x, write(unclear, "y.txt"))
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("x;y\n850;1\n1.040;2\n", [850, 1040]),
+        ("x;y\n2.011;1\n3.017;2\n", [2.011, 3.017]),
+        ("x;y\n2,011;1\n3,017;2\n", [2.011, 3.017]),
+        ("x\ty\n1.125\t1\n3\t2.5\n", [1.125, 3]),
+        ('x,y\n"1,125",1\n3,2\n', [1125, 3]),
+    ],
+)
+def test_two_signs_settle_a_mark(load, write, text, x):
+    assert list(load(write(text)).predictor) == x
 
 
-def test_a_matrix_and_a_column_both_with_commas(load, write):
-    paths = write("1,2\n3,4\n5,7", "A.csv"), write("1,5\n2,25\n3,75", "b.csv")
-    with pytest.raises(Ambiguous, match="several numbers or one"):
-        load(*paths)
-    assert_array_equal(load(*paths, matrix=("A",), target="b_joined").b, [1.5, 2.25, 3.75])
+@pytest.mark.parametrize("separator", ";\t")
+def test_one_sign_of_thousands_is_asked_about(ask, write, separator):
+    _, found = ask(write("x,y\n3,1\n1.125,2\n".replace(",", separator)))
+    assert [list(data.predictor) for data in found] == [[3, 1.125], [3, 1125]]
+
+
+def test_a_stand_in_for_a_missing_value_is_asked_about(ask, load, write):
+    _, found = ask(write("x,y\n1,2\n2,-999.0\n3,5\n4,9\n"))
+    assert [list(data.b) for data in found] == [[2, -999, 5, 9], [2, 5, 9]]
+    assert len(load(write("x,y\n1,499\n2,999\n3,250\n4,780\n")).b) == 4

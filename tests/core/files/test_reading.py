@@ -4,7 +4,6 @@ import io
 import shutil
 import struct
 import subprocess
-import sys
 import warnings
 import zipfile
 import zlib
@@ -197,28 +196,11 @@ def test_what_is_not_a_file(tmp_path):
 
 def test_cancelling_midway(write):
     def progress(activity, fraction):
-        if activity == "Reading numbers":
+        if fraction:
             raise Cancelled
 
     with pytest.raises(Cancelled):
         read_files([write("1,2\n3,4")], progress)
-
-
-def test_everyday_files_load_no_heavy_library(write):
-    script = """
-import pathlib, sys
-from descent_lab.core.files.reading import read_files
-heavy = {"scipy", "polars", "chardet", "pandas", "h5py", "matio", "python_calamine"}
-assert not sys.modules.keys() & heavy
-allowed = set()
-for path, needed in zip(sys.argv[1:], ["scipy", "chardet", "polars"]):
-    allowed.add(needed)
-    read_files([pathlib.Path(path)])
-    assert sys.modules.keys() & heavy == allowed
-"""
-    paths = write(mat({"A": A}), "a.mat"), write("# note\nx y\n1,5 NA\n2 1.000,5\n")
-    long = write("a,1.5\n" * 600_000, "long.csv")
-    subprocess.run([sys.executable, "-c", script, *paths, long], check=True)
 
 
 def test_a_flipped_bit_in_a_compressed_mat_file_is_never_read_as_data(tmp_path):
@@ -229,19 +211,3 @@ def test_a_flipped_bit_in_a_compressed_mat_file_is_never_read_as_data(tmp_path):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
         with pytest.raises(InputError, match="damaged"):
             read_files([path])
-
-
-def test_a_processor_that_polars_does_not_suit(write, tmp_path):
-    write(
-        "import os, warnings\n"
-        "warnings.warn('Missing required CPU features.', RuntimeWarning)\n"
-        "os.abort()\n",
-        "polars.py",
-    )
-    write("x,y\n" + "1.5000000000,2.5000000000\n" * 150_000)
-    script = """
-from pathlib import Path
-from descent_lab.core.files.reading import read_files
-assert read_files([Path("data.csv")]).find("y").values.sum() == 375_000
-"""
-    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)

@@ -1,17 +1,12 @@
 """Files that other people made, against answers that were computed elsewhere."""
 
-import json
-
 import numpy as np
 import pytest
 from scipy.sparse import issparse
-from support import OUTSIDE, outside
+from support import outside
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import Ambiguous
-
-EXPECTED = OUTSIDE / "files" / "expected.json"
-CASES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else []
 
 
 def choice_from(options):
@@ -24,8 +19,8 @@ def choice_from(options):
     }
 
 
-@pytest.mark.parametrize("case", CASES, ids=[case["files"][0] for case in CASES])
-def test_solution(load, case):
+def test_solution(load, real_case):
+    case = real_case
     paths = [outside(f"files/{name}") for name in case["files"]]
     data = load(*paths, **choice_from(case["options"]))
     a = data.a.toarray() if issparse(data.a) else data.a
@@ -44,7 +39,7 @@ def test_a_question_comes_with_a_suggestion_that_works(load, name):
     path = outside(f"files/{name}.mat")
     with pytest.raises(Ambiguous) as question:
         load(path)
-    load(path, **vars(question.value.suggestion))
+    load(path, **question.value.doubt.answers[0].options)
 
 
 @pytest.mark.parametrize("name", ["hald_octave_binary", "hald_octave_hdf5"])

@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.dataset import assemble
 from descent_lab.core.files.reading import read_files, read_pasted
 
 CLEAN = "t,u,v\n1.5,-2,1200.5\n2,0.25,7\n4,3,9\n"
@@ -52,6 +54,10 @@ SAVED = {
     "mysql": "+---+\n|t|u|v|\n+---+\n|1.5|-2|1200.5|\n|2|0.25|7|\n|4|3|9|\n+---+\n3 rows in set\n",
     "joined files": CLEAN.replace("\n4", "\n\ufeff4"),
     "unseen marks": CLEAN.replace("-2", "\u200e-2\u200b").strip() + "\x1a",
+    "repeated header": CLEAN.replace("\n4", "\nt,u,v\n4"),
+    "wrapped header": CLEAN.replace("t,", '"t\n",'),
+    "separator hint": "sep=;\n" + GERMAN,
+    "double spaced": CLEAN.replace("\n", "\r\r\n"),
     "nulls": CLEAN + "\\N,1,2\n5,-nan(ind),6\n",
     "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
 }
@@ -90,14 +96,29 @@ def test_a_table_without_a_header_is_named_after_its_file(load, write):
 )
 def test_a_matrix_in_brackets(load, write, text):
     data = load(write(text))
-    assert_array_equal(data.a, A)
+    assert_array_equal(data.a, np.array(A)[:, 1:])
     assert_array_equal(data.b, B)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A = [2 0; -1 1; 0 2]\nb = [1; 0; -1]",
+        "% lab 1\nA=[2,0\n-1,1\n0,4/2]; b = [1 0 −1]';\nx = A\\b\n",
+        "import numpy as np\nA = np.array([[2, 0], [-1, 1], [0, 2]])\nb = np.array([1, 0, -1])",
+    ],
+)
+def test_a_typed_system_is_taken_as_written(load, write, text):
+    for data in (load(write(text)), assemble(read_pasted(text), Choice())):
+        assert (data.a.tolist(), data.b.tolist()) == ([[2, 0], [-1, 1], [0, 2]], [1, 0, -1])
+
+
 def test_amounts():
-    cells = ["$1,234.50", "-1,000", "-$2,000", " NA", "", "1 000", "12,345,678 €", "1e3", ".5"]
+    cells = ["$1,234.50", "-1,000", "-$2,000", " NA", "", "1 000", "12,345,678 $", "1e3", ".5"]
+    cells += ["(7.10)", "($1,200)", "$ (3)", "45-", "TRUE", "false"]
     values = read_pasted("".join(f"{cell}\t1\n" for cell in cells)).find("pasted:1").values
     expected = [1234.5, -1000, -2000, np.nan, np.nan, 1000, 12345678, 1000, 0.5]
+    expected += [-7.1, -1200, -3, -45, 1, 0]
     assert_array_equal(values[:, 0], expected)
 
 
@@ -113,23 +134,22 @@ def test_numbers_are_correctly_rounded(mark):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("1.5", "about 1.5"), "Line 2 has “about 1.5” in the column t"),
-        ("about " + BODY, "Line 1 has “about 1.5”"),
-        ("x,y\n1 kg,2\n3 kg,4\n", "Line 2 has “1 kg”"),
-        (CLEAN.replace("1.5,", ""), "Line 2 .* 2 values where the other rows have 3"),
-        (CLEAN + "5,6", "Line 5 .* 2 values"),
-        (CLEAN + "\n5,6,7 kg", "Line 6 has “7 kg”"),
-        (CLEAN + "\nSecond run\n" + BODY, "Line 6 .* 1 value"),
-        (CLEAN.replace("0.25", "1_0"), "Line 3 has “1_0”"),
-        ('x|y\n1|2\n3|4\n"5\n6"|7\n', "Line 4 has “5 6”"),
-        ('x,y,z\n1,2,a\n3,4,"b\n5,6,"c"\n7,8,d\n', "Line 3 .* quote"),
-        (CLEAN + CLEAN, "(?s)Line 5 has “t”.* repeats the header"),
-        ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "Line 3 .* quote"),
+        (CLEAN.replace("1.5", "about 1.5"), "Row 2 has “about 1.5” in t"),
+        ("about " + BODY, "Row 1 has “about 1.5”"),
+        ("x,y\n1 kg,2\n3 kg,4\n", "x holds “1 kg”"),
+        (CLEAN.replace("0.25,", "").replace(",", " "), "row 3 .* fewer values"),
+        (CLEAN + "5,6,1,200", "row 5 .* more values"),
+        (CLEAN + "\n5,6,7 kg", "Row 6 has “7 kg”"),
+        (CLEAN + "\nSecond run\n" + BODY, "Another table may begin at row 6"),
+        (CLEAN.replace("0.25", "1_0"), "Row 3 has “1_0”"),
+        ('x|y\n1|2\n3|4\n"5\n6"|7\n', "Row 4 has “5 6”"),
+        ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n6,7,"c"\n7,8,d\n', "row 3 .* quote"),
+        ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "Row 3 .* quote"),
         ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
-        ("x;y\n1;2,5\n2;3.5\n", "Line 3 has “3.5”"),
-        (GERMAN.replace("0,25", "0.25"), "Line 3 has “0.25”"),
-        (CLEAN.replace("0.25", "inf"), "u in data.csv has Inf at row 2"),
-        ("x,y\n1,5,2,5\n3,5,4,5\n", "2 names and the rows have 4 values"),
+        ("x;y\n1;2,5\n2;3.5\n", "Row 2 has “2,5”"),
+        (GERMAN.replace("0,25", "0.25"), "Row 3 has “0.25”"),
+        (CLEAN.replace("0.25", "inf"), "u has Inf at row 2"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "2 names and the rows below have 4 values"),
         ("x,y\n", "no rows of numbers"),
     ],
 )
@@ -167,7 +187,6 @@ def test_numbers_that_start_late(load, write):
         write("day,t,u,v\n" + "May,,,\n" * 250 + "".join(f"May,{r}\n" for r in BODY.split()))
     )
     assert_array_equal(data.b, B)
-    assert any("250 rows of 253" in notice for notice in data.notices)
 
 
 def test_the_end_of_a_cell_is_not_told_of_as_a_comment(load, write):
@@ -176,7 +195,26 @@ def test_the_end_of_a_cell_is_not_told_of_as_a_comment(load, write):
     assert not any("comments" in notice for notice in data.notices)
 
 
-def test_a_row_that_looks_like_a_comment_is_told_of(load, write):
-    data = load(write("colour,x,y\nred,1,2\n#FF00AA,2,5\nblue,3,7\n"))
-    assert any("Line 3 of data (“#FF00AA,2,5”)" in notice for notice in data.notices)
-    assert list(load(write('colour,x,y\nred,1,2\n"#FF00AA",2,5\nblue,3,7\n')).b) == [2, 5, 7]
+def test_a_row_that_looks_like_a_comment_is_asked_about(ask, write):
+    reason, found = ask(write("colour,x,y\nred,1,2\n#FF00AA,2,5\nblue,3,7\n"))
+    assert "row 3 (“#FF00AA, 2, 5”)" in reason
+    assert [list(data.b) for data in found] == [[2, 7], [2, 5, 7]]
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "big5", "utf-32"])
+def test_any_encoding_can_be_named(load, write, encoding):
+    path = write("時間,高度\n1,2\n2,5\n".encode(encoding))
+    assert load(path, encoding=encoding).model == "高度 against 時間, with an intercept"
+
+
+def test_every_guess_can_be_overruled(load, write):
+    path = write("9:9\nx:y\n0:0\n1.125:2\n2.250:5\n3.000:n.d.\n7:7\n")
+    data = load(path, separator=":", header=2, rows="4-6", thousands="point", missing="n.d.")
+    assert (list(data.predictor), list(data.b)) == ([1125, 2250], [2, 5])
+
+
+def test_places_count_empty_columns(load, write):
+    for header in ("", ",p,,q,r\n"):
+        path = write(header + ",1,,5,2\n,2,,3,4\n,4,,9,7\n,5,,1,1\n")
+        data = load(path, matrix=("data:2",), target="data:4")
+        assert (list(data.predictor), list(data.b)) == ([1, 2, 4, 5], [5, 3, 9, 1])

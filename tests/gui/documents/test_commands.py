@@ -44,14 +44,16 @@ def test_bad_files_leave_the_experiment_on_screen(user):
     user.write("newer.toml", "format = 99")
     user.write("damaged.toml", "format = 1\n[problem")
     before = user.results()
-    for name in ("gone.mat", "empty.mat", "cut.mat", "newer.toml", "damaged.toml", "inf.mat"):
+    for name in ("gone.mat", "empty.mat", "cut.mat", "newer.toml", "damaged.toml"):
         user.drop(user.folder / name)
-        assert (name if name != "inf.mat" else "row 2") in user.message
+        assert name in user.message
         assert user.results() == before
         user.press("Esc")
         assert not user.message
-    user.drop(user.folder / "shapes.mat")
-    assert user.message or user.window.documents.picker
+    for name, cause in (("inf.mat", "row 2"), ("shapes.mat", "same number of rows")):
+        user.drop(user.folder / name)
+        assert cause in user.words(user.view)
+    user.click(user.button(user.view, "Cancel"))
     assert user.results() == before
     assert not user.session.can_undo
     assert user.window.documents.recent == []

@@ -69,7 +69,7 @@ def test_no_steps(user):
 
 def test_tabs_appear_only_where_they_apply(user):
     for name, titles in {
-        "course": "Path Fit Solution Tune Methods",
+        "course": "Data Path Fit Solution Tune Methods",
         "quadratic": "Path Solution Tune",
         "backprop": "Solution Tune",
         "iris": "Fit Solution Tune",

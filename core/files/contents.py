@@ -1,0 +1,108 @@
+"""This module makes one workspace of what several files hold."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.files.columns import variables_of
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.screening import Screening
+from descent_lab.core.files.table_format import EVERY_TABLE, Formats, TableFormat, format_for
+from descent_lab.core.files.workspace import Variable, Workspace
+
+Contents = list[Grid | Variable]
+"""What files hold, as it was read: the slow part, which leaving out a row does not repeat."""
+
+
+def workspace_of(contents: Contents, formats: Formats) -> Workspace:
+    """Return the variables, from the rows that are data and that the user has not left out."""
+    general = formats.get(EVERY_TABLE, TableFormat())
+    variables: list[Variable] = []
+    tables: dict[str, Screening] = {}
+    settled = {name: TableFormat(sheet=f.sheet) for name, f in formats.items() if f.sheet}
+    for item in contents:
+        if isinstance(item, Variable):
+            variables.append(item)
+            continue
+        given = format_for(item.name, formats)
+        tables[item.name] = table = Screening(item, given.marks)
+        variables += variables_of(table)
+        settled[item.name] = replace(given if item.doubts else item.format, marks=table.marks)
+    if general.marks and not tables:
+        settled[EVERY_TABLE] = TableFormat(marks=general.marks)
+    return replace(Workspace.of(variables), tables=tables, formats=settled)
+
+
+def read_together(read: Callable[[Formats], Contents], formats: Formats) -> Contents:
+    """Return what `read` finds, where the other files may give a table's second sign."""
+    contents = read(formats)
+    if len(contents) == 1:
+        return contents
+    grids = [item for item in contents if isinstance(item, Grid)]
+    revised = {
+        grid.name: given.over(second_guess)
+        for grid in grids
+        for given in [format_for(grid.name, formats)]
+        if (second_guess := _second_guess(grid, given, contents))
+    }
+    if revised:
+        contents = read({**formats, **revised})
+    return [_doubted(item, {**formats, **revised}) for item in contents]
+
+
+def _second_guess(grid: Grid, given: TableFormat, contents: Contents) -> TableFormat | None:
+    if _may_be_one_column(grid, given) and grid.name in ("b", "y", "x"):
+        return TableFormat(separator=";", decimal=",")
+    # pandas heads a lone column with 0, and a spreadsheet may head it with a year.
+    is_lone = len(grid.headers) == 1 and re.fullmatch(
+        r"0|(19|20)\d\d", grid.cell(grid.first_row, 0) if _height(grid) else ""
+    )
+    is_doubted = any("header" in doubt.answers[0].options for doubt in grid.doubts)
+    if given.header is None and not grid.format.header and (is_lone or is_doubted):
+        heights = {_height(other) for other in contents if other is not grid}
+        if _height(grid) - 1 in heights and _height(grid) not in heights:
+            return TableFormat(header=grid.first_row)
+        if is_doubted and _height(grid) in heights and not _are_doubted(contents, grid):
+            return TableFormat(header=0)
+    return None
+
+
+def _are_doubted(contents: Sequence[Grid | Variable], besides: Grid) -> bool:
+    return any(item.doubts for item in contents if item is not besides) or any(
+        isinstance(item, Grid) and len(item.headers) == 1 and item.cell(item.first_row, 0) == "0"
+        for item in contents
+        if _height(item)
+    )
+
+
+def _doubted(item: Grid | Variable, formats: Formats) -> Grid | Variable:
+    if isinstance(item, Variable) or item.name in ("A", "X"):
+        return item
+    if not _may_be_one_column(item, format_for(item.name, formats)):
+        return item
+    text = ",".join(item.cells(item.first_row)[:2])
+    answers = (
+        Answer(tr("It is two numbers"), {"separator": "comma"}),
+        Answer(tr("It is one number"), {"separator": "semicolon", "decimal": "comma"}),
+    )
+    reason = tr("“{text}” could be two numbers, or one with a decimal comma.", text=text)
+    return replace(item, doubts=(Doubt(reason, answers), *item.doubts))
+
+
+def _may_be_one_column(grid: Grid, given: TableFormat) -> bool:
+    """Return whether every line is like `1,5`."""
+    is_pair = grid.format.separator == "," and list(grid.headers) == ["", ""] and _height(grid)
+    if given.separator or not is_pair:
+        return False
+    whole, fraction = (column.values[np.isfinite(column.values)] for column in grid.columns[:2])
+    return not (whole % 1).any() and not (fraction % 1).any() and bool((fraction >= 0).all())
+
+
+def _height(item: Grid | Variable) -> int:
+    if isinstance(item, Variable):
+        return item.rows
+    return max(int(np.count_nonzero(~np.isnan(column.values))) for column in item.columns)

@@ -1,0 +1,101 @@
+"""This module reads workbooks. Each sheet is read as the text that copying it would give."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineWorkbook, CellError, MergedCellsNotSupported, SheetVisibleEnum
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.files.cells import number_text
+from descent_lab.core.files.damage import damage_reported
+from descent_lab.core.files.formats.text_table import read_grid
+from descent_lab.core.files.grid import Grid, TableNames
+from descent_lab.core.files.limits import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_count
+from descent_lab.core.files.table_format import TableFormat
+
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_sheets(path: Path, tables: TableNames, progress: Progress) -> Iterator[Grid]:
+    """Yield the sheet that the file's format asks for, or else each that is not hidden."""
+    if zipfile.is_zipfile(path):
+        _check_size(path, progress)
+    with path.open("rb") as file, damage_reported():
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if wanted := tables.sheet_for(path):
+        if wanted not in book.sheet_names:
+            names = ", ".join(book.sheet_names)
+            raise InputError(
+                tr("There is no sheet “{name}”, only {names}.", name=wanted, names=names)
+            )
+        sheets = [wanted]
+    for sheet in sheets:
+        progress(tr("Reading {name}", name=sheet), None)
+        with damage_reported():
+            cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
+        rows = _rows_of(cells)
+        text = io.StringIO()
+        csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
+        size, _ = text.tell(), text.seek(0)
+        name, given = tables.take(f"{sheet}." if len(book.sheet_names) > 1 else path.name)
+        # Numbers that were stored as text show their decimal mark as in any other text.
+        has_points = any("." in cell for row in rows for cell in row if isinstance(cell, _Number))
+        known = TableFormat(separator="\t", decimal="." if has_points else None)
+        if size:
+            grid = read_grid(text, size, name, given.over(known), progress)
+            yield replace(grid, sheets=book.sheet_names)
+
+
+class _Number(str):
+    """The text of a cell that the workbook stores as a number."""
+
+
+def _rows_of(sheet: Any) -> list[list[str]]:
+    stored = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [list(map(_as_text, row)) for row in stored]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            for row in rows[top : bottom + 1]:
+                # Words that are merged across columns are a title, and stay in the first.
+                value = rows[top][left] if left < len(row) else ""
+                end = min(right + 1 if isinstance(value, _Number) else left + 1, len(row))
+                row[left:end] = [value] * (end - left)
+    return rows
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return _Number(number_text(cell))
+    return "#N/A" if isinstance(cell, CellError) else " ".join(str(cell).split())
+
+
+def _check_size(path: Path, progress: Progress) -> None:
+    """Refuse a huge sheet. It is held as one rectangle, which one far-off cell can make vast."""
+    with damage_reported(), zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        check_count(tr("Unpacked, the workbook"), size, "bytes", MAX_TEXT_BYTES)
+        for member in archive.namelist():
+            rows = columns = 0
+            with archive.open(member) as file:
+                overlap = b""
+                while block := file.read(1 << 19):
+                    progress(tr("Checking the workbook"), None)
+                    cells = _FILLED_CELL.findall(overlap + block)
+                    rows = max([rows, *(int(row) for _, row in cells)])
+                    columns = max([columns, *map(_column_number, {name for name, _ in cells})])
+                    overlap = block[-200:]
+            check_count(Path(member).stem, rows * columns, "cells", MAX_SHEET_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))

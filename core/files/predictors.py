@@ -1,0 +1,170 @@
+"""This module turns columns of categories, dates and times into columns of numbers."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.files.cells import number_text
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.limits import check_shape
+from descent_lab.core.files.table_format import DATE_ORDERS
+from descent_lab.core.files.workspace import Variable, excerpt, listed
+
+MAX_LEVELS = 500
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?\b)")
+_HOUR, _DAY = 3600, 86_400
+
+
+def levels_of(variable: Variable) -> tuple[list[str], Any]:
+    """Return a column's distinct values in order, and each row's place among them or -1."""
+    if (cells := variable.cells) is None:
+        values = (
+            variable.values.toarray() if hasattr(variable.values, "toarray") else variable.values
+        )
+        values = np.real(values).astype(float).ravel()
+        words: dict[str, int] = {}
+    else:
+        values = cells.values
+        words = {cells.texts[code]: code for code in np.unique(cells.codes[cells.has_word])}
+    numbers = np.unique(values[~np.isnan(values)])
+    if len(numbers) + len(words) > MAX_LEVELS:
+        raise InputError(
+            tr(
+                "{name} has over {limit} different values, which is too many for categories.",
+                name=variable.name,
+                limit=MAX_LEVELS,
+            )
+        )
+    places = np.where(np.isnan(values), -1, np.searchsorted(numbers, values))
+    levels = [*map(number_text, numbers), *sorted(words)]
+    if cells is not None:
+        by_code = np.full(len(cells.texts), -1)
+        by_code[[words[word] for word in sorted(words)]] = range(len(numbers), len(levels))
+        places = np.maximum(places, by_code[cells.codes])
+    return levels, places
+
+
+def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
+    """Return a column of 0 and 1 for each level but the baseline, which by default is the first."""
+    levels, places = levels_of(variable)
+    if len(levels) < 2:
+        raise InputError(
+            tr("{name} has only one level, so it explains nothing.", name=variable.name)
+        )
+    if (baseline := baseline or levels[0]) not in levels:
+        raise InputError(
+            tr(
+                "{name} has no level “{level}”, only {levels}.",
+                name=variable.name,
+                level=baseline,
+                levels=listed(levels),
+            )
+        )
+    check_shape(variable.name, (len(places), len(levels)))
+    notice = tr(
+        "The levels of {name} are compared with {baseline}.", name=variable.name, baseline=baseline
+    )
+    return [
+        _with_numbers(
+            variable, f"{variable.name}={level}", np.where(places < 0, np.nan, places == at), notice
+        )
+        for at, level in enumerate(levels)
+        if level != baseline
+    ], baseline
+
+
+def two_valued(variable: Variable, baseline: str) -> Variable:
+    """Return a response of two words as 0 and 1."""
+    columns, baseline = indicators(variable, baseline)
+    if len(columns) > 1:
+        raise InputError(
+            tr("{name} is text with more than two values, so it can't be b.", name=variable.name)
+        )
+    level = columns[0].name.removeprefix(f"{variable.name}=")
+    notice = tr(
+        "{name} is 1 for {level} and 0 for {baseline}.",
+        name=variable.name,
+        level=level,
+        baseline=baseline,
+    )
+    return _with_numbers(variable, variable.name, columns[0].values, notice)
+
+
+def elapsed(variable: Variable, order: str | None) -> Variable:
+    """Return dates or times as the time since the earliest, in a unit that its name states."""
+    assert variable.cells
+    codes, rows = np.unique(variable.cells.codes[variable.cells.has_word], return_inverse=True)
+    texts = [variable.cells.texts[code] for code in codes]
+    order, doubts = (order, ()) if order else _date_order(variable, texts)
+    seconds = _seconds(texts, order)
+    if np.isnan(seconds).any() or not np.isnan(variable.cells.values).all():
+        numbers = variable.cells.values[~np.isnan(variable.cells.values)]
+        cell = number_text(numbers[0]) if numbers.size else texts[np.argmax(np.isnan(seconds))]
+        raise InputError(
+            tr(
+                "“{cell}” in {name} is not a date or a time like the others. Leave its row out.",
+                cell=excerpt(cell),
+                name=variable.name,
+            )
+        )
+    name, start, span = variable.name, texts[np.argmin(seconds)], np.ptp(seconds)
+    if span >= 2 * _DAY or not (seconds % _DAY).any():
+        name, unit = tr("{name} (days since {start})", name=name, start=start), _DAY
+    elif span >= 2 * _HOUR:
+        name, unit = tr("{name} (hours since {start})", name=name, start=start), _HOUR
+    else:
+        name, unit = tr("{name} (seconds since {start})", name=name, start=start), 1
+    values = np.full(variable.rows, np.nan)
+    values[variable.cells.has_word] = ((seconds - seconds.min()) / unit)[rows]
+    return replace(_with_numbers(variable, name, values), doubts=doubts)
+
+
+def _date_order(variable: Variable, texts: list[str]) -> tuple[str, tuple[Doubt, ...]]:
+    day_first, month_first = DATE_ORDERS
+    dates = [found for text in texts if (found := _DAY_AND_MONTH.match(text))]
+    if any(int(date[3]) > 12 for date in dates):
+        return month_first, ()
+    if not dates or any(int(date[1]) > 12 or date[2] == "." for date in dates):
+        return day_first, ()
+    reason = tr(
+        "In {name}, “{cell}” could have the day first or the month.",
+        name=variable.name,
+        cell=dates[-1][0],
+    )
+    answers = (
+        Answer(tr("The day is first"), {"dates": day_first}),
+        Answer(tr("The month is first"), {"dates": month_first}),
+    )
+    return day_first, (Doubt(reason, answers),)
+
+
+def _seconds(texts: list[str], order: str) -> Any:
+    """Return each text as seconds from a whole day, or NaN."""
+    import pandas
+
+    if all(re.fullmatch(r"\d+:\d\d(:\d\d(\.\d+)?)?", text) for text in texts):
+        parts = (zip(map(float, text.split(":")), (_HOUR, 60, 1), strict=False) for text in texts)
+        return np.array([sum(count * unit for count, unit in pairs) for pairs in parts])
+
+    def year_first(date: re.Match[str]) -> str:
+        day, month = (date[1], date[3]) if order == DATE_ORDERS[0] else (date[3], date[1])
+        century = "" if len(date[4]) == 4 else "20" if date[4] < "69" else "19"
+        return f"{century}{date[4]}-{month}-{day}"
+
+    plain = [re.sub("[年月]", "-", text).replace("日", "").rstrip("-") for text in texts]
+    plain = [_DAY_AND_MONTH.sub(year_first, t, 1) if _DAY_AND_MONTH.match(t) else t for t in plain]
+    style = "mixed" if re.search("[A-SU-Ya-z]", plain[0]) else "ISO8601"
+    times = pandas.to_datetime(plain, format=style, errors="coerce", utc=True)
+    if times.isna().all():
+        return np.full(len(texts), np.nan)
+    return (times - times.min().normalize()).total_seconds().to_numpy()
+
+
+def _with_numbers(variable: Variable, name: str, values: Any, *notices: str) -> Variable:
+    column = values.reshape(-1, 1)
+    said = (*variable.notices, *notices)
+    return replace(variable, name=name, shape=column.shape, values=column, cells=None, notices=said)

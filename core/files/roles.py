@@ -1,0 +1,108 @@
+"""This module reads the roles of a table's columns from their names."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from descent_lab.core.files.workspace import Variable
+
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.])?id|(row|serial|student|record|s)[ _./]*(no|num|number)\.?|rownames|unnamed: 0)"
+    r"|.*[a-z]I[dD]|.*(序号|学号|编号|工号|序號|學號|編號)"
+)
+_COUNTER = re.compile(r"(?i:index|idx|no\.?|nr\.?|#|№|row|obs\.?|observation)|.*:1")
+_RUNNING_COUNT = re.compile(
+    r"(?i:(trial|run|sample|case|subject|item|point)[ _]?(no\.?|#|number)?|number|次数)"
+)
+_ERROR = r"(?i:err(or)?s?|unc(ertainty)?|sigma|σ|std(ev)?|sd|sem?|±|\+/-|不确定度|误差|标准差)"
+_UNCERTAINTY = re.compile(rf"(.*[\W_])?{_ERROR}([\W_].*)?|.*(误差|不确定度)|[xy]{_ERROR}|[dΔδ][xy]")
+_RESPONSE = re.compile(r"(.*(, | )(?=y))?[yY](_?\d)?|.*\([yY]\)|(?i:target|response)|因变量")
+_PREDICTOR = re.compile(r"(.* )?[xX]_?\d*|.*\([xX]_?\d*\)")
+
+
+def _bare(column: Variable) -> str:
+    """Return a header without the unit that may follow it."""
+    return re.sub(r"(?<=.) *([(\[（](?![xyXY]\d*\)).*| / .*)$", "", column.label)
+
+
+def is_unnamed(column: Variable) -> bool:
+    """Return whether a column has no header."""
+    return column.name.startswith(f"{column.table}:")
+
+
+def is_response(column: Variable) -> bool:
+    """Return whether a column is named like y."""
+    return bool(_RESPONSE.fullmatch(_bare(column)))
+
+
+def is_predictor(column: Variable) -> bool:
+    """Return whether a column is named like x."""
+    return bool(_PREDICTOR.fullmatch(_bare(column)))
+
+
+def is_uncertainty(column: Variable) -> bool:
+    """Return whether a column is named like an error bar."""
+    return bool(_UNCERTAINTY.fullmatch(_bare(column)))
+
+
+def is_uncertainty_of(column: Variable, others: Sequence[Variable]) -> bool:
+    """Return whether a column is named as the error bar of another, as V_err and u(V) are."""
+    name = re.escape
+    forms = (
+        rf"(?:{_ERROR}|[ΔδσUu](?=[_(])|[Δδ]|d(?=[xy]$))[ _(]*{name(own)}\b.*"
+        rf"|{name(own)}[ _.]*{_ERROR}\b.*"
+        for own in (_bare(other) for other in others if other is not column)
+    )
+    might_be = re.search(rf"{_ERROR}|^[Δδdu]", column.label)
+    return bool(might_be) and any(re.fullmatch(form, column.label) for form in forms)
+
+
+def may_be_unsaved_formulas(column: Variable) -> bool:
+    """Return whether an empty column may be a b that a spreadsheet has yet to work out."""
+    is_remark = re.search(r"(?i)note|comment|remark|备注|说明", column.label)
+    return is_response(column) or (
+        column.file.lower().endswith((".xlsx", ".xlsm")) and not is_remark
+    )
+
+
+def counts_the_rows(column: Variable) -> bool:
+    """Return whether a column goes up by one in each row, from 0 or 1."""
+    values = column.values
+    if not isinstance(values, np.ndarray) or values.flat[0] not in (0, 1):
+        return False
+    return bool((np.diff(values.ravel().astype(complex)) == 1).all())
+
+
+def is_index(column: Variable) -> bool:
+    """Return whether a column is named like a row number or an identifier, and looks like one."""
+    if _RUNNING_COUNT.fullmatch(column.label):
+        return counts_the_rows(column)
+    is_identifier = _IDENTIFIER.fullmatch(column.label)
+    if not (
+        isinstance(column.values, np.ndarray)
+        and (is_identifier or _COUNTER.fullmatch(column.label))
+    ):
+        return False
+    ordered = np.sort(column.values.real.astype(float), axis=None)
+    ordered = ordered[~np.isnan(ordered)]
+    are_distinct = (ordered[1:] > ordered[:-1]).all()
+    return bool((ordered == np.floor(ordered)).all() and (is_identifier or are_distinct))
+
+
+def side_notes(columns: Sequence[Variable]) -> list[Variable]:
+    """Return the last columns if they hold a few cells, as where a slope is worked out."""
+    is_headed = sum(not is_unnamed(column) for column in columns) > 1
+    found: list[Variable] = []
+    for column in reversed(columns[2:] if is_headed else []):
+        if column.usable:
+            values = column.values
+            if not (isinstance(values, np.ndarray) and np.isnan(values[-1]).all()):
+                break
+            filled = np.count_nonzero(~np.isnan(values))
+            if not (is_unnamed(column) or filled <= min(2, column.rows // 2)):
+                break
+        elif not is_unnamed(column):
+            continue
+        found.insert(0, column)
+    return found if any(column.usable or column.fault for column in found) else []

@@ -1,0 +1,323 @@
+"""This module decides which rows of a table are data. Two signs act, and one asks."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.basics.anchors import find_row_again
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask, number_text
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.table_format import SPACES, RowMark, row_list
+from descent_lab.core.files.workspace import excerpt
+
+
+class Status(IntEnum):
+    """A status says whether a row is data, and if not, why."""
+
+    DATA, EMPTY, COMMENT, NOTE, SUMMARY, OUTSIDE, HEADER, BY_USER = range(8)
+
+
+_SUMS = "totals?|sum|σ|summe|gesamt|somme|totale|totaal|итого|всего|[合总總小共][计計]|总和"
+_MEANS = (
+    "mean|average|avg|x̄|overall|mittelwert|moyenne|promedio|gemiddelde|среднее|平均[值値]?|均值"
+)
+_SPREADS = r"(standard|std?)\.? ?dev(iation)?(\.[sp])?|standardabweichung|[ée]cart.type|标准差"
+_STATISTICS: dict[str, Callable[[Array], Any]] = {
+    _SUMS: np.sum,
+    f"{_MEANS}|media": np.mean,
+    "median|中位数": np.median,
+    "min(imum)?|最小值": np.min,
+    "max(imum)?|最大值": np.max,
+    "n|count": len,
+    f"{_SPREADS}|s\\.?d|std": lambda v: [
+        np.std(v),
+        np.std(v) * (len(v) / (len(v) - 1 or 1)) ** 0.5,
+    ],
+}
+"""What a row with each label would hold."""
+_END = r"( values?)?\.?( ?\(.*\))?[:：]?$"
+_PLAIN_LABEL = re.compile(
+    rf"(?i)(\w+ |sub-?)?({_SUMS}|{_MEANS}|{_SPREADS}|median|minimum|maximum|variance){_END}"
+)
+_LABEL = re.compile(rf"(?i)(\w+ |sub-?)?({'|'.join(_STATISTICS)}|variance){_END}")
+"""Besides the plain ones, Max may be a person and SD a state."""
+_MAX_JUDGED, _FEWEST_TERMS, _ROUNDING = 2000, 4, 1e-3
+
+
+class Screening:
+    """A screening gives each row of a grid its status, and lists the rows that are in doubt."""
+
+    def __init__(self, grid: Grid, marks: tuple[RowMark, ...]) -> None:
+        self.grid, self._columns = grid, grid.columns[:-1]
+        self.doubts = list(grid.doubts)
+        """About the format, and then about the rows."""
+        self.status = np.zeros(len(grid.columns[0].values), np.int8)
+        """For each row from the grid's first."""
+        self.lost_marks = 0
+        self.marks = tuple(self._anchored(marks))
+        self._is_open = np.ones(len(self.status), bool)
+        """Which rows the user has left to be judged here."""
+        if last := grid.format.rows and grid.format.rows[1]:
+            self.status[last - grid.first_row + 1 :] = Status.OUTSIDE
+        self._is_open[list(self._marked)] = False
+        self._screen()
+        self.doubts = [doubt._replace(table=grid.name) for doubt in self.doubts]
+        for at, is_kept in self._marked.items():
+            if is_kept or self.status[at] == Status.DATA:
+                self.status[at] = Status.DATA if is_kept else Status.BY_USER
+        self.rows = np.flatnonzero((self.status == Status.DATA) | (self.status == Status.BY_USER))
+        """The observations. Those that the user left out hold their place beside other files'."""
+        self.left_out = np.flatnonzero(self.status[self.rows] == Status.BY_USER)
+
+    def observations(self, column: Column) -> Column:
+        """Return a column's cell for each of `rows`, empty where the user left the row out."""
+        if not self.left_out.size and (not self.rows.size or self.rows[-1] < len(self.rows)):
+            return column.at(slice(len(self.rows)))
+        column = column.at(self.rows)
+        column.values[self.left_out], column.codes[self.left_out] = np.nan, 0
+        return column
+
+    def status_of(self, row: int) -> Status:
+        """Return the status of any row of the file, counting from 1."""
+        grid = self.grid
+        if row >= grid.first_row:
+            return Status(self.status[row - grid.first_row])
+        if row == grid.format.header:
+            return Status.HEADER
+        if not any(cells := grid.rows_above[row - 1]):
+            return Status.EMPTY
+        return Status.COMMENT if COMMENT.match(cells[0]) else Status.NOTE
+
+    def quote(self, rows: Mask) -> str:
+        """Return the numbers and the texts of some rows, for a notice."""
+        places = np.flatnonzero(rows)
+        quoted = [self._quoted(at) for at in places[:3]]
+        return ", ".join([*quoted, "…"] if len(places) > 3 else quoted)
+
+    def _anchored(self, marks: tuple[RowMark, ...]) -> Iterator[RowMark]:
+        """Yield the marks where their rows now are. One whose row is gone lies dormant."""
+        grid, self._marked = self.grid, dict[int, bool]()
+        for mark in marks:
+            is_inside = grid.first_row <= mark.row <= grid.last_row
+            cells = mark.cells or (grid.cells(mark.row) if is_inside else ())
+            equal = np.arange(len(self.status) if cells else 0)
+            for column, text in zip(grid.columns, cells, strict=False):
+                is_whole = len(equal) == len(self.status)
+                equal = equal[(column if is_whole else column.at(equal)).equal_to(text)]
+            copies = mark.copies if mark.cells else len(equal)
+            at = find_row_again(mark.row - grid.first_row, copies, equal.tolist(), self._marked)
+            if at is None:
+                self.lost_marks += mark.row >= grid.first_row or bool(cells)
+                yield mark
+            else:
+                self._marked[at] = mark.is_kept
+                yield RowMark(at + grid.first_row, mark.is_kept, cells, copies)
+
+    def _screen(self) -> None:
+        first, everything = self._columns[0], self.grid.columns
+        has_number = _any(~np.isnan(column.values) for column in self._columns)
+        is_empty = ~(has_number | _any(column.codes > 0 for column in everything))
+        self._after_gap = np.r_[False, is_empty[:-1]][: len(is_empty)]
+        if 2 * np.count_nonzero(self._after_gap & has_number) > np.count_nonzero(has_number):
+            self._after_gap[:] = False  # the file is double-spaced
+        elif len(self._columns) == 1:  # where an empty row between numbers is a missing value
+            is_empty &= ~_between(has_number)
+        self._set(is_empty, Status.EMPTY)
+
+        is_hashed = first.matching(COMMENT)
+        is_tagged = first.matching(re.compile(r"#\w")) & has_number
+        self._find_numeric(
+            has_number & ~is_hashed if (has_number & ~is_hashed).any() else is_tagged
+        )
+        if first in self._numeric:
+            is_tagged[:] = False
+        self._set(is_hashed & ~is_tagged, Status.COMMENT)
+        if not self._numeric:
+            return
+        is_filled = _any(~np.isnan(column.values) for column in self._numeric)
+        is_spoilt = _any(column.has_word for column in self._numeric)
+        if DATE_OR_TIME.fullmatch(first.text_at(int(np.argmax(is_filled & ~is_spoilt)))):
+            is_spoilt = is_spoilt | (first.has_word & first.matching(re.compile(r"\D*$")))
+        self._leave_out_notes(is_filled, is_spoilt)
+        self._leave_out_summaries(is_filled, is_spoilt)
+        self._leave_out_bare_sums(is_filled)
+        if 2 * np.count_nonzero(is_tagged) < np.count_nonzero(has_number):
+            self._ask(is_tagged, tr("It could be a comment or data."))
+        is_long = ~np.isnan(everything[-1].values)
+        self._ask(is_long, tr("It has more values than the other rows."))
+        if self.grid.format.separator == SPACES and self._columns[-1] in self._numeric:
+            is_short = self._columns[-1].equal_to("") & ~is_spoilt & is_filled
+            self._ask(is_short, tr("It has fewer values than the others."))
+        line = re.compile(rf"(?s).*\n.*\d{re.escape(self.grid.format.separator or '')}[-\d].*\n")
+        swallows = _any(column.matching(line) for column in self._columns)
+        self._ask(swallows, tr("It has a quote that takes in other rows."))
+
+    def _find_numeric(self, rows: Mask) -> None:
+        """Find the columns that are mostly numbers in the table's first paragraph."""
+        places = np.flatnonzero(rows & (self.status == Status.DATA))[:_MAX_JUDGED]
+        ends = 3 + np.flatnonzero(self._after_gap[places[3:]])
+        places = places[: ends[0]] if ends.size else places
+        self._numeric = [
+            column
+            for column in self._columns
+            if np.count_nonzero(~np.isnan(column.values[places]))
+            > np.count_nonzero(column.has_word[places])
+        ]
+
+    def _leave_out_notes(self, is_filled: Mask, is_spoilt: Mask) -> None:
+        """Leave out words above and below the data, and ask about those that divide it."""
+        is_data = self.status == Status.DATA
+        is_clean = is_data & is_filled & ~is_spoilt
+        has_digits = _any(c.matching(re.compile(r"\W*\d[\W\deE]*$")) for c in self._numeric)
+        is_wordy = is_data & ~is_filled & ~has_digits
+        is_wordy &= _any(column.has_word for column in self._columns)
+        is_inside = _between(is_clean)
+        self._set(is_wordy & ~is_inside, Status.NOTE)
+        # Settings or results under the table: set off by a gap, and led by a word.
+        is_led = is_spoilt & self._columns[0].matching(re.compile(r"\W*[^\W\d]|\["))
+        for at in np.flatnonzero(self._after_gap & is_data & (is_led | is_wordy))[-100:]:
+            below, above = np.count_nonzero(is_clean[at:]), np.count_nonzero(is_clean[:at])
+            if above > 2 * below and (not below or (below <= 2 and self._is_header(at))):
+                self._set(np.arange(len(is_data)) >= at, Status.NOTE)
+                return
+        if len(self._columns) == 1:
+            return
+        is_divider = is_wordy & is_spoilt & is_inside
+        if self.grid.format.header:
+            repeats = zip(self._columns, self.grid.headers, strict=True)
+            is_repeat = ~_any(~c.equal_to(name) for c, name in repeats if c in self._numeric)
+            self._set(is_repeat & is_divider, Status.HEADER)
+            if COMMENT.match(self.grid.cell(self.grid.format.header, 0)):
+                headings = np.flatnonzero((self.status == Status.COMMENT) & self._after_gap)
+                is_divider[[at for at in headings if is_inside[at] and self._is_header(at)]] = True
+        for at in np.flatnonzero(is_divider & self._is_open & (self.status != Status.HEADER))[:1]:
+            row = self.grid.first_row + int(at)
+            rows = row_list(self.grid.first_row + np.flatnonzero(is_divider))
+            answers = (
+                Answer(tr("Use the rows on both sides"), {"leave_out": rows}),
+                Answer(tr("Use the rows above it"), {"rows": f"{self.grid.first_row}-{row - 1}"}),
+                Answer(
+                    tr("Use the rows below it"),
+                    {"header": row} if self._is_header(int(at)) else {"rows": f"{row + 1}-"},
+                ),
+            )
+            reason = tr("Another table may begin at {row}.", row=self._quoted(at))
+            self.doubts.append(Doubt(reason, answers, row=row))
+        self._set(is_divider, Status.NOTE)
+
+    def _is_header(self, at: int) -> bool:
+        return len(self._numeric) > 1 and all(column.has_word[at] for column in self._numeric)
+
+    def _leave_out_summaries(self, is_filled: Mask, is_spoilt: Mask) -> None:
+        """Leave out rows with a statistic's label and a second sign, and ask about the others."""
+        is_data = self.status == Status.DATA
+        labels = {
+            int(at): column.text_at(at).lower()
+            for column in reversed(self._columns)
+            for at in np.flatnonzero(column.matching(_LABEL) & is_data)[-_MAX_JUDGED:]
+        }
+        is_term = is_data & is_filled
+        is_term[list(labels)] = False
+        last_term = len(is_term) - 1 - int(np.argmax(is_term[::-1]))
+        is_doubtful, uses, start = np.zeros(len(is_term), bool), Counter(labels.values()), 0
+        for at, label in sorted(labels.items()):
+            is_plain, is_at_foot = bool(_PLAIN_LABEL.match(label)), at > last_term
+            # A label that recurs may be a category, like the rating "average".
+            is_category = uses[label] > 1 and not re.search(_SUMS, label)
+            is_misplaced = is_spoilt[at] and (is_plain or self._columns[0] in self._numeric)
+            is_apart = is_at_foot and (self._after_gap[at] or self.status[at - 1] == Status.SUMMARY)
+            spans = [slice(start, at)] if uses[label] > 1 else [slice(start, at), slice(at)]
+            is_strict = is_category or not is_plain
+            holds = (self._holds(at, label, is_term, span, is_strict) for span in spans)
+            if is_misplaced or is_apart or (uses[label] < _MAX_JUDGED // 2 and any(holds)):
+                self.status[at], start = Status.SUMMARY, at
+            elif not is_category:
+                neighbours = [labels[near] for near in (at - 1, at + 1) if near in labels]
+                is_paired = is_at_foot and not all(map(_PLAIN_LABEL.match, neighbours))
+                is_doubtful[at] = is_plain or is_paired
+        # A few rows that follow two statistics at the foot of a table are more of them.
+        is_summary = self.status == Status.SUMMARY
+        for end in np.flatnonzero(is_summary[:-1] & is_summary[1:])[-1:]:
+            if np.count_nonzero(is_term[end:]) <= 3 < end:
+                self._set(np.arange(len(is_term)) > end, Status.SUMMARY)
+        is_footer = any(at > last_term and _PLAIN_LABEL.match(text) for at, text in labels.items())
+        reason = tr("It is labelled like a summary of the other rows.")
+        self._ask(is_doubtful, reason, is_likely_data=not is_footer)
+
+    @np.errstate(all="ignore")
+    def _holds(self, at: int, label: str, rows: Mask, span: slice, is_strict: bool) -> bool:
+        """Return whether a row holds the statistic that its label names, of the rows in a span."""
+        names = (name for name in _STATISTICS if re.search(rf"(?i)(\b|sub)({name})\b", label))
+        statistic = _STATISTICS.get(next(names, ""), np.var)
+        matches = []
+        for column in self._numeric:
+            terms, value = column.values[span][rows[span]], column.values[at]
+            terms = terms[~np.isnan(terms)]
+            if terms.size and not np.isnan(value):
+                decimals = len(number_text(value).partition(".")[2])
+                slack = min(0.5 * 10.0**-decimals, 0.02 * abs(value))
+                matches.append(np.isclose(statistic(terms), value, _ROUNDING, slack).any())
+        if is_strict:
+            return len(matches) > 1 and all(matches)
+        return 2 * sum(matches) >= len(matches) > 0
+
+    @np.errstate(all="ignore")
+    def _leave_out_bare_sums(self, is_filled: Mask) -> None:
+        """Look at a last row that has no label and equals the sums of the rows above."""
+        rows = np.flatnonzero((self.status == Status.DATA) & is_filled)
+        if len(rows) <= _FEWEST_TERMS or not self.grid.format.header:
+            return
+        at, filled = rows[-1], [c for c in self._numeric if np.nan_to_num(c.values[rows[-1]])]
+        is_doubling = all(c.values[at] == 2 * c.values[rows[-2]] for c in filled) and len(rows) > 6
+        sums = (
+            np.isclose(np.nansum(c.values[rows[:-1]]), c.values[at], _ROUNDING, 0) for c in filled
+        )
+        if not filled or is_doubling or not all(sums):
+            return
+        is_it = np.arange(len(self.status)) == at
+        has_gap = any(not c.text_at(at) and c.text_at(rows[-2]) for c in self._columns)
+        if has_gap or self._after_gap[at]:
+            self._set(is_it, Status.SUMMARY)
+        elif len(filled) > 1:
+            self._ask(is_it, tr("It equals the sums of the rows above it."))
+
+    def _set(self, rows: Mask, status: Status) -> None:
+        self.status[rows & (self.status == Status.DATA)] = status
+
+    def _quoted(self, at: int) -> str:
+        row = self.grid.first_row + int(at)
+        text = excerpt(", ".join(filter(None, self.grid.cells(row))), 30)
+        return tr("row {row:,} (“{text}”)", row=row, text=text)
+
+    def _ask(self, rows: Mask, reason: str, is_likely_data: bool = False) -> None:
+        """Ask whether some rows are data. The reason is a sentence on the first of them."""
+        places = np.flatnonzero(rows & self._is_open & (self.status == Status.DATA))
+        if places.size:
+            listed = row_list(self.grid.first_row + places)
+            answers = (
+                Answer(
+                    trn("Leave it out", "Leave out {count:,} such rows", len(places)),
+                    {"leave_out": listed},
+                ),
+                Answer(trn("Keep it as data", "Keep them as data", len(places)), {"keep": listed}),
+            )
+            text = tr("Look at {row}. {reason}", row=self._quoted(places[0]), reason=reason)
+            row = self.grid.first_row + int(places[0])
+            self.doubts.append(Doubt(text, answers[::-1] if is_likely_data else answers, row=row))
+
+
+def _any(masks: Iterator[Mask]) -> Mask:
+    return reduce(np.logical_or, masks)
+
+
+def _between(rows: Mask) -> Mask:
+    """Return which rows lie from the first of some rows to the last."""
+    return np.logical_or.accumulate(rows) & np.logical_or.accumulate(rows[::-1])[::-1]

@@ -1,0 +1,350 @@
+"""This module completes a choice of A and b from names and shapes, and asks between rivals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.files import roles
+from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, fitting
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
+from descent_lab.core.files.workspace import Variable, Workspace, listed
+
+_FIRM_NAMES = (("A", "b"), ("X", "y"))
+"""Pairs that are meant even if their shapes don't fit, which is then the fault to report."""
+_USUAL_NAMES = (*_FIRM_NAMES, ("A", "B"), ("A", "y"), ("X", "Y"), ("x", "y"), ("x", "Y"))
+TARGET_NAMES = ("b", "y", "Y")
+_MAX_ANSWERS, _MAX_COLUMNS_OFFERED = 4, 20
+
+Model = tuple[list[Variable], str]
+"""The variables that make A, and the name of b."""
+
+
+class Selection:
+    """A selection holds a choice with its matrix and target filled in, or raises `Ambiguous`."""
+
+    def __init__(self, workspace: Workspace, choice: Choice) -> None:
+        self._workspace, self._given = workspace, choice
+        self.notices: list[str] = []
+        """Of the columns that were passed over."""
+        self.is_target_a_guess = False
+        """Whether b was taken only for being last among three or more columns."""
+        self._all = list(workspace.variables.values())
+        self._arrays = [v for v in self._all if v.usable and v.shape != (1, 1)]
+        self._vectors = [v for v in self._arrays if v.is_vector]
+        self._matrices = [v for v in self._arrays if not v.is_vector]
+        self._tables = list(dict.fromkeys(v.table for v in self._all if v.table))
+        self._categories = {workspace.find(n).name: level for n, level in choice.categories.items()}
+
+        matrix, target = [v for name in choice.matrix for v in self._expand(name)], choice.target
+        if not matrix and not target:
+            matrix, target = self._both()
+        elif not matrix:
+            matrix = self._matrix_for(target)
+        elif not target:
+            target = self._target_for(matrix)
+        target = target if target == GENERATED else workspace.find(target).name
+        names = tuple(variable.name for variable in matrix)
+        names += tuple(name for name in self._categories if name not in (*names, target))
+        if not names:
+            raise self._ask(tr("Nothing is left to make A from."))
+        self.choice = replace(choice, matrix=names, target=target, categories=self._categories)
+
+    def _both(self) -> Model:
+        if len(self._tables) == 1 and all(v.table for v in self._arrays):
+            return self._within(self._tables[0])
+        pairs = self._named(_FIRM_NAMES) or self._plain_pairs()
+        if len(pairs) == 1:
+            return [pairs[0][0]], pairs[0][1].name
+        if pairs:
+            answers = [fitting([a], b.name) for a, b in pairs]
+            raise self._ask(tr("Several pairs of variables could be A and b."), *answers)
+        # A table in one file or sheet, and its right-hand side in another.
+        data = [v for v in self._arrays if not (v.table and v.is_vector and roles.is_index(v))]
+        for table in self._tables:
+            inside = [v for v in data if v.table == table]
+            outside = [v for v in data if v.table != table]
+            if inside and inside[0].is_vector and len(outside) == 1 and outside[0].is_vector:
+                target = outside[0]
+                is_named = target.label in TARGET_NAMES or target.table in TARGET_NAMES
+                is_apart = target.file != inside[0].file or bool(target.table)
+                are_settings = target.rows != inside[0].rows and target.file == inside[0].file
+                if is_named or (is_apart and len(inside) > 1 and not are_settings):
+                    return self._data_columns(table, besides=target), target.name
+        return self._without_a_pair()
+
+    def _plain_pairs(self) -> list[tuple[Variable, Variable]]:
+        named = [(a, b) for a, b in self._named(_USUAL_NAMES) if a.rows == b.rows]
+        shaped = [
+            (a, b)
+            for a in self._matrices
+            for b in self._vectors
+            # What lies deeper in A's struct describes A, as a graph's class labels do.
+            if a.rows == b.rows and not (_owner(a) and _owner(b).startswith(f"{_owner(a)}."))
+        ]
+        # Beside a matrix that fits y, a vector x may be the solution and not a predictor.
+        rivals = [(a, b) for a, b in shaped if any(x.is_vector and y is b for x, y in named)]
+        return rivals + named or shaped
+
+    def _named(self, conventions: Iterable[tuple[str, str]]) -> list[tuple[Variable, Variable]]:
+        """Return the pairs with conventional names, side by side in a file or in one struct."""
+        usable = {variable.name: variable for variable in self._all if variable.usable}
+        return [
+            (a, usable[partner])
+            for first, second in conventions
+            for a in usable.values()
+            if a.label == first
+            and (partner := a.name.removesuffix(first) + second) in usable
+            and not (a.table and a.table == usable[partner].table)
+        ]
+
+    def _without_a_pair(self) -> Model:
+        if not self._arrays:
+            fault = next((v.fault for v in self._all if v.fault), "")
+            reason = fault or tr("There are no rows of numbers to make A from.")
+            raise InputError(f"{reason}\n\n{self._workspace.listing()}".strip())
+        targets = [v for v in self._vectors if v.label in TARGET_NAMES and not v.table]
+        if len(targets) == 1 and any(v.rows == targets[0].rows for v in self._others(targets)):
+            return self._matrix_for(targets[0].name), targets[0].name
+        if len(self._matrices) == len(self._vectors) == 1:
+            if self._matrices[0].rows != self._vectors[0].rows:
+                return self._matrices, self._vectors[0].name  # the mismatch is reported by name
+            reason = tr(
+                "{name} has as many rows as A, but may not be b.", name=self._vectors[0].name
+            )
+            answers = (fitting(self._matrices, name) for name in (GENERATED, self._vectors[0].name))
+            raise self._ask(reason, *answers)
+        reason = tr("Neither names nor shapes tell which are A and b.")
+        tables = [t for t in self._tables if len(self._data_columns(t, explain=False)) > 1]
+        if tables and not self._matrices:
+            models = (self._data_columns(table, explain=False) for table in tables)
+            raise self._ask(
+                reason, *(fitting(columns[:-1], columns[-1].name) for columns in models)
+            )
+        largest = max(self._matrices or self._vectors, key=lambda v: v.shape[0] * v.shape[1])
+        if others := [v for v in self._others([largest]) if v.rows == largest.rows]:
+            targets = [v.column(v.column_places[0]) if v.column_places else v for v in others]
+            raise self._ask(reason, *(fitting([largest], v.name) for v in reversed(targets)))
+        is_narrow = 1 < len(largest.column_places) <= _MAX_COLUMNS_OFFERED
+        if is_narrow and largest.kind != "sparse" and largest.label != "A":
+            columns = self._workspace.members(largest.name)
+            reason = tr("No b fits {name}, unless it is a column.", name=largest.name)
+            raise self._ask(
+                reason,
+                fitting(columns[:-1], columns[-1].name),
+                fitting(columns[:1], columns[1].name),
+            )
+        raise self._no_target([largest])
+
+    def _within(self, table: str) -> Model:
+        """Return the column that a table's names point to, or else its last, against the others."""
+        whole = self._workspace.variables.get(table)
+        if whole and whole.column_places and whole.shape[1] > whole.shape[0] + 1:
+            reason = tr(
+                "{name} is {size}, so its rows may be the variables.",
+                name=table,
+                size=whole.size_text,
+            )
+            turned = Answer(tr("Its rows are the variables"), {"transpose": True})
+            raise self._ask(reason, turned, fitting([whole], GENERATED))
+        if not (columns := self._data_columns(table)):
+            return self._without_a_pair()
+        members, last = self._workspace.members(table), columns[-1]
+        if len(columns) > last.rows + 1 and roles.is_unnamed(last):
+            self.notices.append(
+                tr(
+                    "{name} has more columns than rows. Check that each row is not a variable.",
+                    name=table,
+                )
+            )
+        if len(columns) == 1 or (table == "A" and last.label not in TARGET_NAMES):
+            texts = [v for v in members if v.kind == "text" and v.cells]
+            if len(columns) == 1 and texts:
+                reason = tr("{name} is the only column of numbers.", name=last.name)
+                raise self._ask(reason, *(fitting([text], last.name) for text in texts))
+            raise self._no_target([whole] if whole else columns)
+
+        def against_the_rest(target: Variable, unused: Sequence[Variable] = ()) -> list[Variable]:
+            return [v for v in columns if v is not target and v not in unused]
+
+        if members[-1].kind == "empty" and roles.may_be_unsaved_formulas(members[-1]):
+            reason = tr(
+                "{name}, the last column, is empty. If it holds formulas, "
+                "open the file in a spreadsheet and save it, so that it has their values.",
+                name=members[-1].name,
+            )
+            raise self._ask(reason, fitting(columns[:-1], last.name))
+        responses = [v for v in columns if roles.is_response(v)]
+        if len(responses) > 1 and against_the_rest(last, responses):
+            answers = (fitting(against_the_rest(v, responses), v.name) for v in responses)
+            raise self._ask(
+                tr(
+                    "{names} are all named like a response.",
+                    names=listed([v.name for v in responses]),
+                ),
+                *answers,
+            )
+        if len(columns) > 2 and roles.is_uncertainty(last):
+            errors = [v for v in columns if roles.is_uncertainty(v)]
+            measured = responses or [v for v in columns if v not in errors] or [columns[-2]]
+            reason = tr("{name}, the last column, is named like an uncertainty.", name=last.name)
+            likelier = fitting(
+                against_the_rest(measured[-1], errors) or columns[:1], measured[-1].name
+            )
+            raise self._ask(reason, likelier, fitting(columns[:-1], last.name))
+        if len(responses) == 1 and responses[0] is not last and last.label not in TARGET_NAMES:
+            named, others = responses[0], against_the_rest(responses[0])
+            if all(map(roles.is_predictor, others)):
+                return others, named.name
+            reason = tr(
+                "b could be {named}, by its name, or {last}, the last column.",
+                named=named.name,
+                last=last.name,
+            )
+            before = columns[: columns.index(named)]
+            answers = (fitting(matrix, named.name) for matrix in (before, others) if matrix)
+            raise self._ask(reason, *answers, fitting(columns[:-1], last.name))
+        self.is_target_a_guess = len(columns) > 2 and not responses and last.label != "b"
+        return columns[:-1], last.name
+
+    def _matrix_for(self, name: str) -> list[Variable]:
+        if name == GENERATED:
+            if len(self._tables) == 1 and not self._matrices:
+                return self._expand(self._tables[0]) or self._without_a_pair()[0]
+            rivals = self._matrices or self._vectors or self._without_a_pair()[0]
+            return self._only([v for v in rivals if v.label == "A"] or rivals, name)
+        target = self._workspace.find(name)
+        owner = self._workspace.variables.get(target.name.rpartition(":")[0], target)
+        suiting = [v for v in self._others([owner]) if v.rows == target.rows]
+        partners = [v for v in suiting if _are_partners(v, owner)]
+        matrices = [v for v in suiting if not v.is_vector]
+        in_table = target.table and (owner is target or not matrices)
+        if in_table and (siblings := self._data_columns(target.table, besides=target)):
+            others = [v for v in siblings if not roles.is_response(v)]
+            return others if others and roles.is_response(target) else siblings
+        if partners or matrices:
+            return self._only(partners or matrices, name)
+        if owner is not target and not suiting:
+            return self._data_columns(owner.name, besides=target)
+        tables = {v.table for v in suiting}
+        if len(tables) == 1 and tables != {""}:
+            return self._expand(suiting[0].table)
+        if not suiting:
+            reason = tr(
+                "Nothing else has the {rows:,} rows of {name}.", rows=target.rows, name=target.name
+            )
+            turned = [v for v in self._matrices if v.shape[1] == target.rows]
+            raise self._ask(reason, *(fitting([v], name, transpose=True) for v in turned))
+        return self._only(suiting, name)
+
+    def _target_for(self, matrix: list[Variable]) -> str:
+        first, taken = matrix[0], {variable.name for variable in matrix}
+        suiting = [v for v in self._others(matrix) if v.rows == first.rows]
+        partners = [v for v in suiting if _are_partners(first, v)]
+        if first.table and first.table != first.name and not partners:
+            columns = self._data_columns(first.table, explain=False)
+            rest = [v for v in columns if v.name not in taken]
+            last = [v for v in columns[-1:] if v in rest and not roles.is_uncertainty(v)]
+            partners = list(filter(roles.is_response, rest)) or last
+        vectors = [v for v in suiting if v.is_vector]
+        rivals = partners or [v for v in vectors if v.label in TARGET_NAMES] or vectors
+        if not rivals:
+            raise self._no_target(matrix)
+        if len(rivals) > 1:
+            answers = (fitting(matrix, rival.name) for rival in rivals)
+            raise self._ask(tr("Several variables could be b."), *answers)
+        return rivals[0].name
+
+    def _expand(self, name: str) -> list[Variable]:
+        """Return the variable of this name, or the columns of the table."""
+        if name in self._tables and name not in self._workspace.variables:
+            has_target = self._given.target not in ("", GENERATED)
+            besides = self._workspace.find(self._given.target) if has_target else None
+            return self._data_columns(name, besides)
+        return [self._workspace.find(name)]
+
+    def _data_columns(
+        self, table: str, besides: Variable | None = None, explain: bool = True
+    ) -> list[Variable]:
+        """Return a table's columns of numbers, without its indices, error bars and notes."""
+        whole = self._workspace.variables.get(table)
+        if whole and len(whole.column_places) > MAX_TABLE_COLUMNS:
+            raise self._no_target([whole])
+        everything, notices = self._workspace.members(table), []
+        members = [v for v in everything if not (besides and besides.name == v.name)]
+        if notes := [v for v in roles.side_notes(everything) if v in members]:
+            names = listed([v.name for v in notes])
+            notices.append(tr("Left out, as notes beside the table: {names}.", names=names))
+        members = [v for v in members if v not in notes]
+        columns = [v for v in members if v.usable]
+        dates = [v for v in members if v.kind == "date" and v.cells]
+        fewest = 1 if besides else 2
+        spare = len(columns) + len(dates[:1]) + len(self._categories) - fewest
+        if columns and all(map(roles.is_unnamed, columns)):
+            if spare > 0 and columns[0].places == (1,) and roles.counts_the_rows(columns[0]):
+                notices.append(
+                    tr(
+                        "{name} counts the rows. Leave it out if it is an index.",
+                        name=columns[0].name,
+                    )
+                )
+        elif spare > 0:
+            errors = [v for v in columns if roles.is_uncertainty_of(v, everything)][:spare]
+            indices = list(filter(roles.is_index, columns))[: spare - len(errors)]
+            columns = [v for v in columns if v not in errors and v not in indices]
+            if errors:
+                names = listed([v.name for v in errors])
+                notices.append(tr("Left out, as uncertainties: {names}.", names=names))
+            if indices:
+                names = listed([v.name for v in indices])
+                notices.append(tr("Left out, as row numbers or identifiers: {names}.", names=names))
+        if len(columns) == fewest - 1 and len(everything) > 1:
+            columns = [*(v for v in members if v.name in self._categories and v.cells), *columns]
+        if len(columns) == fewest - 1 and len(self._tables) == 1:
+            columns = [*dates[:1], *columns]
+        unused = [
+            v.name for v in members if not (v.usable or v in columns or v.name in self._categories)
+        ]
+        if unused:
+            notices.append(tr("Left out, for not holding numbers: {names}.", names=listed(unused)))
+        if explain:
+            if fault := next((v.fault for v in members if v.fault), ""):
+                rest = [*columns, besides] if besides else columns
+                raise self._ask(fault, *([fitting(rest[:-1], rest[-1].name)] if rest[1:] else []))
+            self.notices += notices
+        return columns
+
+    def _others(self, taken: list[Variable]) -> list[Variable]:
+        names = {variable.name for variable in taken}
+        return [variable for variable in self._arrays if variable.name not in names]
+
+    def _only(self, rivals: list[Variable], target: str) -> list[Variable]:
+        if len(rivals) > 1:
+            answers = (fitting([rival], target) for rival in rivals)
+            raise self._ask(tr("Several variables could make A."), *answers)
+        return rivals
+
+    def _no_target(self, matrix: list[Variable]) -> Ambiguous:
+        reason = tr(
+            "There is no b to go with {names}. Open its file together with this one.",
+            names=listed([variable.name for variable in matrix]),
+        )
+        return self._ask(reason, fitting(matrix, GENERATED))
+
+    def _ask(self, reason: str, *answers: Answer) -> Ambiguous:
+        distinct = {answer.label: answer for answer in answers}.values()
+        return Ambiguous(Doubt(reason, tuple(distinct)[:_MAX_ANSWERS]), self._workspace)
+
+
+def _owner(variable: Variable) -> str:
+    return "" if variable.table else variable.name.rpartition(".")[0]
+
+
+def _are_partners(a: Variable, b: Variable) -> bool:
+    """Return whether two variables are named as X is to y, and Xtest to ytest."""
+    return any(
+        a.label.startswith(first)
+        and b.name == a.name.removesuffix(a.label) + second + a.label.removeprefix(first)
+        for first, second in _USUAL_NAMES
+    )

@@ -1,0 +1,104 @@
+"""This module shows the fields of a table's format, each ready to be typed over."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
+
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.table_format import CHOICES, NONE
+from descent_lab.gui.widgets.basic import column, described, holding, label, row
+
+_TITLES = {
+    "sheet": tr_lazy("Sheet"),
+    "encoding": tr_lazy("Encoding"),
+    "separator": tr_lazy("Separator"),
+    "decimal": tr_lazy("Decimal mark"),
+    "thousands": tr_lazy("Thousands"),
+    "header": tr_lazy("Header row"),
+    "rows": tr_lazy("Rows"),
+    "missing": tr_lazy("Missing value"),
+    "dates": tr_lazy("Dates"),
+}
+_NAMES = {
+    "comma": tr_lazy("comma"),
+    "semicolon": tr_lazy("semicolon"),
+    "tab": tr_lazy("tab"),
+    "space": tr_lazy("space"),
+    "bar": tr_lazy("bar"),
+    "point": tr_lazy("point"),
+    "day-first": tr_lazy("day first"),
+    "month-first": tr_lazy("month first"),
+    NONE: tr_lazy("none"),
+}
+
+
+class FormatField(QComboBox):
+    """A field offers its usual values, and takes any other. Emptied, it is guessed again."""
+
+    def __init__(self, title: str, act: Callable[[str], object]) -> None:
+        super().__init__(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        tip = tr("Pick or type a value. Empty it to have it guessed again.")
+        described(self, title, tip).setProperty("role", "compact")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setCompleter(None)  # type: ignore[arg-type]
+        self._act, self._shown = act, ""
+        self.activated.connect(self._take)
+        if line := self.lineEdit():
+            line.editingFinished.connect(self._take)
+
+    def present(self, value: str, usual: Sequence[str]) -> None:
+        """Show a value, as the command line would write it."""
+        self.clear()
+        for option in usual:
+            self.addItem(str(_NAMES.get(option, option)), option)
+        self._shown = str(_NAMES.get(value, value))
+        self.setCurrentIndex(self.findData(value))
+        self.setEditText(self._shown)
+
+    def _take(self) -> None:
+        if (text := self.currentText()) != self._shown:
+            self._shown, listed = text, self.findText(text)
+            self._act(text if listed < 0 else self.itemData(listed))
+
+
+class FormatBar(QWidget):
+    """The bar has a field for each guess that a table needed."""
+
+    def __init__(self, act: Callable[[str, str], object]) -> None:
+        super().__init__()
+        self.fields = {
+            key: FormatField(str(title), lambda value, key=key: act(key, value))  # type: ignore[misc]
+            for key, title in _TITLES.items()
+        }
+        self._parts = {}
+        for key, field in self.fields.items():
+            title = label(str(_TITLES[key]), "muted")
+            title.setMinimumWidth(1)
+            self._parts[key] = holding(column(title, field, spacing=1))
+            self._parts[key].setMaximumWidth(170)
+        layout = row()
+        for part in self._parts.values():
+            layout.addWidget(part, 10)
+        layout.addStretch(1)
+        self.setLayout(layout)
+
+    def present(self, grid: Grid, has_dates: bool) -> None:
+        """Show how a table was read."""
+        usual = {
+            **CHOICES,
+            "sheet": grid.sheets,
+            "header": (NONE, "1", "2", "3"),
+            "missing": (NONE,),
+        }
+        needless = {
+            "sheet": len(grid.sheets) < 2,
+            "encoding": not grid.format.encoding,
+            "separator": bool(grid.sheets),
+            "dates": not has_dates,
+        }
+        for key, field in self.fields.items():
+            field.present(grid.format.text_of(key), usual.get(key, ()))
+            self._parts[key].setVisible(not needless.get(key))

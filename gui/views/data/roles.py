@@ -1,0 +1,52 @@
+"""This module names the roles that a column can have, and changes a choice to give it one."""
+
+from dataclasses import replace
+from enum import Enum
+
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.workspace import Workspace
+
+
+class Role(Enum):
+    """A role has a sign, which is all that shows until a column takes it, and a name."""
+
+    PREDICTOR = "A", tr_lazy("predictor")
+    RESPONSE = "b", tr_lazy("response")
+    UNUSED = "–", tr_lazy("unused")
+
+    def __init__(self, sign: str, words: Words) -> None:
+        self.sign, self.words = sign, words
+
+
+def role_of(name: str, choice: Choice) -> Role:
+    """Return the role of a variable or a column."""
+    if name == choice.target:
+        return Role.RESPONSE
+    is_in_a = name in choice.matrix or name.rpartition(":")[0] in choice.matrix
+    return Role.PREDICTOR if is_in_a else Role.UNUSED
+
+
+def with_role(name: str, role: Role, choice: Choice, workspace: Workspace) -> Choice:
+    """Return the choice with a variable or a column in another role."""
+    owner = name.rpartition(":")[0]
+    if owner in choice.matrix:
+        columns = tuple(column.name for column in workspace.members(owner))
+        at = choice.matrix.index(owner)
+        choice = replace(choice, matrix=choice.matrix[:at] + columns + choice.matrix[at + 1 :])
+    own_columns = [other for other in choice.matrix if other.rpartition(":")[0] == name]
+    before, changed = choice, choice.without(*own_columns)
+    if role is Role.PREDICTOR:
+        changed = changed.with_predictor(name)
+    elif role is Role.UNUSED:
+        changed = changed.without(name)
+    elif choice.matrix == (name,) and choice.target in workspace.variables:
+        changed = changed.with_target(name).with_predictor(choice.target)  # they change places
+    else:
+        changed = changed.with_target(name)
+    if changed.matrix == before.matrix:
+        return changed
+    # Whether another kind of A wants an intercept is decided afresh.
+    whole = [workspace.variables.get(other) for other in {*changed.matrix} ^ {*before.matrix}]
+    is_same_kind = before.matrix and not any(v and not v.is_vector for v in whole)
+    return replace(changed, degree=1, intercept=choice.intercept if is_same_kind else None)

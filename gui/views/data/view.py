@@ -1,0 +1,329 @@
+"""This module holds the Data view, where the user sees the data and answers for it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QPushButton
+from typing_extensions import override
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
+from descent_lab.core.files.doubts import Answer
+from descent_lab.core.files.formats.brackets import with_entry
+from descent_lab.core.files.predictors import levels_of
+from descent_lab.core.files.workspace import Variable, Workspace, excerpt
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Draft, Session
+from descent_lab.gui.views.data.format_bar import FormatBar
+from descent_lab.gui.views.data.grid import DataGrid
+from descent_lab.gui.views.data.pages import Page, TablePage, pages_of
+from descent_lab.gui.views.data.roles import Role, role_of, with_role
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    Dropdown,
+    add_checkable,
+    button,
+    column,
+    described,
+    discard,
+    holding,
+    label,
+    row,
+    with_keys,
+)
+
+_MAX_COPIED, _MAX_BASELINES = 100_000, 40
+
+
+class DataView(Panel):
+    """This view shows the open data, or else a draft that waits for an answer."""
+
+    name, title = "data", tr_lazy("Data")
+    stands_alone = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.model = label(role="heading", wrap=True)
+        self.question = label(role="heading", wrap=True)
+        self.answers: list[QPushButton] = []
+        self._answer_row = row()
+        self._asking = holding(
+            column(self.question, row(self._answer_row, STRETCH), margins=(12, 9, 12, 9)),
+            "question",
+        )
+        self.chooser_of_page = Dropdown(
+            tr("Table"), tr("Show another table or matrix."), self._turn, "compact"
+        )
+        self.format_bar, self.grid = FormatBar(self._set_format), DataGrid()
+        self.text = described(
+            QPlainTextEdit(tabChangesFocus=True), tr("A and b, as MATLAB writes them")
+        )
+        self.apply = button(
+            tr("Apply"), with_keys(tr("Fit what is typed"), "Ctrl+Return"), self._apply_text
+        )
+        self._typing = holding(row(self.text, column(self.apply, STRETCH)))
+        heading = row(column(self.model, self._caption, spacing=0), self._unzoom, self.chooser_of_page)
+        heading.setStretch(0, 1)
+        self.setLayout(
+            column(
+                self._asking,
+                heading,
+                self._typing,
+                self.format_bar,
+                self.grid,
+                margins=(0, 4, 0, 0),
+            )
+        )
+        self._shown: tuple[Data, Workspace] | None = None
+        self._page_title, self._applied = "", ""
+        self._connect()
+
+    def _connect(self) -> None:
+        self.session.drafted.connect(self.catch_up)
+        self.grid.header.chosen.connect(self._give_role)
+        self.grid.cells.toggled.connect(self._toggle)
+        self.grid.cells.typed.connect(self._type_entry)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.customContextMenuRequested.connect(self._show_menu)
+        own = Qt.ShortcutContext.WidgetShortcut
+        QShortcut(QKeySequence("Ctrl+Return"), self.text, self._apply_text, context=own)
+        QShortcut(QKeySequence.StandardKey.Delete, self.grid, self._toggle_selected, context=own)
+        QShortcut(QKeySequence.StandardKey.Copy, self.grid, self._copy, context=own)
+
+    @staticmethod
+    @override
+    def applies(result: Result) -> bool:
+        return result.setup.problem.workspace is not None
+
+    @staticmethod
+    @override
+    def leads(result: Result) -> bool:
+        fit = result.setup.problem.fit
+        return fit is not None and fit.data.is_target_a_guess
+
+    @property
+    def page(self) -> Page:
+        """Return the page on show."""
+        assert self.grid.cells.page
+        return self.grid.cells.page
+
+    @override
+    def follow_result(self) -> None:
+        result, draft = self.view_state.result, self.session.draft
+        problem = result.setup.problem
+        fitted = problem.fit.data if problem.fit and not draft else None
+        experiment = draft.experiment if draft else result.experiment
+        workspace = draft.error.workspace if draft else problem.workspace
+        if not (workspace and (data := experiment.source.data)):
+            return
+        self._present_question(draft)
+        self.model.setText(fitted.model if fitted else experiment.title)
+        if fitted and fitted.is_target_a_guess:
+            advice = tr(
+                "{name} is the response only because it is last. "
+                "Click b under another column to change that.",
+                name=fitted.target_name,
+            )
+        else:
+            advice = tr("Click A, b or – under a name to give it a role. Right-click for more.")
+        self._caption.say(advice)
+        if self._shown != (data, workspace) or self.grid.cells.look != self.view_state.look:
+            self._shown = data, workspace
+            self._turn(self._page_title)
+
+    def _turn(self, title: str) -> None:
+        assert self._shown
+        data, workspace = self._shown
+        pages = {page.title: page for page in pages_of(workspace, data.choice)}
+        draft = self.session.draft
+        doubted = draft.error.doubt.table if draft and isinstance(draft.error, Ambiguous) else ""
+        page = pages.get(title) or pages.get(doubted) or next(iter(pages.values()))
+        self._page_title = title if title in pages else ""
+        self.chooser_of_page.offer({title: title for title in pages}, page.title)
+        self.chooser_of_page.setVisible(len(pages) > 1)
+        self.format_bar.setVisible(isinstance(page, TablePage))
+        if isinstance(page, TablePage):
+            has_dates = any(v.kind == "date" for v in workspace.variables.values())
+            self.format_bar.present(page.screening.grid, has_dates)
+        is_typed = bool(data.pasted) and not workspace.tables
+        self._typing.setVisible(is_typed)
+        self.text.setFixedHeight(5 * self.text.fontMetrics().lineSpacing())
+        if is_typed and data.pasted != self._applied:
+            self._applied = data.pasted
+            self.text.setPlainText(data.pasted)
+        self.grid.present(page, self.view_state.look, is_typed and not data.choice.transpose)
+        if (
+            draft
+            and isinstance(draft.error, Ambiguous)
+            and draft.error.doubt.row
+            and page.table == doubted
+        ):
+            self.grid.point_at(draft.error.doubt.row - 1)
+
+    def _present_question(self, draft: Draft | None) -> None:
+        self._asking.setVisible(draft is not None)
+        while self.answers:
+            discard(self.answers.pop())
+        if draft is None:
+            return
+        self.question.setText(draft.error.headline)
+        if isinstance(draft.error, Ambiguous):
+            doubt = draft.error.doubt
+            for answer in doubt.answers:
+                text = excerpt(answer.label, 34).replace("&", "&&")
+                self.answers.append(
+                    button(text, answer.label, partial(self._answer, answer, doubt.table))
+                )
+        self.answers.append(
+            button(tr("Cancel"), tr("Go back to what was open."), lambda: self.session.hold(None))
+        )
+        for made in self.answers:
+            made.setMinimumWidth(60)
+            self._answer_row.addWidget(made)
+
+    @property
+    def _data(self) -> Data:
+        """Return the data as the user has last changed it, which may be ahead of the grid."""
+        draft, session = self.session.draft, self.session
+        data = (
+            draft.experiment if draft and not session.is_pending else session.destination.experiment
+        ).source.data
+        assert data
+        return data
+
+    def _change(self, data: Data, stays: bool = True, incomplete: str = "") -> None:
+        """Fit other data. Where something is `incomplete`, only hold it as a draft."""
+        session, draft = self.session, self.session.draft
+        experiment = (draft.experiment if draft else session.experiment).with_data(data)
+        if not isinstance(experiment.start, str) and data.choice != self._data.choice:
+            experiment = replace(experiment, start="default")
+        document = draft.document if draft else session.document
+        if incomplete:
+            session.hold(Draft(experiment, document, Unusable(incomplete, self.page.workspace)))
+        elif document is session.document:
+            if experiment == session.experiment:
+                session.hold(None)
+            session.edit(experiment)
+        else:
+            view = replace(experiment.view, tab=self.name) if stays else experiment.view
+            session.open(replace(experiment, view=view), document)
+
+    def _set(self, options: Mapping[str, Any], table: str, stays: bool = True) -> None:
+        try:
+            self._change(self._data.with_options(options, table), stays)
+        except InputError as error:
+            self.view_state.failed.emit(error)
+            self._turn(self._page_title)
+
+    def _answer(self, answer: Answer, table: str) -> None:
+        self._set(answer.options, table, stays=False)
+
+    def _set_format(self, key: str, value: str) -> None:
+        self._set({key: value}, "" if key == "sheet" else self.page.table)
+
+    def _give_role(self, place: int, role: Role) -> None:
+        data, variable = self._data, self.page.variable(place)
+        if variable is None or role_of(variable.name, data.choice) is role:
+            return
+        choice = with_role(variable.name, role, data.choice, self.page.workspace)
+        incomplete = ""
+        if data.choice.target and not choice.target:
+            incomplete = tr("Click b under the column that is the response.")
+        elif data.choice.matrix and not choice.matrix:
+            incomplete = tr("Click A under each column that is a predictor.")
+        self._change(data.choosing(choice), incomplete=incomplete)
+
+    def _toggle(self, rows: list[int]) -> None:
+        """Leave rows out or put them back, as suits the first of them."""
+        options = self.page.toggling(rows[0])
+        for key in options.keys() & {"keep", "leave_out"}:
+            options[key] = [row + 1 for row in rows]
+        self._set(options, self.page.table)
+
+    def _selected_rows(self) -> list[int]:
+        spans = (range(part.top(), part.bottom() + 1) for part in self.grid.selected_ranges())
+        return sorted({row for span in spans for row in span})
+
+    def _toggle_selected(self) -> None:
+        if rows := self._selected_rows():
+            self._toggle(rows)
+
+    def _copy(self) -> None:
+        for part in self.grid.selected_ranges()[-1:]:
+            columns = range(max(part.left() - 1, 0), part.right())
+            rows = range(part.top(), part.bottom() + 1)[: _MAX_COPIED // max(len(columns), 1)]
+            lines = ("\t".join(self.page.text(row, place) for place in columns) for row in rows)
+            QApplication.clipboard().setText("\n".join(lines))
+
+    def _apply_text(self) -> None:
+        self._applied = self.text.toPlainText()
+        if self._applied != self._data.pasted:
+            self._change(
+                replace(self._data, pasted=self._applied, choice=Choice(), formats={}, edits=())
+            )
+
+    def _type_entry(self, row: int, place: int, text: str) -> None:
+        variable = self.page.variable(place)
+        if variable and row < variable.rows:
+            pasted = with_entry(self.page.workspace, variable.name, row, text)
+            self._change(replace(self._data, pasted=pasted, edits=()))
+
+    def _show_menu(self, point: QPoint) -> None:
+        menu, index = QMenu(self), self.grid.currentIndex()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if rows := self._selected_rows():
+            is_used = "leave_out" in self.page.toggling(rows[0])
+            text = (
+                tr("Leave out the selected rows") if is_used else tr("Put back the selected rows")
+            )
+            menu.addAction(text, self._toggle_selected)
+        own = self.grid.cells.role(index.column())
+        if own and (variable := self.page.variable(index.column() - 1)):
+            menu.addSection(variable.name.replace("&", "&&"))
+            for role in Role:
+                add_checkable(
+                    menu,
+                    str(role.words),
+                    role is own,
+                    partial(self._give_role, index.column() - 1, role),
+                )
+            self._offer_categories(menu, variable)
+        menu.addSeparator()
+        choice = self._data.choice
+        for text, key, is_on, value in (
+            (tr("Generate a b"), "target", choice.target == GENERATED, GENERATED),
+            (tr("Transpose the matrix"), "transpose", choice.transpose, not choice.transpose),
+        ):
+            add_checkable(menu, text, is_on, partial(self._set, {key: value}, ""))
+        menu.popup(self.grid.viewport().mapToGlobal(point))
+
+    def _offer_categories(self, menu: QMenu, variable: Variable) -> None:
+        def choose(baseline: str | None) -> None:
+            others = {
+                name: level for name, level in choice.categories.items() if name != variable.name
+            }
+            own = {} if baseline is None else {variable.name: baseline}
+            self._change(self._data.choosing(replace(choice, categories=others | own, degree=1)))
+
+        choice, levels = self._data.choice, list[str]()
+        with suppress(InputError):
+            levels = levels_of(variable)[0] if variable.is_vector else []
+        if 1 < len(levels) <= _MAX_BASELINES:
+            baselines, current = (
+                menu.addMenu(tr("Categories, against")),
+                choice.categories.get(variable.name),
+            )
+            for level in levels:
+                add_checkable(
+                    baselines, level.replace("&", "&&"), level == current, partial(choose, level)
+                )
+            if variable.usable:
+                add_checkable(menu, tr("Numbers"), current is None, partial(choose, None))

@@ -1,0 +1,100 @@
+"""Two signs that a row is not data leave it out, and one sign asks."""
+
+import numpy as np
+import pytest
+
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.dataset import assemble
+from descent_lab.core.files.reading import read_files, read_pasted
+from descent_lab.core.files.table_format import with_options
+
+X, Y = np.array([1.5, 2, 4, 7.25]), np.array([31.0, 17, 52, 40])
+TABLE = "who,x,y\n" + "".join(f"p{x},{x},{y}\n" for x, y in zip(X, Y, strict=True))
+
+
+def row(label, statistic):
+    return f"{label},{statistic(X):.2f},{statistic(Y):.2f}\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        row("Total", np.sum),
+        row("合计", np.sum),
+        row("Grand total:", np.sum) + row("AVERAGE", np.mean),
+        row("Mean", np.mean) + row("Std. Dev.", lambda v: np.std(v, ddof=1)) + "95% CI,1,2\n",
+        row("Min", np.min) + row("Max", np.max),
+        row("n", len) + row("Median", np.median) + "SD,9,9\n",
+        "\nClass average,9,9\n",
+        "Total,,140\n",
+        row("", np.sum),
+    ],
+)
+def test_two_signs_act(load, write, footer):
+    data = load(write(TABLE + footer))
+    assert list(data.b) == list(Y)
+    assert "Left out of data" in data.notices[0]
+
+
+def test_subtotals_are_left_out_wherever_they_lie(load, write):
+    text = TABLE + row("North total", np.sum) + "a,1,2\nb,3,5\nSouth total,4,7\nTotal,18.75,147\n"
+    assert list(load(write(text)).b) == [*Y, 2, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (TABLE + "Total,3,9\n", [*Y, 9]),
+        (TABLE + "Mean,3,9\nq,1,2\n", [*Y, 9, 2]),
+        (TABLE + "Min,3,9\nMax,5,20\n", [*Y, 9, 20]),
+        ("x,y\n1,2\n2,4\n3,6\n4,8\n10,20\n", [2, 4, 6, 8, 20]),
+    ],
+)
+def test_one_sign_asks(ask, write, text, kept):
+    _, found = ask(write(text))
+    shorter, longer = sorted((list(data.b) for data in found), key=len)
+    assert longer == kept and shorter[:4] == kept[:4] and kept[4] not in shorter
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Ann", "Bo", "Max"],
+        ["ND", "SD", "NY"],
+        ["Alien", "Brazil", "Total Recall"],
+        ["poor", "average", "good", "average"],
+        ["min", "max", "min", "max"],
+        ["Ann", "Bo", "", "Cy"],
+    ],
+    ids=" ".join,
+)
+def test_data_is_kept(load, write, labels):
+    rows = (f"{label},{y * y + 0.5},{y}\n" if label else ",,\n" for y, label in enumerate(labels))
+    data = load(write("".join(["who,x,y\n", *rows])))
+    assert list(data.b) == [y for y, label in enumerate(labels) if label]
+
+
+def test_stacked_tables_can_each_be_chosen(ask, write):
+    _, found = ask(write("t,u\n1,2\n2,5\n3,7\n\np,q\n4,1\n5,3\n6,8\n"))
+    assert [list(data.b) for data in found] == [[2, 5, 7, 1, 3, 8], [2, 5, 7], [1, 3, 8]]
+    assert found[2].target_name == "q"
+
+
+def test_any_row_can_be_left_out_or_put_back(load, write):
+    data = load(write(TABLE + row("Total", np.sum)), leave_out="2,4", keep="6")
+    assert list(data.b) == [17, 40, 140]
+
+
+def test_a_row_left_out_of_a_takes_its_b_with_it(write):
+    paths = write("1 2\n3 4\n5 7", "A.txt"), write("7\n8\n9", "b.txt")
+    workspace = read_files(paths, formats=with_options({}, {"leave_out": "2"}, "A"))
+    assert list(assemble(workspace, Choice()).b) == [7, 9]
+
+
+def test_a_left_out_row_is_followed_when_the_file_changes():
+    formats = read_pasted(TABLE, with_options({}, {"leave_out": "3"})).formats
+    moved = assemble(read_pasted(TABLE.replace("y\n", "y\nnew,9,9\n"), formats), Choice())
+    assert list(moved.b) == [9, 31, 52, 40]
+    gone = assemble(read_pasted(TABLE.replace("17.0", "18"), formats), Choice())
+    assert list(gone.b) == [31, 18, 52, 40]
+    assert "can't be found" in gone.notices[0]
