@@ -1,4 +1,4 @@
-"""The command line's options, and the experiment that they describe."""
+"""This module parses the command line's options into the experiment that they describe."""
 
 import argparse
 import re
@@ -6,6 +6,8 @@ import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
+
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
@@ -32,11 +34,23 @@ _FORMAT_OPTIONS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    """This parser raises an `InputError`, where argparse would print its usage and exit."""
+
+    @override
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+        raise InputError(
+            tr(
+                "Check the options: {fault}. See {command} --help.",
+                fault=message,
+                command=self.prog,
+            )
+        )
 
 
-class _Version(argparse.Action):
+class _ShowVersion(argparse.Action):
+    """This action looks the version up only when asked, since that would slow every launch."""
+
+    @override
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
@@ -45,31 +59,51 @@ class _Version(argparse.Action):
 
 
 def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
+    """Parse the arguments of `descent-lab`, or of `descent-lab run` if `headless`."""
+    if headless:
+        command = "descent-lab run"  # not words
+        description = tr("Run the solvers and print the results, with no window.")
+    else:
+        command = "descent-lab"
+        description = tr("Open the window. “descent-lab run …” prints the results instead.")
     parser = _Parser(
-        prog="descent-lab run" if headless else "descent-lab",
-        description="Run the solvers and print the results, with no window."
-        if headless
-        else "Open the window. “descent-lab run …” prints the results instead.",
-        epilog=_reference(),
+        prog=command,
+        description=description,
+        epilog=_help_listings(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    _add_experiment_options(parser)
+    _add_data_options(parser)
+    parser.add_argument(
+        "--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit")
+    )
+    if headless:
+        _add_output_options(parser)
+    return parser.parse_intermixed_args(_attach_negative_values(arguments))
+
+
+def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", type=Path, metavar="FILE", help="data files, or a saved experiment")
-    add("--example", metavar="NAME", help="a shipped example")
-    add("--formula", metavar="TEXT", help="a function of x1 and x2, or of x and y")
-    add("--solver", action="append", metavar="NAME[:key=value,…]", help="repeatable")
-    add("--stop", action="append", metavar="RULE=VALUE", help="repeatable")
-    add("--start", metavar="V,V,…", help="the start point, or zero, or random")
+    add("files", nargs="*", type=Path, metavar="FILE", help=tr("data files, or a saved experiment"))
+    add("--example", metavar="NAME", help=tr("a shipped example"))
+    add("--formula", metavar="TEXT", help=tr("a function of x1 and x2, or of x and y"))
+    add("--solver", action="append", metavar="NAME[:key=value,…]", help=tr("repeatable"))
+    add("--stop", action="append", metavar="RULE=VALUE", help=tr("repeatable"))
+    add("--start", metavar="V,V,…", help=tr("the start point, or zero, or random"))
     add("--exact", metavar="METHOD", help=settings_of(Experiment)["exact"].allowed)
-    add("--seed", metavar="N", help="for random starts and batches")
-    add("--batch-size", metavar="N", help="data rows in each step; 0 uses them all")
-    add("--matrix", metavar="NAME,…", help="the variables or columns that make A")
-    add("--target", metavar="NAME", help="the variable or column that is b")
-    add("--intercept", action=argparse.BooleanOptionalAction, help="a leading column of ones")
-    add("--degree", metavar="N", help="powers 1 to N of a single predictor")
-    add("--transpose", action="store_true", default=None, help="use the matrix's transpose")
-    add("--standardise", action="store_true", default=None, help="rescale the columns")
+    add("--seed", metavar="N", help=tr("for random starts and batches"))
+    add("--batch-size", metavar="N", help=tr("data rows in each step; 0 uses them all"))
+
+
+def _add_data_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--matrix", metavar="NAME,…", help=tr("the variables or columns that make A"))
+    add("--target", metavar="NAME", help=tr("the variable or column that is b"))
+    add("--intercept", action=argparse.BooleanOptionalAction, help=tr("a leading column of ones"))
+    add("--degree", metavar="N", help=tr("powers 1 to N of a single predictor"))
+    add("--transpose", action="store_true", default=None, help=tr("use the matrix's transpose"))
+    add("--standardise", action="store_true", default=None, help=tr("rescale the columns"))
     add(
         "--categories",
         action="append",
@@ -83,24 +117,25 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     for key, (value, words) in _FORMAT_OPTIONS.items():
         option = f"--{key.replace('_', '-')}"
         tables.add_argument(option, action="append", metavar=value, help=str(words))
-    add("--version", action=_Version, nargs=0, help="show the version and exit")
-    if headless:
-        add("--json", action="store_true", help="print JSON instead of the table")
-        add(
-            "--export",
-            action="append",
-            default=[],
-            type=Path,
-            metavar="PATH",
-            help="repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml",
-        )
-        add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
-        add("--view", metavar="NAME", help="the one view to draw in figures, such as path or error")
-        add("--report", type=Path, metavar="PATH", help="the lab report, as PDF")
-    return parser.parse_intermixed_args(_joined(arguments))
 
 
-def _joined(arguments: list[str]) -> list[str]:
+def _add_output_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--json", action="store_true", help=tr("print JSON instead of the table"))
+    add(
+        "--export",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help=tr("repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml"),
+    )
+    add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
+    add("--view", metavar="NAME", help=tr("the one view to draw in figures, such as path or error"))
+    add("--report", type=Path, metavar="PATH", help=tr("the lab report, as PDF"))
+
+
+def _attach_negative_values(arguments: list[str]) -> list[str]:
     """Keep a value that begins with a minus sign from being taken for an option."""
     joined: list[str] = []
     for argument in arguments:
@@ -115,24 +150,31 @@ def _joined(arguments: list[str]) -> list[str]:
     return joined
 
 
-def _reference() -> str:
+def _help_listings() -> str:
+    """Return the lists of solvers, rules and examples that end the help."""
     solvers = (f"  {name:<27}{', '.join(settings_of(solver))}" for name, solver in SOLVERS.items())
     rules = (f"  {name:<27}{rule.limit.help}" for name, rule in RULES.items())
     listed = textwrap.wrap(
         ", ".join(examples.EXAMPLES), initial_indent="  ", subsequent_indent="  "
     )
-    return "\n".join(
-        ["solvers and their keys:", *solvers, "\nrules:", *rules, "\nexamples:", *listed]
+    sections = (
+        [tr("solvers and their keys:"), *solvers],
+        [tr("rules:"), *rules],
+        [tr("examples:"), *listed],
     )
+    return "\n\n".join("\n".join(lines) for lines in sections)
 
 
 def asks_for_anything(options: argparse.Namespace) -> bool:
+    """Tell whether any file or option was given."""
     return any(value not in (None, []) for value in vars(options).values())
 
 
 def experiment_from(options: argparse.Namespace) -> Experiment:
-    if bool(options.files) + (options.example is not None) + (options.formula is not None) > 1:
-        raise InputError("Give files, --example or --formula, but only one of the three.")
+    """Return the experiment that the parsed options describe."""
+    sources = (options.files or None, options.example, options.formula)
+    if sum(source is not None for source in sources) > 1:
+        raise InputError(tr("Give files, --example or --formula, but only one of the three."))
     if options.files:
         experiment = opening.from_files(options.files)
     elif options.formula is not None:
@@ -142,17 +184,19 @@ def experiment_from(options: argparse.Namespace) -> Experiment:
             examples.FIRST if options.example is None else options.example
         )
     if options.solver:
-        runs = (replace(_run(text), colour=index) for index, text in enumerate(options.solver))
+        runs = (
+            replace(_parse_run(text), colour=index) for index, text in enumerate(options.solver)
+        )
         experiment = replace(experiment, runs=tuple(runs))
     if options.stop:
         runs = (replace(run, rules=None) for run in experiment.runs)
-        if not (rules := read_rules(_pairs(",".join(options.stop), "--stop"))):
-            raise InputError("--stop needs a rule and its value, such as steps=100.")
+        if not (rules := read_rules(_parse_pairs(",".join(options.stop), "--stop"))):
+            raise InputError(tr("--stop needs a rule and its value, such as steps=100."))
         experiment = replace(experiment, runs=tuple(runs), rules=rules)
     if options.start is not None:
         experiment = replace(experiment, start=read_start(options.start))
     plain = _given(options, "exact", "seed", "batch_size")
-    experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, "Options"))
+    experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, tr("Options")))
     return _with_data_options(experiment, options)
 
 
@@ -185,18 +229,24 @@ def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> E
     return experiment.with_data(replace(data, **_given(options, "standardise")))
 
 
-def _run(text: str) -> Run:
+def _parse_run(text: str) -> Run:
     name, _, settings = text.partition(":")
-    return read_run(name.strip(), _pairs(settings, f"--solver {name}"))
+    return read_run(name.strip(), _parse_pairs(settings, f"--solver {name}"))
 
 
-def _pairs(text: str, option: str) -> dict[str, str]:
+def _parse_pairs(text: str, option: str) -> dict[str, str]:
     pairs = {}
     for pair in filter(None, text.split(",")):
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
-            raise InputError(f"{option}: “{pair}” should be a name, an equals sign and a value.")
+            raise InputError(
+                tr(
+                    "{option}: “{pair}” should be a name, an equals sign and a value.",
+                    option=option,
+                    pair=pair,
+                )
+            )
         if key in pairs:
-            raise InputError(f"{option}: {key} is given twice.")
+            raise InputError(tr("{option}: {key} is given twice.", option=option, key=key))
         pairs[key] = value
     return pairs
