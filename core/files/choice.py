@@ -86,7 +86,7 @@ class Ambiguous(Unusable):
         if typed:
             parts.append("\n".join([tr("To answer, add one of these:"), *lines]))
         if not doubt.table:
-            advice = tr("Or choose A with --matrix NAME,… and b with --target NAME, from these:")
+            advice = tr("Choose any A with --matrix NAME,… and b with --target NAME, from these:")
             parts.append(f"{advice}\n{workspace.listing()}")
         super().__init__("\n\n".join(parts), workspace)
 

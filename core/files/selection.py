@@ -124,6 +124,8 @@ class Selection:
             )
         largest = max(self._matrices or self._vectors, key=lambda v: v.shape[0] * v.shape[1])
         if others := [v for v in self._others([largest]) if v.rows == largest.rows]:
+            if largest.is_vector and len(others) > 1:
+                raise self._ask(reason)  # no pair is likelier than another
             targets = [v.column(v.column_places[0]) if v.column_places else v for v in others]
             raise self._ask(reason, *(fitting([largest], v.name) for v in reversed(targets)))
         is_narrow = 1 < len(largest.column_places) <= _MAX_COLUMNS_OFFERED
@@ -321,7 +323,9 @@ class Selection:
 
     def _only(self, rivals: list[Variable], target: str) -> list[Variable]:
         if len(rivals) > 1:
-            answers = (fitting([rival], target) for rival in rivals)
+            answers = [fitting([rival], target) for rival in rivals]
+            if all(rival.is_vector for rival in rivals):
+                answers.insert(0, fitting(rivals, target))
             raise self._ask(tr("Several variables could make A."), *answers)
         return rivals
 

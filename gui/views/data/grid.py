@@ -27,7 +27,8 @@ from descent_lab.gui.widgets.basic import described, tooltip
 Index = QModelIndex | QPersistentModelIndex
 _Data, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 _ROOT = QModelIndex()
-_COLUMN_WIDTH, _MAX_COLUMN_WIDTH, _MEASURED_COLUMNS = 138, 230, 60
+_COLUMN_WIDTH, _MAX_COLUMN_WIDTH, _REASON_WIDTH = 126, 230, 146
+_MEASURED_COLUMNS = 60
 
 
 class PageModel(QAbstractTableModel):
@@ -164,12 +165,13 @@ class RoleHeader(QHeaderView):
         name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, area.width())
         painter.drawText(area, _Align.AlignRight if section else _Align.AlignLeft, name)
         painter.setFont(look.font(12))
-        fills = {Role.PREDICTOR: look.accent, Role.RESPONSE: look.caution, Role.UNUSED: look.muted}
+        fills = {Role.PREDICTOR: look.accent, Role.RESPONSE: look.caution, Role.UNUSED: look.rule}
         for role, place in self.buttons(section).items():
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(fills[role] if role is own else look.grid))
             painter.drawRoundedRect(place, 5, 5)
-            painter.setPen(QColor(look.paper if role is own else look.muted))
+            ink = look.ink if role is Role.UNUSED else look.paper
+            painter.setPen(QColor(ink if role is own else look.muted))
             painter.drawText(
                 place, _Align.AlignCenter, str(role.words) if role is own else role.sign
             )
@@ -213,6 +215,7 @@ class DataGrid(QTableView):
             self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
             self.verticalHeader().setFixedWidth(measure("0" * len(str(page.height))) + 18)
             self.header.setDefaultSectionSize(round(_COLUMN_WIDTH * look.scale))
+            self.setColumnWidth(0, round(_REASON_WIDTH * look.scale))
             for column, heading in enumerate(headings):
                 texts = [heading, *(page.text(row, column) for row in range(page.height)[-8:])]
                 wanted = max(map(measure, texts)) / look.scale + 26

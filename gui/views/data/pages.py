@@ -67,7 +67,7 @@ class Page(ABC):
 
     @cached_property
     def _used(self) -> list[Variable]:
-        names = {*self.choice.matrix, self.choice.target}
+        names = {*self.choice.matrix, self.choice.target} - {""}
         shown = filter(None, map(self.variable, range(min(self.width, _MAX_CHECKED))))
         return [v for v in shown if v.name in names or v.name.rpartition(":")[0] in names]
 

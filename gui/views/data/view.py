@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QPushButton
+from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QPushButton, QSizePolicy
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -82,6 +82,7 @@ class DataView(Panel):
                 margins=(0, 4, 0, 0),
             )
         )
+        self._typing.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._shown: tuple[Data, Workspace] | None = None
         self._page_title, self._applied = "", ""
         self._connect()

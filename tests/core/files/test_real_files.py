@@ -35,11 +35,12 @@ def test_solution(load, real_case):
     "name",
     ["ash219", "biscuits", "carsmall", "fixture_sparse_v73", "fixture_tables_v73", "servo"],
 )
-def test_a_question_comes_with_a_suggestion_that_works(load, name):
+def test_every_answer_that_is_offered_works(load, name):
     path = outside(f"files/{name}.mat")
     with pytest.raises(Ambiguous) as question:
         load(path)
-    load(path, **question.value.doubt.answers[0].options)
+    for answer in question.value.doubt.answers:
+        load(path, **answer.options)
 
 
 @pytest.mark.parametrize("name", ["hald_octave_binary", "hald_octave_hdf5"])
