@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -156,7 +156,11 @@ class Control(QWidget):
             return
         if slides:
             self.slider = Slider(str(spec.label), str(spec.help), self._slide)
-        self.setLayout(row(name, self.slider or STRETCH, self.input))
+            self.slider.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            self.slider.setMinimumWidth(40)  # it gives way to a long name
+        line = row(name, self.slider or STRETCH, self.input)
+        line.setStretch(1, 1)
+        self.setLayout(line)
 
     def present(
         self, value: Any, automatic: bool = False, ends: tuple[float, float] | None = None

@@ -3,7 +3,9 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSplitter
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
@@ -16,7 +18,7 @@ from descent_lab.gui.widgets.basic import add_checkable, add_submenu
 
 _SHARES = (58, 42)
 _LEAST_HEIGHT, _READABLE_HEIGHT, _AMPLE_HEIGHT = 190, 290, 360
-_LINES_OF_NOTES = 40
+_LINES_OF_NOTES, _WIDTH_FOR_THREE_ABREAST = 40, 700
 
 
 class Board(QSplitter):
@@ -68,7 +70,12 @@ class Board(QSplitter):
 
     @property
     def _shown(self) -> list[str]:
-        return [self.alone] if self.alone else self.chosen
+        if self.alone:
+            return [self.alone]
+        is_narrow = self.width() < self.view_state.look.room_for(_WIDTH_FOR_THREE_ABREAST)
+        if is_narrow and "tab" in self.chosen and self.gallery.current.side_by_side:
+            return ["tab"]
+        return self.chosen
 
     def readable_height(self, room: int) -> int:
         """Return the height that the plots keep, out of `room`, whatever else must fold."""
@@ -105,6 +112,11 @@ class Board(QSplitter):
         for panel in (*self.gallery.built, *self.convergence.panels):
             panel.reset_zoom()
 
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
     def _toggle(self, name: str) -> None:
         experiment, self.enlarged = self._session.experiment, None
         plots = read_plots(set(experiment.view.plots) ^ {name})
@@ -112,6 +124,7 @@ class Board(QSplitter):
 
     def _arrange(self) -> None:
         shown = self._shown
+        self.gallery.current.set_enlarged(self.enlarged == "tab")
         if self._arranged != (arrangement := (shown, self.alone, self.view_state.look)):
             self._arranged = arrangement
             self.gallery.setVisible("tab" in shown)

@@ -94,6 +94,7 @@ class Panel(Follower):
         self.plots: dict[Plot, int] = {}
         """Each plot has its share of the room."""
         self._under: QWidget | None = None
+        self._is_enlarged = False
         self._caption = Caption()
         self._caption.setMinimumHeight(26)
         self._syncs: list[Callable[[], object]] = []
@@ -177,7 +178,7 @@ class Panel(Follower):
         return self.toggle_of(lambda: (switch, default), text, tip)
 
     def toggle_of(self, which: Callable[[], tuple[str, bool]], text: str, tip: str) -> QToolButton:
-        """Return a button that flips the switch which `which` names, with its default, just then."""
+        """Return a button that flips whichever switch `which` names, with its default."""
         made = tool(text, tip, lambda: self.view_state.flip(which()[0]))
         made.setCheckable(True)
         self._syncs.append(lambda: made.setChecked(self.view_state.is_on(*which())))
@@ -214,14 +215,18 @@ class Panel(Follower):
         """Return whether the table under the plots has anything to show."""
         return True
 
+    def set_enlarged(self, is_enlarged: bool) -> None:
+        """Note whether the user has given it all the room, which always shows its numbers."""
+        self._is_enlarged = is_enlarged
+        self._offer_numbers()
+
     def _offer_numbers(self) -> None:
         """Hide the numbers where they would crowd the plot out, until the panel is enlarged."""
         if self._under:
-            look, is_enlarged = self.view_state.look, self.width() > 0.8 * self.window().width()
+            look = self.view_state.look
             is_high_enough = self.height() >= look.room_for(_HEIGHT_WITH_NUMBERS)
-            has_room = (
-                self.stands_alone or is_enlarged or (is_high_enough and not look.is_projected)
-            )
+            is_wide_enough = self.stands_alone or not look.is_projected
+            has_room = self._is_enlarged or (is_high_enough and is_wide_enough)
             self._under.setVisible(has_room and self.has_numbers())
 
     @override

@@ -23,7 +23,8 @@ class Activity(QWidget):
         self._jobs = jobs
         self._seen: Job | None = None
         self.words, self.bar = Caption(), QProgressBar(textVisible=False)
-        self.cancel = tool(tr("Cancel"), with_keys(tr("Stop this work"), "Esc"), cancel, "link")
+        tip = with_keys(tr("Stop this work"), "Esc")  # not words
+        self.cancel = tool(tr("Cancel"), tip, cancel, "link")
         line = row(self.words, self.cancel)
         line.setStretch(0, 1)
         self.setLayout(column(line, self.bar, spacing=1))
