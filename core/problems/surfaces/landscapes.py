@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number, tex, tex_sentence
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, OneOf, setting
@@ -80,7 +80,9 @@ class Landscape(Source):
         minima = [regular_minimum(function, np.array(point, float)) for point in classic.minima]
         known = as_reference([minimum for minimum in minima if minimum], "exact")
         region = _region(classic.box)
-        return Surface(function, np.array(classic.start, float), known, region, region)
+        landscape = Surface(function, np.array(classic.start, float), known, region, region)
+        landscape.facts = (trn("{count} minimum", "{count} minima", len(minima)),)
+        return landscape
 
 
 @dataclass(frozen=True)

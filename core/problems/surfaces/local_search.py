@@ -19,7 +19,7 @@ _DILATIONS_PER_UNKNOWN = 400
 _MAX_STRIDES = 200
 _PROBE_RADII = (1e-2, 1e-5)
 """How far from a point its probes start, relative to its size. Minima may lie close together."""
-_MAX_DECIMALS = 9
+_ROUND_DENOMINATORS = sorted({*range(1, 25), *(10**power for power in range(10))}, reverse=True)
 
 
 class Minimum(NamedTuple):
@@ -138,14 +138,14 @@ def _has_floor(function: Function, minimum: Minimum, offsets: Array) -> bool:
 
 
 def _rounded(function: Function, estimates: Array) -> Minimum:
-    """Return the lowest estimate, rounded (1e-17 to 0, say) as far as their spread allows."""
+    """Return the lowest estimate, rounded (to 0 or ⅓, say) as far as their spread allows."""
     values = function.value.over(estimates)[:, 0]
     x, spread = estimates[values.argmin()], np.ptp(estimates, axis=0)
     tolerance = 4 * spread + 16 * EPSILON * _size(x)
     rounded = x
-    for decimals in range(_MAX_DECIMALS, -1, -1):
-        shorter = x.round(decimals) + 0.0
-        rounded = np.where(np.abs(shorter - x) <= tolerance, shorter, rounded)
+    for denominator in _ROUND_DENOMINATORS:
+        simpler = np.round(x * denominator) / denominator + 0.0
+        rounded = np.where(np.abs(simpler - x) <= tolerance, simpler, rounded)
     ceiling = values.max() + 16 * EPSILON * np.abs(values).max()
     for candidate in (rounded, np.where(rounded == 0, 0.0, x), x):
         value = function.value_at(candidate)
