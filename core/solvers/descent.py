@@ -14,6 +14,8 @@ from descent_lab.core.solvers.line_search import LineSearchSolver
 
 _MEMORY, _QUADRATIC_MEMORY = 10, 50
 """How many values of f a Barzilai-Borwein step is compared with."""
+_MAX_RISE = 100
+"""On a quadratic, f may rise by this many times the fall that the slope promised, and no more."""
 
 
 class SteepestDescentState(NamedTuple):
@@ -105,7 +107,11 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         step_length, highest = state.proposal, max(state.recent_values)
         x, gradient, value = _trial(objective, state, step_length)
         # Outside the domain the value is NaN, which is below nothing.
-        is_low_enough = value <= highest if objective.is_quadratic else value < highest
+        if objective.is_quadratic:
+            gain = -float((x - state.x).dot(state.gradient))
+            is_low_enough = value <= min(highest, state.recent_values[-1] + _MAX_RISE * gain)
+        else:
+            is_low_enough = value < highest
         # A step lost in rounding would end the run as stationary, where a longer one may move x.
         searched = not is_low_enough or x is state.x
         if searched:
