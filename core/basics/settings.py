@@ -15,7 +15,7 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import Words, tr, trn
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import plain_number
 
 T = TypeVar("T")
 
@@ -67,10 +67,10 @@ class Number(Setting):
     def allowed(self) -> str:
         limits = []
         if math.isfinite(self.low):
-            low, is_strict = number(self.low, 9), self.low in self.excluded
+            low, is_strict = plain_number(self.low, 9), self.low in self.excluded
             limits.append(tr("above {n}", n=low) if is_strict else tr("at least {n}", n=low))
         if math.isfinite(self.high):
-            high, is_strict = number(self.high, 9), self.high in self.excluded
+            high, is_strict = plain_number(self.high, 9), self.high in self.excluded
             limits.append(tr("below {n}", n=high) if is_strict else tr("at most {n}", n=high))
         if not limits:
             return tr("a whole number") if self.whole else tr("a number")
@@ -191,6 +191,21 @@ class Text(Setting):
         if not isinstance(value, str):
             raise TypeError
         return value
+
+
+@dataclass(frozen=True)
+class Texts(Setting):
+    """Texts are typed with semicolons between them, or given by repeating an option."""
+
+    @property
+    @override
+    def allowed(self) -> str:
+        return tr("text, with semicolons between its parts")
+
+    @override
+    def convert(self, value: Any) -> tuple[str, ...]:
+        whole = value if isinstance(value, str) else ";".join(value)
+        return tuple(part.strip() for part in whole.replace("；", ";").split(";") if part.strip())
 
 
 def setting(spec: Setting, default: Any) -> Any:

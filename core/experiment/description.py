@@ -12,15 +12,19 @@ from descent_lab.core.basics.settings import (
     Number,
     Numbers,
     OneOf,
+    Setting,
     Text,
     read_settings,
     setting,
     settings_of,
+    with_values,
 )
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.modifier import Modifier, find
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 
@@ -76,6 +80,8 @@ class Experiment:
     start: Start = "default"
     view: View = field(default_factory=View)
     figure: FigureFormat = field(default_factory=FigureFormat, kw_only=True)
+    modifiers: tuple[Modifier, ...] = field(default=(), kw_only=True)
+    """What the user has added to the problem: at most one of each kind, in the order listed."""
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
     example: str = setting(Text("", ""), "")
@@ -104,6 +110,21 @@ class Experiment:
     def with_data(self, data: Data) -> Self:
         """Return the experiment with other data in its source."""
         return replace(self, source=self.source.with_data(data))
+
+    def with_modifier(self, modifier: Modifier) -> Self:
+        """Return the experiment with this modifier, in place of any other of its kind."""
+        found = (find(kind, (modifier, *self.modifiers)) for kind in MODIFIERS.values())
+        return replace(self, modifiers=tuple(filter(None, found)))
+
+    def with_modifier_settings(self, given: Mapping[str, Any]) -> Self:
+        """Return the experiment with the modifiers that typed or stored values add or change."""
+        experiment = self
+        for kind in MODIFIERS.values():
+            specs = settings_of(kind)
+            if values := {key: specs[key].read(given[key], key) for key in given if key in specs}:
+                modifier = find(kind, self.modifiers) or kind()
+                experiment = experiment.with_modifier(with_values(modifier, values))
+        return experiment
 
     def with_view(self, **changes: Any) -> Self:
         """Return the experiment with these fields of its view changed."""
@@ -138,6 +159,11 @@ class Experiment:
                 sliders.append(name.replace(str(run), str(run - 1), 1))
         runs = self.runs[:index] + self.runs[index + 1 :]
         return replace(self, runs=runs).with_view(sliders=tuple(sliders))
+
+
+def modifier_settings() -> dict[str, Setting]:
+    """Return the settings of every kind of modifier, by key."""
+    return {key: spec for kind in MODIFIERS.values() for key, spec in settings_of(kind).items()}
 
 
 def read_run(solver: str, settings: Mapping[str, Any]) -> Run:

@@ -8,7 +8,7 @@ from pathlib import Path
 from descent_lab.core.basics.atomic import check_replaceable, replacing
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.settings import read_settings, settings_of
+from descent_lab.core.basics.settings import read_settings, settings_of, values_of
 from descent_lab.core.basics.stored import (
     Table,
     as_count,
@@ -26,6 +26,7 @@ from descent_lab.core.experiment.description import (
     Experiment,
     Run,
     View,
+    modifier_settings,
     read_figure,
     read_plots,
     read_run,
@@ -108,11 +109,12 @@ def read_document(path: Path) -> Table:
 def to_document(experiment: Experiment, folder: Path) -> Table:
     """Return the tables that save an experiment in `folder`."""
     source, view = experiment.source, experiment.view
+    added = {key: value for each in experiment.modifiers for key, value in values_of(each).items()}
     return {
         "format": migration.FORMAT,
         **setting_values(experiment),
         "start": experiment.start,
-        "problem": {"kind": source.kind, **source.to_table(folder)},
+        "problem": {"kind": source.kind, **source.to_table(folder), **without_none(added)},
         "stop": dict(experiment.rules),
         "view": without_none(asdict(view) | {"switches": sorted(view.switches)}),
         "figure": setting_values(experiment.figure),
@@ -124,8 +126,10 @@ def from_document(document: Table, folder: Path) -> Experiment:
     """Return the experiment that tables from `folder` describe. They are used up."""
     migration.upgrade(document, folder)
     runs = take_each(document, "solver", as_table)
+    problem = take_required(document, "problem", as_table)
+    added = {key: problem.pop(key) for key in modifier_settings() if key in problem}
     experiment = Experiment(
-        _source(take_required(document, "problem", as_table), folder),
+        _source(problem, folder),
         tuple(_run(table, index) for index, table in enumerate(runs)),
         read_rules(take(document, "stop", as_table, {})),
         read_start(document.pop("start", "default")),
@@ -133,7 +137,7 @@ def from_document(document: Table, folder: Path) -> Experiment:
         figure=read_figure(take(document, "figure", as_table, {}), FigureFormat()),
     )
     settings = read_settings(settings_of(Experiment), document, tr("An experiment"))
-    return replace(experiment, **settings)
+    return replace(experiment, **settings).with_modifier_settings(added)
 
 
 def _run_table(run: Run) -> Table:

@@ -1,6 +1,7 @@
-"""This module lists the kinds of problem that a saved experiment may name."""
+"""This module lists the kinds of problem and the modifiers that an experiment may name."""
 
 from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.problems.networks.backprop import Backprop
 from descent_lab.core.problems.networks.iris import Iris
 from descent_lab.core.problems.source import Source
@@ -9,3 +10,6 @@ from descent_lab.core.problems.surfaces.surface import Formula
 
 _LISTED: tuple[type[Source], ...] = (Data, Formula, Valley, Landscape, Backprop, Iris)
 SOURCES = {source.kind: source for source in _LISTED}
+
+MODIFIERS: dict[str, type[Modifier]] = {}
+"""In the order in which they are applied, and shown."""

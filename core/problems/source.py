@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, setting_values
+from descent_lab.core.problems.modifier import Modifier
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.linear.data import Data
@@ -36,6 +39,12 @@ class Source(ABC):
     @abstractmethod
     def build(self, progress: Progress) -> "Problem":
         """Make the problem, or raise `InputError`."""
+
+    def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> "Problem":
+        """Make the problem with the modifiers that shape data. A source of data overrides this."""
+        if modifiers:
+            raise InputError(tr("“{name}” only applies to data.", name=modifiers[0].title))
+        return self.build(progress)
 
     @property
     def data(self) -> "Data | None":

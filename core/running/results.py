@@ -9,6 +9,9 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import last_step
+from descent_lab.core.problems.modifier import Modifier
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.source import Source
 from descent_lab.core.running.driver import advance
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.labels import run_labels
@@ -39,6 +42,8 @@ class Result:
     experiment: Experiment
     setup: Setup
     entries: tuple[Entry, ...]
+    unmodified: Problem
+    """The problem as its source built it, kept so that a new penalty need not solve it again."""
 
     @property
     def steps(self) -> int:
@@ -68,11 +73,16 @@ def prepare(
     """Load and solve the problem, and take each run's first steps."""
     if len(experiment.runs) > MAX_RUNS:
         raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
-    if earlier and earlier.experiment.source == experiment.source:
+    if earlier and _read_by_source(earlier.experiment) == _read_by_source(experiment):
+        unmodified = earlier.unmodified
+    else:
+        source, modifiers = _read_by_source(experiment)
+        unmodified, earlier = source.build_with(modifiers, progress), None
+        experiment = replace(experiment, source=unmodified.source or source)
+    if earlier and earlier.experiment.modifiers == experiment.modifiers:
         problem = earlier.setup.problem
     else:
-        problem, earlier = experiment.source.build(progress), None
-        experiment = replace(experiment, source=problem.source or experiment.source)
+        problem, earlier = _modified(unmodified, experiment, progress), None
     if earlier and _shared(earlier.experiment) == _shared(experiment):
         setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
     else:
@@ -90,7 +100,7 @@ def prepare(
         trace.keep_within(STATE_BUDGET // len(traces))
     labels = run_labels(traces)
     entries = map(Entry, taking_part, taking_part.values(), traces, labels)
-    return Result(experiment, setup, tuple(entries))
+    return Result(experiment, setup, tuple(entries), unmodified)
 
 
 def finish(result: Result, progress: Progress = quietly) -> None:
@@ -135,6 +145,18 @@ def _with_minima_reached(setup: Setup, traces: list[Trace], progress: Progress) 
     old, new = setup.reference, setup.problem.reference_below(places)
     is_same = np.array_equal(old.points, new.points) if old and new else old is new
     return setup if is_same else setup.judged_against(new)
+
+
+def _read_by_source(experiment: Experiment) -> tuple[Source, tuple[Modifier, ...]]:
+    return experiment.source, tuple(m for m in experiment.modifiers if m.is_read_by_source)
+
+
+def _modified(problem: Problem, experiment: Experiment, progress: Progress) -> Problem:
+    for modifier in experiment.modifiers:
+        if not modifier.is_read_by_source and (reason := modifier.obstacle(problem)):
+            raise InputError(reason)
+        problem = modifier.apply(problem, progress)
+    return problem
 
 
 def _shared(experiment: Experiment) -> tuple[object, ...]:

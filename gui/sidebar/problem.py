@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
@@ -15,9 +16,11 @@ from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
+from descent_lab.gui.sidebar.modifiers import ModifierCards
 from descent_lab.gui.sidebar.objective import Objective
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.widgets.basic import (
+    STRETCH,
     Dropdown,
     button,
     column,
@@ -59,14 +62,16 @@ class ProblemSection(Section):
         summary = row(self.chosen, self.change)
         summary.setStretch(0, 1)
         self._data = holding(column(summary, *self.choices.values(), spacing=4))
+        self.modifiers = ModifierCards(self)
         opener = button("Open…", "Open data or a saved experiment.", documents.browse)
         self.lay_out(
-            label("Problem", "heading"),
+            row(label(tr("Problem"), "heading"), STRETCH, self.modifiers.add),
             row(self.examples, opener),
             self.objective,
             self.facts,
             self.notices,
             column(self._data, self._form, self.advice, spacing=4),
+            self.modifiers,
         )
 
     def new_formula(self) -> None:
@@ -86,6 +91,7 @@ class ProblemSection(Section):
         say(self.facts, "  ·  ".join(map(str, problem.facts)))
         say(self.notices, "".join(_paragraph(str(notice)) for notice in problem.notices))
         self._present_form(source)
+        self.modifiers.refresh()
         self._data.setVisible(source.data is not None)
         self.advice.hide()
         if source.data and problem.fit:
