@@ -11,9 +11,15 @@ from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.settings import Number, read_settings, settings_of
+from descent_lab.core.basics.settings import Number, Switch, Texts, read_settings, settings_of
 from descent_lab.core.experiment import examples, opening
-from descent_lab.core.experiment.description import Experiment, Run, read_run, read_start
+from descent_lab.core.experiment.description import (
+    Experiment,
+    Run,
+    modifier_settings,
+    read_run,
+    read_start,
+)
 from descent_lab.core.experiment.rules import RULES, read_rules
 from descent_lab.core.files.table_format import EVERY_TABLE, format_for
 from descent_lab.core.solvers import SOLVERS
@@ -75,6 +81,7 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     )
     _add_experiment_options(parser)
     _add_data_options(parser)
+    _add_modifier_options(parser)
     parser.add_argument(
         "--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit")
     )
@@ -119,6 +126,16 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
         tables.add_argument(option, action="append", metavar=value, help=str(words))
 
 
+def _add_modifier_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(tr("what is added to the problem")).add_argument
+    for key, spec in modifier_settings().items():
+        option, words = f"--{key.replace('_', '-')}", str(spec.help).replace("%", "%%")
+        if isinstance(spec, Switch):
+            add(option, action="store_true", default=None, help=words)
+        else:
+            add(option, action="append" if isinstance(spec, Texts) else "store", help=words)
+
+
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--json", action="store_true", help=tr("print JSON instead of the table"))
@@ -141,7 +158,8 @@ def _attach_negative_values(arguments: list[str]) -> list[str]:
     for argument in arguments:
         if (
             joined
-            and joined[-1] in ("--start", "--formula", "--missing")
+            and joined[-1]
+            in ("--start", "--formula", "--missing", "--model", "--bounds", "--subject-to")
             and re.match("-[^-]", argument)
         ):
             joined[-1] += f"={argument}"
@@ -197,6 +215,7 @@ def experiment_from(options: argparse.Namespace) -> Experiment:
         experiment = replace(experiment, start=read_start(options.start))
     plain = _given(options, "exact", "seed", "batch_size")
     experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, tr("Options")))
+    experiment = experiment.with_modifier_settings(_given(options, *modifier_settings()))
     return _with_data_options(experiment, options)
 
 
