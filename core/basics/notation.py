@@ -32,7 +32,8 @@ def plain_number(value: float, digits: int = 6) -> str:
 
 def number(value: float, digits: int = 6) -> str:
     """Write a number to `digits` significant digits as a textbook does: 0.25, −1.5 × 10⁻⁷."""
-    return plain_number(value, digits)
+    mantissa, _, exponent = plain_number(value, digits).partition("e")
+    return f"{mantissa} × 10{exponent.translate(_RAISED)}" if exponent else mantissa
 
 
 def with_plain_numbers(text: str) -> str:
@@ -48,11 +49,6 @@ def percent(fraction: float) -> str:
 def point(x: Array, digits: int = 5) -> str:
     """Write a point's coordinates in parentheses."""
     return f"({', '.join(number(value, digits) for value in x)})"
-
-
-def counted(count: int, noun: str) -> str:
-    """Write a count with its English noun."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tex(value: float | Array, digits: int = 5) -> str:

@@ -10,7 +10,7 @@ import sys
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.summary import summary
@@ -76,10 +76,10 @@ def _run(given: argparse.Namespace) -> None:
         results.finish(result, progress)
         _export(result, given, progress)
     for notice in diagnostics.notices(result):
-        print(printable(str(notice)), file=sys.stderr)
+        print(printable(with_plain_numbers(str(notice))), file=sys.stderr)
     for entry in result.entries:
         for remark in diagnostics.remarks(entry.trace):
-            print(printable(f"{entry.label}: {remark}"), file=sys.stderr)
+            print(printable(with_plain_numbers(f"{entry.label}: {remark}")), file=sys.stderr)
     if given.json:
         print(json.dumps(summary(result), allow_nan=False), flush=True)
     else:
@@ -101,8 +101,9 @@ def _export(result: results.Result, given: argparse.Namespace, progress: Progres
 
 def _plain_text(result: results.Result) -> str:
     problem, reference = result.setup.problem, result.setup.reference
+    facts = (with_plain_numbers(str(fact)) for fact in result.setup.facts)
     parts = [
-        printable_line(" · ".join([result.experiment.title, *map(str, result.setup.facts)])),
+        printable_line(" · ".join([result.experiment.title, *facts])),
         _aligned(results_table(result)),
     ]
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
@@ -114,7 +115,10 @@ def _plain_text(result: results.Result) -> str:
 
 
 def _aligned(table: Table) -> str:
-    rows = [table.headers, *([cell_text(cell) for cell in row] for row in table.rows)]
+    rows = [
+        table.headers,
+        *([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows),
+    ]
     rows = [[printable_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

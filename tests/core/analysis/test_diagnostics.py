@@ -76,7 +76,7 @@ def doubtful(**findings):
     ("findings", "words"),
     [
         ({"shortest": False}, "columns of unit length"),
-        ({"accuracy": 1e-9}, "relative error of about 1e−9"),
+        ({"accuracy": 1e-9}, "relative error of about 1 × 10⁻⁹"),
         ({"accuracy": 1.0}, "none of its digits is sure"),
     ],
 )
