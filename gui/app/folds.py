@@ -16,7 +16,8 @@ from descent_lab.gui.views.records import Records
 from descent_lab.gui.widgets.basic import column, holding, row, tool, with_keys
 
 _SPACING = 4
-_NOTES_SHARE, _TABLES_SHARE = 0.25, 0.27
+_SHARE, _SHARE_WHEN_OPENED = 0.27, 0.38
+"""A part that can scroll takes no more of the height than this."""
 
 
 @dataclass
@@ -51,9 +52,7 @@ class Folds(QWidget):
             "notes": Fold(
                 headline.scroller,
                 self._button("notes", tr("Notes"), tr("Show or fold the notes"), "H"),
-                lambda room: headline.notes_height(
-                    min(room, self._share(_NOTES_SHARE)), self.width()
-                ),
+                lambda room: headline.notes_height(room, self.width()),
                 lambda: bool(self._view_state.result.experiment.notes.strip()),
             ),
             "step": Fold(
@@ -65,7 +64,7 @@ class Folds(QWidget):
             "tables": Fold(
                 records,
                 self._button("tables", tr("Tables"), tr("Show or fold the tables"), "R"),
-                lambda room: records.wanted_height(min(room, self._share(_TABLES_SHARE))),
+                records.wanted_height,
                 lambda: board.alone is None,
             ),
         }
@@ -107,9 +106,6 @@ class Folds(QWidget):
         made.setCheckable(True)
         return made
 
-    def _share(self, share: float) -> int:
-        return round(share * self.height())
-
     def _keep_tables_height(self) -> None:
         self._dragged_height = self._records.height()
 
@@ -125,12 +121,14 @@ class Folds(QWidget):
         for name in [*opened, *(name for name in self.parts if name not in wishes)]:
             if not (part := self.parts[name]).applies():
                 continue
-            spare = room - for_plots
-            height = part.height_within(spare - _SPACING)
             if name == "tables" and self._dragged_height:
-                height = min(self._dragged_height, max(height, room - board.minimumHeight()))
-            is_insisted_on = name in opened or (name == "tables" and self._dragged_height)
-            if height + _SPACING <= (room - board.minimumHeight() if is_insisted_on else spare):
+                spare = room - board.minimumHeight() - _SPACING
+                height = max(min(self._dragged_height, spare), part.height_within(0))
+            else:
+                spare = room - (board.minimumHeight() if name in opened else for_plots) - _SPACING
+                share = _SHARE_WHEN_OPENED if name in opened else _SHARE
+                height = part.height_within(min(spare, round(share * self.height())))
+            if height <= spare:
                 heights[name] = height
                 room -= height + _SPACING
         return heights
