@@ -94,7 +94,7 @@ def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help=tr("data files, or a saved experiment"))
     add("--example", metavar="NAME", help=tr("a shipped example"))
-    add("--formula", metavar="TEXT", help=tr("a function of x1 and x2, or of x and y"))
+    add("--formula", metavar="TEXT", help=tr("a function of 1 to 20 unknowns"))
     add("--solver", action="append", metavar="NAME[:key=value,…]", help=tr("repeatable"))
     add("--stop", action="append", metavar="RULE=VALUE", help=tr("repeatable"))
     add("--start", metavar="V,V,…", help=tr("the start point, or zero, or random"))

@@ -88,7 +88,7 @@ class ProblemSection(Section):
         name = self.experiment.example if self.experiment.example in titles else ""
         self.examples.offer(titles if name else {name: title} | titles, name)
         self.objective.present(str(problem.objective_text))
-        say(self.facts, "  ·  ".join(map(str, problem.facts)))
+        say(self.facts, "  ·  ".join(map(str, self.setup.facts)))
         say(self.notices, "".join(_paragraph(str(notice)) for notice in problem.notices))
         self._present_form(source)
         self.modifiers.refresh()
@@ -125,9 +125,9 @@ class ProblemSection(Section):
         )
 
     def _with_source(self, source: Source) -> Experiment:
-        """A typed start only carries over where the unknowns stay the same two."""
+        """Return the experiment with this source, and any typed start that still fits it."""
         start = self.experiment.start
-        is_kept = isinstance(start, str) or self.setup.problem.box
+        is_kept = isinstance(start, str) or source.size == self.setup.problem.size
         return replace(self.experiment, source=source, start=start if is_kept else "default")
 
     def _setting(self, key: str, value: Any) -> Experiment:

@@ -61,6 +61,18 @@ def test_a_formula_and_a_mistake_in_it(user):
     assert user.experiment.source == Formula("(x-3)^2 + 2(y+1)^2 + 7")
 
 
+def test_a_typed_start_stays_while_the_number_of_unknowns_does(user):
+    user.press("Ctrl+N")
+    field = user.sidebar.problem.controls["text"].input
+    user.type(user.sidebar.start.point, "2, 3")
+    user.type(field, "a^4 + |b|")
+    assert user.experiment.start == (2, 3)
+    assert "1 minimum found" in user.words(user.sidebar.problem)
+    user.type(field, "a^4 + |b| + (c - 1)^2")
+    assert user.experiment.start == "default"
+    assert "x* = (0, 0, 1)" in user.words(user.sidebar.exact)
+
+
 def test_degree_intercept_and_standardising(user):
     x, y = np.array([0, 1, 2, 4, 5.0]), np.array([1, 0, 3, 9, 20.0])
     user.paste("x\ty\n" + "".join(f"{a}\t{b}\n" for a, b in zip(x, y, strict=True)))
