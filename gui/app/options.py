@@ -23,6 +23,7 @@ from descent_lab.core.experiment.description import (
 from descent_lab.core.experiment.rules import RULES, read_rules
 from descent_lab.core.files.table_format import EVERY_TABLE, format_for
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.gui.app.figure_options import add_figure_options, with_figure_options
 
 _FORMAT_OPTIONS = {
     "sheet": ("NAME", tr_lazy("the one sheet of a workbook to read, hidden or not")),
@@ -82,6 +83,7 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     _add_experiment_options(parser)
     _add_data_options(parser)
     _add_modifier_options(parser)
+    add_figure_options(parser)
     parser.add_argument(
         "--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit")
     )
@@ -216,7 +218,7 @@ def experiment_from(options: argparse.Namespace) -> Experiment:
     plain = _given(options, "exact", "seed", "batch_size")
     experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, tr("Options")))
     experiment = experiment.with_modifier_settings(_given(options, *modifier_settings()))
-    return _with_data_options(experiment, options)
+    return _with_data_options(with_figure_options(experiment, options), options)
 
 
 def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
