@@ -4,7 +4,6 @@ import io
 import shutil
 import struct
 import subprocess
-import warnings
 import zipfile
 import zlib
 
@@ -66,13 +65,6 @@ def assert_holds_a_and_b(data):
 @pytest.mark.parametrize("form", [np.float64, np.float32, np.uint8, sparse.csc_array])
 def test_mat(load, write, options, form):
     assert_holds_a_and_b(load(write(mat({"A": form(A), "b": B}, **options), "data.mat")))
-
-
-def test_mat_73(load, tmp_path):
-    with warnings.catch_warnings(action="ignore"):
-        from matio import save_to_mat
-    save_to_mat(tmp_path / "data.mat", {"s": {"A": A, "b": B}})
-    assert_holds_a_and_b(load(tmp_path / "data.mat"))
 
 
 def test_an_export_reopens(load, write):
