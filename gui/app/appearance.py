@@ -1,8 +1,7 @@
 """This module keeps the window's theme, the size of its type, and presentation mode."""
 
-from PySide6.QtCore import QEvent, QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
-from typing_extensions import override
 
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.look import look_of, palette, style_sheet

@@ -1,13 +1,11 @@
 """This module decides where Tab takes the focus, and which keys a control keeps to itself."""
 
-from typing_extensions import override
-from PySide6.QtGui import QInputMethodEvent
 from collections.abc import Iterator
 from functools import cmp_to_key
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -16,6 +14,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QWidget,
 )
+from typing_extensions import override
 
 _Key = Qt.Key
 _NEEDED: dict[type, tuple[Qt.Key, ...]] = {

@@ -1,7 +1,7 @@
 """This module shortens labels that have to be told apart."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF
@@ -19,7 +19,8 @@ def shorten_distinctly(labels: Sequence[str], metrics: QFontMetricsF, width: flo
 
     def differences(group: list[str]) -> list[str]:
         words = [label.split(" ") for label in group]
-        shared = len(commonprefix(words))
+        places = zip(*words, strict=False)
+        shared = len(list(takewhile(lambda place: len(set(place)) == 1, places)))
         tails = [" ".join(each[shared:]) for each in words]
         head = " ".join(words[0][:shared])
         room = max(width - max(map(metrics.horizontalAdvance, tails)), width / 3)

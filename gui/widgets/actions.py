@@ -1,8 +1,7 @@
 """This module builds a menu bar from a table of commands, and finds each action by identifier."""
 
-from collections.abc import Iterator, Sequence
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QKeySequence

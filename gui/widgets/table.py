@@ -1,9 +1,5 @@
 """This module shows a read-only table, whose rows copy to a spreadsheet at full precision."""
 
-from typing_extensions import override
-from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
-from PySide6.QtGui import QFontMetricsF
-from descent_lab.gui.style.shorten import shorten_distinctly
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,13 +11,24 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFontMetrics, QIcon, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QFontMetricsF,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.tables import Table, cell_text, spreadsheet_text
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.look import TEXT_SIZE
+from descent_lab.gui.style.shorten import shorten_distinctly
 from descent_lab.gui.widgets.basic import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
