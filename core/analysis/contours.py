@@ -1,5 +1,6 @@
 """This module frames the plane of the paths, and traces the objective's contours over it."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -43,11 +44,23 @@ def overview(result: Result) -> Box:
     return Box(left, right, bottom, top)
 
 
+def base_level(setup: Setup) -> float:
+    """Return the constant that the problem's `heights_over` leaves out of f."""
+    assert setup.plane
+    start, minima = landmarks(setup)
+    place = minima[:1] if len(minima) else start[None]
+    heights = setup.problem.heights_over(setup.plane)(place)
+    level = float((setup.problem.objective.value(setup.plane.lift(place)) - heights)[0])
+    return level if math.isfinite(level) else 0.0
+
+
 class Band(NamedTuple):
     """A band is the ground between two contour levels."""
 
     height: float
     """From 0 at the lowest level to 1 at the highest."""
+    level: float
+    """f along its lower edge. It is NaN for the lowest band, and where levels differ too little."""
     rings: list[Array]
     """The outline of the ground between this level and the next, holes included."""
     lines: list[Array]
@@ -55,9 +68,12 @@ class Band(NamedTuple):
 
 @np.errstate(all="ignore")
 def contour_bands(
-    heights_over: Callable[[Array], Array], box: Box, floor: Array | None
+    heights_over: Callable[[Array], Array], box: Box, floor: Array | None, base: float = 0
 ) -> list[Band]:
-    """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed."""
+    """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed.
+
+    `base` is the `base_level`, so that the contours lie at round values of f.
+    """
     from contourpy import FillType, LineType, contour_generator
 
     corner, size = np.array([box.left, box.bottom]), np.array([box.right, box.top])
@@ -76,7 +92,8 @@ def contour_bands(
     roots = np.ma.sqrt(heights - lowest)
     # Equal shares of the view would all go to the walls, so the low ground gets more.
     shares = np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2.3
-    levels = np.unique([-1, *np.sqrt(np.quantile(in_view, shares) - lowest), np.inf])
+    rounded = _rounded_levels(np.unique(np.quantile(in_view, shares)), base)
+    levels = {math.sqrt(height - lowest): f for height, f in rounded.items() if height > lowest}
     tracer: Any = contour_generator(
         grid[..., 0],
         grid[..., 1],
@@ -85,11 +102,26 @@ def contour_bands(
         fill_type=FillType.ChunkCombinedOffset,
     )
     bands = []
-    for index, (low, high) in enumerate(pairwise(levels)):
+    for index, (low, high) in enumerate(pairwise([-1, *sorted(levels), np.inf])):
         (points,), (offsets,) = tracer.filled(low, high)[:2]
         rings = [] if points is None else np.split(points, offsets[1:-1])
-        bands.append(Band(index / LEVELS, rings, list(tracer.lines(low))))
+        bands.append(
+            Band(index / LEVELS, levels.get(low, math.nan), rings, list(tracer.lines(low)))
+        )
     return bands
+
+
+def _rounded_levels(heights: Array, base: float) -> dict[float, float]:
+    """Move each height a little, to where f has few digits, and give that f."""
+    gaps = np.diff(heights, prepend=-np.inf, append=np.inf)
+    rounded = {}
+    for height, gap in zip(heights.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
+        if 1e-8 * abs(base + height) < gap < math.inf and gap > 1e-300:
+            level = round(base + height, -math.floor(math.log10(gap / 2)))
+            rounded[level - base] = level
+        else:
+            rounded[height] = math.nan
+    return rounded
 
 
 def _grid_along_valley(heights_at: Callable[[Array], Array], floor: Array | None) -> Array:

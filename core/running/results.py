@@ -15,7 +15,6 @@ from descent_lab.core.problems.source import Source
 from descent_lab.core.running.driver import advance
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.labels import run_labels
-from descent_lab.core.running.labels import setting_text as setting_text
 from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import STATE_BUDGET, Trace
 

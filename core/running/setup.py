@@ -40,11 +40,6 @@ class Setup:
         return self.batches.per_epoch if self.batches and self.problem.measured_by_epoch else 1
 
     @property
-    def solution(self) -> Reference | None:
-        """Return the reference, until the legend asks for it by that name."""
-        return self.reference
-
-    @property
     def facts(self) -> tuple[Words, ...]:
         """Return the problem's facts, with the number of minima where they are searched for."""
         if self.problem.reference_below is None:

@@ -1,24 +1,23 @@
-"""Views laid out as one figure for print, with a title and a legend."""
-
-from collections import defaultdict
+"""This module lays views out as one figure for print, with a title and a legend."""
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.rules import describe_all
-from descent_lab.gui.plotting.canvas import Canvas, Layer
+from descent_lab.gui.export.lettering import write_text
 from descent_lab.gui.plotting.legend import Legend
-from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.panel import Panel
 
 _MARGIN, _TITLE, _HEADING, _GAP = 16, 28, 22, 18
 _ALONE, _TOGETHER = QSize(760, 470), QSize(1060, 560)
+"""The usual room for the plots, of one panel and of several."""
 
 
 class Figure:
-    """One panel alone, or the first beside a column of the others."""
+    """A figure shows one panel alone, or the first beside a column of the others."""
 
     def __init__(
         self,
@@ -27,15 +26,17 @@ class Figure:
         titled: bool = True,
         settings: bool = True,
     ) -> None:
-        self.panels, self.view_state = panels, panels[0].view_state
-        self._top = _MARGIN + _TITLE * titled
-        natural, self._settings = _ALONE if len(panels) == 1 else _TOGETHER, settings
-        width = size.width() - 2 * _MARGIN if size else natural.width()
+        """Take the size of the whole. With `settings` it states the solvers' and the rules."""
+        self.panels, self.view_state, self._settings = panels, panels[0].view_state, settings
+        self._is_titled, top = titled, _MARGIN + _TITLE if titled else _MARGIN
+        usual = _ALONE if len(panels) == 1 else _TOGETHER
+        width = size.width() - 2 * _MARGIN if size else usual.width()
         self._legend = Legend.of(self.view_state.result, LIGHT, width, settings)
-        self._layers: dict[Plot, dict[str, Layer]] = defaultdict(dict)
-        height = self._top + _GAP // 2 + round(self._legend.height) + _MARGIN
-        self._body = QSize(width, size.height() - height) if size else natural
-        self.size = self._body + QSize(2 * _MARGIN, height)
+        below = _GAP // 2 + round(self._legend.height) + _MARGIN
+        self.size = size or usual + QSize(2 * _MARGIN, top + below)
+        self._body = QRectF(
+            _MARGIN, top, width, max(self.size.height() - top - below, 4 * _HEADING)
+        )
 
     def prepare(self, progress: Progress) -> None:
         """Wait for all that its plots have to work out."""
@@ -44,7 +45,7 @@ class Figure:
         self.view_state.jobs.wait(progress)
 
     def image(self, density: float, again: bool = False) -> QImage:
-        """With `again`, it keeps what stands still for the next frame."""
+        """Return it as pixels. With `again`, it keeps what stands still for the next frame."""
         image = QImage(self.size * density, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(density)
         with QPainter(image) as painter:
@@ -53,56 +54,59 @@ class Figure:
         return image
 
     def draw(self, painter: QPainter, again: bool = False) -> None:
-        """Draw the whole figure, over `size`."""
-        view_state, whole = self.view_state, QRectF(0, 0, self.size.width(), self.size.height())
-        canvas = Canvas.plain(painter, LIGHT, whole)
-        painter.fillRect(whole, QColor(LIGHT.paper))
-        body = QRectF(_MARGIN, self._top, self._body.width(), self._body.height())
-        if self._top > _MARGIN:
-            counter = f"step {view_state.step:,} of {view_state.steps:,}"
-            if self._settings and any(
-                entry.run.rules is None for entry in view_state.result.entries
-            ):
-                counter = f"until {describe_all(view_state.result.experiment.rules)}  ·  {counter}"
-            taken = canvas.text(counter, body.right(), _MARGIN + 2, LIGHT.muted, (1, 0))
-            room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
-            _write(canvas, view_state.result.experiment.title, room, 15, bold=True)
-        others = self.panels[1:]
+        """Paint it from the painter's origin, as vectors unless it is to be drawn `again`."""
+        body, others = self._body, self.panels[1:]
+        painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), QColor(LIGHT.paper))
+        if self._is_titled:
+            self._draw_title(painter)
+        areas = [body]
         if others:
             left, right = _split(body, [56, 44], across=True)
             areas = [left, *_split(right, [1] * len(others), across=False, gap=0)]
-        for panel, area in zip(self.panels, areas if others else [body], strict=True):
-            self._draw_panel(canvas, panel, area, again)
-        below = QRectF(body.left(), body.bottom() + _GAP / 2, body.width(), self._legend.height)
+        for panel, area in zip(self.panels, areas, strict=True):
+            _draw_panel(painter, panel, area, again)
+        below = QRectF(body.left(), body.bottom() + _GAP // 2, body.width(), self._legend.height)
         self._legend.draw(painter, below)
 
-    def _draw_panel(self, canvas: Canvas, panel: Panel, area: QRectF, again: bool) -> None:
-        taken = _write(canvas, str(panel.title), area, 13, bold=True)
-        _write(canvas, panel.caption(), area.adjusted(taken.width() + 10, 1, 0, 0), 12)
-        area = area.adjusted(0, _HEADING, 0, 0)
-        parts = _split(area, list(panel.plots.values()), panel.side_by_side, gap=4)
-        for plot, part in zip(panel.plots, parts, strict=True):
-            with canvas.within():
-                canvas.painter.translate(part.topLeft())
-                bounds = QRectF(0, 0, part.width(), part.height())
-                plot.draw(canvas.painter, bounds, LIGHT, self._layers[plot] if again else None)
+    def _draw_title(self, painter: QPainter) -> None:
+        view_state, experiment = self.view_state, self.view_state.result.experiment
+        counter = tr("step {step:,} of {steps:,}", step=view_state.step, steps=view_state.steps)
+        if self._settings and any(entry.run.rules is None for entry in view_state.result.entries):
+            rules = tr("until {rules}", rules=describe_all(experiment.rules))
+            counter = f"{rules}  ·  {counter}"
+        taken = write_text(painter, counter, self._body.right(), _MARGIN + 2, LIGHT.muted, align=1)
+        room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
+        _write_within(painter, experiment.title, room, 15, bold=True)
 
 
-def _write(canvas: Canvas, words: str, area: QRectF, size: int, bold: bool = False) -> QRectF:
+def _draw_panel(painter: QPainter, panel: Panel, area: QRectF, again: bool) -> None:
+    taken = _write_within(painter, str(panel.title), area, 13, bold=True)
+    _write_within(painter, panel.caption(), area.adjusted(taken.width() + 10, 1, 0, 0), 12)
+    area = area.adjusted(0, _HEADING, 0, 0)
+    parts = _split(area, list(panel.plots.values()), panel.side_by_side, gap=4)
+    for plot, part in zip(panel.plots, parts, strict=True):
+        plot.export(painter, part, LIGHT, is_vector=not again)
+
+
+def _write_within(
+    painter: QPainter, words: str, area: QRectF, size: int, bold: bool = False
+) -> QRectF:
     metrics = QFontMetricsF(LIGHT.font(size, bold))
     words = metrics.elidedText(" ".join(words.split()), Qt.TextElideMode.ElideRight, area.width())
     colour = LIGHT.ink if bold else LIGHT.muted
-    return canvas.text(words, area.left(), area.top(), colour, (0, 0), size, bold)
+    return write_text(painter, words, area.left(), area.top(), colour, size, bold)
 
 
 def _split(area: QRectF, shares: list[int], across: bool, gap: int = _GAP) -> list[QRectF]:
-    """In whole pixels, so that lines stay sharp."""
+    """Split an area into parts of whole pixels, so that lines stay sharp."""
     x, y, parts = area.left(), area.top(), []
     room = (area.width() if across else area.height()) - gap * (len(shares) - 1)
     for share in shares:
         side = room * share // sum(shares)
-        parts.append(
-            QRectF(x, y, side, area.height()) if across else QRectF(x, y, area.width(), side)
-        )
-        x, y = (x + side + gap, y) if across else (x, y + side + gap)
+        if across:
+            parts.append(QRectF(x, y, side, area.height()))
+            x += side + gap
+        else:
+            parts.append(QRectF(x, y, area.width(), side))
+            y += side + gap
     return parts

@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPdfWriter, QTextLayo
 from descent_lab.core.basics.language import trn
 from descent_lab.core.reporting.tables import Table, cell_text
 from descent_lab.gui.export.figure import Figure
-from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.export.lettering import write_text
+from descent_lab.gui.plotting.strokes import pen_of
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.style.typeset import draw_stacked, stacked_height, typeset_lines
 
@@ -32,7 +33,7 @@ class Pages:
     def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
         page = QRectF(0, 0, writer.width(), writer.height())
         self.area = page.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
-        self._writer, self._canvas = writer, Canvas.plain(painter, LIGHT, page)
+        self._writer, self._painter = writer, painter
         self._number = 0
         self._begin_page()
 
@@ -40,7 +41,7 @@ class Pages:
         self._number += 1
         self._y = self.area.top()
         foot = (self.area.center().x(), self.area.bottom() + _MARGIN / 2)
-        self._canvas.text(str(self._number), *foot, LIGHT.muted, size=10)
+        write_text(self._painter, str(self._number), *foot, LIGHT.muted, size=10, align=0.5)
 
     def _take(self, height: float, spare: float = 0) -> float:
         """Take room and return its top, on a new page unless `spare` more fits under it too."""
@@ -67,7 +68,7 @@ class Pages:
                 line.setLineWidth(self.area.width())
                 part = units[2 * line.textStart() :][: 2 * line.textLength()].decode("utf-16-le")
                 top = self._take(_LEADING * size)
-                self._canvas.text(part, self.area.left(), top, colour, (0, 0), size, bold)
+                write_text(self._painter, part, self.area.left(), top, colour, size, bold)
             layout.endLayout()
         if words:
             self._y += 4
@@ -76,8 +77,8 @@ class Pages:
         """Write LaTeX, wrapped to the page."""
         for line in typeset_lines(latex, 15, self.area.width()):
             top = self._take(stacked_height([line]))
-            self._canvas.painter.setPen(QColor(LIGHT.ink))
-            draw_stacked(self._canvas.painter, [line], self.area.left(), top)
+            self._painter.setPen(QColor(LIGHT.ink))
+            draw_stacked(self._painter, [line], self.area.left(), top)
 
     def table(self, table: Table, digits: int = 7) -> None:
         """Write a table. The last cell of a short row is a remark, which runs on."""
@@ -126,10 +127,11 @@ class Pages:
             room = self.area.right() - x if is_remark else widths[place] - 2
             words = metrics.elidedText(cell, Qt.TextElideMode.ElideRight, room)
             colour = LIGHT.caution if is_remark else LIGHT.muted if is_header else LIGHT.ink
-            self._canvas.text(words, x, top + 2, colour, (0, 0), size)
+            write_text(self._painter, words, x, top + 2, colour, size)
             x += widths[place]
         under = QLineF(self.area.left(), self._y, self.area.right(), self._y)
-        self._canvas.rule(under, LIGHT.muted if is_header else LIGHT.grid, 0.6)
+        self._painter.setPen(pen_of(LIGHT.muted if is_header else LIGHT.grid, 0.6))
+        self._painter.drawLine(under)
 
     def height_of(self, figure: Figure) -> float:
         """Return the figure's height at the width of the page."""
@@ -137,8 +139,9 @@ class Pages:
 
     def figure(self, figure: Figure) -> None:
         """Draw a figure at the width of the page."""
-        top, painter = self._take(self.height_of(figure)), self._canvas.painter
-        with self._canvas.within():
-            painter.translate(self.area.left(), top)
-            painter.scale(*[self.area.width() / figure.size.width()] * 2)
-            figure.draw(painter)
+        top, painter = self._take(self.height_of(figure)), self._painter
+        painter.save()
+        painter.translate(self.area.left(), top)
+        painter.scale(*[self.area.width() / figure.size.width()] * 2)
+        figure.draw(painter)
+        painter.restore()

@@ -27,10 +27,10 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
     result, was = view_state.result, view_state.position
     titles = {name: LISTINGS[name].view.report_title(result) for name in names}
     overview = Figure(
-        [board.panel(board.gallery.main_name), *board.convergence.panels], QSize(860, 560), False
+        [board.panel(board.gallery.main_name), *board.convergence.panels], QSize(892, 620), False
     )
     studies = {
-        title: Figure([board.panel(name)], QSize(860, 300), titled=False)
+        title: Figure([board.panel(name)], QSize(892, 360), titled=False)
         for name, title in titles.items()
         if title
     }
@@ -59,7 +59,7 @@ def _write_findings(pages: Pages, result: Result) -> None:
     pages.paragraph(experiment.notes, LIGHT.muted)
     pages.heading(tr("Problem"))
     pages.mathematics(tex_goal(problem.objective_text))
-    pages.paragraph("  ·  ".join(map(str, problem.facts)))
+    pages.paragraph("  ·  ".join(map(str, result.setup.facts)))
     pages.paragraph(conditions(result))
     pages.paragraph("\n".join(diagnostics.notices(result)), LIGHT.caution)
     if reference:

@@ -1,1 +1,1 @@
-"""Axes, and the marks that views draw on them."""
+"""This package assembles plots from pyqtgraph's items. A new view starts from `plot.Plot`."""

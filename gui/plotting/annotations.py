@@ -1,94 +1,166 @@
-"""The words on a plot: labels, keys and messages."""
+"""This module adds words and aids to a plot: labels, levels, messages, insets and handles."""
 
-import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QTextOption
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsTextItem
 
-from descent_lab.gui.plotting.axes import LogAxis
-from descent_lab.gui.plotting.canvas import DASHED, Canvas, Colour
+from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.scales import LogScale, Scale
+from descent_lab.gui.plotting.strokes import DASHED, NO_PEN, Colour
 from descent_lab.gui.style.typeset import typeset
 
 
 def draw_label(
-    canvas: Canvas, words: str, point: Any, colour: Colour = "", gap: float = 11
+    layer: Layer, words: str, x: float, y: float, colour: Colour = "", gap: float = 11
 ) -> None:
-    """Text beside a point, on the first side that is inside the frame and still free."""
-    x, y = point
-    if not canvas.frame.adjusted(-1, -1, 1, 1).contains(x, y) or math.isnan(x + y):
+    """Put text beside a point, on the first side that is in view and still free."""
+    rect, scale, point = layer.frame.rect, layer.look.scale, layer.frame.place(x, y)
+    if not layer.frame.holds(point):
         return
-    scale = canvas.look.scale
-    gap, box = gap * scale, QRectF(0, 0, canvas.width_of(words) + 6, 16 * scale)
-    above, below = y - gap - box.height() / 2, y + gap + box.height() / 2
-    inset = box.width() / 2 + 2
-    middle = min(max(x, canvas.frame.left() + inset), canvas.frame.right() - inset)
+    (column, row), gap = point, gap * scale
+    box = QRectF(0, 0, layer.text_width(words) + 6, 16 * scale)
+    rise, inset = gap + box.height() / 2, box.width() / 2 + 2
+    middle = min(max(column, rect.left() + inset), rect.right() - inset)
     for centre in (
-        (middle, above),
-        (middle, below),
-        (x + gap + inset, y),
-        (x - gap - inset, y),
+        (middle, row - rise),
+        (middle, row + rise),
+        (column + gap + inset, row),
+        (column - gap - inset, row),
     ):
         box.moveCenter(QPointF(*centre))
-        if canvas.frame.contains(box) and not any(map(box.intersects, canvas.labelled)):
-            canvas.labelled.append(box)
-            canvas.plate(box, 0.7)
-            canvas.text(words, *centre, colour)
+        if is_free(layer, box):
+            layer.labelled.append(box)
+            with layer.in_pixels():
+                layer.text(words, *centre, colour, plate=layer.backing(0.7))
             return
 
 
-def draw_exact_level(canvas: Canvas, value: float, words: str) -> None:
-    """Where the exact solution lies on the upright axis, in ink."""
-    y = canvas.up(value)
-    canvas.level(y, canvas.look.ink, 1.2, DASHED)
-    if isinstance(canvas.y, LogAxis) and not value:
-        _break_axis(canvas, y)
-    if canvas.frame.top() <= y <= canvas.frame.bottom() - canvas.footroom + 1:
-        canvas.labelled.append(canvas.text(words, canvas.frame.left() + 5, y + 1, "", (0, 0), 11))
+def is_free(layer: Layer, box: QRectF) -> bool:
+    """Tell whether these pixels are in view, and clear of the labels so far."""
+    return layer.frame.rect.contains(box) and not any(map(box.intersects, layer.labelled))
 
 
-def _break_axis(canvas: Canvas, zero: float) -> None:
-    """Show that zero is off the scale."""
-    x, unit = canvas.frame.left(), canvas.look.scale
-    canvas.text("0", x - 6, zero + 2 * unit, canvas.look.muted, (1, 0.5), 11)
-    for rise in (4, 7):
-        y = zero - rise * unit
-        canvas.rule(QLineF(x - 4 * unit, y + unit, x + 4 * unit, y - unit), canvas.look.muted)
+def draw_exact_level(layer: Layer, value: float, words: str) -> None:
+    """Show in ink where the exact solution lies on the upright axis."""
+    frame, look = layer.frame, layer.look
+    rect, row = frame.rect, frame.up(value)
+    layer.horizontal(value, look.ink, 1.2, DASHED)
+    with layer.in_pixels(rect.adjusted(-rect.left(), 0, 0, 0)):
+        if isinstance(frame.y, LogScale) and not value:  # zero is off the scale, so break the axis
+            layer.text("0", rect.left() - 6, row, look.muted, (1, 0.5), 11, offset=(0, 2))
+            left, right = rect.left() + np.array([-4, 4]) * look.scale
+            rows = row - np.array([3, 6]) * look.scale
+            layer.segments((left, rows), (right, rows - 2 * look.scale), look.muted)
+        if rect.top() <= row <= rect.bottom() - frame.footroom + 1:
+            layer.labelled.append(layer.text(words, rect.left() + 5, row + 1, "", (0, 0), 11))
 
 
-def draw_key(
-    canvas: Canvas, row: int, words: str, colour: Colour, shape: str, style: Qt.PenStyle | None
-) -> None:
-    """One line of a legend in the top left corner, or from row −1 up in the bottom left."""
-    line = 15 * canvas.look.scale
-    x, y = canvas.frame.left() + 8, canvas.frame.top() + line * (row + 0.6)
-    y += (canvas.frame.height() - 0.3 * line) * (row < 0)
-    canvas.plate(QRectF(x - 3, y - line / 2, 2.4 * line + canvas.width_of(words, 11), line), 0.85)
-    if style:
-        canvas.rule(QLineF(x, y, x + 1.8 * line, y), colour, 1.6, style)
-    canvas.marks((x + 0.9 * line, y), colour, 3.4, shape)
-    canvas.text(words, x + 2.1 * line, y, anchor=(0, 0.5), size=11)
+def draw_plate(layer: Layer, box: QRectF, opacity: float = 0.93, edge: Colour = "") -> None:
+    """Back some pixels with paper, so that what goes over them is legible."""
+    outline, plate = QPainterPath(), layer.take(_Plate)
+    outline.addRoundedRect(box, 4, 4)
+    plate.setPath(outline)
+    plate.setBrush(layer.backing(opacity))
+    plate.setPen(layer.pen(edge) if edge else NO_PEN)
 
 
-def draw_formula(canvas: Canvas, markup: str) -> None:
-    """In the bottom left corner, if it fits."""
-    size = round(13 * canvas.look.scale)
-    line = typeset(markup, size)
-    box = QRectF(
-        canvas.frame.left() + 5,
-        canvas.frame.bottom() - 5 - 1.7 * size,
-        line.width + size,
-        1.7 * size,
-    )
-    if canvas.frame.contains(box):
-        canvas.plate(box, 0.8)
-        canvas.labelled.append(box)
-        canvas.painter.setPen(QColor(canvas.look.ink))
-        line.draw(canvas.painter, box.left() + size / 2, box.bottom() - size / 2)
+class _Plate(QGraphicsPathItem):
+    """A class of its own keeps plates apart from the layer's other paths."""
 
 
-def draw_message(canvas: Canvas, words: str) -> None:
-    canvas.painter.setFont(canvas.look.font(13))
-    canvas.painter.setPen(QColor(canvas.look.muted))
-    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-    canvas.painter.drawText(canvas.frame.adjusted(12, 0, -12, 0), flags, words)
+def draw_formula(layer: Layer, markup: str) -> None:
+    """Put mathematics in the bottom left corner, if it fits."""
+    size, ink = round(13 * layer.look.scale), QColor(layer.look.ink)
+    formula = typeset(markup, size)
+    box = QRectF(0, 0, formula.width + size, formula.height + 0.6 * size)
+    box.moveBottomLeft(layer.frame.rect.bottomLeft() + QPointF(5, -5))
+
+    def paint(painter: QPainter) -> None:
+        painter.setPen(ink)
+        formula.draw(painter, box.left() + size / 2, box.top() + 0.3 * size + formula.ascent)
+
+    if is_free(layer, box):
+        layer.labelled.append(box)
+        draw_plate(layer, box, 0.8)
+        with layer.in_pixels(box):
+            layer.picture(paint)
+
+
+def draw_message(layer: Layer, words: str) -> None:
+    """Put a sentence in the middle of the frame, wrapped to fit."""
+    rect, text = layer.frame.rect, layer.take(QGraphicsTextItem)
+    text.document().setDefaultTextOption(QTextOption(Qt.AlignmentFlag.AlignCenter))
+    text.setFont(layer.look.font(13))
+    text.setDefaultTextColor(QColor(layer.look.muted))
+    text.setPlainText(words)
+    text.setTextWidth(rect.width() - 16)
+    text.setPos(rect.center() - text.boundingRect().center())
+
+
+def emptiest_corner(frame: Frame, size: QSizeF, clear_of: Any) -> QRectF:
+    """Return the corner that covers fewest of some points (xs, ys), or is furthest from them."""
+    room = frame.rect.adjusted(6, 4, -6 - size.width(), -6 - size.height())
+    points = frame.place(*clear_of).reshape(-1, 2)
+    points = points[frame.holds(points)]
+
+    def crowding(box: QRectF) -> tuple[int, float]:
+        offsets = np.abs(points - (box.center().x(), box.center().y()))
+        gaps = (offsets - (size.width() / 2, size.height() / 2)).max(axis=1)
+        return int((gaps < 4).sum()), -gaps.min(initial=2 * size.height())
+
+    corners = (room.topLeft(), room.topRight(), room.bottomLeft(), room.bottomRight())
+    return min((QRectF(corner, size) for corner in corners), key=crowding)
+
+
+@contextmanager
+def inset(layer: Layer, title: str, x: Scale, y: Scale, clear_of: Any) -> Iterator[Frame]:
+    """Draw on a small plot in the corner furthest from some points, given as a pair (xs, ys).
+
+    There is room for one line of text under its frame.
+    """
+    look, line = layer.look, 20 * layer.look.scale
+    size = QSizeF(max(9 * line, layer.text_width(title, 11) + line), 6 * line)
+    box = emptiest_corner(layer.frame, size, clear_of)
+    draw_plate(layer, box, edge=look.rule)
+    layer.labelled.append(box)
+    with layer.in_pixels():
+        layer.text(title, box.center().x(), box.top() + 0.6 * line, size=11)
+    with layer.within(Frame(box.adjusted(10, 1.2 * line, -10, -line), x, y)) as frame:
+        yield frame
+
+
+class Handle(pg.InfiniteLine):  # type: ignore[misc]
+    """A handle is an upright line that the user drags, and that reports the value under it."""
+
+    frame: Frame
+    on_drag: Callable[[float, object], None]
+
+    def __init__(self) -> None:
+        super().__init__(angle=90, movable=True)
+        self._gesture = object()
+        self.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.sigDragged.connect(self._report)
+        self.sigPositionChangeFinished.connect(self._end_gesture)
+
+    def _report(self) -> None:
+        self.on_drag(self.frame.round_values_at(self.pos())[0], self._gesture)
+
+    def _end_gesture(self) -> None:
+        self._gesture = object()
+
+
+def draw_handle(layer: Layer, x: float, on_drag: Callable[[float, object], None]) -> None:
+    """Draw an upright line to drag. `on_drag` gets each new value, and a gesture for undo."""
+    if 0 <= layer.frame.x.fraction(x) <= 1:
+        handle = layer.take_clipped(Handle)
+        handle.frame, handle.on_drag = layer.frame, on_drag
+        handle.setPen(layer.pen(layer.look.muted, 1.5))
+        handle.setHoverPen(layer.pen(layer.look.accent, 5))
+        handle.setPos(float(layer.frame.across(x)))

@@ -1,83 +1,59 @@
-"""The room that axes need, and their grid, ticks and labels."""
+"""This module relates a plot's values to its pixels."""
 
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF
+from dataclasses import dataclass
+from typing import Any, Self
 
-from descent_lab.gui.plotting.axes import Axis, LogAxis, Tick
-from descent_lab.gui.plotting.canvas import Canvas
-from descent_lab.gui.style.look import Look
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
 
-TICK_SIZE = 11
-
-
-def frame_within(bounds: QRectF, look: Look, x: Axis, y: Axis) -> QRectF:
-    line = 16 * look.scale
-    below = 1.25 + (bool(x.label) and not _is_tucked(x, bounds, look))
-    below = 0.2 if _is_left_to_the_next(x, bounds, look) else below
-    frame = bounds.adjusted(0, 7 * look.scale, -14 * look.scale, -line * below)
-    widest = _widest(_up_ticks(y, frame, look), look)
-    frame.setLeft(frame.left() + round(max(50 * look.scale, widest + 10) + line * bool(y.label)))
-    frame.setSize(frame.size().expandedTo(QRectF(0, 0, 20, 20).size()))
-    return frame
+from descent_lab.core.basics.arrays import Array
+from descent_lab.gui.plotting.scales import Scale
 
 
-def _is_tucked(x: Axis, bounds: QRectF, look: Look) -> bool:
-    """A low plot can't spare a line for a short label, which goes beside the first tick."""
-    return len(x.label) <= 6 and x.low == 0 and bounds.height() < 230 * look.scale
+@dataclass(frozen=True)
+class Frame:
+    """A frame is the rectangle that holds the data, with the scales along its sides."""
 
+    rect: QRectF
+    x: Scale
+    y: Scale
+    footroom: float = 0
+    """The height of a band at the bottom that is kept for labels."""
 
-def _is_left_to_the_next(x: Axis, bounds: QRectF, look: Look) -> bool:
-    return x.shared and bounds.height() < 140 * look.scale
+    @classmethod
+    def of_pixels(cls, rect: QRectF) -> Self:
+        """Return the frame whose values are the pixels themselves, with y running down."""
+        return cls(rect, Scale(rect.left(), rect.right()), Scale(rect.bottom(), rect.top()))
 
+    def across(self, values: Any) -> Any:
+        """Return the pixel columns of some values of x."""
+        return self.rect.left() + self.x.fraction(values) * self.rect.width()
 
-def _widest(ticks: list[Tick], look: Look) -> float:
-    metrics = QFontMetricsF(look.font(TICK_SIZE))
-    return max((metrics.horizontalAdvance(text) for _, text in ticks), default=0)
+    def up(self, values: Any) -> Any:
+        """Return the pixel rows of some values of y. On a log scale, zero lies on the floor."""
+        fraction = self.y.fraction(values)
+        floor = max(self.footroom, 3) / self.rect.height()
+        if isinstance(fraction, np.ndarray):
+            fraction[fraction == -np.inf] = floor
+        elif fraction == -np.inf:
+            fraction = floor
+        return self.rect.bottom() - fraction * self.rect.height()
 
+    def place(self, xs: Any, ys: Any) -> Array:
+        """Return the pixels of some points, with their two coordinates on the last axis."""
+        xs, ys = np.broadcast_arrays(np.asarray(xs, float), np.asarray(ys, float))
+        return np.stack([self.across(xs), self.up(ys)], axis=-1)
 
-def _up_ticks(y: Axis, frame: QRectF, look: Look) -> list[Tick]:
-    pitch = 19 if frame.height() < 200 * look.scale else 40
-    return y.ticks(max(4, int(frame.height() / look.scale / pitch)))
+    def holds(self, pixels: Array) -> Any:
+        """Tell for each point whether it is in view. One that is not a number is not."""
+        rect, x, y = self.rect, pixels[..., 0], pixels[..., 1]
+        is_across = (rect.left() - 1 <= x) & (x <= rect.right() + 1)
+        return is_across & (rect.top() - 1 <= y) & (y <= rect.bottom() + 1)
 
-
-def _across_ticks(x: Axis, frame: QRectF, look: Look) -> list[Tick]:
-    ticks = x.ticks(max(2, int(frame.width() / look.scale / 50)))
-    room = int(frame.width() / (_widest(ticks, look) + 14 * look.scale))
-    return ticks if len(ticks) <= room else x.ticks(max(room, 1))
-
-
-def draw_axes(canvas: Canvas, grid: bool) -> None:
-    look, frame, bounds = canvas.look, canvas.frame, canvas.bounds
-    is_numbered = not _is_left_to_the_next(canvas.x, bounds, look)
-    clearance = 9 * look.scale if isinstance(canvas.y, LogAxis) else 1
-    for value, text in _up_ticks(canvas.y, frame, look):
-        y = canvas.up(value)
-        if value and canvas.footroom and y > frame.bottom() - canvas.footroom - clearance:
-            continue
-        if grid:
-            canvas.level(y, look.grid)
-        canvas.text(text, frame.left() - 6, y, look.muted, (1, 0.5), TICK_SIZE)
-    for value, text in _across_ticks(canvas.x, frame, look):
-        x = canvas.across(value)
-        if grid:
-            canvas.upright(x, look.grid)
-        if is_numbered:
-            x = min(x, bounds.right() - canvas.width_of(text, TICK_SIZE) / 2)
-            canvas.text(text, x, frame.bottom() + 4, look.muted, (0.5, 0), TICK_SIZE)
-    canvas.rule(QLineF(frame.topLeft(), frame.bottomLeft()).translated(0.5, 0), look.rule)
-    canvas.level(frame.bottom(), look.rule)
-    metrics, cut = QFontMetricsF(look.font(TICK_SIZE)), Qt.TextElideMode.ElideRight
-    if is_numbered and _is_tucked(canvas.x, bounds, look):
-        canvas.text(
-            canvas.x.label, bounds.left(), frame.bottom() + 4, look.muted, (0, 0), TICK_SIZE
+    def round_values_at(self, where: QPointF) -> tuple[float, float]:
+        """Return the values under a point, kept in view, to no more digits than a pixel has."""
+        rect = self.rect
+        return (
+            self.x.round_value((where.x() - rect.left()) / rect.width(), rect.width()),
+            self.y.round_value((rect.bottom() - where.y()) / rect.height(), rect.height()),
         )
-    elif is_numbered and canvas.x.label:
-        label = metrics.elidedText(canvas.x.label, cut, bounds.width())
-        x = min(frame.center().x(), bounds.right() - metrics.horizontalAdvance(label) / 2)
-        canvas.text(label, x, bounds.bottom() - 1, look.muted, (0.5, 1), TICK_SIZE)
-    if canvas.y.label:
-        with canvas.within():
-            canvas.painter.translate(bounds.left(), frame.center().y())
-            canvas.painter.rotate(-90)
-            label = metrics.elidedText(canvas.y.label, cut, frame.height() + 20)
-            canvas.text(label, 0, 1, look.muted, (0.5, 0), TICK_SIZE)

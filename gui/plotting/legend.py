@@ -1,71 +1,168 @@
-"""Which colour and shape is which run, for where the sidebar is not there to say."""
+"""This module builds legends: inside a plot, and for all the runs where no sidebar names them."""
 
-from typing import NamedTuple, Self
+import html
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
+from typing_extensions import override
 
-from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import settings_of, values_of
 from descent_lab.core.experiment.rules import describe_all
-from descent_lab.core.running.results import Entry, Result, setting_text
-from descent_lab.gui.plotting.canvas import DASHED, Canvas
+from descent_lab.core.running.labels import setting_text
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.gui.plotting.annotations import emptiest_corner
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.markers import STAR, outline, symbol_of
+from descent_lab.gui.plotting.strokes import DASHED, NO_PEN, SOLID, Colour, pen_of
 from descent_lab.gui.style.look import Look
+from descent_lab.gui.style.shorten import shorten_distinctly
 
-_SIZE, _LINE, _KEY, _GAP = 12, 18, 32, 20
+_SAMPLE_WIDTH, _GAP = 26, 16
 
 
-class _Item(NamedTuple):
+class Key(NamedTuple):
+    """A key is one line of a legend: words, and a sample with a symbol, a line or both."""
+
     words: str
-    colour: int | None
-    """None for the exact solution."""
-    x: float
-    row: int
+    colour: Colour
+    symbol: str = ""
+    style: Qt.PenStyle | None = None
 
 
-def _in_full(entry: Entry) -> str:
-    solver, own = entry.trace.solver, entry.run.rules
-    values = {str(spec.label): getattr(solver, key) for key, spec in settings_of(solver).items()}
-    settings = [setting_text(label, value) for label, value in values.items() if value]
-    return ", ".join([solver.title, *settings]) + (f", until {describe_all(own)}" if own else "")
+class _Sample(pg.ItemSample):  # type: ignore[misc]
+    """Unlike pyqtgraph's own, it grows with the look, and a click hides nothing."""
+
+    def __init__(self, key: Key, scale: float) -> None:
+        super().__init__(key)
+        self._scale = scale
+        self.setFixedWidth(_SAMPLE_WIDTH * scale)
+        self.setFixedHeight(14 * scale)
+
+    @override
+    def boundingRect(self) -> QRectF:
+        rect: QRectF = self.rect()
+        return rect
+
+    @override
+    def paint(self, painter: QPainter, *_: object) -> None:
+        key, middle = self.item, self.rect().center()
+        if key.style:
+            painter.setPen(
+                pen_of(key.colour, (2 if key.style == SOLID else 1.4) * self._scale, key.style)
+            )
+            painter.drawLine(QLineF(1, middle.y(), self.width() - 1, middle.y()))
+        if key.symbol:
+            shape = outline(key.symbol, (7 if key.symbol == STAR else 4) * self._scale)
+            painter.fillPath(shape.translated(middle), QColor(key.colour))
+
+    @override
+    def mouseClickEvent(self, event: object) -> None:
+        pass
+
+
+class _KeyList(pg.LegendItem):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(sampleType=_Sample, pen=NO_PEN)
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations, False)
+        self._about: object = None
+
+    def show_keys(self, keys: Sequence[Key], look: Look, size: int, gap: float = 0) -> None:
+        if (keys, look) == self._about:
+            return
+        self._about = (keys, look)
+        self.clear()
+        self.setLabelTextColor(look.ink)
+        self.setLabelTextSize(f"{look.font(size).pixelSize()}px")
+        self.layout.setContentsMargins(3, 2, 3, 2)
+        for index, key in enumerate(keys):
+            self.addItem(_Sample(key, look.scale), html.escape(key.words))
+            label = self.getLabel(key)
+            label.item.document().setDocumentMargin(0)
+            label.updateMin()
+            if index:
+                self.layout.setColumnSpacing(2 * index - 1, gap)
+        self.layout.activate()
+        self.resize(self.minimumSize())
+        self.layout.activate()
+
+    @override
+    def mouseDragEvent(self, event: Any) -> None:
+        event.ignore()
+
+
+def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> None:
+    """Put a legend in the corner where it covers least of some points, given as a pair (xs, ys)."""
+    legend = layer.take(_KeyList)
+    legend.show_keys(keys, layer.look, 11)
+    legend.setBrush(layer.backing(0.85))
+    legend.setPos(
+        emptiest_corner(layer.frame, legend.geometry().size(), clear_of).topLeft().toPoint()
+    )
+    layer.labelled.append(legend.geometry())
 
 
 class Legend(NamedTuple):
+    """A legend of all the runs and the exact solution flows in rows, under a figure or a title."""
+
     look: Look
-    items: list[_Item]
+    rows: list[list[Key]]
 
     @classmethod
     def of(cls, result: Result, look: Look, width: float, settings: bool) -> Self:
-        named: list[tuple[str, int | None]] = [
-            (_in_full(entry) if settings else entry.label, entry.run.colour)
+        """Lay out a result's legend. With `settings`, each solver is described in full."""
+        keys = [
+            Key(
+                _in_full(entry) if settings else entry.label,
+                look.colour(entry.run.colour),
+                symbol_of(entry.run.colour),
+                SOLID,
+            )
             for entry in result.entries
         ]
-        if solution := result.setup.solution:
-            named.append((solution.title, None))
-        metrics, items, x, row = QFontMetricsF(look.font(_SIZE)), [], 0.0, 0
-        for words, colour in named:
-            words = metrics.elidedText(
-                words, Qt.TextElideMode.ElideRight, width - _KEY * look.scale
-            )
-            room = _KEY * look.scale + metrics.horizontalAdvance(words)
-            if x and x + room > width:
-                x, row = 0, row + 1
-            items.append(_Item(words, colour, x, row))
-            x += room + _GAP * look.scale
-        return cls(look, items)
+        if reference := result.setup.reference:
+            keys.append(Key(reference.title, look.ink, STAR, DASHED))
+        metrics, sample = QFontMetricsF(look.font(12)), _SAMPLE_WIDTH * look.scale + 12
+        labels = shorten_distinctly([key.words for key in keys], metrics, width - sample)
+        rows: list[list[Key]] = []
+        taken = width
+        for key, label in zip(keys, labels, strict=True):
+            room = sample + metrics.horizontalAdvance(label)
+            if taken + room > width:
+                rows.append([])
+                taken = 0
+            rows[-1].append(key._replace(words=label))
+            taken += room + _GAP * look.scale
+        return cls(look, rows)
 
     @property
     def height(self) -> float:
-        return _LINE * self.look.scale * (self.items[-1].row + 1 if self.items else 0)
+        """Return the height of all its rows."""
+        return 18 * self.look.scale * len(self.rows)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
-        look, canvas = self.look, Canvas.plain(painter, self.look, area)
-        for words, colour, offset, row in self.items:
-            x, y = area.left() + offset, area.top() + _LINE * look.scale * (row + 0.5)
-            stroke = QLineF(x + 1, y, x + (_KEY - 7) * look.scale, y)
-            if colour is None:
-                canvas.rule(stroke, look.ink, 1.2, DASHED)
-                canvas.stars(stroke.center().toTuple(), 7)
-            else:
-                canvas.rule(stroke, look.colour(colour), 2)
-                canvas.run_marks(stroke.center().toTuple(), colour, 4.5)
-            canvas.text(words, x + _KEY * look.scale, y, anchor=(0, 0.5), size=_SIZE)
+        """Paint it from the top left corner of an area."""
+        scene, lists = QGraphicsScene(), []
+        for index, keys in enumerate(self.rows):
+            lists.append(row := _KeyList())
+            scene.addItem(row)
+            row.setColumnCount(len(keys))
+            row.show_keys(keys, self.look, 12, _GAP * self.look.scale)
+            middle = (index + 0.5) * self.height / len(self.rows)
+            row.setPos(QPointF(-3, round(middle - row.height() / 2)))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        scene.render(painter, area, QRectF(QPointF(), area.size()))
+
+
+def _in_full(entry: Entry) -> str:
+    solver, own_rules = entry.trace.solver, entry.run.rules
+    values, specs = values_of(solver), settings_of(solver).items()
+    parts = [str(solver.title)]
+    parts += [setting_text(spec.label, values[key]) for key, spec in specs if values[key]]
+    if own_rules:
+        parts.append(tr("until {rules}", rules=describe_all(own_rules)))
+    return ", ".join(parts)

@@ -1,61 +1,51 @@
-"""A shape for each run, so that colour is never the only thing that tells two apart."""
+"""This module gives each run a symbol, so that colour never has to tell two apart by itself."""
 
-import math
 from functools import cache
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPixmap, QPolygonF, QTransform
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPixmap, QTransform
 
 from descent_lab.gui.style.look import Look
 
-STAR, SQUARE, DOT = "star", "square", "dot"
-_OUTLINES = {
-    SQUARE: ((1.25,) * 4, 45),
-    "triangle": ((1.4,) * 3, 0),
-    "diamond": ((1.35,) * 4, 0),
-    "wedge": ((1.4,) * 3, 180),
-    "pentagon": ((1.2,) * 5, 0),
-    "spark": ((1.55, 0.65) * 4, 0),
-    "cross": ((1.55, 0.65) * 4, 45),
-    STAR: ((1.0, 0.42) * 5, 0),
-}
-"""The distance of each corner from the middle, and the first corner's angle from the top."""
-_RUN_SHAPES = (DOT, "triangle", "diamond", SQUARE, "wedge", "pentagon", "spark", "cross")
+DOT, SQUARE, STAR, CROSS = "o", "s", "star", "x"
+_RUN_SYMBOLS = (DOT, "t1", "d", SQUARE, "t", "p", "+", CROSS)
+_ENLARGED = {"t1": 1.1, "t": 1.1, "d": 1.4, SQUARE: 0.9, "p": 1.2, "+": 1.3, CROSS: 1.3}
+"""At these sizes pyqtgraph's symbols look as heavy as a dot."""
 
 
-def shape_of(colour: int) -> str:
-    """Shapes shift along when the colours come round again."""
-    return _RUN_SHAPES[(colour + colour // len(_RUN_SHAPES)) % len(_RUN_SHAPES)]
+def symbol_of(colour: int) -> str:
+    """Return pyqtgraph's name for the symbol of the run with this colour."""
+    return _RUN_SYMBOLS[colour % len(_RUN_SYMBOLS)]
+
+
+def symbol_size(symbol: str, radius: float) -> float:
+    """Return the size at which a symbol looks as heavy as a dot of this radius."""
+    return 2 * radius * _ENLARGED.get(symbol, 1)
 
 
 @cache
-def outline(shape: str, radius: float) -> QPainterPath:
-    path = QPainterPath()
-    if shape == DOT:
-        path.addEllipse(QPointF(), radius, radius)
-        return path
-    reaches, turn = _OUTLINES[shape]
-    angles = (math.radians(turn) + math.tau * i / len(reaches) for i in range(len(reaches)))
-    corners = [
-        QPointF(r * math.sin(a), -r * math.cos(a)) for r, a in zip(reaches, angles, strict=True)
-    ]
-    path.addPolygon(QPolygonF(corners))
-    path.closeSubpath()
-    return QTransform.fromScale(radius, radius).map(path)
+def outline(symbol: str, radius: float) -> QPainterPath:
+    """Return a symbol's outline around the origin, in pixels."""
+    size = symbol_size(symbol, radius)
+    path: QPainterPath = QTransform.fromScale(size, size).map(Symbols[symbol])
+    return path
 
 
 @cache
-def swatch(shape: str, colour: str) -> QIcon:
+def swatch(symbol: str, colour: str) -> QIcon:
+    """Return a symbol as an icon, for lists and tables."""
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.translate(24, 25)
-        painter.fillPath(outline(shape, 23 if shape == STAR else 14), QColor(colour))
+        painter.fillPath(outline(symbol, 23 if symbol == STAR else 14), QColor(colour))
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon
 
 
 def run_swatch(look: Look, colour: int) -> QIcon:
-    return swatch(shape_of(colour), look.colour(colour))
+    """Return the icon of the run with this colour."""
+    return swatch(symbol_of(colour), look.colour(colour))

@@ -1,54 +1,64 @@
-"""A plot: a function of the stage that can be zoomed, panned and drawn on any painter."""
+"""This module holds the base class of all plots, which follows the view state and the mouse."""
+
+from functools import cached_property
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGraphicsView
+from typing_extensions import override
 
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.annotations import draw_message
-from descent_lab.gui.plotting.axes import Axis, LogAxis, equalised
-from descent_lab.gui.plotting.canvas import Canvas, Layer
-from descent_lab.gui.plotting.frame import draw_axes, frame_within
+from descent_lab.gui.plotting.annotations import Handle, draw_message
+from descent_lab.gui.plotting.chart import Chart
+from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
+from descent_lab.gui.plotting.items import Picture
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.scales import LogScale, Scale, equalised
 from descent_lab.gui.style.look import Look
 
-_WHOLE = [[0, 1], [0, 1]]
+_UNZOOMED = [[0, 1], [0, 1]]
 _FOOTROOM = 14
-_Layout = tuple[QRectF, Axis, Axis, float]
-"""The frame, the axes and the footroom."""
+Scales = tuple[Scale, Scale]
 
 
-class Plot(pg.GraphicsView):  # type: ignore[misc]
-    """Subclasses give the axes, what stands still, and what moves with the step.
+class Plot(Chart):
+    """A plot is a function of the view state, which draws alike on the screen and into files.
 
-    Nothing is worked out before it is painted, so a hidden plot costs nothing. The view box
-    counts in fractions of the subclass's axes, so extreme values never reach Qt's transforms.
+    A subclass gives its scales, what stands still, and what moves with the step. Nothing is worked
+    out before it is painted, so a hidden plot costs nothing.
+
+        class SizePlot(Plot):
+            def scales(self):
+                return Scale(0, self.view_state.steps, "step k"), LogScale(-3, 3, "‖x‖")
+
+            def draw_still(self, layer):
+                layer.horizontal(1, layer.look.muted, style=DASHED)
+
+            def draw_moving(self, layer):
+                step = self.view_state.step
+                for run in styled_runs(self.view_state, layer.look):
+                    run.draw_head(layer, step, norm(run.trace.state(step).x))
     """
 
     zoomed = Signal()
     has_axes = True
     has_grid = True
     follows_step = True
+    glides = True
+    """Whether it changes between two steps, or under the pointer. If not, a frame costs less."""
 
     def __init__(self, view_state: ViewState, description: str) -> None:
-        super().__init__(background=None)
+        super().__init__()
         self.view_state = view_state
-        self.shown: Canvas | None = None
-        """The canvas last painted on the screen, for finding what is under the pointer."""
         self.pointer: QPointF | None = None
-        self.revision = 0
-        self._home: tuple[Axis, Axis] | None = None
-        self._latest: tuple[Axis, Axis] | None = None
-        self._laid_out: tuple[object, _Layout] | None = None
-        self._layers: dict[str, Layer] = {}
+        self._revision = 0
+        self._home: Scales | None = None
+        """The scales that the view box counts in fractions of."""
+        self._latest: Scales | None = None
         self._gesture: object = None
-        self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
-        self.box.setRange(QRectF(0, 0, 1, 1))
-        self.box.setLimits(minXRange=1e-9, minYRange=1e-9, maxXRange=1e3, maxYRange=1e3)
+        self._is_held = False
         self.box.sigRangeChanged.connect(self._on_zoom)
-        self.addItem(self.box)
-        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
@@ -59,146 +69,193 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if self.follows_step:
             view_state.moved.connect(self.follow_step)
 
-    def axes(self) -> tuple[Axis, Axis]:
-        return Axis(), Axis()
+    def scales(self) -> Scales | None:
+        """Return the unzoomed scales of x and y, or None for a diagram that is drawn in pixels."""
+        return None
 
     def is_to_scale(self) -> bool:
-        """Whether a unit is as long on both axes."""
+        """Tell whether a unit is as long on both axes."""
         return False
 
     def has_footroom(self) -> bool:
-        """Whether to keep a band under the data, for the labels of its levels."""
+        """Tell whether to keep a band under the data, for the labels of its levels."""
+        return False
+
+    def has_colour_bar(self) -> bool:
+        """Tell whether to keep room at the right for `draw_heat_map`'s colour bar."""
         return False
 
     def placeholder_text(self) -> str:
-        """Why there is nothing to draw, if there isn't. Asking begins any work that it needs."""
+        """Return why there is nothing to draw, if so. Asking begins any work that is needed."""
         return ""
 
-    def draw_still(self, canvas: Canvas) -> None: ...
+    def draw_still(self, layer: Layer) -> None:
+        """Draw what stays until the view state, the zoom or the size changes."""
 
-    def draw_labels(self, canvas: Canvas) -> None:
-        """These stand still too, and may reach outside the frame."""
+    def draw_moving(self, layer: Layer) -> None:
+        """Draw what follows the step or the pointer. This runs for every frame."""
 
-    def draw_live(self, canvas: Canvas) -> None: ...
-
-    def press(self, canvas: Canvas, where: QPointF) -> bool:
-        """Whether a drag from here is the subclass's, and not a pan."""
+    def press(self, frame: Frame, where: QPointF) -> bool:
+        """Tell whether a drag from this pixel is for `drag`. Otherwise it pans."""
         return False
 
-    def drag(self, canvas: Canvas, where: QPointF, gesture: object) -> None: ...
+    def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
+        """Follow a drag, from its press on. `gesture` makes all its edits one step to undo."""
+
+    @property
+    def shown(self) -> Frame | None:
+        """Return the frame as it was last painted, for finding what is under the pointer."""
+        return self.frame
 
     @property
     def is_zoomed(self) -> bool:
-        return not np.allclose(self.box.viewRange(), _WHOLE)
+        """Tell whether the user has zoomed or panned."""
+        return not np.allclose(self.box.viewRange(), _UNZOOMED)
 
     def reset_zoom(self) -> None:
-        self._gesture = None  # what was being dragged is no longer under the hand
+        """Show the whole plot again."""
+        self._gesture, self._is_held = None, False  # what was dragged is no longer under the hand
         self.box.setRange(QRectF(0, 0, 1, 1))
 
     def refresh(self) -> None:
-        self.revision += 1
+        """Draw everything again when the plot is next painted."""
+        self._revision += 1
         self._latest = None
-        if not self.isVisible():
-            self._layers.clear()
-        self.redraw()
-
-    def redraw(self) -> None:
+        if not self.isVisible() and self.drawn_for:
+            self.forget()
         self.viewport().update()
 
     def follow_step(self) -> None:
-        self.redraw()
+        """Ask for the pixels that the step has changed to be painted again."""
+        if self.glides or self.moved_to != self.view_state.step:
+            self.viewport().update()
 
     def _on_zoom(self) -> None:
-        self.box.updateMatrix()  # it would wait for the scene to be painted, which it never is
-        self.redraw()
+        self.viewport().update()
         self.zoomed.emit()
 
-    @np.errstate(all="ignore")
-    def draw(
-        self, painter: QPainter, bounds: QRectF, look: Look, layers: dict[str, Layer] | None = None
-    ) -> Canvas | None:
+    def export(self, painter: QPainter, area: QRectF, look: Look, is_vector: bool = True) -> None:
+        """Paint the plot at any size. The frames of an animation are quicker if not vectors."""
+        chart = self._export_chart
+        self._fill(chart, area.size(), look, is_vector)
+        options = {"antialias": True, "resolutionScale": painter.transform().m11()}
+        for item in chart.scene().items():
+            if hasattr(item, "setExportMode"):
+                item.setExportMode(True, options)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if placeholder_text := self.placeholder_text():
-            draw_message(Canvas.plain(painter, look, bounds), placeholder_text)
-            return None
-        canvas = Canvas(painter, look, bounds, *self._layout(bounds, look), layers)
-        with canvas.within(bounds):
-            canvas.layer("still", self.revision, self._draw_backdrop)
-            self.draw_live(canvas)
-        return canvas
+        chart.scene().prepareForPaint()
+        with np.errstate(all="ignore"):
+            chart.scene().render(painter, area, chart.viewRect())
 
-    def _layout(self, bounds: QRectF, look: Look) -> _Layout:
-        about = (self.revision, bounds, look, self.box.viewRange())
-        if self._laid_out is None or self._laid_out[0] != about:
-            self._laid_out = (about, self._lay_out(bounds, look))
-        return self._laid_out[1]
+    @cached_property
+    def _export_chart(self) -> Chart:
+        chart = Chart(self)
+        chart.hide()
+        return chart
 
-    def _lay_out(self, bounds: QRectF, look: Look) -> _Layout:
-        # The view holds still under a hand that is dragging in it, or has zoomed these same axes.
-        if self._home is None or not self._gesture:
-            self._latest = latest = self._latest or self.axes()
-            if not (self._home and self.is_zoomed and all(map(Axis.is_like, latest, self._home))):
+    @np.errstate(all="ignore")
+    def _fill(self, chart: Chart, size: QSizeF, look: Look, is_vector: bool = False) -> None:
+        """Bring the items of a chart up to date."""
+        message = self.placeholder_text()
+        about = (self._revision, message, size, look, self.box.viewRange(), is_vector)
+        if about != chart.drawn_for:
+            frame = self._lay_out(chart, size, look, None if message else self._held_scales())
+            chart.frame = None if message else frame
+            with chart.still.redrawing(frame, look, is_vector) as layer:
+                if message:
+                    draw_message(layer, message)
+                else:
+                    if chart.left.isVisible():
+                        chart.number_axes(self.has_grid)
+                    self.draw_still(layer)
+            chart.drawn_for, chart.moved_to = about, None
+        if not self.glides and chart.moved_to == self.view_state.step:
+            return
+        chart.moved_to = self.view_state.step
+        for item in chart.still.items:
+            if isinstance(item, Picture):
+                item.reveal(self.view_state.position)
+        with chart.moving.redrawing(chart.still.frame, look, is_vector) as layer:
+            if chart.frame:
+                self.draw_moving(layer)
+
+    def _held_scales(self) -> Scales | None:
+        """Return the scales, which hold still while the user drags, or has zoomed in on them."""
+        if self._home is None or not self._is_held:
+            self._latest = latest = self._latest or self.scales()
+            is_alike = latest and self._home and all(map(Scale.is_like, latest, self._home))
+            if not (is_alike and self.is_zoomed):
                 self._home = latest
-        (x, y), (across, up) = self._home, self.box.viewRange()
-        frame = frame_within(bounds, look, x, y.part(*up)) if self.has_axes else bounds
-        footroom = _FOOTROOM * look.scale * self.has_footroom()
+        return self._home
+
+    def _lay_out(self, chart: Chart, size: QSizeF, look: Look, scales: Scales | None) -> Frame:
+        if scales is None:
+            return Frame.of_pixels(chart.lay_out(size, look, None))
+        (x, y), (across, up) = scales, self.box.viewRange()
+        numbered = (x.part(*across), y.part(*up)) if self.has_axes else None
+        margin = COLOUR_BAR_WIDTH * look.scale if self.has_colour_bar() else 0
+        rect = chart.lay_out(size, look, numbered, margin)
+        footroom = _FOOTROOM * look.scale if self.has_footroom() else 0
         if self.is_to_scale():
-            x, y = equalised(x, y, frame.width(), frame.height())
+            x, y = equalised(x, y, rect.width(), rect.height())
         elif footroom:
             # On a log scale the floor is zero, and the data must not seem to reach it.
-            room = footroom * (1.7 if isinstance(y, LogAxis) else 1)
-            y = y.part(-room / max(frame.height() - room, room), 1)
-        return frame, x.part(*across), y.part(*up), footroom
+            room = 1.7 * footroom if isinstance(y, LogScale) else footroom
+            y = y.part(-room / max(rect.height() - room, room), 1)
+        return Frame(rect, x.part(*across), y.part(*up), footroom)
 
-    def _draw_backdrop(self, canvas: Canvas) -> None:
-        if self.has_axes:
-            draw_axes(canvas, self.has_grid)
-        with canvas.within(canvas.frame.adjusted(-1, -1, 1, 1)):
-            self.draw_still(canvas)
-        self.draw_labels(canvas)
-
+    @override
     def sizeHint(self) -> QSize:
-        """Not that of the scene, or a plot that was once enlarged would keep the room."""
+        # With the scene's own size, a plot that was once enlarged would keep the room.
         size: QSize = self.minimumSize()
         return size
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        bounds = QRectF(self.viewport().rect())
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(bounds, QColor(self.view_state.look.paper))
-            self.shown = self.draw(painter, bounds, self.view_state.look, self._layers)
-        if self.shown and self.box.geometry() != self.shown.frame:
-            self.box.setGeometry(self.shown.frame)
-            self.box.updateMatrix()
+    @override
+    def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
+        painter.fillRect(rect, QColor(self.view_state.look.paper))
 
+    @override
+    @np.errstate(all="ignore")
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._fill(self, QSizeF(self.size()), self.view_state.look)
+        super().paintEvent(event)
+
+    @override
     @np.errstate(all="ignore")
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
-        canvas, where = self.shown, event.position()
-        if plain and canvas and canvas.frame.contains(where) and self.press(canvas, where):
-            self._gesture = object()
-            self.drag(canvas, where, self._gesture)
-        elif event.button() != Qt.MouseButton.RightButton or not self.is_to_scale():
+        is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        frame, where = self.frame, event.position()
+        if is_plain and any(isinstance(item, Handle) for item in self.items(where.toPoint())):
+            self._is_held = True
+            super().mousePressEvent(event)
+        elif is_plain and frame and frame.rect.contains(where) and self.press(frame, where):
+            self._gesture, self._is_held = object(), True
+            self.drag(frame, where, self._gesture)
+        elif event.button() != Qt.MouseButton.RightButton or self.has_axes:
             super().mousePressEvent(event)
 
+    @override
     @np.errstate(all="ignore")
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.pointer = event.position()
-        if self._gesture and self.shown:
-            self.drag(self.shown, event.position(), self._gesture)
+        if self._gesture and self.frame:
+            self.drag(self.frame, event.position(), self._gesture)
         else:
             super().mouseMoveEvent(event)
-        self.redraw()
+        self.viewport().update()
 
+    @override
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._gesture:
-            self._gesture = None
-        else:
+        if not self._gesture:
             super().mouseReleaseEvent(event)
+        self._gesture, self._is_held = None, False
 
+    @override
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.reset_zoom()
 
+    @override
     def leaveEvent(self, event: QEvent) -> None:
         self.pointer = None
-        self.redraw()
+        super().leaveEvent(event)
+        self.viewport().update()

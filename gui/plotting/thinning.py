@@ -1,4 +1,4 @@
-"""Reduce long lines to the few segments that make a difference at the size they are drawn."""
+"""This module reduces long lines to the few segments that show at the size they are drawn."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from descent_lab.core.basics.arrays import Array
 
 
 def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
-    """The middle index, the least and the greatest of the values between successive edges."""
+    """Return the middle index, the least and the greatest of the values between each two edges."""
     starts = np.unique(np.clip(np.ceil(edges), 0, len(values)).astype(np.intp))
     stretch, firsts = values[: starts[-1]], starts[:-1]
     middles = (firsts + starts[1:] - 1) / 2
@@ -14,7 +14,7 @@ def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
 
 
 def simplified(points: Array) -> Array:
-    """Drops the points, in pixels, that lie on a smooth stretch. A NaN stays, as a gap."""
+    """Drop the points, in pixels, that lie on a smooth stretch. A NaN stays, as a gap."""
     if len(points) < 16:
         return points
     moves = np.diff(points, axis=0)
@@ -31,7 +31,7 @@ def simplified(points: Array) -> Array:
 
 
 def thickened(upper: Array, lower: Array, radius: float) -> Array:
-    """The outline that a round pen would leave along both edges of a band, a point to a pixel."""
+    """Return the outline that a round pen would leave along both edges of a band."""
     sides = []
     for edge, outward in ((upper, -1), (lower, 1)):
         heights = outward * edge[:, 1]
@@ -42,7 +42,7 @@ def thickened(upper: Array, lower: Array, radius: float) -> Array:
 
 
 def distinct(points: Array, corner: Array) -> Array:
-    """One point for each cell of two pixels that any falls in, between the origin and `corner`."""
+    """Return one point for each two-pixel cell that any falls in, from the origin to `corner`."""
     cells = (points[((points > 0) & (points < corner)).all(axis=1)] / 2).astype(np.intp)
     taken = np.zeros((corner / 2 + 1).astype(int), bool)
     taken[cells[:, 0], cells[:, 1]] = True
@@ -50,7 +50,10 @@ def distinct(points: Array, corner: Array) -> Array:
 
 
 def clipped(segments: Array, low: Array, high: Array) -> Array:
-    """The parts of the segments, as rows of two points, inside a rectangle (Liang and Barsky)."""
+    """Return the parts of the segments, as rows of two points, inside a rectangle.
+
+    The method is Liang and Barsky's.
+    """
     segments = segments[np.isfinite(segments).all(axis=(1, 2))]
     if ((segments >= low) & (segments <= high)).all():
         return segments

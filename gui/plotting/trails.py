@@ -1,57 +1,170 @@
-"""The runs' paths up to the current step, wherever a view has placed them."""
+"""This module draws the runs' paths up to the current step, wherever a view has placed them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
+from PySide6.QtGui import QPainter
+from typing_extensions import override
 
-from descent_lab.core.analysis.studies import sample_steps
 from descent_lab.core.basics.arrays import Array, Indices
-from descent_lab.core.running.results import Entry
-from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.core.running.trace import Trace, sample_steps
+from descent_lab.gui.plotting import strokes
+from descent_lab.gui.plotting.annotations import draw_label
+from descent_lab.gui.plotting.items import Picture
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.runs import StyledRun
 
-Placer = Callable[[Entry, Indices], Array]
-"""The pixels of a run at some of its steps."""
-
-
-class Trails(NamedTuple):
-    entries: tuple[Entry, ...]
-    place: Placer
-    about: object
-    """Changes whenever the placing does."""
-
-    def draw_lines(self, canvas: Canvas, position: float) -> None:
-        step = int(position)
-
-        def extend(layer: Canvas, drawn: float) -> None:
-            with layer.within(layer.frame):
-                for entry in self.entries:
-                    self._draw_stretch(layer, entry, int(drawn), step)
-
-        canvas.growing("trails", self.about, step, extend)
-
-    def draw_heads(self, canvas: Canvas, position: float) -> None:
-        step = int(position)
-        with canvas.within(canvas.frame):
-            for entry in self.entries:
-                here, ahead = self.place(entry, np.minimum([step, step + 1], entry.trace.steps))
-                head = here + (position - step) * (ahead - here) if position > step else here
-                if position > step:
-                    canvas.line(np.array([here, head]), canvas.look.colour(entry.run.colour))
-                canvas.run_marks(head, entry.run.colour, 6)
-
-    def _draw_stretch(self, canvas: Canvas, entry: Entry, drawn: int, step: int) -> None:
-        step = min(step, entry.trace.steps)
-        if step <= drawn:
-            return
-        steps = drawn_steps(entry.trace.steps)
-        between = steps[np.searchsorted(steps, drawn, "right") : np.searchsorted(steps, step)]
-        points = self.place(entry, np.concatenate([[max(drawn, 0)], between, [step]]))
-        canvas.line(points, canvas.look.colour(entry.run.colour))
-        if step - drawn == len(between) + 1:
-            apart = np.hypot(*np.diff(points, axis=0).T) > 4 * canvas.look.scale
-            canvas.run_marks(points[1:][apart][:300], entry.run.colour, 2.6, ringed=False)
+Placer = Callable[[Trace, Indices], Array]
+"""It gives a run's points at some of its steps, as rows of two values."""
+_BOW = 0.13
+"""How far an arc bulges, for each pixel of its length."""
+_MAX_ARCS, _MAX_DOTS, _MAX_NUMBERS = 300, 300, 6
+_CELL = 3
+"""Paths that stay within about so many pixels of each other coincide."""
+_HIDDEN = 0.3
+"""A path is widened if another covers more than this share of it."""
 
 
-def drawn_steps(last: int) -> Indices:
-    return sample_steps(last, dense=2000, sparse=500)
+def bounces_outward(trace: Trace) -> bool:
+    """Tell whether a run ends up hopping to and fro, ever further.
+
+    Straight segments would draw that as one line through the minimum, so it gets arcs.
+    """
+    moves = np.diff(trace.path[: _MAX_ARCS + 1], axis=0)
+    lengths = np.hypot(*moves.T)
+    usable = np.isfinite(lengths) & (lengths > 0)
+    moves, lengths = moves[usable][-3:], lengths[usable][-3:]
+    if len(moves) < 2 or trace.at("objective", trace.steps) <= trace.at("objective", 0):
+        return False
+    ways = moves / lengths[:, None]
+    return bool(((ways[1:] * ways[:-1]).sum(axis=1) < -0.95).all())
+
+
+class Trail(Picture):
+    """A trail is one run's path. Playing forward adds to its pixels, and never starts again."""
+
+    def set_run(self, layer: Layer, run: StyledRun, place: Placer) -> None:
+        """Take the run to show."""
+        self.run, self._place = run, place
+        self._frame, self._scale = layer.frame, layer.look.scale
+        self._has_arcs = bounces_outward(run.trace)
+        self._steps = sample_steps(run.trace.steps, dense=2000, sparse=500)
+        self._step = 0
+        self.set_painting(self._paint_so_far, layer.frame.rect, None, not layer.is_vector)
+
+    def pixels(self, steps: Indices) -> Array:
+        """Return where the run is at these steps."""
+        return self._frame.place(*self._place(self.run.trace, steps).T)
+
+    def course(self, first: int, last: int, share: float = 1) -> Array:
+        """Return the line from one step to another. Only `share` of a single step is taken."""
+        points = self.pixels(self._steps_between(first, last))
+        if self._has_arcs and first < _MAX_ARCS:
+            return _arcs(points[: _MAX_ARCS + 1], share)
+        if share < 1:
+            points[-1] = points[0] + share * (points[-1] - points[0])
+        return points
+
+    def covered_cells(self) -> set[int]:
+        """Return the cells of a coarse grid that the whole path runs through."""
+        ends = strokes.segments_along(self.course(0, self.run.trace.steps))
+        ends = strokes.clipped_to(self._frame.rect, ends)[:400]
+        lengths = np.hypot(*(ends[:, 1] - ends[:, 0]).T)
+        if not len(ends):
+            return set()
+        # Along the segments laid end to end, sample about once a pixel.
+        reach = np.cumsum(lengths)
+        along = np.linspace(0, reach[-1], min(int(reach[-1]) + 1, 3000), endpoint=False)
+        index = np.searchsorted(reach, along).clip(max=len(ends) - 1)
+        rest = np.nan_to_num((reach[index] - along) / lengths[index])[:, None]
+        cells = (ends[index, 1] + rest * (ends[index, 0] - ends[index, 1])) // _CELL
+        return set((cells @ (1, 1 << 16)).astype(int).tolist())
+
+    def _steps_between(self, first: int, last: int) -> Indices:
+        steps = self._steps
+        between = steps[np.searchsorted(steps, first, "right") : np.searchsorted(steps, last)]
+        return np.concatenate([[first], between, [last]])
+
+    @override
+    def reveal(self, position: float) -> None:
+        drawn, self._step = self._step, min(int(position), self.run.trace.steps)
+        if self._step < drawn:
+            self._pixmap = None
+        elif self._step > drawn:
+            self._paint_on_pixmap(lambda painter: self._paint_stretch(painter, drawn))
+
+    @override
+    def forget(self) -> None:
+        super().forget()
+        for name in ("run", "_place"):
+            vars(self).pop(name, None)
+
+    def _paint_so_far(self, painter: QPainter) -> None:
+        if self._step:
+            self._paint_stretch(painter, 0)
+
+    def _paint_stretch(self, painter: QPainter, first: int) -> None:
+        run, frame, scale = self.run, self._frame, self._scale
+        pen = strokes.pen_of(run.colour, run.width * scale)
+        strokes.paint_line(painter, frame.rect, self.course(first, self._step), pen)
+        steps = self._steps_between(first, self._step)
+        if len(steps) == self._step - first + 1:  # otherwise dots would pass for all the steps
+            points = self.pixels(steps)
+            is_apart = np.hypot(*np.diff(points, axis=0).T) > 4 * scale
+            dots = points[1:][is_apart & frame.holds(points[1:])][:_MAX_DOTS]
+            radius = max(2.5, 1.1 + run.width / 2) * scale
+            strokes.paint_symbols(painter, dots, run.colour, run.symbol, radius)
+
+    def draw_head(self, layer: Layer, position: float) -> None:
+        """Draw the part of the path that is gliding between two steps, and its marker."""
+        run, step = self.run, min(int(position), self.run.trace.steps)
+        with layer.in_pixels():
+            if position > step and step < run.trace.steps:
+                points = self.course(step, step + 1, position - step)
+                layer.line(points[:, 0], points[:, 1], run.colour, run.width)
+            else:
+                points = self.pixels(np.array([step]))
+            if self._has_arcs:
+                self._number_hops(layer, step)
+            run.draw_head(layer, points[-1, 0], points[-1, 1], wider_by=1)
+
+    def _number_hops(self, layer: Layer, step: int) -> None:
+        points = self.pixels(np.arange(min(step, _MAX_ARCS) + 1))
+        is_long = np.hypot(*np.diff(points, axis=0).T) > 40 * self._scale
+        numbered = 1 + np.flatnonzero(is_long & self._frame.holds(points[1:]))
+        for hop in numbered[-_MAX_NUMBERS:][::-1]:
+            draw_label(layer, str(hop), points[hop, 0], points[hop, 1], self.run.colour, gap=5)
+
+
+def _arcs(points: Array, share: float) -> Array:
+    along = np.linspace(0, share, 25)[None, :, None]
+    starts, moves = points[:-1, None], np.diff(points, axis=0)[:, None]
+    sideways = moves[..., ::-1] * (1, -1)
+    arcs: Array = starts + along * moves + 4 * _BOW * along * (1 - along) * sideways
+    return arcs.reshape(-1, 2)
+
+
+def draw_trails(layer: Layer, runs: list[StyledRun], place: Placer) -> None:
+    """Draw the paths in a still layer. One that others would hide is widened to show under them."""
+    trails = [layer.take(Trail) for _ in runs]
+    for trail, run in zip(trails, runs, strict=True):
+        trail.set_run(layer, run, place)
+    if len(trails) < 2:
+        return
+    above: list[tuple[set[int], StyledRun]] = []
+    for trail in reversed(trails):
+        cells = trail.covered_cells()
+        covers = [run for others, run in above if len(cells & others) > _HIDDEN * len(cells)]
+        if covers:
+            widest = max(covers, key=lambda run: run.width)
+            width = min(widest.width + 3.2, 13)
+            trail.run = replace(trail.run, width=width, radius=min(widest.radius + 1.2, 9))
+        above.append((cells, trail.run))
+
+
+def draw_heads(layer: Layer, position: float) -> None:
+    """Draw the moving ends of the paths that `draw_trails` has put in the layer under this one."""
+    for item in layer.under.items if layer.under else ():
+        if isinstance(item, Trail):
+            item.draw_head(layer, position)

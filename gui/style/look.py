@@ -35,7 +35,7 @@ class Look:
     alarm: str
     caution: str
     series: tuple[str, ...]
-    """The first six are Okabe and Ito's, which the colour-blind can tell apart."""
+    """There is one for each run. The first six are Okabe and Ito's, for the colour-blind."""
     scale: float = 1.0
     """Type and lines are drawn this many times their plain size."""
     is_projected: bool = False
@@ -70,7 +70,10 @@ LIGHT = Look(
     land="#c2d0e1",
     alarm="#b3261e",
     caution="#8a5300",
-    series=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b52ab", "#8c6d31"),
+    series=(
+        *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b52ab", "#8c6d31"),
+        *("#b2182b", "#00585e", "#7f9a00", "#e7298a", "#2b3a9c", "#707070", "#00b5c4", "#5c2a0e"),
+    ),
 )
 DARK = Look(
     paper="#14181f",
@@ -83,7 +86,10 @@ DARK = Look(
     land="#34445c",
     alarm="#ff8a80",
     caution="#f0b95c",
-    series=("#3ea2e5", "#f47b32", "#1fc495", "#e191bd", "#f0c24b", "#a5dcfb", "#a98be0", "#bfa06a"),
+    series=(
+        *("#3ea2e5", "#f47b32", "#1fc495", "#e191bd", "#f0c24b", "#a5dcfb", "#a98be0", "#bfa06a"),
+        *("#ff6b7a", "#5fb3a8", "#b5d334", "#ff5cb8", "#7f8cff", "#b0b0b0", "#2ee6f0", "#ffc9a3"),
+    ),
 )
 
 

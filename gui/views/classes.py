@@ -1,126 +1,136 @@
-"""What a classifier decides, and where it is wrong."""
+"""This module shows what a classifier decides, and where it is wrong."""
 
 from itertools import combinations
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from typing_extensions import override
 
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import percent
+from descent_lab.core.problems.networks.iris import Classifier
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.plotting.annotations import draw_key
-from descent_lab.gui.plotting.axes import Axis
-from descent_lab.gui.plotting.canvas import Canvas
-from descent_lab.gui.plotting.markers import shape_of
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.plotting.images import draw_backdrop
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.legend import Key, draw_legend
+from descent_lab.gui.plotting.markers import symbol_of
+from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.runs import selected_x
+from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.style.look import Look, mix
-from descent_lab.gui.views.network import shown_x
 from descent_lab.gui.views.panel import Panel
 
 _FEATURES = "features"
 _GRID = 110
 
 
-def _class_colour(look: Look, index: int) -> str:
-    """From the far end of the palette, which solvers reach last."""
-    return look.colour((6, 4, 2)[index % 3])
+def _classifier(view_state: ViewState) -> Classifier:
+    return required(view_state.problem.classifier)
+
+
+def _class_keys(classifier: Classifier, look: Look) -> list[Key]:
+    """Return each class's key, in colours other than those of the first two runs."""
+    return [
+        Key(name, look.colour((6, 4, 2)[index % 3]), symbol_of(index))
+        for index, name in enumerate(classifier.class_names)
+    ]
 
 
 class RegionsPlot(Plot):
-    has_grid = False
+    """This plot shows the samples over two features, on the class that is predicted there."""
+
+    has_grid, glides = False, False
 
     def pair_options(self) -> dict[str, str]:
-        names = required(self.view_state.problem.classifier).feature_names
+        """Return the pairs of features to choose from, with their labels."""
+        names = [name.partition(" (")[0] for name in _classifier(self.view_state).feature_names]
         pairs = reversed(list(combinations(range(len(names)), 2)))
-        return {f"{i},{j}": f"{names[i]} × {names[j]}".replace(" (cm)", "") for i, j in pairs}
+        return {f"{i},{j}": f"{names[i]} × {names[j]}" for i, j in pairs}
 
     @property
-    def pair(self) -> tuple[int, int]:
+    def _pair(self) -> tuple[int, int]:
         first, second = self.view_state.chosen(_FEATURES, self.pair_options()).split(",")
         return int(first), int(second)
 
-    def axes(self) -> tuple[Axis, Axis]:
-        problem = required(self.view_state.problem.classifier)
+    @override
+    def scales(self) -> Scales:
+        classifier = _classifier(self.view_state)
         across, up = (
-            Axis.around(problem.features[:, index], label=problem.feature_names[index])
-            for index in self.pair
+            Scale.around(classifier.features[:, index], label=classifier.feature_names[index])
+            for index in self._pair
         )
         return across, up
 
-    def draw_live(self, canvas: Canvas) -> None:
-        canvas.layer("regions", (self.revision, self.view_state.step), self._draw_regions)
-        canvas.layer("flowers", self.revision, self._draw_samples)
-        problem = required(self.view_state.problem.classifier)
-        wrong = problem.predict(shown_x(self.view_state), problem.features) != problem.labels
-        points = canvas.place(*problem.features[wrong][:, self.pair].T)
-        canvas.marks(points, "", 7, edge=canvas.look.alarm)
-
-    def _draw_regions(self, canvas: Canvas) -> None:
-        problem, look = required(self.view_state.problem.classifier), canvas.look
-        middles = (np.arange(_GRID) + 0.5) / _GRID
-        across, up = (axis.low + axis.span * middles for axis in (canvas.x, canvas.y))
-        classes = problem.regions(shown_x(self.view_state), self.pair, (across, up))
-        indices = range(len(problem.class_names))
-        tints = [mix(look.paper, _class_colour(look, index), 0.2).getRgb() for index in indices]
-        canvas.picture(np.array(tints, dtype=np.uint8)[classes], canvas.frame, smooth=True)
-
-    def _draw_samples(self, canvas: Canvas) -> None:
-        problem = required(self.view_state.problem.classifier)
-        points = canvas.place(*problem.features[:, self.pair].T)
-        for index, name in enumerate(problem.class_names):
-            colour, own = _class_colour(canvas.look, index), problem.labels == index
-            canvas.marks(points[own & ~problem.is_test], colour, 3.2, shape_of(index))
-            canvas.marks(points[own & problem.is_test], "", 3, shape_of(index), edge=colour)
-            draw_key(canvas, index, name, colour, shape_of(index), None)
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        classifier, look, x = _classifier(self.view_state), layer.look, selected_x(self.view_state)
+        keys, (xs, ys) = _class_keys(classifier, look), classifier.features[:, self._pair].T
+        across, up = (scale.spaced(2 * _GRID + 1)[1::2] for scale in (layer.frame.x, layer.frame.y))
+        tints = np.array([mix(look.paper, str(key.colour), 0.2).getRgb() for key in keys], np.uint8)
+        draw_backdrop(layer, tints[classifier.regions(x, self._pair, (across, up))])
+        for index, key in enumerate(keys):
+            is_own = classifier.labels == index
+            train, test = is_own & ~classifier.is_test, is_own & classifier.is_test
+            layer.points(xs[train], ys[train], key.colour, 3.2, key.symbol)
+            layer.points(xs[test], ys[test], "", 3, key.symbol, edge=key.colour)
+        is_wrong = classifier.predict(x, classifier.features) != classifier.labels
+        layer.points(xs[is_wrong], ys[is_wrong], "", 7, edge=look.alarm)
+        draw_legend(layer, keys, clear_of=(xs, ys))
 
 
 class ConfusionPlot(Plot):
-    has_axes = False
+    """This plot counts the test rows, with the true class down and the predicted class across."""
 
-    def draw_live(self, canvas: Canvas) -> None:
-        problem, look, frame = (
-            required(self.view_state.problem.classifier),
-            canvas.look,
-            canvas.frame,
-        )
-        counts, names = problem.confusion(shown_x(self.view_state)), problem.class_names
-        line = 16 * look.scale
-        cell = min((frame.width() - 2 * line) / len(names), 3.2 * line, frame.height() / 6)
-        left = frame.center().x() - cell * len(names) / 2 + 0.6 * line
-        top = frame.center().y() - cell * len(names) / 2
-        middle = left + cell * len(names) / 2
-        canvas.text("Test rows", middle, top - 3 * line, bold=True)
-        canvas.text("predicted as", middle, top - 1.7 * line, look.muted, size=11)
-        for index in range(len(names)):
-            along, colour = cell * (index + 0.5), _class_colour(look, index)
-            heads = [(left + along, top - 0.6 * line), (left - 0.6 * line, top + along)]
-            canvas.marks(heads, colour, 4.5, shape_of(index))
+    glides = False
+
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        classifier, look, rect = _classifier(self.view_state), layer.look, layer.frame.rect
+        counts = classifier.confusion(selected_x(self.view_state))
+        line, classes = 16 * look.scale, len(counts)
+        cell = min((rect.width() - 2 * line) / classes, 3.2 * line, rect.height() / 6)
+        left = rect.center().x() - cell * classes / 2 + 0.6 * line
+        top, middle = rect.center().y() - cell * classes / 2, left + cell * classes / 2
+        layer.text(tr("Test rows"), middle, top - 3 * line, bold=True)
+        layer.text(tr("predicted as"), middle, top - 1.7 * line, look.muted, size=11)
+        for index, key in enumerate(_class_keys(classifier, look)):
+            along = cell * (index + 0.5)
+            layer.marker(left + along, top - 0.6 * line, key.colour, 4.5, key.symbol)
+            layer.marker(left - 0.6 * line, top + along, key.colour, 4.5, key.symbol)
         for (true, predicted), count in np.ndenumerate(counts):
-            box = QRectF(left + cell * predicted, top + cell * true, cell - 2, cell - 2)
-            share = count / counts[true].sum()
+            x, y, side = left + cell * predicted, top + cell * true, cell - 2
             tone = look.accent if true == predicted else look.alarm
-            canvas.painter.fillRect(box, mix(look.panel, tone, 0.15 * bool(count) + 0.3 * share))
-            canvas.text(str(count), box.center().x(), box.center().y(), size=13)
-        right = f"{percent(counts.trace() / counts.sum())} right"
-        canvas.text(right, middle, top + cell * len(names) + line)
+            strength = 0.15 + 0.3 * count / counts[true].sum() if count else 0
+            layer.box((x, x + side), (y, y + side), mix(look.panel, tone, strength))
+            layer.text(str(count), x + side / 2, y + side / 2, size=13)
+        right = tr("{share} right", share=percent(counts.trace() / counts.sum()))
+        layer.text(right, middle, top + cell * classes + line)
 
 
 class ClassesView(Panel):
-    name, title = "classes", "Classes"
+    """This view shows the decision regions beside the confusion matrix."""
+
+    name, title = "classes", tr_lazy("Classes")
     side_by_side = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.regions = RegionsPlot(self.view_state, "Decision regions over two features")
-        self.confusion = ConfusionPlot(self.view_state, "Confusion matrix of the test rows")
-        features = self.chooser(_FEATURES, "The two features to plot", self.regions.pair_options)
-        self.lay_out({self.regions: 3, self.confusion: 1}, [features])
+        self.regions = RegionsPlot(self.view_state, tr("Decision regions over two features"))
+        self.confusion = ConfusionPlot(self.view_state, tr("Confusion matrix of the test rows"))
+        options = [
+            self.chooser(_FEATURES, tr("The two features to plot"), self.regions.pair_options)
+        ]
+        self.lay_out({self.regions: 3, self.confusion: 1}, options)
 
     @staticmethod
+    @override
     def applies(result: Result) -> bool:
         return result.setup.problem.classifier is not None
 
+    @override
     def caption(self) -> str:
         entry = self.view_state.selected
-        return f"{entry.label if entry else 'The start'}. Ringed: wrong. Hollow: test."
+        run = entry.label if entry else tr("The start")
+        return tr("{run}. Ringed: wrong. Hollow: test.", run=run)

@@ -1,25 +1,30 @@
-"""The direct methods and the runs side by side: how accurate, and how fast."""
+"""This module sets the direct methods and the runs side by side: how accurate, and how fast."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetricsF
+from typing_extensions import override
 
 from descent_lab.core.analysis import comparison
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import Comparison
+from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import method_tables
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
-from descent_lab.gui.plotting.axes import LogAxis
-from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.scales import LogScale
+from descent_lab.gui.style.shorten import shorten_distinctly
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import button
+from descent_lab.gui.widgets.basic import button, with_keys
 from descent_lab.gui.widgets.table import TableView
 
 _FIGURES: dict[str, Callable[[Comparison], float]] = {
@@ -31,65 +36,70 @@ _FIGURES: dict[str, Callable[[Comparison], float]] = {
 _FIGURE, _AT_ONCE = "direct-figure", "compare-at-once"
 
 
-def _about(result: Result) -> object:
+def _subject(result: Result) -> object:
+    """Return all that a comparison depends on."""
     return result.setup.problem, [(entry.trace, entry.label) for entry in result.entries]
 
 
+def _bar_shares(values: list[float]) -> Array:
+    """Return the bars' lengths on a log scale, where the longest is 1 and the shortest shows."""
+    scale = LogScale.around(values, 0)
+    scale = LogScale(scale.low - max(0.5, 0.08 * scale.span), scale.high)
+    shares: Array = np.nan_to_num(scale.fraction(np.array(values)), posinf=0, neginf=0)
+    return shares
+
+
 class BarsPlot(Plot):
-    has_axes = follows_step = False
+    """This plot gives each method a row, with one bar for its accuracy and one for its time."""
+
+    follows_step = False
 
     def __init__(self, view_state: ViewState, study: Study[list[Comparison]]) -> None:
-        super().__init__(view_state, "The accuracy and the time of each method")
+        super().__init__(view_state, tr("The accuracy and the time of each method"))
         study.advanced.connect(self.refresh)
         self._study = study
 
+    @override
     def placeholder_text(self) -> str:
-        if not self._study.is_about(_about(self.view_state.result)):
-            return "Press Compare, or the . key, to run and time every direct method."
+        if not self._study.is_about(_subject(self.view_state.result)):
+            return tr("Press Compare, or the . key, to run and time every direct method.")
         return "" if self._study.value else self._study.placeholder_text
 
-    def draw_still(self, canvas: Canvas) -> None:
-        found, look, area = self._study.value or [], canvas.look, canvas.frame
-        pitch = min(30 * look.scale, (area.height() - 22 * look.scale) / len(found))
-        size = min(12, pitch / look.scale - 2)
-        tops = area.top() + 22 * look.scale + pitch * np.arange(len(found))
-        names = min(max(canvas.width_of(row.title, size) for row in found) + 12, 0.4 * area.width())
-        metrics = QFontMetricsF(look.font(size))
-        for row, top in zip(found, tops, strict=True):
-            title = metrics.elidedText(row.title, Qt.TextElideMode.ElideMiddle, names - 10)
-            canvas.text(
-                title, area.left() + names - 10, top + pitch / 2, anchor=(1, 0.5), size=size
-            )
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        rows, look, rect = required(self._study.value), layer.look, layer.frame.rect
+        pitch = min(30 * look.scale, (rect.height() - 22 * look.scale) / len(rows))
+        size, titles = min(12, pitch / look.scale - 2), [str(row.title) for row in rows]
+        middles = 22 * look.scale + pitch * (np.arange(len(rows)) + 0.5)
+        left = min(max(layer.text_width(title, size) for title in titles) + 12, 0.4 * rect.width())
+        metrics, width = QFontMetricsF(look.font(size)), (rect.width() - left) / 2
+        short_titles = shorten_distinctly(titles, metrics, left - 10)
+        for row, title, y in zip(rows, short_titles, middles, strict=True):
+            layer.text(title, left - 10, y, anchor=(1, 0.5), size=size)
             if row.breakdown:
-                where = (area.left() + names, top + pitch / 2)
                 reason = metrics.elidedText(
-                    row.breakdown, Qt.TextElideMode.ElideRight, area.width() - names
+                    str(row.breakdown), Qt.TextElideMode.ElideRight, 2 * width
                 )
-                canvas.text(reason, *where, look.caution, (0, 0.5), size)
+                layer.text(reason, left, y, look.caution, (0, 0.5), size)
         colours = {e.label: look.colour(e.run.colour) for e in self.view_state.result.entries}
-        figure, width = self.view_state.chosen(_FIGURE, _FIGURES), (area.width() - names) / 2
-        columns: dict[str, Callable[[Comparison], float]] = {
-            figure: _FIGURES[figure],
-            "mean time, ms": lambda row: 1e3 * row.timing.mean,
-        }
-        for place, (heading, value_of) in enumerate(columns.items()):
-            left, values = area.left() + names + place * width, [value_of(row) for row in found]
-            scale = LogAxis.around(values, 0)
-            scale = LogAxis(scale.low - max(0.5, 0.08 * scale.span), scale.high)
-            canvas.text(f"{heading}  (log)", left, area.top() + 3, look.muted, (0, 0), 11)
-            for row, top, value in zip(found, tops, values, strict=True):
+        figure = self.view_state.chosen(_FIGURE, _FIGURES)
+        for x, heading, values in (
+            (left, figure, [_FIGURES[figure](row) for row in rows]),
+            (left + width, tr("mean time, ms"), [1e3 * row.timing.mean for row in rows]),
+        ):
+            layer.text(tr("{figure}  (log)", figure=heading), x, 3, look.muted, (0, 0), 11)
+            ends = x + _bar_shares(values) * (width - 95 * look.scale)
+            for row, y, end, value in zip(rows, middles, ends, values, strict=True):
                 if not row.breakdown:
-                    share = scale.fraction(value) if 0 < value < np.inf else 0
-                    bar = QRectF(
-                        left, top + 0.2 * pitch, share * (width - 70 * look.scale), 0.6 * pitch
-                    )
-                    canvas.painter.fillRect(bar, QColor(colours.get(row.title, look.muted)))
-                    where = (bar.right() + 5, bar.center().y())
-                    canvas.text(number(value, 3), *where, anchor=(0, 0.5), size=size - 1)
+                    colour = colours.get(str(row.title), look.muted)
+                    layer.box((x, end), (y - 0.3 * pitch, y + 0.3 * pitch), colour)
+                    layer.text(number(value, 3), end + 5, y, anchor=(0, 0.5), size=size - 1)
 
 
 class DirectView(Panel):
-    name, title = "direct-methods", "Direct methods"
+    """This view runs and times every direct method when it is asked to."""
+
+    name, title = "direct-methods", tr_lazy("Direct methods")
     stands_alone = True
 
     def __init__(self, session: Session) -> None:
@@ -97,42 +107,53 @@ class DirectView(Panel):
         self.study: Study[list[Comparison]] = Study(self.view_state, self)
         self.study.advanced.connect(self.catch_up)
         self.plot = BarsPlot(self.view_state, self.study)
-        self.numbers = TableView(self.view_state, "The methods compared", digits=5)
-        self.compare = button("Compare", "Run and time every method (.)", lambda: self.advance(1))
+        self.numbers = TableView(self.view_state, tr("The methods compared"), digits=5)
+        tip = with_keys(tr("Run and time every method"), ".")
+        self.compare = button(tr("Compare"), tip, lambda: self.advance(1))
         self.compare.setProperty("role", "main")
-        figure = self.chooser(_FIGURE, "What the first bars show", lambda: {f: f for f in _FIGURES})
-        self.lay_out(
-            {self.plot: 1}, [figure, self.copier(self.numbers)], self.compare, self.numbers, 120
-        )
+        options = [
+            self.chooser(_FIGURE, tr("What the first bars show"), lambda: {f: f for f in _FIGURES}),
+            self.copier(self.numbers),
+        ]
+        self.lay_out({self.plot: 1}, options, self.compare, self.numbers, under_share=120)
 
     @staticmethod
+    @override
     def applies(result: Result) -> bool:
         return result.setup.problem.system is not None
 
     @staticmethod
+    @override
     def report_title(result: Result) -> str:
-        return "Direct methods and timings"
+        return tr("Direct methods and timings")
 
+    def _is_current(self) -> bool:
+        return self.study.is_about(_subject(self.view_state.result))
+
+    @override
     def caption(self) -> str:
         return method_tables.timing_method(self.study.value or []) if self.table() else ""
 
+    @override
     def table(self) -> Table | None:
-        current = self.study.is_about(_about(self.view_state.result))
-        return (
-            method_tables.methods_table(self.study.value) if current and self.study.value else None
-        )
+        found = self.study.value
+        return method_tables.methods_table(found) if found and self._is_current() else None
 
+    @override
     def prepare_for_export(self) -> None:
-        if not self.study.is_about(_about(self.view_state.result)):
+        if not self._is_current():
             self._compare()
 
+    @override
     def advance(self, steps: int) -> None:
         self.view_state.wants_step.emit(self.view_state.step)  # playing would disturb the timings
         self._compare()
 
+    @override
     def footnote(self) -> str:
-        return "The spread is their standard deviation. Timed runs record nothing."
+        return tr("The spread is their standard deviation. Timed runs record nothing.")
 
+    @override
     def follow_result(self) -> None:
         super().follow_result()
         table = self.table() or Table([], [])
@@ -141,6 +162,7 @@ class DirectView(Panel):
         if self.view_state.is_on(_AT_ONCE) and self.applies(self.view_state.result):
             self.prepare_for_export()
 
+    @override
     def has_numbers(self) -> bool:
         return self.table() is not None
 
@@ -151,5 +173,5 @@ class DirectView(Panel):
             # All at the end: painting each row as it came would disturb the timing of the next.
             yield list(comparison.compare_methods(result, progress))
 
-        self.study.start(_about(result), work)
+        self.study.start(_subject(result), work)
         self.plot.refresh()

@@ -1,103 +1,116 @@
-"""b, its shadow Ax* on the range of A, and each Axₖ closing in on that shadow."""
+"""This module draws b, its projection Ax* on the range of A, and each Ax closing in on that."""
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.linear.system import LinearSystem
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.plotting.axes import Axis
-from descent_lab.gui.plotting.canvas import DASHED, DOTTED, Canvas
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.markers import STAR
+from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.runs import gliding_x, styled_runs
+from descent_lab.gui.plotting.scales import Scale
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED
 from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.solution import gliding_x
 
-_OBLIQUE = np.array([[1, 0], [0.45, 0.4], [0, 1]])
-"""Along Ax*, into the rest of the range, and along the residual. The first and last keep scale."""
+_OBLIQUE = np.array([[1, 0], [0.45, 0.4]])
+"""How lengths along Ax*, and into the rest of the range, appear. The first keeps its scale."""
 _TAIL = 12
 
 
+def _on_floor(points: Array) -> tuple[Array, Array]:
+    xs, ys = (points @ _OBLIQUE).T
+    return xs, ys
+
+
 class GeometryPlot(Plot):
+    """This plot draws the right triangle of b, Ax* and the residual to scale."""
+
     has_axes = False
 
     @property
-    def system(self) -> LinearSystem:
+    def _system(self) -> LinearSystem:
         return required(self.view_state.problem.system)
 
+    @override
     def is_to_scale(self) -> bool:
         return True
 
+    @override
     def placeholder_text(self) -> str:
-        return "" if self.system.b.any() else "b is zero, so there is no triangle to draw."
+        return "" if self._system.b.any() else tr("b is zero, so there is no triangle to draw.")
 
     def _sides(self) -> tuple[float, float, float]:
-        """‖Ax*‖, ‖r‖ and ‖b‖."""
-        system = self.system
-        shadow = float(system.image_coordinates(system.exact.x[None])[0, 0])
-        return shadow, system.exact.residual_norm, norm(system.b)
+        """Return ‖Ax*‖, ‖r‖ and ‖b‖."""
+        system = self._system
+        projection = float(system.image_coordinates(system.exact.x[None])[0, 0])
+        return projection, system.exact.residual_norm, norm(system.b)
 
-    def axes(self) -> tuple[Axis, Axis]:
-        shadow, residual, length = self._sides()
+    @override
+    def scales(self) -> Scales:
+        projection, residual, length = self._sides()
         return (
-            Axis(-0.28 * length, shadow + 0.42 * length),
-            Axis(-0.18 * length, max(residual + 0.12 * length, 0.25 * length)),
+            Scale(-0.28 * length, projection + 0.42 * length),
+            Scale(-0.18 * length, max(residual + 0.12 * length, 0.25 * length)),
         )
 
-    def _seen(self, canvas: Canvas, *points: tuple[float, float, float]) -> Array:
-        return canvas.place(*(np.array(points) @ _OBLIQUE).T)
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        look, (foot, top, length) = layer.look, self._sides()
+        left, right, near, far = -0.12 * length, foot + 0.16 * length, -0.3 * length, 0.48 * length
+        xs, ys = _on_floor(np.array([(left, near), (right, near), (right, far), (left, far)]))
+        layer.area(xs, ys, mix(look.paper, look.land, 0.45))
+        layer.text(tr("range of A"), xs[0], ys[0], look.muted, (0, 1), offset=(22, -4))
+        layer.arrow((0, 0), (foot, top), look.ink)
+        layer.line([0, foot], 0, look.ink)
+        layer.line(foot, [0, top], look.ink, 1.5, DASHED)
+        side = min(13 * look.scale * layer.frame.x.span / layer.frame.rect.width(), foot, top) / 1.2
+        layer.line([foot - side, foot - side, foot], [0, side, side], look.ink, 1)
+        layer.marker(foot, 0, look.ink, 10, STAR)
+        layer.text("0", 0, 0, anchor=(1, 0.5), offset=(-8, 0))
+        for name, size, digits, height, anchor, offset in (
+            ("b", length, 5, top, (1, 1), (0, -9)),
+            ("Ax*", foot, 5, 0, (1, 0), (0, 12)),
+            ("r", top, 4, top / 2, (0, 0.5), (14, 0)),
+        ):
+            words = tr("{vector},  length {length}", vector=name, length=number(size, digits))
+            layer.text(words, foot, height, anchor=anchor, offset=offset)
 
-    def draw_still(self, canvas: Canvas) -> None:
-        look, (shadow, residual, length) = canvas.look, self._sides()
-        left, right, depth = -0.12 * length, shadow + 0.16 * length, 0.3 * length
-        corners = ((left, -depth), (right, -depth), (right, 1.6 * depth), (left, 1.6 * depth))
-        floor = self._seen(canvas, *((along, across, 0) for along, across in corners))
-        canvas.area(floor, mix(look.paper, look.land, 0.45))
-        canvas.text("range of A", floor[0, 0] + 22, floor[0, 1] - 4, look.muted, (0, 1))
-        origin, foot, tip = self._seen(canvas, (0, 0, 0), (shadow, 0, 0), (shadow, 0, residual))
-        canvas.arrow(origin, tip, look.ink)
-        canvas.line(np.array([origin, foot]), look.ink)
-        canvas.line(np.array([foot, tip]), look.ink, 1.5, DASHED)
-        side = min(13 * look.scale, foot[1] - tip[1], foot[0] - origin[0]) / 1.2
-        canvas.line(foot + side * np.array([[-1, 0], [-1, -1], [0, -1]]), look.ink, 1)
-        canvas.stars(foot)
-        canvas.text("0", origin[0] - 8, origin[1], anchor=(1, 0.5))
-        canvas.text(f"b,  length {number(length, 5)}", tip[0], tip[1] - 9, anchor=(1, 1))
-        canvas.text(f"Ax*,  length {number(shadow, 5)}", foot[0], foot[1] + 12, anchor=(1, 0))
-        canvas.text(
-            f"r,  length {number(residual, 4)}",
-            foot[0] + 14,
-            (foot[1] + tip[1]) / 2,
-            anchor=(0, 0.5),
-        )
-
-    def draw_live(self, canvas: Canvas) -> None:
-        view_state, (shadow, residual, _) = self.view_state, self._sides()
-        tip = self._seen(canvas, (shadow, 0, residual))[0]
-        for entry in view_state.result.entries:
-            trace, colour = entry.trace, canvas.look.colour(entry.run.colour)
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        view_state, (foot, top, _) = self.view_state, self._sides()
+        for run in styled_runs(view_state, layer.look):
+            trace = run.trace
             last = min(view_state.step, trace.steps) // trace.stride
             tail = [trace.state(k * trace.stride).x for k in range(max(0, last - _TAIL), last + 1)]
-            images = self.system.image_coordinates(np.array([*tail, gliding_x(view_state, entry)]))
-            points = canvas.place(*(images @ _OBLIQUE[:2]).T)
-            canvas.line(points, colour, 1.5)
-            canvas.line(np.array([points[-1], tip]), colour, 1.2, DOTTED)
-            canvas.run_marks(points[-1], entry.run.colour, 5.5)
+            iterates = np.array([*tail, gliding_x(view_state, run.entry)])
+            xs, ys = _on_floor(self._system.image_coordinates(iterates))
+            layer.line(xs, ys, run.colour, 0.75 * run.width)
+            layer.line([xs[-1], foot], [ys[-1], top], run.colour, 1.2, DOTTED)
+            run.draw_head(layer, xs[-1], ys[-1], wider_by=0.5)
 
 
 class GeometryView(Panel):
-    name, title = "geometry", "Geometry"
+    """This view shows least squares as a projection."""
+
+    name, title = "geometry", tr_lazy("Geometry")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = GeometryPlot(self.view_state, "b and its projection on the range of A")
+        self.plot = GeometryPlot(self.view_state, tr("b and its projection on the range of A"))
         self.lay_out({self.plot: 1}, [])
 
     @staticmethod
+    @override
     def applies(result: Result) -> bool:
         return result.setup.problem.system is not None
 
+    @override
     def caption(self) -> str:
-        return "To scale. Each marker is a run's Axₖ, and r is at a right angle to the range."
+        return tr("To scale. Each marker is a run's Ax⁽ᵏ⁾, and r is at a right angle to the range.")

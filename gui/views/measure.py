@@ -1,23 +1,31 @@
-"""One measure of every run, against the step."""
+"""This module plots one measure of every run against the step."""
 
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QPainter
+from typing_extensions import override
 
 from descent_lab.core.analysis.theory import gap_bound
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import tolerances
 from descent_lab.core.reporting.tables import cell_text, measure_cell
-from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
-from descent_lab.gui.plotting.axes import Axis, LogAxis, LogStepAxis
-from descent_lab.gui.plotting.canvas import DASHED, DOTTED, FAINT, SOLID, Canvas
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.curves import draw_revealed, paint_curve
+from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.read_out import draw_read_out
+from descent_lab.gui.plotting.runs import StyledRun, styled_runs
+from descent_lab.gui.plotting.scales import LogScale, LogStepScale, Scale
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_of
 
 SLOTS = {
     "objective": ("objective", "gap"),
@@ -27,98 +35,100 @@ SLOTS = {
 """The measures that each plot can show, where the problem has them."""
 
 TESTED = {"objective": "test_loss", "train_accuracy": "test_accuracy"}
-_LINEAR_AT_FIRST = ("error", "train_accuracy")
-_OF_A_STEP = ("relative_change", "objective_drop")
 BOUND = "bound"
-_SHAPES_ALONG_A_CURVE = 5
+_OF_A_STEP = ("relative_change", "objective_drop")
+_CONVERGED = 1e-2
+"""Once a run's error is this share of its first, a linear axis shows nothing more of it."""
+_SYMBOLS_ALONG_A_CURVE = 5
 _HEAD_REACH = 11
 
 
 def offered_in(result: Result, slot: str) -> list[str]:
-    """Without a known minimum there is no error, and the gradient is the next best thing."""
+    """Return a plot's measures. Without a known minimum, the gradient stands in for the error."""
     offered = [name for name in SLOTS[slot] if result.has(name)]
     return offered or ["gradient_norm" if result.entries else SLOTS[slot][0]]
 
 
-def _point(canvas: Canvas, trace: Trace, measure: str, step: int) -> tuple[float, float]:
-    step = min(step, trace.steps)
-    return canvas.across(step), canvas.up(trace.at(measure, step))
-
-
 class MeasurePlot(Plot):
+    """This plot shows each run's curve, faint beyond the current step."""
+
     def __init__(self, view_state: ViewState, slot: str) -> None:
-        super().__init__(view_state, f"Plot of the {slot} against the step")
+        names = ", ".join(str(MEASURES[name].title) for name in SLOTS[slot])
+        super().__init__(view_state, tr("Plot against the step: {measures}", measures=names))
         self.slot = slot
         self._kind: object = None
         self._cursor: float | None = None
-        """Where it is on the screen."""
+        """The pixel column where the screen shows it."""
 
     @property
     def measure(self) -> str:
+        """Return the name of the measure on show."""
         return self.view_state.chosen(self.slot, offered_in(self.view_state.result, self.slot))
 
     @property
     def tested(self) -> str | None:
-        """The same measure on the test rows, where there are any."""
+        """Return the name of the same measure on the test rows, where there are any."""
         tested = TESTED.get(self.measure, "")
         return tested if self.view_state.result.has(tested) else None
 
     def log_switch(self) -> tuple[str, bool]:
-        linear = self.measure in _LINEAR_AT_FIRST
-        return f"{'log' if linear else 'linear'}-{self.measure}", not linear
+        """Return the switch that leaves the usual scale, and whether that scale is logarithmic."""
+        measure = self.measure
+        if measure == "error":
+            traces = (entry.trace for entry in self.view_state.result.entries)
+            is_log = any(t.at("error", t.steps) < _CONVERGED * t.at("error", 0) for t in traces)
+        else:
+            is_log = not MEASURES[measure].is_share
+        return (f"linear-{measure}" if is_log else f"log-{measure}"), is_log
 
     def can_be_log(self) -> bool:
+        """Tell whether the measure is never negative."""
         traces = (entry.trace for entry in self.view_state.result.entries)
         lows = [self._exact_level(), *(trace.extent(self.measure)[0] for trace in traces)]
         return self.measure != "objective" or not any(low < 0 for low in lows)
 
+    @override
     def refresh(self) -> None:
         view_state = self.view_state
-        is_log = view_state.is_on(*self.log_switch())
-        kind = (
-            view_state.result.experiment.source,
-            self.measure,
-            is_log,
-            view_state.is_on(LOG_STEPS),
-        )
+        is_log, has_log_steps = view_state.is_on(*self.log_switch()), view_state.is_on(LOG_STEPS)
+        kind = (view_state.result.experiment.source, self.measure, is_log, has_log_steps)
         if kind != self._kind:
             self._kind = kind
             self.reset_zoom()
         super().refresh()
 
+    @override
     def has_footroom(self) -> bool:
-        return bool(
-            self.view_state.result.setup.reference or self._thresholds() or self._stands_in()
-        )
+        reference = self.view_state.result.setup.reference
+        return bool(reference or self._thresholds() or self._stands_in_for_error())
 
-    def _stands_in(self) -> bool:
+    def _stands_in_for_error(self) -> bool:
         return self.slot == "error" and self.measure == "gradient_norm"
 
+    @override
     def placeholder_text(self) -> str:
-        return "" if self.view_state.result.entries else "Add a solver, or switch one on."
+        return "" if self.view_state.result.entries else tr("Add a solver, or switch one on.")
 
-    def axes(self) -> tuple[Axis, Axis]:
+    @override
+    def scales(self) -> Scales:
         view_state, every = self.view_state, self.view_state.result.setup.measured_every
-        named = "step k" if every == 1 else "epoch"
-        steps = (LogStepAxis if view_state.is_on(LOG_STEPS) else Axis).around(
+        steps = (LogStepScale if view_state.is_on(LOG_STEPS) else Scale).around(
             [0, max(view_state.steps, 1)],
-            0,
-            label=named,
+            pad=0,
+            label=tr("step k") if every == 1 else tr("epoch"),
             whole=True,
             unit=every,
-            shared=self.slot != "error",
         )
         values = [self._exact_level(), *self._thresholds()]
         for entry in view_state.result.entries:
             for name in filter(None, (self.measure, self.tested)):
                 values.extend(entry.trace.extent(name))
         if view_state.is_on(*self.log_switch()) and self.can_be_log():
-            height: Axis = LogAxis.around(values)
-        elif MEASURES[self.measure].is_share:
-            return steps, Axis.around([*values, 1.0], unit=0.01, suffix=" %")
-        else:
-            height = Axis.around(values).part(0.05 * self.has_footroom(), 1)
-        return steps, height
+            return steps, LogScale.around(values)
+        if MEASURES[self.measure].is_share:
+            return steps, Scale.around([*values, 1.0], unit=0.01, suffix=" %")
+        heights = Scale.around(values)
+        return steps, heights.part(0.05, 1) if self.has_footroom() else heights
 
     def _exact_level(self) -> float:
         reference = self.view_state.result.setup.reference
@@ -127,138 +137,120 @@ class MeasurePlot(Plot):
         return reference.objective if self.measure == "objective" else 0.0
 
     def _thresholds(self) -> set[float]:
-        watched = (
-            tolerances(entry.trace.rules).values() for entry in self.view_state.result.entries
-        )
+        entries = self.view_state.result.entries
+        watched = (tolerances(entry.trace.rules).values() for entry in entries)
         return {limit for pairs in watched for name, limit in pairs if name == self.measure}
 
-    def draw_still(self, canvas: Canvas) -> None:
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        frame, look, runs = layer.frame, layer.look, styled_runs(self.view_state, layer.look)
         for limit in self._thresholds():
-            canvas.level(canvas.up(limit), canvas.look.muted, 1.2, DOTTED)
+            layer.horizontal(limit, look.muted, 1.2, DOTTED)
         if self.measure == "gap" and self.view_state.is_on(BOUND):
-            steps = canvas.x.unwarp(np.linspace(canvas.x.low, canvas.x.high, 120)).clip(0)
-            for entry in self.view_state.result.entries:
-                if (bound := gap_bound(entry.trace, steps)) is not None:
-                    colour = canvas.look.colour(entry.run.colour)
-                    canvas.line(canvas.place(steps, bound), colour, 1.3, DASHED)
+            steps = frame.x.spaced(120).clip(0)
+            for run in runs:
+                if (bound := gap_bound(run.trace, steps)) is not None:
+                    layer.line(steps, bound, run.colour, 1.3, DASHED)
+        self._draw_labels(layer)
 
-    def follow_step(self) -> None:
-        """All that moves is in the strip that the cursor has crossed."""
-        if (
-            not self.shown
-            or self.view_state.position == self.view_state.steps
-            or self._cursor is None
-        ):
-            self.redraw()
-            return
-        left, right = sorted((self._cursor, self.shown.across(self.view_state.position)))
-        reach = _HEAD_REACH * self.view_state.look.scale
-        strip = QRectF(left - reach, 0, right - left + 2 * reach, self.height())
-        self.viewport().update((strip & self.shown.bounds).toAlignedRect())
+        def paint(painter: QPainter) -> None:
+            for run in runs:
+                self._paint_run(painter, frame, run, look.scale)
 
-    def draw_live(self, canvas: Canvas) -> None:
-        cursor = canvas.across(self.view_state.position)
-        if canvas.painter.device() is self.viewport():
-            self._cursor = cursor if self.view_state.position < self.view_state.steps else None
-        whole = canvas.frame.adjusted(-1, -1, 8, 1)
-        past, future = QRectF(whole), QRectF(whole)
-        if self.view_state.position < self.view_state.steps:
-            past.setRight(min(max(cursor, whole.left()), whole.right()))
-            future.setLeft(past.right())
-            with canvas.within(future, FAINT):
-                canvas.layer("curves", self.revision, self._draw_curves)
-            self._draw_cursor(canvas, cursor, SOLID)
-        with canvas.within(past):
-            canvas.layer("curves", self.revision, self._draw_curves)
-        measure = self.measure
-        for entry in self.view_state.result.entries:
-            canvas.run_marks(self._head(canvas, entry.trace, measure), entry.run.colour)
-        if canvas.layers is not None and self.pointer and canvas.frame.contains(self.pointer):
-            self._draw_read_out(canvas, self.pointer.x())
+        draw_revealed(layer, paint, self.view_state.steps)
 
-    def _draw_cursor(self, canvas: Canvas, x: float, style: Qt.PenStyle) -> None:
-        """It stops at the exact level, under which that level's label lies."""
-        above, level = QRectF(canvas.bounds), canvas.up(self._exact_level())
-        if canvas.frame.top() <= level <= canvas.frame.bottom():
-            above.setBottom(level)
-        with canvas.within(above):
-            canvas.upright(x, canvas.look.muted, 1, style)
+    def _paint_run(self, painter: QPainter, frame: Frame, run: StyledRun, scale: float) -> None:
+        trace, measure, entries = run.trace, self.measure, self.view_state.result.entries
+        paint_curve(painter, frame, trace[measure], pen_of(run.colour, run.width * scale))
+        if self.tested:
+            paint_curve(painter, frame, trace[self.tested], pen_of(run.colour, 1.4 * scale, DASHED))
+        if len(entries) > 1:
+            # Staggered symbols show a curve even where another lies on top of it.
+            stagger = (entries.index(run.entry) + 0.5) / len(entries)
+            shares = (np.arange(_SYMBOLS_ALONG_A_CURVE) + stagger) / _SYMBOLS_ALONG_A_CURVE
+            steps = [round(frame.x.value(share)) for share in shares]
+            steps = [step for step in steps if 0 <= step < trace.steps]
+            points = frame.place(steps, [trace.at(measure, step) for step in steps])
+            paint_symbols(painter, points[frame.holds(points)], run.colour, run.symbol, 3.6 * scale)
+        end = frame.place(trace.steps, trace.at(measure, trace.steps))
+        if trace.outcome and frame.holds(end):
+            painter.setPen(pen_of(run.colour, 2 * scale))
+            painter.drawLine(QLineF(end[0], end[1] - 9 * scale, end[0], end[1] + 9 * scale))
 
-    def _draw_curves(self, canvas: Canvas) -> None:
-        entries, measure = self.view_state.result.entries, self.measure
-        for place, entry in enumerate(entries):
-            trace, colour = entry.trace, canvas.look.colour(entry.run.colour)
-            canvas.curve(trace[measure], colour)
-            if self.tested:
-                canvas.curve(trace[self.tested], colour, 1.4, DASHED)
-            if len(entries) > 1:
-                shares = np.arange(_SHAPES_ALONG_A_CURVE) + (place + 0.5) / len(entries)
-                steps = [round(canvas.x.value(share)) for share in shares / _SHAPES_ALONG_A_CURVE]
-                marked = [_point(canvas, trace, measure, k) for k in steps if 0 <= k < trace.steps]
-                canvas.run_marks(marked, entry.run.colour, 3.3, ringed=False)
-            if trace.outcome:
-                (x, y), tall = _point(canvas, trace, measure, trace.steps), 9 * canvas.look.scale
-                canvas.rule(QLineF(x, y - tall, x, y + tall), colour, 2)
-
-    def draw_labels(self, canvas: Canvas) -> None:
-        frame, reference = canvas.frame, self.view_state.result.setup.reference
-        if reference:
-            level = self._exact_level()
-            words = f"{reference.label} x*"
+    def _draw_labels(self, layer: Layer) -> None:
+        rect, muted, footroom = layer.frame.rect, layer.look.muted, layer.frame.footroom
+        if reference := self.view_state.result.setup.reference:
+            level, kind = self._exact_level(), reference.label
             if self.measure == "objective":
-                words = f"{reference.label} f(x*) = {number(level, 5)}"
+                words = tr("{kind} f(x*) = {value}", kind=kind, value=number(level, 5))
             elif self.measure in _OF_A_STEP:
-                words += ": no change"
-            draw_exact_level(canvas, level, words)
-        elif self._stands_in():
-            words, corner = (
-                "no minimum is known, so no error",
-                (frame.left() + 5, frame.bottom() + 1),
-            )
-            canvas.labelled.append(canvas.text(words, *corner, canvas.look.muted, (0, 1), 11))
-        if limits := sorted(self._thresholds()):
-            words = f"··· stop below {', '.join(map(number, limits))}"
-            x, taken = frame.right() - 4, max(map(QRectF.right, canvas.labelled), default=0)
-            # Where the two labels can't share the band, this one goes above it.
-            is_crowded = x - canvas.width_of(words, 11) < taken + 4
-            y = frame.bottom() + 1 - canvas.footroom * is_crowded
-            canvas.text(words, x, y, canvas.look.muted, (1, 1), 11)
+                words = tr("{kind} x*: no change", kind=kind)
+            else:
+                words = tr("{kind} x*", kind=kind)
+            draw_exact_level(layer, level, words)
+        with layer.in_pixels():
+            if self._stands_in_for_error():
+                words, corner = tr("no minimum is known, so no error"), rect.bottomLeft()
+                layer.labelled.append(
+                    layer.text(words, corner.x() + 5, corner.y() + 1, muted, (0, 1), 11)
+                )
+            if limits := sorted(self._thresholds()):
+                words = tr("··· stop below {limits}", limits=", ".join(map(number, limits)))
+                x, y = rect.right() - 4, rect.bottom() + 1
+                taken = max(map(QRectF.right, layer.labelled), default=0)
+                if x - layer.text_width(words, 11) < taken + 4:
+                    y -= footroom  # the two labels can't share the band
+                layer.text(words, x, y, muted, (1, 1), 11)
 
-    def _head(self, canvas: Canvas, trace: Trace, measure: str) -> tuple[float, float]:
-        step, position = self.view_state.step, self.view_state.position
-        here = _point(canvas, trace, measure, step)
-        if position == step or step >= trace.steps:
-            return here
-        ahead, x = _point(canvas, trace, measure, step + 1), canvas.across(position)
-        return x, here[1] + (ahead[1] - here[1]) * (x - here[0]) / (ahead[0] - here[0])
+    @override
+    def follow_step(self) -> None:
+        # All that moves is in the strip that the cursor has crossed.
+        view_state = self.view_state
+        if not self.shown or view_state.position == view_state.steps or self._cursor is None:
+            super().follow_step()
+            return
+        left, right = sorted((self._cursor, self.shown.across(view_state.position)))
+        reach = _HEAD_REACH * view_state.look.scale
+        strip = QRectF(left - reach, 0, right - left + 2 * reach, self.height())
+        self.viewport().update((strip & QRectF(self.rect())).toAlignedRect())
 
-    def read_out(self, step: int) -> list[tuple[Entry, str]]:
-        names = list(filter(None, (self.measure, self.tested)))
-        return [
-            (
-                entry,
-                ", test ".join(cell_text(measure_cell(n, entry.trace.at(n, step))) for n in names),
-            )
-            for entry in self.view_state.result.entries
-            if step <= entry.trace.steps
-        ]
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        view_state, frame, measure = self.view_state, layer.frame, self.measure
+        is_on_screen, is_at_end = layer is self.moving, view_state.position >= view_state.steps
+        if is_on_screen:
+            self._cursor = None if is_at_end else frame.across(view_state.position)
+        if not is_at_end:  # it stops at the exact level, under which that level's label lies
+            layer.vertical(view_state.position, layer.look.muted, down_to=self._exact_level())
+        runs = styled_runs(view_state, layer.look)
+        with layer.in_pixels():
+            for run in runs:
+                run.draw_head(layer, *self._head(frame, run.trace, measure))
+        if is_on_screen and self.pointer and frame.rect.contains(self.pointer):
+            self._draw_read_out(layer, runs, self.pointer.x())
 
-    def _draw_read_out(self, canvas: Canvas, x: float) -> None:
-        frame, line = canvas.frame, 15 * canvas.look.scale
-        step = round(canvas.x.value((x - frame.left()) / frame.width()))
+    def _head(self, frame: Frame, trace: Trace, measure: str) -> tuple[float, float]:
+        """Return its pixel, which between two steps lies on the segment that joins them."""
+        step, position = min(self.view_state.step, trace.steps), self.view_state.position
+        x, y = frame.across(step), frame.up(trace.at(measure, step))
+        if position == step or step == trace.steps:
+            return x, y
+        share = (frame.across(position) - x) / (frame.across(step + 1) - x)
+        return frame.across(position), y + share * (frame.up(trace.at(measure, step + 1)) - y)
+
+    def _draw_read_out(self, layer: Layer, runs: list[StyledRun], column: float) -> None:
+        rect = layer.frame.rect
+        step = round(layer.frame.x.value((column - rect.left()) / rect.width()))
         step = min(max(step, 0), self.view_state.steps)
-        rows, heading = self.read_out(step), f"k = {step:,}"
-        self._draw_cursor(canvas, canvas.across(step), DOTTED)
-        per_column = max(1, int(frame.height() / line) - 1)
-        width = (
-            max(canvas.width_of(text) for text in [heading, *(text for _, text in rows)]) + 2 * line
-        )
-        size = (width * -(-len(rows) // per_column), line * (1.4 + min(len(rows), per_column)))
-        box = QRectF(x + 12 if x < frame.center().x() else x - 12 - size[0], frame.top(), *size)
-        canvas.plate(box, edge=canvas.look.rule)
-        canvas.text(heading, box.left() + 6, box.top() + 0.7 * line, anchor=(0, 0.5), bold=True)
-        for index, (entry, text) in enumerate(rows):
-            left = box.left() + width * (index // per_column) + 0.7 * line
-            y = box.top() + line * (1.7 + index % per_column)
-            canvas.run_marks((left, y), entry.run.colour, 4)
-            canvas.text(text, left + 0.6 * line, y, anchor=(0, 0.5))
+
+        def reading(trace: Trace) -> str:
+            train, *test = (
+                cell_text(measure_cell(name, trace.at(name, step)))
+                for name in filter(None, (self.measure, self.tested))
+            )
+            return tr("{train}, test {test}", train=train, test=test[0]) if test else train
+
+        in_order = sorted(runs, key=lambda run: run.entry.index)
+        rows = [(run, reading(run.trace)) for run in in_order if step <= run.trace.steps]
+        layer.vertical(step, layer.look.muted, style=DOTTED, down_to=self._exact_level())
+        draw_read_out(layer, column, f"k = {step:,}", rows)

@@ -1,91 +1,94 @@
-"""The components of xₖ on their way to those of x*."""
+"""This module plots the components of the iterate on their way to those of x*."""
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.reporting import tables
-from descent_lab.core.running.results import Entry
 from descent_lab.core.running.trace import sample_steps
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.axes import Axis
-from descent_lab.gui.plotting.canvas import Canvas
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.images import draw_specks
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.markers import STAR
+from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.runs import StyledRun, gliding_x, styled_runs
+from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.table import TableView
 
 MAX_MARKED = 100
-"""With more components than this, markers would merge, and dots take their place."""
+"""With more components than this, symbols would merge, and specks take their place."""
 
 
-def gliding_x(view_state: ViewState, entry: Entry) -> Array:
-    x, glide = entry.trace.state(view_state.step).x, view_state.position % 1
-    return x + glide * (entry.trace.state(view_state.step + 1).x - x) if glide else x
+def component_scale(count: int, label: str) -> Scale:
+    """Return the scale for components that are counted from 1."""
+    return Scale(0.4, count + 0.6, label, whole=True)
 
 
-def component_axis(count: int, label: str) -> Axis:
-    return Axis(0.4, count + 0.6, label, whole=True)
-
-
-def draw_components(canvas: Canvas, values: Array, colour: int) -> None:
-    """A run's value for each component, counted from 1."""
-    points = canvas.place(np.arange(1, len(values) + 1), values)
-    if len(values) > MAX_MARKED:
-        canvas.dots(points, canvas.look.colour(colour), 3.5 if len(values) < 2000 else 2)
-    else:
-        canvas.run_marks(points, colour, 5 if len(values) < 20 else 3.2, ringed=False)
-
-
-def draw_exact_components(canvas: Canvas, values: Array) -> None:
+def draw_components(layer: Layer, run: StyledRun, values: Array) -> None:
+    """Mark a run's value for each component."""
     places = np.arange(1, len(values) + 1)
-    tips, feet = canvas.place(places, values), canvas.place(places, 0 * values)
     if len(values) > MAX_MARKED:
-        canvas.dots(tips, canvas.look.ink, 2)
-        return
-    canvas.segments(np.stack([feet, tips], axis=1), canvas.look.rule)
-    canvas.stars(tips, 10 if len(values) < 20 else 6)
+        draw_specks(layer, places, values, run.colour, 3.5 if len(values) < 2000 else 2)
+    else:
+        run.draw_points(layer, places, values, 5 if len(values) < 20 else 3.2)
 
 
 class SolutionPlot(Plot):
-    def axes(self) -> tuple[Axis, Axis]:
+    """This plot shows x* as stars on stems, and each run's iterate as its own symbols."""
+
+    @override
+    def scales(self) -> Scales:
         result = self.view_state.result
         setup = result.setup
-        shown = [setup.start, *(setup.reference.points[:1] if setup.reference else ())]
+        shown = [setup.start, setup.reference.x] if setup.reference else [setup.start]
         for trace in (entry.trace for entry in result.entries):
             if not (trace.outcome and trace.outcome.name == "diverged"):
                 kept = sample_steps(trace.steps // trace.stride, 8, 8) * trace.stride
                 shown += [trace.state(step).x for step in (*kept, trace.steps)]
         values = setup.problem.reported(np.array(shown))
-        heights = Axis.around([0, values.min(), values.max()], 0.08)
-        return component_axis(setup.problem.size, "component of x"), heights
+        heights = Scale.around([0, values.min(), values.max()], 0.08)
+        return component_scale(setup.problem.size, tr("component of x")), heights
 
-    def draw_still(self, canvas: Canvas) -> None:
-        setup = self.view_state.result.setup
-        canvas.level(canvas.up(0), canvas.look.rule)
-        if setup.reference:
-            draw_exact_components(canvas, setup.problem.reported(setup.reference.x))
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        setup, look = self.view_state.result.setup, layer.look
+        layer.horizontal(0, look.rule)
+        if setup.reference is None:
+            return
+        values = setup.problem.reported(setup.reference.x)
+        places = np.arange(1, len(values) + 1)
+        if len(values) > MAX_MARKED:
+            draw_specks(layer, places, values, look.ink, 2)
+        else:
+            layer.segments((places, 0), (places, values), look.rule)
+            layer.points(places, values, look.ink, 10 if len(values) < 20 else 6, STAR)
 
-    def draw_live(self, canvas: Canvas) -> None:
-        result = self.view_state.result
-        with canvas.within(canvas.frame):
-            for entry in result.entries:
-                x = result.setup.problem.reported(gliding_x(self.view_state, entry))
-                draw_components(canvas, x, entry.run.colour)
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        problem = self.view_state.problem
+        for run in styled_runs(self.view_state, layer.look):
+            draw_components(layer, run, problem.reported(gliding_x(self.view_state, run.entry)))
 
 
 class SolutionView(Panel):
-    name, title = "solution", "Solution"
+    """This view offers the components as a plot and as a table."""
+
+    name, title = "solution", tr_lazy("Solution")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = SolutionPlot(self.view_state, "The components of x beside those of x*")
-        self.numbers = TableView(self.view_state, "The components of x", digits=10)
+        self.plot = SolutionPlot(self.view_state, tr("The components of x beside those of x*"))
+        self.numbers = TableView(self.view_state, tr("The components of x"), digits=10)
         self.lay_out(
             {self.plot: 1}, [self.copier(self.numbers)], under=self.numbers, under_share=55
         )
 
+    @override
     def caption(self) -> str:
-        return "The uncoloured marks are x*." if self.view_state.result.setup.reference else ""
+        return tr("The uncoloured marks are x*.") if self.view_state.result.setup.reference else ""
 
+    @override
     def follow_step(self) -> None:
         self.numbers.present(tables.solution_table(self.view_state.result, self.view_state.step))

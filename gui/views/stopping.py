@@ -1,31 +1,41 @@
-"""Where each rule would have stopped the selected run, and how far from x* that is."""
+"""This module shows where each rule would have stopped the selected run, and how far from x*."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
+from typing_extensions import override
 
 from descent_lab.core.analysis import stopping
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES
-from descent_lab.core.reporting import method_tables
+from descent_lab.core.problems.problem import required
+from descent_lab.core.reporting.method_tables import stops_table
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
+from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
-from descent_lab.gui.plotting.annotations import draw_key
-from descent_lab.gui.plotting.axes import Axis, LogAxis
-from descent_lab.gui.plotting.canvas import DASHED, DOTTED, SOLID, Canvas
-from descent_lab.gui.plotting.markers import shape_of
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.legend import Key, draw_legend
+from descent_lab.gui.plotting.markers import symbol_of
+from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.scales import LogScale
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
 from descent_lab.gui.style.look import Look
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.table import TableView
 
-_FINE = np.logspace(0, -10, 101)
-_STYLES = (SOLID, DASHED, DOTTED, SOLID)
+_TOLERANCES = np.logspace(0, -10, 101)
+_STYLES = (SOLID, DASHED, DOTTED)
+_COLOURS = (6, 4, 2, 8)
+"""These are far apart, and not those of the first two runs."""
+_LEAST_ERROR = 1e-16
+"""As a share of the first error. Where x* is 0, a rule may not stop a run until it underflows."""
 
 
 class _Found(NamedTuple):
@@ -33,105 +43,149 @@ class _Found(NamedTuple):
     table: Table
 
 
-class StopsPlot(Plot):
-    """One of the fields of `Stops` against the tolerance."""
-
-    def __init__(self, view_state: ViewState, field: str, label: str, study: Study[_Found]) -> None:
-        super().__init__(view_state, f"For each rule and tolerance: {label}")
+class _StopsPlot(Plot):
+    def __init__(self, view_state: ViewState, label: str, study: Study[_Found]) -> None:
+        super().__init__(view_state, tr("For each rule and tolerance: {what}", what=label))
         study.advanced.connect(self.refresh)
-        self._field, self._label, self._study = field, label, study
+        self._label, self._study = label, study
 
+    def _heights(self, stops: stopping.Stops) -> Array:
+        raise NotImplementedError
+
+    @override
     def placeholder_text(self) -> str:
         if (entry := self.view_state.selected) is None:
-            return "Add a solver, or switch one on."
+            return tr("Add a solver, or switch one on.")
 
         def work(progress: Progress) -> Iterator[_Found]:
             trace = stopping.carried_on(entry.trace, progress)
-            yield _Found(stopping.stops(trace, _FINE), method_tables.stops_table(trace))
+            yield _Found(stopping.stops(trace, _TOLERANCES), stops_table(trace))
 
         if (found := self._study.get(entry.trace, work)) is None:
             return self._study.placeholder_text
-        is_reached = any(stops.steps.any() for stops in found.stops.values())
-        return (
-            "" if is_reached else f"No tolerance up to 1 would stop {entry.label} after its start."
-        )
+        if any(stops.steps.any() for stops in found.stops.values()):
+            return ""
+        return tr("No tolerance up to 1 would stop {run} after its start.", run=entry.label)
 
     @property
-    def stops(self) -> dict[str, stopping.Stops]:
-        assert self._study.value
-        return self._study.value.stops
+    def _stops(self) -> dict[str, stopping.Stops]:
+        return required(self._study.value).stops
 
-    def axes(self) -> tuple[Axis, Axis]:
-        found = self.stops.values()
+    @property
+    def _trace(self) -> Trace:
+        return required(self.view_state.selected).trace
+
+    @override
+    def scales(self) -> Scales:
+        found = self._stops.values()
         tolerances = [1.0, 1e-3, *(value for stops in found for value in stops.tolerances[-1:])]
-        heights = [value for stops in found for value in getattr(stops, self._field)]
+        heights = np.concatenate([self._heights(stops) for stops in found])
         return (
-            LogAxis.around(tolerances, 0.03, label="tolerance"),
-            LogAxis.around(heights, label=self._label),
+            LogScale.around(tolerances, 0.03, label=tr("tolerance")),
+            LogScale.around(heights, label=self._label),
         )
 
-    def _strokes(self, look: Look) -> Iterator[tuple[str, str, str, Qt.PenStyle]]:
-        """Each rule's name, colour, shape and line."""
-        entry = self.view_state.selected
-        assert entry
-        for index, name in enumerate(self.stops):
-            colour = look.ink if name == "error" else look.colour(entry.run.colour)
-            yield name, colour, shape_of(index), _STYLES[index % len(_STYLES)]
-
-    def draw_still(self, canvas: Canvas) -> None:
-        for name, colour, shape, style in self._strokes(canvas.look):
-            stops = self.stops[name]
-            points = canvas.place(stops.tolerances, getattr(stops, self._field))
-            canvas.line(points, colour, 1.6, style)
-            canvas.marks(points[::10], colour, 3.4, shape)
-
-    def draw_live(self, canvas: Canvas) -> None:
-        entry, step = self.view_state.selected, self.view_state.step
-        assert entry
-        if self._field == "errors":
-            canvas.level(canvas.up(entry.trace.at("error", step)), canvas.look.muted)
-            return
-        canvas.level(canvas.up(min(step, entry.trace.steps)), canvas.look.muted)
-        for row, (name, colour, shape, style) in enumerate(
-            self._strokes(canvas.look), -len(self.stops)
-        ):
-            draw_key(
-                canvas, row, str(MEASURES[RULES[name].measure or ""].title), colour, shape, style
+    def _keys(self, look: Look) -> list[Key]:
+        return [
+            Key(
+                str(MEASURES[required(RULES[name].measure)].title),
+                look.ink if name == "error" else look.colour(_COLOURS[index % len(_COLOURS)]),
+                symbol_of(index),
+                _STYLES[index % len(_STYLES)],
             )
+            for index, name in enumerate(self._stops)
+        ]
+
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        for key, stops in zip(self._keys(layer.look), self._stops.values(), strict=True):
+            heights = self._heights(stops)
+            layer.line(stops.tolerances, heights, key.colour, 1.8, required(key.style))
+            layer.points(stops.tolerances[::10], heights[::10], key.colour, 3.4, key.symbol)
+
+
+class ErrorsPlot(_StopsPlot):
+    """This plot shows the error that is left where each rule stops, against its tolerance."""
+
+    @property
+    def _floor(self) -> float:
+        return _LEAST_ERROR * self._trace.at("error", 0)
+
+    @override
+    def _heights(self, stops: stopping.Stops) -> Array:
+        return np.maximum(stops.errors, self._floor)
+
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        super().draw_still(layer)
+        if any((stops.errors < self._floor).any() for stops in self._stops.values()):
+            words, left = (
+                tr("{error} or less", error=number(self._floor, 2)),
+                layer.frame.x.value(0),
+            )
+            layer.text(words, left, self._floor, layer.look.muted, (0, 1), 11, offset=(6, -5))
+
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        error = self._trace.at("error", self.view_state.step)
+        layer.horizontal(max(error, self._floor), layer.look.muted)
+
+
+class StepsPlot(_StopsPlot):
+    """This plot shows the step at which each rule stops, against its tolerance."""
+
+    @override
+    def _heights(self, stops: stopping.Stops) -> Array:
+        return stops.steps.astype(float)
+
+    @override
+    def draw_moving(self, layer: Layer) -> None:
+        layer.horizontal(min(self.view_state.step, self._trace.steps), layer.look.muted)
+        points = [(stops.tolerances, stops.steps) for stops in self._stops.values()]
+        draw_legend(layer, self._keys(layer.look), clear_of=np.hstack(points))
 
 
 class StoppingView(Panel):
-    name, title = "stopping", "Stopping"
+    """This view compares the stopping rules on the selected solver."""
+
+    name, title = "stopping", tr_lazy("Stopping")
     side_by_side = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._study: Study[_Found] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
-        self.errors = StopsPlot(self.view_state, "errors", "error where it stops", self._study)
-        self.steps = StopsPlot(self.view_state, "steps", "step where it stops", self._study)
-        self.numbers = TableView(self.view_state, "Where each rule stops")
+        self.errors = ErrorsPlot(self.view_state, tr("error where it stops"), self._study)
+        self.steps = StepsPlot(self.view_state, tr("step where it stops"), self._study)
+        self.numbers = TableView(self.view_state, tr("Where each rule stops"))
         plots: dict[Plot, int] = {self.errors: 1, self.steps: 1}
         self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers, under_share=50)
 
     @staticmethod
+    @override
     def applies(result: Result) -> bool:
         return result.setup.reference is not None
 
     @staticmethod
+    @override
     def report_title(result: Result) -> str:
-        return "Where each stopping rule would have stopped"
+        return tr("Where each stopping rule would have stopped")
 
+    @override
     def caption(self) -> str:
-        entry = self.view_state.selected
-        if entry is None:
+        if (entry := self.view_state.selected) is None:
             return ""
-        return f"{entry.trace.solver.title} under each rule alone. Level line: the current step."
+        return tr(
+            "{solver} under each rule alone. Level line: the current step.",
+            solver=entry.trace.solver.title,
+        )
 
+    @override
     def table(self) -> Table | None:
         entry, study = self.view_state.selected, self._study
         return study.value.table if entry and study.is_about(entry.trace) and study.value else None
 
+    @override
     def follow_result(self) -> None:
         super().follow_result()
         self.numbers.present(self.table() or Table([], []))

@@ -1,92 +1,110 @@
-"""How the selected solver fares across one or two of its settings."""
+"""This module shows how the selected solver fares across one or two of its settings."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QPointF
+from typing_extensions import override
 
 from descent_lab.core.analysis.sweep import Sweep, spaced, span, sweepable
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Number
+from descent_lab.core.basics.settings import Number, with_values
 from descent_lab.core.experiment.rules import last_step
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import Study, ViewState
-from descent_lab.gui.plotting.annotations import draw_label, draw_message
-from descent_lab.gui.plotting.axes import Axis, FractionAxis, LogAxis
-from descent_lab.gui.plotting.canvas import DASHED, Canvas
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.model.view_state import Study
+from descent_lab.gui.plotting.annotations import draw_handle, draw_label, draw_message
+from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.images import draw_heat_map
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.markers import symbol_of
+from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.scales import FractionScale, LogScale, Scale
+from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
 
 _ACROSS, _UP, _FIGURE = "sweep-across", "sweep-up", "sweep-figure"
 _LINE_CELLS, _MAP_CELLS, _MAX_STEPS = 192, 64, 2000
 
 
-def _swept(view_state: ViewState) -> Entry | None:
-    """The selected run, or failing that the first one that has settings."""
-    entries = filter(None, (view_state.selected, *view_state.result.entries))
-    return next((entry for entry in entries if sweepable(entry.trace.solver)), None)
+def _scale_for(spec: Number) -> type[Scale]:
+    if spec.is_fraction:
+        return FractionScale
+    return LogScale if spec.logarithmic else Scale
 
 
-def _axis_for(spec: Number) -> type[Axis]:
-    return FractionAxis if spec.is_fraction else LogAxis if spec.logarithmic else Axis
+@cache
+def _bright_where_low() -> pg.ColorMap:
+    viridis = pg.colormap.get("viridis")
+    return pg.ColorMap(None, viridis.getLookupTable(1, 0, 256, alpha=True))
 
 
 class SweepPlot(Plot):
+    """This plot shows one setting as a curve, or two as a heat map. A click applies them."""
+
     follows_step = False
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.view_state, "The selected solver at many settings")
+        super().__init__(session.view_state, tr("The selected solver at many settings"))
         self._session = session
         self._study: Study[tuple[Sweep, Array]] = Study(self.view_state, self)
         self._study.advanced.connect(self.refresh)
 
     @property
-    def entry(self) -> Entry:
-        entry = _swept(self.view_state)
-        assert entry
-        return entry
+    def _entry(self) -> Entry:
+        """The selected run is swept, or failing that the first one that has settings."""
+        entries = filter(None, (self.view_state.selected, *self.view_state.result.entries))
+        return next(entry for entry in entries if sweepable(entry.trace.solver))
 
     @property
-    def specs(self) -> dict[str, Number]:
-        return sweepable(self.entry.trace.solver)
+    def _specs(self) -> dict[str, Number]:
+        return sweepable(self._entry.trace.solver)
 
     def across_options(self) -> dict[str, str]:
-        return {key: str(spec.label) for key, spec in self.specs.items()}
+        """Return the settings that can be swept, with their labels."""
+        return {key: str(spec.label) for key, spec in self._specs.items()}
 
     def up_options(self) -> dict[str, str]:
-        across = self.view_state.chosen(_ACROSS, self.specs)
-        others = {key: f"and {spec.label!s}" for key, spec in self.specs.items() if key != across}
-        return {"none": "alone"} | others
+        """Return the settings that can be swept beside the first."""
+        across = self.view_state.chosen(_ACROSS, self._specs)
+        others = {
+            key: tr("and {setting}", setting=spec.label)
+            for key, spec in self._specs.items()
+            if key != across
+        }
+        return {"none": tr("alone")} | others
 
     def figure_options(self) -> dict[str, str]:
+        """Return the figures by which settings can be compared."""
         if self.view_state.result.setup.reference is None:
-            return {"last": "final objective"}
-        return {"last": "final error", "steps": "steps to tolerance"}
+            return {"last": tr("final objective")}
+        return {"last": tr("final error"), "steps": tr("steps to tolerance")}
 
     def sweep(self) -> Sweep:
-        view_state, trace = self.view_state, self.entry.trace
+        """Return the sweep that the options describe."""
+        view_state, trace = self.view_state, self._entry.trace
         setup, usual = trace.setup, type(trace.solver).suited_to(trace.setup.scale, {})
-        keys = [view_state.chosen(_ACROSS, self.specs), view_state.chosen(_UP, self.up_options())]
-        specs = {key: self.specs[key] for key in keys if key in self.specs}
+        keys = [view_state.chosen(_ACROSS, self._specs), view_state.chosen(_UP, self.up_options())]
+        specs = {key: self._specs[key] for key in keys if key in self._specs}
         cells = _LINE_CELLS if len(specs) == 1 else _MAP_CELLS
         axes = {
             key: spaced(spec, *span(spec, getattr(usual, key), setup.scale.gradient), cells)
             for key, spec in specs.items()
         }
         # Without the swept settings' own values, so that a click does not start it all again.
-        solver = replace(trace.solver, **{key: getattr(usual, key) for key in specs})
+        solver = with_values(trace.solver, {key: getattr(usual, key) for key in specs})
         tolerance = None
         if view_state.chosen(_FIGURE, self.figure_options()) == "steps":
             tolerance = trace.rules.get("error", float(f"{0.01 * trace.at('error', 0):.1g}"))
         return Sweep(setup, solver, axes, min(last_step(trace.rules), _MAX_STEPS), tolerance)
 
+    @override
     def placeholder_text(self) -> str:
         sweep = self.sweep()
 
@@ -97,119 +115,128 @@ class SweepPlot(Plot):
         return "" if self._study.get(about, work) else self._study.placeholder_text
 
     @property
-    def found(self) -> tuple[Sweep, Array]:
-        assert self._study.value
-        return self._study.value
+    def _found(self) -> tuple[Sweep, Array]:
+        return required(self._study.value)
 
-    def _figure_axis(self) -> Axis:
-        """Runs that got worse than they began would flatten all the rest."""
-        sweep, grid = self.found
-        values, trace = grid[np.isfinite(grid)], self.entry.trace
-        first = trace.at("error" if sweep.setup.reference else "objective", 0)
-        if sweep.tolerance is None:
+    def _figure_scale(self) -> Scale:
+        sweep, grid = self._found
+        values, trace = grid[np.isfinite(grid)], self._entry.trace
+        if sweep.tolerance is None:  # runs that got far worse would flatten all the rest
+            first = trace.at("error" if sweep.setup.reference else "objective", 0)
             values = np.append(values[values <= first + 9 * abs(first)], first)
         label = self.figure_options()["last" if sweep.tolerance is None else "steps"]
-        return (Axis if (values < 0).any() else LogAxis).around(values, label=label)
+        return (Scale if (values < 0).any() else LogScale).around(values, label=label)
 
-    def axes(self) -> tuple[Axis, Axis]:
-        sweep, _ = self.found
-        pad = 0.5 / (_MAP_CELLS - 1) * (len(sweep.axes) - 1)
+    @override
+    def has_colour_bar(self) -> bool:
+        return self._found[1].ndim == 2
+
+    @override
+    def scales(self) -> Scales:
+        half_a_cell = 0.5 / (_MAP_CELLS - 1) if self.has_colour_bar() else 0
         across, *up = (
-            _axis_for(self.specs[key]).around(
-                values[[0, -1]], pad, label=str(self.specs[key].label)
+            _scale_for(self._specs[key]).around(
+                values, half_a_cell, label=str(self._specs[key].label)
             )
-            for key, values in sweep.axes.items()
+            for key, values in self._found[0].axes.items()
         )
-        return across, up[0] if up else self._figure_axis()
+        return across, up[0] if up else self._figure_scale()
 
-    def draw_still(self, canvas: Canvas) -> None:
-        (sweep, grid), entry = self.found, self.entry
-        across = next(iter(sweep.axes.values()))
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        (sweep, grid), entry = self._found, self._entry
+        colour = layer.look.colour(entry.run.colour)
         now = [getattr(entry.trace.solver, key) for key in sweep.axes]
         if grid.ndim == 1:
-            heights = np.where(np.isinf(grid), np.nan, grid)
-            canvas.line(canvas.place(across, heights), canvas.look.colour(entry.run.colour))
-            canvas.upright(canvas.across(now[0]), canvas.look.muted)
-            now.append(np.interp(now[0], across, heights))
+            (tried,), heights = sweep.axes.values(), np.where(np.isinf(grid), np.nan, grid)
+            layer.line(tried, heights, colour)
+            draw_handle(layer, now[0], lambda value, gesture: self._apply([value], gesture))
+            now.append(np.interp(now[0], tried, heights))
             if not np.isfinite(grid).any() and not self._study.pending:
-                draw_message(canvas, f"No setting gets there in {sweep.steps:,} steps.")
+                message = trn(
+                    "No setting gets there in {count:,} step.",
+                    "No setting gets there in {count:,} steps.",
+                    sweep.steps,
+                )
+                draw_message(layer, message)
         else:
-            self._draw_map(canvas, grid)
-        self._draw_boundary(canvas, sweep)
-        canvas.run_marks(canvas.place(*now), entry.run.colour, 6.5)
+            draw_heat_map(layer, grid.T, *self.scales(), self._figure_scale(), _bright_where_low())
+        _draw_stable_limit(layer, sweep)
+        layer.marker(now[0], now[1], colour, 6.5, symbol_of(entry.run.colour), layer.look.paper)
 
-    def _draw_map(self, canvas: Canvas, grid: Array) -> None:
-        scale, colours, look = self._figure_axis(), pg.colormap.get("viridis"), canvas.look
-        shares = np.nan_to_num(scale.fraction(grid.T)).clip(0, 1)
-        cells = colours.map(1 - shares)
-        cells[np.isinf(grid.T)] = QColor(look.rule).getRgb()
-        cells[np.isnan(grid.T)] = 0
-        across, up = self.axes()
-        corners = (canvas.place(across.value(end), up.value(1 - end)) for end in (0, 1))
-        canvas.picture(cells, QRectF(*(QPointF(*corner) for corner in corners)))
-        box = QRectF(0, 0, 170 * look.scale, 50 * look.scale)
-        box.moveBottomLeft(canvas.frame.bottomLeft() + QPointF(8, -8))
-        canvas.plate(box)
-        bar = box.adjusted(8, 20 * look.scale, -8, -20 * look.scale)
-        canvas.picture(colours.map(np.linspace(1, 0, 64)[None]), bar, smooth=True)
-        canvas.text(scale.label, bar.center().x(), bar.top() - 3, anchor=(0.5, 1), size=11)
-        for end, x in enumerate((bar.left(), bar.right())):
-            canvas.text(number(scale.value(end), 2), x, bar.bottom() + 3, anchor=(end, 0), size=11)
-
-    def _draw_boundary(self, canvas: Canvas, sweep: Sweep) -> None:
-        curvatures = sweep.setup.problem.curvatures
-        if not curvatures or not curvatures[1] or "learning_rate" not in sweep.axes:
+    def _apply(self, values: Sequence[float], gesture: object) -> None:
+        if self._study.value is None:  # another sweep began during the drag
             return
-        others: dict[str, Any] = {k: v for k, v in sweep.axes.items() if k != "learning_rate"}
-        limit = replace(sweep.solver, **others).stable_rate(curvatures[1])
-        if limit is None:
-            return
-        beside = next(iter(others.values()), np.array([canvas.y.value(0), canvas.y.value(1)]))
-        pair = [np.broadcast_to(limit, beside.shape), beside]
-        points = canvas.place(*(pair if next(iter(sweep.axes)) == "learning_rate" else pair[::-1]))
-        canvas.line(points, canvas.look.ink, 1.4, DASHED)
-        is_plain = np.allclose(limit * curvatures[1], 2)
-        draw_label(
-            canvas,
-            "2/L" if is_plain else "stable limit",
-            np.add(points.mean(axis=0), (40, 0)),
-            gap=0,
-        )
+        experiment = self._session.experiment
+        for (key, tried), value in zip(self._found[0].axes.items(), values, strict=False):
+            value = float(np.clip(value, tried[0], tried[-1]))
+            experiment = experiment.with_setting(self._entry.index, key, value)
+        self._session.edit(experiment, gesture)
 
-    def press(self, canvas: Canvas, where: QPointF) -> bool:
+    @override
+    def press(self, frame: Frame, where: QPointF) -> bool:
         return True
 
-    def drag(self, canvas: Canvas, where: QPointF, gesture: object) -> None:
-        experiment, axes = self._session.experiment, self.found[0].axes
-        for (key, tried), value in zip(axes.items(), canvas.round_values_at(where), strict=False):
-            value = float(np.clip(value, tried[0], tried[-1]))
-            experiment = experiment.with_setting(self.entry.index, key, value)
-        self._session.edit(experiment, gesture)
+    @override
+    def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
+        self._apply(frame.round_values_at(where), gesture)
+
+
+def _draw_stable_limit(layer: Layer, sweep: Sweep) -> None:
+    curvatures = sweep.setup.problem.curvatures
+    if not curvatures or not curvatures[1] or "learning_rate" not in sweep.axes:
+        return
+    others = {key: values for key, values in sweep.axes.items() if key != "learning_rate"}
+    limit = with_values(sweep.solver, others).stable_rate(curvatures[1])
+    if limit is None:
+        return
+    beside = next(iter(others.values()), layer.frame.y.spaced(3))
+    xs, ys = np.broadcast_to(limit, beside.shape), beside
+    if next(iter(sweep.axes)) != "learning_rate":
+        xs, ys = ys, xs
+    layer.line(xs, ys, layer.look.ink, 1.4, DASHED)
+    words = "2/L" if np.allclose(limit * curvatures[1], 2) else tr("stable limit")
+    column, row = layer.frame.place(xs, ys)[len(beside) // 2]
+    with layer.in_pixels():
+        draw_label(layer, words, column + layer.text_width(words) / 2 + 10, row, gap=0)
 
 
 class SweepView(Panel):
-    name, title = "rate-sweep", "Rate sweep"
+    """This view offers the sweep, with choices of what to vary and what to compare."""
+
+    name, title = "rate-sweep", tr_lazy("Rate sweep")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = plot = SweepPlot(session)
-        self.lay_out(
-            {plot: 1},
-            [
-                self.chooser(_FIGURE, "What to compare", plot.figure_options),
-                self.chooser(_ACROSS, "The setting to sweep", plot.across_options),
-                self.chooser(_UP, "A second setting, for a heat map", plot.up_options),
-            ],
-        )
+        options = [
+            self.chooser(_FIGURE, tr("What to compare"), plot.figure_options),
+            self.chooser(_ACROSS, tr("The setting to sweep"), plot.across_options),
+            self.chooser(_UP, tr("A second setting, for a heat map"), plot.up_options),
+        ]
+        self.lay_out({plot: 1}, options)
 
     @staticmethod
+    @override
     def applies(result: Result) -> bool:
         return any(sweepable(entry.trace.solver) for entry in result.entries)
 
+    @override
     def caption(self) -> str:
         sweep = self.plot.sweep()
-        goal = "" if sweep.tolerance is None else f", to an error of {number(sweep.tolerance)}"
-        return f"{sweep.solver.title}, {sweep.steps:,} steps{goal}"
+        solver, steps = sweep.solver.title, sweep.steps
+        if sweep.tolerance is None:
+            return trn(
+                "{solver}, {count:,} step", "{solver}, {count:,} steps", steps, solver=solver
+            )
+        return trn(
+            "{solver}, {count:,} step, to an error of {error}",
+            "{solver}, {count:,} steps, to an error of {error}",
+            steps,
+            solver=solver,
+            error=number(sweep.tolerance),
+        )
 
+    @override
     def hint(self) -> str:
-        return "Click to apply. Blanks diverged or fell short."
+        return tr("Click to apply. Blanks diverged or fell short.")

@@ -11,7 +11,7 @@ from descent_lab.gui.views.data.view import DataView
 from descent_lab.gui.views.direct import DirectView
 from descent_lab.gui.views.fit import FitView
 from descent_lab.gui.views.geometry import GeometryView
-from descent_lab.gui.views.network import NetworkView, WalkView
+from descent_lab.gui.views.network import NetworkView
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.path import PathView
 from descent_lab.gui.views.solution import SolutionView
@@ -19,6 +19,7 @@ from descent_lab.gui.views.spectrum import SpectrumView
 from descent_lab.gui.views.stopping import StoppingView
 from descent_lab.gui.views.surface import SurfaceView
 from descent_lab.gui.views.sweep import SweepView
+from descent_lab.gui.views.walk import WalkView
 
 TABS = {
     "data": tr_lazy("Data"),

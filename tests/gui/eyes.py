@@ -4,11 +4,13 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QGraphicsScene, QGraphicsTextItem, QLabel
 
-from descent_lab.gui.plotting.canvas import Canvas
+from descent_lab.core.basics.notation import with_plain_numbers
+from descent_lab.gui.plotting.items import Marker
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.typeset import Maths, can_typeset
 
@@ -17,8 +19,8 @@ class Mark(NamedTuple):
     x: float
     y: float
     colour: str
-    radius: float
-    shape: str
+    symbol: str
+    is_hollow: bool
 
 
 class Drawn(NamedTuple):
@@ -40,11 +42,33 @@ def _array(pixmap):
     return flat.reshape(image.height(), image.width(), 4)[..., :3].astype(np.int16)
 
 
+def _plots_in(widget):
+    return [widget] if isinstance(widget, Plot) else widget.findChildren(Plot)
+
+
+def _mark(x, y, symbol, brush, pen):
+    is_hollow = brush.style() == Qt.BrushStyle.NoBrush
+    return Mark(x, y, (pen if is_hollow else brush).color().name(), symbol, is_hollow)
+
+
+def _read_scene(scene, found):
+    for item in scene.items(Qt.SortOrder.AscendingOrder):
+        if not item.isVisible():
+            continue
+        if isinstance(item, QGraphicsTextItem) and item.toPlainText().strip():
+            found.texts.append(item.toPlainText().strip())
+        elif isinstance(item, Marker):
+            found.marks.append(_mark(item.x(), item.y(), item.style[0], item.brush(), item.pen()))
+        elif isinstance(item, pg.ScatterPlotItem):
+            style = item.opts["symbol"], item.opts["brush"], item.opts["pen"]
+            found.marks.extend(_mark(x, y, *style) for x, y in zip(*item.getData(), strict=True))
+
+
 class Eyes:
     def pixels(self, widget):
         """Painted afresh, with nothing taken from a cache."""
-        for plot in [widget] if isinstance(widget, Plot) else widget.findChildren(Plot):
-            plot._layers.clear()
+        for plot in _plots_in(widget):
+            plot.forget()
         return _array(widget.window().grab(_area(widget)))
 
     def on_screen(self, widget):
@@ -70,23 +94,24 @@ class Eyes:
         return distances.min(initial=np.inf) <= within
 
     def drawn(self, widget):
-        """The texts and marks that the app's own painting hands to the painter."""
-        found, draw_text, marks = Drawn([], []), QPainter.drawText, Canvas.marks
+        """The texts that are painted, and then the texts and marks in the scenes, bottom first."""
+        found, draw_text, render = Drawn([], []), QPainter.drawText, QGraphicsScene.render
 
         def note_text(painter, *arguments):
             found.texts.append(arguments[-1])
             return draw_text(painter, *arguments)
 
-        def note_marks(canvas, points, colour, radius, shape="dot", edge=""):
-            for x, y in np.reshape(points, (-1, 2)):
-                found.marks.append(Mark(x, y, colour or edge, radius, shape))
-            marks(canvas, points, colour, radius, shape, edge)
+        def note_scene(scene, *arguments):
+            _read_scene(scene, found)
+            return render(scene, *arguments)
 
         with (
             patch.object(QPainter, "drawText", note_text),
-            patch.object(Canvas, "marks", note_marks),
+            patch.object(QGraphicsScene, "render", note_scene),
         ):
             self.pixels(widget)
+        for plot in filter(Plot.isVisible, _plots_in(widget)):
+            _read_scene(plot.scene(), found)
         return found
 
     def maths(self, widget):
@@ -117,4 +142,4 @@ class Eyes:
         ]
 
     def number(self, text):
-        return float(text.replace("−", "-").replace(",", "").removesuffix(" %"))
+        return float(with_plain_numbers(text).replace("−", "-").replace(",", "").removesuffix(" %"))

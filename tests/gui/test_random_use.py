@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QSl
 from descent_lab.core.experiment import examples
 from descent_lab.core.running import results
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.trails import Trail
 from descent_lab.gui.sidebar.controls import Field
 
 ACTIONS = int(os.environ.get("DESCENT_LAB_ACTIONS", 120))
@@ -177,7 +178,7 @@ def check_at_rest(user):
     assert not any(field.isModified() for field in user.sidebar.findChildren(Field))
     for plot in filter(Plot.isVisible, window.findChildren(Plot)):
         # Paths that were drawn in stretches differ at their joints, and in which is on top.
-        has_paths = "trails" in plot._layers
+        has_paths = any(isinstance(item, Trail) for item in plot.still.items)
         assert user.stale_pixels(plot, roughly=has_paths) <= 200 * has_paths, plot.accessibleName()
         assert "Working…" not in user.drawn(plot).texts
 

@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication
 from scipy.io import loadmat
 
-from descent_lab.core.analysis import studies
+from descent_lab.core.analysis import comparison
 from descent_lab.core.basics.notation import number
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.linear.data import Data
@@ -118,8 +117,7 @@ def test_the_users_words_stay_text(user):
     user.open(Data(pasted=table), "newton", title=ODD, notes=ODD, rules={"steps": 2})
     view = user.tab("Fit")
     assert ODD in user.drawn(view.plot).texts
-    assert QTextDocumentFragment.fromHtml(user.window.headline.notes.text()).toPlainText() == ODD
-    assert "&lt;b&gt;&amp;" in user.window.headline.notes.toolTip()
+    assert user.window.headline.notes.text == ODD
     assert svg_texts(exported(user, "figure", "a.svg")).count(ODD) == 2
     user.type(view.query, "<i>")
     assert "“<i>”" in user.words(view)
@@ -169,7 +167,7 @@ def test_cancelling_spares_the_old_file(user, spared, gate, monkeypatch):
     monkeypatch.setattr(commands, "PATIENCE", 0)
     monkeypatch.setattr(user.view_state.jobs, "finish", slowly(user.view_state.jobs.finish))
     monkeypatch.delitem(COMMANDS, "svg")  # it is written at once
-    gate.shut(studies, "compare_methods")
+    gate.shut(comparison, "compare_methods")
     timer = QTimer(interval=5)
     timer.timeout.connect(cancel)
     timer.start()
@@ -178,7 +176,7 @@ def test_cancelling_spares_the_old_file(user, spared, gate, monkeypatch):
 
 
 def test_closing_in_mid_export_cancels_it_and_closes(user, gate):
-    gate.shut(studies, "compare_methods")
+    gate.shut(comparison, "compare_methods")
     timer = QTimer(interval=5)
     timer.timeout.connect(lambda: gate.reached.is_set() and (timer.stop(), user.window.close()))
     timer.start()

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from fixtures.cases import Arrays
+from PySide6.QtGui import QPainter
 
 from descent_lab.core.experiment.description import Run
-from descent_lab.gui.plotting.canvas import Canvas
 
 
 def choose_measure(user, slot, title):
@@ -21,15 +21,15 @@ def test_curves_pass_through_the_true_values(user):
 
 
 def test_ticks_are_where_their_values_are(user, monkeypatch):
-    """So that the canvas's placing, which the other tests lean on, is what a reader sees."""
-    written, text = {}, Canvas.text
+    """So that the frame's placing, which the other tests lean on, is what a reader sees."""
+    written, draw_text = {}, QPainter.drawText
 
-    def note(canvas, words, x, y, *rest, **named):
-        written[words] = (x, y)
-        return text(canvas, words, x, y, *rest, **named)
+    def note(painter, box, flags, words):
+        written[words] = painter.transform().map(box.center()).toTuple()
+        return draw_text(painter, box, flags, words)
 
     user.press("End")
-    monkeypatch.setattr(Canvas, "text", note)
+    monkeypatch.setattr(QPainter, "drawText", note)
     head = user.drawn(user.plots["error"]).marks[-1]
     one, two = written["1"][1], written["2"][1]
     assert 1 + (head.y - one) / (two - one) == pytest.approx(1.311892, abs=1e-3)

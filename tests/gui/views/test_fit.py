@@ -15,11 +15,8 @@ def test_the_statistics_and_a_prediction(user):
     view = user.view
     intercept, slope = user.rows(view.numbers)
     assert (intercept["Estimate"], intercept["Standard error"]) == ("−23.5493", "5.10283")
-    assert [slope[key] for key in ("Estimate", "Standard error", "p")] == [
-        "2.79912",
-        "0.114555",
-        "8.40138e−9",
-    ]
+    assert (slope["Estimate"], slope["Standard error"]) == ("2.79912", "0.114555")
+    assert user.number(slope["p"]) == 8.40138e-9
     for figure in ("R² 0.986778", "residual standard error 5.6548", "df 8"):
         assert figure.replace(" ", "\xa0") in user.words(view)
     assert user.has_colour_at(view.plot, user.colour(), view.plot.shown.place(58, 138.7997))
@@ -62,7 +59,8 @@ def test_residuals(user):
     user.open("study-time")
     plot = user.view.plot
     user.click(user.button(user.view, "Residuals"))
-    points = [mark[:2] for mark in user.drawn(plot).marks[:10]]
+    muted = user.view_state.look.muted
+    points = [mark[:2] for mark in user.drawn(plot).marks if mark.colour == muted]
     expected = plot.shown.place(X, Y + 23.5493464975 - 2.7991214405 * X)
     assert np.array(points) == pytest.approx(expected, abs=0.01)
 

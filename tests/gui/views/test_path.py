@@ -1,4 +1,5 @@
 import numpy as np
+import pyqtgraph as pg
 import pytest
 
 from descent_lab.core.experiment.description import Run
@@ -56,16 +57,18 @@ def test_overlays(user):
     for entry, words in {
         "Arrow for": "step",
         "Arrow along": "momentum",
-        "Arrow down": "−gradient",
+        "Arrow down": "−0.2 ∇f",
         "f along": "f along this step's line",
     }.items():
         assert words not in user.drawn(plot).texts
         user.choose(user.button(user.view, "Overlays ▾"), entry)
         assert words in user.drawn(plot).texts
-    downhill = np.array([-0.6, -1]) / np.hypot(0.6, 1)  # at (−0.2, 0.2), with y down the screen
-    along = plot.shown.place(-0.2, 0.2) + 57 * downhill
-    user.choose(user.button(user.view, "Overlays ▾"), "Arrow for")
-    assert user.has_colour_at(plot, user.view_state.look.ink, along)
+    user.choose(user.button(user.view, "Overlays ▾"), "f along")
+    # At (−0.2, 0.2) the gradient is (0.6, −1), and the last step was (−0.2, 0.2).
+    here, downhill, momentum = np.array([(-0.2, 0.2), (-0.12, 0.2), (-0.18, 0.18)])
+    tips = [item.pos().toTuple() for item in plot.moving.items if isinstance(item, pg.ArrowItem)]
+    moves = np.array([downhill, momentum, downhill + momentum])
+    assert np.array(tips) == pytest.approx(plot.shown.place(*(here + moves).T))
 
 
 def test_the_surface_orbits(user):

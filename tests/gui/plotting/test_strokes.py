@@ -1,17 +1,16 @@
 import numpy as np
-from PySide6.QtCore import QRectF
+import pyqtgraph as pg
 from PySide6.QtGui import QImage, QPainter
 
-from descent_lab.gui.plotting.canvas import Canvas
-from descent_lab.gui.style.look import LIGHT
+from descent_lab.gui.plotting import strokes
 
 
-def test_exported_segments_keep_their_gaps(qapp):
+def test_joined_segments_keep_their_gaps(qapp):
     """pyqtgraph documents `connect` as joining a point to the one before. It joins the next."""
     image = QImage(100, 40, QImage.Format.Format_RGB32)
     image.fill("white")
     ends = np.array([[(10, 20), (30, 20)], [(30, 20), (40, 20)], [(60, 20), (90, 20)]], float)
     with QPainter(image) as painter:
-        Canvas.plain(painter, LIGHT, QRectF(image.rect())).segments(ends, "black", 4)
+        painter.strokePath(pg.arrayToQPath(*strokes.joined(ends)), strokes.pen_of("black", 4))
     inked = [image.pixelColor(x, 20).name() == "#000000" for x in (20, 35, 50, 75)]
     assert inked == [True, True, False, True]

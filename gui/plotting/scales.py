@@ -1,11 +1,16 @@
-"""Scales and their ticks, sound from 1e−300 to 1e300."""
+"""This module maps values to fractions of an axis, and chooses its ticks.
+
+Qt's transforms and pyqtgraph's log mode fail at zero and near 10^±300, where converging and
+diverging runs end up. So values pass through a `Scale`, and only fractions and pixels reach Qt.
+"""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.notation import number
 
@@ -16,8 +21,11 @@ Tick = tuple[float, str]
 
 
 @dataclass(frozen=True)
-class Axis:
-    """A linear axis. `low` and `high` are in warped units, which here are the values."""
+class Scale:
+    """A scale is the stretch of values that an axis shows. This one is linear.
+
+    `low` and `high` are warped: on a logarithmic scale they are exponents.
+    """
 
     low: float = 0.0
     high: float = 1.0
@@ -26,57 +34,66 @@ class Axis:
     unit: float = 1.0
     """Ticks count in multiples of this, such as the steps in an epoch."""
     suffix: str = ""
-    shared: bool = field(default=False, compare=False)
-    """Whether the plot below has the same one, and can number it for both."""
     least_size: ClassVar[float] = 0.0
     """Warped values are no more precise than a number of this size."""
 
     @staticmethod
     def warp(values: Any) -> Any:
+        """Return the numbers that are evenly spaced along the axis."""
         return values
 
     @staticmethod
     def unwarp(warped: Any) -> Any:
+        """Return the values that `warp` turns into these numbers."""
         return warped
 
     @classmethod
     def around(cls, values: Iterable[float], pad: float = 0.06, **details: Any) -> Self:
-        """The axis that shows all of these values that it can."""
+        """Return the scale that shows all of these values that have a place on it."""
         warped = cls.warp(np.fromiter(values, float))
         warped = np.clip(warped[np.isfinite(warped)], -_HUGE, _HUGE)
         low, high = (float(warped.min()), float(warped.max())) if len(warped) else (0.0, 1.0)
         size = max(abs(high), cls.least_size)
         if high - low <= max(1e-13 * size, 1e-305):
             margin = 0.1 * size if size > 1e-300 else 1.0
-            return cls(low - margin * bool(pad), high + margin, **details)
+            return cls(low - margin if pad else low, high + margin, **details)
         return cls(low - pad * (high - low), high + pad * (high - low), **details)
 
     @property
     def span(self) -> float:
+        """Return the length, in warped units."""
         return self.high - self.low
 
-    def is_like(self, other: "Axis") -> bool:
-        """Whether it measures the same thing in the same way."""
+    def is_like(self, other: "Scale") -> bool:
+        """Tell whether the other scale measures the same thing in the same way."""
         return (type(self), self.label, self.unit) == (type(other), other.label, other.unit)
 
     def part(self, start: float, end: float) -> Self:
-        """The stretch between two fractions of this axis."""
+        """Return the stretch between two fractions of this scale."""
         low, high = self.low + start * self.span, self.low + end * self.span
         return replace(self, low=low, high=max(high, low + 4 * math.ulp(low)))
 
     def fraction(self, values: Any) -> Any:
+        """Return how far along the values lie, from 0 at the low end to 1 at the high end."""
         return (self.warp(values) - self.low) / self.span
 
     def value(self, fraction: float) -> float:
+        """Return the value that lies so far along."""
         return float(self.unwarp(self.low + fraction * self.span))
 
+    def spaced(self, count: int) -> Any:
+        """Return values that are evenly spaced along the axis, from end to end."""
+        return self.unwarp(np.linspace(self.low, self.high, count))
+
     def round_value(self, fraction: float, pixels: float) -> float:
+        """Return the value so far along, to no more digits than an axis of so many pixels has."""
         fraction = min(max(fraction, 0), 1)
         value = self.value(fraction)
         pixel = abs(self.value(fraction + 1 / pixels) - value)
         return round(value, -math.floor(math.log10(pixel))) if pixel else value
 
     def ticks(self, most: int) -> list[Tick]:
+        """Return round values with their labels, about `most` of them or fewer."""
         low, high = self.value(0) / self.unit, self.value(1) / self.unit
         rough = (high - low) / max(most, 1)
         if not 1e-306 < rough < math.inf:
@@ -94,17 +111,22 @@ class Axis:
         return number(value, min(max(digits + 1, 5), 16)) + self.suffix
 
 
-class LogAxis(Axis):
+class LogScale(Scale):
+    """A logarithmic scale puts zero at minus infinity, and a frame draws that on its floor."""
+
     least_size = 1.0
 
     @staticmethod
+    @override
     def warp(values: Any) -> Any:
         return np.log10(np.maximum(values, 0.0))
 
     @staticmethod
+    @override
     def unwarp(warped: Any) -> Any:
         return 10.0 ** np.clip(warped, -320, 307)
 
+    @override
     def ticks(self, most: int) -> list[Tick]:
         decades = range(math.floor(max(self.low, -320)), math.ceil(min(self.high, 307)) + 1)
         if self.span < 0.7:
@@ -115,36 +137,42 @@ class LogAxis(Axis):
         rough = self.span / max(most, 1)
         every = next((n for n in (1, 2, 3, 4, 5, 10, 20, 50, 100) if n >= rough), 200)
         shown = (d for d in decades if d % every == 0 and self.low <= d <= self.high)
-        return [(10.0**decade, power_of_ten(decade)) for decade in shown]
+        return [(10.0**decade, _power_of_ten(decade)) for decade in shown]
 
 
-class FractionAxis(Axis):
-    """Logarithmic in the distance to 1."""
+class FractionScale(Scale):
+    """This scale is logarithmic in the distance to 1, which suits a momentum."""
 
     @staticmethod
+    @override
     def warp(values: Any) -> Any:
-        return -LogAxis.warp(1 - values)
+        return -LogScale.warp(1 - values)
 
     @staticmethod
+    @override
     def unwarp(warped: Any) -> Any:
-        return 1 - LogAxis.unwarp(-warped)
+        return 1 - LogScale.unwarp(-warped)
 
+    @override
     def ticks(self, most: int) -> list[Tick]:
-        rests = LogAxis(-self.high, -self.low).ticks(most)
+        rests = LogScale(-self.high, -self.low).ticks(most)
         return [(1 - rest, number(1 - rest, 10)) for rest, _ in rests]
 
 
-class LogStepAxis(Axis):
-    """Logarithmic in k + 1, so that the start has a place on it."""
+class LogStepScale(Scale):
+    """This scale is logarithmic in k + 1, so that the start has a place on it."""
 
     @staticmethod
+    @override
     def warp(values: Any) -> Any:
         return np.log10(np.maximum(values + 1.0, 0.0))
 
     @staticmethod
+    @override
     def unwarp(warped: Any) -> Any:
-        return LogAxis.unwarp(warped) - 1
+        return LogScale.unwarp(warped) - 1
 
+    @override
     def ticks(self, most: int) -> list[Tick]:
         if self.span < 1.1:
             return super().ticks(most)
@@ -154,12 +182,12 @@ class LogStepAxis(Axis):
         return [tick for tick in ticks if 0 <= self.fraction(tick[0]) <= 1]
 
 
-def power_of_ten(exponent: int) -> str:
+def _power_of_ten(exponent: int) -> str:
     return {0: "1", 1: "10"}.get(exponent, "10" + str(exponent).translate(_RAISED))
 
 
-def equalised(x: Axis, y: Axis, width: float, height: float) -> tuple[Axis, Axis]:
-    """Widen one of the axes so that a unit is as long on both."""
+def equalised(x: Scale, y: Scale, width: float, height: float) -> tuple[Scale, Scale]:
+    """Widen one of the scales so that a unit is as long on both."""
     ratio = (x.span / width) / (y.span / height)
     if ratio > 1:
         return x, y.part(0.5 - ratio / 2, 0.5 + ratio / 2)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from descent_lab.gui.plotting import thinning
-from descent_lab.gui.plotting.axes import Axis, LogAxis
+from descent_lab.gui.plotting.scales import LogScale, Scale
 
 VALUES = (0.0, 5e-324, 1e-300, 1.0, 1 + 1e-15, -3.0, 1e300, -1e300, math.nan, math.inf)
 
 
-@pytest.mark.parametrize("kind", [Axis, LogAxis])
+@pytest.mark.parametrize("kind", [Scale, LogScale])
 @np.errstate(all="ignore")
 def test_any_two_values_give_an_axis_with_distinct_ticks(kind):
     for pair in ((first, second) for first in VALUES for second in VALUES):

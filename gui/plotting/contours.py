@@ -1,0 +1,77 @@
+"""This module shades the ground between contour lines, and writes their levels on them."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+
+from descent_lab.core.analysis.contours import Band
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.notation import number
+from descent_lab.gui.plotting.annotations import is_free
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.strokes import path_through
+from descent_lab.gui.style.look import Look, mix
+
+_LEVEL_SIZE = 10
+_PLACES_TRIED = 60
+
+
+def _shade(look: Look, band: Band) -> QColor:
+    return mix(look.paper, look.land, 0.12 + 0.88 * band.height)
+
+
+def _pixels(rect: QRectF, fractions: Array) -> Array:
+    pixels: Array = (rect.left(), rect.bottom()) + fractions * (rect.width(), -rect.height())
+    return pixels
+
+
+def draw_bands(layer: Layer, bands: list[Band], about: object) -> None:
+    """Draw bands that were traced in fractions of the frame. `about` is as for `Layer.picture`."""
+    rect, look = layer.frame.rect, layer.look
+    pen = layer.pen(mix(look.land, look.muted, 0.35), 0.8)
+
+    def path_of(lines: list[Array]) -> QPainterPath:
+        path = QPainterPath()
+        for line in lines:
+            path.addPath(path_through(_pixels(rect, line.clip(0, 1))))
+        return path
+
+    def paint(painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for band in bands:
+            painter.fillPath(path_of(band.rings), _shade(look, band))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for band in bands:
+            painter.drawPath(path_of(band.lines))
+        painter.drawRect(rect)  # where the lines leave the view, they run along this
+
+    layer.picture(paint, about)
+
+
+def label_levels(layer: Layer, bands: list[Band], paths: list[Array]) -> None:
+    """Write the level on every other contour, wherever it is furthest from some paths of values."""
+    frame, look = layer.frame, layer.look
+    pixels = [frame.place(*path.T) for path in paths]
+    between = [p[:-1] + t * np.diff(p, axis=0) for p in pixels for t in np.arange(1, 8) / 8]
+    taken = np.vstack([*pixels, *between])
+    taken = np.unique(taken[frame.holds(taken)] // 8, axis=0) * 8 + 4
+    for band in bands[:0:-2]:
+        if not band.lines or np.isnan(band.level):
+            continue
+        words, places = number(band.level, 10), np.vstack(band.lines)
+        box = QRectF(0, 0, layer.text_width(words, _LEVEL_SIZE) + 8, 14 * look.scale)
+        places = places[((places > 0.03) & (places < 0.97)).all(axis=1)]
+        places = _pixels(frame.rect, places[:: len(places) // _PLACES_TRIED + 1])
+        offsets = np.abs(places[:, None] - taken) - (box.width() / 2, box.height() / 2)
+        clearances = offsets.max(axis=2).min(axis=1, initial=frame.rect.width())
+        for index in np.argsort(-clearances):
+            box.moveCenter(QPointF(*places[index]))
+            if clearances[index] > 8 * look.scale and is_free(layer, box):
+                layer.labelled.append(box)
+                taken = np.vstack([taken, places[index]])
+                with layer.in_pixels():
+                    x, y = places[index]
+                    layer.text(words, x, y, look.muted, size=_LEVEL_SIZE, plate=_shade(look, band))
+                break

@@ -1,0 +1,78 @@
+"""This module draws curves against the step once, and reveals them as the step moves on.
+
+Handing a `pg.PlotCurveItem` new data in every frame takes many times longer than a frame may.
+"""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.gui.plotting import thinning
+from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.items import Painting, Picture
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.strokes import SOLID, paint_line, path_through
+
+_FAINT = 0.22
+"""The opacity of what is still to come."""
+_JAGGED = 40
+"""A band that is thick in more pixel columns than this is too slow to outline with a pen."""
+
+
+class _Curves(Picture):
+    frame: Frame
+    last_step: int
+    _cursor: float
+
+    @override
+    def reveal(self, position: float) -> None:
+        rect = self.rect()
+        cursor = self.frame.across(position) if position < self.last_step else rect.right()
+        self._cursor = round(min(max(cursor, rect.left()), rect.right()))
+
+    @override
+    def paint(self, painter: QPainter, *_: object) -> None:
+        past, future = QRectF(self.rect()), QRectF(self.rect())
+        past.setRight(self._cursor)
+        future.setLeft(self._cursor)
+        for part, opacity in ((future, _FAINT), (past, 1)):
+            if part.width() > 0:
+                painter.save()
+                painter.setClipRect(part, Qt.ClipOperation.IntersectClip)
+                painter.setOpacity(opacity)
+                self._paint_whole(painter)
+                painter.restore()
+
+
+def draw_revealed(layer: Layer, painting: Painting, last_step: int) -> None:
+    """Show a picture whose x is the step: in full up to the current step, and faint beyond it."""
+    curves = layer.take(_Curves)
+    curves.frame, curves.last_step = layer.frame, last_step
+    curves.set_painting(
+        painting, layer.frame.rect.adjusted(-1, -1, 8, 1), None, not layer.is_vector
+    )
+
+
+def paint_curve(painter: QPainter, frame: Frame, values: Array, pen: QPen) -> None:
+    """Paint the values against their index. Where many share a pixel, fill the band they span."""
+    edges = frame.x.spaced(int(frame.rect.width()) + 1)
+    outer = np.concatenate([[edges[0] - 1], edges, edges[-1] + [1, 2]])
+    indices, lows, highs = thinning.envelope(values, outer)
+    defined = ~np.isnan(lows)
+    lower, upper = (frame.place(indices[defined], side[defined]) for side in (lows, highs))
+    is_thick = lower[:, 1] - upper[:, 1] > 1
+
+    def fill(corners: Array) -> None:
+        painter.fillPath(path_through(np.nan_to_num(corners).clip(-1e4, 1e4)), pen.color())
+
+    if is_thick.sum() > _JAGGED and pen.style() == SOLID:
+        fill(thinning.thickened(upper, lower, pen.widthF() / 2))
+        return
+    # The two edges of a thin band wobble, which would defeat the thinning. Its middle does not.
+    upper[~is_thick] = lower[~is_thick] = (upper + lower)[~is_thick] / 2
+    if is_thick.any():
+        fill(np.concatenate([upper, lower[::-1]]))
+        paint_line(painter, frame.rect, lower, pen)
+    paint_line(painter, frame.rect, upper, pen)

@@ -1,0 +1,126 @@
+"""This module holds the few graphics items that pyqtgraph lacks, or has only in a slower form."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
+from typing_extensions import override
+
+from descent_lab.gui.plotting.markers import outline
+from descent_lab.gui.plotting.strokes import NO_PEN, Colour, brush_of, pen_of
+
+Painting = Callable[[QPainter], None]
+
+
+class Group(QGraphicsRectItem):
+    """A group draws nothing, and holds other items."""
+
+    def __init__(self, parent: QGraphicsItem | None = None) -> None:
+        super().__init__(parent)
+        self.setPen(NO_PEN)
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
+
+
+class Clip(Group):
+    """A clip holds one item, and cuts it off at its own rectangle."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
+        self.inside = Group(self)
+        self.item: Any = None
+
+    def hold(self, item: Any) -> None:
+        """Take the item, in place of the one held so far."""
+        if item is not self.item:
+            if self.item is not None:
+                self.scene().removeItem(self.item)
+            self.item = item
+            item.setParentItem(self.inside)
+
+
+class Marker(QGraphicsPathItem):
+    """A marker is one symbol. It moves twenty times faster than a `pg.ScatterPlotItem` does."""
+
+    style: tuple[str, float, Colour, Colour] | None = None
+
+    def set_style(self, symbol: str, radius: float, fill: Colour, edge: Colour) -> None:
+        """Set how it looks. An empty colour leaves that part out."""
+        if (symbol, radius, fill, edge) != self.style:
+            self.style = (symbol, radius, fill, edge)
+            self.setPath(outline(symbol, radius))
+            self.setBrush(brush_of(fill))
+            self.setPen(pen_of(edge, max(1.2, radius / 5)) if edge else NO_PEN)
+
+
+class Text(pg.TextItem):  # type: ignore[misc]
+    """A text has narrow margins and a rounded plate, which stays in place in an export."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.textItem.document().setDocumentMargin(0)
+
+    @override
+    def boundingRect(self) -> QRectF:
+        rect: QRectF = super().boundingRect()
+        return rect.adjusted(-4, -2, 4, 2)
+
+    @override
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if self.fill.style() != Qt.BrushStyle.NoBrush:
+            painter.setPen(self.border)
+            painter.setBrush(self.fill)
+            painter.drawRoundedRect(self.boundingRect().adjusted(1, 1, -1, -1), 4, 4)
+
+
+class Picture(QGraphicsRectItem):
+    """A picture is painted once and kept as pixels, except in a vector export."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setPen(NO_PEN)
+        self._pixmap: QPixmap | None = None
+        self._about: object = None
+        self.forget()
+
+    def set_painting(
+        self, painting: Painting, rect: QRectF, about: object, is_cached: bool
+    ) -> None:
+        """Show what `painting` paints. It is painted again unless `about` is the same as before."""
+        self.setRect(QRectF(rect.toAlignedRect()))
+        if about is None or about != self._about:
+            self._pixmap = None
+        self._painting, self._about, self._is_cached = painting, about, is_cached
+
+    def forget(self) -> None:
+        """Let go of the pixels, and of the data that they show."""
+        self.set_painting(lambda painter: None, QRectF(), None, is_cached=False)
+
+    def reveal(self, position: float) -> None:
+        """Show as much as belongs to this step. A plain picture always shows everything."""
+
+    @override
+    def paint(self, painter: QPainter, *_: object) -> None:
+        self._paint_whole(painter)
+
+    def _paint_whole(self, painter: QPainter) -> None:
+        if not self._is_cached:
+            self._painting(painter)
+            return
+        density = painter.device().devicePixelRatioF()
+        if self._pixmap is None or self._pixmap.devicePixelRatio() != density:
+            self._pixmap = QPixmap((self.rect().size() * density).toSize())
+            self._pixmap.setDevicePixelRatio(density)
+            self._pixmap.fill(Qt.GlobalColor.transparent)
+            self._paint_on_pixmap(self._painting)
+        painter.drawPixmap(self.rect().topLeft(), self._pixmap)
+
+    def _paint_on_pixmap(self, painting: Painting) -> None:
+        if self._pixmap is not None:
+            with QPainter(self._pixmap) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.translate(-self.rect().topLeft())
+                painting(painter)
