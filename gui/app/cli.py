@@ -13,6 +13,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment import storage
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running import results
@@ -66,6 +67,8 @@ def _run(given: argparse.Namespace) -> None:
             )
     for path in given.export:
         formats.check_target(result, path, formats.ALL)
+    if given.embed_data and storage.SUFFIX not in (path.suffix.lower() for path in given.export):
+        raise InputError(tr("--embed-data needs an experiment to write: add --export NAME.toml."))
     if given.report:
         formats.check_target(result, given.report, formats.REPORTS)
         if given.report.resolve() in (path.resolve() for path in given.export):
@@ -95,7 +98,9 @@ def _export(result: results.Result, given: argparse.Namespace, progress: Progres
 
         export_pictures(result, pictures, given.view, given.report)
     for path in given.export:
-        if write := formats.WITHOUT_QT.get(path.suffix.lower()):
+        if given.embed_data and path.suffix.lower() == storage.SUFFIX:
+            storage.save(result.experiment, path, embed_data=True)
+        elif write := formats.WITHOUT_QT.get(path.suffix.lower()):
             write(result, path, progress)
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -20,6 +21,14 @@ from descent_lab.gui.model.session import Moment, Session
 
 DELAY = 300
 """Milliseconds from a change to its being written."""
+
+
+class _Unfinished(NamedTuple):
+    """A typed or pasted table that can't be fitted yet is kept apart from its document."""
+
+    document: Document
+    text_before: str | None
+    apart: Document
 
 
 class Autosave(QObject):
@@ -45,6 +54,9 @@ class Autosave(QObject):
         session.committed.connect(self.note_change)
         session.saved.connect(self.note_change)
         session.overtaken.connect(self._keep_apart)
+        self._unfinished: _Unfinished | None = None
+        session.drafted.connect(self._keep_unfinished)
+        session.committed.connect(self._forget_finished)
 
     def begin(self, experiment: Experiment | None, document: Document) -> None:
         """Open the experiment given, or else the one last worked on, if there is any."""
@@ -147,6 +159,25 @@ class Autosave(QObject):
         """Keep an edit that has not yet proved usable, beside the version before it."""
         self._submit(partial(self._keep, Document(), experiment))
 
+    def _keep_unfinished(self) -> None:
+        draft, shown = self._session.draft, self._session.snapshot()
+        if draft is None or not _table_text(draft.experiment):
+            return
+        before = _table_text(shown) if draft.document is self._session.document else None
+        if self._unfinished is None or self._unfinished[:2] != (draft.document, before):
+            self._unfinished = _Unfinished(draft.document, before, Document())
+        if _table_text(draft.experiment) != before:
+            self._submit(partial(self._keep, self._unfinished.apart, draft.experiment))
+
+    def _forget_finished(self) -> None:
+        unfinished, session = self._unfinished, self._session
+        if unfinished is None or unfinished.document is not session.document:
+            return
+        if _table_text(session.snapshot()) != unfinished.text_before:
+            # Removed first, as the finished table may well be kept under the same name.
+            self._submit(partial(self._keep, unfinished.apart, None))
+            self._unfinished = None
+
     def _keep(self, document: Document, experiment: Experiment | None) -> None:
         """Store a document's unsaved work, if it has any, in place of its version before."""
         before, path = document.kept_at, None
@@ -173,6 +204,11 @@ class Autosave(QObject):
 
         if not self._is_closed:
             self._writer.submit(attempt)
+
+
+def _table_text(experiment: Experiment) -> str:
+    data = experiment.source.data
+    return data.pasted if data else ""
 
 
 def _is_plain_example(experiment: Experiment) -> bool:

@@ -1,6 +1,7 @@
 """What comes back at the next launch, and what stays in the list of unsaved experiments."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -43,7 +44,7 @@ def test_closing_keeps_the_experiment_the_view_the_theme_and_the_size(begin):
     before = user.results()
     user.press("Ctrl+Q")
     user = begin()
-    assert (user.results(), user.view.title, user.view_state.step) == (before, "Geometry", 1)
+    assert (user.results(), str(user.view.title), user.view_state.step) == (before, "Geometry", 1)
     assert user.window.appearance.theme == "dark"
     assert not (user.session.can_undo or user.session.can_redo)
 
@@ -176,3 +177,20 @@ def test_what_the_first_release_kept_counts_as_unsaved(begin, kept):
     shutil.copy(FIXTURES / "format-1" / "pasted.toml", kept)
     begin(examples.example("valley")).window.close()
     assert [title for title, _ in unsaved(begin())] == ["Pasted"]
+
+
+def test_a_table_that_cannot_be_fitted_yet_is_kept_and_listed_once_when_it_can(begin):
+    user = begin()
+    user.paste("A = [1 0; 0 1; 1 1]\nb = [1; 2]\n")
+    assert user.session.draft
+    user.window.close()
+    user = begin()
+    dialog = the_list(user)
+    user.click(user.button(dialog, "Open"))
+    user.come_back()
+    experiment, document, _ = user.session.draft
+    finished = replace(experiment.source, pasted="A = [1 0; 0 1; 1 1]\nb = [1; 2; 4]\n")
+    user.session.open(experiment.with_data(finished), document)
+    user.rest()
+    [kept] = user.window.documents.autosave.unsaved()
+    assert storage.load(kept.path).source.pasted == finished.pasted

@@ -45,3 +45,11 @@ def test_exports_spare_the_data_and_protected_files(data, tmp_path, capsys):
     assert run(data, "--export", data) == 2
     assert (data.read_bytes(), protected.read_text()) == (before, "old")
     assert not (tmp_path / "first.csv").exists()
+
+
+def test_an_experiment_with_its_data_inside_needs_no_other_file(data, tmp_path, capsys):
+    assert run(data, "--json", "--export", tmp_path / "a.toml", "--embed-data") == 0
+    before = capsys.readouterr().out
+    data.unlink()
+    assert run(tmp_path / "a.toml", "--json") == 0
+    assert capsys.readouterr().out == before

@@ -20,12 +20,15 @@ def test_undo_and_redo_cross_opens_with_their_views(user):
     user.press("Home", "Right")
     user.menu("Examples", "8. ")
     user.press("Ctrl+Z")
-    assert (user.view.title, user.window.transport.counter.text) == ("Spectrum", "step 1 of 12")
+    assert (str(user.view.title), user.window.transport.counter.text) == (
+        "Spectrum",
+        "step 1 of 12",
+    )
     user.press("Ctrl+Z")
     assert user.results()[1]["Steps"] == "30"
     assert not user.window.commands["undo"].isEnabled()
     user.press("Ctrl+Y", "Ctrl+Shift+Z")
-    assert user.view.title == "Fit"
+    assert str(user.view.title) == "Fit"
     assert not user.window.commands["redo"].isEnabled()
 
 
