@@ -1,9 +1,10 @@
 """This module reads cells as people write them, and holds a table's column of them."""
 
+import operator
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -30,6 +31,9 @@ DATE_OR_TIME = re.compile(
     rf"|(?:\d\d?[- ])?{_MONTH}[- ](?:\d\d?,? )?\d{{2,4}})"
     rf"(?:[ T]{_TIME} ?(?:Z|UTC|[-+][\d:]+)?)?|{_TIME}"
 )
+PADDING = " \t\n\xa0\u3000\ufeff\x1a"
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_PLAIN = re.compile(r"-?\d+\.?\d*")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _UNSEEN = "\x1a\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
 """They cling to cells from joined files, from DOS and from web pages."""
@@ -68,7 +72,9 @@ def read_number(cell: str, decimal: str, thousands: str) -> tuple[float, str] | 
 
 def is_number(cell: str) -> bool:
     """Return whether a cell is a number with either decimal mark."""
-    return bool(read_number(cell, ".", ",") or read_number(cell, ",", "."))
+    return bool(
+        _PLAIN.fullmatch(cell) or read_number(cell, ".", ",") or read_number(cell, ",", ".")
+    )
 
 
 def is_word(cell: str) -> bool:
@@ -81,46 +87,53 @@ def number_text(value: float) -> str:
     return "" if value != value else str(value).removesuffix(".0")
 
 
+def shape_of(text: str) -> str:
+    """Return a text with 0 for each digit. A million dates have one shape, and are judged once."""
+    return text.translate(_ZEROS)
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """A column holds a number for each row, and the text of the cells that are not numbers."""
 
     values: Array
     """NaN where the cell is not a number."""
+    texts: NDArray[np.object_]
+    """Empty where the cell is a number."""
     codes: NDArray[np.int32]
-    """For each row, the place of its text in `texts`."""
-    texts: Sequence[str] = ("",)
+    """For each row, the place of its text's shape in `shapes`."""
+    shapes: Sequence[str] = ("",)
     """The first is empty. Some may be words for a missing value."""
     units: frozenset[str] = frozenset()
-    missing: frozenset[str] = MISSING
 
     @cached_property
     def has_word(self) -> Mask:
         """Return which rows hold text that is neither a number nor a missing value."""
-        return self.where([text not in self.missing for text in self.texts])
+        return self.where(lambda shape: shape not in MISSING)
 
-    def where(self, chosen: Sequence[object]) -> Mask:
-        """Return which rows hold a text for which `chosen` has a true value."""
-        if not any(chosen):
-            return np.zeros(len(self.codes), bool)
-        return np.array(list(map(bool, chosen)))[self.codes]
-
-    def matching(self, pattern: re.Pattern[str]) -> Mask:
-        """Return which rows hold text that begins with a pattern."""
-        return self.where(list(map(pattern.match, self.texts)))
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """Return which rows hold a text whose shape passes a test."""
+        passes = np.array([bool(test(shape)) for shape in self.shapes])
+        if passes.all() or not passes.any():
+            return np.full(len(self.codes), passes[0])
+        return passes[self.codes]
 
     def equal_to(self, text: str) -> Mask:
         """Return which rows `text_at` gives this text for."""
-        if text and text in self.texts:
-            return self.where([other == text for other in self.texts])
-        if number := read_number(text, ".", ""):
-            return np.asarray(self.values == number[0])
-        return np.asarray(np.isnan(self.values) & (self.codes == 0) & (text == ""))
+        if not text:
+            return np.isnan(self.values) & self.where(operator.not_)
+        number = read_number(text, ".", "")
+        equal: Mask = self.values == (number[0] if number else np.nan)
+        alike = np.flatnonzero(self.where((shape_of(text), "NA").__contains__))
+        equal[alike] = [self.text_at(row) == text for row in alike]
+        return equal
 
     def text_at(self, row: int) -> str:
         """Return one cell as text."""
-        return self.texts[self.codes[row]] or number_text(self.values[row])
+        return self.texts[row].strip(PADDING) or number_text(self.values[row])
 
     def at(self, rows: Any) -> Self:
         """Return the column with only some of its rows."""
-        return type(self)(self.values[rows], self.codes[rows], self.texts, self.units, self.missing)
+        return replace(
+            self, values=self.values[rows], texts=self.texts[rows], codes=self.codes[rows]
+        )

@@ -10,7 +10,7 @@ from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
 from descent_lab.core.files.doubts import Answer, Doubt
-from descent_lab.core.files.screening import Screening, Status
+from descent_lab.core.files.screening import Screening, Status, leaving_out
 from descent_lab.core.files.table_format import NONE, row_list
 from descent_lab.core.files.workspace import Variable, excerpt, unique
 
@@ -70,7 +70,11 @@ def _variable(name: str, whole: Column, table: Screening) -> Variable:
         )
         return Variable(name, shape, "mixed", fault=fault)
     notices = (tr("{name} is in per cent: 12% is 12.", name=name),) if units == ["%"] else ()
-    doubts = [*_strays(name, column, words, table), *_stand_ins(name, column.values, table)]
+    doubts = [
+        *_strays(name, column, words, table),
+        *_infinities(name, column.values, table),
+        *_stand_ins(name, column.values, table),
+    ]
     values = column.values[:, None]
     return Variable(name, shape, "double", values, notices=notices, doubts=tuple(doubts))
 
@@ -91,7 +95,7 @@ def _text_variable(name: str, column: Column, words: Indices) -> Variable:
             name=name,
             cell=sample[0],
         )
-        return replace(variable, kind="mixed", fault=fault)
+        return replace(variable, kind="mixed", fault=fault, cells=column)
     return replace(variable, cells=column)
 
 
@@ -106,22 +110,26 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
             name=name,
             mark=table.grid.format.decimal,
         )
-        if len(set(column.codes[words])) == 1 and not re.search(r"[\d,]", cell):
+        if len(set(map(column.text_at, words))) == 1 and not re.search(r"[\d,]", cell):
             missing = (*(table.grid.format.missing or ()), cell)
             answer = Answer(tr("It stands for a missing value"), {"missing": missing})
         else:
-            label = trn("Leave it out", "Leave out {count:,} such rows", len(rows))
-            answer = Answer(label, {"leave_out": row_list(rows)})
+            answer = leaving_out(rows)
         yield Doubt(reason, (answer,), row=int(rows[0]))
+
+
+def _infinities(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
+    if (rows := table.grid.first_row + table.rows[np.isinf(values)]).size:
+        reason = tr("{name} has Inf at row {row:,}, which can't be fitted.", name=name, row=rows[0])
+        yield Doubt(reason, (leaving_out(rows),), row=int(rows[0]))
 
 
 def _stand_ins(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
     """Yield a doubt if the least or greatest value is like -999, and far from all the others."""
     if table.grid.format.missing == ():
         return
-    for extreme in {np.nanmin(values), np.nanmax(values)}.intersection(_STAND_INS):
-        others = values[(values != extreme) & ~np.isnan(values)]
-        if len(others) > 2 and np.abs(others - extreme).min() > 2 * np.ptp(others):
+    for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}.intersection(_STAND_INS):
+        if not _is_near(extreme, values[:: len(values) // _SAMPLED + 1]):
             text = number_text(extreme)
             row = table.grid.first_row + int(table.rows[np.argmax(values == extreme)])
             reason = tr(
@@ -138,8 +146,14 @@ def _stand_ins(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
             yield Doubt(reason, answers, row=row)
 
 
+def _is_near(number: float, values: Array) -> bool:
+    others = values[(values != number) & ~np.isnan(values)]
+    return len(others) < 3 or bool(np.abs(others - number).min() <= 2 * np.ptp(others))
+
+
 def _notices(table: Screening) -> Iterator[str]:
     grid = table.grid
+    yield from grid.notices
     if summaries := table.quote(table.status == Status.SUMMARY):
         yield tr(
             "Left out of {name}, as totals or statistics: {rows}.", name=grid.name, rows=summaries

@@ -12,10 +12,10 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files import predictors
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable, fitting
 from descent_lab.core.files.doubts import Doubt
-from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
+from descent_lab.core.files.limits import HIGHEST_DEGREE, MAX_TABLE_COLUMNS, check_shape
 from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.table_format import format_for
-from descent_lab.core.files.workspace import Variable, Workspace, listed
+from descent_lab.core.files.workspace import Variable, Workspace, listed, unique
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NOISE = 0.1
@@ -67,8 +67,25 @@ def as_chosen(workspace: Workspace, choice: Choice) -> Workspace:
     if not choice.transpose:
         return workspace
     matrices = {name for name, variable in workspace.variables.items() if variable.column_places}
+    if not matrices and len(workspace.tables) == 1:
+        return replace(workspace, variables=_labelled_rows(workspace))
     chosen = matrices & set(map(owner, choice.matrix))
     return workspace.transposed(chosen or matrices - {owner(choice.target)} or matrices)
+
+
+def _labelled_rows(workspace: Workspace) -> dict[str, Variable]:
+    """Return a table's rows as variables, each named by the text in its first column."""
+    labels, *columns = workspace.variables.values()
+    numbers = [column for column in columns if column.usable]
+    if not (labels.cells and numbers and labels.rows <= MAX_TABLE_COLUMNS):
+        return workspace.variables
+    rows: dict[str, Variable] = {}
+    for at, values in enumerate(np.hstack([column.values for column in numbers])):
+        name = unique(labels.cells.text_at(at).replace(",", " ") or str(at + 1), rows)
+        rows[name] = replace(
+            numbers[0], name=name, shape=(len(values), 1), values=values[:, None], places=(at + 1,)
+        )
+    return rows
 
 
 def _assemble(workspace: Workspace, choice: Choice) -> Dataset:
@@ -144,6 +161,8 @@ def _as_predictors(
                 variable, choice.categories.get(name, "")
             )
             parts += levels
+        elif variable.fault:
+            raise InputError(variable.fault)
         elif variable.cells:
             order = format_for(variable.table, workspace.formats).dates
             parts.append(predictors.elapsed(variable, order))
@@ -153,6 +172,8 @@ def _as_predictors(
 
 
 def _as_target(target: Variable, choice: Choice) -> Variable:
+    if target.fault:
+        raise InputError(target.fault)
     if target.cells or target.name in choice.categories:
         return predictors.two_valued(target, choice.categories.get(target.name, ""))
     return target

@@ -27,6 +27,7 @@ class Grid:
     """From the first row that is used. There is one more than `headers`, for cells past the end."""
     doubts: tuple[Doubt, ...] = ()
     """About the format."""
+    notices: tuple[str, ...] = ()
     file: str = ""
     sheets: Sequence[str] = ()
     """All those of its workbook, if it is a sheet."""

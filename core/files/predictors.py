@@ -1,14 +1,16 @@
 """This module turns columns of categories, dates and times into columns of numbers."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.files.cells import number_text
+from descent_lab.core.files.cells import PADDING, Column, number_text
 from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.table_format import DATE_ORDERS
@@ -21,15 +23,12 @@ _HOUR, _DAY = 3600, 86_400
 
 def levels_of(variable: Variable) -> tuple[list[str], Any]:
     """Return a column's distinct values in order, and each row's place among them or -1."""
-    if (cells := variable.cells) is None:
-        values = (
-            variable.values.toarray() if hasattr(variable.values, "toarray") else variable.values
-        )
-        values = np.real(values).astype(float).ravel()
-        words: dict[str, int] = {}
+    cells, words, codes = variable.cells, list[str](), None
+    if cells:
+        values, (words, codes) = cells.values, _distinct_words(cells)
     else:
-        values = cells.values
-        words = {cells.texts[code]: code for code in np.unique(cells.codes[cells.has_word])}
+        dense = variable.values.toarray() if variable.kind == "sparse" else variable.values
+        values = np.real(dense).astype(float).ravel()
     numbers = np.unique(values[~np.isnan(values)])
     if len(numbers) + len(words) > MAX_LEVELS:
         raise InputError(
@@ -40,12 +39,19 @@ def levels_of(variable: Variable) -> tuple[list[str], Any]:
             )
         )
     places = np.where(np.isnan(values), -1, np.searchsorted(numbers, values))
-    levels = [*map(number_text, numbers), *sorted(words)]
-    if cells is not None:
-        by_code = np.full(len(cells.texts), -1)
-        by_code[[words[word] for word in sorted(words)]] = range(len(numbers), len(levels))
-        places = np.maximum(places, by_code[cells.codes])
-    return levels, places
+    if cells and codes is not None:
+        places[cells.has_word] = len(numbers) + codes
+    return [*map(number_text, numbers), *words], places
+
+
+def _distinct_words(cells: Column) -> tuple[list[str], Indices]:
+    """Return a column's words in order, and the place among them of each cell that has one."""
+    import pandas
+
+    codes, texts = pandas.factorize(cells.texts[cells.has_word])
+    tidy = [unicodedata.normalize("NFC", text.strip(PADDING)) for text in texts]
+    places, words = pandas.factorize(np.array(tidy, object), sort=True)
+    return list(words), places[codes]
 
 
 def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
@@ -97,8 +103,7 @@ def two_valued(variable: Variable, baseline: str) -> Variable:
 def elapsed(variable: Variable, order: str | None) -> Variable:
     """Return dates or times as the time since the earliest, in a unit that its name states."""
     assert variable.cells
-    codes, rows = np.unique(variable.cells.codes[variable.cells.has_word], return_inverse=True)
-    texts = [variable.cells.texts[code] for code in codes]
+    texts, rows = _distinct_words(variable.cells)
     order, doubts = (order, ()) if order else _date_order(variable, texts)
     seconds = _seconds(texts, order)
     if np.isnan(seconds).any() or not np.isnan(variable.cells.values).all():

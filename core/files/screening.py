@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.anchors import find_row_again
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask, number_text
 from descent_lab.core.files.doubts import Answer, Doubt
@@ -49,6 +49,7 @@ _PLAIN_LABEL = re.compile(
 )
 _LABEL = re.compile(rf"(?i)(\w+ |sub-?)?({'|'.join(_STATISTICS)}|variance){_END}")
 """Besides the plain ones, Max may be a person and SD a state."""
+_SPOILT_NUMBER = re.compile(rf"(?!(?:{DATE_OR_TIME.pattern})$)\W*\d[\W\deE]*$")
 _MAX_JUDGED, _FEWEST_TERMS, _ROUNDING = 2000, 4, 1e-3
 
 
@@ -124,7 +125,7 @@ class Screening:
     def _screen(self) -> None:
         first, everything = self._columns[0], self.grid.columns
         has_number = _any(~np.isnan(column.values) for column in self._columns)
-        is_empty = ~(has_number | _any(column.codes > 0 for column in everything))
+        is_empty = ~(has_number | _any(column.where(bool) for column in everything))
         self._after_gap = np.r_[False, is_empty[:-1]][: len(is_empty)]
         if 2 * np.count_nonzero(self._after_gap & has_number) > np.count_nonzero(has_number):
             self._after_gap[:] = False  # the file is double-spaced
@@ -132,8 +133,8 @@ class Screening:
             is_empty &= ~_between(has_number)
         self._set(is_empty, Status.EMPTY)
 
-        is_hashed = first.matching(COMMENT)
-        is_tagged = first.matching(re.compile(r"#\w")) & has_number
+        is_hashed = first.where(COMMENT.match)
+        is_tagged = first.where(re.compile(r"#\w").match) & has_number
         self._find_numeric(
             has_number & ~is_hashed if (has_number & ~is_hashed).any() else is_tagged
         )
@@ -145,7 +146,7 @@ class Screening:
         is_filled = _any(~np.isnan(column.values) for column in self._numeric)
         is_spoilt = _any(column.has_word for column in self._numeric)
         if DATE_OR_TIME.fullmatch(first.text_at(int(np.argmax(is_filled & ~is_spoilt)))):
-            is_spoilt = is_spoilt | (first.has_word & first.matching(re.compile(r"\D*$")))
+            is_spoilt = is_spoilt | (first.has_word & first.where(re.compile(r"\D*$").match))
         self._leave_out_notes(is_filled, is_spoilt)
         self._leave_out_summaries(is_filled, is_spoilt)
         self._leave_out_bare_sums(is_filled)
@@ -157,7 +158,7 @@ class Screening:
             is_short = self._columns[-1].equal_to("") & ~is_spoilt & is_filled
             self._ask(is_short, tr("It has fewer values than the others."))
         line = re.compile(rf"(?s).*\n.*\d{re.escape(self.grid.format.separator or '')}[-\d].*\n")
-        swallows = _any(column.matching(line) for column in self._columns)
+        swallows = _any(column.where(line.match) for column in self._columns)
         self._ask(swallows, tr("It has a quote that takes in other rows."))
 
     def _find_numeric(self, rows: Mask) -> None:
@@ -176,13 +177,13 @@ class Screening:
         """Leave out words above and below the data, and ask about those that divide it."""
         is_data = self.status == Status.DATA
         is_clean = is_data & is_filled & ~is_spoilt
-        has_digits = _any(c.matching(re.compile(r"\W*\d[\W\deE]*$")) for c in self._numeric)
+        has_digits = _any(c.where(_SPOILT_NUMBER.match) for c in self._numeric)
         is_wordy = is_data & ~is_filled & ~has_digits
         is_wordy &= _any(column.has_word for column in self._columns)
         is_inside = _between(is_clean)
         self._set(is_wordy & ~is_inside, Status.NOTE)
         # Settings or results under the table: set off by a gap, and led by a word.
-        is_led = is_spoilt & self._columns[0].matching(re.compile(r"\W*[^\W\d]|\["))
+        is_led = is_spoilt & self._columns[0].where(re.compile(r"\W*[^\W\d]|\[").match)
         for at in np.flatnonzero(self._after_gap & is_data & (is_led | is_wordy))[-100:]:
             below, above = np.count_nonzero(is_clean[at:]), np.count_nonzero(is_clean[:at])
             if above > 2 * below and (not below or (below <= 2 and self._is_header(at))):
@@ -195,9 +196,10 @@ class Screening:
             repeats = zip(self._columns, self.grid.headers, strict=True)
             is_repeat = ~_any(~c.equal_to(name) for c, name in repeats if c in self._numeric)
             self._set(is_repeat & is_divider, Status.HEADER)
-            if COMMENT.match(self.grid.cell(self.grid.format.header, 0)):
-                headings = np.flatnonzero((self.status == Status.COMMENT) & self._after_gap)
-                is_divider[[at for at in headings if is_inside[at] and self._is_header(at)]] = True
+            is_heading = (self.status == Status.COMMENT) & is_inside & ~is_repeat
+            if not COMMENT.match(self.grid.cell(self.grid.format.header, 0)):
+                is_heading &= self._after_gap
+            is_divider[[at for at in np.flatnonzero(is_heading) if self._is_header(at)]] = True
         for at in np.flatnonzero(is_divider & self._is_open & (self.status != Status.HEADER))[:1]:
             row = self.grid.first_row + int(at)
             rows = row_list(self.grid.first_row + np.flatnonzero(is_divider))
@@ -214,7 +216,8 @@ class Screening:
         self._set(is_divider, Status.NOTE)
 
     def _is_header(self, at: int) -> bool:
-        return len(self._numeric) > 1 and all(column.has_word[at] for column in self._numeric)
+        has_names = all(column.has_word[at] for column in self._numeric)
+        return len(self._numeric) > 1 and has_names and not self.grid.columns[-1].text_at(at)
 
     def _leave_out_summaries(self, is_filled: Mask, is_spoilt: Mask) -> None:
         """Leave out rows with a statistic's label and a second sign, and ask about the others."""
@@ -222,9 +225,13 @@ class Screening:
         labels = {
             int(at): column.text_at(at).lower()
             for column in reversed(self._columns)
-            for at in np.flatnonzero(column.matching(_LABEL) & is_data)[-_MAX_JUDGED:]
+            for at in np.flatnonzero(column.where(_LABEL.match) & is_data)[-_MAX_JUDGED:]
         }
         is_term = is_data & is_filled
+        if self._columns[0] not in self._numeric:  # a sum may stand where its label would
+            unlabelled = np.flatnonzero(is_term & self._columns[0].equal_to(""))
+            if 2 * len(unlabelled) < min(np.count_nonzero(is_term), _MAX_JUDGED):
+                labels = dict.fromkeys(unlabelled.tolist(), "") | labels
         is_term[list(labels)] = False
         last_term = len(is_term) - 1 - int(np.argmax(is_term[::-1]))
         is_doubtful, uses, start = np.zeros(len(is_term), bool), Counter(labels.values()), 0
@@ -233,13 +240,17 @@ class Screening:
             # A label that recurs may be a category, like the rating "average".
             is_category = uses[label] > 1 and not re.search(_SUMS, label)
             is_misplaced = is_spoilt[at] and (is_plain or self._columns[0] in self._numeric)
-            is_apart = is_at_foot and (self._after_gap[at] or self.status[at - 1] == Status.SUMMARY)
-            spans = [slice(start, at)] if uses[label] > 1 else [slice(start, at), slice(at)]
+            follows = self.status[at - 1] == Status.SUMMARY and (is_at_foot or is_plain)
+            is_apart = (
+                label and not is_category and (follows or (is_at_foot and self._after_gap[at]))
+            )
+            end = min((other for other in labels if other > at), default=None)
+            spans = [slice(start, at), slice(at, end), *([slice(None)] if uses[label] < 9 else [])]
             is_strict = is_category or not is_plain
             holds = (self._holds(at, label, is_term, span, is_strict) for span in spans)
             if is_misplaced or is_apart or (uses[label] < _MAX_JUDGED // 2 and any(holds)):
                 self.status[at], start = Status.SUMMARY, at
-            elif not is_category:
+            elif label and not is_category:
                 neighbours = [labels[near] for near in (at - 1, at + 1) if near in labels]
                 is_paired = is_at_foot and not all(map(_PLAIN_LABEL.match, neighbours))
                 is_doubtful[at] = is_plain or is_paired
@@ -256,12 +267,12 @@ class Screening:
     def _holds(self, at: int, label: str, rows: Mask, span: slice, is_strict: bool) -> bool:
         """Return whether a row holds the statistic that its label names, of the rows in a span."""
         names = (name for name in _STATISTICS if re.search(rf"(?i)(\b|sub)({name})\b", label))
-        statistic = _STATISTICS.get(next(names, ""), np.var)
+        statistic = _STATISTICS.get(next(names, ""), np.var) if label else np.sum
         matches = []
         for column in self._numeric:
             terms, value = column.values[span][rows[span]], column.values[at]
             terms = terms[~np.isnan(terms)]
-            if terms.size and not np.isnan(value):
+            if terms.size > (1 if is_strict else 0) and not np.isnan(value):
                 decimals = len(number_text(value).partition(".")[2])
                 slack = min(0.5 * 10.0**-decimals, 0.02 * abs(value))
                 matches.append(np.isclose(statistic(terms), value, _ROUNDING, slack).any())
@@ -301,17 +312,18 @@ class Screening:
         """Ask whether some rows are data. The reason is a sentence on the first of them."""
         places = np.flatnonzero(rows & self._is_open & (self.status == Status.DATA))
         if places.size:
-            listed = row_list(self.grid.first_row + places)
-            answers = (
-                Answer(
-                    trn("Leave it out", "Leave out {count:,} such rows", len(places)),
-                    {"leave_out": listed},
-                ),
-                Answer(trn("Keep it as data", "Keep them as data", len(places)), {"keep": listed}),
-            )
+            numbers = self.grid.first_row + places
+            keeping = trn("Keep it as data", "Keep them as data", len(places))
+            answers = (leaving_out(numbers), Answer(keeping, {"keep": row_list(numbers)}))
             text = tr("Look at {row}. {reason}", row=self._quoted(places[0]), reason=reason)
-            row = self.grid.first_row + int(places[0])
-            self.doubts.append(Doubt(text, answers[::-1] if is_likely_data else answers, row=row))
+            ordered = answers[::-1] if is_likely_data else answers
+            self.doubts.append(Doubt(text, ordered, row=int(numbers[0])))
+
+
+def leaving_out(rows: Indices) -> Answer:
+    """Return the answer that leaves out some rows of the file."""
+    label = trn("Leave it out", "Leave out {count:,} such rows", len(rows))
+    return Answer(label, {"leave_out": row_list(rows)})
 
 
 def _any(masks: Iterator[Mask]) -> Mask:

@@ -142,24 +142,22 @@ class Selection:
     def _within(self, table: str) -> Model:
         """Return the column that a table's names point to, or else its last, against the others."""
         whole = self._workspace.variables.get(table)
+        turned = Answer(tr("Its rows are the variables"), {"transpose": True})
         if whole and whole.column_places and whole.shape[1] > whole.shape[0] + 1:
             reason = tr(
                 "{name} is {size}, so its rows may be the variables.",
                 name=table,
                 size=whole.size_text,
             )
-            turned = Answer(tr("Its rows are the variables"), {"transpose": True})
             raise self._ask(reason, turned, fitting([whole], GENERATED))
         if not (columns := self._data_columns(table)):
             return self._without_a_pair()
         members, last = self._workspace.members(table), columns[-1]
-        if len(columns) > last.rows + 1 and roles.is_unnamed(last):
-            self.notices.append(
-                tr(
-                    "{name} has more columns than rows. Check that each row is not a variable.",
-                    name=table,
-                )
+        if len(columns) > last.rows + 1 and roles.is_unnamed(last) and members[0].cells:
+            reason = tr(
+                "{name} has more columns than rows, which may be its variables.", name=table
             )
+            raise self._ask(reason, turned, fitting(columns[:-1], last.name))
         if len(columns) == 1 or (table == "A" and last.label not in TARGET_NAMES):
             texts = [v for v in members if v.kind == "text" and v.cells]
             if len(columns) == 1 and texts:
@@ -311,7 +309,9 @@ class Selection:
         if unused:
             notices.append(tr("Left out, for not holding numbers: {names}.", names=listed(unused)))
         if explain:
-            if fault := next((v.fault for v in members if v.fault), ""):
+            if fault := next(
+                (v.fault for v in members if v.fault and v.name not in self._categories), ""
+            ):
                 rest = [*columns, besides] if besides else columns
                 raise self._ask(fault, *([fitting(rest[:-1], rest[-1].name)] if rest[1:] else []))
             self.notices += notices

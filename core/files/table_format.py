@@ -190,7 +190,7 @@ def _read_field(key: str, value: Any) -> Any:
         return text
     mark = "" if text == NONE else MARKS.get(text, text.replace("\\t", "\t"))
     is_allowed = {
-        "separator": len(mark) == 1 and mark.isascii() and mark not in '"\r\n\0',
+        "separator": len(mark) == 1 and mark not in '"\r\n\0',
         "decimal": mark in (".", ","),
         "thousands": mark in ("", ".", ",", "'", SPACES),
         "dates": mark in DATE_ORDERS,

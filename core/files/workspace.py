@@ -143,7 +143,7 @@ class Workspace:
         variable = self.variables.get(name) or next(self._aliases(name), None)
         if variable is None:
             reason = tr("There is no “{name}”.", name=name)
-        elif variable.fault:
+        elif variable.fault and not variable.cells:
             raise InputError(variable.fault)
         elif variable.usable or variable.cells:
             return variable

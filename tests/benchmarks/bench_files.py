@@ -34,7 +34,7 @@ def longest_stall(work):
 
 def compare(work, path, peer_name, peer, target):
     ours = partial(open_file, path)
-    our_time, peer_time = race(ours, partial(peer, path), repeats=9)
+    our_time, peer_time = race(ours, partial(peer, path), repeats=5)
     return Row(work, our_time, peer_name, peer_time, target, stall=longest_stall(ours))
 
 
@@ -54,6 +54,8 @@ def tables(random):
     yield "whole numbers", whole.to_csv(index=False), {}
     yield "1,000 columns", wide.to_csv(index=False), {}
     yield "text, dates and gaps", mixed.to_csv(index=False), {}
+    times = pd.date_range("2024", periods=20_000, freq="s")
+    yield "a time in each row", short.iloc[:, :4].set_index(times).to_csv(), {}
     yield "decimal commas", short.to_csv(index=False, **german), german
     yield "aligned by spaces", short.to_string(index=False) + "\n", {"sep": r"\s+"}
     amounts = (full * 1e5).map("{:,.2f}".format)
@@ -72,4 +74,4 @@ def rows():
             header, _, body = text.partition("\n")
             path.write_text(f"{header}\n{body * round(100e6 / len(body))}", newline="")
             peer = partial(pd.read_csv, **options)
-            yield compare(f"100 MB .csv, {kind}", path, "pandas.read_csv", peer, 1)
+            yield compare(f"100 MB .csv, {kind}", path, "pandas.read_csv", peer, 1 / 2)

@@ -13,8 +13,9 @@ from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.table_format import NONE, SPACES, TableFormat
 from descent_lab.core.files.workspace import excerpt
 
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)
-_SAMPLED_LINES = 40
+_SEPARATORS = ("\t", ";", "|", ",", "，", SPACES)
+_MARK_NAMES = {".": "point", ",": "comma"}
+_SAMPLED_LINES, _DECISIVE_LEAD = 40, 100
 _WHOLE = re.compile(r"[-+]?\d+")
 _HOLDS_A_NUMBER = re.compile(r"(?<!\w)\d")
 
@@ -33,7 +34,7 @@ class Guess:
     """A guess fills in what a format leaves open, and notes what it could not be sure of."""
 
     def __init__(self, lines: Sequence[str], given: TableFormat) -> None:
-        self._lines, self.doubts = lines, list[Doubt]()
+        self._lines, self.doubts, self.notices = lines, list[Doubt](), list[str]()
         first, last = given.rows or ((given.header or 0) + 1, 0)
         span = range(first, min(last or len(lines), len(lines)) + 1)
         plain = [row for row in span if not COMMENT.match(lines[row - 1])]
@@ -62,6 +63,9 @@ class Guess:
         )
         if given.rows and header >= first:
             given = replace(given, rows=(header + 1, last))
+        cells = (row[j] for row in self._body.values() for j in self._numeric if j < len(row))
+        self.shows_thousands = any((given.thousands or guessed.thousands or "") in c for c in cells)
+        """Whether any number in the head has its thousands marked."""
         self.format = replace(given.over(guessed), marks=())
 
     def _cells(self, row: int) -> list[str]:
@@ -71,10 +75,14 @@ class Guess:
         """Return the rows that are like the richest run of rows with numbers."""
         numbers = {row: list(map(is_number, cells)) for row, cells in rows.items()}
         runs = [list(run) for _, run in groupby(rows, lambda row: any(numbers[row]))]
-        main = max(runs, key=lambda run: sum(sum(numbers[row]) ** 3 for row in run), default=[])
+        # A row counts for its numbers, and for less the more words stand among them.
+        weights = {
+            row: sum(n) ** 3 / max(sum(map(bool, rows[row])), 1) ** 2 for row, n in numbers.items()
+        }
+        main = max(runs, key=lambda run: sum(weights[row] for row in run), default=[])
         widths = Counter[int]()
         for row in main:
-            widths[len(rows[row])] += sum(numbers[row]) ** 3
+            widths[len(rows[row])] += sum(numbers[row])
         self._width = max(widths, key=lambda width: (widths[width], width), default=1)
         full = [numbers[row] for row in main if len(rows[row]) == self._width]
         self._numeric = [j for j in range(self._width) if 2 * sum(n[j] for n in full) >= len(full)]
@@ -85,6 +93,13 @@ class Guess:
             and len(cells) >= self._width
             and not any(map(is_word, [*(cells[j] for j in self._numeric), *cells[self._width :]]))
         }
+        for run in runs[: runs.index(main)] if main else ():
+            is_headed = len(self._cells(run[0] - 1)) == len(rows[run[0]])
+            is_tabular = all(
+                sum(numbers[row]) > 1 and (is_headed or all(numbers[row])) for row in run
+            )
+            if is_tabular and 3 * len(run) > max(len(main), 6) and run[0] not in alike:
+                self._doubt_the_table(run, main)
         # A few results or settings, apart from a table that is far longer, are no part of it.
         earlier = [row for row in alike if row < main[0]]
         if 3 * len(earlier) < len(main) and earlier and self._header_above(main[0]):
@@ -92,6 +107,16 @@ class Guess:
             if header != self._cells(self._header_above(earlier[0])):
                 alike = {row: cells for row, cells in alike.items() if row >= main[0]}
         return alike or {row: rows[row] for row in main if any(numbers[row])}
+
+    def _doubt_the_table(self, *tables: list[int]) -> None:
+        spans = [f"{rows[0]}-{rows[-1] if rows is tables[0] else ''}" for rows in reversed(tables)]
+        answers = (Answer(tr("Use rows {span}", span=span), {"rows": span}) for span in spans)
+        reason = tr(
+            "There is a table at row {one:,}, and another at row {other:,}.",
+            one=tables[0][0],
+            other=tables[1][0],
+        )
+        self.doubts.append(Doubt(reason, tuple(answers)))
 
     def _header_above(self, top: int) -> int:
         """Return the row that may name the columns of the data that starts at `top`, or 0."""
@@ -134,9 +159,10 @@ class Guess:
         """Return a row as a name for each column, or nothing if it does not match them."""
         line = self._lines[row - 1] if row <= len(self._lines) else ""
         is_comment = bool(COMMENT.match(line)) and not re.match(r"[#%] ?[,;\t]", line)
-        line = re.sub(r"^\s*(#+|%+|//) *(\w+: )?", "", line) if is_comment else line
+        line = re.sub(r"^\s*(#+|%+|//) *", "", line) if is_comment else line
         ways = [split(line, self._separator)]
         if self._separator == SPACES or is_comment:
+            line = re.sub(r"^\s*\w+: ", "", line)  # as in "Data:  y  x"
             ways += [re.split(r"\s\s+|\t", line.strip()), split(line, SPACES), split(line, ",")]
         for names in ways:
             filled = [name for name in names if name]
@@ -152,8 +178,9 @@ class Guess:
         is_one_short = len(ways[0]) == self._width - 1 > 1 and all(ways[0]) and not is_comment
         if is_one_short and has_row_names:
             return ["", *ways[0]]
-        is_padded = len(ways[0]) > 1 and not any(self._cells(row + 1)[len(ways[0]) :])
-        return ways[0] if is_padded and len(ways[0]) < self._width and not is_comment else []
+        rest = self._cells(row + 1)[len(ways[0]) :]
+        is_padded = len(ways[0]) > 1 and rest and not any(rest)
+        return ways[0] if is_padded and not is_comment else []
 
     def _first_row(self, top: int, first: int) -> int:
         """Return where data with no header starts, counting spoilt rows right above `top`."""
@@ -213,32 +240,36 @@ class Guess:
             as_point, as_comma = read_number(cell, ".", ","), read_number(cell, ",", ".")
             lead += bool(as_point) - bool(as_comma)
             unclear = unclear or (cell if as_point and as_comma else "")
+            if abs(lead) > _DECISIVE_LEAD:
+                break
         if lead or not unclear or self._separator == ",":
             return "," if lead < 0 else "."
-        if "," in unclear and self._separator == ";":
-            return ","
-        # Whole numbers beside the likes of 1.040 suggest that its point parts thousands.
+        # Whole numbers beside the likes of 1.040 suggest that its mark parts thousands.
+        mark, other = (".", ",") if "." in unclear else (",", ".")
+        marked = [column for column in columns if any(mark in cell for cell in column)]
         wholes = [
-            abs(_value(cell))
-            for column in columns
-            if any("." in cell for cell in column)
-            for cell in filter(_WHOLE.fullmatch, column)
+            abs(_value(cell)) for column in marked for cell in filter(_WHOLE.fullmatch, column)
         ]
-        if "." in unclear and (self._separator == SPACES or not any(wholes)):
-            return "."
-        if "." in unclear and self._separator == ";" and min(wholes) >= 100:
-            return ","
-        large, small = re.sub("[.,]", "", unclear), unclear.replace(",", ".")
-        marks = ("comma", "point") if "." in unclear else ("point", "comma")
-        reason = tr("“{cell}” could be {large} or {small}.", cell=unclear, large=large, small=small)
-        answers = [
-            Answer(tr("It is {number}", number=number), {"decimal": mark})
-            for number, mark in zip((large, small), marks, strict=True)
-        ]
-        if "." in unclear and min(wholes) < 100:
-            answers.reverse()
+        readings = {mark: unclear.replace(mark, "."), other: unclear.replace(mark, "")}
+        likelier = other if mark == "." and min(wholes, default=0) >= 100 else mark
+        if mark == "." and (self._separator == SPACES or (self._separator != ";" and not wholes)):
+            return mark
+        if self._separator == ";" and (likelier == "," or not wholes):
+            notice = tr("“{cell}” was read as {number}.", cell=unclear, number=readings[likelier])
+            self.notices.append(notice)
+            return likelier
+        reason = tr(
+            "“{cell}” could be {large} or {small}.",
+            cell=unclear,
+            large=readings[other],
+            small=readings[mark],
+        )
+        answers = (
+            Answer(tr("It is {number}", number=readings[each]), {"decimal": _MARK_NAMES[each]})
+            for each in sorted(readings, key=lambda each: each != likelier)
+        )
         self.doubts.append(Doubt(reason, tuple(answers)))
-        return "."
+        return likelier
 
 
 def _value(cell: str) -> float:

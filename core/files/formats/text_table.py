@@ -2,25 +2,37 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
 
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.cells import COMMENT, MISSING, Column, read_number
+from descent_lab.core.files.cells import (
+    COMMENT,
+    MISSING,
+    PADDING,
+    Column,
+    Mask,
+    number_text,
+    read_number,
+    shape_of,
+)
 from descent_lab.core.files.formats.guessing import Guess, split
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.limits import LONGEST_LINE, MAX_TABLE_COLUMNS, check_count, check_shape
 from descent_lab.core.files.table_format import SPACES, TableFormat
 
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 1000, 50_000, 8
-_CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 200_000, 1000
+_CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 1_000_000, 1000
 _OPEN_QUOTE = re.compile(r'(^|[,;\t|]) *"(?:[^"]|"")*+$')
 _MAX_LINES_IN_A_CELL = 100
+_ROOM_TO_SPARE = 1.5
+"""Memory that is never written to costs nothing, and growing a column means copying it."""
+_PLAIN_SHAPE = {mark: re.compile(rf"-?0+([{mark}]0+)?(e[-+]0+)? *") for mark in ".,"}
 
 
 def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: Progress) -> Grid:
@@ -34,17 +46,20 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
     # One more column than the table has shows which rows are too long.
     builders = [_ColumnBuilder(form) for _ in range(width + 1)]
     numbering = form.separator.join(map(str, range(width + 1)))
-    stream = _Stream("\n".join([numbering, *head[len(above) :], ""]), text)
+    stream = _Stream("\n".join([numbering, *head[len(above) :], ""]), text, guess)
     height = 0
     for chunk in _chunks(stream, form, width, len(above)):
         height += len(chunk)
         check_shape(name, (height, width))
+        fraction = min(stream.characters_read / max(size, 1), 1)
         for builder, (_, cells) in zip(builders, chunk.items(), strict=True):
-            builder.add(cells)
-        progress(tr("Reading {name}", name=name), min(stream.characters_read / max(size, 1), 1))
+            builder.add(cells, round(_ROOM_TO_SPARE * height / fraction))
+        progress(tr("Reading {name}", name=name), fraction)
     columns = [builders.pop(0).finish() for _ in range(width + 1)]
     rows_above = [split(line, form.separator) for line in above]
-    return Grid(name, form, guess.names, rows_above, columns, tuple(guess.doubts))
+    return Grid(
+        name, form, guess.names, rows_above, columns, tuple(guess.doubts), tuple(guess.notices)
+    )
 
 
 def _read_head(text: TextIO, skipped: int) -> list[str]:
@@ -56,7 +71,7 @@ def _read_head(text: TextIO, skipped: int) -> list[str]:
         if '"' in line and _OPEN_QUOTE.search(line) and not COMMENT.match(line):
             for more in islice(text, _MAX_LINES_IN_A_CELL):
                 line += more
-                if line.count('"') % 2 == 0:
+                if '"' in more.replace('""', "") and not _is_still_open(line, more):
                     break
         head.append(line.removesuffix("\n"))
         if (count := len(head) - skipped) > 0:
@@ -66,19 +81,65 @@ def _read_head(text: TextIO, skipped: int) -> list[str]:
     return head
 
 
+def _is_still_open(row: str, last_line: str) -> bool:
+    return row.count('"') % 2 == 1 and bool(_OPEN_QUOTE.search(last_line))
+
+
 class _Stream:
     """A stream gives pandas the lines that were already read, and then the rest of the text."""
 
-    def __init__(self, start: str, rest: TextIO) -> None:
-        self._start, self._rest, self.characters_read = start, rest, 0
+    def __init__(self, start: str, rest: TextIO, guess: Guess) -> None:
+        self._start, self._rest, self._guess, self.characters_read = start, rest, guess, 0
+        self.separator = guess.format.separator or ""
+        # The fast parser splits at a single byte, and knows only ASCII's spaces.
+        self._wide = "\u3000\xa0" if self.separator == SPACES else ""
+        if not self.separator.isascii():
+            self._wide, self.separator = self.separator, "\t"
 
     def read(self, size: int = -1) -> str:
-        block, self._start = self._start or self._rest.read(size), ""
+        if self._start:
+            block, self._start = self._start, ""
+        else:
+            block = self._rest.read(size) + self._rest.readline(LONGEST_LINE)
         self.characters_read += len(block)
+        for mark in self._wide:
+            block = block.replace(mark, self.separator)
+        form = self._guess.format
+        if self._guess.shows_thousands and form.thousands in (",", "."):
+            return _without_thousands(block, form.thousands, self.separator)
         return block
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.read, "")
+
+
+def _without_thousands(lines: str, mark: str, separator: str) -> str:
+    """Return the lines without the marks that part groups of three digits in a number.
+
+    pandas would drop every mark, and so read 1,23 as 123. One that is left here spoils its cell.
+    """
+    text = np.frombuffer(f"\n\n\n\n\n{lines}\n\n\n\n".encode(), np.uint8)
+    is_digit, is_mark = text - ord("0") < 10, text == ord(mark)
+    if mark == separator:
+        is_quoted = np.logical_xor.accumulate(text == ord('"'))
+        if (is_quoted & (text == ord("\n"))).any():
+            return lines  # a stray quote would make separators look like marks
+        is_mark &= is_quoted
+
+    def at(mask: Mask, offset: int) -> Mask:
+        return mask[5 + offset : len(mask) - 4 + offset]
+
+    in_number = is_digit | is_mark | (text == ord(":"))
+    if (decimal := "." if mark == "," else ",") != separator:
+        in_number |= text == ord(decimal)
+    begins = is_digit & (text != ord("0"))
+    begins[1:] &= ~in_number[:-1]
+    two_digits = at(is_digit, -1) & at(is_digit, -2)
+    is_led = at(begins, -1) | (two_digits & (at(begins, -2) | at(begins, -3)))
+    is_led |= two_digits & at(is_digit, -3) & at(is_mark, -4)
+    ends = at(is_digit, 1) & at(is_digit, 2) & at(is_digit, 3) & ~at(is_digit, 4)
+    marked = text[5:-4] * ~(at(is_mark, 0) & is_led & ends)
+    return marked.tobytes().replace(b"\0", b"").decode()
 
 
 def _chunks(stream: _Stream, form: TableFormat, width: int, rows_above: int) -> Iterator[Any]:
@@ -89,7 +150,7 @@ def _chunks(stream: _Stream, form: TableFormat, width: int, rows_above: int) -> 
     try:
         yield from pandas.read_csv(
             stream,
-            sep=r"\s+" if form.separator == SPACES else form.separator,
+            sep=r"\s+" if form.separator == SPACES else stream.separator,
             decimal=form.decimal,
             usecols=range(width + 1),
             index_col=False,
@@ -111,39 +172,60 @@ class _ColumnBuilder:
     """A builder gathers a column's chunks, and reads the cells that pandas left as text."""
 
     def __init__(self, form: TableFormat) -> None:
-        self._marks = form.decimal or ".", form.thousands or ""
-        self._missing = form.missing or ()
-        self._values: list[Any] = [np.empty(0)]
-        self._codes: dict[int, Any] = {}
-        self._texts, self._units, self._height = {"": 0}, set[str](), 0
+        self._marks, self._missing = (form.decimal or ".", form.thousands or ""), form.missing or ()
+        self._values, self._height = np.empty(0), 0
+        self._words: list[tuple[Any, Any, Any]] = []
+        """Rows that hold text, with their texts and the codes of their shapes."""
+        self._shapes, self._units = {"": 0}, set[str]()
 
-    def add(self, cells: Any) -> None:
-        if cells.dtype.kind in "biuf":
-            self._values.append(cells.to_numpy(float))
-        else:
-            places, distinct = cells.factorize()
-            # A missing cell has the place -1, and so takes the last.
-            values, codes = zip(*map(self._read, [*distinct.tolist(), ""]), strict=True)
-            self._values.append(np.array(values)[places])
-            self._codes[self._height] = np.array(codes, np.int32)[places]
-        self._height += len(cells)
+    def add(self, cells: Any, expected_height: int) -> None:
+        rows = slice(self._height, self._height + len(cells))
+        if rows.stop > len(self._values):
+            earlier, self._values = self._values, np.empty(max(expected_height, rows.stop))
+            self._values[: self._height] = earlier[: self._height]
+        self._values[rows] = cells if cells.dtype.kind in "biuf" else self._read(cells, rows)
+        self._height = rows.stop
 
-    def _read(self, cell: object) -> tuple[float, int]:
-        text = str(cell).strip()
-        if number := read_number(text, *self._marks):
-            if number[0]:
+    def _read(self, cells: Any, rows: slice) -> Array:
+        import pandas
+
+        texts = cells.astype("str").to_numpy(object, na_value="", copy=True)
+        places, distinct = pandas.factorize(
+            np.array(shape_of("\0".join(texts)).split("\0"), object)
+        )
+        shapes = [shape.strip(PADDING) for shape in distinct]
+        may_be_number = [bool(read_number(s.replace("0", "1"), *self._marks)) for s in shapes]
+        codes = np.array([self._code(shape) for shape in shapes], np.int32)[places]
+        values = np.full(len(texts), np.nan)
+        is_plain = np.array([bool(_PLAIN_SHAPE[self._marks[0]].fullmatch(s)) for s in distinct])[
+            places
+        ]
+        values[is_plain] = [float(text.replace(",", ".")) for text in texts[is_plain]]
+        for row in np.flatnonzero(np.array(may_be_number)[places] & ~is_plain):
+            if number := read_number(texts[row].strip(), *self._marks):
+                values[row] = number[0]
                 self._units.add(number[1])
-            return number[0], 0
-        return np.nan, self._texts.setdefault(text.strip("\ufeff\x1a"), len(self._texts))
+        if np.any(values[is_plain]):
+            self._units.add("")
+        texts[~np.isnan(values)], codes[~np.isnan(values)] = "", 0
+        self._words.append((rows, texts, codes))
+        return values
+
+    def _code(self, shape: str) -> int:
+        return self._shapes.setdefault(shape, len(self._shapes))
 
     def finish(self) -> Column:
-        values, codes = np.concatenate(self._values), np.zeros(self._height, np.int32)
-        for start, part in self._codes.items():
-            codes[start : start + len(part)] = part
+        values, has_texts = self._values[: self._height], self._words or self._missing
+        texts = np.broadcast_to(np.array("", object), self._height)
+        codes = np.broadcast_to(np.int32(0), self._height)
+        if has_texts:
+            texts, codes = texts.copy(), codes.copy()
+        for rows, own_texts, own_codes in self._words:
+            texts[rows], codes[rows] = own_texts, own_codes
         for word in self._missing:
-            if number := read_number(word, ".", ""):
-                stands_in = values == number[0]
-                values[stands_in] = np.nan
-                codes[stands_in] = self._texts.setdefault(word, len(self._texts))
-        column = Column(values, codes, list(self._texts), frozenset(self._units))
-        return replace(column, missing=MISSING.union(self._missing))
+            number = read_number(word, ".", "")
+            rows = Column(values, texts, codes, list(self._shapes)).equal_to(
+                number_text(number[0]) if number else word
+            )
+            values[rows], texts[rows], codes[rows] = np.nan, word, self._code("NA")
+        return Column(values, texts, codes, list(self._shapes), frozenset(self._units))

@@ -75,7 +75,7 @@ class Page(ABC):
         for variable in self._used:
             if observation < variable.rows:
                 if cells := variable.cells:
-                    is_missing = cells.text_at(observation) in cells.missing
+                    is_missing = np.isnan(cells.values[observation]) and not cells.has_word[observation]
                 else:
                     is_missing = variable.usable and np.isnan(_row_of(variable, observation)).any()
                 if is_missing:
@@ -189,7 +189,7 @@ def pages_of(workspace: Workspace, choice: Choice) -> list[Page]:
     pages: list[Page] = [TablePage(workspace, choice, table) for table in workspace.tables.values()]
     arrays = [v for v in variables if v.table not in workspace.tables]
     if choice.transpose:
-        arrays = [v for v in variables if v in arrays or v is not workspace.variables[v.name]]
+        arrays = [v for v in variables if v in arrays or v is not workspace.variables.get(v.name)]
     matrices = [MatrixPage(turned, choice, array) for array in arrays if array.column_places]
     if len(arrays) == len(matrices) == 1:
         return [*matrices, *pages]

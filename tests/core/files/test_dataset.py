@@ -162,6 +162,7 @@ def test_a_named_column_that_stops_short_is_still_b(load, write):
     assert list(data.b) == [2, 4, 7]
 
 
-def test_labelled_rows_are_told_of(load, write):
-    data = load(write("Time,0.5,1.0,1.5,2.0,2.5\nVolt,1.1,2.0,3.2,3.9,5.1\n"))
-    assert any("each row is not a variable" in notice for notice in data.notices)
+def test_labelled_rows_can_be_the_variables(ask, write):
+    _, (turned, _) = ask(write("Time,0.5,1.0,1.5,2.0,2.5\nVolt,1.1,2.0,3.2,3.9,5.1\n"))
+    assert turned.model == "Volt against Time, with an intercept"
+    assert list(turned.b) == [1.1, 2.0, 3.2, 3.9, 5.1]

@@ -80,6 +80,17 @@ def test_a_misplaced_thousands_separator_is_no_number(load, write, marks, cell):
         load(write(f"x{marks[0]}y\n" + "".join(f'"{c}"{marks[0]}7\n' for c in cells)))
 
 
+@pytest.mark.parametrize("marks", [",,.", ";.,", "; ,"])
+def test_thousands_are_read_to_the_last_bit(load, write, marks):
+    values = np.random.default_rng(0).normal(size=300) * 10.0 ** (Y % 17)
+    cells = [f"{value:,.{at % 3}f}" for at, value in enumerate(values)]
+    marked = (cell.translate(str.maketrans(",.", marks[1:])) for cell in cells)
+    text = "".join(f'100{marks[0]}200{marks[0]}"{cell}"\n' for cell in marked)
+    data = load(write(text))
+    assert data.b.tolist() == [float(cell.replace(",", "")) for cell in cells]
+    assert_array_equal(data.a, [[100, 200]] * 300)
+
+
 def test_progress_is_a_fraction_and_can_cancel(write):
     def progress(activity, fraction):
         if fraction is not None:

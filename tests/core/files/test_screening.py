@@ -74,6 +74,19 @@ def test_data_is_kept(load, write, labels):
     assert list(data.b) == [y for y, label in enumerate(labels) if label]
 
 
+def test_a_total_above_its_terms_and_subtotals_with_no_label(load, write):
+    text = "g,x,y\nTotal,14,30\na,1,2\nb,2,5\n,3,7\nc,5,9\nd,6,14\n,11,23\n"
+    assert list(load(write(text)).b) == [2, 5, 9, 14]
+
+
+def test_a_narrower_table_above_is_asked_about(ask, write):
+    _, found = ask(write("t,u\n1,2\n2,5\n3,7\n\np,q,r\n4,1,9\n5,3,2\n6,8,4\n"))
+    assert [(data.target_name, list(data.b)) for data in found] == [
+        ("r", [9, 2, 4]),
+        ("u", [2, 5, 7]),
+    ]
+
+
 def test_stacked_tables_can_each_be_chosen(ask, write):
     _, found = ask(write("t,u\n1,2\n2,5\n3,7\n\np,q\n4,1\n5,3\n6,8\n"))
     assert [list(data.b) for data in found] == [[2, 5, 7, 1, 3, 8], [2, 5, 7], [1, 3, 8]]

@@ -58,6 +58,9 @@ SAVED = {
     "wrapped header": CLEAN.replace("t,", '"t\n",'),
     "separator hint": "sep=;\n" + GERMAN,
     "double spaced": CLEAN.replace("\n", "\r\r\n"),
+    "wide commas": CLEAN.replace(",", "，"),
+    "wide spaces": CLEAN.replace(",", "\u3000"),
+    "dated footer": CLEAN + "2024-01-02\n",
     "nulls": CLEAN + "\\N,1,2\n5,-nan(ind),6\n",
     "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
 }
@@ -148,7 +151,7 @@ def test_numbers_are_correctly_rounded(mark):
         ("x\ty\n1\t1,234\n2\t2,345\n", "could be 1234 or 1.234"),
         ("x;y\n1;2,5\n2;3.5\n", "Row 2 has “2,5”"),
         (GERMAN.replace("0,25", "0.25"), "Row 3 has “0.25”"),
-        (CLEAN.replace("0.25", "inf"), "u has Inf at row 2"),
+        (CLEAN.replace("0.25", "inf"), "u has Inf at row 3"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "2 names and the rows below have 4 values"),
         ("x,y\n", "no rows of numbers"),
     ],
