@@ -33,6 +33,8 @@ class Figure:
         width = size.width() - 2 * _MARGIN if size else usual.width()
         self._legend = Legend.of(self.view_state.result, LIGHT, width, settings)
         below = _GAP // 2 + round(self._legend.height) + _MARGIN
+        self.trim = top + below
+        """This much of the height goes to the title, the legend and the margins."""
         self.size = size or usual + QSize(2 * _MARGIN, top + below)
         self._body = QRectF(
             _MARGIN, top, width, max(self.size.height() - top - below, 4 * _HEADING)

@@ -17,7 +17,8 @@ from descent_lab.gui.views.panel import Panel
 
 DPI = 96
 PIXELS_PER_CM = DPI / 2.54
-_LEAST_ALONE, _LEAST_SIDE_BY_SIDE, _LEAST_PER_PLOT = QSize(240, 190), 460, 75
+_READABLE_HEIGHT, _READABLE_ALONE = 125, 190
+_LEAST_ALONE, _LEAST_SIDE_BY_SIDE, _LEAST_HEIGHT = 240, 460, 85
 """In a smaller figure, at plain type, the labels would leave no room for the plots."""
 
 
@@ -27,17 +28,17 @@ class Print:
     def __init__(self, panels: list[Panel], chosen: FigureFormat) -> None:
         """Lay the panels out, or raise `InputError` if the type is too large for the size."""
         self.scale, self._log_axes = chosen.font_size / PLAIN_FONT_SIZE, chosen.log_axes
-        natural, least = Figure(panels, settings=chosen.settings).size, _least_size(panels)
-        width, height = (
-            side * PIXELS_PER_CM / self.scale for side in (chosen.width, chosen.height)
-        )
-        shape = natural.width() / natural.height()
-        if not width and not height:
-            width = max(natural.width() / self.scale, least.width())
-        size = QSizeF(
-            width or max(height * shape, least.width()),
-            height or max(width / shape, least.height()),
-        )
+        width, height = (cm * PIXELS_PER_CM / self.scale for cm in (chosen.width, chosen.height))
+        usual = Figure(panels, settings=chosen.settings).size
+        shape = usual.width() / usual.height()
+        least_width = _LEAST_ALONE if len(panels) == 1 else _LEAST_SIDE_BY_SIDE
+        width = width or max(height * shape or usual.width() / self.scale, least_width)
+        # A narrow figure's legend takes more rows.
+        wide_enough = QSize(round(max(width, least_width)), usual.height())
+        trim, stacked = Figure(panels, wide_enough, settings=chosen.settings).trim, len(panels) - 1
+        least = QSize(least_width, trim + _LEAST_HEIGHT * max(stacked, 1))
+        readable = trim + max(_READABLE_HEIGHT * stacked, _READABLE_ALONE)
+        size = QSizeF(width, height or max(width / shape, readable))
         if size.width() < least.width() or size.height() < least.height():
             needed = QSizeF(least) * self.scale / PIXELS_PER_CM
             message = tr(
@@ -79,9 +80,3 @@ class Print:
         finally:
             for switch in view_state.switches ^ before:
                 view_state.flip(switch)
-
-
-def _least_size(panels: list[Panel]) -> QSize:
-    if len(panels) == 1:
-        return _LEAST_ALONE
-    return QSize(_LEAST_SIDE_BY_SIDE, _LEAST_ALONE.height() + _LEAST_PER_PLOT * (len(panels) - 2))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
 from descent_lab.core.analysis.theory import gap_bound
@@ -15,7 +15,7 @@ from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import column
+from descent_lab.gui.widgets.basic import add_checkable, column
 from descent_lab.gui.widgets.segments import Segments
 
 PLOT_LABELS = {
@@ -24,6 +24,7 @@ PLOT_LABELS = {
     "error": tr_lazy("Error"),
 }
 _PAIR_TITLES = {"objective": tr_lazy("Loss"), "train_accuracy": tr_lazy("Accuracy")}
+_WIDTH_FOR_OPTIONS = 290
 _READABLE_HEIGHT = 128
 """This is for one plot with its heading, in pixels at desk size."""
 
@@ -40,11 +41,10 @@ class MeasurePanel(Panel):
         self._bound = self.toggle(
             BOUND, tr("bound"), tr("Theory's limit on each run's gap, dashed.")
         )
-        options: list[QWidget] = [self._bound, self._log]
-        if slot == "error":
-            options.append(self.toggle(LOG_STEPS, tr("log k"), tr("Logarithmic or linear steps.")))
+        self._log_steps = self.toggle(LOG_STEPS, tr("log k"), tr("Logarithmic or linear steps."))
+        self.filling_menu.connect(self._add_to_menu)
         heading = self.chooser(slot, tr("What this plot shows"), self._titles, "heading")
-        self.lay_out({self.plot: 1}, options, lead=heading)
+        self.lay_out({self.plot: 1}, [self._bound, self._log, self._log_steps], lead=heading)
 
     @property
     def title(self) -> str:  # type: ignore[override]
@@ -74,6 +74,17 @@ class MeasurePanel(Panel):
         self._log.setVisible(self.plot.can_be_log())
         entries = self.view_state.result.entries if self.plot.measure == "gap" else ()
         self._bound.setVisible(any(gap_bound(e.trace, np.zeros(1)) is not None for e in entries))
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_wide = self.width() >= _WIDTH_FOR_OPTIONS * self.view_state.look.scale
+        self._log_steps.setVisible(self.name == "error" and is_wide)
+
+    def _add_to_menu(self, menu: QMenu) -> None:
+        is_log = self.view_state.is_on(LOG_STEPS)
+        add_checkable(
+            menu, tr("Logarithmic steps"), is_log, lambda: self.view_state.flip(LOG_STEPS)
+        )
 
 
 class Convergence(QWidget):

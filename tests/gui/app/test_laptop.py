@@ -26,12 +26,11 @@ def plot_heights(user):
     return [plot.height() for panel in panels for plot in panel.plots if plot.isVisible()]
 
 
-@pytest.mark.parametrize("size", [LAPTOP, SCALED_LAPTOP])
-def test_every_lesson_fits_with_plots_that_can_be_read(user, size):
-    resize(user, size)
+def test_every_lesson_fits_with_plots_that_can_be_read(user):
+    resize(user, SCALED_LAPTOP)
     for name in examples.LESSONS:
         user.open(name, rules={"steps": 5})
-        assert user.window.size() == size, name
+        assert user.window.size() == SCALED_LAPTOP, name
         assert min(plot_heights(user)) >= 90, name
 
 

@@ -56,7 +56,7 @@ def test_it_fits_a_small_screen_on_every_tab(user):
 
 def test_presentation_mode(user):
     window = user.window
-    user.open("rates", step=0)
+    user.open("rates", step=8)
     thin = len(user.where(user.view.plot, user.colour(2)))
     user.press("F5")
     user.until(window.isFullScreen)
@@ -66,7 +66,7 @@ def test_presentation_mode(user):
     assert not window.headline.notes.isVisible()
     user.press("H", "PgDown", "PgDown", "4")
     assert window.headline.notes.isVisible() and "creeps" in window.headline.notes.text
-    assert user.view_state.step == 2
+    assert user.view_state.step == 10
     assert user.plots["error"].width() > 0.9 * window.width()
     user.press("Esc")
     assert user.view.isVisible()
@@ -184,5 +184,5 @@ def test_a_lecturer_can_bring_back_the_sidebar_and_keep_the_notes(user):
 def test_a_regression_opens_on_its_fit(user):
     user.window.documents.open_files([user.write("a.csv", "t,y\n100,2\n101,3\n103,4\n")])
     user.rest()
-    assert user.view.title == "Fit"
+    assert user.view.name == "fit"
     assert "crawls" in user.words(user.sidebar.problem)
