@@ -23,6 +23,15 @@ def dense(a: Matrix) -> Array:
     return a if isinstance(a, np.ndarray) else a.toarray()
 
 
+def stacked(a: Matrix, diagonal: Array) -> Matrix:
+    """Return A with a diagonal matrix beneath it, dense or sparse as A is."""
+    if isinstance(a, np.ndarray):
+        return np.vstack([a, np.diag(diagonal)])
+    from scipy.sparse import diags_array, vstack
+
+    return cast(Matrix, vstack([a, diags_array(diagonal)], format="csr"))
+
+
 def column_peaks(a: Matrix) -> Array:
     """Return the largest magnitude in each column."""
     if isinstance(a, np.ndarray):

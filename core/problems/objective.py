@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.residual import LinearResidual
 
 Profile = Callable[[float], tuple[float, float, float]]
@@ -46,7 +47,7 @@ class Objective(NamedTuple):
     """
 
     value: Callable[[Array], Array]
-    """NaN outside the domain."""
+    """NaN outside the domain. It alone includes a lasso's term."""
     gradient: Callable[[Array], Array]
     work: int = 100
     """About how many multiplications a gradient takes."""
@@ -62,6 +63,8 @@ class Objective(NamedTuple):
     residual: LinearResidual | None = None
     """Where f is half the squared length of a linear residual, plus a constant."""
     mini_batches: MiniBatches | None = None
+    proximal: Proximal | None = None
+    """A lasso or constraints. The gradient and the parts above are those of the smooth rest."""
     penalised: Array | float = 1.0
     """1 for each unknown that a penalty acts on, and 0 for an intercept."""
     reasons: Mapping[Part, Words] = {}
@@ -84,6 +87,10 @@ class Objective(NamedTuple):
             Part.HESSIAN: self.hessian_solve or self.hessian,
         }
         return None if offered[part] else str(self.reasons.get(part, _USUAL_REASONS[part]))
+
+    def proximal_step(self, point: Array, rate: Any) -> Array:
+        """Return where a gradient step to `point` ends, after any shrinking and projection."""
+        return self.proximal.step(point, rate) if self.proximal else point
 
     def on_rows(self, rows: Indices) -> Self:
         """Return the objective with the gradient of one mini-batch."""

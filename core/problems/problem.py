@@ -15,6 +15,7 @@ from descent_lab.core.problems.scale import Scale, estimated_curvature, scale_fr
 
 if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
+    from descent_lab.core.problems.composite.terms import Terms
     from descent_lab.core.problems.linear.fit import Fit
     from descent_lab.core.problems.linear.system import LinearSystem
     from descent_lab.core.problems.networks.backprop import WorkedExample
@@ -60,6 +61,8 @@ class Problem:
     source: "Source | None" = None
     """Its description with all that was left open decided, where anything was."""
 
+    terms: "Terms | None" = None
+    """Where it has a penalty or constraints: those, and the smooth problem under them."""
     workspace: "Workspace | None" = None
     """The variables that its data was chosen from."""
     system: "LinearSystem | None" = None
@@ -84,6 +87,11 @@ class Problem:
     def rows(self) -> int | None:
         """Return the number of data rows, where mini-batches can be drawn from them."""
         return self.objective.mini_batches.rows if self.objective.mini_batches else None
+
+    @property
+    def is_convex(self) -> bool:
+        """Say whether f is known to be convex, so that any minimum is the lowest."""
+        return self.curvatures is not None
 
     def default_start(self, seed: int) -> Array:
         """Return the start of an experiment that names none."""

@@ -1,8 +1,8 @@
 """This module defines what runs are judged against. Only measures and views read it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -52,6 +52,10 @@ class Reference:
     def is_unique(self) -> bool:
         """Say whether x* is the only known minimum, and so the one that errors are taken from."""
         return len(self.points) == 1 and self.row_space is None
+
+    def with_remark(self, remark: Words) -> Self:
+        """Return the reference with one more sentence about it."""
+        return replace(self, remarks=(*self.remarks, remark))
 
     def distances(self, xs: Array) -> Array:
         """Return the distance from each row to the nearest minimum."""

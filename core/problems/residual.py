@@ -18,6 +18,9 @@ class LinearResidual(NamedTuple):
     column_norms: Array
     work: int
     """About how many multiplications a product takes."""
+    matrix: Matrix
+    diagonal: Array | None = None
+    """Under ridge, M is `matrix` with a diagonal matrix of these entries beneath it."""
 
     @classmethod
     def of(cls, matrix: Matrix, target: Array) -> Self:
@@ -29,7 +32,18 @@ class LinearResidual(NamedTuple):
         else:
             products = _sparse_product(matrix), _sparse_product(matrix.T.tocsr())
             work = 4 * matrix.nnz + sum(matrix.shape)
-        return cls(*products, target, column_norms(matrix), work)
+        return cls(*products, target, column_norms(matrix), work, matrix)
+
+    def with_diagonal(self, diagonal: Array) -> Self:
+        """Return the residual with diagonal·x appended, without storing the taller matrix."""
+        rows, times, transposed_times = len(self.target), self.times, self.transposed_times
+        return self._replace(
+            times=lambda x: np.concatenate([times(x), diagonal * x], axis=-1),
+            transposed_times=lambda r: transposed_times(r[..., :rows]) + diagonal * r[..., rows:],
+            target=np.concatenate([self.target, np.zeros(len(diagonal))]),
+            column_norms=np.hypot(self.column_norms, diagonal),
+            diagonal=diagonal,
+        )
 
     def at(self, x: Array) -> Array:
         """Return Mx − c."""

@@ -19,7 +19,10 @@ def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
         columns, gradients = _measure_points(trace, xs)
         if setup.problem.objective.is_quadratic:
             # The trapezium rule is exact here, and unlike a difference of f it does not cancel.
-            drops[1:] = np.abs(np.vecdot(gradients[1:] + gradients[:-1], moves)) / 2
+            rises = np.vecdot(gradients[1:] + gradients[:-1], moves) / 2
+            if proximal := setup.problem.objective.proximal:
+                rises += np.diff(np.abs(xs), axis=0) @ proximal.weights
+            drops[1:] = np.abs(rises)
         else:
             drops[1:] = np.abs(np.diff(columns["objective"]))
     else:
@@ -48,7 +51,10 @@ def measure_last(trace: Trace, columns: Columns, xs: Array, row: int) -> None:
 def _measure_points(trace: Trace, xs: Array) -> tuple[Columns, Array]:
     problem, reference = trace.setup.problem, trace.setup.reference
     gradients, columns = problem.evaluate(xs)
-    columns["gradient_norm"] = norms(trace.solver.optimality(problem.objective, xs, gradients))
+    slopes = trace.solver.optimality(problem.objective, xs, gradients)
+    if proximal := problem.objective.proximal:
+        slopes = proximal.optimality(xs, slopes)
+    columns["gradient_norm"] = norms(slopes)
     if reference:
         columns["error"] = reference.distances(xs)
         if reference.gaps:

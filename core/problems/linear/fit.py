@@ -1,5 +1,6 @@
 """This module fits a linear model to observations, standardised if the user wishes."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -63,6 +64,18 @@ class Fit:
             )
         self.system = LinearSystem((self._scaling or data).a, data.b, exact)
         _refuse_vanishing(self.system)
+        self.x = exact.x
+        """x*. Under a penalty or constraints it is not the system's own."""
+        self.is_ordinary = True
+        """Whether x* is the plain least-squares solution, of which alone the statistics hold."""
+
+    def moved_to(self, x: Array) -> "Fit":
+        """Return the fit that a penalty or constraints make of this one."""
+        moved = copy(self)
+        for cached in ("predicted", "residuals"):
+            vars(moved).pop(cached, None)
+        moved.x, moved.is_ordinary = x, np.array_equal(x, self.x)
+        return moved
 
     def row_of(self, point: int) -> int:
         """Return the row by which an `Edit` names one of the present points."""
@@ -100,7 +113,7 @@ class Fit:
     @cached_property
     def predicted(self) -> Array:
         """Return Ax*."""
-        return np.asarray(self.system.a @ self.system.exact.x)
+        return np.asarray(self.system.a @ self.x)
 
     @cached_property
     def residuals(self) -> Array:

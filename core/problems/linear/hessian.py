@@ -5,11 +5,12 @@ It forms AᵀA, so it squares the condition number just as a user's own loop wou
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix
+from descent_lab.core.exact.scaling import stacked
 from descent_lab.core.problems.residual import column_norms
 
 MAX_SIDE = 5000
@@ -29,6 +30,23 @@ def gram_solver(matrix: Matrix) -> Callable[[Array], Array]:
     unit: Any = matrix / size
     solve = _column_gram_solver(unit.T)
     return lambda gradient: unit.T @ solve(solve(unit @ (gradient / size))) / size
+
+
+def ridge_solver(matrix: Matrix, weights: Array) -> Callable[[Array], Array]:
+    """Do the same for MᵀM + diag(weights), where the weights are λ but for an intercept's 0."""
+    (rows, columns), ridge = matrix.shape, float(weights.max())
+    if columns <= max(rows, _SMALL_SIDE):
+        return _column_gram_solver(stacked(matrix, np.sqrt(weights)))
+    inner = _column_gram_solver(stacked(cast(Matrix, matrix.T), np.full(rows, ridge**0.5)))
+
+    def uniform(gradient: Array) -> Array:  # Woodbury's identity
+        return np.asarray(gradient - inner(np.asarray(matrix @ gradient)) @ matrix) / ridge
+
+    # Sherman and Morrison's formula takes the intercept's λ away again.
+    free = (weights == 0).astype(float)
+    response = uniform(free)
+    response *= ridge / (1 - ridge * (response @ free))
+    return lambda gradient: (first := uniform(gradient)) + response * (first @ free)
 
 
 def _column_gram_solver(matrix: Any) -> Callable[[Array], Array]:

@@ -1,0 +1,1 @@
+"""This package adds a penalty and a feasible set to any smooth problem."""

@@ -1,0 +1,55 @@
+"""This module finds the reference of a problem with a penalty or constraints."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.problems.composite.newton import newton_minimum
+from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.reference import Reference
+
+_SAME_POINT = 1e-7
+_MAX_SEEDS = 12
+
+
+class Minima:
+    """Minima are found by the best route that the problem offers, and each only once."""
+
+    def __init__(self, terms: Terms, objective: Objective) -> None:
+        self._terms, self._objective = terms, objective
+        self._found: list[Reference | None] = []
+        self._below: dict[bytes, Array | None] = {}
+        self.is_convex = terms.smooth.is_convex
+
+    def reference(self, start: Array, progress: Progress) -> Reference | None:
+        """Return the one minimum of a convex problem, or else those that a search finds."""
+        if not self.is_convex:
+            return self.below([start], progress)
+        if not self._found:
+            self._found.append(self._of_convex(progress))
+        return self._found[0]
+
+    def below(self, points: Sequence[Array], progress: Progress = quietly) -> Reference | None:
+        """Return the minima below these points, the origin and the smooth problem's minima."""
+        smooth, minima = self._terms.smooth, list[Array]()
+        start = smooth.default_start(0)
+        own = smooth.reference(start, "auto", progress)
+        seeds = (np.zeros_like(start), start, *(own.points[:_MAX_SEEDS] if own else ()), *points)
+        for seed in seeds:
+            if (key := seed.tobytes()) not in self._below:
+                self._below[key] = newton_minimum(self._objective, seed, progress)
+            x = self._below[key]
+            if x is not None and all(norm(x - y) > _SAME_POINT * norm(y) for y in minima):
+                minima.append(x)
+        if not minima:
+            return None
+        values = self._objective.value(np.array(minima))
+        order = np.argsort(values, kind="stable")
+        return Reference(np.array(minima)[order], float(values.min()), "local")
+
+    def _of_convex(self, progress: Progress) -> Reference | None:
+        x = newton_minimum(self._objective, self._terms.smooth.default_start(0), progress)
+        return None if x is None else Reference(x[None], float(self._objective.value(x)))

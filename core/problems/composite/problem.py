@@ -1,0 +1,124 @@
+"""This module wraps any smooth problem with a penalty and a feasible set."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.notation import tex
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.problems.composite.minima import Minima
+from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.plane import Plane
+from descent_lab.core.problems.problem import Evaluation, Problem
+from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.scale import Scale, scale_from
+
+if TYPE_CHECKING:
+    from descent_lab.core.problems.linear.fit import Fit
+
+_NOT_DIRECT = tr_lazy(
+    "The direct methods solve plain least squares, so x* comes from the automatic one here."
+)
+
+
+def composed(problem: Problem, **terms: Any) -> Problem:
+    """Return the problem with these fields of `Terms` set, beside any that it has already.
+
+    Nothing is solved until the reference is asked for, so a modifier's `apply` can be
+
+        return composed(problem, lasso=self.lasso)
+    """
+    whole = (problem.terms or Terms(problem))._replace(**terms)
+    return Composite(whole) if whole.ridge or whole.lasso or whole.feasible else problem
+
+
+class Composite(Problem):
+    """A composite problem offers just those parts of the smooth one that still hold."""
+
+    terms: Terms
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self._smooth = smooth = terms.smooth
+        super().__init__(smooth.names, terms.objective(), _objective_text(terms))
+        self.gradient_text = smooth.gradient_text + (" + λx^{(k)}" if terms.ridge else "")
+        self.notices, self.source, self.workspace = smooth.notices, smooth.source, smooth.workspace
+        self.facts = smooth.facts if smooth.fit else ()
+        self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
+        if smooth.curvatures:
+            # With an intercept these are bounds, which is all that theory needs.
+            least, greatest = smooth.curvatures
+            self.curvatures = least + terms.ridge * terms.penalised.min(), greatest + terms.ridge
+        self._minima = Minima(terms, self.objective)
+        if not self._minima.is_convex:
+            self.reference_below = self._minima.below
+
+    @cached_property
+    def fit(self) -> "Fit | None":  # type: ignore[override]
+        """Return the smooth problem's fit, moved to this problem's x*."""
+        fit = self._smooth.fit
+        reference = fit and self.reference(self.default_start(0), "auto", quietly)
+        return fit.moved_to(reference.x) if fit and reference else None
+
+    @property
+    @override
+    def is_convex(self) -> bool:
+        return self._minima.is_convex
+
+    @override
+    def default_start(self, seed: int) -> Array:
+        return self._smooth.default_start(seed)
+
+    @override
+    def typed_start(self, values: Sequence[float]) -> Sequence[float]:
+        return self._smooth.typed_start(values)
+
+    @override
+    def random_start(self, generator: np.random.Generator) -> Array:
+        return self._smooth.random_start(generator)
+
+    @override
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        own = self._smooth.scale(start, batch_size)
+        # A quadratic's distance follows its gradient, and any other's follows its region.
+        distance = None if self.objective.is_quadratic else own.distance
+        gradient = self.objective.gradient(start)
+        return scale_from(gradient, own.curvature + self.terms.ridge, distance)
+
+    @override
+    def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
+        found = self._minima.reference(start, progress)
+        return found.with_remark(_NOT_DIRECT) if found and method != "auto" else found
+
+    @override
+    def evaluate(self, xs: Array) -> Evaluation:
+        gradients, measures = self._smooth.evaluate(xs)
+        measures["objective"] = measures["objective"] + self.terms.penalty(xs)
+        return Evaluation(gradients + self.terms.ridge * self.terms.penalised * xs, measures)
+
+    @override
+    def heights_over(self, plane: Plane) -> Callable[[Array], Array]:
+        own = self._smooth.heights_over(plane)
+        return lambda places: own(places) + self.terms.penalty(plane.lift(places))
+
+    @override
+    def reported(self, x: Array) -> Array:
+        return self._smooth.reported(x)
+
+    @override
+    def summary(self) -> dict[str, Any]:
+        return self._smooth.summary() | {"ridge": self.terms.ridge, "lasso": self.terms.lasso}
+
+
+def _objective_text(terms: Terms) -> str:
+    text = str(terms.smooth.objective_text)
+    if terms.ridge:
+        text += rf" + \frac{{{tex(terms.ridge, 4)}}}{{2}}\|x\|^2"
+    if terms.lasso:
+        text += rf" + {tex(terms.lasso, 4)}\,\|x\|_1"
+    return text

@@ -1,0 +1,76 @@
+"""This module defines the part of an objective that has no gradient: ‖x‖₁, and constraints."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.lasso import shortest_subgradient, shrink
+
+
+class FeasibleSet(ABC):
+    """A feasible set is the convex set of points that meet the constraints.
+
+    In each method, `weights` has the wⱼ of a term Σwⱼ|xⱼ|. They are all 0 where there is no lasso.
+    """
+
+    box: tuple[Array, Array] | None = None
+    """The least and greatest value of each unknown, where those are the only constraints."""
+
+    @abstractmethod
+    def project(self, points: Array, weights: Array) -> Array:
+        """Return the feasible x with the least ½‖x − point‖² + Σwⱼ|xⱼ|, for a point or each row."""
+
+    @abstractmethod
+    def shortest_subgradient(self, xs: Array, gradients: Array, weights: Array) -> Array:
+        """Return what the constraints' normals and the lasso can't cancel of each gradient."""
+
+    @abstractmethod
+    def minimise_model(
+        self, hessian: Array, gradient: Array, x: Array, weights: Array, progress: Progress
+    ) -> Array:
+        """Return the feasible z with the least gᵀ(z − x) + ½(z − x)ᵀH(z − x) + Σwⱼ|zⱼ|."""
+
+
+class Proximal(NamedTuple):
+    """A proximal part is Σwⱼ|xⱼ| on a feasible set. Solvers meet it by a step, not a gradient.
+
+    Its methods take a point, or many as rows. Proximal gradient descent is
+
+        x = objective.proximal.step(x - rate * objective.gradient(x), rate)
+    """
+
+    weights: Array
+    """The lasso's λ for each unknown, and 0 for an intercept or where there is no lasso."""
+    feasible: FeasibleSet | None = None
+
+    def value(self, x: Array) -> Any:
+        """Return Σwⱼ|xⱼ|."""
+        return np.abs(x) @ self.weights
+
+    def step(self, point: Array, rate: Any) -> Array:
+        """Return the feasible x with the least ½‖x − point‖² + rate·Σwⱼ|xⱼ|."""
+        if self.feasible:
+            return self.feasible.project(point, rate * self.weights)
+        return shrink(point, rate * self.weights)
+
+    def optimality(self, xs: Array, gradients: Array) -> Array:
+        """Return the shortest subgradient of the whole objective, which is 0 just at a minimum."""
+        if self.feasible:
+            return self.feasible.shortest_subgradient(xs, gradients, self.weights)
+        return shortest_subgradient(xs, gradients, self.weights)
+
+    @property
+    def obstacle(self) -> str:
+        """Return the reason that a solver which takes no proximal steps is off."""
+        if self.feasible:
+            return tr(
+                "Its steps would leave the feasible set. Gradient descent and FISTA project theirs."
+            )
+        return tr(
+            "The lasso has no gradient where a coefficient is 0. Gradient descent, FISTA and "
+            "coordinate descent need none there."
+        )
