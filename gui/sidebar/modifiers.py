@@ -67,6 +67,7 @@ class ModifierCards(CardList[ModifierCard]):
         """Show a card for each of the experiment's modifiers."""
         present = self._section.experiment.modifiers
         self.present([name for name, kind in MODIFIERS.items() if find(kind, present)])
+        self.add.setEnabled(len(self.cards) < len(MODIFIERS))
 
     def adjustables(self) -> dict[str, Adjustable]:
         """Return every card's settings, by key."""

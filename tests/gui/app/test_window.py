@@ -98,7 +98,8 @@ def test_tab_reaches_every_control_in_reading_order(user, name):
     user.open(name, "momentum", "adam", rules={"steps": 9})
     user.click(user.cards[0].more)
     wanted, reached = controls(user.window), []
-    user.sidebar.problem.modifiers.add.setFocus()
+    add = user.sidebar.problem.modifiers.add
+    (add if add.isEnabled() else user.sidebar.problem.examples).setFocus()
     for _ in wanted:
         reached.append(QApplication.focusWidget())
         user.press("Tab")
