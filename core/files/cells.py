@@ -125,7 +125,7 @@ class Column:
         number = read_number(text, ".", "")
         equal: Mask = self.values == (number[0] if number else np.nan)
         alike = np.flatnonzero(self.where((shape_of(text), "NA").__contains__))
-        equal[alike] = [self.text_at(row) == text for row in alike]
+        equal[alike] = [self.text_at(row) == text for row in alike.tolist()]
         return equal
 
     def text_at(self, row: int) -> str:

@@ -199,7 +199,9 @@ class Screening:
             is_heading = (self.status == Status.COMMENT) & is_inside & ~is_repeat
             if not COMMENT.match(self.grid.cell(self.grid.format.header, 0)):
                 is_heading &= self._after_gap
-            is_divider[[at for at in np.flatnonzero(is_heading) if self._is_header(at)]] = True
+            is_divider[
+                [at for at in np.flatnonzero(is_heading).tolist() if self._is_header(at)]
+            ] = True
         for at in np.flatnonzero(is_divider & self._is_open & (self.status != Status.HEADER))[:1]:
             row = self.grid.first_row + int(at)
             rows = row_list(self.grid.first_row + np.flatnonzero(is_divider))
@@ -244,7 +246,7 @@ class Screening:
             is_apart = (
                 label and not is_category and (follows or (is_at_foot and self._after_gap[at]))
             )
-            end = min((other for other in labels if other > at), default=None)
+            end = min([len(is_term), *(other for other in labels if other > at)])
             spans = [slice(start, at), slice(at, end), *([slice(None)] if uses[label] < 9 else [])]
             is_strict = is_category or not is_plain
             holds = (self._holds(at, label, is_term, span, is_strict) for span in spans)

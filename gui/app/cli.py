@@ -6,6 +6,8 @@ import io
 import json
 import os
 import sys
+from collections.abc import Iterable
+from typing import Any
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
@@ -14,6 +16,7 @@ from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
+from descent_lab.core.reporting.fit_statistics import overall
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running import results
@@ -111,11 +114,17 @@ def _plain_text(result: results.Result) -> str:
         printable_line(" · ".join([result.experiment.title, *facts])),
         _aligned(results_table(result)),
     ]
+    fit = problem.fit
+    if fit:
+        parts[0] += "\n" + printable_line(fit.data.model)
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
-        values = (number(value, 15) for value in problem.reported(reference.x))
-        parts.append(
-            _aligned(Table([tr("Unknown"), "x*"], list(zip(problem.names, values, strict=True))))
-        )
+        values = [number(value, 15) for value in problem.reported(reference.x)]
+        columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}
+        if fit:
+            columns[tr("Standard error")] = fit.regression.standard_errors
+        parts.append(_aligned(Table(list(columns), list(zip(*columns.values(), strict=True)))))
+    if fit:
+        parts.append(with_plain_numbers(overall(fit.regression)))
     return "\n\n".join(parts)
 
 

@@ -107,6 +107,7 @@ class Window(QMainWindow):
         self.documents.follower.is_held = lambda: self.exports.dialog is not None
         self.session.opened.connect(self._show_its_view)
         self.appearance.presenting_changed.connect(self._follow_presenting)
+        self.session.drafted.connect(self._dim_for_draft)
         self.sidebar.hiding.connect(self.centre.setFocus)
         self.view_state.failed.connect(self.banner.complain)
         for signal in (self.view_state.changed, self.playback.changed, self.board.gallery.turned):
@@ -132,6 +133,12 @@ class Window(QMainWindow):
         self.setWindowTitle(tr("{title} — Descent Lab", title=title.replace("[*]", "[*][*]")))
         self.commands["undo"].setEnabled(self.session.can_undo)
         self.commands["redo"].setEnabled(self.session.can_redo)
+
+    def _dim_for_draft(self) -> None:
+        """Grey out what still describes the last experiment, while another waits for an answer."""
+        draft = self.session.draft
+        for part in (self.sidebar, self.headline):
+            part.setEnabled(draft is None or draft.document is self.session.document)
 
     def _show_its_view(self) -> None:
         view = self.session.experiment.view

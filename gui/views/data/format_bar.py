@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy, QWidget
+from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.table_format import CHOICES, NONE
-from descent_lab.gui.widgets.basic import column, described, holding, label, row
+from descent_lab.gui.widgets.basic import column, described, holding, label
 
 _TITLES = {
     "sheet": tr_lazy("Sheet"),
@@ -73,17 +75,38 @@ class FormatBar(QWidget):
             key: FormatField(str(title), lambda value, key=key: act(key, value))  # type: ignore[misc]
             for key, title in _TITLES.items()
         }
-        self._parts = {}
-        for key, field in self.fields.items():
-            title = label(str(_TITLES[key]), "muted")
-            title.setMinimumWidth(1)
-            self._parts[key] = holding(column(title, field, spacing=1))
-            self._parts[key].setMaximumWidth(170)
-        layout = row()
+        self._parts = {
+            key: holding(column(label(str(_TITLES[key]), "muted"), field, spacing=1))
+            for key, field in self.fields.items()
+        }
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(5)
+        self._wanted: list[str] = []
+        self._arranged: object = None
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for part in self._parts.values():
-            layout.addWidget(part, 10)
-        layout.addStretch(1)
-        self.setLayout(layout)
+            part.setParent(self)
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Put the fields in one row, or in two where they would be too narrow to read."""
+        fits = (
+            len(self._wanted) * self.fontMetrics().horizontalAdvance("semicolon" + 5 * "0")
+            <= self.width()
+        )
+        across = len(self._wanted) if fits else (len(self._wanted) + 1) // 2
+        if self._arranged != (arranged := (self._wanted, across)):
+            self._arranged = arranged
+            for place, (key, part) in enumerate(self._parts.items()):
+                self._grid.removeWidget(part)
+                self._grid.setColumnStretch(place, 1 if place < across else 0)
+                part.setVisible(key in self._wanted)
+            for place, key in enumerate(self._wanted):
+                self._grid.addWidget(self._parts[key], *divmod(place, across))
 
     def present(self, grid: Grid, has_dates: bool) -> None:
         """Show how a table was read."""
@@ -101,4 +124,5 @@ class FormatBar(QWidget):
         }
         for key, field in self.fields.items():
             field.present(grid.format.text_of(key), usual.get(key, ()))
-            self._parts[key].setVisible(not needless.get(key))
+        self._wanted = [key for key in self.fields if not needless.get(key)]
+        self._arrange()

@@ -75,7 +75,9 @@ class Page(ABC):
         for variable in self._used:
             if observation < variable.rows:
                 if cells := variable.cells:
-                    is_missing = np.isnan(cells.values[observation]) and not cells.has_word[observation]
+                    is_missing = (
+                        np.isnan(cells.values[observation]) and not cells.has_word[observation]
+                    )
                 else:
                     is_missing = variable.usable and np.isnan(_row_of(variable, observation)).any()
                 if is_missing:

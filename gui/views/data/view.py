@@ -70,7 +70,9 @@ class DataView(Panel):
             tr("Apply"), with_keys(tr("Fit what is typed"), "Ctrl+Return"), self._apply_text
         )
         self._typing = holding(row(self.text, column(self.apply, STRETCH)))
-        heading = row(column(self.model, self._caption, spacing=0), self._unzoom, self.chooser_of_page)
+        heading = row(
+            column(self.model, self._caption, spacing=0), self._unzoom, self.chooser_of_page
+        )
         heading.setStretch(0, 1)
         self.setLayout(
             column(

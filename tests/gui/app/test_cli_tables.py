@@ -51,6 +51,9 @@ def test_a_known_fault_is_fitted_rightly_or_asked_about(run, case):
 
 
 def test_the_table_states_the_model_and_its_statistics(run):
+    _, printed = run("--example", "study-time")
+    assert "score against study time, with an intercept" in printed
+    assert all(figure in printed for figure in ("5.10282", "0.114555", "R² 0.986778"))
     _, printed = run(FIXTURES / "faults/true_false.csv", "--no-intercept", "--json")
     problem = json.loads(printed)["problem"]
     assert (problem["target"], problem["model"]) == (
