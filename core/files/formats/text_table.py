@@ -68,12 +68,10 @@ def _read_head(text: TextIO, skipped: int) -> list[str]:
     characters = 0
     while line := text.readline(LONGEST_LINE + 1):
         check_count(tr("Row {row:,}", row=len(head) + 1), len(line), "characters", LONGEST_LINE)
-        if '"' in line and _OPEN_QUOTE.search(line) and not COMMENT.match(line):
-            for more in islice(text, _MAX_LINES_IN_A_CELL):
-                line += more
-                if '"' in more.replace('""', "") and not _is_still_open(line, more):
-                    break
-        head.append(line.removesuffix("\n"))
+        lines = [line]
+        if line.count('"') % 2 and _OPEN_QUOTE.search(line) and not COMMENT.match(line):
+            lines = _with_rest_of_cell(line, text)
+        head += (row.removesuffix("\n") for row in lines)
         if (count := len(head) - skipped) > 0:
             characters += len(line)
         if count >= _HEAD_LINES or (count >= _FEWEST_LINES and characters > _HEAD_CHARACTERS):
@@ -81,8 +79,15 @@ def _read_head(text: TextIO, skipped: int) -> list[str]:
     return head
 
 
-def _is_still_open(row: str, last_line: str) -> bool:
-    return row.count('"') % 2 == 1 and bool(_OPEN_QUOTE.search(last_line))
+def _with_rest_of_cell(line: str, text: TextIO) -> list[str]:
+    """Return a line joined to those that its open quote takes in, or apart if it never closes."""
+    lines = [line]
+    for more in islice(text, _MAX_LINES_IN_A_CELL):
+        lines.append(more)
+        opens_another = more.count('"') % 2 == 0 and _OPEN_QUOTE.search(more)
+        if '"' in more.replace('""', "") and not opens_another:
+            return ["".join(lines)]
+    return lines
 
 
 class _Stream:

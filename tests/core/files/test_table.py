@@ -61,6 +61,7 @@ SAVED = {
     "wide commas": CLEAN.replace(",", "，"),
     "wide spaces": CLEAN.replace(",", "\u3000"),
     "dated footer": CLEAN + "2024-01-02\n",
+    "quote in a title": '"Lab 3\n\n' + CLEAN,
     "nulls": CLEAN + "\\N,1,2\n5,-nan(ind),6\n",
     "gaps": "t,u,v\n?,1,2\n" + BODY + "#N/A,1,2\n5, NA,\n",
 }
