@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.arrays import norm, norms
 from descent_lab.core.basics.language import tr
@@ -9,7 +11,7 @@ from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.rules import tolerances
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.running.endings import FALLEN
+from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
@@ -38,13 +40,10 @@ def remarks(trace: Trace) -> list[str]:
         said.append(
             tr("The gradient is not small here: x is at a kink, or at the edge of f's domain.")
         )
+    if ending not in ("", "diverged") and _is_at_a_saddle(trace):
+        said.append(tr("It ends at a saddle or a maximum: f is level there, but curves down."))
     if trace.solver.is_penalised:
-        said.append(
-            tr(
-                "With a penalty it heads for a different point than x*, so the error that remains "
-                "is no failure. Its gradient norm includes the penalty."
-            )
-        )
+        said.append(str(trace.solver.penalty_remark))
     elif trace.outcome and trace.setup.reference:
         stopped_itself = ending in tolerances(trace.rules) and ending != "error"
         if ending != "diverged":
@@ -70,6 +69,8 @@ def notices(result: Result) -> list[str]:
         if reason := setup.obstacle(run):
             title = SOLVERS[run.solver].title
             said.append(tr("{solver} can't run here. {reason}", solver=title, reason=reason))
+    if not setup.problem.rows and any(run.settings.get("batch_size") for run in experiment.runs):
+        said.append(tr("This problem has no rows to draw batches from, so every step is exact."))
     chosen = (experiment.rules if run.rules is None else run.rules for run in experiment.runs)
     if setup.reference is None and any("error" in rules for rules in chosen):
         said.append(tr("No minimum is known here, so the error rule never holds."))
@@ -88,6 +89,9 @@ def _on_the_rate(trace: Trace) -> list[str]:
         ]
     if rate and trace.outcome and trace.outcome.name == "diverged" and trace.outcome != FALLEN:
         return [tr("Try a smaller rate.")]
+    is_frozen = trace.outcome == STATIONARY and trace.solver.is_scheduled and _is_on_a_slope(trace)
+    if is_frozen and rate and trace.at("learning_rate", trace.steps) < 1e-6 * rate:
+        return [tr("The rate has decayed to nothing before the minimum. Let it decay more slowly.")]
     return []
 
 
@@ -102,7 +106,26 @@ def _is_wedged(trace: Trace) -> bool:
     """Say whether a solver with no rate to blame has stopped on a slope."""
     if "learning_rate" in values_of(trace.solver) or trace.setup.problem.objective.is_quadratic:
         return False
+    return _is_on_a_slope(trace)
+
+
+def _is_on_a_slope(trace: Trace) -> bool:
     return trace.at("gradient_norm", trace.steps) > max(1e-3 * trace.setup.scale.gradient, 1e-6)
+
+
+def _is_at_a_saddle(trace: Trace) -> bool:
+    """Say whether a run has come to level ground that curves down some way."""
+    objective, slopes = trace.setup.problem.objective, trace["gradient_norm"]
+    if objective.residual or not objective.hessian or not slopes[-1] <= 1e-4 * slopes[0]:
+        return False
+    state = trace.state(trace.steps)
+    hessian = objective.hessian(state.x)
+    if not np.isfinite(hessian).all():
+        return False
+    curvatures = np.linalg.eigvalsh(hessian)
+    # The slope must be small beside that curvature too, or this is only a bend in a valley.
+    is_level = norm(state.gradient) <= -1e-3 * curvatures[0] * norm(state.x - trace.setup.start)
+    return bool(is_level and curvatures[0] < -1e-6 * abs(curvatures).max())
 
 
 def _on_the_nearest_minimum(trace: Trace, reference: Reference) -> list[str]:

@@ -15,18 +15,25 @@ from descent_lab.core.solvers.base import Solver
 
 
 def sweepable(solver: Solver[Any]) -> dict[str, Number]:
-    """Return the settings that a sweep can vary."""
+    """Return the settings that a sweep can vary, which are the solver's own and not whole."""
     if not solver.is_vectorised:
         return {}
-    return {key: spec for key, spec in settings_of(solver).items() if isinstance(spec, Number)}
+    return {
+        key: spec
+        for key, spec in settings_of(solver).items()
+        if isinstance(spec, Number) and not spec.whole and hasattr(solver, key)
+    }
 
 
 def span(spec: Number, usual: float, unit: float) -> tuple[float, float]:
     """Return the range worth trying, for a slider or a sweep. `unit` stands in for a default 0."""
     if spec.logarithmic:
-        return (usual * 1e-2, usual * 1e2) if usual else (unit * 1e-5, unit)
+        low, high = (usual * 1e-2, usual * 1e2) if usual else (unit * 1e-5, unit)
+        return max(low, spec.low), 0.9 * spec.high if spec.high in spec.excluded else high
     low = spec.low if np.isfinite(spec.low) else usual - 1
     high = spec.high if np.isfinite(spec.high) else usual + 1
+    if low in spec.excluded:
+        low += (high - low) * 1e-2
     if high in spec.excluded:
         high -= (high - low) * 1e-3
     return low, high

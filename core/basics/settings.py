@@ -6,7 +6,7 @@ The field's control, command-line key, saved form and help all follow from its `
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -208,9 +208,9 @@ class Texts(Setting):
         return tuple(part.strip() for part in whole.replace("；", ";").split(";") if part.strip())
 
 
-def setting(spec: Setting, default: Any) -> Any:
-    """Declare a field that the user can set."""
-    return field(default=default, metadata={"setting": spec})
+def setting(spec: Setting, default: Any, last: bool = False) -> Any:
+    """Declare a field that the user can set. A `last` one is listed after those of subclasses."""
+    return field(default=default, kw_only=last, metadata={"setting": spec})
 
 
 def scaled(spec: Setting, default: Callable[[Any], float]) -> Any:
@@ -224,7 +224,11 @@ def nested(label: Words, help: Words, variants: Mapping[str, type[Any]], default
     The user writes their keys beside the owner's, as in `line_search=armijo,c1=0.1`.
     """
     metadata = {"setting": OneOf(label, help, tuple(variants)), "variants": variants}
-    return field(default=variants[default](), metadata=metadata)
+    return field(default=variants[default](), kw_only=True, metadata=metadata)
+
+
+def _listed(owner: Any) -> list[Field[Any]]:
+    return sorted(fields(owner), key=lambda part: part.kw_only is True)
 
 
 def settings_of(owner: Any) -> dict[str, Setting]:
@@ -233,7 +237,7 @@ def settings_of(owner: Any) -> dict[str, Setting]:
     A class has the keys of every variant, and an instance only those of the variants it holds.
     """
     found = {}
-    for part in fields(owner):
+    for part in _listed(owner):
         if "setting" in part.metadata:
             found[part.name] = part.metadata["setting"]
         if variants := part.metadata.get("variants"):
@@ -246,7 +250,7 @@ def settings_of(owner: Any) -> dict[str, Setting]:
 def values_of(owner: Any) -> dict[str, Any]:
     """Return the value of each of an instance's settings, with a variant given by its name."""
     found = {}
-    for part in fields(owner):
+    for part in _listed(owner):
         value = getattr(owner, part.name)
         if variants := part.metadata.get("variants"):
             found[part.name] = next(name for name in variants if type(value) is variants[name])
@@ -254,6 +258,12 @@ def values_of(owner: Any) -> dict[str, Any]:
         elif "setting" in part.metadata:
             found[part.name] = value
     return found
+
+
+def variants_of(owner: Any) -> dict[str, Mapping[str, type[Any]]]:
+    """Return the variants that each nested setting of a dataclass chooses among."""
+    nesting = (part for part in fields(owner) if "variants" in part.metadata)
+    return {part.name: part.metadata["variants"] for part in nesting}
 
 
 def with_values(owner: T, values: Mapping[str, Any], scale: Any = None) -> T:

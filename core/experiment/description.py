@@ -13,10 +13,13 @@ from descent_lab.core.basics.settings import (
     Numbers,
     OneOf,
     Setting,
+    Setting,
     Text,
     read_settings,
     setting,
     settings_of,
+    variants_of,
+    with_values,
     with_values,
 )
 from descent_lab.core.exact.direct import METHODS
@@ -25,6 +28,7 @@ from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.modifier import Modifier, find
+from descent_lab.core.problems.scale import Scale
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 
@@ -137,9 +141,17 @@ class Experiment:
         return replace(self, runs=tuple(runs))
 
     def with_setting(self, index: int, key: str, value: Any) -> Self:
-        """Return the experiment with one setting of a run changed. None restores its default."""
-        settings = {**self.runs[index].settings, key: value}
-        return self.with_run(index, settings={k: v for k, v in settings.items() if v is not None})
+        """Return the experiment with one setting of a run changed. None restores its default.
+
+        A new line search or schedule drops the keys that belonged to the old one.
+        """
+        run = self.runs[index]
+        settings = {k: v for k, v in {**run.settings, key: value}.items() if v is not None}
+        if key in variants_of(SOLVERS[run.solver]):
+            old = _keys_in_force(run.solver, run.settings)
+            new = _keys_in_force(run.solver, settings)
+            settings = {k: v for k, v in settings.items() if new.get(k) == old[k]}
+        return self.with_run(index, settings=read_run(run.solver, settings).settings)
 
     def adding(self, run: Run) -> Self:
         """Return the experiment with one more run, in the first colour that is free."""
@@ -176,7 +188,28 @@ def read_run(solver: str, settings: Mapping[str, Any]) -> Run:
                 names=", ".join(SOLVERS),
             )
         )
-    return Run(solver, read_settings(settings_of(SOLVERS[solver]), settings, solver))
+    in_force = _keys_in_force(solver, settings)
+    for owner, variants in variants_of(SOLVERS[solver]).items():
+        for key in settings:
+            takers = [name for name, variant in variants.items() if key in settings_of(variant)]
+            if takers and key not in in_force:
+                message = tr(
+                    "{solver}: {key} applies only with {choices}.",
+                    solver=solver,
+                    key=key,
+                    choices=", ".join(f"{owner}={name}" for name in takers),
+                )
+                raise InputError(message)
+    values = read_settings(settings_of(SOLVERS[solver]) | in_force, settings, solver)
+    SOLVERS[solver].suited_to(Scale(1, 1, 1), values)  # it refuses values that conflict
+    return Run(solver, values)
+
+
+def _keys_in_force(solver: str, settings: Mapping[str, Any]) -> dict[str, Setting]:
+    """Return the settings that a solver has with the line search or schedule chosen."""
+    kind = SOLVERS[solver]
+    chosen = {key: value for key, value in settings.items() if key in variants_of(kind)}
+    return settings_of(with_values(kind(), read_settings(settings_of(kind), chosen, solver)))
 
 
 def read_plots(names: Collection[str]) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ MEASURES = {
     "test_loss": Measure(tr_lazy("Test loss")),
     "train_accuracy": Measure(tr_lazy("Train accuracy"), is_share=True),
     "test_accuracy": Measure(tr_lazy("Test accuracy"), is_share=True),
+    "learning_rate": Measure(tr_lazy("Rate"), "η"),
 }
 
 

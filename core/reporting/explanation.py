@@ -17,7 +17,7 @@ def explain_step(trace: Trace, step: int) -> list[str]:
     setup, before = trace.setup, trace.state(step)
     problem, is_short = setup.problem, setup.problem.size <= MAX_WRITTEN_OUT
     gradient = problem.gradient_text
-    if setup.batches:
+    if trace.batches:
         gradient = rf"\nabla f_{{{tex_text(tr('batch'))}}}(x^{{(k)}})"
     equations = []
     if is_short:
@@ -27,9 +27,10 @@ def explain_step(trace: Trace, step: int) -> list[str]:
     value = trace.at("objective", step)
     if step < last:
         after = trace.state(step + 1)
-        *working, update = trace.solver.explain(problem.objective, before, after, step)
+        solver = trace.solver.at_step(step)
+        *working, update = solver.explain(problem.objective, before, after, step)
         equations += [*working, equation(update, after.x) if is_short else update]
-        if setup.measured_every == 1:
+        if trace.measured_every == 1:
             next_value = trace["objective"][step + 1]
             equations.append(rf"f\text{{:}}\; {tex(value, 6)} → {tex(next_value, 6)}")
     elif outcome:

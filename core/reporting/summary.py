@@ -34,6 +34,8 @@ def conditions(result: Result) -> str:
                 seed=batches.seed,
             )
         )
+    elif any(entry.trace.batches for entry in result.entries):
+        said.append(tr("Batches are drawn from seed {seed}.", seed=experiment.seed))
     if setup.problem.system:
         said.append(tr("Method for x*: {method}.", method=TITLES[experiment.exact]))
     return " ".join(said)

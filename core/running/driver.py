@@ -29,7 +29,7 @@ def run(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:
 def advance(trace: Trace) -> None:
     """Record one more block of steps, and the outcome if the run ends in it."""
     known, is_fresh = max(trace.steps, 0), trace.steps < 0
-    count = min(_block_size(trace.setup, known), last_step(trace.rules) - known)
+    count = min(_block_size(trace, known), last_step(trace.rules) - known)
     # Row 0 is the step already known, which the differences need.
     states, counts = _take_steps(trace, count)
     xs = np.array([state.x for state in states])
@@ -46,7 +46,7 @@ def advance(trace: Trace) -> None:
 
 def _take_steps(trace: Trace, count: int) -> tuple[list[State], Columns]:
     """Return the latest state and `count` more, with the evaluations made by each."""
-    known, tally = max(trace.steps, 0), [0, 0]
+    known, tally = max(trace.steps, 0), [0] * len(COUNTS)
     stepper = trace.stepper._replace(objective=counting(trace.stepper.objective, tally))
     if trace.steps < 0:
         states = [stepper.first_state(trace.setup.start)]
@@ -61,12 +61,12 @@ def _take_steps(trace: Trace, count: int) -> tuple[list[State], Columns]:
     return states, dict(zip(COUNTS, counts, strict=True))
 
 
-def _block_size(setup: Setup, known: int) -> int:
+def _block_size(trace: Trace, known: int) -> int:
     """Return a size that grows with the run, up to what fits the cache and tens of milliseconds.
 
     It never depends on the clock, so the same experiment always rounds in the same way.
     """
-    objective = setup.problem.objective
-    width = setup.problem.size + objective.residual_length
-    most = min(1024, max(7, 2**17 // width), 2**26 // (objective.work + 1))
+    objective, size = trace.setup.problem.objective, trace.setup.problem.size
+    width, work = size + objective.residual_length, objective.work + trace.solver.work(size)
+    most = min(1024, max(7, 2**17 // width), 2**26 // (work + 1))
     return max(1, min(max(32, 2 * known), most))

@@ -35,12 +35,12 @@ def endings(
             holds[0] = False
         for row in _first(holds):
             yield row, Outcome(name, describe(name, limit))
-    measured = (first_step + np.arange(len(xs))) % setup.measured_every == 0
+    measured = (first_step + np.arange(len(xs))) % trace.measured_every == 0
     for row in _first(~np.isfinite(xs).all(axis=1) | (measured & ~np.isfinite(objective))):
         yield max(row - 1, 0), _breakdown(states[row], objective[row])
     if final_step == last_step(trace.rules):
         yield len(xs) - 1, Outcome("steps", describe("steps", final_step))
-    if not setup.batches and _stays_put(trace, states[-2:], final_step):
+    if not trace.batches and _stays_put(trace, states[-2:], final_step):
         moved = np.flatnonzero((xs != xs[-1]).any(axis=1))
         still = range(moved[-1] + 1 if len(moved) else 0, len(xs) - 1)
         yield next(row for row in still if _repeats(trace, *states[row : row + 2])), STATIONARY
@@ -60,15 +60,16 @@ def _first(holds: Mask) -> list[int]:
 def _stays_put(trace: Trace, last_two: list[State], step: int) -> bool:
     """Say whether x has stopped for good.
 
-    A solver may depend on the step's number, so the last state is tried at steps ever further off.
+    A solver may depend on the step's number, so the last state is tried at steps ever further off,
+    and wherever its schedule peaks.
     """
     if len(last_two) < 2 or not _repeats(trace, *last_two):
         return False
-    state, (solver, objective, _) = last_two[1], trace.stepper
+    state, stepper = last_two[1], trace.stepper
     later_steps = (step + 2**power - 1 for power in reversed(range(MAX_STEPS.bit_length() + 1)))
     return all(
-        _repeats(trace, state, solver.step(objective, state, k), with_scalars=True)
-        for k in later_steps
+        _repeats(trace, state, stepper.step(stepper.objective, state, k), with_scalars=True)
+        for k in (*later_steps, *trace.solver.peaks_after(step))
     )
 
 

@@ -1,4 +1,4 @@
-"""This module counts how often a solver evaluates f and its gradient."""
+"""This module counts how often a solver evaluates f and its derivatives."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.objective import Objective, Profile
 
-COUNTS = ("f_evaluations", "gradient_evaluations")
+COUNTS = ("f_evaluations", "gradient_evaluations", "hessian_evaluations")
 """The names under which a trace records the counts so far, at each step."""
-_F, _GRADIENT = 0, 1
+_F, _GRADIENT, _HESSIAN = range(3)
 
 
 def counting(objective: Objective, tally: list[int]) -> Objective:
@@ -38,6 +38,8 @@ def counting(objective: Objective, tally: list[int]) -> Objective:
         gradient=counted(objective.gradient, _GRADIENT),
         curvature_along=counted(objective.curvature_along, _F),
         profile=objective.profile and counted_profile(objective.profile),
+        hessian=counted(objective.hessian, _HESSIAN),
+        hessian_solve=counted(objective.hessian_solve, _HESSIAN),
         residual=residual,
         mini_batches=batches,
     )

@@ -3,11 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from descent_lab.core.basics.language import Words, tr
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.settings import settings_of, values_of
+from descent_lab.core.basics.settings import settings_of, values_of, variants_of
 from descent_lab.core.experiment.rules import describe_all
 from descent_lab.core.running.trace import Trace
+from descent_lab.core.solvers.base import Solver
 
 
 def run_labels(traces: list[Trace]) -> list[str]:
@@ -21,11 +22,26 @@ def run_labels(traces: list[Trace]) -> list[str]:
     return labels
 
 
-def setting_text(label: Words, value: Any) -> str:
-    """Write a setting with its value, as briefly as a legend needs."""
+def setting_text(solver: Solver[Any], key: str) -> str:
+    """Write one of a solver's settings with its value, as briefly as a legend needs."""
+    label, value = settings_of(solver)[key].label, values_of(solver)[key]
+    if key in variants_of(solver):
+        return str(getattr(solver, key).title)
+    if key == "batch_size" and not value:
+        return tr("all rows")
     if isinstance(value, bool):
         return str(label) if value else tr("not {setting}", setting=label)
-    return f"{label} {value if isinstance(value, str) else number(value, 4)}"
+    return f"{label} {value if isinstance(value, int) else number(value, 4)}"
+
+
+def settings_texts(solver: Solver[Any]) -> list[str]:
+    """Write each setting that is on, leaving out the solver's usual line search or schedule."""
+    usual = values_of(type(solver)())
+    return [
+        setting_text(solver, key)
+        for key, value in values_of(solver).items()
+        if value and not (isinstance(value, str) and value == usual[key])
+    ]
 
 
 def _label(trace: Trace, traces: list[Trace]) -> str:
@@ -33,8 +49,8 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     namesakes = [other for other in traces if other.solver.name == solver.name]
     others = [values_of(other.solver) for other in namesakes]
     details = [
-        setting_text(spec.label, values[key])
-        for key, spec in settings_of(solver).items()
+        setting_text(solver, key)
+        for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]
     if not details and any(other.rules != trace.rules for other in namesakes):

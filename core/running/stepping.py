@@ -23,12 +23,16 @@ class Stepper(NamedTuple, Generic[S]):
 
     def states_after(self, state: S, step: int, count: int) -> Iterator[S]:
         """Yield the `count` states that follow the one at `step`."""
-        advance = self.solver.step
+        advance = self.step if self.solver.is_scheduled else self.solver.step
         for k, objective in zip(
             range(step, step + count), self._objectives(step + 1), strict=False
         ):
             state = advance(objective, state, k)
             yield state
+
+    def step(self, objective: Objective, state: S, k: int) -> S:
+        """Take the update from step k, at the rate that the solver's schedule gives it."""
+        return self.solver.at_step(k).step(objective, state, k)
 
     def _objectives(self, step: int) -> Iterator[Objective]:
         if self.batches is None:

@@ -33,6 +33,9 @@ class Trace:
     def __init__(self, setup: Setup, solver: Solver[Any], rules: Rules) -> None:
         self.setup, self.solver, self.rules = setup, solver, rules
         self.stepper = setup.stepper(solver)
+        self.batches = self.stepper.batches
+        self.measured_every = setup.measuring_interval(self.batches)
+        """The number of steps from one full measurement to the next."""
         self.outcome: Outcome | None = None
         self.steps = -1
         self.budget = STATE_BUDGET
@@ -73,7 +76,7 @@ class Trace:
         step = min(step, self.steps)
         values = self._columns[measure]
         if np.isnan(values[step]):
-            step -= step % self.setup.measured_every
+            step -= step % self.measured_every
         return float(values[step])
 
     def extent(self, measure: str) -> Array:
@@ -129,13 +132,20 @@ class Trace:
         """Drop every other kept state until the rest fit in `budget` bytes."""
         self.budget = budget
         stride, kept = self._kept
-        parts: Any = kept[0]
-        size = sum(150 + getattr(part, "nbytes", 0) for part in parts)
+        size = _bytes(kept[-1])
         if size > _BULKY and self.setup.problem.objective.work < 16 * size:
             # Claiming memory for each state would cost about as much as the step that made it.
             budget = min(budget, max(2**20, self.steps * size // 8))
         while len(kept) > max(2, budget // size):
             stride, kept = self._kept = (2 * stride, kept[::2])
+
+
+def _bytes(parts: Any) -> int:
+    """Return about how much memory a state takes, with the tuples inside it."""
+    return sum(
+        _bytes(part) if isinstance(part, tuple) else 150 + getattr(part, "nbytes", 0)
+        for part in parts
+    )
 
 
 @lru_cache(maxsize=64)

@@ -3,12 +3,14 @@
 from typing import Any
 
 from descent_lab.core.solvers import (
+    adam,
     adaptive,
     conjugate_gradient,
     descent,
     fixed_rate,
     newton,
     penalised,
+    quasi_newton,
 )
 from descent_lab.core.solvers.base import Solver
 
@@ -17,13 +19,16 @@ _LISTED: tuple[type[Solver[Any]], ...] = (
     fixed_rate.GradientDescent,
     conjugate_gradient.ConjugateGradient,
     newton.Newton,
+    quasi_newton.BFGS,
+    quasi_newton.LimitedMemoryBFGS,
     descent.BarzilaiBorwein,
     fixed_rate.Momentum,
     adaptive.Adagrad,
     penalised.AdagradDA,
     adaptive.Adadelta,
     adaptive.RMSProp,
-    adaptive.Adam,
+    adam.Adam,
+    adam.AdamW,
     penalised.Ftrl,
     penalised.ProximalGradientDescent,
     penalised.ProximalAdagrad,

@@ -13,11 +13,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import Scale
-from descent_lab.core.solvers.base import RATE, LearningRateSolver, S, fraction
+from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, S, fraction
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 from descent_lab.core.solvers.working import given, worked
 
@@ -64,6 +63,8 @@ class AdagradState(NamedTuple):
 @dataclass(frozen=True)
 class AccumulatingSolver(LearningRateSolver[S]):
     """Such a solver divides by the root of all the squared gradients so far, as Adagrad does."""
+
+    family = Family.ADAPTIVE
 
     learning_rate: float = scaled(RATE, lambda scale: scale.distance)
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: 0.1 * squared(scale.gradient))
@@ -127,6 +128,7 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
     """
 
     name = "adadelta"
+    family = Family.ADAPTIVE
     title = tr_lazy("Adadelta")
     help = tr_lazy(
         "Sizes each step by the ratio of its recent steps to its recent gradients. It needs "
@@ -194,6 +196,7 @@ class RMSProp(LearningRateSolver[RMSPropState]):
     """
 
     name = "rmsprop"
+    family = Family.ADAPTIVE
     title = tr_lazy("RMSProp")
     help = tr_lazy(
         "Divides by the recent size of each gradient, so every coordinate moves at about the same "
@@ -260,74 +263,3 @@ class RMSProp(LearningRateSolver[RMSPropState]):
     @override
     def is_at_rest(self, state: RMSPropState) -> bool:
         return not state.gradient.any()
-
-
-class AdamState(NamedTuple):
-    """This state remembers the recent mean and size of the gradient."""
-
-    x: Array
-    gradient: Array
-    velocity: Array
-    rms_gradient: Array
-
-
-@dataclass(frozen=True)
-class Adam(LearningRateSolver[AdamState]):
-    """Adam (Kingma and Ba, 2015) divides the recent mean of g by its recent root mean square.
-
-    The paper and PyTorch add ε after correcting the bias.
-    """
-
-    name = "adam"
-    title = tr_lazy("Adam")
-    help = tr_lazy(
-        "Momentum and RMSProp together, corrected for their cold start. It forgives a poor rate "
-        "and noisy gradients, which makes it the usual choice for neural networks."
-    )
-
-    learning_rate: float = scaled(RATE, lambda scale: 0.075 * scale.distance)
-    beta1: float = setting(fraction("β₁", tr_lazy("β₁: the memory of its average gradient.")), 0.9)
-    beta2: float = setting(
-        fraction(
-            "β₂",
-            tr_lazy("β₂: the share of its average squared gradient that it keeps at each step."),
-        ),
-        0.999,
-    )
-    epsilon: float = scaled(EPSILON, lambda scale: 1e-8 * scale.gradient)
-
-    @override
-    def start(self, objective: Objective, x: Array) -> AdamState:
-        return AdamState(x, objective.gradient(x), np.zeros_like(x), np.zeros_like(x))
-
-    @override
-    def step(self, objective: Objective, state: AdamState, k: int) -> AdamState:
-        velocity = self.beta1 * state.velocity + (1 - self.beta1) * state.gradient
-        rms = blended_root(state.rms_gradient, state.gradient, self.beta2)
-        x = state.x - self._corrected_rate(k) * (velocity / (rms + self.epsilon))
-        return AdamState(x, objective.gradient(x), velocity, rms)
-
-    @override
-    def explain(
-        self, objective: Objective, before: AdamState, after: AdamState, k: int
-    ) -> list[str]:
-        t = k + 1
-        return [
-            given(
-                {"η": self.learning_rate, "β_1": self.beta1, "β_2": self.beta2, "ε": self.epsilon}
-            ),
-            worked("m", "← β_1 m + (1 - β_1)g", after.velocity),
-            worked("v", "← β_2 v + (1 - β_2)g^2", after.rms_gradient**2),
-            equation(
-                rf"α = η\sqrt{{1 - β_2^{{{t}}}}} / (1 - β_1^{{{t}}})", self._corrected_rate(k)
-            ),
-            r"x^{(k+1)} = x^{(k)} - \frac{αm}{\sqrt{v} + ε}",
-        ]
-
-    @override
-    def is_at_rest(self, state: AdamState) -> bool:
-        return not (state.gradient.any() or state.velocity.any())
-
-    def _corrected_rate(self, k: int) -> Any:
-        t = k + 1
-        return self.learning_rate * (1 - self.beta2**t) ** 0.5 / (1 - self.beta1**t)

@@ -2,21 +2,40 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.basics.settings import Number, scaled, with_values
+from descent_lab.core.basics.settings import Number, nested, scaled, setting, with_values
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.scale import Scale
+from descent_lab.core.solvers.schedules import SCHEDULES, ConstantRate, Schedule
 
 RATE = Number(tr_lazy("rate"), tr_lazy("The learning rate η."), 0, excluded=(0,), logarithmic=True)
+BATCH_SIZE = Number(
+    tr_lazy("batch size"), tr_lazy("Data rows in each step. 0 uses them all."), 0, whole=True
+)
 
 
 def fraction(label: Words, help: Words) -> Number:
     """Return a setting that runs from 0 up to, but not including, 1."""
     return Number(label, help, 0, 1, excluded=(1,))
+
+
+class Family(Enum):
+    """A family holds the solvers that are listed together. Its value is its heading."""
+
+    LINE_SEARCH = tr_lazy("Gradient with a line search")
+    NEWTON = tr_lazy("Newton and quasi-Newton")
+    FIXED_RATE = tr_lazy("One rate")
+    ADAPTIVE = tr_lazy("A rate for each unknown")
+    PROXIMAL = tr_lazy("Proximal and sparse")
+    OTHER = tr_lazy("Others")
 
 
 class State(Protocol):
@@ -51,6 +70,13 @@ class Solver(ABC, Generic[S]):
     name: ClassVar[str]
     title: ClassVar[Words]
     help: ClassVar[Words]
+    family: ClassVar[Family] = Family.OTHER
+    max_unknowns: ClassVar[int | None] = None
+    penalty_remark: ClassVar[Words] = tr_lazy(
+        "With a penalty it heads for a different point than x*, so the error that remains "
+        "is no failure. Its gradient norm includes the penalty."
+    )
+    """What a reader needs to know when it `is_penalised`."""
     takes_mini_batches: ClassVar[bool] = False
     """Whether it can work from a gradient that is another estimate at each step."""
     is_vectorised: ClassVar[bool] = False
@@ -88,12 +114,41 @@ class Solver(ABC, Generic[S]):
         g is the gradient at x^{(k)}. The last equation gives x^{(k+1)}, and its value is added.
         """
 
+    @property
+    def is_scheduled(self) -> bool:
+        """Say whether its settings change as the steps go by."""
+        return False
+
+    def at_step(self, k: int) -> Self:
+        """Return the solver that takes and explains the update from step k."""
+        return self
+
+    def peaks_after(self, k: int) -> tuple[int, ...]:
+        """List the steps from k on at which its schedule is most likely to move x."""
+        return ()
+
+    def rates(self, steps: Array) -> Array | None:
+        """Return the rate of the update from each of these steps, if it has one."""
+        return None
+
+    def work(self, size: int) -> int:
+        """Return about how many multiplications a step takes beyond its evaluations, if many."""
+        return 0
+
+    def model_hessian(self, objective: Objective, state: S) -> Array | None:
+        """Return the curvature of the quadratic model that its next step trusts, if it has one."""
+        return None
+
     def is_at_rest(self, state: S) -> bool:
         """Say whether x, which has stopped, stays put even though the state goes on changing."""
         return False
 
     def stable_rate(self, curvature: float) -> Any:
         """Return the rate past which it diverges on a quadratic of that curvature, if known."""
+        return None
+
+    def gap_factor(self, least: float, greatest: float) -> float | None:
+        """Return what theory says each step multiplies the gap by in the end, given μ and L."""
         return None
 
     def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
@@ -115,10 +170,33 @@ class LearningRateSolver(Solver[S]):
     """Such a solver sizes its steps by a rate, and needs nothing but gradients.
 
     It works coordinate by coordinate, with `np.where` for `if`, so that sweeps can step many
-    points at once.
+    points at once. Its `step` reads `learning_rate` and `objective.gradient`, and needs to know
+    nothing of schedules or batches.
     """
 
+    family = Family.FIXED_RATE
     takes_mini_batches = True
     is_vectorised = True
 
     learning_rate: float = scaled(RATE, lambda scale: 1 / scale.curvature)
+    schedule: Schedule = nested(  # noqa: RUF009 (it declares a field)
+        tr_lazy("schedule"), tr_lazy("How the rate changes with the step."), SCHEDULES, "none"
+    )
+    batch_size: int = setting(BATCH_SIZE, 0, last=True)
+
+    @property
+    @override
+    def is_scheduled(self) -> bool:
+        return not isinstance(self.schedule, ConstantRate)
+
+    @override
+    def at_step(self, k: int) -> Self:
+        return replace(self, learning_rate=self.schedule.rate(self.learning_rate, k))
+
+    @override
+    def peaks_after(self, k: int) -> tuple[int, ...]:
+        return self.schedule.peaks_after(k)
+
+    @override
+    def rates(self, steps: Array) -> Array:
+        return np.full(len(steps), self.schedule.rate(self.learning_rate, steps))

@@ -1,7 +1,8 @@
 """This module holds the conjugate gradient method, for least squares and for any function."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from typing_extensions import override
@@ -10,6 +11,7 @@ from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.residual import LinearResidual
+from descent_lab.core.problems.scale import Scale
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.working import given, worked
 
@@ -27,14 +29,16 @@ class ConjugateGradientState(NamedTuple):
     """How much of the last direction lives on in this one."""
     noise_limit: float = 0.0
     """A longer gradient than this can't be rounding noise, since the residual only shrinks."""
+    value: float | None = None
+    trials: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
 class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
     """Conjugate gradient (Hestenes and Stiefel, 1952) takes d ← g + βd and x ← x − αd.
 
-    On least squares it is CGLS, which updates the residual and never forms AᵀA. Elsewhere it
-    takes Polak and Ribière's β, restarting where that is negative.
+    On least squares with an exact search it is CGLS, which updates the residual and never forms
+    AᵀA. Elsewhere it takes Polak and Ribière's β, restarting where that is negative or d climbs.
     """
 
     name = "conjugate-gradient"
@@ -44,11 +48,17 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
         "finishes a quadratic of n unknowns in n steps: the first choice for large least squares."
     )
 
+    @classmethod
+    @override
+    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+        # The directions stay conjugate only if each search comes close to the line's minimum.
+        return super().suited_to(scale, {"c2": 0.1, **chosen})
+
     @override
     def start(self, objective: Objective, x: Array) -> ConjugateGradientState:
         gradient = objective.gradient(x)
         state = ConjugateGradientState(x, gradient, gradient, None, norm(gradient))
-        if linear := objective.residual:
+        if (linear := objective.residual) and self.line_search.is_exact:
             residual = linear.at(x)
             return state._replace(residual=residual, noise_limit=linear.noise_limit(residual))
         return state
@@ -59,12 +69,21 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
     ) -> ConjugateGradientState:
         if objective.residual and state.residual is not None:
             return _least_squares_step(objective.residual, state, state.residual)
-        alpha = self.line_search.step_length(objective, state.x, state.gradient, state.direction)
-        x = state.x - alpha * state.direction
-        gradient, unit = objective.gradient(x), state.gradient_norm or 1.0
+        x, gradient, alpha, value, trials, _ = self.line_search.search(
+            objective, state, state.direction, state.step_length
+        )
+        unit = state.gradient_norm or 1.0
         beta = max(0.0, float((gradient / unit) @ ((gradient - state.gradient) / unit)))
         direction = gradient + beta * state.direction
-        return ConjugateGradientState(x, gradient, direction, None, norm(gradient), alpha, beta)
+        if not self.line_search.is_exact and (gradient / unit) @ direction <= 0:
+            direction, beta = gradient, 0.0
+        return ConjugateGradientState(
+            x, gradient, direction, None, norm(gradient), alpha, beta, value=value, trials=trials
+        )
+
+    @override
+    def direction(self, before: ConjugateGradientState, after: ConjugateGradientState) -> Array:
+        return before.direction
 
     @override
     def explain(
@@ -77,21 +96,24 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
         return [
             given({"β": before.beta}),
             worked("d", "← g + βd", before.direction),
-            self.line_search.explain(objective, before.x, before.direction, "d", after.step_length),
-            "x^{(k+1)} = x^{(k)} - αd",
+            *self.explain_search(objective, before, after, "d"),
         ]
 
     @override
-    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
-        low, high = np.sqrt([least, greatest])
-        bound: Array = np.minimum(1, 4 * np.power((high - low) / (high + low), 2 * steps))
-        return bound
+    def gap_factor(self, least: float, greatest: float) -> float | None:
+        low, high = least**0.5, greatest**0.5
+        return ((high - low) / (high + low)) ** 2 if self.line_search.is_exact else None
+
+    @override
+    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
+        factor = self.gap_factor(least, greatest)
+        return None if factor is None else np.minimum(1, 4 * np.power(factor, steps))
 
 
 def _least_squares_step(
     linear: LinearResidual, state: ConjugateGradientState, residual: Array
 ) -> ConjugateGradientState:
-    x, gradient, direction, _, old_norm, _, _, noise_limit = state
+    x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
     # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
     unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
     scaled = direction if unit == 1 else direction / unit

@@ -11,6 +11,7 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.line_search import LineSearchSolver
+from descent_lab.core.solvers.searches.base import Landing
 
 _MEMORY, _QUADRATIC_MEMORY = 10, 50
 """How many values of f a Barzilai-Borwein step is compared with."""
@@ -18,17 +19,9 @@ _MAX_RISE = 100
 """On a quadratic, f may rise by this many times the fall that the slope promised, and no more."""
 
 
-class SteepestDescentState(NamedTuple):
-    """This state remembers the step length that led to it."""
-
-    x: Array
-    gradient: Array
-    step_length: float = 0.0
-
-
 @dataclass(frozen=True)
-class SteepestDescent(LineSearchSolver[SteepestDescentState]):
-    """Steepest descent (Cauchy, 1847) takes x ← x − αg, with the α that makes f least."""
+class SteepestDescent(LineSearchSolver[Landing]):
+    """Steepest descent (Cauchy, 1847) takes x ← x − αg, with the α of its line search."""
 
     name = "steepest-descent"
     title = tr_lazy("Steepest descent")
@@ -38,34 +31,25 @@ class SteepestDescent(LineSearchSolver[SteepestDescentState]):
     )
 
     @override
-    def start(self, objective: Objective, x: Array) -> SteepestDescentState:
-        return SteepestDescentState(x, objective.gradient(x))
+    def start(self, objective: Objective, x: Array) -> Landing:
+        return Landing(x, objective.gradient(x))
 
     @override
-    def step(
-        self, objective: Objective, state: SteepestDescentState, k: int
-    ) -> SteepestDescentState:
-        x, gradient, _ = state
-        step_length = self.line_search.step_length(objective, x, gradient, gradient)
-        x = x - step_length * gradient
-        return SteepestDescentState(x, objective.gradient(x), step_length)
+    def step(self, objective: Objective, state: Landing, k: int) -> Landing:
+        return self.line_search.search(objective, state, state.gradient, state.step_length)
 
     @override
-    def explain(
-        self,
-        objective: Objective,
-        before: SteepestDescentState,
-        after: SteepestDescentState,
-        k: int,
-    ) -> list[str]:
-        return [
-            self.line_search.explain(objective, before.x, before.gradient, "g", after.step_length),
-            "x^{(k+1)} = x^{(k)} - αg",
-        ]
+    def explain(self, objective: Objective, before: Landing, after: Landing, k: int) -> list[str]:
+        return self.explain_search(objective, before, after, "g")
 
     @override
-    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
-        return np.power((greatest - least) / (greatest + least), 2 * steps)
+    def gap_factor(self, least: float, greatest: float) -> float | None:
+        return ((greatest - least) / (greatest + least)) ** 2 if self.line_search.is_exact else None
+
+    @override
+    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
+        factor = self.gap_factor(least, greatest)
+        return None if factor is None else np.power(factor, steps)
 
 
 class BarzilaiBorweinState(NamedTuple):
@@ -79,6 +63,12 @@ class BarzilaiBorweinState(NamedTuple):
     step_length: float = 0.0
     searched: bool = False
     """Whether the line search chose the α that led here."""
+    trials: tuple[float, ...] = ()
+
+    @property
+    def value(self) -> float:
+        """Return f at x."""
+        return self.recent_values[-1]
 
 
 @dataclass(frozen=True)
@@ -86,7 +76,8 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
     """Barzilai and Borwein (1988) take α = sᵀy/yᵀy, from the last changes s in x and y in g.
 
     That α can throw f far up, and off a quadratic it can cycle or run away. So the line search
-    replaces a step that would pass the highest recent f (Raydan, 1997).
+    replaces a step that would pass the highest recent f (Raydan, 1997). With no search it is
+    the bare method, and takes α = 1 where it has no other.
     """
 
     name = "barzilai-borwein"
@@ -105,29 +96,32 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         self, objective: Objective, state: BarzilaiBorweinState, k: int
     ) -> BarzilaiBorweinState:
         step_length, highest = state.proposal, max(state.recent_values)
-        x, gradient, value = _trial(objective, state, step_length)
+        x = state.x - step_length * state.gradient
+        x, gradient, value = _arrival(objective, state, x)
         # Outside the domain the value is NaN, which is below nothing.
-        if objective.is_quadratic:
+        if not self.line_search.is_safeguard:
+            is_low_enough = True
+        elif objective.is_quadratic:
             gain = -float((x - state.x).dot(state.gradient))
-            is_low_enough = value <= min(highest, state.recent_values[-1] + _MAX_RISE * gain)
+            is_low_enough = value <= min(highest, state.value + _MAX_RISE * gain)
         else:
             is_low_enough = value < highest
         # A step lost in rounding would end the run as stationary, where a longer one may move x.
         searched = not is_low_enough or x is state.x
+        trials: tuple[float, ...] = ()
         if searched:
-            step_length = self.line_search.step_length(
-                objective, state.x, state.gradient, state.gradient
-            )
-            x, gradient, value = _trial(objective, state, step_length)
+            found = self.line_search.search(objective, state, state.gradient, state.step_length)
+            x, gradient, value = _arrival(objective, state, found.x, found.gradient, found.value)
+            step_length, trials = found.step_length, found.trials
         if x is state.x:
-            return state._replace(step_length=step_length, searched=True)
+            return state._replace(step_length=step_length, searched=True, trials=trials)
         change = gradient - state.gradient
         # Squares of the problem's scale may be out of range, so y is made a unit vector first.
         length = norm(change) or 1.0
         proposal = max(0.0, float((x - state.x) @ (change / length)) / length)
         memory = _QUADRATIC_MEMORY if objective.is_quadratic else _MEMORY
         recent = (*state.recent_values[1 - memory :], value)
-        return BarzilaiBorweinState(x, gradient, recent, proposal, step_length, searched)
+        return BarzilaiBorweinState(x, gradient, recent, proposal, step_length, searched, trials)
 
     @override
     def explain(
@@ -137,24 +131,27 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         after: BarzilaiBorweinState,
         k: int,
     ) -> list[str]:
-        alpha = after.step_length
+        if after.searched:
+            return self.explain_search(objective, before, after, "g")
         return [
-            self.line_search.explain(objective, before.x, before.gradient, "g", alpha)
-            if after.searched
-            else equation(r"α = \frac{Δx^\top Δg}{\|Δg\|^2}", alpha),
+            equation(r"α = \frac{Δx^\top Δg}{\|Δg\|^2}", after.step_length),
             "x^{(k+1)} = x^{(k)} - αg",
         ]
 
 
-def _trial(
-    objective: Objective, state: BarzilaiBorweinState, step_length: float
+def _arrival(
+    objective: Objective,
+    state: BarzilaiBorweinState,
+    x: Array,
+    gradient: Array | None = None,
+    value: float | None = None,
 ) -> tuple[Array, Array, float]:
-    """Return x, g and f after a step. If it moves nothing, they are the state's own."""
-    x, value = state.x - step_length * state.gradient, state.recent_values[-1]
+    """Return x with g and f, evaluated unless given. If x has not moved, they are the state's."""
     move = x - state.x
     if not move.any():
-        return state.x, state.gradient, value
-    gradient = objective.gradient(x)
+        return state.x, state.gradient, state.value
+    if gradient is None:
+        gradient = objective.gradient(x)
     if objective.is_quadratic:  # the trapezium rule is exact, and spares a product
-        return x, gradient, value + float(move.dot(gradient + state.gradient)) / 2
-    return x, gradient, float(objective.value(x))
+        return x, gradient, state.value + float(move.dot(gradient + state.gradient)) / 2
+    return x, gradient, float(objective.value(x)) if value is None else value

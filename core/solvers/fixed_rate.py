@@ -49,9 +49,13 @@ class GradientDescent(LearningRateSolver[GradientState]):
         return 2 / curvature
 
     @override
-    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
+    def gap_factor(self, least: float, greatest: float) -> float:
         factor = max(abs(1 - self.learning_rate * curvature) for curvature in (least, greatest))
-        return np.power(factor, 2 * steps)
+        return factor * factor
+
+    @override
+    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
+        return np.power(self.gap_factor(least, greatest), steps)
 
 
 class MomentumState(NamedTuple):
@@ -111,3 +115,14 @@ class Momentum(LearningRateSolver[MomentumState]):
     def stable_rate(self, curvature: float) -> Any:
         limit = 2 * (1 + self.momentum) / curvature
         return limit / (1 + 2 * self.momentum) if self.nesterov else limit
+
+    @override
+    def gap_factor(self, least: float, greatest: float) -> float:
+        # Along an axis of the bowl, the error follows a linear recurrence of two terms.
+        kept = 1 - self.learning_rate * np.array([least, greatest], dtype=complex)
+        if self.nesterov:
+            total, product = (1 + self.momentum) * kept, self.momentum * kept
+        else:
+            total, product = self.momentum + kept, np.full_like(kept, self.momentum)
+        spread = np.sqrt(total * total - 4 * product)
+        return float(np.square(np.abs([total + spread, total - spread]).max() / 2))

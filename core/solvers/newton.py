@@ -6,28 +6,37 @@ from typing import NamedTuple
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import EPSILON, Array
+from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.solvers.base import Family
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
 
 class NewtonState(NamedTuple):
-    """This state remembers the direction and the step length that led to it."""
+    """This state remembers its last landing, and the direction that led there."""
 
     x: Array
     gradient: Array
+    step_length: float
+    value: float | None
+    trials: tuple[float, ...]
+    drop: float
     direction: Array
-    step_length: float = 0.0
 
 
 @dataclass(frozen=True)
 class Newton(LineSearchSolver[NewtonState]):
-    """Newton's method takes x ← x − αH⁻¹g. The line search gives α = 1 on a quadratic."""
+    """Newton's method takes x ← x − αH⁻¹g. The line search gives α = 1 on a quadratic.
+
+    With a search, negative curvatures are turned over so that the step descends. With none it is
+    the pure method, which heads for any point where the gradient vanishes.
+    """
 
     name = "newton"
+    family = Family.NEWTON
     title = tr_lazy("Newton's method")
     help = tr_lazy(
         "Uses the curvature to jump to the bottom of the local bowl. One step solves a quadratic "
@@ -41,7 +50,7 @@ class Newton(LineSearchSolver[NewtonState]):
 
     @override
     def start(self, objective: Objective, x: Array) -> NewtonState:
-        return NewtonState(x, objective.gradient(x), np.zeros_like(x))
+        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
 
     @override
     def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
@@ -49,10 +58,34 @@ class Newton(LineSearchSolver[NewtonState]):
             direction = objective.hessian_solve(state.x, state.gradient)
         else:
             assert objective.hessian
-            direction = descent_direction(objective.hessian(state.x), state.gradient)
-        step_length = self.line_search.step_length(objective, state.x, state.gradient, direction)
-        x = state.x - step_length * direction
-        return NewtonState(x, objective.gradient(x), direction, step_length)
+            solve = descent_direction if self.line_search.is_safeguard else _pure_direction
+            direction = solve(objective.hessian(state.x), state.gradient)
+        return NewtonState(*self.line_search.search(objective, state, direction), direction)
+
+    @override
+    def direction(self, before: NewtonState, after: NewtonState) -> Array:
+        return after.direction
+
+    @override
+    def model_hessian(self, objective: Objective, state: NewtonState) -> Array | None:
+        hessian = objective.hessian(state.x) if objective.hessian else None
+        if hessian is None or not self._turns_over(hessian):
+            return hessian
+        curvatures, axes = np.linalg.eigh(hessian)
+        turned: Array = axes * np.abs(curvatures) @ axes.T
+        return turned
+
+    @override
+    def gap_factor(self, least: float, greatest: float) -> float | None:
+        # Past a half, c₁ asks for more than the fall to a parabola's lowest point.
+        return 0.0 if (self.line_search.sufficient_decrease or 0) < 0.5 else None
+
+    def _turns_over(self, hessian: Array) -> bool:
+        return bool(
+            self.line_search.is_safeguard
+            and np.isfinite(hessian).all()
+            and np.linalg.eigvalsh(hessian)[0] < -8 * EPSILON * abs(hessian).max()
+        )
 
     @override
     def explain(
@@ -62,17 +95,25 @@ class Newton(LineSearchSolver[NewtonState]):
         if objective.hessian and len(before.x) <= MAX_WRITTEN_OUT:
             matrix = objective.hessian(before.x)
             hessian = [equation("H", matrix)]
-            if (
-                np.isfinite(matrix).all()
-                and np.linalg.eigvalsh(matrix)[0] < -8 * EPSILON * abs(matrix).max()
-            ):
+            if self._turns_over(matrix):
                 inverse = "|H|^{-1}"  # with its negative curvatures turned over
         return [
             *hessian,
             worked("d", f"= {inverse}g", after.direction),
-            self.line_search.explain(objective, before.x, after.direction, "d", after.step_length),
-            "x^{(k+1)} = x^{(k)} - αd",
+            *self.explain_search(objective, before, after, "d"),
         ]
+
+
+def _pure_direction(hessian: Array, gradient: Array) -> Array:
+    """Return H⁻¹g, which is infinite where the model has a slope but no curvature."""
+    try:
+        return np.linalg.solve(hessian, gradient).astype(float, copy=False)
+    except np.linalg.LinAlgError:
+        if np.isfinite(hessian).all():
+            shortest = np.linalg.pinv(hessian) @ gradient
+            if norm(hessian @ shortest - gradient) <= 1e-8 * norm(gradient):
+                return shortest
+        return np.full_like(gradient, np.inf)
 
 
 def descent_direction(hessian: Array, gradient: Array) -> Array:

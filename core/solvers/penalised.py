@@ -1,7 +1,7 @@
 """This module holds the solvers with their own penalties on x, by TensorFlow's v1 rules."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from descent_lab.core.basics.settings import Number, Switch, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
-from descent_lab.core.solvers.base import GradientState, LearningRateSolver, S
+from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S
 from descent_lab.core.solvers.working import given, worked
 
 
@@ -36,6 +36,8 @@ def shortest_subgradient(x: Array, gradient: Array, l1: Any) -> Array:
 @dataclass(frozen=True)
 class PenalisedSolver(LearningRateSolver[S]):
     """Such a solver adds λ₁‖x‖₁ + ½λ₂‖x‖² to f, for every unknown but an intercept."""
+
+    family = Family.PROXIMAL
 
     l1: float = penalty("l1", tr_lazy("λ₁: pulls components to exactly zero."))
     l2: float = penalty("l2", tr_lazy("λ₂: pulls all components toward zero."))
@@ -105,6 +107,7 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
     """Proximal Adagrad is proximal descent with Adagrad's rate for each coordinate."""
 
     name = "proximal-adagrad"
+    family = Family.PROXIMAL
     title = tr_lazy("Proximal Adagrad")
     help = tr_lazy(
         "Proximal descent with Adagrad's rate for each coordinate: for sparse answers when the "
@@ -136,8 +139,15 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
 
 @dataclass(frozen=True)
 class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
-    """Such a solver does not move x, but builds it anew around a centre at each step."""
+    """Such a solver does not move x, but builds it anew around a centre at each step.
 
+    A smaller rate would undo the earlier steps too, so a schedule weights each new gradient instead.
+    """
+
+    family = Family.PROXIMAL
+
+    share: float = 1.0
+    """w: the scheduled rate, as a share of the one that was set."""
     from_start: bool = setting(
         Switch(
             tr_lazy("from the start"),
@@ -152,6 +162,20 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
         # A rate chosen by hand must act as it does in TensorFlow.
         return super().suited_to(scale, {"from_start": "learning_rate" not in chosen, **chosen})
 
+    @override
+    def at_step(self, k: int) -> Self:
+        return replace(self, share=self.schedule.rate(self.learning_rate, k) / self.learning_rate)
+
+    @property
+    def share_symbol(self) -> str:
+        """Return what stands before the gradient in the working."""
+        return "w" if self.is_scheduled else ""
+
+    @override
+    def values(self, rate: float) -> str:
+        written = super().values(rate)
+        return rf"{written},\; {given({'w': self.share})}" if self.is_scheduled else written
+
     def centre(self, start: Array) -> Array:
         """Return the point that x is rebuilt around."""
         return start if self.from_start else np.zeros_like(start)
@@ -165,6 +189,8 @@ class DualAveragingState(NamedTuple):
     root_sum: Array
     gradient_sum: Array
     centre: Array
+    withheld: Any = 0.0
+    """How far the weights of the gradients so far fall short of one each."""
 
 
 @dataclass(frozen=True)
@@ -187,12 +213,13 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
 
     @override
     def step(self, objective: Objective, state: DualAveragingState, k: int) -> DualAveragingState:
-        t, rate, (l1, l2) = k + 1, self.learning_rate, self.strengths(objective)
-        total = state.gradient_sum + state.gradient
+        withheld = state.withheld + (1 - self.share)
+        t, rate, (l1, l2) = k + 1 - withheld, self.learning_rate, self.strengths(objective)
+        total = state.gradient_sum + self.share * state.gradient
         root_sum = np.hypot(state.root_sum, state.gradient)
         rates = rate / root_sum
         x = shrink(state.centre - rates * total, t * rates * l1) / (1 + t * rates * l2)
-        return DualAveragingState(x, objective.gradient(x), root_sum, total, state.centre)
+        return DualAveragingState(x, objective.gradient(x), root_sum, total, state.centre, withheld)
 
     @override
     def explain(
@@ -201,8 +228,8 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
         moved = "x^{(0)} - hs" if before.centre.any() else "-hs"
         return [
             self.values(self.learning_rate),
-            given({"t": k + 1}),
-            worked("s", "← s + g", after.gradient_sum),
+            given({"t": k + 1 - after.withheld}),
+            worked("s", f"← s + {self.share_symbol}g", after.gradient_sum),
             worked("a", "← a + g^2", after.root_sum**2),
             worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
             rf"x^{{(k+1)}} = \frac{{\operatorname{{shrink}}({moved}, thλ_1)}}{{1 + thλ_2}}",
@@ -266,8 +293,9 @@ class Ftrl(RebuildingSolver[FtrlState]):
         root_sum = np.hypot(state.root_sum, state.gradient)
         weight = root_sum**power
         l1, l2 = self.strengths(objective)
-        pull = 2 * self.l2_shrinkage * objective.penalised - (weight - state.root_sum**power) / rate
-        z = state.linear_term + state.gradient + pull * state.x
+        shrinkage = 2 * self.share * self.l2_shrinkage * objective.penalised
+        pull = shrinkage - (weight - state.root_sum**power) / rate
+        z = state.linear_term + self.share * state.gradient + pull * state.x
         x = -shrink(z, l1) / ((weight + self.beta) / rate + 2 * l2)
         return FtrlState(x, objective.gradient(x), root_sum, z)
 
@@ -275,12 +303,12 @@ class Ftrl(RebuildingSolver[FtrlState]):
     def explain(
         self, objective: Objective, before: FtrlState, after: FtrlState, k: int
     ) -> list[str]:
-        power = -self.learning_rate_power
+        power, w = -self.learning_rate_power, self.share_symbol
         return [
             self.values(self.learning_rate),
             given({"λ_s": self.l2_shrinkage, "β": self.beta, "p": power}),
             worked("c", "← a^p", before.root_sum ** (2 * power)),
             worked("a", "← a + g^2", after.root_sum**2),
-            worked("z", r"← z + g + 2λ_s x - \frac{a^p - c}{η} x", after.linear_term),
+            worked("z", rf"← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x", after.linear_term),
             r"x^{(k+1)} = -\frac{\operatorname{shrink}(z, λ_1)}{(a^p + β)/η + 2λ_2}",
         ]

@@ -6,7 +6,8 @@
 from collections.abc import Mapping
 
 from descent_lab.core.basics.arrays import Array, norm
-from descent_lab.core.basics.notation import equation
+from descent_lab.core.basics.language import trn
+from descent_lab.core.basics.notation import equation, tex_sentence
 
 MAX_WRITTEN_OUT = 3
 """Vectors and matrices with up to so many rows are written in full."""
@@ -15,6 +16,17 @@ MAX_WRITTEN_OUT = 3
 def given(values: Mapping[str, float]) -> str:
     """Write each symbol with its value."""
     return r",\; ".join(equation(symbol, value) for symbol, value in values.items())
+
+
+def after_trials(symbol: str, alpha: float, trials: int) -> str:
+    """Write the step length that a search found, and how many it tried."""
+    sentence = trn(
+        "${found}$ after {count} trial",
+        "${found}$ after {count} trials",
+        trials,
+        found=equation(symbol, alpha),
+    )
+    return tex_sentence(sentence)
 
 
 def worked(symbol: str, rule: str, vector: Array) -> str:

@@ -12,7 +12,9 @@ from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.scale import Scale, scale_from
 
 _REASONS = {
-    Part.LINE_CURVATURE: tr_lazy("A network's loss has no exact line search: choose a fixed rate."),
+    Part.LINE_CURVATURE: tr_lazy(
+        "A network's loss has no exact line search: choose armijo or wolfe."
+    ),
     Part.HESSIAN: tr_lazy("Backpropagation gives no second derivatives for Newton's method."),
 }
 

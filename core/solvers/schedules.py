@@ -1,0 +1,145 @@
+"""This module holds the schedules, which change a solver's rate as the steps go by."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.settings import Number, setting
+
+
+def _period(help: Words, default: int) -> Any:
+    spec = Number(tr_lazy("period"), help, 1, 10**9, whole=True, logarithmic=True)
+    return setting(spec, default)
+
+
+def _factor(help: Words, default: float) -> Any:
+    return setting(Number(tr_lazy("factor"), help, 0, 1, excluded=(0,)), default)
+
+
+@dataclass(frozen=True)
+class Schedule(ABC):
+    """A schedule gives the rate of each update. Its fields become keys of every solver with a rate.
+
+    `ExponentialDecay` is the shortest example.
+    """
+
+    title: ClassVar[Words]
+
+    @abstractmethod
+    def rate(self, base: Any, k: Any) -> Any:
+        """Return the rate of the update from step k. Either argument may be an array."""
+
+    def peaks_after(self, k: int) -> tuple[int, ...]:
+        """List steps from k on, among which the rate is as great as it will ever be again."""
+        return (k,)
+
+
+@dataclass(frozen=True)
+class ConstantRate(Schedule):
+    """With no schedule, the rate stays as it was set."""
+
+    title = tr_lazy("constant rate")
+
+    @override
+    def rate(self, base: Any, k: Any) -> Any:
+        return base
+
+
+@dataclass(frozen=True)
+class StepDecay(Schedule):
+    """Step decay multiplies the rate by a factor after each period, as PyTorch's StepLR does."""
+
+    title = tr_lazy("step decay")
+
+    period: int = _period(tr_lazy("The steps from one cut in the rate to the next."), 100)
+    factor: float = _factor(tr_lazy("What each cut multiplies the rate by."), 0.1)
+
+    @override
+    def rate(self, base: Any, k: Any) -> Any:
+        return base * self.factor ** (k // self.period)
+
+
+@dataclass(frozen=True)
+class ExponentialDecay(Schedule):
+    """Exponential decay multiplies the rate by a factor at each step, as ExponentialLR does."""
+
+    title = tr_lazy("exponential decay")
+
+    factor: float = _factor(tr_lazy("What each step multiplies the rate by."), 0.99)
+
+    @override
+    def rate(self, base: Any, k: Any) -> Any:
+        return base * self.factor**k
+
+
+@dataclass(frozen=True)
+class CosineAnnealing(Schedule):
+    """Cosine annealing falls to a final rate and then rises again, as CosineAnnealingLR does."""
+
+    title = tr_lazy("cosine schedule")
+
+    period: int = _period(tr_lazy("The steps that the rate takes to reach the final rate."), 1000)
+    final_rate: float = setting(
+        Number(
+            tr_lazy("final rate"),
+            tr_lazy("The rate at the end of the period."),
+            0,
+            logarithmic=True,
+        ),
+        0.0,
+    )
+
+    @override
+    def rate(self, base: Any, k: Any) -> Any:
+        share = (1 + np.cos(np.pi * (k % (2 * self.period)) / self.period)) / 2
+        return self.final_rate + (base - self.final_rate) * share
+
+    @override
+    def peaks_after(self, k: int) -> tuple[int, ...]:
+        turn = (k // self.period + 1) * self.period
+        return turn, turn + self.period
+
+
+@dataclass(frozen=True)
+class WarmUp(Schedule):
+    """A warm-up rises in a straight line from a share of the rate to all of it, as LinearLR does."""
+
+    title = tr_lazy("warm-up")
+
+    period: int = _period(tr_lazy("The steps that it takes to reach the full rate."), 5)
+    factor: float = _factor(tr_lazy("The share of the rate that the first step takes."), 1 / 3)
+
+    @override
+    def rate(self, base: Any, k: Any) -> Any:
+        return base * (self.factor + (1 - self.factor) * np.minimum(k / self.period, 1))
+
+    @override
+    def peaks_after(self, k: int) -> tuple[int, ...]:
+        return (max(k, self.period),)
+
+
+@dataclass(frozen=True)
+class InverseDecay(Schedule):
+    """Inverse decay takes η/(1 + k/period), which fades slowly enough to average noise away."""
+
+    title = tr_lazy("inverse decay")
+
+    period: int = _period(tr_lazy("The steps after which the rate has halved."), 100)
+
+    @override
+    def rate(self, base: Any, k: Any) -> Any:
+        return base / (1 + k / self.period)
+
+
+SCHEDULES: dict[str, type[Schedule]] = {
+    "none": ConstantRate,
+    "step": StepDecay,
+    "exponential": ExponentialDecay,
+    "cosine": CosineAnnealing,
+    "warm-up": WarmUp,
+    "inverse": InverseDecay,
+}

@@ -1,0 +1,1 @@
+"""This package holds the line searches, which choose how far a solver goes along its direction."""

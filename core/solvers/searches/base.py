@@ -1,0 +1,106 @@
+"""This module defines what a line search is, and the one that does not search at all."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Protocol
+
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import EPSILON, Array, norm
+from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.notation import tex_sentence
+from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.solvers.base import State
+
+
+class Landing(NamedTuple):
+    """A landing is the point that a line search chose, with what it learned on the way."""
+
+    x: Array
+    gradient: Array
+    step_length: float = 0.0
+    """α: 0 if nothing is lower that way, and ∞ if f falls without bound."""
+    value: float | None = None
+    """f at x, if the search had to work it out."""
+    trials: tuple[float, ...] = ()
+    """Each α that it tried, in order."""
+    drop: float = 0.0
+    """How far f fell, if the search had to work it out."""
+
+
+class SearchState(State, Protocol):
+    """The state of a solver with a line search begins with the fields of its last `Landing`."""
+
+    @property
+    def step_length(self) -> float:
+        """Return the α that led here."""
+
+    @property
+    def value(self) -> float | None:
+        """Return f at x, if it is known."""
+
+    @property
+    def trials(self) -> tuple[float, ...]:
+        """Return each α that was tried on the way here."""
+
+
+def is_settled(objective: Objective, state: State) -> bool:
+    """Say whether a gradient worked out afresh from x is known to be only rounding error."""
+    if objective.residual is None:
+        return False
+    lengths = objective.residual.column_norms
+    size = norm(state.x * lengths) + norm(objective.residual.target)
+    return norm(state.gradient / lengths) <= EPSILON * size * math.sqrt(len(lengths))
+
+
+@dataclass(frozen=True)
+class LineSearch(ABC):
+    """A line search chooses the α of x − αd. Its fields become keys of each solver that uses it.
+
+    `NoSearch` is the shortest example.
+    """
+
+    title: ClassVar[Words]
+    needs: ClassVar[tuple[Part, ...]] = ()
+    is_exact: ClassVar[bool] = False
+    is_safeguard: ClassVar[bool] = True
+    """Whether it keeps f from rising. Without that, a solver drops its other safeguards too."""
+
+    @abstractmethod
+    def search(
+        self, objective: Objective, start: SearchState, d: Array, guess: float = 1.0
+    ) -> Landing:
+        """Go from `start` along −d. A search that is free to choose tries α = `guess` first."""
+
+    @abstractmethod
+    def explain(
+        self, objective: Objective, x: Array, d: Array, name: str, landing: SearchState
+    ) -> str:
+        """Write in LaTeX how α was chosen along the direction that is called `name`."""
+
+    @property
+    def sufficient_decrease(self) -> float | None:
+        """Return the share c₁ of the first slope that a step must earn, if it asks for one."""
+        return None
+
+
+@dataclass(frozen=True)
+class NoSearch(LineSearch):
+    """Without a search α is 1, whatever that does to f."""
+
+    title = tr_lazy("no line search")
+    is_safeguard = False
+
+    @override
+    def search(
+        self, objective: Objective, start: SearchState, d: Array, guess: float = 1.0
+    ) -> Landing:
+        x = start.x - d
+        return Landing(x, objective.gradient(x), 1.0)
+
+    @override
+    def explain(
+        self, objective: Objective, x: Array, d: Array, name: str, landing: SearchState
+    ) -> str:
+        return tex_sentence(tr("${alpha},$ with no search", alpha="α = 1"))
