@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import settings_of, values_of, variants_of
 from descent_lab.core.experiment.rules import describe_all
@@ -22,23 +22,27 @@ def run_labels(traces: list[Trace]) -> list[str]:
     return labels
 
 
-def setting_text(solver: Solver[Any], key: str) -> str:
-    """Write one of a solver's settings with its value, as briefly as a legend needs."""
-    label, value = settings_of(solver)[key].label, values_of(solver)[key]
+def setting_text(label: Words, value: Any) -> str:
+    """Write a setting with its value, as briefly as a legend needs."""
+    if isinstance(value, bool):
+        return str(label) if value else tr("not {setting}", setting=label)
+    return f"{label} {value if isinstance(value, str | int) else number(value, 4)}"
+
+
+def _key_text(solver: Solver[Any], key: str) -> str:
+    value = values_of(solver)[key]
     if key in variants_of(solver):
         return str(getattr(solver, key).title)
     if key == "batch_size" and not value:
         return tr("all rows")
-    if isinstance(value, bool):
-        return str(label) if value else tr("not {setting}", setting=label)
-    return f"{label} {value if isinstance(value, int) else number(value, 4)}"
+    return setting_text(settings_of(solver)[key].label, value)
 
 
 def settings_texts(solver: Solver[Any]) -> list[str]:
     """Write each setting that is on, leaving out the solver's usual line search or schedule."""
     usual = values_of(type(solver)())
     return [
-        setting_text(solver, key)
+        _key_text(solver, key)
         for key, value in values_of(solver).items()
         if value and not (isinstance(value, str) and value == usual[key])
     ]
@@ -49,7 +53,7 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     namesakes = [other for other in traces if other.solver.name == solver.name]
     others = [values_of(other.solver) for other in namesakes]
     details = [
-        setting_text(solver, key)
+        _key_text(solver, key)
         for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]

@@ -12,7 +12,7 @@ Columns = dict[str, Array]
 
 def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
     """Return each measure at each row of `xs`, which are successive iterates."""
-    setup, every = trace.setup, trace.setup.measured_every
+    setup, every = trace.setup, trace.measured_every
     moves = xs[1:] - xs[:-1]
     drops = np.full(len(xs), np.nan)
     if every == 1:
@@ -37,6 +37,8 @@ def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
     change[np.isinf(change)] = np.nan
     columns["relative_change"] = change
     columns["objective_drop"] = drops
+    if (rates := trace.solver.rates(first_step + np.arange(len(xs), dtype=float))) is not None:
+        columns["learning_rate"] = rates
     if setup.plane:
         columns["path"] = setup.plane.project(xs)
     return columns
@@ -44,7 +46,7 @@ def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
 
 def measure_last(trace: Trace, columns: Columns, xs: Array, row: int) -> None:
     """Fill in the measures of a run's last step, which may lie inside an epoch."""
-    if trace.setup.measured_every > 1:
+    if trace.measured_every > 1:
         _fill(columns, [row], _measure_points(trace, xs[[row]])[0])
 
 

@@ -1,7 +1,7 @@
 """This module prepares what an experiment's runs share: the problem, the start and the answer."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -31,13 +31,20 @@ class Setup:
     scale: Scale
     plane: Plane | None
     batches: Batches | None
+    """Those of each run that sets no batch size of its own."""
     ceiling: float
     """A run has diverged when its objective is this far from zero."""
+    seed: int
+    _scales: dict[int | None, Scale] = field(default_factory=dict, init=False)
 
     @property
     def measured_every(self) -> int:
-        """Return the number of steps from one full measurement to the next."""
-        return self.batches.per_epoch if self.batches and self.problem.measured_by_epoch else 1
+        """Return the steps from one full measurement to the next, with the shared batches."""
+        return self.measuring_interval(self.batches)
+
+    def measuring_interval(self, batches: Batches | None) -> int:
+        """Return the steps from one full measurement to the next, with these batches."""
+        return batches.per_epoch if batches and self.problem.measured_by_epoch else 1
 
     @property
     def facts(self) -> tuple[Words, ...]:
@@ -55,7 +62,19 @@ class Setup:
 
     def solver_for(self, run: Run) -> Solver[Any]:
         """Return a run's solver, with defaults that suit this problem."""
-        return SOLVERS[run.solver].suited_to(self.scale, run.settings)
+        chosen = {"batch_size": self.batches.size if self.batches else 0, **run.settings}
+        return SOLVERS[run.solver].suited_to(self.scale_for(chosen["batch_size"]), chosen)
+
+    def scale_for(self, batch_size: int) -> Scale:
+        """Return the sizes that defaults follow, with batches of this size."""
+        batches = _batches(self.problem, batch_size, self.seed)
+        if batches == self.batches:
+            return self.scale
+        size = batches.size if batches else None
+        if size not in self._scales:
+            with np.errstate(all="ignore"):
+                self._scales[size] = self.problem.scale(self.start, size)
+        return self._scales[size]
 
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
@@ -63,13 +82,19 @@ class Setup:
         for part in solver.needs:
             if reason := self.problem.objective.why_missing(part):
                 return reason
+        if solver.max_unknowns and self.problem.size > solver.max_unknowns:
+            return tr(
+                "It keeps a whole matrix, so it takes at most {most:,} unknowns.",
+                most=solver.max_unknowns,
+            )
         if self.batches and not solver.takes_mini_batches:
             return tr("It needs all the rows at each step. Set the batch size to 0.")
         return None
 
     def stepper(self, solver: Solver[S]) -> Stepper[S]:
         """Return what takes a solver's steps. It can't reach the reference."""
-        return Stepper(solver, self.problem.objective, self.batches)
+        batches = _batches(self.problem, getattr(solver, "batch_size", 0), self.seed)
+        return Stepper(solver, self.problem.objective, batches)
 
 
 @np.errstate(all="ignore")
@@ -83,16 +108,18 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
         raise InputError(
             tr("f is too large for a double at this start. Scale it or the data down.")
         )
-    batches = None
-    if problem.rows and 0 < experiment.batch_size < problem.rows:
-        batches = Batches(problem.rows, experiment.batch_size, experiment.seed)
+    batches = _batches(problem, experiment.batch_size, experiment.seed)
     reference = problem.reference(start, experiment.exact, progress)
     scale = problem.scale(start, batches.size if batches else None)
     reach = max(scale.distance, float(np.abs(start).max()))
     depth = abs(reference.objective) if reference else 0.0
     ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
     plane = _plane(problem, start, reference)
-    return Setup(problem, start, reference, scale, plane, batches, ceiling)
+    return Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed)
+
+
+def _batches(problem: Problem, size: int, seed: int) -> Batches | None:
+    return Batches(problem.rows, size, seed) if problem.rows and 0 < size < problem.rows else None
 
 
 def _start(problem: Problem, experiment: Experiment) -> Array:

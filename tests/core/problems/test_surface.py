@@ -6,16 +6,22 @@ import pytest
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.problems.surfaces.surface import Formula, surface
-from descent_lab.core.solvers.line_search import ExactLineSearch
+from descent_lab.core.solvers.searches.base import Landing
+from descent_lab.core.solvers.searches.exact import ExactLineSearch
 from descent_lab.core.solvers.newton import descent_direction
 
 ORIGIN = np.zeros(2)
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
 
 
+def step_length(problem, x, gradient, d):
+    with np.errstate(all="ignore"):
+        return ExactLineSearch().search(problem.objective, Landing(x, gradient), d).step_length
+
+
 def steepest_step(problem, x):
     gradient = problem.objective.gradient(x)
-    return ExactLineSearch().step_length(problem.objective, x, gradient, gradient)
+    return step_length(problem, x, gradient, gradient)
 
 
 def test_the_worked_quadratic():
@@ -139,8 +145,8 @@ def test_line_search_stays_in_the_domain():
 def test_line_search_does_not_climb():
     problem = surface(ROSENBROCK)
     gradient = problem.objective.gradient(ORIGIN)
-    assert ExactLineSearch().step_length(problem.objective, ORIGIN, gradient, -gradient) == 0
-    assert ExactLineSearch().step_length(problem.objective, ORIGIN, gradient, ORIGIN) == 0
+    assert step_length(problem, ORIGIN, gradient, -gradient) == 0
+    assert step_length(problem, ORIGIN, gradient, ORIGIN) == 0
 
 
 @pytest.mark.parametrize("text", [ROSENBROCK, "x^2 - y^2", "sin(x)cos(y)", "x + y", "(x - y)^2"])

@@ -93,7 +93,7 @@ def test_contract(kind, name):
 @pytest.mark.parametrize("kind", KINDS)
 def test_measures_are_those_of_the_iterates(kind):
     trace = race_on(kind).entries[0].trace
-    objective, every = trace.setup.problem.objective, trace.setup.measured_every
+    objective, every = trace.setup.problem.objective, trace.measured_every
     if system := trace.setup.problem.system:
         objective = least_squares_objective(system.a, system.b)
     xs = iterates(trace)[::every]

@@ -15,7 +15,7 @@ from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.linear.data import Data
 
-SEARCHING = ("steepest-descent", "conjugate-gradient", "newton", "barzilai-borwein")
+SEARCHING = ("steepest-descent", "conjugate-gradient", "newton", "barzilai-borwein", "bfgs", "l-bfgs")
 
 
 def table(random):
@@ -46,7 +46,8 @@ def check_stays_converged(a, b, runs, steps):
         assert end <= first * (1 + 1e-12), about
         if trace.solver.name in SEARCHING and trace["gap"][:-50].min(initial=1) <= 1e-16 * first:
             assert end - least <= 1e-10 * first, about
-        if trace.solver.name in ("conjugate-gradient", "newton"):
+        is_cgls = trace.solver.name == "conjugate-gradient" and trace.solver.line_search.is_exact
+        if is_cgls or trace.solver.name in ("newton", "bfgs"):
             assert end - least <= 1e-10 * first, about
 
 
@@ -62,6 +63,14 @@ def test_no_solver_leaves_the_minimum_of_a_small_table_or_ends_above_its_start(s
     random = np.random.default_rng(seed)
     for _ in range(50):
         check_stays_converged(*table(random), EVERY_SOLVER, 200)
+
+
+@pytest.mark.parametrize("search", ["exact", "armijo", "wolfe"])
+def test_no_line_search_leaves_the_minimum_of_a_small_table(search):
+    random = np.random.default_rng(8)
+    runs = [Run(name, {"line_search": search}) for name in SEARCHING]
+    for _ in range(15):
+        check_stays_converged(*table(random), runs, 120)
 
 
 def test_conjugate_gradient_stays_on_three_points():
