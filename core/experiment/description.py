@@ -32,7 +32,7 @@ from descent_lab.core.problems.scale import Scale
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 
-MAX_RUNS = 16
+MAX_RUNS = 24
 PLOTS = ("tab", "objective", "change", "error")
 NAMED_STARTS = ("default", "zero", "random")
 START_POINT = Numbers(
