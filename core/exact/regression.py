@@ -112,10 +112,12 @@ def regression(
     exact: Exact,
     has_intercept: bool,
     reported: Callable[[Array], Array] = np.asarray,
+    scales: Array | None = None,
 ) -> Regression:
     """Work out the statistics of a fit. A may span a constant even if it has no intercept.
 
     `reported` is the linear map from rows of coefficients to the units that the user reads.
+    In a weighted fit, the rows of A have been multiplied by `scales`, and b has not.
     """
     from scipy.special import fdtrc, stdtr
 
@@ -123,10 +125,11 @@ def regression(
     rank = math.nan if exact.rank is None else exact.rank
     residual_freedom = _positive(m - rank)
     covariance = Covariance.of(exact) if residual_freedom > 0 else None
-    about_mean = has_intercept or rank == m or _spans_constant(a, covariance)
+    scales = np.ones(m) if scales is None else scales
+    about_mean = has_intercept or rank == m or _spans_constant(a, scales, covariance)
     baseline_freedom = 1 if about_mean else 0
     model_freedom = _positive(rank - baseline_freedom)
-    total = np.float64(_positive(norm(_centred(b) if about_mean else b)))
+    total = np.float64(_positive(norm(scales * (_centred(b, scales) if about_mean else b))))
     unexplained = np.minimum((exact.residual_norm / total) ** 2, 1)
     noise = exact.residual_norm / math.sqrt(residual_freedom)
     errors = np.full(n, np.nan)
@@ -152,16 +155,16 @@ def regression(
     )
 
 
-def _spans_constant(a: Matrix, covariance: Covariance | None) -> bool:
+def _spans_constant(a: Matrix, scales: Array, covariance: Covariance | None) -> bool:
     """Tell whether some mix of the columns is 1 in every row, as a full set of dummies is."""
-    rest = np.ones(a.shape[0])
+    rest = scales.copy()
     if covariance is None:
         left = run_lsqr(Scaled.of(a), rest, quietly, _CONSTANT_SEARCH_WORK).residual_norm
     else:
         for _ in range(3):
             rest -= np.asarray(a @ (covariance.root @ (a.T @ rest @ covariance.root)))
         left = norm(rest)
-    return left < 1e-13 * math.sqrt(len(rest))
+    return left < 1e-13 * norm(scales)
 
 
 def _for_json(value: Any) -> Any:
@@ -174,8 +177,8 @@ def _positive(value: float) -> float:
     return value if value > 0 else math.nan
 
 
-def _centred(b: Array) -> Array:
+def _centred(b: Array, scales: Array) -> Array:
     # Shifting first spares the mean a large offset, and leaves nothing at all of a constant.
     shifted: Array = b - b[0]
-    shifted -= shifted.mean()
+    shifted -= np.average(shifted, weights=(scales / scales.max()) ** 2)
     return shifted

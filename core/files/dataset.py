@@ -1,6 +1,6 @@
 """This module assembles A and b from the chosen variables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,12 +42,19 @@ class Dataset:
     """What is fitted, such as "mpg against weight and year, with an intercept"."""
     is_target_a_guess: bool
     """Whether b was taken only for being last among three or more columns."""
+    aside: Mapping[str, Array]
+    """The columns that were asked for besides, such as weights."""
+    rows: Indices
+    """Which of the variables' rows these are, counting from 0."""
 
 
-def assemble(workspace: Workspace, choice: Choice) -> Dataset:
-    """Return A and b. Raise `Ambiguous` where the user has to answer, or else `Unusable`."""
+def assemble(workspace: Workspace, choice: Choice, aside: Sequence[str] = ()) -> Dataset:
+    """Return A and b. Raise `Ambiguous` where the user has to answer, or else `Unusable`.
+
+    `aside` names columns with other roles. They are kept out of A and b, and lose the same rows.
+    """
     try:
-        return _assemble(as_chosen(workspace, choice), choice)
+        return _assemble(as_chosen(workspace, choice), choice, aside)
     except InputError as error:
         # A table that was read in the wrong way is the likeliest cause of any other trouble.
         doubts = [doubt for table in workspace.tables.values() for doubt in table.doubts]
@@ -88,23 +95,26 @@ def _labelled_rows(workspace: Workspace) -> dict[str, Variable]:
     return rows
 
 
-def _assemble(workspace: Workspace, choice: Choice) -> Dataset:
-    selection = Selection(workspace, choice)
+def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dataset:
+    extras = [workspace.find(name) for name in aside]
+    selection = Selection(workspace, choice, {extra.name for extra in extras})
     choice = selection.choice
     chosen = [workspace.find(name) for name in choice.matrix]
     targets = [] if choice.target == GENERATED else [workspace.find(choice.target)]
-    _ask_first_doubt(chosen + targets, workspace)
+    _ask_first_doubt(chosen + targets + extras, workspace)
     _check_shapes(chosen, targets, workspace, choice)
     parts, baselines = _as_predictors(chosen, workspace, choice)
     targets = [_as_target(target, choice) for target in targets]
     _ask_first_doubt(parts, workspace)
     choice = replace(choice, categories={**choice.categories, **baselines})
-    used = parts + targets
+    _check_aside(extras, (targets or parts)[0])
+    used = parts + targets + extras
     notices = [*dict.fromkeys(notice for v in used for notice in v.notices), *selection.notices]
 
     is_one_equation = bool(targets) and targets[0].rows == 1
     blocks = [_numbers(variable, is_one_equation) for variable in used]
-    blocks = _complete_rows(used, blocks, left_out_rows(workspace, used), notices)
+    blocks, rows = _complete_rows(used, blocks, left_out_rows(workspace, used), notices)
+    besides = {name: blocks.pop()[:, 0] for name in reversed(aside)}
     b = blocks.pop()[:, 0] if targets else None
     if choice.intercept is None:
         choice = replace(choice, intercept=_wants_intercept(parts, targets, blocks))
@@ -124,6 +134,8 @@ def _assemble(workspace: Workspace, choice: Choice) -> Dataset:
     model = _statement(target_name, terms, bool(choice.intercept), has_intercept)
     if np.iscomplexobj(a) or np.iscomplexobj(b):
         a, b, predictor = _as_real(a), np.concatenate([b.real, b.imag]), None
+        besides = {name: np.tile(column, 2) for name, column in besides.items()}
+        rows = np.tile(rows, 2)
         names, has_intercept = [f"{part} {name}" for part in ("Re", "Im") for name in names], False
         notices.append(
             tr("Complex data is solved as the equivalent real problem, real parts first.")
@@ -140,6 +152,8 @@ def _assemble(workspace: Workspace, choice: Choice) -> Dataset:
         notices=tuple(notices),
         model=model,
         is_target_a_guess=selection.is_target_a_guess,
+        aside=besides,
+        rows=rows,
     )
 
 
@@ -234,6 +248,20 @@ def _check_shapes(
             raise InputError(f"{reason}\n\n{workspace.listing()}")
 
 
+def _check_aside(extras: list[Variable], other: Variable) -> None:
+    for extra in extras:
+        is_real = extra.usable and not np.iscomplexobj(extra.values)
+        if not (is_real and extra.is_vector and extra.rows == other.rows):
+            message = tr(
+                "{name} ({size} {kind}) must be one real number for each of the {rows:,} rows.",
+                name=extra.name,
+                size=extra.size_text,
+                kind=extra.kind,
+                rows=other.rows,
+            )
+            raise InputError(message)
+
+
 def _numbers(variable: Variable, is_one_equation: bool) -> Any:
     """Return the values in double precision, with a vector as a dense column."""
     values = variable.values
@@ -260,8 +288,8 @@ def left_out_rows(workspace: Workspace, variables: Iterable[Variable]) -> list[i
 
 def _complete_rows(
     variables: list[Variable], blocks: list[Any], left_out: list[int], notices: list[str]
-) -> list[Any]:
-    """Return the blocks without the rows that the user left out, or that miss a value."""
+) -> tuple[list[Any], Indices]:
+    """Return the blocks without the rows that are left out or miss a value, and the rows kept."""
     height = blocks[0].shape[0]
     wanted = np.ones(height, bool)
     wanted[[row for row in left_out if row < height]] = False
@@ -286,10 +314,12 @@ def _complete_rows(
         notices.insert(0, notice)
     if count := int(np.count_nonzero(~wanted)):
         notices.insert(0, trn("You left out {count:,} row.", "You left out {count:,} rows.", count))
-    if kept.all():
-        return blocks
-    # A mask is several times quicker on one dimension than on two.
-    return [block[:, 0][kept][:, None] if block.shape[1] == 1 else block[kept] for block in blocks]
+    if not kept.all():
+        # A mask is several times quicker on one dimension than on two.
+        blocks = [
+            each[:, 0][kept][:, None] if each.shape[1] == 1 else each[kept] for each in blocks
+        ]
+    return blocks, np.flatnonzero(kept)
 
 
 def _missing_rows(variable: Variable, block: Any, wanted: Any) -> Indices:

@@ -1,6 +1,6 @@
 """This module completes a choice of A and b from names and shapes, and asks between rivals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
@@ -24,13 +24,15 @@ Model = tuple[list[Variable], str]
 class Selection:
     """A selection holds a choice with its matrix and target filled in, or raises `Ambiguous`."""
 
-    def __init__(self, workspace: Workspace, choice: Choice) -> None:
+    def __init__(self, workspace: Workspace, choice: Choice, aside: Collection[str] = ()) -> None:
         self._workspace, self._given = workspace, choice
+        self._aside = aside
+        """The names of the columns with other roles, which are never in A or b."""
         self.notices: list[str] = []
         """Of the columns that were passed over."""
         self.is_target_a_guess = False
         """Whether b was taken only for being last among three or more columns."""
-        self._all = list(workspace.variables.values())
+        self._all = [v for v in workspace.variables.values() if v.name not in aside]
         self._arrays = [v for v in self._all if v.usable and v.shape != (1, 1)]
         self._vectors = [v for v in self._arrays if v.is_vector]
         self._matrices = [v for v in self._arrays if not v.is_vector]
@@ -45,11 +47,23 @@ class Selection:
         elif not target:
             target = self._target_for(matrix)
         target = target if target == GENERATED else workspace.find(target).name
-        names = tuple(variable.name for variable in matrix)
-        names += tuple(name for name in self._categories if name not in (*names, target))
+        if target in aside:
+            raise InputError(tr("{name} is b, so it can't also weight the rows.", name=target))
+        names = tuple(column.name for variable in matrix for column in self._less_aside(variable))
+        names += tuple(name for name in self._categories if name not in (*names, target, *aside))
         if not names:
             raise self._ask(tr("Nothing is left to make A from."))
         self.choice = replace(choice, matrix=names, target=target, categories=self._categories)
+
+    def _less_aside(self, variable: Variable) -> list[Variable]:
+        """Return a variable whole, or else those of its columns that are not set aside."""
+        is_split = any(name.rpartition(":")[0] == variable.name for name in self._aside)
+        if is_split and variable.column_places:
+            return self._members(variable.name)
+        return [] if variable.name in self._aside else [variable]
+
+    def _members(self, table: str) -> list[Variable]:
+        return [v for v in self._workspace.members(table) if v.name not in self._aside]
 
     def _both(self) -> Model:
         if len(self._tables) == 1 and all(v.table for v in self._arrays):
@@ -130,12 +144,12 @@ class Selection:
             raise self._ask(reason, *(fitting([largest], v.name) for v in reversed(targets)))
         is_narrow = 1 < len(largest.column_places) <= _MAX_COLUMNS_OFFERED
         if is_narrow and largest.kind != "sparse" and largest.label != "A":
-            columns = self._workspace.members(largest.name)
+            columns = self._members(largest.name)
             reason = tr("No b fits {name}, unless it is a column.", name=largest.name)
             raise self._ask(
                 reason,
                 fitting(columns[:-1], columns[-1].name),
-                fitting(columns[:1], columns[1].name),
+                *(fitting(columns[:1], second.name) for second in columns[1:2]),
             )
         raise self._no_target([largest])
 
@@ -152,7 +166,7 @@ class Selection:
             raise self._ask(reason, turned, fitting([whole], GENERATED))
         if not (columns := self._data_columns(table)):
             return self._without_a_pair()
-        members, last = self._workspace.members(table), columns[-1]
+        members, last = self._members(table), columns[-1]
         if len(columns) > last.rows + 1 and roles.is_unnamed(last) and members[0].cells:
             reason = tr(
                 "{name} has more columns than rows, which may be its variables.", name=table
@@ -271,7 +285,7 @@ class Selection:
         whole = self._workspace.variables.get(table)
         if whole and len(whole.column_places) > MAX_TABLE_COLUMNS:
             raise self._no_target([whole])
-        everything, notices = self._workspace.members(table), []
+        everything, notices = self._members(table), []
         members = [v for v in everything if not (besides and besides.name == v.name)]
         if notes := [v for v in roles.side_notes(everything) if v in members]:
             names = listed([v.name for v in notes])

@@ -1,6 +1,8 @@
 """This module lists the kinds of problem and the modifiers that an experiment may name."""
 
 from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.hold_out import HoldOut
+from descent_lab.core.problems.linear.weights import Uncertainties, Weights
 from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.problems.networks.backprop import Backprop
 from descent_lab.core.problems.networks.iris import Iris
@@ -11,5 +13,9 @@ from descent_lab.core.problems.surfaces.surface import Formula
 _LISTED: tuple[type[Source], ...] = (Data, Formula, Valley, Landscape, Backprop, Iris)
 SOURCES = {source.kind: source for source in _LISTED}
 
-MODIFIERS: dict[str, type[Modifier]] = {}
+MODIFIERS: dict[str, type[Modifier]] = {
+    "weights": Weights,
+    "sigma": Uncertainties,
+    "hold_out": HoldOut,
+}
 """In the order in which they are applied, and shown."""

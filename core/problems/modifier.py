@@ -47,6 +47,10 @@ class Modifier:
         """Return the range worth trying for one of its settings, if that suits a slider."""
         return None
 
+    def choices(self, key: str, problem: "Problem") -> tuple[str, ...] | None:
+        """Return the values that the window lists for a setting of text, such as columns."""
+        return None
+
     def apply(self, problem: "Problem", progress: Progress) -> "Problem":
         """Return the modified problem, leaving the given one as it is, or raise `InputError`."""
         return problem

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
     from descent_lab.core.problems.composite.terms import Terms
     from descent_lab.core.problems.linear.fit import Fit
+    from descent_lab.core.problems.linear.observations import Observations
     from descent_lab.core.problems.linear.system import LinearSystem
     from descent_lab.core.problems.networks.backprop import WorkedExample
     from descent_lab.core.problems.networks.iris import Classifier
@@ -65,6 +66,8 @@ class Problem:
     """Where it has a penalty or constraints: those, and the smooth problem under them."""
     workspace: "Workspace | None" = None
     """The variables that its data was chosen from."""
+    observations: "Observations | None" = None
+    """The rows that are fitted, wherever it is made from data."""
     system: "LinearSystem | None" = None
     fit: "Fit | None" = None
     training: "Training | None" = None

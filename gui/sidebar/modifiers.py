@@ -8,7 +8,7 @@ from typing import Any
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.settings import settings_of, values_of, with_values
+from descent_lab.core.basics.settings import OneOf, Setting, settings_of, values_of, with_values
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.modifier import Modifier, find
@@ -33,9 +33,17 @@ class ModifierCard(Card):
         """Return its settings as they stand."""
         modifier, problem = self.modifier, self.section.setup.problem
         values = values_of(modifier)
+
+        def offered(key: str, spec: Setting) -> Setting:
+            choices = modifier.choices(key, problem)
+            return OneOf(spec.label, spec.help, choices) if choices else spec
+
         return {
             key: Adjustable(
-                spec, values[key], partial(self._with, key), modifier.slider_ends(key, problem)
+                offered(key, spec),
+                values[key],
+                partial(self._with, key),
+                modifier.slider_ends(key, problem),
             )
             for key, spec in settings_of(modifier).items()
             if spec.label

@@ -17,8 +17,9 @@ _FIT_TOLERANCE = 2.5e-7
 def centres_for(data: Observations, x: Array, residual_norm: float) -> Array | None:
     """Return the centres to report a fit about, or None if its plain coefficients `x` will do."""
     with np.errstate(all="ignore"):
-        misfit = abs(norm(data.b - data.a @ x) - residual_norm)
-    rounding = 1e-9 * norm(data.b - data.b.mean()) + 100 * EPSILON * norm(data.b)
+        misfit = abs(norm(data.weighted(data.b - data.a @ x)) - residual_norm)
+    rounding = 1e-9 * norm(data.weighted(data.b - data.b.mean()))
+    rounding += 100 * EPSILON * norm(data.weighted(data.b))
     return None if misfit <= _FIT_TOLERANCE * residual_norm + rounding else round_centres(data)
 
 

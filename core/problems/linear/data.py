@@ -34,10 +34,13 @@ from descent_lab.core.files.table_format import (
 )
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.linear.data_file import DataFile
-from descent_lab.core.problems.linear.edits import Edit, anchored, applicable
+from descent_lab.core.problems.linear.edits import Edit, anchored, applicable, edited
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.linear.shaping import DataModifier
+from descent_lab.core.problems.modifier import Modifier
+from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.source import Source
 
 
@@ -114,7 +117,12 @@ class Data(Source):
         return replace(self, files=tuple(file.embedded() for file in self.files))
 
     @override
-    def build(self, progress: Progress) -> LeastSquares:
+    def build(self, progress: Progress) -> Problem:
+        return self.build_with((), progress)
+
+    @override
+    def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> Problem:
+        shapers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
         found = tuple(file.found(progress) for file in self.files)
         formats, choice, answered = self.formats, self.choice, list[str]()
         if self.is_from_format_1:
@@ -127,11 +135,11 @@ class Data(Source):
             for before, now in zip(self.files, files, strict=True)
             if before.sha256 not in ("", now.sha256)
         ]
-        data = assemble(workspace, choice)
+        data = _chosen(workspace, choice, shapers)
         observations = _observations(data)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
-        problem = LeastSquares(Fit(observations, moves, self.standardise, progress))
+        problem = _posed(edited(observations, moves), shapers, self.standardise, progress)
         problem.workspace = workspace
         problem.notices += tuple(answered) + _change_notices(
             changed, len(applicable(self.edits)) - len(moves)
@@ -185,6 +193,22 @@ class Data(Source):
         )
 
 
+def _chosen(workspace: Workspace, choice: Choice, shapers: list[DataModifier]) -> Dataset:
+    aside = tuple(name for shaper in shapers for name in shaper.columns)
+    for shaper in shapers:
+        choice = shaper.choose(choice, workspace, aside)
+    return assemble(workspace, choice, aside)
+
+
+def _posed(
+    data: Observations, shapers: list[DataModifier], standardise: bool, progress: Progress
+) -> Problem:
+    for shaper in shapers:
+        data = shaper.shape(data)
+    posed = (shaper.pose(data, standardise, progress) for shaper in shapers)
+    return next(filter(None, posed), None) or LeastSquares(Fit(data, standardise, progress))
+
+
 def _observations(data: Dataset) -> Observations:
     return Observations(
         data.a,
@@ -199,6 +223,8 @@ def _observations(data: Dataset) -> Observations:
         data.notices,
         data.model,
         data.is_target_a_guess,
+        data.aside,
+        source_rows=data.rows,
     )
 
 

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from descent_lab.core.basics.anchors import find_row_again
-from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.settings import Number, Numbers
@@ -90,8 +89,10 @@ def applicable(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
     return tuple(edit for edit in edits if edit.row is not None)
 
 
-def edited(data: Observations, edits: tuple[Edit, ...]) -> tuple[Observations, Indices]:
-    """Apply anchored edits, and return the data with the row by which each point is named."""
+def edited(data: Observations, edits: tuple[Edit, ...]) -> Observations:
+    """Return the data with anchored edits applied. An added point has the median weight."""
+    if not edits:
+        return data
     assert data.predictor is not None
     places = {edit.row: edit.place for edit in edits if edit.row is not None}
     added = sorted(row for row in places if row >= len(data.b))
@@ -111,5 +112,9 @@ def edited(data: Observations, edits: tuple[Edit, ...]) -> tuple[Observations, I
         "{count:,} points edited here, not in the data.",
         len(places),
     )
-    notices = (*data.notices, notice)
-    return replace(data, a=a, b=b, predictor=predictor, notices=notices), rows[present]
+    aside = {
+        name: np.pad(column, (0, len(added)), "median")[present]
+        for name, column in data.aside.items()
+    }
+    moved = replace(data, a=a, b=b, predictor=predictor, aside=aside)
+    return replace(moved, rows=rows[present], rows_named=int(rows[-1]) + 1).with_notice(notice)

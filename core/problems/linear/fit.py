@@ -5,14 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, norm
+from descent_lab.core.basics.arrays import Array, Matrix, norm, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.regression import Regression, regression
 from descent_lab.core.problems.linear.centred_form import centred_names, centres_for
-from descent_lab.core.problems.linear.edits import Edit, edited
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.standardising import Standardised, needs_standardising
 from descent_lab.core.problems.linear.system import LinearSystem
@@ -25,28 +24,19 @@ _STANDARDISED = tr_lazy(
 
 
 class Fit:
-    """A fit holds the observations with the user's edits, their exact fit and its statistics."""
+    """A fit holds the observations, their exact fit and its statistics."""
 
     def __init__(
-        self,
-        data: Observations,
-        edits: tuple[Edit, ...] = (),
-        standardise: bool = False,
-        progress: Progress = quietly,
+        self, data: Observations, standardise: bool = False, progress: Progress = quietly
     ) -> None:
-        self.next_row = max(
-            [len(data.b), *(edit.row + 1 for edit in edits if edit.row is not None)]
-        )
-        """The row by which an `Edit` adds a point."""
-        self._rows: Indices | None = None
-        if edits:
-            data, self._rows = edited(data, edits)
         self.data, self.names, self.notices = data, data.names, data.notices
         self._scaling = Standardised(data) if standardise else None
-        exact = solve((self._scaling or data).a, data.b, progress)
+        a, b = data.weighted(self.columns), data.weighted(data.b)
+        exact = solve(a, b, progress)
         if not standardise and needs_standardising(data, exact):
             self._scaling = Standardised(data)
-            exact = solve(self._scaling.a, data.b, progress)
+            a = data.weighted(self.columns)
+            exact = solve(a, b, progress)
             self.notices += (_why_standardised(data),)
         self.centres: Array | None = None
         """What is taken from each term's predictor, where the fit is reported in centred form."""
@@ -62,7 +52,8 @@ class Fit:
                     term=self.names[np.flatnonzero(self.centres)[0]],
                 ),
             )
-        self.system = LinearSystem((self._scaling or data).a, data.b, exact)
+        self.system = LinearSystem(a, b, exact)
+        """Its rows are multiplied by √w."""
         _refuse_vanishing(self.system)
         self.x = exact.x
         """x*. Under a penalty or constraints it is not the system's own."""
@@ -77,9 +68,32 @@ class Fit:
         moved.x, moved.is_ordinary = x, np.array_equal(x, self.x)
         return moved
 
+    @property
+    def columns(self) -> Matrix:
+        """Return A in the solvers' units, with its rows unweighted."""
+        return (self._scaling or self.data).a
+
+    @cached_property
+    def held_out_columns(self) -> Matrix:
+        """Return the same for the rows that are held out."""
+        assert self.data.held_out
+        return self._scaling.rows(self.data.held_out.a) if self._scaling else self.data.held_out.a
+
+    @property
+    def next_row(self) -> int:
+        """Return the row by which an `Edit` adds a point."""
+        return self.data.next_row
+
     def row_of(self, point: int) -> int:
         """Return the row by which an `Edit` names one of the present points."""
-        return point if self._rows is None else int(self._rows[point])
+        return int(self.data.edit_rows[point])
+
+    def test_errors(self, xs: Array) -> Array:
+        """Return the root mean square of the held-out residuals, weighted, at each row of `xs`."""
+        held = self.data.held_out
+        assert held
+        residuals = held.weighted(np.asarray(self.held_out_columns @ xs.T) - held.b[:, None])
+        return norms(residuals.T) / norm(held.weighted(np.ones(len(held.b))))
 
     def rows_for(self, values: Array) -> Array:
         """Return rows of A: one for each value of a single predictor, or one for all the inputs."""
@@ -113,18 +127,21 @@ class Fit:
     @cached_property
     def predicted(self) -> Array:
         """Return Ax*."""
-        return np.asarray(self.system.a @ self.x)
+        return np.asarray(self.columns @ self.x)
 
     @cached_property
     def residuals(self) -> Array:
         """Return b − Ax*."""
-        return self.system.b - self.predicted
+        return self.data.b - self.predicted
 
     @cached_property
     def regression(self) -> Regression:
         """Return the statistics of the exact fit."""
         system = self.system
-        return regression(system.a, system.b, system.exact, self.data.has_intercept, self.reported)
+        data = self.data
+        return regression(
+            system.a, data.b, system.exact, data.has_intercept, self.reported, data.scales
+        )
 
 
 def _why_standardised(data: Observations) -> Words:

@@ -34,6 +34,10 @@ class LeastSquares(Problem):
             mini_batches=row_batches(self.system.a, self.system.b), penalised=penalised
         )
         super().__init__(fit.names, objective, r"\frac{1}{2}\|Ax - b\|^2")
+        if fit.data.scales is not None:
+            self.objective_text = r"\frac{1}{2}\sum_i w_i (a_i^\top x - b_i)^2"
+            self.gradient_text = r"A^\top W(Ax^{(k)} - b)"
+        self.observations = fit.data
         largest = exact.largest_singular_value
         smallest = largest / exact.condition if exact.condition else 0.0
         self.curvatures = (smallest * smallest, largest * largest)
@@ -65,6 +69,8 @@ class LeastSquares(Problem):
         residuals = linear.at(xs)
         values = 0.5 * squares(residuals) + self.system.exact.reduced.offset
         measures = {"objective": values, "residual_norm": np.sqrt(2 * values)}
+        if self.fit.data.held_out:
+            measures["test_error"] = self.fit.test_errors(xs)
         return Evaluation(linear.transposed_times(residuals), measures)
 
     @override

@@ -1,11 +1,16 @@
 """This module holds the numbers that are fitted, wherever they came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix, polynomial_columns
+from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.language import Words
+from descent_lab.core.problems.loss import SQUARED, Loss
+
+Rows = TypeVar("Rows", bound=Matrix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,65 @@ class Observations:
     """What is fitted, such as "mpg against weight and year, with an intercept"."""
     is_target_a_guess: bool = False
     """Whether b was taken only for being last among three or more columns."""
+    aside: Mapping[str, Array] = field(default_factory=dict)
+    """Columns with other roles than A's and b's, by name."""
+    scales: Array | None = None
+    """√w: what each row is multiplied by in the objective. `a` and `b` are not."""
+    has_sigma: bool = False
+    """Whether the scales are 1/σ, for uncertainties σ in b's own units."""
+    loss: Loss = SQUARED
+    """What is summed over the scaled residuals."""
+    held_out: "Observations | None" = None
+    """The rows that are kept from the fit."""
+    rows: Indices | None = None
+    """Where points were added or left out: the row by which an `Edit` names each present one."""
+    rows_named: int = 0
+    """Where there are `rows`: how many names are taken, by present points and by others."""
+    source_rows: Indices | None = None
+    """Where incomplete rows were left out: the data's own row for each that an `Edit` names."""
+
+    @property
+    def edit_rows(self) -> Indices:
+        """Return the row by which an `Edit` names each point."""
+        return np.arange(len(self.b)) if self.rows is None else self.rows
+
+    @property
+    def next_row(self) -> int:
+        """Return the row by which an `Edit` adds a point."""
+        return self.rows_named or len(self.b)
+
+    def row_number(self, point: int) -> int:
+        """Return a point's row in the user's data, counting from 1. Added points come last."""
+        row = int(self.edit_rows[point])
+        if self.source_rows is None:
+            return row + 1
+        known = min(row, len(self.source_rows) - 1)
+        return int(self.source_rows[known]) + row - known + 1
+
+    def weighted(self, rows: Rows) -> Rows:
+        """Return a vector or a matrix with each row multiplied by its √w."""
+        if self.scales is None:
+            return rows
+        if isinstance(rows, np.ndarray):
+            return cast(Rows, (rows.T * self.scales).T)
+        return cast(Rows, cast(Any, rows).multiply(self.scales[:, None]).tocsr())
+
+    def taking(self, points: Indices) -> Self:
+        """Return the observations with these points alone."""
+        return replace(
+            self,
+            a=self.a[points],
+            b=self.b[points],
+            predictor=None if self.predictor is None else self.predictor[points],
+            aside={name: column[points] for name, column in self.aside.items()},
+            scales=None if self.scales is None else self.scales[points],
+            rows=self.edit_rows[points],
+            rows_named=self.next_row,
+        )
+
+    def with_notice(self, notice: Words) -> Self:
+        """Return the observations with one more sentence on what was done to them."""
+        return replace(self, notices=(*self.notices, notice))
 
     def columns_at(self, predictor: Array) -> Array:
         """Return the rows of A for other values of the single predictor."""

@@ -46,8 +46,10 @@ class Standardised:
         centred /= self._spreads
         self.a = centred
 
-    def rows(self, original: Array) -> Array:
+    def rows(self, original: Any) -> Any:
         """Return more rows of this A, from rows of the data's."""
+        if not isinstance(original, np.ndarray):
+            return original.multiply(1 / self._spreads).tocsr()
         shifted = original if self._shift is None else self._design(original[:, 1])
         return (shifted - self._means) / self._spreads
 
