@@ -31,6 +31,7 @@ MEASURES = {
     "gradient_norm": Measure(tr_lazy("Gradient norm"), "‖∇f(x)‖"),
     "error": Measure(tr_lazy("Error"), "‖x − x*‖"),
     "residual_norm": Measure(tr_lazy("Residual"), "‖Ax − b‖"),
+    "test_error": Measure(tr_lazy("Test error")),
     "test_loss": Measure(tr_lazy("Test loss")),
     "train_accuracy": Measure(tr_lazy("Train accuracy"), is_share=True),
     "test_accuracy": Measure(tr_lazy("Test accuracy"), is_share=True),

@@ -124,7 +124,7 @@ class Uncertainties(Weighting):
 
 @np.errstate(all="ignore")
 def _refuse_overflow(data: Observations, name: str) -> None:
-    sums = abs(data.a) @ np.ones(data.a.shape[1]) + np.abs(data.b)
+    sums = np.abs(data.a @ np.ones(data.a.shape[1])) + np.abs(data.b)
     if not np.isfinite(data.weighted(sums)).all():
         raise InputError(tr("Weighting by {name} overflows a double. Rescale it.", name=name))
 
