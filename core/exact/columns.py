@@ -43,6 +43,10 @@ class Columns:
         """Return Mᵀ(Mx − c)."""
         return np.asarray(self.residual(x) @ self.matrix)
 
+    def chosen(self, chosen: Indices) -> Array:
+        """Return some of the columns, densely."""
+        return dense(self._by_column[:, chosen])
+
     def minimise(self, chosen: Indices, slopes: Array, ridge: Array) -> Array:
         """Return the z with the least ½‖Mz − c‖² + ½Σridgeⱼzⱼ² + slopesᵀz, on the chosen columns.
 
@@ -51,9 +55,8 @@ class Columns:
         if not len(chosen):
             return np.empty(0)
         sizes = np.hypot(self.lengths[chosen], np.sqrt(ridge))
-        is_large = len(self.target) * len(chosen) ** 2 > _SMALL_WORK
-        if not is_large or not (solve := self._gram_solver(chosen, ridge, sizes)):
-            unit = dense(self._by_column[:, chosen]) / sizes
+        if not (solve := self.gram_solver(chosen, ridge, sizes)):
+            unit = self.chosen(chosen) / sizes
             return _by_qr(unit, self.target, slopes / sizes, np.sqrt(ridge) / sizes) / sizes
         x = np.zeros(len(self.lengths))
         for _ in range(3):
@@ -69,10 +72,12 @@ class Columns:
     def _gram(self) -> Array:
         return dense(self._by_column.T @ self._by_column)
 
-    def _gram_solver(
+    def gram_solver(
         self, chosen: Indices, ridge: Array, sizes: Array
     ) -> Callable[[Array], Array] | None:
-        """Factorise the normal equations for unit columns, unless that would lose too much."""
+        """Factorise the normal equations for unit columns, unless QR is quick or needed."""
+        if len(self.target) * len(chosen) ** 2 <= _SMALL_WORK:
+            return None
         from scipy.linalg import cho_solve, cholesky
 
         if len(self.lengths) <= _DENSE_SIDE:

@@ -1,0 +1,79 @@
+"""This module describes the points that meet bounds, linear equalities and inequalities."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask
+
+_TIGHT = 256 * EPSILON
+"""A row holds with equality if it misses by no more than this share of its terms."""
+
+
+class Polyhedron(NamedTuple):
+    """A polyhedron has low ≤ x ≤ high, and normal·x ≤ limit, or = limit, for each row."""
+
+    low: Array
+    high: Array
+    normals: Array
+    limits: Array
+    is_equality: Mask
+
+    @classmethod
+    def box(cls, low: Array, high: Array) -> Self:
+        """Return the polyhedron that has bounds alone."""
+        return cls(low, high, np.empty((0, len(low))), np.empty(0), np.empty(0, bool))
+
+    @property
+    def is_box(self) -> bool:
+        """Say whether it has bounds alone."""
+        return not len(self.limits)
+
+    def with_rows(self, normals: Array, limits: Array, is_equality: bool = False) -> Self:
+        """Return the part of it that meets these rows too."""
+        return self._replace(
+            normals=np.vstack([self.normals, normals]),
+            limits=np.append(self.limits, limits),
+            is_equality=np.append(self.is_equality, np.full(len(limits), is_equality)),
+        )
+
+    def with_bounds_as_rows(self) -> "Polyhedron":
+        """Return the same set of points, described by rows alone."""
+        unit, endless = np.eye(len(self.low)), np.full(len(self.low), np.inf)
+        has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
+        rows = self._replace(low=-endless, high=endless)
+        rows = rows.with_rows(-unit[has_low], -self.low[has_low])
+        return rows.with_rows(unit[has_high], self.high[has_high])
+
+    def clip(self, x: Array) -> Array:
+        """Return the nearest point within the bounds, to a point or to each row."""
+        return np.minimum(np.maximum(x, self.low), self.high)
+
+    def slacks(self, x: Array) -> Array:
+        """Return limit − normal·x for each row, as 0 where that is only rounding."""
+        slacks = self.limits - x @ self.normals.T
+        terms = np.abs(x) @ np.abs(self.normals).T + np.abs(self.limits)
+        return np.where(np.abs(slacks) <= _TIGHT * terms, 0.0, slacks)
+
+    def tight_rows(self, x: Array) -> Mask:
+        """Mark the rows that leave a feasible x no room."""
+        tight: Mask = self.is_equality | (self.slacks(x) <= 0)
+        return tight
+
+    def contains(self, x: Array) -> Mask:
+        """Say whether a point, or each row, is feasible to rounding."""
+        slacks = self.slacks(x)
+        rows_hold = np.where(self.is_equality, slacks == 0, slacks >= 0).all(axis=-1)
+        inside: Mask = rows_hold & ((self.low <= x) & (x <= self.high)).all(axis=-1)
+        return inside
+
+    def directions_at(self, x: Array) -> "Polyhedron":
+        """Return the cone of the directions in which a feasible x may move."""
+        tight = self.tight_rows(x)
+        return Polyhedron(
+            np.where(x <= self.low, 0.0, -np.inf),
+            np.where(x >= self.high, 0.0, np.inf),
+            self.normals[tight],
+            np.zeros(tight.sum()),
+            self.is_equality[tight],
+        )

@@ -1,0 +1,259 @@
+"""This module finds the minimum of a convex quadratic plus Σwⱼ|xⱼ|, under linear constraints.
+
+Bounds and the lasso's zeros are both kinks. Once it is known which unknowns rest on a kink, and
+which rows are tight, the minimum solves a linear system. An active-set search finds that face,
+changing many unknowns at a time. Each face that it settles on is lower than the last.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.faces import Face, Step
+from descent_lab.core.exact.polyhedron import Polyhedron
+
+_SEARCHING = tr_lazy("Finding which constraints are active")
+_FIRST_BATCH = 10
+_HALVINGS = 10
+_MANY = 100
+"""With more unknowns than this, a search with no good start begins on easier problems."""
+_EASING = (1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5)
+"""The ridge of each easier problem, for unit columns."""
+
+
+class Unbounded(Exception):
+    """The objective falls without end along a feasible ray."""
+
+
+class Solution(NamedTuple):
+    """A solution has gradient + normalsᵀ·multipliers = 0, but for what its kinks hold."""
+
+    x: Array
+    multipliers: Array
+    """One for each row, and at least 0 for an inequality."""
+
+
+def least_slopes(region: Polyhedron, weights: Array, x: Array, gradient: Array) -> Array:
+    """Return what the bounds and the lasso can't cancel of a gradient, at a point or each row."""
+    below, above = _subgradients(region, weights, x)
+    return gradient + np.minimum(np.maximum(-gradient, below), above)
+
+
+def _subgradients(region: Polyhedron, weights: Array, x: Array) -> tuple[Array, Array]:
+    """Return the least and the greatest slope that the bounds and the lasso add at x."""
+    return (
+        np.where(x <= region.low, -np.inf, np.where(x > 0, weights, -weights)),
+        np.where(x >= region.high, np.inf, np.where(x < 0, -weights, weights)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Programme:
+    """A programme is ½‖Mx − c‖² + ½Σridgeⱼxⱼ² + slopesᵀx + Σweightsⱼ|xⱼ| on a region.
+
+    M may have any rank, and rows may repeat. This is non-negative least squares:
+
+        zeros = np.zeros(n)
+        positive = Polyhedron.box(zeros, zeros + np.inf)
+        Programme(Columns(a, b), positive, zeros, zeros, zeros).minimise(zeros).x
+    """
+
+    columns: Columns
+    region: Polyhedron
+    slopes: Array
+    weights: Array
+    ridge: Array
+
+    def value(self, x: Array) -> float:
+        """Return the objective."""
+        residual = self.columns.residual(x)
+        linear = self.slopes @ x + self.weights @ np.abs(x)
+        return float((residual @ residual + self.ridge @ (x * x)) / 2 + linear)
+
+    def gradient(self, x: Array) -> Array:
+        """Return the gradient of the smooth part."""
+        return self.columns.gradient(x) + self.ridge * x + self.slopes
+
+    def noise(self, x: Array) -> Array:
+        """Return about how much rounding there is in each component of the gradient."""
+        lengths = self.columns.lengths
+        size = norm(self.columns.target) + norm(lengths * x)
+        others = self.weights + np.abs(self.slopes) + self.ridge * np.abs(x)
+        noise: Array = 2 * EPSILON * (lengths * size + others)
+        return noise
+
+    def face(self, x: Array, rows: Mask) -> Face:
+        """Return the face that holds these rows, and the unknowns that x has on a kink."""
+        return self._face(*self._pieces(x, np.zeros(len(x))), rows)
+
+    def minimise_afresh(self, start: Array, progress: Progress = quietly) -> Solution:
+        """Return the minimum, from a feasible start that may be nowhere near it."""
+        if len(start) > _MANY:
+            # Ill-conditioned steps overshoot, and so find the kinks one at a time.
+            for share in _EASING:
+                easier = replace(self, ridge=self.ridge + share * self.columns.lengths**2)
+                start = easier.minimise(start, progress).x
+        return self.minimise(start, progress)
+
+    @np.errstate(all="ignore")
+    def minimise(self, start: Array, progress: Progress = quietly) -> Solution:
+        """Return the minimum from a feasible start, or raise `Unbounded`."""
+        region = self.region
+        x, rows = self._descend(start, np.zeros(len(start)), region.tight_rows(start), progress)
+        seen, is_careful = {self._pattern(x, rows)}, False
+        while True:
+            multipliers, downhill = self._balance(x, rows, is_careful)
+            loose = (multipliers < 0) & ~region.is_equality
+            if not downhill.any() and not loose.any():
+                return Solution(x, multipliers)
+            if is_careful and not region.is_box:
+                moved = self._slide(x, downhill, (multipliers != 0) | region.is_equality)
+                new_x, rows = self._descend(*moved, progress)
+            else:
+                entering = self._strongest(downhill, 1 if is_careful else self._batch(x))
+                new_x, rows = self._descend(x, entering, rows & ~loose, progress)
+            # A careful step always gains, so a face can then recur only through rounding.
+            has_recurred = (pattern := self._pattern(new_x, rows)) in seen
+            if has_recurred and is_careful:
+                return Solution(new_x, self._balance(new_x, rows, is_careful)[0])
+            x, is_careful = new_x, has_recurred
+            seen.add(pattern)
+
+    @cached_property
+    def _sizes(self) -> Array:
+        return np.hypot(self.columns.lengths, np.sqrt(self.ridge))
+
+    def _pieces(self, x: Array, heading: Array) -> tuple[Array, Array]:
+        """Return each unknown's range up to the next kinks. One on a kink needs a heading."""
+        low, high, has_kink = self.region.low, self.region.high, self.weights > 0
+        side = np.where(x == 0, heading, x)
+        is_held = (heading == 0) & ((x <= low) | (x >= high) | (has_kink & (x == 0)))
+        low = np.where(has_kink & (side > 0), np.maximum(low, 0), low)
+        high = np.where(has_kink & (side < 0), np.minimum(high, 0), high)
+        return np.where(is_held, x, low), np.where(is_held, x, high)
+
+    def _face(self, low: Array, high: Array, rows: Mask) -> Face:
+        return Face(self.columns, self.ridge, np.flatnonzero(low < high), self.region.normals[rows])
+
+    def _pattern(self, x: Array, rows: Mask) -> int:
+        low, high = self._pieces(x, np.zeros(len(x)))
+        return hash((low.tobytes(), high.tobytes(), rows.tobytes()))
+
+    def _batch(self, x: Array) -> int:
+        """Return how many unknowns to let go at once, short of making the columns dependent."""
+        free = int(np.less(*self._pieces(x, np.zeros(len(x)))).sum())
+        room = len(x) if self.ridge.any() else len(self.columns.target) - free
+        return max(1, min(max(_FIRST_BATCH, free), room))
+
+    def _strongest(self, downhill: Array, count: int) -> Array:
+        strongest = downhill.copy()
+        strongest[np.argsort(-np.abs(downhill) * self._sizes, kind="stable")[count:]] = 0
+        return strongest
+
+    def _balance(self, x: Array, rows: Mask, is_careful: bool) -> tuple[Array, Array]:
+        """Return the rows' multipliers, and the way down that is left, at a face's minimum."""
+        region, gradient, noise = self.region, self.gradient(x), self.noise(x)
+        multipliers, may_move = np.zeros(len(rows)), np.equal(*self._pieces(x, np.zeros(len(x))))
+        if is_careful and not region.is_box:
+            multipliers = self._best_multipliers(x, gradient, rows | region.tight_rows(x))
+            noise += 8 * EPSILON * np.abs(multipliers) @ np.abs(region.normals)
+            noise, may_move = 8 * self._sizes * norm(noise / self._sizes), np.ones(len(x), bool)
+        elif rows.any():
+            face = self.face(x, rows)
+            found = face.multipliers(gradient + self.weights * np.sign(x))
+            doubt = face.multiplier_noise(noise + 2 * EPSILON * np.abs(gradient))
+            multipliers[rows] = np.where(np.abs(found) > doubt, found, 0.0)
+            noise += doubt @ np.abs(region.normals[rows])
+        left = least_slopes(region, self.weights, x, gradient + multipliers @ region.normals)
+        if not (may_move & (np.abs(left) > noise)).any():
+            return multipliers, np.zeros(len(x))
+        return multipliers, -left * may_move / self._sizes**2
+
+    def _best_multipliers(self, x: Array, gradient: Array, rows: Mask) -> Array:
+        """Return those that leave the least of the gradient, even where rows are dependent.
+
+        What they leave is the steepest feasible way down, so degeneracy can't make a cycle.
+        """
+        below, above = _subgradients(self.region, self.weights, x)
+        kinks, count = below < above, int(rows.sum())
+        matrix = np.hstack([self.region.normals[rows].T, np.eye(len(x))[:, kinks]])
+        target = -gradient - np.where(kinks, 0.0, below)
+        allowed = Polyhedron.box(
+            np.append(np.where(self.region.is_equality[rows], -np.inf, 0.0), below[kinks]),
+            np.append(np.full(count, np.inf), above[kinks]),
+        )
+        columns = Columns(matrix / self._sizes[:, None], target / self._sizes)
+        zeros, multipliers = np.zeros(matrix.shape[1]), np.zeros(len(rows))
+        if count:
+            balance = Programme(columns, allowed, zeros, zeros, zeros)
+            multipliers[rows] = balance.minimise(allowed.clip(zeros)).x[:count]
+        return multipliers
+
+    def _slide(self, x: Array, downhill: Array, rows: Mask) -> tuple[Array, Array, Mask]:
+        """Go the steepest way down, and return the point with its heading and its tight rows."""
+        scaled = downhill * self._sizes
+        downhill = np.where(np.abs(scaled) > 1e-10 * norm(scaled), downhill, 0.0)
+        image = np.append(self.columns.matrix @ downhill, np.sqrt(self.ridge) * downhill)
+        # Shorter than the line's minimum will do, as the face's minimum is sought next.
+        length = min(1.0, (norm(scaled) / (norm(image) or norm(scaled))) ** 2)
+        low, high = self._pieces(x, downhill)
+        moved, reached = self._advance(x, Step(length * downhill), low, high, rows)
+        return moved, np.zeros(len(x)), rows | reached
+
+    def _descend(
+        self, x: Array, heading: Array, rows: Mask, progress: Progress
+    ) -> tuple[Array, Mask]:
+        """Go to a face's minimum, holding each unknown and row that stops x on the way."""
+        low, high = self._pieces(x, heading)
+        while True:
+            progress(str(_SEARCHING), None)
+            signs = np.where(low >= 0, 1.0, -1.0)
+            step = self._face(low, high, rows).step(x, self.slopes + self.weights * signs)
+            held = ((x <= low) & (step.change < 0)) | ((x >= high) & (step.change > 0))
+            if not held.any():
+                x, reached = self._advance(x, step, low, high, rows)
+                held = (low < high) & ((x <= low) | (x >= high))
+                if not held.any() and not reached.any():
+                    return x, rows
+                rows = rows | reached
+            low, high = np.where(held, x, low), np.where(held, x, high)
+
+    def _advance(
+        self, x: Array, step: Step, low: Array, high: Array, rows: Mask
+    ) -> tuple[Array, Mask]:
+        """Take as much of a step as is feasible, and mark the rows that stop it."""
+        region, change = self.region, step.change
+        ends = np.where(change > 0, high, low)
+        shares = np.where(change == 0, np.inf, (ends - x) / change)
+        rates = region.normals @ change
+        rounding = 1e-13 * norms(region.normals / self._sizes) * norm(change * self._sizes)
+        row_shares = np.where(
+            ~rows & (rates > rounding), np.maximum(region.slacks(x), 0) / rates, np.inf
+        )
+        first = min(shares.min(), row_shares.min(initial=np.inf), np.inf if step.is_ray else 1.0)
+        if first == np.inf:
+            raise Unbounded
+
+        def moved_by(share: float) -> Array:
+            moved = x + share * change
+            # What ends within rounding of a kink is on it.
+            near = np.abs(moved - ends) <= 4 * EPSILON * (np.abs(x) + np.abs(moved))
+            return np.where((shares <= share) | near, ends, moved)
+
+        best = moved_by(first)
+        if region.is_box and not step.is_ray and first < 1:
+            height = self.value(best)
+            bolder = (moved_by(share) for share in _halvings(first))
+            best = next((trial for trial in bolder if self.value(trial) < height), best)
+        return best, row_shares <= first
+
+
+def _halvings(least: float) -> Iterator[float]:
+    return (0.5**k for k in range(_HALVINGS) if 0.5**k > least)

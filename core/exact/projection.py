@@ -1,0 +1,118 @@
+"""This module finds the nearest point of a polyhedron, also after the lasso's shrinking.
+
+Given the rows' multipliers μ, that point is point − normalsᵀμ, shrunk and then clipped to the
+bounds. So only μ is sought, and there are seldom more than a few rows.
+"""
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norms
+from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.lasso import shrink
+from descent_lab.core.exact.polyhedron import Polyhedron
+from descent_lab.core.exact.programme import Programme, Unbounded, least_slopes
+
+_GUESSES = 12
+
+
+class Infeasible(Exception):
+    """No point meets all the constraints."""
+
+
+def project(region: Polyhedron, points: Array, weights: Array) -> Array:
+    """Return the feasible x with the least ½‖x − point‖² + Σwⱼ|xⱼ|, for a point or each row."""
+    xs = region.clip(shrink(points, weights))
+    if region.is_box:
+        return xs
+    given, found = np.atleast_2d(points), np.atleast_2d(xs)
+    each = np.broadcast_to(weights, given.shape)
+    for k in np.flatnonzero(~region.contains(found) & np.isfinite(given).all(axis=1)):
+        found[k] = _nearest(region, given[k], each[k])
+    return xs
+
+
+def shortest_subgradients(region: Polyhedron, xs: Array, gradients: Array, weights: Array) -> Array:
+    """Return what the constraints and the lasso can't cancel of the gradient, at each point."""
+    left = least_slopes(region, weights, xs, gradients)
+    if region.is_box:
+        return left
+    points, slopes, found = np.atleast_2d(xs, gradients, left)
+    for k in np.flatnonzero(region.tight_rows(points).any(axis=1)):
+        x, cone = points[k], region.directions_at(points[k])
+        found[k] = -project(cone, -slopes[k] - weights * np.sign(x), weights * (x == 0))
+    return left
+
+
+def _nearest(region: Polyhedron, point: Array, weights: Array) -> Array:
+    """Guess the tight rows from the last guess's point, and turn to the sure way if that fails."""
+    multipliers = np.zeros(len(region.limits))
+    x = _point_for(region, point, weights, multipliers)
+    for _ in range(_GUESSES):
+        rows = region.is_equality | (multipliers > 0) | (region.slacks(x) < 0)
+        part = region.normals[rows] * _is_free(region, x, weights)
+        excess = region.normals[rows] @ x - region.limits[rows]
+        multipliers[rows] += np.linalg.lstsq(part @ part.T, excess, rcond=1e-10)[0]
+        multipliers[(multipliers < 0) & ~region.is_equality] = 0
+        x = _point_for(region, point, weights, multipliers)
+        rows = region.is_equality | (multipliers > 0)
+        terms = np.abs(point) + np.abs(multipliers) @ np.abs(region.normals)
+        excess = region.normals @ x - region.limits
+        rounding = 16 * EPSILON * (np.abs(region.normals) @ terms)
+        if (np.where(rows, np.abs(excess), excess) <= rounding).all():
+            x = _mended(region, x, weights, rows)
+            if region.contains(x):
+                return x
+    return _nearest_by_duality(region, point, weights)
+
+
+def _point_for(region: Polyhedron, point: Array, weights: Array, multipliers: Array) -> Array:
+    x = shrink(point - multipliers @ region.normals, weights)
+    rounding = 8 * EPSILON * (np.abs(point) + np.abs(multipliers) @ np.abs(region.normals))
+    return _snapped(region, x, rounding)
+
+
+def _snapped(region: Polyhedron, x: Array, rounding: Array | float) -> Array:
+    """Put on a bound, or on 0, whatever is within rounding of it."""
+    x = np.where(np.abs(x) <= rounding, 0.0, x)
+    x = np.where(x >= region.high - rounding, region.high, x)
+    return np.where(x <= region.low + rounding, region.low, x)
+
+
+def _is_free(region: Polyhedron, x: Array, weights: Array) -> Mask:
+    free: Mask = (region.low < x) & (x < region.high) & ((x != 0) | (weights == 0))
+    return free
+
+
+def _mended(region: Polyhedron, x: Array, weights: Array, rows: Mask) -> Array:
+    """Meet these rows to x's own rounding, which is finer than that of a distant point."""
+    for _ in range(3):
+        slacks = region.slacks(x)
+        if not (slacks[rows].any() or (slacks < 0).any()):
+            break
+        rows = rows | (slacks < 0)
+        part = region.normals[rows] * _is_free(region, x, weights)
+        lengths = norms(region.normals[rows])
+        gaps = (region.limits - region.normals @ x)[rows]
+        change = np.linalg.lstsq(part / lengths[:, None], gaps / lengths)[0]
+        x = _snapped(region, x + change, 64 * EPSILON * np.abs(change).max())
+    return x
+
+
+def _nearest_by_duality(region: Polyhedron, point: Array, weights: Array) -> Array:
+    """Solve the dual, which has bounds alone, and has no minimum just if the region is empty."""
+    whole, has_kink = region.with_bounds_as_rows(), weights > 0
+    matrix = np.hstack([whole.normals.T, np.eye(len(point))[:, has_kink]])
+    allowed = Polyhedron.box(
+        np.append(np.where(whole.is_equality, -np.inf, 0.0), -weights[has_kink]),
+        np.append(np.full(len(whole.limits), np.inf), weights[has_kink]),
+    )
+    zeros = np.zeros(matrix.shape[1])
+    slopes = np.append(whole.limits, weights[has_kink] * 0)
+    try:
+        dual = Programme(Columns(matrix, point), allowed, slopes, zeros, zeros).minimise(zeros).x
+    except Unbounded:
+        raise Infeasible from None
+    multipliers = dual[: len(region.limits)]
+    x = _point_for(region, point, weights, multipliers)
+    x = _snapped(region, x, 8 * EPSILON * (np.abs(matrix) @ np.abs(dual)).max())
+    return _mended(region, x, weights, region.is_equality | (multipliers > 0))
