@@ -13,13 +13,11 @@ from descent_lab.core.basics.settings import (
     Numbers,
     OneOf,
     Setting,
-    Setting,
     Text,
     read_settings,
     setting,
     settings_of,
     variants_of,
-    with_values,
     with_values,
 )
 from descent_lab.core.exact.direct import METHODS

@@ -141,7 +141,7 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
 class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
     """Such a solver does not move x, but builds it anew around a centre at each step.
 
-    A smaller rate would undo the earlier steps too, so a schedule weights each new gradient instead.
+    A smaller rate would undo the earlier steps too, so a schedule weights each new gradient.
     """
 
     family = Family.PROXIMAL

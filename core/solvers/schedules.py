@@ -106,7 +106,7 @@ class CosineAnnealing(Schedule):
 
 @dataclass(frozen=True)
 class WarmUp(Schedule):
-    """A warm-up rises in a straight line from a share of the rate to all of it, as LinearLR does."""
+    """A warm-up rises evenly from a share of the rate to all of it, as LinearLR does."""
 
     title = tr_lazy("warm-up")
 

@@ -12,7 +12,7 @@ from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, gaussian, iterates, pe
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.sweep import sweepable
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.basics.settings import settings_of, variants_of, with_values
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.problems.linear.objective import least_squares_objective
@@ -136,9 +136,11 @@ def test_no_run_crosses_its_bound(subject):
 
 @pytest.mark.parametrize("name", SOLVERS)
 def test_settings_out_of_range_are_refused_with_the_range(name):
-    for key, spec in settings_of(SOLVERS[name]).items():
-        wrong = 1 if getattr(spec, "high", 1) <= 0 else -1
-        with pytest.raises(InputError, match=f"{key} must be {spec.allowed}"):
-            read_run(name, {key: wrong})
+    nested = variants_of(SOLVERS[name]).items()
+    for chosen in [{}, *({key: each} for key, variants in nested for each in variants)]:
+        for key, spec in settings_of(with_values(SOLVERS[name](), chosen)).items():
+            wrong = 1 if getattr(spec, "high", 1) <= 0 else -1
+            with pytest.raises(InputError, match=f"{key} must be {spec.allowed}"):
+                read_run(name, chosen | {key: wrong})
     with pytest.raises(InputError, match="no setting “speed”"):
         read_run(name, {"speed": 1})

@@ -15,7 +15,14 @@ from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.linear.data import Data
 
-SEARCHING = ("steepest-descent", "conjugate-gradient", "newton", "barzilai-borwein", "bfgs", "l-bfgs")
+SEARCHING = (
+    "steepest-descent",
+    "conjugate-gradient",
+    "newton",
+    "barzilai-borwein",
+    "bfgs",
+    "l-bfgs",
+)
 
 
 def table(random):
