@@ -49,6 +49,16 @@ def least_squares(
     )
 
 
+def tilted_least_squares(
+    factor: TriangularFactor, b: Array, slopes: Array, progress: Progress
+) -> Array:
+    """Return the x that minimises ½‖Ax − b‖² + slopesᵀx."""
+    c = -slopes * factor.matrix.scales
+    exponent = exponent_above(np.append(b, c))
+    x = _refine(factor, np.ldexp(b, -exponent), np.ldexp(c, -exponent), progress).x
+    return np.ldexp(x.high, exponent - factor.matrix.exponents)
+
+
 def least_norm(factor: TriangularFactor, c: Array, progress: Progress) -> Array:
     """Return the shortest y with Aᵀy = c. It is Ax, where AᵀAx = c."""
     matrix = factor.matrix

@@ -173,6 +173,9 @@ class Control(QWidget):
             widget.offer({option: option for option in spec.options}, value)
         else:
             widget.setProperty("checked", value)
+        self._ends = ends or self._ends
+        if isinstance(value, str):  # the name of a rule, which has no place on a slider
+            return
         if self.slider and isinstance(spec, Number) and not self.slider.isSliderDown():
             self._ends = ends or (spec.low, spec.high)
             whole_step = _NOTCHES / max(self._ends[1] - self._ends[0], 1) if spec.whole else 0

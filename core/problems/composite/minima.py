@@ -6,6 +6,11 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.problems.composite.convex import (
+    convex_reference,
+    least_squares_reference,
+    penalised_least_squares,
+)
 from descent_lab.core.problems.composite.newton import newton_minimum
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.objective import Objective
@@ -22,7 +27,7 @@ class Minima:
         self._terms, self._objective = terms, objective
         self._found: list[Reference | None] = []
         self._below: dict[bytes, Array | None] = {}
-        self.is_convex = terms.smooth.is_convex
+        self.is_convex = terms.smooth.is_convex or _curves_up(objective, terms.smooth.size)
 
     def reference(self, start: Array, progress: Progress) -> Reference | None:
         """Return the one minimum of a convex problem, or else those that a search finds."""
@@ -51,5 +56,20 @@ class Minima:
         return Reference(np.array(minima)[order], float(values.min()), "local")
 
     def _of_convex(self, progress: Progress) -> Reference | None:
-        x = newton_minimum(self._objective, self._terms.smooth.default_start(0), progress)
-        return None if x is None else Reference(x[None], float(self._objective.value(x)))
+        terms, objective = self._terms, self._objective
+        if not terms.feasible and (solver := penalised_least_squares(terms.smooth)):
+            return least_squares_reference(solver, terms, objective, progress)
+        x = newton_minimum(objective, terms.smooth.default_start(0), progress)
+        if x is None:
+            return None
+        if terms.feasible:
+            return Reference(x[None], float(objective.value(x)))
+        assert objective.hessian
+        return convex_reference(objective, x, objective.hessian(x))
+
+
+def _curves_up(objective: Objective, size: int) -> bool:
+    """Say whether it is a quadratic that ridge has made convex."""
+    if not (objective.is_quadratic and objective.hessian):
+        return False
+    return bool(np.linalg.eigvalsh(objective.hessian(np.zeros(size)))[0] > 0)

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import EPSILON, Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import tex
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.composite.minima import Minima
 from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
@@ -21,6 +22,7 @@ from descent_lab.core.problems.scale import Scale, scale_from
 if TYPE_CHECKING:
     from descent_lab.core.problems.linear.fit import Fit
 
+_FEW_UNKNOWNS = 150
 _NOT_DIRECT = tr_lazy(
     "The direct methods solve plain least squares, so x* comes from the automatic one here."
 )
@@ -47,13 +49,12 @@ class Composite(Problem):
         self._smooth = smooth = terms.smooth
         super().__init__(smooth.names, terms.objective(), _objective_text(terms))
         self.gradient_text = smooth.gradient_text + (" + λx^{(k)}" if terms.ridge else "")
-        self.notices, self.source, self.workspace = smooth.notices, smooth.source, smooth.workspace
+        self.source, self.workspace = smooth.source, smooth.workspace
+        self.notices = smooth.notices + terms.notices
         self.facts = smooth.facts if smooth.fit else ()
         self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
-        if smooth.curvatures:
-            # With an intercept these are bounds, which is all that theory needs.
-            least, greatest = smooth.curvatures
-            self.curvatures = least + terms.ridge * terms.penalised.min(), greatest + terms.ridge
+        if not self.objective.proximal:  # with one, theory's rates and bounds no longer hold
+            self.curvatures = _curvatures(terms, self.objective)
         self._minima = Minima(terms, self.objective)
         if not self._minima.is_convex:
             self.reference_below = self._minima.below
@@ -122,3 +123,19 @@ def _objective_text(terms: Terms) -> str:
     if terms.lasso:
         text += rf" + {tex(terms.lasso, 4)}\,\|x\|_1"
     return text
+
+
+def _curvatures(terms: Terms, objective: Objective) -> tuple[float, float] | None:
+    """Return the least and greatest curvature under ridge, where they are cheap to know."""
+    smooth, ridge = terms.smooth, terms.ridge
+    if smooth.curvatures is None:
+        return None
+    least, greatest = smooth.curvatures
+    if smooth.system and smooth.system.exact.rank != smooth.size:
+        least = 0.0  # ridge curves the null space, so it now counts
+    if terms.penalised.all():
+        return least + ridge, greatest + ridge
+    if smooth.size > _FEW_UNKNOWNS or objective.hessian is None:
+        return None
+    found = np.linalg.eigvalsh(objective.hessian(np.zeros(smooth.size)))
+    return float(max(least, found[0] - smooth.size * EPSILON * found[-1])), float(found[-1])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, squares
+from descent_lab.core.basics.language import Words
 from descent_lab.core.problems.linear.hessian import ridge_solver
 from descent_lab.core.problems.objective import MiniBatches, Objective, Profile
 from descent_lab.core.problems.proximal import FeasibleSet, Proximal
@@ -23,6 +24,8 @@ class Terms(NamedTuple):
     ridge: float = 0.0
     lasso: float = 0.0
     feasible: FeasibleSet | None = None
+    notices: tuple[Words, ...] = ()
+    """Sentences on how the penalty was chosen."""
 
     @property
     def penalised(self) -> Array:

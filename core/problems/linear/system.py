@@ -107,13 +107,18 @@ def _remarks(exact: Exact) -> Iterator[Words]:
             "A is too large to find its rank and spectrum. If there are other solutions, x* is the "
             "one of least norm, and error is the distance to it alone."
         )
-    if exact.accuracy is not None and exact.accuracy >= 1:
+    yield from accuracy_remarks(exact.accuracy)
+
+
+def accuracy_remarks(accuracy: float | None) -> Iterator[Words]:
+    """Yield what has to be said of an x* with this bound on its relative error, if any."""
+    if accuracy is not None and accuracy >= 1:
         yield tr_lazy(
             "x* was found iteratively, and none of its digits is sure, so treat errors and gaps "
             "as rough."
         )
-    elif exact.accuracy is not None:
+    elif accuracy is not None:
         yield tr_lazy(
             "x* was found iteratively, with a relative error of about {error}.",
-            error=number(exact.accuracy, 1),
+            error=number(accuracy, 1),
         )

@@ -1,0 +1,86 @@
+"""This module finds x* of least squares under ridge, lasso or both, quickly for a new λ."""
+
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, Matrix
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.factorise import factorise
+from descent_lab.core.exact.lasso import Lasso
+from descent_lab.core.exact.refine import tilted_least_squares
+from descent_lab.core.exact.result import Reduced
+from descent_lab.core.exact.ridge import RidgeSpectrum, has_spectrum, solve_ridge
+from descent_lab.core.exact.scaling import stacked
+
+_SMALL_WORK, _SMALL_ENTRIES = 5 * 10**7, 2 * 10**5
+"""Up to this m·n² and m·n, solving afresh in doubled precision keeps up with a drag."""
+
+
+class PenalisedLeastSquares:
+    """Penalised least squares keeps what does not depend on λ, and the last lasso's signs.
+
+    `penalised` has 1 for each unknown, but 0 for an intercept.
+    """
+
+    def __init__(self, a: Matrix, b: Array, reduced: Reduced, penalised: Array) -> None:
+        self.a, self.b, self.reduced, self.penalised = a, b, reduced, penalised
+        self._columns = Columns(reduced.matrix, reduced.target)
+        self._last = np.zeros(len(penalised))
+
+    @cached_property
+    def spectrum(self) -> RidgeSpectrum | None:
+        """Return the spectrum, unless A is too large for one."""
+        if not has_spectrum(self.reduced.matrix):
+            return None
+        return RidgeSpectrum(self.reduced, len(self.b), self.penalised)
+
+    @cached_property
+    def greatest_lasso(self) -> float:
+        """Return the λ from which on the lasso leaves nothing but an intercept."""
+        lasso = self.lasso(1.0, 0.0)
+        gradient = lasso.gradient(lasso.on_face(np.zeros(len(self.penalised))))
+        return float(np.abs(self.penalised * gradient).max())
+
+    def lasso(self, lasso: float, ridge: float) -> Lasso:
+        """Return the reduced problem with these strengths."""
+        return Lasso(self._columns, lasso * self.penalised, ridge * self.penalised)
+
+    @np.errstate(all="ignore")
+    def solve(
+        self, ridge: float, lasso: float, progress: Progress = quietly
+    ) -> tuple[Array, float | None]:
+        """Return x*, with any doubt about it as in `Exact.accuracy`."""
+        if lasso:
+            problem = self.lasso(lasso, ridge)
+            self._last = x = problem.minimise(self._last, progress)
+            return self._refined(problem, x, progress), None if problem.is_optimal(x) else 1.0
+        if not self._is_small and self.spectrum:
+            quick = self.spectrum.accurate_solution(ridge)
+            if quick is not None:
+                return quick, None
+        return solve_ridge(self.a, self.b, self.penalised, ridge, progress)
+
+    @property
+    def _is_small(self) -> bool:
+        m, n = self.a.shape
+        return m * n * min(m, n) <= _SMALL_WORK and m * n <= _SMALL_ENTRIES
+
+    def _refined(self, problem: Lasso, x: Array, progress: Progress) -> Array:
+        """Mend the last digits of the coefficients that are not zero, from A itself."""
+        chosen = np.flatnonzero(problem.face(x))
+        if not self._is_small or not 0 < len(chosen) <= 2 * min(self.a.shape):
+            return x
+        columns = stacked(cast(Matrix, self.a[:, chosen]), np.sqrt(problem.ridge[chosen]))
+        factor = factorise(columns, progress)
+        if not factor.contraction < 0.5:
+            return x
+        slopes, refined = (problem.weights * np.sign(x))[chosen], x.copy()
+        target = np.append(self.b, np.zeros(len(chosen)))
+        refined[chosen] = tilted_least_squares(factor, target, slopes, progress)
+        # At a knot a coefficient is zero but for rounding, which may fall on either side.
+        crossed = (problem.weights > 0) & (refined * np.sign(x) < 0)
+        refined[crossed] = 0
+        return refined if not crossed.any() or problem.is_optimal(refined) else x
