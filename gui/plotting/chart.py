@@ -1,7 +1,6 @@
 """This module sets up a `pg.PlotItem` whose axes are numbered by our scales."""
 
 import html
-from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSizeF, Qt
@@ -25,7 +24,6 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
 
     def __init__(self, orientation: str) -> None:
         self._bounds = QRectF()
-        self._specs: Any = None
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickLength=0, tickAlpha=255, tickTextOffset=5)
@@ -44,7 +42,6 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
         self.setTextPen(look.muted)
         self.prepareGeometryChange()
         self._bounds = self.mapRectFromScene(self.scene().sceneRect())
-        self._specs = None
 
     def show_label(self, words: str, look: Look, room: float) -> None:
         """Name the axis, in plain text that is cut short to fit."""
@@ -73,9 +70,8 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
     @override
     def paint(self, painter: QPainter, *_: object) -> None:
         # pyqtgraph replays a QPicture, which a file of another resolution would draw out of place.
-        self._specs = self._specs or self.generateDrawSpecs(painter)
-        if self._specs:
-            self.drawPicture(painter, *self._specs)
+        if specs := self.generateDrawSpecs(painter):
+            self.drawPicture(painter, *specs)
 
 
 class Chart(pg.GraphicsView):  # type: ignore[misc]
@@ -105,7 +101,6 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.frame: Frame | None = None
         """It is None while a message stands in for the plot."""
         self.setAntialiasing(True)
-        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
 

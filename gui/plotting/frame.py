@@ -1,10 +1,11 @@
 """This module relates a plot's values to its pixels."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting.scales import Scale
@@ -19,11 +20,6 @@ class Frame:
     y: Scale
     footroom: float = 0
     """The height of a band at the bottom that is kept for labels."""
-
-    @classmethod
-    def of_pixels(cls, rect: QRectF) -> Self:
-        """Return the frame whose values are the pixels themselves, with y running down."""
-        return cls(rect, Scale(rect.left(), rect.right()), Scale(rect.bottom(), rect.top()))
 
     def across(self, values: Any) -> Any:
         """Return the pixel columns of some values of x."""
@@ -57,3 +53,18 @@ class Frame:
             self.x.round_value((where.x() - rect.left()) / rect.width(), rect.width()),
             self.y.round_value((rect.bottom() - where.y()) / rect.height(), rect.height()),
         )
+
+
+class PixelFrame(Frame):
+    """This frame's values are the pixels themselves, with y running down."""
+
+    def __init__(self, rect: QRectF) -> None:
+        super().__init__(rect, Scale(rect.left(), rect.right()), Scale(rect.bottom(), rect.top()))
+
+    @override
+    def across(self, values: Any) -> Any:
+        return values
+
+    @override
+    def up(self, values: Any) -> Any:
+        return values

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsLineItem, QGraphicsPathIte
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import strokes
-from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.items import Clip, Group, Marker, Painting, Picture, Text
 from descent_lab.gui.plotting.markers import DOT, symbol_size
 from descent_lab.gui.plotting.strokes import NO_PEN, SOLID, Colour, brush_of, pen_of
@@ -39,7 +39,8 @@ class Layer:
     def __init__(self, parent: QGraphicsItem, under: "Layer | None" = None) -> None:
         self.group, self.under = Group(parent), under
         self.group.setZValue(under.group.zValue() + 1 if under else 1)
-        self.frame, self.look = Frame.of_pixels(QRectF(0, 0, 1, 1)), LIGHT
+        self.frame: Frame = PixelFrame(QRectF(0, 0, 1, 1))
+        self.look = LIGHT
         self.is_vector = False
         """Whether it is being drawn for a file, in which nothing may be cached as pixels."""
         self.labelled: list[QRectF] = []
@@ -74,7 +75,7 @@ class Layer:
 
     def in_pixels(self, rect: QRectF | None = None) -> Any:
         """Return a context in which positions are pixels, cut off at `rect` or else the frame."""
-        return self.within(Frame.of_pixels(rect or self.frame.rect))
+        return self.within(PixelFrame(rect or self.frame.rect))
 
     def take(self, kind: Callable[[], Item]) -> Item:
         """Return the next item of a kind, on top of those so far. Its coordinates are pixels."""

@@ -5,12 +5,13 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
 from typing_extensions import override
 
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import Handle, draw_message
 from descent_lab.gui.plotting.chart import Chart
-from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
 from descent_lab.gui.plotting.items import Picture
 from descent_lab.gui.plotting.layer import Layer
@@ -65,9 +66,13 @@ class Plot(Chart):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName(description)
         self.setMinimumSize(120, 60)
+        # The axes are painted into the view's cached background, so a frame need not visit them.
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheBackground)
+        for item in (self.plot_item, self.box, self.left, self.bottom):
+            item.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
         view_state.changed.connect(self.refresh)
         if self.follows_step:
-            view_state.moved.connect(self.follow_step)
+            view_state.moved.connect(self._on_move)
 
     def scales(self) -> Scales | None:
         """Return the unzoomed scales of x and y, or None for a diagram that is drawn in pixels."""
@@ -130,6 +135,10 @@ class Plot(Chart):
         if self.glides or self.moved_to != self.view_state.step:
             self.viewport().update()
 
+    def _on_move(self) -> None:
+        if self.isVisible():
+            self.follow_step()
+
     def _on_zoom(self) -> None:
         self.viewport().update()
         self.zoomed.emit()
@@ -169,6 +178,7 @@ class Plot(Chart):
                         chart.number_axes(self.has_grid)
                     self.draw_still(layer)
             chart.drawn_for, chart.moved_to = about, None
+            chart.resetCachedContent()
         if not self.glides and chart.moved_to == self.view_state.step:
             return
         chart.moved_to = self.view_state.step
@@ -190,7 +200,7 @@ class Plot(Chart):
 
     def _lay_out(self, chart: Chart, size: QSizeF, look: Look, scales: Scales | None) -> Frame:
         if scales is None:
-            return Frame.of_pixels(chart.lay_out(size, look, None))
+            return PixelFrame(chart.lay_out(size, look, None))
         (x, y), (across, up) = scales, self.box.viewRange()
         numbered = (x.part(*across), y.part(*up)) if self.has_axes else None
         margin = COLOUR_BAR_WIDTH * look.scale if self.has_colour_bar() else 0
@@ -213,6 +223,11 @@ class Plot(Chart):
     @override
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         painter.fillRect(rect, QColor(self.view_state.look.paper))
+        for axis in filter(QGraphicsItem.isVisible, (self.left, self.bottom)):
+            painter.save()
+            painter.translate(axis.scenePos())
+            axis.paint(painter)
+            painter.restore()
 
     @override
     @np.errstate(all="ignore")

@@ -235,8 +235,8 @@ class MeasurePlot(Plot):
         x, y = frame.across(step), frame.up(trace.at(measure, step))
         if position == step or step == trace.steps:
             return x, y
-        share = (frame.across(position) - x) / (frame.across(step + 1) - x)
-        return frame.across(position), y + share * (frame.up(trace.at(measure, step + 1)) - y)
+        column, next_y = frame.across(position), frame.up(trace.at(measure, step + 1))
+        return column, y + (next_y - y) * (column - x) / (frame.across(step + 1) - x)
 
     def _draw_read_out(self, layer: Layer, runs: list[StyledRun], column: float) -> None:
         rect = layer.frame.rect

@@ -1,6 +1,7 @@
 """Frames, drags and zooms in the window."""
 
 import statistics
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +18,7 @@ from timing_window import frame_time, watched
 
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example
+from descent_lab.gui.views.convergence import Convergence
 
 MEASURES = ("objective", "relative_change", "error")
 
@@ -61,20 +63,25 @@ def matplotlib_frame(window):
     return time
 
 
+@contextmanager
+def plots_alone(window):
+    """The three plots at their usual size, with nothing else to paint."""
+    plots = Convergence(window.session)
+    plots.resize(window.board.convergence.size())
+    window.hide()
+    plots.show()
+    settle(window)
+    yield
+    plots.deleteLater()
+    window.show()
+
+
 def three_plots(window):
     for steps, target in (100, None), (1000, 2), (100_000, 20):
         show(window, race_of(4, steps))
-        others = (window.board.gallery, window.strip, window.transport)
-        size = window.board.convergence.size()
-        window.board.convergence.setFixedSize(size)
-        for part in others:
-            part.hide()
-        settle(window)
-        ours, peer = frame_time(window), matplotlib_frame(window)
-        for part in others:
-            part.show()
-        window.board.convergence.setMinimumSize(0, 0)
-        window.board.convergence.setMaximumSize(10_000, 10_000)
+        with plots_alone(window):
+            rounds = [(frame_time(window), matplotlib_frame(window)) for _ in range(3)]
+        ours, peer = map(min, zip(*rounds, strict=True))
         yield Row(f"Frame of three plots, 4 × {steps:,} steps", ours, "matplotlib", peer, target)
 
 
