@@ -104,19 +104,28 @@ def draw_message(layer: Layer, words: str) -> None:
     text.setPos(rect.center() - text.boundingRect().center())
 
 
-def emptiest_corner(frame: Frame, size: QSizeF, clear_of: Any) -> QRectF:
-    """Return the corner that covers fewest of some points (xs, ys), or is furthest from them."""
+def emptiest_corner(layer: Layer, size: QSizeF, clear_of: Any) -> QRectF:
+    """Take the free corner that covers fewest of some points (xs, ys), or is furthest off."""
+    frame = layer.frame
     room = frame.rect.adjusted(6, 4, -6 - size.width(), -6 - size.height())
     points = frame.place(*clear_of).reshape(-1, 2)
     points = points[frame.holds(points)]
 
-    def crowding(box: QRectF) -> tuple[int, float]:
+    def crowding(box: QRectF) -> tuple[int, int, float]:
         offsets = np.abs(points - (box.center().x(), box.center().y()))
         gaps = (offsets - (size.width() / 2, size.height() / 2)).max(axis=1)
-        return int((gaps < 4).sum()), -gaps.min(initial=2 * size.height())
+        overlaps = (box.intersected(other) for other in layer.labelled)
+        hidden = sum(overlap.width() * overlap.height() for overlap in overlaps)
+        return (
+            int(4 * hidden / (size.width() * size.height())),
+            int((gaps < 4).sum()),
+            -gaps.min(initial=2 * size.height()),
+        )
 
     corners = (room.topLeft(), room.topRight(), room.bottomLeft(), room.bottomRight())
-    return min((QRectF(corner, size) for corner in corners), key=crowding)
+    box = min((QRectF(corner, size) for corner in corners), key=crowding)
+    layer.labelled.append(box)
+    return box
 
 
 @contextmanager
@@ -127,9 +136,8 @@ def inset(layer: Layer, title: str, x: Scale, y: Scale, clear_of: Any) -> Iterat
     """
     look, line = layer.look, 20 * layer.look.scale
     size = QSizeF(max(9 * line, layer.text_width(title, 11) + line), 6 * line)
-    box = emptiest_corner(layer.frame, size, clear_of)
+    box = emptiest_corner(layer, size, clear_of)
     draw_plate(layer, box, edge=look.rule)
-    layer.labelled.append(box)
     with layer.in_pixels():
         layer.text(title, box.center().x(), box.top() + 0.6 * line, size=11)
     with layer.within(Frame(box.adjusted(10, 1.2 * line, -10, -line), x, y)) as frame:

@@ -5,7 +5,7 @@ import html
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath
-from PySide6.QtWidgets import QGraphicsScene, QGraphicsView, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
 from typing_extensions import override
 
 from descent_lab.gui.plotting.frame import Frame
@@ -24,6 +24,7 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
 
     def __init__(self, orientation: str) -> None:
         self._bounds = QRectF()
+        self._look: Look | None = None
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickLength=0, tickAlpha=255, tickTextOffset=5)
@@ -36,10 +37,12 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
             [[(low + at * (high - low), tick[1]) for at, tick in zip(places, ticks, strict=True)]]
         )
         self.setGrid(255 if has_grid else False)
-        self.setTickFont(look.font(TICK_SIZE))
-        self.setPen(pen_of(look.rule, look.scale))
-        self.setTickPen(pen_of(look.grid, look.scale))
-        self.setTextPen(look.muted)
+        if look != self._look:
+            self._look = look
+            self.setTickFont(look.font(TICK_SIZE))
+            self.setPen(pen_of(look.rule, look.scale))
+            self.setTickPen(pen_of(look.grid, look.scale))
+            self.setTextPen(look.muted)
         self.prepareGeometryChange()
         self._bounds = self.mapRectFromScene(self.scene().sceneRect())
 
@@ -100,6 +103,10 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         """The same for the moving layer."""
         self.frame: Frame | None = None
         """It is None while a message stands in for the plot."""
+        for item in (self.plot_item, self.box, self.left, self.bottom):
+            # The axes go into a cached picture, so that a frame visits only what moves.
+            item.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setAntialiasing(True)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
@@ -167,6 +174,15 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             label = ""
         self.bottom.show_ticks(frame.x, across, look, has_grid)
         self.bottom.show_label(label, look, 2 * (bounds.right() - rect.center().x()))
+        with self.still.in_pixels(bounds):
+            self.still.picture(self._paint_axes, about=(frame, has_grid))
+
+    def _paint_axes(self, painter: QPainter) -> None:
+        for axis in (self.left, self.bottom):
+            painter.save()
+            painter.translate(axis.scenePos())
+            axis.paint(painter)
+            painter.restore()
 
 
 def _is_tucked(x: Scale, height: float, look: Look) -> bool:

@@ -7,13 +7,16 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 from descent_lab.core.analysis.contours import Band
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.notation import number
+from descent_lab.gui.plotting import thinning
 from descent_lab.gui.plotting.annotations import is_free
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.strokes import path_through
 from descent_lab.gui.style.look import Look, mix
 
 _LEVEL_SIZE = 10
-_PLACES_TRIED = 60
+_PLACES_TRIED = 40
+_COARSE = 5
+"""Paths are kept clear of on a grid this many times coarser than `thinning.distinct`'s."""
 
 
 def _shade(look: Look, band: Band) -> QColor:
@@ -53,10 +56,12 @@ def draw_bands(layer: Layer, bands: list[Band], about: object) -> None:
 def label_levels(layer: Layer, bands: list[Band], paths: list[Array]) -> None:
     """Write the level on every other contour, wherever it is furthest from some paths of values."""
     frame, look = layer.frame, layer.look
-    pixels = [frame.place(*path.T) for path in paths]
-    between = [p[:-1] + t * np.diff(p, axis=0) for p in pixels for t in np.arange(1, 8) / 8]
-    taken = np.vstack([*pixels, *between])
-    taken = np.unique(taken[frame.holds(taken)] // 8, axis=0) * 8 + 4
+    # A row that is not a number parts each path from the next.
+    pixels = frame.place(*np.vstack([np.vstack([path, (np.nan, np.nan)]) for path in paths]).T)
+    between = pixels[:-1] + np.linspace(0, 1, 8)[:, None, None] * np.diff(pixels, axis=0)
+    taken = np.vstack([pixels, *between])
+    corner = np.array([frame.rect.right(), frame.rect.bottom()])
+    taken = _COARSE * thinning.distinct(taken[frame.holds(taken)] / _COARSE, corner / _COARSE)
     for band in bands[:0:-2]:
         if not band.lines or np.isnan(band.level):
             continue
@@ -64,8 +69,9 @@ def label_levels(layer: Layer, bands: list[Band], paths: list[Array]) -> None:
         box = QRectF(0, 0, layer.text_width(words, _LEVEL_SIZE) + 8, 14 * look.scale)
         places = places[((places > 0.03) & (places < 0.97)).all(axis=1)]
         places = _pixels(frame.rect, places[:: len(places) // _PLACES_TRIED + 1])
-        offsets = np.abs(places[:, None] - taken) - (box.width() / 2, box.height() / 2)
-        clearances = offsets.max(axis=2).min(axis=1, initial=frame.rect.width())
+        across = np.abs(places[:, :1] - taken[:, 0]) - box.width() / 2
+        up = np.abs(places[:, 1:] - taken[:, 1]) - box.height() / 2
+        clearances = np.maximum(across, up).min(axis=1, initial=frame.rect.width())
         for index in np.argsort(-clearances):
             box.moveCenter(QPointF(*places[index]))
             if clearances[index] > 8 * look.scale and is_free(layer, box):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
 from typing_extensions import override
@@ -112,7 +112,9 @@ class Picture(QGraphicsRectItem):
             return
         density = painter.device().devicePixelRatioF()
         if self._pixmap is None or self._pixmap.devicePixelRatio() != density:
-            self._pixmap = QPixmap((self.rect().size() * density).toSize())
+            self._pixmap = QPixmap(
+                QRectF(QPointF(), self.rect().size() * density).toAlignedRect().size()
+            )
             self._pixmap.setDevicePixelRatio(density)
             self._pixmap.fill(Qt.GlobalColor.transparent)
             self._paint_on_pixmap(self._painting)

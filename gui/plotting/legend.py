@@ -100,10 +100,7 @@ def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> None:
     legend = layer.take(_KeyList)
     legend.show_keys(keys, layer.look, 11)
     legend.setBrush(layer.backing(0.85))
-    legend.setPos(
-        emptiest_corner(layer.frame, legend.geometry().size(), clear_of).topLeft().toPoint()
-    )
-    layer.labelled.append(legend.geometry())
+    legend.setPos(emptiest_corner(layer, legend.geometry().size(), clear_of).topLeft().toPoint())
 
 
 class Legend(NamedTuple):

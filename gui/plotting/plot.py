@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
 from typing_extensions import override
 
 from descent_lab.gui.model.view_state import ViewState
@@ -63,13 +62,8 @@ class Plot(Chart):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
-        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName(description)
         self.setMinimumSize(120, 60)
-        # The axes are painted into the view's cached background, so a frame need not visit them.
-        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheBackground)
-        for item in (self.plot_item, self.box, self.left, self.bottom):
-            item.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
         view_state.changed.connect(self.refresh)
         if self.follows_step:
             view_state.moved.connect(self._on_move)
@@ -178,7 +172,6 @@ class Plot(Chart):
                         chart.number_axes(self.has_grid)
                     self.draw_still(layer)
             chart.drawn_for, chart.moved_to = about, None
-            chart.resetCachedContent()
         if not self.glides and chart.moved_to == self.view_state.step:
             return
         chart.moved_to = self.view_state.step
@@ -223,11 +216,6 @@ class Plot(Chart):
     @override
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         painter.fillRect(rect, QColor(self.view_state.look.paper))
-        for axis in filter(QGraphicsItem.isVisible, (self.left, self.bottom)):
-            painter.save()
-            painter.translate(axis.scenePos())
-            axis.paint(painter)
-            painter.restore()
 
     @override
     @np.errstate(all="ignore")

@@ -190,7 +190,7 @@ class MeasurePlot(Plot):
             draw_exact_level(layer, level, words)
         with layer.in_pixels():
             if self._stands_in_for_error():
-                words, corner = tr("no minimum is known, so no error"), rect.bottomLeft()
+                words, corner = tr("no minimum is known"), rect.bottomLeft()
                 layer.labelled.append(
                     layer.text(words, corner.x() + 5, corner.y() + 1, muted, (0, 1), 11)
                 )

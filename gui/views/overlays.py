@@ -14,12 +14,13 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Entry
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.annotations import draw_label, inset
+from descent_lab.gui.plotting.annotations import inset
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.strokes import DOTTED
+from descent_lab.gui.plotting.strokes import DOTTED, SOLID
 
 OVERLAYS = {
     "gradient-arrow": tr_lazy("Arrow down the gradient"),
@@ -37,13 +38,14 @@ def draw_overlays(layer: Layer, view_state: ViewState) -> None:
     here, arrows = entry.trace.path[view_state.step], _arrows(layer, view_state, entry)
     for arrow in arrows:
         layer.arrow(here, here + arrow.move, arrow.colour, arrow.width)
+    landmarks = np.vstack(contours.landmarks(entry.trace.setup))[:2]
+    clear_of = np.vstack([landmarks, *(here + arrow.move for arrow in arrows)]).T
     if view_state.is_on("line-inset"):
-        _draw_line_inset(layer, entry, view_state.step, [here + arrow.move for arrow in arrows])
-    for arrow in arrows:
-        # An arrow that leaves the view is labelled where it is last seen.
-        along = here + np.linspace(1, 0, 21)[:, None] * arrow.move
-        for x, y in along[layer.frame.holds(layer.frame.place(*along.T))][:1]:
-            draw_label(layer, arrow.words, x, y, arrow.colour, gap=7)
+        _draw_line_inset(layer, entry, view_state.step, clear_of)
+    if arrows:  # labels beside them would hide the short ones
+        draw_legend(
+            layer, [Key(arrow.words, arrow.colour, style=SOLID) for arrow in arrows], clear_of
+        )
 
 
 class _Arrow(NamedTuple):
@@ -62,8 +64,8 @@ def _arrows(layer: Layer, view_state: ViewState, entry: Entry) -> list[_Arrow]:
         words = "−∇f" if factor == 1 else f"−{number(factor, 3)} ∇f"
         arrows.append(_Arrow(words, -factor * _gradient_in_plane(trace, step), look.ink, 1.6))
     momentum = values_of(trace.solver).get("momentum")
-    if view_state.is_on("momentum-arrow") and momentum and step:
-        move = momentum * (here - trace.path[step - 1])
+    if view_state.is_on("momentum-arrow") and momentum:
+        move = momentum * (here - trace.path[max(step - 1, 0)])
         arrows.append(_Arrow(tr("momentum"), move, look.caution, 2))
     if view_state.is_on("step-arrow"):
         move = trace.path[step + 1] - here
@@ -92,15 +94,14 @@ def _gradient_factor(frame: Frame, trace: Trace) -> float:
     return float(10.0 ** math.floor(math.log10(0.9 / share_of_view)))
 
 
-def _draw_line_inset(layer: Layer, entry: Entry, step: int, tips: list[Array]) -> None:
+def _draw_line_inset(layer: Layer, entry: Entry, step: int, clear_of: Array) -> None:
     """Plot f along the line of this step, on which the step ends at 1."""
     look, trace = layer.look, entry.trace
     x, next_x = trace.state(step).x, trace.state(step + 1).x
     lengths = np.linspace(-0.25, 2.25, 41)
     heights = trace.setup.problem.objective.value(x + np.outer(lengths, next_x - x))
     scales = Scale(lengths[0], lengths[-1]), Scale.around(heights, 0.1)
-    landmarks = np.vstack([np.vstack(contours.landmarks(trace.setup))[:2], *tips]).T
-    with inset(layer, tr("f along this step's line"), *scales, clear_of=landmarks) as frame:
+    with inset(layer, tr("f along this step's line"), *scales, clear_of) as frame:
         layer.line(lengths, heights, look.ink, 1.4)
         for length, name in ((0, "x⁽ᵏ⁾"), (1, "x⁽ᵏ⁺¹⁾")):
             layer.vertical(length, look.muted, style=DOTTED)

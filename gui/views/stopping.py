@@ -98,10 +98,14 @@ class _StopsPlot(Plot):
 
     @override
     def draw_still(self, layer: Layer) -> None:
-        for key, stops in zip(self._keys(layer.look), self._stops.values(), strict=True):
-            heights = self._heights(stops)
-            layer.line(stops.tolerances, heights, key.colour, 1.8, required(key.style))
-            layer.points(stops.tolerances[::10], heights[::10], key.colour, 3.4, key.symbol)
+        rules = list(zip(self._keys(layer.look), self._stops.values(), strict=True))
+        # Where two rules agree, the broken line lies over the solid one, and symbols take turns.
+        for key, stops in reversed(rules):
+            layer.line(stops.tolerances, self._heights(stops), key.colour, 1.8, required(key.style))
+        for index, (key, stops) in enumerate(rules):
+            marked = slice(3 * index, None, 12)
+            xs, ys = stops.tolerances[marked], self._heights(stops)[marked]
+            layer.points(xs, ys, key.colour, 3.4, key.symbol)
 
 
 class ErrorsPlot(_StopsPlot):
