@@ -1,6 +1,6 @@
 """This module says which variables make A and b, and asks when the data doesn't make that plain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -43,6 +43,15 @@ class Choice:
             matrix=tuple(other for other in self.matrix if other not in names),
             target="" if self.target in names else self.target,
             categories={key: level for key, level in self.categories.items() if key not in names},
+        )
+
+    def with_names(self, rename: Callable[[str], str]) -> Self:
+        """Return the same choice, of variables that go by other names."""
+        return replace(
+            self,
+            matrix=tuple(map(rename, self.matrix)),
+            target=rename(self.target),
+            categories={rename(name): level for name, level in self.categories.items()},
         )
 
     def to_table(self) -> dict[str, Any]:

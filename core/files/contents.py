@@ -6,13 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.columns import variables_of
 from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.screening import Screening
-from descent_lab.core.files.table_format import EVERY_TABLE, Formats, TableFormat, format_for
-from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.core.files.table_format import (
+    EVERY_TABLE,
+    LAYOUT,
+    Formats,
+    TableFormat,
+    format_for,
+)
+from descent_lab.core.files.workspace import Variable, Workspace, listed
 
 Contents = list[Grid | Variable]
 """What files hold, as it was read: the slow part, which leaving out a row does not repeat."""
@@ -31,7 +38,15 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
         given = format_for(item.name, formats)
         tables[item.name] = table = Screening(item, given.marks)
         variables += variables_of(table)
-        settled[item.name] = replace(given if item.doubts else item.format, marks=table.marks)
+        is_guess = given.is_guess or all(getattr(given, key) is None for key in LAYOUT)
+        known = given if item.doubts else item.format
+        settled[item.name] = replace(known, marks=table.marks, is_guess=is_guess)
+    for name in formats.keys() - {EVERY_TABLE, *settled}:
+        if formats[name].separator is None and not general.sheet:  # it was typed, and never saved
+            names = listed(list(tables)) or "–"
+            raise InputError(
+                tr("There is no table “{name}”, only {names}.", name=name, names=names)
+            )
     if general.marks and not tables:
         settled[EVERY_TABLE] = TableFormat(marks=general.marks)
     return replace(Workspace.of(variables), tables=tables, formats=settled)

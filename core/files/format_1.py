@@ -7,7 +7,6 @@ of its migration needs the files, and is made when they are first read.
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
@@ -36,7 +35,7 @@ def upgraded(read: Read, formats: Formats, choice: Choice) -> tuple[Formats, Cho
             }
             formats = with_options(formats, options[found[2]], table)
             renamed[name] = table + (found[3] or "")
-    return _answered(read, formats, _with_names(choice, lambda name: renamed.get(name, name)), [])
+    return _answered(read, formats, choice.with_names(lambda name: renamed.get(name, name)), [])
 
 
 def _answered(
@@ -44,7 +43,7 @@ def _answered(
 ) -> tuple[Formats, Choice, list[str]]:
     """Give each doubt the likeliest answer under which the saved names still mean something."""
     workspace = read(formats)
-    choice = _with_names(old, lambda name: _renumbered(name, workspace))
+    choice = old.with_names(lambda name: _renumbered(name, workspace))
     try:
         assemble(workspace, choice)
     except Ambiguous as question:
@@ -65,10 +64,6 @@ def _answered(
                 return _answered(read, headed, old, notices)
         raise
     return formats, choice, notices
-
-
-def _with_names(choice: Choice, rename: Callable[[str], str]) -> Choice:
-    return replace(choice, matrix=tuple(map(rename, choice.matrix)), target=rename(choice.target))
 
 
 def _renumbered(name: str, workspace: Workspace) -> str:

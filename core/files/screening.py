@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from descent_lab.core.basics.anchors import find_row_again
-from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask, number_text
+from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask
 from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.summaries import LABEL, PLAIN_LABEL, ROUNDING, SUMS, holds_statistic
 from descent_lab.core.files.table_format import SPACES, RowMark, row_list
 from descent_lab.core.files.workspace import excerpt
 
@@ -25,32 +25,8 @@ class Status(IntEnum):
     DATA, EMPTY, COMMENT, NOTE, SUMMARY, OUTSIDE, HEADER, BY_USER = range(8)
 
 
-_SUMS = "totals?|sum|σ|summe|gesamt|somme|totale|totaal|итого|всего|[合总總小共][计計]|总和"
-_MEANS = (
-    "mean|average|avg|x̄|overall|mittelwert|moyenne|promedio|gemiddelde|среднее|平均[值値]?|均值"
-)
-_SPREADS = r"(standard|std?)\.? ?dev(iation)?(\.[sp])?|standardabweichung|[ée]cart.type|标准差"
-_STATISTICS: dict[str, Callable[[Array], Any]] = {
-    _SUMS: np.sum,
-    f"{_MEANS}|media": np.mean,
-    "median|中位数": np.median,
-    "min(imum)?|最小值": np.min,
-    "max(imum)?|最大值": np.max,
-    "n|count": len,
-    f"{_SPREADS}|s\\.?d|std": lambda v: [
-        np.std(v),
-        np.std(v) * (len(v) / (len(v) - 1 or 1)) ** 0.5,
-    ],
-}
-"""What a row with each label would hold."""
-_END = r"( values?)?\.?( ?\(.*\))?[:：]?$"
-_PLAIN_LABEL = re.compile(
-    rf"(?i)(\w+ |sub-?)?({_SUMS}|{_MEANS}|{_SPREADS}|median|minimum|maximum|variance){_END}"
-)
-_LABEL = re.compile(rf"(?i)(\w+ |sub-?)?({'|'.join(_STATISTICS)}|variance){_END}")
-"""Besides the plain ones, Max may be a person and SD a state."""
 _SPOILT_NUMBER = re.compile(rf"(?!(?:{DATE_OR_TIME.pattern})$)\W*\d[\W\deE]*$")
-_MAX_JUDGED, _FEWEST_TERMS, _ROUNDING = 2000, 4, 1e-3
+_MAX_JUDGED, _FEWEST_TERMS = 2000, 4
 
 
 class Screening:
@@ -126,10 +102,13 @@ class Screening:
         first, everything = self._columns[0], self.grid.columns
         has_number = _any(~np.isnan(column.values) for column in self._columns)
         is_empty = ~(has_number | _any(column.where(bool) for column in everything))
+        self._is_one_column = (
+            sum(not c.at(slice(_MAX_JUDGED)).equal_to("").all() for c in self._columns) == 1
+        )
         self._after_gap = np.r_[False, is_empty[:-1]][: len(is_empty)]
         if 2 * np.count_nonzero(self._after_gap & has_number) > np.count_nonzero(has_number):
             self._after_gap[:] = False  # the file is double-spaced
-        elif len(self._columns) == 1:  # where an empty row between numbers is a missing value
+        elif self._is_one_column:  # where an empty row between numbers is a missing value
             is_empty &= ~_between(has_number)
         self._set(is_empty, Status.EMPTY)
 
@@ -189,7 +168,7 @@ class Screening:
             if above > 2 * below and (not below or (below <= 2 and self._is_header(at))):
                 self._set(np.arange(len(is_data)) >= at, Status.NOTE)
                 return
-        if len(self._columns) == 1:
+        if self._is_one_column:
             return
         is_divider = is_wordy & is_spoilt & is_inside
         if self.grid.format.header:
@@ -227,60 +206,50 @@ class Screening:
         labels = {
             int(at): column.text_at(at).lower()
             for column in reversed(self._columns)
-            for at in np.flatnonzero(column.where(_LABEL.match) & is_data)[-_MAX_JUDGED:]
+            for at in np.flatnonzero(column.where(LABEL.match) & is_data)[-_MAX_JUDGED:]
         }
         is_term = is_data & is_filled
         if self._columns[0] not in self._numeric:  # a sum may stand where its label would
             unlabelled = np.flatnonzero(is_term & self._columns[0].equal_to(""))
-            if 2 * len(unlabelled) < min(np.count_nonzero(is_term), _MAX_JUDGED):
+            if 2 * len(unlabelled) < min(int(is_term.sum()), _MAX_JUDGED):
                 labels = dict.fromkeys(unlabelled.tolist(), "") | labels
         is_term[list(labels)] = False
         last_term = len(is_term) - 1 - int(np.argmax(is_term[::-1]))
         is_doubtful, uses, start = np.zeros(len(is_term), bool), Counter(labels.values()), 0
         for at, label in sorted(labels.items()):
-            is_plain, is_at_foot = bool(_PLAIN_LABEL.match(label)), at > last_term
+            is_plain, is_at_foot = bool(PLAIN_LABEL.match(label)), at > last_term
             # A label that recurs may be a category, like the rating "average".
-            is_category = uses[label] > 1 and not re.search(_SUMS, label)
+            is_category = uses[label] > 1 and not re.search(SUMS, label)
             is_misplaced = is_spoilt[at] and (is_plain or self._columns[0] in self._numeric)
             follows = self.status[at - 1] == Status.SUMMARY and (is_at_foot or is_plain)
             is_apart = (
                 label and not is_category and (follows or (is_at_foot and self._after_gap[at]))
             )
             end = min([len(is_term), *(other for other in labels if other > at)])
-            spans = [slice(start, at), slice(at, end), *([slice(None)] if uses[label] < 9 else [])]
+            spans = [slice(start, at), slice(at, end)]
+            if uses[label] == 1 or is_at_foot:
+                spans.append(slice(None))
             is_strict = is_category or not is_plain
-            holds = (self._holds(at, label, is_term, span, is_strict) for span in spans)
-            if is_misplaced or is_apart or (uses[label] < _MAX_JUDGED // 2 and any(holds)):
+            holds = (
+                holds_statistic(self._numeric, at, label, is_term, span, is_strict)
+                for span in spans
+            )
+            if is_misplaced or is_apart or any(holds):
                 self.status[at], start = Status.SUMMARY, at
-            elif label and not is_category:
+            elif is_category and label:
+                start = at
+            elif label:
                 neighbours = [labels[near] for near in (at - 1, at + 1) if near in labels]
-                is_paired = is_at_foot and not all(map(_PLAIN_LABEL.match, neighbours))
+                is_paired = is_at_foot and not all(map(PLAIN_LABEL.match, neighbours))
                 is_doubtful[at] = is_plain or is_paired
         # A few rows that follow two statistics at the foot of a table are more of them.
         is_summary = self.status == Status.SUMMARY
         for end in np.flatnonzero(is_summary[:-1] & is_summary[1:])[-1:]:
             if np.count_nonzero(is_term[end:]) <= 3 < end:
                 self._set(np.arange(len(is_term)) > end, Status.SUMMARY)
-        is_footer = any(at > last_term and _PLAIN_LABEL.match(text) for at, text in labels.items())
+        is_footer = any(at > last_term and PLAIN_LABEL.match(text) for at, text in labels.items())
         reason = tr("It is labelled like a summary of the other rows.")
         self._ask(is_doubtful, reason, is_likely_data=not is_footer)
-
-    @np.errstate(all="ignore")
-    def _holds(self, at: int, label: str, rows: Mask, span: slice, is_strict: bool) -> bool:
-        """Return whether a row holds the statistic that its label names, of the rows in a span."""
-        names = (name for name in _STATISTICS if re.search(rf"(?i)(\b|sub)({name})\b", label))
-        statistic = _STATISTICS.get(next(names, ""), np.var) if label else np.sum
-        matches = []
-        for column in self._numeric:
-            terms, value = column.values[span][rows[span]], column.values[at]
-            terms = terms[~np.isnan(terms)]
-            if terms.size > (1 if is_strict else 0) and not np.isnan(value):
-                decimals = len(number_text(value).partition(".")[2])
-                slack = min(0.5 * 10.0**-decimals, 0.02 * abs(value))
-                matches.append(np.isclose(statistic(terms), value, _ROUNDING, slack).any())
-        if is_strict:
-            return len(matches) > 1 and all(matches)
-        return 2 * sum(matches) >= len(matches) > 0
 
     @np.errstate(all="ignore")
     def _leave_out_bare_sums(self, is_filled: Mask) -> None:
@@ -291,7 +260,7 @@ class Screening:
         at, filled = rows[-1], [c for c in self._numeric if np.nan_to_num(c.values[rows[-1]])]
         is_doubling = all(c.values[at] == 2 * c.values[rows[-2]] for c in filled) and len(rows) > 6
         sums = (
-            np.isclose(np.nansum(c.values[rows[:-1]]), c.values[at], _ROUNDING, 0) for c in filled
+            np.isclose(np.nansum(c.values[rows[:-1]]), c.values[at], ROUNDING, 0) for c in filled
         )
         if not filled or is_doubling or not all(sums):
             return

@@ -1,6 +1,6 @@
 """This module completes a choice of A and b from names and shapes, and asks between rivals."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
@@ -9,12 +9,12 @@ from descent_lab.core.files import roles
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, fitting
 from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
+from descent_lab.core.files.response import TARGET_NAMES, response_among
 from descent_lab.core.files.workspace import Variable, Workspace, listed
 
 _FIRM_NAMES = (("A", "b"), ("X", "y"))
 """Pairs that are meant even if their shapes don't fit, which is then the fault to report."""
 _USUAL_NAMES = (*_FIRM_NAMES, ("A", "B"), ("A", "y"), ("X", "Y"), ("x", "y"), ("x", "Y"))
-TARGET_NAMES = ("b", "y", "Y")
 _MAX_ANSWERS, _MAX_COLUMNS_OFFERED = 4, 20
 
 Model = tuple[list[Variable], str]
@@ -179,48 +179,12 @@ class Selection:
                 raise self._ask(reason, *(fitting([text], last.name) for text in texts))
             raise self._no_target([whole] if whole else columns)
 
-        def against_the_rest(target: Variable, unused: Sequence[Variable] = ()) -> list[Variable]:
-            return [v for v in columns if v is not target and v not in unused]
-
-        if members[-1].kind == "empty" and roles.may_be_unsaved_formulas(members[-1]):
-            reason = tr(
-                "{name}, the last column, is empty. If it holds formulas, "
-                "open the file in a spreadsheet and save it, so that it has their values.",
-                name=members[-1].name,
-            )
-            raise self._ask(reason, fitting(columns[:-1], last.name))
-        responses = [v for v in columns if roles.is_response(v)]
-        if len(responses) > 1 and against_the_rest(last, responses):
-            answers = (fitting(against_the_rest(v, responses), v.name) for v in responses)
-            raise self._ask(
-                tr(
-                    "{names} are all named like a response.",
-                    names=listed([v.name for v in responses]),
-                ),
-                *answers,
-            )
-        if len(columns) > 2 and roles.is_uncertainty(last):
-            errors = [v for v in columns if roles.is_uncertainty(v)]
-            measured = responses or [v for v in columns if v not in errors] or [columns[-2]]
-            reason = tr("{name}, the last column, is named like an uncertainty.", name=last.name)
-            likelier = fitting(
-                against_the_rest(measured[-1], errors) or columns[:1], measured[-1].name
-            )
-            raise self._ask(reason, likelier, fitting(columns[:-1], last.name))
-        if len(responses) == 1 and responses[0] is not last and last.label not in TARGET_NAMES:
-            named, others = responses[0], against_the_rest(responses[0])
-            if all(map(roles.is_predictor, others)):
-                return others, named.name
-            reason = tr(
-                "b could be {named}, by its name, or {last}, the last column.",
-                named=named.name,
-                last=last.name,
-            )
-            before = columns[: columns.index(named)]
-            answers = (fitting(matrix, named.name) for matrix in (before, others) if matrix)
-            raise self._ask(reason, *answers, fitting(columns[:-1], last.name))
-        self.is_target_a_guess = len(columns) > 2 and not responses and last.label != "b"
-        return columns[:-1], last.name
+        found = response_among(columns, members[-1])
+        if isinstance(found, Doubt):
+            raise self._ask(found.reason, *found.answers)
+        is_named = roles.is_response(found) or found.label == "b"
+        self.is_target_a_guess = len(columns) > 2 and not is_named
+        return [column for column in columns if column is not found], found.name
 
     def _matrix_for(self, name: str) -> list[Variable]:
         if name == GENERATED:

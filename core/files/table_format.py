@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.stored import as_count, as_table, as_text, take, take_each
+from descent_lab.core.basics.stored import as_count, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files.limits import LONGEST_SIDE
 
 SPACES = " "
@@ -50,6 +50,8 @@ class TableFormat:
     """What stands for a missing value, besides the usual words."""
     dates: str | None = None
     marks: tuple[RowMark, ...] = ()
+    is_guess: bool = False
+    """Whether the user has set none of `LAYOUT`, which may then be guessed anew."""
 
     def over(self, other: "TableFormat") -> Self:
         """Return this format, with whatever it leaves open taken from another."""
@@ -71,7 +73,12 @@ class TableFormat:
             other = "decimal" if key == "thousands" else "thousands"
             if getattr(self, other) == changes[key]:
                 changes[other] = None
-        return replace(self, **changes)
+        return replace(self, **changes, is_guess=self.is_guess and key not in LAYOUT)
+
+    def without_guesses(self) -> Self:
+        """Return the format for a file that has changed, where old guesses may no longer hold."""
+        unset: dict[str, Any] = dict.fromkeys(LAYOUT)
+        return replace(self, **unset) if self.is_guess else self
 
     def text_of(self, key: str) -> str:
         """Return a field as it would be typed."""
@@ -91,6 +98,8 @@ class TableFormat:
         table: dict[str, Any] = {key: text for key in FIELDS if (text := self.text_of(key))}
         if self.missing:
             table["missing"] = list(self.missing)
+        if self.is_guess:
+            table["guessed"] = True
         if self.header:
             table["header"] = self.header
         for key, is_kept in (("leave_out", False), ("keep", True)):
@@ -107,10 +116,17 @@ class TableFormat:
             for key in ("leave_out", "keep")
             for saved in take_each(table, key, as_table)
         ]
-        return cls(**{key: _read_field(key, v) for key, v in table.items()}, marks=tuple(marks))
+        is_guess = take(table, "guessed", as_switch, False)
+        return cls(
+            is_guess=is_guess,
+            **{key: _read_field(key, v) for key, v in table.items()},
+            marks=tuple(marks),
+        )
 
 
-FIELDS = tuple(field.name for field in fields(TableFormat) if field.name != "marks")
+FIELDS = tuple(field.name for field in fields(TableFormat) if field.default is None)
+LAYOUT = ("encoding", "separator", "decimal", "thousands", "header", "rows")
+"""The fields that are guessed."""
 OPTIONS = (*FIELDS, "leave_out", "keep")
 Formats = Mapping[str, TableFormat]
 """Formats by the name of their table. The one under `EVERY_TABLE` fills in for the others."""

@@ -5,18 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_word, read_number
 from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.formats.first_row import WHOLE, signs_of_a_header, value_of
 from descent_lab.core.files.table_format import NONE, SPACES, TableFormat
 from descent_lab.core.files.workspace import excerpt
 
 _SEPARATORS = ("\t", ";", "|", ",", "，", SPACES)
 _MARK_NAMES = {".": "point", ",": "comma"}
 _SAMPLED_LINES, _DECISIVE_LEAD = 40, 100
-_WHOLE = re.compile(r"[-+]?\d+")
 _HOLDS_A_NUMBER = re.compile(r"(?<!\w)\d")
 
 
@@ -36,6 +37,8 @@ class Guess:
     def __init__(self, lines: Sequence[str], given: TableFormat) -> None:
         self._lines, self.doubts, self.notices = lines, list[Doubt](), list[str]()
         first, last = given.rows or ((given.header or 0) + 1, 0)
+        if first > len(lines) + 1:
+            raise InputError(tr("It ends at row {row:,}, before the rows to use.", row=len(lines)))
         span = range(first, min(last or len(lines), len(lines)) + 1)
         plain = [row for row in span if not COMMENT.match(lines[row - 1])]
         # Labels such as #FF00AA are no comments where no other line has a digit.
@@ -63,7 +66,7 @@ class Guess:
         )
         if given.rows and header >= first:
             given = replace(given, rows=(header + 1, last))
-        cells = (row[j] for row in self._body.values() for j in self._numeric if j < len(row))
+        cells = (row[j] for row in self._body.values() for j in self.numeric if j < len(row))
         self.shows_thousands = any((given.thousands or guessed.thousands or "") in c for c in cells)
         """Whether any number in the head has its thousands marked."""
         self.format = replace(given.over(guessed), marks=())
@@ -85,13 +88,14 @@ class Guess:
             widths[len(rows[row])] += sum(numbers[row])
         self._width = max(widths, key=lambda width: (widths[width], width), default=1)
         full = [numbers[row] for row in main if len(rows[row]) == self._width]
-        self._numeric = [j for j in range(self._width) if 2 * sum(n[j] for n in full) >= len(full)]
+        self.numeric = [j for j in range(self._width) if 2 * sum(n[j] for n in full) >= len(full)]
+        """The places of the columns that are mostly numbers."""
         alike = {
             row: cells
             for row, cells in rows.items()
             if any(numbers[row])
             and len(cells) >= self._width
-            and not any(map(is_word, [*(cells[j] for j in self._numeric), *cells[self._width :]]))
+            and not any(map(is_word, [*(cells[j] for j in self.numeric), *cells[self._width :]]))
         }
         for run in runs[: runs.index(main)] if main else ():
             is_headed = len(self._cells(run[0] - 1)) == len(rows[run[0]])
@@ -124,7 +128,7 @@ class Guess:
         partly_numbers = comment = 0
         for row in range(top - 1, 0, -1):
             cells = self._cells(row)
-            facing = [cells[j] for j in self._numeric if j < len(cells)]
+            facing = [cells[j] for j in self.numeric if j < len(cells)]
             words = list(filter(is_word, facing))
             if COMMENT.match(self._lines[row - 1]):
                 if not block and not comment and self._names(row):
@@ -174,7 +178,7 @@ class Guess:
                 return names
         # R and pandas write no name above their row names.
         below = [self._cells(row + step)[:1] for step in (1, 2)]
-        has_row_names = 0 not in self._numeric or below in ([["0"], ["1"]], [["1"], ["2"]])
+        has_row_names = 0 not in self.numeric or below in ([["0"], ["1"]], [["1"], ["2"]])
         is_one_short = len(ways[0]) == self._width - 1 > 1 and all(ways[0]) and not is_comment
         if is_one_short and has_row_names:
             return ["", *ways[0]]
@@ -185,7 +189,7 @@ class Guess:
     def _first_row(self, top: int, first: int) -> int:
         """Return where data with no header starts, counting spoilt rows right above `top`."""
         while top > first and len(cells := self._cells(top - 1)) == self._width:
-            words = [cells[j] for j in self._numeric if is_word(cells[j])]
+            words = [cells[j] for j in self.numeric if is_word(cells[j])]
             if not any(cells) or not all(map(_HOLDS_A_NUMBER.search, words)):
                 break
             top -= 1
@@ -196,33 +200,8 @@ class Guess:
         rows = [cells for cells in self._body.values() if len(cells) == self._width]
         if len(rows) < 2 or top not in self._body or self._width < 2:
             return False
-        columns = [[row[j] for row in rows if row[j] not in MISSING] for j in self._numeric]
-        has_corner = not rows[0][0] and all(row[0] for row in rows[1:])
-        columns = [c for c, j in zip(columns, self._numeric, strict=True) if j or not has_corner]
-        values = [list(map(_value, column)) for column in columns]
-        if not columns or any(len(column) < 2 for column in columns):
-            return False
-        tops = [column[0] for column in values]
-        counts = [column[0] for column in columns] == [str(j) for j in range(len(columns))]
-        are_years = len(tops) > 1 and all(map(_is_year, tops)) and len(set(tops)) == len(tops)
-        are_years = are_years and not any(all(map(_is_year, column)) for column in values)
-        if not (counts or are_years or _steps_evenly(tops)):
-            return False
-        wholes = [[bool(_WHOLE.fullmatch(cell)) for cell in column] for column in columns]
-        unlike = [
-            (whole[0] and not any(whole[1:])) or _stands_out(column)
-            for whole, column in zip(wholes, values, strict=True)
-        ]
-        if has_corner or (are_years and all(unlike)):
-            return True
-        # A sampled function may well start at 0, 1, 2, but then one of its columns runs on.
-        is_typed = any(len(set(whole[1:])) > 1 for whole in wholes)
-        if any(map(_steps_evenly, values)) and (is_typed or not any(unlike) or not counts):
-            return False
-        is_sorted = any(column == sorted(column) for column in values)
-        if counts and all(unlike) and len(tops) > 2 and not is_sorted:
-            return True
-        if counts or are_years or (all(unlike) and len(rows) > 3):
+        signs = signs_of_a_header(rows, self.numeric)
+        if signs == 1:
             reason = tr(
                 "Row {row:,} (“{text}”) could be the columns' names or a row of data.",
                 row=top,
@@ -230,11 +209,11 @@ class Guess:
             )
             names = Answer(tr("It holds the names"), {"header": top})
             self.doubts.append(Doubt(reason, (Answer(tr("It is data"), {"header": NONE}), names)))
-        return False
+        return signs == 2
 
     def _decimal_mark(self) -> str:
         """Return the mark of most cells that can be read in only one way."""
-        columns = [[row[j] for row in self._body.values() if j < len(row)] for j in self._numeric]
+        columns = [[row[j] for row in self._body.values() if j < len(row)] for j in self.numeric]
         lead, unclear = 0, ""
         for cell in (cell for column in columns for cell in column if "." in cell or "," in cell):
             as_point, as_comma = read_number(cell, ".", ","), read_number(cell, ",", ".")
@@ -248,7 +227,7 @@ class Guess:
         mark, other = (".", ",") if "." in unclear else (",", ".")
         marked = [column for column in columns if any(mark in cell for cell in column)]
         wholes = [
-            abs(_value(cell)) for column in marked for cell in filter(_WHOLE.fullmatch, column)
+            abs(value_of(cell)) for column in marked for cell in filter(WHOLE.fullmatch, column)
         ]
         readings = {mark: unclear.replace(mark, "."), other: unclear.replace(mark, "")}
         likelier = other if mark == "." and min(wholes, default=0) >= 100 else mark
@@ -270,24 +249,6 @@ class Guess:
         )
         self.doubts.append(Doubt(reason, tuple(answers)))
         return likelier
-
-
-def _value(cell: str) -> float:
-    return (read_number(cell, ".", "") or read_number(cell, ",", ".") or (0.0,))[0]
-
-
-def _is_year(value: float) -> bool:
-    return 1800 <= value <= 2100 and value.is_integer()
-
-
-def _steps_evenly(values: list[float]) -> bool:
-    steps = {round(after - before, 9) for before, after in pairwise(values)}
-    return len(values) > 2 and len(steps) == 1 and steps != {0}
-
-
-def _stands_out(column: list[float]) -> bool:
-    top, low, high = column[0], min(column[1:]), max(column[1:])
-    return max(low - top, top - high) > max(2 * (high - low), abs(top) / 2)
 
 
 def _separator_of(lines: list[str]) -> str:

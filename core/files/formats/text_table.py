@@ -48,7 +48,9 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
     numbering = form.separator.join(map(str, range(width + 1)))
     stream = _Stream("\n".join([numbering, *head[len(above) :], ""]), text, guess)
     height = 0
-    for chunk in _chunks(stream, form, width, len(above)):
+    for chunk in _chunks(stream, guess, len(above)):
+        if chunk.empty:
+            break
         height += len(chunk)
         check_shape(name, (height, width))
         fraction = min(stream.characters_read / max(size, 1), 1)
@@ -107,6 +109,7 @@ class _Stream:
         else:
             block = self._rest.read(size) + self._rest.readline(LONGEST_LINE)
         self.characters_read += len(block)
+        block = block.replace("\0", " ")
         for mark in self._wide:
             block = block.replace(mark, self.separator)
         form = self._guess.format
@@ -147,11 +150,12 @@ def _without_thousands(lines: str, mark: str, separator: str) -> str:
     return marked.tobytes().replace(b"\0", b"").decode()
 
 
-def _chunks(stream: _Stream, form: TableFormat, width: int, rows_above: int) -> Iterator[Any]:
+def _chunks(stream: _Stream, guess: Guess, rows_above: int) -> Iterator[Any]:
     import pandas
 
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
-    edges = (0, width - 1, width) if form.separator == SPACES else (0, width)
+    form, width = guess.format, len(guess.names)
+    edges = {0, *guess.numeric[:1], width - 1 if form.separator == SPACES else 0, width}
     try:
         yield from pandas.read_csv(
             stream,

@@ -42,7 +42,7 @@ def read_sheets(path: Path, tables: TableNames, progress: Progress) -> Iterator[
     for sheet in sheets:
         progress(tr("Reading {name}", name=sheet), None)
         with damage_reported():
-            cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
+            cells = _load(book, sheet)
         rows = _rows_of(cells)
         text = io.StringIO()
         csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
@@ -54,6 +54,13 @@ def read_sheets(path: Path, tables: TableNames, progress: Progress) -> Iterator[
         if size:
             grid = read_grid(text, size, name, given.over(known), progress)
             yield replace(grid, sheets=book.sheet_names)
+
+
+def _load(book: CalamineWorkbook, sheet: str) -> Any:
+    try:
+        return book.get_sheet_by_name(sheet, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(sheet, load_merged_cells=False)
 
 
 class _Number(str):

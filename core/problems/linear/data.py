@@ -32,7 +32,7 @@ from descent_lab.core.files.table_format import (
     TableFormat,
     with_options,
 )
-from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.files.workspace import Workspace, name_after
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.linear.edits import Edit, anchored, applicable, edited
 from descent_lab.core.problems.linear.fit import Fit
@@ -110,7 +110,21 @@ class Data(Source):
             replace(file, path=new, beside=None) if file.path == old else file
             for file in self.files
         )
-        return replace(self, files=tuple(files))
+        return self._with_files(tuple(files))
+
+    def _with_files(self, files: tuple[DataFile, ...]) -> Self:
+        """Return the data with its files where they now are. A table is named after its file."""
+        pairs = zip(self.files, files, strict=True)
+        tables = {name_after(old.path.name): name_after(new.path.name) for old, new in pairs}
+
+        def rename(name: str) -> str:
+            table, colon, place = name.partition(":")
+            # A name without a place may as well be a header, unless the table has none.
+            is_bare = colon or (table in self.formats and not self.formats[table].header)
+            return tables.get(table, table) + colon + place if is_bare else name
+
+        formats = {tables.get(table, table): form for table, form in self.formats.items()}
+        return replace(self, files=files, formats=formats, choice=self.choice.with_names(rename))
 
     def embedded(self) -> Self:
         """Return the data with the content of its files inside, so that it needs none on disk."""
@@ -124,7 +138,8 @@ class Data(Source):
     def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> Problem:
         shapers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
         found = tuple(file.found(progress) for file in self.files)
-        formats, choice, answered = self.formats, self.choice, list[str]()
+        located = self._with_files(found)
+        formats, choice, answered = located.formats, located.choice, list[str]()
         if self.is_from_format_1:
             formats, choice, answered = format_1.upgraded(
                 lambda tried: _read(found, self.pasted, tried, progress)[0], formats, choice
@@ -135,6 +150,9 @@ class Data(Source):
             for before, now in zip(self.files, files, strict=True)
             if before.sha256 not in ("", now.sha256)
         ]
+        if changed:
+            formats = {name: form.without_guesses() for name, form in formats.items()}
+            workspace, files = _read(found, self.pasted, formats, progress)
         data = _chosen(workspace, choice, shapers)
         observations = _observations(data)
         edits = anchored(self.edits, observations, has_changed=bool(changed))

@@ -109,3 +109,14 @@ def test_format_1_keeps_its_numbers(run, tmp_path, case):
     assert run(old, "--export", new := tmp_path / "new.toml")[0] == 0
     assert "from_format_1" not in new.read_text()
     assert list(storage.load(new).source.build(quietly).fit.data.b) == b
+
+
+def test_a_format_follows_a_file_that_is_renamed_or_changed(run, tmp_path):
+    (data := tmp_path / "first.txt").write_text("1,2\n2,5\n3,99\n4,9\n")
+    before = run(data, "--leave-out", 3, "--export", saved := tmp_path / "a.toml", "--json")
+    data.rename(tmp_path / "second.txt")
+    assert json.loads(run(saved, "--json")[1])["exact"] == json.loads(before[1])["exact"]
+    data.write_text("Now with a title\n1;2\n2;5\n3;99\n4;9\n")
+    (tmp_path / "second.txt").unlink()
+    assert json.loads(run(saved, "--json")[1])["exact"] == json.loads(before[1])["exact"]
+    assert "no table “frist”" in run(data, "--leave-out", "frist=3")[1]
