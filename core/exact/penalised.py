@@ -65,7 +65,7 @@ class PenalisedLeastSquares:
 
     @property
     def _is_small(self) -> bool:
-        m, n = self.a.shape
+        m, n = map(int, self.a.shape)
         return m * n * min(m, n) <= _SMALL_WORK and m * n <= _SMALL_ENTRIES
 
     def _refined(self, problem: Lasso, x: Array, progress: Progress) -> Array:

@@ -66,7 +66,8 @@ def solve_ridge(
 
 def has_spectrum(a: Matrix) -> bool:
     """Say whether a singular value decomposition of A takes seconds at most."""
-    return min(a.shape) <= _MAX_SPECTRUM and a.shape[0] * a.shape[1] <= _MAX_DENSE_ENTRIES
+    m, n = map(int, a.shape)
+    return min(m, n) <= _MAX_SPECTRUM and m * n <= _MAX_DENSE_ENTRIES
 
 
 class RidgeSpectrum:
@@ -136,7 +137,7 @@ class RidgeSpectrum:
 
     @cached_property
     def _squared_directions(self) -> Array:
-        return self._directions**2
+        return np.asarray(self._directions**2)
 
     def _dropped(self, ridges: Array) -> Array:
         return np.asarray(ridges[:, None] / (self._values**2 + ridges[:, None]))

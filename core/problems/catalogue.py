@@ -1,5 +1,6 @@
 """This module lists the kinds of problem and the modifiers that an experiment may name."""
 
+from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.hold_out import HoldOut
 from descent_lab.core.problems.linear.weights import Uncertainties, Weights
@@ -17,5 +18,6 @@ MODIFIERS: dict[str, type[Modifier]] = {
     "weights": Weights,
     "sigma": Uncertainties,
     "hold_out": HoldOut,
+    "penalty": Penalty,
 }
 """In the order in which they are applied, and shown."""

@@ -19,6 +19,7 @@ class Part(Enum):
 
     LINE_CURVATURE = auto()
     HESSIAN = auto()
+    QUADRATIC = auto()
 
 
 _USUAL_REASONS = {
@@ -26,6 +27,7 @@ _USUAL_REASONS = {
         "An exact line search needs second derivatives, and this problem gives none."
     ),
     Part.HESSIAN: tr_lazy("This problem gives no second derivatives."),
+    Part.QUADRATIC: tr_lazy("It needs a quadratic, whose lowest point along an axis is known."),
 }
 
 
@@ -85,6 +87,7 @@ class Objective(NamedTuple):
         offered = {
             Part.LINE_CURVATURE: self.curvature_along or self.profile,
             Part.HESSIAN: self.hessian_solve or self.hessian,
+            Part.QUADRATIC: self.is_quadratic and (self.residual or self.hessian),
         }
         return None if offered[part] else str(self.reasons.get(part, _USUAL_REASONS[part]))
 

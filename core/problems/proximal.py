@@ -64,13 +64,16 @@ class Proximal(NamedTuple):
         return shortest_subgradient(xs, gradients, self.weights)
 
     @property
+    def is_separable(self) -> bool:
+        """Say whether it acts on each unknown alone."""
+        return self.feasible is None or self.feasible.box is not None
+
+    @property
     def obstacle(self) -> str:
         """Return the reason that a solver which takes no proximal steps is off."""
         if self.feasible:
-            return tr(
-                "Its steps would leave the feasible set. Gradient descent and FISTA project theirs."
-            )
+            return tr("It can't keep to these constraints. Gradient descent and FISTA can.")
         return tr(
-            "The lasso has no gradient where a coefficient is 0. Gradient descent, FISTA and "
-            "coordinate descent need none there."
+            "It can't stop at the lasso's kinks, where f has no gradient. Gradient descent and "
+            "FISTA can."
         )

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,6 +21,8 @@ class LinearResidual(NamedTuple):
     work: int
     """About how many multiplications a product takes."""
     matrix: Matrix
+    columns: Callable[[], list[tuple[Any, Array]]]
+    """Gives each column of `matrix`, as the rows that it fills and its values in them."""
     diagonal: Array | None = None
     """Under ridge, M is `matrix` with a diagonal matrix of these entries beneath it."""
 
@@ -32,7 +36,8 @@ class LinearResidual(NamedTuple):
         else:
             products = _sparse_product(matrix), _sparse_product(matrix.T.tocsr())
             work = 4 * matrix.nnz + sum(matrix.shape)
-        return cls(*products, target, column_norms(matrix), work, matrix)
+        columns = cache(partial(_columns, matrix))
+        return cls(*products, target, column_norms(matrix), work, matrix, columns)
 
     def with_diagonal(self, diagonal: Array) -> Self:
         """Return the residual with diagonal·x appended, without storing the taller matrix."""
@@ -76,6 +81,13 @@ def column_norms(matrix: Matrix) -> Array:
         largest = np.abs(matrix.data).max(initial=0) or 1.0
         lengths = largest * np.sqrt((matrix / largest).power(2).sum(axis=0))
     return np.maximum(lengths, np.finfo(float).tiny)
+
+
+def _columns(matrix: Matrix) -> list[tuple[Any, Array]]:
+    if isinstance(matrix, np.ndarray):
+        return [(slice(len(matrix)), column) for column in np.ascontiguousarray(matrix.T)]
+    packed = matrix.tocsc()
+    return [(packed.indices[i:j], packed.data[i:j]) for i, j in pairwise(packed.indptr)]
 
 
 def _sparse_product(matrix: Any) -> Callable[[Array], Array]:

@@ -79,6 +79,8 @@ class Setup:
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
         solver = self.solver_for(run)
+        if (proximal := self.problem.objective.proximal) and not solver.respects(proximal):
+            return proximal.obstacle
         for part in solver.needs:
             if reason := self.problem.objective.why_missing(part):
                 return reason

@@ -6,7 +6,9 @@ from descent_lab.core.solvers import (
     adam,
     adaptive,
     conjugate_gradient,
+    coordinate_descent,
     descent,
+    fista,
     fixed_rate,
     newton,
     penalised,
@@ -32,5 +34,7 @@ _LISTED: tuple[type[Solver[Any]], ...] = (
     penalised.Ftrl,
     penalised.ProximalGradientDescent,
     penalised.ProximalAdagrad,
+    fista.Fista,
+    coordinate_descent.CoordinateDescent,
 )
 SOLVERS = {solver.name: solver for solver in _LISTED}

@@ -13,6 +13,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.settings import Number, nested, scaled, setting, with_values
 from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.solvers.schedules import SCHEDULES, ConstantRate, Schedule
 
@@ -91,6 +92,10 @@ class Solver(ABC, Generic[S]):
     def needs(self) -> tuple[Part, ...]:
         """List the optional parts of the objective that it uses."""
         return ()
+
+    def respects(self, proximal: Proximal) -> bool:
+        """Say whether its steps take account of a lasso or constraints. If not, it is off."""
+        return False
 
     @abstractmethod
     def start(self, objective: Objective, x: Array) -> S:

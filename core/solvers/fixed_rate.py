@@ -10,8 +10,9 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import RATE, GradientState, LearningRateSolver, fraction
-from descent_lab.core.solvers.working import given, worked
+from descent_lab.core.solvers.working import given, proximal_update, worked
 
 MOMENTUM = fraction(
     tr_lazy("momentum"), tr_lazy("μ: the share of its velocity that it keeps at each step.")
@@ -20,7 +21,7 @@ MOMENTUM = fraction(
 
 @dataclass(frozen=True)
 class GradientDescent(LearningRateSolver[GradientState]):
-    """Gradient descent takes x ← x − ηg."""
+    """Gradient descent takes x ← x − ηg, then shrinks for a lasso and projects for constraints."""
 
     name = "gradient-descent"
     title = tr_lazy("Gradient descent")
@@ -30,19 +31,28 @@ class GradientDescent(LearningRateSolver[GradientState]):
     )
 
     @override
+    def respects(self, proximal: Proximal) -> bool:
+        return True
+
+    @override
     def start(self, objective: Objective, x: Array) -> GradientState:
         return GradientState(x, objective.gradient(x))
 
     @override
     def step(self, objective: Objective, state: GradientState, k: int) -> GradientState:
-        x = state.x - self.learning_rate * state.gradient
+        rate = self.learning_rate
+        x = objective.proximal_step(state.x - rate * state.gradient, rate)
         return GradientState(x, objective.gradient(x))
 
     @override
     def explain(
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
-        return [given({"η": self.learning_rate}), "x^{(k+1)} = x^{(k)} - ηg"]
+        point = before.x - self.learning_rate * before.gradient
+        return [
+            given({"η": self.learning_rate}),
+            *proximal_update(objective, "x^{(k)} - ηg", point),
+        ]
 
     @override
     def stable_rate(self, curvature: float) -> float:

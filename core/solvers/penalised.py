@@ -10,7 +10,9 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, setting
+from descent_lab.core.exact.lasso import shortest_subgradient, shrink
 from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
 from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S
@@ -20,17 +22,6 @@ from descent_lab.core.solvers.working import given, worked
 def penalty(label: Words, help: Words) -> Any:
     """Declare the strength of a penalty, which is off by default."""
     return setting(Number(label, help, 0, logarithmic=True), 0.0)
-
-
-def shrink(values: Array, by: Any) -> Array:
-    """Move each value toward zero by that much, which is called soft thresholding."""
-    shrunk: Array = np.sign(values) * np.maximum(np.abs(values) - by, 0)
-    return shrunk
-
-
-def shortest_subgradient(x: Array, gradient: Array, l1: Any) -> Array:
-    """Return the shortest subgradient of f + λ₁‖x‖₁, which is zero just at its minimum."""
-    return np.where(x == 0, shrink(gradient, l1), gradient + l1 * np.sign(x))
 
 
 @dataclass(frozen=True)
@@ -49,12 +40,17 @@ class PenalisedSolver(LearningRateSolver[S]):
 
     @override
     def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
-        l1, l2 = self.strengths(objective)
-        return shortest_subgradient(xs, gradients + l2 * xs, l1)
+        counted = objective.penalised
+        return shortest_subgradient(xs, gradients + self.l2 * counted * xs, self.l1 * counted)
+
+    @override
+    def respects(self, proximal: Proximal) -> bool:
+        return proximal.feasible is None
 
     def strengths(self, objective: Objective) -> tuple[Any, Any]:
-        """Return λ₁ and λ₂ for each unknown."""
-        return self.l1 * objective.penalised, self.l2 * objective.penalised
+        """Return λ₁ and λ₂ for each unknown. The problem's own lasso adds to λ₁."""
+        lasso = objective.proximal.weights if objective.proximal else 0.0
+        return self.l1 * objective.penalised + lasso, self.l2 * objective.penalised
 
     def proximal_step(self, objective: Objective, state: S, rate: Any) -> Array:
         """Take a gradient step, and then the penalties' pull toward zero."""
@@ -62,9 +58,10 @@ class PenalisedSolver(LearningRateSolver[S]):
         x: Array = shrink(state.x - rate * state.gradient, rate * l1) / (1 + rate * l2)
         return x
 
-    def values(self, rate: float) -> str:
+    def values(self, objective: Objective, rate: float) -> str:
         """Write the rate and the strengths."""
-        return given({"η": rate, "λ_1": self.l1, "λ_2": self.l2})
+        lasso = float(objective.proximal.weights.max()) if objective.proximal else 0.0
+        return given({"η": rate, "λ_1": self.l1 + lasso, "λ_2": self.l2})
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
         return [
-            self.values(self.learning_rate),
+            self.values(objective, self.learning_rate),
             r"x^{(k+1)} = \frac{\operatorname{shrink}(x^{(k)} - ηg, ηλ_1)}{1 + ηλ_2}",
         ]
 
@@ -130,7 +127,7 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
         self, objective: Objective, before: AdagradState, after: AdagradState, k: int
     ) -> list[str]:
         return [
-            self.values(self.learning_rate),
+            self.values(objective, self.learning_rate),
             worked("a", "← a + g^2", after.root_sum**2),
             worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
             r"x^{(k+1)} = \frac{\operatorname{shrink}(x^{(k)} - hg, hλ_1)}{1 + hλ_2}",
@@ -172,8 +169,8 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
         return "w" if self.is_scheduled else ""
 
     @override
-    def values(self, rate: float) -> str:
-        written = super().values(rate)
+    def values(self, objective: Objective, rate: float) -> str:
+        written = super().values(objective, rate)
         return rf"{written},\; {given({'w': self.share})}" if self.is_scheduled else written
 
     def centre(self, start: Array) -> Array:
@@ -227,7 +224,7 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
     ) -> list[str]:
         moved = "x^{(0)} - hs" if before.centre.any() else "-hs"
         return [
-            self.values(self.learning_rate),
+            self.values(objective, self.learning_rate),
             given({"t": k + 1 - after.withheld}),
             worked("s", f"← s + {self.share_symbol}g", after.gradient_sum),
             worked("a", "← a + g^2", after.root_sum**2),
@@ -281,6 +278,10 @@ class Ftrl(RebuildingSolver[FtrlState]):
         return gradients + 2 * self.l2_shrinkage * objective.penalised * xs
 
     @override
+    def respects(self, proximal: Proximal) -> bool:
+        return False  # its λ₁ fades
+
+    @override
     def start(self, objective: Objective, x: Array) -> FtrlState:
         root_sum = self.first_root_sum(x)
         weight = root_sum ** (-2 * self.learning_rate_power)
@@ -305,7 +306,7 @@ class Ftrl(RebuildingSolver[FtrlState]):
     ) -> list[str]:
         power, w = -self.learning_rate_power, self.share_symbol
         return [
-            self.values(self.learning_rate),
+            self.values(objective, self.learning_rate),
             given({"λ_s": self.l2_shrinkage, "β": self.beta, "p": power}),
             worked("c", "← a^p", before.root_sum ** (2 * power)),
             worked("a", "← a + g^2", after.root_sum**2),

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import trn
 from descent_lab.core.basics.notation import equation, tex_sentence
+from descent_lab.core.problems.objective import Objective
 
 MAX_WRITTEN_OUT = 3
 """Vectors and matrices with up to so many rows are written in full."""
@@ -34,3 +35,19 @@ def worked(symbol: str, rule: str, vector: Array) -> str:
     if len(vector) <= MAX_WRITTEN_OUT:
         return equation(f"{symbol} {rule}", vector)
     return rf"{symbol} {rule},\; " + equation(rf"\|{symbol}\|", norm(vector))
+
+
+def proximal_update(objective: Objective, rule: str, point: Array) -> list[str]:
+    """Write the gradient step to a point, and then any shrinking and projection of it."""
+    proximal = objective.proximal
+    if proximal is None:
+        return [f"x^{{(k+1)}} = {rule}"]
+    if not proximal.weights.any():
+        update = "P_C(u)"
+    elif proximal.feasible is None:
+        update = r"\operatorname{shrink}(u, ηλ)"
+    elif proximal.is_separable:
+        update = r"P_C(\operatorname{shrink}(u, ηλ))"
+    else:
+        update = r"\operatorname{prox}_C(u, ηλ)"
+    return [worked("u", f"= {rule}", point), f"x^{{(k+1)}} = {update}"]

@@ -50,6 +50,7 @@ class Composite(Problem):
         super().__init__(smooth.names, terms.objective(), _objective_text(terms))
         self.gradient_text = smooth.gradient_text + (" + λx^{(k)}" if terms.ridge else "")
         self.source, self.workspace = smooth.source, smooth.workspace
+        self.observations = smooth.observations
         self.notices = smooth.notices + terms.notices
         self.facts = smooth.facts if smooth.fit else ()
         self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
