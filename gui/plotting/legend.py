@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.settings import settings_of, values_of
 from descent_lab.core.experiment.rules import describe_all
-from descent_lab.core.running.labels import setting_text
+from descent_lab.core.running.labels import settings_texts
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.plotting.annotations import emptiest_corner
 from descent_lab.gui.plotting.layer import Layer
@@ -157,9 +156,7 @@ class Legend(NamedTuple):
 
 def _in_full(entry: Entry) -> str:
     solver, own_rules = entry.trace.solver, entry.run.rules
-    values, specs = values_of(solver), settings_of(solver).items()
-    parts = [str(solver.title)]
-    parts += [setting_text(spec.label, values[key]) for key, spec in specs if values[key]]
+    parts = [str(solver.title), *settings_texts(solver)]
     if own_rules:
         parts.append(tr("until {rules}", rules=describe_all(own_rules)))
     return ", ".join(parts)

@@ -1,7 +1,5 @@
 """This module holds the base class of all plots, which follows the view state and the mouse."""
 
-from functools import cached_property
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
@@ -139,7 +137,7 @@ class Plot(Chart):
 
     def export(self, painter: QPainter, area: QRectF, look: Look, is_vector: bool = True) -> None:
         """Paint the plot at any size. The frames of an animation are quicker if not vectors."""
-        chart = self._export_chart
+        chart = self._chart_for_export()
         self._fill(chart, area.size(), look, is_vector)
         options = {"antialias": True, "resolutionScale": painter.transform().m11()}
         for item in chart.scene().items():
@@ -150,10 +148,13 @@ class Plot(Chart):
         with np.errstate(all="ignore"):
             chart.scene().render(painter, area, chart.viewRect())
 
-    @cached_property
-    def _export_chart(self) -> Chart:
-        chart = Chart(self)
-        chart.hide()
+    def _chart_for_export(self) -> Chart:
+        """Return a hidden chart, which lasts for the frames of one export."""
+        chart: Chart | None = self.findChild(Chart)
+        if chart is None:
+            chart = Chart(self)
+            chart.hide()
+            chart.deleteLater()
         return chart
 
     @np.errstate(all="ignore")
