@@ -276,7 +276,8 @@ class Layer:
         box = QRectF(QPointF(), QFontMetricsF(font).size(Qt.TextFlag.TextSingleLine, words))
         left = self.frame.across(x) + offset[0] * scale - anchor[0] * box.width()
         top = self.frame.up(y) + offset[1] * scale - anchor[1] * box.height()
-        if not abs(left) + abs(top) < 1e5:
+        box.translate(left, top)
+        if math.isnan(left + top) or not box.intersects(self.group.scene().sceneRect()):
             return QRectF()
         text = self.take(Text)
         text.setFont(font)
@@ -284,7 +285,7 @@ class Layer:
         text.fill = brush_of(plate)
         text.border = self.pen(edge) if edge else NO_PEN
         text.setPos(round(left), round(top))
-        return box.translated(left, top)
+        return box
 
     def text_width(self, words: str, size: float = 12) -> float:
         """Return the width in pixels that `text` would take."""

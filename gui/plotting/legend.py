@@ -15,6 +15,7 @@ from descent_lab.core.experiment.rules import describe_all
 from descent_lab.core.running.labels import settings_texts
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.plotting.annotations import emptiest_corner
+from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import STAR, outline, symbol_of
 from descent_lab.gui.plotting.strokes import DASHED, NO_PEN, SOLID, Colour, pen_of
@@ -150,8 +151,7 @@ class Legend(NamedTuple):
             row.show_keys(keys, self.look, 12, _GAP * self.look.scale)
             middle = (index + 0.5) * self.height / len(self.rows)
             row.setPos(QPointF(-3, round(middle - row.height() / 2)))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        scene.render(painter, area, QRectF(QPointF(), area.size()))
+        paint_scene(painter, area, scene)
 
 
 def _in_full(entry: Entry) -> str:

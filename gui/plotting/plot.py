@@ -8,6 +8,7 @@ from typing_extensions import override
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import Handle, draw_message
 from descent_lab.gui.plotting.chart import Chart
+from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
 from descent_lab.gui.plotting.items import Picture
@@ -139,14 +140,8 @@ class Plot(Chart):
         """Paint the plot at any size. The frames of an animation are quicker if not vectors."""
         chart = self._chart_for_export()
         self._fill(chart, area.size(), look, is_vector)
-        options = {"antialias": True, "resolutionScale": painter.transform().m11()}
-        for item in chart.scene().items():
-            if hasattr(item, "setExportMode"):
-                item.setExportMode(True, options)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         chart.scene().prepareForPaint()
-        with np.errstate(all="ignore"):
-            chart.scene().render(painter, area, chart.viewRect())
+        paint_scene(painter, area, chart.scene())
 
     def _chart_for_export(self) -> Chart:
         """Return a hidden chart, which lasts for the frames of one export."""

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QPainter
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.arrays import Array, Indices, Mask
 from descent_lab.core.running.trace import Trace, sample_steps
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.annotations import draw_label
@@ -26,19 +26,23 @@ _HIDDEN = 0.3
 """A path is widened if another covers more than this share of it."""
 
 
+@np.errstate(all="ignore")
+def _doubles_back(trace: Trace) -> Mask:
+    """Tell for each of the first steps whether it turns nearly right round from the one before."""
+    moves = np.diff(trace.path[: _MAX_ARCS + 1], axis=0)
+    ways = moves / np.hypot(*moves.T)[:, None]
+    turns = np.zeros(len(ways), bool)
+    turns[1:] = (ways[1:] * ways[:-1]).sum(axis=1) < -0.9
+    return turns
+
+
 def bounces_outward(trace: Trace) -> bool:
-    """Tell whether a run ends up hopping to and fro, ever further.
+    """Tell whether a run hops to and fro, and ends above its start.
 
     Straight segments would draw that as one line through the minimum, so it gets arcs.
     """
-    moves = np.diff(trace.path[: _MAX_ARCS + 1], axis=0)
-    lengths = np.hypot(*moves.T)
-    usable = np.isfinite(lengths) & (lengths > 0)
-    moves, lengths = moves[usable][-3:], lengths[usable][-3:]
-    if len(moves) < 2 or trace.at("objective", trace.steps) <= trace.at("objective", 0):
-        return False
-    ways = moves / lengths[:, None]
-    return bool(((ways[1:] * ways[:-1]).sum(axis=1) < -0.95).all())
+    has_fallen = trace.at("objective", trace.steps) <= trace.at("objective", 0)
+    return not has_fallen and bool(_doubles_back(trace).any())
 
 
 class Trail(Picture):
@@ -49,6 +53,9 @@ class Trail(Picture):
         self.run, self._place = run, place
         self._frame, self._scale = layer.frame, layer.look.scale
         self._has_arcs = bounces_outward(run.trace)
+        self._bows = (
+            np.where(_doubles_back(run.trace), _BOW, 0.0) if self._has_arcs else np.zeros(0)
+        )
         self._steps = sample_steps(run.trace.steps, dense=2000, sparse=500)
         self._step = 0
         self.set_painting(self._paint_so_far, layer.frame.rect, None, not layer.is_vector)
@@ -60,8 +67,9 @@ class Trail(Picture):
     def course(self, first: int, last: int, share: float = 1) -> Array:
         """Return the line from one step to another. Only `share` of a single step is taken."""
         points = self.pixels(self._steps_between(first, last))
-        if self._has_arcs and first < _MAX_ARCS:
-            return _arcs(points[: _MAX_ARCS + 1], share)
+        if last > first and len(bows := self._bows[first:last]):
+            arcs = _arcs(points[: len(bows) + 1], bows, share)
+            return np.vstack([arcs, points[len(bows) + 1 :]])
         if share < 1:
             points[-1] = points[0] + share * (points[-1] - points[0])
         return points
@@ -137,11 +145,11 @@ class Trail(Picture):
             draw_label(layer, str(hop), points[hop, 0], points[hop, 1], self.run.colour, gap=5)
 
 
-def _arcs(points: Array, share: float) -> Array:
+def _arcs(points: Array, bows: Array, share: float) -> Array:
     along = np.linspace(0, share, 25)[None, :, None]
     starts, moves = points[:-1, None], np.diff(points, axis=0)[:, None]
     sideways = moves[..., ::-1] * (1, -1)
-    arcs: Array = starts + along * moves + 4 * _BOW * along * (1 - along) * sideways
+    arcs: Array = starts + along * moves + 4 * bows[:, None, None] * along * (1 - along) * sideways
     return arcs.reshape(-1, 2)
 
 

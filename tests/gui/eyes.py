@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import QGraphicsScene, QGraphicsTextItem, QLabel
+from PySide6.QtWidgets import QGraphicsTextItem, QGraphicsView, QLabel
 
 from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.gui.plotting.items import Marker
@@ -95,19 +95,19 @@ class Eyes:
 
     def drawn(self, widget):
         """The texts that are painted, and then the texts and marks in the scenes, bottom first."""
-        found, draw_text, render = Drawn([], []), QPainter.drawText, QGraphicsScene.render
+        found, draw_text, render = Drawn([], []), QPainter.drawText, QGraphicsView.render
 
         def note_text(painter, *arguments):
             found.texts.append(arguments[-1])
             return draw_text(painter, *arguments)
 
-        def note_scene(scene, *arguments):
-            _read_scene(scene, found)
-            return render(scene, *arguments)
+        def note_scene(view, *arguments):
+            _read_scene(view.scene(), found)
+            return render(view, *arguments)
 
         with (
             patch.object(QPainter, "drawText", note_text),
-            patch.object(QGraphicsScene, "render", note_scene),
+            patch.object(QGraphicsView, "render", note_scene),
         ):
             self.pixels(widget)
         for plot in filter(Plot.isVisible, _plots_in(widget)):

@@ -87,6 +87,7 @@ def draw_everything(layer):
     layer.points(xs[::10], 9.5, "#ff0000", 3, "t", edge="#000000")
     layer.arrow((5, 5), (1e300, 1e300), "#000000")
     layer.text("a < b", 7, 0.5, plate="#ffff00")
+    layer.marker(9, 2, "#ff00ff")
 
 
 def test_an_export_is_vectors_and_text(user):
@@ -97,6 +98,11 @@ def test_an_export_is_vectors_and_text(user):
     elements = list(ElementTree.fromstring(buffer.data().data()).iter())
     assert not any(element.tag.endswith("image") for element in elements)
     assert {"a < b", "across", "up", "10"} <= {element.text for element in elements}
+    clipped = (
+        inner for element in elements if element.get("clip-path") for inner in element.iter()
+    )
+    assert "#ff00ff" in {element.get("fill") for element in elements}
+    assert "#ff00ff" not in {element.get("fill") for element in clipped}
 
 
 def test_an_export_is_the_screen_wherever_and_however_large_it_is_painted(user):
