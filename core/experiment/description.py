@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.settings import (
     Number,
     Numbers,
@@ -39,7 +40,8 @@ START_POINT = Numbers(
 
 _SLIDER = re.compile(r"solver\.(?P<run>0|[1-9]\d?)\.\w+|problem\.\w+|batch_size", re.ASCII)
 
-Start = str | tuple[float, ...]
+Start = str | tuple[float, ...] | dict[str, float]
+"""One of `NAMED_STARTS`, a value for each unknown, or values for some of them by name."""
 
 
 @dataclass(frozen=True)
@@ -236,5 +238,7 @@ def read_figure(values: Mapping[str, Any], base: FigureFormat) -> FigureFormat:
 
 def read_start(value: Any) -> Start:
     """Return the start that a typed or stored value describes."""
+    if isinstance(value, Mapping) or (isinstance(value, str) and re.search("[=＝]", value)):
+        return dict(NamedValues(START_POINT.label, "").read(value)) or "default"
     start: Start = value if value in NAMED_STARTS else START_POINT.read(value)
     return start

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
+from descent_lab.core.basics.language import tr
 from descent_lab.core.formula.spellings import FRACTIONS, SUBSCRIPT_DIGITS, SUPERSCRIPT_DIGITS
 
 LETTER = rf"[^\W\d_π{FRACTIONS}{SUPERSCRIPT_DIGITS}{SUBSCRIPT_DIGITS}]"
@@ -52,3 +54,25 @@ def known_spellings(known: Collection[str]) -> dict[str, str]:
     short = {_UNIT.sub("", spelling): name for spelling, name in whole.items()}
     unambiguous = {stem: name for stem, name in short.items() if stems[stem] == 1}
     return {standard_name(stem): name for stem, name in unambiguous.items()} | unambiguous | whole
+
+
+def plain_name(name: str) -> str:
+    """Return a name with its index on the line, as it is typed: x0 for x₀."""
+    return name.translate(_LEVEL)
+
+
+def values_by_place(values: Mapping[str, float], names: Sequence[str]) -> dict[int, float]:
+    """Return typed values by the places of their names, or raise `InputError` for a stranger."""
+    spellings = known_spellings(names)
+    places = {}
+    for typed, value in values.items():
+        name = spellings.get(half_width(typed).strip()) or spellings.get(standard_name(typed))
+        if name is None:
+            message = tr(
+                "“{typed}” is not one of the unknowns, which are {names}.",
+                typed=typed[:60],
+                names=", ".join(names[:40]),
+            )
+            raise InputError(message)
+        places[names.index(name)] = value
+    return places

@@ -1,6 +1,7 @@
 """This module lists the kinds of problem and the modifiers that an experiment may name."""
 
 from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.problems.curves.modifier import TypedModel
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.hold_out import HoldOut
 from descent_lab.core.problems.linear.weights import Uncertainties, Weights
@@ -15,6 +16,7 @@ _LISTED: tuple[type[Source], ...] = (Data, Formula, Valley, Landscape, Backprop,
 SOURCES = {source.kind: source for source in _LISTED}
 
 MODIFIERS: dict[str, type[Modifier]] = {
+    "model": TypedModel,
     "weights": Weights,
     "sigma": Uncertainties,
     "hold_out": HoldOut,

@@ -20,6 +20,7 @@ class Part(Enum):
     LINE_CURVATURE = auto()
     HESSIAN = auto()
     QUADRATIC = auto()
+    JACOBIAN = auto()
 
 
 _USUAL_REASONS = {
@@ -28,6 +29,7 @@ _USUAL_REASONS = {
     ),
     Part.HESSIAN: tr_lazy("This problem gives no second derivatives."),
     Part.QUADRATIC: tr_lazy("It needs a quadratic, whose lowest point along an axis is known."),
+    Part.JACOBIAN: tr_lazy("It needs residuals to fit, and this problem has none."),
 }
 
 
@@ -64,6 +66,8 @@ class Objective(NamedTuple):
     """Where H has no negative curvature: takes x and a gradient g, and gives H⁺g."""
     residual: LinearResidual | None = None
     """Where f is half the squared length of a linear residual, plus a constant."""
+    linearised: Callable[[Array], tuple[Array, Array]] | None = None
+    """Where f sums over residuals: takes one x, and gives r and its Jacobian J, with ∇f = Jᵀr."""
     mini_batches: MiniBatches | None = None
     proximal: Proximal | None = None
     """A lasso or constraints. The gradient and the parts above are those of the smooth rest."""
@@ -88,6 +92,7 @@ class Objective(NamedTuple):
             Part.LINE_CURVATURE: self.curvature_along or self.profile,
             Part.HESSIAN: self.hessian_solve or self.hessian,
             Part.QUADRATIC: self.is_quadratic and (self.residual or self.hessian),
+            Part.JACOBIAN: self.linearised,
         }
         return None if offered[part] else str(self.reasons.get(part, _USUAL_REASONS[part]))
 

@@ -16,6 +16,8 @@ from descent_lab.core.problems.scale import Scale, estimated_curvature, scale_fr
 if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
     from descent_lab.core.problems.composite.terms import Terms
+    from descent_lab.core.problems.curves.best import BestMinimum
+    from descent_lab.core.problems.curves.fit import CurveFit
     from descent_lab.core.problems.linear.fit import Fit
     from descent_lab.core.problems.linear.observations import Observations
     from descent_lab.core.problems.linear.system import LinearSystem
@@ -70,6 +72,7 @@ class Problem:
     """The rows that are fitted, wherever it is made from data."""
     system: "LinearSystem | None" = None
     fit: "Fit | None" = None
+    curve_fit: "CurveFit | None" = None
     training: "Training | None" = None
     worked_example: "WorkedExample | None" = None
     classifier: "Classifier | None" = None
@@ -121,6 +124,10 @@ class Problem:
 
         `method` is "auto", or the direct method that the user chose.
         """
+        return None
+
+    def minima_under(self, terms: "Terms") -> "BestMinimum | None":
+        """Return its own search for x* under a penalty or constraints, if it has one for these."""
         return None
 
     def evaluate(self, xs: Array) -> Evaluation:

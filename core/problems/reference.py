@@ -9,7 +9,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norms
 from descent_lab.core.basics.language import Words, tr
 
-Kind = Literal["exact", "local", "approximate"]
+Kind = Literal["exact", "local", "approximate", "best-found"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,12 @@ class Reference:
     @property
     def label(self) -> str:
         """Return the word that stands before x* on a plot."""
-        words = {"exact": tr("exact"), "local": tr("local"), "approximate": tr("approximate")}
+        words = {
+            "exact": tr("exact"),
+            "local": tr("local"),
+            "approximate": tr("approximate"),
+            "best-found": tr("best found"),
+        }
         return words[self.kind]
 
     @property
@@ -45,6 +50,7 @@ class Reference:
             "exact": tr("Exact solution"),
             "local": tr("Local minimum"),
             "approximate": tr("Approximate solution"),
+            "best-found": tr("Best minimum found"),
         }
         return titles[self.kind]
 

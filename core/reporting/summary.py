@@ -17,12 +17,12 @@ from descent_lab.core.running.results import Entry, Result
 def conditions(result: Result) -> str:
     """Say what a reader needs, besides the solvers, to repeat the runs."""
     experiment, setup, said = result.experiment, result.setup, []
-    if (data := experiment.source.data) and (fit := setup.problem.fit):
+    if (data := experiment.source.data) and (fitted := setup.problem.observations):
         origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
-        said.append(tr("The data is {model}, from {origin}.", model=fit.data.model, origin=origin))
+        said.append(tr("The data is {model}, from {origin}.", model=fitted.model, origin=origin))
     if not setup.start.any():
         said.append(tr("The start is zero."))
-    elif setup.problem.size <= 12 or isinstance(experiment.start, tuple):
+    elif setup.problem.size <= 12 or not isinstance(experiment.start, str):
         said.append(tr("The start is {start}.", start=point(setup.start, 9)))
     else:
         said.append(tr("The start is drawn from seed {seed}.", seed=experiment.seed))
@@ -53,12 +53,13 @@ def summary(result: Result) -> dict[str, Any]:
             "kind": reference.kind,
         }
     fitted: dict[str, str | None] = {"target": None, "model": None}
-    if problem.fit:
-        fitted = {"target": problem.fit.data.target_name, "model": problem.fit.data.model}
+    if data := problem.observations:
+        fitted = {"target": data.target_name, "model": data.model}
+    statistics = problem.fit or result.setup.uncertainty
     whole = {
         "problem": shape | problem.summary() | fitted | {"names": problem.names},
         "exact": exact,
-        "regression": problem.fit.regression.as_json() if problem.fit else None,
+        "regression": statistics.regression.as_json() if statistics else None,
         "runs": [_run_summary(entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }

@@ -15,7 +15,7 @@ def counting(objective: Objective, tally: list[int]) -> Objective:
     """Return the objective with each evaluation added to `tally`, in the order of `COUNTS`.
 
     The curvature along a direction costs as much as f. A product with Aᵀ completes a gradient.
-    A point of a line's profile is both f and a slope.
+    So does a Jacobian. A point of a line's profile is both f and a slope.
     """
 
     def counted(function: Any, kind: int) -> Any:
@@ -40,6 +40,7 @@ def counting(objective: Objective, tally: list[int]) -> Objective:
         profile=objective.profile and counted_profile(objective.profile),
         hessian=counted(objective.hessian, _HESSIAN),
         hessian_solve=counted(objective.hessian_solve, _HESSIAN),
+        linearised=counted(objective.linearised, _GRADIENT),
         residual=residual,
         mini_batches=batches,
     )

@@ -18,7 +18,7 @@ from descent_lab.core.running.labels import run_labels
 from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import STATE_BUDGET, Trace
 
-_SCOUTING_STEPS = 1000
+_SCOUTING_STEPS, _SCOUTING_WORK = 1000, 5 * 10**8
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
 
@@ -61,9 +61,7 @@ class Result:
 
 def perform(experiment: Experiment, progress: Progress = quietly) -> Result:
     """Run an experiment to its end."""
-    result = prepare(experiment, progress=progress)
-    finish(result, progress)
-    return result
+    return finish(prepare(experiment, progress=progress), progress)
 
 
 def prepare(
@@ -102,10 +100,31 @@ def prepare(
     return Result(experiment, setup, tuple(entries), unmodified)
 
 
-def finish(result: Result, progress: Progress = quietly) -> None:
-    """Take every run to its end."""
+def finish(result: Result, progress: Progress = quietly) -> Result:
+    """Take every run to its end, and return the result. It is a new one if x* was bettered."""
     while advance_slowest(result, progress):
         pass
+    better = rejudged(result)
+    return result if better is None else finish(better, progress)
+
+
+def rejudged(result: Result) -> Result | None:
+    """Begin the finished runs again if one of them has led to a lower minimum than x*."""
+    setup, old = result.setup, result.setup.reference
+    traces = [entry.trace for entry in result.entries]
+    if not (old and setup.problem.reference_below) or CANCELLED in (t.outcome for t in traces):
+        return None
+    bar = old.objective - 1e-9 * abs(old.objective)
+    lowest = [(trace, int(np.nanargmin(trace["objective"]))) for trace in traces]
+    places = [trace.state(step).x for trace, step in lowest if trace.at("objective", step) < bar]
+    new = setup.problem.reference_below([setup.start, *old.points, *places]) if places else None
+    if new is None or new.objective >= bar or np.allclose(new.x, old.x, rtol=1e-6, atol=0):
+        return None
+    setup, entries = setup.judged_against(new), []
+    for entry in result.entries:
+        entries.append(replace(entry, trace=_trace(entry.run, result.experiment, setup, [])))
+        entries[-1].trace.keep_within(STATE_BUDGET // len(traces))
+    return replace(result, setup=setup, entries=tuple(entries))
 
 
 def advance_slowest(result: Result, progress: Progress) -> bool:
@@ -130,17 +149,18 @@ def _with_minima_reached(setup: Setup, traces: list[Trace], progress: Progress) 
     """Return the set-up whose reference holds the minima that the runs reach or are heading for.
 
     Each run's place is taken at a fixed step, so that the reference is settled before anything is
-    shown, and depends on the experiment alone.
+    shown, and depends on the experiment alone. What a run finds later is left to `rejudged`.
     """
     if setup.problem.reference_below is None:
         return setup
     places = [setup.start]
+    scouted = min(_SCOUTING_STEPS, _SCOUTING_WORK // setup.problem.objective.work)
     for trace in traces:
-        while trace.outcome is None and trace.steps < _SCOUTING_STEPS:
+        while trace.outcome is None and trace.steps < scouted:
             progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
             advance(trace)
         if trace.outcome is None or trace.outcome.name != "diverged":
-            places.append(trace.state(min(trace.steps, _SCOUTING_STEPS)).x)
+            places.append(trace.state(min(trace.steps, scouted)).x)
     old, new = setup.reference, setup.problem.reference_below(places)
     is_same = np.array_equal(old.points, new.points) if old and new else old is new
     return setup if is_same else setup.judged_against(new)

@@ -11,6 +11,8 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
+from descent_lab.core.formula.names import values_by_place
+from descent_lab.core.problems.curves.uncertainty import Uncertainty
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
@@ -53,8 +55,16 @@ class Setup:
             return self.problem.facts
         if self.reference is None:
             return (*self.problem.facts, tr("no minimum found"))
+        if self.reference.kind == "best-found":
+            return self.problem.facts
         count = len(self.reference.points)
         return (*self.problem.facts, trn("{count} minimum found", "{count} minima found", count))
+
+    @property
+    def uncertainty(self) -> Uncertainty | None:
+        """Return the statistics of a curve's best fit, where they hold."""
+        fit = self.problem.curve_fit
+        return fit.uncertainty(self.reference.x) if fit and self.reference else None
 
     def judged_against(self, reference: Reference | None) -> Self:
         """Return the set-up with another reference, and the plane that goes with it."""
@@ -132,7 +142,9 @@ def _start(problem: Problem, experiment: Experiment) -> Array:
             return problem.random_start(np.random.default_rng(experiment.seed))
         case str():
             return problem.default_start(experiment.seed)
-        case values if len(problem.typed_start(values)) == problem.size:
+        case dict() as named:
+            return _named_start(problem, named, experiment.seed)
+        case tuple() as values if len(problem.typed_start(values)) == problem.size:
             return np.array(problem.typed_start(values), dtype=float)
     sentences = (
         trn(
@@ -147,6 +159,15 @@ def _start(problem: Problem, experiment: Experiment) -> Array:
         ),
     )
     raise InputError(" ".join(sentences))
+
+
+def _named_start(problem: Problem, named: dict[str, float], seed: int) -> Array:
+    """Return the start with these values, and the default for each unknown that is left out."""
+    places = values_by_place(named, problem.names)
+    is_whole = len(places) == problem.size
+    start = np.zeros(problem.size) if is_whole else problem.default_start(seed).copy()
+    start[list(places)] = list(places.values())
+    return start
 
 
 def _plane(problem: Problem, start: Array, reference: Reference | None) -> Plane | None:

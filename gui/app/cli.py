@@ -79,7 +79,7 @@ def _run(given: argparse.Namespace) -> None:
                 tr("{path} is named twice. Give the report a name of its own.", path=given.report)
             )
     with terminal_progress() as progress:
-        results.finish(result, progress)
+        result = results.finish(result, progress)
         _export(result, given, progress)
     for notice in diagnostics.notices(result):
         print(printable(with_plain_numbers(str(notice))), file=sys.stderr)
@@ -114,9 +114,9 @@ def _plain_text(result: results.Result) -> str:
         printable_line(" · ".join([result.experiment.title, *facts])),
         _aligned(results_table(result)),
     ]
-    fit = problem.fit
-    if fit:
-        parts[0] += "\n" + printable_line(fit.data.model)
+    fit = problem.fit or result.setup.uncertainty
+    if problem.observations:
+        parts[0] += "\n" + printable_line(problem.observations.model)
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
         values = [number(value, 15) for value in problem.reported(reference.x)]
         columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}

@@ -222,10 +222,14 @@ class Session(QObject):
         complain: Complain | None,
         checks_data: bool = False,
     ) -> None:
+        is_recorded = False
+
         def take(result: Result) -> None:
-            if result is self.view_state.result:
+            nonlocal is_recorded
+            if is_recorded:
                 self.view_state.show(result)
             else:
+                is_recorded = True
                 opening = moment.document is not self.document
                 self._history[self._place] = Moment(self.snapshot(), self.document)
                 record(Moment(result.experiment, moment.document))
@@ -302,7 +306,10 @@ def _finishing(result: Result, progress: Progress) -> Iterator[Result]:
         if time.perf_counter() > due:
             yield result
             due = time.perf_counter() + LATER_WAITS
-    yield result
+    if better := results.rejudged(result):
+        yield from _finishing(better, progress)
+    else:
+        yield result
 
 
 def _cancelling(result: Result, progress: Progress) -> Iterator[Result]:

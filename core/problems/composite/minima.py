@@ -14,7 +14,7 @@ from descent_lab.core.problems.composite.convex import (
 from descent_lab.core.problems.composite.newton import newton_minimum
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.reference import Kind, Reference
 
 _SAME_POINT = 1e-7
 _MAX_SEEDS = 12
@@ -53,7 +53,8 @@ class Minima:
             return None
         values = self._objective.value(np.array(minima))
         order = np.argsort(values, kind="stable")
-        return Reference(np.array(minima)[order], float(values.min()), "local")
+        kind: Kind = "best-found" if own and own.kind == "best-found" else "local"
+        return Reference(np.array(minima)[order], float(values.min()), kind)
 
     def _of_convex(self, progress: Progress) -> Reference | None:
         terms, objective = self._terms, self._objective

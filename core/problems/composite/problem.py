@@ -52,11 +52,12 @@ class Composite(Problem):
         self.source, self.workspace = smooth.source, smooth.workspace
         self.observations = smooth.observations
         self.notices = smooth.notices + terms.notices
-        self.facts = smooth.facts if smooth.fit else ()
+        self.facts = smooth.facts if smooth.observations else ()
         self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
         if not self.objective.proximal:  # with one, theory's rates and bounds no longer hold
             self.curvatures = _curvatures(terms, self.objective)
-        self._minima = Minima(terms, self.objective)
+        self.curve_fit = smooth.curve_fit and smooth.curve_fit.under(terms)
+        self._minima = smooth.minima_under(terms) or Minima(terms, self.objective)
         if not self._minima.is_convex:
             self.reference_below = self._minima.below
 

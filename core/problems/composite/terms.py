@@ -72,6 +72,11 @@ def _with_ridge(smooth: Objective, weights: Array) -> Objective:
 
         return at
 
+    def linearised(x: Array) -> tuple[Array, Array]:
+        assert smooth.linearised
+        residuals, jacobian = smooth.linearised(x)
+        return np.concatenate([residuals, roots * x]), np.vstack([jacobian, np.diag(roots)])
+
     @cache
     def solver() -> Callable[[Array], Array]:
         assert linear
@@ -87,6 +92,7 @@ def _with_ridge(smooth: Objective, weights: Array) -> Objective:
         hessian=(lambda x: second(x) + np.diag(weights)) if second else None,
         hessian_solve=(lambda x, g: solver()(g)) if linear and smooth.hessian_solve else None,
         residual=linear and linear.with_diagonal(roots),
+        linearised=linearised if smooth.linearised else None,
         mini_batches=batches
         and MiniBatches(batches.rows, lambda rows, x: batches.gradient(rows, x) + weights * x),
         penalised=smooth.penalised,

@@ -26,6 +26,8 @@ def centres_for(data: Observations, x: Array, residual_norm: float) -> Array | N
 def round_centres(data: Observations) -> Array | None:
     """Return each term's centre, 0 where it needs none, or None if centring can't help at all."""
     a = data.a
+    if data.typed_model:  # its parameters mean what the user wrote
+        return None
     if not isinstance(a, np.ndarray) or len(a) < a.shape[1] or constant_weights(a) is None:
         return None
     if data.predictor is not None and data.adds_intercept:

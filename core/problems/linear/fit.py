@@ -97,7 +97,9 @@ class Fit:
 
     def rows_for(self, values: Array) -> Array:
         """Return rows of A: one for each value of a single predictor, or one for all the inputs."""
-        if self.data.predictor is None:
+        if self.data.predictor is None and self.data.typed_model:
+            rows = self.data.typed_model.terms_at(values[None])[1]
+        elif self.data.predictor is None:
             rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
         else:
             rows = self.data.columns_at(values)
@@ -115,13 +117,18 @@ class Fit:
     @property
     def is_model(self) -> bool:
         """Say whether it looks like a regression, and not just a system of equations."""
-        return self.data.has_intercept or self.data.predictor is not None
+        return (
+            bool(self.data.has_intercept or self.data.typed_model)
+            or self.data.predictor is not None
+        )
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """Name what has to be known to make a prediction."""
         if self.data.predictor is not None:
             return (self.data.predictor_name,)
+        if self.data.typed_model:
+            return self.data.typed_model.columns
         return self.data.names[1:] if self.data.adds_intercept else self.data.names
 
     @cached_property

@@ -11,6 +11,8 @@ from descent_lab.core.problems.linear import hessian
 from descent_lab.core.problems.objective import MiniBatches, Objective, Part
 from descent_lab.core.problems.residual import LinearResidual
 
+_MAX_SVD_WORK = 10**9
+
 
 def least_squares_objective(matrix: Matrix, target: Array, offset: float = 0.0) -> Objective:
     """Return the objective ½‖matrix·x − target‖² + offset."""
@@ -41,6 +43,10 @@ def least_squares_objective(matrix: Matrix, target: Array, offset: float = 0.0) 
         product = matrix.T @ matrix
         return product if isinstance(product, np.ndarray) else product.toarray()
 
+    def linearised(x: Array) -> tuple[Array, Array]:
+        return residual.at(x), matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+    is_small = math.prod(matrix.shape) * min(matrix.shape) <= _MAX_SVD_WORK
     return Objective(
         value,
         gradient,
@@ -49,7 +55,10 @@ def least_squares_objective(matrix: Matrix, target: Array, offset: float = 0.0) 
         hessian=gram if matrix.shape[1] <= hessian.MAX_SIDE else None,
         hessian_solve=hessian_solve if min(matrix.shape) <= hessian.MAX_SIDE else None,
         residual=residual,
-        reasons={Part.HESSIAN: tr_lazy("A is too large to factorise.")},
+        linearised=linearised if is_small and matrix.shape[1] <= hessian.MAX_SIDE // 5 else None,
+        reasons=dict.fromkeys(
+            (Part.HESSIAN, Part.JACOBIAN), tr_lazy("A is too large to factorise.")
+        ),
     )
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.language import Words
 from descent_lab.core.problems.loss import SQUARED, Loss
+
+if TYPE_CHECKING:
+    from descent_lab.core.problems.curves.model import Model
 
 Rows = TypeVar("Rows", bound=Matrix)
 
@@ -51,6 +54,10 @@ class Observations:
     """Where there are `rows`: how many names are taken, by present points and by others."""
     source_rows: Indices | None = None
     """Where incomplete rows were left out: the data's own row for each that an `Edit` names."""
+    typed_model: "Model | None" = None
+    """The user's formula. A holds its terms if it is linear, and else the columns that it reads."""
+    is_editable: bool = True
+    """Whether b is still the data's own column, so that a point can be dragged."""
 
     @property
     def edit_rows(self) -> Indices:
@@ -97,6 +104,8 @@ class Observations:
 
     def columns_at(self, predictor: Array) -> Array:
         """Return the rows of A for other values of the single predictor."""
+        if self.typed_model:
+            return self.typed_model.terms_at(predictor[:, None])[1]
         return polynomial_columns(predictor, self.degree, self.adds_intercept)
 
     def intercept_column(self) -> int | None:

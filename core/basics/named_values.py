@@ -1,0 +1,40 @@
+"""This module reads numbers that are given by name, as in a=5,k=0.1."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from typing_extensions import override
+
+from descent_lab.core.basics.full_width import half_width
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import Number, Texts
+
+Pairs = tuple[tuple[str, float], ...]
+_ANY_NUMBER = Number("", "")
+
+
+@dataclass(frozen=True)
+class NamedValues(Texts):
+    """Named values are typed as a list, given by repeating an option, or stored as pairs."""
+
+    @property
+    @override
+    def allowed(self) -> str:
+        return tr("names with their numbers, each once, as in a=5,k=0.1")
+
+    @override
+    def convert(self, value: Any) -> Any:
+        parts = [value] if isinstance(value, str) else value
+        pairs = []
+        for part in parts.items() if isinstance(parts, Mapping) else parts:
+            if isinstance(part, str):
+                typed = re.split("[,;]", half_width(part))
+                pairs += [each.rpartition("=")[::2] for each in typed if each.strip()]
+            else:
+                pairs.append(part)
+        values = {str(name).strip(): _ANY_NUMBER.convert(number) for name, number in pairs}
+        if "" in values or len(values) < len(pairs):
+            raise ValueError
+        return tuple(values.items())

@@ -1,0 +1,1 @@
+"""This package fits a typed model, such as a·exp(−kt) + c, to the user's data."""

@@ -1,0 +1,144 @@
+"""This module makes a typed model ready to evaluate, with its exact derivatives."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.formula.names import plain_name, values_by_place
+from descent_lab.core.formula.parser import parse
+from descent_lab.core.formula.program import Program
+from descent_lab.core.formula.terms import ZERO, Term, derivative, in_order, variable
+
+MAX_UNKNOWNS = 40
+_MAX_OPERATIONS = 30_000
+
+
+class Model:
+    """A model gives a value for each row of data. A bad one raises `InputError`.
+
+    Its methods take x as one point or as rows of points, and `inputs` with a column for each of
+    `columns`. Their results have an axis for the data's rows after any for the points.
+
+        Model("a*exp(-k*t) + c", ["t", "y"], held={"c": 0}).values(np.array([5, 0.1]), inputs)
+    """
+
+    def __init__(self, text: str, columns: Collection[str], held: Mapping[str, float] = {}) -> None:
+        self.text = text
+        self.term, self.markup, symbols, self.columns = parse(text, columns)
+        if len(symbols) > MAX_UNKNOWNS:
+            reason = tr("The model has too many unknowns: the limit is {most}.", most=MAX_UNKNOWNS)
+            raise FormulaError(reason, text)
+        self.parameters = tuple(map(plain_name, symbols))
+        """The names that are not columns, whether or not they are held."""
+        places = values_by_place(held, self.parameters)
+        self.constants = {symbols[place]: value for place, value in sorted(places.items())}
+        """The value of each held parameter, by its symbol in `term`."""
+        self.symbols = tuple(symbol for symbol in symbols if symbol not in self.constants)
+        if not self.symbols:
+            raise InputError(tr("Every parameter is held. Let at least one vary."))
+        self.names = tuple(map(plain_name, self.symbols))
+        self._slopes = [derivative(self.term, symbol) for symbol in self.symbols]
+        self._value = self._program([self.term])
+        self._first_order = self._program([self.term, *self._slopes])
+        if len(self._first_order) > _MAX_OPERATIONS:
+            raise FormulaError(tr("The formula's derivatives are too long: simplify it."), text)
+        self.linear = _linear_places(self._slopes, self.symbols)
+        """The places of as many unknowns as the model is linear in, taken together."""
+        self._linear_part = self._program([self.term, *(self._slopes[j] for j in self.linear)])
+
+    @property
+    def held(self) -> dict[str, float]:
+        """Return the value of each held parameter, by its name."""
+        return {plain_name(symbol): value for symbol, value in self.constants.items()}
+
+    @property
+    def is_linear(self) -> bool:
+        """Say whether it is linear in all its unknowns."""
+        return len(self.linear) == len(self.names)
+
+    @property
+    def work(self) -> int:
+        """Return how many operations a row's value and slopes take."""
+        return len(self._first_order) + 1
+
+    def values(self, x: Array, inputs: Array) -> Array:
+        """Return the model's value on each row, which is NaN where it is undefined."""
+        return self._run(self._value, x, inputs)[..., 0]
+
+    def linearised(self, x: Array, inputs: Array) -> tuple[Array, Array]:
+        """Return the values, and their Jacobian with a column for each unknown."""
+        results = _levelled(self._run(self._first_order, x, inputs))
+        return results[..., 0], results[..., 1:]
+
+    def separated(self, x: Array, inputs: Array) -> tuple[Array, Array]:
+        """Return the values with the linear unknowns at zero, and the column that each scales."""
+        without = x.copy()
+        without[..., self.linear] = 0
+        results = self._run(self._linear_part, without, inputs)
+        return results[..., 0], results[..., 1:]
+
+    def terms_at(self, inputs: Array) -> tuple[Array, Array]:
+        """Return the known part of a linear model, and the column that each unknown scales."""
+        return self.separated(np.zeros(len(self.names)), inputs)
+
+    def curvature(self, x: Array, inputs: Array, weights: Array) -> Array:
+        """Return the weighted sum of the rows' Hessians at one point."""
+        program, rows, columns = self._second_order
+        total = np.zeros((len(x), len(x)))
+        sums = weights @ _levelled(self._run(program, x, inputs))[:, 1:]
+        total[rows, columns] = total[columns, rows] = sums
+        return total
+
+    def along(self, x: Array, direction: Array, inputs: Array) -> Array:
+        """Return rows of the values at one point, and of their two derivatives in a direction."""
+        return _levelled(self._run(self._directional, x, inputs, *direction)).T
+
+    @cached_property
+    def _second_order(self) -> tuple[Program, list[int], list[int]]:
+        terms = {
+            (i, j): term
+            for i, slope in enumerate(self._slopes)
+            for j in range(i + 1)
+            if (term := derivative(slope, self.symbols[j])) is not ZERO
+        }
+        program = self._program([self.term, *terms.values()])
+        return program, [i for i, _ in terms], [j for _, j in terms]
+
+    @cached_property
+    def _directional(self) -> Program:
+        moves = [f"\0{symbol}" for symbol in self.symbols]  # no column can have such a name
+        terms = [self.term]
+        for _ in range(2):
+            parts = zip(self.symbols, moves, strict=True)
+            terms.append(sum((derivative(terms[-1], s) * variable(m) for s, m in parts), ZERO))
+        return self._program(terms, *moves)
+
+    def _program(self, results: Sequence[Term], *more: str) -> Program:
+        return Program(results, [*self.symbols, *self.constants, *self.columns, *more], self.term)
+
+    def _run(self, program: Program, x: Array, inputs: Array, *more: float) -> Array:
+        unknowns = x if x.ndim == 1 else x.T[..., None]
+        return program.broadcast(*unknowns, *self.constants.values(), *inputs.T, *more)
+
+
+def _levelled(results: Array) -> Array:
+    """Give a derivative of ∞/∞ or 0·∞ its limit, zero, as on the flat tail of 1/(1 + eᵘ)."""
+    if (is_lost := np.isnan(results)).any():
+        results[is_lost & np.isfinite(results[..., :1])] = 0
+    return results
+
+
+def _linear_places(slopes: Sequence[Term], symbols: Sequence[str]) -> list[int]:
+    parts = [set(in_order([slope])) for slope in slopes]
+    rivals = [{j for j, s in enumerate(symbols) if variable(s) in part} for part in parts]
+    candidates = [j for j in range(len(symbols)) if j not in rivals[j]]
+    chosen: list[int] = []
+    for j in sorted(candidates, key=lambda j: len(rivals[j].intersection(candidates))):
+        if rivals[j].isdisjoint(chosen):
+            chosen.append(j)
+    return sorted(chosen)

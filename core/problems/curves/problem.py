@@ -1,0 +1,117 @@
+"""This module poses the problem of fitting a model that is not linear in its unknowns."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array, norms
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.curves.best import BestMinimum
+from descent_lab.core.problems.curves.curve import Curve
+from descent_lab.core.problems.curves.fit import CurveFit
+from descent_lab.core.problems.curves.model import Model
+from descent_lab.core.problems.curves.polish import minimum_below
+from descent_lab.core.problems.curves.rough import reach, rough_guess
+from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.loss import SQUARED, Loss
+from descent_lab.core.problems.problem import Evaluation, Problem
+from descent_lab.core.problems.reference import Reference
+
+if TYPE_CHECKING:
+    from descent_lab.core.problems.composite.terms import Terms
+
+
+class CurveFitting(Problem):
+    """A curve-fitting problem searches for its best minimum as it is built."""
+
+    curve_fit: CurveFit
+
+    def __init__(self, model: Model, data: Observations, progress: Progress) -> None:
+        curve = Curve(model, np.asfortranarray(data.a), data.b, data.scales)
+        curve = replace(curve, loss=_tuned(data.loss, curve, progress))
+        self._best = BestMinimum(curve)
+        found = self._best.searched(progress)
+        rough = rough_guess(curve, found.x) if found else None
+        stride = 1.0 if rough is None else float(reach(curve, rough).min())
+        super().__init__(model.names, curve.objective(stride), _objective_text(curve))
+        self.observations = replace(data, loss=curve.loss)
+        self.curve_fit = CurveFit(curve, self.observations, rough)
+        self.gradient_text = r"J^\top r" if curve.loss == SQUARED else r"J^\top ρ'(r)"
+        self.facts = (trn("{count:,} row", "{count:,} rows", len(data.b)),)
+        self.notices, self.reference_below = data.notices, self._best.below
+
+    @override
+    def default_start(self, seed: int) -> Array:
+        if self.curve_fit.rough is None:
+            raise InputError(
+                tr(
+                    "The model is undefined on some row for every guess at {names}. Check its "
+                    "logarithms, roots and divisions against the data, or give a start.",
+                    names=", ".join(self.names),
+                )
+            )
+        return self.curve_fit.rough
+
+    @override
+    def random_start(self, generator: np.random.Generator) -> Array:
+        rough = self.default_start(0)
+        return rough + reach(self.curve_fit.curve, rough) * generator.uniform(-1.9, 1.9, self.size)
+
+    @override
+    def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
+        return self._best.reference(start, progress)
+
+    @override
+    def minima_under(self, terms: "Terms") -> BestMinimum | None:
+        bounded = self.curve_fit.under(terms)
+        return BestMinimum(bounded.curve) if bounded.has_statistics else None
+
+    @override
+    def evaluate(self, xs: Array) -> Evaluation:
+        fit, curve = self.curve_fit, self.curve_fit.curve
+
+        def of_block(block: Array) -> Array:
+            residuals, jacobian = curve.linearised(block)
+            gradients = curve.gradient_from(residuals, jacobian)
+            return np.column_stack([curve.cost(residuals), norms(residuals), gradients])
+
+        columns = curve.in_blocks(of_block, xs)
+        measures = {"objective": columns[:, 0], "residual_norm": columns[:, 1]}
+        if fit.data.held_out:
+            measures["test_error"] = fit.test_errors(xs)
+        return Evaluation(columns[:, 2:], measures)
+
+    @override
+    def summary(self) -> dict[str, Any]:
+        return {"rows": self.rows, "fixed": self.curve_fit.curve.model.held}
+
+
+def _tuned(loss: Loss, curve: Curve, progress: Progress) -> Loss:
+    """Let a robust loss choose its threshold, from the residuals of fits that it asks for."""
+    fits: list[Array] = []
+
+    def residuals_under(tried: Loss) -> Array:
+        under = replace(curve, loss=tried)
+        # Outliers may have drawn the first fit into the wrong basin, so the second searches too.
+        if len(fits) < 2:
+            found = BestMinimum(under).searched(progress)
+        else:
+            found = minimum_below(
+                under, fits[-1], lambda: progress(tr("Finding the minimum"), None)
+            )
+        if found is None:
+            return under.scaled(under.b)
+        fits.append(found.x)
+        return under.residuals(found.x)
+
+    return loss.tuned(residuals_under)
+
+
+def _objective_text(curve: Curve) -> str:
+    if curve.loss != SQUARED:
+        return r"\sum_i ρ(r_i)" if curve.scales is None else r"\sum_i ρ(\sqrt{w_i}\,r_i)"
+    return r"\frac{1}{2}\sum_i r_i^2" if curve.scales is None else r"\frac{1}{2}\sum_i w_i r_i^2"

@@ -1,0 +1,96 @@
+"""This module gives the data's columns their roles in a model: those that it reads, and b."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.files import roles
+from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
+from descent_lab.core.files.doubts import Answer, Doubt
+from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
+from descent_lab.core.files.workspace import Variable, Workspace, listed
+from descent_lab.core.formula.names import plain_name
+from descent_lab.core.formula.parser import parse
+from descent_lab.core.problems.curves.equation import read_equation
+
+_MAX_ANSWERS = 4
+
+
+def columns_of(workspace: Workspace, aside: Collection[str] = ()) -> dict[str, Variable]:
+    """Return the columns that a model may name."""
+    found = list(workspace.variables.values())
+    for matrix in [v for v in found if 0 < len(v.column_places) <= MAX_TABLE_COLUMNS]:
+        found += workspace.members(matrix.name)
+    taken = {workspace.find(name).name for name in aside}
+    return {
+        column.name: column
+        for column in found
+        if column.is_vector and column.rows > 1 and (column.usable or column.cells or column.fault)
+        if column.name not in taken
+    }
+
+
+def choice_for(text: str, choice: Choice, workspace: Workspace, aside: Collection[str]) -> Choice:
+    """Return the choice whose A is the columns that a model reads."""
+    columns = columns_of(workspace, aside)
+    equation = read_equation(text, columns)
+    _, _, unknowns, read = parse(equation.formula, columns)
+    target = equation.target or (choice.target and _full_name(choice.target, workspace))
+    if not read:
+        if not any(":" in name for name in columns):
+            raise Unusable(reads_nothing(unknowns, list(columns)), workspace)
+        return replace(choice, target=target)  # x stands for the column that has no header
+    for name in read:
+        if columns[name].kind == "text":
+            reason = tr("The model reads {name}, which holds text and not numbers.", name=name)
+            raise Unusable(reason, workspace)
+    if equation.target in read:
+        raise InputError(tr("{name} is on both sides of the model.", name=equation.target))
+    if not target or target in read:
+        target = _left_over(columns, read, workspace)
+    levels = {name: level for name, level in choice.categories.items() if name == target}
+    return replace(choice, matrix=read, target=target, categories=levels)
+
+
+def stand_ins(text: str, names: Sequence[str]) -> Sequence[str]:
+    """Return what a model calls these columns: their names or, without headers, x or x1 to xn."""
+    if parse(text, names).known or not all(":" in name for name in names):
+        return names
+    if len(names) > 1:
+        return [f"x{place}" for place in range(1, len(names) + 1)]
+    return ["x"] if parse(text, ["x"]).known else ["t"]
+
+
+def reads_nothing(unknowns: Sequence[str], columns: Sequence[str]) -> str:
+    """Say that a model names no column, which is usually a slip in spelling."""
+    return tr(
+        "The model reads no column: it takes {unknowns} as unknowns. The data has {columns}.",
+        unknowns=listed([plain_name(name) for name in unknowns]),
+        columns=listed(columns),
+    )
+
+
+def _full_name(target: str, workspace: Workspace) -> str:
+    return target if target == GENERATED else workspace.find(target).name
+
+
+def _left_over(columns: dict[str, Variable], read: Sequence[str], workspace: Workspace) -> str:
+    """Return the one column that could be b, or ask."""
+    first = columns[read[0]]
+    rest = [v for v in columns.values() if v.name not in read and v.usable and v.rows == first.rows]
+    rest = [v for v in rest if v.table == first.table] or rest
+    measured = [v for v in rest if not (roles.is_index(v) or roles.is_uncertainty(v))]
+    measured = [v for v in measured if not roles.is_uncertainty_of(v, list(columns.values()))]
+    rivals = list(filter(roles.is_response, rest)) or measured or rest
+    if len(rivals) == 1:
+        return rivals[0].name
+    if not rivals:
+        reason = tr("The model reads {names}, which leaves no column to be b.", names=listed(read))
+        raise Unusable(reason, workspace)
+    answers = (
+        Answer(tr("Fit the model to {name}", name=rival.name), {"target": rival.name})
+        for rival in rivals[-_MAX_ANSWERS:]
+    )
+    reason = tr("The model could be fitted to {names}.", names=listed([v.name for v in rivals]))
+    raise Ambiguous(Doubt(reason, tuple(answers)), workspace)

@@ -1,0 +1,242 @@
+"""This module holds the solvers that step to the minimum of the linearised residuals."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
+from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.notation import equation, tex, tex_sentence
+from descent_lab.core.basics.settings import Number, setting
+from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.solvers.base import Family, Solver
+from descent_lab.core.solvers.line_search import LineSearchSolver, line_search_setting
+from descent_lab.core.solvers.newton import NewtonState
+from descent_lab.core.solvers.searches.base import LineSearch
+from descent_lab.core.solvers.working import worked
+
+_LEAST_DAMPING, _MOST_DAMPING = 1e-30, 1e30
+_LISTED_REJECTIONS = 3
+
+
+class _Linearisation:
+    """A linearisation solves damped least-squares problems in J, from one SVD."""
+
+    def __init__(self, objective: Objective, x: Array, least_scales: Array | float = 0.0) -> None:
+        assert objective.linearised
+        residuals, jacobian = objective.linearised(x)
+        self.is_finite = bool(np.isfinite(jacobian).all() and np.isfinite(residuals).all())
+        if not self.is_finite:
+            residuals, jacobian = np.zeros_like(residuals), np.zeros_like(jacobian)
+        lengths = norms(jacobian.T)
+        self.gradient: Array = residuals @ jacobian
+        self.scales = np.maximum(lengths, least_scales)
+        self.rounding = 8 * EPSILON * norm(residuals) * (norm(residuals) + lengths @ np.abs(x))
+        """How much of f may be rounding error."""
+        units = np.where(self.scales > 0, self.scales, 1.0)
+        left, values, right = np.linalg.svd(jacobian / units, full_matrices=False)
+        kept = values > 4 * max(len(x), math.sqrt(len(residuals))) * EPSILON * values[0]
+        self._values, self._axes = values[kept], right[kept] / units
+        self._parts = residuals @ left[:, kept]
+        self.reach = norm(self._parts)
+        """‖Jd‖ for the undamped step d, which is 0 just where the gradient is."""
+
+    def direction(self, damping: float = 0.0) -> Array:
+        """Return (JᵀJ + λD²)⁺Jᵀr, where D holds the scales."""
+        return self._parts * self._values / (self._values**2 + damping) @ self._axes
+
+
+def _gram(objective: Objective, x: Array) -> Array:
+    assert objective.linearised
+    jacobian = objective.linearised(x)[1]
+    return jacobian.T @ jacobian
+
+
+@dataclass(frozen=True)
+class GaussNewton(LineSearchSolver[NewtonState]):
+    """Gauss-Newton takes x ← x − (JᵀJ)⁻¹Jᵀr, the least-squares fit of the model's tangent.
+
+    It has no line search unless one is chosen, so far from x* it may overshoot.
+    """
+
+    name = "gauss-newton"
+    family = Family.NEWTON
+    title = tr_lazy("Gauss-Newton")
+    help = tr_lazy(
+        "Fits the model's tangent by linear least squares, and jumps there. Quick near the "
+        "answer, but far from it the jump can overshoot."
+    )
+
+    line_search: LineSearch = line_search_setting("none")  # noqa: RUF009 (it declares a field)
+
+    @property
+    @override
+    def needs(self) -> tuple[Part, ...]:
+        return (Part.JACOBIAN, *self.line_search.needs)
+
+    @override
+    def start(self, objective: Objective, x: Array) -> NewtonState:
+        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
+
+    @override
+    def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
+        here = _Linearisation(objective, state.x)
+        direction = here.direction() if here.is_finite else np.full_like(state.x, np.nan)
+        # Rounding would keep x trembling at the minimum for ever.
+        if here.is_finite and here.reach**2 <= here.rounding:
+            there = _Linearisation(objective, state.x - direction)
+            if there.reach >= here.reach:
+                return state._replace(step_length=0.0, trials=(), direction=0 * direction)
+        return NewtonState(*self.line_search.search(objective, state, direction), direction)
+
+    @override
+    def direction(self, before: NewtonState, after: NewtonState) -> Array:
+        return after.direction
+
+    @override
+    def work(self, size: int) -> int:
+        return 20 * size**3
+
+    @override
+    def model_hessian(self, objective: Objective, state: NewtonState) -> Array:
+        return _gram(objective, state.x)
+
+    @override
+    def explain(
+        self, objective: Objective, before: NewtonState, after: NewtonState, k: int
+    ) -> list[str]:
+        return [
+            worked("d", r"= (J^\top J)^{-1}g", after.direction),
+            *self.explain_search(objective, before, after, "d"),
+        ]
+
+
+class DampedState(NamedTuple):
+    """This state remembers the damping to try next, and the trials that led to it."""
+
+    x: Array
+    gradient: Array
+    value: float
+    damping: float
+    scales: Array
+    """The greatest length that each column of J has had."""
+    trials: tuple[tuple[float, float], ...] = ()
+    """The damping and f of each trial of the last step. All but the last were rejected."""
+
+
+@dataclass(frozen=True)
+class LevenbergMarquardt(Solver[DampedState]):
+    """Levenberg-Marquardt takes x ← x − (JᵀJ + λD²)⁻¹Jᵀr, raising λ until f falls.
+
+    D holds the greatest length that each column of J has had, so the unknowns' units don't matter
+    (Moré, 1978). One step includes all the trials that it rejects.
+    """
+
+    name = "levenberg-marquardt"
+    family = Family.NEWTON
+    title = tr_lazy("Levenberg-Marquardt")
+    help = tr_lazy(
+        "Gauss-Newton with a brake. A step that raises f is rejected and tried again with more "
+        "damping, which makes it shorter and turns it downhill."
+    )
+
+    damping: float = setting(
+        Number(
+            tr_lazy("damping λ"),
+            tr_lazy("The damping of the first trial."),
+            _LEAST_DAMPING,
+            _MOST_DAMPING,
+            logarithmic=True,
+        ),
+        0.01,
+    )
+    damping_factor: float = setting(
+        Number(
+            tr_lazy("factor"),
+            tr_lazy(
+                "λ is multiplied by this after a rejected trial, and divided after a good one."
+            ),
+            1.1,
+            1000,
+            logarithmic=True,
+        ),
+        5.0,
+    )
+
+    @property
+    @override
+    def needs(self) -> tuple[Part, ...]:
+        return (Part.JACOBIAN,)
+
+    @override
+    def start(self, objective: Objective, x: Array) -> DampedState:
+        value = float(objective.value(x))
+        return DampedState(x, objective.gradient(x), value, self.damping, np.zeros_like(x))
+
+    @override
+    def step(self, objective: Objective, state: DampedState, k: int) -> DampedState:
+        here = _Linearisation(objective, state.x, state.scales)
+        damping, trials = state.damping, list[tuple[float, float]]()
+        while damping <= _MOST_DAMPING:
+            direction = here.direction(damping)
+            x = state.x - direction
+            value = float(objective.value(x))
+            trials.append((damping, value))
+            # f shows only half of x's digits. Past those, the test is that the steps shrink.
+            if here.gradient @ direction <= here.rounding and value <= state.value + here.rounding:
+                return self._unseen_step(objective, state, here, trials)
+            if value < state.value:
+                eased = max(damping / self.damping_factor, _LEAST_DAMPING)
+                return DampedState(x, objective.gradient(x), value, eased, here.scales, (*trials,))
+            damping *= self.damping_factor
+        return state._replace(trials=())
+
+    def _unseen_step(
+        self,
+        objective: Objective,
+        state: DampedState,
+        here: _Linearisation,
+        trials: list[tuple[float, float]],
+    ) -> DampedState:
+        """Take the undamped step or else the last trial, if it nears the minimum, or stay put."""
+        for damping in (_LEAST_DAMPING, trials[-1][0]):
+            x = state.x - here.direction(damping)
+            value, there = float(objective.value(x)), _Linearisation(objective, x, here.scales)
+            if value <= state.value + here.rounding and there.reach < 0.999 * here.reach:
+                taken = (*trials[:-1], (damping, value))
+                return DampedState(x, there.gradient, value, state.damping, here.scales, taken)
+        return state._replace(trials=())
+
+    @override
+    def work(self, size: int) -> int:
+        return 20 * size**3
+
+    @override
+    def model_hessian(self, objective: Objective, state: DampedState) -> Array:
+        gram = _gram(objective, state.x)
+        return gram + state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
+
+    @override
+    def explain(
+        self, objective: Objective, before: DampedState, after: DampedState, k: int
+    ) -> list[str]:
+        *rejected, (damping, _) = after.trials or ((before.damping, before.value),)
+        lines = [_rejection(*trial) for trial in rejected[:_LISTED_REJECTIONS]]
+        if more := len(rejected[_LISTED_REJECTIONS:]):
+            lines.append(tex_sentence(trn("{count} more rejected", "{count} more rejected", more)))
+        return [
+            *lines,
+            equation("λ", damping),
+            worked("d", r"= (J^\top J + λD^2)^{-1}g", before.x - after.x),
+            "x^{(k+1)} = x^{(k)} - d",
+        ]
+
+
+def _rejection(damping: float, value: float) -> str:
+    tried = equation("λ", damping)
+    if not math.isfinite(value):
+        return tex_sentence(tr("${tried}$ rejected: f is not finite", tried=tried))
+    return tex_sentence(tr("${tried}$ rejected: ${value}$", tried=tried, value=f"f = {tex(value)}"))
