@@ -46,7 +46,8 @@ class _Linearisation:
 
     def direction(self, damping: float = 0.0) -> Array:
         """Return (JᵀJ + λD²)⁺Jᵀr, where D holds the scales."""
-        return self._parts * self._values / (self._values**2 + damping) @ self._axes
+        shrunk: Array = self._parts * self._values / (self._values**2 + damping)
+        return shrunk @ self._axes
 
 
 def _gram(objective: Objective, x: Array) -> Array:
@@ -156,9 +157,7 @@ class LevenbergMarquardt(Solver[DampedState]):
     damping_factor: float = setting(
         Number(
             tr_lazy("factor"),
-            tr_lazy(
-                "λ is multiplied by this after a rejected trial, and divided after a good one."
-            ),
+            tr_lazy("A rejected trial multiplies λ by this, and a good one divides it."),
             1.1,
             1000,
             logarithmic=True,
@@ -217,7 +216,8 @@ class LevenbergMarquardt(Solver[DampedState]):
     @override
     def model_hessian(self, objective: Objective, state: DampedState) -> Array:
         gram = _gram(objective, state.x)
-        return gram + state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
+        added: Array = state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
+        return gram + added
 
     @override
     def explain(

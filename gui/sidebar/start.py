@@ -43,9 +43,9 @@ class StartSection(Section):
             experiment.start,
             {"default": tr("Default"), "zero": tr("Zero"), "random": tr("Random")},
         )
-        if isinstance(start, tuple):
+        if not isinstance(start, str):
             self.kind.offer(kinds | {"typed": tr("Typed")}, "typed")
-            self.point.present(start)
+            self.point.present(tuple(self.setup.start.tolist()))
         else:
             self.kind.offer(kinds, start)
             is_short = problem.size <= _WRITTEN_OUT
