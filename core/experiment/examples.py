@@ -20,6 +20,8 @@ LESSONS = (
     "lauchli",
     "study-time",
     "scaling",
+    "overfitting",
+    "lasso",
     "saddle",
     "backprop",
     "iris",

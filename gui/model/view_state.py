@@ -113,16 +113,25 @@ class ViewState(QObject):
 
 
 class Study(QObject, Generic[T]):
-    """A study works something out on the worker for a view, only once it is looked at."""
+    """A study works something out on the worker for a view, only once it is looked at.
+
+    It is forgotten when its `subject` goes: the problem, unless another part of it is named.
+    """
 
     advanced = Signal()
 
-    def __init__(self, view_state: ViewState, parent: QObject) -> None:
+    def __init__(
+        self,
+        view_state: ViewState,
+        parent: QObject,
+        subject: Callable[[Problem], Problem] = lambda problem: problem,
+    ) -> None:
         super().__init__(parent)
+        self._subject = subject
         self.value: T | None = None
         self.failure = ""
         self._view_state, self._about = view_state, object()
-        self._problem = weakref.ref(view_state.result.setup.problem)
+        self._problem = weakref.ref(subject(view_state.problem))
         self._job: Job | None = None
         view_state.changed.connect(self._forget_if_stale)
         view_state.interrupted.connect(self.advanced)
@@ -161,8 +170,9 @@ class Study(QObject, Generic[T]):
 
     def _forget_if_stale(self) -> None:
         """Forget work that gave way to an edit, or that was about a problem that has gone."""
-        if self.was_cancelled or self._problem() is not self._view_state.result.setup.problem:
-            self._problem = weakref.ref(self._view_state.result.setup.problem)
+        problem = self._subject(self._view_state.problem)
+        if self.was_cancelled or self._problem() is not problem:
+            self._problem = weakref.ref(problem)
             self._about, self._job, self.value = object(), None, None
 
     def _take(self, value: T) -> None:

@@ -8,6 +8,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.saddles import saddles
+from descent_lab.core.analysis.touching import penalty_terms
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
@@ -28,6 +29,7 @@ from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.trails import bounces_outward, draw_heads, draw_trails
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.views.penalty_ball import draw_touching
 
 
 def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:
@@ -73,7 +75,8 @@ class PathPlot(Plot):
             box, names = contours.overview(result), [words, ""]
         else:
             # Moving the start within the view must not move the view.
-            source, frame = result.experiment.source, self.shown
+            source = result.experiment.source, penalty_terms(result.setup) is None
+            frame = self.shown
             is_in_view = frame and frame.holds(frame.place(*result.setup.start))
             if not (self._framed and self._framed[0] == source and is_in_view):
                 self._framed = (source, contours.overview(result))
@@ -91,7 +94,7 @@ class PathPlot(Plot):
             minimum = next(iter(contours.landmarks(setup)[1]), None)
             heights = setup.problem.heights_over(self.plane)
             bands = contours.contour_bands(heights, box, minimum, contours.base_level(setup))
-            can_have_saddles = not self.plane.is_slice and not setup.problem.curvatures
+            can_have_saddles = not self.plane.is_slice and not setup.problem.is_convex
             found = saddles(setup.problem.objective, box) if can_have_saddles else np.empty((0, 2))
             self._traced = (about, bands, found)
         return self._traced[1:]
@@ -102,6 +105,7 @@ class PathPlot(Plot):
         runs, (start, minima) = styled_runs(self.view_state, look), contours.landmarks(setup)
         bands, saddle_points = self._bands_and_saddles(layer.frame)
         draw_bands(layer, bands, about=(setup.problem, self.plane))
+        draw_touching(layer, setup)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
         if look.is_projected:  # the sidebar is not there to say it
             draw_formula(layer, f"{tex_text(tr('minimise'))}\\quad {setup.problem.objective_text}")
@@ -156,6 +160,8 @@ class PathView(Panel):
     def caption(self) -> str:
         if self.plot.plane.is_slice:
             return tr("The contours are a slice, and the paths are projected onto it.")
+        if penalty_terms(self.view_state.result.setup):
+            return tr("Shaded: no more penalty than x* has. Dashed: a contour without the penalty.")
         if any(bounces_outward(entry.trace) for entry in self.view_state.result.entries):
             return tr("A diverging run's steps are drawn bent, to tell them apart.")
         return ""

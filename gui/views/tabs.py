@@ -14,6 +14,7 @@ from descent_lab.gui.views.geometry import GeometryView
 from descent_lab.gui.views.network import NetworkView
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.path import PathView
+from descent_lab.gui.views.penalty import PenaltyView
 from descent_lab.gui.views.solution import SolutionView
 from descent_lab.gui.views.spectrum import SpectrumView
 from descent_lab.gui.views.stopping import StoppingView
@@ -52,6 +53,7 @@ _LISTINGS = (
     Listing("solution", SpectrumView, tr_lazy("Spectrum")),
     Listing("tune", SweepView, tr_lazy("Rate sweep")),
     Listing("tune", StoppingView, tr_lazy("Stopping")),
+    Listing("tune", PenaltyView, tr_lazy("Penalty")),
     Listing("methods", DirectView, tr_lazy("Direct methods")),
 )
 LISTINGS = {listing.view.name: listing for listing in _LISTINGS}

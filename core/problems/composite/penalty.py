@@ -64,7 +64,7 @@ class Penalty(Modifier):
     @classmethod
     @override
     def obstacle(cls, problem: Problem) -> str | None:
-        objective = _smooth(problem).objective
+        objective = terms_of(problem).smooth.objective
         if objective.hessian or objective.residual:
             return None
         return tr("A penalty needs second derivatives to find x*, and this problem gives none.")
@@ -72,12 +72,12 @@ class Penalty(Modifier):
     @classmethod
     @override
     def suited_to(cls, problem: Problem) -> Self:
-        low, high = np.log10(strength_range(_smooth(problem), "ridge"))
+        low, high = np.log10(strength_range(terms_of(problem).smooth, "ridge"))
         return cls(ridge=float(10.0 ** round((low + high) / 2)))
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float]:
-        return strength_range(_smooth(problem), key)
+        return strength_range(terms_of(problem).smooth, key)
 
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
@@ -109,8 +109,9 @@ def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
     return max(least / 1000, 1e-16 * greatest) if least else 1e-8 * greatest, 100 * greatest
 
 
-def _smooth(problem: Problem) -> Problem:
-    return problem.terms.smooth if problem.terms else problem
+def terms_of(problem: Problem) -> Terms:
+    """Return a problem's terms, which for a smooth one add nothing."""
+    return problem.terms or Terms(problem)
 
 
 def _chosen_ridge(problem: Problem, rule: str) -> tuple[float, Words]:

@@ -1,0 +1,33 @@
+"""This module draws a penalty's disc or diamond, and the contour of f that touches it at x*.
+
+x* is also the lowest point of f among all those with no greater a penalty than its own.
+"""
+
+from PySide6.QtGui import QColor
+
+from descent_lab.core.analysis.touching import touching
+from descent_lab.core.basics.language import tr
+from descent_lab.core.problems.plane import Box
+from descent_lab.core.running.setup import Setup
+from descent_lab.gui.plotting.annotations import draw_label
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.strokes import DASHED
+
+
+def draw_touching(layer: Layer, setup: Setup) -> None:
+    """Draw the penalty's level set, the contour that touches it, and f's own minimum."""
+    frame = layer.frame
+    found = touching(setup, Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high))
+    if found is None:
+        return
+    look, shade = layer.look, QColor(layer.look.caution)
+    shade.setAlphaF(0.14)
+    xs, ys = found.ball.T
+    layer.area(xs, ys, shade)
+    layer.line(xs, ys, look.caution, 1.8)
+    for line in found.contour:
+        layer.line(line[:, 0], line[:, 1], look.ink, 1.5, DASHED)
+    if found.unpenalised is not None:
+        x, y = found.unpenalised
+        layer.marker(x, y, look.paper, 4, edge=look.ink)
+        draw_label(layer, tr("no penalty"), x, y)
