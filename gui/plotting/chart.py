@@ -1,6 +1,7 @@
 """This module sets up a `pg.PlotItem` whose axes are numbered by our scales."""
 
 import html
+import math
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSizeF, Qt
@@ -140,10 +141,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             widest = _widest(_ticks_up(y, rect, look), look)
             beside = round(max(50 * look.scale, widest + 10) + (line if y.label else 0))
             rect.setLeft(beside)
-            last = _widest(_ticks_across(x, rect, look)[-1:], look)
-            rect.adjust(
-                0, 0, -round(max(14 * look.scale, min(last / 2, line * 2), right_margin)), 0
-            )
+            overhang = _widest(_ticks_across(x, rect, look), look) / 2 + 1
+            rect.adjust(0, 0, -math.ceil(max(14 * look.scale, overhang, right_margin)), 0)
             rect.setSize(rect.size().expandedTo(QSizeF(20, 20)))
             margins = (2, round(rect.top()), round(bounds.right() - rect.right()), 2)
         self.left.setWidth(beside - 2 if scales else 0)

@@ -150,8 +150,8 @@ class Layer:
             xs, ys, connect = strokes.joined(segments)
             curve.setData(xs, ys, connect=connect, pen=pen, antialias=True)
         modes = QGraphicsItem.CacheMode
-        is_slow = len(segments) > 300 and not self.is_vector
-        curve.setCacheMode(modes.DeviceCoordinateCache if is_slow else modes.NoCache)
+        is_worth_caching = len(segments) > 300 and not self.under and not self.is_vector
+        curve.setCacheMode(modes.DeviceCoordinateCache if is_worth_caching else modes.NoCache)
 
     def horizontal(
         self, y: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID

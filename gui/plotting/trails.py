@@ -121,7 +121,7 @@ class Trail(Picture):
             points = self.pixels(steps)
             is_apart = np.hypot(*np.diff(points, axis=0).T) > 4 * scale
             dots = points[1:][is_apart & frame.holds(points[1:])][:_MAX_DOTS]
-            radius = max(2.5, 1.1 + run.width / 2) * scale
+            radius = min(max(2.5, 1.1 + run.width / 2), 3.2) * scale
             strokes.paint_symbols(painter, dots, run.colour, run.symbol, radius)
 
     def draw_head(self, layer: Layer, position: float) -> None:
@@ -166,8 +166,8 @@ def draw_trails(layer: Layer, runs: list[StyledRun], place: Placer) -> None:
         covers = [run for others, run in above if len(cells & others) > _HIDDEN * len(cells)]
         if covers:
             widest = max(covers, key=lambda run: run.width)
-            width = min(widest.width + 3.2, 13)
-            trail.run = replace(trail.run, width=width, radius=min(widest.radius + 1.2, 9))
+            width = min(widest.width + 3, 10)
+            trail.run = replace(trail.run, width=width, radius=min(widest.radius + 0.8, 8))
         above.append((cells, trail.run))
 
 
