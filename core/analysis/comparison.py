@@ -7,7 +7,13 @@ import numpy as np
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.comparison import Comparison, compare_direct, comparison_of, time_runs
+from descent_lab.core.exact.comparison import (
+    UNTIMED,
+    Comparison,
+    compare_direct,
+    comparison_of,
+    time_runs,
+)
 from descent_lab.core.problems.linear.objective import least_squares_objective
 from descent_lab.core.problems.linear.system import LinearSystem
 from descent_lab.core.problems.problem import required
@@ -20,7 +26,9 @@ def compare_methods(result: Result, progress: Progress) -> Iterator[Comparison]:
     system = required(result.setup.problem.system)
     yield from compare_direct(system.a, system.b, system.exact, progress)
     for entry in result.entries:
-        timing = time_runs(partial(_repeat, system, entry.trace), progress)
+        timing = UNTIMED
+        if entry.trace.is_replayable:
+            timing = time_runs(partial(_repeat, system, entry.trace), progress)
         x = entry.trace.state(entry.trace.steps).x
         yield comparison_of(entry.label, x, timing, system.a, system.b, system.exact)
 

@@ -25,7 +25,7 @@ class Stops(NamedTuple):
 def carried_on(trace: Trace, progress: Progress) -> Trace:
     """Repeat a run without its tolerances, for long enough that tight ones would hold too."""
     affordable = min(20_000, 2**32 // (trace.setup.problem.objective.work + 1))
-    if trace.steps >= affordable:
+    if trace.steps >= affordable or not trace.is_replayable:
         return trace
     longer = Trace(trace.setup, trace.solver, {"steps": affordable})
     longer.budget = 0

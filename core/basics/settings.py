@@ -231,6 +231,11 @@ def _listed(owner: Any) -> list[Field[Any]]:
     return sorted(fields(owner), key=lambda part: part.kw_only is True)
 
 
+def _key(part: Field[Any]) -> str:
+    """Return what the user calls a field, which is its name unless its metadata has a "key"."""
+    return str(part.metadata.get("key", part.name))
+
+
 def settings_of(owner: Any) -> dict[str, Setting]:
     """Return the settings of a dataclass by key, with those that are nested in it.
 
@@ -239,7 +244,7 @@ def settings_of(owner: Any) -> dict[str, Setting]:
     found = {}
     for part in _listed(owner):
         if "setting" in part.metadata:
-            found[part.name] = part.metadata["setting"]
+            found[_key(part)] = part.metadata["setting"]
         if variants := part.metadata.get("variants"):
             inner = variants.values() if isinstance(owner, type) else [getattr(owner, part.name)]
             for variant in inner:
@@ -256,7 +261,7 @@ def values_of(owner: Any) -> dict[str, Any]:
             found[part.name] = next(name for name in variants if type(value) is variants[name])
             found |= values_of(value)
         elif "setting" in part.metadata:
-            found[part.name] = value
+            found[_key(part)] = value
     return found
 
 
@@ -274,8 +279,8 @@ def with_values(owner: T, values: Mapping[str, Any], scale: Any = None) -> T:
             chosen = part.name in values
             variant = variants[values[part.name]]() if chosen else getattr(owner, part.name)
             changes[part.name] = with_values(variant, values, scale)
-        elif part.name in values:
-            changes[part.name] = values[part.name]
+        elif _key(part) in values:
+            changes[part.name] = values[_key(part)]
         elif scale is not None and "scaled" in part.metadata:
             changes[part.name] = part.metadata["scaled"](scale)
     return replace(owner, **changes)  # type: ignore[type-var]

@@ -37,6 +37,9 @@ class Timing(NamedTuple):
     repeats: int
 
 
+UNTIMED = Timing(math.nan, math.nan, 0)
+
+
 @dataclass(frozen=True)
 class Comparison:
     """A comparison is one row of the table. After a breakdown there are no figures."""
@@ -50,7 +53,7 @@ class Comparison:
     """‖Aᵀr‖."""
     orthogonality_loss: float = math.nan
     """‖QᵀQ − I‖ in the Frobenius norm, for a method that has a Q."""
-    timing: Timing = Timing(math.nan, math.nan, 0)  # noqa: RUF009 (it is immutable)
+    timing: Timing = UNTIMED
 
 
 def time_runs(work: Callable[[Progress], object], progress: Progress = quietly) -> Timing:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from pathlib import Path
 from typing import Any, Self
 
 from descent_lab.core.basics.errors import InputError
@@ -24,12 +25,14 @@ from descent_lab.core.basics.settings import (
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.own.solver import Origin
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.modifier import Modifier, find
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.solvers.base import Solver
 
 MAX_RUNS = 24
 PLOTS = ("tab", "objective", "change", "error")
@@ -55,6 +58,13 @@ class Run:
     """Its own rules, in place of the experiment's."""
     colour: int = 0
     shown: bool = True
+    origin: Origin | None = None
+    """Where the solver comes from, if it is the user's own."""
+
+    @property
+    def kind(self) -> type[Solver[Any]]:
+        """Return the class of its solver."""
+        return self.origin.kind(self.solver) if self.origin else SOLVERS[self.solver]
 
 
 @dataclass(frozen=True)
@@ -106,6 +116,12 @@ class Experiment:
         OneOf(tr_lazy("Method"), tr_lazy("What supplies x*."), ("auto", *METHODS)), "auto"
     )
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Return the files on disk that performing it reads."""
+        origins = filter(None, (run.origin for run in self.runs))
+        return (*self.source.paths, *(path for origin in origins for path in origin.paths))
+
     def with_words(self, title: str, notes: str) -> Self:
         """Return the experiment with this title and these notes."""
         example = self.example if title == self.title else ""
@@ -147,7 +163,9 @@ class Experiment:
         """
         run = self.runs[index]
         settings = {k: v for k, v in {**run.settings, key: value}.items() if v is not None}
-        if key in variants_of(SOLVERS[run.solver]):
+        if run.origin:
+            return self.with_run(index, settings=settings)
+        if key in variants_of(run.kind):
             old = _keys_in_force(run.solver, run.settings)
             new = _keys_in_force(run.solver, settings)
             settings = {k: v for k, v in settings.items() if new.get(k) == old[k]}

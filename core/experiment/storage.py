@@ -21,7 +21,7 @@ from descent_lab.core.basics.stored import (
     take_required,
     without_none,
 )
-from descent_lab.core.experiment import migration
+from descent_lab.core.experiment import migration, own_runs
 from descent_lab.core.experiment.description import (
     Experiment,
     Run,
@@ -66,9 +66,11 @@ def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
 
     With `embed_data`, the content of its data files goes inside, so that it opens anywhere.
     """
-    check_replaceable(path, experiment.source.paths)
+    check_replaceable(path, experiment.paths)
     if embed_data and (data := experiment.source.data):
         experiment = experiment.with_data(data.embedded())
+    if embed_data:
+        experiment = own_runs.with_iterates_embedded(experiment)
     write_document(to_document(experiment, path.resolve().parent), path)
 
 
@@ -118,7 +120,7 @@ def to_document(experiment: Experiment, folder: Path) -> Table:
         "stop": dict(experiment.rules),
         "view": without_none(asdict(view) | {"switches": sorted(view.switches)}),
         "figure": setting_values(experiment.figure),
-        "solver": [_run_table(run) for run in experiment.runs],
+        "solver": [_run_table(run, folder) for run in experiment.runs],
     }
 
 
@@ -127,10 +129,12 @@ def from_document(document: Table, folder: Path) -> Experiment:
     migration.upgrade(document, folder)
     runs = take_each(document, "solver", as_table)
     problem = take_required(document, "problem", as_table)
-    added = {key: problem.pop(key) for key in modifier_settings() if key in problem}
+    # A source's own keys come first: a network's `weights` are not the modifier's.
+    own = settings_of(kind) if (kind := SOURCES.get(str(problem.get("kind")))) else {}
+    added = {key: problem.pop(key) for key in modifier_settings() if key in problem.keys() - own}
     experiment = Experiment(
         _source(problem, folder),
-        tuple(_run(table, index) for index, table in enumerate(runs)),
+        tuple(_run(table, index, folder) for index, table in enumerate(runs)),
         read_rules(take(document, "stop", as_table, {})),
         read_start(document.pop("start", "default")),
         _view(take(document, "view", as_table, {})),
@@ -140,16 +144,18 @@ def from_document(document: Table, folder: Path) -> Experiment:
     return replace(experiment, **settings).with_modifier_settings(added)
 
 
-def _run_table(run: Run) -> Table:
-    table = {"name": run.solver, **run.settings, "colour": run.colour, "shown": run.shown}
+def _run_table(run: Run, folder: Path) -> Table:
+    table = {"name": run.solver, **own_runs.to_table(run, folder)}
+    table |= {"colour": run.colour, "shown": run.shown}
     return table if run.rules is None else table | {"stop": dict(run.rules)}
 
 
-def _run(table: Table, index: int) -> Run:
+def _run(table: Table, index: int, folder: Path) -> Run:
     name, stop = take_required(table, "name", as_text), take(table, "stop", as_table, None)
     colour, shown = take(table, "colour", as_count, index), take(table, "shown", as_switch, True)
     rules = None if stop is None else read_rules(stop)
-    return replace(read_run(name, table), rules=rules, colour=colour, shown=shown)
+    run = own_runs.from_table(name, table, folder) or read_run(name, table)
+    return replace(run, rules=rules, colour=colour, shown=shown)
 
 
 def _view(table: Table) -> View:

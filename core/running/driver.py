@@ -9,17 +9,25 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.experiment.rules import Rules, last_step
+from descent_lab.core.own.solver import OwnSolver
 from descent_lab.core.running.endings import endings
-from descent_lab.core.running.evaluations import COUNTS, counting
-from descent_lab.core.running.measuring import Columns, measure_block, measure_last
+from descent_lab.core.running.measuring import measure_block, measure_last
+from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
-from descent_lab.core.solvers.base import Solver, State
+from descent_lab.core.solvers.base import Solver
+
+
+def new_trace(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:
+    """Return the empty record of a run."""
+    if isinstance(solver, OwnSolver):
+        return Recording(setup, solver, rules)
+    return Trace(setup, solver, rules)
 
 
 def run(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:
     """Run a solver until it ends, and return its record."""
-    trace = Trace(setup, solver, rules)
+    trace = new_trace(setup, solver, rules)
     while trace.outcome is None:
         advance(trace)
     return trace
@@ -31,34 +39,18 @@ def advance(trace: Trace) -> None:
     known, is_fresh = max(trace.steps, 0), trace.steps < 0
     count = min(_block_size(trace, known), last_step(trace.rules) - known)
     # Row 0 is the step already known, which the differences need.
-    states, counts = _take_steps(trace, count)
-    xs = np.array([state.x for state in states])
+    states, xs, counts, ending = trace.take_steps(count)
     columns = measure_block(trace, xs, known) | counts
     causes = endings(trace, states, xs, columns, known)
-    row, outcome = min(causes, key=lambda ending: ending[0], default=(count, None))
+    row, outcome = min(causes, key=lambda cause: cause[0], default=(len(xs) - 1, ending))
     if outcome and row:
         measure_last(trace, columns, xs, row)
     first = 0 if is_fresh else 1
     if row >= first:
-        trace.record(states[first : row + 1], {name: c[first:] for name, c in columns.items()})
-    trace.outcome = outcome
-
-
-def _take_steps(trace: Trace, count: int) -> tuple[list[State], Columns]:
-    """Return the latest state and `count` more, with the evaluations made by each."""
-    known, tally = max(trace.steps, 0), [0] * len(COUNTS)
-    stepper = trace.stepper._replace(objective=counting(trace.stepper.objective, tally))
-    if trace.steps < 0:
-        states = [stepper.first_state(trace.setup.start)]
-    else:
-        states = [trace.state(known)]
-        tally[:] = (int(trace[name][known]) for name in COUNTS)
-    tallies = tally.copy()
-    for state in stepper.states_after(states[0], known, count):
-        states.append(state)
-        tallies += tally
-    counts = np.array(tallies, dtype=np.uint32).reshape(-1, len(COUNTS)).T
-    return states, dict(zip(COUNTS, counts, strict=True))
+        rows = slice(first, row + 1)
+        trace.record(states[rows], {name: values[rows] for name, values in columns.items()})
+    if outcome:
+        trace.end(outcome)
 
 
 def _block_size(trace: Trace, known: int) -> int:

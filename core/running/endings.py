@@ -1,6 +1,6 @@
 """This module finds where and why a run ends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ FALLEN = Outcome("diverged", tr_lazy("diverged: f falls without bound"))
 
 
 def endings(
-    trace: Trace, states: list[State], xs: Array, columns: Columns, first_step: int
+    trace: Trace, states: Sequence[State], xs: Array, columns: Columns, first_step: int
 ) -> Iterator[tuple[int, Outcome]]:
     """Yield the first row of a block at which each cause would end the run, the stronger first."""
     setup, objective, final_step = trace.setup, columns["objective"], first_step + len(xs) - 1
@@ -37,7 +37,7 @@ def endings(
             yield row, Outcome(name, describe(name, limit))
     measured = (first_step + np.arange(len(xs))) % trace.measured_every == 0
     for row in _first(~np.isfinite(xs).all(axis=1) | (measured & ~np.isfinite(objective))):
-        yield max(row - 1, 0), _breakdown(states[row], objective[row])
+        yield max(row - 1, 0), _breakdown(states[row] if states else None, xs[row], objective[row])
     if final_step == last_step(trace.rules):
         yield len(xs) - 1, Outcome("steps", describe("steps", final_step))
     if not trace.batches and _stays_put(trace, states[-2:], final_step):
@@ -46,10 +46,10 @@ def endings(
         yield next(row for row in still if _repeats(trace, *states[row : row + 2])), STATIONARY
 
 
-def _breakdown(state: State, objective: float) -> Outcome:
+def _breakdown(state: State | None, x: Array, objective: float) -> Outcome:
     if getattr(state, "step_length", 0) == np.inf:  # the line search found no bottom
         return FALLEN
-    is_outside = np.isnan(objective) and (np.abs(state.x) < 1e100).all()
+    is_outside = np.isnan(objective) and (np.abs(x) < 1e100).all()
     return OUT_OF_DOMAIN if is_outside else NOT_FINITE
 
 
@@ -57,7 +57,7 @@ def _first(holds: Mask) -> list[int]:
     return [int(holds.argmax())] if holds.any() else []
 
 
-def _stays_put(trace: Trace, last_two: list[State], step: int) -> bool:
+def _stays_put(trace: Trace, last_two: Sequence[State], step: int) -> bool:
     """Say whether x has stopped for good.
 
     A solver may depend on the step's number, so the last state is tried at steps ever further off,

@@ -24,6 +24,8 @@ def run_labels(traces: list[Trace]) -> list[str]:
 
 def setting_text(label: Words, value: Any) -> str:
     """Write a setting with its value, as briefly as a legend needs."""
+    if value is None:
+        return str(label)
     if isinstance(value, bool):
         return str(label) if value else tr("not {setting}", setting=label)
     return f"{label} {value if isinstance(value, str | int) else number(value, 4)}"
@@ -50,7 +52,7 @@ def settings_texts(solver: Solver[Any]) -> list[str]:
 
 def _label(trace: Trace, traces: list[Trace]) -> str:
     solver, values = trace.solver, values_of(trace.solver)
-    namesakes = [other for other in traces if other.solver.name == solver.name]
+    namesakes = [other for other in traces if other.solver.title == solver.title]
     others = [values_of(other.solver) for other in namesakes]
     details = [
         _key_text(solver, key)

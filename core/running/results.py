@@ -1,20 +1,23 @@
 """This module turns an experiment into its result, reusing what an earlier result holds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.experiment import own_runs
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.source import Source
-from descent_lab.core.running.driver import advance
+from descent_lab.core.running.departure import Agreement, compare
+from descent_lab.core.running.driver import advance, new_trace
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.labels import run_labels
+from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import STATE_BUDGET, Trace
 
@@ -44,6 +47,9 @@ class Result:
     unmodified: Problem
     """The problem as its source built it, kept so that a new penalty need not solve it again."""
 
+    agreements: dict[int, Agreement] = field(default_factory=dict, init=False)
+    """For each of the user's own runs by its place, once all runs have ended."""
+
     @property
     def steps(self) -> int:
         """Return the last step of the longest run."""
@@ -53,6 +59,11 @@ class Result:
     def unfinished(self) -> list[Trace]:
         """List the traces that are still growing."""
         return [entry.trace for entry in self.entries if entry.trace.outcome is None]
+
+    @property
+    def first_built_in(self) -> Entry | None:
+        """Return the run with which the user's own are compared."""
+        return next((entry for entry in self.entries if not entry.run.origin), None)
 
     def has(self, measure: str) -> bool:
         """Say whether any run records this measure."""
@@ -68,8 +79,7 @@ def prepare(
     experiment: Experiment, earlier: Result | None = None, progress: Progress = quietly
 ) -> Result:
     """Load and solve the problem, and take each run's first steps."""
-    if len(experiment.runs) > MAX_RUNS:
-        raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
+    experiment = own_runs.with_files_loaded(experiment, progress)
     if earlier and _read_by_source(earlier.experiment) == _read_by_source(experiment):
         unmodified = earlier.unmodified
     else:
@@ -84,6 +94,9 @@ def prepare(
         setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
     else:
         setup, spare = set_up(problem, experiment, progress), []
+    experiment = own_runs.with_iterates_read(experiment, problem, setup.start, progress)
+    if len(experiment.runs) > MAX_RUNS:
+        raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
     taking_part = {
         index: run
         for index, run in enumerate(experiment.runs)
@@ -130,19 +143,31 @@ def rejudged(result: Result) -> Result | None:
 def advance_slowest(result: Result, progress: Progress) -> bool:
     """Move the run that is furthest behind, so that all grow together. False once all are done."""
     if traces := result.unfinished:
-        trace = min(traces, key=lambda trace: trace.steps)
+        trace = min(traces, key=lambda trace: (trace.is_busy, trace.steps))
         progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
         advance(trace)
         if sum(entry.trace.steps for entry in result.entries) > MAX_RECORDED:
             for trace in result.unfinished:
-                trace.outcome = NO_ROOM
-    return bool(result.unfinished)
+                trace.end(NO_ROOM)
+    if result.unfinished:
+        return True
+    _compare_own_runs(result, progress)
+    return False
 
 
 def cancel(result: Result) -> None:
     """End the unfinished runs where they are."""
     for trace in result.unfinished:
-        trace.outcome = CANCELLED
+        trace.end(CANCELLED)
+
+
+def _compare_own_runs(result: Result, progress: Progress) -> None:
+    """Find how far each of the user's runs keeps to the first built-in one."""
+    built_in = result.first_built_in
+    for entry in result.entries:
+        if built_in and isinstance(entry.trace, Recording) and entry.index not in result.agreements:
+            agreement = compare(entry.trace, built_in.trace, built_in.label, progress)
+            result.agreements[entry.index] = agreement
 
 
 def _with_minima_reached(setup: Setup, traces: list[Trace], progress: Progress) -> Setup:
@@ -187,11 +212,9 @@ def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -
     if setup.reference is None:
         rules = {name: limit for name, limit in rules.items() if name != "error"}
     for trace in spare:
-        if (trace.solver, trace.rules) == (solver, rules) and trace.outcome not in (
-            CANCELLED,
-            NO_ROOM,
-        ):
+        is_cancelled = trace.outcome and trace.outcome.name == CANCELLED.name
+        if (trace.solver, trace.rules) == (solver, rules) and not is_cancelled:
             return trace
-    trace = Trace(setup, solver, rules)
+    trace = new_trace(setup, solver, rules)
     advance(trace)
     return trace

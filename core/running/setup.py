@@ -19,7 +19,6 @@ from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.stepping import Stepper
-from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import S, Solver
 
 
@@ -72,8 +71,10 @@ class Setup:
 
     def solver_for(self, run: Run) -> Solver[Any]:
         """Return a run's solver, with defaults that suit this problem."""
+        if run.origin:
+            return run.kind.suited_to(self.scale, run.settings)
         chosen = {"batch_size": self.batches.size if self.batches else 0, **run.settings}
-        return SOLVERS[run.solver].suited_to(self.scale_for(chosen["batch_size"]), chosen)
+        return run.kind.suited_to(self.scale_for(chosen["batch_size"]), chosen)
 
     def scale_for(self, batch_size: int) -> Scale:
         """Return the sizes that defaults follow, with batches of this size."""
@@ -88,6 +89,8 @@ class Setup:
 
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
+        if run.origin:
+            return run.origin.obstacle(self.problem)
         solver = self.solver_for(run)
         if (proximal := self.problem.objective.proximal) and not solver.respects(proximal):
             return proximal.obstacle
@@ -105,7 +108,9 @@ class Setup:
 
     def stepper(self, solver: Solver[S]) -> Stepper[S]:
         """Return what takes a solver's steps. It can't reach the reference."""
-        batches = _batches(self.problem, getattr(solver, "batch_size", 0), self.seed)
+        batches = self.batches
+        if (size := getattr(solver, "batch_size", None)) is not None:
+            batches = _batches(self.problem, size, self.seed)
         return Stepper(solver, self.problem.objective, batches)
 
 

@@ -19,14 +19,12 @@ class Stepper(NamedTuple, Generic[S]):
 
     def first_state(self, x: Array) -> S:
         """Return the state at the start x."""
-        return self.solver.start(next(self._objectives(0)), x)
+        return self.solver.start(next(self.objectives(0)), x)
 
     def states_after(self, state: S, step: int, count: int) -> Iterator[S]:
         """Yield the `count` states that follow the one at `step`."""
         advance = self.step if self.solver.is_scheduled else self.solver.step
-        for k, objective in zip(
-            range(step, step + count), self._objectives(step + 1), strict=False
-        ):
+        for k, objective in zip(range(step, step + count), self.objectives(step + 1), strict=False):
             state = advance(objective, state, k)
             yield state
 
@@ -34,7 +32,8 @@ class Stepper(NamedTuple, Generic[S]):
         """Take the update from step k, at the rate that the solver's schedule gives it."""
         return self.solver.at_step(k).step(objective, state, k)
 
-    def _objectives(self, step: int) -> Iterator[Objective]:
+    def objectives(self, step: int) -> Iterator[Objective]:
+        """Yield the objective whose gradient each state holds, from the one at `step` on."""
         if self.batches is None:
             return repeat(self.objective)
         return map(self.objective.on_rows, self.batches.from_step(step))

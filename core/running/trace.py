@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import Words
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import Rules, last_step
+from descent_lab.core.running.evaluations import COUNTS, counting
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.solvers.base import Solver, State
 
@@ -23,12 +24,27 @@ class Outcome(NamedTuple):
     """An outcome says why a run ended."""
 
     name: str
-    """A rule's name, "stationary", "diverged" or "cancelled"."""
+    """A rule's name, "stationary", "diverged", "cancelled", "failed" or "finished"."""
     message: Words
+
+
+class Block(NamedTuple):
+    """A block holds the latest step that is known, and those that follow it."""
+
+    states: Sequence[State]
+    """Empty where the steps can't be replayed."""
+    xs: Array
+    counts: dict[str, Array]
+    """The evaluations made so far, at each step."""
+    ending: Outcome | None = None
+    """Why there are no more steps, if there are none."""
 
 
 class Trace:
     """A trace holds every measure at every step, and enough states to replay any other."""
+
+    is_replayable: ClassVar[bool] = True
+    """Whether its solver can take any step again, with the same result."""
 
     def __init__(self, setup: Setup, solver: Solver[Any], rules: Rules) -> None:
         self.setup, self.solver, self.rules = setup, solver, rules
@@ -69,6 +85,11 @@ class Trace:
         """Return the spacing of the states that need no replay."""
         return self._kept[0]
 
+    @property
+    def is_busy(self) -> bool:
+        """Say whether steps that were asked for are still on their way."""
+        return False
+
     def at(self, measure: str, step: int) -> float:
         """Return the value last measured by `step`, or NaN if the run has no such measure."""
         if measure not in self._columns:
@@ -105,20 +126,45 @@ class Trace:
             self._replayed = (step, state)
         return state
 
+    def take_steps(self, count: int) -> Block:
+        """Take `count` steps from the latest, without recording them."""
+        known, tally = max(self.steps, 0), [0] * len(COUNTS)
+        stepper = self.stepper._replace(objective=counting(self.stepper.objective, tally))
+        if self.steps < 0:
+            states = [stepper.first_state(self.setup.start)]
+        else:
+            states = [self.state(known)]
+            tally[:] = (int(self[name][known]) for name in COUNTS)
+        tallies = tally.copy()
+        for state in stepper.states_after(states[0], known, count):
+            states.append(state)
+            tallies += tally
+        counts = np.array(tallies, dtype=np.uint32).reshape(-1, len(COUNTS)).T
+        xs = np.array([state.x for state in states])
+        return Block(states, xs, dict(zip(COUNTS, counts, strict=True)))
+
+    def end(self, outcome: Outcome) -> None:
+        """Record that the run has ended."""
+        self.outcome = outcome
+
     def record(self, states: Sequence[State], columns: Mapping[str, Array]) -> None:
-        """Append the states, with as many rows of each column."""
-        first, count = self.steps + 1, len(states)
-        if not first:
-            self._replayed = (0, states[0])
+        """Append steps: their states, and their rows of each column."""
+        first, count = self.steps + 1, len(columns["objective"])
         if first + count > len(self._columns.get("objective", ())):
             self._make_room(min(8 * (first + count) + 1000, last_step(self.rules) + 1), columns)
         for name, values in columns.items():
-            self._columns[name][first : first + count] = values[:count]
-        stride, kept = self._kept
-        kept += states[-first % stride :: stride]
-        self._last = (first + count - 1, states[-1])
+            self._columns[name][first : first + count] = values
+        if states:
+            self._keep_states(states, first)
         self.steps += count
         self.keep_within(self.budget)
+
+    def _keep_states(self, states: Sequence[State], first: int) -> None:
+        if not first:
+            self._replayed = (0, states[0])
+        stride, kept = self._kept
+        kept += states[-first % stride :: stride]
+        self._last = (first + len(states) - 1, states[-1])
 
     def _make_room(self, rows: int, like: Mapping[str, Array]) -> None:
         larger = {

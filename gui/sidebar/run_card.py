@@ -13,7 +13,6 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import Number, settings_of, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules, describe_all
-from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.plotting.markers import run_swatch
 from descent_lab.gui.sidebar.card import Card
 from descent_lab.gui.sidebar.rules import RuleRows
@@ -28,7 +27,7 @@ class RunCard(Card):
     def __init__(
         self, section: Section, add: Callable[[Run], None], index: int, solver: str
     ) -> None:
-        self.solver = SOLVERS[solver]
+        self.solver = section.experiment.runs[index].kind
         title = str(self.solver.title)
         super().__init__(section, title, str(self.solver.help), self._remove)
         self._index, self._add = index, add

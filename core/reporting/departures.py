@@ -1,0 +1,101 @@
+"""This module says where the user's run leaves a built-in one, and no more than is plain."""
+
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import number
+from descent_lab.core.reporting.tables import ColumnRows, Table
+from descent_lab.core.running.departure import Agreement, Cause, Departure
+from descent_lab.core.running.results import Entry, Result
+
+
+def remarks_on(result: Result, entry: Entry) -> list[str]:
+    """Return all the sentences on one run, beginning with how it compares if it is the user's."""
+    agreement = result.agreements.get(entry.index)
+    return [*(sentences(agreement) if agreement else ()), *diagnostics.remarks(entry.trace)]
+
+
+def sentences(agreement: Agreement) -> list[str]:
+    """Say how far two runs agree, and then what differs if that is plain."""
+    solver, steps, departure = agreement.against, agreement.steps, agreement.departure
+    if departure and departure.cause is Cause.START:
+        return [tr("It has another start than {solver}, so no step is compared.", solver=solver)]
+    if departure:
+        where = tr("It departs from {solver} at step {step:,}.", solver=solver, step=departure.step)
+        return [" ".join(filter(None, [where, _what_differs(departure)]))]
+    if agreement.is_lost_in_rounding:
+        return [
+            tr(
+                "It matches {solver} as far as step {step:,}. From there, rounding alone could "
+                "part them.",
+                solver=solver,
+                step=steps,
+            )
+        ]
+    if not steps:
+        return []
+    return [
+        trn(
+            "It matches {solver} to rounding, over its {count:,} step.",
+            "It matches {solver} to rounding, over all {count:,} steps.",
+            steps,
+            solver=solver,
+        )
+    ]
+
+
+def _what_differs(departure: Departure) -> str:
+    size = abs(departure.ratio or 1.0)
+    # A ratio such as 1.0000001 needs enough digits to show that it is not 1.
+    ratio = number(size, 4 + max(0, -int(np.log10(abs(size - 1) or 1))))
+    match departure.cause:
+        case Cause.LATE:
+            return tr(
+                "The iterates are the same, shifted by one step late: x is recorded before its "
+                "update, not after."
+            )
+        case Cause.EARLY:
+            return tr(
+                "The iterates are the same, shifted by one step early: the first is left out."
+            )
+        case Cause.SIGN if size == 1:
+            return tr("That update has the opposite sign.")
+        case Cause.SIGN:
+            return tr(
+                "That update has the opposite sign, and {ratio} times the length.", ratio=ratio
+            )
+        case Cause.LENGTH:
+            return tr(
+                "That update has the right direction, but {ratio} times the step length.",
+                ratio=ratio,
+            )
+    return ""
+
+
+@np.errstate(all="ignore")
+def updates_table(result: Result, entry: Entry) -> Table | None:
+    """Tabulate the two updates at the step where a run departs, if it does."""
+    agreement = result.agreements.get(entry.index)
+    if agreement is None or (departure := agreement.departure) is None:
+        return None
+    own, built_in = departure.own, departure.built_in
+    ratios = np.where(built_in == 0, np.nan, own / built_in)
+    headers = [tr("Unknown"), entry.label, agreement.against, tr("Difference"), tr("Ratio")]
+    names = result.setup.problem.names
+    return Table(headers, ColumnRows([names, own, built_in, own - built_in, ratios]))
+
+
+def as_json(agreement: Agreement | None) -> dict[str, Any]:
+    """Return the keys that the user's own run adds to its JSON object."""
+    if agreement is None or (departure := agreement.departure) is None:
+        return {"departs_at": None, "departure": None}
+    details = {
+        "cause": departure.cause and departure.cause.value,
+        "ratio": departure.ratio,
+        "update": departure.own,
+        "built_in_update": departure.built_in,
+    }
+    return {"departs_at": departure.step, "departure": details}
