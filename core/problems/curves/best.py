@@ -69,7 +69,8 @@ class BestMinimum:
         return Reference(np.array(minima), best.height, "best-found", remarks)
 
     def _most_like(self, start: Array, minima: list[Minimum], progress: Progress) -> Minimum:
-        cost, few = distance_from(start), thinned(self.curve)
+        few = thinned(self.curve)
+        cost = distance_from(few, start)
         twins = [(best_twin(few, minimum.x, cost), minimum) for minimum in minima]
         # Of two near copies the search's wins, so that the last digits don't follow the start.
         x, original = min(twins, key=lambda twin: round(cost(twin[0]), 4))

@@ -71,8 +71,8 @@ def _crossed(
     is_redrawn = generator.random((count, size)) < 0.4
     if len(groups) > 1:
         membership = np.array([np.isin(np.arange(size), group) for group in groups])
-        chosen = generator.choice(len(groups), count, p=membership.sum(axis=1) / membership.sum())
-        is_redrawn[count // 2 :] = membership[chosen[count // 2 :]]
+        shares = membership.sum(axis=1) / membership.sum()
+        is_redrawn[count // 2 :] = generator.choice(membership, count - count // 2, p=shares)
     is_redrawn[: count // 3] = True
     parents = np.minimum(generator.geometric(0.5, count), len(best.points)) - 1
     return np.where(is_redrawn, drawn, best.points[parents])

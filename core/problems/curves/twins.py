@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.arrays import Array, norm, norms, squares
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import in_order, variable
 from descent_lab.core.problems.curves.curve import Curve
@@ -19,19 +19,37 @@ def awkwardness(curve: Curve) -> Cost:
     """Return a cost that is least for the form of a fit that people would write.
 
     That has few minus signs, and no alias or whole turn, which make the curve needlessly
-    sensitive to a parameter's last digits.
+    sensitive to a parameter's last digits. Like terms come in rising order of rate or place.
     """
+    model = curve.model
+    shaping = ([j for j in group if j not in model.linear] for group in term_groups(model))
+    leading = [places[0] for places in shaping if places]
 
     def cost(x: Array) -> float:
         sensitivity = np.log(curve.leverage(x) @ np.abs(x) + 1e-300)
-        return float(sensitivity + 0.5 * np.count_nonzero(x < 0))
+        disorder = sum(x[i] > x[j] for i, j in combinations(leading, 2))
+        return float(sensitivity + 0.5 * np.count_nonzero(x < 0) + 1e-3 * disorder)
 
     return cost
 
 
-def distance_from(start: Array) -> Cost:
-    """Return a cost that grows with the distance from a start, whatever the unknowns' units."""
-    return lambda x: float((np.abs(x - start) / (np.abs(x) + np.abs(start) + 1e-300)).sum())
+@np.errstate(all="ignore")
+def distance_from(curve: Curve, start: Array) -> Cost:
+    """Return a cost that grows with the distance from a start, whatever the unknowns' units.
+
+    Ratios are compared. That of a peak's place counts for more than that of its height, since the
+    curve is far more sensitive to it.
+    """
+    size = norm(curve.scaled(curve.model.values(start, curve.inputs)))
+    weights = np.fmax(1, np.nan_to_num(curve.leverage(start) * np.abs(start) / size, posinf=1))
+    weights[curve.model.linear] = 0.3
+
+    def cost(x: Array) -> float:
+        ratios = np.nan_to_num(np.log(np.abs(x / start)), posinf=0, neginf=0)
+        is_flipped = np.where(start == 0, x < 0, x * np.sign(start) < 0)
+        return float(squares(weights * ratios) + 100 * np.count_nonzero(is_flipped))
+
+    return cost
 
 
 @np.errstate(all="ignore")
