@@ -33,7 +33,7 @@ DATE_OR_TIME = re.compile(
 )
 PADDING = " \t\n\xa0\u3000\ufeff\x1a"
 _ZEROS = str.maketrans("123456789", "0" * 9)
-_PLAIN = re.compile(r"-?\d+\.?\d*")
+_PLAIN = re.compile(r"-?\d++[.,]?\d*+(e[-+]\d+)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _UNSEEN = "\x1a\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
 """They cling to cells from joined files, from DOS and from web pages."""

@@ -1,9 +1,13 @@
-"""This module reads a table of any size from text, with one call of pandas."""
+"""This module reads a table of any size from text, by handing pandas a block at a time."""
 
+import io
+import os
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 import numpy as np
 
@@ -13,7 +17,6 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.cells import (
     COMMENT,
-    MISSING,
     PADDING,
     Column,
     Mask,
@@ -26,10 +29,13 @@ from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.limits import LONGEST_LINE, MAX_TABLE_COLUMNS, check_count, check_shape
 from descent_lab.core.files.table_format import SPACES, TableFormat
 
+T = TypeVar("T")
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 1000, 50_000, 8
-_CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 1_000_000, 1000
+_BLOCK_CHARACTERS, _CHARACTERS_FOR_A_COLUMN, _MAX_THREADS = 2_500_000, 20_000, 4
 _OPEN_QUOTE = re.compile(r'(^|[,;\t|]) *"(?:[^"]|"")*+$')
 _MAX_LINES_IN_A_CELL = 100
+_USUAL_GAPS = ["", "NA", "NaN", "nan"]
+"""The rarer words for a missing value are read as text first."""
 _ROOM_TO_SPARE = 1.5
 """Memory that is never written to costs nothing, and growing a column means copying it."""
 _PLAIN_SHAPE = {mark: re.compile(rf"-?0+([{mark}]0+)?(e[-+]0+)? *") for mark in ".,"}
@@ -45,18 +51,19 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
     above = head[: form.rows[0] - 1]
     # One more column than the table has shows which rows are too long.
     builders = [_ColumnBuilder(form) for _ in range(width + 1)]
-    numbering = form.separator.join(map(str, range(width + 1)))
-    stream = _Stream("\n".join([numbering, *head[len(above) :], ""]), text, guess)
-    height = 0
-    for chunk in _chunks(stream, guess, len(above)):
-        if chunk.empty:
-            break
-        height += len(chunk)
-        check_shape(name, (height, width))
-        fraction = min(stream.characters_read / max(size, 1), 1)
-        for builder, (_, cells) in zip(builders, chunk.items(), strict=True):
-            builder.add(cells, round(_ROOM_TO_SPARE * height / fraction))
-        progress(tr("Reading {name}", name=name), fraction)
+    height = characters = 0
+    blocks = _blocks("".join(f"{row}\n" for row in head[len(above) :]), text, width)
+    try:
+        for length, chunk in _ahead(lambda block: (len(block), _parse(block, guess)), blocks):
+            height, characters = height + len(chunk), characters + length
+            check_shape(name, (height, width))
+            fraction = min(characters / max(size, 1), 1)
+            for builder, (_, cells) in zip(builders, chunk.items(), strict=True):
+                builder.add(cells, round(_ROOM_TO_SPARE * height / fraction))
+            progress(tr("Reading {name}", name=name), fraction)
+    except _OpenQuoteError as error:
+        row = len(above) + height + error.args[0]
+        raise InputError(tr("Row {row:,} opens a quote that is never closed.", row=row)) from None
     columns = [builders.pop(0).finish() for _ in range(width + 1)]
     rows_above = [split(line, form.separator) for line in above]
     return Grid(
@@ -92,33 +99,24 @@ def _with_rest_of_cell(line: str, text: TextIO) -> list[str]:
     return lines
 
 
-class _Stream:
-    """A stream gives pandas the lines that were already read, and then the rest of the text."""
+def _blocks(start: str, text: TextIO, width: int) -> Iterator[str]:
+    """Yield `start` and the rest of a text in blocks of whole rows."""
+    length = max(_BLOCK_CHARACTERS, _CHARACTERS_FOR_A_COLUMN * min(width, 2000))
+    while block := start + text.read(length) + text.readline(LONGEST_LINE):
+        if '"' in block and block.count('"') % 2:
+            block = "".join(_with_rest_of_cell(block, text))
+        yield block
+        start = ""
 
-    def __init__(self, start: str, rest: TextIO, guess: Guess) -> None:
-        self._start, self._rest, self._guess, self.characters_read = start, rest, guess, 0
-        self.separator = guess.format.separator or ""
-        # The fast parser splits at a single byte, and knows only ASCII's spaces.
-        self._wide = "\u3000\xa0" if self.separator == SPACES else ""
-        if not self.separator.isascii():
-            self._wide, self.separator = self.separator, "\t"
 
-    def read(self, size: int = -1) -> str:
-        if self._start:
-            block, self._start = self._start, ""
-        else:
-            block = self._rest.read(size) + self._rest.readline(LONGEST_LINE)
-        self.characters_read += len(block)
-        block = block.replace("\0", " ")
-        for mark in self._wide:
-            block = block.replace(mark, self.separator)
-        form = self._guess.format
-        if self._guess.shows_thousands and form.thousands in (",", "."):
-            return _without_thousands(block, form.thousands, self.separator)
-        return block
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.read, "")
+def _ahead(work: Callable[[str], T], blocks: Iterator[str]) -> Iterator[T]:
+    """Yield the result for each block in turn, while other threads work on the next few."""
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        pending = deque(pool.submit(work, block) for block in islice(blocks, threads))
+        while pending:
+            pending.extend(pool.submit(work, block) for block in islice(blocks, 1))
+            yield pending.popleft().result()
 
 
 def _without_thousands(lines: str, mark: str, separator: str) -> str:
@@ -150,31 +148,42 @@ def _without_thousands(lines: str, mark: str, separator: str) -> str:
     return marked.tobytes().replace(b"\0", b"").decode()
 
 
-def _chunks(stream: _Stream, guess: Guess, rows_above: int) -> Iterator[Any]:
+class _OpenQuoteError(Exception):
+    """A block has a quote that is never closed. The argument is its row in the block."""
+
+
+def _parse(block: str, guess: Guess) -> Any:
+    """Return a block as a data frame, in which a column is numbers if all its cells are plain."""
     import pandas
 
+    form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
+    # The fast parser splits at a single byte, and knows only ASCII's spaces.
+    if not separator.isascii():
+        block, separator = block.replace(separator, "\t"), "\t"
+    for blank in "\0\u3000\xa0" if separator == SPACES else "\0":
+        block = block.replace(blank, " ")
+    if guess.shows_thousands and form.thousands in (",", "."):
+        block = _without_thousands(block, form.thousands, separator)
+    names = [str(place) for place in range(width + 1)]
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
-    form, width = guess.format, len(guess.names)
-    edges = {0, *guess.numeric[:1], width - 1 if form.separator == SPACES else 0, width}
+    edges = {0, *guess.numeric[:1], width - 1 if separator == SPACES else 0, width}
     try:
-        yield from pandas.read_csv(
-            stream,
-            sep=r"\s+" if form.separator == SPACES else stream.separator,
+        return pandas.read_csv(
+            io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),
+            sep=r"\s+" if separator == SPACES else separator,
             decimal=form.decimal,
             usecols=range(width + 1),
             index_col=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             keep_default_na=False,
-            na_values={str(j): [""] if j in edges else MISSING for j in range(width + 1)},
-            chunksize=max(_CHUNK_CELLS // width, _FEWEST_CHUNK_ROWS),
+            na_values={name: [""] if j in edges else _USUAL_GAPS for j, name in enumerate(names)},
             low_memory=False,
         )
     except pandas.errors.ParserError as error:
-        if not (found := re.search(r"EOF inside string .* (\d+)", str(error))):  # not words
-            raise
-        row = rows_above + int(found[1])
-        raise InputError(tr("Row {row:,} opens a quote that is never closed.", row=row)) from None
+        if found := re.search(r"EOF inside string .* (\d+)", str(error)):  # not words
+            raise _OpenQuoteError(int(found[1])) from None
+        raise
 
 
 class _ColumnBuilder:
@@ -188,6 +197,8 @@ class _ColumnBuilder:
         self._shapes, self._units = {"": 0}, set[str]()
 
     def add(self, cells: Any, expected_height: int) -> None:
+        if cells.empty:
+            return
         rows = slice(self._height, self._height + len(cells))
         if rows.stop > len(self._values):
             earlier, self._values = self._values, np.empty(max(expected_height, rows.stop))

@@ -16,8 +16,8 @@ X, Y = np.arange(300) + 0.5, 2 * np.arange(300)
 def short_chunks(monkeypatch):
     """Makes 300 rows count as long."""
     monkeypatch.setattr(text_table, "_HEAD_LINES", 20)
-    monkeypatch.setattr(text_table, "_CHUNK_CELLS", 1)
-    monkeypatch.setattr(text_table, "_FEWEST_CHUNK_ROWS", 75)
+    monkeypatch.setattr(text_table, "_CHARACTERS_FOR_A_COLUMN", 1)
+    monkeypatch.setattr(text_table, "_BLOCK_CHARACTERS", 1000)
 
 
 def table(line="", at=150, row="n,{x},{y}\n", header="who,x,y\n"):
@@ -103,5 +103,5 @@ def test_progress_is_a_fraction_and_can_cancel(write):
 
 def test_too_many_rows_are_refused_before_the_end(write, monkeypatch):
     monkeypatch.setattr(limits, "LONGEST_SIDE", 100)
-    with pytest.raises(InputError, match="has 150 rows"):
+    with pytest.raises(InputError, match=r"has 1\d\d rows"):
         read_files([write(table())])
