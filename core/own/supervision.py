@@ -11,6 +11,7 @@ import traceback
 from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
+from itertools import takewhile
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from types import FrameType
@@ -163,7 +164,7 @@ class Supervised(Generic[T]):
                 self.stop()
         # A bare `except:` in a loop swallows an interruption, but sooner or later one gets past.
         self._thread.join(_TICK)
-        for _ in range(_MAX_INTERRUPTIONS):
+        for _ in takewhile(lambda _: self._thread.is_alive(), range(_MAX_INTERRUPTIONS)):
             self._interrupt()
             self._thread.join(0.01)
 

@@ -125,7 +125,7 @@ def rejudged(result: Result) -> Result | None:
     """Begin the finished runs again if one of them has led to a lower minimum than x*."""
     setup, old = result.setup, result.setup.reference
     traces = [entry.trace for entry in result.entries]
-    if not (old and setup.problem.reference_below) or CANCELLED in (t.outcome for t in traces):
+    if not (old and setup.problem.reference_below) or any(map(_is_cancelled, traces)):
         return None
     bar = old.objective - 1e-9 * abs(old.objective)
     lowest = [(trace, int(np.nanargmin(trace["objective"]))) for trace in traces]
@@ -161,6 +161,10 @@ def cancel(result: Result) -> None:
         trace.end(CANCELLED)
 
 
+def _is_cancelled(trace: Trace) -> bool:
+    return trace.outcome is not None and trace.outcome.name == CANCELLED.name
+
+
 def _compare_own_runs(result: Result, progress: Progress) -> None:
     """Find how far each of the user's runs keeps to the first built-in one."""
     built_in = result.first_built_in
@@ -180,7 +184,7 @@ def _with_minima_reached(setup: Setup, traces: list[Trace], progress: Progress) 
         return setup
     places = [setup.start]
     scouted = min(_SCOUTING_STEPS, _SCOUTING_WORK // setup.problem.objective.work)
-    for trace in traces:
+    for trace in (each for each in traces if each.is_replayable):  # the user's code may hang
         while trace.outcome is None and trace.steps < scouted:
             progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
             advance(trace)
@@ -212,8 +216,7 @@ def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -
     if setup.reference is None:
         rules = {name: limit for name, limit in rules.items() if name != "error"}
     for trace in spare:
-        is_cancelled = trace.outcome and trace.outcome.name == CANCELLED.name
-        if (trace.solver, trace.rules) == (solver, rules) and not is_cancelled:
+        if (trace.solver, trace.rules) == (solver, rules) and not _is_cancelled(trace):
             return trace
     trace = new_trace(setup, solver, rules)
     advance(trace)
