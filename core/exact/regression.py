@@ -2,79 +2,25 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
+from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.exact.estimates import Covariance, Estimates
 from descent_lab.core.exact.iterative import run_lsqr
-from descent_lab.core.exact.rank import column_lengths
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import Scaled
 
 _CONSTANT_SEARCH_WORK = 10**8
 
 
-class Prediction(NamedTuple):
-    """A prediction is a fitted value, with the margins of its two intervals."""
-
-    value: Array
-    confidence_margin: Array
-    """Half the width of the interval for the mean response."""
-    prediction_margin: Array
-    """Half the width of the interval for one new observation."""
-
-
 @dataclass(frozen=True, eq=False)
-class Covariance:
-    """This is the estimates' covariance for unit noise, as a `root` W with WWᵀ = (AᵀA)⁻¹.
+class Regression(Estimates):
+    """A regression holds a least-squares fit's statistics. A perfect fit has an infinite F."""
 
-    With dependent columns WWᵀ is a generalised inverse, which holds for the combinations of
-    coefficients that the data determine. Those are judged on unit columns, free of units.
-    """
-
-    root: Array
-    lengths: Array | None = None
-    """With dependent columns: their lengths."""
-    row_space: Array | None = None
-    """With dependent columns: orthonormal rows that span those of A with unit columns."""
-    tolerance: float = 0.0
-
-    @classmethod
-    def of(cls, exact: Exact) -> "Covariance | None":
-        """Return the covariance, or None where the solve left no factor."""
-        if exact.inverse_factor is not None:
-            return cls(exact.inverse_factor)
-        if exact.factor is None or not exact.rank:
-            return None
-        lengths = column_lengths(exact.factor)
-        _, values, rows = np.linalg.svd(exact.factor / lengths, full_matrices=False)
-        tolerance = np.clip(1000 * EPSILON * values[0] / values[-1], 0, 1e-6)
-        return cls((rows / lengths).T / values, lengths, rows, tolerance)
-
-    def deviations(self, combinations: Array) -> Array:
-        """Return the standard deviation of each row times x, or NaN where it is undetermined."""
-        deviations = norms(combinations @ self.root)
-        if self.row_space is None or self.lengths is None:
-            return deviations
-        scaled = combinations / self.lengths
-        outside = norms(scaled - scaled @ self.row_space.T @ self.row_space)
-        return np.where(outside <= self.tolerance * norms(scaled), deviations, np.nan)
-
-
-@dataclass(frozen=True, eq=False)
-class Regression:
-    """A regression holds a fit's statistics, with NaN for what is undefined.
-
-    A perfect fit has infinite t and F.
-    """
-
-    estimates: Array
-    standard_errors: Array
-    t: Array
-    p: Array
     r_squared: float
     adjusted_r_squared: float
     r_squared_about: Literal["mean", "zero"]
@@ -82,27 +28,23 @@ class Regression:
     residual_standard_error: float = field(metadata={"key": "rmse"})
     f: float
     f_p: float
-    degrees_of_freedom: float
-    """Of the residual: the rows less the rank."""
-    x: Array = field(repr=False)
-    covariance: Covariance | None = field(repr=False)
+    chi_squared: float | None = None
+    """Σwr², where the rows are weighted."""
+    reduced_chi_squared: float | None = None
+    chi_squared_p: float | None = None
+    """Where the weights are 1/σ²: the chance of so large a χ², were the model and σ right."""
 
-    @np.errstate(all="ignore")
-    def predict(self, rows: Array, level: float = 0.95) -> Prediction:
-        """Return the fitted value, with its margins, for each row of predictors laid out as A's."""
-        from scipy.special import stdtrit
+    def with_chi_squared(self, value: float, has_sigma: bool) -> Self:
+        """Return the statistics with those of a weighted fit."""
+        from scipy.special import chdtrc
 
-        spread = self.covariance.deviations(rows) if self.covariance else np.full(len(rows), np.nan)
-        margin = stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.residual_standard_error
-        return Prediction(rows @ self.x, margin * spread, margin * np.hypot(1, spread))
-
-    def as_json(self) -> dict[str, Any]:
-        """Return every statistic by its key, with None for what is not finite."""
-        return {
-            each.metadata.get("key", each.name): _for_json(getattr(self, each.name))
-            for each in fields(self)
-            if each.repr
-        }
+        freedom = _positive(self.degrees_of_freedom)
+        return replace(
+            self,
+            chi_squared=value,
+            reduced_chi_squared=value / freedom,
+            chi_squared_p=float(chdtrc(freedom, value)) if has_sigma else None,
+        )
 
 
 @np.errstate(all="ignore")
@@ -119,9 +61,9 @@ def regression(
     `reported` is the linear map from rows of coefficients to the units that the user reads.
     In a weighted fit, the rows of A have been multiplied by `scales`, and b has not.
     """
-    from scipy.special import fdtrc, stdtr
+    from scipy.special import fdtrc
 
-    m, n = a.shape
+    m = a.shape[0]
     rank = math.nan if exact.rank is None else exact.rank
     residual_freedom = _positive(m - rank)
     covariance = Covariance.of(exact) if residual_freedom > 0 else None
@@ -132,17 +74,8 @@ def regression(
     total = np.float64(_positive(norm(scales * (_centred(b, scales) if about_mean else b))))
     unexplained = np.minimum((exact.residual_norm / total) ** 2, 1)
     noise = exact.residual_norm / math.sqrt(residual_freedom)
-    errors = np.full(n, np.nan)
-    if covariance:
-        errors = noise * covariance.deviations(reported(np.eye(n)).T)
-    estimates = reported(exact.x)
-    t = estimates / errors
     f = (1 - unexplained) / unexplained * residual_freedom / model_freedom
     return Regression(
-        estimates=estimates,
-        standard_errors=errors,
-        t=t,
-        p=2 * stdtr(residual_freedom, -np.abs(t)),
         r_squared=float(1 - unexplained),
         adjusted_r_squared=float(1 - unexplained * (m - baseline_freedom) / residual_freedom),
         r_squared_about="mean" if about_mean else "zero",
@@ -152,6 +85,8 @@ def regression(
         degrees_of_freedom=m - rank,
         x=exact.x,
         covariance=covariance,
+        noise=noise,
+        reported=reported,
     )
 
 
@@ -165,12 +100,6 @@ def _spans_constant(a: Matrix, scales: Array, covariance: Covariance | None) -> 
             rest -= np.asarray(a @ (covariance.root @ (a.T @ rest @ covariance.root)))
         left = norm(rest)
     return left < 1e-13 * norm(scales)
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, str):
-        return value
-    return np.where(np.isfinite(value), value, np.array(None)).tolist()
 
 
 def _positive(value: float) -> float:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,6 +30,13 @@ def stacked(a: Matrix, diagonal: Array) -> Matrix:
     from scipy.sparse import diags_array, vstack
 
     return cast(Matrix, vstack([a, diags_array(diagonal)], format="csr"))
+
+
+def scaled_rows(a: Matrix, scales: Array) -> Matrix:
+    """Return A with each row multiplied by its scale, dense or sparse as A is."""
+    if isinstance(a, np.ndarray):
+        return (a.T * scales).T
+    return cast(Matrix, cast(Any, a).multiply(scales[:, None]).tocsr())
 
 
 def column_peaks(a: Matrix) -> Array:

@@ -142,8 +142,10 @@ class Experiment:
         for kind in MODIFIERS.values():
             specs = settings_of(kind)
             if values := {key: specs[key].read(given[key], key) for key in given if key in specs}:
-                modifier = find(kind, self.modifiers) or kind()
-                experiment = experiment.with_modifier(with_values(modifier, values))
+                modifier = with_values(find(kind, self.modifiers) or kind(), values)
+                # This refuses a key of another variant, such as a threshold with no Huber loss.
+                read_settings(settings_of(modifier), values, kind.title)
+                experiment = experiment.with_modifier(modifier)
         return experiment
 
     def with_view(self, **changes: Any) -> Self:

@@ -50,6 +50,8 @@ class Dataset:
     """Whether b was taken only for being last among three or more columns."""
     aside: Mapping[str, Array]
     """The columns that were asked for besides, such as weights."""
+    levels: tuple[str, ...]
+    """Where b was two words or categories: those for 0 and 1."""
     rows: Indices
     """Which of the variables' rows these are, counting from 0."""
 
@@ -113,7 +115,9 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     _ask_first_doubt(chosen + targets + extras, workspace)
     _check_shapes(chosen, targets, workspace, choice)
     parts, baselines = _as_predictors(chosen, workspace, choice)
-    targets = [_as_target(target, choice) for target in targets]
+    levels: tuple[str, ...] = ()
+    if targets:
+        targets[0], levels = _as_target(targets[0], choice)
     _ask_first_doubt(parts, workspace)
     choice = replace(choice, categories={**choice.categories, **baselines})
     _check_aside(extras, (targets or parts)[0])
@@ -165,6 +169,7 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
         model=model,
         is_target_a_guess=selection.is_target_a_guess,
         aside=besides,
+        levels=levels,
         rows=rows,
     )
 
@@ -197,12 +202,12 @@ def _as_predictors(
     return parts, baselines
 
 
-def _as_target(target: Variable, choice: Choice) -> Variable:
+def _as_target(target: Variable, choice: Choice) -> tuple[Variable, tuple[str, ...]]:
     if target.fault:
         raise InputError(target.fault)
     if target.cells or target.name in choice.categories:
         return predictors.two_valued(target, choice.categories.get(target.name, ""))
-    return target
+    return target, ()
 
 
 def _wants_intercept(parts: list[Variable], targets: list[Variable], blocks: list[Any]) -> bool:

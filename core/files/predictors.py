@@ -83,8 +83,8 @@ def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
     ], baseline
 
 
-def two_valued(variable: Variable, baseline: str) -> Variable:
-    """Return a response of two words as 0 and 1."""
+def two_valued(variable: Variable, baseline: str) -> tuple[Variable, tuple[str, str]]:
+    """Return a response of two words as 0 and 1, and the words in that order."""
     columns, baseline = indicators(variable, baseline)
     if len(columns) > 1:
         raise InputError(
@@ -97,7 +97,17 @@ def two_valued(variable: Variable, baseline: str) -> Variable:
         level=level,
         baseline=baseline,
     )
-    return _with_numbers(variable, variable.name, columns[0].values, notice)
+    return _with_numbers(variable, variable.name, columns[0].values, notice), (baseline, level)
+
+
+def has_two_values(variable: Variable) -> bool:
+    """Return whether a column holds just two different numbers or words, besides gaps."""
+    if not (variable.is_vector and (variable.usable or variable.cells)):
+        return False
+    try:
+        return len(levels_of(variable)[0]) == 2
+    except InputError:
+        return False
 
 
 def elapsed(variable: Variable, order: str | None) -> Variable:

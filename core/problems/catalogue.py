@@ -4,6 +4,7 @@ from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.curves.modifier import TypedModel
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.hold_out import HoldOut
+from descent_lab.core.problems.linear.loss_choice import LossChoice
 from descent_lab.core.problems.linear.weights import Uncertainties, Weights
 from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.problems.networks.backprop import Backprop
@@ -20,6 +21,7 @@ MODIFIERS: dict[str, type[Modifier]] = {
     "weights": Weights,
     "sigma": Uncertainties,
     "hold_out": HoldOut,
+    "loss": LossChoice,
     "penalty": Penalty,
 }
 """In the order in which they are applied, and shown."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from typing_extensions import override
@@ -16,11 +16,17 @@ _EFFICIENT = 1.345
 _NORMAL_MEDIAN = 0.6744897501960817
 """The median size of a standard normal variable."""
 _TUNING_ROUNDS = 30
+_NEAR = 3e-4
+"""Within this distance, three terms of Taylor's series beat a difference of values."""
 
 
 @dataclass(frozen=True)
 class Loss:
     """A loss is a convex function ρ of each residual. This one is ½r², and others override it."""
+
+    name: ClassVar[str] = "squared"
+    is_of_residuals: ClassVar[bool] = True
+    """Whether it measures a model's distance from b, and so suits a model of any kind."""
 
     def value(self, residuals: Array) -> Array:
         """Return ρ(r) for each residual."""
@@ -38,6 +44,10 @@ class Loss:
         """Return ρ′(r)/r: the weights with which least squares would pull just as hard."""
         return np.ones_like(residuals)
 
+    def excess(self, residuals: Array, moves: Array) -> Array:
+        """Return how far ρ(r + d) lies above the tangent at r, without cancellation."""
+        return 0.5 * moves * moves
+
     def tuned(self, residuals_under: Callable[["Loss"], Array]) -> Self:
         """Return the loss with what it left open decided, given the best fit's residuals."""
         return self
@@ -49,6 +59,8 @@ SQUARED = Loss()
 @dataclass(frozen=True)
 class Huber(Loss):
     """Huber's loss is ½r² up to the threshold δ, and δ(|r| − ½δ) beyond, so outliers pull less."""
+
+    name = "huber"
 
     threshold: float = setting(
         Number(
@@ -81,6 +93,13 @@ class Huber(Loss):
         return self.threshold / np.maximum(np.abs(residuals), self.threshold)
 
     @override
+    def excess(self, residuals: Array, moves: Array) -> Array:
+        pulls = self.slope(residuals)
+        reach = moves + (residuals - pulls)
+        changes = np.clip(reach, -self.threshold - pulls, self.threshold - pulls)
+        return np.asarray(changes * (reach - 0.5 * changes))
+
+    @override
     def tuned(self, residuals_under: Callable[[Loss], Array]) -> Self:
         if self.threshold:
             return self
@@ -95,3 +114,38 @@ class Huber(Loss):
                 break
             sizes = np.abs(residuals_under(type(self)(threshold)))
         return type(self)(float(f"{threshold:.3g}"))
+
+
+@dataclass(frozen=True)
+class Logistic(Loss):
+    """The logistic loss is ln(1 + eʳ), where r is the log odds of a row's wrong class."""
+
+    name = "logistic"
+    is_of_residuals = False
+
+    @override
+    def value(self, residuals: Array) -> Array:
+        return np.maximum(residuals, 0) + np.log1p(np.exp(-np.abs(residuals)))
+
+    @override
+    def slope(self, residuals: Array) -> Array:
+        return sigmoid(residuals)
+
+    @override
+    def curvature(self, residuals: Array) -> Array:
+        odds = np.exp(-np.abs(residuals))
+        return np.asarray(odds / ((1 + odds) * (1 + odds)))
+
+    @override
+    def excess(self, residuals: Array, moves: Array) -> Array:
+        far = self.value(residuals + moves) - self.value(residuals) - self.slope(residuals) * moves
+        third = (1 - 2 * self.slope(residuals)) / 3
+        small = np.clip(moves, -_NEAR, _NEAR)
+        near = 0.5 * self.curvature(residuals) * small * small * (1 + third * small)
+        return np.where(small == moves, near, far)
+
+
+@np.errstate(over="ignore")
+def sigmoid(log_odds: Array) -> Array:
+    """Return the probability for each of the log odds."""
+    return np.asarray(1 / (1 + np.exp(-log_odds)))

@@ -15,6 +15,7 @@ from descent_lab.core.problems.scale import Scale, estimated_curvature, scale_fr
 
 if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
+    from descent_lab.core.problems.classifier import Classifier
     from descent_lab.core.problems.composite.terms import Terms
     from descent_lab.core.problems.curves.best import BestMinimum
     from descent_lab.core.problems.curves.fit import CurveFit
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from descent_lab.core.problems.linear.observations import Observations
     from descent_lab.core.problems.linear.system import LinearSystem
     from descent_lab.core.problems.networks.backprop import WorkedExample
-    from descent_lab.core.problems.networks.iris import Classifier
     from descent_lab.core.problems.networks.network import Training
     from descent_lab.core.problems.source import Source
 
@@ -61,6 +61,10 @@ class Problem:
     """A good first view of a problem in two unknowns."""
     reference_below: Callable[[Sequence[Array]], Reference | None] | None = None
     """Where minima are searched for: gives the reference, with any below these points too."""
+    why_no_minimum: Words | None = None
+    """Where it has no reference, and can tell why."""
+    is_separable: bool = False
+    """Whether it has no minimum because its classes can be told apart, which ridge mends."""
     source: "Source | None" = None
     """Its description with all that was left open decided, where anything was."""
 

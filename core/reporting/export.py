@@ -16,6 +16,7 @@ from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
@@ -55,6 +56,8 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
     if reference:
         variables |= {"x_exact": reference.x[:, None], "f_exact": reference.objective}
         variables["coefficients"] = problem.reported(reference.x)[:, None]
+    if problem.fit:
+        variables |= _fit_variables(problem.fit)
     share = MAX_ITERATE_VALUES // max(len(result.entries), 1)
     if runs := [_run_struct(entry, share, progress) for entry in result.entries]:
         variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
@@ -64,6 +67,24 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
     text = "".join([*problem.names, *(with_plain_numbers(entry.label) for entry in result.entries)])
     with replacing(path) as draft:
         _save(variables, str(draft), text.isascii())
+
+
+def _fit_variables(fit: Fit) -> dict[str, Any]:
+    """Return A and b unweighted, as `lscov` takes them, and what is known of the exact fit."""
+    data = fit.data
+    variables: dict[str, Any] = {"A": fit.columns, "b": data.b[:, None]}
+    if data.scales is not None:
+        variables["weights"] = data.scales[:, None] ** 2
+    if data.held_out:
+        variables |= {"A_test": fit.held_out_columns, "b_test": data.held_out.b[:, None]}
+    if fit.has_minimum:
+        variables["residuals"] = fit.residuals[:, None]
+    if statistics := fit.statistics:
+        variables["standard_errors"] = statistics.standard_errors[:, None]
+        variables["confidence_intervals"] = statistics.intervals
+        if (covariance := statistics.covariance_matrix()) is not None:
+            variables["covariance"] = covariance
+    return variables
 
 
 def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:

@@ -1,48 +1,118 @@
-"""This module words a regression's statistics and predictions for the user."""
+"""This module words a fit's statistics and predictions for the user."""
 
 import math
+from collections.abc import Iterator
+from functools import singledispatch
 
 import numpy as np
 
-from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import Number, Numbers
+from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import Regression
 from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.logistic import LogisticEstimates
 from descent_lab.core.reporting.tables import ColumnRows, Table
+from descent_lab.core.running.setup import Setup
+
+_BETWEEN = "  ·  "
 
 
-def estimates_table(fit: Fit, found: Regression) -> Table:
-    """Return a row for each term, with its estimate and how sure that is."""
-    columns = [fit.names, found.estimates, found.standard_errors, found.t, found.p]
-    return Table([tr("Term"), tr("Estimate"), tr("Standard error"), "t", "p"], ColumnRows(columns))
+def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Table:
+    """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
+    columns = {tr("Term"): fit.names, tr("Estimate"): fit.reported(fit.x)}
+    if found := fit.statistics:
+        low, high = found.intervals.T
+        columns[tr("Standard error")] = found.standard_errors
+        if tests:
+            columns |= {found.score_name: found.t, "p": found.p}
+        if intervals:
+            columns |= {tr("95 % from"): low, tr("95 % to"): high}
+    return Table(list(columns), ColumnRows(list(columns.values())))
 
 
-def overall(found: Regression) -> str:
-    """Return the figures that describe the fit as a whole, on one line."""
+def statistics_of(setup: Setup) -> Estimates | None:
+    """Return the statistics of x*, for a linear model or a curve, where they hold."""
+    if setup.problem.fit:
+        return setup.problem.fit.statistics
+    return setup.uncertainty.regression if setup.uncertainty else None
+
+
+def overall(found: Estimates) -> str:
+    """Return the statistics of a fit as a whole, on one line."""
+    return _BETWEEN.join(_figures(found))
+
+
+def fit_figures(fit: Fit) -> str:
+    """Return those that hold for a linear model, and how well it predicts."""
+    if not fit.has_minimum:
+        return ""
+    figures = [overall(fit.statistics)] if fit.statistics else []
+    measures = {name: float(values[0]) for name, values in fit.measures(fit.x[None]).items()}
+    if outliers := np.count_nonzero(fit.is_outlier):
+        figures.append(trn("{count:,} row beyond δ", "{count:,} rows beyond δ", int(outliers)))
+    if "train_accuracy" in measures:
+        figures.append(tr("accuracy {share}", share=percent(measures["train_accuracy"])))
+    if "test_accuracy" in measures:
+        figures.append(tr("test accuracy {share}", share=percent(measures["test_accuracy"])))
+        figures.append(tr("test loss {value}", value=number(measures["test_loss"], 4)))
+    if "test_error" in measures:
+        figures.append(tr("train error {value}", value=number(fit.train_error, 4)))
+        figures.append(tr("test error {value}", value=number(measures["test_error"], 4)))
+    return _BETWEEN.join(figures)
+
+
+@singledispatch
+def _figures(found: Estimates) -> Iterator[str]:
+    """Yield each statistic of a fit as a whole, with its name."""
+    raise NotImplementedError
+
+
+@_figures.register
+def _least_squares_figures(found: Regression) -> Iterator[str]:
+    if found.chi_squared is not None and found.reduced_chi_squared is not None:
+        yield f"χ² {number(found.chi_squared)}"
+        yield tr("χ²/df {value}", value=number(found.reduced_chi_squared))
+    if found.chi_squared_p is not None:
+        yield f"p(χ²) {number(found.chi_squared_p, 3)}"
     if found.r_squared_about == "mean":
-        r_squared = f"R² {number(found.r_squared)}"
+        yield f"R² {number(found.r_squared)}"
     else:
-        r_squared = tr("R² about zero (no intercept) {value}", value=number(found.r_squared))
-    parts = [
-        r_squared,
-        tr("adjusted R² {value}", value=number(found.adjusted_r_squared)),
-        tr("residual standard error {value}", value=number(found.residual_standard_error)),
-        f"F {number(found.f)}",
-        tr("df {value}", value=number(found.degrees_of_freedom, 9)),
-    ]
-    return "  ·  ".join(parts)
+        yield tr("R² about zero (no intercept) {value}", value=number(found.r_squared))
+    yield tr("adjusted R² {value}", value=number(found.adjusted_r_squared))
+    yield tr("residual standard error {value}", value=number(found.residual_standard_error))
+    yield f"F {number(found.f)}"
+    yield tr("df {value}", value=number(found.degrees_of_freedom, 9))
+
+
+@_figures.register
+def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
+    yield tr("log-likelihood {value}", value=number(found.log_likelihood))
+    yield tr("mean cross-entropy {value}", value=number(found.mean_cross_entropy))
+    yield tr("McFadden's R² {value}", value=number(found.pseudo_r_squared))
 
 
 @np.errstate(all="ignore")
-def prediction(fit: Fit, found: Regression, typed: str) -> str:
-    """Return the fitted value at the typed inputs, with its margins."""
+def prediction(fit: Fit, typed: str) -> str:
+    """Return the fitted value at the typed inputs, with its margins where statistics hold."""
     count, data = len(fit.inputs), fit.data
     values = np.array(Numbers(tr("This"), "", Number("", ""), count, count).read(typed))
-    value, of_mean, of_point = (float(part[0]) for part in found.predict(fit.rows_for(values)))
-    said = f"{data.target_name} = {number(value)}"
-    if math.isnan(of_point):
+    rows, of_mean, of_point = fit.rows_for(values), math.nan, math.nan
+    if fit.statistics:
+        _, of_mean, of_point = (float(part[0]) for part in fit.statistics.predict(rows))
+    low, value, high = fit.mean(rows @ fit.x + np.array([-of_mean, 0, of_mean]))
+    said = f"{fit.predicted_name} = {number(value)}"
+    if math.isnan(of_mean):
         return said
+    if data.scales is not None or not data.loss.is_of_residuals:
+        # A new point's own scatter is unknown, so only the mean has an interval.
+        return tr(
+            "{equation} (95 %: {low} to {high})",
+            equation=said,
+            low=number(low, 4),
+            high=number(high, 4),
+        )
     return tr(
         "{equation} ± {point} (95 %; the mean, ± {mean})",
         equation=said,

@@ -16,7 +16,7 @@ from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
-from descent_lab.core.reporting.fit_statistics import overall
+from descent_lab.core.reporting.fit_statistics import fit_figures, overall, statistics_of
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running import results
@@ -114,17 +114,17 @@ def _plain_text(result: results.Result) -> str:
         printable_line(" · ".join([result.experiment.title, *facts])),
         _aligned(results_table(result)),
     ]
-    fit = problem.fit or result.setup.uncertainty
+    statistics = statistics_of(result.setup)
     if problem.observations:
         parts[0] += "\n" + printable_line(problem.observations.model)
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
         values = [number(value, 15) for value in problem.reported(reference.x)]
         columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}
-        if fit:
-            columns[tr("Standard error")] = fit.regression.standard_errors
+        if statistics:
+            columns[tr("Standard error")] = statistics.standard_errors
         parts.append(_aligned(Table(list(columns), list(zip(*columns.values(), strict=True)))))
-    if fit:
-        parts.append(with_plain_numbers(overall(fit.regression)))
+    if figures := fit_figures(problem.fit) if problem.fit else statistics and overall(statistics):
+        parts.append(with_plain_numbers(figures))
     return "\n\n".join(parts)
 
 

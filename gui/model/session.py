@@ -296,7 +296,7 @@ def _computing(
     fit = result.setup.problem.fit
     if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:
         # The statistics import SciPy, which would hold up the first drawing of so many points.
-        _ = fit.regression, fit.residuals
+        _ = fit.statistics, fit.residuals
     return _finishing(result, progress)
 
 

@@ -1,13 +1,12 @@
 """This module shows what a classifier decides, and where it is wrong."""
 
-from itertools import combinations
-
 import numpy as np
 from typing_extensions import override
 
+from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import percent
-from descent_lab.core.problems.networks.iris import Classifier
+from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -20,14 +19,25 @@ from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import selected_x
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.style.look import Look, mix
+from descent_lab.gui.views.boundaries import Boundaries
+from descent_lab.gui.views.fit_plot import FitPlot
 from descent_lab.gui.views.panel import Panel
 
 _FEATURES = "features"
 _GRID = 110
+_MAX_SHOWN = 400
 
 
 def _classifier(view_state: ViewState) -> Classifier:
     return required(view_state.problem.classifier)
+
+
+def _shown_rows(classifier: Classifier) -> Indices:
+    """Return as many samples as can be moved in every frame, the same ones each time."""
+    count = len(classifier.labels)
+    if count <= _MAX_SHOWN:
+        return np.arange(count)
+    return np.random.default_rng(0).choice(count, _MAX_SHOWN, replace=False)
 
 
 def _class_keys(classifier: Classifier, look: Look) -> list[Key]:
@@ -41,18 +51,27 @@ def _class_keys(classifier: Classifier, look: Look) -> list[Key]:
 class RegionsPlot(Plot):
     """This plot shows the samples over two features, on the class that is predicted there."""
 
-    has_grid, glides = False, False
+    has_grid = False
+
+    @property
+    def glides(self) -> bool:  # type: ignore[override]
+        """Tell whether there are straight boundaries, which are cheap to move between steps."""
+        return self.view_state.problem.fit is not None
 
     def pair_options(self) -> dict[str, str]:
         """Return the pairs of features to choose from, with their labels."""
-        names = [name.partition(" (")[0] for name in _classifier(self.view_state).feature_names]
-        pairs = reversed(list(combinations(range(len(names)), 2)))
-        return {f"{i},{j}": f"{names[i]} × {names[j]}" for i, j in pairs}
+        classifier = _classifier(self.view_state)
+        names = [name.partition(" (")[0] for name in classifier.feature_names]
+        return {f"{i},{j}": f"{names[i]} × {names[j]}" for i, j in classifier.pairs()}
 
     @property
     def _pair(self) -> tuple[int, int]:
         first, second = self.view_state.chosen(_FEATURES, self.pair_options()).split(",")
         return int(first), int(second)
+
+    @override
+    def placeholder_text(self) -> str:
+        return "" if self.pair_options() else tr("A has no columns that can be drawn.")
 
     @override
     def scales(self) -> Scales:
@@ -66,22 +85,31 @@ class RegionsPlot(Plot):
     @override
     def draw_moving(self, layer: Layer) -> None:
         classifier, look, x = _classifier(self.view_state), layer.look, selected_x(self.view_state)
-        keys, (xs, ys) = _class_keys(classifier, look), classifier.features[:, self._pair].T
-        across, up = (scale.spaced(2 * _GRID + 1)[1::2] for scale in (layer.frame.x, layer.frame.y))
-        tints = np.array([mix(look.paper, str(key.colour), 0.2).getRgb() for key in keys], np.uint8)
-        draw_backdrop(layer, tints[classifier.regions(x, self._pair, (across, up))])
+        keys, shown = _class_keys(classifier, look), _shown_rows(classifier)
+        (xs, ys), labels = classifier.features[shown][:, self._pair].T, classifier.labels[shown]
+        tints = [mix(look.paper, str(key.colour), 0.2) for key in keys]
+        if self.glides:
+            boundaries = Boundaries(layer, self.view_state, self._pair)
+            boundaries.tint_sides(tints)
+        else:
+            frame = layer.frame
+            across, up = (scale.spaced(2 * _GRID + 1)[1::2] for scale in (frame.x, frame.y))
+            cells = np.array([tint.getRgb() for tint in tints], np.uint8)
+            draw_backdrop(layer, cells[classifier.regions(x, self._pair, (across, up))])
+        is_test = classifier.is_test[shown]
         for index, key in enumerate(keys):
-            is_own = classifier.labels == index
-            train, test = is_own & ~classifier.is_test, is_own & classifier.is_test
+            train, test = (labels == index) & ~is_test, (labels == index) & is_test
             layer.points(xs[train], ys[train], key.colour, 3.2, key.symbol)
             layer.points(xs[test], ys[test], "", 3, key.symbol, edge=key.colour)
-        is_wrong = classifier.predict(x, classifier.features) != classifier.labels
+        is_wrong = classifier.decisions(x)[shown] != labels
         layer.points(xs[is_wrong], ys[is_wrong], "", 7, edge=look.alarm)
+        if self.glides:
+            keys += boundaries.draw_lines()
         draw_legend(layer, keys, clear_of=(xs, ys))
 
 
 class ConfusionPlot(Plot):
-    """This plot counts the test rows, with the true class down and the predicted class across."""
+    """This plot counts the test rows or else all: the true class down, the predicted across."""
 
     glides = False
 
@@ -93,7 +121,8 @@ class ConfusionPlot(Plot):
         cell = min((rect.width() - 2 * line) / classes, 3.2 * line, rect.height() / 6)
         left = rect.center().x() - cell * classes / 2 + 0.6 * line
         top, middle = rect.center().y() - cell * classes / 2, left + cell * classes / 2
-        layer.text(tr("Test rows"), middle, top - 3 * line, bold=True)
+        rows = tr("Test rows") if classifier.is_test.any() else tr("All rows")
+        layer.text(rows, middle, top - 3 * line, bold=True)
         layer.text(tr("predicted as"), middle, top - 1.7 * line, look.muted, size=11)
         for index, key in enumerate(_class_keys(classifier, look)):
             along = cell * (index + 0.5)
@@ -104,7 +133,7 @@ class ConfusionPlot(Plot):
             tone = look.accent if true == predicted else look.alarm
             strength = 0.15 + 0.3 * count / counts[true].sum() if count else 0
             layer.box((x, x + side), (y, y + side), mix(look.panel, tone, strength))
-            layer.text(str(count), x + side / 2, y + side / 2, size=13)
+            layer.text(str(count), x + side / 2, y + side / 2, size=13 if count < 10_000 else 9)
         right = tr("{share} right", share=percent(counts.trace() / counts.sum()))
         layer.text(right, middle, top + cell * classes + line)
 
@@ -118,19 +147,53 @@ class ClassesView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.regions = RegionsPlot(self.view_state, tr("Decision regions over two features"))
-        self.confusion = ConfusionPlot(self.view_state, tr("Confusion matrix of the test rows"))
-        options = [
-            self.chooser(_FEATURES, tr("The two features to plot"), self.regions.pair_options)
-        ]
-        self.lay_out({self.regions: 3, self.confusion: 1}, options)
+        self.confusion = ConfusionPlot(self.view_state, tr("Confusion matrix"))
+        self.sigmoid = FitPlot(session)
+        self.pairs = self.chooser(
+            _FEATURES, tr("The two features to plot"), self.regions.pair_options
+        )
+        self.lay_out({self.regions: 3, self.sigmoid: 3, self.confusion: 1}, [self.pairs])
+        self._choose_plots()
 
     @staticmethod
     @override
     def applies(result: Result) -> bool:
         return result.setup.problem.classifier is not None
 
+    @staticmethod
+    @override
+    def leads(result: Result) -> bool:
+        problem = result.setup.problem
+        return problem.classifier is not None and problem.fit is not None
+
     @override
     def caption(self) -> str:
-        entry = self.view_state.selected
+        entry, classifier = self.view_state.selected, _classifier(self.view_state)
         run = entry.label if entry else tr("The start")
-        return tr("{run}. Ringed: wrong. Hollow: test.", run=run)
+        if self.sigmoid in self.plots:
+            return tr("The counts are those of {run}.", run=run)
+        if classifier.is_test.any():
+            said = tr("{run}. Ringed: wrong. Hollow: test.", run=run)
+        else:
+            said = tr("{run}. Ringed: wrong.", run=run)
+        if len(classifier.labels) <= _MAX_SHOWN:
+            return said
+        return tr("{caption} {count} rows are drawn.", caption=said, count=_MAX_SHOWN)
+
+    @override
+    def follow_result(self) -> None:
+        if self.applies(self.view_state.result):
+            self._choose_plots()
+        super().follow_result()
+
+    def _choose_plots(self) -> None:
+        """Show the sigmoid where there is a single feature, and else the regions."""
+        fit = self.view_state.problem.fit
+        is_single = fit is not None and fit.data.predictor is not None
+        self.plots = {self.sigmoid if is_single else self.regions: 3, self.confusion: 1}
+        self.sigmoid.setVisible(is_single)
+        self.regions.setVisible(not is_single)
+        self.pairs.setVisible(self.applies(self.view_state.result) and self._has_many_pairs())
+
+    def _has_many_pairs(self) -> bool:
+        return len(self.regions.pair_options()) > 1

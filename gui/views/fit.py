@@ -10,7 +10,6 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.regression import Regression
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import fit_statistics
@@ -18,7 +17,7 @@ from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
-from descent_lab.gui.views.fit_plot import MAX_MOVING_ROWS, RESIDUALS, FitPlot
+from descent_lab.gui.views.fit_plot import BAND, MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import column, described, holding, label, row, say
 from descent_lab.gui.widgets.table import TableView
@@ -34,7 +33,7 @@ class FitView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = FitPlot(session)
-        self._study: Study[Regression] = Study(self.view_state, self)
+        self._study: Study[str] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
         self.numbers = TableView(self.view_state, tr("Regression estimates"), digits=6, fewest=3)
         self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
@@ -44,7 +43,11 @@ class FitView(Panel):
         asking = row(label(tr("Predict at"), "muted"), self.query, self.prediction, spacing=10)
         asking.setStretchFactor(self.prediction, 1)
         statistics = holding(column(self.numbers, self.overall, asking, spacing=3))
+        self.band = self.toggle(
+            BAND, "95 %", tr("Show the confidence intervals, and shade the fit's confidence band.")
+        )
         options = [
+            self.band,
             self.toggle(RESIDUALS, tr("Residuals"), tr("Plot what the exact fit leaves over.")),
             self.copier(self.numbers),
         ]
@@ -57,18 +60,20 @@ class FitView(Panel):
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        return result.setup.problem.fit is not None
+        fit = result.setup.problem.fit
+        return fit is not None and (fit.has_minimum or fit.data.predictor is not None)
 
     @staticmethod
     @override
     def leads(result: Result) -> bool:
         fit = result.setup.problem.fit
-        return fit is not None and fit.is_model
+        return fit is not None and fit.is_model and not result.setup.problem.classifier
 
     @staticmethod
     @override
     def report_title(result: Result) -> str:
-        return tr("Regression") if FitView.leads(result) else ""
+        fit = result.setup.problem.fit
+        return tr("Regression") if fit and fit.is_model and fit.has_minimum else ""
 
     @override
     def caption(self) -> str:
@@ -84,32 +89,35 @@ class FitView(Panel):
 
     @override
     def hint(self) -> str:
-        if self._fit.data.predictor is None or self.view_state.is_on(RESIDUALS):
+        if not self.plot.is_editable():
             return ""
         return tr("Drag a point. Double-click adds, right-click removes.")
 
-    def _regression(self) -> Regression | None:
+    def _figures(self) -> str | None:
+        """Return the fit's overall figures, once the worker has all its statistics."""
         fit = self._fit
 
-        def work(progress: Progress) -> Iterator[Regression]:
+        def work(progress: Progress) -> Iterator[str]:
             progress(tr("Working out the statistics"), None)
-            yield fit.regression
+            yield fit_statistics.fit_figures(fit)
 
         return self._study.get(fit, work)
 
     @override
     def prepare_for_export(self) -> None:
-        self._regression()
+        self._figures()
 
     @override
     def table(self) -> Table | None:
-        found = self._regression()
-        return fit_statistics.estimates_table(self._fit, found) if found else None
+        return None if self._figures() is None else fit_statistics.estimates_table(self._fit)
 
     @override
     def footnote(self) -> str:
-        found = self._regression()
-        return fit_statistics.overall(found) if found else ""
+        return self._figures() or ""
+
+    @override
+    def has_numbers(self) -> bool:
+        return self.applies(self.view_state.result) and self._fit.has_minimum
 
     def _make_room(self) -> None:
         rows = max(2, round(self.height() / self.view_state.look.scale) // 100)
@@ -126,21 +134,24 @@ class FitView(Panel):
         super().follow_result()
         if not self.applies(self.view_state.result):
             return
-        fit, found = self._fit, self._regression()
+        fit, found = self._fit, self._figures()
+        self.band.setVisible(fit.is_ordinary)
         self._make_room()
         self.overall.setEnabled(found is not None)
         self.numbers.setEnabled(found is not None)
         if found is None:
             return
-        self.numbers.present(fit_statistics.estimates_table(fit, found))
+        # There is no room for both.
+        is_on = self.view_state.is_on(BAND)
+        self.numbers.present(fit_statistics.estimates_table(fit, tests=not is_on, intervals=is_on))
         # No line may break between a name and its figure.
-        say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", fit_statistics.overall(found)))
+        say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", found))
         names = (
             fit.inputs if len(fit.inputs) <= _NAMED_INPUTS else (*fit.inputs[:_NAMED_INPUTS], "…")
         )
         self.query.setPlaceholderText(", ".join(names))
         try:
             asked = self.query.text().strip()
-            self.prediction.setText(asked and fit_statistics.prediction(fit, found, asked))
+            self.prediction.setText(asked and fit_statistics.prediction(fit, asked))
         except InputError as error:
             self.prediction.setText(str(error))

@@ -5,10 +5,12 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
+from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.problems.linear.edits import Edit
 from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
@@ -20,12 +22,14 @@ from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import DASHED
+from descent_lab.gui.plotting.uncertainty import draw_band, draw_error_bars
 from descent_lab.gui.style.look import mix
 
-RESIDUALS = "residuals"
+RESIDUALS, BAND = "residuals", "band"
 MAX_MOVING_ROWS = 200
 """So many of each solver's predictions can be moved in every frame."""
-_REACH = 9
+_REACH, _SAMPLES = 9, 160
+_HELD_OUT = "d"
 
 
 def _sampled_rows(count: int) -> Indices:
@@ -39,6 +43,8 @@ class FitPlot(Plot):
         super().__init__(session.view_state, tr("The data and the fit"))
         self._session = session
         self._held_row, self._pressed = 0, QPointF()
+        self._keys: list[Key] = []
+        """Those of what stands still, besides the data."""
 
     @property
     def _fit(self) -> Fit:
@@ -46,46 +52,89 @@ class FitPlot(Plot):
 
     @property
     def _shows_residuals(self) -> bool:
-        return self.view_state.is_on(RESIDUALS)
+        return self.view_state.is_on(RESIDUALS) and self._fit.has_minimum
 
     def _points(self) -> tuple[Array, Array]:
-        fit = self._fit
-        if fit.data.predictor is None:
-            return self._against_prediction(fit.system.b, fit.predicted)
-        return fit.data.predictor, fit.residuals if self._shows_residuals else fit.system.b
+        return self._placed(self._fit.data, self._fit.columns, self._fit.x)
 
-    def _against_prediction(self, b: Array, predicted: Array) -> tuple[Array, Array]:
-        return (predicted, b - predicted) if self._shows_residuals else (b, predicted)
+    def _held_out_points(self) -> tuple[Array, Array]:
+        fit = self._fit
+        if fit.data.held_out is None:
+            return np.empty(0), np.empty(0)
+        return self._placed(fit.data.held_out, fit.held_out_columns, fit.x)
+
+    def _placed(self, data: Observations, columns: Matrix, x: Array) -> tuple[Array, Array]:
+        """Return where some rows lie on the plot, given the coefficients that predict them."""
+        if data.predictor is not None and not self._shows_residuals:
+            return data.predictor, data.b
+        predicted = self._fit.mean(np.asarray(columns @ x))
+        if not self._shows_residuals:
+            return data.b, predicted
+        return predicted if data.predictor is None else data.predictor, data.b - predicted
+
+    @property
+    def _is_b_across(self) -> bool:
+        return self._fit.data.predictor is None and not self._shows_residuals
 
     @override
     def scales(self) -> Scales:
-        data = self._fit.data
-        across, up = data.predictor_name, data.target_name
+        fit, data = self._fit, self._fit.data
+        across, up = data.predictor_name, fit.predicted_name
         if data.predictor is None:
-            up = tr("predicted {name}", name=data.target_name)
+            up = tr("predicted {name}", name=fit.predicted_name)
             across = up if self._shows_residuals else tr("observed {name}", name=data.target_name)
         if self._shows_residuals:
             up = tr("residual")
-        xs, ys = self._points()
-        return (
-            Scale.around([xs.min(), xs.max()], 0.1, label=across),
-            Scale.around([ys.min(), ys.max()], 0.1, label=up),
-        )
+        (xs, ys), (held_xs, held_ys) = self._points(), self._held_out_points()
+        bars = 0 if (sizes := fit.error_bars) is None else np.minimum(sizes, np.ptp(data.b))
+        dx, dy = (bars, 0) if self._is_b_across else (0, bars)
+
+        def around(values: Array, reach: Array | int, held: Array, label: str) -> Scale:
+            low, high = (values - reach).min(), (values + reach).max()
+            return Scale.around([held.min(initial=low), held.max(initial=high)], 0.1, label=label)
+
+        return around(xs, dx, held_xs, across), around(ys, dy, held_ys, up)
 
     @override
     def draw_still(self, layer: Layer) -> None:
         fit, look, (xs, ys) = self._fit, layer.look, self._points()
+        self._keys = []
         if fit.data.predictor is None:
             ends = layer.frame.x.spaced(2)
             layer.line(ends, 0 if self._shows_residuals else ends, look.muted, 1.2)
-            if len(xs) <= MAX_MOVING_ROWS:
-                layer.points(xs, ys, look.ink, 6.5 if len(xs) <= 60 else 4.5, STAR)
-            else:
-                draw_data(layer, xs, ys, look.ink)
-            return
-        if len(xs) <= MAX_POINTS:
+        elif self.view_state.is_on(BAND) and fit.statistics:
+            self._draw_band(layer, fit.statistics)
+        if (sizes := fit.error_bars) is not None:
+            draw_error_bars(layer, xs, ys, sizes, self._is_b_across)
+        elif fit.data.predictor is not None and len(xs) <= MAX_POINTS and not fit.data.levels:
             layer.segments((xs, ys), (xs, ys - fit.residuals), mix(look.paper, look.muted, 0.7))
-        draw_data(layer, xs, ys, look.muted)
+        if fit.data.predictor is not None:
+            draw_data(layer, xs, ys, look.muted)
+        elif len(xs) <= MAX_MOVING_ROWS:
+            layer.points(xs, ys, look.ink, 6.5 if len(xs) <= 60 else 4.5, STAR)
+        else:
+            draw_data(layer, xs, ys, look.ink)
+        self._draw_special_rows(layer)
+
+    def _draw_band(self, layer: Layer, statistics: Estimates) -> None:
+        fit, xs = self._fit, layer.frame.x.spaced(_SAMPLES)
+        scores, margins, _ = statistics.predict(fit.rows_for(xs))
+        origin = fit.mean(scores) if self._shows_residuals else 0
+        lows, highs = fit.mean(scores - margins) - origin, fit.mean(scores + margins) - origin
+        self._keys.append(draw_band(layer, xs, lows, highs))
+
+    def _draw_special_rows(self, layer: Layer) -> None:
+        """Mark the rows that are held out, and those that a robust loss takes for outliers."""
+        look, is_outlier = layer.look, self._fit.is_outlier
+        for (xs, ys), key in (
+            (self._held_out_points(), Key(tr("held out"), look.caution, _HELD_OUT)),
+            ([each[is_outlier] for each in self._points()], Key(tr("beyond δ"), look.alarm, DOT)),
+        ):
+            if len(xs):
+                every = 1 + len(xs) // MAX_POINTS
+                radius = 4 if len(is_outlier) <= 40 else 2.8
+                layer.points(xs[::every], ys[::every], key.colour, radius, key.symbol)
+                self._keys.append(key)
 
     @override
     def draw_moving(self, layer: Layer) -> None:
@@ -96,18 +145,23 @@ class FitPlot(Plot):
 
     def _draw_predictions(self, layer: Layer) -> None:
         """Draw them hollow, so as not to pass for data."""
-        system = self._fit.system
-        rows = _sampled_rows(len(system.b))
+        fit = self._fit
+        rows = _sampled_rows(len(fit.data.b))
+        sample = fit.data.taking(rows), fit.columns[rows]
         for run in styled_runs(self.view_state, layer.look):
-            predicted = np.asarray(system.a[rows] @ gliding_x(self.view_state, run.entry))
-            xs, ys = self._against_prediction(system.b[rows], predicted)
+            xs, ys = self._placed(*sample, gliding_x(self.view_state, run.entry))
             layer.points(xs, ys, "", 0.6 * run.radius, run.symbol, edge=run.colour)
+        if self._keys:
+            draw_legend(layer, self._keys, clear_of=self._placed(*sample, fit.x))
 
+    @np.errstate(all="ignore")
     def _draw_curves(self, layer: Layer) -> None:
         """Draw the exact fit dashed and on top, so that it shows where a solver has reached it."""
         fit, look, frame = self._fit, layer.look, layer.frame
-        xs, exact = frame.x.spaced(160), fit.system.exact.x
-        rows, origin = fit.rows_for(xs), exact if self._shows_residuals else 0
+        xs = frame.x.spaced(_SAMPLES)
+        rows = fit.rows_for(xs)
+        exact = fit.mean(rows @ fit.x)
+        origin = exact if self._shows_residuals else 0
 
         def mark(ys: Array, place: int, colour: str, radius: float, symbol: str) -> None:
             """Near an end of the curve, a symbol won't pass for one of the data."""
@@ -116,7 +170,7 @@ class FitPlot(Plot):
                 layer.marker(xs[index], ys[index], colour, radius, symbol, look.paper)
 
         for run in styled_runs(self.view_state, look):
-            ys = rows @ (gliding_x(self.view_state, run.entry) - origin)
+            ys = fit.mean(rows @ gliding_x(self.view_state, run.entry)) - origin
             layer.line(xs, ys, run.colour, run.width + 0.4)
             mark(
                 ys,
@@ -125,19 +179,30 @@ class FitPlot(Plot):
                 4.5,
                 run.symbol,
             )
-        ys = rows @ (exact - origin)
+        ys = exact - origin
         layer.line(xs, ys, look.ink, 1.4, DASHED)
         mark(ys, -5, look.ink, 10, STAR)
-        data = tr("its residuals") if self._shows_residuals else tr("data")
-        keys = [Key(tr("exact fit"), look.ink, STAR, DASHED), Key(data, look.muted, DOT)]
+        keys = [Key(self._data_label(), look.muted, DOT), *self._keys]
+        if fit.has_minimum:
+            keys.insert(0, Key(tr("exact fit"), look.ink, STAR, DASHED))
         points = np.array([values[_sampled_rows(len(values))] for values in self._points()])
         draw_legend(layer, keys, clear_of=np.hstack([points, [xs, ys]]))
 
-    def _is_editable(self) -> bool:
-        return self._fit.data.predictor is not None and not self._shows_residuals
+    def _data_label(self) -> str:
+        if self._shows_residuals:
+            return tr("its residuals")
+        if self._fit.error_bars is None:
+            return tr("data")
+        return tr("data ± σ") if self._fit.data.has_sigma else tr("data ± s/√w")
+
+    def is_editable(self) -> bool:
+        """Tell whether points can be dragged, added and removed."""
+        data = self._fit.data
+        is_curve = data.predictor is not None and data.is_editable and data.loss.is_of_residuals
+        return is_curve and not self._shows_residuals
 
     def _row_at(self, frame: Frame, where: QPointF) -> int | None:
-        if not self._is_editable():
+        if not self.is_editable():
             return None
         distances = np.hypot(*(frame.place(*self._points()) - (where.x(), where.y())).T)
         nearest = int(distances.argmin())
@@ -162,7 +227,7 @@ class FitPlot(Plot):
 
     @override
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._is_editable() and self.shown and self.shown.rect.contains(event.position()):
+        if self.is_editable() and self.shown and self.shown.rect.contains(event.position()):
             self._edit(Edit(self._fit.next_row, self.shown.round_values_at(event.position())))
         else:
             super().mouseDoubleClickEvent(event)

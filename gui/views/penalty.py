@@ -120,7 +120,7 @@ class PenaltyPlot(Plot):
                 label = tr("mean squared error, {folds}-fold", folds=folds)
                 return pictures.Score(path, errors, label, margins)
             case "test":
-                errors = required(path.terms.smooth.fit).test_errors(path.solutions)
+                errors = required(path.terms.smooth.fit).measures(path.solutions)["test_error"]
                 return pictures.Score(path, errors, tr("test error"))
         return pictures.Coefficients(path, reference.x if reference else None)
 

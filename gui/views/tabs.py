@@ -11,6 +11,7 @@ from descent_lab.gui.views.data.view import DataView
 from descent_lab.gui.views.direct import DirectView
 from descent_lab.gui.views.fit import FitView
 from descent_lab.gui.views.geometry import GeometryView
+from descent_lab.gui.views.influence import InfluenceView
 from descent_lab.gui.views.network import NetworkView
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.path import PathView
@@ -45,6 +46,7 @@ _LISTINGS = (
     Listing("path", PathView, tr_lazy("Contours")),
     Listing("path", SurfaceView, tr_lazy("3D")),
     Listing("fit", FitView, tr_lazy("Fit")),
+    Listing("fit", InfluenceView, tr_lazy("Diagnostics")),
     Listing("fit", GeometryView, tr_lazy("Geometry")),
     Listing("fit", ClassesView, tr_lazy("Classes")),
     Listing("solution", WalkView, tr_lazy("Network")),

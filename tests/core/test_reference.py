@@ -83,11 +83,9 @@ def test_the_study_time_statistics(example):
     assert found["p"][1] == close(8.40138e-9, 14)
     assert [found["r_squared"], found["rmse"]] == close([0.9867780454, 5.6548006063])
     assert "df 8" in fit_statistics.overall(problem.fit.regression)
-    rows = fit_statistics.estimates_table(problem.fit, problem.fit.regression).rows
+    rows = fit_statistics.estimates_table(problem.fit).rows
     assert rows[1][:3] == ["study time", close(2.7991214405), close(0.1145552080)]
-    assert fit_statistics.prediction(problem.fit, problem.fit.regression, "50").startswith(
-        "score = 116.407 ± "
-    )
+    assert fit_statistics.prediction(problem.fit, "50").startswith("score = 116.407 ± ")
 
 
 def test_the_backpropagation_figures():

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from descent_lab.core.problems.linear.fit import Fit
 
 _FEW_UNKNOWNS = 150
-_NOT_DIRECT = tr_lazy(
+NOT_DIRECT = tr_lazy(
     "The direct methods solve plain least squares, so x* comes from the automatic one here."
 )
 
@@ -50,7 +50,7 @@ class Composite(Problem):
         super().__init__(smooth.names, terms.objective(), _objective_text(terms))
         self.gradient_text = smooth.gradient_text + (" + λx^{(k)}" if terms.ridge else "")
         self.source, self.workspace = smooth.source, smooth.workspace
-        self.observations = smooth.observations
+        self.observations, self.classifier = smooth.observations, smooth.classifier
         self.notices = smooth.notices + terms.notices
         self.facts = smooth.facts if smooth.observations else ()
         self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
@@ -96,7 +96,7 @@ class Composite(Problem):
     @override
     def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
         found = self._minima.reference(start, progress)
-        return found.with_remark(_NOT_DIRECT) if found and method != "auto" else found
+        return found.with_remark(NOT_DIRECT) if found and method != "auto" else found
 
     @override
     def evaluate(self, xs: Array) -> Evaluation:

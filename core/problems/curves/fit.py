@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.exact.regression import Prediction
+from descent_lab.core.exact.estimates import Prediction
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.uncertainty import Uncertainty
 from descent_lab.core.problems.linear.observations import Observations

@@ -173,6 +173,6 @@ def _refuse_undefined(values: Array, formula: str, data: Observations) -> None:
         message = tr(
             "{formula} has no value in row {row:,}. Change it, or leave the row out.",
             formula=formula,
-            row=data.row_number(int(point)),
+            row=data.row_numbers[point],
         )
         raise InputError(message)

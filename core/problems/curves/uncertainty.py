@@ -10,7 +10,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.exact.regression import Covariance, Regression
+from descent_lab.core.exact.estimates import Covariance
+from descent_lab.core.exact.regression import Regression
 from descent_lab.core.files.workspace import listed
 from descent_lab.core.problems.curves.curve import Curve
 
@@ -78,20 +79,13 @@ class Uncertainty:
     @np.errstate(all="ignore")
     def regression(self) -> Regression:
         """Return the statistics in a linear fit's form. There is no F test for a curve."""
-        from scipy.special import stdtr
-
         curve, rows = self.curve, len(self.curve.b)
         freedom = rows - self.rank
         weights = curve.scaled(np.ones(rows))
         mean = np.average(curve.b, weights=(weights / weights.max()) ** 2)
         total = np.float64(norm(curve.scaled(curve.b - mean)) or math.nan)
         unexplained = (norm(curve.residuals(self.x)) / total) ** 2
-        t = self.x / self.standard_errors
         return Regression(
-            estimates=self.x,
-            standard_errors=self.standard_errors,
-            t=t,
-            p=2 * stdtr(freedom, -np.abs(t)),
             r_squared=float(1 - unexplained),
             adjusted_r_squared=float(1 - unexplained * (rows - 1) / (freedom or math.nan)),
             r_squared_about="mean",
@@ -101,6 +95,8 @@ class Uncertainty:
             degrees_of_freedom=freedom,
             x=self.x,
             covariance=self.covariance,
+            noise=self.noise,
+            is_withheld=np.isnan(self.standard_errors),
         )
 
     def remarks(self) -> Iterator[Words]:

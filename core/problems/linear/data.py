@@ -242,6 +242,7 @@ def _observations(data: Dataset) -> Observations:
         data.model,
         data.is_target_a_guess,
         data.aside,
+        data.levels,
         source_rows=data.rows,
     )
 

@@ -2,21 +2,25 @@
 
 from copy import copy
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix, norm, norms
+from descent_lab.core.basics.arrays import Array, Mask, Matrix, norm, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
-from descent_lab.core.exact.regression import Regression, regression
+from descent_lab.core.exact.estimates import Estimates
+from descent_lab.core.exact.regression import regression
 from descent_lab.core.problems.linear.centred_form import centred_names, centres_for
+from descent_lab.core.problems.linear.influence import Influence
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.standardising import Standardised, needs_standardising
 from descent_lab.core.problems.linear.system import LinearSystem
 
 _SMALLEST = 1e-152
+_AT_ONCE = 10**6
 _STANDARDISED = tr_lazy(
     "The columns are standardised. The start, path, error and gradient are in those units, "
     "and the fit's coefficients in the data's own."
@@ -58,14 +62,14 @@ class Fit:
         self.x = exact.x
         """x*. Under a penalty or constraints it is not the system's own."""
         self.is_ordinary = True
-        """Whether x* is the plain least-squares solution, of which alone the statistics hold."""
+        """Whether x* owes nothing to a penalty or a robust loss, so that the statistics hold."""
 
-    def moved_to(self, x: Array) -> "Fit":
+    def moved_to(self, x: Array) -> Self:
         """Return the fit that a penalty or constraints make of this one."""
         moved = copy(self)
         for cached in ("predicted", "residuals"):
             vars(moved).pop(cached, None)
-        moved.x, moved.is_ordinary = x, np.array_equal(x, self.x)
+        moved.x, moved.is_ordinary = x, self.is_ordinary and np.array_equal(x, self.x)
         return moved
 
     @property
@@ -77,7 +81,13 @@ class Fit:
     def held_out_columns(self) -> Matrix:
         """Return the same for the rows that are held out."""
         assert self.data.held_out
-        return self._scaling.rows(self.data.held_out.a) if self._scaling else self.data.held_out.a
+        rows: Matrix = self.in_solvers_units(self.data.held_out.a)
+        return rows
+
+    @property
+    def penalised(self) -> Array:
+        """Return 1 for each unknown that a penalty acts on, and 0 for an intercept."""
+        return np.where(np.arange(len(self.names)) == self.data.intercept_column(), 0.0, 1.0)
 
     @property
     def next_row(self) -> int:
@@ -88,12 +98,37 @@ class Fit:
         """Return the row by which an `Edit` names one of the present points."""
         return int(self.data.edit_rows[point])
 
-    def test_errors(self, xs: Array) -> Array:
-        """Return the root mean square of the held-out residuals, weighted, at each row of `xs`."""
-        held = self.data.held_out
-        assert held
-        residuals = held.weighted(np.asarray(self.held_out_columns @ xs.T) - held.b[:, None])
-        return norms(residuals.T) / norm(held.weighted(np.ones(len(held.b))))
+    def measures(self, xs: Array) -> dict[str, Array]:
+        """Return how well each row of `xs` predicts, beyond what the objective says.
+
+        The test error is the weighted root mean square of the held-out residuals.
+        """
+        if not (held := self.data.held_out):
+            return {}
+        errors = []
+        for block in np.array_split(xs, 1 + len(xs) * len(held.b) // _AT_ONCE):
+            misses = np.asarray(self.held_out_columns @ block.T) - held.b[:, None]
+            errors.append(norms(held.weighted(misses).T))
+        return {"test_error": np.concatenate(errors) / norm(held.weighted(np.ones(len(held.b))))}
+
+    def summary(self) -> dict[str, Any]:
+        """Return keys for the "problem" object of the JSON output."""
+        return {
+            "rows": len(self.data.b),
+            "held_out_rows": len(self.data.held_out.b) if self.data.held_out else 0,
+            "rank": self.system.exact.rank,
+            "condition": self.system.exact.condition,
+            "standardised": self.is_standardised,
+            "centres": self.centres,
+        }
+
+    def mean(self, scores: Array) -> Array:
+        """Return the b that is expected where Ax has these values."""
+        return scores
+
+    def in_solvers_units(self, rows: Any) -> Any:
+        """Return rows of the data's A as the solvers' A would have them."""
+        return self._scaling.rows(rows) if self._scaling else rows
 
     def rows_for(self, values: Array) -> Array:
         """Return rows of A: one for each value of a single predictor, or one for all the inputs."""
@@ -103,7 +138,7 @@ class Fit:
             rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
         else:
             rows = self.data.columns_at(values)
-        return self._scaling.rows(rows) if self._scaling else rows
+        return np.asarray(self.in_solvers_units(rows))
 
     def reported(self, x: Array) -> Array:
         """Return coefficients, or rows of them, in the data's own units, for the terms `names`."""
@@ -133,22 +168,72 @@ class Fit:
 
     @cached_property
     def predicted(self) -> Array:
-        """Return Ax*."""
-        return np.asarray(self.columns @ self.x)
+        """Return the b that x* predicts for each row."""
+        return self.mean(np.asarray(self.columns @ self.x))
 
     @cached_property
     def residuals(self) -> Array:
-        """Return b − Ax*."""
+        """Return b less its prediction, unweighted."""
         return self.data.b - self.predicted
 
+    @property
+    def predicted_name(self) -> str:
+        """Name what `mean` gives."""
+        return self.data.target_name
+
+    @property
+    def train_error(self) -> float:
+        """Return the weighted root mean square of the residuals, to set beside the test error."""
+        weighted = self.data.weighted
+        return norm(weighted(self.residuals)) / norm(weighted(np.ones(len(self.residuals))))
+
+    @property
+    def has_minimum(self) -> bool:
+        """Say whether there is an x*. If not, `x` is NaN."""
+        return not np.isnan(self.x).any()
+
     @cached_property
-    def regression(self) -> Regression:
-        """Return the statistics of the exact fit."""
-        system = self.system
+    def error_bars(self) -> Array | None:
+        """Return each weighted row's σ: as given, or else as the residuals' scatter implies."""
         data = self.data
-        return regression(
-            system.a, data.b, system.exact, data.has_intercept, self.reported, data.scales
-        )
+        if data.scales is None or not data.loss.is_of_residuals:
+            return None
+        spare = max(len(data.b) - (self.system.exact.rank or 0), 1)
+        noise = 1.0 if data.has_sigma else norm(data.weighted(self.residuals)) / spare**0.5
+        return noise / data.scales
+
+    @property
+    def is_outlier(self) -> Mask:
+        """Say for each row whether a robust loss lets it pull less than a square would."""
+        return self.data.loss.weights(self.data.weighted(self.residuals)) < 1
+
+    @cached_property
+    def regression(self) -> Estimates:
+        """Return the statistics of the exact fit, which hold only if it `is_ordinary`."""
+        a, exact, data = self.system.a, self.system.exact, self.data
+        found = regression(a, data.b, exact, data.has_intercept, self.reported, data.scales)
+        if data.scales is None:
+            return found
+        return found.with_chi_squared(exact.residual_norm * exact.residual_norm, data.has_sigma)
+
+    @property
+    def statistics(self) -> Estimates | None:
+        """Return the statistics, or None where they don't hold."""
+        return self.regression if self.is_ordinary else None
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def influence(self) -> Influence | None:
+        """Return how much each row sways the ordinary fit, or None where that can't be known."""
+        found = self.regression
+        if found.covariance is None:
+            return None
+        rows, residuals = self._rows_of_equal_noise()
+        return Influence.of(rows, found.covariance, residuals / found.noise)
+
+    def _rows_of_equal_noise(self) -> tuple[Matrix, Array]:
+        """Return A and the residuals, with each row scaled so that all have the same variance."""
+        return self.system.a, self.data.weighted(self.residuals)
 
 
 def _why_standardised(data: Observations) -> Words:

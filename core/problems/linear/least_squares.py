@@ -27,11 +27,8 @@ class LeastSquares(Problem):
 
     def __init__(self, fit: Fit) -> None:
         self.fit, self.system, exact = fit, fit.system, fit.system.exact
-        penalised = np.ones(len(fit.names))
-        if (intercept := fit.data.intercept_column()) is not None:
-            penalised[intercept] = 0
         objective = least_squares_objective(*exact.reduced)._replace(
-            mini_batches=row_batches(self.system.a, self.system.b), penalised=penalised
+            mini_batches=row_batches(self.system.a, self.system.b), penalised=fit.penalised
         )
         super().__init__(fit.names, objective, r"\frac{1}{2}\|Ax - b\|^2")
         if fit.data.scales is not None:
@@ -52,11 +49,7 @@ class LeastSquares(Problem):
 
     @override
     def scale(self, start: Array, batch_size: int | None) -> Scale:
-        curvature, a = self.curvatures[1], self.system.a
-        if batch_size:
-            # A batch stands for all the rows, so one long row can make it far stiffer.
-            lengths = squares(a) if isinstance(a, np.ndarray) else a.power(2).sum(axis=1)
-            curvature += float(lengths.max()) * len(lengths) / batch_size
+        curvature = self.system.greatest_curvature(batch_size)
         return scale_from(self.objective.gradient(start), curvature)
 
     @override
@@ -69,9 +62,7 @@ class LeastSquares(Problem):
         residuals = linear.at(xs)
         values = 0.5 * squares(residuals) + self.system.exact.reduced.offset
         measures = {"objective": values, "residual_norm": np.sqrt(2 * values)}
-        if self.fit.data.held_out:
-            measures["test_error"] = self.fit.test_errors(xs)
-        return Evaluation(linear.transposed_times(residuals), measures)
+        return Evaluation(linear.transposed_times(residuals), measures | self.fit.measures(xs))
 
     @override
     def heights_over(self, plane: Plane) -> Callable[[Array], Array]:
@@ -85,10 +76,4 @@ class LeastSquares(Problem):
 
     @override
     def summary(self) -> dict[str, Any]:
-        return {
-            "rows": self.rows,
-            "rank": self.system.exact.rank,
-            "condition": self.system.exact.condition,
-            "standardised": self.fit.is_standardised,
-            "centres": self.fit.centres,
-        }
+        return self.fit.summary()

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.language import Words
+from descent_lab.core.exact.scaling import scaled_rows
 from descent_lab.core.problems.loss import SQUARED, Loss
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class Observations:
     """Whether b was taken only for being last among three or more columns."""
     aside: Mapping[str, Array] = field(default_factory=dict)
     """Columns with other roles than A's and b's, by name."""
+    levels: tuple[str, ...] = ()
+    """Where b stands for two classes: what the data calls its 0 and its 1."""
     scales: Array | None = None
     """√w: what each row is multiplied by in the objective. `a` and `b` are not."""
     has_sigma: bool = False
@@ -69,21 +72,18 @@ class Observations:
         """Return the row by which an `Edit` adds a point."""
         return self.rows_named or len(self.b)
 
-    def row_number(self, point: int) -> int:
-        """Return a point's row in the user's data, counting from 1. Added points come last."""
-        row = int(self.edit_rows[point])
+    @property
+    def row_numbers(self) -> Indices:
+        """Return each point's row in the user's data, counting from 1. Added points come last."""
+        rows = self.edit_rows
         if self.source_rows is None:
-            return row + 1
-        known = min(row, len(self.source_rows) - 1)
-        return int(self.source_rows[known]) + row - known + 1
+            return rows + 1
+        known = np.minimum(rows, len(self.source_rows) - 1)
+        return np.asarray(self.source_rows[known] + rows - known + 1)
 
     def weighted(self, rows: Rows) -> Rows:
         """Return a vector or a matrix with each row multiplied by its √w."""
-        if self.scales is None:
-            return rows
-        if isinstance(rows, np.ndarray):
-            return cast(Rows, (rows.T * self.scales).T)
-        return cast(Rows, cast(Any, rows).multiply(self.scales[:, None]).tocsr())
+        return rows if self.scales is None else cast(Rows, scaled_rows(rows, self.scales))
 
     def taking(self, points: Indices) -> Self:
         """Return the observations with these points alone."""

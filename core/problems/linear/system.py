@@ -61,6 +61,15 @@ class LinearSystem:
         objective = usual.objective + float(self._gaps(x[None])[0])
         return replace(usual, points=x[None], objective=objective, kind="exact", remarks=remarks)
 
+    def greatest_curvature(self, batch_size: int | None) -> float:
+        """Return the greatest curvature of ½‖Ax − b‖², or a bound on that of any batch."""
+        a, largest = self.a, self.exact.largest_singular_value
+        if not batch_size:
+            return largest * largest
+        # A batch stands for all the rows, so one long row can make it far stiffer.
+        lengths = squares(a) if isinstance(a, np.ndarray) else a.power(2).sum(axis=1)
+        return largest * largest + float(lengths.max()) * len(lengths) / batch_size
+
     def images(self, xs: Array) -> Array:
         """Return each Ax, turned so as to have as few components as A's reduced form has rows."""
         return np.asarray(self.exact.reduced.matrix @ xs.T).T
@@ -79,7 +88,7 @@ class LinearSystem:
             exact.x[None],
             0.5 * exact.residual_norm * exact.residual_norm,
             "exact" if exact.accuracy is None else "approximate",
-            tuple(_remarks(exact)),
+            (*rank_remarks(exact), *accuracy_remarks(exact.accuracy)),
             exact.row_space,
             self._gaps if (exact.accuracy or 0) < _TRUSTED_ERROR else None,
         )
@@ -89,7 +98,8 @@ class LinearSystem:
         return gaps
 
 
-def _remarks(exact: Exact) -> Iterator[Words]:
+def rank_remarks(exact: Exact) -> Iterator[Words]:
+    """Yield what has to be said of x* where A's rank is deficient or unknown."""
     if exact.row_space is not None:
         yield tr_lazy(
             "The solution is not unique: A has rank {rank:,}, and full rank is {columns:,}. "
@@ -107,7 +117,6 @@ def _remarks(exact: Exact) -> Iterator[Words]:
             "A is too large to find its rank and spectrum. If there are other solutions, x* is the "
             "one of least norm, and error is the distance to it alone."
         )
-    yield from accuracy_remarks(exact.accuracy)
 
 
 def accuracy_remarks(accuracy: float | None) -> Iterator[Words]:

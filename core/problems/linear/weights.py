@@ -81,7 +81,7 @@ class Weights(Weighting):
                 "{name} is {value} in row {row:,}, and a weight can't be negative.",
                 name=name,
                 value=number(column[at]),
-                row=data.row_number(at),
+                row=data.row_numbers[at],
             )
             raise InputError(message)
         if not column.any():
@@ -114,7 +114,7 @@ class Uncertainties(Weighting):
                 "Correct it, or leave the row out.",
                 name=name,
                 value=number(column[at]),
-                row=data.row_number(at),
+                row=data.row_numbers[at],
             )
             raise InputError(message)
         model = tr("{model}, with σ from {name}", model=data.model, name=name)
@@ -124,7 +124,7 @@ class Uncertainties(Weighting):
 
 @np.errstate(all="ignore")
 def _refuse_overflow(data: Observations, name: str) -> None:
-    sums = np.abs(data.a @ np.ones(data.a.shape[1])) + np.abs(data.b)
+    sums = np.abs(np.asarray(data.a @ np.ones(data.a.shape[1]))) + np.abs(data.b)
     if not np.isfinite(data.weighted(sums)).all():
         raise InputError(tr("Weighting by {name} overflows a double. Rescale it.", name=name))
 

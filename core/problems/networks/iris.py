@@ -12,6 +12,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_sentence
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, setting
+from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.networks.network import (
     ACTIVATIONS,
     CROSS_ENTROPY,
@@ -28,8 +29,8 @@ _MEASURED_AT_ONCE = 8
 """So few points' signals stay in the processor's cache."""
 
 
-class Classifier(Training):
-    """A classifier trains on the even rows of a table, standardised, and is tested on the odd."""
+class NetworkClassifier(Training, Classifier):
+    """This network trains on the even rows of a table, standardised, and is tested on the odd."""
 
     def __init__(self, table: list[list[str]], hidden: tuple[int, ...], activation: str) -> None:
         """Read a table that has a header, and the class in its last column."""
@@ -71,34 +72,12 @@ class Classifier(Training):
         inputs: Array = (features - self._mean) / self._spread
         return inputs
 
+    @override
     @np.errstate(all="ignore")
     def predict(self, x: Array, features: Array) -> Indices:
-        """Predict the class of each row of `features`, which are in the table's own units."""
         nets, _ = self.network.forward(self.layers(x), self.standardised(features))
         classes: Indices = nets[-1].argmax(axis=-1)
         return classes
-
-    def confusion(self, x: Array) -> Indices:
-        """Count the test rows: the true class down, the predicted class across."""
-        counts = np.zeros((len(self.class_names),) * 2, dtype=np.intp)
-        predicted = self.predict(x, self.features[self.is_test])
-        np.add.at(counts, (self.labels[self.is_test], predicted), 1)
-        return counts
-
-    def regions(self, x: Array, pair: tuple[int, int], grid: tuple[Array, Array]) -> Indices:
-        """Predict the class at each point of a grid over two features, indexed [up, across].
-
-        The other features take their least-squares estimates from these two. Held at their
-        means, they would describe flowers that don't exist.
-        """
-        shown = list(pair)
-        centred = self.features - self._mean
-        slopes = np.linalg.lstsq(centred[:, shown], centred)[0]
-        points = np.stack(np.meshgrid(*grid), axis=-1)
-        features = (points - self._mean[shown]) @ slopes + self._mean
-        # Bands of the grid stay in the processor's cache.
-        bands = np.array_split(features.reshape(-1, len(self._mean)), 1 + points.size // 1000)
-        return np.concatenate([self.predict(x, band) for band in bands]).reshape(points.shape[:2])
 
 
 class ClassifierProblem(NetworkProblem):
@@ -106,9 +85,9 @@ class ClassifierProblem(NetworkProblem):
 
     measured_by_epoch = True
     distance, curvature = 0.02, 25.0
-    classifier: Classifier
+    classifier: NetworkClassifier
 
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, classifier: NetworkClassifier) -> None:
         goal = tr(r"the mean of $-\log p$ of the true class")
         super().__init__(classifier, tex_sentence(goal))
         self.classifier, rows = classifier, len(classifier.inputs)
@@ -166,4 +145,4 @@ class Iris(Source):
     def build(self, progress: Progress) -> ClassifierProblem:
         text = resources.files("descent_lab.data").joinpath("iris.csv").read_text("utf-8")
         table = [line.split(",") for line in text.splitlines()]
-        return ClassifierProblem(Classifier(table, self.hidden, self.activation))
+        return ClassifierProblem(NetworkClassifier(table, self.hidden, self.activation))

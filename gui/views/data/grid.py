@@ -21,7 +21,7 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.style.look import LIGHT, Look
 from descent_lab.gui.views.data.pages import Page
-from descent_lab.gui.views.data.roles import Role, role_of
+from descent_lab.gui.views.data.roles import WEIGHTINGS, Role, role_of
 from descent_lab.gui.widgets.basic import described, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -58,7 +58,7 @@ class PageModel(QAbstractTableModel):
         """Return the role of the column in a section of the header, if it can have one."""
         variable = self.page.variable(section - 1) if self.page and section > 0 else None
         if self.page and variable and (variable.usable or variable.cells):
-            return role_of(variable.name, self.page.choice)
+            return role_of(variable.name, self.page.choice, self.page.weighting)
         return None
 
     @override
@@ -142,6 +142,8 @@ class RoleHeader(QHeaderView):
         right = self.sectionViewportPosition(section) + self.sectionSize(section) - 6
         places = {}
         for role in reversed(Role) if own else ():
+            if role in WEIGHTINGS and role is not own:
+                continue
             width = (
                 self.fontMetrics().horizontalAdvance(str(role.words)) + 12 if role is own else line
             )
@@ -166,6 +168,7 @@ class RoleHeader(QHeaderView):
         painter.drawText(area, _Align.AlignRight if section else _Align.AlignLeft, name)
         painter.setFont(look.font(12))
         fills = {Role.PREDICTOR: look.accent, Role.RESPONSE: look.caution, Role.UNUSED: look.rule}
+        fills |= dict.fromkeys(WEIGHTINGS, look.muted)
         for role, place in self.buttons(section).items():
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(fills[role] if role is own else look.grid))

@@ -1,7 +1,7 @@
 """This module lays out tables and arrays as pages of cells, each worked out when it is seen."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen, left_out_rows
 from descent_lab.core.files.screening import Screening, Status
 from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.gui.views.data.roles import Role
 
 _REASONS = {
     Status.DATA: "",
@@ -36,6 +37,8 @@ class Page(ABC):
     width: int
     table = ""
     """The table whose format holds the rows that are left out."""
+    weighting: Mapping[str, Role] = {}
+    """The column that weights the rows, with its role."""
 
     def __init__(self, workspace: Workspace, choice: Choice) -> None:
         self.workspace, self.choice = workspace, choice
@@ -67,7 +70,7 @@ class Page(ABC):
 
     @cached_property
     def _used(self) -> list[Variable]:
-        names = {*self.choice.matrix, self.choice.target} - {""}
+        names = {*self.choice.matrix, self.choice.target, *self.weighting} - {""}
         shown = filter(None, map(self.variable, range(min(self.width, _MAX_CHECKED))))
         return [v for v in shown if v.name in names or v.name.rpartition(":")[0] in names]
 

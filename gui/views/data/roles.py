@@ -1,11 +1,17 @@
 """This module names the roles that a column can have, and changes a choice to give it one."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.problems.linear.weights import Uncertainties, Weighting, Weights
+from descent_lab.core.problems.modifier import find
 
 
 class Role(Enum):
@@ -13,14 +19,39 @@ class Role(Enum):
 
     PREDICTOR = "A", tr_lazy("predictor")
     RESPONSE = "b", tr_lazy("response")
+    WEIGHT = "w", tr_lazy("weight")
+    SIGMA = "σ", tr_lazy("error σ")
     UNUSED = "–", tr_lazy("unused")
 
     def __init__(self, sign: str, words: Words) -> None:
         self.sign, self.words = sign, words
 
 
-def role_of(name: str, choice: Choice) -> Role:
+WEIGHTINGS: dict[Role, type[Weighting]] = {Role.WEIGHT: Weights, Role.SIGMA: Uncertainties}
+"""The roles that are modifiers. A header shows their buttons only where a column has one."""
+
+
+def weighting_roles(experiment: Experiment, workspace: Workspace) -> dict[str, Role]:
+    """Return the role of the column that weights the rows, by its name, if there is one."""
+    found: dict[str, Role] = {}
+    for role, kind in WEIGHTINGS.items():
+        if weighting := find(kind, experiment.modifiers):
+            with suppress(InputError):
+                found |= {workspace.find(name).name: role for name in weighting.columns}
+    return found
+
+
+def with_weighting(experiment: Experiment, name: str, role: Role) -> Experiment:
+    """Return the experiment with its rows weighted by a column in this role, or else by none."""
+    others = tuple(each for each in experiment.modifiers if not isinstance(each, Weighting))
+    plain = replace(experiment, modifiers=others)
+    return plain.with_modifier(WEIGHTINGS[role].by(name)) if role in WEIGHTINGS else plain
+
+
+def role_of(name: str, choice: Choice, weighting: Mapping[str, Role]) -> Role:
     """Return the role of a variable or a column."""
+    if name in weighting:
+        return weighting[name]
     if name == choice.target:
         return Role.RESPONSE
     is_in_a = name in choice.matrix or name.rpartition(":")[0] in choice.matrix
@@ -38,7 +69,7 @@ def with_role(name: str, role: Role, choice: Choice, workspace: Workspace) -> Ch
     before, changed = choice, choice.without(*own_columns)
     if role is Role.PREDICTOR:
         changed = changed.with_predictor(name)
-    elif role is Role.UNUSED:
+    elif role is not Role.RESPONSE:
         changed = changed.without(name)
     elif choice.matrix == (name,) and choice.target in workspace.variables:
         changed = changed.with_target(name).with_predictor(choice.target)  # they change places

@@ -24,7 +24,14 @@ from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar
 from descent_lab.gui.views.data.grid import DataGrid
 from descent_lab.gui.views.data.pages import Page, TablePage, pages_of
-from descent_lab.gui.views.data.roles import Role, role_of, with_role
+from descent_lab.gui.views.data.roles import (
+    WEIGHTINGS,
+    Role,
+    role_of,
+    weighting_roles,
+    with_role,
+    with_weighting,
+)
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import (
     STRETCH,
@@ -86,6 +93,7 @@ class DataView(Panel):
         )
         self._typing.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._shown: tuple[Data, Workspace] | None = None
+        self._weighting: dict[str, Role] = {}
         self._page_title, self._applied = "", ""
         self._connect()
 
@@ -136,10 +144,14 @@ class DataView(Panel):
                 name=fitted.target_name,
             )
         else:
-            advice = tr("Click A, b or – under a name to give it a role. Right-click for more.")
+            advice = tr(
+                "Click A, b or – under a name to give it a role. Right-click for weights and more."
+            )
         self._caption.say(advice)
-        if self._shown != (data, workspace) or self.grid.cells.look != self.view_state.look:
-            self._shown = data, workspace
+        weighting = weighting_roles(experiment, workspace)
+        is_same = (self._shown, self._weighting) == ((data, workspace), weighting)
+        if not is_same or self.grid.cells.look != self.view_state.look:
+            self._shown, self._weighting = (data, workspace), weighting
             self._turn(self._page_title)
 
     def _turn(self, title: str) -> None:
@@ -149,6 +161,7 @@ class DataView(Panel):
         draft = self.session.draft
         doubted = draft.error.doubt.table if draft and isinstance(draft.error, Ambiguous) else ""
         page = pages.get(title) or pages.get(doubted) or next(iter(pages.values()))
+        page.weighting = self._weighting
         self._page_title = title if title in pages else ""
         self.chooser_of_page.offer({title: title for title in pages}, page.title)
         self.chooser_of_page.setVisible(len(pages) > 1)
@@ -202,10 +215,18 @@ class DataView(Panel):
         assert data
         return data
 
-    def _change(self, data: Data, stays: bool = True, incomplete: str = "") -> None:
+    def _change(
+        self,
+        data: Data,
+        stays: bool = True,
+        incomplete: str = "",
+        weighting: tuple[str, Role] | None = None,
+    ) -> None:
         """Fit other data. Where something is `incomplete`, only hold it as a draft."""
         session, draft = self.session, self.session.draft
         experiment = (draft.experiment if draft else session.experiment).with_data(data)
+        if weighting:
+            experiment = with_weighting(experiment, *weighting)
         if not isinstance(experiment.start, str) and data.choice != self._data.choice:
             experiment = replace(experiment, start="default")
         document = draft.document if draft else session.document
@@ -234,7 +255,7 @@ class DataView(Panel):
 
     def _give_role(self, place: int, role: Role) -> None:
         data, variable = self._data, self.page.variable(place)
-        if variable is None or role_of(variable.name, data.choice) is role:
+        if variable is None or role_of(variable.name, data.choice, self._weighting) is role:
             return
         choice = with_role(variable.name, role, data.choice, self.page.workspace)
         incomplete = ""
@@ -242,7 +263,9 @@ class DataView(Panel):
             incomplete = tr("Click b under the column that is the response.")
         elif data.choice.matrix and not choice.matrix:
             incomplete = tr("Click A under each column that is a predictor.")
-        self._change(data.choosing(choice), incomplete=incomplete)
+        reweights = role in WEIGHTINGS or variable.name in self._weighting
+        weighting = (variable.name, role) if reweights else None
+        self._change(data.choosing(choice), incomplete=incomplete, weighting=weighting)
 
     def _toggle(self, rows: list[int]) -> None:
         """Leave rows out or put them back, as suits the first of them."""

@@ -1,0 +1,167 @@
+"""This module says how sure a fit's coefficients are, whatever loss they minimise."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norms
+from descent_lab.core.exact.rank import column_lengths
+from descent_lab.core.exact.result import Exact
+
+LEVEL = 0.95
+"""The confidence of every interval."""
+
+
+class Prediction(NamedTuple):
+    """A prediction is a fitted value, with the margins of its two intervals."""
+
+    value: Array
+    confidence_margin: Array
+    """Half the width of the interval for the mean response."""
+    prediction_margin: Array
+    """Half the width of the interval for one new observation of weight 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """This is the estimates' covariance for unit noise, as a `root` W with WWᵀ = (AᵀA)⁻¹.
+
+    With dependent columns WWᵀ is a generalised inverse, which holds for the combinations of
+    coefficients that the data determine. Those are judged on unit columns, free of units.
+    """
+
+    root: Array
+    lengths: Array | None = None
+    """With dependent columns: their lengths."""
+    row_space: Array | None = None
+    """With dependent columns: orthonormal rows that span those of A with unit columns."""
+    tolerance: float = 0.0
+
+    @classmethod
+    def of(cls, exact: Exact) -> "Covariance | None":
+        """Return the covariance, or None where the solve left no factor."""
+        if exact.inverse_factor is not None:
+            return cls(exact.inverse_factor)
+        if exact.factor is None or not exact.rank:
+            return None
+        lengths = column_lengths(exact.factor)
+        _, values, rows = np.linalg.svd(exact.factor / lengths, full_matrices=False)
+        tolerance = np.clip(1000 * EPSILON * values[0] / values[-1], 0, 1e-6)
+        return cls((rows / lengths).T / values, lengths, rows, tolerance)
+
+    def deviations(self, combinations: Array) -> Array:
+        """Return the standard deviation of each row times x, or NaN where it is undetermined."""
+        deviations = norms(combinations @ self.root)
+        if self.row_space is None or self.lengths is None:
+            return deviations
+        scaled = combinations / self.lengths
+        outside = norms(scaled - scaled @ self.row_space.T @ self.row_space)
+        return np.where(outside <= self.tolerance * norms(scaled), deviations, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Estimates are coefficients with their uncertainty, and NaN for what is undefined.
+
+    A subclass adds the figures of the fit as a whole. Each field that `repr` shows is in the JSON.
+    """
+
+    x: Array = field(repr=False)
+    covariance: Covariance | None = field(repr=False)
+    noise: float = field(repr=False)
+    """What the covariance's deviations are multiplied by."""
+    reported: Callable[[Array], Array] = field(default=np.asarray, repr=False, kw_only=True)
+    """The linear map from rows of coefficients to the units that the user reads."""
+    is_withheld: Mask | bool = field(default=False, repr=False, kw_only=True)
+    """Which estimates get no standard error, though the covariance would give one."""
+    degrees_of_freedom: float
+    """Of the residual: the rows less the rank."""
+
+    score_name: ClassVar[str] = "t"
+    """The letter of an estimate divided by its standard error."""
+
+    @cached_property
+    def estimates(self) -> Array:
+        """Return the coefficients in the user's units."""
+        return self.reported(self.x)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def standard_errors(self) -> Array:
+        """Return the standard deviation of each estimate."""
+        if self.covariance is None:
+            return np.full(len(self.x), np.nan)
+        errors = self.noise * self.covariance.deviations(self._terms)
+        return np.where(self.is_withheld, np.nan, errors)
+
+    @property
+    @np.errstate(all="ignore")
+    def t(self) -> Array:
+        """Return each estimate in standard errors, which is infinite for a perfect fit."""
+        return self.estimates / self.standard_errors
+
+    @property
+    def p(self) -> Array:
+        """Return the chance of so large a t, were the coefficient 0."""
+        from scipy.special import stdtr
+
+        return np.asarray(2 * stdtr(self._freedom_of_noise, -np.abs(self.t)))
+
+    @property
+    def intervals(self) -> Array:
+        """Return the low and the high end of each estimate's confidence interval, as a row."""
+        margins = self._quantile(LEVEL) * self.standard_errors
+        return np.column_stack([self.estimates - margins, self.estimates + margins])
+
+    @np.errstate(all="ignore")
+    def covariance_matrix(self) -> Array | None:
+        """Return the covariance of the estimates, or None where A is too large to factorise."""
+        if self.covariance is None:
+            return None
+        root = self.noise * (self._terms @ self.covariance.root)
+        root[np.isnan(self.standard_errors)] = np.nan
+        return root @ root.T
+
+    @np.errstate(all="ignore")
+    def predict(self, rows: Array, level: float = LEVEL) -> Prediction:
+        """Return Ax, with its margins, for each row of predictors laid out as A's."""
+        spread = self.covariance.deviations(rows) if self.covariance else np.full(len(rows), np.nan)
+        margin = self._quantile(level) * self.noise
+        return Prediction(rows @ self.x, margin * spread, margin * np.hypot(1, spread))
+
+    def as_json(self) -> dict[str, Any]:
+        """Return every statistic by its key, with None for what is not finite."""
+        figures = {
+            "estimates": self.estimates,
+            "standard_errors": self.standard_errors,
+            self.score_name: self.t,
+            "p": self.p,
+            "confidence_intervals": self.intervals,
+        }
+        for each in fields(self):
+            if each.repr and (value := getattr(self, each.name)) is not None:
+                figures[each.metadata.get("key", each.name)] = value
+        return {key: _for_json(value) for key, value in figures.items()}
+
+    @property
+    def _freedom_of_noise(self) -> float:
+        """Return the degrees of freedom of Student's t: infinite, if the noise is known."""
+        return self.degrees_of_freedom
+
+    @property
+    def _terms(self) -> Array:
+        return self.reported(np.eye(len(self.x))).T
+
+    def _quantile(self, level: float) -> float:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self._freedom_of_noise, (1 + level) / 2))
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
+    return np.where(np.isfinite(value), value, np.array(None)).tolist()

@@ -1,0 +1,92 @@
+"""This module poses the problem of fitting a linear model under a loss other than the square."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.composite.problem import NOT_DIRECT
+from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.row_sum import RowSum
+from descent_lab.core.problems.linear.system import rank_remarks
+from descent_lab.core.problems.plane import Plane
+from descent_lab.core.problems.problem import Evaluation, Problem
+from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.scale import Scale, scale_from
+
+_NOT_FOUND = tr_lazy("Newton's method could not find x*, as A is too large or too ill-conditioned.")
+
+
+class RowSumProblem(Problem):
+    """This problem minimises a convex loss of each row. Its fit's x is NaN if it has no x*."""
+
+    fit: Fit
+    greatest_curvature = 1.0
+    """The most that ρ″ can be."""
+
+    def __init__(self, fit: Fit, total: RowSum, objective_text: Words) -> None:
+        self.fit, self.observations, self._total = fit, fit.data, total
+        exact = fit.system.exact
+        # Along a line a convex f has one valley, so the stride has only to be of the right size.
+        stride = norm(exact.x) or 1 / (exact.largest_singular_value or 1.0)
+        objective = total.objective(stride)._replace(penalised=fit.penalised)
+        super().__init__(fit.names, objective, objective_text)
+        self.stiffest_direction = exact.stiffest_direction
+        self.facts, self.notices = fit.system.facts, fit.notices
+        self.why_no_minimum = None if self.fit.has_minimum else _NOT_FOUND
+
+    @property
+    @override
+    def is_convex(self) -> bool:
+        return True
+
+    @override
+    def random_start(self, generator: np.random.Generator) -> Array:
+        spread = np.abs(self.fit.x if self.fit.has_minimum else self.fit.system.exact.x).max()
+        return float(spread or 1.0) * super().random_start(generator)
+
+    @override
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        curvature = self.greatest_curvature * self.fit.system.greatest_curvature(batch_size)
+        return scale_from(self.objective.gradient(start), curvature)
+
+    @override
+    def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
+        if not self.fit.has_minimum:
+            return None
+        x, exact = self.fit.x, self.fit.system.exact
+        remarks = (*rank_remarks(exact), *self._remarks())
+        value, gaps = float(self._total.value(x)), self._total.gaps_from(x)
+        found = Reference(x[None], value, "exact", remarks, exact.row_space, gaps)
+        return found if method == "auto" else found.with_remark(NOT_DIRECT)
+
+    @override
+    def evaluate(self, xs: Array) -> Evaluation:
+        total = self._total
+
+        def both(residuals: Array) -> Array:
+            values = total.loss.value(residuals) @ total.counts
+            return np.column_stack([values, total.gradient_from(residuals)])
+
+        found = total.in_blocks(both, xs)
+        return Evaluation(found[:, 1:], {"objective": found[:, 0], **self.fit.measures(xs)})
+
+    @override
+    def heights_over(self, plane: Plane) -> Callable[[Array], Array]:
+        anchor = self.fit.x if self.fit.has_minimum else np.zeros(self.size)
+        return self._total.heights_over(plane, anchor)
+
+    @override
+    def reported(self, x: Array) -> Array:
+        return self.fit.reported(x)
+
+    @override
+    def summary(self) -> dict[str, Any]:
+        return self.fit.summary() | {"loss": self._total.loss.name}
+
+    def _remarks(self) -> tuple[Words, ...]:
+        return ()
