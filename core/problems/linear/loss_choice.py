@@ -39,7 +39,7 @@ class LossChoice(DataModifier):
     @classmethod
     @override
     def suited_to(cls, problem: Problem) -> Self:
-        return cls(Logistic() if could_be_logistic(problem) else Huber())
+        return cls(loss=Logistic() if could_be_logistic(problem) else Huber())
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
