@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from descent_lab.core.analysis.feasible_region import constrained_extent
 from descent_lab.core.analysis.touching import ball_extent
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.plane import Box
@@ -28,14 +29,14 @@ def landmarks(setup: Setup) -> tuple[Array, Array]:
 def overview(result: Result) -> Box:
     """Return a box that holds the start, x*, and as much of the paths as does not dwarf them."""
     start, minima = landmarks(result.setup)
-    ball = ball_extent(result.setup)
-    if (box := result.setup.problem.box) and not len(ball):
+    added = np.vstack([ball_extent(result.setup), constrained_extent(result.setup)])
+    if (box := result.setup.problem.box) and not len(added):
         corners = np.array([(box.left, box.bottom), (box.right, box.top)])
         if ((corners[0] <= start) & (start <= corners[1])).all():
             return box
         shown = np.vstack([corners, start])
     else:
-        shown = np.vstack([start, minima[:1], ball])
+        shown = np.vstack([start, minima[:1], added])
     reach = np.ptp(shown, axis=0).max() or np.abs(shown).max() or 1.0
     for entry in result.entries:
         path = entry.trace.path[sample_steps(entry.trace.steps, 200, 100)]

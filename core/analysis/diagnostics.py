@@ -10,6 +10,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.problems.constraints.feasible import Active, listed
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.results import Result
@@ -20,6 +21,7 @@ from descent_lab.core.solvers import SOLVERS
 FAR = 0.01
 """The relative error past which a run that stopped by itself is said to have stopped early."""
 _ROUNDING = 1e-12
+_ACTIVE_LISTED = 4
 
 
 def share_of_solution(setup: Setup, error: float) -> float:
@@ -64,7 +66,9 @@ def remarks(trace: Trace) -> list[str]:
 def notices(result: Result) -> list[str]:
     """Return all that there is to say about the problem and the runs that could not take part."""
     setup, experiment = result.setup, result.experiment
-    said = [*setup.problem.notices, *(setup.reference.remarks if setup.reference else ())]
+    said = [*setup.notices, *(setup.reference.remarks if setup.reference else ())]
+    if setup.feasible and setup.reference:
+        said.append(_on_what_is_active(setup.active))
     for run in experiment.runs:
         if reason := setup.obstacle(run):
             title = SOLVERS[run.solver].title
@@ -75,6 +79,15 @@ def notices(result: Result) -> list[str]:
     if setup.reference is None and any("error" in rules for rules in chosen):
         said.append(tr("No minimum is known here, so the error rule never holds."))
     return [str(sentence) for sentence in said]
+
+
+def _on_what_is_active(active: list[Active]) -> str:
+    if not active:
+        return tr("No constraint is active at x*.")
+    if len(active) > _ACTIVE_LISTED:
+        return tr("{count:,} constraints are active at x*.", count=len(active))
+    texts = [f"{each.constraint.text} (μ = {number(each.multiplier)})" for each in active]
+    return tr("Active at x*, with multiplier μ: {constraints}.", constraints=listed(texts))
 
 
 def _on_the_rate(trace: Trace) -> list[str]:

@@ -39,7 +39,7 @@ class Face:
 
     def multipliers(self, gradient: Array) -> Array:
         """Return the μ that bring gradient + normalsᵀμ nearest to 0 in the free unknowns."""
-        return -self._inverse @ (self._held @ (gradient[self._free] / self._sizes))
+        return np.asarray(-self._inverse @ (self._held @ (gradient[self._free] / self._sizes)))
 
     def multiplier_noise(self, noise: Array) -> Array:
         """Return how far the multipliers may be out, given the rounding in the gradient."""
@@ -81,8 +81,21 @@ class Face:
         _, values, right = self._decomposition
         return self._lifted(-(right @ pull / values**2) @ right)
 
+    def flat_directions(self) -> Array:
+        """Return orthonormal rows that span the moves along which the quadratic does not curve."""
+        size = len(self._columns.lengths)
+        if len(self._held) == len(self._free) or self._gram_solver:
+            return np.empty((0, size))
+        curved = np.vstack([self._held, self._decomposition[2]])
+        rest = np.linalg.qr(curved.T, mode="complete").Q.T[len(curved) :]
+        # Unknowns that take no part in a dependence must stay exactly as they are.
+        rest = np.where(np.abs(rest) > _LEVEL, rest, 0.0) / self._sizes
+        involved, flat = rest.any(axis=0), np.zeros((len(rest), size))
+        flat[:, self._free[involved]] = np.linalg.qr(rest[:, involved].T).Q.T
+        return flat
+
     def _along(self, scaled: Array) -> Array:
-        return scaled - scaled @ self._held.T @ self._held
+        return np.asarray(scaled - scaled @ self._held.T @ self._held)
 
     def _lifted(self, scaled: Array) -> Array:
         whole = np.zeros(len(self._columns.lengths))

@@ -6,7 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask
 
-_TIGHT = 256 * EPSILON
+TIGHT = 256 * EPSILON
 """A row holds with equality if it misses by no more than this share of its terms."""
 
 
@@ -53,7 +53,7 @@ class Polyhedron(NamedTuple):
         """Return limit − normal·x for each row, as 0 where that is only rounding."""
         slacks = self.limits - x @ self.normals.T
         terms = np.abs(x) @ np.abs(self.normals).T + np.abs(self.limits)
-        return np.where(np.abs(slacks) <= _TIGHT * terms, 0.0, slacks)
+        return np.where(np.abs(slacks) <= TIGHT * terms, 0.0, slacks)
 
     def tight_rows(self, x: Array) -> Mask:
         """Mark the rows that leave a feasible x no room."""
@@ -64,8 +64,14 @@ class Polyhedron(NamedTuple):
         """Say whether a point, or each row, is feasible to rounding."""
         slacks = self.slacks(x)
         rows_hold = np.where(self.is_equality, slacks == 0, slacks >= 0).all(axis=-1)
-        inside: Mask = rows_hold & ((self.low <= x) & (x <= self.high)).all(axis=-1)
-        return inside
+        return np.asarray(rows_hold & ((self.low <= x) & (x <= self.high)).all(axis=-1))
+
+    def subgradients(self, weights: Array, x: Array) -> tuple[Array, Array]:
+        """Return the least and the greatest slope that the bounds and Σwⱼ|xⱼ| add at x."""
+        return (
+            np.where(x <= self.low, -np.inf, np.where(x > 0, weights, -weights)),
+            np.where(x >= self.high, np.inf, np.where(x < 0, -weights, weights)),
+        )
 
     def directions_at(self, x: Array) -> "Polyhedron":
         """Return the cone of the directions in which a feasible x may move."""

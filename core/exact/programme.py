@@ -6,26 +6,22 @@ changing many unknowns at a time. Each face that it settles on is lower than the
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms, squares
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.faces import Face, Step
 from descent_lab.core.exact.polyhedron import Polyhedron
 
-_SEARCHING = tr_lazy("Finding which constraints are active")
+SEARCHING = tr_lazy("Finding which constraints are active")
 _FIRST_BATCH = 10
 _HALVINGS = 10
-_MANY = 100
-"""With more unknowns than this, a search with no good start begins on easier problems."""
-_EASING = (1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5)
-"""The ridge of each easier problem, for unit columns."""
 
 
 class Unbounded(Exception):
@@ -42,16 +38,8 @@ class Solution(NamedTuple):
 
 def least_slopes(region: Polyhedron, weights: Array, x: Array, gradient: Array) -> Array:
     """Return what the bounds and the lasso can't cancel of a gradient, at a point or each row."""
-    below, above = _subgradients(region, weights, x)
+    below, above = region.subgradients(weights, x)
     return gradient + np.minimum(np.maximum(-gradient, below), above)
-
-
-def _subgradients(region: Polyhedron, weights: Array, x: Array) -> tuple[Array, Array]:
-    """Return the least and the greatest slope that the bounds and the lasso add at x."""
-    return (
-        np.where(x <= region.low, -np.inf, np.where(x > 0, weights, -weights)),
-        np.where(x >= region.high, np.inf, np.where(x < 0, -weights, weights)),
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +69,10 @@ class Programme:
         """Return the gradient of the smooth part."""
         return self.columns.gradient(x) + self.ridge * x + self.slopes
 
+    def curvatures_along(self, moves: Array) -> Any:
+        """Return dᵀHd for a move d, or for each row."""
+        return squares(np.asarray(self.columns.matrix @ moves.T).T) + moves**2 @ self.ridge
+
     def noise(self, x: Array) -> Array:
         """Return about how much rounding there is in each component of the gradient."""
         lengths = self.columns.lengths
@@ -92,15 +84,6 @@ class Programme:
     def face(self, x: Array, rows: Mask) -> Face:
         """Return the face that holds these rows, and the unknowns that x has on a kink."""
         return self._face(*self._pieces(x, np.zeros(len(x))), rows)
-
-    def minimise_afresh(self, start: Array, progress: Progress = quietly) -> Solution:
-        """Return the minimum, from a feasible start that may be nowhere near it."""
-        if len(start) > _MANY:
-            # Ill-conditioned steps overshoot, and so find the kinks one at a time.
-            for share in _EASING:
-                easier = replace(self, ridge=self.ridge + share * self.columns.lengths**2)
-                start = easier.minimise(start, progress).x
-        return self.minimise(start, progress)
 
     @np.errstate(all="ignore")
     def minimise(self, start: Array, progress: Progress = quietly) -> Solution:
@@ -127,7 +110,8 @@ class Programme:
             seen.add(pattern)
 
     @cached_property
-    def _sizes(self) -> Array:
+    def sizes(self) -> Array:
+        """Return the square root of the curvature along each unknown, or 1 if there is none."""
         return np.hypot(self.columns.lengths, np.sqrt(self.ridge))
 
     def _pieces(self, x: Array, heading: Array) -> tuple[Array, Array]:
@@ -154,7 +138,7 @@ class Programme:
 
     def _strongest(self, downhill: Array, count: int) -> Array:
         strongest = downhill.copy()
-        strongest[np.argsort(-np.abs(downhill) * self._sizes, kind="stable")[count:]] = 0
+        strongest[np.argsort(-np.abs(downhill) * self.sizes, kind="stable")[count:]] = 0
         return strongest
 
     def _balance(self, x: Array, rows: Mask, is_careful: bool) -> tuple[Array, Array]:
@@ -162,9 +146,10 @@ class Programme:
         region, gradient, noise = self.region, self.gradient(x), self.noise(x)
         multipliers, may_move = np.zeros(len(rows)), np.equal(*self._pieces(x, np.zeros(len(x))))
         if is_careful and not region.is_box:
-            multipliers = self._best_multipliers(x, gradient, rows | region.tight_rows(x))
+            rows = rows | region.tight_rows(x)
+            multipliers = best_multipliers(region, self.weights, x, gradient, rows, self.sizes)
             noise += 8 * EPSILON * np.abs(multipliers) @ np.abs(region.normals)
-            noise, may_move = 8 * self._sizes * norm(noise / self._sizes), np.ones(len(x), bool)
+            noise, may_move = 8 * self.sizes * norm(noise / self.sizes), np.ones(len(x), bool)
         elif rows.any():
             face = self.face(x, rows)
             found = face.multipliers(gradient + self.weights * np.sign(x))
@@ -174,35 +159,14 @@ class Programme:
         left = least_slopes(region, self.weights, x, gradient + multipliers @ region.normals)
         if not (may_move & (np.abs(left) > noise)).any():
             return multipliers, np.zeros(len(x))
-        return multipliers, -left * may_move / self._sizes**2
-
-    def _best_multipliers(self, x: Array, gradient: Array, rows: Mask) -> Array:
-        """Return those that leave the least of the gradient, even where rows are dependent.
-
-        What they leave is the steepest feasible way down, so degeneracy can't make a cycle.
-        """
-        below, above = _subgradients(self.region, self.weights, x)
-        kinks, count = below < above, int(rows.sum())
-        matrix = np.hstack([self.region.normals[rows].T, np.eye(len(x))[:, kinks]])
-        target = -gradient - np.where(kinks, 0.0, below)
-        allowed = Polyhedron.box(
-            np.append(np.where(self.region.is_equality[rows], -np.inf, 0.0), below[kinks]),
-            np.append(np.full(count, np.inf), above[kinks]),
-        )
-        columns = Columns(matrix / self._sizes[:, None], target / self._sizes)
-        zeros, multipliers = np.zeros(matrix.shape[1]), np.zeros(len(rows))
-        if count:
-            balance = Programme(columns, allowed, zeros, zeros, zeros)
-            multipliers[rows] = balance.minimise(allowed.clip(zeros)).x[:count]
-        return multipliers
+        return multipliers, -left * may_move / self.sizes**2
 
     def _slide(self, x: Array, downhill: Array, rows: Mask) -> tuple[Array, Array, Mask]:
         """Go the steepest way down, and return the point with its heading and its tight rows."""
-        scaled = downhill * self._sizes
+        scaled = downhill * self.sizes
         downhill = np.where(np.abs(scaled) > 1e-10 * norm(scaled), downhill, 0.0)
-        image = np.append(self.columns.matrix @ downhill, np.sqrt(self.ridge) * downhill)
         # Shorter than the line's minimum will do, as the face's minimum is sought next.
-        length = min(1.0, (norm(scaled) / (norm(image) or norm(scaled))) ** 2)
+        length = min(1.0, squares(scaled) / (self.curvatures_along(downhill) or squares(scaled)))
         low, high = self._pieces(x, downhill)
         moved, reached = self._advance(x, Step(length * downhill), low, high, rows)
         return moved, np.zeros(len(x)), rows | reached
@@ -213,7 +177,7 @@ class Programme:
         """Go to a face's minimum, holding each unknown and row that stops x on the way."""
         low, high = self._pieces(x, heading)
         while True:
-            progress(str(_SEARCHING), None)
+            progress(str(SEARCHING), None)
             signs = np.where(low >= 0, 1.0, -1.0)
             step = self._face(low, high, rows).step(x, self.slopes + self.weights * signs)
             held = ((x <= low) & (step.change < 0)) | ((x >= high) & (step.change > 0))
@@ -233,7 +197,7 @@ class Programme:
         ends = np.where(change > 0, high, low)
         shares = np.where(change == 0, np.inf, (ends - x) / change)
         rates = region.normals @ change
-        rounding = 1e-13 * norms(region.normals / self._sizes) * norm(change * self._sizes)
+        rounding = 1e-13 * norms(region.normals / self.sizes) * norm(change * self.sizes)
         row_shares = np.where(
             ~rows & (rates > rounding), np.maximum(region.slacks(x), 0) / rates, np.inf
         )
@@ -253,6 +217,31 @@ class Programme:
             bolder = (moved_by(share) for share in _halvings(first))
             best = next((trial for trial in bolder if self.value(trial) < height), best)
         return best, row_shares <= first
+
+
+def best_multipliers(
+    region: Polyhedron, weights: Array, x: Array, gradient: Array, rows: Mask, sizes: Array
+) -> Array:
+    """Return the multipliers of these rows that leave the least of gradient / sizes.
+
+    What they leave is the steepest feasible way down, even where the rows are dependent, so
+    degeneracy can't make a cycle.
+    """
+    multipliers, count = np.zeros(len(rows)), int(rows.sum())
+    if not count:
+        return multipliers
+    below, above = region.subgradients(weights, x)
+    kinks = below < above
+    matrix = np.hstack([region.normals[rows].T, np.eye(len(x))[:, kinks]])
+    columns = Columns(matrix / sizes[:, None], (-gradient - np.where(kinks, 0.0, below)) / sizes)
+    allowed = Polyhedron.box(
+        np.append(np.where(region.is_equality[rows], -np.inf, 0.0), below[kinks]),
+        np.append(np.full(count, np.inf), above[kinks]),
+    )
+    zeros = np.zeros(matrix.shape[1])
+    balance = Programme(columns, allowed, zeros, zeros, zeros).minimise(allowed.clip(zeros))
+    multipliers[rows] = balance.x[:count]
+    return multipliers
 
 
 def _halvings(least: float) -> Iterator[float]:

@@ -1,6 +1,7 @@
 """This module lists the kinds of problem and the modifiers that an experiment may name."""
 
 from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.curves.modifier import TypedModel
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.hold_out import HoldOut
@@ -23,5 +24,6 @@ MODIFIERS: dict[str, type[Modifier]] = {
     "hold_out": HoldOut,
     "loss": LossChoice,
     "penalty": Penalty,
+    "constraints": Constraints,
 }
 """In the order in which they are applied, and shown."""

@@ -1,38 +1,13 @@
 """This module defines the part of an objective that has no gradient: ‖x‖₁, and constraints."""
 
-from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.lasso import shortest_subgradient, shrink
-
-
-class FeasibleSet(ABC):
-    """A feasible set is the convex set of points that meet the constraints.
-
-    In each method, `weights` has the wⱼ of a term Σwⱼ|xⱼ|. They are all 0 where there is no lasso.
-    """
-
-    box: tuple[Array, Array] | None = None
-    """The least and greatest value of each unknown, where those are the only constraints."""
-
-    @abstractmethod
-    def project(self, points: Array, weights: Array) -> Array:
-        """Return the feasible x with the least ½‖x − point‖² + Σwⱼ|xⱼ|, for a point or each row."""
-
-    @abstractmethod
-    def shortest_subgradient(self, xs: Array, gradients: Array, weights: Array) -> Array:
-        """Return what the constraints' normals and the lasso can't cancel of each gradient."""
-
-    @abstractmethod
-    def minimise_model(
-        self, hessian: Array, gradient: Array, x: Array, weights: Array, progress: Progress
-    ) -> Array:
-        """Return the feasible z with the least gᵀ(z − x) + ½(z − x)ᵀH(z − x) + Σwⱼ|zⱼ|."""
+from descent_lab.core.problems.constraints.feasible import FeasibleSet
 
 
 class Proximal(NamedTuple):

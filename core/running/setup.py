@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,12 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, trn
+from descent_lab.core.basics.notation import point
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.formula.names import values_by_place
+from descent_lab.core.problems.composite.constrained import active_at
+from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
 from descent_lab.core.problems.curves.uncertainty import Uncertainty
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
 from descent_lab.core.problems.problem import Problem
@@ -36,6 +40,7 @@ class Setup:
     ceiling: float
     """A run has diverged when its objective is this far from zero."""
     seed: int
+    is_start_projected: bool = False
     _scales: dict[int | None, Scale] = field(default_factory=dict, init=False)
 
     @property
@@ -64,6 +69,33 @@ class Setup:
         """Return the statistics of a curve's best fit, where they hold."""
         fit = self.problem.curve_fit
         return fit.uncertainty(self.reference.x) if fit and self.reference else None
+
+    @property
+    def notices(self) -> tuple[Words, ...]:
+        """Return sentences on what was done to the user's data and start."""
+        if not self.is_start_projected:
+            return self.problem.notices
+        if self.problem.size > 3:
+            moved = tr(
+                "The start breaks a constraint, so runs begin at the nearest feasible point."
+            )
+        else:
+            moved = tr(
+                "The start breaks a constraint, so runs begin at the nearest feasible point, "
+                "{point}.",
+                point=point(self.start),
+            )
+        return (*self.problem.notices, moved)
+
+    @property
+    def feasible(self) -> FeasibleSet | None:
+        """Return the set that meets the problem's constraints, if it has any."""
+        return self.problem.terms.feasible if self.problem.terms else None
+
+    @cached_property
+    def active(self) -> list[Active]:
+        """Return the constraints that are active at x*, with their multipliers."""
+        return active_at(self.problem.objective, self.reference.x) if self.reference else []
 
     def judged_against(self, reference: Reference | None) -> Self:
         """Return the set-up with another reference, and the plane that goes with it."""
@@ -117,7 +149,8 @@ class Setup:
 @np.errstate(all="ignore")
 def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setup:
     """Choose the start, find the reference, and take the problem's measure."""
-    start = _start(problem, experiment)
+    given = _start(problem, experiment)
+    start = problem.objective.proximal_step(given, 0.0)
     height = float(problem.objective.value(start))
     if math.isnan(height):
         raise InputError(tr("f is not defined at this start. Choose a start inside its domain."))
@@ -132,7 +165,10 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
     depth = abs(reference.objective) if reference else 0.0
     ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
     plane = _plane(problem, start, reference)
-    return Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed)
+    moved = not np.array_equal(start, given)
+    setup = Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed, moved)
+    _ = setup.active  # found here, off the window's thread
+    return setup
 
 
 def _batches(problem: Problem, size: int, seed: int) -> Batches | None:

@@ -11,7 +11,7 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import plain_number
-from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text
+from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text, Texts
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.gui.sidebar.section import Change, Section
 from descent_lab.gui.widgets.basic import (
@@ -32,6 +32,8 @@ _NOT_IN_NUMBERS = set(ascii_lowercase) - {"e"}
 
 def _typed_form(value: Any, digits: int) -> str:
     match value:
+        case (str(), *_):
+            return "; ".join(value)
         case tuple():
             return ", ".join(_typed_form(item, digits) for item in value)
         case float():
@@ -49,7 +51,7 @@ class Field(QLineEdit):
         self._section, self._spec, self._change = section, spec, change
         self._may_be_empty, self._presented = may_be_empty, ""
         sentences = [str(spec.help)]
-        if not isinstance(spec, Text):
+        if not isinstance(spec, Text | Texts):
             sentences.append(tr("It must be {allowed}.", allowed=spec.allowed))
         if may_be_empty:
             sentences.append(tr("Empty it for the default."))
@@ -107,7 +109,7 @@ class Field(QLineEdit):
                 event.setAccepted(self.isModified() or bool(self.property("refused")))
                 return True
             is_no_number = event.text().isspace() or event.text().lower() in _NOT_IN_NUMBERS
-            if is_no_number and not (self.isModified() or isinstance(self._spec, Text)):
+            if is_no_number and not (self.isModified() or isinstance(self._spec, Text | Texts)):
                 event.ignore()
                 return True
         return super().event(event)
@@ -149,7 +151,9 @@ class Control(QWidget):
         name = label(str(spec.label), "muted")
         name.setMinimumWidth(70)
         if not isinstance(spec, Number):
-            is_long = isinstance(spec, Text) or (isinstance(spec, Numbers) and spec.fewest > 4)
+            is_long = isinstance(spec, Text | Texts) or (
+                isinstance(spec, Numbers) and spec.fewest > 4
+            )
             self.setLayout(
                 column(name, self.input, spacing=2) if is_long else row(name, self.input)
             )

@@ -98,7 +98,7 @@ class ProblemSection(Section):
         self.examples.offer(titles if name else {name: title} | titles, name)
         self.objective.present(str(problem.objective_text))
         say(self.facts, "  ·  ".join(map(str, self.setup.facts)))
-        say(self.notices, "".join(_paragraph(str(notice)) for notice in problem.notices))
+        say(self.notices, "".join(_paragraph(str(notice)) for notice in self.setup.notices))
         self._form.present(self._source_settings())
         self.modifiers.refresh()
         self._data.setVisible(source.data is not None)

@@ -12,6 +12,8 @@ from descent_lab.core.analysis.touching import penalty_terms
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
+from descent_lab.core.problems.constraints.modifier import Constraints
+from descent_lab.core.problems.modifier import find
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
@@ -27,6 +29,7 @@ from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.trails import bounces_outward, draw_heads, draw_trails
+from descent_lab.gui.views.constraints import draw_feasible_region, draw_multipliers
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.penalty_ball import draw_touching
@@ -75,12 +78,13 @@ class PathPlot(Plot):
             box, names = contours.overview(result), [words, ""]
         else:
             # Moving the start within the view must not move the view.
-            source = result.experiment.source, penalty_terms(result.setup) is None
+            setup, limits = result.setup, find(Constraints, result.experiment.modifiers)
+            source = result.experiment.source, penalty_terms(setup) is None, limits
             frame = self.shown
-            is_in_view = frame and frame.holds(frame.place(*result.setup.start))
+            is_in_view = frame and frame.holds(frame.place(*setup.start))
             if not (self._framed and self._framed[0] == source and is_in_view):
                 self._framed = (source, contours.overview(result))
-            box, names = self._framed[1], list(result.setup.problem.names)
+            box, names = self._framed[1], list(setup.problem.names)
         return Scale(box.left, box.right, names[0]), Scale(box.bottom, box.top, names[1])
 
     def _bands_and_saddles(self, frame: Frame) -> tuple[list[contours.Band], Array]:
@@ -105,10 +109,12 @@ class PathPlot(Plot):
         runs, (start, minima) = styled_runs(self.view_state, look), contours.landmarks(setup)
         bands, saddle_points = self._bands_and_saddles(layer.frame)
         draw_bands(layer, bands, about=(setup.problem, self.plane))
+        draw_feasible_region(layer, setup)
         draw_touching(layer, setup)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
         if look.is_projected:  # the sidebar is not there to say it
             draw_formula(layer, f"{tex_text(tr('minimise'))}\\quad {setup.problem.objective_text}")
+        draw_multipliers(layer, setup)
         draw_landmarks(layer, setup, start, minima)
         layer.points(saddle_points[:, 0], saddle_points[:, 1], look.ink, 4.5, CROSS)
         paths = [run.trace.path[sample_steps(run.trace.steps, 100, 50)] for run in runs]

@@ -63,10 +63,15 @@ def convex_reference(objective: Objective, x: Array, root: "Matrix | None") -> R
     gradient = objective.gradient(x)
     if (_weights(objective, x) * shortest * gradient <= 0).all():
         x = shortest
-    row_space = None
-    if len(x) <= _MAX_ROW_SPACE:
-        row_space = np.linalg.qr(flat.T, mode="complete").Q.T[len(flat) :]
-    return Reference(x[None], float(objective.value(x)), "exact", (_NOT_UNIQUE,), row_space, gaps)
+    value = float(objective.value(x))
+    return Reference(x[None], value, "exact", (_NOT_UNIQUE,), rows_across(flat), gaps)
+
+
+def rows_across(flat: Array) -> Array | None:
+    """Return orthonormal rows at right angles to these, unless there would be too many."""
+    if flat.shape[1] > _MAX_ROW_SPACE:
+        return None
+    return np.linalg.qr(flat.T, mode="complete").Q.T[len(flat) :]
 
 
 def _weights(objective: Objective, x: Array) -> Array:

@@ -1,11 +1,13 @@
 """This module finds the reference of a problem with a penalty or constraints."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.problems.composite.constrained import as_programme, programme_reference
 from descent_lab.core.problems.composite.convex import (
     convex_reference,
     least_squares_reference,
@@ -18,6 +20,7 @@ from descent_lab.core.problems.reference import Kind, Reference
 
 _SAME_POINT = 1e-7
 _MAX_SEEDS = 12
+_SAMPLES = 100
 
 
 class Minima:
@@ -27,7 +30,10 @@ class Minima:
         self._terms, self._objective = terms, objective
         self._found: list[Reference | None] = []
         self._below: dict[bytes, Array | None] = {}
-        self.is_convex = terms.smooth.is_convex or _curves_up(objective, terms.smooth.size)
+        self._programme = as_programme(terms, objective)
+        self.is_convex = bool(
+            self._programme or terms.smooth.is_convex or _curves_up(objective, terms.smooth.size)
+        )
 
     def reference(self, start: Array, progress: Progress) -> Reference | None:
         """Return the one minimum of a convex problem, or else those that a search finds."""
@@ -43,7 +49,7 @@ class Minima:
         start = smooth.default_start(0)
         own = smooth.reference(start, "auto", progress)
         seeds = (np.zeros_like(start), start, *(own.points[:_MAX_SEEDS] if own else ()), *points)
-        for seed in seeds:
+        for seed in (*seeds, *self._feasible_seeds):
             if (key := seed.tobytes()) not in self._below:
                 self._below[key] = newton_minimum(self._objective, seed, progress)
             x = self._below[key]
@@ -56,9 +62,24 @@ class Minima:
         kind: Kind = "best-found" if own and own.kind == "best-found" else "local"
         return Reference(np.array(minima)[order], float(values.min()), kind)
 
+    @cached_property
+    @np.errstate(all="ignore")
+    def _feasible_seeds(self) -> list[Array]:
+        """Return low points of the feasible set, whose edges may hold minima of their own."""
+        smooth, generator = self._terms.smooth, np.random.default_rng(0)
+        if not self._terms.feasible:
+            return []
+        drawn = np.array([smooth.random_start(generator) for _ in range(_SAMPLES)])
+        # Most of those that are thrown far out come back on an edge or a corner.
+        far = drawn * generator.choice([1, 1, -3, 3, -100, 100], drawn.shape)
+        points = np.unique(self._objective.proximal_step(far, 0.0), axis=0)
+        return list(points[np.argsort(self._objective.value(points))[:_MAX_SEEDS]])
+
     def _of_convex(self, progress: Progress) -> Reference | None:
         terms, objective = self._terms, self._objective
-        if not terms.feasible and (solver := penalised_least_squares(terms.smooth)):
+        if self._programme:
+            return programme_reference(self._programme, terms, objective, progress)
+        if solver := penalised_least_squares(terms.smooth):
             return least_squares_reference(solver, terms, objective, progress)
         x = newton_minimum(objective, terms.smooth.default_start(0), progress)
         if x is None:

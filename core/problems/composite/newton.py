@@ -17,6 +17,8 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 
 _MAX_STEPS = 200
+_RUNAWAY = 30
+"""After so many steps in a row that carry x half as far out again, f is taken to have no floor."""
 _LEAST_CURVATURE = 1e-13
 """The model's least curvature, for a Hessian with a unit diagonal."""
 _ROUNDING = 1e-9
@@ -30,7 +32,7 @@ def newton_minimum(objective: Objective, start: Array, progress: Progress) -> Ar
         return None
     proximal = objective.proximal or Proximal(np.zeros(len(start)))
     x, last_length = proximal.step(start, 0.0), math.inf
-    first_slopes = np.abs(objective.gradient(x))
+    first_slopes, outward = np.abs(objective.gradient(x)), 0
     for _ in range(_MAX_STEPS):
         progress(tr("Finding the minimum"), None)
         value, gradient, hessian = objective.value(x), objective.gradient(x), objective.hessian(x)
@@ -46,6 +48,9 @@ def newton_minimum(objective: Objective, start: Array, progress: Progress) -> Ar
         moved = goal if is_near else _backtrack(objective, x, goal, value + rounding, promised)
         if moved is None:
             break
+        outward = outward + 1 if norm(moved) > 1.5 * norm(x) > 1.5 else 0
+        if outward == _RUNAWAY:
+            return None
         x, last_length = moved, length if is_near else math.inf
     return x if _is_minimum(objective, proximal, x, first_slopes) else None
 
@@ -65,11 +70,15 @@ def _backtrack(
 def _model_minimum(
     proximal: Proximal, hessian: Array, gradient: Array, x: Array, progress: Progress
 ) -> Array:
+    if feasible := proximal.feasible:
+        if np.linalg.eigvalsh(hessian)[0] < -_ROUNDING * np.abs(hessian).max():
+            # Turning over a downward curve across a constraint would spoil the curve along it.
+            axes = feasible.open_directions(x, gradient, proximal.weights, 0.0)
+            along = axes.T @ axes
+            hessian = along @ hessian @ along + np.abs(hessian).max() * (np.eye(len(x)) - along)
+        root = _positive_root(hessian)[0]
+        return feasible.minimise_model(root, gradient, x, proximal.weights, progress)
     root, inverse = _positive_root(hessian)
-    if proximal.feasible:
-        return proximal.feasible.minimise_model(
-            root.T @ root, gradient, x, proximal.weights, progress
-        )
     if not proximal.weights.any():
         return x - inverse @ (gradient @ inverse)
     columns = Columns(root, root @ x - gradient @ inverse)
@@ -95,8 +104,10 @@ def _is_minimum(objective: Objective, proximal: Proximal, x: Array, first_slopes
     if norm(proximal.optimality(x, gradient)) > _ROUNDING * norm(sizes):
         return False
     # A constraint may hold x against a downward curve, so only what nothing holds is tested.
-    moving = np.abs(np.abs(gradient) - proximal.weights) <= _ROUNDING * norm(sizes)
-    if proximal.feasible and not proximal.feasible.box and not moving.all():
-        return True
-    curvatures = np.linalg.eigvalsh(hessian[moving][:, moving])
+    noise = _ROUNDING * norm(sizes)
+    if proximal.feasible:
+        axes = proximal.feasible.open_directions(x, gradient, proximal.weights, noise)
+    else:
+        axes = np.eye(len(x))[np.abs(np.abs(gradient) - proximal.weights) <= noise]
+    curvatures = np.linalg.eigvalsh(axes @ hessian @ axes.T)
     return not len(curvatures) or bool(curvatures[0] >= -_ROUNDING * np.abs(curvatures).max())

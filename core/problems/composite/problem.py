@@ -111,7 +111,8 @@ class Composite(Problem):
 
     @override
     def reported(self, x: Array) -> Array:
-        return self._smooth.reported(x)
+        reported, feasible = self._smooth.reported(x), self.terms.feasible
+        return feasible.snapped(x, reported) if feasible else reported
 
     @override
     def summary(self) -> dict[str, Any]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, squares
 from descent_lab.core.basics.language import Words
+from descent_lab.core.problems.constraints.feasible import FeasibleSet
 from descent_lab.core.problems.linear.hessian import ridge_solver
 from descent_lab.core.problems.objective import MiniBatches, Objective, Profile
-from descent_lab.core.problems.proximal import FeasibleSet, Proximal
+from descent_lab.core.problems.proximal import Proximal
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.problem import Problem

@@ -1,0 +1,1 @@
+"""This package reads bounds and linear constraints, and gives the set that meets them."""

@@ -1,0 +1,101 @@
+"""This module draws the feasible region on the contour plot, and the balance of forces at x*."""
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor
+
+from descent_lab.core.analysis.feasible_region import corners_of, feasible_polygon, free_minimum
+from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number
+from descent_lab.core.problems.plane import Box
+from descent_lab.core.problems.problem import required
+from descent_lab.core.running.setup import Setup
+from descent_lab.gui.plotting.annotations import draw_label, is_free
+from descent_lab.gui.plotting.frame import Frame
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED
+
+_VEIL, _TINT = 0.6, 0.13
+_REACH = 0.2
+"""The longest arrow spans this share of the view."""
+_MOST_ARROWS = 6
+
+
+def draw_feasible_region(layer: Layer, setup: Setup) -> None:
+    """Tint the feasible region, outline it, and fade the contours outside it."""
+    feasible, plane = setup.feasible, required(setup.plane)
+    if feasible is None:
+        return
+    x, y = layer.frame.x, layer.frame.y
+    # A margin keeps the box's own sides, which are no constraints, out of sight.
+    box = Box(x.low - x.span / 9, x.high + x.span / 9, y.low - y.span / 9, y.high + y.span / 9)
+    inner, outer = _closed(feasible_polygon(feasible.region, plane, box)), _closed(corners_of(box))
+    tint = QColor(layer.look.accent)
+    tint.setAlphaF(_TINT)
+    outside = np.vstack([outer, inner[::-1], outer[:1]])
+    layer.area(outside[:, 0], outside[:, 1], layer.backing(_VEIL))
+    if len(inner):
+        layer.area(inner[:, 0], inner[:, 1], tint)
+        layer.line(inner[:, 0], inner[:, 1], layer.look.accent, 1.6)
+
+
+def draw_multipliers(layer: Layer, setup: Setup) -> None:
+    """Draw ∇f at x*, and each active constraint's normal times its multiplier. They sum to 0."""
+    feasible, reference, look = setup.feasible, setup.reference, layer.look
+    if feasible is None or reference is None or required(setup.plane).is_slice:
+        return
+    x, active = reference.x, setup.active[:_MOST_ARROWS]
+    if not active:
+        return
+    normals = np.array([feasible.normal(each.constraint) for each in active])
+    forces = normals * [[each.multiplier] for each in active]
+    factor, total = _factor(layer.frame, x, np.vstack([forces, -forces.sum(axis=0)])), forces.sum(0)
+    if (forces.any(axis=1)).sum() > 1:
+        layer.segments((x + factor * forces).T, x + factor * total, look.muted, style=DOTTED)
+        layer.segments(x, x + factor * total, look.muted, style=DOTTED)
+    for each, normal, force in zip(active, normals, forces, strict=True):
+        if each.multiplier:
+            tip = x + factor * force
+            layer.arrow(x, tip, look.caution)
+        else:
+            tip = x + _factor(layer.frame, x, normal[None]) / 2 * normal
+            layer.segments(x, tip, look.caution, 1.2, DASHED)
+        words = f"{each.constraint.text}:  μ = {number(each.multiplier, 4)}"
+        _label_beyond(layer, words, x, tip, look.caution)
+    if total.any():
+        layer.arrow(x, x - factor * total, look.ink)
+        _label_beyond(layer, "∇f", x, x - factor * total, look.ink)
+    for across, up in free_minimum(setup):
+        layer.marker(across, up, look.paper, 4, edge=look.ink)
+        draw_label(layer, tr("no constraints"), across, up)
+
+
+def _closed(corners: Array) -> Array:
+    return np.vstack([corners, corners[:1]])
+
+
+def _factor(frame: Frame, x: Array, arrows: Array) -> float:
+    """Return the one factor at which arrows from x are easy to see, and if possible in view."""
+    spans, lows = np.array([frame.x.span, frame.y.span]), np.array([frame.x.low, frame.y.low])
+    factor = _REACH / (float(norms(arrows / spans).max()) or 1.0)
+    for share in (1, 0.8, 0.6):
+        tips = (x + share * factor * arrows - lows) / spans
+        if (np.abs(tips - 0.5) < 0.48).all():
+            return share * factor
+    return 0.45 * factor
+
+
+def _label_beyond(layer: Layer, words: str, tail: Array, tip: Array, colour: str) -> None:
+    """Put text past an arrow's tip, where the arrow does not cross it, or else beside the tip."""
+    start, end = layer.frame.place(*tail), layer.frame.place(*tip)
+    heading = (end - start) / (norm(end - start) or 1.0)
+    half = np.array([layer.text_width(words) / 2 + 5, 10 * layer.look.scale])
+    centre = end + half * np.clip(2 * heading, -1, 1)
+    box = QRectF(*(centre - half), *(2 * half))
+    if not is_free(layer, box):
+        draw_label(layer, words, tip[0], tip[1], colour)
+        return
+    layer.labelled.append(box)
+    with layer.in_pixels():
+        layer.text(words, centre[0], centre[1], colour, plate=layer.backing(0.7))
