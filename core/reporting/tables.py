@@ -6,13 +6,20 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import relative_error
+from descent_lab.core.analysis.rates import observed_rate
+from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent, with_plain_numbers
 from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
+from descent_lab.core.solvers.base import Order
+
+COST = "cost"
+"""The switch of a view that adds each run's work and rate to the results."""
 
 
 class Share(float):
@@ -21,6 +28,10 @@ class Share(float):
 
 class Rough(float):
     """A rough figure is one of which only the size matters."""
+
+
+class Factor(float):
+    """A factor is a rate of convergence, of which the distance from 1 matters."""
 
 
 Cell = str | int | float
@@ -53,6 +64,8 @@ def cell_text(cell: Cell, digits: int = 7) -> str:
     match cell:
         case Share():
             return percent(cell)
+        case Factor():
+            return number(cell, 2 + int(-math.log10(min(max(abs(1 - cell), 1e-9), 0.1))))
         case Rough():
             return number(cell, 3)
         case float():
@@ -79,8 +92,11 @@ def _spreadsheet_cell(cell: Cell) -> Cell:
     return cell
 
 
-def results_table(result: Result) -> Table:
-    """Tabulate the exact solution, if there is one, and then how each run ended."""
+def results_table(result: Result, with_cost: bool | None = None) -> Table:
+    """Tabulate the exact solution, if there is one, and then how each run ended.
+
+    Each run's work and rate are added `with_cost`, or by default if the experiment shows them.
+    """
     reference = result.setup.reference
     names = ["objective", "gap", "error"]
     if reference is None:
@@ -95,7 +111,32 @@ def results_table(result: Result) -> Table:
         headers.append(tr("Error ÷ ‖x*‖"))
         share = Share(0 if norm(reference.x) else math.nan)
         rows.insert(0, [reference.title, "", "", reference.objective, 0.0, 0.0, share])
+    if COST in result.experiment.view.switches if with_cost is None else with_cost:
+        costs = _cost_columns(result)
+        headers[3:3] = costs
+        for row, *cells in zip(rows[::-1], *(c[::-1] for c in costs.values()), strict=False):
+            row[3:3] = cells
     return Table(headers, rows)
+
+
+def _cost_columns(result: Result) -> dict[str, list[Cell]]:
+    """Return columns by their headings, each with a blank for the exact solution on top."""
+    traces = [entry.trace for entry in result.entries]
+    columns: dict[str, list[Cell]] = {
+        tr("Evaluations"): [int(cost(trace, EVALUATIONS, trace.steps)) for trace in traces]
+    }
+    if any(trace.batches for trace in traces):
+        columns[tr("Passes")] = [float(cost(trace, PASSES, trace.steps)) for trace in traces]
+    if result.setup.reference:
+        columns[tr("Rate seen")] = [_rate_cell(observed_rate(trace)) for trace in traces]
+        columns[tr("In theory")] = [_rate_cell(expected_rate(trace)) for trace in traces]
+    return {heading: ["", *cells] for heading, cells in columns.items()}
+
+
+def _rate_cell(rate: float | Order | None) -> Cell:
+    if isinstance(rate, Order):
+        return str(rate.value)
+    return math.nan if rate is None else Factor(rate)
 
 
 def _result_row(entry: Entry, names: list[str]) -> list[Cell]:

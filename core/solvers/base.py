@@ -39,6 +39,13 @@ class Family(Enum):
     OTHER = tr_lazy("Others")
 
 
+class Order(Enum):
+    """An order names convergence that is faster than by any fixed factor."""
+
+    SUPERLINEAR = tr_lazy("superlinear")
+    QUADRATIC = tr_lazy("quadratic")
+
+
 class State(Protocol):
     """A state is a named tuple of all that a solver remembers. Views draw its `velocity`."""
 
@@ -155,6 +162,10 @@ class Solver(ABC, Generic[S]):
     def gap_factor(self, least: float, greatest: float) -> float | None:
         """Return what theory says each step multiplies the gap by in the end, given μ and L."""
         return None
+
+    def local_rate(self, least: float, greatest: float) -> float | Order | None:
+        """Return how it converges near a smooth minimum whose curvatures are μ to L."""
+        return self.gap_factor(least, greatest)
 
     def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
         """Return theory's limit on the objective gap, as a share of the first, given μ and L."""

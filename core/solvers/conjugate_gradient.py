@@ -105,6 +105,10 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
         return ((high - low) / (high + low)) ** 2 if self.line_search.is_exact else None
 
     @override
+    def local_rate(self, least: float, greatest: float) -> None:
+        return None  # its factor needs the directions to be conjugate from the first step on
+
+    @override
     def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
         factor = self.gap_factor(least, greatest)
         return None if factor is None else np.minimum(1, 4 * np.power(factor, steps))

@@ -10,7 +10,7 @@ from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.problems.objective import Objective, Part
-from descent_lab.core.solvers.base import Family
+from descent_lab.core.solvers.base import Family, Order
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
@@ -79,6 +79,10 @@ class Newton(LineSearchSolver[NewtonState]):
     def gap_factor(self, least: float, greatest: float) -> float | None:
         # Past a half, c₁ asks for more than the fall to a parabola's lowest point.
         return 0.0 if (self.line_search.sufficient_decrease or 0) < 0.5 else None
+
+    @override
+    def local_rate(self, least: float, greatest: float) -> Order | None:
+        return None if self.gap_factor(least, greatest) is None else Order.QUADRATIC
 
     def _turns_over(self, hessian: Array) -> bool:
         return bool(

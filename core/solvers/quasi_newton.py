@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation, tex_text
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.solvers.base import Family
+from descent_lab.core.solvers.base import Family, Order
 from descent_lab.core.solvers.line_search import LineSearchSolver, line_search_setting
 from descent_lab.core.solvers.searches.base import LineSearch, is_settled
 from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
@@ -133,6 +133,12 @@ class BFGS(QuasiNewtonSolver):
     @override
     def work(self, size: int) -> int:
         return 16 * size * size
+
+    @override
+    def local_rate(self, least: float, greatest: float) -> Order | None:
+        search = self.line_search
+        takes_whole_steps = search.is_safeguard and (search.sufficient_decrease or 0) < 0.5
+        return Order.SUPERLINEAR if takes_whole_steps else None
 
     @override
     def solve(self, learned: Array, gradient: Array) -> Array:

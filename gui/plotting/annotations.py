@@ -129,13 +129,15 @@ def emptiest_corner(layer: Layer, size: QSizeF, clear_of: Any) -> QRectF:
 
 
 @contextmanager
-def inset(layer: Layer, title: str, x: Scale, y: Scale, clear_of: Any) -> Iterator[Frame]:
+def inset(
+    layer: Layer, title: str, x: Scale, y: Scale, clear_of: Any, lines: int = 6
+) -> Iterator[Frame]:
     """Draw on a small plot in the corner furthest from some points, given as a pair (xs, ys).
 
-    There is room for one line of text under its frame.
+    It is as high as so many lines of text, of which one lies under its frame.
     """
     look, line = layer.look, 20 * layer.look.scale
-    size = QSizeF(max(9 * line, layer.text_width(title, 11) + line), 6 * line)
+    size = QSizeF(max(1.5 * lines * line, layer.text_width(title, 11) + line), lines * line)
     box = emptiest_corner(layer, size, clear_of)
     draw_plate(layer, box, edge=look.rule)
     with layer.in_pixels():

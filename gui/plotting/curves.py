@@ -3,6 +3,9 @@
 Handing a `pg.PlotCurveItem` new data in every frame takes many times longer than a frame may.
 """
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
@@ -21,15 +24,28 @@ _JAGGED = 40
 """A band that is thick in more pixel columns than this is too slow to outline with a pen."""
 
 
+class Pace(NamedTuple):
+    """A pace relates a run's steps to an axis that may count something else, such as its work."""
+
+    place: Callable[[Any], Any] = lambda steps: steps
+    steps_at: Callable[[Any], Any] = lambda places: places
+
+
+BY_STEP = Pace()
+
+
 class _Curves(Picture):
     frame: Frame
+    pace: Pace
     last_step: int
     _cursor: float
 
     @override
     def reveal(self, position: float) -> None:
         rect = self.rect()
-        cursor = self.frame.across(position) if position < self.last_step else rect.right()
+        cursor = rect.right()
+        if position < self.last_step:
+            cursor = self.frame.across(self.pace.place(position))
         self._cursor = round(min(max(cursor, rect.left()), rect.right()))
 
     @override
@@ -46,22 +62,25 @@ class _Curves(Picture):
                 painter.restore()
 
 
-def draw_revealed(layer: Layer, painting: Painting, last_step: int) -> None:
+def draw_revealed(layer: Layer, painting: Painting, last_step: int, pace: Pace = BY_STEP) -> None:
     """Show a picture whose x is the step: in full up to the current step, and faint beyond it."""
     curves = layer.take(_Curves)
-    curves.frame, curves.last_step = layer.frame, last_step
+    curves.frame, curves.last_step, curves.pace = layer.frame, last_step, pace
     curves.set_painting(
         painting, layer.frame.rect.adjusted(-1, -1, 8, 1), None, not layer.is_vector
     )
 
 
-def paint_curve(painter: QPainter, frame: Frame, values: Array, pen: QPen) -> None:
+def paint_curve(
+    painter: QPainter, frame: Frame, values: Array, pen: QPen, pace: Pace = BY_STEP
+) -> None:
     """Paint the values against their index. Where many share a pixel, fill the band they span."""
-    edges = frame.x.spaced(int(frame.rect.width()) + 1)
+    edges = pace.steps_at(frame.x.spaced(int(frame.rect.width()) + 1))
     outer = np.concatenate([[edges[0] - 1], edges, edges[-1] + [1, 2]])
     indices, lows, highs = thinning.envelope(values, outer)
     defined = ~np.isnan(lows)
-    lower, upper = (frame.place(indices[defined], side[defined]) for side in (lows, highs))
+    places = pace.place(indices[defined])
+    lower, upper = (frame.place(places, side[defined]) for side in (lows, highs))
     is_thick = lower[:, 1] - upper[:, 1] > 1
 
     def fill(corners: Array) -> None:

@@ -1,6 +1,7 @@
 """This module provides the card that the user adds to the sidebar, and the list of such cards."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
@@ -11,6 +12,7 @@ from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.style.look import icon
 from descent_lab.gui.widgets.basic import (
     STRETCH,
+    add_submenu,
     column,
     discard,
     label,
@@ -101,22 +103,37 @@ class CardList(QWidget, Generic[C]):
 
 
 class Offer(NamedTuple):
-    """An offer is one entry of an “+ Add” menu. With an `obstacle`, it is off and says why."""
+    """An offer is one entry of an “+ Add” menu. With an `obstacle`, it is off and says why.
+
+    With a `group`, it is listed in the submenu of that name.
+    """
 
     title: str
     tip: str
     add: Callable[[], object]
     obstacle: str | None = None
+    group: str = ""
+
+
+def _list_offers(offers: Iterable[Offer], menu: QMenu) -> None:
+    menu.setToolTipsVisible(True)
+    for offer in offers:
+        text = f"{offer.title}  —  {offer.obstacle}" if offer.obstacle else offer.title
+        action = menu.addAction(text, offer.add)
+        action.setToolTip(tooltip(offer.obstacle or offer.tip))
+        action.setEnabled(not offer.obstacle)
 
 
 def add_button(tip: str, offers: Callable[[], Iterable[Offer]]) -> QToolButton:
     """Return an “+ Add” button, which asks for its offers each time that it opens."""
 
     def fill(menu: QMenu) -> None:
+        groups: dict[str, list[Offer]] = {"": []}
         for offer in offers():
-            text = f"{offer.title}  —  {offer.obstacle}" if offer.obstacle else offer.title
-            action = menu.addAction(text, offer.add)
-            action.setToolTip(tooltip(offer.obstacle or offer.tip))
-            action.setEnabled(not offer.obstacle)
+            groups.setdefault(offer.group, []).append(offer)
+        _list_offers(groups.pop(""), menu)
+        menu.addSeparator()
+        for title, members in groups.items():
+            add_submenu(menu, title, partial(_list_offers, members))
 
     return menu_tool(tr("+ Add"), tip, fill, "link")

@@ -6,9 +6,11 @@ from functools import partial
 
 from typing_extensions import override
 
+from descent_lab.core.analysis.suggestions import first_run, suited_solvers
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Run
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.solvers.base import Family
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.card import CardList, Offer, add_button
 from descent_lab.gui.sidebar.run_card import RunCard
@@ -45,9 +47,16 @@ class SolversSection(Section):
             card.restyle()
 
     def _offers(self) -> Iterator[Offer]:
-        for name, solver in SOLVERS.items():
-            add = partial(self._add, Run(name))
-            yield Offer(str(solver.title), str(solver.help), add, self.setup.obstacle(Run(name)))
+        yield from map(self._offer, suited_solvers(self.setup))
+        for family in Family:
+            for name, solver in SOLVERS.items():
+                if solver.family is family:
+                    yield self._offer(name)._replace(group=str(family.value))
+
+    def _offer(self, name: str) -> Offer:
+        solver, run = SOLVERS[name], first_run(self.setup, name)
+        add = partial(self._add, run)
+        return Offer(str(solver.title), str(solver.help), add, self.setup.obstacle(run))
 
     def _add(self, run: Run) -> None:
         self.edit(self.experiment.adding(run))

@@ -15,6 +15,7 @@ from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
 from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.views.step_axis import add_axis_choices
 from descent_lab.gui.widgets.basic import add_checkable, column
 from descent_lab.gui.widgets.segments import Segments
 
@@ -81,6 +82,7 @@ class MeasurePanel(Panel):
         self._log_steps.setVisible(self.name == "error" and is_wide)
 
     def _add_to_menu(self, menu: QMenu) -> None:
+        add_axis_choices(menu, self.view_state)
         is_log = self.view_state.is_on(LOG_STEPS)
         add_checkable(
             menu, tr("Logarithmic steps"), is_log, lambda: self.view_state.flip(LOG_STEPS)

@@ -1,12 +1,14 @@
 """This module plots one measure of every run against the step."""
 
 import math
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 from typing_extensions import override
 
+from descent_lab.core.analysis.costs import STEPS, cost, steps_for
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
@@ -18,24 +20,26 @@ from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
-from descent_lab.gui.plotting.curves import draw_revealed, paint_curve
+from descent_lab.gui.plotting.curves import BY_STEP, Pace, draw_revealed, paint_curve
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.read_out import draw_read_out
 from descent_lab.gui.plotting.runs import StyledRun, styled_runs
-from descent_lab.gui.plotting.scales import LogScale, LogStepScale, Scale
+from descent_lab.gui.plotting.scales import LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_of
+from descent_lab.gui.views.step_axis import axis_unit, step_scale
 
 SLOTS = {
     "objective": ("objective", "gap"),
-    "change": ("relative_change", "gradient_norm", "objective_drop"),
+    "change": ("relative_change", "gradient_norm", "objective_drop", "learning_rate"),
     "error": ("error", "train_accuracy"),
 }
 """The measures that each plot can show, where the problem has them."""
 
 TESTED = {"objective": "test_loss", "train_accuracy": "test_accuracy"}
 BOUND = "bound"
+_RATE = "learning_rate"
 _OF_A_STEP = ("relative_change", "objective_drop")
 _CONVERGED = 1e-2
 """Once a run's error is this share of its first, a linear axis shows nothing more of it."""
@@ -71,6 +75,18 @@ class MeasurePlot(Plot):
         tested = TESTED.get(self.measure, "")
         return tested if self.view_state.result.has(tested) else None
 
+    @property
+    def _unit(self) -> str:
+        return axis_unit(self.view_state)
+
+    def _pace(self, trace: Trace) -> Pace:
+        if (unit := self._unit) == STEPS:
+            return BY_STEP
+        return Pace(partial(cost, trace, unit), partial(steps_for, trace, unit))
+
+    def _having_it(self, runs: list[StyledRun]) -> list[StyledRun]:
+        return [run for run in runs if self.measure in run.trace]
+
     def log_switch(self) -> tuple[str, bool]:
         """Return the switch that leaves the usual scale, and whether that scale is logarithmic."""
         measure = self.measure
@@ -78,20 +94,26 @@ class MeasurePlot(Plot):
             traces = (entry.trace for entry in self.view_state.result.entries)
             is_log = any(t.at("error", t.steps) < _CONVERGED * t.at("error", 0) for t in traces)
         else:
-            is_log = not MEASURES[measure].is_share
+            is_log = not MEASURES[measure].is_share and measure != _RATE
         return (f"linear-{measure}" if is_log else f"log-{measure}"), is_log
 
     def can_be_log(self) -> bool:
         """Tell whether the measure is never negative."""
         traces = (entry.trace for entry in self.view_state.result.entries)
-        lows = [self._exact_level(), *(trace.extent(self.measure)[0] for trace in traces)]
+        lows = [self._exact_level(), *(trace.extent("objective")[0] for trace in traces)]
         return self.measure != "objective" or not any(low < 0 for low in lows)
 
     @override
     def refresh(self) -> None:
         view_state = self.view_state
         is_log, has_log_steps = view_state.is_on(*self.log_switch()), view_state.is_on(LOG_STEPS)
-        kind = (view_state.result.experiment.source, self.measure, is_log, has_log_steps)
+        kind = (
+            view_state.result.experiment.source,
+            self.measure,
+            is_log,
+            has_log_steps,
+            self._unit,
+        )
         if kind != self._kind:
             self._kind = kind
             self.reset_zoom()
@@ -111,18 +133,12 @@ class MeasurePlot(Plot):
 
     @override
     def scales(self) -> Scales:
-        view_state, every = self.view_state, self.view_state.result.setup.measured_every
-        steps = (LogStepScale if view_state.is_on(LOG_STEPS) else Scale).around(
-            [0, max(view_state.steps, 1)],
-            pad=0,
-            label=tr("step k") if every == 1 else tr("epoch"),
-            whole=True,
-            unit=every,
-        )
+        view_state, steps = self.view_state, step_scale(self.view_state)
         values = [self._exact_level(), *self._thresholds()]
         for entry in view_state.result.entries:
-            for name in filter(None, (self.measure, self.tested)):
-                values.extend(entry.trace.extent(name))
+            for name in (self.measure, self.tested):
+                if name and name in entry.trace:
+                    values.extend(entry.trace.extent(name))
         if view_state.is_on(*self.log_switch()) and self.can_be_log():
             return steps, LogScale.around(values)
         if MEASURES[self.measure].is_share:
@@ -143,43 +159,53 @@ class MeasurePlot(Plot):
 
     @override
     def draw_still(self, layer: Layer) -> None:
-        frame, look, runs = layer.frame, layer.look, styled_runs(self.view_state, layer.look)
+        frame, look = layer.frame, layer.look
+        runs = self._having_it(styled_runs(self.view_state, look))
         for limit in self._thresholds():
             layer.horizontal(limit, look.muted, 1.2, DOTTED)
         if self.measure == "gap" and self.view_state.is_on(BOUND):
-            steps = frame.x.spaced(120).clip(0)
             for run in runs:
+                pace = self._pace(run.trace)
+                steps = pace.steps_at(frame.x.spaced(120)).clip(0)
                 if (bound := gap_bound(run.trace, steps)) is not None:
-                    layer.line(steps, bound, run.colour, 1.3, DASHED)
+                    layer.line(pace.place(steps), bound, run.colour, 1.3, DASHED)
         self._draw_labels(layer)
 
         def paint(painter: QPainter) -> None:
             for run in runs:
                 self._paint_run(painter, frame, run, look.scale)
 
-        draw_revealed(layer, paint, self.view_state.steps)
+        if self._unit == STEPS:
+            draw_revealed(layer, paint, self.view_state.steps)
+            return
+        for run in runs:  # by the same step, each has done another amount of work
+            painting = partial(self._paint_run, frame=frame, run=run, scale=look.scale)
+            draw_revealed(layer, painting, run.trace.steps, self._pace(run.trace))
 
     def _paint_run(self, painter: QPainter, frame: Frame, run: StyledRun, scale: float) -> None:
         trace, measure, entries = run.trace, self.measure, self.view_state.result.entries
-        paint_curve(painter, frame, trace[measure], pen_of(run.colour, run.width * scale))
+        pace = self._pace(trace)
+        paint_curve(painter, frame, trace[measure], pen_of(run.colour, run.width * scale), pace)
         if self.tested:
-            paint_curve(painter, frame, trace[self.tested], pen_of(run.colour, 1.4 * scale, DASHED))
+            paint_curve(
+                painter, frame, trace[self.tested], pen_of(run.colour, 1.4 * scale, DASHED), pace
+            )
         if len(entries) > 1:
             # Staggered symbols show a curve even where another lies on top of it.
             stagger = (entries.index(run.entry) + 0.5) / len(entries)
             shares = (np.arange(_SYMBOLS_ALONG_A_CURVE) + stagger) / _SYMBOLS_ALONG_A_CURVE
-            steps = [round(frame.x.value(share)) for share in shares]
+            steps = [round(pace.steps_at(frame.x.value(share))) for share in shares]
             steps = [step for step in steps if 0 <= step < trace.steps]
-            points = frame.place(steps, [trace.at(measure, step) for step in steps])
+            points = frame.place(pace.place(steps), [trace.at(measure, step) for step in steps])
             paint_symbols(painter, points[frame.holds(points)], run.colour, run.symbol, 3.6 * scale)
-        end = frame.place(trace.steps, trace.at(measure, trace.steps))
+        end = frame.place(pace.place(trace.steps), trace.at(measure, trace.steps))
         if trace.outcome and frame.holds(end):
             painter.setPen(pen_of(run.colour, 2 * scale))
             painter.drawLine(QLineF(end[0], end[1] - 9 * scale, end[0], end[1] + 9 * scale))
 
     def _draw_labels(self, layer: Layer) -> None:
         rect, muted, footroom = layer.frame.rect, layer.look.muted, layer.frame.footroom
-        if reference := self.view_state.result.setup.reference:
+        if (reference := self.view_state.result.setup.reference) and self.measure != _RATE:
             level, kind = self._exact_level(), reference.label
             if self.measure == "objective":
                 words = tr("{kind} f(x*) = {value}", kind=kind, value=number(level, 5))
@@ -218,11 +244,12 @@ class MeasurePlot(Plot):
     def draw_moving(self, layer: Layer) -> None:
         view_state, frame, measure = self.view_state, layer.frame, self.measure
         is_on_screen, is_at_end = layer is self.moving, view_state.position >= view_state.steps
+        has_cursor = self._unit == STEPS and not is_at_end
         if is_on_screen:
-            self._cursor = None if is_at_end else frame.across(view_state.position)
-        if not is_at_end:  # it stops at the exact level, under which that level's label lies
+            self._cursor = frame.across(view_state.position) if has_cursor else None
+        if has_cursor:  # it stops at the exact level, under which that level's label lies
             layer.vertical(view_state.position, layer.look.muted, down_to=self._exact_level())
-        runs = styled_runs(view_state, layer.look)
+        runs = self._having_it(styled_runs(view_state, layer.look))
         with layer.in_pixels():
             for run in runs:
                 run.draw_head(layer, *self._head(frame, run.trace, measure))
@@ -232,18 +259,21 @@ class MeasurePlot(Plot):
     def _head(self, frame: Frame, trace: Trace, measure: str) -> tuple[float, float]:
         """Return its pixel, which between two steps lies on the segment that joins them."""
         step, position = min(self.view_state.step, trace.steps), self.view_state.position
-        x, y = frame.across(step), frame.up(trace.at(measure, step))
+        place = self._pace(trace).place
+        x, y = frame.across(place(step)), frame.up(trace.at(measure, step))
         if position == step or step == trace.steps:
             return x, y
-        column, next_y = frame.across(position), frame.up(trace.at(measure, step + 1))
-        return column, y + (next_y - y) * (column - x) / (frame.across(step + 1) - x)
+        column, next_y = frame.across(place(position)), frame.up(trace.at(measure, step + 1))
+        width = frame.across(place(step + 1)) - x
+        return column, y + (next_y - y) * (column - x) / width if width else y
 
     def _draw_read_out(self, layer: Layer, runs: list[StyledRun], column: float) -> None:
         rect = layer.frame.rect
-        step = round(layer.frame.x.value((column - rect.left()) / rect.width()))
-        step = min(max(step, 0), self.view_state.steps)
+        place = max(layer.frame.x.value((column - rect.left()) / rect.width()), 0)
+        if self._unit == STEPS:
+            place = min(round(place), self.view_state.steps)
 
-        def reading(trace: Trace) -> str:
+        def reading(trace: Trace, step: int) -> str:
             train, *test = (
                 cell_text(measure_cell(name, trace.at(name, step)))
                 for name in filter(None, (self.measure, self.tested))
@@ -251,6 +281,12 @@ class MeasurePlot(Plot):
             return tr("{train}, test {test}", train=train, test=test[0]) if test else train
 
         in_order = sorted(runs, key=lambda run: run.entry.index)
-        rows = [(run, reading(run.trace)) for run in in_order if step <= run.trace.steps]
-        layer.vertical(step, layer.look.muted, style=DOTTED, down_to=self._exact_level())
-        draw_read_out(layer, column, f"k = {step:,}", rows)
+        steps = [int(self._pace(run.trace).steps_at(place)) for run in in_order]
+        rows = [
+            (run, reading(run.trace, step))
+            for run, step in zip(in_order, steps, strict=True)
+            if step <= run.trace.steps
+        ]
+        layer.vertical(place, layer.look.muted, style=DOTTED, down_to=self._exact_level())
+        heading = f"k = {place:,}" if self._unit == STEPS else number(place, 4)
+        draw_read_out(layer, column, heading, rows)

@@ -14,38 +14,40 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Entry
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.annotations import inset
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import symbol_of
-from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.strokes import DOTTED, SOLID
+from descent_lab.gui.plotting.strokes import SOLID
+from descent_lab.gui.views.line_inset import draw_line_inset
+from descent_lab.gui.views.quadratic_model import draw_model
 
 OVERLAYS = {
     "gradient-arrow": tr_lazy("Arrow down the gradient"),
     "momentum-arrow": tr_lazy("Arrow along the momentum"),
     "step-arrow": tr_lazy("Arrow for the step taken"),
     "line-inset": tr_lazy("f along the step's line"),
+    "model": tr_lazy("Quadratic model of Newton or BFGS"),
 }
 
 
 def draw_overlays(layer: Layer, view_state: ViewState) -> None:
     """Draw those of `OVERLAYS` that are switched on."""
-    entry = view_state.selected
-    if entry is None or view_state.step >= entry.trace.steps:
+    entry, step = view_state.selected, view_state.step
+    if entry is None:
         return
-    here, arrows = entry.trace.path[view_state.step], _arrows(layer, view_state, entry)
+    keys = draw_model(layer, entry, step) if view_state.is_on("model") else []
+    here = entry.trace.path[min(step, entry.trace.steps)]
+    goes_on = step < entry.trace.steps
+    arrows = _arrows(layer, view_state, entry) if goes_on else []
     for arrow in arrows:
         layer.arrow(here, here + arrow.move, arrow.colour, arrow.width)
+        keys.append(Key(arrow.words, arrow.colour, style=SOLID))
     landmarks = np.vstack(contours.landmarks(entry.trace.setup))[:2]
     clear_of = np.vstack([landmarks, *(here + arrow.move for arrow in arrows)]).T
-    if view_state.is_on("line-inset"):
-        _draw_line_inset(layer, entry, view_state.step, clear_of)
-    if arrows:  # labels beside them would hide the short ones
-        draw_legend(
-            layer, [Key(arrow.words, arrow.colour, style=SOLID) for arrow in arrows], clear_of
-        )
+    if goes_on and view_state.is_on("line-inset"):
+        draw_line_inset(layer, entry, step, clear_of)
+    if keys:  # labels beside the arrows would hide the short ones
+        draw_legend(layer, keys, clear_of)
 
 
 class _Arrow(NamedTuple):
@@ -92,21 +94,3 @@ def _gradient_factor(frame: Frame, trace: Trace) -> float:
     if not 1e-300 < share_of_view < 1e300:
         return 1.0
     return float(10.0 ** math.floor(math.log10(0.9 / share_of_view)))
-
-
-def _draw_line_inset(layer: Layer, entry: Entry, step: int, clear_of: Array) -> None:
-    """Plot f along the line of this step, on which the step ends at 1."""
-    look, trace = layer.look, entry.trace
-    x, next_x = trace.state(step).x, trace.state(step + 1).x
-    lengths = np.linspace(-0.25, 2.25, 41)
-    heights = trace.setup.problem.objective.value(x + np.outer(lengths, next_x - x))
-    scales = Scale(lengths[0], lengths[-1]), Scale.around(heights, 0.1)
-    with inset(layer, tr("f along this step's line"), *scales, clear_of) as frame:
-        layer.line(lengths, heights, look.ink, 1.4)
-        for length, name in ((0, "x⁽ᵏ⁾"), (1, "x⁽ᵏ⁺¹⁾")):
-            layer.vertical(length, look.muted, style=DOTTED)
-            layer.text(name, length, frame.y.low, look.muted, (0.5, 0), offset=(0, 2))
-        before, after = np.interp([0, 1], lengths, heights)
-        colour = entry.run.colour
-        layer.marker(0, before, look.paper, 3.5, edge=look.ink)
-        layer.marker(1, after, look.colour(colour), 5, symbol_of(colour), look.paper)

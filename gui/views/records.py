@@ -7,7 +7,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.diagnostics import remarks
 from descent_lab.core.basics.language import tr
-from descent_lab.core.reporting.tables import Row, Table, iterates_table, results_table
+from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, results_table
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
 from descent_lab.gui.views.panel import Follower
@@ -33,7 +33,10 @@ class Records(Follower):
         self.copy = tool(
             tr("Copy"), tr("Copy this table for a spreadsheet, at full precision."), self._copy
         )
-        header = row(self.tabs, self._caption, self.copy, margins=(9, 0, 0, 0))
+        tip = tr("Show each run's work, and its rate of convergence beside theory's.")
+        self.cost = tool(tr("Cost"), tip, lambda: view_state.flip(COST))
+        self.cost.setCheckable(True)
+        header = row(self.tabs, self._caption, self.cost, self.copy, margins=(9, 0, 0, 0))
         header.setStretchFactor(self._caption, 1)
         self.setLayout(column(header, self._stack, spacing=2))
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
@@ -62,18 +65,21 @@ class Records(Follower):
     @override
     def follow_result(self) -> None:
         entry = self.view_state.selected
+        self.cost.setChecked(self.view_state.is_on(COST))
+        self.cost.setVisible(not self.tabs.currentIndex())
         if self.tabs.currentIndex():
             self._caption.say(
                 tr("{run}. Click a row to go to that step.", run=entry.label) if entry else ""
             )
             self.iterates.present(iterates_table(entry.trace) if entry else Table([], []))
         else:
-            self._caption.say("")
+            rates = tr("A rate is what each step multiplies f(x) − f(x*) by.")
+            self._caption.say(rates if self.cost.isChecked() else "")
             self._present_results()
 
     def _present_results(self) -> None:
         result, look = self.view_state.result, self.view_state.look
-        table, before = results_table(result), len(self._owners)
+        table, before = results_table(result, self.view_state.is_on(COST)), len(self._owners)
         exact = len(table.rows) - len(result.entries)
         rows: list[Row] = list(table.rows[:exact])
         icons: dict[int, QIcon] = {0: swatch(STAR, look.ink)} if exact else {}

@@ -89,7 +89,12 @@ class SweepPlot(Plot):
     def sweep(self) -> Sweep:
         """Return the sweep that the options describe."""
         view_state, trace = self.view_state, self._entry.trace
-        setup, usual = trace.setup, type(trace.solver).suited_to(trace.setup.scale, {})
+        setup, usual = (
+            trace.setup,
+            type(trace.solver).suited_to(
+                trace.setup.scale_for(trace.batches.size if trace.batches else 0), {}
+            ),
+        )
         keys = [view_state.chosen(_ACROSS, self._specs), view_state.chosen(_UP, self.up_options())]
         specs = {key: self._specs[key] for key in keys if key in self._specs}
         cells = _LINE_CELLS if len(specs) == 1 else _MAP_CELLS
@@ -185,6 +190,8 @@ class SweepPlot(Plot):
 def _draw_stable_limit(layer: Layer, sweep: Sweep) -> None:
     curvatures = sweep.setup.problem.curvatures
     if not curvatures or not curvatures[1] or "learning_rate" not in sweep.axes:
+        return
+    if sweep.solver.is_scheduled:
         return
     others = {key: values for key, values in sweep.axes.items() if key != "learning_rate"}
     limit = with_values(sweep.solver, others).stable_rate(curvatures[1])

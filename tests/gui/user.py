@@ -28,6 +28,18 @@ from .eyes import Eyes
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
+def _entries(menu):
+    for action in menu.actions():
+        if not action.isSeparator():
+            yield action
+        if action.menu():
+            yield from _entries(action.menu())
+
+
+def _holds(menu, text):
+    return menu and any(action.text().startswith(text) for action in _entries(menu))
+
+
 class User(Eyes):
     def __init__(self, qtbot, folder):
         self.folder, self.until = folder, qtbot.waitUntil
@@ -181,6 +193,9 @@ class User(Eyes):
     def _choose_in(self, menu, texts):
         for text in texts:
             entries = {action.text().replace("&", ""): action for action in menu.actions()}
+            if not any(name.startswith(text) for name in entries):  # it is in one of the groups
+                group = next(n for n, a in entries.items() if _holds(a.menu(), text))
+                return self._choose_in(menu, [group, *texts[texts.index(text) :]])
             menu.setActiveAction(next(entries[name] for name in entries if name.startswith(text)))
             action = menu.activeAction()
             if not (action.menu() and action.menu().isVisible()):
@@ -193,7 +208,7 @@ class User(Eyes):
 
         def act():
             try:
-                offered.update({each.text(): each.isEnabled() for each in button.menu().actions()})
+                offered.update({each.text(): each.isEnabled() for each in _entries(button.menu())})
                 self._choose_in(button.menu(), texts)
             finally:
                 button.menu().close()

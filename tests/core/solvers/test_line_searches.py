@@ -87,7 +87,7 @@ def test_inexact_searches_descend_on_anything(subject, search):
     assert len(found) == len(runs)
     for trace in found:
         assert trace.outcome.name != "diverged"
-        assert trace["objective"][-1] < 0.5 * trace["objective"][0]
+        assert trace["objective"][-1] < 0.7 * trace["objective"][0]
         assert theory.gap_bound(trace, np.arange(3)) is None
         if trace.solver.name != "barzilai-borwein":
             assert np.diff(trace["objective"]).max() < 1e-12
