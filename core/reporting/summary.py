@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import notices, relative_error, remarks
+from descent_lab.core.analysis.rates import observed_rate
+from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.solvers.base import Order
 
 
 def conditions(result: Result) -> str:
@@ -78,6 +82,10 @@ def _run_summary(entry: Entry) -> dict[str, Any]:
         "remarks": [with_plain_numbers(remark) for remark in remarks(trace)],
         "steps": trace.steps,
         **{name: trace[name][-1] for name in COUNTS},
+        "evaluations": int(cost(trace, EVALUATIONS, trace.steps)),
+        "passes": cost(trace, PASSES, trace.steps) if trace.setup.problem.rows else None,
+        "observed_rate": observed_rate(trace),
+        "expected_rate": expected_rate(trace),
         "x": trace.setup.problem.reported(trace.state(trace.steps).x),
         "error": None,
         **{name: trace.at(name, trace.steps) for name in trace.measures},
@@ -87,6 +95,8 @@ def _run_summary(entry: Entry) -> dict[str, Any]:
 
 def _strict(value: Any) -> Any:
     match value:
+        case Order():
+            return value.name.lower()
         case dict():
             return {key: _strict(item) for key, item in value.items()}
         case np.ndarray() | np.generic():
