@@ -31,20 +31,24 @@ def observed_rate(trace: Trace) -> float | Order | None:
         return None
     if last == 1 and is_lost[1]:
         return 0.0
-    span = max(2 * (last // 4), min(last, 2))  # even, so that a zigzag cancels
-    mean = (np.log(max(gaps[last], floor)) - np.log(gaps[last - span])) / span
-    if order := _order(np.log(gaps[max(last - 4, 0) : last + 1].clip(floor)), is_lost[last]):
+    logs = np.log(gaps[: last + 1].clip(floor))
+    if order := _order(logs, bool(is_lost[last])):
         return order
-    return float(np.exp(mean)) if np.isfinite(mean) else None
+    later = logs[max(min(last // 2, last - 2), 0) :]
+    steps = np.arange(len(later)) - (len(later) - 1) / 2
+    slope = steps @ later / (steps @ steps)  # of the least-squares line, so that zigzags cancel
+    return float(np.exp(slope)) if np.isfinite(slope) else None
 
 
 def _order(logs: Array, is_cut_short: bool) -> Order | None:
-    """Return the order that the last few gaps show, if their falls grow."""
-    falls = np.diff(logs)
-    if len(falls) < 2 or not falls[-2:].min() < _SUDDEN:
+    """Return the order that the logarithms of the gaps show, if their last falls stand out."""
+    falls = np.diff(logs[-5:])
+    if len(falls) < 2:
+        return None
+    earlier = len(logs) - 1 - min(2, len(falls) - 1)
+    usual = (logs[earlier] - logs[0]) / earlier
+    if not falls[earlier - len(logs) + 1 :].min() < min(_SUDDEN, 1.5 * usual):
         return None
     whole = falls[:-1] if is_cut_short else falls
-    if len(whole) >= 3 and whole[-3] < 0 and (whole[-2:] < 1.6 * whole[-3:-1]).all():
-        return Order.QUADRATIC
-    half = len(falls) // 2
-    return Order.SUPERLINEAR if falls[half:].min() < 1.3 * falls[:half].min() else None
+    doubles = len(whole) >= 3 and whole[-3] < 0 and (whole[-2:] < 1.6 * whole[-3:-1]).all()
+    return Order.QUADRATIC if doubles else Order.SUPERLINEAR

@@ -26,7 +26,7 @@ class SteepestDescent(LineSearchSolver[Landing]):
     name = "steepest-descent"
     title = tr_lazy("Steepest descent")
     help = tr_lazy(
-        "Goes straight downhill, exactly as far as f keeps falling. There is nothing to tune, "
+        "Goes straight downhill, as far as its line search finds. There is nothing to tune, "
         "and it is quick in a round bowl, but it zigzags down a narrow valley."
     )
 

@@ -63,7 +63,7 @@ def _draw_search(
     across = (LogStepScale if reach > _WIDE else Scale).around([0, reach], pad=0)
     lengths = np.union1d(across.spaced(60), np.linspace(0, 2, 21))
     heights, tried = heights_at(lengths), heights_at(trials)
-    first, lowest = heights[0], np.fmin.reduce(heights)
+    first, lowest = heights[0], np.fmin.reduce([*heights[lengths <= 2.25], *tried])
     # Failed trials can be so high that they would flatten the dip, so they wait at the top edge.
     top = min(np.fmax.reduce(heights), first + 1.5 * (first - lowest) or np.inf)
     title = trn(
@@ -71,14 +71,16 @@ def _draw_search(
         "f along this step's line: {count} trials",
         len(trials),
     )
-    with inset(layer, title, across, Scale.around([lowest, top], 0.1), clear_of, 8) as frame:
+    lines = 8 if layer.frame.rect.width() > 600 * look.scale else 6
+    with inset(layer, title, across, Scale.around([lowest, top], 0.1), clear_of, lines) as frame:
         layer.line(lengths, heights, look.ink, 1.4)
         if (share := solver.line_search.sufficient_decrease) is not None:
             allowed = first - share * lengths * before.gradient.dot(move)
             layer.line(lengths, allowed, look.caution, 1.3, DASHED)
-            at = max(min(allowed[-1], first), lowest)
-            words = tr("accept below")
-            layer.text(words, reach, at, look.caution, (1, 0), 11, plate=layer.backing(0.8))
+            end = np.flatnonzero(allowed >= lowest)[-1:]
+            for length, height in zip(lengths[end], allowed[end], strict=True):
+                side = (1, 0) if frame.x.fraction(length) > 0.7 else (0, 1)
+                layer.text(tr("accept below"), length, height, look.caution, side, 11)
         is_above = ~(tried <= frame.y.high)
         layer.points(trials[~is_above], tried[~is_above], look.muted, 3)
         layer.points(trials[is_above], frame.y.value(0.97), look.muted, 3.5, _UPWARD)

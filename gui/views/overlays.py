@@ -43,7 +43,7 @@ def draw_overlays(layer: Layer, view_state: ViewState) -> None:
         layer.arrow(here, here + arrow.move, arrow.colour, arrow.width)
         keys.append(Key(arrow.words, arrow.colour, style=SOLID))
     landmarks = np.vstack(contours.landmarks(entry.trace.setup))[:2]
-    clear_of = np.vstack([landmarks, *(here + arrow.move for arrow in arrows)]).T
+    clear_of = np.vstack([landmarks, here, *(here + arrow.move for arrow in arrows)]).T
     if goes_on and view_state.is_on("line-inset"):
         draw_line_inset(layer, entry, step, clear_of)
     if keys:  # labels beside the arrows would hide the short ones

@@ -40,7 +40,7 @@ def test_the_rate_seen_is_theorys_in_the_worst_case(run, factor):
 def test_faster_than_linear_is_named_only_where_it_holds():
     newton, bfgs = traces("rosenbrock", Run("newton", {"line_search": "armijo"}), "bfgs")
     assert (expected_rate(newton), expected_rate(bfgs)) == (Order.QUADRATIC, Order.SUPERLINEAR)
-    assert all(isinstance(observed_rate(trace), Order) for trace in (newton, bfgs))
+    assert isinstance(observed_rate(newton), Order) and observed_rate(bfgs) == Order.SUPERLINEAR
     flat = traced(Formula("x^4 + y^4"), Run("newton", {"line_search": "none"}), start=(1, 2))
     assert expected_rate(flat) is None
     assert observed_rate(flat) == pytest.approx((2 / 3) ** 4, rel=0.05)
