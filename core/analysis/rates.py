@@ -10,7 +10,7 @@ from descent_lab.core.solvers.base import Order
 
 _RESOLVED = 1e-20
 _ROUNDING = 1e-13
-_SUDDEN = math.log(1e-3)
+_SUDDEN = math.log(0.05)
 
 
 @np.errstate(all="ignore")
@@ -42,12 +42,11 @@ def observed_rate(trace: Trace) -> float | Order | None:
 
 def _order(logs: Array, is_cut_short: bool) -> Order | None:
     """Return the order that the logarithms of the gaps show, if their last falls stand out."""
-    falls = np.diff(logs[-5:])
+    falls = np.diff(logs)
     if len(falls) < 2:
         return None
-    earlier = len(logs) - 1 - min(2, len(falls) - 1)
-    usual = (logs[earlier] - logs[0]) / earlier
-    if not falls[earlier - len(logs) + 1 :].min() < min(_SUDDEN, 1.5 * usual):
+    earlier, latest = np.split(falls, [max(len(falls) - 3, len(falls) // 2)])
+    if not (latest.max() < 0 and latest.mean() < min(_SUDDEN, 1.5 * earlier.mean())):
         return None
     whole = falls[:-1] if is_cut_short else falls
     doubles = len(whole) >= 3 and whole[-3] < 0 and (whole[-2:] < 1.6 * whole[-3:-1]).all()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import islice, takewhile
 from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
@@ -62,7 +63,11 @@ class Card(QFrame):
     def present(self, settings: Mapping[str, Adjustable], warning: str = "") -> None:
         """Show the first sliders and any that the user has set, with the rest folded away."""
         self.form.present(settings)
-        main = [key for key in list(settings)[:_ALWAYS_SHOWN] if settings[key].slides]
+        # A slider that follows a folded choice belongs to that choice, and folds with it.
+        leading = takewhile(
+            lambda key: settings[key].slides or not settings[key].is_default, settings
+        )
+        main = [key for key in islice(leading, _ALWAYS_SHOWN) if settings[key].slides]
         shown = [
             key
             for key, setting in settings.items()

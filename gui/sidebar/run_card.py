@@ -1,6 +1,7 @@
 """This module shows one run: its solver, that solver's settings, and any rules of its own."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.sweep import span
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.settings import Number, settings_of, values_of
+from descent_lab.core.basics.settings import Number, settings_of, values_of, variants_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules, describe_all
 from descent_lab.gui.plotting.markers import run_swatch
@@ -53,13 +54,20 @@ class RunCard(Card):
         """Return the solver's settings by key."""
         run, setup = self._run, self.section.setup
         solver = setup.solver_for(run)
-        variants = {key: value for key, value in run.settings.items() if isinstance(value, str)}
-        values, usual = values_of(solver), values_of(self.solver.suited_to(setup.scale, variants))
+        values = values_of(solver)
+        shape = {key: values[key] for key in (*variants_of(solver), "batch_size") if key in values}
+        usual = values_of(setup.solver_for(replace(run, settings=shape)))
         found = {}
         for key, spec in settings_of(solver).items():
             ends = None
             if isinstance(spec, Number):
                 ends = span(spec, usual[key], setup.scale.gradient)
+            if key == "final_rate":
+                ends = (1e-4 * values["learning_rate"], values["learning_rate"])
+            if key == "batch_size":
+                if not setup.problem.rows:
+                    continue
+                ends = (0, setup.problem.rows)
             found[key] = Adjustable(
                 spec,
                 values[key],

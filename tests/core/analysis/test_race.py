@@ -56,7 +56,9 @@ def test_suggestions_follow_the_problem():
 
 def test_lesson_on_damping():
     pure, damped = traces("newton-damping")
-    assert iterates(pure)[:, 0] == pytest.approx([(-1.1) ** 3**k * (-1) ** (k + 1) for k in range(5)])
+    assert iterates(pure)[:, 0] == pytest.approx(
+        [(-1.1) ** 3**k * (-1) ** (k + 1) for k in range(5)]
+    )
     assert damped["error"][-1] < 1e-6
     assert all(t["error"][-1] < 1e-6 for t in traces("newton-damping", start=(0.8, -0.7)))
 
