@@ -24,7 +24,8 @@ _WIDE = 40
 def draw_line_inset(layer: Layer, entry: Entry, step: int, clear_of: Array) -> None:
     """Draw the inset in the corner furthest from some points, given as a pair (xs, ys)."""
     solver, trace = entry.trace.solver, entry.trace
-    if isinstance(solver, LineSearchSolver) and getattr(trace.state(step + 1), "trials", ()):
+    after: Any = trace.state(step + 1)
+    if isinstance(solver, LineSearchSolver) and after.trials:
         _draw_search(layer, entry, solver, step, clear_of)
     else:
         _draw_step(layer, entry, step, clear_of)

@@ -30,7 +30,8 @@ def draw_model(layer: Layer, entry: Entry, step: int) -> list[Key]:
     flattest = curvatures[np.abs(curvatures).argmin()]
     levels = [(flattest * (share * view) ** 2, 1.0) for share in _SHARES_OF_VIEW]
     for level, width in [*levels, (here, 2.0)]:
-        layer.line(*(centre + _contour(curvatures, level) @ axes.T).T, colour, width, DASHED)
+        xs, ys = (centre + _contour(curvatures, level) @ axes.T).T
+        layer.line(xs, ys, colour, width, DASHED)
     layer.marker(centre[0], centre[1], colour, 6, _PLUS)
     middle = tr("its minimum") if curvatures[0] > 0 else tr("its saddle")
     if curvatures[1] < 0:

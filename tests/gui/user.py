@@ -195,7 +195,8 @@ class User(Eyes):
             entries = {action.text().replace("&", ""): action for action in menu.actions()}
             if not any(name.startswith(text) for name in entries):  # it is in one of the groups
                 group = next(n for n, a in entries.items() if _holds(a.menu(), text))
-                return self._choose_in(menu, [group, *texts[texts.index(text) :]])
+                self._choose_in(menu, [group, *texts[texts.index(text) :]])
+                return
             menu.setActiveAction(next(entries[name] for name in entries if name.startswith(text)))
             action = menu.activeAction()
             if not (action.menu() and action.menu().isVisible()):
