@@ -12,6 +12,7 @@ from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates
+from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.linear.classifier import LinearClassifier
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.observations import Observations
@@ -20,6 +21,8 @@ from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, minimu
 from descent_lab.core.problems.linear.row_sum_problem import RowSumProblem
 from descent_lab.core.problems.linear.separation import Separable, check_overlap
 from descent_lab.core.problems.loss import Logistic, sigmoid
+
+_MULTIPLES = (0, 4, 5, 6.5, 8, 10, 13, 17)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,10 +124,23 @@ def _minimum(fit: LogisticFit, progress: Progress) -> tuple[Array | None, Words 
     total = coordinates.total
     watch = partial(check_overlap, total, coordinates.whitening)
     try:
-        z = minimum_from(total, np.zeros(total.a.shape[1]), progress, watch)
+        z = minimum_from(total, _first_guess(fit, coordinates), progress, watch)
     except Separable as finding:
         return None, finding.reason
     return None if z is None else coordinates.x_at(z), None
+
+
+def _first_guess(fit: LogisticFit, coordinates: Coordinates) -> Array:
+    """Return the best of some multiples of Fisher's discriminant, which least squares has found.
+
+    It saves about half of Newton's steps.
+    """
+    discriminant = fit.system.exact.x.copy()
+    if (column := fit.data.intercept_column()) is not None:
+        discriminant[column] -= 0.5 / dense(fit.columns[:1])[0, column]
+    total, z = coordinates.total, coordinates.of(discriminant)
+    values = total.value_from(np.outer(_MULTIPLES, total.residuals(z)))
+    return np.asarray(_MULTIPLES[int(values.argmin())] * z)
 
 
 def _cross_entropy(columns: Matrix, data: Observations) -> RowSum:

@@ -17,6 +17,7 @@ from descent_lab.core.problems.plane import Plane
 
 _AT_ONCE = 50_000
 """So many residuals stay in the processor's cache."""
+_DAMPING = 0.01
 _BINS = 8
 """Contours merge the rows into this many groups along each of three axes."""
 
@@ -41,7 +42,11 @@ class RowSum:
 
     def value(self, x: Array) -> Array:
         """Return f."""
-        return self.in_blocks(lambda residuals: self.loss.value(residuals) @ self.counts, x)
+        return self.in_blocks(self.value_from, x)
+
+    def value_from(self, residuals: Array) -> Array:
+        """Return f where the residuals are these."""
+        return np.asarray(self.loss.value(residuals) @ self.counts)
 
     def gradient(self, x: Array) -> Array:
         """Return ∇f."""
@@ -75,8 +80,18 @@ class RowSum:
 
     def hessian_from(self, residuals: Array) -> Array:
         """Return H where the residuals are these."""
-        root: Any = self.hessian_root(residuals)
-        return dense(root.T @ root)
+        return _gram(self.hessian_root(residuals))
+
+    def model_hessian(self, residuals: Array) -> Array:
+        """Return H, with a little of reweighted least squares' curvature if it is singular.
+
+        Where a robust loss is straight, Newton's step would otherwise have no end.
+        """
+        hessian, loss = self.hessian_from(residuals), self.loss
+        if not loss.is_of_residuals or _is_definite(hessian):
+            return hessian
+        missing = self.counts * (loss.weights(residuals) - loss.curvature(residuals))
+        return hessian + _DAMPING * _gram(scaled_rows(self.a, np.sqrt(missing) * self.factors))
 
     def profile(self, x: Array, direction: Array) -> Profile:
         """Return f along x − αd, at the cost of one pass over the residuals for each α."""
@@ -87,7 +102,7 @@ class RowSum:
         def at(alpha: float) -> tuple[float, float, float]:
             residuals = start - alpha * length * rates
             return (
-                float(self.loss.value(residuals) @ self.counts),
+                float(self.value_from(residuals)),
                 -float(self.loss.slope(residuals) @ counted),
                 float(self.loss.curvature(residuals) * rates @ counted),
             )
@@ -99,7 +114,7 @@ class RowSum:
         rows, columns = self.a.shape
 
         def hessian(x: Array) -> Array:
-            return self.hessian_from(self.residuals(x))
+            return self.model_hessian(self.residuals(x))
 
         def batch_gradient(batch: Indices, x: Array) -> Array:
             return np.asarray(self._taking(batch).gradient(x) * (rows / len(batch)))
@@ -146,3 +161,16 @@ class RowSum:
         counts = np.bincount(groups, self.counts).astype(float)
         means = np.array([np.bincount(groups, self.counts * each) / counts for each in rows.T])
         return RowSum(means[:2].T, np.ones(len(counts)), means[2], counts, self.loss)
+
+
+def _gram(root: Any) -> Array:
+    return dense(root.T @ root)
+
+
+@np.errstate(all="ignore")
+def _is_definite(hessian: Array) -> bool:
+    sizes = np.sqrt(hessian.diagonal())
+    try:
+        return bool(np.linalg.cholesky(hessian / sizes / sizes[:, None]).diagonal().min() > 1e-6)
+    except np.linalg.LinAlgError:
+        return False

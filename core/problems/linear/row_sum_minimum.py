@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.problems.composite.newton import newton_minimum
+from descent_lab.core.problems.linear.hessian import MAX_SIDE
 from descent_lab.core.problems.linear.row_sum import RowSum
+from descent_lab.core.problems.objective import Objective
 
 _WELL_CONDITIONED = 1e3
 _MODERATE = 1e100
-_STALE = 1e-3
+_STALE = 0.02
 """While no row's curvature has changed by this share, the last Hessian serves as well."""
 
 
@@ -58,21 +61,29 @@ def minimum_from(
 
     `watch` is shown the residuals and the Hessian along the way, and may raise to end the search.
     """
+    if total.a.shape[1] > MAX_SIDE:
+        return None
     last: list[Array] = []
 
+    @lru_cache(1)
+    def residuals_at(point: bytes) -> Array:
+        return total.residuals(np.frombuffer(point))
+
     def hessian(z: Array) -> Array:
-        residuals = total.residuals(z)
+        residuals = residuals_at(z.tobytes())
         curvatures = total.loss.curvature(residuals)
         if not last or (np.abs(curvatures - last[0]) > _STALE * curvatures).any():
-            last[:] = curvatures, total.hessian_from(residuals)
+            last[:] = curvatures, total.model_hessian(residuals)
             if watch:
                 watch(residuals, last[1])
         return last[1]
 
-    objective = total.objective()
-    if objective.hessian is None:
-        return None
-    return newton_minimum(objective._replace(hessian=hessian), start, progress)
+    objective = Objective(
+        value=lambda z: total.value_from(residuals_at(z.tobytes())),
+        gradient=lambda z: total.gradient_from(residuals_at(z.tobytes())),
+        hessian=hessian,
+    )
+    return newton_minimum(objective, start, progress)
 
 
 @np.errstate(all="ignore")

@@ -69,8 +69,7 @@ class RowSumProblem(Problem):
         total = self._total
 
         def both(residuals: Array) -> Array:
-            values = total.loss.value(residuals) @ total.counts
-            return np.column_stack([values, total.gradient_from(residuals)])
+            return np.column_stack([total.value_from(residuals), total.gradient_from(residuals)])
 
         found = total.in_blocks(both, xs)
         return Evaluation(found[:, 1:], {"objective": found[:, 0], **self.fit.measures(xs)})
