@@ -46,7 +46,7 @@ class _Line:
     def land(self, trial: "_Trial | None") -> Landing:
         if trial is None:
             return Landing(self.start.x, self.start.gradient, 0.0, self.value, tuple(self.trials))
-        alpha = math.inf if trial.value == -math.inf else float(trial.alpha)
+        alpha = math.inf if trial.height == -math.inf else float(trial.alpha)
         drop = float(-trial.height * self.length * self.steepness)
         return Landing(trial.x, trial.gradient, alpha, trial.value, tuple(self.trials), drop)
 
@@ -200,7 +200,7 @@ class WolfeSearch(InexactSearch):
                 alpha *= pace
                 continue
             is_lower = self._falls_enough(trial) and trial.height <= low.height
-            if is_lower and (trial.value == -math.inf or abs(trial.slope) <= self.c2):
+            if is_lower and (trial.height == -math.inf or abs(trial.slope) <= self.c2):
                 return line.land(trial)
             sample = Sample(np.float64(alpha), trial.height, trial.slope)
             alpha, low, high = next_trial(low, high, sample, is_lower, pace)

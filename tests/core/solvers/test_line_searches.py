@@ -101,8 +101,9 @@ def test_a_search_goes_on_after_f_has_stopped_changing(search):
         assert trace.outcome.name == "stationary"
 
 
-def test_a_wolfe_search_finds_that_f_has_no_floor():
-    trace = traced(Formula("x + y^2"), "bfgs", start=(0, 0))
+@pytest.mark.parametrize("text", ["x + y^2", "y^2 - (x + 1)^2", "y^2 - exp(x)"])
+def test_a_wolfe_search_finds_that_f_has_no_floor(text):
+    trace = traced(Formula(text), "bfgs", start=(0, 0))
     assert "falls without bound" in str(trace.outcome.message)
 
 
