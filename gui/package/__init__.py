@@ -1,4 +1,30 @@
 """Descent Lab shows least squares and gradient descent at work, beside the exact solution.
 
-This folder installs as the `descent_lab` package, with `core` and `gui` inside it.
+    import descent_lab as dl
+
+    result = dl.run(A, b, solvers=["steepest-descent", "adam:learning_rate=0.1"], stop={"steps": 30})
+    result.exact.x, result.runs[0].error
+    dl.show(result)
+
+The names in `__all__` are the public interface. This folder installs as the `descent_lab` package,
+with `core` and `gui` inside it, and those may change in any release.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from descent_lab.gui.python.interface import Exact, InputError, Result, Run, lstsq, run, show
+
+__all__ = ["Exact", "InputError", "Result", "Run", "lstsq", "run", "show"]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, or importing any part of the package would load all of it.
+    if name in __all__:
+        return getattr(import_module("descent_lab.gui.python.interface"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,147 @@
+"""This module hands a finished experiment to a Python program as arrays."""
+
+import base64
+import html
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.atomic import scratch_folder
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.reporting.plain_text import cautions, plain_text
+from descent_lab.core.reporting.summary import summary
+from descent_lab.core.reporting.tables import cell_text, results_table
+from descent_lab.core.running import results
+from descent_lab.core.running.trace import Trace
+from descent_lab.gui.app.without_window import Outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """This is the solution that the runs are judged against."""
+
+    x: Array
+    objective: float
+    kind: str
+    """How far it can be trusted, as in the JSON output."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A run is the record of one solver. Its arrays have a row for each step, the start first.
+
+    Every measure is an attribute, such as `gap` or `test_error`, and `measures` has them all.
+    """
+
+    solver: str
+    label: str
+    outcome: str
+    """The name of the rule that held, or "stationary", "diverged" or "failed"."""
+    steps: int
+    message: str = field(repr=False)
+    remarks: list[str] = field(repr=False)
+    settings: dict[str, Any] = field(repr=False)
+    _summary: dict[str, Any] = field(repr=False)
+    _trace: Trace = field(repr=False)
+
+    @cached_property
+    def iterates(self) -> Array:
+        """Return x at every step, in the data's own units."""
+        xs = np.array([self._trace.state(step).x for step in range(self.steps + 1)])
+        return self._trace.setup.problem.reported(xs)
+
+    @property
+    def x(self) -> Array:
+        """Return the last iterate."""
+        return np.array(self._summary["x"], dtype=float)
+
+    @cached_property
+    def measures(self) -> dict[str, Array]:
+        """Return each measure at every step, by its name in the JSON output."""
+        return {name: self._trace[name].copy() for name in self._trace.measures}
+
+    @property
+    def error(self) -> Array:
+        """Return the distance from x* at every step, which is NaN where no minimum is known."""
+        return self.measures.get("error", np.full(self.steps + 1, np.nan))
+
+    @property
+    def departs_at(self) -> int | None:
+        """Return the first step at which a user's own run differs from the first built-in one."""
+        step: int | None = self._summary.get("departs_at")
+        return step
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name in (known := self._summary | self.measures):
+            return known[name]
+        raise AttributeError(f"a run has no {name!r}")
+
+
+class Result:
+    """A result holds the exact solution and the runs. A notebook shows its table and figure."""
+
+    def __init__(self, recorded: results.Result) -> None:
+        self.recorded = recorded
+        """The app's own record, which is not part of the public interface."""
+        self._summary = whole = summary(recorded)
+        self.names: list[str] = whole["problem"]["names"]
+        self.notices: list[str] = whole["notices"]
+        self.exact: Exact | None = None
+        if reference := recorded.setup.reference:
+            x = recorded.setup.problem.reported(reference.x).copy()
+            self.exact = Exact(x, reference.objective, reference.kind)
+        keys = ("solver", "label", "outcome", "steps", "message", "remarks", "settings")
+        self.runs = [
+            Run(**{key: run[key] for key in keys}, _summary=run, _trace=entry.trace)
+            for run, entry in zip(whole["runs"], recorded.entries, strict=True)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `descent-lab run --json` prints, the regression statistics included."""
+        return summary(self.recorded)
+
+    def export(self, path: str | PathLike[str], view: str | None = None) -> None:
+        """Write a figure, an animation, the numbers or the experiment, as the suffix asks."""
+        self._write(Outputs([Path(path)], view=view))
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the lab report."""
+        self._write(Outputs([], report=Path(path)))
+
+    def __repr__(self) -> str:
+        return "\n\n".join([plain_text(self.recorded), *cautions(self.recorded)])
+
+    def _repr_html_(self) -> str:
+        headers, rows = results_table(self.recorded)
+        lines = [
+            "".join(f"<{tag}>{html.escape(cell_text(cell))}</{tag}>" for cell in row)
+            for tag, row in [("th", headers), *(("td", row) for row in rows)]
+        ]
+        parts = ["<table>", *(f"<tr>{line}</tr>" for line in lines), "</table>"]
+        parts += [f"<p>{html.escape(said)}</p>" for said in cautions(self.recorded)]
+        try:
+            picture = base64.b64encode(self._figure).decode()
+            parts.append(f'<img width="900" src="data:image/png;base64,{picture}">')  # not words
+        except InputError as error:  # without Qt's libraries, the table is still worth showing
+            parts.append(f"<p>{html.escape(str(error))}</p>")
+        return "".join(parts)
+
+    @cached_property
+    def _figure(self) -> bytes:
+        with scratch_folder() as folder:
+            self.export(folder / "figure.png")
+            return (folder / "figure.png").read_bytes()
+
+    def _write(self, outputs: Outputs) -> None:
+        from descent_lab.gui.python.drawing import start_qt_as_guest
+
+        outputs.check(self.recorded)
+        if outputs.needs_qt:
+            start_qt_as_guest()
+        outputs.write(self.recorded, quietly)
