@@ -65,12 +65,19 @@ def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
     """Write the experiment to a file, which may not be its own data or write-protected.
 
     With `embed_data`, the content of its data files goes inside, so that it opens anywhere.
+    Arrays from Python go inside too or, if they are too large for that, into a folder beside it.
     """
     check_replaceable(path, experiment.paths)
     if embed_data and (data := experiment.source.data):
         experiment = experiment.with_data(data.embedded())
     if embed_data:
         experiment = own_runs.with_iterates_embedded(experiment)
+    if data := experiment.source.data:
+        folder = path.resolve().with_name(f"{path.stem}-arrays")
+        files = (
+            file.written_in(folder) if file.is_too_large_to_embed else file for file in data.files
+        )
+        experiment = experiment.with_data(replace(data, files=tuple(files)))
     write_document(to_document(experiment, path.resolve().parent), path)
 
 

@@ -43,7 +43,10 @@ class GivenFunctions(Source):
     @override
     def build(self, progress: Progress) -> Problem:
         start, size = np.array(self.start), len(self.start)
-        value, gradient = _at_rows(self.f, "f", (), start), _at_rows(self.grad, "grad", (size,), start)
+        value, gradient = (
+            _at_rows(self.f, "f", (), start),
+            _at_rows(self.grad, "grad", (size,), start),
+        )
         check_gradient(value, gradient, start)
         objective = Objective(
             value,
@@ -57,7 +60,9 @@ class GivenFunctions(Source):
 
     @override
     def to_table(self, folder: Path) -> Table:
-        raise InputError(tr("A problem made of Python functions can't be saved. Export its numbers."))
+        raise InputError(
+            tr("A problem made of Python functions can't be saved. Export its numbers.")
+        )
 
 
 class _FunctionsProblem(Problem):
@@ -75,7 +80,9 @@ def _at_rows(
 ) -> Callable[[Array], Array]:
     """Return the function for a point or rows of points, having tried it at the start."""
 
-    def call(x: Array, outside: tuple[type[Exception], ...] = (ArithmeticError, ValueError)) -> Array:
+    def call(
+        x: Array, outside: tuple[type[Exception], ...] = (ArithmeticError, ValueError)
+    ) -> Array:
         if x.ndim > 1:
             return np.array([call(row) for row in x])
         try:

@@ -27,7 +27,7 @@ _OFFSCREEN_FONTS = {"win32": "Segoe UI", "darwin": "Helvetica Neue"}
 """Qt's offscreen platform asks for a generic family, which only Linux can resolve."""
 
 
-def start_qt(headless: bool = False) -> "QApplication":
+def start_qt(headless: bool = False, platform: str = "") -> "QApplication":
     """Return the running application, or start one. A `headless` one needs no display."""
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
@@ -47,7 +47,9 @@ def start_qt(headless: bool = False) -> "QApplication":
 
     arguments = ["descent-lab"]
     if headless and sys.platform == "linux":  # elsewhere the usual platform needs no display
-        arguments += ["-platform", "offscreen"]
+        platform = "offscreen"
+    if platform:
+        arguments += ["-platform", platform]
     if sys.platform == "win32":  # where the offscreen platform finds no fonts by itself
         fonts = Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts")  # not words
         os.environ.setdefault("QT_QPA_FONTDIR", str(fonts))

@@ -31,6 +31,15 @@ def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
     """Show the window until it is closed, and return the exit status."""
     shorten_switch_interval()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window = shown_window(experiment, paths)
+    gc.freeze()  # keeps later collections too short to drop a frame
+    gc.enable()
+    window.closed.connect(QApplication.quit)
+    return QApplication.exec()
+
+
+def shown_window(experiment: Experiment | None, paths: list[Path]) -> Window:
+    """Make the window and show it, leaving the process as it is."""
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     typesetter = TypesetterLoader()
     window = Window(Path(folder))
@@ -38,9 +47,6 @@ def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
     window.view_state.jobs.wait(seconds=_EXPERIMENT_WAIT)
     window.show()
     typesetter.finished.connect(window.view_state.changed)
-    QTimer.singleShot(100, typesetter.start)  # after the first frame
-    gc.freeze()  # keeps later collections too short to drop a frame
-    gc.enable()
-    status = QApplication.exec()
-    typesetter.wait()
-    return status
+    QTimer.singleShot(100, window, typesetter.start)  # after the first frame
+    window.closed.connect(lambda: typesetter.wait())
+    return window

@@ -67,6 +67,11 @@ class _ShowVersion(argparse.Action):
 
 def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     """Parse the arguments of `descent-lab`, or of `descent-lab run` if `headless`."""
+    return make_parser(headless).parse_intermixed_args(_attach_negative_values(arguments))
+
+
+def make_parser(headless: bool) -> argparse.ArgumentParser:
+    """Return the parser of every option. Those for output are there only if `headless`."""
     if headless:
         command = "descent-lab run"  # not words
         description = tr("Run the solvers and print the results, with no window.")
@@ -89,7 +94,7 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     )
     if headless:
         _add_output_options(parser)
-    return parser.parse_intermixed_args(_attach_negative_values(arguments))
+    return parser
 
 
 def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
@@ -192,21 +197,25 @@ def asks_for_anything(options: argparse.Namespace) -> bool:
 
 def experiment_from(options: argparse.Namespace) -> Experiment:
     """Return the experiment that the parsed options describe."""
+    return with_options(subject_of(options), options)
+
+
+def subject_of(options: argparse.Namespace) -> Experiment:
+    """Return the experiment that the files, the example or the formula give by themselves."""
     sources = (options.files or None, options.example, options.formula)
     if sum(source is not None for source in sources) > 1:
         raise InputError(tr("Give files, --example or --formula, but only one of the three."))
     if options.files:
-        experiment = opening.from_files(options.files)
-    elif options.formula is not None:
-        experiment = opening.from_formula(options.formula)
-    else:
-        experiment = examples.example(
-            examples.FIRST if options.example is None else options.example
-        )
+        return opening.from_files(options.files)
+    if options.formula is not None:
+        return opening.from_formula(options.formula)
+    return examples.example(examples.FIRST if options.example is None else options.example)
+
+
+def with_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
+    """Return the experiment with all the other options applied."""
     if options.solver:
-        runs = (
-            replace(_parse_run(text), colour=index) for index, text in enumerate(options.solver)
-        )
+        runs = (replace(parse_run(text), colour=index) for index, text in enumerate(options.solver))
         experiment = replace(experiment, runs=tuple(runs))
     if options.stop:
         runs = (replace(run, rules=None) for run in experiment.runs)
@@ -250,7 +259,8 @@ def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> E
     return experiment.with_data(replace(data, **_given(options, "standardise")))
 
 
-def _parse_run(text: str) -> Run:
+def parse_run(text: str) -> Run:
+    """Return the run that `NAME:key=value,…` describes."""
     name, _, settings = text.partition(":")
     return read_run(name.strip(), _parse_pairs(settings, f"--solver {name}"))
 

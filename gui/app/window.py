@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 from typing_extensions import override
@@ -43,6 +43,8 @@ _LAST_EDIT_WAIT = 0.3
 
 class Window(QMainWindow):
     """The window holds one session, with all the parts that show and edit it."""
+
+    closed = Signal()
 
     def __init__(self, folder: Path) -> None:
         """Open on the first example. `folder` keeps the settings and the current experiment."""
@@ -217,3 +219,4 @@ class Window(QMainWindow):
         if not self.appearance.presenting:
             self.settings.setValue("geometry", self.saveGeometry())
         self.settings.sync()
+        self.closed.emit()

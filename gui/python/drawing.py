@@ -37,6 +37,7 @@ def show_experiment(experiment: Experiment) -> None:
     from descent_lab.gui.app.launch import shown_window
 
     window = shown_window(experiment, [])
+    window.closed.connect(window.deleteLater)
     if shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
         _windows.append(window)
         window.closed.connect(lambda: _windows.remove(window))
@@ -46,4 +47,3 @@ def show_experiment(experiment: Experiment) -> None:
         loop = QEventLoop()  # of its own, since the program may have other windows
         window.closed.connect(loop.quit)
         loop.exec()
-    window.closed.connect(window.deleteLater)

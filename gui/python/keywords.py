@@ -127,20 +127,26 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
 
 def _parsed(given: Mapping[str, Any]) -> Namespace:
     """Hand the keywords to the command line's parser, so that both mean the same."""
-    parser = options.parser(headless=False)
+    parser = options.make_parser(headless=False)
     known, arguments, switches = {*vars(parser.parse_args([]))} - {"files", "version"}, [], {}
     for key, value in given.items():
         if key not in known:
             nearest = get_close_matches(key, Keywords.__annotations__, 1, 0)[0]
             raise InputError(
-                tr("There is no keyword “{key}”. The nearest is {nearest}.", key=key, nearest=nearest)
+                tr(
+                    "There is no keyword “{key}”. The nearest is {nearest}.",
+                    key=key,
+                    nearest=nearest,
+                )
             )
         if isinstance(value, bool | np.bool_):
             switches[key] = bool(value)
             continue
         option, texts = f"--{key.replace('_', '-')}", _texts(key, value)
         is_repeatable = isinstance(getattr(parser.parse_args([f"{option}=0"]), key), list)
-        arguments += [f"{option}={text}" for text in (texts if is_repeatable else [",".join(texts)])]
+        arguments += [
+            f"{option}={text}" for text in (texts if is_repeatable else [",".join(texts)])
+        ]
     parsed = parser.parse_args(arguments)
     for key, is_on in switches.items():
         parser.parse_args([f"--{key.replace('_', '-')}"])  # refuses an option that needs a value
@@ -159,7 +165,10 @@ def _texts(key: str, value: Any) -> list[str]:
         return [str(value)]
     items = list(value) if isinstance(value, Sequence) else np.ravel(np.asarray(value)).tolist()
     if key == "bounds" and len(items) == 2:  # SciPy's way to leave an end open
-        items = [end if item is None else item for item, end in zip(items, (-np.inf, np.inf), strict=True)]
+        items = [
+            end if item is None else item
+            for item, end in zip(items, (-np.inf, np.inf), strict=True)
+        ]
     if all(isinstance(item, Real) for item in items):
         return [",".join(map(str, items))]
     return list(map(str, items))
@@ -195,7 +204,10 @@ def _run(solver: Any) -> Run:
     if isinstance(solver, str | PathLike):
         return options.parse_run(fspath(solver))
     if not callable(solver):
-        message = tr("A solver is a name, a file or a generator function, not {value}.", value=repr(solver)[:60])
+        message = tr(
+            "A solver is a name, a file or a generator function, not {value}.",
+            value=repr(solver)[:60],
+        )
         raise InputError(message)
     return own_runs.function_run(solver)
 
@@ -205,7 +217,7 @@ def _recorded_runs(iterates: Any) -> list[Run]:
         return [own_runs.recorded_run(history, name) for name, history in iterates.items()]
     # A list of points is one history, and a list of names or of matrices is several.
     is_several = isinstance(iterates, list | tuple) and all(
-        isinstance(item, str | PathLike) or np.ndim(item) == 2 and min(np.shape(item)) > 1
+        isinstance(item, str | PathLike) or (np.ndim(item) == 2 and min(np.shape(item)) > 1)
         for item in iterates
     )
     return [own_runs.recorded_run(history) for history in (iterates if is_several else [iterates])]

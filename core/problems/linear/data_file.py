@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 import descent_lab.data
-from descent_lab.core.basics.atomic import file_stamp, scratch_folder
+from descent_lab.core.basics.atomic import file_stamp, replacing, scratch_folder
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
@@ -51,8 +51,26 @@ class DataFile:
     beside: Path | None = field(default=None, compare=False)
     """The folder of the experiment that named it, until the file has been found."""
 
+    @property
+    def is_too_large_to_embed(self) -> bool:
+        """Say whether it is an array from Python that has to be saved as a file of its own."""
+        return len(self.content or b"") > MAX_EMBEDDED_BYTES
+
+    def written_in(self, folder: Path) -> Self:
+        """Write embedded content as a file in `folder`, and return that file."""
+        assert self.content is not None
+        with suppress(OSError):  # writing will say why
+            folder.mkdir(exist_ok=True)
+        with replacing(path := folder / self.path.name) as draft:
+            draft.write_bytes(self.content)
+        return type(self)(path, hashlib.sha256(self.content).hexdigest(), len(self.content))
+
     def to_table(self, folder: Path) -> Table:
         """Return the keys that save this file in an experiment that lies in `folder`."""
+        if self.is_too_large_to_embed:
+            raise InputError(
+                tr("{name} is too large to be kept unless it is saved.", name=self.path)
+            )
         if self.content is not None:
             packed = base64.b64encode(zlib.compress(self.content, 1)).decode()
             return {"name": self.path.name, "content": packed}

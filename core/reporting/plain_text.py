@@ -1,0 +1,54 @@
+"""This module writes a result as plain text, for a terminal."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number, with_plain_numbers
+from descent_lab.core.basics.printable import printable, printable_line
+from descent_lab.core.reporting.fit_statistics import fit_figures, overall, statistics_of
+from descent_lab.core.reporting.tables import Table, cell_text, results_table
+from descent_lab.core.running.results import Result
+
+MAX_COMPONENTS_PRINTED = 12
+
+
+def cautions(result: Result) -> list[str]:
+    """Return the notices on the problem, and then the remarks on each run."""
+    said = diagnostics.notices(result)
+    for entry in result.entries:
+        said += [f"{entry.label}: {remark}" for remark in diagnostics.remarks(entry.trace)]
+    return [printable(with_plain_numbers(sentence)) for sentence in said]
+
+
+def plain_text(result: Result) -> str:
+    """Write the problem, how each run ended and, where it is short, x*."""
+    problem, reference = result.setup.problem, result.setup.reference
+    facts = (with_plain_numbers(str(fact)) for fact in result.setup.facts)
+    parts = [
+        printable_line(" · ".join([result.experiment.title, *facts])),
+        _aligned(results_table(result)),
+    ]
+    statistics = statistics_of(result.setup)
+    if problem.observations:
+        parts[0] += "\n" + printable_line(problem.observations.model)
+    if reference and problem.size <= MAX_COMPONENTS_PRINTED:
+        values = [number(value, 15) for value in problem.reported(reference.x)]
+        columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}
+        if statistics:
+            columns[tr("Standard error")] = statistics.standard_errors
+        parts.append(_aligned(Table(list(columns), list(zip(*columns.values(), strict=True)))))
+    if figures := fit_figures(problem.fit) if problem.fit else statistics and overall(statistics):
+        parts.append(with_plain_numbers(figures))
+    return "\n\n".join(parts)
+
+
+def _aligned(table: Table) -> str:
+    rows = [
+        table.headers,
+        *([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows),
+    ]
+    rows = [[printable_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

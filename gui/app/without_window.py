@@ -1,0 +1,76 @@
+"""This module runs an experiment and writes its files, for the command line and for Python."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.experiment import storage
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.running.results import Result, prepare
+from descent_lab.gui.app.application import start_qt
+from descent_lab.gui.export import formats
+
+
+def prepare_every_run(experiment: Experiment, progress: Progress = quietly) -> Result:
+    """Prepare an experiment, and refuse it if a solver can't run, where the window greys it."""
+    result = prepare(experiment, progress=progress)
+    for run in result.experiment.runs:
+        if run.shown and (reason := result.setup.obstacle(run)):
+            raise InputError(
+                tr("{solver} can't run here. {reason}", solver=run.solver, reason=reason)
+            )
+    return result
+
+
+class Outputs(NamedTuple):
+    """Outputs are the files that are to be written of a result."""
+
+    exports: list[Path]
+    view: str | None = None
+    """The one view to draw in figures."""
+    report: Path | None = None
+    embed_data: bool = False
+
+    @property
+    def pictures(self) -> list[Path]:
+        """List the exports that have to be drawn."""
+        return [path for path in self.exports if path.suffix.lower() not in formats.WITHOUT_QT]
+
+    @property
+    def needs_qt(self) -> bool:
+        """Say whether anything has to be drawn."""
+        return bool(self.pictures or self.report)
+
+    def check(self, result: Result) -> None:
+        """Refuse what can't be written, before any work is done."""
+        for path in self.exports:
+            formats.check_target(result, path, formats.ALL)
+        if self.embed_data and storage.SUFFIX not in (path.suffix.lower() for path in self.exports):
+            raise InputError(
+                tr("--embed-data needs an experiment to write: add --export NAME.toml.")
+            )
+        if self.report:
+            formats.check_target(result, self.report, formats.REPORTS)
+            if self.report.resolve() in (path.resolve() for path in self.exports):
+                raise InputError(
+                    tr(
+                        "{path} is named twice. Give the report a name of its own.",
+                        path=self.report,
+                    )
+                )
+
+    def write(self, result: Result, progress: Progress) -> None:
+        """Write every file."""
+        if self.needs_qt:
+            progress(tr("Drawing the figures"), None)
+            start_qt(headless=True)
+            from descent_lab.gui.export.headless import export_pictures
+
+            export_pictures(result, self.pictures, self.view, self.report)
+        for path in self.exports:
+            if self.embed_data and path.suffix.lower() == storage.SUFFIX:
+                storage.save(result.experiment, path, embed_data=True)
+            elif write := formats.WITHOUT_QT.get(path.suffix.lower()):
+                write(result, path, progress)
