@@ -24,7 +24,8 @@ def is_for_programmers(node):
     """Docstrings, assertions, annotations and Python's own exceptions are never shown to users."""
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     is_builtin = called(node) in ("ValueError", "TypeError", "AttributeError", "TypeVar", "cast")
-    return is_docstring or is_builtin or isinstance(node, ast.Assert)
+    is_export_list = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__"
+    return is_docstring or is_builtin or is_export_list or isinstance(node, ast.Assert)
 
 
 def template_faults(call):

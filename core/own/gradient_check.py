@@ -68,6 +68,8 @@ def _other_slope(f: Function, x: Array, direction: Array, claimed: float) -> flo
     best = int(np.nanargmin(doubts))
     # At a kink, any slope between those of its two sides is right.
     kink = abs(ahead[best + 1] + behind[best + 1] - 2 * here) / (2 * _STEPS[best + 1])
-    is_close = (np.abs(slopes - claimed) <= _AGREEMENT * abs(claimed)).any()
+    is_close = (
+        np.abs(slopes - claimed) <= _AGREEMENT * abs(claimed) / np.count_nonzero(direction)
+    ).any()
     is_within_doubt = abs(slopes[best + 1] - claimed) <= 10 * doubts[best] + 1.01 * kink
     return None if is_close or is_within_doubt else float(slopes[best + 1])

@@ -2,7 +2,7 @@
 
     import descent_lab as dl
 
-    result = dl.run(A, b, solvers=["steepest-descent", "adam:learning_rate=0.1"], stop={"steps": 30})
+    result = dl.run(A, b, solvers=["steepest-descent", "adam"], stop={"steps": 30})
     result.exact.x, result.runs[0].error
     dl.show(result)
 

@@ -138,7 +138,7 @@ def test_running_out_of_memory_is_one_message_too(run, monkeypatch):
     def exhausted(*_, **__):
         raise MemoryError
 
-    monkeypatch.setattr("descent_lab.core.running.results.prepare", exhausted)
+    monkeypatch.setattr("descent_lab.gui.app.without_window.prepare", exhausted)
     assert run("") == (2, "", "descent-lab: There is not enough memory for this.\n")
 
 
