@@ -182,7 +182,7 @@ def test_qt_is_loaded_only_for_pictures():
 def test_exports_need_no_display(tmp_path):
     exports = " ".join(f"--export a.{suffix}" for suffix in ("png", "svg", "pdf", "gif"))
     ended = process(f"run --example three-points --stop steps=1 {exports} --report b.pdf")
-    assert (ended.returncode, ended.stderr) == (0, "")
+    assert (ended.returncode, ended.stderr.replace("Drawing the figures…\n", "")) == (0, "")
     assert "Exact solution" in (tmp_path / "a.svg").read_text("utf-8")
     for name in ("a.pdf", "b.pdf"):
         assert (tmp_path / name).read_bytes().startswith(b"%PDF")

@@ -13,7 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
-from descent_lab.core.own.gradient_check import check_gradient
+from descent_lab.core.problems.gradient_check import check_gradient
 from descent_lab.core.problems.objective import Objective, Part, Profile
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.source import Source

@@ -66,8 +66,8 @@ def _other_slope(f: Function, x: Array, direction: Array, claimed: float) -> flo
     if np.isnan(doubts).all() or np.isnan(claimed):
         return None
     best = int(np.nanargmin(doubts))
-    # At a kink, any slope between those of its two sides is right.
-    kink = abs(ahead[best + 1] + behind[best + 1] - 2 * here) / (2 * _STEPS[best + 1])
+    # Any slope between a kink's two sides is right. Unlike a bend, it shows at every step.
+    kink = np.nanmin(np.abs(ahead + behind - 2 * here) / (2 * _STEPS))
     is_close = (
         np.abs(slopes - claimed) <= _AGREEMENT * abs(claimed) / np.count_nonzero(direction)
     ).any()
