@@ -219,8 +219,10 @@ class DataGrid(QTableView):
             self.verticalHeader().setFixedWidth(measure("0" * len(str(page.height))) + 18)
             self.header.setDefaultSectionSize(round(_COLUMN_WIDTH * look.scale))
             self.setColumnWidth(0, round(_REASON_WIDTH * look.scale))
+            rows = range(page.height)
+            measured = {*rows[:12], *rows[-8:]}
             for column, heading in enumerate(headings):
-                texts = [heading, *(page.text(row, column) for row in range(page.height)[-8:])]
+                texts = [heading, *(page.text(row, column) for row in measured)]
                 wanted = max(map(measure, texts)) / look.scale + 26
                 width = min(max(wanted, _COLUMN_WIDTH), _MAX_COLUMN_WIDTH)
                 self.setColumnWidth(column + 1, round(width * look.scale))

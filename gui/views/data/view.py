@@ -342,7 +342,7 @@ class DataView(Panel):
         choice, levels = self._data.choice, list[str]()
         with suppress(InputError):
             levels = levels_of(variable)[0] if variable.is_vector else []
-        if 1 < len(levels) <= _MAX_BASELINES:
+        if 1 < len(levels) <= _MAX_BASELINES and len(levels) < variable.rows:
             baselines, current = (
                 menu.addMenu(tr("Categories, against")),
                 choice.categories.get(variable.name),
