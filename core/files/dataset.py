@@ -221,7 +221,7 @@ def _wants_intercept(parts: list[Variable], targets: list[Variable], blocks: lis
 
 
 def _statement(target: str, terms: list[str], is_added: bool, has_constant: bool) -> str:
-    names = listed(terms)
+    names = listed(terms, most=12)
     if is_added:
         return tr("{b} against {names}, with an intercept", b=target, names=names)
     if has_constant:

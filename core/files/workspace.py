@@ -231,14 +231,14 @@ def excerpt(text: str, length: int = 40) -> str:
     return line if len(text) <= length else f"{line[:length]}…"
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], most: int = 6) -> str:
     """Return a few names as a list in a sentence, such as "a, b and c"."""
-    if len(names) > 6:
-        first = ", ".join(names[:5])
+    if len(names) > most:
+        first = ", ".join(names[: most - 1])
         return trn(
             "{first} and {count:,} other",
             "{first} and {count:,} others",
-            len(names) - 5,
+            len(names) - most + 1,
             first=first,
         )
     if len(names) > 1:

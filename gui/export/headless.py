@@ -21,7 +21,7 @@ def export_pictures(
     view_state.move(result.steps if view.step is None else view.step)
     try:
         board = Board(Session(view_state, lambda: view))
-        panels = [board.panel(only)] if only else [board.panels[name] for name in board.chosen]
+        panels = [board.panel(only)] if only else board.whole_figure
         for path in paths:
             write_picture(Print(panels, result.experiment.figure), path, quietly)
         if report:

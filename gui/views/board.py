@@ -66,7 +66,15 @@ class Board(QSplitter):
     @property
     def on_show(self) -> list[Panel]:
         """Return the panels that make up the figure."""
+        if self.alone == "tab" and not self.gallery.current.plots:
+            return self.whole_figure
         return [self.panels[name] for name in self._shown]
+
+    @property
+    def whole_figure(self) -> list[Panel]:
+        """Return the panels that the experiment chooses. The Data tab has none to draw."""
+        panels = self.panels | {"tab": self.gallery.plotted}
+        return [panels[name] for name in self.chosen]
 
     @property
     def _shown(self) -> list[str]:
@@ -86,7 +94,9 @@ class Board(QSplitter):
     def panel(self, name: str) -> Panel:
         """Return the live plot or the view of this name."""
         plots = {panel.name: panel for panel in self.convergence.panels}
-        if name not in (names := [*plots, *self.gallery.names]):
+        if name not in (
+            names := [*plots, *(each for each in self.gallery.names if each != "data")]
+        ):
             message = tr(
                 "There is no view “{name}” here. Choose from {names}.",
                 name=name,

@@ -55,6 +55,17 @@ class Gallery(QWidget):
         """Return the name of the first view that shows the runs, and not the data alone."""
         return next(name for name in self.names if LISTINGS[name].tab != "data")
 
+    @property
+    def plotted(self) -> Panel:
+        """Return the view on show, or in place of the Data tab the one that suits the problem."""
+        names = (self._name, *self._leading, self.main_name)
+        return self.view(next(name for name in names if LISTINGS[name].tab != "data"))
+
+    @property
+    def _leading(self) -> list[str]:
+        result = self._session.view_state.result
+        return [name for name in self.names if LISTINGS[name].view.leads(result)]
+
     def view(self, name: str) -> Panel:
         """Return the view of this name, building it if need be."""
         if name not in self._views:
@@ -66,9 +77,7 @@ class Gallery(QWidget):
     def choose(self, name: str) -> None:
         """Show the view or tab of this name, or else the view that suits the problem best."""
         if name not in self.names:
-            result = self._session.view_state.result
-            leading = [each for each in self.names if LISTINGS[each].view.leads(result)]
-            name = [*self._names_in(name), *leading, self.main_name][0]
+            name = [*self._names_in(name), *self._leading, self.main_name][0]
         self._name, tab = name, LISTINGS[name].tab
         if tab != "data" and self._session.draft:
             self._before_draft = ""

@@ -121,3 +121,10 @@ def test_a_new_system_is_typed_and_edited(user):
     user.rest()
     assert np.allclose(user.view_state.result.setup.reference.x, [3, 0.25])
     assert "b = [3; 1/2; 1]" in user.view.text.toPlainText()
+
+
+def test_a_figure_made_on_the_data_tab_shows_the_fit(user):
+    user.drop(user.write("cars.csv", CARS))
+    user.with_file("Ctrl+E", user.folder / "cars.svg")
+    user.rest()
+    assert "<desc>Fit, " in (user.folder / "cars.svg").read_text("utf-8")
