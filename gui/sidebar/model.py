@@ -1,0 +1,202 @@
+"""This module shows the model's card: its formula, and a slider for each parameter."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QMenu, QWidget
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import Number, values_of
+from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
+from descent_lab.core.problems.curves.common import COMMON_MODELS
+from descent_lab.core.problems.curves.model import Model
+from descent_lab.core.problems.curves.modifier import TypedModel, common_formula
+from descent_lab.core.problems.curves.rough import reach
+from descent_lab.core.problems.modifier import Modifier
+from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
+from descent_lab.gui.sidebar.controls import Control
+from descent_lab.gui.sidebar.modifier_card import ModifierCard
+from descent_lab.gui.sidebar.section import Adjustable, Section
+from descent_lab.gui.widgets.basic import check, column, discard, label, menu_tool, row, say
+
+_REACHES = 6
+"""A slider runs so many plainly visible changes to either side of the best fit."""
+
+
+@dataclass(frozen=True)
+class _Parameter(Number):
+    """A parameter's slider keeps as many digits as its range needs, as for a peak at 1950.5."""
+
+    decimals: int = 3
+
+    @override
+    def rounded(self, value: float) -> float:
+        return round(value, self.decimals)
+
+
+class ParameterRow(QWidget):
+    """This row sets one parameter's start, or the value that it is held at."""
+
+    def __init__(self, card: "ModelCard", name: str, setting: Adjustable) -> None:
+        super().__init__()
+        self.spec = setting.spec
+        self.control = Control(card.section, self.spec, partial(card.with_value, name), slides=True)
+        self.control.name.setMinimumWidth(26)
+        tip = tr("Keep {name} at this value, and fit the others.", name=name)
+        self.hold = check(tr("hold"), tip, partial(card.hold, name))
+        line = row(self.control, self.hold, spacing=6)
+        line.setStretch(0, 1)
+        self.setLayout(line)
+
+    def present(self, setting: Adjustable, is_held: bool) -> None:
+        """Show the value, and whether it is held."""
+        self.control.present(setting.value, ends=setting.ends)
+        with QSignalBlocker(self.hold):
+            self.hold.setChecked(is_held)
+
+
+class ModelCard(ModifierCard):
+    """This card lists every name that was taken as an unknown, so a misspelt column stands out."""
+
+    def __init__(self, section: Section, kind: type[Modifier]) -> None:
+        super().__init__(section, kind)
+        self.rows: dict[str, ParameterRow] = {}
+        self._ends: dict[str, tuple[float, float]] = {}
+        self._ends_are_for: object = None
+        self.common = menu_tool(tr("Common") + " ▾", tr("Pick a common model."), self._list, "link")
+        self.header.insertWidget(2, self.common)
+        self.unknowns, self._rows = label(role="muted", wrap=True), column(spacing=3)
+        self.body.addWidget(self.unknowns)
+        self.body.addLayout(self._rows)
+
+    @staticmethod
+    @override
+    def adding(experiment: Experiment, modifier: Modifier) -> Experiment:
+        solvers = [run.solver for run in experiment.runs]
+        if LevenbergMarquardt.name not in solvers and len(solvers) < MAX_RUNS:
+            experiment = experiment.adding(Run(LevenbergMarquardt.name))
+        return _afresh(experiment.with_modifier(modifier))
+
+    @override
+    def adjustables(self) -> dict[str, Adjustable]:
+        # A saved slider's name is in ASCII.
+        return {
+            f"start_{name if name.isascii() else place}": replace(
+                setting, spec=replace(setting.spec, label=self._title_of(name))
+            )
+            for place, (name, setting) in enumerate(self._parameters().items())
+        }
+
+    @override
+    def refresh(self) -> None:
+        self.present(super().adjustables())
+        self.more.hide()
+        settings, held = self._parameters(), self._held
+        if [each.spec for each in self.rows.values()] != [each.spec for each in settings.values()]:
+            for old in self.rows.values():
+                discard(old)
+            self.rows = {name: ParameterRow(self, name, each) for name, each in settings.items()}
+            for new in self.rows.values():
+                self._rows.addWidget(new)
+        for name, setting in settings.items():
+            self.rows[name].present(setting, name in held)
+        say(self.unknowns, tr("Unknowns, and where they start:") if settings else "")
+
+    def with_value(self, name: str, value: float) -> Experiment:
+        """Return the experiment with a parameter starting at this value, or held at it."""
+        if name in self._held:
+            return self._holding(self._held | {name: value}, self._typed)
+        return replace(self.section.experiment, start=self._typed | {name: value})
+
+    def hold(self, name: str, is_held: bool) -> None:
+        """Hold a parameter at the value shown, or let it vary from there."""
+        held, typed, value = self._held, self._typed, {name: self._values[name]}
+        if is_held:
+            held, typed = held | value, {key: typed[key] for key in typed if key != name}
+        else:
+            held, typed = {key: held[key] for key in held if key != name}, typed | value
+        self.section.edit(self._holding(held, typed))
+
+    @property
+    def _model(self) -> Model | None:
+        """Return the model on show, which for a moment is not the one that was just typed."""
+        data = self.section.setup.problem.observations
+        return data.typed_model if data else None
+
+    @property
+    def _held(self) -> dict[str, float]:
+        return dict(values_of(self.modifier)["fixed"])
+
+    @property
+    def _typed(self) -> dict[str, float]:
+        """Return the starting values that the user has chosen, by name."""
+        start, setup = self.section.experiment.start, self.section.setup
+        if isinstance(start, dict):
+            return start
+        if start == "default":
+            return {}
+        return dict(zip(setup.problem.names, setup.start.tolist(), strict=True))
+
+    @property
+    def _values(self) -> dict[str, float]:
+        setup, model = self.section.setup, self._model
+        shown = dict(zip(setup.problem.names, setup.start.tolist(), strict=True))
+        return (model.held if model else {}) | shown | self._typed | self._held
+
+    def _title_of(self, name: str) -> str:
+        return name if name in self._held else tr("start {name}", name=name)
+
+    def _parameters(self) -> dict[str, Adjustable]:
+        if (model := self._model) is None:
+            return {}
+        about = model.text, self.section.session.view_state.result.experiment.source.paths
+        if about != self._ends_are_for:
+            self._ends, self._ends_are_for = self._ends_around_the_fit(), about
+        settings, values = {}, self._values
+        for name in model.parameters:
+            value = values[name]
+            half = abs(value) or 1.0
+            low, high = self._ends.setdefault(name, (value - half, value + half))
+            decimals = 2 - math.floor(math.log10(high - low))
+            tip = tr("Where {name} starts, or the value that it is held at.", name=name)
+            spec, change = _Parameter(name, tip, decimals=decimals), partial(self.with_value, name)
+            settings[name] = Adjustable(spec, value, change, (min(low, value), max(high, value)))
+        return settings
+
+    def _ends_around_the_fit(self) -> dict[str, tuple[float, float]]:
+        setup = self.section.setup
+        x, fit = setup.reference.x if setup.reference else setup.start, setup.problem.curve_fit
+        halves = _REACHES * reach(fit.curve, x) if fit else 2 * abs(x)
+        return {
+            name: (centre - half, centre + half)
+            for name, centre, half in zip(setup.problem.names, x.tolist(), halves, strict=True)
+            if centre - half < centre + half < math.inf
+        }
+
+    def _holding(self, held: dict[str, float], typed: dict[str, float]) -> Experiment:
+        return replace(super()._with("fixed", tuple(held.items())), start=typed or "default")
+
+    @override
+    def _with(self, key: str, value: str) -> Experiment:
+        return _afresh(self.section.experiment.with_modifier(TypedModel(value)))
+
+    @override
+    def _without(self) -> Experiment:
+        return _afresh(super()._without())
+
+    def _list(self, menu: QMenu) -> None:
+        for name, common in COMMON_MODELS.items():
+            formula = common_formula(name, self.section.setup.problem)
+            pick = partial(self._pick, formula)
+            menu.addAction(f"{common.title}\t{formula.replace('&', '&&')}", pick)
+
+    def _pick(self, formula: str) -> None:
+        self.section.edit(self._with("model", formula))
+
+
+def _afresh(experiment: Experiment) -> Experiment:
+    """Return the experiment without its start, which was for other unknowns."""
+    return replace(experiment, start="default")

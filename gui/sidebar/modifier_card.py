@@ -1,0 +1,68 @@
+"""This module shows the card of one thing that the user has added to the problem."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from typing_extensions import override
+
+from descent_lab.core.basics.settings import OneOf, Setting, settings_of, values_of, with_values
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.problems.modifier import Modifier, find
+from descent_lab.core.problems.problem import required
+from descent_lab.gui.sidebar.card import Card
+from descent_lab.gui.sidebar.section import Adjustable, Section
+
+
+class ModifierCard(Card):
+    """This card edits one modifier, with a control for each of its settings."""
+
+    def __init__(self, section: Section, kind: type[Modifier]) -> None:
+        super().__init__(section, str(kind.title), str(kind.help), self._remove)
+        self._kind = kind
+
+    @staticmethod
+    def adding(experiment: Experiment, modifier: Modifier) -> Experiment:
+        """Return the experiment as it is when the user adds this card."""
+        return experiment.with_modifier(modifier)
+
+    @property
+    def modifier(self) -> Modifier:
+        """Return the modifier with the latest edits."""
+        return required(find(self._kind, self.section.experiment.modifiers))
+
+    def adjustables(self) -> dict[str, Adjustable]:
+        """Return its settings as they stand."""
+        modifier, problem = self.modifier, self.section.setup.problem
+        values = values_of(modifier)
+
+        def offered(key: str, spec: Setting) -> Setting:
+            choices = modifier.choices(key, problem)
+            return OneOf(spec.label, spec.help, choices) if choices else spec
+
+        return {
+            key: Adjustable(
+                offered(key, spec),
+                values[key],
+                partial(self._with, key),
+                modifier.slider_ends(key, problem),
+            )
+            for key, spec in settings_of(modifier).items()
+            if spec.label
+        }
+
+    @override
+    def refresh(self) -> None:
+        self.present(self.adjustables())
+        self.more.hide()
+
+    def _with(self, key: str, value: Any) -> Experiment:
+        return self.section.experiment.with_modifier(with_values(self.modifier, {key: value}))
+
+    def _remove(self) -> None:
+        self.section.edit(self._without())
+
+    def _without(self) -> Experiment:
+        experiment = self.section.experiment
+        kept = tuple(other for other in experiment.modifiers if other is not self.modifier)
+        return replace(experiment, modifiers=kept)
