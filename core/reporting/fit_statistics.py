@@ -11,15 +11,16 @@ from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.linear.logistic import LogisticEstimates
 from descent_lab.core.reporting.tables import ColumnRows, Table
 from descent_lab.core.running.setup import Setup
 
+MAX_CORRELATED = 40
 _BETWEEN = "  ·  "
 
 
-def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Table:
+def estimates_table(fit: Fitted, tests: bool = True, intervals: bool = True) -> Table:
     """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
     columns = {tr("Term"): fit.names, tr("Estimate"): fit.reported(fit.x)}
     if found := fit.statistics:
@@ -32,11 +33,20 @@ def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Tab
     return Table(list(columns), ColumnRows(list(columns.values())))
 
 
+@np.errstate(all="ignore")
+def correlations_table(fit: Fitted) -> Table | None:
+    """Return the correlation of each pair of estimates, where it is known and not too large."""
+    found = fit.statistics if len(fit.names) <= MAX_CORRELATED else None
+    if found is None or (covariance := found.covariance_matrix()) is None:
+        return None
+    spreads = np.sqrt(covariance.diagonal())
+    correlations = (covariance / spreads / spreads[:, None]).clip(-1, 1)
+    return Table([tr("Correlation"), *fit.names], ColumnRows([fit.names, *correlations]))
+
+
 def statistics_of(setup: Setup) -> Estimates | None:
     """Return the statistics of x*, for a linear model or a curve, where they hold."""
-    if setup.problem.fit:
-        return setup.problem.fit.statistics
-    return setup.uncertainty.regression if setup.uncertainty else None
+    return setup.fitted.statistics if setup.fitted else None
 
 
 def overall(found: Estimates) -> str:
@@ -44,8 +54,8 @@ def overall(found: Estimates) -> str:
     return _BETWEEN.join(_figures(found))
 
 
-def fit_figures(fit: Fit) -> str:
-    """Return those that hold for a linear model, and how well it predicts."""
+def fit_figures(fit: Fitted) -> str:
+    """Return those that hold for a model, and how well it predicts."""
     if not fit.has_minimum:
         return ""
     figures = [overall(fit.statistics)] if fit.statistics else []
@@ -82,7 +92,8 @@ def _least_squares_figures(found: Regression) -> Iterator[str]:
         yield tr("R² about zero (no intercept) {value}", value=number(found.r_squared))
     yield tr("adjusted R² {value}", value=number(found.adjusted_r_squared))
     yield tr("residual standard error {value}", value=number(found.residual_standard_error))
-    yield f"F {number(found.f)}"
+    if not math.isnan(found.f):
+        yield f"F {number(found.f)}"
     yield tr("df {value}", value=number(found.degrees_of_freedom, 9))
 
 
@@ -94,14 +105,14 @@ def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
 
 
 @np.errstate(all="ignore")
-def prediction(fit: Fit, typed: str) -> str:
+def prediction(fit: Fitted, typed: str) -> str:
     """Return the fitted value at the typed inputs, with its margins where statistics hold."""
     count, data = len(fit.inputs), fit.data
     values = np.array(Numbers(tr("This"), "", Number("", ""), count, count).read(typed))
     rows, of_mean, of_point = fit.rows_for(values), math.nan, math.nan
     if fit.statistics:
-        _, of_mean, of_point = (float(part[0]) for part in fit.statistics.predict(rows))
-    low, value, high = fit.mean(rows @ fit.x + np.array([-of_mean, 0, of_mean]))
+        _, of_mean, of_point = (float(part[0]) for part in fit.margins(rows))
+    low, value, high = fit.mean(fit.scores(rows, fit.x) + np.array([-of_mean, 0, of_mean]))
     said = f"{fit.predicted_name} = {number(value)}"
     if math.isnan(of_mean):
         return said

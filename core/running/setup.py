@@ -16,7 +16,7 @@ from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
-from descent_lab.core.problems.curves.uncertainty import Uncertainty
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
@@ -65,10 +65,11 @@ class Setup:
         return (*self.problem.facts, trn("{count} minimum found", "{count} minima found", count))
 
     @property
-    def uncertainty(self) -> Uncertainty | None:
-        """Return the statistics of a curve's best fit, where they hold."""
-        fit = self.problem.curve_fit
-        return fit.uncertainty(self.reference.x) if fit and self.reference else None
+    def fitted(self) -> Fitted | None:
+        """Return the model at x*, linear or not, wherever one is fitted to data."""
+        if (fit := self.problem.curve_fit) is None:
+            return self.problem.fit
+        return fit.at(self.reference.x) if self.reference else fit
 
     @property
     def notices(self) -> tuple[Words, ...]:
@@ -96,6 +97,11 @@ class Setup:
     def active(self) -> list[Active]:
         """Return the constraints that are active at x*, with their multipliers."""
         return active_at(self.problem.objective, self.reference.x) if self.reference else []
+
+    @property
+    def uncertainty(self) -> Fitted | None:
+        """Return the fit where its statistics hold."""
+        return self.fitted if self.fitted and self.fitted.statistics else None
 
     def judged_against(self, reference: Reference | None) -> Self:
         """Return the set-up with another reference, and the plane that goes with it."""

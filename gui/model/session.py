@@ -293,7 +293,7 @@ def _computing(
 ) -> Iterator[Result]:
     is_stale = checks_data and data_has_changed(earlier.experiment.source)
     result = results.prepare(experiment, None if is_stale else earlier, progress)
-    fit = result.setup.problem.fit
+    fit = result.setup.fitted
     if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:
         # The statistics import SciPy, which would hold up the first drawing of so many points.
         _ = fit.statistics, fit.residuals

@@ -148,7 +148,7 @@ class Control(QWidget):
             self.input = Dropdown(str(spec.label), str(spec.help), self._set)
         else:
             self.input = Field(section, spec, change, may_be_empty)
-        name = label(str(spec.label), "muted")
+        self.name = name = label(str(spec.label), "muted")
         name.setMinimumWidth(70)
         if not isinstance(spec, Number):
             is_long = isinstance(spec, Text | Texts) or (

@@ -103,7 +103,11 @@ class ProblemSection(Section):
         self.modifiers.refresh()
         self._data.setVisible(source.data is not None)
         self.advice.hide()
-        if source.data and problem.fit:
+        if (data := problem.observations) and data.typed_model:  # its card has the rest
+            self.chosen.setText(tr("The model is fitted to {name}.", name=data.target_name))
+            for control in self.choices.values():
+                control.hide()
+        elif source.data and problem.fit:
             self._present_choice(source.data, problem.fit)
 
     @override
@@ -120,7 +124,7 @@ class ProblemSection(Section):
         return {
             key: Adjustable(spec, getattr(source, key), partial(self._setting, key))
             for key, spec in settings_of(source).items()
-            if spec.label
+            if spec.label and not (key == "standardise" and self.setup.problem.curve_fit)
         }
 
     def _present_choice(self, source: Data, fit: Fit) -> None:
@@ -130,6 +134,7 @@ class ProblemSection(Section):
             control.present(getattr(choice, key))
         is_stiff = fit.is_model and (fit.system.exact.condition or 0) > _CRAWLING_CONDITION
         self.advice.setVisible(is_stiff and not fit.is_standardised)
+        self.choices["intercept"].show()
         self.choices["degree"].setVisible(fit.data.predictor is not None)
         # A matrix of another shape fits its b only one way round, and the Data tab can change both.
         self.choices["transpose"].setVisible(

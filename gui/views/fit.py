@@ -10,19 +10,20 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
-from descent_lab.gui.views.fit_plot import BAND, MAX_MOVING_ROWS, RESIDUALS, FitPlot
+from descent_lab.gui.views.fit_plot import MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import column, described, holding, label, row, say
 from descent_lab.gui.widgets.table import TableView
 
 _NAMED_INPUTS = 4
+_CORRELATIONS = "correlations"
 
 
 class FitView(Panel):
@@ -43,42 +44,50 @@ class FitView(Panel):
         asking = row(label(tr("Predict at"), "muted"), self.query, self.prediction, spacing=10)
         asking.setStretchFactor(self.prediction, 1)
         statistics = holding(column(self.numbers, self.overall, asking, spacing=3))
-        self.band = self.toggle(
-            BAND, "95 %", tr("Show the confidence intervals, and shade the fit's confidence band.")
+        self.band = self.toggle_of(
+            lambda: self.plot.band_switch,
+            "95 %",
+            tr("Show the confidence intervals, and shade the fit's confidence band."),
+        )
+        self.correlations = self.toggle(
+            _CORRELATIONS, tr("Correlations"), tr("List how the estimates' errors go together.")
         )
         options = [
             self.band,
-            self.toggle(RESIDUALS, tr("Residuals"), tr("Plot what the exact fit leaves over.")),
+            self.toggle(RESIDUALS, tr("Residuals"), tr("Plot what the fit of x* leaves over.")),
+            self.correlations,
             self.copier(self.numbers),
         ]
         self.lay_out({self.plot: 1}, options, under=statistics, under_share=0)
 
     @property
-    def _fit(self) -> Fit:
-        return required(self.view_state.problem.fit)
+    def _fit(self) -> Fitted:
+        return required(self.view_state.result.setup.fitted)
 
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        fit = result.setup.problem.fit
+        fit = result.setup.fitted
         return fit is not None and (fit.has_minimum or fit.data.predictor is not None)
 
     @staticmethod
     @override
     def leads(result: Result) -> bool:
-        fit = result.setup.problem.fit
+        fit = result.setup.fitted
         return fit is not None and fit.is_model and not result.setup.problem.classifier
 
     @staticmethod
     @override
     def report_title(result: Result) -> str:
-        fit = result.setup.problem.fit
+        fit = result.setup.fitted
         return tr("Regression") if fit and fit.is_model and fit.has_minimum else ""
 
     @override
     def caption(self) -> str:
         if self._fit.data.predictor is not None:
             return ""
+        if self.view_state.problem.curve_fit:
+            return tr("Uncoloured marks are the best fit found, and hollow marks the solvers'.")
         if len(self._fit.data.b) <= MAX_MOVING_ROWS:
             return tr("Stars are the exact fit, and hollow marks the solvers'.")
         return trn(
@@ -136,14 +145,18 @@ class FitView(Panel):
             return
         fit, found = self._fit, self._figures()
         self.band.setVisible(fit.is_ordinary)
+        self.correlations.setVisible(fit.is_ordinary and fit.data.typed_model is not None)
         self._make_room()
         self.overall.setEnabled(found is not None)
         self.numbers.setEnabled(found is not None)
         if found is None:
             return
         # There is no room for both.
-        is_on = self.view_state.is_on(BAND)
-        self.numbers.present(fit_statistics.estimates_table(fit, tests=not is_on, intervals=is_on))
+        is_on = self.plot.shows_band
+        table = fit_statistics.estimates_table(fit, tests=not is_on, intervals=is_on)
+        if fit.data.typed_model and self.view_state.is_on(_CORRELATIONS):
+            table = fit_statistics.correlations_table(fit) or table
+        self.numbers.present(table)
         # No line may break between a name and its figure.
         say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", found))
         names = (

@@ -7,9 +7,8 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
-from descent_lab.core.exact.estimates import Estimates
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.linear.edits import Edit
-from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
@@ -28,7 +27,7 @@ from descent_lab.gui.style.look import mix
 RESIDUALS, BAND = "residuals", "band"
 MAX_MOVING_ROWS = 200
 """So many of each solver's predictions can be moved in every frame."""
-_REACH, _SAMPLES = 9, 160
+_REACH, _SAMPLES, _FINE = 9, 160, 640
 _HELD_OUT = "d"
 
 
@@ -47,12 +46,22 @@ class FitPlot(Plot):
         """Those of what stands still, besides the data."""
 
     @property
-    def _fit(self) -> Fit:
-        return required(self.view_state.problem.fit)
+    def _fit(self) -> Fitted:
+        return required(self.view_state.result.setup.fitted)
 
     @property
     def _shows_residuals(self) -> bool:
         return self.view_state.is_on(RESIDUALS) and self._fit.has_minimum
+
+    @property
+    def band_switch(self) -> tuple[str, bool]:
+        """Return the band's switch and its default. A curve shows it until told otherwise."""
+        return BAND, self.view_state.problem.curve_fit is not None
+
+    @property
+    def shows_band(self) -> bool:
+        """Tell whether the confidence band and intervals are on."""
+        return self.view_state.is_on(*self.band_switch)
 
     def _points(self) -> tuple[Array, Array]:
         return self._placed(self._fit.data, self._fit.columns, self._fit.x)
@@ -67,7 +76,7 @@ class FitPlot(Plot):
         """Return where some rows lie on the plot, given the coefficients that predict them."""
         if data.predictor is not None and not self._shows_residuals:
             return data.predictor, data.b
-        predicted = self._fit.mean(np.asarray(columns @ x))
+        predicted = self._fit.predictions(columns, x)
         if not self._shows_residuals:
             return data.b, predicted
         return predicted if data.predictor is None else data.predictor, data.b - predicted
@@ -102,8 +111,8 @@ class FitPlot(Plot):
         if fit.data.predictor is None:
             ends = layer.frame.x.spaced(2)
             layer.line(ends, 0 if self._shows_residuals else ends, look.muted, 1.2)
-        elif self.view_state.is_on(BAND) and fit.statistics:
-            self._draw_band(layer, fit.statistics)
+        elif self.shows_band and fit.statistics:
+            self._draw_band(layer)
         if (sizes := fit.error_bars) is not None:
             draw_error_bars(layer, xs, ys, sizes, self._is_b_across)
         elif fit.data.predictor is not None and len(xs) <= MAX_POINTS and not fit.data.levels:
@@ -116,9 +125,13 @@ class FitPlot(Plot):
             draw_data(layer, xs, ys, look.ink)
         self._draw_special_rows(layer)
 
-    def _draw_band(self, layer: Layer, statistics: Estimates) -> None:
-        fit, xs = self._fit, layer.frame.x.spaced(_SAMPLES)
-        scores, margins, _ = statistics.predict(fit.rows_for(xs))
+    def _across(self, frame: Frame) -> Array:
+        """Return where curves are sampled. A typed model may have narrow peaks or many waves."""
+        return np.asarray(frame.x.spaced(_FINE if self._fit.data.typed_model else _SAMPLES))
+
+    def _draw_band(self, layer: Layer) -> None:
+        fit, xs = self._fit, self._across(layer.frame)
+        scores, margins, _ = fit.margins(fit.rows_for(xs))
         origin = fit.mean(scores) if self._shows_residuals else 0
         lows, highs = fit.mean(scores - margins) - origin, fit.mean(scores + margins) - origin
         self._keys.append(draw_band(layer, xs, lows, highs))
@@ -158,9 +171,9 @@ class FitPlot(Plot):
     def _draw_curves(self, layer: Layer) -> None:
         """Draw the exact fit dashed and on top, so that it shows where a solver has reached it."""
         fit, look, frame = self._fit, layer.look, layer.frame
-        xs = frame.x.spaced(_SAMPLES)
-        rows = fit.rows_for(xs)
-        exact = fit.mean(rows @ fit.x)
+        xs = self._across(frame)
+        rows, stride = fit.rows_for(xs), len(xs) // _SAMPLES
+        exact = fit.predictions(rows, fit.x)
         origin = exact if self._shows_residuals else 0
 
         def mark(ys: Array, place: int, colour: str, radius: float, symbol: str) -> None:
@@ -170,21 +183,21 @@ class FitPlot(Plot):
                 layer.marker(xs[index], ys[index], colour, radius, symbol, look.paper)
 
         for run in styled_runs(self.view_state, look):
-            ys = fit.mean(rows @ gliding_x(self.view_state, run.entry)) - origin
+            ys = fit.predictions(rows, gliding_x(self.view_state, run.entry)) - origin
             layer.line(xs, ys, run.colour, run.width + 0.4)
             mark(
                 ys,
-                2 + 3 * self.view_state.result.entries.index(run.entry),
+                stride * (2 + 3 * self.view_state.result.entries.index(run.entry)),
                 run.colour,
                 4.5,
                 run.symbol,
             )
         ys = exact - origin
         layer.line(xs, ys, look.ink, 1.4, DASHED)
-        mark(ys, -5, look.ink, 10, STAR)
+        mark(ys, -5 * stride, look.ink, 10, STAR)
         keys = [Key(self._data_label(), look.muted, DOT), *self._keys]
         if fit.has_minimum:
-            keys.insert(0, Key(tr("exact fit"), look.ink, STAR, DASHED))
+            keys.insert(0, Key(str(fit.title), look.ink, STAR, DASHED))
         points = np.array([values[_sampled_rows(len(values))] for values in self._points()])
         draw_legend(layer, keys, clear_of=np.hstack([points, [xs, ys]]))
 

@@ -1,61 +1,87 @@
 """This module holds what views and reports need to know of a curve's fit."""
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.exact.estimates import Prediction
+from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.exact.estimates import Estimates, Prediction
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.uncertainty import Uncertainty
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.linear.observations import Observations
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms
 
 
-@dataclass(frozen=True, eq=False)
-class CurveFit:
-    """A curve's fit joins the curve to the observations, whose A is the columns that it reads."""
+class CurveFit(Fitted):
+    """A curve's fit predicts from the columns that the model reads.
 
-    curve: Curve
-    data: Observations
-    rough: Array | None
-    """Where runs start unless the user says otherwise. None if the search found nothing."""
-    has_statistics: bool = True
-    """False under a penalty or constraints other than bounds, where the usual ones don't hold."""
-    _last: list[Uncertainty] = field(default_factory=list, init=False)
+    Its x* depends on the runs, so a problem holds it with NaN for x, and a set-up moves it `at` x*.
+    """
 
-    def under(self, terms: "Terms") -> Self:
+    title = tr_lazy("best fit found")
+
+    def __init__(
+        self, curve: Curve, data: Observations, x: Array | None = None, is_ordinary: bool = True
+    ) -> None:
+        self.curve, self.data, self.names = curve, data, curve.model.names
+        self.x = np.full(len(self.names), np.nan) if x is None else x
+        self.is_ordinary = is_ordinary
+        self._last: CurveFit | None = None
+
+    def under(self, terms: "Terms") -> "CurveFit":
         """Return the fit that a penalty or constraints make of this one."""
         if terms.ridge or terms.lasso or not (terms.feasible and terms.feasible.box):
-            return replace(self, has_statistics=False)
+            return CurveFit(self.curve, self.data, is_ordinary=False)
         low, high = terms.feasible.box
-        return replace(self, curve=replace(self.curve, low=low, high=high))
+        return CurveFit(replace(self.curve, low=low, high=high), self.data)
 
-    def uncertainty(self, x: Array) -> Uncertainty | None:
-        """Return the statistics at the minimum x, where they hold."""
-        if not self.has_statistics:
-            return None
-        for known in self._last:
-            if np.array_equal(known.x, x):
-                return known
-        self._last[:] = [found := Uncertainty.of(self.curve, x)]
-        return found
+    def at(self, x: Array) -> "CurveFit":
+        """Return the fit with this x*. It is the same object for as long as x* stays put."""
+        last = self._last
+        if last is None or not np.array_equal(last.x, x):
+            self._last = last = CurveFit(self.curve, self.data, x, self.is_ordinary)
+        return last
 
-    def predict(self, x: Array, inputs: Array) -> Prediction:
-        """Return the curve at rows of inputs, with its 95 % margins or NaN."""
-        values, jacobian = self.curve.model.linearised(x, inputs)
-        if (found := self.uncertainty(x)) is None:
-            return Prediction(values, values * np.nan, values * np.nan)
-        jacobian = np.where(found.is_pinned, 0, jacobian)
-        return found.regression.predict(jacobian)._replace(value=values)
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """Return how well the data determines each parameter."""
+        return Uncertainty.of(self.curve, self.x)
 
-    def test_errors(self, xs: Array) -> Array:
-        """Return the root mean square of the held-out residuals, weighted, at each row of `xs`."""
-        held = self.data.held_out
-        assert held
-        curve = replace(self.curve, inputs=np.asarray(held.a), b=held.b, scales=held.scales)
-        lengths = curve.in_blocks(lambda block: norms(curve.residuals(block)), xs)
-        return lengths / norm(held.weighted(np.ones(len(held.b))))
+    @override
+    def rows_for(self, values: Array) -> Array:
+        return values.reshape(-1, len(self.inputs))
+
+    @override
+    def scores(self, rows: Matrix, x: Array) -> Array:
+        return self.curve.model.values(x, np.asarray(rows))
+
+    @override
+    def margins(self, rows: Array) -> Prediction:
+        values, jacobian = self.curve.model.linearised(self.x, rows)
+        jacobian = np.where(self.uncertainty.is_pinned, 0, jacobian)
+        return self.regression.predict(jacobian)._replace(value=values)
+
+    @property
+    @override
+    def rank(self) -> int:
+        return self.uncertainty.rank
+
+    @cached_property
+    @override
+    def regression(self) -> Estimates:
+        found = self.uncertainty.regression
+        if self.data.scales is None or self.is_outlier.any():
+            return found
+        return found.with_chi_squared(norm(self.curve.residuals(self.x)) ** 2, self.data.has_sigma)
+
+    @property
+    @override
+    def statistics(self) -> Estimates | None:
+        return super().statistics if self.has_minimum else None

@@ -100,6 +100,10 @@ class TypedModel(DataModifier):
         model = required(data.typed_model)
         if model.is_linear:
             return None
+        if not data.loss.is_of_residuals:
+            raise InputError(
+                tr("Logistic regression needs a model that is linear in its unknowns.")
+            )
         if standardise:
             data = data.with_notice(_NOT_STANDARDISED)
         return CurveFitting(model, data, progress)

@@ -39,14 +39,14 @@ class CurveFitting(Problem):
         stride = 1.0 if rough is None else float(reach(curve, rough).min())
         super().__init__(model.names, curve.objective(stride), _objective_text(curve))
         self.observations = replace(data, loss=curve.loss)
-        self.curve_fit = CurveFit(curve, self.observations, rough)
+        self.curve_fit, self._rough = CurveFit(curve, self.observations), rough
         self.gradient_text = r"J^\top r" if curve.loss == SQUARED else r"J^\top ρ'(r)"
         self.facts = (trn("{count:,} row", "{count:,} rows", len(data.b)),)
         self.notices, self.reference_below = data.notices, self._best.below
 
     @override
     def default_start(self, seed: int) -> Array:
-        if self.curve_fit.rough is None:
+        if self._rough is None:
             raise InputError(
                 tr(
                     "The model is undefined on some row for every guess at {names}. Check its "
@@ -54,7 +54,7 @@ class CurveFitting(Problem):
                     names=", ".join(self.names),
                 )
             )
-        return self.curve_fit.rough
+        return self._rough
 
     @override
     def random_start(self, generator: np.random.Generator) -> Array:
@@ -68,7 +68,7 @@ class CurveFitting(Problem):
     @override
     def minima_under(self, terms: "Terms") -> BestMinimum | None:
         bounded = self.curve_fit.under(terms)
-        return BestMinimum(bounded.curve) if bounded.has_statistics else None
+        return BestMinimum(bounded.curve) if bounded.is_ordinary else None
 
     @override
     def evaluate(self, xs: Array) -> Evaluation:
@@ -81,13 +81,13 @@ class CurveFitting(Problem):
 
         columns = curve.in_blocks(of_block, xs)
         measures = {"objective": columns[:, 0], "residual_norm": columns[:, 1]}
-        if fit.data.held_out:
-            measures["test_error"] = fit.test_errors(xs)
-        return Evaluation(columns[:, 2:], measures)
+        return Evaluation(columns[:, 2:], measures | fit.measures(xs))
 
     @override
     def summary(self) -> dict[str, Any]:
-        return {"rows": self.rows, "fixed": self.curve_fit.curve.model.held}
+        data, model = self.curve_fit.data, self.curve_fit.curve.model
+        held_out = len(data.held_out.b) if data.held_out else 0
+        return {"rows": self.rows, "held_out_rows": held_out, "fixed": model.held}
 
 
 def _tuned(loss: Loss, curve: Curve, progress: Progress) -> Loss:

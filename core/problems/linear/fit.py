@@ -5,14 +5,16 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Mask, Matrix, norm, norms
+from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
-from descent_lab.core.exact.estimates import Estimates
+from descent_lab.core.exact.estimates import Estimates, Prediction
 from descent_lab.core.exact.regression import regression
+from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.linear.centred_form import centred_names, centres_for
 from descent_lab.core.problems.linear.influence import Influence
 from descent_lab.core.problems.linear.observations import Observations
@@ -20,14 +22,13 @@ from descent_lab.core.problems.linear.standardising import Standardised, needs_s
 from descent_lab.core.problems.linear.system import LinearSystem
 
 _SMALLEST = 1e-152
-_AT_ONCE = 10**6
 _STANDARDISED = tr_lazy(
     "The columns are standardised. The start, path, error and gradient are in those units, "
     "and the fit's coefficients in the data's own."
 )
 
 
-class Fit:
+class Fit(Fitted):
     """A fit holds the observations, their exact fit and its statistics."""
 
     def __init__(
@@ -60,9 +61,6 @@ class Fit:
         """Its rows are multiplied by √w."""
         _refuse_vanishing(self.system)
         self.x = exact.x
-        """x*. Under a penalty or constraints it is not the system's own."""
-        self.is_ordinary = True
-        """Whether x* owes nothing to a penalty or a robust loss, so that the statistics hold."""
 
     def moved_to(self, x: Array) -> Self:
         """Return the fit that a penalty or constraints make of this one."""
@@ -73,13 +71,13 @@ class Fit:
         return moved
 
     @property
+    @override
     def columns(self) -> Matrix:
-        """Return A in the solvers' units, with its rows unweighted."""
         return (self._scaling or self.data).a
 
     @cached_property
+    @override
     def held_out_columns(self) -> Matrix:
-        """Return the same for the rows that are held out."""
         assert self.data.held_out
         rows: Matrix = self.in_solvers_units(self.data.held_out.a)
         return rows
@@ -88,28 +86,6 @@ class Fit:
     def penalised(self) -> Array:
         """Return 1 for each unknown that a penalty acts on, and 0 for an intercept."""
         return np.where(np.arange(len(self.names)) == self.data.intercept_column(), 0.0, 1.0)
-
-    @property
-    def next_row(self) -> int:
-        """Return the row by which an `Edit` adds a point."""
-        return self.data.next_row
-
-    def row_of(self, point: int) -> int:
-        """Return the row by which an `Edit` names one of the present points."""
-        return int(self.data.edit_rows[point])
-
-    def measures(self, xs: Array) -> dict[str, Array]:
-        """Return how well each row of `xs` predicts, beyond what the objective says.
-
-        The test error is the weighted root mean square of the held-out residuals.
-        """
-        if not (held := self.data.held_out):
-            return {}
-        errors = []
-        for block in np.array_split(xs, 1 + len(xs) * len(held.b) // _AT_ONCE):
-            misses = np.asarray(self.held_out_columns @ block.T) - held.b[:, None]
-            errors.append(norms(held.weighted(misses).T))
-        return {"test_error": np.concatenate(errors) / norm(held.weighted(np.ones(len(held.b))))}
 
     def summary(self) -> dict[str, Any]:
         """Return keys for the "problem" object of the JSON output."""
@@ -122,16 +98,25 @@ class Fit:
             "centres": self.centres,
         }
 
-    def mean(self, scores: Array) -> Array:
-        """Return the b that is expected where Ax has these values."""
-        return scores
+    @override
+    def scores(self, rows: Matrix, x: Array) -> Array:
+        return np.asarray(rows @ x.T).T
+
+    @override
+    def margins(self, rows: Array) -> Prediction:
+        return self.regression.predict(rows)
+
+    @property
+    @override
+    def rank(self) -> int:
+        return self.system.exact.rank or 0
 
     def in_solvers_units(self, rows: Any) -> Any:
         """Return rows of the data's A as the solvers' A would have them."""
         return self._scaling.rows(rows) if self._scaling else rows
 
+    @override
     def rows_for(self, values: Array) -> Array:
-        """Return rows of A: one for each value of a single predictor, or one for all the inputs."""
         if self.data.predictor is None and self.data.typed_model:
             rows = self.data.typed_model.terms_at(values[None])[1]
         elif self.data.predictor is None:
@@ -140,8 +125,8 @@ class Fit:
             rows = self.data.columns_at(values)
         return np.asarray(self.in_solvers_units(rows))
 
+    @override
     def reported(self, x: Array) -> Array:
-        """Return coefficients, or rows of them, in the data's own units, for the terms `names`."""
         return x if self._scaling is None else self._scaling.undo(x, self.centres)
 
     @property
@@ -150,76 +135,21 @@ class Fit:
         return self._scaling is not None
 
     @property
+    @override
     def is_model(self) -> bool:
-        """Say whether it looks like a regression, and not just a system of equations."""
         return (
             bool(self.data.has_intercept or self.data.typed_model)
             or self.data.predictor is not None
         )
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """Name what has to be known to make a prediction."""
-        if self.data.predictor is not None:
-            return (self.data.predictor_name,)
-        if self.data.typed_model:
-            return self.data.typed_model.columns
-        return self.data.names[1:] if self.data.adds_intercept else self.data.names
-
     @cached_property
-    def predicted(self) -> Array:
-        """Return the b that x* predicts for each row."""
-        return self.mean(np.asarray(self.columns @ self.x))
-
-    @cached_property
-    def residuals(self) -> Array:
-        """Return b less its prediction, unweighted."""
-        return self.data.b - self.predicted
-
-    @property
-    def predicted_name(self) -> str:
-        """Name what `mean` gives."""
-        return self.data.target_name
-
-    @property
-    def train_error(self) -> float:
-        """Return the weighted root mean square of the residuals, to set beside the test error."""
-        weighted = self.data.weighted
-        return norm(weighted(self.residuals)) / norm(weighted(np.ones(len(self.residuals))))
-
-    @property
-    def has_minimum(self) -> bool:
-        """Say whether there is an x*. If not, `x` is NaN."""
-        return not np.isnan(self.x).any()
-
-    @cached_property
-    def error_bars(self) -> Array | None:
-        """Return each weighted row's σ: as given, or else as the residuals' scatter implies."""
-        data = self.data
-        if data.scales is None or not data.loss.is_of_residuals:
-            return None
-        spare = max(len(data.b) - (self.system.exact.rank or 0), 1)
-        noise = 1.0 if data.has_sigma else norm(data.weighted(self.residuals)) / spare**0.5
-        return noise / data.scales
-
-    @property
-    def is_outlier(self) -> Mask:
-        """Say for each row whether a robust loss lets it pull less than a square would."""
-        return self.data.loss.weights(self.data.weighted(self.residuals)) < 1
-
-    @cached_property
+    @override
     def regression(self) -> Estimates:
-        """Return the statistics of the exact fit, which hold only if it `is_ordinary`."""
         a, exact, data = self.system.a, self.system.exact, self.data
         found = regression(a, data.b, exact, data.has_intercept, self.reported, data.scales)
         if data.scales is None:
             return found
         return found.with_chi_squared(exact.residual_norm * exact.residual_norm, data.has_sigma)
-
-    @property
-    def statistics(self) -> Estimates | None:
-        """Return the statistics, or None where they don't hold."""
-        return self.regression if self.is_ordinary else None
 
     @cached_property
     @np.errstate(all="ignore")
