@@ -224,6 +224,8 @@ def _reason(error: Exception) -> str:
         return str(error)
     if isinstance(error, PermissionError):
         return tr("Permission to read it was denied. Close it in other programs, or copy it.")
+    if isinstance(error, UnicodeError):
+        return tr("It is not in that encoding. Try another.")
     if isinstance(error, MemoryError):
         return tr("There is too little memory. Open a smaller part.")
     if isinstance(error, OSError):

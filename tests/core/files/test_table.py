@@ -211,6 +211,11 @@ def test_any_encoding_can_be_named(load, write, encoding):
     assert load(path, encoding=encoding).model == "高度 against 時間, with an intercept"
 
 
+def test_a_wrong_encoding_is_blamed(load, write):
+    with pytest.raises(InputError, match="not in that encoding"):
+        load(write(CLEAN), encoding="utf-16")
+
+
 def test_every_guess_can_be_overruled(load, write):
     path = write("9:9\nx:y\n0:0\n1.125:2\n2.250:5\n3.000:n.d.\n7:7\n")
     data = load(path, separator=":", header=2, rows="4-6", thousands="point", missing="n.d.")
