@@ -16,7 +16,6 @@ from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
-from descent_lab.core.solvers import SOLVERS
 
 FAR = 0.01
 """The relative error past which a run that stopped by itself is said to have stopped early."""
@@ -44,6 +43,13 @@ def remarks(trace: Trace) -> list[str]:
         )
     if ending not in ("", "diverged") and _is_at_a_saddle(trace):
         said.append(tr("It ends at a saddle or a maximum: f is level there, but curves down."))
+    if not trace.is_replayable and trace.setup.problem.terms and relative_error(trace) > FAR:
+        said.append(
+            tr(
+                "x* has the penalty and constraints in it. A and b have none, the gradient has "
+                "only the ridge, and problem.prox has the rest."
+            )
+        )
     if trace.solver.is_penalised:
         said.append(str(trace.solver.penalty_remark))
     elif trace.outcome and trace.setup.reference:
@@ -71,9 +77,11 @@ def notices(result: Result) -> list[str]:
         said.append(_on_what_is_active(setup.active))
     for run in experiment.runs:
         if reason := setup.obstacle(run):
-            title = SOLVERS[run.solver].title
+            title = run.kind.title
             said.append(tr("{solver} can't run here. {reason}", solver=title, reason=reason))
-    if not setup.problem.rows and any(run.settings.get("batch_size") for run in experiment.runs):
+    if not setup.problem.rows and any(
+        run.settings.get("batch_size") for run in experiment.runs if not run.origin
+    ):
         said.append(tr("This problem has no rows to draw batches from, so every step is exact."))
     chosen = (experiment.rules if run.rules is None else run.rules for run in experiment.runs)
     if setup.reference is None and any("error" in rules for rules in chosen):

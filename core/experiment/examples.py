@@ -8,6 +8,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.own_runs import allowing_code
 from descent_lab.core.problems.linear.data_file import SHIPPED
 
 LESSONS = (
@@ -15,6 +16,7 @@ LESSONS = (
     "stopping-rules",
     "rates",
     "zigzag",
+    "planted-mistake",
     "momentum",
     "conjugate-gradient",
     "backtracking",
@@ -61,8 +63,8 @@ def example_path(name: str) -> Path:
 
 
 def example(name: str) -> Experiment:
-    """Return the example of this name."""
-    return replace(storage.load(example_path(name)), example=name)
+    """Return the example of this name. Any code that it names is the app's own, and may run."""
+    return allowing_code(replace(storage.load(example_path(name)), example=name))
 
 
 @cache

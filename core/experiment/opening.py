@@ -7,6 +7,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.own.file import is_solver_file
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.surfaces.surface import Formula
@@ -14,6 +15,8 @@ from descent_lab.core.problems.surfaces.surface import Formula
 
 def from_files(paths: Sequence[Path]) -> Experiment:
     """Return a new experiment on data files, or the one that a single file holds."""
+    for path in filter(is_solver_file, paths):
+        raise InputError(tr("{name} is code. To run it, give it with --solver.", name=path.name))
     if not any(map(storage.is_experiment, paths)):
         files = tuple(DataFile(path.absolute()) for path in paths)
         return Experiment(Data(files), title=" + ".join(path.name for path in paths))

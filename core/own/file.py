@@ -51,7 +51,7 @@ class SolverFile(Origin):
     @override
     def kind(self, name: str) -> type[FunctionSolver]:
         if self.loaded is None:
-            return _failing(name, "")
+            return _failing(name or self.path.name, "")
         if self.loaded.failure or name not in self.loaded.solvers:
             missing = tr_lazy(
                 "{file} has no generator function {name}", file=self.path.name, name=name

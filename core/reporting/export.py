@@ -16,6 +16,7 @@ from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.own.histories import iterate_headings
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
@@ -27,18 +28,22 @@ MAX_ITERATE_VALUES = 2**25
 _BLOCK = 2000
 
 
-def write_csv(result: Result, path: Path, progress: Progress) -> None:
-    """Write one row for each run and step, the start included."""
+def write_csv(result: Result, path: Path, progress: Progress, with_iterates: bool = False) -> None:
+    """Write one row for each run and step, the start included, and if asked with x in it."""
+    unknowns = iterate_headings(result.setup.problem.size) if with_iterates else []
     names = [name for name in MEASURES if result.has(name)]
     # Without a byte-order mark, Excel reads the file in the system's own code page.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        file.write(spreadsheet_text([["run", "solver", "step", *names]], ","))
+        file.write(spreadsheet_text([["run", "solver", "step", *names, *unknowns]], ","))
         for entry in result.entries:
             trace = entry.trace
             lead = spreadsheet_text([[entry.label, trace.solver.name]], ",").rstrip()
             for first in range(0, trace.steps + 1, _BLOCK):
                 progress(tr("Writing {name}", name=path.name), first / (trace.steps + 1))
                 columns = [_cells(trace[name][first : first + _BLOCK]) for name in names]
+                if with_iterates:
+                    steps = range(first, min(first + _BLOCK, trace.steps + 1))
+                    columns.append([",".join(_cells(trace.state(k).x)) for k in steps])
                 rows = map(",".join, zip(*columns, strict=True))
                 file.writelines(f"{lead},{k},{row}\n" for k, row in enumerate(rows, first))
 

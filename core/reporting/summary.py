@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
-from descent_lab.core.analysis.diagnostics import notices, relative_error, remarks
+from descent_lab.core.analysis.diagnostics import notices, relative_error
 from descent_lab.core.analysis.rates import observed_rate
 from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
+from descent_lab.core.reporting import departures
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.solvers.base import Order
@@ -64,13 +65,13 @@ def summary(result: Result) -> dict[str, Any]:
         "problem": shape | problem.summary() | fitted | {"names": problem.names},
         "exact": exact,
         "regression": statistics.regression.as_json() if statistics else None,
-        "runs": [_run_summary(entry) for entry in result.entries],
+        "runs": [_run_summary(result, entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }
     return {key: _strict(value) for key, value in whole.items()}
 
 
-def _run_summary(entry: Entry) -> dict[str, Any]:
+def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
     trace = entry.trace
     assert trace.outcome
     return {
@@ -79,7 +80,7 @@ def _run_summary(entry: Entry) -> dict[str, Any]:
         "settings": values_of(trace.solver),
         "outcome": trace.outcome.name,
         "message": with_plain_numbers(str(trace.outcome.message)),
-        "remarks": [with_plain_numbers(remark) for remark in remarks(trace)],
+        "remarks": [with_plain_numbers(remark) for remark in departures.remarks_on(result, entry)],
         "steps": trace.steps,
         **{name: trace[name][-1] for name in COUNTS},
         "evaluations": int(cost(trace, EVALUATIONS, trace.steps)),
@@ -90,6 +91,7 @@ def _run_summary(entry: Entry) -> dict[str, Any]:
         "error": None,
         **{name: trace.at(name, trace.steps) for name in trace.measures},
         "relative_error": relative_error(trace),
+        **(departures.as_json(result.agreements.get(entry.index)) if entry.run.origin else {}),
     }
 
 

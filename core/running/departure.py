@@ -84,13 +84,13 @@ def compare(own: Recording, built_in: Trace, label: str, progress: Progress) -> 
     precision, before, reach = _precision(own), None, 0.0
     for step, pair in enumerate(_pairs(own, built_in, precision, progress)):
         reach = max(reach, norm(pair.built_in))
-        if not pair.slack <= 0.1 * reach:
-            return Agreement(label, step - 1, is_lost_in_rounding=True)
-        if not pair.agrees:
+        if np.isfinite(pair.slack) and not pair.agrees:
             departure = _departure(step, before, pair)
             if step <= 1 and (shift := _shift(own, built_in, step, precision, progress)):
                 departure = departure._replace(cause=shift, ratio=None)
             return Agreement(label, step - 1, departure)
+        if not pair.slack <= 0.1 * reach:
+            return Agreement(label, step - 1, is_lost_in_rounding=True)
         before = pair
     return Agreement(label, own.steps)
 
@@ -135,25 +135,42 @@ def _pairs(
     first = stepper.first_state(own.setup.start)
     states = chain([first], stepper.states_after(first, 0, own.steps + 1))
     twins = zip(states, _disturbed(built_in, precision.computed), strict=False)
-    drift = reach = 0.0
+    drift, reach, roughness = 0.0, 0.0, 1.0
     for step, (state, twin) in zip(
         range(own_first, own.steps + 1), islice(twins, built_in_first, None), strict=False
     ):
         progress(tr("Comparing the runs"), step / (own.steps + 1))
         drift, reach = max(norm(twin - state.x), drift), max(reach, norm(state.x))
-        slack = _MARGIN * max(drift, precision.computed * reach) + precision.stored * reach
-        yield _Pair(own.state(step).x, state.x, slack)
+        rounding, written = max(drift, precision.computed * reach), precision.stored * reach
+        yield (pair := _Pair(own.state(step).x, state.x, _MARGIN * roughness * rounding + written))
+        # A program that has rounded more coarsely so far may go on doing so.
+        if rounding:
+            roughness = max(roughness, (norm(pair.own - state.x) - written) / (10 * rounding))
 
 
 def _disturbed(trace: Trace, error: float) -> Iterator[Array]:
     """Yield a run's iterates as they would be if each step rounded in another way."""
     generator, stepper = np.random.default_rng(0), trace.stepper
+    plain = stepper.objective
+
+    def noise(sizes: Array) -> Array:
+        return sizes * generator.uniform(-4 * error, 4 * error, sizes.shape)
 
     def disturb(part: Any) -> Any:
-        if isinstance(part, np.ndarray) and part.dtype == float:
-            return part * generator.uniform(1 - 4 * error, 1 + 4 * error, part.shape)
-        return part
+        return part + noise(part) if isinstance(part, np.ndarray) and part.dtype == float else part
 
+    def hessian_solve(x: Array, gradient: Array) -> Array:
+        # Forming H rounds each entry, which a solve magnifies by the whole condition number.
+        assert plain.hessian_solve
+        if plain.residual:
+            lengths = plain.residual.column_norms
+        else:
+            lengths = np.sqrt(plain.hessian(x).diagonal()) if plain.hessian else np.zeros_like(x)
+        sizes = lengths * (lengths @ np.abs(plain.hessian_solve(x, gradient)))
+        return plain.hessian_solve(x, gradient + noise(sizes))
+
+    if plain.hessian_solve:
+        stepper = stepper._replace(objective=plain._replace(hessian_solve=hessian_solve))
     state = stepper.first_state(disturb(trace.setup.start))
     for k, objective in enumerate(stepper.objectives(1)):
         yield state.x

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
@@ -12,16 +13,18 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import examples, opening, storage
+from descent_lab.core.experiment import examples, opening, own_runs, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES
+from descent_lab.core.own.file import is_solver_file
 from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.dialogs.unsaved import UnsavedDialog
 from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.following import DataFollower
+from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.widgets.banner import Banner
@@ -54,6 +57,9 @@ class Documents(QObject):
         self.follower = DataFollower(self, session, self._disk)
         self.follower.followed.connect(self._confirm_following)
         self.follower.failed.connect(self._complain_of_data)
+        self.own_solvers = OwnSolvers(
+            window, session, banner, self._disk, lambda: self.folder, self.follower.is_interrupting
+        )
         self._copy_ended.connect(self._report_copy)
         self._turned: tuple[Document, Path] | None = None
         """From which document the last turn was made, and to which file."""
@@ -80,6 +86,7 @@ class Documents(QObject):
         """Finish all writing, and stop following the data."""
         self.autosave.close()
         self.follower.stop()
+        self.own_solvers.stop()
         self._disk.shutdown()
 
     def browse(self) -> None:
@@ -92,9 +99,16 @@ class Documents(QObject):
             self.open_files(list(map(Path, names)))
 
     def open_files(self, paths: Sequence[Path]) -> None:
-        """Open data files together, or one saved experiment."""
+        """Open data files together or one saved experiment, and add any solver files to it."""
+        code = [path for path in paths if is_solver_file(path)]
+        if not (others := [path for path in paths if path not in code]):
+            self.own_solvers.add_files(code)
+            return
         try:
-            self.session.open(opening.from_files(paths), Document.of(paths))
+            experiment = opening.from_files(others)
+            for path in code:
+                experiment = experiment.adding(own_runs.file_run(path))
+            self.session.open(experiment, Document.of(others))
         except InputError as error:
             self._banner.complain(error)
 
@@ -143,7 +157,9 @@ class Documents(QObject):
         if path := document.path:
             # A turn that has not left this document failed, and is stepped over.
             path = self._turned[1] if self._turned and self._turned[0] is document else path
-            siblings = sorted({path, *filter(storage.is_experiment, path.parent.glob("[!.]*"))})
+            # Opening code would run it, and turning to a file is not choosing it.
+            others = filterfalse(is_solver_file, path.parent.glob("[!.]*"))
+            siblings = sorted({path, *filter(storage.is_experiment, others)})
             if 0 <= (place := siblings.index(path) + places) < len(siblings):
                 self._turned = document, siblings[place]
                 self.open_files([siblings[place]])

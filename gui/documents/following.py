@@ -35,10 +35,14 @@ class DataFollower(QObject):
         self._is_stopped = True
         self._watcher.stop()
 
-    def _is_ready(self) -> bool:
+    def is_interrupting(self) -> bool:
+        """Say whether new numbers would upset a drag, a dialog or an export."""
         is_dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
         is_asking = QApplication.activeModalWidget() is not None
-        return not (self._session.is_pending or is_dragging or is_asking or self.is_held())
+        return is_dragging or is_asking or self.is_held()
+
+    def _is_ready(self) -> bool:
+        return not (self._session.is_pending or self.is_interrupting())
 
     def _watch(self) -> None:
         source = self._session.view_state.result.experiment.source

@@ -14,6 +14,7 @@ from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.figure_format import FigureFormat
+from descent_lab.core.reporting.export import write_csv
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
@@ -71,6 +72,16 @@ class Exports(QObject):
             view_state.jobs.finish(partial(writer, view_state.result, path), progress)
 
         self._export(tr("Export the numbers"), formats.NUMBERS, write)
+
+    def iterates(self) -> None:
+        """Save the runs' measures with each step's x, which reopens as recorded iterates."""
+
+        def write(path: Path, progress: Progress) -> None:
+            view_state = self._board.view_state
+            writing = partial(write_csv, view_state.result, path, with_iterates=True)
+            view_state.jobs.finish(writing, progress)
+
+        self._export(tr("Export the iterates"), {".csv": tr("Measures and x at each step")}, write)
 
     def copy(self, panel: Panel | None = None) -> None:
         """Put one panel, or else all that are on show, on the clipboard."""

@@ -42,4 +42,4 @@ def check_target(result: Result, path: Path, suffixes: Collection[str]) -> None:
         raise InputError(
             tr("Can't write {path}: there is no folder {folder}.", path=path, folder=path.parent)
         )
-    check_replaceable(path, result.experiment.source.paths)
+    check_replaceable(path, result.experiment.paths)

@@ -11,6 +11,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, point, tex_goal
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting import tables
+from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.summary import conditions
 from descent_lab.core.running.results import Result
 from descent_lab.gui.export.figure import Figure
@@ -74,7 +75,7 @@ def _write_findings(pages: Pages, result: Result) -> None:
     pages.heading(tr("Results"))
     pages.table(tables.results_table(result))
     for entry in result.entries:
-        for remark in diagnostics.remarks(entry.trace):
+        for remark in remarks_on(result, entry):
             pages.paragraph(f"{entry.label}: {remark}", LIGHT.caution, 11)
 
 

@@ -25,13 +25,19 @@ class FileWatcher(QObject):
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, disk: Executor, is_ready: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        parent: QObject,
+        disk: Executor,
+        is_ready: Callable[[], bool],
+        interval: int | None = None,
+    ) -> None:
         """Poll on `disk`, and hold the signal back for as long as `is_ready` is false."""
         super().__init__(parent)
         self._disk, self._is_ready = disk, is_ready
         self._files = _Files((), lambda: False)
         self._poll: Future[bool] | None = None
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer = QTimer(self, interval=interval or POLL_MILLISECONDS)
         self._timer.timeout.connect(self._tick)
 
     def watch(self, paths: Iterable[Path], differs: Callable[[], bool]) -> None:

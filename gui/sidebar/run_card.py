@@ -25,9 +25,7 @@ from descent_lab.gui.widgets.basic import check, label, menu_tool, say, set_stat
 class RunCard(Card):
     """A run's card selects the run when it is clicked. Only its box shows or hides the run."""
 
-    def __init__(
-        self, section: Section, add: Callable[[Run], None], index: int, solver: str
-    ) -> None:
+    def __init__(self, section: Section, add: Callable[[Run], None], index: int) -> None:
         self.solver = section.experiment.runs[index].kind
         title = str(self.solver.title)
         super().__init__(section, title, str(self.solver.help), self._remove)
@@ -56,15 +54,15 @@ class RunCard(Card):
         solver = setup.solver_for(run)
         values = values_of(solver)
         shape = {key: values[key] for key in (*variants_of(solver), "batch_size") if key in values}
-        usual = values_of(setup.solver_for(replace(run, settings=shape)))
+        usual = values_of(setup.solver_for(replace(run, settings={} if run.origin else shape)))
         found = {}
         for key, spec in settings_of(solver).items():
             ends = None
             if isinstance(spec, Number):
                 ends = span(spec, usual[key], setup.scale.gradient)
-            if key == "final_rate":
+            if key == "final_rate" and not run.origin:
                 ends = (1e-4 * values["learning_rate"], values["learning_rate"])
-            if key == "batch_size":
+            if key == "batch_size" and not run.origin:
                 if not setup.problem.rows:
                     continue
                 ends = (0, setup.problem.rows)
@@ -82,7 +80,9 @@ class RunCard(Card):
     def refresh(self) -> None:
         run = self._run
         self.shown.setChecked(run.shown)
-        self.present(self.adjustables(), self.section.setup.obstacle(run) or "")
+        self.present(
+            self.adjustables(), (self.section.setup.obstacle(run) or "").partition("\n")[0]
+        )
         self._present_rules(run.rules, self.more.isChecked())
         self.restyle()
 
@@ -98,6 +98,8 @@ class RunCard(Card):
             return
         self.more.show()
         summary = tr("Until {rules}", rules=describe_all(rules))
+        if self._run.origin and not rules:
+            summary = tr("Until it ends")
         say(self._own_rules, tr("Its own rules:") if is_unfolded else summary)
 
     def restyle(self) -> None:

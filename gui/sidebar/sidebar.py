@@ -29,7 +29,7 @@ class Sidebar(QScrollArea):
         self.setObjectName("sidebar")
         session, inner = documents.session, WIDTH - 2 * _MARGIN
         self.problem = ProblemSection(documents, inner)
-        self.solvers = SolversSection(session)
+        self.solvers = SolversSection(session, documents.own_solvers)
         self.rules = RulesSection(session)
         self.start = StartSection(session)
         self.exact = ExactSection(session)

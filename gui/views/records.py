@@ -5,8 +5,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStackedWidget
 from typing_extensions import override
 
-from descent_lab.core.analysis.diagnostics import remarks
 from descent_lab.core.basics.language import tr
+from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, results_table
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
@@ -86,7 +86,7 @@ class Records(Follower):
         self._owners = [None] * exact
         for entry, cells in zip(result.entries, table.rows[exact:], strict=True):
             icons[len(rows)] = run_swatch(look, entry.run.colour)
-            rows += [cells, *([f"      {remark}"] for remark in remarks(entry.trace))]
+            rows += [cells, *([f"      {remark}"] for remark in remarks_on(result, entry))]
             self._owners += [entry.index] * (len(rows) - len(self._owners))
         self.results.present(Table(table.headers, rows), icons)
         if len(rows) != before:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.gui.views.classes import ClassesView
 from descent_lab.gui.views.data.view import DataView
+from descent_lab.gui.views.departure import DepartureView
 from descent_lab.gui.views.direct import DirectView
 from descent_lab.gui.views.fit import FitView
 from descent_lab.gui.views.geometry import GeometryView
@@ -53,6 +54,7 @@ _LISTINGS = (
     Listing("solution", NetworkView, tr_lazy("Network")),
     Listing("solution", SolutionView, tr_lazy("Components")),
     Listing("solution", SpectrumView, tr_lazy("Spectrum")),
+    Listing("solution", DepartureView, tr_lazy("Departure")),
     Listing("tune", SweepView, tr_lazy("Rate sweep")),
     Listing("tune", StoppingView, tr_lazy("Stopping")),
     Listing("tune", PenaltyView, tr_lazy("Penalty")),

@@ -6,6 +6,7 @@ from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, gaussian
 from scipy import sparse
 
 from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.own_runs import function_run, recorded_run
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.surfaces.surface import Formula
 
@@ -13,7 +14,20 @@ A, B = gaussian(6, 3)
 TWO = ("steepest-descent", "momentum")
 WILD = Run("gradient-descent", {"learning_rate": 1e300})
 LARGE = sparse.diags_array([np.linspace(1, 2, 30_000)], offsets=[0], shape=(40_000, 30_000))
+
+
+def namesake(problem, x, momentum=2.0, learning_rate=-1.0, batch_size=None, final_rate=0.9):
+    """Its keywords have the names of built-in settings, and other meanings."""
+    for _ in range(3):
+        x -= 0.01 * problem.grad(x)
+        yield x
+    raise ValueError
+
+
+OWN = (function_run(namesake, {"final_rate": 3}), "gradient-descent")
 CASES = {
+    "the user's own": (Arrays(A[:, :2], B), *OWN, recorded_run(A[:, :2])),
+    "the user's own on a network": ("iris", *OWN),
     "value and gradient alone": (Quartic(), "gradient-descent", "newton"),
     "three unknowns, with no plane": (Quartic(3), "gradient-descent", "newton"),
     "one unknown": (Arrays(A[:, :1], B), *TWO),

@@ -1,0 +1,44 @@
+"""This module asks whether to run the code that an experiment names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.own.file import source_of
+from descent_lab.gui.widgets.basic import STRETCH, button, column, described, label, row
+
+
+class ConsentDialog(QDialog):
+    """This dialog shows each file with its source. Enter and Esc both decline."""
+
+    def __init__(self, parent: QWidget, paths: Sequence[Path]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(tr("Run this code?"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        warning = tr(
+            "Python code can do all that you can on this computer. Run it only if you trust it. "
+            "It runs again whenever the file is saved, until you open something else."
+        )
+        parts: list[QWidget] = [label(warning, wrap=True)]
+        for path in paths:
+            parts += [label(str(path), "muted", wrap=True), _listing(path)]
+        self.agree = button(tr("Run it"), tr("Run this code."), self.accept)
+        self.decline = button(tr("Not now"), tr("Leave these solvers off."), self.reject)
+        self.agree.setAutoDefault(False)
+        self.decline.setDefault(True)
+        answers = row(STRETCH, self.agree, self.decline)
+        self.setLayout(column(*parts, answers, spacing=8, margins=(22, 18, 22, 18)))
+        self.decline.setFocus()
+        self.resize(QSize(720, 480).boundedTo(parent.screen().availableSize() - QSize(20, 60)))
+
+
+def _listing(path: Path) -> QPlainTextEdit:
+    source = source_of(path)
+    text = tr("The file is missing.") if source is None else source.decode(errors="replace")
+    listing = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    listing.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return described(listing, path.name, tr("The code in this file."))

@@ -1,0 +1,167 @@
+"""This module holds the window's commands for the user's solver files and recorded iterates."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QProcess, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment import own_runs
+from descent_lab.core.experiment.description import Experiment, Run
+from descent_lab.core.own.file import SUFFIX, SolverFile
+from descent_lab.core.own.template import template
+from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.gui.dialogs.consent import ConsentDialog
+from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.watcher import FileWatcher
+from descent_lab.gui.widgets.banner import Banner
+
+_POLL_MILLISECONDS = 80
+
+
+def open_in_editor(path: Path) -> None:
+    """Open a Python file for editing. On Windows and macOS, just opening it might run it."""
+    if sys.platform == "win32":
+        try:
+            os.startfile(path, "edit")
+        except OSError:
+            QProcess.startDetached("notepad", [str(path)])
+    elif sys.platform == "darwin":
+        QProcess.startDetached("open", ["-t", str(path)])
+    else:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+
+
+class OwnSolvers(QObject):
+    """This adds the user's own runs, asks before code is run, and reruns a file that is saved."""
+
+    def __init__(
+        self,
+        window: QWidget,
+        session: Session,
+        banner: Banner,
+        disk: Executor,
+        folder: Callable[[], Path],
+        is_held: Callable[[], bool],
+    ) -> None:
+        """Dialogs begin in `folder`, and a rerun waits for as long as `is_held` is true."""
+        super().__init__(window)
+        self._window, self._session, self._banner, self._folder = window, session, banner, folder
+        # A rerun that hangs is pending too, and the next save must get past it.
+        self._watcher = FileWatcher(
+            self,
+            disk,
+            lambda: not (is_held() or session.is_ahead or session.is_opening),
+            _POLL_MILLISECONDS,
+        )
+        self._watcher.changed.connect(self._rerun)
+        session.committed.connect(self._watch)
+        # Queued, since the window clears the banner as an experiment opens.
+        session.opened.connect(self._offer_consent, Qt.ConnectionType.QueuedConnection)
+
+    def stop(self) -> None:
+        """Stop watching, as the window closes."""
+        with suppress(RuntimeError):
+            self._session.committed.disconnect(self._watch)
+        self._watcher.stop()
+
+    def add(self, runs: Iterable[Run]) -> None:
+        """Add runs to the race, and select the first of them."""
+        before = self._session.experiment
+        self._session.edit(reduce(Experiment.adding, runs, before))
+        self._session.view_state.select(len(before.runs))
+
+    def add_files(self, paths: Iterable[Path]) -> None:
+        """Add the solvers in files that the user has chosen, unless they are racing already."""
+        runs = [own_runs.file_run(path) for path in paths]
+        present = own_runs.solver_files(self._session.experiment.runs)
+        racing = [file for file in present if file.is_allowed]
+        if fresh := [run for run in runs if run.origin not in racing]:
+            self.add(fresh)
+        else:
+            self._banner.confirm(tr("That file is in the race, and runs again when it is saved."))
+
+    def browse_solver(self) -> None:
+        """Ask for solver files, and add them."""
+        kinds = f"{tr('Python source')} (*{SUFFIX})"
+        if paths := self._ask_for_files(tr("Add a solver file"), kinds):
+            self.add_files(paths)
+
+    def browse_iterates(self) -> None:
+        """Ask for files of iterates, and add them."""
+        if paths := self._ask_for_files(tr("Add recorded iterates"), tr("All files (*)")):
+            self.add(map(own_runs.recorded_run, paths))
+
+    def new_solver(self) -> None:
+        """Ask for a file, write the template to it, add it, and open it for editing."""
+        if path := self._write(tr("New solver"), "solver", template().encode()):
+            self.add_files([path])
+            open_in_editor(path)
+
+    def edit(self, file: SolverFile) -> None:
+        """Open a solver file for editing. A lesson's is copied first, and the copy races."""
+        if file.path.parent != SHIPPED:
+            open_in_editor(file.path)
+        elif path := self._write(tr("Save a copy to edit"), file.path.stem, file.path.read_bytes()):
+            experiment, copy = self._session.experiment, own_runs.file_run(path).origin
+            runs = (replace(r, origin=copy) if r.origin == file else r for r in experiment.runs)
+            self._session.edit(replace(experiment, runs=tuple(runs)))
+            open_in_editor(path)
+
+    def ask_consent(self) -> None:
+        """Show the code that the experiment names, and run it if the user agrees."""
+        paths = own_runs.awaiting_consent(self._session.experiment)
+
+        def agree() -> None:
+            self._banner.hide()
+            allowed = own_runs.allowing_code(self._session.experiment, paths)
+            self._session.reload(lambda: None, self._banner.complain, allowed)
+
+        if paths:
+            dialog = ConsentDialog(self._window, paths)
+            dialog.accepted.connect(agree)
+            dialog.open()
+
+    def _offer_consent(self) -> None:
+        if paths := own_runs.awaiting_consent(self._session.experiment):
+            text = tr(
+                "This experiment names code in {files}. It runs only if you agree.",
+                files=", ".join(path.name for path in paths),
+            )
+            self._banner.complain(InputError(text), (tr("Review the code…"), self.ask_consent))
+
+    def _ask_for_files(self, caption: str, kinds: str) -> list[Path]:
+        names, _ = QFileDialog.getOpenFileNames(self._window, caption, str(self._folder()), kinds)
+        return list(map(Path, names))
+
+    def _write(self, caption: str, name: str, content: bytes) -> Path | None:
+        kinds = {SUFFIX: tr("Python source")}
+        path = ask_where_to_save(self._window, caption, self._folder(), name, kinds)
+        try:
+            if path:
+                with replacing(path) as draft:
+                    draft.write_bytes(content)
+        except InputError as error:
+            self._banner.complain(error)
+            return None
+        return path
+
+    def _watch(self) -> None:
+        runs = self._session.view_state.result.experiment.runs
+        origins = [run.origin for run in runs if run.origin]
+        paths = dict.fromkeys(path for origin in origins for path in origin.paths)
+        self._watcher.watch(paths, lambda: any(origin.has_changed() for origin in origins))
+
+    def _rerun(self) -> None:
+        self._session.reload(lambda: None, self._banner.complain)

@@ -1,0 +1,54 @@
+"""This module shows a run of the user's own: where it comes from, and why it failed."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.own.file import SolverFile
+from descent_lab.gui.documents.own_solvers import OwnSolvers
+from descent_lab.gui.sidebar.run_card import RunCard
+from descent_lab.gui.sidebar.section import Section
+from descent_lab.gui.widgets.basic import STRETCH, label, row, say, tool
+
+_MIDDLE, _NAME_WIDTH = Qt.TextElideMode.ElideMiddle, 190
+
+
+class OwnRunCard(RunCard):
+    """This card adds a link that edits the run's file, or asks whether to run it."""
+
+    def __init__(
+        self, section: Section, add: Callable[[Run], None], index: int, commands: OwnSolvers
+    ) -> None:
+        super().__init__(section, add, index)
+        self._commands = commands
+        self.failure = label(role="caution", wrap=True)
+        self.link = tool("", tr("Open this solver's code."), self._open, "link")
+        self.body.addWidget(self.failure)
+        self.body.addLayout(row(self.link, STRETCH))
+
+    @override
+    def refresh(self) -> None:
+        super().refresh()
+        file = self._run.origin
+        self.link.setVisible(isinstance(file, SolverFile))
+        if isinstance(file, SolverFile):
+            name = self.link.fontMetrics().elidedText(file.path.name, _MIDDLE, _NAME_WIDTH)
+            edit = tr("Edit {file}", file=name.replace("&", "&&"))
+            self.link.setText(edit if file.is_allowed else tr("Review the code…"))
+
+    @override
+    def restyle(self) -> None:
+        super().restyle()
+        entries = self.section.session.view_state.result.entries
+        outcome = next((each.trace.outcome for each in entries if each.index == self._index), None)
+        say(self.failure, str(outcome.message) if outcome and outcome.name == "failed" else "")
+
+    def _open(self) -> None:
+        file = self._run.origin
+        if isinstance(file, SolverFile) and file.is_allowed:
+            self._commands.edit(file)
+        else:
+            self._commands.ask_consent()

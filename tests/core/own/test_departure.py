@@ -1,0 +1,140 @@
+"""A run departs where it truly differs, and a cause is named only where it is plain."""
+
+import numpy as np
+import pytest
+from fixtures.cases import Arrays, gaussian, iterates, performed, traced
+
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.own_runs import function_run, recorded_run
+from descent_lab.core.reporting.departures import remarks_on
+from descent_lab.core.running.departure import Cause
+
+
+def steepest(problem, x, factor=1.0, after=0, skew=0.0):
+    a, b = problem.A, problem.b
+    for k in range(10**6):
+        g = a.T @ (a @ x - b)
+        step = (g @ g) / ((a @ g) @ (a @ g)) * g
+        x = x - (factor * step + skew * step[::-1] if k >= after else step)
+        yield x
+
+
+def conjugate(problem, x):
+    h = problem.A.T @ problem.A
+    d = r = problem.A.T @ problem.b - h @ x
+    while r.any():
+        alpha = (r @ r) / (d @ h @ d)
+        x, new = x + alpha * d, r - alpha * h @ d
+        d, r = new + (new @ new) / (r @ r) * d, new
+        yield x
+
+
+def newton(problem, x):
+    while True:
+        x = x - np.linalg.solve(problem.hessian(x), problem.grad(x))
+        yield x
+
+
+def adam(problem, x):
+    m = v = 0
+    for t in range(1, 10**6):
+        g = problem.grad(x)
+        m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
+        rate = 0.01 * np.sqrt(1 - 0.999**t) / (1 - 0.9**t)
+        x = x - rate * m / (np.sqrt(v) + 1e-8)
+        yield x
+
+
+def compared(run, built_in="steepest-descent", subject="course", steps=30):
+    result = performed(subject, run, built_in, rules={"steps": steps})
+    return result.agreements[0], " ".join(remarks_on(result, result.entries[0]))
+
+
+def ill_conditioned():
+    a, b = gaussian(30, 6)
+    return Arrays(a @ np.vander(np.linspace(1, 2, 6)), b)
+
+
+@pytest.mark.parametrize("subject", ["course", "study-time", ill_conditioned()])
+@pytest.mark.parametrize(
+    ("solver", "built_in"),
+    [
+        (steepest, "steepest-descent"),
+        (conjugate, "conjugate-gradient"),
+        (newton, "newton"),
+        (adam, Run("adam", {"learning_rate": 0.01, "epsilon": 1e-8})),
+    ],
+)
+def test_a_right_solver_that_rounds_differently_never_departs(subject, solver, built_in):
+    assert compared(function_run(solver), built_in, subject, 200)[0].departure is None
+
+
+@pytest.mark.parametrize(
+    ("keywords", "step", "cause", "words"),
+    [
+        ({"factor": 0.5}, 1, Cause.LENGTH, "right direction, but 0.5 times"),
+        ({"factor": 1.000001, "after": 6}, 7, Cause.LENGTH, "but 1.000001 times"),
+        ({"factor": -1}, 1, Cause.SIGN, "has the opposite sign."),
+        ({"factor": -2, "after": 3}, 4, Cause.SIGN, "opposite sign, and 2 times"),
+        ({"skew": 1e-5, "after": 2}, 3, None, "at step 3."),
+        ({"skew": 1e-3, "factor": 0.5}, 1, None, "at step 1."),
+    ],
+)
+def test_the_step_and_the_cause(keywords, step, cause, words):
+    agreement, said = compared(function_run(steepest, keywords))
+    assert (agreement.departure.step, agreement.departure.cause) == (step, cause)
+    assert words in said and (cause or "update" not in said)
+
+
+def test_the_two_updates_are_those_of_that_step():
+    right = np.diff(iterates(traced("course")), axis=0)[4]
+    departure = compared(function_run(steepest, {"factor": 3, "after": 4}))[0].departure
+    np.testing.assert_allclose([departure.own, departure.built_in], [3 * right, right], atol=1e-12)
+
+
+def test_shifts_by_one():
+    def late(problem, x):
+        yield x
+        yield from steepest(problem, x)
+
+    def late_and_wrong(problem, x):
+        yield x
+        yield from steepest(problem, x, factor=0.5, after=9)
+
+    xs = iterates(traced("course"))
+    for run, step, cause in (
+        (function_run(late), 1, Cause.LATE),
+        (function_run(late_and_wrong), 1, None),
+        (recorded_run(xs[1:]), 0, Cause.EARLY),
+        (recorded_run(np.delete(xs, 1, axis=0)), 1, Cause.EARLY),
+        (recorded_run(xs + 1), 0, Cause.START),
+    ):
+        agreement, said = compared(run)
+        assert (agreement.departure.step, agreement.departure.cause) == (step, cause)
+        assert ("shifted by one" in said) == (cause in (Cause.LATE, Cause.EARLY))
+
+
+@pytest.mark.parametrize("digits", [5, 8, "single"])
+def test_iterates_with_few_digits_are_judged_by_those(digits):
+    def stored(factor):
+        xs = iterates(traced("course", function_run(steepest, {"factor": factor})))
+        if digits == "single":
+            return recorded_run(xs.astype(np.float32))
+        return recorded_run(np.vectorize(lambda value: float(f"{value:.{digits}g}"))(xs))
+
+    assert compared(stored(1))[0].departure is None
+    assert compared(stored(0.5))[0].departure.ratio == pytest.approx(0.5, 1e-3)
+
+
+def test_a_run_in_single_precision_agrees():
+    system = traced("course").setup.problem.system
+    problem = type("Single", (), {"A": np.float32(system.a), "b": np.float32(system.b)})
+    steps = steepest(problem, np.zeros(40, np.float32))
+    xs = np.array([np.zeros(40, np.float32), *(next(steps) for _ in range(30))])
+    assert xs.dtype == np.float32 and compared(recorded_run(xs))[0].departure is None
+
+
+def test_a_start_at_the_minimum_and_a_run_with_no_built_in_beside_it():
+    still = recorded_run(np.zeros((4, 3)))
+    assert compared(still, subject=Arrays(np.eye(3), np.zeros(3)))[0].departure is None
+    assert not performed("course", function_run(steepest)).agreements
