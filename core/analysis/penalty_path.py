@@ -165,7 +165,7 @@ def _solutions(
     solutions = [np.zeros(len(solver.penalised))]
     for each in _along(terms, key, strengths, progress):
         if each.lasso:
-            x = solver.lasso(each.lasso, each.ridge).minimise(solutions[-1], progress)
+            x = solver.lasso(each.lasso, each.ridge).minimise(solutions[-1], progress).x
         else:
             x = solver.solve(each.ridge, 0.0, progress)[0]
         solutions.append(x)
@@ -174,7 +174,7 @@ def _solutions(
 
 def _freedom(solver: PenalisedLeastSquares, terms: Terms, x: Array) -> float:
     """Return the degrees of freedom, which for a lasso count what is not zero (Zou, 2007)."""
-    chosen = np.flatnonzero((x != 0) | (solver.penalised == 0))
+    chosen = solver.support(x)
     if not terms.ridge or not solver.penalised[chosen].any():
         return len(chosen)
     if solver.spectrum is None:

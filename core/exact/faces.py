@@ -13,6 +13,8 @@ _NEGLIGIBLE = 64 * EPSILON
 """Singular values below this are rounding, as the columns and the normals have unit length."""
 _LEVEL = 1e-11
 """A flat direction is level if its slope is below this share of all the slopes."""
+_SETTLED = 1e-9
+"""After a correction this small, the next would be rounding."""
 
 
 class Step(NamedTuple):
@@ -59,7 +61,9 @@ class Face:
             for _ in range(3):
                 gradient = columns.gradient(x + change) + slopes
                 gradient[free] += self._ridge * (x + change)[free]
-                change += self.correction(gradient)
+                change += (correction := self.correction(gradient))
+                if norm(correction) <= _SETTLED * norm(change):
+                    break
             return Step(change)
         left, values, right = self._decomposition
         pull = slopes[free] / self._sizes

@@ -31,7 +31,7 @@ def knots(solver: PenalisedLeastSquares, ridge: float, progress: Progress) -> It
     strength, x = solver.greatest_lasso, np.zeros(len(solver.penalised))
     while strength > _LEAST_SHARE * solver.greatest_lasso:
         below = _JUST_BELOW * strength
-        before, x = x, solver.lasso(below, ridge).minimise(x, progress)
+        before, x = x, solver.lasso(below, ridge).minimise(x, progress).x
         changes = solver.penalised * (np.abs(np.sign(x)) - np.abs(np.sign(before)))
         if changes.any():
             entering, leaving = np.flatnonzero(changes > 0), np.flatnonzero(changes < 0)
@@ -42,11 +42,9 @@ def knots(solver: PenalisedLeastSquares, ridge: float, progress: Progress) -> It
 @np.errstate(all="ignore")
 def _next_knot(solver: PenalisedLeastSquares, ridge: float, strength: float, x: Array) -> float:
     """Return the greatest λ under this one at which the signs of x stop being right, or 0."""
-    lasso = solver.lasso(strength, ridge)
-    moving, chosen = lasso.face(x), np.flatnonzero(lasso.face(x))
+    lasso, moving = solver.lasso(strength, ridge), (x != 0) | (solver.penalised == 0)
     # With these signs, x and the gradient go straight to their values at λ = 0.
-    end = np.zeros(len(x))
-    end[chosen] = lasso.columns.minimise(chosen, end[chosen], lasso.ridge[chosen])
+    end = solver.on_support(x, ridge)
     now, last = lasso.gradient(x), lasso.gradient(end)
     shares = [np.where(moving, solver.penalised * end / (end - x), 0)]
     is_pulled = ~moving & (np.abs(last) > 100 * lasso.noise(end))

@@ -5,14 +5,15 @@ from typing import cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix
+from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.faces import Face
 from descent_lab.core.exact.factorise import factorise
-from descent_lab.core.exact.lasso import Lasso
+from descent_lab.core.exact.programme import Programme, least_slopes
 from descent_lab.core.exact.refine import tilted_least_squares
 from descent_lab.core.exact.result import Reduced
-from descent_lab.core.exact.ridge import RidgeSpectrum, has_spectrum, solve_ridge
+from descent_lab.core.exact.ridge import HARMLESS_GROWTH, RidgeSpectrum, has_spectrum, solve_ridge
 from descent_lab.core.exact.scaling import stacked
 
 _SMALL_WORK, _SMALL_ENTRIES = 5 * 10**7, 2 * 10**5
@@ -40,13 +41,24 @@ class PenalisedLeastSquares:
     @cached_property
     def greatest_lasso(self) -> float:
         """Return the λ from which on the lasso leaves nothing but an intercept."""
-        lasso = self.lasso(1.0, 0.0)
-        gradient = lasso.gradient(lasso.on_face(np.zeros(len(self.penalised))))
+        gradient = self._columns.gradient(self.on_support(np.zeros(len(self.penalised)), 0.0))
         return float(np.abs(self.penalised * gradient).max())
 
-    def lasso(self, lasso: float, ridge: float) -> Lasso:
+    def support(self, x: Array) -> Indices:
+        """List the unknowns that are in the fit: an intercept, and those that are not zero."""
+        return np.flatnonzero((x != 0) | (self.penalised == 0))
+
+    def on_support(self, x: Array, ridge: float) -> Array:
+        """Return the minimum with no lasso, among the points with the zeros of x."""
+        zeros = np.zeros(len(x))
+        face = Face(self._columns, ridge * self.penalised, self.support(x), np.empty((0, len(x))))
+        return face.step(zeros, zeros).change
+
+    def lasso(self, lasso: float, ridge: float) -> Programme:
         """Return the reduced problem with these strengths."""
-        return Lasso(self._columns, lasso * self.penalised, ridge * self.penalised)
+        return Programme.unconstrained(
+            self._columns, lasso * self.penalised, ridge * self.penalised
+        )
 
     @np.errstate(all="ignore")
     def solve(
@@ -55,12 +67,21 @@ class PenalisedLeastSquares:
         """Return x*, with any doubt about it as in `Exact.accuracy`."""
         if lasso:
             problem = self.lasso(lasso, ridge)
-            self._last = x = problem.minimise(self._last, progress)
-            return self._refined(problem, x, progress), None if problem.is_optimal(x) else 1.0
+            self._last = x = problem.minimise(self._last, progress).x
+            refined = self._refined(problem, x, progress)
+            is_sure = _is_optimal(problem, x) or _is_optimal(problem, refined)
+            return refined, None if is_sure else 1.0
         if not self._is_small and self.spectrum:
             quick = self.spectrum.accurate_solution(ridge)
             if quick is not None:
                 return quick, None
+        if (
+            not has_spectrum(self.reduced.matrix)
+            and self._columns.lengths.max() ** 2 < HARMLESS_GROWTH * ridge
+        ):
+            x = self.on_support(self.penalised, ridge)
+            if _is_optimal(self.lasso(0.0, ridge), x):
+                return x, None
         return solve_ridge(self.a, self.b, self.penalised, ridge, progress)
 
     @property
@@ -68,9 +89,9 @@ class PenalisedLeastSquares:
         m, n = map(int, self.a.shape)
         return m * n * min(m, n) <= _SMALL_WORK and m * n <= _SMALL_ENTRIES
 
-    def _refined(self, problem: Lasso, x: Array, progress: Progress) -> Array:
+    def _refined(self, problem: Programme, x: Array, progress: Progress) -> Array:
         """Mend the last digits of the coefficients that are not zero, from A itself."""
-        chosen = np.flatnonzero(problem.face(x))
+        chosen = self.support(x)
         if not self._is_small or not 0 < len(chosen) <= 2 * min(self.a.shape):
             return x
         columns = stacked(cast(Matrix, self.a[:, chosen]), np.sqrt(problem.ridge[chosen]))
@@ -83,4 +104,9 @@ class PenalisedLeastSquares:
         # At a knot a coefficient is zero but for rounding, which may fall on either side.
         crossed = (problem.weights > 0) & (refined * np.sign(x) < 0)
         refined[crossed] = 0
-        return refined if not crossed.any() or problem.is_optimal(refined) else x
+        return refined if not crossed.any() or _is_optimal(problem, refined) else x
+
+
+def _is_optimal(problem: Programme, x: Array) -> bool:
+    left = least_slopes(problem.region, problem.weights, x, problem.gradient(x))
+    return bool((np.abs(left) <= 1000 * problem.noise(x)).all())

@@ -8,7 +8,7 @@ changing many unknowns at a time. Each face that it settles on is lower than the
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -58,6 +58,12 @@ class Programme:
     slopes: Array
     weights: Array
     ridge: Array
+
+    @classmethod
+    def unconstrained(cls, columns: Columns, weights: Array, ridge: Array) -> Self:
+        """Return the programme of a lasso, with any ridge, that may go anywhere."""
+        zeros = np.zeros(len(weights))
+        return cls(columns, Polyhedron.box(zeros - np.inf, zeros + np.inf), zeros, weights, ridge)
 
     def value(self, x: Array) -> float:
         """Return the objective."""

@@ -14,8 +14,8 @@ from descent_lab.core.exact.scaling import dense, stacked
 
 _MAX_SPECTRUM = 2000
 _MAX_DENSE_ENTRIES = 2 * 10**7
-_HARMLESS_GROWTH = 1000
-"""The spectrum's x* is used while it magnifies rounding by less than this."""
+HARMLESS_GROWTH = 1000
+"""A quick route's x* is used while it magnifies rounding by less than this."""
 _TRIALS = 400
 
 
@@ -116,7 +116,7 @@ class RidgeSpectrum:
             growth = (inverse_diagonal * (self._lengths**2 + ridge)).max()
         else:
             growth = curvatures[0] / np.sort(curvatures)[min(1, len(curvatures) - 1)]
-        if growth < _HARMLESS_GROWTH and norm(step) <= 1e-11 * norm(slopes):
+        if growth < HARMLESS_GROWTH and norm(step) <= 1e-11 * norm(slopes):
             return self._centred.with_intercept(slopes - step)
         return None
 

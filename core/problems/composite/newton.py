@@ -12,7 +12,7 @@ from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.lasso import Lasso
+from descent_lab.core.exact.programme import Programme
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 
@@ -82,7 +82,8 @@ def _model_minimum(
     if not proximal.weights.any():
         return x - inverse @ (gradient @ inverse)
     columns = Columns(root, root @ x - gradient @ inverse)
-    return Lasso(columns, proximal.weights, np.zeros(len(x))).minimise(x, progress)
+    model = Programme.unconstrained(columns, proximal.weights, np.zeros(len(x)))
+    return model.minimise(x, progress).x
 
 
 def _positive_root(hessian: Array) -> tuple[Array, Array]:

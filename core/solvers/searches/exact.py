@@ -49,7 +49,8 @@ class ExactLineSearch(LineSearch):
             return after_trials(rf"α = \operatorname{{argmin}} {line}", alpha, len(landing.trials))
         if objective.residual:
             slope = r"\|g\|^2" if name == "g" else rf"g^\top {name}"
-            return equation(rf"α = \frac{{{slope}}}{{\|A{name}\|^2}}", alpha)
+            ridge = "" if objective.residual.diagonal is None else rf" + λ\|{name}\|^2"
+            return equation(rf"α = \frac{{{slope}}}{{\|A{name}\|^2{ridge}}}", alpha)
         terms = (
             (objective.curvature_along(d) / 2, "α^2"),
             (-objective.gradient(x) @ d, "α"),
