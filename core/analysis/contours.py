@@ -10,7 +10,9 @@ import numpy as np
 from descent_lab.core.analysis.feasible_region import constrained_extent
 from descent_lab.core.analysis.touching import ball_extent
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.problems.curves import rough
 from descent_lab.core.problems.plane import Box
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import sample_steps
@@ -29,6 +31,8 @@ def landmarks(setup: Setup) -> tuple[Array, Array]:
 def overview(result: Result) -> Box:
     """Return a box that holds the start, x*, and as much of the paths as does not dwarf them."""
     start, minima = landmarks(result.setup)
+    if result.setup.problem.curve_fit:
+        return _overview_in_own_units(result)
     added = np.vstack([ball_extent(result.setup), constrained_extent(result.setup)])
     if (box := result.setup.problem.box) and not len(added):
         corners = np.array([(box.left, box.bottom), (box.right, box.top)])
@@ -45,6 +49,27 @@ def overview(result: Result) -> Box:
     pad = np.maximum(0.12 * (high - low), np.where(high - low > 1e-3 * reach, 0, 0.2 * reach))
     (left, bottom), (right, top) = low - pad, high + pad
     return Box(left, right, bottom, top)
+
+
+def _overview_in_own_units(result: Result) -> Box:
+    """Frame each of a curve's parameters by itself, with some of the bowl on every side of x*."""
+    setup, plane = result.setup, required(result.setup.plane)
+    focus, curve = required(plane.focus), required(setup.problem.curve_fit).curve
+    start, centre, room = map(plane.project, (setup.start, focus, rough.reach(curve, focus)))
+    shown = np.vstack([start, centre - room, centre + room])
+    limit = 3 * np.ptp(shown, axis=0)
+    for entry in result.entries:
+        path = entry.trace.path[sample_steps(entry.trace.steps, 200, 100)]
+        shown = np.vstack([shown, path[(np.abs(path - start) < limit).all(axis=1)]])
+    pad = 0.12 * np.ptp(shown, axis=0)
+    (left, bottom), (right, top) = shown.min(axis=0) - pad, shown.max(axis=0) + pad
+    return Box(left, right, bottom, top)
+
+
+def grid_for(setup: Setup) -> int:
+    """Return how many cells a side of the contours' grid has: fewer where f is dear."""
+    fit = setup.problem.curve_fit
+    return _GRID if fit is None else int(np.clip(_GRID * (50 / len(fit.data.b)) ** 0.5, 56, _GRID))
 
 
 def base_level(setup: Setup) -> float:
@@ -71,7 +96,11 @@ class Band(NamedTuple):
 
 @np.errstate(all="ignore")
 def contour_bands(
-    heights_over: Callable[[Array], Array], box: Box, floor: Array | None, base: float = 0
+    heights_over: Callable[[Array], Array],
+    box: Box,
+    floor: Array | None,
+    base: float = 0,
+    cells: int = _GRID,
 ) -> list[Band]:
     """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed.
 
@@ -85,7 +114,7 @@ def contour_bands(
     def heights_at(fractions: Array) -> Array:
         return heights_over(corner + size * fractions.reshape(-1, 2)).reshape(fractions.shape[:-1])
 
-    grid = _grid_along_valley(heights_at, None if floor is None else (floor - corner) / size)
+    grid = _grid_along_valley(heights_at, None if floor is None else (floor - corner) / size, cells)
     heights = np.ma.masked_invalid(heights_at(grid))
     in_view = heights[((grid >= 0) & (grid <= 1)).all(axis=-1)].compressed()
     if len(in_view) < 2 or not np.ptp(in_view) > 1e-13 * np.abs(in_view).max():
@@ -127,7 +156,9 @@ def _rounded_levels(heights: Array, base: float) -> dict[float, float]:
     return rounded
 
 
-def _grid_along_valley(heights_at: Callable[[Array], Array], floor: Array | None) -> Array:
+def _grid_along_valley(
+    heights_at: Callable[[Array], Array], floor: Array | None, cells: int
+) -> Array:
     """Lay the grid along the valley, since one that crossed it aslant would draw beads."""
     axes, anchor = np.eye(2), np.zeros(2)
     if floor is not None and np.abs(floor).max() < 1e6:
@@ -137,7 +168,7 @@ def _grid_along_valley(heights_at: Callable[[Array], Array], floor: Array | None
         bends = [[np.diff(patch[:, 1], 2)[0], twist], [twist, np.diff(patch[1], 2)[0]]]
         if np.isfinite(bends).all():
             axes, anchor = np.linalg.eigh(bends)[1].T, floor
-    corners = (np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) - anchor) @ axes.T * _GRID
-    lines = (np.arange(np.floor(side.min()) - 1, side.max() + 2) / _GRID for side in corners.T)
+    corners = (np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) - anchor) @ axes.T * cells
+    lines = (np.arange(np.floor(side.min()) - 1, side.max() + 2) / cells for side in corners.T)
     grid: Array = anchor + np.stack(np.meshgrid(*lines), axis=-1) @ axes
     return grid

@@ -100,6 +100,8 @@ class Experiment:
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
     example: str = setting(Text("", ""), "")
     """The name of the shipped example that it began as, until it is given a title of its own."""
+    axes: str = setting(Text("", ""), "")
+    """The two parameters of a curve that its paths are drawn over, as in "a,k"."""
     seed: int = setting(
         Number(tr_lazy("Seed"), tr_lazy("For random starts and batches."), 0, 2**32, whole=True), 0
     )

@@ -24,6 +24,15 @@ class Plane:
     origin: Array
     axes: Array
     """Two orthonormal rows."""
+    unknowns: tuple[int, int] | None = None
+    """Where the coordinates are two of the unknowns themselves: their places."""
+    focus: Array | None = None
+    """Where those have units of their own, and are not drawn to scale: the point to look at."""
+
+    @property
+    def is_to_scale(self) -> bool:
+        """Say whether lengths and angles in it mean anything."""
+        return not self.is_slice and self.focus is None
 
     @property
     def is_slice(self) -> bool:
@@ -39,7 +48,13 @@ class Plane:
         return places @ self.axes + self.origin
 
 
-WHOLE_PLANE = Plane(np.zeros(2), np.eye(2))
+WHOLE_PLANE = Plane(np.zeros(2), np.eye(2), (0, 1))
+
+
+def plane_of(unknowns: tuple[int, int], focus: Array) -> Plane:
+    """Return the plane in which two unknowns vary, and the others are as in `focus`."""
+    axes = np.eye(len(focus))[list(unknowns)]
+    return Plane(np.where(axes.any(axis=0), 0.0, focus), axes, unknowns, focus)
 
 
 def plane_through(start: Array, goal: Array, direction: Array) -> Plane:

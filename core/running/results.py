@@ -208,7 +208,13 @@ def _modified(problem: Problem, experiment: Experiment, progress: Progress) -> P
 
 
 def _shared(experiment: Experiment) -> tuple[object, ...]:
-    return experiment.start, experiment.seed, experiment.batch_size, experiment.exact
+    return (
+        experiment.start,
+        experiment.seed,
+        experiment.batch_size,
+        experiment.exact,
+        experiment.axes,
+    )
 
 
 def _trace(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -> Trace:

@@ -17,7 +17,7 @@ from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
 from descent_lab.core.problems.fitted import Fitted
-from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_through
+from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale
@@ -105,7 +105,9 @@ class Setup:
 
     def judged_against(self, reference: Reference | None) -> Self:
         """Return the set-up with another reference, and the plane that goes with it."""
-        return replace(self, reference=reference, plane=_plane(self.problem, self.start, reference))
+        unknowns = self.plane.unknowns if self.plane else None
+        plane = _plane(self.problem, self.start, reference, unknowns)
+        return replace(self, reference=reference, plane=plane)
 
     def solver_for(self, run: Run) -> Solver[Any]:
         """Return a run's solver, with defaults that suit this problem."""
@@ -170,7 +172,7 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
     reach = max(scale.distance, float(np.abs(start).max()))
     depth = abs(reference.objective) if reference else 0.0
     ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
-    plane = _plane(problem, start, reference)
+    plane = _plane(problem, start, reference, _axes(problem, experiment.axes))
     moved = not np.array_equal(start, given)
     setup = Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed, moved)
     _ = setup.active  # found here, off the window's thread
@@ -217,7 +219,25 @@ def _named_start(problem: Problem, named: dict[str, float], seed: int) -> Array:
     return start
 
 
-def _plane(problem: Problem, start: Array, reference: Reference | None) -> Plane | None:
+def _axes(problem: Problem, chosen: str) -> tuple[int, int] | None:
+    """Return the places of the two parameters that a curve's paths are drawn over.
+
+    Unless both are chosen, they are one that scales the curve and one that bends it.
+    """
+    if problem.curve_fit is None or problem.size < 2:
+        return None
+    linear = problem.curve_fit.curve.model.linear
+    named = [problem.names.index(name) for name in chosen.split(",") if name in problem.names]
+    bending = [place for place in range(problem.size) if place not in linear]
+    across, up, *_ = dict.fromkeys([*named, *linear[:1], *bending])
+    return across, up
+
+
+def _plane(
+    problem: Problem, start: Array, reference: Reference | None, axes: tuple[int, int] | None
+) -> Plane | None:
+    if problem.curve_fit and axes:
+        return plane_of(axes, reference.x if reference else start)
     if problem.size == 2:
         return WHOLE_PLANE
     if problem.size < 2 or problem.stiffest_direction is None or reference is None:

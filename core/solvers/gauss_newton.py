@@ -46,8 +46,8 @@ class _Linearisation:
 
     def direction(self, damping: float = 0.0) -> Array:
         """Return (JᵀJ + λD²)⁺Jᵀr, where D holds the scales."""
-        shrunk: Array = self._parts * self._values / (self._values**2 + damping)
-        return shrunk @ self._axes
+        step: Array = self._parts * self._values / (self._values**2 + damping) @ self._axes
+        return step
 
 
 def _gram(objective: Objective, x: Array) -> Array:

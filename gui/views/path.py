@@ -1,6 +1,7 @@
 """This module draws the objective's contours, with each solver's path over them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -13,6 +14,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
 from descent_lab.core.problems.constraints.modifier import Constraints
+from descent_lab.core.problems.curves.problem import CONTOUR_ROWS
 from descent_lab.core.problems.modifier import find
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
@@ -33,6 +35,7 @@ from descent_lab.gui.views.constraints import draw_feasible_region, draw_multipl
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.penalty_ball import draw_touching
+from descent_lab.gui.widgets.basic import Dropdown
 
 
 def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:
@@ -66,12 +69,12 @@ class PathPlot(Plot):
 
     @override
     def is_to_scale(self) -> bool:
-        return not self.plane.is_slice
+        return self.plane.is_to_scale
 
     @override
     def scales(self) -> Scales:
         result = self.view_state.result
-        if self.plane.is_slice:
+        if (unknowns := self.plane.unknowns) is None:
             words = tr(
                 "plane through the start and x* that holds the direction of greatest curvature"
             )
@@ -79,13 +82,26 @@ class PathPlot(Plot):
         else:
             # Moving the start within the view must not move the view.
             setup, limits = result.setup, find(Constraints, result.experiment.modifiers)
-            source = result.experiment.source, penalty_terms(setup) is None, limits
+            source: tuple[object, ...] = (
+                result.experiment.source,
+                penalty_terms(setup) is None,
+                limits,
+                unknowns,
+            )
+            if setup.problem.curve_fit:
+                source += (setup.problem,)
             frame = self.shown
             is_in_view = frame and frame.holds(frame.place(*setup.start))
             if not (self._framed and self._framed[0] == source and is_in_view):
                 self._framed = (source, contours.overview(result))
-            box, names = self._framed[1], list(setup.problem.names)
+            box, names = self._framed[1], [setup.problem.names[j] for j in unknowns]
         return Scale(box.left, box.right, names[0]), Scale(box.bottom, box.top, names[1])
+
+    @property
+    def _drawn_over(self) -> tuple[object, ...]:
+        """Return what tells one landscape from another. A new start makes an equal plane anew."""
+        plane = self.plane
+        return self.view_state.problem, plane.origin.tobytes(), plane.axes.tobytes()
 
     def _bands_and_saddles(self, frame: Frame) -> tuple[list[contours.Band], Array]:
         """Return the contour bands and the saddles in view, which outlast a drag of the start."""
@@ -93,12 +109,13 @@ class PathPlot(Plot):
             self.view_state.result.setup,
             Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high),
         )
-        about = (setup.problem, self.plane, box)
+        about = (*self._drawn_over, box)
         if not self._traced or self._traced[0] != about:
             minimum = next(iter(contours.landmarks(setup)[1]), None)
             heights = setup.problem.heights_over(self.plane)
-            bands = contours.contour_bands(heights, box, minimum, contours.base_level(setup))
-            can_have_saddles = not self.plane.is_slice and not setup.problem.is_convex
+            base, cells = contours.base_level(setup), contours.grid_for(setup)
+            bands = contours.contour_bands(heights, box, minimum, base, cells)
+            can_have_saddles = self.plane.is_to_scale and not setup.problem.is_convex
             found = saddles(setup.problem.objective, box) if can_have_saddles else np.empty((0, 2))
             self._traced = (about, bands, found)
         return self._traced[1:]
@@ -108,7 +125,7 @@ class PathPlot(Plot):
         setup, look = self.view_state.result.setup, layer.look
         runs, (start, minima) = styled_runs(self.view_state, look), contours.landmarks(setup)
         bands, saddle_points = self._bands_and_saddles(layer.frame)
-        draw_bands(layer, bands, about=(setup.problem, self.plane))
+        draw_bands(layer, bands, about=self._drawn_over)
         draw_feasible_region(layer, setup)
         draw_touching(layer, setup)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
@@ -130,12 +147,13 @@ class PathPlot(Plot):
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:
-        return not self.plane.is_slice
+        return self.plane.unknowns is not None
 
     @override
     def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
-        start = frame.round_values_at(where)
-        self._session.edit(replace(self._session.experiment, start=start), gesture)
+        start = self.view_state.result.setup.start.copy()
+        start[list(required(self.plane.unknowns))] = frame.round_values_at(where)
+        self._session.edit(replace(self._session.experiment, start=tuple(start.tolist())), gesture)
 
     @override
     def refresh(self) -> None:
@@ -143,7 +161,7 @@ class PathPlot(Plot):
         setup = self.view_state.result.setup
         if not self.isVisible():
             self._traced = None  # it would keep a problem that has gone
-        is_movable = setup.plane and not setup.plane.is_slice
+        is_movable = setup.plane and setup.plane.unknowns
         self.setCursor(Qt.CursorShape.CrossCursor if is_movable else Qt.CursorShape.ArrowCursor)
 
 
@@ -155,7 +173,36 @@ class PathView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = PathPlot(session)
-        self.lay_out({self.plot: 1}, [self.switch_menu(tr("Overlays"), OVERLAYS)])
+        self.across = Dropdown(
+            tr("Across"), tr("The parameter along the bottom."), partial(self._put, 0), "compact"
+        )
+        self.up = Dropdown(
+            tr("Up"), tr("The parameter up the side."), partial(self._put, 1), "compact"
+        )
+        overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
+        self.lay_out({self.plot: 1}, [self.across, self.up, overlays])
+
+    @property
+    def _axis_names(self) -> list[str]:
+        return [self.view_state.problem.names[place] for place in self.plot.plane.unknowns or ()]
+
+    def _put(self, axis: int, name: str) -> None:
+        """Put a parameter on an axis. If it is on the other, they change places."""
+        names = self._axis_names
+        if name == names[1 - axis]:
+            names.reverse()
+        names[axis] = name
+        self.session.edit(replace(self.session.experiment, axes=",".join(names)))
+
+    @override
+    def follow_result(self) -> None:
+        super().follow_result()
+        plane, names = self.view_state.result.setup.plane, self.view_state.problem.names
+        has_choice = bool(plane and plane.is_slice and plane.unknowns)
+        for axis, dropdown in enumerate((self.across, self.up)):
+            dropdown.setVisible(has_choice)
+            if has_choice:
+                dropdown.offer({name: name for name in names}, self._axis_names[axis])
 
     @staticmethod
     @override
@@ -164,6 +211,13 @@ class PathView(Panel):
 
     @override
     def caption(self) -> str:
+        fit = self.view_state.problem.curve_fit
+        if fit and len(fit.data.b) > CONTOUR_ROWS:
+            return tr(
+                "The contours pass through x*, and come from {count} rows.", count=CONTOUR_ROWS
+            )
+        if fit and self.plot.plane.is_slice:
+            return tr("The contours hold the other parameters at x*.")
         if self.plot.plane.is_slice:
             return tr("The contours are a slice, and the paths are projected onto it.")
         if penalty_terms(self.view_state.result.setup):
@@ -174,6 +228,6 @@ class PathView(Panel):
 
     @override
     def hint(self) -> str:
-        if self.plot.plane.is_slice:
+        if self.plot.plane.unknowns is None:
             return ""
         return tr("Click or drag to move the start. Shift-drag pans.")

@@ -115,8 +115,10 @@ class SurfacePlot(Plot):
         layer.line(xs, ys, layer.look.rule, 1)
         layer.picture(partial(_paint_cells, layer.frame, layer.look, land.grid, camera))
         _draw_height_axis(layer, land, camera)
-        if not required(result.setup.plane).is_slice:
-            _label_edges(layer, land, camera, result.setup.problem.names)
+        if unknowns := required(result.setup.plane).unknowns:
+            _label_edges(
+                layer, land, camera, tuple(result.setup.problem.names[j] for j in unknowns)
+            )
         runs = styled_runs(self.view_state, layer.look)
         draw_trails(layer, runs, lambda trace, steps: land.lift(trace.path[steps]) @ screen)
         landmarks = land.lift(np.vstack(contours.landmarks(result.setup))) @ screen

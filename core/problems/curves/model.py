@@ -1,7 +1,8 @@
 """This module makes a typed model ready to evaluate, with its exact derivatives."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -122,7 +123,11 @@ class Model:
         return Program(results, [*self.symbols, *self.constants, *self.columns, *more], self.term)
 
     def _run(self, program: Program, x: Array, inputs: Array, *more: float) -> Array:
-        unknowns = x if x.ndim == 1 else x.T[..., None]
+        unknowns: Iterable[Any] = x
+        if x.ndim > 1:
+            # What is the same in every point, as over a slice, is worked out only once.
+            is_same = (x == x[:1]).all(axis=0) & (x != x[:1]).any()
+            unknowns = [x[0, j] if same else x[:, j, None] for j, same in enumerate(is_same)]
         return program.broadcast(*unknowns, *self.constants.values(), *inputs.T, *more)
 
 

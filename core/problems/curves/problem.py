@@ -1,5 +1,6 @@
 """This module poses the problem of fitting a model that is not linear in its unknowns."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from descent_lab.core.basics.arrays import Array, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.formula import latex
 from descent_lab.core.problems.curves.best import BestMinimum
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.fit import CurveFit
@@ -18,11 +20,15 @@ from descent_lab.core.problems.curves.polish import minimum_below
 from descent_lab.core.problems.curves.rough import reach, rough_guess
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.loss import SQUARED, Loss
+from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms
+
+CONTOUR_ROWS = 500
+"""Past so many rows, the contours are estimated from this many."""
 
 
 class CurveFitting(Problem):
@@ -37,7 +43,7 @@ class CurveFitting(Problem):
         found = self._best.searched(progress)
         rough = rough_guess(curve, found.x) if found else None
         stride = 1.0 if rough is None else float(reach(curve, rough).min())
-        super().__init__(model.names, curve.objective(stride), _objective_text(curve))
+        super().__init__(model.names, curve.objective(stride), _objective_text(curve, data))
         self.observations = replace(data, loss=curve.loss)
         self.curve_fit, self._rough = CurveFit(curve, self.observations), rough
         self.gradient_text = r"J^\top r" if curve.loss == SQUARED else r"J^\top ρ'(r)"
@@ -84,6 +90,23 @@ class CurveFitting(Problem):
         return Evaluation(columns[:, 2:], measures | fit.measures(xs))
 
     @override
+    def heights_over(self, plane: Plane) -> Callable[[Array], Array]:
+        curve, focus = self.curve_fit.curve, plane.focus
+        if focus is None or len(curve.b) <= CONTOUR_ROWS:
+            return super().heights_over(plane)
+        # Some rows give the shape, and all of them the height and the slope at x*.
+        rows = np.random.default_rng(0).choice(len(curve.b), CONTOUR_ROWS, replace=False)
+        few, share = curve.on_rows(rows), len(curve.b) / CONTOUR_ROWS
+        level = curve.value(focus) - share * few.value(focus)
+        tilt = curve.gradient(focus) - share * few.gradient(focus)
+
+        def heights(places: Array) -> Array:
+            xs = plane.lift(places)
+            return share * few.value(xs) + level + (xs - focus) @ tilt
+
+        return heights
+
+    @override
     def summary(self) -> dict[str, Any]:
         data, model = self.curve_fit.data, self.curve_fit.curve.model
         held_out = len(data.held_out.b) if data.held_out else 0
@@ -111,7 +134,10 @@ def _tuned(loss: Loss, curve: Curve, progress: Progress) -> Loss:
     return loss.tuned(residuals_under)
 
 
-def _objective_text(curve: Curve) -> str:
-    if curve.loss != SQUARED:
-        return r"\sum_i ρ(r_i)" if curve.scales is None else r"\sum_i ρ(\sqrt{w_i}\,r_i)"
-    return r"\frac{1}{2}\sum_i r_i^2" if curve.scales is None else r"\frac{1}{2}\sum_i w_i r_i^2"
+def _objective_text(curve: Curve, data: Observations) -> str:
+    is_weighted = curve.scales is not None
+    if curve.loss == SQUARED:
+        total = r"\frac{1}{2}\sum w r^2" if is_weighted else r"\frac{1}{2}\sum r^2"
+    else:
+        total = r"\sum ρ(\sqrt{w}\,r)" if is_weighted else r"\sum ρ(r)"
+    return rf"{total},\; r = {curve.model.markup} - {latex.name(data.target_name)}"
