@@ -209,4 +209,5 @@ def test_random_use(user, seed):
     assert later_widgets <= widgets + 10  # a dropdown's list is made when it is first needed
     # The history and the caches are still filling, and some modules are imported on first use.
     assert later_blocks - blocks < 50_000 + 1500 * (later_modules - modules)
-    assert sum(thread.name.startswith("descent-lab") for thread in threading.enumerate()) <= 2
+    # The worker, the autosave and the disk.
+    assert sum(thread.name.startswith("descent-lab") for thread in threading.enumerate()) <= 3
