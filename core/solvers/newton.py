@@ -1,7 +1,7 @@
 """This module holds Newton's method."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from typing_extensions import override
@@ -25,6 +25,8 @@ class NewtonState(NamedTuple):
     trials: tuple[float, ...]
     drop: float
     direction: Array
+    learned: Any = None
+    """What a quasi-Newton solver has in place of H⁻¹, or None while that is the identity."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.base import Family, Order
 from descent_lab.core.solvers.line_search import LineSearchSolver, line_search_setting
+from descent_lab.core.solvers.newton import NewtonState
 from descent_lab.core.solvers.searches.base import LineSearch, is_settled
 from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
@@ -33,22 +34,8 @@ class Secant(NamedTuple):
         return 1 / length / length
 
 
-class QuasiNewtonState(NamedTuple):
-    """This state remembers its last landing, the direction that led there, and the curvature."""
-
-    x: Array
-    gradient: Array
-    step_length: float
-    value: float | None
-    trials: tuple[float, ...]
-    drop: float
-    direction: Array
-    learned: Any = None
-    """What stands for H⁻¹, or None while that is the identity."""
-
-
 @dataclass(frozen=True)
-class QuasiNewtonSolver(LineSearchSolver[QuasiNewtonState]):
+class QuasiNewtonSolver(LineSearchSolver[NewtonState]):
     """Such a solver takes x ← x − αB⁻¹g, and then mends B so that Bs = y for the step just made.
 
     A step that shows no upward curvature teaches nothing, which keeps B positive definite.
@@ -66,16 +53,16 @@ class QuasiNewtonSolver(LineSearchSolver[QuasiNewtonState]):
     def learn(self, learned: Any, secant: Secant | None) -> Any:
         """Return what is known after one more step, which may have shown no upward curvature."""
 
-    def first_trial(self, state: QuasiNewtonState, direction: Array) -> float:
+    def first_trial(self, state: NewtonState, direction: Array) -> float:
         """Return the α to try first, once something has been learned."""
         return 1.0
 
     @override
-    def start(self, objective: Objective, x: Array) -> QuasiNewtonState:
-        return QuasiNewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
+    def start(self, objective: Objective, x: Array) -> NewtonState:
+        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
 
     @override
-    def step(self, objective: Objective, state: QuasiNewtonState, k: int) -> QuasiNewtonState:
+    def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
         # Secants of rounding error would send x far along any direction in which f is flat.
         if is_settled(objective, state):
             return state._replace(step_length=0.0, trials=())
@@ -87,16 +74,16 @@ class QuasiNewtonSolver(LineSearchSolver[QuasiNewtonState]):
         landing = self.line_search.search(objective, state, direction, guess)
         move = landing.x - state.x
         if not move.any():  # B may be to blame, so the next step goes down the gradient
-            return QuasiNewtonState(*landing, direction)
+            return NewtonState(*landing, direction)
         secant = _secant(move, landing.gradient - state.gradient)
-        return QuasiNewtonState(*landing, direction, self.learn(state.learned, secant))
+        return NewtonState(*landing, direction, self.learn(state.learned, secant))
 
     @override
-    def direction(self, before: QuasiNewtonState, after: QuasiNewtonState) -> Array:
+    def direction(self, before: NewtonState, after: NewtonState) -> Array:
         return after.direction
 
     @override
-    def model_hessian(self, objective: Objective, state: QuasiNewtonState) -> Array:
+    def model_hessian(self, objective: Objective, state: NewtonState) -> Array:
         identity = np.eye(len(state.x))
         if state.learned is None:
             return identity
@@ -105,7 +92,7 @@ class QuasiNewtonSolver(LineSearchSolver[QuasiNewtonState]):
 
     @override
     def explain(
-        self, objective: Objective, before: QuasiNewtonState, after: QuasiNewtonState, k: int
+        self, objective: Objective, before: NewtonState, after: NewtonState, k: int
     ) -> list[str]:
         working = []
         if before.learned is None:
@@ -160,7 +147,7 @@ class BFGS(QuasiNewtonSolver):
         return updated
 
     @override
-    def first_trial(self, state: QuasiNewtonState, direction: Array) -> float:
+    def first_trial(self, state: NewtonState, direction: Array) -> float:
         # B⁻¹ is far too large at first, so expect the last fall again (Nocedal and Wright, 3.60).
         promised = float(state.gradient @ direction)
         return min(1.0, 2.02 * state.drop / promised) if promised > 0 else 1.0

@@ -1,5 +1,6 @@
 """This module provides the control for each kind of setting."""
 
+from contextlib import suppress
 from string import ascii_lowercase
 from typing import Any
 
@@ -194,7 +195,8 @@ class Control(QWidget):
         low, high = spec.warp(least), spec.warp(most)
         value = spec.rounded(float(spec.unwarp(low + (high - low) * notch / _NOTCHES)))
         value = min(max(value, least), most)
-        self._section.edit(self._change(round(value) if spec.whole else value), gesture)
+        with suppress(InputError):  # the slider stops where it would conflict with another setting
+            self._section.edit(self._change(round(value) if spec.whole else value), gesture)
 
     def _set(self, value: Any) -> None:
         self._section.edit(self._change(value))

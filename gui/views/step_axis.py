@@ -19,9 +19,10 @@ _CHOICES = {
 }
 _LABELS = {
     STEPS: tr_lazy("step k"),
-    EVALUATIONS: tr_lazy("evaluations"),
-    PASSES: tr_lazy("passes over the data"),
+    EVALUATIONS: tr_lazy("evals"),
+    PASSES: tr_lazy("passes"),
 }
+"""These are short, so that a low plot can set them on the line of its ticks."""
 
 
 def _offered(view_state: ViewState) -> dict[str, Words]:
@@ -43,7 +44,9 @@ def step_scale(view_state: ViewState) -> Scale:
     elif len(epochs := {trace.measured_every for trace in traces}) == 1 and max(epochs) > 1:
         label, every = tr("epoch"), max(epochs)
     kind = LogStepScale if view_state.is_on(LOG_STEPS) else Scale
-    return kind.around([0, end or 1], pad=0, label=label, whole=unit != PASSES, unit=every)
+    return kind.around(
+        [0, end or 1], pad=0, label=label, whole=unit != PASSES or end > 3, unit=every
+    )
 
 
 def add_axis_choices(menu: QMenu, view_state: ViewState) -> None:
