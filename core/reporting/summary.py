@@ -14,6 +14,7 @@ from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.reporting import departures
+from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.solvers.base import Order
@@ -60,11 +61,11 @@ def summary(result: Result) -> dict[str, Any]:
     fitted: dict[str, str | None] = {"target": None, "model": None}
     if data := problem.observations:
         fitted = {"target": data.target_name, "model": data.model}
-    statistics = problem.fit or result.setup.uncertainty
+    statistics = statistics_of(result.setup)
     whole = {
         "problem": shape | problem.summary() | fitted | {"names": problem.names},
         "exact": exact,
-        "regression": statistics.regression.as_json() if statistics else None,
+        "regression": statistics.as_json() if statistics else None,
         "runs": [_run_summary(result, entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }
