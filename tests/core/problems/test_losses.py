@@ -39,7 +39,7 @@ def designs(count):
 
 
 def test_the_admissions_data_has_its_published_fit():
-    source = opening.open_paths([outside("course_ml/ex2data1.txt")]).source
+    source = opening.from_files([outside("course_ml/ex2data1.txt")]).source
     output = summary(added_to(source, "newton", loss="logistic"))
     assert output["exact"]["x"] == pytest.approx([-25.161334, 0.206232, 0.201472], abs=5e-7)
     assert output["exact"]["objective"] == pytest.approx(20.34977, abs=5e-6)
@@ -137,7 +137,7 @@ def test_far_out_the_loss_is_the_distance_on_the_wrong_side():
 
 def test_sparse_data_gives_the_same_fit(tmp_path):
     scipy.io.savemat(tmp_path / "s.mat", {"A": scipy.sparse.csc_array(A), "b": LABELS})
-    result = added_to(opening.open_paths([tmp_path / "s.mat"]).source, loss="logistic")
+    result = added_to(opening.from_files([tmp_path / "s.mat"]).source, loss="logistic")
     assert np.abs(A.T @ (expit(A @ result.setup.reference.x) - LABELS)).max() < 1e-14
 
 

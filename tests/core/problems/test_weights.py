@@ -85,14 +85,14 @@ def test_weights_that_make_no_sense_are_refused(column, settings, message):
 
 def test_the_weights_leave_a_when_they_were_among_its_columns(tmp_path):
     scipy.io.savemat(tmp_path / "m.mat", {"M": np.column_stack([A, SIGMA]), "y": Y})
-    result = added_to(opening.open_paths([tmp_path / "m.mat"]).source, sigma="M:3")
+    result = added_to(opening.from_files([tmp_path / "m.mat"]).source, sigma="M:3")
     assert result.setup.reference.x == pytest.approx(textbook(A, Y, SIGMA**-2)[0])
 
 
 def test_a_sparse_fit_is_weighted_and_exported_for_lscov(tmp_path):
     w = SIGMA**-2
     scipy.io.savemat(tmp_path / "s.mat", {"A": scipy.sparse.csc_array(A), "b": Y, "w": w})
-    result = added_to(opening.open_paths([tmp_path / "s.mat"]).source, weights="w")
+    result = added_to(opening.from_files([tmp_path / "s.mat"]).source, weights="w")
     write_mat(result, tmp_path / "out.mat", quietly)
     saved = scipy.io.loadmat(tmp_path / "out.mat", squeeze_me=True)
     x, covariance, _ = textbook(A, Y, w)
