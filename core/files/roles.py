@@ -58,6 +58,11 @@ def is_uncertainty_of(column: Variable, others: Sequence[Variable]) -> bool:
     return bool(might_be) and any(re.fullmatch(form, column.label) for form in forms)
 
 
+def is_error_bar(column: Variable, response: Variable) -> bool:
+    """Return whether a column is named as a response's uncertainty, or as one of nothing else."""
+    return is_uncertainty_of(column, [response]) or bool(re.fullmatch(_ERROR, _bare(column)))
+
+
 def may_be_unsaved_formulas(column: Variable) -> bool:
     """Return whether an empty column may be a b that a spreadsheet has yet to work out."""
     is_remark = re.search(r"(?i)note|comment|remark|备注|说明", column.label)

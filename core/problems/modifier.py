@@ -2,13 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypeVar
 
 from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.problem import Problem
+    from descent_lab.core.problems.reference import Reference
+
+
+class Suggestion(NamedTuple):
+    """A suggestion is a modifier that the window offers unasked."""
+
+    reason: str
+    action: str
+    """The label of the link that adds it."""
+    modifier: "Modifier"
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,11 @@ class Modifier:
     def suited_to(cls, problem: "Problem") -> Self:
         """Return the modifier that one click adds, with values that show what it does."""
         return cls()
+
+    @classmethod
+    def suggestion(cls, problem: "Problem", reference: "Reference | None") -> Suggestion | None:
+        """Return an offer of this modifier, where the problem plainly calls for it."""
+        return None
 
     def slider_ends(self, key: str, problem: "Problem") -> tuple[float, float] | None:
         """Return the range worth trying for one of its settings, if that suits a slider."""

@@ -134,6 +134,10 @@ class Problem:
         """Return its own search for x* under a penalty or constraints, if it has one for these."""
         return None
 
+    def has_run_off(self, x: Array) -> bool:
+        """Say whether f is level at x only to rounding, on a slope that falls for ever."""
+        return False
+
     def evaluate(self, xs: Array) -> Evaluation:
         """Evaluate the gradient and the measures at each row."""
         return Evaluation(self.objective.gradient(xs), {"objective": self.objective.value(xs)})

@@ -82,7 +82,7 @@ class Minima:
         if solver := penalised_least_squares(terms.smooth):
             return least_squares_reference(solver, terms, objective, progress)
         x = newton_minimum(objective, terms.smooth.default_start(0), progress)
-        if x is None:
+        if x is None or (not (terms.ridge or terms.lasso) and terms.smooth.has_run_off(x)):
             return None
         if terms.feasible:
             return Reference(x[None], float(objective.value(x)))

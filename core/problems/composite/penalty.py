@@ -14,8 +14,9 @@ from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.composite.convex import penalised_least_squares
 from descent_lab.core.problems.composite.problem import composed
 from descent_lab.core.problems.composite.terms import Terms
-from descent_lab.core.problems.modifier import Modifier
+from descent_lab.core.problems.modifier import Modifier, Suggestion
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.reference import Reference
 
 RULES = ("gcv", "l-curve")
 
@@ -74,6 +75,13 @@ class Penalty(Modifier):
     def suited_to(cls, problem: Problem) -> Self:
         low, high = np.log10(strength_range(terms_of(problem).smooth, "ridge"))
         return cls(ridge=float(10.0 ** round((low + high) / 2)))
+
+    @classmethod
+    @override
+    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+        if reference or not problem.is_separable:
+            return None
+        return Suggestion(str(problem.why_no_minimum), tr("Add ridge"), cls.suited_to(problem))
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float]:

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from descent_lab.core.problems.linear.fit import Fit
 
 _FEW_UNKNOWNS = 150
+_STILL_SEPARABLE = tr_lazy(
+    "The classes are separable, and within the constraints f falls until rounding hides its "
+    "slope, so no minimum can be found. Ridge gives it one."
+)
 NOT_DIRECT = tr_lazy(
     "The direct methods solve plain least squares, so x* comes from the automatic one here."
 )
@@ -53,6 +57,8 @@ class Composite(Problem):
         self.observations, self.classifier = smooth.observations, smooth.classifier
         self.notices = smooth.notices + terms.notices
         self.facts = smooth.facts if smooth.observations else ()
+        if smooth.is_separable and not (terms.ridge or terms.lasso):
+            self.is_separable, self.why_no_minimum = True, _STILL_SEPARABLE
         self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
         if not self.objective.proximal:  # with one, theory's rates and bounds no longer hold
             self.curvatures = _curvatures(terms, self.objective)
@@ -66,7 +72,7 @@ class Composite(Problem):
         """Return the smooth problem's fit, moved to this problem's x*."""
         fit = self._smooth.fit
         reference = fit and self.reference(self.default_start(0), "auto", quietly)
-        return fit.moved_to(reference.x) if fit and reference else None
+        return fit and fit.moved_to(reference.x if reference else np.full(self.size, np.nan))
 
     @property
     @override

@@ -12,7 +12,7 @@ from descent_lab.core.basics.notation import number, tex
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, minimum_from
+from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, least_curvature, minimum_from
 from descent_lab.core.problems.linear.row_sum_problem import RowSumProblem
 from descent_lab.core.problems.loss import Huber, Loss
 
@@ -91,4 +91,4 @@ class _Path:
         if (whitening := self._coordinates.whitening) is None:
             return True
         hessian = self._total.hessian_from(self._total.residuals(self._z))
-        return bool(np.linalg.eigvalsh(whitening.T @ hessian @ whitening)[0] > 1e-12)
+        return least_curvature(hessian, whitening) > 1e-12

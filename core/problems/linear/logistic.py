@@ -17,12 +17,13 @@ from descent_lab.core.problems.linear.classifier import LinearClassifier
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, minimum_from
+from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, least_curvature, minimum_from
 from descent_lab.core.problems.linear.row_sum_problem import RowSumProblem
 from descent_lab.core.problems.linear.separation import Separable, check_overlap
 from descent_lab.core.problems.loss import Logistic, sigmoid
 
 _MULTIPLES = (0, 4, 5, 6.5, 8, 10, 13, 17)
+_LOST = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +114,14 @@ class LogisticRegression(RowSumProblem):
         self.classifier = LinearClassifier(fit)
         self.why_no_minimum = reason or self.why_no_minimum
         self.is_separable = reason is not None
+
+    @override
+    def has_run_off(self, x: Array) -> bool:
+        if not self.is_separable:
+            return False
+        covariance = Covariance.of(self.fit.system.exact)
+        hessian = self._total.hessian_from(self._total.residuals(x))
+        return covariance is None or least_curvature(hessian, covariance.root) < _LOST
 
 
 def _minimum(fit: LogisticFit, progress: Progress) -> tuple[Array | None, Words | None]:

@@ -19,8 +19,10 @@ from descent_lab.core.problems.linear.huber import HuberRegression
 from descent_lab.core.problems.linear.logistic import LogisticRegression
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.shaping import DataModifier
-from descent_lab.core.problems.loss import Huber, Logistic, Loss
+from descent_lab.core.problems.loss import SQUARED, Huber, Logistic, Loss
+from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,16 @@ class LossChoice(DataModifier):
     @classmethod
     @override
     def suited_to(cls, problem: Problem) -> Self:
-        return cls(loss=Logistic() if could_be_logistic(problem) else Huber())
+        return cls(loss=Logistic() if _has_classes(problem) else Huber())
+
+    @classmethod
+    @override
+    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+        fit = problem.fit
+        if not (fit and fit.data.loss == SQUARED and fit.is_model and _has_classes(problem)):
+            return None
+        reason = tr("{name} has only two values.", name=fit.data.target_name)
+        return Suggestion(reason, tr("Use logistic regression"), cls(loss=Logistic()))
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
@@ -79,7 +90,7 @@ class LossChoice(DataModifier):
         return LogisticRegression(data, standardise, progress)
 
 
-def could_be_logistic(problem: Problem) -> bool:
+def _has_classes(problem: Problem) -> bool:
     """Say whether a problem fits a response of two values, and would suit logistic regression."""
     data = problem.observations
     if data is None or data.has_sigma or len(data.b) < 3:

@@ -86,6 +86,11 @@ def minimum_from(
     return newton_minimum(objective, start, progress)
 
 
+def least_curvature(hessian: Array, whitening: Array) -> float:
+    """Return the least share, along any direction, that H has of least squares' curvature."""
+    return float(np.linalg.eigvalsh(whitening.T @ hessian @ whitening)[0])
+
+
 @np.errstate(all="ignore")
 def _is_well_conditioned(exact: Exact) -> bool:
     """Say whether A has full rank, and unit columns that are far from dependent."""

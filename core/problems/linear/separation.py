@@ -5,6 +5,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Mask, norms
 from descent_lab.core.basics.language import Words, tr_lazy, trn
 from descent_lab.core.problems.linear.row_sum import RowSum
+from descent_lab.core.problems.linear.row_sum_minimum import least_curvature
 
 _FLAT = 1e-7
 """A curvature below this share of least squares' is worth looking into."""
@@ -36,7 +37,7 @@ def check_overlap(total: RowSum, whitening: Array | None, residuals: Array, hess
     is_sure = residuals < -_SURE
     if whitening is None or not is_sure.any():
         return
-    if np.linalg.eigvalsh(whitening.T @ hessian @ whitening)[0] > _FLAT:
+    if least_curvature(hessian, whitening) > _FLAT:
         return
     rows = np.asarray(total.a @ whitening) * total.factors[:, None]
     if count := _count_separated(rows / np.maximum(norms(rows), 1e-300)[:, None], is_sure):

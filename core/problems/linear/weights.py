@@ -15,7 +15,9 @@ from descent_lab.core.files import roles
 from descent_lab.core.files.workspace import Variable
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.shaping import DataModifier
-from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.problems.modifier import Suggestion
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,19 @@ class Uncertainties(Weighting):
         Text(tr_lazy("column"), tr_lazy("The column of b's uncertainties σ, for weights 1/σ².")), ""
     )
 
+    @classmethod
+    @override
+    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+        data = problem.observations
+        if not (data and problem.workspace) or data.scales is not None or data.levels:
+            return None
+        target = problem.workspace.variables.get(data.target_name)
+        for column in _spare_columns(problem) if target and target.table else ():
+            if target and roles.is_error_bar(column, target):
+                reason = tr("{name} is named like an error bar.", name=column.name)
+                return Suggestion(reason, tr("Use it as σ"), cls.by(column.name))
+        return None
+
     @override
     def _scaled(self, data: Observations, name: str, column: Array) -> Observations:
         for at in np.flatnonzero(column <= 0)[:1]:
@@ -131,7 +146,10 @@ def _refuse_overflow(data: Observations, name: str) -> None:
 
 def _spare_columns(problem: Problem) -> list[Variable]:
     """Return the columns of numbers that the fit could do without, the unused ones last."""
-    workspace, choice = required(problem.workspace), required(required(problem.source).data).choice
+    workspace, data = problem.workspace, problem.source.data if problem.source else None
+    if not (workspace and data and data.choice.matrix):
+        return []
+    choice = data.choice
     siblings = workspace.members(choice.target.rpartition(":")[0])
     rows = workspace.find(choice.matrix[0]).rows
     spare = [
