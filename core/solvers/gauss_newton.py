@@ -87,7 +87,7 @@ class GaussNewton(LineSearchSolver[NewtonState]):
         here = _Linearisation(objective, state.x)
         direction = here.direction() if here.is_finite else np.full_like(state.x, np.nan)
         # Rounding would keep x trembling at the minimum for ever.
-        if here.is_finite and here.reach**2 <= here.rounding:
+        if here.is_finite and here.reach <= math.sqrt(here.rounding) < math.inf:
             there = _Linearisation(objective, state.x - direction)
             if there.reach >= here.reach:
                 return state._replace(step_length=0.0, trials=(), direction=0 * direction)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.arrays import Array, Matrix, squares
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.exact.estimates import Estimates, Prediction
 from descent_lab.core.problems.curves.curve import Curve
@@ -79,7 +79,7 @@ class CurveFit(Fitted):
         found = self.uncertainty.regression
         if self.data.scales is None or self.is_outlier.any():
             return found
-        return found.with_chi_squared(norm(self.curve.residuals(self.x)) ** 2, self.data.has_sigma)
+        return found.with_chi_squared(float(squares(self.curve.residuals(self.x))), self.data.has_sigma)
 
     @property
     @override

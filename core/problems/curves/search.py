@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, squares
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.curves.curve import Curve
@@ -36,7 +36,7 @@ def search(curve: Curve, progress: Progress) -> Minimum | None:
     nonlinear = len(curve.model.names) - len(curve.model.linear)
     patience = 1 + min(nonlinear // 2, 5)
     best = Swarm(np.empty((0, len(curve.model.names))), np.empty(0))
-    floor = (1000 * EPSILON * norm(few.scaled(few.b))) ** 2
+    floor = float(squares(1000 * EPSILON * few.scaled(few.b)))
     fruitless, done = 0, 0.0
     for _ in range(_MAX_ROUNDS):
         pause = partial(progress, tr("Searching for the best fit"), done)
