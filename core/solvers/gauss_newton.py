@@ -19,7 +19,7 @@ from descent_lab.core.solvers.searches.base import LineSearch
 from descent_lab.core.solvers.working import worked
 
 _LEAST_DAMPING, _MOST_DAMPING = 1e-30, 1e30
-_LISTED_REJECTIONS = 3
+_LISTED_REJECTIONS = 4
 
 
 class _Linearisation:

@@ -91,7 +91,7 @@ class PathPlot(Plot):
             if setup.problem.curve_fit:
                 source += (setup.problem,)
             frame = self.shown
-            is_in_view = frame and frame.holds(frame.place(*setup.start))
+            is_in_view = frame and frame.holds(frame.place(*self.plane.project(setup.start)))
             if not (self._framed and self._framed[0] == source and is_in_view):
                 self._framed = (source, contours.overview(result))
             box, names = self._framed[1], [setup.problem.names[j] for j in unknowns]
