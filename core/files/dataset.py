@@ -53,7 +53,7 @@ class Dataset:
     levels: tuple[str, ...]
     """Where b was two words or categories: those for 0 and 1."""
     rows: Indices
-    """Which of the variables' rows these are, counting from 0."""
+    """Which of the file's rows these are, counting from 0 as the Data tab does from 1."""
 
 
 def assemble(workspace: Workspace, choice: Choice, aside: Sequence[str] = ()) -> Dataset:
@@ -127,6 +127,8 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     is_one_equation = bool(targets) and targets[0].rows == 1
     blocks = [as_block(variable, is_one_equation) for variable in used]
     blocks, rows = complete_rows(used, blocks, left_out_rows(workspace, used), notices)
+    if (table := workspace.tables.get(used[-1].table)) and len(table.rows) == used[-1].rows:
+        rows = table.rows[rows]
     besides = {name: blocks.pop()[:, 0] for name in reversed(aside)}
     b = blocks.pop()[:, 0] if targets else None
     if choice.intercept is None:

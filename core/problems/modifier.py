@@ -62,6 +62,10 @@ class Modifier:
         """Return the range worth trying for one of its settings, if that suits a slider."""
         return None
 
+    def automatic(self, key: str, problem: "Problem") -> float | None:
+        """Return the value that the problem chose for a setting, if that was left to it."""
+        return None
+
     def choices(self, key: str, problem: "Problem") -> tuple[str, ...] | None:
         """Return the values that the window lists for a setting of text, such as columns."""
         return None

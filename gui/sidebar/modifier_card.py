@@ -36,20 +36,18 @@ class ModifierCard(Card):
         modifier, problem = self.modifier, self.section.setup.problem
         values = values_of(modifier)
 
-        def offered(key: str, spec: Setting) -> Setting:
-            choices = modifier.choices(key, problem)
-            return OneOf(spec.label, spec.help, choices) if choices else spec
-
-        return {
-            key: Adjustable(
-                offered(key, spec),
-                values[key],
+        def adjustable(key: str, spec: Setting) -> Adjustable:
+            choices, automatic = modifier.choices(key, problem), modifier.automatic(key, problem)
+            return Adjustable(
+                OneOf(spec.label, spec.help, choices) if choices else spec,
+                values[key] if automatic is None else automatic,
                 partial(self._with, key),
                 modifier.slider_ends(key, problem),
+                is_default=automatic is not None,
             )
-            for key, spec in settings_of(modifier).items()
-            if spec.label
-        }
+
+        specs = settings_of(modifier)
+        return {key: adjustable(key, spec) for key, spec in specs.items() if spec.label}
 
     @override
     def refresh(self) -> None:

@@ -6,6 +6,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import percent
+from descent_lab.core.files.workspace import excerpt
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
@@ -136,6 +137,11 @@ class ConfusionPlot(Plot):
             layer.text(str(count), x + side / 2, y + side / 2, size=13 if count < 10_000 else 9)
         right = tr("{share} right", share=percent(counts.trace() / counts.sum()))
         layer.text(right, middle, top + cell * classes + line)
+        if len(classifier.feature_names) < 2:  # no plot of regions has a legend for the symbols
+            for index, key in enumerate(_class_keys(classifier, look)):
+                y = top + cell * classes + (2.6 + index) * line
+                layer.marker(left - 0.6 * line, y, key.colour, 4.5, key.symbol)
+                layer.text(excerpt(key.words, 14), left, y, anchor=(0, 0.5), size=11)
 
 
 class ClassesView(Panel):

@@ -86,6 +86,8 @@ class FitView(Panel):
     def caption(self) -> str:
         if self._fit.data.predictor is not None:
             return ""
+        if self.view_state.problem.classifier and not self.view_state.is_on(RESIDUALS):
+            return tr("Dashed: the exact fit. Hollow: the solvers'.")
         if self.view_state.problem.curve_fit:
             return tr("Uncoloured marks are the best fit found, and hollow marks the solvers'.")
         if len(self._fit.data.b) <= MAX_MOVING_ROWS:

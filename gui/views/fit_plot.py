@@ -36,7 +36,10 @@ def _sampled_rows(count: int) -> Indices:
 
 
 class FitPlot(Plot):
-    """With one predictor, this plots b against it. With several, the prediction against b."""
+    """With one predictor, this plots b against it. With several, the prediction against b.
+
+    Two classes with several predictors are plotted against their log odds, around the sigmoid.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session.view_state, tr("The data and the fit"))
@@ -76,10 +79,16 @@ class FitPlot(Plot):
         """Return where some rows lie on the plot, given the coefficients that predict them."""
         if data.predictor is not None and not self._shows_residuals:
             return data.predictor, data.b
+        if self._is_by_log_odds:
+            return self._fit.scores(columns, x), data.b
         predicted = self._fit.predictions(columns, x)
         if not self._shows_residuals:
             return data.b, predicted
         return predicted if data.predictor is None else data.predictor, data.b - predicted
+
+    @property
+    def _is_by_log_odds(self) -> bool:
+        return self._is_b_across and not self._fit.data.loss.is_of_residuals
 
     @property
     def _is_b_across(self) -> bool:
@@ -89,7 +98,9 @@ class FitPlot(Plot):
     def scales(self) -> Scales:
         fit, data = self._fit, self._fit.data
         across, up = data.predictor_name, fit.predicted_name
-        if data.predictor is None:
+        if self._is_by_log_odds:
+            across = tr("log odds at x*")
+        elif data.predictor is None:
             up = tr("predicted {name}", name=fit.predicted_name)
             across = up if self._shows_residuals else tr("observed {name}", name=data.target_name)
         if self._shows_residuals:
@@ -108,7 +119,10 @@ class FitPlot(Plot):
     def draw_still(self, layer: Layer) -> None:
         fit, look, (xs, ys) = self._fit, layer.look, self._points()
         self._keys = []
-        if fit.data.predictor is None:
+        if self._is_by_log_odds:
+            odds = self._across(layer.frame)
+            layer.line(odds, fit.mean(odds), look.ink, 1.4, DASHED)
+        elif fit.data.predictor is None:
             ends = layer.frame.x.spaced(2)
             layer.line(ends, 0 if self._shows_residuals else ends, look.muted, 1.2)
         elif self.shows_band and fit.statistics:
@@ -117,7 +131,7 @@ class FitPlot(Plot):
             draw_error_bars(layer, xs, ys, sizes, self._is_b_across)
         elif fit.data.predictor is not None and len(xs) <= MAX_POINTS and not fit.data.levels:
             layer.segments((xs, ys), (xs, ys - fit.residuals), mix(look.paper, look.muted, 0.7))
-        if fit.data.predictor is not None:
+        if fit.data.predictor is not None or self._is_by_log_odds:
             draw_data(layer, xs, ys, look.muted)
         elif len(xs) <= MAX_MOVING_ROWS:
             layer.points(xs, ys, look.ink, 6.5 if len(xs) <= 60 else 4.5, STAR)
@@ -162,7 +176,11 @@ class FitPlot(Plot):
         rows = _sampled_rows(len(fit.data.b))
         sample = fit.data.taking(rows), fit.columns[rows]
         for run in styled_runs(self.view_state, layer.look):
-            xs, ys = self._placed(*sample, gliding_x(self.view_state, run.entry))
+            x = gliding_x(self.view_state, run.entry)
+            if self._is_by_log_odds:
+                xs, ys = fit.scores(sample[1], fit.x), fit.predictions(sample[1], x)
+            else:
+                xs, ys = self._placed(*sample, x)
             layer.points(xs, ys, "", 0.6 * run.radius, run.symbol, edge=run.colour)
         if self._keys:
             draw_legend(layer, self._keys, clear_of=self._placed(*sample, fit.x))

@@ -61,6 +61,12 @@ class LossChoice(DataModifier):
         return 1e-3 * widest, 1.1 * widest
 
     @override
+    def automatic(self, key: str, problem: Problem) -> float | None:
+        settled = problem.observations.loss if problem.observations else None
+        is_open = key == "threshold" and self.loss == Huber()
+        return settled.threshold if is_open and isinstance(settled, Huber) else None
+
+    @override
     def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
         """Take the last column for b if it has two values, or else the only one that has."""
         if self.loss.is_of_residuals or choice.target:

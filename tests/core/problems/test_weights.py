@@ -67,8 +67,8 @@ def test_rows_with_no_weight_or_weight_zero_are_left_out():
 @pytest.mark.parametrize(
     ("column", "settings", "message"),
     [
-        ([1, np.nan, 1, -2], {"weights": "k"}, "k is −2 in row 4"),
-        ([1, np.nan, 0, 1], {"sigma": "k"}, "k is 0 in row 3"),
+        ([1, np.nan, 1, -2], {"weights": "k"}, "k is −2 in row 5"),
+        ([1, np.nan, 0, 1], {"sigma": "k"}, "k is 0 in row 4"),
         ([0, 0, 0, 0], {"weights": "k"}, "Every weight"),
         ([1, 1, 1e-320, 1], {"sigma": "k"}, "overflows"),
         (list("abab"), {"weights": "k"}, "one real number for each"),
@@ -142,7 +142,9 @@ def test_held_out_rows_show_overfitting(standardise):
     y = t + np.random.default_rng(0).normal(0, 0.2, 24)
     errors = []
     for degree in (1, 9):
-        data = Data(pasted=as_table(t=t, y=y), choice=Choice(degree=degree), standardise=standardise)
+        data = Data(
+            pasted=as_table(t=t, y=y), choice=Choice(degree=degree), standardise=standardise
+        )
         result = added_to(data, "newton", hold_out=0.5)
         is_test = np.isin(t, result.setup.problem.observations.held_out.predictor)
         curve = np.polynomial.Polynomial.fit(t[~is_test], y[~is_test], degree)
