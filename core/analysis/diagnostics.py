@@ -10,7 +10,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.rules import tolerances
-from descent_lab.core.problems.constraints.feasible import Active, listed
+from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.results import Result
@@ -73,8 +73,7 @@ def notices(result: Result) -> list[str]:
     """Return all that there is to say about the problem and the runs that could not take part."""
     setup, experiment = result.setup, result.experiment
     said = [*setup.notices, *(setup.reference.remarks if setup.reference else ())]
-    if setup.feasible and setup.reference:
-        said.append(_on_what_is_active(setup.active))
+    said += on_active_constraints(setup)
     for run in experiment.runs:
         if reason := setup.obstacle(run):
             title = run.kind.title
@@ -89,13 +88,16 @@ def notices(result: Result) -> list[str]:
     return [str(sentence) for sentence in said]
 
 
-def _on_what_is_active(active: list[Active]) -> str:
-    if not active:
-        return tr("No constraint is active at x*.")
+def on_active_constraints(setup: Setup) -> list[str]:
+    """Say which constraints are active at x*, if the problem has both."""
+    if not (setup.feasible and setup.reference):
+        return []
+    if not (active := setup.active):
+        return [tr("No constraint is active at x*.")]
     if len(active) > _ACTIVE_LISTED:
-        return tr("{count:,} constraints are active at x*.", count=len(active))
+        return [tr("{count:,} constraints are active at x*.", count=len(active))]
     texts = [f"{each.constraint.text} (μ = {number(each.multiplier)})" for each in active]
-    return tr("Active at x*, with multiplier μ: {constraints}.", constraints=listed(texts))
+    return [tr("Active at x*: {constraints}.", constraints=listed(texts))]
 
 
 def _on_the_rate(trace: Trace) -> list[str]:

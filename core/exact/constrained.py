@@ -11,7 +11,7 @@ from descent_lab.core.exact.double_double import DoubleDouble, residuals
 from descent_lab.core.exact.faces import Face
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import SEARCHING, Programme, Solution, least_slopes
-from descent_lab.core.exact.projection import project
+from descent_lab.core.exact.projection import feasible_point, project
 from descent_lab.core.exact.scaling import Scaled, column_peaks
 
 Gradient = Callable[[Array, Array], Array]
@@ -29,8 +29,7 @@ _TIE = 1e-9
 
 def solve_programme(programme: Programme, progress: Progress = quietly) -> Solution:
     """Return the minimum, or raise `Unbounded`."""
-    zeros = np.zeros(len(programme.weights))
-    x = project(programme.region, zeros, zeros)
+    x = feasible_point(programme.region)
     if len(x) > _MANY:
         # Ill-conditioned steps overshoot, and so would find the kinks one at a time.
         for share in _EASING:
@@ -59,10 +58,10 @@ def polished(programme: Programme, solution: Solution, gradient: Gradient) -> Ar
             )
         change += face.correction(gradient(x + change, added + programme.ridge * x))
         x = x + change
-    # Refinement only ever approaches an exact zero.
-    x = np.where(np.abs(x) * lengths <= EPSILON * norm(x * lengths), 0.0, x) if rows.any() else x
-    x = np.where(np.abs(x) <= 1000 * np.abs(change) * (np.abs(x) < EPSILON * norm(x)), 0.0, x)
-    x = region.clip(np.where((programme.weights > 0) & (x * solution.x < 0), 0.0, x))
+    # Refinement only ever approaches a zero, or a bound that bears no load.
+    rounding = 4 * EPSILON * (norm(x * lengths) + 256 * EPSILON * norm(programme.columns.target))
+    x = np.where((programme.weights > 0) & (x * solution.x < 0), 0.0, x)
+    x = region.snapped(x, rounding / lengths)
     is_sound = region.contains(x) and is_optimal(programme, Solution(x, multipliers))
     return x if is_sound else project(region, solution.x, 0 * x)
 

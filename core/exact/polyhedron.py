@@ -49,6 +49,12 @@ class Polyhedron(NamedTuple):
         """Return the nearest point within the bounds, to a point or to each row."""
         return np.minimum(np.maximum(x, self.low), self.high)
 
+    def snapped(self, x: Array, rounding: Array | float) -> Array:
+        """Clip x, and put on a bound, or on 0, whatever is within rounding of it."""
+        x = np.where(np.abs(x) <= rounding, 0.0, x)
+        x = np.where(x >= self.high - rounding, self.high, x)
+        return np.where(x <= self.low + rounding, self.low, x)
+
     def slacks(self, x: Array) -> Array:
         """Return limit − normal·x for each row, as 0 where that is only rounding."""
         slacks = self.limits - x @ self.normals.T

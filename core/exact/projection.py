@@ -4,6 +4,8 @@ Given the rows' multipliers μ, that point is point − normalsᵀμ, shrunk and
 bounds. So only μ is sought, and there are seldom more than a few rows.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norms
@@ -17,6 +19,21 @@ _GUESSES = 12
 
 class Infeasible(Exception):
     """No point meets all the constraints."""
+
+
+def feasible_point(region: Polyhedron) -> Array:
+    """Return a point of the region, whatever the unknowns' units, or raise `Infeasible`."""
+    zeros = np.zeros(len(region.low))
+    if (region.low > region.high).any():
+        raise Infeasible
+    if region.contains(x := region.clip(zeros)):
+        return x
+    unit = region.normals / norms(region.normals)[:, None]
+    scales = np.ldexp(1.0, np.frexp(np.abs(unit).max(axis=0))[1])
+    balanced = region._replace(
+        low=region.low * scales, high=region.high * scales, normals=region.normals / scales
+    )
+    return _nearest_by_duality(balanced, zeros, zeros) / scales
 
 
 def project(region: Polyhedron, points: Array, weights: Array) -> Array:
@@ -62,20 +79,18 @@ def _nearest(region: Polyhedron, point: Array, weights: Array) -> Array:
             x = _mended(region, x, weights, rows)
             if region.contains(x):
                 return x
-    return _nearest_by_duality(region, point, weights)
+    with suppress(Infeasible):
+        return _nearest_by_duality(region, point, weights)
+    # The dual takes a very thin region for an empty one.
+    distance = Programme(Columns(np.eye(len(x)), point), region, 0 * x, weights, 0 * x)
+    x, multipliers = distance.minimise(feasible_point(region))
+    return _mended(region, x, weights, region.is_equality | (multipliers > 0))
 
 
 def _point_for(region: Polyhedron, point: Array, weights: Array, multipliers: Array) -> Array:
     x = shrink(point - multipliers @ region.normals, weights)
     rounding = 8 * EPSILON * (np.abs(point) + np.abs(multipliers) @ np.abs(region.normals))
-    return _snapped(region, x, rounding)
-
-
-def _snapped(region: Polyhedron, x: Array, rounding: Array | float) -> Array:
-    """Put on a bound, or on 0, whatever is within rounding of it."""
-    x = np.where(np.abs(x) <= rounding, 0.0, x)
-    x = np.where(x >= region.high - rounding, region.high, x)
-    return np.where(x <= region.low + rounding, region.low, x)
+    return region.snapped(x, rounding)
 
 
 def _is_free(region: Polyhedron, x: Array, weights: Array) -> Mask:
@@ -94,7 +109,7 @@ def _mended(region: Polyhedron, x: Array, weights: Array, rows: Mask) -> Array:
         lengths = norms(region.normals[rows])
         gaps = (region.limits - region.normals @ x)[rows]
         change = np.linalg.lstsq(part / lengths[:, None], gaps / lengths)[0]
-        x = _snapped(region, x + change, 64 * EPSILON * np.abs(change).max())
+        x = region.snapped(x + change, 64 * EPSILON * np.abs(change).max())
     return x
 
 
@@ -114,5 +129,8 @@ def _nearest_by_duality(region: Polyhedron, point: Array, weights: Array) -> Arr
         raise Infeasible from None
     multipliers = dual[: len(region.limits)]
     x = _point_for(region, point, weights, multipliers)
-    x = _snapped(region, x, 8 * EPSILON * (np.abs(matrix) @ np.abs(dual)).max())
-    return _mended(region, x, weights, region.is_equality | (multipliers > 0))
+    x = region.snapped(x, 8 * EPSILON * (np.abs(matrix) @ np.abs(dual)).max())
+    x = _mended(region, x, weights, region.is_equality | (multipliers > 0))
+    if not region.contains(x):
+        raise Infeasible
+    return x

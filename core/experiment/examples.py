@@ -27,6 +27,7 @@ LESSONS = (
     "scaling",
     "overfitting",
     "lasso",
+    "constraint",
     "saddle",
     "decaying-rate",
     "backprop",

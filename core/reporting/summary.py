@@ -13,6 +13,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
+from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
@@ -26,6 +27,9 @@ def conditions(result: Result) -> str:
     if (data := experiment.source.data) and (fitted := setup.problem.observations):
         origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
         said.append(tr("The data is {model}, from {origin}.", model=fitted.model, origin=origin))
+    if setup.feasible:
+        texts = listed([constraint.text for constraint in setup.feasible.constraints])
+        said.append(tr("The constraints are {constraints}.", constraints=texts))
     if not setup.start.any():
         said.append(tr("The start is zero."))
     elif setup.problem.size <= 12 or not isinstance(experiment.start, str):
@@ -58,6 +62,11 @@ def summary(result: Result) -> dict[str, Any]:
             "objective": reference.objective,
             "kind": reference.kind,
         }
+        if result.setup.feasible:
+            exact["active"] = [
+                {"constraint": each.constraint.text, "multiplier": each.multiplier}
+                for each in result.setup.active
+            ]
     fitted: dict[str, str | None] = {"target": None, "model": None}
     if data := problem.observations:
         fitted = {"target": data.target_name, "model": data.model}

@@ -104,6 +104,10 @@ class Solver(ABC, Generic[S]):
         """Say whether its steps take account of a lasso or constraints. If not, it is off."""
         return False
 
+    def gradient_step(self, state: S) -> Array | None:
+        """Return where its step lands before any shrinking or projection, if it takes them."""
+        return None
+
     @abstractmethod
     def start(self, objective: Objective, x: Array) -> S:
         """Return the state at the start x."""

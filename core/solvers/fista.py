@@ -58,7 +58,7 @@ class Fista(LearningRateSolver[FistaState]):
 
     @override
     def step(self, objective: Objective, state: FistaState, k: int) -> FistaState:
-        x = objective.proximal_step(self._gradient_step(state), self.learning_rate)
+        x = objective.proximal_step(self.gradient_step(state), self.learning_rate)
         move, t = x - state.x, state.t
         if self.restart:
             t = np.where(np.vecdot(state.ahead - x, move) > 0, 1.0, t)
@@ -79,7 +79,7 @@ class Fista(LearningRateSolver[FistaState]):
         return [
             given({"η": self.learning_rate, "β": float(before.beta)}),
             worked("y", "= x^{(k)} + βΔx", before.ahead),
-            *proximal_update(objective, r"y - η\nabla f(y)", self._gradient_step(before)),
+            *proximal_update(objective, r"y - η\nabla f(y)", self.gradient_step(before)),
         ]
 
     @override
@@ -91,5 +91,6 @@ class Fista(LearningRateSolver[FistaState]):
         # This is momentum's limit as β nears 1, which restarts keep it from.
         return None if self.restart else 4 / (3 * curvature)
 
-    def _gradient_step(self, state: FistaState) -> Array:
+    @override
+    def gradient_step(self, state: FistaState) -> Array:
         return state.ahead - self.learning_rate * state.gradient_ahead

@@ -39,19 +39,21 @@ class GradientDescent(LearningRateSolver[GradientState]):
         return GradientState(x, objective.gradient(x))
 
     @override
+    def gradient_step(self, state: GradientState) -> Array:
+        return state.x - self.learning_rate * state.gradient
+
+    @override
     def step(self, objective: Objective, state: GradientState, k: int) -> GradientState:
-        rate = self.learning_rate
-        x = objective.proximal_step(state.x - rate * state.gradient, rate)
+        x = objective.proximal_step(self.gradient_step(state), self.learning_rate)
         return GradientState(x, objective.gradient(x))
 
     @override
     def explain(
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
-        point = before.x - self.learning_rate * before.gradient
         return [
             given({"η": self.learning_rate}),
-            *proximal_update(objective, "x^{(k)} - ηg", point),
+            *proximal_update(objective, "x^{(k)} - ηg", self.gradient_step(before)),
         ]
 
     @override

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from typing_extensions import override
 
+from descent_lab.core.analysis.diagnostics import on_active_constraints
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, point
@@ -40,7 +41,8 @@ class ExactSection(Section):
         self.method.setVisible(problem.system is not None)
         x = problem.reported(reference.x)
         where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"
-        self.figures.setText(f"f(x*) = {number(reference.objective, 10)}\n{where}")
+        lowest = f"f(x*) = {number(reference.objective, 10)}"
+        self.figures.setText("\n".join([lowest, where, *on_active_constraints(self.setup)]))
         say(self.remarks, "\n".join(map(str, reference.remarks)))
 
     def _choose(self, method: str) -> None:

@@ -10,6 +10,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import required
+from descent_lab.core.running.results import Entry
 from descent_lab.core.running.setup import Setup
 from descent_lab.gui.plotting.annotations import draw_label, is_free
 from descent_lab.gui.plotting.frame import Frame
@@ -33,11 +34,12 @@ def draw_feasible_region(layer: Layer, setup: Setup) -> None:
     inner, outer = _closed(feasible_polygon(feasible.region, plane, box)), _closed(corners_of(box))
     tint = QColor(layer.look.accent)
     tint.setAlphaF(_TINT)
-    outside = np.vstack([outer, inner[::-1], outer[:1]])
-    layer.area(outside[:, 0], outside[:, 1], layer.backing(_VEIL))
+    if not plane.is_slice:  # where projected paths lie outside it too
+        outside = np.vstack([outer, inner[::-1], outer[:1]])
+        layer.area(outside[:, 0], outside[:, 1], layer.backing(_VEIL))
     if len(inner):
         layer.area(inner[:, 0], inner[:, 1], tint)
-        layer.line(inner[:, 0], inner[:, 1], layer.look.accent, 1.6)
+        layer.line(inner[:, 0], inner[:, 1], layer.look.muted, 1.4)
 
 
 def draw_multipliers(layer: Layer, setup: Setup) -> None:
@@ -71,6 +73,20 @@ def draw_multipliers(layer: Layer, setup: Setup) -> None:
         draw_label(layer, tr("no constraints"), across, up)
 
 
+def draw_projection(layer: Layer, entry: Entry, step: int) -> None:
+    """Draw a step that leaves the feasible region, and the projection that brings it back."""
+    trace, setup = entry.trace, entry.trace.setup
+    if setup.feasible is None or required(setup.plane).is_slice or step >= trace.steps:
+        return
+    outside = trace.solver.at_step(step).gradient_step(trace.state(step))
+    if outside is None or setup.feasible.region.contains(outside):
+        return
+    colour = layer.look.colour(entry.run.colour)
+    layer.segments(trace.path[step], outside, colour, 1.4, DASHED)
+    layer.segments(outside, trace.path[step + 1], colour, 1.4, DOTTED)
+    layer.marker(outside[0], outside[1], layer.look.paper, 3.5, edge=colour)
+
+
 def _closed(corners: Array) -> Array:
     return np.vstack([corners, corners[:1]])
 
@@ -93,9 +109,11 @@ def _label_beyond(layer: Layer, words: str, tail: Array, tip: Array, colour: str
     half = np.array([layer.text_width(words) / 2 + 5, 10 * layer.look.scale])
     centre = end + half * np.clip(2 * heading, -1, 1)
     box = QRectF(*(centre - half), *(2 * half))
-    if not is_free(layer, box):
+    if is_free(layer, box):
+        layer.labelled.append(box)
+        with layer.in_pixels():
+            layer.text(words, centre[0], centre[1], colour, plate=layer.backing(0.7))
+    else:
         draw_label(layer, words, tip[0], tip[1], colour)
-        return
-    layer.labelled.append(box)
-    with layer.in_pixels():
-        layer.text(words, centre[0], centre[1], colour, plate=layer.backing(0.7))
+    # Later labels keep clear of the arrow.
+    layer.labelled += [QRectF(x - 1, y - 1, 2, 2) for x, y in np.linspace(start, end, 12)[2:]]

@@ -18,6 +18,7 @@ from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.strokes import SOLID
+from descent_lab.gui.views.constraints import draw_projection
 from descent_lab.gui.views.line_inset import draw_line_inset
 from descent_lab.gui.views.quadratic_model import draw_model
 
@@ -35,6 +36,7 @@ def draw_overlays(layer: Layer, view_state: ViewState) -> None:
     entry, step = view_state.selected, view_state.step
     if entry is None:
         return
+    draw_projection(layer, entry, step)
     keys = draw_model(layer, entry, step) if view_state.is_on("model") else []
     here = entry.trace.path[min(step, entry.trace.steps)]
     goes_on = step < entry.trace.steps

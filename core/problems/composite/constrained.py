@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array
+from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact import constrained
@@ -63,7 +63,9 @@ def programme_reference(
     except Unbounded:
         return None
     x, flat = constrained.other_minima(programme, solution)
-    x = constrained.polished(programme, solution._replace(x=x), _gradient(terms, objective))
+    if not np.array_equal(x, solution.x):
+        solution = programme.minimise(x, progress)
+    x = constrained.polished(programme, solution, _gradient(terms, objective))
     solution, value = solution._replace(x=x), float(objective.value(x))
     if not constrained.is_optimal(programme, solution):
         return Reference(x[None], value, "approximate", tuple(accuracy_remarks(1.0)))
@@ -80,9 +82,12 @@ def active_at(objective: Objective, x: Array) -> list[Active]:
         return []
     gradient = objective.gradient(x)
     # What the last digits of x could change is rounding, and no constraint's doing.
-    rounding = np.abs(objective.gradient(x * (1 + 16 * EPSILON)) - gradient)
-    gradient = np.where(np.abs(gradient) <= rounding, 0.0, gradient)
-    return proximal.feasible.active(x, gradient, proximal.weights)
+    if linear := objective.residual:
+        lengths = linear.column_norms
+        noise = 4 * EPSILON * lengths * (norm(linear.target) + norm(lengths * x))
+    else:
+        noise = np.abs(objective.gradient(x * (1 + 16 * EPSILON)) - gradient)
+    return proximal.feasible.active(x, gradient, proximal.weights, noise)
 
 
 def _root(hessian: Array) -> Array | None:

@@ -68,13 +68,19 @@ class FeasibleSet:
         """Return the outward normal of one of its constraints."""
         return _normal(constraint, self._size)
 
-    def active(self, x: Array, gradient: Array, weights: Array) -> list[Active]:
-        """Return the constraints that a minimum meets with equality, with their multipliers."""
+    def active(self, x: Array, gradient: Array, weights: Array, noise: Array) -> list[Active]:
+        """Return the constraints that a minimum meets with equality, with their multipliers.
+
+        One that is no more than the gradient's `noise` accounts for is given as 0.
+        """
         region, found = self.region, []
         tight = region.tight_rows(x)
         multipliers = best_multipliers(region, weights, x, gradient, tight, np.ones(len(x)))
+        forces = np.abs(multipliers[:, None] * region.normals)
+        noise = noise + TIGHT * (np.abs(gradient) + forces.sum(axis=0))
         pull = shortest_subgradient(x, gradient + multipliers @ region.normals, weights)
-        pull[np.abs(pull) <= _ROUNDING * (np.abs(multipliers) @ np.abs(region.normals))] = 0
+        pull[np.abs(pull) <= noise] = 0
+        multipliers[(forces <= noise).all(axis=1)] = 0
         rows = zip(tight, multipliers, strict=True)
         for constraint in self.constraints:
             if len(constraint.coefficients) > 1:
@@ -96,7 +102,7 @@ class FeasibleSet:
     def open_directions(self, x: Array, gradient: Array, weights: Array, noise: float) -> Array:
         """Return orthonormal rows along which no constraint or zero presses by more than noise."""
         pressing, total = [], gradient.copy()
-        for constraint, multiplier in self.active(x, gradient, weights):
+        for constraint, multiplier in self.active(x, gradient, weights, 0 * x):
             normal = self.normal(constraint)
             total += multiplier * normal
             if constraint.is_equality or multiplier * norm(normal) > noise:
@@ -162,11 +168,11 @@ def _region(constraints: Sequence[Constraint], size: int) -> Polyhedron:
 
 
 def _is_empty(region: Polyhedron) -> bool:
-    zeros = np.zeros(len(region.low))
     try:
-        return not region.contains(projection.project(region, zeros, zeros))
+        projection.feasible_point(region)
     except projection.Infeasible:
         return True
+    return False
 
 
 def _contradiction(constraints: list[Constraint], size: int) -> str:

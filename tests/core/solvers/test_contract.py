@@ -15,6 +15,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import settings_of, variants_of, with_values
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
+from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.linear.objective import least_squares_objective
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting.explanation import explain_step
@@ -30,6 +31,8 @@ KINDS = {
     "sparse": (Arrays(scipy.sparse.diags_array(np.arange(1.0, 31), format="csr"), B), {}),
     "batches": (Arrays(A, B), {"batch_size": 7}),
     "sparse batches": (Arrays(scipy.sparse.csr_array(A), B), {"batch_size": 7}),
+    "bounded": (Arrays(A, B), {"modifiers": (Constraints(bounds=("0,inf",)),)}),
+    "constrained": ("rosenbrock", {"modifiers": (Constraints(subject_to=("x + y = 1",)),)}),
     "quadratic": ("quadratic", {}),
     "landscape": ("rosenbrock", {}),
     "formula": (Formula("x^4 + exp(y) - 2y + xy"), {}),
@@ -97,7 +100,12 @@ def test_measures_are_those_of_the_iterates(kind):
     if system := trace.setup.problem.system:
         objective = least_squares_objective(system.a, system.b)
     xs = iterates(trace)[::every]
-    gradient_norms = np.linalg.norm(objective.gradient(xs), axis=1)
+    gradients = objective.gradient(xs)
+    if kind == "bounded":
+        gradients[(xs == 0) & (gradients > 0)] = 0
+    elif kind == "constrained":
+        gradients -= gradients.mean(axis=1, keepdims=True)
+    gradient_norms = np.linalg.norm(gradients, axis=1)
     assert trace["objective"][::every] == pytest.approx(objective.value(xs), rel=1e-12, abs=1e-14)
     assert trace["gradient_norm"][::every] == pytest.approx(gradient_norms, rel=1e-9, abs=1e-12)
 
