@@ -74,6 +74,8 @@ def notices(result: Result) -> list[str]:
     setup, experiment = result.setup, result.experiment
     said = [*setup.notices, *(setup.reference.remarks if setup.reference else ())]
     said += on_active_constraints(setup)
+    if setup.reference is None and setup.problem.why_no_minimum:
+        said.append(setup.problem.why_no_minimum)
     for run in experiment.runs:
         if reason := setup.obstacle(run):
             title = run.kind.title

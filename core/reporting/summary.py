@@ -16,6 +16,7 @@ from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
+from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.solvers.base import Order
@@ -62,6 +63,8 @@ def summary(result: Result) -> dict[str, Any]:
             "objective": reference.objective,
             "kind": reference.kind,
         }
+        if problem.fit:
+            exact |= {name: at[0] for name, at in problem.fit.measures(reference.x[None]).items()}
         if result.setup.feasible:
             exact["active"] = [
                 {"constraint": each.constraint.text, "multiplier": each.multiplier}
@@ -73,7 +76,7 @@ def summary(result: Result) -> dict[str, Any]:
     statistics = statistics_of(result.setup)
     whole = {
         "problem": shape | problem.summary() | fitted | {"names": problem.names},
-        "exact": exact,
+        "exact": None if problem.why_no_minimum and not reference else exact,
         "regression": statistics.as_json() if statistics else None,
         "runs": [_run_summary(result, entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
