@@ -1,12 +1,14 @@
 """This module writes a result as plain text, for a terminal."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
+from descent_lab.core.reporting.departures import remarks_on, updates_table
 from descent_lab.core.reporting.fit_statistics import fit_figures, overall, statistics_of
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running.results import Result
@@ -18,7 +20,7 @@ def cautions(result: Result) -> list[str]:
     """Return the notices on the problem, and then the remarks on each run."""
     said = diagnostics.notices(result)
     for entry in result.entries:
-        said += [f"{entry.label}: {remark}" for remark in diagnostics.remarks(entry.trace)]
+        said += [f"{entry.label}: {remark}" for remark in remarks_on(result, entry)]
     return [printable(with_plain_numbers(sentence)) for sentence in said]
 
 
@@ -41,7 +43,18 @@ def plain_text(result: Result) -> str:
         parts.append(_aligned(Table(list(columns), list(zip(*columns.values(), strict=True)))))
     if figures := fit_figures(problem.fit) if problem.fit else statistics and overall(statistics):
         parts.append(with_plain_numbers(figures))
+    for entry in result.entries:
+        if updates := updates_table(result, entry):
+            heading = tr("The two updates where {run} departs:", run=entry.label)
+            parts.append(f"{printable_line(heading)}\n{_aligned(_shortened(updates))}")
     return "\n\n".join(parts)
+
+
+def _shortened(table: Table) -> Table:
+    rows = [*islice(table.rows, MAX_COMPONENTS_PRINTED)]
+    if len(rows) < len(table.rows):
+        rows.append(["…"] * len(table.headers))
+    return Table(table.headers, rows)
 
 
 def _aligned(table: Table) -> str:

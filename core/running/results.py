@@ -155,10 +155,12 @@ def advance_slowest(result: Result, progress: Progress) -> bool:
     return False
 
 
-def cancel(result: Result) -> None:
-    """End the unfinished runs where they are."""
+def cancel(result: Result, successor: Result | None = None) -> None:
+    """End the unfinished runs where they are, but for those that a later result carries on."""
+    carried_on = [entry.trace for entry in successor.entries] if successor else []
     for trace in result.unfinished:
-        trace.end(CANCELLED)
+        if trace not in carried_on:
+            trace.end(CANCELLED)
 
 
 def _is_cancelled(trace: Trace) -> bool:

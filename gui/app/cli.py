@@ -6,6 +6,7 @@ import io
 import json
 import os
 import sys
+from contextlib import redirect_stdout
 
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.printable import printable
@@ -24,9 +25,14 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # A solver file may end by plotting, and a second toolkit off the main thread would crash.
+    os.environ.setdefault("MPLBACKEND", "agg")
     try:
         if arguments[:1] == ["run"]:
-            _run(options.parse(arguments[1:], headless=True))
+            given = options.parse(arguments[1:], headless=True)
+            with redirect_stdout(sys.stderr):  # the user's own solver may print
+                output = _run(given)
+            print(output, flush=True)
             return 0
         return _open_window(options.parse(arguments, headless=False))
     except (InputError, MemoryError) as error:
@@ -49,9 +55,10 @@ def _open_window(given: argparse.Namespace) -> int:
     return open_window(experiment, given.files)
 
 
-def _run(given: argparse.Namespace) -> None:
+def _run(given: argparse.Namespace) -> str:
+    """Perform the experiment, write its exports, and return what is to be printed."""
     experiment = options.experiment_from(given)
-    outputs = Outputs(given.export, given.view, given.report, given.embed_data)
+    outputs = Outputs(given.export, given.view, given.report, given.embed_data, given.with_iterates)
     with terminal_progress() as progress:
         result = prepare_every_run(experiment, progress)
         outputs.check(result)
@@ -59,7 +66,4 @@ def _run(given: argparse.Namespace) -> None:
         outputs.write(result, progress)
     for caution in cautions(result):
         print(caution, file=sys.stderr)
-    print(
-        json.dumps(summary(result), allow_nan=False) if given.json else plain_text(result),
-        flush=True,
-    )
+    return json.dumps(summary(result), allow_nan=False) if given.json else plain_text(result)

@@ -12,12 +12,11 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, Texts, read_settings, settings_of
-from descent_lab.core.experiment import examples, opening
+from descent_lab.core.experiment import examples, opening, own_runs
 from descent_lab.core.experiment.description import (
     Experiment,
     Run,
     modifier_settings,
-    read_run,
     read_start,
 )
 from descent_lab.core.experiment.rules import RULES, read_rules
@@ -102,7 +101,24 @@ def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help=tr("data files, or a saved experiment"))
     add("--example", metavar="NAME", help=tr("a shipped example"))
     add("--formula", metavar="TEXT", help=tr("a function of 1 to 20 unknowns"))
-    add("--solver", action="append", metavar="NAME[:key=value,…]", help=tr("repeatable"))
+    add(
+        "--solver",
+        action="append",
+        metavar="NAME[:key=value,…]",
+        help=tr("repeatable; NAME may be your own FILE.py"),
+    )
+    add(
+        "--iterates",
+        action="append",
+        metavar="NAME",
+        help=tr("repeatable; a variable or a file with a step in each row or column"),
+    )
+    add(
+        "--allow-code",
+        action="store_true",
+        default=None,
+        help=tr("run the solver files that a saved experiment names"),
+    )
     add("--stop", action="append", metavar="RULE=VALUE", help=tr("repeatable"))
     add("--start", metavar="V,V,…", help=tr("the start point, or zero, or random"))
     add("--exact", metavar="METHOD", help=settings_of(Experiment)["exact"].allowed)
@@ -154,6 +170,7 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help=tr("repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml"),
     )
+    add("--with-iterates", action="store_true", help=tr("put each step's x in an exported .csv"))
     add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
     add("--view", metavar="NAME", help=tr("the one view to draw in figures, such as path or error"))
     add("--report", type=Path, metavar="PATH", help=tr("the lab report, as PDF"))
@@ -217,6 +234,10 @@ def with_options(experiment: Experiment, options: argparse.Namespace) -> Experim
     if options.solver:
         runs = (replace(parse_run(text), colour=index) for index, text in enumerate(options.solver))
         experiment = replace(experiment, runs=tuple(runs))
+    for name in options.iterates or ():
+        experiment = experiment.adding(own_runs.recorded_run(name))
+    if options.allow_code:
+        experiment = own_runs.allowing_code(experiment)
     if options.stop:
         runs = (replace(run, rules=None) for run in experiment.runs)
         if not (rules := read_rules(_parse_pairs(",".join(options.stop), "--stop"))):
@@ -261,8 +282,8 @@ def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> E
 
 def parse_run(text: str) -> Run:
     """Return the run that `NAME:key=value,…` describes."""
-    name, _, settings = text.partition(":")
-    return read_run(name.strip(), _parse_pairs(settings, f"--solver {name}"))
+    name, settings = own_runs.split_solver(text)
+    return own_runs.named_run(name, _parse_pairs(settings, f"--solver {name}"))
 
 
 def _parse_pairs(text: str, option: str) -> dict[str, str]:

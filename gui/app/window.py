@@ -216,6 +216,7 @@ class Window(QMainWindow):
         self.documents.close()
         self.playback.pause()
         self.view_state.jobs.close()
+        results.cancel(self.view_state.result)  # the user's own code may still be running
         if not self.appearance.presenting:
             self.settings.setValue("geometry", self.saveGeometry())
         self.settings.sync()

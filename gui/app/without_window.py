@@ -6,8 +6,9 @@ from typing import NamedTuple
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.experiment import storage
+from descent_lab.core.experiment import own_runs, storage
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.reporting.export import write_csv
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.export import formats
@@ -15,11 +16,22 @@ from descent_lab.gui.export import formats
 
 def prepare_every_run(experiment: Experiment, progress: Progress = quietly) -> Result:
     """Prepare an experiment, and refuse it if a solver can't run, where the window greys it."""
+    if paths := own_runs.awaiting_consent(experiment):
+        raise InputError(
+            tr(
+                "The experiment names code in {files}. If you trust it, add --allow-code.",
+                files=", ".join(map(str, paths)),
+            )
+        )
     result = prepare(experiment, progress=progress)
     for run in result.experiment.runs:
         if run.shown and (reason := result.setup.obstacle(run)):
             raise InputError(
-                tr("{solver} can't run here. {reason}", solver=run.solver, reason=reason)
+                tr(
+                    "{solver} can't run here. {reason}",
+                    solver=run.kind.title if run.origin else run.solver,
+                    reason=reason,
+                )
             )
     return result
 
@@ -32,6 +44,8 @@ class Outputs(NamedTuple):
     """The one view to draw in figures."""
     report: Path | None = None
     embed_data: bool = False
+    with_iterates: bool = False
+    """Whether a CSV holds each step's x."""
 
     @property
     def pictures(self) -> list[Path]:
@@ -51,6 +65,8 @@ class Outputs(NamedTuple):
             raise InputError(
                 tr("--embed-data needs an experiment to write: add --export NAME.toml.")
             )
+        if self.with_iterates and ".csv" not in (path.suffix.lower() for path in self.exports):
+            raise InputError(tr("--with-iterates needs a table to write: add --export NAME.csv."))
         if self.report:
             formats.check_target(result, self.report, formats.REPORTS)
             if self.report.resolve() in (path.resolve() for path in self.exports):
@@ -72,5 +88,7 @@ class Outputs(NamedTuple):
         for path in self.exports:
             if self.embed_data and path.suffix.lower() == storage.SUFFIX:
                 storage.save(result.experiment, path, embed_data=True)
+            elif self.with_iterates and path.suffix.lower() == ".csv":
+                write_csv(result, path, progress, with_iterates=True)
             elif write := formats.WITHOUT_QT.get(path.suffix.lower()):
                 write(result, path, progress)

@@ -168,8 +168,13 @@ class Session(QObject):
             self.draft = draft
             self.drafted.emit()
 
-    def reload(self, done: Callable[[], object], complain: Complain) -> None:
-        """Read the data again. That is not the user's change, so there is nothing to undo."""
+    def reload(
+        self, done: Callable[[], object], complain: Complain, equal: Experiment | None = None
+    ) -> None:
+        """Read the files again. That is not the user's change, so there is nothing to undo.
+
+        `equal` takes the experiment's place, and differs from it in nothing that is saved.
+        """
         was_safe = not self.document.has_unsaved_changes(self.experiment)
 
         def record(moment: Moment) -> None:
@@ -178,7 +183,8 @@ class Session(QObject):
                 moment.document.mark_safe(moment.experiment)
             done()
 
-        self._begin(Moment(self.experiment, self.document), record, complain, checks_data=True)
+        moment = Moment(equal or self.experiment, self.document)
+        self._begin(moment, record, complain, checks_data=True)
 
     def undo(self) -> None:
         """Take back the last change, or the one that is being worked on."""
@@ -255,6 +261,7 @@ class Session(QObject):
             self.experiment = result.experiment
         if opening:
             self.view_state.switches = result.experiment.view.switches
+        results.cancel(self.view_state.result, result)  # or the user's code might go on looping
         self.view_state.show(result)
         self.hold(None)
         self.committed.emit()

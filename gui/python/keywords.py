@@ -119,10 +119,9 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
         experiment = replace(experiment, runs=())
         for solver in solvers if isinstance(solvers, list | tuple) else [solvers]:
             experiment = experiment.adding(_run(solver))
-    experiment = options.with_options(experiment, parsed)
     for run in [] if iterates is None else _recorded_runs(iterates):
         experiment = experiment.adding(run)
-    return experiment
+    return options.with_options(experiment, parsed)
 
 
 def _parsed(given: Mapping[str, Any]) -> Namespace:

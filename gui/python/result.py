@@ -106,9 +106,11 @@ class Result:
         """Return what `descent-lab run --json` prints, the regression statistics included."""
         return summary(self.recorded)
 
-    def export(self, path: str | PathLike[str], view: str | None = None) -> None:
+    def export(
+        self, path: str | PathLike[str], view: str | None = None, with_iterates: bool = False
+    ) -> None:
         """Write a figure, an animation, the numbers or the experiment, as the suffix asks."""
-        self._write(Outputs([Path(path)], view=view))
+        self._write(Outputs([Path(path)], view=view, with_iterates=with_iterates))
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the lab report."""
