@@ -72,7 +72,7 @@ class UpdatesPlot(Plot):
             if len(values) > MAX_MARKED:
                 draw_specks(layer, places, values, colour, 3)
                 continue
-            for place, value in zip(places, values, strict=True):
+            for place, value in enumerate(values.tolist(), 1):
                 layer.box((place, place + side * _BAR), (0, value), colour)
 
 
@@ -105,7 +105,7 @@ class DepartureView(Panel):
     @override
     def table(self) -> Table | None:
         entry = _own_entry(self.view_state)
-        return entry and departures.updates_table(self.view_state.result, entry)
+        return departures.updates_table(self.view_state.result, entry) if entry else None
 
     @override
     def follow_result(self) -> None:

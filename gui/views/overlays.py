@@ -9,7 +9,6 @@ from descent_lab.core.analysis import contours
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.settings import values_of
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Entry
 from descent_lab.core.running.trace import Trace
@@ -67,7 +66,7 @@ def _arrows(layer: Layer, view_state: ViewState, entry: Entry) -> list[_Arrow]:
         factor = _gradient_factor(layer.frame, trace)
         words = "−∇f" if factor == 1 else f"−{number(factor, 3)} ∇f"
         arrows.append(_Arrow(words, -factor * _gradient_in_plane(trace, step), look.ink, 1.6))
-    momentum = values_of(trace.solver).get("momentum")
+    momentum = getattr(trace.solver, "momentum", None)
     if view_state.is_on("momentum-arrow") and momentum:
         move = momentum * (here - trace.path[max(step - 1, 0)])
         arrows.append(_Arrow(tr("momentum"), move, look.caution, 2))
@@ -90,7 +89,7 @@ def _gradient_factor(frame: Frame, trace: Trace) -> float:
     """
     first = _gradient_in_plane(trace, 0)
     share_of_view = norm(first / (frame.x.span, frame.y.span))
-    rate = values_of(trace.solver).get("learning_rate", math.nan)
+    rate = getattr(trace.solver, "learning_rate", math.nan)
     if 0.02 < rate * share_of_view < 2:
         return float(rate)
     if not 1e-300 < share_of_view < 1e300:
