@@ -16,7 +16,6 @@ from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
-from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.solvers.base import Order
@@ -63,8 +62,8 @@ def summary(result: Result) -> dict[str, Any]:
             "objective": reference.objective,
             "kind": reference.kind,
         }
-        if problem.fit:
-            exact |= {name: at[0] for name, at in problem.fit.measures(reference.x[None]).items()}
+        if fit := result.setup.fitted:
+            exact |= {name: at[0] for name, at in fit.measures(reference.x[None]).items()}
         if result.setup.feasible:
             exact["active"] = [
                 {"constraint": each.constraint.text, "multiplier": each.multiplier}
