@@ -24,6 +24,8 @@ def explain_step(trace: Trace, step: int) -> list[str]:
         equations.append(equation("x^{(k)}", before.x))
         gradient = equation(gradient, before.gradient)
     equations.append(equation(rf"g = {gradient},\; \|g\|", norm(before.gradient), 6))
+    if problem.objective.proximal and not trace.batches:
+        equations.append(equation(r"\min \|\partial f\|", trace.at("gradient_norm", step), 6))
     value = trace.at("objective", step)
     if step < last:
         after = trace.state(step + 1)

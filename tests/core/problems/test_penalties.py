@@ -13,6 +13,7 @@ from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.penalty_path import cross_validate, penalty_path
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.composite.penalty import Penalty, terms_of
 from descent_lab.core.problems.linear.data import Data
@@ -22,6 +23,7 @@ from descent_lab.core.problems.linear.loss_choice import LossChoice
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running.results import perform
 
 PROXIMAL = ("gradient-descent", "fista", "coordinate-descent")
 
@@ -284,3 +286,11 @@ def test_a_penalty_on_a_formula(formula, penalty, known):
 def test_what_cannot_be_done_is_refused_with_the_reason(subject, penalty, reason):
     with pytest.raises(InputError, match=reason):
         performed(subject, modifiers=(penalty,))
+
+
+def test_a_saved_penalty_opens_and_saves_again(tmp_path):
+    opened = storage.load(FIXTURES / "format-2" / "modifiers" / "penalty.toml")
+    storage.save(opened, tmp_path / "again.toml")
+    again = storage.load(tmp_path / "again.toml")
+    assert again.modifiers == (Penalty("gcv", 0.5),)
+    assert len(perform(again).entries) == 2

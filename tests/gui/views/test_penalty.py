@@ -80,17 +80,21 @@ def test_every_picture_draws_or_says_why_not(user, case, monkeypatch):
 
 
 @pytest.mark.parametrize(("penalty", "inside"), [(Penalty(1.0), True), (Penalty(lasso=1.0), False)])
-def test_path_shades_a_disc_for_ridge_and_a_diamond_for_the_lasso(user, penalty, inside):
+def test_path_shades_a_disc_for_ridge_and_a_diamond_for_the_lasso(
+    user, penalty, inside, monkeypatch
+):
     source = Arrays(np.eye(2), np.array([2.0, 0.0]))  # either way x* is (1, 0)
     user.open(source, "fista", modifiers=(penalty,), rules={"steps": 0})
     plot = user.tab("Path").plot
+    assert "no penalty" in user.drawn(plot).texts
     pixels = user.pixels(plot).astype(int)
+    monkeypatch.setattr("descent_lab.gui.views.path.draw_touching", lambda *_: None)
+    plot.refresh()
+    darkening = user.pixels(plot) - pixels
 
     def is_shaded(x, y):
         column, row = np.round(plot.shown.place(x, y)).astype(int)
-        red, _, blue = pixels[row, column, :3]
-        return red > blue
+        return darkening[row, column].max() > 15
 
     assert is_shaded(-0.3, -0.3) and not is_shaded(-0.8, -0.8)
     assert is_shaded(-0.62, -0.62) == inside
-    assert "no penalty" in user.drawn(plot).texts
