@@ -9,6 +9,8 @@ from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.trace import Trace
 
 STEPS, EVALUATIONS, PASSES = "steps", "evaluations", "passes"
+STEP_AXIS = "step-axis"
+"""The key under which a view chooses one of those units."""
 _SAMPLES = 2000
 
 

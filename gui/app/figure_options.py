@@ -3,7 +3,9 @@
 import argparse
 from dataclasses import replace
 
+from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import OneOf
 from descent_lab.core.experiment.description import (
     Experiment,
     read_figure,
@@ -11,6 +13,9 @@ from descent_lab.core.experiment.description import (
     read_sliders,
 )
 from descent_lab.core.experiment.figure_format import LOG_AXES
+from descent_lab.core.reporting.tables import COST
+
+_UNITS = (STEPS, EVALUATIONS, PASSES)
 
 
 def add_figure_options(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +27,12 @@ def add_figure_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="NAME",
         help=tr("repeatable; a setting to put with the figure, such as solver.0.learning_rate"),
+    )
+    add("--step-axis", metavar="|".join(_UNITS), help=tr("what the live plots count"))
+    add(
+        "--cost",
+        action=argparse.BooleanOptionalAction,
+        help=tr("each run's work and rate of convergence, in the results"),
     )
     add("--figure-width", metavar="CM", help=tr("of exported figures"))
     add("--figure-height", metavar="CM", help=tr("of exported figures"))
@@ -41,6 +52,13 @@ def with_figure_options(experiment: Experiment, options: argparse.Namespace) -> 
         experiment = experiment.with_view(plots=read_plots(names))
     if options.slider:
         experiment = experiment.with_view(sliders=read_sliders(options.slider))
+    switches = set(experiment.view.switches)
+    if options.step_axis is not None:
+        unit = OneOf("", "", _UNITS).read(options.step_axis, "--step-axis")
+        switches = switches - {f"{STEP_AXIS}={each}" for each in _UNITS} | {f"{STEP_AXIS}={unit}"}
+    if options.cost is not None:
+        switches = switches | {COST} if options.cost else switches - {COST}
+    experiment = experiment.with_view(switches=frozenset(switches))
     values = {
         "width": options.figure_width,
         "height": options.figure_height,

@@ -4,14 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEPS, cost
+from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS, cost
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.scales import LogStepScale, Scale
 from descent_lab.gui.widgets.basic import add_checkable
 
-_KEY = "step-axis"
 _CHOICES = {
     STEPS: tr_lazy("Against steps"),
     EVALUATIONS: tr_lazy("Against evaluations"),
@@ -32,7 +31,7 @@ def _offered(view_state: ViewState) -> dict[str, Words]:
 
 def axis_unit(view_state: ViewState) -> str:
     """Return what the axis counts."""
-    return view_state.chosen(_KEY, _offered(view_state))
+    return view_state.chosen(STEP_AXIS, _offered(view_state))
 
 
 def step_scale(view_state: ViewState) -> Scale:
@@ -53,5 +52,5 @@ def add_axis_choices(menu: QMenu, view_state: ViewState) -> None:
     """Add the choice of what the axis counts to a plot's menu."""
     menu.addSeparator()
     for unit, words in _offered(view_state).items():
-        choose = partial(view_state.choose, _KEY, unit)
+        choose = partial(view_state.choose, STEP_AXIS, unit)
         add_checkable(menu, str(words), unit == axis_unit(view_state), choose)

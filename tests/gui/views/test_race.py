@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QToolButton
 
+import descent_lab as dl
 from descent_lab.core.experiment.description import Run
 
 
@@ -37,6 +38,12 @@ def test_a_race_by_passes(user):
     heads = {mark.colour: mark.x for mark in user.drawn(panel.plot).marks}
     assert heads[user.colour(0)] == pytest.approx(panel.plot.shown.across(2))
     assert heads[user.colour(1)] == pytest.approx(panel.plot.shown.across(20))
+
+
+def test_the_cost_is_printed_only_when_asked_for():
+    plain, priced = (str(dl.run(example="quadratic", cost=cost)) for cost in (False, True))
+    assert "Evaluations" not in plain
+    assert "Evaluations" in priced and "In theory" in priced
 
 
 def test_a_card_shows_only_the_keys_in_force(user):
