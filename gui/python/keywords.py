@@ -83,6 +83,8 @@ class Keywords(TypedDict, total=False):
 
     plots: Names
     slider: Names
+    step_axis: str
+    cost: bool
     figure_width: float
     figure_height: float
     font_size: float
