@@ -114,7 +114,9 @@ def test_penalties_apply(loss, ridge, lasso):
 @pytest.mark.parametrize(("data", "loss"), [(CLASSES, "logistic"), (OUTLIERS, "huber")])
 def test_solvers_reach_the_minimum(data, loss):
     batches = Run("gradient-descent", {"batch_size": 10, "schedule": "inverse"})
-    *exact, noisy = summary(added_to(data, "steepest-descent", "newton", batches, loss=loss))["runs"]
+    *exact, noisy = summary(added_to(data, "steepest-descent", "newton", batches, loss=loss))[
+        "runs"
+    ]
     assert all(run["relative_error"] < 1e-10 and 0 <= run["gap"] < 1e-18 for run in exact)
     assert noisy["relative_error"] < 0.3
 
