@@ -206,7 +206,7 @@ def test_random_use(user, seed):
         sizes.append(footprint(user))
     print(f"widgets, blocks and modules, half way and at the end: {sizes}")
     (widgets, blocks, modules), (later_widgets, later_blocks, later_modules) = sizes
-    assert later_widgets <= widgets + 10  # a dropdown's list is made when it is first needed
+    assert later_widgets <= widgets + 25  # lists and submenus are made when first needed
     # The history and the caches are still filling, and some modules are imported on first use.
     assert later_blocks - blocks < 50_000 + 1500 * (later_modules - modules)
     # The worker, the autosave and the disk.
