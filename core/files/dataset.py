@@ -128,7 +128,7 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     blocks = [as_block(variable, is_one_equation) for variable in used]
     blocks, rows = complete_rows(used, blocks, left_out_rows(workspace, used), notices)
     if (table := workspace.tables.get(used[-1].table)) and len(table.rows) == used[-1].rows:
-        rows = table.rows[rows]
+        rows = table.rows[rows] + table.grid.first_row - 1
     besides = {name: blocks.pop()[:, 0] for name in reversed(aside)}
     b = blocks.pop()[:, 0] if targets else None
     if choice.intercept is None:

@@ -7,7 +7,16 @@ from functools import cache
 import numpy as np
 import pytest
 import scipy.sparse
-from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, gaussian, iterates, performed, traces
+from fixtures.cases import (
+    EVERY_SOLVER,
+    Arrays,
+    Quartic,
+    as_table,
+    gaussian,
+    iterates,
+    performed,
+    traces,
+)
 
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.sweep import sweepable
@@ -16,12 +25,18 @@ from descent_lab.core.basics.settings import settings_of, variants_of, with_valu
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.problems.constraints.modifier import Constraints
+from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.hold_out import HoldOut
+from descent_lab.core.problems.linear.loss_choice import LossChoice
 from descent_lab.core.problems.linear.objective import least_squares_objective
+from descent_lab.core.problems.linear.weights import Weights
+from descent_lab.core.problems.loss import Huber, Logistic
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.solvers import SOLVERS
 
 A, B = gaussian(30, 5)
+TABLE = Data(pasted=as_table(u=A[:, 0], v=A[:, 1], w=np.arange(30) % 3 + 1, y=1 * (A[:, 0] < B)))
 KINDS = {
     "dense": ("course", {}),
     "reduced": (Arrays(A, B), {}),
@@ -31,6 +46,10 @@ KINDS = {
     "sparse": (Arrays(scipy.sparse.diags_array(np.arange(1.0, 31), format="csr"), B), {}),
     "batches": (Arrays(A, B), {"batch_size": 7}),
     "sparse batches": (Arrays(scipy.sparse.csr_array(A), B), {"batch_size": 7}),
+    "weighted": (TABLE, {"modifiers": (Weights("w"), HoldOut())}),
+    "huber": (TABLE, {"modifiers": (LossChoice(loss=Huber()),)}),
+    "logistic": (TABLE, {"modifiers": (Weights("w"), LossChoice(loss=Logistic()))}),
+    "logistic batches": (TABLE, {"modifiers": (LossChoice(loss=Logistic()),), "batch_size": 7}),
     "bounded": (Arrays(A, B), {"modifiers": (Constraints(bounds=("0,inf",)),)}),
     "constrained": ("rosenbrock", {"modifiers": (Constraints(subject_to=("x + y = 1",)),)}),
     "quadratic": ("quadratic", {}),

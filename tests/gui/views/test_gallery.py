@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, gaussian
+from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, as_table, gaussian
 from scipy import sparse
 
-from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.own_runs import function_run, recorded_run
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.surfaces.surface import Formula
@@ -74,6 +74,23 @@ def look_at_every_tab(user):
 def test_every_tab_draws(user, case, monkeypatch):
     monkeypatch.setattr("descent_lab.gui.views.sweep._LINE_CELLS", 8)
     user.open(*CASES[case], rules={"steps": 9})
+    look_at_every_tab(user)
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings"),
+    [
+        ({"u": B, "v": A[:, 0], "s": B**2, "y": A[:, 1]}, {"sigma": "s", "hold_out": 0.3}),
+        ({"u": B, "y": A[:, 1]}, {"loss": "huber", "lasso": 0.1}),
+        ({"u": B, "v": [0, 0, 1, 1, 2, 2], "y": [0, 1] * 3}, {"loss": "logistic", "ridge": 1}),
+        ({"u": B, "y": 1 * (B[0] < B)}, {"loss": "logistic"}),
+    ],
+)
+def test_every_tab_draws_under_weights_and_losses(user, columns, settings, monkeypatch):
+    monkeypatch.setattr("descent_lab.gui.views.sweep._LINE_CELLS", 8)
+    data = Data(pasted=as_table(**columns))
+    modifiers = Experiment(data).with_modifier_settings(settings).modifiers
+    user.open(data, "fista", WILD, rules={"steps": 9}, modifiers=modifiers)
     look_at_every_tab(user)
 
 
