@@ -8,13 +8,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norms
 from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.lasso import shrink
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import Programme, Unbounded, least_slopes
 
 _GUESSES = 12
+_FEW_ROWS = 6
 
 
 class Infeasible(Exception):
@@ -33,7 +34,7 @@ def feasible_point(region: Polyhedron) -> Array:
     balanced = region._replace(
         low=region.low * scales, high=region.high * scales, normals=region.normals / scales
     )
-    return _nearest_by_duality(balanced, zeros, zeros) / scales
+    return np.asarray(_nearest_by_duality(balanced, zeros, zeros) / scales)
 
 
 def project(region: Polyhedron, points: Array, weights: Array) -> Array:
@@ -43,7 +44,10 @@ def project(region: Polyhedron, points: Array, weights: Array) -> Array:
         return xs
     given, found = np.atleast_2d(points), np.atleast_2d(xs)
     each = np.broadcast_to(weights, given.shape)
-    for k in np.flatnonzero(~region.contains(found) & np.isfinite(given).all(axis=1)):
+    left = np.flatnonzero(~region.contains(found) & np.isfinite(given).all(axis=1))
+    if len(left) and len(region.limits) <= _FEW_ROWS and not weights.any():
+        left = _settle_on_one_row(region, given, found, left)
+    for k in left:
         found[k] = _nearest(region, given[k], each[k])
     return xs
 
@@ -57,6 +61,20 @@ def shortest_subgradients(region: Polyhedron, xs: Array, gradients: Array, weigh
     for k in np.flatnonzero(region.tight_rows(points).any(axis=1)):
         x, cone = points[k], region.directions_at(points[k])
         found[k] = -project(cone, -slopes[k] - weights * np.sign(x), weights * (x == 0))
+    return left
+
+
+def _settle_on_one_row(region: Polyhedron, points: Array, found: Array, left: Indices) -> Indices:
+    """Fill in, all at once, the projections that a single row explains. Return those still left."""
+    for row, normal in enumerate(region.normals):
+        shares = (points[left] @ normal - region.limits[row]) / (normal @ normal)
+        moves = shares[:, None] * normal
+        xs = points[left] - moves
+        is_within = (region.clip(xs) == xs).all(axis=1)
+        xs = region.snapped(xs, 8 * EPSILON * np.abs(moves))
+        presses = (region.is_equality[row] | (shares > 0)) & (region.slacks(xs)[:, row] == 0)
+        settled = is_within & presses & region.contains(xs)
+        found[left[settled]], left = xs[settled], left[~settled]
     return left
 
 

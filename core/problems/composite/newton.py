@@ -46,7 +46,7 @@ def newton_minimum(objective: Objective, start: Array, progress: Progress) -> Ar
         if not length or (is_near and length >= last_length):
             break
         moved = goal if is_near else _backtrack(objective, x, goal, value + rounding, promised)
-        if moved is None:
+        if moved is None or (not is_near and norm(moved - x) <= EPSILON * norm(x)):
             break
         outward = outward + 1 if norm(moved) > 1.5 * norm(x) > 1.5 else 0
         if outward == _RUNAWAY:

@@ -77,10 +77,10 @@ class FeasibleSet:
         tight = region.tight_rows(x)
         multipliers = best_multipliers(region, weights, x, gradient, tight, np.ones(len(x)))
         forces = np.abs(multipliers[:, None] * region.normals)
-        noise = noise + TIGHT * (np.abs(gradient) + forces.sum(axis=0))
+        noise = noise + TIGHT * (np.abs(gradient) + forces.max(initial=0))
         pull = shortest_subgradient(x, gradient + multipliers @ region.normals, weights)
         pull[np.abs(pull) <= noise] = 0
-        multipliers[(forces <= noise).all(axis=1)] = 0
+        multipliers[forces.max(axis=1) <= noise.max()] = 0
         rows = zip(tight, multipliers, strict=True)
         for constraint in self.constraints:
             if len(constraint.coefficients) > 1:

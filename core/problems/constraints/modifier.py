@@ -53,8 +53,15 @@ class Constraints(Modifier):
 
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
-        names, covered = problem.names, (problem.terms or Terms(problem)).penalised
-        typed = [*read_bounds(self.bounds, names, covered), *read_relations(self.subject_to, names)]
+        terms, names = problem.terms or Terms(problem), problem.names
+        notices, fit = terms.notices, terms.smooth.fit
+        if fit and fit.centres is not None:
+            notices += (tr_lazy("The constraints are on the coefficients of the centred form."),)
+            if fit.data.degree == 1:  # centring leaves each slope as it is
+                names = fit.data.names
+        typed = read_bounds(self.bounds, names, terms.penalised)
+        typed += read_relations(self.subject_to, names)
         if not typed:
             return problem
-        return composed(problem, feasible=FeasibleSet(typed, problem.size, problem.reported))
+        feasible = FeasibleSet(typed, problem.size, problem.reported)
+        return composed(problem, feasible=feasible, notices=notices)

@@ -11,12 +11,14 @@ from fixtures.cases import FIXTURES, Arrays, gaussian, iterates, performed
 
 from descent_lab.core.analysis.diagnostics import notices
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running.results import perform
 
 BOWL = Formula("(x - 3)^2 + 2(y - 2)^2")
 YEARS = "year,dose,y\n2001,3,9\n2002,1,7\n2003,4,8\n2004,1,3\n2005,5,6\n2006,9,8\n2007,2,0\n"
@@ -154,6 +156,27 @@ def test_bounds_spare_the_intercept_and_yield_to_a_name():
     assert intercept > 1000
     assert exact(data, bounds=["-0.5,0.5", "year=-inf,inf"])["x"][1] < -1
     assert exact(data, bounds={"dose": (None, 0)})["x"][2] == 0
+
+
+def test_a_slope_keeps_its_name_in_centred_form():
+    rows = "".join(f"{10**15 + k},{k * k}\n" for k in range(6))
+    result = solved(Data(pasted=f"t,y\n{rows}"), bounds="t=0,2")
+    assert result.setup.problem.fit.centres is not None
+    assert summary(result)["exact"]["x"][1] == 2
+    assert any("constraints are on the coefficients" in notice for notice in notices(result))
+
+
+def test_columns_of_very_different_sizes_make_no_contradiction():
+    thin = "y >= -1e-4; 2e4*y - 2e3*z <= -4; 2e-4*x + 1e4*y <= -5; 1e-4*x - 1e4*y - 2e3*z <= -2"
+    result = solved(Formula("x^2 + y^2 + z^2"), subject_to=thin)
+    assert result.setup.reference.x == pytest.approx([-20000, -0.0001, 0.001], rel=1e-12)
+
+
+def test_saved_constraints_open(tmp_path):
+    saved = storage.load(FIXTURES / "format-2" / "modifiers" / "constraints.toml")
+    assert summary(perform(saved))["exact"]["x"] == [1.5, 0.5]
+    storage.save(saved, tmp_path / "again.toml")
+    assert storage.load(tmp_path / "again.toml").modifiers == saved.modifiers
 
 
 def test_statistics_are_shown_only_while_no_constraint_is_active():
