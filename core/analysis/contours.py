@@ -62,7 +62,8 @@ def _overview_in_own_units(result: Result) -> Box:
         path = entry.trace.path[sample_steps(entry.trace.steps, 200, 100)]
         shown = np.vstack([shown, path[(np.abs(path - start) < limit).all(axis=1)]])
     pad = 0.12 * np.ptp(shown, axis=0)
-    (left, bottom), (right, top) = shown.min(axis=0) - pad, shown.max(axis=0) + pad
+    # On a projector the formula lies along the bottom.
+    (left, bottom), (right, top) = shown.min(axis=0) - pad * (1, 2), shown.max(axis=0) + pad
     return Box(left, right, bottom, top)
 
 

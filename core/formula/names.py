@@ -20,7 +20,7 @@ GREEK = re.compile(
 
 _LOWERED = str.maketrans("0123456789", SUBSCRIPT_DIGITS)
 _LEVEL = str.maketrans(SUBSCRIPT_DIGITS, "0123456789")
-_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
+_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$|(?<=\w)\s*/\s*[^/]+$")
 
 
 def standard_name(typed: str) -> str:
@@ -47,7 +47,7 @@ def letter_and_index(name: str) -> tuple[str, str]:
 def known_spellings(known: Collection[str]) -> dict[str, str]:
     """Map each way of typing a known name to that name.
 
-    A unit may be left off, as in Time for "Time (s)", where no other name is then the same.
+    A unit may be left off, as in Time for "Time (s)" or t for "t/s", unless two are then the same.
     """
     whole = {half_width(name).strip(): name for name in known}
     stems = Counter(_UNIT.sub("", spelling) for spelling in whole)

@@ -11,7 +11,9 @@ from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import equation, tex, tex_sentence
 from descent_lab.core.basics.settings import Number, setting
+from descent_lab.core.problems.curves.curve import pinned
 from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import Family, Solver
 from descent_lab.core.solvers.line_search import LineSearchSolver, line_search_setting
 from descent_lab.core.solvers.newton import NewtonState
@@ -33,13 +35,16 @@ class _Linearisation:
             residuals, jacobian = np.zeros_like(residuals), np.zeros_like(jacobian)
         lengths = norms(jacobian.T)
         self.gradient: Array = residuals @ jacobian
+        if box := _bounds(objective.proximal):
+            jacobian = np.where(pinned(x, self.gradient, *box), 0.0, jacobian)
         self.scales = np.maximum(lengths, least_scales)
         self.rounding = 8 * EPSILON * norm(residuals) * (norm(residuals) + lengths @ np.abs(x))
         """How much of f may be rounding error."""
         units = np.where(self.scales > 0, self.scales, 1.0)
         left, values, right = np.linalg.svd(jacobian / units, full_matrices=False)
         kept = values > 4 * max(len(x), math.sqrt(len(residuals))) * EPSILON * values[0]
-        self._values, self._axes = values[kept], right[kept] / units
+        # A column of zeros gets no part of the step, not even by rounding.
+        self._values, self._axes = values[kept], right[kept] / units * jacobian.any(axis=0)
         self._parts = residuals @ left[:, kept]
         self.reach = norm(self._parts)
         """‖Jd‖ for the undamped step d, which is 0 just where the gradient is."""
@@ -48,6 +53,10 @@ class _Linearisation:
         """Return (JᵀJ + λD²)⁺Jᵀr, where D holds the scales."""
         step: Array = self._parts * self._values / (self._values**2 + damping) @ self._axes
         return step
+
+
+def _bounds(proximal: Proximal | None) -> tuple[Array, Array] | None:
+    return proximal.feasible.box if proximal and proximal.feasible else None
 
 
 def _gram(objective: Objective, x: Array) -> Array:
@@ -133,7 +142,8 @@ class LevenbergMarquardt(Solver[DampedState]):
     """Levenberg-Marquardt takes x ← x − (JᵀJ + λD²)⁻¹Jᵀr, raising λ until f falls.
 
     D holds the greatest length that each column of J has had, so the unknowns' units don't matter
-    (Moré, 1978). One step includes all the trials that it rejects.
+    (Moré, 1978). One step includes all the trials that it rejects. Under bounds, an unknown that
+    is pressed against one stays there, and each trial is clipped.
     """
 
     name = "levenberg-marquardt"
@@ -171,6 +181,10 @@ class LevenbergMarquardt(Solver[DampedState]):
         return (Part.JACOBIAN,)
 
     @override
+    def respects(self, proximal: Proximal) -> bool:
+        return _bounds(proximal) is not None and not proximal.weights.any()
+
+    @override
     def start(self, objective: Objective, x: Array) -> DampedState:
         value = float(objective.value(x))
         return DampedState(x, objective.gradient(x), value, self.damping, np.zeros_like(x))
@@ -181,7 +195,7 @@ class LevenbergMarquardt(Solver[DampedState]):
         damping, trials = state.damping, list[tuple[float, float]]()
         while damping <= _MOST_DAMPING:
             direction = here.direction(damping)
-            x = state.x - direction
+            x = objective.proximal_step(state.x - direction, 0.0)
             value = float(objective.value(x))
             trials.append((damping, value))
             # f shows only half of x's digits. Past those, the test is that the steps shrink.
@@ -202,7 +216,7 @@ class LevenbergMarquardt(Solver[DampedState]):
     ) -> DampedState:
         """Take the undamped step or else the last trial, if it nears the minimum, or stay put."""
         for damping in (_LEAST_DAMPING, trials[-1][0]):
-            x = state.x - here.direction(damping)
+            x = objective.proximal_step(state.x - here.direction(damping), 0.0)
             value, there = float(objective.value(x)), _Linearisation(objective, x, here.scales)
             if value <= state.value + here.rounding and there.reach < 0.999 * here.reach:
                 taken = (*trials[:-1], (damping, value))

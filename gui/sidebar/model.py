@@ -92,7 +92,9 @@ class ModelCard(ModifierCard):
 
     @override
     def refresh(self) -> None:
-        self.present(super().adjustables())
+        setup = self.section.setup
+        remarks = setup.reference.remarks if setup.reference and setup.problem.curve_fit else ()
+        self.present(super().adjustables(), " ".join(map(str, remarks)))
         self.more.hide()
         settings, held = self._parameters(), self._held
         if [each.spec for each in self.rows.values()] != [each.spec for each in settings.values()]:

@@ -15,6 +15,11 @@ _BLOCK = 2**15
 """So many values of the model are worked out at once, which keeps them in the cache."""
 
 
+def pinned(x: Array, gradient: Array, low: Array | float, high: Array | float) -> Mask:
+    """Tell for each unknown whether it is at a bound that keeps it from going downhill."""
+    return ((x <= low) & (gradient >= 0)) | ((x >= high) & (gradient <= 0))
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
     """A curve has the residuals r = scales·(model − b), and f = Σρ(r) for its loss ρ.
@@ -43,8 +48,8 @@ class Curve:
         return np.clip(x, self.low, self.high)
 
     def pinned(self, x: Array, gradient: Array) -> Mask:
-        """Tell for each unknown whether it is at a bound that keeps it from going downhill."""
-        return ((x <= self.low) & (gradient >= 0)) | ((x >= self.high) & (gradient <= 0))
+        """Tell which unknowns its bounds hold."""
+        return pinned(x, gradient, self.low, self.high)
 
     def scaled(self, values: Array) -> Array:
         """Return a value for each row of data, weighted as the residuals are."""

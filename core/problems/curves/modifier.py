@@ -1,5 +1,6 @@
 """This module lets the user fit a typed model to the data, in place of its plain columns."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -20,6 +21,7 @@ from descent_lab.core.problems.curves.common import COMMON_MODELS
 from descent_lab.core.problems.curves.equation import Equation, read_equation
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.problem import CurveFitting
+from descent_lab.core.problems.curves.uncertainty import undetermined
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.problem import Problem, required
@@ -107,6 +109,17 @@ class TypedModel(DataModifier):
         if standardise:
             data = data.with_notice(_NOT_STANDARDISED)
         return CurveFitting(model, data, progress)
+
+    @override
+    def apply(self, problem: Problem, progress: Progress) -> Problem:
+        """Name the terms of a linear model that the data can't tell apart."""
+        fit = problem.fit
+        if fit is None or fit.rank >= problem.size or not fit.regression.covariance:
+            return problem
+        is_lost = np.isnan(fit.regression.standard_errors)
+        named = copy(problem)
+        named.notices += (undetermined([problem.names[j] for j in np.flatnonzero(is_lost)]),)
+        return named if is_lost.any() else problem
 
     @property
     def _common_name(self) -> str:

@@ -72,5 +72,9 @@ def _newton_step(curve: Curve, x: Array) -> tuple[Array, float]:
     axes = np.zeros((len(x), np.count_nonzero(kept)))
     axes[is_free] = right[kept].T / values[kept] / lengths[is_free, None]
     gradient, hessian = residuals @ left[:, kept], curve.hessian(x, axes)
-    is_convex = np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian)[0] > 1e-6
-    return axes @ (np.linalg.solve(hessian, gradient) if is_convex else gradient), norm(gradient)
+    step = gradient
+    if np.isfinite(hessian).all():
+        curvatures, ways = np.linalg.eigh(hessian)
+        if curvatures[0] > max(1e-6, 1e-12 * curvatures[-1]):
+            step = ways @ (gradient @ ways / curvatures)
+    return axes @ step, norm(gradient)

@@ -10,7 +10,9 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import values_of
 from descent_lab.core.formula import latex
 from descent_lab.core.problems.curves.best import BestMinimum
 from descent_lab.core.problems.curves.curve import Curve
@@ -48,6 +50,7 @@ class CurveFitting(Problem):
         self.curve_fit, self._rough = CurveFit(curve, self.observations), rough
         self.gradient_text = r"J^\top r" if curve.loss == SQUARED else r"J^\top ρ'(r)"
         self.facts = (trn("{count:,} row", "{count:,} rows", len(data.b)),)
+        self.facts += tuple(f"δ = {number(value, 4)}" for value in values_of(curve.loss).values())
         self.notices, self.reference_below = data.notices, self._best.below
 
     @override
@@ -110,7 +113,8 @@ class CurveFitting(Problem):
     def summary(self) -> dict[str, Any]:
         data, model = self.curve_fit.data, self.curve_fit.curve.model
         held_out = len(data.held_out.b) if data.held_out else 0
-        return {"rows": self.rows, "held_out_rows": held_out, "fixed": model.held}
+        counts = {"rows": self.rows, "held_out_rows": held_out}
+        return counts | {"fixed": model.held} | values_of(data.loss)
 
 
 def _tuned(loss: Loss, curve: Curve, progress: Progress) -> Loss:

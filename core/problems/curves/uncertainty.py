@@ -36,7 +36,7 @@ class Uncertainty:
     is_pinned: Mask
     """Whether each parameter is held by a bound."""
     is_dependent: Mask
-    """Whether others can make up exactly for a change in it."""
+    """Whether others can make up for any change in it."""
     is_loose: Mask
     """Whether its error bar is wider than itself, and than the model is straight."""
     likeness: Array
@@ -47,7 +47,8 @@ class Uncertainty:
     def of(cls, curve: Curve, x: Array) -> Self:
         """Linearise a curve at its minimum."""
         residuals, jacobian = curve.linearised(x)
-        is_pinned = curve.pinned(x, curve.gradient_from(residuals, jacobian))
+        gradient = np.nan_to_num(curve.gradient_from(residuals, jacobian))
+        is_pinned = curve.pinned(x, gradient)
         jacobian = np.where(is_pinned | ~np.isfinite(jacobian).all(axis=0), 0, jacobian)
         lengths = norms(jacobian.T)
         lengths[lengths < 1e-150] = 1
@@ -57,6 +58,10 @@ class Uncertainty:
         noise = _noise(curve, residuals, len(values))
         null = np.eye(len(x)) - rows.T @ rows
         is_dependent = np.isnan(covariance.deviations(np.eye(len(x)))) & ~is_pinned
+        # Where f only levels off, as for an exponential through a line, the next step is vast.
+        step = np.abs(covariance.root @ (gradient @ covariance.root))
+        is_vast = step * lengths > 0.1 * norm(curve.scaled(curve.b))
+        is_dependent |= is_vast & (step > 0.1 * np.abs(x))
         is_loose = _loose(curve, x, covariance.root, noise) & ~is_dependent
         likeness = np.maximum(np.abs(_correlations(covariance.root)), np.abs(null) > _INVOLVED)
         return cls(
@@ -67,13 +72,8 @@ class Uncertainty:
     def standard_errors(self) -> Array:
         """Return each parameter's standard error, or NaN where the data gives it none."""
         errors = self.noise * self.covariance.deviations(np.eye(len(self.x)))
-        return np.where(self.is_loose & (errors > _HUGE * np.abs(self.x)), np.nan, errors)
-
-    @cached_property
-    def correlations(self) -> Array:
-        """Return the correlation of each pair of estimates, or NaN where one has no error bar."""
-        is_known = np.isfinite(self.standard_errors)
-        return np.where(is_known & is_known[:, None], _correlations(self.covariance.root), np.nan)
+        is_huge = self.is_loose & (errors > _HUGE * np.abs(self.x))
+        return np.where(is_huge | self.is_dependent, np.nan, errors)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -103,11 +103,11 @@ class Uncertainty:
         """Yield a sentence on each parameter, or set of them, that the data does not determine."""
         names = self.curve.model.names
         for group in self._groups(self.is_dependent):
-            yield _undetermined([names[j] for j in group])
+            yield undetermined([names[j] for j in group])
         for group in self._groups(self.is_loose):
             is_withheld = np.isnan(self.standard_errors[group]).any()
             if is_withheld:
-                yield _undetermined([names[j] for j in group])
+                yield undetermined([names[j] for j in group])
             elif len(group) > 1 or (self.standard_errors > 2 * np.abs(self.x))[group[0]]:
                 yield _barely([names[j] for j in group])
         for j in np.flatnonzero(self.is_pinned):
@@ -156,7 +156,8 @@ def _correlations(root: Array) -> Array:
     return np.clip(units @ units.T, -1, 1)
 
 
-def _undetermined(names: Sequence[str]) -> Words:
+def undetermined(names: Sequence[str]) -> Words:
+    """Say that the data leaves a parameter free, or a set of them that make up for each other."""
     if len(names) == 1:
         return tr_lazy(
             "The data can't determine {name}: other values fit as well. Hold it fixed, or drop it.",
