@@ -44,4 +44,5 @@ def steps_for(trace: Trace, unit: str, costs: Any) -> Any:
 def _evaluations(trace: Trace, steps: Any) -> Array:
     values, gradients, hessians = (np.float64(1) * trace[name][steps] for name in COUNTS)
     total: Array = values + gradients + trace.setup.problem.size * hessians
-    return total
+    # The user's own work on A and b can't be counted, but no step is free.
+    return total if trace.is_replayable else np.maximum(total, steps)

@@ -13,9 +13,10 @@ from descent_lab.core.running.results import Entry, Result
 
 
 def remarks_on(result: Result, entry: Entry) -> list[str]:
-    """Return all the sentences on one run, beginning with how it compares if it is the user's."""
-    agreement = result.agreements.get(entry.index)
-    return [*(sentences(agreement) if agreement else ()), *diagnostics.remarks(entry.trace)]
+    """Return all the sentences on one run, beginning with any failure and comparison."""
+    outcome, agreement = entry.trace.outcome, result.agreements.get(entry.index)
+    said = [str(outcome.message)] if outcome and outcome.short else []
+    return [*said, *(sentences(agreement) if agreement else ()), *diagnostics.remarks(entry.trace)]
 
 
 def sentences(agreement: Agreement) -> list[str]:
@@ -25,7 +26,7 @@ def sentences(agreement: Agreement) -> list[str]:
         return [tr("It has another start than {solver}, so no step is compared.", solver=solver)]
     if departure:
         where = tr("It departs from {solver} at step {step:,}.", solver=solver, step=departure.step)
-        return [" ".join(filter(None, [where, _what_differs(departure)]))]
+        return [" ".join(filter(None, [where, what_differs(departure)]))]
     if agreement.is_lost_in_rounding:
         return [
             tr(
@@ -47,7 +48,8 @@ def sentences(agreement: Agreement) -> list[str]:
     ]
 
 
-def _what_differs(departure: Departure) -> str:
+def what_differs(departure: Departure) -> str:
+    """Say what plainly differs at a departure, or nothing."""
     size = abs(departure.ratio or 1.0)
     # A ratio such as 1.0000001 needs enough digits to show that it is not 1.
     ratio = number(size, 4 + max(0, -int(np.log10(abs(size - 1) or 1))))

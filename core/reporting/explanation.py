@@ -36,7 +36,7 @@ def explain_step(trace: Trace, step: int) -> list[str]:
             next_value = trace["objective"][step + 1]
             equations.append(rf"f\text{{:}}\; {tex(value, 6)} → {tex(next_value, 6)}")
     elif outcome:
-        ending = tr("stops here: {reason}", reason=outcome.message)
+        ending = tr("stops here: {reason}", reason=outcome.brief)
         equations += [equation("f", value, 9), tex_text(ending)]
     return [
         each.replace("^{(k)}", f"^{{({step})}}").replace("^{(k+1)}", f"^{{({step + 1})}}")

@@ -1,5 +1,6 @@
 """This module writes a result's numbers as files for other programs."""
 
+import re
 import warnings
 from functools import partial
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
+from descent_lab.core.basics.stored import without_none
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.own.histories import iterate_headings
 from descent_lab.core.problems.linear.fit import Fit
@@ -26,26 +28,38 @@ MAX_ITERATE_VALUES = 2**25
 """A .mat file holds every iterate up to this many numbers, and evenly spaced ones past it."""
 
 _BLOCK = 2000
+_FIELD_NAME = re.compile(r"[a-zA-Z]\w{0,30}", re.ASCII)
+"""MATLAB takes no other, and a user's keyword may be anything."""
 
 
 def write_csv(result: Result, path: Path, progress: Progress, with_iterates: bool = False) -> None:
     """Write one row for each run and step, the start included, and if asked with x in it."""
     unknowns = iterate_headings(result.setup.problem.size) if with_iterates else []
-    names = [name for name in MEASURES if result.has(name)]
+    names = _measures(result)
     # Without a byte-order mark, Excel reads the file in the system's own code page.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         file.write(spreadsheet_text([["run", "solver", "step", *names, *unknowns]], ","))
         for entry in result.entries:
             trace = entry.trace
             lead = spreadsheet_text([[entry.label, trace.solver.name]], ",").rstrip()
+            measured = [_measured(trace, name) for name in names]
             for first in range(0, trace.steps + 1, _BLOCK):
                 progress(tr("Writing {name}", name=path.name), first / (trace.steps + 1))
-                columns = [_cells(trace[name][first : first + _BLOCK]) for name in names]
+                columns = [_cells(values[first : first + _BLOCK]) for values in measured]
                 if with_iterates:
                     steps = range(first, min(first + _BLOCK, trace.steps + 1))
                     columns.append([",".join(_cells(trace.state(k).x)) for k in steps])
                 rows = map(",".join, zip(*columns, strict=True))
                 file.writelines(f"{lead},{k},{row}\n" for k, row in enumerate(rows, first))
+
+
+def _measures(result: Result) -> list[str]:
+    return [name for name in MEASURES if result.has(name)]
+
+
+def _measured(trace: Trace, name: str) -> Array:
+    """Return a measure at each step, as NaN where only other runs have it."""
+    return trace[name] if name in trace else np.full(trace.steps + 1, np.nan)
 
 
 def _cells(values: Array) -> list[str]:
@@ -64,7 +78,7 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
     if problem.fit:
         variables |= _fit_variables(problem.fit)
     share = MAX_ITERATE_VALUES // max(len(result.entries), 1)
-    if runs := [_run_struct(entry, share, progress) for entry in result.entries]:
+    if runs := [_run_struct(entry, _measures(result), share, progress) for entry in result.entries]:
         variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
         for index, run in enumerate(runs):
             variables["runs"][index] = tuple(run.values())
@@ -113,19 +127,22 @@ def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
         raise InputError(tr("A is too large for a version 5 .mat file.")) from error
 
 
-def _run_struct(entry: Entry, most_values: int, progress: Progress) -> dict[str, Any]:
+def _run_struct(
+    entry: Entry, measures: list[str], most_values: int, progress: Progress
+) -> dict[str, Any]:
     trace = entry.trace
+    settings = without_none(values_of(trace.solver))
     steps, iterates = _iterates(trace, most_values, progress)
     return {
         "label": with_plain_numbers(entry.label),
         "solver": trace.solver.name,
-        "settings": values_of(trace.solver),
+        "settings": {key: value for key, value in settings.items() if _FIELD_NAME.fullmatch(key)},
         "outcome": trace.outcome.name if trace.outcome else "",
         "steps": float(trace.steps),
         "coefficients": trace.setup.problem.reported(iterates[-1])[:, None],
         "iterates": iterates,
         "iterate_steps": steps[:, None],
-        **{name: trace[name][:, None] for name in trace.measures},
+        **{name: _measured(trace, name)[:, None] for name in measures},
     }
 
 

@@ -66,7 +66,8 @@ class Recording(Trace):
         counts = dict(zip(COUNTS, np.array(tallies, np.uint32), strict=True))
         xs, ending = np.array(iterates), None
         if steps.is_spent and steps.failure:
-            ending = Outcome("failed", tr_lazy("failed: {reason}", reason=steps.failure))
+            message = tr_lazy("failed: {reason}", reason=steps.failure)
+            ending = Outcome("failed", message, tr_lazy("it failed"))
         elif steps.is_spent:
             ending = Outcome("finished", self._feed.on_finishing)
         if not self._keep(xs, first):

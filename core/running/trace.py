@@ -26,6 +26,13 @@ class Outcome(NamedTuple):
     name: str
     """A rule's name, "stationary", "diverged", "cancelled", "failed" or "finished"."""
     message: Words
+    short: Words = ""
+    """What a table says in place of a long message, which is then among the run's remarks."""
+
+    @property
+    def brief(self) -> str:
+        """Return the words that fit a table's cell."""
+        return str(self.short or self.message)
 
 
 class Block(NamedTuple):

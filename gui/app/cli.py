@@ -10,6 +10,7 @@ from contextlib import redirect_stdout
 
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.printable import printable
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
@@ -55,6 +56,19 @@ def _open_window(given: argparse.Namespace) -> int:
     return open_window(experiment, given.files)
 
 
+def _finished(result: results.Result, progress: Progress) -> results.Result:
+    """Finish the runs. On Ctrl+C, say at which line the user's own code was."""
+    try:
+        return results.finish(result, progress)
+    except KeyboardInterrupt:
+        stuck = [entry for entry in result.entries if entry.trace.is_busy]
+        results.cancel(result)
+        for entry in stuck:
+            if outcome := entry.trace.outcome:
+                print(printable(f"{entry.label}: {outcome.message}"), file=sys.stderr)
+        raise
+
+
 def _run(given: argparse.Namespace) -> str:
     """Perform the experiment, write its exports, and return what is to be printed."""
     experiment = options.experiment_from(given)
@@ -62,7 +76,7 @@ def _run(given: argparse.Namespace) -> str:
     with terminal_progress() as progress:
         result = prepare_every_run(experiment, progress)
         outputs.check(result)
-        result = results.finish(result, progress)
+        result = _finished(result, progress)
         outputs.write(result, progress)
     for caution in cautions(result):
         print(caution, file=sys.stderr)

@@ -96,7 +96,10 @@ class DepartureView(Panel):
 
     @override
     def caption(self) -> str:
-        return _verdict(self.view_state) if self.plot.departure else ""
+        entry, departure = _own_entry(self.view_state), self.plot.departure
+        if entry and departure and (cause := departures.what_differs(departure)):
+            return tr("{run}: {remark}", run=entry.label, remark=cause)  # the axis has the step
+        return _verdict(self.view_state) if departure else ""
 
     @override
     def has_numbers(self) -> bool:

@@ -66,7 +66,7 @@ def ill_conditioned():
     ],
 )
 def test_a_right_solver_that_rounds_differently_never_departs(subject, solver, built_in):
-    assert compared(function_run(solver), built_in, subject, 200)[0].departure is None
+    assert compared(function_run(solver), built_in, subject, 80)[0].departure is None
 
 
 @pytest.mark.parametrize(

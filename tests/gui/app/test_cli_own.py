@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from fixtures.cases import iterates, traced
 from scipy.io import loadmat, savemat
-from support import ROOT
+from support import FIXTURES, ROOT
 
 from descent_lab.core.experiment.own_runs import split_solver
 from descent_lab.gui.app.cli import main
@@ -110,6 +110,21 @@ def test_a_saved_experiment_imports_nothing_until_the_user_agrees(runs):
     assert runs("saved.toml --allow-code") == first
 
 
+def test_a_second_format_file_opens_with_its_keywords_and_iterates(runs):
+    _, own, recorded = runs(shlex.quote(str(FIXTURES / "format-2/own/own.toml")) + " --allow-code")
+    assert (own["settings"], own["departs_at"]) == ({"stop": 0.25}, None)
+    assert (recorded["steps"], recorded["departs_at"]) == (2, 2)
+
+
+def test_ctrl_c_names_the_line_that_was_running(runs, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("descent_lab.core.running.results.finish", interrupt)
+    Path("stuck.py").write_text("def stuck(problem, x):\n    while True: pass\n    yield x\n")
+    assert "stuck: cancelled at stuck.py, line " in runs(f"{COURSE} --solver stuck.py")
+
+
 def write_table(path, xs, counter):
     header = ",".join([counter, *(f"w{place}" for place in range(40))])
     np.savetxt(
@@ -162,6 +177,14 @@ def test_exported_iterates_reopen_exactly(runs, problem, export):
     before = runs(f"{problem} --export {export}")
     after = runs(f"{problem} --iterates {export.split()[0]}")[len(before) :]
     assert [(run["steps"], run["x"]) for run in after] == [(r["steps"], r["x"]) for r in before]
+
+
+def test_runs_with_different_measures_and_any_keywords_are_exported_together(runs):
+    Path("odd.py").write_text("def odd(problem, x, 步长=1.0, no=None):\n    yield x + 1\n", "utf-8")
+    solvers = "--solver odd.py --solver adam --solver steepest-descent"
+    runs(f"{COURSE} {solvers} --export all.mat --export all.csv --with-iterates")
+    for name in ("all.mat", "all.csv"):
+        assert [run["steps"] for run in runs(f"{COURSE} --iterates {name}")[1:]] == [1, 30, 30]
 
 
 def test_iterates_in_the_datas_units_fit_standardised_columns(runs):
