@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from descent_lab.core.analysis.closest import semi_convergence
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.arrays import norm, norms
 from descent_lab.core.basics.language import tr
@@ -20,6 +21,8 @@ from descent_lab.core.running.trace import Trace
 FAR = 0.01
 """The relative error past which a run that stopped by itself is said to have stopped early."""
 _ROUNDING = 1e-12
+_DELIBERATE = ("error", "discrepancy")
+"""The rules whose limit says how far from x* the user means to stop."""
 _ACTIVE_LISTED = 4
 
 
@@ -53,10 +56,13 @@ def remarks(trace: Trace) -> list[str]:
     if trace.solver.is_penalised:
         said.append(str(trace.solver.penalty_remark))
     elif trace.outcome and trace.setup.reference:
-        stopped_itself = ending in tolerances(trace.rules) and ending != "error"
+        stopped_itself = ending in tolerances(trace.rules) and ending not in _DELIBERATE
+        stopped_itself = stopped_itself and not trace.setup.noise
         if ending != "diverged":
             said += _on_the_nearest_minimum(trace, trace.setup.reference)
         said += _on_the_error_left(trace, trace.setup.reference, stopped_itself)
+    if ending not in ("", "diverged"):
+        said += semi_convergence(trace)
     if ending not in ("", "diverged") and _ends_above_its_start(trace):
         first, last = trace.at("objective", 0), trace.at("objective", trace.steps)
         said.append(
@@ -76,6 +82,8 @@ def notices(result: Result) -> list[str]:
     said += on_active_constraints(setup)
     if setup.reference is None and setup.problem.why_no_minimum:
         said.append(setup.problem.why_no_minimum)
+    if setup.noise:
+        said.append(setup.noise.notice)
     for run in experiment.runs:
         if reason := setup.obstacle(run):
             title = run.kind.title
@@ -84,7 +92,13 @@ def notices(result: Result) -> list[str]:
         run.settings.get("batch_size") for run in experiment.runs if not run.origin
     ):
         said.append(tr("This problem has no rows to draw batches from, so every step is exact."))
-    chosen = (experiment.rules if run.rules is None else run.rules for run in experiment.runs)
+    chosen = [experiment.rules if run.rules is None else run.rules for run in experiment.runs]
+    if (
+        result.entries
+        and not result.has("residual_norm")
+        and any("discrepancy" in r for r in chosen)
+    ):
+        said.append(tr("This problem has no residual, so the discrepancy rule never holds."))
     if setup.reference is None and any("error" in rules for rules in chosen):
         said.append(tr("No minimum is known here, so the error rule never holds."))
     return [str(sentence) for sentence in said]

@@ -42,9 +42,10 @@ START_POINT = Numbers(
 )
 
 _SLIDER = re.compile(r"solver\.(?P<run>0|[1-9]\d?)\.\w+|problem\.\w+|batch_size", re.ASCII)
+_VARIABLE = re.compile(r"(?!(?:inf|infinity|nan)$)[^\W\d][^,;，；]*", re.IGNORECASE)
 
 Start = str | tuple[float, ...] | dict[str, float]
-"""One of `NAMED_STARTS`, a value for each unknown, or values for some of them by name."""
+"""One of `NAMED_STARTS`, a variable's name, a value for each unknown, or some values by name."""
 
 
 @dataclass(frozen=True)
@@ -262,5 +263,6 @@ def read_start(value: Any) -> Start:
     """Return the start that a typed or stored value describes."""
     if isinstance(value, Mapping) or (isinstance(value, str) and re.search("[=＝]", value)):
         return dict(NamedValues(START_POINT.label, "").read(value)) or "default"
-    start: Start = value if value in NAMED_STARTS else START_POINT.read(value)
+    is_a_name = isinstance(value, str) and _VARIABLE.fullmatch(value)
+    start: Start = value if is_a_name else START_POINT.read(value)
     return start

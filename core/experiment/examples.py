@@ -28,6 +28,7 @@ LESSONS = (
     "overfitting",
     "lasso",
     "constraint",
+    "deblurring",
     "saddle",
     "decaying-rate",
     "backprop",

@@ -30,6 +30,7 @@ MEASURES = {
     ),
     "gradient_norm": Measure(tr_lazy("Gradient norm"), "‖∇f(x)‖"),
     "error": Measure(tr_lazy("Error"), "‖x − x*‖"),
+    "truth_error": Measure(tr_lazy("Error from the truth"), "‖x − x_true‖"),
     "residual_norm": Measure(tr_lazy("Residual"), "‖Ax − b‖"),
     "test_error": Measure(tr_lazy("Test error")),
     "test_loss": Measure(tr_lazy("Test loss")),

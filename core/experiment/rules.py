@@ -27,6 +27,8 @@ class Rule(NamedTuple):
     """Says that the rule held, once its `limit` field is given."""
     measure: str | None = None
     """The rule holds when this is strictly below the limit."""
+    is_rare: bool = False
+    """Whether it serves only some problems, and so takes no room until it is wanted."""
 
 
 def _tolerance(measure: str, default: float, label: Message, reached: Message) -> Rule:
@@ -66,6 +68,18 @@ RULES = {
     ),
     "error": _tolerance(
         "error", 1e-6, tr_lazy("Error below"), tr_lazy("error below {limit}", limit="")
+    ),
+    "discrepancy": Rule(
+        Number(
+            tr_lazy("Discrepancy below"),
+            tr_lazy("Stop when ‖Ax − b‖ is below this: the length of the noise in b."),
+            0,
+            excluded=(0,),
+        ),
+        0.1,
+        tr_lazy("discrepancy below {limit}", limit=""),
+        "residual_norm",
+        is_rare=True,
     ),
 }
 

@@ -5,6 +5,7 @@ from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.curves.modifier import TypedModel
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.hold_out import HoldOut
+from descent_lab.core.problems.linear.known_truth import KnownTruth
 from descent_lab.core.problems.linear.loss_choice import LossChoice
 from descent_lab.core.problems.linear.weights import Uncertainties, Weights
 from descent_lab.core.problems.modifier import Modifier
@@ -25,5 +26,6 @@ MODIFIERS: dict[str, type[Modifier]] = {
     "loss": LossChoice,
     "penalty": Penalty,
     "constraints": Constraints,
+    "truth": KnownTruth,
 }
 """In the order in which they are applied, and shown."""

@@ -12,6 +12,7 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale, estimated_curvature, scale_from
+from descent_lab.core.problems.truth import Truth
 
 if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
@@ -80,6 +81,8 @@ class Problem:
     training: "Training | None" = None
     worked_example: "WorkedExample | None" = None
     classifier: "Classifier | None" = None
+    truth: Truth | None = None
+    """The x that the data came from, where the user has named it."""
 
     def __init__(self, names: tuple[str, ...], objective: Objective, objective_text: Words) -> None:
         self.names = names
@@ -92,6 +95,11 @@ class Problem:
     def size(self) -> int:
         """Return the number of unknowns."""
         return len(self.names)
+
+    @property
+    def smooth(self) -> "Problem":
+        """Return the problem without its penalty and constraints."""
+        return self.terms.smooth if self.terms else self
 
     @property
     def rows(self) -> int | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.core.analysis.closest import closest_as_json
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import notices, relative_error
 from descent_lab.core.analysis.rates import observed_rate
@@ -13,6 +14,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
+from descent_lab.core.experiment.description import NAMED_STARTS
 from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
@@ -32,6 +34,8 @@ def conditions(result: Result) -> str:
         said.append(tr("The constraints are {constraints}.", constraints=texts))
     if not setup.start.any():
         said.append(tr("The start is zero."))
+    elif isinstance(experiment.start, str) and experiment.start not in NAMED_STARTS:
+        said.append(tr("The start is {start}.", start=experiment.start))
     elif setup.problem.size <= 12 or not isinstance(experiment.start, str):
         said.append(tr("The start is {start}.", start=point(setup.start, 9)))
     else:
@@ -103,6 +107,7 @@ def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
         "error": None,
         **{name: trace.at(name, trace.steps) for name in trace.measures},
         "relative_error": relative_error(trace),
+        **closest_as_json(trace),
         **(departures.as_json(result.agreements.get(entry.index)) if entry.run.origin else {}),
     }
 

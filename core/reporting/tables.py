@@ -3,9 +3,10 @@
 import csv
 import io
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import relative_error
 from descent_lab.core.analysis.rates import observed_rate
@@ -14,6 +15,8 @@ from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent, with_plain_numbers
 from descent_lab.core.experiment.measures import MEASURES, measure_against
+from descent_lab.core.problems.problem import required
+from descent_lab.core.problems.truth import Truth
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.core.solvers.base import Order
@@ -111,12 +114,26 @@ def results_table(result: Result, with_cost: bool | None = None) -> Table:
         headers.append(tr("Error ÷ ‖x*‖"))
         share = Share(0 if norm(reference.x) else math.nan)
         rows.insert(0, [reference.title, "", "", reference.objective, 0.0, 0.0, share])
+    if truth := result.setup.problem.truth:
+        headers += [tr("Off the truth"), tr("Closest step")]
+        for row, cells in zip(rows, _truth_cells(result, truth), strict=True):
+            row += cells
     if COST in result.experiment.view.switches if with_cost is None else with_cost:
         costs = _cost_columns(result)
         headers[3:3] = costs
         for row, *cells in zip(rows[::-1], *(c[::-1] for c in costs.values()), strict=False):
             row[3:3] = cells
     return Table(headers, rows)
+
+
+def _truth_cells(result: Result, truth: Truth) -> Iterator[list[Cell]]:
+    """Yield how far x* and then each run ends from the truth, and where a run was closest."""
+    if reference := result.setup.reference:
+        distance = truth.distances(result.setup.problem.reported(reference.x[None]))[0]
+        yield [Share(truth.share(distance)), ""]
+    for entry in result.entries:
+        found = required(closest(entry.trace))
+        yield [Share(found.last_share), found.step]
 
 
 def _cost_columns(result: Result) -> dict[str, list[Cell]]:
@@ -161,7 +178,10 @@ def solution_table(result: Result, step: int) -> Table:
     problem, reference = result.setup.problem, result.setup.reference
     columns = {f"{reference.label} x*": reference.x} if reference else {}
     columns |= {entry.label: entry.trace.state(step).x for entry in result.entries}
-    rows = ColumnRows([problem.names, *map(problem.reported, columns.values())])
+    columns = {heading: problem.reported(x) for heading, x in columns.items()}
+    if truth := problem.truth:
+        columns = {tr("the truth, {name}", name=truth.name): truth.padded(problem.size)} | columns
+    rows = ColumnRows([problem.names, *columns.values()])
     return Table([tr("Unknown"), *columns], rows)
 
 

@@ -30,6 +30,8 @@ def endings(
         if np.isfinite(objective[row]):
             yield row, GROWN if objective[row] > 0 else FALLEN
     for name, (measure, limit) in tolerances(trace.rules).items():
+        if measure not in columns:
+            continue
         holds = columns[measure] < limit
         if first_step:  # row 0 was tested with the last block
             holds[0] = False

@@ -57,6 +57,8 @@ def _measure_points(trace: Trace, xs: Array) -> tuple[Columns, Array]:
     if proximal := problem.objective.proximal:
         slopes = proximal.optimality(xs, slopes)
     columns["gradient_norm"] = norms(slopes)
+    if problem.truth:
+        columns["truth_error"] = problem.truth.distances(problem.reported(xs))
     if reference:
         columns["error"] = reference.distances(xs)
         if reference.gaps:

@@ -17,11 +17,13 @@ from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
 from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.linear.points import point_in, unknowns_counted
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.running.batches import Batches
+from descent_lab.core.running.noise import Noise, noise_in
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.solvers.base import S, Solver
 
@@ -92,6 +94,11 @@ class Setup:
     def feasible(self) -> FeasibleSet | None:
         """Return the set that meets the problem's constraints, if it has any."""
         return self.problem.terms.feasible if self.problem.terms else None
+
+    @cached_property
+    def noise(self) -> Noise | None:
+        """Describe the noise in x*, if that is most of it."""
+        return noise_in(self.problem, self.reference)
 
     @cached_property
     def active(self) -> list[Active]:
@@ -175,7 +182,7 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
     plane = _plane(problem, start, reference, _axes(problem, experiment.axes))
     moved = not np.array_equal(start, given)
     setup = Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed, moved)
-    _ = setup.active  # found here, off the window's thread
+    _ = setup.active, setup.noise  # found here, off the window's thread
     return setup
 
 
@@ -189,8 +196,10 @@ def _start(problem: Problem, experiment: Experiment) -> Array:
             return np.zeros(problem.size)
         case "random":
             return problem.random_start(np.random.default_rng(experiment.seed))
-        case str():
+        case "default":
             return problem.default_start(experiment.seed)
+        case str() as name:
+            return _start_in_variable(problem, name)
         case dict() as named:
             return _named_start(problem, named, experiment.seed)
         case tuple() as values if len(problem.typed_start(values)) == problem.size:
@@ -201,13 +210,22 @@ def _start(problem: Problem, experiment: Experiment) -> Array:
             "The start has {count:,} values.",
             len(experiment.start),
         ),
-        trn(
-            "The problem has {count:,} unknown.",
-            "The problem has {count:,} unknowns.",
-            problem.size,
-        ),
+        unknowns_counted(problem),
     )
     raise InputError(" ".join(sentences))
+
+
+def _start_in_variable(problem: Problem, name: str) -> Array:
+    """Return the start that a variable of the open files holds. An intercept left out is 0."""
+    if problem.workspace is None:
+        message = tr(
+            "The start must be numbers, zero or random, not “{name}”. No file is open in which "
+            "that could be a variable.",
+            name=name[:60],
+        )
+        raise InputError(message)
+    values = point_in(problem, name).values
+    return np.concatenate([np.zeros(problem.size - len(values)), values])
 
 
 def _named_start(problem: Problem, named: dict[str, float], seed: int) -> Array:

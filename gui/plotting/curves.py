@@ -87,7 +87,10 @@ def paint_curve(
         painter.fillPath(path_through(np.nan_to_num(corners).clip(-1e4, 1e4)), pen.color())
 
     if is_thick.sum() > _JAGGED and pen.style() == SOLID:
-        fill(thinning.thickened(upper, lower, pen.widthF() / 2))
+        first = int(is_thick.argmax())  # on a log axis, the steps before it lie pixels apart
+        fill(thinning.thickened(upper[first:], lower[first:], pen.widthF() / 2))
+        if first:
+            paint_line(painter, frame.rect, upper[: first + 1], pen)
         return
     # The two edges of a thin band wobble, which would defeat the thinning. Its middle does not.
     upper[~is_thick] = lower[~is_thick] = (upper + lower)[~is_thick] / 2

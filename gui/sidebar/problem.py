@@ -21,7 +21,7 @@ from descent_lab.gui.sidebar.form import Form
 from descent_lab.gui.sidebar.modifiers import ModifierCards
 from descent_lab.gui.sidebar.objective import Objective
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.sidebar.suggestion import SuggestionLine
+from descent_lab.gui.sidebar.suggestion import Suggestions
 from descent_lab.gui.widgets.basic import (
     STRETCH,
     Dropdown,
@@ -71,7 +71,7 @@ class ProblemSection(Section):
         summary = row(self.chosen, self.change)
         summary.setStretch(0, 1)
         self._data = holding(column(summary, *self.choices.values(), spacing=4))
-        self.modifiers, self.suggestion = ModifierCards(self), SuggestionLine(self)
+        self.modifiers, self.suggestions = ModifierCards(self), Suggestions(self)
         opener = button(tr("Open…"), tr("Open data or a saved experiment."), documents.browse)
         self.lay_out(
             row(label(tr("Problem"), "heading"), STRETCH, self.modifiers.add),
@@ -79,7 +79,7 @@ class ProblemSection(Section):
             self.objective,
             self.facts,
             self.notices,
-            self.suggestion,
+            self.suggestions,
             column(self._data, self._form, self.advice, spacing=4),
             self.modifiers,
         )
@@ -103,7 +103,7 @@ class ProblemSection(Section):
         say(self.notices, "".join(_paragraph(str(notice)) for notice in self.setup.notices))
         self._form.present(self._source_settings())
         self.modifiers.refresh()
-        self.suggestion.refresh()
+        self.suggestions.refresh()
         self._data.setVisible(source.data is not None)
         self.advice.hide()
         if (data := problem.observations) and data.typed_model:  # its card has the rest

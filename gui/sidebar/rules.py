@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
+from descent_lab.core.analysis.layout import layout_of
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.rules import RULES, Rules
@@ -24,6 +25,7 @@ class RuleRows(QWidget):
         self._section, self._change = section, change
         self._rules: Rules = {}
         self._document: object = None
+        self._noise_level = 0.0
         self._limits: dict[str, float] = {}
         """Each limit is remembered while its rule is off."""
         self.checks = {
@@ -42,12 +44,25 @@ class RuleRows(QWidget):
         self._rules = rules
         if self._document is not (document := self._section.session.document):
             self._limits = {name: rule.default for name, rule in RULES.items()}
+            self._noise_level = 0.0
+        if (noise := self._section.setup.noise) and self._noise_level != noise.level:
+            self._limits["discrepancy"] = self._noise_level = noise.level
         self._limits |= rules
         self._document = document
         for name in RULES:
             self.checks[name].setChecked(name in rules)
             self.fields[name].present(self._limits[name], automatic=name not in rules)
         self.checks["error"].setEnabled(bool(self._section.setup.reference) or "error" in rules)
+        is_wanted = "discrepancy" in rules or bool(noise) or self._is_an_inverse_problem()
+        for part in (self.checks["discrepancy"], self.fields["discrepancy"]):
+            part.setVisible(is_wanted)
+
+    def _is_an_inverse_problem(self) -> bool:
+        """Say whether b has noise to stop at: x is a signal, or has a truth, or b has a σ."""
+        problem = self._section.setup.problem
+        if not (problem.smooth.system and (data := problem.observations)):
+            return False
+        return bool(problem.truth) or data.has_sigma or layout_of(problem).is_signal
 
     def _with_limit(self, name: str, limit: float) -> Experiment:
         return self._change({**self._rules, name: limit})

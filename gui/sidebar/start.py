@@ -8,6 +8,7 @@ from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment.description import START_POINT, Experiment
 from descent_lab.core.experiment.rules import last_step, read_rules
+from descent_lab.core.problems.linear.points import variables_like_x
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Adjustable, Section
@@ -43,6 +44,10 @@ class StartSection(Section):
             experiment.start,
             {"default": tr("Default"), "zero": tr("Zero"), "random": tr("Random")},
         )
+        named = [variable.name for variable in variables_like_x(problem)]
+        if isinstance(start, str):
+            named.append(start)
+        kinds |= {name: name for name in named if name not in kinds}
         if not isinstance(start, str):
             self.kind.offer(kinds | {"typed": tr("Typed")}, "typed")
             self.point.present(tuple(self.setup.start.tolist()))

@@ -1,35 +1,47 @@
-"""This module offers, in one click, the modifier that a problem seems to call for."""
+"""This module offers, in one click, the changes that a problem seems to call for."""
+
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from descent_lab.core.analysis.advice import Advice, advice
 from descent_lab.core.basics.language import tr
-from descent_lab.core.problems.catalogue import MODIFIERS
-from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import STRETCH, column, label, row, say, tool
+from descent_lab.gui.widgets.basic import STRETCH, column, discard, label, row, tool
 
 
 class SuggestionLine(QWidget):
-    """This line shows the first suggestion that any modifier makes, and else takes no room."""
+    """This line gives a reason, and under it a link for each remedy."""
+
+    def __init__(self, section: Section, shown: Advice) -> None:
+        super().__init__()
+        self._section, self.shown = section, shown
+        self.reason = label(shown.reason, "caution", wrap=True)
+        self.links = {
+            action: tool(action, tr("Make this change."), partial(self._accept, action), "link")
+            for action in shown.remedies
+        }
+        self.setLayout(column(self.reason, row(*self.links.values(), STRETCH), spacing=0))
+
+    def _accept(self, action: str) -> None:
+        self._section.edit(self.shown.remedies[action](self._section.experiment))
+
+
+class Suggestions(QWidget):
+    """The suggestions take no room while there are none."""
 
     def __init__(self, section: Section) -> None:
         super().__init__()
-        self._section = section
-        self._shown: Suggestion | None = None
-        self.reason = label(role="caution", wrap=True)
-        self.accept = tool("", tr("Add this to the problem."), self._accept, "link")
-        self.setLayout(column(self.reason, row(self.accept, STRETCH), spacing=0))
+        self._section, self._column = section, column(spacing=4)
+        self.lines: list[SuggestionLine] = []
+        self.setLayout(self._column)
 
     def refresh(self) -> None:
-        """Ask the modifiers again."""
-        setup = self._section.setup
-        made = (kind.suggestion(setup.problem, setup.reference) for kind in MODIFIERS.values())
-        self._shown = next(filter(None, made), None)
-        self.setVisible(self._shown is not None)
-        if self._shown:
-            say(self.reason, self._shown.reason)
-            self.accept.setText(self._shown.action)
-
-    def _accept(self) -> None:
-        if self._shown:
-            self._section.edit(self._section.experiment.with_modifier(self._shown.modifier))
+        """Ask for advice again."""
+        for line in self.lines:
+            discard(line)
+        given = advice(self._section.setup, self._section.experiment)
+        self.lines = [SuggestionLine(self._section, each) for each in given]
+        for line in self.lines:
+            self._column.addWidget(line)
+        self.setVisible(bool(self.lines))

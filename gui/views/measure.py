@@ -8,12 +8,14 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 from typing_extensions import override
 
+from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.costs import STEPS, cost, steps_for
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.tables import cell_text, measure_cell
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace
@@ -31,9 +33,9 @@ from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_
 from descent_lab.gui.views.step_axis import axis_unit, step_scale
 
 SLOTS = {
-    "objective": ("objective", "gap"),
+    "objective": ("residual_norm", "objective", "gap"),
     "change": ("relative_change", "gradient_norm", "objective_drop", "learning_rate"),
-    "error": ("error", "train_accuracy"),
+    "error": ("truth_error", "error", "train_accuracy"),
 }
 """The measures that each plot can show, where the problem has them."""
 
@@ -50,6 +52,10 @@ _HEAD_REACH = 11
 def offered_in(result: Result, slot: str) -> list[str]:
     """Return a plot's measures. Without a known minimum, the gradient stands in for the error."""
     offered = [name for name in SLOTS[slot] if result.has(name)]
+    if "residual_norm" in offered and not any(
+        "discrepancy" in e.trace.rules for e in result.entries
+    ):
+        offered.remove("residual_norm")
     return offered or ["gradient_norm" if result.entries else SLOTS[slot][0]]
 
 
@@ -150,6 +156,9 @@ class MeasurePlot(Plot):
         reference = self.view_state.result.setup.reference
         if reference is None:
             return math.nan
+        if self.measure == "residual_norm" and reference.objective:
+            measures = self.view_state.problem.evaluate(reference.x[None]).measures
+            return float(measures[self.measure][0])
         return reference.objective if self.measure == "objective" else 0.0
 
     def _thresholds(self) -> set[float]:
@@ -170,6 +179,9 @@ class MeasurePlot(Plot):
                 if (bound := gap_bound(run.trace, steps)) is not None:
                     layer.line(pace.place(steps), bound, run.colour, 1.3, DASHED)
         self._draw_labels(layer)
+        if self.measure == "truth_error":
+            for run in runs:
+                self._mark_closest(layer, run)
 
         def paint(painter: QPainter) -> None:
             for run in runs:
@@ -181,6 +193,21 @@ class MeasurePlot(Plot):
         for run in runs:  # by the same step, each has done another amount of work
             painting = partial(self._paint_run, frame=frame, run=run, scale=look.scale)
             draw_revealed(layer, painting, run.trace.steps, self._pace(run.trace))
+
+    def _mark_closest(self, layer: Layer, run: StyledRun) -> None:
+        """Ring the step that came closest to the truth, and name it for the selected run."""
+        found, rect = required(closest(run.trace)), layer.frame.rect
+        place = self._pace(run.trace).place(found.step)
+        layer.marker(place, found.error, layer.look.paper, 7, edge=run.colour)
+        if run.entry is self.view_state.selected:
+            words = tr(
+                "closest at step {step:,}: {share} off", step=found.step, share=percent(found.share)
+            )
+            layer.vertical(place, run.colour, 1, DOTTED, down_to=self._exact_level())
+            x = layer.frame.across(place)
+            x = min(x + 4, rect.right() - layer.text_width(words, 11) - 8)
+            with layer.in_pixels():
+                layer.text(words, x, rect.top(), run.colour, (0, 0), 11)
 
     def _paint_run(self, painter: QPainter, frame: Frame, run: StyledRun, scale: float) -> None:
         trace, measure, entries = run.trace, self.measure, self.view_state.result.entries
@@ -209,6 +236,8 @@ class MeasurePlot(Plot):
             level, kind = self._exact_level(), reference.label
             if self.measure == "objective":
                 words = tr("{kind} f(x*) = {value}", kind=kind, value=number(level, 5))
+            elif self.measure == "truth_error":
+                words = tr("the truth, {name}", name=required(self.view_state.problem.truth).name)
             elif self.measure in _OF_A_STEP:
                 words = tr("{kind} x*: no change", kind=kind)
             else:

@@ -1,14 +1,16 @@
 """This module plots A's singular values, and the error that is left along each direction."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from typing_extensions import override
 
+from descent_lab.core.analysis.picard import Expansion, expansion
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.spectrum import Spectrum, spectrum
+from descent_lab.core.exact.spectrum import Spectrum
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -18,31 +20,46 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale
+from descent_lab.gui.views import picard
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import MAX_MARKED, component_scale, draw_components
 
-_LOG_ERRORS = "log-modes"
+_LOG_ERRORS, _PICARD, _FILTERS = "log-modes", "picard", "filter-factors"
+
+
+def _switch(view_state: ViewState, name: str) -> tuple[str, bool]:
+    """Return a switch with its default, which is on for an ill-posed problem."""
+    setup = view_state.result.setup
+    return name, bool(setup.noise or setup.problem.truth)
+
+
+def _shows(view_state: ViewState, name: str) -> bool:
+    return view_state.is_on(*_switch(view_state, name))
 
 
 class _SpectrumPlot(Plot):
-    def __init__(self, view_state: ViewState, description: str, study: Study[Spectrum]) -> None:
+    def __init__(self, view_state: ViewState, description: str, study: Study[Expansion]) -> None:
         super().__init__(view_state, description)
         study.advanced.connect(self.refresh)
         self._study = study
 
     @override
     def placeholder_text(self) -> str:
-        system = required(self.view_state.problem.system)
+        system = required(self.view_state.problem.smooth.system)
 
-        def work(progress: Progress) -> Iterator[Spectrum]:
+        def work(progress: Progress) -> Iterator[Expansion]:
             progress(tr("Finding the singular values"), None)
-            yield spectrum(system.exact)
+            yield expansion(system)
 
         return "" if self._study.get(system, work) else self._study.placeholder_text
 
     @property
-    def _spectrum(self) -> Spectrum:
+    def _expansion(self) -> Expansion:
         return required(self._study.value)
+
+    @property
+    def _spectrum(self) -> Spectrum:
+        return self._expansion.spectrum
 
 
 class ValuesPlot(_SpectrumPlot):
@@ -54,6 +71,8 @@ class ValuesPlot(_SpectrumPlot):
     def scales(self) -> Scales:
         values = self._spectrum.values
         heights = LogScale.around(values[[0, -1]], 0.12, label=tr("singular value"))
+        if _shows(self.view_state, _PICARD):
+            return component_scale(len(values), ""), picard.picard_scale(self._expansion)
         return component_scale(len(values), ""), heights
 
     @override
@@ -61,16 +80,18 @@ class ValuesPlot(_SpectrumPlot):
         values = self._spectrum.values
         places = np.arange(1, len(values) + 1)
         layer.line(places, values, layer.look.ink, 1.2)
-        if len(values) <= MAX_MARKED:
+        if _shows(self.view_state, _PICARD):
+            picard.draw_picard(layer, self._expansion)
+        elif len(values) <= MAX_MARKED:
             layer.points(places, values, layer.look.ink, 2.6)
 
 
 class ModesPlot(_SpectrumPlot):
-    """This plot shows each run's error along each singular direction, over bars for the start."""
+    """This plot shows each run's error along each singular direction, or its filter factors."""
 
     @override
     def has_footroom(self) -> bool:
-        return True
+        return not _shows(self.view_state, _FILTERS)
 
     def _errors(self, x: Array) -> Array:
         reference = required(self.view_state.result.setup.reference)
@@ -82,6 +103,8 @@ class ModesPlot(_SpectrumPlot):
         across = component_scale(
             len(first), tr("singular direction, from the steepest to the flattest")
         )
+        if _shows(self.view_state, _FILTERS):
+            return across, picard.filter_scale()
         if not self.view_state.is_on(_LOG_ERRORS):
             return across, Scale.around([0, first.max()], label=label)
         traces = (entry.trace for entry in self.view_state.result.entries)
@@ -91,6 +114,10 @@ class ModesPlot(_SpectrumPlot):
     @override
     def draw_still(self, layer: Layer) -> None:
         frame, setup = layer.frame, self.view_state.result.setup
+        if _shows(self.view_state, _FILTERS):
+            factors = self._expansion.filter_factors(required(setup.reference).x)
+            picard.draw_whole_shares(layer, factors if setup.problem.terms else None)
+            return
         first = self._errors(setup.start)
         places = np.arange(1, len(first) + 1)
         width = 0.45 * abs(frame.across(2) - frame.across(1)) / layer.look.scale
@@ -99,8 +126,10 @@ class ModesPlot(_SpectrumPlot):
 
     @override
     def draw_moving(self, layer: Layer) -> None:
+        shows_filters = _shows(self.view_state, _FILTERS)
+        heights = self._expansion.filter_factors if shows_filters else self._errors
         for run in styled_runs(self.view_state, layer.look):
-            draw_components(layer, run, self._errors(gliding_x(self.view_state, run.entry)))
+            draw_components(layer, run, heights(gliding_x(self.view_state, run.entry)))
 
 
 class SpectrumView(Panel):
@@ -111,18 +140,38 @@ class SpectrumView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         view_state = self.view_state
-        study: Study[Spectrum] = Study(view_state, self)
+        study: Study[Expansion] = Study(view_state, self)
         self.values = ValuesPlot(view_state, tr("The singular values of A"), study)
         self.modes = ModesPlot(view_state, tr("The error along each singular direction"), study)
-        log = self.toggle(_LOG_ERRORS, tr("log"), tr("Logarithmic or linear errors."))
-        self.lay_out({self.values: 2, self.modes: 3}, [log])
+        parts = self.toggle_of(
+            partial(_switch, view_state, _PICARD),
+            tr("Picard"),
+            tr("Show b's part along each singular direction, and what that makes of x*."),
+        )
+        filters = self.toggle_of(
+            partial(_switch, view_state, _FILTERS),
+            tr("filters"),
+            tr("Show filter factors: how much of each direction of the plain solution x holds."),
+        )
+        self._log = self.toggle(_LOG_ERRORS, tr("log"), tr("Logarithmic or linear errors."))
+        self.lay_out({self.values: 2, self.modes: 3}, [parts, filters, self._log])
 
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        system = result.setup.problem.system
-        return system is not None and system.exact.factor is not None and bool(system.exact.rank)
+        system = result.setup.problem.smooth.system
+        has_spectrum = system and system.exact.factor is not None and system.exact.rank
+        return bool(has_spectrum and result.setup.reference)
+
+    @override
+    def follow_result(self) -> None:
+        super().follow_result()
+        self._log.setVisible(not _shows(self.view_state, _FILTERS))
 
     @override
     def caption(self) -> str:
+        if _shows(self.view_state, _PICARD):
+            return tr("Where |uᵀb| levels off, b is noise, and dividing by σ amplifies it.")
+        if _shows(self.view_state, _FILTERS):
+            return tr("A direction with a factor of 1 is fitted, and one with 0 is left out.")
         return tr("Descent clears the steep directions first. Bars show the error at the start.")

@@ -1,0 +1,54 @@
+"""This module proposes the changes that a problem plainly calls for, each as one click."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.problems.catalogue import MODIFIERS
+from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.problems.linear.known_truth import KnownTruth
+from descent_lab.core.problems.modifier import find
+from descent_lab.core.running.noise import Noise
+from descent_lab.core.running.setup import Setup
+
+Remedy = Callable[[Experiment], Experiment]
+
+
+class Advice(NamedTuple):
+    """A piece of advice gives a reason, and the remedies for it by their labels."""
+
+    reason: str
+    remedies: Mapping[str, Remedy]
+
+
+def advice(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
+    """Yield what the user may want to change, the most pressing first."""
+    if setup.noise:
+        yield _on_noise(setup.noise, experiment)
+    # No other way to pose the problem would make x* worth having.
+    for kind in [KnownTruth] if setup.noise else MODIFIERS.values():
+        if offer := kind.suggestion(setup.problem, setup.reference):
+            add = partial(Experiment.with_modifier, modifier=offer.modifier)
+            yield Advice(offer.reason, {offer.action: add})
+
+
+def _on_noise(noise: Noise, experiment: Experiment) -> Advice:
+    def add_ridge(now: Experiment) -> Experiment:
+        penalty = find(Penalty, now.modifiers) or Penalty()
+        return now.with_modifier(replace(penalty, ridge=noise.ridge))
+
+    def with_discrepancy(rules: Rules) -> Rules:
+        return {**rules, "discrepancy": noise.level}
+
+    def stop_early(now: Experiment) -> Experiment:
+        runs = (replace(run, rules=run.rules and with_discrepancy(run.rules)) for run in now.runs)
+        return replace(now, rules=with_discrepancy(now.rules), runs=tuple(runs))
+
+    remedies: dict[str, Remedy] = {tr("Add ridge"): add_ridge}
+    if "discrepancy" not in experiment.rules:
+        remedies[tr("Stop early")] = stop_early
+    return Advice(noise.warning, remedies)
