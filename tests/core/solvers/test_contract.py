@@ -24,6 +24,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import settings_of, variants_of, with_values
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
+from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.hold_out import HoldOut
@@ -50,6 +51,8 @@ KINDS = {
     "huber": (TABLE, {"modifiers": (LossChoice(loss=Huber()),)}),
     "logistic": (TABLE, {"modifiers": (Weights("w"), LossChoice(loss=Logistic()))}),
     "logistic batches": (TABLE, {"modifiers": (LossChoice(loss=Logistic()),), "batch_size": 7}),
+    "ridge batches": (Arrays(A, B), {"modifiers": (Penalty(ridge=3.0),), "batch_size": 7}),
+    "lasso": (Arrays(A, B), {"modifiers": (Penalty(lasso=2.0),)}),
     "bounded": (Arrays(A, B), {"modifiers": (Constraints(bounds=("0,inf",)),)}),
     "constrained": ("rosenbrock", {"modifiers": (Constraints(subject_to=("x + y = 1",)),)}),
     "quadratic": ("quadratic", {}),
@@ -122,6 +125,8 @@ def test_measures_are_those_of_the_iterates(kind):
     gradients = objective.gradient(xs)
     if kind == "bounded":
         gradients[(xs == 0) & (gradients > 0)] = 0
+    elif kind == "lasso":
+        gradients += np.where(xs, 2 * np.sign(xs), -np.clip(gradients, -2, 2))
     elif kind == "constrained":
         gradients -= gradients.mean(axis=1, keepdims=True)
     gradient_norms = np.linalg.norm(gradients, axis=1)

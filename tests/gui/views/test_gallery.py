@@ -48,6 +48,7 @@ CASES = {
     "no minimum": (Formula("x + y"), *TWO),
     "restricted domain": (Formula("log(x) + sqrt(y)"), *TWO),
     "one variable": (Formula("x^4"), *TWO),
+    "lasso": ("lasso", "fista", "coordinate-descent", "newton"),
     "constrained": ("constraint", "fista", "newton"),
     "landscape": ("himmelblau", *TWO),
     "backprop": ("backprop", WILD, "adam"),
