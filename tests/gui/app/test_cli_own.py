@@ -113,7 +113,7 @@ def test_a_saved_experiment_imports_nothing_until_the_user_agrees(runs):
 def test_a_second_format_file_opens_with_its_keywords_and_iterates(runs):
     _, own, recorded = runs(shlex.quote(str(FIXTURES / "format-2/own/own.toml")) + " --allow-code")
     assert (own["settings"], own["departs_at"]) == ({"stop": 0.25}, None)
-    assert (recorded["steps"], recorded["departs_at"]) == (2, 2)
+    assert (recorded["steps"], recorded["departs_at"], recorded["f_evaluations"]) == (2, 2, None)
 
 
 def test_ctrl_c_names_the_line_that_was_running(runs, monkeypatch):
