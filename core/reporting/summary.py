@@ -15,6 +15,7 @@ from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.experiment.description import NAMED_STARTS
+from descent_lab.core.own import recorded
 from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
@@ -98,7 +99,9 @@ def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
         "message": with_plain_numbers(str(trace.outcome.message)),
         "remarks": [with_plain_numbers(remark) for remark in departures.remarks_on(result, entry)],
         "steps": trace.steps,
-        **{name: trace[name][-1] for name in COUNTS},
+        **{
+            name: None if trace.solver.name == recorded.NAME else trace[name][-1] for name in COUNTS
+        },
         "evaluations": int(cost(trace, EVALUATIONS, trace.steps)),
         "passes": cost(trace, PASSES, trace.steps) if trace.setup.problem.rows else None,
         "observed_rate": observed_rate(trace),

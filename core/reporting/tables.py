@@ -159,7 +159,7 @@ def _rate_cell(rate: float | Order | None) -> Cell:
 def _result_row(entry: Entry, names: list[str]) -> list[Cell]:
     trace = entry.trace
     outcome, steps = trace.outcome, trace.steps
-    row: list[Cell] = [entry.label, str(outcome.message) if outcome else tr("still running"), steps]
+    row: list[Cell] = [entry.label, outcome.brief if outcome else tr("still running"), steps]
     row += [measure_cell(name, trace.at(name, steps)) for name in names]
     return [*row, Share(relative_error(trace))] if trace.setup.reference else row
 
