@@ -1,0 +1,76 @@
+"""Fitting a model in the window."""
+
+import numpy as np
+import pytest
+from fixtures.cases import as_table
+
+from descent_lab.core.problems.linear.data import Data
+
+T = np.arange(20.0)
+Y = np.round(5 * np.exp(-0.3 * T) + 1 + 0.05 * np.cos(5 * T), 3)
+
+
+@pytest.fixture
+def card(user):
+    user.open(Data(pasted=as_table(**{"Time (s)": T, "volts": Y})), rules={"steps": 20})
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    user.tab("Fit")
+    return user.sidebar.problem.modifiers.cards[0]
+
+
+def estimates(user):
+    return {
+        row["Term"]: float(row["Estimate"].replace("−", "-"))
+        for row in user.rows(user.view.numbers)
+    }
+
+
+def test_adding_a_model_fits_it_with_its_band_and_correlations(user, card):
+    assert list(card.rows) == ["a", "c", "k"]
+    assert user.experiment.runs[-1].solver == "levenberg-marquardt"
+    assert estimates(user) == pytest.approx({"a": 5, "c": 1, "k": 0.3}, rel=0.02)
+    assert {"best fit found", "95 % band"} <= set(user.drawn(user.view.plot).texts)
+    user.click(user.view.correlations)
+    assert [row[row["Correlation"]] for row in user.rows(user.view.numbers)] == ["1"] * 3
+
+
+def test_a_parameter_slides_and_can_be_held(user, card):
+    slider = card.rows["k"].control.slider
+    user.click(slider, (0.9 * slider.width(), slider.height() / 2))
+    assert user.view_state.result.setup.start[2] == user.experiment.start["k"] > 0.5
+    user.type(card.rows["c"].control.input, "0.5")
+    user.click(card.rows["c"].hold)
+    assert list(estimates(user)) == ["a", "k"]
+    assert estimates(user)["k"] < 0.25
+    user.click(card.rows["c"].hold)
+    assert user.view_state.result.setup.start[1] == 0.5
+    user.press("Ctrl+Z")
+    assert card.rows["c"].hold.isChecked()
+
+
+def test_a_misspelt_column_shows_as_an_unknown_or_is_refused(user, card):
+    field = card.controls["model"].input
+    user.type(field, "a*exp(-k*Time) + c*Tmie")
+    assert list(card.rows) == ["a", "c", "k", "Tmie"]
+    assert "can't tell c and Tmie apart" in card.findChildren(type(card.unknowns))[1].text()
+    user.type(field, "a*exp(-k*Tmie)")
+    assert "reads no column" in user.sidebar.problem.alarm.text()
+
+
+def test_a_common_model_replaces_it_and_removing_it_brings_the_line_back(user, card):
+    user.type(card.rows["k"].control.input, "0.5")
+    user.choose(card.common, "Lorentzian")
+    assert list(card.rows) == ["a", "c", "mu", "w"]
+    user.type(card.rows["w"].control.input, "2")
+    user.click(card.remove)
+    assert list(estimates(user)) == ["intercept", "Time (s)"]
+
+
+def test_the_contours_are_over_two_chosen_parameters(user, card):
+    user.tab("Path")
+    plot, before = user.view.plot, user.view_state.result.setup.start
+    user.pick(user.view.across, "c")
+    assert {"c", "k", "best found x*"} <= set(user.drawn(plot).texts)
+    user.click(plot, plot.shown.rect.center().toTuple())
+    after = user.view_state.result.setup.start
+    assert (after == before).tolist() == [True, False, False]
