@@ -19,6 +19,7 @@ _SAFE_PIVOT = 1e-3
 """With unit columns and Cholesky's pivots above this, refinement mends what squaring loses."""
 _SPARSE_DAMPING = 1e-14
 _MAX_ITERATIONS = 1000
+_MAX_BAND_ENTRIES = 2 * 10**7
 
 Solve = Callable[[Array], Array]
 
@@ -92,12 +93,28 @@ class Columns:
         )
 
 
+def _banded_solver(gram: Any) -> Solve | None:
+    """Factorise a narrow band, as a blur has, on which conjugate gradient would crawl."""
+    from scipy.linalg.lapack import dpbtrf, dpbtrs
+
+    size, depths = gram.shape[0], gram.row - gram.col
+    width, is_lower = int(depths.max()) + 1, depths >= 0
+    if 2 * width > size or width * size > _MAX_BAND_ENTRIES:
+        return None
+    band = np.zeros((width, size), order="F")
+    band[depths[is_lower], gram.col[is_lower]] = gram.data[is_lower]
+    factor, has_failed = dpbtrf(band, lower=True, overwrite_ab=True)
+    return None if has_failed else lambda gradient: dpbtrs(factor, gradient, lower=True)[0]
+
+
 def _sparse_solver(unit: Any, ridge: Array) -> Solve:
     """Use conjugate gradient, which needs no memory for fill, until it proves too slow."""
     from scipy.sparse import diags_array
     from scipy.sparse.linalg import cg, splu
 
     gram = (unit.T @ unit + diags_array(ridge + _SPARSE_DAMPING)).tocsc()
+    if banded := _banded_solver(gram.tocoo()):
+        return banded
     factors: list[Any] = []
 
     def solve(gradient: Array) -> Array:
