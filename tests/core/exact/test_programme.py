@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 from scipy.optimize import linprog
 
 from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.constrained import solve_programme
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import Programme, Unbounded
 from descent_lab.core.exact.projection import Infeasible, project, shortest_subgradients
@@ -132,3 +134,11 @@ def test_an_empty_region_is_told_from_a_thin_one(seed):
         else:
             with pytest.raises(Infeasible):
                 project(region, zeros, zeros)
+
+
+def test_a_long_sparse_blur_is_undone_within_its_bounds():
+    a = scipy.sparse.diags_array([0.25, 0.5, 0.25], offsets=[0, -1, -2], shape=(1602, 1600)).tocsr()
+    noise, zeros = np.random.default_rng(0).normal(0, 0.01, 1602), np.zeros(1600)
+    columns = Columns(a, a @ np.sin(np.arange(1600) / 50).clip(0) + noise)
+    programme = Programme(columns, Polyhedron.box(zeros, zeros + np.inf), zeros, zeros, zeros)
+    assert_optimal(programme, *solve_programme(programme))

@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 import pytest
 import scipy.io
-import scipy.sparse
 from fixtures.cases import FIXTURES, Arrays, gaussian, iterates, performed
 
 from descent_lab.core.analysis.diagnostics import notices
@@ -207,19 +206,9 @@ def test_every_run_stays_feasible_and_converges(penalty, subject_to):
         assert max(entry.trace["error"][-1], entry.trace["gradient_norm"][-1]) < 1e-9
 
 
-def long_blur():
-    a = scipy.sparse.diags_array([0.25, 0.5, 0.25], offsets=[0, -1, -2], shape=(1602, 1600)).tocsr()
-    return a, a @ np.sin(np.arange(1600) / 50).clip(0) + gaussian(1602, 1)[1] / 100
-
-
-def shipped_blur():
+def test_non_negative_deblurring_meets_its_conditions():
     file = scipy.io.loadmat(FIXTURES / "inverse" / "blur1d.mat")
-    return file["A"], file["b"].ravel()
-
-
-@pytest.mark.parametrize("blur", [shipped_blur, long_blur])
-def test_non_negative_deblurring_meets_its_conditions(blur):
-    a, b = blur()
+    a, b = file["A"], file["b"].ravel()
     x = solved(Arrays(a, b), bounds="0,inf").setup.reference.x
     gradient = (a @ x - b) @ a
     assert x.min() == 0
