@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 
 
@@ -40,8 +41,10 @@ MEASURES = {
 }
 
 
-def measure_against(name: str, reference: Reference | None) -> Measure:
+def measure_against(name: str, reference: Reference | None, problem: Problem) -> Measure:
     """Return a measure as it is labelled here: among several minima, error is not from x*."""
     if name == "error" and reference and not reference.is_unique:
         return MEASURES[name]._replace(symbol=tr("To nearest minimum"))
+    if name == "gradient_norm" and problem.objective.proximal:
+        return MEASURES[name]._replace(symbol="min ‖∂f(x)‖")  # not words
     return MEASURES[name]

@@ -24,7 +24,7 @@ def stops_table(trace: Trace) -> Table:
         for name, found in stops(trace, TOLERANCES[1:7]).items()
         for tolerance, step, error in zip(*found, strict=True)
     ]
-    distance = measure_against("error", trace.setup.reference).heading
+    distance = measure_against("error", trace.setup.reference, trace.setup.problem).heading
     headers = [tr("Rule"), tr("Tolerance"), tr("Stops at"), distance, tr("Error ÷ ‖x*‖")]
     return Table(headers, rows)
 

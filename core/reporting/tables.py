@@ -108,7 +108,7 @@ def results_table(result: Result, with_cost: bool | None = None) -> Table:
         if len(names) == 1:
             names.append("gradient_norm")
     headers = [tr("Solver"), tr("Stopped because"), tr("Steps")]
-    headers += [measure_against(name, reference).heading for name in names]
+    headers += [measure_against(name, reference, result.setup.problem).heading for name in names]
     rows = [_result_row(entry, names) for entry in result.entries]
     if reference:
         headers.append(tr("Error ÷ ‖x*‖"))
@@ -169,7 +169,8 @@ def iterates_table(trace: Trace) -> Table:
     names = trace.measures
     shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
     columns = [range(trace.steps + 1), *(trace[name] for name in names)]
-    headings = [measure_against(name, trace.setup.reference).heading for name in names]
+    setup = trace.setup
+    headings = [measure_against(name, setup.reference, setup.problem).heading for name in names]
     return Table(["k", *headings], ColumnRows(columns, shares))
 
 

@@ -44,7 +44,11 @@ class Fista(LearningRateSolver[FistaState]):
     family = Family.PROXIMAL
 
     restart: bool = setting(
-        Switch(tr_lazy("restart"), tr_lazy("Drop the momentum whenever it leads uphill.")), False
+        Switch(
+            tr_lazy("restart"),
+            tr_lazy("Drop the momentum whenever it leads uphill. Batches always do."),
+        ),
+        False,
     )
 
     @override
@@ -60,7 +64,7 @@ class Fista(LearningRateSolver[FistaState]):
     def step(self, objective: Objective, state: FistaState, k: int) -> FistaState:
         x = objective.proximal_step(self.gradient_step(state), self.learning_rate)
         move, t = x - state.x, state.t
-        if self.restart:
+        if self._restarts:
             t = np.where(np.vecdot(state.ahead - x, move) > 0, 1.0, t)
         next_t = (1 + (1 + 4 * t * t) ** 0.5) / 2
         beta = (t - 1) / next_t
@@ -89,8 +93,13 @@ class Fista(LearningRateSolver[FistaState]):
     @override
     def stable_rate(self, curvature: float) -> Any:
         # This is momentum's limit as β nears 1, which restarts keep it from.
-        return None if self.restart else 4 / (3 * curvature)
+        return None if self._restarts else 4 / (3 * curvature)
 
     @override
     def gradient_step(self, state: FistaState) -> Array:
         return state.ahead - self.learning_rate * state.gradient_ahead
+
+    @property
+    def _restarts(self) -> bool:
+        # With mini-batches, a β that nears 1 would add up their noise without end.
+        return bool(self.restart or self.batch_size)

@@ -63,11 +63,10 @@ class MeasurePanel(Panel):
 
     @override
     def caption(self) -> str:
-        return (
-            tr("train solid, test dashed")
-            if self.plot.tested
-            else measure_against(self.plot.measure, self.view_state.result.setup.reference).symbol
-        )
+        if self.plot.tested:
+            return tr("train solid, test dashed")
+        setup = self.view_state.result.setup
+        return measure_against(self.plot.measure, setup.reference, setup.problem).symbol
 
     @override
     def follow_result(self) -> None:

@@ -3,6 +3,7 @@
 x* is also the lowest point of f among all those with no greater a penalty than its own.
 """
 
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from descent_lab.core.analysis.touching import touching
@@ -31,3 +32,5 @@ def draw_touching(layer: Layer, setup: Setup) -> None:
         x, y = found.unpenalised
         layer.marker(x, y, look.paper, 4, edge=look.ink)
         draw_label(layer, tr("no penalty"), x, y)
+        (column, row), reach = frame.place(x, y), 6 * look.scale
+        layer.labelled.append(QRectF(column - reach, row - reach, 2 * reach, 2 * reach))
