@@ -6,16 +6,18 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QSplitter, QToolButton, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.app.headline import Headline
+from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
 from descent_lab.gui.widgets.basic import column, holding, row, tool, with_keys
 
 _SPACING = 4
+_SLIDERS_WIDTH, _WIDTH_BESIDE_SLIDERS, _WIDE_AND_LOW = 185, 640, 1.5
 _SHARE, _SHARE_WHEN_OPENED = 0.27, 0.38
 """A part that can scroll takes no more of the height than this."""
 
@@ -38,7 +40,7 @@ class Folds(QWidget):
     """
 
     def __init__(
-        self, headline: Headline, board: Board, sliders: QWidget, strip: QWidget, records: Records
+        self, headline: Headline, board: Board, sliders: Sliders, strip: QWidget, records: Records
     ) -> None:
         super().__init__()
         self._headline, self._board, self._sliders = headline, board, sliders
@@ -71,8 +73,11 @@ class Folds(QWidget):
         self.buttons = holding(row(*(part.button for part in self.parts.values()), spacing=0))
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._splitter.setHandleWidth(_SPACING)
-        upper = column(board, sliders, strip, spacing=_SPACING)
-        upper.setStretchFactor(board, 1)
+        self._figure = column(board, sliders, spacing=_SPACING)
+        self._figure.setStretchFactor(board, 1)
+        self._figure.setAlignment(sliders, Qt.AlignmentFlag.AlignVCenter)
+        upper = column(self._figure, strip, spacing=_SPACING)
+        upper.setStretchFactor(self._figure, 1)
         self._splitter.addWidget(holding(upper))
         self._splitter.addWidget(records)
         self._splitter.setStretchFactor(0, 1)
@@ -113,7 +118,7 @@ class Folds(QWidget):
         """Return the height of each part that there is room for."""
         wishes, board = self._wished, self._board
         room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
-        if not self._sliders.isHidden():
+        if not self._sliders.isHidden() and not self._has_sliders_beside:
             room -= self._sliders.sizeHint().height() + _SPACING
         for_plots = board.readable_height(room)
         opened = [name for name in reversed(wishes) if wishes[name]]
@@ -133,7 +138,25 @@ class Folds(QWidget):
                 room -= height + _SPACING
         return heights
 
+    @property
+    def _has_sliders_beside(self) -> bool:
+        """Tell whether the plots can spare width more easily than height."""
+        needed = self._view_state.look.room_for(_WIDTH_BESIDE_SLIDERS) + self._sliders_width
+        return self.width() >= max(needed, _WIDE_AND_LOW * self.height())
+
+    @property
+    def _sliders_width(self) -> int:
+        return round(_SLIDERS_WIDTH * self._view_state.look.scale)
+
+    def _place_sliders(self) -> None:
+        is_beside, directions = self._has_sliders_beside, QBoxLayout.Direction
+        self._figure.setDirection(directions.LeftToRight if is_beside else directions.TopToBottom)
+        self._sliders.set_upright(is_beside)
+        self._sliders.setMinimumWidth(self._sliders_width if is_beside else 0)
+        self._sliders.setMaximumWidth(self._sliders_width if is_beside else self.maximumWidth())
+
     def _share_out(self) -> None:
+        self._place_sliders()
         heights = self._heights()
         for name, part in self.parts.items():
             part.widget.setVisible(name in heights)

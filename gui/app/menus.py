@@ -187,19 +187,32 @@ def view_menu(
     )
 
 
-def playback_menu(playback: Playback, board: Board) -> Menu:
+def playback_menu(playback: Playback, board: Board, documents: Documents) -> Menu:
     """Return the menu that plays and steps."""
 
     def advance(stages: int) -> None:
         board.gallery.current.advance(stages)
 
     def click(count: int) -> None:
-        """Move through the stages of the view on show if it has any, and else through steps."""
-        view = board.gallery.current
+        """Move through the stages of the view on show if it has any, and else through steps.
+
+        A lesson on a projector is a slide: a click ends its animation, or turns it at either end.
+        """
+        view, view_state = board.gallery.current, board.view_state
+        is_slide = (
+            view_state.look.is_projected
+            and view_state.result.experiment.example in examples.LESSONS
+        )
+        before = view_state.position, view.stage_index
         if view.has_stages and view.isVisible():
             view.advance(count)
+        elif is_slide and playback.playing and count > 0:
+            playback.go_to_end()
+            return
         else:
             playback.step_by(count)
+        if is_slide and before == (view_state.position, view.stage_index):
+            documents.turn_by(count)
 
     def step(count: int) -> None:
         if board.view_state.look.is_projected:  # some clickers send the arrow keys

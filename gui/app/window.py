@@ -82,7 +82,7 @@ class Window(QMainWindow):
             menus.view_menu(
                 self.board, self.sliders, self.folds, self.sidebar, self.appearance, self.escape
             ),
-            menus.playback_menu(self.playback, self.board),
+            menus.playback_menu(self.playback, self.board, documents),
             menus.help_menu(
                 lambda: show_guide(self),
                 lambda: dialogs.show_keys(self, self.menus),

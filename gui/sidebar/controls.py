@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -163,9 +163,17 @@ class Control(QWidget):
             self.slider = Slider(str(spec.label), str(spec.help), self._slide)
             self.slider.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self.slider.setMinimumWidth(40)  # it gives way to a long name
-        line = row(name, self.slider or STRETCH, self.input)
-        line.setStretch(1, 1)
-        self.setLayout(line)
+        setter = row(self.slider or STRETCH, self.input)
+        setter.setStretch(0, 1)
+        self._line = row(name, setter)
+        self._line.setStretch(1, 1)
+        self.setLayout(self._line)
+
+    def set_stacked(self, is_stacked: bool) -> None:
+        """Put a number's name above its slider, or back beside it."""
+        directions = QBoxLayout.Direction
+        self._line.setDirection(directions.TopToBottom if is_stacked else directions.LeftToRight)
+        self.name.setWordWrap(is_stacked)
 
     def present(
         self, value: Any, automatic: bool = False, ends: tuple[float, float] | None = None

@@ -17,15 +17,22 @@ class Form(QWidget):
 
     def __init__(self, section: Section, columns: int = 1) -> None:
         super().__init__()
-        self._section, self._columns = section, columns
+        self._section, self._columns = section, 0
         self._settings: Mapping[str, Adjustable] = {}
         self.controls: dict[str, Control] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(28)
         self._grid.setVerticalSpacing(3)
-        for place in range(columns):
-            self._grid.setColumnStretch(place, 1)
+        self.set_columns(columns)
+
+    def set_columns(self, columns: int) -> None:
+        """Arrange the controls in so many equal columns."""
+        if columns != self._columns:
+            for place in range(max(columns, self._columns)):
+                self._grid.setColumnStretch(place, 1 if place < columns else 0)
+            self._columns = columns
+            self._place_controls()
 
     def present(self, settings: Mapping[str, Adjustable]) -> None:
         """Show these settings, in their order."""
@@ -36,16 +43,19 @@ class Form(QWidget):
                 is_rearranged = True
                 self._grid.removeWidget(self.controls[key])
                 discard(self.controls.pop(key))
-        for place, (key, setting) in enumerate(settings.items()):
+        for key, setting in settings.items():
             if key not in self.controls:
                 change = partial(self._change, key)
                 self.controls[key] = Control(
                     self._section, setting.spec, change, setting.slides, setting.has_default
                 )
-            control = self.controls[key]
-            if is_rearranged:
-                self._grid.addWidget(control, *divmod(place, self._columns))
-            control.present(setting.value, setting.is_default, setting.ends)
+            self.controls[key].present(setting.value, setting.is_default, setting.ends)
+        if is_rearranged:
+            self._place_controls()
+
+    def _place_controls(self) -> None:
+        for place, key in enumerate(self._settings):
+            self._grid.addWidget(self.controls[key], *divmod(place, self._columns))
 
     def _change(self, key: str, value: Any) -> Experiment:
         return self._settings[key].change(value)

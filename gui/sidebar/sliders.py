@@ -27,6 +27,7 @@ class Sliders(Section):
         self.setContentsMargins(4, 2, 4, 2)
         self.hide()
         self._colours: dict[str, int] = {}
+        self._is_upright = False
         session.edited.connect(self.refresh)
         session.committed.connect(self.refresh)
         session.view_state.changed.connect(self._restyle)
@@ -43,7 +44,15 @@ class Sliders(Section):
             if setting.run is not None
         }
         self._restyle()
+        self.set_upright(self._is_upright)
         self.setVisible(bool(chosen))
+
+    def set_upright(self, is_upright: bool) -> None:
+        """Stand in a narrow column beside the figure, or else lie in rows under it."""
+        self._is_upright = is_upright
+        self.form.set_columns(1 if is_upright else 2)
+        for control in self.form.controls.values():
+            control.set_stacked(is_upright)
 
     def _restyle(self) -> None:
         for name, colour in self._colours.items():

@@ -134,12 +134,19 @@ def draw_stacked(painter: QPainter, lines: Sequence[Maths], left: float, top: fl
         top += stacked_height([line])
 
 
-def draw_lines(painter: QPainter, lines: Sequence[str], area: QRectF, size: float) -> None:
-    """Draw lines of LaTeX one under another, in smaller type if that is what it takes to fit."""
+def draw_lines(
+    painter: QPainter, lines: Sequence[str], area: QRectF, size: float, is_centred: bool = False
+) -> None:
+    """Draw lines of LaTeX one under another, in smaller type if that is what it takes to fit.
+
+    They begin at the top of the area, unless they are centred in its height.
+    """
     in_ems = [typeset(line, 1) for line in lines]
     widest = max(1.0, *(line.width for line in in_ems))
     size = min(size, area.height() / stacked_height(in_ems), area.width() / widest)
-    draw_stacked(painter, [typeset(line, size) for line in lines], area.left(), area.top())
+    spare = area.height() - size * stacked_height(in_ems)
+    top = area.top() + spare / 2 if is_centred else area.top()
+    draw_stacked(painter, [typeset(line, size) for line in lines], area.left(), top)
 
 
 @lru_cache(maxsize=512)

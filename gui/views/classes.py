@@ -18,13 +18,12 @@ from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import selected_x
-from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.style.look import Look, mix
 from descent_lab.gui.views.boundaries import Boundaries
+from descent_lab.gui.views.feature_pair import FeaturePair
 from descent_lab.gui.views.fit_plot import FitPlot
 from descent_lab.gui.views.panel import Panel
 
-_FEATURES = "features"
 _GRID = 110
 _MAX_SHOWN = 400
 
@@ -59,44 +58,33 @@ class RegionsPlot(Plot):
         """Tell whether there are straight boundaries, which are cheap to move between steps."""
         return self.view_state.problem.fit is not None
 
-    def pair_options(self) -> dict[str, str]:
-        """Return the pairs of features to choose from, with their labels."""
-        classifier = _classifier(self.view_state)
-        names = [name.partition(" (")[0] for name in classifier.feature_names]
-        return {f"{i},{j}": f"{names[i]} × {names[j]}" for i, j in classifier.pairs()}
-
-    @property
-    def _pair(self) -> tuple[int, int]:
-        first, second = self.view_state.chosen(_FEATURES, self.pair_options()).split(",")
-        return int(first), int(second)
-
     @override
     def placeholder_text(self) -> str:
-        return "" if self.pair_options() else tr("A has no columns that can be drawn.")
+        return (
+            ""
+            if FeaturePair(self.view_state).options()
+            else tr("A has no columns that can be drawn.")
+        )
 
     @override
     def scales(self) -> Scales:
-        classifier = _classifier(self.view_state)
-        across, up = (
-            Scale.around(classifier.features[:, index], label=classifier.feature_names[index])
-            for index in self._pair
-        )
-        return across, up
+        return FeaturePair(self.view_state).scales()
 
     @override
     def draw_moving(self, layer: Layer) -> None:
         classifier, look, x = _classifier(self.view_state), layer.look, selected_x(self.view_state)
         keys, shown = _class_keys(classifier, look), _shown_rows(classifier)
-        (xs, ys), labels = classifier.features[shown][:, self._pair].T, classifier.labels[shown]
+        pair = FeaturePair(self.view_state).chosen
+        (xs, ys), labels = classifier.features[shown][:, pair].T, classifier.labels[shown]
         tints = [mix(look.paper, str(key.colour), 0.2) for key in keys]
         if self.glides:
-            boundaries = Boundaries(layer, self.view_state, self._pair)
+            boundaries = Boundaries(layer, self.view_state, pair)
             boundaries.tint_sides(tints)
         else:
             frame = layer.frame
             across, up = (scale.spaced(2 * _GRID + 1)[1::2] for scale in (frame.x, frame.y))
             cells = np.array([tint.getRgb() for tint in tints], np.uint8)
-            draw_backdrop(layer, cells[classifier.regions(x, self._pair, (across, up))])
+            draw_backdrop(layer, cells[classifier.regions(x, pair, (across, up))])
         is_test = classifier.is_test[shown]
         for index, key in enumerate(keys):
             train, test = (labels == index) & ~is_test, (labels == index) & is_test
@@ -155,9 +143,7 @@ class ClassesView(Panel):
         self.regions = RegionsPlot(self.view_state, tr("Decision regions over two features"))
         self.confusion = ConfusionPlot(self.view_state, tr("Confusion matrix"))
         self.sigmoid = FitPlot(session)
-        self.pairs = self.chooser(
-            _FEATURES, tr("The two features to plot"), self.regions.pair_options
-        )
+        self.pairs = FeaturePair(self.view_state).chooser(self)
         self.lay_out({self.regions: 3, self.sigmoid: 3, self.confusion: 1}, [self.pairs])
         self._choose_plots()
 
@@ -202,4 +188,4 @@ class ClassesView(Panel):
         self.pairs.setVisible(self.applies(self.view_state.result) and self._has_many_pairs())
 
     def _has_many_pairs(self) -> bool:
-        return len(self.regions.pair_options()) > 1
+        return len(FeaturePair(self.view_state).options()) > 1

@@ -39,7 +39,7 @@ def draw_overlays(layer: Layer, view_state: ViewState) -> None:
     keys = draw_model(layer, entry, step) if view_state.is_on("model") else []
     here = entry.trace.path[min(step, entry.trace.steps)]
     goes_on = step < entry.trace.steps
-    arrows = _arrows(layer, view_state, entry) if goes_on else []
+    arrows = _arrows(layer, view_state, entry)
     for arrow in arrows:
         layer.arrow(here, here + arrow.move, arrow.colour, arrow.width)
         keys.append(Key(arrow.words, arrow.colour, style=SOLID))
@@ -60,12 +60,14 @@ class _Arrow(NamedTuple):
 
 def _arrows(layer: Layer, view_state: ViewState, entry: Entry) -> list[_Arrow]:
     """All are to scale, so that with momentum the other two add up to the step."""
-    trace, step, look = entry.trace, view_state.step, layer.look
+    trace, step, look = entry.trace, min(view_state.step, entry.trace.steps), layer.look
     here, arrows = trace.path[step], []
     if view_state.is_on("gradient-arrow"):
         factor = _gradient_factor(layer.frame, trace)
         words = "−∇f" if factor == 1 else f"−{number(factor, 3)} ∇f"
         arrows.append(_Arrow(words, -factor * _gradient_in_plane(trace, step), look.ink, 1.6))
+    if step == trace.steps:  # only the gradient is left, which shows why the run stopped
+        return arrows
     momentum = getattr(trace.solver, "momentum", None)
     if view_state.is_on("momentum-arrow") and momentum:
         move = momentum * (here - trace.path[max(step - 1, 0)])

@@ -142,6 +142,11 @@ class Panel(Follower):
         for plot in self.plots:
             plot.placeholder_text()
 
+    @property
+    def stage_index(self) -> int:
+        """Return the stage that a view with stages is at, from 0."""
+        return 0
+
     def advance(self, steps: int) -> None:
         """Do the view's own main action from the keyboard, forward or back."""
 

@@ -1,14 +1,18 @@
 """This module walks through one training step of the worked example, stage by stage."""
 
-from functools import partial
-
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.problems.networks.backprop import Stage, WorkedExample, decimals
+from descent_lab.core.problems.networks.working import (
+    BACK_TO_HIDDEN,
+    BACK_TO_OUTPUT,
+    STAGES,
+    UPDATE,
+    Stage,
+    Working,
+)
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -18,16 +22,16 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.runs import selected_x
 from descent_lab.gui.style.typeset import draw_lines
-from descent_lab.gui.views.network_layout import edges_between, unit_places
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import tool, with_keys
+from descent_lab.gui.views.stages import draw_stage_title, stage_buttons
+from descent_lab.gui.views.walk_diagram import Diagram
 
-_STAGE, _WEIGHT = "phase", "weight"
-_STAGES = tuple(map(str, range(6)))
+_STAGE, _WALKED_STEP, _WEIGHT, _ALL_DIGITS = "phase", "walked", "weight", "all-digits"
+_STEPS_WALKED_IN_A_TALK = 3
 
 
 class WalkPlot(Plot):
-    """This plot draws the small network with its numbers, over the working of one stage."""
+    """This plot draws the small network with its numbers, beside the working of one stage."""
 
     glides = False
 
@@ -36,83 +40,60 @@ class WalkPlot(Plot):
         self.weight_boxes: list[QRectF] = []
         """Where the screen shows each weight's label."""
 
-    @property
-    def _example(self) -> WorkedExample:
-        return required(self.view_state.problem.worked_example)
-
     def weight_options(self) -> dict[str, str]:
         """Return the weights whose chain rule can be shown, with their labels."""
-        names = enumerate(self._example.names)
+        names = enumerate(required(self.view_state.problem.worked_example).names)
         return {"none": tr("chain rule…")} | {str(index): f"∂E/∂{name}" for index, name in names}
 
-    def working(self) -> Stage:
+    @property
+    def stage_index(self) -> int:
+        """Return the stage of the walk. A later step that playback reached is shown whole."""
+        view_state, stages = self.view_state, [str(index) for index in range(STAGES)]
+        usual, step = str(UPDATE if view_state.step else 0), view_state.step
+        has_walked = any(switch.startswith(_WALKED_STEP) for switch in view_state.switches)
+        if has_walked and not view_state.is_on(f"{_WALKED_STEP}={step}"):
+            return int(usual)
+        return int(view_state.chosen(_STAGE, [usual, *stages]))
+
+    @property
+    def _weight(self) -> int | None:
+        weight = self.view_state.chosen(_WEIGHT, self.weight_options())
+        return None if weight == "none" else int(weight)
+
+    def _working(self) -> Working:
+        view_state = self.view_state
+        example = required(view_state.problem.worked_example)
+        return Working(example, selected_x(view_state), view_state.is_on(_ALL_DIGITS))
+
+    def stage(self) -> Stage:
         """Return the chosen weight's chain rule, or else the current stage of the step."""
-        view_state, example, x = self.view_state, self._example, selected_x(self.view_state)
-        if (weight := view_state.chosen(_WEIGHT, self.weight_options())) != "none":
-            return example.explain_weight(x, int(weight))
-        index = int(view_state.chosen(_STAGE, _STAGES))
-        stage = (*example.walk(x), example.update(x, selected_x(view_state, ahead=1)))[index]
-        title = tr(
-            "{stage} of {stages}  ·  {title}",
-            stage=index + 1,
-            stages=len(_STAGES),
-            title=stage.title,
-        )
-        return stage._replace(title=title)
+        if self._weight is not None:
+            return self._working().explain_weight(self._weight)
+        return self._working().stage(self.stage_index, selected_x(self.view_state, ahead=1))
 
     @override
     def draw_moving(self, layer: Layer) -> None:
-        rect, look, working = layer.frame.rect, layer.look, self.working()
-        split, line = 0.57 * rect.height(), 20 * look.scale
-        # Each unit sits a quarter of the way in, with two lines of figures outside it.
-        margin = max(-0.3 * line, 4.5 * line - split / 2)
-        area = QRectF(0, 0, rect.width(), split).adjusted(2.25 * line, margin, -2.7 * line, -margin)
-        places, size = (
-            unit_places(self._example.sizes, area),
-            min(12, rect.width() / look.scale / 48),
-        )
-        self._draw_weights(layer, edges_between(places), working.lit, size)
-        self._draw_units(layer, places, size)
-        layer.text(working.title, 4, split, look.accent, (0, 0), 13, bold=True)
+        rect, look, stage = layer.frame.rect, layer.look, self.stage()
+        index = self.stage_index if self._weight is None else BACK_TO_HIDDEN
+        place = (index, STAGES) if self._weight is None else None
+        rest = draw_stage_title(layer, rect, stage.title, place)
+        network, sums = QRectF(rest), QRectF(rest)
+        if rest.width() > 1.4 * rest.height():
+            network.setWidth(0.58 * rest.width())
+            sums.setLeft(network.right() + 0.03 * rest.width())
+        else:
+            network.setHeight(0.52 * rest.height())
+            sums.setTop(network.bottom())
+        is_backward = index in (BACK_TO_OUTPUT, BACK_TO_HIDDEN)
+        labels = Diagram(layer, network, self._working(), index).draw(stage.lit, is_backward)
+        if layer is self.moving:
+            self.weight_boxes = [box.adjusted(-4, -2, 4, 2) for box in labels]
 
         def paint(painter: QPainter) -> None:
             painter.setPen(QColor(look.ink))
-            draw_lines(
-                painter, working.lines, rect.adjusted(4, split + line, -4, 0), 15 * look.scale
-            )
+            draw_lines(painter, stage.lines, sums, 28 * look.scale, is_centred=True)
 
         layer.picture(paint)
-
-    def _draw_weights(self, layer: Layer, edges: Array, lit: tuple[int, ...], size: float) -> None:
-        look, entry, x = layer.look, self.view_state.selected, selected_x(self.view_state)
-        bright = look.colour(entry.run.colour) if entry else look.accent
-        colours = [bright if index in lit else look.rule for index in range(len(edges))]
-        for index, ends in enumerate(edges):
-            layer.line(ends[:, 0], ends[:, 1], colours[index], 3 if index in lit else 1.6)
-        boxes = []
-        for index, (tail, tip) in enumerate(edges):
-            # Crossing edges are labelled short of where they cross.
-            across, up = tail + (tip - tail) * (0.5 if tail[1] == tip[1] else 0.68)
-            words = f"{self._example.names[index]} {decimals(x[index], 6)}"
-            boxes.append(
-                layer.text(words, across, up, size=size, plate=look.paper, edge=colours[index])
-            )
-        if layer is self.moving:
-            self.weight_boxes = [box.adjusted(-4, -2, 4, 2) for box in boxes]
-
-    def _draw_units(self, layer: Layer, places: list[Array], size: float) -> None:
-        example, look, x = self._example, layer.look, selected_x(self.view_state)
-        outputs, layers = example.signals(x).outputs, example.layers(x)
-        for depth, units in enumerate(places):
-            layer.points(units[:, 0], units[:, 1], look.panel, 14, edge=look.ink)
-            for unit, (across, up) in enumerate(units):
-                layer.text(example.unit_names[depth][unit], across, up, size=13)
-                output, outward = decimals(outputs[depth][0, unit]), 1 if unit else -1
-                words = output if depth else f"{outputs[depth][0, unit]:.8g}"
-                layer.text(words, across, up, size=size, offset=(0, 23 * outward))
-                if depth:
-                    bias = tr("bias {bias:.6g}", bias=layers[depth - 1].biases[unit])
-                    layer.text(bias, across, up, look.muted, size=size, offset=(0, 36 * outward))
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:
@@ -126,17 +107,15 @@ class WalkView(Panel):
 
     name, title = "walk", tr_lazy("Network")
     has_stages = True
+    stands_alone = True  # the step's equations and the curves would give the answers away
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = WalkPlot(self.view_state)
-        back, on = partial(self.advance, -1), partial(self.advance, 1)
-        tip = with_keys(tr("The next stage of this step"), ".")
-        self.next_stage = tool(tr("Next stage ›"), tip, on, "link")
         options = [
             self.chooser(_WEIGHT, tr("Show one weight's chain rule"), self.plot.weight_options),
-            tool(tr("‹ Back"), with_keys(tr("The stage before"), ","), back, "link"),
-            self.next_stage,
+            self.toggle(_ALL_DIGITS, tr("All digits"), tr("Write eight or nine decimals.")),
+            *stage_buttons(self),
         ]
         self.lay_out({self.plot: 1}, options)
 
@@ -145,15 +124,25 @@ class WalkView(Panel):
     def applies(result: Result) -> bool:
         return result.setup.problem.worked_example is not None
 
+    @property
+    @override
+    def stage_index(self) -> int:
+        return self.plot.stage_index
+
     @override
     def hint(self) -> str:
         return tr("Click a weight for its chain rule.")
 
     @override
     def advance(self, steps: int) -> None:
-        view_state, count = self.view_state, len(_STAGES)
-        place = view_state.step * count + int(view_state.chosen(_STAGE, _STAGES)) + steps
-        step, stage = divmod(min(max(place, 0), (view_state.steps + 1) * count - 1), count)
+        view_state = self.view_state
+        step, stage = divmod(max(view_state.step * STAGES + self.stage_index + steps, 0), STAGES)
+        is_next_step = step > view_state.step
+        if view_state.look.is_projected and is_next_step and step >= _STEPS_WALKED_IN_A_TALK:
+            # A clicker has no End key, so it goes on to steps 10, 100 and so on.
+            step, stage = 10 ** len(str(view_state.step)), UPDATE
+        if step > view_state.steps:
+            step, stage = view_state.steps, UPDATE
         view_state.wants_step.emit(step)
-        view_state.choose(_WEIGHT, "none")
-        view_state.choose(_STAGE, str(stage))
+        for key, option in ((_WEIGHT, "none"), (_WALKED_STEP, step), (_STAGE, stage)):
+            view_state.choose(key, str(option))

@@ -66,6 +66,7 @@ def test_the_strip_walks_through_the_quadratic(user):
 
 def test_backpropagation_by_hand(user):
     user.open("backprop", step=0)
+    user.click(user.button(user.view, "All digits"))
     stages = (
         "0.59326999 0.59688438",
         "0.75136507 0.77292847",
@@ -81,12 +82,13 @@ def test_backpropagation_by_hand(user):
         assert [figure for figure in figures.split() if figure not in shown] == []
         user.press(".")
     assert user.view_state.step == 1
-    user.press("End", ".", ".")
+    user.press("End", ",", ",", ",")
     assert "=0.000035102" in user.maths(user.view.plot)
 
 
 def test_a_click_on_a_weight_shows_its_chain_rule(user):
     user.open("backprop", step=0)
+    user.click(user.button(user.view, "All digits"))
     plot = user.view.plot
     user.click(plot, plot.weight_boxes[4].center().toTuple())
     for factor in ("0.74136507", "0.18681560", "0.59326999", "0.08216704"):

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from descent_lab.core.experiment import examples
-from descent_lab.core.experiment.description import Experiment, Run
+from descent_lab.core.experiment.description import PLOTS, Experiment, Run
 from descent_lab.gui.app.window import Window
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.views.tabs import LISTINGS, TABS
@@ -99,9 +99,14 @@ class User(Eyes):
             self.until(is_active)
         self._pause()
 
-    def open(self, subject, *runs, step=None, **changes):
-        """`subject` is an example's name or a source, and each run a `Run` or a solver's name."""
+    def open(self, subject, *runs, step=None, all_plots=True, **changes):
+        """`subject` is an example's name or a source, and each run a `Run` or a solver's name.
+
+        With `all_plots`, the plots that a lesson leaves out are put on show too.
+        """
         experiment = examples.example(subject) if isinstance(subject, str) else Experiment(subject)
+        if all_plots:
+            experiment = experiment.with_view(plots=PLOTS)
         if runs:
             experiment = replace(experiment, runs=())
         for run in runs:

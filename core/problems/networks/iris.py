@@ -43,7 +43,7 @@ class NetworkClassifier(Training, Classifier):
         self._mean, self._spread = self.features.mean(axis=0), self.features.std(axis=0)
 
         sizes = (len(self.feature_names), *hidden, len(self.class_names))
-        inputs, targets = self.standardised(self.features), np.eye(sizes[-1])[self.labels]
+        inputs, targets = self.inputs_for(self.features), np.eye(sizes[-1])[self.labels]
         network = Network(sizes, ACTIVATIONS[activation], CROSS_ENTROPY)
         super().__init__(network, inputs[~self.is_test], targets[~self.is_test])
         self._test_inputs, self._test_targets = inputs[self.is_test], targets[self.is_test]
@@ -67,15 +67,15 @@ class NetworkClassifier(Training, Classifier):
         }
         return Evaluation(self.network.gradient(trained), measures)
 
-    def standardised(self, features: Array) -> Array:
-        """Return the network's inputs for features in the table's own units."""
+    @override
+    def inputs_for(self, features: Array) -> Array:
         inputs: Array = (features - self._mean) / self._spread
         return inputs
 
     @override
     @np.errstate(all="ignore")
     def predict(self, x: Array, features: Array) -> Indices:
-        nets, _ = self.network.forward(self.layers(x), self.standardised(features))
+        nets, _ = self.network.forward(self.layers(x), self.inputs_for(features))
         classes: Indices = nets[-1].argmax(axis=-1)
         return classes
 

@@ -176,6 +176,20 @@ class Training:
         """Return the gradient of the mean loss."""
         return self.network.gradient(self.signals(x))[..., : self.size]
 
+    def inputs_for(self, features: Array) -> Array:
+        """Return the network's inputs for features in the samples' own units."""
+        return features
+
+    @np.errstate(all="ignore")
+    def responses(self, x: Array, features: Array) -> list[Array]:
+        """Return the outputs of each layer, the inputs included, with a row for each unit.
+
+        The last layer's are left as they are. Every other unit's are shares of its own greatest.
+        """
+        *inner, last = self.network.forward(self.layers(x), self.inputs_for(features))[1]
+        shares = [outputs / np.abs(outputs).max(axis=0) for outputs in inner]
+        return [np.nan_to_num(outputs.T) for outputs in (*shares, last)]
+
     def _complete(self, x: Array) -> Array:
         if self.fixed_biases is None:
             return x

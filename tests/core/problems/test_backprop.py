@@ -3,9 +3,11 @@ import pytest
 
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.problems.networks.backprop import Backprop
+from descent_lab.core.problems.networks.working import STAGES, UPDATE, Working
 
 PROBLEM = Backprop().build(quietly)
 START = PROBLEM.default_start(0)
+IN_FULL = Working(PROBLEM.worked_example, START, all_digits=True)
 
 
 def trained(steps):
@@ -23,7 +25,7 @@ def test_the_walk_shows_the_published_figures():
         ("0.08216704",),
         ("0.00043857",),
     ]
-    stages = PROBLEM.worked_example.walk(START)
+    stages = [IN_FULL.stage(index, START) for index in range(STAGES - 1)]
     for stage, expected in zip(stages, figures, strict=True):
         assert set(expected) <= {line.split(" = ")[-1] for line in stage.lines}
     hidden, output = (0, 1, 2, 3), (4, 5, 6, 7)
@@ -42,9 +44,8 @@ def test_training_gives_the_published_figures():
 def test_every_chain_rule_multiplies_out_to_the_gradient(train_biases, size):
     problem = Backprop(inputs=(0.7, -1.1), train_biases=train_biases).build(quietly)
     x = np.random.default_rng(0).normal(size=size)
-    products = [
-        problem.worked_example.chain_rule(x, index).product for index in range(problem.size)
-    ]
+    rules = map(Working(problem.worked_example, x).chain_rule, range(size))
+    products = [np.prod([factor.value for factor in factors]) for factors in rules]
     assert products == pytest.approx(problem.objective.gradient(x), rel=1e-13)
     assert problem.objective.gradient(np.array([x, x]))[1] == pytest.approx(products)
 
@@ -55,12 +56,13 @@ def test_trained_biases_start_where_the_fixed_ones_stand():
 
 
 def test_the_update_shows_each_weight_before_and_after():
-    lines = PROBLEM.worked_example.update(START, trained(1)).lines
-    assert lines[2].startswith("w_{5}: 0.400000000 → 0.358916480")
+    lines = IN_FULL.stage(UPDATE, trained(1)).lines
+    assert lines[4] == "w_{5}: 0.400000000 → 0.358916480"
     assert lines[-1] == "E: 0.298371109 → 0.291027774"
 
 
 def test_a_weight_is_explained_factor_by_factor():
-    stage = PROBLEM.worked_example.explain_weight(START, 4)
+    stage = IN_FULL.explain_weight(4)
     assert stage.lit == (4,)
-    assert stage.lines[-1] == "= 0.74136507 × 0.18681560 × 0.59326999 = 0.08216704"
+    assert stage.lines[-2].endswith("= 0.74136507 × 0.18681560 × 0.59326999")
+    assert stage.lines[-1].endswith("= 0.08216704")

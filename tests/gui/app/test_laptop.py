@@ -29,7 +29,7 @@ def plot_heights(user):
 def test_every_lesson_fits_with_plots_that_can_be_read(user):
     resize(user, SCALED_LAPTOP)
     for name in examples.LESSONS:
-        user.open(name, rules={"steps": 5})
+        user.open(name, rules={"steps": 5}, all_plots=False)
         assert user.window.size() == SCALED_LAPTOP, name
         assert min(plot_heights(user)) >= 90, name
 

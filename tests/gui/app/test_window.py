@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import Shiboken
 
 from descent_lab.core.experiment import examples
+from descent_lab.core.experiment.description import View
 from descent_lab.gui.style.look import DARK, LIGHT
 
 CONTROLS = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar | QTableView
@@ -56,7 +57,7 @@ def test_it_fits_a_small_screen_on_every_tab(user):
 
 def test_presentation_mode(user):
     window = user.window
-    user.open("rates", step=8)
+    user.open("rates", step=8, view=View("path"))
     thin = len(user.where(user.view.plot, user.colour(2)))
     user.press("F5")
     user.until(window.isFullScreen)
@@ -79,12 +80,12 @@ def test_a_lecture_on_the_keyboard(user):
     user.press("F5")
     for place, name in enumerate(examples.LESSONS, 1):
         user.press("N")
-        assert f"{place} of 12" in user.words(user.window.headline)
+        assert f"{place} of {len(examples.LESSONS)}" in user.words(user.window.headline)
         assert user.view.name == examples.example(name).view.tab
         assert user.window.minimumSizeHint().width() <= 1280
         assert user.window.minimumSizeHint().height() <= 720
     user.press("P")
-    assert user.view.name == "walk"
+    assert user.experiment.example == examples.LESSONS[-2]
 
 
 def test_a_new_lesson_begins_with_its_first_solver(user):

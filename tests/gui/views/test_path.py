@@ -2,7 +2,7 @@ import numpy as np
 import pyqtgraph as pg
 import pytest
 
-from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.description import Run, View
 
 
 def test_steepest_descent_turns_at_right_angles_on_the_screen(user):
@@ -52,7 +52,7 @@ def test_a_slice_says_so_and_pans(user):
 
 
 def test_overlays(user):
-    user.open("quadratic", Run("momentum", {"learning_rate": 0.2}), step=1)
+    user.open("quadratic", Run("momentum", {"learning_rate": 0.2}), step=1, view=View("path"))
     plot = user.view.plot
     for entry, words in {
         "Arrow for": "step",
