@@ -9,7 +9,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.reporting.departures import remarks_on, updates_table
-from descent_lab.core.reporting.fit_statistics import fit_figures, overall, statistics_of
+from descent_lab.core.reporting.fit_statistics import fit_figures, statistics_of
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running.results import Result
 
@@ -41,7 +41,7 @@ def plain_text(result: Result) -> str:
         if statistics:
             columns[tr("Standard error")] = statistics.standard_errors
         parts.append(_aligned(Table(list(columns), list(zip(*columns.values(), strict=True)))))
-    if figures := fit_figures(problem.fit) if problem.fit else statistics and overall(statistics):
+    if figures := result.setup.fitted and fit_figures(result.setup.fitted):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:
         if updates := updates_table(result, entry):

@@ -120,7 +120,7 @@ def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
         help=tr("run the solver files that a saved experiment names"),
     )
     add("--stop", action="append", metavar="RULE=VALUE", help=tr("repeatable"))
-    add("--start", metavar="V,V,…", help=tr("the start point, or zero, or random"))
+    add("--start", metavar="V,V,…", help=tr("the start point, or a=5,k=0.1, or zero, or random"))
     add("--exact", metavar="METHOD", help=settings_of(Experiment)["exact"].allowed)
     add("--seed", metavar="N", help=tr("for random starts and batches"))
     add("--batch-size", metavar="N", help=tr("data rows in each step; 0 uses them all"))
@@ -234,6 +234,8 @@ def with_options(experiment: Experiment, options: argparse.Namespace) -> Experim
     if options.solver:
         runs = (replace(parse_run(text), colour=index) for index, text in enumerate(options.solver))
         experiment = replace(experiment, runs=tuple(runs))
+    elif options.model and experiment.runs == Experiment(experiment.source).runs:
+        experiment = replace(experiment, runs=(Run("levenberg-marquardt"),))
     for name in options.iterates or ():
         experiment = experiment.adding(own_runs.recorded_run(name))
     if options.allow_code:

@@ -79,7 +79,9 @@ class CurveFit(Fitted):
         found = self.uncertainty.regression
         if self.data.scales is None or self.is_outlier.any():
             return found
-        return found.with_chi_squared(float(squares(self.curve.residuals(self.x))), self.data.has_sigma)
+        return found.with_chi_squared(
+            float(squares(self.curve.residuals(self.x))), self.data.has_sigma
+        )
 
     @property
     @override

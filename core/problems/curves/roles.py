@@ -26,7 +26,8 @@ def columns_of(workspace: Workspace, aside: Collection[str] = ()) -> dict[str, V
     return {
         column.name: column
         for column in found
-        if column.is_vector and column.rows > 1 and (column.usable or column.cells or column.fault)
+        if column.is_vector and (column.rows > 1 or column.table)
+        if (column.usable or column.cells or column.fault)
         if column.name not in taken
     }
 

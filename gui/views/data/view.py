@@ -130,7 +130,7 @@ class DataView(Panel):
     def follow_result(self) -> None:
         result, draft = self.view_state.result, self.session.draft
         problem = result.setup.problem
-        fitted = problem.fit.data if problem.fit and not draft else None
+        fitted = None if draft else problem.observations
         experiment = draft.experiment if draft else result.experiment
         workspace = draft.error.workspace if draft else problem.workspace
         if not (workspace and (data := experiment.source.data)):
