@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.composite.penalty import Penalty
@@ -14,6 +14,7 @@ from descent_lab.core.problems.linear.known_truth import KnownTruth
 from descent_lab.core.problems.modifier import find
 from descent_lab.core.running.noise import Noise
 from descent_lab.core.running.setup import Setup
+from descent_lab.core.solvers.preconditioning import Preconditionable
 
 Remedy = Callable[[Experiment], Experiment]
 
@@ -34,6 +35,21 @@ def advice(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
         if offer := kind.suggestion(setup.problem, setup.reference):
             add = partial(Experiment.with_modifier, modifier=offer.modifier)
             yield Advice(offer.reason, {offer.action: add})
+    yield from _on_scales(setup, experiment)
+
+
+def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
+    """Offer a preconditioned twin of a run. A regression is better served by standardising."""
+    problem, runs = setup.problem, experiment.runs
+    if not problem.matrix_and_target or (problem.fit and problem.fit.is_model):
+        return
+    able = [run for run in runs if not run.origin and issubclass(run.kind, Preconditionable)]
+    is_tried = any(run.settings.get("precondition") for run in able)
+    if able and not is_tried and len(runs) < MAX_RUNS and setup.is_badly_scaled:
+        # A rate that was chosen for the raw columns would mean nothing here.
+        twin = Run(able[0].solver, {"precondition": True}, able[0].rules)
+        reason = tr("The columns' scales differ widely, which slows descent.")
+        yield Advice(reason, {tr("Race it preconditioned"): partial(Experiment.adding, run=twin)})
 
 
 def _on_noise(noise: Noise, experiment: Experiment) -> Advice:

@@ -17,10 +17,12 @@ from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
+from descent_lab.core.solvers.preconditioning import Preconditionable
 
 FAR = 0.01
 """The relative error past which a run that stopped by itself is said to have stopped early."""
 _ROUNDING = 1e-12
+_PATIENCE = 20
 _DELIBERATE = ("error", "discrepancy")
 """The rules whose limit says how far from x* the user means to stop."""
 _ACTIVE_LISTED = 4
@@ -61,6 +63,12 @@ def remarks(trace: Trace) -> list[str]:
         if ending != "diverged":
             said += _on_the_nearest_minimum(trace, trace.setup.reference)
         said += _on_the_error_left(trace, trace.setup.reference, stopped_itself)
+    if classical := trace.solver.classical_name(trace.setup.problem.objective):
+        said.append(classical)
+    if ending == "steps" and _is_held_back_by_scales(trace):
+        said.append(
+            tr("The unknowns' scales differ widely, which slows it. Try precondition=true.")
+        )
     if ending not in ("", "diverged"):
         said += semi_convergence(trace)
     if ending not in ("", "diverged") and _ends_above_its_start(trace):
@@ -114,6 +122,18 @@ def on_active_constraints(setup: Setup) -> list[str]:
         return [tr("{count:,} constraints are active at x*.", count=len(active))]
     texts = [f"{each.constraint.text} (μ = {number(each.multiplier)})" for each in active]
     return [tr("Active at x*: {constraints}.", constraints=listed(texts))]
+
+
+def _is_held_back_by_scales(trace: Trace) -> bool:
+    """Say whether a run that could be preconditioned is still far from x* for want of it."""
+    is_plain = not trace.solver.is_preconditioned and isinstance(trace.solver, Preconditionable)
+    is_far = trace.steps >= _PATIENCE and relative_error(trace) > FAR
+    return (
+        is_plain
+        and is_far
+        and bool(trace.setup.problem.observations)
+        and trace.setup.is_badly_scaled
+    )
 
 
 def _on_the_rate(trace: Trace) -> list[str]:

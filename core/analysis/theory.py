@@ -13,7 +13,7 @@ _MOST_UNKNOWNS = 200
 
 def stable_rate(trace: Trace) -> float | None:
     """Return the learning rate past which the run's solver diverges here, if that is known."""
-    curvatures = trace.setup.problem.curvatures
+    curvatures = trace.setup.curvatures_for(trace.solver)
     if not curvatures or not curvatures[1] or trace.solver.is_scheduled:
         return None
     limit = trace.solver.stable_rate(curvatures[1])
@@ -47,13 +47,13 @@ def _is_plain(trace: Trace) -> bool:
 
 
 def _curvatures(trace: Trace) -> tuple[float, float] | None:
-    curvatures = trace.setup.problem.curvatures
+    curvatures = trace.setup.curvatures_for(trace.solver)
     return curvatures if _is_plain(trace) and curvatures and curvatures[0] > 0 else None
 
 
 def _local_curvatures(trace: Trace) -> tuple[float, float] | None:
     setup, objective = trace.setup, trace.setup.problem.objective
-    is_smooth = not (objective.proximal or objective.is_quadratic)
+    is_smooth = not (objective.proximal or objective.is_quadratic or trace.solver.is_preconditioned)
     if not (_is_plain(trace) and is_smooth and setup.reference and objective.hessian):
         return None
     is_near = trace.at("error", trace.steps) < _NEAR * trace.at("error", 0)

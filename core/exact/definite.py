@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number
 
 _ROUNDING = 1e-13
 """Entries that mirror each other may differ by this share of √(aᵢᵢaⱼⱼ)."""
 
 
-def asymmetry(a: Any) -> tuple[int, int] | None:
+def _asymmetry(a: Any) -> tuple[int, int] | None:
     """Find the entry that differs most from its mirror image, if any does beyond rounding."""
     roots = np.sqrt(np.abs(a.diagonal()))
     roots[roots == 0] = roots.max() or 1.0
@@ -49,3 +51,31 @@ def definite_solver(a: Matrix) -> Callable[[Array], Array] | None:
         return None
     is_definite = (lu.perm_r == lu.perm_c).all() and (lu.U.diagonal() > 0).all()
     return lu.solve if is_definite else None
+
+
+def why_not_definite(a: Matrix) -> str | None:
+    """Return the cause if A is not symmetric positive definite. A singular A may slip through."""
+    rows, columns = a.shape
+    if rows != columns:
+        return tr(
+            "A system needs a square A, not {rows:,} × {columns:,}.", rows=rows, columns=columns
+        )
+    if place := _asymmetry(a):
+        i, j = place
+        return tr(
+            "A is not symmetric: row {i:,} has {upper} in column {j:,}, but row {j:,} has {lower} "
+            "in column {i:,}.",
+            i=i + 1,
+            j=j + 1,
+            upper=number(a[i, j], 15),
+            lower=number(a[j, i], 15),
+        )
+    if (diagonal := a.diagonal()).min() <= 0:
+        return tr(
+            "A is not positive definite: its diagonal has {value} in row {row:,}.",
+            value=number(diagonal.min()),
+            row=int(diagonal.argmin()) + 1,
+        )
+    if is_dominant(a) or definite_solver(a):
+        return None
+    return tr("A is symmetric, but not positive definite: it has an eigenvalue of 0 or below.")

@@ -22,9 +22,7 @@ class OwnProblem:
         self._objective: Objective = problem.objective
         """That of the step being taken, which with mini-batches is another each time."""
         self._shape = (problem.size,)
-        smooth = problem.terms.smooth if problem.terms else problem
-        system = smooth.fit.system if smooth.fit else smooth.system
-        self._system = (system.a, system.b) if system else None
+        self._system = problem.smooth.matrix_and_target
         self._f_calls = self._gradient_calls = self._hessian_calls = 0
 
     def f(self, x: Any) -> float:

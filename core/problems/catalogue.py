@@ -4,6 +4,7 @@ from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.curves.modifier import TypedModel
 from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.definite_system import AsSystem
 from descent_lab.core.problems.linear.hold_out import HoldOut
 from descent_lab.core.problems.linear.known_truth import KnownTruth
 from descent_lab.core.problems.linear.loss_choice import LossChoice
@@ -24,6 +25,7 @@ MODIFIERS: dict[str, type[Modifier]] = {
     "sigma": Uncertainties,
     "hold_out": HoldOut,
     "loss": LossChoice,
+    "system": AsSystem,
     "penalty": Penalty,
     "constraints": Constraints,
     "truth": KnownTruth,

@@ -5,10 +5,13 @@ from enum import Enum, auto
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.residual import LinearResidual
+from descent_lab.core.problems.symmetric import SymmetricForm
 
 Profile = Callable[[float], tuple[float, float, float]]
 """Takes α, and gives f at x − αd with its slope and curvature for each unit of distance."""
@@ -19,6 +22,7 @@ class Part(Enum):
 
     LINE_CURVATURE = auto()
     HESSIAN = auto()
+    DIAGONAL = auto()
     QUADRATIC = auto()
     JACOBIAN = auto()
 
@@ -28,6 +32,10 @@ _USUAL_REASONS = {
         "An exact line search needs second derivatives, and this problem gives none."
     ),
     Part.HESSIAN: tr_lazy("This problem gives no second derivatives."),
+    Part.DIAGONAL: tr_lazy(
+        "Preconditioning needs the Hessian's diagonal, and this problem gives no second "
+        "derivatives."
+    ),
     Part.QUADRATIC: tr_lazy("It needs a quadratic, whose lowest point along an axis is known."),
     Part.JACOBIAN: tr_lazy("It needs residuals to fit, and this problem has none."),
 }
@@ -66,6 +74,8 @@ class Objective(NamedTuple):
     """Where H has no negative curvature: takes x and a gradient g, and gives H⁺g."""
     residual: LinearResidual | None = None
     """Where f is half the squared length of a linear residual, plus a constant."""
+    form: SymmetricForm | None = None
+    """Where f is ½xᵀAx − bᵀx for a positive definite A."""
     linearised: Callable[[Array], tuple[Array, Array]] | None = None
     """Where f sums over residuals: takes one x, and gives r and its Jacobian J, with ∇f = Jᵀr."""
     mini_batches: MiniBatches | None = None
@@ -91,10 +101,23 @@ class Objective(NamedTuple):
         offered = {
             Part.LINE_CURVATURE: self.curvature_along or self.profile,
             Part.HESSIAN: self.hessian_solve or self.hessian,
-            Part.QUADRATIC: self.is_quadratic and (self.residual or self.hessian),
+            Part.DIAGONAL: self.residual or self.form or self.hessian,
+            Part.QUADRATIC: self.is_quadratic and (self.residual or self.form or self.hessian),
             Part.JACOBIAN: self.linearised,
         }
         return None if offered[part] else str(self.reasons.get(part, _USUAL_REASONS[part]))
+
+    def diagonal(self, x: Array) -> Array:
+        """Return the sizes of the Hessian's diagonal entries, with 1 in place of any 0."""
+        if self.form:
+            return self.form.diagonal
+        if self.residual:
+            entries = np.square(self.residual.column_norms)
+        else:
+            assert self.hessian
+            hessian = self.hessian
+            entries = np.abs(np.apply_along_axis(lambda point: hessian(point).diagonal(), -1, x))
+        return np.where((entries > 0) & (entries < np.inf), entries, 1.0)
 
     def proximal_step(self, point: Array, rate: Any) -> Array:
         """Return where a gradient step to `point` ends, after any shrinking and projection."""

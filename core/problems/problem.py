@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Matrix
 from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.objective import Objective
@@ -100,6 +100,14 @@ class Problem:
     def smooth(self) -> "Problem":
         """Return the problem without its penalty and constraints."""
         return self.terms.smooth if self.terms else self
+
+    @property
+    def matrix_and_target(self) -> tuple[Matrix, Array] | None:
+        """Return A and b, wherever the problem is a linear fit or system."""
+        if form := self.objective.form:
+            return form.matrix, form.target
+        system = self.fit.system if self.fit else None
+        return (system.a, system.b) if system else None
 
     @property
     def rows(self) -> int | None:

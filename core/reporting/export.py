@@ -70,8 +70,8 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
     """Write the problem, its exact solution and every run as a MAT file."""
     problem, reference = result.setup.problem, result.setup.reference
     variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)[:, None]}
-    if system := problem.system:
-        variables |= {"A": system.a, "b": system.b[:, None]}
+    if linear := problem.smooth.matrix_and_target:
+        variables |= {"A": linear[0], "b": linear[1][:, None]}
     if reference:
         variables |= {"x_exact": reference.x[:, None], "f_exact": reference.objective}
         variables["coefficients"] = problem.reported(reference.x)[:, None]

@@ -31,6 +31,8 @@ def counting(objective: Objective, tally: list[int]) -> Objective:
     residual, batches = objective.residual, objective.mini_batches
     if residual:
         residual = residual._replace(transposed_times=counted(residual.transposed_times, _GRADIENT))
+    if form := objective.form:
+        form = form._replace(times=counted(form.times, _GRADIENT))
     if batches:
         batches = batches._replace(gradient=counted(batches.gradient, _GRADIENT))
     return objective._replace(
@@ -42,5 +44,6 @@ def counting(objective: Objective, tally: list[int]) -> Objective:
         hessian_solve=counted(objective.hessian_solve, _HESSIAN),
         linearised=counted(objective.linearised, _GRADIENT),
         residual=residual,
+        form=form,
         mini_batches=batches,
     )

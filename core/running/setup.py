@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
 from descent_lab.core.problems.fitted import Fitted
 from descent_lab.core.problems.linear.points import point_in, unknowns_counted
+from descent_lab.core.problems.objective import Part
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
@@ -26,6 +28,11 @@ from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.noise import Noise, noise_in
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.solvers.base import S, Solver
+from descent_lab.core.solvers.preconditioning import rate_curvature, scaled_curvatures
+
+_BATCHES_TRIED = 30
+_UNEVEN, _WORTHWHILE = 300, 10
+"""Preconditioning helps if the diagonal varies so much, and it cuts the condition number so far."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +50,7 @@ class Setup:
     """A run has diverged when its objective is this far from zero."""
     seed: int
     is_start_projected: bool = False
-    _scales: dict[int | None, Scale] = field(default_factory=dict, init=False)
+    _scales: dict[tuple[int | None, bool], Scale] = field(default_factory=dict, init=False)
 
     @property
     def measured_every(self) -> int:
@@ -121,18 +128,51 @@ class Setup:
         if run.origin:
             return run.kind.suited_to(self.scale, run.settings)
         chosen = {"batch_size": self.batches.size if self.batches else 0, **run.settings}
-        return run.kind.suited_to(self.scale_for(chosen["batch_size"]), chosen)
+        scale = self.scale_for(chosen["batch_size"], chosen.get("precondition", False))
+        return run.kind.suited_to(scale, chosen)
 
-    def scale_for(self, batch_size: int) -> Scale:
+    @np.errstate(all="ignore")
+    def scale_for(self, batch_size: int, precondition: bool = False) -> Scale:
         """Return the sizes that defaults follow, with batches of this size."""
-        batches = _batches(self.problem, batch_size, self.seed)
-        if batches == self.batches:
+        objective, batches = self.problem.objective, _batches(self.problem, batch_size, self.seed)
+        precondition = precondition and not objective.why_missing(Part.DIAGONAL)
+        if batches == self.batches and not precondition:
             return self.scale
         size = batches.size if batches else None
-        if size not in self._scales:
-            with np.errstate(all="ignore"):
-                self._scales[size] = self.problem.scale(self.start, size)
-        return self._scales[size]
+        if (size, precondition) not in self._scales:
+            scale = self.problem.scale(self.start, size)
+            if precondition:
+                rows = islice(batches.from_step(0), _BATCHES_TRIED) if batches else ()
+                parts = map(objective.on_rows, rows)
+                curvature = rate_curvature(objective, self.start, self._scaled_curvatures, parts)
+                scale = scale._replace(curvature=curvature)
+            self._scales[size, precondition] = scale
+        return self._scales[size, precondition]
+
+    def curvatures_for(self, solver: Solver[Any]) -> tuple[float, float] | None:
+        """Return μ and L as a solver meets them, where they are known and the same everywhere."""
+        if self.problem.curvatures and solver.is_preconditioned:
+            return self._scaled_curvatures
+        return self.problem.curvatures
+
+    @cached_property
+    def _scaled_curvatures(self) -> tuple[float, float] | None:
+        return scaled_curvatures(self.problem.objective, self.start)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def is_badly_scaled(self) -> bool:
+        """Say whether the unknowns' scales slow descent, so that preconditioning would help."""
+        objective = self.problem.objective
+        if self.noise or objective.why_missing(Part.DIAGONAL):
+            return False
+        diagonal = objective.diagonal(self.start)
+        if diagonal.max() < _UNEVEN * diagonal.min():
+            return False
+        plain, scaled = self.problem.curvatures, self._scaled_curvatures
+        if not (plain and scaled and plain[0] and scaled[0]):
+            return True
+        return plain[1] / plain[0] > _WORTHWHILE * scaled[1] / scaled[0]
 
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
@@ -140,6 +180,8 @@ class Setup:
             return run.origin.obstacle(self.problem)
         solver = self.solver_for(run)
         if (proximal := self.problem.objective.proximal) and not solver.respects(proximal):
+            if solver.is_preconditioned and run.kind().respects(proximal):
+                return tr("Preconditioning keeps to bounds, but not to other constraints.")
             return proximal.obstacle
         for part in solver.needs:
             if reason := self.problem.objective.why_missing(part):
@@ -183,6 +225,8 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
     moved = not np.array_equal(start, given)
     setup = Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed, moved)
     _ = setup.active, setup.noise  # found here, off the window's thread
+    if problem.system and problem.observations:
+        _ = problem.observations.why_not_definite, setup.is_badly_scaled
     return setup
 
 

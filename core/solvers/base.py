@@ -104,7 +104,7 @@ class Solver(ABC, Generic[S]):
         """Say whether its steps take account of a lasso or constraints. If not, it is off."""
         return False
 
-    def gradient_step(self, state: S) -> Array | None:
+    def gradient_step(self, objective: Objective, state: S) -> Array | None:
         """Return where its step lands before any shrinking or projection, if it takes them."""
         return None
 
@@ -129,6 +129,15 @@ class Solver(ABC, Generic[S]):
 
         g is the gradient at x^{(k)}. The last equation gives x^{(k+1)}, and its value is added.
         """
+
+    @property
+    def is_preconditioned(self) -> bool:
+        """Say whether it divides the gradient by the Hessian's diagonal."""
+        return False
+
+    def classical_name(self, objective: Objective) -> str | None:
+        """Say which classical method for Ax = b it is on this objective, if any."""
+        return None
 
     @property
     def is_scheduled(self) -> bool:

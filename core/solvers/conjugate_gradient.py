@@ -7,12 +7,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.residual import LinearResidual
 from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.symmetric import SymmetricForm
 from descent_lab.core.solvers.line_search import LineSearchSolver
+from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.working import given, worked
 
 
@@ -24,6 +26,7 @@ class ConjugateGradientState(NamedTuple):
     direction: Array
     residual: Array | None
     gradient_norm: float
+    """√(gᵀD⁻¹g), which without preconditioning is ‖g‖."""
     step_length: float = 0.0
     beta: float = 0.0
     """How much of the last direction lives on in this one."""
@@ -34,11 +37,14 @@ class ConjugateGradientState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
+class ConjugateGradient(
+    Preconditionable[ConjugateGradientState], LineSearchSolver[ConjugateGradientState]
+):
     """Conjugate gradient (Hestenes and Stiefel, 1952) takes d ← g + βd and x ← x − αd.
 
     On least squares with an exact search it is CGLS, which updates the residual and never forms
-    AᵀA. Elsewhere it takes Polak and Ribière's β, restarting where that is negative or d climbs.
+    AᵀA. On a system it is the classical method, with one product by A in each step.
+    Elsewhere it takes Polak and Ribière's β, restarting where that is negative or d climbs.
     """
 
     name = "conjugate-gradient"
@@ -57,7 +63,11 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
     @override
     def start(self, objective: Objective, x: Array) -> ConjugateGradientState:
         gradient = objective.gradient(x)
-        state = ConjugateGradientState(x, gradient, gradient, None, norm(gradient))
+        downhill, length = self._measured(objective, x, gradient)
+        state = ConjugateGradientState(x, gradient, downhill, None, length)
+        if objective.form:
+            # An updated gradient shrinks for ever, long after it has parted from the true one.
+            return state._replace(noise_limit=EPSILON**2 * length)
         if (linear := objective.residual) and self.line_search.is_exact:
             residual = linear.at(x)
             return state._replace(residual=residual, noise_limit=linear.noise_limit(residual))
@@ -68,17 +78,20 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
         self, objective: Objective, state: ConjugateGradientState, k: int
     ) -> ConjugateGradientState:
         if objective.residual and state.residual is not None:
-            return _least_squares_step(objective.residual, state, state.residual)
+            return self._least_squares_step(objective, objective.residual, state, state.residual)
+        if objective.form and self.line_search.is_exact:
+            return self._classical_step(objective, objective.form, state)
         x, gradient, alpha, value, trials, _ = self.line_search.search(
             objective, state, state.direction, state.step_length
         )
         unit = state.gradient_norm or 1.0
-        beta = max(0.0, float((gradient / unit) @ ((gradient - state.gradient) / unit)))
-        direction = gradient + beta * state.direction
+        downhill, length = self._measured(objective, x, gradient)
+        beta = max(0.0, float((downhill / unit) @ ((gradient - state.gradient) / unit)))
+        direction = downhill + beta * state.direction
         if not self.line_search.is_exact and (gradient / unit) @ direction <= 0:
-            direction, beta = gradient, 0.0
+            direction, beta = downhill, 0.0
         return ConjugateGradientState(
-            x, gradient, direction, None, norm(gradient), alpha, beta, value=value, trials=trials
+            x, gradient, direction, None, length, alpha, beta, value=value, trials=trials
         )
 
     @override
@@ -95,7 +108,7 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
     ) -> list[str]:
         return [
             given({"β": before.beta}),
-            worked("d", "← g + βd", before.direction),
+            worked("d", f"← {self.downhill_symbol} + βd", before.direction),
             *self.explain_search(objective, before, after, "d"),
         ]
 
@@ -113,32 +126,64 @@ class ConjugateGradient(LineSearchSolver[ConjugateGradientState]):
         factor = self.gap_factor(least, greatest)
         return None if factor is None else np.minimum(1, 4 * np.power(factor, steps))
 
+    def _measured(self, objective: Objective, x: Array, gradient: Array) -> tuple[Array, float]:
+        """Return D⁻¹g and √(gᵀD⁻¹g)."""
+        if not self.precondition:
+            return gradient, norm(gradient)
+        downhill = self.downhill(objective, x, gradient)
+        return downhill, float(gradient.dot(downhill)) ** 0.5
 
-def _least_squares_step(
-    linear: LinearResidual, state: ConjugateGradientState, residual: Array
-) -> ConjugateGradientState:
-    x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
-    # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
-    unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
-    scaled = direction if unit == 1 else direction / unit
-    image = linear.times(scaled)
-    image_norm = norm(image)
-    # Past this point conjugacy is lost, and the iterates would drift along the null space.
-    is_spent = old_norm <= noise_limit and (
-        linear.is_noise(gradient, residual) or linear.is_flat(scaled, image_norm)
-    )
-    if is_spent or not image_norm:
-        return state._replace(step_length=0.0, beta=0.0)
-    # The textbook's ‖g‖² equals gᵀd only while conjugacy lasts. After that it overshoots more
-    # at every step, whereas gᵀd always goes to the lowest point of the line.
-    step_length = float(gradient.dot(scaled)) / image_norm / unit / image_norm
-    image *= step_length * unit
-    residual = residual - image
-    gradient = linear.transposed_times(residual)
-    new_norm = norm(gradient)
-    beta = (ratio := new_norm / old_norm) * ratio
-    x = x - step_length * direction
-    direction = gradient + beta * direction
-    return ConjugateGradientState(
-        x, gradient, direction, residual, new_norm, step_length, beta, noise_limit
-    )
+    def _classical_step(
+        self, objective: Objective, form: SymmetricForm, state: ConjugateGradientState
+    ) -> ConjugateGradientState:
+        x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
+        image = form.times(direction)
+        curvature = float(direction.dot(image))
+        if old_norm <= noise_limit or not curvature > 0:
+            return state._replace(step_length=0.0, beta=0.0)
+        step_length = old_norm * old_norm / curvature
+        # Each new vector is built in place, since allocating takes as long as the arithmetic.
+        image *= -step_length
+        image += gradient
+        moved = direction * -step_length
+        moved += x
+        downhill, new_norm = self._measured(objective, moved, image)
+        beta = (ratio := new_norm / old_norm) * ratio
+        direction = direction * beta
+        direction += downhill
+        return ConjugateGradientState(
+            moved, image, direction, None, new_norm, step_length, beta, noise_limit
+        )
+
+    def _least_squares_step(
+        self,
+        objective: Objective,
+        linear: LinearResidual,
+        state: ConjugateGradientState,
+        residual: Array,
+    ) -> ConjugateGradientState:
+        x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
+        # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
+        unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
+        scaled = direction if unit == 1 else direction / unit
+        image = linear.times(scaled)
+        image_norm = norm(image)
+        # Past this point conjugacy is lost, and the iterates would drift along the null space.
+        is_spent = (norm(gradient) if self.precondition else old_norm) <= noise_limit and (
+            linear.is_noise(gradient, residual) or linear.is_flat(scaled, image_norm)
+        )
+        if is_spent or not image_norm:
+            return state._replace(step_length=0.0, beta=0.0)
+        # The textbook's ‖g‖² equals gᵀd only while conjugacy lasts. After that it overshoots more
+        # at every step, whereas gᵀd always goes to the lowest point of the line.
+        step_length = float(gradient.dot(scaled)) / image_norm / unit / image_norm
+        image *= step_length * unit
+        residual = residual - image
+        gradient = linear.transposed_times(residual)
+        downhill, new_norm = self._measured(objective, x, gradient)
+        beta = (ratio := new_norm / old_norm) * ratio
+        x = x - step_length * direction
+        direction = downhill + beta * direction
+        return ConjugateGradientState(
+            x, gradient, direction, residual, new_norm, step_length, beta, noise_limit
+        )

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.proximal import Proximal
@@ -59,6 +59,10 @@ class CoordinateDescent(Solver[CoordinateState]):
         return proximal.is_separable
 
     @override
+    def classical_name(self, objective: Objective) -> str | None:
+        return tr("This is the Gauss-Seidel method.") if objective.form else None
+
+    @override
     def work(self, size: int) -> int:
         return 10_000 * size  # a loop in Python
 
@@ -68,10 +72,15 @@ class CoordinateDescent(Solver[CoordinateState]):
 
     @override
     def step(self, objective: Objective, state: CoordinateState, k: int) -> CoordinateState:
+        if objective.form and not (objective.proximal or self.one_at_a_time):
+            x = state.x - objective.form.lower_solver()(state.gradient)  # the whole sweep at once
+            return CoordinateState(x, objective.gradient(x))
         size, first = len(state.x), state.place + 1
         places, sweep = [*range(first, size), *range(first)], _Sweep(state.x, objective.proximal)
         if objective.residual:
             moved = sweep.on_columns(places, objective.residual)
+        elif objective.form:
+            moved = sweep.on_hessian(places, objective.form.matrix, state.gradient)
         else:
             assert objective.hessian
             moved = sweep.on_hessian(places, objective.hessian(state.x), state.gradient)
@@ -120,7 +129,7 @@ class _Sweep:
                 residual[rows] += move * column
                 yield j
 
-    def on_hessian(self, places: Iterable[int], hessian: Array, gradient: Array) -> Iterator[int]:
+    def on_hessian(self, places: Iterable[int], hessian: Any, gradient: Array) -> Iterator[int]:
         """Yield each unknown as it moves, keeping the gradient up to date."""
         for j in places:
             if move := self._move(j, float(gradient[j]), float(hessian[j, j])):

@@ -11,7 +11,9 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.line_search import LineSearchSolver
+from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.searches.base import Landing
+from descent_lab.core.solvers.working import worked
 
 _MEMORY, _QUADRATIC_MEMORY = 10, 50
 """How many values of f a Barzilai-Borwein step is compared with."""
@@ -20,7 +22,7 @@ _MAX_RISE = 100
 
 
 @dataclass(frozen=True)
-class SteepestDescent(LineSearchSolver[Landing]):
+class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
     """Steepest descent (Cauchy, 1847) takes x ← x − αg, with the α of its line search."""
 
     name = "steepest-descent"
@@ -36,11 +38,24 @@ class SteepestDescent(LineSearchSolver[Landing]):
 
     @override
     def step(self, objective: Objective, state: Landing, k: int) -> Landing:
-        return self.line_search.search(objective, state, state.gradient, state.step_length)
+        direction = self.downhill(objective, state.x, state.gradient)
+        return self.line_search.search(objective, state, direction, state.step_length)
+
+    @override
+    def direction(self, before: Landing, after: Landing) -> Array:
+        if self.precondition and 0 < after.step_length < np.inf:
+            return (before.x - after.x) / after.step_length
+        return before.gradient
 
     @override
     def explain(self, objective: Objective, before: Landing, after: Landing, k: int) -> list[str]:
-        return self.explain_search(objective, before, after, "g")
+        if not self.precondition:
+            return self.explain_search(objective, before, after, "g")
+        direction = self.downhill(objective, before.x, before.gradient)
+        return [
+            worked("d", f"= {self.downhill_symbol}", direction),
+            *self.explain_search(objective, before, after, "d"),
+        ]
 
     @override
     def gap_factor(self, least: float, greatest: float) -> float | None:

@@ -62,7 +62,7 @@ class Fista(LearningRateSolver[FistaState]):
 
     @override
     def step(self, objective: Objective, state: FistaState, k: int) -> FistaState:
-        x = objective.proximal_step(self.gradient_step(state), self.learning_rate)
+        x = objective.proximal_step(self.gradient_step(objective, state), self.learning_rate)
         move, t = x - state.x, state.t
         if self._restarts:
             t = np.where(np.vecdot(state.ahead - x, move) > 0, 1.0, t)
@@ -83,7 +83,7 @@ class Fista(LearningRateSolver[FistaState]):
         return [
             given({"η": self.learning_rate, "β": float(before.beta)}),
             worked("y", "= x^{(k)} + βΔx", before.ahead),
-            *proximal_update(objective, r"y - η\nabla f(y)", self.gradient_step(before)),
+            *proximal_update(objective, r"y - η\nabla f(y)", self.gradient_step(objective, before)),
         ]
 
     @override
@@ -96,7 +96,7 @@ class Fista(LearningRateSolver[FistaState]):
         return None if self._restarts else 4 / (3 * curvature)
 
     @override
-    def gradient_step(self, state: FistaState) -> Array:
+    def gradient_step(self, objective: Objective, state: FistaState) -> Array:
         return state.ahead - self.learning_rate * state.gradient_ahead
 
     @property

@@ -7,11 +7,12 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import RATE, GradientState, LearningRateSolver, fraction
+from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.working import given, proximal_update, worked
 
 MOMENTUM = fraction(
@@ -20,7 +21,7 @@ MOMENTUM = fraction(
 
 
 @dataclass(frozen=True)
-class GradientDescent(LearningRateSolver[GradientState]):
+class GradientDescent(Preconditionable[GradientState], LearningRateSolver[GradientState]):
     """Gradient descent takes x ← x − ηg, then shrinks for a lasso and projects for constraints."""
 
     name = "gradient-descent"
@@ -32,28 +33,41 @@ class GradientDescent(LearningRateSolver[GradientState]):
 
     @override
     def respects(self, proximal: Proximal) -> bool:
-        return True
+        # A rate for each unknown needs a projection that treats each by itself.
+        return proximal.is_separable or not self.precondition
+
+    @override
+    def classical_name(self, objective: Objective) -> str | None:
+        if not (objective.form and self.precondition) or objective.proximal:
+            return None
+        if self.learning_rate == 1 and not self.is_scheduled:
+            return tr("This is Jacobi's method.")
+        return tr("This is Jacobi's method, weighted by the rate.")
 
     @override
     def start(self, objective: Objective, x: Array) -> GradientState:
         return GradientState(x, objective.gradient(x))
 
     @override
-    def gradient_step(self, state: GradientState) -> Array:
-        return state.x - self.learning_rate * state.gradient
+    def gradient_step(self, objective: Objective, state: GradientState) -> Array:
+        return state.x - self.learning_rate * self.downhill(objective, state.x, state.gradient)
 
     @override
     def step(self, objective: Objective, state: GradientState, k: int) -> GradientState:
-        x = objective.proximal_step(self.gradient_step(state), self.learning_rate)
+        rate: Any = self.learning_rate
+        if self.precondition and objective.proximal:
+            rate = rate / objective.diagonal(state.x)
+        x = objective.proximal_step(self.gradient_step(objective, state), rate)
         return GradientState(x, objective.gradient(x))
 
     @override
     def explain(
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
+        rule = f"x^{{(k)}} - η{self.downhill_symbol}"
         return [
             given({"η": self.learning_rate}),
-            *proximal_update(objective, "x^{(k)} - ηg", self.gradient_step(before)),
+            *proximal_update(objective, rule, self.gradient_step(objective, before)),
         ]
 
     @override

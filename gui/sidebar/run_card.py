@@ -53,7 +53,11 @@ class RunCard(Card):
         run, setup = self._run, self.section.setup
         solver = setup.solver_for(run)
         values = values_of(solver)
-        shape = {key: values[key] for key in (*variants_of(solver), "batch_size") if key in values}
+        shape = {
+            key: values[key]
+            for key in (*variants_of(solver), "batch_size", "precondition")
+            if key in values
+        }
         usual = values_of(setup.solver_for(replace(run, settings={} if run.origin else shape)))
         found = {}
         for key, spec in settings_of(solver).items():

@@ -78,7 +78,7 @@ def draw_projection(layer: Layer, entry: Entry, step: int) -> None:
     trace, setup = entry.trace, entry.trace.setup
     if setup.feasible is None or required(setup.plane).is_slice or step >= trace.steps:
         return
-    outside = trace.solver.at_step(step).gradient_step(trace.state(step))
+    outside = trace.solver.at_step(step).gradient_step(setup.problem.objective, trace.state(step))
     if outside is None or setup.feasible.region.contains(outside):
         return
     colour = layer.look.colour(entry.run.colour)

@@ -92,7 +92,10 @@ class SweepPlot(Plot):
         setup, usual = (
             trace.setup,
             type(trace.solver).suited_to(
-                trace.setup.scale_for(trace.batches.size if trace.batches else 0), {}
+                trace.setup.scale_for(
+                    trace.batches.size if trace.batches else 0, trace.solver.is_preconditioned
+                ),
+                {},
             ),
         )
         keys = [view_state.chosen(_ACROSS, self._specs), view_state.chosen(_UP, self.up_options())]
@@ -188,7 +191,7 @@ class SweepPlot(Plot):
 
 
 def _draw_stable_limit(layer: Layer, sweep: Sweep) -> None:
-    curvatures = sweep.setup.problem.curvatures
+    curvatures = sweep.setup.curvatures_for(sweep.solver)
     if not curvatures or not curvatures[1] or "learning_rate" not in sweep.axes:
         return
     if sweep.solver.is_scheduled:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.language import Words
+from descent_lab.core.exact.definite import why_not_definite
 from descent_lab.core.exact.scaling import scaled_rows
 from descent_lab.core.problems.loss import SQUARED, Loss
 
@@ -80,6 +82,12 @@ class Observations:
             return rows + 1
         known = np.minimum(rows, len(self.source_rows) - 1)
         return np.asarray(self.source_rows[known] + rows - known + 1)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def why_not_definite(self) -> str | None:
+        """Return the cause if A is not symmetric positive definite. It may have to factorise A."""
+        return why_not_definite(self.a)
 
     def weighted(self, rows: Rows) -> Rows:
         """Return a vector or a matrix with each row multiplied by its √w."""

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from fixtures.cases import FIXTURES, Arrays, as_table, iterates, performed
-from scipy import sparse
+from fixtures.cases import FIXTURES, Arrays, as_table, iterates, performed, poisson
 from scipy.io import loadmat, savemat
 
 import descent_lab as dl
@@ -30,11 +29,6 @@ KERNELS = {
 def noisy(b, share=0.01):
     noise = np.random.default_rng(0).standard_normal(len(b))
     return b + share * norm(b) * noise / norm(noise)
-
-
-def poisson(side):
-    line = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
-    return sparse.csr_array(sparse.kronsum(line, line))
 
 
 @pytest.mark.parametrize(
