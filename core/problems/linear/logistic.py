@@ -2,27 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Matrix
-from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates
 from descent_lab.core.exact.scaling import dense
+from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.linear.classifier import LinearClassifier
 from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.logistic_minimum import Separable, logistic_minimum
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, least_curvature, minimum_from
+from descent_lab.core.problems.linear.row_sum_minimum import (
+    least_curvature,
+)
 from descent_lab.core.problems.linear.row_sum_problem import RowSumProblem
-from descent_lab.core.problems.linear.separation import Separable, check_overlap
 from descent_lab.core.problems.loss import Logistic, sigmoid
 
-_MULTIPLES = (0, 4, 5, 6.5, 8, 10, 13, 17)
 _LOST = 1e-11
 
 
@@ -104,7 +105,11 @@ class LogisticRegression(RowSumProblem):
 
     def __init__(self, data: Observations, standardise: bool, progress: Progress) -> None:
         fit = LogisticFit(data, standardise, progress)
-        x, reason = _minimum(fit, progress)
+        try:
+            x = logistic_minimum(fit.total, fit.system.exact, _discriminant(fit), progress)
+            reason = None
+        except Separable as finding:
+            x, reason = None, finding.reason
         fit.x = np.full(len(fit.x), np.nan) if x is None else x
         fit.is_ordinary = x is not None
         w, big_w = ("", "") if data.scales is None else ("w_i", "W")
@@ -116,40 +121,22 @@ class LogisticRegression(RowSumProblem):
         self.is_separable = reason is not None
 
     @override
-    def has_run_off(self, x: Array) -> bool:
-        if not self.is_separable:
-            return False
+    def _minimum_under(self, terms: Terms, progress: Progress) -> Array | None:
+        x = super()._minimum_under(terms, progress)
+        if x is None or terms.ridge or terms.lasso or not self.is_separable:
+            return x
+        # Unless constraints hold x back, the search ends only where rounding hides f's slope.
         covariance = Covariance.of(self.fit.system.exact)
         hessian = self._total.hessian_from(self._total.residuals(x))
-        return covariance is None or least_curvature(hessian, covariance.root) < _LOST
+        return x if covariance and least_curvature(hessian, covariance.root) > _LOST else None
 
 
-def _minimum(fit: LogisticFit, progress: Progress) -> tuple[Array | None, Words | None]:
-    """Return x*, or else the reason that there is none if that is known."""
-    exact = fit.system.exact
-    if exact.rank == 0:
-        return exact.x, None
-    coordinates = Coordinates(fit.total, exact)
-    total = coordinates.total
-    watch = partial(check_overlap, total, coordinates.whitening)
-    try:
-        z = minimum_from(total, _first_guess(fit, coordinates), progress, watch)
-    except Separable as finding:
-        return None, finding.reason
-    return None if z is None else coordinates.x_at(z), None
-
-
-def _first_guess(fit: LogisticFit, coordinates: Coordinates) -> Array:
-    """Return the best of some multiples of Fisher's discriminant, which least squares has found.
-
-    It saves about half of Newton's steps.
-    """
+def _discriminant(fit: LogisticFit) -> Array:
+    """Return Fisher's discriminant, which least squares has found. It saves half the steps."""
     discriminant = fit.system.exact.x.copy()
     if (column := fit.data.intercept_column()) is not None:
         discriminant[column] -= 0.5 / dense(fit.columns[:1])[0, column]
-    total, z = coordinates.total, coordinates.of(discriminant)
-    values = total.value_from(np.outer(_MULTIPLES, total.residuals(z)))
-    return np.asarray(_MULTIPLES[int(values.argmin())] * z)
+    return discriminant
 
 
 def _cross_entropy(columns: Matrix, data: Observations) -> RowSum:

@@ -117,7 +117,7 @@ class RowSum:
             return self.model_hessian(self.residuals(x))
 
         def batch_gradient(batch: Indices, x: Array) -> Array:
-            return np.asarray(self._taking(batch).gradient(x) * (rows / len(batch)))
+            return np.asarray(self.taking(batch).gradient(x) * (rows / len(batch)))
 
         return Objective(
             self.value,
@@ -145,7 +145,8 @@ class RowSum:
     def _pulls(self) -> Array:
         return self.counts * self.factors
 
-    def _taking(self, rows: Indices) -> Self:
+    def taking(self, rows: Indices) -> Self:
+        """Return the sum over some of the rows."""
         factors, target, counts = (part[rows] for part in (self.factors, self.target, self.counts))
         return replace(self, a=self.a[rows], factors=factors, target=target, counts=counts)
 

@@ -1,6 +1,7 @@
 """This module poses the problem of fitting a linear model under a loss other than the square."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.scaling import dense
+from descent_lab.core.problems.composite.newton import newton_minimum
 from descent_lab.core.problems.composite.problem import NOT_DIRECT
+from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.row_sum import RowSum
 from descent_lab.core.problems.linear.system import rank_remarks
@@ -37,6 +41,7 @@ class RowSumProblem(Problem):
         super().__init__(fit.names, objective, objective_text)
         self.stiffest_direction = exact.stiffest_direction
         self.facts, self.notices = fit.system.facts, fit.notices
+        self.minimum_under = self._minimum_under
         self.why_no_minimum = None if self.fit.has_minimum else _NOT_FOUND
 
     @property
@@ -86,6 +91,27 @@ class RowSumProblem(Problem):
     @override
     def summary(self) -> dict[str, Any]:
         return self.fit.summary() | {"loss": self._total.loss.name}
+
+    def _minimum_under(self, terms: Terms, progress: Progress) -> Array | None:
+        """Search with the columns centred, which a free intercept makes up for at no cost.
+
+        Years or timestamps would otherwise leave the Hessian with no digits.
+        """
+        a, column, feasible = self.fit.columns, self.fit.data.intercept_column(), terms.feasible
+        is_free = not feasible or (
+            feasible.box and np.isinf(np.array(feasible.box)[:, column]).all()
+        )
+        if column is None or not is_free or not isinstance(a, np.ndarray):
+            return newton_minimum(terms.objective(), np.zeros(self.size), progress)
+        shifts, whole = self.fit.penalised * a.mean(axis=0) / a[0, column], dense(self._total.a)
+        total = replace(self._total, a=whole - np.outer(whole[:, column], shifts))
+        centred = Problem(self.names, total.objective()._replace(penalised=self.fit.penalised), "")
+        x = newton_minimum(
+            terms._replace(smooth=centred).objective(), np.zeros(self.size), progress
+        )
+        if x is not None:
+            x[column] -= shifts @ x
+        return x
 
     def _remarks(self) -> tuple[Words, ...]:
         return ()

@@ -90,7 +90,7 @@ def test_there_is_a_minimum_exactly_when_the_classes_overlap():
             verdicts.add(output["notices"][-1][:29])
         else:
             assert np.abs(unit.T @ (expit(a @ output["exact"]["x"]) - y)).max() < 1e-10
-    assert verdicts == {"The classes are separable, so", "The classes are separable in "}
+    assert verdicts == {"The classes are separable, so", "The classes are separable at "}
 
 
 @pytest.mark.parametrize(("bounds", "has_minimum"), [("-2,2", True), ("u=0,inf", False)])
@@ -128,6 +128,25 @@ def test_the_units_make_no_difference(unit):
     result = added_to(data, "steepest-descent", "newton", "adam", loss="logistic")
     assert result.setup.reference.x * [1, unit, unit] == pytest.approx(plain.x, rel=1e-12)
     assert all(np.isfinite(entry.trace["objective"]).all() for entry in result.entries)
+
+
+@pytest.mark.parametrize("far", [1e12, 1e200])
+def test_one_row_far_out_on_its_own_side_changes_nothing(far):
+    data = Data(pasted=as_table(u=np.r_[U, far], v=np.r_[V, 0], y=np.r_[LABELS, 1]))
+    plain = added_to(CLASSES, loss="logistic").setup.reference
+    assert added_to(data, loss="logistic").setup.reference.x == pytest.approx(plain.x, rel=1e-12)
+
+
+@pytest.mark.parametrize("settings", [{"ridge": 1}, {"lasso": 1}, {"bounds": "-1,1"}])
+def test_a_timestamp_has_the_slope_of_the_time_since(settings):
+    seconds = (4 * U).round()
+    plain, stamped = (
+        added_to(Data(pasted=as_table(t=t, v=V, y=LABELS)), loss="logistic", **settings).setup
+        for t in (seconds, seconds + 1.7e9)
+    )
+    assert not stamped.problem.fit.is_standardised
+    assert stamped.reference.x[1:] == pytest.approx(plain.reference.x[1:], rel=1e-9)
+    assert not stamped.reference.remarks
 
 
 def test_far_out_the_loss_is_the_distance_on_the_wrong_side():
