@@ -16,6 +16,7 @@ _EFFICIENT = 1.345
 _NORMAL_MEDIAN = 0.6744897501960817
 """The median size of a standard normal variable."""
 _TUNING_ROUNDS = 30
+_CERTAIN = 600
 _NEAR = 3e-4
 """Within this distance, three terms of Taylor's series beat a difference of values."""
 
@@ -125,15 +126,16 @@ class Logistic(Loss):
 
     @override
     def value(self, residuals: Array) -> Array:
-        return np.maximum(residuals, 0) + np.log1p(np.exp(-np.abs(residuals)))
+        return np.maximum(residuals, 0) + np.log1p(_longer_odds(residuals))
 
     @override
     def slope(self, residuals: Array) -> Array:
-        return sigmoid(residuals)
+        odds = _longer_odds(residuals)
+        return np.asarray(np.where(residuals < 0, odds, 1) / (1 + odds))
 
     @override
     def curvature(self, residuals: Array) -> Array:
-        odds = np.exp(-np.abs(residuals))
+        odds = _longer_odds(residuals)
         return np.asarray(odds / ((1 + odds) * (1 + odds)))
 
     @override
@@ -143,6 +145,12 @@ class Logistic(Loss):
         small = np.clip(moves, -_NEAR, _NEAR)
         near = 0.5 * self.curvature(residuals) * small * small * (1 + third * small)
         return np.where(small == moves, near, far)
+
+
+def _longer_odds(log_odds: Array) -> Array:
+    """Return e^−|r|, or 0 before it nears underflow, where a Hessian's digits would be noise."""
+    sizes = np.abs(log_odds)
+    return np.where(sizes > _CERTAIN, 0, np.exp(-sizes))
 
 
 @np.errstate(over="ignore")

@@ -15,7 +15,7 @@ from descent_lab.core.problems.linear.hessian import MAX_SIDE
 from descent_lab.core.problems.linear.row_sum import RowSum
 from descent_lab.core.problems.objective import Objective
 
-_WELL_CONDITIONED = 1e3
+_UNEVEN = 1e3
 _MODERATE = 1e100
 _STALE = 0.02
 """While no row's curvature has changed by this share, the last Hessian serves as well."""
@@ -93,10 +93,10 @@ def least_curvature(hessian: Array, whitening: Array) -> float:
 
 @np.errstate(all="ignore")
 def _is_well_conditioned(exact: Exact) -> bool:
-    """Say whether A has full rank, and unit columns that are far from dependent."""
+    """Say whether A has full rank, and columns of like length that are far from dependent."""
     if exact.factor is None or exact.inverse_factor is None:
         return False
     lengths = norms(exact.factor.T)
     inflations = lengths * norms(exact.inverse_factor)
     is_in_range = lengths.min() > 1 / _MODERATE and lengths.max() < _MODERATE
-    return bool(is_in_range and inflations.max() < _WELL_CONDITIONED)
+    return bool(is_in_range and max(inflations.max(), lengths.max() / lengths.min()) < _UNEVEN)

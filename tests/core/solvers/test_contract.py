@@ -37,7 +37,7 @@ from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.solvers import SOLVERS
 
 A, B = gaussian(30, 5)
-TABLE = Data(pasted=as_table(u=A[:, 0], v=A[:, 1], w=np.arange(30) % 3 + 1, y=1 * (A[:, 0] < B)))
+TABLE = Data(pasted=as_table(u=A[:, 0], v=A[:, 1], w=np.arange(30) % 3 + 1, y=B - A[:, 0] > 0.5))
 KINDS = {
     "dense": ("course", {}),
     "reduced": (Arrays(A, B), {}),
