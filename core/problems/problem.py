@@ -62,6 +62,8 @@ class Problem:
     """A good first view of a problem in two unknowns."""
     reference_below: Callable[[Sequence[Array]], Reference | None] | None = None
     """Where minima are searched for: gives the reference, with any below these points too."""
+    minimum_under: "Callable[[Terms, Progress], Array | None] | None" = None
+    """Where it is convex, and has a better way than plain Newton to x* under added terms."""
     why_no_minimum: Words | None = None
     """Where it has no reference, and can tell why."""
     is_separable: bool = False
@@ -149,10 +151,6 @@ class Problem:
     def minima_under(self, terms: "Terms") -> "BestMinimum | None":
         """Return its own search for x* under a penalty or constraints, if it has one for these."""
         return None
-
-    def has_run_off(self, x: Array) -> bool:
-        """Say whether f is level at x only to rounding, on a slope that falls for ever."""
-        return False
 
     def evaluate(self, xs: Array) -> Evaluation:
         """Evaluate the gradient and the measures at each row."""

@@ -81,13 +81,18 @@ class Minima:
             return programme_reference(self._programme, terms, objective, progress)
         if solver := penalised_least_squares(terms.smooth):
             return least_squares_reference(solver, terms, objective, progress)
-        x = newton_minimum(objective, terms.smooth.default_start(0), progress)
-        if x is None or (not (terms.ridge or terms.lasso) and terms.smooth.has_run_off(x)):
+        if terms.smooth.minimum_under:
+            x = terms.smooth.minimum_under(terms, progress)
+        else:
+            x = newton_minimum(objective, terms.smooth.default_start(0), progress)
+        if x is None:
             return None
         if terms.feasible:
             return Reference(x[None], float(objective.value(x)))
         assert objective.hessian
-        return convex_reference(objective, x, objective.hessian(x))
+        fit = terms.smooth.fit
+        is_unique = fit and (terms.ridge or fit.system.exact.rank == len(x))
+        return convex_reference(objective, x, None if is_unique else objective.hessian(x))
 
 
 def _curves_up(objective: Objective, size: int) -> bool:
