@@ -112,11 +112,6 @@ class Setup:
         """Return the constraints that are active at x*, with their multipliers."""
         return active_at(self.problem.objective, self.reference.x) if self.reference else []
 
-    @property
-    def uncertainty(self) -> Fitted | None:
-        """Return the fit where its statistics hold."""
-        return self.fitted if self.fitted and self.fitted.statistics else None
-
     def judged_against(self, reference: Reference | None) -> Self:
         """Return the set-up with another reference, and the plane that goes with it."""
         unknowns = self.plane.unknowns if self.plane else None

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from fixtures.cases import added_to, as_table
+from fixtures.cases import FIXTURES, added_to, as_table
+from scipy.optimize import curve_fit
 
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
@@ -143,3 +144,11 @@ def test_a_model_survives_saving(path):
     result = results.perform(storage.load(path.with_suffix(".toml")))
     assert estimates(result) == pytest.approx({"a": 5, "k": 0.3})
     assert (result.setup.start[1], summary(result)["problem"]["fixed"]) == (0.5, {"c": 1})
+
+
+def test_a_saved_model_still_opens():
+    result = results.perform(storage.load(FIXTURES / "format-2" / "modifiers" / "model.toml"))
+    t, y = np.arange(1, 5), [1, 3, 2, 6]
+    expected = curve_fit(lambda t, a, k: a * np.exp(k * t) + 0.5, t, y)[0]
+    assert result.setup.reference.x == pytest.approx(expected, rel=1e-4)
+    assert (result.setup.start[1], result.setup.plane.unknowns) == (0.5, (1, 0))
