@@ -181,7 +181,12 @@ class _Scanner:
         has_other_letters = any(
             part.kind is Kind.NAME and part.text[0] not in "xy" for part in parts
         )
-        return bool(GREEK.fullmatch(word)) or (has_bare_e and has_other_letters)
+        # A coefficient is written before its column, so xc and Tc are names though cx is not.
+        columns = self.known.values()
+        is_subscripted = parts[0].text in columns and any(
+            part.kind is Kind.NAME and part.text not in columns for part in parts
+        )
+        return bool(GREEK.fullmatch(word)) or (has_bare_e and has_other_letters) or is_subscripted
 
     def parts(self, position: int) -> list[Token]:
         """Read meaningful parts to the end of a word, or return none if anything is left over."""

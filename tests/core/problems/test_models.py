@@ -55,6 +55,10 @@ def test_columns_are_data_and_the_one_left_over_is_b(model, columns, target):
     assert summary(result)["problem"]["target"] == target
 
 
+def test_a_letter_after_a_column_makes_a_name_and_one_before_it_a_product():
+    assert Model("a*exp(-(x - xc)^2) + c + cx", ["x"]).names == ("a", "c", "xc")
+
+
 def test_a_table_without_headers_has_x():
     table = as_table(t=T, y=Y).split("\n", 1)[1]
     result = added_to(Data(pasted=table), model="a*exp(-k*(x - x0)) + c", fixed="a=5")
