@@ -39,8 +39,11 @@ def relative_error(trace: Trace) -> float:
     return share_of_solution(trace.setup, trace.at("error", trace.steps))
 
 
-def remarks(trace: Trace) -> list[str]:
-    """Return the sentences that a reader of one run's numbers needs."""
+def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
+    """Return the sentences that a reader of one run's numbers needs.
+
+    The verdicts, such as that a rule fired early, are what a lab asks its student to conclude.
+    """
     said, ending = _on_the_rate(trace), trace.outcome.name if trace.outcome else ""
     if ending == "stationary" and _is_wedged(trace):
         said.append(
@@ -59,13 +62,13 @@ def remarks(trace: Trace) -> list[str]:
         said.append(str(trace.solver.penalty_remark))
     elif trace.outcome and trace.setup.reference:
         stopped_itself = ending in tolerances(trace.rules) and ending not in _DELIBERATE
-        stopped_itself = stopped_itself and not trace.setup.noise
+        stopped_itself = with_verdicts and stopped_itself and not trace.setup.noise
         if ending != "diverged":
             said += _on_the_nearest_minimum(trace, trace.setup.reference)
         said += _on_the_error_left(trace, trace.setup.reference, stopped_itself)
     if classical := trace.solver.classical_name(trace.setup.problem.objective):
         said.append(classical)
-    if ending == "steps" and _is_held_back_by_scales(trace):
+    if with_verdicts and ending == "steps" and _is_held_back_by_scales(trace):
         said.append(
             tr("The unknowns' scales differ widely, which slows it. Try precondition=true.")
         )

@@ -86,7 +86,7 @@ class Method:
 
 METHODS: dict[str, Method] = {
     "inverse": Method(
-        tr_lazy("Inverse of AᵀA"),
+        tr_lazy("Normal equations, by inverse"),
         tr_lazy(
             "The formula as written, x = (AᵀA)⁻¹Aᵀb. Forming AᵀA squares the condition number, "
             "so it loses twice as many digits as QR."
@@ -95,7 +95,7 @@ METHODS: dict[str, Method] = {
         _SINGULAR_GRAM,
     ),
     "cholesky": Method(
-        tr_lazy("Cholesky"),
+        tr_lazy("Normal equations, by Cholesky"),
         tr_lazy(
             "Factors AᵀA = RᵀR and solves two triangular systems. The fastest method, "
             "but it too squares the condition number."

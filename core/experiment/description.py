@@ -36,6 +36,8 @@ from descent_lab.core.solvers.base import Solver
 
 MAX_RUNS = 24
 PLOTS = ("tab", "objective", "change", "error")
+WRITE_UP = ("student_name", "student_number", "date", "analysis", "conclusion")
+"""These settings are the student's own part of the lab report."""
 NAMED_STARTS = ("default", "zero", "random")
 START_POINT = Numbers(
     tr_lazy("The start"), tr_lazy("x₀, one value for each unknown."), Number("", "")
@@ -99,6 +101,17 @@ class Experiment:
     """What the user has added to the problem: at most one of each kind, in the order listed."""
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
+    student_name: str = setting(Text(tr_lazy("Name"), tr_lazy("Your name, for the report.")), "")
+    student_number: str = setting(
+        Text(tr_lazy("Student number"), tr_lazy("Your number, for the report.")), ""
+    )
+    date: str = setting(Text(tr_lazy("Date"), tr_lazy("The report's date, if not today.")), "")
+    analysis: str = setting(
+        Text(tr_lazy("Analysis"), tr_lazy("What the results show, for the report.")), ""
+    )
+    conclusion: str = setting(
+        Text(tr_lazy("Conclusion"), tr_lazy("What you conclude, for the report.")), ""
+    )
     example: str = setting(Text("", ""), "")
     """The name of the shipped example that it began as, until it is given a title of its own."""
     axes: str = setting(Text("", ""), "")

@@ -29,6 +29,7 @@ LESSONS = (
     "lasso",
     "constraint",
     "deblurring",
+    "overshoot",
     "saddle",
     "decaying-rate",
     "backprop",
@@ -73,3 +74,8 @@ def example(name: str) -> Experiment:
 def titles() -> dict[str, str]:
     """Return the title of each example, by its name."""
     return {name: example(name).title for name in EXAMPLES}
+
+
+def shipped_notes() -> set[str]:
+    """Return the notes of all the examples, which are not the user's own words."""
+    return {example(name).notes for name in EXAMPLES}

@@ -12,11 +12,12 @@ from descent_lab.core.running.departure import Agreement, Cause, Departure
 from descent_lab.core.running.results import Entry, Result
 
 
-def remarks_on(result: Result, entry: Entry) -> list[str]:
+def remarks_on(result: Result, entry: Entry, with_verdicts: bool = True) -> list[str]:
     """Return all the sentences on one run, beginning with any failure and comparison."""
     outcome, agreement = entry.trace.outcome, result.agreements.get(entry.index)
     said = [str(outcome.message)] if outcome and outcome.short else []
-    return [*said, *(sentences(agreement) if agreement else ()), *diagnostics.remarks(entry.trace)]
+    said += sentences(agreement) if agreement else []
+    return said + diagnostics.remarks(entry.trace, with_verdicts)
 
 
 def sentences(agreement: Agreement) -> list[str]:

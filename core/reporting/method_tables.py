@@ -3,11 +3,12 @@
 from descent_lab.core.analysis.diagnostics import share_of_solution
 from descent_lab.core.analysis.stopping import TOLERANCES, stops
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import UNDEFINED
 from descent_lab.core.exact.comparison import Comparison
 from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.core.experiment.rules import RULES
 from descent_lab.core.problems.problem import required
-from descent_lab.core.reporting.tables import Cell, Rough, Share, Table
+from descent_lab.core.reporting.tables import Cell, Rough, Share, Table, cell_text
 from descent_lab.core.running.trace import Trace
 
 
@@ -27,6 +28,21 @@ def stops_table(trace: Trace) -> Table:
     distance = measure_against("error", trace.setup.reference, trace.setup.problem).heading
     headers = [tr("Rule"), tr("Tolerance"), tr("Stops at"), distance, tr("Error ÷ ‖x*‖")]
     return Table(headers, rows)
+
+
+def brief_stops_table(trace: Trace) -> Table:
+    """Tabulate the same with a column for each rule, and a row for each tolerance."""
+    rows = stops_table(trace).rows
+    rules, cells = dict.fromkeys(str(row[0]) for row in rows), {}
+    for rule, tolerance, step, _, share in rows:
+        cells[rule, tolerance] = f"{cell_text(step)} ({cell_text(share)})"
+    return Table(
+        [tr("Tolerance"), *rules],
+        [
+            [cell_text(tolerance), *(cells.get((rule, tolerance), UNDEFINED) for rule in rules)]
+            for tolerance in dict.fromkeys(row[1] for row in rows)
+        ],
+    )
 
 
 def methods_table(comparisons: list[Comparison]) -> Table:

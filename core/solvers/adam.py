@@ -162,10 +162,14 @@ class AdamW(MomentSolver):
     def explain(
         self, objective: Objective, before: AdamState, after: AdamState, k: int
     ) -> list[str]:
-        t, square = k + 1, r"\max v" if self.amsgrad else "v"
-        mean, root = f"m / (1 - β_1^{{{t}}})", rf"\sqrt{{{square} / (1 - β_2^{{{t}}})}}"
         return [
             *self.explain_moments(after),
             given({"λ": self.weight_decay}),
-            rf"x^{{(k+1)}} = (1 - ηλ)x^{{(k)}} - \frac{{η{mean}}}{{{root} + ε}}",
+            self.update_text(str(k + 1)),
         ]
+
+    def update_text(self, t: str) -> str:
+        """Write the update in LaTeX, given the count t of the gradients that were averaged."""
+        square = r"\max v" if self.amsgrad else "v"
+        mean, root = f"m / (1 - β_1^{{{t}}})", rf"\sqrt{{{square} / (1 - β_2^{{{t}}})}}"
+        return rf"x^{{(k+1)}} = (1 - ηλ)x^{{(k)}} - \frac{{η{mean}}}{{{root} + ε}}"

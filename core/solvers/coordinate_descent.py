@@ -97,16 +97,21 @@ class CoordinateDescent(Solver[CoordinateState]):
     def explain(
         self, objective: Objective, before: CoordinateState, after: CoordinateState, k: int
     ) -> list[str]:
-        size, proximal = len(before.x), objective.proximal
+        size, best = len(before.x), self.best_value(objective)
+        places = rf"1, \ldots, {size}" if size > 2 else ", ".join("12"[:size])
+        if self.one_at_a_time:
+            places = str(max(after.place, 0) + 1)
+        return [rf"x_j ← {best},\; j = {places}", "x^{(k+1)} = x"]
+
+    def best_value(self, objective: Objective) -> str:
+        """Write in LaTeX what one unknown is set to."""
+        proximal = objective.proximal
         best = r"x_j - \frac{\nabla_j f(x)}{H_{jj}}"
         if proximal and proximal.weights.any():
             best = rf"\operatorname{{shrink}}({best}, \frac{{λ}}{{H_{{jj}}}})"
         if proximal and proximal.feasible:
             best = rf"\operatorname{{clip}}({best})"
-        places = rf"1, \ldots, {size}" if size > 2 else ", ".join("12"[:size])
-        if self.one_at_a_time:
-            places = str(max(after.place, 0) + 1)
-        return [rf"x_j ← {best},\; j = {places}", "x^{(k+1)} = x"]
+        return best
 
 
 class _Sweep:

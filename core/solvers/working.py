@@ -39,15 +39,19 @@ def worked(symbol: str, rule: str, vector: Array) -> str:
 
 def proximal_update(objective: Objective, rule: str, point: Array) -> list[str]:
     """Write the gradient step to a point, and then any shrinking and projection of it."""
+    if objective.proximal is None:
+        return [f"x^{{(k+1)}} = {rule}"]
+    return [worked("u", f"= {rule}", point), f"x^{{(k+1)}} = {proximal_rule(objective, 'u')}"]
+
+
+def proximal_rule(objective: Objective, point: str) -> str:
+    """Write where any shrinking and projection take a point."""
     proximal = objective.proximal
     if proximal is None:
-        return [f"x^{{(k+1)}} = {rule}"]
+        return point
     if not proximal.weights.any():
-        update = "P_C(u)"
-    elif proximal.feasible is None:
-        update = r"\operatorname{shrink}(u, ηλ)"
-    elif proximal.is_separable:
-        update = r"P_C(\operatorname{shrink}(u, ηλ))"
-    else:
-        update = r"\operatorname{prox}_C(u, ηλ)"
-    return [worked("u", f"= {rule}", point), f"x^{{(k+1)}} = {update}"]
+        return f"P_C({point})"
+    shrunk = rf"\operatorname{{shrink}}({point}, ηλ)"
+    if proximal.feasible is None:
+        return shrunk
+    return f"P_C({shrunk})" if proximal.is_separable else rf"\operatorname{{prox}}_C({point}, ηλ)"

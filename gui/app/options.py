@@ -14,6 +14,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, Texts, read_settings, settings_of
 from descent_lab.core.experiment import examples, opening, own_runs
 from descent_lab.core.experiment.description import (
+    WRITE_UP,
     Experiment,
     Run,
     modifier_settings,
@@ -88,6 +89,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
     _add_data_options(parser)
     _add_modifier_options(parser)
     add_figure_options(parser)
+    _add_write_up_options(parser)
     parser.add_argument(
         "--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit")
     )
@@ -159,6 +161,13 @@ def _add_modifier_options(parser: argparse.ArgumentParser) -> None:
             add(option, action="append" if isinstance(spec, Texts) else "store", help=words)
 
 
+def _add_write_up_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(tr("your part of the lab report")).add_argument
+    for key in ("title", *WRITE_UP):
+        words = str(settings_of(Experiment)[key].help)
+        add(f"--{key.replace('_', '-')}", metavar="TEXT", help=words)
+
+
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--json", action="store_true", help=tr("print JSON instead of the table"))
@@ -173,7 +182,7 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--with-iterates", action="store_true", help=tr("put each step's x in an exported .csv"))
     add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
     add("--view", metavar="NAME", help=tr("the one view to draw in figures, such as path or error"))
-    add("--report", type=Path, metavar="PATH", help=tr("the lab report, as PDF"))
+    add("--report", type=Path, metavar="PATH", help=tr("the lab report, as .pdf or .docx"))
 
 
 def _attach_negative_values(arguments: list[str]) -> list[str]:
@@ -247,7 +256,9 @@ def with_options(experiment: Experiment, options: argparse.Namespace) -> Experim
         experiment = replace(experiment, runs=tuple(runs), rules=rules)
     if options.start is not None:
         experiment = replace(experiment, start=read_start(options.start))
-    plain = _given(options, "exact", "seed", "batch_size")
+    if options.title is not None:
+        experiment = experiment.with_words(options.title, experiment.notes)
+    plain = _given(options, "exact", "seed", "batch_size", *WRITE_UP)
     experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, tr("Options")))
     experiment = experiment.with_modifier_settings(_given(options, *modifier_settings()))
     return _with_data_options(with_figure_options(experiment, options), options)

@@ -13,10 +13,12 @@ from PySide6.QtWidgets import QApplication, QMenu, QProgressDialog
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.reporting.export import write_csv
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.dialogs.write_up import edit_write_up
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.export.pictures import PRINT_DENSITY, write_picture
@@ -57,6 +59,15 @@ class Exports(QObject):
     def animation(self) -> None:
         """Save the panels on show as an animation."""
         self._export(tr("Export the animation"), formats.ANIMATIONS, partial(self._draw, None))
+
+    def write_up(self) -> None:
+        """Ask for the student's name, number, analysis and conclusion."""
+        session = self._documents.session
+
+        def take(words: dict[str, str]) -> None:
+            session.edit(with_values(session.experiment, words))
+
+        edit_write_up(self._board, session.experiment, take)
 
     def report(self) -> None:
         """Save the lab report."""

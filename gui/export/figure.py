@@ -25,13 +25,20 @@ class Figure:
         size: QSize | None = None,
         titled: bool = True,
         settings: bool = True,
+        stacked: bool = False,
     ) -> None:
-        """Take the size of the whole. With `settings` it states the solvers' and the rules."""
+        """Take the size of the whole. With `settings` it states the solvers' and the rules.
+
+        If `stacked`, all the panels stand in one column.
+        """
+        self._is_stacked = stacked
         self.panels, self.view_state, self._settings = panels, panels[0].view_state, settings
         self._is_titled, top = titled, _MARGIN + _TITLE if titled else _MARGIN
         usual = _ALONE if len(panels) == 1 else _TOGETHER
         width = size.width() - 2 * _MARGIN if size else usual.width()
         self._legend = Legend.of(self.view_state.result, LIGHT, width, settings)
+        if not any(panel.shows_runs for panel in panels):
+            self._legend = Legend(LIGHT, [])
         below = _GAP // 2 + round(self._legend.height) + _MARGIN
         self.trim = top + below
         """This much of the height goes to the title, the legend and the margins."""
@@ -61,8 +68,8 @@ class Figure:
         painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), QColor(LIGHT.paper))
         if self._is_titled:
             self._draw_title(painter)
-        areas = [body]
-        if others:
+        areas = _split(body, [1] * len(self.panels), across=False, gap=0)
+        if others and not self._is_stacked:
             left, right = _split(body, [56, 44], across=True)
             areas = [left, *_split(right, [1] * len(others), across=False, gap=0)]
         for panel, area in zip(self.panels, areas, strict=True):

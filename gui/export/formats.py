@@ -18,7 +18,7 @@ FIGURES = {
 }
 ANIMATIONS = {".gif": tr_lazy("Animation")}
 NUMBERS = {".csv": tr_lazy("Measures at each step"), ".mat": tr_lazy("MATLAB data")}
-REPORTS = {".pdf": tr_lazy("Lab report")}
+REPORTS = {".pdf": tr_lazy("Lab report"), ".docx": tr_lazy("Lab report to edit in Word")}
 
 WITHOUT_QT: dict[str, Callable[[Result, Path, Progress], None]] = {
     ".csv": export.write_csv,

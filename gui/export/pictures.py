@@ -1,18 +1,17 @@
 """This module writes a figure as a PNG, SVG, PDF or GIF file."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF
-from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPageSize, QPainter
 
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.printable import printable
 from descent_lab.core.basics.progress import Progress
+from descent_lab.gui.export.pdf import pdf_pages, written_to
 from descent_lab.gui.export.printing import DPI, Print
 from descent_lab.gui.model.playback import DURATION, LOG_STEPS, SLOWEST
 
@@ -22,27 +21,6 @@ MAX_FRAMES = 90
 _LAST_FRAME_MS = 2000
 _SVG_FAMILIES = b"font-family=\"'\\1', Arial, 'DejaVu Sans', sans-serif\""
 """Qt names this computer's font alone, and a viewer that lacks it would fall back on a serif."""
-
-
-@contextmanager
-def written_to(path: Path) -> Iterator[QBuffer]:
-    """Give Qt a buffer, and then write that to the file: Qt keeps quiet about a full disk."""
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    yield buffer
-    with replacing(path) as draft:
-        draft.write_bytes(buffer.data().data())
-
-
-def pdf_writer(buffer: QBuffer, page: QPageSize, title: str) -> QPdfWriter:
-    """Return a writer of pages of this size, with no margins."""
-    writer = QPdfWriter(buffer)
-    writer.setResolution(DPI)
-    writer.setPageSize(page)
-    writer.setPageMargins(QMarginsF())
-    writer.setTitle(title)
-    writer.setCreator("Descent Lab")
-    return writer
 
 
 def write_picture(printed: Print, path: Path, progress: Progress) -> None:
@@ -88,10 +66,8 @@ def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
 def _write_pdf(printed: Print, path: Path, progress: Progress) -> None:
     exactly = QPageSize.SizeMatchPolicy.ExactMatch
     page = QPageSize(printed.size / DPI, QPageSize.Unit.Inch, "", exactly)
-    with written_to(path) as buffer:
-        writer = pdf_writer(buffer, page, printed.view_state.result.experiment.title)
-        with QPainter(writer) as painter:
-            printed.draw(painter)
+    with pdf_pages(path, page, printed.view_state.result.experiment.title) as (_, painter):
+        printed.draw(painter)
 
 
 def _write_gif(printed: Print, path: Path, progress: Progress) -> None:

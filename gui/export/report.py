@@ -1,88 +1,62 @@
-"""This module writes the lab report: the problem, x*, the runs and their comparisons."""
+"""This module draws the lab report's figures, and has the report written in its format."""
 
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QPageSize, QPainter
 
-from descent_lab.core.analysis import diagnostics
-from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number, point, tex_goal
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.reporting import tables
-from descent_lab.core.reporting.departures import remarks_on
-from descent_lab.core.reporting.summary import conditions
-from descent_lab.core.running.results import Result
+from descent_lab.core.reporting.report.document import lab_report
+from descent_lab.core.reporting.report.exhibits import CONVERGENCE, Exhibit
 from descent_lab.gui.export.figure import Figure
-from descent_lab.gui.export.pages import Pages
-from descent_lab.gui.export.pictures import pdf_writer, written_to
-from descent_lab.gui.style.look import LIGHT
+from descent_lab.gui.export.report_pdf import TEXT_WIDTH, write_pdf
 from descent_lab.gui.views.board import Board
+from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.tabs import LISTINGS
+
+_ONE_PANEL, _SEVERAL_PANELS = 280, 480
+"""These are the heights of the plots, without their legend."""
 
 
 def write_report(board: Board, path: Path, progress: Progress) -> None:
-    """Write the report on the board's result as one PDF."""
-    view_state, names = board.view_state, board.gallery.names
-    result, was = view_state.result, view_state.position
-    titles = {name: LISTINGS[name].view.report_title(result) for name in names}
-    overview = Figure(
-        [board.panel(board.gallery.main_name), *board.convergence.panels], QSize(892, 620), False
-    )
-    studies = {
-        title: Figure([board.panel(name)], QSize(892, 360), titled=False)
-        for name, title in titles.items()
-        if title
-    }
+    """Write the report on the board's result, as the kind of file that the path's suffix names."""
+    view_state = board.view_state
+    figures = {name: _figure(panels) for name, panels in _panels(board).items()}
+    was = view_state.position
     try:
         view_state.move(view_state.steps)
-        for figure in (overview, *studies.values()):
+        for figure in figures.values():
             figure.prepare(progress)
-        with written_to(path) as buffer:
-            writer = pdf_writer(buffer, QPageSize(QPageSize.PageSizeId.A4), result.experiment.title)
-            with QPainter(writer) as painter:
-                pages = Pages(writer, painter)
-                _write_findings(pages, result)
-                pages.figure(overview)
-                for title, figure in studies.items():
-                    progress(tr("Writing the report"), None)
-                    _write_study(pages, title, figure)
-                pages.heading(tr("The unknowns, where each run ended"))
-                pages.table(tables.solution_table(result, result.steps), digits=12)
+        progress(tr("Writing the report"), None)
+        exhibits = [_exhibit(name, figure.panels[0]) for name, figure in figures.items()]
+        parts = lab_report(view_state.result, exhibits)
+        if path.suffix.lower() == ".docx":
+            from descent_lab.gui.export.report_docx import write_docx  # slow to import
+
+            write_docx(parts, figures, path, progress)
+        else:
+            write_pdf(parts, figures, path, progress)
     finally:
         view_state.move(was)
 
 
-def _write_findings(pages: Pages, result: Result) -> None:
-    experiment, problem, reference = result.experiment, result.setup.problem, result.setup.reference
-    pages.paragraph(experiment.title or tr("Untitled"), size=22, bold=True)
-    pages.paragraph(experiment.notes, LIGHT.muted)
-    pages.heading(tr("Problem"))
-    pages.mathematics(tex_goal(problem.objective_text))
-    pages.paragraph("  ·  ".join(map(str, result.setup.facts)))
-    pages.paragraph(conditions(result))
-    pages.paragraph("\n".join(diagnostics.notices(result)), LIGHT.caution)
-    if reference:
-        pages.heading(reference.title)
-        x = problem.reported(reference.x)
-        where = (
-            f"x* = {point(x, 15)}"
-            if len(x) <= 6
-            else tr("‖x*‖ = {length}, listed in the last table", length=number(norm(x), 15))
-        )
-        pages.paragraph(f"f(x*) = {number(reference.objective, 15)}\n{where}")
-    pages.heading(tr("Results"))
-    pages.table(tables.results_table(result))
-    for entry in result.entries:
-        for remark in remarks_on(result, entry):
-            pages.paragraph(f"{entry.label}: {remark}", LIGHT.caution, 11)
+def _panels(board: Board) -> dict[str, list[Panel]]:
+    """Return the live plots, the main view, the one on show and those that ask to be reported."""
+    gallery, result = board.gallery, board.view_state.result
+    asking = [name for name in gallery.names if LISTINGS[name].view.report_title(result)]
+    names = [name for name in (gallery.main_name, gallery.plotted.name) if name not in asking]
+    views = {name: [board.panel(name)] for name in (*names, *asking)}
+    return {CONVERGENCE: list(board.convergence.panels), **views}
 
 
-def _write_study(pages: Pages, title: str, figure: Figure) -> None:
-    [panel] = figure.panels
-    pages.heading(title, keep_with=pages.height_of(figure))
-    pages.figure(figure)
-    if table := panel.table():
-        pages.table(table, digits=5)
-    pages.paragraph(panel.footnote(), LIGHT.muted, 11)
+def _figure(panels: list[Panel]) -> Figure:
+    def of_height(height: int) -> Figure:
+        return Figure(panels, QSize(TEXT_WIDTH, height), titled=False, settings=False, stacked=True)
+
+    plots = _ONE_PANEL if len(panels) == 1 else _SEVERAL_PANELS
+    return of_height(plots + of_height(plots).trim)
+
+
+def _exhibit(name: str, panel: Panel) -> Exhibit:
+    title = panel.report_title(panel.view_state.result) or str(panel.title)
+    return Exhibit(name, title, panel.table(), panel.footnote())

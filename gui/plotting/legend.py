@@ -82,6 +82,7 @@ class _KeyList(pg.LegendItem):  # type: ignore[misc]
         for index, key in enumerate(keys):
             self.addItem(_Sample(key, look.scale), html.escape(key.words))
             label = self.getLabel(key)
+            label.item.setFont(look.font(size))
             label.item.document().setDocumentMargin(0)
             label.updateMin()
             if index:

@@ -1,5 +1,6 @@
 """This module turns Python's arguments into the command line's options, and so an experiment."""
 
+import datetime
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -90,6 +91,13 @@ class Keywords(TypedDict, total=False):
     font_size: float
     print_settings: bool
     log_axes: str
+
+    title: str
+    student_name: str
+    student_number: str | int
+    date: str | datetime.date
+    analysis: str
+    conclusion: str
 
 
 _MAY_BE_ARRAYS = ("weights", "sigma", "truth")

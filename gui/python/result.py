@@ -113,7 +113,7 @@ class Result:
         self._write(Outputs([Path(path)], view=view, with_iterates=with_iterates))
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Write the lab report."""
+        """Write the lab report, as .pdf or .docx."""
         self._write(Outputs([], report=Path(path)))
 
     def __repr__(self) -> str:

@@ -1,13 +1,14 @@
 """This module holds the colours, type and icons of the light and dark themes."""
 
 import math
+import sys
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QImage, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontInfo, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 import descent_lab.resources
@@ -15,6 +16,8 @@ from descent_lab.core.basics.language import tr_lazy
 
 RESOURCES = Path(descent_lab.resources.__file__).parent
 TEXT_SIZE, TITLE_SIZE = 13, 17
+_CHINESE_FACES = {"win32": "Microsoft YaHei", "darwin": "PingFang SC"}  # not words
+CHINESE_FACE = _CHINESE_FACES.get(sys.platform, "Noto Sans CJK SC")  # not words
 _SLIDE, _DESK = QSize(1024, 576), QSize(2048, 1200)
 """On screens of these sizes, type is at its plain size when presenting and at a desk."""
 
@@ -102,9 +105,16 @@ def look_of(theme: str) -> Look:
     return DARK if theme == "dark" or (theme == "system" and system_is_dark) else LIGHT
 
 
+def with_chinese_face(font: QFont) -> QFont:
+    """Return the font with a Chinese face behind it, where Qt might choose a Japanese one."""
+    backed = QFont(font)
+    backed.setFamilies([QFontInfo(font).family(), CHINESE_FACE])
+    return backed
+
+
 @cache
 def _font(pixels: int, bold: bool) -> QFont:
-    font = QApplication.font()
+    font = with_chinese_face(QApplication.font())
     font.setPixelSize(pixels)
     font.setBold(bold)
     return font

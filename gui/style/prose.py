@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterable
 
 from PySide6.QtCore import QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
@@ -62,10 +63,10 @@ class _InlineMaths(QPyTextObject):
         maths.draw(painter, box.left(), math.ceil(box.center().y() + self._centre))
 
 
-class NotesDocument(QTextDocument):
-    """A document of notes has paragraphs, lists and mathematics, and takes any HTML for text."""
+class ProseDocument(QTextDocument):
+    """A document of prose has paragraphs, lists and mathematics, and takes any HTML for text."""
 
-    def __init__(self, notes: str, font: QFont) -> None:
+    def __init__(self, blocks: Iterable[Block], font: QFont) -> None:
         super().__init__()
         self.setDefaultFont(font)
         self.setDocumentMargin(0)
@@ -77,11 +78,9 @@ class NotesDocument(QTextDocument):
         self.has_blanks = TypesetterLoader.is_pending
         """This tells whether it was made too early to have its mathematics."""
         self._deadline = time.thread_time() + _MAX_SECONDS
-        if len(notes) > _MAX_LENGTH:
-            notes = f"{notes[:_MAX_LENGTH]}…"
         cursor = QTextCursor(self)
         cursor.beginEditBlock()  # or each insertion would lay out its paragraph again
-        for block in read_notes(notes):
+        for block in blocks:
             self._add_block(cursor, block)
         cursor.endEditBlock()
 
@@ -150,3 +149,11 @@ class NotesDocument(QTextDocument):
         else:
             dollars = "$" if span.kind == "inline" else "$$"
             cursor.insertText(f"{dollars}{span.text}{dollars}", style)
+
+
+class NotesDocument(ProseDocument):
+    """A document of notes holds as much of them as a window can set at once."""
+
+    def __init__(self, notes: str, font: QFont) -> None:
+        shown = f"{notes[:_MAX_LENGTH]}…" if len(notes) > _MAX_LENGTH else notes
+        super().__init__(read_notes(shown), font)

@@ -101,6 +101,7 @@ class DirectView(Panel):
 
     name, title = "direct-methods", tr_lazy("Direct methods")
     stands_alone = True
+    shows_runs = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -151,7 +152,8 @@ class DirectView(Panel):
 
     @override
     def footnote(self) -> str:
-        return tr("The spread is their standard deviation. Timed runs record nothing.")
+        spread = tr("The spread is their standard deviation. Timed runs record nothing.")
+        return f"{self.caption()} {spread}"
 
     @override
     def follow_result(self) -> None:

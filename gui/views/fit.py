@@ -80,7 +80,7 @@ class FitView(Panel):
     @override
     def report_title(result: Result) -> str:
         fit = result.setup.fitted
-        return tr("Regression") if fit and fit.is_model and fit.has_minimum else ""
+        return tr("The estimates") if fit and fit.is_model and fit.has_minimum else ""
 
     @override
     def caption(self) -> str:

@@ -80,6 +80,8 @@ class Panel(Follower):
     title: Words
     side_by_side: ClassVar[bool] = False
     """This says whether its plots stand in a row, and not in a column."""
+    shows_runs: ClassVar[bool] = True
+    """This says that it draws the runs in their styles, so that a figure needs their legend."""
     stands_alone: ClassVar[bool] = False
     """This says that it has nothing to do with the step, and takes the room of all that does."""
     has_stages: ClassVar[bool] = False
@@ -118,7 +120,7 @@ class Panel(Follower):
 
     @staticmethod
     def report_title(result: Result) -> str:
-        """Return the heading of its section, if the lab report has one for it."""
+        """Return the caption of its table, if it belongs in every lab report on this result."""
         return ""
 
     def caption(self) -> str:

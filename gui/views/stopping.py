@@ -14,7 +14,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES
 from descent_lab.core.problems.problem import required
-from descent_lab.core.reporting.method_tables import stops_table
+from descent_lab.core.reporting.method_tables import brief_stops_table, stops_table
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace
@@ -41,6 +41,7 @@ _LEAST_ERROR = 1e-16
 class _Found(NamedTuple):
     stops: dict[str, stopping.Stops]
     table: Table
+    brief: Table
 
 
 class _StopsPlot(Plot):
@@ -59,7 +60,9 @@ class _StopsPlot(Plot):
 
         def work(progress: Progress) -> Iterator[_Found]:
             trace = stopping.carried_on(entry.trace, progress)
-            yield _Found(stopping.stops(trace, _TOLERANCES), stops_table(trace))
+            yield _Found(
+                stopping.stops(trace, _TOLERANCES), stops_table(trace), brief_stops_table(trace)
+            )
 
         if (found := self._study.get(entry.trace, work)) is None:
             return self._study.placeholder_text
@@ -154,6 +157,7 @@ class StoppingView(Panel):
 
     name, title = "stopping", tr_lazy("Stopping")
     side_by_side = True
+    shows_runs = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -173,7 +177,7 @@ class StoppingView(Panel):
     @staticmethod
     @override
     def report_title(result: Result) -> str:
-        return tr("Where each stopping rule would have stopped")
+        return tr("The step at which each stopping rule would stop, with the error ÷ ‖x*‖ there")
 
     @override
     def caption(self) -> str:
@@ -184,12 +188,16 @@ class StoppingView(Panel):
             solver=entry.trace.solver.title,
         )
 
+    @property
+    def _found(self) -> _Found | None:
+        entry = self.view_state.selected
+        return self._study.value if entry and self._study.is_about(entry.trace) else None
+
     @override
     def table(self) -> Table | None:
-        entry, study = self.view_state.selected, self._study
-        return study.value.table if entry and study.is_about(entry.trace) and study.value else None
+        return self._found.brief if self._found else None
 
     @override
     def follow_result(self) -> None:
         super().follow_result()
-        self.numbers.present(self.table() or Table([], []))
+        self.numbers.present(self._found.table if self._found else Table([], []))

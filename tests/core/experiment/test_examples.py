@@ -78,7 +78,7 @@ def test_lauchli():
     result = performed("lauchli")
     found = {row.title: row for row in comparison.compare_methods(result, quietly)}
     assert result.setup.reference.x == pytest.approx([1, 2, 4], rel=1e-14)
-    for title in "Inverse of AᵀA", "Cholesky":
+    for title in "Normal equations, by inverse", "Normal equations, by Cholesky":
         assert found[title].breakdown == "AᵀA is singular after rounding"
     householder = found["Householder QR"]
     assert householder.distance < 1e-6

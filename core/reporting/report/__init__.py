@@ -1,0 +1,1 @@
+"""This package describes the lab report once, for every format that it is written in."""

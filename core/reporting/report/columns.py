@@ -1,0 +1,75 @@
+"""This module fits a table's columns to the page, in several tables if one would be too wide."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from descent_lab.core.reporting.report.parts import Grid
+
+_WORD = re.compile(r"[^\s\u3000-\uffff]+|\S")
+_WRAPPED_SHARE, _WIDEST_SHARE = 0.16, 0.4
+"""Words wrap in a column of the first share of the page, and none asks for more than the second."""
+
+
+class Fitted(NamedTuple):
+    """A fitted table has some of a grid's columns, with widths that add up to the page's."""
+
+    grid: Grid
+    widths: list[float]
+
+
+def fit_columns(grid: Grid, room: float, measure: Callable[[str], float]) -> list[Fitted]:
+    """Split a grid into tables that fit `room`, each led by the first column.
+
+    `measure` gives the width of a cell with some text on one line.
+    """
+    full = [row for row in grid.rows if len(row) == len(grid.headers)]
+    least, ample = [], []
+    for is_numeric, header, *cells in zip(grid.is_numeric, grid.headers, *full, strict=True):
+        texts = [header, *cells]
+        ample.append(min(max(map(measure, texts)), _WIDEST_SHARE * room))
+        unbroken = [word for text in texts for word in _WORD.findall(text)]
+        if is_numeric:
+            unbroken += cells
+        widest = max(_WRAPPED_SHARE * room, *map(measure, ["", *unbroken]))
+        least.append(min(ample[-1], widest))
+    return [
+        Fitted(
+            _with_columns(grid, group),
+            _widths([least[place] for place in group], [ample[place] for place in group], room),
+        )
+        for group in _groups(least, room)
+    ]
+
+
+def _groups(widths: list[float], room: float) -> list[list[int]]:
+    """Return the fewest groups of columns that fit, as even in number as they can be."""
+
+    def packed(most: int) -> list[list[int]]:
+        groups = [[0]]
+        for place in range(1, len(widths)):
+            last = groups[-1]
+            if len(last) > most or sum(widths[each] for each in (*last, place)) > room:
+                groups.append([0])
+            groups[-1].append(place)
+        return groups
+
+    return min(map(packed, range(1, len(widths) + 1)), key=len)
+
+
+def _widths(least: list[float], ample: list[float], room: float) -> list[float]:
+    if sum(ample) <= room:
+        return [width * room / sum(ample) for width in ample]
+    share = (room - sum(least)) / (sum(ample) - sum(least))
+    return [low + share * (high - low) for low, high in zip(least, ample, strict=True)]
+
+
+def _with_columns(grid: Grid, places: list[int]) -> Grid:
+    def chosen(row: Sequence[str]) -> list[str]:
+        return [row[place] for place in places if place < len(row)]
+
+    return grid._replace(
+        headers=chosen(grid.headers),
+        rows=[chosen(row) for row in grid.rows],
+        is_numeric=[grid.is_numeric[place] for place in places],
+    )

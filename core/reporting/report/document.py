@@ -1,0 +1,204 @@
+"""This module sets out the lab report, in the order that a lab asks for.
+
+The app supplies the facts. The analysis and the conclusion are the student's own.
+"""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from descent_lab.core.analysis import diagnostics
+from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import number, point, tex
+from descent_lab.core.basics.notes import Block, Span, read_notes
+from descent_lab.core.basics.printable import printable, printable_line
+from descent_lab.core.exact.scaling import dense
+from descent_lab.core.experiment import examples
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import describe_all, last_step, tolerances
+from descent_lab.core.reporting import tables
+from descent_lab.core.reporting.departures import remarks_on
+from descent_lab.core.reporting.report.exhibits import Exhibit
+from descent_lab.core.reporting.report.methods import methods
+from descent_lab.core.reporting.report.parts import (
+    Grid,
+    Heading,
+    Masthead,
+    Part,
+    Picture,
+    Room,
+    displayed,
+    plain,
+)
+from descent_lab.core.reporting.summary import conditions
+from descent_lab.core.running.results import Result
+
+MAX_ROWS = 60
+_FEW_UNKNOWNS, _FEW_ROWS = 6, 20
+"""So few unknowns are tabulated with the results, and so few rows of data with the problem."""
+_BLANK = "_" * 14
+_WATCHED = {
+    "relative_change": r"\frac{\|x^{(k)} - x^{(k-1)}\|}{\|x^{(k-1)}\|}",
+    "gradient_norm": r"\|\nabla f(x^{(k)})\|",
+    "objective_drop": r"|f(x^{(k-1)}) - f(x^{(k)})|",
+    "error": r"\|x^{(k)} - x^*\|",
+    "residual_norm": r"\|Ax^{(k)} - b\|",
+}
+"""These are the measures that rules watch, in LaTeX."""
+
+
+def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:
+    """Return the parts of the report on a finished result, with these views as its figures."""
+    experiment = result.experiment
+    # A lesson's notes draw its conclusions, so only notes that the user wrote go in.
+    notes = "" if experiment.notes in examples.shipped_notes() else experiment.notes
+    sections = {
+        tr("Problem and data"): list(_problem(result)),
+        tr("Methods"): list(methods(result)),
+        tr("Stopping rules"): list(_rules(result)),
+        tr("Results"): list(_results(result, exhibits)),
+        tr("Analysis"): _own_words(f"{notes}\n\n{experiment.analysis}"),
+        tr("Conclusion"): _own_words(experiment.conclusion),
+        tr("Appendix"): list(_unknowns(result)) if not _has_few_unknowns(result) else [],
+    }
+    parts: list[Part] = [_masthead(experiment)]
+    for title, section in sections.items():
+        if section:
+            parts += [Heading(title), *section]
+    return list(_numbered(parts))
+
+
+def _numbered(parts: list[Part]) -> Iterator[Part]:
+    """Yield the parts with numbered headings, figures and tables, and only printable text."""
+    section, subsections, figures, grids = 0, count(1), count(1), count(1)
+    for part in parts:
+        match part:
+            case Heading(text, 1):
+                section, subsections = section + 1, count(1)
+                yield Heading(f"{section}  {text}")
+            case Heading(text):
+                yield Heading(f"{section}.{next(subsections)}  {printable_line(text)}", 2)
+            case Picture(name, words):
+                caption = tr("Figure {number}. {words}", number=next(figures), words=words)
+                yield Picture(name, printable_line(caption))
+            case Grid(words):
+                caption = tr("Table {number}. {words}", number=next(grids), words=words)
+                yield part._replace(caption=printable_line(caption))
+            case Block(spans):
+                kept = (Span(printable(text), kind) for text, kind in spans if text)
+                yield part._replace(spans=tuple(kept) or spans)
+            case _:
+                yield part
+
+
+def _masthead(experiment: Experiment) -> Masthead:
+    details = (
+        tr("Name: {name}", name=experiment.student_name.strip() or _BLANK),
+        tr("Student number: {number}", number=experiment.student_number.strip() or _BLANK),
+        tr("Date: {date}", date=experiment.date.strip() or datetime.date.today().isoformat()),
+    )
+    title = experiment.title.strip() or tr("Lab report")
+    return Masthead(printable_line(title), tuple(map(printable_line, details)))
+
+
+def _problem(result: Result) -> Iterator[Part]:
+    problem = result.setup.problem
+    aim = trn(
+        "The aim is to minimise this function of {count:,} unknown:",
+        "The aim is to minimise this function of {count:,} unknowns:",
+        problem.size,
+    )
+    yield plain(aim)
+    yield displayed(f"f = {problem.objective_text}")
+    if facts := result.setup.facts:
+        yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))
+    yield plain(conditions(result))
+    yield from (plain(notice) for notice in diagnostics.notices(result))
+    data = problem.observations
+    if data and len(data.b) <= _FEW_ROWS and len(data.names) <= _FEW_UNKNOWNS:
+        columns = [range(1, len(data.b) + 1), *dense(data.a).T, data.b]
+        table = tables.Table([tr("Row"), *data.names, data.target_name], tables.ColumnRows(columns))
+        yield from _tabulated(table, tr("The data, as it is fitted"))
+
+
+def _rules(result: Result) -> Iterator[Part]:
+    shared = result.experiment.rules
+    yield from read_notes(tr("A run stops at the first step $k$ at which any of these holds:"))
+    yield _rule(tr("Maximum steps"), f"k = {last_step(shared)}")
+    for measure, limit in tolerances(shared).values():
+        yield _rule(MEASURES[measure].title, f"{_WATCHED[measure]} < {tex(limit, 6)}")
+    defined = {measure for measure, _ in tolerances(shared).values()}
+    for entry in result.entries:
+        if (own := entry.run.rules) is not None:
+            sentence = tr(
+                "{run} has its own rules, and runs until {rules}.",
+                run=entry.label,
+                rules=describe_all(own),
+            )
+            yield plain(sentence)
+            for measure, limit in tolerances(own).values():
+                if measure not in defined:
+                    yield _rule(MEASURES[measure].title, f"{_WATCHED[measure]} < {tex(limit, 6)}")
+                defined.add(measure)
+
+
+def _rule(title: object, latex: str) -> Block:
+    label = tr("{name}: {words}", name=title, words="")
+    return Block((Span(label), Span(rf"\displaystyle {latex}", "inline")), 1)
+
+
+def _results(result: Result, exhibits: Sequence[Exhibit]) -> Iterator[Part]:
+    if reference := result.setup.reference:
+        found = f"f(x*) = {number(reference.objective, 15)}"
+        if _has_few_unknowns(result):
+            found += f",  x* = {point(result.setup.problem.reported(reference.x), 15)}"
+        else:
+            found += f",  ‖x*‖ = {number(norm(result.setup.problem.reported(reference.x)), 15)}"
+        yield plain(tr("{name}: {words}", name=reference.title, words=found))
+    yield from _tabulated(tables.results_table(result), tr("How each run ended"))
+    for entry in result.entries:
+        for remark in remarks_on(result, entry, with_verdicts=False):
+            yield plain(tr("{name}: {words}", name=entry.label, words=remark), 1)
+    if _has_few_unknowns(result):
+        yield from _unknowns(result)
+    for exhibit in exhibits:
+        if exhibit.has_figure:
+            yield Picture(exhibit.name, exhibit.figure_caption)
+        if exhibit.table and exhibit.table.rows:
+            yield from _tabulated(exhibit.table, exhibit.title, digits=5)
+        if exhibit.footnote:
+            yield plain(exhibit.footnote)
+
+
+def _has_few_unknowns(result: Result) -> bool:
+    return result.setup.problem.size <= _FEW_UNKNOWNS
+
+
+def _unknowns(result: Result) -> Iterator[Part]:
+    table = tables.solution_table(result, result.steps)
+    return _tabulated(table, tr("The unknowns, where each run ended"), digits=12)
+
+
+def _own_words(text: str) -> list[Part]:
+    return [*read_notes(text)] or [Room()]
+
+
+def _tabulated(table: tables.Table, caption: str, digits: int = 7) -> Iterator[Part]:
+    rows = [table.rows[index] for index in range(min(len(table.rows), MAX_ROWS))]
+    is_numeric = [
+        any(not isinstance(row[place], str) for row in rows if place < len(row))
+        for place in range(len(table.headers))
+    ]
+    texts = [[printable_line(tables.cell_text(cell, digits)) for cell in row] for row in rows]
+    if rows:
+        yield Grid(caption, list(map(printable_line, table.headers)), texts, is_numeric)
+    if rest := len(table.rows) - len(rows):
+        yield plain(
+            trn(
+                "The other row is in the .mat export.",
+                "The other {count:,} rows are in the .mat export.",
+                rest,
+            )
+        )

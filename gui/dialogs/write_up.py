@@ -1,0 +1,48 @@
+"""This module asks for the student's own part of the lab report."""
+
+import datetime
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.gui.dialogs.simple import open_sheet
+from descent_lab.gui.widgets.basic import column, described, label, row
+
+
+def edit_write_up(
+    parent: QWidget, experiment: Experiment, take: Callable[[dict[str, str]], object]
+) -> None:
+    """Edit the student's words. Closing in any way keeps them, which undo can take back."""
+    specs = settings_of(Experiment)
+    lines = {
+        key: QLineEdit(getattr(experiment, key))
+        for key in ("student_name", "student_number", "date")
+    }
+    lines["date"].setPlaceholderText(datetime.date.today().isoformat())
+    texts = {
+        key: QPlainTextEdit(getattr(experiment, key), tabChangesFocus=True)
+        for key in ("analysis", "conclusion")
+    }
+    fields = {}
+    for key, box in (lines | texts).items():
+        title = str(specs[key].label)
+        fields[key] = column(label(title, "heading"), described(box, title, str(specs[key].help)))
+    for box in texts.values():
+        box.setMinimumWidth(620)
+    advice = tr("Write mathematics between dollar signs, as in $x^2$. Start a list's items with -.")
+
+    def keep() -> None:
+        typed = {key: box.text() for key, box in lines.items()}
+        take(typed | {key: box.toPlainText() for key, box in texts.items()})
+
+    open_sheet(
+        parent,
+        tr("Your part of the lab report"),
+        row(*(fields[key] for key in lines), spacing=10),
+        *(fields[key] for key in texts),
+        label(advice, "muted"),
+        keep=keep,
+    )
