@@ -148,6 +148,10 @@ class Problem:
         """
         return None
 
+    def kinked_minima(self, ridge: float, lasso: float, start: Array) -> list[Array]:
+        """Search under a penalty for minima on kinks of f, where Newton's method fails."""
+        return []
+
     def minima_under(self, terms: "Terms") -> "BestMinimum | None":
         """Return its own search for x* under a penalty or constraints, if it has one for these."""
         return None

@@ -29,7 +29,7 @@ class Minima:
     def __init__(self, terms: Terms, objective: Objective) -> None:
         self._terms, self._objective = terms, objective
         self._found: list[Reference | None] = []
-        self._below: dict[bytes, Array | None] = {}
+        self._below: dict[bytes, list[Array]] = {}
         self._programme = as_programme(terms, objective)
         self.is_convex = bool(
             self._programme or terms.smooth.is_convex or _curves_up(objective, terms.smooth.size)
@@ -51,16 +51,23 @@ class Minima:
         seeds = (np.zeros_like(start), start, *(own.points[:_MAX_SEEDS] if own else ()), *points)
         for seed in (*seeds, *self._feasible_seeds):
             if (key := seed.tobytes()) not in self._below:
-                self._below[key] = newton_minimum(self._objective, seed, progress)
-            x = self._below[key]
-            if x is not None and all(norm(x - y) > _SAME_POINT * norm(y) for y in minima):
-                minima.append(x)
+                self._below[key] = self._search_from(seed, progress)
+            for x in self._below[key]:
+                if all(norm(x - y) > _SAME_POINT * norm(y) for y in minima):
+                    minima.append(x)
         if not minima:
             return None
         values = self._objective.value(np.array(minima))
         order = np.argsort(values, kind="stable")
         kind: Kind = "best-found" if own and own.kind == "best-found" else "local"
         return Reference(np.array(minima)[order], float(values.min()), kind)
+
+    @np.errstate(all="ignore")
+    def _search_from(self, seed: Array, progress: Progress) -> list[Array]:
+        terms = self._terms
+        if (x := newton_minimum(self._objective, seed, progress)) is not None:
+            return [x]
+        return [] if terms.feasible else terms.smooth.kinked_minima(terms.ridge, terms.lasso, seed)
 
     @cached_property
     @np.errstate(all="ignore")

@@ -13,7 +13,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.composite.convex import penalised_least_squares
 from descent_lab.core.problems.composite.problem import composed
-from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.composite.terms import Terms, terms_of
 from descent_lab.core.problems.modifier import Modifier, Suggestion
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
@@ -115,11 +115,6 @@ def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
     greatest = smooth.scale(start, None).curvature
     least = smooth.curvatures[0] if smooth.curvatures else 0.0
     return max(least / 1000, 1e-16 * greatest) if least else 1e-8 * greatest, 100 * greatest
-
-
-def terms_of(problem: Problem) -> Terms:
-    """Return a problem's terms, which for a smooth one add nothing."""
-    return problem.terms or Terms(problem)
 
 
 def _chosen_ridge(problem: Problem, rule: str) -> tuple[float, Words]:

@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import tex
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.composite.minima import Minima
-from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.composite.terms import Terms, terms_of
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
@@ -39,7 +39,7 @@ def composed(problem: Problem, **terms: Any) -> Problem:
 
         return composed(problem, lasso=self.lasso)
     """
-    whole = (problem.terms or Terms(problem))._replace(**terms)
+    whole = terms_of(problem)._replace(**terms)
     return Composite(whole) if whole.ridge or whole.lasso or whole.feasible else problem
 
 

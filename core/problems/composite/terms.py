@@ -51,6 +51,11 @@ class Terms(NamedTuple):
         return objective._replace(value=lambda x: value(x) + proximal.value(x), proximal=proximal)
 
 
+def terms_of(problem: "Problem") -> Terms:
+    """Return a problem's terms, which for a smooth one add nothing."""
+    return problem.terms or Terms(problem)
+
+
 def _with_ridge(smooth: Objective, weights: Array) -> Objective:
     """Add ½Σwⱼxⱼ². It is built afresh, so that a part that is not named here is missing."""
     roots = np.sqrt(weights)

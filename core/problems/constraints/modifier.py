@@ -9,7 +9,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.problems.composite.problem import composed
-from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.composite.terms import terms_of
 from descent_lab.core.problems.constraints.feasible import FeasibleSet
 from descent_lab.core.problems.constraints.reading import Ranges, read_bounds, read_relations
 from descent_lab.core.problems.modifier import Modifier
@@ -41,7 +41,7 @@ class Constraints(Modifier):
     @classmethod
     @override
     def obstacle(cls, problem: Problem) -> str | None:
-        objective = (problem.terms or Terms(problem)).smooth.objective
+        objective = terms_of(problem).smooth.objective
         if objective.hessian or objective.residual:
             return None
         return tr("Constraints need second derivatives to find x*, and this problem gives none.")
@@ -53,7 +53,7 @@ class Constraints(Modifier):
 
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
-        terms, names = problem.terms or Terms(problem), problem.names
+        terms, names = terms_of(problem), problem.names
         notices, fit = terms.notices, terms.smooth.fit
         if fit and fit.centres is not None:
             notices += (tr_lazy("The constraints are on the coefficients of the centred form."),)

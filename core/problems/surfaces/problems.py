@@ -119,6 +119,11 @@ class SearchedSurface(Surface):
         assert self.reference_below
         return self.reference_below([start])
 
+    @override
+    def kinked_minima(self, ridge: float, lasso: float, start: Array) -> list[Array]:
+        function = Function(self.function.text, ridge, lasso)
+        return [minimum.x for minimum in search.new_minima_below(function, start, [])]
+
 
 class QuadraticSurface(Surface):
     """A quadratic surface has its exact minimum. It is evaluated as typed, which rounds least."""

@@ -15,7 +15,8 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.composite.penalty import Penalty, terms_of
+from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.problems.composite.terms import terms_of
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.least_squares import LeastSquares
@@ -167,6 +168,15 @@ def test_every_solver_heads_for_ridges_minimum(shape):
             assert (trace["gap"][:20] <= bound[: trace.steps + 1] * (1 + 1e-9) + 1e-25).all()
 
 
+def test_mini_batches_head_for_the_penalised_minimum():
+    settings = {"batch_size": 20, "schedule": "inverse"}
+    runs = Run("gradient-descent", settings), Run("fista", settings)
+    a, noise = gaussian(200, 5)
+    source = Arrays(a, a.sum(axis=1) + noise)
+    result = performed(source, *runs, modifiers=(Penalty(200.0, 40.0),))
+    assert all(diagnostics.relative_error(entry.trace) < 0.1 for entry in result.entries)
+
+
 def test_newton_solves_a_wide_ridge_with_an_intercept_in_one_step():
     a, b = gaussian(10, 600)
     a[:, 0] = 1
@@ -269,6 +279,7 @@ def test_other_losses_take_both_penalties(loss):
         ("(x - 3)^2 - y^2 + y", Penalty(4.0), [1, -0.5]),
         ("0.5x + (y - 1)^2", Penalty(lasso=1.0), [0, 0.5]),
         ("exp(x) - 3x + y^4", Penalty(lasso=1.0), [np.log(2), 0]),
+        ("|x - 1| + (y - 3)^2", Penalty(ridge=0.5), [1, 2.4]),
         ("2x + y^2", Penalty(lasso=1.0), None),
     ],
 )
