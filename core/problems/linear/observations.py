@@ -122,7 +122,9 @@ class Observations:
             return None
         if self.adds_intercept:
             return 0
-        lowest, highest = self.a.min(axis=0), self.a.max(axis=0)
-        if not isinstance(self.a, np.ndarray):
-            lowest, highest = lowest.toarray(), highest.toarray()
+        if isinstance(a := self.a, np.ndarray):
+            # The first rows rule out nearly every column, which spares a pass over all of A.
+            likely = np.flatnonzero((a[:32] == a[0]).all(axis=0) & (a[0] != 0))
+            return next((int(j) for j in likely if (a[:, j] == a[0, j]).all()), None)
+        lowest, highest = a.min(axis=0).toarray(), a.max(axis=0).toarray()
         return int(np.argmax((lowest == highest) & (lowest != 0)))
