@@ -29,4 +29,4 @@ def rows():
         ours, lambda: ours().regression.standard_errors, lambda: theirs().bse
     )
     yield Row("Logistic x*, 20,000×100", alone, "statsmodels Logit", peer, 2)
-    yield Row("The same with standard errors", with_errors, "statsmodels Logit", peer, 2)
+    yield Row("The same with standard errors", with_errors, "statsmodels Logit", peer)

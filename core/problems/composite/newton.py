@@ -5,6 +5,7 @@ Each step goes to the exact minimum of f's quadratic model plus the lasso, on th
 """
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _RUNAWAY = 30
 """After so many steps in a row that carry x half as far out again, f is taken to have no floor."""
 _LEAST_CURVATURE = 1e-13
 """The model's least curvature, for a Hessian with a unit diagonal."""
+_SAFE_INVERSE = 1e3
 _ROUNDING = 1e-9
 """A minimum's optimality measure is at most this share of the terms that cancel in it."""
 
@@ -90,7 +92,13 @@ def _positive_root(hessian: Array) -> tuple[Array, Array]:
     """Return R and R⁻¹, where RᵀR is H with its negative curvatures turned over."""
     sizes = np.sqrt(np.abs(hessian.diagonal()))
     sizes[sizes == 0] = sizes.max() or 1.0
-    curvatures, axes = np.linalg.eigh(hessian / sizes / sizes[:, None])
+    unit = hessian / sizes / sizes[:, None]
+    with suppress(np.linalg.LinAlgError):  # Cholesky's factor is far quicker, where it is safe
+        root = np.linalg.cholesky(unit).T
+        inverse = np.linalg.inv(root)
+        if np.abs(inverse).max() < _SAFE_INVERSE:
+            return root * sizes, inverse / sizes[:, None]
+    curvatures, axes = np.linalg.eigh(unit)
     roots = np.sqrt(np.maximum(np.abs(curvatures), _LEAST_CURVATURE))
     return (axes * roots).T * sizes, axes / roots / sizes[:, None]
 
