@@ -71,6 +71,7 @@ class Keywords(TypedDict, total=False):
     model: str
     fixed: Names | Mapping[str, float]
     loss: str
+    threshold: float
     weights: str | ArrayLike
     sigma: str | ArrayLike
     hold_out: float
