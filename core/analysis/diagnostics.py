@@ -39,6 +39,7 @@ def relative_error(trace: Trace) -> float:
     return share_of_solution(trace.setup, trace.at("error", trace.steps))
 
 
+@np.errstate(all="ignore")
 def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
     """Return the sentences that a reader of one run's numbers needs.
 
