@@ -81,7 +81,11 @@ def _from_columns(data: Observations) -> Layout:
         return float(np.median(1 - cosines[np.arange(_PROBES), probes + lag]))
 
     lines = [line for line in range(_SHORTEST_LINE, size // _SHORTEST_LINE + 1) if not size % line]
-    lines = [line for line in lines if difference(line) < _ALIKE * difference(line // 2)]
+    lines = [
+        line
+        for line in lines
+        if difference(line) < _ALIKE * min(map(difference, (line // 2, line - 2, line + 2)))
+    ]
     if not difference(1) < _ALIKE * difference(size // 2 - 1) and not lines:
         return Layout()
     return Layout(True, min(lines, key=difference, default=None))

@@ -16,10 +16,14 @@ Matrix: TypeAlias = "Array | csr_array[np.float64]"
 """Dense if it is an `np.ndarray`. Testing for that spares small problems SciPy's import."""
 
 EPSILON = float(np.finfo(float).eps)
+_LONG_ROW = 5000
+"""Past this length, BLAS sums a row's squares sooner than NumPy's own loop does."""
 
 
 def squares(rows: Array) -> Any:
     """Return the sum of squares along the last axis."""
+    if rows.shape[-1] > _LONG_ROW:
+        return np.vecdot(rows, rows)
     return np.einsum("...i,...i->...", rows, rows)
 
 

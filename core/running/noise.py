@@ -109,6 +109,17 @@ def noise_in(problem: Problem, reference: Reference | None) -> Noise | None:
     return Noise(level, state.x, float(f"{ridge:.2g}"), norm(reference.x) / lengths[corner])
 
 
+def noise_level(problem: Problem, noise: Noise | None) -> float:
+    """Return a first guess at the length of the noise in b, for the discrepancy rule."""
+    if noise:
+        return noise.level
+    fit = problem.smooth.fit
+    each = fit and (1.0 if fit.data.has_sigma else _noise_by_residual(fit.system))
+    if fit and each:
+        return float(f"{_MARGIN * each * len(fit.data.b) ** 0.5:.3g}")
+    return float(f"{0.01 * norm(data.b) or 1:.2g}") if (data := problem.observations) else 1.0
+
+
 def _states(objective: Objective, count: int) -> Iterator[ConjugateGradientState]:
     stepper = Stepper(ConjugateGradient(), objective)
     origin = np.zeros(len(required(objective.residual).column_norms))

@@ -106,8 +106,12 @@ class ProblemSection(Section):
         self.suggestions.refresh()
         self._data.setVisible(source.data is not None)
         self.advice.hide()
-        if (data := problem.observations) and data.typed_model:  # its card has the rest
-            self.chosen.setText(tr("The model is fitted to {name}.", name=data.target_name))
+        data = problem.observations
+        if data and (
+            data.typed_model or not problem.fit
+        ):  # a model's or a system's card has the rest
+            fitted = tr("The model is fitted to {name}.", name=data.target_name)
+            self.chosen.setText(fitted if data.typed_model else data.model)
             for control in self.choices.values():
                 control.hide()
         elif source.data and problem.fit:
@@ -123,11 +127,12 @@ class ProblemSection(Section):
         return {f"problem.{key}": setting for key, setting in settings.items()}
 
     def _source_settings(self) -> dict[str, Adjustable]:
-        source = self.experiment.source
+        source, problem = self.experiment.source, self.setup.problem
+        is_unscalable = problem.curve_fit or problem.smooth.objective.form
         return {
             key: Adjustable(spec, getattr(source, key), partial(self._setting, key))
             for key, spec in settings_of(source).items()
-            if spec.label and not (key == "standardise" and self.setup.problem.curve_fit)
+            if spec.label and not (key == "standardise" and is_unscalable)
         }
 
     def _present_choice(self, source: Data, fit: Fit) -> None:

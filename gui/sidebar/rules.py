@@ -1,17 +1,18 @@
 """This module shows the stopping rules: those that all runs share, or one run's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
-from descent_lab.core.analysis.layout import layout_of
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.rules import RULES, Rules
+from descent_lab.core.running.noise import noise_level
 from descent_lab.gui.model.session import Session
+from descent_lab.gui.sidebar.card import Offer, add_button
 from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.widgets.basic import STRETCH, check, column, label, row, say
@@ -41,28 +42,26 @@ class RuleRows(QWidget):
 
     def present(self, rules: Rules) -> None:
         """Tick these rules, and show their limits."""
-        self._rules = rules
+        self._rules, setup = rules, self._section.setup
         if self._document is not (document := self._section.session.document):
             self._limits = {name: rule.default for name, rule in RULES.items()}
             self._noise_level = 0.0
-        if (noise := self._section.setup.noise) and self._noise_level != noise.level:
-            self._limits["discrepancy"] = self._noise_level = noise.level
+        if self._noise_level != (level := noise_level(setup.problem, setup.noise)):
+            self._limits["discrepancy"] = self._noise_level = level
         self._limits |= rules
         self._document = document
         for name in RULES:
             self.checks[name].setChecked(name in rules)
             self.fields[name].present(self._limits[name], automatic=name not in rules)
-        self.checks["error"].setEnabled(bool(self._section.setup.reference) or "error" in rules)
-        is_wanted = "discrepancy" in rules or bool(noise) or self._is_an_inverse_problem()
+        self.checks["error"].setEnabled(bool(setup.reference) or "error" in rules)
+        is_wanted = "discrepancy" in rules or bool(setup.noise)
         for part in (self.checks["discrepancy"], self.fields["discrepancy"]):
             part.setVisible(is_wanted)
 
-    def _is_an_inverse_problem(self) -> bool:
-        """Say whether b has noise to stop at: x is a signal, or has a truth, or b has a σ."""
-        problem = self._section.setup.problem
-        if not (problem.smooth.system and (data := problem.observations)):
-            return False
-        return bool(problem.truth) or data.has_sigma or layout_of(problem).is_signal
+    def offers(self) -> Iterator[Offer]:
+        """Yield the rules that take no room until they are wanted."""
+        add = partial(self._switch, "discrepancy", True)
+        yield Offer(tr("Discrepancy principle"), str(RULES["discrepancy"].limit.help), add)
 
     def _with_limit(self, name: str, limit: float) -> Experiment:
         return self._change({**self._rules, name: limit})
@@ -81,7 +80,9 @@ class RulesSection(Section):
         super().__init__(session)
         self.rows = RuleRows(self, lambda rules: replace(self.experiment, rules=rules))
         self._unused = label(role="muted", wrap=True)
-        self.lay_out(label(tr("Stop when any holds"), "heading"), self._unused, self.rows)
+        self.add = add_button(tr("Add another stopping rule."), self.rows.offers)
+        heading = row(label(tr("Stop when any holds"), "heading"), STRETCH, self.add)
+        self.lay_out(heading, self._unused, self.rows)
 
     @override
     def refresh(self) -> None:
@@ -90,3 +91,7 @@ class RulesSection(Section):
         unused = bool(runs) and all(run.rules is not None for run in runs)
         say(self._unused, tr("Every solver above has rules of its own.") if unused else "")
         self.rows.setVisible(not unused)
+        is_listed = not self.rows.checks["discrepancy"].isHidden()
+        self.add.setVisible(
+            not (unused or is_listed) and bool(self.setup.problem.matrix_and_target)
+        )

@@ -204,8 +204,9 @@ class MeasurePlot(Plot):
                 "closest at step {step:,}: {share} off", step=found.step, share=percent(found.share)
             )
             layer.vertical(place, run.colour, 1, DOTTED, down_to=self._exact_level())
-            x = layer.frame.across(place)
-            x = min(x + 4, rect.right() - layer.text_width(words, 11) - 8)
+            x, width = layer.frame.across(place) + 4, layer.text_width(words, 11) + 12
+            if x + width > rect.right():
+                x = max(x - width - 4, rect.left())
             with layer.in_pixels():
                 layer.text(words, x, rect.top(), run.colour, (0, 0), 11)
 

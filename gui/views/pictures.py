@@ -37,10 +37,10 @@ class Pictures:
         self._view_state, self._line, self._is_by_rows = view_state, line, is_by_rows
         setup = view_state.result.setup
         problem, truth = setup.problem, setup.problem.truth
-        self._greys = None
+        self._greys: tuple[float, float] | None = None
         self._before: list[_Tile] = []
         self._after: list[_Tile] = []
-        if (data := problem.observations) and len(data.b) == problem.size:
+        if (data := problem.observations) and len(data.b) == problem.size and np.ptp(data.b):
             self._before.append(_Tile(data.b, tr("the data, {name}", name=data.target_name)))
         if truth:
             self._greys = (float(truth.values.min()), float(truth.values.max()))
@@ -50,6 +50,7 @@ class Pictures:
             if setup.noise:
                 self._after.append(_Tile(x, title, tr("mostly noise")))
             else:
+                self._greys = self._greys or (float(x.min()), float(x.max()))
                 self._after.append(_Tile(x, title, self._distance(x), greys=self._greys))
 
     def draw_still(self, layer: Layer) -> None:

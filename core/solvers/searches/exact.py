@@ -51,6 +51,8 @@ class ExactLineSearch(LineSearch):
             slope = r"\|g\|^2" if name == "g" else rf"g^\top {name}"
             ridge = "" if objective.residual.diagonal is None else rf" + λ\|{name}\|^2"
             return equation(rf"α = \frac{{{slope}}}{{\|A{name}\|^2{ridge}}}", alpha)
+        if objective.form:
+            return equation(rf"α = \frac{{g^\top {name}}}{{{name}^\top A{name}}}", alpha)
         terms = (
             (objective.curvature_along(d) / 2, "α^2"),
             (-objective.gradient(x) @ d, "α"),

@@ -24,9 +24,11 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import settings_of, variants_of, with_values
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
+from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.constraints.modifier import Constraints
 from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.linear.definite_system import AsSystem
 from descent_lab.core.problems.linear.hold_out import HoldOut
 from descent_lab.core.problems.linear.loss_choice import LossChoice
 from descent_lab.core.problems.linear.objective import least_squares_objective
@@ -55,6 +57,10 @@ KINDS = {
     "lasso": (Arrays(A, B), {"modifiers": (Penalty(lasso=2.0),)}),
     "bounded": (Arrays(A, B), {"modifiers": (Constraints(bounds=("0,inf",)),)}),
     "constrained": ("rosenbrock", {"modifiers": (Constraints(subject_to=("x + y = 1",)),)}),
+    "system": (
+        Data(pasted="[4 1 0; 1 3 1; 0 1 9]", choice=Choice(target="generated")),
+        {"modifiers": (AsSystem(True),)},
+    ),
     "quadratic": ("quadratic", {}),
     "landscape": ("rosenbrock", {}),
     "formula": (Formula("x^4 + exp(y) - 2y + xy"), {}),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from fixtures.cases import EVERY_SOLVER, Arrays, Quartic, as_table, gaussian
 from scipy import sparse
+from scipy.linalg import hilbert
 
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.own_runs import function_run, recorded_run
@@ -49,6 +50,7 @@ CASES = {
     "restricted domain": (Formula("log(x) + sqrt(y)"), *TWO),
     "one variable": (Formula("x^4"), *TWO),
     "lasso": ("lasso", "fista", "coordinate-descent", "newton"),
+    "ill-posed": (Arrays(hilbert(24), hilbert(24).sum(axis=1) + 1e-3 * gaussian(24, 1)[1]), *TWO),
     "constrained": ("constraint", "fista", "newton"),
     "landscape": ("himmelblau", *TWO),
     "backprop": ("backprop", WILD, "adam"),

@@ -1,7 +1,8 @@
 """An ill-posed problem in the window: the offers, the signal, the images and the spectrum."""
 
 import numpy as np
-from fixtures.cases import FIXTURES
+from fixtures.cases import FIXTURES, poisson
+from scipy.io import savemat
 
 from descent_lab.core.experiment.description import Run
 
@@ -50,3 +51,21 @@ def test_the_picture_sharpens_and_then_decays(user):
     assert (shown[0] != shown[1]).mean() > 0.01 < (shown[1] != shown[2]).mean()
     user.pick(user.view.form, "Components")
     assert "component of x" in user.drawn(plot).text
+
+
+def test_the_discrepancy_rule_is_added_to_any_other_data(user):
+    user.choose(user.sidebar.rules.add, "Discrepancy principle")
+    assert user.sidebar.rules.rows.checks["discrepancy"].isVisible()
+    assert user.results()[1]["Stopped because"].startswith("discrepancy below")
+
+
+def test_a_system_is_offered_and_drawn_on_its_grid(user):
+    savemat(user.folder / "grid.mat", {"A": poisson(6), "b": np.ones((36, 1))})
+    user.drop(user.folder / "grid.mat")
+    user.click(user.button(user.sidebar, "Solve it as a system"))
+    assert user.sidebar.problem.chosen.text() == "Ax = b, as a system"
+    assert not user.sidebar.problem.suggestions.isVisible() and user.view.plot.form == "image"
+    for name in user.window.board.gallery.names:
+        user.window.board.gallery.choose(name)
+        assert all(user.pixels(plot).std() > 1 for plot in user.view.plots)
+    assert not user.message
