@@ -23,14 +23,14 @@ class Answer(NamedTuple):
 
 def inverse(a: Array, b: Array, progress: Progress) -> Answer:
     """Multiply Aᵀb by the inverse of AᵀA."""
-    return Answer(np.linalg.inv(_gram(a)) @ (b @ a))
+    return Answer(np.linalg.inv(gram(a)) @ (b @ a))
 
 
 def cholesky(a: Array, b: Array, progress: Progress) -> Answer:
     """Solve the normal equations by the Cholesky factor of AᵀA."""
     from scipy.linalg import cho_solve
 
-    return Answer(cho_solve((np.linalg.cholesky(_gram(a)), True), b @ a, check_finite=False))
+    return Answer(cho_solve((np.linalg.cholesky(gram(a)), True), b @ a, check_finite=False))
 
 
 def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
@@ -39,11 +39,9 @@ def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
     q, r = a.T.copy(), np.zeros((n, n))
     for k in range(n):
         progress(tr("Orthogonalising"), k / n)
-        r[:k, k] = q[:k] @ q[k]
-        q[k] -= r[:k, k] @ q[:k]
-        r[k, k] = norm(q[k])
-        q[k] /= r[k, k]
-    return Answer(_back_substitute(r, q @ b), lambda: q.T)
+        subtract_projections(q, r, k)
+        normalise(q, r, k)
+    return Answer(back_substitute(r, q @ b), lambda: q.T)
 
 
 def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
@@ -52,18 +50,16 @@ def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
     q, r = np.ascontiguousarray(np.vstack([a.T, b])), np.zeros((n, n + 1))
     for k in range(n):
         progress(tr("Orthogonalising"), k / n)
-        r[k, k] = norm(q[k])
-        q[k] /= r[k, k]
-        r[k, k + 1 :] = q[k + 1 :] @ q[k]
-        q[k + 1 :] -= np.outer(r[k, k + 1 :], q[k])
-    return Answer(_back_substitute(r[:, :n], r[:, n]), lambda: q[:n].T)
+        normalise(q, r, k)
+        subtract_from_later(q, r, k)
+    return Answer(back_substitute(r[:, :n], r[:, n]), lambda: q[:n].T)
 
 
 def householder(a: Array, b: Array, progress: Progress) -> Answer:
     """Solve by QR, reflecting b along with A."""
     n = a.shape[1]
     r = np.asarray(np.linalg.qr(np.column_stack([a, b]), mode="r"))
-    return Answer(_back_substitute(r[:n, :n], r[:n, n]), lambda: np.linalg.qr(a)[0])
+    return Answer(back_substitute(r[:n, :n], r[:n, n]), lambda: np.linalg.qr(a)[0])
 
 
 def givens(a: Array, b: Array, progress: Progress) -> Answer:
@@ -77,10 +73,8 @@ def givens(a: Array, b: Array, progress: Progress) -> Answer:
         while count > 1:
             pairs = count // 2
             upper, lower = slice(k, k + pairs), slice(k + count - pairs, k + count)
-            length = np.hypot(r[upper, k, None], r[lower, k, None])
-            cos = np.where(length > 0, r[upper, k, None] / length, 1)
-            sin = np.where(length > 0, r[lower, k, None] / length, 0)
-            _rotate(r[upper, k:], r[lower, k:], cos, sin)
+            cos, sin = rotation(r[upper, k, None], r[lower, k, None])
+            rotate(r[upper, k:], r[lower, k:], cos, sin)
             rounds.append((k, upper, lower, cos, sin))
             count -= pairs
 
@@ -88,10 +82,10 @@ def givens(a: Array, b: Array, progress: Progress) -> Answer:
         q = np.eye(m, n)
         for k, upper, lower, cos, sin in reversed(rounds):
             progress(tr("Forming Q"), 1 - k / n)
-            _rotate(q[upper, k:], q[lower, k:], cos, -sin)
+            rotate(q[upper, k:], q[lower, k:], cos, -sin)
         return q
 
-    return Answer(_back_substitute(r[:n, :n], r[:n, n]), basis)
+    return Answer(back_substitute(r[:n, :n], r[:n, n]), basis)
 
 
 def svd(a: Array, b: Array, progress: Progress) -> Answer:
@@ -101,14 +95,40 @@ def svd(a: Array, b: Array, progress: Progress) -> Answer:
     return Answer(((b @ u)[kept] / values[kept]) @ vt[kept], lambda: u)
 
 
-def _gram(a: Array) -> Array:
-    gram = a.T @ a
-    if not np.isfinite(gram).all():
+def gram(a: Array) -> Array:
+    """Return AᵀA, or raise `OverflowError`."""
+    product = a.T @ a
+    if not np.isfinite(product).all():
         raise OverflowError
-    return gram
+    return product
 
 
-def _rotate(upper: Array, lower: Array, cos: Array, sin: Array) -> None:
+def subtract_projections(q: Array, r: Array, k: int) -> None:
+    """Take from row k of `q` its projections on all earlier rows, and record them in `r`."""
+    r[:k, k] = q[:k] @ q[k]
+    q[k] -= r[:k, k] @ q[:k]
+
+
+def subtract_from_later(q: Array, r: Array, k: int) -> None:
+    """Take from each later row of `q` its projection on row k, and record them in `r`."""
+    r[k, k + 1 :] = q[k + 1 :] @ q[k]
+    q[k + 1 :] -= np.outer(r[k, k + 1 :], q[k])
+
+
+def normalise(q: Array, r: Array, k: int) -> None:
+    """Scale row k of `q` to length 1, and record in `r` the length that it had."""
+    r[k, k] = norm(q[k])
+    q[k] /= r[k, k]
+
+
+def rotation(upper: Array, lower: Array) -> tuple[Array, Array]:
+    """Return the cosines and sines that turn each pair of entries so that the lower one is 0."""
+    length = np.hypot(upper, lower)
+    return np.where(length > 0, upper / length, 1), np.where(length > 0, lower / length, 0)
+
+
+def rotate(upper: Array, lower: Array, cos: Array, sin: Array) -> None:
+    """Rotate pairs of rows in place."""
     from_upper = sin * upper
     upper *= cos
     upper += sin * lower
@@ -116,7 +136,8 @@ def _rotate(upper: Array, lower: Array, cos: Array, sin: Array) -> None:
     lower -= from_upper
 
 
-def _back_substitute(r: Array, y: Array) -> Array:
+def back_substitute(r: Array, y: Array) -> Array:
+    """Solve Rx = y for an upper triangular R."""
     from scipy.linalg import solve_triangular
 
     return np.asarray(solve_triangular(r, y, check_finite=False), dtype=float)

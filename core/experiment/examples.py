@@ -3,38 +3,46 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.own_runs import allowing_code
 from descent_lab.core.problems.linear.data_file import SHIPPED
 
-LESSONS = (
-    "quadratic",
-    "stopping-rules",
-    "rates",
-    "zigzag",
-    "planted-mistake",
-    "momentum",
-    "conjugate-gradient",
-    "backtracking",
-    "newton-damping",
-    "bfgs",
-    "lauchli",
-    "study-time",
-    "scaling",
-    "overfitting",
-    "lasso",
-    "constraint",
-    "deblurring",
-    "overshoot",
-    "saddle",
-    "decaying-rate",
-    "backprop",
-    "iris",
+
+class Chapter(NamedTuple):
+    """A chapter is a run of lessons on one subject."""
+
+    title: Words
+    lessons: tuple[str, ...]
+
+
+CHAPTERS = (
+    Chapter(
+        tr_lazy("Going downhill"),
+        ("one-variable", "quadratic", "rates", "zigzag", "stopping-rules", "planted-mistake"),
+    ),
+    Chapter(
+        tr_lazy("Better steps"),
+        ("momentum", "conjugate-gradient", "backtracking", "newton-damping", "bfgs"),
+    ),
+    Chapter(
+        tr_lazy("Least squares"),
+        ("study-time", "scaling", "direct-steps", "lauchli", "overshoot"),
+    ),
+    Chapter(
+        tr_lazy("Penalties and constraints"),
+        ("overfitting", "lasso", "constraint", "deblurring"),
+    ),
+    Chapter(
+        tr_lazy("Learning from data"),
+        ("boundary", "decaying-rate", "saddle", "backprop", "iris", "hidden-units"),
+    ),
 )
+LESSONS = tuple(name for chapter in CHAPTERS for name in chapter.lessons)
 """A short course, in order."""
 
 OTHERS = (

@@ -41,6 +41,8 @@ def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
         columns["learning_rate"] = rates
     if setup.plane:
         columns["path"] = setup.plane.project(xs)
+    elif setup.problem.size == 1:
+        columns["path"] = xs
     return columns
 
 

@@ -16,7 +16,7 @@ from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
 from descent_lab.gui.widgets.basic import column, holding, row, tool, with_keys
 
-_SPACING = 4
+_SPACING, _SLIDER_ROW = 4, 36
 _SLIDERS_WIDTH, _WIDTH_BESIDE_SLIDERS, _WIDE_AND_LOW = 185, 640, 1.5
 _SHARE, _SHARE_WHEN_OPENED = 0.27, 0.38
 """A part that can scroll takes no more of the height than this."""
@@ -118,9 +118,11 @@ class Folds(QWidget):
         """Return the height of each part that there is room for."""
         wishes, board = self._wished, self._board
         room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
-        if not self._sliders.isHidden() and not self._has_sliders_beside:
-            room -= self._sliders.sizeHint().height() + _SPACING
         for_plots = board.readable_height(room)
+        if not self._sliders.isHidden() and not self._has_sliders_beside:
+            # Their first row comes out of the plots' share, or a lesson would lose its notes.
+            room -= (taken := self._sliders.sizeHint().height() + _SPACING)
+            for_plots -= min(taken, self._view_state.look.room_for(_SLIDER_ROW))
         opened = [name for name in reversed(wishes) if wishes[name]]
         heights: dict[str, int] = {}
         for name in [*opened, *(name for name in self.parts if name not in wishes)]:

@@ -74,13 +74,16 @@ def edit_menu(documents: Documents, exports: Exports, edit_words: Act) -> Menu:
 
 
 def examples_menu(documents: Documents) -> Menu:
-    """Return the menu of lessons and other examples."""
+    """Return the menu of lessons, by chapter, and other examples."""
     titles, turn = examples.titles(), documents.turn_by
-    lessons = [
-        Command(
-            f"lesson-{name}", f"{place}.  {titles[name]}", partial(documents.open_example, name)
-        )
-        for place, name in enumerate(examples.LESSONS, 1)
+
+    def lesson(name: str) -> Command:
+        text = f"{examples.LESSONS.index(name) + 1}.  {titles[name]}"
+        return Command(f"lesson-{name}", text, partial(documents.open_example, name))
+
+    chapters = [
+        Menu(str(chapter.title), list(map(lesson, chapter.lessons)))
+        for chapter in examples.CHAPTERS
     ]
     return Menu(
         tr("E&xamples"),
@@ -90,7 +93,7 @@ def examples_menu(documents: Documents) -> Menu:
             ),
             Command("previous-lesson", tr("&Previous lesson or file"), partial(turn, -1), "P"),
             SEPARATOR,
-            *lessons,
+            *chapters,
             SEPARATOR,
             Menu(tr("&More examples"), partial(_fill_examples, documents)),
         ],

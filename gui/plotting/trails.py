@@ -41,6 +41,8 @@ def bounces_outward(trace: Trace) -> bool:
 
     Straight segments would draw that as one line through the minimum, so it gets arcs.
     """
+    if trace.setup.plane is None:  # on the graph of one unknown, the heights tell hops apart
+        return False
     has_fallen = trace.at("objective", trace.steps) <= trace.at("objective", 0)
     return not has_fallen and bool(_doubles_back(trace).any())
 

@@ -50,7 +50,7 @@ class Sliders(Section):
     def set_upright(self, is_upright: bool) -> None:
         """Stand in a narrow column beside the figure, or else lie in rows under it."""
         self._is_upright = is_upright
-        self.form.set_columns(1 if is_upright else 2)
+        self.form.set_columns(1 if is_upright or len(self.form.controls) < 2 else 2)
         for control in self.form.controls.values():
             control.set_stacked(is_upright)
 

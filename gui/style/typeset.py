@@ -139,14 +139,15 @@ def draw_lines(
 ) -> None:
     """Draw lines of LaTeX one under another, in smaller type if that is what it takes to fit.
 
-    They begin at the top of the area, unless they are centred in its height.
+    They begin at the top left of the area, unless they are centred in it as a block.
     """
     in_ems = [typeset(line, 1) for line in lines]
     widest = max(1.0, *(line.width for line in in_ems))
     size = min(size, area.height() / stacked_height(in_ems), area.width() / widest)
-    spare = area.height() - size * stacked_height(in_ems)
-    top = area.top() + spare / 2 if is_centred else area.top()
-    draw_stacked(painter, [typeset(line, size) for line in lines], area.left(), top)
+    block = QRectF(area.left(), area.top(), size * widest, size * stacked_height(in_ems))
+    if is_centred:
+        block.moveCenter(area.center())
+    draw_stacked(painter, [typeset(line, size) for line in lines], block.left(), block.top())
 
 
 @lru_cache(maxsize=512)

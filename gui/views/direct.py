@@ -13,6 +13,8 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import Comparison
+from descent_lab.core.exact.scaling import dense
+from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, display
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import method_tables
 from descent_lab.core.reporting.tables import Table
@@ -23,6 +25,7 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.scales import LogScale
 from descent_lab.gui.style.shorten import shorten_distinctly
+from descent_lab.gui.views.matrices import draw_matrices
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import button, with_keys
 from descent_lab.gui.widgets.table import TableView
@@ -34,6 +37,12 @@ _FIGURES: dict[str, Callable[[Comparison], float]] = {
     "‖QᵀQ − I‖": lambda found: found.orthogonality_loss,
 }
 _FIGURE, _AT_ONCE = "direct-figure", "compare-at-once"
+_MATRIX, _MATRIX_SHARE = "show-matrix", 0.42
+
+
+def _is_small(view_state: ViewState) -> bool:
+    system = view_state.problem.system
+    return system is not None and system.a.shape[0] <= MAX_ROWS and system.a.shape[1] <= MAX_COLUMNS
 
 
 def _subject(result: Result) -> object:
@@ -72,21 +81,26 @@ class BarsPlot(Plot):
         size, titles = min(12, pitch / look.scale - 2), [str(row.title) for row in rows]
         middles = 22 * look.scale + pitch * (np.arange(len(rows)) + 0.5)
         left = min(max(layer.text_width(title, size) for title in titles) + 12, 0.4 * rect.width())
-        metrics, width = QFontMetricsF(look.font(size)), (rect.width() - left) / 2
+        shows_matrix = self.view_state.is_on(_MATRIX) and _is_small(self.view_state)
+        beside = rect.adjusted((1 - _MATRIX_SHARE) * rect.width(), 0, 0, 0)
+        room = (beside.left() if shows_matrix else rect.width()) - left
+        metrics, width = QFontMetricsF(look.font(size)), room if shows_matrix else room / 2
         short_titles = shorten_distinctly(titles, metrics, left - 10)
         for row, title, y in zip(rows, short_titles, middles, strict=True):
             layer.text(title, left - 10, y, anchor=(1, 0.5), size=size)
             if row.breakdown:
-                reason = metrics.elidedText(
-                    str(row.breakdown), Qt.TextElideMode.ElideRight, 2 * width
-                )
+                reason = metrics.elidedText(str(row.breakdown), Qt.TextElideMode.ElideRight, room)
                 layer.text(reason, left, y, look.caution, (0, 0.5), size)
         colours = {e.label: look.colour(e.run.colour) for e in self.view_state.result.entries}
         figure = self.view_state.chosen(_FIGURE, _FIGURES)
-        for x, heading, values in (
-            (left, figure, [_FIGURES[figure](row) for row in rows]),
-            (left + width, tr("mean time, ms"), [1e3 * row.timing.mean for row in rows]),
-        ):
+        bars = [(left, figure, [_FIGURES[figure](row) for row in rows])]
+        if shows_matrix:
+            a = dense(required(self.view_state.problem.system).a)
+            draw_matrices(layer, beside, [display("A", a), display("AᵀA", a.T @ a)], 20)
+        else:
+            times = [1e3 * row.timing.mean for row in rows]
+            bars.append((left + width, tr("mean time, ms"), times))
+        for x, heading, values in bars:
             layer.text(tr("{figure}  (log)", figure=heading), x, 3, look.muted, (0, 0), 11)
             ends = x + _bar_shares(values) * (width - 95 * look.scale)
             for row, y, end, value in zip(rows, middles, ends, values, strict=True):
@@ -112,7 +126,9 @@ class DirectView(Panel):
         tip = with_keys(tr("Run and time every method"), ".")
         self.compare = button(tr("Compare"), tip, lambda: self.advance(1))
         self.compare.setProperty("role", "main")
+        self._matrix = self.toggle(_MATRIX, "A", tr("Show A and AᵀA in place of the times."))
         options = [
+            self._matrix,
             self.chooser(_FIGURE, tr("What the first bars show"), lambda: {f: f for f in _FIGURES}),
             self.copier(self.numbers),
         ]
@@ -158,6 +174,7 @@ class DirectView(Panel):
     @override
     def follow_result(self) -> None:
         super().follow_result()
+        self._matrix.setVisible(_is_small(self.view_state))
         table = self.table() or Table([], [])
         self.numbers.present(table)
         self.numbers.setMaximumHeight(self.numbers.height_for(len(table.rows) + 1))

@@ -141,7 +141,7 @@ class ResponsesPlot(Plot):
                     (each.center().x(), each.center().y()) for each in (tile, block.tiles[other])
                 ]
                 colour = look.ink if weights[other] > 0 else look.colour(1)
-                layer.line(*np.transpose(ends), colour, 1.6)
+                layer.segments(ends[0], ends[1], colour, 1.6)
                 words = f"{weights[other]:+.2f}".replace("-", "−")
                 layer.text(words, *ends[1], colour, size=11, plate=look.paper)
         return True

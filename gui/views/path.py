@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 from typing_extensions import override
 
 from descent_lab.core.analysis import contours
+from descent_lab.core.analysis.graph import has_graph
 from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.analysis.touching import penalty_terms
 from descent_lab.core.basics.arrays import Array
@@ -32,6 +33,7 @@ from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.trails import bounces_outward, draw_heads, draw_trails
 from descent_lab.gui.views.constraints import draw_feasible_region, draw_multipliers
+from descent_lab.gui.views.graph import GraphPlot
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.penalty_ball import draw_touching
@@ -166,21 +168,30 @@ class PathPlot(Plot):
 
 
 class PathView(Panel):
-    """This view offers the contour plot, with overlays that explain the current step."""
+    """This view offers the contours with their overlays, or with one unknown the graph of f."""
 
     name, title = "path", tr_lazy("Path")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = PathPlot(session)
+        self.plot, self.graph = PathPlot(session), GraphPlot(session)
         self.across = Dropdown(
             tr("Across"), tr("The parameter along the bottom."), partial(self._put, 0), "compact"
         )
         self.up = Dropdown(
             tr("Up"), tr("The parameter up the side."), partial(self._put, 1), "compact"
         )
-        overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
-        self.lay_out({self.plot: 1}, [self.across, self.up, overlays])
+        self._overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
+        self.lay_out({self.plot: 1, self.graph: 1}, [self.across, self.up, self._overlays])
+        self._choose_plot()
+        self.view_state.changed.connect(self._choose_plot)  # even while hidden, for exports
+
+    def _choose_plot(self) -> None:
+        has_plane = self.view_state.result.setup.plane is not None
+        self.plots = {self.plot if has_plane else self.graph: 1}
+        self.graph.setVisible(not has_plane)
+        for part in (self.plot, self._overlays):
+            part.setVisible(has_plane)
 
     @property
     def _axis_names(self) -> list[str]:
@@ -207,10 +218,12 @@ class PathView(Panel):
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        return result.setup.plane is not None
+        return result.setup.plane is not None or has_graph(result.setup)
 
     @override
     def caption(self) -> str:
+        if self.view_state.result.setup.plane is None:
+            return ""
         fit = self.view_state.problem.curve_fit
         if fit and len(fit.data.b) > CONTOUR_ROWS:
             return tr(
@@ -228,6 +241,6 @@ class PathView(Panel):
 
     @override
     def hint(self) -> str:
-        if self.plot.plane.unknowns is None:
+        if (plane := self.view_state.result.setup.plane) and plane.unknowns is None:
             return ""
         return tr("Click or drag to move the start. Shift-drag pans.")

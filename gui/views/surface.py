@@ -27,7 +27,7 @@ from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails
 from descent_lab.gui.style.look import Look, mix
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.path import PathView, draw_landmarks
+from descent_lab.gui.views.path import draw_landmarks
 from descent_lab.gui.widgets.basic import tool, with_keys
 
 _CELLS = 40
@@ -195,7 +195,6 @@ class SurfaceView(Panel):
     """This view offers the landscape, with buttons that turn it."""
 
     name, title = "surface", tr_lazy("Surface")
-    applies = staticmethod(PathView.applies)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -208,6 +207,11 @@ class SurfaceView(Panel):
             self.toggle(_LOG_HEIGHT, tr("log"), tr("Flatten the walls, to show the valley floor.")),
         ]
         self.lay_out({self.plot: 1}, options)
+
+    @staticmethod
+    @override
+    def applies(result: Result) -> bool:
+        return result.setup.plane is not None
 
     @override
     def advance(self, steps: int) -> None:

@@ -10,6 +10,7 @@ from descent_lab.gui.views.classes import ClassesView
 from descent_lab.gui.views.data.view import DataView
 from descent_lab.gui.views.departure import DepartureView
 from descent_lab.gui.views.direct import DirectView
+from descent_lab.gui.views.direct_steps import DirectStepsView
 from descent_lab.gui.views.fit import FitView
 from descent_lab.gui.views.geometry import GeometryView
 from descent_lab.gui.views.influence import InfluenceView
@@ -58,7 +59,8 @@ _LISTINGS = (
     Listing("tune", SweepView, tr_lazy("Rate sweep")),
     Listing("tune", StoppingView, tr_lazy("Stopping")),
     Listing("tune", PenaltyView, tr_lazy("Penalty")),
-    Listing("methods", DirectView, tr_lazy("Direct methods")),
+    Listing("methods", DirectView, tr_lazy("Compare")),
+    Listing("methods", DirectStepsView, tr_lazy("Step by step")),
 )
 LISTINGS = {listing.view.name: listing for listing in _LISTINGS}
 """The key is the view's name, as in `--view` and in saved experiments."""

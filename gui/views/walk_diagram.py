@@ -64,12 +64,12 @@ class Diagram:
             tail = self._pixel(_COLUMNS[column], _ROWS[source])
             tip = self._pixel(_COLUMNS[column + 1], _ROWS[unit])
             rim = (tip - tail) * (_RADIUS + 2) * self._zoom / norm(tip - tail)
-            ends = [tail + rim, tip - rim]
+            start, end = (tip - rim, tail + rim) if is_backward else (tail + rim, tip - rim)
             colour = bright if index in lit else look.rule
             if index in lit and self._stage != UPDATE:
-                layer.arrow(*(reversed(ends) if is_backward else ends), colour, 2.4)
+                layer.arrow(start, end, colour, 2.4)
             else:
-                layer.line(*np.transpose(ends), colour, 1.6)
+                layer.segments(start, end, colour, 1.6)
             # Crossing edges are labelled past where they cross, and level ones clear of the arrow.
             if unit == source:
                 place = (tail + tip) / 2 + (0, (18 if unit else -18) * self._zoom)
@@ -79,7 +79,8 @@ class Diagram:
         return [
             layer.text(
                 f"{working.example.names[index]} = {working.brief(working.x[index])}",
-                *place,
+                place[0],
+                place[1],
                 look.ink if index in lit else look.muted,
                 size=0.9 * self._size,
                 plate=look.paper,
@@ -109,10 +110,11 @@ class Diagram:
         layer, look, working = self._layer, self._layer.look, self._working
         across, colour = _COLUMNS[-1], self._backward if self._stage == ERROR else look.muted
         for unit, down in enumerate(_ROWS):
-            link = [self._pixel(_COLUMNS[-2], down), self._pixel(across, down)]
-            layer.line(*np.transpose(link), colour, 1.6, DASHED)
-            corners = [self._pixel(across + side * 34, down + side * 28) for side in (-1, 1)]
-            layer.box(*np.transpose(corners), look.grid)
+            output, target = self._pixel(_COLUMNS[-2], down), self._pixel(across, down)
+            layer.segments(output, target, colour, 1.6, DASHED)
+            left, top = self._pixel(across - _RADIUS, down - 28)
+            right, bottom = self._pixel(across + _RADIUS, down + 28)
+            layer.box((left, right), (top, bottom), look.grid)
             self._write(tr("target"), across, down - 13, look.muted)
             self._write(working.brief(working.targets[unit]), across, down + 8)
         if self._stage >= ERROR:

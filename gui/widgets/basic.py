@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import (
@@ -14,6 +14,8 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QStandardItem,
+    QStandardItemModel,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -161,15 +163,29 @@ class Dropdown(QComboBox):
             self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.activated.connect(lambda: act(self.currentData()))
 
-    def offer(self, options: dict[str, str], current: str) -> None:
-        """Show the text of each value in `options`, with `current` picked."""
+    def offer(
+        self, options: dict[str, str], current: str, headings: dict[str, str] | None = None
+    ) -> None:
+        """Show the text of each value in `options`, with `current` picked.
+
+        `headings` has a title for each value that begins a group.
+        """
         if options != self._options:
             self._options = options
             self.clear()
             for value, text in options.items():
+                if headings and value in headings:
+                    self._add_heading(headings[value])
                 self.addItem(text, value)
         self.setCurrentIndex(self.findData(current))
         self.updateGeometry()
+
+    def _add_heading(self, text: str) -> None:
+        heading, font = QStandardItem(text), self.font()
+        font.setBold(True)
+        heading.setFont(font)
+        heading.setFlags(Qt.ItemFlag.NoItemFlags)
+        cast(QStandardItemModel, self.model()).appendRow(heading)
 
     @override
     def sizeHint(self) -> QSize:

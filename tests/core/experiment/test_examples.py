@@ -27,7 +27,7 @@ def test_every_shipped_file_is_listed_with_a_title_and_notes_that_fit():
         assert ("Try: " in experiment.notes) == (name in examples.LESSONS)
         result = performed(name, rules={"steps": 1})
         assert len(result.entries) == len(experiment.runs) > 0
-    with pytest.raises(InputError, match="Choose from quadratic"):
+    with pytest.raises(InputError, match="Choose from one-variable"):
         example("cubic")
 
 
@@ -35,6 +35,16 @@ def test_quadratic():
     trace = traced("quadratic")
     assert [trace.state(k).step_length for k in (1, 2)] == pytest.approx([1, 0.2])
     assert trace.steps == 2 and trace["error"][2] > 0.3
+
+
+@pytest.mark.parametrize(("rate", "overshoots", "climbs"), [(0.15, 0, 0), (0.6, 1, 0), (1.1, 1, 1)])
+def test_one_variable(rate, overshoots, climbs):
+    trace = traced("one-variable", Run("gradient-descent", {"learning_rate": rate}))
+    assert (trace.state(1).x[0] > 1, trace["error"][-1] > 3) == (overshoots, climbs)
+
+
+def test_hidden_units():
+    assert traced("hidden-units")["train_accuracy"][-1] > 0.95
 
 
 def test_stopping_rules():

@@ -18,7 +18,7 @@ def test_undo_and_redo_cross_opens_with_their_views(user):
     user.tab("Spectrum")
     user.click(user.window.strip)
     user.press("Home", "Right")
-    user.menu("Examples", "8. ")
+    user.menu("Examples", "12. ")
     user.press("Ctrl+Z")
     assert (str(user.view.title), user.window.transport.counter.text) == (
         "Spectrum",

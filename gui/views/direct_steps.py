@@ -1,0 +1,142 @@
+"""This module walks through a direct method, with the numbers on show and the zeros appearing."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.exact.scaling import dense
+from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, WALKTHROUGHS, Stage
+from descent_lab.core.problems.problem import required
+from descent_lab.core.running.results import Result
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.style.typeset import draw_lines
+from descent_lab.gui.views.matrices import draw_matrices
+from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.views.stages import draw_stage_title, stage_buttons
+
+_METHOD, _STAGE, _CORNER = "direct-method", "direct-stage", "direct-corner"
+_CORNER_ROWS, _CORNER_COLUMNS = 5, 3
+
+
+class StagePlot(Plot):
+    """This plot shows the matrices at one stage of a method, over the stage's working."""
+
+    follows_step = False
+
+    def __init__(self, view_state: ViewState) -> None:
+        super().__init__(view_state, tr("A direct method, one operation at a time"))
+
+    @property
+    def method(self) -> str:
+        """Return the key in `WALKTHROUGHS` of the method on show."""
+        return self.view_state.chosen(_METHOD, WALKTHROUGHS)
+
+    @property
+    def fits(self) -> bool:
+        """Tell whether the whole of A can be walked through."""
+        m, n = required(self.view_state.problem.system).a.shape
+        return bool(n <= m <= MAX_ROWS and n <= MAX_COLUMNS)
+
+    def stages(self) -> list[Stage]:
+        """Return the method's stages, on A or on its corner. There are none if A does not fit."""
+        system, walk = required(self.view_state.problem.system), WALKTHROUGHS[self.method]
+        if self.fits:
+            return walk.stages(dense(system.a), system.b, system.exact.x)
+        if not self.view_state.is_on(_CORNER):
+            return []
+        b = system.b[:_CORNER_ROWS]
+        corner: Any = np.s_[: len(b), : min(_CORNER_COLUMNS, len(b))]
+        return walk.stages(dense(system.a[corner]), b)
+
+    def index_among(self, stages: list[Stage]) -> int:
+        """Return the place of the stage on show. Another method begins at its first."""
+        places = [f"{self.method}:{index}" for index in range(len(stages))]
+        return places.index(self.view_state.chosen(_STAGE, places)) if places else 0
+
+    @override
+    def placeholder_text(self) -> str:
+        if self.fits or self.view_state.is_on(_CORNER):
+            return ""
+        m, n = required(self.view_state.problem.system).a.shape
+        return tr(
+            "A is {rows:,} × {columns:,}. Its numbers can be shown for up to {most_rows} rows and "
+            "{most_columns} columns, with at least as many rows as columns. Press Corner of A to "
+            "walk through a part of it, or type a small one with File → New A and b. Compare runs "
+            "the methods on all of A.",
+            rows=m,
+            columns=n,
+            most_rows=MAX_ROWS,
+            most_columns=MAX_COLUMNS,
+        )
+
+    @override
+    def draw_still(self, layer: Layer) -> None:
+        stages, look = self.stages(), layer.look
+        stage = stages[index := self.index_among(stages)]
+        rest = draw_stage_title(layer, layer.frame.rect, stage.title, (index, len(stages)))
+        working = QRectF(rest)
+        working.setTop(rest.bottom() - min(0.24 * rest.height(), 84 * look.scale))
+        draw_matrices(layer, rest.adjusted(0, 0, 0, -working.height()), stage.displays, 34)
+
+        def paint(painter: QPainter) -> None:
+            painter.setPen(QColor(look.caution if stage.has_failed else look.ink))
+            draw_lines(painter, stage.lines, working, 22 * look.scale, is_centred=True)
+
+        layer.picture(paint)
+
+
+class DirectStepsView(Panel):
+    """This view walks through the normal equations and the QR methods on a small matrix."""
+
+    name, title = "direct-steps", tr_lazy("Direct methods, step by step")
+    has_stages = True
+    stands_alone = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot = StagePlot(self.view_state)
+        titles = {name: str(walk.title) for name, walk in WALKTHROUGHS.items()}
+        self.methods = self.chooser(_METHOD, tr("The method to follow"), lambda: titles, "heading")
+        tip = tr("Walk through the first few rows and columns of A, as a problem of their own.")
+        self._corner = self.toggle(_CORNER, tr("Corner of A"), tip)
+        self.lay_out({self.plot: 1}, [self._corner, *stage_buttons(self)], lead=self.methods)
+
+    @staticmethod
+    @override
+    def applies(result: Result) -> bool:
+        return result.setup.problem.system is not None
+
+    @override
+    def caption(self) -> str:
+        if self.plot.fits or not self.view_state.is_on(_CORNER):
+            return ""
+        return tr("This is a corner of A, so its x is not the problem's.")
+
+    @override
+    def follow_result(self) -> None:
+        super().follow_result()
+        self._corner.setVisible(self.applies(self.view_state.result) and not self.plot.fits)
+
+    @property
+    @override
+    def stage_index(self) -> int:
+        return self.plot.index_among(self.plot.stages())
+
+    @override
+    def advance(self, steps: int) -> None:
+        """Go through the method's stages, and from its last on to the next method."""
+        names, stages = list(WALKTHROUGHS), self.plot.stages()
+        place, index = names.index(self.plot.method), self.plot.index_among(stages) + steps
+        if not 0 <= index < len(stages):
+            if not (stages and 0 <= place + steps < len(names)):
+                return
+            self.view_state.choose(_METHOD, names[place + steps])
+            index = 0 if steps > 0 else len(self.plot.stages()) - 1
+        self.view_state.choose(_STAGE, f"{self.plot.method}:{index}")
