@@ -19,6 +19,8 @@ class Suggestion(NamedTuple):
     action: str
     """The label of the link that adds it."""
     modifier: "Modifier"
+    target: str = ""
+    """The column that becomes b with it, if that is another."""
 
 
 @dataclass(frozen=True)

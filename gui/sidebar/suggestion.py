@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.core.analysis.advice import Advice, advice

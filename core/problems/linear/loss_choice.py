@@ -24,6 +24,9 @@ from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 
+_MAX_SCANNED = 50_000
+"""Longer columns of words would hold up the window, which asks for suggestions."""
+
 
 @dataclass(frozen=True)
 class LossChoice(DataModifier):
@@ -47,10 +50,13 @@ class LossChoice(DataModifier):
     @override
     def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
         fit = problem.fit
-        if not (fit and fit.data.loss == SQUARED and fit.is_model and _has_classes(problem)):
+        if not (fit and fit.data.loss == SQUARED and fit.is_model):
             return None
-        reason = tr("{name} has only two values.", name=fit.data.target_name)
-        return Suggestion(reason, tr("Use logistic regression"), cls(loss=Logistic()))
+        other = "" if _has_classes(problem) else _passed_over_classes(problem)
+        if not (other or _has_classes(problem)):
+            return None
+        reason = tr("{name} has only two values.", name=other or fit.data.target_name)
+        return Suggestion(reason, tr("Use logistic regression"), cls(loss=Logistic()), other)
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
@@ -103,6 +109,19 @@ def _has_classes(problem: Problem) -> bool:
         return False
     low, high = data.b.min(), data.b.max()
     return bool(low < high and ((data.b == low) | (data.b == high)).all())
+
+
+def _passed_over_classes(problem: Problem) -> str:
+    """Name a table's last column, if it holds two words and is unused for not being numbers."""
+    data = problem.source.data if problem.source else None
+    if not (data and problem.workspace and data.choice.target in problem.workspace.variables):
+        return ""
+    columns = problem.workspace.members(problem.workspace.variables[data.choice.target].table)
+    if len(columns) < 2 or columns[-2].name != data.choice.target:
+        return ""
+    last = columns[-1]
+    is_unused = last.kind == "text" and last.name not in data.choice.matrix
+    return last.name if is_unused and last.rows <= _MAX_SCANNED and has_two_values(last) else ""
 
 
 def _as_classes(data: Observations) -> Observations:

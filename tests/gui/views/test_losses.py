@@ -87,8 +87,9 @@ def test_two_words_are_offered_logistic_regression(user):
     assert storage.load(user.folder / "saved.toml").modifiers == user.experiment.modifiers
 
 
-def test_separable_classes_are_offered_ridge(user):
-    user.open(Data(pasted=as_table(u=HOURS, v=HOURS % 3, y=1 * (HOURS > 5))), "newton")
+def test_separable_classes_in_an_unused_last_column_are_offered_ridge(user):
+    words = np.where(HOURS > 5, "high", "low")
+    user.open(Data(pasted=as_table(u=HOURS, v=HOURS % 3, y=words)), "newton")
     user.click(user.button(user.sidebar, "Use logistic regression"))
     assert user.view_state.result.setup.reference is None
     assert "no minimum" in user.sidebar.problem.suggestion.reason.text()
