@@ -61,6 +61,7 @@ KINDS = {
         Data(pasted="[4 1 0; 1 3 1; 0 1 9]", choice=Choice(target="generated")),
         {"modifiers": (AsSystem(True),)},
     ),
+    "curve": ("overshoot", {"start": (4.5, 0.5)}),
     "quadratic": ("quadratic", {}),
     "landscape": ("rosenbrock", {}),
     "formula": (Formula("x^4 + exp(y) - 2y + xy"), {}),

@@ -52,6 +52,7 @@ CASES = {
     "lasso": ("lasso", "fista", "coordinate-descent", "newton"),
     "ill-posed": (Arrays(hilbert(24), hilbert(24).sum(axis=1) + 1e-3 * gaussian(24, 1)[1]), *TWO),
     "constrained": ("constraint", "fista", "newton"),
+    "curve": ("overshoot",),
     "landscape": ("himmelblau", *TWO),
     "backprop": ("backprop", WILD, "adam"),
     "iris": ("iris", WILD, "adagrad"),
