@@ -203,10 +203,8 @@ def playback_menu(playback: Playback, board: Board, documents: Documents) -> Men
         A lesson on a projector is a slide: a click ends its animation, or turns it at either end.
         """
         view, view_state = board.gallery.current, board.view_state
-        is_slide = (
-            view_state.look.is_projected
-            and view_state.result.experiment.example in examples.LESSONS
-        )
+        name, lessons = view_state.result.experiment.example, examples.LESSONS
+        is_slide = view_state.look.is_projected and name in lessons
         before = view_state.position, view.stage_index
         if view.has_stages and view.isVisible():
             view.advance(count)
@@ -215,7 +213,8 @@ def playback_menu(playback: Playback, board: Board, documents: Documents) -> Men
             return
         else:
             playback.step_by(count)
-        if is_slide and before == (view_state.position, view.stage_index):
+        is_at_end = is_slide and before == (view_state.position, view.stage_index)
+        if is_at_end and 0 <= lessons.index(name) + count < len(lessons):
             documents.turn_by(count)
 
     def step(count: int) -> None:

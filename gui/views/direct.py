@@ -45,6 +45,10 @@ def _is_small(view_state: ViewState) -> bool:
     return system is not None and system.a.shape[0] <= MAX_ROWS and system.a.shape[1] <= MAX_COLUMNS
 
 
+def _shows_matrix(view_state: ViewState) -> bool:
+    return view_state.is_on(_MATRIX) and _is_small(view_state)
+
+
 def _subject(result: Result) -> object:
     """Return all that a comparison depends on."""
     return result.setup.problem, [(entry.trace, entry.label) for entry in result.entries]
@@ -81,7 +85,7 @@ class BarsPlot(Plot):
         size, titles = min(12, pitch / look.scale - 2), [str(row.title) for row in rows]
         middles = 22 * look.scale + pitch * (np.arange(len(rows)) + 0.5)
         left = min(max(layer.text_width(title, size) for title in titles) + 12, 0.4 * rect.width())
-        shows_matrix = self.view_state.is_on(_MATRIX) and _is_small(self.view_state)
+        shows_matrix = _shows_matrix(self.view_state)
         beside = rect.adjusted((1 - _MATRIX_SHARE) * rect.width(), 0, 0, 0)
         room = (beside.left() if shows_matrix else rect.width()) - left
         metrics, width = QFontMetricsF(look.font(size)), room if shows_matrix else room / 2
@@ -96,7 +100,7 @@ class BarsPlot(Plot):
         bars = [(left, figure, [_FIGURES[figure](row) for row in rows])]
         if shows_matrix:
             a = dense(required(self.view_state.problem.system).a)
-            draw_matrices(layer, beside, [display("A", a), display("AᵀA", a.T @ a)], 20)
+            draw_matrices(layer, beside, [display("A", a), display("AᵀA", a.T @ a)], 24)
         else:
             times = [1e3 * row.timing.mean for row in rows]
             bars.append((left + width, tr("mean time, ms"), times))
@@ -183,7 +187,8 @@ class DirectView(Panel):
 
     @override
     def has_numbers(self) -> bool:
-        return self.table() is not None
+        is_slide = self.view_state.look.is_projected and _shows_matrix(self.view_state)
+        return self.table() is not None and not is_slide
 
     def _compare(self) -> None:
         result = self.view_state.result

@@ -80,7 +80,7 @@ class WalkPlot(Plot):
         network, sums = QRectF(rest), QRectF(rest)
         if rest.width() > 1.4 * rest.height():
             network.setWidth(0.58 * rest.width())
-            sums.setLeft(network.right() + 0.03 * rest.width())
+            sums.adjust(0.61 * rest.width(), 0, -0.01 * rest.width(), 0)
         else:
             network.setHeight(0.52 * rest.height())
             sums.setTop(network.bottom())

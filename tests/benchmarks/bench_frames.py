@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from timing_window import frame_time, watched
 
-from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.description import PLOTS, Run
 from descent_lab.core.experiment.examples import example
 from descent_lab.gui.views.convergence import Convergence
 
@@ -98,7 +98,7 @@ def long_runs(window):
 
 
 def projector(window):
-    show(window, example("rosenbrock"))
+    show(window, example("rosenbrock").with_view(plots=PLOTS))
     window.resize(1280, 720)
     settle(window)
     usual = frame_time(window)
@@ -115,7 +115,10 @@ def projector(window):
 def dragging(window):
     names = "gradient-descent", "momentum", "rmsprop", "adam"
     runs = tuple(Run(name, colour=colour) for colour, name in enumerate(names))
-    show(window, replace(example("rosenbrock"), runs=runs, rules={"steps": 1000}))
+    show(
+        window,
+        replace(example("rosenbrock").with_view(plots=PLOTS), runs=runs, rules={"steps": 1000}),
+    )
     plain = partial(
         plain_rosenbrock, [entry.trace.solver for entry in window.view_state.result.entries]
     )

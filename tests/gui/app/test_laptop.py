@@ -32,6 +32,8 @@ def test_every_lesson_fits_with_plots_that_can_be_read(user):
         user.open(name, rules={"steps": 5}, all_plots=False)
         assert user.window.size() == SCALED_LAPTOP, name
         assert min(plot_heights(user)) >= 90, name
+        assert user.window.headline.notes.isVisible(), name
+        assert tuple(user.window.sliders.form.controls) == user.experiment.view.sliders
 
 
 def test_every_view_fits_the_narrowest_window(user):
