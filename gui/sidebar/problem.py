@@ -97,7 +97,9 @@ class ProblemSection(Section):
         problem, source = self.setup.problem, self.experiment.source
         title, titles = self.experiment.title or tr("Untitled"), examples.titles()
         name = self.experiment.example if self.experiment.example in titles else ""
-        self.examples.offer(titles if name else {name: title} | titles, name)
+        headings = {chapter.lessons[0]: str(chapter.title) for chapter in examples.CHAPTERS}
+        headings[examples.OTHERS[0]] = tr("More examples")
+        self.examples.offer(titles if name else {name: title} | titles, name, headings)
         self.objective.present(str(problem.objective_text))
         say(self.facts, "  ·  ".join(map(str, self.setup.facts)))
         say(self.notices, "".join(_paragraph(str(notice)) for notice in self.setup.notices))
