@@ -51,9 +51,14 @@ def said(result):
         ("A/sqrt((w^2 - t^2)^2 + (g*t)^2)", (1e6, 150, 6000), (4000, 8000), 80),
         ("a*(Tc - t)^b", (5, 0.33, 631), (500, 630), 30),
         ("a + b*max(t - m, 0)", (5, 2, 1993.3), (1950, 2020), 70),
-        ("a/(1 + ((t - m)/s)^2) + b/(1 + ((t - n)/w)^2)", (3, 2, 2.1e9, 2.13e9, 1e7, 2e7), (2e9, 2.3e9), 200),
+        (
+            "a/(1 + ((t - m)/s)^2) + b/(1 + ((t - n)/w)^2)",
+            (3, 2, 2.1e9, 2.13e9, 1e7, 2e7),
+            (2e9, 2.3e9),
+            200,
+        ),
     ],
-)  # fmt: skip
+)
 def test_other_curves_are_found_in_the_form_that_people_write(text, truth, ends, rows):
     t = np.linspace(*ends, rows)
     y = Model(text, ["t"]).values(np.array(truth, float), t[:, None])
@@ -70,7 +75,11 @@ def test_derivatives_match_differences():
     ):
         assert slope(x) == pytest.approx((function(x + steps) - function(x - steps)) / 2e-6, 1e-5)
     unit = np.array([2, -1, 2]) / 3
-    along = (float(objective.value(x)), -objective.gradient(x) @ unit, unit @ objective.hessian(x) @ unit)
+    along = (
+        float(objective.value(x)),
+        -objective.gradient(x) @ unit,
+        unit @ objective.hessian(x) @ unit,
+    )
     assert objective.profile(x + unit, 2 * unit)(0.5) == pytest.approx(along)
 
 
