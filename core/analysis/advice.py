@@ -8,10 +8,11 @@ from typing import NamedTuple
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.linear.known_truth import KnownTruth
-from descent_lab.core.problems.modifier import find
+from descent_lab.core.problems.modifier import Suggestion, find
 from descent_lab.core.running.noise import Noise
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.solvers.preconditioning import Preconditionable
@@ -33,9 +34,15 @@ def advice(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     # No other way to pose the problem would make x* worth having.
     for kind in [KnownTruth] if setup.noise else MODIFIERS.values():
         if offer := kind.suggestion(setup.problem, setup.reference):
-            add = partial(Experiment.with_modifier, modifier=offer.modifier)
-            yield Advice(offer.reason, {offer.action: add})
+            yield Advice(offer.reason, {offer.action: partial(_accepting, offer)})
     yield from _on_scales(setup, experiment)
+
+
+def _accepting(offer: Suggestion, experiment: Experiment) -> Experiment:
+    if offer.target and (data := experiment.source.data):
+        chosen = data.choosing(Choice(target=offer.target))
+        experiment = replace(experiment.with_data(chosen), start="default")
+    return experiment.with_modifier(offer.modifier)
 
 
 def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:

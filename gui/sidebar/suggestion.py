@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.core.analysis.advice import Advice, advice

@@ -71,7 +71,10 @@ def logistic_minimum(total: RowSum, exact: Exact, guess: Array, progress: Progre
     x = None if z is None else coordinates.x_at(z)
     if not doubted or _is_stationary(total, x):
         return x
-    # A row that lies vastly far out hides the others' curvature, though at x* it may not count.
+    # A row that lies vastly far out costs the others their digits in z, but not in x itself.
+    if x is not None and _is_stationary(total, x := minimum_from(total, x, progress)):
+        return x
+    # It may also hide their curvature, though at x* it does not count at all.
     rest = total.taking(np.flatnonzero(~doubted[0]))
     with suppress(Separable):
         x = logistic_minimum(rest, solve(rest.a, rest.target, progress), 0 * guess, progress)
