@@ -89,6 +89,11 @@ class BarsPlot(Plot):
         beside = rect.adjusted((1 - _MATRIX_SHARE) * rect.width(), 0, 0, 0)
         room = (beside.left() if shows_matrix else rect.width()) - left
         metrics, width = QFontMetricsF(look.font(size)), room if shows_matrix else room / 2
+        broken = [y + pitch / 2 for row, y in zip(rows, middles, strict=True) if row.breakdown]
+        is_cramped = any(metrics.horizontalAdvance(str(row.breakdown)) > room for row in rows)
+        if broken and is_cramped and broken[-1] < 0.6 * rect.height():
+            beside.setTop(broken[-1])  # the matrices make way for the reasons
+            room = rect.width() - left
         short_titles = shorten_distinctly(titles, metrics, left - 10)
         for row, title, y in zip(rows, short_titles, middles, strict=True):
             layer.text(title, left - 10, y, anchor=(1, 0.5), size=size)

@@ -80,7 +80,10 @@ class StagePlot(Plot):
     def draw_still(self, layer: Layer) -> None:
         stages, look = self.stages(), layer.look
         stage = stages[index := self.index_among(stages)]
-        rest = draw_stage_title(layer, layer.frame.rect, stage.title, (index, len(stages)))
+        title = stage.title
+        if layer is not self.still:  # a figure has no list to name the method
+            title = tr("{method}: {stage}", method=WALKTHROUGHS[self.method].title, stage=title)
+        rest = draw_stage_title(layer, layer.frame.rect, title, (index, len(stages)))
         working = QRectF(rest)
         working.setTop(rest.bottom() - min(0.24 * rest.height(), 84 * look.scale))
         draw_matrices(layer, rest.adjusted(0, 0, 0, -working.height()), stage.displays, 34)

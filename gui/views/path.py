@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from typing_extensions import override
 
 from descent_lab.core.analysis import contours
@@ -132,6 +132,7 @@ class PathPlot(Plot):
         draw_touching(layer, setup)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
         if look.is_projected:  # the sidebar is not there to say it
+            layer.labelled.append(QRectF(-8, -8, 16, 16).translated(*layer.frame.place(*start)))
             draw_formula(layer, f"{tex_text(tr('minimise'))}\\quad {setup.problem.objective_text}")
         draw_multipliers(layer, setup)
         draw_landmarks(layer, setup, start, minima)
