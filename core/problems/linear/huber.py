@@ -12,7 +12,11 @@ from descent_lab.core.basics.notation import number, tex
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.row_sum_minimum import Coordinates, least_curvature, minimum_from
+from descent_lab.core.problems.linear.row_sum_minimum import (
+    Coordinates,
+    least_curvature,
+    minimum_from,
+)
 from descent_lab.core.problems.linear.row_sum_problem import RowSumProblem
 from descent_lab.core.problems.loss import Huber, Loss
 

@@ -7,14 +7,15 @@ import scipy.sparse
 from fixtures.cases import added_to, as_table
 from scipy.optimize import linprog
 from scipy.special import expit
-from support import outside
+from support import FIXTURES, outside
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.experiment import opening
+from descent_lab.core.experiment import opening, storage
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running.results import perform
 
 RANDOM = np.random.default_rng(3)
 U, V = RANDOM.normal(size=(2, 60)).round(2)
@@ -197,6 +198,14 @@ def test_hubers_threshold_is_in_units_of_sigma():
     data = Data(pasted=as_table(u=U, v=V, y=WILD, s=sigma), choice=Choice(target="y"))
     x = added_to(data, loss="huber", threshold=0.4, sigma="s").setup.reference.x
     assert np.abs(A.T @ (np.clip((A @ x - WILD) / sigma, -0.4, 0.4) / sigma)).max() < 1e-13
+
+
+def test_a_saved_experiment_keeps_its_sigma_hold_out_and_loss():
+    result = perform(storage.load(FIXTURES / "format-2" / "modifiers" / "weighted.toml"))
+    data, x = result.setup.problem.observations, result.setup.reference.x
+    sigma = np.array([1, 2, 1, 1, 2, 1])[data.predictor.astype(int) - 1]
+    assert len(data.held_out.b) == 1
+    assert np.abs(np.clip((data.a @ x - data.b) / sigma, -0.5, 0.5) / sigma @ data.a).max() < 1e-13
 
 
 def test_a_flat_huber_minimum_is_said_not_to_be_unique():

@@ -92,10 +92,10 @@ def test_separable_classes_in_an_unused_last_column_are_offered_ridge(user):
     user.open(Data(pasted=as_table(u=HOURS, v=HOURS % 3, y=words)), "newton")
     user.click(user.button(user.sidebar, "Use logistic regression"))
     assert user.view_state.result.setup.reference is None
-    assert "no minimum" in user.sidebar.problem.suggestion.reason.text()
+    assert "no minimum" in user.sidebar.problem.suggestions.lines[0].reason.text()
     user.click(user.button(user.sidebar, "Add ridge"))
     assert "exact boundary" in user.drawn(user.tab("Classes").regions).texts
-    assert not user.sidebar.problem.suggestion.isVisible()
+    assert not user.sidebar.problem.suggestions.isVisible()
 
 
 def test_the_boundary_moves_to_the_exact_one(user):
