@@ -25,13 +25,8 @@ class Figure:
         size: QSize | None = None,
         titled: bool = True,
         settings: bool = True,
-        stacked: bool = False,
     ) -> None:
-        """Take the size of the whole. With `settings` it states the solvers' and the rules.
-
-        If `stacked`, all the panels stand in one column.
-        """
-        self._is_stacked = stacked
+        """Take the size of the whole. With `settings` it states the solvers' and the rules."""
         self.panels, self.view_state, self._settings = panels, panels[0].view_state, settings
         self._is_titled, top = titled, _MARGIN + _TITLE if titled else _MARGIN
         usual = _ALONE if len(panels) == 1 else _TOGETHER
@@ -68,8 +63,8 @@ class Figure:
         painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), QColor(LIGHT.paper))
         if self._is_titled:
             self._draw_title(painter)
-        areas = _split(body, [1] * len(self.panels), across=False, gap=0)
-        if others and not self._is_stacked:
+        areas = [body]
+        if others:
             left, right = _split(body, [56, 44], across=True)
             areas = [left, *_split(right, [1] * len(others), across=False, gap=0)]
         for panel, area in zip(self.panels, areas, strict=True):

@@ -11,6 +11,7 @@ from typing import Any
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.table import WD_TABLE_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH as Align
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
@@ -167,7 +168,7 @@ def _add_table(document: Document, fitted: Fitted) -> None:
     """Add a table with three rules, as journals set them. Its header repeats on each page."""
     grid, widths = fitted
     table = document.add_table(0, len(widths))
-    table.autofit = False
+    table.autofit, table.alignment = False, WD_TABLE_ALIGNMENT.CENTER
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width)
     for index, texts in enumerate([grid.headers, *grid.rows]):

@@ -216,32 +216,33 @@ def _lines(
     return [strip(line) for line in lines]
 
 
-def _rule(thickness: float) -> _Strip:
+def _rule(thickness: float, width: float = TEXT_WIDTH) -> _Strip:
     def draw(painter: QPainter) -> None:
         painter.setPen(pen_of(LIGHT.ink, thickness))
-        painter.drawLine(QLineF(0, 2, TEXT_WIDTH, 2))
+        painter.drawLine(QLineF((TEXT_WIDTH - width) / 2, 2, (TEXT_WIDTH + width) / 2, 2))
 
     return _Strip(5, draw)
 
 
 def _table(table: Fitted) -> Iterator[_Strip]:
     """Yield a table with three rules, as journals set them."""
-    rows = table.grid.rows
-    top = [_rule(1.2), _row(table, table.grid.headers), _rule(0.6)]
+    rows, width = table.grid.rows, sum(table.widths)
+    top = [_rule(1.2, width), _row(table, table.grid.headers), _rule(0.6, width)]
     header = _Strip(_height(top), partial(_draw_stacked, top), is_tied=True)
     yield from (_Strip(_GAP / 2, is_tied=True), header)
     for index, cells in enumerate(rows):
         is_near_an_end = index < _KEPT_ROWS - 1 or index >= len(rows) - _KEPT_ROWS
         is_tied = is_near_an_end or len(rows) <= _SHORT_TABLE
         yield _row(table, cells)._replace(is_tied=is_tied, header=header)
-    yield from (_rule(1.2), _Strip(_GAP / 2))
+    yield from (_rule(1.2, width), _Strip(_GAP / 2))
 
 
 def _row(table: Fitted, cells: Sequence[str]) -> _Strip:
-    lefts, columns = [0, *accumulate(table.widths)], []
+    margin = (TEXT_WIDTH - sum(table.widths)) / 2
+    lefts, columns = list(accumulate(table.widths, initial=margin)), []
     for place, cell in enumerate(cells):
         runs_on = place + 1 == len(cells) < len(table.widths)
-        width = TEXT_WIDTH - lefts[place] if runs_on else table.widths[place]
+        width = lefts[-1] - lefts[place] if runs_on else table.widths[place]
         is_right = table.grid.is_numeric[place] and not runs_on
         align = _Align.AlignRight if is_right else _Align.AlignLeft
         columns.append(_lines(plain(cell), _font(_TABLE), width - 2 * _PADDING, align))

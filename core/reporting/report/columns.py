@@ -9,10 +9,12 @@ from descent_lab.core.reporting.report.parts import Grid
 _WORD = re.compile(r"[^\s\u3000-\uffff]+|\S")
 _WRAPPED_SHARE, _WIDEST_SHARE = 0.16, 0.4
 """Words wrap in a column of the first share of the page, and none asks for more than the second."""
+_SPARE_SHARE = 0.08
+"""A narrow table's columns are widened by at most this share of the page."""
 
 
 class Fitted(NamedTuple):
-    """A fitted table has some of a grid's columns, with widths that add up to the page's."""
+    """A fitted table has some of a grid's columns, with widths that fit the page."""
 
     grid: Grid
     widths: list[float]
@@ -59,7 +61,8 @@ def _groups(widths: list[float], room: float) -> list[list[int]]:
 
 def _widths(least: list[float], ample: list[float], room: float) -> list[float]:
     if sum(ample) <= room:
-        return [width * room / sum(ample) for width in ample]
+        spare = min((room - sum(ample)) / len(ample), _SPARE_SHARE * room)
+        return [width + spare for width in ample]
     share = (room - sum(least)) / (sum(ample) - sum(least))
     return [low + share * (high - low) for low, high in zip(least, ample, strict=True)]
 

@@ -17,7 +17,7 @@ from descent_lab.core.exact.scaling import dense
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.rules import describe_all, last_step, tolerances
+from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.report.exhibits import Exhibit
@@ -61,8 +61,9 @@ def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:
         tr("Results"): list(_results(result, exhibits)),
         tr("Analysis"): _own_words(f"{notes}\n\n{experiment.analysis}"),
         tr("Conclusion"): _own_words(experiment.conclusion),
-        tr("Appendix"): list(_unknowns(result)) if not _has_few_unknowns(result) else [],
     }
+    if _FEW_UNKNOWNS < result.setup.problem.size <= MAX_ROWS:
+        sections[tr("Appendix")] = list(_unknowns(result))
     parts: list[Part] = [_masthead(experiment)]
     for title, section in sections.items():
         if section:
@@ -112,6 +113,8 @@ def _problem(result: Result) -> Iterator[Part]:
     )
     yield plain(aim)
     yield displayed(f"f = {problem.objective_text}")
+    if (terms := problem.terms) and (terms.ridge or terms.lasso) and not terms.penalised.all():
+        yield plain(tr("The intercept is left out of the penalty, here and in what follows."))
     if facts := result.setup.facts:
         yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))
     yield plain(conditions(result))
@@ -119,29 +122,26 @@ def _problem(result: Result) -> Iterator[Part]:
     data = problem.observations
     if data and len(data.b) <= _FEW_ROWS and len(data.names) <= _FEW_UNKNOWNS:
         columns = [range(1, len(data.b) + 1), *dense(data.a).T, data.b]
-        table = tables.Table([tr("Row"), *data.names, data.target_name], tables.ColumnRows(columns))
+        headers = [tr("Row"), *data.names, data.target_name]
+        if data.scales is not None:
+            headers, columns = [*headers, tr("Weight")], [*columns, data.scales**2]
+        table = tables.Table(headers, tables.ColumnRows(columns))
         yield from _tabulated(table, tr("The data, as it is fitted"))
 
 
 def _rules(result: Result) -> Iterator[Part]:
-    shared = result.experiment.rules
-    yield from read_notes(tr("A run stops at the first step $k$ at which any of these holds:"))
-    yield _rule(tr("Maximum steps"), f"k = {last_step(shared)}")
-    for measure, limit in tolerances(shared).values():
-        yield _rule(MEASURES[measure].title, f"{_WATCHED[measure]} < {tex(limit, 6)}")
-    defined = {measure for measure, _ in tolerances(shared).values()}
+    followers: dict[tuple[tuple[str, float], ...], list[str]] = {}
     for entry in result.entries:
-        if (own := entry.run.rules) is not None:
-            sentence = tr(
-                "{run} has its own rules, and runs until {rules}.",
-                run=entry.label,
-                rules=describe_all(own),
-            )
-            yield plain(sentence)
-            for measure, limit in tolerances(own).values():
-                if measure not in defined:
-                    yield _rule(MEASURES[measure].title, f"{_WATCHED[measure]} < {tex(limit, 6)}")
-                defined.add(measure)
+        followers.setdefault(tuple(entry.trace.rules.items()), []).append(entry.label)
+    if followers:
+        yield from read_notes(tr("A run stops at the first step $k$ at which any rule holds."))
+    for pairs, labels in followers.items():
+        if len(followers) > 1:
+            yield plain(tr("The rules of “{runs}”:", runs="; ".join(labels)))
+        rules = dict(pairs)
+        yield _rule(RULES["steps"].limit.label, f"k = {last_step(rules)}")
+        for measure, limit in tolerances(rules).values():
+            yield _rule(MEASURES[measure].title, f"{_WATCHED[measure]} < {tex(limit, 6)}")
 
 
 def _rule(title: object, latex: str) -> Block:
@@ -151,18 +151,21 @@ def _rule(title: object, latex: str) -> Block:
 
 def _results(result: Result, exhibits: Sequence[Exhibit]) -> Iterator[Part]:
     if reference := result.setup.reference:
-        found = f"f(x*) = {number(reference.objective, 15)}"
-        if _has_few_unknowns(result):
-            found += f",  x* = {point(result.setup.problem.reported(reference.x), 15)}"
-        else:
-            found += f",  ‖x*‖ = {number(norm(result.setup.problem.reported(reference.x)), 15)}"
-        yield plain(tr("{name}: {words}", name=reference.title, words=found))
+        x = result.setup.problem.reported(reference.x)
+        where = (
+            f"x* = {point(x, 15)}" if _has_few_unknowns(result) else f"‖x*‖ = {number(norm(x), 15)}"
+        )
+        found = (f"f(x*) = {number(reference.objective, 15)}", where)
+        yield plain(tr("{name}: {words}", name=reference.title, words="").rstrip())
+        yield from (plain(line, 1) for line in found)
     yield from _tabulated(tables.results_table(result), tr("How each run ended"))
     for entry in result.entries:
         for remark in remarks_on(result, entry, with_verdicts=False):
             yield plain(tr("{name}: {words}", name=entry.label, words=remark), 1)
     if _has_few_unknowns(result):
         yield from _unknowns(result)
+    elif result.setup.problem.size > MAX_ROWS:
+        yield plain(tr("The unknowns are too many to list. They are in the .mat export."))
     for exhibit in exhibits:
         if exhibit.has_figure:
             yield Picture(exhibit.name, exhibit.figure_caption)

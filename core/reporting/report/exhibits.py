@@ -5,11 +5,7 @@ from typing import NamedTuple
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.reporting.tables import Table
 
-CONVERGENCE = "convergence"
-"""This names the exhibit that is made of the live plots."""
-
 _FIGURES = {
-    CONVERGENCE: tr_lazy("The progress of each run, step by step"),
     "path": tr_lazy("The path of each run over the objective"),
     "fit": tr_lazy("The data and the fit"),
     "classes": tr_lazy("The classes, and how the model divides them"),

@@ -18,6 +18,7 @@ _SYMBOLS = {
     ),
     "_C(": tr_lazy("Here $C$ is the set that meets the constraints, and $P_C$ projects onto it."),
     r"J^\top": tr_lazy("Here $J$ is the Jacobian of the residuals $r$."),
+    "λD^2": tr_lazy("The diagonal $D$ scales the unknowns, and $λ$ rises until $f$ falls."),
     "βd": tr_lazy("The first direction has $β = 0$."),
     "{diag}": tr_lazy("Here $H$ is the Hessian."),
     "η_0": tr_lazy("In the schedule, $η_0$ is the rate, $T$ the period and $γ$ the factor."),
@@ -36,7 +37,7 @@ def methods(result: Result) -> Iterator[Part]:
     gradient = f"g = {problem.gradient_text}"
     for title, entries in namesakes.items():
         yield Heading(title, 2)
-        rules = (update_rule(entry.trace.solver, problem.objective) for entry in entries)
+        rules = (update_rule(entry.trace.solver, problem) for entry in entries)
         equations = list(dict.fromkeys(line for rule in rules for line in rule))
         if not equations:
             yield plain(tr("Its iterates come from your own program."))
@@ -44,8 +45,11 @@ def methods(result: Result) -> Iterator[Part]:
             yield from read_notes(tr("Step $k$ starts from the gradient $g$ at $x^{{(k)}}$:"))
             equations, gradient = [gradient, *equations], ""
         yield from map(displayed, equations)
-        for symbol in [each for each in unexplained if each in "".join(equations)]:
-            yield from read_notes(str(unexplained.pop(symbol)))
+        used = [symbol for symbol in unexplained if symbol in "".join(equations)]
+        said = [str(unexplained.pop(symbol)) for symbol in used]
+        if equations and any(entry.trace.batches for entry in entries):
+            said.append(tr("With batches, $g$ comes from the rows of the step's batch alone."))
+        yield from read_notes(" ".join(said))
         yield from _settings(entries)
 
 

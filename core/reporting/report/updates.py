@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.problem import Problem
 from descent_lab.core.solvers import adam, adaptive, penalised, schedules
 from descent_lab.core.solvers.base import LearningRateSolver, Solver
 from descent_lab.core.solvers.conjugate_gradient import ConjugateGradient
@@ -34,29 +35,31 @@ _SCHEDULES: dict[type[schedules.Schedule], str] = {
 }
 
 
-def update_rule(solver: Solver[Any], objective: Objective) -> list[str]:
-    """Return the equations of one step on this objective. The user's own solver has none."""
+def update_rule(solver: Solver[Any], problem: Problem) -> list[str]:
+    """Return the equations of one step on this problem. The user's own solver has none."""
     if isinstance(solver, LineSearchSolver):
-        return list(_along_a_line(solver, objective))
-    equations = list(_with_no_search(solver, objective))
+        return list(_along_a_line(solver, problem))
+    equations = list(_with_no_search(solver, problem.objective))
     if isinstance(solver, LearningRateSolver) and solver.is_scheduled:
-        equations.insert(0, f"η = {_SCHEDULES[type(solver.schedule)]}")
+        # A solver that rebuilds x keeps its rate, and weights each new gradient instead.
+        scheduled = "wη" if isinstance(solver, penalised.RebuildingSolver) else "η"
+        equations.insert(0, f"{scheduled} = {_SCHEDULES[type(solver.schedule)]}")
     return equations
 
 
-def _along_a_line(solver: LineSearchSolver[Any], objective: Objective) -> Iterator[str]:
+def _along_a_line(solver: LineSearchSolver[Any], problem: Problem) -> Iterator[str]:
     match solver:
         case SteepestDescent() if solver.precondition:
             yield f"d = {solver.downhill_symbol}"
         case SteepestDescent():
-            yield from _searched(solver, objective, "g")
+            yield from _searched(solver, problem, "g")
             return
         case BarzilaiBorwein():
             yield _SECANT
             yield rf"α = \frac{{s^\top y}}{{y^\top y}},\quad {_MOVE}αg"
             return
         case ConjugateGradient():
-            yield _conjugate_direction(solver, objective)
+            yield _conjugate_direction(solver, problem.objective)
         case Newton():
             yield r"H = \nabla^2 f(x^{(k)}),\quad d = H^{-1}g"
         case GaussNewton():
@@ -65,7 +68,7 @@ def _along_a_line(solver: LineSearchSolver[Any], objective: Objective) -> Iterat
             yield _SECANT
             update = r"B - \frac{Bss^\top B}{s^\top Bs} + \frac{yy^\top}{y^\top s}"
             yield rf"B ← {update},\quad d = B^{{-1}}g"
-    yield from _searched(solver, objective, "d")
+    yield from _searched(solver, problem, "d")
 
 
 def _conjugate_direction(solver: ConjugateGradient, objective: Objective) -> str:
@@ -80,16 +83,12 @@ def _conjugate_direction(solver: ConjugateGradient, objective: Objective) -> str
     return rf"{definition}β = {beta},\quad d ← {z} + βd"
 
 
-def _searched(solver: LineSearchSolver[Any], objective: Objective, d: str) -> Iterator[str]:
+def _searched(solver: LineSearchSolver[Any], problem: Problem, d: str) -> Iterator[str]:
     search, slope, trial = solver.line_search, rf"g^\top {d}", f"x^{{(k)}} - α{d}"
     if search.is_exact:
         least = rf"α = \operatorname{{argmin}}_α\, f({trial})"
-        if linear := objective.residual:
-            ridge = "" if linear.diagonal is None else rf" + λ\|{d}\|^2"
-            least += rf" = \frac{{{slope}}}{{\|A{d}\|^2{ridge}}}"
-        elif objective.form:
-            least += rf" = \frac{{{slope}}}{{{d}^\top A{d}}}"
-        yield least
+        curvature = _curvature_along(problem, d)
+        yield rf"{least} = \frac{{{slope}}}{{{curvature}}}" if curvature else least
     elif isinstance(search, ArmijoSearch | WolfeSearch):
         yield rf"f({trial}) ≤ f(x^{{(k)}}) - c_1 α\,{slope}"
         if isinstance(search, WolfeSearch):
@@ -97,6 +96,16 @@ def _searched(solver: LineSearchSolver[Any], objective: Objective, d: str) -> It
     else:
         yield "α = 1"
     yield _NEXT + trial
+
+
+def _curvature_along(problem: Problem, d: str) -> str:
+    """Write dᵀHd in the problem's own terms, or nothing where f is not quadratic."""
+    objective, data = problem.objective, problem.observations
+    if objective.residual and not problem.terms and not (data and data.scales is not None):
+        return rf"\|A{d}\|^2"
+    if objective.form and not problem.terms:
+        return rf"{d}^\top A{d}"
+    return rf"{d}^\top \nabla^2 f\,{d}" if objective.is_quadratic else ""
 
 
 def _with_no_search(solver: Solver[Any], objective: Objective) -> Iterator[str]:
@@ -139,9 +148,12 @@ def _with_no_search(solver: Solver[Any], objective: Objective) -> Iterator[str]:
             yield _ADAGRAD_RATES
             yield _NEXT + r"\frac{\operatorname{shrink}(x^{(k)} - hg, hλ_1)}{1 + hλ_2}"
         case penalised.AdagradDA():
-            yield rf"s ← s + g,\quad {_ADAGRAD_RATES},\quad t = k + 1"
+            w = solver.share_symbol
+            yield rf"s ← s + {w}g,\quad t ← t + {w or 1},\quad {_ADAGRAD_RATES}"
             origin = "x^{(0)}" if solver.from_start else ""
             yield _NEXT + rf"\frac{{\operatorname{{shrink}}({origin} - hs, thλ_1)}}{{1 + thλ_2}}"
         case penalised.Ftrl():
-            yield r"c ← a^p,\quad a ← a + g^2,\quad z ← z + g + 2λ_s x - \frac{a^p - c}{η} x"
+            w = solver.share_symbol
+            yield r"c ← a^p,\quad a ← a + g^2"
+            yield rf"z ← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x"
             yield _NEXT + r"-\frac{\operatorname{shrink}(z, λ_1)}{(a^p + β)/η + 2λ_2}"

@@ -155,7 +155,7 @@ def test_every_solver_and_schedule_has_equations_that_can_be_set(qapp):
     setup = perform(replace(examples.example("three-points"), runs=())).setup
     runs = [read_run(name, {}) for name in SOLVERS]
     runs += [read_run("gradient-descent", {"schedule": name}) for name in SCHEDULES]
-    rules = [update_rule(setup.solver_for(run), setup.problem.objective) for run in runs]
+    rules = [update_rule(setup.solver_for(run), setup.problem) for run in runs]
     assert all(rule and re.search(r"x\^\{\(k\+1\)\} =|x_j ←", rule[-1]) for rule in rules)
     assert [line for rule in rules for line in rule if not can_typeset(line)] == []
 
@@ -182,4 +182,4 @@ def test_a_wide_table_is_split_evenly_and_breaks_no_number():
     tables = fit_columns(grid, 36, len)
     assert [table.grid.headers for table in tables] == [list("abc"), list("ade")]
     assert all(min(table.widths[1:]) >= 10 for table in tables)
-    assert [sum(table.widths) for table in tables] == pytest.approx([36, 36])
+    assert all(sum(table.widths) <= 36 for table in tables)
