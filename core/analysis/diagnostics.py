@@ -52,7 +52,8 @@ def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
         )
     if ending not in ("", "diverged") and _is_at_a_saddle(trace):
         said.append(tr("It ends at a saddle or a maximum: f is level there, but curves down."))
-    if not trace.is_replayable and trace.setup.problem.terms and relative_error(trace) > FAR:
+    is_own = not trace.is_replayable
+    if with_verdicts and is_own and trace.setup.problem.terms and relative_error(trace) > FAR:
         said.append(
             tr(
                 "x* has the penalty and constraints in it. A and b have none, the gradient has "

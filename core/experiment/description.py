@@ -101,7 +101,9 @@ class Experiment:
     """What the user has added to the problem: at most one of each kind, in the order listed."""
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
-    student_name: str = setting(Text(tr_lazy("Name"), tr_lazy("Your name, for the report.")), "")
+    student_name: str = setting(
+        Text(tr_lazy("Your name"), tr_lazy("Your name, for the report.")), ""
+    )
     student_number: str = setting(
         Text(tr_lazy("Student number"), tr_lazy("Your number, for the report.")), ""
     )

@@ -34,8 +34,8 @@ def brief_stops_table(trace: Trace) -> Table:
     """Tabulate the same with a column for each rule, and a row for each tolerance."""
     rows = stops_table(trace).rows
     rules, cells = dict.fromkeys(str(row[0]) for row in rows), {}
-    for rule, tolerance, step, _, share in rows:
-        cells[rule, tolerance] = f"{cell_text(step)} ({cell_text(share)})"
+    for rule, tolerance, step, error, _ in rows:
+        cells[rule, tolerance] = f"{cell_text(step)} ({cell_text(error, 3)})"
     return Table(
         [tr("Tolerance"), *rules],
         [

@@ -15,7 +15,7 @@ from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.tabs import LISTINGS
 
-_LIVE_PLOT, _VIEW = 185, 280
+_LIVE_PLOT, _VIEW = 175, 270
 """These are the heights of the plots, without their legend."""
 
 

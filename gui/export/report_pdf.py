@@ -106,7 +106,7 @@ class _Pages:
         return _height([*self.filled[-1], *strips]) <= _TEXT_HEIGHT
 
     def _turn(self) -> None:
-        self.filled.append(self._waiting[1:])  # without the gap above it
+        self.filled.append(self._waiting)
         self._waiting = []
 
     def _place(self, strips: list[_Strip]) -> None:
@@ -158,7 +158,7 @@ def _strips(part: Part, figures: Mapping[str, Figure]) -> Iterator[_Strip]:
             yield from _lines(part, _font(_BODY))
         case Picture(name, caption):
             figure = figures[name]
-            yield from _tied([_Strip(_GAP), _Strip(figure.size.height(), figure.draw)])
+            yield from _tied([_Strip(figure.size.height(), figure.draw)])
             yield from _tied(centred(plain(caption), _font(_TABLE)))
             yield _Strip(_GAP)
         case Grid():
@@ -249,6 +249,6 @@ def _row(table: Fitted, cells: Sequence[str]) -> _Strip:
 
     def draw(painter: QPainter) -> None:
         for left, lines in zip(lefts, columns, strict=False):
-            _draw_stacked(lines, painter, left + _PADDING, 1)
+            _draw_stacked(lines, painter, left + _PADDING)
 
-    return _Strip(max(map(_height, columns)) + 2, draw)
+    return _Strip(max(map(_height, columns)) + 1, draw)

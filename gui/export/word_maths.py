@@ -4,6 +4,7 @@ It starts from the same checked MathML as the screen does, which has few kinds o
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from descent_lab.core.basics.printable import printable
@@ -47,10 +48,15 @@ def _node(parent: Element, tag: str, **properties: str) -> Element:
 def _slot(parent: Element, tag: str, row: Sequence[Element]) -> Element:
     slot = _node(parent, tag)
     _add_row(slot, row)
+    if not len(slot):  # which would show as a placeholder
+        _add_token(slot, Element("mtext"), has_operands=False)
     return slot
 
 
 def _add_row(parent: Element, elements: Sequence[Element]) -> None:
+    if any(element.get("linebreak") for element in elements):
+        _add_structure(parent, _as_lines(elements))
+        return
     row = _with_brackets_paired(elements)
     while row:
         element, *row = row
@@ -62,6 +68,14 @@ def _add_row(parent: Element, elements: Sequence[Element]) -> None:
             _add_token(parent, element, has_operands=bool(row and len(parent)))
         else:
             _add_structure(parent, element)
+
+
+def _as_lines(elements: Sequence[Element]) -> Element:
+    table = Element("mtable")
+    for is_break, line in groupby(elements, lambda element: element.get("linebreak")):
+        if not is_break:
+            SubElement(SubElement(table, "mtr"), "mtd").extend(line)
+    return table
 
 
 def _with_brackets_paired(elements: Sequence[Element]) -> list[Element]:
@@ -92,7 +106,7 @@ def _with_brackets_paired(elements: Sequence[Element]) -> list[Element]:
 
 
 def _add_token(parent: Element, token: Element, has_operands: bool) -> None:
-    text = token.text or ""
+    text = token.text or "\u200b"
     if token.tag == "mspace":
         text = "\u2003" if token.get("width") in ("1em", "2em") else "\u2009"
     is_sign = text in _BINARY and has_operands
@@ -130,13 +144,16 @@ def _add_structure(parent: Element, element: Element) -> None:
             _slot(root, "deg", children[1:])
             _slot(root, "e", children[:1])
         case "mtable":
-            matrix, columns = _node(parent, "m"), max(map(len, children))
+            matrix, columns = _node(parent, "m"), max(map(len, children), default=0)
             for cells in children:
                 line = _node(matrix, "mr")
                 for place in range(columns):
                     _slot(line, "e", cells[place : place + 1])
         case "mover" if (accent := _ACCENTS.get(children[1].text or "")) is not None:
             _slot(_node(parent, "acc", chr=accent), "e", children[:1])
+        case "munder" | "mover" if (brace := children[1].text) in ("⏟", "⏞"):
+            side = "bot" if element.tag == "munder" else "top"
+            _slot(_node(parent, "groupChr", chr=brace or "", pos=side), "e", children[:1])
         case tag if tag in _STRUCTURES:
             name, *slots = _STRUCTURES[tag]
             is_binomial = element.get("linethickness") == "0"

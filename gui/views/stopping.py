@@ -177,7 +177,7 @@ class StoppingView(Panel):
     @staticmethod
     @override
     def report_title(result: Result) -> str:
-        return tr("The step at which each stopping rule would stop, with the error ÷ ‖x*‖ there")
+        return tr("The step at which each stopping rule would stop, with the error there")
 
     @override
     def caption(self) -> str:
@@ -196,6 +196,11 @@ class StoppingView(Panel):
     @override
     def table(self) -> Table | None:
         return self._found.brief if self._found else None
+
+    @override
+    def footnote(self) -> str:
+        entry = self.view_state.selected
+        return tr("Each rule is tried alone, on “{run}”.", run=entry.label) if entry else ""
 
     @override
     def follow_result(self) -> None:

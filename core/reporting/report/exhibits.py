@@ -9,6 +9,7 @@ _FIGURES = {
     "path": tr_lazy("The path of each run over the objective"),
     "fit": tr_lazy("The data and the fit"),
     "classes": tr_lazy("The classes, and how the model divides them"),
+    "walk": tr_lazy("The network, with the numbers of its last step"),
     "solution": tr_lazy("The components of the solution"),
     "stopping": tr_lazy("The error and the step at which each rule would stop, by its tolerance"),
 }

@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import docx
 import pytest
@@ -128,6 +129,13 @@ def test_the_students_words_are_typed_saved_and_undone(user):
     assert docx.Document(user.folder / "a.docx").paragraphs[-1].text == "d"
 
 
+def test_a_saved_write_up_reopens_into_the_report():
+    saved = storage.load(Path(__file__).parents[2] / "fixtures/format-2/report/write-up.toml")
+    parts = lab_report(perform(saved), [])
+    assert parts[0].details == ("Name: 小方", "Student number: 007", "Date: 1 May")
+    assert texts_of(parts)[-4:] == ["Here ", r"\kappa = 1", ".", "One step is enough."]
+
+
 def test_conclusions_are_left_to_the_student():
     lesson = replace(examples.example("stopping-rules"), title="Mine")
     said = " ".join(texts_of(lab_report(perform(lesson), [])))
@@ -168,6 +176,7 @@ def test_every_solver_and_schedule_has_equations_that_can_be_set(qapp):
         (r"\|Ax\|_1", "m:sSub/m:e/m:d/m:e", "Ax"),
         (r"\begin{bmatrix}1&2\\3&4\end{bmatrix}", "m:d/m:e/m:m/m:mr[2]/m:e[1]", "3"),
         (r"\sqrt[3]{x}", "m:rad/m:deg", "3"),
+        (r"a \\ = b", "m:m/m:mr[2]/m:e", "=b"),
         (r"\hat{x}", "m:acc/m:e", "x"),
     ],
 )
