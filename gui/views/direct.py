@@ -47,6 +47,8 @@ def _is_small(view_state: ViewState) -> bool:
 
 def _shows_matrix(view_state: ViewState) -> bool:
     return view_state.is_on(_MATRIX) and _is_small(view_state)
+_QUICK_WORK = 2 * 10**6
+"""Past this m·n·min(m, n) the timings take seconds, so the report has them only if on show."""
 
 
 def _subject(result: Result) -> object:
@@ -151,7 +153,9 @@ class DirectView(Panel):
     @staticmethod
     @override
     def report_title(result: Result) -> str:
-        return tr("Direct methods and timings")
+        rows, columns = required(result.setup.problem.system).a.shape
+        is_quick = rows * columns * min(rows, columns) <= _QUICK_WORK
+        return tr("Direct methods and timings") if is_quick else ""
 
     def _is_current(self) -> bool:
         return self.study.is_about(_subject(self.view_state.result))
