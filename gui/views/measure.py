@@ -38,6 +38,7 @@ SLOTS = {
     "error": ("truth_error", "error", "train_accuracy"),
 }
 """The measures that each plot can show, where the problem has them."""
+_WITHOUT_RUNS = {"objective": "objective", "change": "relative_change", "error": "error"}
 
 TESTED = {"objective": "test_loss", "train_accuracy": "test_accuracy"}
 BOUND = "bound"
@@ -56,7 +57,7 @@ def offered_in(result: Result, slot: str) -> list[str]:
         "discrepancy" in e.trace.rules for e in result.entries
     ):
         offered.remove("residual_norm")
-    return offered or ["gradient_norm" if result.entries else SLOTS[slot][0]]
+    return offered or ["gradient_norm" if result.entries else _WITHOUT_RUNS[slot]]
 
 
 class MeasurePlot(Plot):

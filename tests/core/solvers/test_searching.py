@@ -50,9 +50,9 @@ def test_newton_solves_a_quadratic_in_one_step(subject):
     assert trace["error"][1] < 1e-11 * trace["error"][0]
 
 
-def test_a_matrix_too_large_to_factorise_turns_newton_off():
+def test_a_matrix_too_large_for_a_dense_hessian_turns_newton_off():
     a = scipy.sparse.diags_array(np.tile([1.0, 2, 3, 4], 5000), format="csr")
     result = performed(Arrays(a, np.ones(20_000)), "newton", CG, rules={"error": 1e-8})
     (entry,) = result.entries
     assert (entry.index, entry.trace.outcome.name) == (1, "error")
-    assert result.setup.reference.label == "approximate"
+    assert result.setup.reference.x == pytest.approx(1 / a.diagonal(), rel=1e-15)
