@@ -46,7 +46,7 @@ def _accepting(offer: Suggestion, experiment: Experiment) -> Experiment:
 
 
 def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
-    """Offer a preconditioned twin of a run. A regression is better served by standardising."""
+    """Offer a preconditioned copy of a run. A regression is better served by standardising."""
     problem, runs = setup.problem, experiment.runs
     if not problem.matrix_and_target or (problem.fit and problem.fit.is_model):
         return
@@ -54,9 +54,9 @@ def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     is_tried = any(run.settings.get("precondition") for run in able)
     if able and not is_tried and len(runs) < MAX_RUNS and setup.is_badly_scaled:
         # A rate that was chosen for the raw columns would mean nothing here.
-        twin = Run(able[0].solver, {"precondition": True}, able[0].rules)
+        copy = Run(able[0].solver, {"precondition": True}, able[0].rules)
         reason = tr("The columns' scales differ widely, which slows descent.")
-        yield Advice(reason, {tr("Race it preconditioned"): partial(Experiment.adding, run=twin)})
+        yield Advice(reason, {tr("Race it preconditioned"): partial(Experiment.adding, run=copy)})
 
 
 def _on_noise(noise: Noise, experiment: Experiment) -> Advice:

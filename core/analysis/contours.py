@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descent_lab.core.analysis.feasible_region import constrained_extent
-from descent_lab.core.analysis.touching import ball_extent
+from descent_lab.core.analysis.penalty_ball import ball_extent
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.problems.curves import rough
+from descent_lab.core.problems.curves import starting_values
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
@@ -55,7 +55,9 @@ def _overview_in_own_units(result: Result) -> Box:
     """Frame each of a curve's parameters by itself, with some of the bowl on every side of x*."""
     setup, plane = result.setup, required(result.setup.plane)
     focus, curve = required(plane.focus), required(setup.problem.curve_fit).curve
-    start, centre, room = map(plane.project, (setup.start, focus, rough.reach(curve, focus)))
+    start, centre, room = map(
+        plane.project, (setup.start, focus, starting_values.visible_changes(curve, focus))
+    )
     shown = np.vstack([start, centre - room, centre + room])
     limit = 3 * np.ptp(shown, axis=0)
     for entry in result.entries:

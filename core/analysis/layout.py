@@ -23,7 +23,7 @@ _ALIKE = 0.8
 """Neighbours' columns differ by less than this share of what distant ones do."""
 _LONG = 100
 """A true x of more values than this reads best as a curve, whatever A is."""
-_MOST_ENTRIES = 2 * 10**7
+_MAX_ENTRIES = 2 * 10**7
 
 
 class Layout(NamedTuple):
@@ -72,7 +72,7 @@ def _from_columns(data: Observations) -> Layout:
     is_regression = data.has_intercept or data.predictor is not None or data.typed_model
     if is_regression or size < FEWEST_SAMPLES:
         return Layout()
-    a: Any = data.a[:: 1 + data.a.size // _MOST_ENTRIES]
+    a: Any = data.a[:: 1 + data.a.size // _MAX_ENTRIES]
     probes = np.random.default_rng(0).integers(size // 4, size // 2, _PROBES)
     lengths = column_norms(a)
     cosines = np.abs((dense(a[:, probes]) / lengths[probes]).T @ a) / lengths

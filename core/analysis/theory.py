@@ -8,7 +8,7 @@ from descent_lab.core.solvers.base import Order
 
 _NEAR = 0.1
 _FLAT = 1e-9
-_MOST_UNKNOWNS = 200
+_MAX_UNKNOWNS = 200
 
 
 def stable_rate(trace: Trace) -> float | None:
@@ -57,7 +57,7 @@ def _local_curvatures(trace: Trace) -> tuple[float, float] | None:
     if not (_is_plain(trace) and is_smooth and setup.reference and objective.hessian):
         return None
     is_near = trace.at("error", trace.steps) < _NEAR * trace.at("error", 0)
-    if not is_near or setup.problem.size > _MOST_UNKNOWNS:
+    if not is_near or setup.problem.size > _MAX_UNKNOWNS:
         return None
     points = setup.reference.points
     hessian = objective.hessian(points[norms(points - trace.state(trace.steps).x).argmin()])

@@ -7,8 +7,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
-from descent_lab.core.exact.faces import Face
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import SEARCHING, Programme, Solution, least_slopes
 from descent_lab.core.exact.projection import feasible_point, project
@@ -22,7 +22,7 @@ _MANY = 100
 _EASING = (1e-2, 1e-3, 1e-4, 1e-5)
 """The ridge of each easier problem, for unit columns."""
 _FIRST_ORDER_STEPS = 200
-_MOST_FLAT = 60
+_MAX_FLAT_DIRECTIONS = 60
 """Among minima that extend in more directions than this, the shortest is not sought."""
 _TIE = 1e-9
 
@@ -70,16 +70,16 @@ def is_optimal(programme: Programme, solution: Solution) -> bool:
     """Say whether a feasible x meets the optimality conditions, to rounding."""
     x, sizes = solution.x, programme.sizes
     left = least_slopes(programme.region, programme.weights, x, _pull(programme, solution))
-    return norm(left / sizes) <= norm(_doubt(programme, solution) / sizes)
+    return norm(left / sizes) <= norm(_pull_rounding(programme, solution) / sizes)
 
 
 def other_minima(programme: Programme, solution: Solution) -> tuple[Array, Array]:
     """Return the shortest minimum, and orthonormal rows, perhaps none, along which others lie."""
     region, weights, (x, multipliers) = programme.region, programme.weights, solution
-    pull, doubt = _pull(programme, solution), _doubt(programme, solution)
+    pull, rounding = _pull(programme, solution), _pull_rounding(programme, solution)
     # Another minimum has the same gradient, so an unknown may move only where f is level.
-    rises = pull + np.where(x < 0, -weights, weights) > doubt
-    falls = pull + np.where(x > 0, weights, -weights) < -doubt
+    rises = pull + np.where(x < 0, -weights, weights) > rounding
+    falls = pull + np.where(x > 0, weights, -weights) < -rounding
     low = np.where(falls, x, np.where((weights > 0) & (x > 0), region.low.clip(0), region.low))
     high = np.where(
         rises, x, np.where((weights > 0) & (x < 0), region.high.clip(max=0), region.high)
@@ -89,7 +89,7 @@ def other_minima(programme: Programme, solution: Solution) -> tuple[Array, Array
         programme.columns, programme.ridge, np.flatnonzero(low < high), region.normals[rows]
     )
     flat = face.flat_directions()
-    if not 0 < len(flat) <= _MOST_FLAT:
+    if not 0 < len(flat) <= _MAX_FLAT_DIRECTIONS:
         return x, flat
     moves = _moves_within(region._replace(low=low, high=high), x, flat)
     if _is_a_point(moves):
@@ -103,11 +103,11 @@ def _pull(programme: Programme, solution: Solution) -> Array:
     return programme.gradient(solution.x) + solution.multipliers @ programme.region.normals
 
 
-def _doubt(programme: Programme, solution: Solution) -> Array:
+def _pull_rounding(programme: Programme, solution: Solution) -> Array:
     """Return a generous bound on the rounding in each component of the pull."""
     held = np.abs(solution.multipliers) @ np.abs(programme.region.normals)
-    doubt: Array = 1000 * (programme.noise(solution.x) + EPSILON * held)
-    return doubt
+    rounding: Array = 1000 * (programme.noise(solution.x) + EPSILON * held)
+    return rounding
 
 
 def _moves_within(region: Polyhedron, x: Array, flat: Array) -> Polyhedron:

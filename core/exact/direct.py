@@ -13,7 +13,7 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact import textbook
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import dense
-from descent_lab.core.exact.textbook import Answer
+from descent_lab.core.exact.textbook import DirectSolution
 
 ALL_DIGITS = 16.0
 _MAX_DENSE_ENTRIES = 2 * 10**7
@@ -41,7 +41,7 @@ class Method:
 
     title: Words
     help: Words
-    solve: Callable[[Array, Array, Progress], Answer]
+    solve: Callable[[Array, Array, Progress], DirectSolution]
     """The bare method, on a dense matrix. `attempt` adds the checks."""
     weakness: Words
     """Why it fails, when it does, on a problem that it applies to."""
@@ -49,7 +49,7 @@ class Method:
     """The m·n·min(m, n) past which it takes too long."""
     needs_full_rank: bool = True
 
-    def attempt(self, a: Matrix, b: Array, exact: Exact, progress: Progress) -> Answer:
+    def attempt(self, a: Matrix, b: Array, exact: Exact, progress: Progress) -> DirectSolution:
         """Solve by this method, and raise `Breakdown` instead of returning noise."""
         if obstacle := self._obstacle(a, exact):
             raise Breakdown(self.title, obstacle)

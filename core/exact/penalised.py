@@ -7,8 +7,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.faces import Face
 from descent_lab.core.exact.factorise import factorise
 from descent_lab.core.exact.programme import Programme, least_slopes
 from descent_lab.core.exact.refine import tilted_least_squares
@@ -64,7 +64,7 @@ class PenalisedLeastSquares:
     def solve(
         self, ridge: float, lasso: float, progress: Progress = quietly
     ) -> tuple[Array, float | None]:
-        """Return x*, with any doubt about it as in `Exact.accuracy`."""
+        """Return x*, with any bound on its error as in `Exact.accuracy`."""
         if lasso:
             problem = self.lasso(lasso, ridge)
             self._last = x = problem.minimise(self._last, progress).x

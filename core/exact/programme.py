@@ -15,8 +15,8 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms, squares
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.exact.active_face import Face, FaceStep
 from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.faces import Face, Step
 from descent_lab.core.exact.polyhedron import Polyhedron
 
 SEARCHING = tr_lazy("Finding which constraints are active")
@@ -159,9 +159,9 @@ class Programme:
         elif rows.any():
             face = self.face(x, rows)
             found = face.multipliers(gradient + self.weights * np.sign(x))
-            doubt = face.multiplier_noise(noise + 2 * EPSILON * np.abs(gradient))
-            multipliers[rows] = np.where(np.abs(found) > doubt, found, 0.0)
-            noise += doubt @ np.abs(region.normals[rows])
+            rounding = face.multiplier_noise(noise + 2 * EPSILON * np.abs(gradient))
+            multipliers[rows] = np.where(np.abs(found) > rounding, found, 0.0)
+            noise += rounding @ np.abs(region.normals[rows])
         left = least_slopes(region, self.weights, x, gradient + multipliers @ region.normals)
         if not (may_move & (np.abs(left) > noise)).any():
             return multipliers, np.zeros(len(x))
@@ -174,7 +174,7 @@ class Programme:
         # Shorter than the line's minimum will do, as the face's minimum is sought next.
         length = min(1.0, squares(scaled) / (self.curvatures_along(downhill) or squares(scaled)))
         low, high = self._pieces(x, downhill)
-        moved, reached = self._advance(x, Step(length * downhill), low, high, rows)
+        moved, reached = self._advance(x, FaceStep(length * downhill), low, high, rows)
         return moved, np.zeros(len(x)), rows | reached
 
     def _descend(
@@ -196,7 +196,7 @@ class Programme:
             low, high = np.where(held, x, low), np.where(held, x, high)
 
     def _advance(
-        self, x: Array, step: Step, low: Array, high: Array, rows: Mask
+        self, x: Array, step: FaceStep, low: Array, high: Array, rows: Mask
     ) -> tuple[Array, Mask]:
         """Take as much of a step as is feasible, and mark the rows that stop it."""
         region, change = self.region, step.change

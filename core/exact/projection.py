@@ -10,9 +10,9 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norms
 from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.lasso import shrink
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import Programme, Unbounded, least_slopes
+from descent_lab.core.exact.soft_threshold import shrink
 
 _GUESSES = 12
 _FEW_ROWS = 6

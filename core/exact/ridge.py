@@ -53,7 +53,7 @@ class Centred(NamedTuple):
 def solve_ridge(
     a: Matrix, b: Array, penalised: Array, ridge: float, progress: Progress
 ) -> tuple[Array, float | None]:
-    """Return x* as the exact solve finds it, with any doubt about it as in `Exact.accuracy`."""
+    """Return x* as the exact solve finds it, with any bound on its error as in `Exact.accuracy`."""
     (m, n), root = a.shape, ridge**0.5
     if n > max(2 * m, 300) and (isinstance(a, np.ndarray) or m * n <= _MAX_DENSE_ENTRIES):
         # x and the residual over √λ are together the shortest solution of a system with m rows.

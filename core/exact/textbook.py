@@ -13,7 +13,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 
 
-class Answer(NamedTuple):
+class DirectSolution(NamedTuple):
     """An answer is the x that a direct method found."""
 
     x: Array
@@ -21,19 +21,19 @@ class Answer(NamedTuple):
     """Gives the columns that should be orthonormal. Some methods solve without forming them."""
 
 
-def inverse(a: Array, b: Array, progress: Progress) -> Answer:
+def inverse(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Multiply Aᵀb by the inverse of AᵀA."""
-    return Answer(np.linalg.inv(gram(a)) @ (b @ a))
+    return DirectSolution(np.linalg.inv(gram(a)) @ (b @ a))
 
 
-def cholesky(a: Array, b: Array, progress: Progress) -> Answer:
+def cholesky(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Solve the normal equations by the Cholesky factor of AᵀA."""
     from scipy.linalg import cho_solve
 
-    return Answer(cho_solve((np.linalg.cholesky(gram(a)), True), b @ a, check_finite=False))
+    return DirectSolution(cho_solve((np.linalg.cholesky(gram(a)), True), b @ a, check_finite=False))
 
 
-def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
+def gram_schmidt(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Solve by QR, taking from each column all its projections at once."""
     n = a.shape[1]
     q, r = a.T.copy(), np.zeros((n, n))
@@ -41,10 +41,10 @@ def gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
         progress(tr("Orthogonalising"), k / n)
         subtract_projections(q, r, k)
         normalise(q, r, k)
-    return Answer(back_substitute(r, q @ b), lambda: q.T)
+    return DirectSolution(back_substitute(r, q @ b), lambda: q.T)
 
 
-def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
+def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Solve by QR with b as one more column, which keeps x accurate even where Q is not."""
     n = a.shape[1]
     q, r = np.ascontiguousarray(np.vstack([a.T, b])), np.zeros((n, n + 1))
@@ -52,17 +52,17 @@ def modified_gram_schmidt(a: Array, b: Array, progress: Progress) -> Answer:
         progress(tr("Orthogonalising"), k / n)
         normalise(q, r, k)
         subtract_from_later(q, r, k)
-    return Answer(back_substitute(r[:, :n], r[:, n]), lambda: q[:n].T)
+    return DirectSolution(back_substitute(r[:, :n], r[:, n]), lambda: q[:n].T)
 
 
-def householder(a: Array, b: Array, progress: Progress) -> Answer:
+def householder(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Solve by QR, reflecting b along with A."""
     n = a.shape[1]
     r = np.asarray(np.linalg.qr(np.column_stack([a, b]), mode="r"))
-    return Answer(back_substitute(r[:n, :n], r[:n, n]), lambda: np.linalg.qr(a)[0])
+    return DirectSolution(back_substitute(r[:n, :n], r[:n, n]), lambda: np.linalg.qr(a)[0])
 
 
-def givens(a: Array, b: Array, progress: Progress) -> Answer:
+def givens(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Solve by QR, rotating many pairs of rows at once so that a round is one array operation."""
     m, n = a.shape
     r = np.ascontiguousarray(np.column_stack([a, b]))
@@ -85,14 +85,14 @@ def givens(a: Array, b: Array, progress: Progress) -> Answer:
             rotate(q[upper, k:], q[lower, k:], cos, -sin)
         return q
 
-    return Answer(back_substitute(r[:n, :n], r[:n, n]), basis)
+    return DirectSolution(back_substitute(r[:n, :n], r[:n, n]), basis)
 
 
-def svd(a: Array, b: Array, progress: Progress) -> Answer:
+def svd(a: Array, b: Array, progress: Progress) -> DirectSolution:
     """Apply the pseudo-inverse, without the singular values that are lost in rounding."""
     u, values, vt = np.linalg.svd(a, full_matrices=False)
     kept = values > max(a.shape) * EPSILON * values[0]
-    return Answer(((b @ u)[kept] / values[kept]) @ vt[kept], lambda: u)
+    return DirectSolution(((b @ u)[kept] / values[kept]) @ vt[kept], lambda: u)
 
 
 def gram(a: Array) -> Array:

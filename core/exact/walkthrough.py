@@ -33,7 +33,7 @@ class Display(NamedTuple):
     """Whether the last column is a right-hand side."""
 
 
-class Stage(NamedTuple):
+class MethodStage(NamedTuple):
     """A stage is one operation of a method, with the matrices after it and its working in LaTeX."""
 
     title: str
@@ -46,7 +46,7 @@ class _Breakdown(ArithmeticError):
     """Rounding, or a dependent column, has left nothing to divide by."""
 
 
-Reduction = Generator[Stage, None, Array]
+Reduction = Generator[MethodStage, None, Array]
 """A reduction yields its stages, and returns the triangular system [R | y]."""
 
 
@@ -85,7 +85,7 @@ def _check(remainder: float, whole: float, rows: int) -> None:
 def _normal_equations(a: Array, b: Array) -> Reduction:
     n, gram = a.shape[1], textbook.gram(a)
     r = np.column_stack([gram, b @ a])
-    yield Stage(
+    yield MethodStage(
         tr("Form the normal equations"),
         (_system("A | b", np.column_stack([a, b])), _system("AᵀA | Aᵀb", r, np.s_[:])),
         (
@@ -103,7 +103,7 @@ def _normal_equations(a: Array, b: Array) -> Reduction:
         words = tr("Divide row {row} by it, and clear the column under it.", row=k + 1)
         if k == n - 1:
             words = tr("Divide the last row by it.")
-        yield Stage(
+        yield MethodStage(
             tr("Cholesky: row {row} of R", row=k + 1),
             (before, _system(tr("after"), r, np.s_[k:, k:], k + 1)),
             (root, tex_sentence(words)),
@@ -123,7 +123,7 @@ def _gram_schmidt(a: Array, b: Array) -> Reduction:
                 for j in range(k)
             ]
             terms = " - ".join(f"r_{{{j + 1}{k + 1}}} q_{{{j + 1}}}" for j in range(k))
-            yield Stage(
+            yield MethodStage(
                 tr("Take the projections from column {column}", column=k + 1),
                 _factors(q, r, k, np.s_[:, k], np.s_[:k, k], known=np.s_[:k, : k + 1]),
                 (r",\quad ".join(shares), f"v = a_{{{k + 1}}} - {terms}"),
@@ -132,7 +132,7 @@ def _gram_schmidt(a: Array, b: Array) -> Reduction:
         textbook.normalise(q, r, k)
         yield _normalised(q, r, k, known=np.s_[:, : k + 1])
     r[:, n] = q @ b
-    yield Stage(
+    yield MethodStage(
         tr("Project b on the columns of Q"),
         (display("Q", q.T), display("b", b), _system("R | y", r, np.s_[:, n], n)),
         (r"y = Q^{\mathsf{T}}b", _orthogonality(q)),
@@ -154,7 +154,7 @@ def _modified_gram_schmidt(a: Array, b: Array) -> Reduction:
             rf"r_{{{k + 1}j}} = q_{{{k + 1}}}^{{\mathsf{{T}}}} v_j,\quad "
             rf"v_j \leftarrow v_j - r_{{{k + 1}j}} q_{{{k + 1}}}"
         )
-        yield Stage(
+        yield MethodStage(
             tr("Take column {column} out of all later ones, and out of b", column=k + 1),
             _factors(q, r, k + 1, np.s_[:, k + 1 :], np.s_[k, k + 1 :], known=np.s_[: k + 1]),
             (rule, _orthogonality(q[: k + 1])),
@@ -162,9 +162,9 @@ def _modified_gram_schmidt(a: Array, b: Array) -> Reduction:
     return r
 
 
-def _normalised(q: Array, r: Array, k: int, known: Any) -> Stage:
+def _normalised(q: Array, r: Array, k: int, known: Any) -> MethodStage:
     index = f"{k + 1}{k + 1}"
-    return Stage(
+    return MethodStage(
         tr("Scale column {column} to length 1", column=k + 1),
         _factors(q, r, k + 1, np.s_[:, k], np.s_[k, k], known),
         (
@@ -204,7 +204,7 @@ def _householder(a: Array, b: Array) -> Reduction:
         shift, v = math.copysign(length, r[k, k]), np.concatenate([np.zeros(k), r[k:, k]])
         v[k] += shift
         sign, mirror = "+" if shift > 0 else "-", display("v", v, np.s_[k:])
-        yield Stage(
+        yield MethodStage(
             tr("Choose the mirror for column {column}", column=k + 1),
             (_system(tr("before"), r, np.s_[k:, k], k), mirror),
             (
@@ -215,7 +215,7 @@ def _householder(a: Array, b: Array) -> Reduction:
         unit = v / norm(v)
         r -= 2 * np.outer(unit, unit @ r)
         r[k, k], r[k + 1 :, k] = -shift, 0
-        yield Stage(
+        yield MethodStage(
             tr("Reflect, which clears column {column}", column=k + 1),
             (_system(tr("after"), r, np.s_[k:, k:], k + 1), display("v", v)),
             (
@@ -237,7 +237,7 @@ def _givens(a: Array, b: Array) -> Reduction:
             textbook.rotate(r[k, k:], r[i, k:], cos, sin)
             r[i, k] = 0
             length, first, second = _tex(r[k, k]), f"R_{{{k + 1}}}", f"R_{{{i + 1}}}"
-            yield Stage(
+            yield MethodStage(
                 tr("Rotate rows {upper} and {lower}", upper=k + 1, lower=i + 1),
                 (before, _system(tr("after"), r, np.s_[[k, i], k:], k + 1)),
                 (
@@ -251,7 +251,7 @@ def _givens(a: Array, b: Array) -> Reduction:
     return r
 
 
-def _back_substitution(r: Array, exact: Array | None) -> Iterator[Stage]:
+def _back_substitution(r: Array, exact: Array | None) -> Iterator[MethodStage]:
     n = r.shape[1] - 1
     x, known = textbook.back_substitute(r[:n, :n], r[:n, n]), np.full(n, np.nan)
     for k in reversed(range(n)):
@@ -266,7 +266,9 @@ def _back_substitution(r: Array, exact: Array | None) -> Iterator[Stage]:
                 digits = correct_digits(x, exact)
                 words = tr("About {digits:.0f} of 16 digits are right.", digits=digits)
                 lines.append(tex_sentence(words))
-        yield Stage(tr("Substitute back, in row {row}", row=k + 1), tuple(displays), tuple(lines))
+        yield MethodStage(
+            tr("Substitute back, in row {row}", row=k + 1), tuple(displays), tuple(lines)
+        )
 
 
 class Walkthrough(NamedTuple):
@@ -276,12 +278,14 @@ class Walkthrough(NamedTuple):
     reduce: Callable[[Array, Array], Reduction]
 
     @np.errstate(all="ignore")
-    def stages(self, a: Array, b: Array, exact: Array | None = None) -> list[Stage]:
+    def stages(self, a: Array, b: Array, exact: Array | None = None) -> list[MethodStage]:
         """Return every stage from A and b to x, or to a breakdown. x is set beside `exact`."""
         goal = r"\min_x \|Ax - b\|"
-        stages = [Stage(tr("The problem"), (_system("A | b", np.column_stack([a, b])),), (goal,))]
+        stages = [
+            MethodStage(tr("The problem"), (_system("A | b", np.column_stack([a, b])),), (goal,))
+        ]
 
-        def all_stages() -> Iterator[Stage]:
+        def all_stages() -> Iterator[MethodStage]:
             triangle = yield from self.reduce(a, b)
             yield from _back_substitution(triangle, exact)
 
@@ -296,8 +300,8 @@ class Walkthrough(NamedTuple):
         return stages
 
 
-def _failure(last: Stage, reason: str) -> Stage:
-    return Stage(tr("The method breaks down"), last.displays, (tex_sentence(reason),), True)
+def _failure(last: MethodStage, reason: str) -> MethodStage:
+    return MethodStage(tr("The method breaks down"), last.displays, (tex_sentence(reason),), True)
 
 
 WALKTHROUGHS = {

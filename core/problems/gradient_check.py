@@ -62,14 +62,16 @@ def _other_slope(f: Function, x: Array, direction: Array, claimed: float) -> flo
     here = f(x)
     ahead, behind = (f(x + np.outer(sign * _STEPS, direction)) for sign in (1, -1))
     slopes = (ahead - behind) / (2 * _STEPS)
-    doubts = np.abs(np.diff(slopes)) + 10 * EPSILON * np.abs(here) / _STEPS[1:]
-    if np.isnan(doubts).all() or np.isnan(claimed):
+    uncertainties = np.abs(np.diff(slopes)) + 10 * EPSILON * np.abs(here) / _STEPS[1:]
+    if np.isnan(uncertainties).all() or np.isnan(claimed):
         return None
-    best = int(np.nanargmin(doubts))
+    best = int(np.nanargmin(uncertainties))
     # Any slope between a kink's two sides is right. Unlike a bend, it shows at every step.
     kink = np.nanmin(np.abs(ahead + behind - 2 * here) / (2 * _STEPS))
     is_close = (
         np.abs(slopes - claimed) <= _AGREEMENT * abs(claimed) / np.count_nonzero(direction)
     ).any()
-    is_within_doubt = abs(slopes[best + 1] - claimed) <= 10 * doubts[best] + 1.01 * kink
-    return None if is_close or is_within_doubt else float(slopes[best + 1])
+    is_within_uncertainty = (
+        abs(slopes[best + 1] - claimed) <= 10 * uncertainties[best] + 1.01 * kink
+    )
+    return None if is_close or is_within_uncertainty else float(slopes[best + 1])

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
     from descent_lab.core.problems.classifier import Classifier
     from descent_lab.core.problems.composite.terms import Terms
-    from descent_lab.core.problems.curves.best import BestMinimum
+    from descent_lab.core.problems.curves.best_minimum import BestMinimum
     from descent_lab.core.problems.curves.fit import CurveFit
     from descent_lab.core.problems.linear.fit import Fit
     from descent_lab.core.problems.linear.observations import Observations

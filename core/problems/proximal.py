@@ -6,7 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
-from descent_lab.core.exact.lasso import shortest_subgradient, shrink
+from descent_lab.core.exact.soft_threshold import shortest_subgradient, shrink
 from descent_lab.core.problems.constraints.feasible import FeasibleSet
 
 

@@ -19,7 +19,7 @@ from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.own.histories import iterate_headings
-from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
@@ -88,7 +88,7 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         _save(variables, str(draft), text.isascii())
 
 
-def _fit_variables(fit: Fitted) -> dict[str, Any]:
+def _fit_variables(fit: FittedModel) -> dict[str, Any]:
     """Return A and b unweighted, as `lscov` takes them, and what is known of the exact fit."""
     data = fit.data
     variables: dict[str, Any] = {"A": fit.columns, "b": data.b[:, None]}

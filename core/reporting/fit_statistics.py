@@ -11,7 +11,7 @@ from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.linear.logistic import LogisticEstimates
 from descent_lab.core.reporting.tables import ColumnRows, Table
 from descent_lab.core.running.setup import Setup
@@ -20,7 +20,7 @@ MAX_CORRELATED = 40
 _BETWEEN = "  ·  "
 
 
-def estimates_table(fit: Fitted, tests: bool = True, intervals: bool = True) -> Table:
+def estimates_table(fit: FittedModel, tests: bool = True, intervals: bool = True) -> Table:
     """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
     columns = {tr("Term"): fit.names, tr("Estimate"): fit.reported(fit.x)}
     if found := fit.statistics:
@@ -34,7 +34,7 @@ def estimates_table(fit: Fitted, tests: bool = True, intervals: bool = True) -> 
 
 
 @np.errstate(all="ignore")
-def correlations_table(fit: Fitted) -> Table | None:
+def correlations_table(fit: FittedModel) -> Table | None:
     """Return the correlation of each pair of estimates, where it is known and not too large."""
     found = fit.statistics if len(fit.names) <= MAX_CORRELATED else None
     if found is None or (covariance := found.covariance_matrix()) is None:
@@ -54,7 +54,7 @@ def overall(found: Estimates) -> str:
     return _BETWEEN.join(_figures(found))
 
 
-def fit_figures(fit: Fitted) -> str:
+def fit_figures(fit: FittedModel) -> str:
     """Return those that hold for a model, and how well it predicts."""
     if not fit.has_minimum:
         return ""
@@ -105,7 +105,7 @@ def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
 
 
 @np.errstate(all="ignore")
-def prediction(fit: Fitted, typed: str) -> str:
+def prediction(fit: FittedModel, typed: str) -> str:
     """Return the fitted value at the typed inputs, with its margins where statistics hold."""
     count, data = len(fit.inputs), fit.data
     values = np.array(Numbers(tr("This"), "", Number("", ""), count, count).read(typed))

@@ -134,13 +134,13 @@ def _pairs(
     stepper, (own_first, built_in_first) = built_in.stepper, first_steps
     first = stepper.first_state(own.setup.start)
     states = chain([first], stepper.states_after(first, 0, own.steps + 1))
-    twins = zip(states, _disturbed(built_in, precision.computed), strict=False)
+    side_by_side = zip(states, _disturbed(built_in, precision.computed), strict=False)
     drift, reach, roughness = 0.0, 0.0, 1.0
-    for step, (state, twin) in zip(
-        range(own_first, own.steps + 1), islice(twins, built_in_first, None), strict=False
+    for step, (state, disturbed) in zip(
+        range(own_first, own.steps + 1), islice(side_by_side, built_in_first, None), strict=False
     ):
         progress(tr("Comparing the runs"), step / (own.steps + 1))
-        drift, reach = max(norm(twin - state.x), drift), max(reach, norm(state.x))
+        drift, reach = max(norm(disturbed - state.x), drift), max(reach, norm(state.x))
         rounding, written = max(drift, precision.computed * reach), precision.stored * reach
         yield (pair := _Pair(own.state(step).x, state.x, _MARGIN * roughness * rounding + written))
         # A program that has rounded more coarsely so far may go on doing so.

@@ -8,7 +8,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.experiment.rules import MAX_STEPS, describe, last_step, tolerances
-from descent_lab.core.running.measuring import Columns
+from descent_lab.core.running.measuring import Measures
 from descent_lab.core.running.trace import Outcome, Trace
 from descent_lab.core.solvers.base import State
 
@@ -22,7 +22,7 @@ FALLEN = Outcome("diverged", tr_lazy("diverged: f falls without bound"))
 
 
 def endings(
-    trace: Trace, states: Sequence[State], xs: Array, columns: Columns, first_step: int
+    trace: Trace, states: Sequence[State], xs: Array, columns: Measures, first_step: int
 ) -> Iterator[tuple[int, Outcome]]:
     """Yield the first row of a block at which each cause would end the run, the stronger first."""
     setup, objective, final_step = trace.setup, columns["objective"], first_step + len(xs) - 1

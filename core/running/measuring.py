@@ -7,10 +7,10 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norms
 from descent_lab.core.running.trace import Trace
 
-Columns = dict[str, Array]
+Measures = dict[str, Array]
 
 
-def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
+def measure_block(trace: Trace, xs: Array, first_step: int) -> Measures:
     """Return each measure at each row of `xs`, which are successive iterates."""
     setup, every = trace.setup, trace.measured_every
     moves = xs[1:] - xs[:-1]
@@ -46,13 +46,13 @@ def measure_block(trace: Trace, xs: Array, first_step: int) -> Columns:
     return columns
 
 
-def measure_last(trace: Trace, columns: Columns, xs: Array, row: int) -> None:
+def measure_last(trace: Trace, columns: Measures, xs: Array, row: int) -> None:
     """Fill in the measures of a run's last step, which may lie inside an epoch."""
     if trace.measured_every > 1:
         _fill(columns, [row], _measure_points(trace, xs[[row]])[0])
 
 
-def _measure_points(trace: Trace, xs: Array) -> tuple[Columns, Array]:
+def _measure_points(trace: Trace, xs: Array) -> tuple[Measures, Array]:
     problem, reference = trace.setup.problem, trace.setup.reference
     gradients, columns = problem.evaluate(xs)
     slopes = trace.solver.optimality(problem.objective, xs, gradients)
@@ -70,6 +70,6 @@ def _measure_points(trace: Trace, xs: Array) -> tuple[Columns, Array]:
     return columns, gradients
 
 
-def _fill(columns: Columns, rows: Any, measured: Columns) -> None:
+def _fill(columns: Measures, rows: Any, measured: Measures) -> None:
     for name, values in measured.items():
         columns[name][rows] = values

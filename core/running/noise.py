@@ -65,7 +65,7 @@ class Noise(NamedTuple):
         return f"{self.warning} {remedies}"
 
 
-class _Path(NamedTuple):
+class _Trajectory(NamedTuple):
     """A path holds sizes at each step of conjugate gradient from zero."""
 
     lengths: Array
@@ -74,7 +74,7 @@ class _Path(NamedTuple):
     residuals: Array
 
 
-_paths: WeakKeyDictionary[LinearSystem, _Path] = WeakKeyDictionary()
+_paths: WeakKeyDictionary[LinearSystem, _Trajectory] = WeakKeyDictionary()
 
 
 def noise_in(problem: Problem, reference: Reference | None) -> Noise | None:
@@ -126,7 +126,7 @@ def _states(objective: Objective, count: int) -> Iterator[ConjugateGradientState
     return stepper.states_after(stepper.first_state(origin), 0, count)
 
 
-def _path(objective: Objective, system: LinearSystem) -> _Path:
+def _path(objective: Objective, system: LinearSystem) -> _Trajectory:
     sizes = [(0.0, 0.0, norm(system.b))]
     columns = required(objective.residual).column_norms
     count = min(_STEPS, max(10, _WORK // objective.work))
@@ -135,7 +135,7 @@ def _path(objective: Objective, system: LinearSystem) -> _Path:
             norm(required(state.residual)), (2 * system.exact.reduced.offset) ** 0.5
         )
         sizes.append((norm(state.x), norm(columns * state.x), residual))
-    return _Path(*np.array(sizes).T)
+    return _Trajectory(*np.array(sizes).T)
 
 
 def _noise_by_residual(system: LinearSystem) -> float | None:

@@ -16,7 +16,7 @@ from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.stepping import Stepper
-from descent_lab.core.running.trace import Block, Outcome, Trace
+from descent_lab.core.running.trace import Outcome, StepBlock, Trace
 from descent_lab.core.solvers.base import GradientState, State
 
 MAX_IN_MEMORY, MAX_ON_DISK = 8 * 2**20, 2**31
@@ -58,7 +58,7 @@ class Recording(Trace):
         return self._feed.steps.is_busy
 
     @override
-    def take_steps(self, count: int) -> Block:
+    def take_steps(self, count: int) -> StepBlock:
         steps, first = self._feed.steps, max(self.steps, 0)
         rows = [self._latest, *steps.take(count)]
         self._latest = rows[-1]
@@ -72,7 +72,7 @@ class Recording(Trace):
             ending = Outcome("finished", self._feed.on_finishing)
         if not self._keep(xs, first):
             xs, ending = xs[:1], NO_ROOM
-        return Block((), xs, {name: each[: len(xs)] for name, each in counts.items()}, ending)
+        return StepBlock((), xs, {name: each[: len(xs)] for name, each in counts.items()}, ending)
 
     @override
     def end(self, outcome: Outcome) -> None:

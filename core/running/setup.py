@@ -17,8 +17,8 @@ from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
-from descent_lab.core.problems.fitted import Fitted
-from descent_lab.core.problems.linear.points import point_in, unknowns_counted
+from descent_lab.core.problems.fitted_model import FittedModel
+from descent_lab.core.problems.linear.x_variables import read_x_variable, unknowns_counted
 from descent_lab.core.problems.objective import Part
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
 from descent_lab.core.problems.problem import Problem
@@ -74,7 +74,7 @@ class Setup:
         return (*self.problem.facts, trn("{count} minimum found", "{count} minima found", count))
 
     @property
-    def fitted(self) -> Fitted | None:
+    def fitted(self) -> FittedModel | None:
         """Return the model at x*, linear or not, wherever one is fitted to data."""
         if (fit := self.problem.curve_fit) is None:
             return self.problem.fit
@@ -263,7 +263,7 @@ def _start_in_variable(problem: Problem, name: str) -> Array:
             name=name[:60],
         )
         raise InputError(message)
-    values = point_in(problem, name).values
+    values = read_x_variable(problem, name).values
     return np.concatenate([np.zeros(problem.size - len(values)), values])
 
 

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
         return str(self.short or self.message)
 
 
-class Block(NamedTuple):
+class StepBlock(NamedTuple):
     """A block holds the latest step that is known, and those that follow it."""
 
     states: Sequence[State]
@@ -133,7 +133,7 @@ class Trace:
             self._replayed = (step, state)
         return state
 
-    def take_steps(self, count: int) -> Block:
+    def take_steps(self, count: int) -> StepBlock:
         """Take `count` steps from the latest, without recording them."""
         known, tally = max(self.steps, 0), [0] * len(COUNTS)
         stepper = self.stepper._replace(objective=counting(self.stepper.objective, tally))
@@ -148,7 +148,7 @@ class Trace:
             tallies += tally
         counts = np.array(tallies, dtype=np.uint32).reshape(-1, len(COUNTS)).T
         xs = np.array([state.x for state in states])
-        return Block(states, xs, dict(zip(COUNTS, counts, strict=True)))
+        return StepBlock(states, xs, dict(zip(COUNTS, counts, strict=True)))
 
     def end(self, outcome: Outcome) -> None:
         """Record that the run has ended."""

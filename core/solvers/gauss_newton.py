@@ -20,7 +20,7 @@ from descent_lab.core.solvers.newton import NewtonState
 from descent_lab.core.solvers.searches.base import LineSearch
 from descent_lab.core.solvers.working import worked
 
-_LEAST_DAMPING, _MOST_DAMPING = 1e-30, 1e30
+_MIN_DAMPING, _MAX_DAMPING = 1e-30, 1e30
 _LISTED_REJECTIONS = 4
 
 
@@ -158,8 +158,8 @@ class LevenbergMarquardt(Solver[DampedState]):
         Number(
             tr_lazy("damping λ"),
             tr_lazy("The damping of the first trial."),
-            _LEAST_DAMPING,
-            _MOST_DAMPING,
+            _MIN_DAMPING,
+            _MAX_DAMPING,
             logarithmic=True,
         ),
         0.01,
@@ -193,7 +193,7 @@ class LevenbergMarquardt(Solver[DampedState]):
     def step(self, objective: Objective, state: DampedState, k: int) -> DampedState:
         here = _Linearisation(objective, state.x, state.scales)
         damping, trials = state.damping, list[tuple[float, float]]()
-        while damping <= _MOST_DAMPING:
+        while damping <= _MAX_DAMPING:
             direction = here.direction(damping)
             x = objective.proximal_step(state.x - direction, 0.0)
             value = float(objective.value(x))
@@ -202,7 +202,7 @@ class LevenbergMarquardt(Solver[DampedState]):
             if here.gradient @ direction <= here.rounding and value <= state.value + here.rounding:
                 return self._unseen_step(objective, state, here, trials)
             if value < state.value:
-                eased = max(damping / self.damping_factor, _LEAST_DAMPING)
+                eased = max(damping / self.damping_factor, _MIN_DAMPING)
                 return DampedState(x, objective.gradient(x), value, eased, here.scales, (*trials,))
             damping *= self.damping_factor
         return state._replace(trials=())
@@ -215,7 +215,7 @@ class LevenbergMarquardt(Solver[DampedState]):
         trials: list[tuple[float, float]],
     ) -> DampedState:
         """Take the undamped step or else the last trial, if it nears the minimum, or stay put."""
-        for damping in (_LEAST_DAMPING, trials[-1][0]):
+        for damping in (_MIN_DAMPING, trials[-1][0]):
             x = objective.proximal_step(state.x - here.direction(damping), 0.0)
             value, there = float(objective.value(x)), _Linearisation(objective, x, here.scales)
             if value <= state.value + here.rounding and there.reach < 0.999 * here.reach:

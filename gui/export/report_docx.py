@@ -23,11 +23,11 @@ from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.reporting.report.columns import Fitted, fit_columns
+from descent_lab.core.reporting.report.columns import FittedTable, fit_columns
 from descent_lab.core.reporting.report.parts import (
-    Grid,
     Heading,
     Masthead,
+    NumberedTable,
     Part,
     Picture,
     Room,
@@ -74,7 +74,7 @@ def write_docx(
             case Picture(name, caption):
                 _add_figure(document, figures[name])
                 _add_caption(document, caption)
-            case Grid():
+            case NumberedTable():
                 _add_caption(document, part.caption).paragraph_format.keep_with_next = True
                 for table in fit_columns(part, _TEXT_WIDTH.pt, _width_of):
                     _add_table(document, table)
@@ -164,7 +164,7 @@ def _width_of(text: str) -> float:
     return _CELL_SIZE * ems + _CELL_PADDING
 
 
-def _add_table(document: Document, fitted: Fitted) -> None:
+def _add_table(document: Document, fitted: FittedTable) -> None:
     """Add a table with three rules, as journals set them. Its header repeats on each page."""
     grid, widths = fitted
     table = document.add_table(0, len(widths))

@@ -12,11 +12,11 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPageSize, QPainter, QTe
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.reporting.report.columns import Fitted, fit_columns
+from descent_lab.core.reporting.report.columns import FittedTable, fit_columns
 from descent_lab.core.reporting.report.parts import (
-    Grid,
     Heading,
     Masthead,
+    NumberedTable,
     Part,
     Picture,
     Room,
@@ -161,7 +161,7 @@ def _strips(part: Part, figures: Mapping[str, Figure]) -> Iterator[_Strip]:
             yield from _tied([_Strip(figure.size.height(), figure.draw)])
             yield from _tied(centred(plain(caption), _font(_TABLE)))
             yield _Strip(_GAP)
-        case Grid():
+        case NumberedTable():
             metrics = QFontMetricsF(_font(_TABLE))
             yield _Strip(2 * _GAP, is_tied=True)
             yield from _tied(centred(plain(part.caption), _font(_TABLE)))
@@ -224,7 +224,7 @@ def _rule(thickness: float, width: float = TEXT_WIDTH) -> _Strip:
     return _Strip(5, draw)
 
 
-def _table(table: Fitted) -> Iterator[_Strip]:
+def _table(table: FittedTable) -> Iterator[_Strip]:
     """Yield a table with three rules, as journals set them."""
     rows, width = table.grid.rows, sum(table.widths)
     top = [_rule(1.2, width), _row(table, table.grid.headers), _rule(0.6, width)]
@@ -237,7 +237,7 @@ def _table(table: Fitted) -> Iterator[_Strip]:
     yield from (_rule(1.2, width), _Strip(_GAP / 2))
 
 
-def _row(table: Fitted, cells: Sequence[str]) -> _Strip:
+def _row(table: FittedTable, cells: Sequence[str]) -> _Strip:
     margin = (TEXT_WIDTH - sum(table.widths)) / 2
     lefts, columns = list(accumulate(table.widths, initial=margin)), []
     for place, cell in enumerate(cells):

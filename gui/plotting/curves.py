@@ -14,7 +14,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import thinning
 from descent_lab.gui.plotting.frame import Frame
-from descent_lab.gui.plotting.items import Painting, Picture
+from descent_lab.gui.plotting.items import CachedPicture, Painting
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.strokes import SOLID, paint_line, path_through
 
@@ -34,7 +34,7 @@ class Pace(NamedTuple):
 BY_STEP = Pace()
 
 
-class _Curves(Picture):
+class _Curves(CachedPicture):
     frame: Frame
     pace: Pace
     last_step: int

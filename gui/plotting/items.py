@@ -56,7 +56,7 @@ class Marker(QGraphicsPathItem):
             self.setPen(pen_of(edge, max(1.2, radius / 5)) if edge else NO_PEN)
 
 
-class Text(pg.TextItem):  # type: ignore[misc]
+class PlotText(pg.TextItem):  # type: ignore[misc]
     """A text has narrow margins and a rounded plate, which stays in place in an export."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class Text(pg.TextItem):  # type: ignore[misc]
             painter.drawRoundedRect(self.boundingRect().adjusted(1, 1, -1, -1), 4, 4)
 
 
-class Picture(QGraphicsRectItem):
+class CachedPicture(QGraphicsRectItem):
     """A picture is painted once and kept as pixels, except in a vector export."""
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsLineItem, QGraphicsPathIte
 from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.frame import Frame, PixelFrame
-from descent_lab.gui.plotting.items import Clip, Group, Marker, Painting, Picture, Text
+from descent_lab.gui.plotting.items import CachedPicture, Clip, Group, Marker, Painting, PlotText
 from descent_lab.gui.plotting.markers import DOT, symbol_size
 from descent_lab.gui.plotting.strokes import NO_PEN, SOLID, Colour, brush_of, pen_of
 from descent_lab.gui.style.look import LIGHT, Look
@@ -61,7 +61,7 @@ class Layer:
             for kind, items in self._pool.items():
                 for item in items[self._taken[kind] :]:
                     item.hide()
-                    if isinstance(item, Picture):
+                    if isinstance(item, CachedPicture):
                         item.forget()
 
     @contextmanager
@@ -279,7 +279,7 @@ class Layer:
         box.translate(left, top)
         if math.isnan(left + top) or not box.intersects(self.group.scene().sceneRect()):
             return QRectF()
-        text = self.take(Text)
+        text = self.take(PlotText)
         text.setFont(font)
         text.setText(words, QColor(colour or self.look.ink))
         text.fill = brush_of(plate)
@@ -303,7 +303,7 @@ class Layer:
         The screen keeps the result for as long as `about`, the frame and the look stay the same.
         """
         about = None if about is None else (about, self.frame, self.look)
-        self.take(Picture).set_painting(painting, self.frame.rect, about, not self.is_vector)
+        self.take(CachedPicture).set_painting(painting, self.frame.rect, about, not self.is_vector)
 
 
 def _middle_of_pixel(place: float) -> float:

@@ -11,7 +11,7 @@ from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
-from descent_lab.gui.plotting.items import Picture
+from descent_lab.gui.plotting.items import CachedPicture
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.scales import LogScale, Scale, equalised
 from descent_lab.gui.style.look import Look
@@ -172,7 +172,7 @@ class Plot(Chart):
             return
         chart.moved_to = self.view_state.step
         for item in chart.still.items:
-            if isinstance(item, Picture):
+            if isinstance(item, CachedPicture):
                 item.reveal(self.view_state.position)
         with chart.moving.redrawing(chart.still.frame, look, is_vector) as layer:
             if chart.frame:

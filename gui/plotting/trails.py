@@ -11,7 +11,7 @@ from descent_lab.core.basics.arrays import Array, Indices, Mask
 from descent_lab.core.running.trace import Trace, sample_steps
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.annotations import draw_label
-from descent_lab.gui.plotting.items import Picture
+from descent_lab.gui.plotting.items import CachedPicture
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.runs import StyledRun
 
@@ -47,7 +47,7 @@ def bounces_outward(trace: Trace) -> bool:
     return not has_fallen and bool(_doubles_back(trace).any())
 
 
-class Trail(Picture):
+class Trail(CachedPicture):
     """A trail is one run's path. Playing forward adds to its pixels, and never starts again."""
 
     def set_run(self, layer: Layer, run: StyledRun, place: Placer) -> None:

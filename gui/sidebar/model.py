@@ -11,10 +11,10 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.problems.curves.common import COMMON_MODELS
+from descent_lab.core.problems.curves.common_models import COMMON_MODELS
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.modifier import TypedModel, common_formula
-from descent_lab.core.problems.curves.rough import reach
+from descent_lab.core.problems.curves.starting_values import visible_changes
 from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.gui.sidebar.controls import Control
@@ -171,7 +171,7 @@ class ModelCard(ModifierCard):
     def _ends_around_the_fit(self) -> dict[str, tuple[float, float]]:
         setup = self.section.setup
         x, fit = setup.reference.x if setup.reference else setup.start, setup.problem.curve_fit
-        halves = _REACHES * reach(fit.curve, x) if fit else 2 * abs(x)
+        halves = _REACHES * visible_changes(fit.curve, x) if fit else 2 * abs(x)
         return {
             name: (centre - half, centre + half)
             for name, centre, half in zip(setup.problem.names, x.tolist(), halves, strict=True)

@@ -141,7 +141,7 @@ class RunCard(Card):
             menu.addAction(tr("Give it its own stopping rules"), self._give_own_rules)
         else:
             menu.addAction(tr("Use the shared stopping rules"), lambda: self._edit(rules=None))
-        twin = menu.addAction(tr("Duplicate"), lambda: self._add(run))
-        twin.setEnabled(len(experiment.runs) < MAX_RUNS)
+        duplicate = menu.addAction(tr("Duplicate"), lambda: self._add(run))
+        duplicate.setEnabled(len(experiment.runs) < MAX_RUNS)
         reset = menu.addAction(tr("Reset the settings"), lambda: self._edit(settings={}))
         reset.setEnabled(bool(run.settings))

@@ -24,7 +24,7 @@ _MAX_SHOWN_AS_TEXT = 200
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _Unbreakable:
     """A piece is mathematics that no line breaks inside, measured in ems."""
 
     path: QPainterPath
@@ -39,7 +39,7 @@ class Maths:
 
     latex: str
     size: float
-    pieces: tuple[_Piece, ...]
+    pieces: tuple[_Unbreakable, ...]
 
     @property
     def width(self) -> float:
@@ -114,7 +114,7 @@ def can_typeset(latex: str, inline: bool = False) -> bool:
 
 def typeset_lines(latex: str, size: float, width: float, inline: bool = False) -> list[Maths]:
     """Set LaTeX in lines no wider than `width`, as far as its relations and signs allow."""
-    lines: list[list[_Piece]] = [[]]
+    lines: list[list[_Unbreakable]] = [[]]
     for piece in typeset(latex, size, inline).pieces:
         if lines[-1] and size * sum(each.width for each in (*lines[-1], piece)) > width:
             lines.append([])
@@ -151,7 +151,7 @@ def draw_lines(
 
 
 @lru_cache(maxsize=512)
-def _pieces(latex: str, inline: bool) -> tuple[_Piece, ...]:
+def _pieces(latex: str, inline: bool) -> tuple[_Unbreakable, ...]:
     from descent_lab.gui.style import mathml, outlines  # slow to import
 
     try:
@@ -161,12 +161,12 @@ def _pieces(latex: str, inline: bool) -> tuple[_Piece, ...]:
     return pieces if all(piece.ascent + piece.descent < _MAX_HEIGHT for piece in pieces) else ()
 
 
-def _as_text(latex: str) -> tuple[_Piece]:
+def _as_text(latex: str) -> tuple[_Unbreakable]:
     from descent_lab.gui.style import outlines
 
     return (_piece(*outlines.text_outline(" ".join(latex[:_MAX_SHOWN_AS_TEXT].split()))),)
 
 
-def _piece(path: QPainterPath, width: float) -> _Piece:
+def _piece(path: QPainterPath, width: float) -> _Unbreakable:
     box = path.boundingRect()
-    return _Piece(path, width, max(_ASCENT, -box.top()), max(_DESCENT, box.bottom()))
+    return _Unbreakable(path, width, max(_ASCENT, -box.top()), max(_DESCENT, box.bottom()))

@@ -20,7 +20,7 @@ from descent_lab.gui.plotting.strokes import DASHED, DOTTED
 _VEIL, _TINT = 0.6, 0.13
 _REACH = 0.2
 """The longest arrow spans this share of the view."""
-_MOST_ARROWS = 6
+_MAX_ARROWS = 6
 
 
 def draw_feasible_region(layer: Layer, setup: Setup) -> None:
@@ -47,7 +47,7 @@ def draw_multipliers(layer: Layer, setup: Setup) -> None:
     feasible, reference, look = setup.feasible, setup.reference, layer.look
     if feasible is None or reference is None or required(setup.plane).is_slice:
         return
-    x, active = reference.x, setup.active[:_MOST_ARROWS]
+    x, active = reference.x, setup.active[:_MAX_ARROWS]
     if not active:
         return
     normals = np.array([feasible.normal(each.constraint) for each in active])

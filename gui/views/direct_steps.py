@@ -9,7 +9,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.exact.scaling import dense
-from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, WALKTHROUGHS, Stage
+from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, WALKTHROUGHS, MethodStage
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -44,7 +44,7 @@ class StagePlot(Plot):
         m, n = required(self.view_state.problem.system).a.shape
         return bool(n <= m <= MAX_ROWS and n <= MAX_COLUMNS)
 
-    def stages(self) -> list[Stage]:
+    def stages(self) -> list[MethodStage]:
         """Return the method's stages, on A or on its corner. There are none if A does not fit."""
         system, walk = required(self.view_state.problem.system), WALKTHROUGHS[self.method]
         if self.fits:
@@ -55,7 +55,7 @@ class StagePlot(Plot):
         corner: Any = np.s_[: len(b), : min(_CORNER_COLUMNS, len(b))]
         return walk.stages(dense(system.a[corner]), b)
 
-    def index_among(self, stages: list[Stage]) -> int:
+    def index_among(self, stages: list[MethodStage]) -> int:
         """Return the place of the stage on show. Another method begins at its first."""
         places = [f"{self.method}:{index}" for index in range(len(stages))]
         return places.index(self.view_state.chosen(_STAGE, places)) if places else 0

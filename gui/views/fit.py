@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.tables import Table
@@ -61,7 +61,7 @@ class FitView(Panel):
         self.lay_out({self.plot: 1}, options, under=statistics, under_share=0)
 
     @property
-    def _fit(self) -> Fitted:
+    def _fit(self) -> FittedModel:
         return required(self.view_state.result.setup.fitted)
 
     @staticmethod

@@ -7,7 +7,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
-from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.linear.edits import Edit
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.problem import required
@@ -49,7 +49,7 @@ class FitPlot(Plot):
         """Those of what stands still, besides the data."""
 
     @property
-    def _fit(self) -> Fitted:
+    def _fit(self) -> FittedModel:
         return required(self.view_state.result.setup.fitted)
 
     @property

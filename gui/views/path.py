@@ -9,8 +9,8 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.graph import has_graph
+from descent_lab.core.analysis.penalty_ball import penalty_terms
 from descent_lab.core.analysis.saddles import saddles
-from descent_lab.core.analysis.touching import penalty_terms
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text

@@ -108,7 +108,7 @@ class PenaltyPlot(Plot):
         return self._picture.why_empty()
 
     @property
-    def _picture(self) -> pictures.Picture:
+    def _picture(self) -> pictures.PenaltyPicture:
         path, reference = required(self._path.value), self.view_state.result.setup.reference
         match self._picture_name:
             case "l-curve":

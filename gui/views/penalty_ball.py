@@ -6,7 +6,7 @@ x* is also the lowest point of f among all those with no greater a penalty than 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from descent_lab.core.analysis.touching import touching
+from descent_lab.core.analysis.penalty_ball import ball_and_contour
 from descent_lab.core.basics.language import tr
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.running.setup import Setup
@@ -18,7 +18,7 @@ from descent_lab.gui.plotting.strokes import DASHED
 def draw_touching(layer: Layer, setup: Setup) -> None:
     """Draw the penalty's level set, the contour that touches it, and f's own minimum."""
     frame = layer.frame
-    found = touching(setup, Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high))
+    found = ball_and_contour(setup, Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high))
     if found is None:
         return
     look, shade = layer.look, QColor(layer.look.caution)

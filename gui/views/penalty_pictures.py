@@ -28,7 +28,7 @@ _ROOM_ABOVE_BEST = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Picture(ABC):
+class PenaltyPicture(ABC):
     """A picture shows one side of a penalty path, with the present λ marked."""
 
     path: PenaltyPath
@@ -63,7 +63,7 @@ class Picture(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Coefficients(Picture):
+class Coefficients(PenaltyPicture):
     """This picture has a line for each penalised coefficient, and a lasso's knots."""
 
     x: Array | None
@@ -123,7 +123,7 @@ class Coefficients(Picture):
 
 
 @dataclass(frozen=True, eq=False)
-class Score(Picture):
+class Score(PenaltyPicture):
     """This picture has an estimate of the error on new rows against λ, with its least marked."""
 
     scores: Array
@@ -158,7 +158,7 @@ class Score(Picture):
 
 
 @dataclass(frozen=True, eq=False)
-class LCurve(Picture):
+class LCurve(PenaltyPicture):
     """This picture has the size of x* against its residual. The corner balances the two."""
 
     is_against_strength = False

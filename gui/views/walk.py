@@ -10,7 +10,7 @@ from descent_lab.core.problems.networks.working import (
     BACK_TO_OUTPUT,
     STAGES,
     UPDATE,
-    Stage,
+    TrainingStage,
     Working,
 )
 from descent_lab.core.problems.problem import required
@@ -65,7 +65,7 @@ class WalkPlot(Plot):
         example = required(view_state.problem.worked_example)
         return Working(example, selected_x(view_state), view_state.is_on(_ALL_DIGITS))
 
-    def stage(self) -> Stage:
+    def stage(self) -> TrainingStage:
         """Return the chosen weight's chain rule, or else the current stage of the step."""
         if self._weight is not None:
             return self._working().explain_weight(self._weight)

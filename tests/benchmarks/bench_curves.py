@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from fixtures.nist_curves import SETS, columns_of, digits
 
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.problems.curves.best import BestMinimum
+from descent_lab.core.problems.curves.best_minimum import BestMinimum
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.search import search

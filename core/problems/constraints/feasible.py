@@ -11,13 +11,13 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact import projection
 from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.lasso import shortest_subgradient
 from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron
 from descent_lab.core.exact.programme import Programme, best_multipliers
+from descent_lab.core.exact.soft_threshold import shortest_subgradient
 from descent_lab.core.problems.constraints.reading import Constraint
 
 _ROUNDING = 1e-12
-_MOST_NAMED = 60
+_MAX_NAMED = 60
 """Past so many constraints, those that contradict each other are not all sifted out."""
 
 
@@ -178,7 +178,7 @@ def _is_empty(region: Polyhedron) -> bool:
 def _contradiction(constraints: list[Constraint], size: int) -> str:
     """Name constraints that can't all hold, none of which could be left out."""
     needed, chunk = constraints, len(constraints)
-    while chunk > 1 and (chunk * _MOST_NAMED > len(needed)):
+    while chunk > 1 and (chunk * _MAX_NAMED > len(needed)):
         chunk = (chunk + 1) // 2
         for first in reversed(range(0, len(needed), chunk)):
             others = needed[:first] + needed[first + chunk :]

@@ -12,14 +12,14 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.exact.estimates import Estimates, Prediction
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.uncertainty import Uncertainty
-from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.linear.observations import Observations
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms
 
 
-class CurveFit(Fitted):
+class CurveFit(FittedModel):
     """A curve's fit predicts from the columns that the model reads.
 
     Its x* depends on the runs, so a problem holds it with NaN for x, and a set-up moves it `at` x*.

@@ -17,13 +17,13 @@ from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace, listed
 from descent_lab.core.problems.curves import roles
-from descent_lab.core.problems.curves.common import COMMON_MODELS
+from descent_lab.core.problems.curves.common_models import COMMON_MODELS
 from descent_lab.core.problems.curves.equation import Equation, read_equation
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.problem import CurveFitting
 from descent_lab.core.problems.curves.uncertainty import undetermined
+from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.problem import Problem, required
 
 _NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")

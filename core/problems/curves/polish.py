@@ -7,36 +7,36 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
 from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.problems.curves.swarm import Swarm, descended
+from descent_lab.core.problems.curves.variable_projection import Candidates, descended
 
 _DAMPED_STEPS, _NEWTON_STEPS, _HALVINGS = 300, 40, 12
 
 
-class Minimum(NamedTuple):
+class CurveMinimum(NamedTuple):
     """A minimum is a point with its f, and how far off another f must be to differ from that."""
 
     x: Array
     height: float
     tolerance: float
 
-    def is_below(self, other: "Minimum") -> bool:
+    def is_below(self, other: "CurveMinimum") -> bool:
         """Say whether it is lower than another by more than rounding."""
         return self.height < other.height - min(self.tolerance, other.tolerance)
 
 
 @np.errstate(all="ignore")
-def minimum_below(curve: Curve, x: Array, pause: Callable[[], None]) -> Minimum | None:
+def minimum_below(curve: Curve, x: Array, pause: Callable[[], None]) -> CurveMinimum | None:
     """Return the minimum that a point leads to, or None if f is not finite there."""
     x = curve.clipped(x)
     height = curve.value(x[None])
     if not np.isfinite(height[0]):
         return None
-    x = descended(curve, Swarm(x[None], height), _DAMPED_STEPS, 1e-9, pause).points[0]
+    x = descended(curve, Candidates(x[None], height), _DAMPED_STEPS, 1e-9, pause).points[0]
     return polished(curve, x, pause)
 
 
 @np.errstate(all="ignore")
-def polished(curve: Curve, x: Array, pause: Callable[[], None]) -> Minimum:
+def polished(curve: Curve, x: Array, pause: Callable[[], None]) -> CurveMinimum:
     """Take Newton steps from a point near a minimum, for as long as they help.
 
     f stops falling visibly when x has only half its digits. From there on a step is kept if the
@@ -56,7 +56,7 @@ def polished(curve: Curve, x: Array, pause: Callable[[], None]) -> Minimum:
         if not (trial_height < height - rounding or next_movement < 0.95 * movement):
             break
         x, height, step, movement = trial, trial_height, next_step, next_movement
-    return Minimum(x, height, curve.rounding(x) + 1e-12 * height)
+    return CurveMinimum(x, height, curve.rounding(x) + 1e-12 * height)
 
 
 def _newton_step(curve: Curve, x: Array) -> tuple[Array, float]:

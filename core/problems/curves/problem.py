@@ -14,12 +14,12 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.formula import latex
-from descent_lab.core.problems.curves.best import BestMinimum
+from descent_lab.core.problems.curves.best_minimum import BestMinimum
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.fit import CurveFit
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.polish import minimum_below
-from descent_lab.core.problems.curves.rough import reach, rough_guess
+from descent_lab.core.problems.curves.starting_values import rough_guess, visible_changes
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.plane import Plane
@@ -44,7 +44,7 @@ class CurveFitting(Problem):
         self._best = BestMinimum(curve)
         found = self._best.searched(progress)
         rough = rough_guess(curve, found.x) if found else None
-        stride = 1.0 if rough is None else float(reach(curve, rough).min())
+        stride = 1.0 if rough is None else float(visible_changes(curve, rough).min())
         super().__init__(model.names, curve.objective(stride), _objective_text(curve, data))
         self.observations = replace(data, loss=curve.loss)
         self.curve_fit, self._rough = CurveFit(curve, self.observations), rough
@@ -68,7 +68,9 @@ class CurveFitting(Problem):
     @override
     def random_start(self, generator: np.random.Generator) -> Array:
         rough = self.default_start(0)
-        return rough + reach(self.curve_fit.curve, rough) * generator.uniform(-1.9, 1.9, self.size)
+        return rough + visible_changes(self.curve_fit.curve, rough) * generator.uniform(
+            -1.9, 1.9, self.size
+        )
 
     @override
     def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:

@@ -14,9 +14,9 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.guesses import guesses
-from descent_lab.core.problems.curves.polish import Minimum, minimum_below
-from descent_lab.core.problems.curves.swarm import Swarm, descended, projected
-from descent_lab.core.problems.curves.twins import awkwardness, best_twin, term_groups
+from descent_lab.core.problems.curves.polish import CurveMinimum, minimum_below
+from descent_lab.core.problems.curves.symmetries import awkwardness, best_equivalent, term_groups
+from descent_lab.core.problems.curves.variable_projection import Candidates, descended, projected
 
 _GUESSES = 1000
 _HEATS = ((96, 5), (32, 10), (10, 40))
@@ -28,14 +28,14 @@ _SAME_HEIGHT = 1e-5
 
 
 @np.errstate(all="ignore")
-def search(curve: Curve, progress: Progress) -> Minimum | None:
+def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
     """Return the lowest minimum found, or None if the model was undefined at every guess."""
     generator = np.random.default_rng(0)
     few, more = (thinned(curve, rows) for rows in (_SEARCHED_ROWS, _COMPARED_ROWS))
     groups = term_groups(curve.model)
     nonlinear = len(curve.model.names) - len(curve.model.linear)
     patience = 1 + min(nonlinear // 2, 5)
-    best = Swarm(np.empty((0, len(curve.model.names))), np.empty(0))
+    best = Candidates(np.empty((0, len(curve.model.names))), np.empty(0))
     floor = float(squares(1000 * EPSILON * few.scaled(few.b)))
     fruitless, done = 0, 0.0
     for _ in range(_MAX_ROUNDS):
@@ -62,7 +62,7 @@ def thinned(curve: Curve, count: int = _SEARCHED_ROWS) -> Curve:
 
 
 def _crossed(
-    drawn: Array, best: Swarm, groups: list[list[int]], generator: np.random.Generator
+    drawn: Array, best: Candidates, groups: list[list[int]], generator: np.random.Generator
 ) -> Array:
     """Give most guesses the values of a good fit, outside one term or a few random unknowns."""
     if not len(best.points):
@@ -78,45 +78,47 @@ def _crossed(
     return np.where(is_redrawn, drawn, best.points[parents])
 
 
-def _raced(curve: Curve, drawn: Array, pause: Callable[[], None]) -> Swarm:
+def _raced(curve: Curve, drawn: Array, pause: Callable[[], None]) -> Candidates:
     """Take the better guesses downhill, with fewer going on after each heat."""
     # The fresh third races apart, or the near copies of a good fit would crowd it out.
     parts = [projected(curve, part).lowest() for part in np.array_split(drawn, 3)]
     entrants = _HEATS[0][0] // len(parts)
-    swarm = Swarm(drawn[:0], np.empty(0))
+    candidates = Candidates(drawn[:0], np.empty(0))
     for part in parts:
         # The lowest often share a basin, so the ranks that are taken thin out gradually.
         ranks = np.unique(np.geomspace(1, len(part.heights) / 2 + 1, 3 * entrants // 2).astype(int))
         ranks = ranks[ranks <= len(part.heights)] - 1
-        swarm = swarm.joined(Swarm(part.points[ranks], part.heights[ranks]))
+        candidates = candidates.joined(Candidates(part.points[ranks], part.heights[ranks]))
     for count, steps in _HEATS:
-        swarm = descended(curve, _unrepeated(swarm).lowest(count), steps, 1e-7, pause)
-    return swarm
+        candidates = descended(curve, _unrepeated(candidates).lowest(count), steps, 1e-7, pause)
+    return candidates
 
 
-def _unrepeated(swarm: Swarm) -> Swarm:
+def _unrepeated(candidates: Candidates) -> Candidates:
     """Drop the points that have reached the same place as a lower one."""
-    points, heights = swarm.lowest()
+    points, heights = candidates.lowest()
     is_near = np.isclose(points[:, None], points, rtol=1e-3, atol=0).all(axis=2)
     is_first = ~np.tril(is_near, -1).any(axis=1)
-    return Swarm(points[is_first], heights[is_first])
+    return Candidates(points[is_first], heights[is_first])
 
 
-def _distinct(curve: Curve, swarm: Swarm, floor: float) -> Swarm:
+def _distinct(curve: Curve, candidates: Candidates, floor: float) -> Candidates:
     """Keep one point for each height, and of those that tie the least awkward."""
-    (points, heights), cost = swarm.lowest(), awkwardness(curve)
+    (points, heights), cost = candidates.lowest(), awkwardness(curve)
     is_new = np.diff(heights, prepend=-np.inf) > _SAME_HEIGHT * heights + floor
     levels = np.split(np.arange(len(heights)), np.flatnonzero(is_new))[1 : 1 + 2 * _FINALISTS]
     kept = [min(level, key=lambda row: cost(points[row])) for level in levels]
-    return Swarm(points[kept], heights[kept])
+    return Candidates(points[kept], heights[kept])
 
 
-def _winner(curve: Curve, more: Curve, best: Swarm, pause: Callable[[], None]) -> Minimum | None:
+def _winner(
+    curve: Curve, more: Curve, best: Candidates, pause: Callable[[], None]
+) -> CurveMinimum | None:
     """Compare the best points on more of the rows, and polish the lowest on all of them."""
     finalists = descended(more, projected(more, best.points), 30, 1e-7, pause).lowest()
     for x in finalists.points:
         if found := minimum_below(curve, x, pause):
             few = thinned(curve)
-            twin = best_twin(few, found.x, awkwardness(few))
-            return found if twin is found.x else minimum_below(curve, twin, pause)
+            equivalent = best_equivalent(few, found.x, awkwardness(few))
+            return found if equivalent is found.x else minimum_below(curve, equivalent, pause)
     return None

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
-from descent_lab.core.exact.offsets import constant_weights
+from descent_lab.core.exact.column_offsets import constant_weights
 from descent_lab.core.problems.linear.observations import Observations
 
 _DISTANT = 1e4

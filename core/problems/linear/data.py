@@ -34,11 +34,11 @@ from descent_lab.core.files.table_format import (
 )
 from descent_lab.core.files.workspace import Workspace, name_after
 from descent_lab.core.problems.linear.data_file import DataFile
+from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.edits import Edit, anchored, applicable, edited
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.source import Source
@@ -136,7 +136,7 @@ class Data(Source):
 
     @override
     def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> Problem:
-        shapers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
+        data_modifiers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
         found = tuple(file.found(progress) for file in self.files)
         located = self._with_files(found)
         formats, choice, answered = located.formats, located.choice, list[str]()
@@ -153,11 +153,11 @@ class Data(Source):
         if changed:
             formats = {name: form.without_guesses() for name, form in formats.items()}
             workspace, files = _read(found, self.pasted, formats, progress)
-        data = _chosen(workspace, choice, shapers)
+        data = _chosen(workspace, choice, data_modifiers)
         observations = _observations(data)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
-        problem = _posed(edited(observations, moves), shapers, self.standardise, progress)
+        problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
         problem.workspace = workspace
         problem.notices += tuple(answered) + _change_notices(
             changed, len(applicable(self.edits)) - len(moves)
@@ -211,19 +211,19 @@ class Data(Source):
         )
 
 
-def _chosen(workspace: Workspace, choice: Choice, shapers: list[DataModifier]) -> Dataset:
-    aside = tuple(name for shaper in shapers for name in shaper.columns)
-    for shaper in shapers:
-        choice = shaper.choose(choice, workspace, aside)
+def _chosen(workspace: Workspace, choice: Choice, data_modifiers: list[DataModifier]) -> Dataset:
+    aside = tuple(name for modifier in data_modifiers for name in modifier.columns)
+    for modifier in data_modifiers:
+        choice = modifier.choose(choice, workspace, aside)
     return assemble(workspace, choice, aside)
 
 
 def _posed(
-    data: Observations, shapers: list[DataModifier], standardise: bool, progress: Progress
+    data: Observations, data_modifiers: list[DataModifier], standardise: bool, progress: Progress
 ) -> Problem:
-    for shaper in shapers:
-        data = shaper.shape(data)
-    posed = (shaper.pose(data, standardise, progress) for shaper in shapers)
+    for modifier in data_modifiers:
+        data = modifier.shape(data)
+    posed = (modifier.pose(data, standardise, progress) for modifier in data_modifiers)
     return next(filter(None, posed), None) or LeastSquares(Fit(data, standardise, progress))
 
 

@@ -18,8 +18,8 @@ from descent_lab.core.exact.definite import definite_solver
 from descent_lab.core.exact.scaling import dense
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.linear.system import LinearSystem
 from descent_lab.core.problems.loss import SQUARED
 from descent_lab.core.problems.modifier import Suggestion

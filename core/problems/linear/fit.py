@@ -14,7 +14,7 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Estimates, Prediction
 from descent_lab.core.exact.regression import regression
-from descent_lab.core.problems.fitted import Fitted
+from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.linear.centred_form import centred_names, centres_for
 from descent_lab.core.problems.linear.influence import Influence
 from descent_lab.core.problems.linear.observations import Observations
@@ -28,7 +28,7 @@ _STANDARDISED = tr_lazy(
 )
 
 
-class Fit(Fitted):
+class Fit(FittedModel):
     """A fit holds the observations, their exact fit and its statistics."""
 
     def __init__(

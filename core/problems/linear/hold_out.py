@@ -8,8 +8,8 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
+from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.problem import Problem
 
 

@@ -34,7 +34,7 @@ class HuberRegression(RowSumProblem):
     def __init__(self, fit: Fit, loss: Huber, progress: Progress) -> None:
         system, ones = fit.system, np.ones(len(fit.data.b))
         total = RowSum(system.a, ones, system.b, ones, loss)
-        path = _Path(total, fit, progress)
+        path = _ThresholdPath(total, fit, progress)
         self._loss = loss = loss.tuned(path.residuals_under)
         moved = fit.moved_to(path.minimum(loss.threshold))
         moved.data, moved.is_ordinary = replace(fit.data, loss=loss), False
@@ -57,7 +57,7 @@ class HuberRegression(RowSumProblem):
         return () if self._is_pinned else (_NOT_UNIQUE,)
 
 
-class _Path:
+class _ThresholdPath:
     """The path follows x* from least squares down to a threshold.
 
     Newton's method crawls where few rows lie within the threshold, so that shrinks by stages.

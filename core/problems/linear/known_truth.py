@@ -16,8 +16,8 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen
 from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.problems.linear.points import point_in, variables_like_x
-from descent_lab.core.problems.linear.shaping import DataModifier
+from descent_lab.core.problems.linear.data_modifier import DataModifier
+from descent_lab.core.problems.linear.x_variables import read_x_variable, variables_like_x
 from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
@@ -78,7 +78,7 @@ class KnownTruth(DataModifier):
         if problem.fit and problem.fit.centres is not None:
             raise InputError(tr("This fit is in centred form, so a true x can't be set beside it."))
         judged = copy(problem)
-        judged.truth = Truth(self.truth, *point_in(problem, self.truth))
+        judged.truth = Truth(self.truth, *read_x_variable(problem, self.truth))
         return judged
 
 

@@ -14,11 +14,11 @@ from descent_lab.core.basics.settings import nested
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.predictors import has_two_values
 from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.huber import HuberRegression
 from descent_lab.core.problems.linear.logistic import LogisticRegression
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.loss import SQUARED, Huber, Logistic, Loss
 from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norms
-from descent_lab.core.exact.offsets import constant_weights, narrow_columns
+from descent_lab.core.exact.column_offsets import constant_weights, narrow_columns
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.problems.linear.centred_form import (
     centres_for,

@@ -13,8 +13,8 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import Text, setting, settings_of
 from descent_lab.core.files import roles
 from descent_lab.core.files.workspace import Variable
+from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.shaping import DataModifier
 from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference

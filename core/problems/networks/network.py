@@ -66,7 +66,7 @@ SQUARED_ERROR = Head(
 )
 
 
-class Layer(NamedTuple):
+class DenseLayer(NamedTuple):
     """A layer holds the weights and biases that feed its units."""
 
     weights: Array
@@ -95,15 +95,15 @@ class Network:
         self._activations = [activation.apply] * (len(shapes) - 1) + [head.apply]
         self.weight_count, self.size = sum(counts[: len(shapes)]), sum(counts)
 
-    def layers(self, x: Array) -> list[Layer]:
+    def layers(self, x: Array) -> list[DenseLayer]:
         """Return the layers, as views of x."""
         batch = x.shape[:-1]
         return [
-            Layer(x[weights].reshape(batch + shape), x[biases])
+            DenseLayer(x[weights].reshape(batch + shape), x[biases])
             for weights, shape, biases in self._layout
         ]
 
-    def forward(self, layers: list[Layer], inputs: Array) -> tuple[list[Array], list[Array]]:
+    def forward(self, layers: list[DenseLayer], inputs: Array) -> tuple[list[Array], list[Array]]:
         """Return the `nets` and `outputs` of `Signals`."""
         nets, outputs = [], [inputs]
         for (weights, biases), activate in zip(layers, self._activations, strict=True):
@@ -159,7 +159,7 @@ class Training:
         self.names = numbered("w", network.weight_count) + numbered("b", trained_biases)
         self.size = len(self.names)
 
-    def layers(self, x: Array) -> list[Layer]:
+    def layers(self, x: Array) -> list[DenseLayer]:
         """Return the layers at x, with any fixed biases."""
         return self.network.layers(self._complete(x))
 

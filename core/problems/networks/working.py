@@ -17,7 +17,7 @@ _HIDDEN, _OUTPUT = 0, 1
 _SLIDE_DIGITS = 4
 
 
-class Stage(NamedTuple):
+class TrainingStage(NamedTuple):
     """A stage is one part of a training step, with its working in LaTeX."""
 
     title: str
@@ -52,7 +52,7 @@ class Working:
         self.errors = SQUARED_ERROR.losses(self.nets[-1][:, None], self.targets[:, None])
 
     @np.errstate(all="ignore")
-    def stage(self, index: int, next_x: Array) -> Stage:
+    def stage(self, index: int, next_x: Array) -> TrainingStage:
         """Return one of the `STAGES` of the step to `next_x`, whichever solver took it."""
         if index == FORWARD_TO_HIDDEN:
             return self._forward(tr("Forward to the hidden layer"), _HIDDEN)
@@ -86,7 +86,7 @@ class Working:
             ChainFactor(f"∂{net}/∂{_unknown(index)}", float(fed[0]), fed[1]),
         )
 
-    def explain_weight(self, index: int) -> Stage:
+    def explain_weight(self, index: int) -> TrainingStage:
         """Work through the chain rule for one unknown."""
         factors = self.chain_rule(index)
         symbols = r" \cdot ".join(_stacked(factor.symbol) for factor in factors)
@@ -97,7 +97,7 @@ class Working:
             rf"\quad = {self._tex(math.prod(each.value for each in factors))}",
         )
         title = tr("The chain rule for {name}", name=self.example.names[index])
-        return Stage(title, (index,), lines)
+        return TrainingStage(title, (index,), lines)
 
     @staticmethod
     def brief(value: float) -> str:
@@ -116,7 +116,7 @@ class Working:
     def _lit(self, layer: int) -> tuple[int, ...]:
         return tuple(index for index in range(len(self.x)) if _place(index)[0] == layer)
 
-    def _forward(self, title: str, layer: int) -> Stage:
+    def _forward(self, title: str, layer: int) -> TrainingStage:
         weights, biases = self.layers[layer]
         lines = []
         for unit in (0, 1):
@@ -134,9 +134,9 @@ class Working:
                 rf"\quad = {' + '.join(figures)}",
                 f"{_unit(layer + 1, unit)} = σ({net}) = σ({total}) = {out}",
             ]
-        return Stage(title, self._lit(layer), tuple(lines))
+        return TrainingStage(title, self._lit(layer), tuple(lines))
 
-    def _error(self) -> Stage:
+    def _error(self) -> TrainingStage:
         lines = []
         for j, target, out, error in zip(
             (1, 2), self.targets, self.outputs[-1], self.errors, strict=True
@@ -147,9 +147,9 @@ class Working:
                 rf"\quad = \tfrac{{1}}{{2}}({miss})^{{2}} = {self._tex(error, 9)}",
             ]
         lines.append(f"E = E_{{1}} + E_{{2}} = {self._tex(self.errors.sum(), 9)}")
-        return Stage(tr("The error"), (), tuple(lines))
+        return TrainingStage(tr("The error"), (), tuple(lines))
 
-    def _backward(self, title: str, layer: int) -> Stage:
+    def _backward(self, title: str, layer: int) -> TrainingStage:
         lines = []
         for unit in (0, 1):
             blame, slope, _ = self.chain_rule(4 * layer + 2 * unit)
@@ -163,16 +163,16 @@ class Working:
             symbols = _delta(layer, unit) + ("" if source is None else fed.working)
             gradient = self._tex(self.deltas[layer][unit] * fed.value)
             lines.append(f"∂E/∂{_unknown(index)} = {symbols} = {gradient}")
-        return Stage(title, self._lit(layer), tuple(lines))
+        return TrainingStage(title, self._lit(layer), tuple(lines))
 
-    def _update(self, next_x: Array) -> Stage:
+    def _update(self, next_x: Array) -> TrainingStage:
         lines = [
             f"{_unknown(index)}: {self._tex(before, 9)} → {self._tex(after, 9)}"
             for index, (before, after) in enumerate(zip(self.x, next_x, strict=True))
         ]
         errors = (self._tex(error, 9) for error in self.example.value(np.array([self.x, next_x])))
         lines.append(f"E: {' → '.join(errors)}")
-        return Stage(tr("The update"), tuple(range(len(self.x))), tuple(lines))
+        return TrainingStage(tr("The update"), tuple(range(len(self.x))), tuple(lines))
 
 
 def _place(index: int) -> tuple[int, int, int | None]:

@@ -22,7 +22,7 @@ _PROBE_RADII = (1e-2, 1e-5)
 _ROUND_DENOMINATORS = sorted({*range(1, 25), *(10**power for power in range(10))}, reverse=True)
 
 
-class Minimum(NamedTuple):
+class LocalMinimum(NamedTuple):
     """A minimum is a checked local minimiser, with f there and the accuracy of its place."""
 
     x: Array
@@ -39,7 +39,7 @@ def _size(x: Array) -> float:
 
 
 @np.errstate(all="ignore")
-def regular_minimum(function: Function, x: Array) -> Minimum | None:
+def regular_minimum(function: Function, x: Array) -> LocalMinimum | None:
     """Return the minimum with a positive definite Hessian that Newton's method soon reaches."""
     last_length = math.inf
     for _ in range(_NEWTON_STEPS):
@@ -105,7 +105,7 @@ def _unit(vector: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def isolated_minimum(function: Function, x: Array) -> Minimum | None:
+def isolated_minimum(function: Function, x: Array) -> LocalMinimum | None:
     """Return the minimum at `x`, which may be flat or kinked, if descents come back to it."""
     directions = _probe_directions(len(x))
     for radius in _size(x) * np.array(_PROBE_RADII):
@@ -127,7 +127,7 @@ def _probe_directions(size: int) -> Array:
     return np.vstack([np.eye(1, size), np.full(size, size**-0.5), orthogonal, -orthogonal])
 
 
-def _has_floor(function: Function, minimum: Minimum, offsets: Array) -> bool:
+def _has_floor(function: Function, minimum: LocalMinimum, offsets: Array) -> bool:
     """Return whether f levels off towards the point, as it does not at a pole or a jump."""
     far, near, nearest = (
         function.value.over(minimum.x + shrink * offsets)[:, 0] for shrink in (1, 1e-3, 1e-6)
@@ -137,7 +137,7 @@ def _has_floor(function: Function, minimum: Minimum, offsets: Array) -> bool:
     return bool(levels_off and far.min() >= minimum.value - rounding)
 
 
-def _rounded(function: Function, estimates: Array) -> Minimum:
+def _rounded(function: Function, estimates: Array) -> LocalMinimum:
     """Return the lowest estimate, rounded (to 0 or ⅓, say) as far as their spread allows."""
     values = function.value.over(estimates)[:, 0]
     x, spread = estimates[values.argmin()], np.ptp(estimates, axis=0)
@@ -152,4 +152,6 @@ def _rounded(function: Function, estimates: Array) -> Minimum:
         if not value > ceiling:
             break
     # A formula such as −sin(x)/x has no value at the very point.
-    return Minimum(candidate, float(values.min()) if math.isnan(value) else value, norm(spread))
+    return LocalMinimum(
+        candidate, float(values.min()) if math.isnan(value) else value, norm(spread)
+    )

@@ -17,7 +17,7 @@ from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale, scale_from
 from descent_lab.core.problems.surfaces import search
-from descent_lab.core.problems.surfaces.local_search import Minimum
+from descent_lab.core.problems.surfaces.local_search import LocalMinimum
 from descent_lab.core.problems.surfaces.objective import formula_objective
 from descent_lab.core.problems.surfaces.quadratic_form import QuadraticForm
 from descent_lab.core.problems.surfaces.search import Region
@@ -105,7 +105,7 @@ class SearchedSurface(Surface):
         super().__init__(function, start, known, region, _view(start, known))
 
         @cache
-        def minima_below(*point: float) -> list[Minimum]:
+        def minima_below(*point: float) -> list[LocalMinimum]:
             return search.new_minima_below(function, np.array(point), surveyed)
 
         def reference_below(points: Sequence[Array]) -> Reference | None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from descent_lab.core.basics.arrays import EPSILON, Array
 from descent_lab.core.formula.polynomial import Polynomial
 
-Exact = NDArray[Any]
+Fractions = NDArray[Any]
 """An array of `Fraction`s."""
 
 _ROUNDING = Fraction(4 * EPSILON)
@@ -66,7 +66,7 @@ class QuadraticForm:
         return gaps
 
 
-def _eliminate(augmented: Exact, rounding: Fraction) -> Exact | None:
+def _eliminate(augmented: Fractions, rounding: Fraction) -> Fractions | None:
     """Return [H | B] in echelon form, or None unless the symmetric H is positive semidefinite."""
     echelon, size = augmented.copy(), len(augmented)
     for k in range(size):
@@ -81,7 +81,7 @@ def _eliminate(augmented: Exact, rounding: Fraction) -> Exact | None:
     return echelon
 
 
-def _back_substitute(echelon: Exact) -> Exact:
+def _back_substitute(echelon: Fractions) -> Fractions:
     """Return U⁻¹B, given [U | B] with U upper triangular."""
     size = len(echelon)
     solution = echelon[:, size:].copy()
@@ -90,9 +90,9 @@ def _back_substitute(echelon: Exact) -> Exact:
     return solution
 
 
-def _least_norm(rows: Exact, targets: Exact) -> Exact:
+def _least_norm(rows: Fractions, targets: Fractions) -> Fractions:
     """Return the shortest x with rows·x = targets."""
     echelon = _eliminate(np.column_stack([rows @ rows.T, targets]), Fraction(0))
     assert echelon is not None
-    shortest: Exact = rows.T @ _back_substitute(echelon)[:, 0]
+    shortest: Fractions = rows.T @ _back_substitute(echelon)[:, 0]
     return shortest

@@ -11,7 +11,7 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.formula.function import Function
 from descent_lab.core.problems.reference import Kind, Reference
 from descent_lab.core.problems.surfaces.local_search import (
-    Minimum,
+    LocalMinimum,
     descend,
     isolated_minimum,
     regular_minimum,
@@ -51,7 +51,7 @@ class Region(NamedTuple):
         return np.stack(np.meshgrid(*lines), axis=-1)
 
 
-def survey(function: Function, start: Array, region: Region) -> list[Minimum]:
+def survey(function: Function, start: Array, region: Region) -> list[LocalMinimum]:
     """Return the minima below the start and under the region's lowest dips, some repeated."""
     found = _reached_by_descent(function, start, [])
     descents = fruitless = 0
@@ -67,7 +67,9 @@ def survey(function: Function, start: Array, region: Region) -> list[Minimum]:
     return found
 
 
-def new_minima_below(function: Function, x: Array, known: Sequence[Minimum]) -> list[Minimum]:
+def new_minima_below(
+    function: Function, x: Array, known: Sequence[LocalMinimum]
+) -> list[LocalMinimum]:
     """Return the minimum at or downhill of a point, or nothing if it is known or none is found."""
     if any(minimum.is_at(x) for minimum in known):
         return []
@@ -78,9 +80,9 @@ def new_minima_below(function: Function, x: Array, known: Sequence[Minimum]) -> 
     return _reached_by_descent(function, x, known)
 
 
-def as_reference(found: Sequence[Minimum], kind: Kind) -> Reference | None:
+def as_reference(found: Sequence[LocalMinimum], kind: Kind) -> Reference | None:
     """Return each minimum once, the lowest first. Of equally low ones, the first found leads."""
-    distinct: list[Minimum] = []
+    distinct: list[LocalMinimum] = []
     for minimum in found:
         if not any(other.is_at(minimum.x) or minimum.is_at(other.x) for other in distinct):
             distinct.append(minimum)
@@ -96,7 +98,9 @@ def as_reference(found: Sequence[Minimum], kind: Kind) -> Reference | None:
     return Reference(np.array([minimum.x for minimum in distinct]), best.value, kind, remarks)
 
 
-def _reached_by_descent(function: Function, x: Array, known: Sequence[Minimum]) -> list[Minimum]:
+def _reached_by_descent(
+    function: Function, x: Array, known: Sequence[LocalMinimum]
+) -> list[LocalMinimum]:
     # A second descent starts afresh where a long curved valley has worn the first one down.
     for _ in range(2):
         end = descend(function, x, 1e-3 * (1 + norm(x)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from descent_lab.core.reporting.report.parts import Grid
+from descent_lab.core.reporting.report.parts import NumberedTable
 
 _WORD = re.compile(r"[^\s\u3000-\uffff]+|\S")
 _WRAPPED_SHARE, _WIDEST_SHARE = 0.16, 0.4
@@ -13,14 +13,16 @@ _SPARE_SHARE = 0.08
 """A narrow table's columns are widened by at most this share of the page."""
 
 
-class Fitted(NamedTuple):
+class FittedTable(NamedTuple):
     """A fitted table has some of a grid's columns, with widths that fit the page."""
 
-    grid: Grid
+    grid: NumberedTable
     widths: list[float]
 
 
-def fit_columns(grid: Grid, room: float, measure: Callable[[str], float]) -> list[Fitted]:
+def fit_columns(
+    grid: NumberedTable, room: float, measure: Callable[[str], float]
+) -> list[FittedTable]:
     """Split a grid into tables that fit `room`, each led by the first column.
 
     `measure` gives the width of a cell with some text on one line.
@@ -36,7 +38,7 @@ def fit_columns(grid: Grid, room: float, measure: Callable[[str], float]) -> lis
         widest = max(_WRAPPED_SHARE * room, *map(measure, ["", *unbroken]))
         least.append(min(ample[-1], widest))
     return [
-        Fitted(
+        FittedTable(
             _with_columns(grid, group),
             _widths([least[place] for place in group], [ample[place] for place in group], room),
         )
@@ -67,7 +69,7 @@ def _widths(least: list[float], ample: list[float], room: float) -> list[float]:
     return [low + share * (high - low) for low, high in zip(least, ample, strict=True)]
 
 
-def _with_columns(grid: Grid, places: list[int]) -> Grid:
+def _with_columns(grid: NumberedTable, places: list[int]) -> NumberedTable:
     def chosen(row: Sequence[str]) -> list[str]:
         return [row[place] for place in places if place < len(row)]
 

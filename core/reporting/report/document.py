@@ -23,9 +23,9 @@ from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.report.exhibits import Exhibit
 from descent_lab.core.reporting.report.methods import methods
 from descent_lab.core.reporting.report.parts import (
-    Grid,
     Heading,
     Masthead,
+    NumberedTable,
     Part,
     Picture,
     Room,
@@ -84,7 +84,7 @@ def _numbered(parts: list[Part]) -> Iterator[Part]:
             case Picture(name, words):
                 caption = tr("Figure {number}. {words}", number=next(figures), words=words)
                 yield Picture(name, printable_line(caption))
-            case Grid(words):
+            case NumberedTable(words):
                 caption = tr("Table {number}. {words}", number=next(grids), words=words)
                 yield part._replace(caption=printable_line(caption))
             case Block(spans):
@@ -196,7 +196,7 @@ def _tabulated(table: tables.Table, caption: str, digits: int = 7) -> Iterator[P
     ]
     texts = [[printable_line(tables.cell_text(cell, digits)) for cell in row] for row in rows]
     if rows:
-        yield Grid(caption, list(map(printable_line, table.headers)), texts, is_numeric)
+        yield NumberedTable(caption, list(map(printable_line, table.headers)), texts, is_numeric)
     if rest := len(table.rows) - len(rows):
         yield plain(
             trn(

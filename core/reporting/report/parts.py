@@ -27,8 +27,8 @@ class Picture(NamedTuple):
     caption: str
 
 
-class Grid(NamedTuple):
-    """A grid is a numbered table, written out. The last cell of a short row runs on to its end."""
+class NumberedTable(NamedTuple):
+    """A numbered table has its cells written out. A short row's last cell runs on to its end."""
 
     caption: str
     headers: Sequence[str]
@@ -43,7 +43,7 @@ class Room(NamedTuple):
     lines: int = 4
 
 
-Part = Masthead | Heading | Block | Picture | Grid | Room
+Part = Masthead | Heading | Block | Picture | NumberedTable | Room
 
 
 def plain(words: object, depth: int = 0) -> Block:

@@ -159,7 +159,7 @@ def test_data_with_next_to_nothing_in_it_is_fitted(y):
 
 @pytest.mark.parametrize("scouted", [1000, 0])
 def test_a_run_that_finds_a_lower_minimum_becomes_the_reference(monkeypatch, scouted):
-    monkeypatch.setattr("descent_lab.core.problems.curves.best.search", lambda *_: None)
+    monkeypatch.setattr("descent_lab.core.problems.curves.best_minimum.search", lambda *_: None)
     monkeypatch.setattr(results, "_SCOUTING_STEPS", scouted)
     source = Data(pasted=as_table(t=T, y=np.sin(T)))
     stuck = Experiment(source, (), start=(1.45,)).with_modifier_settings({"model": "sin(w*t)"})

@@ -14,7 +14,7 @@ from descent_lab.core.experiment import examples, storage
 from descent_lab.core.experiment.description import read_run
 from descent_lab.core.reporting.report.columns import fit_columns
 from descent_lab.core.reporting.report.document import lab_report
-from descent_lab.core.reporting.report.parts import Grid, Heading
+from descent_lab.core.reporting.report.parts import Heading, NumberedTable
 from descent_lab.core.reporting.report.updates import update_rule
 from descent_lab.core.running.results import perform
 from descent_lab.core.solvers import SOLVERS
@@ -187,7 +187,7 @@ def test_equations_keep_their_structure_in_word(latex, path, text):
 
 
 def test_a_wide_table_is_split_evenly_and_breaks_no_number():
-    grid = Grid("", list("abcde"), [["name", *["1.5 × 10⁻⁷"] * 4]], [False, *[True] * 4])
+    grid = NumberedTable("", list("abcde"), [["name", *["1.5 × 10⁻⁷"] * 4]], [False, *[True] * 4])
     tables = fit_columns(grid, 36, len)
     assert [table.grid.headers for table in tables] == [list("abc"), list("ade")]
     assert all(min(table.widths[1:]) >= 10 for table in tables)

@@ -9,9 +9,9 @@ from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.problems.curves.polish import Minimum, minimum_below, polished
+from descent_lab.core.problems.curves.polish import CurveMinimum, minimum_below, polished
 from descent_lab.core.problems.curves.search import search, thinned
-from descent_lab.core.problems.curves.twins import best_twin, distance_from
+from descent_lab.core.problems.curves.symmetries import best_equivalent, distance_from
 from descent_lab.core.problems.curves.uncertainty import Uncertainty
 from descent_lab.core.problems.reference import Reference
 
@@ -29,10 +29,10 @@ class BestMinimum:
 
     def __init__(self, curve: Curve) -> None:
         self.curve = curve
-        self._searched: list[Minimum | None] = []
-        self._below: dict[bytes, Minimum | None] = {}
+        self._searched: list[CurveMinimum | None] = []
+        self._below: dict[bytes, CurveMinimum | None] = {}
 
-    def searched(self, progress: Progress) -> Minimum | None:
+    def searched(self, progress: Progress) -> CurveMinimum | None:
         """Return what the search finds with no start to go by."""
         if not self._searched:
             self._searched.append(search(self.curve, progress))
@@ -56,7 +56,7 @@ class BestMinimum:
             return None
         lowest = min(found, key=lambda minimum: minimum.height)
 
-        def ties(minima: list[Minimum | None]) -> list[Minimum]:
+        def ties(minima: list[CurveMinimum | None]) -> list[CurveMinimum]:
             return [minimum for minimum in minima if minimum and not lowest.is_below(minimum)]
 
         best = self._most_like(start, ties(first) or ties(reached), progress)
@@ -68,18 +68,20 @@ class BestMinimum:
         remarks = tuple(Uncertainty.of(self.curve, best.x).remarks())
         return Reference(np.array(minima), best.height, "best-found", remarks)
 
-    def _most_like(self, start: Array, minima: list[Minimum], progress: Progress) -> Minimum:
+    def _most_like(
+        self, start: Array, minima: list[CurveMinimum], progress: Progress
+    ) -> CurveMinimum:
         few = thinned(self.curve)
         cost = distance_from(few, start)
-        twins = [(best_twin(few, minimum.x, cost), minimum) for minimum in minima]
+        equivalents = [(best_equivalent(few, minimum.x, cost), minimum) for minimum in minima]
         # Of two near copies the search's wins, so that the last digits don't follow the start.
-        x, original = min(twins, key=lambda twin: round(cost(twin[0]), 4))
+        x, original = min(equivalents, key=lambda pair: round(cost(pair[0]), 4))
         if x is original.x:
             return original
-        twin = polished(self.curve, x, partial(progress, tr("Finding the minimum"), None))
-        return original if original.is_below(twin) else twin
+        equivalent = polished(self.curve, x, partial(progress, tr("Finding the minimum"), None))
+        return original if original.is_below(equivalent) else equivalent
 
-    def _minimum_below(self, x: Array, progress: Progress) -> Minimum | None:
+    def _minimum_below(self, x: Array, progress: Progress) -> CurveMinimum | None:
         known = self._below if len(self._below) < _REMEMBERED else {}
         if (key := x.tobytes()) not in known:
             pause = partial(progress, tr("Finding the minimum"), None)

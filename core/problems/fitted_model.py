@@ -13,7 +13,7 @@ from descent_lab.core.problems.linear.observations import Observations
 _AT_ONCE = 10**6
 
 
-class Fitted(ABC):
+class FittedModel(ABC):
     """A fitted model holds the observations and x*, and predicts b from rows of its `columns`."""
 
     data: Observations

@@ -13,7 +13,7 @@ from descent_lab.core.running.setup import Setup
 _GRID = 301
 
 
-class Touching(NamedTuple):
+class BallAndContour(NamedTuple):
     """Two curves touch at x*, and f's own minimum lies at the middle of one of them."""
 
     ball: Array
@@ -47,7 +47,7 @@ def ball_extent(setup: Setup) -> Array:
 
 
 @np.errstate(all="ignore")
-def touching(setup: Setup, box: Box) -> Touching | None:
+def ball_and_contour(setup: Setup, box: Box) -> BallAndContour | None:
     """Return the curves within a box, if the problem has two unknowns and a penalty."""
     from contourpy import contour_generator
 
@@ -64,7 +64,7 @@ def touching(setup: Setup, box: Box) -> Touching | None:
     across, up = np.linspace(box.left, box.right, _GRID), np.linspace(box.bottom, box.top, _GRID)
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     tracer: Any = contour_generator(across, up, heights(grid).reshape(_GRID, _GRID))
-    return Touching(ball, list(tracer.lines(heights(x[None])[0])), unpenalised_minimum(setup))
+    return BallAndContour(ball, list(tracer.lines(heights(x[None])[0])), unpenalised_minimum(setup))
 
 
 def _ball(terms: Terms, x: Array) -> Array:

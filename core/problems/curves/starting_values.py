@@ -22,7 +22,7 @@ def rough_guess(curve: Curve, best: Array) -> Array:
     curve = thinned(curve)
     residuals, most = curve.residuals(best), 1.5 * _MISS * _spread(curve)
     ways = np.array([np.resize(signs, len(best)) for signs in ((-1, 1), (1, -1), (-1,), (1,))])
-    moves = reach(curve, best) * ways * np.where(best < 0, -1, 1)
+    moves = visible_changes(curve, best) * ways * np.where(best < 0, -1, 1)
     for _ in range(20):
         guesses = np.vectorize(_rounded)(best + moves, moves)
         misses = norms(curve.residuals(guesses) - residuals)
@@ -34,7 +34,7 @@ def rough_guess(curve: Curve, best: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def reach(curve: Curve, x: Array) -> Array:
+def visible_changes(curve: Curve, x: Array) -> Array:
     """Return for each parameter a change that plainly moves the curve, and is above zero."""
     visible = _MISS * _spread(curve) / curve.leverage(x) / math.sqrt(len(x))
     # One that scales nothing but its own term may cross zero. Any other keeps its sign.

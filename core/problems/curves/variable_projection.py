@@ -13,12 +13,12 @@ from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.loss import SQUARED
 
-_LEAST_DAMPING, _FIRST_DAMPING, _MOST_DAMPING = 1e-14, 1e-3, 1e8
+_MIN_DAMPING, _FIRST_DAMPING, _MAX_DAMPING = 1e-14, 1e-3, 1e8
 _REWEIGHTINGS = 3
 
 
-class Swarm(NamedTuple):
-    """A swarm is rows of points, each with its f, which is ∞ where the model is undefined."""
+class Candidates(NamedTuple):
+    """Candidates are rows of points, each with its f, which is ∞ where the model is undefined."""
 
     points: Array
     heights: Array
@@ -35,18 +35,18 @@ class Swarm(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def projected(curve: Curve, points: Array) -> Swarm:
+def projected(curve: Curve, points: Array) -> Candidates:
     """Return the points with the best values for their linear unknowns."""
     both = curve.in_blocks(lambda block: _projected(curve, block), points)
-    return Swarm(both[:, :-1], np.nan_to_num(both[:, -1], nan=np.inf, posinf=np.inf))
+    return Candidates(both[:, :-1], np.nan_to_num(both[:, -1], nan=np.inf, posinf=np.inf))
 
 
 @np.errstate(all="ignore")
 def descended(
-    curve: Curve, swarm: Swarm, steps: int, tolerance: float, pause: Callable[[], None]
-) -> Swarm:
+    curve: Curve, candidates: Candidates, steps: int, tolerance: float, pause: Callable[[], None]
+) -> Candidates:
     """Step each point until f falls by less than a share `tolerance`. `pause` may cancel."""
-    points, heights = swarm.points.copy(), swarm.heights.copy()
+    points, heights = candidates.points.copy(), candidates.heights.copy()
     damping = np.full(len(points), _FIRST_DAMPING)
     stiffness = np.zeros_like(points)
     is_damped = np.ones(points.shape[1])
@@ -70,9 +70,9 @@ def descended(
         is_done &= damping[moving] < _FIRST_DAMPING
         points[moving[is_lower]] = trial.points[is_lower]
         heights[moving[is_lower]] = trial.heights[is_lower]
-        damping[moving] = np.maximum(damping[moving] * np.where(is_lower, 0.15, 8), _LEAST_DAMPING)
-        moving = moving[~is_done & (damping[moving] < _MOST_DAMPING)]
-    return Swarm(points, heights)
+        damping[moving] = np.maximum(damping[moving] * np.where(is_lower, 0.15, 8), _MIN_DAMPING)
+        moving = moving[~is_done & (damping[moving] < _MAX_DAMPING)]
+    return Candidates(points, heights)
 
 
 def _projected(curve: Curve, points: Array) -> Array:
@@ -108,6 +108,6 @@ def _solved(equations: Array, is_free: Mask, added: Array | float = 0.0) -> Arra
     factors = np.where(is_free & is_sound, diagonal**-0.5, 0)
     equations = np.nan_to_num(equations) * factors[..., None]
     matrices, places = equations[..., :-1] * factors[:, None], np.arange(diagonal.shape[1])
-    matrices[:, places, places] = 1 + len(places) * _LEAST_DAMPING
+    matrices[:, places, places] = 1 + len(places) * _MIN_DAMPING
     steps: Array = np.linalg.solve(matrices, equations[..., -1:])[..., 0] * factors
     return steps

@@ -17,7 +17,7 @@ _SETTLED = 1e-9
 """After a correction this small, the next would be rounding."""
 
 
-class Step(NamedTuple):
+class FaceStep(NamedTuple):
     """A step leads to the minimum, unless it is a ray, along which f falls for ever."""
 
     change: Array
@@ -51,11 +51,11 @@ class Face:
         """Return the shortest move that adds these amounts to each normal·x."""
         return self._lifted(slacks @ self._inverse @ self._held)
 
-    def step(self, x: Array, slopes: Array) -> Step:
+    def step(self, x: Array, slopes: Array) -> FaceStep:
         """Return the way to the least ½‖Mx − c‖² + ½Σridgeⱼxⱼ² + slopesᵀx on the face."""
         free, columns = self._free, self._columns
         if len(self._held) == len(free):
-            return Step(np.zeros(len(x)))
+            return FaceStep(np.zeros(len(x)))
         if self._gram_solver:
             change = np.zeros(len(x))
             for _ in range(3):
@@ -64,16 +64,16 @@ class Face:
                 change += (correction := self.correction(gradient))
                 if norm(correction) <= _SETTLED * norm(change):
                     break
-            return Step(change)
+            return FaceStep(change)
         left, values, right = self._decomposition
         pull = slopes[free] / self._sizes
         flat = self._along(pull) - pull @ right.T @ right
         if len(values) + len(self._held) < len(free) and norm(flat) > _LEVEL * norm(pull):
             flat[np.abs(flat) < _LEVEL * norm(flat)] = 0
-            return Step(self._lifted(-flat), is_ray=True)
+            return FaceStep(self._lifted(-flat), is_ray=True)
         # From the residual and not the gradient, so that the condition number isn't squared.
         residual = np.append(columns.residual(x), (np.sqrt(self._ridge) * x[free])[self._ridge > 0])
-        return Step(self._lifted(-(residual @ left + right @ pull / values) / values @ right))
+        return FaceStep(self._lifted(-(residual @ left + right @ pull / values) / values @ right))
 
     def correction(self, gradient: Array) -> Array:
         """Return Newton's step along the face, for a point at which the gradient is small."""

@@ -53,7 +53,7 @@ def distance_from(curve: Curve, start: Array) -> Cost:
 
 
 @np.errstate(all="ignore")
-def best_twin(curve: Curve, x: Array, cost: Cost) -> Array:
+def best_equivalent(curve: Curve, x: Array, cost: Cost) -> Array:
     """Return the point of least cost that changes of sign, order and phase make of x."""
     groups, residuals = term_groups(curve.model), curve.residuals(x)
     tolerance = 1e-9 * norm(curve.scaled(curve.b))

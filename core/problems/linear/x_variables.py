@@ -13,8 +13,8 @@ from descent_lab.core.files.workspace import Variable
 from descent_lab.core.problems.problem import Problem, required
 
 
-class Point(NamedTuple):
-    """A point is a variable's values in the order of the unknowns."""
+class XVariable(NamedTuple):
+    """An x variable has a variable's values in the order of the unknowns."""
 
     values: Array
     """They may leave out an added intercept."""
@@ -36,7 +36,7 @@ def variables_like_x(problem: Problem) -> list[Variable]:
     ]
 
 
-def point_in(problem: Problem, name: str) -> Point:
+def read_x_variable(problem: Problem, name: str) -> XVariable:
     """Return the point that a variable holds, or raise `InputError`."""
     variable = required(problem.workspace).find(name)
     if not variable.usable:
@@ -53,9 +53,12 @@ def point_in(problem: Problem, name: str) -> Point:
     if not np.isfinite(values := values.astype(float)).all():
         raise InputError(tr("{name} has a value that is missing or infinite.", name=name))
     if variable.is_vector:
-        return Point(values.ravel())
+        return XVariable(values.ravel())
     shape = (len(values), values.shape[1])
-    by_columns, by_rows = Point(values.ravel("F"), shape), Point(values.ravel(), shape, True)
+    by_columns, by_rows = (
+        XVariable(values.ravel("F"), shape),
+        XVariable(values.ravel(), shape, True),
+    )
     # MATLAB lists an image by columns and NumPy by rows. The right order explains b better.
     data = required(problem.observations)
     if data.a.shape[1] != count:
