@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -33,8 +33,9 @@ DATE_OR_TIME = re.compile(
 )
 PADDING = " \t\n\xa0\u3000\ufeff\x1a"
 _ZEROS = str.maketrans("123456789", "0" * 9)
-_PLAIN = re.compile(r"-?\d++[.,]?\d*+(e[-+]\d+)?")
-_TRUTH = {"true": 1.0, "false": 0.0}
+_ONES = str.maketrans("23456789", "1" * 8)
+_TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
+_ACCOUNTANTS_ZERO = re.compile(r"([$€£¥₹]) *-")
 _UNSEEN = "\x1a\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
 """They cling to cells from joined files, from DOS and from web pages."""
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "∞": "inf"} | dict.fromkeys(_UNSEEN))
@@ -57,6 +58,8 @@ def read_number(cell: str, decimal: str, thousands: str) -> tuple[float, str] | 
         cell = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), cell)
         cell = cell.translate(_TYPOGRAPHY).strip()
     if not (found := _spelling(decimal, thousands).fullmatch(cell)):
+        if zero := _ACCOUNTANTS_ZERO.fullmatch(cell):
+            return 0.0, zero[1]
         return (_TRUTH[cell.lower()], "") if cell.lower() in _TRUTH else None
     digits = found["number"].replace(thousands, "").replace(" ", "").replace("'", "")
     value = float(digits.replace(",", ".").lower().replace("d", "e"))
@@ -70,11 +73,14 @@ def read_number(cell: str, decimal: str, thousands: str) -> tuple[float, str] | 
     return -value if sign in ("-", "()") else value, unit
 
 
-def is_number(cell: str) -> bool:
-    """Return whether a cell is a number with either decimal mark."""
-    return bool(
-        _PLAIN.fullmatch(cell) or read_number(cell, ".", ",") or read_number(cell, ",", ".")
-    )
+def is_number(cell: str, decimal: str = ".,") -> bool:
+    """Return whether a cell is a number with one of some decimal marks."""
+    return _is_number(cell.translate(_ONES), decimal)
+
+
+@lru_cache(maxsize=4096)
+def _is_number(cell: str, decimal: str) -> bool:
+    return any(read_number(cell, mark, "," if mark == "." else ".") for mark in decimal)
 
 
 def is_word(cell: str) -> bool:

@@ -25,6 +25,8 @@ class Grid:
     """The cells of the rows before the first that is used."""
     columns: Sequence[Column]
     """From the first row that is used. There is one more than `headers`, for cells past the end."""
+    numeric: Sequence[int]
+    """The places of the columns that are mostly numbers in the head of the file."""
     doubts: tuple[Doubt, ...] = ()
     """About the format."""
     notices: tuple[str, ...] = ()

@@ -18,6 +18,7 @@ from descent_lab.core.files.workspace import Variable, excerpt, listed
 
 MAX_LEVELS = 500
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?\b)")
+_CLOCK = re.compile(r"\d+:\d\d(:\d\d(\.\d+)?)?")
 _HOUR, _DAY = 3600, 86_400
 
 
@@ -126,7 +127,12 @@ def elapsed(variable: Variable, order: str | None) -> Variable:
                 name=variable.name,
             )
         )
-    name, start, span = variable.name, texts[np.argmin(seconds)], np.ptp(seconds)
+    seconds = seconds[rows]
+    if _CLOCK.fullmatch(texts[0]) and seconds.max() < _DAY:
+        steps = np.diff(unwrapped := np.unwrap(seconds, period=_DAY))
+        if (steps >= 0).all() and steps.sum() < _DAY:  # a log that runs past midnight
+            seconds = unwrapped
+    name, start, span = variable.name, texts[rows[np.argmin(seconds)]], np.ptp(seconds)
     if span >= 2 * _DAY or not (seconds % _DAY).any():
         name, unit = tr("{name} (days since {start})", name=name, start=start), _DAY
     elif span >= 2 * _HOUR:
@@ -134,7 +140,7 @@ def elapsed(variable: Variable, order: str | None) -> Variable:
     else:
         name, unit = tr("{name} (seconds since {start})", name=name, start=start), 1
     values = np.full(variable.rows, np.nan)
-    values[variable.cells.has_word] = ((seconds - seconds.min()) / unit)[rows]
+    values[variable.cells.has_word] = (seconds - seconds.min()) / unit
     return replace(_with_numbers(variable, name, values), doubts=doubts)
 
 
@@ -161,7 +167,7 @@ def _seconds(texts: list[str], order: str) -> Any:
     """Return each text as seconds from a whole day, or NaN."""
     import pandas
 
-    if all(re.fullmatch(r"\d+:\d\d(:\d\d(\.\d+)?)?", text) for text in texts):
+    if all(map(_CLOCK.fullmatch, texts)):
         parts = (zip(map(float, text.split(":")), (_HOUR, 60, 1), strict=False) for text in texts)
         return np.array([sum(count * unit for count, unit in pairs) for pairs in parts])
 

@@ -16,7 +16,7 @@ def response_among(columns: list[Variable], rightmost: Variable) -> Variable | D
         rest = [column for column in columns if column is not target and column not in unused]
         return fitting(rest or columns[:1], target.name)
 
-    last, responses = columns[-1], list(filter(roles.is_response, columns))
+    last, responses = columns[-1], roles.responses(columns)
     as_it_lies = against_the_rest(last, [])
     if rightmost.kind == "empty" and roles.may_be_unsaved_formulas(rightmost):
         reason = tr(
@@ -29,15 +29,16 @@ def response_among(columns: list[Variable], rightmost: Variable) -> Variable | D
         names = listed([response.name for response in responses])
         reason = tr("{names} are all named like a response.", names=names)
         return Doubt(reason, tuple(against_the_rest(each, responses) for each in responses))
-    if len(columns) > 2 and roles.is_uncertainty(last):
-        errors = list(filter(roles.is_uncertainty, columns))
+    if len(columns) > 2 and roles.is_uncertainty(last, columns):
+        errors = [column for column in columns if roles.is_uncertainty(column, columns)]
         measured = responses or [v for v in columns[1:] if v not in errors] or [columns[-2]]
         reason = tr("{name}, the last column, is named like an uncertainty.", name=last.name)
         return Doubt(reason, (against_the_rest(measured[-1], errors), as_it_lies))
     if len(responses) != 1 or responses == [last] or last.label in TARGET_NAMES:
         return last
     named = responses[0]
-    if all(roles.is_predictor(column) for column in columns if column is not named):
+    others = [column for column in columns if column is not named]
+    if roles.is_response(named) and all(map(roles.is_predictor, others)):
         return named
     reason = tr(
         "b could be {named}, by its name, or {last}, the last column.",

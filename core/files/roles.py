@@ -8,16 +8,27 @@ import numpy as np
 from descent_lab.core.files.workspace import Variable
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.])?id|(row|serial|student|record|s)[ _./]*(no|num|number)\.?|rownames|unnamed: 0)"
-    r"|.*[a-z]I[dD]|.*(序号|学号|编号|工号|序號|學號|編號)"
+    r"(?i:(.*[ _.])?id|(row|serial|student|record|roll|s[lr]?)[ _./]*(no|num|number)\.?"
+    r"|rownames|unnamed: 0)|.*[a-z]I[dD]|.*[序学學编編工行考座证證][号號]"
 )
-_COUNTER = re.compile(r"(?i:index|idx|no\.?|nr\.?|#|№|row|obs\.?|observation)|.*:1")
+_COUNTER = re.compile(
+    r"(?i:index|idx|n[or]\.?|#|№|row|obs\.?|observation"
+    r"|(subject|participant|patient)[ _]?(no\.?|#|number)?)|.*:1"
+)
 _RUNNING_COUNT = re.compile(
-    r"(?i:(trial|run|sample|case|subject|item|point)[ _]?(no\.?|#|number)?|number|次数)"
+    r"(?i:(trial|run|sample|case|item|point)[ _]?(no\.?|#|number)?|number|s/?n|.*次[数序])"
 )
-_ERROR = r"(?i:err(or)?s?|unc(ertainty)?|sigma|σ|std(ev)?|sd|sem?|±|\+/-|不确定度|误差|标准差)"
-_UNCERTAINTY = re.compile(rf"(.*[\W_])?{_ERROR}([\W_].*)?|.*(误差|不确定度)|[xy]{_ERROR}|[dΔδ][xy]")
-_RESPONSE = re.compile(r"(.*(, | )(?=y))?[yY](_?\d)?|.*\([yY]\)|(?i:target|response)|因变量")
+_ERROR = (
+    r"(?i:err(or)?s?|unc(ert(ainty)?)?|sigma|σ|std(d?ev|err)?|sd|sem?|±|\+/-"
+    r"|不确定度|误差|标准偏?差|标准误)"
+)
+_UNCERTAINTY = re.compile(
+    rf"(.*[\W_])?{_ERROR}([\W_].*)?|.*(误差|不确定度|标准偏?差)|[xy]{_ERROR}|[dΔδ][xy]"
+)
+_RESPONSE = re.compile(
+    r"((.*(, | )(?=y))?[yY]|(?i:target|response|outcome)|因变量)([_ ]?\d)?|.*\([yY]\)"
+    r"|(?i:output)[_ ]?\d"
+)
 _PREDICTOR = re.compile(r"(.* )?[xX]_?\d*|.*\([xX]_?\d*\)")
 
 
@@ -41,9 +52,19 @@ def is_predictor(column: Variable) -> bool:
     return bool(_PREDICTOR.fullmatch(_bare(column)))
 
 
-def is_uncertainty(column: Variable) -> bool:
-    """Return whether a column is named like an error bar."""
-    return bool(_UNCERTAINTY.fullmatch(_bare(column)))
+def is_uncertainty(column: Variable, others: Sequence[Variable] = ()) -> bool:
+    """Return whether a column is named like an error bar, as dV is if V is among the others."""
+    change = re.fullmatch(r"(?:[Dd]elta[ _]?|d_?)(.+)", _bare(column))
+    is_beside = change and change[1] in map(_bare, others)
+    return bool(is_beside or _UNCERTAINTY.fullmatch(_bare(column)))
+
+
+def responses(columns: Sequence[Variable]) -> list[Variable]:
+    """Return the columns that are named like y, or else the only one not named like x1 or a2."""
+    if re.match(r"[yY]_", columns[-1].label) and not is_uncertainty(columns[-1]):
+        return [v for v in columns if is_response(v) or re.match(r"[yY]_", v.label)]
+    odd = [v for v in columns if not re.fullmatch(r"[xXaA]_?\d+", v.label)]
+    return list(filter(is_response, columns)) or (odd if len(odd) == 1 < len(columns) - 1 else [])
 
 
 def is_uncertainty_of(column: Variable, others: Sequence[Variable]) -> bool:

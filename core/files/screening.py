@@ -1,7 +1,6 @@
 """This module decides which rows of a table are data. Two signs act, and one asks."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import reduce
@@ -14,7 +13,7 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask
 from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.grid import Grid
-from descent_lab.core.files.summaries import LABEL, PLAIN_LABEL, ROUNDING, SUMS, holds_statistic
+from descent_lab.core.files.summaries import Summaries
 from descent_lab.core.files.table_format import SPACES, RowMark, row_list
 from descent_lab.core.files.workspace import excerpt
 
@@ -26,7 +25,8 @@ class Status(IntEnum):
 
 
 _SPOILT_NUMBER = re.compile(rf"(?!(?:{DATE_OR_TIME.pattern})$)\W*\d[\W\deE]*$")
-_MAX_JUDGED, _FEWEST_TERMS = 2000, 4
+_WORD_FIRST = re.compile(r"\W*[^\W\d]|\[")
+_MAX_JUDGED = 2000
 
 
 class Screening:
@@ -34,6 +34,7 @@ class Screening:
 
     def __init__(self, grid: Grid, marks: tuple[RowMark, ...]) -> None:
         self.grid, self._columns = grid, grid.columns[:-1]
+        self._numeric = [grid.columns[place] for place in grid.numeric]
         self.doubts = list(grid.doubts)
         """About the format, and then about the rows."""
         self.status = np.zeros(len(grid.columns[0].values), np.int8)
@@ -102,174 +103,104 @@ class Screening:
         first, everything = self._columns[0], self.grid.columns
         has_number = _any(~np.isnan(column.values) for column in self._columns)
         is_empty = ~(has_number | _any(column.where(bool) for column in everything))
-        self._is_one_column = (
+        is_one_column = (
             sum(not c.at(slice(_MAX_JUDGED)).equal_to("").all() for c in self._columns) == 1
         )
         self._after_gap = np.r_[False, is_empty[:-1]][: len(is_empty)]
         if 2 * np.count_nonzero(self._after_gap & has_number) > np.count_nonzero(has_number):
             self._after_gap[:] = False  # the file is double-spaced
-        elif self._is_one_column:  # where an empty row between numbers is a missing value
+        elif is_one_column:  # where an empty row between numbers is a missing value
             is_empty &= ~_between(has_number)
         self._set(is_empty, Status.EMPTY)
-
-        is_hashed = first.where(COMMENT.match)
-        is_tagged = first.where(re.compile(r"#\w").match) & has_number
-        self._find_numeric(
-            has_number & ~is_hashed if (has_number & ~is_hashed).any() else is_tagged
+        is_tagged = (
+            first.where(re.compile(r"#\w").match) & has_number & (0 not in self.grid.numeric)
         )
-        if first in self._numeric:
-            is_tagged[:] = False
-        self._set(is_hashed & ~is_tagged, Status.COMMENT)
-        if not self._numeric:
+        self._set(first.where(COMMENT.match) & ~is_tagged, Status.COMMENT)
+        if not self._numeric or not has_number.any():
             return
-        is_filled = _any(~np.isnan(column.values) for column in self._numeric)
+
         is_spoilt = _any(column.has_word for column in self._numeric)
-        if DATE_OR_TIME.fullmatch(first.text_at(int(np.argmax(is_filled & ~is_spoilt)))):
+        if DATE_OR_TIME.fullmatch(first.text_at(int(np.argmax(has_number & ~is_spoilt)))):
             is_spoilt = is_spoilt | (first.has_word & first.where(re.compile(r"\D*$").match))
-        self._leave_out_notes(is_filled, is_spoilt)
-        self._leave_out_summaries(is_filled, is_spoilt)
-        self._leave_out_bare_sums(is_filled)
+        is_clean = (self.status == Status.DATA) & has_number & ~is_spoilt
+        is_note = _any(column.has_word for column in self._columns) & ~has_number
+        is_note &= ~_any(column.where(_SPOILT_NUMBER.match) for column in self._numeric)
+        self._leave_out_notes(is_clean, is_note)
+        if not is_one_column:
+            self._ask_about_headings(is_clean, is_note & is_spoilt)
+        self._leave_out_summaries(has_number)
         if 2 * np.count_nonzero(is_tagged) < np.count_nonzero(has_number):
             self._ask(is_tagged, tr("It could be a comment or data."))
-        is_long = ~np.isnan(everything[-1].values)
-        self._ask(is_long, tr("It has more values than the other rows."))
+        self._ask(~np.isnan(everything[-1].values), tr("It has more values than the other rows."))
         if self.grid.format.separator == SPACES and self._columns[-1] in self._numeric:
-            is_short = self._columns[-1].equal_to("") & ~is_spoilt & is_filled
+            is_short = self._columns[-1].equal_to("") & is_clean
             self._ask(is_short, tr("It has fewer values than the others."))
         line = re.compile(rf"(?s).*\n.*\d{re.escape(self.grid.format.separator or '')}[-\d].*\n")
         swallows = _any(column.where(line.match) for column in self._columns)
         self._ask(swallows, tr("It has a quote that takes in other rows."))
 
-    def _find_numeric(self, rows: Mask) -> None:
-        """Find the columns that are mostly numbers in the table's first paragraph."""
-        places = np.flatnonzero(rows & (self.status == Status.DATA))[:_MAX_JUDGED]
-        ends = 3 + np.flatnonzero(self._after_gap[places[3:]])
-        places = places[: ends[0]] if ends.size else places
-        self._numeric = [
-            column
-            for column in self._columns
-            if np.count_nonzero(~np.isnan(column.values[places]))
-            > np.count_nonzero(column.has_word[places])
-        ]
+    def _leave_out_notes(self, is_clean: Mask, is_note: Mask) -> None:
+        """Leave out words above and below the data, and settings or results after a gap."""
+        self._set(is_note & ~_between(is_clean), Status.NOTE)
+        is_led = self._columns[0].has_word & self._columns[0].where(_WORD_FIRST.match)
+        is_below = ~np.logical_or.accumulate(is_clean[::-1])[::-1] & is_clean.any()
+        for at in np.flatnonzero(is_below & self._after_gap & (is_led | is_note))[:1]:
+            self._set(np.arange(len(is_clean)) >= at, Status.NOTE)
 
-    def _leave_out_notes(self, is_filled: Mask, is_spoilt: Mask) -> None:
-        """Leave out words above and below the data, and ask about those that divide it."""
-        is_data = self.status == Status.DATA
-        is_clean = is_data & is_filled & ~is_spoilt
-        has_digits = _any(c.where(_SPOILT_NUMBER.match) for c in self._numeric)
-        is_wordy = is_data & ~is_filled & ~has_digits
-        is_wordy &= _any(column.has_word for column in self._columns)
-        is_inside = _between(is_clean)
-        self._set(is_wordy & ~is_inside, Status.NOTE)
-        # Settings or results under the table: set off by a gap, and led by a word.
-        is_led = is_spoilt & self._columns[0].where(re.compile(r"\W*[^\W\d]|\[").match)
-        for at in np.flatnonzero(self._after_gap & is_data & (is_led | is_wordy))[-100:]:
-            below, above = np.count_nonzero(is_clean[at:]), np.count_nonzero(is_clean[:at])
-            if above > 2 * below and (not below or (below <= 2 and self._is_header(at))):
-                self._set(np.arange(len(is_data)) >= at, Status.NOTE)
-                return
-        if self._is_one_column:
-            return
-        is_divider = is_wordy & is_spoilt & is_inside
-        if self.grid.format.header:
-            repeats = zip(self._columns, self.grid.headers, strict=True)
-            is_repeat = ~_any(~c.equal_to(name) for c, name in repeats if c in self._numeric)
-            self._set(is_repeat & is_divider, Status.HEADER)
-            is_heading = (self.status == Status.COMMENT) & is_inside & ~is_repeat
-            if not COMMENT.match(self.grid.cell(self.grid.format.header, 0)):
-                is_heading &= self._after_gap
-            is_divider[
-                [at for at in np.flatnonzero(is_heading).tolist() if self._is_header(at)]
-            ] = True
-        for at in np.flatnonzero(is_divider & self._is_open & (self.status != Status.HEADER))[:1]:
-            row = self.grid.first_row + int(at)
-            rows = row_list(self.grid.first_row + np.flatnonzero(is_divider))
-            answers = (
-                Answer(tr("Use the rows on both sides"), {"leave_out": rows}),
-                Answer(tr("Use the rows above it"), {"rows": f"{self.grid.first_row}-{row - 1}"}),
-                Answer(
-                    tr("Use the rows below it"),
-                    {"header": row} if self._is_header(int(at)) else {"rows": f"{row + 1}-"},
-                ),
-            )
+    def _ask_about_headings(self, is_clean: Mask, is_wordy: Mask) -> None:
+        """Leave out the header where it is repeated, and ask about other words amid the data."""
+        grid, is_inside = self.grid, _between(is_clean)
+        is_heading = is_wordy & is_inside & (self.status == Status.DATA)
+        comments = np.flatnonzero((self.status == Status.COMMENT) & is_inside)
+        if grid.format.header:
+            is_commented = COMMENT.match(grid.cell(grid.format.header, 0))
+            for at in comments.tolist():
+                is_heading[at] = (is_commented or self._after_gap[at]) and self._has_names(at)
+            is_repeat = is_heading.copy()
+            for place in grid.numeric if is_heading.any() else ():
+                is_repeat &= grid.columns[place].equal_to(grid.headers[place])
+            self.status[is_repeat], is_heading[is_repeat] = Status.HEADER, False
+        for at in np.flatnonzero(is_heading & self._is_open)[:1].tolist():
+            row, rows = grid.first_row + at, grid.first_row + np.flatnonzero(is_heading)
+            lower = {"header": row} if self._has_names(at) else {"rows": f"{row + 1}-"}
+            answers = [
+                Answer(tr("Use the rows on both sides"), {"leave_out": row_list(rows)}),
+                Answer(tr("Use the rows above it"), {"rows": f"{grid.first_row}-{row - 1}"}),
+                Answer(tr("Use the rows below it"), lower),
+            ]
+            # A row or two under names of their own are likelier results than data.
+            above, below = np.count_nonzero(is_clean[:at]), np.count_nonzero(is_clean[at:])
+            if grid.columns[-1].text_at(at):
+                del answers[0]  # the second table is wider
+            elif self._has_names(at) and 2 * min(above, below) < max(above, below):
+                answers.insert(0, answers.pop(1 if above > below else 2))
             reason = tr("Another table may begin at {row}.", row=self._quoted(at))
-            self.doubts.append(Doubt(reason, answers, row=row))
-        self._set(is_divider, Status.NOTE)
+            self.doubts.append(Doubt(reason, tuple(answers), row=row))
+        self._set(is_heading, Status.NOTE)
 
-    def _is_header(self, at: int) -> bool:
-        has_names = all(column.has_word[at] for column in self._numeric)
-        return len(self._numeric) > 1 and has_names and not self.grid.columns[-1].text_at(at)
+    def _has_names(self, at: int) -> bool:
+        return len(self._numeric) > 1 and all(column.has_word[at] for column in self._numeric)
 
-    def _leave_out_summaries(self, is_filled: Mask, is_spoilt: Mask) -> None:
-        """Leave out rows with a statistic's label and a second sign, and ask about the others."""
-        is_data = self.status == Status.DATA
-        labels = {
-            int(at): column.text_at(at).lower()
-            for column in reversed(self._columns)
-            for at in np.flatnonzero(column.where(LABEL.match) & is_data)[-_MAX_JUDGED:]
-        }
-        is_term = is_data & is_filled
-        if self._columns[0] not in self._numeric:  # a sum may stand where its label would
-            unlabelled = np.flatnonzero(is_term & self._columns[0].equal_to(""))
-            if 2 * len(unlabelled) < min(int(is_term.sum()), _MAX_JUDGED):
-                labels = dict.fromkeys(unlabelled.tolist(), "") | labels
-        is_term[list(labels)] = False
-        last_term = len(is_term) - 1 - int(np.argmax(is_term[::-1]))
-        is_doubtful, uses, start = np.zeros(len(is_term), bool), Counter(labels.values()), 0
-        for at, label in sorted(labels.items()):
-            is_plain, is_at_foot = bool(PLAIN_LABEL.match(label)), at > last_term
-            # A label that recurs may be a category, like the rating "average".
-            is_category = uses[label] > 1 and not re.search(SUMS, label)
-            is_misplaced = is_spoilt[at] and (is_plain or self._columns[0] in self._numeric)
-            follows = self.status[at - 1] == Status.SUMMARY and (is_at_foot or is_plain)
-            is_apart = (
-                label and not is_category and (follows or (is_at_foot and self._after_gap[at]))
-            )
-            end = min([len(is_term), *(other for other in labels if other > at)])
-            spans = [slice(start, at), slice(at, end)]
-            if uses[label] == 1 or is_at_foot:
-                spans.append(slice(None))
-            is_strict = is_category or not is_plain
-            holds = (
-                holds_statistic(self._numeric, at, label, is_term, span, is_strict)
-                for span in spans
-            )
-            if is_misplaced or is_apart or any(holds):
-                self.status[at], start = Status.SUMMARY, at
-            elif is_category and label:
-                start = at
-            elif label:
-                neighbours = [labels[near] for near in (at - 1, at + 1) if near in labels]
-                is_paired = is_at_foot and not all(map(PLAIN_LABEL.match, neighbours))
-                is_doubtful[at] = is_plain or is_paired
-        # A few rows that follow two statistics at the foot of a table are more of them.
-        is_summary = self.status == Status.SUMMARY
-        for end in np.flatnonzero(is_summary[:-1] & is_summary[1:])[-1:]:
-            if np.count_nonzero(is_term[end:]) <= 3 < end:
-                self._set(np.arange(len(is_term)) > end, Status.SUMMARY)
-        is_footer = any(at > last_term and PLAIN_LABEL.match(text) for at, text in labels.items())
+    def _leave_out_summaries(self, has_number: Mask) -> None:
+        rows = (self.status == Status.DATA) & has_number
+        found = Summaries(self._columns, self._numeric, rows, self._after_gap)
+        self.status[found.certain] = Status.SUMMARY
         reason = tr("It is labelled like a summary of the other rows.")
-        self._ask(is_doubtful, reason, is_likely_data=not is_footer)
+        self._ask(self._mask(found.labelled), reason, is_likely_data=not found.has_footer)
+        has_header = bool(self.grid.format.header)
+        for at, columns in found.bare_sums(has_header):
+            is_footer = has_header and at > 3 and not rows[at + 1 :].any()
+            has_blank = any(not c.text_at(at) and c.text_at(at - 1) for c in self._columns)
+            if is_footer and (has_blank or self._after_gap[at]):
+                self.status[at] = Status.SUMMARY
+            elif columns > 1:
+                reason = tr("It equals the sums of other rows.")
+                self._ask(self._mask([at]), reason, is_likely_data=not is_footer)
 
-    @np.errstate(all="ignore")
-    def _leave_out_bare_sums(self, is_filled: Mask) -> None:
-        """Look at a last row that has no label and equals the sums of the rows above."""
-        rows = np.flatnonzero((self.status == Status.DATA) & is_filled)
-        if len(rows) <= _FEWEST_TERMS or not self.grid.format.header:
-            return
-        at, filled = rows[-1], [c for c in self._numeric if np.nan_to_num(c.values[rows[-1]])]
-        is_doubling = all(c.values[at] == 2 * c.values[rows[-2]] for c in filled) and len(rows) > 6
-        sums = (
-            np.isclose(np.nansum(c.values[rows[:-1]]), c.values[at], ROUNDING, 0) for c in filled
-        )
-        if not filled or is_doubling or not all(sums):
-            return
-        is_it = np.arange(len(self.status)) == at
-        has_gap = any(not c.text_at(at) and c.text_at(rows[-2]) for c in self._columns)
-        if has_gap or self._after_gap[at]:
-            self._set(is_it, Status.SUMMARY)
-        elif len(filled) > 1:
-            self._ask(is_it, tr("It equals the sums of the rows above it."))
+    def _mask(self, places: list[int]) -> Mask:
+        rows = np.zeros(len(self.status), bool)
+        rows[places] = True
+        return rows
 
     def _set(self, rows: Mask, status: Status) -> None:
         self.status[rows & (self.status == Status.DATA)] = status

@@ -7,18 +7,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_word, read_number
 from descent_lab.core.files.doubts import Answer, Doubt
-from descent_lab.core.files.formats.first_row import WHOLE, signs_of_a_header, value_of
 from descent_lab.core.files.table_format import NONE, SPACES, TableFormat
 from descent_lab.core.files.workspace import excerpt
 
 _SEPARATORS = ("\t", ";", "|", ",", "，", SPACES)
+_OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
-_SAMPLED_LINES, _DECISIVE_LEAD = 40, 100
+_SAMPLED_LINES = 40
 _HOLDS_A_NUMBER = re.compile(r"(?<!\w)\d")
+_WHOLE = re.compile(r"[-+]?\d+")
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -46,81 +50,64 @@ class Guess:
             plain = list(span)
         plain = [row for row in plain if lines[row - 1].strip(" \t,;|")]
         self._separator = given.separator or _separator_of([lines[row - 1] for row in plain])
-        self._body = self._data_rows({row: self._cells(row) for row in plain})
-        top = min(self._body, default=first)
-        header = self._header_above(top) if given.header is None else given.header
+        body = self._data_rows({row: self._cells(row) for row in plain})
+        top, header = min(body, default=first), given.header
+        if header is None:
+            header = self._header_above(top)
+            if not header and not given.rows and self._is_header_of_numbers(body):
+                header = top
         self.names = (self._names(header) or self._cells(header)) if header else []
         """One for each column, empty where it has none."""
-        if given.header is None and not self.names:
-            header = top if given.rows is None and self._is_header_of_numbers(top) else 0
-            self.names = self._body.pop(top) if header else []
         self.names += [""] * (self._width - len(self.names))
-        decimal = given.decimal or {".": ",", ",": "."}.get(given.thousands or "")
-        decimal = decimal or self._decimal_mark()
+        columns = [[cells[j] for cells in body.values()] for j in self.numeric]
+        decimal = given.decimal or _OTHER_MARK.get(given.thousands or "") or self._decimal(columns)
         guessed = TableFormat(
             separator=self._separator,
             decimal=decimal,
-            thousands="," if decimal == "." else ".",
+            thousands=_OTHER_MARK[decimal],
             header=header,
             rows=(header + 1 if header else self._first_row(top, first), 0),
         )
         if given.rows and header >= first:
             given = replace(given, rows=(header + 1, last))
-        cells = (row[j] for row in self._body.values() for j in self.numeric if j < len(row))
-        self.shows_thousands = any((given.thousands or guessed.thousands or "") in c for c in cells)
-        """Whether any number in the head has its thousands marked."""
         self.format = replace(given.over(guessed), marks=())
+        self.shows_thousands = any(str(self.format.thousands) in "".join(c) for c in columns)
+        """Whether any number in the head has its thousands marked."""
 
     def _cells(self, row: int) -> list[str]:
         return split(self._lines[row - 1], self._separator) if 0 < row <= len(self._lines) else []
 
     def _data_rows(self, rows: dict[int, list[str]]) -> dict[int, list[str]]:
-        """Return the rows that are like the richest run of rows with numbers."""
+        """Return the rows that are like the first sizeable run of rows with numbers."""
         numbers = {row: list(map(is_number, cells)) for row, cells in rows.items()}
         runs = [list(run) for _, run in groupby(rows, lambda row: any(numbers[row]))]
-        # A row counts for its numbers, and for less the more words stand among them.
-        weights = {
-            row: sum(n) ** 3 / max(sum(map(bool, rows[row])), 1) ** 2 for row, n in numbers.items()
-        }
-        main = max(runs, key=lambda run: sum(weights[row] for row in run), default=[])
+
+        def weight(run: list[int]) -> float:
+            # A row counts for its numbers, and for less the more words stand among them.
+            return sum(sum(numbers[r]) ** 3 / max(sum(map(bool, rows[r])), 1) ** 2 for r in run)
+
+        richest = max(runs, key=weight, default=[])
+        sizeable = (run for run in runs if 3 * weight(run) > weight(richest) and len(run) > 2)
+        tables = (run for run in sizeable if all(sum(numbers[row]) > 1 for row in run))
+        main = min(next(tables, richest), richest)
         widths = Counter[int]()
         for row in main:
             widths[len(rows[row])] += sum(numbers[row])
         self._width = max(widths, key=lambda width: (widths[width], width), default=1)
-        full = [numbers[row] for row in main if len(rows[row]) == self._width]
-        self.numeric = [j for j in range(self._width) if 2 * sum(n[j] for n in full) >= len(full)]
-        """The places of the columns that are mostly numbers."""
-        alike = {
+        full = [row for row in main if len(rows[row]) == self._width]
+        steps = np.diff(full)
+        gaps = 3 + np.flatnonzero(steps[2:] > steps[:1])
+        votes = np.array([numbers[row] for row in full] or [[False]])
+        shares = np.maximum(votes.mean(0), votes[: min(gaps, default=None)].mean(0))
+        self.numeric: list[int] = np.flatnonzero(shares >= 0.5).tolist()
+        """The places of the columns that are mostly numbers, in all or up to the first gap."""
+        wide = {row: c for row, c in rows.items() if any(numbers[row]) and len(c) >= self._width}
+        return {
             row: cells
-            for row, cells in rows.items()
-            if any(numbers[row])
-            and len(cells) >= self._width
-            and not any(map(is_word, [*(cells[j] for j in self.numeric), *cells[self._width :]]))
-        }
-        for run in runs[: runs.index(main)] if main else ():
-            is_headed = len(self._cells(run[0] - 1)) == len(rows[run[0]])
-            is_tabular = all(
-                sum(numbers[row]) > 1 and (is_headed or all(numbers[row])) for row in run
-            )
-            if is_tabular and 3 * len(run) > max(len(main), 6) and run[0] not in alike:
-                self._doubt_the_table(run, main)
-        # A few results or settings, apart from a table that is far longer, are no part of it.
-        earlier = [row for row in alike if row < main[0]]
-        if 3 * len(earlier) < len(main) and earlier and self._header_above(main[0]):
-            header = self._cells(self._header_above(main[0]))
-            if header != self._cells(self._header_above(earlier[0])):
-                alike = {row: cells for row, cells in alike.items() if row >= main[0]}
-        return alike or {row: rows[row] for row in main if any(numbers[row])}
-
-    def _doubt_the_table(self, *tables: list[int]) -> None:
-        spans = [f"{rows[0]}-{rows[-1] if rows is tables[0] else ''}" for rows in reversed(tables)]
-        answers = (Answer(tr("Use rows {span}", span=span), {"rows": span}) for span in spans)
-        reason = tr(
-            "There is a table at row {one:,}, and another at row {other:,}.",
-            one=tables[0][0],
-            other=tables[1][0],
-        )
-        self.doubts.append(Doubt(reason, tuple(answers)))
+            for row, cells in wide.items()
+            if all(numbers[row][j] or cells[j] in MISSING for j in self.numeric)
+            and not any(map(is_word, cells[self._width :]))
+        } or wide
 
     def _header_above(self, top: int) -> int:
         """Return the row that may name the columns of the data that starts at `top`, or 0."""
@@ -166,8 +153,9 @@ class Guess:
         line = re.sub(r"^\s*(#+|%+|//) *", "", line) if is_comment else line
         ways = [split(line, self._separator)]
         if self._separator == SPACES or is_comment:
-            line = re.sub(r"^\s*\w+: ", "", line)  # as in "Data:  y  x"
-            ways += [re.split(r"\s\s+|\t", line.strip()), split(line, SPACES), split(line, ",")]
+            line = re.sub(r"^\s*\w+: ", "", line).strip()  # as in "Data:  y  x"
+            gaps = r"\s\s+|\t", r"\s++(?![(\[])", r"\s*,\s*"  # a unit stays with its name
+            ways += [re.split(gap, line) for gap in gaps]
         for names in ways:
             filled = [name for name in names if name]
             is_title = self._width > 2 and filled == names[:1]
@@ -176,15 +164,16 @@ class Guess:
             has_more = len(names) > self._width and self._separator != SPACES and not is_comment
             if len(names) == self._width or has_more:
                 return names
+        names = ways[0]
+        if is_comment or len(names) < 2:
+            return []
         # R and pandas write no name above their row names.
         below = [self._cells(row + step)[:1] for step in (1, 2)]
         has_row_names = 0 not in self.numeric or below in ([["0"], ["1"]], [["1"], ["2"]])
-        is_one_short = len(ways[0]) == self._width - 1 > 1 and all(ways[0]) and not is_comment
-        if is_one_short and has_row_names:
-            return ["", *ways[0]]
-        rest = self._cells(row + 1)[len(ways[0]) :]
-        is_padded = len(ways[0]) > 1 and rest and not any(rest)
-        return ways[0] if is_padded and not is_comment else []
+        if len(names) == self._width - 1 and all(names) and has_row_names:
+            return ["", *names]
+        is_padded = set(self._cells(row + 1)[len(names) :]) == {""}
+        return names if is_padded else []
 
     def _first_row(self, top: int, first: int) -> int:
         """Return where data with no header starts, counting spoilt rows right above `top`."""
@@ -195,13 +184,16 @@ class Guess:
             top -= 1
         return top
 
-    def _is_header_of_numbers(self, top: int) -> bool:
+    def _is_header_of_numbers(self, body: dict[int, list[str]]) -> bool:
         """Return whether the first row is a series of labels, and also unlike the rows below."""
-        rows = [cells for cells in self._body.values() if len(cells) == self._width]
-        if len(rows) < 2 or top not in self._body or self._width < 2:
+        rows = list(body.values())
+        if len(rows) < 2 or self._width < 2:
             return False
-        signs = signs_of_a_header(rows, self.numeric)
+        has_corner = not rows[0][0] and all(row[0] for row in rows[1:])
+        columns = [[row[j] for row in rows] for j in self.numeric if j or not has_corner]
+        signs = _signs_of_labels([column for column in columns if column[0]], has_corner)
         if signs == 1:
+            top = min(body)
             reason = tr(
                 "Row {row:,} (“{text}”) could be the columns' names or a row of data.",
                 row=top,
@@ -211,29 +203,25 @@ class Guess:
             self.doubts.append(Doubt(reason, (Answer(tr("It is data"), {"header": NONE}), names)))
         return signs == 2
 
-    def _decimal_mark(self) -> str:
+    def _decimal(self, columns: list[list[str]]) -> str:
         """Return the mark of most cells that can be read in only one way."""
-        columns = [[row[j] for row in self._body.values() if j < len(row)] for j in self.numeric]
-        lead, unclear = 0, ""
-        for cell in (cell for column in columns for cell in column if "." in cell or "," in cell):
-            as_point, as_comma = read_number(cell, ".", ","), read_number(cell, ",", ".")
-            lead += bool(as_point) - bool(as_comma)
-            unclear = unclear or (cell if as_point and as_comma else "")
-            if abs(lead) > _DECISIVE_LEAD:
-                break
+        marked = [cell for column in columns for cell in column if "." in cell or "," in cell]
+        lead = sum(is_number(cell, ".") - is_number(cell, ",") for cell in marked)
+        unclear = next(
+            (cell for cell in marked if is_number(cell, ".") and is_number(cell, ",")), ""
+        )
         if lead or not unclear or self._separator == ",":
             return "," if lead < 0 else "."
-        # Whole numbers beside the likes of 1.040 suggest that its mark parts thousands.
         mark, other = (".", ",") if "." in unclear else (",", ".")
-        marked = [column for column in columns if any(mark in cell for cell in column)]
-        wholes = [
-            abs(value_of(cell)) for column in marked for cell in filter(WHOLE.fullmatch, column)
-        ]
-        readings = {mark: unclear.replace(mark, "."), other: unclear.replace(mark, "")}
-        likelier = other if mark == "." and min(wholes, default=0) >= 100 else mark
+        beside = (cell for column in columns if mark in "".join(column) for cell in column)
+        wholes = [abs(float(cell)) for cell in filter(_WHOLE.fullmatch, beside)]
         if mark == "." and (self._separator == SPACES or (self._separator != ";" and not wholes)):
             return mark
-        if self._separator == ";" and (likelier == "," or not wholes):
+        # Semicolons go with decimal commas, and the likes of 850 beside 1.040 with thousands.
+        has_hundreds = min(wholes, default=0) >= 100
+        likelier = "," if has_hundreds else mark
+        readings = {mark: unclear.replace(mark, "."), other: unclear.replace(mark, "")}
+        if self._separator == ";" and has_hundreds == (mark == "."):
             notice = tr("“{cell}” was read as {number}.", cell=unclear, number=readings[likelier])
             self.notices.append(notice)
             return likelier
@@ -245,10 +233,46 @@ class Guess:
         )
         answers = (
             Answer(tr("It is {number}", number=readings[each]), {"decimal": _MARK_NAMES[each]})
-            for each in sorted(readings, key=lambda each: each != likelier)
+            for each in (likelier, _OTHER_MARK[likelier])
         )
         self.doubts.append(Doubt(reason, tuple(answers)))
         return likelier
+
+
+def _signs_of_labels(columns: list[list[str]], has_corner: bool) -> int:
+    """Count the signs that the first cells name their columns, as years or 0, 1, 2 may."""
+    if not columns:
+        return 0
+    values = np.array([list(map(_value_of, column)) for column in columns]).T
+    top, rest = values[0], values[1:]
+    is_year = (values >= 1800) & (values <= 2100) & (values == values.round())
+    are_years = is_year[0].all() and len(set(top)) == len(top) > 1 and not is_year.all(0).any()
+    counts = [column[0] for column in columns] == list(map(str, range(len(top))))
+    if not (counts or are_years or _steps_evenly(top)):
+        return 0
+    is_whole = np.array([[bool(_WHOLE.fullmatch(cell)) for cell in c] for c in columns]).T
+    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
+    stands_out = np.maximum(low - top, top - high) > np.maximum(2 * (high - low), abs(top) / 2)
+    is_unlike = stands_out | (is_whole[0] & ~is_whole[1:].any(0))
+    if has_corner or (are_years and is_unlike.all()):
+        return 2
+    # A sampled function may well start at 0, 1, 2, but then one of its columns runs on.
+    is_typed = (is_whole[1:].any(0) & ~is_whole[1:].all(0)).any()
+    if any(map(_steps_evenly, values.T)) and (is_typed or not is_unlike.any() or not counts):
+        return 0
+    is_sorted = (values[1:] >= values[:-1]).all(0).any()
+    if counts and is_unlike.all() and len(top) > 2 and not is_sorted:
+        return 2
+    return int(counts or are_years or (is_unlike.all() and len(rest) > 2))
+
+
+def _value_of(cell: str) -> float:
+    return (read_number(cell, ".", "") or read_number(cell, ",", ".") or (np.nan,))[0]
+
+
+def _steps_evenly(values: Array) -> bool:
+    steps = set(np.diff(values).round(9))
+    return len(values) > 2 and len(steps) == 1 and steps != {0}
 
 
 def _separator_of(lines: list[str]) -> str:

@@ -10,8 +10,9 @@ from itertools import islice
 from typing import Any, TextIO, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
@@ -66,9 +67,8 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
         raise InputError(tr("Row {row:,} opens a quote that is never closed.", row=row)) from None
     columns = [builders.pop(0).finish() for _ in range(width + 1)]
     rows_above = [split(line, form.separator) for line in above]
-    return Grid(
-        name, form, guess.names, rows_above, columns, tuple(guess.doubts), tuple(guess.notices)
-    )
+    doubts, notices = tuple(guess.doubts), tuple(guess.notices)
+    return Grid(name, form, guess.names, rows_above, columns, guess.numeric, doubts, notices)
 
 
 def _read_head(text: TextIO, skipped: int) -> list[str]:
@@ -103,7 +103,7 @@ def _blocks(start: str, text: TextIO, width: int) -> Iterator[str]:
     """Yield `start` and the rest of a text in blocks of whole rows."""
     length = max(_BLOCK_CHARACTERS, _CHARACTERS_FOR_A_COLUMN * min(width, 2000))
     while block := start + text.read(length) + text.readline(LONGEST_LINE):
-        if '"' in block and block.count('"') % 2:
+        if '"' in block and np.count_nonzero(_bytes_of(block) == ord('"')) % 2:
             block = "".join(_with_rest_of_cell(block, text))
         yield block
         start = ""
@@ -119,12 +119,16 @@ def _ahead(work: Callable[[str], T], blocks: Iterator[str]) -> Iterator[T]:
             yield pending.popleft().result()
 
 
+def _bytes_of(text: str) -> NDArray[np.uint8]:
+    return np.frombuffer(text.encode(errors="replace"), np.uint8)
+
+
 def _without_thousands(lines: str, mark: str, separator: str) -> str:
     """Return the lines without the marks that part groups of three digits in a number.
 
     pandas would drop every mark, and so read 1,23 as 123. One that is left here spoils its cell.
     """
-    text = np.frombuffer(f"\n\n\n\n\n{lines}\n\n\n\n".encode(), np.uint8)
+    text = _bytes_of(f"\n\n\n\n\n{lines}\n\n\n\n")
     is_digit, is_mark = text - ord("0") < 10, text == ord(mark)
     if mark == separator:
         is_quoted = np.logical_xor.accumulate(text == ord('"'))
@@ -145,7 +149,7 @@ def _without_thousands(lines: str, mark: str, separator: str) -> str:
     is_led |= two_digits & at(is_digit, -3) & at(is_mark, -4)
     ends = at(is_digit, 1) & at(is_digit, 2) & at(is_digit, 3) & ~at(is_digit, 4)
     marked = text[5:-4] * ~(at(is_mark, 0) & is_led & ends)
-    return marked.tobytes().replace(b"\0", b"").decode()
+    return marked.tobytes().translate(None, b"\0").decode()
 
 
 class _OpenQuoteError(Exception):
@@ -167,6 +171,8 @@ def _parse(block: str, guess: Guess) -> Any:
     names = [str(place) for place in range(width + 1)]
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
     edges = {0, *guess.numeric[:1], width - 1 if separator == SPACES else 0, width}
+    # Skipping spaces takes pandas up to twice as long, even where there are none.
+    is_padded = separator != SPACES and " " in block and f"{separator} " in block
     try:
         return pandas.read_csv(
             io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),
@@ -175,7 +181,7 @@ def _parse(block: str, guess: Guess) -> Any:
             usecols=range(width + 1),
             index_col=False,
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=is_padded,
             keep_default_na=False,
             na_values={name: [""] if j in edges else _USUAL_GAPS for j, name in enumerate(names)},
             low_memory=False,
@@ -184,6 +190,18 @@ def _parse(block: str, guess: Guess) -> Any:
         if found := re.search(r"EOF inside string .* (\d+)", str(error)):  # not words
             raise _OpenQuoteError(int(found[1])) from None
         raise
+
+
+def _shapes_of(texts: Any) -> tuple[Indices, list[str]]:
+    """Return the place of each text's shape among the distinct shapes, and those."""
+    import pandas
+
+    joined, first = shape_of("\0".join(texts.tolist())), shape_of(texts[0])
+    if joined == "\0".join([first] * len(texts)):  # as with dates
+        return np.zeros(len(texts), int), [first]
+    shapes = np.array(joined.split("\0"), object) if "0" in joined else texts
+    places, distinct = pandas.factorize(shapes)
+    return places, list(distinct)
 
 
 class _ColumnBuilder:
@@ -207,19 +225,14 @@ class _ColumnBuilder:
         self._height = rows.stop
 
     def _read(self, cells: Any, rows: slice) -> Array:
-        import pandas
-
         texts = cells.astype("str").to_numpy(object, na_value="", copy=True)
-        places, distinct = pandas.factorize(
-            np.array(shape_of("\0".join(texts)).split("\0"), object)
-        )
+        places, distinct = _shapes_of(texts)
         shapes = [shape.strip(PADDING) for shape in distinct]
         may_be_number = [bool(read_number(s.replace("0", "1"), *self._marks)) for s in shapes]
         codes = np.array([self._code(shape) for shape in shapes], np.int32)[places]
         values = np.full(len(texts), np.nan)
-        is_plain = np.array([bool(_PLAIN_SHAPE[self._marks[0]].fullmatch(s)) for s in distinct])[
-            places
-        ]
+        plain = _PLAIN_SHAPE[self._marks[0]]
+        is_plain = np.array([bool(plain.fullmatch(shape)) for shape in distinct])[places]
         values[is_plain] = [float(text.replace(",", ".")) for text in texts[is_plain]]
         for row in np.flatnonzero(np.array(may_be_number)[places] & ~is_plain):
             if number := read_number(texts[row].strip(), *self._marks):

@@ -5,10 +5,10 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, CellError, MergedCellsNotSupported, SheetVisibleEnum
 
@@ -22,6 +22,7 @@ from descent_lab.core.files.grid import Grid, TableNames
 from descent_lab.core.files.limits import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_count
 from descent_lab.core.files.table_format import TableFormat
 
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 
 
@@ -42,8 +43,7 @@ def read_sheets(path: Path, tables: TableNames, progress: Progress) -> Iterator[
     for sheet in sheets:
         progress(tr("Reading {name}", name=sheet), None)
         with damage_reported():
-            cells = _load(book, sheet)
-        rows = _rows_of(cells)
+            rows = _rows_of(path, book, sheet)
         text = io.StringIO()
         csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
         size, _ = text.tell(), text.seek(0)
@@ -56,28 +56,48 @@ def read_sheets(path: Path, tables: TableNames, progress: Progress) -> Iterator[
             yield replace(grid, sheets=book.sheet_names)
 
 
-def _load(book: CalamineWorkbook, sheet: str) -> Any:
-    try:
-        return book.get_sheet_by_name(sheet, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        return book.get_sheet_by_name(sheet, load_merged_cells=False)
-
-
 class _Number(str):
     """The text of a cell that the workbook stores as a number."""
 
 
-def _rows_of(sheet: Any) -> list[list[str]]:
+def _rows_of(path: Path, book: CalamineWorkbook, name: str) -> list[list[str]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        merged = list(_merged_in_ods(path, name))
     stored = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [list(map(_as_text, row)) for row in stored]
-    with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-            for row in rows[top : bottom + 1]:
-                # Words that are merged across columns are a title, and stay in the first.
-                value = rows[top][left] if left < len(row) else ""
-                end = min(right + 1 if isinstance(value, _Number) else left + 1, len(row))
-                row[left:end] = [value] * (end - left)
+    for (top, left), (bottom, right) in merged:
+        for row in rows[top : bottom + 1]:
+            # Words that are merged across columns are a title, and stay in the first.
+            value = rows[top][left] if left < len(row) else ""
+            end = min(right + 1 if isinstance(value, _Number) else left + 1, len(row))
+            row[left:end] = [value] * (end - left)
     return rows
+
+
+def _merged_in_ods(path: Path, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """Yield the corners of each merged range, which calamine does not tell for this format."""
+
+    def number(element: Any, of: str) -> int:
+        return int(element.get(f"{_ODS}number-{of}", 1))
+
+    top, sheet = 0, None
+    with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:
+        for event, element in ElementTree.iterparse(content, ("start", "end")):
+            if (event, element.tag) == ("start", f"{_ODS}table"):
+                top, sheet = 0, element.get(f"{_ODS}name")
+            elif (event, element.tag) == ("end", f"{_ODS}table-row"):
+                left = 0
+                for cell in element if sheet == name else ():
+                    height, width = number(cell, "rows-spanned"), number(cell, "columns-spanned")
+                    if height * width > 1:
+                        yield (top, left), (top + height - 1, left + width - 1)
+                    left += number(cell, "columns-repeated")
+                top += number(element, "rows-repeated")
+                element.clear()
 
 
 def _as_text(cell: object) -> str:

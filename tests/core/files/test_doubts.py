@@ -86,7 +86,6 @@ def test_commas_beside_another_file(ask, load, write):
     ("text", "x"),
     [
         ("x;y\n850;1\n1.040;2\n", [850, 1040]),
-        ("x;y\n2.011;1\n3.017;2\n", [2.011, 3.017]),
         ("x;y\n2,011;1\n3,017;2\n", [2.011, 3.017]),
         ("x\ty\n1.125\t1\n3\t2.5\n", [1.125, 3]),
         ('x,y\n"1,125",1\n3,2\n', [1125, 3]),
@@ -100,6 +99,40 @@ def test_two_signs_settle_a_mark(load, write, text, x):
 def test_one_sign_of_thousands_is_asked_about(ask, write, separator):
     _, found = ask(write("x,y\n3,1\n1.125,2\n".replace(",", separator)))
     assert [list(data.predictor) for data in found] == [[3, 1.125], [3, 1125]]
+
+
+@pytest.mark.parametrize(
+    ("text", "decimals", "thousands"),
+    [
+        ("2.104;3;399.900\n1.600;2;329.900\n", [399.9, 329.9], [399_900, 329_900]),
+        ("x;y\n1;980\n2;1,125\n", [980, 1.125], [980, 1125]),
+    ],
+)
+def test_a_mark_that_its_semicolons_do_not_settle(ask, write, text, decimals, thousands):
+    assert [list(data.b) for data in ask(write(text))[1]] == [decimals, thousands]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["t,V,dV", "t,V,delta V", "t,V,StdDev", "t,V,标准偏差", "t,y_a,y_b", "t,Response 1,Response 2"],
+)
+def test_a_last_column_that_is_hardly_b(ask, write, header):
+    likeliest = ask(write(f"{header}\n{FRACTIONS}"))[1][0]
+    assert (list(likeliest.predictor), list(likeliest.b)) == ([0.5, -1.5, 2.5], [1.25, 0.75, 4.5])
+
+
+def test_a_first_column_beside_numbered_predictors(ask, write):
+    assert ask(write("price,x1,x2\n" + FRACTIONS))[1][0].target_name == "price"
+
+
+@pytest.mark.parametrize("name", ["Roll No", "Sl. No", "S/N", "Subject", "实验次数", "考号"])
+def test_an_identifier_is_no_predictor(load, write, name):
+    assert load(write(f"{name},u,v\n1,5,2\n2,3,8\n3,9,1\n")).names == ("intercept", "u")
+
+
+def test_a_log_that_runs_past_midnight(load, write):
+    data = load(write("time,v\n23:30,2\n23:50,5\n00:15,7\n"))
+    assert list(data.predictor) == [0, 1200, 2700]
 
 
 def test_a_stand_in_for_a_missing_value_is_asked_about(ask, load, write):

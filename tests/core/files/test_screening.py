@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.choice import Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
 from descent_lab.core.files.reading import read_files, read_pasted
 from descent_lab.core.files.table_format import with_options
@@ -21,6 +21,8 @@ def row(label, statistic):
     [
         row("Total", np.sum),
         row("合计", np.sum),
+        row("合 计", np.sum) + row("平均分", np.mean),
+        row("Total of all sites", np.sum),
         row("Grand total:", np.sum) + row("AVERAGE", np.mean),
         row("Mean", np.mean) + row("Std. Dev.", lambda v: np.std(v, ddof=1)) + "95% CI,1,2\n",
         row("Min", np.min) + row("Max", np.max),
@@ -47,13 +49,17 @@ def test_subtotals_are_left_out_wherever_they_lie(load, write):
         (TABLE + "Total,3,9\n", [*Y, 9]),
         (TABLE + "Mean,3,9\nq,1,2\n", [*Y, 9, 2]),
         (TABLE + "Min,3,9\nMax,5,20\n", [*Y, 9, 20]),
+        (TABLE + row("Max", np.max), [*Y, 52]),
+        (TABLE + row("Europe", np.sum) + "q,1,2\n", [*Y, 140, 2]),
+        ("1,2\n2,4\n3,6\n4,8\n10,20\n", [2, 4, 6, 8, 20]),
+        ("id,x,y\n1,1,2\n2,2,4\n3,3,6\n4,5,8\n5,11,20\n", [2, 4, 6, 8, 20]),
         ("x,y\n1,2\n2,4\n3,6\n4,8\n10,20\n", [2, 4, 6, 8, 20]),
     ],
 )
 def test_one_sign_asks(ask, write, text, kept):
     _, found = ask(write(text))
     shorter, longer = sorted((list(data.b) for data in found), key=len)
-    assert longer == kept and shorter[:4] == kept[:4] and kept[4] not in shorter
+    assert longer == kept and shorter[:4] == kept[:4] and shorter[4:5] != kept[4:5]
 
 
 @pytest.mark.parametrize(
@@ -82,9 +88,23 @@ def test_a_total_above_its_terms_and_subtotals_with_no_label(load, write):
 def test_a_narrower_table_above_is_asked_about(ask, write):
     _, found = ask(write("t,u\n1,2\n2,5\n3,7\n\np,q,r\n4,1,9\n5,3,2\n6,8,4\n"))
     assert [(data.target_name, list(data.b)) for data in found] == [
-        ("r", [9, 2, 4]),
         ("u", [2, 5, 7]),
+        ("r", [9, 2, 4]),
     ]
+
+
+@pytest.mark.parametrize("layout", ["{table}\n{results}", "{results}\n{table}"])
+def test_the_table_is_likelier_than_results_beside_it(layout):
+    text = layout.format(table="t,u\n1,2\n2,5\n3,7\n", results="slope,r2\n2.5,0.99\n")
+    with pytest.raises(Ambiguous) as question:
+        assemble(read_pasted(text), Choice())
+    formats = with_options({}, question.value.doubt.answers[0].options)
+    assert list(assemble(read_pasted(text, formats), Choice()).b) == [2, 5, 7]
+
+
+def test_groups_named_like_a_statistic_are_summed(load, write):
+    text = "g,x,y\nN,1,2\nN,2,5\nN Total,3,7\nS,4,9\nS,6,11\nS Total,10,20\n"
+    assert list(load(write(text)).b) == [2, 5, 9, 11]
 
 
 def test_stacked_tables_can_each_be_chosen(ask, write):

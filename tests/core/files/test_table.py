@@ -34,8 +34,7 @@ SAVED = {
     "settings above": "Gain,5\nModel,X\n" * 80 + CLEAN,
     "settings below": CLEAN + "\n[Instrument]\nGain,5\nLamp,2 W,on\n\nEnd of file 1\n",
     "many settings below": CLEAN + "\n" + "Gain,5,\n" * 8,
-    "results below": CLEAN + "5,?,1\n\nslope,intercept,r2\n2,0.3,0.99\n",
-    "results above": "Peak,Modulus,Area\n1,2,3\n\n" + CLEAN + "5,..,1\n6,:,1\n",
+    "dots for gaps": CLEAN + "5,..,1\n6,:,1\n",
     "dated settings": "day,t,u,v\n"
     + "".join(f"2024-01-02,{row}\n" for row in BODY.split())
     + "\nRange,0,10,20\n",
@@ -119,10 +118,10 @@ def test_a_typed_system_is_taken_as_written(load, write, text):
 
 def test_amounts():
     cells = ["$1,234.50", "-1,000", "-$2,000", " NA", "", "1 000", "12,345,678 $", "1e3", ".5"]
-    cells += ["(7.10)", "($1,200)", "$ (3)", "45-", "TRUE", "false"]
+    cells += ["(7.10)", "($1,200)", "$ (3)", "45-", "TRUE", "false", " $ -   "]
     values = read_pasted("".join(f"{cell}\t1\n" for cell in cells)).find("pasted:1").values
     expected = [1234.5, -1000, -2000, np.nan, np.nan, 1000, 12345678, 1000, 0.5]
-    expected += [-7.1, -1200, -3, -45, 1, 0]
+    expected += [-7.1, -1200, -3, -45, 1, 0, 0]
     assert_array_equal(values[:, 0], expected)
 
 
@@ -184,6 +183,10 @@ def test_numbers_inside_text_do_not_part_columns(load, write, separator, text):
 def test_names_with_spaces_between_wider_gaps():
     text = "Time (s)    Peak load\n     0.5         12.5\n     1.0         14.0\n"
     assert list(read_pasted(text).variables) == ["Time (s)", "Peak load"]
+
+
+def test_a_commented_header_with_units():
+    assert list(read_pasted("# t [s] v (m/s)\n1 2\n2 5\n").variables) == ["t [s]", "v (m/s)"]
 
 
 def test_numbers_that_start_late(load, write):

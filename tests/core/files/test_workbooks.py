@@ -7,6 +7,7 @@ from support import FIXTURES
 
 from descent_lab.core.basics.errors import InputError
 
+COVERED = object()
 OFFICE = "urn:oasis:names:tc:opendocument:xmlns"
 
 
@@ -14,7 +15,12 @@ def ods(path, **sheets):
     def cell(value):
         if value is None:
             return "<table:table-cell/>"
-        if isinstance(value, str):
+        if value == COVERED:
+            return "<table:covered-table-cell/>"
+        if isinstance(value, tuple):  # a number that is merged down some rows
+            typed = f'table:number-rows-spanned="{value[1]}" office:value-type="float" '
+            typed += f'office:value="{value[0]}">'
+        elif isinstance(value, str):
             typed = f'office:value-type="string"><text:p>{value}</text:p>'
         else:
             typed = f'office:value-type="float" office:value="{value}">'
@@ -51,6 +57,12 @@ def test_gaps_in_two_sheets_keep_their_rows(load, tmp_path, gap):
     )
     data = load(ods(tmp_path / "a.ods", P=x, Q=y))
     assert (list(data.predictor), list(data.b)) == ([1, 3, 5], [10, 30, 50])
+
+
+def test_merged_cells_repeat_their_value(load, tmp_path):
+    rows = [["x", "v"], [(1, 2), 3], [COVERED, 4], [(5, 3), 6], [COVERED, 7], [COVERED, 9]]
+    path = ods(tmp_path / "a.ods", P=[[(8, 2)], [COVERED]], Q=[[None, *row] for row in rows])
+    assert list(load(path, sheet="Q").predictor) == [1, 1, 5, 5, 5]
 
 
 def test_each_sheet_is_offered(ask, load, tmp_path):

@@ -93,6 +93,8 @@ FORMAT_1 = {
     "empty column": ("1,,5,2\n2,,3,4\n4,,9,7\n", ["sales:1"], "sales:2", [5, 3, 9]),
     "bare sums": ("x,y\n1,2\n2,3\n3,7\n5,8\n11,20\n", ["x"], "y", [2, 3, 7, 8]),
     "label": ("n,x,y\na,1,2\nb,2,3\nc,3,7\nMean,9,9\n", ["x"], "y", [2, 3, 7]),
+    "a tie for Max": ("n,x,y\na,1,2\nb,2,3\nc,3,7\nMax,3,7\n", ["x"], "y", [2, 3, 7, 7]),
+    "results below": ("x,y\n1,2\n2,3\n4,7\n\nslope,r2\n2,0.9\n", ["x"], "y", [2, 3, 7]),
     "thousands": ("x\ty\n1\t850\n2\t1.040\n", ["x"], "y", [850, 1040]),
     "brackets": ("M = [1 2; 3 5; 4 9]", ["sales:1"], "sales:2", [2, 5, 9]),
 }
