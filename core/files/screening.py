@@ -142,7 +142,8 @@ class Screening:
     def _leave_out_notes(self, is_clean: Mask, is_note: Mask) -> None:
         """Leave out words above and below the data, and settings or results after a gap."""
         self._set(is_note & ~_between(is_clean), Status.NOTE)
-        is_led = self._columns[0].has_word & self._columns[0].where(_WORD_FIRST.match)
+        leftmost = self._columns[0], self._numeric[0]
+        is_led = _any(column.has_word & column.where(_WORD_FIRST.match) for column in leftmost)
         is_below = ~np.logical_or.accumulate(is_clean[::-1])[::-1] & is_clean.any()
         for at in np.flatnonzero(is_below & self._after_gap & (is_led | is_note))[:1]:
             self._set(np.arange(len(is_clean)) >= at, Status.NOTE)

@@ -60,7 +60,7 @@ class Summaries:
         # A subtotal may have a blank where its label would be.
         if self._columns[0] not in self._numeric:
             blanks = np.flatnonzero(rows & self._columns[0].equal_to(""))
-            if 2 * len(blanks) < min(np.count_nonzero(rows), _MAX_LABELS):
+            if 2 * len(blanks) < min(int(rows.sum()), _MAX_LABELS):
                 labels = dict.fromkeys(blanks.tolist(), "")
         for column in reversed(self._columns):
             places = np.flatnonzero(column.where(_LABEL.match) & rows)[-_MAX_LABELS:].tolist()

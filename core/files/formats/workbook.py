@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -74,7 +75,7 @@ def _rows_of(path: Path, book: CalamineWorkbook, name: str) -> list[list[str]]:
             # Words that are merged across columns are a title, and stay in the first.
             value = rows[top][left] if left < len(row) else ""
             end = min(right + 1 if isinstance(value, _Number) else left + 1, len(row))
-            row[left:end] = [value] * (end - left)
+            row[left:end] = [cell or value for cell in row[left:end]]
     return rows
 
 
@@ -103,6 +104,9 @@ def _merged_in_ods(path: Path, name: str) -> Iterator[tuple[tuple[int, int], tup
 def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         return _Number(number_text(cell))
+    if isinstance(cell, timedelta):  # as [h]:mm:ss, which does not turn over into days
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
     return "#N/A" if isinstance(cell, CellError) else " ".join(str(cell).split())
 
 

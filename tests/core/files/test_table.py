@@ -34,6 +34,7 @@ SAVED = {
     "settings above": "Gain,5\nModel,X\n" * 80 + CLEAN,
     "settings below": CLEAN + "\n[Instrument]\nGain,5\nLamp,2 W,on\n\nEnd of file 1\n",
     "many settings below": CLEAN + "\n" + "Gain,5,\n" * 8,
+    "offset, with a result below": "".join(f",{r}\n" for r in CLEAN.split()) + "\n,slope,2,\n",
     "dots for gaps": CLEAN + "5,..,1\n6,:,1\n",
     "dated settings": "day,t,u,v\n"
     + "".join(f"2024-01-02,{row}\n" for row in BODY.split())
