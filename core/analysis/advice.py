@@ -15,7 +15,6 @@ from descent_lab.core.problems.linear.known_truth import KnownTruth
 from descent_lab.core.problems.modifier import Suggestion, find
 from descent_lab.core.running.noise import Noise
 from descent_lab.core.running.setup import Setup
-from descent_lab.core.solvers.preconditioning import Preconditionable
 
 Remedy = Callable[[Experiment], Experiment]
 
@@ -50,7 +49,7 @@ def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     problem, runs = setup.problem, experiment.runs
     if not problem.matrix_and_target or (problem.fit and problem.fit.is_model):
         return
-    able = [run for run in runs if not run.origin and issubclass(run.kind, Preconditionable)]
+    able = [run for run in runs if run.kind.can_precondition]
     is_tried = any(run.settings.get("precondition") for run in able)
     if able and not is_tried and len(runs) < MAX_RUNS and setup.is_badly_scaled:
         # A rate that was chosen for the raw columns would mean nothing here.

@@ -17,7 +17,6 @@ from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
-from descent_lab.core.solvers.preconditioning import Preconditionable
 
 FAR = 0.01
 """The relative error past which a run that stopped by itself is said to have stopped early."""
@@ -131,7 +130,7 @@ def on_active_constraints(setup: Setup) -> list[str]:
 
 def _is_held_back_by_scales(trace: Trace) -> bool:
     """Say whether a run that could be preconditioned is still far from x* for want of it."""
-    is_plain = not trace.solver.is_preconditioned and isinstance(trace.solver, Preconditionable)
+    is_plain = trace.solver.can_precondition and not trace.solver.is_preconditioned
     is_far = trace.steps >= _PATIENCE and relative_error(trace) > FAR
     return (
         is_plain

@@ -1,7 +1,7 @@
 """This module runs one solver at many settings, all stepped at once."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,11 @@ def sweepable(solver: Solver[Any]) -> dict[str, Number]:
     """Return the settings that a sweep can vary, which are the solver's own and not whole."""
     if not solver.is_vectorised:
         return {}
+    own = {each.name for each in fields(solver)}
     return {
         key: spec
         for key, spec in settings_of(solver).items()
-        if isinstance(spec, Number) and not spec.whole and hasattr(solver, key)
+        if isinstance(spec, Number) and not spec.whole and key in own
     }
 
 

@@ -25,6 +25,7 @@ from descent_lab.core.basics.settings import (
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.own.file import SolverFile
 from descent_lab.core.own.solver import Origin
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.linear.data import Data
@@ -68,6 +69,11 @@ class Run:
     def kind(self) -> type[Solver[Any]]:
         """Return the class of its solver."""
         return self.origin.kind(self.solver) if self.origin else SOLVERS[self.solver]
+
+    @property
+    def solver_file(self) -> SolverFile | None:
+        """Return the user's file that holds its code, if one does."""
+        return self.origin.solver_file if self.origin else None
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,11 @@ class Experiment:
         """Return the experiment with this modifier, in place of any other of its kind."""
         found = (find(kind, (modifier, *self.modifiers)) for kind in MODIFIERS.values())
         return replace(self, modifiers=tuple(filter(None, found)))
+
+    def without_modifier(self, kind: type[Modifier]) -> Self:
+        """Return the experiment with no modifier of this kind."""
+        kept = (modifier for modifier in self.modifiers if not isinstance(modifier, kind))
+        return replace(self, modifiers=tuple(kept))
 
     def with_modifier_settings(self, given: Mapping[str, Any]) -> Self:
         """Return the experiment with the modifiers that typed or stored values add or change."""

@@ -117,34 +117,33 @@ def from_table(name: str, table: Table, folder: Path) -> Run | None:
 def with_iterates_embedded(experiment: Experiment) -> Experiment:
     """Return the experiment with its files of iterates inside. Code is never put there."""
     for index, run in enumerate(experiment.runs):
-        if isinstance(origin := run.origin, Recorded) and origin.file:
-            embedded = replace(origin, file=origin.file.embedded())
-            experiment = experiment.with_run(index, origin=embedded)
+        if run.origin:
+            experiment = experiment.with_run(index, origin=run.origin.embedded())
     return experiment
 
 
 def solver_files(runs: Iterable[Run]) -> list[SolverFile]:
     """List the solver files that these runs name, each once."""
-    return list(dict.fromkeys(run.origin for run in runs if isinstance(run.origin, SolverFile)))
+    return list(dict.fromkeys(run.solver_file for run in runs if run.solver_file))
 
 
 def awaiting_consent(experiment: Experiment) -> list[Path]:
     """List the solver files that the user has not agreed to run."""
-    waiting = (run for run in experiment.runs if not getattr(run.origin, "is_allowed", True))
+    waiting = (run for run in experiment.runs if run.solver_file and not run.solver_file.is_allowed)
     return [file.path for file in solver_files(waiting)]
 
 
 def allowing_code(experiment: Experiment, paths: Collection[Path] | None = None) -> Experiment:
     """Return the experiment with the user's consent to run these solver files, or all of them."""
     for index, run in enumerate(experiment.runs):
-        if isinstance(run.origin, SolverFile) and (paths is None or run.origin.path in paths):
-            experiment = experiment.with_run(index, origin=replace(run.origin, is_allowed=True))
+        if (file := run.solver_file) and (paths is None or file.path in paths):
+            experiment = experiment.with_run(index, origin=replace(file, is_allowed=True))
     return experiment
 
 
 def with_files_loaded(experiment: Experiment, progress: Progress) -> Experiment:
     """Return the experiment with a run for each function that its solver files now hold."""
-    allowed = [run for run in experiment.runs if getattr(run.origin, "is_allowed", False)]
+    allowed = [run for run in experiment.runs if run.solver_file and run.solver_file.is_allowed]
     for old in solver_files(sorted(allowed, key=lambda run: run.solver == EVERY_FUNCTION)):
         experiment = _with_file(experiment, old, old.as_it_is_now(progress))
     return experiment
@@ -209,7 +208,7 @@ def with_iterates_read(
 ) -> Experiment:
     """Return the experiment with a run for each history that it names, read for this problem."""
     for index, run in reversed(list(enumerate(experiment.runs))):
-        if isinstance(run.origin, Recorded):
+        if run.origin:
             read = run.origin.read(problem, start, progress)
             experiment = _replacing(experiment, index, [replace(run, origin=each) for each in read])
     return experiment

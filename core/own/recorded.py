@@ -88,8 +88,12 @@ class Recorded(Origin):
     def obstacle(self, problem: Problem) -> str | None:
         return self.fault or None
 
+    @override
+    def embedded(self) -> Self:
+        return replace(self, file=self.file.embedded()) if self.file else self
+
+    @override
     def read(self, problem: Problem, start: Array, progress: Progress) -> list[Self]:
-        """Return it as read for this problem: one for each history, if it names none of them."""
         if self.read_for and self.read_for() is problem and not self.has_changed():
             return [self]
         file = self.file and self.file.found(progress).as_it_is_now()

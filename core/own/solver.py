@@ -4,18 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
 from descent_lab.core.own.supervision import Supervised
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.solvers.base import GradientState, Solver
 from descent_lab.core.solvers.working import worked
+
+if TYPE_CHECKING:
+    from descent_lab.core.own.file import SolverFile
 
 Step = tuple[Array, int, int, int]
 """An iterate, with the evaluations of f, the gradient and the Hessian made so far."""
@@ -34,6 +38,7 @@ class Feed(NamedTuple):
 class OwnSolver(Solver[GradientState]):
     """The user's own solver feeds iterates to a recording, since its steps can't be replayed."""
 
+    is_replayable = False
     is_recorded_elsewhere: ClassVar[bool] = False
     """Whether another program found its iterates, and may have written them out short."""
 
@@ -79,3 +84,16 @@ class Origin(ABC):
     def obstacle(self, problem: Problem) -> str | None:
         """Return the reason that its runs can't take part, or None if they can."""
         return None
+
+    @property
+    def solver_file(self) -> "SolverFile | None":
+        """Return the file of code that it is, if it is one. This is an optional part."""
+        return None
+
+    def embedded(self) -> Self:
+        """Return the origin with its data inside. Code is never put there."""
+        return self
+
+    def read(self, problem: Problem, start: Array, progress: Progress) -> list[Self]:
+        """Return it as read for this problem: one origin for each run that it turns out to hold."""
+        return [self]

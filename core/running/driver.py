@@ -4,7 +4,7 @@ Steps are taken in blocks and measured afterwards, all at once, which costs far 
 measuring each. Whatever a block computed past the stop is thrown away.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,9 +20,9 @@ from descent_lab.core.solvers.base import Solver
 
 def new_trace(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:
     """Return the empty record of a run."""
-    if isinstance(solver, OwnSolver):
-        return Recording(setup, solver, rules)
-    return Trace(setup, solver, rules)
+    if solver.is_replayable:
+        return Trace(setup, solver, rules)
+    return Recording(setup, cast(OwnSolver, solver), rules)
 
 
 def run(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:

@@ -21,6 +21,11 @@ GROWN = Outcome("diverged", tr_lazy("diverged: f grew without bound"))
 FALLEN = Outcome("diverged", tr_lazy("diverged: f falls without bound"))
 
 
+def is_cancelled(trace: Trace) -> bool:
+    """Say whether a run was cut short."""
+    return trace.outcome is not None and trace.outcome.name == CANCELLED.name
+
+
 def endings(
     trace: Trace, states: Sequence[State], xs: Array, columns: Measures, first_step: int
 ) -> Iterator[tuple[int, Outcome]]:
@@ -39,7 +44,8 @@ def endings(
             yield row, Outcome(name, describe(name, limit))
     measured = (first_step + np.arange(len(xs))) % trace.measured_every == 0
     for row in _first(~np.isfinite(xs).all(axis=1) | (measured & ~np.isfinite(objective))):
-        yield max(row - 1, 0), _breakdown(states[row] if states else None, xs[row], objective[row])
+        has_fallen = bool(states) and trace.solver.found_no_bottom(states[row])
+        yield max(row - 1, 0), FALLEN if has_fallen else _breakdown(xs[row], objective[row])
     if final_step == last_step(trace.rules):
         yield len(xs) - 1, Outcome("steps", describe("steps", final_step))
     if not trace.batches and _stays_put(trace, states[-2:], final_step):
@@ -48,9 +54,7 @@ def endings(
         yield next(row for row in still if _repeats(trace, *states[row : row + 2])), STATIONARY
 
 
-def _breakdown(state: State | None, x: Array, objective: float) -> Outcome:
-    if getattr(state, "step_length", 0) == np.inf:  # the line search found no bottom
-        return FALLEN
+def _breakdown(x: Array, objective: float) -> Outcome:
     is_outside = np.isnan(objective) and (np.abs(x) < 1e100).all()
     return OUT_OF_DOMAIN if is_outside else NOT_FINITE
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -14,25 +13,21 @@ from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import point
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
 from descent_lab.core.problems.fitted_model import FittedModel
-from descent_lab.core.problems.linear.x_variables import read_x_variable, unknowns_counted
 from descent_lab.core.problems.objective import Part
-from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
+from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale
 from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.noise import Noise, noise_in
+from descent_lab.core.running.planes import curve_axes, plane_for
+from descent_lab.core.running.preconditioning import Preconditioning
+from descent_lab.core.running.starts import chosen_start
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.solvers.base import S, Solver
-from descent_lab.core.solvers.preconditioning import rate_curvature, scaled_curvatures
-
-_BATCHES_TRIED = 30
-_UNEVEN, _WORTHWHILE = 300, 10
-"""Preconditioning helps if the diagonal varies so much, and it cuts the condition number so far."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +46,6 @@ class Setup:
     seed: int
     is_start_projected: bool = False
     _scales: dict[tuple[int | None, bool], Scale] = field(default_factory=dict, init=False)
-
-    @property
-    def measured_every(self) -> int:
-        """Return the steps from one full measurement to the next, with the shared batches."""
-        return self.measuring_interval(self.batches)
 
     def measuring_interval(self, batches: Batches | None) -> int:
         """Return the steps from one full measurement to the next, with these batches."""
@@ -115,7 +105,7 @@ class Setup:
     def judged_against(self, reference: Reference | None) -> Self:
         """Return the set-up with another reference, and the plane that goes with it."""
         unknowns = self.plane.unknowns if self.plane else None
-        plane = _plane(self.problem, self.start, reference, unknowns)
+        plane = plane_for(self.problem, self.start, reference, unknowns)
         return replace(self, reference=reference, plane=plane)
 
     def solver_for(self, run: Run) -> Solver[Any]:
@@ -137,37 +127,25 @@ class Setup:
         if (size, precondition) not in self._scales:
             scale = self.problem.scale(self.start, size)
             if precondition:
-                rows = islice(batches.from_step(0), _BATCHES_TRIED) if batches else ()
-                parts = map(objective.on_rows, rows)
-                curvature = rate_curvature(objective, self.start, self._scaled_curvatures, parts)
-                scale = scale._replace(curvature=curvature)
+                scale = scale._replace(curvature=self.preconditioning.rate_curvature(batches))
             self._scales[size, precondition] = scale
         return self._scales[size, precondition]
 
     def curvatures_for(self, solver: Solver[Any]) -> tuple[float, float] | None:
         """Return μ and L as a solver meets them, where they are known and the same everywhere."""
         if self.problem.curvatures and solver.is_preconditioned:
-            return self._scaled_curvatures
+            return self.preconditioning.curvatures
         return self.problem.curvatures
 
     @cached_property
-    def _scaled_curvatures(self) -> tuple[float, float] | None:
-        return scaled_curvatures(self.problem.objective, self.start)
+    def preconditioning(self) -> Preconditioning:
+        """Return what dividing by the Hessian's diagonal would make of the problem."""
+        return Preconditioning(self.problem, self.start)
 
-    @cached_property
-    @np.errstate(all="ignore")
+    @property
     def is_badly_scaled(self) -> bool:
-        """Say whether the unknowns' scales slow descent, so that preconditioning would help."""
-        objective = self.problem.objective
-        if self.noise or objective.why_missing(Part.DIAGONAL):
-            return False
-        diagonal = objective.diagonal(self.start)
-        if diagonal.max() < _UNEVEN * diagonal.min():
-            return False
-        plain, scaled = self.problem.curvatures, self._scaled_curvatures
-        if not (plain and scaled and plain[0] and scaled[0]):
-            return True
-        return plain[1] / plain[0] > _WORTHWHILE * scaled[1] / scaled[0]
+        """Say whether the unknowns' scales slow descent toward an x* that is worth reaching."""
+        return not self.noise and self.preconditioning.would_help
 
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
@@ -193,7 +171,7 @@ class Setup:
     def stepper(self, solver: Solver[S]) -> Stepper[S]:
         """Return what takes a solver's steps. It can't reach the reference."""
         batches = self.batches
-        if (size := getattr(solver, "batch_size", None)) is not None:
+        if (size := solver.own_batch_size) is not None:
             batches = _batches(self.problem, size, self.seed)
         return Stepper(solver, self.problem.objective, batches)
 
@@ -201,7 +179,7 @@ class Setup:
 @np.errstate(all="ignore")
 def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setup:
     """Choose the start, find the reference, and take the problem's measure."""
-    given = _start(problem, experiment)
+    given = chosen_start(problem, experiment)
     start = problem.objective.proximal_step(given, 0.0)
     height = float(problem.objective.value(start))
     if math.isnan(height):
@@ -216,7 +194,7 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
     reach = max(scale.distance, float(np.abs(start).max()))
     depth = abs(reference.objective) if reference else 0.0
     ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
-    plane = _plane(problem, start, reference, _axes(problem, experiment.axes))
+    plane = plane_for(problem, start, reference, curve_axes(problem, experiment.axes))
     moved = not np.array_equal(start, given)
     setup = Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed, moved)
     _ = setup.active, setup.noise  # found here, off the window's thread
@@ -227,76 +205,3 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
 
 def _batches(problem: Problem, size: int, seed: int) -> Batches | None:
     return Batches(problem.rows, size, seed) if problem.rows and 0 < size < problem.rows else None
-
-
-def _start(problem: Problem, experiment: Experiment) -> Array:
-    match experiment.start:
-        case "zero":
-            return np.zeros(problem.size)
-        case "random":
-            return problem.random_start(np.random.default_rng(experiment.seed))
-        case "default":
-            return problem.default_start(experiment.seed)
-        case str() as name:
-            return _start_in_variable(problem, name)
-        case dict() as named:
-            return _named_start(problem, named, experiment.seed)
-        case tuple() as values if len(problem.typed_start(values)) == problem.size:
-            return np.array(problem.typed_start(values), dtype=float)
-    sentences = (
-        trn(
-            "The start has {count:,} value.",
-            "The start has {count:,} values.",
-            len(experiment.start),
-        ),
-        unknowns_counted(problem),
-    )
-    raise InputError(" ".join(sentences))
-
-
-def _start_in_variable(problem: Problem, name: str) -> Array:
-    """Return the start that a variable of the open files holds. An intercept left out is 0."""
-    if problem.workspace is None:
-        message = tr(
-            "The start must be numbers, zero or random, not “{name}”. No file is open in which "
-            "that could be a variable.",
-            name=name[:60],
-        )
-        raise InputError(message)
-    values = read_x_variable(problem, name).values
-    return np.concatenate([np.zeros(problem.size - len(values)), values])
-
-
-def _named_start(problem: Problem, named: dict[str, float], seed: int) -> Array:
-    """Return the start with these values, and the default for each unknown that is left out."""
-    places = values_by_place(named, problem.names)
-    is_whole = len(places) == problem.size
-    start = np.zeros(problem.size) if is_whole else problem.default_start(seed).copy()
-    start[list(places)] = list(places.values())
-    return start
-
-
-def _axes(problem: Problem, chosen: str) -> tuple[int, int] | None:
-    """Return the places of the two parameters that a curve's paths are drawn over.
-
-    Unless both are chosen, they are one that scales the curve and one that bends it.
-    """
-    if problem.curve_fit is None or problem.size < 2:
-        return None
-    linear = problem.curve_fit.curve.model.linear
-    named = [problem.names.index(name) for name in chosen.split(",") if name in problem.names]
-    bending = [place for place in range(problem.size) if place not in linear]
-    across, up, *_ = dict.fromkeys([*named, *linear[:1], *bending])
-    return across, up
-
-
-def _plane(
-    problem: Problem, start: Array, reference: Reference | None, axes: tuple[int, int] | None
-) -> Plane | None:
-    if problem.curve_fit and axes:
-        return plane_of(axes, reference.x if reference else start)
-    if problem.size == 2:
-        return WHOLE_PLANE
-    if problem.size < 2 or problem.stiffest_direction is None or reference is None:
-        return None
-    return plane_through(start, reference.x, problem.stiffest_direction)

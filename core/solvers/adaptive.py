@@ -225,6 +225,11 @@ class RMSProp(LearningRateSolver[RMSPropState]):
         as_tensorflow = {"initial_accumulator": 1.0} if "learning_rate" in chosen else {}
         return super().suited_to(scale, as_tensorflow | dict(chosen))
 
+    @property
+    @override
+    def kept_velocity(self) -> float:
+        return self.momentum
+
     @override
     def start(self, objective: Objective, x: Array) -> RMSPropState:
         zeros = np.zeros_like(x)

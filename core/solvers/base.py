@@ -65,6 +65,16 @@ class GradientState(NamedTuple):
     gradient: Array
 
 
+class SearchedLine(NamedTuple):
+    """A searched line is x − αd, with the α that was taken and each that was tried."""
+
+    direction: Array
+    step_length: float
+    trials: tuple[float, ...]
+    sufficient_decrease: float | None
+    """The share c₁ of the first slope that a trial had to earn, if any."""
+
+
 S = TypeVar("S", bound=State)
 
 
@@ -87,6 +97,9 @@ class Solver(ABC, Generic[S]):
     """What a reader needs to know when it `is_penalised`."""
     takes_mini_batches: ClassVar[bool] = False
     """Whether it can work from a gradient that is another estimate at each step."""
+    can_precondition: ClassVar[bool] = False
+    is_replayable: ClassVar[bool] = True
+    """Whether `step` takes its steps. If not, they are the user's, and have to be recorded."""
     is_vectorised: ClassVar[bool] = False
     """Whether it can step many points as rows of x, with settings of that shape, as sweeps ask."""
 
@@ -138,6 +151,29 @@ class Solver(ABC, Generic[S]):
     def classical_name(self, objective: Objective) -> str | None:
         """Say which classical method for Ax = b it is on this objective, if any."""
         return None
+
+    @property
+    def base_rate(self) -> float | None:
+        """Return its learning rate before any schedule, if it has one."""
+        return None
+
+    @property
+    def own_batch_size(self) -> int | None:
+        """Return the rows in each of its steps, or None to follow the experiment."""
+        return None
+
+    @property
+    def kept_velocity(self) -> float:
+        """Return its momentum: the share of the last move that the next one repeats."""
+        return 0.0
+
+    def searched_line(self, before: S, after: S) -> SearchedLine | None:
+        """Return the line search that led from one state to the next, if it made any trials."""
+        return None
+
+    def found_no_bottom(self, state: S) -> bool:
+        """Say whether the step to this state showed that f falls without bound."""
+        return False
 
     @property
     def is_scheduled(self) -> bool:
@@ -212,6 +248,16 @@ class LearningRateSolver(Solver[S]):
         tr_lazy("schedule"), tr_lazy("How the rate changes with the step."), SCHEDULES, "none"
     )
     batch_size: int = setting(BATCH_SIZE, 0, last=True)
+
+    @property
+    @override
+    def base_rate(self) -> float:
+        return self.learning_rate
+
+    @property
+    @override
+    def own_batch_size(self) -> int:
+        return self.batch_size
 
     @property
     @override

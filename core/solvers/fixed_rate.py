@@ -112,6 +112,11 @@ class Momentum(LearningRateSolver[MomentumState]):
         Switch(tr_lazy("Nesterov"), tr_lazy("Look ahead along the velocity.")), False
     )
 
+    @property
+    @override
+    def kept_velocity(self) -> float:
+        return self.momentum
+
     @override
     def start(self, objective: Objective, x: Array) -> MomentumState:
         return MomentumState(x, objective.gradient(x), np.zeros_like(x))

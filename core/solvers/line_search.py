@@ -1,5 +1,6 @@
 """This module joins a solver that chooses directions to the line search that the user picks."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import nested
 from descent_lab.core.problems.objective import Objective, Part
-from descent_lab.core.solvers.base import Family, Solver
+from descent_lab.core.solvers.base import Family, SearchedLine, Solver
 from descent_lab.core.solvers.searches.base import LineSearch, NoSearch, SearchState
 from descent_lab.core.solvers.searches.exact import ExactLineSearch
 from descent_lab.core.solvers.searches.inexact import ArmijoSearch, WolfeSearch
@@ -44,6 +45,17 @@ class LineSearchSolver(Solver[S]):
     @override
     def needs(self) -> tuple[Part, ...]:
         return self.line_search.needs
+
+    @override
+    def searched_line(self, before: S, after: S) -> SearchedLine | None:
+        if not after.trials:
+            return None
+        direction, share = self.direction(before, after), self.line_search.sufficient_decrease
+        return SearchedLine(direction, after.step_length, after.trials, share)
+
+    @override
+    def found_no_bottom(self, state: S) -> bool:
+        return state.step_length == math.inf
 
     def direction(self, before: S, after: S) -> Array:
         """Return the d of the step x − αd that leads from one state to the next."""

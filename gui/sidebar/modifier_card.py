@@ -1,6 +1,5 @@
 """This module shows the card of one thing that the user has added to the problem."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -61,6 +60,4 @@ class ModifierCard(Card):
         self.section.edit(self._without())
 
     def _without(self) -> Experiment:
-        experiment = self.section.experiment
-        kept = tuple(other for other in experiment.modifiers if other is not self.modifier)
-        return replace(experiment, modifiers=kept)
+        return self.section.experiment.without_modifier(self._kind)

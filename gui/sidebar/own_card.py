@@ -7,7 +7,6 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.own.file import SolverFile
 from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.sidebar.run_card import RunCard
 from descent_lab.gui.sidebar.section import Section
@@ -32,9 +31,9 @@ class OwnRunCard(RunCard):
     @override
     def refresh(self) -> None:
         super().refresh()
-        file = self._run.origin
-        self.link.setVisible(isinstance(file, SolverFile))
-        if isinstance(file, SolverFile):
+        file = self._run.solver_file
+        self.link.setVisible(file is not None)
+        if file:
             name = self.link.fontMetrics().elidedText(file.path.name, _MIDDLE, _NAME_WIDTH)
             edit = tr("Edit {file}", file=name.replace("&", "&&"))
             self.link.setText(edit if file.is_allowed else tr("Review the code…"))
@@ -47,8 +46,8 @@ class OwnRunCard(RunCard):
         say(self.failure, str(outcome.message) if outcome and outcome.name == "failed" else "")
 
     def _open(self) -> None:
-        file = self._run.origin
-        if isinstance(file, SolverFile) and file.is_allowed:
+        file = self._run.solver_file
+        if file and file.is_allowed:
             self._commands.edit(file)
         else:
             self._commands.ask_consent()

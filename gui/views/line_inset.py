@@ -8,7 +8,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import number
 from descent_lab.core.running.results import Entry
-from descent_lab.core.solvers.line_search import LineSearchSolver
+from descent_lab.core.solvers.base import SearchedLine
 from descent_lab.gui.plotting.annotations import inset
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import symbol_of
@@ -23,10 +23,9 @@ _WIDE = 40
 @np.errstate(all="ignore")
 def draw_line_inset(layer: Layer, entry: Entry, step: int, clear_of: Array) -> None:
     """Draw the inset in the corner furthest from some points, given as a pair (xs, ys)."""
-    solver, trace = entry.trace.solver, entry.trace
-    after: Any = trace.state(step + 1)
-    if isinstance(solver, LineSearchSolver) and after.trials:
-        _draw_search(layer, entry, solver, step, clear_of)
+    trace = entry.trace
+    if line := trace.solver.searched_line(trace.state(step), trace.state(step + 1)):
+        _draw_search(layer, entry, line, step, clear_of)
     else:
         _draw_step(layer, entry, step, clear_of)
 
@@ -48,14 +47,13 @@ def _draw_step(layer: Layer, entry: Entry, step: int, clear_of: Array) -> None:
 
 
 def _draw_search(
-    layer: Layer, entry: Entry, solver: LineSearchSolver[Any], step: int, clear_of: Array
+    layer: Layer, entry: Entry, line: SearchedLine, step: int, clear_of: Array
 ) -> None:
     """Plot f against α, counted in the α taken, with each trial and the line they had to pass."""
     look, trace = layer.look, entry.trace
-    before: Any = trace.state(step)
-    after: Any = trace.state(step + 1)
-    alpha = after.step_length or min(after.trials)
-    move, trials = alpha * solver.direction(before, after), np.array(after.trials) / alpha
+    before = trace.state(step)
+    alpha = line.step_length or min(line.trials)
+    move, trials = alpha * line.direction, np.array(line.trials) / alpha
 
     def heights_at(lengths: Any) -> Array:
         return trace.setup.problem.objective.value(before.x - np.outer(lengths, move))
@@ -75,7 +73,7 @@ def _draw_search(
     lines = 8 if layer.frame.rect.width() > 600 * look.scale else 6
     with inset(layer, title, across, Scale.around([lowest, top], 0.1), clear_of, lines) as frame:
         layer.line(lengths, heights, look.ink, 1.4)
-        if (share := solver.line_search.sufficient_decrease) is not None:
+        if (share := line.sufficient_decrease) is not None:
             allowed = first - share * lengths * before.gradient.dot(move)
             layer.line(lengths, allowed, look.caution, 1.3, DASHED)
             end = np.flatnonzero(allowed >= lowest)[-1:]
@@ -87,10 +85,10 @@ def _draw_search(
         layer.points(trials[is_above], frame.y.value(0.97), look.muted, 3.5, _UPWARD)
         layer.vertical(1, look.muted, style=DOTTED)
         anchor = float(np.clip(frame.x.fraction(1.0), 0, 1))
-        taken = f"α = {number(after.step_length, 3)}"
+        taken = f"α = {number(line.step_length, 3)}"
         layer.text(taken, 1, frame.y.low, "", (anchor, 0), 11, offset=(0, 2))
         if anchor < 0.5 and trials.max() > 1:
-            longest = number(max(after.trials), 3)
+            longest = number(max(line.trials), 3)
             layer.text(longest, trials.max(), frame.y.low, look.muted, (0.8, 0), 11, offset=(0, 2))
         _mark_ends(layer, entry, first, heights_at([1.0])[0])
 

@@ -68,7 +68,7 @@ def _arrows(layer: Layer, view_state: ViewState, entry: Entry) -> list[_Arrow]:
         arrows.append(_Arrow(words, -factor * _gradient_in_plane(trace, step), look.ink, 1.6))
     if step == trace.steps:  # only the gradient is left, which shows why the run stopped
         return arrows
-    momentum = getattr(trace.solver, "momentum", None)
+    momentum = trace.solver.kept_velocity
     if view_state.is_on("momentum-arrow") and momentum:
         move = momentum * (here - trace.path[max(step - 1, 0)])
         arrows.append(_Arrow(tr("momentum"), move, look.caution, 2))
@@ -91,8 +91,8 @@ def _gradient_factor(frame: Frame, trace: Trace) -> float:
     """
     first = _gradient_in_plane(trace, 0)
     share_of_view = norm(first / (frame.x.span, frame.y.span))
-    rate = getattr(trace.solver, "learning_rate", math.nan)
-    if 0.02 < rate * share_of_view < 2:
+    rate = trace.solver.base_rate
+    if rate and 0.02 < rate * share_of_view < 2:
         return float(rate)
     if not 1e-300 < share_of_view < 1e300:
         return 1.0

@@ -90,8 +90,7 @@ class PenaltyPlot(Plot):
         # Without the varied λ's own value, so that a drag does not start it all again.
         key = self.key
         terms = with_strength(self._terms, key, 0.0)
-        modifiers = self.view_state.result.experiment.modifiers
-        others = [each for each in modifiers if not isinstance(each, Penalty)]
+        others = self.view_state.result.experiment.without_modifier(Penalty).modifiers
 
         def follow(progress: Progress) -> Iterator[PenaltyPath]:
             yield penalty_path(terms, key, progress)

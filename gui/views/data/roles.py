@@ -43,8 +43,7 @@ def weighting_roles(experiment: Experiment, workspace: Workspace) -> dict[str, R
 
 def with_weighting(experiment: Experiment, name: str, role: Role) -> Experiment:
     """Return the experiment with its rows weighted by a column in this role, or else by none."""
-    others = tuple(each for each in experiment.modifiers if not isinstance(each, Weighting))
-    plain = replace(experiment, modifiers=others)
+    plain = experiment.without_modifier(Weighting)
     return plain.with_modifier(WEIGHTINGS[role].by(name)) if role in WEIGHTINGS else plain
 
 
