@@ -12,6 +12,8 @@ REAL_CASES = 23
 
 # The same windows, sizes and focus with or without a display. Set it yourself to watch.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# English on any system, here and in the programs that the tests start.
+os.environ["LANGUAGE"] = "en"
 # The tests share the cores among processes, so BLAS's own threads would only compete with them.
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ.setdefault(variable, "1")

@@ -5,19 +5,13 @@ import re
 from string import Formatter
 
 import pytest
+from catalogue import SOURCES, TEMPLATES, called
 from support import ROOT
 
-SOURCES = sorted(path for folder in ("core", "gui") for path in (ROOT / folder).rglob("*.py"))
-TEMPLATES = {"tr": 1, "tr_lazy": 1, "trn": 2}
-"""How many templates each of the translating functions takes."""
 PROSE = re.compile(r"\b[A-Za-z][a-z]+,? [a-z]{2,}\b|^[A-Z][a-z]{2,}[.…:]?$|^&[A-Z]")
 """Two words in a row, or one that is capitalised as a label is."""
 NOT_WORDS = "# not words"
 """Ends a line whose text only looks like prose, such as a file format's keywords."""
-
-
-def called(node):
-    return getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
 
 
 def is_for_programmers(node):

@@ -5,22 +5,87 @@ Every phrase is one whole template with named fields, so that a translation may 
     tr("Could not write {path}.", path=path)
     trn("Left out {count:,} row.", "Left out {count:,} rows.", count)
     title = tr_lazy("Steepest descent")  # where the code runs at import, before any language is set
+
+The language is the system's until another is set. Its catalogue is `resources/<language>.po`.
 """
 
 import gettext
+import io
+import locale
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
-_catalogue = gettext.NullTranslations()
+LANGUAGES = {"en": "English", "zh": "简体中文"}
+"""Each language's name for itself, by its code."""
+EXAMPLE_CONTEXT = "example"
+"""The catalogue keeps the examples' titles and notes, which are not templates, in this context."""
+_chosen: str | None = None
+
+
+def system_language() -> str:
+    """Return the first of the user's preferred languages that is among `LANGUAGES`, or English."""
+    settings = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    preferred = next(filter(None, settings), "")
+    if sys.platform == "win32" and not preferred:
+        from ctypes import windll
+
+        preferred = locale.windows_locale.get(windll.kernel32.GetUserDefaultUILanguage(), "")
+    return next((name[:2] for name in preferred.split(":") if name[:2] in LANGUAGES), "en")
+
+
+def current_language() -> str:
+    """Return the code of the language that words are put into."""
+    global _chosen
+    _chosen = _chosen or system_language()
+    return _chosen
+
+
+def set_language(language: str) -> None:
+    """Put words into one of `LANGUAGES` from now on, on every thread."""
+    global _chosen
+    _chosen = language
+
+
+@contextmanager
+def speaking(language: str | None) -> Iterator[None]:
+    """Use a language, or with None the current one, and afterwards go back to the one before."""
+    before = current_language()
+    set_language(language or before)
+    try:
+        yield
+    finally:
+        set_language(before)
+
+
+@cache
+def _catalogue(language: str) -> gettext.NullTranslations:
+    if language == "en":
+        return gettext.NullTranslations()
+    import polib
+
+    entries = polib.pofile(str(files("descent_lab.resources") / f"{language}.po"), encoding="utf-8")
+    return gettext.GNUTranslations(io.BytesIO(entries.to_binary()))
 
 
 def tr(template: str, /, **fields: object) -> str:
     """Translate a template and fill in its fields. Double any braces that are meant as text."""
-    return _catalogue.gettext(template).format(**fields)
+    return _catalogue(current_language()).gettext(template).format(**fields)
 
 
 def trn(singular: str, plural: str, count: int, /, **fields: object) -> str:
     """Translate the form of a template that suits `count`, which is also one of its fields."""
-    return _catalogue.ngettext(singular, plural, count).format(count=count, **fields)
+    template = _catalogue(current_language()).ngettext(singular, plural, count)
+    return template.format(count=count, **fields)
+
+
+def example_words(text: str) -> str:
+    """Translate the title or the notes of a shipped example, and return other text as it is."""
+    return _catalogue(current_language()).pgettext(EXAMPLE_CONTEXT, text)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import example_words, tr, tr_lazy
 from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.settings import (
     Number,
@@ -146,8 +146,20 @@ class Experiment:
         origins = filter(None, (run.origin for run in self.runs))
         return (*self.source.paths, *(path for origin in origins for path in origin.paths))
 
+    @property
+    def shown_title(self) -> str:
+        """Return the title, which for an example is in the current language."""
+        return example_words(self.title) if self.example else self.title
+
+    @property
+    def shown_notes(self) -> str:
+        """Return the notes, which are in the current language while they are an example's."""
+        return example_words(self.notes)
+
     def with_words(self, title: str, notes: str) -> Self:
         """Return the experiment with this title and these notes."""
+        title = self.title if title == self.shown_title else title
+        notes = self.notes if notes == self.shown_notes else notes
         example = self.example if title == self.title else ""
         return replace(self, title=title, notes=notes, example=example)
 

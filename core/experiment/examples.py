@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.own_runs import allowing_code
@@ -78,9 +78,13 @@ def example(name: str) -> Experiment:
     return allowing_code(replace(storage.load(example_path(name)), example=name))
 
 
-@cache
 def titles() -> dict[str, str]:
-    """Return the title of each example, by its name."""
+    """Return the title of each example in the current language, by its name."""
+    return {name: example_words(title) for name, title in _english_titles().items()}
+
+
+@cache
+def _english_titles() -> dict[str, str]:
     return {name: example(name).title for name in EXAMPLES}
 
 

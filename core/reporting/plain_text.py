@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
+from unicodedata import combining, east_asian_width
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.language import tr
@@ -29,7 +30,7 @@ def plain_text(result: Result) -> str:
     problem, reference = result.setup.problem, result.setup.reference
     facts = (with_plain_numbers(str(fact)) for fact in result.setup.facts)
     parts = [
-        printable_line(" · ".join([result.experiment.title, *facts])),
+        printable_line(" · ".join([result.experiment.shown_title, *facts])),
         _aligned(results_table(result)),
     ]
     statistics = statistics_of(result.setup)
@@ -63,5 +64,15 @@ def _aligned(table: Table) -> str:
         *([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows),
     ]
     rows = [[printable_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(_padded, row, widths)).rstrip() for row in rows)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
+
+
+def _width(text: str) -> int:
+    """Return the terminal's cells that a text takes: two for a Chinese character."""
+    spacing = (character for character in text if not combining(character))
+    return sum(2 if east_asian_width(character) in ("W", "F") else 1 for character in spacing)

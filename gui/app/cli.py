@@ -9,6 +9,7 @@ import sys
 from contextlib import redirect_stdout
 
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
+from descent_lab.core.basics.language import speaking
 from descent_lab.core.basics.printable import printable
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.plain_text import cautions, plain_text
@@ -28,6 +29,11 @@ def main(arguments: list[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # A solver file may end by plotting, and a second toolkit off the main thread would crash.
     os.environ.setdefault("MPLBACKEND", "agg")
+    with speaking(options.language_among(arguments)):
+        return _perform(arguments)
+
+
+def _perform(arguments: list[str]) -> int:
     try:
         if arguments[:1] == ["run"]:
             given = options.parse(arguments[1:], headless=True)
@@ -53,7 +59,7 @@ def _open_window(given: argparse.Namespace) -> int:
     start_qt()
     from descent_lab.gui.app.launch import open_window
 
-    return open_window(experiment, given.files)
+    return open_window(experiment, given.files, given.language)
 
 
 def _finished(result: results.Result, progress: Progress) -> results.Result:

@@ -45,7 +45,7 @@ class Folds(QWidget):
         super().__init__()
         self._headline, self._board, self._sliders = headline, board, sliders
         self._records, self._view_state = records, board.view_state
-        self._wishes: dict[bool, dict[str, bool]] = {
+        self.wishes: dict[bool, dict[str, bool]] = {
             False: {},
             True: {"notes": False, "tables": False},
         }
@@ -104,7 +104,7 @@ class Folds(QWidget):
 
     @property
     def _wished(self) -> dict[str, bool]:
-        return self._wishes[self._view_state.look.is_projected]
+        return self.wishes[self._view_state.look.is_projected]
 
     def _button(self, name: str, text: str, tip: str, keys: str) -> QToolButton:
         made = tool(text, with_keys(tip, keys), partial(self.toggle, name), "fold")

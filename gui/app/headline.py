@@ -107,8 +107,8 @@ class Headline(QWidget):
 
     def _refresh(self) -> None:
         experiment, look = self._view_state.result.experiment, self._view_state.look
-        self.notes.set_text(experiment.notes)
-        self.title.say(" ".join(experiment.title.split()))
+        self.notes.set_text(experiment.shown_notes)
+        self.title.say(" ".join(experiment.shown_title.split()))
         needed = QFontMetrics(look.font(TITLE_SIZE, bold=True)).horizontalAdvance(self.title.text)
         self.title.setMaximumWidth(needed + 4 if look.is_projected else self.maximumWidth())
         self.legend.setVisible(look.is_projected)

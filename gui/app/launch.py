@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
+from descent_lab.core.basics.language import current_language
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.app.window import Window
 from descent_lab.gui.model.document import Document
@@ -27,22 +28,26 @@ def shorten_switch_interval() -> None:
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
 
 
-def open_window(experiment: Experiment | None, paths: list[Path]) -> int:
+def open_window(experiment: Experiment | None, paths: list[Path], language: str | None) -> int:
     """Show the window until it is closed, and return the exit status."""
     shorten_switch_interval()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    window = shown_window(experiment, paths)
+    window = shown_window(experiment, paths, language)
     gc.freeze()  # keeps later collections too short to drop a frame
     gc.enable()
     window.closed.connect(QApplication.quit)
     return QApplication.exec()
 
 
-def shown_window(experiment: Experiment | None, paths: list[Path]) -> Window:
+def shown_window(
+    experiment: Experiment | None, paths: list[Path], language: str | None = None
+) -> Window:
     """Make the window and show it, leaving the process as it is."""
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     typesetter = TypesetterLoader()
-    window = Window(Path(folder))
+    language_before = current_language()
+    window = Window(Path(folder), language)
+    window.closed.connect(lambda: window.language.apply(language_before))
     window.begin(experiment, Document.of(paths))
     window.view_state.jobs.wait(seconds=_EXPERIMENT_WAIT)
     window.show()

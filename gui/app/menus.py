@@ -9,6 +9,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples
 from descent_lab.gui.app.appearance import Appearance
 from descent_lab.gui.app.folds import Folds
+from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.playback import Playback
@@ -106,6 +107,7 @@ def view_menu(
     folds: Folds,
     sidebar: Sidebar,
     appearance: Appearance,
+    language: LanguageChoice,
     escape: Act,
 ) -> Menu:
     """Return the menu that chooses what is on show, and how large."""
@@ -187,6 +189,7 @@ def view_menu(
                 ],
             ),
             Menu(tr("Th&eme"), partial(_fill_themes, appearance)),
+            Menu(tr("L&anguage (语言)"), language.fill_menu),
         ],
     )
 

@@ -4,14 +4,23 @@ import argparse
 import re
 import textwrap
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.settings import Number, Switch, Texts, read_settings, settings_of
+from descent_lab.core.basics.full_width import half_width
+from descent_lab.core.basics.language import LANGUAGES, tr, tr_lazy
+from descent_lab.core.basics.settings import (
+    Number,
+    OneOf,
+    Switch,
+    Texts,
+    read_settings,
+    settings_of,
+)
 from descent_lab.core.experiment import examples, opening, own_runs
 from descent_lab.core.experiment.description import (
     WRITE_UP,
@@ -70,6 +79,18 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     return make_parser(headless).parse_intermixed_args(_attach_negative_values(arguments))
 
 
+def language_among(arguments: list[str]) -> str | None:
+    """Return the language that the arguments ask for, which the parser's own words need first."""
+    words = [part for argument in arguments for part in half_width(argument).split("=", 1)]
+    asked = [value for option, value in pairwise(words) if option == "--language"]
+    return asked[-1] if asked and asked[-1] in LANGUAGES else None
+
+
+def read_language(value: object) -> str:
+    """Return the code of a language, or raise an `InputError` that lists them."""
+    return str(OneOf("--language", "", tuple(LANGUAGES)).read(half_width(str(value))))
+
+
 def make_parser(headless: bool) -> argparse.ArgumentParser:
     """Return the parser of every option. Those for output are there only if `headless`."""
     if headless:
@@ -90,6 +111,12 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
     _add_modifier_options(parser)
     add_figure_options(parser)
     _add_write_up_options(parser)
+    parser.add_argument(
+        "--language",
+        type=read_language,
+        metavar="|".join(LANGUAGES),
+        help=tr("English or Simplified Chinese, in place of the system's language"),
+    )
     parser.add_argument(
         "--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit")
     )
@@ -217,8 +244,8 @@ def _help_listings() -> str:
 
 
 def asks_for_anything(options: argparse.Namespace) -> bool:
-    """Tell whether any file or option was given."""
-    return any(value not in (None, []) for value in vars(options).values())
+    """Tell whether any file or option that describes an experiment was given."""
+    return any(value not in (None, []) for key, value in vars(options).items() if key != "language")
 
 
 def experiment_from(options: argparse.Namespace) -> Experiment:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -17,6 +17,7 @@ from descent_lab.gui.app.appearance import Appearance
 from descent_lab.gui.app.focus_keys import FocusKeys, put_in_tab_order
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
+from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.dialogs import simple as dialogs
 from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.commands import Documents, dropped_paths
@@ -46,13 +47,24 @@ class Window(QMainWindow):
 
     closed = Signal()
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, language: str | None = None) -> None:
         """Open on the first example. `folder` keeps the settings and the current experiment."""
         super().__init__()
         self.setWindowIcon(icon("app"))
         self.setAcceptDrops(True)
         self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
-        first = results.perform(examples.example(examples.FIRST))
+        self.language = LanguageChoice(self, self.settings, language)
+        # Queued, since the menu that asks for the change is among the parts that it replaces.
+        self.language.changing.connect(self._change_language, Qt.ConnectionType.QueuedConnection)
+        FocusKeys(self)
+        self._build(results.perform(examples.example(examples.FIRST)))
+        geometry = self.settings.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            wanted = QSize(1440, 900) * self.view_state.look.scale
+            self.resize(wanted.boundedTo(self.screen().availableSize() - QSize(8, 40)))
+
+    def _build(self, first: results.Result) -> None:
+        """Make every part that holds words, in the current language."""
         self.view_state = view_state = ViewState(first, LIGHT, self)
         self.appearance = Appearance(self, view_state, self.settings)
         self.session, self.playback = Session(view_state, self._current_view), Playback(view_state)
@@ -80,7 +92,13 @@ class Window(QMainWindow):
             menus.edit_menu(documents, exports, self.edit_words),
             menus.examples_menu(documents),
             menus.view_menu(
-                self.board, self.sliders, self.folds, self.sidebar, self.appearance, self.escape
+                self.board,
+                self.sliders,
+                self.folds,
+                self.sidebar,
+                self.appearance,
+                self.language,
+                self.escape,
             ),
             menus.playback_menu(self.playback, self.board, documents),
             menus.help_menu(
@@ -97,13 +115,8 @@ class Window(QMainWindow):
         self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setCentralWidget(holding(row(self.sidebar, self.centre, spacing=0)))
         self.centre.setFocus()
-        geometry = self.settings.value("geometry")
-        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            wanted = QSize(1440, 900) * self.view_state.look.scale
-            self.resize(wanted.boundedTo(self.screen().availableSize() - QSize(8, 40)))
 
     def _connect(self) -> None:
-        FocusKeys(self)
         for signal in (self.session.committed, self.session.edited):
             signal.connect(self._show_title_and_history)
         self.documents.follower.is_held = lambda: self.exports.dialog is not None
@@ -120,6 +133,47 @@ class Window(QMainWindow):
         self.playback.play()
         self.documents.autosave.begin(experiment, document)
 
+    def _change_language(self, language: str) -> None:
+        """Build the parts again in another language, and hand them all that the old ones held."""
+        self.centre.setFocus()  # enters anything that was being typed
+        session, playback, board, folds = self.session, self.playback, self.board, self.folds
+        shown = replace(self.view_state.result, experiment=session.snapshot())
+        is_playing, step, has_sidebar = (
+            playback.playing,
+            self.view_state.step,
+            self.sidebar.isVisible(),
+        )
+        self._stop_work()
+        self._discard_parts()
+        self.language.apply(language)
+        self._build(shown)
+        self.session.take_over(session)
+        self._show_its_view()
+        self.playback.set_speed(playback.speed)
+        self.playback.begin_at(step)
+        if is_playing:
+            self.playback.play()
+        self.board.enlarge(board.enlarged)
+        self.folds.wishes = folds.wishes
+        self.sidebar.setVisible(has_sidebar)
+
+    def _discard_parts(self) -> None:
+        self.menuBar().clear()
+        for action in self.actions():
+            self.removeAction(action)
+        for part in (self.view_state, self.appearance, self.documents, self.documents.own_solvers):
+            part.blockSignals(True)
+            part.deleteLater()
+        for widget in self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            if widget is not self.menuBar():
+                widget.hide()
+                widget.deleteLater()
+
+    def _stop_work(self) -> None:
+        self.documents.close()
+        self.playback.pause()
+        self.view_state.jobs.close()
+
     def _current_view(self) -> View:
         view_state = self.view_state
         return replace(
@@ -131,7 +185,7 @@ class Window(QMainWindow):
         )
 
     def _show_title_and_history(self) -> None:
-        title = self.session.experiment.title or tr("Untitled")
+        title = self.session.experiment.shown_title or tr("Untitled")
         self.setWindowTitle(tr("{title} — Descent Lab", title=title.replace("[*]", "[*][*]")))
         self.commands["undo"].setEnabled(self.session.can_undo)
         self.commands["redo"].setEnabled(self.session.can_redo)
@@ -156,7 +210,8 @@ class Window(QMainWindow):
         def take(title: str, notes: str) -> None:
             self.session.edit(self.session.experiment.with_words(title, notes))
 
-        dialogs.edit_words(self, self.session.experiment.title, self.session.experiment.notes, take)
+        experiment = self.session.experiment
+        dialogs.edit_words(self, experiment.shown_title, experiment.shown_notes, take)
 
     def _follow_presenting(self) -> None:
         self.centre.setFocus()
@@ -213,9 +268,7 @@ class Window(QMainWindow):
         self.centre.setFocus()  # enters anything that was being typed
         if self.session.is_ahead:
             self.view_state.jobs.wait(seconds=_LAST_EDIT_WAIT)
-        self.documents.close()
-        self.playback.pause()
-        self.view_state.jobs.close()
+        self._stop_work()
         results.cancel(self.view_state.result)  # the user's own code may still be running
         if not self.appearance.presenting:
             self.settings.setValue("geometry", self.saveGeometry())

@@ -180,7 +180,9 @@ class Documents(QObject):
 
     def save_as(self) -> None:
         """Ask for a file, and save the experiment to it from now on."""
-        if path := self._ask_for_file(tr("Save the experiment"), self.session.experiment.title):
+        if path := self._ask_for_file(
+            tr("Save the experiment"), self.session.experiment.shown_title
+        ):
             self._save_to(path)
 
     def save_with_data(self) -> None:
@@ -193,7 +195,7 @@ class Documents(QObject):
             except InputError as error:
                 self._copy_ended.emit(path, error)
 
-        name = tr("{title} with data", title=self.session.experiment.title)
+        name = tr("{title} with data", title=self.session.experiment.shown_title)
         if path := self._ask_for_file(tr("Save a copy with the data inside"), name):
             self._disk.submit(write, self.session.snapshot(), path)
 

@@ -137,7 +137,7 @@ class Exports(QObject):
             formats.check_target(self._board.view_state.result, path, kinds)
             write(path, progress)
 
-        title, folder = self._board.view_state.result.experiment.title, self._documents.folder
+        title, folder = self._board.view_state.result.experiment.shown_title, self._documents.folder
         if path := ask_where_to_save(self._board, caption, folder, title, kinds):
             self._perform(partial(work, path), tr("Saved {path}", path=path))
 

@@ -80,7 +80,7 @@ class Figure:
             counter = f"{rules}  ·  {counter}"
         taken = write_text(painter, counter, self._body.right(), _MARGIN + 2, LIGHT.muted, align=1)
         room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
-        _write_within(painter, experiment.title, room, 15, bold=True)
+        _write_within(painter, experiment.shown_title, room, 15, bold=True)
 
 
 def _draw_panel(painter: QPainter, panel: Panel, area: QRectF, again: bool) -> None:

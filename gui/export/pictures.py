@@ -66,7 +66,7 @@ def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
 def _write_pdf(printed: Print, path: Path, progress: Progress) -> None:
     exactly = QPageSize.SizeMatchPolicy.ExactMatch
     page = QPageSize(printed.size / DPI, QPageSize.Unit.Inch, "", exactly)
-    with pdf_pages(path, page, printed.view_state.result.experiment.title) as (_, painter):
+    with pdf_pages(path, page, printed.view_state.result.experiment.shown_title) as (_, painter):
         printed.draw(painter)
 
 

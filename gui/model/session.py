@@ -76,6 +76,8 @@ class Session(QObject):
         self._is_new = False
         """Whether what is pending would add to the history."""
         self._queued: Callable[[], None] | None = None
+        self._can_reuse = True
+        """Whether new results may be built on the one shown, whose words are in this language."""
 
     @property
     def document(self) -> Document:
@@ -130,6 +132,19 @@ class Session(QObject):
         """Let undo lead back to an experiment from before this launch."""
         self._history.insert(0, earlier)
         self._place = self._heading_for = self._place + 1
+
+    def take_over(self, earlier: "Session") -> None:
+        """Go on with another session's history and its work in hand, in the current language."""
+        self._history, self._can_reuse = earlier._history, False
+        self._place = self._heading_for = earlier._place
+        if earlier.is_opening:
+            self.open(*earlier.destination)
+        elif earlier.is_ahead:
+            self.edit(earlier.experiment)
+        else:
+            self.reload(lambda: None, self.view_state.failed.emit)
+            if draft := earlier.draft:
+                self._queued = partial(self.open, draft.experiment, draft.document)
 
     def edit(
         self, experiment: Experiment, gesture: object = None, complain: Complain | None = None
@@ -250,12 +265,14 @@ class Session(QObject):
 
         self.view_state.jobs.cancel_all()
         self._pending, self._queued, self._heading_for = moment, None, self._place
+        earlier = self.view_state.result if self._can_reuse else None
         self.view_state.jobs.start(
-            partial(_computing, moment.experiment, self.view_state.result, checks_data), take, fail
+            partial(_computing, moment.experiment, earlier, checks_data), take, fail
         )
 
     def _commit(self, result: Result, opening: bool) -> None:
         queued, self._queued, self._pending, self._is_new = self._queued, None, None, False
+        self._can_reuse = True
         self.document.note_shown(result.experiment)
         if opening or not queued:
             self.experiment = result.experiment
@@ -296,9 +313,9 @@ def data_has_changed(source: Source) -> bool:
 
 
 def _computing(
-    experiment: Experiment, earlier: Result, checks_data: bool, progress: Progress
+    experiment: Experiment, earlier: Result | None, checks_data: bool, progress: Progress
 ) -> Iterator[Result]:
-    is_stale = checks_data and data_has_changed(earlier.experiment.source)
+    is_stale = checks_data and earlier and data_has_changed(earlier.experiment.source)
     result = results.prepare(experiment, None if is_stale else earlier, progress)
     fit = result.setup.fitted
     if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:

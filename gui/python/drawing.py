@@ -27,7 +27,7 @@ def start_qt_as_guest() -> "QApplication":
     return start_qt(platform=";".join([*platforms, "offscreen"]))
 
 
-def show_experiment(experiment: Experiment) -> None:
+def show_experiment(experiment: Experiment, language: str | None) -> None:
     """Open the window, and wait for it to close unless IPython can run it between commands."""
     application = start_qt_as_guest()
     if application.platformName() == "offscreen" and not os.environ.get("QT_QPA_PLATFORM"):
@@ -36,7 +36,7 @@ def show_experiment(experiment: Experiment) -> None:
 
     from descent_lab.gui.app.launch import shown_window
 
-    window = shown_window(experiment, [])
+    window = shown_window(experiment, [], language)
     window.closed.connect(window.deleteLater)
     if shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
         _windows.append(window)

@@ -6,10 +6,11 @@ from typing import Any, Unpack
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import speaking, tr
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve_for_x
 from descent_lab.core.running import results
+from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.without_window import prepare_every_run
 from descent_lab.gui.python.arrays import checked_system
 from descent_lab.gui.python.keywords import Keywords, experiment_from_keywords
@@ -32,7 +33,7 @@ def run(*data: Any, **keywords: Unpack[Keywords]) -> Result:
     Raises:
         InputError: The input can't be used. The message is the one that the window would give.
     """
-    with _memory_reported():
+    with speaking(_take_language(keywords)), _memory_reported():
         return Result(results.finish(prepare_every_run(experiment_from_keywords(data, keywords))))
 
 
@@ -56,13 +57,20 @@ def show(*subject: Any, **keywords: Unpack[Keywords]) -> None:
     """
     from descent_lab.gui.python.drawing import show_experiment
 
-    match subject:
-        case [Result() as result] if not keywords:
-            show_experiment(result.recorded.experiment)
-        case [Result(), *_]:
-            raise InputError(tr("Show a result alone. To change it, run it again."))
-        case _:
-            show_experiment(experiment_from_keywords(subject, keywords))
+    with speaking(language := _take_language(keywords)):
+        match subject:
+            case [Result() as result] if not keywords:
+                experiment = result.recorded.experiment
+            case [Result(), *_]:
+                raise InputError(tr("Show a result alone. To change it, run it again."))
+            case _:
+                experiment = experiment_from_keywords(subject, keywords)
+    show_experiment(experiment, language)
+
+
+def _take_language(keywords: Keywords) -> str | None:
+    language = keywords.pop("language", None)
+    return None if language is None else read_language(language)
 
 
 @contextmanager

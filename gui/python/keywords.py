@@ -100,6 +100,8 @@ class Keywords(TypedDict, total=False):
     analysis: str
     conclusion: str
 
+    language: str
+
 
 _MAY_BE_ARRAYS = ("weights", "sigma", "truth")
 _FUNCTIONS = ("f", "grad", "hessian")

@@ -13,6 +13,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import current_language, speaking
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
@@ -89,6 +90,8 @@ class Result:
     def __init__(self, recorded: results.Result) -> None:
         self.recorded = recorded
         """The app's own record, which is not part of the public interface."""
+        self._language = current_language()
+        """That of the run, which its table, figures and report keep."""
         self._summary = whole = summary(recorded)
         self.names: list[str] = whole["problem"]["names"]
         self.notices: list[str] = whole["notices"]
@@ -104,7 +107,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `descent-lab run --json` prints, the regression statistics included."""
-        return summary(self.recorded)
+        with speaking(self._language):
+            return summary(self.recorded)
 
     def export(
         self, path: str | PathLike[str], view: str | None = None, with_iterates: bool = False
@@ -117,9 +121,14 @@ class Result:
         self._write(Outputs([], report=Path(path)))
 
     def __repr__(self) -> str:
-        return "\n\n".join([plain_text(self.recorded), *cautions(self.recorded)])
+        with speaking(self._language):
+            return "\n\n".join([plain_text(self.recorded), *cautions(self.recorded)])
 
     def _repr_html_(self) -> str:
+        with speaking(self._language):
+            return self._html()
+
+    def _html(self) -> str:
         headers, rows = results_table(self.recorded)
         lines = [
             "".join(f"<{tag}>{html.escape(cell_text(cell))}</{tag}>" for cell in row)
@@ -143,7 +152,8 @@ class Result:
     def _write(self, outputs: Outputs) -> None:
         from descent_lab.gui.python.drawing import start_qt_as_guest
 
-        outputs.check(self.recorded)
-        if outputs.needs_qt:
-            start_qt_as_guest()
-        outputs.write(self.recorded, quietly)
+        with speaking(self._language):
+            outputs.check(self.recorded)
+            if outputs.needs_qt:
+                start_qt_as_guest()
+            outputs.write(self.recorded, quietly)

@@ -46,16 +46,18 @@ class User(Eyes):
         self.is_patient = True
         """Whether each action waits for the work that it sets off."""
         self.window = window = Window(folder / "settings")
-        self.view_state, self.session, self.sidebar = (
-            window.view_state,
-            window.session,
-            window.sidebar,
-        )
-        self.plots = {panel.name: panel.plot for panel in window.board.convergence.panels}
+        self.find_parts()
         window.resize(1280, 800)
         window.show()
         assert QTest.qWaitForWindowExposed(window)
         self.come_back()
+
+    def find_parts(self):
+        """A change of language makes them anew."""
+        window = self.window
+        self.view_state, self.session = window.view_state, window.session
+        self.sidebar = window.sidebar
+        self.plots = {panel.name: panel.plot for panel in window.board.convergence.panels}
 
     @property
     def experiment(self):

@@ -100,7 +100,7 @@ def _masthead(experiment: Experiment) -> Masthead:
         tr("Student number: {number}", number=experiment.student_number.strip() or _BLANK),
         tr("Date: {date}", date=experiment.date.strip() or datetime.date.today().isoformat()),
     )
-    title = experiment.title.strip() or tr("Lab report")
+    title = experiment.shown_title.strip() or tr("Lab report")
     return Masthead(printable_line(title), tuple(map(printable_line, details)))
 
 

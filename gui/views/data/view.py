@@ -136,7 +136,7 @@ class DataView(Panel):
         if not (workspace and (data := experiment.source.data)):
             return
         self._present_question(draft)
-        self.model.setText(fitted.model if fitted else experiment.title)
+        self.model.setText(fitted.model if fitted else experiment.shown_title)
         if fitted and fitted.is_target_a_guess:
             advice = tr(
                 "{name} is the response only because it is last. "
