@@ -3,7 +3,6 @@
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.objective import Part
 from descent_lab.core.running.setup import Setup
-from descent_lab.core.solvers import SOLVERS
 
 _FEW = 4
 _FOR_NOISE = ("gradient-descent", "momentum", "adam", "adamw")
@@ -30,5 +29,4 @@ def suited_solvers(setup: Setup) -> list[str]:
         names = list(_FOR_NOISE)
     elif problem.objective.is_quadratic:
         names = list(_FOR_QUADRATICS)
-    listed = (name for name in names if name in SOLVERS)
-    return [name for name in listed if not setup.obstacle(first_run(setup, name))][:_FEW]
+    return [name for name in names if not setup.obstacle(first_run(setup, name))][:_FEW]

@@ -1,5 +1,6 @@
 """This module defines losses, which turn each row's residual into its share of the objective."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -28,6 +29,13 @@ class Loss:
     name: ClassVar[str] = "squared"
     is_of_residuals: ClassVar[bool] = True
     """Whether it measures a model's distance from b, and so suits a model of any kind."""
+    threshold = math.inf
+    """The residual beyond which a robust loss is linear."""
+
+    @property
+    def is_robust(self) -> bool:
+        """Say whether it lets large residuals pull less than their squares would."""
+        return self.threshold < math.inf
 
     def value(self, residuals: Array) -> Array:
         """Return ρ(r) for each residual."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.basics.language import tr
 from descent_lab.core.exact.soft_threshold import shortest_subgradient, shrink
 from descent_lab.core.problems.constraints.feasible import FeasibleSet
@@ -39,6 +39,11 @@ class Proximal(NamedTuple):
         return shortest_subgradient(xs, gradients, self.weights)
 
     @property
+    def box(self) -> tuple[Array, Array] | None:
+        """Return each unknown's least and greatest value, where those are the only constraints."""
+        return self.feasible.box if self.feasible else None
+
+    @property
     def is_separable(self) -> bool:
         """Say whether it acts on each unknown alone."""
         return self.feasible is None or self.feasible.box is not None
@@ -52,3 +57,8 @@ class Proximal(NamedTuple):
             "It can't stop at the lasso's kinks, where f has no gradient. Gradient descent and "
             "FISTA can."
         )
+
+
+def pinned(x: Array, gradient: Array, low: Array | float, high: Array | float) -> Mask:
+    """Tell for each unknown whether it is at a bound that keeps it from going downhill."""
+    return ((x <= low) & (gradient >= 0)) | ((x >= high) & (gradient <= 0))

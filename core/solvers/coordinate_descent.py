@@ -120,7 +120,7 @@ class _Sweep:
     def __init__(self, x: Array, proximal: Proximal | None) -> None:
         self.x: list[float] = x.tolist()
         self._weights = (proximal.weights if proximal else np.zeros(len(x))).tolist()
-        self._box = proximal.feasible.box if proximal and proximal.feasible else None
+        self._box = proximal.box if proximal else None
 
     def on_columns(self, places: Iterable[int], linear: LinearResidual) -> Iterator[int]:
         """Yield each unknown as it moves, keeping the residual up to date. AᵀA is never formed."""

@@ -11,12 +11,11 @@ from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import equation, tex, tex_sentence
 from descent_lab.core.basics.settings import Number, setting
-from descent_lab.core.problems.curves.curve import pinned
 from descent_lab.core.problems.objective import Objective, Part
-from descent_lab.core.problems.proximal import Proximal
+from descent_lab.core.problems.proximal import Proximal, pinned
 from descent_lab.core.solvers.base import Family, Solver
-from descent_lab.core.solvers.line_search import LineSearchSolver, line_search_setting
-from descent_lab.core.solvers.newton import NewtonState
+from descent_lab.core.solvers.line_search import line_search_setting
+from descent_lab.core.solvers.newton import NewtonState, NewtonTypeSolver
 from descent_lab.core.solvers.searches.base import LineSearch
 from descent_lab.core.solvers.working import worked
 
@@ -35,7 +34,7 @@ class _Linearisation:
             residuals, jacobian = np.zeros_like(residuals), np.zeros_like(jacobian)
         lengths = norms(jacobian.T)
         self.gradient: Array = residuals @ jacobian
-        if box := _bounds(objective.proximal):
+        if box := objective.proximal and objective.proximal.box:
             jacobian = np.where(pinned(x, self.gradient, *box), 0.0, jacobian)
         self.scales = np.maximum(lengths, least_scales)
         self.rounding = 8 * EPSILON * norm(residuals) * (norm(residuals) + lengths @ np.abs(x))
@@ -55,10 +54,6 @@ class _Linearisation:
         return step
 
 
-def _bounds(proximal: Proximal | None) -> tuple[Array, Array] | None:
-    return proximal.feasible.box if proximal and proximal.feasible else None
-
-
 def _gram(objective: Objective, x: Array) -> Array:
     assert objective.linearised
     jacobian = objective.linearised(x)[1]
@@ -66,14 +61,13 @@ def _gram(objective: Objective, x: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class GaussNewton(LineSearchSolver[NewtonState]):
+class GaussNewton(NewtonTypeSolver):
     """Gauss-Newton takes x ← x − (JᵀJ)⁻¹Jᵀr, the least-squares fit of the model's tangent.
 
     It has no line search unless one is chosen, so far from x* it may overshoot.
     """
 
     name = "gauss-newton"
-    family = Family.NEWTON
     title = tr_lazy("Gauss-Newton")
     help = tr_lazy(
         "Fits the model's tangent by linear least squares, and jumps there. Quick near the "
@@ -88,10 +82,6 @@ class GaussNewton(LineSearchSolver[NewtonState]):
         return (Part.JACOBIAN, *self.line_search.needs)
 
     @override
-    def start(self, objective: Objective, x: Array) -> NewtonState:
-        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
-
-    @override
     def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
         here = _Linearisation(objective, state.x)
         direction = here.direction() if here.is_finite else np.full_like(state.x, np.nan)
@@ -101,10 +91,6 @@ class GaussNewton(LineSearchSolver[NewtonState]):
             if there.reach >= here.reach:
                 return state._replace(step_length=0.0, trials=(), direction=0 * direction)
         return NewtonState(*self.line_search.search(objective, state, direction), direction)
-
-    @override
-    def direction(self, before: NewtonState, after: NewtonState) -> Array:
-        return after.direction
 
     @override
     def work(self, size: int) -> int:
@@ -182,7 +168,7 @@ class LevenbergMarquardt(Solver[DampedState]):
 
     @override
     def respects(self, proximal: Proximal) -> bool:
-        return _bounds(proximal) is not None and not proximal.weights.any()
+        return proximal.box is not None and not proximal.weights.any()
 
     @override
     def start(self, objective: Objective, x: Array) -> DampedState:

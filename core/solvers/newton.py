@@ -30,7 +30,22 @@ class NewtonState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Newton(LineSearchSolver[NewtonState]):
+class NewtonTypeSolver(LineSearchSolver[NewtonState]):
+    """Such a solver searches along M⁻¹g, where M is the Hessian or stands in for it."""
+
+    family = Family.NEWTON
+
+    @override
+    def start(self, objective: Objective, x: Array) -> NewtonState:
+        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
+
+    @override
+    def direction(self, before: NewtonState, after: NewtonState) -> Array:
+        return after.direction
+
+
+@dataclass(frozen=True)
+class Newton(NewtonTypeSolver):
     """Newton's method takes x ← x − αH⁻¹g. The line search gives α = 1 on a quadratic.
 
     With a search, negative curvatures are turned over so that the step descends. With none it is
@@ -38,7 +53,6 @@ class Newton(LineSearchSolver[NewtonState]):
     """
 
     name = "newton"
-    family = Family.NEWTON
     title = tr_lazy("Newton's method")
     help = tr_lazy(
         "Uses the curvature to jump to the bottom of the local bowl. One step solves a quadratic "
@@ -51,10 +65,6 @@ class Newton(LineSearchSolver[NewtonState]):
         return (Part.HESSIAN, *self.line_search.needs)
 
     @override
-    def start(self, objective: Objective, x: Array) -> NewtonState:
-        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
-
-    @override
     def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
         if objective.hessian_solve:
             direction = objective.hessian_solve(state.x, state.gradient)
@@ -63,10 +73,6 @@ class Newton(LineSearchSolver[NewtonState]):
             solve = descent_direction if self.line_search.is_safeguard else _pure_direction
             direction = solve(objective.hessian(state.x), state.gradient)
         return NewtonState(*self.line_search.search(objective, state, direction), direction)
-
-    @override
-    def direction(self, before: NewtonState, after: NewtonState) -> Array:
-        return after.direction
 
     @override
     def model_hessian(self, objective: Objective, state: NewtonState) -> Array | None:

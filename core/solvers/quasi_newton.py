@@ -12,9 +12,9 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation, tex_text
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.solvers.base import Family, Order
-from descent_lab.core.solvers.line_search import LineSearchSolver, line_search_setting
-from descent_lab.core.solvers.newton import NewtonState
+from descent_lab.core.solvers.base import Order
+from descent_lab.core.solvers.line_search import line_search_setting
+from descent_lab.core.solvers.newton import NewtonState, NewtonTypeSolver
 from descent_lab.core.solvers.searches.base import LineSearch, is_settled
 from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
@@ -35,13 +35,11 @@ class Secant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class QuasiNewtonSolver(LineSearchSolver[NewtonState]):
+class QuasiNewtonSolver(NewtonTypeSolver):
     """Such a solver takes x ← x − αB⁻¹g, and then mends B so that Bs = y for the step just made.
 
     A step that shows no upward curvature teaches nothing, which keeps B positive definite.
     """
-
-    family = Family.NEWTON
 
     line_search: LineSearch = line_search_setting("wolfe")  # noqa: RUF009 (it declares a field)
 
@@ -56,10 +54,6 @@ class QuasiNewtonSolver(LineSearchSolver[NewtonState]):
     def first_trial(self, state: NewtonState, direction: Array) -> float:
         """Return the α to try first, once something has been learned."""
         return 1.0
-
-    @override
-    def start(self, objective: Objective, x: Array) -> NewtonState:
-        return NewtonState(x, objective.gradient(x), 0.0, None, (), 0.0, np.zeros_like(x))
 
     @override
     def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
@@ -77,10 +71,6 @@ class QuasiNewtonSolver(LineSearchSolver[NewtonState]):
             return NewtonState(*landing, direction)
         secant = _secant(move, landing.gradient - state.gradient)
         return NewtonState(*landing, direction, self.learn(state.learned, secant))
-
-    @override
-    def direction(self, before: NewtonState, after: NewtonState) -> Array:
-        return after.direction
 
     @override
     def model_hessian(self, objective: Objective, state: NewtonState) -> Array:

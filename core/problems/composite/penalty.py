@@ -65,15 +65,14 @@ class Penalty(Modifier):
     @classmethod
     @override
     def obstacle(cls, problem: Problem) -> str | None:
-        objective = terms_of(problem).smooth.objective
-        if objective.hessian or objective.residual:
+        if terms_of(problem).has_second_derivatives:
             return None
         return tr("A penalty needs second derivatives to find x*, and this problem gives none.")
 
     @classmethod
     @override
     def suited_to(cls, problem: Problem) -> Self:
-        low, high = np.log10(strength_range(terms_of(problem).smooth, "ridge"))
+        low, high = np.log10(strength_range(problem.smooth, "ridge"))
         return cls(ridge=float(10.0 ** round((low + high) / 2)))
 
     @classmethod
@@ -85,7 +84,7 @@ class Penalty(Modifier):
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float]:
-        return strength_range(terms_of(problem).smooth, key)
+        return strength_range(problem.smooth, key)
 
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:

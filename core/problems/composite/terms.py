@@ -33,6 +33,11 @@ class Terms(NamedTuple):
         """Return 1 for each unknown that the penalty acts on, and 0 for an intercept."""
         return self.smooth.objective.penalised * np.ones(self.smooth.size)
 
+    @property
+    def has_second_derivatives(self) -> bool:
+        """Say whether f gives what the search for x* under added terms needs."""
+        return bool(self.smooth.objective.hessian or self.smooth.objective.residual)
+
     def penalty(self, x: Array) -> Array:
         """Return both penalties together, at a point or at each row."""
         counted = self.penalised * x

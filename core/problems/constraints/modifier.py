@@ -41,8 +41,7 @@ class Constraints(Modifier):
     @classmethod
     @override
     def obstacle(cls, problem: Problem) -> str | None:
-        objective = terms_of(problem).smooth.objective
-        if objective.hessian or objective.residual:
+        if terms_of(problem).has_second_derivatives:
             return None
         return tr("Constraints need second derivatives to find x*, and this problem gives none.")
 

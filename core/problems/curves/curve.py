@@ -10,14 +10,10 @@ from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norm, 
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.objective import MiniBatches, Objective, Profile
+from descent_lab.core.problems.proximal import pinned
 
 _BLOCK = 2**15
 """So many values of the model are worked out at once, which keeps them in the cache."""
-
-
-def pinned(x: Array, gradient: Array, low: Array | float, high: Array | float) -> Mask:
-    """Tell for each unknown whether it is at a bound that keeps it from going downhill."""
-    return ((x <= low) & (gradient >= 0)) | ((x >= high) & (gradient <= 0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ _NOT_UNIQUE = tr_lazy(
 class HuberRegression(RowSumProblem):
     """Huber regression is least squares for small residuals, and least distances for the rest."""
 
-    def __init__(self, fit: Fit, loss: Huber, progress: Progress) -> None:
+    def __init__(self, fit: Fit, loss: Loss, progress: Progress) -> None:
         system, ones = fit.system, np.ones(len(fit.data.b))
         total = RowSum(system.a, ones, system.b, ones, loss)
         path = _ThresholdPath(total, fit, progress)
@@ -86,7 +86,7 @@ class _ThresholdPath:
 
     def residuals_under(self, loss: Loss) -> Array:
         """Return the residuals at the minimum of a loss."""
-        if not isinstance(loss, Huber) or self.minimum(loss.threshold) is self._exact.x:
+        if not loss.is_robust or self.minimum(loss.threshold) is self._exact.x:
             return self._ordinary
         return self._total.residuals(self._z)
 

@@ -70,7 +70,7 @@ class LossChoice(DataModifier):
     def automatic(self, key: str, problem: Problem) -> float | None:
         settled = problem.observations.loss if problem.observations else None
         is_open = key == "threshold" and self.loss == Huber()
-        return settled.threshold if is_open and isinstance(settled, Huber) else None
+        return settled.threshold if is_open and settled and settled.is_robust else None
 
     @override
     def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
@@ -93,7 +93,7 @@ class LossChoice(DataModifier):
 
     @override
     def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
-        if isinstance(self.loss, Huber):
+        if self.loss.is_robust:
             return HuberRegression(Fit(data, standardise, progress), self.loss, progress)
         if self.loss.is_of_residuals:
             return None
