@@ -70,13 +70,9 @@ def _variable(name: str, whole: Column, table: Screening) -> Variable:
         )
         return Variable(name, shape, "mixed", fault=fault)
     notices = (tr("{name} is in per cent: 12% is 12.", name=name),) if units == ["%"] else ()
-    doubts = [
-        *_strays(name, column, words, table),
-        *_infinities(name, column.values, table),
-        *_stand_ins(name, column.values, table),
-    ]
+    doubts = (*_strays(name, column, words, table), *_extremes(name, column.values, table))
     values = column.values[:, None]
-    return Variable(name, shape, "double", values, notices=notices, doubts=tuple(doubts))
+    return Variable(name, shape, "double", values, notices=notices, doubts=doubts)
 
 
 def _text_variable(name: str, column: Column, words: Indices) -> Variable:
@@ -110,40 +106,37 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
             name=name,
             mark=table.grid.format.decimal,
         )
-        if len(set(map(column.text_at, words))) == 1 and not re.search(r"[\d,]", cell):
-            missing = (*(table.grid.format.missing or ()), cell)
-            answer = Answer(tr("It stands for a missing value"), {"missing": missing})
-        else:
-            answer = leaving_out(rows)
+        is_one_word = len(set(map(column.text_at, words))) == 1 and not re.search(r"[\d,]", cell)
+        answer = _as_missing(cell, table) if is_one_word else leaving_out(rows)
         yield Doubt(reason, (answer,), row=int(rows[0]))
 
 
-def _infinities(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
-    if (rows := table.grid.first_row + table.rows[np.isinf(values)]).size:
-        reason = tr("{name} has Inf at row {row:,}, which can't be fitted.", name=name, row=rows[0])
-        yield Doubt(reason, (leaving_out(rows),), row=int(rows[0]))
-
-
-def _stand_ins(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
-    """Yield a doubt if the least or greatest value is like -999, and far from all the others."""
-    if table.grid.format.missing == ():
-        return
-    for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}.intersection(_STAND_INS):
-        if not _is_near(extreme, values[:: len(values) // _SAMPLED + 1]):
-            text = number_text(extreme)
-            row = table.grid.first_row + int(table.rows[np.argmax(values == extreme)])
+def _extremes(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
+    """Yield a doubt if the least or greatest value is Inf, or like -999 and far from the others."""
+    missing, sample = table.grid.format.missing, values[:: len(values) // _SAMPLED + 1]
+    for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
+        is_suspect = extreme in _STAND_INS and missing != () and not _is_near(extreme, sample)
+        if not (is_suspect or np.isinf(extreme)):
+            continue
+        rows, text = table.grid.first_row + table.rows[values == extreme], number_text(extreme)
+        row = int(rows[0])
+        if is_suspect:
             reason = tr(
                 "Row {row:,} has {number} in {name}, which may stand for a missing value.",
                 row=row,
                 number=text,
                 name=name,
             )
-            missing = (*(table.grid.format.missing or ()), text)
-            answers = (
-                Answer(tr("It is a measurement"), {"missing": NONE}),
-                Answer(tr("It stands for a missing value"), {"missing": missing}),
-            )
-            yield Doubt(reason, answers, row=row)
+            keeping = Answer(tr("It is a measurement"), {"missing": NONE})
+            yield Doubt(reason, (keeping, _as_missing(text, table)), row=row)
+        else:
+            reason = tr("{name} has Inf at row {row:,}, which can't be fitted.", name=name, row=row)
+            yield Doubt(reason, (leaving_out(rows),), row=row)
+
+
+def _as_missing(text: str, table: Screening) -> Answer:
+    missing = (*(table.grid.format.missing or ()), text)
+    return Answer(tr("It stands for a missing value"), {"missing": missing})
 
 
 def _is_near(number: float, values: Array) -> bool:

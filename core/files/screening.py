@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import reduce
 
 import numpy as np
 
@@ -140,8 +139,9 @@ class Screening:
         self._ask(swallows, tr("It has a quote that takes in other rows."))
 
     def _leave_out_notes(self, is_clean: Mask, is_note: Mask) -> None:
-        """Leave out words above and below the data, and settings or results after a gap."""
+        """Leave out words above and below the data, ruled lines, and results after a gap."""
         self._set(is_note & ~_between(is_clean), Status.NOTE)
+        self._set(is_note & self._numeric[0].where(re.compile("[-=_]{3}").match), Status.NOTE)
         leftmost = self._columns[0], self._numeric[0]
         is_led = _any(column.has_word & column.where(_WORD_FIRST.match) for column in leftmost)
         is_below = ~np.logical_or.accumulate(is_clean[::-1])[::-1] & is_clean.any()
@@ -230,7 +230,11 @@ def leaving_out(rows: Indices) -> Answer:
 
 
 def _any(masks: Iterator[Mask]) -> Mask:
-    return reduce(np.logical_or, masks)
+    """Return the rows that are in any of some masks, without making those that can add none."""
+    found = next(masks)
+    while not found.all() and (mask := next(masks, None)) is not None:
+        found = found | mask
+    return found
 
 
 def _between(rows: Mask) -> Mask:

@@ -37,6 +37,9 @@ class Selection:
         self._vectors = [v for v in self._arrays if v.is_vector]
         self._matrices = [v for v in self._arrays if not v.is_vector]
         self._tables = list(dict.fromkeys(v.table for v in self._all if v.table))
+        if len({v.file for v in self._all}) == 1:  # a sheet of only words is a workbook's notes
+            filled = {v.table for v in self._all if v.usable or v.fault or v.kind == "date"}
+            self._tables = [table for table in self._tables if table in filled] or self._tables
         self._categories = {workspace.find(n).name: level for n, level in choice.categories.items()}
 
         matrix, target = [v for name in choice.matrix for v in self._expand(name)], choice.target

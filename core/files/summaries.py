@@ -27,7 +27,7 @@ _STATISTICS: dict[str, Callable[[Array], Any]] = {
     "variance": np.var,
 }
 """What a row with each label would hold."""
-_FORM = r"(?i)(\w+ |sub-?)?({})( values?)?\.?( ?\(.*\))?[:：]?$"
+_FORM = r"(?i)\W*((\w+ ){{0,3}}(sub-?)?|\w+(?=[小合总]计))({})( values?| \d+)?( ?\(.*\))?[.:：*]*$"
 _PLAIN = re.compile(_FORM.format(f"{_SUMS}|{_MEANS}|{_SPREADS}|median|minimum|maximum|variance"))
 _LABEL = re.compile(_FORM.format("|".join(_STATISTICS) + f"|({_SUMS}|{_MEANS}) .+"))
 """Besides the plain ones, Max may be a person, SD a state and Total Recall a film."""
@@ -139,8 +139,9 @@ class Summaries:
     @np.errstate(all="ignore")
     def _sums_held(self, at: int, span: slice, fewest_terms: int) -> int:
         filled = [column for column in self._numeric if np.nan_to_num(column.values[at])]
-        if at > 5 and all(c.values[at] == 2 * c.values[at - 1] for c in filled):
-            return 0  # each step of a doubling series is near the sum of those before
+        for others in (slice(at - 1, at - 3, -1), slice(at + 1, at + 3)):
+            if all((c.values[others] / c.values[at]).tolist() == [0.5, 0.25] for c in filled):
+                return 0  # each step of a doubling series is near the sum of the smaller ones
         if len(filled) > 2 and filled[0].values[at] == filled[0].values[at - 1] + 1:
             del filled[0]  # it numbers the rows
         count = 0

@@ -172,7 +172,7 @@ def _parse(block: str, guess: Guess) -> Any:
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
     edges = {0, *guess.numeric[:1], width - 1 if separator == SPACES else 0, width}
     # Skipping spaces takes pandas up to twice as long, even where there are none.
-    is_padded = separator != SPACES and " " in block and f"{separator} " in block
+    is_padded = separator != SPACES and " " in block and (f"{separator} " in block or ' "' in block)
     try:
         return pandas.read_csv(
             io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),

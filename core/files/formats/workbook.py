@@ -83,7 +83,7 @@ def _merged_in_ods(path: Path, name: str) -> Iterator[tuple[tuple[int, int], tup
     """Yield the corners of each merged range, which calamine does not tell for this format."""
 
     def number(element: Any, of: str) -> int:
-        return int(element.get(f"{_ODS}number-{of}", 1))
+        return max(int(element.get(f"{_ODS}number-{of}", 1)), 1)
 
     top, sheet = 0, None
     with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:

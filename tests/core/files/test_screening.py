@@ -21,6 +21,8 @@ def row(label, statistic):
     [
         row("Total", np.sum),
         row("合计", np.sum),
+        row("一班小计", np.sum),
+        "---,---,---\n" + row("North West total", np.sum),
         row("合 计", np.sum) + row("平均分", np.mean),
         row("Total of all sites", np.sum),
         row("Grand total:", np.sum) + row("AVERAGE", np.mean),
@@ -47,6 +49,7 @@ def test_subtotals_are_left_out_wherever_they_lie(load, write):
     ("text", "kept"),
     [
         (TABLE + "Total,3,9\n", [*Y, 9]),
+        (TABLE + "**Total 2023**,3,9\n", [*Y, 9]),
         (TABLE + "Mean,3,9\nq,1,2\n", [*Y, 9, 2]),
         (TABLE + "Min,3,9\nMax,5,20\n", [*Y, 9, 20]),
         (TABLE + row("Max", np.max), [*Y, 52]),
@@ -78,6 +81,12 @@ def test_data_is_kept(load, write, labels):
     rows = (f"{label},{y * y + 0.5},{y}\n" if label else ",,\n" for y, label in enumerate(labels))
     data = load(write("".join(["who,x,y\n", *rows])))
     assert list(data.b) == [y for y, label in enumerate(labels) if label]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_dilution_series_holds_no_total(load, write, step):
+    rows = [f"{2.0**k},{3 * 2.0**k}\n" for k in range(14)][::step]
+    assert len(load(write("".join(["c,s\n", *rows]))).b) == 14
 
 
 def test_a_total_above_its_terms_and_subtotals_with_no_label(load, write):

@@ -71,6 +71,11 @@ def test_each_sheet_is_offered(ask, load, tmp_path):
     assert load(path, sheet="Q").target_name == "q"
 
 
+def test_a_sheet_of_notes_is_passed_over(load, tmp_path):
+    path = ods(tmp_path / "a.ods", Notes=[["By"], ["Ann"]], Q=[["p", "q"], [1, 7], [3, 9]])
+    assert list(load(path).b) == [7, 9]
+
+
 def test_a_hidden_sheet_is_read_only_by_name(load):
     path = FIXTURES / "faults/hidden_sheet.xlsx"
     assert list(load(path, sheet="lists", target="generated").predictor) == [7, 8, 9, 1, 3]
