@@ -12,9 +12,9 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.column_offsets import constant_weights, narrow_columns, restore_offsets
 from descent_lab.core.exact.deficient import solve_deficient
-from descent_lab.core.exact.dominant import dominant
 from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively
+from descent_lab.core.exact.largest_singular import largest_singular
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares
 from descent_lab.core.exact.result import Exact, Reduced
@@ -114,9 +114,9 @@ def _solve_factorised(factor: TriangularFactor, b: Array, progress: Progress) ->
             return solve_deficient(factor.matrix, factor.r, basis, needs, b, progress)
     x, residual_norm = least_squares(factor, b, progress)
     r, inverse = factor.unscaled()
-    largest, direction = dominant(r, progress)
+    largest, direction = largest_singular(r, progress)
     # As the norm of an inverse, the smallest singular value keeps its digits too.
-    condition = largest * dominant(inverse, progress)[0]
+    condition = largest * largest_singular(inverse, progress)[0]
     itself = Reduced(a, b, 0.0)
     return Exact(
         x, residual_norm, itself, largest, direction, n, condition, factor=r, inverse_factor=inverse
@@ -129,8 +129,8 @@ def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
     order = np.argsort(-norms(entries.T))
     rows, back = factorise(entries.T[order], progress), np.argsort(order)
     r, inverse = rows.unscaled()
-    largest, left = dominant(r, progress)
-    condition = largest * dominant(inverse, progress)[0]
+    largest, left = largest_singular(r, progress)
+    condition = largest * largest_singular(inverse, progress)[0]
     # Unit columns have a condition number at most √n times this one.
     full_rank = condition * math.sqrt(n) * tolerance < 1
     if not full_rank or (condition > MODEST and spread(entries) > MODEST):

@@ -5,7 +5,6 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, norms
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.dominant import dominant
 from descent_lab.core.exact.factorise import (
     TriangularFactor,
     factorise,
@@ -13,6 +12,7 @@ from descent_lab.core.exact.factorise import (
     orthonormal_rows,
     triangularise,
 )
+from descent_lab.core.exact.largest_singular import largest_singular
 from descent_lab.core.exact.rank import column_lengths, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares, polish
 from descent_lab.core.exact.result import Exact, Reduced
@@ -77,8 +77,8 @@ def _by_null_space(
     inverse[basis] = triangle_inverse
     inverse -= null.T @ (null @ inverse)
     x -= null @ x @ null
-    largest, direction = dominant(factor, progress)
-    condition = largest * dominant(inverse, progress)[0]
+    largest, direction = largest_singular(factor, progress)
+    condition = largest * largest_singular(inverse, progress)[0]
     itself = Reduced(matrix.a, b, 0.0)
     return Exact(
         x, residual_norm, itself, largest, direction, rank, condition, row_space, factor=factor
@@ -100,8 +100,8 @@ def _by_basis(
 
     triangle, inverse = columns.unscaled()
     factor, inverse = triangle @ c, rows.unscaled()[1].T @ inverse
-    largest, direction = dominant(factor, progress)
-    condition = largest * dominant(inverse, progress)[0]
+    largest, direction = largest_singular(factor, progress)
+    condition = largest * largest_singular(inverse, progress)[0]
     row_space = orthonormal_rows(rows, progress)[:, back]
     if max(condition, spread(factor)) < MODEST:
         x = polish(matrix, b, x, row_space.T @ inverse, progress)
@@ -126,8 +126,8 @@ def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Prog
     order = np.argsort(-norms(factor.T))
     q, triangle = np.linalg.qr(factor.T[order])
     row_space = q[np.argsort(order)].T
-    largest, direction = dominant(factor, progress)
-    condition = largest * dominant(invert_triangle(triangle, progress), progress)[0]
+    largest, direction = largest_singular(factor, progress)
+    condition = largest * largest_singular(invert_triangle(triangle, progress), progress)[0]
 
     # What was dropped is not quite zero, so too long a move along it would spoil the fit.
     shortest = (row_space @ x) @ row_space

@@ -8,7 +8,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.dominant import estimate_dominant, random_vector
+from descent_lab.core.exact.largest_singular import estimate_largest_singular, random_vector
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import Scaled, column_peaks, exponent_above
 
@@ -49,7 +49,7 @@ def solve_iteratively(a: Matrix, b: Array, progress: Progress) -> Exact:
             shortest = _estimate(uniform, b, progress)
             fits = norm(np.asarray(a @ (shortest.x - best.x))) <= 1e-9 * norm(b)
             best = shortest if fits else best._replace(accuracy=1.0)
-    largest, direction = estimate_dominant(a, progress)
+    largest, direction = estimate_largest_singular(a, progress)
     return Exact(
         x=best.x,
         residual_norm=best.residual_norm,

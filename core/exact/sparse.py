@@ -10,9 +10,13 @@ from scipy.sparse import csr_array
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.dominant import estimate_dominant, lanczos, random_vector
 from descent_lab.core.exact.double_double import REFINING, DoubleDouble, SparseSlices
 from descent_lab.core.exact.factorise import FACTORISING
+from descent_lab.core.exact.largest_singular import (
+    estimate_largest_singular,
+    lanczos,
+    random_vector,
+)
 from descent_lab.core.exact.rank import rank_tolerance
 from descent_lab.core.exact.refine import MAX_ROUNDS, without_noise
 from descent_lab.core.exact.result import Exact, Reduced
@@ -49,7 +53,7 @@ class SparseSolution:
     def described(self, b: Array, progress: Progress) -> Exact:
         """Add A's extreme singular values, which can take longer than x* did."""
         a, n = self.matrix.a, len(self.x)
-        largest, direction = estimate_dominant(a, progress)
+        largest, direction = estimate_largest_singular(a, progress)
         condition = largest * self._inverse_norm(progress)
         # Refinement cannot see the rounding that strays into a null space.
         accuracy = self.last_step + (0 if self.is_unique else 8 * EPSILON * condition)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee, structural_rank
 from scipy.sparse.linalg import splu
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
-from descent_lab.core.exact.dominant import random_vector
+from descent_lab.core.exact.largest_singular import random_vector
 
 _MAX_FRONT = 4000
 _MAX_WORK = 6e11

@@ -20,7 +20,7 @@ from descent_lab.gui.style.typeset import (
 _SIZE, _MAX_LINES = 15, 5
 
 
-class Objective(QWidget):
+class ObjectiveLabel(QWidget):
     """The objective wraps to `width`, and is cut short after a few lines."""
 
     def __init__(self, view_state: ViewState, width: int) -> None:

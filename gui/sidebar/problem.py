@@ -19,7 +19,7 @@ from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.form import Form
 from descent_lab.gui.sidebar.modifiers import ModifierCards
-from descent_lab.gui.sidebar.objective import Objective
+from descent_lab.gui.sidebar.objective import ObjectiveLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.sidebar.suggestion import Suggestions
 from descent_lab.gui.widgets.basic import (
@@ -55,7 +55,7 @@ class ProblemSection(Section):
     def __init__(self, documents: Documents, width: int) -> None:
         super().__init__(documents.session)
         self.examples = Dropdown(tr("Problem"), tr("Open an example."), self._open_example)
-        self.objective = Objective(self.session.view_state, width)
+        self.objective = ObjectiveLabel(self.session.view_state, width)
         self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.notices.setTextFormat(Qt.TextFormat.RichText)
         self.chosen = label(role="muted", wrap=True)

@@ -36,7 +36,7 @@ from descent_lab.gui.views.constraints import draw_feasible_region, draw_multipl
 from descent_lab.gui.views.graph import GraphPlot
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.penalty_ball import draw_touching
+from descent_lab.gui.views.penalty_ball import draw_penalty_ball
 from descent_lab.gui.widgets.basic import Dropdown
 
 
@@ -129,7 +129,7 @@ class PathPlot(Plot):
         bands, saddle_points = self._bands_and_saddles(layer.frame)
         draw_bands(layer, bands, about=self._drawn_over)
         draw_feasible_region(layer, setup)
-        draw_touching(layer, setup)
+        draw_penalty_ball(layer, setup)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
         if look.is_projected:  # the sidebar is not there to say it
             layer.labelled.append(QRectF(-8, -8, 16, 16).translated(*layer.frame.place(*start)))

@@ -15,7 +15,7 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.strokes import DASHED
 
 
-def draw_touching(layer: Layer, setup: Setup) -> None:
+def draw_penalty_ball(layer: Layer, setup: Setup) -> None:
     """Draw the penalty's level set, the contour that touches it, and f's own minimum."""
     frame = layer.frame
     found = ball_and_contour(setup, Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high))

@@ -20,7 +20,7 @@ from descent_lab.gui.plotting.runs import StyledRun, gliding_x, selected_x, styl
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.pictures import Pictures
+from descent_lab.gui.views.solution_images import SolutionImages
 from descent_lab.gui.widgets.table import TableView
 
 MAX_MARKED = 100
@@ -114,10 +114,10 @@ class SolutionPlot(Plot):
         self._ends = None
         super().refresh()
 
-    def _pictures(self) -> Pictures:
+    def _pictures(self) -> SolutionImages:
         problem = self.view_state.problem
         is_by_rows = layout_of(problem).is_by_rows != (self.form == "transposed")
-        return Pictures(self.view_state, required(line_of(problem)), is_by_rows)
+        return SolutionImages(self.view_state, required(line_of(problem)), is_by_rows)
 
     @override
     def draw_still(self, layer: Layer) -> None:

@@ -30,7 +30,7 @@ class _Tile(NamedTuple):
     """The values that are black and white, where they are not its own least and greatest."""
 
 
-class Pictures:
+class SolutionImages:
     """The pictures stand in the grid that makes them largest: b, each run, the truth, and x*."""
 
     def __init__(self, view_state: ViewState, line: int, is_by_rows: bool) -> None:

@@ -24,7 +24,7 @@ class Eigenpair(NamedTuple):
     converged: bool
 
 
-def dominant(matrix: Array, progress: Progress) -> tuple[float, Array]:
+def largest_singular(matrix: Array, progress: Progress) -> tuple[float, Array]:
     """Return σ₁ and its right singular vector, to full accuracy however the matrix is scaled."""
     if not np.isfinite(matrix).all():
         return math.inf, np.eye(1, matrix.shape[1])[0]
@@ -41,7 +41,7 @@ def dominant(matrix: Array, progress: Progress) -> tuple[float, Array]:
     return float(np.ldexp(np.linalg.norm(unit @ direction), exponent)), direction
 
 
-def estimate_dominant(a: Matrix, progress: Progress) -> tuple[float, Array]:
+def estimate_largest_singular(a: Matrix, progress: Progress) -> tuple[float, Array]:
     """Return σ₁ and its direction from products alone: to about five digits, if σ₂ is close."""
     scale, transposed = Scaled.uniformly(a).scales[0], a.T
 
