@@ -142,7 +142,7 @@ def _in_solvers_units(
             for each in typed
         ]
     images = reported(np.eye(size))
-    normals = (images @ _normal(each, size) for each in typed)
+    normals = (images[:, list(each.coefficients)] @ [*each.coefficients.values()] for each in typed)
     return [
         each._replace(coefficients={int(j): normal[j] for j in np.flatnonzero(normal)})
         for each, normal in zip(typed, normals, strict=True)

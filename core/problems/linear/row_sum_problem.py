@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.polyhedron import TIGHT
 from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.composite.newton import newton_minimum
 from descent_lab.core.problems.composite.problem import NOT_DIRECT
 from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.constraints.feasible import FeasibleSet
 from descent_lab.core.problems.linear.fit import Fit
 from descent_lab.core.problems.linear.row_sum import RowSum
 from descent_lab.core.problems.linear.system import rank_remarks
@@ -22,6 +24,7 @@ from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.problems.scale import Scale, scale_from
 
+_MOST_WORK, _NEARLY_DEPENDENT = 10**10, 1e-4
 _NOT_FOUND = tr_lazy("Newton's method could not find x*, as A is too large or too ill-conditioned.")
 
 
@@ -93,25 +96,30 @@ class RowSumProblem(Problem):
         return self.fit.summary() | {"loss": self._total.loss.name}
 
     def _minimum_under(self, terms: Terms, progress: Progress) -> Array | None:
-        """Search with the columns centred, which a free intercept makes up for at no cost.
-
-        Years or timestamps would otherwise leave the Hessian with no digits.
-        """
-        a, column, feasible = self.fit.columns, self.fit.data.intercept_column(), terms.feasible
-        is_free = not feasible or (
-            feasible.box and np.isinf(np.array(feasible.box)[:, column]).all()
-        )
-        if column is None or not is_free or not isinstance(a, np.ndarray):
+        """Search in other unknowns z, with x = Tz, where that keeps the Hessian's digits."""
+        if (turn := self._better_unknowns(terms)) is None:
             return newton_minimum(terms.objective(), np.zeros(self.size), progress)
-        shifts, whole = self.fit.penalised * a.mean(axis=0) / a[0, column], dense(self._total.a)
-        total = replace(self._total, a=whole - np.outer(whole[:, column], shifts))
-        centred = Problem(self.names, total.objective()._replace(penalised=self.fit.penalised), "")
-        x = newton_minimum(
-            terms._replace(smooth=centred).objective(), np.zeros(self.size), progress
-        )
-        if x is not None:
-            x[column] -= shifts @ x
-        return x
+        total, feasible = replace(self._total, a=np.asarray(self._total.a @ turn)), terms.feasible
+        turned = Problem(self.names, total.objective()._replace(penalised=self.fit.penalised), "")
+        moved = feasible and FeasibleSet(feasible.constraints, self.size, lambda zs: zs @ turn.T)
+        objective = terms._replace(smooth=turned, feasible=moved).objective()
+        if (z := newton_minimum(objective, np.zeros(self.size), progress)) is None:
+            return None
+        rounding = TIGHT * np.abs(turn) @ np.abs(z)
+        return feasible.region.snapped(turn @ z, rounding) if feasible else turn @ z
+
+    def _better_unknowns(self, terms: Terms) -> Array | None:
+        """Return a T that leaves the penalty as it is, and parts timestamps from a constant."""
+        a, column, turn = self.fit.columns, self.fit.data.intercept_column(), np.eye(self.size)
+        if column is not None and isinstance(a, np.ndarray):  # only the intercept need move
+            turn[column] -= self.fit.penalised * a.mean(axis=0) / a[0, column]
+            return turn
+        is_small = a.shape[0] * self.size**2 <= _MOST_WORK
+        if terms.ridge or terms.lasso or not is_small or self.fit.system.exact.rank != self.size:
+            return None
+        root = np.asarray(np.linalg.qr(dense(self._total.a), mode="r"))
+        is_sound = (np.abs(root.diagonal()) > _NEARLY_DEPENDENT * norms(root.T)).all()
+        return None if is_sound else np.linalg.inv(root)
 
     def _remarks(self) -> tuple[Words, ...]:
         return ()
