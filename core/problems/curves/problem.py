@@ -15,6 +15,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.formula import latex
 from descent_lab.core.problems.curves.best_minimum import BestMinimum
+from descent_lab.core.problems.curves.curvature import greatest_curvature
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.fit import CurveFit
 from descent_lab.core.problems.curves.model import Model
@@ -25,6 +26,7 @@ from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
+from descent_lab.core.problems.scale import Scale, scale_from
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms
@@ -71,6 +73,12 @@ class CurveFitting(Problem):
         return rough + visible_changes(self.curve_fit.curve, rough) * generator.uniform(
             -1.9, 1.9, self.size
         )
+
+    @override
+    def scale(self, start: Array, batch_size: int | None) -> Scale:
+        curvature = greatest_curvature(self.curve_fit.curve, start, batch_size)
+        own = super().scale(start, batch_size)
+        return scale_from(self.objective.gradient(start), max(own.curvature, curvature))
 
     @override
     def reference(self, start: Array, method: str, progress: Progress) -> Reference | None:
