@@ -60,7 +60,8 @@ def summary(result: Result) -> dict[str, Any]:
     """Return the result as strict JSON values, at full precision."""
     problem, reference = result.setup.problem, result.setup.reference
     shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
-    exact: dict[str, Any] = {"x": None, "objective": None}
+    was_sought = problem.why_no_minimum or problem.reference_below
+    exact: dict[str, Any] | None = None if was_sought else {"x": None, "objective": None}
     if reference:
         exact = {
             "x": problem.reported(reference.x),
@@ -80,7 +81,7 @@ def summary(result: Result) -> dict[str, Any]:
     statistics = statistics_of(result.setup)
     whole = {
         "problem": shape | problem.summary() | fitted | {"names": problem.names},
-        "exact": None if problem.why_no_minimum and not reference else exact,
+        "exact": exact,
         "regression": statistics.as_json() if statistics else None,
         "runs": [_run_summary(result, entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],

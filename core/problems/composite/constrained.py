@@ -75,6 +75,28 @@ def programme_reference(
     return Reference(x[None], value, "exact", (_NOT_UNIQUE,), rows_across(flat), gaps)
 
 
+def with_other_minima(terms: Terms, objective: Objective, x: Array) -> Reference:
+    """Describe a convex f's constrained minimum, which extends as its quadratic model's does."""
+    assert terms.feasible and objective.hessian and objective.proximal
+    found = Reference(x[None], float(objective.value(x)))
+    if (root := _root(objective.hessian(x))) is None:
+        return found
+    gradient, weights = objective.gradient(x), terms.lasso * terms.penalised
+    # What rounding has left of the gradient would tilt the level directions.
+    slopes = gradient - objective.proximal.optimality(x, gradient)
+    model = Programme(Columns(root, root @ x), terms.feasible.region, slopes, weights, 0 * x)
+    try:
+        shortest, flat = constrained.other_minima(model, model.minimise(x))
+    except Unbounded:
+        return found
+    if not len(flat):
+        return found
+    # Huber's loss is level only as far as its next kink.
+    if objective.value(shortest) <= found.objective + 8 * EPSILON * abs(found.objective):
+        x = shortest
+    return Reference(x[None], float(objective.value(x)), "exact", (_NOT_UNIQUE,), rows_across(flat))
+
+
 def active_at(objective: Objective, x: Array) -> list[Active]:
     """Return the constraints that are active at a minimum, with their multipliers."""
     proximal = objective.proximal

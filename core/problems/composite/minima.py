@@ -7,7 +7,11 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.problems.composite.constrained import as_programme, programme_reference
+from descent_lab.core.problems.composite.constrained import (
+    as_programme,
+    programme_reference,
+    with_other_minima,
+)
 from descent_lab.core.problems.composite.convex import (
     convex_reference,
     least_squares_reference,
@@ -31,6 +35,8 @@ class Minima:
         self._found: list[Reference | None] = []
         self._below: dict[bytes, list[Array]] = {}
         self._programme = as_programme(terms, objective)
+        self.is_exhaustive = self._programme is not None
+        """Whether to find no minimum proves that there is none."""
         self.is_convex = bool(
             self._programme or terms.smooth.is_convex or _curves_up(objective, terms.smooth.size)
         )
@@ -94,12 +100,13 @@ class Minima:
             x = newton_minimum(objective, terms.smooth.default_start(0), progress)
         if x is None:
             return None
-        if terms.feasible:
-            return Reference(x[None], float(objective.value(x)))
-        assert objective.hessian
         fit = terms.smooth.fit
-        is_unique = fit and (terms.ridge or fit.system.exact.rank == len(x))
-        return convex_reference(objective, x, None if is_unique else objective.hessian(x))
+        if fit and (terms.ridge or fit.system.exact.rank == len(x)):
+            return convex_reference(objective, x, None)
+        if terms.feasible:
+            return with_other_minima(terms, objective, x)
+        assert objective.hessian
+        return convex_reference(objective, x, objective.hessian(x))
 
 
 def _curves_up(objective: Objective, size: int) -> bool:

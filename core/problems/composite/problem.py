@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,9 +24,14 @@ if TYPE_CHECKING:
     from descent_lab.core.problems.linear.fit import Fit
 
 _FEW_UNKNOWNS = 150
+_STARTS_TRIED = 100
 _STILL_SEPARABLE = tr_lazy(
     "The classes are separable, and within the constraints f falls until rounding hides its "
     "slope, so no minimum can be found. Ridge gives it one."
+)
+_UNBOUNDED = tr_lazy("f falls without end within the constraints, so it has no minimum.")
+_NOT_FOUND = tr_lazy(
+    "No minimum was found. f may fall without end, or be least where it has no derivatives."
 )
 NOT_DIRECT = tr_lazy(
     "The direct methods solve plain least squares, so x* comes from the automatic one here."
@@ -57,8 +63,6 @@ class Composite(Problem):
         self.observations, self.classifier = smooth.observations, smooth.classifier
         self.notices = smooth.notices + terms.notices
         self.facts = smooth.facts if smooth.observations else ()
-        if smooth.is_separable and not (terms.ridge or terms.lasso):
-            self.is_separable, self.why_no_minimum = True, _STILL_SEPARABLE
         self.box, self.stiffest_direction = smooth.box, smooth.stiffest_direction
         if not self.objective.proximal:  # with one, theory's rates and bounds no longer hold
             self.curvatures = _curvatures(terms, self.objective)
@@ -66,6 +70,11 @@ class Composite(Problem):
         self._minima = smooth.minima_under(terms) or Minima(terms, self.objective)
         if not self._minima.is_convex:
             self.reference_below = self._minima.below
+        self.is_separable = smooth.is_separable and not (terms.ridge or terms.lasso)
+        if self.is_separable:
+            self.why_no_minimum = _STILL_SEPARABLE
+        else:
+            self.why_no_minimum = _UNBOUNDED if self._minima.is_exhaustive else _NOT_FOUND
 
     @cached_property
     def fit(self) -> "Fit | None":  # type: ignore[override]
@@ -81,7 +90,13 @@ class Composite(Problem):
 
     @override
     def default_start(self, seed: int) -> Array:
-        return self._smooth.default_start(seed)
+        own = self._smooth.default_start(seed)
+        if not self.terms.feasible:
+            return own
+        # The nearest feasible point may lie outside f's domain, as on a simplex under a logarithm.
+        generator = np.random.default_rng(seed)
+        drawn = (self.random_start(generator) for _ in range(_STARTS_TRIED))
+        return next(filter(self._projects_into_domain, chain([own], drawn)), own)
 
     @override
     def typed_start(self, values: Sequence[float]) -> Sequence[float]:
@@ -123,6 +138,11 @@ class Composite(Problem):
     @override
     def summary(self) -> dict[str, Any]:
         return self._smooth.summary() | {"ridge": self.terms.ridge, "lasso": self.terms.lasso}
+
+    @np.errstate(all="ignore")
+    def _projects_into_domain(self, start: Array) -> bool:
+        x = self.objective.proximal_step(start, 0.0)
+        return bool(np.isfinite([self.objective.value(x), *self.objective.gradient(x)]).all())
 
 
 def _objective_text(terms: Terms) -> str:

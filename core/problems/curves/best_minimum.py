@@ -25,7 +25,7 @@ class BestMinimum:
     What it returns depends on the points given alone, never on what was asked before.
     """
 
-    is_convex = False
+    is_convex = is_exhaustive = False
 
     def __init__(self, curve: Curve) -> None:
         self.curve = curve

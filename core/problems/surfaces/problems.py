@@ -132,6 +132,7 @@ class QuadraticSurface(Surface):
         known = _exact_reference(form)
         super().__init__(function, start, known, Region.around(start), _view(start, known))
         self.form, self.curvatures = form, form.curvatures
+        self.why_no_minimum = tr_lazy("f falls without end, so it has no minimum.")
         hessian = form.hessian
         self.objective = self.objective._replace(
             curvature_along=lambda direction: float(direction.dot(hessian).dot(direction))

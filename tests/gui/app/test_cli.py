@@ -45,9 +45,9 @@ def as_json(run):
 def process(options, before="", after="", **streams):
     """The command, on a machine with no display."""
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "XDG_SESSION_TYPE")
-    code = (
-        f"import sys\nfrom descent_lab.gui.app.cli import main\n{before}\nstatus = main()\n{after}"
-    )
+    # However busy the machine, nothing takes long enough to show its progress.
+    code = "import sys\nfrom descent_lab.gui.app import cli, terminal_progress\n"
+    code += f"terminal_progress.QUIET_SECONDS = 1e9\n{before}\nstatus = cli.main()\n{after}"
     return subprocess.run(
         [sys.executable, "-c", f"{code}\nsys.exit(status)", *shlex.split(options)],
         env={name: value for name, value in os.environ.items() if name not in hidden},
@@ -85,7 +85,7 @@ def test_json_is_strict_and_any_outcome_is_success(as_json):
     [run] = as_json("--solver gradient-descent:learning_rate=1e300")["runs"]
     assert run["outcome"] == "diverged"
     found = as_json("--formula x+y")
-    assert found["exact"]["x"] is found["problem"]["rank"] is found["runs"][0]["error"] is None
+    assert found["exact"] is found["problem"]["rank"] is found["runs"][0]["error"] is None
 
 
 def test_the_networks_and_the_seed(as_json):
@@ -182,7 +182,7 @@ def test_qt_is_loaded_only_for_pictures():
 def test_exports_need_no_display(tmp_path):
     exports = " ".join(f"--export a.{suffix}" for suffix in ("png", "svg", "pdf", "gif"))
     ended = process(f"run --example three-points --stop steps=1 {exports} --report b.pdf")
-    assert (ended.returncode, ended.stderr.replace("Drawing the figures…\n", "")) == (0, "")
+    assert (ended.returncode, ended.stderr) == (0, "")
     assert "Exact solution" in (tmp_path / "a.svg").read_text("utf-8")
     for name in ("a.pdf", "b.pdf"):
         assert (tmp_path / name).read_bytes().startswith(b"%PDF")
