@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import QCoreApplication, QEvent
+
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.running.results import Result
 from descent_lab.gui.export.pictures import write_picture
@@ -19,8 +21,8 @@ def export_pictures(
     """Write each picture, and the report. `only` names one view to draw in place of the set."""
     view, view_state = result.experiment.view, ViewState(result, LIGHT)
     view_state.move(result.steps if view.step is None else view.step)
+    board = Board(Session(view_state, lambda: view))
     try:
-        board = Board(Session(view_state, lambda: view))
         panels = [board.panel(only)] if only else board.whole_figure
         for path in paths:
             write_picture(Print(panels, result.experiment.figure), path, quietly)
@@ -28,3 +30,7 @@ def export_pictures(
             write_report(board, report, quietly)
     finally:
         view_state.jobs.close()
+        # A notebook lives on, and would otherwise keep every figure's widgets and runs.
+        for made in (board, view_state):
+            made.deleteLater()
+            QCoreApplication.sendPostedEvents(made, QEvent.Type.DeferredDelete)
