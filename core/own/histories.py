@@ -69,7 +69,7 @@ def _likeliest(workspace: Workspace, problem: Problem, start: Array) -> list[His
         if _may_be_history(values, problem)
     ]
     found = [each for each in found if len(each.iterates) > 1] or found
-    found = [each for each in found if _begins_at(each.iterates, start)] or found
+    found = [each for each in found if _is_near(each.iterates[0], start)] or found
     return [each for each in found if _TELLING.search(each.name)] or found
 
 
@@ -173,10 +173,13 @@ def _filled(steps: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def _implausibility(steps: Array, problem: Problem, start: Array) -> tuple[bool, float]:
-    """Rank the readings of an array: first those from the start, then those that end lowest."""
-    return not _begins_at(steps, start), float(np.fmin(problem.objective.value(steps[-1]), np.inf))
+def _implausibility(steps: Array, problem: Problem, start: Array) -> tuple[bool, bool, float]:
+    """Rank the readings of an array: from the start, then ending feasible, then ending lowest."""
+    objective, end = problem.objective, steps[-1]
+    is_feasible = np.isfinite(end).all() and _is_near(objective.proximal_step(end, 0.0), end)
+    height = float(np.fmin(objective.value(end), np.inf))
+    return not _is_near(steps[0], start), not is_feasible, height
 
 
-def _begins_at(steps: Array, start: Array) -> bool:
-    return norm(steps[0] - start) <= 1e-4 * norm(start)
+def _is_near(x: Array, other: Array) -> bool:
+    return norm(x - other) <= 1e-4 * norm(other)
