@@ -1,0 +1,161 @@
+"""Every two features together, through `descent_lab.run`, against the optimality conditions."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse
+from fixtures.crossing import FEATURES, REFUSED, SEEDS, Case, covering
+
+import descent_lab as dl
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.gui.app.options import parse_run
+
+STEPS = 40
+WITH_NO_REFERENCE = ("network", "value-and-gradient")
+
+
+def solvers_that_apply(case):
+    """Return each solver, with those of the case's settings that it has, unless it is off."""
+    chosen = {"line_search": case.line_search, "schedule": case.schedule}
+    chosen |= {"batch_size": case.batches and 8, "precondition": case.precondition and "true"}
+    setup, found = case.run(solvers=[]).recorded.setup, []
+    for name, kind in SOLVERS.items():
+        keys = [f"{key}={chosen[key]}" for key in settings_of(kind) if chosen.get(key)]
+        text = ":".join(filter(None, [name, ",".join(keys)]))
+        if not setup.obstacle(parse_run(text)):
+            found.append(text)
+    return found
+
+
+def check_exact(case, result):
+    x, printed = result.exact.x, result.to_dict()
+    assert case.optimality(x) < 1e-9 and case.violation(x) < 1e-12
+    assert result.exact.objective == pytest.approx(case.value(x), abs=1e-9)
+    is_held = printed["exact"].get("active") or (case.loss == "huber")
+    if case.penalty or (is_held and case.kind != "curve"):
+        assert printed["regression"] is None
+
+
+def check_run(case, run, exact):
+    assert run.objective[-1] == pytest.approx(case.value(run.x), rel=1e-8, abs=1e-8)
+    assert case.violation(run.x) < 1e-9
+    if case.kind != "standardised":  # there it is in the standardised units
+        assert run.gradient_norm[-1] == pytest.approx(case.optimality(run.x), rel=1e-6, abs=1e-8)
+    if case.truth:
+        assert run.truth_error[-1] == pytest.approx(np.linalg.norm(run.x - case.keywords["truth"]))
+    if exact and exact.kind == "exact":
+        assert run.gap[-1] == pytest.approx(run.objective[-1] - exact.objective, abs=1e-8)
+        assert run.gap[-1] < 1e-4 or run.outcome == "steps"
+        assert run.error[-1] < 1e-3 or run.gap[-1] > 1e-13
+
+
+def check_exports(case, solver, folder):
+    result = case.run(solvers=solver, stop={"steps": 3})
+    first = result.runs[0]
+    result.export(folder / "runs.csv", with_iterates=True)
+    result.export(folder / "runs.mat")
+    saved = scipy.io.loadmat(folder / "runs.mat", simplify_cells=True)
+    assert np.array_equal(saved["runs"]["coefficients"], first.x)
+    assert not result.exact or np.array_equal(saved["coefficients"], result.exact.x)
+    for history in folder / "runs.csv", first.iterates:
+        _, recorded = case.run(solvers=solver, iterates=history, stop={"steps": 3}).runs
+        assert recorded.departs_at is None
+        assert recorded.objective == pytest.approx(first.objective, abs=1e-9)
+    if "f" not in case.keywords:  # functions are code, and are never saved
+        result.export(folder / "saved.toml")
+        assert dl.run(folder / "saved.toml").to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize("case", [case for seed in SEEDS for case in covering(seed)], ids=str)
+def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, tmp_path):
+    solvers = solvers_that_apply(case.made())
+    result = case.run(solvers=solvers, stop={"steps": STEPS, "error": 1e-6})
+    json.dumps(result.to_dict(), allow_nan=False)
+    if result.exact:
+        check_exact(case, result)
+    elif case.kind not in WITH_NO_REFERENCE:
+        assert any("separable" in notice for notice in result.notices)
+    for run in result.runs:
+        if run.settings.get("line_search") == "none":  # which is free to diverge
+            continue
+        assert run.outcome in ("steps", "error", "stationary"), run
+        assert run.objective[-1] <= run.objective[0] or run.settings.get("batch_size"), run
+        if case.kind != "network":
+            check_run(case, run, result.exact)
+        if result.exact and "learning_rate" not in run.settings and case.kind != "curve":
+            assert run.gap[-1] < 0.1 * run.gap[0], run
+    if case.kind not in ("curve", "formula"):  # each of whose runs would search again
+        check_exports(case, solvers[0], tmp_path)
+
+
+@pytest.mark.parametrize("pair", sorted(REFUSED), ids="+".join)
+def test_what_does_not_go_together_is_refused(pair):
+    features = {key: value for key in FEATURES for value in pair if value in FEATURES[key]}
+    with pytest.raises(dl.InputError):
+        Case(**{"kind": "dense"} | features).made().run(solvers=[])
+
+
+@pytest.mark.parametrize("loss", ["", "huber", "logistic"])
+@pytest.mark.parametrize("constraint", ["bounds", "inequality"])
+def test_a_run_that_reaches_any_of_many_minima_has_no_error(loss, constraint):
+    case = Case(kind="deficient", loss=loss).made()
+    limits = {"bounds": (-9, 9)} if constraint == "bounds" else {"subject_to": "x2 >= 0"}
+    stop = {"steps": 3000, "error": 1e-7}
+    result = case.run(solvers="fista:restart=true", start=[1, 0, 1, -1], stop=stop, **limits)
+    assert result.runs[0].outcome == "error"
+    assert any("not unique" in notice for notice in result.notices)
+
+
+@pytest.mark.parametrize("loss", ["huber", "logistic"])
+@pytest.mark.parametrize("form", ["intercept", "dummies", "sparse"])
+def test_timestamps_change_no_slope_under_constraints(loss, form):
+    generator, seconds = np.random.default_rng(0), np.arange(60.0)
+    u, is_odd = generator.standard_normal(60), seconds % 2
+    y = 0.05 * (seconds - 30) + u + generator.standard_t(3, 60)
+
+    def slopes(offset):
+        a = np.c_[seconds + offset, u, is_odd, np.ones(60) if form == "intercept" else 1 - is_odd]
+        a = scipy.sparse.csr_array(a) if form == "sparse" else a
+        b = y if loss == "huber" else 1 * (y > 0)
+        return dl.run(a, b, loss=loss, subject_to="10x1 + x2 <= 1", solvers=[]).exact.x[:2]
+
+    assert slopes(1.7e9) == pytest.approx(slopes(0), rel=1e-5)
+
+
+X = np.arange(1.0, 21)
+CURVES = {
+    "power": 2 * X**1.5,
+    "logistic": 100 / (1 + np.exp(-0.6 * (X - 9))),
+    "a*exp(k*x)": np.exp(0.2 * X),
+}
+
+
+@pytest.mark.parametrize("model", CURVES)
+@pytest.mark.parametrize("more", [{}, {"lasso": 0.1}, {"batch_size": 4}], ids=str)
+def test_no_default_rate_throws_a_run_off_a_steep_curve(model, more):
+    table = pd.DataFrame({"x": X, "y": CURVES[model] + np.sin(7 * X)})
+    solvers = ["gradient-descent", "fista"]
+    for run in dl.run(table, model=model, solvers=solvers, stop={"steps": 100}, **more).runs:
+        assert run.objective[-1] < run.objective[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "more", "said"),
+    [
+        ("x + y", {"subject_to": "x <= 1"}, "f falls without end"),
+        ("x^2 - y^2", {"ridge": 1}, "No minimum was found"),
+    ],
+)
+def test_where_there_is_no_minimum_a_notice_says_why(formula, more, said):
+    result = dl.run(formula=formula, solvers="fista", stop={"steps": 3}, **more)
+    assert result.exact is result.to_dict()["exact"] is None
+    assert any(notice.startswith(said) for notice in result.notices)
+
+
+def test_the_default_start_is_both_feasible_and_in_the_domain():
+    entropy = dl.run(formula="x*log(x) + y*log(y)", subject_to="x + y = 1", solvers=[])
+    assert entropy.exact.x == pytest.approx([0.5, 0.5], rel=1e-14)
