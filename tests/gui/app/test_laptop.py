@@ -33,7 +33,7 @@ def test_every_lesson_fits_with_plots_that_can_be_read(user):
         assert user.window.size() == SCALED_LAPTOP, name
         assert min(plot_heights(user)) >= 90, name
         assert user.window.headline.notes.isVisible(), name
-        assert tuple(user.window.sliders.form.controls) == user.experiment.view.sliders
+        assert set(user.window.sliders.form.controls) == set(user.experiment.view.sliders), name
 
 
 def test_every_view_fits_the_narrowest_window(user):

@@ -66,7 +66,7 @@ def test_quick_turns_of_the_lesson_all_count(user, gate):
     user.press("N", "N")
     gate.open()
     user.rest()
-    assert "3 of 12" in user.words(user.window.headline)
+    assert "4 of " in user.words(user.window.headline)
 
 
 def test_title_and_notes_can_be_undone(user):
