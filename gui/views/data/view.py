@@ -209,9 +209,11 @@ class DataView(Panel):
     def _data(self) -> Data:
         """Return the data as the user has last changed it, which may be ahead of the grid."""
         draft, session = self.session.draft, self.session
-        data = (
-            draft.experiment if draft and not session.is_pending else session.destination.experiment
-        ).source.data
+        if draft:
+            latest = session.destination.experiment if session.is_pending else draft.experiment
+            data = latest.source.data or draft.experiment.source.data
+        else:  # a file or an example that is still opening is not what the user is looking at
+            data = session.experiment.source.data or self.view_state.result.experiment.source.data
         assert data
         return data
 
