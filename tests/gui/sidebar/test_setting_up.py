@@ -92,4 +92,4 @@ def test_degree_intercept_and_standardising(user):
 def test_the_list_of_examples(user):
     user.pick(user.sidebar.problem.examples, "Fitting a line")
     assert user.window.windowTitle() == "Fitting a line — Descent Lab"
-    assert user.view.title == "Fit"
+    assert str(user.view.title) == "Fit"
