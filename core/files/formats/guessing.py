@@ -73,6 +73,9 @@ class Guess:
         self.format = replace(given.over(guessed), marks=())
         self.shows_thousands = any(str(self.format.thousands) in "".join(c) for c in columns)
         """Whether any number in the head has its thousands marked."""
+        padding = f"{self._separator} ", ' "'
+        self.is_padded = self._separator != SPACES and any(p in s for s in lines for p in padding)
+        """Whether any cell in the head begins with a space."""
 
     def _cells(self, row: int) -> list[str]:
         return split(self._lines[row - 1], self._separator) if 0 < row <= len(self._lines) else []

@@ -171,8 +171,6 @@ def _parse(block: str, guess: Guess) -> Any:
     names = [str(place) for place in range(width + 1)]
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
     edges = {0, *guess.numeric[:1], width - 1 if separator == SPACES else 0, width}
-    # Skipping spaces takes pandas up to twice as long, even where there are none.
-    is_padded = separator != SPACES and " " in block and (f"{separator} " in block or ' "' in block)
     try:
         return pandas.read_csv(
             io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),
@@ -181,7 +179,7 @@ def _parse(block: str, guess: Guess) -> Any:
             usecols=range(width + 1),
             index_col=False,
             skip_blank_lines=False,
-            skipinitialspace=is_padded,
+            skipinitialspace=guess.is_padded,  # it takes up to twice as long
             keep_default_na=False,
             na_values={name: [""] if j in edges else _USUAL_GAPS for j, name in enumerate(names)},
             low_memory=False,
