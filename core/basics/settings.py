@@ -7,6 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -228,7 +229,12 @@ def nested(label: Words, help: Words, variants: Mapping[str, type[Any]], default
 
 
 def _listed(owner: Any) -> list[Field[Any]]:
-    return sorted(fields(owner), key=lambda part: part.kw_only is True)
+    return _fields_in_order(owner if isinstance(owner, type) else type(owner))
+
+
+@lru_cache(maxsize=256)
+def _fields_in_order(kind: Any) -> list[Field[Any]]:
+    return sorted(fields(kind), key=lambda part: part.kw_only is True)
 
 
 def _key(part: Field[Any]) -> str:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.progress import quietly
@@ -27,12 +28,24 @@ class Regression(Estimates):
     """What R² and F compare the fit with: the mean, wherever A's columns can make a constant."""
     residual_standard_error: float = field(metadata={"key": "rmse"})
     f: float
-    f_p: float
+    model_freedom: float = field(default=math.nan, repr=False)
+    """The degrees of freedom of F's numerator."""
     chi_squared: float | None = None
     """Σwr², where the rows are weighted."""
     reduced_chi_squared: float | None = None
     chi_squared_p: float | None = None
     """Where the weights are 1/σ²: the chance of so large a χ², were the model and σ right."""
+
+    @property
+    def f_p(self) -> float:
+        """Return the chance of so large an F, were the model no better than its baseline."""
+        from scipy.special import fdtrc  # its import takes longer than a small run does
+
+        return float(fdtrc(self.model_freedom, _positive(self.degrees_of_freedom), self.f))
+
+    @override
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | {"f_p": None if math.isnan(self.f_p) else self.f_p}
 
     def with_chi_squared(self, value: float, has_sigma: bool) -> Self:
         """Return the statistics with those of a weighted fit."""
@@ -61,8 +74,6 @@ def regression(
     `reported` is the linear map from rows of coefficients to the units that the user reads.
     In a weighted fit, the rows of A have been multiplied by `scales`, and b has not.
     """
-    from scipy.special import fdtrc
-
     m = a.shape[0]
     rank = math.nan if exact.rank is None else exact.rank
     residual_freedom = _positive(m - rank)
@@ -81,7 +92,7 @@ def regression(
         r_squared_about="mean" if about_mean else "zero",
         residual_standard_error=noise,
         f=float(f),
-        f_p=float(fdtrc(model_freedom, residual_freedom, f)),
+        model_freedom=model_freedom,
         degrees_of_freedom=m - rank,
         x=exact.x,
         covariance=covariance,

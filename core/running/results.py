@@ -1,6 +1,7 @@
 """This module turns an experiment into its result, at once or a block of steps at a time."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import cast
 
 from descent_lab.core.basics.errors import InputError
@@ -65,7 +66,11 @@ class Result:
 
     def has(self, measure: str) -> bool:
         """Say whether any run records this measure."""
-        return any(measure in entry.trace for entry in self.entries)
+        return measure in self._measures
+
+    @cached_property
+    def _measures(self) -> set[str]:
+        return {name for entry in self.entries for name in entry.trace.measures}
 
 
 def perform(experiment: Experiment, progress: Progress = quietly) -> Result:

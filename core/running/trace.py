@@ -111,9 +111,10 @@ class Trace:
         """Return the least, the least positive and the greatest value, or NaN for each missing."""
         seen, (least, positive, greatest) = self._extents.get(measure, (0, [np.nan] * 3))
         fresh = self[measure][seen:]
+        least = np.fmin.reduce(fresh, initial=least)
         found = [
-            np.fmin.reduce(fresh, initial=least),
-            np.fmin.reduce(fresh[fresh > 0], initial=positive),
+            least,
+            least if least > 0 else np.fmin.reduce(fresh[fresh > 0], initial=positive),
             np.fmax.reduce(fresh, initial=greatest),
         ]
         self._extents[measure] = (seen + len(fresh), np.array(found))

@@ -12,6 +12,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.jobs import Job, Jobs
+from descent_lab.gui.model.turns import Turns
 from descent_lab.gui.style.look import Look
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class ViewState(QObject):
     def __init__(self, result: Result, look: Look, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.result, self.look = result, look
-        self.jobs = Jobs(self)
+        self.jobs, self.turns = Jobs(self), Turns(self)
         self.switches = result.experiment.view.switches
         self.position = 0.0
         """The step, with a fraction while the markers glide to the next."""

@@ -18,6 +18,8 @@ from descent_lab.gui.style.look import Look
 
 _UNZOOMED = [[0, 1], [0, 1]]
 _FOOTROOM = 14
+_MANY_STEPS = 5000
+"""With more, to redraw all the plots at once would hold up the window, so they take turns."""
 Scales = tuple[Scale, Scale]
 
 
@@ -121,7 +123,11 @@ class Plot(Chart):
         self._latest = None
         if not self.isVisible() and self.drawn_for:
             self.forget()
-        self.viewport().update()
+        is_long = self.view_state.steps > _MANY_STEPS or not self.view_state.is_complete
+        if is_long and self.drawn_for:
+            self.view_state.turns.join(self.viewport())
+        else:
+            self.viewport().update()
 
     def follow_step(self) -> None:
         """Ask for the pixels that the step has changed to be painted again."""
@@ -216,7 +222,8 @@ class Plot(Chart):
     @override
     @np.errstate(all="ignore")
     def paintEvent(self, event: QPaintEvent) -> None:
-        self._fill(self, QSizeF(self.size()), self.view_state.look)
+        if self.viewport() not in self.view_state.turns.waiting:
+            self._fill(self, QSizeF(self.size()), self.view_state.look)
         super().paintEvent(event)
 
     @override

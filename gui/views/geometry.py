@@ -21,7 +21,8 @@ from descent_lab.gui.views.panel import Panel
 
 _OBLIQUE = np.array([[1, 0], [0.45, 0.4]])
 """How lengths along Ax*, and into the rest of the range, appear. The first keeps its scale."""
-_TAIL = 12
+_TAIL, _TAIL_WORK = 12, 10**7
+"""The most steps that trail behind a marker, and the multiplications that they may take."""
 
 
 def _on_floor(points: Array) -> tuple[Array, Array]:
@@ -85,10 +86,11 @@ class GeometryPlot(Plot):
     @override
     def draw_moving(self, layer: Layer) -> None:
         view_state, (foot, top, _) = self.view_state, self._sides()
+        count = min(_TAIL, _TAIL_WORK // view_state.problem.objective.work)
         for run in styled_runs(view_state, layer.look):
             trace = run.trace
             last = min(view_state.step, trace.steps) // trace.stride
-            tail = [trace.state(k * trace.stride).x for k in range(max(0, last - _TAIL), last + 1)]
+            tail = [trace.state(k * trace.stride).x for k in range(max(0, last - count), last + 1)]
             iterates = np.array([*tail, gliding_x(view_state, run.entry)])
             xs, ys = _on_floor(self._system.image_coordinates(iterates))
             layer.line(xs, ys, run.colour, 0.75 * run.width)

@@ -91,7 +91,6 @@ class Uncertainty:
             r_squared_about="mean",
             residual_standard_error=self.noise,
             f=math.nan,
-            f_p=math.nan,
             degrees_of_freedom=freedom,
             x=self.x,
             covariance=self.covariance,
