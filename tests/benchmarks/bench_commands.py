@@ -53,8 +53,8 @@ for _ in range(1000):
 print(np.linalg.norm(x - exact))
 """
 PANDAS_SCRIPT = """
-import numpy as np, pandas as pd
-table = pd.read_csv("long.csv").to_numpy()
+import sys, numpy as np, pandas as pd
+table = pd.read_csv(sys.argv[1]).to_numpy()
 print(np.linalg.lstsq(np.column_stack([np.ones(len(table)), table[:, :-1]]), table[:, -1])[0])
 """
 
@@ -69,29 +69,40 @@ def python(folder, code, *arguments):
     subprocess.run(command, env=environment, cwd=folder, check=True, capture_output=True)
 
 
+def launch(folder):
+    codes = (LEAVE_AFTER_PAINT + code for code in (OUR_WINDOW, BARE_WINDOW))
+    ours, peer = race(*(partial(python, folder, code) for code in codes))
+    return Row("Launch to the first frame", ours, "bare pyqtgraph", peer, 1 / 1.5)
+
+
+def against_script(folder, name, script):
+    ours = partial(python, folder, OUR_COMMAND, "run", name)
+    return race(ours, partial(python, folder, script, name), repeats=3)
+
+
+def run_on_mat(folder, height, width):
+    a, b = gaussian(height, width)
+    scipy.io.savemat(folder / "a.mat", {"A": np.abs(a), "b": b})
+    ours, peer = against_script(folder, "a.mat", OWN_SCRIPT)
+    return Row(f"`descent-lab run` on a .mat, {height:,}×{width:,}", ours, "NumPy script", peer)
+
+
+def run_on_csv(folder, height):
+    table = np.random.default_rng(0).normal(size=(min(height, 20_000), 10))
+    np.savetxt(path := folder / "a.csv", table, "%.6f", ",")
+    path.write_text(",".join("abcdefghij") + "\n" + path.read_text() * (height // len(table)))
+    ours, peer = against_script(folder, "a.csv", PANDAS_SCRIPT)
+    return Row(f"`descent-lab run` on a .csv, {height:,}×10", ours, "pandas and lstsq", peer)
+
+
 def rows():
     with tempfile.TemporaryDirectory() as name:
-        run = partial(python, folder := Path(name))
-        windows = (partial(run, LEAVE_AFTER_PAINT + code) for code in (OUR_WINDOW, BARE_WINDOW))
-        ours, peer = race(*windows, repeats=7)
-        yield Row("Launch to the first frame", ours, "bare pyqtgraph", peer, 1 / 1.5)
-        for rows, columns in (70, 30), (5000, 300), (50_000, 300), (400, 4000):
-            a, b = gaussian(rows, columns)
-            scipy.io.savemat(folder / "a.mat", {"A": np.abs(a), "b": b})
-            ours, peer = race(
-                partial(run, OUR_COMMAND, "run", "a.mat"),
-                partial(run, OWN_SCRIPT, "a.mat"),
-                repeats=2,
-            )
-            yield Row(f"run, 1,000 steps on {rows:,}×{columns:,}", ours, "NumPy script", peer)
-        table = np.random.default_rng(0).normal(size=(20_000, 10))
-        np.savetxt(path := folder / "long.csv", table, "%.6f", ",")
-        body = path.read_text()
-        path.write_text(",".join("abcdefghij") + "\n" + body * round(100e6 / len(body)))
-        ours, peer = race(
-            partial(run, OUR_COMMAND, "run", "long.csv"), partial(run, PANDAS_SCRIPT), repeats=3
-        )
-        yield Row("run on a 100 MB .csv", ours, "pandas and lstsq", peer)
+        yield launch(folder := Path(name))
+        for shape in (70, 30), (5000, 300), (50_000, 300), (400, 4000):
+            yield run_on_mat(folder, *shape)
+        for height in 100, 1_000_000:
+            yield run_on_csv(folder, height)
+        run = partial(python, folder)
         for options in (
             "--example iris --json",
             "--formula sin(x)+y^2+x^2/9",

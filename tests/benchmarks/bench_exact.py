@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
+from fixtures.cases import gaussian, poisson
 from harness import Row, race
 
 from descent_lab.core.exact.auto import solve, solve_for_x
@@ -62,34 +63,43 @@ def peak_megabytes(work):
     return peak / 1e6
 
 
-def square_sparse_rows(random):
-    def line(n):
-        return scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n))
+def second_differences(n):
+    return scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n))
 
-    grid = scipy.sparse.kronsum(line(200), line(200))
-    for name, a in {"5,000 tridiagonal": line(5000), "200×200 Poisson grid": grid}.items():
-        given = scipy.sparse.csr_array(a), random.standard_normal(a.shape[0])
-        works = (
-            partial(work, *given) for work in (solve_for_x, solve, scipy.sparse.linalg.spsolve)
-        )
-        x_alone, everything, peer = race(*works)
-        yield Row(f"{name}, x* alone", x_alone, "spsolve", peer, 0.5)
-        yield Row(f"{name}, with its condition number", everything, "spsolve", peer)
+
+SQUARE_SPARSE = {
+    "5,000 tridiagonal": partial(second_differences, 5000),
+    "200×200 Poisson grid": partial(poisson, 200),
+}
+
+
+def square_sparse_rows(name):
+    a = scipy.sparse.csr_array(SQUARE_SPARSE[name]())
+    b = np.random.default_rng(0).standard_normal(a.shape[0])
+    works = (partial(work, a, b) for work in (solve_for_x, solve, scipy.sparse.linalg.spsolve))
+    x_alone, everything, peer = race(*works, repeats=3)
+    yield Row(f"{name}, x* alone", x_alone, "spsolve", peer, 0.5)
+    yield Row(f"{name}, with its condition number", everything, "spsolve", peer, 0.5)
+
+
+def dense_rows(m, n, kind, target, repeats):
+    a, b = gaussian(m, n)
+    name = f"{m:,}×{n:,} {kind.__name__.replace('_', '-')}".removesuffix(" plain")
+    work = partial(solve, kind(a), b)
+    ours, peer = race(work, partial(np.linalg.lstsq, a, b), repeats=repeats)
+    yield Row(name, ours, "NumPy's lstsq", peer, target)
+    yield Row(f"{name}, on the worker", ours, stall=longest_stall(work))
+    if target and m > n:
+        yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")
+        yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), True)))
 
 
 def rows():
-    random = np.random.default_rng(0)
     for m, n, kind, target in DENSE:
-        a, b = kind(random.standard_normal((m, n))), random.standard_normal(m)
-        name = f"{m:,}×{n:,} {kind.__name__.replace('_', '-')}".removesuffix(" plain")
-        work = partial(solve, a, b)
-        ours, peer = race(work, partial(np.linalg.lstsq, a, b), repeats=3 if m > 50 else 200)
-        yield Row(name, ours, "lstsq", peer, target, stall=longest_stall(work))
-        if target and m > n:
-            yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")
-            yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), True)))
-
-    yield from square_sparse_rows(random)
+        yield from dense_rows(m, n, kind, target, repeats=3 if m > 50 else 200)
+    for name in SQUARE_SPARSE:
+        yield from square_sparse_rows(name)
+    random = np.random.default_rng(0)
     a = scipy.sparse.random_array((200_000, 50_000), density=1e-4, format="csr", rng=random)
     b = random.standard_normal(200_000)
     name, work = "200,000×50,000 with a million entries", partial(solve, a, b)

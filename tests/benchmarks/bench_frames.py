@@ -76,22 +76,22 @@ def plots_alone(window):
     window.show()
 
 
-def three_plots(window):
-    for steps, target in (100, None), (1000, 2), (100_000, 20):
-        show(window, race_of(4, steps))
-        with plots_alone(window):
-            rounds = [(frame_time(window), matplotlib_frame(window)) for _ in range(3)]
-        ours, peer = map(min, zip(*rounds, strict=True))
-        yield Row(f"Frame of three plots, 4 × {steps:,} steps", ours, "matplotlib", peer, target)
+def three_plots(window, steps, target):
+    show(window, race_of(4, steps))
+    with plots_alone(window):
+        rounds = [(frame_time(window), matplotlib_frame(window)) for _ in range(3)]
+    ours, peer = map(min, zip(*rounds, strict=True))
+    work = f"Frame of three plots, 4 × {steps:,} steps"
+    return Row(work, ours, "blitted matplotlib", peer, target)
 
 
-def long_runs(window):
+def long_runs(window, steps):
     show(window, race_of(8, 100))
     short = frame_time(window)
-    time, stall = watched(window, partial(window.session.edit, race_of(8, 1_000_000)))
-    yield Row("Computing 8 × 1,000,000 steps, plots growing", time, stall=stall)
+    time, stall = watched(window, partial(window.session.edit, race_of(8, steps)))
+    yield Row(f"Computing 8 × {steps:,} steps, plots growing", time, stall=stall)
     long = frame_time(window)
-    yield Row("Frame of the window, 8 × 1,000,000 steps", long, "8 × 100 steps", short, 1 / 1.5)
+    yield Row(f"Frame of the window, 8 × {steps:,} steps", long, "8 × 100 steps", short, 1 / 1.5)
     panel = window.board.convergence.panels[0]
     times = [watched(window, partial(panel.zoom, 1.3))[1] for _ in range(9)]
     yield Row("Zooming those plots", statistics.median(times), stall=max(times))
@@ -143,10 +143,13 @@ def dragging(window):
         ours, peer = race(move, plain, repeats=15)
         QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=first)
         work = f"Dragging {name} to redrawn paths, 4 × 1,000 steps on Rosenbrock"
-        yield Row(work, ours, "NumPy runs alone", peer, 0.5)
+        yield Row(work, ours, "NumPy runs alone", peer, 1 / 1.5)
 
 
 def rows():
     with running_window() as window:
-        for part in three_plots, dragging, projector, long_runs:
-            yield from part(window)
+        for steps, target in (100, None), (1000, 2), (100_000, 20):
+            yield three_plots(window, steps, target)
+        yield from dragging(window)
+        yield from projector(window)
+        yield from long_runs(window, 1_000_000)

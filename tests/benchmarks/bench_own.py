@@ -12,7 +12,14 @@ from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.own_runs import function_run
 from descent_lab.core.running import results
 
-CASES = ((3, 2, 20_000), (50, 40, 1000), (50, 40, 20_000), (2000, 500, 200), (200, 5000, 200))
+CASES = (
+    (3, 2, 20_000),
+    (50, 40, 30),
+    (50, 40, 1000),
+    (50, 40, 20_000),
+    (2000, 500, 200),
+    (200, 5000, 200),
+)
 
 
 def on_the_gradient(problem, x, rate=1e-5):
@@ -50,7 +57,9 @@ def row(solver, height, width, steps):
         assert results.finish(results.prepare(experiment, solved)).steps == steps
 
     mine, theirs = race(ours, lambda: own_loop(solver, a, b, solved.setup.reference, steps))
-    work = f"{steps:,} steps {solver.__name__.replace('_', ' ')}, {height:,}×{width:,}"
+    work = (
+        f"A generator's {steps:,} steps {solver.__name__.replace('_', ' ')}, {height:,}×{width:,}"
+    )
     return Row(work, mine, "their loop", theirs, 1 / 1.5)
 
 

@@ -14,6 +14,11 @@ from descent_lab.core.problems.composite.penalty import Penalty
 ROWS, COLUMNS = 20_000, 500
 DRAG = np.geomspace(1, 0.6, 6)
 """Each move of a drag changes λ by about a tenth."""
+PEERS = {
+    "ridge": (lambda strength: Ridge(strength, fit_intercept=False), 50),
+    "lasso": (lambda strength: Lasso(strength / ROWS, fit_intercept=False), 20),
+}
+"""For each penalty, scikit-learn's model and the lead over it that is aimed for."""
 
 
 def data(correlation):
@@ -23,7 +28,8 @@ def data(correlation):
     return a, a @ x + random.standard_normal(ROWS)
 
 
-def compared(problem, key, first, refit, target, words):
+def compared(problem, key, first, words):
+    refit, target = PEERS[key]
     ours, theirs = cycle(first * DRAG), cycle(first * DRAG)
 
     def solve():
@@ -42,14 +48,8 @@ def compared(problem, key, first, refit, target, words):
 
 
 def rows():
-    def ridge(strength):
-        return Ridge(strength, fit_intercept=False)
-
-    def lasso(strength):
-        return Lasso(strength / ROWS, fit_intercept=False)
-
     for correlation, words in ((0, "independent columns"), (0.15, "correlated columns")):
         problem = Arrays(*data(correlation)).build(quietly)
-        yield compared(problem, "ridge", 100, ridge, 50, words)
+        yield compared(problem, "ridge", 100, words)
         for strength in (2000, 150, 20):
-            yield compared(problem, "lasso", strength, lasso, 20, words)
+            yield compared(problem, "lasso", strength, words)

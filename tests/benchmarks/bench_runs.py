@@ -97,6 +97,35 @@ def plain_gradient_descent(a, b, exact, rate, steps):
         x = new
 
 
+def measured_gradient_descent(a, b, reference, rate, steps):
+    """The same with the app's error, to the nearest solution, and its gap, which can't cancel."""
+    x, history, basis = np.zeros(a.shape[1]), [], reference.row_space
+    for _ in range(steps):
+        residual, offset = a @ x - b, x - reference.x
+        gradient = a.T @ residual
+        new, size = x - rate * gradient, norm(x)
+        change = norm(new - x) / size if size else np.nan
+        error, gap = norm(offset if basis is None else basis @ offset), norm(a @ offset) ** 2 / 2
+        history.append((0.5 * (residual @ residual), norm(gradient), change, error, gap))
+        x = new
+
+
+def unreduced_steps(steps=200):
+    """Wide and square matrices have no smaller problem to step on."""
+    for shape in (300, 3000), (1000, 1000):
+        a, b = gaussian(*shape)
+        setup = performed(Arrays(a, b), rules={"steps": 0}).setup
+        solver, reference = setup.solver_for(Run("gradient-descent")), setup.reference
+        ours, measured, bare = race(
+            partial(driver.run, setup, solver, {"steps": steps}),
+            partial(measured_gradient_descent, a, b, reference, solver.learning_rate, steps),
+            partial(plain_gradient_descent, a, b, reference.x, solver.learning_rate, steps),
+        )
+        work = f"A step of gradient descent, {shape[0]:,}×{shape[1]:,}"
+        yield Row(work, ours / steps, "loop with the same measures", measured / steps, 1)
+        yield Row(work, ours / steps, "loop with two products", bare / steps)
+
+
 def every_solver():
     """Against the cheapest step there is, so a ratio below 1 need not be a fault."""
     for size in 10, 100, 1000:
@@ -106,10 +135,8 @@ def every_solver():
             rate, steps = 1 / setup.scale.curvature, 200
             plain = partial(plain_gradient_descent, a, b, setup.reference.x, rate, steps)
             peer = race(plain, repeats=3)[0] / steps
-            for name in SOLVERS:
-                run = partial(
-                    driver.run, setup, results.solver_for(Run(name), setup), {"steps": steps}
-                )
+            for name in (name for name in SOLVERS if not setup.obstacle(Run(name))):
+                run = partial(driver.run, setup, setup.solver_for(Run(name)), {"steps": steps})
                 if run().steps == steps:  # a run that ends at once has no time per step
                     ours = race(run, repeats=2)[0] / steps
                     found.append((peer / ours, f"{name}, {shape}", ours, peer))
@@ -281,6 +308,7 @@ def the_labs_methods():
 def rows():
     yield from steepest_descent()
     yield from conjugate_gradient()
+    yield from unreduced_steps()
     yield from every_solver()
     yield from sweep()
     yield from rosenbrock()

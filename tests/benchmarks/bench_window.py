@@ -43,13 +43,17 @@ def tabs(window, name, timings):
         timings.setdefault(tab, []).append((stall, frame_time(window, frames=20), name))
 
 
+def opening(window, folder, name, a, b):
+    scipy.io.savemat(path := folder / "data.mat", {"A": a, "b": b})
+    time, stall = watched(window, partial(window.documents.open_files, [path]))
+    assert window.view_state.result.setup.problem.rows == len(b)
+    return Row(f"Open a .mat, solve, run and draw: {name}", time, stall=stall)
+
+
 def opening_and_tabs(window, folder):
     timings = {}
     for name, a, b in inputs():
-        scipy.io.savemat(path := folder / "data.mat", {"A": a, "b": b})
-        time, stall = watched(window, partial(window.documents.open_files, [path]))
-        assert window.view_state.result.setup.problem.rows == len(b)
-        yield Row(f"Open, solve, run 1,000 steps and draw: {name}", time, stall=stall)
+        yield opening(window, folder, name, a, b)
         experiment = window.session.experiment.adding(Run("momentum"))
         show(window, replace(experiment, rules={"steps": 200}))
         tabs(window, name, timings)

@@ -1,5 +1,6 @@
 """Timing against a peer. A `bench_*.py` module has a `rows()` that yields `Row`s."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -16,10 +17,22 @@ class Row(NamedTuple):
     """The longest that the interface thread was held, in seconds."""
 
 
+class Clocks:
+    """What is timed: by default, the time that passes."""
+
+    work = interface = time.perf_counter
+
+    @classmethod
+    def count_processor_time(cls):
+        """Leave out the time that a busy machine spends on other programs."""
+        cls.work = lambda: time.process_time() + sum(os.times()[2:4])  # with that of children
+        cls.interface = time.thread_time
+
+
 def seconds(work):
-    began = time.perf_counter()
+    began = Clocks.work()
     work()
-    return time.perf_counter() - began
+    return Clocks.work() - began
 
 
 def race(*contestants, repeats=5):

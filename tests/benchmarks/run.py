@@ -1,10 +1,17 @@
-"""Run every benchmark, or those named, and print a Markdown table of the ratios."""
+"""Run every benchmark, or those named, and print a Markdown table of the ratios.
 
+`headline` gives the figures of docs/performance.md, which it takes from the others.
+"""
+
+import argparse
 import importlib
 import sys
 from pathlib import Path
 
+from harness import Clocks
+
 HERE = Path(__file__).parent
+NAMES = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
 
 
 def amount(value, unit="s"):
@@ -28,9 +35,15 @@ def line(row):
     return f"| {' | '.join(cells)} |"
 
 
-def main(names):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(NAMES))
+    parser.add_argument("--cpu", action="store_true", help="count processor time alone")
+    given = parser.parse_args()
+    if given.cpu:
+        Clocks.count_processor_time()
     sys.path.append(str(HERE.parent))
-    for name in names or sorted(path.stem[len("bench_") :] for path in HERE.glob("bench_*.py")):
+    for name in given.names or (name for name in NAMES if name != "headline"):
         module = importlib.import_module(f"bench_{name}")
         print(f"\n### {module.__doc__.splitlines()[0].rstrip('.')}\n")
         print("| Work | Descent Lab | Peer | Peer ÷ ours | Target | Longest stall |")
@@ -40,4 +53,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -1,15 +1,14 @@
 """Timing the real window."""
 
 import statistics
-import time
 
 import numpy as np
-from fixtures.driving import settle
-from harness import seconds
+from fixtures.driving import is_busy, settle
+from harness import Clocks, seconds
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-QUIET_BEATS = 10
+QUIET_BEATS = 3
 
 
 def frame_time(window, frames=60):
@@ -33,14 +32,13 @@ def watched(window, act):
     beats, loop, state = [], QEventLoop(), {"acting": True, "quiet": 0}
 
     def beat():
-        beats.append(time.perf_counter())
-        is_busy = state["acting"] or window.view_state.jobs.waiting
-        state["quiet"] = 0 if is_busy else state["quiet"] + 1
+        beats.append(Clocks.interface())
+        state["quiet"] = 0 if state["acting"] or is_busy(window) else state["quiet"] + 1
         if state["quiet"] == QUIET_BEATS:
             loop.quit()
 
     def begin():
-        beats[:] = [time.perf_counter()]
+        beats[:] = [Clocks.interface()]
         act()
         state["acting"] = False
 
@@ -49,6 +47,6 @@ def watched(window, act):
     pulse.timeout.connect(beat)
     pulse.start()
     QTimer.singleShot(0, begin)
-    loop.exec()
+    time = seconds(loop.exec)
     pulse.stop()
-    return beats[-1] - beats[0] - 1e-3 * (QUIET_BEATS - 1), float(np.diff(beats).max())
+    return time, float(np.diff(beats).max())
