@@ -56,7 +56,7 @@ def conditions(result: Result) -> str:
     return " ".join(said)
 
 
-def summary(result: Result) -> dict[str, Any]:
+def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
     """Return the result as strict JSON values, at full precision."""
     problem, reference = result.setup.problem, result.setup.reference
     shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
@@ -78,7 +78,7 @@ def summary(result: Result) -> dict[str, Any]:
     fitted: dict[str, str | None] = {"target": None, "model": None}
     if data := problem.observations:
         fitted = {"target": data.target_name, "model": data.model}
-    statistics = statistics_of(result.setup)
+    statistics = statistics_of(result.setup) if with_statistics else None
     whole = {
         "problem": shape | problem.summary() | fitted | {"names": problem.names},
         "exact": exact,

@@ -20,7 +20,7 @@ from descent_lab.core.running.results import Result
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.view_state import ViewState
 
-FIRST_WAIT, LATER_WAITS = 0.08, 0.25
+FIRST_WAIT, LATER_WAITS, LONGEST_WAIT = 0.08, 0.25, 1.0
 """Seconds of computing before a result is first shown, and between showings as it grows."""
 _MANY_ROWS = 100_000
 MAX_UNDOS = 500
@@ -319,17 +319,19 @@ def _computing(
     result = results.prepare(experiment, None if is_stale else earlier, progress)
     fit = result.setup.fitted
     if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:
-        # The statistics import SciPy, which would hold up the first drawing of so many points.
-        _ = fit.statistics, fit.residuals
+        # The intervals import SciPy, which would hold up the first drawing of so many points.
+        _ = fit.statistics and fit.statistics.intervals, fit.residuals
     return _finishing(result, progress)
 
 
 def _finishing(result: Result, progress: Progress) -> Iterator[Result]:
-    due = time.perf_counter() + FIRST_WAIT
+    began = time.perf_counter()
+    due = began + FIRST_WAIT
     while results.advance_slowest(result, progress):
-        if time.perf_counter() > due:
+        if (now := time.perf_counter()) > due:
             yield result
-            due = time.perf_counter() + LATER_WAITS
+            # The runs rest while they are drawn, and the longer they are, the less each wait adds.
+            due = now + min(max((now - began) / 5, LATER_WAITS), LONGEST_WAIT)
     if better := results.rejudged(result):
         yield from _finishing(better, progress)
     else:

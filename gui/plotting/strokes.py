@@ -74,6 +74,7 @@ def paint_line(painter: QPainter, rect: QRectF, points: Array, pen: QPen) -> Non
     engine = painter.paintEngine()
     if pen.style() == SOLID and engine.type() == engine.Type.Raster:
         # Qt is many times quicker at separate segments than at one self-crossing outline.
+        segments = thinning.without_retracing(segments)
         painter.setPen(pen)
         painter.drawLines(list(starmap(QLineF, segments.reshape(-1, 4).tolist())))
     else:

@@ -4,6 +4,9 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 
+_LONG_LINE = 20_000
+"""A line of more pixels than this, as a zigzag has, takes milliseconds to paint."""
+
 
 def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
     """Return the middle index, the least and the greatest of the values between each two edges."""
@@ -28,6 +31,14 @@ def simplified(points: Array) -> Array:
     kept = np.ones(len(points), bool)
     kept[1:-1] = effort[1:] > effort[:-1]
     return points[kept]
+
+
+def without_retracing(segments: Array) -> Array:
+    """Drop the segments that repeat another to a pixel, if all are long enough to paint slowly."""
+    if np.abs(segments[:, 1] - segments[:, 0]).sum() < _LONG_LINE:
+        return segments
+    _, firsts = np.unique(segments.reshape(-1, 4).round(), axis=0, return_index=True)
+    return segments[firsts]
 
 
 def thickened(upper: Array, lower: Array, radius: float) -> Array:

@@ -1,10 +1,11 @@
 """This module turns Python's arguments into the command line's options, and so an experiment."""
 
 import datetime
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import cache
 from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
@@ -137,9 +138,15 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
     return options.with_options(experiment, parsed)
 
 
+@cache
+def _parser() -> ArgumentParser:
+    """Return the parser, which takes longer to make than a small run takes."""
+    return options.make_parser(headless=False)
+
+
 def _parsed(given: Mapping[str, Any]) -> Namespace:
     """Hand the keywords to the command line's parser, so that both mean the same."""
-    parser = options.make_parser(headless=False)
+    parser = _parser()
     known, arguments, switches = {*vars(parser.parse_args([]))} - {"files", "version"}, [], {}
     for key, value in given.items():
         if key not in known:

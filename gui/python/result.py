@@ -92,7 +92,7 @@ class Result:
         """The app's own record, which is not part of the public interface."""
         self._language = current_language()
         """That of the run, which its table, figures and report keep."""
-        self._summary = whole = summary(recorded)
+        whole = summary(recorded, with_statistics=False)
         self.names: list[str] = whole["problem"]["names"]
         self.notices: list[str] = whole["notices"]
         self.exact: Exact | None = None

@@ -1,7 +1,7 @@
 """What is cached or repainted in part must look like a fresh paint."""
 
 import pytest
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox
 
 STEPS = (0, 0.3, 1, 1.5, 2, 7.25, 3, 19.9, 20, 4, 4.5, 40, 39.5, 12)
 
@@ -52,3 +52,16 @@ def test_a_zoomed_plot_takes_the_axes_of_what_it_now_shows(user, name, tab, choi
     else:
         user.click(user.button(view, choice))
     assert label in user.drawn(plot).texts
+
+
+def test_the_plots_of_long_runs_redraw_one_at_a_time_and_all_catch_up(user):
+    user.open("course", "gradient-descent", rules={"steps": 6000})
+    plots = list(user.plots.values())
+    before = [plot.shown for plot in plots]
+    user.view_state.flip("log-steps")
+    redrawn = []
+    for _ in range(12):
+        QApplication.processEvents()
+        redrawn.append(sum(plot.shown is not old for plot, old in zip(plots, before, strict=True)))
+    assert set(redrawn) >= {1, 2, 3}
+    assert user.stale_pixels(user.window.board.convergence) == 0
