@@ -160,8 +160,13 @@ def _add_figure(document: Document, figure: Figure) -> None:
 
 def _width_of(text: str) -> float:
     """Estimate a cell's width in points, since Word chooses the glyphs."""
-    ems = sum(1 if unicodedata.east_asian_width(each) in "WF" else 0.53 for each in text)
-    return _CELL_SIZE * ems + _CELL_PADDING
+    return _CELL_SIZE * sum(map(_ems_of, text)) + _CELL_PADDING
+
+
+def _ems_of(character: str) -> float:
+    if unicodedata.east_asian_width(character) in ("W", "F"):
+        return 1.0
+    return 0.38 if character in " .,()⁻⁰¹²³⁴⁵⁶⁷⁸⁹" else 0.53
 
 
 def _add_table(document: Document, fitted: FittedTable) -> None:
