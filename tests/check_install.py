@@ -18,14 +18,15 @@ with tempfile.TemporaryDirectory() as folder:
     subprocess.run([command, "run", "--report", report], check=True)
     assert report.read_bytes().startswith(b"%PDF")
     start_qt(headless=True)
-    window = Window(Path(folder))
+    window = Window(Path(folder), "zh")
     window.show()
     for name, title in examples.titles().items():
         window.documents.open_example(name)
         window.view_state.jobs.wait()
-        assert window.view_state.result.experiment.title == title
+        assert window.view_state.result.experiment.shown_title == title
         assert window.view_state.steps > 0
         assert not window.grab().isNull()
+    assert not window.menuBar().actions()[0].text().isascii()
     assert not window.windowIcon().isNull()
     window.close()
 print(f"The installed copy runs all {len(examples.EXAMPLES)} examples.")

@@ -1,11 +1,12 @@
-"""Every sentence for users goes through gettext, as a whole template with named fields."""
+"""Every sentence for users is a whole template with named fields, and is in the catalogue."""
 
 import ast
 import re
 from string import Formatter
 
+import polib
 import pytest
-from catalogue import SOURCES, TEMPLATES, called
+from catalogue import CATALOGUE, SOURCES, TEMPLATES, called, fault, key, phrases_in_use, translation
 from support import ROOT
 
 PROSE = re.compile(r"\b[A-Za-z][a-z]+,? [a-z]{2,}\b|^[A-Z][a-z]{2,}[.…:]?$|^&[A-Z]")
@@ -82,3 +83,47 @@ def test_every_sentence_is_a_whole_template():
 )
 def test_the_check_finds(code):
     assert faults_in(code)
+
+
+@pytest.fixture(scope="module")
+def chinese():
+    return polib.pofile(str(CATALOGUE))
+
+
+def test_the_catalogue_has_every_phrase_and_no_other(chinese):
+    assert set(map(key, chinese)) == set(phrases_in_use()), "run tests/catalogue.py"
+
+
+def test_every_translation_fits_its_phrase(chinese):
+    assert {entry.msgid: fault(entry) for entry in chinese if fault(entry)} == {}
+
+
+@pytest.mark.parametrize(
+    ("english", "translated"),
+    [
+        ("Saved {path}", ""),
+        ("Saved {path}", "已保存"),
+        ("Saved {path}", "已保存 {file}"),
+        ("{count:,} rows", "{count} 行"),
+        ("minimise $f$", "最小化 $f"),
+        ("&File", "文件"),
+    ],
+)
+def test_the_catalogue_check_finds(english, translated):
+    assert fault(polib.POEntry(msgid=english, msgstr=translated))
+
+
+def test_the_catalogue_uses_the_terms_of_the_glossary(chinese):
+    glossary = (ROOT / "docs" / "glossary.md").read_text("utf-8")
+    terms = dict(re.findall(r"(?m)^\| (?!English|-)(.+) \| (.+) \|$", glossary))
+    assert terms["normal equations"] == "正规方程"
+    strays = [
+        (entry.msgid, term)
+        for english, term in terms.items()
+        for entry in chinese
+        # A lesson's notes are prose, which may say a thing in its own way.
+        if not entry.msgctxt
+        if term not in translation(entry) and english not in translation(entry)  # as an identifier
+        if re.search(rf"(?i)(?<![\w{{-]){english}", entry.msgid)
+    ]
+    assert strays == []

@@ -28,13 +28,13 @@ from descent_lab.core.problems.problem import Problem
 EVERY_FUNCTION = ""
 """The solver of a run that stands for all those in its file, until the file is loaded."""
 _FILE_KEYS = {"file", "shipped"}
-_FILE_AND_SETTINGS = re.compile(r"(.*?\.py)\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
+_FILE_AND_SETTINGS = re.compile(r"(.*?\.py)\s*(?:[:：](.*))?", re.IGNORECASE | re.DOTALL)
 
 
 def split_solver(text: str) -> tuple[str, str]:
     r"""Split `NAME:settings` or `FILE.py:settings`, where the file may be `C:\work\mine.py`."""
     match = _FILE_AND_SETTINGS.fullmatch(text.strip())
-    name, settings = match.groups("") if match else text.partition(":")[::2]
+    name, settings = match.groups("") if match else text.replace("：", ":", 1).partition(":")[::2]
     return name.strip(), settings
 
 

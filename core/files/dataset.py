@@ -145,11 +145,10 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     if b is None:
         b = generated_b(a)
         notices.append(tr("b is generated, not measured: A times a random x, plus 10 % noise."))
-    has_intercept, target_name = (
-        has_constant_column(a),
-        choice.target if targets else tr("generated b"),
-    )
-    model = _statement(target_name, terms, bool(choice.intercept), has_intercept)
+    has_intercept = has_constant_column(a)
+    target_name = choice.target if targets else "generated b"  # not words
+    shown_target = target_name if targets else tr("generated b")
+    model = _statement(shown_target, terms, bool(choice.intercept), has_intercept)
     if np.iscomplexobj(a) or np.iscomplexobj(b):
         a, b, predictor = as_real(a), np.concatenate([b.real, b.imag]), None
         besides = {name: np.tile(column, 2) for name, column in besides.items()}

@@ -134,11 +134,12 @@ def elapsed(variable: Variable, order: str | None) -> Variable:
             seconds = unwrapped
     name, start, span = variable.name, texts[rows[np.argmin(seconds)]], np.ptp(seconds)
     if span >= 2 * _DAY or not (seconds % _DAY).any():
-        name, unit = tr("{name} (days since {start})", name=name, start=start), _DAY
+        units, unit = "days", _DAY
     elif span >= 2 * _HOUR:
-        name, unit = tr("{name} (hours since {start})", name=name, start=start), _HOUR
+        units, unit = "hours", _HOUR
     else:
-        name, unit = tr("{name} (seconds since {start})", name=name, start=start), 1
+        units, unit = "seconds", 1
+    name = f"{name} ({units} since {start})"  # it names an unknown, so it is never translated
     values = np.full(variable.rows, np.nan)
     values[variable.cells.has_word] = (seconds - seconds.min()) / unit
     return replace(_with_numbers(variable, name, values), doubts=doubts)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.stored import as_count, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files.limits import LONGEST_SIDE
@@ -169,7 +170,7 @@ def _read_mark(saved: dict[str, Any], is_kept: bool) -> RowMark:
 
 
 def _read_span(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"\s*(\d{0,9})\s*(?:([-–:])\s*(\d{0,9})\s*)?", text)
+    found = re.fullmatch(r"\s*(\d{0,9})\s*(?:([-–—:~])\s*(\d{0,9})\s*)?", half_width(text))
     if found and text.strip():
         first = int(found[1] or 1)
         last = int(found[3] or 0) if found[2] else first
@@ -180,7 +181,7 @@ def _read_span(text: str) -> tuple[int, int]:
 
 def _read_row_list(value: Any) -> list[int]:
     rows: list[int] = []
-    for part in value if isinstance(value, list | tuple) else str(value).split(","):
+    for part in value if isinstance(value, list | tuple) else half_width(str(value)).split(","):
         first, last = _read_span(str(part))
         if not last or len(rows) + last - first > _MAX_MARKED_ROWS:
             raise InputError(tr("That is too many rows to list. Set the rows to use instead."))
@@ -193,9 +194,9 @@ def _read_field(key: str, value: Any) -> Any:
     if key == "rows":
         return _read_span(text)
     if key == "header":
-        return 0 if text in (NONE, "0") else _read_span(text)[0]
+        return 0 if half_width(text) in (NONE, "0") else _read_span(text)[0]
     if key == "missing":
-        words = value if isinstance(value, list | tuple) else text.split(",")
+        words = value if isinstance(value, list | tuple) else re.split("[,，]", text)
         return tuple(str(word).strip() for word in words if word != NONE)
     if key == "encoding":
         try:

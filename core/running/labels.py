@@ -61,4 +61,4 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     ]
     if not details and any(other.rules != trace.rules for other in namesakes):
         details = [tr("until {rules}", rules=describe_all(trace.rules))]
-    return ", ".join([str(solver.title), *details])
+    return tr(", ").join([str(solver.title), *details])

@@ -33,6 +33,8 @@ def start_qt(headless: bool = False, platform: str = "") -> "QApplication":
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtGui import QFont
         from PySide6.QtWidgets import QApplication
+
+        from descent_lab.gui.style.look import with_chinese_face
     except ImportError as error:
         raise InputError(NO_LIBRARIES if sys.platform == "linux" else str(error)) from error
     if isinstance(running := QApplication.instance(), QApplication):
@@ -60,6 +62,7 @@ def start_qt(headless: bool = False, platform: str = "") -> "QApplication":
     application.setStyle("Fusion")  # not words
     if application.platformName() == "offscreen" and sys.platform in _OFFSCREEN_FONTS:
         application.setFont(QFont(_OFFSCREEN_FONTS[sys.platform], application.font().pointSize()))
+    application.setFont(with_chinese_face(application.font()))
     return application
 
 

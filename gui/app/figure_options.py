@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
+from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import OneOf
 from descent_lab.core.experiment.description import (
@@ -20,7 +21,7 @@ _UNITS = (STEPS, EVALUATIONS, PASSES)
 
 def add_figure_options(parser: argparse.ArgumentParser) -> None:
     """Add the options to a parser."""
-    add = parser.add_argument
+    add = parser.add_argument_group(tr("figures")).add_argument
     add("--plots", metavar="NAME,…", help=tr("those on show, of tab, objective, change and error"))
     add(
         "--slider",
@@ -48,7 +49,7 @@ def add_figure_options(parser: argparse.ArgumentParser) -> None:
 def with_figure_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
     """Return the experiment with whichever of the options were given."""
     if options.plots is not None:
-        names = [name.strip() for name in options.plots.split(",")]
+        names = [name.strip() for name in half_width(options.plots).split(",")]
         experiment = experiment.with_view(plots=read_plots(names))
     if options.slider:
         experiment = experiment.with_view(sliders=read_sliders(options.slider))

@@ -48,19 +48,37 @@ _FORMAT_OPTIONS = {
     "keep": ("ROW,…", tr_lazy("repeatable; rows that are data, whatever they look like")),
 }
 
+_NAME_SEPARATOR = re.compile(",|，(?![^（(]*[)）])")
+"""A full-width comma in brackets is part of a column's name."""
+
 
 class _Parser(argparse.ArgumentParser):
     """This parser raises an `InputError`, where argparse would print its usage and exit."""
+
+    @override
+    def format_help(self) -> str:
+        return tr("usage: {rest}", rest=super().format_help().removeprefix("usage: "))
 
     @override
     def error(self, message: str) -> NoReturn:
         raise InputError(
             tr(
                 "Check the options: {fault}. See {command} --help.",
-                fault=message,
+                fault=_translated_fault(message),
                 command=self.prog,
             )
         )
+
+
+def _translated_fault(message: str) -> str:
+    """Reword argparse's complaints, which it would only translate through the process's gettext."""
+    if found := re.fullmatch("unrecognized arguments: (.*)", message, re.DOTALL):  # not words
+        return tr("unrecognized arguments: {arguments}", arguments=found[1])
+    if found := re.fullmatch("argument (.*): expected one argument", message):  # not words
+        return tr("{option} needs a value", option=found[1])
+    if found := re.match("argument (.*): ignored explicit argument", message):  # not words
+        return tr("{option} takes no value", option=found[1])
+    return message
 
 
 class _ShowVersion(argparse.Action):
@@ -76,7 +94,12 @@ class _ShowVersion(argparse.Action):
 
 def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     """Parse the arguments of `descent-lab`, or of `descent-lab run` if `headless`."""
-    return make_parser(headless).parse_intermixed_args(_attach_negative_values(arguments))
+    return make_parser(headless).parse_intermixed_args(_attach_negative_values(_plain(arguments)))
+
+
+def _plain(arguments: list[str]) -> list[str]:
+    """Read a full-width equals sign after an option's name as the usual one."""
+    return [re.sub(r"^(--[a-z-]+)＝", r"\1=", argument) for argument in arguments]
 
 
 def language_among(arguments: list[str]) -> str | None:
@@ -105,28 +128,29 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
         epilog=_help_listings(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        add_help=False,
     )
     _add_experiment_options(parser)
     _add_data_options(parser)
     _add_modifier_options(parser)
     add_figure_options(parser)
     _add_write_up_options(parser)
-    parser.add_argument(
+    if headless:
+        _add_output_options(parser)
+    add = parser.add_argument_group(tr("the program")).add_argument
+    add(
         "--language",
         type=read_language,
         metavar="|".join(LANGUAGES),
         help=tr("English or Simplified Chinese, in place of the system's language"),
     )
-    parser.add_argument(
-        "--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit")
-    )
-    if headless:
-        _add_output_options(parser)
+    add("--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit"))
+    add("-h", "--help", action="help", help=tr("show this help and exit"))
     return parser
 
 
 def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group(tr("the experiment")).add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help=tr("data files, or a saved experiment"))
     add("--example", metavar="NAME", help=tr("a shipped example"))
     add("--formula", metavar="TEXT", help=tr("a function of 1 to 20 unknowns"))
@@ -156,7 +180,7 @@ def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_data_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group(tr("what makes A and b")).add_argument
     add("--matrix", metavar="NAME,…", help=tr("the variables or columns that make A"))
     add("--target", metavar="NAME", help=tr("the variable or column that is b"))
     add("--intercept", action=argparse.BooleanOptionalAction, help=tr("a leading column of ones"))
@@ -196,7 +220,7 @@ def _add_write_up_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group(tr("what is printed and written")).add_argument
     add("--json", action="store_true", help=tr("print JSON instead of the table"))
     add(
         "--export",
@@ -305,17 +329,17 @@ def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> E
         raise InputError(tr("--{option} only applies to data.", option=given[0].replace("_", "-")))
     for key, values in formats.items():
         for value in values:
-            scoped = re.fullmatch(r"(\w+)=(.+)", value) if key != "sheet" else None
+            scoped = re.fullmatch(r"(\w+)[=＝](.+)", value) if key != "sheet" else None
             table, value = scoped.groups() if scoped else (EVERY_TABLE, value)
             if key == "missing":
                 value = ",".join([*(format_for(table, data.formats).missing or ()), value])
             data = data.with_options({key: value}, table)
     if "matrix" in chosen:
-        chosen["matrix"] = tuple(name.strip() for name in chosen["matrix"].split(","))
+        chosen["matrix"] = tuple(name.strip() for name in _NAME_SEPARATOR.split(chosen["matrix"]))
     if "degree" in chosen:
         chosen["degree"] = Number("--degree", "", 1, whole=True).read(chosen["degree"])
     if "categories" in chosen:
-        chosen["categories"] = dict(text.partition("=")[::2] for text in chosen["categories"])
+        chosen["categories"] = dict(_at_equals(text)[::2] for text in chosen["categories"])
     data = data.with_options(chosen)
     return experiment.with_data(replace(data, **_given(options, "standardise")))
 
@@ -326,10 +350,15 @@ def parse_run(text: str) -> Run:
     return own_runs.named_run(name, _parse_pairs(settings, f"--solver {name}"))
 
 
+def _at_equals(text: str) -> list[str]:
+    """Split a text into what is before its first equals sign, the sign, and what is after."""
+    return [part.strip() for part in text.replace("＝", "=", 1).partition("=")]
+
+
 def _parse_pairs(text: str, option: str) -> dict[str, str]:
     pairs = {}
-    for pair in filter(None, text.split(",")):
-        key, equals, value = (part.strip() for part in pair.partition("="))
+    for pair in filter(None, re.split("[,，]", text)):
+        key, equals, value = _at_equals(pair)
         if not equals:
             raise InputError(
                 tr(

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtGui import QImage, QPixmap, QValidator
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFormLayout, QWidget
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
@@ -22,6 +24,14 @@ from descent_lab.gui.widgets.basic import (
 )
 
 _PREVIEW = QSize(500, 300)
+
+
+class _SpinBox(QDoubleSpinBox):
+    """This box also takes the full-width digits and point of a Chinese keyboard."""
+
+    @override
+    def validate(self, input: str, pos: int) -> tuple[QValidator.State, str, int]:
+        return super().validate(half_width(input), pos)
 
 
 class FigureFormatDialog(QDialog):
@@ -76,7 +86,7 @@ class FigureFormatDialog(QDialog):
         )
 
     def _spin_box(self, spec: Number, value: float) -> QDoubleSpinBox:
-        box = QDoubleSpinBox(decimals=1, minimum=spec.low, maximum=spec.high)
+        box = _SpinBox(decimals=1, minimum=spec.low, maximum=spec.high)
         box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         box.setValue(value)
         box.valueChanged.connect(lambda _: self._soon.start())

@@ -6,10 +6,11 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextTable
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import current_language, tr
 from descent_lab.gui.widgets.basic import STRETCH, button, column, described, row
 
 _WIDTH, _MARGIN = 860, 18
+_FIRST_PAGES = {"en": "guide.md", "zh": "guide.zh.md"}
 _PICTURE = "\ufffc"
 """Qt holds a picture as this character. The pages' pictures are of the window itself."""
 
@@ -33,7 +34,8 @@ class Guide(QDialog):
         self.setLayout(column(self.browser, row(back, STRETCH, done, margins=(12, 0, 12, 8))))
         room = parent.screen().availableSize()
         self.resize(min(_WIDTH, room.width() - 20), room.height() - 80)
-        self.browser.setSource(QUrl.fromLocalFile(str(files("descent_lab.docs") / "guide.md")))
+        page = files("descent_lab.docs") / _FIRST_PAGES[current_language()]
+        self.browser.setSource(QUrl.fromLocalFile(str(page)))
 
     def _follow(self, link: QUrl) -> None:
         target = self.browser.source().resolved(link)

@@ -190,9 +190,11 @@ class Dropdown(QComboBox):
     @override
     def sizeHint(self) -> QSize:
         # It is only as wide as its current text.
-        widest, measure = super().sizeHint(), self.fontMetrics().horizontalAdvance
-        spare = max(map(measure, self._options.values()), default=0) - measure(self.currentText())
-        return widest - QSize(spare, 0)
+        metrics = self.fontMetrics()  # Qt makes room for the ink, which a final （） does not fill
+        widest = max(
+            (metrics.boundingRect(text).width() for text in self._options.values()), default=0
+        )
+        return super().sizeHint() - QSize(widest - metrics.horizontalAdvance(self.currentText()), 0)
 
     @override
     def minimumSizeHint(self) -> QSize:

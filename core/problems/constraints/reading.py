@@ -78,7 +78,7 @@ def read_bounds(ranges: Sequence[str], names: Sequence[str], covered: Array) -> 
 def read_relations(texts: Sequence[str], names: Sequence[str]) -> Iterator[Constraint]:
     """Read linear equalities and inequalities. A chain, as in 0 <= x + y <= 1, is several."""
     for text in texts:
-        for link in _links(_with_raised_powers(text, names)):
+        for link in _links(_with_raised_powers(half_width(text), names)):
             coefficients, limit, is_equality = read_constraint(link, names)
             used = {int(j): float(coefficients[j]) for j in np.flatnonzero(coefficients)}
             shown = _RELATION.sub(lambda sign: f" {_SIGNS.get(sign[0], sign[0])} ", link)

@@ -27,6 +27,16 @@ from descent_lab.core.problems.source import Source
 
 _MEASURED_AT_ONCE = 8
 """So few points' signals stay in the processor's cache."""
+_WORDS = {
+    "sepal length": tr_lazy("sepal length"),  # not words
+    "sepal width": tr_lazy("sepal width"),  # not words
+    "petal length": tr_lazy("petal length"),  # not words
+    "petal width": tr_lazy("petal width"),  # not words
+    "setosa": tr_lazy("setosa"),
+    "versicolor": tr_lazy("versicolor"),
+    "virginica": tr_lazy("virginica"),
+}
+"""The names in the shipped table, as they are shown."""
 
 
 class NetworkClassifier(Training, Classifier):
@@ -144,5 +154,7 @@ class Iris(Source):
     @override
     def build(self, progress: Progress) -> ClassifierProblem:
         text = resources.files("descent_lab.data").joinpath("iris.csv").read_text("utf-8")
-        table = [line.split(",") for line in text.splitlines()]
+        table = [
+            [str(_WORDS.get(cell, cell)) for cell in line.split(",")] for line in text.splitlines()
+        ]
         return ClassifierProblem(NetworkClassifier(table, self.hidden, self.activation))

@@ -55,7 +55,7 @@ def methods(result: Result) -> Iterator[Part]:
 
 def _settings(entries: list[Entry]) -> Iterator[Block]:
     for entry in entries:
-        if settings := ", ".join(settings_texts(entry.trace.solver)):
+        if settings := tr(", ").join(settings_texts(entry.trace.solver)):
             if len(entries) == 1:
                 yield plain(tr("Settings: {settings}.", settings=settings))
             else:

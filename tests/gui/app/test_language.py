@@ -7,6 +7,8 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
 from descent_lab.core.basics.language import speaking
+from descent_lab.core.experiment import examples
+from descent_lab.gui.dialogs.guide import Guide
 
 
 @pytest.fixture(autouse=True)
@@ -89,3 +91,24 @@ def test_an_edit_in_hand_is_finished(user, gate):
     user.find_parts()
     user.rest()
     assert (user.experiment.seed, user.view_state.selected.label) == (7, "最速下降法")
+
+
+def test_a_table_that_awaits_an_answer_is_still_there(user):
+    user.paste("name\tx\nann\t1\nbob\t2\n")
+    draft = user.session.draft
+    to_chinese(user)
+    assert user.session.draft.experiment == draft.experiment
+    assert "唯一的数值列" in str(user.session.draft.error)
+
+
+def test_help_opens_the_chinese_guide(user):
+    to_chinese(user)
+    user.press("G")
+    assert user.window.findChild(Guide).browser.toPlainText().startswith("实验指南")
+
+
+def test_new_notes_leave_a_lesson_its_title_in_either_language():
+    lesson = examples.example("zigzag")
+    with speaking("zh"):
+        edited = lesson.with_words(lesson.shown_title, "我的笔记")
+    assert edited == replace(lesson, notes="我的笔记")
