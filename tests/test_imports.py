@@ -43,3 +43,12 @@ for name in ["descent_lab", *names, "descent_lab.gui.app.cli"]:
 def test_importing_changes_nothing_in_the_process():
     ended = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "", "")
+
+
+def test_the_first_example_runs_without_the_slow_imports():
+    script = (
+        "import sys; from descent_lab.gui.app.cli import main; main(['run', '--example=course']);"
+        "assert not {'scipy', 'pandas'} & set(sys.modules)"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")

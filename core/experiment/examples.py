@@ -85,7 +85,7 @@ def titles() -> dict[str, str]:
 
 @cache
 def _english_titles() -> dict[str, str]:
-    return {name: example(name).title for name in EXAMPLES}
+    return {name: storage.read_document(example_path(name))["title"] for name in EXAMPLES}
 
 
 def shipped_notes() -> set[str]:
