@@ -39,7 +39,7 @@ class RowSumProblem(Problem):
         self.fit, self.observations, self._total = fit, fit.data, total
         exact = fit.system.exact
         # Along a line a convex f has one valley, so the stride has only to be of the right size.
-        stride = norm(exact.x) or 1 / (exact.largest_singular_value or 1.0)
+        stride = (norm(fit.system.b) or 1.0) / (exact.largest_singular_value or 1.0)
         objective = total.objective(stride)._replace(penalised=fit.penalised)
         super().__init__(fit.names, objective, objective_text)
         self.stiffest_direction = exact.stiffest_direction

@@ -1,6 +1,7 @@
 """Every two features together, through `descent_lab.run`, against the optimality conditions."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ import scipy.sparse
 from fixtures.crossing import FEATURES, REFUSED, SEEDS, Case, covering
 
 import descent_lab as dl
+from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.exact.auto import solve
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.options import parse_run
 
@@ -79,6 +82,9 @@ def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, tmp_path)
         check_exact(case, result)
     elif case.kind not in WITH_NO_REFERENCE:
         assert any("separable" in notice for notice in result.notices)
+    for trace in (entry.trace for entry in result.recorded.entries):
+        if (bound := gap_bound(trace, np.arange(trace.steps + 1))) is not None:
+            assert (trace["gap"] <= bound * (1 + 1e-9) + 1e-24).all(), trace.solver
     for run in result.runs:
         if run.settings.get("line_search") == "none":  # which is free to diverge
             continue
@@ -90,6 +96,20 @@ def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, tmp_path)
             assert run.gap[-1] < 0.1 * run.gap[0], run
     if case.kind not in ("curve", "formula"):  # each of whose runs would search again
         check_exports(case, solvers[0], tmp_path)
+
+
+@pytest.mark.parametrize("loss", FEATURES["loss"])
+@pytest.mark.parametrize("more", [{"penalty": "ridge"}, {"constraint": "bounds"}], ids=str)
+def test_a_wrong_exact_solve_changes_no_step(loss, more, monkeypatch):
+    case = Case(kind="intercept", weighting="weights", loss=loss, **more).made()
+    keywords = {"solvers": solvers_that_apply(case), "stop": {"steps": 4}}
+    honest = case.run(**keywords)
+    monkeypatch.setattr(
+        "descent_lab.core.problems.linear.fit.solve",
+        lambda *given: replace(exact := solve(*given), x=exact.x * 1e-9),
+    )
+    for one, other in zip(honest.runs, case.run(**keywords).runs, strict=True):
+        assert np.array_equal(one.iterates, other.iterates), one
 
 
 @pytest.mark.parametrize("pair", sorted(REFUSED), ids="+".join)
