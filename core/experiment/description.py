@@ -30,7 +30,7 @@ from descent_lab.core.own.solver import Origin
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.modifier import Modifier, find
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import Solver
@@ -262,7 +262,7 @@ def read_run(solver: str, settings: Mapping[str, Any]) -> Run:
                 )
                 raise InputError(message)
     values = read_settings(settings_of(SOLVERS[solver]) | in_force, settings, solver)
-    SOLVERS[solver].suited_to(Scale(1, 1, 1), values)  # it refuses values that conflict
+    SOLVERS[solver].suited_to(ProblemScale(1, 1, 1), values)  # it refuses values that conflict
     return Run(solver, values)
 
 

@@ -11,7 +11,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, estimated_curvature, scale_from
+from descent_lab.core.problems.scale import ProblemScale, estimated_curvature, scale_from
 from descent_lab.core.problems.truth import Truth
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms
     from descent_lab.core.problems.curves.best_minimum import BestMinimum
     from descent_lab.core.problems.curves.fit import CurveFit
-    from descent_lab.core.problems.linear.fit import Fit
+    from descent_lab.core.problems.linear.fit import LinearFit
     from descent_lab.core.problems.linear.observations import Observations
     from descent_lab.core.problems.linear.system import LinearSystem
     from descent_lab.core.problems.networks.backprop import WorkedExample
@@ -78,7 +78,7 @@ class Problem:
     observations: "Observations | None" = None
     """The rows that are fitted, wherever it is made from data."""
     system: "LinearSystem | None" = None
-    fit: "Fit | None" = None
+    fit: "LinearFit | None" = None
     curve_fit: "CurveFit | None" = None
     training: "Training | None" = None
     worked_example: "WorkedExample | None" = None
@@ -135,7 +135,7 @@ class Problem:
             return generator.uniform((box.left, box.bottom), (box.right, box.top))
         return generator.standard_normal(self.size)
 
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         """Return the sizes that solvers' defaults follow, which must not depend on x*."""
         return scale_from(
             self.objective.gradient(start), estimated_curvature(self.objective, start)

@@ -11,7 +11,7 @@ from descent_lab.core.problems.objective import Objective
 _POWER_STEPS = 20
 
 
-class Scale(NamedTuple):
+class ProblemScale(NamedTuple):
     """A scale gives the sizes of a problem at its start. All are positive and finite."""
 
     distance: float
@@ -22,7 +22,7 @@ class Scale(NamedTuple):
     """G: the largest component of the gradient."""
 
 
-def scale_from(gradient: Array, curvature: float, distance: float | None = None) -> Scale:
+def scale_from(gradient: Array, curvature: float, distance: float | None = None) -> ProblemScale:
     """Complete a scale from the first gradient and the greatest curvature.
 
     The usual distance, ‖g‖/(L√n), lets all coordinates together move no further than a stable
@@ -32,7 +32,7 @@ def scale_from(gradient: Array, curvature: float, distance: float | None = None)
     if distance is None:
         distance = _positive_or(norm(gradient) / curvature / math.sqrt(len(gradient)), 1.0)
     slope = _positive_or(float(np.abs(gradient).max()), distance * curvature)
-    return Scale(distance, curvature, slope)
+    return ProblemScale(distance, curvature, slope)
 
 
 def estimated_curvature(objective: Objective, x: Array) -> float:

@@ -20,7 +20,7 @@ from descent_lab.core.problems.objective import Part
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.noise import Noise, noise_in
 from descent_lab.core.running.planes import curve_axes, plane_for
@@ -37,7 +37,7 @@ class Setup:
     problem: Problem
     start: Array
     reference: Reference | None
-    scale: Scale
+    scale: ProblemScale
     plane: Plane | None
     batches: Batches | None
     """Those of each run that sets no batch size of its own."""
@@ -45,7 +45,7 @@ class Setup:
     """A run has diverged when its objective is this far from zero."""
     seed: int
     is_start_projected: bool = False
-    _scales: dict[tuple[int | None, bool], Scale] = field(default_factory=dict, init=False)
+    _scales: dict[tuple[int | None, bool], ProblemScale] = field(default_factory=dict, init=False)
 
     def measuring_interval(self, batches: Batches | None) -> int:
         """Return the steps from one full measurement to the next, with these batches."""
@@ -117,7 +117,7 @@ class Setup:
         return run.kind.suited_to(scale, chosen)
 
     @np.errstate(all="ignore")
-    def scale_for(self, batch_size: int, precondition: bool = False) -> Scale:
+    def scale_for(self, batch_size: int, precondition: bool = False) -> ProblemScale:
         """Return the sizes that defaults follow, with batches of this size."""
         objective, batches = self.problem.objective, _batches(self.problem, batch_size, self.seed)
         precondition = precondition and not objective.why_missing(Part.DIAGONAL)

@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.adaptive import EPSILON, blended_root
 from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, fraction
 from descent_lab.core.solvers.penalised import penalty
@@ -138,7 +138,7 @@ class AdamW(MomentSolver):
 
     @classmethod
     @override
-    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
         # A rate chosen by hand must act as it does in PyTorch.
         as_pytorch = {"weight_decay": 0.01, "epsilon": 1e-8} if "learning_rate" in chosen else {}
         return super().suited_to(scale, as_pytorch | dict(chosen))

@@ -15,7 +15,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, S, fraction
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 from descent_lab.core.solvers.working import given, worked
@@ -220,7 +220,7 @@ class RMSProp(LearningRateSolver[RMSPropState]):
 
     @classmethod
     @override
-    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
         # TensorFlow always starts a at 1, and a rate chosen by hand must act as it does there.
         as_tensorflow = {"initial_accumulator": 1.0} if "learning_rate" in chosen else {}
         return super().suited_to(scale, as_tensorflow | dict(chosen))

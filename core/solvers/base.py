@@ -14,7 +14,7 @@ from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.settings import Number, nested, scaled, setting, with_values
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.schedules import SCHEDULES, ConstantRate, Schedule
 
 RATE = Number(tr_lazy("rate"), tr_lazy("The learning rate η."), 0, excluded=(0,), logarithmic=True)
@@ -104,7 +104,7 @@ class Solver(ABC, Generic[S]):
     """Whether it can step many points as rows of x, with settings of that shape, as sweeps ask."""
 
     @classmethod
-    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
         """Return the solver with the settings chosen, and defaults that follow the problem."""
         return with_values(cls(), chosen, scale)
 

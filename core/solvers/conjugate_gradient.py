@@ -11,7 +11,7 @@ from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.residual import LinearResidual
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.problems.symmetric import SymmetricForm
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.preconditioning import Preconditionable
@@ -56,7 +56,7 @@ class ConjugateGradient(
 
     @classmethod
     @override
-    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
         # The directions stay conjugate only if each search comes close to the line's minimum.
         return super().suited_to(scale, {"c2": 0.1, **chosen})
 

@@ -13,7 +13,7 @@ from descent_lab.core.basics.settings import Number, Switch, setting
 from descent_lab.core.exact.soft_threshold import shortest_subgradient, shrink
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.problems.scale import Scale
+from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
 from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S
 from descent_lab.core.solvers.working import given, worked
@@ -155,7 +155,7 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
 
     @classmethod
     @override
-    def suited_to(cls, scale: Scale, chosen: Mapping[str, Any]) -> Self:
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
         # A rate chosen by hand must act as it does in TensorFlow.
         return super().suited_to(scale, {"from_start": "learning_rate" not in chosen, **chosen})
 

@@ -13,7 +13,7 @@ from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
@@ -137,7 +137,7 @@ class ProblemSection(Section):
             if spec.label and not (key == "standardise" and is_unscalable)
         }
 
-    def _present_choice(self, source: Data, fit: Fit) -> None:
+    def _present_choice(self, source: Data, fit: LinearFit) -> None:
         choice = source.choice
         self.chosen.setText(fit.data.model)
         for key, control in self.choices.items():

@@ -8,7 +8,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
@@ -28,7 +28,7 @@ Points = dict[str, tuple[Array, Array]]
 """The places of the rows on each kind of plot."""
 
 
-def _points_of(fit: Fit) -> Points:
+def _points_of(fit: LinearFit) -> Points:
     if (influence := fit.influence) is None or np.isnan(influence.studentised).all():
         return {}
     return {
@@ -49,7 +49,7 @@ class InfluencePlot(Plot):
         self._study.advanced.connect(self.refresh)
 
     @property
-    def _fit(self) -> Fit:
+    def _fit(self) -> LinearFit:
         return required(self.view_state.problem.fit)
 
     def kinds(self) -> dict[str, str]:

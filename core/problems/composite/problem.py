@@ -18,10 +18,10 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 if TYPE_CHECKING:
-    from descent_lab.core.problems.linear.fit import Fit
+    from descent_lab.core.problems.linear.fit import LinearFit
 
 _FEW_UNKNOWNS = 150
 _STARTS_TRIED = 100
@@ -77,7 +77,7 @@ class Composite(Problem):
             self.why_no_minimum = _UNBOUNDED if self._minima.is_exhaustive else _NOT_FOUND
 
     @cached_property
-    def fit(self) -> "Fit | None":  # type: ignore[override]
+    def fit(self) -> "LinearFit | None":  # type: ignore[override]
         """Return the smooth problem's fit, moved to this problem's x*."""
         fit = self._smooth.fit
         reference = fit and self.reference(self.default_start(0), "auto", quietly)
@@ -107,7 +107,7 @@ class Composite(Problem):
         return self._smooth.random_start(generator)
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         own = self._smooth.scale(start, batch_size)
         # A quadratic's distance follows its gradient, and any other's follows its region.
         distance = None if self.objective.is_quadratic else own.distance

@@ -26,7 +26,7 @@ from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms
@@ -75,7 +75,7 @@ class CurveFitting(Problem):
         )
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         curvature = greatest_curvature(self.curve_fit.curve, start, batch_size)
         own = super().scale(start, batch_size)
         return scale_from(self.objective.gradient(start), max(own.curvature, curvature))

@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.classifier import Classifier
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 
 _MAX_SPARSE_FEATURES = 50
 _MAX_PAIRED = 8
@@ -22,7 +22,7 @@ class LinearClassifier(Classifier):
     Its features are the single predictor, or else A's columns but for an intercept.
     """
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: LinearFit) -> None:
         self._fit, data = fit, fit.data
         self._parts = [data, data.held_out] if data.held_out else [data]
         self.class_names = data.levels

@@ -36,7 +36,7 @@ from descent_lab.core.files.workspace import Workspace, name_after
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.edits import Edit, anchored, applicable, edited
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.modifier import Modifier
@@ -224,7 +224,7 @@ def _posed(
     for modifier in data_modifiers:
         data = modifier.shape(data)
     posed = (modifier.pose(data, standardise, progress) for modifier in data_modifiers)
-    return next(filter(None, posed), None) or LeastSquares(Fit(data, standardise, progress))
+    return next(filter(None, posed), None) or LeastSquares(LinearFit(data, standardise, progress))
 
 
 def _observations(data: Dataset) -> Observations:

@@ -27,7 +27,7 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem, required
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 from descent_lab.core.problems.symmetric import SymmetricForm
 
 _MAX_DENSE_HESSIAN = 2000
@@ -120,7 +120,7 @@ class DefiniteSystem(Problem):
         self.facts, self.notices = self._solved.facts, data.notices
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         return scale_from(self.objective.gradient(start), self.curvatures[1])
 
     @override

@@ -28,7 +28,7 @@ _STANDARDISED = tr_lazy(
 )
 
 
-class Fit(FittedModel):
+class LinearFit(FittedModel):
     """A fit holds the observations, their exact fit and its statistics."""
 
     def __init__(

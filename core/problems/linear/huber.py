@@ -10,7 +10,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number, tex
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.row_sum import RowSum
 from descent_lab.core.problems.linear.row_sum_minimum import (
     Coordinates,
@@ -31,7 +31,7 @@ _NOT_UNIQUE = tr_lazy(
 class HuberRegression(RowSumProblem):
     """Huber regression is least squares for small residuals, and least distances for the rest."""
 
-    def __init__(self, fit: Fit, loss: Loss, progress: Progress) -> None:
+    def __init__(self, fit: LinearFit, loss: Loss, progress: Progress) -> None:
         system, ones = fit.system, np.ones(len(fit.data.b))
         total = RowSum(system.a, ones, system.b, ones, loss)
         path = _ThresholdPath(total, fit, progress)
@@ -63,7 +63,7 @@ class _ThresholdPath:
     Newton's method crawls where few rows lie within the threshold, so that shrinks by stages.
     """
 
-    def __init__(self, total: RowSum, fit: Fit, progress: Progress) -> None:
+    def __init__(self, total: RowSum, fit: LinearFit, progress: Progress) -> None:
         self._exact, self._progress = fit.system.exact, progress
         self._coordinates = Coordinates(total, self._exact)
         self._z: Array = self._coordinates.of(self._exact.x)

@@ -8,13 +8,13 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, squares
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.objective import least_squares_objective, row_batches
 from descent_lab.core.problems.linear.system import LinearSystem
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem, required
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 
 class LeastSquares(Problem):
@@ -22,10 +22,10 @@ class LeastSquares(Problem):
 
     gradient_text = r"A^\top(Ax^{(k)} - b)"
     system: LinearSystem
-    fit: Fit
+    fit: LinearFit
     curvatures: tuple[float, float]
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: LinearFit) -> None:
         self.fit, self.system, exact = fit, fit.system, fit.system.exact
         objective = least_squares_objective(*exact.reduced)._replace(
             mini_batches=row_batches(self.system.a, self.system.b), penalised=fit.penalised
@@ -48,7 +48,7 @@ class LeastSquares(Problem):
         return spread * super().random_start(generator)
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         curvature = self.system.greatest_curvature(batch_size)
         return scale_from(self.objective.gradient(start), curvature)
 

@@ -14,7 +14,7 @@ from descent_lab.core.exact.estimates import Covariance, Estimates
 from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.linear.classifier import LinearClassifier
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.logistic_minimum import Separable, logistic_minimum
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.linear.row_sum import RowSum
@@ -45,7 +45,7 @@ class LogisticEstimates(Estimates):
         return math.inf
 
 
-class LogisticFit(Fit):
+class LogisticFit(LinearFit):
     """A logistic fit takes Ax as the log odds that b is 1. Its `system` tells only of A."""
 
     @cached_property

@@ -15,7 +15,7 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.predictors import has_two_values
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.linear.data_modifier import DataModifier
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.huber import HuberRegression
 from descent_lab.core.problems.linear.logistic import LogisticRegression
 from descent_lab.core.problems.linear.observations import Observations
@@ -94,7 +94,7 @@ class LossChoice(DataModifier):
     @override
     def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
         if self.loss.is_robust:
-            return HuberRegression(Fit(data, standardise, progress), self.loss, progress)
+            return HuberRegression(LinearFit(data, standardise, progress), self.loss, progress)
         if self.loss.is_of_residuals:
             return None
         if not np.ptp(data.b):

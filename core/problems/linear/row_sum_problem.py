@@ -16,13 +16,13 @@ from descent_lab.core.problems.composite.newton import newton_minimum
 from descent_lab.core.problems.composite.problem import NOT_DIRECT
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.constraints.feasible import FeasibleSet
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.row_sum import RowSum
 from descent_lab.core.problems.linear.system import rank_remarks
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 _MOST_WORK, _NEARLY_DEPENDENT = 10**10, 1e-4
 _NOT_FOUND = tr_lazy("Newton's method could not find x*, as A is too large or too ill-conditioned.")
@@ -31,11 +31,11 @@ _NOT_FOUND = tr_lazy("Newton's method could not find x*, as A is too large or to
 class RowSumProblem(Problem):
     """This problem minimises a convex loss of each row. Its fit's x is NaN if it has no x*."""
 
-    fit: Fit
+    fit: LinearFit
     greatest_curvature = 1.0
     """The most that ρ″ can be."""
 
-    def __init__(self, fit: Fit, total: RowSum, objective_text: Words) -> None:
+    def __init__(self, fit: LinearFit, total: RowSum, objective_text: Words) -> None:
         self.fit, self.observations, self._total = fit, fit.data, total
         exact = fit.system.exact
         # Along a line a convex f has one valley, so the stride has only to be of the right size.
@@ -58,7 +58,7 @@ class RowSumProblem(Problem):
         return float(spread or 1.0) * super().random_start(generator)
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         curvature = self.greatest_curvature * self.fit.system.greatest_curvature(batch_size)
         return scale_from(self.objective.gradient(start), curvature)
 

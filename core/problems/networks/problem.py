@@ -9,7 +9,7 @@ from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.problems.networks.network import Training
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 _REASONS = {
     Part.LINE_CURVATURE: tr_lazy(
@@ -38,7 +38,7 @@ class NetworkProblem(Problem):
         )
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         return scale_from(self.objective.gradient(start), self.curvature, self.distance)
 
     @override

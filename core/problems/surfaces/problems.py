@@ -15,7 +15,7 @@ from descent_lab.core.formula.function import Function
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
-from descent_lab.core.problems.scale import Scale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from
 from descent_lab.core.problems.surfaces import search
 from descent_lab.core.problems.surfaces.local_search import LocalMinimum
 from descent_lab.core.problems.surfaces.objective import formula_objective
@@ -78,7 +78,7 @@ class Surface(Problem):
 
     @override
     @np.errstate(all="ignore")
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         # L is the greatest on ground no higher than the start, all of which momentum can reach.
         margin, reach = self.objective.stride, 0.4 * self.region.width
         ground = Region(
@@ -156,7 +156,7 @@ class QuadraticSurface(Surface):
         return tr_lazy("no minimum")
 
     @override
-    def scale(self, start: Array, batch_size: int | None) -> Scale:
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
         gradient = self.objective.gradient(start)
         return scale_from(gradient, float(np.abs(self.form.eigenvalues).max()) or norm(gradient))
 

@@ -12,7 +12,7 @@ from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.linear.edits import Edit
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.reporting.summary import summary
 
@@ -121,7 +121,7 @@ def test_a_timestamp_beside_another_predictor_fits_exactly(count, levels):
     constant = np.column_stack([np.ones(count), ticks % 2, 1 - ticks % 2])[:, levels]
     a, b = np.column_stack([constant, 1.7e15 + ticks, other]), 3 + 0.01 * ticks + 2 * other
     names = tuple("abcde"[: a.shape[1]])
-    fit = Fit(Observations(a, b, names, has_intercept=0 in levels))
+    fit = LinearFit(Observations(a, b, names, has_intercept=0 in levels))
     assert fit.system.exact.rank == 2 + min(len(levels), 2)
     assert fit.regression.r_squared == pytest.approx(1)
     assert fit.regression.estimates[-2:] == pytest.approx([0.01, 2], rel=1e-12)

@@ -18,7 +18,7 @@ from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.composite.terms import terms_of
 from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fit import Fit
+from descent_lab.core.problems.linear.fit import LinearFit
 from descent_lab.core.problems.linear.least_squares import LeastSquares
 from descent_lab.core.problems.linear.loss_choice import LossChoice
 from descent_lab.core.problems.linear.observations import Observations
@@ -32,7 +32,7 @@ PROXIMAL = ("gradient-descent", "fista", "coordinate-descent")
 def least_squares(a, b, intercept=False):
     names = tuple(f"x{index}" for index in range(a.shape[1]))
     data = Observations(a, b, names, has_intercept=intercept, adds_intercept=intercept)
-    return LeastSquares(Fit(data))
+    return LeastSquares(LinearFit(data))
 
 
 def minimum(problem, **penalty):
