@@ -83,6 +83,8 @@ class Objective(NamedTuple):
     """A lasso or constraints. The gradient and the parts above are those of the smooth rest."""
     penalised: Array | float = 1.0
     """1 for each unknown that a penalty acts on, and 0 for an intercept."""
+    curvature_text: str = r"{d}^\top \nabla^2 f\,{d}"
+    """`curvature_along` in LaTeX, with a field for the direction's name."""
     reasons: Mapping[Part, Words] = {}
     """Why a part is missing, where the usual reason would not be the true one."""
 

@@ -1,6 +1,6 @@
 """This module holds Adam, by TensorFlow's v1 rule, and AdamW, by PyTorch's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +16,9 @@ from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.adaptive import EPSILON, blended_root
 from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, fraction
 from descent_lab.core.solvers.penalised import penalty
-from descent_lab.core.solvers.working import given, worked
+from descent_lab.core.solvers.working import MOVE, given, worked
+
+_MOMENTS = r"m ← β_1 m + (1 - β_1)g,\quad v ← β_2 v + (1 - β_2)g^2"
 
 
 class AdamState(NamedTuple):
@@ -93,6 +95,12 @@ class Adam(MomentSolver):
         return AdamState(x, objective.gradient(x), velocity, rms, rms)
 
     @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield _MOMENTS
+        rate = r"α = \frac{η\sqrt{1 - β_2^{k+1}}}{1 - β_1^{k+1}}"
+        yield rf"{rate},\quad {MOVE}\frac{{αm}}{{\sqrt{{v}} + ε}}"
+
+    @override
     def explain(
         self, objective: Objective, before: AdamState, after: AdamState, k: int
     ) -> list[str]:
@@ -159,16 +167,21 @@ class AdamW(MomentSolver):
         return AdamState(x, objective.gradient(x), velocity, rms, divisor)
 
     @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield _MOMENTS
+        yield self._update_text("k+1")
+
+    @override
     def explain(
         self, objective: Objective, before: AdamState, after: AdamState, k: int
     ) -> list[str]:
         return [
             *self.explain_moments(after),
             given({"λ": self.weight_decay}),
-            self.update_text(str(k + 1)),
+            self._update_text(str(k + 1)),
         ]
 
-    def update_text(self, t: str) -> str:
+    def _update_text(self, t: str) -> str:
         """Write the update in LaTeX, given the count t of the gradients that were averaged."""
         square = r"\max v" if self.amsgrad else "v"
         mean, root = f"m / (1 - β_1^{{{t}}})", rf"\sqrt{{{square} / (1 - β_2^{{{t}}})}}"

@@ -4,7 +4,7 @@ A sum of squares a is kept as its root and grown with `hypot`, so that gradients
 neither overflow nor vanish when squared.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +18,7 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, S, fraction
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
-from descent_lab.core.solvers.working import given, worked
+from descent_lab.core.solvers.working import MOVE, given, worked
 
 ACCUMULATOR = Number(
     tr_lazy("initial accumulator"),
@@ -100,6 +100,10 @@ class Adagrad(AccumulatingSolver[AdagradState]):
         return AdagradState(x, objective.gradient(x), root_sum)
 
     @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield rf"a ← a + g^2,\quad {MOVE}\frac{{ηg}}{{\sqrt{{a}}}}"
+
+    @override
     def explain(
         self, objective: Objective, before: AdagradState, after: AdagradState, k: int
     ) -> list[str]:
@@ -160,6 +164,11 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
         x = state.x - self.learning_rate * update
         rms_update = blended_root(state.rms_update, update, self.rho)
         return AdadeltaState(x, objective.gradient(x), rms_gradient, rms_update, update)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield r"a ← ρa + (1 - ρ)g^2,\quad d = \frac{\sqrt{u + ε}}{\sqrt{a + ε}} g"
+        yield rf"u ← ρu + (1 - ρ)d^2,\quad {MOVE}ηd"
 
     @override
     def explain(
@@ -248,6 +257,14 @@ class RMSProp(LearningRateSolver[RMSPropState]):
         velocity = self.momentum * state.velocity + self.learning_rate * push
         x = state.x - velocity
         return RMSPropState(x, objective.gradient(x), rms, mean, velocity)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield "a ← ρa + (1 - ρ)g^2"
+        if self.centered:
+            yield "m ← ρm + (1 - ρ)g"
+        divisor = "a - m^2 + ε" if self.centered else "a + ε"
+        yield rf"v ← μv + \frac{{ηg}}{{\sqrt{{{divisor}}}}},\quad {MOVE}v"
 
     @override
     def explain(

@@ -1,7 +1,7 @@
 """This module defines what a solver is: settings, and two pure functions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
@@ -143,6 +143,14 @@ class Solver(ABC, Generic[S]):
         g is the gradient at x^{(k)}. The last equation gives x^{(k+1)}, and its value is added.
         """
 
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        """Yield the same equations in general, with no step's numbers, for the lab report."""
+        return iter(())
+
+    def general_equations(self, objective: Objective) -> list[str]:
+        """Return its update rule, after any schedule's."""
+        return list(self.update_rule(objective))
+
     @property
     def is_preconditioned(self) -> bool:
         """Say whether it divides the gradient by the Hessian's diagonal."""
@@ -242,6 +250,8 @@ class LearningRateSolver(Solver[S]):
     family = Family.FIXED_RATE
     takes_mini_batches = True
     is_vectorised = True
+    scheduled_symbol: ClassVar[str] = "η"
+    """What its schedule sets, in LaTeX."""
 
     learning_rate: float = scaled(RATE, lambda scale: 1 / scale.curvature)
     schedule: Schedule = nested(  # noqa: RUF009 (it declares a field)
@@ -263,6 +273,11 @@ class LearningRateSolver(Solver[S]):
     @override
     def is_scheduled(self) -> bool:
         return not isinstance(self.schedule, ConstantRate)
+
+    @override
+    def general_equations(self, objective: Objective) -> list[str]:
+        rate = [f"{self.scheduled_symbol} = {self.schedule.formula}"] if self.is_scheduled else []
+        return [*rate, *self.update_rule(objective)]
 
     @override
     def at_step(self, k: int) -> Self:

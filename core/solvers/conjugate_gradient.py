@@ -1,6 +1,6 @@
 """This module holds the conjugate gradient method, for least squares and for any function."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -97,6 +97,19 @@ class ConjugateGradient(
     @override
     def direction(self, before: ConjugateGradientState, after: ConjugateGradientState) -> Array:
         return before.direction
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        z, definition = "g", ""
+        if self.precondition:
+            z, definition = "z", rf"z = {self.downhill_symbol},\quad "
+        before = rf"({z}^{{(k-1)}})^\top g^{{(k-1)}}"
+        if (objective.residual or objective.form) and self.line_search.is_exact:
+            beta = rf"\frac{{{z}^\top g}}{{{before}}}"
+        else:
+            beta = rf"\max(0, \frac{{{z}^\top (g - g^{{(k-1)}})}}{{{before}}})"
+        yield rf"{definition}β = {beta},\quad d ← {z} + βd"
+        yield from self.search_rule(objective, "d")
 
     @override
     def explain(

@@ -94,16 +94,20 @@ class CoordinateDescent(Solver[CoordinateState]):
         return CoordinateState(x, objective.gradient(x), place)
 
     @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield rf"x_j ← {self._best_value(objective)},\quad j = 1, \ldots, n"
+
+    @override
     def explain(
         self, objective: Objective, before: CoordinateState, after: CoordinateState, k: int
     ) -> list[str]:
-        size, best = len(before.x), self.best_value(objective)
+        size, best = len(before.x), self._best_value(objective)
         places = rf"1, \ldots, {size}" if size > 2 else ", ".join("12"[:size])
         if self.one_at_a_time:
             places = str(max(after.place, 0) + 1)
         return [rf"x_j ← {best},\; j = {places}", "x^{(k+1)} = x"]
 
-    def best_value(self, objective: Objective) -> str:
+    def _best_value(self, objective: Objective) -> str:
         """Write in LaTeX what one unknown is set to."""
         proximal = objective.proximal
         best = r"x_j - \frac{\nabla_j f(x)}{H_{jj}}"

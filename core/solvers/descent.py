@@ -1,5 +1,6 @@
 """This module holds the solvers that go straight down the gradient, with no rate to tune."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.searches.base import Landing
-from descent_lab.core.solvers.working import worked
+from descent_lab.core.solvers.working import MOVE, SECANT, worked
 
 _MEMORY, _QUADRATIC_MEMORY = 10, 50
 """How many values of f a Barzilai-Borwein step is compared with."""
@@ -46,6 +47,12 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
         if self.precondition and 0 < after.step_length < np.inf:
             return (before.x - after.x) / after.step_length
         return before.gradient
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        if self.precondition:
+            yield f"d = {self.downhill_symbol}"
+        yield from self.search_rule(objective, "d" if self.precondition else "g")
 
     @override
     def explain(self, objective: Objective, before: Landing, after: Landing, k: int) -> list[str]:
@@ -137,6 +144,11 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         memory = _QUADRATIC_MEMORY if objective.is_quadratic else _MEMORY
         recent = (*state.recent_values[1 - memory :], value)
         return BarzilaiBorweinState(x, gradient, recent, proposal, step_length, searched, trials)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield SECANT
+        yield rf"α = \frac{{s^\top y}}{{y^\top y}},\quad {MOVE}αg"
 
     @override
     def explain(

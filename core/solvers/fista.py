@@ -1,5 +1,6 @@
 """This module holds FISTA, which is proximal gradient descent with Nesterov's acceleration."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import Family, LearningRateSolver
-from descent_lab.core.solvers.working import given, proximal_update, worked
+from descent_lab.core.solvers.working import NEXT, given, proximal_rule, proximal_update, worked
 
 
 class FistaState(NamedTuple):
@@ -75,6 +76,13 @@ class Fista(LearningRateSolver[FistaState]):
         else:
             gradient_ahead = objective.gradient(ahead)
         return FistaState(x, gradient, ahead, gradient_ahead, next_t, beta)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        following = r"t_{k+1} = \frac{1 + \sqrt{1 + 4t_k^2}}{2}"
+        yield rf"t_1 = 1,\quad {following},\quad β = \frac{{t_k - 1}}{{t_{{k+1}}}}"
+        yield "y = x^{(k)} + β(x^{(k)} - x^{(k-1)})"
+        yield NEXT + proximal_rule(objective, r"y - η\nabla f(y)")
 
     @override
     def explain(

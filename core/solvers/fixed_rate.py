@@ -1,5 +1,6 @@
 """This module holds the solvers with one rate for all coordinates, by TensorFlow's v1 rules."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +14,14 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import RATE, GradientState, LearningRateSolver, fraction
 from descent_lab.core.solvers.preconditioning import Preconditionable
-from descent_lab.core.solvers.working import given, proximal_update, worked
+from descent_lab.core.solvers.working import (
+    MOVE,
+    NEXT,
+    given,
+    proximal_rule,
+    proximal_update,
+    worked,
+)
 
 MOMENTUM = fraction(
     tr_lazy("momentum"), tr_lazy("μ: the share of its velocity that it keeps at each step.")
@@ -59,6 +67,10 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
             rate = rate / objective.diagonal(state.x)
         x = objective.proximal_step(self.gradient_step(objective, state), rate)
         return GradientState(x, objective.gradient(x))
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield NEXT + proximal_rule(objective, f"x^{{(k)}} - η{self.downhill_symbol}")
 
     @override
     def explain(
@@ -127,6 +139,11 @@ class Momentum(LearningRateSolver[MomentumState]):
         push = state.gradient + self.momentum * velocity if self.nesterov else velocity
         x = state.x - self.learning_rate * push
         return MomentumState(x, objective.gradient(x), velocity)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield "v ← μv + g"
+        yield MOVE + ("η(g + μv)" if self.nesterov else "ηv")
 
     @override
     def explain(

@@ -1,6 +1,7 @@
 """This module holds the solvers that step to the minimum of the linearised residuals."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from descent_lab.core.solvers.base import Family, Solver
 from descent_lab.core.solvers.line_search import line_search_setting
 from descent_lab.core.solvers.newton import NewtonState, NewtonTypeSolver
 from descent_lab.core.solvers.searches.base import LineSearch
-from descent_lab.core.solvers.working import worked
+from descent_lab.core.solvers.working import MOVE, worked
 
 _MIN_DAMPING, _MAX_DAMPING = 1e-30, 1e30
 _LISTED_REJECTIONS = 4
@@ -99,6 +100,11 @@ class GaussNewton(NewtonTypeSolver):
     @override
     def model_hessian(self, objective: Objective, state: NewtonState) -> Array:
         return _gram(objective, state.x)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield r"d = (J^\top J)^{-1}g"
+        yield from self.search_rule(objective, "d")
 
     @override
     def explain(
@@ -218,6 +224,10 @@ class LevenbergMarquardt(Solver[DampedState]):
         gram = _gram(objective, state.x)
         added: Array = state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
         return gram + added
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield MOVE + r"(J^\top J + λD^2)^{-1}g"
 
     @override
     def explain(

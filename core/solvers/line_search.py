@@ -14,6 +14,7 @@ from descent_lab.core.solvers.base import Family, SearchedLine, Solver
 from descent_lab.core.solvers.searches.base import LineSearch, NoSearch, SearchState
 from descent_lab.core.solvers.searches.exact import ExactLineSearch
 from descent_lab.core.solvers.searches.inexact import ArmijoSearch, WolfeSearch
+from descent_lab.core.solvers.working import NEXT
 
 LINE_SEARCHES = {
     "exact": ExactLineSearch,
@@ -68,3 +69,8 @@ class LineSearchSolver(Solver[S]):
             self.line_search.explain(objective, before.x, direction, name, after),
             f"x^{{(k+1)}} = x^{{(k)}} - α{name}",
         ]
+
+    def search_rule(self, objective: Objective, name: str) -> list[str]:
+        """Write the same in general, with no step's numbers."""
+        trial = f"x^{{(k)}} - α{name}"
+        return [*self.line_search.conditions(objective, name, trial), NEXT + trial]

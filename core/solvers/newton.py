@@ -1,5 +1,6 @@
 """This module holds Newton's method."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -98,6 +99,11 @@ class Newton(NewtonTypeSolver):
             and np.isfinite(hessian).all()
             and np.linalg.eigvalsh(hessian)[0] < -8 * EPSILON * abs(hessian).max()
         )
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield r"H = \nabla^2 f(x^{(k)}),\quad d = H^{-1}g"
+        yield from self.search_rule(objective, "d")
 
     @override
     def explain(

@@ -1,6 +1,6 @@
 """This module holds the solvers with their own penalties on x, by TensorFlow's v1 rules."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +16,9 @@ from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
 from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S
-from descent_lab.core.solvers.working import given, worked
+from descent_lab.core.solvers.working import NEXT, given, worked
+
+_ADAGRAD_RATES = r"a ← a + g^2,\quad h = \frac{η}{\sqrt{a}}"
 
 
 def penalty(label: Words, help: Words) -> Any:
@@ -86,6 +88,10 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
         return GradientState(x, objective.gradient(x))
 
     @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield NEXT + r"\frac{\operatorname{shrink}(x^{(k)} - ηg, ηλ_1)}{1 + ηλ_2}"
+
+    @override
     def explain(
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
@@ -123,6 +129,11 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
         return AdagradState(x, objective.gradient(x), root_sum)
 
     @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield _ADAGRAD_RATES
+        yield NEXT + r"\frac{\operatorname{shrink}(x^{(k)} - hg, hλ_1)}{1 + hλ_2}"
+
+    @override
     def explain(
         self, objective: Objective, before: AdagradState, after: AdagradState, k: int
     ) -> list[str]:
@@ -142,6 +153,7 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
     """
 
     family = Family.PROXIMAL
+    scheduled_symbol = "wη"
 
     share: float = 1.0
     """w: the scheduled rate, as a share of the one that was set."""
@@ -217,6 +229,13 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
         rates = rate / root_sum
         x = shrink(state.centre - rates * total, t * rates * l1) / (1 + t * rates * l2)
         return DualAveragingState(x, objective.gradient(x), root_sum, total, state.centre, withheld)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        w = self.share_symbol
+        yield rf"s ← s + {w}g,\quad t ← t + {w or 1},\quad {_ADAGRAD_RATES}"
+        origin = "x^{(0)}" if self.from_start else ""
+        yield NEXT + rf"\frac{{\operatorname{{shrink}}({origin} - hs, thλ_1)}}{{1 + thλ_2}}"
 
     @override
     def explain(
@@ -299,6 +318,13 @@ class Ftrl(RebuildingSolver[FtrlState]):
         z = state.linear_term + self.share * state.gradient + pull * state.x
         x = -shrink(z, l1) / ((weight + self.beta) / rate + 2 * l2)
         return FtrlState(x, objective.gradient(x), root_sum, z)
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        w = self.share_symbol
+        yield r"c ← a^p,\quad a ← a + g^2"
+        yield rf"z ← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x"
+        yield NEXT + r"-\frac{\operatorname{shrink}(z, λ_1)}{(a^p + β)/η + 2λ_2}"
 
     @override
     def explain(

@@ -1,6 +1,7 @@
 """This module holds the solvers that learn the curvature from their own steps."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from descent_lab.core.solvers.base import Order
 from descent_lab.core.solvers.line_search import line_search_setting
 from descent_lab.core.solvers.newton import NewtonState, NewtonTypeSolver
 from descent_lab.core.solvers.searches.base import LineSearch, is_settled
-from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
+from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, SECANT, worked
 
 _FAR_FROM_ONE = 1e8
 
@@ -79,6 +80,13 @@ class QuasiNewtonSolver(NewtonTypeSolver):
             return identity
         inverse = np.array([self.solve(state.learned, axis) for axis in identity])
         return np.linalg.pinv(inverse, hermitian=True) if np.isfinite(inverse).all() else identity
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield SECANT
+        update = r"B - \frac{Bss^\top B}{s^\top Bs} + \frac{yy^\top}{y^\top s}"
+        yield rf"B ← {update},\quad d = B^{{-1}}g"
+        yield from self.search_rule(objective, "d")
 
     @override
     def explain(

@@ -28,6 +28,8 @@ class Schedule(ABC):
     """
 
     title: ClassVar[Words]
+    formula: ClassVar[str] = "η_0"
+    """Its rate at step k, in LaTeX."""
 
     @abstractmethod
     def rate(self, base: Any, k: Any) -> Any:
@@ -54,6 +56,7 @@ class StepDecay(Schedule):
     """Step decay multiplies the rate by a factor after each period, as PyTorch's StepLR does."""
 
     title = tr_lazy("step decay")
+    formula = r"η_0 γ^{\lfloor k/T \rfloor}"
 
     period: int = _period(tr_lazy("The steps from one cut in the rate to the next."), 100)
     factor: float = _factor(tr_lazy("What each cut multiplies the rate by."), 0.1)
@@ -68,6 +71,7 @@ class ExponentialDecay(Schedule):
     """Exponential decay multiplies the rate by a factor at each step, as ExponentialLR does."""
 
     title = tr_lazy("exponential decay")
+    formula = r"η_0 γ^k"
 
     factor: float = _factor(tr_lazy("What each step multiplies the rate by."), 0.99)
 
@@ -81,6 +85,7 @@ class CosineAnnealing(Schedule):
     """Cosine annealing falls to a final rate and then rises again, as CosineAnnealingLR does."""
 
     title = tr_lazy("cosine schedule")
+    formula = r"η_T + \frac{η_0 - η_T}{2}(1 + \cos\frac{πk}{T})"
 
     period: int = _period(tr_lazy("The steps that the rate takes to reach the final rate."), 1000)
     final_rate: float = setting(
@@ -109,6 +114,7 @@ class WarmUp(Schedule):
     """A warm-up rises evenly from a share of the rate to all of it, as LinearLR does."""
 
     title = tr_lazy("warm-up")
+    formula = r"η_0 (γ + (1 - γ)\min(k/T, 1))"
 
     period: int = _period(tr_lazy("The steps that it takes to reach the full rate."), 5)
     factor: float = _factor(tr_lazy("The share of the rate that the first step takes."), 1 / 3)
@@ -127,6 +133,7 @@ class InverseDecay(Schedule):
     """Inverse decay takes η/(1 + k/period), which fades slowly enough to average noise away."""
 
     title = tr_lazy("inverse decay")
+    formula = r"\frac{η_0}{1 + k/T}"
 
     period: int = _period(tr_lazy("The steps after which the rate has halved."), 100)
 

@@ -10,6 +10,8 @@ from descent_lab.core.basics.language import trn
 from descent_lab.core.basics.notation import equation, tex_sentence
 from descent_lab.core.problems.objective import Objective
 
+NEXT, MOVE = "x^{(k+1)} = ", "x^{(k+1)} = x^{(k)} - "
+SECANT = r"s = x^{(k)} - x^{(k-1)},\quad y = g^{(k)} - g^{(k-1)}"
 MAX_WRITTEN_OUT = 3
 """Vectors and matrices with up to so many rows are written in full."""
 

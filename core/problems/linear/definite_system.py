@@ -163,4 +163,5 @@ def _objective(form: SymmetricForm) -> Objective:
         hessian=(lambda x: hessian()) if is_small else None,
         hessian_solve=lambda x, gradient: required(solver())(gradient),
         form=form,
+        curvature_text=r"{d}^\top A{d}",
     )

@@ -30,6 +30,8 @@ class LeastSquares(Problem):
         objective = least_squares_objective(*exact.reduced)._replace(
             mini_batches=row_batches(self.system.a, self.system.b), penalised=fit.penalised
         )
+        if fit.data.scales is None:
+            objective = objective._replace(curvature_text=r"\|A{d}\|^2")
         super().__init__(fit.names, objective, r"\frac{1}{2}\|Ax - b\|^2")
         if fit.data.scales is not None:
             self.objective_text = r"\frac{1}{2}\sum_i w_i (a_i^\top x - b_i)^2"

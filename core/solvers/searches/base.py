@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -79,6 +80,10 @@ class LineSearch(ABC):
     ) -> str:
         """Write in LaTeX how α was chosen along the direction that is called `name`."""
 
+    @abstractmethod
+    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
+        """Yield in LaTeX what α must meet, given the direction's name and the point x − αd."""
+
     @property
     def sufficient_decrease(self) -> float | None:
         """Return the share c₁ of the first slope that a step must earn, if it asks for one."""
@@ -98,6 +103,10 @@ class NoSearch(LineSearch):
     ) -> Landing:
         x = start.x - d
         return Landing(x, objective.gradient(x), 1.0)
+
+    @override
+    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
+        yield "α = 1"
 
     @override
     def explain(

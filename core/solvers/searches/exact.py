@@ -1,7 +1,7 @@
 """This module holds the line search that goes to the first minimum along the line."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,14 @@ class ExactLineSearch(LineSearch):
             alpha, trials = _minimum_along(objective, start.x, d)
         x = start.x - alpha * d
         return Landing(x, objective.gradient(x), alpha, None, trials)
+
+    @override
+    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
+        least = rf"α = \operatorname{{argmin}}_α\, f({trial})"
+        curvature = objective.curvature_text.format(d=name)
+        yield (
+            rf"{least} = \frac{{g^\top {name}}}{{{curvature}}}" if objective.is_quadratic else least
+        )
 
     @override
     def explain(

@@ -1,6 +1,7 @@
 """This module holds the line searches that need only values and gradients."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -109,6 +110,10 @@ class InexactSearch(LineSearch):
         return self.c1
 
     @override
+    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
+        yield rf"f({trial}) ≤ f(x^{{(k)}}) - c_1 α\,g^\top {name}"
+
+    @override
     def explain(
         self, objective: Objective, x: Array, d: Array, name: str, landing: SearchState
     ) -> str:
@@ -211,3 +216,8 @@ class WolfeSearch(InexactSearch):
                 if widths[-1] >= 0.66 * widths[-3]:
                     alpha = (low.alpha + high.alpha) / 2
         return line.land(best)
+
+    @override
+    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
+        yield from super().conditions(objective, name, trial)
+        yield rf"|\nabla f({trial})^\top {name}| ≤ c_2 |g^\top {name}|"
