@@ -31,6 +31,8 @@ from descent_lab.core.experiment.description import (
 )
 from descent_lab.core.experiment.rules import RULES, read_rules
 from descent_lab.core.files.table_format import EVERY_TABLE, format_for
+from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.problems.modifier import find
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.figure_options import add_figure_options, with_figure_options
 
@@ -291,11 +293,12 @@ def subject_of(options: argparse.Namespace) -> Experiment:
 
 def with_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
     """Return the experiment with all the other options applied."""
+    experiment = experiment.with_modifier_settings(_given(options, *modifier_settings()))
     if options.solver:
         runs = (replace(parse_run(text), colour=index) for index, text in enumerate(options.solver))
         experiment = replace(experiment, runs=tuple(runs))
-    elif options.model and experiment.runs == Experiment(experiment.source).runs:
-        experiment = replace(experiment, runs=(Run("levenberg-marquardt"),))
+    elif options.solver is None and experiment.runs == Experiment(experiment.source).runs:
+        experiment = replace(experiment, runs=_default_runs(experiment, options))
     for name in options.iterates or ():
         experiment = experiment.adding(own_runs.recorded_run(name))
     if options.allow_code:
@@ -311,8 +314,16 @@ def with_options(experiment: Experiment, options: argparse.Namespace) -> Experim
         experiment = experiment.with_words(options.title, experiment.notes)
     plain = _given(options, "exact", "seed", "batch_size", *WRITE_UP)
     experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, tr("Options")))
-    experiment = experiment.with_modifier_settings(_given(options, *modifier_settings()))
     return _with_data_options(with_figure_options(experiment, options), options)
+
+
+def _default_runs(experiment: Experiment, options: argparse.Namespace) -> tuple[Run, ...]:
+    """Return the run for one who names no solver, which can take what the options add."""
+    penalty = find(Penalty, experiment.modifiers)
+    has_lasso = options.lasso and penalty and penalty.lasso
+    if has_lasso or options.subject_to or (options.bounds and not options.model):
+        return (Run("fista"),)
+    return (Run("levenberg-marquardt"),) if options.model else experiment.runs
 
 
 def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -130,12 +130,13 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
         files = tuple(array_file(name, values) for name, values in arrays.items())
         experiment = experiment.with_data(replace(source, files=source.files + files))
     if solvers is not None:
-        experiment = replace(experiment, runs=())
+        experiment, parsed.solver = replace(experiment, runs=()), []  # none is left to choose
         for solver in solvers if isinstance(solvers, list | tuple) else [solvers]:
             experiment = experiment.adding(_run(solver))
+    experiment = options.with_options(experiment, parsed)
     for run in [] if iterates is None else _recorded_runs(iterates):
         experiment = experiment.adding(run)
-    return options.with_options(experiment, parsed)
+    return experiment
 
 
 @cache

@@ -179,3 +179,23 @@ def test_where_there_is_no_minimum_a_notice_says_why(formula, more, said):
 def test_the_default_start_is_both_feasible_and_in_the_domain():
     entropy = dl.run(formula="x*log(x) + y*log(y)", subject_to="x + y = 1", solvers=[])
     assert entropy.exact.x == pytest.approx([0.5, 0.5], rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("features", "solver"),
+    [
+        ({"kind": "dense", "penalty": "ridge"}, "steepest-descent"),
+        ({"kind": "dense", "penalty": "lasso"}, "fista"),
+        ({"kind": "quadratic", "constraint": "bounds"}, "fista"),
+        ({"kind": "linear-model", "constraint": "bounds"}, "levenberg-marquardt"),
+        ({"kind": "linear-model", "constraint": "equality"}, "fista"),
+    ],
+)
+def test_the_default_solver_can_run_and_reaches_the_minimum(features, solver):
+    [run] = Case(**features).made().run(stop={"steps": 1000, "error": 1e-6}).runs
+    assert (run.solver, run.outcome) == (solver, "error")
+
+
+def test_a_solver_that_is_named_is_never_swapped():
+    result = Case(kind="linear-model").made().run(solvers="steepest-descent", stop={"steps": 1})
+    assert result.runs[0].solver == "steepest-descent"
