@@ -53,7 +53,7 @@ def methods_table(comparisons: list[Comparison]) -> Table:
 
 def timing_method(comparisons: list[Comparison]) -> str:
     """Say how the times in that table were taken."""
-    counts = [found.timing.repeats for found in comparisons if not found.breakdown]
+    counts = [found.timing.repeats for found in comparisons if found.timing.repeats]
     if min(counts) < max(counts):
         return tr(
             "Times are means of {fewest} to {most} runs on the original A and b.",

@@ -104,6 +104,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         """The same for the moving layer."""
         self.frame: Frame | None = None
         """It is None while a message stands in for the plot."""
+        self.numbers_x = True
+        """It is False where a chart below numbers the axis that the two share."""
         for item in (self.plot_item, self.box, self.left, self.bottom):
             # The axes go into a cached picture, so that a frame visits only what moves.
             item.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
@@ -136,7 +138,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         if scales:
             x, y = scales
             has_label = bool(x.label) and not _is_tucked(x, bounds.height(), look)
-            below = round(2.25 * line if has_label else 1.25 * line)
+            lines = 2.25 if has_label else 1.25
+            below = round(lines * line if self.numbers_x else 0.4 * line)
             rect.adjust(0, round(7 * look.scale), 0, -below)
             widest = _widest(_ticks_up(y, rect, look), look)
             beside = round(max(50 * look.scale, widest + 10) + (line if y.label else 0))
@@ -164,7 +167,9 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.left.show_ticks(frame.y, up, look, has_grid)
         self.left.show_label(frame.y.label, look, rect.height() + 14)
         across, label = _ticks_across(frame.x, rect, look), frame.x.label
-        if _is_tucked(frame.x, bounds.height(), look):
+        if not self.numbers_x:
+            across, label = [(value, "") for value, _ in across], ""
+        elif _is_tucked(frame.x, bounds.height(), look):
             with self.still.in_pixels():
                 box = self.still.text(label, 0, rect.bottom() + 4, look.muted, (0, 0), TICK_SIZE)
             across = [

@@ -60,6 +60,10 @@ class Card(QFrame):
     def refresh(self) -> None:
         """Show the experiment, by calling `present`."""
 
+    def shows_all_settings(self) -> bool:
+        """Tell whether the user has asked for the settings that are folded away."""
+        return self.more.isChecked()
+
     def present(self, settings: Mapping[str, Adjustable], warning: str = "") -> None:
         """Show the first sliders and any that the user has set, with the rest folded away."""
         self.form.present(settings)
@@ -71,7 +75,7 @@ class Card(QFrame):
         shown = [
             key
             for key, setting in settings.items()
-            if key in main or not setting.is_default or self.more.isChecked()
+            if key in main or not setting.is_default or self.shows_all_settings()
         ]
         for key, control in self.controls.items():
             control.setVisible(key in shown)

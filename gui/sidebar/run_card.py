@@ -37,6 +37,7 @@ class RunCard(Card):
             "⋯", tr("Give it rules of its own, duplicate or reset it."), self._fill
         )
         self.rules: RuleRows | None = None
+        self._is_open_for_rules = False
         self._marker, self._own_rules = QLabel(), label(role="muted", wrap=True)
         self._marker.setContentsMargins(4, 0, 0, 0)
         self.header.insertWidget(0, self.shown)
@@ -81,8 +82,15 @@ class RunCard(Card):
         return found
 
     @override
+    def shows_all_settings(self) -> bool:
+        return self.more.isChecked() and not self._is_open_for_rules
+
+    @override
     def refresh(self) -> None:
         run = self._run
+        if self._is_open_for_rules and (run.rules is None or not self.more.isChecked()):
+            self._is_open_for_rules = False
+            self.more.setChecked(False)
         self.shown.setChecked(run.shown)
         self.present(
             self.adjustables(), (self.section.setup.obstacle(run) or "").partition("\n")[0]
@@ -132,6 +140,7 @@ class RunCard(Card):
         self.section.edit(self.section.experiment.removing(self._index))
 
     def _give_own_rules(self) -> None:
+        self._is_open_for_rules = not self.more.isChecked()
         self.more.setChecked(True)
         self._edit(rules=self.section.experiment.rules)
 

@@ -136,6 +136,9 @@ class Convergence(QWidget):
         self.switch.setVisible(take_turns)
         for panel in self.panels:
             panel.setVisible(panel.name in names)
+            if panel.plot.numbers_x != (is_lowest := panel.name not in names[:-1]):
+                panel.plot.numbers_x = is_lowest
+                panel.plot.refresh()
 
     def _share_steps(self, source: object, stretch: list[float]) -> None:
         for box in (panel.plot.box for panel in self.panels):

@@ -27,6 +27,7 @@ class Records(Follower):
         self.results = TableView(view_state, tr("Results"))
         self.iterates = TableView(view_state, tr("Iterates"), digits=10)
         self._owners: list[int | None] = []
+        self._selected_rows: list[int] = []
         self._caption, self._stack = Caption(), QStackedWidget()
         self._stack.addWidget(self.results)
         self._stack.addWidget(self.iterates)
@@ -43,6 +44,7 @@ class Records(Follower):
         self.tabs.currentChanged.connect(self.catch_up)
         self.tabs.currentChanged.connect(self.outgrown)
         self.results.horizontalScrollBar().rangeChanged.connect(self.outgrown)
+        self.results.verticalScrollBar().rangeChanged.connect(self._reveal_selected)
         self.results.chosen.connect(self._select)
         self.iterates.chosen.connect(view_state.wants_step)
 
@@ -91,6 +93,16 @@ class Records(Follower):
         self.results.present(Table(table.headers, rows), icons)
         if len(rows) != before:
             self.outgrown.emit()
+        selected = self.view_state.selected
+        its_rows = [
+            row for row, owner in enumerate(self._owners) if selected and owner == selected.index
+        ]
+        if its_rows != self._selected_rows:
+            self._selected_rows = its_rows
+            self._reveal_selected()
+
+    def _reveal_selected(self) -> None:
+        self.results.reveal(self._selected_rows)
 
     @override
     def follow_step(self) -> None:

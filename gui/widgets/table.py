@@ -1,6 +1,6 @@
 """This module shows a read-only table, whose rows copy to a spreadsheet at full precision."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import (
@@ -119,7 +119,14 @@ class TableView(QTableView):
 
     def height_for(self, rows: int) -> int:
         """Return the height that shows the header and so many rows."""
-        return round((24 + 22 * rows) * self._view_state.look.scale)
+        scale = self._view_state.look.scale
+        header = max(round(24 * scale), self.horizontalHeader().sizeHint().height())
+        return header + rows * round(22 * scale)
+
+    def reveal(self, rows: Sequence[int]) -> None:
+        """Scroll as little as shows these neighbouring rows, or the first of them that fit."""
+        for row in (*rows[-1:], *rows[:1]):
+            self.scrollTo(self._model.index(row, max(self.columnAt(0), 0)))
 
     def present(self, table: Table, icons: Mapping[int, QIcon] | None = None) -> None:
         """Show a table, with an icon at the start of each row in `icons`."""
