@@ -167,6 +167,8 @@ class OneOf(Setting):
     """This setting takes one of a few names."""
 
     options: tuple[str, ...]
+    titles: tuple[Words, ...] = ()
+    """What the window calls each option, where that is not its name."""
 
     @property
     @override
@@ -222,9 +224,11 @@ def scaled(spec: Setting, default: Callable[[Any], float]) -> Any:
 def nested(label: Words, help: Words, variants: Mapping[str, type[Any]], default: str) -> Any:
     """Declare a field that holds one of several dataclasses, each with settings of its own.
 
-    The user writes their keys beside the owner's, as in `line_search=armijo,c1=0.1`.
+    Each has a `title`. The user writes their keys beside the owner's, as in
+    `line_search=armijo,c1=0.1`.
     """
-    metadata = {"setting": OneOf(label, help, tuple(variants)), "variants": variants}
+    titles = tuple(variant.title for variant in variants.values())
+    metadata = {"setting": OneOf(label, help, tuple(variants), titles), "variants": variants}
     return field(default=variants[default](), kw_only=True, metadata=metadata)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
 
 _EFFICIENT = 1.345
@@ -27,6 +27,7 @@ class Loss:
     """A loss is a convex function ρ of each residual. This one is ½r², and others override it."""
 
     name: ClassVar[str] = "squared"
+    title: ClassVar[Words] = tr_lazy("squared")
     is_of_residuals: ClassVar[bool] = True
     """Whether it measures a model's distance from b, and so suits a model of any kind."""
     threshold = math.inf
@@ -70,6 +71,7 @@ class Huber(Loss):
     """Huber's loss is ½r² up to the threshold δ, and δ(|r| − ½δ) beyond, so outliers pull less."""
 
     name = "huber"
+    title = tr_lazy("Huber")
 
     threshold: float = setting(
         Number(
@@ -130,6 +132,7 @@ class Logistic(Loss):
     """The logistic loss is ln(1 + eʳ), where r is the log odds of a row's wrong class."""
 
     name = "logistic"
+    title = tr_lazy("logistic")
     is_of_residuals = False
 
     @override

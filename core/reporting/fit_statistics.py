@@ -29,7 +29,7 @@ def estimates_table(fit: FittedModel, tests: bool = True, intervals: bool = True
         if tests:
             columns |= {found.score_name: found.t, "p": found.p}
         if intervals:
-            columns |= {tr("95 % from"): low, tr("95 % to"): high}
+            columns |= {tr("Lower 95 %"): low, tr("Upper 95 %"): high}
     return Table(list(columns), ColumnRows(list(columns.values())))
 
 
@@ -108,7 +108,7 @@ def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
 def prediction(fit: FittedModel, typed: str) -> str:
     """Return the fitted value at the typed inputs, with its margins where statistics hold."""
     count, data = len(fit.inputs), fit.data
-    values = np.array(Numbers(tr("This"), "", Number("", ""), count, count).read(typed))
+    values = np.array(Numbers(tr("The point"), "", Number("", ""), count, count).read(typed))
     rows, of_mean, of_point = fit.rows_for(values), math.nan, math.nan
     if fit.statistics:
         _, of_mean, of_point = (float(part[0]) for part in fit.margins(rows))

@@ -115,7 +115,7 @@ def results_table(result: Result, with_cost: bool | None = None) -> Table:
         share = Share(0 if norm(reference.x) else math.nan)
         rows.insert(0, [reference.title, "", "", reference.objective, 0.0, 0.0, share])
     if truth := result.setup.problem.truth:
-        headers += [tr("Off the truth"), tr("Closest step")]
+        headers += [tr("Error ÷ ‖truth‖"), tr("Closest step")]
         for row, cells in zip(rows, _truth_cells(result, truth), strict=True):
             row += cells
     if COST in result.experiment.view.switches if with_cost is None else with_cost:
@@ -145,8 +145,8 @@ def _cost_columns(result: Result) -> dict[str, list[Cell]]:
     if any(trace.batches for trace in traces):
         columns[tr("Passes")] = [float(cost(trace, PASSES, trace.steps)) for trace in traces]
     if result.setup.reference:
-        columns[tr("Rate seen")] = [_rate_cell(observed_rate(trace)) for trace in traces]
-        columns[tr("In theory")] = [_rate_cell(expected_rate(trace)) for trace in traces]
+        columns[tr("Observed rate")] = [_rate_cell(observed_rate(trace)) for trace in traces]
+        columns[tr("Theoretical rate")] = [_rate_cell(expected_rate(trace)) for trace in traces]
     return {heading: ["", *cells] for heading, cells in columns.items()}
 
 

@@ -33,8 +33,8 @@ class Family(Enum):
 
     LINE_SEARCH = tr_lazy("Gradient with a line search")
     NEWTON = tr_lazy("Newton and quasi-Newton")
-    FIXED_RATE = tr_lazy("One rate")
-    ADAPTIVE = tr_lazy("A rate for each unknown")
+    FIXED_RATE = tr_lazy("Single learning rate")
+    ADAPTIVE = tr_lazy("Adaptive learning rates")
     PROXIMAL = tr_lazy("Proximal and sparse")
     OTHER = tr_lazy("Others")
 

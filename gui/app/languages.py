@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QLibraryInfo, QObject, QSettings, QTranslator, Signal
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from descent_lab.core.basics.language import (
     LANGUAGES,
@@ -31,6 +31,9 @@ class LanguageChoice(QObject):
         chosen = given or str(settings.value("language"))
         self._chosen = chosen if chosen in LANGUAGES else _SYSTEM
         self.apply(chosen if chosen in LANGUAGES else current_language())
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._label_file_dialog)
 
     def apply(self, language: str) -> None:
         """Put the app's words and Qt's into a language from now on."""
@@ -44,6 +47,12 @@ class LanguageChoice(QObject):
         """List the languages, each under its own name."""
         for choice, text in {_SYSTEM: tr("System"), **LANGUAGES}.items():
             add_checkable(menu, text, choice == self._chosen, partial(self._choose, choice))
+
+    def _label_file_dialog(self, _: QWidget | None, focused: QWidget | None) -> None:
+        """Translate the two labels of Qt's file dialog that its own catalogue lacks."""
+        if focused and isinstance(dialog := focused.window(), QFileDialog):
+            dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("&Look in:"))
+            dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("Files of &type:"))
 
     def _choose(self, choice: str) -> None:
         self._chosen = choice

@@ -183,7 +183,8 @@ class Control(QWidget):
         if isinstance(widget, Field):
             widget.present(value, automatic)
         elif isinstance(widget, Dropdown) and isinstance(spec, OneOf):
-            widget.offer({option: option for option in spec.options}, value)
+            titles = map(str, spec.titles or spec.options)
+            widget.offer(dict(zip(spec.options, titles, strict=True)), value)
         else:
             widget.setProperty("checked", value)
         self._ends = ends or self._ends

@@ -177,10 +177,13 @@ class PathView(Panel):
         super().__init__(session)
         self.plot, self.graph = PathPlot(session), GraphPlot(session)
         self.across = Dropdown(
-            tr("Across"), tr("The parameter along the bottom."), partial(self._put, 0), "compact"
+            tr("Horizontal"),
+            tr("The parameter along the bottom."),
+            partial(self._put, 0),
+            "compact",
         )
         self.up = Dropdown(
-            tr("Up"), tr("The parameter up the side."), partial(self._put, 1), "compact"
+            tr("Vertical"), tr("The parameter up the side."), partial(self._put, 1), "compact"
         )
         self._overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
         self.lay_out({self.plot: 1, self.graph: 1}, [self.across, self.up, self._overlays])

@@ -99,7 +99,7 @@ class ModesPlot(_SpectrumPlot):
 
     @override
     def scales(self) -> Scales:
-        first, label = self._errors(self.view_state.result.setup.start), tr("error left")
+        first, label = self._errors(self.view_state.result.setup.start), tr("remaining error")
         across = component_scale(
             len(first), tr("singular direction, from the steepest to the flattest")
         )

@@ -50,7 +50,7 @@ def test_an_error_column_is_offered_as_sigma_and_drawn_with_the_band(user):
     user.click(view.band)
     assert "95 % band" in user.drawn(plot).texts
     low = line[0] - 2.446912 * covariance[0, 0] ** 0.5
-    assert user.number(user.rows(view.numbers)[1]["95 % from"]) == pytest.approx(low, rel=1e-3)
+    assert user.number(user.rows(view.numbers)[1]["Lower 95 %"]) == pytest.approx(low, rel=1e-3)
 
 
 def test_diagnostics_name_the_outlier_by_its_row_and_leave_under_huber(user):

@@ -43,7 +43,7 @@ def test_a_race_by_passes(user):
 def test_the_cost_is_printed_only_when_asked_for():
     plain, priced = (str(dl.run(example="quadratic", cost=cost)) for cost in (False, True))
     assert "Evaluations" not in plain
-    assert "Evaluations" in priced and "In theory" in priced
+    assert "Evaluations" in priced and "Theoretical rate" in priced
 
 
 def test_a_card_shows_only_the_keys_in_force(user):
@@ -52,10 +52,10 @@ def test_a_card_shows_only_the_keys_in_force(user):
     assert (shown_controls(searching), shown_controls(fixed)) == ([], ["learning_rate"])
     user.click(searching.more)
     user.type(searching.controls["c2"].input, "0.5")
-    user.pick(searching.controls["line_search"].input, "armijo")
+    user.pick(searching.controls["line_search"].input, "Armijo search")
     assert shown_controls(searching) == ["line_search", "c1", "shrink"]
     user.click(fixed.more)
-    user.pick(fixed.controls["schedule"].input, "step")
+    user.pick(fixed.controls["schedule"].input, "step decay")
     assert shown_controls(fixed) == ["learning_rate", "schedule", "period", "factor"]
     user.press("Ctrl+Z", "Ctrl+Z")
     assert user.experiment.runs[0].settings == {"c2": 0.5}
