@@ -2,6 +2,9 @@
 
 import subprocess
 import sys
+import tomllib
+
+from support import ROOT
 
 SCRIPT = """
 import gc, importlib, locale, logging, os, pkgutil, signal, sys, threading, warnings
@@ -52,3 +55,11 @@ def test_the_first_example_runs_without_the_slow_imports():
     )
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    folders = {path.parent for top in ("core", "gui") for path in (ROOT / top).rglob("*.py")}
+    folders.remove(ROOT / listed["package-dir"]["descent_lab"])
+    names = {".".join(["descent_lab", *folder.relative_to(ROOT).parts]) for folder in folders}
+    assert names - set(listed["packages"]) == set()

@@ -25,8 +25,6 @@ from descent_lab.core.basics.settings import (
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
-from descent_lab.core.own.file import SolverFile
-from descent_lab.core.own.solver import Origin
 from descent_lab.core.problems.catalogue import MODIFIERS
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.modifier import Modifier, find
@@ -34,6 +32,8 @@ from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.problems.source import Source
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import Solver
+from descent_lab.core.user_solvers.file import SolverFile
+from descent_lab.core.user_solvers.solver import Origin
 
 MAX_RUNS = 24
 PLOTS = ("tab", "objective", "change", "error")

@@ -17,13 +17,13 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, as_switch, as_table, take
 from descent_lab.core.experiment.description import Experiment, Run, read_run
-from descent_lab.core.own import recorded
-from descent_lab.core.own.file import SolverFile
-from descent_lab.core.own.function import Function, GivenFunction, defining
-from descent_lab.core.own.recorded import Recorded
-from descent_lab.core.own.solver import Origin
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.user_solvers import recorded
+from descent_lab.core.user_solvers.file import SolverFile
+from descent_lab.core.user_solvers.function import Function, GivenFunction, defining
+from descent_lab.core.user_solvers.recorded import Recorded
+from descent_lab.core.user_solvers.solver import Origin
 
 EVERY_FUNCTION = ""
 """The solver of a run that stands for all those in its file, until the file is loaded."""

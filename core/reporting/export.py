@@ -18,11 +18,11 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.own.histories import iterate_headings
 from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
+from descent_lab.core.user_solvers.histories import iterate_headings
 
 MAX_ITERATE_VALUES = 2**25
 """A .mat file holds every iterate up to this many numbers, and evenly spaced ones past it."""

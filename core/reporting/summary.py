@@ -15,13 +15,13 @@ from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.experiment.description import NAMED_STARTS
-from descent_lab.core.own import recorded
 from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.solvers.base import Order
+from descent_lab.core.user_solvers import recorded
 
 
 def conditions(result: Result) -> str:

@@ -9,13 +9,13 @@ from typing import Any, cast
 import numpy as np
 
 from descent_lab.core.experiment.rules import Rules, last_step
-from descent_lab.core.own.solver import OwnSolver
 from descent_lab.core.running.endings import endings
 from descent_lab.core.running.measuring import measure_block, measure_last
 from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
 from descent_lab.core.solvers.base import Solver
+from descent_lab.core.user_solvers.solver import OwnSolver
 
 
 def new_trace(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:

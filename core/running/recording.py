@@ -11,13 +11,13 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.experiment.rules import Rules
-from descent_lab.core.own.solver import OwnSolver
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.running.trace import Outcome, StepBlock, Trace
 from descent_lab.core.solvers.base import GradientState, State
+from descent_lab.core.user_solvers.solver import OwnSolver
 
 MAX_IN_MEMORY, MAX_ON_DISK = 8 * 2**20, 2**31
 """The bytes of iterates that one recording keeps in memory, and then in a temporary file."""

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.own.file import source_of
+from descent_lab.core.user_solvers.file import source_of
 from descent_lab.gui.widgets.basic import STRETCH, button, column, described, label, row
 
 

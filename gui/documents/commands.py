@@ -17,9 +17,9 @@ from descent_lab.core.experiment import examples, opening, own_runs, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES
-from descent_lab.core.own.file import is_solver_file
 from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
 from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.user_solvers.file import is_solver_file
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.dialogs.unsaved import UnsavedDialog
 from descent_lab.gui.documents.autosave import Autosave

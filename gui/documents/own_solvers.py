@@ -18,9 +18,9 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import own_runs
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.own.file import SUFFIX, SolverFile
-from descent_lab.core.own.template import template
 from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.user_solvers.file import SUFFIX, SolverFile
+from descent_lab.core.user_solvers.template import template
 from descent_lab.gui.dialogs.consent import ConsentDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.model.session import Session

@@ -9,10 +9,10 @@ from typing_extensions import override
 from descent_lab.core.analysis.suggestions import first_run, suited_solvers
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Run
-from descent_lab.core.own.histories import names_of_histories
-from descent_lab.core.own.recorded import NAME, Recorded
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import Family
+from descent_lab.core.user_solvers.histories import names_of_histories
+from descent_lab.core.user_solvers.recorded import NAME, Recorded
 from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.card import CardList, Offer, add_button

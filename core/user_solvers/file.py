@@ -15,11 +15,16 @@ from typing_extensions import override
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
-from descent_lab.core.own.function import FunctionSolver, defining, failing_solver, solver_of
-from descent_lab.core.own.solver import Origin
-from descent_lab.core.own.supervision import Supervised
 from descent_lab.core.problems.linear.data_file import DataFile
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.user_solvers.function import (
+    FunctionSolver,
+    defining,
+    failing_solver,
+    solver_of,
+)
+from descent_lab.core.user_solvers.solver import Origin
+from descent_lab.core.user_solvers.supervision import Supervised
 
 SUFFIX = ".py"
 LOADING_PATIENCE = 30.0

@@ -12,14 +12,14 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
-from descent_lab.core.own.supervision import Supervised
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.solvers.base import GradientState, Solver
 from descent_lab.core.solvers.working import worked
+from descent_lab.core.user_solvers.supervision import Supervised
 
 if TYPE_CHECKING:
-    from descent_lab.core.own.file import SolverFile
+    from descent_lab.core.user_solvers.file import SolverFile
 
 Step = tuple[Array, int, int, int]
 """An iterate, with the evaluations of f, the gradient and the Hessian made so far."""

@@ -17,12 +17,12 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import Table, without_none
-from descent_lab.core.own.keywords import keywords_of
-from descent_lab.core.own.problem import OwnProblem
-from descent_lab.core.own.solver import Feed, Origin, OwnSolver, Step
-from descent_lab.core.own.supervision import Fault, Supervised, place
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.user_solvers.keywords import keywords_of
+from descent_lab.core.user_solvers.problem import OwnProblem
+from descent_lab.core.user_solvers.solver import Feed, Origin, OwnSolver, Step
+from descent_lab.core.user_solvers.supervision import Fault, Supervised, place
 
 PATIENCE = 10.0
 """The seconds that one step may take, beyond the time of a thousand gradients."""
