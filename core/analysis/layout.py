@@ -5,6 +5,7 @@ so are those that lie a whole line apart.
 """
 
 import math
+from statistics import median  # NumPy's imports its masked arrays, which would slow the launch
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -78,7 +79,7 @@ def _from_columns(data: Observations) -> Layout:
     cosines = np.abs((dense(a[:, probes]) / lengths[probes]).T @ a) / lengths
 
     def difference(lag: int) -> float:
-        return float(np.median(1 - cosines[np.arange(_PROBES), probes + lag]))
+        return float(median(1 - cosines[np.arange(_PROBES), probes + lag]))
 
     lines = [line for line in range(_SHORTEST_LINE, size // _SHORTEST_LINE + 1) if not size % line]
     lines = [

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from descent_lab.core.analysis.layout import layout_of
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
@@ -317,6 +318,7 @@ def _computing(
 ) -> Iterator[Result]:
     is_stale = checks_data and earlier and data_has_changed(earlier.experiment.source)
     result = results.prepare(experiment, None if is_stale else earlier, progress)
+    layout_of(result.setup.problem)  # the window asks at once, and the guess reads much of A
     fit = result.setup.fitted
     if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:
         # The intervals import SciPy, which would hold up the first drawing of so many points.
