@@ -12,6 +12,7 @@ from descent_lab.core.running.driver import advance
 from descent_lab.core.running.trace import Trace
 
 TOLERANCES: Array = np.array([float(f"1e-{power}") for power in range(13)])
+_MOST_STEPS = 20_000
 
 
 class Stops(NamedTuple):
@@ -24,7 +25,7 @@ class Stops(NamedTuple):
 
 def carried_on(trace: Trace, progress: Progress) -> Trace:
     """Repeat a run without its tolerances, for long enough that tight ones would hold too."""
-    affordable = min(20_000, 2**32 // (trace.setup.problem.objective.work + 1))
+    affordable = min(_MOST_STEPS, 2**32 // (trace.setup.problem.objective.work + 1))
     if trace.steps >= affordable or not trace.is_replayable:
         return trace
     longer = Trace(trace.setup, trace.solver, {"steps": affordable})

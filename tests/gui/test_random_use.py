@@ -10,33 +10,53 @@ import sys
 import threading
 
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QSlider, QToolButton
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QLineEdit,
+    QMenu,
+    QSlider,
+    QTabBar,
+    QToolButton,
+)
 
 from descent_lab.core.experiment import examples
 from descent_lab.core.running import results
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.trails import Trail
 from descent_lab.gui.sidebar.controls import Field
+from descent_lab.gui.sidebar.modifier_card import ModifierCard
 
 ACTIONS = int(os.environ.get("DESCENT_LAB_ACTIONS", 120))
 SEEDS = os.environ.get("DESCENT_LAB_SEEDS", "1").split(",")
 
 TYPED = ["", "0", "1", "2", "7", "40", "0.3", "-1", "1e-300", "1e300", "nan", "two", "1, 2", "3,4"]
 FORMULAS = ["x^2+y^4", "log(x)+y^2", "x+y", "x^^", "sqrt(x*y)", "x^2", "exp(x*y)", "1/x+y"]
-KEYS = "Space Left Right Home End + - T T T Shift+T S H 1 2 3 4 . , N P Ctrl+= Ctrl+- Ctrl+0 Tab"
+ON_CARDS = ["gcv", "0,inf", "-1,1", "1,0", "x + y <= 1", "x = y", "a*exp(-k*x)", "a + b*x", "power"]
+KEYS = "Space Left Right Home End + - T T Shift+T S H Q R 1 2 3 4 . , N P Ctrl+= Ctrl+- Ctrl+0 Tab"
 TABLES = ["x,y\n1,2\n2,3\n4,4\n", "a,b,c\n1,2,3\n2,4,1\n3,6,2\n4,8,9\n", "no numbers", "1\n2\n"]
+TABLES += ["x,error,y\n1,1,0\n2,2,1\n3,1,0\n4,3,1\n5,2,1\n6,1,1\n", "4 1 1\n1 3 2\n"]
+TABLES += ["x,kind,y\n1,a,9\n2,b,5\n3,a,\n4,b,2\n5,a,1.5\n6,b,1.2\nTotal,,18.7\n"]
 EXPORTS = {"Ctrl+E": "png svg pdf", "Ctrl+Shift+E": "csv mat", "Ctrl+Shift+S": "toml"}
 
 
 class Restless:
     def __init__(self, user, seed):
         self.user, self.window, self.random = user, user.window, random.Random(seed)
+        self.within = None
+        """The part of the window that the next action keeps to, if any."""
         self.weights = {
             self.example: 3,
-            self.file: 2,
-            self.solver_menu: 5,
+            self.file: 4,
+            self.menu: 5,
+            self.add_modifier: 5,
+            self.on_a_card: 7,
+            self.switch_view: 6,
+            self.on_the_data: 4,
+            self.fold: 1,
             self.button: 6,
             self.type: 6,
             self.dropdown: 4,
@@ -56,7 +76,7 @@ class Restless:
         self.user.come_back()
 
     def some(self, kind, wanted=lambda widget: True):
-        found = self.window.centralWidget().findChildren(kind)
+        found = (self.within or self.window.centralWidget()).findChildren(kind)
         usable = [each for each in found if each.isVisible() and each.isEnabled() and wanted(each)]
         return self.random.sample(usable, min(1, len(usable)))
 
@@ -73,11 +93,52 @@ class Restless:
             path.write_text(TABLES[index])
         self.user.drop(path)
 
-    def solver_menu(self):
+    def choose_from(self, menu):
+        menu.aboutToShow.emit()
+        entries = [each for each in menu.actions() if each.isEnabled() and "…" not in each.text()]
+        for entry in self.random.sample(entries, min(1, len(entries))):
+            self.choose_from(entry.menu()) if entry.menu() else entry.trigger()
+
+    def menu(self):
         for button in self.some(QToolButton, QToolButton.menu):
-            button.menu().aboutToShow.emit()
-            entries = [each for each in button.menu().actions() if "…" not in each.text()]
-            self.random.choice(entries).trigger()
+            self.choose_from(button.menu())
+
+    def add_modifier(self):
+        self.choose_from(self.user.sidebar.problem.modifiers.add.menu())
+
+    def inside(self, part):
+        self.within = part
+        self.random.choice([self.type, self.slide, self.dropdown, self.button, self.menu])()
+        self.within = None
+
+    def on_a_card(self):
+        for card in self.some(ModifierCard):
+            self.inside(card)
+
+    def switch_view(self):
+        for bar in self.some(QTabBar):
+            self.user.click(bar, bar.tabRect(self.random.randrange(bar.count())).center().toTuple())
+
+    def on_the_data(self):
+        gallery = self.window.board.gallery
+        if "data" not in gallery.names:
+            return
+        gallery.choose("data")
+        view = gallery.current
+        if self.random.random() < 0.5 or not view.grid.isVisible():
+            self.inside(view)
+            return
+        cells = view.grid.viewport()
+        spot = QPoint(self.random.randrange(250), self.random.randrange(120))
+        self.user.click(cells, spot.toTuple())
+        if view.grid.isVisible():  # something else may have opened meanwhile
+            view.grid.customContextMenuRequested.emit(spot)
+        if isinstance(menu := QApplication.activePopupWidget(), QMenu):
+            self.choose_from(menu)
+            menu.close()
+
+    def fold(self):
+        self.random.choice(list(self.window.folds.parts.values())).button.click()
 
     def button(self):
         kind = self.random.choice([QToolButton, QCheckBox])
@@ -87,7 +148,7 @@ class Restless:
 
     def type(self):
         for field in self.some(QLineEdit):
-            texts = FORMULAS if "^" in field.text() else TYPED
+            texts = FORMULAS if "^" in field.text() else TYPED + (ON_CARDS if self.within else [])
             field.setFocus()
             field.selectAll()
             QTest.keyClick(field, Qt.Key.Key_Delete)
@@ -171,7 +232,8 @@ def check_at_rest(user):
     assert user.session.experiment == user.experiment
     assert not view_state.result.unfinished
     assert view_state.steps == view_state.result.steps
-    assert window.transport.counter.text == f"step {view_state.step:,} of {view_state.steps:,}"
+    counts = f"{view_state.step:,}", f"{view_state.steps:,}"
+    assert window.transport.counter.text in ("step {} of {}".format(*counts), " / ".join(counts))
     shown = [(card.solver.name, card.shown.isChecked()) for card in user.cards]
     assert shown == [(run.solver, run.shown) for run in user.experiment.runs]
     assert window.commands["undo"].isEnabled() == user.session.can_undo
