@@ -254,6 +254,8 @@ class Plot(Chart):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._gesture:
             super().mouseReleaseEvent(event)
+        if self._is_held:  # or the scales would catch up at some later, unrelated change
+            self.refresh()
         self._gesture, self._is_held = None, False
 
     @override
