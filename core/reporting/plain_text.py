@@ -21,7 +21,10 @@ def cautions(result: Result) -> list[str]:
     """Return the notices on the problem, and then the remarks on each run."""
     said = diagnostics.notices(result)
     for entry in result.entries:
-        said += [f"{entry.label}: {remark}" for remark in remarks_on(result, entry)]
+        said += [
+            tr("{run}: {remark}", run=entry.label, remark=remark)
+            for remark in remarks_on(result, entry)
+        ]
     return [printable(with_plain_numbers(sentence)) for sentence in said]
 
 

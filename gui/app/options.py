@@ -6,9 +6,7 @@ import textwrap
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NoReturn
-
-from typing_extensions import override
+from typing import Any
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
@@ -35,6 +33,12 @@ from descent_lab.core.problems.composite.penalty import Penalty
 from descent_lab.core.problems.modifier import find
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.figure_options import add_figure_options, with_figure_options
+from descent_lab.gui.app.parser import (
+    Parser,
+    ShowVersion,
+    attach_negative_values,
+    with_plain_equals,
+)
 
 _FORMAT_OPTIONS = {
     "sheet": ("NAME", tr_lazy("the one sheet of a workbook to read, hidden or not")),
@@ -54,54 +58,11 @@ _NAME_SEPARATOR = re.compile(",|，(?![^（(]*[)）])")
 """A full-width comma in brackets is part of a column's name."""
 
 
-class _Parser(argparse.ArgumentParser):
-    """This parser raises an `InputError`, where argparse would print its usage and exit."""
-
-    @override
-    def format_help(self) -> str:
-        return tr("usage: {rest}", rest=super().format_help().removeprefix("usage: "))
-
-    @override
-    def error(self, message: str) -> NoReturn:
-        raise InputError(
-            tr(
-                "Check the options: {fault}. See {command} --help.",
-                fault=_translated_fault(message),
-                command=self.prog,
-            )
-        )
-
-
-def _translated_fault(message: str) -> str:
-    """Reword argparse's complaints, which it would only translate through the process's gettext."""
-    if found := re.fullmatch("unrecognized arguments: (.*)", message, re.DOTALL):  # not words
-        return tr("unrecognized arguments: {arguments}", arguments=found[1])
-    if found := re.fullmatch("argument (.*): expected one argument", message):  # not words
-        return tr("{option} needs a value", option=found[1])
-    if found := re.match("argument (.*): ignored explicit argument", message):  # not words
-        return tr("{option} takes no value", option=found[1])
-    return message
-
-
-class _ShowVersion(argparse.Action):
-    """This action looks the version up only when asked, since that would slow every launch."""
-
-    @override
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"Descent Lab {version('descent-lab')}")
-        parser.exit()
-
-
 def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     """Parse the arguments of `descent-lab`, or of `descent-lab run` if `headless`."""
-    return make_parser(headless).parse_intermixed_args(_attach_negative_values(_plain(arguments)))
-
-
-def _plain(arguments: list[str]) -> list[str]:
-    """Read a full-width equals sign after an option's name as the usual one."""
-    return [re.sub(r"^(--[a-z-]+)＝", r"\1=", argument) for argument in arguments]
+    return make_parser(headless).parse_intermixed_args(
+        attach_negative_values(with_plain_equals(arguments))
+    )
 
 
 def language_among(arguments: list[str]) -> str | None:
@@ -124,7 +85,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
     else:
         command = "descent-lab"
         description = tr("Open the window. “descent-lab run …” prints the results instead.")
-    parser = _Parser(
+    parser = Parser(
         prog=command,
         description=description,
         epilog=_help_listings(),
@@ -146,7 +107,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
         metavar="|".join(LANGUAGES),
         help=tr("English or Simplified Chinese, in place of the system's language"),
     )
-    add("--version", action=_ShowVersion, nargs=0, help=tr("show the version and exit"))
+    add("--version", action=ShowVersion, nargs=0, help=tr("show the version and exit"))
     add("-h", "--help", action="help", help=tr("show this help and exit"))
     return parser
 
@@ -236,22 +197,6 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
     add("--view", metavar="NAME", help=tr("the one view to draw in figures, such as path or error"))
     add("--report", type=Path, metavar="PATH", help=tr("the lab report, as .pdf or .docx"))
-
-
-def _attach_negative_values(arguments: list[str]) -> list[str]:
-    """Keep a value that begins with a minus sign from being taken for an option."""
-    joined: list[str] = []
-    for argument in arguments:
-        if (
-            joined
-            and joined[-1]
-            in ("--start", "--formula", "--missing", "--model", "--bounds", "--subject-to")
-            and re.match("-[^-]", argument)
-        ):
-            joined[-1] += f"={argument}"
-        else:
-            joined.append(argument)
-    return joined
 
 
 def _help_listings() -> str:

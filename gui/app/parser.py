@@ -1,0 +1,71 @@
+"""This module adapts argparse: its words are translated, and it takes what people type."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from typing_extensions import override
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+
+
+class Parser(argparse.ArgumentParser):
+    """This parser raises an `InputError`, where argparse would print its usage and exit."""
+
+    @override
+    def format_help(self) -> str:
+        return tr("usage: {rest}", rest=super().format_help().removeprefix("usage: "))
+
+    @override
+    def error(self, message: str) -> NoReturn:
+        raise InputError(
+            tr(
+                "Check the options: {fault}. See {command} --help.",
+                fault=_translated_fault(message),
+                command=self.prog,
+            )
+        )
+
+
+def _translated_fault(message: str) -> str:
+    """Reword argparse's complaints, which it would only translate through the process's gettext."""
+    if found := re.fullmatch("unrecognized arguments: (.*)", message, re.DOTALL):  # not words
+        return tr("unrecognized arguments: {arguments}", arguments=found[1])
+    if found := re.fullmatch("argument (.*): expected one argument", message):  # not words
+        return tr("{option} needs a value", option=found[1])
+    if found := re.match("argument (.*): ignored explicit argument", message):  # not words
+        return tr("{option} takes no value", option=found[1])
+    return message
+
+
+class ShowVersion(argparse.Action):
+    """This action looks the version up only when asked, since that would slow every launch."""
+
+    @override
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"Descent Lab {version('descent-lab')}")
+        parser.exit()
+
+
+def with_plain_equals(arguments: list[str]) -> list[str]:
+    """Read a full-width equals sign after an option's name as the usual one."""
+    return [re.sub(r"^(--[a-z-]+)＝", r"\1=", argument) for argument in arguments]
+
+
+def attach_negative_values(arguments: list[str]) -> list[str]:
+    """Keep a value that begins with a minus sign from being taken for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if (
+            joined
+            and joined[-1]
+            in ("--start", "--formula", "--missing", "--model", "--bounds", "--subject-to")
+            and re.match("-[^-]", argument)
+        ):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
