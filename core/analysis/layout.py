@@ -12,10 +12,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.exact.scaling import dense
+from descent_lab.core.basics.matrices import column_norms, dense
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.residual import column_norms
 
 FEWEST_SAMPLES = 20
 _SHORTEST_LINE = 4

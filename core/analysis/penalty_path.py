@@ -9,12 +9,12 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask, Matrix, norms, squares
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.knots import Knot, knots
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
 from descent_lab.core.exact.result import Reduced
 from descent_lab.core.exact.ridge import Centred, gcv
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.composite.convex import penalised_least_squares
 from descent_lab.core.problems.composite.penalty import strength_range
 from descent_lab.core.problems.composite.problem import Composite

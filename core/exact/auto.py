@@ -9,6 +9,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Matrix, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.column_offsets import constant_weights, narrow_columns, restore_offsets
 from descent_lab.core.exact.deficient import solve_deficient
@@ -18,7 +19,7 @@ from descent_lab.core.exact.largest_singular import largest_singular
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares
 from descent_lab.core.exact.result import Exact, Reduced
-from descent_lab.core.exact.scaling import MODEST, Scaled, dense, exponent_above, spread
+from descent_lab.core.exact.scaling import MODEST, Scaled, exponent_above, spread
 
 if TYPE_CHECKING:
     from descent_lab.core.exact.sparse import SparseSolution

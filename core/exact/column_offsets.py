@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask
+from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.largest_singular import largest_singular
 from descent_lab.core.exact.result import Exact
@@ -28,7 +29,7 @@ def narrow_columns(a: Array) -> Mask:
 def constant_weights(a: Array) -> Array | None:
     """Return w with Aw = 1, from a constant column or a full set of dummies, if A has either."""
     weights = np.zeros(a.shape[1])
-    if len(constant := np.flatnonzero((a == a[0]).all(axis=0) & (a[0] != 0))):
+    if len(constant := constant_columns(a)):
         weights[constant[0]] = 1 / a[0, constant[0]]
         return weights
     dummies = ((a == 0) | (a == 1)).all(axis=0)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
-from descent_lab.core.exact.rank import column_lengths
-from descent_lab.core.exact.scaling import dense
+from descent_lab.core.basics.matrices import column_lengths, dense
 
 _SMALL_WORK = 10**6
 """Up to this m·n², an SVD takes no time."""
@@ -35,10 +34,7 @@ class Columns:
     @cached_property
     def lengths(self) -> Array:
         """Return the length of each column, or 1 for a column of zeros."""
-        if isinstance(self.matrix, np.ndarray):
-            return column_lengths(self.matrix)
-        lengths = np.sqrt(self.matrix.power(2).sum(axis=0))
-        return np.where(lengths > 0, lengths, 1.0)
+        return column_lengths(self.matrix)
 
     def residual(self, x: Array) -> Array:
         """Return Mx − c."""

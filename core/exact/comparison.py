@@ -12,11 +12,11 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.direct import METHODS, Breakdown, Method
 from descent_lab.core.exact.result import Exact
-from descent_lab.core.exact.scaling import dense
 
 AUTO_TITLE = tr_lazy("Automatic")
 TITLES: dict[str, Words] = {"auto": AUTO_TITLE} | {

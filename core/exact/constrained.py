@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
+from descent_lab.core.basics.matrices import column_peaks
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import SEARCHING, Programme, Solution, least_slopes
 from descent_lab.core.exact.projection import feasible_point, project
-from descent_lab.core.exact.scaling import Scaled, column_peaks
+from descent_lab.core.exact.scaling import Scaled
 
 Gradient = Callable[[Array, Array], Array]
 """Takes x and a vector, and gives that vector plus the gradient at x."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, norms
 from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.factorise import (
     TriangularFactor,
@@ -13,7 +14,7 @@ from descent_lab.core.exact.factorise import (
     triangularise,
 )
 from descent_lab.core.exact.largest_singular import largest_singular
-from descent_lab.core.exact.rank import column_lengths, rank_tolerance
+from descent_lab.core.exact.rank import rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares, polish
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import MODEST, Scaled, spread

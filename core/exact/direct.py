@@ -9,10 +9,10 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact import textbook
 from descent_lab.core.exact.result import Exact
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.exact.textbook import DirectSolution
 
 ALL_DIGITS = 16.0

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norms
-from descent_lab.core.exact.rank import column_lengths
+from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.exact.result import Exact
 
 LEVEL = 0.95

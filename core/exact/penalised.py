@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.matrices import stacked
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.columns import Columns
@@ -14,7 +15,6 @@ from descent_lab.core.exact.programme import Programme, least_slopes
 from descent_lab.core.exact.refine import tilted_least_squares
 from descent_lab.core.exact.result import Reduced
 from descent_lab.core.exact.ridge import HARMLESS_GROWTH, RidgeSpectrum, has_spectrum, solve_ridge
-from descent_lab.core.exact.scaling import stacked
 
 _SMALL_WORK, _SMALL_ENTRIES = 5 * 10**7, 2 * 10**5
 """Up to this m·n² and m·n, solving afresh in doubled precision keeps up with a drag."""

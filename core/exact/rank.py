@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norms, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, squares
 from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.factorise import BLOCK_ROWS, invert_triangle
 from descent_lab.core.exact.scaling import MODEST
@@ -18,12 +19,6 @@ _LARGE_SIDE = 400
 def rank_tolerance(m: int, n: int) -> float:
     """Return the σ/σ₁ that counts as zero. Like blocked QR's error, it stops growing with m."""
     return max(min(max(m, n), BLOCK_ROWS), 8) * EPSILON
-
-
-def column_lengths(r: Array) -> Array:
-    """Return the columns' lengths to divide by, so a column of zeros counts as 1."""
-    lengths = norms(r.T)
-    return np.where(lengths > 0, lengths, 1)
 
 
 def independent_columns(

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, squares
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
 from descent_lab.core.exact.factorise import TriangularFactor
-from descent_lab.core.exact.scaling import Scaled, dense, exponent_above
+from descent_lab.core.exact.scaling import Scaled, exponent_above
 
 _CHEAP_ENTRIES = 10**6
 """Up to this size, doubled precision costs too little to think about."""

@@ -43,3 +43,8 @@ class Exact:
     shortest: bool = True
     """False where x has the least norm only for columns of unit length, because the rank is so
     unclear that shortening it in the given units would spoil the fit."""
+
+    @property
+    def smallest_singular_value(self) -> float:
+        """Return σᵣ, or 0 where the condition number is unknown."""
+        return self.largest_singular_value / self.condition if self.condition else 0.0

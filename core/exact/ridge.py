@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms, squares
+from descent_lab.core.basics.matrices import dense, stacked
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.result import Reduced
-from descent_lab.core.exact.scaling import dense, stacked
 
 _MAX_SPECTRUM = 2000
 _MAX_DENSE_ENTRIES = 2 * 10**7

@@ -4,48 +4,20 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.matrices import column_peaks, dense
+from descent_lab.core.basics.matrices import stacked as stacked
 from descent_lab.core.basics.progress import Progress
 
 Blocks = Iterator[tuple[slice, Array]]
 
 MODEST = 1e5
 """A condition number, or a `spread` of columns, that needs no special care."""
-
-
-def dense(a: Matrix) -> Array:
-    """Return A as a NumPy array, which is A itself unless it is sparse."""
-    return a if isinstance(a, np.ndarray) else a.toarray()
-
-
-def stacked(a: Matrix, diagonal: Array) -> Matrix:
-    """Return A with a diagonal matrix beneath it, dense or sparse as A is."""
-    if isinstance(a, np.ndarray):
-        return np.vstack([a, np.diag(diagonal)])
-    from scipy.sparse import diags_array, vstack
-
-    return cast(Matrix, vstack([a, diags_array(diagonal)], format="csr"))
-
-
-def scaled_rows(a: Matrix, scales: Array) -> Matrix:
-    """Return A with each row multiplied by its scale, dense or sparse as A is."""
-    if isinstance(a, np.ndarray):
-        return (a.T * scales).T
-    return cast(Matrix, cast(Any, a).multiply(scales[:, None]).tocsr())
-
-
-def column_peaks(a: Matrix) -> Array:
-    """Return the largest magnitude in each column."""
-    if isinstance(a, np.ndarray):
-        return np.asarray(np.maximum(a.max(axis=0), -a.min(axis=0)))
-    peaks = np.zeros(a.shape[1])
-    np.maximum.at(peaks, a.indices, np.abs(a.data))
-    return peaks
 
 
 def spread(a: Array) -> float:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.matrices import column_peaks
 from descent_lab.core.exact.result import Exact
-from descent_lab.core.exact.scaling import column_peaks
 
 _JACOBI_CONDITION = 1e10
 _JACOBI_ENTRIES = 300**2

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
+from descent_lab.core.basics.matrices import column_norms as column_norms
 
 
 class LinearResidual(NamedTuple):
@@ -71,16 +72,6 @@ class LinearResidual(NamedTuple):
     def is_flat(self, direction: Array, image_norm: float) -> bool:
         """Say whether M·direction, which has that length, is no more than rounding error."""
         return image_norm <= 8 * len(direction) * EPSILON * norm(direction * self.column_norms)
-
-
-def column_norms(matrix: Matrix) -> Array:
-    """Return the length of each column, or the smallest double for a column of zeros."""
-    if isinstance(matrix, np.ndarray):
-        lengths = norms(matrix.T)
-    else:
-        largest = np.abs(matrix.data).max(initial=0) or 1.0
-        lengths = largest * np.sqrt((matrix / largest).power(2).sum(axis=0))
-    return np.maximum(lengths, np.finfo(float).tiny)
 
 
 def _columns(matrix: Matrix) -> list[tuple[Any, Array]]:

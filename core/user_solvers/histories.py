@@ -9,8 +9,8 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.files.reading import read_files
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.linear.data_file import DataFile

@@ -10,10 +10,10 @@ from typing_extensions import override
 from descent_lab.core.analysis import comparison
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import Comparison
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, display
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import method_tables
@@ -47,6 +47,8 @@ def _is_small(view_state: ViewState) -> bool:
 
 def _shows_matrix(view_state: ViewState) -> bool:
     return view_state.is_on(_MATRIX) and _is_small(view_state)
+
+
 _QUICK_WORK = 2 * 10**6
 """Past this m·n·min(m, n) the timings take seconds, so the report has them only if on show."""
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.exact.scaling import dense
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, WALKTHROUGHS, MethodStage
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result

@@ -8,11 +8,11 @@ import scipy.optimize
 from fixtures.cases import FIXTURES, gaussian
 from harness import Row, race
 
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.constrained import solve_programme
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import Programme
-from descent_lab.core.exact.scaling import dense
 
 
 def non_negative(a, b):

@@ -7,10 +7,9 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, squares
 from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.matrices import column_lengths, dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
-from descent_lab.core.exact.rank import column_lengths
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.linear.system import accuracy_remarks
 from descent_lab.core.problems.objective import Objective

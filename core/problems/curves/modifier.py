@@ -10,6 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.named_values import NamedValues, Pairs
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
@@ -177,7 +178,7 @@ def _as_columns(data: Observations, model: Model) -> Observations:
     known, a = model.terms_at(np.asarray(data.a))
     with np.errstate(all="ignore"):
         _refuse_undefined(known + a.sum(axis=1), model.text.strip(), data)
-    has_constant = bool(((a == a[0]).all(axis=0) & (a[0] != 0)).any())
+    has_constant = len(constant_columns(a)) > 0
     data = replace(data, a=np.asfortranarray(a), names=model.names, has_intercept=has_constant)
     if not known.any():
         return data

@@ -8,7 +8,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
-from descent_lab.core.exact.scaling import dense
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.linear.fit import LinearFit
 

@@ -11,11 +11,11 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.definite import definite_solver
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.linear.data_modifier import DataModifier
@@ -114,8 +114,7 @@ class DefiniteSystem(Problem):
         super().__init__(data.names, _objective(self._form), r"\frac{1}{2}x^\top Ax - b^\top x")
         model = tr("Ax = {name}, as a system", name=data.target_name)
         self.observations = replace(data, model=model)
-        largest = exact.largest_singular_value
-        self.curvatures = (largest / exact.condition if exact.condition else 0.0, largest)
+        self.curvatures = (exact.smallest_singular_value, exact.largest_singular_value)
         self.stiffest_direction = exact.stiffest_direction
         self.facts, self.notices = self._solved.facts, data.notices
 

@@ -37,8 +37,7 @@ class LeastSquares(Problem):
             self.objective_text = r"\frac{1}{2}\sum_i w_i (a_i^\top x - b_i)^2"
             self.gradient_text = r"A^\top W(Ax^{(k)} - b)"
         self.observations = fit.data
-        largest = exact.largest_singular_value
-        smallest = largest / exact.condition if exact.condition else 0.0
+        smallest, largest = exact.smallest_singular_value, exact.largest_singular_value
         self.curvatures = (smallest * smallest, largest * largest)
         self.stiffest_direction = exact.stiffest_direction
         self.facts, self.notices = self.system.facts, fit.notices

@@ -8,10 +8,10 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Matrix
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.linear.classifier import LinearClassifier
 from descent_lab.core.problems.linear.fit import LinearFit

@@ -10,11 +10,11 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask, norms
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.exact.result import Exact
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.linear.row_sum import RowSum
 from descent_lab.core.problems.linear.row_sum_minimum import (
     Coordinates,

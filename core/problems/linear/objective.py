@@ -7,6 +7,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, norm, squares
 from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.matrices import dense, gram
 from descent_lab.core.problems.linear import hessian
 from descent_lab.core.problems.objective import MiniBatches, Objective, Part
 from descent_lab.core.problems.residual import LinearResidual
@@ -39,12 +40,8 @@ def least_squares_objective(matrix: Matrix, target: Array, offset: float = 0.0) 
     def hessian_solve(x: Array, gradient: Array) -> Array:
         return gram_solver()(gradient)
 
-    def gram(x: Array) -> Array:
-        product = matrix.T @ matrix
-        return product if isinstance(product, np.ndarray) else product.toarray()
-
     def linearised(x: Array) -> tuple[Array, Array]:
-        return residual.at(x), matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        return residual.at(x), dense(matrix)
 
     is_small = math.prod(matrix.shape) * min(matrix.shape) <= _MAX_SVD_WORK
     return Objective(
@@ -52,7 +49,7 @@ def least_squares_objective(matrix: Matrix, target: Array, offset: float = 0.0) 
         gradient,
         residual.work,
         curvature_along,
-        hessian=gram if matrix.shape[1] <= hessian.MAX_SIDE else None,
+        hessian=(lambda x: gram(matrix)) if matrix.shape[1] <= hessian.MAX_SIDE else None,
         hessian_solve=hessian_solve if min(matrix.shape) <= hessian.MAX_SIDE else None,
         residual=residual,
         linearised=linearised if is_small and matrix.shape[1] <= hessian.MAX_SIDE // 5 else None,

@@ -9,8 +9,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.matrices import constant_columns, scaled_rows
 from descent_lab.core.exact.definite import why_not_definite
-from descent_lab.core.exact.scaling import scaled_rows
 from descent_lab.core.problems.loss import SQUARED, Loss
 
 if TYPE_CHECKING:
@@ -122,9 +122,4 @@ class Observations:
             return None
         if self.adds_intercept:
             return 0
-        if isinstance(a := self.a, np.ndarray):
-            # The first rows rule out nearly every column, which spares a pass over all of A.
-            likely = np.flatnonzero((a[:32] == a[0]).all(axis=0) & (a[0] != 0))
-            return next((int(j) for j in likely if (a[:, j] == a[0, j]).all()), None)
-        lowest, highest = a.min(axis=0).toarray(), a.max(axis=0).toarray()
-        return int(np.argmax((lowest == highest) & (lowest != 0)))
+        return next(map(int, constant_columns(self.a)), None)

@@ -9,7 +9,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, norm
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.exact.scaling import dense, scaled_rows
+from descent_lab.core.basics.matrices import dense, gram, scaled_rows
 from descent_lab.core.problems.linear.hessian import MAX_SIDE
 from descent_lab.core.problems.loss import Loss
 from descent_lab.core.problems.objective import MiniBatches, Objective, Part, Profile
@@ -80,7 +80,7 @@ class RowSum:
 
     def hessian_from(self, residuals: Array) -> Array:
         """Return H where the residuals are these."""
-        return _gram(self.hessian_root(residuals))
+        return gram(self.hessian_root(residuals))
 
     def model_hessian(self, residuals: Array) -> Array:
         """Return H, with a little of reweighted least squares' curvature if it is singular.
@@ -91,7 +91,7 @@ class RowSum:
         if not loss.is_of_residuals or _is_definite(hessian):
             return hessian
         missing = self.counts * (loss.weights(residuals) - loss.curvature(residuals))
-        return hessian + _DAMPING * _gram(scaled_rows(self.a, np.sqrt(missing) * self.factors))
+        return hessian + _DAMPING * gram(scaled_rows(self.a, np.sqrt(missing) * self.factors))
 
     def profile(self, x: Array, direction: Array) -> Profile:
         """Return f along x − αd, at the cost of one pass over the residuals for each α."""
@@ -162,10 +162,6 @@ class RowSum:
         counts = np.bincount(groups, self.counts).astype(float)
         means = np.array([np.bincount(groups, self.counts * each) / counts for each in rows.T])
         return RowSum(means[:2].T, np.ones(len(counts)), means[2], counts, self.loss)
-
-
-def _gram(root: Any) -> Array:
-    return dense(root.T @ root)
 
 
 @np.errstate(all="ignore")

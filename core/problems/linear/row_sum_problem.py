@@ -9,9 +9,9 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.polyhedron import TIGHT
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.problems.composite.newton import newton_minimum
 from descent_lab.core.problems.composite.problem import NOT_DIRECT
 from descent_lab.core.problems.composite.terms import Terms

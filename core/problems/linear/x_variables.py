@@ -8,7 +8,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.exact.scaling import dense
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.files.workspace import Variable
 from descent_lab.core.problems.problem import Problem, required
 

@@ -10,10 +10,10 @@ from itertools import count
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number, point, tex
 from descent_lab.core.basics.notes import Block, Span, read_notes
 from descent_lab.core.basics.printable import printable, printable_line
-from descent_lab.core.exact.scaling import dense
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.measures import MEASURES

@@ -9,6 +9,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.files.cells import number_text
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen, left_out_rows
@@ -210,7 +211,7 @@ def pages_of(workspace: Workspace, choice: Choice) -> list[Page]:
 def _row_of(variable: Variable, row: int) -> Any:
     values = variable.values
     part = values[:, row : row + 1] if variable.shape[0] == 1 else values[row : row + 1]
-    return (part if isinstance(part, np.ndarray) else part.toarray()).ravel()
+    return dense(part).ravel()
 
 
 def _entry_text(value: Any) -> str:
