@@ -8,11 +8,12 @@ in. Iterates are `x^{(k)}` and coordinates `x_1`. Greek letters may be typed as 
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, trn
 
 UNDEFINED = "—"
 _DIGITS, _SUPERSCRIPTS = "−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -98,3 +99,18 @@ def tex_sentence(sentence: str) -> str:
 def tex_goal(objective: object) -> str:
     """Write in LaTeX that this objective, itself in LaTeX, is to be minimised."""
     return tex_sentence(tr("minimise ${objective}$", objective=objective))
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """Return a few names as a list in a sentence, such as "a, b and c"."""
+    if len(names) > most:
+        first = ", ".join(names[: most - 1])
+        return trn(
+            "{first} and {count:,} other",
+            "{first} and {count:,} others",
+            len(names) - most + 1,
+            first=first,
+        )
+    if len(names) > 1:
+        return tr("{first} and {last}", first=", ".join(names[:-1]), last=names[-1])
+    return "".join(names)

@@ -7,9 +7,11 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.matrices import constant_columns, dense
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
-from descent_lab.core.files.workspace import Variable, listed
+from descent_lab.core.files.workspace import Variable
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NOISE = 0.1
@@ -19,7 +21,7 @@ def as_block(variable: Variable, is_one_equation: bool) -> Any:
     """Return the values in double precision, with a vector as a dense column."""
     values = variable.values
     if variable.is_vector:
-        values = values if isinstance(values, np.ndarray) else values.toarray()
+        values = dense(values)
         values = values if is_one_equation else values.reshape(-1, 1)
     elif not isinstance(values, np.ndarray):
         values = values.tocsr()
@@ -91,11 +93,7 @@ def _missing_rows(variable: Variable, block: Any, wanted: Any) -> Indices:
 
 def has_constant_column(a: Any) -> bool:
     """Return whether a matrix has a column of one nonzero number."""
-    if not isinstance(a, np.ndarray):
-        full = np.flatnonzero(np.bincount(a.indices) >= a.shape[0])
-        return bool(full.size) and has_constant_column(a[:, full].toarray())
-    candidates = np.flatnonzero((a[:32] == a[0]).all(axis=0) & (a[0] != 0))
-    return any((a[:, j] == a[0, j]).all() for j in candidates)
+    return len(constant_columns(a)) > 0
 
 
 def polynomial(name: str, predictor: Array, choice: Choice) -> tuple[Any, list[str]]:

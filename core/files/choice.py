@@ -8,9 +8,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.stored import as_count, as_switch, as_table, as_text, take, take_each
-from descent_lab.core.files.doubts import Answer, Doubt
-from descent_lab.core.files.workspace import GENERATED, Variable, Workspace, listed
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
+from descent_lab.core.files.workspace import GENERATED, Variable, Workspace
 
 __all__ = ["GENERATED", "Ambiguous", "Choice", "Unusable", "fitting"]  # not words
 
@@ -81,20 +82,24 @@ class Unusable(InputError):
 
 
 class Ambiguous(Unusable):
-    """The user has to answer a doubt. The full text gives the options for each answer."""
+    """The user has to answer an ambiguity. The full text gives the options for each answer."""
 
-    def __init__(self, doubt: Doubt, workspace: Workspace) -> None:
-        self.doubt = doubt
-        table = doubt.table if len(workspace.tables) > 1 else ""
-        typed = [answer.as_typed(table) for answer in doubt.answers]
+    def __init__(self, ambiguity: Ambiguity, workspace: Workspace) -> None:
+        self.ambiguity = ambiguity
+        table = ambiguity.table if len(workspace.tables) > 1 else ""
+        typed = [answer.as_typed(table) for answer in ambiguity.answers]
         width = min(max(map(len, typed), default=0), 48)
-        lines = (f"  {t:<{width}}   {a.label}" for t, a in zip(typed, doubt.answers, strict=True))
+        lines = (
+            f"  {t:<{width}}   {a.label}" for t, a in zip(typed, ambiguity.answers, strict=True)
+        )
         parts = [
-            tr("{source}: {reason}", source=table, reason=doubt.reason) if table else doubt.reason
+            tr("{source}: {reason}", source=table, reason=ambiguity.reason)
+            if table
+            else ambiguity.reason
         ]
         if typed:
             parts.append("\n".join([tr("To answer, add one of these:"), *lines]))
-        if not doubt.table:
+        if not ambiguity.table:
             advice = tr("Choose any A with --matrix NAME,… and b with --target NAME, from these:")
             parts.append(f"{advice}\n{workspace.listing()}")
         super().__init__("\n\n".join(parts), workspace)
@@ -102,7 +107,7 @@ class Ambiguous(Unusable):
     @property
     @override
     def headline(self) -> str:
-        return self.doubt.reason
+        return self.ambiguity.reason
 
 
 def fitting(matrix: Sequence[Variable], target: str, **options: Any) -> Answer:

@@ -8,8 +8,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.screening import Screening, Status, leaving_out
 from descent_lab.core.files.table_format import NONE, row_list
 from descent_lab.core.files.workspace import Variable, excerpt, unique
@@ -38,7 +38,7 @@ def variables_of(table: Screening) -> list[Variable]:
             "double",
             values,
             notices=tuple(notice for column in columns for notice in column.notices),
-            doubts=tuple(doubt for column in columns for doubt in column.doubts),
+            ambiguities=tuple(ambiguity for column in columns for ambiguity in column.ambiguities),
             places=[column.places[0] for column in columns],
         )
         columns = [whole]
@@ -49,7 +49,7 @@ def variables_of(table: Screening) -> list[Variable]:
             table=grid.name,
             file=grid.file,
             notices=notices + v.notices,
-            doubts=(*table.doubts, *v.doubts),
+            ambiguities=(*table.ambiguities, *v.ambiguities),
         )
         for v in columns
     ]
@@ -70,9 +70,9 @@ def _variable(name: str, whole: Column, table: Screening) -> Variable:
         )
         return Variable(name, shape, "mixed", fault=fault)
     notices = (tr("{name} is in per cent: 12% is 12.", name=name),) if units == ["%"] else ()
-    doubts = (*_strays(name, column, words, table), *_extremes(name, column.values, table))
+    ambiguities = (*_strays(name, column, words, table), *_extremes(name, column.values, table))
     values = column.values[:, None]
-    return Variable(name, shape, "double", values, notices=notices, doubts=doubts)
+    return Variable(name, shape, "double", values, notices=notices, ambiguities=ambiguities)
 
 
 def _text_variable(name: str, column: Column, words: Indices) -> Variable:
@@ -95,7 +95,7 @@ def _text_variable(name: str, column: Column, words: Indices) -> Variable:
     return replace(variable, cells=column)
 
 
-def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iterator[Doubt]:
+def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iterator[Ambiguity]:
     if words.size:
         rows = table.grid.first_row + table.rows[words]
         cell = column.text_at(words[0])
@@ -108,11 +108,11 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
         )
         is_one_word = len(set(map(column.text_at, words))) == 1 and not re.search(r"[\d,]", cell)
         answer = _as_missing(cell, table) if is_one_word else leaving_out(rows)
-        yield Doubt(reason, (answer,), row=int(rows[0]))
+        yield Ambiguity(reason, (answer,), row=int(rows[0]))
 
 
-def _extremes(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
-    """Yield a doubt if the least or greatest value is Inf, or like -999 and far from the others."""
+def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]:
+    """Yield an ambiguity if an extreme value is Inf, or like -999 and far from the others."""
     missing, sample = table.grid.format.missing, values[:: len(values) // _SAMPLED + 1]
     for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
         is_suspect = extreme in _STAND_INS and missing != () and not _is_near(extreme, sample)
@@ -128,10 +128,10 @@ def _extremes(name: str, values: Array, table: Screening) -> Iterator[Doubt]:
                 name=name,
             )
             keeping = Answer(tr("It is a measurement"), {"missing": NONE})
-            yield Doubt(reason, (keeping, _as_missing(text, table)), row=row)
+            yield Ambiguity(reason, (keeping, _as_missing(text, table)), row=row)
         else:
             reason = tr("{name} has Inf at row {row:,}, which can't be fitted.", name=name, row=row)
-            yield Doubt(reason, (leaving_out(rows),), row=row)
+            yield Ambiguity(reason, (leaving_out(rows),), row=row)
 
 
 def _as_missing(text: str, table: Screening) -> Answer:

@@ -8,8 +8,9 @@ import numpy as np
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.columns import variables_of
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.screening import Screening
 from descent_lab.core.files.table_format import (
@@ -19,7 +20,7 @@ from descent_lab.core.files.table_format import (
     TableFormat,
     format_for,
 )
-from descent_lab.core.files.workspace import Variable, Workspace, listed
+from descent_lab.core.files.workspace import Variable, Workspace
 
 Contents = list[Grid | Variable]
 """What files hold, as it was read: the slow part, which leaving out a row does not repeat."""
@@ -39,7 +40,7 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
         tables[item.name] = table = Screening(item, given.marks)
         variables += variables_of(table)
         is_guess = given.is_guess or all(getattr(given, key) is None for key in LAYOUT)
-        known = given if item.doubts else item.format
+        known = given if item.ambiguities else item.format
         settled[item.name] = replace(known, marks=table.marks, is_guess=is_guess)
     for name in formats.keys() - {EVERY_TABLE, *settled}:
         if formats[name].separator is None and not general.sheet:  # it was typed, and never saved
@@ -66,7 +67,7 @@ def read_together(read: Callable[[Formats], Contents], formats: Formats) -> Cont
     }
     if revised:
         contents = read({**formats, **revised})
-    return [_doubted(item, {**formats, **revised}) for item in contents]
+    return [_questioned(item, {**formats, **revised}) for item in contents]
 
 
 def _second_guess(grid: Grid, given: TableFormat, contents: Contents) -> TableFormat | None:
@@ -76,25 +77,25 @@ def _second_guess(grid: Grid, given: TableFormat, contents: Contents) -> TableFo
     is_lone = len(grid.headers) == 1 and re.fullmatch(
         r"0|(19|20)\d\d", grid.cell(grid.first_row, 0) if _height(grid) else ""
     )
-    is_doubted = any("header" in doubt.answers[0].options for doubt in grid.doubts)
-    if given.header is None and not grid.format.header and (is_lone or is_doubted):
+    is_questioned = any("header" in ambiguity.answers[0].options for ambiguity in grid.ambiguities)
+    if given.header is None and not grid.format.header and (is_lone or is_questioned):
         heights = {_height(other) for other in contents if other is not grid}
         if _height(grid) - 1 in heights and _height(grid) not in heights:
             return TableFormat(header=grid.first_row)
-        if is_doubted and _height(grid) in heights and not _are_doubted(contents, grid):
+        if is_questioned and _height(grid) in heights and not _are_questioned(contents, grid):
             return TableFormat(header=0)
     return None
 
 
-def _are_doubted(contents: Sequence[Grid | Variable], besides: Grid) -> bool:
-    return any(item.doubts for item in contents if item is not besides) or any(
+def _are_questioned(contents: Sequence[Grid | Variable], besides: Grid) -> bool:
+    return any(item.ambiguities for item in contents if item is not besides) or any(
         isinstance(item, Grid) and len(item.headers) == 1 and item.cell(item.first_row, 0) == "0"
         for item in contents
         if _height(item)
     )
 
 
-def _doubted(item: Grid | Variable, formats: Formats) -> Grid | Variable:
+def _questioned(item: Grid | Variable, formats: Formats) -> Grid | Variable:
     if isinstance(item, Variable) or item.name in ("A", "X"):
         return item
     if not _may_be_one_column(item, format_for(item.name, formats)):
@@ -105,7 +106,7 @@ def _doubted(item: Grid | Variable, formats: Formats) -> Grid | Variable:
         Answer(tr("It is one number"), {"separator": "semicolon", "decimal": "comma"}),
     )
     reason = tr("“{text}” could be two numbers, or one with a decimal comma.", text=text)
-    return replace(item, doubts=(Doubt(reason, answers), *item.doubts))
+    return replace(item, ambiguities=(Ambiguity(reason, answers), *item.ambiguities))
 
 
 def _may_be_one_column(grid: Grid, given: TableFormat) -> bool:

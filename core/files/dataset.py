@@ -9,7 +9,9 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import predictors
+from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.blocks import (
     as_block,
     as_real,
@@ -20,11 +22,10 @@ from descent_lab.core.files.blocks import (
     side_by_side,
 )
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable, fitting
-from descent_lab.core.files.doubts import Doubt
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
 from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.table_format import format_for
-from descent_lab.core.files.workspace import Variable, Workspace, listed, unique
+from descent_lab.core.files.workspace import Variable, Workspace, unique
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,8 @@ class Dataset:
     """Where b was two words or categories: those for 0 and 1."""
     rows: Indices
     """Which of the file's rows these are, counting from 0 as the Data tab does from 1."""
+    is_complex: bool
+    """Whether A and b are the real form of a complex problem."""
 
 
 def assemble(workspace: Workspace, choice: Choice, aside: Sequence[str] = ()) -> Dataset:
@@ -65,11 +68,13 @@ def assemble(workspace: Workspace, choice: Choice, aside: Sequence[str] = ()) ->
         return _assemble(as_chosen(workspace, choice), choice, aside)
     except InputError as error:
         # A table that was read in the wrong way is the likeliest cause of any other trouble.
-        doubts = [doubt for table in workspace.tables.values() for doubt in table.doubts]
+        ambiguities = [
+            ambiguity for table in workspace.tables.values() for ambiguity in table.ambiguities
+        ]
         if isinstance(error, Ambiguous):
-            doubts.insert(0 if error.doubt.table else len(doubts), error.doubt)
-        if doubts:
-            raise Ambiguous(doubts[0], workspace) from None
+            ambiguities.insert(0 if error.ambiguity.table else len(ambiguities), error.ambiguity)
+        if ambiguities:
+            raise Ambiguous(ambiguities[0], workspace) from None
         raise Unusable(str(error), workspace) from None
 
 
@@ -112,13 +117,13 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     choice = selection.choice
     chosen = [workspace.find(name) for name in choice.matrix]
     targets = [] if choice.target == GENERATED else [workspace.find(choice.target)]
-    _ask_first_doubt(chosen + targets + extras, workspace)
+    _ask_first_question(chosen + targets + extras, workspace)
     _check_shapes(chosen, targets, workspace, choice)
     parts, baselines = _as_predictors(chosen, workspace, choice)
     levels: tuple[str, ...] = ()
     if targets:
         targets[0], levels = _as_target(targets[0], choice)
-    _ask_first_doubt(parts, workspace)
+    _ask_first_question(parts, workspace)
     choice = replace(choice, categories={**choice.categories, **baselines})
     _check_aside(extras, (targets or parts)[0])
     used = parts + targets + extras
@@ -149,7 +154,8 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     target_name = choice.target if targets else "generated b"  # not words
     shown_target = target_name if targets else tr("generated b")
     model = _statement(shown_target, terms, bool(choice.intercept), has_intercept)
-    if np.iscomplexobj(a) or np.iscomplexobj(b):
+    is_complex = np.iscomplexobj(a) or np.iscomplexobj(b)
+    if is_complex:
         a, b, predictor = as_real(a), np.concatenate([b.real, b.imag]), None
         besides = {name: np.tile(column, 2) for name, column in besides.items()}
         rows = np.tile(rows, 2)
@@ -172,13 +178,14 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
         aside=besides,
         levels=levels,
         rows=rows,
+        is_complex=is_complex,
     )
 
 
-def _ask_first_doubt(variables: list[Variable], workspace: Workspace) -> None:
+def _ask_first_question(variables: list[Variable], workspace: Workspace) -> None:
     for variable in variables:
-        for doubt in variable.doubts:
-            raise Ambiguous(doubt._replace(table=variable.table), workspace)
+        for ambiguity in variable.ambiguities:
+            raise Ambiguous(ambiguity._replace(table=variable.table), workspace)
 
 
 def _as_predictors(
@@ -242,7 +249,7 @@ def _check_shapes(
                 size=target.size_text,
             )
             answers = (fitting(parts, f"{target.name}:{k}") for k in target.column_places[:4])
-            raise Ambiguous(Doubt(reason, tuple(answers)), workspace)
+            raise Ambiguous(Ambiguity(reason, tuple(answers)), workspace)
         if target.name in choice.matrix:
             raise InputError(
                 tr("{name} is both in A and b. Choose another for one of them.", name=target.name)
@@ -262,7 +269,7 @@ def _check_shapes(
             if not first.is_vector and first.shape[1] == other.rows and not choice.transpose:
                 turned = fitting(parts, choice.target, transpose=True)
                 label = tr("Transpose {name}", name=first.name)
-                raise Ambiguous(Doubt(reason, (turned._replace(label=label),)), workspace)
+                raise Ambiguous(Ambiguity(reason, (turned._replace(label=label),)), workspace)
             raise InputError(f"{reason}\n\n{workspace.listing()}")
 
 

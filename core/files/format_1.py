@@ -21,7 +21,7 @@ _MAX_ANSWERS = 12
 
 
 def upgraded(read: Read, formats: Formats, choice: Choice) -> tuple[Formats, Choice, list[str]]:
-    """Return the formats and the choice in today's terms, and a notice of each doubt answered."""
+    """Return the formats and the choice in today's terms, and a notice of each answer given."""
     workspace, renamed = read(formats), {}
     for name in (*choice.matrix, choice.target):
         found = _READING.fullmatch(name)
@@ -41,13 +41,13 @@ def upgraded(read: Read, formats: Formats, choice: Choice) -> tuple[Formats, Cho
 def _answered(
     read: Read, formats: Formats, old: Choice, notices: list[str]
 ) -> tuple[Formats, Choice, list[str]]:
-    """Give each doubt the likeliest answer under which the saved names still mean something."""
+    """Give each ambiguity the likeliest answer under which the saved names still mean something."""
     workspace = read(formats)
     choice = old.with_names(lambda name: _renumbered(name, workspace))
     try:
         assemble(workspace, choice)
     except Ambiguous as question:
-        reason, answers, table, _ = question.doubt
+        reason, answers, table, _ = question.ambiguity
         for answer in answers if table and len(notices) < _MAX_ANSWERS else ():
             notice = tr("{reason} It was taken so: {answer}.", reason=reason, answer=answer.label)
             with suppress(InputError):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.cells import Column
-from descent_lab.core.files.doubts import Doubt
 from descent_lab.core.files.table_format import Formats, TableFormat, format_for
 from descent_lab.core.files.workspace import name_after, unique
 
@@ -27,7 +27,7 @@ class Grid:
     """From the first row that is used. There is one more than `headers`, for cells past the end."""
     numeric: Sequence[int]
     """The places of the columns that are mostly numbers in the head of the file."""
-    doubts: tuple[Doubt, ...] = ()
+    ambiguities: tuple[Ambiguity, ...] = ()
     """About the format."""
     notices: tuple[str, ...] = ()
     file: str = ""

@@ -10,11 +10,12 @@ import numpy as np
 from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import PADDING, Column, number_text
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.table_format import DATE_ORDERS
-from descent_lab.core.files.workspace import Variable, excerpt, listed
+from descent_lab.core.files.workspace import Variable, excerpt
 
 MAX_LEVELS = 500
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?\b)")
@@ -115,7 +116,7 @@ def elapsed(variable: Variable, order: str | None) -> Variable:
     """Return dates or times as the time since the earliest, in a unit that its name states."""
     assert variable.cells
     texts, rows = _distinct_words(variable.cells)
-    order, doubts = (order, ()) if order else _date_order(variable, texts)
+    order, ambiguities = (order, ()) if order else _date_order(variable, texts)
     seconds = _seconds(texts, order)
     if np.isnan(seconds).any() or not np.isnan(variable.cells.values).all():
         numbers = variable.cells.values[~np.isnan(variable.cells.values)]
@@ -142,10 +143,10 @@ def elapsed(variable: Variable, order: str | None) -> Variable:
     name = f"{name} ({units} since {start})"  # it names an unknown, so it is never translated
     values = np.full(variable.rows, np.nan)
     values[variable.cells.has_word] = (seconds - seconds.min()) / unit
-    return replace(_with_numbers(variable, name, values), doubts=doubts)
+    return replace(_with_numbers(variable, name, values), ambiguities=ambiguities)
 
 
-def _date_order(variable: Variable, texts: list[str]) -> tuple[str, tuple[Doubt, ...]]:
+def _date_order(variable: Variable, texts: list[str]) -> tuple[str, tuple[Ambiguity, ...]]:
     day_first, month_first = DATE_ORDERS
     dates = [found for text in texts if (found := _DAY_AND_MONTH.match(text))]
     if any(int(date[3]) > 12 for date in dates):
@@ -161,7 +162,7 @@ def _date_order(variable: Variable, texts: list[str]) -> tuple[str, tuple[Doubt,
         Answer(tr("The day is first"), {"dates": day_first}),
         Answer(tr("The month is first"), {"dates": month_first}),
     )
-    return day_first, (Doubt(reason, answers),)
+    return day_first, (Ambiguity(reason, answers),)
 
 
 def _seconds(texts: list[str], order: str) -> Any:

@@ -1,16 +1,17 @@
 """This module finds b among a table's columns: where the names point, or else in the last."""
 
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import fitting
-from descent_lab.core.files.doubts import Answer, Doubt
-from descent_lab.core.files.workspace import Variable, listed
+from descent_lab.core.files.workspace import Variable
 
 TARGET_NAMES = ("b", "y", "Y")
 
 
-def response_among(columns: list[Variable], rightmost: Variable) -> Variable | Doubt:
-    """Return b, or the doubt about it. `rightmost` is the table's last column, of any kind."""
+def response_among(columns: list[Variable], rightmost: Variable) -> Variable | Ambiguity:
+    """Return b, or the ambiguity about it. `rightmost` is the table's last column, of any kind."""
 
     def against_the_rest(target: Variable, unused: list[Variable]) -> Answer:
         rest = [column for column in columns if column is not target and column not in unused]
@@ -24,16 +25,16 @@ def response_among(columns: list[Variable], rightmost: Variable) -> Variable | D
             "open the file in a spreadsheet and save it, so that it has their values.",
             name=rightmost.name,
         )
-        return Doubt(reason, (as_it_lies,))
+        return Ambiguity(reason, (as_it_lies,))
     if 1 < len(responses) < len(columns):
         names = listed([response.name for response in responses])
         reason = tr("{names} are all named like a response.", names=names)
-        return Doubt(reason, tuple(against_the_rest(each, responses) for each in responses))
+        return Ambiguity(reason, tuple(against_the_rest(each, responses) for each in responses))
     if len(columns) > 2 and roles.is_uncertainty(last, columns):
         errors = [column for column in columns if roles.is_uncertainty(column, columns)]
         measured = responses or [v for v in columns[1:] if v not in errors] or [columns[-2]]
         reason = tr("{name}, the last column, is named like an uncertainty.", name=last.name)
-        return Doubt(reason, (against_the_rest(measured[-1], errors), as_it_lies))
+        return Ambiguity(reason, (against_the_rest(measured[-1], errors), as_it_lies))
     if len(responses) != 1 or responses == [last] or last.label in TARGET_NAMES:
         return last
     named = responses[0]
@@ -47,4 +48,4 @@ def response_among(columns: list[Variable], rightmost: Variable) -> Variable | D
     )
     to_its_right = columns[columns.index(named) :] if named is not columns[0] else []
     answers = against_the_rest(named, to_its_right), against_the_rest(named, []), as_it_lies
-    return Doubt(reason, answers)
+    return Ambiguity(reason, answers)

@@ -9,8 +9,8 @@ import numpy as np
 from descent_lab.core.basics.anchors import find_row_again
 from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.summaries import Summaries
 from descent_lab.core.files.table_format import SPACES, RowMark, row_list
@@ -34,7 +34,7 @@ class Screening:
     def __init__(self, grid: Grid, marks: tuple[RowMark, ...]) -> None:
         self.grid, self._columns = grid, grid.columns[:-1]
         self._numeric = [grid.columns[place] for place in grid.numeric]
-        self.doubts = list(grid.doubts)
+        self.ambiguities = list(grid.ambiguities)
         """About the format, and then about the rows."""
         self.status = np.zeros(len(grid.columns[0].values), np.int8)
         """For each row from the grid's first."""
@@ -46,7 +46,7 @@ class Screening:
             self.status[last - grid.first_row + 1 :] = Status.OUTSIDE
         self._is_open[list(self._marked)] = False
         self._screen()
-        self.doubts = [doubt._replace(table=grid.name) for doubt in self.doubts]
+        self.ambiguities = [ambiguity._replace(table=grid.name) for ambiguity in self.ambiguities]
         for at, is_kept in self._marked.items():
             if is_kept or self.status[at] == Status.DATA:
                 self.status[at] = Status.DATA if is_kept else Status.BY_USER
@@ -176,7 +176,7 @@ class Screening:
             elif self._has_names(at) and 2 * min(above, below) < max(above, below):
                 answers.insert(0, answers.pop(1 if above > below else 2))
             reason = tr("Another table may begin at {row}.", row=self._quoted(at))
-            self.doubts.append(Doubt(reason, tuple(answers), row=row))
+            self.ambiguities.append(Ambiguity(reason, tuple(answers), row=row))
         self._set(is_heading, Status.NOTE)
 
     def _has_names(self, at: int) -> bool:
@@ -220,7 +220,7 @@ class Screening:
             answers = (leaving_out(numbers), Answer(keeping, {"keep": row_list(numbers)}))
             text = tr("Look at {row}. {reason}", row=self._quoted(places[0]), reason=reason)
             ordered = answers[::-1] if is_likely_data else answers
-            self.doubts.append(Doubt(text, ordered, row=int(numbers[0])))
+            self.ambiguities.append(Ambiguity(text, ordered, row=int(numbers[0])))
 
 
 def leaving_out(rows: Indices) -> Answer:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, fitting
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
 from descent_lab.core.files.response import TARGET_NAMES, response_among
-from descent_lab.core.files.workspace import Variable, Workspace, listed
+from descent_lab.core.files.workspace import Variable, Workspace
 
 _FIRM_NAMES = (("A", "b"), ("X", "y"))
 """Pairs that are meant even if their shapes don't fit, which is then the fault to report."""
@@ -183,7 +184,7 @@ class Selection:
             raise self._no_target([whole] if whole else columns)
 
         found = response_among(columns, members[-1])
-        if isinstance(found, Doubt):
+        if isinstance(found, Ambiguity):
             raise self._ask(found.reason, *found.answers)
         is_named = roles.is_response(found) or found.label == "b"
         self.is_target_a_guess = len(columns) > 2 and not is_named
@@ -319,7 +320,7 @@ class Selection:
 
     def _ask(self, reason: str, *answers: Answer) -> Ambiguous:
         distinct = {answer.label: answer for answer in answers}.values()
-        return Ambiguous(Doubt(reason, tuple(distinct)[:_MAX_ANSWERS]), self._workspace)
+        return Ambiguous(Ambiguity(reason, tuple(distinct)[:_MAX_ANSWERS]), self._workspace)
 
 
 def _owner(variable: Variable) -> str:

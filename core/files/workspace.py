@@ -10,8 +10,8 @@ import numpy as np
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.cells import Column
-from descent_lab.core.files.doubts import Doubt
 from descent_lab.core.files.table_format import Formats
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Variable:
     file: str = ""
     notices: tuple[str, ...] = ()
     """Sentences on how it was read, for whoever uses it."""
-    doubts: tuple[Doubt, ...] = ()
+    ambiguities: tuple[Ambiguity, ...] = ()
     """What has to be answered before it is used."""
     places: Sequence[int] = ()
     """Which of its table's own columns it holds, counting from 1."""
@@ -229,18 +229,3 @@ def excerpt(text: str, length: int = 40) -> str:
     """Return the start of a text from a file, fit to print on one line."""
     line = "".join(c if c.isprintable() else " " for c in text[: length + 1]).strip()
     return line if len(text) <= length else f"{line[:length]}…"
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """Return a few names as a list in a sentence, such as "a, b and c"."""
-    if len(names) > most:
-        first = ", ".join(names[: most - 1])
-        return trn(
-            "{first} and {count:,} other",
-            "{first} and {count:,} others",
-            len(names) - most + 1,
-            first=first,
-        )
-    if len(names) > 1:
-        return tr("{first} and {last}", first=", ".join(names[:-1]), last=names[-1])
-    return "".join(names)

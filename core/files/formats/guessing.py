@@ -12,8 +12,8 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_word, read_number
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.table_format import NONE, SPACES, TableFormat
 from descent_lab.core.files.workspace import excerpt
 
@@ -39,7 +39,7 @@ class Guess:
     """A guess fills in what a format leaves open, and notes what it could not be sure of."""
 
     def __init__(self, lines: Sequence[str], given: TableFormat) -> None:
-        self._lines, self.doubts, self.notices = lines, list[Doubt](), list[str]()
+        self._lines, self.ambiguities, self.notices = lines, list[Ambiguity](), list[str]()
         first, last = given.rows or ((given.header or 0) + 1, 0)
         if first > len(lines) + 1:
             raise InputError(tr("It ends at row {row:,}, before the rows to use.", row=len(lines)))
@@ -127,7 +127,7 @@ class Guess:
                 block.append(row)
             elif block or (words and len(cells) != self._width):
                 if not block and not comment and len(words) > 1 and all(cells):
-                    self._doubt_the_names(row)
+                    self._question_the_names(row)
                 if block or any(map(str.isalpha, "".join(words))):
                     break
             elif row == top - 1 and not all(map(_HOLDS_A_NUMBER.search, words)):
@@ -136,8 +136,8 @@ class Guess:
         varied = max(reversed(block), key=lambda r: len(set(self._cells(r)) - {""}), default=0)
         return varied or partly_numbers or comment
 
-    def _doubt_the_names(self, row: int) -> None:
-        if self._separator != SPACES and not self.doubts:
+    def _question_the_names(self, row: int) -> None:
+        if self._separator != SPACES and not self.ambiguities:
             reason = tr(
                 "Row {row:,} has {names:,} names and the rows below have {values:,} values. "
                 "Check for commas inside numbers.",
@@ -147,7 +147,7 @@ class Guess:
             )
             title = Answer(tr("It is a title"), {"header": NONE})
             names = Answer(tr("It names the first columns"), {"header": row})
-            self.doubts.append(Doubt(reason, (title, names)))
+            self.ambiguities.append(Ambiguity(reason, (title, names)))
 
     def _names(self, row: int) -> list[str]:
         """Return a row as a name for each column, or nothing if it does not match them."""
@@ -203,7 +203,9 @@ class Guess:
                 text=excerpt(self._lines[top - 1]),
             )
             names = Answer(tr("It holds the names"), {"header": top})
-            self.doubts.append(Doubt(reason, (Answer(tr("It is data"), {"header": NONE}), names)))
+            self.ambiguities.append(
+                Ambiguity(reason, (Answer(tr("It is data"), {"header": NONE}), names))
+            )
         return signs == 2
 
     def _decimal(self, columns: list[list[str]]) -> str:
@@ -238,7 +240,7 @@ class Guess:
             Answer(tr("It is {number}", number=readings[each]), {"decimal": _MARK_NAMES[each]})
             for each in (likelier, _OTHER_MARK[likelier])
         )
-        self.doubts.append(Doubt(reason, tuple(answers)))
+        self.ambiguities.append(Ambiguity(reason, tuple(answers)))
         return likelier
 
 

@@ -67,8 +67,8 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
         raise InputError(tr("Row {row:,} opens a quote that is never closed.", row=row)) from None
     columns = [builders.pop(0).finish() for _ in range(width + 1)]
     rows_above = [split(line, form.separator) for line in above]
-    doubts, notices = tuple(guess.doubts), tuple(guess.notices)
-    return Grid(name, form, guess.names, rows_above, columns, guess.numeric, doubts, notices)
+    ambiguities, notices = tuple(guess.ambiguities), tuple(guess.notices)
+    return Grid(name, form, guess.names, rows_above, columns, guess.numeric, ambiguities, notices)
 
 
 def _read_head(text: TextIO, skipped: int) -> list[str]:

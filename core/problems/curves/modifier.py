@@ -12,11 +12,11 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.named_values import NamedValues, Pairs
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import listed, number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.files.workspace import Workspace, listed
+from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.curves import roles
 from descent_lab.core.problems.curves.common_models import COMMON_MODELS
 from descent_lab.core.problems.curves.equation import Equation, read_equation
@@ -75,7 +75,7 @@ class TypedModel(DataModifier):
     def shape(self, data: Observations) -> Observations:
         first = 1 if data.adds_intercept else 0
         names = data.names[first:]
-        if not isinstance(data.a, np.ndarray) or names[0].startswith("Re "):
+        if not isinstance(data.a, np.ndarray) or data.is_complex:
             raise InputError(tr("A model needs columns of real numbers to read."))
         equation = read_equation(self._text_for(names, data), [*names, data.target_name])
         called = list(roles.stand_ins(equation.formula, names))

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
+from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
-from descent_lab.core.files.doubts import Answer, Doubt
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
-from descent_lab.core.files.workspace import Variable, Workspace, listed
+from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.formula.names import plain_name
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.problems.curves.equation import read_equation
@@ -94,4 +95,4 @@ def _left_over(columns: dict[str, Variable], read: Sequence[str], workspace: Wor
         for rival in rivals[-_MAX_ANSWERS:]
     )
     reason = tr("The model could be fitted to {names}.", names=listed([v.name for v in rivals]))
-    raise Ambiguous(Doubt(reason, tuple(answers)), workspace)
+    raise Ambiguous(Ambiguity(reason, tuple(answers)), workspace)

@@ -10,9 +10,9 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.files.workspace import listed
 from descent_lab.core.problems.curves.curve import Curve
 
 _DEPENDENT = 1e-12

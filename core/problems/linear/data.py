@@ -244,6 +244,7 @@ def _observations(data: Dataset) -> Observations:
         data.aside,
         data.levels,
         source_rows=data.rows,
+        is_complex=data.is_complex,
     )
 
 

@@ -61,6 +61,8 @@ class Observations:
     """Where incomplete rows were left out: the data's own row for each that an `Edit` names."""
     typed_model: "Model | None" = None
     """The user's formula. A holds its terms if it is linear, and else the columns that it reads."""
+    is_complex: bool = False
+    """Whether A and b are the real form of a complex problem."""
     is_editable: bool = True
     """Whether b is still the data's own column, so that a point can be dragged."""
 

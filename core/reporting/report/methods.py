@@ -8,7 +8,6 @@ from descent_lab.core.basics.notes import Block, read_notes
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.reporting.report.parts import Heading, Part, displayed, plain
-from descent_lab.core.reporting.report.updates import update_rule
 from descent_lab.core.running.labels import settings_texts
 from descent_lab.core.running.results import Entry, Result
 
@@ -37,7 +36,7 @@ def methods(result: Result) -> Iterator[Part]:
     gradient = f"g = {problem.gradient_text}"
     for title, entries in namesakes.items():
         yield Heading(title, 2)
-        rules = (update_rule(entry.trace.solver, problem) for entry in entries)
+        rules = (entry.trace.solver.general_equations(problem.objective) for entry in entries)
         equations = list(dict.fromkeys(line for rule in rules for line in rule))
         if not equations:
             yield plain(tr("Its iterates come from your own program."))

@@ -13,8 +13,8 @@ from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.files.ambiguity import Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
-from descent_lab.core.files.doubts import Answer
 from descent_lab.core.files.formats.brackets import with_entry
 from descent_lab.core.files.predictors import levels_of
 from descent_lab.core.files.workspace import Variable, Workspace, excerpt
@@ -159,8 +159,10 @@ class DataView(Panel):
         data, workspace = self._shown
         pages = {page.title: page for page in pages_of(workspace, data.choice)}
         draft = self.session.draft
-        doubted = draft.error.doubt.table if draft and isinstance(draft.error, Ambiguous) else ""
-        page = pages.get(title) or pages.get(doubted) or next(iter(pages.values()))
+        questioned = (
+            draft.error.ambiguity.table if draft and isinstance(draft.error, Ambiguous) else ""
+        )
+        page = pages.get(title) or pages.get(questioned) or next(iter(pages.values()))
         page.weighting = self._weighting
         self._page_title = title if title in pages else ""
         self.chooser_of_page.offer({title: title for title in pages}, page.title)
@@ -179,10 +181,10 @@ class DataView(Panel):
         if (
             draft
             and isinstance(draft.error, Ambiguous)
-            and draft.error.doubt.row
-            and page.table == doubted
+            and draft.error.ambiguity.row
+            and page.table == questioned
         ):
-            self.grid.point_at(draft.error.doubt.row - 1)
+            self.grid.point_at(draft.error.ambiguity.row - 1)
 
     def _present_question(self, draft: Draft | None) -> None:
         self._asking.setVisible(draft is not None)
@@ -192,11 +194,11 @@ class DataView(Panel):
             return
         self.question.setText(draft.error.headline)
         if isinstance(draft.error, Ambiguous):
-            doubt = draft.error.doubt
-            for answer in doubt.answers:
+            ambiguity = draft.error.ambiguity
+            for answer in ambiguity.answers:
                 text = excerpt(answer.label, 34).replace("&", "&&")
                 self.answers.append(
-                    button(text, answer.label, partial(self._answer, answer, doubt.table))
+                    button(text, answer.label, partial(self._answer, answer, ambiguity.table))
                 )
         self.answers.append(
             button(tr("Cancel"), tr("Go back to what was open."), lambda: self.session.hold(None))

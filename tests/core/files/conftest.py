@@ -43,7 +43,7 @@ def ask():
     def ask(*paths, **options):
         with pytest.raises(Ambiguous) as raised:
             build(paths, options)
-        reason, answers, table, _ = raised.value.doubt
+        reason, answers, table, _ = raised.value.ambiguity
         return reason, [build(paths, options | answer.options, table) for answer in answers]
 
     return ask

@@ -65,7 +65,7 @@ def test_rivals_are_asked_about(variables):
     question = raised.value
     assert str(question).startswith(question.headline)
     assert all(name in str(question) for name in [*question.workspace.variables, "--target"])
-    for answer in question.doubt.answers:
+    for answer in question.ambiguity.answers:
         assemble(question.workspace, Choice(**answer.options))
 
 

@@ -39,7 +39,7 @@ def test_every_answer_that_is_offered_works(load, name):
     path = outside(f"files/{name}.mat")
     with pytest.raises(Ambiguous) as question:
         load(path)
-    for answer in question.value.doubt.answers:
+    for answer in question.value.ambiguity.answers:
         load(path, **answer.options)
 
 

@@ -107,7 +107,7 @@ def test_the_table_is_likelier_than_results_beside_it(layout):
     text = layout.format(table="t,u\n1,2\n2,5\n3,7\n", results="slope,r2\n2.5,0.99\n")
     with pytest.raises(Ambiguous) as question:
         assemble(read_pasted(text), Choice())
-    formats = with_options({}, question.value.doubt.answers[0].options)
+    formats = with_options({}, question.value.ambiguity.answers[0].options)
     assert list(assemble(read_pasted(text, formats), Choice()).b) == [2, 5, 7]
 
 

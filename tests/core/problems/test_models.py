@@ -43,6 +43,7 @@ def path(tmp_path):
         ('a*exp(-k*"time since start") + c', {"time since start": T, "u": Y}, "u"),
         ("a*exp（-k*时间）+c", {"时间/s": T, "电压": Y, "序号": T - 1}, "电压"),
         ("a*exp（-k*时间）+c", {"序号": T, "时间": T, "电压": Y}, "电压"),
+        ("a*exp(-k*Re number) + c", {"Re number": T, "drag": Y}, "drag"),
         ("u = a*exp(-k*t) + c", {"t": T, "u": Y, "v": Z}, "u"),
         ("u(t) = a*exp(-k*t) + c", {"t": T, "u": Y, "v": Z}, "u"),
         ("y = a*exp(-k*t) + c", {"t": T, "V": Y, "V_err": Z + 2}, "V"),

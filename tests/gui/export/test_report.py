@@ -15,7 +15,6 @@ from descent_lab.core.experiment.description import read_run
 from descent_lab.core.reporting.report.columns import fit_columns
 from descent_lab.core.reporting.report.document import lab_report
 from descent_lab.core.reporting.report.parts import Heading, NumberedTable
-from descent_lab.core.reporting.report.updates import update_rule
 from descent_lab.core.running.results import perform
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.schedules import SCHEDULES
@@ -163,7 +162,7 @@ def test_every_solver_and_schedule_has_equations_that_can_be_set(qapp):
     setup = perform(replace(examples.example("three-points"), runs=())).setup
     runs = [read_run(name, {}) for name in SOLVERS]
     runs += [read_run("gradient-descent", {"schedule": name}) for name in SCHEDULES]
-    rules = [update_rule(setup.solver_for(run), setup.problem) for run in runs]
+    rules = [setup.solver_for(run).general_equations(setup.problem.objective) for run in runs]
     assert all(rule and re.search(r"x\^\{\(k\+1\)\} =|x_j ←", rule[-1]) for rule in rules)
     assert [line for rule in rules for line in rule if not can_typeset(line)] == []
 

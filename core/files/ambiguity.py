@@ -16,8 +16,8 @@ class Answer(NamedTuple):
         return " ".join(_typed(key, value, table) for key, value in self.options.items())
 
 
-class Doubt(NamedTuple):
-    """A doubt is something in a table that has two sensible readings."""
+class Ambiguity(NamedTuple):
+    """An ambiguity is something in a table that has two sensible readings."""
 
     reason: str
     answers: tuple[Answer, ...]
