@@ -49,6 +49,10 @@ class ModifierCard(Card):
         return {key: adjustable(key, spec) for key, spec in specs.items() if spec.label}
 
     @override
+    def shows_all_settings(self) -> bool:
+        return True
+
+    @override
     def refresh(self) -> None:
         self.present(self.adjustables())
         self.more.hide()

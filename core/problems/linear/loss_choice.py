@@ -60,10 +60,14 @@ class LossChoice(DataModifier):
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
-        if key != "threshold" or problem.fit is None:
+        if key != "threshold" or (data := problem.observations) is None:
             return None
-        system = problem.fit.system
-        widest = float(np.abs(system.a @ system.exact.x - system.b).max()) or 1.0
+        if problem.fit:
+            system = problem.fit.system
+            residuals = system.a @ system.exact.x - system.b
+        else:  # a curve's own residuals change with δ, so those of a level line stand in
+            residuals = data.weighted(data.b - np.median(data.b))
+        widest = float(np.abs(residuals).max()) or 1.0
         return 1e-3 * widest, 1.1 * widest
 
     @override

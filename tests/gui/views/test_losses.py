@@ -70,6 +70,17 @@ def test_diagnostics_name_the_outlier_by_its_row_and_leave_under_huber(user):
     assert len(user.rows(view.numbers)[0]) == 2
 
 
+def test_hubers_threshold_can_be_set_for_a_curve(user):
+    user.open(Data(pasted=as_table(t=T, y=np.round(9 * np.exp(-T / 3) + (T == 5), 1))), "newton")
+    modifiers = user.sidebar.problem.modifiers
+    user.choose(modifiers.add, "Model")
+    user.choose(modifiers.add, "Loss")
+    threshold = modifiers.cards[-1].controls["threshold"]
+    assert threshold.isVisible()
+    user.type(threshold.input, "0.25")
+    assert "δ = 0.25" in user.words(user.sidebar.problem)
+
+
 def test_two_words_are_offered_logistic_regression(user):
     words = np.where(PASSED, "yes", "no")
     user.open(
@@ -79,9 +90,9 @@ def test_two_words_are_offered_logistic_regression(user):
     user.press("End")
     view, x = user.tab("Classes"), user.view_state.result.setup.reference.x
     assert expit(x[0] + x[1] * HOURS).sum() == pytest.approx(PASSED.sum())
-    assert user.has_colour_at(
-        view.sigmoid, user.colour(), view.sigmoid.shown.place(8, expit(x[0] + 8 * x[1])), 3
-    )
+    on_the_curve = view.sigmoid.shown.place(8, expit(x[0] + 8 * x[1]))
+    # A dash of the exact fit may lie on top of it.
+    assert user.has_colour_at(view.sigmoid, user.colour(), on_the_curve, 6)
     assert user.drawn(view.confusion).texts[2:] == ["4", "1", "1", "4", "80 % right", "no", "yes"]
     storage.save(user.experiment, user.folder / "saved.toml")
     assert storage.load(user.folder / "saved.toml").modifiers == user.experiment.modifiers
