@@ -29,6 +29,10 @@ class FigureFormat:
     font_size: float = setting(
         Number(tr_lazy("Font size"), tr_lazy("Of the labels, in points."), 5, 36), PLAIN_FONT_SIZE
     )
+    title: bool = setting(
+        Switch(tr_lazy("Print the title"), tr_lazy("Leave it out where a caption will stand.")),
+        True,
+    )
     settings: bool = setting(
         Switch(tr_lazy("Print the settings"), tr_lazy("The solvers' settings, and the rules.")),
         True,

@@ -39,6 +39,11 @@ def add_figure_options(parser: argparse.ArgumentParser) -> None:
     add("--figure-height", metavar="CM", help=tr("of exported figures"))
     add("--font-size", metavar="POINTS", help=tr("of the labels in exported figures"))
     add(
+        "--print-title",
+        action=argparse.BooleanOptionalAction,
+        help=tr("the title and the step, in exported figures"),
+    )
+    add(
         "--print-settings",
         action=argparse.BooleanOptionalAction,
         help=tr("the solvers' settings and the rules, in exported figures"),
@@ -64,6 +69,7 @@ def with_figure_options(experiment: Experiment, options: argparse.Namespace) -> 
         "width": options.figure_width,
         "height": options.figure_height,
         "font_size": options.font_size,
+        "title": options.print_title,
         "settings": options.print_settings,
         "log_axes": options.log_axes,
     }

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QValidator
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.basics.settings import Number, Setting, settings_of
 from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
 from descent_lab.gui.widgets.basic import (
     STRETCH,
@@ -59,12 +59,13 @@ class FigureFormatDialog(QDialog):
             self.numbers[key].setSpecialValueText(tr("automatic"))
             self.numbers[key].setSuffix(tr(" cm"))
         self.numbers["font_size"].setSuffix(tr(" pt"))
-        axes, settings = specs["log_axes"], specs["settings"]
+        axes = specs["log_axes"]
         self.log_axes = Dropdown(str(axes.label), str(axes.help), lambda _: self._soon.start())
         self.log_axes.offer({key: str(text) for key, text in LOG_AXES.items()}, chosen.log_axes)
         form.addRow(label(str(axes.label)), self.log_axes)
-        self.settings = check(str(settings.label), str(settings.help), lambda _: self._soon.start())
-        self.settings.setChecked(chosen.settings)
+        self.title = self._check_box(specs["title"], chosen.title)
+        self.settings = self._check_box(specs["settings"], chosen.settings)
+        form.addRow(self.title)
         form.addRow(self.settings)
         self.preview = label(role="alarm", wrap=True)
         self.preview.setFixedSize(_PREVIEW)
@@ -81,9 +82,15 @@ class FigureFormatDialog(QDialog):
         """Return the format that the controls show."""
         return FigureFormat(
             **{key: box.value() for key, box in self.numbers.items()},
+            title=self.title.isChecked(),
             settings=self.settings.isChecked(),
             log_axes=self.log_axes.currentData(),
         )
+
+    def _check_box(self, spec: Setting, is_on: bool) -> QCheckBox:
+        box = check(str(spec.label), str(spec.help), lambda _: self._soon.start())
+        box.setChecked(is_on)
+        return box
 
     def _spin_box(self, spec: Number, value: float) -> QDoubleSpinBox:
         box = _SpinBox(decimals=1, minimum=spec.low, maximum=spec.high)

@@ -9,6 +9,7 @@ from descent_lab.core.experiment.rules import describe_all
 from descent_lab.gui.export.lettering import write_text
 from descent_lab.gui.plotting.legend import Legend
 from descent_lab.gui.style.look import LIGHT
+from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.panel import Panel
 
 _MARGIN, _TITLE, _HEADING, _GAP = 16, 28, 22, 18
@@ -68,7 +69,12 @@ class Figure:
             left, right = _split(body, [56, 44], across=True)
             areas = [left, *_split(right, [1] * len(others), across=False, gap=0)]
         for panel, area in zip(self.panels, areas, strict=True):
-            _draw_panel(painter, panel, area, again)
+            # A live plot's heading names its axis. A lone view's bare name is only a title.
+            if self._is_titled or others or panel.caption() or isinstance(panel, MeasurePanel):
+                _draw_heading(painter, panel, area)
+                _draw_plots(painter, panel, area.adjusted(0, _HEADING, 0, 0), again)
+            else:
+                _draw_plots(painter, panel, area, again)
         below = QRectF(body.left(), body.bottom() + _GAP // 2, body.width(), self._legend.height)
         self._legend.draw(painter, below)
 
@@ -83,10 +89,12 @@ class Figure:
         _write_within(painter, experiment.shown_title, room, 15, bold=True)
 
 
-def _draw_panel(painter: QPainter, panel: Panel, area: QRectF, again: bool) -> None:
+def _draw_heading(painter: QPainter, panel: Panel, area: QRectF) -> None:
     taken = _write_within(painter, str(panel.title), area, 13, bold=True)
     _write_within(painter, panel.caption(), area.adjusted(taken.width() + 10, 1, 0, 0), 12)
-    area = area.adjusted(0, _HEADING, 0, 0)
+
+
+def _draw_plots(painter: QPainter, panel: Panel, area: QRectF, again: bool) -> None:
     parts = _split(area, list(panel.plots.values()), panel.side_by_side, gap=4)
     for plot, part in zip(panel.plots, parts, strict=True):
         plot.export(painter, part, LIGHT, is_vector=not again)

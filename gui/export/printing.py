@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from PySide6.QtCore import QSize, QSizeF
 from PySide6.QtGui import QImage, QPainter
@@ -29,13 +30,14 @@ class Print:
         """Lay the panels out, or raise `InputError` if the type is too large for the size."""
         self.scale, self._log_axes = chosen.font_size / PLAIN_FONT_SIZE, chosen.log_axes
         width, height = (cm * PIXELS_PER_CM / self.scale for cm in (chosen.width, chosen.height))
-        usual = Figure(panels, settings=chosen.settings).size
+        lay_out = partial(Figure, panels, titled=chosen.title, settings=chosen.settings)
+        usual = lay_out().size
         shape = usual.width() / usual.height()
         least_width = _LEAST_ALONE if len(panels) == 1 else _LEAST_SIDE_BY_SIDE
         width = width or max(height * shape or usual.width() / self.scale, least_width)
         # A narrow figure's legend takes more rows.
         wide_enough = QSize(round(max(width, least_width)), usual.height())
-        trim, stacked = Figure(panels, wide_enough, settings=chosen.settings).trim, len(panels) - 1
+        trim, stacked = lay_out(wide_enough).trim, len(panels) - 1
         least = QSize(least_width, trim + _LEAST_HEIGHT * max(stacked, 1))
         readable = trim + max(_READABLE_HEIGHT * stacked, _READABLE_ALONE)
         size = QSizeF(width, height or max(width / shape, readable))
@@ -49,7 +51,7 @@ class Print:
                 height=needed.height() + 0.05,
             )
             raise InputError(message)
-        self.figure = Figure(panels, size.toSize(), settings=chosen.settings)
+        self.figure = lay_out(size.toSize())
         self.view_state, self.size = self.figure.view_state, size * self.scale
         """The size is in pixels, at `DPI`."""
 

@@ -91,6 +91,7 @@ class Keywords(TypedDict, total=False):
     figure_width: float
     figure_height: float
     font_size: float
+    print_title: bool
     print_settings: bool
     log_axes: str
 

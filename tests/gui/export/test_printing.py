@@ -39,6 +39,13 @@ def test_the_settings_can_be_left_out(qapp, tmp_path):
     assert "momentum 0.9" not in bare and "until" not in bare
 
 
+def test_the_title_can_be_left_out_but_not_what_names_an_axis(qapp, tmp_path):
+    assert "step 200 of 200" in words(export(tmp_path / "f.svg", "--view", "error"))
+    bare = words(export(tmp_path / "f.svg", "--view", "error", "--no-print-title"))
+    assert "step 200 of 200" not in bare
+    assert "Error" in bare
+
+
 def test_each_choice_of_log_axes_draws_other_ticks(qapp, tmp_path):
     ticks = {
         axes: words(export(tmp_path / "f.svg", "--view", "error", "--log-axes", axes))
