@@ -11,10 +11,8 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.rules import tolerances
-from descent_lab.core.problems.constraints.feasible import listed
 from descent_lab.core.problems.reference import Reference
 from descent_lab.core.running.endings import FALLEN, STATIONARY
-from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
 
@@ -24,7 +22,6 @@ _ROUNDING = 1e-12
 _PATIENCE = 20
 _DELIBERATE = ("error", "discrepancy")
 """The rules whose limit says how far from x* the user means to stop."""
-_ACTIVE_LISTED = 4
 
 
 def share_of_solution(setup: Setup, error: float) -> float:
@@ -85,47 +82,6 @@ def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
             )
         )
     return said
-
-
-def notices(result: Result) -> list[str]:
-    """Return all that there is to say about the problem and the runs that could not take part."""
-    setup, experiment = result.setup, result.experiment
-    said = [*setup.notices, *(setup.reference.remarks if setup.reference else ())]
-    said += on_active_constraints(setup)
-    if setup.reference is None and setup.problem.why_no_minimum:
-        said.append(setup.problem.why_no_minimum)
-    if setup.noise:
-        said.append(setup.noise.notice)
-    for run in experiment.runs:
-        if reason := setup.obstacle(run):
-            title = run.kind.title
-            said.append(tr("{solver} can't run here. {reason}", solver=title, reason=reason))
-    if not setup.problem.rows and any(
-        run.settings.get("batch_size") for run in experiment.runs if not run.origin
-    ):
-        said.append(tr("This problem has no rows to draw batches from, so every step is exact."))
-    chosen = [experiment.rules if run.rules is None else run.rules for run in experiment.runs]
-    if (
-        result.entries
-        and not result.has("residual_norm")
-        and any("discrepancy" in r for r in chosen)
-    ):
-        said.append(tr("This problem has no residual, so the discrepancy rule never holds."))
-    if setup.reference is None and any("error" in rules for rules in chosen):
-        said.append(tr("No minimum is known here, so the error rule never holds."))
-    return [str(sentence) for sentence in said]
-
-
-def on_active_constraints(setup: Setup) -> list[str]:
-    """Say which constraints are active at x*, if the problem has both."""
-    if not (setup.feasible and setup.reference):
-        return []
-    if not (active := setup.active):
-        return [tr("No constraint is active at x*.")]
-    if len(active) > _ACTIVE_LISTED:
-        return [tr("{count:,} constraints are active at x*.", count=len(active))]
-    texts = [f"{each.constraint.text} (μ = {number(each.multiplier)})" for each in active]
-    return [tr("Active at x*: {constraints}.", constraints=listed(texts))]
 
 
 def _is_held_back_by_scales(trace: Trace) -> bool:

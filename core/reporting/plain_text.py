@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 from unicodedata import combining, east_asian_width
 
-from descent_lab.core.analysis import diagnostics
+from descent_lab.core.analysis.notices import facts_of, notices
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import printable, printable_line
@@ -19,7 +19,7 @@ MAX_COMPONENTS_PRINTED = 12
 
 def cautions(result: Result) -> list[str]:
     """Return the notices on the problem, and then the remarks on each run."""
-    said = diagnostics.notices(result)
+    said = notices(result)
     for entry in result.entries:
         said += [
             tr("{run}: {remark}", run=entry.label, remark=remark)
@@ -31,7 +31,7 @@ def cautions(result: Result) -> list[str]:
 def plain_text(result: Result) -> str:
     """Write the problem, how each run ended and, where it is short, x*."""
     problem, reference = result.setup.problem, result.setup.reference
-    facts = (with_plain_numbers(str(fact)) for fact in result.setup.facts)
+    facts = (with_plain_numbers(str(fact)) for fact in facts_of(result.setup))
     parts = [
         printable_line(" · ".join([result.experiment.shown_title, *facts])),
         _aligned(results_table(result)),

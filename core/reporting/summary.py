@@ -7,7 +7,8 @@ import numpy as np
 
 from descent_lab.core.analysis.closest import closest_as_json
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
-from descent_lab.core.analysis.diagnostics import notices, relative_error
+from descent_lab.core.analysis.diagnostics import relative_error
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.rates import observed_rate
 from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.basics.language import tr

@@ -9,8 +9,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words, tr, trn
-from descent_lab.core.basics.notation import point
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.composite.constrained import active_at
@@ -52,40 +51,11 @@ class Setup:
         return batches.per_epoch if batches and self.problem.measured_by_epoch else 1
 
     @property
-    def facts(self) -> tuple[Words, ...]:
-        """Return the problem's facts, with the number of minima where they are searched for."""
-        if self.problem.reference_below is None:
-            return self.problem.facts
-        if self.reference is None:
-            return (*self.problem.facts, tr("no minimum found"))
-        if self.reference.kind == "best-found":
-            return self.problem.facts
-        count = len(self.reference.points)
-        return (*self.problem.facts, trn("{count} minimum found", "{count} minima found", count))
-
-    @property
     def fitted(self) -> FittedModel | None:
         """Return the model at x*, linear or not, wherever one is fitted to data."""
         if (fit := self.problem.curve_fit) is None:
             return self.problem.fit
         return fit.at(self.reference.x) if self.reference else fit
-
-    @property
-    def notices(self) -> tuple[Words, ...]:
-        """Return sentences on what was done to the user's data and start."""
-        if not self.is_start_projected:
-            return self.problem.notices
-        if self.problem.size > 3:
-            moved = tr(
-                "The start breaks a constraint, so runs begin at the nearest feasible point."
-            )
-        else:
-            moved = tr(
-                "The start breaks a constraint, so runs begin at the nearest feasible point, "
-                "{point}.",
-                point=point(self.start),
-            )
-        return (*self.problem.notices, moved)
 
     @property
     def feasible(self) -> FeasibleSet | None:

@@ -14,9 +14,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from descent_lab.gui.python.interface import Exact, InputError, Result, Run, lstsq, run, show
+    from descent_lab.gui.python.interface import (
+        ExactSolution,
+        InputError,
+        Result,
+        RunRecord,
+        lstsq,
+        run,
+        show,
+    )
 
-__all__ = ["Exact", "InputError", "Result", "Run", "lstsq", "run", "show"]
+__all__ = ["ExactSolution", "InputError", "Result", "RunRecord", "lstsq", "run", "show"]
 
 
 def __getattr__(name: str) -> Any:

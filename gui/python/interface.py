@@ -14,9 +14,9 @@ from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.without_window import prepare_every_run
 from descent_lab.gui.python.arrays import checked_system
 from descent_lab.gui.python.keywords import Keywords, experiment_from_keywords
-from descent_lab.gui.python.result import Exact, Result, Run
+from descent_lab.gui.python.result import ExactSolution, Result, RunRecord
 
-__all__ = ["Exact", "InputError", "Result", "Run", "lstsq", "run", "show"]
+__all__ = ["ExactSolution", "InputError", "Result", "RunRecord", "lstsq", "run", "show"]
 
 
 def run(*data: Any, **keywords: Unpack[Keywords]) -> Result:

@@ -24,7 +24,7 @@ from descent_lab.gui.app.without_window import Outputs
 
 
 @dataclass(frozen=True, eq=False)
-class Exact:
+class ExactSolution:
     """This is the solution that the runs are judged against."""
 
     x: Array
@@ -34,7 +34,7 @@ class Exact:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class RunRecord:
     """A run is the record of one solver. Its arrays have a row for each step, the start first.
 
     Every measure is an attribute, such as `gap` or `test_error`, and `measures` has them all.
@@ -95,13 +95,13 @@ class Result:
         whole = summary(recorded, with_statistics=False)
         self.names: list[str] = whole["problem"]["names"]
         self.notices: list[str] = whole["notices"]
-        self.exact: Exact | None = None
+        self.exact: ExactSolution | None = None
         if reference := recorded.setup.reference:
             x = recorded.setup.problem.reported(reference.x).copy()
-            self.exact = Exact(x, reference.objective, reference.kind)
+            self.exact = ExactSolution(x, reference.objective, reference.kind)
         keys = ("solver", "label", "outcome", "steps", "message", "remarks", "settings")
         self.runs = [
-            Run(**{key: run[key] for key in keys}, _summary=run, _trace=entry.trace)
+            RunRecord(**{key: run[key] for key in keys}, _summary=run, _trace=entry.trace)
             for run, entry in zip(whole["runs"], recorded.entries, strict=True)
         ]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from typing_extensions import override
 
-from descent_lab.core.analysis.diagnostics import on_active_constraints
+from descent_lab.core.analysis.notices import on_active_constraints
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, point

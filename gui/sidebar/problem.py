@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from typing_extensions import override
 
+from descent_lab.core.analysis.notices import facts_of, on_data_and_start
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
@@ -101,8 +102,11 @@ class ProblemSection(Section):
         headings[examples.OTHERS[0]] = tr("More examples")
         self.examples.offer(titles if name else {name: title} | titles, name, headings)
         self.objective.present(str(problem.objective_text))
-        say(self.facts, "  ·  ".join(map(str, self.setup.facts)))
-        say(self.notices, "".join(_paragraph(str(notice)) for notice in self.setup.notices))
+        say(self.facts, "  ·  ".join(map(str, facts_of(self.setup))))
+        say(
+            self.notices,
+            "".join(_paragraph(str(notice)) for notice in on_data_and_start(self.setup)),
+        )
         self._form.present(self._source_settings())
         self.modifiers.refresh()
         self.suggestions.refresh()

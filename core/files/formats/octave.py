@@ -35,14 +35,14 @@ _NUMERIC = re.compile(r".*(matrix|scalar|range|bool)")
 def read_octave(path: Path, progress: Progress) -> Iterator[Variable]:
     """Yield the variables of a file in Octave's text format."""
     check_count(tr("The text"), path.stat().st_size, "bytes", MAX_TEXT_BYTES)
-    parser = _Parser("\n" + path.read_text("utf-8-sig", errors="replace"), progress)
+    parser = _OctaveParser("\n" + path.read_text("utf-8-sig", errors="replace"), progress)
     while parser.upcoming:
         with damage_reported():
             name, value = parser.read_entry()
         yield from unpack(name, value)
 
 
-class _Parser:
+class _OctaveParser:
     """A parser takes the entries of a file one at a time, each with the values inside it."""
 
     def __init__(self, text: str, progress: Progress) -> None:

@@ -7,7 +7,7 @@ import datetime
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from descent_lab.core.analysis import diagnostics
+from descent_lab.core.analysis.notices import facts_of, notices
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.matrices import dense
@@ -115,10 +115,10 @@ def _problem(result: Result) -> Iterator[Part]:
     yield displayed(f"f = {problem.objective_text}")
     if (terms := problem.terms) and (terms.ridge or terms.lasso) and not terms.penalised.all():
         yield plain(tr("The intercept is left out of the penalty, here and in what follows."))
-    if facts := result.setup.facts:
+    if facts := facts_of(result.setup):
         yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))
     yield plain(conditions(result))
-    yield from (plain(notice) for notice in diagnostics.notices(result))
+    yield from (plain(notice) for notice in notices(result))
     data = problem.observations
     if data and len(data.b) <= _FEW_ROWS and len(data.names) <= _FEW_UNKNOWNS:
         columns = [range(1, len(data.b) + 1), *dense(data.a).T, data.b]

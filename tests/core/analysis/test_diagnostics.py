@@ -7,6 +7,7 @@ import pytest
 from fixtures.cases import Arrays, gaussian, performed, traced
 
 from descent_lab.core.analysis import diagnostics
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
@@ -47,20 +48,20 @@ def test_a_penalty_is_pointed_out_and_leads_to_the_ridge_solution():
 def test_where_solutions_are_many_error_is_to_the_nearest():
     result = performed(Arrays(np.ones((1, 2)), np.array([2.0])), start=(5, 0))
     trace = result.entries[0].trace
-    assert "not unique" in diagnostics.notices(result)[0]
+    assert "not unique" in notices(result)[0]
     assert trace["error"][:2] == pytest.approx([3 / 2**0.5, 0])
     assert trace.state(1).x == pytest.approx([3.5, -1.5])
 
 
 def test_an_error_rule_that_can_never_hold_is_pointed_out():
     result = performed("backprop", Run("adam", rules={"error": 0.1, "steps": 3}))
-    assert "error rule never holds" in diagnostics.notices(result)[0]
+    assert "error rule never holds" in notices(result)[0]
 
 
 def test_another_method_supplies_x_and_says_what_it_lost():
     a = np.vander(np.linspace(1, 2, 12), 6)
     auto, cholesky = (performed(Arrays(a, B), "newton", exact=way) for way in ("auto", "cholesky"))
-    assert "lost digits" in diagnostics.notices(cholesky)[0]
+    assert "lost digits" in notices(cholesky)[0]
     trace, off = cholesky.entries[0].trace, cholesky.setup.reference.x - auto.setup.reference.x
     assert trace["error"][-1] == pytest.approx(np.linalg.norm(off), rel=1e-3)
     assert np.array_equal(trace["gap"], auto.entries[0].trace["gap"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from fixtures.cases import FIXTURES
 
-from descent_lab.core.analysis import diagnostics
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment import examples, opening, storage
@@ -53,7 +53,7 @@ def test_a_moved_folder_still_works(folder):
     moved = folder.rename(folder.with_name("moved é"))
     result = results.perform(storage.load(moved / "data.toml"))
     assert result.experiment.source.files[0].path == moved / "points.csv"
-    assert not any("has changed" in notice for notice in diagnostics.notices(result))
+    assert not any("has changed" in notice for notice in notices(result))
 
 
 def test_a_missing_file_can_be_located(folder):
@@ -69,7 +69,7 @@ def test_a_changed_file_is_read_again_and_pointed_out(folder):
     before = results.perform(storage.load(folder / "data.toml"))
     (folder / "points.csv").write_text("t;y\n1;100\n2;3\n3;2\n4;6\n")
     after = results.perform(storage.load(folder / "data.toml"))
-    assert any("points.csv has changed" in notice for notice in diagnostics.notices(after))
+    assert any("points.csv has changed" in notice for notice in notices(after))
     assert (before.setup.problem.system.b[0], after.setup.problem.system.b[0]) == (1, 100)
 
 

@@ -9,7 +9,7 @@ import pytest
 import scipy.io
 from fixtures.cases import FIXTURES, Arrays, gaussian, iterates, performed
 
-from descent_lab.core.analysis.diagnostics import notices
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment

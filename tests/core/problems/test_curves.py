@@ -7,6 +7,7 @@ import pytest
 from fixtures.cases import added_to, as_table
 from scipy.optimize import curve_fit, least_squares
 
+from descent_lab.core.analysis.notices import on_data_and_start
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.curves.model import Model
@@ -35,7 +36,7 @@ def rerun(earlier, **changes):
 
 
 def said(result):
-    return " ".join(map(str, (*result.setup.notices, *result.setup.reference.remarks)))
+    return " ".join(map(str, (*on_data_and_start(result.setup), *result.setup.reference.remarks)))
 
 
 @pytest.mark.parametrize(

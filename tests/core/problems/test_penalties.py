@@ -10,6 +10,7 @@ import scipy.sparse
 from fixtures.cases import EVERY_SOLVER, FIXTURES, Arrays, gaussian, iterates, performed
 
 from descent_lab.core.analysis import diagnostics, theory
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.penalty_path import cross_validate, penalty_path
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
@@ -209,7 +210,7 @@ def test_on_a_lasso_each_solver_reaches_its_zeros_or_is_off(sparse):
         if entry.run.solver in PROXIMAL:
             assert trace.outcome.name == "gradient-norm"
             assert trace["error"][-1] < 1e-9
-    off = [notice for notice in diagnostics.notices(result) if "kinks" in notice]
+    off = [notice for notice in notices(result) if "kinks" in notice]
     assert len(off) + len(result.entries) == len(EVERY_SOLVER)
     assert {"newton", "adam", "ftrl"}.isdisjoint(entry.run.solver for entry in result.entries)
 

@@ -9,6 +9,7 @@ from scipy.sparse.linalg import cg
 import descent_lab as dl
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.advice import advice
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.running import results
@@ -114,7 +115,7 @@ def test_the_stable_rate_is_that_of_the_scaled_problem():
 
 def test_preconditioning_is_off_with_a_reason_where_it_would_be_wrong():
     blind = performed(Quartic(), Run(THREE[0], {"precondition": True}))
-    assert not blind.entries and "Hessian's diagonal" in diagnostics.notices(blind)[0]
+    assert not blind.entries and "Hessian's diagonal" in notices(blind)[0]
     with pytest.raises(InputError, match="keeps to bounds"):
         dl.run(formula="x^2 + 9y^2", subject_to="x + y = 1", solvers=PRECONDITIONED[0])
 

@@ -19,6 +19,7 @@ from fixtures.cases import (
 )
 
 from descent_lab.core.analysis import diagnostics, theory
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.sweep import sweepable
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import settings_of, variants_of, with_values
@@ -93,7 +94,7 @@ def test_contract(kind, name):
     setup, taking_part = result.setup, {e.run.solver: e.trace for e in result.entries}
     if reason := setup.obstacle(Run(name)):
         assert name not in taking_part
-        assert any(reason in notice for notice in diagnostics.notices(result))
+        assert any(reason in notice for notice in notices(result))
         return
     trace = taking_part[name]
     solver, states = trace.solver, [trace.state(step) for step in range(trace.steps + 1)]

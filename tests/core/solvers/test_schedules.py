@@ -8,6 +8,7 @@ from fixtures.cases import Arrays, gaussian, iterates, performed, traced, traces
 from support import FIXTURES
 
 from descent_lab.core.analysis import diagnostics, theory
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.solvers import SOLVERS
 
@@ -103,4 +104,4 @@ def test_a_decaying_rate_beats_the_noise_floor():
 
 def test_a_batch_size_with_no_rows_to_draw_from_is_pointed_out():
     result = performed("quadratic", Run("adam", {"batch_size": 4}))
-    assert any("no rows" in notice for notice in diagnostics.notices(result))
+    assert any("no rows" in notice for notice in notices(result))
