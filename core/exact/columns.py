@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
-from descent_lab.core.basics.matrices import column_lengths, dense
+from descent_lab.core.basics.matrices import column_lengths, dense, gram
 
 _SMALL_WORK = 10**6
 """Up to this m·n², an SVD takes no time."""
@@ -54,7 +54,7 @@ class Columns:
 
     @cached_property
     def _gram(self) -> Array:
-        return dense(self._by_column.T @ self._by_column)
+        return gram(self._by_column)
 
     def gram_solver(self, chosen: Indices, ridge: Array, sizes: Array) -> Solve | None:
         """Return what solves the normal equations for unit columns, unless an SVD is better.
@@ -74,14 +74,14 @@ class Columns:
         from scipy.linalg.lapack import dpotrf
 
         if len(self.lengths) <= _DENSE_SIDE:
-            gram = self._gram.take(chosen, axis=0).take(chosen, axis=1)
+            products = self._gram.take(chosen, axis=0).take(chosen, axis=1)
         else:
             part = self._by_column[:, chosen]
             if not isinstance(part, np.ndarray) and len(chosen) > _DENSE_SIDE // 5:
                 return _sparse_solver(part * (1 / sizes), ridge / sizes**2)
-            gram = dense(part.T @ part)
-        gram[np.diag_indices(len(chosen))] += ridge
-        factor, has_failed = dpotrf(gram.T, lower=True, clean=False, overwrite_a=True)
+            products = gram(part)
+        products[np.diag_indices(len(chosen))] += ridge
+        factor, has_failed = dpotrf(products.T, lower=True, clean=False, overwrite_a=True)
         if has_failed or not (factor.diagonal() > _SAFE_PIVOT * sizes).all():
             return None
         return lambda g: (
@@ -89,16 +89,16 @@ class Columns:
         )
 
 
-def _banded_solver(gram: Any) -> Solve | None:
+def _banded_solver(products: Any) -> Solve | None:
     """Factorise a narrow band, as a blur has, on which conjugate gradient would crawl."""
     from scipy.linalg.lapack import dpbtrf, dpbtrs
 
-    size, depths = gram.shape[0], gram.row - gram.col
+    size, depths = products.shape[0], products.row - products.col
     width, is_lower = int(depths.max()) + 1, depths >= 0
     if 2 * width > size or width * size > _MAX_BAND_ENTRIES:
         return None
     band = np.zeros((width, size), order="F")
-    band[depths[is_lower], gram.col[is_lower]] = gram.data[is_lower]
+    band[depths[is_lower], products.col[is_lower]] = products.data[is_lower]
     factor, has_failed = dpbtrf(band, lower=True, overwrite_ab=True)
     return None if has_failed else lambda gradient: dpbtrs(factor, gradient, lower=True)[0]
 
@@ -108,17 +108,17 @@ def _sparse_solver(unit: Any, ridge: Array) -> Solve:
     from scipy.sparse import diags_array
     from scipy.sparse.linalg import cg, splu
 
-    gram = (unit.T @ unit + diags_array(ridge + _SPARSE_DAMPING)).tocsc()
-    if banded := _banded_solver(gram.tocoo()):
+    products = (unit.T @ unit + diags_array(ridge + _SPARSE_DAMPING)).tocsc()
+    if banded := _banded_solver(products.tocoo()):
         return banded
     factors: list[Any] = []
 
     def solve(gradient: Array) -> Array:
         if not factors:
-            x, has_failed = cg(gram, gradient, rtol=1e-10, maxiter=_MAX_ITERATIONS)
+            x, has_failed = cg(products, gradient, rtol=1e-10, maxiter=_MAX_ITERATIONS)
             if not has_failed:
                 return np.asarray(x)
-            factors.append(splu(gram, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}))
+            factors.append(splu(products, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}))
         return np.asarray(factors[0].solve(gradient))
 
     return solve

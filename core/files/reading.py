@@ -161,11 +161,6 @@ def read_files(
     return workspace_of(contents_of_files(paths, formats or {}, progress), formats or {})
 
 
-def read_pasted(text: str, formats: Formats | None = None) -> Workspace:
-    """Return the variables of a table or of matrices that were pasted."""
-    return workspace_of(contents_of_text(text, formats or {}, quietly), formats or {})
-
-
 def contents_of_files(paths: Sequence[Path], formats: Formats, progress: Progress) -> Contents:
     """Return the grids and the arrays in all these files."""
 

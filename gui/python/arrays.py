@@ -10,6 +10,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Matrix
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.problems.linear.data_file import DataFile
 
 
@@ -49,7 +50,7 @@ def checked_system(a: Any, b: Any) -> tuple[Matrix, Array]:
     matrix, target = _numbers("A", a), _numbers("b", b)
     if np.iscomplexobj(matrix) or np.iscomplexobj(target):
         raise InputError(tr("lstsq takes real numbers. For complex ones, use run."))
-    target = target if isinstance(target, np.ndarray) else target.toarray()
+    target = dense(target)
     rows = matrix.shape[0]
     if matrix.ndim != 2 or target.shape not in ((rows,), (rows, 1)):
         raise InputError(

@@ -35,7 +35,7 @@ _SETTINGS = {"ridge": RIDGE, "lasso": LASSO}
 
 
 def _smooth(problem: Problem) -> Problem:
-    return terms_of(problem).smooth
+    return problem.smooth
 
 
 class PenaltyPlot(Plot):

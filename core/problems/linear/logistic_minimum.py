@@ -54,14 +54,14 @@ def logistic_minimum(total: RowSum, exact: Exact, guess: Array, progress: Progre
     """
     if exact.rank == 0:
         return np.zeros(len(guess))
-    coordinates, doubted = Coordinates(total, exact), list[Mask]()
+    coordinates, flat_rows = Coordinates(total, exact), list[Mask]()
 
     def watch(residuals: Array, hessian: Array) -> None:
         if residuals.max() < -_TIE * np.abs(residuals).max():
             raise Separable(_WHOLLY)
         is_sure, whitening = residuals < -_SURE, coordinates.whitening
         if whitening is not None and is_sure.any() and least_curvature(hessian, whitening) < _FLAT:
-            doubted[:] = [is_sure]
+            flat_rows[:] = [is_sure]
             if _can_be_made_surer(total, is_sure, progress):
                 raise Separable(_PARTLY)
 
@@ -69,13 +69,13 @@ def logistic_minimum(total: RowSum, exact: Exact, guess: Array, progress: Progre
     values = total.value_from(np.outer(_MULTIPLES, coordinates.total.residuals(start)))
     z = minimum_from(coordinates.total, _MULTIPLES[values.argmin()] * start, progress, watch)
     x = None if z is None else coordinates.x_at(z)
-    if not doubted or _is_stationary(total, x):
+    if not flat_rows or _is_stationary(total, x):
         return x
     # A row that lies vastly far out costs the others their digits in z, but not in x itself.
     if x is not None and _is_stationary(total, x := minimum_from(total, x, progress)):
         return x
     # It may also hide their curvature, though at x* it does not count at all.
-    rest = total.taking(np.flatnonzero(~doubted[0]))
+    rest = total.taking(np.flatnonzero(~flat_rows[0]))
     with suppress(Separable):
         x = logistic_minimum(rest, solve(rest.a, rest.target, progress), 0 * guess, progress)
     return x if _is_stationary(total, x) else None

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fixtures.cases import read_pasted
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 
@@ -9,7 +10,6 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
 from descent_lab.core.files.formats.unpacking import unpack_all
-from descent_lab.core.files.reading import read_pasted
 from descent_lab.core.files.workspace import Workspace
 
 M = np.random.default_rng(0).normal(size=(6, 3))

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from fixtures.cases import read_pasted
 
 from descent_lab.core.files.choice import Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
-from descent_lab.core.files.reading import read_files, read_pasted
+from descent_lab.core.files.reading import read_files
 from descent_lab.core.files.table_format import with_options
 
 X, Y = np.array([1.5, 2, 4, 7.25]), np.array([31.0, 17, 52, 40])

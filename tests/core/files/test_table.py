@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
+from fixtures.cases import read_pasted
 from numpy.testing import assert_array_equal
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import assemble
-from descent_lab.core.files.reading import read_files, read_pasted
+from descent_lab.core.files.reading import read_files
 
 CLEAN = "t,u,v\n1.5,-2,1200.5\n2,0.25,7\n4,3,9\n"
 BODY = CLEAN.partition("\n")[2]
