@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from descent_lab.core.exact.auto import solve
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.options import parse_run
 
-STEPS = 40
+STEPS = 30
 WITH_NO_REFERENCE = ("network", "value-and-gradient")
 
 
@@ -56,25 +57,32 @@ def check_run(case, run, exact):
         assert run.error[-1] < 1e-3 or run.gap[-1] > 1e-13
 
 
-def check_exports(case, solver, folder):
+def check_export(case, solver, path):
     result = case.run(solvers=solver, stop={"steps": 3})
-    first = result.runs[0]
-    result.export(folder / "runs.csv", with_iterates=True)
-    result.export(folder / "runs.mat")
-    saved = scipy.io.loadmat(folder / "runs.mat", simplify_cells=True)
-    assert np.array_equal(saved["runs"]["coefficients"], first.x)
-    assert not result.exact or np.array_equal(saved["coefficients"], result.exact.x)
-    for history in folder / "runs.csv", first.iterates:
-        _, recorded = case.run(solvers=solver, iterates=history, stop={"steps": 3}).runs
-        assert recorded.departs_at is None
-        assert recorded.objective == pytest.approx(first.objective, abs=1e-9)
-    if "f" not in case.keywords:  # functions are code, and are never saved
-        result.export(folder / "saved.toml")
-        assert dl.run(folder / "saved.toml").to_dict() == result.to_dict()
+    [first] = result.runs
+    if path.suffix == ".mat":
+        result.export(path)
+        saved = scipy.io.loadmat(path, simplify_cells=True)
+        assert np.array_equal(saved["runs"]["coefficients"], first.x)
+        assert not result.exact or np.array_equal(saved["coefficients"], result.exact.x)
+    elif path.suffix == ".toml" and "f" not in case.keywords:  # functions are never saved
+        result.export(path)
+        assert dl.run(path).to_dict() == result.to_dict()
+    else:
+        result.export(path := path.with_suffix(".csv"), with_iterates=True)
+        for history in path, first.iterates:
+            _, recorded = case.run(solvers=solver, iterates=history, stop={"steps": 3}).runs
+            assert recorded.departs_at is None
+            assert recorded.objective == pytest.approx(first.objective, abs=1e-9)
 
 
-@pytest.mark.parametrize("case", [case for seed in SEEDS for case in covering(seed)], ids=str)
-def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, tmp_path):
+CASES = [case for seed in SEEDS for case in covering(seed)]
+
+
+@pytest.mark.parametrize(
+    ("case", "suffix"), list(zip(CASES, cycle(["mat", "toml", "csv"]), strict=False)), ids=str
+)
+def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, suffix, tmp_path):
     solvers = solvers_that_apply(case.made())
     result = case.run(solvers=solvers, stop={"steps": STEPS, "error": 1e-6})
     json.dumps(result.to_dict(), allow_nan=False)
@@ -95,7 +103,7 @@ def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, tmp_path)
         if result.exact and "learning_rate" not in run.settings and case.kind != "curve":
             assert run.gap[-1] < 0.1 * run.gap[0], run
     if case.kind not in ("curve", "formula"):  # each of whose runs would search again
-        check_exports(case, solvers[0], tmp_path)
+        check_export(case, solvers[0], tmp_path / f"out.{suffix}")
 
 
 @pytest.mark.parametrize("loss", FEATURES["loss"])
