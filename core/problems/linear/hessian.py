@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
 from descent_lab.core.exact.scaling import stacked
 from descent_lab.core.problems.residual import column_norms
 
@@ -19,6 +19,10 @@ _SMALL_SIDE = 500
 """Past this many columns, a wide matrix is solved through the smaller MMᵀ."""
 _SAFE_PIVOT = 1e-4
 """Cholesky's pivots for unit columns stay far below this where the columns are dependent."""
+_MAX_MISFIT = 1e-3
+"""The share of a step's effect on the fit that shortening it may change."""
+_BLOCK = 64
+"""How many vectors are multiplied at once, which bounds the memory for a tall matrix."""
 
 
 def gram_solver(matrix: Matrix) -> Callable[[Array], Array]:
@@ -62,14 +66,30 @@ def _column_gram_solver(matrix: Any) -> Callable[[Array], Array]:
         if factor.diagonal().min() > _SAFE_PIVOT:
             return lambda g: cho_solve((factor, False), g / lengths, check_finite=False) / lengths
     curvatures, axes = np.linalg.eigh(gram)
-    kept = curvatures > 4 * len(gram) * EPSILON * curvatures[-1]
+    weak = curvatures <= 4 * len(gram) * EPSILON * curvatures[-1]
+    if weak.any():
+        curvatures[weak], axes[:, weak] = _measured_again(unit, axes[:, weak])
+    kept = curvatures > EPSILON  # any less is lost in rounding the Gram matrix's unit diagonal
     axes = axes / lengths[:, None]
     null_space = np.linalg.qr(axes[:, ~kept]).Q
     axes, curvatures = axes[:, kept], curvatures[kept]
 
     def solve(gradient: Array) -> Array:
         direction: Array = axes @ (gradient @ axes / curvatures)
-        shortest: Array = direction - null_space @ (direction @ null_space)
-        return shortest
+        excess = null_space @ (direction @ null_space)
+        # Where columns are only nearly dependent, the shortest step may not fit at all.
+        is_idle = norm(matrix @ excess) <= _MAX_MISFIT * norm(matrix @ direction)
+        return direction - excess if is_idle else direction
 
     return solve
+
+
+def _measured_again(matrix: Any, axes: Array) -> tuple[Array, Array]:
+    """Return MᵀM's curvatures and axes within the span of these, from products with M.
+
+    The Gram matrix's own rounding can't tell its slightest curvatures from none at all.
+    """
+    blocks = np.array_split(axes, 1 + axes.shape[1] // _BLOCK, axis=1)
+    images = np.hstack([matrix.T @ (matrix @ block) for block in blocks])
+    curvatures, turn = np.linalg.eigh(axes.T @ images)
+    return curvatures, axes @ turn
