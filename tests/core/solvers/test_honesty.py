@@ -126,6 +126,30 @@ def test_newton_loses_the_digits_that_forming_the_hessian_loses():
     assert newton["error"][-1] > 100 * np.linalg.norm(householder - newton.setup.reference.x)
 
 
+def own_newton(a, b, steps=20):
+    x = np.zeros(a.shape[1])
+    for _ in range(steps):
+        x -= np.linalg.solve(a.T @ a, a.T @ (a @ x - b))
+    return x
+
+
+@pytest.mark.parametrize(("columns", "gap"), [(5, 1e-7), (3, 5e-8), (12, 2e-7)])
+def test_newton_keeps_the_slight_curvatures_that_a_plain_loop_does(columns, gap):
+    a = np.vstack([np.ones(columns), gap * np.eye(columns)])
+    b = a @ (x := np.arange(1.0, columns + 1))
+    assert own_newton(a, b) == pytest.approx(x, rel=1e-8)
+    trace = traced(Arrays(a, b), "newton", rules={"steps": 20})
+    assert trace.state(trace.steps).x == pytest.approx(x, rel=1e-8)
+
+
+@pytest.mark.parametrize("degree", [3, 4])
+def test_newton_fits_powers_of_years_as_well_as_a_cubic_can(degree):
+    years, y = np.loadtxt(FIXTURES / "faults/years.csv", delimiter=",", skiprows=1).T
+    cubic = np.polynomial.Polynomial.fit(years, y, 3)
+    trace = traced(Arrays(np.vander(years, degree + 1), y), "newton", rules={"steps": 20})
+    assert trace["objective"][-1] <= 1.001 * np.sum((cubic(years) - y) ** 2) / 2
+
+
 def test_newton_on_lauchli_is_shown_as_it_is_timed():
     result = performed("lauchli", "newton")
     *_, timed = compare_methods(result, quietly)
