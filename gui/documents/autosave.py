@@ -43,6 +43,7 @@ class Autosave(QObject):
         self.path = self.folder / f"current{storage.SUFFIX}"
         self._changed: dict[Document, Experiment] = {}
         """The latest of each document that has changed since the last writing."""
+        self._last_noted: dict[Document, Experiment] = {}
         self._last_current: Experiment | None = None
         self._stand_in = session.document
         """The first example, which is on the screen while the launch opens something else."""
@@ -53,7 +54,7 @@ class Autosave(QObject):
         self._timer.timeout.connect(self._write_changes)
         session.committed.connect(self.note_change)
         session.saved.connect(self.note_change)
-        session.overtaken.connect(self._keep_apart)
+        session.overtaken.connect(self.keep_apart)
         self._unfinished: _Unfinished | None = None
         session.drafted.connect(self._keep_unfinished)
         session.committed.connect(self._forget_finished)
@@ -78,9 +79,17 @@ class Autosave(QObject):
     def note_change(self) -> None:
         """Have what is on the screen written soon."""
         if not self._is_closed:
-            self._changed[self._session.document] = self._session.snapshot()
+            # The document that is being left is written too, as another window on the same work
+            # may have taken its file over.
+            noted = {self._session.document: self._session.snapshot()}
+            self._changed |= self._last_noted | noted
+            self._last_noted = noted
             if not self._timer.isActive():
                 self._timer.start()
+
+    def keep_apart(self, experiment: Experiment) -> None:
+        """Keep a version that is not on the screen, such as an edit not yet proved usable."""
+        self._submit(partial(self._keep, Document(), experiment))
 
     def unsaved(self) -> list[unsaved.Unsaved]:
         """Return all experiments with unsaved changes, from any window, the latest first."""
@@ -99,7 +108,7 @@ class Autosave(QObject):
         if self._is_closed:
             return
         if self._session.is_ahead:
-            self._keep_apart(self._session.experiment)
+            self.keep_apart(self._session.experiment)
         self.note_change()
         self._write_changes()
         self._is_closed = True
@@ -154,10 +163,6 @@ class Autosave(QObject):
         if current != self._last_current and not is_launching:
             self._last_current = current
             self._submit(partial(storage.save, current, self.path))
-
-    def _keep_apart(self, experiment: Experiment) -> None:
-        """Keep an edit that has not yet proved usable, beside the version before it."""
-        self._submit(partial(self._keep, Document(), experiment))
 
     def _keep_unfinished(self) -> None:
         draft, shown = self._session.draft, self._session.snapshot()

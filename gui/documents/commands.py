@@ -210,13 +210,25 @@ class Documents(QObject):
         return ask_where_to_save(self._window, caption, self.folder, name, kinds)
 
     def _save_to(self, path: Path) -> None:
+        document = self.session.document
+        replaced = document.saved_elsewhere() if path == document.path else None
         try:
             self.session.save_at(path)
         except InputError as error:
             self._banner.complain(error)
             return
-        self._saved_early = self.session.document if self.session.is_ahead else None
+        document.note_file()
+        self._saved_early = document if self.session.is_ahead else None
         self._note_as_recent()
+        if replaced and document.has_unsaved_changes(replaced):
+            self.autosave.keep_apart(replaced)
+            text = tr(
+                "Saved {path}. It had been changed elsewhere, and that version is kept in "
+                "File → Unsaved experiments.",
+                path=path,
+            )
+            self._banner.complain(InputError(text))
+            return
         offer = tr("Save a copy with the data inside…"), self.save_with_data
         self._banner.confirm(tr("Saved {path}", path=path), offer if self._own_files() else None)
 

@@ -1,10 +1,12 @@
 """This module tracks where an opened experiment is saved, and whether it has changed since."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
 
@@ -20,16 +22,31 @@ class Document:
     kept_at: Path | None = None
     """The file in which the autosave keeps its unsaved changes."""
     _safe: Experiment | None = None
+    _stamp: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, opened: Sequence[Path]) -> Self:
         """Return the document for these files, which saves to the experiment among them."""
-        return cls(next((path.absolute() for path in opened if storage.is_experiment(path)), None))
+        experiments = (path.absolute() for path in opened if storage.is_experiment(path))
+        document = cls(next(experiments, None))
+        document.note_file()
+        return document
 
     @classmethod
     def unsaved(cls, kept_at: Path | None = None) -> Self:
         """Return a document that is unsaved from its beginning, as a pasted table is."""
         return cls(can_be_opened_again=False, kept_at=kept_at)
+
+    def note_file(self) -> None:
+        """Record how its file stands on disk, having just read or written it."""
+        self._stamp = _stamp_of(self.path)
+
+    def saved_elsewhere(self) -> Experiment | None:
+        """Return what another window or program has saved in its file since then, if anything."""
+        if self.path and _stamp_of(self.path) != self._stamp:
+            with suppress(InputError):
+                return storage.load(self.path)
+        return None
 
     def note_shown(self, experiment: Experiment) -> None:
         """Take the first experiment that is shown as the one from which changes count."""
@@ -43,3 +60,11 @@ class Document:
     def has_unsaved_changes(self, experiment: Experiment) -> bool:
         """Return whether the experiment differs from the safe state in more than its view."""
         return replace(experiment, view=View()) != self._safe
+
+
+def _stamp_of(path: Path | None) -> tuple[int, int] | None:
+    if path:
+        with suppress(OSError):
+            status = path.stat()
+            return status.st_mtime_ns, status.st_size
+    return None

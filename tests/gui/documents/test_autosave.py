@@ -173,6 +173,37 @@ def test_two_windows_on_the_same_work_each_keep_their_own(begin):
     assert unsaved(begin()) == [("Pasted table", "one"), ("Pasted table", "two")]
 
 
+def test_work_that_another_window_took_further_is_kept_on_turning_away(begin):
+    first = begin()
+    first.paste(LINE)
+    assert unsaved(first)
+    second = begin()
+    write_notes(second, "two")
+    second.window.close()
+    first.come_back()
+    first.press("N")
+    assert unsaved(first) == [("Pasted table", ""), ("Pasted table", "two")]
+
+
+def test_saving_keeps_what_another_window_saved_in_the_same_file(begin):
+    first = begin()
+    first.paste(LINE)
+    first.with_file("Ctrl+S", path := first.folder / "shared.toml")
+    second = begin()
+    second.drop(path)
+    write_notes(second, "theirs")
+    second.press("Ctrl+S")
+    assert unsaved(second) == []
+    first.come_back()
+    write_notes(first, "mine")
+    first.press("Ctrl+S")
+    assert "changed elsewhere" in first.message
+    write_notes(first, "mine again")
+    first.press("Ctrl+S")
+    assert storage.load(path).notes == "mine again"
+    assert unsaved(first) == [("Pasted table", "theirs")]
+
+
 def test_what_the_first_release_kept_counts_as_unsaved(begin, kept):
     shutil.copy(FIXTURES / "format-1" / "pasted.toml", kept)
     begin(examples.example("valley")).window.close()
