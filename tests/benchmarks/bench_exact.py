@@ -1,7 +1,5 @@
 """The exact solution, with its rank and condition number."""
 
-import threading
-import time
 import tracemalloc
 from functools import partial
 
@@ -9,7 +7,7 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 from fixtures.cases import gaussian, poisson
-from harness import Row, race
+from harness import Row, longest_stall, race
 
 from descent_lab.core.exact.auto import solve, solve_for_x
 from descent_lab.core.exact.regression import regression
@@ -43,18 +41,6 @@ DENSE = [
 ]
 
 
-def longest_stall(work):
-    """How long `work`, on another thread, keeps this one from running."""
-    worker, longest = threading.Thread(target=work), 0.0
-    last = time.perf_counter()
-    worker.start()
-    while worker.is_alive():
-        time.sleep(0.001)
-        now = time.perf_counter()
-        longest, last = max(longest, now - last), now
-    return longest
-
-
 def peak_megabytes(work):
     tracemalloc.start()
     work()
@@ -78,8 +64,8 @@ def square_sparse_rows(name):
     b = np.random.default_rng(0).standard_normal(a.shape[0])
     works = (partial(work, a, b) for work in (solve_for_x, solve, scipy.sparse.linalg.spsolve))
     x_alone, everything, peer = race(*works, repeats=3)
-    yield Row(f"{name}, x* alone", x_alone, "spsolve", peer, 0.5)
-    yield Row(f"{name}, with its condition number", everything, "spsolve", peer, 0.5)
+    yield Row(f"x* alone, {name}", x_alone, "spsolve", peer, 0.5)
+    yield Row(f"x* and the condition number, {name}", everything, "spsolve", peer, 0.5)
 
 
 def dense_rows(m, n, kind, target, repeats):
@@ -87,7 +73,7 @@ def dense_rows(m, n, kind, target, repeats):
     name = f"{m:,}×{n:,} {kind.__name__.replace('_', '-')}".removesuffix(" plain")
     work = partial(solve, kind(a), b)
     ours, peer = race(work, partial(np.linalg.lstsq, a, b), repeats=repeats)
-    yield Row(name, ours, "NumPy's lstsq", peer, target)
+    yield Row(f"x*, {name}", ours, "NumPy's lstsq", peer, target)
     yield Row(f"{name}, on the worker", ours, stall=longest_stall(work))
     if target and m > n:
         yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")

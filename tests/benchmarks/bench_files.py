@@ -1,14 +1,12 @@
 """Opening large files, as far as a checked A and b."""
 
 import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Row, race
+from harness import Row, longest_stall, race
 from scipy.io import loadmat, savemat
 
 from descent_lab.core.files.choice import Choice
@@ -18,18 +16,6 @@ from descent_lab.core.files.reading import read_files
 
 def open_file(path):
     assemble(read_files([path]), Choice())
-
-
-def longest_stall(work):
-    """The longest that this thread waits to run while another does the work."""
-    with ThreadPoolExecutor(1) as pool:
-        times = [time.perf_counter()]
-        job = pool.submit(work)
-        while not job.done():
-            time.sleep(0.001)
-            times.append(time.perf_counter())
-        job.result()
-    return float(np.diff(times).max(initial=0))
 
 
 def compare(work, path, peer_name, peer, target):
@@ -62,13 +48,16 @@ def tables(random):
     yield "thousands separators", amounts.to_csv(index=False), {"thousands": ","}
 
 
+def tall_mat(folder):
+    random, path = np.random.default_rng(0), Path(folder, "tall.mat")
+    savemat(path, {"A": random.random((50, 1_000_000)).T, "b": random.random(1_000_000)})
+    return compare("Reading a .mat, 1,000,000×50", path, "SciPy's loadmat", loadmat, 1 / 1.3)
+
+
 def rows():
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tall.mat")
-        savemat(path, {"A": random.random((50, 1_000_000)).T, "b": random.random(1_000_000)})
-        yield compare("1,000,000×50 .mat", path, "scipy.io.loadmat", loadmat, 1 / 1.3)
-
+        yield tall_mat(folder)
         path = Path(folder, "long.csv")
         for kind, text, options in tables(random):
             header, _, body = text.partition("\n")

@@ -134,8 +134,7 @@ def dragging(window):
         def move(widget=widget, places=places):
             before = window.view_state.result
             QTest.mouseMove(widget, next(places))
-            window.view_state.jobs.wait()
-            QApplication.processEvents()
+            settle(window)
             assert window.view_state.result is not before
 
         QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=first)

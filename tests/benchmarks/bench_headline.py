@@ -6,6 +6,7 @@ from pathlib import Path
 import bench_commands
 import bench_curves
 import bench_exact
+import bench_files
 import bench_frames
 import bench_logistic
 import bench_own
@@ -22,7 +23,6 @@ from descent_lab.core.basics.progress import quietly
 def solving():
     yield bench_python.lstsq(20_000, 1000, 2)
     yield bench_python.lstsq(1_000_000, 50, 2)
-    yield bench_python.lstsq(50, 40)
     yield next(bench_exact.dense_rows(3000, 3000, bench_exact.rank_deficient, 0.5, repeats=1))
     yield from bench_exact.square_sparse_rows("200×200 Poisson grid")
     problem = Arrays(*bench_penalties.data(0.15)).build(quietly)
@@ -32,16 +32,15 @@ def solving():
 
 
 def running():
-    yield bench_python.run(20_000, 1000, 300, 2)
+    yield bench_python.run(20_000, 1000, 1000, 2)
     yield bench_python.run(50, 40, 5000, 2)
     yield bench_python.run(50, 40, 30)
-    yield from bench_runs.unreduced_steps()
-    yield bench_own.row(bench_own.on_the_gradient, 50, 40, 1000)
+    yield from (row for row in bench_runs.unreduced_steps() if row.target)
     yield bench_own.row(bench_own.on_the_gradient, 50, 40, 30)
 
 
-def commands(folder):
-    yield bench_commands.launch(folder)
+def files(folder):
+    yield bench_files.tall_mat(folder)._replace(stall=None)
     yield bench_commands.run_on_mat(folder, 70, 30)
     yield bench_commands.run_on_mat(folder, 20_000, 300)
     yield bench_commands.run_on_csv(folder, 100)
@@ -49,6 +48,7 @@ def commands(folder):
 
 
 def in_the_window(folder):
+    yield bench_commands.launch(folder)
     with running_window() as window:
         yield bench_frames.three_plots(window, 1000, 2)
         yield bench_frames.three_plots(window, 100_000, 20)
@@ -59,7 +59,7 @@ def in_the_window(folder):
 
 def rows():
     with tempfile.TemporaryDirectory() as name:
+        yield from in_the_window(Path(name))
         yield from solving()
         yield from running()
-        yield from commands(Path(name))
-        yield from in_the_window(Path(name))
+        yield from files(Path(name))

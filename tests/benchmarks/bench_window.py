@@ -74,7 +74,10 @@ def exports(window, folder):
         show(window, replace(example("course"), runs=runs, rules={"steps": steps}))
         for suffix, command in commands.items():
             path = folder / f"{steps}.{suffix}"
-            with patch("descent_lab.gui.export.commands.ask_where_to_save", return_value=path):
+            with (
+                patch("descent_lab.gui.export.commands.ask_where_to_save", return_value=path),
+                patch("descent_lab.gui.export.commands.FigureFormatDialog.exec", return_value=1),
+            ):
                 time, stall = watched(window, getattr(window.exports, command))
             assert path.exists()
             yield Row(f"Export {suffix}, 2 × {steps:,} steps", time, stall=stall)

@@ -2,7 +2,10 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+
+import numpy as np
 
 
 class Row(NamedTuple):
@@ -39,3 +42,15 @@ def race(*contestants, repeats=5):
     """The best time of each, taken in turns so that a busy machine slows all alike."""
     rounds = [[seconds(work) for work in contestants] for _ in range(repeats)]
     return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def longest_stall(work):
+    """The longest that this thread waits to run while another does the work."""
+    with ThreadPoolExecutor(1) as pool:
+        times = [time.perf_counter()]
+        job = pool.submit(work)
+        while not job.done():
+            time.sleep(0.001)
+            times.append(time.perf_counter())
+        job.result()
+    return float(np.diff(times).max(initial=0))
