@@ -92,7 +92,8 @@ class MeasurePlot(Plot):
         return Pace(partial(cost, trace, unit), partial(steps_for, trace, unit))
 
     def _having_it(self, runs: list[StyledRun]) -> list[StyledRun]:
-        return [run for run in runs if self.measure in run.trace]
+        measure = self.measure
+        return [run for run in runs if measure in run.trace]
 
     def log_switch(self) -> tuple[str, bool]:
         """Return the switch that leaves the usual scale, and whether that scale is logarithmic."""

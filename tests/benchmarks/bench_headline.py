@@ -32,7 +32,7 @@ def solving():
 
 
 def running():
-    yield bench_python.run(20_000, 1000, 1000, 2)
+    yield bench_python.run(20_000, 1000, 300, 2)
     yield bench_python.run(50, 40, 5000, 2)
     yield bench_python.run(50, 40, 30)
     yield from (row for row in bench_runs.unreduced_steps() if row.target)
