@@ -19,8 +19,8 @@ PRINT_DENSITY = 3
 """A PNG has this many pixels to each unit of the figure."""
 MAX_FRAMES = 90
 _LAST_FRAME_MS = 2000
-_SVG_FAMILIES = b"font-family=\"'\\1', Arial, 'DejaVu Sans', sans-serif\""
-"""Qt names this computer's font alone, and a viewer that lacks it would fall back on a serif."""
+_SVG_FALLBACKS = "Arial, 'DejaVu Sans', sans-serif"
+"""Qt names this computer's fonts alone, and a viewer that lacks them would fall back on a serif."""
 
 
 def write_picture(printed: Print, path: Path, progress: Progress) -> None:
@@ -58,9 +58,16 @@ def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
         with QPainter(drawing) as painter:
             printed.draw(painter)
         buffer.close()
-        markup = re.sub(rb'font-family="([^"]*)"', _SVG_FAMILIES, buffer.data().data())
+        markup = bytes(buffer.data().data()).decode(errors="replace")
+        markup = re.sub(r'font-family="([^"]*)"', _with_fallbacks, markup)
         # Qt copies control characters from the user's names, which XML forbids.
-        buffer.setData(printable(bytes(markup).decode(errors="replace")).encode())
+        buffer.setData(printable(markup).encode())
+
+
+def _with_fallbacks(attribute: re.Match[str]) -> str:
+    """Quote each of the families that Qt has joined with commas, and add the fallbacks."""
+    quoted = ", ".join(f"'{family}'" for family in attribute[1].split(","))
+    return f'font-family="{quoted}, {_SVG_FALLBACKS}"'
 
 
 def _write_pdf(printed: Print, path: Path, progress: Progress) -> None:

@@ -52,3 +52,5 @@ def test_svg_text_falls_back_on_a_generic_font(user):
     families = {text.get("font-family") for text in ElementTree.parse(path).iterfind(".//{*}text")}
     assert families
     assert all(family.endswith(", sans-serif") for family in families)
+    names = {name.strip() for family in families for name in family.split(",")}
+    assert all(name.count("'") in (0, 2) for name in names)
