@@ -11,7 +11,6 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.matrices import column_peaks, dense
-from descent_lab.core.basics.matrices import stacked as stacked
 from descent_lab.core.basics.progress import Progress
 
 Blocks = Iterator[tuple[slice, Array]]

@@ -9,7 +9,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.experiment.own_runs import allowing_code
+from descent_lab.core.experiment.user_runs import allowing_code
 from descent_lab.core.problems.linear.data_file import SHIPPED
 
 

@@ -21,7 +21,7 @@ from descent_lab.core.basics.stored import (
     take_required,
     without_none,
 )
-from descent_lab.core.experiment import migration, own_runs
+from descent_lab.core.experiment import migration, user_runs
 from descent_lab.core.experiment.description import (
     Experiment,
     Run,
@@ -71,7 +71,7 @@ def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
     if embed_data and (data := experiment.source.data):
         experiment = experiment.with_data(data.embedded())
     if embed_data:
-        experiment = own_runs.with_iterates_embedded(experiment)
+        experiment = user_runs.with_iterates_embedded(experiment)
     if data := experiment.source.data:
         folder = path.resolve().with_name(f"{path.stem}-arrays")
         files = (
@@ -152,7 +152,7 @@ def from_document(document: Table, folder: Path) -> Experiment:
 
 
 def _run_table(run: Run, folder: Path) -> Table:
-    table = {"name": run.solver, **own_runs.to_table(run, folder)}
+    table = {"name": run.solver, **user_runs.to_table(run, folder)}
     table |= {"colour": run.colour, "shown": run.shown}
     return table if run.rules is None else table | {"stop": dict(run.rules)}
 
@@ -161,7 +161,7 @@ def _run(table: Table, index: int, folder: Path) -> Run:
     name, stop = take_required(table, "name", as_text), take(table, "stop", as_table, None)
     colour, shown = take(table, "colour", as_count, index), take(table, "shown", as_switch, True)
     rules = None if stop is None else read_rules(stop)
-    run = own_runs.from_table(name, table, folder) or read_run(name, table)
+    run = user_runs.from_table(name, table, folder) or read_run(name, table)
     return replace(run, rules=rules, colour=colour, shown=shown)
 
 

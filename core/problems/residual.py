@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
-from descent_lab.core.basics.matrices import column_norms as column_norms
+from descent_lab.core.basics.matrices import column_norms
 
 
 class LinearResidual(NamedTuple):

@@ -7,7 +7,7 @@ from typing import cast
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.experiment import own_runs
+from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.problems.problem import Problem
@@ -82,9 +82,9 @@ def prepare(
     experiment: Experiment, earlier: Result | None = None, progress: Progress = quietly
 ) -> Result:
     """Load and solve the problem, and take each run's first steps."""
-    experiment = own_runs.with_files_loaded(experiment, progress)
+    experiment = user_runs.with_files_loaded(experiment, progress)
     experiment, unmodified, setup, spare = groundwork(experiment, earlier, progress)
-    experiment = own_runs.with_iterates_read(experiment, setup.problem, setup.start, progress)
+    experiment = user_runs.with_iterates_read(experiment, setup.problem, setup.start, progress)
     if len(experiment.runs) > MAX_RUNS:
         raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
     taking_part = {

@@ -19,7 +19,7 @@ from descent_lab.core.basics.settings import (
     read_settings,
     settings_of,
 )
-from descent_lab.core.experiment import examples, opening, own_runs
+from descent_lab.core.experiment import examples, opening, user_runs
 from descent_lab.core.experiment.description import (
     WRITE_UP,
     Experiment,
@@ -245,9 +245,9 @@ def with_options(experiment: Experiment, options: argparse.Namespace) -> Experim
     elif options.solver is None and experiment.runs == Experiment(experiment.source).runs:
         experiment = replace(experiment, runs=_default_runs(experiment, options))
     for name in options.iterates or ():
-        experiment = experiment.adding(own_runs.recorded_run(name))
+        experiment = experiment.adding(user_runs.recorded_run(name))
     if options.allow_code:
-        experiment = own_runs.allowing_code(experiment)
+        experiment = user_runs.allowing_code(experiment)
     if options.stop:
         runs = (replace(run, rules=None) for run in experiment.runs)
         if not (rules := read_rules(_parse_pairs(",".join(options.stop), "--stop"))):
@@ -302,8 +302,8 @@ def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> E
 
 def parse_run(text: str) -> Run:
     """Return the run that `NAME:key=value,…` describes."""
-    name, settings = own_runs.split_solver(text)
-    return own_runs.named_run(name, _parse_pairs(settings, f"--solver {name}"))
+    name, settings = user_runs.split_solver(text)
+    return user_runs.named_run(name, _parse_pairs(settings, f"--solver {name}"))
 
 
 def _at_equals(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.experiment import own_runs, storage
+from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.reporting.export import write_csv
 from descent_lab.core.running.results import Result, prepare
@@ -16,7 +16,7 @@ from descent_lab.gui.export import formats
 
 def prepare_every_run(experiment: Experiment, progress: Progress = quietly) -> Result:
     """Prepare an experiment, and refuse it if a solver can't run, where the window greys it."""
-    if paths := own_runs.awaiting_consent(experiment):
+    if paths := user_runs.awaiting_consent(experiment):
         raise InputError(
             tr(
                 "The experiment names code in {files}. If you trust it, add --allow-code.",

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import examples, opening, own_runs, storage
+from descent_lab.core.experiment import examples, opening, storage, user_runs
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES
@@ -107,7 +107,7 @@ class Documents(QObject):
         try:
             experiment = opening.from_files(others)
             for path in code:
-                experiment = experiment.adding(own_runs.file_run(path))
+                experiment = experiment.adding(user_runs.file_run(path))
             self.session.open(experiment, Document.of(others))
         except InputError as error:
             self._banner.complain(error)

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import own_runs
+from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.linear.data_file import SHIPPED
 from descent_lab.core.user_solvers.file import SUFFIX, SolverFile
@@ -84,8 +84,8 @@ class OwnSolvers(QObject):
 
     def add_files(self, paths: Iterable[Path]) -> None:
         """Add the solvers in files that the user has chosen, unless they are racing already."""
-        runs = [own_runs.file_run(path) for path in paths]
-        present = own_runs.solver_files(self._session.experiment.runs)
+        runs = [user_runs.file_run(path) for path in paths]
+        present = user_runs.solver_files(self._session.experiment.runs)
         racing = [file for file in present if file.is_allowed]
         if fresh := [run for run in runs if run.origin not in racing]:
             self.add(fresh)
@@ -101,7 +101,7 @@ class OwnSolvers(QObject):
     def browse_iterates(self) -> None:
         """Ask for files of iterates, and add them."""
         if paths := self._ask_for_files(tr("Add recorded iterates"), tr("All files (*)")):
-            self.add(map(own_runs.recorded_run, paths))
+            self.add(map(user_runs.recorded_run, paths))
 
     def new_solver(self) -> None:
         """Ask for a file, write the template to it, add it, and open it for editing."""
@@ -114,18 +114,18 @@ class OwnSolvers(QObject):
         if file.path.parent != SHIPPED:
             open_in_editor(file.path)
         elif path := self._write(tr("Save a copy to edit"), file.path.stem, file.path.read_bytes()):
-            experiment, copy = self._session.experiment, own_runs.file_run(path).origin
+            experiment, copy = self._session.experiment, user_runs.file_run(path).origin
             runs = (replace(r, origin=copy) if r.origin == file else r for r in experiment.runs)
             self._session.edit(replace(experiment, runs=tuple(runs)))
             open_in_editor(path)
 
     def ask_consent(self) -> None:
         """Show the code that the experiment names, and run it if the user agrees."""
-        paths = own_runs.awaiting_consent(self._session.experiment)
+        paths = user_runs.awaiting_consent(self._session.experiment)
 
         def agree() -> None:
             self._banner.hide()
-            allowed = own_runs.allowing_code(self._session.experiment, paths)
+            allowed = user_runs.allowing_code(self._session.experiment, paths)
             self._session.reload(lambda: None, self._banner.complain, allowed)
 
         if paths:
@@ -134,7 +134,7 @@ class OwnSolvers(QObject):
             dialog.open()
 
     def _offer_consent(self) -> None:
-        if paths := own_runs.awaiting_consent(self._session.experiment):
+        if paths := user_runs.awaiting_consent(self._session.experiment):
             text = tr(
                 "This experiment names code in {files}. It runs only if you agree.",
                 files=", ".join(path.name for path in paths),

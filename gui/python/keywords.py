@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import own_runs
+from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.table_format import EVERY_TABLE
@@ -230,15 +230,15 @@ def _run(solver: Any) -> Run:
             value=repr(solver)[:60],
         )
         raise InputError(message)
-    return own_runs.function_run(solver)
+    return user_runs.function_run(solver)
 
 
 def _recorded_runs(iterates: Any) -> list[Run]:
     if isinstance(iterates, Mapping):
-        return [own_runs.recorded_run(history, name) for name, history in iterates.items()]
+        return [user_runs.recorded_run(history, name) for name, history in iterates.items()]
     # A list of points is one history, and a list of names or of matrices is several.
     is_several = isinstance(iterates, list | tuple) and all(
         isinstance(item, str | PathLike) or (np.ndim(item) == 2 and min(np.shape(item)) > 1)
         for item in iterates
     )
-    return [own_runs.recorded_run(history) for history in (iterates if is_several else [iterates])]
+    return [user_runs.recorded_run(history) for history in (iterates if is_several else [iterates])]

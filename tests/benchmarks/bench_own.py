@@ -9,7 +9,7 @@ from fixtures.cases import Arrays, gaussian
 from harness import Row, race
 
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.experiment.own_runs import function_run
+from descent_lab.core.experiment.user_runs import function_run
 from descent_lab.core.running import results
 
 CASES = (

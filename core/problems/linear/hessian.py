@@ -10,8 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
-from descent_lab.core.exact.scaling import stacked
-from descent_lab.core.problems.residual import column_norms
+from descent_lab.core.basics.matrices import column_lengths, column_norms, gram, stacked
 
 MAX_SIDE = 5000
 """The side of the largest AᵀA or AAᵀ that is formed."""
@@ -56,17 +55,15 @@ def ridge_solver(matrix: Matrix, weights: Array) -> Callable[[Array], Array]:
 def _column_gram_solver(matrix: Any) -> Callable[[Array], Array]:
     from scipy.linalg import cho_solve
 
-    lengths = column_norms(matrix)
-    lengths[lengths == np.finfo(float).tiny] = 1.0
+    lengths = column_lengths(matrix)
     unit = matrix * (1 / lengths)
-    gram = unit.T @ unit
-    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+    products = gram(unit)
     with suppress(np.linalg.LinAlgError):
-        factor = np.linalg.cholesky(gram).T
+        factor = np.linalg.cholesky(products).T
         if factor.diagonal().min() > _SAFE_PIVOT:
             return lambda g: cho_solve((factor, False), g / lengths, check_finite=False) / lengths
-    curvatures, axes = np.linalg.eigh(gram)
-    weak = curvatures <= 4 * len(gram) * EPSILON * curvatures[-1]
+    curvatures, axes = np.linalg.eigh(products)
+    weak = curvatures <= 4 * len(products) * EPSILON * curvatures[-1]
     if weak.any():
         curvatures[weak], axes[:, weak] = _measured_again(unit, axes[:, weak])
     kept = curvatures > EPSILON  # any less is lost in rounding the Gram matrix's unit diagonal

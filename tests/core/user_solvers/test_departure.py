@@ -5,7 +5,7 @@ import pytest
 from fixtures.cases import Arrays, gaussian, iterates, performed, traced
 
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.experiment.own_runs import function_run, recorded_run
+from descent_lab.core.experiment.user_runs import function_run, recorded_run
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.running.departure import Cause
 

@@ -10,7 +10,7 @@ from fixtures.cases import iterates, traced
 from scipy.io import loadmat, savemat
 from support import FIXTURES, ROOT
 
-from descent_lab.core.experiment.own_runs import split_solver
+from descent_lab.core.experiment.user_runs import split_solver
 from descent_lab.gui.app.cli import main
 
 COURSE = "--example course"

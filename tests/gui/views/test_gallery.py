@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.linalg import hilbert
 
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.experiment.own_runs import function_run, recorded_run
+from descent_lab.core.experiment.user_runs import function_run, recorded_run
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.problems.surfaces.surface import Formula
 
