@@ -203,7 +203,8 @@ def playback_menu(playback: Playback, board: Board, documents: Documents) -> Men
     def click(count: int) -> None:
         """Move through the stages of the view on show if it has any, and else through steps.
 
-        A lesson on a projector is a slide: a click ends its animation, or turns it at either end.
+        A lesson on a projector is a slide, which a click turns at either end. While it plays, a
+        click forward ends its animation, and a click back undoes the turn that led to it.
         """
         view, view_state = board.gallery.current, board.view_state
         name, lessons = view_state.result.experiment.example, examples.LESSONS
@@ -214,7 +215,7 @@ def playback_menu(playback: Playback, board: Board, documents: Documents) -> Men
         elif is_slide and playback.playing and count > 0:
             playback.go_to_end()
             return
-        else:
+        elif not (is_slide and playback.playing and name != lessons[0]):
             playback.step_by(count)
         is_at_end = is_slide and before == (view_state.position, view.stage_index)
         if is_at_end and 0 <= lessons.index(name) + count < len(lessons):
