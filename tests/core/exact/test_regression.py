@@ -41,7 +41,11 @@ def test_intervals_follow_the_formula_for_a_line():
     ("a", "b", "undefined"),
     [
         (LINE, SCORES, ""),
-        (LINE[:2], SCORES[:2], "standard_errors t p confidence_intervals adjusted_r_squared rmse f f_p"),
+        (
+            LINE[:2],
+            SCORES[:2],
+            "standard_errors t p confidence_intervals adjusted_r_squared rmse f f_p",
+        ),
         (LINE[:, [0, 1, 1]], SCORES, "standard_errors t p confidence_intervals"),
         (LINE[:, :1], SCORES, "f f_p"),
         (LINE, HOURS + 0, "t p f"),

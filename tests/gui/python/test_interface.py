@@ -207,7 +207,9 @@ def test_in_a_script_the_window_blocks_until_it_is_closed(qapp, subject):
 
 def test_the_examples_in_the_docs_run(qapp, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("descent_lab.gui.python.drawing.show_experiment", lambda experiment, language: None)
+    monkeypatch.setattr(
+        "descent_lab.gui.python.drawing.show_experiment", lambda experiment, language: None
+    )
     names = {}
     for block in re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S
