@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fixtures.cases import EVERY_SOLVER, Arrays, gaussian
+from fixtures.cases import Arrays, gaussian
 
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.surfaces.surface import Formula
@@ -42,7 +42,7 @@ def test_a_diverging_path_leaves_the_line_that_it_bounces_on(user):
 
 
 def test_sixteen_runs_have_sixteen_colours(user):
-    user.open("quadratic", *(EVERY_SOLVER * 2)[:16], rules={"steps": 2})
+    user.open("quadratic", *["gradient-descent"] * 16, rules={"steps": 2})
     assert len({mark.colour for mark in user.drawn(user.plots["error"]).marks}) == 16
 
 
