@@ -20,6 +20,8 @@ class ProblemScale(NamedTuple):
     """L: plain descent at rate 1/L is stable."""
     gradient: float
     """G: the largest component of the gradient."""
+    stable_gradient: float = 0.0
+    """Where D is a stable step of plain descent: DL, the gradient that takes that step. Else 0."""
 
 
 def scale_from(gradient: Array, curvature: float, distance: float | None = None) -> ProblemScale:
@@ -29,10 +31,12 @@ def scale_from(gradient: Array, curvature: float, distance: float | None = None)
     step of plain descent would, so no solver is thrown above its start.
     """
     curvature = min(curvature, 1e307) if curvature > 1e-307 else 1.0
+    stable = 0.0
     if distance is None:
-        distance = _positive_or(norm(gradient) / curvature / math.sqrt(len(gradient)), 1.0)
+        stable = _positive_or(norm(gradient) / math.sqrt(len(gradient)), 0.0)
+        distance = _positive_or(stable / curvature, 1.0)
     slope = _positive_or(float(np.abs(gradient).max()), distance * curvature)
-    return ProblemScale(distance, curvature, slope)
+    return ProblemScale(distance, curvature, slope, stable)
 
 
 def estimated_curvature(objective: Objective, x: Array) -> float:

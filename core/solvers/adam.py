@@ -49,6 +49,14 @@ class MomentSolver(LearningRateSolver[AdamState]):
     )
     epsilon: float = scaled(EPSILON, lambda scale: 1e-8 * scale.gradient)
 
+    @classmethod
+    @override
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
+        # With η/ε below 38/L, a run that has converged stays there as v dies away.
+        if scale.stable_gradient and "learning_rate" not in chosen:
+            chosen = {"epsilon": scale.stable_gradient / 300, **chosen}
+        return super().suited_to(scale, chosen)
+
     @override
     def start(self, objective: Objective, x: Array) -> AdamState:
         zeros = np.zeros_like(x)

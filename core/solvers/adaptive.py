@@ -231,8 +231,11 @@ class RMSProp(LearningRateSolver[RMSPropState]):
     @override
     def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
         # TensorFlow always starts a at 1, and a rate chosen by hand must act as it does there.
-        as_tensorflow = {"initial_accumulator": 1.0} if "learning_rate" in chosen else {}
-        return super().suited_to(scale, as_tensorflow | dict(chosen))
+        if "learning_rate" in chosen:
+            return super().suited_to(scale, {"initial_accumulator": 1.0, **chosen})
+        # With η/√ε below 2/L, a run that has converged stays there.
+        settling = squared(scale.stable_gradient / 60)
+        return super().suited_to(scale, {"epsilon": settling, **chosen} if settling else chosen)
 
     @property
     @override

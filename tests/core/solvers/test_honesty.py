@@ -51,7 +51,7 @@ def check_stays_converged(a, b, runs, steps):
         end = np.sum((a @ trace.state(trace.steps).x - b) ** 2) / 2
         assert trace.outcome.name != "diverged", about
         assert end <= first * (1 + 1e-12), about
-        if trace.solver.name in SEARCHING and trace["gap"][:-50].min(initial=1) <= 1e-16 * first:
+        if trace["gap"][:-50].min(initial=1) <= 1e-16 * first:
             assert end - least <= 1e-10 * first, about
         is_cgls = trace.solver.name == "conjugate-gradient" and trace.solver.line_search.is_exact
         if is_cgls or trace.solver.name in ("newton", "bfgs"):
@@ -78,6 +78,12 @@ def test_no_line_search_leaves_the_minimum_of_a_small_table(search):
     runs = [Run(name, {"line_search": search}) for name in SEARCHING]
     for _ in range(15):
         check_stays_converged(*table(random), runs, 120)
+
+
+@pytest.mark.parametrize("name", ["rmsprop", "adam", "adamw"])
+def test_adaptive_defaults_stay_at_the_minimum_as_their_averages_die_away(name):
+    trace = traced(Arrays(*gaussian(30, 3)), name, rules={"steps": 12_000})
+    assert trace["error"][min(1500, trace.steps) :].max() < 1e-12 * trace["error"][0]
 
 
 def test_conjugate_gradient_stays_on_three_points():

@@ -2,6 +2,7 @@ import numpy as np
 import pyqtgraph as pg
 import pytest
 
+from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, View
 
 
@@ -41,7 +42,7 @@ def test_a_drag_ends_when_another_experiment_opens(user):
         user.press("N")
         move((220, 220))
     assert not user.message
-    assert user.experiment.start == "default"
+    assert user.experiment.start == examples.example(user.experiment.example).start
 
 
 def test_a_slice_says_so_and_pans(user):
