@@ -52,6 +52,9 @@ def shown_window(
     window.view_state.jobs.wait(seconds=_EXPERIMENT_WAIT)
     window.show()
     typesetter.finished.connect(window.view_state.changed)
-    QTimer.singleShot(100, window, typesetter.start)  # after the first frame
-    window.closed.connect(lambda: typesetter.wait())
+    after_first_frame = QTimer(window, singleShot=True)
+    after_first_frame.timeout.connect(typesetter.start)
+    after_first_frame.start(100)
+    window.closed.connect(after_first_frame.stop)
+    window.closed.connect(lambda: typesetter.end())
     return window

@@ -99,6 +99,11 @@ class TypesetterLoader(QThread):
         finally:
             TypesetterLoader.is_pending = False
 
+    def end(self) -> None:
+        """Wait for the import if it has begun. If not, the next mathematics will make it."""
+        self.wait()
+        TypesetterLoader.is_pending = False
+
 
 def typeset(latex: str, size: float, inline: bool = False) -> Maths:
     """Set LaTeX in type of `size` pixels. Inline fractions are small, to fit a line of text."""

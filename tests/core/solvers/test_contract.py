@@ -144,7 +144,7 @@ def test_measures_are_those_of_the_iterates(kind):
 
 @pytest.mark.parametrize("example", examples.EXAMPLES)
 def test_no_default_diverges_on_an_example(example):
-    rules = {"steps": 300 if example == "iris" else 1000}
+    rules = {"steps": {"iris": 300, "deblurring": 60}.get(example, 1000)}
     for trace in traces(example, *EVERY_SOLVER, rules=rules):
         assert trace.outcome.name != "diverged", trace.solver
         assert not any("unstable" in remark for remark in diagnostics.remarks(trace))

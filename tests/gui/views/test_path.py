@@ -24,7 +24,7 @@ def test_steepest_descent_turns_at_right_angles_on_the_screen(user):
 
 
 def test_dragging_the_start(user):
-    user.open("quadratic", step=0)
+    user.open("quadratic", step=0, view=View("path"))
     plot = user.view.plot
     canvas = plot.shown
     with user.holding(plot, canvas.place(0.5, 1)) as move:

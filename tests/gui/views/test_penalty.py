@@ -88,7 +88,7 @@ def test_path_shades_a_disc_for_ridge_and_a_diamond_for_the_lasso(
     plot = user.tab("Path").plot
     assert "no penalty" in user.drawn(plot).texts
     pixels = user.pixels(plot).astype(int)
-    monkeypatch.setattr("descent_lab.gui.views.path.draw_touching", lambda *_: None)
+    monkeypatch.setattr("descent_lab.gui.views.path.draw_penalty_ball", lambda *_: None)
     plot.refresh()
     darkening = user.pixels(plot) - pixels
 

@@ -8,7 +8,8 @@ from descent_lab.core.experiment.description import Run
 
 
 def shown_controls(card):
-    return [key for key, control in card.controls.items() if control.isVisible()]
+    shown = (key for key, control in card.controls.items() if control.isVisible())
+    return sorted(shown, key=lambda key: card.controls[key].y())
 
 
 def test_the_inset_and_the_strip_show_every_trial(user):
@@ -56,7 +57,13 @@ def test_a_card_shows_only_the_keys_in_force(user):
     assert shown_controls(searching) == ["line_search", "c1", "shrink"]
     user.click(fixed.more)
     user.pick(fixed.controls["schedule"].input, "step decay")
-    assert shown_controls(fixed) == ["learning_rate", "schedule", "period", "factor"]
+    assert shown_controls(fixed) == [
+        "learning_rate",
+        "schedule",
+        "period",
+        "factor",
+        "precondition",
+    ]
     user.press("Ctrl+Z", "Ctrl+Z")
     assert user.experiment.runs[0].settings == {"c2": 0.5}
 
@@ -65,4 +72,4 @@ def test_adding_lists_what_suits_first_and_the_rest_by_family(user):
     user.open("backprop", rules={"steps": 3})
     offered = list(user.choose(user.sidebar.solvers.add, "Gradient with a line", "Conjugate"))
     assert offered[:3] == ["Gradient descent", "Momentum", "Adam"]
-    assert "Conjugate gradient" in user.results()[-1]["Solver"]
+    assert user.view_state.result.entries[-1].label.startswith("Conjugate gradient")
