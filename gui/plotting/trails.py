@@ -22,7 +22,7 @@ _BOW = 0.13
 _MAX_ARCS, _MAX_DOTS, _MAX_NUMBERS = 300, 300, 6
 _CELL = 3
 """Paths that stay within about so many pixels of each other coincide."""
-_HIDDEN = 0.3
+_HIDDEN = 0.6
 """A path is widened if another covers more than this share of it."""
 
 
