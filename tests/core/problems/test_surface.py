@@ -110,7 +110,8 @@ def test_the_default_start_slopes_and_is_in_view(text):
     assert np.linalg.norm(problem.objective.gradient(start)) > 0
     assert problem.box.left < x < problem.box.right
     assert problem.box.bottom < y < problem.box.top
-    assert all(1e-3 < size < 1e7 for size in problem.scale(start, None))
+    scale = problem.scale(start, None)
+    assert all(1e-3 < size < 1e7 for size in (scale.distance, scale.curvature, scale.gradient))
 
 
 @pytest.mark.parametrize("text", ["x - x", "sqrt(-1 - x^2)"])

@@ -167,10 +167,10 @@ def test_a_new_formula_is_ready_to_be_typed_over(user):
 
 
 def test_a_letter_is_a_shortcut_again_once_a_number_is_entered(user):
-    user.open("quadratic")
+    user.open("zigzag")
     user.type(user.sidebar.rules.rows.fields["steps"], "1")
     user.press("N")
-    assert user.experiment.title == "Three learning rates"
+    assert user.experiment.title == "When to stop"
     assert user.view_state.selected.index == 1
 
 
