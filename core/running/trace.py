@@ -1,5 +1,6 @@
 """This module records a run. One thread writes the record while others read what is there."""
 
+import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -103,7 +104,7 @@ class Trace:
             return np.nan
         step = min(step, self.steps)
         values = self._columns[measure]
-        if np.isnan(values[step]):
+        if math.isnan(values[step]):
             step -= step % self.measured_every
         return float(values[step])
 

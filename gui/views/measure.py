@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
@@ -60,6 +61,14 @@ def offered_in(result: Result, slot: str) -> list[str]:
     return offered or ["gradient_norm" if result.entries else _WITHOUT_RUNS[slot]]
 
 
+class _Drawn(NamedTuple):
+    """The still layer works these out, so that no frame has to."""
+
+    measure: str
+    unit: str
+    exact_level: float
+
+
 class MeasurePlot(Plot):
     """This plot shows each run's curve, faint beyond the current step."""
 
@@ -70,6 +79,7 @@ class MeasurePlot(Plot):
         self._kind: object = None
         self._cursor: float | None = None
         """The pixel column where the screen shows it."""
+        self._drawn: _Drawn
 
     @property
     def measure(self) -> str:
@@ -87,13 +97,12 @@ class MeasurePlot(Plot):
         return axis_unit(self.view_state)
 
     def _pace(self, trace: Trace) -> Pace:
-        if (unit := self._unit) == STEPS:
+        if (unit := self._drawn.unit) == STEPS:
             return BY_STEP
         return Pace(partial(cost, trace, unit), partial(steps_for, trace, unit))
 
     def _having_it(self, runs: list[StyledRun]) -> list[StyledRun]:
-        measure = self.measure
-        return [run for run in runs if measure in run.trace]
+        return [run for run in runs if self._drawn.measure in run.trace]
 
     def log_switch(self) -> tuple[str, bool]:
         """Return the switch that leaves the usual scale, and whether that scale is logarithmic."""
@@ -171,6 +180,7 @@ class MeasurePlot(Plot):
     @override
     def draw_still(self, layer: Layer) -> None:
         frame, look = layer.frame, layer.look
+        self._drawn = _Drawn(self.measure, self._unit, self._exact_level())
         runs = self._having_it(styled_runs(self.view_state, look))
         for limit in self._thresholds():
             layer.horizontal(limit, look.muted, 1.2, DOTTED)
@@ -274,13 +284,13 @@ class MeasurePlot(Plot):
 
     @override
     def draw_moving(self, layer: Layer) -> None:
-        view_state, frame, measure = self.view_state, layer.frame, self.measure
+        view_state, frame, (measure, unit, exact_level) = self.view_state, layer.frame, self._drawn
         is_on_screen, is_at_end = layer is self.moving, view_state.position >= view_state.steps
-        has_cursor = self._unit == STEPS and not is_at_end
+        has_cursor = unit == STEPS and not is_at_end
         if is_on_screen:
             self._cursor = frame.across(view_state.position) if has_cursor else None
         if has_cursor:  # it stops at the exact level, under which that level's label lies
-            layer.vertical(view_state.position, layer.look.muted, down_to=self._exact_level())
+            layer.vertical(view_state.position, layer.look.muted, down_to=exact_level)
         runs = self._having_it(styled_runs(view_state, layer.look))
         with layer.in_pixels():
             for run in runs:
@@ -292,12 +302,13 @@ class MeasurePlot(Plot):
         """Return its pixel, which between two steps lies on the segment that joins them."""
         step, position = min(self.view_state.step, trace.steps), self.view_state.position
         place = self._pace(trace).place
-        x, y = frame.across(place(step)), frame.up(trace.at(measure, step))
+        y = frame.up(trace.at(measure, step))
         if position == step or step == trace.steps:
-            return x, y
-        column, next_y = frame.across(place(position)), frame.up(trace.at(measure, step + 1))
-        width = frame.across(place(step + 1)) - x
-        return column, y + (next_y - y) * (column - x) / width if width else y
+            return frame.across(place(step)), y
+        warp, here = frame.x.warp, place(position)
+        start, next_y = warp(place(step)), frame.up(trace.at(measure, step + 1))
+        width = warp(place(step + 1)) - start
+        return frame.across(here), y + (next_y - y) * (warp(here) - start) / width if width else y
 
     def _draw_read_out(self, layer: Layer, runs: list[StyledRun], column: float) -> None:
         rect = layer.frame.rect
@@ -319,6 +330,6 @@ class MeasurePlot(Plot):
             for run, step in zip(in_order, steps, strict=True)
             if step <= run.trace.steps
         ]
-        layer.vertical(place, layer.look.muted, style=DOTTED, down_to=self._exact_level())
+        layer.vertical(place, layer.look.muted, style=DOTTED, down_to=self._drawn.exact_level)
         heading = f"k = {place:,}" if self._unit == STEPS else number(place, 4)
         draw_read_out(layer, column, heading, rows)
