@@ -68,7 +68,8 @@ class Trace:
         # Readers take these pairs whole, so the writer replaces them and never edits one half.
         self._kept: tuple[int, list[State]] = (1, [])
         self._last: tuple[int, State]
-        self._replayed: tuple[int, State]
+        self._replayed: tuple[tuple[int, State], ...] = ()
+        """Both ends of the latest replay, since a view glides from one step to the next."""
 
     def __contains__(self, measure: str) -> bool:
         return measure in self._columns
@@ -125,15 +126,27 @@ class Trace:
         """Return the state at `step`, or the last one if the run ended before."""
         if step >= (last := self._last)[0]:
             return last[1]
-        stride, kept = self._kept
-        known, state = step - step % stride, kept[step // stride]
-        if known < (replayed := self._replayed)[0] <= step:
-            known, state = replayed
+        known, state = origin = self._nearest_before(step)
         if known < step:
             with np.errstate(all="ignore"):
                 (state,) = deque(self.stepper.states_after(state, known, step - known), 1)
-            self._replayed = (step, state)
+            self._replayed = (origin, (step, state))
         return state
+
+    def replay_work(self, step: int) -> float:
+        """Return about how much work `state` would take to reach `step`."""
+        if self.stride == 1 or step >= self.steps:
+            return 0
+        return (step - self._nearest_before(step)[0]) * self.setup.problem.objective.work
+
+    def _nearest_before(self, step: int) -> tuple[int, State]:
+        """Return the latest state at hand that is not past `step`, with its own step."""
+        stride, kept = self._kept
+        nearest = step - step % stride, kept[step // stride]
+        for replayed in self._replayed:
+            if nearest[0] < replayed[0] <= step:
+                nearest = replayed
+        return nearest
 
     def take_steps(self, count: int) -> StepBlock:
         """Take `count` steps from the latest, without recording them."""
@@ -169,8 +182,6 @@ class Trace:
         self.keep_within(self.budget)
 
     def _keep_states(self, states: Sequence[State], first: int) -> None:
-        if not first:
-            self._replayed = (0, states[0])
         stride, kept = self._kept
         kept += states[-first % stride :: stride]
         self._last = (first + len(states) - 1, states[-1])

@@ -16,6 +16,8 @@ from descent_lab.gui.model.turns import Turns
 from descent_lab.gui.style.look import Look
 
 T = TypeVar("T")
+_MAX_REPLAY_WORK = 1e7
+"""So much takes about as long as a frame may. A longer replay goes to the worker."""
 
 
 class ViewState(QObject):
@@ -41,6 +43,8 @@ class ViewState(QObject):
         self.is_complete, self.steps = not result.unfinished, result.steps
         """Both as of the last `changed`, though the runs may have gone on since."""
         self._selected = result.experiment.view.selected
+        self.replay: Study[bool] = Study(self, self)
+        """It brings every run's state at this step to hand. Its value says whether all are."""
 
     @property
     def step(self) -> int:
@@ -74,6 +78,36 @@ class ViewState(QObject):
         if position != self.position:
             self.position = position
             self.moved.emit()
+
+    def awaits_replay(self, entries: Collection[Entry], ahead: int = 0) -> bool:
+        """Tell whether the worker is replaying these runs, asking it to if that is slow here.
+
+        Their states at this step, and with `ahead` at the next, are at hand once `replay` has
+        advanced. `Trace.state` is exact either way: waiting only spares the window a stall.
+        """
+        step = self.step
+        costs = (max(map(entry.trace.replay_work, {step, step + ahead})) for entry in entries)
+        if sum(costs) < _MAX_REPLAY_WORK:
+            return False
+        selected = self.selected
+        traces = [e.trace for e in sorted(self.result.entries, key=lambda e: e is not selected)]
+
+        def work(progress: Progress) -> Iterator[bool]:
+            for trace in traces:
+                progress(tr("Working"), None)
+                trace.state(step)
+                trace.state(step + 1)
+                yield trace is traces[-1]
+
+        return not self.replay.get((traces, step), work) and self.replay.pending
+
+    def awaits_iterates(self) -> bool:
+        """Tell whether a view of all the iterates is to keep what it shows, until `replay` ends.
+
+        It doesn't wait during playback, which would never let it catch up, or for other work.
+        """
+        is_at_rest = self.position == self.step
+        return is_at_rest and self.awaits_replay(self.result.entries) and self.replay.is_under_way
 
     def select(self, index: int) -> None:
         """Select a run by its place in the experiment."""
@@ -141,6 +175,12 @@ class Study(QObject, Generic[T]):
     def pending(self) -> bool:
         """Return whether the work is waiting or under way."""
         return bool(self._job and not self._job.ended and not self._job.cancelled)
+
+    @property
+    def is_under_way(self) -> bool:
+        """Return whether the work is pending, with no other work ahead of it."""
+        jobs = (job for job in self._view_state.jobs.waiting if not job.cancelled)
+        return self.pending and next(jobs) is self._job
 
     @property
     def was_cancelled(self) -> bool:

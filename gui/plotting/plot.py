@@ -48,6 +48,8 @@ class Plot(Chart):
     follows_step = True
     glides = True
     """Whether it changes between two steps, or under the pointer. If not, a frame costs less."""
+    shows_iterates = False
+    """Whether it draws the runs' states, and so waits where the worker has to replay them."""
 
     def __init__(self, view_state: ViewState, description: str) -> None:
         super().__init__()
@@ -68,6 +70,8 @@ class Plot(Chart):
         view_state.changed.connect(self.refresh)
         if self.follows_step:
             view_state.moved.connect(self._on_move)
+        if self.shows_iterates:
+            view_state.replay.advanced.connect(self._on_move)
 
     def scales(self) -> Scales | None:
         """Return the unzoomed scales of x and y, or None for a diagram that is drawn in pixels."""
@@ -145,7 +149,7 @@ class Plot(Chart):
     def export(self, painter: QPainter, area: QRectF, look: Look, is_vector: bool = True) -> None:
         """Paint the plot at any size. The frames of an animation are quicker if not vectors."""
         chart = self._chart_for_export()
-        self._fill(chart, area.size(), look, is_vector)
+        self._fill(chart, self.placeholder_text(), area.size(), look, is_vector)
         chart.scene().prepareForPaint()
         paint_scene(painter, area, chart.scene())
 
@@ -159,9 +163,10 @@ class Plot(Chart):
         return chart
 
     @np.errstate(all="ignore")
-    def _fill(self, chart: Chart, size: QSizeF, look: Look, is_vector: bool = False) -> None:
-        """Bring the items of a chart up to date."""
-        message = self.placeholder_text()
+    def _fill(
+        self, chart: Chart, message: str, size: QSizeF, look: Look, is_vector: bool = False
+    ) -> None:
+        """Bring the items of a chart up to date, or have it show a message in their place."""
         about = (self._revision, message, size, look, self.box.viewRange(), is_vector)
         if about != chart.drawn_for:
             frame = self._lay_out(chart, size, look, None if message else self._held_scales())
@@ -222,8 +227,13 @@ class Plot(Chart):
     @override
     @np.errstate(all="ignore")
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.viewport() not in self.view_state.turns.waiting:
-            self._fill(self, QSizeF(self.size()), self.view_state.look)
+        view_state, size = self.view_state, QSizeF(self.size())
+        if self.viewport() not in view_state.turns.waiting:
+            message = self.placeholder_text()
+            if message or not (self.shows_iterates and view_state.awaits_iterates()):
+                self._fill(self, message, size, view_state.look)
+            elif not self.frame or not self.drawn_for:
+                self._fill(self, view_state.replay.placeholder_text, size, view_state.look)
         super().paintEvent(event)
 
     @override

@@ -41,6 +41,8 @@ class FitPlot(Plot):
     Two classes with several predictors are plotted against their log odds, around the sigmoid.
     """
 
+    shows_iterates = True
+
     def __init__(self, session: Session) -> None:
         super().__init__(session.view_state, tr("The data and the fit"))
         self._session = session

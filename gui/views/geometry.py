@@ -34,6 +34,7 @@ class GeometryPlot(Plot):
     """This plot draws the right triangle of b, Ax* and the residual to scale."""
 
     has_axes = False
+    shows_iterates = True
 
     @property
     def _system(self) -> LinearSystem:

@@ -50,8 +50,12 @@ class Follower(QWidget):
         """Follow the result and the step, if it is visible."""
         if self.isVisible():
             self.follow_result()
-            self._followed_step = -1
-            self._on_move()
+            self.follow_step_again()
+
+    def follow_step_again(self) -> None:
+        """Follow the step though it is the same, if it is visible."""
+        self._followed_step = -1
+        self._on_move()
 
     def _on_move(self) -> None:
         if self.view_state.step != self._followed_step and self.isVisible():

@@ -58,11 +58,14 @@ def _forms(result: Result) -> dict[str, str]:
 class SolutionPlot(Plot):
     """This plot shows each run's iterate beside x* and any truth: as marks, curves or images."""
 
+    shows_iterates = True
+
     def __init__(self, view_state: ViewState, description: str) -> None:
         self._ends: tuple[float, float] | None = None
         """The heights on show, where they follow the step."""
         super().__init__(view_state, description)
         view_state.moved.connect(self._follow_heights)
+        view_state.replay.advanced.connect(self._follow_heights)
 
     @property
     def form(self) -> str:
@@ -106,7 +109,8 @@ class SolutionPlot(Plot):
         return middle - half, middle + half
 
     def _follow_heights(self) -> None:
-        if self._ends and self._ends != self._ends_for_step():
+        is_ready = self._ends and not self.view_state.awaits_iterates()
+        if is_ready and self._ends != self._ends_for_step():
             self.refresh()
 
     @override
@@ -171,6 +175,7 @@ class SolutionView(Panel):
         )
         options = [self.form, self.copier(self.numbers)]
         self.lay_out({self.plot: 1}, options, under=self.numbers, under_share=55)
+        self.view_state.replay.advanced.connect(self.follow_step_again)
 
     @staticmethod
     @override
@@ -207,4 +212,6 @@ class SolutionView(Panel):
 
     @override
     def follow_step(self) -> None:
-        self.numbers.present(tables.solution_table(self.view_state.result, self.view_state.step))
+        view_state = self.view_state
+        if not view_state.awaits_iterates():
+            self.numbers.present(tables.solution_table(view_state.result, view_state.step))

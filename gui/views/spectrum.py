@@ -89,6 +89,8 @@ class ValuesPlot(_SpectrumPlot):
 class ModesPlot(_SpectrumPlot):
     """This plot shows each run's error along each singular direction, or its filter factors."""
 
+    shows_iterates = True
+
     @override
     def has_footroom(self) -> bool:
         return not _shows(self.view_state, _FILTERS)

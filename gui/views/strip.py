@@ -6,8 +6,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.reporting.explanation import explain_step
-from descent_lab.core.running.trace import Trace
-from descent_lab.gui.model.view_state import Study, ViewState
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.flow import Flow
 from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Follower
@@ -16,7 +15,6 @@ from descent_lab.gui.widgets.basic import tooltip
 _LARGEST, _SMALLEST, _WRAPPED = 17, 12, 14
 """These are sizes of type, in pixels at a desk."""
 _HEADING_HEIGHT, _EQUATIONS_HEIGHT, _MARGIN = 24, 62, 14
-_MAX_WORK = 3e7
 _PLAYING_INTERVAL = 70
 """During playback the numbers change at most once in so many milliseconds, to spare the plots."""
 
@@ -29,8 +27,7 @@ class StepStrip(Follower):
         self.heading, self.equations = "", list[str]()
         self._type_size = _LARGEST
         self._is_unfolded = self._is_cut_short = False
-        self._study: Study[list[str]] = Study(view_state, self)
-        self._study.advanced.connect(self.follow_step)
+        view_state.replay.advanced.connect(self.follow_step_again)
         self._repainter = QTimer(self, singleShot=True, interval=_PLAYING_INTERVAL)
         self._repainter.timeout.connect(self.update)
         self.setAccessibleName(tr("The current step"))
@@ -49,22 +46,14 @@ class StepStrip(Follower):
             step = min(self.view_state.step, entry.trace.steps)
             steps = f"{step:,} → {step + 1:,}" if step < entry.trace.steps else f"{step:,}"
             self.heading = tr("Step {steps}  ·  {solver}", steps=steps, solver=entry.label)
-            self.equations = self._explained(entry.trace, step)
+            is_awaited = self.view_state.awaits_replay([entry], ahead=1)
+            self.equations = ["…"] if is_awaited else explain_step(entry.trace, step)
         if self._is_unfolded:
             self._make_room(max(self._flow().height, self._area().height()))
         if self.view_state.position == self.view_state.step:
             self.update()
         elif not self._repainter.isActive():
             self._repainter.start()
-
-    def _explained(self, trace: Trace, step: int) -> list[str]:
-        """Explain a step, on the worker if replaying those before it would hold up the window."""
-        if (
-            step == trace.steps
-            or trace.setup.problem.objective.work * (trace.stride - 1) < _MAX_WORK
-        ):
-            return explain_step(trace, step)
-        return self._study.get((trace, step), lambda _: iter([explain_step(trace, step)])) or ["…"]
 
     def _make_room(self, for_equations: float) -> None:
         scale = self.view_state.look.scale

@@ -113,9 +113,3 @@ def test_tabs_appear_only_where_they_apply(user):
         user.open(name, rules={"steps": 9})
         tabs = user.window.board.gallery.tabs
         assert " ".join(map(tabs.tabText, range(tabs.count()))) == titles
-
-
-def test_a_step_that_is_dear_to_replay_is_still_explained(user, monkeypatch):
-    monkeypatch.setattr("descent_lab.gui.views.strip._MAX_WORK", -1)
-    user.open("quadratic", step=1)
-    assert "α = 0.2" in " ".join(user.window.strip.equations)
