@@ -51,8 +51,7 @@ class GeometryPlot(Plot):
     def _sides(self) -> tuple[float, float, float]:
         """Return ‖Ax*‖, ‖r‖ and ‖b‖."""
         system = self._system
-        projection = float(system.image_coordinates(system.exact.x[None])[0, 0])
-        return projection, system.exact.residual_norm, norm(system.b)
+        return norm(system.projection), system.exact.residual_norm, norm(system.b)
 
     @override
     def scales(self) -> Scales:

@@ -74,9 +74,14 @@ class LinearSystem:
         """Return each Ax, turned so as to have as few components as A's reduced form has rows."""
         return np.asarray(self.exact.reduced.matrix @ xs.T).T
 
+    @cached_property
+    def projection(self) -> Array:
+        """Return Ax*, the projection of b on the range of A."""
+        return self.images(self.exact.x)
+
     def image_coordinates(self, xs: Array) -> Array:
         """Return each Ax as its part along Ax*, and the length of the rest."""
-        images, best = self.images(xs), self.images(self.exact.x)
+        images, best = self.images(xs), self.projection
         axis = best / (norm(best) or 1.0)
         along = images @ axis
         return np.column_stack([along, norms(images - np.outer(along, axis))])
