@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -44,6 +45,13 @@ class Reader(NamedTuple):
     read: Read
     suffixes: tuple[str, ...] = ()
     """What the Open dialog lists for this format."""
+
+
+def import_readers(progress: Progress) -> Iterator[object]:
+    """Import and yield the libraries that the usual files need, ahead of the first such file."""
+    for library in ("scipy.io", "pandas"):
+        progress(tr("Working"), None)
+        yield import_module(library)
 
 
 def _arrays(read: Callable[[Path, Progress], Iterable[Variable]]) -> Read:

@@ -1,6 +1,7 @@
 """This module is the `descent-lab` command."""
 
 import argparse
+import atexit
 import gc
 import io
 import json
@@ -12,6 +13,7 @@ from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import speaking
 from descent_lab.core.basics.printable import printable
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment.user_runs import solver_files
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
@@ -78,6 +80,8 @@ def _finished(result: results.Result, progress: Progress) -> results.Result:
 def _run(given: argparse.Namespace) -> str:
     """Perform the experiment, write its exports, and return what is to be printed."""
     experiment = options.experiment_from(given)
+    if not solver_files(experiment.runs):  # the user's code may leave a file for the exit to close
+        atexit.register(gc.freeze)  # or collecting SciPy and pandas takes a quarter of a small run
     outputs = Outputs(given.export, given.view, given.report, given.embed_data, given.with_iterates)
     with terminal_progress() as progress:
         result = prepare_every_run(experiment, progress)

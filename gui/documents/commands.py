@@ -16,7 +16,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples, opening, storage, user_runs
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Unusable
-from descent_lab.core.files.reading import SUFFIXES
+from descent_lab.core.files.reading import SUFFIXES, import_readers
 from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
 from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.user_solvers.file import is_solver_file
@@ -92,6 +92,8 @@ class Documents(QObject):
     def browse(self) -> None:
         """Ask for files, and open them."""
         kinds = [tr("Data and experiments ({patterns})", patterns=_PATTERNS), tr("All files (*)")]
+        # This is done while the user chooses. Should it fail, reading the file will say why.
+        self.session.view_state.jobs.start(import_readers, lambda _: None, lambda _: None)
         names, _ = QFileDialog.getOpenFileNames(
             self._window, tr("Open"), str(self.folder), ";;".join(kinds)
         )

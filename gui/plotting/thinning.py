@@ -10,7 +10,8 @@ _LONG_LINE = 20_000
 
 def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
     """Return the middle index, the least and the greatest of the values between each two edges."""
-    starts = np.unique(np.clip(np.ceil(edges), 0, len(values)).astype(np.intp))
+    starts = np.sort(np.clip(np.ceil(edges), 0, len(values)).astype(np.intp))
+    starts = starts[np.diff(starts, prepend=-1) != 0]  # `np.unique` would import numpy.ma at launch
     stretch, firsts = values[: starts[-1]], starts[:-1]
     middles = (firsts + starts[1:] - 1) / 2
     return middles, np.fmin.reduceat(stretch, firsts), np.fmax.reduceat(stretch, firsts)
