@@ -28,12 +28,15 @@ class Frame:
     def up(self, values: Any) -> Any:
         """Return the pixel rows of some values of y. On a log scale, zero lies on the floor."""
         fraction = self.y.fraction(values)
-        floor = max(self.footroom, 3) / self.rect.height()
         if isinstance(fraction, np.ndarray):
-            fraction[fraction == -np.inf] = floor
+            fraction[fraction == -np.inf] = self._floor
         elif fraction == -np.inf:
-            fraction = floor
+            fraction = self._floor
         return self.rect.bottom() - fraction * self.rect.height()
+
+    @property
+    def _floor(self) -> float:
+        return max(self.footroom, 3) / self.rect.height()
 
     def place(self, xs: Any, ys: Any) -> Array:
         """Return the pixels of some points, with their two coordinates on the last axis."""

@@ -119,8 +119,8 @@ class LogScale(Scale):
     @staticmethod
     @override
     def warp(values: Any) -> Any:
-        if isinstance(values, float) and values > 0:  # every frame asks this of single values
-            return math.log10(values)
+        if isinstance(values, float) and values >= 0:  # every frame asks this of single values
+            return math.log10(values) if values else -math.inf
         return np.log10(np.maximum(values, 0.0))
 
     @staticmethod

@@ -300,8 +300,8 @@ class MeasurePlot(Plot):
 
     def _head(self, frame: Frame, trace: Trace, measure: str) -> tuple[float, float]:
         """Return its pixel, which between two steps lies on the segment that joins them."""
-        step, position = min(self.view_state.step, trace.steps), self.view_state.position
-        place = self._pace(trace).place
+        position, place = self.view_state.position, self._pace(trace).place
+        step = min(int(position), trace.steps)
         y = frame.up(trace.at(measure, step))
         if position == step or step == trace.steps:
             return frame.across(place(step)), y
