@@ -19,6 +19,8 @@ from descent_lab.core.solvers.base import Solver, State
 STATE_BUDGET = 128 * 2**20
 """Bytes for the states of all the traces of an experiment."""
 _BULKY = 8192
+_LEAST_STATE_BYTES = 4096
+"""A state counts for this much, since the garbage collector stalls the window to visit each one."""
 
 
 class Outcome(NamedTuple):
@@ -198,7 +200,7 @@ class Trace:
         """Drop every other kept state until the rest fit in `budget` bytes."""
         self.budget = budget
         stride, kept = self._kept
-        size = _bytes(kept[-1])
+        size = max(_bytes(kept[-1]), _LEAST_STATE_BYTES)
         if size > _BULKY and self.setup.problem.objective.work < 16 * size:
             # Claiming memory for each state would cost about as much as the step that made it.
             budget = min(budget, max(2**20, self.steps * size // 8))
