@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import (
     system_language,
     tr,
 )
-from descent_lab.gui.widgets.basic import add_checkable
+from descent_lab.gui.widgets.menus import add_checkable
 
 _QT_CATALOGUES = {"zh": "qtbase_zh_CN"}
 _SYSTEM = "system"

@@ -18,7 +18,7 @@ from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import THEMES
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.widgets.actions import SEPARATOR, Command, Menu
-from descent_lab.gui.widgets.basic import add_checkable
+from descent_lab.gui.widgets.menus import add_checkable
 
 Act = Callable[[], object]
 _ZOOM = 1.5

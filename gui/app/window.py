@@ -35,7 +35,7 @@ from descent_lab.gui.views.strip import StepStrip
 from descent_lab.gui.widgets.actions import Menu, install_menus
 from descent_lab.gui.widgets.activity import Activity
 from descent_lab.gui.widgets.banner import Banner
-from descent_lab.gui.widgets.basic import column, holding, row
+from descent_lab.gui.widgets.layouts import column, holding, row
 from descent_lab.gui.widgets.transport import Transport
 
 _LAST_EDIT_WAIT = 0.3

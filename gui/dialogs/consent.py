@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.user_solvers.file import source_of
-from descent_lab.gui.widgets.basic import STRETCH, button, column, described, label, row
+from descent_lab.gui.widgets.basic import button, described, label
+from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 
 class ConsentDialog(QDialog):

@@ -12,16 +12,9 @@ from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import Number, Setting, settings_of
 from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
-from descent_lab.gui.widgets.basic import (
-    STRETCH,
-    Dropdown,
-    button,
-    check,
-    column,
-    described,
-    label,
-    row,
-)
+from descent_lab.gui.widgets.basic import button, check, described, label
+from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 _PREVIEW = QSize(500, 300)
 

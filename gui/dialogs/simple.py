@@ -21,7 +21,8 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.gui.widgets.actions import Command, Menu
-from descent_lab.gui.widgets.basic import STRETCH, button, column, described, holding, label, row
+from descent_lab.gui.widgets.basic import button, described, label
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 
 _NATIVE = QKeySequence.SequenceFormat.NativeText
 _SPELT = {

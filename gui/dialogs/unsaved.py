@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
 
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.printable import printable_line
-from descent_lab.gui.widgets.basic import STRETCH, button, column, described, label, row, tooltip
+from descent_lab.gui.widgets.basic import button, described, label, tooltip
+from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 _MAX_CHARACTERS = 400
 _PATH = Qt.ItemDataRole.UserRole

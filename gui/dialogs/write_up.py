@@ -9,7 +9,8 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.dialogs.simple import open_sheet
-from descent_lab.gui.widgets.basic import column, described, label, row
+from descent_lab.gui.widgets.basic import described, label
+from descent_lab.gui.widgets.layouts import column, row
 
 
 def edit_write_up(

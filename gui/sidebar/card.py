@@ -11,18 +11,9 @@ from descent_lab.core.basics.language import tr
 from descent_lab.gui.sidebar.form import Form
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.style.look import icon
-from descent_lab.gui.widgets.basic import (
-    STRETCH,
-    add_submenu,
-    column,
-    discard,
-    label,
-    menu_tool,
-    row,
-    say,
-    tool,
-    tooltip,
-)
+from descent_lab.gui.widgets.basic import label, say, tool, tooltip
+from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
+from descent_lab.gui.widgets.menus import add_submenu, menu_tool
 
 _ALWAYS_SHOWN = 2
 """Sliders among the first so many settings stay on show. The rest wait until set or asked for."""

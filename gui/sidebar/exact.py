@@ -11,7 +11,8 @@ from descent_lab.core.basics.notation import number, point
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import Dropdown, label, say
+from descent_lab.gui.widgets.basic import label, say
+from descent_lab.gui.widgets.dropdown import Dropdown
 
 
 class ExactSection(Section):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import discard
+from descent_lab.gui.widgets.layouts import discard
 
 
 class Form(QWidget):

@@ -20,7 +20,9 @@ from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import check, column, discard, label, menu_tool, row, say
+from descent_lab.gui.widgets.basic import check, label, say
+from descent_lab.gui.widgets.layouts import column, discard, row
+from descent_lab.gui.widgets.menus import menu_tool
 
 _REACHES = 6
 """A slider runs so many plainly visible changes to either side of the best fit."""

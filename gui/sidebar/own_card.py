@@ -10,7 +10,8 @@ from descent_lab.core.experiment.description import Run
 from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.sidebar.run_card import RunCard
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import STRETCH, label, row, say, tool
+from descent_lab.gui.widgets.basic import label, say, tool
+from descent_lab.gui.widgets.layouts import STRETCH, row
 
 _MIDDLE, _NAME_WIDTH = Qt.TextElideMode.ElideMiddle, 190
 

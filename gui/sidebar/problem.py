@@ -23,17 +23,9 @@ from descent_lab.gui.sidebar.modifiers import ModifierCards
 from descent_lab.gui.sidebar.objective import ObjectiveLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.sidebar.suggestion import Suggestions
-from descent_lab.gui.widgets.basic import (
-    STRETCH,
-    Dropdown,
-    button,
-    column,
-    holding,
-    label,
-    row,
-    say,
-    tool,
-)
+from descent_lab.gui.widgets.basic import button, label, say, tool
+from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 
 _CHOICES = {
     "degree": Number(

@@ -15,7 +15,8 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.card import Offer, add_button
 from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import STRETCH, check, column, label, row, say
+from descent_lab.gui.widgets.basic import check, label, say
+from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 
 class RuleRows(QWidget):

@@ -19,7 +19,8 @@ from descent_lab.gui.sidebar.card import Card
 from descent_lab.gui.sidebar.rules import RuleRows
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.style.look import tinted
-from descent_lab.gui.widgets.basic import check, label, menu_tool, say, set_state
+from descent_lab.gui.widgets.basic import check, label, say, set_state
+from descent_lab.gui.widgets.menus import menu_tool
 
 
 class RunCard(Card):

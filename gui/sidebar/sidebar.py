@@ -13,7 +13,7 @@ from descent_lab.gui.sidebar.section import Adjustable
 from descent_lab.gui.sidebar.solvers import SolversSection
 from descent_lab.gui.sidebar.start import StartSection
 from descent_lab.gui.style.look import style_sheet
-from descent_lab.gui.widgets.basic import STRETCH, column, holding
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding
 
 WIDTH, _MARGIN = 304, 14
 

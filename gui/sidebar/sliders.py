@@ -13,7 +13,7 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.form import Form
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.style.look import tinted
-from descent_lab.gui.widgets.basic import add_checkable, add_submenu
+from descent_lab.gui.widgets.menus import add_checkable, add_submenu
 
 
 class Sliders(Section):

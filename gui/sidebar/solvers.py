@@ -19,7 +19,8 @@ from descent_lab.gui.sidebar.card import CardList, Offer, add_button
 from descent_lab.gui.sidebar.own_card import OwnRunCard
 from descent_lab.gui.sidebar.run_card import RunCard
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import STRETCH, label, row
+from descent_lab.gui.widgets.basic import label
+from descent_lab.gui.widgets.layouts import STRETCH, row
 
 
 class SolversSection(Section):

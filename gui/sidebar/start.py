@@ -12,7 +12,9 @@ from descent_lab.core.problems.linear.x_variables import variables_like_x
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import Dropdown, label, row
+from descent_lab.gui.widgets.basic import label
+from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.layouts import row
 
 _EPOCHS = Number(
     tr_lazy("Epochs"), tr_lazy("Passes through the data. It sets the step rule."), 1, whole=True

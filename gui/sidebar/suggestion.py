@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 from descent_lab.core.analysis.advice import Advice, advice
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import STRETCH, column, discard, label, row, tool
+from descent_lab.gui.widgets.basic import label, tool
+from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
 
 
 class SuggestionLine(QWidget):

@@ -14,7 +14,7 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.convergence import Convergence
 from descent_lab.gui.views.gallery import Gallery
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import add_checkable, add_submenu
+from descent_lab.gui.widgets.menus import add_checkable, add_submenu
 
 _SHARES = (58, 42)
 _LEAST_HEIGHT, _READABLE_HEIGHT, _AMPLE_HEIGHT = 190, 290, 360

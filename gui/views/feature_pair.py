@@ -6,7 +6,7 @@ from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.plot import Scales
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import Dropdown
+from descent_lab.gui.widgets.dropdown import Dropdown
 
 _FEATURES = "features"
 

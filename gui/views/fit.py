@@ -19,7 +19,8 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.views.fit_plot import MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import column, described, holding, label, row, say
+from descent_lab.gui.widgets.basic import described, label, say
+from descent_lab.gui.widgets.layouts import column, holding, row
 from descent_lab.gui.widgets.table import TableView
 
 _NAMED_INPUTS = 4

@@ -37,7 +37,7 @@ from descent_lab.gui.views.graph import GraphPlot
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.penalty_ball import draw_penalty_ball
-from descent_lab.gui.widgets.basic import Dropdown
+from descent_lab.gui.widgets.dropdown import Dropdown
 
 
 def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:

@@ -11,7 +11,9 @@ from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, 
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets.basic import Caption, column, row, tab_bar, tool
+from descent_lab.gui.widgets.basic import tab_bar, tool
+from descent_lab.gui.widgets.caption import Caption
+from descent_lab.gui.widgets.layouts import column, row
 from descent_lab.gui.widgets.table import TableView
 
 

@@ -9,7 +9,7 @@ from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.scales import LogStepScale, Scale
-from descent_lab.gui.widgets.basic import add_checkable
+from descent_lab.gui.widgets.menus import add_checkable
 
 _CHOICES = {
     STEPS: tr_lazy("Against steps"),

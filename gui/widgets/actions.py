@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from descent_lab.gui.widgets.basic import filled_when_shown
+from descent_lab.gui.widgets.menus import filled_when_shown
 
 SEPARATOR = None
 

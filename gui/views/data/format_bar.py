@@ -10,7 +10,8 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.table_format import CHOICES, NONE
-from descent_lab.gui.widgets.basic import column, described, holding, label
+from descent_lab.gui.widgets.basic import described, label
+from descent_lab.gui.widgets.layouts import column, holding
 
 _TITLES = {
     "sheet": tr_lazy("Sheet"),

@@ -33,19 +33,10 @@ from descent_lab.gui.views.data.roles import (
     with_weighting,
 )
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import (
-    STRETCH,
-    Dropdown,
-    add_checkable,
-    button,
-    column,
-    described,
-    discard,
-    holding,
-    label,
-    row,
-    with_keys,
-)
+from descent_lab.gui.widgets.basic import button, described, label, with_keys
+from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
+from descent_lab.gui.widgets.menus import add_checkable
 
 _MAX_COPIED, _MAX_BASELINES = 100_000, 40
 
