@@ -18,6 +18,7 @@ from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import THEMES
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.widgets.actions import SEPARATOR, Command, Menu
+from descent_lab.gui.widgets.basic import without_mnemonics
 from descent_lab.gui.widgets.menus import add_checkable
 
 Act = Callable[[], object]
@@ -274,7 +275,7 @@ def help_menu(show_guide: Act, show_keys: Act, show_about: Act) -> Menu:
 def _fill_recent(documents: Documents, menu: QMenu) -> None:
     for paths in documents.recent:
         text = f"{' + '.join(path.name for path in paths)}  —  {paths[0].parent}"
-        menu.addAction(text.replace("&", "&&"), partial(documents.open_files, paths))
+        menu.addAction(without_mnemonics(text), partial(documents.open_files, paths))
     if menu.isEmpty():
         menu.addAction(tr("Nothing yet")).setEnabled(False)
 

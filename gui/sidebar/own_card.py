@@ -10,7 +10,7 @@ from descent_lab.core.experiment.description import Run
 from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.sidebar.run_card import RunCard
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import label, say, tool
+from descent_lab.gui.widgets.basic import label, say, tool, without_mnemonics
 from descent_lab.gui.widgets.layouts import STRETCH, row
 
 _MIDDLE, _NAME_WIDTH = Qt.TextElideMode.ElideMiddle, 190
@@ -36,7 +36,7 @@ class OwnRunCard(RunCard):
         self.link.setVisible(file is not None)
         if file:
             name = self.link.fontMetrics().elidedText(file.path.name, _MIDDLE, _NAME_WIDTH)
-            edit = tr("Edit {file}", file=name.replace("&", "&&"))
+            edit = tr("Edit {file}", file=without_mnemonics(name))
             self.link.setText(edit if file.is_allowed else tr("Review the code…"))
 
     @override

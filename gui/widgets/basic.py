@@ -29,6 +29,11 @@ def tooltip(text: str) -> str:
     return f"<qt>{html.escape(text)}</qt>"
 
 
+def without_mnemonics(text: str) -> str:
+    """Return the user's words for a button or a menu, where Qt takes a lone & for a shortcut."""
+    return text.replace("&", "&&")
+
+
 def with_keys(tip: str, keys: str) -> str:
     """Return the tip with its shortcut, as this system writes it."""
     native = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)

@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QSizePolicy
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -17,13 +17,14 @@ from descent_lab.core.files.ambiguity import Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.formats.brackets import with_entry
 from descent_lab.core.files.predictors import levels_of
-from descent_lab.core.files.workspace import Variable, Workspace, excerpt
+from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.linear.data import Data
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar
 from descent_lab.gui.views.data.grid import DataGrid
 from descent_lab.gui.views.data.pages import Page, TablePage, pages_of
+from descent_lab.gui.views.data.question import Question
 from descent_lab.gui.views.data.roles import (
     WEIGHTINGS,
     Role,
@@ -33,9 +34,9 @@ from descent_lab.gui.views.data.roles import (
     with_weighting,
 )
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import button, described, label, with_keys
+from descent_lab.gui.widgets.basic import button, described, label, with_keys, without_mnemonics
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable
 
 _MAX_COPIED, _MAX_BASELINES = 100_000, 40
@@ -50,13 +51,7 @@ class DataView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.model = label(role="heading", wrap=True)
-        self.question = label(role="heading", wrap=True)
-        self.answers: list[QPushButton] = []
-        self._answer_row = row()
-        self._asking = holding(
-            column(self.question, row(self._answer_row, STRETCH), margins=(12, 9, 12, 9)),
-            "question",
-        )
+        self._question = Question(self._answer, lambda: session.hold(None))
         self.chooser_of_page = Dropdown(
             tr("Table"), tr("Show another table or matrix."), self._turn, "compact"
         )
@@ -74,7 +69,7 @@ class DataView(Panel):
         heading.setStretch(0, 1)
         self.setLayout(
             column(
-                self._asking,
+                self._question.bar,
                 heading,
                 self._typing,
                 self.format_bar,
@@ -126,7 +121,7 @@ class DataView(Panel):
         workspace = draft.error.workspace if draft else problem.workspace
         if not (workspace and (data := experiment.source.data)):
             return
-        self._present_question(draft)
+        self._question.present(draft)
         self.model.setText(fitted.model if fitted else experiment.shown_title)
         if fitted and fitted.is_target_a_guess:
             advice = tr(
@@ -150,9 +145,8 @@ class DataView(Panel):
         data, workspace = self._shown
         pages = {page.title: page for page in pages_of(workspace, data.choice)}
         draft = self.session.draft
-        questioned = (
-            draft.error.ambiguity.table if draft and isinstance(draft.error, Ambiguous) else ""
-        )
+        ambiguity = draft.error.ambiguity if draft and isinstance(draft.error, Ambiguous) else None
+        questioned = ambiguity.table if ambiguity else ""
         page = pages.get(title) or pages.get(questioned) or next(iter(pages.values()))
         page.weighting = self._weighting
         self._page_title = title if title in pages else ""
@@ -169,34 +163,8 @@ class DataView(Panel):
             self._applied = data.pasted
             self.text.setPlainText(data.pasted)
         self.grid.present(page, self.view_state.look, is_typed and not data.choice.transpose)
-        if (
-            draft
-            and isinstance(draft.error, Ambiguous)
-            and draft.error.ambiguity.row
-            and page.table == questioned
-        ):
-            self.grid.point_at(draft.error.ambiguity.row - 1)
-
-    def _present_question(self, draft: Draft | None) -> None:
-        self._asking.setVisible(draft is not None)
-        while self.answers:
-            discard(self.answers.pop())
-        if draft is None:
-            return
-        self.question.setText(draft.error.headline)
-        if isinstance(draft.error, Ambiguous):
-            ambiguity = draft.error.ambiguity
-            for answer in ambiguity.answers:
-                text = excerpt(answer.label, 34).replace("&", "&&")
-                self.answers.append(
-                    button(text, answer.label, partial(self._answer, answer, ambiguity.table))
-                )
-        self.answers.append(
-            button(tr("Cancel"), tr("Go back to what was open."), lambda: self.session.hold(None))
-        )
-        for made in self.answers:
-            made.setMinimumWidth(60)
-            self._answer_row.addWidget(made)
+        if ambiguity and ambiguity.row and page.table == questioned:
+            self.grid.point_at(ambiguity.row - 1)
 
     @property
     def _data(self) -> Data:
@@ -308,7 +276,7 @@ class DataView(Panel):
             menu.addAction(text, self._toggle_selected)
         own = self.grid.cells.role(index.column())
         if own and (variable := self.page.variable(index.column() - 1)):
-            menu.addSection(variable.name.replace("&", "&&"))
+            menu.addSection(without_mnemonics(variable.name))
             for role in Role:
                 add_checkable(
                     menu,
@@ -344,7 +312,7 @@ class DataView(Panel):
             )
             for level in levels:
                 add_checkable(
-                    baselines, level.replace("&", "&&"), level == current, partial(choose, level)
+                    baselines, without_mnemonics(level), level == current, partial(choose, level)
                 )
             if variable.usable:
                 add_checkable(menu, tr("Numbers"), current is None, partial(choose, None))
