@@ -32,7 +32,9 @@ def pytest_cmdline_main(config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_configure():
+def pytest_configure(config):
+    # Named in pyproject.toml, this would load NumPy before its threads are set above.
+    config.addinivalue_line("filterwarnings", "default::numpy.exceptions.VisibleDeprecationWarning")
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError:

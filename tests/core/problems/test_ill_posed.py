@@ -42,7 +42,7 @@ def noisy(b, share=0.01):
 def test_the_known_closest_steps(name, step, share, layout):
     path = FIXTURES / "inverse" / f"{name}.mat"
     result = dl.run(path, truth="x_true", solvers=CG, stop={"steps": 60})
-    (run,), truth = result.runs, loadmat(path)["x_true"].ravel()
+    (run,), truth = result.runs, loadmat(path, spmatrix=False)["x_true"].ravel()
     assert run.closest_step == step
     assert run.closest_relative_truth_error == pytest.approx(share, abs=6e-4)
     assert run.truth_error == pytest.approx(norm(run.iterates - truth, axis=1))

@@ -62,7 +62,7 @@ def check_export(case, solver, path):
     [first] = result.runs
     if path.suffix == ".mat":
         result.export(path)
-        saved = scipy.io.loadmat(path, simplify_cells=True)
+        saved = scipy.io.loadmat(path, simplify_cells=True, spmatrix=False)
         assert np.array_equal(saved["runs"]["coefficients"], first.x)
         assert not result.exact or np.array_equal(saved["coefficients"], result.exact.x)
     elif path.suffix == ".toml" and "f" not in case.keywords:  # functions are never saved

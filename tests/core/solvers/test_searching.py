@@ -37,7 +37,8 @@ def test_conjugate_gradient_stays_put_where_b_is_zero():
 
 
 def test_conjugate_gradient_is_as_accurate_as_lsqr():
-    problem = scipy.io.loadmat(outside("files/illc1033.mat"), simplify_cells=True)["Problem"]
+    path = outside("files/illc1033.mat")
+    problem = scipy.io.loadmat(path, simplify_cells=True, spmatrix=False)["Problem"]
     a, b = scipy.sparse.csr_array(problem["A"]), problem["b"]
     trace = traced(Arrays(a, b), CG, rules={"steps": 10_000})
     peer = scipy.sparse.linalg.lsqr(a, b, atol=0, btol=0, conlim=0, iter_lim=10_000)[0]
