@@ -11,8 +11,9 @@ from pathlib import Path
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.stored import Table
+from descent_lab.core.solvers.adaptive import SCALED
 
-FORMAT = 2
+FORMAT = 3
 
 _FORMAT_1_TITLES = {
     "Backpropagation": "backprop",  # not words
@@ -36,6 +37,10 @@ _FORMAT_1_TITLES = {
     "Three points, no line": "three-points",  # not words
     "Adjustable valley": "valley",  # not words
     "Why descent zigzags": "zigzag",  # not words
+}
+_FORMAT_2_SCALED = {
+    **dict.fromkeys(("adagrad", "adagrad-da", "ftrl", "proximal-adagrad"), "initial_accumulator"),
+    **dict.fromkeys(("adadelta", "rmsprop", "adam"), "epsilon"),
 }
 
 
@@ -66,10 +71,21 @@ def _mark_the_data(document: Table, folder: Path) -> None:
         problem["from_format_1"] = True
 
 
+def _keep_defaults_scaled(document: Table, folder: Path) -> None:
+    """Spell out the defaults that followed the problem, where a rate now brings TensorFlow's."""
+    runs = document.get("solver")
+    for run in runs if isinstance(runs, list) else [runs]:
+        if isinstance(run, dict) and "learning_rate" in run:
+            is_own = run.keys() & {"file", "shipped", "given_from_python"}
+            if not is_own and (key := _FORMAT_2_SCALED.get(str(run.get("name")))):
+                run.setdefault(key, SCALED)
+
+
 _STEPS: dict[int, tuple[Callable[[Table, Path], None], ...]] = {
     1: (
         _mark_the_data,
         _name_the_example,
     ),
+    2: (_keep_defaults_scaled,),
 }
 """The steps that lead from each format to the next."""

@@ -13,7 +13,7 @@ from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.solvers.adaptive import EPSILON, blended_root
+from descent_lab.core.solvers.adaptive import EPSILON, blended_root, with_library_defaults
 from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, fraction
 from descent_lab.core.solvers.penalised import penalty
 from descent_lab.core.solvers.working import MOVE, given, worked
@@ -52,6 +52,7 @@ class MomentSolver(LearningRateSolver[AdamState]):
     @classmethod
     @override
     def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
+        chosen = with_library_defaults(chosen, epsilon=1e-8)
         # With η/ε below 38/L, a run that has converged stays there as v dies away.
         if scale.stable_gradient and "learning_rate" not in chosen:
             chosen = {"epsilon": scale.stable_gradient / 300, **chosen}
@@ -155,9 +156,8 @@ class AdamW(MomentSolver):
     @classmethod
     @override
     def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        # A rate chosen by hand must act as it does in PyTorch.
-        as_pytorch = {"weight_decay": 0.01, "epsilon": 1e-8} if "learning_rate" in chosen else {}
-        return super().suited_to(scale, as_pytorch | dict(chosen))
+        as_pytorch = {"weight_decay": 0.01} if "learning_rate" in chosen else {}
+        return super().suited_to(scale, {**as_pytorch, **chosen})
 
     @property
     @override

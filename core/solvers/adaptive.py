@@ -20,20 +20,37 @@ from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, S, f
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 from descent_lab.core.solvers.working import MOVE, given, worked
 
-ACCUMULATOR = Number(
+SCALED = "scaled"
+"""In place of a number: the default that follows the problem, even with a rate set by hand."""
+
+
+@dataclass(frozen=True)
+class _Scalable(Number):
+    @override
+    def convert(self, value: Any) -> Any:
+        return value if value == SCALED else super().convert(value)
+
+
+ACCUMULATOR = _Scalable(
     tr_lazy("initial accumulator"),
     tr_lazy("Where the sum of squared gradients starts."),
     0,
     excluded=(0,),
     logarithmic=True,
 )
-EPSILON = Number(
+EPSILON = _Scalable(
     tr_lazy("epsilon"),
     tr_lazy("ε: keeps the divisor away from zero."),
     0,
     excluded=(0,),
     logarithmic=True,
 )
+
+
+def with_library_defaults(chosen: Mapping[str, Any], **defaults: Any) -> dict[str, Any]:
+    """Add TensorFlow's or PyTorch's defaults to a rate set by hand, so that it acts as there."""
+    given = {**defaults, **chosen} if "learning_rate" in chosen else chosen
+    return {key: value for key, value in given.items() if value != SCALED}
 
 
 def root(square: Any) -> Any:
@@ -68,6 +85,11 @@ class AccumulatingSolver(LearningRateSolver[S]):
 
     learning_rate: float = scaled(RATE, lambda scale: scale.distance)
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: 0.1 * squared(scale.gradient))
+
+    @classmethod
+    @override
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
+        return super().suited_to(scale, with_library_defaults(chosen, initial_accumulator=0.1))
 
     def first_root_sum(self, x: Array) -> Array:
         """Return the root of the sum before any gradient is added."""
@@ -150,6 +172,11 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
     )
     epsilon: float = scaled(EPSILON, lambda scale: max(squared(0.1 * scale.gradient), 1e-300))
 
+    @classmethod
+    @override
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
+        return super().suited_to(scale, with_library_defaults(chosen, epsilon=1e-8))
+
     @override
     def start(self, objective: Objective, x: Array) -> AdadeltaState:
         zeros = np.zeros_like(x)
@@ -230,12 +257,11 @@ class RMSProp(LearningRateSolver[RMSPropState]):
     @classmethod
     @override
     def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        # TensorFlow always starts a at 1, and a rate chosen by hand must act as it does there.
-        if "learning_rate" in chosen:
-            return super().suited_to(scale, {"initial_accumulator": 1.0, **chosen})
+        chosen = with_library_defaults(chosen, initial_accumulator=1.0, epsilon=1e-10)
         # With η/√ε below 2/L, a run that has converged stays there.
-        settling = squared(scale.stable_gradient / 60)
-        return super().suited_to(scale, {"epsilon": settling, **chosen} if settling else chosen)
+        if "learning_rate" not in chosen and (settling := squared(scale.stable_gradient / 60)):
+            chosen = {"epsilon": settling, **chosen}
+        return super().suited_to(scale, chosen)
 
     @property
     @override

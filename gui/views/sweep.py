@@ -1,6 +1,7 @@
 """This module shows how the selected solver fares across one or two of its settings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -106,7 +107,10 @@ class SweepPlot(Plot):
             for key, spec in specs.items()
         }
         # Without the swept settings' own values, so that a click does not start it all again.
-        solver = with_values(trace.solver, {key: getattr(usual, key) for key in specs})
+        # They count as chosen, since a rate set by a click brings other defaults with it.
+        run = self._entry.run
+        chosen = {**run.settings, **{key: getattr(usual, key) for key in specs}}
+        solver = setup.solver_for(replace(run, settings=chosen))
         tolerance = None
         if view_state.chosen(_FIGURE, self.figure_options()) == "steps":
             tolerance = trace.rules.get("error", float(f"{0.01 * trace.at('error', 0):.1g}"))

@@ -79,8 +79,8 @@ VALLEY = 'format = 1\nproblem = { kind = "valley" }\n'
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("", "format = 2"),
-        ("format = 3", "newer Descent Lab"),
+        ("", "format = 3"),
+        ("format = 4", "newer Descent Lab"),
         ("format = 1\ntitle = ", "damaged"),
         ("format = 1", "'problem' is missing"),
         ("format = 1\nproblem = 3", "problem must be a table"),

@@ -36,3 +36,12 @@ def test_follows_tensorflow(case):
     run = read_run(our_name(case["optimizer"]), settings)
     trace = traced(source, run, start=tuple(given["x0"]), rules={"steps": 25})
     np.testing.assert_allclose(iterates(trace), case["iterates"], rtol=1e-12, atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in RECORD["cases"] if "/default/" in case["id"]], ids=lambda c: c["id"]
+)
+def test_a_rate_alone_brings_the_other_defaults(case):
+    keys = ("learning_rate", "momentum", "use_nesterov", "centered")
+    chosen = {key: value for key, value in case["hyperparameters"].items() if key in keys}
+    test_follows_tensorflow(case | {"hyperparameters": chosen})
