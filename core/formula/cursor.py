@@ -11,9 +11,9 @@ _HEADINGS = ("f", "y", "z")
 class Cursor:
     """A cursor stands between two of a formula's tokens."""
 
-    def __init__(self, text: str, known: Collection[str]) -> None:
+    def __init__(self, text: str, known: Collection[str], is_e_free: bool = False) -> None:
         self.text = text
-        self.tokens = tokenise(text, known)
+        self.tokens = tokenise(text, known, is_e_free)
         self.index = 0
 
     @property

@@ -13,8 +13,11 @@ _FUNCTIONS = {
     "atan": r"\arctan",
     "log2": r"\log_{2}",
     "log10": r"\log_{10}",
-    "abs": r"\operatorname{abs}",
-    "sqrt": r"\operatorname{sqrt}",
+    "gamma": r"\Gamma ",
+    "sign": r"\operatorname{sgn}",
+    "sincpi": r"\operatorname{sinc}_{π}",
+    **{word: "\\" + word for word in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{word: "\\" + word for word in ("exp", "log", "max", "min")},
 }
 
 
@@ -30,12 +33,17 @@ def number(text: str) -> str:
 
 def name(text: str) -> str:
     """Print a name: a letter in italics with its index lowered, or a word upright."""
-    if GREEK.fullmatch(text):
-        return rf"\{text} "
+    if greek := re.fullmatch(rf"({GREEK.pattern})([0-9]*)", text):
+        return rf"\{greek[1]}_{{{greek[2]}}}" if greek[2] else rf"\{text} "
     letter, index = letter_and_index(text)
     if len(letter) > 1 or not (letter.islower() or letter.isupper()):
         return tex_text(text)
     return f"{letter}_{{{index}}}" if index else letter
+
+
+def column(text: str) -> str:
+    """Print the name of a column of data in bold, which tells it from an unknown."""
+    return tex_text(text).replace(r"\text", r"\textbf", 1)
 
 
 def bracketed(inside: str) -> str:
@@ -51,7 +59,7 @@ def function(word: str, arguments: str, exponent: str = "") -> str:
         return rf"\sqrt{{{arguments}}}"
     if word == "abs" and not exponent:
         return rf"\left|{arguments}\right|"
-    command = _FUNCTIONS.get(word, "\\" + word)
+    command = _FUNCTIONS.get(word, rf"\operatorname{{{word}}}")
     return (power(command, exponent) if exponent else command) + bracketed(arguments)
 
 

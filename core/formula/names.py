@@ -20,12 +20,13 @@ GREEK = re.compile(
 
 _LOWERED = str.maketrans("0123456789", SUBSCRIPT_DIGITS)
 _LEVEL = str.maketrans(SUBSCRIPT_DIGITS, "0123456789")
-_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$|(?<=\w)\s*/\s*[^/]+$")
+_UNIT = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$|(?<=[\w\]])\s*/\s*[^/]+$")
+_SUBSCRIPTED = re.compile(r"_\{?([0-9]+)\}?|\[([0-9]+)\]$|\(([0-9]+)\)$")
 
 
 def standard_name(typed: str) -> str:
-    """Return the spelling that an unknown is listed under: x₁ for X_1, and b1 for b₁ or b_1."""
-    name = re.sub(r"_\{?([0-9]+)\}?", r"\1", half_width(typed).translate(_LEVEL))
+    """Return the spelling that an unknown is listed under: x₁ for X_1, and b1 for b₁ or b[1]."""
+    name = _SUBSCRIPTED.sub(r"\1\2\3", half_width(typed).translate(_LEVEL))
     if re.fullmatch("[xX][0-9]*|Y", name):
         return name.lower().translate(_LOWERED)
     return name
@@ -50,10 +51,32 @@ def known_spellings(known: Collection[str]) -> dict[str, str]:
     A unit may be left off, as in Time for "Time (s)" or t for "t/s", unless two are then the same.
     """
     whole = {half_width(name).strip(): name for name in known}
-    stems = Counter(_UNIT.sub("", spelling) for spelling in whole)
-    short = {_UNIT.sub("", spelling): name for spelling, name in whole.items()}
-    unambiguous = {stem: name for stem, name in short.items() if stems[stem] == 1}
+    short = [(stem, name) for spelling, name in whole.items() for stem in _stems(spelling)]
+    uses = Counter(stem for stem, _ in short)
+    unambiguous = {stem: name for stem, name in short if uses[stem] == 1}
     return {standard_name(stem): name for stem, name in unambiguous.items()} | unambiguous | whole
+
+
+def _stems(name: str) -> list[str]:
+    """List a name less each unit in turn. A time may have its header's, and then the app's."""
+    once = _UNIT.sub("", name)
+    return list(dict.fromkeys([once, _UNIT.sub("", once)]))
+
+
+def without_unit(name: str) -> str:
+    """Return Time for "Time (s)"."""
+    return _stems(half_width(name).strip())[-1]
+
+
+def column_like(typed: str, columns: Collection[str]) -> str:
+    """Return the one column that a word names, whatever its case, spaces or brackets, or ""."""
+
+    def folded(name: str) -> str:
+        return re.sub(r"[\s_.\[\]]", "", plain_name(name)).casefold()
+
+    spellings, typed = known_spellings(columns), half_width(typed).strip()
+    alike = {name for spelling, name in spellings.items() if folded(spelling) == folded(typed)}
+    return spellings.get(typed) or (alike.pop() if len(alike) == 1 else "")
 
 
 def plain_name(name: str) -> str:

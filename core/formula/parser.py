@@ -4,13 +4,13 @@ sum     = product {("+" | "-") product}
 product = signed {("*" | "/") signed | power}
 signed  = ("+" | "-") signed | power
 power   = atom [superscript | "^" signed]
-atom    = number | constant | name | group | choice | function [exponent] (group | bare)
-choice  = ("max" | "min") "(" sum "," sum {"," sum} ")"
+atom    = number | constant | name | group | function [exponent] (list | bare)
+list    = "(" sum {"," sum} ")"
 bare    = [number] [constant] [name]
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import reduce
 from typing import NamedTuple
 
@@ -18,7 +18,8 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.formula import latex, terms
 from descent_lab.core.formula.cursor import Cursor
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.names import natural_order
+from descent_lab.core.formula.names import natural_order, without_unit
+from descent_lab.core.formula.special import OF_ONE, OF_TWO
 from descent_lab.core.formula.spellings import CONSTANTS
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, constant
 from descent_lab.core.formula.tokens import Kind, Token
@@ -28,6 +29,7 @@ MAX_EXPONENT = 1000
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _RELATIONS = ("<=", ">=", "=")
+_OF_ONE: Mapping[str, Callable[..., Term]] = {**FUNCTIONS, **OF_ONE}
 _UNCLEAR_EXPONENT = tr_lazy("It isn't clear where this exponent ends: put it in brackets.")
 
 
@@ -43,14 +45,23 @@ class Expression(NamedTuple):
     """The known names that it uses, spelt as they were given."""
 
 
-def parse(text: str, known: Collection[str] = ()) -> Expression:
+def parse(text: str, known: Collection[str] = (), is_e_free: bool = True) -> Expression:
     """Read a formula in any names, or raise `FormulaError`.
+
+    Beside known names, which are data, an e that is not the base of an exponential is an unknown
+    if it `is_e_free`.
 
     >>> model = parse("a*exp(-k*Time (s)) + c", known=["Time (s)", "Volts"])
     >>> model.unknowns, model.known
     (('a', 'c', 'k'), ('Time (s)',))
     """
-    return _Parser(text, known).formula()
+    return _Parser(text, known, is_e_free and bool(known)).formula()
+
+
+def parse_side(text: str, known: Collection[str]) -> Expression:
+    """Read a function of known names alone, such as the log(y) left of an equals sign."""
+    whole = _Parser(text, known).last_sum()
+    return Expression(whole.term, whole.markup, (), tuple(known))
 
 
 def parse_relation(text: str, known: Collection[str]) -> tuple[Term, str]:
@@ -72,8 +83,8 @@ class _Piece(NamedTuple):
 
 
 class _Parser(Cursor):
-    def __init__(self, text: str, known: Collection[str]) -> None:
-        super().__init__(text, known)
+    def __init__(self, text: str, known: Collection[str], is_e_free: bool = False) -> None:
+        super().__init__(text, known, is_e_free)
         self.known = known
         self.depth = 0
         self.closer = ""
@@ -84,7 +95,7 @@ class _Parser(Cursor):
         if token.text in _CLOSERS.values():
             reason = tr("“{typed}” closes nothing.", typed=typed)
         elif token.text == ",":
-            reason = tr("A comma belongs only in max or min: decimals take a point.")
+            reason = tr("A comma belongs only between arguments: decimals take a point.")
         elif token.text in _RELATIONS:
             reason = tr("“{typed}” can't be used here.", typed=typed)
         else:
@@ -113,6 +124,9 @@ class _Parser(Cursor):
             reason = tr("“{typed}” is on both sides: type only the function.", typed=heading.text)
             raise self.mistake_at(heading, reason)
         unknowns = tuple(name for name in names if name not in self.known)
+        if not unknowns and self.known:
+            reason = tr("The model needs an unknown: give each term one, as in a + b*x.")
+            raise FormulaError(reason, self.text)
         if not unknowns:
             raise FormulaError(tr("The formula needs an unknown."), self.text)
         known = tuple(name for name in names if name in self.known)
@@ -235,9 +249,12 @@ class _Parser(Cursor):
             case Kind.NUMBER:
                 return self.number(token)
             case Kind.CONSTANT:
-                return _Piece(
-                    constant(CONSTANTS[token.text]), latex.number(token.text), token.start
-                )
+                is_upright = token.text == "e" and self.known  # unlike an unknown e
+                markup = r"\mathrm{e}" if is_upright else latex.number(token.text)
+                return _Piece(constant(CONSTANTS[token.text]), markup, token.start)
+            case Kind.NAME if token.text in self.known:
+                markup = latex.column(without_unit(token.text))
+                return _Piece(terms.variable(token.text), markup, token.start)
             case Kind.NAME:
                 return _Piece(terms.variable(token.text), latex.name(token.text), token.start)
             case Kind.FUNCTION if token.text in CHOICES:
@@ -311,9 +328,23 @@ class _Parser(Cursor):
         if exponent and not exponent.bare_markup.isdigit():
             reason = tr("This could be an inverse or a power: write asin(x), or sin(x)^-1.")
             raise self.mistake(reason, name.start, self.last.end)
-        argument = self.group(self.take()) if self.next.text in _CLOSERS else self.bare(name)
-        term, raised_to = FUNCTIONS[name.text](argument.term), ""
+        if self.next.text not in _CLOSERS:
+            arguments = [self.bare(name)]
+        elif self.next.text == "|":
+            arguments = [self.group(self.take())]
+        else:
+            arguments = self.bracketed(self.take(), commas=name.text in OF_TWO)
+        functions = _OF_ONE if len(arguments) == 1 else OF_TWO
+        if name.text not in functions or len(arguments) > 2:
+            reason = tr("“{typed}” takes two arguments.", typed=self.typed(name))
+            raise self.mistake_at(name, reason)
+        term, raised_to = functions[name.text](*(argument.term for argument in arguments)), ""
         if exponent:
             term, raised_to = terms.power(term, exponent.term), exponent.bare_markup
-        markup = latex.function(name.text, argument.bare_markup, raised_to)
+        markups = [argument.markup for argument in arguments]
+        if name.text == "pow" and not exponent:
+            markup = latex.power(latex.bracketed(markups[0]), markups[1])
+            markup = f"{{{markup}}}" if self.precedes_power() else markup
+        else:
+            markup = latex.function(name.text, ", ".join(markups), raised_to)
         return self.piece(term, markup, name.start)

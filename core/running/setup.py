@@ -14,6 +14,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.composite.constrained import active_at
 from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
+from descent_lab.core.problems.curves.refusals import refuse_undefined_start
 from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.objective import Part
 from descent_lab.core.problems.plane import Plane
@@ -153,6 +154,7 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
     start = problem.objective.proximal_step(given, 0.0)
     height = float(problem.objective.value(start))
     if math.isnan(height):
+        refuse_undefined_start(problem.observations, start)
         raise InputError(tr("f is not defined at this start. Choose a start inside its domain."))
     if math.isinf(height):
         raise InputError(

@@ -9,6 +9,7 @@ from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.formula.names import WORD, known_spellings, standard_name
 from descent_lab.core.formula.spellings import CONSTANTS
 from descent_lab.core.formula.terms import FUNCTIONS
+from descent_lab.core.problems.curves.refusals import counted_from
 
 
 class CommonModel(NamedTuple):
@@ -17,14 +18,18 @@ class CommonModel(NamedTuple):
     title: Words
     template: str
 
-    def written_in(self, predictor: str, columns: Collection[str]) -> str:
-        """Return the formula in a column's name, with parameters named unlike any column."""
+    def written_in(self, predictor: str, columns: Collection[str], origin: float = 0) -> str:
+        """Return the formula in a column's name, with parameters named unlike any column.
+
+        An exponential counts the predictor from `origin`.
+        """
         taken = known_spellings(columns)
 
         def spelt(field: re.Match[str]) -> str:
             if field[1] == "x":
                 is_plain = WORD.fullmatch(predictor) and predictor not in (*FUNCTIONS, *CONSTANTS)
-                return predictor if is_plain else f'"{predictor}"'
+                name = predictor if is_plain else f'"{predictor}"'
+                return counted_from(origin, name) if origin and "{k}*{x}" in self.template else name
             names = (f"{field[1]}{number or ''}" for number in count())
             return next(name for name in names if standard_name(name) not in taken)
 

@@ -1,41 +1,105 @@
-"""This module reads what the user typed as a model: its columns, and what stands left of any =."""
+"""The two sides of a model, without the code that another program would wrap round it."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.parser import parse_relation
-from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.tokens import Kind, tokenise
+from descent_lab.core.formula.names import WORD, column_like
+from descent_lab.core.formula.parser import Expression, parse_side
+from descent_lab.core.formula.tokens import QUOTED, Kind, tokenise
+
+_HEADING = re.compile(
+    r"\s*(?:[\w.]+\s*(?:=|<-)\s*)?"
+    r"(?:@\s*\((?P<matlab>[^()]*)\)"
+    r"|lambda\s+(?P<python>[\w\s,*]+):"
+    r"|def\s+\w+\s*\((?P<definition>[^()]*)\)\s*:\s*return\b"
+    r"|function\s*\((?P<r>[^()]*)\))"
+    r"|\s*return\s|\s*(?P<excel>=)"
+)
+_ENDING = re.compile(r"(?:;\s*(?:[#%].*)?|\s#\s.*)$")
+_AS_IS = re.compile(r"(?<=[\s*+~(-])I(?=\()")
+"""R's I(x^2)."""
+_EQUALS = re.compile(r":=|<-|(?<![<>])==?|[~≈]")
+_EXCELS_LOG = re.compile(r"\bLOG\s*\((?![^()]*,)")
 
 
 class Equation(NamedTuple):
     """An equation is a model's formula, and perhaps the column that it is fitted to."""
 
     formula: str
-    """The text with its left side blanked, so that a mistake is pointed at where it was typed."""
+    """The text with all else blanked, so that a mistake is pointed at where it was typed."""
     target: str = ""
     left: str = ""
     """The left side as typed, where it is a function of the target such as log(y)."""
-    transform: Program | None = None
+    transform: Expression | None = None
+    argument: str = ""
+    """What a heading such as f(u) = calls the data."""
+
+
+class Reading(NamedTuple):
+    """A reading is a model as it was understood, to be shown back to the user."""
+
+    markup: str
+    """Both sides in LaTeX, with the data in bold."""
+    columns: tuple[str, ...]
+    """The headers of those that it reads, with their units."""
+    clauses: tuple[str, ...]
+    """One for each thing that could have been meant in another way."""
 
 
 def read_equation(text: str, columns: Collection[str]) -> Equation:
     """Split "log(y) = a + b*t" at its equals sign. Text without one is all formula."""
-    tokens = tokenise(text, columns)
-    place = next((k for k, token in enumerate(tokens) if token.text == "="), 0)
-    before, equals = tokens[:place], tokens[place]
-    named = [token.text for token in before if token.kind is Kind.NAME]
-    if not named:
+    masked = QUOTED.sub(lambda quoted: "_" * len(quoted[0]), half_width(text))
+    for name in columns:
+        if _EQUALS.search(name) or _ENDING.search(name):
+            masked = masked.replace(name, "_" * len(name))
+    if ending := _ENDING.search(masked):
+        text, masked = text[: ending.start()], masked[: ending.start()]
+    if heading := _HEADING.match(masked):
+        if heading["excel"] and (log := _EXCELS_LOG.search(masked)):
+            reason = tr("A spreadsheet's LOG is to base 10: write log10 for that, or else ln.")
+            raise FormulaError(reason, text, log.start(), 3)
+        arguments = WORD.findall(heading[heading.lastgroup or 0]) or [""]
+        return Equation(
+            _from(heading.end(), text), argument=arguments[-1 if heading["matlab"] else 0]
+        )
+    if (equals := _EQUALS.search(masked)) is None:
         return Equation(text)
-    formula = " " * equals.end + text[equals.end :]
-    is_heading = before[0].kind is Kind.NAME and (place == 1 or before[1].text == "(")
-    if is_heading and (named[0] in columns or len(named[0]) == 1):  # as in y = or V(t) =
-        return Equation(formula, named[0] if named[0] in columns else "")
-    if len(set(named)) > 1 or named[0] not in columns:
+    formula, left = _from(equals.end(), text), text[: equals.start()]
+    if equals[0] == "~":
+        formula = _AS_IS.sub(" ", formula)
+    return _with_left(formula, left, text, columns)
+
+
+def _from(start: int, text: str) -> str:
+    return " " * start + text[start:]
+
+
+def _with_left(formula: str, left: str, text: str, columns: Collection[str]) -> Equation:
+    if column := column_like(left, columns):
+        return Equation(formula, column)
+    call = re.fullmatch(rf"\s*({WORD.pattern})\s*\(([\w\s,;]*)\)\s*", half_width(left))
+    if call and not _is_function(call[1]):  # as in V(t) =
+        first, *_ = *WORD.findall(call[2]), ""
+        return Equation(formula, column_like(call[1], columns), argument=first)
+    *tokens, _ = tokenise(left, columns)
+    named = {token.text for token in tokens if token.kind is Kind.NAME}
+    if len(tokens) == 1 and not named.intersection(columns):  # any word will do for b
+        return Equation(formula)
+    if len(named) != 1:
         reason = tr("The left side must be one column, or a function of one such as log(y).")
-        raise FormulaError(reason, text, 0, equals.start)
-    left = text[: equals.start]
-    term, _ = parse_relation(f"{left}= 0", columns)
-    return Equation(formula, named[0], left.strip(), Program([term], named[:1], term))
+        raise FormulaError(reason, text, 0, len(left))
+    (name,) = named
+    if len(tokens) == 1:
+        return Equation(formula, name)
+    return Equation(formula, column_like(name, columns), left.strip(), parse_side(left, [name]))
+
+
+def _is_function(word: str) -> bool:
+    try:
+        return any(token.kind is Kind.FUNCTION for token in tokenise(f"{word}(x)"))
+    except FormulaError:
+        return False

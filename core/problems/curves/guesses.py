@@ -10,15 +10,16 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.formula import terms
+from descent_lab.core.formula.special import ATAN2, SINC
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, in_order, variable
 from descent_lab.core.problems.curves.curve import Curve
 
 _PROBES = 4
 """Each guess looks at so many rows. Sizes are wanted on the first."""
-_SUMS = (terms.ADD, terms.SUBTRACT, *CHOICES.values())
+_SUMS = (terms.ADD, terms.SUBTRACT, ATAN2, *CHOICES.values())
 _PRODUCTS = (terms.MULTIPLY, terms.DIVIDE)
 _POWERS = (terms.POWER, terms.WHOLE_POWER)
-_WAVES = (FUNCTIONS["sin"], FUNCTIONS["cos"], FUNCTIONS["tan"])
+_WAVES = (FUNCTIONS["sin"], FUNCTIONS["cos"], FUNCTIONS["tan"], SINC)
 _ARCS = (FUNCTIONS["asin"], FUNCTIONS["acos"])
 
 
@@ -97,7 +98,7 @@ class _Guesser:
         rest = self._either(0.5, cancelling, known[2] * self._about_one(-2, 1.5))
         if not self._varies(last) and self._varies(first):
             rest = self._either(0.4, opposite * known[2], rest)
-        if wanted is not None and term.operation not in CHOICES.values():
+        if wanted is not None and term.operation in (terms.ADD, terms.SUBTRACT):
             completing = wanted - known[0]
             if term.operation is terms.SUBTRACT:
                 completing = known[0] + (wanted if last is term.operands[0] else -wanted)

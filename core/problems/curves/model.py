@@ -14,6 +14,7 @@ from descent_lab.core.formula.names import plain_name, values_by_place
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import ZERO, Term, derivative, in_order, variable
+from descent_lab.core.problems.curves import idioms
 
 MAX_UNKNOWNS = 40
 _MAX_OPERATIONS = 30_000
@@ -28,9 +29,24 @@ class Model:
         Model("a*exp(-k*t) + c", ["t", "y"], held={"c": 0}).values(np.array([5, 0.1]), inputs)
     """
 
-    def __init__(self, text: str, columns: Collection[str], held: Mapping[str, float] = {}) -> None:
-        self.text = text
-        self.term, self.markup, symbols, self.columns = parse(text, columns)
+    def __init__(
+        self,
+        text: str,
+        columns: Collection[str],
+        held: Mapping[str, float] = {},
+        angles: Collection[str] = (),
+        gives_degrees: bool = False,
+    ) -> None:
+        """`angles` are the columns that are in degrees."""
+        typed = parse(text, columns)
+        is_e_free = "e" not in typed.unknowns or "e" in held or not idioms.is_e_redundant(typed)
+        term, self.markup, symbols, self.columns = parse(text, columns, is_e_free)
+        self.text, term = text, idioms.with_sinc(term)
+        self.term = idioms.taking_degrees(term, angles)
+        self.term = idioms.giving_degrees(self.term) if gives_degrees else self.term
+        self.is_in_degrees = self.term is not term
+        self.readings = tuple(dict.fromkeys(idioms.readings(text, columns, is_e_free)))
+        """A clause on each word that could have been meant in another way."""
         if len(symbols) > MAX_UNKNOWNS:
             reason = tr("The model has too many unknowns: the limit is {most}.", most=MAX_UNKNOWNS)
             raise FormulaError(reason, text)

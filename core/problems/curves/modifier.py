@@ -17,14 +17,20 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.problems.curves import roles
+from descent_lab.core.formula import latex
+from descent_lab.core.formula.names import plain_name, without_unit
+from descent_lab.core.formula.program import Program
+from descent_lab.core.formula.terms import Term, derivative
+from descent_lab.core.problems.curves import idioms, roles
 from descent_lab.core.problems.curves.common_models import COMMON_MODELS
-from descent_lab.core.problems.curves.equation import Equation, read_equation
+from descent_lab.core.problems.curves.equation import Equation, Reading, read_equation
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.problem import CurveFitting
+from descent_lab.core.problems.curves.refusals import distant_origin, refuse_distant_origin
 from descent_lab.core.problems.curves.uncertainty import undetermined
 from descent_lab.core.problems.linear.data_modifier import DataModifier
 from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.linear.weights import STRETCH
 from descent_lab.core.problems.problem import Problem, required
 
 _NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")
@@ -78,12 +84,17 @@ class TypedModel(DataModifier):
         if not isinstance(data.a, np.ndarray) or data.is_complex:
             raise InputError(tr("A model needs columns of real numbers to read."))
         equation = read_equation(self._text_for(names, data), [*names, data.target_name])
-        called = list(roles.stand_ins(equation.formula, names))
-        model = Model(equation.formula, called, dict(self.fixed))
+        headers = dict(zip(roles.stand_ins(equation, names), names, strict=True))
+        called = list(headers)
+        angles = [name for name in called if idioms.is_in_degrees(headers[name])]
+        is_angle = idioms.is_in_degrees(data.target_name)
+        gives_degrees = is_angle and not equation.transform
+        model = Model(equation.formula, called, dict(self.fixed), angles, gives_degrees)
         if not model.columns:
             raise InputError(roles.reads_nothing(model.parameters, names))
         places = [called.index(name) for name in model.columns]
         inputs = data.a[:, [first + place for place in places]]
+        reading = _reading(model, equation, headers, data.target_name)
         data = _transformed(data, equation)
         data = replace(
             data,
@@ -93,7 +104,8 @@ class TypedModel(DataModifier):
             adds_intercept=False,
             predictor=inputs[:, 0] if len(places) == 1 else None,
             predictor_name=names[places[0]] if len(places) == 1 else "",
-            model=_statement(model, data.target_name),
+            model=_statement(model, data.target_name, reading),
+            reading=reading,
             typed_model=model,
         )
         return _as_columns(data, model) if model.is_linear else data
@@ -107,6 +119,7 @@ class TypedModel(DataModifier):
             raise InputError(
                 tr("Logistic regression needs a model that is linear in its unknowns.")
             )
+        refuse_distant_origin(model, data, progress)
         if standardise:
             data = data.with_notice(_NOT_STANDARDISED)
         return CurveFitting(model, data, progress)
@@ -153,24 +166,64 @@ def predictors_of(problem: Problem) -> list[str]:
 def common_formula(name: str, problem: Problem) -> str:
     """Write one of the common models in a problem's first predictor."""
     columns = roles.columns_of(required(problem.workspace))
-    return COMMON_MODELS[name].written_in(predictors_of(problem)[0], columns)
+    predictor = predictors_of(problem)[0]
+    values = columns[predictor].values
+    origin = (
+        distant_origin(values) if isinstance(values, np.ndarray) and np.isrealobj(values) else 0
+    )
+    return COMMON_MODELS[name].written_in(predictor, columns, origin)
 
 
-def _statement(model: Model, target: str) -> str:
-    fit, names = f"{target} = {model.text.strip()}", ", ".join(model.names)
-    if not model.held:
-        return tr("{fit}, with unknowns {names}", fit=fit, names=names)
-    held = ", ".join(f"{name} = {number(value)}" for name, value in model.held.items())
-    return tr("{fit}, with unknowns {names}, holding {held}", fit=fit, names=names, held=held)
+def _reading(model: Model, equation: Equation, headers: dict[str, str], target: str) -> Reading:
+    left, clauses = equation.transform, list(model.readings)
+    is_in_degrees = model.is_in_degrees
+    if left:
+        clauses += idioms.readings(equation.left, left.known, is_e_free=False)
+        is_in_degrees |= _left_term(equation, target) is not left.term
+    if is_in_degrees:
+        clauses.append(tr("angles are in degrees"))
+    elif any(map(idioms.is_in_degrees, headers.values())) and idioms.has_waves(model.term):
+        clauses.append(tr("angles are converted only as typed"))
+    called = {name: headers[name] for name in model.columns}
+    called |= dict.fromkeys(left.known if left else (), target)
+    clauses = [
+        tr("{typed} is {meaning}", typed=plain_name(name), meaning=header)
+        for name, header in called.items()
+        if name not in (header, without_unit(header))
+    ] + clauses
+    markup = left.markup if left else latex.column(without_unit(target))
+    data = tuple(headers[name] for name in model.columns)
+    return Reading(f"{markup} = {model.markup}", data, tuple(dict.fromkeys(clauses)))
+
+
+def _statement(model: Model, target: str, reading: Reading) -> str:
+    said = tr(
+        "{fit}, with unknowns {names} and data {columns}",
+        fit=f"{target} = {model.text.strip()}",
+        names=", ".join(model.names),
+        columns=", ".join(reading.columns),
+    )
+    if held := ", ".join(f"{name} = {number(value)}" for name, value in model.held.items()):
+        said = tr("{model}, holding {held}", model=said, held=held)
+    if reading.clauses:
+        said = tr("{model}, where {clauses}", model=said, clauses=listed(reading.clauses, 12))
+    return said
+
+
+def _left_term(equation: Equation, target: str) -> Term:
+    left = required(equation.transform)
+    return idioms.taking_degrees(left.term, left.known if idioms.is_in_degrees(target) else ())
 
 
 def _transformed(data: Observations, equation: Equation) -> Observations:
     """Return the observations with the function of b that stands left of the equals sign."""
     if equation.transform is None:
         return data
-    b = equation.transform.broadcast(data.b)[:, 0]
+    term, names = _left_term(equation, data.target_name), equation.transform.known
+    b, slope = Program([term, derivative(term, names[0])], names, term).broadcast(data.b).T.copy()
     _refuse_undefined(b, equation.left, data)
-    return replace(data, b=b, target_name=equation.left, is_editable=False)
+    aside = {**data.aside, STRETCH: np.abs(slope)}
+    return replace(data, b=b, target_name=equation.left, aside=aside, is_editable=False)
 
 
 def _as_columns(data: Observations, model: Model) -> Observations:

@@ -8,7 +8,6 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norms
-from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
@@ -20,6 +19,7 @@ from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.fit import CurveFit
 from descent_lab.core.problems.curves.model import Model
 from descent_lab.core.problems.curves.polish import minimum_below
+from descent_lab.core.problems.curves.refusals import undefined_everywhere
 from descent_lab.core.problems.curves.starting_values import rough_guess, visible_changes
 from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.loss import SQUARED, Loss
@@ -58,13 +58,7 @@ class CurveFitting(Problem):
     @override
     def default_start(self, seed: int) -> Array:
         if self._rough is None:
-            raise InputError(
-                tr(
-                    "The model is undefined on some row for every guess at {names}. Check its "
-                    "logarithms, roots and divisions against the data, or give a start.",
-                    names=", ".join(self.names),
-                )
-            )
+            raise undefined_everywhere(self.curve_fit.curve, self.curve_fit.data)
         return self._rough
 
     @override
@@ -154,4 +148,4 @@ def _objective_text(curve: Curve, data: Observations) -> str:
         total = r"\frac{1}{2}\sum w r^2" if is_weighted else r"\frac{1}{2}\sum r^2"
     else:
         total = r"\sum ρ(\sqrt{w}\,r)" if is_weighted else r"\sum ρ(r)"
-    return rf"{total},\; r = {curve.model.markup} - {latex.name(data.target_name)}"
+    return rf"{total},\; r = {curve.model.markup} - {latex.column(data.target_name)}"

@@ -11,9 +11,9 @@ from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.formula.names import plain_name
+from descent_lab.core.formula.names import column_like, natural_order, plain_name
 from descent_lab.core.formula.parser import parse
-from descent_lab.core.problems.curves.equation import read_equation
+from descent_lab.core.problems.curves.equation import Equation, read_equation
 
 _MAX_ANSWERS = 4
 
@@ -39,10 +39,16 @@ def choice_for(text: str, choice: Choice, workspace: Workspace, aside: Collectio
     equation = read_equation(text, columns)
     _, _, unknowns, read = parse(equation.formula, columns)
     target = equation.target or (choice.target and _full_name(choice.target, workspace))
+    if read or not _names_x(equation):
+        spare = [name for name in columns if name not in (*read, target)]
+        alike = _alike(unknowns, spare, is_needed=not read)
+        # An unknown may be named like b, as the rate in Rate = a*exp(-rate*t) is.
+        if target or _measured(columns, [*read, *alike]):
+            read = tuple(sorted([*read, *alike], key=natural_order))
     if not read:
-        if not any(":" in name for name in columns):
+        if not (_stand_in(equation) or any(":" in name for name in columns)):
             raise Unusable(reads_nothing(unknowns, list(columns)), workspace)
-        return replace(choice, target=target)  # x stands for the column that has no header
+        return replace(choice, target=target)  # x stands for the predictor, whatever its header
     for name in read:
         if columns[name].kind == "text":
             reason = tr("The model reads {name}, which holds text and not numbers.", name=name)
@@ -55,13 +61,38 @@ def choice_for(text: str, choice: Choice, workspace: Workspace, aside: Collectio
     return replace(choice, matrix=read, target=target, categories=levels)
 
 
-def stand_ins(text: str, names: Sequence[str]) -> Sequence[str]:
-    """Return what a model calls these columns: their names or, without headers, x or x1 to xn."""
-    if parse(text, names).known or not all(":" in name for name in names):
-        return names
-    if len(names) > 1:
-        return [f"x{place}" for place in range(1, len(names) + 1)]
-    return ["x"] if parse(text, ["x"]).known else ["t"]
+def stand_ins(equation: Equation, names: Sequence[str]) -> Sequence[str]:
+    """Return what a model calls these columns: their names in any case, x, or else x1 to xn."""
+    _, _, unknowns, read = parse(equation.formula, names)
+    if len(names) == 1 and not read and _names_x(equation):
+        return [_stand_in(equation)]
+    alike = _alike(unknowns, [name for name in names if name not in read], is_needed=not read)
+    if read or alike:
+        return [alike.get(name, name) for name in names]
+    if len(names) == 1:
+        return [_stand_in(equation) or names[0]]
+    is_bare = all(":" in name for name in names)
+    return [f"x{place}" for place in range(1, len(names) + 1)] if is_bare else names
+
+
+def _stand_in(equation: Equation) -> str:
+    """Return what a model that names no column calls its one predictor, or ""."""
+    usual = filter(None, (equation.argument, "x", "xdata", "t"))
+    return next((name for name in usual if parse(equation.formula, [name]).known), "")
+
+
+def _names_x(equation: Equation) -> bool:
+    return _stand_in(equation) not in ("", "t")
+
+
+def _alike(unknowns: Sequence[str], columns: Sequence[str], is_needed: bool) -> dict[str, str]:
+    """Map columns to the unknowns that are their names but for case, as time is for Time.
+
+    The case of a symbol matters, as in t and T, unless the model would otherwise read nothing.
+    """
+    alike = {column: name for name in unknowns if (column := column_like(name, columns))}
+    words = {column: name for column, name in alike.items() if len(name) > 2 or "[" in column}
+    return alike if is_needed and len(alike) == 1 else words
 
 
 def reads_nothing(unknowns: Sequence[str], columns: Sequence[str]) -> str:
@@ -77,14 +108,24 @@ def _full_name(target: str, workspace: Workspace) -> str:
     return target if target == GENERATED else workspace.find(target).name
 
 
-def _left_over(columns: dict[str, Variable], read: Sequence[str], workspace: Workspace) -> str:
-    """Return the one column that could be b, or ask."""
+def _beside(columns: dict[str, Variable], read: Sequence[str]) -> list[Variable]:
+    if not read:
+        return []
     first = columns[read[0]]
     rest = [v for v in columns.values() if v.name not in read and v.usable and v.rows == first.rows]
-    rest = [v for v in rest if v.table == first.table] or rest
-    measured = [v for v in rest if not (roles.is_index(v) or roles.is_uncertainty(v))]
-    measured = [v for v in measured if not roles.is_uncertainty_of(v, list(columns.values()))]
-    rivals = list(filter(roles.is_response, rest)) or measured or rest
+    return [v for v in rest if v.table == first.table] or rest
+
+
+def _measured(columns: dict[str, Variable], read: Sequence[str]) -> list[Variable]:
+    """Return the other columns, less indices and uncertainties."""
+    rest = [v for v in _beside(columns, read) if not (roles.is_index(v) or roles.is_uncertainty(v))]
+    return [v for v in rest if not roles.is_uncertainty_of(v, list(columns.values()))]
+
+
+def _left_over(columns: dict[str, Variable], read: Sequence[str], workspace: Workspace) -> str:
+    """Return the one column that could be b, or ask."""
+    rest = _beside(columns, read)
+    rivals = list(filter(roles.is_response, rest)) or _measured(columns, read) or rest
     if len(rivals) == 1:
         return rivals[0].name
     if not rivals:

@@ -56,9 +56,10 @@ def distance_from(curve: Curve, start: Array) -> Cost:
 def best_equivalent(curve: Curve, x: Array, cost: Cost) -> Array:
     """Return the point of least cost that changes of sign, order and phase make of x."""
     groups, residuals = term_groups(curve.model), curve.residuals(x)
+    half_turn = 180 if curve.model.is_in_degrees else np.pi
     tolerance = 1e-9 * norm(curve.scaled(curve.b))
     for _ in range(_MAX_CHANGES):
-        changed = np.array(list(_changes(x, groups)))
+        changed = np.array(list(_changes(x, groups, half_turn)))
         changed = changed[(changed != x).any(axis=1) & (changed == curve.clipped(changed)).all(1)]
         misfits = curve.in_blocks(lambda xs: norms(curve.residuals(xs) - residuals), changed)
         best = min(changed[misfits <= tolerance], key=cost, default=x)
@@ -87,7 +88,7 @@ def term_groups(model: Model) -> list[list[int]]:
     return merged
 
 
-def _changes(x: Array, groups: list[list[int]]) -> Iterator[Array]:
+def _changes(x: Array, groups: list[list[int]], half_turn: float) -> Iterator[Array]:
     """Yield the points that might give the same curve as x."""
     for group in groups:
         most = 3 if len(group) <= 8 else 2
@@ -96,10 +97,10 @@ def _changes(x: Array, groups: list[list[int]]) -> Iterator[Array]:
             signs[list(flipped)] = -1
             yield signs * x
             for phase in group if len(flipped) < 3 else ():
-                turns = np.round(signs[phase] * x[phase] / np.pi)
+                turns = np.round(signs[phase] * x[phase] / half_turn)
                 for half_turns in (turns - 1, turns, turns + 1):
                     turned = signs * x
-                    turned[phase] -= half_turns * np.pi
+                    turned[phase] -= half_turns * half_turn
                     yield turned
     for one, other in combinations(groups, 2):
         if len(one) == len(other):

@@ -14,6 +14,7 @@ from descent_lab.core.exact.definite import why_not_definite
 from descent_lab.core.problems.loss import SQUARED, Loss
 
 if TYPE_CHECKING:
+    from descent_lab.core.problems.curves.equation import Reading
     from descent_lab.core.problems.curves.model import Model
 
 Rows = TypeVar("Rows", bound=Matrix)
@@ -61,6 +62,8 @@ class Observations:
     """Where incomplete rows were left out: the data's own row for each that an `Edit` names."""
     typed_model: "Model | None" = None
     """The user's formula. A holds its terms if it is linear, and else the columns that it reads."""
+    reading: "Reading | None" = None
+    """How that formula was understood."""
     is_complex: bool = False
     """Whether A and b are the real form of a complex problem."""
     is_editable: bool = True

@@ -1,5 +1,6 @@
 """This module weights each row of the data, by a column of weights or of uncertainties."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,6 +19,11 @@ from descent_lab.core.problems.linear.observations import Observations
 from descent_lab.core.problems.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.reference import Reference
+
+STRETCH = "\0stretch"
+"""Where a function g of a column is fitted, `Observations.aside` has |g′| under this key."""
+_OF_A_FUNCTION = re.compile(r"(?i)(?:\b|_|[dσΔδ])(?:log|ln|lg|sqrt)|\b1/")
+"""A column such as sigma_log_y holds the σ of the function already."""
 
 
 @dataclass(frozen=True)
@@ -133,8 +139,24 @@ class Uncertainties(Weighting):
             )
             raise InputError(message)
         model = tr("{model}, with σ from {name}", model=data.model, name=name)
+        if STRETCH in data.aside and not _OF_A_FUNCTION.search(name):
+            column = _carried_through(column, data)
+            model = tr("{model} carried through to {left}", model=model, left=data.target_name)
         with np.errstate(over="ignore"):
             return replace(data, scales=1 / column, has_sigma=True, model=model)
+
+
+def _carried_through(sigma: Array, data: Observations) -> Array:
+    """Return the σ of g(y) to first order, which is |g′(y)| times that of y."""
+    stretch = data.aside[STRETCH]
+    for at in np.flatnonzero(~(np.isfinite(stretch) & (stretch > 0)))[:1]:
+        message = tr(
+            "{left} is level or vertical in row {row:,}, so it has no σ there. Leave the row out.",
+            left=data.target_name,
+            row=data.row_numbers[at],
+        )
+        raise InputError(message)
+    return sigma * stretch
 
 
 @np.errstate(all="ignore")

@@ -196,7 +196,7 @@ def test_the_search_is_seeded_and_can_be_cancelled():
 
 
 def test_a_model_that_is_nowhere_defined_is_refused():
-    with pytest.raises(InputError, match="undefined on some row for every guess at a, k"):
+    with pytest.raises(InputError, match=r"no value in row \d+ .*for any guess at a, k"):
         fitted("a*exp(k*t)*log(t)")
 
 

@@ -1,0 +1,148 @@
+"""What a model means beyond its letters: angles in degrees, sin(u)/u at 0, and Euler's e."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterator
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+
+from descent_lab.core.basics.full_width import half_width
+from descent_lab.core.basics.language import tr
+from descent_lab.core.formula import terms
+from descent_lab.core.formula.parser import Expression
+from descent_lab.core.formula.program import Program
+from descent_lab.core.formula.special import ATAN2, DEGREE, SINC
+from descent_lab.core.formula.terms import FUNCTIONS, Term, derivative, in_order, variable
+from descent_lab.core.formula.tokens import Kind, Token, tokenise
+
+_DEGREES = re.compile(r"(?i)(?:[(\[/_ ,.]\s*(?:in )?(?:deg(?:rees?|s)?\.?|grad|度)|[°º])\s*[)\]]?$")
+_WAVES = tuple(FUNCTIONS[name] for name in ("sin", "cos", "tan"))
+_ARCS = (*(FUNCTIONS[name] for name in ("asin", "acos", "atan")), ATAN2)
+_IN_WORDS = {Kind.NAME, Kind.FUNCTION}
+_CONVENTIONS = {"sinc": "sin(u)/u", "sincpi": "sin(πu)/(πu)", "gamma": "Γ(u)"}
+
+
+def is_in_degrees(header: str) -> bool:
+    """Say whether a column is headed like "θ (deg)", "angle/°" or "theta_deg"."""
+    return bool(_DEGREES.search(half_width(header)))
+
+
+def taking_degrees(function: Term, angles: Collection[str]) -> Term:
+    """Let each sine, cosine or tangent of these columns take its whole argument in degrees.
+
+    One whose argument has a factor of its own, such as π/180 or 2π/P, is left as it is.
+    """
+
+    def converted(term: Term) -> Term:
+        wave = term.operation
+        if wave and wave in _WAVES and any(_is_multiple(term.operands[0], x) for x in angles):
+            return wave(terms.MULTIPLY(DEGREE, term.operands[0]))
+        return term
+
+    return _rewritten(function, converted) if angles else function
+
+
+def has_waves(function: Term) -> bool:
+    """Say whether there is a sine, a cosine or a tangent in it."""
+    return any(term.operation in _WAVES for term in in_order([function]))
+
+
+def giving_degrees(function: Term) -> Term:
+    """Let each inverse sine, cosine or tangent that is a term of the result be in degrees."""
+    for arc in [term for term in in_order([function]) if term.operation in _ARCS]:
+        marked = _replaced(function, arc, variable("\0"))
+        if derivative(marked, "\0").value is not None and _is_multiple(marked, "\0"):
+            function = _replaced(function, arc, terms.DIVIDE(arc, DEGREE))
+    return function
+
+
+def with_sinc(function: Term) -> Term:
+    """Give sin(u)/u and sin(u)ⁿ/uⁿ their limit, 1, where u is 0."""
+
+    def cancelled(term: Term) -> Term:
+        if term.operation is not terms.DIVIDE:
+            return term
+        above, below = term.operands
+        is_power = below.operation is terms.WHOLE_POWER
+        u, n = below.operands if is_power else (below, terms.ONE)
+        sine, factors = FUNCTIONS["sin"](u) ** n, _factors(above)
+        if sine not in factors:
+            return term
+        factors[factors.index(sine)] = SINC(u) ** n
+        return reduce(terms.MULTIPLY, factors)
+
+    return _rewritten(function, cancelled)
+
+
+def is_e_redundant(model: Expression) -> bool:
+    """Say whether e only scales another unknown, as in A·e·t·exp(−t). It is then Euler's number."""
+    names = [*model.unknowns, *model.known]
+    points = np.random.default_rng(0).uniform(0.5, 1.5, (16, len(names)))
+    slopes = [derivative(model.term, name) * variable(name) for name in model.unknowns]
+    changes = Program(slopes, names, model.term).over(points)
+    place = model.unknowns.index("e")
+    with np.errstate(all="ignore"):
+        ratios = np.delete(changes / changes[:, [place]], place, axis=1)
+    ratios = ratios[np.isfinite(ratios).all(axis=1)]
+    return len(ratios) > 2 and bool((np.ptp(ratios, axis=0) < 1e-9 * np.abs(ratios[0])).any())
+
+
+def readings(text: str, columns: Collection[str], is_e_free: bool) -> Iterator[str]:
+    """Yield a clause on each word of a formula that could have been meant in another way."""
+    tokens = tokenise(text, columns, is_e_free)
+    words: list[list[Token]] = []
+    for token in tokens[:-1]:
+        last = words[-1][-1] if words else None
+        if last and last.end == token.start and {last.kind, token.kind} <= _IN_WORDS:
+            words[-1].append(token)
+        else:
+            words.append([token])
+    for word in words:
+        first, typed = word[0], text[word[0].start : word[-1].end]
+        if len(word) > 1 and first.kind is Kind.NAME and "*" in text:
+            product = "·".join(text[part.start : part.end] for part in word)
+            yield tr("{typed} is {meaning}", typed=typed, meaning=product)
+        elif first.kind is Kind.CONSTANT and typed == "Pi":
+            yield tr("{typed} is {meaning}", typed=typed, meaning="π")
+        elif first.kind is Kind.CONSTANT and typed == "e" and not _is_raised(text, first):
+            yield tr("{typed} is {meaning}", typed=typed, meaning="2.718…")
+        elif first.kind is Kind.FUNCTION and first.text in _CONVENTIONS:
+            yield tr("{typed} is {meaning}", typed=f"{typed}(u)", meaning=_CONVENTIONS[first.text])
+        elif first.text == "log" and re.search(r"(?i)\blog\b(?!\s*\([^()]*,)", text):
+            yield tr("log is the natural logarithm")
+
+
+def _is_raised(text: str, token: Token) -> bool:
+    return text[token.end :].lstrip().startswith(("^", "**", ".^"))
+
+
+def _is_multiple(function: Term, name: str) -> bool:
+    """Say whether a function rises as n·x does, for an unknown or a simple fraction n."""
+    slope = derivative(function, name)
+    parts = in_order([slope])
+    if variable(name) in parts:
+        return False
+    at_ones = _rewritten(slope, lambda t: t if t.operation or t.value is not None else terms.ONE)
+    size = abs(at_ones.value or 0)
+    return 0 < size < 50 and math.isclose(size, Fraction(size).limit_denominator(12))
+
+
+def _factors(term: Term) -> list[Term]:
+    if term.operation is not terms.MULTIPLY:
+        return [term]
+    return [factor for operand in term.operands for factor in _factors(operand)]
+
+
+def _replaced(function: Term, old: Term, new: Term) -> Term:
+    return _rewritten(function, lambda term: new if term is old else term)
+
+
+def _rewritten(function: Term, change: Callable[[Term], Term]) -> Term:
+    """Build a function again, changing each term after its operands."""
+    new: dict[Term, Term] = {}
+    for term in in_order([function]):
+        operands = [new[operand] for operand in term.operands]
+        new[term] = change(term.operation(*operands) if term.operation else term)
+    return new[function]
