@@ -1,14 +1,11 @@
 """This module loads a file of solvers, which is the only code that the app ever runs."""
 
 import inspect
-import sys
 from collections.abc import Generator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from types import ModuleType
-from typing import NamedTuple, NoReturn, Self
+from typing import NamedTuple, Self
 
 from typing_extensions import override
 
@@ -23,13 +20,13 @@ from descent_lab.core.user_solvers.function import (
     failing_solver,
     solver_of,
 )
+from descent_lab.core.user_solvers.imports import Imports, source_of
 from descent_lab.core.user_solvers.solver import Origin
 from descent_lab.core.user_solvers.supervision import Supervised
 
 SUFFIX = ".py"
 LOADING_PATIENCE = 30.0
 """Longer than for a step, since a first import of a large library is slow."""
-_MODULE = "descent_lab_solver_file"
 
 Solvers = Mapping[str, type[FunctionSolver]]
 _failing = cache(failing_solver)
@@ -38,7 +35,8 @@ _failing = cache(failing_solver)
 class Loaded(NamedTuple):
     """This is what came of running one version of a file."""
 
-    source: bytes | None
+    sources: Mapping[Path, bytes | None]
+    """Its own content and that of the modules beside it, which grows with each late import."""
     solvers: Solvers
     """After a failure, those of the last version that ran."""
     failure: Words | None = None
@@ -72,11 +70,12 @@ class SolverFile(Origin):
     @property
     @override
     def paths(self) -> tuple[Path, ...]:
-        return (self.path,)
+        return tuple(dict.fromkeys([self.path, *(self.loaded.sources if self.loaded else ())]))
 
     @override
     def has_changed(self) -> bool:
-        return self.loaded is not None and source_of(self.path) != self.loaded.source
+        sources = dict(self.loaded.sources) if self.loaded else {}
+        return any(source_of(path) != source for path, source in sources.items())
 
     @override
     def obstacle(self, problem: Problem) -> str | None:
@@ -93,25 +92,15 @@ class SolverFile(Origin):
         """Return the file with its present content loaded, if the user has agreed to that."""
         if not self.is_allowed or (self.loaded and not self.has_changed()):
             return self
-        source, earlier = source_of(self.path), self.loaded.solvers if self.loaded else {}
-        if source is None:
-            failure = tr_lazy("{path} is missing or can't be read", path=self.path)
-            return replace(self, loaded=Loaded(None, earlier, failure))
-        loading = Supervised(_load(source, self.path), str(self.path), LOADING_PATIENCE)
+        imports, earlier = Imports(self.path), self.loaded.solvers if self.loaded else {}
+        loading = Supervised(_load(imports, self.path), str(self.path), LOADING_PATIENCE)
         try:
             while not (found := loading.take(1)) and not loading.is_spent:
                 progress(tr("Running {place}", place=loading.whereabouts()), None)
         finally:
             loading.stop()
-        return replace(self, loaded=Loaded(source, found[0] if found else earlier, loading.failure))
-
-
-def source_of(path: Path) -> bytes | None:
-    """Return a file's content, or None if it can't be read."""
-    with suppress(OSError):
-        if path.is_file():
-            return path.read_bytes()
-    return None
+        solvers = found[0] if found else earlier
+        return replace(self, loaded=Loaded(imports.sources, solvers, loading.failure))
 
 
 def is_solver_file(path: Path) -> bool:
@@ -119,18 +108,10 @@ def is_solver_file(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
-def _load(source: bytes, path: Path) -> Generator[Solvers]:
-    """Run the source, and yield its solvers. An import would use a cached, perhaps older, copy."""
-    module = sys.modules[_MODULE] = ModuleType(_MODULE)  # dataclasses look their module up
-    vars(module).update(__file__=str(path), input=_refuse_input)
-    sys.path.append(str(path.parent))
-    try:
-        exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    finally:
-        sys.path.remove(str(path.parent))
+def _load(imports: Imports, path: Path) -> Generator[Solvers]:
     yield {
-        name: solver_of(value, name)
-        for name, value in vars(module).items()
+        name: solver_of(value, name, imports.in_use)
+        for name, value in vars(imports.run()).items()
         if not name.startswith("_") and _is_generator_of(value, path)
     }
 
@@ -139,7 +120,3 @@ def _is_generator_of(value: object, path: Path) -> bool:
     if not callable(value) or not inspect.isgeneratorfunction(written := defining(value)):
         return False
     return inspect.getfile(written) == str(path)
-
-
-def _refuse_input(prompt: object = "") -> NoReturn:
-    raise EOFError(tr("There is no terminal to ask. Make this a keyword of the function."))

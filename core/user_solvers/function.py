@@ -3,7 +3,7 @@
 import inspect
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, make_dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -30,6 +30,7 @@ _DOUBLE = np.dtype(float)
 _FINISHED = tr_lazy("the function returned")
 
 Function = Callable[..., Any]
+Surroundings = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class FunctionSolver(OwnSolver):
     function: ClassVar[Function]
     filename: ClassVar[str]
     first_line: ClassVar[int | None] = None
+    surroundings: ClassVar[Surroundings] = nullcontext
+    """What must hold for as long as the function runs."""
 
     @override
     def feed(self, problem: Problem, start: Array, objectives: Iterator[Objective]) -> Feed:
@@ -57,7 +60,7 @@ class FunctionSolver(OwnSolver):
         generator: Any = type(self).function(problem, x, **without_none(values_of(self)))
         if type(generator) is not GeneratorType:
             raise self._fault(tr_lazy("the function has no yield"))
-        with closing(generator):
+        with type(self).surroundings(), closing(generator):
             for x in generator:
                 if type(x) is not np.ndarray or x.shape != shape or x.dtype is not _DOUBLE:
                     x = self._converted(x, shape, generator)
@@ -96,7 +99,9 @@ def defining(function: Function) -> Any:
     return defining(function.func) if isinstance(function, partial) else function
 
 
-def solver_of(function: Function, name: str) -> type[FunctionSolver]:
+def solver_of(
+    function: Function, name: str, surroundings: Surroundings = nullcontext
+) -> type[FunctionSolver]:
     """Return the solver class for a generator function, with its keywords as settings."""
     written = defining(function)
     code = getattr(written, "__code__", None)
@@ -109,6 +114,7 @@ def solver_of(function: Function, name: str) -> type[FunctionSolver]:
     attributes = {
         **_naming(name, summary),
         "function": staticmethod(function),
+        "surroundings": staticmethod(surroundings),
         "filename": code.co_filename if code else name,
         "first_line": code.co_firstlineno if code else None,
     }

@@ -5,6 +5,7 @@ would cost a round trip.
 """
 
 import ctypes
+import re
 import sys
 import threading
 import traceback
@@ -27,6 +28,8 @@ _WAIT, _TICK = 0.05, 0.1
 """Seconds that a caller is kept waiting, and seconds between looks at the thread."""
 _MAX_INTERRUPTIONS = 1000
 _MAX_MESSAGE = 300
+OWN_MODULE = "descent_lab_solver_"
+"""How the name of each of the user's modules begins, before a serial number."""
 
 
 class Fault(Exception):
@@ -48,17 +51,27 @@ def failure_of(error: BaseException, filename: str, first_line: int | None = Non
     if isinstance(error, Fault):
         words: Words = error.args[0]
         return words
-    line = _last_line(traceback.walk_tb(error.__traceback__), filename) or first_line
+    where = _last_place(traceback.walk_tb(error.__traceback__), filename, first_line)
     text = traceback.format_exception_only(error)[0].strip()
-    if isinstance(error, SyntaxError) and error.filename == filename:
-        line, text = error.lineno, f"{type(error).__name__}: {error.msg}"
-    text = printable_line(" ".join(text.split())[:_MAX_MESSAGE])
-    return tr_lazy("{place}: {error}", place=place(filename, line), error=text)
+    if isinstance(error, SyntaxError):
+        text = f"{type(error).__name__}: {error.msg}"
+        if error.filename and not error.filename.startswith("<"):
+            where = place(error.filename, error.lineno)
+    text = re.sub(rf"{OWN_MODULE}\d+\.", "", " ".join(text.split()))
+    return tr_lazy("{place}: {error}", place=where, error=printable_line(text[:_MAX_MESSAGE]))
 
 
-def _last_line(frames: Iterable[tuple[FrameType, int]], filename: str) -> int | None:
-    lines = [line for frame, line in frames if frame.f_code.co_filename == filename]
-    return lines[-1] if lines else None
+def _last_place(
+    frames: Iterable[tuple[FrameType, int]], filename: str, first_line: int | None
+) -> Words:
+    """Name the innermost line that is in the user's file, or in a module beside it."""
+    last = filename, first_line
+    for frame, line in frames:
+        name = frame.f_code.co_filename
+        is_own = str(frame.f_globals.get("__name__")).startswith(OWN_MODULE)
+        if name == filename or (is_own and name == frame.f_globals.get("__file__")):
+            last = name, line
+    return place(*last)
 
 
 class Supervised(Generic[T]):
@@ -108,7 +121,7 @@ class Supervised(Generic[T]):
         """Name the line of the user's file that is running now."""
         frame = sys._current_frames().get(self._thread.ident or 0)
         frames = reversed(list(traceback.walk_stack(frame))) if frame else ()
-        return place(self._filename, _last_line(frames, self._filename) or self._first_line)
+        return _last_place(frames, self._filename, self._first_line)
 
     def stop(self) -> None:
         """End it. Code that is stuck outside Python is left behind, and holds nothing up."""

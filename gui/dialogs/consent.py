@@ -8,7 +8,8 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.user_solvers.file import source_of
+from descent_lab.core.user_solvers.imports import code_in
+from descent_lab.core.user_solvers.supervision import Fault
 from descent_lab.gui.widgets.basic import button, described, label
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
@@ -38,8 +39,16 @@ class ConsentDialog(QDialog):
 
 
 def _listing(path: Path) -> QPlainTextEdit:
-    source = source_of(path)
-    text = tr("The file is missing.") if source is None else source.decode(errors="replace")
+    try:
+        text = "".join(map(_visible, code_in(path)))
+    except Fault as fault:
+        text = str(fault)
     listing = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
     listing.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     return described(listing, path.name, tr("The code in this file."))
+
+
+def _visible(character: str) -> str:
+    """Spell out what would break a line or reorder it on the screen, but not for Python."""
+    is_plain = character.isprintable() or character in "\n\t\u3000"
+    return character if is_plain else ascii(character)[1:-1]

@@ -20,6 +20,7 @@ from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.linear.data_file import SHIPPED
 from descent_lab.core.user_solvers.file import SUFFIX, SolverFile
+from descent_lab.core.user_solvers.solver import Origin
 from descent_lab.core.user_solvers.template import template
 from descent_lab.gui.dialogs.consent import ConsentDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
@@ -66,7 +67,9 @@ class OwnSolvers(QObject):
             _POLL_MILLISECONDS,
         )
         self._watcher.changed.connect(self._rerun)
+        self._watched: list[Path] = []
         session.committed.connect(self._watch)
+        session.view_state.changed.connect(self._watch_late_imports)
         # Queued, since the window clears the banner as an experiment opens.
         session.opened.connect(self._offer_consent, Qt.ConnectionType.QueuedConnection)
 
@@ -74,6 +77,7 @@ class OwnSolvers(QObject):
         """Stop watching, as the window closes."""
         with suppress(RuntimeError):
             self._session.committed.disconnect(self._watch)
+            self._session.view_state.changed.disconnect(self._watch_late_imports)
         self._watcher.stop()
 
     def add(self, runs: Iterable[Run]) -> None:
@@ -157,11 +161,19 @@ class OwnSolvers(QObject):
             return None
         return path
 
+    def _origins(self) -> list[Origin]:
+        return [run.origin for run in self._session.view_state.result.experiment.runs if run.origin]
+
+    def _paths(self) -> list[Path]:
+        return list(dict.fromkeys(path for origin in self._origins() for path in origin.paths))
+
     def _watch(self) -> None:
-        runs = self._session.view_state.result.experiment.runs
-        origins = [run.origin for run in runs if run.origin]
-        paths = dict.fromkeys(path for origin in origins for path in origin.paths)
-        self._watcher.watch(paths, lambda: any(origin.has_changed() for origin in origins))
+        origins, self._watched = self._origins(), self._paths()
+        self._watcher.watch(self._watched, lambda: any(each.has_changed() for each in origins))
+
+    def _watch_late_imports(self) -> None:
+        if self._watched and self._paths() != self._watched:
+            self._watch()
 
     def _rerun(self) -> None:
         self._session.reload(lambda: None, self._banner.complain)

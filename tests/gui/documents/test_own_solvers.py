@@ -8,6 +8,7 @@ from fixtures.cases import iterates, traced
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.gui.dialogs.consent import ConsentDialog
 from descent_lab.gui.documents import own_solvers
 
 DESCENT = """\
@@ -65,6 +66,32 @@ def test_a_dropped_file_races_with_its_slider_and_follows_each_save(user):
     view = user.tab("Where it departs")
     assert "update at step 1" in user.drawn(view.plot).text
     assert len(view.numbers.table.rows) == 40
+
+
+def test_saving_a_module_that_is_imported_late_runs_the_solver_again(user):
+    user.write("helper.py", "STEP = 1\n")
+    code = "import time\ndef mine(problem, x):\n    time.sleep(0.3)\n    import helper\n"
+    user.drop(user.write("mine.py", code + "    yield x + helper.STEP\n"))
+    user.until(lambda: ending(user) == "the function returned")
+    user.write("helper.py", "STEP = 2\n")
+    user.until(lambda: own(user).state(1).x[0] == 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("# coding: gbk\n# 步长\n".encode("gbk"), "# coding: gbk\n# 步长\n"),
+        (b"# coding: utf-7\n# +AAo-print(1)\n", "# coding: utf-7\n# \nprint(1)\n"),
+        ("# a\rprint(1)\r\n".encode("utf-8-sig"), "# a\nprint(1)\n"),
+        ("'\u2028# \u202e'; print(1)".encode(), r"'\u2028# \u202e'; print(1)"),
+        ("# 步长\n".encode("gbk"), "a.py is not in UTF-8, nor in an encoding that it declares."),
+    ],
+)
+def test_the_code_is_shown_as_it_will_run(user, source, shown):
+    (user.folder / "a.py").write_bytes(source)
+    dialog = ConsentDialog(user.window, [user.folder / "a.py"])
+    assert dialog.findChild(QPlainTextEdit).toPlainText().startswith(shown)
+    dialog.close()
 
 
 def test_an_endless_loop_leaves_the_window_usable(user):
