@@ -3,6 +3,8 @@
 It starts from the same checked MathML as the screen does, which has few kinds of element.
 """
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -11,6 +13,7 @@ from descent_lab.core.basics.printable import printable
 from descent_lab.gui.style.mathml import pieces_of
 
 _M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _STRUCTURES = {
     "mfrac": ("f", "num", "den"),
@@ -22,6 +25,10 @@ _STRUCTURES = {
     "mover": ("limUpp", "e", "lim"),
 }
 """Each MathML element becomes this one of Word's, with its children in these slots."""
+_STYLES = {"bold": "b", "bold-italic": "bi", "italic": "i"}
+_ALPHABETS = ("double-struck", "script", "fraktur", "sans-serif", "monospace")
+_BOLD_LETTER = re.compile("MATHEMATICAL BOLD (ITALIC )?(?!SCRIPT|FRAKTUR)")  # not words
+"""The name of a letter such as 𝐱, which Word writes as an x in a style."""
 _SCRIPTS = ("msub", "msup", "msubsup")
 _PAIRS = dict(zip("([{⟨⌊⌈|‖∥", ")]}⟩⌋⌉|‖∥", strict=True))
 _LARGE, _BINARY = set("∑∏∫∬∮"), set("=≈≠≤≥<>→←∈+−±×⋅·")
@@ -109,14 +116,24 @@ def _add_token(parent: Element, token: Element, has_operands: bool) -> None:
     text = token.text or "\u200b"
     if token.tag == "mspace":
         text = "\u2003" if token.get("width") in ("1em", "2em") else "\u2009"
+    variant = token.get("mathvariant", "")
+    if len(text) == 1 and (bold := _BOLD_LETTER.match(unicodedata.name(text, ""))):
+        text, variant = unicodedata.normalize("NFKC", text), "bold-italic" if bold[1] else "bold"
     is_sign = text in _BINARY and has_operands
-    is_variable = token.tag == "mi" and len(text) == 1 and token.get("mathvariant") != "normal"
-    if is_sign or token.tag == "mn" or (is_variable and text.isalpha()):
-        run = _node(parent, "r")
-    elif token.tag == "mtext" or text.isalpha():
+    is_variable = token.tag == "mi" and len(text) == 1 and variant != "normal"
+    if token.tag == "mtext" or (text.isalpha() and not is_variable and variant in ("", "normal")):
         run = _node(parent, "r", nor="1")
+        if marks := [mark for mark in "bi" if mark in _STYLES.get(variant, "")]:
+            font = SubElement(run, f"{_W}rPr")  # plain text is styled as any other in Word
+            font.extend(Element(_W + mark) for mark in marks)
     else:
-        run = _node(parent, "r", lit="1")  # or LibreOffice would look for its operands
+        # Without `lit`, LibreOffice would look for a lone sign's operands.
+        properties = {} if is_sign or token.tag == "mn" or text.isalpha() else {"lit": "1"}
+        if variant in _ALPHABETS:
+            properties["scr"] = variant
+        if variant in (*_STYLES, *_ALPHABETS):
+            properties["sty"] = _STYLES.get(variant, "p")
+        run = _node(parent, "r", **properties)
     SubElement(run, f"{_M}t", {_SPACE: "preserve"}).text = printable(text)
 
 
