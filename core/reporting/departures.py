@@ -8,7 +8,7 @@ from descent_lab.core.analysis import diagnostics
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import number
 from descent_lab.core.reporting.tables import ColumnRows, Table
-from descent_lab.core.running.departure import Agreement, Cause, Departure
+from descent_lab.core.running.departure import Agreement, Beginning, Cause, Departure
 from descent_lab.core.running.results import Entry, Result
 
 
@@ -21,13 +21,30 @@ def remarks_on(result: Result, entry: Entry, with_verdicts: bool = True) -> list
 
 
 def sentences(agreement: Agreement) -> list[str]:
-    """Say how far two runs agree, and then what differs if that is plain."""
-    solver, steps, departure = agreement.against, agreement.steps, agreement.departure
-    if departure and departure.cause is Cause.START:
-        return [tr("It has another start than {solver}, so no step is compared.", solver=solver)]
+    """Say what the run matches, where it leaves the built-in one, and from where it is compared."""
+    solver, departure = agreement.against, agreement.departure
+    said, beginning = _likeness(agreement), agreement.beginning
     if departure:
         where = tr("It departs from {solver} at step {step:,}.", solver=solver, step=departure.step)
-        return [" ".join(filter(None, [where, what_differs(departure)]))]
+        said = []
+        if agreement.match:
+            _, match = agreement.match
+            said, beginning = _likeness(match), match.beginning
+            where = tr(
+                "So it differs from this race's {solver}, at step {step:,}.",
+                solver=solver,
+                step=departure.step,
+            )
+        said.append(" ".join(filter(None, [where, what_differs(departure)])))
+    if said and beginning is Beginning.FIRST_STEP:
+        said.append(tr("Its start was not recorded, so it is drawn one step ahead."))
+    if said and beginning is Beginning.ELSEWHERE:
+        said.append(tr("It begins at another point, and is compared from there."))
+    return said
+
+
+def _likeness(agreement: Agreement) -> list[str]:
+    solver, steps = agreement.against, agreement.steps
     if agreement.is_lost_in_rounding:
         return [
             tr(
@@ -94,11 +111,13 @@ def updates_table(result: Result, entry: Entry) -> Table | None:
 def as_json(agreement: Agreement | None) -> dict[str, Any]:
     """Return the keys that the user's own run adds to its JSON object."""
     if agreement is None or (departure := agreement.departure) is None:
-        return {"departs_at": None, "departure": None}
+        return {"departs_at": None, "departure": None, "matches": None}
     details = {
         "cause": departure.cause and departure.cause.value,
         "ratio": departure.ratio,
         "update": departure.own,
         "built_in_update": departure.built_in,
     }
-    return {"departs_at": departure.step, "departure": details}
+    run = agreement.match[0] if agreement.match else None
+    matches = run and {"solver": run.solver, "settings": dict(run.settings)}
+    return {"departs_at": departure.step, "departure": details, "matches": matches}

@@ -7,7 +7,7 @@ those cause counts.
 
 from collections.abc import Iterator
 from enum import StrEnum, auto
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,20 +15,21 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment.description import Run
 from descent_lab.core.running.recording import Recording
-from descent_lab.core.running.trace import Trace
+from descent_lab.core.running.stepping import Stepper
 
 _MARGIN = 300
 """A difference counts when it is this many times what added rounding errors cause."""
 _PLAIN = 100
 """An update is judged only when it is this many times longer than rounding."""
+_FINELY_WRITTEN = 1e-9
 _SAMPLED, _FEWEST_DIGITS = 400, 5
 
 
 class Cause(StrEnum):
     """A cause is what plainly differs at a departure."""
 
-    START = auto()
     LATE = auto()
     """The same iterates, each one step later."""
     EARLY = auto()
@@ -42,10 +43,19 @@ class Departure(NamedTuple):
     step: int
     own: Array
     built_in: Array
-    """At step 0, this and `own` are the two starts."""
     cause: Cause | None = None
     ratio: float | None = None
     """The user's update over the built-in one, where they lie on one line."""
+
+
+class Beginning(StrEnum):
+    """What a history begins with."""
+
+    START = auto()
+    FIRST_STEP = auto()
+    """The step after the experiment's start, which was not recorded."""
+    ELSEWHERE = auto()
+    """Another point, which is taken for its start."""
 
 
 class Agreement(NamedTuple):
@@ -58,6 +68,9 @@ class Agreement(NamedTuple):
     departure: Departure | None = None
     is_lost_in_rounding: bool = False
     """Whether rounding alone could part the two from there on."""
+    beginning: Beginning = Beginning.START
+    match: "tuple[Run, Agreement] | None" = None
+    """After a departure, another built-in run that it keeps to throughout."""
 
 
 class _Pair(NamedTuple):
@@ -65,6 +78,8 @@ class _Pair(NamedTuple):
     built_in: Array
     slack: float
     """How far apart rounding could put them."""
+    has_searched: bool
+    """Whether the built-in step came of comparing values of f."""
 
     @property
     def agrees(self) -> bool:
@@ -76,28 +91,82 @@ class _Precision(NamedTuple):
     """The relative error of one operation, which later steps may magnify."""
     stored: float
     """That of writing an iterate down, which they don't."""
+    last_place: float = 0.0
+    """The absolute error of writing it down with a fixed number of decimals."""
+
+    def written(self, size: float) -> float:
+        """Return how far writing it down may move an iterate of this size."""
+        return self.stored * size + self.last_place
+
+
+class Reading(NamedTuple):
+    """One way to count the user's iterates as steps from a start."""
+
+    own: Recording
+    precision: _Precision
+    beginning: Beginning
+
+    @property
+    def unrecorded(self) -> int:
+        """Return how many steps came before the first iterate."""
+        return int(self.beginning is Beginning.FIRST_STEP)
+
+    @property
+    def steps(self) -> int:
+        """Return the number of steps from the start."""
+        return self.own.steps + self.unrecorded
+
+    def x(self, step: int) -> Array:
+        """Return the iterate after so many steps."""
+        if step == 0 and self.beginning is not Beginning.ELSEWHERE:
+            return self.own.setup.start
+        return self.own.state(step - self.unrecorded).x
+
+    def error(self, step: int) -> float:
+        """Return how far rounding may have moved that iterate."""
+        size = norm(self.x(step))
+        return self.precision.written(size) + 30 * self.precision.computed * size
+
+
+def readings(own: Recording) -> list[Reading]:
+    """Return the ways to read a run. One that begins away from the start may have left it out."""
+    elsewhere = Reading(own, _precision(own), Beginning.ELSEWHERE)
+    if norm(elsewhere.x(0) - own.setup.start) <= elsewhere.error(0):
+        return [elsewhere._replace(beginning=Beginning.START)]
+    return [elsewhere._replace(beginning=Beginning.FIRST_STEP), elsewhere]
 
 
 @np.errstate(all="ignore")
-def compare(own: Recording, built_in: Trace, label: str, progress: Progress) -> Agreement:
-    """Follow the two runs step by step, until they part or the user's ends."""
-    precision, before, reach = _precision(own), None, 0.0
-    for step, pair in enumerate(_pairs(own, built_in, precision, progress)):
+def compare(reading: Reading, stepper: Stepper[Any], label: str, progress: Progress) -> Agreement:
+    """Follow the two runs until they part or the user's ends. Steps count as they were recorded."""
+    pairs = _pairs(reading, stepper, progress)
+    before, agreed, departure = next(pairs), 0, None
+    reach = norm(before.built_in)
+    for pair in pairs:
         reach = max(reach, norm(pair.built_in))
         if np.isfinite(pair.slack) and not pair.agrees:
-            departure = _departure(step, before, pair)
-            if step <= 1 and (shift := _shift(own, built_in, step, precision, progress)):
-                departure = departure._replace(cause=shift, ratio=None)
-            return Agreement(label, step - 1, departure)
+            if not _is_level(before, pair, reading):
+                departure = _departure(agreed + 1 - reading.unrecorded, before, pair)
+            break
         if not pair.slack <= 0.1 * reach:
-            return Agreement(label, step - 1, is_lost_in_rounding=True)
-        before = pair
-    return Agreement(label, own.steps)
+            break
+        before, agreed = pair, agreed + 1
+    if departure and not agreed and (shift := _shift(reading, stepper, progress)):
+        departure = departure._replace(cause=shift, ratio=None)
+    is_lost = departure is None and agreed < reading.steps
+    return Agreement(label, agreed - reading.unrecorded, departure, is_lost, reading.beginning)
 
 
-def _departure(step: int, before: _Pair | None, pair: _Pair) -> Departure:
-    if before is None:
-        return Departure(0, pair.own, pair.built_in, Cause.START)
+def _is_level(before: _Pair, pair: _Pair, reading: Reading) -> bool:
+    """Say whether a search chose between values of f that differ by little more than rounding."""
+    if not pair.has_searched:
+        return False
+    value = reading.own.stepper.objective.value
+    heights = np.array([value(x) for x in (before.built_in, pair.built_in, pair.own)])
+    return bool(np.ptp(heights) <= _MARGIN * _PLAIN * reading.precision.computed * abs(heights[0]))
+
+
+def _departure(step: int, before: _Pair, pair: _Pair) -> Departure:
     own, built_in = pair.own - before.own, pair.built_in - before.built_in
     length, slack = norm(built_in), pair.slack + before.slack
     ratio = float(own @ (built_in / length) / length)
@@ -111,46 +180,48 @@ def _departure(step: int, before: _Pair | None, pair: _Pair) -> Departure:
     return Departure(step, own, built_in, Cause.SIGN if ratio < 0 else Cause.LENGTH, ratio)
 
 
-def _shift(
-    own: Recording, built_in: Trace, first: int, precision: _Precision, progress: Progress
-) -> Cause | None:
-    """Return the way in which all the iterates from step `first` on are shifted, if they are."""
-    if own.steps < 2:
+def _shift(reading: Reading, stepper: Stepper[Any], progress: Progress) -> Cause | None:
+    """Return the way in which all the iterates after the start are shifted, if they are."""
+    if reading.steps < 2:
         return None
-    for cause, steps in ((Cause.LATE, (1, 0)), (Cause.EARLY, (first, first + 1))):
-        if all(pair.agrees for pair in _pairs(own, built_in, precision, progress, steps)):
+    for cause, steps in ((Cause.LATE, (1, 0)), (Cause.EARLY, (1, 2))):
+        agreeing = takewhile(lambda pair: pair.agrees, _pairs(reading, stepper, progress, steps))
+        if sum(1 for _ in agreeing) == reading.steps:
             return cause
     return None
 
 
 def _pairs(
-    own: Recording,
-    built_in: Trace,
-    precision: _Precision,
+    reading: Reading,
+    stepper: Stepper[Any],
     progress: Progress,
     first_steps: tuple[int, int] = (0, 0),
 ) -> Iterator[_Pair]:
     """Yield the two runs' iterates side by side, from these steps of theirs on."""
-    stepper, (own_first, built_in_first) = built_in.stepper, first_steps
-    first = stepper.first_state(own.setup.start)
-    states = chain([first], stepper.states_after(first, 0, own.steps + 1))
-    side_by_side = zip(states, _disturbed(built_in, precision.computed), strict=False)
+    precision, (own_first, built_in_first) = reading.precision, first_steps
+    first = stepper.first_state(reading.x(0))
+    states = chain([first], stepper.states_after(first, 0, reading.steps + 1))
+    side_by_side = zip(states, _disturbed(reading, stepper), strict=False)
     drift, reach, roughness = 0.0, 0.0, 1.0
+    steps = range(own_first, reading.steps + 1)
     for step, (state, disturbed) in zip(
-        range(own_first, own.steps + 1), islice(side_by_side, built_in_first, None), strict=False
+        steps, islice(side_by_side, built_in_first, None), strict=False
     ):
-        progress(tr("Comparing the runs"), step / (own.steps + 1))
+        progress(tr("Comparing the runs"), step / steps.stop)
         drift, reach = max(norm(disturbed - state.x), drift), max(reach, norm(state.x))
-        rounding, written = max(drift, precision.computed * reach), precision.stored * reach
-        yield (pair := _Pair(own.state(step).x, state.x, _MARGIN * roughness * rounding + written))
-        # A program that has rounded more coarsely so far may go on doing so.
-        if rounding:
+        rounding, written = max(drift, precision.computed * reach), precision.written(reach)
+        slack = _MARGIN * roughness * rounding + written
+        yield (pair := _Pair(reading.x(step), state.x, slack, bool(getattr(state, "trials", ()))))
+        if not np.isfinite(state.gradient).all():
+            return
+        # A program that has rounded more coarsely so far may go on doing so. Few digits hide that.
+        if rounding and written < _FINELY_WRITTEN * reach:
             roughness = max(roughness, (norm(pair.own - state.x) - written) / (10 * rounding))
 
 
-def _disturbed(trace: Trace, error: float) -> Iterator[Array]:
+def _disturbed(reading: Reading, stepper: Stepper[Any]) -> Iterator[Array]:
     """Yield a run's iterates as they would be if each step rounded in another way."""
-    generator, stepper = np.random.default_rng(0), trace.stepper
+    generator, error = np.random.default_rng(0), reading.precision.computed
     plain = stepper.objective
 
     def noise(sizes: Array) -> Array:
@@ -171,7 +242,15 @@ def _disturbed(trace: Trace, error: float) -> Iterator[Array]:
 
     if plain.hessian_solve:
         stepper = stepper._replace(objective=plain._replace(hessian_solve=hessian_solve))
-    state = stepper.first_state(disturb(trace.setup.start))
+    start = disturb(reading.x(0))
+    if reading.beginning is Beginning.ELSEWHERE:  # the start itself is known only as written
+        size = 2 * reading.precision.written(norm(start)) / _MARGIN
+        anywhere = generator.standard_normal(len(start))
+        anywhere *= size / norm(anywhere)
+        # An error matters most where f curves most, which a random one may all but miss.
+        steep = plain.gradient(start + anywhere) - plain.gradient(start)
+        start = start + anywhere + np.nan_to_num(steep * size / norm(steep))
+    state = stepper.first_state(start)
     for k, objective in enumerate(stepper.objectives(1)):
         yield state.x
         state = stepper.step(objective, state._make(map(disturb, state)), k)
@@ -185,8 +264,14 @@ def _precision(own: Recording) -> _Precision:
     if np.array_equal(values.astype(np.float32), values):
         is_single = bool((np.ldexp(np.frexp(values)[0], 20) % 1).any())
         return _Precision(float(np.finfo(np.float32).eps) / 30 if is_single else EPSILON, 0.0)
-    if own.solver.is_recorded_elsewhere:
-        for digits in range(_FEWEST_DIGITS, 15):
-            if all(float(f"{value:.{digits}g}") == value for value in values):
-                return _Precision(EPSILON, 10.0 ** (1 - digits) * values.any())
-    return _Precision(EPSILON, 0.0)
+    if not own.solver.is_recorded_elsewhere:
+        return _Precision(EPSILON, 0.0)
+
+    def last_digit(style: str, fewest: int) -> float:
+        for digits in range(fewest, 15):
+            if all(float(f"{value:.{digits}{style}}") == value for value in values):
+                return 10.0**-digits
+        return 0.0
+
+    stored, place = 10 * last_digit("g", _FEWEST_DIGITS), last_digit("f", _FEWEST_DIGITS - 1)
+    return _Precision(EPSILON, stored, place * rows.shape[1] ** 0.5 / 2)

@@ -31,7 +31,8 @@ def setting_text(label: Words, value: Any) -> str:
     return f"{label} {value if isinstance(value, str | int) else number(value, 4)}"
 
 
-def _key_text(solver: Solver[Any], key: str) -> str:
+def key_text(solver: Solver[Any], key: str) -> str:
+    """Write one of a solver's settings, by its key."""
     value = values_of(solver)[key]
     if key in variants_of(solver):
         return str(getattr(solver, key).title)
@@ -44,7 +45,7 @@ def settings_texts(solver: Solver[Any]) -> list[str]:
     """Write each setting that is on, leaving out the solver's usual line search or schedule."""
     usual = values_of(type(solver)())
     return [
-        _key_text(solver, key)
+        key_text(solver, key)
         for key, value in values_of(solver).items()
         if value and not (isinstance(value, str) and value == usual[key])
     ]
@@ -55,7 +56,7 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     namesakes = [other for other in traces if other.solver.title == solver.title]
     others = [values_of(other.solver) for other in namesakes]
     details = [
-        _key_text(solver, key)
+        key_text(solver, key)
         for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]

@@ -11,10 +11,11 @@ from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.running.departure import Agreement, compare
+from descent_lab.core.running.departure import Agreement
 from descent_lab.core.running.driver import advance
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.labels import run_labels
+from descent_lab.core.running.matching import agreement_of
 from descent_lab.core.running.reached_minima import with_lower_minimum, with_minima_reached
 from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.reuse import groundwork, trace_for
@@ -152,4 +153,6 @@ def _compare_own_runs(result: Result, progress: Progress) -> None:
     for entry in result.entries:
         if built_in and entry.run.origin and entry.index not in result.agreements:
             own = cast(Recording, entry.trace)
-            result.agreements[entry.index] = compare(own, built_in.trace, built_in.label, progress)
+            others = [each.run for each in result.entries if not each.run.origin][1:]
+            agreement = agreement_of(own, built_in.trace, built_in.label, others, progress)
+            result.agreements[entry.index] = agreement

@@ -26,12 +26,18 @@ class OwnRunCard(RunCard):
         self._commands = commands
         self.failure = label(role="caution", wrap=True)
         self.link = tool("", tr("Open this solver's code."), self._open, "link")
+        self.advice = label(role="muted", wrap=True)
+        self.advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.body.addWidget(self.advice)
         self.body.addWidget(self.failure)
         self.body.addLayout(row(self.link, STRETCH))
 
     @override
     def refresh(self) -> None:
         super().refresh()
+        # The card shows an obstacle's first line. The rest of that paragraph is code to copy.
+        obstacle = self.section.setup.obstacle(self._run) or ""
+        say(self.advice, obstacle.partition("\n\n")[0].partition("\n")[2])
         file = self._run.solver_file
         self.link.setVisible(file is not None)
         if file:

@@ -55,9 +55,7 @@ class UpdatesPlot(Plot):
     def scales(self) -> Scales:
         assert self.departure
         step, both = self.departure.step, np.array([self.departure.own, self.departure.built_in])
-        label = tr("component of the start")
-        if step:
-            label = tr("component of the update at step {step:,}", step=step)
+        label = tr("component of the update at step {step:,}", step=step)
         return component_scale(both.shape[1], label), Scale.around([0, both.min(), both.max()], 0.1)
 
     @override
@@ -97,6 +95,9 @@ class DepartureView(Panel):
     @override
     def caption(self) -> str:
         entry, departure = _own_entry(self.view_state), self.plot.departure
+        agreement = self.view_state.result.agreements.get(entry.index) if entry else None
+        if agreement and agreement.match:
+            return _verdict(self.view_state)
         if entry and departure and (cause := departures.what_differs(departure)):
             return tr("{run}: {remark}", run=entry.label, remark=cause)  # the axis has the step
         return _verdict(self.view_state) if departure else ""

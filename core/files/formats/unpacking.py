@@ -74,7 +74,9 @@ def _members(name: str, members: Mapping[Any, Any]) -> Iterator[Variable]:
 def _elements(name: str, array: np.ndarray[Any, Any]) -> Iterator[Variable]:
     fields = array.dtype.names
     if not 0 < array.size <= _MAX_LISTED:
-        yield Variable(name, array.shape, "struct" if fields else "cell")
+        parts = {f"{name}.{field}": array[field] for field in fields} if fields else {name: array}
+        matrices = [each for part in parts.items() for each in _side_by_side(*part)]
+        yield from matrices or [Variable(name, array.shape, "struct" if fields else "cell")]
         return
     for place, element in enumerate(np.asarray(array).ravel(order="F"), 1):
         if fields:
@@ -82,6 +84,14 @@ def _elements(name: str, array: np.ndarray[Any, Any]) -> Iterator[Variable]:
             yield from unpack(owner, {field: element[field] for field in fields})
         else:
             yield from unpack(f"{name}{{{place}}}", element)
+
+
+def _side_by_side(name: str, cells: np.ndarray[Any, Any]) -> Iterator[Variable]:
+    """Yield cells that all hold vectors of one length, or nothing, as the columns of a matrix."""
+    if all(isinstance(cell, np.ndarray) and cell.dtype.kind in "iuf" for cell in cells.flat):
+        columns = [cell.squeeze() for cell in cells.ravel(order="F") if cell.size]
+        if len({column.shape for column in columns}) == 1 and columns[0].ndim == 1:
+            yield _dense(name, np.column_stack(columns))
 
 
 def _is_text(array: np.ndarray[Any, Any]) -> bool:

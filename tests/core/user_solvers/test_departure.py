@@ -1,13 +1,17 @@
 """A run departs where it truly differs, and a cause is named only where it is plain."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from fixtures.cases import Arrays, gaussian, iterates, performed, traced
 
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.experiment.user_runs import function_run, recorded_run
+from descent_lab.core.experiment.user_runs import file_run, function_run, recorded_run
+from descent_lab.core.problems.surfaces.surface import Formula
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.running.departure import Cause
+from descent_lab.core.user_solvers.template import template
 
 
 def steepest(problem, x, factor=1.0, after=0, skew=0.0):
@@ -105,9 +109,7 @@ def test_shifts_by_one():
     for run, step, cause in (
         (function_run(late), 1, Cause.LATE),
         (function_run(late_and_wrong), 1, None),
-        (recorded_run(xs[1:]), 0, Cause.EARLY),
         (recorded_run(np.delete(xs, 1, axis=0)), 1, Cause.EARLY),
-        (recorded_run(xs + 1), 0, Cause.START),
     ):
         agreement, said = compared(run)
         assert (agreement.departure.step, agreement.departure.cause) == (step, cause)
@@ -138,3 +140,98 @@ def test_a_start_at_the_minimum_and_a_run_with_no_built_in_beside_it():
     still = recorded_run(np.zeros((4, 3)))
     assert compared(still, subject=Arrays(np.eye(3), np.zeros(3)))[0].departure is None
     assert not performed("course", function_run(steepest)).agreements
+
+
+def fixed(problem, x, rate=0.0013, mu=0.0):
+    v = 0
+    while True:
+        v = mu * v - rate * problem.A.T @ (problem.A @ x - problem.b)
+        x = x + v
+        yield x
+
+
+def history(solver, start, steps=30, **keywords):
+    system = traced("course").setup.problem.system
+    problem = type("Course", (), {"A": system.a, "b": system.b})
+    return np.array([start, *islice(solver(problem, start, **keywords), steps)])
+
+
+STARTS = {"zero": np.zeros(40), "random": np.random.default_rng(1).standard_normal(40)}
+FORMATS = ["%.17g", "%.5g", "%.7e", "%.4f"]
+
+
+def written(xs, style):
+    return recorded_run(np.char.mod(style, xs).astype(float))
+
+
+@pytest.mark.parametrize("style", FORMATS)
+@pytest.mark.parametrize("first", [0, 1], ids=["with its start", "without"])
+@pytest.mark.parametrize("start", STARTS)
+def test_a_history_is_compared_from_its_own_first_iterate(start, first, style):
+    right, said = compared(written(history(steepest, STARTS[start])[first:], style))
+    assert (right.departure, right.steps) == (None, 30 - first)
+    assert "matches Steepest descent" in said
+    wrong, _ = compared(written(history(steepest, STARTS[start], factor=0.5)[first:], style))
+    assert (wrong.departure.step, wrong.match) == (1, None)
+
+
+def test_a_method_with_memory_is_followed_from_a_start_that_was_left_out():
+    built_in = Run("momentum", {"learning_rate": 0.0013, "momentum": 0.7})
+    xs = history(fixed, STARTS["zero"], mu=0.7)[1:]
+    agreement, said = compared(recorded_run(xs), built_in)
+    assert (agreement.departure, agreement.steps) == (None, 29) and "not recorded" in said
+    xs[12:] += 1e-3
+    assert compared(recorded_run(xs), built_in)[0].departure.step == 12
+
+
+@pytest.mark.parametrize("style", FORMATS)
+@pytest.mark.parametrize("first", [0, 1], ids=["with its start", "without"])
+@pytest.mark.parametrize("start", STARTS)
+def test_a_fixed_rate_is_named_before_any_difference(start, first, style):
+    _, said = compared(written(history(fixed, STARTS[start])[first:], style))
+    assert said.startswith("It matches Gradient descent (rate 0.0013)") and "departs" not in said
+
+
+@pytest.mark.parametrize(
+    ("solver", "keywords", "name", "settings"),
+    [
+        (fixed, {"rate": 1 / 777}, "gradient-descent", {"learning_rate": 1 / 777}),
+        (fixed, {"rate": 0.01}, "gradient-descent", {"learning_rate": 0.01}),
+        (fixed, {"mu": 0.85}, "momentum", {"learning_rate": 0.0013, "momentum": 0.85}),
+        (adam, {}, "adam", {"learning_rate": 0.01}),
+        (conjugate, {}, "conjugate-gradient", {}),
+        (newton, {}, "newton", {}),
+    ],
+)
+def test_the_method_that_it_does_match(solver, keywords, name, settings):
+    run, _ = compared(function_run(solver, keywords))[0].match
+    assert (run.solver, run.settings) == (name, pytest.approx(settings, rel=1e-12))
+
+
+def test_the_rate_is_found_through_a_lasso():
+    def ista(problem, x):
+        while True:
+            yield (x := problem.prox(x - 0.0007 * problem.grad(x), 0.0007))
+
+    modifiers = performed("course").experiment.with_modifier_settings({"lasso": 5}).modifiers
+    result = performed("course", function_run(ista), "fista", modifiers=modifiers, start="random")
+    assert result.agreements[0].match[0] == Run("gradient-descent", {"learning_rate": 0.0007})
+
+
+def test_no_method_is_named_for_a_wrong_sign_a_later_slip_or_a_single_step():
+    slipping = history(fixed, STARTS["zero"])
+    slipping[20:] *= 1.001
+    for xs in (history(fixed, STARTS["zero"], rate=-0.001), slipping, slipping[:2]):
+        agreement, said = compared(recorded_run(xs))
+        assert agreement.match is None and said.startswith("It departs")
+
+
+@pytest.mark.parametrize(
+    "subject",
+    ["course", "valley", "rosenbrock", "study-time", "quadratic", "himmelblau", Formula("x^2+y^2")],
+    ids=str,
+)
+def test_the_template_is_steepest_descent_with_backtracking(subject, tmp_path):
+    (tmp_path / "new.py").write_text(template(), "utf-8")
+    _, said = compared(file_run(tmp_path / "new.py"), subject=subject, steps=400)
+    assert said.startswith("It matches Steepest descent") and "departs" not in said

@@ -137,12 +137,42 @@ def lab_file(**more):
     return {"A": course["A"], "b": course["b"], **more}
 
 
+def cells(xs):
+    return np.fromiter((x[:, None] for x in xs), object)
+
+
+def heights(xs):
+    return ((xs @ lab_file()["A"].T - lab_file()["b"].T) ** 2).sum(axis=1) / 2
+
+
+def workspace(**more):
+    """What a bare `save` leaves of the lab's script."""
+    a, b = lab_file().values()
+    x, (q, r) = np.linalg.lstsq(a, b)[0], np.linalg.qr(a)
+    vectors = {"x": x, "x0": 0 * x, "x_old": x, "g": a.T @ b, "alpha": 0.1, "k": 30}
+    return lab_file(At=a.T, H=a.T @ a, I=np.eye(40), Q=q, R=r, **vectors, **more)
+
+
 WRITERS = {
     "rows.npy": np.save,
     "columns.mat": lambda path, xs: savemat(path, {"H": xs.T}),
     "workspace.mat": lambda path, xs: savemat(path, lab_file(H=xs.T, x=xs[-1], G=xs + 1)),
     "too-long.mat": lambda path, xs: savemat(path, {"H": np.vstack([xs, np.zeros((69, 40))])}),
     "square.npy": lambda path, xs: np.save(path, np.vstack([xs, np.zeros((9, 40))]).T),
+    "nans.mat": lambda path, xs: savemat(path, {"H": np.vstack([xs, np.full((69, 40), np.nan)])}),
+    "cell.mat": lambda path, xs: savemat(path, lab_file(X=cells(xs), x=xs[-1])),
+    "long-cell.mat": lambda path, xs: savemat(path, {"X": cells([*xs, *[np.zeros(0)] * 300])}),
+    "struct.mat": lambda path, xs: savemat(path, {"s": np.rec.fromarrays([cells(xs)], names="x")}),
+    "each.npz": lambda path, xs: np.savez(path, *xs),
+    "stacked.npy": lambda path, xs: np.save(path, xs[:, :, None]),
+    "log.txt": lambda path, xs: np.savetxt(path, np.column_stack([range(31), xs, heights(xs)])),
+    "headed.csv": lambda path, xs: np.savetxt(
+        path,
+        np.column_stack([xs[:, 0] ** 2, xs]),
+        delimiter=",",
+        header=",".join(["loss", *(f"x{place}" for place in range(40))]),
+        comments="",
+    ),
     "plain.txt": lambda path, xs: np.savetxt(path, xs.T, "%.7e"),
     "counted.csv": lambda path, xs: write_table(path, xs, "iteration"),
     "pandas.csv": lambda path, xs: write_table(path, xs, ""),
@@ -191,3 +221,27 @@ def test_iterates_in_the_datas_units_fit_standardised_columns(runs):
     (best,) = runs("--example study-time --solver newton")
     np.save("given.npy", [[0, 0], np.array(best["x"]) / 2, best["x"]])
     assert runs("--example study-time --standardise --iterates given.npy")[-1]["error"] < 1e-9
+
+
+def test_a_workspace_with_no_history_is_told_how_to_record_one(runs):
+    savemat("all.mat", workspace())
+    said = runs(f"{COURSE} --iterates all.mat")
+    assert "holds no iterates" in said and "X(:,end+1) = x;" in said and "X.append(" in said
+
+
+def test_a_history_with_no_start_is_told_from_the_rest_of_a_workspace(runs, history):
+    a, b = lab_file().values()
+    gradients = a.T @ (a @ history[:-1].T - b)
+    savemat("all.mat", workspace(X=history[1:].T, G=gradients, D=-gradients))
+    built_in, own = runs(f"{COURSE} --iterates all.mat")
+    assert (own["steps"], own["departs_at"], own["x"]) == (29, None, built_in["x"])
+
+
+def test_zeros_after_a_run_that_ends_at_once_are_left_over(runs):
+    np.save("newton.npy", [[0, 0], [-1, 1.5], [0, 0], [0, 0]])
+    assert runs("--example quadratic --iterates newton.npy")[-1]["x"] == [-1, 1.5]
+
+
+def test_the_method_that_is_matched_is_in_the_json(runs):
+    _, slow, _ = runs(f"{COURSE} --solver steepest-descent --solver 两个.py")
+    assert slow["matches"] == {"solver": "gradient-descent", "settings": {"learning_rate": 0.0005}}
