@@ -10,7 +10,7 @@ def my_descent(problem, x, rate=1.0):
         g = problem.grad(x)
         alpha = rate
 {search}
-        while problem.f(x - alpha * g) > problem.f(x) - 1e-4 * alpha * (g @ g) and alpha > 0:
+        while problem.f(x - alpha * g) > problem.f(x) - 0.5 * alpha * (g @ g) and alpha > 0:
             alpha /= 2
         x = x - alpha * g
 {record}

@@ -28,7 +28,7 @@ class OwnRunCard(RunCard):
         self.link = tool("", tr("Open this solver's code."), self._open, "link")
         self.advice = label(role="muted", wrap=True)
         self.advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.body.addWidget(self.advice)
+        self.body.insertWidget(self.body.indexOf(self.form), self.advice)
         self.body.addWidget(self.failure)
         self.body.addLayout(row(self.link, STRETCH))
 
