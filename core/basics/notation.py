@@ -37,6 +37,14 @@ def number(value: float, digits: int = 6) -> str:
     return f"{mantissa} × 10{exponent.translate(_RAISED)}" if exponent else mantissa
 
 
+def number_within(value: float, width: float, fewest: int = 4) -> str:
+    """Write the middle or an end of an interval, down to the second digit of its width."""
+    if not 1e-14 * abs(value) < width < abs(value):  # any narrower, it is only rounding
+        return number(value, fewest)
+    needed = math.floor(math.log10(abs(value))) - math.floor(math.log10(width)) + 2
+    return number(value, max(fewest, needed))
+
+
 def with_plain_numbers(text: str) -> str:
     """Rewrite what `number` put in a text as `plain_number` would, for programs to read."""
     return _POWER_OF_TEN.sub(lambda match: f"e{match[1].translate(_LOWERED)}", text)

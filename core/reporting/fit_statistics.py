@@ -3,28 +3,44 @@
 import math
 from collections.abc import Iterator
 from functools import singledispatch
+from typing import Any
 
 import numpy as np
 
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.basics.notation import number, percent
+from descent_lab.core.basics.notation import number, number_within, percent
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import Regression
 from descent_lab.core.problems.fitted_model import FittedModel
 from descent_lab.core.problems.linear.logistic import LogisticEstimates
-from descent_lab.core.reporting.tables import ColumnRows, Table
+from descent_lab.core.reporting.tables import ColumnRows, Table, Within
 from descent_lab.core.running.setup import Setup
 
 MAX_CORRELATED = 40
 _BETWEEN = "  ·  "
 
 
+class _WithinColumn:
+    def __init__(self, values: Array, widths: Array) -> None:
+        self._values, self._widths = values, widths
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, row: int) -> Within:
+        return Within(self._values[row], self._widths[row])
+
+
 def estimates_table(fit: FittedModel, tests: bool = True, intervals: bool = True) -> Table:
     """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
-    columns = {tr("Term"): fit.names, tr("Estimate"): fit.reported(fit.x)}
+    columns: dict[str, Any] = {tr("Term"): fit.names, tr("Estimate"): fit.reported(fit.x)}
     if found := fit.statistics:
-        low, high = found.intervals.T
+        widths = np.ptp(found.intervals, axis=1)
+        columns[tr("Estimate")], low, high = (
+            _WithinColumn(values, widths) for values in (fit.reported(fit.x), *found.intervals.T)
+        )
         columns[tr("Standard error")] = found.standard_errors
         if tests:
             columns |= {found.score_name: found.t, "p": found.p}
@@ -113,7 +129,7 @@ def prediction(fit: FittedModel, typed: str) -> str:
     if fit.statistics:
         _, of_mean, of_point = (float(part[0]) for part in fit.margins(rows))
     low, value, high = fit.mean(fit.scores(rows, fit.x) + np.array([-of_mean, 0, of_mean]))
-    said = f"{fit.predicted_name} = {number(value)}"
+    said = f"{fit.predicted_name} = {number_within(value, high - low, 6)}"
     if math.isnan(of_mean):
         return said
     if data.scales is not None or not data.loss.is_of_residuals:
@@ -121,8 +137,8 @@ def prediction(fit: FittedModel, typed: str) -> str:
         return tr(
             "{equation} (95 %: {low} to {high})",
             equation=said,
-            low=number(low, 4),
-            high=number(high, 4),
+            low=number_within(low, high - low),
+            high=number_within(high, high - low),
         )
     return tr(
         "{equation} ± {point} (95 %; the mean, ± {mean})",

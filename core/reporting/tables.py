@@ -4,7 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
@@ -13,7 +13,7 @@ from descent_lab.core.analysis.rates import observed_rate
 from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import number, percent, with_plain_numbers
+from descent_lab.core.basics.notation import number, number_within, percent, with_plain_numbers
 from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.core.problems.problem import required
 from descent_lab.core.problems.truth import Truth
@@ -35,6 +35,18 @@ class Rough(float):
 
 class Factor(float):
     """A factor is a rate of convergence, of which the distance from 1 matters."""
+
+
+class Within(float):
+    """The middle or an end of an interval, which needs more digits the narrower that is."""
+
+    width: float
+
+    def __new__(cls, value: float, width: float = math.nan) -> Self:
+        """Return the value, which remembers its interval's width."""
+        cell = super().__new__(cls, value)
+        cell.width = width
+        return cell
 
 
 Cell = str | int | float
@@ -71,6 +83,8 @@ def cell_text(cell: Cell, digits: int = 7) -> str:
             return number(cell, 2 + int(-math.log10(min(max(abs(1 - cell), 1e-9), 0.1))))
         case Rough():
             return number(cell, 3)
+        case Within():
+            return number_within(cell, cell.width, digits)
         case float():
             return number(cell, digits)
         case int():
