@@ -1,6 +1,7 @@
 """This module prints the parts of a formula in LaTeX."""
 
 import re
+import unicodedata
 from fractions import Fraction
 
 from descent_lab.core.basics.notation import tex_text
@@ -43,6 +44,8 @@ def name(text: str) -> str:
 
 def column(text: str) -> str:
     """Print the name of a column of data in bold, which tells it from an unknown."""
+    if GREEK.fullmatch(text):
+        text = unicodedata.lookup(f"GREEK SMALL LETTER {text.replace('lambda', 'lamda')}")
     return tex_text(text).replace(r"\text", r"\textbf", 1)
 
 

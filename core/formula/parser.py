@@ -250,7 +250,7 @@ class _Parser(Cursor):
                 return self.number(token)
             case Kind.CONSTANT:
                 is_upright = token.text == "e" and self.known  # unlike an unknown e
-                markup = r"\mathrm{e}" if is_upright else latex.number(token.text)
+                markup = r"\text{e}" if is_upright else latex.number(token.text)
                 return _Piece(constant(CONSTANTS[token.text]), markup, token.start)
             case Kind.NAME if token.text in self.known:
                 markup = latex.column(without_unit(token.text))

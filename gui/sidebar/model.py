@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.problems.curves.common_models import COMMON_MODELS
@@ -17,8 +18,9 @@ from descent_lab.core.problems.curves.modifier import TypedModel, common_formula
 from descent_lab.core.problems.curves.starting_values import visible_changes
 from descent_lab.core.problems.modifier import Modifier
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
-from descent_lab.gui.sidebar.controls import Control
+from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
+from descent_lab.gui.sidebar.objective import MathsLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.widgets.basic import check, label, say
 from descent_lab.gui.widgets.layouts import column, discard, row
@@ -26,6 +28,7 @@ from descent_lab.gui.widgets.menus import menu_tool
 
 _REACHES = 6
 """A slider runs so many plainly visible changes to either side of the best fit."""
+_EQUATION_WIDTH = 250
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,11 @@ class ModelCard(ModifierCard):
         self.common = menu_tool(tr("Common") + " ▾", tr("Pick a common model."), self._list, "link")
         self.header.insertWidget(2, self.common)
         self.unknowns, self._rows = label(role="muted", wrap=True), column(spacing=3)
-        self.body.addWidget(self.unknowns)
+        name = tr("The model as it was understood")
+        self.equation = MathsLabel(section.session.view_state, _EQUATION_WIDTH, name)
+        self.reading = label(role="muted", wrap=True)
+        for part in (self.equation, self.reading, self.unknowns):
+            self.body.addWidget(part)
         self.body.addLayout(self._rows)
 
     @staticmethod
@@ -98,6 +105,7 @@ class ModelCard(ModifierCard):
         remarks = setup.reference.remarks if setup.reference and setup.problem.curve_fit else ()
         self.present(super().adjustables(), " ".join(map(str, remarks)))
         self.more.hide()
+        self._present_reading()
         settings, held = self._parameters(), self._held
         if [each.spec for each in self.rows.values()] != [each.spec for each in settings.values()]:
             for old in self.rows.values():
@@ -108,6 +116,23 @@ class ModelCard(ModifierCard):
         for name, setting in settings.items():
             self.rows[name].present(setting, name in held)
         say(self.unknowns, tr("Unknowns, and where they start:") if settings else "")
+
+    def select_formula(self) -> None:
+        """Take the keyboard, so that what is typed next replaces the formula."""
+        if isinstance(field := self.controls["model"].input, Field):
+            field.setFocus()
+            field.selectAll()
+
+    def _present_reading(self) -> None:
+        data = self.section.setup.problem.observations
+        reading, sentences = data.reading if data else None, []
+        if reading:
+            self.equation.present(reading.markup)
+            sentences.append(tr("Data, in bold: {columns}.", columns=", ".join(reading.columns)))
+        if reading and reading.clauses:
+            sentences.append(tr("Here {clauses}.", clauses=listed(reading.clauses, 12)))
+        self.equation.setVisible(bool(reading))
+        say(self.reading, " ".join(sentences))
 
     def with_value(self, name: str, value: float) -> Experiment:
         """Return the experiment with a parameter starting at this value, or held at it."""

@@ -1,4 +1,4 @@
-"""This module shows the function that is minimised, typeset."""
+"""Mathematics in the sidebar: the function that is minimised, and a model."""
 
 import math
 
@@ -20,23 +20,25 @@ from descent_lab.gui.style.typeset import (
 _SIZE, _MAX_LINES = 15, 5
 
 
-class ObjectiveLabel(QWidget):
-    """The objective wraps to `width`, and is cut short after a few lines."""
+class MathsLabel(QWidget):
+    """Its LaTeX wraps to `width`, and is cut short after a few lines."""
 
-    def __init__(self, view_state: ViewState, width: int) -> None:
+    def __init__(self, view_state: ViewState, width: int, name: str) -> None:
         super().__init__()
         self._view_state, self._width, self.lines = view_state, width, list[Maths]()
         self._latex = ""
-        self.setAccessibleName(tr("The objective"))
+        self.setAccessibleName(name)
         view_state.changed.connect(self._lay_out)
 
     def present(self, latex: str) -> None:
-        """Show this function, in type small enough for its widest term."""
+        """Show this, in type small enough for its widest term."""
         self._latex = latex
         self._lay_out()
 
     def _lay_out(self) -> None:
-        latex = tex_goal(self._latex)
+        latex = self._latex
+        if not latex:
+            return
         widest = max(line.width for line in typeset_lines(latex, _SIZE, self._width, inline=True))
         size = _SIZE * min(1, self._width / widest)
         self.lines = typeset_lines(latex, size, self._width, inline=True)
@@ -50,3 +52,14 @@ class ObjectiveLabel(QWidget):
         with QPainter(self) as painter:
             painter.setPen(QColor(self._view_state.look.ink))
             draw_stacked(painter, self.lines, 0, 0)
+
+
+class ObjectiveLabel(MathsLabel):
+    """It says that a function is to be minimised."""
+
+    def __init__(self, view_state: ViewState, width: int) -> None:
+        super().__init__(view_state, width, tr("The objective"))
+
+    @override
+    def present(self, latex: str) -> None:
+        super().present(tex_goal(latex))

@@ -14,7 +14,15 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QPainterPath, QRawFont, QTransform
+from PySide6.QtGui import (
+    QFont,
+    QFontDatabase,
+    QFontMetricsF,
+    QPainterPath,
+    QPainterPathStroker,
+    QRawFont,
+    QTransform,
+)
 from ziamath.config import config
 from ziamath.zmath import Math
 
@@ -27,6 +35,7 @@ _EM_CORRECTION = 0.75
 """ziamath takes an em for 4/3 of the font's size."""
 _PATH_COMMAND = re.compile(r"([MLQZ])([^MLQZ]*)")
 _CHINESE_SERIFS = ["Noto Serif CJK SC", "Songti SC", "SimSun"]  # not words
+_BOLD_STROKE = 0.045
 
 
 class Outline(NamedTuple):
@@ -49,7 +58,7 @@ def outline_of(elements: list[Element], inline: bool) -> Outline:
     texts: list[Outline] = []
     for element in row.iter():
         if _is_written_by_qt(element):
-            texts.append(text_outline(element.text or ""))
+            texts.append(text_outline(element.text or "", element.get("mathvariant") == "bold"))
             _make_blank(element, len(texts) - 1, texts[-1].width)
     layout = _lay_out(tostring(row, encoding="unicode"))
     path = QPainterPath(layout.symbols)
@@ -61,11 +70,17 @@ def outline_of(elements: list[Element], inline: bool) -> Outline:
 
 
 @lru_cache(maxsize=1024)
-def text_outline(text: str) -> Outline:
+def text_outline(text: str, is_bold: bool = False) -> Outline:
     """Outline upright text in the font of the mathematics, or one that has its characters."""
-    path = QPainterPath()
-    path.addText(0, 0, _font(), text)
-    return Outline(_TO_EMS.map(path), QFontMetricsF(_font()).horizontalAdvance(text) / _EM)
+    path, font = QPainterPath(), QFont(_font())
+    weight = _BOLD_STROKE * _EM if is_bold else 0  # the font has no bold face
+    font.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, weight)
+    path.addText(weight / 2, 0, font, text)
+    if is_bold:
+        stroker = QPainterPathStroker()
+        stroker.setWidth(weight)
+        path = path.united(stroker.createStroke(path))
+    return Outline(_TO_EMS.map(path), QFontMetricsF(font).horizontalAdvance(text) / _EM)
 
 
 @cache

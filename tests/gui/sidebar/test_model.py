@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from fixtures.cases import as_table
 
+from descent_lab.core.formula import latex
 from descent_lab.core.problems.linear.data import Data
+from descent_lab.gui.style.typeset import typeset
 
 T = np.arange(20.0)
 Y = np.round(5 * np.exp(-0.3 * T) + 1 + 0.05 * np.cos(5 * T), 3)
@@ -32,6 +34,25 @@ def test_adding_a_model_fits_it_with_its_band_and_correlations(user, card):
     assert {"best fit found", "95 % band"} <= set(user.drawn(user.view.plot).texts)
     user.click(user.view.correlations)
     assert [row[row["Correlation"]] for row in user.rows(user.view.numbers)] == ["1"] * 3
+
+
+def test_what_is_typed_next_is_the_formula_and_it_is_shown_as_it_was_read(user, qtbot):
+    user.open(Data(pasted=as_table(**{"Time (s)": T, "volts": Y})), rules={"steps": 20})
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    card = user.sidebar.problem.modifiers.cards[0]
+    field = card.window().focusWidget()
+    assert field is card.controls["model"].input
+    qtbot.keyClicks(field, "a*exp(-kt) + e")
+    assert field.text() == "a*exp(-kt) + e"
+    user.type(field, field.text())
+    assert list(card.rows) == ["a", "e", "k"]
+    assert card.reading.text() == "Data, in bold: Time (s). Here t is Time (s) and kt is k·t."
+    assert card.equation.isVisible()
+    assert all(0 < line.width <= card.equation.width() for line in card.equation.lines)
+
+
+def test_data_is_set_in_bold(qapp):
+    assert typeset(latex.column("Time"), 15).width > typeset(latex.name("Time"), 15).width
 
 
 def test_a_parameter_slides_and_can_be_held(user, card):
