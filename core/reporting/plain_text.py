@@ -48,7 +48,7 @@ def plain_text(result: Result) -> str:
     if figures := result.setup.fitted and fit_figures(result.setup.fitted):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:
-        if updates := updates_table(result, entry):
+        if (updates := updates_table(result, entry)) and not result.agreements[entry.index].match:
             heading = tr("The two updates where {run} departs:", run=entry.label)
             parts.append(f"{printable_line(heading)}\n{_aligned(_shortened(updates))}")
     return "\n\n".join(parts)

@@ -35,7 +35,7 @@ class ConsentDialog(QDialog):
         answers = row(STRETCH, self.agree, self.decline)
         self.setLayout(column(*parts, answers, spacing=8, margins=(22, 18, 22, 18)))
         self.decline.setFocus()
-        self.resize(QSize(720, 480).boundedTo(parent.screen().availableSize() - QSize(20, 60)))
+        self.resize(QSize(840, 520).boundedTo(parent.screen().availableSize() - QSize(20, 60)))
 
 
 def _listing(path: Path) -> QPlainTextEdit:
