@@ -28,7 +28,6 @@ _VARIANTS: dict[str, list[dict[str, Any]]] = {
     "newton": [{"line_search": "none"}, {"line_search": "armijo"}],
     "gauss-newton": [{"line_search": "none"}],
     "bfgs": [{"line_search": "exact"}, {"line_search": "armijo"}],
-    "steepest-descent": [{"line_search": "wolfe"}],
 }
 """What textbooks often have in place of a solver's defaults."""
 _C1S, _SHRINKS = (1e-4, 1e-3, 0.01, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5), (0.5, 0.8, 0.9, 0.7, 0.6, 0.1)

@@ -96,8 +96,8 @@ class DepartureView(Panel):
     def caption(self) -> str:
         entry, departure = _own_entry(self.view_state), self.plot.departure
         agreement = self.view_state.result.agreements.get(entry.index) if entry else None
-        if agreement and agreement.match:
-            return _verdict(self.view_state)
+        if entry and agreement and agreement.match:
+            return tr("{run}: {remark}", run=entry.label, remark=departures.sentences(agreement)[0])
         if entry and departure and (cause := departures.what_differs(departure)):
             return tr("{run}: {remark}", run=entry.label, remark=cause)  # the axis has the step
         return _verdict(self.view_state) if departure else ""

@@ -235,3 +235,8 @@ def test_the_template_is_steepest_descent_with_backtracking(subject, tmp_path):
     (tmp_path / "new.py").write_text(template(), "utf-8")
     _, said = compared(file_run(tmp_path / "new.py"), subject=subject, steps=400)
     assert said.startswith("It matches Steepest descent") and "departs" not in said
+
+
+def test_the_lessons_mistake_is_a_fixed_rate():
+    agreement = performed("planted-mistake").agreements[1]
+    assert (agreement.departure.step, agreement.match[0].solver) == (2, "gradient-descent")
