@@ -15,8 +15,11 @@ class Appearance(QObject):
 
     presenting_changed = Signal()
 
-    def __init__(self, window: QWidget, view_state: ViewState, settings: QSettings) -> None:
+    def __init__(
+        self, window: QWidget, view_state: ViewState, settings: QSettings, is_guest: bool
+    ) -> None:
         super().__init__(window)
+        self._is_guest = is_guest
         self._window, self._view_state, self._settings = window, view_state, settings
         self.theme, self.presenting = str(settings.value("theme", "system")), False
         self._restyle()
@@ -71,6 +74,6 @@ class Appearance(QObject):
     def _restyle(self) -> None:
         screen = self._window.screen().size()
         look = look_of(self.theme).sized_for(screen, self.presenting, self.text_size / 100)
-        QApplication.setPalette(palette(look))
+        (self._window if self._is_guest else QApplication).setPalette(palette(look))
         self._window.setStyleSheet(style_sheet(look))
         self._view_state.restyle(look)

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+NAME = "Descent Lab"  # not words
 LIBRARIES = (
     "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core libxkbcommon-x11-0 "
     "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"  # not words
@@ -36,7 +37,7 @@ def start_qt(headless: bool = False, platform: str = "") -> "QApplication":
 
         from descent_lab.gui.style.look import with_chinese_face
     except ImportError as error:
-        raise InputError(NO_LIBRARIES if sys.platform == "linux" else str(error)) from error
+        raise InputError(_reason_for_no_import(error)) from error
     if isinstance(running := QApplication.instance(), QApplication):
         return running
     messages: list[str] = []
@@ -58,12 +59,24 @@ def start_qt(headless: bool = False, platform: str = "") -> "QApplication":
     earlier_handler = qInstallMessageHandler(listen)
     application = QApplication(arguments)
     qInstallMessageHandler(earlier_handler)
-    application.setApplicationName("Descent Lab")
+    application.setApplicationName(NAME)
     application.setStyle("Fusion")  # not words
     if application.platformName() == "offscreen" and sys.platform in _OFFSCREEN_FONTS:
         application.setFont(QFont(_OFFSCREEN_FONTS[sys.platform], application.font().pointSize()))
     application.setFont(with_chinese_face(application.font()))
     return application
+
+
+def _reason_for_no_import(error: ImportError) -> Words:
+    for rival in ("PyQt6", "PyQt5", "PySide2"):  # not words
+        if f"{rival}.QtCore" in sys.modules:
+            return tr(
+                "This Python has loaded {rival}, which can't run beside PySide6. Start it again, "
+                "and run “import PySide6.QtCore” before anything else that uses Qt.",
+                rival=rival,
+            )
+    lacks_library = sys.platform == "linux" and not isinstance(error, ModuleNotFoundError)
+    return NO_LIBRARIES if lacks_library else str(error)
 
 
 def _reason_for_abort(messages: list[str]) -> Words:

@@ -5,8 +5,10 @@ switch interval and its signals.
 """
 
 import gc
+import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, QTimer
@@ -14,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.basics.language import current_language
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.gui.app.application import NAME
 from descent_lab.gui.app.window import Window
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.style.typeset import TypesetterLoader
@@ -28,6 +31,23 @@ def shorten_switch_interval() -> None:
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
 
 
+def own_folder() -> Path:
+    """Return the folder for settings and unsaved work, whichever program has started Qt."""
+    if chosen := os.environ.get("DESCENT_LAB_HOME"):  # not words
+        return Path(chosen).expanduser().absolute()
+    maker, name = QApplication.organizationName(), QApplication.applicationName()
+    QApplication.setOrganizationName("")
+    QApplication.setApplicationName(NAME)
+    folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation))
+    QApplication.setOrganizationName(maker)
+    QApplication.setApplicationName(name)
+    with suppress(OSError):  # release 0.2.0 kept work under the name that IPython gives Qt
+        for stray in folder.with_name(" ").glob("unsaved-*.toml"):
+            folder.mkdir(exist_ok=True)
+            stray.replace(folder / stray.name)
+    return folder
+
+
 def open_window(experiment: Experiment | None, paths: list[Path], language: str | None) -> int:
     """Show the window until it is closed, and return the exit status."""
     shorten_switch_interval()
@@ -40,13 +60,15 @@ def open_window(experiment: Experiment | None, paths: list[Path], language: str 
 
 
 def shown_window(
-    experiment: Experiment | None, paths: list[Path], language: str | None = None
+    experiment: Experiment | None,
+    paths: list[Path],
+    language: str | None = None,
+    is_guest: bool = False,
 ) -> Window:
     """Make the window and show it, leaving the process as it is."""
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     typesetter = TypesetterLoader()
     language_before = current_language()
-    window = Window(Path(folder), language)
+    window = Window(own_folder(), language, is_guest)
     window.closed.connect(lambda: window.language.apply(language_before))
     window.begin(experiment, Document.of(paths))
     window.view_state.jobs.wait(seconds=_EXPERIMENT_WAIT)

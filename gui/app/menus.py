@@ -91,9 +91,14 @@ def examples_menu(documents: Documents) -> Menu:
         tr("E&xamples"),
         [
             Command(
-                "next-lesson", tr("&Next lesson, or file in the folder"), partial(turn, 1), "N"
+                "next-lesson",
+                tr("&Next lesson, or file in the folder"),
+                partial(turn, 1),
+                "Ctrl+PgDown N",
             ),
-            Command("previous-lesson", tr("&Previous lesson or file"), partial(turn, -1), "P"),
+            Command(
+                "previous-lesson", tr("&Previous lesson or file"), partial(turn, -1), "Ctrl+PgUp P"
+            ),
             SEPARATOR,
             *chapters,
             SEPARATOR,

@@ -1,11 +1,12 @@
 """This module lays out the window's parts and wires them together."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QPointF, QSettings, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -47,9 +48,13 @@ class Window(QMainWindow):
 
     closed = Signal()
 
-    def __init__(self, folder: Path, language: str | None = None) -> None:
-        """Open on the first example. `folder` keeps the settings and the current experiment."""
+    def __init__(self, folder: Path, language: str | None = None, is_guest: bool = False) -> None:
+        """Open on the first example. `folder` keeps the settings and the current experiment.
+
+        A guest lives in somebody else's program, and leaves that program's colours alone.
+        """
         super().__init__()
+        self._is_guest = is_guest
         self.setWindowIcon(icon("app"))
         self.setAcceptDrops(True)
         self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
@@ -66,7 +71,7 @@ class Window(QMainWindow):
     def _build(self, first: results.Result) -> None:
         """Make every part that holds words, in the current language."""
         self.view_state = view_state = ViewState(first, LIGHT, self)
-        self.appearance = Appearance(self, view_state, self.settings)
+        self.appearance = Appearance(self, view_state, self.settings, self._is_guest)
         self.session, self.playback = Session(view_state, self._current_view), Playback(view_state)
         self.banner = Banner()
         self.documents = Documents(self, self.session, self.banner, self.settings)
@@ -84,6 +89,7 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
         self._show_title_and_history()
+        self._offer_letters()
 
     def _list_menus(self) -> list[Menu]:
         documents, exports = self.documents, self.exports
@@ -117,8 +123,12 @@ class Window(QMainWindow):
         self.centre.setFocus()
 
     def _connect(self) -> None:
-        for signal in (self.session.committed, self.session.edited):
+        for signal in (self.session.committed, self.session.edited, self.session.reworded):
             signal.connect(self._show_title_and_history)
+        self.session.turning.connect(self._end_drag)
+        self.session.reworded.connect(self.sidebar.problem.refresh)
+        for signal in (self.view_state.changed, self.session.saved):
+            signal.connect(self._offer_letters)
         self.documents.follower.is_held = lambda: self.exports.dialog is not None
         self.session.opened.connect(self._show_its_view)
         self.appearance.presenting_changed.connect(self._follow_presenting)
@@ -143,10 +153,12 @@ class Window(QMainWindow):
             self.view_state.step,
             self.sidebar.isVisible(),
         )
+        autosave = self.documents.autosave
         self._stop_work()
         self._discard_parts()
         self.language.apply(language)
         self._build(shown)
+        self.documents.autosave.take_over(autosave)
         self.session.take_over(session)
         self._show_its_view()
         self.playback.set_speed(playback.speed)
@@ -190,6 +202,25 @@ class Window(QMainWindow):
         self.commands["undo"].setEnabled(self.session.can_undo)
         self.commands["redo"].setEnabled(self.session.can_redo)
 
+    def _offer_letters(self) -> None:
+        """Let N and P turn only lessons and slides. Elsewhere a stray letter would replace work."""
+        name, path = self.view_state.result.experiment.example, self.session.document.path
+        is_lesson = name in examples.LESSONS and not path
+        is_slide = self.appearance.presenting and bool(name or path)
+        for command in (each for menu in self.menus for each in menu.commands()):
+            if command.identifier in ("next-lesson", "previous-lesson"):
+                chord, letter = command.shortcuts()
+                keys = [letter, chord] if is_lesson or is_slide else [chord]
+                self.commands[command.identifier].setShortcuts(keys)
+
+    def _end_drag(self) -> None:
+        """Let go of whatever the mouse holds, since it is about to be taken from under it."""
+        left, away = Qt.MouseButton.LeftButton, QPointF(-1, -1)
+        if QApplication.mouseButtons() & left:
+            up = QEvent.Type.MouseButtonRelease, away, self.mapToGlobal(away), left
+            release = QMouseEvent(*up, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+            QApplication.sendEvent(self.windowHandle(), release)
+
     def _dim_for_draft(self) -> None:
         """Grey out what still describes the last experiment, while another waits for an answer."""
         draft = self.session.draft
@@ -206,11 +237,13 @@ class Window(QMainWindow):
 
     def edit_words(self) -> None:
         """Open the dialog for the experiment's title and notes."""
+        experiment, write = self.session.experiment, self.session.writer()
 
         def take(title: str, notes: str) -> None:
-            self.session.edit(self.session.experiment.with_words(title, notes))
+            # From the words as they were, so that a slip that is mended leaves a lesson a lesson.
+            worded = experiment.with_words(title, notes)
+            write(partial(replace, title=worded.title, notes=worded.notes, example=worded.example))
 
-        experiment = self.session.experiment
         dialogs.edit_words(self, experiment.shown_title, experiment.shown_notes, take)
 
     def _follow_presenting(self) -> None:
@@ -268,6 +301,9 @@ class Window(QMainWindow):
         self.centre.setFocus()  # enters anything that was being typed
         if self.session.is_ahead:
             self.view_state.jobs.wait(seconds=_LAST_EDIT_WAIT)
+        if not self.documents.can_close():
+            event.ignore()
+            return
         self._stop_work()
         results.cancel(self.view_state.result)  # the user's own code may still be running
         if not self.appearance.presenting:

@@ -51,25 +51,21 @@ def ask_where_to_save(
     return path
 
 
-def open_sheet(
-    parent: QWidget, title: str, *parts: QWidget | QLayout, keep: Callable[[], object] | None = None
-) -> None:
-    """Open a dialog of these parts that fits the screen, and call `keep` when it closes."""
+def open_sheet(parent: QWidget, title: str, *parts: QWidget | QLayout) -> None:
+    """Open a dialog of these parts that fits the screen."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     done = button(tr("Done"), tr("Close this."), dialog.accept)
     done.setDefault(True)
     dialog.setLayout(column(*parts, row(STRETCH, done), spacing=10, margins=(22, 18, 22, 18)))
-    if keep:
-        dialog.finished.connect(lambda: keep())
     dialog.ensurePolished()  # or it would be measured in the system's type
     dialog.resize(dialog.sizeHint().boundedTo(parent.screen().availableSize() - QSize(20, 60)))
     dialog.open()
 
 
 def edit_words(parent: QWidget, title: str, notes: str, take: Callable[[str, str], object]) -> None:
-    """Edit the title and notes. Closing in any way keeps the text, which undo can take back."""
+    """Edit the title and notes. `take` gets both as they are typed."""
     heading = described(QLineEdit(title), tr("Title"), tr("The name of this experiment."))
     heading.setMinimumWidth(520)
     body = described(
@@ -78,9 +74,9 @@ def edit_words(parent: QWidget, title: str, notes: str, take: Callable[[str, str
         tr("What to watch. Write mathematics between dollar signs."),
     )
     parts = (label(tr("Title"), "heading"), heading, label(tr("Notes"), "heading"), body)
-    open_sheet(
-        parent, tr("Title and notes"), *parts, keep=lambda: take(heading.text(), body.toPlainText())
-    )
+    for box in (heading, body):
+        box.textChanged.connect(lambda *_: take(heading.text(), body.toPlainText()))
+    open_sheet(parent, tr("Title and notes"), *parts)
 
 
 def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:

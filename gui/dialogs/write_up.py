@@ -16,7 +16,7 @@ from descent_lab.gui.widgets.layouts import column, row
 def edit_write_up(
     parent: QWidget, experiment: Experiment, take: Callable[[dict[str, str]], object]
 ) -> None:
-    """Edit the student's words. Closing in any way keeps them, which undo can take back."""
+    """Edit the student's words. `take` gets them all as they are typed."""
     specs = settings_of(Experiment)
     lines = {
         key: QLineEdit(getattr(experiment, key))
@@ -27,23 +27,23 @@ def edit_write_up(
         key: QPlainTextEdit(getattr(experiment, key), tabChangesFocus=True)
         for key in ("analysis", "conclusion")
     }
+
+    def keep(*_: object) -> None:
+        typed = {key: box.text() for key, box in lines.items()}
+        take(typed | {key: box.toPlainText() for key, box in texts.items()})
+
     fields = {}
     for key, box in (lines | texts).items():
+        box.textChanged.connect(keep)
         title = str(specs[key].label)
         fields[key] = column(label(title, "heading"), described(box, title, str(specs[key].help)))
     for box in texts.values():
         box.setMinimumWidth(620)
     advice = tr("Write mathematics between dollar signs, as in $x^2$. Start a list's items with -.")
-
-    def keep() -> None:
-        typed = {key: box.text() for key, box in lines.items()}
-        take(typed | {key: box.toPlainText() for key, box in texts.items()})
-
     open_sheet(
         parent,
         tr("Your part of the lab report"),
         row(*(fields[key] for key in lines), spacing=10),
         *(fields[key] for key in texts),
         label(advice, "muted"),
-        keep=keep,
     )

@@ -1,6 +1,5 @@
 """This module keeps work on disk as it changes: all that is unsaved, and what to show next time."""
 
-import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -21,6 +20,8 @@ from descent_lab.gui.model.session import Moment, Session
 
 DELAY = 300
 """Milliseconds from a change to its being written."""
+RETRY = 2000
+"""Milliseconds between attempts at what the disk has refused."""
 
 
 class _Unfinished(NamedTuple):
@@ -36,6 +37,8 @@ class Autosave(QObject):
 
     failed = Signal(object)
     """With an `InputError`."""
+    recovered = Signal()
+    """All that the disk had refused is written."""
 
     def __init__(self, parent: QObject, folder: Path, session: Session) -> None:
         super().__init__(parent)
@@ -47,12 +50,19 @@ class Autosave(QObject):
         self._last_current: Experiment | None = None
         self._stand_in = session.document
         """The first example, which is on the screen while the launch opens something else."""
-        self._has_failed = self._is_closed = False
+        self._owed: dict[Document | Path, Callable[[], object]] = {}
+        """The latest write for each document or file, until it succeeds. The writer owns it."""
+        self._has_warned = self._is_failing = self._is_closed = False
+        self._reasons_given: set[str] = set()
         # A thread of its own, because the worker may be busy for minutes and a disk can stall.
         self._writer = ThreadPoolExecutor(1, "descent-lab-autosave")
         self._timer = QTimer(self, singleShot=True, interval=DELAY)
         self._timer.timeout.connect(self._write_changes)
-        session.committed.connect(self.note_change)
+        self._retry = QTimer(self, interval=RETRY)
+        self._retry.timeout.connect(self._try_again)
+        self._retry.start()
+        session.committed.connect(self._note_work)
+        session.reworded.connect(self._note_work)
         session.saved.connect(self.note_change)
         session.overtaken.connect(self.keep_apart)
         self._unfinished: _Unfinished | None = None
@@ -62,6 +72,8 @@ class Autosave(QObject):
     def begin(self, experiment: Experiment | None, document: Document) -> None:
         """Open the experiment given, or else the one last worked on, if there is any."""
         self._writer.submit(remove_abandoned_drafts, self.folder)
+        # An idle write, so that a folder which can't be made is pointed out before any work.
+        self._submit(self.folder, lambda: None, self._session.snapshot())
         self._take_as_idle()
         kept = self._kept()
         if experiment:
@@ -87,9 +99,55 @@ class Autosave(QObject):
             if not self._timer.isActive():
                 self._timer.start()
 
+    def _note_work(self, moment: Moment | None = None) -> None:
+        self._has_warned = False  # there is more to lose than the last warning spoke of
+        self.note_change()
+        if moment:
+            self._changed[moment.document] = moment.experiment
+
+    def take_over(self, earlier: "Autosave") -> None:
+        """Go on trying to write what a closed autosave could not."""
+        self._writer.submit(self._owed.update, earlier._owed)
+
     def keep_apart(self, experiment: Experiment) -> None:
         """Keep a version that is not on the screen, such as an edit not yet proved usable."""
-        self._submit(partial(self._keep, Document(), experiment))
+        self._keep_soon(Document(), experiment)
+
+    def rescue(self, path: Path) -> Path | None:
+        """Keep what is in a file before the work on screen replaces it, unless they are the same.
+
+        Return the copy's path, or raise `InputError` if there can be none.
+        """
+        try:
+            other = storage.load(path)
+        except InputError:
+            other = None
+        document = Document()
+        document.mark_safe(self._session.snapshot())
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if other is None:
+                return unsaved.copy_aside(path, self.folder)
+            if document.has_unsaved_changes(other):
+                self._keep(document, other)
+            return document.kept_at
+        except (InputError, OSError) as error:
+            text = tr(
+                "{name} was changed elsewhere, and no copy of that version could be kept. "
+                "Save under another name. {reason}",
+                name=path.name,
+                reason=error,
+            )
+            raise InputError(text) from None
+
+    def is_all_kept(self) -> bool:
+        """Write all that waits, and return whether every unsaved change is now on disk."""
+        if self._is_closed:
+            return True
+        self.note_change()
+        self._write_changes()
+        self._writer.submit(self._write_owed).result()
+        return not any(isinstance(key, Document) for key in self._owed)
 
     def unsaved(self) -> list[unsaved.Unsaved]:
         """Return all experiments with unsaved changes, from any window, the latest first."""
@@ -101,7 +159,8 @@ class Autosave(QObject):
         document = self._session.document
         if document.kept_at == path:
             document.mark_safe(self._session.snapshot())
-        self._submit(partial(path.unlink, missing_ok=True))
+            self._keep_soon(document, None)
+        self._submit(path, partial(path.unlink, missing_ok=True))
 
     def close(self) -> None:
         """Write what is left, and wait for that."""
@@ -109,8 +168,8 @@ class Autosave(QObject):
             return
         if self._session.is_ahead:
             self.keep_apart(self._session.experiment)
-        self.note_change()
-        self._write_changes()
+        self.is_all_kept()
+        self._retry.stop()
         self._is_closed = True
         self._writer.shutdown()
 
@@ -143,9 +202,8 @@ class Autosave(QObject):
 
     def _copy_aside(self) -> Path | None:
         try:
-            spare = self.path.with_stem(f"unopened-{int(self.path.stat().st_mtime)}")
-            return shutil.copyfile(self.path, spare)
-        except OSError:
+            return unsaved.copy_aside(self.path, self.folder)
+        except (InputError, OSError):
             return None
 
     def _take_as_idle(self) -> None:
@@ -157,12 +215,12 @@ class Autosave(QObject):
         changed, self._changed = self._changed, {}
         for document, experiment in changed.items():
             is_unsaved = document.has_unsaved_changes(experiment)
-            self._submit(partial(self._keep, document, experiment if is_unsaved else None))
+            self._keep_soon(document, experiment if is_unsaved else None)
         session, current = self._session, self._session.snapshot()
         is_launching = session.document is self._stand_in and session.is_opening
         if current != self._last_current and not is_launching:
             self._last_current = current
-            self._submit(partial(storage.save, current, self.path))
+            self._submit(self.path, partial(storage.save, current, self.path), current)
 
     def _keep_unfinished(self) -> None:
         draft, shown = self._session.draft, self._session.snapshot()
@@ -172,7 +230,7 @@ class Autosave(QObject):
         if self._unfinished is None or self._unfinished[:2] != (draft.document, before):
             self._unfinished = _Unfinished(draft.document, before, Document())
         if _table_text(draft.experiment) != before:
-            self._submit(partial(self._keep, self._unfinished.apart, draft.experiment))
+            self._keep_soon(self._unfinished.apart, draft.experiment)
 
     def _forget_finished(self) -> None:
         unfinished, session = self._unfinished, self._session
@@ -180,7 +238,7 @@ class Autosave(QObject):
             return
         if _table_text(session.snapshot()) != unfinished.text_before:
             # Removed first, as the finished table may well be kept under the same name.
-            self._submit(partial(self._keep, unfinished.apart, None))
+            self._keep_soon(unfinished.apart, None)
             self._unfinished = None
 
     def _keep(self, document: Document, experiment: Experiment | None) -> None:
@@ -196,19 +254,54 @@ class Autosave(QObject):
             with suppress(OSError):
                 before.unlink()
 
-    def _submit(self, write: Callable[[], object]) -> None:
-        def attempt() -> None:
+    def _keep_soon(self, document: Document, experiment: Experiment | None) -> None:
+        self._submit(document, partial(self._keep, document, experiment), experiment)
+
+    def _submit(
+        self, key: Document | Path, write: Callable[[], object], content: Experiment | None = None
+    ) -> None:
+        """Have the writer do this in place of what it owes for `key`, which may be a deletion."""
+
+        def owe() -> None:
+            self._owed.pop(key, None)
+            if content is None:
+                with suppress(OSError):
+                    write()
+                return
+            try:
+                storage.to_document(content, self.folder)
+            except InputError as error:  # Python's functions, say, which no later try would mend
+                if str(error) not in self._reasons_given:
+                    self._reasons_given.add(str(error))
+                    self._warn(error)
+                return
+            self._owed[key] = write
+            self._write_owed()
+
+        if not self._is_closed:
+            self._writer.submit(owe)
+
+    def _try_again(self) -> None:
+        if self._owed:
+            self._writer.submit(self._write_owed)
+
+    def _write_owed(self) -> None:
+        for key, write in list(self._owed.items()):
             try:
                 self.folder.mkdir(parents=True, exist_ok=True)
                 write()
+                del self._owed[key]
             except (InputError, OSError) as error:
-                if not self._has_failed:
-                    text = tr("This work won't be back at the next launch. {reason}", reason=error)
-                    self.failed.emit(InputError(text))
-                self._has_failed = True
+                if not self._has_warned:
+                    self._warn(error)
+                self._has_warned = self._is_failing = True
+        if self._is_failing and not self._owed:
+            self._has_warned = self._is_failing = False
+            self.recovered.emit()
 
-        if not self._is_closed:
-            self._writer.submit(attempt)
+    def _warn(self, error: Exception) -> None:
+        text = tr("This work won't be back at the next launch. {reason}", reason=error)
+        self.failed.emit(InputError(text))
 
 
 def _table_text(experiment: Experiment) -> str:

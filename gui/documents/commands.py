@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import filterfalse
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
+from PySide6.QtCore import QMimeData, QObject, QSettings, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from descent_lab.core.basics.atomic import remove_abandoned_drafts
@@ -26,7 +25,7 @@ from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.following import DataFollower
 from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.model.document import Document
-from descent_lab.gui.model.session import Draft, Session
+from descent_lab.gui.model.session import Draft, Moment, Session
 from descent_lab.gui.widgets.banner import Banner
 
 MAX_RECENT = 10
@@ -36,6 +35,16 @@ _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*SUFFIXES, storage.SUFFI
 def dropped_paths(content: QMimeData) -> list[Path]:
     """Return the local files among what was dropped or pasted."""
     return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]
+
+
+def _neighbour(path: Path, direction: int) -> Path | None:
+    """Return the next experiment by name. Only files that are named like one are looked into."""
+    suffixes = {storage.SUFFIX, path.suffix.lower()}
+    alike = (each for each in path.parent.glob("[!.]*") if each.suffix.lower() in suffixes)
+    siblings = sorted({path, *alike}, reverse=direction < 0)
+    beyond = siblings[siblings.index(path) + 1 :]
+    # Opening code would run it, and turning to a file is not choosing it.
+    return next((p for p in beyond if not is_solver_file(p) and storage.is_experiment(p)), None)
 
 
 class Documents(QObject):
@@ -51,6 +60,11 @@ class Documents(QObject):
         self.session, self._window, self._banner, self._settings = session, window, banner, settings
         self.autosave = Autosave(self, Path(settings.fileName()).parent, session)
         self.autosave.failed.connect(banner.complain)
+        self.autosave.recovered.connect(self._confirm_keeping)
+        self._may_lose_work = False
+        """Whether the user has been told, since the last change, that closing would."""
+        session.committed.connect(lambda: setattr(self, "_may_lose_work", False))
+        session.reworded.connect(self._follow_words)
         self._disk = ThreadPoolExecutor(1, "descent-lab-disk")
         for folder in {paths[0].parent for paths in self.recent}:
             self._disk.submit(remove_abandoned_drafts, folder)
@@ -81,6 +95,34 @@ class Documents(QObject):
         """Return the recent files, the latest first, in the groups in which they were opened."""
         groups = str(self._settings.value("recent", "")).split("\n")
         return [list(map(Path, group.split("\t"))) for group in groups if group]
+
+    def can_close(self) -> bool:
+        """Return whether closing loses nothing, or the user has just been told that it would."""
+        if self._may_lose_work or self.autosave.is_all_kept():
+            return True
+        self._may_lose_work = True
+        text = tr(
+            "Your changes can't be written to {folder}. Save them elsewhere, or close again to "
+            "give them up.",
+            folder=self.autosave.folder,
+        )
+        remedy = tr("Save elsewhere…"), self.save_as
+        # After the autosave's own warning, which is on its way from the writer.
+        QTimer.singleShot(0, self, lambda: self._banner.complain(InputError(text), remedy))
+        return False
+
+    def _confirm_keeping(self) -> None:
+        self._banner.confirm(tr("Unsaved work is being kept again."))
+
+    def _follow_words(self, moment: Moment) -> None:
+        self._may_lose_work = False
+        if moment.document is not self.session.document:
+            text = tr(
+                "Another experiment has opened. What you write is kept with “{title}”, in "
+                "File → Unsaved experiments.",
+                title=moment.experiment.shown_title,
+            )
+            self._banner.complain(InputError(text))
 
     def close(self) -> None:
         """Finish all writing, and stop following the data."""
@@ -154,19 +196,17 @@ class Documents(QObject):
             )
 
     def turn_by(self, places: int) -> None:
-        """Turn to another lesson, or to another experiment in the folder of this one."""
+        """Turn by 1 or −1 to another lesson, or to another experiment in this one's folder."""
         experiment, document = self.session.destination
         if path := document.path:
             # A turn that has not left this document failed, and is stepped over.
             path = self._turned[1] if self._turned and self._turned[0] is document else path
-            # Opening code would run it, and turning to a file is not choosing it.
-            others = filterfalse(is_solver_file, path.parent.glob("[!.]*"))
-            siblings = sorted({path, *filter(storage.is_experiment, others)})
-            if 0 <= (place := siblings.index(path) + places) < len(siblings):
-                self._turned = document, siblings[place]
-                self.open_files([siblings[place]])
+            if neighbour := _neighbour(path, places):
+                self._turned = document, neighbour
+                self.open_files([neighbour])
             return
-        name, names = experiment.example, examples.EXAMPLES
+        name = experiment.example
+        names = examples.LESSONS if name in examples.LESSONS else examples.EXAMPLES
         place = names.index(name) + places if name in names and name != examples.FIRST else 0
         if 0 <= place < len(names):
             self.open_example(names[place])
@@ -213,8 +253,9 @@ class Documents(QObject):
 
     def _save_to(self, path: Path) -> None:
         document = self.session.document
-        replaced = document.saved_elsewhere() if path == document.path else None
+        replaces_other = path == document.path and document.was_changed_elsewhere()
         try:
+            copy = self.autosave.rescue(path) if replaces_other else None
             self.session.save_at(path)
         except InputError as error:
             self._banner.complain(error)
@@ -222,12 +263,12 @@ class Documents(QObject):
         document.note_file()
         self._saved_early = document if self.session.is_ahead else None
         self._note_as_recent()
-        if replaced and document.has_unsaved_changes(replaced):
-            self.autosave.keep_apart(replaced)
+        if copy:
             text = tr(
                 "Saved {path}. It had been changed elsewhere, and that version is kept in "
-                "File → Unsaved experiments.",
+                "File → Unsaved experiments, as {copy}.",
                 path=path,
+                copy=copy,
             )
             self._banner.complain(InputError(text))
             return

@@ -13,10 +13,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.stored import Table
 from descent_lab.core.experiment import storage
 
-_PREFIX = "unsaved-"
+_PREFIX, _UNOPENED = "unsaved-", "unopened-"
 
 
 class Unsaved(NamedTuple):
@@ -32,14 +33,25 @@ def path_for(document: Table, folder: Path) -> Path:
     """Return the file for an experiment's tables. What the window shows of it has no say."""
     work = {key: value for key, value in document.items() if key != "view"}
     text = json.dumps(work, sort_keys=True, ensure_ascii=False, default=str)
-    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-    return folder / f"{_PREFIX}{digest[:20]}{storage.SUFFIX}"
+    return _named(_PREFIX, text.encode(errors="replace"), folder)
+
+
+def copy_aside(path: Path, folder: Path) -> Path:
+    """Keep the very bytes of a file that can't be opened, and return the copy's path."""
+    content = path.read_bytes()
+    with replacing(copy := _named(_UNOPENED, content, folder)) as draft:
+        draft.write_bytes(content)
+    return copy
+
+
+def _named(prefix: str, content: bytes, folder: Path) -> Path:
+    return folder / f"{prefix}{hashlib.sha256(content).hexdigest()[:20]}{storage.SUFFIX}"
 
 
 def listed(folder: Path) -> list[Unsaved]:
-    """Return the unsaved experiments, and those that a launch could not open, the latest first."""
+    """Return the unsaved experiments, and those that could not be opened, the latest first."""
     found = []
-    for path in (*folder.glob(f"{_PREFIX}*"), *folder.glob("unopened-*")):
+    for path in (*folder.glob(f"{_PREFIX}*"), *folder.glob(f"{_UNOPENED}*")):
         with suppress(OSError):  # another window may be replacing it
             words, changed = _first_keys(path), datetime.fromtimestamp(path.stat().st_mtime)
             title, notes = str(words.get("title", "")), str(words.get("notes", ""))

@@ -63,9 +63,10 @@ class Exports(QObject):
     def write_up(self) -> None:
         """Ask for the student's name, number, analysis and conclusion."""
         session = self._documents.session
+        write = session.writer()
 
         def take(words: dict[str, str]) -> None:
-            session.edit(with_values(session.experiment, words))
+            write(lambda experiment: with_values(experiment, words))
 
         edit_write_up(self._board, session.experiment, take)
 

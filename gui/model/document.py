@@ -1,12 +1,11 @@
 """This module tracks where an opened experiment is saved, and whether it has changed since."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.atomic import file_stamp
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
 
@@ -22,7 +21,7 @@ class Document:
     kept_at: Path | None = None
     """The file in which the autosave keeps its unsaved changes."""
     _safe: Experiment | None = None
-    _stamp: tuple[int, int] | None = None
+    _stamp: tuple[int, ...] | None = None
 
     @classmethod
     def of(cls, opened: Sequence[Path]) -> Self:
@@ -39,14 +38,11 @@ class Document:
 
     def note_file(self) -> None:
         """Record how its file stands on disk, having just read or written it."""
-        self._stamp = _stamp_of(self.path)
+        self._stamp = file_stamp(self.path) if self.path else None
 
-    def saved_elsewhere(self) -> Experiment | None:
-        """Return what another window or program has saved in its file since then, if anything."""
-        if self.path and _stamp_of(self.path) != self._stamp:
-            with suppress(InputError):
-                return storage.load(self.path)
-        return None
+    def was_changed_elsewhere(self) -> bool:
+        """Return whether another window or program has written to its file since then."""
+        return self.path is not None and file_stamp(self.path) not in (None, self._stamp)
 
     def note_shown(self, experiment: Experiment) -> None:
         """Take the first experiment that is shown as the one from which changes count."""
@@ -60,11 +56,3 @@ class Document:
     def has_unsaved_changes(self, experiment: Experiment) -> bool:
         """Return whether the experiment differs from the safe state in more than its view."""
         return replace(experiment, view=View()) != self._safe
-
-
-def _stamp_of(path: Path | None) -> tuple[int, int] | None:
-    if path:
-        with suppress(OSError):
-            status = path.stat()
-            return status.st_mtime_ns, status.st_size
-    return None

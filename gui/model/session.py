@@ -1,7 +1,8 @@
-"""This module holds the experiment being edited and its history, and computes each change."""
+"""The experiment being edited, its history, and the computing of each change."""
 
 import time
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from descent_lab.core.analysis.layout import layout_of
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
-from descent_lab.core.experiment.description import Experiment, View
+from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.problems.source import Source
 from descent_lab.core.running import results
@@ -25,6 +26,8 @@ FIRST_WAIT, LATER_WAITS, LONGEST_WAIT = 0.08, 0.25, 1.0
 """Seconds of computing before a result is first shown, and between showings as it grows."""
 _MANY_ROWS = 100_000
 MAX_UNDOS = 500
+_WORDS = ("title", "notes", "example", *WRITE_UP, "figure")
+"""The parts of an experiment on which no number depends."""
 
 Complain = Callable[[InputError], object]
 
@@ -45,7 +48,10 @@ class Draft(NamedTuple):
 
 
 class Session(QObject):
-    """A session lets a change enter the history and the views only once it has proved usable."""
+    """A session lets a change enter the history and the views only once it has proved usable.
+
+    Words need no proof. They enter at once, and whatever is being computed carries them along.
+    """
 
     edited = Signal()
     """`experiment` is different, and the controls should show it."""
@@ -53,6 +59,10 @@ class Session(QObject):
     """A whole other experiment is shown, with its own view."""
     committed = Signal()
     """A change has proved usable, and is shown."""
+    reworded = Signal(object)
+    """With the `Moment` whose words have changed, which need not be the one shown."""
+    turning = Signal()
+    """The user has asked for another moment or another experiment."""
     saved = Signal()
     drafted = Signal()
     """`draft` is different."""
@@ -143,7 +153,7 @@ class Session(QObject):
         elif earlier.is_ahead:
             self.edit(earlier.experiment)
         else:
-            self.reload(lambda: None, self.view_state.failed.emit)
+            self.reload(lambda: None, self.view_state.failed.emit, checks_data=False)
             if draft := earlier.draft:
                 self._queued = partial(self.open, draft.experiment, draft.document)
 
@@ -153,15 +163,43 @@ class Session(QObject):
         """Change the experiment. Edits with one `gesture`, such as a drag, are undone as one."""
         if experiment == self.experiment:
             return
+        if _worded_as(experiment, self.experiment) == self.experiment:
+            self._push(gesture, Moment(self._reword(experiment), self.document))
+            self._show_words()
+            return
         self.experiment = experiment
         self._is_new = gesture is None or gesture is not self._last_gesture
         self.edited.emit()
-        moment = Moment(experiment, self.document)
-        begin = partial(self._begin, moment, partial(self._push, gesture), complain)
+
+        def begin() -> None:
+            moment = Moment(self.experiment, self.document)
+            self._begin(moment, partial(self._push, gesture), complain)
+
         if gesture is not None and self._pending:
             self._queued = begin  # cancelling at every move would leave nothing to show
         else:
             begin()
+
+    def writer(self) -> Callable[[Callable[[Experiment], Experiment]], None]:
+        """Return what a dialog calls with each change of words. Undo takes them back as one.
+
+        They go to the document that is shown now, even if another opens under the dialog.
+        """
+        gesture, moment = object(), Moment(self.snapshot(), self.document)
+
+        def write(change: Callable[[Experiment], Experiment]) -> None:
+            nonlocal moment
+            if moment.document is self.document:
+                self.edit(change(self.experiment), gesture)
+                return
+            places = [i for i, each in enumerate(self._history) if each.document is moment.document]
+            left = self._history[places[-1]] if places else moment
+            moment = left._replace(experiment=change(left.experiment))
+            if places:
+                self._history[places[-1]] = moment
+            self.reworded.emit(moment)
+
+        return write
 
     def open(
         self,
@@ -171,6 +209,7 @@ class Session(QObject):
         in_place: bool = False,
     ) -> None:
         """Open an experiment. With `in_place`, what is shown is left out of the history."""
+        self.turning.emit()
         if self.is_ahead:
             self.overtaken.emit(self.experiment)
         self._last_gesture = gesture = object() if in_place else None
@@ -185,25 +224,30 @@ class Session(QObject):
             self.drafted.emit()
 
     def reload(
-        self, done: Callable[[], object], complain: Complain, equal: Experiment | None = None
+        self,
+        done: Callable[[], object],
+        complain: Complain,
+        equal: Experiment | None = None,
+        checks_data: bool = True,
     ) -> None:
         """Read the files again. That is not the user's change, so there is nothing to undo.
 
         `equal` takes the experiment's place, and differs from it in nothing that is saved.
         """
-        was_safe = not self.document.has_unsaved_changes(self.experiment)
 
         def record(moment: Moment) -> None:
+            was_safe = not self.document.has_unsaved_changes(self.experiment)
             self._history[self._place] = moment
             if was_safe:
                 moment.document.mark_safe(moment.experiment)
             done()
 
         moment = Moment(equal or self.experiment, self.document)
-        self._begin(moment, record, complain, checks_data=True)
+        self._begin(moment, record, complain, checks_data)
 
     def undo(self) -> None:
         """Take back the last change, or the one that is being worked on."""
+        self.turning.emit()
         if self._is_new:
             self._withdraw()
         elif self.draft:
@@ -213,6 +257,7 @@ class Session(QObject):
 
     def redo(self) -> None:
         """Make again the change that was last taken back."""
+        self.turning.emit()
         if self.can_redo:
             self._revisit(self._heading_for + 1)
 
@@ -224,11 +269,42 @@ class Session(QObject):
         self._end_the_runs(_cancelling)
 
     def _revisit(self, place: int) -> None:
-        def arrive(_: Moment) -> None:
-            self._place, self._last_gesture = place, None
+        history, (experiment, document) = self._history, self._history[place]
 
-        self._begin(self._history[place], arrive, None)
-        self._heading_for, self._is_new = place, False
+        def arrive(moment: Moment) -> None:
+            if self._history is history:
+                self._place, self._last_gesture = place, None
+            else:  # words were written meanwhile
+                self._push(None, moment)
+
+        is_here = document is self.document and not self.is_pending
+        if is_here and _edited(_worded_as(experiment, self.experiment)) == _edited(self.experiment):
+            self._reword(experiment)
+            self._place, self._heading_for, self._last_gesture = place, place, None
+            self._show_words()
+        else:
+            self._begin(history[place], arrive, None)
+            self._heading_for, self._is_new = place, False
+
+    def _reword(self, words: Experiment) -> Experiment:
+        """Give these words to what is shown and to all that waits to take its place."""
+        self._history[self._place] = Moment(self.snapshot(), self.document)
+        shown = _worded_as(self.view_state.result.experiment, words)
+        self.experiment = _worded_as(self.experiment, words) if self.is_ahead else shown
+        self.view_state.result = _described_by(self.view_state.result, shown)
+        if self._pending and self._pending.document is self.document:
+            self._pending = Moment(_worded_as(self._pending.experiment, words), self.document)
+        if self.draft and self.draft.document is self.document:
+            self.draft = self.draft._replace(experiment=_worded_as(self.draft.experiment, words))
+        return shown
+
+    def _show_words(self) -> None:
+        self.view_state.changed.emit()
+        self.reworded.emit(Moment(self.snapshot(), self.document))
+
+    def _show_progress(self, result: Result) -> None:
+        """Show more of the same runs, under the words as they are by now."""
+        self.view_state.show(_described_by(result, self.view_state.result.experiment))
 
     def _push(self, gesture: object, moment: Moment) -> None:
         merges = gesture is not None and gesture is self._last_gesture
@@ -249,27 +325,29 @@ class Session(QObject):
         def take(result: Result) -> None:
             nonlocal is_recorded
             if is_recorded:
-                self.view_state.show(result)
+                self._show_progress(result)
             else:
                 is_recorded = True
+                worded = _worded_as(result.experiment, self.destination.experiment)
+                result = _described_by(result, worded)
                 opening = moment.document is not self.document
                 self._history[self._place] = Moment(self.snapshot(), self.document)
                 record(Moment(result.experiment, moment.document))
                 self._commit(result, opening)
 
         def fail(error: InputError) -> None:
+            refused = moment if is_recorded else self.destination
             self._withdraw()
             if complain:
                 complain(error)
             else:
-                self.failed.emit(error, *moment)
+                self.failed.emit(error, *refused)
 
         self.view_state.jobs.cancel_all()
         self._pending, self._queued, self._heading_for = moment, None, self._place
-        earlier = self.view_state.result if self._can_reuse else None
-        self.view_state.jobs.start(
-            partial(_computing, moment.experiment, earlier, checks_data), take, fail
-        )
+        earlier, can_reuse = self.view_state.result, self._can_reuse
+        work = partial(_computing, moment.experiment, earlier, checks_data, can_reuse)
+        self.view_state.jobs.start(work, take, fail)
 
     def _commit(self, result: Result, opening: bool) -> None:
         queued, self._queued, self._pending, self._is_new = self._queued, None, None, False
@@ -299,7 +377,7 @@ class Session(QObject):
         view_state = self.view_state
         if not view_state.is_complete:
             view_state.jobs.start(
-                partial(work, view_state.result), view_state.show, view_state.failed.emit
+                partial(work, view_state.result), self._show_progress, view_state.failed.emit
             )
 
     def _fall_back(self) -> None:
@@ -313,11 +391,34 @@ def data_has_changed(source: Source) -> bool:
     return source.data is not None and any(file.has_changed() for file in source.data.files)
 
 
+def _worded_as(experiment: Experiment, other: Experiment) -> Experiment:
+    return replace(experiment, **{key: getattr(other, key) for key in _WORDS})
+
+
+def _edited(experiment: Experiment) -> Experiment:
+    """Leave out the parts of the view that change without an edit."""
+    return experiment.with_view(tab="", step=None, switches=frozenset(), selected=0)
+
+
+def _described_by(result: Result, experiment: Experiment) -> Result:
+    """Return a twin of the result, which shares all that the worker has yet to fill in."""
+    twin = copy(result)
+    vars(twin)["experiment"] = experiment
+    return twin
+
+
 def _computing(
-    experiment: Experiment, earlier: Result | None, checks_data: bool, progress: Progress
+    experiment: Experiment, earlier: Result, checks_data: bool, can_reuse: bool, progress: Progress
 ) -> Iterator[Result]:
-    is_stale = checks_data and earlier and data_has_changed(earlier.experiment.source)
-    result = results.prepare(experiment, None if is_stale else earlier, progress)
+    source = earlier.experiment.source
+    is_stale = not can_reuse or (checks_data and data_has_changed(source))
+    try:
+        result = results.prepare(experiment, None if is_stale else earlier, progress)
+    except InputError:
+        if can_reuse or checks_data or not data_has_changed(source):
+            raise
+        # The data has gone, so remarks in the last language are the price of keeping its numbers.
+        result = results.prepare(experiment, earlier, progress)
     layout_of(result.setup.problem)  # the window asks at once, and the guess reads much of A
     fit = result.setup.fitted
     if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:

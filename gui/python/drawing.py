@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from descent_lab.core.basics.errors import InputError
@@ -36,14 +37,24 @@ def show_experiment(experiment: Experiment, language: str | None) -> None:
 
     from descent_lab.gui.app.launch import shown_window
 
-    window = shown_window(experiment, [], language)
+    window = shown_window(experiment, [], language, is_guest=True)
     window.closed.connect(window.deleteLater)
-    if shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
+    if _hand_qt_to_ipython():
         _windows.append(window)
         window.closed.connect(lambda: _windows.remove(window))
-        if not str(getattr(shell, "active_eventloop", "")).startswith("qt"):
-            shell.enable_gui("qt")
     else:
         loop = QEventLoop()  # of its own, since the program may have other windows
         window.closed.connect(loop.quit)
         loop.exec()
+
+
+def _hand_qt_to_ipython() -> bool:
+    """Have IPython run Qt between commands, and return whether it will."""
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    # Under `ipython script.py` no prompt follows, and a simple prompt runs no event loop.
+    if not shell or not getattr(shell.parent, "interact", True):
+        return False
+    if not (getattr(shell, "active_eventloop", None) or getattr(shell, "simple_prompt", False)):
+        with suppress(NotImplementedError):
+            shell.enable_gui("qt")
+    return str(getattr(shell, "active_eventloop", "")).startswith("qt")

@@ -50,7 +50,8 @@ def lstsq(a: Any, b: Any) -> Array:
 def show(*subject: Any, **keywords: Unpack[Keywords]) -> None:
     """Open the window on a result, or on whatever `run` would take.
 
-    In a script it returns when the window is closed. In IPython and Jupyter it returns at once.
+    In a script it returns when the window is closed. At IPython's or Jupyter's prompt it returns
+    at once.
 
     Raises:
         InputError: The input can't be used, or there is no display.

@@ -36,7 +36,10 @@ def _typed_form(value: Any, digits: int) -> str:
 
 
 class Field(QLineEdit):
-    """A field is read when the user is done with it. Refused text stays there to be mended."""
+    """A field is read when the user is done with it. Refused text stays there to be mended.
+
+    An automatic value looks like a hint, so a click selects it and typing replaces it.
+    """
 
     def __init__(
         self, section: Section, spec: Setting, change: Change, may_be_empty: bool = False
@@ -44,6 +47,7 @@ class Field(QLineEdit):
         super().__init__(maxLength=2**24)
         self._section, self._spec, self._change = section, spec, change
         self._may_be_empty, self._presented = may_be_empty, ""
+        self._is_automatic = False
         sentences = [str(spec.help)]
         if not isinstance(spec, Text | Texts):
             sentences.append(tr("It must be {allowed}.", allowed=spec.allowed))
@@ -55,21 +59,28 @@ class Field(QLineEdit):
             self.setProperty("role", "number")
             self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.editingFinished.connect(self._submit)
+        self.textEdited.connect(lambda: set_state(self, "automatic", False))
         section.session.opened.connect(self._restore)
 
     def present(self, value: Any, automatic: bool = False) -> None:
         """Show a value, in grey if it is `automatic`, unless the user is typing."""
         self._presented = _typed_form(value, 3 if automatic else 15)
-        set_state(self, "automatic", automatic)
+        self._is_automatic = automatic
         if not self.isModified():
             self._restore()
 
     def _restore(self) -> None:
         set_state(self, "refused", False)
+        set_state(self, "automatic", self._is_automatic)
         self.setModified(False)
         if self.text() != self._presented:
             self.setText(self._presented)
             self.setCursorPosition(0)
+            self._select_if_automatic()
+
+    def _select_if_automatic(self) -> None:
+        if self.property("automatic") and self.hasFocus() and not self.hasSelectedText():
+            self.selectAll()
 
     def _submit(self) -> None:
         if not self.isVisible():  # it lost the focus by going away, perhaps with its setting
@@ -80,6 +91,7 @@ class Field(QLineEdit):
 
         def refuse(error: InputError) -> None:
             self.setText(typed)
+            set_state(self, "automatic", False)
             set_state(self, "refused", True)
             self._section.complain(error)
             if isinstance(error, FormulaError):
@@ -106,7 +118,10 @@ class Field(QLineEdit):
             if is_no_number and not (self.isModified() or isinstance(self._spec, Text | Texts)):
                 event.ignore()
                 return True
-        return super().event(event)
+        is_handled = super().event(event)
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.MouseButtonRelease):
+            self._select_if_automatic()
+        return is_handled
 
     @override
     def keyPressEvent(self, event: QKeyEvent) -> None:

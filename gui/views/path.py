@@ -154,8 +154,11 @@ class PathPlot(Plot):
 
     @override
     def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
-        start = self.view_state.result.setup.start.copy()
-        start[list(required(self.plane.unknowns))] = frame.round_values_at(where)
+        setup = self.view_state.result.setup
+        if not (setup.plane and setup.plane.unknowns):  # slow work has ended under the hand
+            return
+        start = setup.start.copy()
+        start[list(setup.plane.unknowns)] = frame.round_values_at(where)
         self._session.edit(replace(self._session.experiment, start=tuple(start.tolist())), gesture)
 
     @override

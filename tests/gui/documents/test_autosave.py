@@ -1,13 +1,17 @@
 """What comes back at the next launch, and what stays in the list of unsaved experiments."""
 
+import errno
+import os
 import shutil
 from dataclasses import replace
 
 import pytest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 from support import FIXTURES
 
 from descent_lab.core.experiment import examples, storage
+from descent_lab.gui.documents import autosave
 from descent_lab.gui.model.document import Document
 
 
@@ -107,7 +111,7 @@ def the_list(user):
 def test_notes_on_a_lesson_outlive_turning_on_and_quitting(begin):
     user = begin()
     write_notes(user, "mine")
-    user.press("N", "N", "Ctrl+Q")
+    user.press("Ctrl+PgDown", "Ctrl+PgDown", "Ctrl+Q")
     user = begin()
     assert unsaved(user) == [("Course matrix", "mine")]
     dialog = the_list(user)
@@ -139,7 +143,7 @@ def test_looking_around_and_undone_changes_are_not_listed(begin):
     user = begin()
     write_notes(user, "mine")
     assert unsaved(user)
-    user.press("Ctrl+Z", "T", "Home", "N")
+    user.press("Ctrl+Z", "T", "Home", "Ctrl+PgDown")
     assert unsaved(user) == []
 
 
@@ -147,8 +151,8 @@ def test_an_edit_that_was_overtaken_while_being_worked_on_is_kept(begin, gate):
     user = begin()
     gate.shut()
     user.is_patient = False
-    write_notes(user, "mine")
-    user.press("N")
+    user.session.edit(replace(user.experiment, notes="mine", seed=1))
+    user.press("Ctrl+PgDown")
     gate.open()
     user.rest()
     assert unsaved(user) == [("Course matrix", "mine")]
@@ -181,7 +185,7 @@ def test_work_that_another_window_took_further_is_kept_on_turning_away(begin):
     write_notes(second, "two")
     second.window.close()
     first.come_back()
-    first.press("N")
+    first.press("Ctrl+PgDown")
     assert unsaved(first) == [("Pasted table", ""), ("Pasted table", "two")]
 
 
@@ -225,3 +229,87 @@ def test_a_table_that_cannot_be_fitted_yet_is_kept_and_listed_once_when_it_can(b
     user.rest()
     [kept] = user.window.documents.autosave.unsaved()
     assert storage.load(kept.path).source.pasted == finished.pasted
+
+
+@pytest.mark.parametrize(("keys", "field"), [("Ctrl+T", "title"), ("Ctrl+Shift+R", "student_name")])
+def test_words_are_kept_while_their_dialog_is_still_open(begin, kept, keys, field):
+    user = begin()
+    user.press(keys)
+    user.come_back()
+    user.press("Ctrl+A")
+    QTest.keyClicks(QApplication.focusWidget(), "Li Hua")
+    user.until(lambda: getattr(storage.load(kept), field) == "Li Hua")
+    assert len(unsaved(user)) == 1
+
+
+@pytest.mark.parametrize("text", [b"format = 2\nnotes = 'an hour", b"\xff\xfe", b"format = 99"])
+def test_saving_keeps_an_outside_edit_that_cannot_be_opened(begin, text):
+    user = begin()
+    user.with_file("Ctrl+S", path := user.folder / "mine.toml")
+    path.write_bytes(text)
+    user.press("Ctrl+S")
+    [copy] = user.window.documents.autosave.unsaved()
+    assert copy.path.read_bytes() == text
+    assert str(copy.path) in user.message
+    assert storage.load(path).title == "Course matrix"
+
+
+class TestAFullDisk:
+    @pytest.fixture
+    def user(self, begin, monkeypatch):
+        """Only the app's own folder is on that disk."""
+        real, self.is_full = os.replace, True
+
+        def refusing(source, target):
+            if self.is_full and "settings" in target.parts:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            real(source, target)
+
+        monkeypatch.setattr(autosave, "RETRY", 20)
+        monkeypatch.setattr("pathlib.Path.replace", refusing)
+        user = begin()
+        write_notes(user, "mine")
+        user.until(lambda: "No space left" in user.message)
+        yield user
+        self.is_full = False
+
+    def test_is_pointed_out_at_each_change(self, user):
+        user.press("Esc")
+        assert not user.message
+        write_notes(user, "more")
+        user.until(lambda: "No space left" in user.message)
+
+    @pytest.mark.parametrize("switches_language", [False, True])
+    def test_is_tried_again_even_for_work_that_was_left(self, user, switches_language):
+        user.press("Ctrl+PgDown", "Ctrl+PgDown")
+        if switches_language:
+            for language in ("zh", "en"):
+                user.window.language.changing.emit(language)
+                user.rest()
+        assert unsaved(user) == []
+        self.is_full = False
+        user.until(lambda: "being kept again" in user.message)
+        assert unsaved(user) == [("Course matrix", "mine")]
+
+    def test_is_tried_again_on_closing(self, user, begin):
+        user.window.documents.autosave._retry.stop()
+        self.is_full = False
+        assert user.window.close()
+        assert begin().experiment.notes == "mine"
+
+    def test_holds_up_closing_once(self, user):
+        user.press("Ctrl+Q")
+        assert "close again" in user.message
+        user.press("Ctrl+Q")
+        assert not user.window.isVisible()
+
+    def test_does_not_hold_up_work_that_is_saved_elsewhere(self, user):
+        user.with_file("Ctrl+S", user.folder / "mine.toml")
+        assert user.window.close()
+
+    def test_keeps_an_outside_edit_from_being_overwritten(self, user):
+        user.with_file("Ctrl+S", path := user.folder / "mine.toml")
+        path.write_text("half [")
+        user.press("Ctrl+S")
+        assert "Save under another name" in user.message
+        assert path.read_text() == "half ["

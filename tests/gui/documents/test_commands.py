@@ -1,3 +1,6 @@
+from pathlib import Path
+from string import ascii_uppercase
+
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -7,6 +10,7 @@ from descent_lab.core.experiment import storage
 from descent_lab.core.problems.linear.data_file import SHIPPED
 
 LINE = "x,y\n0,1\n1,3\n2,5\n"
+TURNS = {"N": "Ctrl+PgDown", "P": "Ctrl+PgUp"}
 
 
 def test_the_labs_own_file(user):
@@ -153,8 +157,46 @@ def test_next_and_previous_go_through_a_folder(user):
         user.write(f"{name}.toml", f'format = 1\ntitle = "{name}"\n[problem]\nkind = "valley"')
     user.drop(user.folder / "b.toml")
     for key, title in zip("NNPPP", "ccbaa", strict=True):
-        user.press(key)
+        user.press(TURNS[key])
         assert user.experiment.title == title
+
+
+def test_letters_turn_through_a_folder_only_in_a_slide_show(user):
+    for name in "ab":
+        user.write(f"{name}.toml", f'format = 1\ntitle = "{name}"\n[problem]\nkind = "valley"')
+    user.drop(user.folder / "a.toml")
+    user.press("N")
+    assert user.experiment.title == "a"
+    user.press("F5", "N")
+    assert user.experiment.title == "b"
+    user.press("F5", "P")
+    assert user.experiment.title == "b"
+
+
+@pytest.mark.parametrize("work", ["course", "valley", "table", "saved lesson"])
+def test_no_bare_key_replaces_the_work_outside_a_lesson(user, work):
+    user.write("a.toml", 'format = 1\n[problem]\nkind = "valley"')
+    user.open(work if work in ("course", "valley") else "rates")
+    if work == "table":
+        user.paste(LINE)
+    elif work == "saved lesson":
+        user.with_file("Ctrl+S", user.folder / "b.toml")
+    document = user.session.document
+    user.press(*ascii_uppercase.replace("G", ""), "PgDown", "PgUp")  # G opens the guide
+    assert user.session.destination.document is document
+
+
+def test_turning_looks_into_no_other_file(user, monkeypatch):
+    for name in ("a.toml", "m.toml", "z.toml"):
+        user.write(name, f'format = 1\ntitle = "{name}"\n[problem]\nkind = "valley"')
+    for name in ("b.csv", "c", "n.mat"):
+        user.write(name, LINE)
+    user.drop(user.folder / "a.toml")
+    opened, real = set(), Path.open
+    monkeypatch.setattr(Path, "open", lambda p, *a, **k: opened.add(p) or real(p, *a, **k))
+    user.press(TURNS["N"])
+    assert user.experiment.title == "m.toml"
+    assert {path.name for path in opened if path.parent == user.folder} == {"m.toml"}
 
 
 def test_next_steps_over_an_experiment_that_fails(user):
@@ -162,5 +204,5 @@ def test_next_steps_over_an_experiment_that_fails(user):
         user.write(f"{name}.toml", f'format = 1\ntitle = "{name}"\n[problem]\nkind = "{kind}"')
     user.drop(user.folder / "a.toml")
     for key, title, fails in zip("NNPP", "acca", [True, False] * 2, strict=True):
-        user.press(key)
+        user.press(TURNS[key])
         assert (user.experiment.title, "b.toml" in user.message) == (title, fails)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from PySide6.QtTest import QTest
 
 from descent_lab.core.running import results
 
@@ -143,3 +144,31 @@ def test_runs_that_end_just_as_they_are_cancelled_are_shown_in_full(user):
     user.session.cancel()
     user.rest()
     assert user.window.transport.counter.text.endswith("of 500")
+
+
+def test_undo_ends_the_drag_of_a_slider(user):
+    user.open("rates")
+    before, slider = user.experiment.runs, user.cards[0].controls["learning_rate"].slider
+    with user.holding(slider, (10, 8)) as move:
+        move((20, 8))
+        assert user.experiment.runs != before
+        user.press("Ctrl+Z")
+        move((30, 8))
+    assert user.experiment.runs == before
+    assert not slider.isSliderDown()
+
+
+def test_typing_replaces_a_grey_value(user):
+    user.open("quadratic", start="default")
+    point, limit = user.sidebar.start.point, user.sidebar.rules.rows.fields["error"]
+    for field, text in ((point, "1, 2"), (limit, "0.5")):
+        assert field.text()
+        user.click(field)
+        user.click(field, (6, 8))
+        QTest.keyClicks(field, text)
+        user.press("Return")
+    assert (user.experiment.start, user.experiment.rules["error"]) == ((1, 2), 0.5)
+    user.type(point, "")
+    QTest.keyClicks(point, "3, 4")
+    user.press("Return")
+    assert user.experiment.start == (3, 4)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyqtgraph as pg
 import pytest
@@ -43,6 +45,33 @@ def test_a_drag_ends_when_another_experiment_opens(user):
         move((220, 220))
     assert not user.message
     assert user.experiment.start == examples.example(user.experiment.example).start
+
+
+@pytest.mark.parametrize("undos", [1, 2, 3])
+def test_undo_ends_a_drag(user, undos):
+    before = user.experiment
+    user.open("quadratic")
+    history = [user.experiment, before, before]
+    with user.holding(user.view.plot, (200, 200)) as move:
+        move((210, 210))
+        user.press(*["Ctrl+Z"] * undos)
+        move((220, 220))
+    expected = history[undos - 1]
+    assert (user.experiment.title, user.experiment.start) == (expected.title, expected.start)
+    assert user.session.can_redo
+
+
+def test_a_drag_ends_when_undo_takes_its_plane_away(user):
+    user.press("Ctrl+N")
+    for text in ("x^2 + 2y^2 + 3z^2", "x^2", "x^2 + 2y^2"):
+        source = replace(user.experiment.source, text=text)
+        user.session.edit(replace(user.experiment, source=source, start="default"))
+        user.rest()
+    with user.holding(user.view.plot, (200, 200)) as move:
+        for place in (210, 220, 230):
+            user.press("Ctrl+Z")
+            move((place, place))
+    assert (user.experiment.source.text, user.experiment.start) == ("x^2 + 2y^2 + 3z^2", "default")
 
 
 def test_a_slice_says_so_and_pans(user):
