@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QValidator
 from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QWidget
 from typing_extensions import override
@@ -21,6 +21,17 @@ _PREVIEW = QSize(500, 300)
 
 class _SpinBox(QDoubleSpinBox):
     """This box also takes the full-width digits and point of a Chinese keyboard."""
+
+    def __init__(self, spec: Number) -> None:
+        super().__init__(decimals=1, minimum=spec.low, maximum=spec.high)
+        self.lineEdit().installEventFilter(self)
+
+    @override
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        is_click = event.type() == QEvent.Type.MouseButtonRelease
+        if is_click and not self.lineEdit().hasSelectedText():
+            self.selectAll()  # or typing would go inside the word “automatic”, or after the unit
+        return False
 
     @override
     def validate(self, input: str, pos: int) -> tuple[QValidator.State, str, int]:
@@ -86,8 +97,7 @@ class FigureFormatDialog(QDialog):
         return box
 
     def _spin_box(self, spec: Number, value: float) -> QDoubleSpinBox:
-        box = _SpinBox(decimals=1, minimum=spec.low, maximum=spec.high)
-        box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        box = _SpinBox(spec)
         box.setValue(value)
         box.valueChanged.connect(lambda _: self._soon.start())
         described(box, str(spec.label), str(spec.help)).setFocusPolicy(Qt.FocusPolicy.StrongFocus)
