@@ -80,6 +80,7 @@ class FigureFormatDialog(QDialog):
         content = row(form, self.preview, spacing=20)
         self.setLayout(column(content, buttons, spacing=10, margins=(22, 18, 22, 18)))
         self._show_preview()
+        self.numbers["width"].selectAll()
 
     @property
     def chosen(self) -> FigureFormat:

@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextTable
+from PySide6.QtGui import QBrush, QDesktopServices, QTextBlock, QTextCursor, QTextTable
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from descent_lab.core.basics.language import current_language, tr
@@ -22,6 +22,7 @@ class Guide(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Guide"))
+        self._colours = parent.palette
         self.browser = described(QTextBrowser(openLinks=False), tr("Guide"))
         self.browser.setToolTip("")
         self.browser.document().setDocumentMargin(_MARGIN)
@@ -58,12 +59,24 @@ class Guide(QDialog):
             picture.removeSelectedText()
         block = document.begin()
         while block.isValid():
+            _colour_links(block, self._colours().link())
             if block.blockFormat().headingLevel():
                 _space_above(block)
                 if "-".join(block.text().lower().split()) == source.fragment():
                     top = document.documentLayout().blockBoundingRect(block).top()
                     self.browser.verticalScrollBar().setValue(round(top))
             block = block.next()
+
+
+def _colour_links(block: QTextBlock, colour: QBrush) -> None:
+    """Qt takes their colour from the program, which may be somebody else's."""
+    for span in block.textFormats():
+        if span.format.isAnchor():
+            cursor, style = QTextCursor(block), span.format
+            cursor.setPosition(block.position() + span.start)
+            cursor.setPosition(cursor.position() + span.length, QTextCursor.MoveMode.KeepAnchor)
+            style.setForeground(colour)
+            cursor.setCharFormat(style)
 
 
 def _space_above(heading: QTextBlock) -> None:

@@ -112,7 +112,9 @@ def test_all_text_can_be_read(launch, monkeypatch, language, theme, is_guest):
 def test_typing_in_the_export_dialog_replaces_what_a_box_shows(user):
     def choose():
         dialog = QApplication.activeModalWidget()
-        for key, text in (("height", "9"), ("font_size", "11"), ("width", "12")):
+        user.come_back()
+        QTest.keyClicks(dialog.focusWidget(), "12")
+        for key, text in (("height", "9"), ("font_size", "11")):
             user.click(dialog.numbers[key])
             QTest.keyClicks(dialog.numbers[key], text)
 

@@ -172,3 +172,23 @@ def test_typing_replaces_a_grey_value(user):
     QTest.keyClicks(point, "3, 4")
     user.press("Return")
     assert user.experiment.start == (3, 4)
+
+
+@pytest.mark.parametrize("lesson", ["study-time", "lasso", "one-variable"])
+def test_undo_ends_the_drag_of_a_point_or_a_line(user, lesson):
+    user.open(lesson)
+    before = user.experiment
+    plot = user.tab("Penalty").plot if lesson == "lasso" else next(iter(user.view.plots))
+    x, y = plot.shown.rect.center().toTuple()
+    if lesson == "study-time":
+        data = user.view_state.problem.observations
+        x, y = plot.shown.place(data.a[0, -1], data.b[0])
+    elif lesson == "lasso":
+        x = plot.shown.across(before.modifiers[0].lasso)
+    with user.holding(plot, (x, y)) as move:
+        move((x + 15, y - 5))
+        move((x + 30, y - 10))
+        assert user.experiment != before
+        user.press("Ctrl+Z")
+        move((x + 50, y - 20))
+    assert replace(user.experiment, view=before.view) == before
