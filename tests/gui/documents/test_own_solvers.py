@@ -139,7 +139,7 @@ def test_no_way_of_opening_an_experiment_runs_its_code_before_consent(launch):
     user.rest()
     assert len(user.cards) == 2 and "only if you agree" in user.message
     user.drop(user.folder / "1.toml")
-    user.press("N")
+    user.press("Ctrl+PgDown")
     user.write("mine.py", DESCENT + "# saved\n")
     user.type(user.sidebar.rules.rows.fields["steps"], "12")
     user.click(user.window.banner.remedy)
