@@ -13,7 +13,7 @@ LETTER = rf"[^\W\d_π{FRACTIONS}{SUPERSCRIPT_DIGITS}{SUBSCRIPT_DIGITS}]"
 INDEX = rf"(?:_?[0-9]+|_\{{[0-9]+\}}|[{SUBSCRIPT_DIGITS}]+)"
 SHORT_NAME = re.compile(rf"{LETTER}{INDEX}?")
 """One letter, perhaps with an index: a, b1 or x_{2}."""
-WORD = re.compile(rf"{LETTER}(?:{LETTER}|{INDEX}|_)*")
+WORD = re.compile(rf"{LETTER}(?:{LETTER}|{INDEX}|_(?!\{{))*(?:_\{{\w+\}})?")
 GREEK = re.compile(
     "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|rho|sigma|tau|phi|psi|omega"
 )
@@ -27,6 +27,7 @@ _SUBSCRIPTED = re.compile(r"_\{?([0-9]+)\}?|\[([0-9]+)\]$|\(([0-9]+)\)$")
 def standard_name(typed: str) -> str:
     """Return the spelling that an unknown is listed under: x₁ for X_1, and b1 for b₁ or b[1]."""
     name = _SUBSCRIPTED.sub(r"\1\2\3", half_width(typed).translate(_LEVEL))
+    name = re.sub(r"_\{(\w+)\}", r"_\1", name)
     if re.fullmatch("[xX][0-9]*|Y", name):
         return name.lower().translate(_LOWERED)
     return name

@@ -259,6 +259,8 @@ class _Parser(Cursor):
                 return _Piece(terms.variable(token.text), latex.name(token.text), token.start)
             case Kind.FUNCTION if token.text in CHOICES:
                 return self.choice(token)
+            case Kind.FUNCTION if token.text == "frac":
+                return self.fraction(token)
             case Kind.FUNCTION:
                 return self.call(token)
             case Kind.END:
@@ -286,6 +288,9 @@ class _Parser(Cursor):
             sums.append(self.sum())
         if self.precedes_power() or self.next.text == ",":
             raise self.unexpected(self.next)
+        if self.next.text in ("<=", ">="):
+            reason = tr("A comparison has no value here. For a step, write heaviside(x - a).")
+            raise self.mistake_at(self.next, reason)
         if self.take().text != self.closer:
             raise self.mistake_at(opener, tr("“{typed}” is never closed.", typed=opener.text))
         self.closer = outer
@@ -297,6 +302,13 @@ class _Parser(Cursor):
             markup = latex.function("abs", inside.markup)
             return _Piece(FUNCTIONS["abs"](inside.term), markup, opener.start)
         return _Piece(inside.term, latex.bracketed(inside.markup), opener.start, inside.markup)
+
+    def fraction(self, command: Token) -> _Piece:
+        above = self.group(self.take())
+        below = self.atom()
+        markup = rf"\frac{{{above.bare_markup}}}{{{below.bare_markup}}}"
+        markup = latex.bracketed(markup) if self.precedes_power() else markup
+        return self.piece(terms.DIVIDE(above.term, below.term), markup, command.start)
 
     def choice(self, name: Token) -> _Piece:
         arguments = self.bracketed(self.take(), commas=True)

@@ -115,6 +115,7 @@ OF_ONE: dict[str, Callable[[Term], Term]] = {
     "expm1": _elementwise(np.expm1, lambda f, u: FUNCTIONS["exp"](u)),
     "log1p": _elementwise(np.log1p, lambda f, u: ONE / (ONE + u), restricted=True),
     "expit": _EXPIT,
+    "logit": lambda u: LOG(DIVIDE(u, ONE - u)),
     "cbrt": _elementwise(np.cbrt, lambda f, u: constant(1 / 3) / (f * f)),
     "square": lambda u: power(u, _TWO),
     "sign": SIGN,

@@ -109,22 +109,37 @@ _EULERS = re.compile(rf"e{_RAISED}(?!\s|\d+\s*(?:$|[-+*/)\]}}]))|e⁻|E{_RAISED}
 """An e that is raised to more than a whole number."""
 _CALLED = {name: name for name in (*FUNCTIONS, *CHOICES, *OF_ONE, *OF_TWO)} | CALLED_SYNONYMS
 _CALLED |= {other: name for other, name in SYNONYMS.items() if name in FUNCTIONS}
-_CALL = re.compile(r"([A-Za-z][A-Za-z0-9]*)\s*[(\[]")
+_CALL = re.compile(r"([A-Za-z][A-Za-z0-9]*)(?:[²³⁴]|⁻¹|\^-?[1-4])?\s*[(\[]")
 _OWNER = re.compile(r"(?:[A-Za-z_]\w*(?:\.|::|\$))+(?=[^\W\d])")
 """The np. of np.exp, or the df$ of df$time."""
+_LIBRARIES = "np|numpy|jnp|math|scipy|special|torch"
+_USUAL_OWNER = re.compile(rf"(?i)(?:{_LIBRARIES}|sp|tf|sympy|df|data|tbl|self|params?|pars)\.")
 _OWNED_CONSTANT = re.compile(r"(?i:pi|e)\b")
 _KEY = re.compile(r"""\w+\[\s*['"]([^'"]+)['"]\s*\](?:\.values?\b)?""")
 _ELEMENT = re.compile(r"(?:\[\s*(:\s*,)?\s*([0-9]{1,4})\s*\]|\(\s*(:\s*,)?\s*([0-9]{1,4})\s*\))")
 _INITIAL_CONCENTRATION = re.compile(rf"\[({WORD.pattern})\]({INDEX})")
 _CELL = re.compile(r"\$[A-Z]{1,3}\$?[0-9]+|[A-Z]{1,3}\$[0-9]+")
-_FROM_A_PROGRAM = re.compile(r"(?<!\d)\.[*/^]|\b(?:np|numpy|jnp|math|scipy|special|torch)\.")
+_FROM_A_PROGRAM = re.compile(rf"(?<!\d)\.[*/^]|\b(?:{_LIBRARIES})\.")
+_LATEX = re.compile(
+    r"\\(?:(?P<times>cdot|times)|(?:left|right)(?![a-z])|[,;! ]"
+    r"|(?:mathrm|operatorname|text)\{(?P<word>\w+)\}"
+    r"|(?![dt]?frac)(?=[A-Za-z]))|^\s*\$+|\$+\s*$"
+)
+_FRACTION = re.compile(r"\\[dt]?frac(?=\s*\{)")
 _COEFFICIENT_AND_WAVE = re.compile(r"\b[b-zB-Z](?:sin|cos)\s*\(")
+
+
+def _without_latex(command: re.Match[str]) -> str:
+    """Blank a command that is only for looks, or the backslash of one such as tau."""
+    return ("*" if command["times"] else command["word"] or "").rjust(len(command[0]))
 
 
 class _Scanner:
     def __init__(self, typed: str, known: Collection[str], is_e_free: bool) -> None:
         self.typed, self.is_e_free = typed, is_e_free
         self.text = half_width(typed)
+        if not any("\\" in name for name in known):
+            self.text = _LATEX.sub(_without_latex, self.text)
         self.known = known_spellings(known)
         self.unquoted = _longest_first(name for name in self.known if WORD.match(name))
         self.bracketed = _longest_first(name for name in self.known if name.startswith("["))
@@ -145,6 +160,8 @@ class _Scanner:
     def tokens_at(self, position: int) -> list[Token]:
         if token := self.concentration(position):
             return [token]
+        if fraction := _FRACTION.match(self.text, position):
+            return [Token(Kind.FUNCTION, "frac", *fraction.span())]
         if cell := _CELL.match(self.text, position):
             reason = tr("“{typed}” is a spreadsheet's cell: type a name for it.", typed=cell[0])
             raise self.mistake(reason, cell)
@@ -209,6 +226,11 @@ class _Scanner:
 
     def owned(self, owner: re.Match[str]) -> Token:
         start, end = owner.span()
+        if owner[0].endswith(".") and not _USUAL_OWNER.match(owner[0]):  # a.x may be a product
+            reason = tr(
+                "“{typed}” is unclear: write * to multiply, or leave it off.", typed=owner[0][:20]
+            )
+            raise self.mistake(reason, owner)
         if function := self.called(end, is_owned=True):
             return function._replace(start=start)
         column, word = self.known_name(end), WORD.match(self.text, end)
@@ -216,11 +238,9 @@ class _Scanner:
             return column._replace(start=start)
         if number := _OWNED_CONSTANT.match(self.text, end):
             return Token(Kind.CONSTANT, "e" if len(number[0]) == 1 else "π", start, number.end())
-        if word and self.text.startswith("(", word.end()):
-            raise self.unknown_function(word)
-        typed = owner[0] + (word[0] if word else "")
-        reason = tr("Nothing is named “{typed}”.", typed=typed[:40])
-        raise FormulaError(reason, self.typed, start, len(typed))
+        if word is None or self.text.startswith("(", word.end()):
+            raise self.unknown_function(word or owner)
+        return self.name(word[0], start, word.end())
 
     def called(self, position: int, is_owned: bool = False) -> Token | None:
         """Read the name of a function that stands before its bracket."""
@@ -239,9 +259,11 @@ class _Scanner:
     def is_gamma_function(self, call: re.Match[str]) -> bool:
         """Tell the Γ of gamma(k) from the rate in gamma(t - t0), which multiplies data."""
         inside = WORD.findall(self.text[call.end() :].partition(")")[0])
+        words = WORD.findall(self.text)
         is_also_a_name = re.search(rf"{call[1]}(?!\s*[(\[])", self.text)
-        is_indexed = _ELEMENT.match(self.text, call.end(1))
-        return bool(self.known) and not (is_also_a_name or is_indexed or self.known.keys() & inside)
+        is_of_a_shape = any(words.count(word) > 1 for word in inside)
+        is_of_data = not self.known or self.known.keys() & inside
+        return is_of_a_shape and not (is_also_a_name or is_of_data)
 
     def coefficient_and_call(self, word: re.Match[str]) -> list[Token]:
         """Read Aexp(…), or the Asin(…) that is no arcsine."""
@@ -276,12 +298,13 @@ class _Scanner:
         if word in self.known or word[1:] not in self.known:
             return False
         name, x = (rf"(?<![\w.]){re.escape(part)}(?!\w)" for part in (word, word[1:]))
-        places = [rf"{x}[^()]*/\s*{name}", rf"\(\s*{x}\s*[-+−]\s*{name}\s*\)"]
+        below = rf"/\s*(\(\s*[\d.]+\s*\*?\s*)?{name}"
+        places = [rf"{x}[^()]*{below}", rf"\(\s*{x}\s*[-+−]\s*{name}\s*\)", rf"{x}\s*\*\s*{name}"]
         if re.search(rf"\(\s*{x}\s*[-+−][^()]*\)|[-−]\s*{x}\s*\)", self.text):
-            places += [rf"/\s*(\(\s*[\d.]*\s*\*?\s*)?{name}"]
-            if word[0] in "dΔδswσ" and "*" in self.text:
-                places += [rf"{name}({_RAISED}|²)", rf"\*\s*{name}"]
-        return any(re.search(place, self.text) for place in places)
+            places += [below, rf"/\s*\(\s*{name}"]
+            if word[0] in "dδswσ" and "*" in self.text:
+                places.append(rf"{name}({_RAISED}|²)")
+        return word[0] == "Δ" or any(re.search(place, self.text) for place in places)
 
     def product(self, word: re.Match[str]) -> list[Token]:
         """Return the parts that a word is made of, or none if it is one new name."""
@@ -358,7 +381,8 @@ class _Scanner:
             # Beside data, a capital E is far more often an energy or a modulus.
             if match[0] == "E" and self.known:
                 return None
-            if self.is_e_free:
+            is_time_constant = self.text[:position].endswith("1/") and "d" not in self.words
+            if self.is_e_free and not is_time_constant:
                 return self.name("e", *match.span())
         if match[0] in ("Pi", "pi") and self.is_initial_value(match[0]):
             return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.names import WORD, column_like
+from descent_lab.core.formula.names import LETTER, WORD, column_like
 from descent_lab.core.formula.parser import Expression, parse_side
 from descent_lab.core.formula.tokens import QUOTED, Kind, tokenise
 
@@ -23,6 +23,10 @@ _ENDING = re.compile(r"(?:;\s*(?:[#%].*)?|\s#\s.*)$")
 _AS_IS = re.compile(r"(?<=[\s*+~(-])I(?=\()")
 """R's I(x^2)."""
 _EQUALS = re.compile(r":=|<-|(?<![<>])==?|[~≈]")
+_ANY_RESPONSE = re.compile(
+    rf"(?i){LETTER}|(?:[yf]_?)?(?:i|hat|fit|fitted|pred|model|data|fun|func|result)"
+)
+"""What may stand for b without being its header."""
 _EXCELS_LOG = re.compile(r"\bLOG\s*\((?![^()]*,)")
 
 
@@ -84,17 +88,19 @@ def _with_left(formula: str, left: str, text: str, columns: Collection[str]) -> 
     call = re.fullmatch(rf"\s*({WORD.pattern})\s*\(([\w\s,;]*)\)\s*", half_width(left))
     if call and not _is_function(call[1]):  # as in V(t) =
         first, *_ = *WORD.findall(call[2]), ""
-        return Equation(formula, column_like(call[1], columns), argument=first)
+        column = column_like(call[1], columns)
+        if column or len(call[1]) == 1 or first in WORD.findall(formula):
+            return Equation(formula, column, argument=first)
+    if _ANY_RESPONSE.fullmatch(half_width(left).strip()):
+        return Equation(formula)
     *tokens, _ = tokenise(left, columns)
     named = {token.text for token in tokens if token.kind is Kind.NAME}
-    if len(tokens) == 1 and not named.intersection(columns):  # any word will do for b
-        return Equation(formula)
-    if len(named) != 1:
+    if len(named) != 1 or not all(column_like(n, columns) or len(n) == 1 for n in named):
         reason = tr("The left side must be one column, or a function of one such as log(y).")
         raise FormulaError(reason, text, 0, len(left))
     (name,) = named
     if len(tokens) == 1:
-        return Equation(formula, name)
+        return Equation(formula, column_like(name, columns))
     return Equation(formula, column_like(name, columns), left.strip(), parse_side(left, [name]))
 
 

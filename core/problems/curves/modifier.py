@@ -187,7 +187,7 @@ def _reading(model: Model, equation: Equation, headers: dict[str, str], target: 
     called = {name: headers[name] for name in model.columns}
     called |= dict.fromkeys(left.known if left else (), target)
     clauses = [
-        tr("{typed} is {meaning}", typed=plain_name(name), meaning=header)
+        tr("{typed} is {meaning}", typed=plain_name(name), meaning=without_unit(header))
         for name, header in called.items()
         if name not in (header, without_unit(header))
     ] + clauses

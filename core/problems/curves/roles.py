@@ -39,12 +39,10 @@ def choice_for(text: str, choice: Choice, workspace: Workspace, aside: Collectio
     equation = read_equation(text, columns)
     _, _, unknowns, read = parse(equation.formula, columns)
     target = equation.target or (choice.target and _full_name(choice.target, workspace))
-    if read or not _names_x(equation):
-        spare = [name for name in columns if name not in (*read, target)]
-        alike = _alike(unknowns, spare, is_needed=not read)
-        # An unknown may be named like b, as the rate in Rate = a*exp(-rate*t) is.
-        if target or _measured(columns, [*read, *alike]):
-            read = tuple(sorted([*read, *alike], key=natural_order))
+    alike = _alike(equation, [name for name in columns if name != target or name in read])
+    # An unknown may be named like b, as the rate in Rate = a*exp(-rate*t) is.
+    if target or _measured(columns, [*read, *alike]):
+        read = tuple(sorted([*read, *alike], key=natural_order))
     if not read:
         if not (_stand_in(equation) or any(":" in name for name in columns)):
             raise Unusable(reads_nothing(unknowns, list(columns)), workspace)
@@ -63,11 +61,8 @@ def choice_for(text: str, choice: Choice, workspace: Workspace, aside: Collectio
 
 def stand_ins(equation: Equation, names: Sequence[str]) -> Sequence[str]:
     """Return what a model calls these columns: their names in any case, x, or else x1 to xn."""
-    _, _, unknowns, read = parse(equation.formula, names)
-    if len(names) == 1 and not read and _names_x(equation):
-        return [_stand_in(equation)]
-    alike = _alike(unknowns, [name for name in names if name not in read], is_needed=not read)
-    if read or alike:
+    alike = _alike(equation, names)
+    if alike or parse(equation.formula, names).known:
         return [alike.get(name, name) for name in names]
     if len(names) == 1:
         return [_stand_in(equation) or names[0]]
@@ -81,16 +76,15 @@ def _stand_in(equation: Equation) -> str:
     return next((name for name in usual if parse(equation.formula, [name]).known), "")
 
 
-def _names_x(equation: Equation) -> bool:
-    return _stand_in(equation) not in ("", "t")
-
-
-def _alike(unknowns: Sequence[str], columns: Sequence[str], is_needed: bool) -> dict[str, str]:
+def _alike(equation: Equation, columns: Sequence[str]) -> dict[str, str]:
     """Map columns to the unknowns that are their names but for case, as time is for Time.
 
     The case of a symbol matters, as in t and T, unless the model would otherwise read nothing.
     """
-    alike = {column: name for name in unknowns if (column := column_like(name, columns))}
+    _, _, unknowns, read = parse(equation.formula, columns)
+    spare = [name for name in columns if name not in read]
+    alike = {column: name for name in unknowns if (column := column_like(name, spare))}
+    is_needed = not read and _stand_in(equation) in ("", "t")
     words = {column: name for column, name in alike.items() if len(name) > 2 or "[" in column}
     return alike if is_needed and len(alike) == 1 else words
 

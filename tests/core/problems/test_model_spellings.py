@@ -54,6 +54,9 @@ def estimates(model, columns, **settings):
         "y = a*e^-(k*t) + c",
         "V(t) ≈ a E^(-k t) + c",
         "aexp(-k Time) + c",
+        r"$y = \frac{a}{\mathrm{e}^{k\cdot t}} + \left(c\right)$",
+        r"V(t) = a\,\exp\left(-kt\right) + c",
+        "self.a*np.exp(-self.k*x) + self.c",
     ],
 )
 def test_one_decay_in_many_dialects(model):
@@ -87,6 +90,12 @@ def test_one_decay_in_many_dialects(model):
         ("x^(k - 1)*exp(-x)/gamma(k)", X**2 * np.exp(-X) / 2, {"k": 3}),
         ("exp(-gamma(x - 1))", np.exp(-0.3 * (X - 1)), {"gamma": 0.3}),
         ("a*log(x, 2) + b*lg(x)^2", 3 * np.log2(X) + np.log10(X) ** 2, {"a": 3, "b": 1}),
+        ("a*sech^2(x/w)", 2 / np.cosh(X / 3) ** 2, {"a": 2, "w": 3}),
+        ("a*sinc²(b*x)", 2 * np.sinc(X / np.pi) ** 2, {"a": 2, "b": 1}),
+        ("a*(1 - 1/e)^x", 2 * (1 - 1 / np.e) ** X, {"a": 2}),
+        ("exp(-x^2/(2*dx^2))", np.exp(-(X**2) / 18), {"dx": 3}),
+        (r"V_{max}x/(\kappa + x)", 4 * X / (2 + X), {"kappa": 2, "V_max": 4}),
+        ("logit(y) = a + b*x", special.expit(1 - X / 2), {"a": 1, "b": -0.5}),
         ("power*x + sign", 2 * X + 3, {"power": 2, "sign": 3}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -177,6 +186,10 @@ def test_a_slit_has_its_limit_at_zero(model):
         ("=a*LOG(x)", "base 10"),
         ("a*scipy.special.jv(x)", "“jv” is not known"),
         ("a*pow(x)", "takes two arguments"),
+        ("probit(y) = a*x", "“probit” is not known"),
+        ("log_y = a*x", "left side must be one column"),
+        ("a*(x > b)", "write heaviside"),
+        ("Vmax.x/(K + x)", "write \\* to multiply"),
         ("y ~ x", "give each term one"),
     ],
 )
@@ -209,7 +222,7 @@ def test_the_report_says_how_the_model_was_read():
     table = "Time,y\n" + "".join(f"{8 + n}:00:00,{n * n + 1}\n" for n in range(6))
     said = conditions(added_to(Data(pasted=table), model="a*sinc(x) + bx + c*log(x + 1)"))
     assert "unknowns a, b, c and data Time (hours since 8:00:00)" in said
-    assert "sinc(u) is sin(u)/u, bx is b·x and log is the natural logarithm" in said
+    assert "x is Time, sinc(u) is sin(u)/u, bx is b·x and log is the natural logarithm" in said
 
 
 @pytest.mark.parametrize(

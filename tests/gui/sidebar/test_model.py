@@ -46,7 +46,7 @@ def test_what_is_typed_next_is_the_formula_and_it_is_shown_as_it_was_read(user, 
     assert field.text() == "a*exp(-kt) + e"
     user.type(field, field.text())
     assert list(card.rows) == ["a", "e", "k"]
-    assert card.reading.text() == "Data, in bold: Time (s). Here t is Time (s) and kt is k·t."
+    assert card.reading.text() == "Data, in bold: Time (s). Here t is Time and kt is k·t."
     assert card.equation.isVisible()
     assert all(0 < line.width <= card.equation.width() for line in card.equation.lines)
 
