@@ -24,7 +24,7 @@ MISSING = frozenset(
     )
 )
 COMMENT = re.compile(r"\s*(?!#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!))(#|%|//)")
-_TIME = r"\d+:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_TIME = r"(?:[上下]午 ?)?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?:\s?[AaPp]\.?[Mm]\.?)?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE_OR_TIME = re.compile(
     rf"(?:\d{{4}}[-/年]\d\d?月?|\d{{1,4}}[-/.年]\d\d?[-/.月]\d{{1,4}}日?"
@@ -81,6 +81,11 @@ def is_number(cell: str, decimal: str = ".,") -> bool:
 @lru_cache(maxsize=4096)
 def _is_number(cell: str, decimal: str) -> bool:
     return any(read_number(cell, mark, "," if mark == "." else ".") for mark in decimal)
+
+
+def is_value(cell: str) -> bool:
+    """Return whether a cell is a number, a date or a time."""
+    return is_number(cell) or bool(DATE_OR_TIME.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,12 +11,16 @@ from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
+from descent_lab.core.files.predictors import is_timestamp
 from descent_lab.core.files.screening import Screening, Status, leaving_out
 from descent_lab.core.files.table_format import NONE, row_list
 from descent_lab.core.files.workspace import Variable, excerpt, unique
 
-_STAND_INS = (-99, -999, -9999, -99999, -99.9, -99.99, -999.9, -999.25, -999.99, 999, 9999, 99999)
+_NINES = (999, 9999, 99999, 999999, 9999.9)
+_STAND_INS = (*_NINES, *(-n for n in _NINES), -99, -99.9, -99.99, -999.9, -999.25, -999.99, -32768)
 """Numbers that instruments and surveys write where a value is missing."""
+_OVERLOAD = 1e30
+"""From here up lie the codes for a reading out of range, such as 9.9E37."""
 _MEASUREMENT = re.compile(r"[<>~≈]?\s*[-+]?\d[\d.,]*(?: ?± ?[\d.,]+)? ?(\D{0,8})")
 _SAMPLED = 200
 
@@ -28,9 +33,13 @@ def variables_of(table: Screening) -> list[Variable]:
         name = unique(" ".join(header.replace(",", " ").split()) or f"{grid.name}:{place}", named)
         variable = _variable(name, column, table)
         if header or variable.kind != "empty":
-            named[name] = replace(variable, places=(place,))
+            named[name] = replace(variable, places=(place,), is_note=place - 1 in grid.beside)
+    for one, other in pairwise(list(named.values())):
+        if is_timestamp(one, other) or is_timestamp(other, one):
+            named[one.name] = replace(one, partner=other.name)
+            named[other.name] = replace(other, partner=one.name)
     columns = list(named.values())
-    if columns and not any(grid.headers) and all(column.usable for column in columns):
+    if columns and not any(grid.headers) and all(v.usable and not v.is_note for v in columns):
         values = np.array([column.values[:, 0] for column in columns]).T
         whole = Variable(
             grid.name,
@@ -107,41 +116,41 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
             mark=table.grid.format.decimal,
         )
         is_one_word = len(set(map(column.text_at, words))) == 1 and not re.search(r"[\d,]", cell)
-        answer = _as_missing(cell, table) if is_one_word else leaving_out(rows)
+        answer = _as_missing(table, cell) if is_one_word else leaving_out(rows)
         yield Ambiguity(reason, (answer,), row=int(rows[0]))
 
 
 def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]:
-    """Yield an ambiguity if an extreme value is Inf, or like -999 and far from the others."""
-    missing, sample = table.grid.format.missing, values[:: len(values) // _SAMPLED + 1]
+    """Yield an ambiguity if an extreme value is Inf, or a code such as -999 far from the others."""
+    sample = values[:: len(values) // _SAMPLED + 1]
+    others = sample[(abs(sample) < _OVERLOAD) & ~np.isin(sample, _STAND_INS)]
     for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
-        is_suspect = extreme in _STAND_INS and missing != () and not _is_near(extreme, sample)
-        if not (is_suspect or np.isinf(extreme)):
+        is_huge = abs(extreme) >= _OVERLOAD and others.size and abs(others).max() < _OVERLOAD / 1e10
+        is_far = len(others) > 2 and extreme in _STAND_INS
+        is_far = is_far and abs(others - extreme).min() > 2 * np.ptp(others)
+        if not (np.isinf(extreme) or ((is_huge or is_far) and table.grid.format.missing != ())):
             continue
-        rows, text = table.grid.first_row + table.rows[values == extreme], number_text(extreme)
+        rows = table.grid.first_row + table.rows[values == extreme]
         row = int(rows[0])
-        if is_suspect:
-            reason = tr(
-                "Row {row:,} has {number} in {name}, which may stand for a missing value.",
-                row=row,
-                number=text,
-                name=name,
-            )
-            keeping = Answer(tr("It is a measurement"), {"missing": NONE})
-            yield Ambiguity(reason, (keeping, _as_missing(text, table)), row=row)
-        else:
+        if np.isinf(extreme):
             reason = tr("{name} has Inf at row {row:,}, which can't be fitted.", name=name, row=row)
             yield Ambiguity(reason, (leaving_out(rows),), row=row)
+            continue
+        reason = tr(
+            "Row {row:,} has {number} in {name}, which may stand for a missing value.",
+            row=row,
+            number=number_text(extreme),
+            name=name,
+        )
+        codes = np.unique(values[abs(values) >= _OVERLOAD])[:9] if is_huge else [extreme]
+        keeping = Answer(tr("It is a measurement"), {"missing": NONE})
+        answers = keeping, _as_missing(table, *map(number_text, codes))
+        yield Ambiguity(reason, answers[::-1] if is_huge else answers, row=row)
 
 
-def _as_missing(text: str, table: Screening) -> Answer:
-    missing = (*(table.grid.format.missing or ()), text)
+def _as_missing(table: Screening, *texts: str) -> Answer:
+    missing = (*(table.grid.format.missing or ()), *texts)
     return Answer(tr("It stands for a missing value"), {"missing": missing})
-
-
-def _is_near(number: float, values: Array) -> bool:
-    others = values[(values != number) & ~np.isnan(values)]
-    return len(others) < 3 or bool(np.abs(others - number).min() <= 2 * np.ptp(others))
 
 
 def _notices(table: Screening) -> Iterator[str]:

@@ -204,7 +204,9 @@ def _as_predictors(
             raise InputError(variable.fault)
         elif variable.cells:
             order = format_for(variable.table, workspace.formats).dates
-            parts.append(predictors.elapsed(variable, order))
+            others = [v for v in workspace.members(variable.table) if v not in chosen]
+            stamps = [variable, *(v for v in others if v.label == variable.partner)]
+            parts.append(predictors.elapsed(stamps, order))
         else:
             parts.append(variable)
     return parts, baselines

@@ -1,6 +1,6 @@
 """This module holds a table's cells as they lie in the file, before any row is left out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,10 @@ class Grid:
     """From the first row that is used. There is one more than `headers`, for cells past the end."""
     numeric: Sequence[int]
     """The places of the columns that are mostly numbers in the head of the file."""
+    measured: Sequence[int]
+    """Those, and the places of dates and times."""
+    beside: Collection[int]
+    """The places of the columns that hold notes."""
     ambiguities: tuple[Ambiguity, ...] = ()
     """About the format."""
     notices: tuple[str, ...] = ()

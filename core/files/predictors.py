@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Indices
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
+from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import PADDING, Column, number_text
 from descent_lab.core.files.limits import check_shape
-from descent_lab.core.files.table_format import DATE_ORDERS
+from descent_lab.core.files.table_format import CLOCK_ORDERS, DATE_ORDERS
 from descent_lab.core.files.workspace import Variable, excerpt
 
 MAX_LEVELS = 500
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?\b)")
-_CLOCK = re.compile(r"\d+:\d\d(:\d\d(\.\d+)?)?")
+_CLOCK = re.compile(r"(?i)([上下]午)? ?(\d+(?::\d\d){1,2}(?:[.,]\d+)?)\s?([ap]\.?m\.?)?")
+_SHORT = re.compile(r"\d+:\d\d([.,]\d+)?")
 _HOUR, _DAY = 3600, 86_400
 
 
@@ -112,69 +114,112 @@ def has_two_values(variable: Variable) -> bool:
         return False
 
 
-def elapsed(variable: Variable, order: str | None) -> Variable:
-    """Return dates or times as the time since the earliest, in a unit that its name states."""
-    assert variable.cells
-    texts, rows = _distinct_words(variable.cells)
-    order, ambiguities = (order, ()) if order else _date_order(variable, texts)
-    seconds = _seconds(texts, order)
-    if np.isnan(seconds).any() or not np.isnan(variable.cells.values).all():
-        numbers = variable.cells.values[~np.isnan(variable.cells.values)]
-        cell = number_text(numbers[0]) if numbers.size else texts[np.argmax(np.isnan(seconds))]
-        raise InputError(
-            tr(
-                "“{cell}” in {name} is not a date or a time like the others. Leave its row out.",
-                cell=excerpt(cell),
-                name=variable.name,
+def is_timestamp(date: Variable, time: Variable) -> bool:
+    """Return whether one column holds days, and another the time of each day."""
+    is_pair = date.kind == time.kind == "date" and ":" not in date.text and _CLOCK.match(time.text)
+    return bool(is_pair) and (roles.is_unnamed(time) or roles.is_time(time))
+
+
+def elapsed(stamps: list[Variable], order: str | None) -> Variable:
+    """Return dates, times or their sum as the time since the earliest, in a unit that it names."""
+    seconds, ambiguities = np.zeros(stamps[0].rows), list[Ambiguity]()
+    for stamp in stamps:
+        cells = stamp.cells
+        assert cells
+        texts, rows = _distinct_words(cells)
+        if not _CLOCK.fullmatch(cells.text_at(int(np.argmax(cells.has_word)))):
+            own = _date_seconds(stamp.name, texts, order, ambiguities)[rows]
+        else:
+            own = np.array(list(map(_clock_seconds, texts)))[rows]
+            if len(stamps) == 1:
+                own = _as_logged(own, stamp.name, texts, rows, order, ambiguities)
+        numbers, faults = cells.values[~np.isnan(cells.values)], rows[np.isnan(own)]
+        for cell in [*map(number_text, numbers[:1]), *(texts[at] for at in faults[:1])]:
+            raise InputError(
+                tr(
+                    "“{cell}” in {name} is not a date or a time like the others. "
+                    "Leave its row out.",
+                    cell=excerpt(cell),
+                    name=stamp.name,
+                )
             )
-        )
-    seconds = seconds[rows]
-    if _CLOCK.fullmatch(texts[0]) and seconds.max() < _DAY:
-        steps = np.diff(unwrapped := np.unwrap(seconds, period=_DAY))
-        if (steps >= 0).all() and steps.sum() < _DAY:  # a log that runs past midnight
-            seconds = unwrapped
-    name, start, span = variable.name, texts[rows[np.argmin(seconds)]], np.ptp(seconds)
-    if span >= 2 * _DAY or not (seconds % _DAY).any():
+        seconds[cells.has_word] += own
+        seconds[~cells.has_word] = np.nan
+    first = int(np.argmax(seconds == np.fmin.reduce(seconds)))
+    start = sorted((v.cells.text_at(first) for v in stamps if v.cells), key=lambda t: ":" in t)
+    span = np.fmax.reduce(seconds) - seconds[first]
+    if span >= 2 * _DAY or not (seconds % _DAY > 0).any():
         units, unit = "days", _DAY
     elif span >= 2 * _HOUR:
         units, unit = "hours", _HOUR
     else:
         units, unit = "seconds", 1
-    name = f"{name} ({units} since {start})"  # it names an unknown, so it is never translated
-    values = np.full(variable.rows, np.nan)
-    values[variable.cells.has_word] = (seconds - seconds.min()) / unit
-    return replace(_with_numbers(variable, name, values), ambiguities=ambiguities)
+    name = f"{stamps[0].name} ({units} since {' '.join(start)})"  # an unknown's: never translated
+    timed = _with_numbers(stamps[0], name, (seconds - seconds[first]) / unit)
+    return replace(timed, ambiguities=tuple(ambiguities))
 
 
-def _date_order(variable: Variable, texts: list[str]) -> tuple[str, tuple[Ambiguity, ...]]:
-    day_first, month_first = DATE_ORDERS
-    dates = [found for text in texts if (found := _DAY_AND_MONTH.match(text))]
-    if any(int(date[3]) > 12 for date in dates):
-        return month_first, ()
-    if not dates or any(int(date[1]) > 12 or date[2] == "." for date in dates):
-        return day_first, ()
-    reason = tr(
-        "In {name}, “{cell}” could have the day first or the month.",
-        name=variable.name,
-        cell=dates[-1][0],
-    )
-    answers = (
-        Answer(tr("The day is first"), {"dates": day_first}),
-        Answer(tr("The month is first"), {"dates": month_first}),
-    )
-    return day_first, (Ambiguity(reason, answers),)
+def _clock_seconds(text: str) -> float:
+    if not (found := _CLOCK.fullmatch(text)):
+        return np.nan
+    hours, minutes, seconds, *_ = *map(float, found[2].replace(",", ".").split(":")), 0
+    if half := found[1] or found[3]:
+        hours = hours % 12 + 12 * (half[0] in "pP下")
+    return hours * _HOUR + minutes * 60 + seconds
 
 
-def _seconds(texts: list[str], order: str) -> Any:
+def _as_logged(
+    seconds: Array,
+    name: str,
+    texts: list[str],
+    rows: Indices,
+    order: str | None,
+    doubts: list[Ambiguity],
+) -> Array:
+    """Return times as a log means them: 5:30 may be minutes and seconds, and clocks turn over."""
+    is_short = np.array([bool(_SHORT.fullmatch(text)) for text in texts])[rows]
+    first, last = texts[rows[0]], texts[rows[-1]]
+    as_minutes = np.where(is_short, seconds / 60, seconds)
+    if not is_short.all():  # 55:00 before 1:00:00, or 9:00 before 9:00:30
+        are_minutes = abs(np.diff(as_minutes)).sum() < abs(np.diff(seconds)).sum()
+    elif re.search(r"(?i)\bh+\b|hour", name) or order in CLOCK_ORDERS:
+        are_minutes = order == CLOCK_ORDERS[1]
+    else:
+        are_minutes = re.search(r"(?i)\bm+:s|\bmin", name) or re.search("[.,]", last)
+        if not are_minutes and (seconds.max() > _DAY or first.startswith("0:")):
+            reason = tr("In {name}, “{cell}” could be hours or minutes.", name=name, cell=last)
+            labels = tr("Hours and minutes"), tr("Minutes and seconds")
+            doubts.append(_about_order(reason, labels, CLOCK_ORDERS))
+    seconds, period = (as_minutes, _HOUR) if are_minutes else (seconds, _DAY)
+    steps = np.diff(unwrapped := np.unwrap(seconds, period=period))
+    runs_on = seconds.max() < period and steps.size and (steps >= 0).all()
+    # One that rests each night holds times of day.
+    is_log = runs_on and (steps.sum() < period or steps.max() <= 2 * np.median(steps))
+    return unwrapped if is_log else seconds
+
+
+def _about_order(reason: str, labels: tuple[str, str], orders: tuple[str, str]) -> Ambiguity:
+    answers = (Answer(label, {"dates": order}) for label, order in zip(labels, orders, strict=True))
+    return Ambiguity(reason, tuple(answers))
+
+
+def _date_seconds(name: str, texts: list[str], order: str | None, doubts: list[Ambiguity]) -> Any:
     """Return each text as seconds from a whole day, or NaN."""
     import pandas
 
-    if all(map(_CLOCK.fullmatch, texts)):
-        parts = (zip(map(float, text.split(":")), (_HOUR, 60, 1), strict=False) for text in texts)
-        return np.array([sum(count * unit for count, unit in pairs) for pairs in parts])
+    dates = [] if order in DATE_ORDERS else list(filter(None, map(_DAY_AND_MONTH.match, texts)))
+    is_month_first = order == DATE_ORDERS[1] or any(int(date[3]) > 12 for date in dates)
+    if dates and not (is_month_first or any(int(d[1]) > 12 or d[2] == "." for d in dates)):
+        reason = tr(
+            "In {name}, “{cell}” could have the day first or the month.",
+            name=name,
+            cell=dates[-1][0],
+        )
+        labels = tr("The day is first"), tr("The month is first")
+        doubts.append(_about_order(reason, labels, DATE_ORDERS))
 
     def year_first(date: re.Match[str]) -> str:
-        day, month = (date[1], date[3]) if order == DATE_ORDERS[0] else (date[3], date[1])
+        day, month = (date[3], date[1]) if is_month_first else (date[1], date[3])
         century = "" if len(date[4]) == 4 else "20" if date[4] < "69" else "19"
         return f"{century}{date[4]}-{month}-{day}"
 

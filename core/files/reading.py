@@ -72,7 +72,7 @@ def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Conte
     check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)
     name, given = tables.take(path.name)
     given = replace(given, encoding=given.encoding or encoding_of(path))
-    with path.open(encoding=given.encoding, errors="replace") as text:
+    with path.open(encoding=given.encoding, errors="backslashreplace") as text:
         contents = _read_text(text, size, name, given, progress)
     has_numbers = any(isinstance(item, Variable) or item.has_numbers for item in contents)
     if path.suffix.lower() == ".mat" and not has_numbers:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.files.workspace import Variable
 
 _IDENTIFIER = re.compile(
@@ -12,11 +13,11 @@ _IDENTIFIER = re.compile(
     r"|rownames|unnamed: 0)|.*[a-z]I[dD]|.*[序学學编編工行考座证證][号號]"
 )
 _COUNTER = re.compile(
-    r"(?i:index|idx|n[or]\.?|#|№|row|obs\.?|observation"
-    r"|(subject|participant|patient)[ _]?(no\.?|#|number)?)|.*:1"
+    r"(?i:index|idx|n[or]\.?|#|№|row|obs\.?"
+    r"|(subject|participant|patient|observation)[ _]?(no\.?|#|number|i)?)|.*:1"
 )
 _RUNNING_COUNT = re.compile(
-    r"(?i:(trial|run|sample|case|item|point)[ _]?(no\.?|#|number)?|number|s/?n|.*次[数序])"
+    r"(?i:(trial|run|sample|case|item|point)[ _]?(no\.?|#|number|i)?|number|s/?n|.*次[数序])"
 )
 _ERROR = (
     r"(?i:err(or)?s?|unc(ert(ainty)?)?|sigma|σ|std(d?ev|err)?|sd|sem?|±|\+/-"
@@ -26,15 +27,27 @@ _UNCERTAINTY = re.compile(
     rf"(.*[\W_])?{_ERROR}([\W_].*)?|.*(误差|不确定度|标准偏?差)|[xy]{_ERROR}|[dΔδ][xy]"
 )
 _RESPONSE = re.compile(
-    r"((.*(, | )(?=y))?[yY]|(?i:target|response|outcome)|因变量)([_ ]?\d)?|.*\([yY]\)"
+    r"((.*(, | )(?=y))?[yY]|(?i:target|response|outcome)|因变量)([_ ]?\d|_?[iᵢ])?|.*\([yY]i?\)"
     r"|(?i:output)[_ ]?\d"
 )
-_PREDICTOR = re.compile(r"(.* )?[xX]_?\d*|.*\([xX]_?\d*\)")
+_PREDICTOR = re.compile(r"(.* )?[xX]_?[iᵢ]?\d*|.*\([xX]_?i?\d*\)")
+_TIME = re.compile(
+    r"(?i:(elapsed|local)?[ _]?(time(stamp)?|(uhr)?zeit|temps|heure|tiempo|hora))([ _/]\w{1,4})?"
+    r"|(t|时[间刻])([_/]\w{1,3})?"
+)
+_SYMBOL = (
+    r"[pnuµμmckMG]?([smglLVAKNWJTΩ]|Hz|Pa|mol|M|eV|bar|rad)"
+    r"|[hCF%‰℃1-]|° ?[CF]?|dB\w*|min|rpm|pp[mb]|[毫微千厘]?[秒米克伏安度]"
+    r"|(?i:(milli|micro|nano|kilo)?(sec(ond)?|minute|h(ou)?r|day|volt|amp(ere)?|ohm|watt|gram"
+    r"|met(er|re)|newton|count|deg(ree)?)s?( ?[cf])?|celsius|kelvin|psi|cps|a\.?u\.?|arb.*|units?)"
+)
+_UNIT = re.compile(rf"[(\[（].*[)\]）]|(({_SYMBOL})(\^?-?[\d²³])?([/·* ]|$)){{1,4}}")
+_SURELY_A_NAME = re.compile(rf"[xyXY]|{_TIME.pattern}|\w+ ?[(\[].+")
 
 
 def _bare(column: Variable) -> str:
     """Return a header without the unit that may follow it."""
-    return re.sub(r"(?<=.) *([(\[（](?![xyXY]\d*\)).*| / .*)$", "", column.label)
+    return re.sub(r"(?<=.) *([(\[（](?![xyXY]i?\d*\)).*| / .*)$", "", column.label)
 
 
 def is_unnamed(column: Variable) -> bool:
@@ -95,9 +108,14 @@ def may_be_unsaved_formulas(column: Variable) -> bool:
 def counts_the_rows(column: Variable) -> bool:
     """Return whether a column goes up by one in each row, from 0 or 1."""
     values = column.values
-    if not isinstance(values, np.ndarray) or values.flat[0] not in (0, 1):
-        return False
-    return bool((np.diff(values.ravel().astype(complex)) == 1).all())
+    is_started = isinstance(values, np.ndarray) and values.flat[0] in (0, 1)
+    return is_started and bool((np.diff(values.ravel().astype(complex)) == 1).all())
+
+
+def steps_evenly(values: Array, slack: float = 1e-9) -> bool:
+    """Return whether three or more values go up or down in steps that differ by at most a share."""
+    steps = np.diff(values)
+    return len(steps) > 1 and bool(np.ptp(steps) < slack * abs(steps[0]))
 
 
 def is_index(column: Variable) -> bool:
@@ -116,19 +134,12 @@ def is_index(column: Variable) -> bool:
     return bool((ordered == np.floor(ordered)).all() and (is_identifier or are_distinct))
 
 
-def side_notes(columns: Sequence[Variable]) -> list[Variable]:
-    """Return the last columns if they hold a few cells, as where a slope is worked out."""
-    is_headed = sum(not is_unnamed(column) for column in columns) > 1
-    found: list[Variable] = []
-    for column in reversed(columns[2:] if is_headed else []):
-        if column.usable:
-            values = column.values
-            if not (isinstance(values, np.ndarray) and np.isnan(values[-1]).all()):
-                break
-            filled = np.count_nonzero(~np.isnan(values))
-            if not (is_unnamed(column) or filled <= min(2, column.rows // 2)):
-                break
-        elif not is_unnamed(column):
-            continue
-        found.insert(0, column)
-    return found if any(column.usable or column.fault for column in found) else []
+def is_time(column: Variable) -> bool:
+    """Return whether a column is named like the time at which each row was measured."""
+    return bool(_TIME.fullmatch(_bare(column)))
+
+
+def are_units(cells: Sequence[str]) -> bool:
+    """Return whether a row of a header gives units, and not names."""
+    units = [bool(_UNIT.fullmatch(cell)) for cell in cells if cell]
+    return 2 * sum(units) >= len(units) and not any(map(_SURELY_A_NAME.fullmatch, cells))

@@ -10,7 +10,7 @@ from descent_lab.core.basics.anchors import find_row_again
 from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
-from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, Column, Mask
+from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, MISSING, Column, Mask
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.summaries import Summaries
 from descent_lab.core.files.table_format import SPACES, RowMark, row_list
@@ -24,7 +24,6 @@ class Status(IntEnum):
 
 
 _SPOILT_NUMBER = re.compile(rf"(?!(?:{DATE_OR_TIME.pattern})$)\W*\d[\W\deE]*$")
-_WORD_FIRST = re.compile(r"\W*[^\W\d]|\[")
 _MAX_JUDGED = 2000
 
 
@@ -32,7 +31,8 @@ class Screening:
     """A screening gives each row of a grid its status, and lists the rows that are in doubt."""
 
     def __init__(self, grid: Grid, marks: tuple[RowMark, ...]) -> None:
-        self.grid, self._columns = grid, grid.columns[:-1]
+        self.grid = grid
+        self._columns = [c for j, c in enumerate(grid.columns[:-1]) if j not in grid.beside]
         self._numeric = [grid.columns[place] for place in grid.numeric]
         self.ambiguities = list(grid.ambiguities)
         """About the format, and then about the rows."""
@@ -99,7 +99,7 @@ class Screening:
                 yield RowMark(at + grid.first_row, mark.is_kept, cells, copies)
 
     def _screen(self) -> None:
-        first, everything = self._columns[0], self.grid.columns
+        first, everything = self._columns[0], [*self._columns, self.grid.columns[-1]]
         has_number = _any(~np.isnan(column.values) for column in self._columns)
         is_empty = ~(has_number | _any(column.where(bool) for column in everything))
         is_one_column = (
@@ -112,21 +112,20 @@ class Screening:
             is_empty &= ~_between(has_number)
         self._set(is_empty, Status.EMPTY)
         is_tagged = (
-            first.where(re.compile(r"#\w").match) & has_number & (0 not in self.grid.numeric)
+            first.where(re.compile(r"#\w").match) & has_number & (first not in self._numeric)
         )
         self._set(first.where(COMMENT.match) & ~is_tagged, Status.COMMENT)
         if not self._numeric or not has_number.any():
             return
 
         is_spoilt = _any(column.has_word for column in self._numeric)
-        if DATE_OR_TIME.fullmatch(first.text_at(int(np.argmax(has_number & ~is_spoilt)))):
-            is_spoilt = is_spoilt | (first.has_word & first.where(re.compile(r"\D*$").match))
-        is_clean = (self.status == Status.DATA) & has_number & ~is_spoilt
+        is_led = self.grid.columns[self.grid.measured[0]].where(_is_label)
+        is_clean = (self.status == Status.DATA) & has_number & ~(is_spoilt | is_led)
         is_note = _any(column.has_word for column in self._columns) & ~has_number
         is_note &= ~_any(column.where(_SPOILT_NUMBER.match) for column in self._numeric)
-        self._leave_out_notes(is_clean, is_note)
+        is_clean |= self._leave_out_notes(is_clean, is_note, is_led)
         if not is_one_column:
-            self._ask_about_headings(is_clean, is_note & is_spoilt)
+            self._ask_about_headings(is_clean, is_note & (is_spoilt | is_led))
         self._leave_out_summaries(has_number)
         if 2 * np.count_nonzero(is_tagged) < np.count_nonzero(has_number):
             self._ask(is_tagged, tr("It could be a comment or data."))
@@ -138,15 +137,24 @@ class Screening:
         swallows = _any(column.where(line.match) for column in self._columns)
         self._ask(swallows, tr("It has a quote that takes in other rows."))
 
-    def _leave_out_notes(self, is_clean: Mask, is_note: Mask) -> None:
-        """Leave out words above and below the data, ruled lines, and results after a gap."""
-        self._set(is_note & ~_between(is_clean), Status.NOTE)
+    def _leave_out_notes(self, is_clean: Mask, is_note: Mask, is_led: Mask) -> Mask:
+        """Leave out the words, settings and results around the data. Return any longer table."""
+        lead, first = self.grid.columns[self.grid.measured[0]], self._columns[0]
+        is_inside = _between(is_clean & (lead.has_word | ~np.isnan(lead.values)))
+        outside = np.flatnonzero(~is_inside)
+        numbers = sum(~np.isnan(column.values[outside]) for column in self.grid.columns)
+        end = len(is_inside) - int(np.argmax(is_inside[::-1]))
+        is_longer = self._mask(outside[(numbers > 1) & (outside >= end)])
+        is_longer &= np.count_nonzero(is_longer) > np.count_nonzero(is_inside)
         self._set(is_note & self._numeric[0].where(re.compile("[-=_]{3}").match), Status.NOTE)
-        leftmost = self._columns[0], self._numeric[0]
-        is_led = _any(column.has_word & column.where(_WORD_FIRST.match) for column in leftmost)
-        is_below = ~np.logical_or.accumulate(is_clean[::-1])[::-1] & is_clean.any()
-        for at in np.flatnonzero(is_below & self._after_gap & (is_led | is_note))[:1]:
-            self._set(np.arange(len(is_clean)) >= at, Status.NOTE)
+        self._set(is_note & ~_between(is_clean | is_longer), Status.NOTE)
+        is_setting = sum(~np.isnan(column.values[outside]) for column in self._numeric) < 2
+        if not is_longer.any():
+            self._set(is_led & self._mask(outside[is_setting]), Status.NOTE)
+            is_heading = is_note | (self._after_gap & (is_led | first.where(_is_label)))
+            for at in np.flatnonzero(is_heading[end:])[:1]:
+                self._set(np.arange(len(is_clean)) >= end + at, Status.NOTE)
+        return is_longer
 
     def _ask_about_headings(self, is_clean: Mask, is_wordy: Mask) -> None:
         """Leave out the header where it is repeated, and ask about other words amid the data."""
@@ -163,24 +171,23 @@ class Screening:
             self.status[is_repeat], is_heading[is_repeat] = Status.HEADER, False
         for at in np.flatnonzero(is_heading & self._is_open)[:1].tolist():
             row, rows = grid.first_row + at, grid.first_row + np.flatnonzero(is_heading)
-            lower = {"header": row} if self._has_names(at) else {"rows": f"{row + 1}-"}
             answers = [
                 Answer(tr("Use the rows on both sides"), {"leave_out": row_list(rows)}),
                 Answer(tr("Use the rows above it"), {"rows": f"{grid.first_row}-{row - 1}"}),
-                Answer(tr("Use the rows below it"), lower),
+                Answer(tr("Use the rows below it"), {"rows": f"{row + 1}-"}),
             ]
             # A row or two under names of their own are likelier results than data.
             above, below = np.count_nonzero(is_clean[:at]), np.count_nonzero(is_clean[at:])
-            if grid.columns[-1].text_at(at):
-                del answers[0]  # the second table is wider
-            elif self._has_names(at) and 2 * min(above, below) < max(above, below):
+            if self._has_names(at) and 2 * min(above, below) < max(above, below):
                 answers.insert(0, answers.pop(1 if above > below else 2))
+            if grid.columns[-1].text_at(at):  # the second table is wider
+                answers = [answer for answer in answers if "leave_out" not in answer.options]
             reason = tr("Another table may begin at {row}.", row=self._quoted(at))
             self.ambiguities.append(Ambiguity(reason, tuple(answers), row=row))
         self._set(is_heading, Status.NOTE)
 
     def _has_names(self, at: int) -> bool:
-        return len(self._numeric) > 1 and all(column.has_word[at] for column in self._numeric)
+        return sum(column.has_word[at] for column in self._numeric) > 1
 
     def _leave_out_summaries(self, has_number: Mask) -> None:
         rows = (self.status == Status.DATA) & has_number
@@ -198,7 +205,7 @@ class Screening:
                 reason = tr("It equals the sums of other rows.")
                 self._ask(self._mask([at]), reason, is_likely_data=not is_footer)
 
-    def _mask(self, places: list[int]) -> Mask:
+    def _mask(self, places: list[int] | Indices) -> Mask:
         rows = np.zeros(len(self.status), bool)
         rows[places] = True
         return rows
@@ -221,6 +228,11 @@ class Screening:
             text = tr("Look at {row}. {reason}", row=self._quoted(places[0]), reason=reason)
             ordered = answers[::-1] if is_likely_data else answers
             self.ambiguities.append(Ambiguity(text, ordered, row=int(numbers[0])))
+
+
+def _is_label(shape: str) -> bool:
+    is_word = shape not in MISSING and not DATE_OR_TIME.fullmatch(shape)
+    return is_word and bool(re.match(r"\W*[^\W\d]|\[", shape))
 
 
 def leaving_out(rows: Indices) -> Answer:

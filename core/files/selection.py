@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
@@ -17,6 +17,13 @@ _FIRM_NAMES = (("A", "b"), ("X", "y"))
 """Pairs that are meant even if their shapes don't fit, which is then the fault to report."""
 _USUAL_NAMES = (*_FIRM_NAMES, ("A", "B"), ("A", "y"), ("X", "Y"), ("x", "y"), ("x", "Y"))
 _MAX_ANSWERS, _MAX_COLUMNS_OFFERED = 4, 20
+_PASSED_OVER = {
+    "notes": tr_lazy("Left out, as notes beside the table: {names}."),
+    "errors": tr_lazy("Left out, as uncertainties: {names}."),
+    "indices": tr_lazy("Left out, as row numbers or identifiers: {names}."),
+    "dates": tr_lazy("Left out, as dates or times: {names}. To fit against time, choose it for A."),
+    "words": tr_lazy("Left out, for not holding numbers: {names}."),
+}
 
 Model = tuple[list[Variable], str]
 """The variables that make A, and the name of b."""
@@ -170,7 +177,7 @@ class Selection:
             raise self._ask(reason, turned, fitting([whole], GENERATED))
         if not (columns := self._data_columns(table)):
             return self._without_a_pair()
-        members, last = self._members(table), columns[-1]
+        members, last = [v for v in self._members(table) if not v.is_note], columns[-1]
         if len(columns) > last.rows + 1 and roles.is_unnamed(last) and members[0].cells:
             reason = tr(
                 "{name} has more columns than rows, which may be its variables.", name=table
@@ -255,10 +262,8 @@ class Selection:
             raise self._no_target([whole])
         everything, notices = self._members(table), []
         members = [v for v in everything if not (besides and besides.name == v.name)]
-        if notes := [v for v in roles.side_notes(everything) if v in members]:
-            names = listed([v.name for v in notes])
-            notices.append(tr("Left out, as notes beside the table: {names}.", names=names))
-        members = [v for v in members if v not in notes]
+        passed_over = {"notes": [v for v in members if v.is_note and v.kind != "empty"]}
+        members = [v for v in members if not v.is_note]
         columns = [v for v in members if v.usable]
         dates = [v for v in members if v.kind == "date" and v.cells]
         fewest = 1 if besides else 2
@@ -275,21 +280,19 @@ class Selection:
             errors = [v for v in columns if roles.is_uncertainty_of(v, everything)][:spare]
             indices = list(filter(roles.is_index, columns))[: spare - len(errors)]
             columns = [v for v in columns if v not in errors and v not in indices]
-            if errors:
-                names = listed([v.name for v in errors])
-                notices.append(tr("Left out, as uncertainties: {names}.", names=names))
-            if indices:
-                names = listed([v.name for v in indices])
-                notices.append(tr("Left out, as row numbers or identifiers: {names}.", names=names))
+            passed_over |= {"errors": errors, "indices": indices}
         if len(columns) == fewest - 1 and len(everything) > 1:
             columns = [*(v for v in members if v.name in self._categories and v.cells), *columns]
         if len(columns) == fewest - 1 and len(self._tables) == 1:
             columns = [*dates[:1], *columns]
-        unused = [
-            v.name for v in members if not (v.usable or v in columns or v.name in self._categories)
+        used = {*self._categories, *(name for v in columns for name in (v.label, v.partner))}
+        passed_over["dates"] = [v for v in dates if not used & {v.name, v.label}]
+        passed_over["words"] = [
+            v for v in members if not (v.usable or v in dates or v.name in used)
         ]
-        if unused:
-            notices.append(tr("Left out, for not holding numbers: {names}.", names=listed(unused)))
+        for kind, variables in passed_over.items():
+            if names := listed([v.name for v in variables]):
+                notices.append(tr(_PASSED_OVER[kind].template, names=names))
         if explain:
             if fault := next(
                 (v.fault for v in members if v.fault and v.name not in self._categories), ""

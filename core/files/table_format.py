@@ -13,10 +13,12 @@ from descent_lab.core.files.limits import LONGEST_SIDE
 
 SPACES = " "
 """The separator that stands for any run of spaces and tabs."""
+COMMA_AND_SPACE = ", "
 NONE = "none"
 MARKS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": SPACES, "bar": "|", "point": "."}
+MARKS["comma-space"] = COMMA_AND_SPACE
 """The marks that may be given by name."""
-DATE_ORDERS = ("day-first", "month-first")
+DATE_ORDERS, CLOCK_ORDERS = ("day-first", "month-first"), ("hours-first", "minutes-first")
 _MAX_MARKED_ROWS = 100_000
 
 
@@ -207,10 +209,10 @@ def _read_field(key: str, value: Any) -> Any:
         return text
     mark = "" if text == NONE else MARKS.get(text, text.replace("\\t", "\t"))
     is_allowed = {
-        "separator": len(mark) == 1 and mark not in '"\r\n\0',
+        "separator": (len(mark) == 1 and mark not in '"\r\n\0') or mark == COMMA_AND_SPACE,
         "decimal": mark in (".", ","),
         "thousands": mark in ("", ".", ",", "'", SPACES),
-        "dates": mark in DATE_ORDERS,
+        "dates": mark in CHOICES["dates"],
     }
     if key not in is_allowed:
         raise InputError(tr("A table's format has no “{key}”.", key=key))
@@ -224,9 +226,9 @@ def _read_field(key: str, value: Any) -> Any:
 
 CHOICES = {
     "encoding": ("utf-8", "utf-16", "gb18030", "big5", "shift_jis", "cp1251", "cp1252"),
-    "separator": ("comma", "semicolon", "tab", "space", "bar"),
+    "separator": ("comma", "semicolon", "tab", "space", "bar", "comma-space"),
     "decimal": ("point", "comma"),
     "thousands": ("comma", "point", "space", NONE),
-    "dates": DATE_ORDERS,
+    "dates": DATE_ORDERS + CLOCK_ORDERS,
 }
 """The usual values of the fields that have some."""

@@ -1,5 +1,6 @@
 """This module turns a file's bytes into text."""
 
+from functools import partial
 from pathlib import Path
 
 from descent_lab.core.basics.errors import InputError
@@ -10,7 +11,7 @@ _ENCODINGS = (
     *("cp1252", "gb18030"),
 )
 """A few words of header are too little to tell more encodings apart."""
-_SAMPLED_BYTES = 200_000
+_SAMPLED_BYTES = 100_000
 
 
 def encoding_of(path: Path) -> str:
@@ -18,7 +19,12 @@ def encoding_of(path: Path) -> str:
     import chardet
 
     with path.open("rb") as file:
-        found = chardet.detect(file.read(_SAMPLED_BYTES), include_encodings=_ENCODINGS)["encoding"]
+        blocks = iter(partial(file.read, _SAMPLED_BYTES), b"")
+        sample = next((b for b in blocks if b"\0" in b or not b.isascii()), b"") + next(blocks, b"")
+    if b"\0" not in sample:  # ASCII reads alike in all of them, and would drown the other words
+        words = sample.replace(b",", b" ").split()
+        sample = b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
+    found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise InputError(
             tr(

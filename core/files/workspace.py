@@ -50,6 +50,10 @@ class Variable:
     """Those of a column of text or dates."""
     is_literal: bool = False
     """Whether it was typed in brackets, and so is to be taken as it is written."""
+    is_note: bool = False
+    """Whether it stands beside its table, as settings do, and so is used only if it is named."""
+    partner: str = ""
+    """For a column of dates, the header of its times of day, and the other way round."""
 
     @property
     def usable(self) -> bool:

@@ -1,20 +1,25 @@
-"""This module guesses a table's format from the head of its text. Two signs act, and one asks."""
+"""Guessing a table's format from the head of its text.
+
+The table is the longest block of rows and columns that hold numbers, its names are the nearest
+row of names above it, and the rest is notes. Two signs act, and one asks.
+"""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, compress, takewhile, zip_longest
+from statistics import mode
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
-from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_word, read_number
-from descent_lab.core.files.table_format import NONE, SPACES, TableFormat
+from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_value, is_word, read_number
+from descent_lab.core.files.roles import are_units, steps_evenly
+from descent_lab.core.files.table_format import COMMA_AND_SPACE, NONE, SPACES, TableFormat
 from descent_lab.core.files.workspace import excerpt
 
 _SEPARATORS = ("\t", ";", "|", ",", "，", SPACES)
@@ -23,13 +28,14 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 _SAMPLED_LINES = 40
 _HOLDS_A_NUMBER = re.compile(r"(?<!\w)\d")
 _WHOLE = re.compile(r"[-+]?\d+")
+Rows = dict[int, list[str]]
 
 
 def split(line: str, separator: str) -> list[str]:
     """Return the cells of one line."""
     if separator == SPACES:
         line = " ".join(line.split())
-    if '"' not in line or len(line) > csv.field_size_limit():
+    if '"' not in line or len(line) > csv.field_size_limit() or separator == COMMA_AND_SPACE:
         return [cell.strip() for cell in line.split(separator)]
     cells = next(csv.reader([line.replace("\n", " ")], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in cells]
@@ -50,7 +56,7 @@ class Guess:
             plain = list(span)
         plain = [row for row in plain if lines[row - 1].strip(" \t,;|")]
         self._separator = given.separator or _separator_of([lines[row - 1] for row in plain])
-        body = self._data_rows({row: self._cells(row) for row in plain})
+        body = self._table_among({row: self._cells(row) for row in plain})
         top, header = min(body, default=first), given.header
         if header is None:
             header = self._header_above(top)
@@ -58,7 +64,7 @@ class Guess:
                 header = top
         self.names = (self._names(header) or self._cells(header)) if header else []
         """One for each column, empty where it has none."""
-        self.names += [""] * (self._width - len(self.names))
+        self.names += [""] * (max([self._width - 1, *self.beside]) + 1 - len(self.names))
         columns = [[cells[j] for cells in body.values()] for j in self.numeric]
         decimal = given.decimal or _OTHER_MARK.get(given.thousands or "") or self._decimal(columns)
         guessed = TableFormat(
@@ -66,7 +72,7 @@ class Guess:
             decimal=decimal,
             thousands=_OTHER_MARK[decimal],
             header=header,
-            rows=(header + 1 if header else self._first_row(top, first), 0),
+            rows=(header + 1 if header else min(top, max(self._start, first)), 0),
         )
         if given.rows and header >= first:
             given = replace(given, rows=(header + 1, last))
@@ -80,61 +86,100 @@ class Guess:
     def _cells(self, row: int) -> list[str]:
         return split(self._lines[row - 1], self._separator) if 0 < row <= len(self._lines) else []
 
-    def _data_rows(self, rows: dict[int, list[str]]) -> dict[int, list[str]]:
-        """Return the rows that are like the first sizeable run of rows with numbers."""
-        numbers = {row: list(map(is_number, cells)) for row, cells in rows.items()}
-        runs = [list(run) for _, run in groupby(rows, lambda row: any(numbers[row]))]
-
-        def weight(run: list[int]) -> float:
-            # A row counts for its numbers, and for less the more words stand among them.
-            return sum(sum(numbers[r]) ** 3 / max(sum(map(bool, rows[r])), 1) ** 2 for r in run)
-
-        richest = max(runs, key=weight, default=[])
-        sizeable = (run for run in runs if 3 * weight(run) > weight(richest) and len(run) > 2)
-        tables = (run for run in sizeable if all(sum(numbers[row]) > 1 for row in run))
-        main = min(next(tables, richest), richest)
-        widths = Counter[int]()
-        for row in main:
-            widths[len(rows[row])] += sum(numbers[row])
+    def _table_among(self, rows: Rows) -> Rows:
+        """Return the rows of the longest block of numbers, or of a table that is stacked on it."""
+        runs = _runs(rows)
+        longest = max(runs, key=lambda run: (len(_block(run)), len(run)), default={})
+        main = next((run for run in runs if run is longest or self._is_table(_block(run))), {})
+        block = _block(main) or main
+        widths = Counter(len(cells) for cells in block.values() for _ in filter(is_number, cells))
         self._width = max(widths, key=lambda width: (widths[width], width), default=1)
-        full = [row for row in main if len(rows[row]) == self._width]
-        steps = np.diff(full)
-        gaps = 3 + np.flatnonzero(steps[2:] > steps[:1])
-        votes = np.array([numbers[row] for row in full] or [[False]])
-        shares = np.maximum(votes.mean(0), votes[: min(gaps, default=None)].mean(0))
-        self.numeric: list[int] = np.flatnonzero(shares >= 0.5).tolist()
-        """The places of the columns that are mostly numbers, in all or up to the first gap."""
-        wide = {row: c for row, c in rows.items() if any(numbers[row]) and len(c) >= self._width}
-        return {
-            row: cells
-            for row, cells in wide.items()
-            if all(numbers[row][j] or cells[j] in MISSING for j in self.numeric)
-            and not any(map(is_word, cells[self._width :]))
-        } or wide
+        self.beside = self._notes_beside(main, block)
+        """The places of the columns that hold settings or results, and not the table."""
+        full = [cells for cells in block.values() if len(cells) == self._width]
+        columns = {j: c for j, c in enumerate(zip(*full, strict=True)) if j not in self.beside}
+        self.measured = [j for j, c in columns.items() if 2 * sum(map(is_value, c)) >= len(c)]
+        """The places of the columns that are mostly numbers, dates or times."""
+        self.numeric = [j for j in self.measured if any(map(is_number, columns[j]))]
+
+        def fits(row: int) -> bool:
+            cells = rows[row]
+            held = {j for j, cell in enumerate(cells) if is_value(cell)}
+            if row not in main:
+                return held == {*self.measured} and all(is_number(cells[j]) for j in self.numeric)
+            return all(is_number(cells[j]) or cells[j] in MISSING for j in self.numeric) and all(
+                j in held or cells[j] in MISSING for j in self.measured
+            )
+
+        wide = [row for run in runs for row in run if len(rows[row]) >= self._width]
+        self._start = next((row for row in main if len(rows[row]) == self._width), len(self._lines))
+        return {row: rows[row] for row in list(filter(fits, wide)) or wide}
+
+    def _is_table(self, block: Rows) -> bool:
+        """Return whether a block is more than settings, which have labels and no names above."""
+        cells, above = block.get(top := min(block, default=0), []), self._cells(top - 1)
+        if is_value(next(filter(None, cells), "")):
+            return sum(map(is_value, cells)) > 1
+        return len(block) > 2 and len(above) == len(cells) and all(map(is_word, above[1:3]))
+
+    def _notes_beside(self, main: Rows, block: Rows) -> set[int]:
+        """Return the columns at each side that don't end with the block and stand apart from it."""
+        top, last = min(block, default=0), max(block, default=0)
+        height = sum(top <= row <= last for row in main)
+        columns = list(zip_longest(*(main[row] for row in main if row >= top), fillvalue=""))
+        filled = [{at for at, cell in enumerate(c, 1) if cell not in MISSING} for c in columns]
+        numeric = {j for j, column in enumerate(columns) if any(map(is_number, column))}
+        named = {j for up in (1, 2, 3) for j, c in enumerate(self._cells(top - up)) if is_word(c)}
+
+        def is_short(j: int) -> bool:
+            return 2 * len(filled[j]) <= height or abs(max(filled[j]) - height) > 2 * (j in named)
+
+        def is_apart(j: int, outer: list[int]) -> bool:
+            """Return whether it is a gap, a few stray numbers, or half of a list of settings."""
+            if not filled[j]:
+                return sum(bool(filled[k]) for k in outer) > 1
+            is_few = 2 * len(filled[j]) <= (min(height, 4) if j in named else height)
+            pair = sorted(outer[-2:])
+            is_list = [k in numeric for k in pair] == [False, True]
+            is_list = is_list and filled[pair[0]] >= filled[pair[1]]
+            return is_list or (is_few and j in numeric and j < self._width)
+
+        notes: set[int] = set()
+        for side in range(len(columns)), reversed(range(len(columns))):
+            for outer in accumulate([j] for j in takewhile(is_short, side)):
+                notes.update(outer if is_apart(outer[-1], outer) else ())
+        rest = [c for j, c in enumerate(columns) if j not in notes and any(map(is_value, c))]
+        return notes if len(rest) > 1 and self._separator != SPACES else set()
 
     def _header_above(self, top: int) -> int:
         """Return the row that may name the columns of the data that starts at `top`, or 0."""
-        block: list[int] = []
-        partly_numbers = comment = 0
+        layers, comments, partly_numbers = list[int](), list[int](), 0
         for row in range(top - 1, 0, -1):
             cells = self._cells(row)
             facing = [cells[j] for j in self.numeric if j < len(cells)]
             words = list(filter(is_word, facing))
             if COMMENT.match(self._lines[row - 1]):
-                if not block and not comment and self._names(row):
-                    comment = row
+                if not layers and comments[-1:] in ([], [row + 1]) and self._names(row):
+                    comments.append(row)
             elif words and not any(map(is_number, facing)) and self._names(row):
-                block.append(row)
-            elif block or (words and len(cells) != self._width):
-                if not block and not comment and len(words) > 1 and all(cells):
+                layers.append(row)
+            elif layers or (words and len(cells) != self._width):
+                if not layers and not comments and len(words) > 1 and all(cells):
                     self._question_the_names(row)
-                if block or any(map(str.isalpha, "".join(words))):
+                if layers or any(map(str.isalpha, "".join(words))):
                     break
             elif row == top - 1 and not all(map(_HOLDS_A_NUMBER.search, words)):
                 partly_numbers = row if self._names(row) else 0
-        # Of several header lines, the names are the most varied: groups repeat, and so do units.
-        varied = max(reversed(block), key=lambda r: len(set(self._cells(r)) - {""}), default=0)
-        return varied or partly_numbers or comment
+            elif partly_numbers and not any(cells):
+                break
+
+        def merit(row: int) -> tuple[bool, int, int]:
+            names = [name for j, name in enumerate(self._names(row)) if j in self.measured]
+            # A layer that names groups of columns, or what was measured in each, repeats itself.
+            is_units = are_units(names)
+            return not is_units, len(set(names) - {""}), -row if is_units else row
+
+        return max(layers, key=merit, default=partly_numbers) or max(comments, key=merit, default=0)
 
     def _question_the_names(self, row: int) -> None:
         if self._separator != SPACES and not self.ambiguities:
@@ -162,7 +207,8 @@ class Guess:
         for names in ways:
             filled = [name for name in names if name]
             is_title = self._width > 2 and filled == names[:1]
-            if is_title or not filled or (is_comment and any(map(is_number, names))):
+            is_setting = is_comment and ("=" in line or any(map(is_number, names)))
+            if is_title or not filled or is_setting:
                 continue
             has_more = len(names) > self._width and self._separator != SPACES and not is_comment
             if len(names) == self._width or has_more:
@@ -178,16 +224,7 @@ class Guess:
         is_padded = set(self._cells(row + 1)[len(names) :]) == {""}
         return names if is_padded else []
 
-    def _first_row(self, top: int, first: int) -> int:
-        """Return where data with no header starts, counting spoilt rows right above `top`."""
-        while top > first and len(cells := self._cells(top - 1)) == self._width:
-            words = [cells[j] for j in self.numeric if is_word(cells[j])]
-            if not any(cells) or not all(map(_HOLDS_A_NUMBER.search, words)):
-                break
-            top -= 1
-        return top
-
-    def _is_header_of_numbers(self, body: dict[int, list[str]]) -> bool:
+    def _is_header_of_numbers(self, body: Rows) -> bool:
         """Return whether the first row is a series of labels, and also unlike the rows below."""
         rows = list(body.values())
         if len(rows) < 2 or self._width < 2:
@@ -244,6 +281,34 @@ class Guess:
         return likelier
 
 
+def _runs(rows: Rows) -> list[Rows]:
+    """Return the rows that hold numbers, parted at each heading and at a gap before a new width."""
+    runs, last = list[Rows](), list[str]()
+    for row, cells in rows.items():
+        is_after_gap, is_as_wide = row - 1 not in rows, len(cells) == len(last)
+        if any(map(is_number, cells)):
+            if not last or (is_after_gap and not is_as_wide):
+                runs.append({})
+            runs[-1][row] = last = cells
+        elif (
+            is_after_gap
+            or not is_as_wide
+            or any(map(is_word, compress(cells, map(is_number, last))))
+        ):
+            last = []
+    return runs
+
+
+def _block(run: Rows) -> Rows:
+    """Return the rows that are no setting, which is a label with one value. One row is no block."""
+    block = {
+        row: cells
+        for row, cells in run.items()
+        if sum(map(is_value, cells)) > 1 or not any(map(is_word, cells))
+    }
+    return block if len(block) > 1 else {}
+
+
 def _signs_of_labels(columns: list[list[str]], has_corner: bool) -> int:
     """Count the signs that the first cells name their columns, as years or 0, 1, 2 may."""
     if not columns:
@@ -253,7 +318,7 @@ def _signs_of_labels(columns: list[list[str]], has_corner: bool) -> int:
     is_year = (values >= 1800) & (values <= 2100) & (values == values.round())
     are_years = is_year[0].all() and len(set(top)) == len(top) > 1 and not is_year.all(0).any()
     counts = [column[0] for column in columns] == list(map(str, range(len(top))))
-    if not (counts or are_years or _steps_evenly(top)):
+    if not (counts or are_years or steps_evenly(top)):
         return 0
     is_whole = np.array([[bool(_WHOLE.fullmatch(cell)) for cell in c] for c in columns]).T
     low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
@@ -263,7 +328,7 @@ def _signs_of_labels(columns: list[list[str]], has_corner: bool) -> int:
         return 2
     # A sampled function may well start at 0, 1, 2, but then one of its columns runs on.
     is_typed = (is_whole[1:].any(0) & ~is_whole[1:].all(0)).any()
-    if any(map(_steps_evenly, values.T)) and (is_typed or not is_unlike.any() or not counts):
+    if any(map(steps_evenly, values.T)) and (is_typed or not is_unlike.any() or not counts):
         return 0
     is_sorted = (values[1:] >= values[:-1]).all(0).any()
     if counts and is_unlike.all() and len(top) > 2 and not is_sorted:
@@ -275,22 +340,19 @@ def _value_of(cell: str) -> float:
     return (read_number(cell, ".", "") or read_number(cell, ",", ".") or (np.nan,))[0]
 
 
-def _steps_evenly(values: Array) -> bool:
-    steps = set(np.diff(values).round(9))
-    return len(values) > 2 and len(steps) == 1 and steps != {0}
-
-
 def _separator_of(lines: list[str]) -> str:
     """Return the separator that leaves the most digits in clean cells, in the most even rows."""
     lines = lines[:: len(lines) // _SAMPLED_LINES + 1]
 
     def merit(separator: str) -> tuple[int, int]:
         rows = [split(line, separator) for line in lines]
+        numeric = [row for row in rows if any(map(is_number, row))]
+        usual = mode(map(len, numeric or [[]]))
         firmer = set(_SEPARATORS[: _SEPARATORS.index(separator)])
         clean = [
             cell
-            for row in rows
-            if any(map(is_number, row))
+            for row in numeric
+            if len(row) == usual or separator != SPACES  # words with spaces make uneven rows
             for cell in row
             if is_number(cell) or (any(map(str.isalpha, cell)) and firmer.isdisjoint(cell))
         ]
@@ -298,6 +360,10 @@ def _separator_of(lines: list[str]) -> str:
         return sum(map(str.isdigit, "".join(clean))), max(widths.values(), default=0)
 
     best = max(_SEPARATORS, key=merit)
+    rows = [split(line, COMMA_AND_SPACE) for line in lines if is_number(line.split(",")[0].strip())]
+    are_pairs = all(len(row) > 1 and all(is_number(cell, ",") for cell in row) for row in rows)
+    if best == "," and are_pairs and any(all("," in cell for cell in row) for row in rows):
+        return COMMA_AND_SPACE
     return ";" if best == "," and _are_decimal_commas(lines) else best
 
 

@@ -67,8 +67,9 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
         raise InputError(tr("Row {row:,} opens a quote that is never closed.", row=row)) from None
     columns = [builders.pop(0).finish() for _ in range(width + 1)]
     rows_above = [split(line, form.separator) for line in above]
-    ambiguities, notices = tuple(guess.ambiguities), tuple(guess.notices)
-    return Grid(name, form, guess.names, rows_above, columns, guess.numeric, ambiguities, notices)
+    places = guess.numeric, guess.measured, guess.beside
+    doubts = tuple(guess.ambiguities), tuple(guess.notices)
+    return Grid(name, form, guess.names, rows_above, columns, *places, *doubts)
 
 
 def _read_head(text: TextIO, skipped: int) -> list[str]:
@@ -162,7 +163,7 @@ def _parse(block: str, guess: Guess) -> Any:
 
     form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
     # The fast parser splits at a single byte, and knows only ASCII's spaces.
-    if not separator.isascii():
+    if len(separator.encode()) > 1:
         block, separator = block.replace(separator, "\t"), "\t"
     for blank in "\0\u3000\xa0" if separator == SPACES else "\0":
         block = block.replace(blank, " ")

@@ -30,9 +30,12 @@ _NAMES = {
     "tab": tr_lazy("tab"),
     "space": tr_lazy("space"),
     "bar": tr_lazy("bar"),
+    "comma-space": tr_lazy("comma and space"),
     "point": tr_lazy("point"),
     "day-first": tr_lazy("day first"),
     "month-first": tr_lazy("month first"),
+    "hours-first": tr_lazy("hours first"),
+    "minutes-first": tr_lazy("minutes first"),
     NONE: tr_lazy("none"),
 }
 

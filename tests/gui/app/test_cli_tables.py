@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from itertools import product
 
 import pytest
 from support import FIXTURES
@@ -12,6 +13,7 @@ from descent_lab.core.experiment import storage
 from descent_lab.gui.app.cli import main
 
 FAULTS = json.loads((FIXTURES / "faults/expected.json").read_text("utf-8"))
+MISREADS = json.loads((FIXTURES / "misreads/expected.json").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -48,6 +50,24 @@ def test_a_known_fault_is_fitted_rightly_or_asked_about(run, case):
     # Numbers that run together can only be left out.
     if answers and case["x"] and case["files"] != ["run_together.dat"]:
         assert any(holds(case, printed) for _, printed in answered)
+
+
+@pytest.mark.parametrize("case", MISREADS, ids=lambda case: case["files"][0])
+def test_a_known_misreading_is_fitted_rightly_or_asked_about(run, case):
+    files = [FIXTURES / "misreads" / name for name in case["files"]]
+    command = [*files, *shlex.split(case["options"])]
+    status, printed = run(*command)
+    assert case.get("output_contains", "") in printed
+    assert case.get("output_lacks", "\0") not in printed
+    if status:
+        assert (status, case["may_ask"]) == (2, True)
+    answers = map(shlex.split, re.findall(r"(?m)^  (--.*?)   ", printed)) if status else [[]]
+    found = [json.loads(run(*command, *options, "--json")[1])["exact"]["x"] for options in answers]
+    if found and case["x"]:
+        *others, last = case["x"]
+        units = (1, 60, 3600, 86_400) if case.get("any_time_unit") else (1,)
+        right = [[*others, last * one / other] for one, other in product(units, units)]
+        assert any(x == pytest.approx(each, rel=1e-6, abs=1e-6) for x in found for each in right)
 
 
 def test_the_table_states_the_model_and_its_statistics(run):
