@@ -27,6 +27,11 @@ class Ambiguity(NamedTuple):
     """The row of that table to look at, if there is one."""
 
 
+def either(reason: str, key: str, *labelled: tuple[str, Any], row: int = 0) -> Ambiguity:
+    """Return the ambiguity whose answers are values of one option, each after its label."""
+    return Ambiguity(reason, tuple(Answer(label, {key: v}) for label, v in labelled), row=row)
+
+
 def _typed(key: str, value: Any, table: str) -> str:
     option = f"--{key.replace('_', '-')}"
     if value is True:

@@ -7,7 +7,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.basics.matrices import constant_columns, dense
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
@@ -89,11 +89,6 @@ def _missing_rows(variable: Variable, block: Any, wanted: Any) -> Indices:
         )
     missing: Indices = suspects[rows[np.isnan(values)]]
     return missing
-
-
-def has_constant_column(a: Any) -> bool:
-    """Return whether a matrix has a column of one nonzero number."""
-    return len(constant_columns(a)) > 0
 
 
 def polynomial(name: str, predictor: Array, choice: Choice) -> tuple[Any, list[str]]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
-from descent_lab.core.files.predictors import is_timestamp
 from descent_lab.core.files.screening import Screening, Status, leaving_out
 from descent_lab.core.files.table_format import NONE, row_list
 from descent_lab.core.files.workspace import Variable, excerpt, unique
@@ -34,10 +32,6 @@ def variables_of(table: Screening) -> list[Variable]:
         variable = _variable(name, column, table)
         if header or variable.kind != "empty":
             named[name] = replace(variable, places=(place,), is_note=place - 1 in grid.beside)
-    for one, other in pairwise(list(named.values())):
-        if is_timestamp(one, other) or is_timestamp(other, one):
-            named[one.name] = replace(one, partner=other.name)
-            named[other.name] = replace(other, partner=one.name)
     columns = list(named.values())
     if columns and not any(grid.headers) and all(v.usable and not v.is_note for v in columns):
         values = np.array([column.values[:, 0] for column in columns]).T
@@ -88,12 +82,8 @@ def _text_variable(name: str, column: Column, words: Indices) -> Variable:
     sample = [column.text_at(at) for at in words[:_SAMPLED]]
     kind = "date" if 2 * len(list(filter(DATE_OR_TIME.fullmatch, sample))) > len(sample) else "text"
     variable = Variable(name, (len(column.values), 1), kind, text=excerpt(", ".join(sample[:9])))
-    measurements = [found for text in sample if (found := _MEASUREMENT.fullmatch(text))]
-    if (
-        kind == "text"
-        and len(measurements) == len(sample)
-        and len({m[1] for m in measurements}) == 1
-    ):
+    units = {found and found[1] for found in map(_MEASUREMENT.fullmatch, sample)}
+    if kind == "text" and len(units) == 1 and None not in units:
         fault = tr(
             "{name} holds “{cell}”, which is not a number. Keep units in the header, "
             "and check the decimal mark.",

@@ -25,10 +25,7 @@ def damage_reported() -> Iterator[None]:
     """Report a failure to parse as damage to the file.
 
     Each library meets a damaged file with errors of its own. Wrap only the call that parses, so
-    that a bug in the code around it is not blamed on the user's data:
-
-        with damage_reported():
-            values = loadmat(path)
+    that a bug in the code around it is not blamed on the user's data.
     """
     try:
         yield

@@ -9,6 +9,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import predictors
 from descent_lab.core.files.ambiguity import Ambiguity
@@ -17,7 +18,6 @@ from descent_lab.core.files.blocks import (
     as_real,
     complete_rows,
     generated_b,
-    has_constant_column,
     polynomial,
     side_by_side,
 )
@@ -150,7 +150,7 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
     if b is None:
         b = generated_b(a)
         notices.append(tr("b is generated, not measured: A times a random x, plus 10 % noise."))
-    has_intercept = has_constant_column(a)
+    has_intercept = len(constant_columns(a)) > 0
     target_name = choice.target if targets else "generated b"  # not words
     shown_target = target_name if targets else tr("generated b")
     model = _statement(shown_target, terms, bool(choice.intercept), has_intercept)
@@ -204,9 +204,10 @@ def _as_predictors(
             raise InputError(variable.fault)
         elif variable.cells:
             order = format_for(variable.table, workspace.formats).dates
-            others = [v for v in workspace.members(variable.table) if v not in chosen]
-            stamps = [variable, *(v for v in others if v.label == variable.partner)]
-            parts.append(predictors.elapsed(stamps, order))
+            rest = [v for v in workspace.members(variable.table) if v not in chosen]
+            parts.append(
+                predictors.elapsed(predictors.timestamp(variable, [variable, *rest]), order)
+            )
         else:
             parts.append(variable)
     return parts, baselines
@@ -227,7 +228,8 @@ def _wants_intercept(parts: list[Variable], targets: list[Variable], blocks: lis
     is_named_a = is_table_a or [part.label for part in parts] == ["A"]
     is_literal = any(part.is_literal and part.name != part.table for part in parts)
     are_columns = all(block.shape[1] == 1 for block in blocks)
-    return are_columns and not (is_named_a or is_literal or any(map(has_constant_column, blocks)))
+    constants = (len(constant_columns(block)) for block in blocks)
+    return are_columns and not (is_named_a or is_literal or any(constants))
 
 
 def _statement(target: str, terms: list[str], is_added: bool, has_constant: bool) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
-from descent_lab.core.files.ambiguity import Ambiguity, Answer
+from descent_lab.core.files.ambiguity import Ambiguity, either
 from descent_lab.core.files.cells import PADDING, Column, number_text
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.table_format import CLOCK_ORDERS, DATE_ORDERS
@@ -114,35 +115,35 @@ def has_two_values(variable: Variable) -> bool:
         return False
 
 
-def is_timestamp(date: Variable, time: Variable) -> bool:
-    """Return whether one column holds days, and another the time of each day."""
-    is_pair = date.kind == time.kind == "date" and ":" not in date.text and _CLOCK.match(time.text)
-    return bool(is_pair) and (roles.is_unnamed(time) or roles.is_time(time))
+def timestamp(variable: Variable, table: list[Variable]) -> list[Variable]:
+    """Return a column, and then its other half if it is a Date or a Time beside one."""
+    for date, time in permutations([v for v in table if v.kind == "date" and v.cells], 2):
+        is_pair = ":" not in date.text and _CLOCK.match(time.text) and variable in (date, time)
+        is_named = roles.is_unnamed(time) or roles.is_time(time)
+        if is_pair and is_named and abs(date.places[0] - time.places[0]) == 1:
+            return [variable, time if variable is date else date]
+    return [variable]
 
 
 def elapsed(stamps: list[Variable], order: str | None) -> Variable:
     """Return dates, times or their sum as the time since the earliest, in a unit that it names."""
-    seconds, ambiguities = np.zeros(stamps[0].rows), list[Ambiguity]()
-    for stamp in stamps:
-        cells = stamp.cells
-        assert cells
+    seconds, doubts = np.zeros(stamps[0].rows), list[Ambiguity]()
+    for name, cells in ((stamp.name, stamp.cells) for stamp in stamps if stamp.cells):
         texts, rows = _distinct_words(cells)
-        if not _CLOCK.fullmatch(cells.text_at(int(np.argmax(cells.has_word)))):
-            own = _date_seconds(stamp.name, texts, order, ambiguities)[rows]
-        else:
+        if _CLOCK.fullmatch(texts[rows[0]]):
             own = np.array(list(map(_clock_seconds, texts)))[rows]
-            if len(stamps) == 1:
-                own = _as_logged(own, stamp.name, texts, rows, order, ambiguities)
-        numbers, faults = cells.values[~np.isnan(cells.values)], rows[np.isnan(own)]
-        for cell in [*map(number_text, numbers[:1]), *(texts[at] for at in faults[:1])]:
-            raise InputError(
-                tr(
-                    "“{cell}” in {name} is not a date or a time like the others. "
-                    "Leave its row out.",
-                    cell=excerpt(cell),
-                    name=stamp.name,
-                )
+            own = own if stamps[1:] else _logged(own, name, [texts[r] for r in rows], order, doubts)
+        else:
+            own = _date_seconds(name, texts, order, doubts)[rows]
+        is_fault = ~np.isnan(cells.values)
+        is_fault[cells.has_word] = np.isnan(own)
+        for at in np.flatnonzero(is_fault)[:1]:
+            reason = tr(
+                "“{cell}” in {name} is not a date or a time like the others. Leave its row out.",
+                cell=excerpt(cells.text_at(at)),
+                name=name,
             )
+            raise InputError(reason)
         seconds[cells.has_word] += own
         seconds[~cells.has_word] = np.nan
     first = int(np.argmax(seconds == np.fmin.reduce(seconds)))
@@ -156,7 +157,7 @@ def elapsed(stamps: list[Variable], order: str | None) -> Variable:
         units, unit = "seconds", 1
     name = f"{stamps[0].name} ({units} since {' '.join(start)})"  # an unknown's: never translated
     timed = _with_numbers(stamps[0], name, (seconds - seconds[first]) / unit)
-    return replace(timed, ambiguities=tuple(ambiguities))
+    return replace(timed, ambiguities=tuple(doubts))
 
 
 def _clock_seconds(text: str) -> float:
@@ -168,17 +169,11 @@ def _clock_seconds(text: str) -> float:
     return hours * _HOUR + minutes * 60 + seconds
 
 
-def _as_logged(
-    seconds: Array,
-    name: str,
-    texts: list[str],
-    rows: Indices,
-    order: str | None,
-    doubts: list[Ambiguity],
+def _logged(
+    seconds: Array, name: str, texts: list[str], order: str | None, doubts: list[Ambiguity]
 ) -> Array:
     """Return times as a log means them: 5:30 may be minutes and seconds, and clocks turn over."""
-    is_short = np.array([bool(_SHORT.fullmatch(text)) for text in texts])[rows]
-    first, last = texts[rows[0]], texts[rows[-1]]
+    is_short, last = np.array([bool(_SHORT.fullmatch(text)) for text in texts]), texts[-1]
     as_minutes = np.where(is_short, seconds / 60, seconds)
     if not is_short.all():  # 55:00 before 1:00:00, or 9:00 before 9:00:30
         are_minutes = abs(np.diff(as_minutes)).sum() < abs(np.diff(seconds)).sum()
@@ -186,21 +181,16 @@ def _as_logged(
         are_minutes = order == CLOCK_ORDERS[1]
     else:
         are_minutes = re.search(r"(?i)\bm+:s|\bmin", name) or re.search("[.,]", last)
-        if not are_minutes and (seconds.max() > _DAY or first.startswith("0:")):
+        if not are_minutes and (seconds.max() > _DAY or texts[0].startswith("0:")):
             reason = tr("In {name}, “{cell}” could be hours or minutes.", name=name, cell=last)
             labels = tr("Hours and minutes"), tr("Minutes and seconds")
-            doubts.append(_about_order(reason, labels, CLOCK_ORDERS))
+            doubts.append(either(reason, "dates", *zip(labels, CLOCK_ORDERS, strict=True)))
     seconds, period = (as_minutes, _HOUR) if are_minutes else (seconds, _DAY)
     steps = np.diff(unwrapped := np.unwrap(seconds, period=period))
     runs_on = seconds.max() < period and steps.size and (steps >= 0).all()
     # One that rests each night holds times of day.
     is_log = runs_on and (steps.sum() < period or steps.max() <= 2 * np.median(steps))
     return unwrapped if is_log else seconds
-
-
-def _about_order(reason: str, labels: tuple[str, str], orders: tuple[str, str]) -> Ambiguity:
-    answers = (Answer(label, {"dates": order}) for label, order in zip(labels, orders, strict=True))
-    return Ambiguity(reason, tuple(answers))
 
 
 def _date_seconds(name: str, texts: list[str], order: str | None, doubts: list[Ambiguity]) -> Any:
@@ -210,13 +200,11 @@ def _date_seconds(name: str, texts: list[str], order: str | None, doubts: list[A
     dates = [] if order in DATE_ORDERS else list(filter(None, map(_DAY_AND_MONTH.match, texts)))
     is_month_first = order == DATE_ORDERS[1] or any(int(date[3]) > 12 for date in dates)
     if dates and not (is_month_first or any(int(d[1]) > 12 or d[2] == "." for d in dates)):
+        cell, labels = dates[-1][0], (tr("The day is first"), tr("The month is first"))
         reason = tr(
-            "In {name}, “{cell}” could have the day first or the month.",
-            name=name,
-            cell=dates[-1][0],
+            "In {name}, “{cell}” could have the day first or the month.", name=name, cell=cell
         )
-        labels = tr("The day is first"), tr("The month is first")
-        doubts.append(_about_order(reason, labels, DATE_ORDERS))
+        doubts.append(either(reason, "dates", *zip(labels, DATE_ORDERS, strict=True)))
 
     def year_first(date: re.Match[str]) -> str:
         day, month = (date[3], date[1]) if is_month_first else (date[1], date[3])

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -25,20 +26,19 @@ from descent_lab.core.files.formats.text_table import read_grid
 from descent_lab.core.files.grid import Grid, TableNames
 from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count
 from descent_lab.core.files.table_format import Formats, TableFormat
-from descent_lab.core.files.text import encoding_of
 from descent_lab.core.files.workspace import Variable, Workspace, excerpt
 
 Read = Callable[[Path, TableNames, Progress], Iterable[Grid | Variable]]
-_SNIFFED_CHARACTERS = 4096
+_SNIFFED_CHARACTERS, _SAMPLED_BYTES = 4096, 100_000
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "gb18030"),
+)
+"""A few words of header are too little to tell more encodings apart."""
 
 
 class Reader(NamedTuple):
-    """A reader pairs a format's signature with the function that reads it.
-
-    A new format needs a module in `formats/` and a line in `READERS`:
-
-        Reader(rb"\\x93NUMPY", _arrays(read_npy), (".npy",))
-    """
+    """A format's signature, with the function that reads it."""
 
     signature: bytes
     """A regular expression that the start of the file matches."""
@@ -71,7 +71,7 @@ def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Conte
     size = path.stat().st_size
     check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)
     name, given = tables.take(path.name)
-    given = replace(given, encoding=given.encoding or encoding_of(path))
+    given = replace(given, encoding=given.encoding or _encoding_of(path))
     with path.open(encoding=given.encoding, errors="backslashreplace") as text:
         contents = _read_text(text, size, name, given, progress)
     has_numbers = any(isinstance(item, Variable) or item.has_numbers for item in contents)
@@ -83,6 +83,27 @@ def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Conte
             )
         )
     return contents
+
+
+def _encoding_of(path: Path) -> str:
+    """Return the likeliest encoding of a text file."""
+    import chardet
+
+    with path.open("rb") as file:
+        blocks = iter(partial(file.read, _SAMPLED_BYTES), b"")
+        sample = next((b for b in blocks if b"\0" in b or not b.isascii()), b"") + next(blocks, b"")
+    if b"\0" not in sample:  # ASCII reads alike in all of them, and would drown the other words
+        words = sample.replace(b",", b" ").split()
+        sample = b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
+    found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise InputError(
+            tr(
+                "This is not a MAT file, a text table or another format that Descent Lab reads. "
+                "Save the data as .mat or .csv."
+            )
+        )
+    return "utf-8" if found == "ascii" else found.lower()
 
 
 def _read_text(

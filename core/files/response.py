@@ -4,14 +4,15 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import fitting
-from descent_lab.core.files.workspace import Variable
+from descent_lab.core.files.workspace import Variable, names_of
 
 TARGET_NAMES = ("b", "y", "Y")
 _JUDGED, _JITTER = 200, 0.2
+_ERROR_BARS = {3: [(1, {2: 1})], 4: [(2, {1: 0, 3: 2}), (1, {2: 0, 3: 1}), (1, {2: 1, 3: 1})]}
+"""For each width, the usual places of y, and of each uncertainty with what it belongs to."""
 
 
 def response_among(columns: list[Variable], rightmost: Variable) -> Variable | Ambiguity:
@@ -31,19 +32,25 @@ def response_among(columns: list[Variable], rightmost: Variable) -> Variable | A
         )
         return Ambiguity(reason, (as_it_lies,))
     if 1 < len(responses) < len(columns):
-        names = listed([response.name for response in responses])
-        reason = tr("{names} are all named like a response.", names=names)
+        reason = tr("{names} are all named like a response.", names=names_of(responses))
         return Ambiguity(reason, tuple(against_the_rest(each, responses) for each in responses))
     if len(columns) > 2 and roles.is_uncertainty(last, columns):
         errors = [column for column in columns if roles.is_uncertainty(column, columns)]
         measured = responses or [v for v in columns[1:] if v not in errors] or [columns[-2]]
         reason = tr("{name}, the last column, is named like an uncertainty.", name=last.name)
         return Ambiguity(reason, (against_the_rest(measured[-1], errors), as_it_lies))
-    if not responses and last.label not in TARGET_NAMES:
-        if measured := _beside_error_bars(columns):
+    if not responses and last.label not in TARGET_NAMES and columns[-2].usable:
+        heads = [v.values[:_JUDGED].real.ravel().astype(float) for v in columns[-4:] if v.usable]
+        heads = [head[np.isfinite(head)] for head in heads]
+        if (
+            len(columns) == len(heads)
+            and roles.is_unnamed(last)
+            and (at := _beside_error_bars(heads))
+        ):
             reason = tr("{name}, the last column, is as small as an uncertainty.", name=last.name)
-            return Ambiguity(reason, (fitting(columns[:1], measured.name), as_it_lies))
-        if signs := _signs_of_a_predictor(columns):
+            return Ambiguity(reason, (fitting(columns[:1], columns[at].name), as_it_lies))
+        is_named = roles.is_time(last) or (roles.is_predictor(last) and len(columns) == 2)
+        if signs := _signs_of_a_predictor(heads, is_named):
             reason = tr("{name}, the last column, runs like a predictor.", name=last.name)
             answers = (*(fitting([last], v.name) for v in columns[-2::-1][:3]), as_it_lies)
             return columns[0] if signs == len(columns) == 2 else Ambiguity(reason, answers)
@@ -63,38 +70,20 @@ def response_among(columns: list[Variable], rightmost: Variable) -> Variable | A
     return Ambiguity(reason, answers)
 
 
-def _head(column: Variable) -> Array:
-    values = (
-        np.real(column.values[:_JUDGED]).ravel().astype(float) if column.usable else np.empty(0)
-    )
-    return values[np.isfinite(values)]
+def _beside_error_bars(columns: list[Array]) -> int:
+    """Return the place of y, or 0, if the columns may be x, y and their small uncertainties."""
+    for y, pairs in _ERROR_BARS.get(len(columns), ()) if min(map(len, columns)) > 3 else ():
+        bars = ((columns[error], abs(columns[of])) for error, of in pairs.items())
+        if all(bar.min() > 0 and 5 * bar.mean() < size.mean() for bar, size in bars):
+            return y
+    return 0
 
 
-def _beside_error_bars(columns: list[Variable]) -> Variable | None:
-    """Return y if columns with no names may be x, y and their uncertainties, in a usual order."""
-    if len(columns) not in (3, 4) or not all(map(roles.is_unnamed, columns)):
-        return None
-    heads = list(map(_head, columns))
-
-    def is_error(at: int, of: int) -> bool:
-        error, values = heads[at], heads[of]
-        is_positive = min(len(error), len(values)) > 3 and error.min() > 0
-        return bool(is_positive and 5 * error.mean() < abs(values).mean())
-
-    if len(columns) == 4 and is_error(1, 0) and is_error(3, 2):
-        return columns[2]
-    are_errors = all(is_error(at, 1) for at in range(2, len(columns)))
-    return columns[1] if are_errors or (columns[3:] and is_error(2, 0) and is_error(3, 1)) else None
-
-
-def _signs_of_a_predictor(columns: list[Variable]) -> int:
+def _signs_of_a_predictor(columns: list[Array], is_named: bool) -> int:
     """Count the signs that the last column was set and not measured: its name, and even steps."""
-    last, values = columns[-1], _head(columns[-1])
-    is_named = roles.is_time(last) or (roles.is_predictor(last) and len(columns) == 2)
-    if len(values) < 4 or not columns[-2].usable or roles.steps_evenly(_head(columns[-2]), _JITTER):
+    last, (*others, own) = columns[-1], map(roles.unevenness, columns)
+    if not is_named:
+        return int(len(last) > 5 and not own and all(others))
+    if len(last) < 4 or own > others[-1]:
         return 0
-    if is_named:
-        is_even = roles.steps_evenly(values, _JITTER)
-        return 2 if is_even else int(values[0] == 0 and (np.diff(values) > 0).all())
-    is_alone = not any(roles.steps_evenly(_head(v)) for v in columns[:-1][:_JUDGED])
-    return int(len(values) > 5 and roles.steps_evenly(values) and is_alone)
+    return 2 if own < _JITTER else int(last[0] == 0 and (np.diff(last) > 0).all())

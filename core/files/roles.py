@@ -112,10 +112,11 @@ def counts_the_rows(column: Variable) -> bool:
     return is_started and bool((np.diff(values.ravel().astype(complex)) == 1).all())
 
 
-def steps_evenly(values: Array, slack: float = 1e-9) -> bool:
-    """Return whether three or more values go up or down in steps that differ by at most a share."""
-    steps = np.diff(values)
-    return len(steps) > 1 and bool(np.ptp(steps) < slack * abs(steps[0]))
+def unevenness(values: Array) -> float:
+    """Return how far most steps between some values are from the usual one, as a share of it."""
+    if len(values) < 3 or not (usual := np.median(steps := np.diff(values))):
+        return np.inf
+    return round(float(np.quantile(abs(steps / usual - 1), 0.8)), 9)
 
 
 def is_index(column: Variable) -> bool:

@@ -4,26 +4,19 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.notation import listed
+from descent_lab.core.basics.language import tr
 from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, fitting
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
+from descent_lab.core.files.predictors import timestamp
 from descent_lab.core.files.response import TARGET_NAMES, response_among
-from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.core.files.workspace import Variable, Workspace, names_of
 
 _FIRM_NAMES = (("A", "b"), ("X", "y"))
 """Pairs that are meant even if their shapes don't fit, which is then the fault to report."""
 _USUAL_NAMES = (*_FIRM_NAMES, ("A", "B"), ("A", "y"), ("X", "Y"), ("x", "y"), ("x", "Y"))
 _MAX_ANSWERS, _MAX_COLUMNS_OFFERED = 4, 20
-_PASSED_OVER = {
-    "notes": tr_lazy("Left out, as notes beside the table: {names}."),
-    "errors": tr_lazy("Left out, as uncertainties: {names}."),
-    "indices": tr_lazy("Left out, as row numbers or identifiers: {names}."),
-    "dates": tr_lazy("Left out, as dates or times: {names}. To fit against time, choose it for A."),
-    "words": tr_lazy("Left out, for not holding numbers: {names}."),
-}
 
 Model = tuple[list[Variable], str]
 """The variables that make A, and the name of b."""
@@ -260,46 +253,42 @@ class Selection:
         whole = self._workspace.variables.get(table)
         if whole and len(whole.column_places) > MAX_TABLE_COLUMNS:
             raise self._no_target([whole])
-        everything, notices = self._members(table), []
+        everything = self._members(table)
         members = [v for v in everything if not (besides and besides.name == v.name)]
-        passed_over = {"notes": [v for v in members if v.is_note and v.kind != "empty"]}
+        notes = [v for v in members if v.is_note and v.kind != "empty"]
         members = [v for v in members if not v.is_note]
         columns = [v for v in members if v.usable]
         dates = [v for v in members if v.kind == "date" and v.cells]
         fewest = 1 if besides else 2
-        spare = len(columns) + len(dates[:1]) + len(self._categories) - fewest
-        if columns and all(map(roles.is_unnamed, columns)):
-            if spare > 0 and columns[0].places == (1,) and roles.counts_the_rows(columns[0]):
-                notices.append(
-                    tr(
-                        "{name} counts the rows. Leave it out if it is an index.",
-                        name=columns[0].name,
-                    )
-                )
-        elif spare > 0:
-            errors = [v for v in columns if roles.is_uncertainty_of(v, everything)][:spare]
-            indices = list(filter(roles.is_index, columns))[: spare - len(errors)]
-            columns = [v for v in columns if v not in errors and v not in indices]
-            passed_over |= {"errors": errors, "indices": indices}
+        spare = max(len(columns) + len(dates[:1]) + len(self._categories) - fewest, 0)
+        named = [] if all(map(roles.is_unnamed, columns)) else columns
+        errors = [v for v in named if roles.is_uncertainty_of(v, everything)][:spare]
+        indices = list(filter(roles.is_index, named))[: spare - len(errors)]
+        columns = [v for v in columns if v not in errors and v not in indices]
+        first = [v for v in columns[:1] if spare and not named and v.places == (1,)]
         if len(columns) == fewest - 1 and len(everything) > 1:
             columns = [*(v for v in members if v.name in self._categories and v.cells), *columns]
         if len(columns) == fewest - 1 and len(self._tables) == 1:
             columns = [*dates[:1], *columns]
-        used = {*self._categories, *(name for v in columns for name in (v.label, v.partner))}
-        passed_over["dates"] = [v for v in dates if not used & {v.name, v.label}]
-        passed_over["words"] = [
-            v for v in members if not (v.usable or v in dates or v.name in used)
-        ]
-        for kind, variables in passed_over.items():
-            if names := listed([v.name for v in variables]):
-                notices.append(tr(_PASSED_OVER[kind].template, names=names))
-        if explain:
-            if fault := next(
-                (v.fault for v in members if v.fault and v.name not in self._categories), ""
-            ):
-                rest = [*columns, besides] if besides else columns
-                raise self._ask(fault, *([fitting(rest[:-1], rest[-1].name)] if rest[1:] else []))
-            self.notices += notices
+        if not explain:
+            return columns
+        used = {*columns, *(timestamp(columns[0], dates) if columns else ())}
+        others = [v for v in members if not (v.usable or v.name in self._categories or v in used)]
+        if fault := next((v.fault for v in others if v.fault), ""):
+            rest = [*columns, besides] if besides else columns
+            raise self._ask(fault, *([fitting(rest[:-1], rest[-1].name)] if rest[1:] else []))
+        times, words = [v for v in others if v in dates], [v for v in others if v not in dates]
+        counter = names_of(filter(roles.counts_the_rows, first))
+        notices = (
+            notes and tr("Left out, as notes beside the table: {names}.", names=names_of(notes)),
+            counter and tr("{name} counts the rows. Leave it out if it is an index.", name=counter),
+            errors and tr("Left out, as uncertainties: {names}.", names=names_of(errors)),
+            indices
+            and tr("Left out, as row numbers or identifiers: {names}.", names=names_of(indices)),
+            times and tr("Dates or times that you could put in A: {names}.", names=names_of(times)),
+            words and tr("Left out, for not holding numbers: {names}.", names=names_of(words)),
+        )
+        self.notices += [notice for notice in notices if isinstance(notice, str) and notice]
         return columns
 
     def _others(self, taken: list[Variable]) -> list[Variable]:
@@ -317,7 +306,7 @@ class Selection:
     def _no_target(self, matrix: list[Variable]) -> Ambiguous:
         reason = tr(
             "There is no b to go with {names}. Open its file together with this one.",
-            names=listed([variable.name for variable in matrix]),
+            names=names_of(matrix),
         )
         return self._ask(reason, fitting(matrix, GENERATED))
 

@@ -208,15 +208,11 @@ def _read_field(key: str, value: Any) -> Any:
     if key in ("sheet", "encoding"):
         return text
     mark = "" if text == NONE else MARKS.get(text, text.replace("\\t", "\t"))
-    is_allowed = {
-        "separator": (len(mark) == 1 and mark not in '"\r\n\0') or mark == COMMA_AND_SPACE,
-        "decimal": mark in (".", ","),
-        "thousands": mark in ("", ".", ",", "'", SPACES),
-        "dates": mark in CHOICES["dates"],
-    }
-    if key not in is_allowed:
+    if key not in CHOICES:
         raise InputError(tr("A table's format has no “{key}”.", key=key))
-    if not is_allowed[key]:
+    is_any_character = key == "separator" and len(mark) == 1 and mark not in '"\r\n\0'
+    usual = ["" if choice == NONE else MARKS.get(choice, choice) for choice in CHOICES[key]]
+    if not (mark in usual or is_any_character or (key, mark) == ("thousands", "'")):
         choices = ", ".join(CHOICES[key])
         raise InputError(
             tr("“{value}” won't do for {key}. Try {choices}.", value=text, key=key, choices=choices)

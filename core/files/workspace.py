@@ -10,6 +10,7 @@ import numpy as np
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.cells import Column
 from descent_lab.core.files.table_format import Formats
@@ -52,8 +53,6 @@ class Variable:
     """Whether it was typed in brackets, and so is to be taken as it is written."""
     is_note: bool = False
     """Whether it stands beside its table, as settings do, and so is used only if it is named."""
-    partner: str = ""
-    """For a column of dates, the header of its times of day, and the other way round."""
 
     @property
     def usable(self) -> bool:
@@ -107,12 +106,7 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """A workspace holds all that A and b can be chosen from.
-
-    Arrays and data frames that were never in a file make one too:
-
-        Workspace.of(unpack_all({"A": a, "b": b}))
-    """
+    """All that A and b can be chosen from, read from files or unpacked from Python's arrays."""
 
     variables: dict[str, Variable]
     tables: Mapping[str, "Screening"] = field(default_factory=dict)
@@ -165,7 +159,7 @@ class Workspace:
         owner, _, digits = name.rpartition(":")
         if digits.isdecimal() and len(digits) < 10:
             whole, place = self.variables.get(owner), int(digits)
-            if whole and whole.usable and not (whole.table and whole.table != owner):
+            if whole and whole.usable and whole.table in ("", owner):
                 places = whole.places or range(1, whole.shape[1] + 1)
                 found = [whole.column(place)] if place in places else []
             else:
@@ -212,6 +206,11 @@ class Workspace:
         if len(ordered) > _LISTED:
             lines.append("  " + tr("… and {number:,} more", number=len(ordered) - _LISTED))
         return "\n".join(lines)
+
+
+def names_of(variables: Iterable[Variable]) -> str:
+    """Return the names of some variables as a list in a sentence."""
+    return listed([variable.name for variable in variables])
 
 
 def name_after(file: str) -> str:

@@ -16,9 +16,9 @@ import numpy as np
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.files.ambiguity import Ambiguity, Answer
+from descent_lab.core.files.ambiguity import Ambiguity, either
 from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_value, is_word, read_number
-from descent_lab.core.files.roles import are_units, steps_evenly
+from descent_lab.core.files.roles import are_units, unevenness
 from descent_lab.core.files.table_format import COMMA_AND_SPACE, NONE, SPACES, TableFormat
 from descent_lab.core.files.workspace import excerpt
 
@@ -42,7 +42,7 @@ def split(line: str, separator: str) -> list[str]:
 
 
 class Guess:
-    """A guess fills in what a format leaves open, and notes what it could not be sure of."""
+    """What a format leaves open, the doubts about it, and the columns as a `Grid` lists them."""
 
     def __init__(self, lines: Sequence[str], given: TableFormat) -> None:
         self._lines, self.ambiguities, self.notices = lines, list[Ambiguity](), list[str]()
@@ -63,7 +63,6 @@ class Guess:
             if not header and not given.rows and self._is_header_of_numbers(body):
                 header = top
         self.names = (self._names(header) or self._cells(header)) if header else []
-        """One for each column, empty where it has none."""
         self.names += [""] * (max([self._width - 1, *self.beside]) + 1 - len(self.names))
         columns = [[cells[j] for cells in body.values()] for j in self.numeric]
         decimal = given.decimal or _OTHER_MARK.get(given.thousands or "") or self._decimal(columns)
@@ -95,21 +94,18 @@ class Guess:
         widths = Counter(len(cells) for cells in block.values() for _ in filter(is_number, cells))
         self._width = max(widths, key=lambda width: (widths[width], width), default=1)
         self.beside = self._notes_beside(main, block)
-        """The places of the columns that hold settings or results, and not the table."""
         full = [cells for cells in block.values() if len(cells) == self._width]
         columns = {j: c for j, c in enumerate(zip(*full, strict=True)) if j not in self.beside}
         self.measured = [j for j, c in columns.items() if 2 * sum(map(is_value, c)) >= len(c)]
-        """The places of the columns that are mostly numbers, dates or times."""
         self.numeric = [j for j in self.measured if any(map(is_number, columns[j]))]
 
         def fits(row: int) -> bool:
-            cells = rows[row]
-            held = {j for j, cell in enumerate(cells) if is_value(cell)}
-            if row not in main:
-                return held == {*self.measured} and all(is_number(cells[j]) for j in self.numeric)
-            return all(is_number(cells[j]) or cells[j] in MISSING for j in self.numeric) and all(
-                j in held or cells[j] in MISSING for j in self.measured
+            cells, gaps = rows[row], MISSING if row in main else ()
+            is_wider = row not in main and sum(map(is_value, cells)) > len(self.measured)
+            tests = (
+                (is_number if j in self.numeric else is_value, cells[j]) for j in self.measured
             )
+            return not is_wider and all(holds(cell) or cell in gaps for holds, cell in tests)
 
         wide = [row for run in runs for row in run if len(rows[row]) >= self._width]
         self._start = next((row for row in main if len(rows[row]) == self._width), len(self._lines))
@@ -190,9 +186,8 @@ class Guess:
                 names=len(self._cells(row)),
                 values=self._width,
             )
-            title = Answer(tr("It is a title"), {"header": NONE})
-            names = Answer(tr("It names the first columns"), {"header": row})
-            self.ambiguities.append(Ambiguity(reason, (title, names)))
+            answers = (tr("It is a title"), NONE), (tr("It names the first columns"), row)
+            self.ambiguities.append(either(reason, "header", *answers))
 
     def _names(self, row: int) -> list[str]:
         """Return a row as a name for each column, or nothing if it does not match them."""
@@ -239,10 +234,8 @@ class Guess:
                 row=top,
                 text=excerpt(self._lines[top - 1]),
             )
-            names = Answer(tr("It holds the names"), {"header": top})
-            self.ambiguities.append(
-                Ambiguity(reason, (Answer(tr("It is data"), {"header": NONE}), names))
-            )
+            answers = (tr("It is data"), NONE), (tr("It holds the names"), top)
+            self.ambiguities.append(either(reason, "header", *answers))
         return signs == 2
 
     def _decimal(self, columns: list[list[str]]) -> str:
@@ -273,11 +266,9 @@ class Guess:
             large=readings[other],
             small=readings[mark],
         )
-        answers = (
-            Answer(tr("It is {number}", number=readings[each]), {"decimal": _MARK_NAMES[each]})
-            for each in (likelier, _OTHER_MARK[likelier])
-        )
-        self.ambiguities.append(Ambiguity(reason, tuple(answers)))
+        marks = likelier, _OTHER_MARK[likelier]
+        answers = ((tr("It is {number}", number=readings[m]), _MARK_NAMES[m]) for m in marks)
+        self.ambiguities.append(either(reason, "decimal", *answers))
         return likelier
 
 
@@ -286,26 +277,19 @@ def _runs(rows: Rows) -> list[Rows]:
     runs, last = list[Rows](), list[str]()
     for row, cells in rows.items():
         is_after_gap, is_as_wide = row - 1 not in rows, len(cells) == len(last)
+        facing = compress(cells, map(is_number, last))
         if any(map(is_number, cells)):
             if not last or (is_after_gap and not is_as_wide):
                 runs.append({})
             runs[-1][row] = last = cells
-        elif (
-            is_after_gap
-            or not is_as_wide
-            or any(map(is_word, compress(cells, map(is_number, last))))
-        ):
+        elif is_after_gap or not is_as_wide or any(map(is_word, facing)):
             last = []
     return runs
 
 
 def _block(run: Rows) -> Rows:
     """Return the rows that are no setting, which is a label with one value. One row is no block."""
-    block = {
-        row: cells
-        for row, cells in run.items()
-        if sum(map(is_value, cells)) > 1 or not any(map(is_word, cells))
-    }
+    block = {r: c for r, c in run.items() if sum(map(is_value, c)) > 1 or not any(map(is_word, c))}
     return block if len(block) > 1 else {}
 
 
@@ -318,7 +302,7 @@ def _signs_of_labels(columns: list[list[str]], has_corner: bool) -> int:
     is_year = (values >= 1800) & (values <= 2100) & (values == values.round())
     are_years = is_year[0].all() and len(set(top)) == len(top) > 1 and not is_year.all(0).any()
     counts = [column[0] for column in columns] == list(map(str, range(len(top))))
-    if not (counts or are_years or steps_evenly(top)):
+    if not (counts or are_years or not unevenness(top)):
         return 0
     is_whole = np.array([[bool(_WHOLE.fullmatch(cell)) for cell in c] for c in columns]).T
     low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
@@ -328,7 +312,7 @@ def _signs_of_labels(columns: list[list[str]], has_corner: bool) -> int:
         return 2
     # A sampled function may well start at 0, 1, 2, but then one of its columns runs on.
     is_typed = (is_whole[1:].any(0) & ~is_whole[1:].all(0)).any()
-    if any(map(steps_evenly, values.T)) and (is_typed or not is_unlike.any() or not counts):
+    if not all(map(unevenness, values.T)) and (is_typed or not is_unlike.any() or not counts):
         return 0
     is_sorted = (values[1:] >= values[:-1]).all(0).any()
     if counts and is_unlike.all() and len(top) > 2 and not is_sorted:
