@@ -81,11 +81,20 @@ def _keep_defaults_scaled(document: Table, folder: Path) -> None:
                 run.setdefault(key, SCALED)
 
 
+def _keep_hours_first(document: Table, folder: Path) -> None:
+    """Spell out that 5:30 is hours and minutes, which is now asked where it could be otherwise."""
+    problem = document.get("problem")
+    formats = problem.get("formats") if isinstance(problem, dict) else None
+    for form in formats if isinstance(formats, list) else ():
+        if isinstance(form, dict):
+            form.setdefault("dates", "hours-first")
+
+
 _STEPS: dict[int, tuple[Callable[[Table, Path], None], ...]] = {
     1: (
         _mark_the_data,
         _name_the_example,
     ),
-    2: (_keep_defaults_scaled,),
+    2: (_keep_defaults_scaled, _keep_hours_first),
 }
 """The steps that lead from each format to the next."""

@@ -112,11 +112,11 @@ def counts_the_rows(column: Variable) -> bool:
     return is_started and bool((np.diff(values.ravel().astype(complex)) == 1).all())
 
 
-def unevenness(values: Array) -> float:
-    """Return how far most steps between some values are from the usual one, as a share of it."""
+def unevenness(values: Array, share: float = 1) -> float:
+    """Return the relative distance from the usual step within which a share of the steps lie."""
     if len(values) < 3 or not (usual := np.median(steps := np.diff(values))):
         return np.inf
-    return round(float(np.quantile(abs(steps / usual - 1), 0.8)), 9)
+    return round(float(np.quantile(abs(steps / usual - 1), share)), 9)
 
 
 def is_index(column: Variable) -> bool:

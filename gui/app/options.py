@@ -49,7 +49,7 @@ _FORMAT_OPTIONS = {
     "header": ("ROW", tr_lazy("the row with the columns' names, or none")),
     "rows": ("FIRST-LAST", tr_lazy("the rows to use, such as 5-40 or 5-")),
     "missing": ("TEXT,…", tr_lazy("what else stands for a missing value, or none")),
-    "dates": ("ORDER", tr_lazy("day-first or month-first")),
+    "dates": ("ORDER", tr_lazy("day-first or month-first; for 5:30, hours-first or minutes-first")),
     "leave_out": ("ROW,…", tr_lazy("repeatable; rows to leave out, such as 7,10-12")),
     "keep": ("ROW,…", tr_lazy("repeatable; rows that are data, whatever they look like")),
 }

@@ -133,6 +133,17 @@ def test_format_1_keeps_its_numbers(run, tmp_path, case):
     assert list(storage.load(new).source.build(quietly).fit.data.b) == b
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_elapsed_hours_keep_their_numbers(tmp_path, version):
+    (tmp_path / "log.csv").write_text("Time,v\n0:00,1\n12:00,2\n36:00,5\n")
+    layout = '[[problem.formats]]\ntable = "log"\nseparator = "comma"\nheader = 1\nrows = "2-"\n'
+    (old := tmp_path / "old.toml").write_text(
+        f'format = {version}\n[problem]\nkind = "data"\nfiles = [{{path = "log.csv"}}]\n'
+        f'matrix = ["Time"]\ntarget = "v"\n{layout * (version - 1)}'
+    )
+    assert list(storage.load(old).source.build(quietly).observations.predictor) == [0, 12, 36]
+
+
 def test_a_format_follows_a_file_that_is_renamed_or_changed(run, tmp_path):
     (data := tmp_path / "first.txt").write_text("1,2\n2,5\n3,99\n4,9\n")
     before = run(data, "--leave-out", 3, "--export", saved := tmp_path / "a.toml", "--json")
