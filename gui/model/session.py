@@ -164,8 +164,7 @@ class Session(QObject):
         if experiment == self.experiment:
             return
         if _worded_as(experiment, self.experiment) == self.experiment:
-            self._push(gesture, Moment(self._reword(experiment), self.document))
-            self._show_words()
+            self._reword(experiment, partial(self._push, gesture))
             return
         self.experiment = experiment
         self._is_new = gesture is None or gesture is not self._last_gesture
@@ -279,27 +278,26 @@ class Session(QObject):
 
         is_here = document is self.document and not self.is_pending
         if is_here and _edited(_worded_as(experiment, self.experiment)) == _edited(self.experiment):
-            self._reword(experiment)
-            self._place, self._heading_for, self._last_gesture = place, place, None
-            self._show_words()
+            self._heading_for = place
+            self._reword(experiment, arrive)
         else:
             self._begin(history[place], arrive, None)
             self._heading_for, self._is_new = place, False
 
-    def _reword(self, words: Experiment) -> Experiment:
+    def _reword(self, words: Experiment, record: Callable[[Moment], None]) -> None:
         """Give these words to what is shown and to all that waits to take its place."""
         self._history[self._place] = Moment(self.snapshot(), self.document)
-        shown = _worded_as(self.view_state.result.experiment, words)
+        before = self.view_state.result.experiment
+        shown = _worded_as(before, words)
         self.experiment = _worded_as(self.experiment, words) if self.is_ahead else shown
         self.view_state.result = _described_by(self.view_state.result, shown)
         if self._pending and self._pending.document is self.document:
             self._pending = Moment(_worded_as(self._pending.experiment, words), self.document)
         if self.draft and self.draft.document is self.document:
             self.draft = self.draft._replace(experiment=_worded_as(self.draft.experiment, words))
-        return shown
-
-    def _show_words(self) -> None:
-        self.view_state.changed.emit()
+        record(Moment(shown, self.document))
+        if (shown.title, shown.notes) != (before.title, before.notes):  # no view shows the others
+            self.view_state.changed.emit()
         self.reworded.emit(Moment(self.snapshot(), self.document))
 
     def _show_progress(self, result: Result) -> None:
