@@ -50,7 +50,7 @@ def refuse_undefined_start(data: Observations | None, start: Array) -> None:
             message = tr(
                 "At this start the model has no value in {row}. Choose another start, or leave "
                 "the row out.",
-                row=_row(point, data),
+                row=_row(int(point), data),
             )
             raise InputError(message)
 

@@ -95,3 +95,10 @@ def test_the_contours_are_over_two_chosen_parameters(user, card):
     user.click(plot, plot.shown.rect.center().toTuple())
     after = user.view_state.result.setup.start
     assert (after == before).tolist() == [True, False, False]
+
+
+def test_a_model_added_to_unix_time_counts_from_its_first_value(user):
+    user.open(Data(pasted=as_table(t=1.7e9 + 60 * T, volts=Y)), rules={"steps": 20})
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    user.tab("Fit")
+    assert estimates(user) == pytest.approx({"a": 5, "c": 1, "k": 0.005}, rel=0.02)
