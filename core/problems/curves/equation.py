@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import LETTER, WORD, column_like
 from descent_lab.core.formula.parser import Expression, parse_side
@@ -95,10 +96,17 @@ def _with_left(formula: str, left: str, text: str, columns: Collection[str]) -> 
         return Equation(formula)
     *tokens, _ = tokenise(left, columns)
     named = {token.text for token in tokens if token.kind is Kind.NAME}
-    if len(named) != 1 or not all(column_like(n, columns) or len(n) == 1 for n in named):
+    if len(named) != 1:
         reason = tr("The left side must be one column, or a function of one such as log(y).")
         raise FormulaError(reason, text, 0, len(left))
     (name,) = named
+    if len(name) > 1 and not column_like(name, columns):
+        reason = tr(
+            "“{typed}” is not a column. The data has {columns}.",
+            typed=name[:40],
+            columns=listed(list(columns)),
+        )
+        raise FormulaError(reason, text, 0, len(left))
     if len(tokens) == 1:
         return Equation(formula, column_like(name, columns))
     return Equation(formula, column_like(name, columns), left.strip(), parse_side(left, [name]))

@@ -119,7 +119,7 @@ class TypedModel(DataModifier):
             raise InputError(
                 tr("Logistic regression needs a model that is linear in its unknowns.")
             )
-        refuse_distant_origin(model, data, progress)
+        refuse_distant_origin(self.model, model, data, progress)
         if standardise:
             data = data.with_notice(_NOT_STANDARDISED)
         return CurveFitting(model, data, progress)

@@ -72,8 +72,11 @@ def counted_from(origin: float, name: str) -> str:
     return f"({name} - {str(origin).removesuffix('.0')})"
 
 
-def refuse_distant_origin(model: Model, data: Observations, progress: Progress) -> None:
-    """Refuse a·exp(−kt) where t is so far from 0 that it fits only once it is counted afresh."""
+def refuse_distant_origin(text: str, model: Model, data: Observations, progress: Progress) -> None:
+    """Refuse a·exp(−kt) where t is so far from 0 that it fits only once it is counted afresh.
+
+    `text` is the whole model as typed, whose left side the advice keeps.
+    """
     inputs = np.asarray(data.a)
     for place, name in enumerate(model.columns):
         if not (_has_rate(model, name) and (origin := distant_origin(inputs[:, place]))):
@@ -86,7 +89,8 @@ def refuse_distant_origin(model: Model, data: Observations, progress: Progress) 
             message = tr(
                 "{name} is too far from 0 for this model. Subtract its first value: {model}",
                 name=name,
-                model=_with_origin(model, name, origin),
+                model=text[: len(model.text) - len(model.text.lstrip())]
+                + _with_origin(model, name, origin),
             )
             raise InputError(message)
 

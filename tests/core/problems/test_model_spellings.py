@@ -187,7 +187,7 @@ def test_a_slit_has_its_limit_at_zero(model):
         ("a*scipy.special.jv(x)", "“jv” is not known"),
         ("a*pow(x)", "takes two arguments"),
         ("probit(y) = a*x", "“probit” is not known"),
-        ("log_y = a*x", "left side must be one column"),
+        ("log_y = a*x", "“log_y” is not a column. The data has x and y"),
         ("a*(x > b)", "write heaviside"),
         ("Vmax.x/(K + x)", "write \\* to multiply"),
         ("y ~ x", "give each term one"),
@@ -204,7 +204,7 @@ def test_a_start_outside_the_domain_names_its_row(tmp_path):
         dl.run(tmp_path / "data.csv", model="a*sqrt(b - x)", start="a=1,b=7")
 
 
-@pytest.mark.parametrize("model", ["exponential", "a*e^(-kt) + c", "a*2^(-t/h) + c"])
+@pytest.mark.parametrize("model", ["exponential", "a*e^(-kt) + c", "2y = 2a*2^(-t/h) + 2c"])
 def test_unix_time_is_refused_with_a_model_that_fits(model):
     columns = {"t": 1.7e9 + 240 * X, "y": DECAY}
     with pytest.raises(InputError, match=r"Subtract.*\(t - 1700000060\)") as caught:
