@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import pytest
 from support import outside
@@ -14,6 +15,9 @@ REAL_CASES = 23
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # English on any system, here and in the programs that the tests start.
 os.environ["LANGUAGE"] = "en"
+# What the tests read from those programs is UTF-8, whatever Windows' code page.
+os.environ["PYTHONIOENCODING"] = "utf-8"
+os.environ.pop("DESCENT_LAB_LESSONS", None)
 # The tests share the cores among processes, so BLAS's own threads would only compete with them.
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ.setdefault(variable, "1")
@@ -39,6 +43,27 @@ def pytest_configure(config):
         import PySide6.QtWidgets  # noqa: F401
     except ImportError:
         raise pytest.UsageError(str(NO_LIBRARIES)) from None
+    if sys.platform != "linux" and not hasattr(config, "workerinput"):
+        config.add_cleanup(restorer_of_file_dialog())
+
+
+def restorer_of_file_dialog():
+    """Qt's file dialog keeps its history in the registry or a plist, which can't be redirected."""
+    from PySide6.QtCore import QSettings
+
+    settings = QSettings(QSettings.Scope.UserScope, "QtProject")
+    settings.setFallbacksEnabled(False)
+    settings.beginGroup("FileDialog")
+    before = {key: settings.value(key) for key in settings.allKeys()}
+
+    def restore():
+        settings.sync()
+        settings.remove("")
+        for key, value in before.items():
+            settings.setValue(key, value)
+        settings.sync()
+
+    return restore
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -48,6 +73,7 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for kind in ("CONFIG", "DATA", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(folder))
+        patch.setenv("DESCENT_LAB_HOME", str(folder / "Descent Lab"))
         yield folder
 
 

@@ -1,14 +1,15 @@
-"""This module writes a file so that it is either whole or untouched."""
+"""Writing a file so that it is either whole or untouched."""
 
 import os
 import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import gettempdir
+from typing import TypeVar
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
@@ -16,6 +17,11 @@ from descent_lab.core.basics.language import tr
 _PREFIX, _LOCK = ".descent-lab-", ".descent-lab-lock"
 _UNLOCKED_SECONDS = 60
 """How long a scratch folder is spared while it has no lock, since it may just have been made."""
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.0)
+"""Seconds between tries at a file that another program holds."""
+_HELD = (5, 32, 33)
+"""Windows' errors for such a file: access denied, a sharing violation and a lock violation."""
+_Value = TypeVar("_Value")
 
 
 @contextmanager
@@ -27,15 +33,35 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch_folder(target.parent) as folder:
             draft = folder / target.name
             yield draft
-            with draft.open("r+b") as file:
+            with _once_free(lambda: draft.open("r+b"), path) as file:
                 os.fsync(file.fileno())
             if target.is_file():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            _once_free(lambda: draft.replace(target), path)
     except OSError as error:
         raise InputError(
             tr("Could not write {path}: {reason}.", path=path, reason=error.strerror or error)
         ) from error
+
+
+def _once_free(act: Callable[[], _Value], path: Path) -> _Value:
+    """Act on a file, waiting out an indexer or a virus scanner, but not a reader such as Word."""
+    for pause in _PAUSES:
+        try:
+            return act()
+        except PermissionError as error:
+            # `open` goes through the C library, which drops Windows' own number.
+            code = getattr(error, "winerror", 0)
+            if code is not None and code not in _HELD:
+                raise
+        time.sleep(pause)
+    raise InputError(
+        tr(
+            "Could not write {path}: it is open in another program, such as Word, Excel or a PDF "
+            "reader. Close it there, and try again.",
+            path=path,
+        )
+    )
 
 
 def check_replaceable(path: Path, inputs: Iterable[Path] = ()) -> None:

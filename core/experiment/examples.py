@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
-from descent_lab.core.experiment import storage
+from descent_lab.core.experiment import included, opening, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.user_runs import allowing_code
 from descent_lab.core.problems.linear.data_file import SHIPPED
@@ -56,8 +56,11 @@ OTHERS = (
     "plateau",
     "hills",
 )
-EXAMPLES = LESSONS + OTHERS
+_SHIPPED_NAMES = LESSONS + OTHERS
+EXAMPLES = (*included.FILES, *_SHIPPED_NAMES)
 FIRST = "course"
+COURSE = tr_lazy("Your course")
+"""The heading of a lecturer's own files."""
 
 
 def example_path(name: str) -> Path:
@@ -70,11 +73,14 @@ def example_path(name: str) -> Path:
                 names=", ".join(EXAMPLES),
             )
         )
-    return SHIPPED / f"{name}{storage.SUFFIX}"
+    return included.FILES.get(name) or SHIPPED / f"{name}{storage.SUFFIX}"
 
 
 def example(name: str) -> Experiment:
-    """Return the example of this name. Any code that it names is the app's own, and may run."""
+    """Return the example of this name. Code that it names may run if it is the app's own."""
+    if name in included.FILES:
+        experiment = opening.from_files([example_path(name)])
+        return replace(experiment, title=included.words(name)[0], example=name)
     return allowing_code(replace(storage.load(example_path(name)), example=name))
 
 
@@ -85,9 +91,11 @@ def titles() -> dict[str, str]:
 
 @cache
 def _english_titles() -> dict[str, str]:
-    return {name: storage.read_document(example_path(name))["title"] for name in EXAMPLES}
+    ours = {name: storage.read_document(example_path(name))["title"] for name in _SHIPPED_NAMES}
+    return {name: included.words(name)[0] for name in included.FILES} | ours
 
 
 def shipped_notes() -> set[str]:
     """Return the notes of all the examples, which are not the user's own words."""
-    return {example(name).notes for name in EXAMPLES}
+    ours = {example(name).notes for name in _SHIPPED_NAMES}
+    return ours | {included.words(name)[1] for name in included.FILES}

@@ -8,7 +8,7 @@ from unicodedata import combining, east_asian_width
 from descent_lab.core.analysis.notices import facts_of, notices
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
-from descent_lab.core.basics.printable import printable, printable_line
+from descent_lab.core.basics.printable import encodable, printable, printable_line
 from descent_lab.core.reporting.departures import remarks_on, updates_table
 from descent_lab.core.reporting.fit_statistics import fit_figures, statistics_of
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
@@ -28,13 +28,13 @@ def cautions(result: Result) -> list[str]:
     return [printable(with_plain_numbers(sentence)) for sentence in said]
 
 
-def plain_text(result: Result) -> str:
+def plain_text(result: Result, encoding: str = "utf-8") -> str:
     """Write the problem, how each run ended and, where it is short, x*."""
     problem, reference = result.setup.problem, result.setup.reference
     facts = (with_plain_numbers(str(fact)) for fact in facts_of(result.setup))
     parts = [
         printable_line(" · ".join([result.experiment.shown_title, *facts])),
-        _aligned(results_table(result)),
+        _aligned(results_table(result), encoding),
     ]
     statistics = statistics_of(result.setup)
     if problem.observations:
@@ -44,14 +44,15 @@ def plain_text(result: Result) -> str:
         columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}
         if statistics:
             columns[tr("Standard error")] = statistics.standard_errors
-        parts.append(_aligned(Table(list(columns), list(zip(*columns.values(), strict=True)))))
+        rows = list(zip(*columns.values(), strict=True))
+        parts.append(_aligned(Table(list(columns), rows), encoding))
     if figures := result.setup.fitted and fit_figures(result.setup.fitted):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:
         if (updates := updates_table(result, entry)) and not result.agreements[entry.index].match:
             heading = tr("The two updates where {run} departs:", run=entry.label)
-            parts.append(f"{printable_line(heading)}\n{_aligned(_shortened(updates))}")
-    return "\n\n".join(parts)
+            parts.append(f"{printable_line(heading)}\n{_aligned(_shortened(updates), encoding)}")
+    return encodable("\n\n".join(parts), encoding)
 
 
 def _shortened(table: Table) -> Table:
@@ -61,12 +62,12 @@ def _shortened(table: Table) -> Table:
     return Table(table.headers, rows)
 
 
-def _aligned(table: Table) -> str:
+def _aligned(table: Table, encoding: str) -> str:
     rows = [
         table.headers,
         *([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows),
     ]
-    rows = [[printable_line(cell) for cell in row] for row in rows]
+    rows = [[encodable(printable_line(cell), encoding) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(_padded, row, widths)).rstrip() for row in rows)
 

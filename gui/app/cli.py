@@ -1,17 +1,19 @@
-"""This module is the `descent-lab` command."""
+"""The `descent-lab` command."""
 
 import argparse
 import atexit
+import codecs
 import gc
 import io
 import json
 import os
+import stat
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import speaking
-from descent_lab.core.basics.printable import printable
+from descent_lab.core.basics.printable import encodable, output_encoding, printable
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.user_runs import solver_files
 from descent_lab.core.reporting.plain_text import cautions, plain_text
@@ -28,25 +30,45 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding=_encoding_for(stream), errors="replace")
     # A solver file may end by plotting, and a second toolkit off the main thread would crash.
     os.environ.setdefault("MPLBACKEND", "agg")
     with speaking(options.language_among(arguments)):
         return _perform(arguments)
 
 
+def _encoding_for(stream: io.TextIOWrapper) -> str:
+    """Return UTF-8, unless the user has named an encoding or a pipe's reader expects another."""
+    if named := os.environ.get("PYTHONIOENCODING", "").partition(":")[0]:
+        return named
+    if sys.platform == "win32":
+        from ctypes import windll
+
+        with suppress(OSError, LookupError):
+            if stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
+                # PowerShell, `more` and `findstr` read in the console's code page.
+                page = windll.kernel32.GetConsoleOutputCP() or windll.kernel32.GetACP()
+                return codecs.lookup(f"cp{page}").name
+    return "utf-8"
+
+
+def _say(text: str) -> None:
+    print(encodable(printable(text), output_encoding(sys.stderr)), file=sys.stderr)
+
+
 def _perform(arguments: list[str]) -> int:
     try:
         if arguments[:1] == ["run"]:
             given = options.parse(arguments[1:], headless=True)
+            encoding = output_encoding(sys.stdout)
             with redirect_stdout(sys.stderr):  # the user's own solver may print
-                output = _run(given)
+                output = _run(given, encoding)
             print(output, flush=True)
             return 0
         return _open_window(options.parse(arguments, headless=False))
     except (InputError, MemoryError) as error:
         reason = error if isinstance(error, InputError) else NO_MEMORY
-        print(printable(f"descent-lab: {reason}"), file=sys.stderr)
+        _say(f"descent-lab: {reason}")
         return 2
     except BrokenPipeError:  # a reader such as `head` has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would flush
@@ -73,11 +95,11 @@ def _finished(result: results.Result, progress: Progress) -> results.Result:
         results.cancel(result)
         for entry in stuck:
             if outcome := entry.trace.outcome:
-                print(printable(f"{entry.label}: {outcome.message}"), file=sys.stderr)
+                _say(f"{entry.label}: {outcome.message}")
         raise
 
 
-def _run(given: argparse.Namespace) -> str:
+def _run(given: argparse.Namespace, encoding: str) -> str:
     """Perform the experiment, write its exports, and return what is to be printed."""
     experiment = options.experiment_from(given)
     if not solver_files(experiment.runs):  # the user's code may leave a file for the exit to close
@@ -89,5 +111,7 @@ def _run(given: argparse.Namespace) -> str:
         result = _finished(result, progress)
         outputs.write(result, progress)
     for caution in cautions(result):
-        print(caution, file=sys.stderr)
-    return json.dumps(summary(result), allow_nan=False) if given.json else plain_text(result)
+        _say(caution)
+    if given.json:
+        return json.dumps(summary(result), allow_nan=False)
+    return plain_text(result, encoding)

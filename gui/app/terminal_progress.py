@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from descent_lab.core.basics.printable import printable_line
+from descent_lab.core.basics.printable import encodable, output_encoding, printable_line
 from descent_lab.core.basics.progress import Progress
 
 QUIET_SECONDS = 2.0
@@ -39,7 +39,7 @@ def terminal_progress() -> Iterator[Progress]:
             if activity:
                 line = f"{activity}…" if fraction is None else f"{activity}… {fraction:.0%}"
                 print(
-                    wipe + printable_line(line),
+                    wipe + encodable(printable_line(line), output_encoding(stream)),
                     end="" if is_terminal else "\n",
                     file=stream,
                     flush=True,

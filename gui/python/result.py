@@ -2,7 +2,8 @@
 
 import base64
 import html
-from dataclasses import dataclass, field
+import sys
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import current_language, speaking
+from descent_lab.core.basics.printable import encodable, output_encoding
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
@@ -45,11 +47,15 @@ class RunRecord:
     outcome: str
     """The name of the rule that held, or "stationary", "diverged" or "failed"."""
     steps: int
-    message: str = field(repr=False)
-    remarks: list[str] = field(repr=False)
-    settings: dict[str, Any] = field(repr=False)
-    _summary: dict[str, Any] = field(repr=False)
-    _trace: Trace = field(repr=False)
+    message: str
+    remarks: list[str]
+    settings: dict[str, Any]
+    _summary: dict[str, Any]
+    _trace: Trace
+
+    def __repr__(self) -> str:
+        shown = (f"{key}={getattr(self, key)!r}" for key in ("solver", "label", "outcome", "steps"))
+        return encodable(f"RunRecord({', '.join(shown)})", output_encoding(sys.stdout))
 
     @cached_property
     def iterates(self) -> Array:
@@ -122,7 +128,9 @@ class Result:
 
     def __repr__(self) -> str:
         with speaking(self._language):
-            return "\n\n".join([plain_text(self.recorded), *cautions(self.recorded)])
+            encoding = output_encoding(sys.stdout)
+            parts = [plain_text(self.recorded, encoding), *cautions(self.recorded)]
+            return encodable("\n\n".join(parts), encoding)
 
     def _repr_html_(self) -> str:
         with speaking(self._language):

@@ -92,6 +92,7 @@ class ProblemSection(Section):
         name = self.experiment.example if self.experiment.example in titles else ""
         headings = {chapter.lessons[0]: str(chapter.title) for chapter in examples.CHAPTERS}
         headings[examples.OTHERS[0]] = tr("More examples")
+        headings.setdefault(examples.EXAMPLES[0], str(examples.COURSE))
         self.examples.offer(titles if name else {name: title} | titles, name, headings)
         self.objective.present(str(problem.objective_text))
         say(self.facts, "  ·  ".join(map(str, facts_of(self.setup))))

@@ -57,3 +57,35 @@ def test_an_old_draft_from_the_first_release_is_removed(tmp_path):
     os.utime(left, (0, 0))
     write(tmp_path / "a")
     assert not left.exists()
+
+
+def held(monkeypatch, times):
+    """Refuse to replace a file so many times, as Windows does while another program has it open."""
+    refusals, replace = iter(range(times)), os.replace
+
+    def refusing(*paths):
+        if next(refusals, None) is None:
+            return replace(*paths)
+        error = PermissionError(13, "Access is denied")
+        error.winerror = 5
+        raise error
+
+    monkeypatch.setattr(os, "replace", refusing)
+
+
+def test_a_virus_scanner_is_waited_out(tmp_path, monkeypatch):
+    write(path := tmp_path / "a.csv", "old")
+    held(monkeypatch, 3)
+    write(path)
+    assert path.read_text() == "new"
+
+
+def test_a_file_that_stays_open_elsewhere_is_kept_and_the_user_is_told(tmp_path, monkeypatch):
+    write(path := tmp_path / "lab.docx", "old")
+    if sys.platform != "win32":
+        held(monkeypatch, 1000)
+    with path.open() as reader:
+        with pytest.raises(InputError, match=r"lab\.docx: it is open in .*Word.*Close it"):
+            write(path)
+        assert reader.read() == "old"
+    assert list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,111 @@
+"""A Windows 10 under Wine, with stand-ins for what Wine lacks."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+USER = "李 明"
+"""A name with a space and Chinese in it, which is then in every path."""
+PATIENCE = 600
+"""Seconds, after which a step is taken to have hung."""
+
+OVERRIDES = "mscms=n;ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
+"""Take the stand-ins, and start nothing that would wait for a click or write to Linux's menus."""
+FONTS = ("dejavu", "liberation", "wqy")
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def bridge_gaps(runtime):
+    """Keep the tests' `shutil` from CopyFile2, which Wine lacks."""
+    line = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"
+    (runtime / "Lib" / "site-packages" / "wine.pth").write_text(line)
+
+
+@dataclass(frozen=True)
+class Wine:
+    prefix: Path
+
+    @property
+    def home(self):
+        return self.prefix / "drive_c" / "users" / USER
+
+    def environment(self, **more):
+        # Windows is to see none of this machine's settings, such as its language or folders.
+        kept = {name: os.environ[name] for name in ("PATH", "DISPLAY", "CI") if name in os.environ}
+        return kept | {
+            "HOME": str(self.prefix.parent),
+            "USER": USER,
+            "LANG": "C.UTF-8",
+            "WINEPREFIX": str(self.prefix),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": OVERRIDES,
+            **more,
+        }
+
+    def start(self, *command, cwd=None, **variables):
+        """Start a program. Python needs pipes for its streams, as Wine can't lend it others."""
+        return subprocess.Popen(
+            ["wine", *map(str, command)],
+            cwd=cwd or self.prefix.parent,
+            env=self.environment(**variables),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+
+    def run(self, *command, status=0, encoding="utf-8", **options):
+        """Run a program to its end, and return its output."""
+        with self.start(*command, **options) as process:
+            try:
+                output = process.communicate(timeout=PATIENCE)[0].decode(encoding, "replace")
+            finally:
+                process.kill()
+        assert status in (None, process.returncode), f"{command}: {process.returncode}\n{output}"
+        return output
+
+    def set(self, key, name, value, kind="REG_SZ"):
+        named = ("/v", name) if name else ("/ve",)
+        self.run("reg", "add", key, *named, "/t", kind, "/d", value, "/f")
+
+    def query(self, key):
+        """Return what a key of the registry holds, with all below it, or "" if there is none."""
+        (path := self.prefix.parent / "key.reg").unlink(missing_ok=True)
+        self.run("reg", "export", key, windows_path(path), "/y", status=None)
+        return path.read_text("utf-16") if path.exists() else ""
+
+    def _unpiped(self, *command, check=True):
+        """Wine's services inherit their starter's streams, and would hold a pipe open."""
+        silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        subprocess.run(command, env=self.environment(), timeout=PATIENCE, check=check, **silent)
+
+    def boot(self):
+        self._unpiped("wineserver", "--persistent")
+        self._unpiped("wine", "wineboot")
+
+    def shut_down(self):
+        """End every program of this prefix."""
+        self._unpiped("wineserver", "--kill", check=False)
+        self._unpiped("wineserver", "--wait")
+
+    def create(self, ucrtbase):
+        """Make the prefix. Wine's own `ucrtbase.dll` lacks `crealf`, which NumPy calls."""
+        self.prefix.mkdir()
+        self.boot()
+        self._unpiped("wine", "winecfg", "/v", "win10")
+        self.shut_down()
+        windows = self.prefix / "drive_c" / "windows"
+        (windows / "system32" / "ucrtbase.dll").unlink()
+        shutil.copyfile(ucrtbase, windows / "system32" / "ucrtbase.dll")
+        for name in ("icuuc", "mscms", "bcryptprimitives"):
+            (library := windows / "system32" / f"{name}.dll").unlink(missing_ok=True)
+            compiler = ["x86_64-w64-mingw32-gcc", "-shared", f"-D{name}", HERE / "stand_ins.c"]
+            subprocess.run([*compiler, "-o", library], check=True)
+        for family in FONTS:
+            for font in Path("/usr/share/fonts/truetype", family).glob("*.tt[fc]"):
+                shutil.copy(font, windows / "Fonts")
