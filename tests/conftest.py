@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from importlib.util import find_spec
 
 import pytest
 from support import outside
@@ -82,4 +83,6 @@ def real_case(request):
     """Return other people's files, the options to open them with, and the answers to expect."""
     cases = json.loads(outside("files/expected.json").read_text("utf-8"))
     assert len(cases) == REAL_CASES
+    if "timetable" in cases[request.param]["files"][0] and not find_spec("matio"):
+        pytest.skip("mat-io has no wheel for this system")
     return cases[request.param]

@@ -199,7 +199,13 @@ def test_no_display_gets_one_sentence():
 
 @on_linux
 def test_missing_libraries_get_one_sentence():
-    ended = process("", before="sys.modules['PySide6.QtWidgets'] = None")
+    before = """
+class Lacking:
+    def find_spec(name, *_):
+        if name == "PySide6.QtGui":
+            raise ImportError("libEGL.so.1: cannot open shared object file")
+sys.meta_path.insert(0, Lacking)"""
+    ended = process("", before)
     assert (ended.returncode, ended.stderr.count("\n"), "apt install" in ended.stderr) == (
         2,
         1,
@@ -207,11 +213,10 @@ def test_missing_libraries_get_one_sentence():
     )
 
 
-@on_linux
 def test_the_window_opens_and_exits_cleanly_in_mid_run(tmp_path):
     before = f"""
 import os
-os.environ.update(QT_QPA_PLATFORM="offscreen", XDG_DATA_HOME={str(tmp_path)!r})
+os.environ.update(QT_QPA_PLATFORM="offscreen", DESCENT_LAB_HOME={str(tmp_path)!r})
 from PySide6.QtCore import QTimer
 from descent_lab.gui.app.window import Window
 Window.showEvent = lambda window, _: window.view_state.changed.connect(
@@ -220,7 +225,7 @@ Window.showEvent = lambda window, _: window.view_state.changed.connect(
     ended = process("--solver adam --stop steps=9000000", before)
     assert ended.returncode == 0
     assert [line for line in ended.stderr.splitlines() if "This plugin" not in line] == []
-    assert "adam" in (tmp_path / "Descent Lab" / "current.toml").read_text("utf-8")
+    assert "adam" in (tmp_path / "current.toml").read_text("utf-8")
 
 
 @on_linux
