@@ -1,5 +1,7 @@
 """Files that other people made, against answers that were computed elsewhere."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from scipy.sparse import issparse
@@ -36,6 +38,8 @@ def test_solution(load, real_case):
     ["ash219", "biscuits", "carsmall", "fixture_sparse_v73", "fixture_tables_v73", "servo"],
 )
 def test_every_answer_that_is_offered_works(load, name):
+    if "tables" in name and not find_spec("matio"):
+        pytest.skip("mat-io has no wheel for this system")
     path = outside(f"files/{name}.mat")
     with pytest.raises(Ambiguous) as question:
         load(path)
