@@ -17,8 +17,8 @@ from descent_lab.core.files.workspace import Variable, excerpt, unique
 _NINES = (999, 9999, 99999, 999999, 9999.9)
 _STAND_INS = (*_NINES, *(-n for n in _NINES), -99, -99.9, -99.99, -999.9, -999.25, -999.99, -32768)
 """Numbers that instruments and surveys write where a value is missing."""
-_OVERLOAD = 1e30
-"""From here up lie the codes for a reading out of range, such as 9.9E37."""
+_OVERLOADS = 9e8, 1e30
+"""Where the codes for a reading out of range begin, and where 9.9E37 and its like do."""
 _MEASUREMENT = re.compile(r"[<>~≈]?\s*[-+]?\d[\d.,]*(?: ?± ?[\d.,]+)? ?(\D{0,8})")
 _SAMPLED = 200
 
@@ -29,6 +29,8 @@ def variables_of(table: Screening) -> list[Variable]:
     named: dict[str, Variable] = {}
     for place, (header, column) in enumerate(zip(grid.headers, grid.columns, strict=False), 1):
         name = unique(" ".join(header.replace(",", " ").split()) or f"{grid.name}:{place}", named)
+        if "0:00" in "".join(column.shapes[:9]) and {*grid.columns[place].shapes} & {"AM", "PM"}:
+            column = replace(column, texts=column.texts + grid.columns[place].texts)  # 9:00 PM
         variable = _variable(name, column, table)
         if header or variable.kind != "empty":
             named[name] = replace(variable, places=(place,), is_note=place - 1 in grid.beside)
@@ -113,12 +115,13 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
 def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]:
     """Yield an ambiguity if an extreme value is Inf, or a code such as -999 far from the others."""
     sample = values[:: len(values) // _SAMPLED + 1]
-    others = sample[(abs(sample) < _OVERLOAD) & ~np.isin(sample, _STAND_INS)]
     for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
-        is_huge = abs(extreme) >= _OVERLOAD and others.size and abs(others).max() < _OVERLOAD / 1e10
-        is_far = len(others) > 2 and extreme in _STAND_INS
-        is_far = is_far and abs(others - extreme).min() > 2 * np.ptp(others)
-        if not (np.isinf(extreme) or ((is_huge or is_far) and table.grid.format.missing != ())):
+        limit = np.clip(abs(extreme) / 2, *_OVERLOADS)
+        others = sample[(abs(sample) < limit) & ~np.isin(sample, _STAND_INS)]
+        is_huge = len(others) > 1 and abs(extreme) > limit > 1e6 * abs(others).max() > 0
+        is_far = len(others) > 2 and abs(others - extreme).min() > 2 * np.ptp(others)
+        is_code = is_huge or (is_far and extreme in _STAND_INS)
+        if not (np.isinf(extreme) or (is_code and table.grid.format.missing != ())):
             continue
         rows = table.grid.first_row + table.rows[values == extreme]
         row = int(rows[0])
@@ -132,7 +135,7 @@ def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]
             number=number_text(extreme),
             name=name,
         )
-        codes = np.unique(values[abs(values) >= _OVERLOAD])[:9] if is_huge else [extreme]
+        codes = np.unique(values[abs(values) >= limit])[:9] if is_huge else [extreme]
         keeping = Answer(tr("It is a measurement"), {"missing": NONE})
         answers = keeping, _as_missing(table, *map(number_text, codes))
         yield Ambiguity(reason, answers[::-1] if is_huge else answers, row=row)

@@ -116,11 +116,10 @@ def has_two_values(variable: Variable) -> bool:
 
 
 def timestamp(variable: Variable, table: list[Variable]) -> list[Variable]:
-    """Return a column, and then its other half if it is a Date or a Time beside one."""
+    """Return a column, and then its other half if the table has both a Date and a Time."""
     for date, time in permutations([v for v in table if v.kind == "date" and v.cells], 2):
-        is_pair = ":" not in date.text and _CLOCK.match(time.text) and variable in (date, time)
-        is_named = roles.is_unnamed(time) or roles.is_time(time)
-        if is_pair and is_named and abs(date.places[0] - time.places[0]) == 1:
+        is_pair = variable in (date, time) and not re.search(r"[1-9]\d?:|:\d?[1-9]", date.text)
+        if is_pair and _CLOCK.match(time.text) and (roles.is_unnamed(time) or roles.is_time(time)):
             return [variable, time if variable is date else date]
     return [variable]
 
@@ -147,7 +146,8 @@ def elapsed(stamps: list[Variable], order: str | None) -> Variable:
         seconds[cells.has_word] += own
         seconds[~cells.has_word] = np.nan
     first = int(np.argmax(seconds == np.fmin.reduce(seconds)))
-    start = sorted((v.cells.text_at(first) for v in stamps if v.cells), key=lambda t: ":" in t)
+    halves = sorted((v.cells.text_at(first) for v in stamps if v.cells), key=lambda t: ":" in t[:6])
+    start = " ".join(halves).replace(" 00:00:00 ", " ")
     span = np.fmax.reduce(seconds) - seconds[first]
     if span >= 2 * _DAY or not (seconds % _DAY > 0).any():
         units, unit = "days", _DAY
@@ -155,7 +155,7 @@ def elapsed(stamps: list[Variable], order: str | None) -> Variable:
         units, unit = "hours", _HOUR
     else:
         units, unit = "seconds", 1
-    name = f"{stamps[0].name} ({units} since {' '.join(start)})"  # an unknown's: never translated
+    name = f"{stamps[0].name} ({units} since {start})"  # it names an unknown: never translated
     timed = _with_numbers(stamps[0], name, (seconds - seconds[first]) / unit)
     return replace(timed, ambiguities=tuple(doubts))
 

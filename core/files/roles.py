@@ -32,14 +32,14 @@ _RESPONSE = re.compile(
 )
 _PREDICTOR = re.compile(r"(.* )?[xX]_?[iᵢ]?\d*|.*\([xX]_?i?\d*\)")
 _TIME = re.compile(
-    r"(?i:(elapsed|local)?[ _]?(time(stamp)?|(uhr)?zeit|temps|heure|tiempo|hora))([ _/]\w{1,4})?"
-    r"|(t|时[间刻])([_/]\w{1,3})?"
+    r"(?i:(elapsed|local)?[ _]?(time(stamp| of day)?|clock|(uhr)?zeit|temps|heure|hora))"
+    r"([ _/]\w{1,4})?|(t|时[间刻])([_/]\w{1,3})?"
 )
 _SYMBOL = (
     r"[pnuµμmckMG]?([smglLVAKNWJTΩ]|Hz|Pa|mol|M|eV|bar|rad)"
-    r"|[hCF%‰℃1-]|° ?[CF]?|dB\w*|min|rpm|pp[mb]|[毫微千厘]?[秒米克伏安度]"
+    r"|[hCF%‰℃1-]|° ?[CF]?|dB\w*|[a-z]{2,5}|[毫微千厘]?[秒米克伏安度]"
     r"|(?i:(milli|micro|nano|kilo)?(sec(ond)?|minute|h(ou)?r|day|volt|amp(ere)?|ohm|watt|gram"
-    r"|met(er|re)|newton|count|deg(ree)?)s?( ?[cf])?|celsius|kelvin|psi|cps|a\.?u\.?|arb.*|units?)"
+    r"|met(er|re)|newton|count|deg(ree)?)s?( ?[cf])?|celsius|kelvin|a\.?u\.?|arb.*|units?)"
 )
 _UNIT = re.compile(rf"[(\[（].*[)\]）]|(({_SYMBOL})(\^?-?[\d²³])?([/·* ]|$)){{1,4}}")
 _SURELY_A_NAME = re.compile(rf"[xyXY]|{_TIME.pattern}|\w+ ?[(\[].+")

@@ -164,7 +164,7 @@ def _parse(block: str, guess: Guess) -> Any:
     form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
     # The fast parser splits at a single byte, and knows only ASCII's spaces.
     if len(separator.encode()) > 1:
-        block, separator = block.replace(separator, "\t"), "\t"
+        block, separator = block.replace(",\t", ", ").replace(separator, "\t"), "\t"
     for blank in "\0\u3000\xa0" if separator == SPACES else "\0":
         block = block.replace(blank, " ")
     if guess.shows_thousands and form.thousands in (",", "."):

@@ -26,6 +26,7 @@ HEADERS = {
     "names": [["Time", "Signal"]],
     "units": [["Time", "Signal"], ["s", "mV"]],
     "units in words": [["Time", "Signal"], ["Second", "Volt"], []],
+    "rare units": [["Time", "Signal"], ["ticks", "lbf"]],
     "a group": [["Run 1", "Run 1"], ["Time", "Signal"], ["(s)", "(a.u.)"]],
     "a statistic": [["Time", "Signal"], ["sec", "Deg C"], ["", "Avg"]],
     "settings with the units": [["Time", "Signal", "Start", "Step"], ["s", "V", -0.001, 0.0001]],
@@ -127,12 +128,20 @@ def test_a_long_table_below_is_no_note(load, write, label):
 
 def test_decimal_commas_between_commas_and_spaces(load, write):
     check(load(write("t, v\n" + text_of(SAMPLES, ";").replace(";", ", "))))
+    check(load(write(text_of(SAMPLES, ";").replace(";", ",\t"))))
     assert load(write("1,2, 3\n4,7, 5\n6,1, 9\n")).b.tolist() == [3, 5, 9]
 
 
 @pytest.mark.parametrize(
     "codes",
-    [["+9.9E+37"], ["-9.9E37"], ["9.9E37", "-9.9E37", "9.91E37"], ["3.4028235e38"], ["-32768"]],
+    [
+        ["+9.9E+37"],
+        ["-9.9E37"],
+        ["9.9E37", "-9.9E37", "9.91E37"],
+        ["3.4028235e38"],
+        ["9.999E+09"],
+        ["-32768"],
+    ],
 )
 def test_an_overload_code_is_asked_about(ask, write, codes):
     reason, found = ask(write(text_of([["t", "v"], *SAMPLES, *([7, code] for code in codes)])))
@@ -141,7 +150,7 @@ def test_an_overload_code_is_asked_about(ask, write, codes):
 
 
 def test_huge_measurements_are_no_codes(load, write):
-    assert len(load(write("r,mass\n1,2e27\n2,6e29\n4,2e30\n5,9e37\n")).b) == 4
+    assert len(load(write("r,mass\n1,2e27\n2,6e29\n4,2e30\n5,9e33\n")).b) == 4
 
 
 def timed(write, header, cells):
@@ -164,6 +173,8 @@ def timed(write, header, cells):
         ("Date;Time", ["2024-05-14;21:00", "2024-05-15;03:00", "2024-05-16;3:30"], [0, 6, 30.5]),
         ("Time;Date", ["9:00 PM;5/14/24", "3:00 AM;5/15/24", "3:00 PM;5/15/24"], [0, 6, 18]),
         ("日期;时间", ["2024/5/14;9:00:00", "2024/5/14;9:00:20", "2024/5/14;9:01:00"], [0, 20, 60]),
+        ("Day;Site;Clock", ["2024-05-14 00:00:00;a;21:00", "2024-05-15 00:00:00;b;3:00"], [0, 6]),
+        ("Time;Half", ["11:00:00;AM", "12:00:00;PM", "3:00:00;PM"], [0, 1, 4]),
         ("Date;Lap", ["2024-05-14;21:00", "2024-05-15;20:40", "2024-05-17;20:10"], [0, 1, 3]),
     ],
 )
