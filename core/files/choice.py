@@ -92,11 +92,8 @@ class Ambiguous(Unusable):
         lines = (
             f"  {t:<{width}}   {a.label}" for t, a in zip(typed, ambiguity.answers, strict=True)
         )
-        parts = [
-            tr("{source}: {reason}", source=table, reason=ambiguity.reason)
-            if table
-            else ambiguity.reason
-        ]
+        reason = ambiguity.reason
+        parts = [tr("{source}: {reason}", source=table, reason=reason) if table else reason]
         if typed:
             parts.append("\n".join([tr("To answer, add one of these:"), *lines]))
         if not ambiguity.table:

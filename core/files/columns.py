@@ -47,16 +47,10 @@ def variables_of(table: Screening) -> list[Variable]:
             places=[column.places[0] for column in columns],
         )
         columns = [whole]
-    notices = tuple(_notices(table))
+    notices, doubts = tuple(_notices(table)), tuple(table.ambiguities)
+    placed = (replace(v, table=grid.name, file=grid.file) for v in columns)
     return [
-        replace(
-            v,
-            table=grid.name,
-            file=grid.file,
-            notices=notices + v.notices,
-            ambiguities=(*table.ambiguities, *v.ambiguities),
-        )
-        for v in columns
+        replace(v, notices=notices + v.notices, ambiguities=doubts + v.ambiguities) for v in placed
     ]
 
 
@@ -115,7 +109,8 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
 def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]:
     """Yield an ambiguity if an extreme value is Inf, or a code such as -999 far from the others."""
     sample = values[:: len(values) // _SAMPLED + 1]
-    for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
+    extremes = {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}
+    for extreme in (e for e in extremes if e in _STAND_INS or abs(e) > _OVERLOADS[0]):
         limit = np.clip(abs(extreme) / 2, *_OVERLOADS)
         others = sample[(abs(sample) < limit) & ~np.isin(sample, _STAND_INS)]
         is_huge = len(others) > 1 and abs(extreme) > limit > 1e6 * abs(others).max() > 0
@@ -147,23 +142,19 @@ def _as_missing(table: Screening, *texts: str) -> Answer:
 
 
 def _notices(table: Screening) -> Iterator[str]:
-    grid = table.grid
+    grid, name = table.grid, table.grid.name
     yield from grid.notices
-    if summaries := table.quote(table.status == Status.SUMMARY):
-        yield tr(
-            "Left out of {name}, as totals or statistics: {rows}.", name=grid.name, rows=summaries
-        )
-    if notes := table.quote(table.status == Status.NOTE):
-        yield tr("Left out of {name}, as notes: {rows}.", name=grid.name, rows=notes)
-    if skipped := [row for row in range(1, grid.first_row) if table.status_of(row) == Status.NOTE]:
-        rows = excerpt(row_list(skipped))
-        yield tr(
-            "Left out of {name}, as notes above the table: rows {rows}.", name=grid.name, rows=rows
-        )
+    if rows := table.quote(table.status == Status.SUMMARY):
+        yield tr("Left out of {name}, as totals or statistics: {rows}.", name=name, rows=rows)
+    if rows := table.quote(table.status == Status.NOTE):
+        yield tr("Left out of {name}, as notes: {rows}.", name=name, rows=rows)
+    above = (row for row in range(1, grid.first_row) if table.status_of(row) == Status.NOTE)
+    if rows := excerpt(row_list(above)):
+        yield tr("Left out of {name}, as notes above the table: rows {rows}.", name=name, rows=rows)
     if table.lost_marks:
         yield trn(
             "{count:,} row that you left out or kept can't be found in {name} now.",
             "{count:,} rows that you left out or kept can't be found in {name} now.",
             table.lost_marks,
-            name=grid.name,
+            name=name,
         )

@@ -196,9 +196,8 @@ def _as_predictors(
     for variable in chosen:
         name = variable.name
         if name in choice.categories or variable.kind == "text":
-            levels, baselines[name] = predictors.indicators(
-                variable, choice.categories.get(name, "")
-            )
+            baseline = choice.categories.get(name, "")
+            levels, baselines[name] = predictors.indicators(variable, baseline)
             parts += levels
         elif variable.fault:
             raise InputError(variable.fault)

@@ -59,3 +59,8 @@ def check_file_numbers(count: int) -> None:
 def check_unpacked_bytes(count: int) -> None:
     """Refuse a compressed file that would unpack to too many bytes."""
     check_count(tr("The unpacked file"), count, "bytes", MAX_BYTES)
+
+
+def check_text(size: int) -> None:
+    """Refuse a text file of too many bytes."""
+    check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)

@@ -21,8 +21,8 @@ from descent_lab.core.files.workspace import Variable, excerpt
 
 MAX_LEVELS = 500
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?\b)")
-_CLOCK = re.compile(r"(?i)([上下]午)? ?(\d+(?::\d\d){1,2}(?:[.,]\d+)?)\s?([ap]\.?m\.?)?")
-_SHORT = re.compile(r"\d+:\d\d([.,]\d+)?")
+_SIXTIETHS = r"(\d\d(?:[.,]\d+)?)"
+_CLOCK = re.compile(rf"(?i)([上下]午)? ?(\d+):{_SIXTIETHS}(?::{_SIXTIETHS})?\s?([ap]\.?m\.?)?")
 _HOUR, _DAY = 3600, 86_400
 
 
@@ -161,22 +161,24 @@ def elapsed(stamps: list[Variable], order: str | None) -> Variable:
 
 
 def _clock_seconds(text: str) -> float:
-    if not (found := _CLOCK.fullmatch(text)):
+    if not (found := _CLOCK.fullmatch(text.replace(",", "."))):
         return np.nan
-    hours, minutes, seconds, *_ = *map(float, found[2].replace(",", ".").split(":")), 0
-    if half := found[1] or found[3]:
-        hours = hours % 12 + 12 * (half[0] in "pP下")
-    return hours * _HOUR + minutes * 60 + seconds
+    before, hours, minutes, seconds, after = found.groups()
+    half = before or after
+    lead = int(hours) % 12 + 12 * (half[0] in "pP下") if half else int(hours)
+    return lead * _HOUR + float(minutes) * 60 + float(seconds or 0)
 
 
 def _logged(
     seconds: Array, name: str, texts: list[str], order: str | None, doubts: list[Ambiguity]
 ) -> Array:
     """Return times as a log means them: 5:30 may be minutes and seconds, and clocks turn over."""
-    is_short, last = np.array([bool(_SHORT.fullmatch(text)) for text in texts]), texts[-1]
+    last = texts[-1]
+    is_short = np.array([t.count(":") == 1 and (t[0] + t[-1]).isdigit() for t in texts])
     as_minutes = np.where(is_short, seconds / 60, seconds)
     if not is_short.all():  # 55:00 before 1:00:00, or 9:00 before 9:00:30
-        are_minutes = abs(np.diff(as_minutes)).sum() < abs(np.diff(seconds)).sum()
+        is_smoother = abs(np.diff(as_minutes)).sum() < abs(np.diff(seconds)).sum()
+        are_minutes = is_smoother or order == CLOCK_ORDERS[1]
     elif re.search(r"(?i)\bh+\b|hour", name) or order in CLOCK_ORDERS:
         are_minutes = order == CLOCK_ORDERS[1]
     else:

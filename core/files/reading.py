@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from descent_lab.core.basics.errors import Cancelled, InputError
-from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.language import Message, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.files.contents import Contents, read_together, workspace_of
 from descent_lab.core.files.damage import damage_reported
@@ -24,7 +24,7 @@ from descent_lab.core.files.formats.numpy_arrays import read_npy, read_npz
 from descent_lab.core.files.formats.octave import read_octave
 from descent_lab.core.files.formats.text_table import read_grid
 from descent_lab.core.files.grid import Grid, TableNames
-from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count
+from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count, check_text
 from descent_lab.core.files.table_format import Formats, TableFormat
 from descent_lab.core.files.workspace import Variable, Workspace, excerpt
 
@@ -42,7 +42,8 @@ class Reader(NamedTuple):
 
     signature: bytes
     """A regular expression that the start of the file matches."""
-    read: Read
+    read: Read | Message
+    """Or why the format is refused."""
     suffixes: tuple[str, ...] = ()
     """What the Open dialog lists for this format."""
 
@@ -69,7 +70,7 @@ def _arrays(read: Callable[[Path, Progress], Iterable[Variable]]) -> Read:
 
 def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Contents:
     size = path.stat().st_size
-    check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)
+    check_text(size)
     name, given = tables.take(path.name)
     given = replace(given, encoding=given.encoding or _encoding_of(path))
     with path.open(encoding=given.encoding, errors="backslashreplace") as text:
@@ -133,13 +134,6 @@ def _read_archive(path: Path, tables: TableNames, progress: Progress) -> Iterabl
     raise InputError(tr("This is neither a workbook nor .npz. Unpack it, or save it as .csv."))
 
 
-def _refuse(reason: Words) -> Read:
-    def read(path: Path, tables: TableNames, progress: Progress) -> Contents:
-        raise InputError(reason)
-
-    return read
-
-
 _CUT_SHORT = tr_lazy("The file is cut short or damaged. Copy it again.")
 _OCTAVE_BINARY = tr_lazy(
     "Octave's binary format is not read. "
@@ -164,19 +158,19 @@ READERS = (
     Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", _arrays(read_mat5), (".mat",)),
     Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", _arrays(read_mat73)),
     Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", _arrays(read_mat4)),
-    Reader(rb"MATLAB \d\.\d MAT", _refuse(_CUT_SHORT)),
-    Reader(rb"Octave-1-[LB]", _refuse(_OCTAVE_BINARY)),
-    Reader(rb"\x89HDF", _refuse(_OTHER_HDF5)),
+    Reader(rb"MATLAB \d\.\d MAT", _CUT_SHORT),
+    Reader(rb"Octave-1-[LB]", _OCTAVE_BINARY),
+    Reader(rb"\x89HDF", _OTHER_HDF5),
     Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", _arrays(read_octave)),
     Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", _arrays(read_matrix_market), (".mtx",)),
     Reader(rb"\x93NUMPY", _arrays(read_npy), (".npy",)),
     Reader(rb"PK(\x03\x04|\x05\x06)", _read_archive, (".npz", ".xlsx", ".xlsm", ".ods")),
     Reader(rb"\xd0\xcf\x11\xe0", _read_workbook, (".xls",)),
-    Reader(rb"\x1f\x8b", _refuse(_GZIP)),
-    Reader(rb"(?i:\s*<(!doctype )?html)", _refuse(_WEB_PAGE)),
-    Reader(rb"version \S*git-lfs", _refuse(_LFS_POINTER)),
+    Reader(rb"\x1f\x8b", _GZIP),
+    Reader(rb"(?i:\s*<(!doctype )?html)", _WEB_PAGE),
+    Reader(rb"version \S*git-lfs", _LFS_POINTER),
     Reader(rb".", _read_text_file, (".csv", ".tsv", ".txt", ".dat", ".data")),
-    Reader(rb"", _refuse(_EMPTY)),
+    Reader(rb"", _EMPTY),
 )
 """The first whose signature matches is used."""
 
@@ -225,6 +219,8 @@ def _read(path: Path, tables: TableNames, progress: Progress) -> Contents:
     with path.open("rb") as file:
         start = file.read(1024)
     reader = next(reader for reader in READERS if re.match(reader.signature, start, re.DOTALL))
+    if isinstance(reader.read, Message):
+        raise InputError(reader.read)
     variables = list(reader.read(path, tables, progress))
     if not variables:
         raise InputError(tr("The file holds no data. Save it again, with A and b."))

@@ -83,7 +83,7 @@ def _signs_of_a_predictor(columns: list[Array], is_named: bool) -> int:
     """Count the signs that the last column was set and not measured: its name, and even steps."""
     last, (*others, own) = columns[-1], (roles.unevenness(v, 0.8) for v in columns)
     if not is_named:
-        return int(len(last) > 5 and not own and all(others))
+        return int(len(last) > 5 and not roles.unevenness(last) and all(others))
     if len(last) < 4 or own > others[-1]:
         return 0
     return 2 if own < _JITTER else int(last[0] == 0 and (np.diff(last) > 0).all())

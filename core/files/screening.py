@@ -24,6 +24,7 @@ class Status(IntEnum):
 
 
 _SPOILT_NUMBER = re.compile(rf"(?!(?:{DATE_OR_TIME.pattern})$)\W*\d[\W\deE]*$")
+_TAG, _RULED_LINE = re.compile(r"#\w"), re.compile("[-=_]{3}")
 _MAX_JUDGED = 2000
 
 
@@ -102,18 +103,15 @@ class Screening:
         first, everything = self._columns[0], [*self._columns, self.grid.columns[-1]]
         has_number = _any(~np.isnan(column.values) for column in self._columns)
         is_empty = ~(has_number | _any(column.where(bool) for column in everything))
-        is_one_column = (
-            sum(not c.at(slice(_MAX_JUDGED)).equal_to("").all() for c in self._columns) == 1
-        )
+        heads = (column.at(slice(_MAX_JUDGED)) for column in self._columns)
+        is_one_column = sum(not head.equal_to("").all() for head in heads) == 1
         self._after_gap = np.r_[False, is_empty[:-1]][: len(is_empty)]
         if 2 * np.count_nonzero(self._after_gap & has_number) > np.count_nonzero(has_number):
             self._after_gap[:] = False  # the file is double-spaced
         elif is_one_column:  # where an empty row between numbers is a missing value
             is_empty &= ~_between(has_number)
         self._set(is_empty, Status.EMPTY)
-        is_tagged = (
-            first.where(re.compile(r"#\w").match) & has_number & (first not in self._numeric)
-        )
+        is_tagged = first.where(_TAG.match) & has_number & (first not in self._numeric)
         self._set(first.where(COMMENT.match) & ~is_tagged, Status.COMMENT)
         if not self._numeric or not has_number.any():
             return
@@ -141,14 +139,14 @@ class Screening:
         """Leave out the words, settings and results around the data. Return any longer table."""
         lead, first = self.grid.columns[self.grid.measured[0]], self._columns[0]
         is_inside = _between(is_clean & (lead.has_word | ~np.isnan(lead.values)))
-        outside = np.flatnonzero(~is_inside)
-        numbers = sum(~np.isnan(column.values[outside]) for column in self.grid.columns)
+        outside = np.flatnonzero(~is_inside & (self.status == Status.DATA))
+        numbers = np.isfinite([column.values[outside] for column in self.grid.columns]).sum(axis=0)
         end = len(is_inside) - int(np.argmax(is_inside[::-1]))
         is_longer = self._mask(outside[(numbers > 1) & (outside >= end)])
         is_longer &= np.count_nonzero(is_longer) > np.count_nonzero(is_inside)
-        self._set(is_note & self._numeric[0].where(re.compile("[-=_]{3}").match), Status.NOTE)
+        self._set(is_note & self._numeric[0].where(_RULED_LINE.match), Status.NOTE)
         self._set(is_note & ~_between(is_clean | is_longer), Status.NOTE)
-        is_setting = sum(~np.isnan(column.values[outside]) for column in self._numeric) < 2
+        is_setting = np.isfinite([column.values[outside] for column in self._numeric]).sum(0) < 2
         if not is_longer.any():
             self._set(is_led & self._mask(outside[is_setting]), Status.NOTE)
             is_heading = is_note | (self._after_gap & (is_led | first.where(_is_label)))
@@ -251,4 +249,6 @@ def _any(masks: Iterator[Mask]) -> Mask:
 
 def _between(rows: Mask) -> Mask:
     """Return which rows lie from the first of some rows to the last."""
-    return np.logical_or.accumulate(rows) & np.logical_or.accumulate(rows[::-1])[::-1]
+    between = np.zeros(len(rows), bool)
+    between[np.argmax(rows) : len(rows) - np.argmax(rows[::-1])] = rows.any()
+    return between

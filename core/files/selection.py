@@ -126,20 +126,17 @@ class Selection:
         if len(targets) == 1 and any(v.rows == targets[0].rows for v in self._others(targets)):
             return self._matrix_for(targets[0].name), targets[0].name
         if len(self._matrices) == len(self._vectors) == 1:
-            if self._matrices[0].rows != self._vectors[0].rows:
-                return self._matrices, self._vectors[0].name  # the mismatch is reported by name
-            reason = tr(
-                "{name} has as many rows as A, but may not be b.", name=self._vectors[0].name
-            )
-            answers = (fitting(self._matrices, name) for name in (GENERATED, self._vectors[0].name))
+            vector = self._vectors[0]
+            if self._matrices[0].rows != vector.rows:
+                return self._matrices, vector.name  # the mismatch is reported by name
+            reason = tr("{name} has as many rows as A, but may not be b.", name=vector.name)
+            answers = (fitting(self._matrices, name) for name in (GENERATED, vector.name))
             raise self._ask(reason, *answers)
         reason = tr("Neither names nor shapes tell which are A and b.")
-        tables = [t for t in self._tables if len(self._data_columns(t, explain=False)) > 1]
-        if tables and not self._matrices:
-            models = (self._data_columns(table, explain=False) for table in tables)
-            raise self._ask(
-                reason, *(fitting(columns[:-1], columns[-1].name) for columns in models)
-            )
+        tables = [self._data_columns(table, explain=False) for table in self._tables]
+        models = [fitting(columns[:-1], columns[-1].name) for columns in tables if columns[1:]]
+        if models and not self._matrices:
+            raise self._ask(reason, *models)
         largest = max(self._matrices or self._vectors, key=lambda v: v.shape[0] * v.shape[1])
         if others := [v for v in self._others([largest]) if v.rows == largest.rows]:
             if largest.is_vector and len(others) > 1:
@@ -150,32 +147,22 @@ class Selection:
         if is_narrow and largest.kind != "sparse" and largest.label != "A":
             columns = self._members(largest.name)
             reason = tr("No b fits {name}, unless it is a column.", name=largest.name)
-            raise self._ask(
-                reason,
-                fitting(columns[:-1], columns[-1].name),
-                *(fitting(columns[:1], second.name) for second in columns[1:2]),
-            )
+            first_two = (fitting(columns[:1], second.name) for second in columns[1:2])
+            raise self._ask(reason, fitting(columns[:-1], columns[-1].name), *first_two)
         raise self._no_target([largest])
 
     def _within(self, table: str) -> Model:
         """Return the column that a table's names point to, or else its last, against the others."""
         whole = self._workspace.variables.get(table)
         turned = Answer(tr("Its rows are the variables"), {"transpose": True})
+        wide = tr("{name} has more columns than rows, which may be its variables.", name=table)
         if whole and whole.column_places and whole.shape[1] > whole.shape[0] + 1:
-            reason = tr(
-                "{name} is {size}, so its rows may be the variables.",
-                name=table,
-                size=whole.size_text,
-            )
-            raise self._ask(reason, turned, fitting([whole], GENERATED))
+            raise self._ask(wide, turned, fitting([whole], GENERATED))
         if not (columns := self._data_columns(table)):
             return self._without_a_pair()
         members, last = [v for v in self._members(table) if not v.is_note], columns[-1]
         if len(columns) > last.rows + 1 and roles.is_unnamed(last) and members[0].cells:
-            reason = tr(
-                "{name} has more columns than rows, which may be its variables.", name=table
-            )
-            raise self._ask(reason, turned, fitting(columns[:-1], last.name))
+            raise self._ask(wide, turned, fitting(columns[:-1], last.name))
         if len(columns) == 1 or (table == "A" and last.label not in TARGET_NAMES):
             texts = [v for v in members if v.kind == "text" and v.cells]
             if len(columns) == 1 and texts:

@@ -146,10 +146,8 @@ class Summaries:
             del filled[0]  # it numbers the rows
         count = 0
         for column in filled:
-            values, is_term = (
-                column.values[span],
-                self._is_term[span] & ~np.isnan(column.values[span]),
-            )
+            values = column.values[span]
+            is_term = self._is_term[span] & ~np.isnan(values)
             if not np.isclose(values.sum(where=is_term), column.values[at], _ROUNDING, 0):
                 return 0
             count += int(np.count_nonzero(values[is_term]) >= fewest_terms)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from descent_lab.core.basics.errors import InputError
@@ -120,11 +121,8 @@ class TableFormat:
             for saved in take_each(table, key, as_table)
         ]
         is_guess = take(table, "guessed", as_switch, False)
-        return cls(
-            is_guess=is_guess,
-            **{key: _read_field(key, v) for key, v in table.items()},
-            marks=tuple(marks),
-        )
+        given = {key: _read_field(key, value) for key, value in table.items()}
+        return cls(is_guess=is_guess, marks=tuple(marks), **given)
 
 
 FIELDS = tuple(field.name for field in fields(TableFormat) if field.default is None)
@@ -153,13 +151,8 @@ def with_options(formats: Formats, options: Mapping[str, Any], table: str = EVER
 
 def row_list(rows: Iterable[int]) -> str:
     """Return ascending rows as they are typed, such as `3,7-9`."""
-    spans: list[list[int]] = []
-    for row in rows:
-        if spans and spans[-1][1] == row - 1:
-            spans[-1][1] = row
-        else:
-            spans.append([row, row])
-    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+    runs = ([row for _, row in run] for _, run in groupby(enumerate(rows), lambda r: r[1] - r[0]))
+    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
 def _merged(earlier: Iterable[RowMark], later: Iterable[RowMark]) -> tuple[RowMark, ...]:

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, compress, takewhile, zip_longest
+from itertools import compress, takewhile, zip_longest
 from statistics import mode
 
 import numpy as np
@@ -88,9 +88,10 @@ class Guess:
     def _table_among(self, rows: Rows) -> Rows:
         """Return the rows of the longest block of numbers, or of a table that is stacked on it."""
         runs = _runs(rows)
-        longest = max(runs, key=lambda run: (len(_block(run)), len(run)), default={})
-        main = next((run for run in runs if run is longest or self._is_table(_block(run))), {})
-        block = _block(main) or main
+        pairs = [(_block(run), run) for run in runs] or [({}, {})]
+        longest = max(pairs, key=lambda pair: tuple(map(len, pair)))
+        block, main = next(pair for pair in pairs if pair is longest or self._is_table(pair[0]))
+        block = block or main
         widths = Counter(len(cells) for cells in block.values() for _ in filter(is_number, cells))
         self._width = max(widths, key=lambda width: (widths[width], width), default=1)
         self.beside = self._notes_beside(main, block)
@@ -99,13 +100,12 @@ class Guess:
         self.measured = [j for j, c in columns.items() if 2 * sum(map(is_value, c)) >= len(c)]
         self.numeric = [j for j in self.measured if any(map(is_number, columns[j]))]
 
+        tests = dict.fromkeys(self.measured, is_value) | dict.fromkeys(self.numeric, is_number)
+
         def fits(row: int) -> bool:
             cells, gaps = rows[row], MISSING if row in main else ()
-            is_wider = row not in main and sum(map(is_value, cells)) > len(self.measured)
-            tests = (
-                (is_number if j in self.numeric else is_value, cells[j]) for j in self.measured
-            )
-            return not is_wider and all(holds(cell) or cell in gaps for holds, cell in tests)
+            is_wider = row not in main and sum(map(is_value, cells)) > len(tests)
+            return not is_wider and all(f(cells[j]) or cells[j] in gaps for j, f in tests.items())
 
         wide = [row for run in runs for row in run if len(rows[row]) >= self._width]
         self._start = next((row for row in main if len(rows[row]) == self._width), len(self._lines))
@@ -130,26 +130,27 @@ class Guess:
         def is_short(j: int) -> bool:
             return 2 * len(filled[j]) <= height or abs(max(filled[j]) - height) > 2 * (j in named)
 
-        def is_apart(j: int, outer: list[int]) -> bool:
-            """Return whether it is a gap, a few stray numbers, or half of a list of settings."""
-            if not filled[j]:
-                return sum(bool(filled[k]) for k in outer) > 1
-            is_few = 2 * len(filled[j]) <= (min(height, 4) if j in named else height)
-            pair = sorted(outer[-2:])
-            is_list = [k in numeric for k in pair] == [False, True]
-            is_list = is_list and filled[pair[0]] >= filled[pair[1]]
-            return is_list or (is_few and j in numeric and j < self._width)
+        def is_list(*pair: int) -> bool:
+            label, value = min(pair), max(pair)
+            return label not in numeric and value in numeric and filled[label] >= filled[value]
 
         notes: set[int] = set()
         for side in range(len(columns)), reversed(range(len(columns))):
-            for outer in accumulate([j] for j in takewhile(is_short, side)):
-                notes.update(outer if is_apart(outer[-1], outer) else ())
+            short, used, end = list(takewhile(is_short, side)), 0, 0
+            for at, j in enumerate(short):
+                used += bool(filled[j])
+                is_few = 2 * len(filled[j]) <= (min(height, 4) if j in named else height)
+                is_stray, is_gap = is_few and j in numeric and j < self._width, not filled[j]
+                if is_stray or (is_gap and used > 1) or is_list(j, short[max(at - 1, 0)]):
+                    end = at + 1
+            notes.update(short[:end])
         rest = [c for j, c in enumerate(columns) if j not in notes and any(map(is_value, c))]
         return notes if len(rest) > 1 and self._separator != SPACES else set()
 
     def _header_above(self, top: int) -> int:
         """Return the row that may name the columns of the data that starts at `top`, or 0."""
         layers, comments, partly_numbers = list[int](), list[int](), 0
+        measured = set(self.measured)
         for row in range(top - 1, 0, -1):
             cells = self._cells(row)
             facing = [cells[j] for j in self.numeric if j < len(cells)]
@@ -170,7 +171,7 @@ class Guess:
                 break
 
         def merit(row: int) -> tuple[bool, int, int]:
-            names = [name for j, name in enumerate(self._names(row)) if j in self.measured]
+            names = [name for j, name in enumerate(self._names(row)) if j in measured]
             # A layer that names groups of columns, or what was measured in each, repeats itself.
             is_units = are_units(names)
             return not is_units, len(set(names) - {""}), -row if is_units else row
@@ -289,7 +290,7 @@ def _runs(rows: Rows) -> list[Rows]:
 
 def _block(run: Rows) -> Rows:
     """Return the rows that are no setting, which is a label with one value. One row is no block."""
-    block = {r: c for r, c in run.items() if sum(map(is_value, c)) > 1 or not any(map(is_word, c))}
+    block = {r: c for r, c in run.items() if not any(map(is_word, c)) or sum(map(is_value, c)) > 1}
     return block if len(block) > 1 else {}
 
 

@@ -17,12 +17,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.formats.matlab import unpack_with_objects
 from descent_lab.core.files.formats.unpacking import object_array, struct_array
-from descent_lab.core.files.limits import (
-    MAX_ELEMENTS,
-    MAX_NUMBERS,
-    check_count,
-    check_file_numbers,
-)
+from descent_lab.core.files.limits import MAX_ELEMENTS, check_count, check_file_numbers, check_shape
 from descent_lab.core.files.workspace import Variable
 
 _SPARSE_INDICES = ("ir", "jc")
@@ -55,7 +50,7 @@ def _check_sizes(file: Any) -> None:
                 tr("{name} points to data elsewhere. Save the data itself in the file.", name=name)
             )
         size = math.prod(item[()].tolist()) if _is_empty(item) and item.size < 33 else item.size
-        check_count(name, size, "numbers", MAX_NUMBERS)
+        check_shape(name, (), size)
         if item.dtype == object:
             check_count(name, size, "elements", MAX_ELEMENTS)
         if not (name.endswith(_SPARSE_INDICES) and "MATLAB_sparse" in item.parent.attrs):

@@ -7,9 +7,8 @@ entries that are missing.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import DamagedFileError
 from descent_lab.core.files.formats.unpacking import unpack
-from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count, check_shape
+from descent_lab.core.files.limits import check_shape, check_text
 from descent_lab.core.files.workspace import Variable, excerpt, name_after
 
 _Array = np.ndarray[Any, Any]
@@ -38,8 +37,7 @@ _BANNER = re.compile(
 _BLOCK_CHARACTERS = 1 << 20
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(NamedTuple):
     is_sparse: bool
     value_width: int
     symmetry: str
@@ -56,7 +54,7 @@ class _Header:
 def read_matrix_market(path: Path, progress: Progress) -> Iterator[Variable]:
     """Return the matrix in a Matrix Market file, named after the file."""
     name = name_after(path.name)
-    check_count(tr("The text"), path.stat().st_size, "bytes", MAX_TEXT_BYTES)
+    check_text(path.stat().st_size)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         header = _read_header(file)
         check_shape(name, header.shape, header.entries if header.is_sparse else None)
@@ -75,21 +73,13 @@ def _read_header(file: TextIO) -> _Header:
     is_sparse = layout == "coordinate"
     place, line = next(((place, line) for place, line in lines if _numerals(line)), (0, ""))
     sizes = _numerals(line)
-    if len(sizes) != (3 if is_sparse else 2) or not re.fullmatch(
-        r"(\+?\d{1,18} )+", " ".join([*sizes, ""])
-    ):
+    if not re.fullmatch(rf"(\+?\d{{1,18}} ){{{2 + is_sparse}}}", " ".join([*sizes, ""])):
         raise DamagedFileError(tr("“{line}” is not the size of the matrix", line=excerpt(line)))
     rows, columns = int(sizes[0]), int(sizes[1])
     if symmetry in _MIRRORS and rows != columns:
         raise DamagedFileError(tr("the header gives a symmetry to a matrix that is not square"))
-    if is_sparse:
-        entries = int(sizes[2])
-    elif symmetry == "general":
-        entries = rows * columns
-    elif symmetry == "skew-symmetric":
-        entries = rows * (rows - 1) // 2
-    else:
-        entries = rows * (rows + 1) // 2
+    triangle = rows * (rows - 1 if symmetry == "skew-symmetric" else rows + 1) // 2
+    entries = int(sizes[2]) if is_sparse else triangle if symmetry in _MIRRORS else rows * columns
     return _Header(is_sparse, _VALUE_WIDTHS[field], symmetry, (rows, columns), entries, place)
 
 
@@ -147,20 +137,15 @@ def _first_bad_line(lines: list[str], first: int, width: int) -> InputError:
 
 
 def _matrix(header: _Header, entries: _Array) -> Any:
-    if header.value_width == 0:
-        values = np.ones(len(entries))
-    elif header.value_width == 1:
-        values = entries[:, -1]
-    else:
+    values = entries[:, -1] if header.value_width else np.ones(len(entries))
+    if header.value_width == 2:
         values = entries[:, -2:].copy().view(complex)[:, 0]
     if header.is_sparse:
         return _sparse(header, *_indices(entries[:, :2], header.shape), values)
     if header.symmetry == "general":
         return values.reshape(header.shape, order="F")
     # The lower triangle, column by column. A skew-symmetric matrix leaves out its diagonal.
-    columns, rows = np.triu_indices(
-        header.shape[0], 1 if header.symmetry == "skew-symmetric" else 0
-    )
+    columns, rows = np.triu_indices(header.shape[0], int(header.symmetry == "skew-symmetric"))
     matrix = np.zeros(header.shape, values.dtype)
     matrix[columns, rows] = _MIRRORS[header.symmetry](values)
     matrix[rows, columns] = values

@@ -13,13 +13,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import DamagedFileError, damage_reported
 from descent_lab.core.files.formats.unpacking import unpack, unpack_table
-from descent_lab.core.files.limits import (
-    MAX_BYTES,
-    MAX_NUMBERS,
-    check_count,
-    check_shape,
-    check_unpacked_bytes,
-)
+from descent_lab.core.files.limits import MAX_BYTES, check_count, check_shape, check_unpacked_bytes
 from descent_lab.core.files.workspace import Variable, name_after
 
 _LONGEST_HEADER = 1_000_000
@@ -66,7 +60,7 @@ def _checked_header(name: str, file: IO[bytes], size: int) -> tuple[tuple[int, .
         is_version_1 = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
         shape, _, dtype = read_header(file, max_header_size=_LONGEST_HEADER)
-    check_count(name, math.prod(shape), "numbers", MAX_NUMBERS)
+    check_shape(name, (), math.prod(shape))
     needed = math.prod(shape) * dtype.itemsize
     check_count(name, needed, "bytes", MAX_BYTES)
     if needed > size and not dtype.hasobject:

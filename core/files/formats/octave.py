@@ -17,12 +17,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import DamagedFileError, damage_reported
 from descent_lab.core.files.formats.unpacking import object_array, struct_array, unpack
-from descent_lab.core.files.limits import (
-    MAX_TEXT_BYTES,
-    check_count,
-    check_file_numbers,
-    check_shape,
-)
+from descent_lab.core.files.limits import check_file_numbers, check_shape, check_text
 from descent_lab.core.files.workspace import Variable
 
 _ENTRY_START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")
@@ -34,7 +29,7 @@ _NUMERIC = re.compile(r".*(matrix|scalar|range|bool)")
 
 def read_octave(path: Path, progress: Progress) -> Iterator[Variable]:
     """Yield the variables of a file in Octave's text format."""
-    check_count(tr("The text"), path.stat().st_size, "bytes", MAX_TEXT_BYTES)
+    check_text(path.stat().st_size)
     parser = _OctaveParser("\n" + path.read_text("utf-8-sig", errors="replace"), progress)
     while parser.upcoming:
         with damage_reported():
