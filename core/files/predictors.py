@@ -136,7 +136,7 @@ def elapsed(stamps: list[Variable], order: str | None) -> Variable:
             own = _date_seconds(name, texts, order, doubts)[rows]
         is_fault = ~np.isnan(cells.values)
         is_fault[cells.has_word] = np.isnan(own)
-        for at in np.flatnonzero(is_fault)[:1]:
+        for at in np.flatnonzero(is_fault)[:1].tolist():
             reason = tr(
                 "“{cell}” in {name} is not a date or a time like the others. Leave its row out.",
                 cell=excerpt(cells.text_at(at)),
@@ -182,7 +182,7 @@ def _logged(
     elif re.search(r"(?i)\bh+\b|hour", name) or order in CLOCK_ORDERS:
         are_minutes = order == CLOCK_ORDERS[1]
     else:
-        are_minutes = re.search(r"(?i)\bm+:s|\bmin", name) or re.search("[.,]", last)
+        are_minutes = bool(re.search(r"(?i)\bm+:s|\bmin", name) or re.search("[.,]", last))
         if not are_minutes and (seconds.max() > _DAY or texts[0].startswith("0:")):
             reason = tr("In {name}, “{cell}” could be hours or minutes.", name=name, cell=last)
             labels = tr("Hours and minutes"), tr("Minutes and seconds")

@@ -35,6 +35,9 @@ class Screening:
         self.grid = grid
         self._columns = [c for j, c in enumerate(grid.columns[:-1]) if j not in grid.beside]
         self._numeric = [grid.columns[place] for place in grid.numeric]
+        leading = {*grid.measured[:1], *sorted({*grid.measured} - {*grid.numeric})[:1]}
+        self._leading = [grid.columns[place] for place in leading]
+        """The first column of values and the first of times, where a note has its label."""
         self.ambiguities = list(grid.ambiguities)
         """About the format, and then about the rows."""
         self.status = np.zeros(len(grid.columns[0].values), np.int8)
@@ -117,13 +120,15 @@ class Screening:
             return
 
         is_spoilt = _any(column.has_word for column in self._numeric)
-        is_led = self.grid.columns[self.grid.measured[0]].where(_is_label)
+        is_led = _any(column.where(_is_label) for column in self._leading)
         is_clean = (self.status == Status.DATA) & has_number & ~(is_spoilt | is_led)
         is_note = _any(column.has_word for column in self._columns) & ~has_number
         is_note &= ~_any(column.where(_SPOILT_NUMBER.match) for column in self._numeric)
         is_clean |= self._leave_out_notes(is_clean, is_note, is_led)
         if not is_one_column:
-            self._ask_about_headings(is_clean, is_note & (is_spoilt | is_led))
+            is_in_margin = self._after_gap & (not first.text_at(int(np.argmax(is_clean))))
+            is_wordy = is_spoilt | is_led | (is_in_margin & first.has_word)
+            self._ask_about_headings(is_clean, is_note & is_wordy)
         self._leave_out_summaries(has_number)
         if 2 * np.count_nonzero(is_tagged) < np.count_nonzero(has_number):
             self._ask(is_tagged, tr("It could be a comment or data."))
@@ -137,16 +142,16 @@ class Screening:
 
     def _leave_out_notes(self, is_clean: Mask, is_note: Mask, is_led: Mask) -> Mask:
         """Leave out the words, settings and results around the data. Return any longer table."""
-        lead, first = self.grid.columns[self.grid.measured[0]], self._columns[0]
-        is_inside = _between(is_clean & (lead.has_word | ~np.isnan(lead.values)))
+        lacks_lead = _any(np.isnan(column.values) & ~column.has_word for column in self._leading)
+        is_inside, first = _between(is_clean & ~lacks_lead), self._columns[0]
         outside = np.flatnonzero(~is_inside & (self.status == Status.DATA))
-        numbers = np.isfinite([column.values[outside] for column in self.grid.columns]).sum(axis=0)
+        numbers = np.isfinite(np.array([c.values[outside] for c in self.grid.columns])).sum(0)
         end = len(is_inside) - int(np.argmax(is_inside[::-1]))
         is_longer = self._mask(outside[(numbers > 1) & (outside >= end)])
         is_longer &= np.count_nonzero(is_longer) > np.count_nonzero(is_inside)
         self._set(is_note & self._numeric[0].where(_RULED_LINE.match), Status.NOTE)
         self._set(is_note & ~_between(is_clean | is_longer), Status.NOTE)
-        is_setting = np.isfinite([column.values[outside] for column in self._numeric]).sum(0) < 2
+        is_setting = np.isfinite(np.array([c.values[outside] for c in self._numeric])).sum(0) < 2
         if not is_longer.any():
             self._set(is_led & self._mask(outside[is_setting]), Status.NOTE)
             is_heading = is_note | (self._after_gap & (is_led | first.where(_is_label)))
@@ -230,7 +235,7 @@ class Screening:
 
 def _is_label(shape: str) -> bool:
     is_word = shape not in MISSING and not DATE_OR_TIME.fullmatch(shape)
-    return is_word and bool(re.match(r"\W*[^\W\d]|\[", shape))
+    return is_word and bool(re.match(r"(?!.*0[.,]0+$)(\W*[^\W\d]|\[)", shape))
 
 
 def leaving_out(rows: Indices) -> Answer:

@@ -233,3 +233,16 @@ def test_rows_with_no_values_do_not_part_a_table(load, write):
     data = load(write(text_of(rows)))
     check(data)
     assert data.target_name == "2020"
+
+
+def test_results_below_a_time_that_stands_last(load, write):
+    readings = [[t, v, f"00:{k:02}:29"] for k, (t, v) in enumerate(SAMPLES)]
+    results = [[], ["", "", "Results"], [1, 2, ""], [6.02, 24.1, "A"], [5.5, 20.3, "B"]]
+    check(load(write(text_of([["p", "q", "Time"], *readings, *results]))))
+
+
+def test_results_in_the_columns_of_the_samples_are_asked_about(ask, write):
+    rows = [["", "p", "q"], *(["", *row] for row in SAMPLES), [], ["Results"], ["A", 24.1, 6.02]]
+    reason, found = ask(write(text_of([*rows, ["B", 20.3, 5.5], ["C", 8, 9]])))
+    assert "Another table" in reason
+    check(found[1])

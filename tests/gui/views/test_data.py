@@ -128,3 +128,9 @@ def test_a_figure_made_on_the_data_tab_shows_the_fit(user):
     user.with_file("Ctrl+E", user.folder / "cars.svg")
     user.rest()
     assert "<desc>Fit, " in (user.folder / "cars.svg").read_text("utf-8")
+
+
+def test_a_stopwatch_is_read_as_the_user_answers(user):
+    user.drop(user.write("growth.csv", "Time,OD\n0:00,0.1\n5:00,0.16\n10:00,0.23\n"))
+    user.click(user.button(user.view, "Minutes and seconds"))
+    assert list(fitted(user).predictor) == [0, 300, 600]
