@@ -17,8 +17,8 @@ from descent_lab.core.files.workspace import Variable, excerpt, unique
 _NINES = (999, 9999, 99999, 999999, 9999.9)
 _STAND_INS = (*_NINES, *(-n for n in _NINES), -99, -99.9, -99.99, -999.9, -999.25, -999.99, -32768)
 """Numbers that instruments and surveys write where a value is missing."""
-_OVERLOADS = 9e8, 1e30
-"""Where the codes for a reading out of range begin, and where 9.9E37 and its like do."""
+_OVERLOAD = re.compile(r"-?((9\.9{1,8}1?|1)e\+(09|[1-3]\d)|3\.4(0\d*)?e\+38|1\.79\d*e\+308)")
+"""What they write for a reading out of range: 9.9E37, or the largest number of a type."""
 _MEASUREMENT = re.compile(r"[<>~≈]?\s*[-+]?\d[\d.,]*(?: ?± ?[\d.,]+)? ?(\D{0,8})")
 _SAMPLED = 200
 
@@ -108,16 +108,19 @@ def _strays(name: str, column: Column, words: Indices, table: Screening) -> Iter
 
 def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]:
     """Yield an ambiguity if an extreme value is Inf, or a code such as -999 far from the others."""
-    sample = values[:: len(values) // _SAMPLED + 1]
     extremes = {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}
-    for extreme in (e for e in extremes if e in _STAND_INS or abs(e) > _OVERLOADS[0]):
-        limit = np.clip(abs(extreme) / 2, *_OVERLOADS)
-        others = sample[(abs(sample) < limit) & ~np.isin(sample, _STAND_INS)]
-        is_huge = len(others) > 1 and abs(extreme) > limit > 1e6 * abs(others).max() > 0
-        is_far = len(others) > 2 and abs(others - extreme).min() > 2 * np.ptp(others)
-        is_code = is_huge or (is_far and extreme in _STAND_INS)
-        if not (np.isinf(extreme) or (is_code and table.grid.format.missing != ())):
-            continue
+    for extreme in (e for e in extremes if e in _STAND_INS or _is_overload(e) or abs(e) == np.inf):
+        sample = values[:: len(values) // _SAMPLED + 1].tolist()
+        others = np.array(
+            [v for v in sample if v == v and not (v in _STAND_INS or _is_overload(v))]
+        )
+        is_huge = _is_overload(extreme)
+        if not np.isinf(extreme):
+            if len(others) < (1 if is_huge else 3) or table.grid.format.missing == ():
+                continue
+            reach = 1e6 * float(abs(others).max()) if is_huge else 2 * np.ptp(others)
+            if abs(others - extreme).min() <= reach:
+                continue
         rows = table.grid.first_row + table.rows[values == extreme]
         row = int(rows[0])
         if np.isinf(extreme):
@@ -130,10 +133,16 @@ def _extremes(name: str, values: Array, table: Screening) -> Iterator[Ambiguity]
             number=number_text(extreme),
             name=name,
         )
-        codes = np.unique(values[abs(values) >= limit])[:9] if is_huge else [extreme]
+        codes = filter(_is_overload, np.unique(values)) if is_huge else [extreme]
         keeping = Answer(tr("It is a measurement"), {"missing": NONE})
         answers = keeping, _as_missing(table, *map(number_text, codes))
         yield Ambiguity(reason, answers[::-1] if is_huge else answers, row=row)
+
+
+def _is_overload(value: float) -> bool:
+    return abs(value) > 1e8 and bool(
+        _OVERLOAD.fullmatch(np.format_float_scientific(value, trim="-"))
+    )
 
 
 def _as_missing(table: Screening, *texts: str) -> Answer:

@@ -32,7 +32,7 @@ _RESPONSE = re.compile(
 )
 _PREDICTOR = re.compile(r"(.* )?[xX]_?[iᵢ]?\d*|.*\([xX]_?i?\d*\)")
 _TIME = re.compile(
-    r"(?i:(elapsed|local)?[ _]?(time(stamp| of day)?|clock|(uhr)?zeit|temps|heure|hora))"
+    r"(?i:(elapsed|local)?[ _]?(time(stamp|.of.day)?|clock|(uhr)?zeit|temps|heure|hora))"
     r"([ _/]\w{1,4})?|(t|时[间刻])([_/]\w{1,3})?"
 )
 _SYMBOL = (

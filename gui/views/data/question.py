@@ -40,7 +40,7 @@ class Question:
         if isinstance(draft.error, Ambiguous):
             ambiguity = draft.error.ambiguity
             for answer in ambiguity.answers:
-                text = without_mnemonics(excerpt(answer.label, 34))
+                text = without_mnemonics(excerpt(answer.label, 34 if ambiguity.answers[2:] else 48))
                 self._buttons.append(
                     button(text, answer.label, partial(self._answer, answer, ambiguity.table))
                 )

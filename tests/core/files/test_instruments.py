@@ -149,8 +149,12 @@ def test_an_overload_code_is_asked_about(ask, write, codes):
     assert sorted(len(data.b) for data in found) == [12, 12 + len(codes)]
 
 
-def test_huge_measurements_are_no_codes(load, write):
-    assert len(load(write("r,mass\n1,2e27\n2,6e29\n4,2e30\n5,9e33\n")).b) == 4
+@pytest.mark.parametrize(
+    "masses", [[2e27, 6e29, 2e30, 1e33], [1e150, 3e150, 2e150, 7e150], [1, 2, 3, 6.02e23]]
+)
+def test_huge_measurements_are_no_codes(load, write, masses):
+    rows = [["r", "mass"], *zip([1, 2, 4, 5], masses, strict=True)]
+    assert load(write(text_of(rows))).b.tolist() == masses
 
 
 def timed(write, header, cells):
