@@ -17,7 +17,7 @@ from descent_lab.core.files.workspace import Variable, excerpt, unique
 _NINES = (999, 9999, 99999, 999999, 9999.9)
 _STAND_INS = (*_NINES, *(-n for n in _NINES), -99, -99.9, -99.99, -999.9, -999.25, -999.99, -32768)
 """Numbers that instruments and surveys write where a value is missing."""
-_OVERLOAD = re.compile(r"-?((9\.9{1,8}1?|1)e\+(09|[1-3]\d)|3\.4(0\d*)?e\+38|1\.79\d*e\+308)")
+_OVERLOAD = re.compile(r"-?(9\.9{1,8}1?e\+\d\d|1e\+[23]\d|3\.4(0\d*)?e\+38|1\.79\d*e\+308)")
 """What they write for a reading out of range: 9.9E37, or the largest number of a type."""
 _MEASUREMENT = re.compile(r"[<>~≈]?\s*[-+]?\d[\d.,]*(?: ?± ?[\d.,]+)? ?(\D{0,8})")
 _SAMPLED = 200

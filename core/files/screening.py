@@ -70,7 +70,7 @@ class Screening:
         """Return the status of any row of the file, counting from 1."""
         grid = self.grid
         if row >= grid.first_row:
-            return Status(self.status[row - grid.first_row])
+            return Status(int(self.status[row - grid.first_row]))
         if row == grid.format.header:
             return Status.HEADER
         if not any(cells := grid.rows_above[row - 1]):
@@ -80,7 +80,7 @@ class Screening:
     def quote(self, rows: Mask) -> str:
         """Return the numbers and the texts of some rows, for a notice."""
         places = np.flatnonzero(rows)
-        quoted = [self._quoted(at) for at in places[:3]]
+        quoted = [self._quoted(at) for at in places[:3].tolist()]
         return ", ".join([*quoted, "…"] if len(places) > 3 else quoted)
 
     def _anchored(self, marks: tuple[RowMark, ...]) -> Iterator[RowMark]:
@@ -228,7 +228,7 @@ class Screening:
             numbers = self.grid.first_row + places
             keeping = trn("Keep it as data", "Keep them as data", len(places))
             answers = (leaving_out(numbers), Answer(keeping, {"keep": row_list(numbers)}))
-            text = tr("Look at {row}. {reason}", row=self._quoted(places[0]), reason=reason)
+            text = tr("Look at {row}. {reason}", row=self._quoted(int(places[0])), reason=reason)
             ordered = answers[::-1] if is_likely_data else answers
             self.ambiguities.append(Ambiguity(text, ordered, row=int(numbers[0])))
 
