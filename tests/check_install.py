@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from descent_lab.core.experiment import examples
-from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.sources.data_file import SHIPPED
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.app.window import Window
 

@@ -9,10 +9,10 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.catalogue import MODIFIERS
-from descent_lab.core.problems.composite.penalty import Penalty
-from descent_lab.core.problems.linear.known_truth import KnownTruth
-from descent_lab.core.problems.modifier import Suggestion, find
+from descent_lab.core.sources.catalogue import MODIFIERS
+from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.sources.known_truth import KnownTruth
+from descent_lab.core.sources.modifier import Suggestion, find
 from descent_lab.core.running.noise import Noise
 from descent_lab.core.running.setup import Setup
 

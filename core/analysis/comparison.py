@@ -15,7 +15,7 @@ from descent_lab.core.exact.comparison import (
     time_runs,
 )
 from descent_lab.core.problems.linear.objective import least_squares_objective
-from descent_lab.core.problems.linear.system import LinearSystem
+from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace

@@ -11,7 +11,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.rules import tolerances
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.endings import FALLEN, STATIONARY
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace

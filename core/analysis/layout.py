@@ -13,7 +13,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.matrices import column_norms, dense
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
 
 FEWEST_SAMPLES = 20

@@ -2,7 +2,7 @@
 
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number, point
-from descent_lab.core.problems.constraints.feasible import listed
+from descent_lab.core.problems.feasible import listed
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 

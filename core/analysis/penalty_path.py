@@ -16,8 +16,8 @@ from descent_lab.core.exact.penalised import PenalisedLeastSquares
 from descent_lab.core.exact.result import Reduced
 from descent_lab.core.exact.ridge import Centred, gcv
 from descent_lab.core.problems.composite.convex import penalised_least_squares
-from descent_lab.core.problems.composite.penalty import strength_range
-from descent_lab.core.problems.composite.problem import Composite
+from descent_lab.core.sources.penalty import strength_range
+from descent_lab.core.problems.composite import Composite
 from descent_lab.core.problems.composite.terms import Terms
 
 _MANY_POINTS, _FEW_POINTS = 161, 41

@@ -6,7 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask, norm
 from descent_lab.core.exact.spectrum import Spectrum, spectrum
-from descent_lab.core.problems.linear.system import LinearSystem
+from descent_lab.core.problems.system import LinearSystem
 
 
 class Expansion(NamedTuple):

@@ -25,11 +25,11 @@ from descent_lab.core.basics.settings import (
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
-from descent_lab.core.problems.catalogue import MODIFIERS
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.modifier import Modifier, find
+from descent_lab.core.sources.catalogue import MODIFIERS
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.source import Source
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import Solver
 from descent_lab.core.user_solvers.file import SolverFile

@@ -10,7 +10,7 @@ from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
 from descent_lab.core.experiment import included, opening, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.user_runs import allowing_code
-from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.sources.data_file import SHIPPED
 
 
 class Chapter(NamedTuple):

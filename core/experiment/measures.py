@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 
 
 class Measure(NamedTuple):

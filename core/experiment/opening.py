@@ -7,9 +7,9 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.data_file import DataFile
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.data_file import DataFile
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.user_solvers.file import is_solver_file
 
 

@@ -35,8 +35,8 @@ from descent_lab.core.experiment.description import (
 )
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import read_rules
-from descent_lab.core.problems.catalogue import SOURCES
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.catalogue import SOURCES
+from descent_lab.core.sources.source import Source
 
 SUFFIX = ".toml"
 _FORMAT_LINE = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*format[ \t]*=[ \t]*\d+\s*(#|$)", re.MULTILINE)

@@ -10,7 +10,7 @@ from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Box, Plane
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.problems.scale import ProblemScale, estimated_curvature, scale_from
 from descent_lab.core.problems.truth import Truth
 
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from descent_lab.core.files.workspace import Workspace
     from descent_lab.core.problems.classifier import Classifier
     from descent_lab.core.problems.composite.terms import Terms
-    from descent_lab.core.problems.curves.best_minimum import BestMinimum
+    from descent_lab.core.references.curves.best_minimum import BestMinimum
     from descent_lab.core.problems.curves.fit import CurveFit
-    from descent_lab.core.problems.linear.fit import LinearFit
-    from descent_lab.core.problems.linear.observations import Observations
-    from descent_lab.core.problems.linear.system import LinearSystem
+    from descent_lab.core.problems.design import LinearFit
+    from descent_lab.core.problems.observations import Observations
+    from descent_lab.core.problems.system import LinearSystem
     from descent_lab.core.problems.networks.backprop import WorkedExample
     from descent_lab.core.problems.networks.network import Training
-    from descent_lab.core.problems.source import Source
+    from descent_lab.core.sources.source import Source
 
 T = TypeVar("T")
 

@@ -18,7 +18,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.problems.fitted_model import FittedModel
+from descent_lab.core.references.fit import FittedModel
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace

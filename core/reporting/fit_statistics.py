@@ -13,7 +13,7 @@ from descent_lab.core.basics.notation import number, number_within, percent
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import Regression
-from descent_lab.core.problems.fitted_model import FittedModel
+from descent_lab.core.references.fit import FittedModel
 from descent_lab.core.problems.linear.logistic import LogisticEstimates
 from descent_lab.core.reporting.tables import ColumnRows, Table, Within
 from descent_lab.core.running.setup import Setup

@@ -16,7 +16,7 @@ from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.experiment.description import NAMED_STARTS
-from descent_lab.core.problems.constraints.feasible import listed
+from descent_lab.core.problems.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS

@@ -13,10 +13,10 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
-from descent_lab.core.problems.linear.system import LinearSystem
+from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem, required
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.solvers.conjugate_gradient import ConjugateGradient, ConjugateGradientState
 

@@ -3,7 +3,7 @@
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 
 
 def curve_axes(problem: Problem, chosen: str) -> tuple[int, int] | None:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.problems.modifier import Modifier
+from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.source import Source
 from descent_lab.core.running.driver import advance, new_trace
 from descent_lab.core.running.endings import is_cancelled
 from descent_lab.core.running.setup import Setup, set_up

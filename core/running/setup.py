@@ -12,14 +12,14 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.problems.composite.constrained import active_at
-from descent_lab.core.problems.constraints.feasible import Active, FeasibleSet
-from descent_lab.core.problems.curves.refusals import refuse_undefined_start
-from descent_lab.core.problems.fitted_model import FittedModel
+from descent_lab.core.references.convex import active_at
+from descent_lab.core.problems.feasible import Active, FeasibleSet
+from descent_lab.core.sources.models.refusals import refuse_undefined_start
+from descent_lab.core.references.fit import FittedModel
 from descent_lab.core.problems.objective import Part
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.noise import Noise, noise_in

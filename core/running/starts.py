@@ -7,7 +7,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.names import values_by_place
-from descent_lab.core.problems.linear.x_variables import read_x_variable, unknowns_counted
+from descent_lab.core.sources.x_variables import read_x_variable, unknowns_counted
 from descent_lab.core.problems.problem import Problem
 
 

@@ -13,7 +13,7 @@ from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.reading import read_files
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.problems.linear.data_file import DataFile
+from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.problems.problem import Problem
 
 _COUNTER = re.compile(r"k|i|step|iter|iteration|epoch|.*:1", re.IGNORECASE)

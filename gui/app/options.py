@@ -29,8 +29,8 @@ from descent_lab.core.experiment.description import (
 )
 from descent_lab.core.experiment.rules import RULES, read_rules
 from descent_lab.core.files.table_format import EVERY_TABLE, format_for
-from descent_lab.core.problems.composite.penalty import Penalty
-from descent_lab.core.problems.modifier import find
+from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.sources.modifier import find
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.figure_options import add_figure_options, with_figure_options
 from descent_lab.gui.app.parser import (

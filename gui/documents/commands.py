@@ -16,8 +16,8 @@ from descent_lab.core.experiment import examples, opening, storage, user_runs
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES, import_readers
-from descent_lab.core.problems.linear.data_file import SHIPPED, MissingFile
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.data_file import SHIPPED, MissingFile
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.user_solvers.file import is_solver_file
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.dialogs.unsaved import UnsavedDialog

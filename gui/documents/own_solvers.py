@@ -18,7 +18,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.sources.data_file import SHIPPED
 from descent_lab.core.user_solvers.file import SUFFIX, SolverFile
 from descent_lab.core.user_solvers.solver import Origin
 from descent_lab.core.user_solvers.template import template

@@ -16,7 +16,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
 from descent_lab.core.files.choice import Unusable
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.source import Source
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.document import Document

@@ -11,7 +11,7 @@ from descent_lab.core.basics.arrays import Array, Matrix
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.matrices import dense
-from descent_lab.core.problems.linear.data_file import DataFile
+from descent_lab.core.sources.data_file import DataFile
 
 
 def is_frame(value: Any) -> bool:

@@ -21,8 +21,8 @@ from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.table_format import EVERY_TABLE
-from descent_lab.core.problems.given_functions import GivenFunctions
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.given_functions import GivenFunctions
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.app import options
 from descent_lab.gui.python.arrays import array_file, frame_file, is_frame
 

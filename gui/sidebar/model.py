@@ -12,11 +12,11 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.problems.curves.common_models import COMMON_MODELS
-from descent_lab.core.problems.curves.model import Model
-from descent_lab.core.problems.curves.modifier import TypedModel, common_formula
-from descent_lab.core.problems.curves.starting_values import visible_changes
-from descent_lab.core.problems.modifier import Modifier
+from descent_lab.core.sources.models.common_models import COMMON_MODELS
+from descent_lab.core.problems.model import Model
+from descent_lab.core.sources.models.typed_model import TypedModel, common_formula
+from descent_lab.core.problems.curve_sizes import visible_changes
+from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.modifier_card import ModifierCard

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.problems.catalogue import MODIFIERS
-from descent_lab.core.problems.curves.modifier import TypedModel
-from descent_lab.core.problems.modifier import Modifier, find
+from descent_lab.core.sources.catalogue import MODIFIERS
+from descent_lab.core.sources.models.typed_model import TypedModel
+from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.gui.sidebar.card import CardList, Offer, add_button
 from descent_lab.gui.sidebar.model import ModelCard
 from descent_lab.gui.sidebar.modifier_card import ModifierCard

@@ -13,9 +13,9 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fit import LinearFit
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.data import Data
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.form import Form

@@ -8,7 +8,7 @@ from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment.description import START_POINT, Experiment
 from descent_lab.core.experiment.rules import last_step, read_rules
-from descent_lab.core.problems.linear.x_variables import variables_like_x
+from descent_lab.core.sources.x_variables import variables_like_x
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Adjustable, Section

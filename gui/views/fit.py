@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.fitted_model import FittedModel
+from descent_lab.core.references.fit import FittedModel
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.tables import Table

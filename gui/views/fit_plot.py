@@ -7,9 +7,9 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
-from descent_lab.core.problems.fitted_model import FittedModel
-from descent_lab.core.problems.linear.edits import Edit
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.references.fit import FittedModel
+from descent_lab.core.sources.edits import Edit
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame

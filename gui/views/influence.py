@@ -8,7 +8,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.linear.fit import LinearFit
+from descent_lab.core.problems.design import LinearFit
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session

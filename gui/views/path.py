@@ -14,9 +14,9 @@ from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
-from descent_lab.core.problems.constraints.modifier import Constraints
+from descent_lab.core.sources.constraints import Constraints
 from descent_lab.core.problems.curves.problem import CONTOUR_ROWS
-from descent_lab.core.problems.modifier import find
+from descent_lab.core.sources.modifier import find
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result

@@ -17,7 +17,7 @@ from descent_lab.core.analysis.penalty_path import (
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.composite.penalty import LASSO, RIDGE, Penalty
+from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
 from descent_lab.core.problems.composite.terms import Terms, terms_of
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.running.results import Result

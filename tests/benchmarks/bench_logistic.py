@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.problems.linear.logistic import LogisticRegression
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.observations import Observations
 
 
 def rows():

@@ -9,7 +9,7 @@ from harness import Row, race
 from sklearn.linear_model import Lasso, Ridge
 
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.sources.penalty import Penalty
 
 ROWS, COLUMNS = 20_000, 500
 DRAG = np.geomspace(1, 0.6, 6)

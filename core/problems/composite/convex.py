@@ -11,10 +11,10 @@ from descent_lab.core.basics.matrices import column_lengths, dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
 from descent_lab.core.problems.composite.terms import Terms
-from descent_lab.core.problems.linear.system import accuracy_remarks
+from descent_lab.core.problems.system import accuracy_remarks
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 
 _TIE = 1e-9
 _MAX_TIED_WORK = 10**9

@@ -8,8 +8,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, squares
 from descent_lab.core.basics.language import Words
-from descent_lab.core.problems.constraints.feasible import FeasibleSet
-from descent_lab.core.problems.linear.hessian import ridge_solver
+from descent_lab.core.problems.feasible import FeasibleSet
+from descent_lab.core.problems.gram import ridge_solver
 from descent_lab.core.problems.objective import MiniBatches, Objective, Profile
 from descent_lab.core.problems.proximal import Proximal
 

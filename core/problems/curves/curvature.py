@@ -4,8 +4,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.problems.curves.search import thinned
-from descent_lab.core.problems.curves.starting_values import visible_changes
+from descent_lab.core.references.curves.search import thinned
+from descent_lab.core.problems.curve_sizes import visible_changes
 
 _ROWS, _SAMPLES = 300, 64
 _SHARES = np.array([0, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.3, 1.6, 2])[:, None]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norm, norms
-from descent_lab.core.problems.curves.model import Model
+from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.objective import MiniBatches, Objective, Profile
 from descent_lab.core.problems.proximal import pinned

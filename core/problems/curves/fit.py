@@ -11,9 +11,9 @@ from descent_lab.core.basics.arrays import Array, Matrix, squares
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.exact.estimates import Estimates, Prediction
 from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.problems.curves.uncertainty import Uncertainty
-from descent_lab.core.problems.fitted_model import FittedModel
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.references.uncertainty import Uncertainty
+from descent_lab.core.references.fit import FittedModel
+from descent_lab.core.problems.observations import Observations
 
 if TYPE_CHECKING:
     from descent_lab.core.problems.composite.terms import Terms

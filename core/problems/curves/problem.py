@@ -13,19 +13,19 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.formula import latex
-from descent_lab.core.problems.curves.best_minimum import BestMinimum
+from descent_lab.core.references.curves.best_minimum import BestMinimum
 from descent_lab.core.problems.curves.curvature import greatest_curvature
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.curves.fit import CurveFit
-from descent_lab.core.problems.curves.model import Model
-from descent_lab.core.problems.curves.polish import minimum_below
-from descent_lab.core.problems.curves.refusals import undefined_everywhere
-from descent_lab.core.problems.curves.starting_values import rough_guess, visible_changes
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.model import Model
+from descent_lab.core.references.curves.curve import minimum_below
+from descent_lab.core.sources.models.refusals import undefined_everywhere
+from descent_lab.core.problems.curve_sizes import rough_guess, visible_changes
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 if TYPE_CHECKING:

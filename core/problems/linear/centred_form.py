@@ -6,7 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.exact.column_offsets import constant_weights
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.problems.observations import Observations
 
 _DISTANT = 1e4
 """A column whose values are this many times its range costs the intercept digits."""

@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.problems.classifier import Classifier
-from descent_lab.core.problems.linear.fit import LinearFit
+from descent_lab.core.problems.design import LinearFit
 
 _MAX_SPARSE_FEATURES = 50
 _MAX_PAIRED = 8

@@ -10,9 +10,9 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number, tex
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.linear.fit import LinearFit
-from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.row_sum_minimum import (
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.residuals import RowSum
+from descent_lab.core.references.losses import (
     Coordinates,
     least_curvature,
     minimum_from,

@@ -14,11 +14,11 @@ from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates
 from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.linear.classifier import LinearClassifier
-from descent_lab.core.problems.linear.fit import LinearFit
-from descent_lab.core.problems.linear.logistic_minimum import Separable, logistic_minimum
-from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.row_sum_minimum import (
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.references.logistic import Separable, logistic_minimum
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.problems.residuals import RowSum
+from descent_lab.core.references.losses import (
     least_curvature,
 )
 from descent_lab.core.problems.linear.row_sum_problem import RowSumProblem

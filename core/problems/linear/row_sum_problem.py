@@ -12,16 +12,16 @@ from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.polyhedron import TIGHT
-from descent_lab.core.problems.composite.newton import newton_minimum
-from descent_lab.core.problems.composite.problem import NOT_DIRECT
+from descent_lab.core.references.newton import newton_minimum
+from descent_lab.core.problems.composite import NOT_DIRECT
 from descent_lab.core.problems.composite.terms import Terms
-from descent_lab.core.problems.constraints.feasible import FeasibleSet
-from descent_lab.core.problems.linear.fit import LinearFit
-from descent_lab.core.problems.linear.row_sum import RowSum
-from descent_lab.core.problems.linear.system import rank_remarks
+from descent_lab.core.problems.feasible import FeasibleSet
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.residuals import RowSum
+from descent_lab.core.problems.system import rank_remarks
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Evaluation, Problem
-from descent_lab.core.problems.reference import Reference
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 _MOST_WORK, _NEARLY_DEPENDENT = 10**10, 1e-4

@@ -18,7 +18,7 @@ from descent_lab.core.problems.networks.network import (
     numbered,
 )
 from descent_lab.core.problems.networks.problem import NetworkProblem
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.source import Source
 
 LETTERS = "iho"
 """These name the input, hidden and output units."""

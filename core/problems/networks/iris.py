@@ -23,7 +23,7 @@ from descent_lab.core.problems.networks.network import (
 from descent_lab.core.problems.networks.problem import NetworkProblem
 from descent_lab.core.problems.objective import MiniBatches
 from descent_lab.core.problems.problem import Evaluation
-from descent_lab.core.problems.source import Source
+from descent_lab.core.sources.source import Source
 
 _MEASURED_AT_ONCE = 8
 """So few points' signals stay in the processor's cache."""

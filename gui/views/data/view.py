@@ -18,7 +18,7 @@ from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.formats.brackets import with_entry
 from descent_lab.core.files.predictors import levels_of
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar

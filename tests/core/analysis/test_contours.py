@@ -8,7 +8,7 @@ from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.examples import example
 from descent_lab.core.problems.plane import Box
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.running.results import perform
 
 HIMMELBLAU = [

@@ -13,8 +13,8 @@ from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.linear.system import LinearSystem
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.problems.system import LinearSystem
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.summary import summary
 

@@ -10,7 +10,7 @@ from descent_lab.core.analysis.suggestions import first_run, suited_solvers
 from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.solvers.base import Order
 
 

@@ -13,9 +13,9 @@ from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example
-from descent_lab.core.problems.linear.data_file import SHIPPED
-from descent_lab.core.problems.linear.edits import Edit
-from descent_lab.core.problems.surfaces.landscapes import Valley
+from descent_lab.core.sources.data_file import SHIPPED
+from descent_lab.core.sources.edits import Edit
+from descent_lab.core.sources.landscapes import Valley
 
 
 def test_every_shipped_file_is_listed_with_a_title_and_notes_that_fit():

@@ -8,7 +8,7 @@ import pytest
 from fixtures.cases import FIXTURES, iterates
 
 from descent_lab.core.experiment import storage
-from descent_lab.core.problems.catalogue import SOURCES
+from descent_lab.core.sources.catalogue import SOURCES
 from descent_lab.core.running import results
 
 THIRD_FORMAT = sorted((FIXTURES / "format-3").glob("*.toml"))

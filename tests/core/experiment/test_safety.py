@@ -13,10 +13,10 @@ from support import FIXTURES
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.catalogue import SOURCES
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.data_file import DataFile, MissingFile
-from descent_lab.core.problems.linear.edits import Edit
+from descent_lab.core.sources.catalogue import SOURCES
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.data_file import DataFile, MissingFile
+from descent_lab.core.sources.edits import Edit
 from descent_lab.core.running import results
 
 SECOND_FORMAT = sorted((FIXTURES / "format-2").glob("*.toml"))

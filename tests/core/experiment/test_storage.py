@@ -10,8 +10,8 @@ from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Run, View
-from descent_lab.core.problems.catalogue import SOURCES
-from descent_lab.core.problems.linear.data_file import MissingFile
+from descent_lab.core.sources.catalogue import SOURCES
+from descent_lab.core.sources.data_file import MissingFile
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
 

@@ -13,10 +13,10 @@ from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.problems.composite.penalty import Penalty
-from descent_lab.core.problems.constraints.modifier import Constraints
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.sources.constraints import Constraints
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running.results import perform
 

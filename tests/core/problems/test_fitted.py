@@ -10,10 +10,10 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.edits import Edit
-from descent_lab.core.problems.linear.fit import LinearFit
-from descent_lab.core.problems.linear.observations import Observations
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.edits import Edit
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.reporting.summary import summary
 
 POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")

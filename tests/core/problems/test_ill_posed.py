@@ -11,7 +11,7 @@ from descent_lab.core.analysis.layout import Layout, layout_of
 from descent_lab.core.analysis.picard import expansion
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.core.running import results
 
 norm = np.linalg.norm

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.problems.surfaces.landscapes import LANDSCAPES, Landscape, Valley
-from descent_lab.core.problems.surfaces.search import survey
+from descent_lab.core.sources.landscapes import LANDSCAPES, Landscape, Valley
+from descent_lab.core.references.local import survey
 
 
 def heavy_ball(problem, fraction, momentum, steps):

@@ -13,7 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import opening, storage
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running.results import perform
 

@@ -7,8 +7,8 @@ import pytest
 from descent_lab.core.analysis.diagnostics import relative_error, remarks
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.problems.surfaces.landscapes import Landscape
-from descent_lab.core.problems.surfaces.surface import Formula, surface
+from descent_lab.core.sources.landscapes import Landscape
+from descent_lab.core.sources.formula import Formula, surface
 from descent_lab.core.reporting.tables import results_table
 from descent_lab.core.running.results import finish, perform, prepare
 

@@ -9,8 +9,8 @@ from scipy import special
 
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.problems.curves.model import Model
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.problems.model import Model
+from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.summary import conditions, summary
 from descent_lab.core.reporting.tables import cell_text

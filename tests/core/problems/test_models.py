@@ -8,9 +8,9 @@ from scipy.optimize import curve_fit
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
-from descent_lab.core.problems.curves.common_models import COMMON_MODELS
-from descent_lab.core.problems.curves.model import Model
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.models.common_models import COMMON_MODELS
+from descent_lab.core.problems.model import Model
+from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
 

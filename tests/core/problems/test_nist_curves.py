@@ -9,7 +9,7 @@ from fixtures.nist_curves import FOLDER, SETS, columns_of, digits
 
 import descent_lab as dl
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.core.running import results
 
 

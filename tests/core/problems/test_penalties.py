@@ -16,14 +16,14 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.composite.penalty import Penalty
+from descent_lab.core.sources.penalty import Penalty
 from descent_lab.core.problems.composite.terms import terms_of
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.fit import LinearFit
-from descent_lab.core.problems.linear.least_squares import LeastSquares
-from descent_lab.core.problems.linear.loss_choice import LossChoice
-from descent_lab.core.problems.linear.observations import Observations
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.data import Data
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.fitting import LeastSquares
+from descent_lab.core.sources.loss_choice import LossChoice
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running.results import perform
 

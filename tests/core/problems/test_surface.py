@@ -5,7 +5,7 @@ import pytest
 
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.problems.surfaces.surface import Formula, surface
+from descent_lab.core.sources.formula import Formula, surface
 from descent_lab.core.solvers.newton import descent_direction
 from descent_lab.core.solvers.searches.base import Landing
 from descent_lab.core.solvers.searches.exact import ExactLineSearch

@@ -11,8 +11,8 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.edits import Edit
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.edits import Edit
 from descent_lab.core.reporting.export import write_mat
 from descent_lab.core.reporting.summary import summary
 

@@ -14,7 +14,7 @@ from fixtures.cases import Arrays, gaussian, iterates, performed
 from descent_lab.core.basics.errors import Cancelled
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting import export
 from descent_lab.core.running import results
 

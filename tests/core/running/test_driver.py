@@ -6,7 +6,7 @@ from descent_lab.core.analysis import diagnostics
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.running import endings
 
 A, B = gaussian(12, 4)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from fixtures.cases import Arrays, gaussian, iterates, traced
 
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.explanation import explain_step
 
 BB = "barzilai-borwein"

@@ -26,16 +26,16 @@ from descent_lab.core.basics.settings import settings_of, variants_of, with_valu
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.composite.penalty import Penalty
-from descent_lab.core.problems.constraints.modifier import Constraints
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.linear.definite_system import AsSystem
-from descent_lab.core.problems.linear.hold_out import HoldOut
-from descent_lab.core.problems.linear.loss_choice import LossChoice
+from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.sources.constraints import Constraints
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.as_system import AsSystem
+from descent_lab.core.sources.hold_out import HoldOut
+from descent_lab.core.sources.loss_choice import LossChoice
 from descent_lab.core.problems.linear.objective import least_squares_objective
-from descent_lab.core.problems.linear.weights import Weights
+from descent_lab.core.sources.weights import Weights
 from descent_lab.core.problems.loss import Huber, Logistic
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.solvers import SOLVERS
 

@@ -113,7 +113,7 @@ def test_a_wrong_exact_solve_changes_no_step(loss, more, monkeypatch):
     keywords = {"solvers": solvers_that_apply(case), "stop": {"steps": 4}}
     honest = case.run(**keywords)
     monkeypatch.setattr(
-        "descent_lab.core.problems.linear.fit.solve",
+        "descent_lab.core.problems.design.solve",
         lambda *given: replace(exact := solve(*given), x=exact.x * 1e-9),
     )
     for one, other in zip(honest.runs, case.run(**keywords).runs, strict=True):

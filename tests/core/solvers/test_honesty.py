@@ -13,7 +13,7 @@ from descent_lab.core.analysis.comparison import compare_methods
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 
 SEARCHING = (
     "steepest-descent",
@@ -114,7 +114,7 @@ def test_a_wrong_reference_changes_no_step_and_no_stop(shape, monkeypatch):
     source, rules = Arrays(*gaussian(*shape)), {"steps": 60, "objective-drop": 1e-7}
     honest = traces(source, *EVERY_SOLVER, rules=rules)
     monkeypatch.setattr(
-        "descent_lab.core.problems.linear.fit.solve",
+        "descent_lab.core.problems.design.solve",
         lambda *given: replace(exact := solve(*given), x=1000 - exact.x, residual_norm=7.0),
     )
     for one, other in zip(honest, traces(source, *EVERY_SOLVER, rules=rules), strict=True):

@@ -11,7 +11,7 @@ from support import FIXTURES
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run, read_run
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.explanation import explain_step
 
 WORKED = json.loads((FIXTURES / "worked_examples.json").read_text())

@@ -8,7 +8,7 @@ import pytest
 from fixtures.cases import FIXTURES, Arrays, iterates, traced
 
 from descent_lab.core.experiment.description import read_run
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 
 RECORD = json.loads((FIXTURES / "tensorflow_optimizers.json").read_text())
 

@@ -7,7 +7,7 @@ from scipy.io import savemat
 from support import outside
 
 from descent_lab.core.experiment import storage
-from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.sources.data_file import SHIPPED
 
 LINE = "x,y\n0,1\n1,3\n2,5\n"
 TURNS = {"N": "Ctrl+PgDown", "P": "Ctrl+PgUp"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from descent_lab.core.problems.linear.edits import Edit
+from descent_lab.core.sources.edits import Edit
 from descent_lab.gui.model import watcher
 
 

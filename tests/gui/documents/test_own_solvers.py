@@ -7,7 +7,7 @@ import pytest
 from fixtures.cases import iterates, traced
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from descent_lab.core.problems.linear.data_file import SHIPPED
+from descent_lab.core.sources.data_file import SHIPPED
 from descent_lab.gui.dialogs.consent import ConsentDialog
 from descent_lab.gui.documents import own_solvers
 

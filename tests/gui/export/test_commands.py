@@ -13,7 +13,7 @@ from scipy.io import loadmat
 from descent_lab.core.analysis import comparison
 from descent_lab.core.basics.notation import number
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.export import commands
 from descent_lab.gui.style.look import LIGHT
 

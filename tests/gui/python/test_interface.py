@@ -71,7 +71,7 @@ def test_the_callers_arrays_are_neither_changed_nor_followed(tmp_path):
 
 
 def test_arrays_too_large_to_go_inside_are_saved_beside_the_experiment(tmp_path, monkeypatch):
-    monkeypatch.setattr("descent_lab.core.problems.linear.data_file.MAX_EMBEDDED_BYTES", 300)
+    monkeypatch.setattr("descent_lab.core.sources.data_file.MAX_EMBEDDED_BYTES", 300)
     dl.run(A, B).export(tmp_path / "large.toml")
     assert (np.load(tmp_path / "large-arrays/A.npy") == A).all()
     assert dl.run(tmp_path / "large.toml").exact.x == pytest.approx(X)

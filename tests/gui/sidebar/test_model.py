@@ -5,7 +5,7 @@ import pytest
 from fixtures.cases import as_table
 
 from descent_lab.core.formula import latex
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.style.typeset import typeset
 
 T = np.arange(20.0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 
 
 def test_the_start(user):

@@ -8,8 +8,8 @@ from scipy.linalg import hilbert
 
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.user_runs import function_run, recorded_run
-from descent_lab.core.problems.linear.data import Data
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.formula import Formula
 
 A, B = gaussian(6, 3)
 TWO = ("steepest-descent", "momentum")

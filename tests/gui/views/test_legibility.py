@@ -5,7 +5,7 @@ import pytest
 from fixtures.cases import Arrays, gaussian
 
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.surfaces.surface import Formula
+from descent_lab.core.sources.formula import Formula
 
 BOWL = Formula("x^2 + 4y^2")
 

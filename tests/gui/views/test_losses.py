@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from descent_lab.core.experiment import storage
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.problems.linear.data import Data
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.views.data.roles import Role
 
 T = np.arange(1.0, 9)

@@ -1,0 +1,195 @@
+"""This module holds the set of points that meet the constraints, in the solvers' units."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact import projection
+from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron
+from descent_lab.core.exact.programme import Programme, best_multipliers
+from descent_lab.core.exact.soft_threshold import shortest_subgradient
+from descent_lab.core.sources.constraint_reading import Constraint
+
+_ROUNDING = 1e-12
+_MAX_NAMED = 60
+"""Past so many constraints, those that contradict each other are not all sifted out."""
+
+
+class Active(NamedTuple):
+    """An active constraint is met with equality. At x*, ∇f + Σ multiplier·normal = 0.
+
+    Loosening it by δ lowers the least f by about multiplier·δ.
+    """
+
+    constraint: Constraint
+    multiplier: float
+
+
+class FeasibleSet:
+    """A feasible set is the convex set of points that meet the constraints.
+
+    Those are `typed` in the user's units, into which `reported` maps points linearly. In each
+    method, `weights` has the wⱼ of a term Σwⱼ|xⱼ|. They are all 0 where there is no lasso.
+    """
+
+    def __init__(
+        self, typed: Sequence[Constraint], size: int, reported: Callable[[Array], Array]
+    ) -> None:
+        self._typed, self._size = typed, size
+        self.constraints = _in_solvers_units(typed, size, reported)
+        self.region = region = _region(self.constraints, size)
+        if _is_empty(region):
+            raise InputError(_contradiction(self.constraints, size))
+        self.box = (region.low, region.high) if region.is_box else None
+        """The least and greatest value of each unknown, where those are the only constraints."""
+
+    def project(self, points: Array, weights: Array) -> Array:
+        """Return the feasible x with the least ½‖x − point‖² + Σwⱼ|xⱼ|, for a point or each row."""
+        return projection.project(self.region, points, weights)
+
+    def shortest_subgradient(self, xs: Array, gradients: Array, weights: Array) -> Array:
+        """Return what the constraints' normals and the lasso can't cancel of each gradient."""
+        return projection.shortest_subgradients(self.region, xs, gradients, weights)
+
+    def minimise_model(
+        self, root: Array, gradient: Array, x: Array, weights: Array, progress: Progress
+    ) -> Array:
+        """Return the feasible z with the least gᵀ(z − x) + ½‖root·(z − x)‖² + Σwⱼ|zⱼ|."""
+        model = Programme(Columns(root, root @ x), self.region, gradient, weights, 0 * x)
+        return self.project(model.minimise(x, progress).x, 0 * x)
+
+    def normal(self, constraint: Constraint) -> Array:
+        """Return the outward normal of one of its constraints."""
+        return _normal(constraint, self._size)
+
+    def active(self, x: Array, gradient: Array, weights: Array, noise: Array) -> list[Active]:
+        """Return the constraints that a minimum meets with equality, with their multipliers.
+
+        One that is no more than the gradient's `noise` accounts for is given as 0.
+        """
+        region, found = self.region, []
+        tight = region.tight_rows(x)
+        multipliers = best_multipliers(region, weights, x, gradient, tight, np.ones(len(x)))
+        forces = np.abs(multipliers[:, None] * region.normals)
+        noise = noise + TIGHT * (np.abs(gradient) + forces.max(initial=0))
+        pull = shortest_subgradient(x, gradient + multipliers @ region.normals, weights)
+        pull[np.abs(pull) <= noise] = 0
+        multipliers[forces.max(axis=1) <= noise.max()] = 0
+        rows = zip(tight, multipliers, strict=True)
+        for constraint in self.constraints:
+            if len(constraint.coefficients) > 1:
+                is_tight, multiplier = next(rows)
+            else:
+                ((j, coefficient),) = constraint.coefficients.items()
+                is_tight, multiplier = (
+                    x[j] == constraint.limit / coefficient,
+                    -pull[j] / coefficient,
+                )
+                if not (is_tight and (constraint.is_equality or multiplier > 0)):
+                    multiplier = 0.0
+                else:
+                    pull[j] = 0  # a second constraint on the same bound bears nothing
+            if is_tight:
+                found.append(Active(constraint, float(multiplier) + 0.0))
+        return found
+
+    def open_directions(self, x: Array, gradient: Array, weights: Array, noise: float) -> Array:
+        """Return orthonormal rows along which no constraint or zero presses by more than noise."""
+        pressing, total = [], gradient.copy()
+        for constraint, multiplier in self.active(x, gradient, weights, 0 * x):
+            normal = self.normal(constraint)
+            total += multiplier * normal
+            if constraint.is_equality or multiplier * norm(normal) > noise:
+                pressing.append(normal / norm(normal))
+        zeros = np.eye(len(x))[(x == 0) & (np.abs(total) < weights - noise)]
+        _, values, axes = np.linalg.svd(np.vstack([*pressing, zeros, np.zeros(len(x))]))
+        return axes[(values > _ROUNDING).sum() :]
+
+    def snapped(self, x: Array, reported: Array) -> Array:
+        """Return x in the user's units, given nearly that, with what is on a bound exactly so."""
+        if np.array_equal(x, reported):
+            return reported
+        snapped = reported.copy()
+        for typed, own in zip(self._typed, self.constraints, strict=True):
+            if len(typed.coefficients) == 1:
+                ((j, coefficient),) = typed.coefficients.items()
+                terms = x[..., list(own.coefficients)] * list(own.coefficients.values())
+                is_on = abs(terms.sum(-1) - own.limit) <= TIGHT * np.abs(terms).sum(-1)
+                snapped[..., j] = np.where(is_on, typed.limit / coefficient + 0.0, snapped[..., j])
+        return snapped
+
+
+def _normal(constraint: Constraint, size: int) -> Array:
+    normal = np.zeros(size)
+    normal[list(constraint.coefficients)] = list(constraint.coefficients.values())
+    return normal
+
+
+def _in_solvers_units(
+    typed: Sequence[Constraint], size: int, reported: Callable[[Array], Array]
+) -> list[Constraint]:
+    scales, probe = reported(np.ones(size)), np.sqrt(np.arange(2.0, size + 2))
+    if np.allclose(reported(probe), scales * probe, rtol=1e-14, atol=0):
+        # Each unknown is only rescaled, so many thousands of them need no matrix.
+        return [
+            each._replace(coefficients={j: c * scales[j] for j, c in each.coefficients.items()})
+            for each in typed
+        ]
+    images = reported(np.eye(size))
+    normals = (images[:, list(each.coefficients)] @ [*each.coefficients.values()] for each in typed)
+    return [
+        each._replace(coefficients={int(j): normal[j] for j in np.flatnonzero(normal)})
+        for each, normal in zip(typed, normals, strict=True)
+    ]
+
+
+def _region(constraints: Sequence[Constraint], size: int) -> Polyhedron:
+    """Gather the constraints, with those on a single unknown as its bounds."""
+    low, high, rows = np.full(size, -np.inf), np.full(size, np.inf), []
+    for constraint in constraints:
+        if len(constraint.coefficients) > 1:
+            rows.append(constraint)
+            continue
+        ((j, coefficient),) = constraint.coefficients.items()
+        end = constraint.limit / coefficient + 0.0
+        if constraint.is_equality or coefficient < 0:
+            low[j] = max(low[j], end)
+        if constraint.is_equality or coefficient > 0:
+            high[j] = min(high[j], end)
+    normals = np.array([_normal(row, size) for row in rows]).reshape(-1, size)
+    limits = np.array([row.limit for row in rows])
+    return Polyhedron(low, high, normals, limits, np.array([row.is_equality for row in rows], bool))
+
+
+def _is_empty(region: Polyhedron) -> bool:
+    try:
+        projection.feasible_point(region)
+    except projection.Infeasible:
+        return True
+    return False
+
+
+def _contradiction(constraints: list[Constraint], size: int) -> str:
+    """Name constraints that can't all hold, none of which could be left out."""
+    needed, chunk = constraints, len(constraints)
+    while chunk > 1 and (chunk * _MAX_NAMED > len(needed)):
+        chunk = (chunk + 1) // 2
+        for first in reversed(range(0, len(needed), chunk)):
+            others = needed[:first] + needed[first + chunk :]
+            if _is_empty(_region(others, size)):
+                needed = others
+    return tr(
+        "These constraints contradict each other: {constraints}. Loosen or remove one.",
+        constraints=listed([each.text for each in needed]),
+    )
+
+
+def listed(texts: Sequence[str], most: int = 8) -> str:
+    """Join constraints with semicolons, leaving out the middle of a long list."""
+    return "; ".join(texts if len(texts) <= most else [*texts[: most - 3], "…", *texts[-2:]])

@@ -1,0 +1,124 @@
+"""This module searches for a curve's lowest minimum, with no starting values.
+
+Each round draws guesses and takes the most promising downhill. Later rounds also redraw one term
+of the best fits so far, which is how a peak that was missed gets found.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import EPSILON, Array, squares
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.curves.curve import Curve
+from descent_lab.core.references.curves.guesses import guesses
+from descent_lab.core.references.curves.curve import CurveMinimum, minimum_below
+from descent_lab.core.references.curves.symmetries import awkwardness, best_equivalent, term_groups
+from descent_lab.core.references.curves.variable_projection import Candidates, descended, projected
+
+_GUESSES = 1000
+_HEATS = ((96, 5), (32, 10), (10, 40))
+"""How many points go on in each heat of a round, and for how many steps."""
+_MAX_ROUNDS = 30
+_SEARCHED_ROWS, _COMPARED_ROWS, _EXTREME_ROWS = 300, 4000, 8
+_FINALISTS = 4
+_SAME_HEIGHT = 1e-5
+
+
+@np.errstate(all="ignore")
+def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
+    """Return the lowest minimum found, or None if the model was undefined at every guess."""
+    generator = np.random.default_rng(0)
+    few, more = (thinned(curve, rows) for rows in (_SEARCHED_ROWS, _COMPARED_ROWS))
+    groups = term_groups(curve.model)
+    nonlinear = len(curve.model.names) - len(curve.model.linear)
+    patience = 1 + min(nonlinear // 2, 5)
+    best = Candidates(np.empty((0, len(curve.model.names))), np.empty(0))
+    floor = float(squares(1000 * EPSILON * few.scaled(few.b)))
+    fruitless, done = 0, 0.0
+    for _ in range(_MAX_ROUNDS):
+        pause = partial(progress, tr("Searching for the best fit"), done)
+        pause()
+        record = best.heights.min(initial=np.inf)
+        drawn = _crossed(guesses(curve, _GUESSES, generator), best, groups, generator)
+        best = _distinct(few, best.joined(_raced(few, drawn, pause)), floor)
+        is_better = best.heights.min(initial=np.inf) < (1 - 1e-3) * record - floor
+        fruitless = 0 if is_better else fruitless + 1
+        done += (1 - done) / (patience - fruitless + 2)
+        if fruitless >= patience:
+            break
+    return _winner(curve, more, best, pause)
+
+
+def thinned(curve: Curve, count: int = _SEARCHED_ROWS) -> Curve:
+    """Return the curve on about so many rows: random ones, and the extremes of a narrow peak."""
+    if len(curve.b) <= count:
+        return curve
+    rows = np.random.default_rng(0).choice(len(curve.b), count, replace=False)
+    order = np.argpartition(curve.b, [_EXTREME_ROWS, -_EXTREME_ROWS])
+    return curve.on_rows(np.union1d(rows, [order[:_EXTREME_ROWS], order[-_EXTREME_ROWS:]]))
+
+
+def _crossed(
+    drawn: Array, best: Candidates, groups: list[list[int]], generator: np.random.Generator
+) -> Array:
+    """Give most guesses the values of a good fit, outside one term or a few random unknowns."""
+    if not len(best.points):
+        return drawn
+    count, size = drawn.shape
+    is_redrawn = generator.random((count, size)) < 0.4
+    if len(groups) > 1:
+        membership = np.array([np.isin(np.arange(size), group) for group in groups])
+        shares = membership.sum(axis=1) / membership.sum()
+        is_redrawn[count // 2 :] = generator.choice(membership, count - count // 2, p=shares)
+    is_redrawn[: count // 3] = True
+    parents = np.minimum(generator.geometric(0.5, count), len(best.points)) - 1
+    return np.where(is_redrawn, drawn, best.points[parents])
+
+
+def _raced(curve: Curve, drawn: Array, pause: Callable[[], None]) -> Candidates:
+    """Take the better guesses downhill, with fewer going on after each heat."""
+    # The fresh third races apart, or the near copies of a good fit would crowd it out.
+    parts = [projected(curve, part).lowest() for part in np.array_split(drawn, 3)]
+    entrants = _HEATS[0][0] // len(parts)
+    candidates = Candidates(drawn[:0], np.empty(0))
+    for part in parts:
+        # The lowest often share a basin, so the ranks that are taken thin out gradually.
+        ranks = np.unique(np.geomspace(1, len(part.heights) / 2 + 1, 3 * entrants // 2).astype(int))
+        ranks = ranks[ranks <= len(part.heights)] - 1
+        candidates = candidates.joined(Candidates(part.points[ranks], part.heights[ranks]))
+    for count, steps in _HEATS:
+        candidates = descended(curve, _unrepeated(candidates).lowest(count), steps, 1e-7, pause)
+    return candidates
+
+
+def _unrepeated(candidates: Candidates) -> Candidates:
+    """Drop the points that have reached the same place as a lower one."""
+    points, heights = candidates.lowest()
+    is_near = np.isclose(points[:, None], points, rtol=1e-3, atol=0).all(axis=2)
+    is_first = ~np.tril(is_near, -1).any(axis=1)
+    return Candidates(points[is_first], heights[is_first])
+
+
+def _distinct(curve: Curve, candidates: Candidates, floor: float) -> Candidates:
+    """Keep one point for each height, and of those that tie the least awkward."""
+    (points, heights), cost = candidates.lowest(), awkwardness(curve)
+    is_new = np.diff(heights, prepend=-np.inf) > _SAME_HEIGHT * heights + floor
+    levels = np.split(np.arange(len(heights)), np.flatnonzero(is_new))[1 : 1 + 2 * _FINALISTS]
+    kept = [min(level, key=lambda row: cost(points[row])) for level in levels]
+    return Candidates(points[kept], heights[kept])
+
+
+def _winner(
+    curve: Curve, more: Curve, best: Candidates, pause: Callable[[], None]
+) -> CurveMinimum | None:
+    """Compare the best points on more of the rows, and polish the lowest on all of them."""
+    finalists = descended(more, projected(more, best.points), 30, 1e-7, pause).lowest()
+    for x in finalists.points:
+        if found := minimum_below(curve, x, pause):
+            few = thinned(curve)
+            equivalent = best_equivalent(few, found.x, awkwardness(few))
+            return found if equivalent is found.x else minimum_below(curve, equivalent, pause)
+    return None

@@ -1,0 +1,299 @@
+"""This module describes a problem that comes from files or from a pasted table."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Switch, setting
+from descent_lab.core.basics.stored import (
+    Table,
+    as_switch,
+    as_table,
+    as_text,
+    take,
+    take_each,
+)
+from descent_lab.core.files import format_1
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.contents import Contents, workspace_of
+from descent_lab.core.files.dataset import Dataset, assemble
+from descent_lab.core.files.reading import contents_of_files, contents_of_text
+from descent_lab.core.files.table_format import (
+    EVERY_TABLE,
+    OPTIONS,
+    Formats,
+    TableFormat,
+    with_options,
+)
+from descent_lab.core.files.workspace import Workspace, name_after
+from descent_lab.core.sources.data_file import DataFile
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.edits import Edit, anchored, applicable, edited
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.fitting import LeastSquares
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.source import Source
+
+
+@dataclass(frozen=True)
+class Data(Source):
+    """This source fits the user's data: files or pasted text, a choice of columns, and edits."""
+
+    kind = "data"
+
+    files: tuple[DataFile, ...] = ()
+    pasted: str = ""
+    choice: Choice = field(default_factory=Choice)
+    edits: tuple[Edit, ...] = ()
+    formats: Formats = field(default_factory=dict)
+    is_from_format_1: bool = False
+    """Whether its names and guesses are still to be upgraded, which needs the data."""
+    standardise: bool = setting(
+        Switch(
+            tr_lazy("Standardise columns"),
+            tr_lazy("Give every column mean 0 and spread 1 before descending."),
+        ),
+        False,
+    )
+
+    @property
+    @override
+    def data(self) -> Self:
+        return self
+
+    @override
+    def with_data(self, data: "Data") -> "Data":
+        return data
+
+    @property
+    @override
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(file.path for file in self.files if file.content is None)
+
+    def choosing(self, choice: Choice) -> Self:
+        """Return the data with another choice. Other columns start without the edits."""
+        same_points = (choice.matrix, choice.target) == (self.choice.matrix, self.choice.target)
+        return replace(self, choice=choice, edits=self.edits if same_points else ())
+
+    def with_options(self, options: Mapping[str, Any], table: str = EVERY_TABLE) -> Self:
+        """Return the data with keys of its choice set, and of the format of one table or all."""
+        chosen = {key: value for key, value in options.items() if key not in OPTIONS}
+        formats = with_options(self.formats, options, table)
+        # Read in another way, a table has other names.
+        renames = options.keys() & {"sheet", "encoding", "separator", "header"}
+        choice = Choice() if renames and formats != self.formats else self.choice
+        if "matrix" in chosen:
+            kept = {
+                name: level for name, level in choice.categories.items() if name in chosen["matrix"]
+            }
+            choice = replace(choice, categories=kept)
+        return replace(self.choosing(replace(choice, **chosen)), formats=formats)
+
+    def with_edit(self, edit: Edit) -> Self:
+        """Return the data with one more edit, which replaces any other of the same point."""
+        earlier = next((other for other in self.edits if other.row == edit.row), edit)
+        others = (other for other in self.edits if other is not earlier)
+        return replace(self, edits=(*others, replace(earlier, place=edit.place)))
+
+    def relocated(self, old: Path, new: Path) -> Self:
+        """Return the data with one of its files at another path."""
+        files = (
+            replace(file, path=new, beside=None) if file.path == old else file
+            for file in self.files
+        )
+        return self._with_files(tuple(files))
+
+    def _with_files(self, files: tuple[DataFile, ...]) -> Self:
+        """Return the data with its files where they now are. A table is named after its file."""
+        pairs = zip(self.files, files, strict=True)
+        tables = {name_after(old.path.name): name_after(new.path.name) for old, new in pairs}
+
+        def rename(name: str) -> str:
+            table, colon, place = name.partition(":")
+            # A name without a place may as well be a header, unless the table has none.
+            is_bare = colon or (table in self.formats and not self.formats[table].header)
+            return tables.get(table, table) + colon + place if is_bare else name
+
+        formats = {tables.get(table, table): form for table, form in self.formats.items()}
+        return replace(self, files=files, formats=formats, choice=self.choice.with_names(rename))
+
+    def embedded(self) -> Self:
+        """Return the data with the content of its files inside, so that it needs none on disk."""
+        return replace(self, files=tuple(file.embedded() for file in self.files))
+
+    @override
+    def build(self, progress: Progress) -> Problem:
+        return self.build_with((), progress)
+
+    @override
+    def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> Problem:
+        data_modifiers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
+        found = tuple(file.found(progress) for file in self.files)
+        located = self._with_files(found)
+        formats, choice, answered = located.formats, located.choice, list[str]()
+        if self.is_from_format_1:
+            formats, choice, answered = format_1.upgraded(
+                lambda tried: _read(found, self.pasted, tried, progress)[0], formats, choice
+            )
+        workspace, files = _read(found, self.pasted, formats, progress)
+        changed = [
+            now.path.name
+            for before, now in zip(self.files, files, strict=True)
+            if before.sha256 not in ("", now.sha256)
+        ]
+        if changed:
+            formats = {name: form.without_guesses() for name, form in formats.items()}
+            workspace, files = _read(found, self.pasted, formats, progress)
+        data = _chosen(workspace, choice, data_modifiers)
+        observations = _observations(data)
+        edits = anchored(self.edits, observations, has_changed=bool(changed))
+        moves = applicable(edits)
+        problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
+        problem.workspace = workspace
+        problem.notices += tuple(answered) + _change_notices(
+            changed, len(applicable(self.edits)) - len(moves)
+        )
+        problem.source = replace(
+            self,
+            files=files,
+            choice=data.choice,
+            edits=edits,
+            formats=workspace.formats,
+            is_from_format_1=False,
+        )
+        return problem
+
+    @override
+    def to_table(self, folder: Path) -> Table:
+        parts = {
+            "files": [file.to_table(folder) for file in self.files],
+            "pasted": self.pasted,
+            "formats": [{"table": name, **form.to_table()} for name, form in self.formats.items()],
+            "from_format_1": self.is_from_format_1,
+            "edits": [edit.to_table() for edit in self.edits],
+        }
+        return (
+            super().to_table(folder)
+            | self.choice.to_table()
+            | {key: part for key, part in parts.items() if part}
+        )
+
+    @classmethod
+    @override
+    def from_table(cls, table: Table, folder: Path) -> Self:
+        choice = Choice.from_table(table)
+        formats = {
+            take(saved, "table", as_text, EVERY_TABLE): TableFormat.from_table(saved)
+            for saved in take_each(table, "formats", as_table)
+        }
+        is_from_format_1 = take(table, "from_format_1", as_switch, False)
+        files = (DataFile.from_table(file, folder) for file in take_each(table, "files", as_table))
+        edits = tuple(map(Edit.from_table, take_each(table, "edits", as_table)))
+        pasted = take(table, "pasted", as_text, "")
+        plain = super().from_table(table, folder)
+        return replace(
+            plain,
+            files=tuple(files),
+            pasted=pasted,
+            choice=choice,
+            edits=edits,
+            formats=formats,
+            is_from_format_1=is_from_format_1,
+        )
+
+
+def _chosen(workspace: Workspace, choice: Choice, data_modifiers: list[DataModifier]) -> Dataset:
+    aside = tuple(name for modifier in data_modifiers for name in modifier.columns)
+    for modifier in data_modifiers:
+        choice = modifier.choose(choice, workspace, aside)
+    return assemble(workspace, choice, aside)
+
+
+def _posed(
+    data: Observations, data_modifiers: list[DataModifier], standardise: bool, progress: Progress
+) -> Problem:
+    for modifier in data_modifiers:
+        data = modifier.shape(data)
+    posed = (modifier.pose(data, standardise, progress) for modifier in data_modifiers)
+    return next(filter(None, posed), None) or LeastSquares(LinearFit(data, standardise, progress))
+
+
+def _observations(data: Dataset) -> Observations:
+    return Observations(
+        data.a,
+        data.b,
+        data.names,
+        data.target_name,
+        data.has_intercept,
+        bool(data.choice.intercept),
+        data.predictor,
+        data.predictor_name,
+        data.choice.degree,
+        data.notices,
+        data.model,
+        data.is_target_a_guess,
+        data.aside,
+        data.levels,
+        source_rows=data.rows,
+        is_complex=data.is_complex,
+    )
+
+
+def _change_notices(changed: list[str], lost_edits: int) -> tuple[str, ...]:
+    notices = [
+        tr("{name} has changed on disk. These are its new numbers.", name=name) for name in changed
+    ]
+    if lost_edits > 0:
+        notices.append(
+            trn(
+                "{count:,} edit is not applied, as its point can't be found in the data now.",
+                "{count:,} edits are not applied, as their points can't be found in the data now.",
+                lost_edits,
+            )
+        )
+    return tuple(notices)
+
+
+_last_read: dict[object, tuple[Contents, tuple[DataFile, ...]]] = {}
+"""The files that were last read, so that choosing other columns does not read them again."""
+_last_screened: list[tuple[Contents, Formats, Workspace]] = []
+"""Their workspace, so that dragging a point does not look through the rows again."""
+
+
+def _read(
+    files: tuple[DataFile, ...], pasted: str, formats: Formats, progress: Progress
+) -> tuple[Workspace, tuple[DataFile, ...]]:
+    """Return the variables, and the files with the checksums of what was read."""
+    stamps = (pasted, *(file.stamp() for file in files))
+
+    def key(formats: Formats) -> object:
+        layouts = {name: replace(form, marks=()) for name, form in formats.items()}
+        return stamps, frozenset(item for item in layouts.items() if item[1] != TableFormat())
+
+    if (found := _last_read.get(key(formats))) is None:
+        _last_read.clear()
+        _last_screened.clear()
+        if files:
+            with ThreadPoolExecutor(1) as beside, ExitStack() as stack:
+                checked = beside.map(DataFile.as_it_is_now, files)
+                paths = [stack.enter_context(file.on_disk()) for file in files]
+                found = contents_of_files(paths, formats, progress), tuple(checked)
+        else:
+            found = contents_of_text(pasted, formats, progress), ()
+    for contents, given, workspace in _last_screened:
+        if contents is found[0] and formats in (given, workspace.formats):
+            return workspace, found[1]
+    workspace = workspace_of(found[0], formats)
+    _last_screened[:] = [(found[0], formats, workspace)]
+    # The guesses are saved, and reading with them gives the same again.
+    _last_read.update(dict.fromkeys((key(formats), key(workspace.formats)), found))
+    return workspace, found[1]

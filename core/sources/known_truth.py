@@ -1,0 +1,92 @@
+"""This module lets the user name a true x among the variables, to measure the runs against."""
+
+import re
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from typing import Self
+
+from typing_extensions import override
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Text, setting
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.dataset import as_chosen
+from descent_lab.core.files.selection import Selection
+from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.x_variables import read_x_variable, variables_like_x
+from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.references.reference import Reference
+from descent_lab.core.problems.truth import Truth
+
+_TRUE_NAME = re.compile(r"true|truth|exact|^x_?(?:ex|gt|orig\w*)$|真", re.IGNORECASE)
+_TRUE_TARGET = re.compile(r"[bdy]_?(?:true|exact)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class KnownTruth(DataModifier):
+    """A known truth changes nothing that is solved. It adds the measure `truth_error`."""
+
+    title = tr_lazy("True x")
+    help = tr_lazy("Measure each run against the x that the data came from.")
+    truth: str = setting(
+        Text(tr_lazy("variable"), tr_lazy("A variable of the open files that holds the true x.")),
+        "",
+    )
+
+    @classmethod
+    @override
+    def obstacle(cls, problem: Problem) -> str | None:
+        if problem.observations and not variables_like_x(problem):
+            return tr("No spare variable of the open files has a value for each unknown.")
+        return super().obstacle(problem)
+
+    @classmethod
+    @override
+    def suited_to(cls, problem: Problem) -> Self:
+        return cls(named_as_truth(problem) or variables_like_x(problem)[0].name)
+
+    @classmethod
+    @override
+    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+        if problem.truth or not (name := named_as_truth(problem)):
+            return None
+        reason = tr("{name} looks like the true x.", name=name)
+        return Suggestion(reason, tr("Compare with {name}", name=name), cls(name))
+
+    @override
+    def choices(self, key: str, problem: Problem) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(v.name for v in variables_like_x(problem)), self.truth]))
+
+    @override
+    def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
+        # Beside a square A, the truth would otherwise be a rival for b.
+        with suppress(InputError):
+            if not choice.target:
+                others = (*aside, workspace.find(self.truth).name)
+                return Selection(as_chosen(workspace, choice), choice, others).choice
+        return choice
+
+    @override
+    def apply(self, problem: Problem, progress: Progress) -> Problem:
+        if not self.truth:
+            return problem
+        if problem.fit and problem.fit.centres is not None:
+            raise InputError(tr("This fit is in centred form, so a true x can't be set beside it."))
+        judged = copy(problem)
+        judged.truth = Truth(self.truth, *read_x_variable(problem, self.truth))
+        return judged
+
+
+def named_as_truth(problem: Problem) -> str | None:
+    """Find a variable that fits x and is called something like `x_true`."""
+    named = (
+        variable.name
+        for variable in variables_like_x(problem)
+        if _TRUE_NAME.search(variable.label) and not _TRUE_TARGET.fullmatch(variable.label)
+    )
+    return next(named, None)

@@ -1,0 +1,156 @@
+"""This module lets the user choose the loss that is summed over the data's rows."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import nested
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.predictors import has_two_values
+from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.linear.huber import HuberRegression
+from descent_lab.core.problems.linear.logistic import LogisticRegression
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.problems.loss import SQUARED, Huber, Logistic, Loss
+from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.references.reference import Reference
+
+_MAX_SCANNED = 50_000
+"""Longer columns of words would hold up the window, which asks for suggestions."""
+
+
+@dataclass(frozen=True)
+class LossChoice(DataModifier):
+    """This modifier replaces the square by Huber's loss, or by the cross-entropy."""
+
+    title = tr_lazy("Loss")
+    help = tr_lazy("Resist outliers with Huber's loss, or tell two classes apart with logistic.")
+    loss: Loss = nested(  # noqa: RUF009 (it declares a field)
+        tr_lazy("loss"),
+        tr_lazy("What is summed over the rows: squared, huber, or logistic for a b of two values."),
+        {kind.name: kind for kind in (Loss, Huber, Logistic)},
+        Loss.name,
+    )
+
+    @classmethod
+    @override
+    def suited_to(cls, problem: Problem) -> Self:
+        return cls(loss=Logistic() if _has_classes(problem) else Huber())
+
+    @classmethod
+    @override
+    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+        fit = problem.fit
+        if not (fit and fit.data.loss == SQUARED and fit.is_model):
+            return None
+        other = "" if _has_classes(problem) else _passed_over_classes(problem)
+        if not (other or _has_classes(problem)):
+            return None
+        reason = tr("{name} has only two values.", name=other or fit.data.target_name)
+        return Suggestion(reason, tr("Use logistic regression"), cls(loss=Logistic()), other)
+
+    @override
+    def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
+        if key != "threshold" or (data := problem.observations) is None:
+            return None
+        if problem.fit:
+            system = problem.fit.system
+            residuals = system.a @ system.exact.x - system.b
+        else:  # a curve's own residuals change with δ, so those of a level line stand in
+            residuals = data.weighted(data.b - np.median(data.b))
+        widest = float(np.abs(residuals).max()) or 1.0
+        return 1e-3 * widest, 1.1 * widest
+
+    @override
+    def automatic(self, key: str, problem: Problem) -> float | None:
+        settled = problem.observations.loss if problem.observations else None
+        is_open = key == "threshold" and self.loss == Huber()
+        return settled.threshold if is_open and settled and settled.is_robust else None
+
+    @override
+    def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
+        """Take the last column for b if it has two values, or else the only one that has."""
+        if self.loss.is_of_residuals or choice.target:
+            return choice
+        columns = [
+            variable
+            for variable in workspace.variables.values()
+            if variable.table and variable.name not in (*aside, *choice.matrix)
+        ]
+        if columns and has_two_values(columns[-1]):
+            return replace(choice, target=columns[-1].name)
+        suiting = list(filter(has_two_values, columns))
+        return replace(choice, target=suiting[0].name) if len(suiting) == 1 else choice
+
+    @override
+    def shape(self, data: Observations) -> Observations:
+        return replace(data if self.loss.is_of_residuals else _as_classes(data), loss=self.loss)
+
+    @override
+    def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
+        if self.loss.is_robust:
+            return HuberRegression(LinearFit(data, standardise, progress), self.loss, progress)
+        if self.loss.is_of_residuals:
+            return None
+        if not np.ptp(data.b):
+            raise InputError(tr("Every row of one class is held out. Hold out fewer, or others."))
+        return LogisticRegression(data, standardise, progress)
+
+
+def _has_classes(problem: Problem) -> bool:
+    """Say whether a problem fits a response of two values, and would suit logistic regression."""
+    data = problem.observations
+    if data is None or data.has_sigma or len(data.b) < 3:
+        return False
+    low, high = data.b.min(), data.b.max()
+    return bool(low < high and ((data.b == low) | (data.b == high)).all())
+
+
+def _passed_over_classes(problem: Problem) -> str:
+    """Name a table's last column, if it holds two words and is unused for not being numbers."""
+    data = problem.source.data if problem.source else None
+    if not (data and problem.workspace and data.choice.target in problem.workspace.variables):
+        return ""
+    columns = problem.workspace.members(problem.workspace.variables[data.choice.target].table)
+    if len(columns) < 2 or columns[-2].name != data.choice.target:
+        return ""
+    last = columns[-1]
+    is_unused = last.kind == "text" and last.name not in data.choice.matrix
+    return last.name if is_unused and last.rows <= _MAX_SCANNED and has_two_values(last) else ""
+
+
+def _as_classes(data: Observations) -> Observations:
+    """Return the observations with b as 0 for its lower value, and 1 for its higher."""
+    if data.has_sigma:
+        raise InputError(tr("A class has no uncertainty σ. Logistic regression takes weights."))
+    values = np.unique(data.b)
+    if len(values) != 2:
+        message = trn(
+            "Logistic regression needs a b with two values, and {name} has {count:,}.",
+            "Logistic regression needs a b with two values, and {name} has {count:,}.",
+            len(values),
+            name=data.target_name,
+        )
+        raise InputError(message)
+    low, high = (number(value, 15) for value in values)
+    classes = replace(
+        data, b=(data.b == values[1]).astype(float), levels=data.levels or (low, high)
+    )
+    if values.tolist() == [0, 1]:
+        return classes
+    notice = tr(
+        "{name} is 1 for {level} and 0 for {baseline}.",
+        name=data.target_name,
+        level=high,
+        baseline=low,
+    )
+    return classes.with_notice(notice)

@@ -1,0 +1,249 @@
+"""This module lets the user fit a typed model to the data, in place of its plain columns."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.matrices import constant_columns
+from descent_lab.core.basics.named_values import NamedValues, Pairs
+from descent_lab.core.basics.notation import listed, number
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Text, setting
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.workspace import Workspace
+from descent_lab.core.formula import latex
+from descent_lab.core.formula.names import plain_name, without_unit
+from descent_lab.core.formula.program import Program
+from descent_lab.core.formula.terms import Term, derivative
+from descent_lab.core.problems.curves import idioms, roles
+from descent_lab.core.sources.models.common_models import COMMON_MODELS
+from descent_lab.core.sources.models.equation import Equation, Reading, read_equation
+from descent_lab.core.problems.model import Model
+from descent_lab.core.problems.curves.problem import CurveFitting
+from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
+from descent_lab.core.references.uncertainty import undetermined
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.sources.weights import STRETCH
+from descent_lab.core.problems.problem import Problem, required
+
+_NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")
+
+
+@dataclass(frozen=True)
+class TypedModel(DataModifier):
+    """A typed model is fitted to b. One that is linear in its unknowns is plain least squares."""
+
+    title = tr_lazy("Model")
+    help = tr_lazy("Fit a curve, such as a·exp(−kt) + c.")
+    model: str = setting(
+        Text(
+            tr_lazy("formula"),
+            tr_lazy(
+                "A formula such as a*exp(-k*t) + c. Names that are columns are data, "
+                "and the others are unknowns."
+            ),
+        ),
+        "",
+    )
+    fixed: Pairs = setting(  # noqa: RUF009 (it declares a field)
+        NamedValues("", tr_lazy("Parameters of the model to hold at these values, as in c=0.")), ()
+    )
+
+    @classmethod
+    @override
+    def obstacle(cls, problem: Problem) -> str | None:
+        if problem.observations and not predictors_of(problem):
+            return tr("A model needs columns of numbers to read.")
+        return super().obstacle(problem)
+
+    @classmethod
+    @override
+    def suited_to(cls, problem: Problem) -> Self:
+        return cls(common_formula("exponential", problem))
+
+    @override
+    def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
+        if not self.model.strip():
+            raise InputError(tr("Type a model, such as a*exp(-k*t) + c."))
+        choice = replace(choice, degree=1)
+        if self._common_name in COMMON_MODELS:
+            return choice
+        return roles.choice_for(self.model, choice, workspace, aside)
+
+    @override
+    def shape(self, data: Observations) -> Observations:
+        first = 1 if data.adds_intercept else 0
+        names = data.names[first:]
+        if not isinstance(data.a, np.ndarray) or data.is_complex:
+            raise InputError(tr("A model needs columns of real numbers to read."))
+        equation = read_equation(self._text_for(names, data), [*names, data.target_name])
+        headers = dict(zip(roles.stand_ins(equation, names), names, strict=True))
+        called = list(headers)
+        angles = [name for name in called if idioms.is_in_degrees(headers[name])]
+        is_angle = idioms.is_in_degrees(data.target_name)
+        gives_degrees = is_angle and not equation.transform
+        model = Model(equation.formula, called, dict(self.fixed), angles, gives_degrees)
+        if not model.columns:
+            raise InputError(roles.reads_nothing(model.parameters, names))
+        places = [called.index(name) for name in model.columns]
+        inputs = data.a[:, [first + place for place in places]]
+        reading = _reading(model, equation, headers, data.target_name)
+        data = _transformed(data, equation)
+        data = replace(
+            data,
+            a=inputs,
+            names=model.columns,
+            has_intercept=False,
+            adds_intercept=False,
+            predictor=inputs[:, 0] if len(places) == 1 else None,
+            predictor_name=names[places[0]] if len(places) == 1 else "",
+            model=_statement(model, data.target_name, reading),
+            reading=reading,
+            typed_model=model,
+        )
+        return _as_columns(data, model) if model.is_linear else data
+
+    @override
+    def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
+        model = required(data.typed_model)
+        if model.is_linear:
+            return None
+        if not data.loss.is_of_residuals:
+            raise InputError(
+                tr("Logistic regression needs a model that is linear in its unknowns.")
+            )
+        refuse_distant_origin(self.model, model, data, progress)
+        if standardise:
+            data = data.with_notice(_NOT_STANDARDISED)
+        return CurveFitting(model, data, progress)
+
+    @override
+    def apply(self, problem: Problem, progress: Progress) -> Problem:
+        """Name the terms of a linear model that the data can't tell apart."""
+        fit = problem.fit
+        if fit is None or fit.rank >= problem.size or not fit.regression.covariance:
+            return problem
+        is_lost = np.isnan(fit.regression.standard_errors)
+        named = copy(problem)
+        named.notices += (undetermined([problem.names[j] for j in np.flatnonzero(is_lost)]),)
+        return named if is_lost.any() else problem
+
+    @property
+    def _common_name(self) -> str:
+        return "-".join(self.model.lower().split())
+
+    def _text_for(self, names: tuple[str, ...], data: Observations) -> str:
+        if (common := COMMON_MODELS.get(self._common_name)) is None:
+            return self.model
+        if len(names) > 1:
+            message = tr(
+                "“{model}” is a curve in one predictor, and there are {names}. "
+                "Choose one, or type the formula.",
+                model=self.model,
+                names=listed(names),
+            )
+            raise InputError(message)
+        return common.written_in(names[0], [*names, data.target_name])
+
+
+def predictors_of(problem: Problem) -> list[str]:
+    """List the columns that a model of this problem's data could read, the chosen ones first."""
+    choice = required(required(problem.source).data).choice
+    rows = required(problem.workspace).find(choice.matrix[0]).rows
+    columns = roles.columns_of(required(problem.workspace)).values()
+    names = [v.name for v in columns if v.kind != "text" and v.rows == rows]
+    names = [name for name in names if name != choice.target]
+    return sorted(names, key=lambda name: name not in choice.matrix)
+
+
+def common_formula(name: str, problem: Problem) -> str:
+    """Write one of the common models in a problem's first predictor."""
+    columns = roles.columns_of(required(problem.workspace))
+    predictor = predictors_of(problem)[0]
+    values = columns[predictor].values
+    origin = (
+        distant_origin(values) if isinstance(values, np.ndarray) and np.isrealobj(values) else 0
+    )
+    return COMMON_MODELS[name].written_in(predictor, columns, origin)
+
+
+def _reading(model: Model, equation: Equation, headers: dict[str, str], target: str) -> Reading:
+    left, clauses = equation.transform, list(model.readings)
+    is_in_degrees = model.is_in_degrees
+    if left:
+        clauses += idioms.readings(equation.left, left.known, is_e_free=False)
+        is_in_degrees |= _left_term(equation, target) is not left.term
+    if is_in_degrees:
+        clauses.append(tr("angles are in degrees"))
+    elif any(map(idioms.is_in_degrees, headers.values())) and idioms.has_waves(model.term):
+        clauses.append(tr("angles are converted only as typed"))
+    called = {name: headers[name] for name in model.columns}
+    called |= dict.fromkeys(left.known if left else (), target)
+    clauses = [
+        tr("{typed} is {meaning}", typed=plain_name(name), meaning=without_unit(header))
+        for name, header in called.items()
+        if name not in (header, without_unit(header))
+    ] + clauses
+    markup = left.markup if left else latex.column(without_unit(target))
+    data = tuple(headers[name] for name in model.columns)
+    return Reading(f"{markup} = {model.markup}", data, tuple(dict.fromkeys(clauses)))
+
+
+def _statement(model: Model, target: str, reading: Reading) -> str:
+    said = tr(
+        "{fit}, with unknowns {names} and data {columns}",
+        fit=f"{target} = {model.text.strip()}",
+        names=", ".join(model.names),
+        columns=", ".join(reading.columns),
+    )
+    if held := ", ".join(f"{name} = {number(value)}" for name, value in model.held.items()):
+        said = tr("{model}, holding {held}", model=said, held=held)
+    if reading.clauses:
+        said = tr("{model}, where {clauses}", model=said, clauses=listed(reading.clauses, 12))
+    return said
+
+
+def _left_term(equation: Equation, target: str) -> Term:
+    left = required(equation.transform)
+    return idioms.taking_degrees(left.term, left.known if idioms.is_in_degrees(target) else ())
+
+
+def _transformed(data: Observations, equation: Equation) -> Observations:
+    """Return the observations with the function of b that stands left of the equals sign."""
+    if equation.transform is None:
+        return data
+    term, names = _left_term(equation, data.target_name), equation.transform.known
+    b, slope = Program([term, derivative(term, names[0])], names, term).broadcast(data.b).T.copy()
+    _refuse_undefined(b, equation.left, data)
+    aside = {**data.aside, STRETCH: np.abs(slope)}
+    return replace(data, b=b, target_name=equation.left, aside=aside, is_editable=False)
+
+
+def _as_columns(data: Observations, model: Model) -> Observations:
+    """Return the A and b of a model that is linear in its unknowns."""
+    known, a = model.terms_at(np.asarray(data.a))
+    with np.errstate(all="ignore"):
+        _refuse_undefined(known + a.sum(axis=1), model.text.strip(), data)
+    has_constant = len(constant_columns(a)) > 0
+    data = replace(data, a=np.asfortranarray(a), names=model.names, has_intercept=has_constant)
+    if not known.any():
+        return data
+    name = tr("{name} less the known terms", name=data.target_name)
+    return replace(data, b=data.b - known, target_name=name, is_editable=False)
+
+
+def _refuse_undefined(values: Array, formula: str, data: Observations) -> None:
+    for point in np.flatnonzero(~np.isfinite(values))[:1]:
+        message = tr(
+            "{formula} has no value in row {row:,}. Change it, or leave the row out.",
+            formula=formula,
+            row=data.row_numbers[point],
+        )
+        raise InputError(message)

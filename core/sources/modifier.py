@@ -1,0 +1,85 @@
+"""This module defines what the user can add to a problem: a model, a penalty, a constraint."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypeVar
+
+from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.progress import Progress
+
+if TYPE_CHECKING:
+    from descent_lab.core.problems.problem import Problem
+    from descent_lab.core.references.reference import Reference
+
+
+class Suggestion(NamedTuple):
+    """A suggestion is a modifier that the window offers unasked."""
+
+    reason: str
+    action: str
+    """The label of the link that adds it."""
+    modifier: "Modifier"
+    target: str = ""
+    """The column that becomes b with it, if that is another."""
+
+
+@dataclass(frozen=True)
+class Modifier:
+    """A modifier changes the problem itself, so the objective, the contours and x* agree on it.
+
+    Each of its settings is a control on its card, an option of the command line, a keyword in
+    Python and a key under `[problem]`, so no two modifiers share a key. List it in
+    `catalogue.MODIFIERS`:
+
+        @dataclass(frozen=True)
+        class Tilt(Modifier):
+            title = tr_lazy("Tilt")
+            help = tr_lazy("Add a slope to f.")
+            tilt: float = setting(Number(tr_lazy("slope"), tr_lazy("How steep it is.")), 0.0)
+
+            def apply(self, problem, progress): ...
+    """
+
+    title: ClassVar[Words]
+    help: ClassVar[Words]
+    is_read_by_source: ClassVar[bool] = False
+    """Whether it shapes the data before any problem exists, in `Source.build_with`."""
+
+    @classmethod
+    def obstacle(cls, problem: "Problem") -> str | None:
+        """Return the reason that it can't be added to this problem, or None if it can."""
+        return None
+
+    @classmethod
+    def suited_to(cls, problem: "Problem") -> Self:
+        """Return the modifier that one click adds, with values that show what it does."""
+        return cls()
+
+    @classmethod
+    def suggestion(cls, problem: "Problem", reference: "Reference | None") -> Suggestion | None:
+        """Return an offer of this modifier, where the problem plainly calls for it."""
+        return None
+
+    def slider_ends(self, key: str, problem: "Problem") -> tuple[float, float] | None:
+        """Return the range worth trying for one of its settings, if that suits a slider."""
+        return None
+
+    def automatic(self, key: str, problem: "Problem") -> float | None:
+        """Return the value that the problem chose for a setting, if that was left to it."""
+        return None
+
+    def choices(self, key: str, problem: "Problem") -> tuple[str, ...] | None:
+        """Return the values that the window lists for a setting of text, such as columns."""
+        return None
+
+    def apply(self, problem: "Problem", progress: Progress) -> "Problem":
+        """Return the modified problem, leaving the given one as it is, or raise `InputError`."""
+        return problem
+
+
+M = TypeVar("M", bound=Modifier)
+
+
+def find(kind: type[M], modifiers: Iterable[Modifier]) -> M | None:
+    """Return the one modifier of a kind, if it is among these."""
+    return next((modifier for modifier in modifiers if isinstance(modifier, kind)), None)

@@ -1,0 +1,138 @@
+"""This module lets the user add ridge, lasso or both to a problem."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Number, setting
+from descent_lab.core.problems.composite.convex import penalised_least_squares
+from descent_lab.core.problems.composite import composed
+from descent_lab.core.problems.composite.terms import Terms, terms_of
+from descent_lab.core.sources.modifier import Modifier, Suggestion
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.references.reference import Reference
+
+RULES = ("gcv", "l-curve")
+
+
+class NumberOrRule(Number):
+    """This setting takes a number, or the name of a rule that chooses one."""
+
+    @property
+    @override
+    def allowed(self) -> str:
+        return tr("{number}, or gcv or l-curve", number=super().allowed)
+
+    @override
+    def convert(self, value: Any) -> Any:
+        name = str(value).strip().lower()
+        return name if name in RULES else super().convert(value)
+
+
+RIDGE = NumberOrRule(
+    tr_lazy("ridge"),
+    tr_lazy(
+        "Add ½λ‖x‖² to f, which pulls every coefficient but an intercept toward zero. "
+        "gcv and l-curve choose λ from the data."
+    ),
+    0,
+    logarithmic=True,
+)
+LASSO = Number(
+    tr_lazy("lasso"),
+    tr_lazy("Add λ‖x‖₁ to f, which makes the least useful coefficients exactly zero."),
+    0,
+    logarithmic=True,
+)
+
+
+@dataclass(frozen=True)
+class Penalty(Modifier):
+    """A penalty adds ½·ridge·‖x‖² + lasso·‖x‖₁, over every unknown but an intercept."""
+
+    title = tr_lazy("Penalty")
+    help = tr_lazy("Ridge keeps the coefficients small, and lasso makes some of them zero.")
+
+    ridge: float | str = setting(RIDGE, 0.0)
+    lasso: float = setting(LASSO, 0.0)
+
+    @classmethod
+    @override
+    def obstacle(cls, problem: Problem) -> str | None:
+        if terms_of(problem).has_second_derivatives:
+            return None
+        return tr("A penalty needs second derivatives to find x*, and this problem gives none.")
+
+    @classmethod
+    @override
+    def suited_to(cls, problem: Problem) -> Self:
+        low, high = np.log10(strength_range(problem.smooth, "ridge"))
+        return cls(ridge=float(10.0 ** round((low + high) / 2)))
+
+    @classmethod
+    @override
+    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+        if reference or not problem.is_separable:
+            return None
+        return Suggestion(str(problem.why_no_minimum), tr("Add ridge"), cls.suited_to(problem))
+
+    @override
+    def slider_ends(self, key: str, problem: Problem) -> tuple[float, float]:
+        return strength_range(problem.smooth, key)
+
+    @override
+    def apply(self, problem: Problem, progress: Progress) -> Problem:
+        notices: list[Words] = []
+        ridge = self.ridge
+        if isinstance(ridge, str):
+            ridge, notice = _chosen_ridge(problem, ridge)
+            notices.append(notice)
+        if (ridge or self.lasso) and problem.fit and problem.fit.is_standardised:
+            notices.append(tr_lazy("The penalty is on the standardised coefficients."))
+        return composed(problem, ridge=ridge, lasso=self.lasso, notices=tuple(notices))
+
+
+@np.errstate(all="ignore")
+def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
+    """Return a λ that does little and one that leaves little, for "ridge" or "lasso".
+
+    It solves nothing large, since sliders ask for it.
+    """
+    start, solver = smooth.default_start(0), penalised_least_squares(smooth)
+    if key == "lasso":
+        slopes = Terms(smooth).penalised * smooth.objective.gradient(np.zeros(smooth.size))
+        greatest = solver.greatest_lasso if solver else float(np.abs(slopes).max())
+        if not 0 < greatest < np.inf:
+            greatest = smooth.scale(start, None).gradient
+        return 1e-4 * greatest, 1.2 * greatest
+    greatest = smooth.scale(start, None).curvature
+    least = smooth.curvatures[0] if smooth.curvatures else 0.0
+    return max(least / 1000, 1e-16 * greatest) if least else 1e-8 * greatest, 100 * greatest
+
+
+def _chosen_ridge(problem: Problem, rule: str) -> tuple[float, Words]:
+    solver = penalised_least_squares(problem)
+    if solver is None:
+        raise InputError(
+            tr("{rule} chooses λ for linear least squares only. Give a number.", rule=rule)
+        )
+    if solver.spectrum is None:
+        raise InputError(
+            tr("A is too large to find the spectrum that {rule} needs. Give a number.", rule=rule)
+        )
+    if rule == "gcv":
+        ridge = solver.spectrum.by_gcv()
+        return ridge, tr_lazy("GCV is least for ridge with λ = {value}.", value=number(ridge, 4))
+    if (corner := solver.spectrum.by_l_curve()) is None:
+        least = solver.spectrum.ends[0]
+        return least, tr_lazy(
+            "The L-curve has no corner, so ridge has λ = {value}, which changes little.",
+            value=number(least, 4),
+        )
+    return corner, tr_lazy("The L-curve's corner is at λ = {value}.", value=number(corner, 4))

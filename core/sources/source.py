@@ -1,0 +1,75 @@
+"""This module defines the description from which a problem is built, saved and loaded."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import read_settings, settings_of
+from descent_lab.core.basics.stored import Table, setting_values
+from descent_lab.core.sources.modifier import Modifier
+
+if TYPE_CHECKING:
+    from descent_lab.core.sources.data import Data
+    from descent_lab.core.problems.problem import Problem
+
+
+@dataclass(frozen=True)
+class Source(ABC):
+    """A source is an immutable, hashable description of a problem.
+
+    Fields that are declared with `setting` get their controls and are saved without more code.
+    A source with other fields overrides `to_table` and `from_table`. List it in
+    `catalogue.SOURCES`, so that saved experiments can name it:
+
+        @dataclass(frozen=True)
+        class Bowl(Source):
+            kind = "bowl"
+            depth: float = setting(Number(tr_lazy("Depth"), tr_lazy("How steep it is."), 0), 1.0)
+
+            def build(self, progress): ...
+    """
+
+    kind: ClassVar[str]
+    """Its name in saved experiments."""
+
+    @abstractmethod
+    def build(self, progress: Progress) -> "Problem":
+        """Make the problem, or raise `InputError`."""
+
+    def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> "Problem":
+        """Make the problem with the modifiers that shape data. A source of data overrides this."""
+        if modifiers:
+            raise InputError(tr("“{name}” only applies to data.", name=modifiers[0].title))
+        return self.build(progress)
+
+    @property
+    def data(self) -> "Data | None":
+        """Return the user's data, if the problem is made from any. This is an optional part."""
+        return None
+
+    def with_data(self, data: "Data") -> "Source":
+        """Return the source with other data. A source that offers `data` overrides this."""
+        return self
+
+    @property
+    def size(self) -> int | None:
+        """Return the number of unknowns, where it is known unbuilt. This is an optional part."""
+        return None
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Return the files on disk that building the problem reads."""
+        return ()
+
+    def to_table(self, folder: Path) -> Table:
+        """Return the keys that save this source in an experiment that lies in `folder`."""
+        return setting_values(self)
+
+    @classmethod
+    def from_table(cls, table: Table, folder: Path) -> Self:
+        """Return the source that `to_table` saved, or raise `InputError`."""
+        return cls(**read_settings(settings_of(cls), table, cls.kind))
