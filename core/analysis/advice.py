@@ -9,12 +9,12 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.sources.catalogue import MODIFIERS
-from descent_lab.core.sources.penalty import Penalty
-from descent_lab.core.sources.known_truth import KnownTruth
-from descent_lab.core.sources.modifier import Suggestion, find
 from descent_lab.core.running.noise import Noise
 from descent_lab.core.running.setup import Setup
+from descent_lab.core.sources.catalogue import MODIFIERS
+from descent_lab.core.sources.known_truth import KnownTruth
+from descent_lab.core.sources.modifier import Suggestion, find
+from descent_lab.core.sources.penalty import Penalty
 
 Remedy = Callable[[Experiment], Experiment]
 
@@ -30,15 +30,18 @@ def advice(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     """Yield what the user may want to change, the most pressing first."""
     if setup.noise:
         yield _on_noise(setup.noise, experiment)
+    if setup.minima.is_separable:
+        ridge = partial(Experiment.with_modifier, modifier=Penalty.suited_to(setup.problem))
+        yield Advice(str(setup.minima.why_none), {tr("Add ridge"): ridge})
     # No other way to pose the problem would make x* worth having.
     for kind in [KnownTruth] if setup.noise else MODIFIERS.values():
-        if offer := kind.suggestion(setup.problem, setup.reference):
+        if offer := kind.suggestion(setup.problem):
             yield Advice(offer.reason, {offer.action: partial(_accepting, offer)})
     yield from _on_scales(setup, experiment)
 
 
 def _accepting(offer: Suggestion, experiment: Experiment) -> Experiment:
-    if offer.target and (data := experiment.source.data):
+    if offer.target and (data := experiment.data):
         chosen = data.choosing(Choice(target=offer.target))
         experiment = replace(experiment.with_data(chosen), start="default")
     return experiment.with_modifier(offer.modifier)
@@ -47,7 +50,7 @@ def _accepting(offer: Suggestion, experiment: Experiment) -> Experiment:
 def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     """Offer a preconditioned copy of a run. A regression is better served by standardising."""
     problem, runs = setup.problem, experiment.runs
-    if not problem.matrix_and_target or (problem.fit and problem.fit.is_model):
+    if not problem.linear or (problem.design and problem.design.is_model):
         return
     able = [run for run in runs if run.kind.can_precondition]
     is_tried = any(run.settings.get("precondition") for run in able)

@@ -14,9 +14,10 @@ from descent_lab.core.exact.comparison import (
     comparison_of,
     time_runs,
 )
-from descent_lab.core.problems.linear.objective import least_squares_objective
-from descent_lab.core.problems.system import LinearSystem
+from descent_lab.core.exact.result import Reduced
 from descent_lab.core.problems.problem import required
+from descent_lab.core.problems.residuals import Residuals
+from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace
 
@@ -37,9 +38,8 @@ def compare_methods(result: Result, progress: Progress) -> Iterator[Comparison]:
 def _repeat(system: LinearSystem, trace: Trace, progress: Progress) -> None:
     """Take the same steps without recording, on an objective that has factorised nothing yet."""
     shown = trace.stepper.objective
-    original = least_squares_objective(system.a, system.b)._replace(
-        mini_batches=shown.mini_batches, penalised=shown.penalised
-    )
+    unreduced = Residuals(system.a, system.b, reduced=Reduced(system.a, system.b, 0.0))
+    original = unreduced.objective()._replace(penalised=shown.penalised)
     stepper, activity = trace.stepper._replace(objective=original), tr("Timing the solvers")
     first = stepper.first_state(trace.setup.start)
     for step, _ in enumerate(stepper.states_after(first, 0, trace.steps)):

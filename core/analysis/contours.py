@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descent_lab.core.analysis.feasible_region import constrained_extent
+from descent_lab.core.analysis.heights import Heights, heights_over
 from descent_lab.core.analysis.penalty_ball import ball_extent
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.problems.curves import starting_values
+from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
@@ -31,10 +32,10 @@ def landmarks(setup: Setup) -> tuple[Array, Array]:
 def overview(result: Result) -> Box:
     """Return a box that holds the start, x*, and as much of the paths as does not dwarf them."""
     start, minima = landmarks(result.setup)
-    if result.setup.problem.curve_fit:
+    if result.setup.problem.curve:
         return _overview_in_own_units(result)
     added = np.vstack([ball_extent(result.setup), constrained_extent(result.setup)])
-    if (box := result.setup.problem.box) and not len(added):
+    if (box := result.setup.box) and not len(added):
         corners = np.array([(box.left, box.bottom), (box.right, box.top)])
         if ((corners[0] <= start) & (start <= corners[1])).all():
             return box
@@ -54,10 +55,8 @@ def overview(result: Result) -> Box:
 def _overview_in_own_units(result: Result) -> Box:
     """Frame each of a curve's parameters by itself, with some of the bowl on every side of x*."""
     setup, plane = result.setup, required(result.setup.plane)
-    focus, curve = required(plane.focus), required(setup.problem.curve_fit).curve
-    start, centre, room = map(
-        plane.project, (setup.start, focus, starting_values.visible_changes(curve, focus))
-    )
+    focus, curve = required(plane.focus), required(setup.problem.design).residuals
+    start, centre, room = map(plane.project, (setup.start, focus, visible_changes(curve, focus)))
     shown = np.vstack([start, centre - room, centre + room])
     limit = 3 * np.ptp(shown, axis=0)
     for entry in result.entries:
@@ -71,16 +70,23 @@ def _overview_in_own_units(result: Result) -> Box:
 
 def grid_for(setup: Setup) -> int:
     """Return how many cells a side of the contours' grid has: fewer where f is dear."""
-    fit = setup.problem.curve_fit
-    return _GRID if fit is None else int(np.clip(_GRID * (50 / len(fit.data.b)) ** 0.5, 56, _GRID))
+    rows = setup.problem.rows if setup.problem.curve else None
+    return int(np.clip(_GRID * (50 / rows) ** 0.5, 56, _GRID)) if rows else _GRID
+
+
+def heights_of(setup: Setup) -> Heights:
+    """Return f over the set-up's plane, less its `base_level`."""
+    anchor = setup.reference.x if setup.reference else np.zeros(setup.problem.size)
+    plane = required(setup.plane)
+    return heights_over(setup.problem, plane, anchor if plane.focus is None else plane.focus)
 
 
 def base_level(setup: Setup) -> float:
-    """Return the constant that the problem's `heights_over` leaves out of f."""
+    """Return the constant that `heights_of` leaves out of f."""
     assert setup.plane
     start, minima = landmarks(setup)
     place = minima[:1] if len(minima) else start[None]
-    heights = setup.problem.heights_over(setup.plane)(place)
+    heights = heights_of(setup)(place)
     level = float((setup.problem.objective.value(setup.plane.lift(place)) - heights)[0])
     return level if math.isfinite(level) else 0.0
 
@@ -99,7 +105,7 @@ class Band(NamedTuple):
 
 @np.errstate(all="ignore")
 def contour_bands(
-    heights_over: Callable[[Array], Array],
+    heights_in_plane: Heights,
     box: Box,
     floor: Array | None,
     base: float = 0,
@@ -115,7 +121,9 @@ def contour_bands(
     size -= corner
 
     def heights_at(fractions: Array) -> Array:
-        return heights_over(corner + size * fractions.reshape(-1, 2)).reshape(fractions.shape[:-1])
+        return heights_in_plane(corner + size * fractions.reshape(-1, 2)).reshape(
+            fractions.shape[:-1]
+        )
 
     grid = _grid_along_valley(heights_at, None if floor is None else (floor - corner) / size, cells)
     heights = np.ma.masked_invalid(heights_at(grid))

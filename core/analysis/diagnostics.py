@@ -49,7 +49,7 @@ def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
     if ending not in ("", "diverged") and _is_at_a_saddle(trace):
         said.append(tr("It ends at a saddle or a maximum: f is level there, but curves down."))
     is_own = not trace.is_replayable
-    if with_verdicts and is_own and trace.setup.problem.terms and relative_error(trace) > FAR:
+    if with_verdicts and is_own and trace.setup.problem.composition and relative_error(trace) > FAR:
         said.append(
             tr(
                 "x* has the penalty and constraints in it. A and b have none, the gradient has "
@@ -167,7 +167,7 @@ def _is_at_an_unlisted_minimum(trace: Trace) -> bool:
     if reference is None or reference.kind == "exact":
         return False
     # A search would have listed an isolated minimum, and near a very flat one any gap is tiny.
-    size = reference.objective if trace.setup.problem.reference_below else trace.at("gap", 0)
+    size = reference.objective if trace.setup.minima.is_searched else trace.at("gap", 0)
     return gap <= _ROUNDING * abs(size)
 
 

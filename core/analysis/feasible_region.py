@@ -3,7 +3,6 @@
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.running.setup import Setup
@@ -14,11 +13,10 @@ _SLACK = 1e-9
 
 def free_minimum(setup: Setup) -> Array:
     """Return, as one row or none, the minimum of a bowl that the constraints keep out of reach."""
-    terms, feasible = setup.problem.terms, setup.feasible
-    if terms and feasible and setup.problem.size == 2 and not (terms.ridge or terms.lasso):
-        own = terms.smooth.curvatures and terms.smooth.reference(setup.start, "auto", quietly)
-        if own and own.is_unique and not feasible.region.contains(own.x):
-            return own.points
+    whole, feasible, own = setup.problem.composition, setup.feasible, setup.free_reference
+    is_bowl = whole and whole.smooth.curvatures and not whole.is_penalised
+    if is_bowl and feasible and own and own.is_unique and not feasible.region.contains(own.x):
+        return own.points
     return np.empty((0, 2))
 
 

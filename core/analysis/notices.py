@@ -11,7 +11,7 @@ _ACTIVE_LISTED = 4
 
 def facts_of(setup: Setup) -> tuple[Words, ...]:
     """Return the problem's facts, with the number of minima where they are searched for."""
-    if setup.problem.reference_below is None:
+    if not setup.minima.is_searched:
         return setup.problem.facts
     if setup.reference is None:
         return (*setup.problem.facts, tr("no minimum found"))
@@ -40,8 +40,8 @@ def notices(result: Result) -> list[str]:
     setup, experiment = result.setup, result.experiment
     said = [*on_data_and_start(setup), *(setup.reference.remarks if setup.reference else ())]
     said += on_active_constraints(setup)
-    if setup.reference is None and setup.problem.why_no_minimum:
-        said.append(setup.problem.why_no_minimum)
+    if setup.reference is None and setup.minima.why_none:
+        said.append(setup.minima.why_none)
     if setup.noise:
         said.append(setup.noise.notice)
     for run in experiment.runs:

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from descent_lab.core.analysis.heights import heights_over
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.progress import quietly
-from descent_lab.core.problems.composite.terms import Terms
 from descent_lab.core.problems.plane import WHOLE_PLANE, Box
+from descent_lab.core.problems.problem import Composition
 from descent_lab.core.running.setup import Setup
 
 _GRID = 301
@@ -22,18 +22,17 @@ class BallAndContour(NamedTuple):
     unpenalised: Array | None
 
 
-def penalty_terms(setup: Setup) -> Terms | None:
+def penalty_terms(setup: Setup) -> Composition | None:
     """Return the terms of a problem in two unknowns with a penalty and an x*."""
-    terms = setup.problem.terms
+    terms = setup.problem.composition
     is_drawn = terms and (terms.ridge or terms.lasso) and not terms.feasible
     return terms if is_drawn and setup.problem.size == 2 and setup.reference else None
 
 
 def unpenalised_minimum(setup: Setup) -> Array | None:
     """Return f's own minimum, where there is a penalty's level set to draw beside it."""
-    terms = penalty_terms(setup)
-    own = terms and terms.smooth.reference(setup.start, "auto", quietly)
-    return own.x if own else None
+    own = setup.free_reference
+    return own.x if own and penalty_terms(setup) else None
 
 
 def ball_extent(setup: Setup) -> Array:
@@ -54,7 +53,8 @@ def ball_and_contour(setup: Setup, box: Box) -> BallAndContour | None:
     terms = penalty_terms(setup)
     if terms is None or setup.reference is None or not terms.penalised.any():
         return None
-    x, heights = setup.reference.x, terms.smooth.heights_over(WHOLE_PLANE)
+    x = setup.reference.x
+    heights = heights_over(terms.smooth, WHOLE_PLANE, x)
     if terms.penalised.all():
         ball = _ball(terms, x)
     else:
@@ -67,7 +67,7 @@ def ball_and_contour(setup: Setup, box: Box) -> BallAndContour | None:
     return BallAndContour(ball, list(tracer.lines(heights(x[None])[0])), unpenalised_minimum(setup))
 
 
-def _ball(terms: Terms, x: Array) -> Array:
+def _ball(terms: Composition, x: Array) -> Array:
     angles = np.radians(np.arange(361))
     rays = np.column_stack([np.cos(angles), np.sin(angles)])
     # Along each ray the penalty is ½·ridge·r² + slope·r.

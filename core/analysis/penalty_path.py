@@ -15,10 +15,10 @@ from descent_lab.core.exact.knots import Knot, knots
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
 from descent_lab.core.exact.result import Reduced
 from descent_lab.core.exact.ridge import Centred, gcv
-from descent_lab.core.problems.composite.convex import penalised_least_squares
-from descent_lab.core.sources.penalty import strength_range
 from descent_lab.core.problems.composite import Composite
-from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.problem import Composition
+from descent_lab.core.references.finding import find
+from descent_lab.core.sources.penalty import strength_range
 
 _MANY_POINTS, _FEW_POINTS = 161, 41
 _MAX_KNOTS = 150
@@ -48,7 +48,7 @@ class Validation(NamedTuple):
 class PenaltyPath:
     """A penalty path holds x* for many values of one λ, with the other held."""
 
-    terms: Terms
+    terms: Composition
     key: str
     """Which λ changes: "ridge" or "lasso"."""
     strengths: Array
@@ -72,18 +72,18 @@ class PenaltyPath:
         return float(self.strengths[np.nanargmin(scores)]) if np.isfinite(scores).any() else None
 
 
-def with_strength(terms: Terms, key: str, strength: float) -> Terms:
+def with_strength(terms: Composition, key: str, strength: float) -> Composition:
     """Return the terms with another λ for "ridge" or "lasso"."""
     return terms._replace(ridge=strength) if key == "ridge" else terms._replace(lasso=strength)
 
 
-def has_scores(terms: Terms) -> bool:
+def has_scores(terms: Composition) -> bool:
     """Say whether it is least squares with no constraints, so that each λ can be scored."""
     return _solver(terms) is not None
 
 
 @np.errstate(all="ignore")
-def penalty_path(terms: Terms, key: str, progress: Progress) -> PenaltyPath:
+def penalty_path(terms: Composition, key: str, progress: Progress) -> PenaltyPath:
     """Find x* for each λ from one that does little to one that leaves little."""
     solver, found = _solver(terms), tuple[Knot, ...]()
     low, high = strength_range(terms.smooth, key)
@@ -140,25 +140,31 @@ def cross_validate(path: PenaltyPath, progress: Progress) -> Validation:
     return Validation(mean, np.std(errors, axis=0, ddof=1) / folds**0.5, folds)
 
 
-def _solver(terms: Terms) -> PenalisedLeastSquares | None:
-    return None if terms.feasible else penalised_least_squares(terms.smooth)
+def _solver(terms: Composition) -> PenalisedLeastSquares | None:
+    design = terms.smooth.design
+    return design.penalised_solver if design and not terms.feasible else None
 
 
-def _along(terms: Terms, key: str, strengths: Array, progress: Progress) -> Iterator[Terms]:
+def _along(
+    terms: Composition, key: str, strengths: Array, progress: Progress
+) -> Iterator[Composition]:
     """Yield the terms for each λ, the greatest first, since sparse answers are soonest found."""
     for done, strength in enumerate(strengths[::-1].tolist()):
         progress(tr("Following x* as λ changes"), done / len(strengths))
         yield with_strength(terms, key, strength)
 
 
-def _minimum(terms: Terms, progress: Progress) -> Array:
-    problem = Composite(terms)
-    reference = problem.reference(problem.default_start(0), "auto", progress)
-    return reference.x if reference else np.full(problem.size, np.nan)
+def _minimum(terms: Composition, progress: Progress) -> Array:
+    reference = find(Composite(terms)).reference((), progress)
+    return reference.x if reference else np.full(terms.smooth.size, np.nan)
 
 
 def _solutions(
-    solver: PenalisedLeastSquares, terms: Terms, key: str, strengths: Array, progress: Progress
+    solver: PenalisedLeastSquares,
+    terms: Composition,
+    key: str,
+    strengths: Array,
+    progress: Progress,
 ) -> Array:
     if key == "ridge" and not terms.lasso and solver.spectrum:
         return solver.spectrum.solutions(strengths)
@@ -172,7 +178,7 @@ def _solutions(
     return np.array(solutions[:0:-1])
 
 
-def _freedom(solver: PenalisedLeastSquares, terms: Terms, x: Array) -> float:
+def _freedom(solver: PenalisedLeastSquares, terms: Composition, x: Array) -> float:
     """Return the degrees of freedom, which for a lasso count what is not zero (Zou, 2007)."""
     chosen = solver.support(x)
     if not terms.ridge or not solver.penalised[chosen].any():

@@ -12,7 +12,7 @@ from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import SEARCHING, Programme, Solution, least_slopes
-from descent_lab.core.exact.projection import feasible_point, project
+from descent_lab.core.exact.projection import feasible_point, near_minimum, project
 from descent_lab.core.exact.scaling import Scaled
 
 Gradient = Callable[[Array, Array], Array]
@@ -31,7 +31,9 @@ _TIE = 1e-9
 def solve_programme(programme: Programme, progress: Progress = quietly) -> Solution:
     """Return the minimum, or raise `Unbounded`."""
     x = feasible_point(programme.region)
-    if len(x) > _MANY:
+    if (near := near_minimum(programme, x, progress)) is not x:
+        x = near
+    elif len(x) > _MANY and len(programme.region.limits) < _MANY:
         # Ill-conditioned steps overshoot, and so would find the kinks one at a time.
         for share in _EASING:
             ridge = programme.ridge + share * programme.columns.lengths**2
@@ -117,8 +119,7 @@ def _moves_within(region: Polyhedron, x: Array, flat: Array) -> Polyhedron:
     room = np.concatenate([region.slacks(x).clip(0), region.high - x, x - region.low])
     scales = np.append(norms(region.normals), np.ones(2 * len(x)))
     matters = np.isfinite(room) & (norms(normals) > _TIE * scales)
-    endless = np.full(len(flat), np.inf)
-    return Polyhedron.box(-endless, endless).with_rows(normals[matters], room[matters])
+    return Polyhedron.whole(len(flat)).with_rows(normals[matters], room[matters])
 
 
 def _is_a_point(moves: Polyhedron) -> bool:

@@ -1,9 +1,9 @@
 """This module says how sure a fit's coefficients are, whatever loss they minimise."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class Covariance:
     row_space: Array | None = None
     """With dependent columns: orthonormal rows that span those of A with unit columns."""
     tolerance: float = 0.0
+    axes: Array | None = None
+    """Under constraints: columns that span x's free moves, which the two above are in terms of."""
 
     @classmethod
     def of(cls, exact: Exact) -> "Covariance | None":
@@ -52,14 +54,26 @@ class Covariance:
         tolerance = np.clip(1000 * EPSILON * values[0] / values[-1], 0, 1e-6)
         return cls((rows / lengths).T / values, lengths, rows, tolerance)
 
+    def within(self, axes: Array | None) -> Self:
+        """Return the covariance of x = axes·z, given this one of z."""
+        return self if axes is None else replace(self, root=axes @ self.root, axes=axes)
+
     def deviations(self, combinations: Array) -> Array:
         """Return the standard deviation of each row times x, or NaN where it is undetermined."""
         deviations = norms(combinations @ self.root)
-        if self.row_space is None or self.lengths is None:
+        if self.row_space is None:
             return deviations
-        scaled = combinations / self.lengths
-        outside = norms(scaled - scaled @ self.row_space.T @ self.row_space)
-        return np.where(outside <= self.tolerance * norms(scaled), deviations, np.nan)
+        return np.where(
+            norms(self.undetermined(combinations)) <= self.tolerance, deviations, np.nan
+        )
+
+    def undetermined(self, combinations: Array) -> Array:
+        """Return the part of each row that the data says nothing of, as a share of the row."""
+        if self.row_space is None or self.lengths is None:
+            return 0 * combinations
+        scaled = (combinations if self.axes is None else combinations @ self.axes) / self.lengths
+        scaled /= np.maximum(norms(scaled), 1e-300)[:, None]
+        return np.asarray(scaled - scaled @ self.row_space.T @ self.row_space)
 
 
 @dataclass(frozen=True, eq=False)

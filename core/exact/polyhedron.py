@@ -24,6 +24,11 @@ class Polyhedron(NamedTuple):
         """Return the polyhedron that has bounds alone."""
         return cls(low, high, np.empty((0, len(low))), np.empty(0), np.empty(0, bool))
 
+    @classmethod
+    def whole(cls, size: int) -> Self:
+        """Return the polyhedron that holds every point."""
+        return cls.box(np.full(size, -np.inf), np.full(size, np.inf))
+
     @property
     def is_box(self) -> bool:
         """Say whether it has bounds alone."""

@@ -62,8 +62,7 @@ class Programme:
     @classmethod
     def unconstrained(cls, columns: Columns, weights: Array, ridge: Array) -> Self:
         """Return the programme of a lasso, with any ridge, that may go anywhere."""
-        zeros = np.zeros(len(weights))
-        return cls(columns, Polyhedron.box(zeros - np.inf, zeros + np.inf), zeros, weights, ridge)
+        return cls(columns, Polyhedron.whole(len(weights)), 0 * weights, weights, ridge)
 
     def value(self, x: Array) -> float:
         """Return the objective."""

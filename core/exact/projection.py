@@ -8,14 +8,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norm, norms
+from descent_lab.core.basics.matrices import gram
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import Programme, Unbounded, least_slopes
 from descent_lab.core.exact.soft_threshold import shrink
 
 _GUESSES = 12
-_FEW_ROWS = 6
+_FEW_ROWS, _MANY_ROWS = 6, 20
+_MAX_WHITENED = 3000
+_DAMPING = 1e-10
 
 
 class Infeasible(Exception):
@@ -132,19 +136,7 @@ def _mended(region: Polyhedron, x: Array, weights: Array, rows: Mask) -> Array:
 
 
 def _nearest_by_duality(region: Polyhedron, point: Array, weights: Array) -> Array:
-    """Solve the dual, which has bounds alone, and has no minimum just if the region is empty."""
-    whole, has_kink = region.with_bounds_as_rows(), weights > 0
-    matrix = np.hstack([whole.normals.T, np.eye(len(point))[:, has_kink]])
-    allowed = Polyhedron.box(
-        np.append(np.where(whole.is_equality, -np.inf, 0.0), -weights[has_kink]),
-        np.append(np.full(len(whole.limits), np.inf), weights[has_kink]),
-    )
-    zeros = np.zeros(matrix.shape[1])
-    slopes = np.append(whole.limits, weights[has_kink] * 0)
-    try:
-        dual = Programme(Columns(matrix, point), allowed, slopes, zeros, zeros).minimise(zeros).x
-    except Unbounded:
-        raise Infeasible from None
+    matrix, dual = _dual(region, weights, point)
     multipliers = dual[: len(region.limits)]
     x = _point_for(region, point, weights, multipliers)
     x = region.snapped(x, 8 * EPSILON * (np.abs(matrix) @ np.abs(dual)).max())
@@ -152,3 +144,55 @@ def _nearest_by_duality(region: Polyhedron, point: Array, weights: Array) -> Arr
     if not region.contains(x):
         raise Infeasible
     return x
+
+
+def near_minimum(programme: Programme, start: Array, progress: Progress) -> Array:
+    """Return a feasible point on nearly the face of a minimum, or else the feasible start.
+
+    Going by faces meets tight rows one at a time, but the dual finds many at once. In unknowns
+    whose Hessian is the identity, the minimum is a projection.
+    """
+    region, weights, sizes = programme.region, programme.weights, programme.sizes
+    if len(region.limits) <= _MANY_ROWS or len(start) > _MAX_WHITENED:
+        return start
+    unit = gram(programme.columns.matrix) / sizes / sizes[:, None]
+    unit[np.diag_indices(len(start))] = 1 + _DAMPING
+    inverse = np.linalg.inv(np.linalg.cholesky(unit)) / sizes
+    point = -inverse @ programme.gradient(start)
+    point += np.linalg.solve(inverse.T, start)
+    with suppress(Infeasible):
+        matrix, dual = _dual(region, weights, point, inverse, progress)
+        x = (point - matrix @ dual) @ inverse
+        x = region.snapped(x, 1e-9 * norm(x * sizes) / sizes)
+        x = _mended(region, x, weights, region.is_equality | (dual[: len(region.limits)] > 0))
+        if region.contains(x) and programme.value(x) < programme.value(start):
+            return x
+    return start
+
+
+def _dual(
+    region: Polyhedron,
+    weights: Array,
+    point: Array,
+    turn: Array | None = None,
+    progress: Progress = quietly,
+) -> tuple[Array, Array]:
+    """Solve the dual, which has bounds alone, and has no minimum just if the region is empty.
+
+    It gives the normals of the rows, bounds and kinks as columns, after any `turn`, and for each
+    its multiplier.
+    """
+    whole, has_kink = region.with_bounds_as_rows(), weights > 0
+    matrix = np.hstack([whole.normals.T, np.eye(len(point))[:, has_kink]])
+    matrix = matrix if turn is None else turn @ matrix
+    allowed = Polyhedron.box(
+        np.append(np.where(whole.is_equality, -np.inf, 0.0), -weights[has_kink]),
+        np.append(np.full(len(whole.limits), np.inf), weights[has_kink]),
+    )
+    zeros = np.zeros(matrix.shape[1])
+    slopes = np.append(whole.limits, weights[has_kink] * 0)
+    dual = Programme(Columns(matrix, point), allowed, slopes, zeros, zeros)
+    try:
+        return matrix, dual.minimise(zeros, progress).x
+    except Unbounded:
+        raise Infeasible from None

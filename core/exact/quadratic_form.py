@@ -1,5 +1,6 @@
 """This module finds the minimum of a quadratic in exact arithmetic."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descent_lab.core.basics.arrays import EPSILON, Array
-from descent_lab.core.formula.polynomial import Polynomial
 
 Fractions = NDArray[Any]
 """An array of `Fraction`s."""
@@ -27,7 +27,7 @@ class QuadraticForm:
     row_space: Array | None = None
     """Where there are many minimisers: orthonormal rows that span the range of H."""
 
-    def __init__(self, coefficients: Polynomial, size: int) -> None:
+    def __init__(self, coefficients: Mapping[tuple[int, ...], Fraction], size: int) -> None:
         hessian = np.full((size, size), Fraction(0))
         for i, j in (factors for factors in coefficients if len(factors) == 2):
             hessian[i, j] += coefficients[i, j]
@@ -35,6 +35,7 @@ class QuadraticForm:
         gradient = np.array([coefficients.get((i,), Fraction(0)) for i in range(size)])
         self.hessian = hessian.astype(float)
         self.eigenvalues, self.axes = np.linalg.eigh(self.hessian)
+        self._squares = self.axes.T, self.eigenvalues
 
         identity = np.eye(size, dtype=int).astype(object)
         echelon = _eliminate(np.column_stack([hessian, -gradient, identity]), _ROUNDING * size)
@@ -50,20 +51,24 @@ class QuadraticForm:
         else:
             self.curvatures = 0.0, greatest
             self.row_space = self.axes.T[-len(rows) :]
+        pivots = echelon.diagonal()[is_pivot]
+        self._squares = (rows / pivots[:, None]).astype(float), pivots.astype(float)
         if echelon[~is_pivot, size].any():
             return
         x = _back_substitute(echelon)[:, 0] if is_pivot.all() else _least_norm(rows, targets)
         self.minimiser = x.astype(float)
         self.least_value = float(coefficients.get((), 0) + gradient @ x / 2)
-        pivots = echelon.diagonal()[is_pivot]
-        self._squares = (rows / pivots[:, None]).astype(float), pivots.astype(float)
 
-    def gaps(self, xs: Array) -> Array:
-        """Return f − f(x*) at each row, as a sum of squares that has no cancellation."""
-        assert self.minimiser is not None
+    @property
+    def condition(self) -> float | None:
+        """Return the ratio of the curvatures, where f has one minimum."""
+        least, greatest = self.curvatures or (0, 0)
+        return greatest / least if least else None
+
+    def excess(self, moves: Array) -> Array:
+        """Return ½dᵀHd for each row d, as a sum of squares, so that a bowl's does not cancel."""
         rows, weights = self._squares
-        gaps: Array = ((xs - self.minimiser) @ rows.T) ** 2 @ weights / 2
-        return gaps
+        return np.asarray((moves @ rows.T) ** 2 @ weights / 2)
 
 
 def _eliminate(augmented: Fractions, rounding: Fraction) -> Fractions | None:

@@ -1,7 +1,6 @@
-"""This module finds the statistics of a least-squares fit, from what the exact solve left."""
+"""The figures of a fit as a whole: R², F and χ², or a logistic fit's likelihood."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -12,7 +11,6 @@ from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.estimates import Covariance, Estimates
 from descent_lab.core.exact.iterative import run_lsqr
-from descent_lab.core.exact.result import Exact
 from descent_lab.core.exact.scaling import Scaled
 
 _CONSTANT_SEARCH_WORK = 10**8
@@ -60,48 +58,62 @@ class Regression(Estimates):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class LogisticEstimates(Estimates):
+    """Wald's statistics of a logistic fit, and its likelihood."""
+
+    score_name = "z"
+
+    log_likelihood: float
+    mean_cross_entropy: float
+    pseudo_r_squared: float
+    """McFadden's: the share of the cross-entropy of the best constant that the fit removes."""
+    accuracy: float
+
+    @classmethod
+    def of(cls, found: Estimates, b: Array, counts: Array, entropy: float, accuracy: float) -> Self:
+        """Add the figures of a fit to classes b that leaves this cross-entropy."""
+        rows = float(counts.sum())
+        shares = np.array([counts @ b, counts @ (1 - b)]) / rows
+        return cls(
+            **vars(found),
+            log_likelihood=-entropy,
+            mean_cross_entropy=entropy / rows,
+            pseudo_r_squared=1 + entropy / rows / float(shares @ np.log(shares)),
+            accuracy=accuracy,
+        )
+
+    @property
+    @override
+    def _freedom_of_noise(self) -> float:
+        return math.inf
+
+
 @np.errstate(all="ignore")
 def regression(
-    a: Matrix,
-    b: Array,
-    exact: Exact,
-    has_intercept: bool,
-    reported: Callable[[Array], Array] = np.asarray,
-    scales: Array | None = None,
+    found: Estimates, b: Array, scales: Array, residual_norm: float, about_mean: bool, has_f: bool
 ) -> Regression:
-    """Work out the statistics of a fit. A may span a constant even if it has no intercept.
+    """Add the figures of a fit as a whole, in which each row of b counts `scales` squared.
 
-    `reported` is the linear map from rows of coefficients to the units that the user reads.
-    In a weighted fit, the rows of A have been multiplied by `scales`, and b has not.
+    Only plain linear least squares `has_f`, and is sure to do as well as its baseline.
     """
-    m = a.shape[0]
-    rank = math.nan if exact.rank is None else exact.rank
-    residual_freedom = _positive(m - rank)
-    covariance = Covariance.of(exact) if residual_freedom > 0 else None
-    scales = np.ones(m) if scales is None else scales
-    about_mean = has_intercept or rank == m or _spans_constant(a, scales, covariance)
-    baseline_freedom = 1 if about_mean else 0
-    model_freedom = _positive(rank - baseline_freedom)
+    rows, baseline_freedom = len(b), 1 if about_mean else 0
+    freedom = _positive(found.degrees_of_freedom)
+    model_freedom = _positive(rows - freedom - baseline_freedom) if has_f else math.nan
     total = np.float64(_positive(norm(scales * (_centred(b, scales) if about_mean else b))))
-    unexplained = np.minimum((exact.residual_norm / total) ** 2, 1)
-    noise = exact.residual_norm / math.sqrt(residual_freedom)
-    f = (1 - unexplained) / unexplained * residual_freedom / model_freedom
+    unexplained = np.minimum((residual_norm / total) ** 2, 1 if has_f else np.inf)
     return Regression(
+        **vars(found),
         r_squared=float(1 - unexplained),
-        adjusted_r_squared=float(1 - unexplained * (m - baseline_freedom) / residual_freedom),
+        adjusted_r_squared=float(1 - unexplained * (rows - baseline_freedom) / freedom),
         r_squared_about="mean" if about_mean else "zero",
-        residual_standard_error=noise,
-        f=float(f),
+        residual_standard_error=found.noise,
+        f=float((1 - unexplained) / unexplained * freedom / model_freedom),
         model_freedom=model_freedom,
-        degrees_of_freedom=m - rank,
-        x=exact.x,
-        covariance=covariance,
-        noise=noise,
-        reported=reported,
     )
 
 
-def _spans_constant(a: Matrix, scales: Array, covariance: Covariance | None) -> bool:
+def spans_constant(a: Matrix, scales: Array, covariance: Covariance | None) -> bool:
     """Tell whether some mix of the columns is 1 in every row, as a full set of dummies is."""
     rest = scales.copy()
     if covariance is None:

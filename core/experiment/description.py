@@ -25,13 +25,13 @@ from descent_lab.core.basics.settings import (
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.problems.scale import ProblemScale
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.solvers.base import Solver
 from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.modifier import Modifier, find
-from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.sources.source import Source
-from descent_lab.core.solvers import SOLVERS
-from descent_lab.core.solvers.base import Solver
 from descent_lab.core.user_solvers.file import SolverFile
 from descent_lab.core.user_solvers.solver import Origin
 
@@ -163,9 +163,14 @@ class Experiment:
         example = self.example if title == self.title else ""
         return replace(self, title=title, notes=notes, example=example)
 
+    @property
+    def data(self) -> Data | None:
+        """Return its source, if that is the user's data."""
+        return self.source if isinstance(self.source, Data) else None
+
     def with_data(self, data: Data) -> Self:
-        """Return the experiment with other data in its source."""
-        return replace(self, source=self.source.with_data(data))
+        """Return the experiment with other data."""
+        return replace(self, source=data)
 
     def with_modifier(self, modifier: Modifier) -> Self:
         """Return the experiment with this modifier, in place of any other of its kind."""

@@ -90,11 +90,18 @@ def _keep_hours_first(document: Table, folder: Path) -> None:
             form.setdefault("dates", "hours-first")
 
 
+def _keep_the_constant_spared(document: Table, folder: Path) -> None:
+    """Keep a constant column as the intercept, which format 2 did whoever had said to add none."""
+    problem = document.get("problem")
+    if isinstance(problem, dict) and problem.get("intercept") is False:
+        problem["own_intercept"] = True
+
+
 _STEPS: dict[int, tuple[Callable[[Table, Path], None], ...]] = {
     1: (
         _mark_the_data,
         _name_the_example,
     ),
-    2: (_keep_defaults_scaled, _keep_hours_first),
+    2: (_keep_defaults_scaled, _keep_hours_first, _keep_the_constant_spared),
 }
 """The steps that lead from each format to the next."""

@@ -68,11 +68,11 @@ def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
     Arrays from Python go inside too or, if they are too large for that, into a folder beside it.
     """
     check_replaceable(path, experiment.paths)
-    if embed_data and (data := experiment.source.data):
+    if embed_data and (data := experiment.data):
         experiment = experiment.with_data(data.embedded())
     if embed_data:
         experiment = user_runs.with_iterates_embedded(experiment)
-    if data := experiment.source.data:
+    if data := experiment.data:
         folder = path.resolve().with_name(f"{path.stem}-arrays")
         files = (
             file.written_in(folder) if file.is_too_large_to_embed else file for file in data.files

@@ -17,8 +17,8 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, as_switch, as_table, take
 from descent_lab.core.experiment.description import Experiment, Run, read_run
-from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.user_solvers import recorded
 from descent_lab.core.user_solvers.file import SolverFile
 from descent_lab.core.user_solvers.function import Function, GivenFunction, defining

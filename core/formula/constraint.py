@@ -27,7 +27,9 @@ def read_constraint(text: str, names: Sequence[str]) -> LinearConstraint:
     if polynomial is None or any(len(factors) > 1 for factors in polynomial):
         raise FormulaError(tr("A constraint must be linear in the unknowns."), text)
     sign = -1 if relation == ">=" else 1
-    coefficients = np.array([sign * polynomial.get((i,), 0) for i in range(len(names))], float)
+    coefficients = np.zeros(len(names))
+    for factors, coefficient in polynomial.items():
+        coefficients[list(factors)] = float(sign * coefficient)
     if not coefficients.any():
         raise FormulaError(tr("The constraint does not depend on any unknown."), text)
     return LinearConstraint(coefficients, float(-sign * polynomial.get((), 0)), relation == "=")

@@ -7,19 +7,16 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.terms import FUNCTIONS, constant, derivative, variable
+from descent_lab.core.formula.terms import derivative
 
 MAX_UNKNOWNS = 20
 MAX_OPERATIONS_PER_UNKNOWN = 1500
 
 
 class Function:
-    """A function is a formula whose names are all unknowns. A bad one raises `FormulaError`.
+    """A function is a formula whose names are all unknowns. A bad one raises `FormulaError`."""
 
-    ½·ridge·‖x‖² + lasso·‖x‖₁ is added to what was typed.
-    """
-
-    def __init__(self, text: str, ridge: float = 0.0, lasso: float = 0.0) -> None:
+    def __init__(self, text: str) -> None:
         self.text = text
         self.term, self.markup, self.names, _ = parse(text)
         f, names = self.term, self.names
@@ -28,8 +25,6 @@ class Function:
                 "The formula has too many unknowns: the limit is {limit}.", limit=MAX_UNKNOWNS
             )
             raise FormulaError(reason, text)
-        for x in map(variable, names):
-            f = f + constant(ridge / 2) * x * x + constant(lasso) * FUNCTIONS["abs"](x)
         slopes = [derivative(f, name) for name in names]
         rows, columns = np.triu_indices(len(names))
         curvatures = [derivative(slopes[i], names[j]) for i, j in zip(rows, columns, strict=True)]

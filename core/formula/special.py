@@ -69,7 +69,7 @@ def _sinc(order: int) -> Operation:
         slopes = sine, np.cos(u)
         for n in range(1, order + 1):  # u·f⁽ⁿ⁾ + n·f⁽ⁿ⁻¹⁾ = sin⁽ⁿ⁾u
             found = ((-1) ** (n // 2) * slopes[n % 2] - n * found) / u
-        return np.where(np.abs(u) < 1, np.polyval(near_zero, u), found)
+        return np.where(np.abs(u) < 1, np.polyval(np.asarray(near_zero, float), u), found)
 
     return _elementwise(values, lambda f, u: _sinc(order + 1)(u))
 

@@ -9,6 +9,7 @@ was pasted from a program, where a product always has its sign.
 import re
 from collections.abc import Collection, Iterable
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from descent_lab.core.basics.full_width import half_width
@@ -134,15 +135,20 @@ def _without_latex(command: re.Match[str]) -> str:
     return ("*" if command["times"] else command["word"] or "").rjust(len(command[0]))
 
 
+@lru_cache(4)  # hundreds of constraints may be read on the same hundreds of names
+def _spellings(known: tuple[str, ...]) -> tuple[dict[str, str], list[str], list[str]]:
+    spellings = known_spellings(known)
+    unquoted = _longest_first(name for name in spellings if WORD.match(name))
+    return spellings, unquoted, _longest_first(name for name in spellings if name.startswith("["))
+
+
 class _Scanner:
     def __init__(self, typed: str, known: Collection[str], is_e_free: bool) -> None:
         self.typed, self.is_e_free = typed, is_e_free
         self.text = half_width(typed)
         if not any("\\" in name for name in known):
             self.text = _LATEX.sub(_without_latex, self.text)
-        self.known = known_spellings(known)
-        self.unquoted = _longest_first(name for name in self.known if WORD.match(name))
-        self.bracketed = _longest_first(name for name in self.known if name.startswith("["))
+        self.known, self.unquoted, self.bracketed = _spellings(tuple(known))
         self.words = {standard_name(word) for word in WORD.findall(self.text)}
         self.is_from_a_program = bool(_FROM_A_PROGRAM.search(self.text))
 

@@ -1,1 +1,1 @@
-"""The things to minimise: least squares, surfaces and networks."""
+"""What is minimised: objectives, and the parts that problems are made of. None knows x*."""

@@ -1,42 +1,26 @@
-"""This module chooses where runs start when the user gives no values."""
+"""How far a curve's parameters must move to be seen, and how stiff its fit gets on the way down."""
 
 import math
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.references.curves.search import thinned
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.problems.residuals import Residuals
 
-_MISS = 0.5
-"""The share of the data's spread by which the first curve should miss."""
+_SAMPLES = 64
+_SHARES = np.array([0, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.3, 1.6, 2])[:, None]
 
 
-@np.errstate(all="ignore")
-def rough_guess(curve: Curve, best: Array) -> Array:
-    """Return round numbers whose curve plainly misses the data, as a guess by eye would.
-
-    They are the best fit with each parameter moved off, so that there is something to watch and
-    the runs still begin in the right basin.
-    """
-    curve = thinned(curve)
-    residuals, most = curve.residuals(best), 1.5 * _MISS * _spread(curve)
-    ways = np.array([np.resize(signs, len(best)) for signs in ((-1, 1), (1, -1), (-1,), (1,))])
-    moves = visible_changes(curve, best) * ways * np.where(best < 0, -1, 1)
-    for _ in range(20):
-        guesses = np.vectorize(_rounded)(best + moves, moves)
-        misses = norms(curve.residuals(guesses) - residuals)
-        if (misses <= most).any():
-            guess: Array = guesses[np.where(misses <= most, misses, -1).argmax()]
-            return guess
-        moves *= 0.6
-    return best
+def plain_miss(curve: Residuals) -> float:
+    """Return how far off a curve must be to miss the data plainly: half their spread."""
+    return (norm(curve.scaled(curve.b - curve.b.mean())) or norm(curve.scaled(curve.b)) or 1.0) / 2
 
 
 @np.errstate(all="ignore")
-def visible_changes(curve: Curve, x: Array) -> Array:
+def visible_changes(curve: Residuals, x: Array) -> Array:
     """Return for each parameter a change that plainly moves the curve, and is above zero."""
-    visible = _MISS * _spread(curve) / curve.leverage(x) / math.sqrt(len(x))
+    assert curve.model
+    visible = plain_miss(curve) / curve.leverage(x) / math.sqrt(len(x))
     # One that scales nothing but its own term may cross zero. Any other keeps its sign.
     most = np.where(x == 0, 1.0, 0.5 * np.abs(x))
     linear = curve.model.linear
@@ -44,9 +28,27 @@ def visible_changes(curve: Curve, x: Array) -> Array:
     return np.where(visible > 0, np.minimum(visible, most), most)
 
 
-def _spread(curve: Curve) -> float:
-    return norm(curve.scaled(curve.b - curve.b.mean())) or norm(curve.scaled(curve.b)) or 1.0
+@np.errstate(all="ignore")
+def greatest_curvature(curve: Residuals, start: Array, batch_size: int | None) -> float:
+    """Return the most that ‖J‖² comes to, for any batch, on nearby ground below the start.
 
-
-def _rounded(value: float, move: float) -> float:
-    return round(float(value), -math.floor(math.log10(max(abs(move), 1e-300) / 1.5)))
+    An exponential is far stiffer where it meets the data than where it passes under it, so the
+    curvature at the start alone would give a rate that throws a run out of its valley.
+    """
+    few = curve.thinned()
+    residuals, jacobian = few.reweighted(start)
+    if not np.isfinite(jacobian).all():
+        return 0.0
+    gradient = residuals @ jacobian
+    steepest = gradient * (gradient @ gradient) / np.square(jacobian @ gradient).sum()
+    gauss_newton = np.linalg.lstsq(jacobian, residuals)[0]
+    around = np.random.default_rng(0).uniform(-2, 2, (_SAMPLES, len(start)))
+    moves = [_SHARES * gauss_newton, _SHARES * steepest, around * visible_changes(few, start)]
+    points = start - np.vstack(moves)
+    heights = few.value(points)
+    jacobians = few.linearised(points[heights <= heights[0]])[1]
+    jacobians = jacobians[np.isfinite(jacobians).all(axis=(1, 2))]
+    curvatures = np.linalg.matrix_norm(jacobians, ord=2) ** 2 / len(few.b)
+    if batch_size:  # a batch stands for all the rows, so one steep row can make it far stiffer
+        curvatures += np.square(jacobians).sum(axis=2).max(axis=1) / batch_size
+    return len(curve.b) * float(curvatures.max(initial=0))

@@ -1,169 +1,221 @@
-"""This module fits a linear model to observations, standardised if the user wishes."""
+"""A model laid over observations: its columns, their units, and what it predicts from them."""
 
-from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.arrays import Array, Matrix, norm, norms
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
-from descent_lab.core.exact.estimates import Estimates, Prediction
-from descent_lab.core.exact.regression import regression
-from descent_lab.core.references.fit import FittedModel
-from descent_lab.core.problems.linear.centred_form import centred_names, centres_for
-from descent_lab.core.problems.linear.influence import Influence
+from descent_lab.core.exact.penalised import PenalisedLeastSquares
+from descent_lab.core.problems.loss import SQUARED, Loss, sigmoid
 from descent_lab.core.problems.observations import Observations
-from descent_lab.core.problems.standardising import Standardised, needs_standardising
+from descent_lab.core.problems.residuals import Residuals
+from descent_lab.core.problems.standardising import (
+    Standardised,
+    centred_names,
+    centres_for,
+    needs_standardising,
+)
 from descent_lab.core.problems.system import LinearSystem
 
 _SMALLEST = 1e-152
+_AT_ONCE = 10**6
 _STANDARDISED = tr_lazy(
     "The columns are standardised. The start, path, error and gradient are in those units, "
     "and the fit's coefficients in the data's own."
 )
 
 
-class LinearFit(FittedModel):
-    """A fit holds the observations, their exact fit and its statistics."""
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Observations × model × loss × weights. Joined to a point, it makes a `Fit`."""
 
-    def __init__(
-        self, data: Observations, standardise: bool = False, progress: Progress = quietly
-    ) -> None:
-        self.data, self.names, self.notices = data, data.names, data.notices
-        self._scaling = Standardised(data) if standardise else None
-        a, b = data.weighted(self.columns), data.weighted(data.b)
-        exact = solve(a, b, progress)
-        if not standardise and needs_standardising(data, exact):
-            self._scaling = Standardised(data)
-            a = data.weighted(self.columns)
-            exact = solve(a, b, progress)
-            self.notices += (_why_standardised(data),)
-        self.centres: Array | None = None
-        """What is taken from each term's predictor, where the fit is reported in centred form."""
-        if self._scaling:
-            self.centres = centres_for(data, self._scaling.undo(exact.x), exact.residual_norm)
-            self.notices += (_STANDARDISED,)
-        if self.centres is not None:
-            self.names = centred_names(data, self.centres)
-            self.notices += (
-                tr_lazy(
-                    "Plain coefficients would need more digits than a double holds, so the fit is "
-                    "given in centred form, with terms such as {term}.",
-                    term=self.names[np.flatnonzero(self.centres)[0]],
-                ),
-            )
-        self.system = LinearSystem(a, b, exact)
-        """Its rows are multiplied by √w."""
-        _refuse_vanishing(self.system)
-        self.x = exact.x
+    data: Observations
+    names: tuple[str, ...]
+    system: LinearSystem | None = None
+    """For a linear model: A and b, with their rows multiplied by √w."""
+    scaling: Standardised | None = None
+    centres: Array | None = None
+    """What is taken from each term's predictor, where the fit is reported in centred form."""
 
-    def moved_to(self, x: Array) -> Self:
-        """Return the fit that a penalty or constraints make of this one."""
-        moved = copy(self)
-        for cached in ("predicted", "residuals"):
-            vars(moved).pop(cached, None)
-        moved.x, moved.is_ordinary = x, self.is_ordinary and np.array_equal(x, self.x)
-        return moved
+    @classmethod
+    def of(
+        cls, data: Observations, standardise: bool = False, progress: Progress = quietly
+    ) -> Self:
+        """Factorise a linear model's columns, standardised if the user or the digits need it."""
+        if data.typed_model and not data.typed_model.is_linear:
+            return cls(data, data.typed_model.names)
+        scaling = Standardised(data) if standardise else None
+        system = _solved(data, scaling, progress)
+        if not standardise and needs_standardising(data, system.exact):
+            system = _solved(data, scaling := Standardised(data), progress)
+            data = data.with_notice(_why_standardised(data))
+        _refuse_vanishing(system)
+        if scaling is None:
+            return cls(data, data.names, system)
+        data = data.with_notice(_STANDARDISED)
+        centres = centres_for(data, scaling.undo(system.exact.x), system.exact.residual_norm)
+        if centres is None:
+            return cls(data, data.names, system, scaling)
+        names = centred_names(data, centres)
+        notice = tr_lazy(
+            "Plain coefficients would need more digits than a double holds, so the fit is "
+            "given in centred form, with terms such as {term}.",
+            term=names[np.flatnonzero(centres)[0]],
+        )
+        return cls(data.with_notice(notice), names, system, scaling, centres)
 
-    @property
-    @override
-    def columns(self) -> Matrix:
-        return (self._scaling or self.data).a
+    def with_loss(self, loss: Loss) -> Self:
+        """Return the same columns under another loss."""
+        return replace(self, data=replace(self.data, loss=loss))
 
     @cached_property
-    @override
+    def residuals(self) -> Residuals:
+        """Return the sum over the rows that are fitted."""
+        data, system = self.data, self.system
+        if system is None:
+            inputs = np.asfortranarray(data.a)
+            return Residuals(inputs, data.b, data.typed_model, data.scales, data.loss)
+        if not data.loss.is_of_residuals:
+            return _wrong_odds(self.columns, data)
+        reduced = system.exact.reduced if data.loss == SQUARED else None
+        return Residuals(system.a, system.b, loss=data.loss, reduced=reduced)
+
+    @cached_property
+    def penalised_solver(self) -> PenalisedLeastSquares | None:
+        """Return what solves ½‖Ax − b‖² under any λ, if that is the sum."""
+        system, reduced = self.system, self.residuals.reduced
+        if system is None or reduced is None:
+            return None
+        return PenalisedLeastSquares(system.a, system.b, reduced, self.penalised)
+
+    @property
+    def penalised(self) -> Array:
+        """Return 1 for each unknown that a penalty acts on, and 0 for an intercept."""
+        spared = self.data.intercept_column() if self.data.spares_constant else None
+        return np.where(np.arange(len(self.names)) == spared, 0.0, 1.0)
+
+    @property
+    def spared_name(self) -> str:
+        """Name the user's own constant column, if one is taken as the intercept."""
+        spared = np.flatnonzero(self.penalised == 0)
+        return self.names[spared[0]] if len(spared) and not self.data.adds_intercept else ""
+
+    @property
+    def is_model(self) -> bool:
+        """Say whether it looks like a regression, and not just a system of equations."""
+        data = self.data
+        return bool(data.has_intercept or data.typed_model) or data.predictor is not None
+
+    @property
+    def columns(self) -> Matrix:
+        """Return the rows that `scores` takes for the fitted data, unweighted."""
+        return (self.scaling or self.data).a
+
+    @cached_property
     def held_out_columns(self) -> Matrix:
+        """Return the same for the rows that are held out."""
         assert self.data.held_out
         rows: Matrix = self.in_solvers_units(self.data.held_out.a)
         return rows
 
     @property
-    def penalised(self) -> Array:
-        """Return 1 for each unknown that a penalty acts on, and 0 for an intercept."""
-        return np.where(np.arange(len(self.names)) == self.data.intercept_column(), 0.0, 1.0)
+    def inputs(self) -> tuple[str, ...]:
+        """Name what has to be known to make a prediction."""
+        if self.data.predictor is not None:
+            return (self.data.predictor_name,)
+        if self.data.typed_model:
+            return self.data.typed_model.columns
+        return self.data.names[1:] if self.data.adds_intercept else self.data.names
 
-    def summary(self) -> dict[str, Any]:
-        """Return keys for the "problem" object of the JSON output."""
-        return {
-            "rows": len(self.data.b),
-            "held_out_rows": len(self.data.held_out.b) if self.data.held_out else 0,
-            "rank": self.system.exact.rank,
-            "condition": self.system.exact.condition,
-            "standardised": self.is_standardised,
-            "centres": self.centres,
-        }
-
-    @override
-    def scores(self, rows: Matrix, x: Array) -> Array:
-        return np.asarray(rows @ x.T).T
-
-    @override
-    def margins(self, rows: Array) -> Prediction:
-        return self.regression.predict(rows)
-
-    @property
-    @override
-    def rank(self) -> int:
-        return self.system.exact.rank or 0
+    def rows_for(self, values: Array) -> Array:
+        """Return such rows: one for each value of a single predictor, or one for all the inputs."""
+        data = self.data
+        if self.system is None:
+            return values.reshape(-1, len(self.inputs))
+        if data.predictor is not None:
+            rows = data.columns_at(values)
+        elif data.typed_model:
+            rows = data.typed_model.terms_at(values[None])[1]
+        else:
+            rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
+        return np.asarray(self.in_solvers_units(rows))
 
     def in_solvers_units(self, rows: Any) -> Any:
         """Return rows of the data's A as the solvers' A would have them."""
-        return self._scaling.rows(rows) if self._scaling else rows
+        return self.scaling.rows(rows) if self.scaling else rows
 
-    @override
-    def rows_for(self, values: Array) -> Array:
-        if self.data.predictor is None and self.data.typed_model:
-            rows = self.data.typed_model.terms_at(values[None])[1]
-        elif self.data.predictor is None:
-            rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
-        else:
-            rows = self.data.columns_at(values)
-        return np.asarray(self.in_solvers_units(rows))
-
-    @override
     def reported(self, x: Array) -> Array:
-        return x if self._scaling is None else self._scaling.undo(x, self.centres)
+        """Return coefficients, or rows of them, in the data's own units, for the terms `names`."""
+        return self.scaling.undo(x, self.centres) if self.scaling else x
+
+    def scores(self, rows: Matrix, x: Array) -> Array:
+        """Return the model's value on each row, such as Ax, for one point x or each of many."""
+        return self.residuals.predicted(x, rows)
+
+    def mean(self, scores: Array) -> Array:
+        """Return the b that is expected where the model has these values."""
+        return scores if self.data.loss.is_of_residuals else sigmoid(scores)
+
+    def predictions(self, rows: Matrix, x: Array) -> Array:
+        """Return the b that is expected on each row."""
+        return self.mean(self.scores(rows, x))
 
     @property
-    def is_standardised(self) -> bool:
-        """Say whether solvers step on rescaled columns."""
-        return self._scaling is not None
+    def predicted_name(self) -> str:
+        """Name what `predictions` gives."""
+        name = self.data.target_name
+        return name if self.data.loss.is_of_residuals else f"P({name} = {self.data.levels[1]})"
 
-    @property
-    @override
-    def is_model(self) -> bool:
-        return (
-            bool(self.data.has_intercept or self.data.typed_model)
-            or self.data.predictor is not None
-        )
+    def measures(self, xs: Array) -> dict[str, Array]:
+        """Return how well each row of `xs` predicts, beyond what the objective says.
 
-    @cached_property
-    @override
-    def regression(self) -> Estimates:
-        a, exact, data = self.system.a, self.system.exact, self.data
-        found = regression(a, data.b, exact, data.has_intercept, self.reported, data.scales)
-        if data.scales is None:
-            return found
-        return found.with_chi_squared(exact.residual_norm * exact.residual_norm, data.has_sigma)
+        The test error is the weighted root mean square of the held-out residuals.
+        """
+        held = self.data.held_out
+        if not self.data.loss.is_of_residuals:
+            measures = {"train_accuracy": _accuracy(self.residuals, xs)}
+            if held:
+                test = _wrong_odds(self.held_out_columns, held)
+                measures["test_loss"] = test.value(xs) / test.counted(np.ones(len(held.b))).sum()
+                measures["test_accuracy"] = _accuracy(test, xs)
+            return measures
+        if not held:
+            return {}
+        errors = []
+        for block in np.array_split(xs, 1 + len(xs) * len(held.b) // _AT_ONCE):
+            misses = self.predictions(self.held_out_columns, block) - held.b
+            errors.append(norms(held.weighted(misses.T).T))
+        return {"test_error": np.concatenate(errors) / norm(held.weighted(np.ones(len(held.b))))}
 
-    @cached_property
-    @np.errstate(all="ignore")
-    def influence(self) -> Influence | None:
-        """Return how much each row sways the ordinary fit, or None where that can't be known."""
-        found = self.regression
-        if found.covariance is None:
-            return None
-        rows, residuals = self._rows_of_equal_noise()
-        return Influence.of(rows, found.covariance, residuals / found.noise)
 
-    def _rows_of_equal_noise(self) -> tuple[Matrix, Array]:
-        """Return A and the residuals, with each row scaled so that all have the same variance."""
-        return self.system.a, self.data.weighted(self.residuals)
+def _solved(data: Observations, scaling: Standardised | None, progress: Progress) -> LinearSystem:
+    a, b = data.weighted((scaling or data).a), data.weighted(data.b)
+    return LinearSystem(a, b, solve(a, b, progress))
+
+
+def _wrong_odds(columns: Matrix, data: Observations) -> Residuals:
+    """Return the cross-entropy, whose residuals are the log odds of each row's wrong class."""
+    counts = None if data.scales is None else data.scales**2
+    return Residuals(columns, np.zeros(len(data.b)), None, 1 - 2 * data.b, data.loss, counts)
+
+
+def _accuracy(odds: Residuals, xs: Array) -> Array:
+    """Return the share of the rows on the right side. Even odds count as a guess of 0."""
+    ones = np.ones(len(odds.b))
+
+    def share(block: Array) -> Any:
+        wrong = odds.at(block)
+        is_right = (wrong < 0) | ((wrong == 0) & (odds.scaled(ones) > 0))
+        right = odds.counted(np.where(np.isnan(wrong), np.nan, is_right))
+        return right.sum(axis=-1) / odds.counted(ones).sum()
+
+    return odds.in_blocks(share, xs)
 
 
 def _why_standardised(data: Observations) -> Words:

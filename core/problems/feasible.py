@@ -1,6 +1,6 @@
 """This module holds the set of points that meet the constraints, in the solvers' units."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +8,30 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact import projection
-from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron
-from descent_lab.core.exact.programme import Programme, best_multipliers
+from descent_lab.core.exact.programme import best_multipliers
 from descent_lab.core.exact.soft_threshold import shortest_subgradient
-from descent_lab.core.sources.constraint_reading import Constraint
 
 _ROUNDING = 1e-12
 _MAX_NAMED = 60
 """Past so many constraints, those that contradict each other are not all sifted out."""
+
+
+class Constraint(NamedTuple):
+    """A constraint says that Σ coefficientⱼ·xⱼ is at most `limit`, or is equal to it."""
+
+    text: str
+    coefficients: Mapping[int, float]
+    """Those that are not zero, each under its unknown's index."""
+    limit: float
+    is_equality: bool = False
+
+    def normal(self, size: int) -> Array:
+        """Return its outward normal, among so many unknowns."""
+        normal = np.zeros(size)
+        normal[list(self.coefficients)] = list(self.coefficients.values())
+        return normal
 
 
 class Active(NamedTuple):
@@ -41,7 +54,7 @@ class FeasibleSet:
     def __init__(
         self, typed: Sequence[Constraint], size: int, reported: Callable[[Array], Array]
     ) -> None:
-        self._typed, self._size = typed, size
+        self._typed = typed
         self.constraints = _in_solvers_units(typed, size, reported)
         self.region = region = _region(self.constraints, size)
         if _is_empty(region):
@@ -56,17 +69,6 @@ class FeasibleSet:
     def shortest_subgradient(self, xs: Array, gradients: Array, weights: Array) -> Array:
         """Return what the constraints' normals and the lasso can't cancel of each gradient."""
         return projection.shortest_subgradients(self.region, xs, gradients, weights)
-
-    def minimise_model(
-        self, root: Array, gradient: Array, x: Array, weights: Array, progress: Progress
-    ) -> Array:
-        """Return the feasible z with the least gᵀ(z − x) + ½‖root·(z − x)‖² + Σwⱼ|zⱼ|."""
-        model = Programme(Columns(root, root @ x), self.region, gradient, weights, 0 * x)
-        return self.project(model.minimise(x, progress).x, 0 * x)
-
-    def normal(self, constraint: Constraint) -> Array:
-        """Return the outward normal of one of its constraints."""
-        return _normal(constraint, self._size)
 
     def active(self, x: Array, gradient: Array, weights: Array, noise: Array) -> list[Active]:
         """Return the constraints that a minimum meets with equality, with their multipliers.
@@ -103,7 +105,7 @@ class FeasibleSet:
         """Return orthonormal rows along which no constraint or zero presses by more than noise."""
         pressing, total = [], gradient.copy()
         for constraint, multiplier in self.active(x, gradient, weights, 0 * x):
-            normal = self.normal(constraint)
+            normal = constraint.normal(len(x))
             total += multiplier * normal
             if constraint.is_equality or multiplier * norm(normal) > noise:
                 pressing.append(normal / norm(normal))
@@ -123,12 +125,6 @@ class FeasibleSet:
                 is_on = abs(terms.sum(-1) - own.limit) <= TIGHT * np.abs(terms).sum(-1)
                 snapped[..., j] = np.where(is_on, typed.limit / coefficient + 0.0, snapped[..., j])
         return snapped
-
-
-def _normal(constraint: Constraint, size: int) -> Array:
-    normal = np.zeros(size)
-    normal[list(constraint.coefficients)] = list(constraint.coefficients.values())
-    return normal
 
 
 def _in_solvers_units(
@@ -162,7 +158,7 @@ def _region(constraints: Sequence[Constraint], size: int) -> Polyhedron:
             low[j] = max(low[j], end)
         if constraint.is_equality or coefficient > 0:
             high[j] = min(high[j], end)
-    normals = np.array([_normal(row, size) for row in rows]).reshape(-1, size)
+    normals = np.array([row.normal(size) for row in rows]).reshape(-1, size)
     limits = np.array([row.limit for row in rows])
     return Polyhedron(low, high, normals, limits, np.array([row.is_equality for row in rows], bool))
 

@@ -30,6 +30,7 @@ class Loss:
     title: ClassVar[Words] = tr_lazy("squared")
     is_of_residuals: ClassVar[bool] = True
     """Whether it measures a model's distance from b, and so suits a model of any kind."""
+    greatest_curvature: ClassVar[float] = 1.0
     threshold = math.inf
     """The residual beyond which a robust loss is linear."""
 
@@ -59,7 +60,7 @@ class Loss:
         return 0.5 * moves * moves
 
     def tuned(self, residuals_under: Callable[["Loss"], Array]) -> Self:
-        """Return the loss with what it left open decided, given the best fit's residuals."""
+        """Return the loss with its threshold decided, given the best fit's residuals."""
         return self
 
 
@@ -112,8 +113,6 @@ class Huber(Loss):
 
     @override
     def tuned(self, residuals_under: Callable[[Loss], Array]) -> Self:
-        if self.threshold:
-            return self
         # Outliers inflate the spread about a least-squares fit, so it is taken about Huber's own.
         sizes = np.abs(residuals_under(SQUARED))
         # Where most points fit exactly, the spread would shrink for ever.
@@ -134,6 +133,7 @@ class Logistic(Loss):
     name = "logistic"
     title = tr_lazy("logistic")
     is_of_residuals = False
+    greatest_curvature = 0.25
 
     @override
     def value(self, residuals: Array) -> Array:
@@ -148,6 +148,10 @@ class Logistic(Loss):
     def curvature(self, residuals: Array) -> Array:
         odds = _longer_odds(residuals)
         return np.asarray(odds / ((1 + odds) * (1 + odds)))
+
+    @override
+    def weights(self, residuals: Array) -> Array:
+        return self.slope(residuals) / np.maximum(np.abs(residuals), 1)
 
     @override
     def excess(self, residuals: Array, moves: Array) -> Array:

@@ -9,9 +9,8 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.problems.products import LinearResidual, SymmetricForm
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.problems.residual import LinearResidual
-from descent_lab.core.problems.symmetric import SymmetricForm
 
 Profile = Callable[[float], tuple[float, float, float]]
 """Takes α, and gives f at x − αd with its slope and curvature for each unit of distance."""
@@ -49,6 +48,14 @@ class MiniBatches(NamedTuple):
     """Takes the rows and x, and gives an unbiased estimate of the whole gradient."""
 
 
+class Evaluation(NamedTuple):
+    """What a problem can tell about many points without knowing x*."""
+
+    gradients: Array
+    measures: dict[str, Array]
+    """By their names in `MEASURES`. "objective" is always among them."""
+
+
 class Objective(NamedTuple):
     """An objective gives f and ∇f, and whichever optional parts it can afford.
 
@@ -68,7 +75,7 @@ class Objective(NamedTuple):
     profile: Callable[[Array, Array], Profile] | None = None
     """Takes x and a direction, and gives f along that line."""
     stride: float = 1.0
-    """A distance too short to leap a valley, with which a search along a profile sets out."""
+    """That of the problem's scale at the start, with which a search along a profile sets out."""
     hessian: Callable[[Array], Array] | None = None
     hessian_solve: Callable[[Array, Array], Array] | None = None
     """Where H has no negative curvature: takes x and a gradient g, and gives H⁺g."""
@@ -78,6 +85,8 @@ class Objective(NamedTuple):
     """Where f is ½xᵀAx − bᵀx for a positive definite A."""
     linearised: Callable[[Array], tuple[Array, Array]] | None = None
     """Where f sums over residuals: takes one x, and gives r and its Jacobian J, with ∇f = Jᵀr."""
+    excess: Callable[[Array, Array], Array] | None = None
+    """Takes x and rows of moves d, and gives f(x + d) − f(x) − ∇f·d without cancellation."""
     mini_batches: MiniBatches | None = None
     proximal: Proximal | None = None
     """A lasso or constraints. The gradient and the parts above are those of the smooth rest."""
@@ -92,6 +101,11 @@ class Objective(NamedTuple):
     def is_quadratic(self) -> bool:
         """Say whether the curvature is the same everywhere."""
         return self.curvature_along is not None
+
+    @property
+    def has_second_derivatives(self) -> bool:
+        """Say whether it gives what the search for x* under added terms needs."""
+        return bool(self.hessian or self.residual)
 
     @property
     def residual_length(self) -> int:
@@ -120,6 +134,10 @@ class Objective(NamedTuple):
             hessian = self.hessian
             entries = np.abs(np.apply_along_axis(lambda point: hessian(point).diagonal(), -1, x))
         return np.where((entries > 0) & (entries < np.inf), entries, 1.0)
+
+    def proximal_part(self, size: int) -> Proximal:
+        """Return the proximal part, or one for so many unknowns that does nothing."""
+        return self.proximal or Proximal(np.zeros(size))
 
     def proximal_step(self, point: Array, rate: Any) -> Array:
         """Return where a gradient step to `point` ends, after any shrinking and projection."""

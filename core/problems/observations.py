@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
@@ -12,12 +12,20 @@ from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.matrices import constant_columns, scaled_rows
 from descent_lab.core.exact.definite import why_not_definite
 from descent_lab.core.problems.loss import SQUARED, Loss
-
-if TYPE_CHECKING:
-    from descent_lab.core.sources.models.equation import Reading
-    from descent_lab.core.problems.model import Model
+from descent_lab.core.problems.model import Model
 
 Rows = TypeVar("Rows", bound=Matrix)
+
+
+class Reading(NamedTuple):
+    """A reading is a model as it was understood, to be shown back to the user."""
+
+    markup: str
+    """Both sides in LaTeX, with the data in bold."""
+    columns: tuple[str, ...]
+    """The headers of those that it reads, with their units."""
+    clauses: tuple[str, ...]
+    """One for each thing that could have been meant in another way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +68,16 @@ class Observations:
     """Where there are `rows`: how many names are taken, by present points and by others."""
     source_rows: Indices | None = None
     """Where incomplete rows were left out: the data's own row for each that an `Edit` names."""
-    typed_model: "Model | None" = None
+    typed_model: Model | None = None
     """The user's formula. A holds its terms if it is linear, and else the columns that it reads."""
-    reading: "Reading | None" = None
+    reading: Reading | None = None
     """How that formula was understood."""
     is_complex: bool = False
     """Whether A and b are the real form of a complex problem."""
     is_editable: bool = True
     """Whether b is still the data's own column, so that a point can be dragged."""
+    spares_constant: bool = True
+    """Whether a constant column is an intercept, which penalties and common bounds leave alone."""
 
     @property
     def edit_rows(self) -> Indices:

@@ -6,6 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.basics.language import tr
+from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.soft_threshold import shortest_subgradient, shrink
 from descent_lab.core.problems.feasible import FeasibleSet
 
@@ -37,6 +38,11 @@ class Proximal(NamedTuple):
         if self.feasible:
             return self.feasible.shortest_subgradient(xs, gradients, self.weights)
         return shortest_subgradient(xs, gradients, self.weights)
+
+    @property
+    def region(self) -> Polyhedron:
+        """Return the feasible set's rows and bounds, of which there may be none."""
+        return self.feasible.region if self.feasible else Polyhedron.whole(len(self.weights))
 
     @property
     def box(self) -> tuple[Array, Array] | None:

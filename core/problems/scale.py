@@ -22,6 +22,8 @@ class ProblemScale(NamedTuple):
     """G: the largest component of the gradient."""
     stable_gradient: float = 0.0
     """Where D is a stable step of plain descent: DL, the gradient that takes that step. Else 0."""
+    stride: float = 1.0
+    """A distance too short to leap a valley, with which an exact line search sets out."""
 
 
 def scale_from(gradient: Array, curvature: float, distance: float | None = None) -> ProblemScale:

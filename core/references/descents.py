@@ -1,4 +1,4 @@
-"""This module descends from a point to a local minimum, and checks that it really is one.
+"""Descending from a point to a local minimum, and checking that it really is one.
 
 The check is the same for smooth, flat and kinked minima: descents from all round the point must
 come back to it. Saddles, plateaus and curves of minima fail it, and so does a crease where a
@@ -6,152 +6,195 @@ descent has merely stalled.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm
-from descent_lab.core.formula.function import Function
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
+from descent_lab.core.problems.objective import Objective
+from descent_lab.core.problems.problem import required
+from descent_lab.core.references.newton import newton
 
-_NEWTON_STEPS = 12
+_NEWTON_STEPS = 16
 _DILATION = 2.0
 _DILATIONS_PER_UNKNOWN = 400
 _MAX_STRIDES = 200
+_WALL = 1e3
+"""Beyond a constraint, the ground is taken to rise so many times as steeply as f slopes."""
 _PROBE_RADII = (1e-2, 1e-5)
 """How far from a point its probes start, relative to its size. Minima may lie close together."""
 _ROUND_DENOMINATORS = sorted({*range(1, 25), *(10**power for power in range(10))}, reverse=True)
 
 
 class LocalMinimum(NamedTuple):
-    """A minimum is a checked local minimiser, with f there and the accuracy of its place."""
+    """A checked local minimiser, with f there and the accuracy of its place in these units."""
 
     x: Array
     value: float
     uncertainty: float
+    units: Array
 
-    def is_at(self, x: Array) -> bool:
+    def is_at(self, x: Array, tolerance: float = 1e-9) -> bool:
         """Return whether a point is this minimum, as far as can be told."""
-        return norm(x - self.x) <= 10 * self.uncertainty + 1e-9 * _size(self.x)
+        reach = 10 * self.uncertainty + tolerance * _size(self.x / self.units)
+        return norm((x - self.x) / self.units) <= reach
 
 
-def _size(x: Array) -> float:
-    return 1 + norm(x)
+def _size(z: Array) -> float:
+    return 1 + norm(z)
 
 
-@np.errstate(all="ignore")
-def regular_minimum(function: Function, x: Array) -> LocalMinimum | None:
-    """Return the minimum with a positive definite Hessian that Newton's method soon reaches."""
-    last_length = math.inf
-    for _ in range(_NEWTON_STEPS):
-        _, gradient, hessian = function.derivatives(x)
+class Ground:
+    """An objective in unknowns z = x / units, so that any minimum lies at a moderate z."""
+
+    def __init__(self, objective: Objective, units: Array) -> None:
+        self._objective, self._units = objective, units
+        proximal = objective.proximal_part(len(units))
+        self._weights = proximal.weights if proximal.weights.any() else None
+        rows = proximal.region.with_bounds_as_rows()
+        lengths = norms(rows.normals * units)
+        normals, limits = rows.normals * units / lengths[:, None], rows.limits / lengths
+        self._walls = normals[~rows.is_equality], limits[~rows.is_equality]
+        self._axes = np.eye(len(units))
+        """Orthonormal columns, along which the equalities leave z free."""
+        if rows.is_equality.any():
+            _, values, axes = np.linalg.svd(normals[rows.is_equality])
+            self._axes = axes[np.count_nonzero(values > 1e-12) :].T
+
+    def regular_minimum(self, x: Array) -> LocalMinimum | None:
+        """Return the minimum with a positive definite Hessian that Newton's method soon reaches."""
+        objective, units = self._objective, self._units
+        hessian_at = required(objective.hessian)
         try:
-            np.linalg.cholesky(hessian)
-            step = np.asarray(np.linalg.solve(hessian, gradient), dtype=float)
+            np.linalg.cholesky(hessian_at(x))
+            x = newton(objective, x, steps=_NEWTON_STEPS).x
+            np.linalg.cholesky(hessian := hessian_at(x) * units * units[:, None])
+            z, step = x / units, np.linalg.solve(hessian, objective.gradient(x) * units)
         except np.linalg.LinAlgError:
             return None
-        if last_length <= norm(step) <= 1e-11 * _size(x):
-            break
-        x, last_length = x - step, norm(step)
-    if not norm(step) <= 1e-11 * _size(x):
-        return None
-    # At a kink or an inflexion, the Hessian does not describe the ground nearby.
-    radius = 1e-7 * _size(x)
-    axes = np.linalg.eigh(hessian).eigenvectors.T
-    offsets = radius * np.vstack([axes, -axes])
-    steps_back = np.linalg.solve(hessian, function.gradient.over(x + offsets).T).T
-    if not np.abs(steps_back - offsets).max() < radius / 10:
-        return None
-    return _rounded(function, np.array([x, x - step]))
-
-
-@np.errstate(all="ignore")
-def descend(function: Function, x: Array, stride: float) -> Array | None:
-    """Return where Shor's r-algorithm comes to rest, or None if f falls without end.
-
-    Each step walks downhill in strides until the slope turns, and then shrinks space along the
-    change in the gradient. It needs no curvature and compares no values of f, so kinks and very
-    flat floors don't stop it.
-    """
-    basis = stride * np.eye(len(x))
-    gradient = function.gradient_at(x)
-    for _ in range(_DILATIONS_PER_UNKNOWN * len(x)):
-        if not gradient.any() or np.abs(basis).max() < EPSILON * _size(x) / 10:
-            return x
-        direction = basis @ _unit(gradient @ basis)
-        if not np.isfinite(direction).all():
-            return x
-        for strides in range(_MAX_STRIDES):
-            ahead = x - direction
-            new_gradient = function.gradient_at(ahead)
-            slope = new_gradient @ direction
-            if not math.isfinite(slope):
-                direction, basis = direction / 2, basis / 2
-                continue
-            x = ahead
-            if slope <= 0:
-                break
-            if strides >= 2:
-                direction, basis = 1.5 * direction, 1.5 * basis
-        else:
+        if not np.linalg.norm(step) <= 1e-11 * _size(z):
             return None
-        change = _unit((new_gradient - gradient) @ basis)
-        basis = basis - (1 - 1 / _DILATION) * (basis @ change)[:, None] * change
-        gradient = new_gradient
-    return x
+        # At a kink or an inflexion, the Hessian does not describe the ground nearby.
+        radius, axes = 1e-7 * _size(z), np.linalg.eigh(hessian).eigenvectors.T
+        offsets = radius * np.vstack([axes, -axes])
+        slopes = objective.gradient(x + offsets * units) * units
+        if not np.abs(np.linalg.solve(hessian, slopes.T).T - offsets).max() < radius / 10:
+            return None
+        return self._rounded(np.array([z, z - step]))
+
+    def descended_to(self, x: Array, known: Sequence[LocalMinimum]) -> list[LocalMinimum]:
+        """Return the minimum that descents from a point lead to, unless it is known or is none."""
+        units = self._units
+        z = self._objective.proximal_step(x, 0.0) / units
+        # A second descent starts afresh where a long curved valley has worn the first one down.
+        for _ in range(2):
+            end = self._descend(z, 1e-3 * _size(z))
+            if end is None or any(minimum.is_at(end * units) for minimum in known):
+                return []
+            if not self._objective.proximal and (minimum := self.regular_minimum(end * units)):
+                return [minimum]
+            z = end
+        minimum = self._isolated_minimum(z)
+        return [minimum] if minimum else []
+
+    def _slope(self, z: Array) -> Array:
+        """Return a subgradient, in which a steep wall stands for each inequality."""
+        gradient = self._objective.gradient(z * self._units)
+        if self._weights is not None:
+            gradient = gradient + self._weights * np.sign(z)
+        gradient, (normals, limits) = gradient * self._units, self._walls
+        if len(limits) and (is_beyond := normals @ z > limits).any():
+            gradient = np.nan_to_num(gradient, posinf=0, neginf=0)
+            return np.asarray(gradient + _WALL * (norm(gradient) or 1) * is_beyond @ normals)
+        return gradient
+
+    def _heights(self, zs: Array) -> Array:
+        objective = self._objective
+        return objective.value(objective.proximal_step(zs * self._units, 0.0))
+
+    def _descend(self, z: Array, stride: float) -> Array | None:
+        """Return where Shor's r-algorithm comes to rest, or None if f falls without end.
+
+        Each step walks downhill in strides until the slope turns, and then shrinks space along the
+        change in the gradient. It needs no curvature and compares no values of f, so kinks and very
+        flat floors don't stop it.
+        """
+        basis, gradient = stride * self._axes, self._slope(z)
+        for _ in range(_DILATIONS_PER_UNKNOWN * basis.shape[1]):
+            if not gradient.any() or np.abs(basis).max() < EPSILON * _size(z) / 10:
+                return z
+            direction = basis @ _unit(gradient @ basis)
+            if not np.isfinite(direction).all():
+                return z
+            for strides in range(_MAX_STRIDES):
+                ahead = z - direction
+                new_gradient = self._slope(ahead)
+                slope = new_gradient @ direction
+                if not math.isfinite(slope):
+                    direction, basis = direction / 2, basis / 2
+                    continue
+                z = ahead
+                if slope <= 0:
+                    break
+                if strides >= 2:
+                    direction, basis = 1.5 * direction, 1.5 * basis
+            else:
+                return z if norm(direction) < EPSILON * _size(z) else None
+            change = _unit((new_gradient - gradient) @ basis)
+            basis = basis - (1 - 1 / _DILATION) * (basis @ change)[:, None] * change
+            gradient = new_gradient
+        return z
+
+    def _isolated_minimum(self, z: Array) -> LocalMinimum | None:
+        """Return the minimum at z, which may be flat or kinked, if descents come back to it."""
+        directions = _probe_directions(self._axes.shape[1]) @ self._axes.T
+        for radius in _size(z) * np.array(_PROBE_RADII):
+            ends = [z]
+            for direction in directions:
+                end = self._descend(z + radius * direction, radius / 100)
+                if end is None or not norm(end - z) < radius / (10 * math.sqrt(len(z))):
+                    break
+                ends.append(end)
+            else:
+                minimum = self._rounded(np.array(ends))
+                return minimum if self._has_floor(minimum, radius * directions) else None
+        return None
+
+    def _has_floor(self, minimum: LocalMinimum, offsets: Array) -> bool:
+        """Return whether f levels off towards the point, as it does not at a pole or a jump."""
+        z = minimum.x / self._units
+        far, near, nearest = (self._heights(z + share * offsets) for share in (1, 1e-3, 1e-6))
+        rounding = 100 * EPSILON * np.abs(far).min()
+        levels_off = np.max(near - nearest) <= 0.7 * np.max(far - near) + rounding
+        return bool(levels_off and far.min() >= minimum.value - rounding)
+
+    def _rounded(self, estimates: Array) -> LocalMinimum:
+        """Return the lowest estimate, rounded (to 0 or ⅓, say) as far as their spread allows."""
+        values = self._heights(estimates)
+        z, spread = estimates[values.argmin()], np.ptp(estimates, axis=0)
+        tolerance = 4 * spread + 16 * EPSILON * _size(z)
+        rounded = z
+        for denominator in _ROUND_DENOMINATORS:
+            simpler = np.round(z * denominator) / denominator + 0.0
+            rounded = np.where(np.abs(simpler - z) <= tolerance, simpler, rounded)
+        ceiling = values.max() + 16 * EPSILON * np.abs(values).max()
+        for candidate in (rounded, np.where(rounded == 0, 0.0, z), z):
+            if not (value := float(self._heights(candidate))) > ceiling:
+                break
+        x = self._objective.proximal_step(candidate * self._units, 0.0)
+        # A formula such as −sin(x)/x has no value at the very point.
+        value = float(values.min()) if math.isnan(value) else value
+        return LocalMinimum(x, value, norm(spread), self._units)
 
 
 def _unit(vector: Array) -> Array:
     return vector / math.hypot(*vector.tolist())
 
 
-@np.errstate(all="ignore")
-def isolated_minimum(function: Function, x: Array) -> LocalMinimum | None:
-    """Return the minimum at `x`, which may be flat or kinked, if descents come back to it."""
-    directions = _probe_directions(len(x))
-    for radius in _size(x) * np.array(_PROBE_RADII):
-        ends = [x]
-        for direction in directions:
-            end = descend(function, x + radius * direction, radius / 100)
-            if end is None or not norm(end - x) < radius / (10 * math.sqrt(len(x))):
-                break
-            ends.append(end)
-        else:
-            minimum = _rounded(function, np.array(ends))
-            return minimum if _has_floor(function, minimum, radius * directions) else None
-    return None
-
-
 def _probe_directions(size: int) -> Array:
     """Return unit vectors: an axis and a diagonal, where floors often run, and random pairs."""
+    if not size:
+        return np.zeros((1, 0))
     orthogonal = np.linalg.qr(np.random.default_rng(0).normal(size=(size, size))).Q[:3]
     return np.vstack([np.eye(1, size), np.full(size, size**-0.5), orthogonal, -orthogonal])
-
-
-def _has_floor(function: Function, minimum: LocalMinimum, offsets: Array) -> bool:
-    """Return whether f levels off towards the point, as it does not at a pole or a jump."""
-    far, near, nearest = (
-        function.value.over(minimum.x + shrink * offsets)[:, 0] for shrink in (1, 1e-3, 1e-6)
-    )
-    rounding = 100 * EPSILON * abs(minimum.value)
-    levels_off = np.max(near - nearest) <= 0.7 * np.max(far - near) + rounding
-    return bool(levels_off and far.min() >= minimum.value - rounding)
-
-
-def _rounded(function: Function, estimates: Array) -> LocalMinimum:
-    """Return the lowest estimate, rounded (to 0 or ⅓, say) as far as their spread allows."""
-    values = function.value.over(estimates)[:, 0]
-    x, spread = estimates[values.argmin()], np.ptp(estimates, axis=0)
-    tolerance = 4 * spread + 16 * EPSILON * _size(x)
-    rounded = x
-    for denominator in _ROUND_DENOMINATORS:
-        simpler = np.round(x * denominator) / denominator + 0.0
-        rounded = np.where(np.abs(simpler - x) <= tolerance, simpler, rounded)
-    ceiling = values.max() + 16 * EPSILON * np.abs(values).max()
-    for candidate in (rounded, np.where(rounded == 0, 0.0, x), x):
-        value = function.value_at(candidate)
-        if not value > ceiling:
-            break
-    # A formula such as −sin(x)/x has no value at the very point.
-    return LocalMinimum(
-        candidate, float(values.min()) if math.isnan(value) else value, norm(spread)
-    )

@@ -1,111 +1,69 @@
-"""This module defines what the Fit view and the reports see of any model, linear or not."""
+"""A model at x*, and its statistics by one rule for lines and curves under any loss.
 
-from abc import ABC, abstractmethod
+They come from the Jacobian at x*. A constraint that bears on x* counts as an equality, so they are
+those of the directions that it leaves free, and an unknown that it fixes has no error bar. Under a
+penalty, which biases the estimates, there are none.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Mask, Matrix, norm, norms
+from descent_lab.core.basics.arrays import Array, Mask, norm
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.exact.estimates import Estimates, Prediction
+from descent_lab.core.basics.matrices import column_lengths
+from descent_lab.core.exact.auto import solve
+from descent_lab.core.exact.estimates import Covariance, Estimates, Prediction
+from descent_lab.core.exact.regression import LogisticEstimates, regression, spans_constant
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.feasible import Constraint
 from descent_lab.core.problems.observations import Observations
+from descent_lab.core.problems.problem import required
+from descent_lab.core.references.determinacy import Determinacy, curve_covariance
+from descent_lab.core.references.influence import Influence
 
-_AT_ONCE = 10**6
+_ROUNDING = 1e-10
 
 
-class FittedModel(ABC):
-    """A fitted model holds the observations and x*, and predicts b from rows of its `columns`."""
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A design and a point. All else follows from those, so nothing in it can go stale."""
 
-    data: Observations
-    names: tuple[str, ...]
+    design: Design
     x: Array
-    """x*, under any penalty or constraints."""
-    is_ordinary = True
-    """Whether x* owes nothing to a penalty or the like, so that the statistics hold."""
-    title: Words = tr_lazy("exact fit")
-    """What a legend calls the curve of x*."""
+    """NaN where there is no x*."""
+    is_penalised: bool = False
+    binding: tuple[Constraint, ...] = ()
+    """The equalities, and the inequalities that hold x* back."""
 
     @property
-    def columns(self) -> Matrix:
-        """Return the rows that `scores` takes for the fitted data, unweighted."""
-        return self.data.a
+    def data(self) -> Observations:
+        """Return the rows that are fitted."""
+        return self.design.data
 
     @property
-    def held_out_columns(self) -> Matrix:
-        """Return the same for the rows that are held out."""
-        assert self.data.held_out
-        return self.data.held_out.a
-
-    @abstractmethod
-    def rows_for(self, values: Array) -> Array:
-        """Return such rows: one for each value of a single predictor, or one for all the inputs."""
-
-    @abstractmethod
-    def scores(self, rows: Matrix, x: Array) -> Array:
-        """Return the model's value on each row, such as Ax, for one point x or each of many."""
-
-    @abstractmethod
-    def margins(self, rows: Array) -> Prediction:
-        """Return the scores at x* with their 95 % margins, which hold only if it `is_ordinary`."""
+    def title(self) -> Words:
+        """Return what a legend calls the curve of x*."""
+        return tr_lazy("exact fit") if self.design.system else tr_lazy("best fit found")
 
     @property
-    @abstractmethod
-    def rank(self) -> int:
-        """Return how many degrees of freedom the fit uses."""
+    def has_minimum(self) -> bool:
+        """Say whether there is an x*."""
+        return not np.isnan(self.x).any()
 
     @property
-    @abstractmethod
-    def regression(self) -> Estimates:
-        """Return the statistics at x*, which hold only if it `is_ordinary`."""
-
-    def predictions(self, rows: Matrix, x: Array) -> Array:
-        """Return the b that is expected on each row."""
-        return self.mean(self.scores(rows, x))
-
-    def reported(self, x: Array) -> Array:
-        """Return coefficients, or rows of them, in the data's own units, for the terms `names`."""
-        return x
-
-    @property
-    def is_model(self) -> bool:
-        """Say whether it looks like a regression, and not just a system of equations."""
-        return True
-
-    @property
-    def next_row(self) -> int:
-        """Return the row by which an `Edit` adds a point."""
-        return self.data.next_row
-
-    def row_of(self, point: int) -> int:
-        """Return the row by which an `Edit` names one of the present points."""
-        return int(self.data.edit_rows[point])
-
-    def measures(self, xs: Array) -> dict[str, Array]:
-        """Return how well each row of `xs` predicts, beyond what the objective says.
-
-        The test error is the weighted root mean square of the held-out residuals.
-        """
-        if not (held := self.data.held_out):
-            return {}
-        errors = []
-        for block in np.array_split(xs, 1 + len(xs) * len(held.b) // _AT_ONCE):
-            misses = self.predictions(self.held_out_columns, block) - held.b
-            errors.append(norms(held.weighted(misses.T).T))
-        return {"test_error": np.concatenate(errors) / norm(held.weighted(np.ones(len(held.b))))}
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """Name what has to be known to make a prediction."""
-        if self.data.predictor is not None:
-            return (self.data.predictor_name,)
-        if self.data.typed_model:
-            return self.data.typed_model.columns
-        return self.data.names[1:] if self.data.adds_intercept else self.data.names
+    def has_statistics(self) -> bool:
+        """Say whether `statistics` has any, without working them out."""
+        return self.has_minimum and not self.is_penalised
 
     @cached_property
     def predicted(self) -> Array:
         """Return the b that x* predicts for each row."""
-        return self.predictions(self.columns, self.x)
+        return self.design.predictions(self.design.columns, self.x)
 
     @cached_property
     def residuals(self) -> Array:
@@ -113,41 +71,197 @@ class FittedModel(ABC):
         return self.data.b - self.predicted
 
     @property
-    def predicted_name(self) -> str:
-        """Name what `predictions` gives."""
-        return self.data.target_name
-
-    @property
     def train_error(self) -> float:
         """Return the weighted root mean square of the residuals, to set beside the test error."""
         weighted = self.data.weighted
         return norm(weighted(self.residuals)) / norm(weighted(np.ones(len(self.residuals))))
 
-    @property
-    def has_minimum(self) -> bool:
-        """Say whether there is an x*. If not, `x` is NaN."""
-        return not np.isnan(self.x).any()
-
     @cached_property
     def error_bars(self) -> Array | None:
         """Return each weighted row's σ: as given, or else as the residuals' scatter implies."""
-        data = self.data
+        data, system = self.data, self.design.system
         if data.scales is None or not data.loss.is_of_residuals:
             return None
-        spare = max(len(data.b) - self.rank, 1)
+        spare = max(len(data.b) - ((system.exact.rank or 0) if system else len(self.x)), 1)
         noise = 1.0 if data.has_sigma else norm(data.weighted(self.residuals)) / spare**0.5
         return noise / data.scales
 
     @property
     def is_outlier(self) -> Mask:
         """Say for each row whether a robust loss lets it pull less than a square would."""
-        return self.data.loss.weights(self.data.weighted(self.residuals)) < 1
+        return np.abs(self.data.weighted(self.residuals)) > self.data.loss.threshold
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def statistics(self) -> Estimates | None:
+        """Return the estimates with their uncertainty, and the figures of the fit as a whole."""
+        if not self.has_statistics:
+            return None
+        design, data, (covariance, rank) = self.design, self.data, self._covariance
+        is_withheld = self._is_fixed | (
+            self._determinacy.is_withheld if self._determinacy else False
+        )
+        freedom = len(data.b) - rank
+        found = Estimates(
+            self.x,
+            covariance,
+            self._noise,
+            freedom,
+            reported=design.reported,
+            is_withheld=is_withheld,
+        )
+        if not data.loss.is_of_residuals:
+            entropy = float(design.residuals.value(self.x))
+            accuracy = float(design.measures(self.x[None])["train_accuracy"][0])
+            counts = design.residuals.counted(np.ones(len(data.b)))
+            return LogisticEstimates.of(found, data.b, counts, entropy, accuracy)
+        scales = np.ones(len(data.b)) if data.scales is None else data.scales
+        system, about_mean = design.system, True
+        if system and not data.has_intercept:
+            whole = Covariance.of(system.exact) if self.binding else covariance
+            about_mean = system.exact.rank == len(data.b) or spans_constant(system.a, scales, whole)
+        misfit = self._residual_norm
+        whole_fit = regression(found, data.b, scales, misfit, about_mean, self._is_least_squares)
+        if data.scales is None or self.is_outlier.any():
+            return whole_fit
+        return whole_fit.with_chi_squared(misfit * misfit, data.has_sigma)
+
+    def margins(self, rows: Array) -> Prediction:
+        """Return the scores at x* with their 95 % margins, where it `has_statistics`."""
+        statistics, model = required(self.statistics), self.design.residuals.model
+        if model is None:
+            return statistics.predict(rows)
+        values, jacobian = model.linearised(self.x, rows)
+        return statistics.predict(np.where(self._is_fixed, 0, jacobian))._replace(value=values)
+
+    def remarks(self) -> Iterator[Words]:
+        """Yield a sentence on each of a curve's parameters that has no sound error bar."""
+        if not (self.has_statistics and self._determinacy):
+            return
+        yield from self._determinacy.remarks(self.design.names)
+        for j in np.flatnonzero(self._is_fixed):
+            yield tr_lazy(
+                "{name} is at its bound, so it has no error bar.", name=self.design.names[j]
+            )
+        if len(self.data.b) <= self._covariance[1]:
+            yield tr_lazy("There are no more rows than parameters, so the noise is unknown.")
 
     @property
-    def statistics(self) -> Estimates | None:
-        """Return the statistics, or None where they don't hold."""
-        return self.regression if self.is_ordinary else None
+    def has_influence(self) -> bool:
+        """Say whether it is a linear fit that weighs every row in full, with rows to spare."""
+        system = self.design.system
+        is_plain = self.has_statistics and not (self.binding or self.data.loss.is_robust)
+        return is_plain and system is not None and len(self.data.b) > (system.exact.rank or 0)
 
-    def mean(self, scores: Array) -> Array:
-        """Return the b that is expected where the model has these values."""
-        return scores
+    @cached_property
+    @np.errstate(all="ignore")
+    def influence(self) -> Influence | None:
+        """Return how much each row sways the fit, or None where that can't be known."""
+        if not self.has_influence or (covariance := self._covariance[0]) is None:
+            return None
+        misses, total = self.data.weighted(self.residuals) / self._noise, self.design.residuals
+        if not total.loss.is_of_residuals:  # Pearson's residuals
+            sizes = np.exp(np.minimum(total.at(self.x), 600) / 2)
+            misses = -total.scaled(np.sqrt(total.counted(np.ones(len(sizes)))) * sizes)
+        return Influence.of(self._jacobian, covariance, misses)
+
+    @property
+    def _is_least_squares(self) -> bool:
+        """Say whether x* is the plain solution of a linear least-squares problem."""
+        return self.design.residuals.reduced is not None and not self.binding
+
+    @property
+    def _residual_norm(self) -> float:
+        if self._is_least_squares:  # the exact solve found it in doubled precision
+            return required(self.design.system).exact.residual_norm
+        return norm(self.design.residuals.at(self.x))
+
+    @cached_property
+    def _jacobian(self) -> Any:
+        """Return it with each row scaled so that all have the same variance."""
+        total = self.design.residuals
+        if total.loss.is_of_residuals and total.model is None:
+            return total.inputs
+        residuals, slopes = total.with_slopes(self.x)
+        if total.model is None:
+            return total.hessian_root(residuals, slopes)
+        return np.where(np.isfinite(slopes).all(axis=0), total.weighted(slopes), 0)
+
+    @cached_property
+    def _free_axes(self) -> Array | None:
+        """Return columns that span the moves which keep to the binding constraints, if any."""
+        if not self.binding:
+            return None
+        size, lengths = len(self.x), column_lengths(self._jacobian)
+        held = [
+            j for each in self.binding if len(each.coefficients) == 1 for j in each.coefficients
+        ]
+        free = np.setdiff1d(np.arange(size), held)
+        axes = np.zeros((size, len(free)))
+        axes[free, np.arange(len(free))] = 1 / lengths[free]
+        rows = [each.normal(size) @ axes for each in self.binding if len(each.coefficients) > 1]
+        if not rows or not len(free):
+            return axes
+        normals = np.array(rows).T
+        _, values, turn = np.linalg.svd((normals / column_lengths(normals)).T)
+        turn = turn[np.count_nonzero(values > _ROUNDING) :].T
+        return np.asarray(axes @ np.where(np.abs(turn) > _ROUNDING, turn, 0))
+
+    @cached_property
+    def _is_fixed(self) -> Mask:
+        """Say for each reported coefficient whether the constraints leave it no room."""
+        if self._free_axes is None or self._covariance[0] is None:
+            return np.zeros(len(self.x), bool)
+        terms = self.design.reported(np.eye(len(self.x))).T
+        room = np.abs(terms @ self._free_axes) > _ROUNDING * np.abs(terms) @ np.abs(self._free_axes)
+        return np.asarray(~room.any(axis=1))
+
+    @cached_property
+    def _covariance(self) -> tuple[Covariance | None, float]:
+        """Return the covariance for unit noise, and the degrees of freedom that the fit uses."""
+        system, jacobian = self.design.system, self._jacobian
+        if system and system.exact.factor is None:
+            return (
+                None,
+                math.nan if self.binding or system.exact.rank is None else system.exact.rank,
+            )
+        if (axes := self._free_axes) is not None and not axes.shape[1]:
+            return Covariance(axes), 0
+        if system is None:
+            covariance = curve_covariance(jacobian if axes is None else jacobian @ axes)
+            return covariance.within(axes), covariance.root.shape[1]
+        exact = system.exact
+        if jacobian is system.a and axes is not None:
+            jacobian = required(exact.factor)  # which has the same AᵀA, and fewer rows
+        if jacobian is not system.a:
+            exact = solve(
+                jacobian if axes is None else jacobian @ axes, np.zeros(jacobian.shape[0])
+            )
+        found = Covariance.of(exact)
+        rank = exact.rank if self.binding else system.exact.rank
+        return found and found.within(axes), math.nan if rank is None else rank
+
+    @cached_property
+    def _noise(self) -> float:
+        """Return the deviation of one residual: √(Σr²/(m − n)), or Huber's estimate of the same."""
+        total, rows, rank = self.design.residuals, len(self.data.b), self._covariance[1]
+        if not total.loss.is_of_residuals:
+            return 1.0
+        if not rows > rank:
+            return math.nan
+        if not total.loss.is_robust:
+            return self._residual_norm / math.sqrt(rows - rank)
+        curvatures = total.loss.curvature(residuals := total.at(self.x))
+        if not (share := curvatures.mean()):
+            return math.nan
+        correction = 1 + rank / rows * curvatures.var() / share**2
+        return float(
+            correction * norm(total.loss.slope(residuals)) / math.sqrt(rows - rank) / share
+        )
+
+    @cached_property
+    def _determinacy(self) -> Determinacy | None:
+        total, covariance = self.design.residuals, self._covariance[0]
+        if total.model is None or covariance is None:
+            return None
+        return Determinacy.of(total, self.x, self._jacobian, covariance, self._noise)

@@ -1,126 +1,145 @@
-"""This module searches for a formula's local minima, and lists each one once."""
+"""The local minima of a formula, or of any f that is not convex under added terms."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
 
 import numpy as np
+from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.formula.function import Function
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.surface import Region, Surface
+from descent_lab.core.references.descents import Ground, LocalMinimum
+from descent_lab.core.references.minima import NOT_FOUND, Minima, Remembered
+from descent_lab.core.references.newton import FINDING, smooth_minimum
 from descent_lab.core.references.reference import Kind, Reference
-from descent_lab.core.references.descents import (
-    LocalMinimum,
-    descend,
-    isolated_minimum,
-    regular_minimum,
-)
 
-_SAMPLES = 64**2
-_MAX_SEEDS = 40
+_SAMPLES, _FEASIBLE_SAMPLES = 64**2, 100
+_MAX_DIPS, _MAX_SEEDS = 40, 12
 # Descents are slow beside Newton's method, so a survey rations them.
-_MAX_DESCENTS = 12
-_MAX_FRUITLESS_DESCENTS = 2
+_MAX_DESCENTS, _MAX_FRUITLESS_DESCENTS = 12, 2
+_SAME_POINT = 1e-8
 _UNCERTAINTY_WORTH_TELLING = 1e-6
 
 
-class Region(NamedTuple):
-    """A region is a box in any number of unknowns, between two corners."""
+class LocalMinima(Minima):
+    """Those that a survey finds beforehand, and those below the points that are given."""
 
-    low: Array
-    high: Array
+    def __init__(self, problem: Problem, smooth: Minima | None = None) -> None:
+        super().__init__(problem, smooth)
+        surface = problem.surface
+        self._listed = surface.minima if surface and not problem.composition else ()
+        self.is_searched = not self._listed
+        self.why_none = NOT_FOUND if problem.composition else None
+        self._units = surface.units if surface else np.ones(problem.size)
+        self._ground = Ground(problem.objective, self._units)
+        self._surveyed: list[LocalMinimum] | None = None
+        self._below = Remembered(self._new_below)
 
-    @classmethod
-    def around(cls, start: Array) -> Self:
-        """Return a cube about the origin that holds the start well inside it."""
-        corner = np.full(len(start), max(5.0, 2 * float(np.abs(start).max())))
-        return cls(-corner, corner)
+    @override
+    @np.errstate(all="ignore")
+    def reference(
+        self, points: Sequence[Array] = (), progress: Progress = quietly
+    ) -> Reference | None:
+        if self._surveyed is None:
+            self._surveyed = self._survey(progress)
+        below = (each for x in points if self.is_searched for each in self._below(x, progress))
+        distinct: list[LocalMinimum] = []
+        for minimum in [*self._surveyed, *below]:
+            if not any(other.is_at(minimum.x) or minimum.is_at(other.x) for other in distinct):
+                distinct.append(minimum)
+        if not distinct:
+            return None
+        # Of equally low ones, the first found leads.
+        usual = abs(float(self.problem.objective.value(self.problem.default_start(0))))
+        scale = max(abs(minimum.value) for minimum in distinct) + np.fmin(usual, 1)
+        distinct.sort(key=lambda minimum: round(minimum.value / (scale or 1), 14))
+        best, kind = distinct[0], self._kind
+        remarks: tuple[Words, ...] = self.remarks_at(best.x)
+        if best.uncertainty > _UNCERTAINTY_WORTH_TELLING * (1 + norm(best.x / best.units)):
+            distance = number(best.uncertainty * best.units.max(), 1)
+            remarks = (
+                tr_lazy("The search places x* only to about {distance}.", distance=distance),
+            )
+        return Reference(np.array([minimum.x for minimum in distinct]), best.value, kind, remarks)
 
     @property
-    def width(self) -> float:
-        """Return its extent along the first unknown."""
-        return float(self.high[0] - self.low[0])
+    def _kind(self) -> Kind:
+        return "exact" if self._listed else "best-found" if self.problem.curve else "local"
 
-    def sample(self, count: int) -> Array:
-        """Return `count` points: a grid in one or two unknowns, or else seeded random rows."""
-        size = len(self.low)
-        if size > 2:
-            return np.random.default_rng(0).uniform(self.low, self.high, (count, size))
-        lines = np.linspace(self.low, self.high, round(count ** (1 / size))).T
-        return np.stack(np.meshgrid(*lines), axis=-1)
+    def _survey(self, progress: Progress) -> list[LocalMinimum]:
+        """Return the minima below the usual start and the lowest ground, some repeated."""
+        surface, ground = self.problem.surface, self._ground
+        if self._listed:
+            return [
+                *filter(None, (ground.regular_minimum(np.array(x, float)) for x in self._listed))
+            ]
+        composed = surface is None or self.problem.composition is not None
+        if surface is None or composed:
+            found, seeds = [], self._seeds_under_terms(progress)
+        else:
+            found, seeds = ground.descended_to(surface.start, []), [*self._dips(surface)]
+        descents = fruitless = 0
+        for seed in seeds:
+            progress(str(FINDING), None)
+            if (
+                minimum := self._smooth_minimum(seed, progress)
+                if composed
+                else ground.regular_minimum(seed)
+            ):
+                found.append(minimum)
+            elif surface and descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
+                found += (new := ground.descended_to(seed, found))
+                descents, fruitless = descents + 1, fruitless + (not new)
+        return found
 
-
-def survey(function: Function, start: Array, region: Region) -> list[LocalMinimum]:
-    """Return the minima below the start and under the region's lowest dips, some repeated."""
-    found = _reached_by_descent(function, start, [])
-    descents = fruitless = 0
-    for seed in _dips(function, region.sample(_SAMPLES))[:_MAX_SEEDS]:
-        if minimum := regular_minimum(function, seed):
-            found.append(minimum)
-        elif descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
-            new = _reached_by_descent(function, seed, found)
-            found += new
-            descents += 1
-            if not new:
-                fruitless += 1
-    return found
-
-
-def new_minima_below(
-    function: Function, x: Array, known: Sequence[LocalMinimum]
-) -> list[LocalMinimum]:
-    """Return the minimum at or downhill of a point, or nothing if it is known or none is found."""
-    if any(minimum.is_at(x) for minimum in known):
-        return []
-    nearby = regular_minimum(function, x)
-    # From further off, Newton's method may have leapt to another basin.
-    if nearby and norm(nearby.x - x) < 1e-2 * (1 + norm(x)):
-        return [nearby]
-    return _reached_by_descent(function, x, known)
-
-
-def as_reference(found: Sequence[LocalMinimum], kind: Kind) -> Reference | None:
-    """Return each minimum once, the lowest first. Of equally low ones, the first found leads."""
-    distinct: list[LocalMinimum] = []
-    for minimum in found:
-        if not any(other.is_at(minimum.x) or minimum.is_at(other.x) for other in distinct):
-            distinct.append(minimum)
-    if not distinct:
-        return None
-    scale = 1 + max(abs(minimum.value) for minimum in distinct)
-    distinct.sort(key=lambda minimum: round(minimum.value / scale, 14))
-    best = distinct[0]
-    remarks: tuple[Words, ...] = ()
-    if best.uncertainty > _UNCERTAINTY_WORTH_TELLING * (1 + norm(best.x)):
-        distance = number(best.uncertainty, 1)
-        remarks = (tr_lazy("The search places x* only to about {distance}.", distance=distance),)
-    return Reference(np.array([minimum.x for minimum in distinct]), best.value, kind, remarks)
-
-
-def _reached_by_descent(
-    function: Function, x: Array, known: Sequence[LocalMinimum]
-) -> list[LocalMinimum]:
-    # A second descent starts afresh where a long curved valley has worn the first one down.
-    for _ in range(2):
-        end = descend(function, x, 1e-3 * (1 + norm(x)))
-        if end is None or any(minimum.is_at(end) for minimum in known):
+    def _new_below(self, x: Array, progress: Progress) -> list[LocalMinimum]:
+        """Return the minimum at or downhill of a point, unless it is known or none is found."""
+        known = self._surveyed or []
+        if any(minimum.is_at(x) for minimum in known):
             return []
-        if minimum := regular_minimum(function, end):
-            return [minimum]
-        x = end
-    minimum = isolated_minimum(function, x)
-    return [minimum] if minimum else []
+        if self.problem.composition:
+            nearby = self._smooth_minimum(x, progress)
+        elif (nearby := self._ground.regular_minimum(x)) and not nearby.is_at(x, 1e-2):
+            nearby = None  # from further off, Newton's method may have leapt to another basin
+        if nearby or not self.problem.surface:
+            return [nearby] if nearby else []
+        return self._ground.descended_to(x, known)
 
+    def _smooth_minimum(self, seed: Array, progress: Progress) -> LocalMinimum | None:
+        objective = self.problem.objective
+        if (x := smooth_minimum(objective, seed, progress)) is None:
+            return None
+        units = self._units if self.problem.surface else np.full(len(x), norm(x) or 1.0)
+        return LocalMinimum(x, float(objective.value(x)), _SAME_POINT * norm(x / units), units)
 
-def _dips(function: Function, points: Array) -> Array:
-    """Return the sampled points, lowest first. Of a grid, only those with no lower neighbour."""
-    heights = np.nan_to_num(function.value.over(points)[..., 0], nan=np.inf, posinf=np.inf)
-    is_dip = np.isfinite(heights)
-    if heights.ndim == points.shape[-1]:
-        padded = np.pad(heights, 1, mode="edge")
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (3,) * heights.ndim)
-        around = windows.reshape(*heights.shape, -1)
-        is_dip &= (heights == around.min(axis=-1)) & (heights < around.max(axis=-1))
-    lowest_first: Array = points[is_dip][np.argsort(heights[is_dip], kind="stable")]
-    return lowest_first
+    def _seeds_under_terms(self, progress: Progress) -> list[Array]:
+        """Return the smooth problem's minima, and low points of the feasible set and its edges."""
+        problem, objective = self.problem, self.problem.objective
+        own = self.smooth.reference((), progress)
+        minima = own.points[:_MAX_SEEDS] if own else np.zeros((0, problem.size))
+        seeds = [*minima, np.zeros(problem.size), problem.default_start(0)]
+        if objective.proximal and objective.proximal.feasible:
+            generator = np.random.default_rng(0)
+            drawn = np.array([problem.random_start(generator) for _ in range(_FEASIBLE_SAMPLES)])
+            if own and problem.curve:
+                drawn = own.x * (1 + drawn / 2)
+            # Most of those that are thrown far out come back on an edge or a corner.
+            far = drawn * generator.choice([1, 1, -3, 3, -100, 100], drawn.shape)
+            points = np.unique(objective.proximal_step(far, 0.0), axis=0)
+            seeds += [*points[np.argsort(objective.value(points))[:_MAX_SEEDS]]]
+        return [*{seed.tobytes(): seed for seed in seeds}.values()]
+
+    def _dips(self, surface: Surface) -> Array:
+        """Return sampled points, lowest first. Of a grid, only those with no lower neighbour."""
+        points = Region.around(surface.start, self._units).sample(_SAMPLES)
+        heights = np.nan_to_num(self.problem.objective.value(points), nan=np.inf, posinf=np.inf)
+        is_dip = np.isfinite(heights)
+        if heights.ndim == points.shape[-1]:
+            padded = np.pad(heights, 1, mode="edge")
+            windows = np.lib.stride_tricks.sliding_window_view(padded, (3,) * heights.ndim)
+            around = windows.reshape(*heights.shape, -1)
+            is_dip &= (heights == around.min(axis=-1)) & (heights < around.max(axis=-1))
+        return np.asarray(points[is_dip][np.argsort(heights[is_dip], kind="stable")][:_MAX_DIPS])

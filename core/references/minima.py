@@ -1,116 +1,89 @@
-"""This module finds the reference of a problem with a penalty or constraints."""
+"""What every way of finding x* offers."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.references.convex import (
-    as_programme,
-    programme_reference,
-    with_other_minima,
-)
-from descent_lab.core.problems.composite.convex import (
-    convex_reference,
-    least_squares_reference,
-    penalised_least_squares,
-)
-from descent_lab.core.references.newton import newton_minimum
-from descent_lab.core.problems.composite.terms import Terms
-from descent_lab.core.problems.objective import Objective
-from descent_lab.core.references.reference import Kind, Reference
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.references.fit import Fit
+from descent_lab.core.references.reference import Reference, active_at
 
-_SAME_POINT = 1e-7
-_MAX_SEEDS = 12
-_SAMPLES = 100
+T = TypeVar("T")
+_REMEMBERED = 256
+NOT_FOUND = tr_lazy(
+    "No minimum was found. f may fall without end, or be least where it has no derivatives."
+)
 
 
 class Minima:
-    """Minima are found by the best route that the problem offers, and each only once."""
+    """A problem's minima, each sought only once. This class knows of none, as for a network.
 
-    def __init__(self, terms: Terms, objective: Objective) -> None:
-        self._terms, self._objective = terms, objective
-        self._found: list[Reference | None] = []
-        self._below: dict[bytes, list[Array]] = {}
-        self._programme = as_programme(terms, objective)
-        self.is_exhaustive = self._programme is not None
-        """Whether to find no minimum proves that there is none."""
-        self.is_convex = bool(
-            self._programme or terms.smooth.is_convex or _curves_up(objective, terms.smooth.size)
-        )
+    It remembers its work, so it belongs to one thread. What it returns depends on the points given
+    alone, never on what was asked before.
+    """
 
-    def reference(self, start: Array, progress: Progress) -> Reference | None:
-        """Return the one minimum of a convex problem, or else those that a search finds."""
-        if not self.is_convex:
-            return self.below([start], progress)
-        if not self._found:
-            self._found.append(self._of_convex(progress))
-        return self._found[0]
+    is_convex = False
+    is_searched = False
+    """Whether other points may lead to other minima."""
+    why_none: Words | None = None
+    """Once `reference` has found none: why, if that can be told."""
+    is_separable = False
+    """Whether that is because its classes can be told apart, which ridge mends."""
 
-    def below(self, points: Sequence[Array], progress: Progress = quietly) -> Reference | None:
-        """Return the minima below these points, the origin and the smooth problem's minima."""
-        smooth, minima = self._terms.smooth, list[Array]()
-        start = smooth.default_start(0)
-        own = smooth.reference(start, "auto", progress)
-        seeds = (np.zeros_like(start), start, *(own.points[:_MAX_SEEDS] if own else ()), *points)
-        for seed in (*seeds, *self._feasible_seeds):
-            if (key := seed.tobytes()) not in self._below:
-                self._below[key] = self._search_from(seed, progress)
-            for x in self._below[key]:
-                if all(norm(x - y) > _SAME_POINT * norm(y) for y in minima):
-                    minima.append(x)
-        if not minima:
+    def __init__(self, problem: Problem, smooth: "Minima | None" = None) -> None:
+        self.problem, self._smooth = problem, smooth
+        self._fit: Fit | None = None
+
+    @property
+    def smooth(self) -> "Minima":
+        """Return those of the problem without its penalty and constraints."""
+        return self._smooth or self
+
+    def reference(
+        self, points: Sequence[Array] = (), progress: Progress = quietly
+    ) -> Reference | None:
+        """Return the minima, with any that lie below the start and then the runs' ends."""
+        return None
+
+    def fit_at(self, x: Array | None) -> Fit | None:
+        """Return a design's fit at x*. It is the same object for as long as x* stays put."""
+        problem, whole = self.problem, self.problem.composition
+        if problem.design is None:
             return None
-        values = self._objective.value(np.array(minima))
-        order = np.argsort(values, kind="stable")
-        kind: Kind = "best-found" if own and own.kind == "best-found" else "local"
-        return Reference(np.array(minima)[order], float(values.min()), kind)
+        point = np.full(problem.size, np.nan) if x is None else x
+        if self._fit is None or not np.array_equal(self._fit.x, point, equal_nan=True):
+            active = [] if x is None else active_at(problem.objective, x)
+            binding = [c for c, multiplier in active if multiplier or c.is_equality]
+            self._fit = Fit(problem.design, point, bool(whole and whole.is_penalised), (*binding,))
+        return self._fit
 
-    @np.errstate(all="ignore")
-    def _search_from(self, seed: Array, progress: Progress) -> list[Array]:
-        terms = self._terms
-        if (x := newton_minimum(self._objective, seed, progress)) is not None:
-            return [x]
-        return [] if terms.feasible else terms.smooth.kinked_minima(terms.ridge, terms.lasso, seed)
-
-    @cached_property
-    @np.errstate(all="ignore")
-    def _feasible_seeds(self) -> list[Array]:
-        """Return low points of the feasible set, whose edges may hold minima of their own."""
-        smooth, generator = self._terms.smooth, np.random.default_rng(0)
-        if not self._terms.feasible:
-            return []
-        drawn = np.array([smooth.random_start(generator) for _ in range(_SAMPLES)])
-        # Most of those that are thrown far out come back on an edge or a corner.
-        far = drawn * generator.choice([1, 1, -3, 3, -100, 100], drawn.shape)
-        points = np.unique(self._objective.proximal_step(far, 0.0), axis=0)
-        return list(points[np.argsort(self._objective.value(points))[:_MAX_SEEDS]])
-
-    def _of_convex(self, progress: Progress) -> Reference | None:
-        terms, objective = self._terms, self._objective
-        if self._programme:
-            return programme_reference(self._programme, terms, objective, progress)
-        if solver := penalised_least_squares(terms.smooth):
-            return least_squares_reference(solver, terms, objective, progress)
-        if terms.smooth.minimum_under:
-            x = terms.smooth.minimum_under(terms, progress)
-        else:
-            x = newton_minimum(objective, terms.smooth.default_start(0), progress)
-        if x is None:
-            return None
-        fit = terms.smooth.fit
-        if fit and (terms.ridge or fit.system.exact.rank == len(x)):
-            return convex_reference(objective, x, None)
-        if terms.feasible:
-            return with_other_minima(terms, objective, x)
-        assert objective.hessian
-        return convex_reference(objective, x, objective.hessian(x))
+    def remarks_at(self, x: Array) -> tuple[Words, ...]:
+        """Return what there is to say of a curve's parameters at x*."""
+        return tuple(fit.remarks()) if (fit := self.fit_at(x)) else ()
 
 
-def _curves_up(objective: Objective, size: int) -> bool:
-    """Say whether it is a quadratic that ridge has made convex."""
-    if not (objective.is_quadratic and objective.hessian):
-        return False
-    return bool(np.linalg.eigvalsh(objective.hessian(np.zeros(size)))[0] > 0)
+class Remembered(Generic[T]):
+    """What lies below each of the last few points, since a drag asks about many of them again."""
+
+    def __init__(self, below: Callable[[Array, Progress], T]) -> None:
+        self._below, self._known = below, dict[bytes, T]()
+
+    def __call__(self, x: Array, progress: Progress) -> T:
+        """Return it for one more point."""
+        if (key := x.tobytes()) not in self._known:
+            if len(self._known) >= _REMEMBERED:
+                self._known.clear()
+            self._known[key] = self._below(x, progress)
+        return self._known[key]
+
+
+class NoMinimum(Exception):
+    """A convex problem has no minimum, or it can't be reached."""
+
+    def __init__(self, reason: Words, is_separable: bool = False) -> None:
+        super().__init__()
+        self.reason, self.is_separable = reason, is_separable

@@ -1,94 +1,118 @@
-"""This module minimises a smooth function with a proximal part, by Newton's method.
+"""Newton's method, by which every x* that no formula gives is found.
 
-Each step goes to the exact minimum of f's quadratic model plus the lasso, on the feasible set
-(Lee, Sun and Saunders, 2014). Near x* the steps shrink quadratically, and the zeros are exact.
+Each step goes to the exact minimum of a quadratic model of f plus the lasso, on the feasible set
+(Lee, Sun and Saunders, 2014), so zeros and bounds are met exactly. f stops falling visibly when x
+has half its digits. The rest come from whole steps, for as long as those keep shrinking.
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm
-from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.programme import Programme
+from descent_lab.core.exact.projection import near_minimum
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 
-_MAX_STEPS = 200
+FINDING = tr_lazy("Finding the minimum")
+LEAST_CURVATURE = 1e-13
+"""That of a model whose Hessian has a unit diagonal."""
 _RUNAWAY = 30
 """After so many steps in a row that carry x half as far out again, f is taken to have no floor."""
-_LEAST_CURVATURE = 1e-13
-"""The model's least curvature, for a Hessian with a unit diagonal."""
+_STUMBLES = 5
+"""After so many steps that were cut to next to nothing, f is taken to have a kink there."""
 _SAFE_INVERSE = 1e3
 _ROUNDING = 1e-9
 """A minimum's optimality measure is at most this share of the terms that cancel in it."""
 
 
+class Quadratic(NamedTuple):
+    """A model of f after a move d: value + gradientᵀd + ½‖root·d‖²."""
+
+    value: float
+    gradient: Array
+    root: Array
+    inverse: Array
+    """The root's."""
+    rounding: float
+    """A fall in f of no more than this can't be seen."""
+
+
+LocalModel = Callable[[Array, float], Quadratic | None]
+"""Takes x and a damping from 0 to 1, which it may ignore. It gives None outside f's domain."""
+
+
+class Descent(NamedTuple):
+    """Where Newton's method ended, and whether its model promised no further fall there."""
+
+    x: Array
+    is_settled: bool
+
+
 @np.errstate(all="ignore")
-def newton_minimum(objective: Objective, start: Array, progress: Progress) -> Array | None:
-    """Return the minimum that lies below a start, or None if none is found there."""
+def newton(
+    objective: Objective,
+    start: Array,
+    progress: Progress = quietly,
+    model: LocalModel | None = None,
+    steps: int = 200,
+    is_convex: bool = False,
+    damping: float = 0.0,
+) -> Descent:
+    """Descend from a start. The usual model takes the objective's Hessian."""
+    model = model or partial(_from_hessian, objective)
+    x, proximal = objective.proximal_step(start, 0.0), objective.proximal
+    settled, level, shortest, outward, stumbles = None, math.inf, math.inf, 0, 0
+    for _ in range(steps):
+        progress(str(FINDING), None)
+        if outward == _RUNAWAY or stumbles == _STUMBLES or (local := model(x, damping)) is None:
+            break
+        goal = _lowest(local, x, proximal, progress)
+        promise = -float(local.gradient @ (goal - x))
+        if proximal:
+            promise += float(proximal.weights @ (np.abs(x) - np.abs(goal)))
+        if promise <= local.rounding:
+            length = norm(local.root @ (goal - x))
+            if length < shortest:
+                settled, level = x, local.value - local.rounding
+            if not damping and not 0 < length < 0.95 * shortest:
+                break
+            x, shortest, damping = goal, math.inf if damping else length, 0.0
+            continue
+        moved, height, share = _line_search(objective, x, goal, local.value, promise, is_convex)
+        if not height < min(level, local.value) and (settled is not None or damping == 1):
+            break
+        if share < 1 and is_convex:
+            damping = min(max(damping, LEAST_CURVATURE) / share, 1.0)
+        elif not height < local.value:
+            break
+        else:
+            damping = damping / 10 if damping > LEAST_CURVATURE else 0.0
+        outward = outward + 1 if norm(moved) > 1.5 * norm(x) > 1.5 and not is_convex else 0
+        stumbles += share < 1e-8 and not is_convex
+        x, settled, level, shortest = moved, None, math.inf, math.inf
+    return Descent(x, False) if settled is None else Descent(settled, True)
+
+
+@np.errstate(all="ignore")
+def smooth_minimum(objective: Objective, start: Array, progress: Progress) -> Array | None:
+    """Return the minimum below a start, if Newton's method finds one."""
     if objective.hessian is None:
         return None
-    proximal = objective.proximal or Proximal(np.zeros(len(start)))
-    x, last_length = proximal.step(start, 0.0), math.inf
-    first_slopes, outward = np.abs(objective.gradient(x)), 0
-    for _ in range(_MAX_STEPS):
-        progress(tr("Finding the minimum"), None)
-        value, gradient, hessian = objective.value(x), objective.gradient(x), objective.hessian(x)
-        if not all(np.isfinite(each).all() for each in (value, gradient, hessian)):
-            return None
-        goal = _model_minimum(proximal, hessian, gradient, x, progress)
-        length, rounding = norm(goal - x), 64 * EPSILON * abs(value)
-        promised = gradient @ (goal - x) + proximal.value(goal) - proximal.value(x)
-        # Values show only half of x's digits. The rest come while the steps go on shrinking.
-        is_near = -promised <= rounding or length <= 1e-8 * norm(x)
-        if not length or (is_near and length >= last_length):
-            break
-        moved = goal if is_near else _backtrack(objective, x, goal, value + rounding, promised)
-        if moved is None or (not is_near and norm(moved - x) <= EPSILON * norm(x)):
-            break
-        outward = outward + 1 if norm(moved) > 1.5 * norm(x) > 1.5 else 0
-        if outward == _RUNAWAY:
-            return None
-        x, last_length = moved, length if is_near else math.inf
-    return x if _is_minimum(objective, proximal, x, first_slopes) else None
+    x = newton(objective, start, progress).x
+    first_slopes = np.abs(objective.gradient(objective.proximal_step(start, 0.0)))
+    return x if _is_minimum(objective, x, first_slopes) else None
 
 
-def _backtrack(
-    objective: Objective, x: Array, goal: Array, height: Array, promised: float
-) -> Array | None:
-    trial, share = goal, 1.0
-    while not objective.value(trial) <= height + 1e-4 * share * promised:
-        share /= 2
-        trial = x + share * (goal - x)
-        if share < 1e-30:
-            return None
-    return trial
-
-
-def _model_minimum(
-    proximal: Proximal, hessian: Array, gradient: Array, x: Array, progress: Progress
-) -> Array:
-    if feasible := proximal.feasible:
-        if np.linalg.eigvalsh(hessian)[0] < -_ROUNDING * np.abs(hessian).max():
-            # Turning over a downward curve across a constraint would spoil the curve along it.
-            axes = feasible.open_directions(x, gradient, proximal.weights, 0.0)
-            along = axes.T @ axes
-            hessian = along @ hessian @ along + np.abs(hessian).max() * (np.eye(len(x)) - along)
-        root = _positive_root(hessian)[0]
-        return feasible.minimise_model(root, gradient, x, proximal.weights, progress)
-    root, inverse = _positive_root(hessian)
-    if not proximal.weights.any():
-        return x - inverse @ (gradient @ inverse)
-    columns = Columns(root, root @ x - gradient @ inverse)
-    model = Programme.unconstrained(columns, proximal.weights, np.zeros(len(x)))
-    return model.minimise(x, progress).x
-
-
-def _positive_root(hessian: Array) -> tuple[Array, Array]:
+def positive_root(hessian: Array) -> tuple[Array, Array]:
     """Return R and R⁻¹, where RᵀR is H with its negative curvatures turned over."""
     sizes = np.sqrt(np.abs(hessian.diagonal()))
     sizes[sizes == 0] = sizes.max() or 1.0
@@ -99,21 +123,76 @@ def _positive_root(hessian: Array) -> tuple[Array, Array]:
         if np.abs(inverse).max() < _SAFE_INVERSE:
             return root * sizes, inverse / sizes[:, None]
     curvatures, axes = np.linalg.eigh(unit)
-    roots = np.sqrt(np.maximum(np.abs(curvatures), _LEAST_CURVATURE))
+    roots = np.sqrt(np.maximum(np.abs(curvatures), LEAST_CURVATURE))
     return (axes * roots).T * sizes, axes / roots / sizes[:, None]
 
 
-def _is_minimum(objective: Objective, proximal: Proximal, x: Array, first_slopes: Array) -> bool:
+def _from_hessian(objective: Objective, x: Array, damping: float) -> Quadratic | None:
+    assert objective.hessian
+    value, gradient, hessian = objective.value(x), objective.gradient(x), objective.hessian(x)
+    if not np.isfinite(value + gradient.sum() + hessian.sum()):
+        return None
+    proximal, peak = objective.proximal, np.abs(hessian).max()
+    if proximal and proximal.feasible and np.linalg.eigvalsh(hessian)[0] < -_ROUNDING * peak:
+        # Turning over a downward curve across a constraint would spoil the curve along it.
+        axes = proximal.feasible.open_directions(x, gradient, proximal.weights, 0.0)
+        along = axes.T @ axes
+        hessian = along @ hessian @ along + peak * (np.eye(len(x)) - along)
+    root, inverse = positive_root(hessian)
+    # f may be a small difference of terms that are as large as its curvature makes them.
+    terms = abs(value) + np.abs(gradient) @ np.abs(x) + norm(norms(root.T) * x) ** 2 / 64
+    return Quadratic(float(value), gradient, root, inverse, 64 * EPSILON * float(terms))
+
+
+def _lowest(local: Quadratic, x: Array, proximal: Proximal | None, progress: Progress) -> Array:
+    if proximal is None:
+        return x - local.inverse @ (local.gradient @ local.inverse)
+    columns, zeros = Columns(local.root, local.root @ x), np.zeros(len(x))
+    model = Programme(columns, proximal.region, local.gradient, proximal.weights, zeros)
+    goal = model.minimise(near_minimum(model, x, progress), progress).x
+    # Unknowns that a row links share their rounding, which would keep one from its zero.
+    dust = 4 * EPSILON * norm(columns.lengths * goal) / columns.lengths
+    return proximal.step(model.region.snapped(goal, dust * model.region.normals.any(axis=0)), 0.0)
+
+
+def _line_search(
+    objective: Objective, x: Array, goal: Array, height: float, promise: float, is_convex: bool
+) -> tuple[Array, float, float]:
+    """Return a point towards the goal that is low enough, with its f and its share of the way.
+
+    A convex f has one valley along the line, so there it goes on to near the bottom.
+    """
+
+    def at(share: float) -> tuple[Array, float, float]:
+        point = goal if share == 1 else x + share * (goal - x)
+        point = objective.proximal_step(point, 0.0) if share > 1 else point
+        return point, float(objective.value(point)), share
+
+    best = at(1.0)
+    while not best[1] <= height - 1e-4 * best[2] * promise:
+        if best[2] < 1e-30:
+            return x, height, best[2]
+        best = at(best[2] / 2)
+    # A parabola falls by half of what its slope promises.
+    factor = 0.5 if best[2] < 1 else 2 if height - best[1] > 0.6 * promise else 1
+    while (
+        is_convex and factor != 1 and best[2] < 1e3 and (trial := at(best[2] * factor))[1] < best[1]
+    ):
+        best = trial
+    return best
+
+
+def _is_minimum(objective: Objective, x: Array, first_slopes: Array) -> bool:
     """Say whether x is stationary, and f curves down along none of the unknowns that can move."""
     assert objective.hessian
     gradient, hessian = objective.gradient(x), objective.hessian(x)
-    if not (np.isfinite(gradient).all() and np.isfinite(hessian).all()):
+    if not np.isfinite(objective.value(x) + gradient.sum() + hessian.sum()):
         return False
-    sizes = np.abs(hessian) @ np.abs(x) + np.abs(gradient) + 1e-4 * first_slopes
-    if norm(proximal.optimality(x, gradient)) > _ROUNDING * norm(sizes):
+    proximal = objective.proximal_part(len(x))
+    noise = _ROUNDING * norm(np.abs(hessian) @ np.abs(x) + np.abs(gradient) + 1e-4 * first_slopes)
+    if norm(proximal.optimality(x, gradient)) > noise:
         return False
     # A constraint may hold x against a downward curve, so only what nothing holds is tested.
-    noise = _ROUNDING * norm(sizes)
     if proximal.feasible:
         axes = proximal.feasible.open_directions(x, gradient, proximal.weights, noise)
     else:

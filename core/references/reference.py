@@ -1,13 +1,19 @@
 """This module defines what runs are judged against. Only measures and views read it."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norms
-from descent_lab.core.basics.language import Words, tr
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
+from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.notation import number
+from descent_lab.core.exact.programme import best_multipliers
+from descent_lab.core.exact.result import Exact
+from descent_lab.core.problems.feasible import Active
+from descent_lab.core.problems.objective import Objective
 
 Kind = Literal["exact", "local", "approximate", "best-found"]
 
@@ -70,3 +76,107 @@ class Reference:
             offsets = (offset @ self.row_space.T for offset in offsets)
         nearest: Array = np.min([norms(offset) for offset in offsets], axis=0)
         return nearest
+
+
+def exact_at(
+    objective: Objective,
+    x: Array,
+    remarks: tuple[Words, ...] = (),
+    row_space: Array | None = None,
+    value: float | None = None,
+    multipliers: Array | None = None,
+) -> Reference:
+    """Describe a convex problem's minimum. Its f and its rows' multipliers may be known already."""
+    value = float(objective.value(x)) if value is None else value
+    return Reference(x[None], value, "exact", remarks, row_space, _gaps(objective, x, multipliers))
+
+
+def approximate_at(objective: Objective, x: Array, accuracy: float) -> Reference:
+    """Describe a minimum that has this bound on its relative error."""
+    remarks = tuple(accuracy_remarks(accuracy))
+    return Reference(x[None], float(objective.value(x)), "approximate", remarks)
+
+
+def _gaps(
+    objective: Objective, best: Array, multipliers: Array | None
+) -> Callable[[Array], Array] | None:
+    """Return f − f(x*) as a sum of terms that are none of them negative, so nothing cancels.
+
+    They are how far the smooth part lies above its tangent, how far the lasso and the bounds lie
+    above theirs, and each row's slack times its multiplier. At x* the tangents add up to nothing.
+    """
+    excess, proximal = objective.excess, objective.proximal
+    if excess is None:
+        return None
+    if proximal is None:
+        return lambda xs: excess(best, xs - best)
+    region, weights, gradient = proximal.region, proximal.weights, objective.gradient(best)
+    if multipliers is None:
+        tight = region.tight_rows(best)
+        multipliers = best_multipliers(region, weights, best, gradient, tight, np.ones(len(best)))
+    pull = gradient + multipliers @ region.normals
+    slopes = np.clip(-pull, *region.subgradients(weights, best))
+
+    def gaps(xs: Array) -> Array:
+        kinks = weights * (np.abs(xs) - np.abs(best)) - slopes * (xs - best)
+        slack = region.slacks(xs) @ multipliers
+        return np.asarray(excess(best, xs - best) + kinks.sum(axis=-1) + slack)
+
+    return gaps
+
+
+def active_at(objective: Objective, x: Array) -> list[Active]:
+    """Return the constraints that are active at a minimum, with their multipliers if known."""
+    proximal = objective.proximal
+    if not (proximal and proximal.feasible):
+        return []
+    gradient = objective.gradient(x)
+    # What the last digits of x could change is rounding, and no constraint's doing.
+    if linear := objective.residual:
+        lengths = linear.column_norms
+        noise = 4 * EPSILON * lengths * (norm(linear.target) + norm(lengths * x))
+    else:
+        noise = np.abs(objective.gradient(x * (1 + 16 * EPSILON)) - gradient)
+    active = proximal.feasible.active(x, gradient, proximal.weights, noise)
+    if objective.excess:
+        return active
+    # At a kink of f its gradient is only one of many, and need not be the one that balances.
+    sizes = norm(gradient) + norm(objective.gradient(x * (1 + 1e-8)) - gradient)
+    if norm(proximal.optimality(x, gradient)) <= 1e-3 * sizes:
+        return active
+    return [each._replace(multiplier=math.nan) for each in active]
+
+
+def rank_remarks(exact: Exact) -> Iterator[Words]:
+    """Yield what has to be said of x* where A's rank is deficient or unknown."""
+    if exact.row_space is not None:
+        yield tr_lazy(
+            "The solution is not unique: A has rank {rank:,}, and full rank is {columns:,}. "
+            "x* is the one of least norm, and error is the distance to the nearest.",
+            rank=exact.rank,
+            columns=len(exact.x),
+        )
+    if not exact.shortest:
+        yield tr_lazy(
+            "A's rank is unclear, so that norm is taken with columns of unit length: shortening "
+            "x* in the given units would spoil the fit."
+        )
+    if exact.rank is None:
+        yield tr_lazy(
+            "A is too large to find its rank and spectrum. If there are other solutions, x* is the "
+            "one of least norm, and error is the distance to it alone."
+        )
+
+
+def accuracy_remarks(accuracy: float | None) -> Iterator[Words]:
+    """Yield what has to be said of an x* with this bound on its relative error, if any."""
+    if accuracy is not None and accuracy >= 1:
+        yield tr_lazy(
+            "x* was found iteratively, and none of its digits is sure, so treat errors and gaps "
+            "as rough."
+        )
+    elif accuracy is not None:
+        yield tr_lazy(
+            "x* was found iteratively, with a relative error of about {error}.",
+            error=number(accuracy, 1),
+        )

@@ -18,7 +18,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.references.fit import FittedModel
+from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
@@ -70,12 +70,12 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
     """Write the problem, its exact solution and every run as a MAT file."""
     problem, reference = result.setup.problem, result.setup.reference
     variables: dict[str, Any] = {"names": np.array(problem.names, dtype=object)[:, None]}
-    if linear := problem.smooth.matrix_and_target:
-        variables |= {"A": linear[0], "b": linear[1][:, None]}
+    if linear := problem.linear:
+        variables |= {"A": linear.a, "b": linear.b[:, None]}
     if reference:
         variables |= {"x_exact": reference.x[:, None], "f_exact": reference.objective}
         variables["coefficients"] = problem.reported(reference.x)[:, None]
-    if fitted := result.setup.fitted:
+    if fitted := result.setup.fit:
         variables |= _fit_variables(fitted)
     share = MAX_ITERATE_VALUES // max(len(result.entries), 1)
     if runs := [_run_struct(entry, _measures(result), share, progress) for entry in result.entries]:
@@ -88,14 +88,14 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         _save(variables, str(draft), text.isascii())
 
 
-def _fit_variables(fit: FittedModel) -> dict[str, Any]:
+def _fit_variables(fit: Fit) -> dict[str, Any]:
     """Return A and b unweighted, as `lscov` takes them, and what is known of the exact fit."""
     data = fit.data
-    variables: dict[str, Any] = {"A": fit.columns, "b": data.b[:, None]}
+    variables: dict[str, Any] = {"A": fit.design.columns, "b": data.b[:, None]}
     if data.scales is not None:
         variables["weights"] = data.scales[:, None] ** 2
     if data.held_out:
-        variables |= {"A_test": fit.held_out_columns, "b_test": data.held_out.b[:, None]}
+        variables |= {"A_test": fit.design.held_out_columns, "b_test": data.held_out.b[:, None]}
     if fit.has_minimum:
         variables["residuals"] = fit.residuals[:, None]
     if statistics := fit.statistics:

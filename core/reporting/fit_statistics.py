@@ -12,9 +12,8 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import number, number_within, percent
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
-from descent_lab.core.exact.regression import Regression
-from descent_lab.core.references.fit import FittedModel
-from descent_lab.core.problems.linear.logistic import LogisticEstimates
+from descent_lab.core.exact.regression import LogisticEstimates, Regression
+from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.tables import ColumnRows, Table, Within
 from descent_lab.core.running.setup import Setup
 
@@ -33,13 +32,17 @@ class _WithinColumn:
         return Within(self._values[row], self._widths[row])
 
 
-def estimates_table(fit: FittedModel, tests: bool = True, intervals: bool = True) -> Table:
+def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Table:
     """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
-    columns: dict[str, Any] = {tr("Term"): fit.names, tr("Estimate"): fit.reported(fit.x)}
+    columns: dict[str, Any] = {
+        tr("Term"): fit.design.names,
+        tr("Estimate"): fit.design.reported(fit.x),
+    }
     if found := fit.statistics:
         widths = np.ptp(found.intervals, axis=1)
         columns[tr("Estimate")], low, high = (
-            _WithinColumn(values, widths) for values in (fit.reported(fit.x), *found.intervals.T)
+            _WithinColumn(values, widths)
+            for values in (fit.design.reported(fit.x), *found.intervals.T)
         )
         columns[tr("Standard error")] = found.standard_errors
         if tests:
@@ -50,19 +53,21 @@ def estimates_table(fit: FittedModel, tests: bool = True, intervals: bool = True
 
 
 @np.errstate(all="ignore")
-def correlations_table(fit: FittedModel) -> Table | None:
+def correlations_table(fit: Fit) -> Table | None:
     """Return the correlation of each pair of estimates, where it is known and not too large."""
-    found = fit.statistics if len(fit.names) <= MAX_CORRELATED else None
+    found = fit.statistics if len(fit.design.names) <= MAX_CORRELATED else None
     if found is None or (covariance := found.covariance_matrix()) is None:
         return None
     spreads = np.sqrt(covariance.diagonal())
     correlations = (covariance / spreads / spreads[:, None]).clip(-1, 1)
-    return Table([tr("Correlation"), *fit.names], ColumnRows([fit.names, *correlations]))
+    return Table(
+        [tr("Correlation"), *fit.design.names], ColumnRows([fit.design.names, *correlations])
+    )
 
 
 def statistics_of(setup: Setup) -> Estimates | None:
     """Return the statistics of x*, for a linear model or a curve, where they hold."""
-    return setup.fitted.statistics if setup.fitted else None
+    return setup.fit.statistics if setup.fit else None
 
 
 def overall(found: Estimates) -> str:
@@ -70,12 +75,12 @@ def overall(found: Estimates) -> str:
     return _BETWEEN.join(_figures(found))
 
 
-def fit_figures(fit: FittedModel) -> str:
+def fit_figures(fit: Fit) -> str:
     """Return those that hold for a model, and how well it predicts."""
     if not fit.has_minimum:
         return ""
     figures = [overall(fit.statistics)] if fit.statistics else []
-    measures = {name: float(values[0]) for name, values in fit.measures(fit.x[None]).items()}
+    measures = {name: float(values[0]) for name, values in fit.design.measures(fit.x[None]).items()}
     if outliers := np.count_nonzero(fit.is_outlier):
         figures.append(trn("{count:,} row beyond δ", "{count:,} rows beyond δ", int(outliers)))
     if "train_accuracy" in measures:
@@ -121,15 +126,17 @@ def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
 
 
 @np.errstate(all="ignore")
-def prediction(fit: FittedModel, typed: str) -> str:
+def prediction(fit: Fit, typed: str) -> str:
     """Return the fitted value at the typed inputs, with its margins where statistics hold."""
-    count, data = len(fit.inputs), fit.data
+    count, data = len(fit.design.inputs), fit.data
     values = np.array(Numbers(tr("The point"), "", Number("", ""), count, count).read(typed))
-    rows, of_mean, of_point = fit.rows_for(values), math.nan, math.nan
+    rows, of_mean, of_point = fit.design.rows_for(values), math.nan, math.nan
     if fit.statistics:
         _, of_mean, of_point = (float(part[0]) for part in fit.margins(rows))
-    low, value, high = fit.mean(fit.scores(rows, fit.x) + np.array([-of_mean, 0, of_mean]))
-    said = f"{fit.predicted_name} = {number_within(value, high - low, 6)}"
+    low, value, high = fit.design.mean(
+        fit.design.scores(rows, fit.x) + np.array([-of_mean, 0, of_mean])
+    )
+    said = f"{fit.design.predicted_name} = {number_within(value, high - low, 6)}"
     if math.isnan(of_mean):
         return said
     if data.scales is not None or not data.loss.is_of_residuals:

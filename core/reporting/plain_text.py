@@ -13,6 +13,7 @@ from descent_lab.core.reporting.departures import remarks_on, updates_table
 from descent_lab.core.reporting.fit_statistics import fit_figures, statistics_of
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running.results import Result
+from descent_lab.core.running.starts import START_FROM_MINIMUM
 
 MAX_COMPONENTS_PRINTED = 12
 
@@ -39,6 +40,8 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
     statistics = statistics_of(result.setup)
     if problem.observations:
         parts[0] += "\n" + printable_line(problem.observations.model)
+    if result.setup.is_start_from_minimum and result.entries:
+        parts[1] += f"\n{START_FROM_MINIMUM}"
     if reference and problem.size <= MAX_COMPONENTS_PRINTED:
         values = [number(value, 15) for value in problem.reported(reference.x)]
         columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}
@@ -46,7 +49,7 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
             columns[tr("Standard error")] = statistics.standard_errors
         rows = list(zip(*columns.values(), strict=True))
         parts.append(_aligned(Table(list(columns), rows), encoding))
-    if figures := result.setup.fitted and fit_figures(result.setup.fitted):
+    if figures := result.setup.fit and fit_figures(result.setup.fit):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:
         if (updates := updates_table(result, entry)) and not result.agreements[entry.index].match:

@@ -21,6 +21,7 @@ from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.starts import START_FROM_MINIMUM
 from descent_lab.core.solvers.base import Order
 from descent_lab.core.user_solvers import recorded
 
@@ -28,7 +29,7 @@ from descent_lab.core.user_solvers import recorded
 def conditions(result: Result) -> str:
     """Say what a reader needs, besides the solvers, to repeat the runs."""
     experiment, setup, said = result.experiment, result.setup, []
-    if (data := experiment.source.data) and (fitted := setup.problem.observations):
+    if (data := experiment.data) and (fitted := setup.problem.observations):
         origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
         said.append(tr("The data is {model}, from {origin}.", model=fitted.model, origin=origin))
     if setup.feasible:
@@ -42,6 +43,8 @@ def conditions(result: Result) -> str:
         said.append(tr("The start is {start}.", start=point(setup.start, 9)))
     else:
         said.append(tr("The start is drawn from seed {seed}.", seed=experiment.seed))
+    if setup.is_start_from_minimum:
+        said.append(str(START_FROM_MINIMUM))
     if batches := setup.batches:
         said.append(
             tr(
@@ -61,7 +64,7 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
     """Return the result as strict JSON values, at full precision."""
     problem, reference = result.setup.problem, result.setup.reference
     shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
-    was_sought = problem.why_no_minimum or problem.reference_below
+    was_sought = result.setup.minima.why_none or result.setup.minima.is_searched
     exact: dict[str, Any] | None = None if was_sought else {"x": None, "objective": None}
     if reference:
         exact = {
@@ -69,8 +72,8 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
             "objective": reference.objective,
             "kind": reference.kind,
         }
-        if fit := result.setup.fitted:
-            exact |= {name: at[0] for name, at in fit.measures(reference.x[None]).items()}
+        if fit := result.setup.fit:
+            exact |= {name: at[0] for name, at in fit.design.measures(reference.x[None]).items()}
         if result.setup.feasible:
             exact["active"] = [
                 {"constraint": each.constraint.text, "multiplier": each.multiplier}
@@ -81,7 +84,10 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
         fitted = {"target": data.target_name, "model": data.model}
     statistics = statistics_of(result.setup) if with_statistics else None
     whole = {
-        "problem": shape | problem.summary() | fitted | {"names": problem.names},
+        "problem": shape
+        | problem.summary()
+        | fitted
+        | {"names": problem.names, "start_from_exact": result.setup.is_start_from_minimum},
         "exact": exact,
         "regression": statistics.as_json() if statistics else None,
         "runs": [_run_summary(result, entry) for entry in result.entries],

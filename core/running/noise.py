@@ -13,9 +13,9 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
-from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.solvers.conjugate_gradient import ConjugateGradient, ConjugateGradientState
@@ -80,8 +80,8 @@ _paths: WeakKeyDictionary[LinearSystem, _Trajectory] = WeakKeyDictionary()
 def noise_in(problem: Problem, reference: Reference | None) -> Noise | None:
     """Describe the noise in x*, if that is most of it. A regression never has this fault."""
     smooth = problem.smooth
-    system, fit = smooth.system, smooth.fit
-    if not (reference and system and fit) or fit.is_model or smooth.size < _FEWEST_UNKNOWNS:
+    system, design = smooth.system, smooth.design
+    if not (reference and system and design) or design.is_model or smooth.size < _FEWEST_UNKNOWNS:
         return None
     if (system.exact.condition or np.inf) < _LEAST_CONDITION:
         return None
@@ -113,11 +113,12 @@ def noise_level(problem: Problem, noise: Noise | None) -> float:
     """Return a first guess at the length of the noise in b, for the discrepancy rule."""
     if noise:
         return noise.level
-    fit = problem.smooth.fit
-    each = fit and (1.0 if fit.data.has_sigma else _noise_by_residual(fit.system))
-    if fit and each:
-        return float(f"{_MARGIN * each * len(fit.data.b) ** 0.5:.3g}")
-    return float(f"{0.01 * norm(data.b) or 1:.2g}") if (data := problem.observations) else 1.0
+    if (data := problem.observations) is None:
+        return 1.0
+    system = problem.design.system if problem.design else None
+    if each := system and (1.0 if data.has_sigma else _noise_by_residual(system)):
+        return float(f"{_MARGIN * each * len(data.b) ** 0.5:.3g}")
+    return float(f"{0.01 * norm(data.b) or 1:.2g}")
 
 
 def _states(objective: Objective, count: int) -> Iterator[ConjugateGradientState]:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.sources.source import Source
+from descent_lab.core.references.finding import find
 from descent_lab.core.running.driver import advance, new_trace
 from descent_lab.core.running.endings import is_cancelled
 from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import Trace
+from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.sources.source import Source
 
 if TYPE_CHECKING:
     from descent_lab.core.running.results import Result
@@ -35,16 +36,17 @@ def groundwork(experiment: Experiment, earlier: "Result | None", progress: Progr
         unmodified = earlier.unmodified
     else:
         source, modifiers = _read_by_source(experiment)
-        unmodified, earlier = source.build_with(modifiers, progress), None
-        experiment = replace(experiment, source=unmodified.source or source)
+        (unmodified, source), earlier = source.build_with(modifiers, progress), None
+        experiment = replace(experiment, source=source)
     if earlier and earlier.experiment.modifiers == experiment.modifiers:
-        problem = earlier.setup.problem
+        problem, minima = earlier.setup.problem, earlier.setup.minima
     else:
-        problem, earlier = _modified(unmodified, experiment, progress), None
+        problem = _modified(unmodified, experiment, progress)
+        minima, earlier = find(problem, earlier.setup.minima if earlier else None), None
     if earlier and _shared(earlier.experiment) == _shared(experiment):
         setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
     else:
-        setup, spare = set_up(problem, experiment, progress), []
+        setup, spare = set_up(problem, minima, experiment, progress), []
     return Groundwork(experiment, unmodified, setup, spare)
 
 

@@ -12,22 +12,23 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.references.convex import active_at
 from descent_lab.core.problems.feasible import Active, FeasibleSet
-from descent_lab.core.sources.models.refusals import refuse_undefined_start
-from descent_lab.core.references.fit import FittedModel
 from descent_lab.core.problems.objective import Part
-from descent_lab.core.problems.plane import Plane
-from descent_lab.core.problems.problem import Problem
-from descent_lab.core.references.reference import Reference
+from descent_lab.core.problems.plane import Box, Plane
+from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.problems.scale import ProblemScale
+from descent_lab.core.references.convex import by_method
+from descent_lab.core.references.fit import Fit
+from descent_lab.core.references.minima import Minima
+from descent_lab.core.references.reference import Reference, active_at
 from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.noise import Noise, noise_in
-from descent_lab.core.running.planes import curve_axes, plane_for
+from descent_lab.core.running.planes import curve_axes, first_view, plane_for
 from descent_lab.core.running.preconditioning import Preconditioning
 from descent_lab.core.running.starts import chosen_start
 from descent_lab.core.running.stepping import Stepper
 from descent_lab.core.solvers.base import S, Solver
+from descent_lab.core.sources.models.refusals import refuse_undefined_start
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,11 @@ class Setup:
     """A set-up holds all that an experiment's runs have in common."""
 
     problem: Problem
+    minima: Minima
     start: Array
     reference: Reference | None
+    fit: Fit | None
+    """The model at x*, wherever one is fitted to data."""
     scale: ProblemScale
     plane: Plane | None
     batches: Batches | None
@@ -45,23 +49,31 @@ class Setup:
     """A run has diverged when its objective is this far from zero."""
     seed: int
     is_start_projected: bool = False
+    is_start_from_minimum: bool = False
+    free_reference: Reference | None = None
+    """In two unknowns: that of the problem without its penalty and constraints."""
+    box: Box | None = None
+    """A good first view of a formula in two unknowns."""
     _scales: dict[tuple[int | None, bool], ProblemScale] = field(default_factory=dict, init=False)
 
     def measuring_interval(self, batches: Batches | None) -> int:
         """Return the steps from one full measurement to the next, with these batches."""
-        return batches.per_epoch if batches and self.problem.measured_by_epoch else 1
+        return batches.per_epoch if batches and self.is_measured_by_epoch else 1
 
     @property
-    def fitted(self) -> FittedModel | None:
-        """Return the model at x*, linear or not, wherever one is fitted to data."""
-        if (fit := self.problem.curve_fit) is None:
-            return self.problem.fit
-        return fit.at(self.reference.x) if self.reference else fit
+    def is_measured_by_epoch(self) -> bool:
+        """Say whether, with mini-batches, the measures are too dear to take at every step."""
+        return bool(self.problem.training and self.problem.rows)
+
+    @property
+    def start_label(self) -> str:
+        """Return the words that mark the start on a plot."""
+        return tr("start (from x*)") if self.is_start_from_minimum else tr("start")
 
     @property
     def feasible(self) -> FeasibleSet | None:
         """Return the set that meets the problem's constraints, if it has any."""
-        return self.problem.terms.feasible if self.problem.terms else None
+        return Composition.of(self.problem).feasible
 
     @cached_property
     def noise(self) -> Noise | None:
@@ -77,7 +89,8 @@ class Setup:
         """Return the set-up with another reference, and the plane that goes with it."""
         unknowns = self.plane.unknowns if self.plane else None
         plane = plane_for(self.problem, self.start, reference, unknowns)
-        return replace(self, reference=reference, plane=plane)
+        fit = self.minima.fit_at(reference.x if reference else None)
+        return replace(self, reference=reference, fit=fit, plane=plane)
 
     def solver_for(self, run: Run) -> Solver[Any]:
         """Return a run's solver, with defaults that suit this problem."""
@@ -144,13 +157,13 @@ class Setup:
         batches = self.batches
         if (size := solver.own_batch_size) is not None:
             batches = _batches(self.problem, size, self.seed)
-        return Stepper(solver, self.problem.objective, batches)
+        return Stepper(solver, self.problem.objective._replace(stride=self.scale.stride), batches)
 
 
 @np.errstate(all="ignore")
-def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setup:
+def set_up(problem: Problem, minima: Minima, experiment: Experiment, progress: Progress) -> Setup:
     """Choose the start, find the reference, and take the problem's measure."""
-    given = chosen_start(problem, experiment)
+    given, is_from_minimum = chosen_start(minima, experiment, progress)
     start = problem.objective.proximal_step(given, 0.0)
     height = float(problem.objective.value(start))
     if math.isnan(height):
@@ -161,14 +174,35 @@ def set_up(problem: Problem, experiment: Experiment, progress: Progress) -> Setu
             tr("f is too large for a double at this start. Scale it or the data down.")
         )
     batches = _batches(problem, experiment.batch_size, experiment.seed)
-    reference = problem.reference(start, experiment.exact, progress)
+    reference = minima.reference([start], progress)
+    fit = minima.fit_at(reference.x if reference else None)
+    reference = reference and by_method(problem, reference, experiment.exact, progress)
     scale = problem.scale(start, batches.size if batches else None)
     reach = max(scale.distance, float(np.abs(start).max()))
     depth = abs(reference.objective) if reference else 0.0
     ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
     plane = plane_for(problem, start, reference, curve_axes(problem, experiment.axes))
-    moved = not np.array_equal(start, given)
-    setup = Setup(problem, start, reference, scale, plane, batches, ceiling, experiment.seed, moved)
+    free, box = None, None
+    if problem.size == 2 and (problem.surface or problem.linear):
+        free = minima.smooth.reference((), progress)
+    if problem.size == 2 and problem.surface:
+        box = Box(*np.transpose(first_view(problem.surface, free)).ravel().tolist())
+    setup = Setup(
+        problem,
+        minima,
+        start,
+        reference,
+        fit,
+        scale,
+        plane,
+        batches,
+        ceiling,
+        experiment.seed,
+        is_start_projected=not np.array_equal(start, given),
+        is_start_from_minimum=is_from_minimum,
+        free_reference=free,
+        box=box,
+    )
     _ = setup.active, setup.noise  # found here, off the window's thread
     if problem.system and problem.observations:
         _ = problem.observations.why_not_definite, setup.is_badly_scaled

@@ -1,31 +1,64 @@
 """This module turns the start that an experiment names into a point."""
 
+from itertools import chain
+from typing import NamedTuple
+
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.names import values_by_place
+from descent_lab.core.problems.curve_sizes import visible_changes
+from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.references.minima import Minima
+from descent_lab.core.running.planes import first_view
+from descent_lab.core.sources.models.refusals import undefined_everywhere
 from descent_lab.core.sources.x_variables import read_x_variable, unknowns_counted
-from descent_lab.core.problems.problem import Problem
+
+START_FROM_MINIMUM = tr_lazy("The start was made from x*.")
+_STARTS_TRIED = 100
+_PLACES_IN_A_PAIR = {"x": 0, "y": 1, "x₁": 0, "x₂": 1}
 
 
-def chosen_start(problem: Problem, experiment: Experiment) -> Array:
+class Start(NamedTuple):
+    """A start is the one thing that a solver may be given which was made from x*, and says so."""
+
+    x: Array
+    is_from_minimum: bool = False
+
+
+def chosen_start(minima: Minima, experiment: Experiment, progress: Progress) -> Start:
     """Return the point that an experiment's start stands for, or raise `InputError`."""
+    problem, seed = minima.problem, experiment.seed
     match experiment.start:
         case "zero":
-            return np.zeros(problem.size)
+            return Start(np.zeros(problem.size))
         case "random":
-            return problem.random_start(np.random.default_rng(experiment.seed))
+            return _random_start(minima, np.random.default_rng(seed), progress)
         case "default":
-            return problem.default_start(experiment.seed)
+            return _default_start(minima, seed, progress)
         case str() as name:
-            return _start_in_variable(problem, name)
+            return Start(_start_in_variable(problem, name))
         case dict() as named:
-            return _named_start(problem, named, experiment.seed)
-        case tuple() as values if len(problem.typed_start(values)) == problem.size:
-            return np.array(problem.typed_start(values), dtype=float)
+            places = values_by_place(named, problem.names)
+            is_whole = len(places) == problem.size
+            rest = (
+                Start(np.zeros(problem.size))
+                if is_whole
+                else _default_start(minima, seed, progress)
+            )
+            rest.x[list(places)] = list(places.values())
+            return rest
+        case tuple() as values if len(values) == problem.size:
+            return Start(np.array(values, dtype=float))
+        case (_, _) as pair if (
+            problem.surface and problem.size == 1 and problem.names[0] in _PLACES_IN_A_PAIR
+        ):
+            # A formula of x alone takes its part of a point (x, y).
+            return Start(np.array([pair[_PLACES_IN_A_PAIR[problem.names[0]]]], dtype=float))
     sentences = (
         trn(
             "The start has {count:,} value.",
@@ -39,7 +72,7 @@ def chosen_start(problem: Problem, experiment: Experiment) -> Array:
 
 def _start_in_variable(problem: Problem, name: str) -> Array:
     """Return the start that a variable of the open files holds. An intercept left out is 0."""
-    if problem.workspace is None:
+    if problem.origin is None:
         message = tr(
             "The start must be numbers, zero or random, not “{name}”. No file is open in which "
             "that could be a variable.",
@@ -50,10 +83,43 @@ def _start_in_variable(problem: Problem, name: str) -> Array:
     return np.concatenate([np.zeros(problem.size - len(values)), values])
 
 
-def _named_start(problem: Problem, named: dict[str, float], seed: int) -> Array:
-    """Return the start with these values, and the default for each unknown that is left out."""
-    places = values_by_place(named, problem.names)
-    is_whole = len(places) == problem.size
-    start = np.zeros(problem.size) if is_whole else problem.default_start(seed).copy()
-    start[list(places)] = list(places.values())
-    return start
+def _default_start(minima: Minima, seed: int, progress: Progress) -> Start:
+    problem, objective = minima.problem, minima.problem.objective
+    own = _rough_start(minima, progress) if problem.curve else Start(problem.default_start(seed))
+    if not (objective.proximal and objective.proximal.feasible):
+        return own
+
+    @np.errstate(all="ignore")
+    def is_in_domain(start: Start) -> bool:
+        x = objective.proximal_step(start.x, 0.0)
+        return bool(np.isfinite(objective.value(x) + objective.gradient(x)).all())
+
+    # The nearest feasible point may lie outside f's domain, as on a simplex under a logarithm.
+    generator = np.random.default_rng(seed)
+    drawn = (_random_start(minima, generator, progress) for _ in range(_STARTS_TRIED))
+    return next(filter(is_in_domain, chain([own], drawn)), own)
+
+
+def _rough_start(minima: Minima, progress: Progress) -> Start:
+    from descent_lab.core.references.curves.best_minimum import rough_guess
+
+    design = required(minima.problem.design)
+    if (best := minima.smooth.reference((), progress)) is None:
+        raise undefined_everywhere(design)
+    return Start(rough_guess(design.residuals, best.x), True)
+
+
+def _random_start(minima: Minima, generator: np.random.Generator, progress: Progress) -> Start:
+    """Draw it from as far out as x* lies, or it would look like zero or dwarf the picture."""
+    problem, design, surface = minima.problem, minima.problem.design, minima.problem.surface
+    if design and problem.curve:
+        rough = _rough_start(minima, progress).x
+        moves = generator.uniform(-1.9, 1.9, problem.size)
+        return Start(rough + visible_changes(design.residuals, rough) * moves, True)
+    if design and design.system:
+        best = minima.smooth.reference((), progress) or design.system.exact
+        return Start((float(np.abs(best.x).max()) or 1.0) * problem.random_start(generator), True)
+    if surface and not surface.view:
+        known = minima.smooth.reference((), progress)
+        return Start(generator.uniform(*first_view(surface, known)), known is not None)
+    return Start(problem.random_start(generator))

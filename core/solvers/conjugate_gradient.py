@@ -10,9 +10,8 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.residual import LinearResidual
+from descent_lab.core.problems.products import LinearResidual, SymmetricForm
 from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.problems.symmetric import SymmetricForm
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.working import given, worked

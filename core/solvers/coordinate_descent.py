@@ -12,8 +12,8 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.products import LinearResidual
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.problems.residual import LinearResidual
 from descent_lab.core.solvers.base import Family, Solver
 
 

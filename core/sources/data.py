@@ -33,14 +33,15 @@ from descent_lab.core.files.table_format import (
     with_options,
 )
 from descent_lab.core.files.workspace import Workspace, name_after
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.fitting import Fitting
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.problems.problem import Origin, Problem
+from descent_lab.core.references.finding import tuned
 from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.sources.data_modifier import DataModifier
 from descent_lab.core.sources.edits import Edit, anchored, applicable, edited
-from descent_lab.core.problems.design import LinearFit
-from descent_lab.core.problems.fitting import LeastSquares
-from descent_lab.core.problems.observations import Observations
 from descent_lab.core.sources.modifier import Modifier
-from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.source import Source
 
 
@@ -57,6 +58,8 @@ class Data(Source):
     formats: Formats = field(default_factory=dict)
     is_from_format_1: bool = False
     """Whether its names and guesses are still to be upgraded, which needs the data."""
+    has_own_intercept: bool = False
+    """Whether no intercept is added because A has a constant column, and not by the user's wish."""
     standardise: bool = setting(
         Switch(
             tr_lazy("Standardise columns"),
@@ -67,22 +70,15 @@ class Data(Source):
 
     @property
     @override
-    def data(self) -> Self:
-        return self
-
-    @override
-    def with_data(self, data: "Data") -> "Data":
-        return data
-
-    @property
-    @override
     def paths(self) -> tuple[Path, ...]:
         return tuple(file.path for file in self.files if file.content is None)
 
     def choosing(self, choice: Choice) -> Self:
         """Return the data with another choice. Other columns start without the edits."""
         same_points = (choice.matrix, choice.target) == (self.choice.matrix, self.choice.target)
-        return replace(self, choice=choice, edits=self.edits if same_points else ())
+        is_own = self.has_own_intercept and choice.intercept is False
+        edits = self.edits if same_points else ()
+        return replace(self, choice=choice, edits=edits, has_own_intercept=is_own)
 
     def with_options(self, options: Mapping[str, Any], table: str = EVERY_TABLE) -> Self:
         """Return the data with keys of its choice set, and of the format of one table or all."""
@@ -96,7 +92,9 @@ class Data(Source):
                 name: level for name, level in choice.categories.items() if name in chosen["matrix"]
             }
             choice = replace(choice, categories=kept)
-        return replace(self.choosing(replace(choice, **chosen)), formats=formats)
+        is_own = self.has_own_intercept and "intercept" not in chosen
+        changed = replace(self, formats=formats, has_own_intercept=is_own)
+        return changed.choosing(replace(choice, **chosen))
 
     def with_edit(self, edit: Edit) -> Self:
         """Return the data with one more edit, which replaces any other of the same point."""
@@ -132,10 +130,12 @@ class Data(Source):
 
     @override
     def build(self, progress: Progress) -> Problem:
-        return self.build_with((), progress)
+        return self.build_with((), progress)[0]
 
     @override
-    def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> Problem:
+    def build_with(
+        self, modifiers: tuple[Modifier, ...], progress: Progress
+    ) -> tuple[Problem, Self]:
         data_modifiers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
         found = tuple(file.found(progress) for file in self.files)
         located = self._with_files(found)
@@ -154,23 +154,24 @@ class Data(Source):
             formats = {name: form.without_guesses() for name, form in formats.items()}
             workspace, files = _read(found, self.pasted, formats, progress)
         data = _chosen(workspace, choice, data_modifiers)
-        observations = _observations(data)
+        spares_constant = self.choice.intercept is not False or self.has_own_intercept
+        observations = replace(_observations(data), spares_constant=spares_constant)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
         problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
-        problem.workspace = workspace
+        problem.origin = Origin(workspace, data.choice)
         problem.notices += tuple(answered) + _change_notices(
             changed, len(applicable(self.edits)) - len(moves)
         )
-        problem.source = replace(
+        return problem, replace(
             self,
             files=files,
             choice=data.choice,
             edits=edits,
             formats=workspace.formats,
             is_from_format_1=False,
+            has_own_intercept=spares_constant and data.has_intercept and not data.choice.intercept,
         )
-        return problem
 
     @override
     def to_table(self, folder: Path) -> Table:
@@ -179,6 +180,7 @@ class Data(Source):
             "pasted": self.pasted,
             "formats": [{"table": name, **form.to_table()} for name, form in self.formats.items()],
             "from_format_1": self.is_from_format_1,
+            "own_intercept": self.has_own_intercept,
             "edits": [edit.to_table() for edit in self.edits],
         }
         return (
@@ -196,6 +198,7 @@ class Data(Source):
             for saved in take_each(table, "formats", as_table)
         }
         is_from_format_1 = take(table, "from_format_1", as_switch, False)
+        has_own_intercept = take(table, "own_intercept", as_switch, False)
         files = (DataFile.from_table(file, folder) for file in take_each(table, "files", as_table))
         edits = tuple(map(Edit.from_table, take_each(table, "edits", as_table)))
         pasted = take(table, "pasted", as_text, "")
@@ -208,6 +211,7 @@ class Data(Source):
             edits=edits,
             formats=formats,
             is_from_format_1=is_from_format_1,
+            has_own_intercept=has_own_intercept,
         )
 
 
@@ -224,7 +228,9 @@ def _posed(
     for modifier in data_modifiers:
         data = modifier.shape(data)
     posed = (modifier.pose(data, standardise, progress) for modifier in data_modifiers)
-    return next(filter(None, posed), None) or LeastSquares(LinearFit(data, standardise, progress))
+    return next(filter(None, posed), None) or Fitting(
+        tuned(Design.of(data, standardise, progress), progress)
+    )
 
 
 def _observations(data: Dataset) -> Observations:

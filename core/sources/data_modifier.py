@@ -9,8 +9,8 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.observations import Observations
-from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.modifier import Modifier
 
 
 @dataclass(frozen=True)

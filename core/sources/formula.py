@@ -10,13 +10,14 @@ from descent_lab.core.basics.arrays import Array, norms
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
+from descent_lab.core.exact.quadratic_form import QuadraticForm
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.function import Function
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.polynomial import expand_quadratic
+from descent_lab.core.problems.formula import FormulaProblem
+from descent_lab.core.problems.surface import Region, Surface, natural_units
 from descent_lab.core.sources.source import Source
-from descent_lab.core.problems.formula import QuadraticSurface, SearchedSurface, Surface
-from descent_lab.core.exact.quadratic_form import QuadraticForm
 
 _PLAIN_STARTS = ((0.0, 0.0), (2.0, 1.0), (1.0, 2.0), (-2.0, 1.0), (2.0, -1.0), (-2.0, -1.0))
 """Each is repeated or cut to the number of unknowns."""
@@ -41,25 +42,30 @@ class Formula(Source):
         return len(parse(self.text).unknowns)
 
     @override
-    def build(self, progress: Progress) -> Surface:
-        return surface(self.text)
+    def build(self, progress: Progress) -> FormulaProblem:
+        return FormulaProblem(surface(self.text))
 
 
 @np.errstate(all="ignore")
 def surface(text: str, start: Array | None = None) -> Surface:
-    """Return the problem of minimising a formula, or raise `FormulaError`."""
-    function = Function(text)
-    start = _usable_start(function) if start is None else start
-    coefficients = expand_quadratic(function.term, function.names)
-    if not coefficients:
-        return SearchedSurface(function, start)
-    try:
-        return QuadraticSurface(function, QuadraticForm(coefficients, len(start)), start)
-    except (OverflowError, ZeroDivisionError):
-        raise FormulaError(tr("The formula's numbers differ too much in size."), text) from None
+    """Return a formula with a start and a region that suit it, or raise `FormulaError`."""
+    function, form = Function(text), None
+    units = np.ones(len(function.names))
+    if coefficients := expand_quadratic(function.term, function.names):
+        try:
+            form = QuadraticForm(coefficients, len(units))
+        except (OverflowError, ZeroDivisionError):
+            reason = tr("The formula's numbers differ too much in size.")
+            raise FormulaError(reason, text) from None
+    else:
+        units = natural_units(function)
+    # From 1, ground that is a nanometre across would look like a point. Wide ground looks fine.
+    fine = np.minimum(units, 1)
+    start = _usable_start(function, fine) if start is None else start
+    return Surface(function, start, Region.around(start, fine), units, form=form)
 
 
-def _usable_start(function: Function) -> Array:
+def _usable_start(function: Function, units: Array) -> Array:
     """Return the origin if f slopes there, or else the first such point of a widening search."""
     size = len(function.names)
     plain = [np.resize(start, size) for start in _PLAIN_STARTS]
@@ -67,9 +73,9 @@ def _usable_start(function: Function) -> Array:
     # Few points of many unknowns are all positive by chance, as logarithms and roots need.
     for signed in (scattered, np.abs(scattered)):
         candidates = np.vstack([plain, *(signed * reach for reach in (1, 10, 0.1, 100, 1e3, 1e5))])
-        taylor = function.taylor.over(candidates)
+        taylor = function.taylor.over(candidates := candidates * units)
         defined = np.isfinite(taylor).all(axis=1)
-        sloping = norms(taylor[:, 1 : 1 + size]) > 1e-8 * norms(taylor[:, 1 + size :])
+        sloping = norms(taylor[:, 1 : 1 + size]) > 1e-8 * units.min() * norms(taylor[:, 1 + size :])
         if (defined & sloping).any():
             start: Array = candidates[np.argmax(defined & sloping)]
             return start

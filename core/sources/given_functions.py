@@ -13,9 +13,10 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
-from descent_lab.core.sources.gradient_check import check_gradient
 from descent_lab.core.problems.objective import Objective, Part, Profile
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.scale import ProblemScale
+from descent_lab.core.sources.gradient_check import check_gradient
 from descent_lab.core.sources.source import Source
 
 _NO_HESSIAN = {Part.HESSIAN: tr_lazy("It needs second derivatives: give them as hessian.")}
@@ -52,7 +53,6 @@ class GivenFunctions(Source):
             value,
             gradient,
             profile=lambda x, direction: _profile(value, gradient, x, direction),
-            stride=max(norm(start), 1.0) / 10,
             hessian=self.hessian and _at_rows(self.hessian, "hessian", (size, size), start),
             reasons=_NO_HESSIAN,
         )
@@ -73,6 +73,10 @@ class _FunctionsProblem(Problem):
     @override
     def default_start(self, seed: int) -> Array:
         return self._start.copy()
+
+    @override
+    def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
+        return super().scale(start, batch_size)._replace(stride=max(norm(start), 1.0) / 10)
 
 
 def _at_rows(

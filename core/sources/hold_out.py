@@ -8,9 +8,9 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
-from descent_lab.core.sources.data_modifier import DataModifier
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.data_modifier import DataModifier
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,11 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen
 from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.sources.data_modifier import DataModifier
-from descent_lab.core.sources.x_variables import read_x_variable, variables_like_x
-from descent_lab.core.sources.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.references.reference import Reference
 from descent_lab.core.problems.truth import Truth
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.sources.x_variables import read_x_variable, variables_like_x
 
 _TRUE_NAME = re.compile(r"true|truth|exact|^x_?(?:ex|gt|orig\w*)$|真", re.IGNORECASE)
 _TRUE_TARGET = re.compile(r"[bdy]_?(?:true|exact)", re.IGNORECASE)
@@ -52,7 +51,7 @@ class KnownTruth(DataModifier):
 
     @classmethod
     @override
-    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+    def suggestion(cls, problem: Problem) -> Suggestion | None:
         if problem.truth or not (name := named_as_truth(problem)):
             return None
         reason = tr("{name} looks like the true x.", name=name)
@@ -75,7 +74,7 @@ class KnownTruth(DataModifier):
     def apply(self, problem: Problem, progress: Progress) -> Problem:
         if not self.truth:
             return problem
-        if problem.fit and problem.fit.centres is not None:
+        if problem.design and problem.design.centres is not None:
             raise InputError(tr("This fit is in centred form, so a true x can't be set beside it."))
         judged = copy(problem)
         judged.truth = Truth(self.truth, *read_x_variable(problem, self.truth))

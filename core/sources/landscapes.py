@@ -11,13 +11,11 @@ from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number, tex, tex_sentence
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, OneOf, setting
-from descent_lab.core.formula.function import Function
+from descent_lab.core.problems.formula import FormulaProblem
 from descent_lab.core.problems.plane import Box
-from descent_lab.core.sources.source import Source
-from descent_lab.core.references.descents import regular_minimum
-from descent_lab.core.problems.formula import Surface
-from descent_lab.core.references.local import Region, as_reference
+from descent_lab.core.problems.surface import Region
 from descent_lab.core.sources.formula import surface
+from descent_lab.core.sources.source import Source
 
 Point = tuple[float, float]
 
@@ -74,14 +72,14 @@ class Landscape(Source):
     )
 
     @override
-    def build(self, progress: Progress) -> Surface:
+    def build(self, progress: Progress) -> FormulaProblem:
         classic = LANDSCAPES[self.name]
-        function = Function(classic.formula)
-        minima = [regular_minimum(function, np.array(point, float)) for point in classic.minima]
-        known = as_reference([minimum for minimum in minima if minimum], "exact")
-        region = _region(classic.box)
-        landscape = Surface(function, np.array(classic.start, float), known, region, region)
-        landscape.facts = (trn("{count} minimum", "{count} minima", len(minima)),)
+        region, start = _region(classic.box), np.array(classic.start, float)
+        ground = surface(classic.formula, start)
+        landscape = FormulaProblem(
+            ground._replace(region=region, view=region, minima=classic.minima)
+        )
+        landscape.facts = (trn("{count} minimum", "{count} minima", len(classic.minima)),)
         return landscape
 
 
@@ -114,11 +112,11 @@ class Valley(Source):
         return 2
 
     @override
-    def build(self, progress: Progress) -> Surface:
+    def build(self, progress: Progress) -> FormulaProblem:
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
         along, across = f"({cos}x + {sin}y)", f"({cos}y - {sin}x)"
-        valley = surface(f"({along}^2 + {self.condition}{across}^2)/2", np.array([-3.0, -0.5]))
-        valley.set_view(_region(Box(-3.5, 1.5, -2.4, 1.2)))
+        ground = surface(f"({along}^2 + {self.condition}{across}^2)/2", np.array([-3.0, -0.5]))
+        valley = FormulaProblem(ground._replace(view=_region(Box(-3.5, 1.5, -2.4, 1.2))))
         weight = "" if self.condition == 1 else tex(self.condition, 4)
         valley.objective_text = tex_sentence(
             tr(

@@ -14,15 +14,11 @@ from descent_lab.core.basics.settings import nested
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.predictors import has_two_values
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.sources.data_modifier import DataModifier
-from descent_lab.core.problems.design import LinearFit
-from descent_lab.core.problems.linear.huber import HuberRegression
-from descent_lab.core.problems.linear.logistic import LogisticRegression
-from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.loss import SQUARED, Huber, Logistic, Loss
-from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.references.reference import Reference
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.modifier import Suggestion
 
 _MAX_SCANNED = 50_000
 """Longer columns of words would hold up the window, which asks for suggestions."""
@@ -48,22 +44,21 @@ class LossChoice(DataModifier):
 
     @classmethod
     @override
-    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
-        fit = problem.fit
-        if not (fit and fit.data.loss == SQUARED and fit.is_model):
+    def suggestion(cls, problem: Problem) -> Suggestion | None:
+        design = problem.design
+        if not (design and design.system and design.data.loss == SQUARED and design.is_model):
             return None
         other = "" if _has_classes(problem) else _passed_over_classes(problem)
         if not (other or _has_classes(problem)):
             return None
-        reason = tr("{name} has only two values.", name=other or fit.data.target_name)
+        reason = tr("{name} has only two values.", name=other or design.data.target_name)
         return Suggestion(reason, tr("Use logistic regression"), cls(loss=Logistic()), other)
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
         if key != "threshold" or (data := problem.observations) is None:
             return None
-        if problem.fit:
-            system = problem.fit.system
+        if system := problem.linear:
             residuals = system.a @ system.exact.x - system.b
         else:  # a curve's own residuals change with δ, so those of a level line stand in
             residuals = data.weighted(data.b - np.median(data.b))
@@ -97,13 +92,9 @@ class LossChoice(DataModifier):
 
     @override
     def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
-        if self.loss.is_robust:
-            return HuberRegression(LinearFit(data, standardise, progress), self.loss, progress)
-        if self.loss.is_of_residuals:
-            return None
-        if not np.ptp(data.b):
+        if not (self.loss.is_of_residuals or np.ptp(data.b)):
             raise InputError(tr("Every row of one class is held out. Hold out fewer, or others."))
-        return LogisticRegression(data, standardise, progress)
+        return None
 
 
 def _has_classes(problem: Problem) -> bool:
@@ -117,14 +108,17 @@ def _has_classes(problem: Problem) -> bool:
 
 def _passed_over_classes(problem: Problem) -> str:
     """Name a table's last column, if it holds two words and is unused for not being numbers."""
-    data = problem.source.data if problem.source else None
-    if not (data and problem.workspace and data.choice.target in problem.workspace.variables):
+    if (
+        problem.origin is None
+        or problem.origin.choice.target not in problem.origin.workspace.variables
+    ):
         return ""
-    columns = problem.workspace.members(problem.workspace.variables[data.choice.target].table)
-    if len(columns) < 2 or columns[-2].name != data.choice.target:
+    workspace, choice = problem.origin
+    columns = workspace.members(workspace.variables[choice.target].table)
+    if len(columns) < 2 or columns[-2].name != choice.target:
         return ""
     last = columns[-1]
-    is_unused = last.kind == "text" and last.name not in data.choice.matrix
+    is_unused = last.kind == "text" and last.name not in choice.matrix
     return last.name if is_unused and last.rows <= _MAX_SCANNED and has_two_values(last) else ""
 
 

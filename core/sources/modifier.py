@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress
-
-if TYPE_CHECKING:
-    from descent_lab.core.problems.problem import Problem
-    from descent_lab.core.references.reference import Reference
+from descent_lab.core.problems.problem import Problem
 
 
 class Suggestion(NamedTuple):
@@ -46,33 +43,33 @@ class Modifier:
     """Whether it shapes the data before any problem exists, in `Source.build_with`."""
 
     @classmethod
-    def obstacle(cls, problem: "Problem") -> str | None:
+    def obstacle(cls, problem: Problem) -> str | None:
         """Return the reason that it can't be added to this problem, or None if it can."""
         return None
 
     @classmethod
-    def suited_to(cls, problem: "Problem") -> Self:
+    def suited_to(cls, problem: Problem) -> Self:
         """Return the modifier that one click adds, with values that show what it does."""
         return cls()
 
     @classmethod
-    def suggestion(cls, problem: "Problem", reference: "Reference | None") -> Suggestion | None:
+    def suggestion(cls, problem: Problem) -> Suggestion | None:
         """Return an offer of this modifier, where the problem plainly calls for it."""
         return None
 
-    def slider_ends(self, key: str, problem: "Problem") -> tuple[float, float] | None:
+    def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
         """Return the range worth trying for one of its settings, if that suits a slider."""
         return None
 
-    def automatic(self, key: str, problem: "Problem") -> float | None:
+    def automatic(self, key: str, problem: Problem) -> float | None:
         """Return the value that the problem chose for a setting, if that was left to it."""
         return None
 
-    def choices(self, key: str, problem: "Problem") -> tuple[str, ...] | None:
+    def choices(self, key: str, problem: Problem) -> tuple[str, ...] | None:
         """Return the values that the window lists for a setting of text, such as columns."""
         return None
 
-    def apply(self, problem: "Problem", progress: Progress) -> "Problem":
+    def apply(self, problem: Problem, progress: Progress) -> Problem:
         """Return the modified problem, leaving the given one as it is, or raise `InputError`."""
         return problem
 

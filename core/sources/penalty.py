@@ -11,12 +11,9 @@ from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, setting
-from descent_lab.core.problems.composite.convex import penalised_least_squares
 from descent_lab.core.problems.composite import composed
-from descent_lab.core.problems.composite.terms import Terms, terms_of
-from descent_lab.core.sources.modifier import Modifier, Suggestion
-from descent_lab.core.problems.problem import Problem
-from descent_lab.core.references.reference import Reference
+from descent_lab.core.problems.problem import Composition, Problem
+from descent_lab.core.sources.modifier import Modifier
 
 RULES = ("gcv", "l-curve")
 
@@ -65,7 +62,7 @@ class Penalty(Modifier):
     @classmethod
     @override
     def obstacle(cls, problem: Problem) -> str | None:
-        if terms_of(problem).has_second_derivatives:
+        if problem.objective.has_second_derivatives:
             return None
         return tr("A penalty needs second derivatives to find x*, and this problem gives none.")
 
@@ -74,13 +71,6 @@ class Penalty(Modifier):
     def suited_to(cls, problem: Problem) -> Self:
         low, high = np.log10(strength_range(problem.smooth, "ridge"))
         return cls(ridge=float(10.0 ** round((low + high) / 2)))
-
-    @classmethod
-    @override
-    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
-        if reference or not problem.is_separable:
-            return None
-        return Suggestion(str(problem.why_no_minimum), tr("Add ridge"), cls.suited_to(problem))
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float]:
@@ -93,8 +83,13 @@ class Penalty(Modifier):
         if isinstance(ridge, str):
             ridge, notice = _chosen_ridge(problem, ridge)
             notices.append(notice)
-        if (ridge or self.lasso) and problem.fit and problem.fit.is_standardised:
+        if (ridge or self.lasso) and problem.design and problem.design.scaling:
             notices.append(tr_lazy("The penalty is on the standardised coefficients."))
+        if (ridge or self.lasso) and (name := problem.design and problem.design.spared_name):
+            spared = tr_lazy(
+                "{name} is constant, so as an intercept it isn't penalised.", name=name
+            )
+            notices.append(spared)
         return composed(problem, ridge=ridge, lasso=self.lasso, notices=tuple(notices))
 
 
@@ -104,9 +99,9 @@ def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
 
     It solves nothing large, since sliders ask for it.
     """
-    start, solver = smooth.default_start(0), penalised_least_squares(smooth)
+    start, solver = smooth.default_start(0), smooth.design and smooth.design.penalised_solver
     if key == "lasso":
-        slopes = Terms(smooth).penalised * smooth.objective.gradient(np.zeros(smooth.size))
+        slopes = Composition(smooth).penalised * smooth.objective.gradient(np.zeros(smooth.size))
         greatest = solver.greatest_lasso if solver else float(np.abs(slopes).max())
         if not 0 < greatest < np.inf:
             greatest = smooth.scale(start, None).gradient
@@ -117,7 +112,7 @@ def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
 
 
 def _chosen_ridge(problem: Problem, rule: str) -> tuple[float, Words]:
-    solver = penalised_least_squares(problem)
+    solver = problem.design.penalised_solver if problem.design else None
     if solver is None:
         raise InputError(
             tr("{rule} chooses λ for linear least squares only. Give a number.", rule=rule)

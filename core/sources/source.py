@@ -3,18 +3,15 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, setting_values
+from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.modifier import Modifier
-
-if TYPE_CHECKING:
-    from descent_lab.core.sources.data import Data
-    from descent_lab.core.problems.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -37,23 +34,16 @@ class Source(ABC):
     """Its name in saved experiments."""
 
     @abstractmethod
-    def build(self, progress: Progress) -> "Problem":
+    def build(self, progress: Progress) -> Problem:
         """Make the problem, or raise `InputError`."""
 
-    def build_with(self, modifiers: tuple[Modifier, ...], progress: Progress) -> "Problem":
-        """Make the problem with the modifiers that shape data. A source of data overrides this."""
+    def build_with(
+        self, modifiers: tuple[Modifier, ...], progress: Progress
+    ) -> tuple[Problem, Self]:
+        """Make the problem with the modifiers that shape data, and settle what was left open."""
         if modifiers:
             raise InputError(tr("“{name}” only applies to data.", name=modifiers[0].title))
-        return self.build(progress)
-
-    @property
-    def data(self) -> "Data | None":
-        """Return the user's data, if the problem is made from any. This is an optional part."""
-        return None
-
-    def with_data(self, data: "Data") -> "Source":
-        """Return the source with other data. A source that offers `data` overrides this."""
-        return self
+        return self.build(progress), self
 
     @property
     def size(self) -> int | None:

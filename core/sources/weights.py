@@ -14,11 +14,10 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import Text, setting, settings_of
 from descent_lab.core.files import roles
 from descent_lab.core.files.workspace import Variable
-from descent_lab.core.sources.data_modifier import DataModifier
 from descent_lab.core.problems.observations import Observations
-from descent_lab.core.sources.modifier import Suggestion
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.references.reference import Reference
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.modifier import Suggestion
 
 STRETCH = "\0stretch"
 """Where a function g of a column is fitted, `Observations.aside` has |g′| under this key."""
@@ -116,11 +115,11 @@ class Uncertainties(Weighting):
 
     @classmethod
     @override
-    def suggestion(cls, problem: Problem, reference: Reference | None) -> Suggestion | None:
+    def suggestion(cls, problem: Problem) -> Suggestion | None:
         data = problem.observations
-        if not (data and problem.workspace) or data.scales is not None or data.levels:
+        if not (data and problem.origin) or data.scales is not None or data.levels:
             return None
-        target = problem.workspace.variables.get(data.target_name)
+        target = problem.origin.workspace.variables.get(data.target_name)
         for column in _spare_columns(problem) if target and target.table else ():
             if target and roles.is_error_bar(column, target):
                 reason = tr("{name} is named like an error bar.", name=column.name)
@@ -168,10 +167,9 @@ def _refuse_overflow(data: Observations, name: str) -> None:
 
 def _spare_columns(problem: Problem) -> list[Variable]:
     """Return the columns of numbers that the fit could do without, the unused ones last."""
-    workspace, data = problem.workspace, problem.source.data if problem.source else None
-    if not (workspace and data and data.choice.matrix):
+    if problem.origin is None or not problem.origin.choice.matrix:
         return []
-    choice = data.choice
+    workspace, choice = problem.origin
     siblings = workspace.members(choice.target.rpartition(":")[0])
     rows = workspace.find(choice.matrix[0]).rows
     spare = [

@@ -25,20 +25,20 @@ class XVariable(NamedTuple):
 
 def variables_like_x(problem: Problem) -> list[Variable]:
     """Return the variables, other than A and b, that have a value for each unknown."""
-    data = problem.source.data if problem.source else None
-    if problem.workspace is None or data is None:
+    if problem.origin is None:
         return []
-    used, sizes = (*data.choice.matrix, data.choice.target), _sizes(problem)
+    workspace, choice = problem.origin
+    used, sizes = (*choice.matrix, choice.target), _sizes(problem)
     return [
         variable
-        for variable in problem.workspace.variables.values()
+        for variable in workspace.variables.values()
         if variable.usable and variable.name not in used and _count(variable) in sizes
     ]
 
 
 def read_x_variable(problem: Problem, name: str) -> XVariable:
     """Return the point that a variable holds, or raise `InputError`."""
-    variable = required(problem.workspace).find(name)
+    variable = required(problem.origin).workspace.find(name)
     if not variable.usable:
         raise InputError(tr("{name} does not hold numbers.", name=name))
     if (count := _count(variable)) not in _sizes(problem):

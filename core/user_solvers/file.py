@@ -12,8 +12,8 @@ from typing_extensions import override
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
-from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.user_solvers.function import (
     FunctionSolver,
     defining,

@@ -13,8 +13,8 @@ from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.reading import read_files
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.data_file import DataFile
 
 _COUNTER = re.compile(r"k|i|step|iter|iteration|epoch|.*:1", re.IGNORECASE)
 _TELLING = re.compile(r"hist|iter|traj|path|^xs$|^x_?(k|all)$", re.IGNORECASE)
@@ -47,9 +47,9 @@ def iterate_headings(size: int) -> list[str]:
 
 def history_named(name: str, problem: Problem, start: Array) -> History:
     """Return the history in a variable of the problem's own files."""
-    if problem.workspace is None:
+    if problem.origin is None:
         raise InputError(tr("There is no file “{name}”, and no data to hold it.", name=name))
-    return _chosen(problem.workspace, name, problem, start)
+    return _chosen(problem.origin.workspace, name, problem, start)
 
 
 def histories_in(
@@ -135,7 +135,7 @@ def _chosen(workspace: Workspace, name: str, problem: Problem, start: Array) -> 
 
 def names_of_histories(problem: Problem) -> list[str]:
     """Name the variables of the problem's own files that have the shape of a history."""
-    variables = problem.workspace.variables.values() if problem.workspace else ()
+    variables = problem.origin.workspace.variables.values() if problem.origin else ()
     return [
         each.name
         for each in variables
@@ -221,7 +221,7 @@ def _numbers(variable: Variable) -> Array:
 
 def _may_be_history(values: Array, problem: Problem) -> bool:
     """Say whether an array has a side of the right length, and is not simply A saved along."""
-    a = problem.fit.data.a if problem.fit else None
+    a = problem.observations.a if problem.observations else None
     is_a = a is not None and any(
         a.shape == each.shape and np.array_equal(dense(a[:3]), dense(each[:3]))
         for each in (values, values.T)
@@ -243,7 +243,7 @@ def _as_steps(name: str, values: Array, problem: Problem, start: Array) -> Array
                 size=problem.size,
             )
         )
-    if problem.fit and problem.fit.is_standardised:
+    if problem.design and problem.design.scaling:
         # They may be for the columns as given, or for the standardised ones.
         to_given = problem.reported(np.eye(problem.size))
         readings += [np.asarray(np.linalg.solve(to_given.T, each.T).T, float) for each in readings]

@@ -22,7 +22,7 @@ class OwnProblem:
         self._objective: Objective = problem.objective
         """That of the step being taken, which with mini-batches is another each time."""
         self._shape = (problem.size,)
-        self._system = problem.smooth.matrix_and_target
+        self._system = (system.a, system.b) if (system := problem.linear) else None
         self._f_calls = self._gradient_calls = self._hessian_calls = 0
 
     def f(self, x: Any) -> float:

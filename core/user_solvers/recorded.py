@@ -13,9 +13,9 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_table, as_text, take
-from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.user_solvers.function import PATIENCE
 from descent_lab.core.user_solvers.histories import History, histories_in, history_named
 from descent_lab.core.user_solvers.solver import Feed, Origin, OwnSolver

@@ -29,9 +29,9 @@ from descent_lab.core.experiment.description import (
 )
 from descent_lab.core.experiment.rules import RULES, read_rules
 from descent_lab.core.files.table_format import EVERY_TABLE, format_for
-from descent_lab.core.sources.penalty import Penalty
-from descent_lab.core.sources.modifier import find
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.sources.modifier import find
+from descent_lab.core.sources.penalty import Penalty
 from descent_lab.gui.app.figure_options import add_figure_options, with_figure_options
 from descent_lab.gui.app.parser import (
     Parser,
@@ -281,7 +281,7 @@ def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> E
     given = [*chosen, *formats, *_given(options, "standardise")]
     if not given:
         return experiment
-    if (data := experiment.source.data) is None:
+    if (data := experiment.data) is None:
         raise InputError(tr("--{option} only applies to data.", option=given[0].replace("_", "-")))
     for key, values in formats.items():
         for value in values:

@@ -305,7 +305,7 @@ class Autosave(QObject):
 
 
 def _table_text(experiment: Experiment) -> str:
-    data = experiment.source.data
+    data = experiment.data
     return data.pasted if data else ""
 
 

@@ -309,7 +309,7 @@ class Documents(QObject):
         name, _ = QFileDialog.getOpenFileName(self._window, caption, str(self.folder))
         if document is self.session.document:  # it may have been edited since the file went
             experiment = self.session.snapshot()
-        if name and (data := experiment.source.data):
+        if name and (data := experiment.data):
             self.session.open(experiment.with_data(data.relocated(lost, Path(name))), document)
 
     def _own_files(self) -> list[Path]:

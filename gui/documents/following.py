@@ -45,11 +45,11 @@ class DataFollower(QObject):
         return not (self._session.is_pending or self.is_interrupting())
 
     def _watch(self) -> None:
-        source = self._session.view_state.result.experiment.source
-        watched = source.data and source.data.files, self._session.document
+        experiment = self._session.view_state.result.experiment
+        watched = experiment.data and experiment.data.files, self._session.document
         if watched != self._watched and not self._is_stopped:
             self._watched = watched
-            self._watcher.watch(source.paths, lambda: data_has_changed(source))
+            self._watcher.watch(experiment.source.paths, lambda: data_has_changed(experiment))
 
     def _reload(self) -> None:
         # If an edit overtakes the reading, the files are compared again once that is shown.

@@ -16,7 +16,6 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
 from descent_lab.core.files.choice import Unusable
-from descent_lab.core.sources.source import Source
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.document import Document
@@ -384,9 +383,9 @@ class Session(QObject):
         self.edited.emit()
 
 
-def data_has_changed(source: Source) -> bool:
-    """Return whether a source's files differ from what it read. This may read them whole."""
-    return source.data is not None and any(file.has_changed() for file in source.data.files)
+def data_has_changed(experiment: Experiment) -> bool:
+    """Return whether the data's files differ from what it read. This may read them whole."""
+    return experiment.data is not None and any(file.has_changed() for file in experiment.data.files)
 
 
 def _worded_as(experiment: Experiment, other: Experiment) -> Experiment:
@@ -408,18 +407,17 @@ def _described_by(result: Result, experiment: Experiment) -> Result:
 def _computing(
     experiment: Experiment, earlier: Result, checks_data: bool, can_reuse: bool, progress: Progress
 ) -> Iterator[Result]:
-    source = earlier.experiment.source
-    is_stale = not can_reuse or (checks_data and data_has_changed(source))
+    is_stale = not can_reuse or (checks_data and data_has_changed(earlier.experiment))
     try:
         result = results.prepare(experiment, None if is_stale else earlier, progress)
     except InputError:
-        if can_reuse or checks_data or not data_has_changed(source):
+        if can_reuse or checks_data or not data_has_changed(earlier.experiment):
             raise
         # The data has gone, so remarks in the last language are the price of keeping its numbers.
         result = results.prepare(experiment, earlier, progress)
     layout_of(result.setup.problem)  # the window asks at once, and the guess reads much of A
-    fit = result.setup.fitted
-    if fit and fit.is_model and len(fit.data.b) > _MANY_ROWS:
+    fit = result.setup.fit
+    if fit and fit.design.is_model and len(fit.data.b) > _MANY_ROWS:
         # The intervals import SciPy, which would hold up the first drawing of so many points.
         _ = fit.statistics and fit.statistics.intervals, fit.residuals
     return _finishing(result, progress)

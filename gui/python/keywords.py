@@ -21,8 +21,8 @@ from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.table_format import EVERY_TABLE
-from descent_lab.core.sources.given_functions import GivenFunctions
 from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.given_functions import GivenFunctions
 from descent_lab.gui.app import options
 from descent_lab.gui.python.arrays import array_file, frame_file, is_frame
 
@@ -127,7 +127,7 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
         experiment = options.subject_of(parsed)
     else:
         experiment = Experiment(_from_arrays(data), title=tr("Arrays"))
-    if arrays and (source := experiment.source.data):
+    if arrays and (source := experiment.data):
         files = tuple(array_file(name, values) for name, values in arrays.items())
         experiment = experiment.with_data(replace(source, files=source.files + files))
     if solvers is not None:

@@ -12,12 +12,12 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.sources.models.common_models import COMMON_MODELS
-from descent_lab.core.problems.model import Model
-from descent_lab.core.sources.models.typed_model import TypedModel, common_formula
 from descent_lab.core.problems.curve_sizes import visible_changes
-from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.problems.model import Model
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
+from descent_lab.core.sources.models.common_models import COMMON_MODELS
+from descent_lab.core.sources.models.typed_model import TypedModel, common_formula
+from descent_lab.core.sources.modifier import Modifier
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.objective import MathsLabel
@@ -102,7 +102,7 @@ class ModelCard(ModifierCard):
     @override
     def refresh(self) -> None:
         setup = self.section.setup
-        remarks = setup.reference.remarks if setup.reference and setup.problem.curve_fit else ()
+        remarks = setup.reference.remarks if setup.reference and setup.problem.curve else ()
         self.present(super().adjustables(), " ".join(map(str, remarks)))
         self.more.hide()
         self._present_reading()
@@ -115,7 +115,10 @@ class ModelCard(ModifierCard):
                 self._rows.addWidget(new)
         for name, setting in settings.items():
             self.rows[name].present(setting, name in held)
-        say(self.unknowns, tr("Unknowns, and where they start:") if settings else "")
+        heading = tr("Unknowns, and where they start:")
+        if setup.is_start_from_minimum:
+            heading = tr("Unknowns, and a rough start made from x*:")
+        say(self.unknowns, heading if settings else "")
 
     def select_formula(self) -> None:
         """Take the keyboard, so that what is typed next replaces the formula."""
@@ -197,8 +200,10 @@ class ModelCard(ModifierCard):
 
     def _ends_around_the_fit(self) -> dict[str, tuple[float, float]]:
         setup = self.section.setup
-        x, fit = setup.reference.x if setup.reference else setup.start, setup.problem.curve_fit
-        halves = _REACHES * visible_changes(fit.curve, x) if fit else 2 * abs(x)
+        x, design = setup.reference.x if setup.reference else setup.start, setup.problem.design
+        halves = 2 * abs(x)
+        if design and setup.problem.curve:
+            halves = _REACHES * visible_changes(design.residuals, x)
         return {
             name: (centre - half, centre + half)
             for name, centre, half in zip(setup.problem.names, x.tolist(), halves, strict=True)

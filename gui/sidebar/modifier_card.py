@@ -7,8 +7,8 @@ from typing_extensions import override
 
 from descent_lab.core.basics.settings import OneOf, Setting, settings_of, values_of, with_values
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.core.problems.problem import required
+from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.gui.sidebar.card import Card
 from descent_lab.gui.sidebar.section import Adjustable, Section
 

@@ -13,8 +13,9 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.problem import required
 from descent_lab.core.sources.data import Data
-from descent_lab.core.problems.design import LinearFit
 from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
@@ -87,7 +88,7 @@ class ProblemSection(Section):
 
     @override
     def refresh(self) -> None:
-        problem, source = self.setup.problem, self.experiment.source
+        problem = self.setup.problem
         title, titles = self.experiment.shown_title or tr("Untitled"), examples.titles()
         name = self.experiment.example if self.experiment.example in titles else ""
         headings = {chapter.lessons[0]: str(chapter.title) for chapter in examples.CHAPTERS}
@@ -103,22 +104,22 @@ class ProblemSection(Section):
         self._form.present(self._source_settings())
         self.modifiers.refresh()
         self.suggestions.refresh()
-        self._data.setVisible(source.data is not None)
+        self._data.setVisible(self.experiment.data is not None)
         self.advice.hide()
         data = problem.observations
         if data and (
-            data.typed_model or not problem.fit
+            data.typed_model or not problem.design
         ):  # a model's or a system's card has the rest
             fitted = tr("The model is fitted to {name}.", name=data.target_name)
             self.chosen.setText(fitted if data.typed_model else data.model)
             for control in self.choices.values():
                 control.hide()
-        elif source.data and problem.fit:
-            self._present_choice(source.data, problem.fit)
+        elif self.experiment.data and problem.design:
+            self._present_choice(self.experiment.data, problem.design)
 
     @override
     def adjustables(self) -> dict[str, Adjustable]:
-        settings, data = self._source_settings(), self.experiment.source.data
+        settings, data = self._source_settings(), self.experiment.data
         if data and not self.choices["degree"].isHidden():
             change, degree = partial(self._choosing, "degree"), data.choice.degree
             settings["degree"] = Adjustable(_CHOICES["degree"], degree, change, _SLIDING_DEGREES)
@@ -127,25 +128,27 @@ class ProblemSection(Section):
 
     def _source_settings(self) -> dict[str, Adjustable]:
         source, problem = self.experiment.source, self.setup.problem
-        is_unscalable = problem.curve_fit or problem.smooth.objective.form
+        is_unscalable = problem.curve or problem.smooth.objective.form
         return {
             key: Adjustable(spec, getattr(source, key), partial(self._setting, key))
             for key, spec in settings_of(source).items()
             if spec.label and not (key == "standardise" and is_unscalable)
         }
 
-    def _present_choice(self, source: Data, fit: LinearFit) -> None:
+    def _present_choice(self, source: Data, design: Design) -> None:
         choice = source.choice
-        self.chosen.setText(fit.data.model)
+        self.chosen.setText(design.data.model)
         for key, control in self.choices.items():
             control.present(getattr(choice, key))
-        is_stiff = fit.is_model and (fit.system.exact.condition or 0) > _CRAWLING_CONDITION
-        self.advice.setVisible(is_stiff and not fit.is_standardised)
+        is_stiff = (
+            design.is_model and (required(design.system).exact.condition or 0) > _CRAWLING_CONDITION
+        )
+        self.advice.setVisible(is_stiff and not design.scaling)
         self.choices["intercept"].show()
-        self.choices["degree"].setVisible(fit.data.predictor is not None)
+        self.choices["degree"].setVisible(design.data.predictor is not None)
         # A matrix of another shape fits its b only one way round, and the Data tab can change both.
         self.choices["transpose"].setVisible(
-            choice.transpose or len(fit.data.b) == len(fit.names) > 1
+            choice.transpose or len(design.data.b) == len(design.names) > 1
         )
 
     def _with_source(self, source: Source) -> Experiment:
@@ -159,8 +162,8 @@ class ProblemSection(Section):
 
     def _choosing(self, key: str, value: Any) -> Experiment:
         source = self.experiment.source
-        if data := source.data:
-            source = source.with_data(data.choosing(replace(data.choice, **{key: value})))
+        if data := self.experiment.data:
+            source = data.choosing(replace(data.choice, **{key: value}))
         return self._with_source(source)
 
     def _open_example(self, name: str) -> None:

@@ -93,6 +93,4 @@ class RulesSection(Section):
         say(self._unused, tr("Every solver above has rules of its own.") if unused else "")
         self.rows.setVisible(not unused)
         is_listed = not self.rows.checks["discrepancy"].isHidden()
-        self.add.setVisible(
-            not (unused or is_listed) and bool(self.setup.problem.matrix_and_target)
-        )
+        self.add.setVisible(not (unused or is_listed) and bool(self.setup.problem.linear))

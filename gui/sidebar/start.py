@@ -61,7 +61,7 @@ class StartSection(Section):
             trn("or type {count:,} value", "or type {count:,} values", problem.size)
         )
         self.seed.present(experiment.seed)
-        self.seed.setVisible(start == "random" or bool(batches) or problem.measured_by_epoch)
+        self.seed.setVisible(start == "random" or bool(batches) or self.setup.is_measured_by_epoch)
         self.batch_size.present(experiment.batch_size, automatic=not experiment.batch_size)
         self.batch_size.setVisible(bool(problem.rows))
         self.epochs.present(self._epochs())
@@ -95,5 +95,5 @@ class StartSection(Section):
     def _with_batch_size(self, size: int) -> Experiment:
         """Change the batch size. A problem that is counted in epochs keeps their number."""
         changed = replace(self.experiment, batch_size=size)
-        keeps_epochs = self.setup.problem.measured_by_epoch and "steps" in changed.rules
+        keeps_epochs = self.setup.is_measured_by_epoch and "steps" in changed.rules
         return self._lasting(changed, self._epochs()) if keeps_epochs else changed

@@ -56,7 +56,7 @@ class RegionsPlot(Plot):
     @property
     def glides(self) -> bool:  # type: ignore[override]
         """Tell whether there are straight boundaries, which are cheap to move between steps."""
-        return self.view_state.problem.fit is not None
+        return self.view_state.problem.design is not None
 
     @override
     def placeholder_text(self) -> str:
@@ -156,7 +156,7 @@ class ClassesView(Panel):
     @override
     def leads(result: Result) -> bool:
         problem = result.setup.problem
-        return problem.classifier is not None and problem.fit is not None
+        return problem.classifier is not None and problem.design is not None
 
     @override
     def caption(self) -> str:
@@ -180,8 +180,8 @@ class ClassesView(Panel):
 
     def _choose_plots(self) -> None:
         """Show the sigmoid where there is a single feature, and else the regions."""
-        fit = self.view_state.problem.fit
-        is_single = fit is not None and fit.data.predictor is not None
+        design = self.view_state.problem.design
+        is_single = design is not None and design.data.predictor is not None
         self.plots = {self.sigmoid if is_single else self.regions: 3, self.confusion: 1}
         self.sigmoid.setVisible(is_single)
         self.regions.setVisible(not is_single)

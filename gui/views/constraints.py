@@ -50,14 +50,14 @@ def draw_multipliers(layer: Layer, setup: Setup) -> None:
     x, active = reference.x, setup.active[:_MAX_ARROWS]
     if not active:
         return
-    normals = np.array([feasible.normal(each.constraint) for each in active])
-    forces = normals * [[each.multiplier] for each in active]
+    normals = np.array([each.constraint.normal(len(x)) for each in active])
+    forces = normals * np.nan_to_num([[each.multiplier] for each in active])
     factor, total = _factor(layer.frame, x, np.vstack([forces, -forces.sum(axis=0)])), forces.sum(0)
     if (forces.any(axis=1)).sum() > 1:
         layer.segments((x + factor * forces).T, x + factor * total, look.muted, style=DOTTED)
         layer.segments(x, x + factor * total, look.muted, style=DOTTED)
     for each, normal, force in zip(active, normals, forces, strict=True):
-        if each.multiplier:
+        if force.any():
             tip = x + factor * force
             layer.arrow(x, tip, look.caution)
         else:

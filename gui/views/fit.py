@@ -10,8 +10,8 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.references.fit import FittedModel
 from descent_lab.core.problems.problem import required
+from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
@@ -62,26 +62,26 @@ class FitView(Panel):
         self.lay_out({self.plot: 1}, options, under=statistics, under_share=0)
 
     @property
-    def _fit(self) -> FittedModel:
-        return required(self.view_state.result.setup.fitted)
+    def _fit(self) -> Fit:
+        return required(self.view_state.result.setup.fit)
 
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        fit = result.setup.fitted
+        fit = result.setup.fit
         return fit is not None and (fit.has_minimum or fit.data.predictor is not None)
 
     @staticmethod
     @override
     def leads(result: Result) -> bool:
-        fit = result.setup.fitted
-        return fit is not None and fit.is_model and not result.setup.problem.classifier
+        fit = result.setup.fit
+        return fit is not None and fit.design.is_model and not result.setup.problem.classifier
 
     @staticmethod
     @override
     def report_title(result: Result) -> str:
-        fit = result.setup.fitted
-        return tr("The estimates") if fit and fit.is_model and fit.has_minimum else ""
+        fit = result.setup.fit
+        return tr("The estimates") if fit and fit.design.is_model and fit.has_minimum else ""
 
     @override
     def caption(self) -> str:
@@ -89,7 +89,7 @@ class FitView(Panel):
             return ""
         if self.view_state.problem.classifier and not self.view_state.is_on(RESIDUALS):
             return tr("Dashed: the exact fit. Hollow: the solvers'.")
-        if self.view_state.problem.curve_fit:
+        if self.view_state.problem.curve:
             return tr("Uncoloured marks are the best fit found, and hollow marks the solvers'.")
         if len(self._fit.data.b) <= MAX_MOVING_ROWS:
             return tr("Stars are the exact fit, and hollow marks the solvers'.")
@@ -148,8 +148,8 @@ class FitView(Panel):
         if not self.applies(self.view_state.result):
             return
         fit, found = self._fit, self._figures()
-        self.band.setVisible(fit.is_ordinary)
-        self.correlations.setVisible(fit.is_ordinary and fit.data.typed_model is not None)
+        self.band.setVisible(fit.has_statistics)
+        self.correlations.setVisible(fit.has_statistics and fit.data.typed_model is not None)
         self._make_room()
         self.overall.setEnabled(found is not None)
         self.numbers.setEnabled(found is not None)
@@ -164,7 +164,9 @@ class FitView(Panel):
         # No line may break between a name and its figure.
         say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", found))
         names = (
-            fit.inputs if len(fit.inputs) <= _NAMED_INPUTS else (*fit.inputs[:_NAMED_INPUTS], "…")
+            fit.design.inputs
+            if len(fit.design.inputs) <= _NAMED_INPUTS
+            else (*fit.design.inputs[:_NAMED_INPUTS], "…")
         )
         self.query.setPlaceholderText(", ".join(names))
         try:

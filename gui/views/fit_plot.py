@@ -7,10 +7,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
-from descent_lab.core.references.fit import FittedModel
-from descent_lab.core.sources.edits import Edit
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
+from descent_lab.core.references.fit import Fit
+from descent_lab.core.sources.edits import Edit
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data
@@ -51,8 +51,8 @@ class FitPlot(Plot):
         """Those of what stands still, besides the data."""
 
     @property
-    def _fit(self) -> FittedModel:
-        return required(self.view_state.result.setup.fitted)
+    def _fit(self) -> Fit:
+        return required(self.view_state.result.setup.fit)
 
     @property
     def _shows_residuals(self) -> bool:
@@ -61,7 +61,7 @@ class FitPlot(Plot):
     @property
     def band_switch(self) -> tuple[str, bool]:
         """Return the band's switch and its default. A curve shows it until told otherwise."""
-        return BAND, self.view_state.problem.curve_fit is not None
+        return BAND, self.view_state.problem.curve is not None
 
     @property
     def shows_band(self) -> bool:
@@ -69,21 +69,21 @@ class FitPlot(Plot):
         return self.view_state.is_on(*self.band_switch)
 
     def _points(self) -> tuple[Array, Array]:
-        return self._placed(self._fit.data, self._fit.columns, self._fit.x)
+        return self._placed(self._fit.data, self._fit.design.columns, self._fit.x)
 
     def _held_out_points(self) -> tuple[Array, Array]:
         fit = self._fit
         if fit.data.held_out is None:
             return np.empty(0), np.empty(0)
-        return self._placed(fit.data.held_out, fit.held_out_columns, fit.x)
+        return self._placed(fit.data.held_out, fit.design.held_out_columns, fit.x)
 
     def _placed(self, data: Observations, columns: Matrix, x: Array) -> tuple[Array, Array]:
         """Return where some rows lie on the plot, given the coefficients that predict them."""
         if data.predictor is not None and not self._shows_residuals:
             return data.predictor, data.b
         if self._is_by_log_odds:
-            return self._fit.scores(columns, x), data.b
-        predicted = self._fit.predictions(columns, x)
+            return self._fit.design.scores(columns, x), data.b
+        predicted = self._fit.design.predictions(columns, x)
         if not self._shows_residuals:
             return data.b, predicted
         return predicted if data.predictor is None else data.predictor, data.b - predicted
@@ -99,11 +99,11 @@ class FitPlot(Plot):
     @override
     def scales(self) -> Scales:
         fit, data = self._fit, self._fit.data
-        across, up = data.predictor_name, fit.predicted_name
+        across, up = data.predictor_name, fit.design.predicted_name
         if self._is_by_log_odds:
             across = tr("log odds at x*")
         elif data.predictor is None:
-            up = tr("predicted {name}", name=fit.predicted_name)
+            up = tr("predicted {name}", name=fit.design.predicted_name)
             across = up if self._shows_residuals else tr("observed {name}", name=data.target_name)
         if self._shows_residuals:
             up = tr("residual")
@@ -123,7 +123,7 @@ class FitPlot(Plot):
         self._keys = []
         if self._is_by_log_odds:
             odds = self._across(layer.frame)
-            layer.line(odds, fit.mean(odds), look.ink, 1.4, DASHED)
+            layer.line(odds, fit.design.mean(odds), look.ink, 1.4, DASHED)
         elif fit.data.predictor is None:
             ends = layer.frame.x.spaced(2)
             layer.line(ends, 0 if self._shows_residuals else ends, look.muted, 1.2)
@@ -147,9 +147,12 @@ class FitPlot(Plot):
 
     def _draw_band(self, layer: Layer) -> None:
         fit, xs = self._fit, self._across(layer.frame)
-        scores, margins, _ = fit.margins(fit.rows_for(xs))
-        origin = fit.mean(scores) if self._shows_residuals else 0
-        lows, highs = fit.mean(scores - margins) - origin, fit.mean(scores + margins) - origin
+        scores, margins, _ = fit.margins(fit.design.rows_for(xs))
+        origin = fit.design.mean(scores) if self._shows_residuals else 0
+        lows, highs = (
+            fit.design.mean(scores - margins) - origin,
+            fit.design.mean(scores + margins) - origin,
+        )
         self._keys.append(draw_band(layer, xs, lows, highs))
 
     def _draw_special_rows(self, layer: Layer) -> None:
@@ -176,11 +179,11 @@ class FitPlot(Plot):
         """Draw them hollow, so as not to pass for data."""
         fit = self._fit
         rows = _sampled_rows(len(fit.data.b))
-        sample = fit.data.taking(rows), fit.columns[rows]
+        sample = fit.data.taking(rows), fit.design.columns[rows]
         for run in styled_runs(self.view_state, layer.look):
             x = gliding_x(self.view_state, run.entry)
             if self._is_by_log_odds:
-                xs, ys = fit.scores(sample[1], fit.x), fit.predictions(sample[1], x)
+                xs, ys = fit.design.scores(sample[1], fit.x), fit.design.predictions(sample[1], x)
             else:
                 xs, ys = self._placed(*sample, x)
             layer.points(xs, ys, "", 0.6 * run.radius, run.symbol, edge=run.colour)
@@ -192,8 +195,8 @@ class FitPlot(Plot):
         """Draw the exact fit dashed and on top, so that it shows where a solver has reached it."""
         fit, look, frame = self._fit, layer.look, layer.frame
         xs = self._across(frame)
-        rows, stride = fit.rows_for(xs), len(xs) // _SAMPLES
-        exact = fit.predictions(rows, fit.x)
+        rows, stride = fit.design.rows_for(xs), len(xs) // _SAMPLES
+        exact = fit.design.predictions(rows, fit.x)
         origin = exact if self._shows_residuals else 0
 
         def mark(ys: Array, place: int, colour: str, radius: float, symbol: str) -> None:
@@ -203,7 +206,7 @@ class FitPlot(Plot):
                 layer.marker(xs[index], ys[index], colour, radius, symbol, look.paper)
 
         for run in styled_runs(self.view_state, look):
-            ys = fit.predictions(rows, gliding_x(self.view_state, run.entry)) - origin
+            ys = fit.design.predictions(rows, gliding_x(self.view_state, run.entry)) - origin
             layer.line(xs, ys, run.colour, run.width + 0.4)
             mark(
                 ys,
@@ -240,11 +243,11 @@ class FitPlot(Plot):
         distances = np.hypot(*(frame.place(*self._points()) - (where.x(), where.y())).T)
         nearest = int(distances.argmin())
         is_near = distances[nearest] < _REACH * self.view_state.look.scale
-        return self._fit.row_of(nearest) if is_near else None
+        return int(self._fit.data.edit_rows[nearest]) if is_near else None
 
     def _edit(self, edit: Edit, gesture: object = None) -> None:
         experiment = self._session.experiment
-        if data := experiment.source.data:
+        if data := experiment.data:
             self._session.edit(experiment.with_data(data.with_edit(edit)), gesture)
 
     @override
@@ -261,7 +264,7 @@ class FitPlot(Plot):
     @override
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.is_editable() and self.shown and self.shown.rect.contains(event.position()):
-            self._edit(Edit(self._fit.next_row, self.shown.round_values_at(event.position())))
+            self._edit(Edit(self._fit.data.next_row, self.shown.round_values_at(event.position())))
         else:
             super().mouseDoubleClickEvent(event)
 

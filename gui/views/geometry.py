@@ -6,8 +6,8 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.problems.problem import required
+from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.layer import Layer

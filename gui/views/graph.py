@@ -72,7 +72,7 @@ class GraphPlot(Plot):
             layer.points(minima[1:], lows[1:], look.ink, 7, STAR)
             layer.marker(minima[0], lows[0], look.ink, 13, STAR)
             draw_label(layer, tr("{kind} x*", kind=reference.label), minima[0], lows[0], gap=15)
-        draw_label(layer, tr("start"), *start)
+        draw_label(layer, self.view_state.result.setup.start_label, *start)
 
     @override
     def draw_moving(self, layer: Layer) -> None:

@@ -8,8 +8,8 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.design import LinearFit
 from descent_lab.core.problems.problem import required
+from descent_lab.core.references.fit import Fit
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
@@ -28,7 +28,7 @@ Points = dict[str, tuple[Array, Array]]
 """The places of the rows on each kind of plot."""
 
 
-def _points_of(fit: LinearFit) -> Points:
+def _points_of(fit: Fit) -> Points:
     if (influence := fit.influence) is None or np.isnan(influence.studentised).all():
         return {}
     return {
@@ -49,8 +49,8 @@ class InfluencePlot(Plot):
         self._study.advanced.connect(self.refresh)
 
     @property
-    def _fit(self) -> LinearFit:
-        return required(self.view_state.problem.fit)
+    def _fit(self) -> Fit:
+        return required(self.view_state.result.setup.fit)
 
     def kinds(self) -> dict[str, str]:
         """Return the plots to choose from. A class's residuals are not meant to be normal."""
@@ -138,10 +138,8 @@ class InfluenceView(Panel):
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        fit = result.setup.problem.fit
-        return (
-            fit is not None and fit.is_ordinary and len(fit.data.b) > (fit.system.exact.rank or 0)
-        )
+        fit = result.setup.fit
+        return fit is not None and fit.has_influence
 
     @override
     def caption(self) -> str:

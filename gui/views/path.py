@@ -9,19 +9,19 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.graph import has_graph
+from descent_lab.core.analysis.heights import CURVE_ROWS
 from descent_lab.core.analysis.penalty_ball import penalty_terms
 from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
-from descent_lab.core.sources.constraints import Constraints
-from descent_lab.core.problems.curves.problem import CONTOUR_ROWS
-from descent_lab.core.sources.modifier import find
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import sample_steps
+from descent_lab.core.sources.constraints import Constraints
+from descent_lab.core.sources.modifier import find
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.contours import draw_bands, label_levels
@@ -49,7 +49,7 @@ def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> N
         x, y = minima[0]
         layer.marker(x, y, look.ink, 13, STAR)
         draw_label(layer, tr("{kind} x*", kind=setup.reference.label), x, y, gap=15)
-    draw_label(layer, tr("start"), start[0], start[1])
+    draw_label(layer, setup.start_label, start[0], start[1])
 
 
 class PathPlot(Plot):
@@ -90,7 +90,7 @@ class PathPlot(Plot):
                 limits,
                 unknowns,
             )
-            if setup.problem.curve_fit:
+            if setup.problem.curve:
                 source += (setup.problem,)
             frame = self.shown
             is_in_view = frame and frame.holds(frame.place(*self.plane.project(setup.start)))
@@ -114,10 +114,10 @@ class PathPlot(Plot):
         about = (*self._drawn_over, box)
         if not self._traced or self._traced[0] != about:
             minimum = next(iter(contours.landmarks(setup)[1]), None)
-            heights = setup.problem.heights_over(self.plane)
+            heights = contours.heights_of(setup)
             base, cells = contours.base_level(setup), contours.grid_for(setup)
             bands = contours.contour_bands(heights, box, minimum, base, cells)
-            can_have_saddles = self.plane.is_to_scale and not setup.problem.is_convex
+            can_have_saddles = self.plane.is_to_scale and not setup.minima.is_convex
             found = saddles(setup.problem.objective, box) if can_have_saddles else np.empty((0, 2))
             self._traced = (about, bands, found)
         return self._traced[1:]
@@ -231,12 +231,10 @@ class PathView(Panel):
     def caption(self) -> str:
         if self.view_state.result.setup.plane is None:
             return ""
-        fit = self.view_state.problem.curve_fit
-        if fit and len(fit.data.b) > CONTOUR_ROWS:
-            return tr(
-                "The contours pass through x*, and come from {count} rows.", count=CONTOUR_ROWS
-            )
-        if fit and self.plot.plane.is_slice:
+        problem = self.view_state.problem
+        if problem.curve and (problem.rows or 0) > CURVE_ROWS:
+            return tr("The contours pass through x*, and come from {count} rows.", count=CURVE_ROWS)
+        if problem.curve and self.plot.plane.is_slice:
             return tr("The contours hold the other parameters at x*.")
         if self.plot.plane.is_slice:
             return tr("The contours are a slice, and the paths are projected onto it.")

@@ -17,10 +17,9 @@ from descent_lab.core.analysis.penalty_path import (
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
-from descent_lab.core.problems.composite.terms import Terms, terms_of
-from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.running.results import Result
+from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.annotations import draw_handle
@@ -52,8 +51,8 @@ class PenaltyPlot(Plot):
             study.advanced.connect(self.refresh)
 
     @property
-    def _terms(self) -> Terms:
-        return terms_of(self.view_state.problem)
+    def _terms(self) -> Composition:
+        return Composition.of(self.view_state.problem)
 
     def key_options(self) -> dict[str, str]:
         """Return the two penalties, with a lasso that is in use first."""
@@ -62,12 +61,12 @@ class PenaltyPlot(Plot):
 
     def picture_options(self) -> dict[str, str]:
         """Return the pictures that this problem has."""
-        options, fit = {"path": tr("Coefficients")}, self._terms.smooth.fit
-        if fit and has_scores(self._terms):
+        options, design = {"path": tr("Coefficients")}, self._terms.smooth.design
+        if design and has_scores(self._terms):
             options |= {"l-curve": tr("L-curve"), "gcv": tr("GCV")}
-            if len(fit.data.b) > 1:
+            if len(design.data.b) > 1:
                 options["validation"] = tr("Cross-validation")
-            if fit.data.held_out:
+            if design.data.held_out:
                 options["test"] = tr("Test error")
         return options
 
@@ -119,7 +118,7 @@ class PenaltyPlot(Plot):
                 label = tr("mean squared error, {folds}-fold", folds=folds)
                 return solution_images.Score(path, errors, label, margins)
             case "test":
-                errors = required(path.terms.smooth.fit).measures(path.solutions)["test_error"]
+                errors = required(path.terms.smooth.design).measures(path.solutions)["test_error"]
                 return solution_images.Score(path, errors, tr("test error"))
         return solution_images.Coefficients(path, reference.x if reference else None)
 
@@ -169,9 +168,10 @@ class PenaltyView(Panel):
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        terms = terms_of(result.setup.problem)
-        is_penalised = bool(terms.ridge or terms.lasso)
-        is_offered = has_scores(terms) or (is_penalised and terms.smooth.is_convex)
+        terms = Composition.of(result.setup.problem)
+        is_offered = has_scores(terms) or (
+            terms.is_penalised and result.setup.minima.smooth.is_convex
+        )
         return is_offered and bool(terms.penalised.any())
 
     @override
@@ -181,7 +181,7 @@ class PenaltyView(Panel):
             return ""
         if self.plot.key == "ridge" or reference is None:
             return f"λ = {number(strength, 4)}"
-        penalised = terms_of(self.view_state.problem).penalised
+        penalised = Composition.of(self.view_state.problem).penalised
         return tr(
             "λ = {value}, with {zeros:,} of {count:,} at zero",
             value=number(strength, 4),

@@ -87,8 +87,8 @@ class Coefficients(PenaltyPicture):
             usual = max(self._at(best, peaks), np.quantile(peaks[peaks > 0], 0.3))
             heights = heights[peaks <= _ROOM_ABOVE_BEST * usual]
         present = self.x[shown] if strength and self.x is not None else np.empty(0)
-        fit = path.terms.smooth.fit
-        is_standardised = fit and fit.is_standardised
+        design = path.terms.smooth.design
+        is_standardised = design and design.scaling
         label = tr("standardised coefficient") if is_standardised else tr("coefficient")
         return self._across(strength), Scale.around([0, *heights.ravel(), *present], label=label)
 

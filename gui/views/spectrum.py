@@ -118,7 +118,7 @@ class ModesPlot(_SpectrumPlot):
         frame, setup = layer.frame, self.view_state.result.setup
         if _shows(self.view_state, _FILTERS):
             factors = self._expansion.filter_factors(required(setup.reference).x)
-            picard.draw_whole_shares(layer, factors if setup.problem.terms else None)
+            picard.draw_whole_shares(layer, factors if setup.problem.composition else None)
             return
         first = self._errors(setup.start)
         places = np.arange(1, len(first) + 1)

@@ -43,7 +43,7 @@ class _Landscape:
     """A landscape is the objective over the first view of the plane, shrunk to about a unit."""
 
     def __init__(self, result: Result, is_logarithmic: bool) -> None:
-        self._heights = result.setup.problem.heights_over(required(result.setup.plane))
+        self._heights = contours.heights_of(result.setup)
         self._is_logarithmic, self._base_level = is_logarithmic, contours.base_level(result.setup)
         self.ranges = np.reshape(contours.overview(result), (2, 2))
         self._middle, self._size = self.ranges.mean(axis=1), np.ptp(self.ranges, axis=1)

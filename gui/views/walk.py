@@ -1,10 +1,13 @@
 """This module walks through one training step of the worked example, stage by stage."""
 
+from typing import cast
+
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.problems.networks.backprop import WorkedExample
 from descent_lab.core.problems.networks.working import (
     BACK_TO_HIDDEN,
     BACK_TO_OUTPUT,
@@ -13,7 +16,6 @@ from descent_lab.core.problems.networks.working import (
     TrainingStage,
     Working,
 )
-from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
@@ -30,6 +32,10 @@ _STAGE, _WALKED_STEP, _WEIGHT, _ALL_DIGITS = "phase", "walked", "weight", "all-d
 _STEPS_WALKED_IN_A_TALK = 3
 
 
+def _example(view_state: ViewState) -> WorkedExample:
+    return cast(WorkedExample, view_state.problem.training)
+
+
 class WalkPlot(Plot):
     """This plot draws the small network with its numbers, beside the working of one stage."""
 
@@ -42,7 +48,7 @@ class WalkPlot(Plot):
 
     def weight_options(self) -> dict[str, str]:
         """Return the weights whose chain rule can be shown, with their labels."""
-        names = enumerate(required(self.view_state.problem.worked_example).names)
+        names = enumerate(_example(self.view_state).names)
         return {"none": tr("chain rule…")} | {str(index): f"∂E/∂{name}" for index, name in names}
 
     @property
@@ -62,7 +68,7 @@ class WalkPlot(Plot):
 
     def _working(self) -> Working:
         view_state = self.view_state
-        example = required(view_state.problem.worked_example)
+        example = _example(view_state)
         return Working(example, selected_x(view_state), view_state.is_on(_ALL_DIGITS))
 
     def stage(self) -> TrainingStage:
@@ -122,7 +128,7 @@ class WalkView(Panel):
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        return result.setup.problem.worked_example is not None
+        return isinstance(result.setup.problem.training, WorkedExample)
 
     @property
     @override

@@ -18,9 +18,9 @@ sys.path.append(str(Path(__file__).parents[1]))
 from fixtures.nist_curves import SETS, columns_of, digits
 
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.references.curves.best_minimum import BestMinimum
 from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.model import Model
+from descent_lab.core.references.curves.best_minimum import BestMinimum
 from descent_lab.core.references.curves.search import search
 from descent_lab.core.references.uncertainty import Uncertainty
 

@@ -3,13 +3,10 @@
 import numpy as np
 import pytest
 import scipy.io
-from fixtures.cases import iterates, performed, traced, traces
+from fixtures.cases import fit_of, iterates, performed, regression, traced, traces
 from support import ROOT, outside
 
 from descent_lab.core.analysis import diagnostics
-from descent_lab.core.basics.progress import quietly
-from descent_lab.core.exact.auto import solve
-from descent_lab.core.exact.regression import regression
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.reporting.summary import summary
@@ -82,10 +79,10 @@ def test_the_study_time_statistics(example):
     assert found["standard_errors"] == close([5.1028269927, 0.1145552080])
     assert found["p"][1] == close(8.40138e-9, 14)
     assert [found["r_squared"], found["rmse"]] == close([0.9867780454, 5.6548006063])
-    assert "df 8" in fit_statistics.overall(problem.fit.regression)
-    rows = fit_statistics.estimates_table(problem.fit).rows
+    assert "df 8" in fit_statistics.overall(fit_of(problem).statistics)
+    rows = fit_statistics.estimates_table(fit_of(problem)).rows
     assert rows[1][:3] == ["study time", close(2.7991214405), close(0.1145552080)]
-    assert fit_statistics.prediction(problem.fit, "50").startswith("score = 116.407 ± ")
+    assert fit_statistics.prediction(fit_of(problem), "50").startswith("score = 116.407 ± ")
 
 
 def test_the_backpropagation_figures():
@@ -105,5 +102,5 @@ def test_both_iris_solvers_reach_96_percent_over_twenty_seeds():
 def test_degrees_of_freedom_keep_every_digit():
     b = np.arange(1_234_567.0) % 7
     a = np.ones((len(b), 1))
-    found = regression(a, b, solve(a, b, quietly), True)
+    found = regression(a, b, True)
     assert fit_statistics.overall(found).endswith("df 1234566")

@@ -1,17 +1,11 @@
 """This module trains a network that tells the species of Fisher's irises from four measurements."""
 
-from dataclasses import dataclass
-from importlib import resources
-from typing import ClassVar
-
 import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Mask
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_sentence
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Number, Numbers, OneOf, setting
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.networks.network import (
     ACTIVATIONS,
@@ -21,22 +15,10 @@ from descent_lab.core.problems.networks.network import (
     numbered,
 )
 from descent_lab.core.problems.networks.problem import NetworkProblem
-from descent_lab.core.problems.objective import MiniBatches
-from descent_lab.core.problems.problem import Evaluation
-from descent_lab.core.sources.source import Source
+from descent_lab.core.problems.objective import Evaluation, MiniBatches
 
 _MEASURED_AT_ONCE = 8
 """So few points' signals stay in the processor's cache."""
-_WORDS = {
-    "sepal length": tr_lazy("sepal length"),  # not words
-    "sepal width": tr_lazy("sepal width"),  # not words
-    "petal length": tr_lazy("petal length"),  # not words
-    "petal width": tr_lazy("petal width"),  # not words
-    "setosa": tr_lazy("setosa"),
-    "versicolor": tr_lazy("versicolor"),
-    "virginica": tr_lazy("virginica"),
-}
-"""The names in the shipped table, as they are shown."""
 
 
 class NetworkClassifier(Training, Classifier):
@@ -93,7 +75,6 @@ class NetworkClassifier(Training, Classifier):
 class ClassifierProblem(NetworkProblem):
     """This problem minimises a classifier's cross-entropy, and measures its accuracy."""
 
-    measured_by_epoch = True
     distance, curvature = 0.02, 25.0
     classifier: NetworkClassifier
 
@@ -125,36 +106,3 @@ class ClassifierProblem(NetworkProblem):
 def _accuracy(nets: Array, labels: Indices) -> Array:
     right = (nets.argmax(axis=-1) == labels).mean(axis=-1)
     return np.where(np.isnan(nets).any(axis=(-2, -1)), np.nan, right)
-
-
-@dataclass(frozen=True)
-class Iris(Source):
-    """This source describes the network that is trained on the irises."""
-
-    kind: ClassVar[str] = "iris"
-
-    hidden: tuple[int, ...] = setting(
-        Numbers(
-            tr_lazy("Hidden sizes"),
-            tr_lazy("The units in each hidden layer: 1 to 4 layers of 1 to 100."),
-            Number(tr_lazy("Units"), tr_lazy("In one hidden layer."), low=1, high=100, whole=True),
-            most=4,
-        ),
-        (25, 25),
-    )
-    activation: str = setting(
-        OneOf(
-            tr_lazy("Activation"),
-            tr_lazy("What each hidden unit applies to its sum."),
-            (*ACTIVATIONS,),
-        ),
-        "relu",
-    )
-
-    @override
-    def build(self, progress: Progress) -> ClassifierProblem:
-        text = resources.files("descent_lab.data").joinpath("iris.csv").read_text("utf-8")
-        table = [
-            [str(_WORDS.get(cell, cell)) for cell in line.split(",")] for line in text.splitlines()
-        ]
-        return ClassifierProblem(NetworkClassifier(table, self.hidden, self.activation))

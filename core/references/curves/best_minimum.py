@@ -1,90 +1,120 @@
-"""This module keeps a curve's best minimum, as the search and then the runs find it."""
+"""A curve's best minimum, as the search and then the runs find it."""
 
-from collections.abc import Sequence
-from functools import partial
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
+from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, norm
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.references.curves.curve import CurveMinimum, minimum_below, polished
-from descent_lab.core.references.curves.search import search, thinned
+from descent_lab.core.problems.curve_sizes import plain_miss, visible_changes
+from descent_lab.core.problems.loss import Loss
+from descent_lab.core.problems.problem import Composition, Problem, required
+from descent_lab.core.problems.residuals import Residuals
+from descent_lab.core.references.curves.curve import Curve, CurveMinimum
+from descent_lab.core.references.curves.search import minimum_below, search
 from descent_lab.core.references.curves.symmetries import best_equivalent, distance_from
-from descent_lab.core.references.uncertainty import Uncertainty
+from descent_lab.core.references.minima import Minima, Remembered
 from descent_lab.core.references.reference import Reference
 
 _SAME_POINT = 1e-6
-_REMEMBERED = 256
 
 
-class BestMinimum:
-    """The best minimum is the lowest that the search, the start or any run leads to.
+class CurveMinima(Minima):
+    """x* is the lowest minimum that the search, the start or any run leads to."""
 
-    What it returns depends on the points given alone, never on what was asked before.
-    """
+    is_searched = True
 
-    is_convex = is_exhaustive = False
-
-    def __init__(self, curve: Curve) -> None:
-        self.curve = curve
+    def __init__(self, problem: Problem, smooth: Minima | None = None) -> None:
+        super().__init__(problem, smooth)
+        self._curve = Curve.of(required(problem.design).residuals, Composition.of(problem).feasible)
         self._searched: list[CurveMinimum | None] = []
-        self._below: dict[bytes, CurveMinimum | None] = {}
+        self._below = Remembered(lambda x, progress: minimum_below(self._curve, x, progress))
 
-    def searched(self, progress: Progress) -> CurveMinimum | None:
-        """Return what the search finds with no start to go by."""
-        if not self._searched:
-            self._searched.append(search(self.curve, progress))
-        return self._searched[0]
-
-    def reference(self, start: Array, progress: Progress) -> Reference | None:
-        """Return the reference before any run has been made."""
-        return self.below([start], progress)
-
+    @override
     @np.errstate(all="ignore")
-    def below(self, points: Sequence[Array], progress: Progress = quietly) -> Reference | None:
-        """Return the reference, given the start and then the places that runs have reached.
+    def reference(
+        self, points: Sequence[Array] = (), progress: Progress = quietly
+    ) -> Reference | None:
+        """Of the points that give the best curve, x* is the one that is most like the start.
 
-        Of the points that give the best curve, x* is the one that is most like the start. Any
-        others that runs have reached count as minima too, so such a run has no error.
+        Any others that runs have reached count as minima too, so such a run has no error.
         """
-        start, *ends = points
-        first = [self.searched(progress), self._minimum_below(start, progress)]
-        reached = [self._minimum_below(end, progress) for end in ends]
+        if not self._searched:
+            self._searched.append(search(self._curve, progress))
+        below = [self._below(point, progress) for point in points]
+        first, reached = self._searched + below[:1], below[1:]
         if not (found := [minimum for minimum in first + reached if minimum]):
             return None
-        lowest = min(found, key=lambda minimum: minimum.height)
+        best = lowest = min(found, key=lambda minimum: minimum.height)
 
         def ties(minima: list[CurveMinimum | None]) -> list[CurveMinimum]:
             return [minimum for minimum in minima if minimum and not lowest.is_below(minimum)]
 
-        best = self._most_like(start, ties(first) or ties(reached), progress)
-        minima, leverage = [best.x], self.curve.leverage(best.x)
+        if len(points):
+            best = self._most_like(points[0], ties(first) or ties(reached), progress)
+        minima, leverage = [best.x], self._curve.leverage(best.x)
         apart = _SAME_POINT * norm(leverage * best.x)
         for other in ties(reached):
             if all(norm(leverage * (other.x - x)) > apart for x in minima):
                 minima.append(other.x)
-        remarks = tuple(Uncertainty.of(self.curve, best.x).remarks())
+        remarks = self.remarks_at(best.x) if len(points) else ()
         return Reference(np.array(minima), best.height, "best-found", remarks)
 
     def _most_like(
         self, start: Array, minima: list[CurveMinimum], progress: Progress
     ) -> CurveMinimum:
-        few = thinned(self.curve)
+        few = self._curve.thinned()
         cost = distance_from(few, start)
         equivalents = [(best_equivalent(few, minimum.x, cost), minimum) for minimum in minima]
         # Of two near copies the search's wins, so that the last digits don't follow the start.
         x, original = min(equivalents, key=lambda pair: round(cost(pair[0]), 4))
         if x is original.x:
             return original
-        equivalent = polished(self.curve, x, partial(progress, tr("Finding the minimum"), None))
+        equivalent = self._curve.polished(x, progress)
         return original if original.is_below(equivalent) else equivalent
 
-    def _minimum_below(self, x: Array, progress: Progress) -> CurveMinimum | None:
-        known = self._below if len(self._below) < _REMEMBERED else {}
-        if (key := x.tobytes()) not in known:
-            pause = partial(progress, tr("Finding the minimum"), None)
-            known[key] = minimum_below(self.curve, x, pause)
-        self._below = known
-        return known[key]
+
+def residuals_under(residuals: Residuals, progress: Progress) -> Callable[[Loss], Array]:
+    """Return what gives a curve's residuals at the minimum of a loss, each from the last."""
+    fits: list[Array] = []
+
+    def under(loss: Loss) -> Array:
+        curve = Curve.of(replace(residuals, loss=loss))
+        # Outliers may have drawn the first fit into the wrong basin, so the second searches too.
+        found = (
+            search(curve, progress) if len(fits) < 2 else minimum_below(curve, fits[-1], progress)
+        )
+        if found is None:
+            return curve.scaled(curve.b)
+        fits.append(found.x)
+        return curve.at(found.x)
+
+    return under
+
+
+@np.errstate(all="ignore")
+def rough_guess(curve: Residuals, best: Array) -> Array:
+    """Return round numbers whose curve plainly misses the data, as a guess by eye would.
+
+    They are the best fit with each parameter moved off, so that there is something to watch and
+    the runs still begin in the right basin.
+    """
+    curve = curve.thinned()
+    residuals, most = curve.at(best), 1.5 * plain_miss(curve)
+    ways = np.array([np.resize(signs, len(best)) for signs in ((-1, 1), (1, -1), (-1,), (1,))])
+    moves = visible_changes(curve, best) * ways * np.where(best < 0, -1, 1)
+    for _ in range(20):
+        guesses = np.vectorize(_rounded)(best + moves, moves)
+        misses = norms(curve.at(guesses) - residuals)
+        if (misses <= most).any():
+            guess: Array = guesses[np.where(misses <= most, misses, -1).argmax()]
+            return guess
+        moves *= 0.6
+    return best
+
+
+def _rounded(value: float, move: float) -> float:
+    return round(float(value), -math.floor(math.log10(max(abs(move), 1e-300) / 1.5)))

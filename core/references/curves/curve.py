@@ -1,19 +1,24 @@
-"""This module takes one point to the bottom of its basin, to the last digit that counts."""
+"""A curve within its bounds, and the last digits of a minimum that has been come near."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
-from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.references.curves.variable_projection import Candidates, descended
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.composite import with_terms
+from descent_lab.core.problems.feasible import FeasibleSet
+from descent_lab.core.problems.model import Model
+from descent_lab.core.problems.proximal import pinned
+from descent_lab.core.problems.residuals import Residuals
+from descent_lab.core.references.newton import Quadratic, newton
 
-_DAMPED_STEPS, _NEWTON_STEPS, _HALVINGS = 300, 40, 12
+_NEWTON_STEPS = 40
 
 
 class CurveMinimum(NamedTuple):
-    """A minimum is a point with its f, and how far off another f must be to differ from that."""
+    """A point with its f, and how far off another f must be to differ from that."""
 
     x: Array
     height: float
@@ -24,57 +29,73 @@ class CurveMinimum(NamedTuple):
         return self.height < other.height - min(self.tolerance, other.tolerance)
 
 
-@np.errstate(all="ignore")
-def minimum_below(curve: Curve, x: Array, pause: Callable[[], None]) -> CurveMinimum | None:
-    """Return the minimum that a point leads to, or None if f is not finite there."""
-    x = curve.clipped(x)
-    height = curve.value(x[None])
-    if not np.isfinite(height[0]):
-        return None
-    x = descended(curve, Candidates(x[None], height), _DAMPED_STEPS, 1e-9, pause).points[0]
-    return polished(curve, x, pause)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Curve(Residuals):
+    """The residuals of a nonlinear model, with the bounds that the search keeps within."""
 
+    inputs: Array
+    model: Model
+    bounds: FeasibleSet | None = None
 
-@np.errstate(all="ignore")
-def polished(curve: Curve, x: Array, pause: Callable[[], None]) -> CurveMinimum:
-    """Take Newton steps from a point near a minimum, for as long as they help.
+    @classmethod
+    def of(cls, residuals: Residuals, bounds: FeasibleSet | None = None) -> Self:
+        """Return it for a design's residuals."""
+        return cls(**vars(residuals), bounds=bounds)
 
-    f stops falling visibly when x has only half its digits. From there on a step is kept if the
-    one after it moves the curve less.
-    """
-    height, (step, movement) = float(curve.value(x)), _newton_step(curve, x)
-    for _ in range(_NEWTON_STEPS):
-        pause()
-        rounding = curve.rounding(x)
-        for halvings in range(_HALVINGS):
-            trial = curve.clipped(x - step / 2**halvings)
-            if (trial_height := float(curve.value(trial))) <= height + rounding:
-                break
-        else:
-            break
-        next_step, next_movement = _newton_step(curve, trial)
-        if not (trial_height < height - rounding or next_movement < 0.95 * movement):
-            break
-        x, height, step, movement = trial, trial_height, next_step, next_movement
-    return CurveMinimum(x, height, curve.rounding(x) + 1e-12 * height)
+    @property
+    def box(self) -> tuple[Array | float, Array | float]:
+        """Return the least and the greatest value of each unknown."""
+        return (self.bounds and self.bounds.box) or (-np.inf, np.inf)
 
+    def clipped(self, x: Array) -> Array:
+        """Return the nearest point within the bounds."""
+        return np.clip(x, *self.box)
 
-def _newton_step(curve: Curve, x: Array) -> tuple[Array, float]:
-    """Return Newton's step, or Gauss-Newton's where f is not convex, and ‖J·step‖ for that."""
-    residuals, jacobian = curve.reweighted(x)
-    lengths = norms(jacobian.T)
-    is_free = ~curve.pinned(x, residuals @ jacobian) & (lengths > 1e-300) & (lengths < np.inf)
-    if not is_free.any():
-        return np.zeros_like(x), 0.0
-    left, values, right = np.linalg.svd(jacobian[:, is_free] / lengths[is_free], False)
-    kept = values > 1000 * EPSILON * values[0]
-    # Along these axes JᵀJ is the identity.
-    axes = np.zeros((len(x), np.count_nonzero(kept)))
-    axes[is_free] = right[kept].T / values[kept] / lengths[is_free, None]
-    gradient, hessian = residuals @ left[:, kept], curve.hessian(x, axes)
-    step = gradient
-    if np.isfinite(hessian).all():
-        curvatures, ways = np.linalg.eigh(hessian)
-        if curvatures[0] > max(1e-6, 1e-12 * curvatures[-1]):
-            step = ways @ (gradient @ ways / curvatures)
-    return axes @ step, norm(gradient)
+    def pinned(self, x: Array, gradient: Array) -> Mask:
+        """Tell which unknowns its bounds hold."""
+        return pinned(x, gradient, *self.box)
+
+    def polished(self, x: Array, progress: Progress) -> CurveMinimum:
+        """Take Newton's steps from a point near a minimum, for as long as they help."""
+        objective = with_terms(self.objective(), 0 * x, 0 * x, self.bounds)
+        x = newton(objective, x, progress, self._local_model, _NEWTON_STEPS).x
+        residuals, jacobian = self.linearised(x)
+        height = float(self.total(residuals))
+        return CurveMinimum(x, height, self._rounding(x, residuals, jacobian) + 1e-12 * height)
+
+    def _rounding(self, x: Array, residuals: Array, jacobian: Array) -> float:
+        """Return how much of f may be rounding error."""
+        size = norm(self.scaled(self.b))
+        error = 8 * EPSILON * (size + np.fmin(norms(jacobian.T) @ np.abs(x), 1e6 * size))
+        return float(error * (norm(self.loss.slope(residuals)) + error))
+
+    def _local_model(self, x: Array, damping: float) -> Quadratic | None:
+        """Return Newton's model, or Gauss-Newton's where f is not convex.
+
+        It is worked out along axes in which JᵀJ is the identity, which keeps the digits that
+        squaring J would lose. Along what the data or a bound doesn't let move, it is level.
+        """
+        residuals, raw = self.linearised(x)
+        if not np.isfinite(value := float(self.total(residuals))):
+            return None
+        roots = np.sqrt(self.loss.weights(residuals))
+        jacobian, pulls = raw * roots[:, None], residuals * roots
+        lengths = norms(jacobian.T)
+        is_free = ~self.pinned(x, pulls @ jacobian) & (lengths > 1e-300) & (lengths < np.inf)
+        lengths = np.where(is_free, lengths, 1.0)
+        unit = np.where(is_free, jacobian, 0) / lengths
+        left, values, right = np.linalg.svd(unit, full_matrices=len(unit) < len(x))
+        rank = np.count_nonzero(values > 1000 * EPSILON * values[0])
+        root = np.append(values[:rank], np.ones(len(x) - rank))[:, None] * right * lengths
+        inverse = right.T / np.append(values[:rank], np.ones(len(x) - rank)) / lengths[:, None]
+        axes, left = np.where(is_free[:, None], inverse[:, :rank], 0), left[:, :rank]
+        gradient = np.where(is_free, pulls @ left @ root[:rank], 0)
+        shares = self.loss.curvature(residuals) / (roots * roots)
+        bend = np.where(is_free & is_free[:, None], self.bend(x, residuals), 0)
+        hessian = (left.T * shares) @ left + axes.T @ bend @ axes
+        if rank and np.isfinite(hessian).all():
+            curvatures, ways = np.linalg.eigh(hessian)
+            if curvatures[0] > max(1e-6, 1e-12 * curvatures[-1]):
+                root[:rank] = (ways * np.sqrt(curvatures)).T @ root[:rank]
+                inverse[:, :rank] = axes @ ways / np.sqrt(curvatures)
+        return Quadratic(value, gradient, root, inverse, self._rounding(x, residuals, raw))

@@ -12,7 +12,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.special import ATAN2, SINC
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, in_order, variable
-from descent_lab.core.problems.curves.curve import Curve
+from descent_lab.core.references.curves.curve import Curve
 
 _PROBES = 4
 """Each guess looks at so many rows. Sizes are wanted on the first."""
@@ -29,7 +29,7 @@ def guesses(curve: Curve, count: int, generator: np.random.Generator) -> Array:
     drawn = _Guesser(curve, count, generator).draw()
     # Clipping alone would pile the guesses up on a bound.
     outside = drawn != curve.clipped(drawn)
-    low, high = np.asarray(curve.low), np.asarray(curve.high)
+    low, high = map(np.asarray, curve.box)
     between = low + (high - low) * generator.random(drawn.shape)
     nearest = curve.clipped(drawn)
     mirrored = nearest + (nearest - drawn)

@@ -12,17 +12,17 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, squares
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.curves.curve import Curve
+from descent_lab.core.references.curves.curve import Curve, CurveMinimum
 from descent_lab.core.references.curves.guesses import guesses
-from descent_lab.core.references.curves.curve import CurveMinimum, minimum_below
 from descent_lab.core.references.curves.symmetries import awkwardness, best_equivalent, term_groups
 from descent_lab.core.references.curves.variable_projection import Candidates, descended, projected
+from descent_lab.core.references.newton import FINDING
 
 _GUESSES = 1000
 _HEATS = ((96, 5), (32, 10), (10, 40))
 """How many points go on in each heat of a round, and for how many steps."""
 _MAX_ROUNDS = 30
-_SEARCHED_ROWS, _COMPARED_ROWS, _EXTREME_ROWS = 300, 4000, 8
+_COMPARED_ROWS, _DAMPED_STEPS = 4000, 300
 _FINALISTS = 4
 _SAME_HEIGHT = 1e-5
 
@@ -31,7 +31,7 @@ _SAME_HEIGHT = 1e-5
 def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
     """Return the lowest minimum found, or None if the model was undefined at every guess."""
     generator = np.random.default_rng(0)
-    few, more = (thinned(curve, rows) for rows in (_SEARCHED_ROWS, _COMPARED_ROWS))
+    few, more = curve.thinned(), curve.thinned(_COMPARED_ROWS)
     groups = term_groups(curve.model)
     nonlinear = len(curve.model.names) - len(curve.model.linear)
     patience = 1 + min(nonlinear // 2, 5)
@@ -49,16 +49,19 @@ def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
         done += (1 - done) / (patience - fruitless + 2)
         if fruitless >= patience:
             break
-    return _winner(curve, more, best, pause)
+    return _winner(curve, descended(more, projected(more, best.points), 30, 1e-7, pause), progress)
 
 
-def thinned(curve: Curve, count: int = _SEARCHED_ROWS) -> Curve:
-    """Return the curve on about so many rows: random ones, and the extremes of a narrow peak."""
-    if len(curve.b) <= count:
-        return curve
-    rows = np.random.default_rng(0).choice(len(curve.b), count, replace=False)
-    order = np.argpartition(curve.b, [_EXTREME_ROWS, -_EXTREME_ROWS])
-    return curve.on_rows(np.union1d(rows, [order[:_EXTREME_ROWS], order[-_EXTREME_ROWS:]]))
+@np.errstate(all="ignore")
+def minimum_below(curve: Curve, x: Array, progress: Progress) -> CurveMinimum | None:
+    """Return the minimum that a point leads to, or None if f is not finite there."""
+    x = curve.clipped(x)
+    height = curve.value(x[None])
+    if not np.isfinite(height[0]):
+        return None
+    pause = partial(progress, str(FINDING), None)
+    near = descended(curve, Candidates(x[None], height), _DAMPED_STEPS, 1e-9, pause).points[0]
+    return curve.polished(near, progress)
 
 
 def _crossed(
@@ -111,14 +114,11 @@ def _distinct(curve: Curve, candidates: Candidates, floor: float) -> Candidates:
     return Candidates(points[kept], heights[kept])
 
 
-def _winner(
-    curve: Curve, more: Curve, best: Candidates, pause: Callable[[], None]
-) -> CurveMinimum | None:
-    """Compare the best points on more of the rows, and polish the lowest on all of them."""
-    finalists = descended(more, projected(more, best.points), 30, 1e-7, pause).lowest()
-    for x in finalists.points:
-        if found := minimum_below(curve, x, pause):
-            few = thinned(curve)
+def _winner(curve: Curve, finalists: Candidates, progress: Progress) -> CurveMinimum | None:
+    """Polish, on all the rows, the lowest of the points that were compared on more of them."""
+    for x in finalists.lowest().points:
+        if found := minimum_below(curve, x, progress):
+            few = curve.thinned()
             equivalent = best_equivalent(few, found.x, awkwardness(few))
-            return found if equivalent is found.x else minimum_below(curve, equivalent, pause)
+            return found if equivalent is found.x else minimum_below(curve, equivalent, progress)
     return None

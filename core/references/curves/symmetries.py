@@ -8,8 +8,8 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm, norms, squares
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import in_order, variable
-from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.model import Model
+from descent_lab.core.references.curves.curve import Curve
 
 Cost = Callable[[Array], float]
 _MAX_CHANGES = 50
@@ -55,13 +55,13 @@ def distance_from(curve: Curve, start: Array) -> Cost:
 @np.errstate(all="ignore")
 def best_equivalent(curve: Curve, x: Array, cost: Cost) -> Array:
     """Return the point of least cost that changes of sign, order and phase make of x."""
-    groups, residuals = term_groups(curve.model), curve.residuals(x)
+    groups, residuals = term_groups(curve.model), curve.at(x)
     half_turn = 180 if curve.model.is_in_degrees else np.pi
     tolerance = 1e-9 * norm(curve.scaled(curve.b))
     for _ in range(_MAX_CHANGES):
         changed = np.array(list(_changes(x, groups, half_turn)))
         changed = changed[(changed != x).any(axis=1) & (changed == curve.clipped(changed)).all(1)]
-        misfits = curve.in_blocks(lambda xs: norms(curve.residuals(xs) - residuals), changed)
+        misfits = curve.in_blocks(lambda xs: norms(curve.at(xs) - residuals), changed)
         best = min(changed[misfits <= tolerance], key=cost, default=x)
         if not cost(best) < cost(x) - 1e-9:
             break

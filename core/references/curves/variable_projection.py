@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask
-from descent_lab.core.problems.curves.curve import Curve
 from descent_lab.core.problems.loss import SQUARED
+from descent_lab.core.references.curves.curve import Curve
 
 _MIN_DAMPING, _FIRST_DAMPING, _MAX_DAMPING = 1e-14, 1e-3, 1e8
 _REWEIGHTINGS = 3
@@ -77,11 +77,11 @@ def descended(
 
 def _projected(curve: Curve, points: Array) -> Array:
     linear, points = curve.model.linear, points.copy()
-    residuals, columns = curve.weighted(*curve.model.separated(points, curve.inputs))
+    known, columns = curve.model.separated(points, curve.inputs)
+    residuals, columns = curve.scaled(known - curve.b), curve.weighted(columns)
     points[:, linear] = 0
     is_free = np.ones((len(points), len(linear)), bool)
-    is_bounded = np.isfinite(curve.low).any() or np.isfinite(curve.high).any()
-    passes = 1 + _REWEIGHTINGS if curve.loss != SQUARED else 2 if is_bounded else 1
+    passes = 1 + _REWEIGHTINGS if curve.loss != SQUARED else 2 if curve.bounds else 1
     for done in range(passes if linear else 0):
         if done:
             roots = np.sqrt(curve.loss.weights(residuals))
@@ -93,7 +93,7 @@ def _projected(curve: Curve, points: Array) -> Array:
         points = curve.clipped(points)
         is_free &= points[:, linear] == wanted
         residuals = residuals + (columns @ (points[:, linear] - before)[..., None])[..., 0]
-    return np.column_stack([points, curve.cost(residuals)])
+    return np.column_stack([points, curve.total(residuals)])
 
 
 def _normal(residuals: Array, columns: Array) -> Array:

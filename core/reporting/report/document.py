@@ -113,7 +113,11 @@ def _problem(result: Result) -> Iterator[Part]:
     )
     yield plain(aim)
     yield displayed(f"f = {problem.objective_text}")
-    if (terms := problem.terms) and (terms.ridge or terms.lasso) and not terms.penalised.all():
+    if (
+        (terms := problem.composition)
+        and (terms.ridge or terms.lasso)
+        and not terms.penalised.all()
+    ):
         yield plain(tr("The intercept is left out of the penalty, here and in what follows."))
     if facts := facts_of(result.setup):
         yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))

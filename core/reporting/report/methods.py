@@ -6,7 +6,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.notes import Block, read_notes
 from descent_lab.core.exact.direct import METHODS
-from descent_lab.core.problems.composite.terms import Terms
+from descent_lab.core.problems.problem import Composition
 from descent_lab.core.reporting.report.parts import Heading, Part, displayed, plain
 from descent_lab.core.running.labels import settings_texts
 from descent_lab.core.running.results import Entry, Result
@@ -63,7 +63,7 @@ def _settings(entries: list[Entry]) -> Iterator[Block]:
 
 def _reference(result: Result) -> Iterator[Part]:
     problem = result.setup.problem
-    terms = problem.terms or Terms(problem)
+    terms = Composition.of(problem)
     if terms.smooth.system and terms.smooth.objective.residual and not problem.objective.proximal:
         yield from _normal_equations(terms, result.experiment.exact)
         return
@@ -85,7 +85,7 @@ def _reference(result: Result) -> Iterator[Part]:
         )
 
 
-def _normal_equations(terms: Terms, method: str) -> Iterator[Part]:
+def _normal_equations(terms: Composition, method: str) -> Iterator[Part]:
     smooth = terms.smooth
     is_weighted = smooth.observations is not None and smooth.observations.scales is not None
     left = r"A^\top W" if is_weighted else r"A^\top "

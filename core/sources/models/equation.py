@@ -44,17 +44,6 @@ class Equation(NamedTuple):
     """What a heading such as f(u) = calls the data."""
 
 
-class Reading(NamedTuple):
-    """A reading is a model as it was understood, to be shown back to the user."""
-
-    markup: str
-    """Both sides in LaTeX, with the data in bold."""
-    columns: tuple[str, ...]
-    """The headers of those that it reads, with their units."""
-    clauses: tuple[str, ...]
-    """One for each thing that could have been meant in another way."""
-
-
 def read_equation(text: str, columns: Collection[str]) -> Equation:
     """Split "log(y) = a + b*t" at its equals sign. Text without one is all formula."""
     masked = QUOTED.sub(lambda quoted: "_" * len(quoted[0]), half_width(text))

@@ -13,12 +13,13 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import FUNCTIONS, in_order, is_linear, variable
 from descent_lab.core.formula.tokens import tokenise
-from descent_lab.core.problems.curves.curve import Curve
-from descent_lab.core.references.curves.guesses import guesses
+from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.model import Model
-from descent_lab.core.references.curves.search import search, thinned
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
+from descent_lab.core.references.curves.curve import Curve
+from descent_lab.core.references.curves.guesses import guesses
+from descent_lab.core.references.curves.search import search
 
 _FAR = 20
 """A column is far from zero if that is so many times its range away."""
@@ -26,8 +27,9 @@ _GUESSES = 64
 _RATES = (*(FUNCTIONS[name] for name in ("exp", "sin", "cos")), terms.POWER)
 
 
-def undefined_everywhere(curve: Curve, data: Observations) -> InputError:
+def undefined_everywhere(design: Design) -> InputError:
     """Name a row on which the guess that works for the most rows has no value."""
+    curve, data = Curve.of(design.residuals), design.data
     tried = guesses(curve, _GUESSES, np.random.default_rng(0))
     gaps = (~np.isfinite(curve.model.values(x, curve.inputs)) for x in tried)
     fewest = min(gaps, key=np.count_nonzero)
@@ -81,7 +83,7 @@ def refuse_distant_origin(text: str, model: Model, data: Observations, progress:
     for place, name in enumerate(model.columns):
         if not (_has_rate(model, name) and (origin := distant_origin(inputs[:, place]))):
             continue
-        typed = thinned(Curve(model, inputs, data.b, data.scales))
+        typed = Curve(inputs=inputs, b=data.b, model=model, scales=data.scales).thinned()
         moved = replace(typed, inputs=typed.inputs - origin * np.eye(inputs.shape[1])[place])
         better, found = search(moved, progress), search(typed, progress)
         rounding = 1e-16 * float(squares(typed.scaled(typed.b)))

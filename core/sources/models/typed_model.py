@@ -15,23 +15,26 @@ from descent_lab.core.basics.named_values import NamedValues, Pairs
 from descent_lab.core.basics.notation import listed, number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
+from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.formula import latex
+from descent_lab.core.formula import idioms, latex
 from descent_lab.core.formula.names import plain_name, without_unit
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import Term, derivative
-from descent_lab.core.problems.curves import idioms, roles
-from descent_lab.core.sources.models.common_models import COMMON_MODELS
-from descent_lab.core.sources.models.equation import Equation, Reading, read_equation
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.model import Model
-from descent_lab.core.problems.curves.problem import CurveFitting
-from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
-from descent_lab.core.references.uncertainty import undetermined
-from descent_lab.core.sources.data_modifier import DataModifier
-from descent_lab.core.problems.observations import Observations
-from descent_lab.core.sources.weights import STRETCH
+from descent_lab.core.problems.observations import Observations, Reading
 from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.references.determinacy import undetermined
+from descent_lab.core.references.finding import tuned
+from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.models import roles
+from descent_lab.core.sources.models.common_models import COMMON_MODELS
+from descent_lab.core.sources.models.equation import Equation, read_equation
+from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
+from descent_lab.core.sources.weights import STRETCH
 
 _NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")
 
@@ -107,6 +110,7 @@ class TypedModel(DataModifier):
             model=_statement(model, data.target_name, reading),
             reading=reading,
             typed_model=model,
+            spares_constant=False,
         )
         return _as_columns(data, model) if model.is_linear else data
 
@@ -122,15 +126,15 @@ class TypedModel(DataModifier):
         refuse_distant_origin(self.model, model, data, progress)
         if standardise:
             data = data.with_notice(_NOT_STANDARDISED)
-        return CurveFitting(model, data, progress)
+        return Fitting(tuned(Design.of(data), progress))
 
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
         """Name the terms of a linear model that the data can't tell apart."""
-        fit = problem.fit
-        if fit is None or fit.rank >= problem.size or not fit.regression.covariance:
+        exact = problem.linear.exact if problem.linear else None
+        if exact is None or exact.rank == problem.size or not (spread := Covariance.of(exact)):
             return problem
-        is_lost = np.isnan(fit.regression.standard_errors)
+        is_lost = np.isnan(spread.deviations(problem.reported(np.eye(problem.size)).T))
         named = copy(problem)
         named.notices += (undetermined([problem.names[j] for j in np.flatnonzero(is_lost)]),)
         return named if is_lost.any() else problem
@@ -155,9 +159,9 @@ class TypedModel(DataModifier):
 
 def predictors_of(problem: Problem) -> list[str]:
     """List the columns that a model of this problem's data could read, the chosen ones first."""
-    choice = required(required(problem.source).data).choice
-    rows = required(problem.workspace).find(choice.matrix[0]).rows
-    columns = roles.columns_of(required(problem.workspace)).values()
+    choice = required(problem.origin).choice
+    rows = required(problem.origin).workspace.find(choice.matrix[0]).rows
+    columns = roles.columns_of(required(problem.origin).workspace).values()
     names = [v.name for v in columns if v.kind != "text" and v.rows == rows]
     names = [name for name in names if name != choice.target]
     return sorted(names, key=lambda name: name not in choice.matrix)
@@ -165,7 +169,7 @@ def predictors_of(problem: Problem) -> list[str]:
 
 def common_formula(name: str, problem: Problem) -> str:
     """Write one of the common models in a problem's first predictor."""
-    columns = roles.columns_of(required(problem.workspace))
+    columns = roles.columns_of(required(problem.origin).workspace)
     predictor = predictors_of(problem)[0]
     values = columns[predictor].values
     origin = (

@@ -10,8 +10,8 @@ from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.sources.weights import Uncertainties, Weighting, Weights
 from descent_lab.core.sources.modifier import find
+from descent_lab.core.sources.weights import Uncertainties, Weighting, Weights
 
 
 class Role(Enum):

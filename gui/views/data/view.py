@@ -18,8 +18,8 @@ from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.formats.brackets import with_entry
 from descent_lab.core.files.predictors import levels_of
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.sources.data import Data
 from descent_lab.core.running.results import Result
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar
 from descent_lab.gui.views.data.grid import DataGrid
@@ -98,13 +98,13 @@ class DataView(Panel):
     @staticmethod
     @override
     def applies(result: Result) -> bool:
-        return result.setup.problem.workspace is not None
+        return result.setup.problem.origin is not None
 
     @staticmethod
     @override
     def leads(result: Result) -> bool:
-        fit = result.setup.problem.fit
-        return fit is not None and fit.data.is_target_a_guess
+        problem = result.setup.problem
+        return bool(problem.linear and problem.design and problem.design.data.is_target_a_guess)
 
     @property
     def page(self) -> Page:
@@ -118,8 +118,9 @@ class DataView(Panel):
         problem = result.setup.problem
         fitted = None if draft else problem.observations
         experiment = draft.experiment if draft else result.experiment
-        workspace = draft.error.workspace if draft else problem.workspace
-        if not (workspace and (data := experiment.source.data)):
+        origin = draft.error if draft else problem.origin
+        workspace = origin.workspace if origin else None
+        if not (workspace and (data := experiment.data)):
             return
         self._question.present(draft)
         self.model.setText(fitted.model if fitted else experiment.shown_title)
@@ -172,9 +173,9 @@ class DataView(Panel):
         draft, session = self.session.draft, self.session
         if draft:
             latest = session.destination.experiment if session.is_pending else draft.experiment
-            data = latest.source.data or draft.experiment.source.data
+            data = latest.data or draft.experiment.data
         else:  # a file or an example that is still opening is not what the user is looking at
-            data = session.experiment.source.data or self.view_state.result.experiment.source.data
+            data = session.experiment.data or self.view_state.result.experiment.data
         assert data
         return data
 

@@ -8,8 +8,8 @@ from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.examples import example
 from descent_lab.core.problems.plane import Box
-from descent_lab.core.sources.formula import Formula
 from descent_lab.core.running.results import perform
+from descent_lab.core.sources.formula import Formula
 
 HIMMELBLAU = [
     (-3.073026, -0.081353),
@@ -43,7 +43,7 @@ def test_saddles_are_found_and_nothing_else_is(formula, expected):
 def test_each_contour_lies_at_its_round_level_of_f(name):
     result = perform(replace(example(name), rules={"steps": 5}))
     setup, box = result.setup, contours.overview(result)
-    heights, minimum = setup.problem.heights_over(setup.plane), contours.landmarks(setup)[1][0]
+    heights, minimum = contours.heights_of(setup), contours.landmarks(setup)[1][0]
     bands = contours.contour_bands(heights, box, minimum, contours.base_level(setup))
     assert len(bands) > 12
     corner, size = np.array([(box.left, box.bottom), (box.right - box.left, box.top - box.bottom)])

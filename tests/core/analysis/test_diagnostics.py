@@ -9,14 +9,17 @@ from fixtures.cases import Arrays, gaussian, performed, traced
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.fitting import Fitting
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.system import LinearSystem
-from descent_lab.core.sources.formula import Formula
+from descent_lab.core.references.finding import find
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.sources.formula import Formula
 
 A, B = gaussian(12, 4)
 ODD = [Formula("x + y"), Formula("(x + y)^2"), Arrays(np.zeros((2, 2)), np.zeros(2))]
@@ -70,7 +73,8 @@ def test_another_method_supplies_x_and_says_what_it_lost():
 
 
 def doubtful(**findings):
-    return LinearSystem(A, B, replace(solve(A, B), **findings))
+    system, names = LinearSystem(A, B, replace(solve(A, B), **findings)), ("x",) * A.shape[1]
+    return find(Fitting(Design(Observations(A, B, names), names, system))).reference()
 
 
 @pytest.mark.parametrize(
@@ -82,12 +86,12 @@ def doubtful(**findings):
     ],
 )
 def test_a_doubtful_solution_says_why(findings, words):
-    assert words in str(doubtful(**findings).reference("auto", quietly).remarks[-1])
+    assert words in str(doubtful(**findings).remarks[-1])
 
 
 def test_a_rough_solution_is_not_trusted_for_the_gap():
-    system = doubtful(accuracy=1.0, rank=None, condition=None, x=np.ones(4))
-    assert system.reference("auto", quietly).gaps is None
+    reference = doubtful(accuracy=1.0, rank=None, condition=None, x=np.ones(4))
+    assert reference.gaps is None
 
 
 def test_a_condition_number_beyond_a_double():

@@ -10,8 +10,8 @@ from descent_lab.core.analysis.suggestions import first_run, suited_solvers
 from descent_lab.core.analysis.theory import expected_rate
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example
-from descent_lab.core.sources.formula import Formula
 from descent_lab.core.solvers.base import Order
+from descent_lab.core.sources.formula import Formula
 
 
 def test_a_batch_costs_its_share_of_a_pass_and_a_hessian_one_evaluation_for_each_unknown():

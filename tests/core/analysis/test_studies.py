@@ -66,7 +66,7 @@ def test_contours_join_points_of_one_height_around_the_start_and_the_minimum(exa
     start, minima = contours.landmarks(setup)
     corner, size = np.array(box[::2]), np.subtract(box[1::2], box[::2])
     assert (np.abs((np.array([start, minima[0]]) - corner) / size - 0.5) < 0.5).all()
-    bands = contours.contour_bands(setup.problem.heights_over(setup.plane), box, minima[0])
+    bands = contours.contour_bands(contours.heights_of(setup), box, minima[0])
     middles = []
     for band in bands[-8:]:
         heights = setup.problem.objective.value(

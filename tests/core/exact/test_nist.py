@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from fixtures.cases import regression
 from support import FIXTURES
 
 from descent_lab.core.basics.notation import UNDEFINED
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.direct import METHODS, Breakdown, solve_directly
-from descent_lab.core.exact.regression import regression
 
 LIMITS = {
     "Norris": 14.1,
@@ -65,7 +65,7 @@ def test_auto_reaches_the_limit(name):
 @pytest.mark.parametrize("name", LIMITS)
 def test_statistics_are_the_certified_ones(name):
     nist = read(name)
-    fit = regression(nist.a, nist.b, solve(nist.a, nist.b), nist.has_intercept)
+    fit = regression(nist.a, nist.b, nist.has_intercept)
     close = {"rel": 1e-6 if name == "Filip" else 1e-11, "abs": 0 if nist.rmse else 1e-14}
     assert fit.standard_errors == pytest.approx(nist.standard_errors, **close)
     assert fit.residual_standard_error == pytest.approx(nist.rmse, **close)

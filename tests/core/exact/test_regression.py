@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
+from fixtures.cases import regression
 
 from descent_lab.core.exact import auto
-from descent_lab.core.exact.regression import regression
 
 HOURS = np.array([23.8, 27.6, 31.6, 32.4, 33.7, 34.9, 43.2, 52.8, 63.8, 73.4])
 SCORES = np.array([41.4, 51.8, 61.7, 67.9, 68.7, 77.5, 95.9, 137.4, 155.0, 175.0])
@@ -12,7 +12,7 @@ LINE = np.column_stack([np.ones(10), HOURS])
 
 
 def fit(a, b):
-    return regression(a, b, auto.solve(a, b), has_intercept=True)
+    return regression(a, b, has_intercept=True)
 
 
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
@@ -80,7 +80,7 @@ def test_r_squared_is_about_the_mean_where_columns_add_up_to_a_constant(
     expected = fit(np.column_stack([LINE, share]), SCORES)
     monkeypatch.setattr(auto, "can_factorise", lambda a: factorised)
     a = np.column_stack([share, 1 - share, HOURS])
-    found = regression(a, SCORES, auto.solve(a, SCORES), has_intercept=False)
+    found = regression(a, SCORES, has_intercept=False)
     assert (found.r_squared_about, found.r_squared) == ("mean", pytest.approx(expected.r_squared))
     if factorised:
         assert found.f == pytest.approx(expected.f)
@@ -88,7 +88,7 @@ def test_r_squared_is_about_the_mean_where_columns_add_up_to_a_constant(
 
 def test_r_squared_about_zero_says_so():
     a = HOURS[:, None]
-    found = regression(a, SCORES, auto.solve(a, SCORES), has_intercept=False).as_json()
+    found = regression(a, SCORES, has_intercept=False).as_json()
     assert found["r_squared_about"] == "zero"
     assert found["r_squared"] == pytest.approx(
         (HOURS @ SCORES) ** 2 / (HOURS @ HOURS) / (SCORES @ SCORES)

@@ -8,8 +8,8 @@ import pytest
 from fixtures.cases import FIXTURES, iterates
 
 from descent_lab.core.experiment import storage
-from descent_lab.core.sources.catalogue import SOURCES
 from descent_lab.core.running import results
+from descent_lab.core.sources.catalogue import SOURCES
 
 THIRD_FORMAT = sorted((FIXTURES / "format-3").glob("*.toml"))
 RATES = FIXTURES / "format-2" / "rates"

@@ -13,11 +13,11 @@ from support import FIXTURES
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.running import results
 from descent_lab.core.sources.catalogue import SOURCES
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.data_file import DataFile, MissingFile
 from descent_lab.core.sources.edits import Edit
-from descent_lab.core.running import results
 
 SECOND_FORMAT = sorted((FIXTURES / "format-2").glob("*.toml"))
 POINTS = [(0, 1), (1, 3), (2, 50), (3, 7)]

@@ -10,10 +10,10 @@ from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment import examples, opening, storage
 from descent_lab.core.experiment.description import Run, View
-from descent_lab.core.sources.catalogue import SOURCES
-from descent_lab.core.sources.data_file import MissingFile
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
+from descent_lab.core.sources.catalogue import SOURCES
+from descent_lab.core.sources.data_file import MissingFile
 
 FIRST_FORMAT = sorted((FIXTURES / "format-1").glob("*.toml"))
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.problems.networks.backprop import Backprop
 from descent_lab.core.problems.networks.working import STAGES, UPDATE, Working
+from descent_lab.core.sources.networks import Backprop
 
 PROBLEM = Backprop().build(quietly)
 START = PROBLEM.default_start(0)
-IN_FULL = Working(PROBLEM.worked_example, START, all_digits=True)
+IN_FULL = Working(PROBLEM.training, START, all_digits=True)
 
 
 def trained(steps):
@@ -44,7 +44,7 @@ def test_training_gives_the_published_figures():
 def test_every_chain_rule_multiplies_out_to_the_gradient(train_biases, size):
     problem = Backprop(inputs=(0.7, -1.1), train_biases=train_biases).build(quietly)
     x = np.random.default_rng(0).normal(size=size)
-    rules = map(Working(problem.worked_example, x).chain_rule, range(size))
+    rules = map(Working(problem.training, x).chain_rule, range(size))
     products = [np.prod([factor.value for factor in factors]) for factors in rules]
     assert products == pytest.approx(problem.objective.gradient(x), rel=1e-13)
     assert problem.objective.gradient(np.array([x, x]))[1] == pytest.approx(products)

@@ -13,12 +13,12 @@ from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running.results import perform
 from descent_lab.core.sources.constraints import Constraints
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.formula import Formula
-from descent_lab.core.reporting.summary import summary
-from descent_lab.core.running.results import perform
+from descent_lab.core.sources.penalty import Penalty
 
 BOWL = Formula("(x - 3)^2 + 2(y - 2)^2")
 YEARS = "year,dose,y\n2001,3,9\n2002,1,7\n2003,4,8\n2004,1,3\n2005,5,6\n2006,9,8\n2007,2,0\n"
@@ -161,7 +161,7 @@ def test_bounds_spare_the_intercept_and_yield_to_a_name():
 def test_a_slope_keeps_its_name_in_centred_form():
     rows = "".join(f"{10**15 + k},{k * k}\n" for k in range(6))
     result = solved(Data(pasted=f"t,y\n{rows}"), bounds="t=0,2")
-    assert result.setup.problem.fit.centres is not None
+    assert result.setup.problem.design.centres is not None
     assert summary(result)["exact"]["x"][1] == 2
     assert any("constraints are on the coefficients" in notice for notice in notices(result))
 
@@ -177,13 +177,6 @@ def test_saved_constraints_open(tmp_path):
     assert summary(perform(saved))["exact"]["x"] == [1.5, 0.5]
     storage.save(saved, tmp_path / "again.toml")
     assert storage.load(tmp_path / "again.toml").modifiers == saved.modifiers
-
-
-def test_statistics_are_shown_only_while_no_constraint_is_active():
-    data = Data(pasted=YEARS)
-    free = summary(performed(data, "gradient-descent", rules={"steps": 1}))
-    assert summary(solved(data, bounds="-9,9"))["regression"] == free["regression"]
-    assert summary(solved(data, bounds="0,inf"))["regression"] is None
 
 
 @pytest.mark.parametrize("penalty", [(), (Penalty(lasso=2.0),), (Penalty(ridge=3.0, lasso=1.0),)])

@@ -7,13 +7,14 @@ import pytest
 from fixtures.cases import added_to, as_table
 from scipy.optimize import curve_fit, least_squares
 
+from descent_lab.core.analysis.heights import heights_over
 from descent_lab.core.analysis.notices import on_data_and_start
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.model import Model
-from descent_lab.core.sources.data import Data
 from descent_lab.core.problems.plane import plane_of
 from descent_lab.core.running import reached_minima, results
+from descent_lab.core.sources.data import Data
 
 T = np.linspace(0, 20, 40)
 NOISE = np.random.default_rng(0).standard_normal(len(T))
@@ -86,7 +87,7 @@ def test_derivatives_match_differences():
 
 def test_sigma_gives_scipys_estimates_errors_and_band():
     sigma = 0.05 + 0.01 * T
-    fit = fitted(columns={"t": T, "volts": Y, "s": sigma}, sigma="s").setup.fitted
+    fit = fitted(columns={"t": T, "volts": Y, "s": sigma}, sigma="s").setup.fit
     x, covariance = curve_fit(decay, T, Y, (5, 1, 0.3), sigma, method="trf", **TIGHT)
     assert fit.x == pytest.approx(x, rel=1e-7)
     assert fit.statistics.covariance_matrix() == pytest.approx(covariance, rel=1e-5)
@@ -124,7 +125,7 @@ def test_ridge_moves_the_minimum_and_withholds_the_statistics():
     setup = fitted(ridge=0.5).setup
     x = least_squares(lambda x: np.r_[decay(T, *x) - Y, 0.5**0.5 * x], (5, 1, 0.3), **TIGHT).x
     assert setup.reference.x == pytest.approx(x, rel=1e-6)
-    assert setup.fitted.statistics is None
+    assert setup.fit.statistics is None
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_ridge_moves_the_minimum_and_withholds_the_statistics():
 )
 def test_what_the_data_cannot_determine_is_named(model, y, words, without_errors):
     result = fitted(model, {"t": T, "y": y})
-    errors = result.setup.fitted.statistics.standard_errors
+    errors = result.setup.fit.statistics.standard_errors
     assert words in said(result)
     assert "".join(np.array(result.setup.problem.names)[np.isnan(errors)]) == without_errors
 
@@ -149,13 +150,13 @@ def test_a_parameter_near_zero_is_still_determined():
     x = fitted().setup.reference.x
     result = fitted(columns={"t": T, "y": Y - x[1] + 1e-9})
     assert not said(result)
-    assert np.isfinite(result.setup.fitted.statistics.standard_errors).all()
+    assert np.isfinite(result.setup.fit.statistics.standard_errors).all()
 
 
 @pytest.mark.parametrize("y", [[0.0] * 5, [2.0] * 5, [3.0, 1.0], [1e-150, 5e-151, 3e-151, 2e-151]])
 def test_data_with_next_to_nothing_in_it_is_fitted(y):
     result = fitted(columns={"t": T[: len(y)], "y": y})
-    assert result.setup.fitted.predicted == pytest.approx(y, abs=0.01 * max(y))
+    assert result.setup.fit.predicted == pytest.approx(y, abs=0.01 * max(y))
 
 
 @pytest.mark.parametrize("scouted", [1000, 0])
@@ -206,7 +207,7 @@ def test_contours_from_some_rows_keep_the_minimum_and_its_height():
     setup = fitted(columns={"t": t, "y": y}).setup
     plane = plane_of((0, 2), setup.reference.x)
     places = plane.project(setup.reference.x) * [[1, 1], [1.0001, 1], [0.9999, 1], [1.3, 0.7]]
-    heights = setup.problem.heights_over(plane)(places)
+    heights = heights_over(setup.problem, plane, setup.reference.x)(places)
     assert heights.argmin() == 0
     assert heights[0] == pytest.approx(setup.reference.objective)
     assert heights[3] == pytest.approx(setup.problem.objective.value(plane.lift(places[3])), 0.15)

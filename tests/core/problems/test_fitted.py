@@ -3,18 +3,19 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from fixtures.cases import gaussian, performed
+from fixtures.cases import fit_of, gaussian, performed
 from support import FIXTURES
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.sources.data import Data
-from descent_lab.core.sources.edits import Edit
-from descent_lab.core.problems.design import LinearFit
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.edits import Edit
 
 POINTS = Data(pasted="x,y\n1,1\n2,3\n3,2\n4,6\n")
 
@@ -32,12 +33,12 @@ def test_points_are_moved_removed_and_added():
         source = source.with_edit(edit)
     problem = source.build(quietly)
     assert problem.system.exact.x == pytest.approx(np.polyfit([0, 2, 4, 7], [2, 3, 6, 5], 1)[::-1])
-    assert [problem.fit.row_of(point) for point in range(4)] == [0, 1, 3, 4]
-    assert problem.fit.next_row == 6
+    assert problem.observations.edit_rows.tolist() == [0, 1, 3, 4]
+    assert problem.observations.next_row == 6
 
 
 def test_edits_outlive_a_new_degree_but_not_new_columns():
-    source = POINTS.with_edit(Edit(2)).build(quietly).source
+    source = POINTS.with_edit(Edit(2)).build_with((), quietly)[1]
     choice = source.choice
     curved = source.choosing(Choice(choice.matrix, choice.target, True, 2)).build(quietly)
     assert curved.system.exact.x == pytest.approx(np.polyfit([1, 2, 4], [1, 3, 6], 2)[::-1])
@@ -83,7 +84,7 @@ def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, d
     source = Data(pasted=table, choice=Choice(degree=degree), standardise=standardise)
     problem = performed(source, rules={"steps": 1}).setup.problem
     with mpmath.workdps(120):
-        shifted = (t - problem.fit.centres[1]).tolist()
+        shifted = (t - problem.design.centres[1]).tolist()
         a = mpmath.matrix(
             [[mpmath.mpf(value) ** k for k in range(degree + 1)] for value in shifted]
         )
@@ -92,11 +93,11 @@ def test_powers_of_years_and_timestamps_keep_their_full_degree(first, spacing, d
         variance = mpmath.norm(a * x - mpmath.matrix(y)) ** 2 / (14 - degree)
         errors = [float(mpmath.sqrt(variance * inverse[k, k])) for k in range(degree + 1)]
         fitted = float((a * x)[1])
-    found = problem.fit.regression
+    found = fit_of(problem).statistics
     assert found.degrees_of_freedom == 14 - degree
     assert found.estimates == pytest.approx([float(value) for value in x], rel=1e-9)
     assert found.standard_errors == pytest.approx(errors, rel=1e-9)
-    assert found.predict(problem.fit.rows_for(t[1:2])).value == pytest.approx([fitted], rel=1e-9)
+    assert found.predict(problem.design.rows_for(t[1:2])).value == pytest.approx([fitted], rel=1e-9)
 
 
 @pytest.mark.parametrize("degree", range(1, 13))
@@ -121,11 +122,11 @@ def test_a_timestamp_beside_another_predictor_fits_exactly(count, levels):
     constant = np.column_stack([np.ones(count), ticks % 2, 1 - ticks % 2])[:, levels]
     a, b = np.column_stack([constant, 1.7e15 + ticks, other]), 3 + 0.01 * ticks + 2 * other
     names = tuple("abcde"[: a.shape[1]])
-    fit = LinearFit(Observations(a, b, names, has_intercept=0 in levels))
-    assert fit.system.exact.rank == 2 + min(len(levels), 2)
-    assert fit.regression.r_squared == pytest.approx(1)
-    assert fit.regression.estimates[-2:] == pytest.approx([0.01, 2], rel=1e-12)
-    assert (a - fit.centres) @ fit.regression.estimates == pytest.approx(b, abs=1e-11)
+    fit = fit_of(Fitting(Design.of(Observations(a, b, names, has_intercept=0 in levels))))
+    assert fit.design.system.exact.rank == 2 + min(len(levels), 2)
+    assert fit.statistics.r_squared == pytest.approx(1)
+    assert fit.statistics.estimates[-2:] == pytest.approx([0.01, 2], rel=1e-12)
+    assert (a - fit.design.centres) @ fit.statistics.estimates == pytest.approx(b, abs=1e-11)
 
 
 def test_data_whose_squares_vanish_is_refused():

@@ -11,8 +11,8 @@ from descent_lab.core.analysis.layout import Layout, layout_of
 from descent_lab.core.analysis.picard import expansion
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
-from descent_lab.core.sources.data import Data
 from descent_lab.core.running import results
+from descent_lab.core.sources.data import Data
 
 norm = np.linalg.norm
 CG = "conjugate-gradient"

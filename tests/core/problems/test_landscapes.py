@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.problems.formula import FormulaProblem
+from descent_lab.core.references.finding import find
 from descent_lab.core.sources.landscapes import LANDSCAPES, Landscape, Valley
-from descent_lab.core.references.local import survey
 
 
 def heavy_ball(problem, fraction, momentum, steps):
@@ -18,12 +19,11 @@ def heavy_ball(problem, fraction, momentum, steps):
 @pytest.mark.parametrize("name", LANDSCAPES)
 def test_the_listed_minima_are_exact_and_complete(name):
     problem = Landscape(name).build(quietly)
-    solution = problem.reference(problem.default_start(0), "auto", quietly)
+    solution = find(problem).reference([problem.default_start(0)])
     assert solution.kind == "exact"
     assert np.abs(problem.objective.gradient(solution.points)).max() < 1e-13
-    found = np.array(
-        [minimum.x for minimum in survey(problem.function, problem.start, problem.view)]
-    )
+    unlisted = problem.surface._replace(minima=())
+    found = find(FormulaProblem(unlisted)).reference().points
     assert solution.distances(found).max() < 1e-12
     assert len(np.unique(found.round(6) + 0.0, axis=0)) == len(solution.points)
 
@@ -51,4 +51,4 @@ def test_the_valley_has_its_condition_and_angle(condition, angle):
     floor = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
     assert problem.curvatures == pytest.approx((1, condition))
     assert problem.objective.gradient(floor) == pytest.approx(floor)
-    assert problem.reference(floor, "auto", quietly).x.tolist() == [0, 0]
+    assert find(problem).reference([floor]).x.tolist() == [0, 0]

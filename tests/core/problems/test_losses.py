@@ -13,9 +13,9 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import opening, storage
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running.results import perform
+from descent_lab.core.sources.data import Data
 
 RANDOM = np.random.default_rng(3)
 U, V = RANDOM.normal(size=(2, 60)).round(2)
@@ -145,7 +145,7 @@ def test_a_timestamp_has_the_slope_of_the_time_since(settings):
         added_to(Data(pasted=as_table(t=t, v=V, y=LABELS)), loss="logistic", **settings).setup
         for t in (seconds, seconds + 1.7e9)
     )
-    assert not stamped.problem.fit.is_standardised
+    assert not stamped.problem.design.scaling
     assert stamped.reference.x[1:] == pytest.approx(plain.reference.x[1:], rel=1e-9)
     assert not stamped.reference.remarks
 

@@ -3,21 +3,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fixtures.cases import formula
 
 from descent_lab.core.analysis.diagnostics import relative_error, remarks
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.sources.landscapes import Landscape
-from descent_lab.core.sources.formula import Formula, surface
+from descent_lab.core.references.finding import find
 from descent_lab.core.reporting.tables import results_table
 from descent_lab.core.running.results import finish, perform, prepare
+from descent_lab.core.sources.formula import Formula
+from descent_lab.core.sources.landscapes import Landscape
 
 RULES = {"steps": 200, "gradient-norm": 1e-8}
 
 
 def reference_of(text):
-    problem = surface(text)
-    return problem.reference(problem.default_start(0), "auto", quietly)
+    problem = formula(text)
+    return find(problem).reference([problem.default_start(0)])
 
 
 def experiment(source, start="default", solver="newton", rules=RULES):

@@ -10,10 +10,10 @@ from scipy import special
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.problems.model import Model
-from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.summary import conditions, summary
 from descent_lab.core.reporting.tables import cell_text
+from descent_lab.core.sources.data import Data
 
 X = np.linspace(0.25, 8, 32)
 DECAY = 5 * np.exp(-0.3 * X) + 1
@@ -265,9 +265,9 @@ def test_a_function_has_its_value_and_two_derivatives(call, function):
 @pytest.mark.parametrize("level", [1e3, 1.7e9, -1e6])
 def test_an_interval_has_the_digits_that_its_width_needs(level):
     columns = {"x": X, "y": level + X / 4 + 0.01 * NOISE, "s": 0.01 + 0 * X}
-    fit = fitted("a + b*x", columns, sigma="s").setup.fitted
+    fit = fitted("a + b*x", columns, sigma="s").setup.fit
     said = fit_statistics.prediction(fit, "1").replace("−", "-").replace(")", "").split()
-    value, margin, _ = (part[0] for part in fit.margins(fit.rows_for(np.ones(1))))
+    value, margin, _ = (part[0] for part in fit.margins(fit.design.rows_for(np.ones(1))))
     shown = [float(said[place]) for place in (-3, 2, -1)]
     assert shown == pytest.approx([value - margin, value, value + margin], abs=margin / 10, rel=0)
     row = fit_statistics.estimates_table(fit).rows[0]

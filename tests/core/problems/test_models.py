@@ -8,11 +8,11 @@ from scipy.optimize import curve_fit
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
-from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.problems.model import Model
-from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.models.common_models import COMMON_MODELS
 
 T = np.arange(1.0, 25)
 Y = 5 * np.exp(-0.3 * T) + 1
@@ -101,7 +101,7 @@ def test_a_linear_model_is_ordinary_least_squares():
     assert setup.reference.kind == "exact"
     assert setup.problem.system.a == pytest.approx(a)
     assert setup.reference.x == pytest.approx(np.linalg.lstsq(a, Y)[0])
-    assert setup.fitted.rows_for(np.array([1.0, 2.0])).tolist() == [[1, 0, 2]]
+    assert setup.fit.design.rows_for(np.array([1.0, 2.0])).tolist() == [[1, 0, 2]]
 
 
 def test_a_linear_model_keeps_its_own_parameters_on_years():

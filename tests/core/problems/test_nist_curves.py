@@ -9,8 +9,8 @@ from fixtures.nist_curves import FOLDER, SETS, columns_of, digits
 
 import descent_lab as dl
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.sources.data import Data
 from descent_lab.core.running import results
+from descent_lab.core.sources.data import Data
 
 
 @cache
@@ -38,7 +38,7 @@ def test_ten_digits_from_each_start(name, start):
     setup = results.prepare(replace(earlier.experiment, start=tuple(known[start])), earlier).setup
     assert digits(setup.reference.x, known["certified"]) >= 10
     if name != "Lanczos1":
-        errors = setup.fitted.statistics.standard_errors
+        errors = setup.fit.statistics.standard_errors
         assert digits(errors, known["certified_sd"]) >= known["limit_digits_sd"] - 1
 
 

@@ -16,16 +16,17 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.sources.penalty import Penalty
-from descent_lab.core.problems.composite.terms import terms_of
-from descent_lab.core.sources.data import Data
-from descent_lab.core.problems.design import LinearFit
-from descent_lab.core.problems.fitting import LeastSquares
-from descent_lab.core.sources.loss_choice import LossChoice
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.observations import Observations
-from descent_lab.core.sources.formula import Formula
+from descent_lab.core.problems.problem import Composition
+from descent_lab.core.references.finding import find
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running.results import perform
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.formula import Formula
+from descent_lab.core.sources.loss_choice import LossChoice
+from descent_lab.core.sources.penalty import Penalty
 
 PROXIMAL = ("gradient-descent", "fista", "coordinate-descent")
 
@@ -33,11 +34,11 @@ PROXIMAL = ("gradient-descent", "fista", "coordinate-descent")
 def least_squares(a, b, intercept=False):
     names = tuple(f"x{index}" for index in range(a.shape[1]))
     data = Observations(a, b, names, has_intercept=intercept, adds_intercept=intercept)
-    return LeastSquares(LinearFit(data))
+    return Fitting(Design.of(data))
 
 
 def minimum(problem, **penalty):
-    return Penalty(**penalty).apply(problem, quietly).reference(None, "auto", quietly)
+    return find(Penalty(**penalty).apply(problem, quietly)).reference()
 
 
 def violation(a, b, x, ridge, lasso, intercept):
@@ -76,7 +77,7 @@ def test_the_optimality_conditions_hold_to_rounding(kind):
         a = np.column_stack([np.ones(len(a)), a]) if intercept else a
         b = random.integers(-5, 9, len(a)).astype(float)
         problem = least_squares(scipy.sparse.csr_array(a) if trial % 3 == 0 else a, b, intercept)
-        if problem.fit.is_standardised:
+        if problem.design.scaling:
             continue
         for ridge, lasso in (1, 0), (1e-10, 0), (1e10, 0), (0, 3), (0, 0.5), (0, 1e-5), (0.5, 1):
             found = minimum(problem, ridge=ridge, lasso=lasso)
@@ -123,7 +124,7 @@ def test_gcv_and_the_l_curve_on_ill_posed_problems(name, by_gcv, by_corner):
 
 def test_the_knots_of_an_orthogonal_design_are_its_correlations():
     q, b = np.linalg.qr(gaussian(12, 4)[0]).Q, gaussian(12, 1, 1)[1]
-    path, along = penalty_path(terms_of(least_squares(q, b)), "lasso", quietly), q.T @ b
+    path, along = penalty_path(Composition.of(least_squares(q, b)), "lasso", quietly), q.T @ b
     assert [knot.strength for knot in path.knots] == pytest.approx(sorted(abs(along))[::-1])
     assert [knot.entering for knot in path.knots] == [(j,) for j in np.argsort(-abs(along))]
     shrunk = np.sign(along) * np.maximum(abs(along) - path.strengths[:, None], 0)
@@ -134,7 +135,7 @@ def test_the_published_path_of_the_diabetes_data():
     diabetes = pytest.importorskip("sklearn.datasets").load_diabetes()
     known = json.loads((FIXTURES / "worked_examples.json").read_text("utf-8"))["diabetes"]
     problem = least_squares(diabetes.data, diabetes.target - diabetes.target.mean())
-    knots = penalty_path(terms_of(problem), "lasso", quietly).knots
+    knots = penalty_path(Composition.of(problem), "lasso", quietly).knots
     moves = [knot.entering[0] + 1 if knot.entering else -knot.leaving[0] - 1 for knot in knots]
     assert moves == known["published"]["moves"]
     assert [knot.strength for knot in knots] == pytest.approx(known["lambda_knots"][:12], rel=1e-10)
@@ -143,7 +144,7 @@ def test_the_published_path_of_the_diabetes_data():
 def test_the_scores_of_a_ridge_path_are_those_of_refitting():
     a, b = gaussian(9, 4)
     a[:, 0] = 1
-    path = penalty_path(terms_of(least_squares(a, b, True)), "ridge", quietly)
+    path = penalty_path(Composition.of(least_squares(a, b, True)), "ridge", quietly)
     penalty = path.strengths[80] * np.diag([0, 1, 1, 1])
     hat = a @ np.linalg.solve(a.T @ a + penalty, a.T)
     assert path.scores.gcv[80] == pytest.approx(
@@ -266,7 +267,7 @@ def test_other_losses_take_both_penalties(loss):
     chosen = performed(source).experiment.with_modifier_settings({"loss": loss}).modifiers
     assert isinstance(chosen[0], LossChoice)
     result = performed(source, "fista", modifiers=(*chosen, Penalty(0.5, 4.0)), rules=rules)
-    x, smooth = result.setup.reference.x, result.setup.problem.terms.smooth
+    x, smooth = result.setup.reference.x, result.setup.problem.composition.smooth
     gradient = smooth.objective.gradient(x) + 0.5 * np.r_[0, x[1:]]
     assert gradient[x != 0] == pytest.approx(-4 * np.sign(np.r_[0, x[1:]])[x != 0], abs=1e-12)
     assert 0 < abs(gradient[x == 0]).max() < 4

@@ -11,10 +11,10 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.sources.data import Data
-from descent_lab.core.sources.edits import Edit
 from descent_lab.core.reporting.export import write_mat
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.edits import Edit
 
 T = np.arange(1.0, 11)
 Y = np.array([2.1, 3.9, 6.3, 7.7, 10.4, 11.5, 14.8, 15.1, 19.9, 18.2])
@@ -124,7 +124,7 @@ def test_edited_points_keep_their_weights():
 
 def test_influence_is_what_leaving_each_row_out_would_show():
     result = added_to(Data(pasted=as_table(t=T, y=Y, s=SIGMA)), sigma="s")
-    influence, w = result.setup.problem.fit.influence, SIGMA**-2
+    influence, w = result.setup.fit.influence, SIGMA**-2
     x, covariance, _ = textbook(A, Y, w)
     others = (np.arange(10) != row for row in range(10))
     moves = np.array([textbook(A[kept], Y[kept], w[kept])[0] - x for kept in others])

@@ -14,9 +14,9 @@ from fixtures.cases import Arrays, gaussian, iterates, performed
 from descent_lab.core.basics.errors import Cancelled
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import opening
-from descent_lab.core.sources.data import Data
 from descent_lab.core.reporting import export
 from descent_lab.core.running import results
+from descent_lab.core.sources.data import Data
 
 NAMED = Data(pasted='"=1+1";größe;y\n1;2;3\n2;1;5\n4;4;1\n5;0;2\n')
 SPARSE = Arrays(scipy.sparse.csr_array(gaussian(9, 3)[0]), np.ones(9))

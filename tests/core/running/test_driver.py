@@ -6,8 +6,8 @@ from descent_lab.core.analysis import diagnostics
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.sources.formula import Formula
 from descent_lab.core.running import endings
+from descent_lab.core.sources.formula import Formula
 
 A, B = gaussian(12, 4)
 norm = np.linalg.norm

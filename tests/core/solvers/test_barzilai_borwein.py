@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from fixtures.cases import Arrays, gaussian, iterates, traced
 
-from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.explanation import explain_step
+from descent_lab.core.sources.formula import Formula
 
 BB = "barzilai-borwein"
 

@@ -26,18 +26,18 @@ from descent_lab.core.basics.settings import settings_of, variants_of, with_valu
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.sources.penalty import Penalty
-from descent_lab.core.sources.constraints import Constraints
-from descent_lab.core.sources.data import Data
-from descent_lab.core.sources.as_system import AsSystem
-from descent_lab.core.sources.hold_out import HoldOut
-from descent_lab.core.sources.loss_choice import LossChoice
-from descent_lab.core.problems.linear.objective import least_squares_objective
-from descent_lab.core.sources.weights import Weights
 from descent_lab.core.problems.loss import Huber, Logistic
-from descent_lab.core.sources.formula import Formula
+from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.sources.as_system import AsSystem
+from descent_lab.core.sources.constraints import Constraints
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.formula import Formula
+from descent_lab.core.sources.hold_out import HoldOut
+from descent_lab.core.sources.loss_choice import LossChoice
+from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.sources.weights import Weights
 
 A, B = gaussian(30, 5)
 TABLE = Data(pasted=as_table(u=A[:, 0], v=A[:, 1], w=np.arange(30) % 3 + 1, y=B - A[:, 0] > 0.5))
@@ -128,7 +128,7 @@ def test_measures_are_those_of_the_iterates(kind):
     trace = race_on(kind).entries[0].trace
     objective, every = trace.setup.problem.objective, trace.measured_every
     if system := trace.setup.problem.system:
-        objective = least_squares_objective(system.a, system.b)
+        objective = Residuals(system.a, system.b)
     xs = iterates(trace)[::every]
     gradients = objective.gradient(xs)
     if kind == "bounded":

@@ -39,9 +39,7 @@ def check_exact(case, result):
     x, printed = result.exact.x, result.to_dict()
     assert case.optimality(x) < 1e-9 and case.violation(x) < 1e-12
     assert result.exact.objective == pytest.approx(case.value(x), abs=1e-9)
-    is_held = printed["exact"].get("active") or (case.loss == "huber")
-    if case.penalty or (is_held and case.kind != "curve"):
-        assert printed["regression"] is None
+    assert (printed["regression"] is None) == bool(case.penalty or not hasattr(case, "rows"))
 
 
 def check_run(case, run, exact):
@@ -100,10 +98,9 @@ def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, suffix, t
         assert run.objective[-1] <= run.objective[0] or run.settings.get("batch_size"), run
         if case.kind != "network":
             check_run(case, run, result.exact)
-        if result.exact and "learning_rate" not in run.settings and case.kind != "curve":
+        if result.exact and "learning_rate" not in run.settings:
             assert run.gap[-1] < 0.1 * run.gap[0], run
-    if case.kind not in ("curve", "formula"):  # each of whose runs would search again
-        check_export(case, solvers[0], tmp_path / f"out.{suffix}")
+    check_export(case, solvers[0], tmp_path / f"out.{suffix}")
 
 
 @pytest.mark.parametrize("loss", FEATURES["loss"])

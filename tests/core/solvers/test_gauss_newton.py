@@ -7,8 +7,8 @@ from fixtures.nist_curves import FOLDER, SETS, digits
 
 import descent_lab as dl
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.sources.data_file import SHIPPED
 from descent_lab.core.reporting.explanation import explain_step
+from descent_lab.core.sources.data_file import SHIPPED
 
 T, Y = np.loadtxt(SHIPPED / "decay.csv", delimiter=",", skiprows=1).T
 

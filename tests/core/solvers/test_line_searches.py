@@ -11,8 +11,8 @@ from support import FIXTURES
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run, read_run
-from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.explanation import explain_step
+from descent_lab.core.sources.formula import Formula
 
 WORKED = json.loads((FIXTURES / "worked_examples.json").read_text())
 SEARCHING = ("steepest-descent", "conjugate-gradient", "barzilai-borwein", "bfgs", "l-bfgs")

@@ -8,9 +8,9 @@ from fixtures.cases import Arrays, gaussian, iterates, performed, traced
 
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.user_runs import file_run, function_run, recorded_run
-from descent_lab.core.sources.formula import Formula
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.running.departure import Cause
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.user_solvers.template import template
 
 

@@ -15,8 +15,8 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.user_runs import function_run
-from descent_lab.core.sources.penalty import Penalty
 from descent_lab.core.running import recording, results
+from descent_lab.core.sources.penalty import Penalty
 from descent_lab.core.user_solvers import function
 
 A, B = gaussian(8, 3)

@@ -130,7 +130,7 @@ def test_format_1_keeps_its_numbers(run, tmp_path, case):
     )
     assert run(old, "--export", new := tmp_path / "new.toml")[0] == 0
     assert "from_format_1" not in new.read_text()
-    assert list(storage.load(new).source.build(quietly).fit.data.b) == b
+    assert list(storage.load(new).source.build(quietly).design.data.b) == b
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -18,9 +18,9 @@ from descent_lab.core.basics.settings import (
 )
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, modifier_settings, read_run
-from descent_lab.core.sources.data import Data
 from descent_lab.core.running import results
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.python.keywords import Keywords

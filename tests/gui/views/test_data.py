@@ -40,7 +40,7 @@ def reasons(user):
 
 
 def fitted(user):
-    return user.view_state.result.setup.problem.fit.data
+    return user.view_state.result.setup.problem.design.data
 
 
 def test_one_click_gives_a_role(user):

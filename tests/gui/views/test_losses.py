@@ -67,7 +67,7 @@ def test_diagnostics_name_the_outlier_by_its_row_and_leave_under_huber(user):
     assert "influence" not in user.window.board.gallery.names
     view = user.tab("Fit")
     assert "beyond δ" in user.drawn(view.plot).texts
-    assert len(user.rows(view.numbers)[0]) == 2
+    assert len(user.rows(view.numbers)[0]) == 5  # with its standard error, t and p
 
 
 def test_hubers_threshold_can_be_set_for_a_curve(user):

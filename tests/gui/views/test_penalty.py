@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from fixtures.cases import Arrays, gaussian
 
-from descent_lab.core.sources.penalty import Penalty
 from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.penalty import Penalty
 
 A, B = np.eye(4, 3), np.array([8.0, -4, 1, 2])
 """With orthonormal columns the lasso's x* is shrink(b, λ), and ridge's is b/(1 + λ)."""

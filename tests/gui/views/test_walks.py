@@ -6,7 +6,7 @@ import pytest
 from descent_lab.core.exact.walkthrough import WALKTHROUGHS
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.problems.networks.iris import Iris
+from descent_lab.core.sources.networks import Iris
 
 
 def test_backpropagation_shows_each_figure_only_once_it_is_computed(user):

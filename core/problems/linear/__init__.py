@@ -1,1 +1,0 @@
-"""This package builds linear least-squares problems from data."""

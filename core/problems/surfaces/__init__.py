@@ -1,1 +1,0 @@
-"""This package builds problems from formulas."""

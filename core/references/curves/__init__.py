@@ -1,0 +1,1 @@
+"""The search for a curve's best fit, with no starting values."""

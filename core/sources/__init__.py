@@ -1,0 +1,1 @@
+"""What an experiment can name: its source, and the modifiers that the user adds to it."""

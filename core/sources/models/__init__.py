@@ -1,0 +1,1 @@
+"""A typed model, and how its names meet the data's columns."""
