@@ -1,7 +1,7 @@
 """This module opens the window as a program of its own.
 
 It and the command line are the only code that may tune the process: its garbage collector, its
-switch interval and its signals.
+switch interval, its signals and its hooks for errors.
 """
 
 import gc
@@ -18,6 +18,7 @@ from descent_lab.core.basics.language import current_language
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.app.application import NAME
 from descent_lab.gui.app.window import Window
+from descent_lab.gui.dialogs.unexpected import ErrorReporter
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.style.typeset import TypesetterLoader
 
@@ -53,6 +54,7 @@ def open_window(experiment: Experiment | None, paths: list[Path], language: str 
     shorten_switch_interval()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = shown_window(experiment, paths, language)
+    ErrorReporter(window)
     gc.freeze()  # keeps later collections too short to drop a frame
     gc.enable()
     window.closed.connect(QApplication.quit)

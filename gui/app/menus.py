@@ -1,12 +1,12 @@
 """This module lists every command with its keys, for the menus and the shortcut sheet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtWidgets import QApplication, QMenu
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import examples
+from descent_lab.core.experiment import examples, included
 from descent_lab.gui.app.appearance import Appearance
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.languages import LanguageChoice
@@ -83,6 +83,7 @@ def examples_menu(documents: Documents) -> Menu:
         text = f"{examples.LESSONS.index(name) + 1}.  {titles[name]}"
         return Command(f"lesson-{name}", text, partial(documents.open_example, name))
 
+    course = Menu(str(examples.COURSE), partial(_fill_examples, documents, included.FILES))
     chapters = [
         Menu(str(chapter.title), list(map(lesson, chapter.lessons)))
         for chapter in examples.CHAPTERS
@@ -100,9 +101,10 @@ def examples_menu(documents: Documents) -> Menu:
                 "previous-lesson", tr("&Previous lesson or file"), partial(turn, -1), "Ctrl+PgUp P"
             ),
             SEPARATOR,
+            *([course] if included.FILES else []),
             *chapters,
             SEPARATOR,
-            Menu(tr("&More examples"), partial(_fill_examples, documents)),
+            Menu(tr("&More examples"), partial(_fill_examples, documents, examples.OTHERS)),
         ],
     )
 
@@ -285,9 +287,10 @@ def _fill_recent(documents: Documents, menu: QMenu) -> None:
         menu.addAction(tr("Nothing yet")).setEnabled(False)
 
 
-def _fill_examples(documents: Documents, menu: QMenu) -> None:
-    for name in examples.OTHERS:
-        menu.addAction(examples.titles()[name], partial(documents.open_example, name))
+def _fill_examples(documents: Documents, names: Iterable[str], menu: QMenu) -> None:
+    titles = examples.titles()
+    for name in names:
+        menu.addAction(without_mnemonics(titles[name]), partial(documents.open_example, name))
 
 
 def _fill_themes(appearance: Appearance, menu: QMenu) -> None:

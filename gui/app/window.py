@@ -20,6 +20,7 @@ from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
 from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.dialogs import simple as dialogs
+from descent_lab.gui.dialogs.about import show_about
 from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.commands import Documents, dropped_paths
 from descent_lab.gui.export.commands import Exports
@@ -110,7 +111,7 @@ class Window(QMainWindow):
             menus.help_menu(
                 lambda: show_guide(self),
                 lambda: dialogs.show_keys(self, self.menus),
-                lambda: dialogs.show_about(self),
+                lambda: show_about(self),
             ),
         ]
 

@@ -51,14 +51,17 @@ def ask_where_to_save(
     return path
 
 
-def open_sheet(parent: QWidget, title: str, *parts: QWidget | QLayout) -> None:
+def open_sheet(
+    parent: QWidget, title: str, *parts: QWidget | QLayout, buttons: Iterable[QWidget] = ()
+) -> None:
     """Open a dialog of these parts that fits the screen."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     done = button(tr("Done"), tr("Close this."), dialog.accept)
     done.setDefault(True)
-    dialog.setLayout(column(*parts, row(STRETCH, done), spacing=10, margins=(22, 18, 22, 18)))
+    foot = row(*buttons, STRETCH, done)
+    dialog.setLayout(column(*parts, foot, spacing=10, margins=(22, 18, 22, 18)))
     dialog.ensurePolished()  # or it would be measured in the system's type
     dialog.resize(dialog.sizeHint().boundedTo(parent.screen().availableSize() - QSize(20, 60)))
     dialog.open()
@@ -124,15 +127,3 @@ def _keys_text(command: Command) -> str:
     keys = [shortcut.toString(_NATIVE) for shortcut in command.shortcuts()[:2]]
     first, *others = [str(_SPELT.get(key, key)) for key in keys]
     return tr("{first}  or  {second}", first=first, second=others[0]) if others else first
-
-
-def show_about(parent: QWidget) -> None:
-    """Show the app's name, version and licence."""
-    from importlib.metadata import version
-
-    lines = (
-        label(tr("See least squares and gradient descent at work, beside the exact solution.")),
-        label(tr("Free software under the MIT licence."), "muted"),
-    )
-    name = tr("Descent Lab {version}", version=version("descent-lab"))
-    open_sheet(parent, tr("About"), label(name, "title"), *lines)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import examples, opening, storage, user_runs
+from descent_lab.core.experiment import examples, included, opening, storage, user_runs
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES, import_readers
@@ -318,6 +318,6 @@ class Documents(QObject):
     def _note_as_recent(self) -> None:
         path = self.session.document.path
         paths = [path] if path else self._own_files()
-        if paths:
+        if not set(paths) <= set(included.FILES.values()):  # or dialogs would begin among those
             groups = [paths, *(group for group in self.recent if group != paths)][:MAX_RECENT]
             self._settings.setValue("recent", "\n".join("\t".join(map(str, g)) for g in groups))
