@@ -22,7 +22,7 @@ sys.path.append(str(ROOT / "resources" / "windows"))
 import build  # noqa: E402
 
 PACKAGES = (
-    "wine wine64 nsis gcc-mingw-w64-x86-64-win32 xvfb xdotool openbox x11-utils poppler-utils "
+    "wine wine64 nsis gcc-mingw-w64-x86-64-win32 xvfb xdotool openbox poppler-utils "
     "fonts-dejavu-core fonts-liberation fonts-wqy-microhei"
 )
 """Debian's."""
@@ -42,7 +42,9 @@ def desktop():
     with subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
-            manager = subprocess.Popen(["openbox"], stderr=subprocess.DEVNULL)
+            starting = ["openbox", "--startup", "echo ready"]
+            manager = subprocess.Popen(starting, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            assert b"ready\n" in manager.stdout  # this reads until it is
             yield
         finally:
             server.terminate()
@@ -115,11 +117,12 @@ def main():
             build_with_a_lesson(work, given.quick)
         if not (work / "conda").exists():  # for its pdftotext, its ICU and its C library
             build.conda_create(work / "conda", "--platform", "win-64", "poppler", "ucrt")
-        stack.enter_context(desktop())
         wine = Wine(work / "prefix")
         shutil.rmtree(wine.prefix, ignore_errors=True)
-        stack.callback(wine.shut_down)
+        os.environ.pop("DISPLAY", None)
         wine.create(work / "conda" / "ucrtbase.dll")
+        stack.enter_context(desktop())
+        stack.callback(wine.shut_down)
         wine.boot()
         passed = given.only == "installer" or run_suite(wine, work, arguments)
         if given.only != "suite":

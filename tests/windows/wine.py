@@ -14,6 +14,8 @@ PATIENCE = 600
 
 OVERRIDES = "mscms=n;ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
 """Take the stand-ins, and start nothing that would wait for a click or write to Linux's menus."""
+WINE = ("setarch", "--addr-no-randomize", "wine")
+"""Now and then Linux would put the heap at an address that Windows' programs count on."""
 FONTS = ("dejavu", "liberation", "wqy")
 
 
@@ -51,7 +53,7 @@ class Wine:
     def start(self, *command, cwd=None, **variables):
         """Start a program. Python needs pipes for its streams, as Wine can't lend it others."""
         return subprocess.Popen(
-            ["wine", *map(str, command)],
+            [*WINE, *map(str, command)],
             cwd=cwd or self.prefix.parent,
             env=self.environment(**variables),
             stdin=subprocess.PIPE,
@@ -81,12 +83,15 @@ class Wine:
 
     def _unpiped(self, *command, check=True):
         """Wine's services inherit their starter's streams, and would hold a pipe open."""
-        silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        subprocess.run(command, env=self.environment(), timeout=PATIENCE, check=check, **silent)
+        with (log := self.prefix.parent / "wine.log").open("ab") as file:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
+            environment = self.environment(WINEDEBUG="-all,err+all")
+            ended = subprocess.run(command, env=environment, timeout=PATIENCE, **streams)
+        assert not (check and ended.returncode), f"{command}: {log.read_text(errors='replace')}"
 
     def boot(self):
         self._unpiped("wineserver", "--persistent")
-        self._unpiped("wine", "wineboot")
+        self._unpiped(*WINE, "wineboot")
 
     def shut_down(self):
         """End every program of this prefix."""
@@ -96,9 +101,11 @@ class Wine:
     def create(self, ucrtbase):
         """Make the prefix. Wine's own `ucrtbase.dll` lacks `crealf`, which NumPy calls."""
         self.prefix.mkdir()
-        self.boot()
-        self._unpiped("wine", "winecfg", "/v", "win10")
-        self.shut_down()
+        try:
+            self.boot()
+            self._unpiped(*WINE, "winecfg", "/v", "win10")
+        finally:
+            self.shut_down()
         windows = self.prefix / "drive_c" / "windows"
         (windows / "system32" / "ucrtbase.dll").unlink()
         shutil.copyfile(ucrtbase, windows / "system32" / "ucrtbase.dll")
