@@ -1,6 +1,6 @@
 """A student's way through the installer, under Wine. `run.py` builds it, and then runs these.
 
-They share one Windows, in order: install, use, upgrade, uninstall.
+They share one Chinese Windows, in order: install, use, upgrade, uninstall.
 """
 
 import json
@@ -21,13 +21,13 @@ from windows.wine import PATIENCE, Wine, windows_path
 
 WORK = Path(os.environ["WINDOWS_WORK"])
 INSTALLER, PORTABLE = next(WORK.glob("out/*.exe")), next(WORK.glob("out/*.zip"))
-wine = Wine(WORK / "prefix")
+wine = Wine(WORK / "chinese", "zh_CN.UTF-8")
 APP = wine.home / "AppData" / "Local" / "Programs" / "Descent Lab"
 OWN = wine.home / "AppData" / "Roaming" / "Descent Lab"
 SHORTCUT = OWN.parent / "Microsoft" / "Windows" / "Start Menu" / "Programs" / "Descent Lab.lnk"
 WINDOW, COMMAND = APP / "Descent Lab.exe", APP / "bin" / "descent-lab.exe"
 PYTHON = APP / "runtime" / "python.exe"
-LAB = wine.home / "Documents" / "实验 一"
+LAB = wine.home / "实验 一"
 CLASSES = r"HKCU\Software\Classes"
 LISTING = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\DescentLab"
 LONG_PATH = ";".join(rf"%USERPROFILE%\tools\{number}" for number in range(100))
@@ -43,11 +43,12 @@ def solve(problem, x):
 """
 IN_POWERSHELL = """
 import ctypes, subprocess, sys
+ctypes.windll.kernel32.FreeConsole()
 ctypes.windll.kernel32.AllocConsole()
-assert ctypes.windll.kernel32.SetConsoleOutputCP(936)
+assert ctypes.windll.kernel32.SetConsoleOutputCP(437)
 sys.stdout.buffer.write(subprocess.check_output(sys.argv[1:], stdin=subprocess.DEVNULL))
 """
-"""It reads a command through a pipe, in a console whose code page is Chinese."""
+"""It reads a command through a pipe, in a console whose code page is not the system's."""
 
 
 def until(condition):
@@ -219,13 +220,14 @@ def test_qt_gets_windows_own_icu_beside_anacondas():
 
 
 def test_a_piped_table_is_in_the_consoles_code_page():
-    command = (windows_path(COMMAND), "run", "--example=course", "--language=zh")
-    table = wine.run(PYTHON, "-c", IN_POWERSHELL, *command, encoding="gbk")
+    table = run("--example=course", encoding="gbk")
     assert "最速下降" in table and "|x - x*|" in table
+    table = wine.run(PYTHON, "-c", IN_POWERSHELL, windows_path(COMMAND), "run", "--example=course")
+    assert table.isascii() and "1.311892" in table
 
 
 def test_a_mistake_is_an_exit_status():
-    assert "no file" in run("missing.mat", status=2)
+    assert "no file" in run("missing.mat", "--language=en", status=2)
 
 
 def test_the_lecturers_lesson_is_an_example():
@@ -237,7 +239,7 @@ def test_the_lecturers_lesson_is_an_example():
 def test_open_with_plays_the_course_and_writes_a_report():
     [command] = re.findall('@="(.*)"', wine.query(rf"{CLASSES}\DescentLab.File\shell"))
     program = json.loads(f'"{command}"').removesuffix(' "%1"').strip('"')
-    with running(program, "course.mat"):
+    with running(program, "course.mat", LANGUAGE="en"):
         press("course.mat.*Descent Lab", "End")
         ended = once_still("100")
         press("course.mat.*Descent Lab", "Home")
@@ -254,7 +256,7 @@ def test_open_with_plays_the_course_and_writes_a_report():
         press("Title and notes", "ctrl+a", *"mine", "Return")
         press("mine.*Descent Lab", "ctrl+q")
     text = subprocess.check_output(["pdftotext", LAB / "lab.pdf", "-"], encoding="utf-8")
-    assert "Steepest descent" in text and "1.311892" in text
+    assert "Steepest descent" in text and "0.688904" in text
 
 
 def test_an_upgrade_waits_for_the_window_and_keeps_the_users_work():
@@ -276,7 +278,7 @@ def test_the_window_in_chinese_at_150_per_cent():
     wine.set(r"HKCU\Control Panel\Desktop", "LogPixels", "144", "REG_DWORD")
     wine.shut_down()
     wine.boot()
-    with running(WINDOW, "--language=zh", "--example=rosenbrock", DESCENT_LAB_HOME="settings"):
+    with running(WINDOW, "--example=rosenbrock", DESCENT_LAB_HOME="settings"):
         press("Rosenbrock.*Descent Lab", "End")
         width = xdotool("getactivewindow", "getwindowgeometry", "--shell").split("WIDTH=")[1]
         assert int(width.split()[0]) > 1800
@@ -309,5 +311,5 @@ def test_the_zip_runs_where_it_is_unpacked():
     with zipfile.ZipFile(PORTABLE) as archive:
         archive.extractall(LAB)
     command = LAB / "Descent Lab" / "bin" / "descent-lab.exe"
-    wine.run(command, "run", "--language=zh", "--report=报告.docx", cwd=LAB)
+    wine.run(command, "run", "--report=报告.docx", cwd=LAB)
     assert zipfile.is_zipfile(LAB / "报告.docx")

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 import zipfile
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from wine import HERE, Wine, bridge_gaps, windows_path
@@ -49,6 +49,19 @@ def desktop():
         finally:
             server.terminate()
     manager.wait()
+
+
+@contextmanager
+def started(wine, work):
+    shutil.rmtree(wine.prefix, ignore_errors=True)
+    os.environ.pop("DISPLAY", None)
+    wine.create(work / "conda" / "ucrtbase.dll")
+    with desktop():
+        try:
+            wine.boot()
+            yield wine
+        finally:
+            wine.shut_down()
 
 
 def build_with_a_lesson(work, quick):
@@ -111,23 +124,20 @@ def main():
         return
     if not all(map(shutil.which, ("wine", "wineserver", "Xvfb", "xdotool", "openbox"))):
         sys.exit(f"This needs: sudo apt install {PACKAGES}")
-    with ExitStack() as stack:
-        work = (given.work or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(given.work or scratch).resolve()
         if not any(work.glob("out/*.zip")):
             build_with_a_lesson(work, given.quick)
         if not (work / "conda").exists():  # for its pdftotext, its ICU and its C library
             build.conda_create(work / "conda", "--platform", "win-64", "poppler", "ucrt")
-        wine = Wine(work / "prefix")
-        shutil.rmtree(wine.prefix, ignore_errors=True)
-        os.environ.pop("DISPLAY", None)
-        wine.create(work / "conda" / "ucrtbase.dll")
-        stack.enter_context(desktop())
-        stack.callback(wine.shut_down)
-        wine.boot()
-        passed = given.only == "installer" or run_suite(wine, work, arguments)
+        passed = True
+        if given.only != "installer":
+            with started(Wine(work / "english"), work) as wine:
+                passed &= run_suite(wine, work, arguments)
         if given.only != "suite":
-            skipping = ["-k", "not small_enough"] * given.quick
-            passed &= check_installer(work, [*skipping, *arguments])
+            with started(Wine(work / "chinese", "zh_CN.UTF-8"), work):
+                skipping = ["-k", "not small_enough"] * given.quick
+                passed &= check_installer(work, [*skipping, *arguments])
     sys.exit(0 if passed else 1)
 
 

@@ -16,7 +16,12 @@ OVERRIDES = "mscms=n;ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe
 """Take the stand-ins, and start nothing that would wait for a click or write to Linux's menus."""
 WINE = ("setarch", "--addr-no-randomize", "wine")
 """Now and then Linux would put the heap at an address that Windows' programs count on."""
-FONTS = ("dejavu", "liberation", "wqy")
+FONTS = ("dejavu/DejaVuSans*", "liberation/LiberationSerif-*", "wqy/wqy-microhei*")
+IN_PLACE_OF = {
+    "DejaVu Sans": ("Segoe UI", "Tahoma", "Arial", "MS Shell Dlg 2"),
+    "Liberation Serif": ("Times New Roman",),
+    "WenQuanYi Micro Hei": ("Microsoft YaHei", "Microsoft YaHei UI", "SimSun", "宋体"),
+}
 
 
 def windows_path(path):
@@ -32,6 +37,8 @@ def bridge_gaps(runtime):
 @dataclass(frozen=True)
 class Wine:
     prefix: Path
+    locale: str = "en_US.UTF-8"
+    """It sets Windows' language and code page: 1252 for en_US, and 936 for zh_CN."""
 
     @property
     def home(self):
@@ -43,7 +50,9 @@ class Wine:
         return kept | {
             "HOME": str(self.prefix.parent),
             "USER": USER,
-            "LANG": "C.UTF-8",
+            "LANG": self.locale,
+            "LOCPATH": str(self.prefix / "locales"),
+            "FONTCONFIG_FILE": str(self.prefix / "fonts.conf"),
             "WINEPREFIX": str(self.prefix),
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": OVERRIDES,
@@ -100,10 +109,15 @@ class Wine:
 
     def create(self, ucrtbase):
         """Make the prefix. Wine's own `ucrtbase.dll` lacks `crealf`, which NumPy calls."""
-        self.prefix.mkdir()
+        (self.prefix / "locales").mkdir(parents=True)  # Wine goes by a locale's name alone
+        (self.prefix / "locales" / self.locale).symlink_to("/usr/lib/locale/C.utf8")
+        (self.prefix / "fonts.conf").write_text("<fontconfig/>")  # none of this machine's fonts
         try:
             self.boot()
             self._unpiped(*WINE, "winecfg", "/v", "win10")
+            for font, names in IN_PLACE_OF.items():
+                for name in names:
+                    self.set(r"HKCU\Software\Wine\Fonts\Replacements", name, font)
         finally:
             self.shut_down()
         windows = self.prefix / "drive_c" / "windows"
@@ -113,6 +127,6 @@ class Wine:
             (library := windows / "system32" / f"{name}.dll").unlink(missing_ok=True)
             compiler = ["x86_64-w64-mingw32-gcc", "-shared", f"-D{name}", HERE / "stand_ins.c"]
             subprocess.run([*compiler, "-o", library], check=True)
-        for family in FONTS:
-            for font in Path("/usr/share/fonts/truetype", family).glob("*.tt[fc]"):
+        for pattern in FONTS:
+            for font in Path("/usr/share/fonts/truetype").glob(pattern):
                 shutil.copy(font, windows / "Fonts")
