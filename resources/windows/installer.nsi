@@ -80,9 +80,9 @@ VIAddVersionKey /LANG=0 LegalCopyright "MIT licence"
 
 ; Windows lets nobody write to a library that is in use.
 !macro WaitUntilClosed folder
-  ${DoWhile} ${FileExists} "${folder}\runtime\vcruntime140.dll"
+  ${DoWhile} ${FileExists} "${folder}\runtime\python3.dll"
     ClearErrors
-    FileOpen $0 "${folder}\runtime\vcruntime140.dll" a
+    FileOpen $0 "${folder}\runtime\python3.dll" a
     ${IfNot} ${Errors}
       FileClose $0
       ${Break}
