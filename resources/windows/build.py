@@ -47,7 +47,7 @@ UNUSED = (
     *(f"Lib/{name}" for name in ("ensurepip", "idlelib", "test", "tkinter", "turtle*", "venv")),
     *(f"Lib/site-packages/{name}" for name in ("bin", "*.whl", ".lock", "pyqtgraph/examples")),
     *("Lib/site-packages/*/include", "Lib/site-packages/*-info/direct_url.json"),
-    *("**/__pycache__", "**/tests"),
+    *("**/__pycache__", "**/tests", "**/_examples"),
     *(f"**/*.{suffix}" for suffix in ("a", "c", "cpp", "h", "lib", "pxd", "pxi", "pyi", "pyx")),
 )
 # Only these are kept of Qt. All are offered under the LGPL, which some other modules are not.
@@ -231,7 +231,7 @@ def write_installer(app, work, path, **defined):
         return "\\".join(["$INSTDIR", *(part.replace("$", "$$") for part in path.parts)])
 
     files = [file.relative_to(app) for file in files_in(app)]
-    folders = sorted({folder for file in files for folder in file.parents[:-1]}, reverse=True)
+    folders = sorted((path.relative_to(app) for path in app.rglob("*/")), reverse=True)
     # An upgrade would remove any change to a lesson, so a student has to save it elsewhere.
     lessons = (file for file in files if file.parts[0] == "lessons")
     protecting = (f'SetFileAttributes "{installed(file)}" READONLY' for file in lessons)

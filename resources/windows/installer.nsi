@@ -29,6 +29,8 @@ BrandingText "${NAME} ${VERSION}"
 InstallDir "$LOCALAPPDATA\Programs\${NAME}"
 InstallDirRegKey HKCU "${LISTING}" "InstallLocation"
 AllowSkipFiles off
+ShowInstDetails nevershow
+ShowUninstDetails nevershow
 
 !define MUI_ICON "${WORK}/app.ico"
 !define MUI_UNICON "${WORK}/app.ico"

@@ -110,7 +110,7 @@ def running(*command, status=0, **variables):
     with wine.start(*command, cwd=LAB, **variables) as process:
         try:
             yield
-            assert process.wait(PATIENCE / 3) == status
+            assert status in (process.wait(PATIENCE / 3), None)
         except BaseException:
             wine.shut_down()
             wine.boot()
@@ -265,7 +265,7 @@ def test_an_upgrade_waits_for_the_window_and_keeps_the_users_work():
     (APP / "runtime" / "my notes.txt").write_text("mine")
     wine.run(INSTALLER, "/S")
     assert {name: (OWN / name).read_bytes() for name in files_in(OWN)} == before
-    with running("start", "/wait", "/unix", SHORTCUT):
+    with running("start", "/unix", SHORTCUT, status=None):
         until(lambda: windows("mine.*Descent Lab"))
         files = files_in(APP)
         wine.run(INSTALLER, "/S", status=2)

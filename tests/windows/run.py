@@ -79,7 +79,9 @@ def run_suite(wine, work, arguments):
         archive.extractall(folder)
     runtime = folder / build.NAME / "runtime"
     site = runtime / "Lib" / "site-packages"
-    build.remove(build.matching(runtime, ["*._pth", "Lib/site-packages/descent_lab*"]))
+    build.remove(
+        build.matching(runtime, ["*._pth", "pyvenv.cfg", "Lib/site-packages/descent_lab*"])
+    )
     build.install_wheels(site, "--no-deps", "--editable", ROOT)
     for finder in site.glob("__editable__*.py"):
         finder.write_text(finder.read_text("utf-8").replace(f"'{ROOT}", f"'Z:{ROOT}"), "utf-8")

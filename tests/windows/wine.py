@@ -17,6 +17,7 @@ OVERRIDES = "mscms=n;ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe
 WINE = ("setarch", "--addr-no-randomize", "wine")
 """Now and then Linux would put the heap at an address that Windows' programs count on."""
 FONTS = ("dejavu/DejaVuSans*", "liberation/LiberationSerif-*", "wqy/wqy-microhei*")
+INSTALLED_FONTS = r"HKLM\Software\Microsoft\Windows NT\CurrentVersion\Fonts"
 IN_PLACE_OF = {
     "DejaVu Sans": ("Segoe UI", "Tahoma", "Arial", "MS Shell Dlg 2"),
     "Liberation Serif": ("Times New Roman",),
@@ -112,21 +113,22 @@ class Wine:
         (self.prefix / "locales").mkdir(parents=True)  # Wine goes by a locale's name alone
         (self.prefix / "locales" / self.locale).symlink_to("/usr/lib/locale/C.utf8")
         (self.prefix / "fonts.conf").write_text("<fontconfig/>")  # none of this machine's fonts
+        windows = self.prefix / "drive_c" / "windows"
         try:
             self.boot()
             self._unpiped(*WINE, "winecfg", "/v", "win10")
+            for pattern in FONTS:
+                for path in Path("/usr/share/fonts/truetype").glob(pattern):
+                    shutil.copy(path, windows / "Fonts")
+                    self.set(INSTALLED_FONTS, f"{path.stem} (TrueType)", path.name)
             for font, names in IN_PLACE_OF.items():
                 for name in names:
                     self.set(r"HKCU\Software\Wine\Fonts\Replacements", name, font)
         finally:
             self.shut_down()
-        windows = self.prefix / "drive_c" / "windows"
         (windows / "system32" / "ucrtbase.dll").unlink()
         shutil.copyfile(ucrtbase, windows / "system32" / "ucrtbase.dll")
         for name in ("icuuc", "mscms", "bcryptprimitives"):
             (library := windows / "system32" / f"{name}.dll").unlink(missing_ok=True)
             compiler = ["x86_64-w64-mingw32-gcc", "-shared", f"-D{name}", HERE / "stand_ins.c"]
             subprocess.run([*compiler, "-o", library], check=True)
-        for pattern in FONTS:
-            for font in Path("/usr/share/fonts/truetype").glob(pattern):
-                shutil.copy(font, windows / "Fonts")
