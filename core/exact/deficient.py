@@ -20,9 +20,6 @@ from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import MODEST, Scaled, spread
 
 _SHORTENING = tr_lazy("Finding the shortest solution")
-_LARGE_RANK = 1000
-_MODEST_WEIGHT = 100
-"""Past that rank, and with no column more than this many times another, the last digit may go."""
 _REFINED_ENTRIES = 10**7
 """How much may be spent on refining the dependencies between columns."""
 _WORST_BASIS = 1e-4 / EPSILON
@@ -51,39 +48,7 @@ def solve_deficient(
     if len(others) <= max(4, _REFINED_ENTRIES // (len(b) * rank + 20_000)):
         for j in others:
             c[:, j], _ = least_squares(columns, matrix.column(j), progress, needs[j])
-    if rank > _LARGE_RANK and np.abs(c).max() < _MODEST_WEIGHT and len(others) <= rank:
-        return _by_null_space(matrix, columns, c, basis, others, b, progress)
     return _by_basis(matrix, columns, c, np.concatenate([basis, others]), b, progress)
-
-
-def _by_null_space(
-    matrix: Scaled,
-    columns: TriangularFactor,
-    c: Array,
-    basis: Indices,
-    others: Indices,
-    b: Array,
-    progress: Progress,
-) -> Exact:
-    """Solve on the basis `columns`, and project the null space away. A small one costs little."""
-    progress(str(_SHORTENING), None)
-    (rank, n), nullity = c.shape, len(others)
-    null = np.empty((n, nullity))
-    null[basis], null[others] = -c[:, others], np.eye(nullity)
-    null, row_space = (q.T for q in np.hsplit(np.linalg.qr(null, mode="complete")[0], [nullity]))
-    triangle, triangle_inverse = columns.unscaled()
-    x, factor, inverse = np.zeros(n), np.empty((rank, n)), np.zeros((n, rank))
-    x[basis], residual_norm = least_squares(columns, b, progress)
-    factor[:, basis], factor[:, others] = triangle, triangle @ c[:, others]
-    inverse[basis] = triangle_inverse
-    inverse -= null.T @ (null @ inverse)
-    x -= null @ x @ null
-    largest, direction = largest_singular(factor, progress)
-    condition = largest * largest_singular(inverse, progress)[0]
-    itself = Reduced(matrix.a, b, 0.0)
-    return Exact(
-        x, residual_norm, itself, largest, direction, rank, condition, row_space, factor=factor
-    )
 
 
 def _by_basis(

@@ -52,6 +52,9 @@ class Surface(NamedTuple):
     region: Region
     """What solvers' defaults follow, so it is never drawn round the minima."""
     units: Array
+    """The size of each unknown, which the search for x* follows."""
+    grain: Array
+    """The same where the ground is too fine to be seen from 1, and else 1."""
     view: Region | None = None
     """The first view, where it has a usual one."""
     form: QuadraticForm | None = None

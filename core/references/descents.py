@@ -34,6 +34,7 @@ class LocalMinimum(NamedTuple):
     value: float
     uncertainty: float
     units: Array
+    is_isolated: bool = True
 
     def is_at(self, x: Array, tolerance: float = 1e-9) -> bool:
         """Return whether a point is this minimum, as far as can be told."""
@@ -46,10 +47,13 @@ def _size(z: Array) -> float:
 
 
 class Ground:
-    """An objective in unknowns z = x / units, so that any minimum lies at a moderate z."""
+    """An objective in unknowns z = x / units, so that any minimum lies at a moderate z.
 
-    def __init__(self, objective: Objective, units: Array) -> None:
-        self._objective, self._units = objective, units
+    If it `is_convex`, it is known also to reach any floor that it has.
+    """
+
+    def __init__(self, objective: Objective, units: Array, is_convex: bool) -> None:
+        self._objective, self._units, self._is_convex = objective, units, is_convex
         proximal = objective.proximal_part(len(units))
         self._weights = proximal.weights if proximal.weights.any() else None
         rows = proximal.region.with_bounds_as_rows()
@@ -96,7 +100,14 @@ class Ground:
                 return [minimum]
             z = end
         minimum = self._isolated_minimum(z)
+        # On convex ground, wherever a descent comes to rest short of overflow is one of many.
+        if minimum is None and self._is_convex and _size(z) < 1 / EPSILON:
+            minimum = self._rounded(z[None])._replace(is_isolated=False)
         return [minimum] if minimum else []
+
+    def is_isolated(self, x: Array) -> bool:
+        """Say whether descents from all round a minimum come back to it."""
+        return self._isolated_minimum(x / self._units) is not None
 
     def _slope(self, z: Array) -> Array:
         """Return a subgradient, in which a steep wall stands for each inequality."""

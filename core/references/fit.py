@@ -230,13 +230,11 @@ class Fit:
         if system is None:
             covariance = curve_covariance(jacobian if axes is None else jacobian @ axes)
             return covariance.within(axes), covariance.root.shape[1]
-        exact = system.exact
-        if jacobian is system.a and axes is not None:
-            jacobian = required(exact.factor)  # which has the same AᵀA, and fewer rows
-        if jacobian is not system.a:
-            exact = solve(
-                jacobian if axes is None else jacobian @ axes, np.zeros(jacobian.shape[0])
-            )
+        exact, is_a = system.exact, jacobian is system.a
+        if axes is not None:  # the factor has the same AᵀA as A, and fewer rows
+            jacobian = (required(exact.factor) if is_a else jacobian) @ axes
+        if axes is not None or not is_a:
+            exact = solve(jacobian, np.zeros(jacobian.shape[0]))
         found = Covariance.of(exact)
         rank = exact.rank if self.binding else system.exact.rank
         return found and found.within(axes), math.nan if rank is None else rank

@@ -9,8 +9,9 @@ from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.formula.convexity import is_convex_piecewise_polynomial
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.surface import Region, Surface
+from descent_lab.core.problems.surface import Region
 from descent_lab.core.references.descents import Ground, LocalMinimum
 from descent_lab.core.references.minima import NOT_FOUND, Minima, Remembered
 from descent_lab.core.references.newton import FINDING, smooth_minimum
@@ -34,7 +35,8 @@ class LocalMinima(Minima):
         self.is_searched = not self._listed
         self.why_none = NOT_FOUND if problem.composition else None
         self._units = surface.units if surface else np.ones(problem.size)
-        self._ground = Ground(problem.objective, self._units)
+        self.is_convex = bool(surface and is_convex_piecewise_polynomial(surface.function.term))
+        self._ground = Ground(problem.objective, self._units, self.is_convex)
         self._surveyed: list[LocalMinimum] | None = None
         self._below = Remembered(self._new_below)
 
@@ -58,6 +60,8 @@ class LocalMinima(Minima):
         distinct.sort(key=lambda minimum: round(minimum.value / (scale or 1), 14))
         best, kind = distinct[0], self._kind
         remarks: tuple[Words, ...] = self.remarks_at(best.x)
+        if not best.is_isolated:
+            remarks = (tr_lazy("The minimum is not unique. x* is one of them."),)
         if best.uncertainty > _UNCERTAINTY_WORTH_TELLING * (1 + norm(best.x / best.units)):
             distance = number(best.uncertainty * best.units.max(), 1)
             remarks = (
@@ -80,9 +84,13 @@ class LocalMinima(Minima):
         if surface is None or composed:
             found, seeds = [], self._seeds_under_terms(progress)
         else:
-            found, seeds = ground.descended_to(surface.start, []), [*self._dips(surface)]
+            found, seeds = ground.descended_to(surface.start, []), [*self._dips(surface.region)]
+            if (surface.units != surface.grain).any():
+                seeds += [*self._dips(Region.around(0 * surface.start, surface.units))]
         descents = fruitless = 0
         for seed in seeds:
+            if self.is_convex and found:  # there is no other valley
+                break
             progress(str(FINDING), None)
             if (
                 minimum := self._smooth_minimum(seed, progress)
@@ -93,6 +101,8 @@ class LocalMinima(Minima):
             elif surface and descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
                 found += (new := ground.descended_to(seed, found))
                 descents, fruitless = descents + 1, fruitless + (not new)
+        if self.is_convex and composed and found:
+            found[0] = found[0]._replace(is_isolated=ground.is_isolated(found[0].x))
         return found
 
     def _new_below(self, x: Array, progress: Progress) -> list[LocalMinimum]:
@@ -132,9 +142,9 @@ class LocalMinima(Minima):
             seeds += [*points[np.argsort(objective.value(points))[:_MAX_SEEDS]]]
         return [*{seed.tobytes(): seed for seed in seeds}.values()]
 
-    def _dips(self, surface: Surface) -> Array:
+    def _dips(self, region: Region) -> Array:
         """Return sampled points, lowest first. Of a grid, only those with no lower neighbour."""
-        points = Region.around(surface.start, self._units).sample(_SAMPLES)
+        points = region.sample(_SAMPLES)
         heights = np.nan_to_num(self.problem.objective.value(points), nan=np.inf, posinf=np.inf)
         is_dip = np.isfinite(heights)
         if heights.ndim == points.shape[-1]:

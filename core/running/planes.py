@@ -46,7 +46,7 @@ def first_view(surface: Surface, known: Reference | None) -> Region:
     """Return a formula's usual view, or a cube round its start and the minima nearest to that."""
     if surface.view:
         return surface.view
-    fine = np.minimum(surface.units, 1)
+    fine = surface.grain
     start = surface.start / fine
     if known is None:
         centre, half = start / 2, max(3.0, float(np.abs(start).max()))

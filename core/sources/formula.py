@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, norms
+from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
@@ -59,10 +59,11 @@ def surface(text: str, start: Array | None = None) -> Surface:
             raise FormulaError(reason, text) from None
     else:
         units = natural_units(function)
-    # From 1, ground that is a nanometre across would look like a point. Wide ground looks fine.
-    fine = np.minimum(units, 1)
-    start = _usable_start(function, fine) if start is None else start
-    return Surface(function, start, Region.around(start, fine), units, form=form)
+    # Seen from 1, ground that is a nanometre across is a plain or a cliff.
+    is_visible = 1e-20 < norm(function.gradient.over(np.full(len(units), 2.0))) < 1e20
+    grain = np.ones(len(units)) if is_visible else np.minimum(units, 1)
+    start = _usable_start(function, grain) if start is None else start
+    return Surface(function, start, Region.around(start, grain), units, grain, form=form)
 
 
 def _usable_start(function: Function, units: Array) -> Array:

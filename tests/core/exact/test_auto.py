@@ -142,8 +142,7 @@ def test_a_constant_with_rounding_in_it_is_still_dependent(random):
 
 
 @pytest.mark.parametrize("rank", [300, 440])
-def test_a_large_matrix_with_a_clear_rank(random, rank, monkeypatch):
-    monkeypatch.setattr("descent_lab.core.exact.deficient._LARGE_RANK", 200)
+def test_a_large_matrix_with_a_clear_rank(random, rank):
     a, b = integers(random, 450, rank) @ integers(random, rank, 450), integers(random, 450)
     exact, (x, _, _, values) = solve(a, b), np.linalg.lstsq(a, b)
     assert (exact.rank, exact.condition) == (rank, pytest.approx(values[0] / values[rank - 1]))

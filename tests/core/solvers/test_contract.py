@@ -71,6 +71,25 @@ KINDS = {
     "value and gradient alone": (Quartic(), {}),
 }
 
+SEARCHING = {"steepest-descent", "conjugate-gradient", "barzilai-borwein"}
+OF_RESIDUALS = {"gauss-newton", "levenberg-marquardt"}
+SECOND_ORDER = {*OF_RESIDUALS, "newton", "coordinate-descent"}
+WHOLE_ROWS = {*SEARCHING, *SECOND_ORDER, "bfgs", "l-bfgs"}
+PROXIMAL = {"gradient-descent", "fista"}
+OF_LASSO = {"coordinate-descent", "proximal-gradient-descent", "proximal-adagrad", "adagrad-da"}
+OFF = {
+    **dict.fromkeys(["batches", "sparse batches", "logistic batches", "ridge batches"], WHOLE_ROWS),
+    **dict.fromkeys(["huber", "curve"], ("coordinate-descent",)),
+    **dict.fromkeys(["logistic", "landscape", "formula"], (*OF_RESIDUALS, "coordinate-descent")),
+    **dict.fromkeys(["system", "quadratic"], OF_RESIDUALS),
+    **dict.fromkeys(["backprop", "value and gradient alone"], SEARCHING | SECOND_ORDER),
+    "iris": WHOLE_ROWS,
+    "lasso": SOLVERS.keys() - PROXIMAL - OF_LASSO,
+    "bounded": SOLVERS.keys() - PROXIMAL - {"coordinate-descent", "levenberg-marquardt"},
+    "constrained": SOLVERS.keys() - PROXIMAL,
+}
+"""The solvers of which the manual says that they can't run on each kind. All others must."""
+
 
 @cache
 def race_on(kind):
@@ -92,8 +111,9 @@ def same(one, other):
 def test_contract(kind, name):
     result = race_on(kind)
     setup, taking_part = result.setup, {e.run.solver: e.trace for e in result.entries}
-    if reason := setup.obstacle(Run(name)):
-        assert name not in taking_part
+    if name in OFF.get(kind, ()):
+        reason = setup.obstacle(Run(name))
+        assert reason and name not in taking_part
         assert any(reason in notice for notice in notices(result))
         return
     trace = taking_part[name]

@@ -15,6 +15,9 @@ import descent_lab as dl
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.exact.auto import solve
+from descent_lab.core.references.convex import ConvexMinima
+from descent_lab.core.references.curves.best_minimum import CurveMinima
+from descent_lab.core.references.local import LocalMinima
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.app.options import parse_run
 
@@ -103,18 +106,52 @@ def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, suffix, t
     check_export(case, solvers[0], tmp_path / f"out.{suffix}")
 
 
-@pytest.mark.parametrize("loss", FEATURES["loss"])
-@pytest.mark.parametrize("more", [{"penalty": "ridge"}, {"constraint": "bounds"}], ids=str)
-def test_a_wrong_exact_solve_changes_no_step(loss, more, monkeypatch):
-    case = Case(kind="intercept", weighting="weights", loss=loss, **more).made()
-    keywords = {"solvers": solvers_that_apply(case), "stop": {"steps": 4}}
-    honest = case.run(**keywords)
+HONESTY = covering(2, {key: FEATURES[key] for key in ("kind", "penalty", "constraint", "loss")})
+
+
+def with_wrong_minima(monkeypatch):
+    """Spoil each x* that anything finds, whether by a solve or by a search."""
     monkeypatch.setattr(
         "descent_lab.core.problems.design.solve",
         lambda *given: replace(exact := solve(*given), x=exact.x * 1e-9),
     )
-    for one, other in zip(honest.runs, case.run(**keywords).runs, strict=True):
+    for kind in ConvexMinima, CurveMinima, LocalMinima:
+
+        def wrong(self, *given, honest=kind.reference):
+            found = honest(self, *given)
+            return found and replace(found, points=3 * found.points + 1, gaps=None)
+
+        monkeypatch.setattr(kind, "reference", wrong)
+
+
+@pytest.mark.parametrize("case", HONESTY, ids=str)
+def test_a_wrong_reference_changes_no_step_from_a_typed_start(case, monkeypatch):
+    solvers = solvers_that_apply(case.made())
+    start = {} if case.kind == "network" else {"start": np.linspace(0.8, 0.2, len(case.names))}
+    honest = case.run(solvers=solvers, stop={"steps": 4}, **start)
+    assert not honest.to_dict()["problem"]["start_from_exact"]
+    with_wrong_minima(monkeypatch)
+    misled = case.run(solvers=solvers, stop={"steps": 4}, **start)
+    assert not honest.exact or not np.allclose(honest.exact.x, misled.exact.x)
+    for one, other in zip(honest.runs, misled.runs, strict=True):
         assert np.array_equal(one.iterates, other.iterates), one
+        assert np.array_equal(one.f_evaluations, other.f_evaluations), one
+
+
+@pytest.mark.parametrize("start", [None, "random"])
+@pytest.mark.parametrize("kind", FEATURES["kind"])
+def test_a_start_is_labelled_just_if_it_follows_the_reference(kind, start, monkeypatch):
+    case = Case(kind=kind).made()
+    keywords = {"solvers": "gradient-descent", "stop": {"steps": 1}}
+    if start and "f" not in case.keywords:
+        keywords["start"] = start
+    honest = case.run(**keywords)
+    with_wrong_minima(monkeypatch)
+    has_moved = not np.array_equal(
+        case.run(**keywords).runs[0].iterates[0], honest.runs[0].iterates[0]
+    )
+    assert honest.to_dict()["problem"]["start_from_exact"] == has_moved
+    assert ("The start was made from x*." in str(honest)) == has_moved
 
 
 @pytest.mark.parametrize("pair", sorted(REFUSED), ids="+".join)

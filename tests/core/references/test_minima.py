@@ -64,7 +64,9 @@ def test_a_flat_distant_or_kinked_minimum_is_found_once(text, minimum):
         "log((x-pi)^2+y^2)",
         "(x^2+y^2-1)^2",
         "x^2y^2",
-        "|x-y|",
+        "exp(x) + |y|",
+        "|x| - 2x + y^4",
+        "(x-y)^3 + |x+y|",
         "1/(1+x^2+y^2)",
     ],
 )
