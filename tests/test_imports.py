@@ -1,10 +1,16 @@
-"""Importing the package leaves the process as it was, so that other programs can use it."""
+"""Imports change nothing in the process, run in no circle, and load only what is used."""
 
+import ast
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 
 from support import ROOT
+
+from descent_lab.core.files.reading import ARRAY_FORMATS
+from descent_lab.core.sources.catalogue import MODIFIERS, SOURCES
+from descent_lab.core.sources.modifier import Modifier
 
 SCRIPT = """
 import gc, importlib, locale, logging, os, pkgutil, signal, sys, threading, warnings
@@ -63,3 +69,32 @@ def test_every_package_is_installed():
     folders.remove(ROOT / listed["package-dir"]["descent_lab"])
     names = {".".join(["descent_lab", *folder.relative_to(ROOT).parts]) for folder in folders}
     assert names - set(listed["packages"]) == set()
+
+
+def imported_by(path):
+    """Those inside functions and under TYPE_CHECKING count too."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            for alias in node.names:
+                whole = f"{node.module}.{alias.name}"
+                place = ROOT.joinpath(*whole.split(".")[1:])
+                is_module = any(each.stem == alias.name for each in place.parent.glob("*"))
+                yield whole if is_module else node.module
+
+
+def test_no_imports_run_in_a_circle():
+    graph = {}
+    for path in (path for top in ("core", "gui") for path in (ROOT / top).rglob("*.py")):
+        name = ".".join(["descent_lab", *path.relative_to(ROOT).with_suffix("").parts])
+        graph[name.removesuffix(".__init__")] = set(imported_by(path))
+    order = list(TopologicalSorter(graph).static_order())  # its error names the circle
+    assert order.index("descent_lab.core.running.results") < order.index("descent_lab.gui.app.cli")
+
+
+def test_every_name_in_a_registry_leads_to_its_member():
+    assert [source.kind for source in SOURCES.values()] == list(SOURCES)
+    assert all(issubclass(kind, Modifier) for kind in MODIFIERS.values())
+    assert all(read.__name__ == f"read_{kind}" for kind, read in ARRAY_FORMATS.items())

@@ -13,6 +13,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.matrices import column_norms, dense
+from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
 
@@ -36,7 +37,7 @@ class Layout(NamedTuple):
     """Whether such a line is a row, and not a column."""
 
 
-_guessed: WeakKeyDictionary[Observations, Layout] = WeakKeyDictionary()
+_guessed = Memo[Observations, Layout](WeakKeyDictionary())
 
 
 def layout_of(problem: Problem) -> Layout:
@@ -46,11 +47,8 @@ def layout_of(problem: Problem) -> Layout:
         return Layout()
     if truth and truth.shape:
         return Layout(True, truth.shape[truth.is_by_rows], truth.is_by_rows)
-    if data not in _guessed:
-        _guessed[data] = _from_columns(data)
-    if truth and problem.size > _LONG:
-        return _guessed[data]._replace(is_signal=True)
-    return _guessed[data]
+    guess = _guessed.get(data, lambda: _from_columns(data))
+    return guess._replace(is_signal=True) if truth and problem.size > _LONG else guess
 
 
 def line_of(problem: Problem) -> int | None:

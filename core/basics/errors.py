@@ -1,5 +1,10 @@
 """This module defines the two ways in which work ends early."""
 
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from descent_lab.core.basics.language import tr_lazy
 
 NO_MEMORY = tr_lazy("There is not enough memory for this.")
@@ -16,3 +21,13 @@ class InputError(Exception):
 
 class Cancelled(Exception):
     """The user no longer wants the result."""
+
+
+_filtering = threading.RLock()
+
+
+@contextmanager
+def warnings_ignored() -> Iterator[None]:
+    """Silence warnings, one thread at a time: two at once could leave them silenced for good."""
+    with _filtering, warnings.catch_warnings(action="ignore"):
+        yield

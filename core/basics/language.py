@@ -16,6 +16,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -25,6 +26,8 @@ LANGUAGES = {"en": "English", "zh": "简体中文"}
 EXAMPLE_CONTEXT = "example"
 """The catalogue keeps the examples' titles and notes, which are not templates, in this context."""
 _chosen: str | None = None
+_spoken = ContextVar[str | None]("language", default=None)
+"""One call's own language, which calls on other threads must not see."""
 
 
 def system_language() -> str:
@@ -42,24 +45,26 @@ def current_language() -> str:
     """Return the code of the language that words are put into."""
     global _chosen
     _chosen = _chosen or system_language()
-    return _chosen
+    return _spoken.get() or _chosen
 
 
 def set_language(language: str) -> None:
     """Put words into one of `LANGUAGES` from now on, on every thread."""
     global _chosen
     _chosen = language
+    _spoken.set(None)
 
 
 @contextmanager
 def speaking(language: str | None) -> Iterator[None]:
-    """Use a language, or with None the current one, and afterwards go back to the one before."""
-    before = current_language()
-    set_language(language or before)
+    """Use a language on this thread for a while, or with None keep the current one."""
+    everywhere, before = _chosen, _spoken.set(language or current_language())
     try:
         yield
     finally:
-        set_language(before)
+        if _spoken.get() is None:  # a window has set one for every thread meanwhile
+            set_language(everywhere or system_language())
+        _spoken.reset(before)
 
 
 @cache

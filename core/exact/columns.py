@@ -9,6 +9,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.matrices import column_lengths, dense, gram
+from descent_lab.core.basics.on_demand import Memo
 
 _SMALL_WORK = 10**6
 """Up to this m·n², an SVD takes no time."""
@@ -29,7 +30,9 @@ class Columns:
 
     matrix: Matrix
     target: Array
-    _last_solver: dict[object, Solve | None] = field(default_factory=dict, init=False)
+    _last_solver: Memo[object, Solve | None] = field(
+        default_factory=lambda: Memo(size=1), init=False
+    )
 
     @cached_property
     def lengths(self) -> Array:
@@ -64,10 +67,7 @@ class Columns:
         if len(self.target) * len(chosen) ** 2 <= _SMALL_WORK:
             return None
         key = chosen.tobytes(), ridge.tobytes()
-        if key not in self._last_solver:
-            self._last_solver.clear()
-            self._last_solver[key] = self._factorise(chosen, ridge, sizes)
-        return self._last_solver[key]
+        return self._last_solver.get(key, lambda: self._factorise(chosen, ridge, sizes))
 
     def _factorise(self, chosen: Indices, ridge: Array, sizes: Array) -> Solve | None:
         from scipy.linalg.blas import dtrsv

@@ -1,5 +1,6 @@
 """This module finds x* of least squares under ridge, lasso or both, quickly for a new λ."""
 
+import threading
 from functools import cached_property
 from typing import cast
 
@@ -29,7 +30,7 @@ class PenalisedLeastSquares:
     def __init__(self, a: Matrix, b: Array, reduced: Reduced, penalised: Array) -> None:
         self.a, self.b, self.reduced, self.penalised = a, b, reduced, penalised
         self._columns = Columns(reduced.matrix, reduced.target)
-        self._last = np.zeros(len(penalised))
+        self._last, self._lock = np.zeros(len(penalised)), threading.Lock()
 
     @cached_property
     def spectrum(self) -> RidgeSpectrum | None:
@@ -67,7 +68,8 @@ class PenalisedLeastSquares:
         """Return x*, with any bound on its error as in `Exact.accuracy`."""
         if lasso:
             problem = self.lasso(lasso, ridge)
-            self._last = x = problem.minimise(self._last, progress).x
+            with self._lock:
+                self._last = x = problem.minimise(self._last, progress).x
             refined = self._refined(problem, x, progress)
             is_sure = _is_optimal(problem, x) or _is_optimal(problem, refined)
             return refined, None if is_sure else 1.0

@@ -73,7 +73,7 @@ class Run:
     @property
     def solver_file(self) -> SolverFile | None:
         """Return the user's file that holds its code, if one does."""
-        return self.origin.solver_file if self.origin else None
+        return self.origin if isinstance(self.origin, SolverFile) else None
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
+from descent_lab.core.files.naming import excerpt, unique
 from descent_lab.core.files.screening import Screening, Status, leaving_out
 from descent_lab.core.files.table_format import NONE, row_list
-from descent_lab.core.files.workspace import Variable, excerpt, unique
+from descent_lab.core.files.workspace import Variable
 
 _NINES = (999, 9999, 99999, 999999, 9999.9)
 _STAND_INS = (*_NINES, *(-n for n in _NINES), -99, -99.9, -99.99, -999.9, -999.25, -999.99, -32768)

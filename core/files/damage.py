@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.files.workspace import excerpt
+from descent_lab.core.files.naming import excerpt
 
 
 class DamagedFileError(InputError):

@@ -23,9 +23,10 @@ from descent_lab.core.files.blocks import (
 )
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable, fitting
 from descent_lab.core.files.limits import MAX_TABLE_COLUMNS
+from descent_lab.core.files.naming import unique
 from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.table_format import format_for
-from descent_lab.core.files.workspace import Variable, Workspace, unique
+from descent_lab.core.files.workspace import Variable, Workspace
 
 
 @dataclass(frozen=True, eq=False)

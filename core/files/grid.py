@@ -8,8 +8,8 @@ import numpy as np
 
 from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.cells import Column
+from descent_lab.core.files.naming import name_after, unique
 from descent_lab.core.files.table_format import Formats, TableFormat, format_for
-from descent_lab.core.files.workspace import name_after, unique
 
 
 @dataclass(frozen=True, eq=False)

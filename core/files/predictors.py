@@ -16,8 +16,9 @@ from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, either
 from descent_lab.core.files.cells import PADDING, Column, number_text
 from descent_lab.core.files.limits import check_shape
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.table_format import CLOCK_ORDERS, DATE_ORDERS
-from descent_lab.core.files.workspace import Variable, excerpt
+from descent_lab.core.files.workspace import Variable
 
 MAX_LEVELS = 500
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?\b)")

@@ -13,20 +13,17 @@ from typing import NamedTuple, TextIO
 
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Message, tr, tr_lazy
+from descent_lab.core.basics.on_demand import Registry
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.files.contents import Contents, read_together, workspace_of
 from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.formats.brackets import is_bracketed, read_brackets
-from descent_lab.core.files.formats.matlab import read_mat4, read_mat5
-from descent_lab.core.files.formats.matlab_hdf5 import read_mat73
-from descent_lab.core.files.formats.matrix_market import read_matrix_market
-from descent_lab.core.files.formats.numpy_arrays import read_npy, read_npz
-from descent_lab.core.files.formats.octave import read_octave
 from descent_lab.core.files.formats.text_table import read_grid
 from descent_lab.core.files.grid import Grid, TableNames
 from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count, check_text
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.table_format import Formats, TableFormat
-from descent_lab.core.files.workspace import Variable, Workspace, excerpt
+from descent_lab.core.files.workspace import Variable, Workspace
 
 Read = Callable[[Path, TableNames, Progress], Iterable[Grid | Variable]]
 _SNIFFED_CHARACTERS, _SAMPLED_BYTES = 4096, 100_000
@@ -35,6 +32,18 @@ _ENCODINGS = (
     *("cp1252", "gb18030"),
 )
 """A few words of header are too little to tell more encodings apart."""
+ARRAY_FORMATS = Registry[Callable[[Path, Progress], Iterable[Variable]]](
+    "core.files.formats",
+    {
+        "mat4": "matlab:read_mat4",
+        "mat5": "matlab:read_mat5",
+        "mat73": "matlab_hdf5:read_mat73",
+        "octave": "octave:read_octave",
+        "matrix_market": "matrix_market:read_matrix_market",
+        "npy": "numpy_arrays:read_npy",
+        "npz": "numpy_arrays:read_npz",
+    },
+)
 
 
 class Reader(NamedTuple):
@@ -55,12 +64,12 @@ def import_readers(progress: Progress) -> Iterator[object]:
         yield import_module(library)
 
 
-def _arrays(read: Callable[[Path, Progress], Iterable[Variable]]) -> Read:
+def _arrays(kind: str) -> Read:
     """Return the reader of a binary format, whose files leave nothing to guess."""
 
     def read_arrays(path: Path, tables: TableNames, progress: Progress) -> Iterator[Variable]:
         names: dict[str, str] = {}
-        for variable in read(path, progress):
+        for variable in ARRAY_FORMATS[kind](path, progress):
             if variable.table and variable.table not in names:
                 names[variable.table] = tables.distinct(variable.table)
             yield replace(variable, table=names.get(variable.table, ""))
@@ -130,7 +139,7 @@ def _read_archive(path: Path, tables: TableNames, progress: Progress) -> Iterabl
     if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.intersection(names):
         return _read_workbook(path, tables, progress)
     if all(name.endswith(".npy") for name in names):
-        return _arrays(read_npz)(path, tables, progress)
+        return _arrays("npz")(path, tables, progress)
     raise InputError(tr("This is neither a workbook nor .npz. Unpack it, or save it as .csv."))
 
 
@@ -155,15 +164,15 @@ _LFS_POINTER = tr_lazy(
 _EMPTY = tr_lazy("The file is empty. Save or copy it again.")
 
 READERS = (
-    Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", _arrays(read_mat5), (".mat",)),
-    Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", _arrays(read_mat73)),
-    Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", _arrays(read_mat4)),
+    Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", _arrays("mat5"), (".mat",)),
+    Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", _arrays("mat73")),
+    Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", _arrays("mat4")),
     Reader(rb"MATLAB \d\.\d MAT", _CUT_SHORT),
     Reader(rb"Octave-1-[LB]", _OCTAVE_BINARY),
     Reader(rb"\x89HDF", _OTHER_HDF5),
-    Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", _arrays(read_octave)),
-    Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", _arrays(read_matrix_market), (".mtx",)),
-    Reader(rb"\x93NUMPY", _arrays(read_npy), (".npy",)),
+    Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", _arrays("octave")),
+    Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", _arrays("matrix_market"), (".mtx",)),
+    Reader(rb"\x93NUMPY", _arrays("npy"), (".npy",)),
     Reader(rb"PK(\x03\x04|\x05\x06)", _read_archive, (".npz", ".xlsx", ".xlsm", ".ods")),
     Reader(rb"\xd0\xcf\x11\xe0", _read_workbook, (".xls",)),
     Reader(rb"\x1f\x8b", _GZIP),

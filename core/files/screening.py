@@ -12,9 +12,9 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, MISSING, Column, Mask
 from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.summaries import Summaries
 from descent_lab.core.files.table_format import SPACES, RowMark, row_list
-from descent_lab.core.files.workspace import excerpt
 
 
 class Status(IntEnum):

@@ -45,7 +45,7 @@ class Selection:
 
         matrix, target = [v for name in choice.matrix for v in self._expand(name)], choice.target
         if not matrix and not target:
-            matrix, target = self._both()
+            matrix, target = self._matrix_and_target()
         elif not matrix:
             matrix = self._matrix_for(target)
         elif not target:
@@ -69,7 +69,7 @@ class Selection:
     def _members(self, table: str) -> list[Variable]:
         return [v for v in self._workspace.members(table) if v.name not in self._aside]
 
-    def _both(self) -> Model:
+    def _matrix_and_target(self) -> Model:
         if len(self._tables) == 1 and all(v.table for v in self._arrays):
             return self._within(self._tables[0])
         pairs = self._named(_FIRM_NAMES) or self._plain_pairs()

@@ -1,10 +1,9 @@
 """This module holds the variables of the open files, by the names that the user picks them with."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,13 +12,9 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.cells import Column
+from descent_lab.core.files.naming import GENERATED, name_after, unique
+from descent_lab.core.files.screening import Screening
 from descent_lab.core.files.table_format import Formats
-
-if TYPE_CHECKING:
-    from descent_lab.core.files.screening import Screening
-
-GENERATED = "generated"
-"""The target that asks for a made-up b. No variable takes this name."""
 
 _PREVIEWED = 4
 _LISTED = 60
@@ -109,7 +104,7 @@ class Workspace:
     """All that A and b can be chosen from, read from files or unpacked from Python's arrays."""
 
     variables: dict[str, Variable]
-    tables: Mapping[str, "Screening"] = field(default_factory=dict)
+    tables: Mapping[str, Screening] = field(default_factory=dict)
     """The cells of each text table and sheet, with the status of each row."""
     formats: Formats = field(default_factory=dict)
     """How the tables were read, with every guess that is not in doubt."""
@@ -211,24 +206,3 @@ class Workspace:
 def names_of(variables: Iterable[Variable]) -> str:
     """Return the names of some variables as a list in a sentence."""
     return listed([variable.name for variable in variables])
-
-
-def name_after(file: str) -> str:
-    """Return the name that MATLAB gives to the contents of a file without names."""
-    name = re.sub(r"\W", "_", file.rpartition(".")[0] or file)
-    return f"X{name}" if name[:1].isdigit() else name
-
-
-def unique(name: str, taken: Collection[str]) -> str:
-    """Return a name, with a number after it if it is taken."""
-    candidate, copy = name, 1
-    while candidate in taken or candidate == GENERATED:
-        copy += 1
-        candidate = f"{name}_{copy}"
-    return candidate
-
-
-def excerpt(text: str, length: int = 40) -> str:
-    """Return the start of a text from a file, fit to print on one line."""
-    line = "".join(c if c.isprintable() else " " for c in text[: length + 1]).strip()
-    return line if len(text) <= length else f"{line[:length]}…"

@@ -14,6 +14,8 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from descent_lab.core.basics.on_demand import Memo
+
 
 @dataclass(frozen=True, eq=False)
 class Operation:
@@ -89,11 +91,11 @@ class Term:
         return (factor, rest) if rest.value is None else (rest, ONE)
 
 
-_TERMS: WeakValueDictionary[object, Term] = WeakValueDictionary()
+_TERMS = Memo[object, Term](WeakValueDictionary())
 
 
 def _shared(key: object, term: Term) -> Term:
-    return _TERMS.setdefault(key, term)
+    return _TERMS.get(key, lambda: term)
 
 
 def constant(value: float) -> Term:

@@ -1,7 +1,6 @@
 """This module writes a result's numbers as files for other programs."""
 
 import re
-import warnings
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import replacing
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, warnings_ignored
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
@@ -116,7 +115,7 @@ def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
 
         save = partial(savemat, appendmat=False)
     else:
-        with warnings.catch_warnings(action="ignore"):  # about pandas options
+        with warnings_ignored():  # about pandas options
             from matio import save_to_mat
             from matio.utils.matclass import MatWriteError  # type: ignore[no-redef]
 

@@ -13,6 +13,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.problems.system import LinearSystem
@@ -74,7 +75,7 @@ class _Trajectory(NamedTuple):
     residuals: Array
 
 
-_paths: WeakKeyDictionary[LinearSystem, _Trajectory] = WeakKeyDictionary()
+_paths = Memo[LinearSystem, _Trajectory](WeakKeyDictionary())
 
 
 def noise_in(problem: Problem, reference: Reference | None) -> Noise | None:
@@ -89,9 +90,7 @@ def noise_in(problem: Problem, reference: Reference | None) -> Noise | None:
     columns = linear.column_norms
     if norm(linear.times(np.ones(smooth.size))) < _DIFFERENCING * norm(columns):
         return None
-    if system not in _paths:
-        _paths[system] = _path(smooth.objective, system)
-    lengths, scaled_lengths, residuals = _paths[system]
+    lengths, scaled_lengths, residuals = _paths.get(system, lambda: _path(smooth.objective, system))
     half = (len(lengths) + 1) // 2
     is_corner = (
         (residuals[::2] > _STALLED * residuals[:half])

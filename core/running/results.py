@@ -1,4 +1,4 @@
-"""This module turns an experiment into its result, at once or a block of steps at a time."""
+"""From an experiment to its result, at once or a block of steps at a time."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,16 +11,18 @@ from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.references.finding import find
 from descent_lab.core.running.departure import Agreement
-from descent_lab.core.running.driver import advance
-from descent_lab.core.running.endings import CANCELLED, NO_ROOM
+from descent_lab.core.running.driver import advance, new_trace
+from descent_lab.core.running.endings import CANCELLED, NO_ROOM, is_cancelled
 from descent_lab.core.running.labels import run_labels
 from descent_lab.core.running.matching import agreement_of
 from descent_lab.core.running.reached_minima import with_lower_minimum, with_minima_reached
 from descent_lab.core.running.recording import Recording
-from descent_lab.core.running.reuse import groundwork, trace_for
-from descent_lab.core.running.setup import Setup
+from descent_lab.core.running.setup import Setup, set_up
 from descent_lab.core.running.trace import STATE_BUDGET, Trace
+from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.sources.source import Source
 
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
@@ -82,9 +84,26 @@ def perform(experiment: Experiment, progress: Progress = quietly) -> Result:
 def prepare(
     experiment: Experiment, earlier: Result | None = None, progress: Progress = quietly
 ) -> Result:
-    """Load and solve the problem, and take each run's first steps."""
+    """Load and solve the problem, and take each run's first steps.
+
+    All that `earlier` holds is used again, up to the first stage that an edit has changed.
+    """
     experiment = user_runs.with_files_loaded(experiment, progress)
-    experiment, unmodified, setup, spare = groundwork(experiment, earlier, progress)
+    if earlier and _read_by_source(earlier.experiment) == _read_by_source(experiment):
+        unmodified = earlier.unmodified
+    else:
+        source, modifiers = _read_by_source(experiment)
+        (unmodified, source), earlier = source.build_with(modifiers, progress), None
+        experiment = replace(experiment, source=source)
+    if earlier and earlier.experiment.modifiers == experiment.modifiers:
+        problem, minima = earlier.setup.problem, earlier.setup.minima
+    else:
+        problem = _modified(unmodified, experiment, progress)
+        minima, earlier = find(problem, earlier.setup.minima if earlier else None), None
+    if earlier and _shared(earlier.experiment) == _shared(experiment):
+        setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
+    else:
+        setup, spare = set_up(problem, minima, experiment, progress), []
     experiment = user_runs.with_iterates_read(experiment, setup.problem, setup.start, progress)
     if len(experiment.runs) > MAX_RUNS:
         raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
@@ -93,10 +112,10 @@ def prepare(
         for index, run in enumerate(experiment.runs)
         if run.shown and not setup.obstacle(run)
     }
-    traces = [trace_for(run, experiment, setup, spare) for run in taking_part.values()]
+    traces = [_trace_for(run, experiment, setup, spare) for run in taking_part.values()]
     if (revised := with_minima_reached(setup, traces, progress)) is not setup:
         setup = revised
-        traces = [trace_for(run, experiment, setup, []) for run in taking_part.values()]
+        traces = [_trace_for(run, experiment, setup, []) for run in taking_part.values()]
     for trace in traces:
         trace.keep_within(STATE_BUDGET // len(traces))
     labels = run_labels(traces)
@@ -119,7 +138,7 @@ def rejudged(result: Result) -> Result | None:
         return None
     entries = []
     for entry in result.entries:
-        entries.append(replace(entry, trace=trace_for(entry.run, result.experiment, setup, [])))
+        entries.append(replace(entry, trace=_trace_for(entry.run, result.experiment, setup, [])))
         entries[-1].trace.keep_within(STATE_BUDGET // len(traces))
     return replace(result, setup=setup, entries=tuple(entries))
 
@@ -156,3 +175,38 @@ def _compare_own_runs(result: Result, progress: Progress) -> None:
             others = [each.run for each in result.entries if not each.run.origin][1:]
             agreement = agreement_of(own, built_in.trace, built_in.label, others, progress)
             result.agreements[entry.index] = agreement
+
+
+def _trace_for(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -> Trace:
+    """Return a spare trace of the same solver and rules, or else take a new one's first steps."""
+    solver, rules = setup.solver_for(run), experiment.rules if run.rules is None else run.rules
+    if setup.reference is None:
+        rules = {name: limit for name, limit in rules.items() if name != "error"}
+    for trace in spare:
+        if (trace.solver, trace.rules) == (solver, rules) and not is_cancelled(trace):
+            return trace
+    trace = new_trace(setup, solver, rules)
+    advance(trace)
+    return trace
+
+
+def _read_by_source(experiment: Experiment) -> tuple[Source, tuple[Modifier, ...]]:
+    return experiment.source, tuple(m for m in experiment.modifiers if m.is_read_by_source)
+
+
+def _modified(problem: Problem, experiment: Experiment, progress: Progress) -> Problem:
+    for modifier in experiment.modifiers:
+        if not modifier.is_read_by_source and (reason := modifier.obstacle(problem)):
+            raise InputError(reason)
+        problem = modifier.apply(problem, progress)
+    return problem
+
+
+def _shared(experiment: Experiment) -> tuple[object, ...]:
+    return (
+        experiment.start,
+        experiment.seed,
+        experiment.batch_size,
+        experiment.exact,
+        experiment.axes,
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.feasible import Active, FeasibleSet
@@ -54,7 +55,7 @@ class Setup:
     """In two unknowns: that of the problem without its penalty and constraints."""
     box: Box | None = None
     """A good first view of a formula in two unknowns."""
-    _scales: dict[tuple[int | None, bool], ProblemScale] = field(default_factory=dict, init=False)
+    _scales: Memo[tuple[int | None, bool], ProblemScale] = field(default_factory=Memo, init=False)
 
     def measuring_interval(self, batches: Batches | None) -> int:
         """Return the steps from one full measurement to the next, with these batches."""
@@ -108,12 +109,14 @@ class Setup:
         if batches == self.batches and not precondition:
             return self.scale
         size = batches.size if batches else None
-        if (size, precondition) not in self._scales:
+
+        def measure() -> ProblemScale:
             scale = self.problem.scale(self.start, size)
             if precondition:
                 scale = scale._replace(curvature=self.preconditioning.rate_curvature(batches))
-            self._scales[size, precondition] = scale
-        return self._scales[size, precondition]
+            return scale
+
+        return self._scales.get((size, precondition), measure)
 
     def curvatures_for(self, solver: Solver[Any]) -> tuple[float, float] | None:
         """Return μ and L as a solver meets them, where they are known and the same everywhere."""

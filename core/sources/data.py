@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from typing_extensions import override
 
@@ -24,6 +24,7 @@ from descent_lab.core.files import format_1
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.contents import Contents, workspace_of
 from descent_lab.core.files.dataset import Dataset, assemble
+from descent_lab.core.files.naming import name_after
 from descent_lab.core.files.reading import contents_of_files, contents_of_text
 from descent_lab.core.files.table_format import (
     EVERY_TABLE,
@@ -32,7 +33,7 @@ from descent_lab.core.files.table_format import (
     TableFormat,
     with_options,
 )
-from descent_lab.core.files.workspace import Workspace, name_after
+from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.observations import Observations
@@ -269,37 +270,45 @@ def _change_notices(changed: list[str], lost_edits: int) -> tuple[str, ...]:
     return tuple(notices)
 
 
-_last_read: dict[object, tuple[Contents, tuple[DataFile, ...]]] = {}
-"""The files that were last read, so that choosing other columns does not read them again."""
-_last_screened: list[tuple[Contents, Formats, Workspace]] = []
-"""Their workspace, so that dragging a point does not look through the rows again."""
+class _Reading(NamedTuple):
+    """Files as they were read, and their workspace under either of two equivalent formats."""
+
+    keys: tuple[object, ...]
+    contents: Contents
+    files: tuple[DataFile, ...]
+    formats: tuple[Formats, ...]
+    workspace: Workspace
+
+
+_last_read: _Reading | None = None
+"""Kept so that other columns or a dragged point read nothing again. Threads replace it whole."""
 
 
 def _read(
     files: tuple[DataFile, ...], pasted: str, formats: Formats, progress: Progress
 ) -> tuple[Workspace, tuple[DataFile, ...]]:
     """Return the variables, and the files with the checksums of what was read."""
+    global _last_read
     stamps = (pasted, *(file.stamp() for file in files))
 
     def key(formats: Formats) -> object:
         layouts = {name: replace(form, marks=()) for name, form in formats.items()}
         return stamps, frozenset(item for item in layouts.items() if item[1] != TableFormat())
 
-    if (found := _last_read.get(key(formats))) is None:
-        _last_read.clear()
-        _last_screened.clear()
+    if (last := _last_read) and key(formats) in last.keys:
+        if formats in last.formats:
+            return last.workspace, last.files
+        keys, contents, files = last.keys, last.contents, last.files
+    else:
+        keys, last, _last_read = (), None, None  # two large files may not fit in memory
         if files:
             with ThreadPoolExecutor(1) as beside, ExitStack() as stack:
                 checked = beside.map(DataFile.as_it_is_now, files)
                 paths = [stack.enter_context(file.on_disk()) for file in files]
-                found = contents_of_files(paths, formats, progress), tuple(checked)
+                contents, files = contents_of_files(paths, formats, progress), tuple(checked)
         else:
-            found = contents_of_text(pasted, formats, progress), ()
-    for contents, given, workspace in _last_screened:
-        if contents is found[0] and formats in (given, workspace.formats):
-            return workspace, found[1]
-    workspace = workspace_of(found[0], formats)
-    _last_screened[:] = [(found[0], formats, workspace)]
-    # The guesses are saved, and reading with them gives the same again.
-    _last_read.update(dict.fromkeys((key(formats), key(workspace.formats)), found))
-    return workspace, found[1]
+            contents = contents_of_text(pasted, formats, progress)
+    workspace = workspace_of(contents, formats)
+    both = formats, workspace.formats  # the guesses are saved, and give the same again
+    _last_read = _Reading(tuple({*keys, *map(key, both)}), contents, files, both, workspace)
+    return workspace, files

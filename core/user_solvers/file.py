@@ -83,11 +83,6 @@ class SolverFile(Origin):
             return None
         return tr("It is code in {file}, which runs only if you agree.", file=self.path.name)
 
-    @property
-    @override
-    def solver_file(self) -> Self:
-        return self
-
     def as_it_is_now(self, progress: Progress) -> Self:
         """Return the file with its present content loaded, if the user has agreed to that."""
         if not self.is_allowed or (self.loaded and not self.has_changed()):

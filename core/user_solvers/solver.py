@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from typing_extensions import override
 
@@ -17,9 +17,6 @@ from descent_lab.core.problems.problem import Problem
 from descent_lab.core.solvers.base import GradientState, Solver
 from descent_lab.core.solvers.working import worked
 from descent_lab.core.user_solvers.supervision import Supervised
-
-if TYPE_CHECKING:
-    from descent_lab.core.user_solvers.file import SolverFile
 
 Step = tuple[Array, int, int, int]
 """An iterate, with the evaluations of f, the gradient and the Hessian made so far."""
@@ -83,11 +80,6 @@ class Origin(ABC):
 
     def obstacle(self, problem: Problem) -> str | None:
         """Return the reason that its runs can't take part, or None if they can."""
-        return None
-
-    @property
-    def solver_file(self) -> "SolverFile | None":
-        """Return the file of code that it is, if it is one. This is an optional part."""
         return None
 
     def embedded(self) -> Self:

@@ -12,6 +12,7 @@ import traceback
 from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
+from contextvars import copy_context
 from itertools import takewhile
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -92,9 +93,11 @@ class Supervised(Generic[T]):
         self._go: SimpleQueue[None] = SimpleQueue()
         self._ready: SimpleQueue[None] = SimpleQueue()
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(items,), daemon=True)
+        self._thread = threading.Thread(
+            target=copy_context().run, args=(self._run, items), daemon=True
+        )
         self._thread.start()
-        threading.Thread(target=self._watch, daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._watch,), daemon=True).start()
 
     @property
     def is_busy(self) -> bool:

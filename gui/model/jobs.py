@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -71,7 +72,7 @@ class Jobs(QObject):
         """Queue work. `take` gets each thing that it yields, and `fail` its error."""
         job = Job(self._may_go_on)
         self.waiting.append(job)
-        self._pool.submit(self._run, job, work, take, fail)
+        self._pool.submit(copy_context().run, self._run, job, work, take, fail)
         self.started.emit()
         return job
 

@@ -6,7 +6,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import percent
-from descent_lab.core.files.workspace import excerpt
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result

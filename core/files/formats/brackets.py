@@ -9,7 +9,8 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.cells import MISSING, number_text, read_number
-from descent_lab.core.files.workspace import Variable, Workspace, excerpt, unique
+from descent_lab.core.files.naming import excerpt, unique
+from descent_lab.core.files.workspace import Variable, Workspace
 
 _COMMENTS = re.compile(r"(?m)[%#].*|^\s*(import|from|clear|clc|close|format)\b.*")
 _OPENING = r"[\s;,>]*(?:([^\W\d]\w*)\s*=\s*)?(?:[\w.]+\(\s*)?\["

@@ -18,9 +18,9 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.ambiguity import Ambiguity, either
 from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_value, is_word, read_number
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.roles import are_units, unevenness
 from descent_lab.core.files.table_format import COMMA_AND_SPACE, NONE, SPACES, TableFormat
-from descent_lab.core.files.workspace import excerpt
 
 _SEPARATORS = ("\t", ";", "|", ",", "，", SPACES)
 _OTHER_MARK = {".": ",", ",": "."}

@@ -5,7 +5,6 @@ decoded costs only itself: it is listed with the reason, and the rest of the fil
 """
 
 import io
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from importlib.util import find_spec
@@ -14,6 +13,7 @@ from typing import Any
 
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import warnings_ignored
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import damage_reported
@@ -77,7 +77,7 @@ def unpack_with_objects(
 
 def _decode(path: Path, names: list[str]) -> dict[str, Any]:
     """Return those of the named variables that can be decoded."""
-    with warnings.catch_warnings(action="ignore"):  # about time zones, formats and pandas options
+    with warnings_ignored():  # about time zones, formats and pandas options
         from matio import load_from_mat
 
         try:

@@ -25,7 +25,7 @@ from descent_lab.core.files.limits import (
     check_shape,
     check_unpacked_bytes,
 )
-from descent_lab.core.files.workspace import excerpt
+from descent_lab.core.files.naming import excerpt
 
 _HEADER_BYTES = 128
 _ARRAY, _COMPRESSED = 14, 15

@@ -18,7 +18,8 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import DamagedFileError
 from descent_lab.core.files.formats.unpacking import unpack
 from descent_lab.core.files.limits import check_shape, check_text
-from descent_lab.core.files.workspace import Variable, excerpt, name_after
+from descent_lab.core.files.naming import excerpt, name_after
+from descent_lab.core.files.workspace import Variable
 
 _Array = np.ndarray[Any, Any]
 

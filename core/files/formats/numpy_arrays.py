@@ -14,7 +14,8 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import DamagedFileError, damage_reported
 from descent_lab.core.files.formats.unpacking import unpack, unpack_table
 from descent_lab.core.files.limits import MAX_BYTES, check_count, check_shape, check_unpacked_bytes
-from descent_lab.core.files.workspace import Variable, name_after
+from descent_lab.core.files.naming import name_after
+from descent_lab.core.files.workspace import Variable
 
 _LONGEST_HEADER = 1_000_000
 """NumPy's own limit, in bytes, would refuse a table of a few hundred named columns."""

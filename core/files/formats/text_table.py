@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import islice
 from typing import Any, TextIO, TypeVar
 
@@ -114,9 +115,13 @@ def _ahead(work: Callable[[str], T], blocks: Iterator[str]) -> Iterator[T]:
     """Yield the result for each block in turn, while other threads work on the next few."""
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
-        pending = deque(pool.submit(work, block) for block in islice(blocks, threads))
+        pending = deque(
+            pool.submit(copy_context().run, work, block) for block in islice(blocks, threads)
+        )
         while pending:
-            pending.extend(pool.submit(work, block) for block in islice(blocks, 1))
+            pending.extend(
+                pool.submit(copy_context().run, work, block) for block in islice(blocks, 1)
+            )
             yield pending.popleft().result()
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.limits import check_shape
-from descent_lab.core.files.workspace import Variable, excerpt
+from descent_lab.core.files.naming import excerpt
+from descent_lab.core.files.workspace import Variable
 
 _MAX_LISTED = 200
 """A longer cell, struct array or map is listed as one variable, not element by element."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from descent_lab.core.basics.language import tr
 from descent_lab.core.files.ambiguity import Answer
 from descent_lab.core.files.choice import Ambiguous
-from descent_lab.core.files.workspace import excerpt
+from descent_lab.core.files.naming import excerpt
 from descent_lab.gui.model.session import Draft
 from descent_lab.gui.widgets.basic import button, label, without_mnemonics
 from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
