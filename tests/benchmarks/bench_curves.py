@@ -18,11 +18,13 @@ sys.path.append(str(Path(__file__).parents[1]))
 from fixtures.nist_curves import SETS, columns_of, digits
 
 from descent_lab.core.basics.progress import quietly
-from descent_lab.core.problems.curves.curve import Curve
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.model import Model
-from descent_lab.core.references.curves.best_minimum import BestMinimum
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.references.curves.curve import Curve
 from descent_lab.core.references.curves.search import search
-from descent_lab.core.references.uncertainty import Uncertainty
+from descent_lab.core.references.finding import find
 
 STARTS = ("start1", "start2")
 
@@ -30,7 +32,8 @@ STARTS = ("start1", "start2")
 def curve_of(name):
     columns = columns_of(name)
     model = Model(SETS[name]["formula"], columns)
-    return Curve(model, np.column_stack([columns[each] for each in model.columns]), columns["y"])
+    inputs = np.column_stack([columns[each] for each in model.columns])
+    return Curve(inputs=inputs, b=columns["y"], model=model)
 
 
 def by_curve_fit(curve, start):
@@ -49,7 +52,7 @@ def by_least_squares(curve, start):
     """Return the same for its trust region, with the exact Jacobian and the least tolerances."""
     tolerances = dict.fromkeys(("xtol", "ftol", "gtol"), np.finfo(float).eps)
     return scipy.optimize.least_squares(
-        curve.residuals, start, lambda x: curve.linearised(x)[1], max_nfev=10_000, **tolerances
+        curve.at, start, lambda x: curve.linearised(x)[1], max_nfev=10_000, **tolerances
     ).x
 
 
@@ -62,7 +65,7 @@ def is_certified(name, curve, x):
 def rows():
     t = np.linspace(0, 20, 200_000)
     y = 5 * np.exp(-0.3 * t) + 1 + np.random.default_rng(0).normal(0, 0.1, len(t))
-    curve = Curve(Model("a*exp(-k*t) + c", ["t"]), t[:, None], y)
+    curve = Curve(inputs=t[:, None], b=y, model=Model("a*exp(-k*t) + c", ["t"]))
     ours, theirs = race(
         partial(search, curve, quietly), partial(by_curve_fit, curve, np.ones(3)), repeats=2
     )
@@ -77,16 +80,17 @@ def print_digits():
     tens, found = np.zeros(3, int), np.zeros(2, int)
     for name, known in SETS.items():
         curve, began = curve_of(name), time.process_time()
-        best = BestMinimum(curve)
-        unstarted, seconds = best.searched(quietly).x, time.process_time() - began
+        data = Observations(curve.inputs, curve.b, curve.model.columns, typed_model=curve.model)
+        best = find(Fitting(Design.of(data)))
+        unstarted, seconds = best.reference().x, time.process_time() - began
         starts = [np.array(known[start], float) for start in STARTS]
-        ours = [best.reference(start, quietly).x for start in starts]
+        ours = [best.reference([start]).x for start in starts]
         theirs = (
             [fit(curve, start) for start in starts] for fit in (by_curve_fit, by_least_squares)
         )
         scores = np.array([[digits(x, known["certified"]) for x in xs] for xs in (ours, *theirs)])
         errors = min(
-            digits(Uncertainty.of(curve, x).standard_errors, known["certified_sd"]) for x in ours
+            digits(best.fit_at(x).statistics.standard_errors, known["certified_sd"]) for x in ours
         )
         guessed = unstarted, by_curve_fit(curve, np.ones(len(unstarted)))
         hits = [is_certified(name, curve, x) for x in guessed]

@@ -10,7 +10,13 @@ from fixtures.cases import gaussian, poisson
 from harness import Row, longest_stall, race
 
 from descent_lab.core.exact.auto import solve, solve_for_x
-from descent_lab.core.exact.regression import regression
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.references.fit import Fit
+
+
+def statistics(design):
+    return Fit(design, design.system.exact.x).statistics
 
 
 def plain(a):
@@ -77,7 +83,8 @@ def dense_rows(m, n, kind, target, repeats):
     yield Row(f"{name}, on the worker", ours, stall=longest_stall(work))
     if target and m > n:
         yield Row(f"{name}, peak memory beside A", peak_megabytes(work), unit="MB")
-        yield Row(f"{name}, statistics", *race(partial(regression, a, b, work(), True)))
+        design = Design.of(Observations(a, b, ("x",) * a.shape[1], has_intercept=True))
+        yield Row(f"{name}, statistics", *race(partial(statistics, design)))
 
 
 def rows():

@@ -9,6 +9,7 @@ from harness import Row, race
 from sklearn.linear_model import Lasso, Ridge
 
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.references.finding import find
 from descent_lab.core.sources.penalty import Penalty
 
 ROWS, COLUMNS = 20_000, 500
@@ -34,7 +35,7 @@ def compared(problem, key, first, words):
 
     def solve():
         penalty = replace(Penalty(), **{key: next(ours)})
-        return penalty.apply(problem, quietly).reference(np.zeros(COLUMNS), "auto", quietly).x
+        return find(penalty.apply(problem, quietly)).reference().x
 
     def peer():
         return refit(next(theirs)).fit(problem.system.a, problem.system.b).coef_
