@@ -1,5 +1,6 @@
 """This module says how sure a fit's coefficients are, whatever loss they minimise."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -91,6 +92,8 @@ class Estimates:
     """The linear map from rows of coefficients to the units that the user reads."""
     is_withheld: Mask | bool = field(default=False, repr=False, kw_only=True)
     """Which estimates get no standard error, though the covariance would give one."""
+    is_noise_known: bool = field(default=False, repr=False, kw_only=True)
+    """Whether the noise is given, and not estimated from the residuals."""
     degrees_of_freedom: float
     """Of the residual: the rows less the rank."""
 
@@ -127,7 +130,7 @@ class Estimates:
     @property
     def intervals(self) -> Array:
         """Return the low and the high end of each estimate's confidence interval, as a row."""
-        margins = self._quantile(LEVEL) * self.standard_errors
+        margins = self.quantile() * self.standard_errors
         return np.column_stack([self.estimates - margins, self.estimates + margins])
 
     @np.errstate(all="ignore")
@@ -143,7 +146,7 @@ class Estimates:
     def predict(self, rows: Array, level: float = LEVEL) -> Prediction:
         """Return Ax, with its margins, for each row of predictors laid out as A's."""
         spread = self.covariance.deviations(rows) if self.covariance else np.full(len(rows), np.nan)
-        margin = self._quantile(level) * self.noise
+        margin = self.quantile(level) * self.noise
         return Prediction(rows @ self.x, margin * spread, margin * np.hypot(1, spread))
 
     def as_json(self) -> dict[str, Any]:
@@ -163,19 +166,20 @@ class Estimates:
     @property
     def _freedom_of_noise(self) -> float:
         """Return the degrees of freedom of Student's t: infinite, if the noise is known."""
-        return self.degrees_of_freedom
+        return math.inf if self.is_noise_known else self.degrees_of_freedom
 
     @property
     def _terms(self) -> Array:
         return self.reported(np.eye(len(self.x))).T
 
-    def _quantile(self, level: float) -> float:
+    def quantile(self, level: float = LEVEL) -> float:
+        """Return how many standard errors an interval reaches to each side."""
         from scipy.special import stdtrit
 
         return float(stdtrit(self._freedom_of_noise, (1 + level) / 2))
 
 
 def _for_json(value: Any) -> Any:
-    if isinstance(value, str):
+    if isinstance(value, str | bool):
         return value
     return np.where(np.isfinite(value), value, np.array(None)).tolist()

@@ -98,7 +98,7 @@ def _nearest(region: Polyhedron, point: Array, weights: Array) -> Array:
         excess = region.normals @ x - region.limits
         rounding = 16 * EPSILON * (np.abs(region.normals) @ terms)
         if (np.where(rows, np.abs(excess), excess) <= rounding).all():
-            x = _mended(region, x, weights, rows)
+            x = mended(region, x, weights, rows)
             if region.contains(x):
                 return x
     with suppress(Infeasible):
@@ -106,7 +106,7 @@ def _nearest(region: Polyhedron, point: Array, weights: Array) -> Array:
     # The dual takes a very thin region for an empty one.
     distance = Programme(Columns(np.eye(len(x)), point), region, 0 * x, weights, 0 * x)
     x, multipliers = distance.minimise(feasible_point(region))
-    return _mended(region, x, weights, region.is_equality | (multipliers > 0))
+    return mended(region, x, weights, region.is_equality | (multipliers > 0))
 
 
 def _point_for(region: Polyhedron, point: Array, weights: Array, multipliers: Array) -> Array:
@@ -120,7 +120,7 @@ def _is_free(region: Polyhedron, x: Array, weights: Array) -> Mask:
     return free
 
 
-def _mended(region: Polyhedron, x: Array, weights: Array, rows: Mask) -> Array:
+def mended(region: Polyhedron, x: Array, weights: Array, rows: Mask) -> Array:
     """Meet these rows to x's own rounding, which is finer than that of a distant point."""
     for _ in range(3):
         slacks = region.slacks(x)
@@ -140,7 +140,7 @@ def _nearest_by_duality(region: Polyhedron, point: Array, weights: Array) -> Arr
     multipliers = dual[: len(region.limits)]
     x = _point_for(region, point, weights, multipliers)
     x = region.snapped(x, 8 * EPSILON * (np.abs(matrix) @ np.abs(dual)).max())
-    x = _mended(region, x, weights, region.is_equality | (multipliers > 0))
+    x = mended(region, x, weights, region.is_equality | (multipliers > 0))
     if not region.contains(x):
         raise Infeasible
     return x
@@ -164,7 +164,7 @@ def near_minimum(programme: Programme, start: Array, progress: Progress) -> Arra
         matrix, dual = _dual(region, weights, point, inverse, progress)
         x = (point - matrix @ dual) @ inverse
         x = region.snapped(x, 1e-9 * norm(x * sizes) / sizes)
-        x = _mended(region, x, weights, region.is_equality | (dual[: len(region.limits)] > 0))
+        x = mended(region, x, weights, region.is_equality | (dual[: len(region.limits)] > 0))
         if region.contains(x) and programme.value(x) < programme.value(start):
             return x
     return start

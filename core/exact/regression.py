@@ -33,6 +33,10 @@ class Regression(Estimates):
     reduced_chi_squared: float | None = None
     chi_squared_p: float | None = None
     """Where the weights are 1/σ²: the chance of so large a χ², were the model and σ right."""
+    sigma_rescaled: bool | None = None
+    """There too: whether the standard errors take their scale from the residuals."""
+    aic: float | None = None
+    bic: float | None = None
 
     @property
     def f_p(self) -> float:
@@ -57,6 +61,17 @@ class Regression(Estimates):
             chi_squared_p=float(chdtrc(freedom, value)) if has_sigma else None,
         )
 
+    @np.errstate(all="ignore")
+    def with_criteria(self, scales: Array, residual_norm: float) -> Self:
+        """Return the statistics with AIC and BIC, for normal noise, counted as statsmodels does."""
+        rows, misfit = len(scales), residual_norm * residual_norm
+        if not self.is_noise_known:
+            misfit = rows * (1 + 2 * np.log(residual_norm) - np.log(rows))
+        likelihood = np.log(scales).sum() - (misfit + rows * math.log(2 * math.pi)) / 2
+        found = _criteria(float(likelihood), rows - self.degrees_of_freedom, rows)
+        is_known = self.noise > 0 and math.isfinite(found["aic"])
+        return replace(self, aic=found["aic"], bic=found["bic"]) if is_known else self
+
 
 @dataclass(frozen=True, eq=False)
 class LogisticEstimates(Estimates):
@@ -69,6 +84,8 @@ class LogisticEstimates(Estimates):
     pseudo_r_squared: float
     """McFadden's: the share of the cross-entropy of the best constant that the fit removes."""
     accuracy: float
+    aic: float
+    bic: float
 
     @classmethod
     def of(cls, found: Estimates, b: Array, counts: Array, entropy: float, accuracy: float) -> Self:
@@ -81,12 +98,8 @@ class LogisticEstimates(Estimates):
             mean_cross_entropy=entropy / rows,
             pseudo_r_squared=1 + entropy / rows / float(shares @ np.log(shares)),
             accuracy=accuracy,
+            **_criteria(-entropy, len(b) - found.degrees_of_freedom, rows),
         )
-
-    @property
-    @override
-    def _freedom_of_noise(self) -> float:
-        return math.inf
 
 
 @np.errstate(all="ignore")
@@ -102,15 +115,20 @@ def regression(
     model_freedom = _positive(rows - freedom - baseline_freedom) if has_f else math.nan
     total = np.float64(_positive(norm(scales * (_centred(b, scales) if about_mean else b))))
     unexplained = np.minimum((residual_norm / total) ** 2, 1 if has_f else np.inf)
+    scatter = residual_norm / math.sqrt(freedom) if found.is_noise_known else found.noise
     return Regression(
         **vars(found),
         r_squared=float(1 - unexplained),
         adjusted_r_squared=float(1 - unexplained * (rows - baseline_freedom) / freedom),
         r_squared_about="mean" if about_mean else "zero",
-        residual_standard_error=found.noise,
+        residual_standard_error=scatter,
         f=float((1 - unexplained) / unexplained * freedom / model_freedom),
         model_freedom=model_freedom,
     )
+
+
+def _criteria(log_likelihood: float, rank: float, rows: float) -> dict[str, Any]:
+    return {"aic": 2 * rank - 2 * log_likelihood, "bic": rank * math.log(rows) - 2 * log_likelihood}
 
 
 def spans_constant(a: Matrix, scales: Array, covariance: Covariance | None) -> bool:

@@ -151,7 +151,9 @@ class Logistic(Loss):
 
     @override
     def weights(self, residuals: Array) -> Array:
-        return self.slope(residuals) / np.maximum(np.abs(residuals), 1)
+        # A row that is sure pulls on nothing, but should still resist a leap to its wrong side.
+        sizes = np.maximum(np.abs(residuals), 1)
+        return np.asarray((self.slope(residuals) + 1 / sizes) / sizes)
 
     @override
     def excess(self, residuals: Array, moves: Array) -> Array:

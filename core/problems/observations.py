@@ -58,6 +58,8 @@ class Observations:
     """√w: what each row is multiplied by in the objective. `a` and `b` are not."""
     has_sigma: bool = False
     """Whether the scales are 1/σ, for uncertainties σ in b's own units."""
+    is_sigma_absolute: bool = False
+    """Whether those are taken as they stand, and not rescaled by the residuals' scatter."""
     loss: Loss = SQUARED
     """What is summed over the scaled residuals."""
     held_out: "Observations | None" = None

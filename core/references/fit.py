@@ -7,20 +7,21 @@ penalty, which biases the estimates, there are none.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Mask, norm
+from descent_lab.core.basics.arrays import Array, Mask, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.matrices import column_lengths
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates, Prediction
 from descent_lab.core.exact.regression import LogisticEstimates, regression, spans_constant
 from descent_lab.core.problems.design import Design
-from descent_lab.core.problems.feasible import Constraint
+from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.determinacy import Determinacy, curve_covariance
@@ -39,6 +40,8 @@ class Fit:
     is_penalised: bool = False
     binding: tuple[Constraint, ...] = ()
     """The equalities, and the inequalities that hold x* back."""
+    feasible: FeasibleSet | None = None
+    _profiles: list[Array] = field(default_factory=list, init=False, repr=False)
 
     @property
     def data(self) -> Observations:
@@ -109,6 +112,7 @@ class Fit:
             freedom,
             reported=design.reported,
             is_withheld=is_withheld,
+            is_noise_known=data.is_sigma_absolute or not data.loss.is_of_residuals,
         )
         if not data.loss.is_of_residuals:
             entropy = float(design.residuals.value(self.x))
@@ -122,9 +126,54 @@ class Fit:
             about_mean = system.exact.rank == len(data.b) or spans_constant(system.a, scales, whole)
         misfit = self._residual_norm
         whole_fit = regression(found, data.b, scales, misfit, about_mean, self._is_least_squares)
-        if data.scales is None or self.is_outlier.any():
+        if data.has_sigma:
+            whole_fit = replace(whole_fit, sigma_rescaled=not data.is_sigma_absolute)
+        if self.is_outlier.any():
+            return whole_fit
+        whole_fit = whole_fit.with_criteria(scales, misfit)
+        if data.scales is None:
             return whole_fit
         return whole_fit.with_chi_squared(misfit * misfit, data.has_sigma)
+
+    @property
+    def is_profiled(self) -> bool:
+        """Say whether its intervals come from the profile of f, as a curve's do within bounds."""
+        is_boxed = self.feasible is None or self.feasible.box is not None
+        return self.has_statistics and self.design.system is None and is_boxed
+
+    def intervals(self, progress: Progress = quietly) -> Array:
+        """Return each estimate's two 95 % ends, where it `has_statistics`. ±∞ is an open end."""
+        if not self._profiles:
+            self._profiles.append(self._intervals(required(self.statistics), progress))
+        return self._profiles[0]
+
+    @np.errstate(all="ignore")
+    def _intervals(self, found: Estimates, progress: Progress) -> Array:
+        total, margin = self.design.residuals, found.quantile() * found.noise
+        # Where the rise would be lost in f's rounding, the model is as good as straight.
+        if not (
+            self.is_profiled
+            and margin**2 > 1e-9 * norm(total.scaled(total.b)) * self._residual_norm > 0
+        ):
+            return found.intervals
+        from descent_lab.core.references.curves.curve import Curve
+        from descent_lab.core.references.profiles import profile_intervals
+
+        root = required(found.covariance).root
+        shifts = margin * root @ root.T / norms(root)[:, None]
+        shifts[np.isnan(found.standard_errors)] = np.nan
+        rise = margin**2 / 2 * float(total.loss.curvature(total.at(self.x)).mean())
+        return profile_intervals(Curve.of(total, self.feasible), self.x, shifts, rise, progress)
+
+    def as_json(self) -> dict[str, Any] | None:
+        """Return every statistic by its key, if it has any."""
+        if self.statistics is None:
+            return None
+        method = "profile" if self.is_profiled else "wald"
+        return self.statistics.as_json() | {
+            "confidence_intervals": self.intervals(),
+            "interval_method": method,
+        }
 
     def margins(self, rows: Array) -> Prediction:
         """Return the scores at x* with their 95 % margins, where it `has_statistics`."""
@@ -143,7 +192,7 @@ class Fit:
             yield tr_lazy(
                 "{name} is at its bound, so it has no error bar.", name=self.design.names[j]
             )
-        if len(self.data.b) <= self._covariance[1]:
+        if math.isnan(self._noise) and len(self.data.b) <= self._covariance[1]:
             yield tr_lazy("There are no more rows than parameters, so the noise is unknown.")
 
     @property
@@ -243,7 +292,9 @@ class Fit:
     def _noise(self) -> float:
         """Return the deviation of one residual: √(Σr²/(m − n)), or Huber's estimate of the same."""
         total, rows, rank = self.design.residuals, len(self.data.b), self._covariance[1]
-        if not total.loss.is_of_residuals:
+        if not total.loss.is_of_residuals or (
+            self.data.is_sigma_absolute and not total.loss.is_robust
+        ):
             return 1.0
         if not rows > rank:
             return math.nan

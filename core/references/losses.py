@@ -14,6 +14,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.exact.polyhedron import TIGHT
+from descent_lab.core.exact.projection import mended
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.problems.composite import with_terms
 from descent_lab.core.problems.design import Design
@@ -129,7 +130,9 @@ class _Descents:
         if whole is None and exact.row_space is not None and exact.shortest:
             return x @ exact.row_space.T @ exact.row_space
         if whole and whole.feasible and turn is not None:
-            return whole.feasible.region.snapped(x, TIGHT * np.abs(turn) @ np.abs(z))
+            region = whole.feasible.region
+            x = region.snapped(x, TIGHT * np.abs(turn) @ np.abs(z))
+            return mended(region, x, self._lasso, region.is_equality)
         return x
 
     def minimum(self, loss: Loss, z: Array, watch: Watch | None = None) -> Array | None:
@@ -142,8 +145,8 @@ class _Descents:
 
         def model(z: Array, damping: float) -> Quadratic | None:
             residuals, inputs = total.with_slopes(z)
-            curvatures, damping = loss.curvature(residuals), max(damping, LEAST_CURVATURE)
-            curvatures = np.maximum(curvatures, damping * loss.weights(residuals))
+            damping = max(damping, LEAST_CURVATURE) if loss.is_robust else damping
+            curvatures = np.maximum(loss.curvature(residuals), damping * loss.weights(residuals))
             if not last or (np.abs(curvatures - last[0]) > _STALE * curvatures).any():
                 hessian = gram(total.hessian_root(residuals, inputs, damping))
                 if not np.isfinite(hessian).all():

@@ -8,7 +8,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.references.reference import Reference, active_at
 
@@ -51,14 +51,14 @@ class Minima:
 
     def fit_at(self, x: Array | None) -> Fit | None:
         """Return a design's fit at x*. It is the same object for as long as x* stays put."""
-        problem, whole = self.problem, self.problem.composition
+        problem, whole = self.problem, Composition.of(self.problem)
         if problem.design is None:
             return None
         point = np.full(problem.size, np.nan) if x is None else x
         if self._fit is None or not np.array_equal(self._fit.x, point, equal_nan=True):
             active = [] if x is None else active_at(problem.objective, x)
             binding = [c for c, multiplier in active if multiplier or c.is_equality]
-            self._fit = Fit(problem.design, point, bool(whole and whole.is_penalised), (*binding,))
+            self._fit = Fit(problem.design, point, whole.is_penalised, (*binding,), whole.feasible)
         return self._fit
 
     def remarks_at(self, x: Array) -> tuple[Words, ...]:

@@ -99,7 +99,7 @@ def _fit_variables(fit: Fit) -> dict[str, Any]:
         variables["residuals"] = fit.residuals[:, None]
     if statistics := fit.statistics:
         variables["standard_errors"] = statistics.standard_errors[:, None]
-        variables["confidence_intervals"] = statistics.intervals
+        variables["confidence_intervals"] = fit.intervals()
         if (covariance := statistics.covariance_matrix()) is not None:
             variables["covariance"] = covariance
     return variables

@@ -15,7 +15,6 @@ from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import LogisticEstimates, Regression
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.tables import ColumnRows, Table, Within
-from descent_lab.core.running.setup import Setup
 
 MAX_CORRELATED = 40
 _BETWEEN = "  ·  "
@@ -32,6 +31,12 @@ class _WithinColumn:
         return Within(self._values[row], self._widths[row])
 
 
+def within_intervals(fit: Fit, ends: Array) -> list[_WithinColumn]:
+    """Return the estimates and both ends of their intervals, with the digits that those need."""
+    widths = ends[:, 1] - ends[:, 0]
+    return [_WithinColumn(values, widths) for values in (fit.design.reported(fit.x), *ends.T)]
+
+
 def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Table:
     """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
     columns: dict[str, Any] = {
@@ -39,11 +44,8 @@ def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Tab
         tr("Estimate"): fit.design.reported(fit.x),
     }
     if found := fit.statistics:
-        widths = np.ptp(found.intervals, axis=1)
-        columns[tr("Estimate")], low, high = (
-            _WithinColumn(values, widths)
-            for values in (fit.design.reported(fit.x), *found.intervals.T)
-        )
+        ends = fit.intervals() if intervals else found.intervals
+        columns[tr("Estimate")], low, high = within_intervals(fit, ends)
         columns[tr("Standard error")] = found.standard_errors
         if tests:
             columns |= {found.score_name: found.t, "p": found.p}
@@ -65,11 +67,6 @@ def correlations_table(fit: Fit) -> Table | None:
     )
 
 
-def statistics_of(setup: Setup) -> Estimates | None:
-    """Return the statistics of x*, for a linear model or a curve, where they hold."""
-    return setup.fit.statistics if setup.fit else None
-
-
 def overall(found: Estimates) -> str:
     """Return the statistics of a fit as a whole, on one line."""
     return _BETWEEN.join(_figures(found))
@@ -80,6 +77,9 @@ def fit_figures(fit: Fit) -> str:
     if not fit.has_minimum:
         return ""
     figures = [overall(fit.statistics)] if fit.statistics else []
+    found = fit.statistics
+    if fit.data.typed_model and isinstance(found, Regression) and found.aic and found.bic:
+        figures += [f"AIC {number(found.aic)}", f"BIC {number(found.bic)}"]
     measures = {name: float(values[0]) for name, values in fit.design.measures(fit.x[None]).items()}
     if outliers := np.count_nonzero(fit.is_outlier):
         figures.append(trn("{count:,} row beyond δ", "{count:,} rows beyond δ", int(outliers)))
@@ -113,6 +113,8 @@ def _least_squares_figures(found: Regression) -> Iterator[str]:
         yield tr("R² about zero (no intercept) {value}", value=number(found.r_squared))
     yield tr("adjusted R² {value}", value=number(found.adjusted_r_squared))
     yield tr("residual standard error {value}", value=number(found.residual_standard_error))
+    if found.sigma_rescaled is not None:
+        yield tr("σ rescaled by the residuals") if found.sigma_rescaled else tr("σ as given")
     if not math.isnan(found.f):
         yield f"F {number(found.f)}"
     yield tr("df {value}", value=number(found.degrees_of_freedom, 9))
@@ -142,13 +144,13 @@ def prediction(fit: Fit, typed: str) -> str:
     if data.scales is not None or not data.loss.is_of_residuals:
         # A new point's own scatter is unknown, so only the mean has an interval.
         return tr(
-            "{equation} (95 %: {low} to {high})",
+            "{equation} (95 % for the mean: {low} to {high})",
             equation=said,
             low=number_within(low, high - low),
             high=number_within(high, high - low),
         )
     return tr(
-        "{equation} ± {point} (95 %; the mean, ± {mean})",
+        "{equation} ± {point} (95 % for a new reading; the mean, ± {mean})",
         equation=said,
         point=number(of_point, 4),
         mean=number(of_mean, 4),

@@ -1,6 +1,5 @@
 """This module writes a result as plain text, for a terminal."""
 
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 from unicodedata import combining, east_asian_width
@@ -10,7 +9,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import encodable, printable, printable_line
 from descent_lab.core.reporting.departures import remarks_on, updates_table
-from descent_lab.core.reporting.fit_statistics import fit_figures, statistics_of
+from descent_lab.core.reporting.fit_statistics import fit_figures, within_intervals
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.starts import START_FROM_MINIMUM
@@ -37,19 +36,22 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
         printable_line(" · ".join([result.experiment.shown_title, *facts])),
         _aligned(results_table(result), encoding),
     ]
-    statistics = statistics_of(result.setup)
+    fit = result.setup.fit
     if problem.observations:
         parts[0] += "\n" + printable_line(problem.observations.model)
     if result.setup.is_start_from_minimum and result.entries:
         parts[1] += f"\n{START_FROM_MINIMUM}"
-    if reference and problem.size <= MAX_COMPONENTS_PRINTED:
+    if reference and (problem.size <= MAX_COMPONENTS_PRINTED or (fit and fit.data.typed_model)):
         values = [number(value, 15) for value in problem.reported(reference.x)]
-        columns: dict[str, Iterable[Any]] = {tr("Unknown"): problem.names, "x*": values}
-        if statistics:
-            columns[tr("Standard error")] = statistics.standard_errors
+        columns: dict[str, Any] = {tr("Unknown"): problem.names, "x*": values}
+        if fit and fit.statistics:
+            columns[tr("Standard error")] = fit.statistics.standard_errors
+        if fit and fit.is_profiled:  # which the standard errors don't tell
+            _, low, high = within_intervals(fit, fit.intervals())
+            columns |= {tr("Lower 95 %"): low, tr("Upper 95 %"): high}
         rows = list(zip(*columns.values(), strict=True))
         parts.append(_aligned(Table(list(columns), rows), encoding))
-    if figures := result.setup.fit and fit_figures(result.setup.fit):
+    if figures := fit and fit_figures(fit):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:
         if (updates := updates_table(result, entry)) and not result.agreements[entry.index].match:

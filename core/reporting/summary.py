@@ -18,7 +18,6 @@ from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.experiment.description import NAMED_STARTS
 from descent_lab.core.problems.feasible import listed
 from descent_lab.core.reporting import departures
-from descent_lab.core.reporting.fit_statistics import statistics_of
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.starts import START_FROM_MINIMUM
@@ -82,14 +81,14 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
     fitted: dict[str, str | None] = {"target": None, "model": None}
     if data := problem.observations:
         fitted = {"target": data.target_name, "model": data.model}
-    statistics = statistics_of(result.setup) if with_statistics else None
+    fit = result.setup.fit if with_statistics else None
     whole = {
         "problem": shape
         | problem.summary()
         | fitted
         | {"names": problem.names, "start_from_exact": result.setup.is_start_from_minimum},
         "exact": exact,
-        "regression": statistics.as_json() if statistics else None,
+        "regression": fit.as_json() if fit else None,
         "runs": [_run_summary(result, entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }

@@ -111,7 +111,7 @@ class FitView(Panel):
 
         def work(progress: Progress) -> Iterator[str]:
             progress(tr("Working out the statistics"), None)
-            _ = fit.statistics and fit.statistics.intervals  # the table's slowest part
+            _ = fit.statistics and fit.intervals(progress)  # the table's slowest part
             yield fit_statistics.fit_figures(fit)
 
         return self._study.get(fit, work)
