@@ -1,6 +1,7 @@
 """Imports change nothing in the process, run in no circle, and load only what is used."""
 
 import ast
+import os
 import subprocess
 import sys
 import tomllib
@@ -11,6 +12,8 @@ from support import ROOT
 from descent_lab.core.files.reading import ARRAY_FORMATS
 from descent_lab.core.sources.catalogue import MODIFIERS, SOURCES
 from descent_lab.core.sources.modifier import Modifier
+from descent_lab.gui.export.formats import WITHOUT_QT
+from descent_lab.gui.views.tabs import LISTINGS, VIEWS
 
 SCRIPT = """
 import gc, importlib, locale, logging, os, pkgutil, signal, sys, threading, warnings
@@ -98,3 +101,33 @@ def test_every_name_in_a_registry_leads_to_its_member():
     assert [source.kind for source in SOURCES.values()] == list(SOURCES)
     assert all(issubclass(kind, Modifier) for kind in MODIFIERS.values())
     assert all(read.__name__ == f"read_{kind}" for kind, read in ARRAY_FORMATS.items())
+    assert all(map(callable, WITHOUT_QT.values()))
+    assert [view.name for view in VIEWS.values()] == list(LISTINGS)
+
+
+FIRST_FRAME = """
+import os, signal, sys
+from descent_lab.gui.app import cli
+
+def hooked(*_):  # launch calls this once it has imported the window, and before it builds it
+    from descent_lab.gui.plotting.plot import Plot
+    paint = Plot.paintEvent
+    Plot.paintEvent = lambda *given: (paint(*given), print(*sys.modules, flush=True), os._exit(0))
+
+signal.signal = hooked
+cli.main([])
+"""
+
+
+def test_the_first_frame_loads_only_what_it_shows(tmp_path):
+    environment = os.environ | {"DESCENT_LAB_HOME": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
+    command = [sys.executable, "-c", FIRST_FRAME]
+    ended = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+    loaded = set(ended.stdout.split())
+    assert [name for name, view in VIEWS.items() if view.__module__ in loaded] == ["path"]
+    readers = [kind for kind, read in ARRAY_FORMATS.items() if read.__module__ in loaded]
+    assert readers == ["npy", "npz"]  # the first example's
+    assert not loaded & {SOURCES[kind].__module__ for kind in ("landscape", "iris")}
+    exports = {name.rpartition(".")[2] for name in loaded if ".gui.export." in name}
+    assert exports == {"commands", "formats"}
+    assert not loaded & {"scipy", "pandas", "ziamath", "descent_lab.core.reporting.report"}

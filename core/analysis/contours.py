@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from descent_lab.core.analysis.feasible_region import constrained_extent
-from descent_lab.core.analysis.heights import Heights, heights_over
-from descent_lab.core.analysis.penalty_ball import ball_extent
+from descent_lab.core.analysis.heights import Heights, heights_over, reporting
+from descent_lab.core.analysis.penalty_ball import BallAndContour, ball_and_contour, ball_extent
+from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import required
@@ -101,6 +104,26 @@ class Band(NamedTuple):
     rings: list[Array]
     """The outline of the ground between this level and the next, holes included."""
     lines: list[Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Relief:
+    """All that is traced of f within a box."""
+
+    box: Box
+    bands: list[Band]
+    saddles: Array
+    ball: BallAndContour | None
+
+
+@np.errstate(all="ignore")
+def relief(setup: Setup, box: Box, progress: Progress) -> Relief:
+    """Trace the contours, the saddles and any penalty's level set."""
+    minimum, heights = next(iter(landmarks(setup)[1]), None), reporting(heights_of(setup), progress)
+    bands = contour_bands(heights, box, minimum, base_level(setup), grid_for(setup))
+    can_have_saddles = required(setup.plane).is_to_scale and not setup.minima.is_convex
+    found = saddles(setup.problem.objective, box) if can_have_saddles else np.empty((0, 2))
+    return Relief(box, bands, found, ball_and_contour(setup, box))
 
 
 @np.errstate(all="ignore")

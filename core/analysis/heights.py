@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, squares
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.problems.residuals import Residuals
@@ -16,6 +18,20 @@ CURVE_ROWS = 500
 """Past so many rows, a curve's contours take their shape from this many."""
 _BINS = 8
 """A line's rows are merged into this many groups along each of three axes."""
+_AT_ONCE = 2048
+
+
+def reporting(function: Heights, progress: Progress) -> Heights:
+    """Return a function of many points that takes them in blocks, so that it can be cancelled."""
+
+    def in_blocks(places: Array) -> Array:
+        blocks = []
+        for block in np.array_split(places, len(places) // _AT_ONCE + 1):
+            progress(tr("Working"), None)
+            blocks.append(function(block))
+        return np.concatenate(blocks)
+
+    return in_blocks
 
 
 def heights_over(problem: Problem, plane: Plane, anchor: Array) -> Heights:

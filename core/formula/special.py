@@ -59,7 +59,7 @@ def _sinc(order: int) -> Operation:
     """Return a derivative of sin(u)/u. Near 0 its closed form cancels, so its series is summed."""
     series = np.zeros(2 * _SERIES_TERMS)
     series[::2] = [(-1) ** k / math.factorial(2 * k + 1) for k in range(_SERIES_TERMS)]
-    near_zero = np.polynomial.Polynomial(series).deriv(order).coef[::-1]
+    near_zero = np.polyder(series[::-1], order)
 
     def values(u: Any) -> Any:
         sine = np.sin(u)

@@ -16,6 +16,7 @@ from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
+from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.tables import spreadsheet_text
@@ -156,3 +157,8 @@ def _iterates(trace: Trace, most_values: int, progress: Progress) -> tuple[Array
             progress(tr("Collecting the iterates"), row / len(steps))
         iterates[row] = trace.state(step).x
     return np.array(steps, dtype=float), iterates
+
+
+def write_experiment(result: Result, path: Path, progress: Progress) -> None:
+    """Save the description from which the result can be made again."""
+    storage.save(result.experiment, path)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEventLoop, QObject, QSize, Qt
 from PySide6.QtGui import QImage
@@ -15,21 +16,20 @@ from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.figure_format import FigureFormat
-from descent_lab.core.reporting.export import write_csv
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.dialogs.write_up import edit_write_up
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
-from descent_lab.gui.export.pictures import PRINT_DENSITY, write_picture
-from descent_lab.gui.export.printing import Print
-from descent_lab.gui.export.report import write_report
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.activity import PATIENCE
 from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import label
+
+if TYPE_CHECKING:  # what draws and writes is imported at the first export
+    from descent_lab.gui.export.printing import Print
 
 
 class Exports(QObject):
@@ -72,6 +72,8 @@ class Exports(QObject):
 
     def report(self) -> None:
         """Save the lab report."""
+        from descent_lab.gui.export.report import write_report
+
         self._export(
             tr("Export the lab report"), formats.REPORTS, partial(write_report, self._board)
         )
@@ -87,6 +89,7 @@ class Exports(QObject):
 
     def iterates(self) -> None:
         """Save the runs' measures with each step's x, which reopens as recorded iterates."""
+        from descent_lab.core.reporting.export import write_csv
 
         def write(path: Path, progress: Progress) -> None:
             view_state = self._board.view_state
@@ -97,6 +100,7 @@ class Exports(QObject):
 
     def copy(self, panel: Panel | None = None) -> None:
         """Put one panel, or else all that are on show, on the clipboard."""
+        from descent_lab.gui.export.pictures import PRINT_DENSITY
 
         def work(progress: Progress) -> None:
             printed = self._print(panel)
@@ -116,7 +120,9 @@ class Exports(QObject):
         menu.addAction(tr("Copy as a picture"), lambda: self.copy(panel))
         menu.addAction(tr("Export…"), lambda: self.figure(panel))
 
-    def _print(self, panel: Panel | None, chosen: FigureFormat | None = None) -> Print:
+    def _print(self, panel: Panel | None, chosen: FigureFormat | None = None) -> "Print":
+        from descent_lab.gui.export.printing import Print
+
         if panel and not panel.applies(self._board.view_state.result):
             raise InputError(tr("Another experiment has opened, which does not have that view."))
         chosen = chosen or self._documents.session.experiment.figure
@@ -129,6 +135,8 @@ class Exports(QObject):
             return printed.image(min(room.width() / width, room.height() / height))
 
     def _draw(self, panel: Panel | None, path: Path, progress: Progress) -> None:
+        from descent_lab.gui.export.pictures import write_picture
+
         write_picture(self._print(panel), path, progress)
 
     def _export(

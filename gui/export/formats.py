@@ -6,9 +6,9 @@ from pathlib import Path
 from descent_lab.core.basics.atomic import check_replaceable
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.on_demand import Registry
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
-from descent_lab.core.reporting import export
 from descent_lab.core.running.results import Result
 
 FIGURES = {
@@ -20,11 +20,14 @@ ANIMATIONS = {".gif": tr_lazy("Animation")}
 NUMBERS = {".csv": tr_lazy("Measures at each step"), ".mat": tr_lazy("MATLAB data")}
 REPORTS = {".pdf": tr_lazy("Lab report"), ".docx": tr_lazy("Lab report to edit in Word")}
 
-WITHOUT_QT: dict[str, Callable[[Result, Path, Progress], None]] = {
-    ".csv": export.write_csv,
-    ".mat": export.write_mat,
-    storage.SUFFIX: lambda result, path, _: storage.save(result.experiment, path),
-}
+WITHOUT_QT = Registry[Callable[[Result, Path, Progress], None]](
+    "core.reporting",
+    {
+        ".csv": "export:write_csv",
+        ".mat": "export:write_mat",
+        storage.SUFFIX: "export:write_experiment",
+    },
+)
 ALL = (*FIGURES, *ANIMATIONS, *WITHOUT_QT)
 
 

@@ -13,7 +13,7 @@ from descent_lab.gui.export.report_pdf import TEXT_WIDTH, write_pdf
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.tabs import LISTINGS
+from descent_lab.gui.views.tabs import VIEWS
 
 _LIVE_PLOT, _VIEW = 175, 270
 """These are the heights of the plots, without their legend."""
@@ -45,7 +45,7 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
 def _panels(board: Board) -> list[Panel]:
     """Return the live plots, the main view, the one on show and those that ask to be reported."""
     gallery, result = board.gallery, board.view_state.result
-    asking = [name for name in gallery.names if LISTINGS[name].view.report_title(result)]
+    asking = [name for name in gallery.names if VIEWS[name].report_title(result)]
     names = [name for name in (gallery.main_name, gallery.plotted.name) if name not in asking]
     return [*board.convergence.panels, *map(board.panel, dict.fromkeys(names + asking))]
 

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ class Job:
     """A job is one piece of work for the worker, with its progress."""
 
     may_go_on: threading.Event
+    do_errands: Callable[[], None]
     activity: str = field(default_factory=lambda: tr("Working"))
     fraction: float | None = None
     cancelled: bool = False
@@ -34,6 +36,7 @@ class Job:
 
     def progress(self, activity: str, fraction: float | None) -> None:
         """Take a report from the work, and let it stop or give way to the interface."""
+        self.do_errands()
         if self.cancelled:
             raise Cancelled
         self.activity, self.fraction = activity, fraction
@@ -52,6 +55,7 @@ class Jobs(QObject):
     """This queue does jobs in order on the worker, and calls back on the interface thread."""
 
     started = Signal()
+    closing = Signal()
     _finished_part = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -60,6 +64,7 @@ class Jobs(QObject):
         """Oldest first, so the first is the one being worked on."""
         self._has_news, self._may_go_on = threading.Event(), threading.Event()
         self._may_go_on.set()
+        self._errands: deque[Callable[[], object]] = deque()
         self._pool = ThreadPoolExecutor(1, "descent-lab")
         self._finished_part.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
@@ -70,11 +75,20 @@ class Jobs(QObject):
         fail: Callable[[InputError], object],
     ) -> Job:
         """Queue work. `take` gets each thing that it yields, and `fail` its error."""
-        job = Job(self._may_go_on)
+        job = Job(self._may_go_on, self._do_errands)
         self.waiting.append(job)
         self._pool.submit(copy_context().run, self._run, job, work, take, fail)
         self.started.emit()
         return job
+
+    def errand(self, work: Callable[[], object]) -> None:
+        """Have the worker do something brief at its next report. It can't be cancelled."""
+        self._errands.append(work)
+        self._pool.submit(self._do_errands)
+
+    def _do_errands(self) -> None:
+        while self._errands:
+            self._errands.popleft()()
 
     def wait(self, progress: Progress = quietly, seconds: float = math.inf) -> None:
         """Take results until no work is left, passing on how it is going."""
@@ -112,6 +126,7 @@ class Jobs(QObject):
     def close(self) -> None:
         """Cancel all jobs, and wait for the worker to end."""
         self.cancel_all()
+        self.closing.emit()
         self._pool.shutdown()
 
     def _run(self, job: Job, work: Any, take: Any, fail: Any) -> None:

@@ -354,7 +354,8 @@ class Session(QObject):
             self.experiment = result.experiment
         if opening:
             self.view_state.switches = result.experiment.view.switches
-        results.cancel(self.view_state.result, result)  # or the user's code might go on looping
+        if self.view_state.result.unfinished:  # the user's code might go on looping
+            self.view_state.jobs.errand(partial(results.cancel, self.view_state.result, result))
         self.view_state.show(result)
         self.hold(None)
         self.committed.emit()

@@ -1,5 +1,6 @@
 """This module holds all that views are a function of, and the slow work that they ask for."""
 
+import time
 import weakref
 from collections.abc import Callable, Collection, Iterator
 from typing import Generic, TypeVar
@@ -8,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.jobs import Job, Jobs
@@ -18,6 +19,8 @@ from descent_lab.gui.style.look import Look
 T = TypeVar("T")
 _MAX_REPLAY_WORK = 1e7
 """So much takes about as long as a frame may. A longer replay goes to the worker."""
+_FRAME, _OUTDATED = 0.025, 0.25
+"""Seconds that a paint waits for a tracing, and after which a newer one takes its place."""
 
 
 class ViewState(QObject):
@@ -37,6 +40,9 @@ class ViewState(QObject):
         super().__init__(parent)
         self.result, self.look = result, look
         self.jobs, self.turns = Jobs(self), Turns(self)
+        self.tracing = Jobs(self)
+        """A second worker, so that contours wait for no long run and outlast each edit."""
+        self.jobs.closing.connect(self.tracing.close)
         self.switches = result.experiment.view.switches
         self.position = 0.0
         """The step, with a fraction while the markers glide to the next."""
@@ -223,3 +229,57 @@ class Study(QObject, Generic[T]):
     def _fail(self, error: InputError) -> None:
         self.failure = str(error)
         self.advanced.emit()
+
+
+class Tracer(QObject, Generic[T]):
+    """Traces the landscape under a plot on a worker, and keeps the last tracing meanwhile.
+
+    Unlike a `Study` it lets brief work end before it begins anew, or a drag would show nothing.
+    """
+
+    advanced = Signal()
+
+    def __init__(self, view_state: ViewState, parent: QObject) -> None:
+        super().__init__(parent)
+        self._view_state, self._jobs = view_state, view_state.tracing
+        self._value: T | None = None
+        self._about: object = None
+        self._asked: object = None
+        self._job: Job | None = None
+        self._began, self._is_waiting = 0.0, False
+
+    def latest(self, about: object, work: Callable[[Progress], T]) -> T | None:
+        """Return the tracing of this if it is ready within a frame, and otherwise the last one."""
+        if about == self._about:
+            return self._value
+        if self._job and not self._job.ended and not self._job.cancelled:
+            if about == self._asked or time.perf_counter() < self._began + _OUTDATED:
+                return self._value
+            self._job.cancel()
+        is_first = self._job is None  # its imports alone take longer than a frame
+
+        def take(value: T | None) -> None:
+            self._about, self._value, self._asked, self._began = about, value, None, 0.0
+            if not self._is_waiting:
+                self.advanced.emit()
+
+        def fail(error: InputError) -> None:
+            take(None)
+            self._view_state.failed.emit(error)
+
+        self._asked, self._began = about, time.perf_counter()
+        self._job = self._jobs.start(lambda progress: iter([work(progress)]), take, fail)
+        self._is_waiting = True
+        self._jobs.wait(seconds=0 if is_first else _FRAME)
+        self._is_waiting = False
+        return self._value
+
+    def whole(self, about: object, work: Callable[[Progress], T]) -> T | None:
+        """Return the tracing of this, however long it takes, and leave the screen's alone."""
+        return self._value if about == self._about else work(quietly)
+
+    def forget(self) -> None:
+        """Let go of the tracing, and of the problem that it refers to."""
+        if self._job:
+            self._job.cancel()
+        self._about = self._asked = self._value = None

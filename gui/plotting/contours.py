@@ -4,11 +4,12 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
-from descent_lab.core.analysis.contours import Band
+from descent_lab.core.analysis.contours import Band, Relief
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.notation import number
 from descent_lab.gui.plotting import thinning
 from descent_lab.gui.plotting.annotations import is_free
+from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.strokes import path_through
 from descent_lab.gui.style.look import Look, mix
@@ -23,23 +24,27 @@ def _shade(look: Look, band: Band) -> QColor:
     return mix(look.paper, look.land, 0.12 + 0.88 * band.height)
 
 
-def _pixels(rect: QRectF, fractions: Array) -> Array:
-    pixels: Array = (rect.left(), rect.bottom()) + fractions * (rect.width(), -rect.height())
+def _pixels(frame: Frame, relief: Relief, fractions: Array) -> Array:
+    """Place fractions of the traced box, which after a pan or a zoom is not yet the frame's."""
+    low, high = frame.place(relief.box[:2], relief.box[2:]).clip(-1e6, 1e6)
+    pixels: Array = low + fractions * (high - low)
     return pixels
 
 
-def draw_bands(layer: Layer, bands: list[Band], about: object) -> None:
-    """Draw bands that were traced in fractions of the frame. `about` is as for `Layer.picture`."""
-    rect, look = layer.frame.rect, layer.look
+def draw_bands(layer: Layer, relief: Relief) -> None:
+    """Shade and outline the bands."""
+    frame, look, bands = layer.frame, layer.look, relief.bands
     pen = layer.pen(mix(look.land, look.muted, 0.35), 0.8)
 
     def path_of(lines: list[Array]) -> QPainterPath:
         path = QPainterPath()
         for line in lines:
-            path.addPath(path_through(_pixels(rect, line.clip(0, 1))))
+            path.addPath(path_through(_pixels(frame, relief, line.clip(0, 1))))
         return path
 
     def paint(painter: QPainter) -> None:
+        if relief.box != (frame.x.low, frame.x.high, frame.y.low, frame.y.high):
+            painter.setClipRect(frame.rect)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for band in bands:
             painter.fillPath(path_of(band.rings), _shade(look, band))
@@ -48,12 +53,12 @@ def draw_bands(layer: Layer, bands: list[Band], about: object) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for band in bands:
             painter.drawPath(path_of(band.lines))
-        painter.drawRect(rect)  # where the lines leave the view, they run along this
+        painter.drawRect(frame.rect)  # where the lines leave the view, they run along this
 
-    layer.picture(paint, about)
+    layer.picture(paint, about=relief)
 
 
-def label_levels(layer: Layer, bands: list[Band], paths: list[Array]) -> None:
+def label_levels(layer: Layer, relief: Relief, paths: list[Array]) -> None:
     """Write the level on every other contour, wherever it is furthest from some paths of values."""
     frame, look = layer.frame, layer.look
     # A row that is not a number parts each path from the next.
@@ -62,13 +67,14 @@ def label_levels(layer: Layer, bands: list[Band], paths: list[Array]) -> None:
     taken = np.vstack([pixels, *between])
     corner = np.array([frame.rect.right(), frame.rect.bottom()])
     taken = _COARSE * thinning.distinct(taken[frame.holds(taken)] / _COARSE, corner / _COARSE)
-    for band in bands[:0:-2]:
+    for band in relief.bands[:0:-2]:
         if not band.lines or np.isnan(band.level):
             continue
         words, places = number(band.level, 10), np.vstack(band.lines)
         box = QRectF(0, 0, layer.text_width(words, _LEVEL_SIZE) + 8, 14 * look.scale)
         places = places[((places > 0.03) & (places < 0.97)).all(axis=1)]
-        places = _pixels(frame.rect, places[:: len(places) // _PLACES_TRIED + 1])
+        places = _pixels(frame, relief, places[:: len(places) // _PLACES_TRIED + 1])
+        places = places[frame.holds(places)]
         across = np.abs(places[:, :1] - taken[:, 0]) - box.width() / 2
         up = np.abs(places[:, 1:] - taken[:, 1]) - box.height() / 2
         clearances = np.maximum(across, up).min(axis=1, initial=frame.rect.width())

@@ -61,6 +61,8 @@ class Plot(Chart):
         self._latest: Scales | None = None
         self._gesture: object = None
         self._is_held = False
+        self.is_exporting = False
+        """Whether it is drawing into a file, where nothing may be left for later."""
         self.box.sigRangeChanged.connect(self._on_zoom)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
@@ -149,7 +151,11 @@ class Plot(Chart):
     def export(self, painter: QPainter, area: QRectF, look: Look, is_vector: bool = True) -> None:
         """Paint the plot at any size. The frames of an animation are quicker if not vectors."""
         chart = self._chart_for_export()
-        self._fill(chart, self.placeholder_text(), area.size(), look, is_vector)
+        self.is_exporting = True
+        try:
+            self._fill(chart, self.placeholder_text(), area.size(), look, is_vector)
+        finally:
+            self.is_exporting = False
         chart.scene().prepareForPaint()
         paint_scene(painter, area, chart.scene())
 

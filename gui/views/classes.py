@@ -9,7 +9,6 @@ from descent_lab.core.basics.notation import percent
 from descent_lab.core.files.naming import excerpt
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.images import draw_backdrop
@@ -146,17 +145,6 @@ class ClassesView(Panel):
         self.pairs = FeaturePair(self.view_state).chooser(self)
         self.lay_out({self.regions: 3, self.sigmoid: 3, self.confusion: 1}, [self.pairs])
         self._choose_plots()
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return result.setup.problem.classifier is not None
-
-    @staticmethod
-    @override
-    def leads(result: Result) -> bool:
-        problem = result.setup.problem
-        return problem.classifier is not None and problem.design is not None
 
     @override
     def caption(self) -> str:

@@ -7,7 +7,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.departure import Departure
-from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.results import Entry
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.images import draw_specks
@@ -86,11 +86,6 @@ class DepartureView(Panel):
         self.lay_out(
             {self.plot: 1}, [self.copier(self.numbers)], under=self.numbers, under_share=55
         )
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return bool(result.first_built_in) and any(entry.run.origin for entry in result.entries)
 
     @override
     def caption(self) -> str:

@@ -149,11 +149,6 @@ class DirectView(Panel):
 
     @staticmethod
     @override
-    def applies(result: Result) -> bool:
-        return result.setup.problem.system is not None
-
-    @staticmethod
-    @override
     def report_title(result: Result) -> str:
         rows, columns = required(result.setup.problem.system).a.shape
         is_quick = rows * columns * min(rows, columns) <= _QUICK_WORK

@@ -11,7 +11,6 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, WALKTHROUGHS, MethodStage
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.layer import Layer
@@ -110,11 +109,6 @@ class DirectStepsView(Panel):
         tip = tr("Walk through the first few rows and columns of A, as a problem of their own.")
         self._corner = self.toggle(_CORNER, tr("Corner of A"), tip)
         self.lay_out({self.plot: 1}, [self._corner, *stage_buttons(self)], lead=self.methods)
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return result.setup.problem.system is not None
 
     @override
     def caption(self) -> str:

@@ -67,18 +67,6 @@ class FitView(Panel):
 
     @staticmethod
     @override
-    def applies(result: Result) -> bool:
-        fit = result.setup.fit
-        return fit is not None and (fit.has_minimum or fit.data.predictor is not None)
-
-    @staticmethod
-    @override
-    def leads(result: Result) -> bool:
-        fit = result.setup.fit
-        return fit is not None and fit.design.is_model and not result.setup.problem.classifier
-
-    @staticmethod
-    @override
     def report_title(result: Result) -> str:
         fit = result.setup.fit
         return tr("The estimates") if fit and fit.design.is_model and fit.has_minimum else ""

@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.tabs import LISTINGS, TABS
+from descent_lab.gui.views.tabs import LISTINGS, TABS, VIEWS
 from descent_lab.gui.widgets.layouts import column, row
 from descent_lab.gui.widgets.segments import Segments
 
@@ -64,12 +64,12 @@ class Gallery(QWidget):
     @property
     def _leading(self) -> list[str]:
         result = self._session.view_state.result
-        return [name for name in self.names if LISTINGS[name].view.leads(result)]
+        return [name for name in self.names if LISTINGS[name].leads(result)]
 
     def view(self, name: str) -> Panel:
         """Return the view of this name, building it if need be."""
         if name not in self._views:
-            self._views[name] = LISTINGS[name].view(self._session)
+            self._views[name] = VIEWS[name](self._session)
             self._stack.addWidget(self._views[name])
             self._adopt(self._views[name])
         return self._views[name]
@@ -77,7 +77,7 @@ class Gallery(QWidget):
     def choose(self, name: str) -> None:
         """Show the view or tab of this name, or else the view that suits the problem best."""
         if name not in self.names:
-            name = [*self._names_in(name), *self._leading, self.main_name][0]
+            name = (self._names_in(name) or self._leading or [self.main_name])[0]
         self._name, tab = name, LISTINGS[name].tab
         if tab != "data" and self._session.draft:
             self._before_draft = ""
@@ -134,7 +134,7 @@ class Gallery(QWidget):
         names = [
             name
             for name, listing in LISTINGS.items()
-            if listing.view.applies(result) or (self._session.draft and listing.tab == "data")
+            if listing.applies(result) or (self._session.draft and listing.tab == "data")
         ]
         if names != self.names:
             self.names = names

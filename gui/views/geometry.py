@@ -8,7 +8,6 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.problem import required
 from descent_lab.core.problems.system import LinearSystem
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import STAR
@@ -107,11 +106,6 @@ class GeometryView(Panel):
         super().__init__(session)
         self.plot = GeometryPlot(self.view_state, tr("b and its projection on the range of A"))
         self.lay_out({self.plot: 1}, [])
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return result.setup.problem.system is not None
 
     @override
     def caption(self) -> str:

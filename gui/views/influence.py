@@ -10,7 +10,6 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data
@@ -134,12 +133,6 @@ class InfluenceView(Panel):
         self.plot = InfluencePlot(self.view_state)
         self.kinds = self.chooser(_KIND, tr("The diagnostic to plot"), self.plot.kinds)
         self.lay_out({self.plot: 1}, [self.kinds])
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        fit = result.setup.fit
-        return fit is not None and fit.has_influence
 
     @override
     def caption(self) -> str:

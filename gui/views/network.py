@@ -14,7 +14,6 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.networks.network import Training
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
@@ -189,12 +188,6 @@ class NetworkView(Panel):
         super().__init__(session)
         self.plot = ResponsesPlot(self.view_state, tr("What each unit of the network responds to"))
         self.lay_out({self.plot: 1}, [FeaturePair(self.view_state).chooser(self)])
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        problem = result.setup.problem
-        return problem.training is not None and problem.classifier is not None
 
     @override
     def caption(self) -> str:

@@ -15,6 +15,7 @@ from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.views.tabs import LISTINGS
 from descent_lab.gui.widgets.basic import tool, with_keys
 from descent_lab.gui.widgets.caption import Caption
 from descent_lab.gui.widgets.dropdown import Dropdown
@@ -94,6 +95,7 @@ class Panel(Follower):
         self.session = session
         self.plots: dict[Plot, int] = {}
         """Each plot has its share of the room."""
+        self._arranged = row(spacing=4) if self.side_by_side else column(spacing=4)
         self._under: QWidget | None = None
         self._is_enlarged = False
         self._caption = Caption()
@@ -107,15 +109,9 @@ class Panel(Follower):
         )
         self._unzoom.hide()
 
-    @staticmethod
-    def applies(result: Result) -> bool:
-        """Return whether the view has anything to show for this result."""
-        return True
-
-    @staticmethod
-    def leads(result: Result) -> bool:
-        """Return whether to open on this view, when the experiment names none."""
-        return False
+    def applies(self, result: Result) -> bool:
+        """Return whether it has anything to show for this result. A live plot always has."""
+        return self.name not in LISTINGS or bool(LISTINGS[self.name].applies(result))
 
     @staticmethod
     def report_title(result: Result) -> str:
@@ -165,15 +161,18 @@ class Panel(Follower):
         header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)
         if lead:
             self._caption.setContentsMargins(6, 0, 0, 0)
-        arranged = row(spacing=4) if self.side_by_side else column(spacing=4)
         whole = column(header, spacing=2)
         for plot, share in plots.items():
-            arranged.addWidget(plot, share)
-            plot.zoomed.connect(self._offer_reset)
-        whole.addLayout(arranged, 100)
+            self.add_plot(plot, share)
+        whole.addLayout(self._arranged, 100)
         if under:
             whole.addWidget(under, under_share)
         self.setLayout(whole)
+
+    def add_plot(self, plot: Plot, share: int) -> None:
+        """Give a plot its share of the room, after the others."""
+        self._arranged.addWidget(plot, share)
+        plot.zoomed.connect(self._offer_reset)
 
     def copier(self, table: TableView) -> QToolButton:
         """Return a button that copies the table."""

@@ -1,28 +1,29 @@
 """This module draws the objective's contours, with each solver's path over them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from typing_extensions import override
 
 from descent_lab.core.analysis import contours
-from descent_lab.core.analysis.graph import has_graph
 from descent_lab.core.analysis.heights import CURVE_ROWS
 from descent_lab.core.analysis.penalty_ball import penalty_terms
-from descent_lab.core.analysis.saddles import saddles
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import sample_steps
 from descent_lab.core.sources.constraints import Constraints
 from descent_lab.core.sources.modifier import find
 from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import Tracer
 from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.contours import draw_bands, label_levels
 from descent_lab.gui.plotting.frame import Frame
@@ -39,6 +40,8 @@ from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.penalty_ball import draw_penalty_ball
 from descent_lab.gui.widgets.dropdown import Dropdown
 
+T = TypeVar("T")
+
 
 def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:
     """Mark the start and the minima, at points that the view has worked out."""
@@ -52,22 +55,48 @@ def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> N
     draw_label(layer, setup.start_label, start[0], start[1])
 
 
-class PathPlot(Plot):
+class PlanePlot(Plot, Generic[T]):
+    """A plot of f over the set-up's plane, which is traced on a worker."""
+
+    def __init__(self, session: Session, description: str) -> None:
+        super().__init__(session.view_state, description)
+        self._tracer: Tracer[T] = Tracer(self.view_state, self)
+        self._tracer.advanced.connect(self.refresh)
+        session.opened.connect(self._tracer.forget)
+
+    @property
+    def plane(self) -> Plane:
+        """Return the plane that is drawn."""
+        return required(self.view_state.result.setup.plane)
+
+    def traced(self, about: object, work: Callable[[Progress], T]) -> T | None:
+        """Return what `work` makes of this plane, or on the screen the last that it made."""
+        # A new start makes an equal plane anew.
+        about = (
+            self.view_state.problem,
+            self.plane.origin.tobytes(),
+            self.plane.axes.tobytes(),
+            about,
+        )
+        return (self._tracer.whole if self.is_exporting else self._tracer.latest)(about, work)
+
+    @override
+    def refresh(self) -> None:
+        super().refresh()
+        if not self.isVisible():
+            self._tracer.forget()
+
+
+class PathPlot(PlanePlot[contours.Relief]):
     """This plot shows the paths from above. With two unknowns, a click moves the start."""
 
     has_grid = False
 
     def __init__(self, session: Session) -> None:
         description = tr("Contours of the objective, with the solvers' paths")
-        super().__init__(session.view_state, description)
+        super().__init__(session, description)
         self._session = session
         self._framed: tuple[object, Box] | None = None
-        self._traced: tuple[object, list[contours.Band], Array] | None = None
-
-    @property
-    def plane(self) -> Plane:
-        """Return the plane that is drawn."""
-        return required(self.view_state.result.setup.plane)
 
     @override
     def is_to_scale(self) -> bool:
@@ -99,37 +128,18 @@ class PathPlot(Plot):
             box, names = self._framed[1], [setup.problem.names[j] for j in unknowns]
         return Scale(box.left, box.right, names[0]), Scale(box.bottom, box.top, names[1])
 
-    @property
-    def _drawn_over(self) -> tuple[object, ...]:
-        """Return what tells one landscape from another. A new start makes an equal plane anew."""
-        plane = self.plane
-        return self.view_state.problem, plane.origin.tobytes(), plane.axes.tobytes()
-
-    def _bands_and_saddles(self, frame: Frame) -> tuple[list[contours.Band], Array]:
-        """Return the contour bands and the saddles in view, which outlast a drag of the start."""
-        setup, box = (
-            self.view_state.result.setup,
-            Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high),
-        )
-        about = (*self._drawn_over, box)
-        if not self._traced or self._traced[0] != about:
-            minimum = next(iter(contours.landmarks(setup)[1]), None)
-            heights = contours.heights_of(setup)
-            base, cells = contours.base_level(setup), contours.grid_for(setup)
-            bands = contours.contour_bands(heights, box, minimum, base, cells)
-            can_have_saddles = self.plane.is_to_scale and not setup.minima.is_convex
-            found = saddles(setup.problem.objective, box) if can_have_saddles else np.empty((0, 2))
-            self._traced = (about, bands, found)
-        return self._traced[1:]
-
     @override
     def draw_still(self, layer: Layer) -> None:
         setup, look = self.view_state.result.setup, layer.look
         runs, (start, minima) = styled_runs(self.view_state, look), contours.landmarks(setup)
-        bands, saddle_points = self._bands_and_saddles(layer.frame)
-        draw_bands(layer, bands, about=self._drawn_over)
+        x, y = layer.frame.x, layer.frame.y
+        box = Box(x.low, x.high, y.low, y.high)
+        relief = self.traced(box, partial(contours.relief, setup, box))
+        relief = relief or contours.Relief(box, [], np.empty((0, 2)), None)
+        saddle_points = relief.saddles
+        draw_bands(layer, relief)
         draw_feasible_region(layer, setup)
-        draw_penalty_ball(layer, setup)
+        draw_penalty_ball(layer, relief.ball)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
         if look.is_projected:  # the sidebar is not there to say it
             layer.labelled.append(QRectF(-8, -8, 16, 16).translated(*layer.frame.place(*start)))
@@ -141,7 +151,9 @@ class PathPlot(Plot):
         if len(saddle_points):
             nearest = min(saddle_points, key=lambda point: np.hypot(*(point - start)))
             draw_label(layer, tr("saddle"), nearest[0], nearest[1])
-        label_levels(layer, bands, [*paths, start[None], *minima[:, None], *saddle_points[:, None]])
+        label_levels(
+            layer, relief, [*paths, start[None], *minima[:, None], *saddle_points[:, None]]
+        )
 
     @override
     def draw_moving(self, layer: Layer) -> None:
@@ -165,8 +177,6 @@ class PathPlot(Plot):
     def refresh(self) -> None:
         super().refresh()
         setup = self.view_state.result.setup
-        if not self.isVisible():
-            self._traced = None  # it would keep a problem that has gone
         is_movable = setup.plane and setup.plane.unknowns
         self.setCursor(Qt.CursorShape.CrossCursor if is_movable else Qt.CursorShape.ArrowCursor)
 
@@ -178,7 +188,9 @@ class PathView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.graph = PathPlot(session), GraphPlot(session)
+        self.plot = PathPlot(session)
+        self.graph: GraphPlot | None = None
+        """Made for the first problem with one unknown."""
         self.across = Dropdown(
             tr("Horizontal"),
             tr("The parameter along the bottom."),
@@ -189,14 +201,18 @@ class PathView(Panel):
             tr("Vertical"), tr("The parameter up the side."), partial(self._put, 1), "compact"
         )
         self._overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
-        self.lay_out({self.plot: 1, self.graph: 1}, [self.across, self.up, self._overlays])
+        self.lay_out({self.plot: 1}, [self.across, self.up, self._overlays])
         self._choose_plot()
         self.view_state.changed.connect(self._choose_plot)  # even while hidden, for exports
 
     def _choose_plot(self) -> None:
         has_plane = self.view_state.result.setup.plane is not None
-        self.plots = {self.plot if has_plane else self.graph: 1}
-        self.graph.setVisible(not has_plane)
+        if not (has_plane or self.graph):
+            self.add_plot(graph := GraphPlot(self.session), 1)
+            self.graph = graph
+        if self.graph:
+            self.plots = {self.plot if has_plane else self.graph: 1}
+            self.graph.setVisible(not has_plane)
         for part in (self.plot, self._overlays):
             part.setVisible(has_plane)
 
@@ -221,11 +237,6 @@ class PathView(Panel):
             dropdown.setVisible(has_choice)
             if has_choice:
                 dropdown.offer({name: name for name in names}, self._axis_names[axis])
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return result.setup.plane is not None or has_graph(result.setup)
 
     @override
     def caption(self) -> str:

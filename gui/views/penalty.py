@@ -18,7 +18,6 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import Composition, Problem, required
-from descent_lab.core.running.results import Result
 from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
@@ -164,15 +163,6 @@ class PenaltyView(Panel):
         self.pictures = self.chooser(_PICTURE, tr("What to show"), plot.picture_options)
         self.keys = self.chooser(_KEY, tr("The penalty to vary"), plot.key_options)
         self.lay_out({plot: 1}, [self.pictures, self.keys])
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        terms = Composition.of(result.setup.problem)
-        is_offered = has_scores(terms) or (
-            terms.is_penalised and result.setup.minima.smooth.is_convex
-        )
-        return is_offered and bool(terms.penalised.any())
 
     @override
     def caption(self) -> str:

@@ -6,19 +6,15 @@ x* is also the lowest point of f among all those with no greater a penalty than 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from descent_lab.core.analysis.penalty_ball import ball_and_contour
+from descent_lab.core.analysis.penalty_ball import BallAndContour
 from descent_lab.core.basics.language import tr
-from descent_lab.core.problems.plane import Box
-from descent_lab.core.running.setup import Setup
 from descent_lab.gui.plotting.annotations import draw_label
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.strokes import DASHED
 
 
-def draw_penalty_ball(layer: Layer, setup: Setup) -> None:
+def draw_penalty_ball(layer: Layer, found: BallAndContour | None) -> None:
     """Draw the penalty's level set, the contour that touches it, and f's own minimum."""
-    frame = layer.frame
-    found = ball_and_contour(setup, Box(frame.x.low, frame.x.high, frame.y.low, frame.y.high))
     if found is None:
         return
     look, shade = layer.look, QColor(layer.look.caution)
@@ -32,5 +28,5 @@ def draw_penalty_ball(layer: Layer, setup: Setup) -> None:
         x, y = found.unpenalised
         layer.marker(x, y, look.paper, 4, edge=look.ink)
         draw_label(layer, tr("no penalty"), x, y)
-        (column, row), reach = frame.place(x, y), 6 * look.scale
+        (column, row), reach = layer.frame.place(x, y), 6 * look.scale
         layer.labelled.append(QRectF(column - reach, row - reach, 2 * reach, 2 * reach))

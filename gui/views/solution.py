@@ -177,11 +177,6 @@ class SolutionView(Panel):
         self.lay_out({self.plot: 1}, options, under=self.numbers, under_share=55)
         self.view_state.replay.advanced.connect(self.follow_step_again)
 
-    @staticmethod
-    @override
-    def leads(result: Result) -> bool:
-        return layout_of(result.setup.problem).is_signal
-
     @override
     def has_numbers(self) -> bool:
         return self.plot.form == "components"

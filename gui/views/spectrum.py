@@ -12,7 +12,6 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.spectrum import Spectrum
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
@@ -157,13 +156,6 @@ class SpectrumView(Panel):
         )
         self._log = self.toggle(_LOG_ERRORS, tr("log"), tr("Logarithmic or linear errors."))
         self.lay_out({self.values: 2, self.modes: 3}, [parts, filters, self._log])
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        system = result.setup.problem.smooth.system
-        has_spectrum = system and system.exact.factor is not None and system.exact.rank
-        return bool(has_spectrum and result.setup.reference)
 
     @override
     def follow_result(self) -> None:

@@ -171,11 +171,6 @@ class StoppingView(Panel):
 
     @staticmethod
     @override
-    def applies(result: Result) -> bool:
-        return result.setup.reference is not None
-
-    @staticmethod
-    @override
     def report_title(result: Result) -> str:
         return tr("The step at which each stopping rule would stop, with the error there")
 

@@ -12,22 +12,23 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 from typing_extensions import override
 
 from descent_lab.core.analysis import contours
+from descent_lab.core.analysis.heights import reporting
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Result
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.plane import Box
+from descent_lab.core.running.setup import Setup
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.plot import Scales
 from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails
 from descent_lab.gui.style.look import Look, mix
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.path import draw_landmarks
+from descent_lab.gui.views.path import PlanePlot, draw_landmarks
 from descent_lab.gui.widgets.basic import tool, with_keys
 
 _CELLS = 40
@@ -42,22 +43,23 @@ _LOG_HEIGHT = "log-height"
 class _Landscape:
     """A landscape is the objective over the first view of the plane, shrunk to about a unit."""
 
-    def __init__(self, result: Result, is_logarithmic: bool) -> None:
-        self._heights = contours.heights_of(result.setup)
-        self._is_logarithmic, self._base_level = is_logarithmic, contours.base_level(result.setup)
-        self.ranges = np.reshape(contours.overview(result), (2, 2))
+    @np.errstate(all="ignore")
+    def __init__(self, setup: Setup, box: Box, is_logarithmic: bool, progress: Progress) -> None:
+        self._heights = contours.heights_of(setup)
+        self._is_logarithmic, self._base_level = is_logarithmic, contours.base_level(setup)
+        self.ranges = np.reshape(box, (2, 2))
         self._middle, self._size = self.ranges.mean(axis=1), np.ptp(self.ranges, axis=1)
         side = np.linspace(-0.5, 0.5, _CELLS + 1)
         places = self._middle + self._size * np.stack(np.meshgrid(side, side), -1).reshape(-1, 2)
-        heights = self._heights(places)
-        heights = heights[np.isfinite(heights)]
+        everywhere = reporting(self._heights, progress)(places)
+        heights = everywhere[np.isfinite(everywhere)]
         self._lowest = heights.min() if len(heights) else 0.0
         self._rise = (np.ptp(heights) if len(heights) else 0.0) or 1.0
-        self.grid = self.lift(places).reshape(_CELLS + 1, _CELLS + 1, 3)
+        self.grid = self.lift(places, everywhere).reshape(_CELLS + 1, _CELLS + 1, 3)
 
-    def lift(self, places: Array) -> Array:
+    def lift(self, places: Array, heights: Array | None = None) -> Array:
         """Return the points of the landscape over rows of the plane's coordinates."""
-        levels = self._level(self._heights(places))
+        levels = self._level(self._heights(places) if heights is None else heights)
         return np.column_stack([(places - self._middle) / self._size, levels])
 
     def _level(self, heights: Array) -> Array:
@@ -82,13 +84,13 @@ class _Landscape:
         return ticks
 
 
-class SurfacePlot(Plot):
+class SurfacePlot(PlanePlot[_Landscape]):
     """This plot shows the paths on the landscape, from a camera that the user orbits."""
 
     has_axes = False
 
-    def __init__(self, view_state: ViewState) -> None:
-        super().__init__(view_state, tr("The objective as a landscape, with the solvers' paths"))
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, tr("The objective as a landscape, with the solvers' paths"))
         self.azimuth, self.elevation = 25.0, 42.0
         self._grabbed = QPointF()
 
@@ -110,12 +112,17 @@ class SurfacePlot(Plot):
     @override
     def draw_still(self, layer: Layer) -> None:
         result, camera = self.view_state.result, self._camera()
-        land, screen = _Landscape(result, self.view_state.is_on(_LOG_HEIGHT)), camera[:2].T
+        shape, screen = (
+            (contours.overview(result), self.view_state.is_on(_LOG_HEIGHT)),
+            camera[:2].T,
+        )
         xs, ys = (_BASE_CORNERS[[0, 1, 2, 3, 0]] @ screen).T
         layer.line(xs, ys, layer.look.rule, 1)
+        if (land := self.traced(shape, partial(_Landscape, result.setup, *shape))) is None:
+            return
         layer.picture(partial(_paint_cells, layer.frame, layer.look, land.grid, camera))
         _draw_height_axis(layer, land, camera)
-        if unknowns := required(result.setup.plane).unknowns:
+        if unknowns := self.plane.unknowns:
             _label_edges(
                 layer, land, camera, tuple(result.setup.problem.names[j] for j in unknowns)
             )
@@ -198,7 +205,7 @@ class SurfaceView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = SurfacePlot(self.view_state)
+        self.plot = SurfacePlot(session)
         left = with_keys(tr("Turn the landscape to the left"), ",")
         right = with_keys(tr("Turn the landscape to the right"), ".")
         options = [
@@ -207,11 +214,6 @@ class SurfaceView(Panel):
             self.toggle(_LOG_HEIGHT, tr("log"), tr("Flatten the walls, to show the valley floor.")),
         ]
         self.lay_out({self.plot: 1}, options)
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return result.setup.plane is not None
 
     @override
     def advance(self, steps: int) -> None:

@@ -17,7 +17,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, with_values
 from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.results import Entry
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.annotations import draw_handle, draw_label, draw_message
@@ -229,11 +229,6 @@ class SweepView(Panel):
             self.chooser(_UP, tr("A second setting, for a heat map"), plot.up_options),
         ]
         self.lay_out({plot: 1}, options)
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return any(sweepable(entry.trace.solver) for entry in result.entries)
 
     @override
     def caption(self) -> str:

@@ -1,29 +1,17 @@
-"""This module lists every view under its tab.
+"""Every view, with its tab and the results that it suits. None is imported until it is shown."""
 
-A new view is one more line: its `Panel` class, and its label on the tab's switch.
-"""
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from typing import NamedTuple
-
+from descent_lab.core.analysis.graph import has_graph
+from descent_lab.core.analysis.layout import layout_of
+from descent_lab.core.analysis.penalty_path import has_scores
+from descent_lab.core.analysis.sweep import sweepable
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.gui.views.classes import ClassesView
-from descent_lab.gui.views.data.view import DataView
-from descent_lab.gui.views.departure import DepartureView
-from descent_lab.gui.views.direct import DirectView
-from descent_lab.gui.views.direct_steps import DirectStepsView
-from descent_lab.gui.views.fit import FitView
-from descent_lab.gui.views.geometry import GeometryView
-from descent_lab.gui.views.influence import InfluenceView
-from descent_lab.gui.views.network import NetworkView
-from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.path import PathView
-from descent_lab.gui.views.penalty import PenaltyView
-from descent_lab.gui.views.solution import SolutionView
-from descent_lab.gui.views.spectrum import SpectrumView
-from descent_lab.gui.views.stopping import StoppingView
-from descent_lab.gui.views.surface import SurfaceView
-from descent_lab.gui.views.sweep import SweepView
-from descent_lab.gui.views.walk import WalkView
+from descent_lab.core.basics.on_demand import Registry
+from descent_lab.core.problems.networks.backprop import WorkedExample
+from descent_lab.core.problems.problem import Composition
+from descent_lab.core.running.results import Result
 
 TABS = {
     "data": tr_lazy("Data"),
@@ -36,31 +24,114 @@ TABS = {
 
 
 class Listing(NamedTuple):
-    """A listing places one view under a tab."""
+    """A view's place. Its two conditions count by their truth."""
 
     tab: str
-    view: type[Panel]
+    view: str
+    """Its `Panel`, as "module:class"."""
     label: Words
+    applies: Callable[[Result], object] = lambda result: True
+    leads: Callable[[Result], object] = lambda result: False
+    """Whether to open on it, when the experiment names no view."""
 
 
-_LISTINGS = (
-    Listing("data", DataView, tr_lazy("Data")),
-    Listing("path", PathView, tr_lazy("Contours")),
-    Listing("path", SurfaceView, tr_lazy("3D")),
-    Listing("fit", FitView, tr_lazy("Fit")),
-    Listing("fit", InfluenceView, tr_lazy("Diagnostics")),
-    Listing("fit", GeometryView, tr_lazy("Geometry")),
-    Listing("fit", ClassesView, tr_lazy("Classes")),
-    Listing("solution", WalkView, tr_lazy("Network")),
-    Listing("solution", NetworkView, tr_lazy("Network")),
-    Listing("solution", SolutionView, tr_lazy("Components")),
-    Listing("solution", SpectrumView, tr_lazy("Spectrum")),
-    Listing("solution", DepartureView, tr_lazy("Departure")),
-    Listing("tune", SweepView, tr_lazy("Rate sweep")),
-    Listing("tune", StoppingView, tr_lazy("Stopping")),
-    Listing("tune", PenaltyView, tr_lazy("Penalty")),
-    Listing("methods", DirectView, tr_lazy("Compare")),
-    Listing("methods", DirectStepsView, tr_lazy("Step by step")),
-)
-LISTINGS = {listing.view.name: listing for listing in _LISTINGS}
+def _has_system(result: Result) -> bool:
+    return result.setup.problem.system is not None
+
+
+def _is_target_a_guess(result: Result) -> bool:
+    problem = result.setup.problem
+    return bool(problem.linear and problem.design and problem.design.data.is_target_a_guess)
+
+
+def _has_fit(result: Result) -> bool:
+    fit = result.setup.fit
+    return fit is not None and (fit.has_minimum or fit.data.predictor is not None)
+
+
+def _is_regression(result: Result) -> bool:
+    fit = result.setup.fit
+    return fit is not None and fit.design.is_model and not result.setup.problem.classifier
+
+
+def _has_spectrum(result: Result) -> bool:
+    system = result.setup.problem.smooth.system
+    has_factor = system and system.exact.factor is not None and system.exact.rank
+    return bool(has_factor and result.setup.reference)
+
+
+def _has_penalty_path(result: Result) -> bool:
+    terms = Composition.of(result.setup.problem)
+    is_offered = has_scores(terms) or (terms.is_penalised and result.setup.minima.smooth.is_convex)
+    return is_offered and bool(terms.penalised.any())
+
+
+LISTINGS = {
+    "data": Listing(
+        "data",
+        "data.view:DataView",
+        tr_lazy("Data"),
+        lambda r: r.setup.problem.origin is not None,
+        _is_target_a_guess,
+    ),
+    "path": Listing(
+        "path", "path:PathView", tr_lazy("Contours"), lambda r: r.setup.plane or has_graph(r.setup)
+    ),
+    "surface": Listing("path", "surface:SurfaceView", tr_lazy("3D"), lambda r: r.setup.plane),
+    "fit": Listing("fit", "fit:FitView", tr_lazy("Fit"), _has_fit, _is_regression),
+    "influence": Listing(
+        "fit",
+        "influence:InfluenceView",
+        tr_lazy("Diagnostics"),
+        lambda r: r.setup.fit and r.setup.fit.has_influence,
+    ),
+    "geometry": Listing("fit", "geometry:GeometryView", tr_lazy("Geometry"), _has_system),
+    "classes": Listing(
+        "fit",
+        "classes:ClassesView",
+        tr_lazy("Classes"),
+        lambda r: r.setup.problem.classifier,
+        lambda r: r.setup.problem.classifier and r.setup.problem.design,
+    ),
+    "walk": Listing(
+        "solution",
+        "walk:WalkView",
+        tr_lazy("Network"),
+        lambda r: isinstance(r.setup.problem.training, WorkedExample),
+    ),
+    "network": Listing(
+        "solution",
+        "network:NetworkView",
+        tr_lazy("Network"),
+        lambda r: r.setup.problem.training and r.setup.problem.classifier,
+    ),
+    "solution": Listing(
+        "solution",
+        "solution:SolutionView",
+        tr_lazy("Components"),
+        leads=lambda r: layout_of(r.setup.problem).is_signal,
+    ),
+    "spectrum": Listing("solution", "spectrum:SpectrumView", tr_lazy("Spectrum"), _has_spectrum),
+    "departure": Listing(
+        "solution",
+        "departure:DepartureView",
+        tr_lazy("Departure"),
+        lambda r: r.first_built_in and any(entry.run.origin for entry in r.entries),
+    ),
+    "rate-sweep": Listing(
+        "tune",
+        "sweep:SweepView",
+        tr_lazy("Rate sweep"),
+        lambda r: any(sweepable(entry.trace.solver) for entry in r.entries),
+    ),
+    "stopping": Listing(
+        "tune", "stopping:StoppingView", tr_lazy("Stopping"), lambda r: r.setup.reference
+    ),
+    "penalty": Listing("tune", "penalty:PenaltyView", tr_lazy("Penalty"), _has_penalty_path),
+    "direct-methods": Listing("methods", "direct:DirectView", tr_lazy("Compare"), _has_system),
+    "direct-steps": Listing(
+        "methods", "direct_steps:DirectStepsView", tr_lazy("Step by step"), _has_system
+    ),
+}
 """The key is the view's name, as in `--view` and in saved experiments."""
+VIEWS = Registry[Any]("gui.views", {name: listing.view for name, listing in LISTINGS.items()})

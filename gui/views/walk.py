@@ -16,7 +16,6 @@ from descent_lab.core.problems.networks.working import (
     TrainingStage,
     Working,
 )
-from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.frame import Frame
@@ -124,11 +123,6 @@ class WalkView(Panel):
             *stage_buttons(self),
         ]
         self.lay_out({self.plot: 1}, options)
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return isinstance(result.setup.problem.training, WorkedExample)
 
     @property
     @override

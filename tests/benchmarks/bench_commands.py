@@ -16,21 +16,18 @@ from harness import Row, race
 # Both leave as soon as the paint of their first plot has reached the screen.
 LEAVE_AFTER_PAINT = """
 import os
-from PySide6.QtCore import QTimer
 def leave_after_paint(kind):
+    from PySide6.QtCore import QTimer
     paint = kind.paintEvent
     kind.paintEvent = lambda *given: (paint(*given), QTimer.singleShot(0, lambda: os._exit(0)))[0]
 """
 OUR_WINDOW = """
 from descent_lab.gui.app import cli
-from descent_lab.gui.app import application
-start_qt = application.start_qt
-def hooked():
-    started = start_qt()
+import signal
+def hooked(*_):  # launch calls this once it has imported the window, and before it builds it
     from descent_lab.gui.plotting.plot import Plot
     leave_after_paint(Plot)
-    return started
-cli.start_qt = hooked
+signal.signal = hooked
 cli.main([])
 """
 BARE_WINDOW = """
@@ -72,7 +69,7 @@ def python(folder, code, *arguments):
 def launch(folder):
     codes = (LEAVE_AFTER_PAINT + code for code in (OUR_WINDOW, BARE_WINDOW))
     ours, peer = race(*(partial(python, folder, code) for code in codes))
-    return Row("Launch to the first frame", ours, "bare pyqtgraph", peer, 1 / 1.5)
+    return Row("Launch to the first frame", ours, "bare pyqtgraph", peer, 1 / 1.7)
 
 
 def against_script(folder, name, script):

@@ -21,7 +21,7 @@ from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import PLOTS, Experiment, Run
 from descent_lab.gui.app.window import Window
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
-from descent_lab.gui.views.tabs import LISTINGS, TABS
+from descent_lab.gui.views.tabs import LISTINGS, TABS, VIEWS
 
 from .eyes import Eyes
 
@@ -237,8 +237,7 @@ class User(Eyes):
         """Goes to a view by its own title, through its tab and that tab's switch."""
         if bar is None:
             gallery = self.window.board.gallery
-            listings = (LISTINGS[name] for name in gallery.names)
-            listing = next(each for each in listings if str(each.view.title) == title)
+            listing = next(LISTINGS[n] for n in gallery.names if str(VIEWS[n].title) == title)
             self.tab(str(TABS[listing.tab]), gallery.tabs)
             if gallery.switch.isVisible():
                 self.tab(str(listing.label), gallery.switch)

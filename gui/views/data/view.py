@@ -18,7 +18,6 @@ from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.formats.brackets import with_entry
 from descent_lab.core.files.predictors import levels_of
 from descent_lab.core.files.workspace import Variable, Workspace
-from descent_lab.core.running.results import Result
 from descent_lab.core.sources.data import Data
 from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar
@@ -94,17 +93,6 @@ class DataView(Panel):
         QShortcut(QKeySequence("Ctrl+Return"), self.text, self._apply_text, context=own)
         QShortcut(QKeySequence.StandardKey.Delete, self.grid, self._toggle_selected, context=own)
         QShortcut(QKeySequence.StandardKey.Copy, self.grid, self._copy, context=own)
-
-    @staticmethod
-    @override
-    def applies(result: Result) -> bool:
-        return result.setup.problem.origin is not None
-
-    @staticmethod
-    @override
-    def leads(result: Result) -> bool:
-        problem = result.setup.problem
-        return bool(problem.linear and problem.design and problem.design.data.is_target_a_guess)
 
     @property
     def page(self) -> Page:
