@@ -1,6 +1,6 @@
-"""This module lets a setting be declared once, as a field of a dataclass.
+"""A setting is declared once, as a field of a dataclass.
 
-The field's control, command-line key, saved form and help all follow from its `Setting`.
+Its control, option, keyword, saved key, help and refusal all follow from its `Setting`.
 """
 
 import math
@@ -28,6 +28,14 @@ class Setting(ABC):
     label: Words
     """Empty for one that the window does not offer."""
     help: Words
+    metavar: str = field(default="", kw_only=True)
+    """What stands for its value in the command line's help."""
+    option: str = field(default="", kw_only=True)
+    """Its name as an option, where that is not its key."""
+    idle: Callable[[Any, Any], Words | None] | None = field(
+        default=None, kw_only=True, compare=False
+    )
+    """Given its owner and the built problem, says why it does nothing there, or returns None."""
 
     @property
     @abstractmethod
@@ -197,6 +205,15 @@ class Text(Setting):
 
 
 @dataclass(frozen=True)
+class Repeated(Text):
+    """A text for each time that an option is given."""
+
+    @override
+    def convert(self, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else tuple(value)
+
+
+@dataclass(frozen=True)
 class Texts(Setting):
     """Texts are typed with semicolons between them, or given by repeating an option."""
 
@@ -209,6 +226,16 @@ class Texts(Setting):
     def convert(self, value: Any) -> tuple[str, ...]:
         whole = value if isinstance(value, str) else ";".join(value)
         return tuple(part.strip() for part in whole.replace("；", ";").split(";") if part.strip())
+
+
+def flag(key: str) -> str:
+    """Write a setting's key as an option of the command line."""
+    return f"--{key.replace('_', '-')}"
+
+
+def at_equals(text: str) -> list[str]:
+    """Split a text into what is before its first equals sign, the sign, and what is after."""
+    return [part.strip() for part in text.replace("＝", "=", 1).partition("=")]
 
 
 def setting(spec: Setting, default: Any, last: bool = False) -> Any:

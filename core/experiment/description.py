@@ -7,8 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import example_words, tr, tr_lazy
+from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
 from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.settings import (
     Number,
@@ -16,6 +18,7 @@ from descent_lab.core.basics.settings import (
     OneOf,
     Setting,
     Text,
+    flag,
     read_settings,
     setting,
     settings_of,
@@ -25,11 +28,13 @@ from descent_lab.core.basics.settings import (
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import Rules
+from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.base import Solver
 from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.data_options import CHOICES, FORMATS
 from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.core.sources.source import Source
 from descent_lab.core.user_solvers.file import SolverFile
@@ -93,6 +98,34 @@ class View:
     """The settings that stand with the figure, such as `solver.0.learning_rate`."""
 
 
+@np.errstate(all="ignore")
+def _draws_nothing(experiment: "Experiment", problem: Problem) -> str | None:
+    start, objective = experiment.start, problem.objective
+    sizes = [run.settings.get("batch_size", experiment.batch_size) for run in experiment.runs]
+    if start == "random" or any(0 < size < (problem.rows or 0) for size in sizes):
+        return None
+    if start == "default" or isinstance(start, dict):
+        own = problem.default_start(0)
+        # Where the nearest feasible point is outside f's domain, another start is drawn.
+        is_lost = objective.proximal and not (
+            np.isfinite(objective.value(x := objective.proximal_step(own, 0.0)))
+            and np.isfinite(objective.gradient(x)).all()
+        )
+        if is_lost or not np.array_equal(own, problem.default_start(1)):
+            return None
+    return tr("It is for a random start or mini-batches, and there are neither.")
+
+
+def _has_no_batches(experiment: "Experiment", problem: Problem) -> str | None:
+    return None if problem.rows else tr("This problem has no data rows to draw batches from.")
+
+
+def _is_not_direct(experiment: "Experiment", problem: Problem) -> str | None:
+    if problem.linear and problem.objective.is_quadratic and not problem.composition:
+        return None
+    return tr("A direct method solves linear least squares, with no penalty or constraints.")
+
+
 @dataclass(frozen=True)
 class Experiment:
     """An experiment is a problem, the runs on it, their rules and start, and the view of them."""
@@ -105,6 +138,8 @@ class Experiment:
     figure: FigureFormat = field(default_factory=FigureFormat, kw_only=True)
     modifiers: tuple[Modifier, ...] = field(default=(), kw_only=True)
     """What the user has added to the problem: at most one of each kind, in the order listed."""
+    asked: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    """The options that have just been given. Unlike saved keys, they are refused if idle."""
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
     student_name: str = setting(
@@ -125,7 +160,16 @@ class Experiment:
     axes: str = setting(Text("", ""), "")
     """The two parameters of a curve that its paths are drawn over, as in "a,k"."""
     seed: int = setting(
-        Number(tr_lazy("Seed"), tr_lazy("For random starts and batches."), 0, 2**32, whole=True), 0
+        Number(
+            tr_lazy("Seed"),
+            tr_lazy("For random starts and batches."),
+            0,
+            2**32,
+            whole=True,
+            metavar="N",
+            idle=_draws_nothing,
+        ),
+        0,
     )
     batch_size: int = setting(
         Number(
@@ -133,11 +177,16 @@ class Experiment:
             tr_lazy("Data rows in each step. 0 uses them all."),
             0,
             whole=True,
+            metavar="N",
+            idle=_has_no_batches,
         ),
         0,
     )
     exact: str = setting(
-        OneOf(tr_lazy("Method"), tr_lazy("What supplies x*."), ("auto", *METHODS)), "auto"
+        OneOf(
+            tr_lazy("Method"), tr_lazy("What supplies x*."), ("auto", *METHODS), idle=_is_not_direct
+        ),
+        "auto",
     )
 
     @property
@@ -170,7 +219,15 @@ class Experiment:
 
     def with_data(self, data: Data) -> Self:
         """Return the experiment with other data."""
-        return replace(self, source=data)
+        return replace(self, source=data, asked=())
+
+    def why_idle(self, key: str, problem: Problem) -> Words | None:
+        """Say why a setting does nothing to the problem that was built, or return None."""
+        for owner in (self, self.source, *self.modifiers):
+            specs = settings_of(owner) | (CHOICES | FORMATS if owner is self.data else {})
+            if key in specs and (idle := specs[key].idle):
+                return idle(owner, problem)
+        return None
 
     def with_modifier(self, modifier: Modifier) -> Self:
         """Return the experiment with this modifier, in place of any other of its kind."""
@@ -237,6 +294,11 @@ class Experiment:
                 sliders.append(name.replace(str(run), str(run - 1), 1))
         runs = self.runs[:index] + self.runs[index + 1 :]
         return replace(self, runs=runs).with_view(sliders=tuple(sliders))
+
+
+def refusal(key: str, reason: Words) -> InputError:
+    """Return the error for an option that would do nothing."""
+    return InputError(tr("{option} does not apply here. {reason}", option=flag(key), reason=reason))
 
 
 def modifier_settings() -> dict[str, Setting]:

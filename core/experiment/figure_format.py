@@ -21,20 +21,45 @@ class FigureFormat:
     """A figure format gives the size on paper, the size of type, and what is printed."""
 
     width: float = setting(
-        Number(tr_lazy("Width"), tr_lazy("In centimetres. 0 suits the plots."), 0, 60), 0.0
+        Number(
+            tr_lazy("Width"),
+            tr_lazy("In centimetres. 0 suits the plots."),
+            0,
+            60,
+            metavar="CM",
+            option="figure_width",
+        ),
+        0.0,
     )
     height: float = setting(
-        Number(tr_lazy("Height"), tr_lazy("In centimetres. 0 suits the width."), 0, 60), 0.0
+        Number(
+            tr_lazy("Height"),
+            tr_lazy("In centimetres. 0 suits the width."),
+            0,
+            60,
+            metavar="CM",
+            option="figure_height",
+        ),
+        0.0,
     )
     font_size: float = setting(
-        Number(tr_lazy("Font size"), tr_lazy("Of the labels, in points."), 5, 36), PLAIN_FONT_SIZE
+        Number(tr_lazy("Font size"), tr_lazy("Of the labels, in points."), 5, 36, metavar="POINTS"),
+        PLAIN_FONT_SIZE,
     )
     title: bool = setting(
-        Switch(tr_lazy("Print the title"), tr_lazy("Leave it out where a caption will stand.")),
+        Switch(
+            tr_lazy("Print the title"),
+            tr_lazy("Leave it out where a caption will stand."),
+            option="print_title",
+        ),
         True,
     )
     settings: bool = setting(
-        Switch(tr_lazy("Print the settings"), tr_lazy("The solvers' settings, and the rules.")),
+        Switch(
+            tr_lazy("Print the settings"),
+            tr_lazy("The solvers' settings, and the rules."),
+            option="print_settings",
+        ),
         True,
     )
     log_axes: str = setting(

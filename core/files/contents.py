@@ -10,6 +10,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
+from descent_lab.core.files.cells import read_number
 from descent_lab.core.files.columns import variables_of
 from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.screening import Screening
@@ -34,7 +35,7 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
     settled = {name: TableFormat(sheet=f.sheet) for name, f in formats.items() if f.sheet}
     for item in contents:
         if isinstance(item, Variable):
-            variables.append(item)
+            variables.append(_with_gaps(item, general.missing or ()))
             continue
         given = format_for(item.name, formats)
         tables[item.name] = table = Screening(item, given.marks)
@@ -48,9 +49,32 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
             raise InputError(
                 tr("There is no table “{name}”, only {names}.", name=name, names=names)
             )
-    if general.marks and not tables:
-        settled[EVERY_TABLE] = TableFormat(marks=general.marks)
+    of_arrays = TableFormat(missing=general.missing if len(tables) < len(contents) else None)
+    if not tables:
+        of_arrays = replace(of_arrays, rows=general.rows, marks=general.marks, dates=general.dates)
+    if of_arrays != TableFormat():
+        settled[EVERY_TABLE] = of_arrays
     return replace(Workspace.of(variables), tables=tables, formats=settled)
+
+
+def _with_gaps(array: Variable, missing: Sequence[str]) -> Variable:
+    """Return an array with NaN, or a column of text with a gap, for each missing value."""
+    for word in missing:
+        if cells := array.cells:
+            codes = np.where(cells.equal_to(word), len(cells.shapes), cells.codes)
+            array = replace(array, cells=replace(cells, codes=codes, shapes=(*cells.shapes, "NA")))
+        elif array.usable and (number := read_number(word, ".", "")):
+            is_dense = isinstance(array.values, np.ndarray)
+            if not (is_dense or number[0]):
+                raise InputError(tr("--missing can't be 0 for a sparse matrix."))
+            values = array.values if is_dense else array.values.tocsr(copy=True)
+            entries = values if is_dense else values.data
+            with np.errstate(over="ignore"):
+                entries = np.where(entries == number[0], np.nan, entries)
+            if not is_dense:
+                values.data = entries
+            array = replace(array, values=entries if is_dense else values)
+    return array
 
 
 def read_together(read: Callable[[Formats], Contents], formats: Formats) -> Contents:

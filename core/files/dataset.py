@@ -294,10 +294,13 @@ def _check_aside(extras: list[Variable], other: Variable) -> None:
 def left_out_rows(workspace: Workspace, variables: Iterable[Variable]) -> list[int]:
     """Return the observations that the user has left out of some variables, counting from 0."""
     rows: list[int] = []
-    for name in {variable.table for variable in variables}:
+    for name, height in {variable.table: variable.rows for variable in variables}.items():
         if table := workspace.tables.get(name):
             rows += table.left_out.tolist()
         else:
-            marks = format_for("", workspace.formats).marks
-            rows += [mark.row - 1 for mark in marks if not mark.is_kept]
+            form = format_for("", workspace.formats)
+            first, last = form.rows or (1, 0)
+            outside = {*range(min(first - 1, height)), *range(last or height, height)}
+            rows += outside - {mark.row - 1 for mark in form.marks}
+            rows += [mark.row - 1 for mark in form.marks if not mark.is_kept]
     return rows

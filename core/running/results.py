@@ -7,9 +7,10 @@ from typing import cast
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import user_runs
-from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.experiment.rules import last_step
+from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run, refusal
+from descent_lab.core.experiment.rules import last_step, tolerances
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.references.finding import find
 from descent_lab.core.running.departure import Agreement
@@ -88,7 +89,7 @@ def prepare(
 
     All that `earlier` holds is used again, up to the first stage that an edit has changed.
     """
-    experiment = user_runs.with_files_loaded(experiment, progress)
+    experiment = given = user_runs.with_files_loaded(experiment, progress)
     if earlier and _read_by_source(earlier.experiment) == _read_by_source(experiment):
         unmodified = earlier.unmodified
     else:
@@ -100,6 +101,12 @@ def prepare(
     else:
         problem = _modified(unmodified, experiment, progress)
         minima, earlier = find(problem, earlier.setup.minima if earlier else None), None
+    # New weights can be what makes a saved model ambiguous.
+    for key in (*given.asked, *(["model"] if {"weights", "sigma"} & {*given.asked} else [])):
+        if reason := given.why_idle(key, problem):
+            raise refusal(key, reason)
+    if given.asked:
+        experiment = replace(experiment, asked=())
     if earlier and _shared(earlier.experiment) == _shared(experiment):
         setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
     else:
@@ -116,6 +123,10 @@ def prepare(
     if (revised := with_minima_reached(setup, traces, progress)) is not setup:
         setup = revised
         traces = [_trace_for(run, experiment, setup, []) for run in taking_part.values()]
+    for name, (measure, _) in tolerances(given.rules if "stop" in given.asked else {}).items():
+        # Whether there is an x* is for the result to say, and a notice does.
+        if name != "error" and traces and not any(measure in trace.measures for trace in traces):
+            raise refusal("stop", tr("This problem has no measure for {rule}.", rule=name))
     for trace in traces:
         trace.keep_within(STATE_BUDGET // len(traces))
     labels = run_labels(traces)
@@ -197,7 +208,8 @@ def _read_by_source(experiment: Experiment) -> tuple[Source, tuple[Modifier, ...
 def _modified(problem: Problem, experiment: Experiment, progress: Progress) -> Problem:
     for modifier in experiment.modifiers:
         if not modifier.is_read_by_source and (reason := modifier.obstacle(problem)):
-            raise InputError(reason)
+            asked = [key for key in experiment.asked if key in settings_of(modifier)]
+            raise refusal(asked[0], reason) if asked else InputError(reason)
         problem = modifier.apply(problem, progress)
     return problem
 

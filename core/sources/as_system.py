@@ -15,7 +15,7 @@ from descent_lab.core.problems.definite_system import DefiniteSystem
 from descent_lab.core.problems.loss import SQUARED
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.data_modifier import WOULD_SPOIL_SYMMETRY, DataModifier
 from descent_lab.core.sources.modifier import Suggestion
 
 
@@ -65,12 +65,7 @@ class AsSystem(DataModifier):
         if not self.system:
             return None
         if standardise:
-            raise InputError(
-                tr(
-                    "Standardising the columns would spoil A's symmetry. "
-                    "Give a solver precondition=true instead."
-                )
-            )
+            raise InputError(WOULD_SPOIL_SYMMETRY)
         return DefiniteSystem(data, progress)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -14,7 +14,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.notation import plain_number
+from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.formula.constraint import read_constraint
@@ -29,10 +29,13 @@ _RELATION = re.compile("([<>=]=?|[≤≥⩽⩾≦≧])")
 _SIGNS = {"<=": "≤", "<": "≤", ">=": "≥", ">": "≥", "==": "="}
 _RAISED = str.maketrans("0123456789", SUPERSCRIPT_DIGITS)
 _LISTED_NAMES = 12
+_PAIR = re.compile(r"[(\[]([^][()]*)[)\]]")
+
+Range = tuple[str, float, float]
 
 
 class Ranges(Texts):
-    """Ranges are LOW,HIGH or NAME=LOW,HIGH. Python may give a pair, or pairs by name."""
+    """Ranges are LOW,HIGH, NAME=LOW,HIGH or (LOW,HIGH),(LOW,HIGH),…, or as SciPy takes them."""
 
     @property
     @override
@@ -43,12 +46,26 @@ class Ranges(Texts):
     def convert(self, value: Any) -> tuple[str, ...]:
         if isinstance(value, Mapping):
             value = [f"{name}={_pair_text(pair)}" for name, pair in value.items()]
+        elif hasattr(value, "lb"):
+            value = _pairs_text(np.broadcast(value.lb, value.ub))
         elif not all(isinstance(item, str) for item in value):
-            value = _pair_text(value)
+            value = _pairs_text(_as_pairs(value))
         ranges = super().convert(value)
         for typed in ranges:
-            _read_range(typed)
+            for each in _in_order(typed) or [typed]:
+                _read_range(each)
         return ranges
+
+
+def _overlap(constraints: "Constraints", problem: Problem) -> str | None:
+    common = [_read_range(typed) for typed in constraints.bounds if not _in_order(typed)]
+    ends = [(low, high) for name, low, high in common if not name]
+    if ends and np.isfinite(ends).sum(axis=0).max() > 1:
+        return tr(
+            "Each LOW,HIGH is for every unknown, so one overrules another. "
+            "Name the unknowns, or list a pair for each, as in (0,1),(-1,0)."
+        )
+    return None
 
 
 BOUNDS = Ranges(
@@ -57,6 +74,7 @@ BOUNDS = Ranges(
         "LOW,HIGH bounds every unknown but an intercept, and NAME=LOW,HIGH bounds one. "
         "0,inf gives non-negative least squares."
     ),
+    idle=_overlap,
 )
 SUBJECT_TO = Texts(
     tr_lazy("subject to"),
@@ -87,6 +105,11 @@ class Constraints(Modifier):
         return cls(bounds=("0, inf",))
 
     @override
+    def solver(self, otherwise: str) -> str:
+        keeps_to_bounds = otherwise == "levenberg-marquardt"
+        return "fista" if self.subject_to or (self.bounds and not keeps_to_bounds) else otherwise
+
+    @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
         whole, design, names = Composition.of(problem), problem.design, problem.names
         notices = whole.notices
@@ -94,12 +117,13 @@ class Constraints(Modifier):
             notices += (tr_lazy("The constraints are on the coefficients of the centred form."),)
             if design.data.degree == 1:  # centring leaves each slope as it is
                 names = design.data.names
-        named = {_read_range(typed)[0] for typed in self.bounds}
+        ranges = list(_ranges(self.bounds, names, problem))
+        named = {name for name, _, _ in ranges}
         if design and (name := design.spared_name) and "" in named and name not in named:
             notices += (
                 tr_lazy("{name} is constant, so as an intercept it isn't bounded.", name=name),
             )
-        typed = _read_bounds(self.bounds, names, whole.penalised)
+        typed = _read_bounds(ranges, names, whole.penalised)
         typed += _read_relations(self.subject_to, names)
         if not typed:
             return problem
@@ -107,11 +131,38 @@ class Constraints(Modifier):
         return composed(problem, feasible=feasible, notices=notices)
 
 
-def _read_bounds(ranges: Sequence[str], names: Sequence[str], covered: Array) -> list[Constraint]:
-    """Read bounds. One without a name is for each `covered` unknown that has none of its own."""
-    read, spellings = [_read_range(typed) for typed in ranges], known_spellings(names)
+def _in_order(typed: str) -> list[str]:
+    """Return the pairs of (LOW,HIGH),(LOW,HIGH),…, or none if that is not the form."""
+    text = half_width(typed).strip()
+    pairs = _PAIR.findall(text)
+    return pairs if len(pairs) > 1 and not _PAIR.sub("", text).strip(" ,()[]") else []
+
+
+def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Iterator[Range]:
+    """Read ranges, each under its unknown's own name, or under none if it is for all."""
+    spellings, data = known_spellings(names), problem.observations
+    for typed in texts:
+        if not (pairs := _in_order(typed)):
+            name, low, high = _read_range(typed)
+            yield name and _unknown(name, spellings, names), low, high
+            continue
+        skips_intercept = data and data.adds_intercept and len(pairs) == len(names) - 1
+        meant = names[1:] if skips_intercept else names
+        if len(pairs) != len(meant):
+            message = tr(
+                "The bounds are {count:,} pairs, but there must be one for each of {names}.",
+                count=len(pairs),
+                names=listed(names, _LISTED_NAMES),
+            )
+            raise InputError(message)
+        for name, pair in zip(meant, pairs, strict=True):
+            yield name, *_read_range(pair)[1:]
+
+
+def _read_bounds(read: Sequence[Range], names: Sequence[str], covered: Array) -> list[Constraint]:
+    """Make bounds. One without a name is for each `covered` unknown that has none of its own."""
     places = {name: index for index, name in enumerate(names)}
-    own = {name: places[_unknown(name, spellings, names)] for name, _, _ in read if name}
+    own = {name: places[name] for name, _, _ in read if name}
     others = sorted(set(np.flatnonzero(covered).tolist()) - set(own.values()))
     found = []
     for name, low, high in read:
@@ -160,13 +211,13 @@ def _unknown(typed: str, spellings: Mapping[str, str], names: Sequence[str]) -> 
     spelt = half_width(_with_raised_powers(typed, names))
     if name := spellings.get(spelt) or spellings.get(standard_name(spelt)):
         return name
-    listed = ", ".join(names[:_LISTED_NAMES]) + (", …" if len(names) > _LISTED_NAMES else "")
+    known = ", ".join(names[:_LISTED_NAMES]) + (", …" if len(names) > _LISTED_NAMES else "")
     raise InputError(
-        tr("There is no unknown “{name}” to bound. Choose from {names}.", name=typed, names=listed)
+        tr("There is no unknown “{name}” to bound. Choose from {names}.", name=typed, names=known)
     )
 
 
-def _read_range(typed: str) -> tuple[str, float, float]:
+def _read_range(typed: str) -> Range:
     """Return the name, which may be empty, and both ends, or raise `ValueError`."""
     name, _, ends = typed.replace("＝", "=").rpartition("=")
     ends = half_width(ends).strip(" ()[]").replace("−", "-").replace("∞", "inf")
@@ -182,3 +233,33 @@ def _pair_text(pair: Any) -> str:
         return pair
     low, high = pair
     return f"{-math.inf if low is None else float(low)},{math.inf if high is None else float(high)}"
+
+
+def _pairs_text(pairs: Iterable[Any]) -> str:
+    texts = list(map(_pair_text, pairs))
+    return texts[0] if len(texts) == 1 else ", ".join(f"({text})" for text in texts)
+
+
+def _as_pairs(value: Any) -> Iterable[Any]:
+    """Read a pair for each unknown, as `minimize` takes, or `curve_fit`'s lows and highs."""
+    shapes = [np.shape(item) for item in value]
+    if len(shapes) != 2:
+        return list(value)
+    if shapes != [(2,), (2,)]:
+        return np.broadcast(*value)
+    (a, b), (c, d) = value
+    if None in (a, b, c, d) or not (a < c and b < d) or b == c:
+        return list(value)
+    are_tuples = [isinstance(item, tuple) for item in value]
+    if a > b or c > d or (isinstance(value, tuple) and not any(are_tuples)):
+        return [(a, c), (b, d)]
+    if isinstance(value, list) and all(are_tuples):
+        return value
+    raise InputError(
+        tr(
+            "The bounds could be a pair for each unknown, or the lows and then the highs. "
+            "Write {pairs} for the first, or {ends} for the second.",
+            pairs=f"[({a}, {b}), ({c}, {d})]",
+            ends=f"([{a}, {b}], [{c}, {d}])",
+        )
+    )

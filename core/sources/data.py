@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from typing_extensions import override
 
-from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.basics.stored import (
@@ -40,10 +40,20 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Origin, Problem
 from descent_lab.core.references.finding import tuned
 from descent_lab.core.sources.data_file import DataFile
-from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.data_modifier import (
+    NOT_STANDARDISED,
+    WOULD_SPOIL_SYMMETRY,
+    DataModifier,
+)
 from descent_lab.core.sources.edits import Edit, anchored, applicable, edited
 from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.sources.source import Source
+
+
+def _keeps_its_units(data: "Data", problem: Problem) -> Words | None:
+    if problem.curve:
+        return NOT_STANDARDISED
+    return WOULD_SPOIL_SYMMETRY if problem.smooth.objective.form else None
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,7 @@ class Data(Source):
         Switch(
             tr_lazy("Standardise columns"),
             tr_lazy("Give every column mean 0 and spread 1 before descending."),
+            idle=_keeps_its_units,
         ),
         False,
     )

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 
 from typing_extensions import override
 
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.modifier import Modifier
+
+NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")
+WOULD_SPOIL_SYMMETRY = tr_lazy(
+    "Standardising the columns would spoil A's symmetry. Give a solver precondition=true instead."
+)
 
 
 @dataclass(frozen=True)

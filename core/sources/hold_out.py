@@ -1,6 +1,7 @@
 """This module keeps some rows from the fit, to test it on."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from typing_extensions import override
@@ -11,6 +12,10 @@ from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.data_modifier import DataModifier
+
+
+def _holds_nothing_out(split: "HoldOut", problem: Problem) -> str | None:
+    return None if split.hold_out else tr("No rows are held out. Give a share with --hold-out.")
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,24 @@ class HoldOut(DataModifier):
             1,
             (1,),
         ),
-        0.25,
+        0.0,
     )
     hold_out_seed: int = setting(
-        Number(tr_lazy("seed"), tr_lazy("Which rows are held out."), 0, 2**32 - 1, whole=True), 0
+        Number(
+            tr_lazy("seed"),
+            tr_lazy("Which rows are held out."),
+            0,
+            2**32 - 1,
+            whole=True,
+            idle=_holds_nothing_out,
+        ),
+        0,
     )
+
+    @classmethod
+    @override
+    def suited_to(cls, problem: Problem) -> Self:
+        return cls(0.25)
 
     @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:

@@ -25,8 +25,8 @@ class Modifier:
     """A modifier changes the problem itself, so the objective, the contours and x* agree on it.
 
     Each of its settings is a control on its card, an option of the command line, a keyword in
-    Python and a key under `[problem]`, so no two modifiers share a key. List it in
-    `catalogue.MODIFIERS`:
+    Python and a key under `[problem]`, so no two modifiers share a key. Give a setting an `idle`
+    test if it can be without effect. List the modifier in `catalogue.MODIFIERS`:
 
         @dataclass(frozen=True)
         class Tilt(Modifier):
@@ -56,6 +56,10 @@ class Modifier:
     def suggestion(cls, problem: Problem) -> Suggestion | None:
         """Return an offer of this modifier, where the problem plainly calls for it."""
         return None
+
+    def solver(self, otherwise: str) -> str:
+        """Name the solver for one who names none, given that for the modifiers before this."""
+        return otherwise
 
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
         """Return the range worth trying for one of its settings, if that suits a slider."""

@@ -73,6 +73,10 @@ class Penalty(Modifier):
         return cls(ridge=float(10.0 ** round((low + high) / 2)))
 
     @override
+    def solver(self, otherwise: str) -> str:
+        return "fista" if self.lasso else otherwise
+
+    @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float]:
         return strength_range(problem.smooth, key)
 

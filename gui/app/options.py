@@ -1,38 +1,52 @@
-"""This module parses the command line's options into the experiment that they describe."""
+"""The table of options, from which the command line and Python's keywords both follow.
+
+A setting of the experiment, its data, a modifier or the figure is in it by being declared.
+"""
 
 import argparse
 import re
 import textwrap
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import LANGUAGES, tr, tr_lazy
+from descent_lab.core.basics.language import LANGUAGES, Words, tr, tr_lazy
 from descent_lab.core.basics.settings import (
-    Number,
     OneOf,
+    Repeated,
+    Setting,
     Switch,
+    Text,
     Texts,
-    read_settings,
+    at_equals,
+    flag,
     settings_of,
+    values_of,
 )
 from descent_lab.core.experiment import examples, opening, user_runs
 from descent_lab.core.experiment.description import (
     WRITE_UP,
     Experiment,
     Run,
-    modifier_settings,
+    read_plots,
+    read_sliders,
     read_start,
+    refusal,
 )
+from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import RULES, read_rules
-from descent_lab.core.files.table_format import EVERY_TABLE, format_for
+from descent_lab.core.files.choice import Choice
+from descent_lab.core.reporting.tables import COST
 from descent_lab.core.solvers import SOLVERS
-from descent_lab.core.sources.modifier import find
-from descent_lab.core.sources.penalty import Penalty
-from descent_lab.gui.app.figure_options import add_figure_options, with_figure_options
+from descent_lab.core.sources import data_options
+from descent_lab.core.sources.catalogue import MODIFIERS
+from descent_lab.core.sources.data import Data
 from descent_lab.gui.app.parser import (
     Parser,
     ShowVersion,
@@ -40,28 +54,204 @@ from descent_lab.gui.app.parser import (
     with_plain_equals,
 )
 
-_FORMAT_OPTIONS = {
-    "sheet": ("NAME", tr_lazy("the one sheet of a workbook to read, hidden or not")),
-    "encoding": ("NAME", tr_lazy("any that Python knows, such as utf-8, gbk or shift_jis")),
-    "separator": ("MARK", tr_lazy("comma, semicolon, tab, space, bar, or any character")),
-    "decimal": ("MARK", tr_lazy("point or comma")),
-    "thousands": ("MARK", tr_lazy("comma, point, space or none")),
-    "header": ("ROW", tr_lazy("the row with the columns' names, or none")),
-    "rows": ("FIRST-LAST", tr_lazy("the rows to use, such as 5-40 or 5-")),
-    "missing": ("TEXT,…", tr_lazy("what else stands for a missing value, or none")),
-    "dates": ("ORDER", tr_lazy("day-first or month-first; for 5:30, hours-first or minutes-first")),
-    "leave_out": ("ROW,…", tr_lazy("repeatable; rows to leave out, such as 7,10-12")),
-    "keep": ("ROW,…", tr_lazy("repeatable; rows that are data, whatever they look like")),
-}
+_EXPERIMENT, _TABLES = tr_lazy("the experiment"), tr_lazy("how tables are read")
+_CHOICE, _ADDED = tr_lazy("what makes A and b"), tr_lazy("what is added to the problem")
+_FIGURES, _WRITE_UP = tr_lazy("figures"), tr_lazy("your part of the lab report")
+_UNITS = (STEPS, EVALUATIONS, PASSES)
 
-_NAME_SEPARATOR = re.compile(",|，(?![^（(]*[)）])")
-"""A full-width comma in brackets is part of a column's name."""
+
+class Option(NamedTuple):
+    """A setting, with its heading in the help and the change that it makes to an experiment."""
+
+    group: Words
+    spec: Setting
+    apply: Callable[[Experiment, Any], Experiment]
+    default: Any = None
+    """Asking for this is never refused as idle."""
+    needs_data: bool = False
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Say whether its value is a list, with an item for each time that it is given."""
+        return isinstance(self.spec, Repeated | Texts)
+
+
+@cache
+def table() -> dict[str, Option]:
+    """Return every option that changes an experiment, in the order in which they are applied."""
+    plain, found = Experiment(Data()), _of_the_runs()
+    own = values_of(plain)
+    for key, spec in settings_of(Experiment).items():
+        if spec.label and key not in ("title", "notes", *WRITE_UP):
+            found[key] = Option(_EXPERIMENT, spec, partial(_with_own, key), own[key])
+    usual = vars(Choice()) | values_of(plain.source)
+    for key, spec in (data_options.FORMATS | data_options.CHOICES | settings_of(Data)).items():
+        group = _TABLES if key in data_options.FORMATS else _CHOICE
+        found[key] = Option(group, spec, partial(_with_data, key), usual.get(key), True)
+    for kind in MODIFIERS.values():
+        for key, spec in settings_of(kind).items():
+            default, apply = values_of(kind()).get(key), partial(_with_modifier, key)
+            found[key] = Option(_ADDED, spec, apply, default, kind.is_read_by_source)
+    found |= _of_the_view()
+    for key, spec in settings_of(FigureFormat).items():
+        found[spec.option or key] = Option(_FIGURES, spec, partial(_with_figure, key))
+    for key in ("title", *WRITE_UP):
+        found[key] = Option(_WRITE_UP, settings_of(Experiment)[key], partial(_with_own, key))
+    return found
+
+
+def _of_the_runs() -> dict[str, Option]:
+    option = partial(Option, _EXPERIMENT)
+    return {
+        "solver": option(
+            Repeated(
+                "",
+                tr_lazy("repeatable; NAME may be your own FILE.py"),
+                metavar="NAME[:key=value,…]",
+            ),
+            _with_solvers,
+        ),
+        "iterates": option(
+            Repeated(
+                "",
+                tr_lazy("repeatable; a variable or a file with a step in each row or column"),
+                metavar="NAME",
+            ),
+            _with_iterates,
+        ),
+        "allow_code": option(
+            Switch("", tr_lazy("run the solver files that a saved experiment names")),
+            lambda experiment, is_on: user_runs.allowing_code(experiment) if is_on else experiment,
+            False,
+        ),
+        "stop": option(Repeated("", tr_lazy("repeatable"), metavar="RULE=VALUE"), _with_rules),
+        "start": option(
+            Text("", tr_lazy("the start point, or a=5,k=0.1, or zero, or random"), metavar="V,V,…"),
+            lambda experiment, text: replace(experiment, start=read_start(text)),
+        ),
+    }
+
+
+def _of_the_view() -> dict[str, Option]:
+    return {
+        "plots": Option(
+            _FIGURES,
+            Repeated(
+                "", tr_lazy("those on show, of tab, objective, change and error"), metavar="NAME,…"
+            ),
+            _with_plots,
+        ),
+        "slider": Option(
+            _FIGURES,
+            Repeated(
+                "",
+                tr_lazy(
+                    "repeatable; a setting to put with the figure, such as solver.0.learning_rate"
+                ),
+                metavar="NAME",
+            ),
+            lambda experiment, names: experiment.with_view(sliders=read_sliders(names)),
+        ),
+        "step_axis": Option(
+            _FIGURES, OneOf("", tr_lazy("what the live plots count"), _UNITS), _with_step_axis
+        ),
+        "cost": Option(
+            _EXPERIMENT,
+            Switch("", tr_lazy("each run's work and rate of convergence, in the results")),
+            _with_cost,
+        ),
+    }
+
+
+def _with_own(key: str, experiment: Experiment, value: Any) -> Experiment:
+    if key == "title":
+        return experiment.with_words(value, experiment.notes)
+    return replace(experiment, **{key: value})
+
+
+def _with_data(key: str, experiment: Experiment, value: Any) -> Experiment:
+    assert experiment.data
+    return experiment.with_data(data_options.with_option(experiment.data, key, value))
+
+
+def _with_modifier(key: str, experiment: Experiment, value: Any) -> Experiment:
+    return experiment.with_modifier_settings({key: value})
+
+
+def _with_figure(key: str, experiment: Experiment, value: Any) -> Experiment:
+    return replace(experiment, figure=replace(experiment.figure, **{key: value}))
+
+
+def _with_solvers(experiment: Experiment, solvers: tuple[str | Run, ...]) -> Experiment:
+    experiment = replace(experiment, runs=())
+    for each in solvers:
+        experiment = experiment.adding(parse_run(each) if isinstance(each, str) else each)
+    return experiment
+
+
+def _with_iterates(experiment: Experiment, histories: tuple[str | Run, ...]) -> Experiment:
+    for each in histories:
+        run = user_runs.recorded_run(each) if isinstance(each, str) else each
+        experiment = experiment.adding(run)
+    return experiment
+
+
+def _with_rules(experiment: Experiment, texts: tuple[str, ...]) -> Experiment:
+    if not (rules := read_rules(_parse_pairs(",".join(texts), "--stop"))):
+        raise InputError(tr("--stop needs a rule and its value, such as steps=100."))
+    runs = (replace(run, rules=None) for run in experiment.runs)
+    return replace(experiment, runs=tuple(runs), rules=rules)
+
+
+def _with_plots(experiment: Experiment, texts: tuple[str, ...]) -> Experiment:
+    names = [name.strip() for name in half_width(",".join(texts)).split(",")]
+    return experiment.with_view(plots=read_plots(names))
+
+
+def _with_step_axis(experiment: Experiment, unit: str) -> Experiment:
+    others = experiment.view.switches - {f"{STEP_AXIS}={each}" for each in _UNITS}
+    return experiment.with_view(switches=others | {f"{STEP_AXIS}={unit}"})
+
+
+def _with_cost(experiment: Experiment, is_on: bool) -> Experiment:
+    switches = experiment.view.switches
+    return experiment.with_view(switches=switches | {COST} if is_on else switches - {COST})
+
+
+def with_options(experiment: Experiment, given: Mapping[str, Any]) -> Experiment:
+    """Apply options as typed. One that proves idle is refused once the problem is built."""
+    has_usual_run = "solver" not in given and experiment.runs == Experiment(experiment.source).runs
+    asked = []
+    for key, option in table().items():
+        if given.get(key) is None:
+            continue
+        if option.needs_data and experiment.data is None:
+            raise InputError(tr("--{option} only applies to data.", option=key.replace("_", "-")))
+        value = option.spec.read(given[key], flag(key))
+        experiment = option.apply(experiment, value)
+        if value != option.default:
+            asked.append(key)
+    if has_usual_run:
+        experiment = _with_suited_solver(experiment, asked)
+    return replace(experiment, asked=tuple(asked))
+
+
+def _with_suited_solver(experiment: Experiment, asked: list[str]) -> Experiment:
+    """Replace the usual solver, if what the options have added calls for another."""
+    usual = solver = experiment.runs[0].solver
+    is_called_for = False
+    for modifier in experiment.modifiers:
+        solver = modifier.solver(solver)
+        is_new = not settings_of(modifier).keys().isdisjoint(asked)
+        is_called_for |= is_new and modifier.solver(usual) != usual
+    return experiment.with_run(0, solver=solver) if is_called_for else experiment
 
 
 def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     """Parse the arguments of `descent-lab`, or of `descent-lab run` if `headless`."""
+    valued = [flag(key) for key, option in table().items() if not isinstance(option.spec, Switch)]
     return make_parser(headless).parse_intermixed_args(
-        attach_negative_values(with_plain_equals(arguments))
+        attach_negative_values(with_plain_equals(arguments), ["--formula", *valued])
     )
 
 
@@ -93,11 +283,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
         allow_abbrev=False,
         add_help=False,
     )
-    _add_experiment_options(parser)
-    _add_data_options(parser)
-    _add_modifier_options(parser)
-    add_figure_options(parser)
-    _add_write_up_options(parser)
+    _add_table(parser)
     if headless:
         _add_output_options(parser)
     add = parser.add_argument_group(tr("the program")).add_argument
@@ -112,74 +298,26 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
     return parser
 
 
-def _add_experiment_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(tr("the experiment")).add_argument
+def _add_table(parser: argparse.ArgumentParser) -> None:
+    scoping = tr("These are guessed unless given. Write TABLE=VALUE to set one for a single table.")
+    groups = {
+        title: parser.add_argument_group(str(title), scoping if title is _TABLES else None)
+        for title in (_EXPERIMENT, _CHOICE, _TABLES, _ADDED, _FIGURES, _WRITE_UP)
+    }
+    add = groups[_EXPERIMENT].add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help=tr("data files, or a saved experiment"))
     add("--example", metavar="NAME", help=tr("a shipped example"))
     add("--formula", metavar="TEXT", help=tr("a function of 1 to 20 unknowns"))
-    add(
-        "--solver",
-        action="append",
-        metavar="NAME[:key=value,…]",
-        help=tr("repeatable; NAME may be your own FILE.py"),
-    )
-    add(
-        "--iterates",
-        action="append",
-        metavar="NAME",
-        help=tr("repeatable; a variable or a file with a step in each row or column"),
-    )
-    add(
-        "--allow-code",
-        action="store_true",
-        default=None,
-        help=tr("run the solver files that a saved experiment names"),
-    )
-    add("--stop", action="append", metavar="RULE=VALUE", help=tr("repeatable"))
-    add("--start", metavar="V,V,…", help=tr("the start point, or a=5,k=0.1, or zero, or random"))
-    add("--exact", metavar="METHOD", help=settings_of(Experiment)["exact"].allowed)
-    add("--seed", metavar="N", help=tr("for random starts and batches"))
-    add("--batch-size", metavar="N", help=tr("data rows in each step; 0 uses them all"))
-
-
-def _add_data_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(tr("what makes A and b")).add_argument
-    add("--matrix", metavar="NAME,…", help=tr("the variables or columns that make A"))
-    add("--target", metavar="NAME", help=tr("the variable or column that is b"))
-    add("--intercept", action=argparse.BooleanOptionalAction, help=tr("a leading column of ones"))
-    add("--degree", metavar="N", help=tr("powers 1 to N of a single predictor"))
-    add("--transpose", action="store_true", default=None, help=tr("use the matrix's transpose"))
-    add("--standardise", action="store_true", default=None, help=tr("rescale the columns"))
-    add(
-        "--categories",
-        action="append",
-        metavar="NAME[=BASELINE]",
-        help=tr("repeatable; a column whose values are levels, compared with a baseline"),
-    )
-    tables = parser.add_argument_group(
-        tr("how tables are read"),
-        tr("These are guessed unless given. Write TABLE=VALUE to set one for a single table."),
-    )
-    for key, (value, words) in _FORMAT_OPTIONS.items():
-        option = f"--{key.replace('_', '-')}"
-        tables.add_argument(option, action="append", metavar=value, help=str(words))
-
-
-def _add_modifier_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(tr("what is added to the problem")).add_argument
-    for key, spec in modifier_settings().items():
-        option, words = f"--{key.replace('_', '-')}", str(spec.help).replace("%", "%%")
+    for key, option in table().items():
+        spec, words = option.spec, str(option.spec.help).replace("%", "%%")
+        add = partial(groups[option.group].add_argument, flag(key), help=words, default=None)
         if isinstance(spec, Switch):
-            add(option, action="store_true", default=None, help=words)
+            add(action="store_true" if option.default is False else argparse.BooleanOptionalAction)
+        elif isinstance(spec, OneOf):
+            add(metavar="|".join(spec.options))
         else:
-            add(option, action="append" if isinstance(spec, Texts) else "store", help=words)
-
-
-def _add_write_up_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(tr("your part of the lab report")).add_argument
-    for key in ("title", *WRITE_UP):
-        words = str(settings_of(Experiment)[key].help)
-        add(f"--{key.replace('_', '-')}", metavar="TEXT", help=words)
+            metavar = spec.metavar or ("TEXT" if option.group is _WRITE_UP else None)
+            add(action="append" if option.is_repeatable else "store", metavar=metavar)
 
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -221,83 +359,28 @@ def asks_for_anything(options: argparse.Namespace) -> bool:
 
 def experiment_from(options: argparse.Namespace) -> Experiment:
     """Return the experiment that the parsed options describe."""
-    return with_options(subject_of(options), options)
+    given = {key: value for key, value in vars(options).items() if value is not None}
+    experiment = with_options(subject_of(options.files, options.example, options.formula), given)
+    # The window and a Python result can still export, but `run` has this one chance.
+    if "export" in given and "report" not in given:
+        suffixes = {path.suffix.lower() for path in options.export} - {".csv", ".mat"}
+        for key in experiment.asked:
+            if table()[key].group is _FIGURES and not suffixes:
+                raise refusal(key, tr("It is for a figure. Add --export NAME.png."))
+            if key in WRITE_UP and ".toml" not in suffixes:
+                raise refusal(key, tr("It is for the lab report. Add --report NAME.pdf."))
+    return experiment
 
 
-def subject_of(options: argparse.Namespace) -> Experiment:
+def subject_of(files: list[Path], example: str | None, formula: str | None) -> Experiment:
     """Return the experiment that the files, the example or the formula give by themselves."""
-    sources = (options.files or None, options.example, options.formula)
-    if sum(source is not None for source in sources) > 1:
+    if sum(source is not None for source in (files or None, example, formula)) > 1:
         raise InputError(tr("Give files, --example or --formula, but only one of the three."))
-    if options.files:
-        return opening.from_files(options.files)
-    if options.formula is not None:
-        return opening.from_formula(options.formula)
-    return examples.example(examples.FIRST if options.example is None else options.example)
-
-
-def with_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
-    """Return the experiment with all the other options applied."""
-    experiment = experiment.with_modifier_settings(_given(options, *modifier_settings()))
-    if options.solver:
-        runs = (replace(parse_run(text), colour=index) for index, text in enumerate(options.solver))
-        experiment = replace(experiment, runs=tuple(runs))
-    elif options.solver is None and experiment.runs == Experiment(experiment.source).runs:
-        experiment = replace(experiment, runs=_default_runs(experiment, options))
-    for name in options.iterates or ():
-        experiment = experiment.adding(user_runs.recorded_run(name))
-    if options.allow_code:
-        experiment = user_runs.allowing_code(experiment)
-    if options.stop:
-        runs = (replace(run, rules=None) for run in experiment.runs)
-        if not (rules := read_rules(_parse_pairs(",".join(options.stop), "--stop"))):
-            raise InputError(tr("--stop needs a rule and its value, such as steps=100."))
-        experiment = replace(experiment, runs=tuple(runs), rules=rules)
-    if options.start is not None:
-        experiment = replace(experiment, start=read_start(options.start))
-    if options.title is not None:
-        experiment = experiment.with_words(options.title, experiment.notes)
-    plain = _given(options, "exact", "seed", "batch_size", *WRITE_UP)
-    experiment = replace(experiment, **read_settings(settings_of(Experiment), plain, tr("Options")))
-    return _with_data_options(with_figure_options(experiment, options), options)
-
-
-def _default_runs(experiment: Experiment, options: argparse.Namespace) -> tuple[Run, ...]:
-    """Return the run for one who names no solver, which can take what the options add."""
-    penalty = find(Penalty, experiment.modifiers)
-    has_lasso = options.lasso and penalty and penalty.lasso
-    if has_lasso or options.subject_to or (options.bounds and not options.model):
-        return (Run("fista"),)
-    return (Run("levenberg-marquardt"),) if options.model else experiment.runs
-
-
-def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
-
-
-def _with_data_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:
-    chosen = _given(options, "matrix", "target", "intercept", "degree", "transpose", "categories")
-    formats = _given(options, *_FORMAT_OPTIONS)
-    given = [*chosen, *formats, *_given(options, "standardise")]
-    if not given:
-        return experiment
-    if (data := experiment.data) is None:
-        raise InputError(tr("--{option} only applies to data.", option=given[0].replace("_", "-")))
-    for key, values in formats.items():
-        for value in values:
-            scoped = re.fullmatch(r"(\w+)[=＝](.+)", value) if key != "sheet" else None
-            table, value = scoped.groups() if scoped else (EVERY_TABLE, value)
-            if key == "missing":
-                value = ",".join([*(format_for(table, data.formats).missing or ()), value])
-            data = data.with_options({key: value}, table)
-    if "matrix" in chosen:
-        chosen["matrix"] = tuple(name.strip() for name in _NAME_SEPARATOR.split(chosen["matrix"]))
-    if "degree" in chosen:
-        chosen["degree"] = Number("--degree", "", 1, whole=True).read(chosen["degree"])
-    if "categories" in chosen:
-        chosen["categories"] = dict(_at_equals(text)[::2] for text in chosen["categories"])
-    data = data.with_options(chosen)
-    return experiment.with_data(replace(data, **_given(options, "standardise")))
+    if files:
+        return opening.from_files(files)
+    if formula is not None:
+        return opening.from_formula(formula)
+    return examples.example(examples.FIRST if example is None else example)
 
 
 def parse_run(text: str) -> Run:
@@ -306,15 +389,10 @@ def parse_run(text: str) -> Run:
     return user_runs.named_run(name, _parse_pairs(settings, f"--solver {name}"))
 
 
-def _at_equals(text: str) -> list[str]:
-    """Split a text into what is before its first equals sign, the sign, and what is after."""
-    return [part.strip() for part in text.replace("＝", "=", 1).partition("=")]
-
-
 def _parse_pairs(text: str, option: str) -> dict[str, str]:
     pairs = {}
     for pair in filter(None, re.split("[,，]", text)):
-        key, equals, value = _at_equals(pair)
+        key, equals, value = at_equals(pair)
         if not equals:
             raise InputError(
                 tr(

@@ -55,16 +55,11 @@ def with_plain_equals(arguments: list[str]) -> list[str]:
     return [re.sub(r"^(--[a-z-]+)＝", r"\1=", argument) for argument in arguments]
 
 
-def attach_negative_values(arguments: list[str]) -> list[str]:
+def attach_negative_values(arguments: list[str], options: list[str]) -> list[str]:
     """Keep a value that begins with a minus sign from being taken for an option."""
     joined: list[str] = []
     for argument in arguments:
-        if (
-            joined
-            and joined[-1]
-            in ("--start", "--formula", "--missing", "--model", "--bounds", "--subject-to")
-            and re.match("-[^-]", argument)
-        ):
+        if joined and joined[-1] in options and re.match("-[^-]", argument):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)

@@ -7,7 +7,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment import storage, user_runs
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.description import Experiment, refusal
 from descent_lab.core.reporting.export import write_csv
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.app.application import start_qt
@@ -67,6 +67,8 @@ class Outputs(NamedTuple):
             )
         if self.with_iterates and ".csv" not in (path.suffix.lower() for path in self.exports):
             raise InputError(tr("--with-iterates needs a table to write: add --export NAME.csv."))
+        if self.view and not self.pictures:
+            raise refusal("view", tr("It is for a figure, such as NAME.png."))
         if self.report:
             formats.check_target(result, self.report, formats.REPORTS)
             if self.report.resolve() in (path.resolve() for path in self.exports):

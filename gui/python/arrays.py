@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +32,28 @@ def array_file(name: str, value: Any) -> DataFile:
     return DataFile(Path(f"{name}.npz"), content=content.getvalue())
 
 
-def frame_file(frame: Any) -> DataFile:
-    """Copy a data frame, without its index, into a file inside the experiment."""
+def frame_files(frame: Any, arrays: Mapping[str, Any], counts_rows: bool) -> tuple[DataFile, ...]:
+    """Copy a data frame, without its index, and the arrays beside it into the experiment.
+
+    Where options count rows, all that has a value for each row goes into one table of text, so
+    that the rows have the numbers that they would have in a file.
+    """
+    files = []
+    for name, value in arrays.items():
+        column = _numbers(name, value)
+        fits = name != "truth" and column.shape in ((len(frame),), (len(frame), 1))
+        if counts_rows and fits and name not in frame.columns:
+            frame = frame.assign(**{name: dense(column).ravel()})
+        else:
+            files.append(array_file(name, column))
+    return _frame_file(frame, counts_rows), *files
+
+
+def _frame_file(frame: Any, as_text: bool) -> DataFile:
     names, content = [str(name) for name in frame.columns], io.BytesIO()
     if len(set(names)) < len(names):
         raise InputError(tr("Two columns of the data frame have the same name. Rename one."))
-    if all(kind.kind in "fiub" for kind in frame.dtypes):
+    if not as_text and all(kind.kind in "fiub" for kind in frame.dtypes):
         columns = [frame[name].to_numpy(float, na_value=np.nan) for name in frame.columns]
         np.save(content, np.rec.fromarrays(columns, dtype=[(name, float) for name in names]))
         return DataFile(Path("data.npy"), content=content.getvalue())

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Unpack
+from inspect import Parameter, signature
+from typing import Any
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
@@ -13,13 +14,13 @@ from descent_lab.core.running import results
 from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.without_window import prepare_every_run
 from descent_lab.gui.python.arrays import checked_system
-from descent_lab.gui.python.keywords import Keywords, experiment_from_keywords
+from descent_lab.gui.python.keywords import experiment_from_keywords, keyword_names
 from descent_lab.gui.python.result import ExactSolution, Result, RunRecord
 
 __all__ = ["ExactSolution", "InputError", "Result", "RunRecord", "lstsq", "run", "show"]
 
 
-def run(*data: Any, **keywords: Unpack[Keywords]) -> Result:
+def run(*data: Any, **keywords: Any) -> Result:
     """Run solvers on a problem, and return their records beside the exact solution.
 
     The problem is A and b, a data frame, the paths of files, or one of the keywords `example`,
@@ -47,7 +48,7 @@ def lstsq(a: Any, b: Any) -> Array:
         return solve_for_x(*checked_system(a, b), quietly)
 
 
-def show(*subject: Any, **keywords: Unpack[Keywords]) -> None:
+def show(*subject: Any, **keywords: Any) -> None:
     """Open the window on a result, or on whatever `run` would take.
 
     In a script it returns when the window is closed. At IPython's or Jupyter's prompt it returns
@@ -69,7 +70,7 @@ def show(*subject: Any, **keywords: Unpack[Keywords]) -> None:
     show_experiment(experiment, language)
 
 
-def _take_language(keywords: Keywords) -> str | None:
+def _take_language(keywords: dict[str, Any]) -> str | None:
     language = keywords.pop("language", None)
     return None if language is None else read_language(language)
 
@@ -80,3 +81,15 @@ def _memory_reported() -> Iterator[None]:
         yield
     except MemoryError:
         raise InputError(NO_MEMORY) from None
+
+
+def _list_the_keywords(function: Any) -> None:
+    """Spell the keywords out, for `help` and a notebook's completion."""
+    written = signature(function)
+    keywords = (Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in keyword_names())
+    subject, _ = written.parameters.values()
+    function.__signature__ = written.replace(parameters=[subject, *keywords])
+
+
+_list_the_keywords(run)
+_list_the_keywords(show)

@@ -39,7 +39,7 @@ class ExactSection(Section):
         self._heading.setText(reference.title)
         titles = {name: str(title) for name, title in TITLES.items()}
         self.method.offer(titles, self.experiment.exact)
-        self.method.setVisible(problem.system is not None)
+        self.method.setVisible(not self.experiment.why_idle("exact", problem))
         x = problem.reported(reference.x)
         where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"
         lowest = f"f(x*) = {number(reference.objective, 10)}"

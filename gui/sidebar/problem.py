@@ -9,13 +9,14 @@ from PySide6.QtCore import Qt
 from typing_extensions import override
 
 from descent_lab.core.analysis.notices import facts_of, on_data_and_start
-from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.settings import Number, Switch, settings_of
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.problem import required
 from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.data_options import CHOICES
 from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
@@ -28,13 +29,7 @@ from descent_lab.gui.widgets.basic import button, label, say, tool
 from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 
-_CHOICES = {
-    "degree": Number(
-        tr_lazy("Degree"), tr_lazy("Fit powers 1 to this of the predictor."), 1, whole=True
-    ),
-    "intercept": Switch(tr_lazy("Intercept"), tr_lazy("Lead A with a column of ones.")),
-    "transpose": Switch(tr_lazy("Transpose"), tr_lazy("Use the matrix's transpose.")),
-}
+_CHOICES = {key: spec for key, spec in CHOICES.items() if spec.label}
 _SLIDING_DEGREES = (1, 12)
 _CRAWLING_CONDITION = 100
 
@@ -128,11 +123,10 @@ class ProblemSection(Section):
 
     def _source_settings(self) -> dict[str, Adjustable]:
         source, problem = self.experiment.source, self.setup.problem
-        is_unscalable = problem.curve or problem.smooth.objective.form
         return {
             key: Adjustable(spec, getattr(source, key), partial(self._setting, key))
             for key, spec in settings_of(source).items()
-            if spec.label and not (key == "standardise" and is_unscalable)
+            if spec.label and not self.experiment.why_idle(key, problem)
         }
 
     def _present_choice(self, source: Data, design: Design) -> None:

@@ -61,9 +61,9 @@ class StartSection(Section):
             trn("or type {count:,} value", "or type {count:,} values", problem.size)
         )
         self.seed.present(experiment.seed)
-        self.seed.setVisible(start == "random" or bool(batches) or self.setup.is_measured_by_epoch)
+        self.seed.setVisible(not experiment.why_idle("seed", problem))
         self.batch_size.present(experiment.batch_size, automatic=not experiment.batch_size)
-        self.batch_size.setVisible(bool(problem.rows))
+        self.batch_size.setVisible(not experiment.why_idle("batch_size", problem))
         self.epochs.present(self._epochs())
         self.epochs.setVisible(bool(batches))
 

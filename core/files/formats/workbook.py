@@ -51,9 +51,9 @@ def read_sheets(path: Path, tables: TableNames, progress: Progress) -> Iterator[
         name, given = tables.take(f"{sheet}." if len(book.sheet_names) > 1 else path.name)
         # Numbers that were stored as text show their decimal mark as in any other text.
         has_points = any("." in cell for row in rows for cell in row if isinstance(cell, _Number))
-        known = TableFormat(separator="\t", decimal="." if has_points else None)
+        known = TableFormat(decimal="." if has_points else None)
         if size:
-            grid = read_grid(text, size, name, given.over(known), progress)
+            grid = read_grid(text, size, name, replace(given.over(known), separator="\t"), progress)
             yield replace(grid, sheets=book.sheet_names)
 
 

@@ -19,7 +19,7 @@ from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.formula import idioms, latex
-from descent_lab.core.formula.names import plain_name, without_unit
+from descent_lab.core.formula.names import known_spellings, plain_name, without_unit
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import Term, derivative
 from descent_lab.core.problems.design import Design
@@ -29,14 +29,30 @@ from descent_lab.core.problems.observations import Observations, Reading
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.references.determinacy import undetermined
 from descent_lab.core.references.finding import tuned
-from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.data_modifier import NOT_STANDARDISED, DataModifier
 from descent_lab.core.sources.models import roles
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.sources.models.equation import Equation, read_equation
 from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
 from descent_lab.core.sources.weights import STRETCH
 
-_NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")
+
+def _names_a_weight(typed: "TypedModel", problem: Problem) -> str | None:
+    """Find a name in the model that could mean an unknown, or the column that weights the rows."""
+    data, workspace = required(problem.observations), required(problem.origin).workspace
+    if typed.common_name in COMMON_MODELS:
+        return None
+    model, columns = required(data.typed_model), map(workspace.find, data.aside.keys() - {STRETCH})
+    # An array that Python gave as sigma is named by its keyword, and not by the user.
+    named = [v.name for v in columns if v.file not in ("weights.npy", "sigma.npy")]
+    spellings = known_spellings([*named, *map(without_unit, named)])
+    for name in filter(spellings.__contains__, (*model.parameters, *model.columns)):
+        return tr(
+            "The model names {name}, which is also the column of weights or σ. If that is an "
+            "unknown, call it something else. If it is data, weight by a copy of the column.",
+            name=plain_name(name),
+        )
+    return None
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,7 @@ class TypedModel(DataModifier):
                 "A formula such as a*exp(-k*t) + c. Names that are columns are data, "
                 "and the others are unknowns."
             ),
+            idle=_names_a_weight,
         ),
         "",
     )
@@ -72,11 +89,17 @@ class TypedModel(DataModifier):
         return cls(common_formula("exponential", problem))
 
     @override
+    def solver(self, otherwise: str) -> str:
+        return "levenberg-marquardt"
+
+    @override
     def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
+        if self.fixed and not self.model.strip():
+            raise InputError(tr("--fixed holds parameters of a model, and there is no model."))
         if not self.model.strip():
             raise InputError(tr("Type a model, such as a*exp(-k*t) + c."))
         choice = replace(choice, degree=1)
-        if self._common_name in COMMON_MODELS:
+        if self.common_name in COMMON_MODELS:
             return choice
         return roles.choice_for(self.model, choice, workspace, aside)
 
@@ -125,7 +148,7 @@ class TypedModel(DataModifier):
             )
         refuse_distant_origin(self.model, model, data, progress)
         if standardise:
-            data = data.with_notice(_NOT_STANDARDISED)
+            data = data.with_notice(NOT_STANDARDISED)
         return Fitting(tuned(Design.of(data), progress))
 
     @override
@@ -140,11 +163,12 @@ class TypedModel(DataModifier):
         return named if is_lost.any() else problem
 
     @property
-    def _common_name(self) -> str:
+    def common_name(self) -> str:
+        """Return the text as the name of a common model would be spelt."""
         return "-".join(self.model.lower().split())
 
     def _text_for(self, names: tuple[str, ...], data: Observations) -> str:
-        if (common := COMMON_MODELS.get(self._common_name)) is None:
+        if (common := COMMON_MODELS.get(self.common_name)) is None:
             return self.model
         if len(names) > 1:
             message = tr(

@@ -4,11 +4,11 @@ import io
 import shutil
 import struct
 import subprocess
-import zipfile
 import zlib
 
 import numpy as np
 import pytest
+from fixtures.workbooks import workbook
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import mmwrite, savemat
@@ -28,30 +28,6 @@ def mat(variables, **options):
 def npy(array):
     file = io.BytesIO()
     np.save(file, array)
-    return file.getvalue()
-
-
-def workbook(cells):
-    """The least .xlsx file that holds these cells, given by address."""
-    rows = "".join(
-        f'<row><c r="{at}" t="{"str" if isinstance(value, str) else "n"}"><v>{value}</v></c></row>'
-        for at, value in cells.items()
-    )
-    parts = {
-        "_rels/.rels": '<Relationships><Relationship Id="r" Target="xl/workbook.xml" Type="http://'
-        'schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"/>'
-        "</Relationships>",
-        "xl/workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="S" r:id="r"/></sheets>'
-        "</workbook>",
-        "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="r" Type="http://schemas.'
-        'openxmlformats.org/officeDocument/2006/relationships/worksheet" '
-        'Target="worksheets/sheet1.xml"/></Relationships>',
-        "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
-    }
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, text in parts.items():
-            archive.writestr(name, text)
     return file.getvalue()
 
 

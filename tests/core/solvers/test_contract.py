@@ -50,7 +50,7 @@ KINDS = {
     "sparse": (Arrays(scipy.sparse.diags_array(np.arange(1.0, 31), format="csr"), B), {}),
     "batches": (Arrays(A, B), {"batch_size": 7}),
     "sparse batches": (Arrays(scipy.sparse.csr_array(A), B), {"batch_size": 7}),
-    "weighted": (TABLE, {"modifiers": (Weights("w"), HoldOut())}),
+    "weighted": (TABLE, {"modifiers": (Weights("w"), HoldOut(0.25))}),
     "huber": (TABLE, {"modifiers": (LossChoice(loss=Huber()),)}),
     "logistic": (TABLE, {"modifiers": (Weights("w"), LossChoice(loss=Logistic()))}),
     "logistic batches": (TABLE, {"modifiers": (LossChoice(loss=Logistic()),), "batch_size": 7}),

@@ -111,7 +111,8 @@ def test_a_result_keeps_its_language_and_the_process_its_own():
         "--solver adam：learning_rate＝０．１，beta1＝0.5",
         "--stop steps＝７，error＝１e－３ --start random --seed ３",
         "table.csv --matrix t，u --rows ２－６ --leave-out ３，４ --header １ --ridge ０．５",
-        "table.csv --matrix t --degree ２ --plots tab，error --figure-width １２．５",
+        "table.csv --matrix t --degree ２",
+        "table.csv --plots tab，error --figure-width １２．５ --export e.toml",
         "table.csv --model y＝a＊t＋c --fixed c＝０．５ --start a＝２",
     ],
 )

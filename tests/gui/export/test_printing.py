@@ -59,8 +59,8 @@ def test_each_choice_of_log_axes_draws_other_ticks(qapp, tmp_path):
     ("options", "message"),
     [
         (["--figure-width", "3"], "needs at least"),
-        (["--font-size", "0"], "font_size must be"),
-        (["--log-axes", "z"], "log_axes must be"),
+        (["--font-size", "0"], "--font-size must be"),
+        (["--log-axes", "z"], "--log-axes must be"),
         (["--plots", "path"], "plots must be"),
     ],
 )

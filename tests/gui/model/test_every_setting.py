@@ -23,7 +23,7 @@ from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sources.data import Data
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.python.keywords import Keywords
+from descent_lab.gui.python.keywords import keyword_names
 from descent_lab.gui.style.look import LIGHT
 
 TABLE = Data(pasted=as_table(t=[1, 2, 3, 4, 5, 6], w=[1, 2, 1, 3, 1, 2], y=[1, 3, 2, 6, 9, 14]))
@@ -98,7 +98,7 @@ def survives(qapp, tmp_path):
 
 @pytest.mark.parametrize("key", modifier_settings())
 def test_a_setting_of_the_problem(survives, key):
-    assert key in Keywords.__annotations__
+    assert key in keyword_names()
     source = SYSTEM if key in ("system", "truth") else TABLE
     survives(source, lambda experiment: experiment.with_modifier_settings(ADDED[key]))
 

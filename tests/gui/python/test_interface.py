@@ -1,5 +1,6 @@
 """What a Python program can do with `import descent_lab as dl`."""
 
+import inspect
 import json
 import re
 import subprocess
@@ -16,7 +17,6 @@ from support import ROOT
 
 import descent_lab as dl
 from descent_lab.gui.app import cli, options
-from descent_lab.gui.python.keywords import Keywords
 
 A, B = gaussian(12, 3)
 X = np.linalg.lstsq(A, B)[0]
@@ -100,7 +100,13 @@ def test_keywords_take_pythons_own_values():
 
 
 def test_every_option_of_the_window_is_a_keyword():
-    ours = {*Keywords.__annotations__, "solver"} - {"f", "grad", "hessian", "solvers"}
+    ours = {*inspect.signature(dl.run).parameters, "solver"} - {
+        "data",
+        "f",
+        "grad",
+        "hessian",
+        "solvers",
+    }
     assert ours == {*vars(options.parse([], headless=False))} - {"files", "version"}
 
 
