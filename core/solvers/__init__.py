@@ -1,43 +1,34 @@
-"""This package holds the solvers. Listing one here puts it in the window and the command line."""
+"""The solvers. Listing one here puts it in the window and the command line."""
 
 from typing import Any
 
-from descent_lab.core.solvers import (
-    adam,
-    adaptive,
-    conjugate_gradient,
-    coordinate_descent,
-    descent,
-    fista,
-    fixed_rate,
-    gauss_newton,
-    newton,
-    penalised,
-    quasi_newton,
-)
+from descent_lab.core.basics.on_demand import Registry
 from descent_lab.core.solvers.base import Solver
 
-_LISTED: tuple[type[Solver[Any]], ...] = (
-    descent.SteepestDescent,
-    fixed_rate.GradientDescent,
-    conjugate_gradient.ConjugateGradient,
-    newton.Newton,
-    gauss_newton.GaussNewton,
-    gauss_newton.LevenbergMarquardt,
-    quasi_newton.BFGS,
-    quasi_newton.LimitedMemoryBFGS,
-    descent.BarzilaiBorwein,
-    fixed_rate.Momentum,
-    adaptive.Adagrad,
-    penalised.AdagradDA,
-    adaptive.Adadelta,
-    adaptive.RMSProp,
-    adam.Adam,
-    adam.AdamW,
-    penalised.Ftrl,
-    penalised.ProximalGradientDescent,
-    penalised.ProximalAdagrad,
-    fista.Fista,
-    coordinate_descent.CoordinateDescent,
+SOLVERS = Registry[type[Solver[Any]]](
+    "core.solvers",
+    {
+        "steepest-descent": "descent:SteepestDescent",
+        "gradient-descent": "fixed_rate:GradientDescent",
+        "conjugate-gradient": "conjugate_gradient:ConjugateGradient",
+        "newton": "newton:Newton",
+        "gauss-newton": "gauss_newton:GaussNewton",
+        "levenberg-marquardt": "gauss_newton:LevenbergMarquardt",
+        "bfgs": "quasi_newton:BFGS",
+        "l-bfgs": "quasi_newton:LimitedMemoryBFGS",
+        "barzilai-borwein": "descent:BarzilaiBorwein",
+        "momentum": "fixed_rate:Momentum",
+        "adagrad": "adaptive:Adagrad",
+        "adagrad-da": "penalised:AdagradDA",
+        "adadelta": "adaptive:Adadelta",
+        "rmsprop": "adaptive:RMSProp",
+        "adam": "adam:Adam",
+        "adamw": "adam:AdamW",
+        "ftrl": "penalised:Ftrl",
+        "proximal-gradient-descent": "penalised:ProximalGradientDescent",
+        "proximal-adagrad": "penalised:ProximalAdagrad",
+        "fista": "fista:Fista",
+        "coordinate-descent": "coordinate_descent:CoordinateDescent",
+    },
 )
-SOLVERS = {solver.name: solver for solver in _LISTED}
+"""By their `name`."""

@@ -213,6 +213,7 @@ class PathView(Panel):
         if self.graph:
             self.plots = {self.plot if has_plane else self.graph: 1}
             self.graph.setVisible(not has_plane)
+            self._offer_reset()
         for part in (self.plot, self._overlays):
             part.setVisible(has_plane)
 
