@@ -107,7 +107,8 @@ def _draws_nothing(experiment: "Experiment", problem: Problem) -> str | None:
     if start == "default" or isinstance(start, dict):
         own = problem.default_start(0)
         # Where the nearest feasible point is outside f's domain, another start is drawn.
-        is_lost = objective.proximal and not (
+        has_domain = objective.proximal and (problem.surface or problem.curve)
+        is_lost = has_domain and not (
             np.isfinite(objective.value(x := objective.proximal_step(own, 0.0)))
             and np.isfinite(objective.gradient(x)).all()
         )

@@ -101,7 +101,7 @@ def prepare(
     else:
         problem = _modified(unmodified, experiment, progress)
         minima, earlier = find(problem, earlier.setup.minima if earlier else None), None
-    # New weights can be what makes a saved model ambiguous.
+    # New weights can be what makes an earlier model ambiguous.
     for key in (*given.asked, *(["model"] if {"weights", "sigma"} & {*given.asked} else [])):
         if reason := given.why_idle(key, problem):
             raise refusal(key, reason)

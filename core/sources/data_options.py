@@ -13,7 +13,7 @@ from descent_lab.core.basics.settings import Number, Repeated, Setting, Switch, 
 from descent_lab.core.files.choice import GENERATED
 from descent_lab.core.files.dataset import as_chosen
 from descent_lab.core.files.grid import Grid
-from descent_lab.core.files.table_format import EVERY_TABLE, format_for
+from descent_lab.core.files.table_format import EVERY_TABLE, RowMark, format_for
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.sources.data import Data
@@ -24,7 +24,7 @@ _NAME_SEPARATOR = re.compile(",|，(?![^（(]*[)）])")
 
 class _Names(Repeated):
     @override
-    def convert(self, value: Any) -> tuple[str, ...]:
+    def convert(self, value: Any) -> Any:
         texts = super().convert(value)
         return tuple(name.strip() for text in texts for name in _NAME_SEPARATOR.split(text))
 
@@ -174,11 +174,25 @@ def _has_no_dates(data: Data, problem: Problem) -> str | None:
 def _misses_the_rows(data: Data, problem: Problem) -> str | None:
     """Arrays take row numbers only where no table is open, as a table's rows are its lines."""
     workspace, used = required(problem.origin).workspace, _used(problem)
-    if workspace.tables:
-        is_reached = any(variable.table in workspace.tables for variable in used)
-        return None if is_reached else tr("It counts the rows of a table, and the fit uses none.")
-    marks, rows = format_for(EVERY_TABLE, data.formats).marks, used[-1].rows
-    return tr("The last row is {row:,}.", row=rows) if marks and marks[-1].row > rows else None
+    if not workspace.tables:
+        marks, rows = format_for(EVERY_TABLE, data.formats).marks, used[-1].rows
+        is_past = marks and marks[-1].row > rows
+        return tr("The last row is {row:,}.", row=rows) if is_past else None
+    grids = [t.grid for name, t in workspace.tables.items() if name in {v.table for v in used}]
+    if not grids:
+        return tr("It counts the rows of a table, and the fit uses none.")
+    reasons = [_stray_mark(grid, format_for(grid.name, data.formats).marks) for grid in grids]
+    return reasons[0] if all(reasons) else None
+
+
+def _stray_mark(grid: Grid, marks: Iterable[RowMark]) -> str | None:
+    """Find fault with a row that has just been named, and is not one of a table's."""
+    for row, is_kept, *_ in (mark for mark in marks if not mark.cells):
+        if row > grid.last_row:
+            return tr("The last row is {row:,}.", row=grid.last_row)
+        if row == grid.format.header or (is_kept and row < grid.first_row):
+            return tr("The data begins at row {row:,}.", row=grid.first_row)
+    return None
 
 
 FORMATS: dict[str, Setting] = {

@@ -300,7 +300,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
 
 def _add_table(parser: argparse.ArgumentParser) -> None:
     scoping = tr("These are guessed unless given. Write TABLE=VALUE to set one for a single table.")
-    groups = {
+    groups: dict[Words, Any] = {
         title: parser.add_argument_group(str(title), scoping if title is _TABLES else None)
         for title in (_EXPERIMENT, _CHOICE, _TABLES, _ADDED, _FIGURES, _WRITE_UP)
     }

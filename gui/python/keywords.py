@@ -36,7 +36,7 @@ def keyword_names() -> list[str]:
 
 def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -> Experiment:
     """Return the experiment that the arguments of `run` describe."""
-    given = {key: value for key, value in keywords.items() if value is not None}
+    given = {key: value for key, value in keywords.items() if not _says_nothing(value)}
     if "solvers" in given:
         if "solver" in given:
             raise InputError(tr("Give solver or solvers, but not both."))
@@ -71,6 +71,10 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
             )
         experiment = experiment.with_data(replace(source, files=source.files + added, pasted=""))
     return options.with_options(experiment, typed)
+
+
+def _says_nothing(value: Any) -> bool:
+    return value is None or (isinstance(value, Mapping) and not value)
 
 
 def _as_typed(key: str, value: Any) -> Any:

@@ -1,5 +1,6 @@
 """This module shows the card of one thing that the user has added to the problem."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,7 @@ class ModifierCard(Card):
     @staticmethod
     def adding(experiment: Experiment, modifier: Modifier) -> Experiment:
         """Return the experiment as it is when the user adds this card."""
-        return experiment.with_modifier(modifier)
+        return replace(experiment.with_modifier(modifier), asked=tuple(settings_of(modifier)))
 
     @property
     def modifier(self) -> Modifier:
@@ -40,7 +41,7 @@ class ModifierCard(Card):
             return Adjustable(
                 OneOf(spec.label, spec.help, choices) if choices else spec,
                 values[key] if automatic is None else automatic,
-                partial(self._with, key),
+                partial(self._asking, key),
                 modifier.slider_ends(key, problem),
                 is_default=automatic is not None,
             )
@@ -59,6 +60,9 @@ class ModifierCard(Card):
 
     def _with(self, key: str, value: Any) -> Experiment:
         return self.section.experiment.with_modifier(with_values(self.modifier, {key: value}))
+
+    def _asking(self, key: str, value: Any) -> Experiment:
+        return replace(self._with(key, value), asked=(key,))
 
     def _remove(self) -> None:
         self.section.edit(self._without())

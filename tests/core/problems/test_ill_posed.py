@@ -112,8 +112,8 @@ def test_the_discrepancy_rule_stops_at_the_first_residual_below_it():
     residuals = norm(run.iterates @ saved["A"].T - saved["b"].T, axis=1)
     assert run.outcome == "discrepancy" and residuals[-1] < 0.105 <= residuals[-2]
     assert not run.remarks
-    result = dl.run(formula="x^2 + 9y^2", stop={"discrepancy": 1, "steps": 3})
-    assert result.runs[0].steps == 3 and "never holds" in result.notices[0]
+    with pytest.raises(InputError, match="no measure for discrepancy"):
+        dl.run(formula="x^2 + 9y^2", stop={"discrepancy": 1, "steps": 3})
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

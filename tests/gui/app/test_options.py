@@ -334,6 +334,8 @@ def test_the_options_that_need_data_of_their_own():
         ),
         ("t.csv --model a*x --target x", "--target does not"),
         ("t.csv --model a*x+c*u --matrix x", "--matrix does not"),
+        ("t.csv --leave-out 10", "The last row is 9"),
+        ("t.csv --leave-out 1", "The data begins at row 2"),
         ("t.csv --model a*x --intercept", "--intercept does not"),
         ("t.csv --model a*x --categories u", "--categories does not"),
         ("t.csv --matrix x,w --weights w", "--matrix does not"),
@@ -356,6 +358,7 @@ def test_a_refusal_names_its_option(arguments, words, capsys):
 def test_asking_for_what_holds_anyway_is_not_refused():
     agreeing = {"matrix": "x", "target": "Y", "degree": 1, "exact": "auto", "standardise": False}
     assert dl.run("t.csv", model="y = a*exp(c*x)", **agreeing).names == ["a", "c"]
+    assert dl.run(TABLE, fixed={}, stop={}, bounds=[]).exact
     assert "sigma" in dl.run(TABLE, model="y = a*x + sigma", sigma=M[:, 2]).names
 
 
@@ -462,3 +465,11 @@ def test_in_the_window_a_model_hides_what_it_makes_idle(user):
     user.window.session.edit(replace(user.experiment, modifiers=()))
     user.rest()
     assert user.sidebar.exact.method.isVisible()
+
+
+def test_in_the_window_a_model_may_not_name_the_weights(user):
+    given = {"model": "y = a*x + c", "weights": "w", "stop": "steps=2"}
+    user.window.session.edit(experiment_from_keywords(["t.csv"], given))
+    user.rest()
+    user.type(user.sidebar.problem.modifiers.cards[0].controls["model"].input, "y = a*x + c*w")
+    assert user.view_state.result.setup.problem.names == ("a", "c")
