@@ -278,7 +278,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
     parser = Parser(
         prog=command,
         description=description,
-        epilog=_help_listings(),
+        listings=_help_listings,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
         add_help=False,

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from typing_extensions import override
@@ -13,8 +14,14 @@ from descent_lab.core.basics.language import tr
 class Parser(argparse.ArgumentParser):
     """This parser raises an `InputError`, where argparse would print its usage and exit."""
 
+    def __init__(self, listings: Callable[[], str], **keywords: Any) -> None:
+        """Take what ends the help as a function, since it imports all that it lists."""
+        super().__init__(**keywords)
+        self._listings = listings
+
     @override
     def format_help(self) -> str:
+        self.epilog = self._listings()
         return tr("usage: {rest}", rest=super().format_help().removeprefix("usage: "))
 
     @override
