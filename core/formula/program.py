@@ -14,14 +14,21 @@ from descent_lab.core.formula.terms import Term, in_order, variable
 class Program:
     """A program computes `results` from the values of `names`.
 
-    All results are NaN wherever `domain` is undefined. A model's Jacobian over many rows is:
+    All results are NaN wherever `domain` is undefined. With `passes_poles`, an infinity on the
+    way, as in 1/(1 + 1/x) at 0, is carried through. A model's Jacobian over many rows is:
 
         model = parse("a*exp(-k*t)", known=["t"])
         slopes = [derivative(model.term, name) for name in model.unknowns]
         Program(slopes, ["a", "k", "t"], model.term).broadcast(5.0, 0.1, times)
     """
 
-    def __init__(self, results: Sequence[Term], names: Sequence[str], domain: Term) -> None:
+    def __init__(
+        self,
+        results: Sequence[Term],
+        names: Sequence[str],
+        domain: Term,
+        passes_poles: bool = False,
+    ) -> None:
         guards = [
             term for term in in_order([domain]) if term.operation and term.operation.restricted
         ]
@@ -39,7 +46,8 @@ class Program:
             assert term.operation
             first, second, *_ = *(slots[operand] for operand in term.operands), None
             self._on_floats.append((term.operation.on_floats, first, second))
-            self._on_arrays.append((term.operation.on_arrays, first, second))
+            on_arrays = (passes_poles and term.operation.with_poles) or term.operation.on_arrays
+            self._on_arrays.append((on_arrays, first, second))
 
     def __len__(self) -> int:
         return len(self._on_floats)

@@ -42,7 +42,9 @@ def _elementwise(
             raise ValueError
         return found
 
-    return Operation(on_float, on_arrays, lambda f, u: (slope(f, u),), restricted)
+    return Operation(
+        on_float, on_arrays, lambda f, u: (slope(f, u),), restricted, with_poles=values
+    )
 
 
 def _scipy(name: str, *first: int) -> Callable[[Any], Any]:

@@ -31,6 +31,8 @@ class Operation:
     """Whether it is undefined anywhere."""
     steep: bool = False
     """Whether it has a value at a point where its slope is infinite, as √u has at 0."""
+    with_poles: Callable[..., Any] | None = None
+    """`on_arrays`, but infinite where that is its limit, as 1/u is at 0."""
 
     def __call__(self, *operands: Term) -> Term:
         """Return the term for this operation on the operands, worked out if all are constants."""
@@ -173,6 +175,7 @@ def _logarithm(name: str, base: float) -> Operation:
         lambda u: getattr(np, name)(_nan_outside(u > 0, u)),
         lambda f, u: (constant(1 / math.log(base)) / u,),
         restricted=True,
+        with_poles=getattr(np, name),
     )
 
 
@@ -199,6 +202,7 @@ DIVIDE = Operation(
     lambda u, v: u / _nan_outside(v != 0, v),
     lambda f, u, v: (ONE / v, -f / v),
     restricted=True,
+    with_poles=np.divide,
 )
 WHOLE_POWER = Operation(operator.pow, operator.pow, _power_partials)
 POWER = Operation(
@@ -207,6 +211,7 @@ POWER = Operation(
     _power_partials,
     restricted=True,
     steep=True,
+    with_poles=operator.pow,
 )
 LOG = _logarithm("log", math.e)
 SIGN = Operation(lambda u: math.copysign(1, u) if u else 0.0, np.sign, lambda f, u: (ZERO,))

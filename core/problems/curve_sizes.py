@@ -17,10 +17,10 @@ def plain_miss(curve: Residuals) -> float:
 
 
 @np.errstate(all="ignore")
-def visible_changes(curve: Residuals, x: Array) -> Array:
-    """Return for each parameter a change that plainly moves the curve, and is above zero."""
+def visible_changes(curve: Residuals, x: Array, miss: float | None = None) -> Array:
+    """Return for each parameter a change above zero that moves the curve plainly, or by `miss`."""
     assert curve.model
-    visible = plain_miss(curve) / curve.leverage(x) / math.sqrt(len(x))
+    visible = (miss or plain_miss(curve)) / curve.leverage(x) / math.sqrt(len(x))
     # One that scales nothing but its own term may cross zero. Any other keeps its sign.
     most = np.where(x == 0, 1.0, 0.5 * np.abs(x))
     linear = curve.model.linear

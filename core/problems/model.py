@@ -1,7 +1,7 @@
 """This module makes a typed model ready to evaluate, with its exact derivatives."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -36,8 +36,11 @@ class Model:
         held: Mapping[str, float] = {},
         angles: Collection[str] = (),
         gives_degrees: bool = False,
+        long_search: bool = False,
     ) -> None:
         """`angles` are the columns that are in degrees."""
+        self.long_search = long_search
+        """Whether its best fit is sought for longer than usual."""
         typed = parse(text, columns)
         is_e_free = "e" not in typed.unknowns or "e" in held or not idioms.is_e_redundant(typed)
         term, self.markup, symbols, self.columns = parse(text, columns, is_e_free)
@@ -59,6 +62,7 @@ class Model:
         if not self.symbols:
             raise InputError(tr("Every parameter is held. Let at least one vary."))
         self.names = tuple(map(plain_name, self.symbols))
+        self._inputs = (*self.symbols, *self.constants, *self.columns)
         self._slopes = [derivative(self.term, symbol) for symbol in self.symbols]
         self._value = self._program([self.term])
         self._first_order = self._program([self.term, *self._slopes])
@@ -84,7 +88,7 @@ class Model:
         return len(self._first_order) + 1
 
     def values(self, x: Array, inputs: Array) -> Array:
-        """Return the model's value on each row, which is NaN where it is undefined."""
+        """Return the model's value on each row, which is not finite where it is undefined."""
         return self._run(self._value, x, inputs)[..., 0]
 
     def linearised(self, x: Array, inputs: Array) -> tuple[Array, Array]:
@@ -98,6 +102,10 @@ class Model:
         without[..., self.linear] = 0
         results = self._run(self._linear_part, without, inputs)
         return results[..., 0], results[..., 1:]
+
+    def evaluator(self, parts: Sequence[Term]) -> Callable[[Array, Array], Array]:
+        """Return what gives these parts of the formula on a last axis, from x and the inputs."""
+        return partial(self._run, Program(parts, self._inputs, ZERO, passes_poles=True))
 
     def terms_at(self, inputs: Array) -> tuple[Array, Array]:
         """Return the known part of a linear model, and the column that each unknown scales."""
@@ -113,7 +121,10 @@ class Model:
 
     def along(self, x: Array, direction: Array, inputs: Array) -> Array:
         """Return rows of the values at one point, and of their two derivatives in a direction."""
-        return _levelled(self._run(self._directional, x, inputs, *direction)).T
+        taylor = self._run(self._directional, x, inputs, *direction)
+        if (is_lost := np.isnan(taylor[:, 1])).any():  # one unknown's 0·∞ hides the others' slopes
+            taylor[is_lost, 1] = self.linearised(x, inputs[is_lost])[1] @ direction
+        return _levelled(taylor).T
 
     @cached_property
     def _second_order(self) -> tuple[Program, list[int], list[int]]:
@@ -136,7 +147,7 @@ class Model:
         return self._program(terms, *moves)
 
     def _program(self, results: Sequence[Term], *more: str) -> Program:
-        return Program(results, [*self.symbols, *self.constants, *self.columns, *more], self.term)
+        return Program(results, [*self._inputs, *more], self.term, passes_poles=True)
 
     def _run(self, program: Program, x: Array, inputs: Array, *more: float) -> Array:
         unknowns: Iterable[Any] = x

@@ -22,7 +22,7 @@ _ALIKE = 0.95
 def curve_covariance(jacobian: Array) -> Covariance:
     """Return it for unit noise. A Jacobian is less exact than data, so its rank is judged so."""
     lengths = norms(jacobian.T)
-    lengths[lengths < 1e-150] = 1
+    lengths[lengths < 1e-305] = 1
     _, values, rows = np.linalg.svd(jacobian / lengths, full_matrices=False)
     values, rows = values[values > _DEPENDENT], rows[values > _DEPENDENT]
     return Covariance((rows / lengths).T / values, lengths, rows, _INVOLVED)

@@ -22,6 +22,7 @@ from descent_lab.core.solvers.working import MOVE, worked
 
 _MIN_DAMPING, _MAX_DAMPING = 1e-30, 1e30
 _LISTED_REJECTIONS = 4
+_STALE, _SLOPE = 10, 1000
 
 
 class _Linearisation:
@@ -213,6 +214,14 @@ class LevenbergMarquardt(Solver[DampedState]):
             if value <= state.value + here.rounding and there.reach < 0.999 * here.reach:
                 taken = (*trials[:-1], (damping, value))
                 return DampedState(x, there.gradient, value, state.damping, here.scales, taken)
+        # On a slope, it is only held back by the lengths that J had on far steeper ground.
+        afresh = _Linearisation(objective, state.x)
+        if (here.scales > _STALE * afresh.scales).any() and afresh.reach > _SLOPE * math.sqrt(
+            afresh.rounding
+        ):
+            return self.step(
+                objective, state._replace(damping=self.damping, scales=afresh.scales), 0
+            )
         return state._replace(trials=())
 
     @override

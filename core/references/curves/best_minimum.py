@@ -8,12 +8,14 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.language import Words
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.curve_sizes import plain_miss, visible_changes
 from descent_lab.core.problems.loss import Loss
 from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.curves.curve import Curve, CurveMinimum
+from descent_lab.core.references.curves.misses import miss
 from descent_lab.core.references.curves.search import minimum_below, search
 from descent_lab.core.references.curves.symmetries import best_equivalent, distance_from
 from descent_lab.core.references.minima import Minima, Remembered
@@ -32,6 +34,7 @@ class CurveMinima(Minima):
         self._curve = Curve.of(required(problem.design).residuals, Composition.of(problem).feasible)
         self._searched: list[CurveMinimum | None] = []
         self._below = Remembered(lambda x, progress: minimum_below(self._curve, x, progress))
+        self._miss = Remembered(lambda x, _: miss(self._curve, x))
 
     @override
     @np.errstate(all="ignore")
@@ -62,6 +65,13 @@ class CurveMinima(Minima):
                 minima.append(other.x)
         remarks = self.remarks_at(best.x) if len(points) else ()
         return Reference(np.array(minima), best.height, "best-found", remarks)
+
+    @override
+    def remarks_at(self, x: Array) -> tuple[Words, ...]:
+        """Where the fit has missed, say only that: the data is not to blame for what is loose."""
+        is_bound = np.any((x == self._curve.box[0]) | (x == self._curve.box[1]))
+        missed = None if is_bound else self._miss(x, quietly)
+        return (missed,) if missed else super().remarks_at(x)
 
     def _most_like(
         self, start: Array, minima: list[CurveMinimum], progress: Progress
@@ -103,9 +113,18 @@ def rough_guess(curve: Residuals, best: Array) -> Array:
     the runs still begin in the right basin.
     """
     curve = curve.thinned()
-    residuals, most = curve.at(best), 1.5 * plain_miss(curve)
+    guess = _moved_off(curve, best, plain_miss(curve))
+    # Where σ spans decades, the data's spread about their mean dwarfs the weighted curve itself.
+    size = norm(curve.scaled(curve.b))
+    if (np.sign(guess) * best < 0).any() and norm(curve.at(guess) - curve.at(best)) > 0.75 * size:
+        return _moved_off(curve, best, size / 2)
+    return guess
+
+
+def _moved_off(curve: Residuals, best: Array, plain: float) -> Array:
+    residuals, most = curve.at(best), 1.5 * plain
     ways = np.array([np.resize(signs, len(best)) for signs in ((-1, 1), (1, -1), (-1,), (1,))])
-    moves = visible_changes(curve, best) * ways * np.where(best < 0, -1, 1)
+    moves = visible_changes(curve, best, plain) * ways * np.where(best < 0, -1, 1)
     for _ in range(20):
         guesses = np.vectorize(_rounded)(best + moves, moves)
         misses = norms(curve.at(guesses) - residuals)

@@ -1,10 +1,10 @@
-"""This module searches for a curve's lowest minimum, with no starting values.
+"""The search for a curve's lowest minimum, with no starting values.
 
-Each round draws guesses and takes the most promising downhill. Later rounds also redraw one term
-of the best fits so far, which is how a peak that was missed gets found.
+Each round follows the clues in the data for as long as that helps. It then draws guesses, some of
+them from the best fits so far with one term redrawn, and takes the most promising downhill.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -12,8 +12,10 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, squares
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.references.curves.clues import Clues
 from descent_lab.core.references.curves.curve import Curve, CurveMinimum
 from descent_lab.core.references.curves.guesses import guesses
+from descent_lab.core.references.curves.misses import has_pattern
 from descent_lab.core.references.curves.symmetries import awkwardness, best_equivalent, term_groups
 from descent_lab.core.references.curves.variable_projection import Candidates, descended, projected
 from descent_lab.core.references.newton import FINDING
@@ -21,7 +23,9 @@ from descent_lab.core.references.newton import FINDING
 _GUESSES = 1000
 _HEATS = ((96, 5), (32, 10), (10, 40))
 """How many points go on in each heat of a round, and for how many steps."""
-_MAX_ROUNDS = 30
+_CLUE_HEATS = ((30, 3), (10, 6), (3, 30))
+_MAX_ROUNDS, _LONGER = 30, 5
+_DRAWN_ROWS, _CLUE_ROWS = 300, 1000
 _COMPARED_ROWS, _DAMPED_STEPS = 4000, 300
 _FINALISTS = 4
 _SAME_HEIGHT = 1e-5
@@ -31,25 +35,40 @@ _SAME_HEIGHT = 1e-5
 def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
     """Return the lowest minimum found, or None if the model was undefined at every guess."""
     generator = np.random.default_rng(0)
-    few, more = curve.thinned(), curve.thinned(_COMPARED_ROWS)
+    effort = _LONGER if curve.model.long_search else 1
+    few, some, more = (
+        curve.thinned(effort * rows) for rows in (_DRAWN_ROWS, _CLUE_ROWS, _COMPARED_ROWS)
+    )
     groups = term_groups(curve.model)
     nonlinear = len(curve.model.names) - len(curve.model.linear)
-    patience = 1 + min(nonlinear // 2, 5)
-    best = Candidates(np.empty((0, len(curve.model.names))), np.empty(0))
+    patience = effort * (1 + min(nonlinear // 2, 5))
+    clues = Clues(curve)
+    best = led = Candidates(np.empty((0, len(curve.model.names))), np.empty(0))
     floor = float(squares(1000 * EPSILON * few.scaled(few.b)))
     fruitless, done = 0, 0.0
     for _ in range(_MAX_ROUNDS):
         pause = partial(progress, tr("Searching for the best fit"), done)
         pause()
-        record = best.heights.min(initial=np.inf)
-        drawn = _crossed(guesses(curve, _GUESSES, generator), best, groups, generator)
+        drawn = guesses(curve, _GUESSES, generator)
+        if clues:
+            led = led.joined(projected(some, best.points[:1])).lowest(1)
+            for _ in range(_MAX_ROUNDS):
+                tried = clues.followed(next(iter(led.points), None), drawn, generator)
+                raced = _heats(some, projected(some, tried), _CLUE_HEATS, pause)
+                led, before = _distinct(some, led.joined(raced), floor), led
+                if not _is_better(led, before, floor):
+                    break
+            best = best.joined(descended(few, projected(few, led.points[:1]), 10, 1e-7, pause))
+        drawn = _crossed(drawn, before := best.lowest(), groups, generator)
         best = _distinct(few, best.joined(_raced(few, drawn, pause)), floor)
-        is_better = best.heights.min(initial=np.inf) < (1 - 1e-3) * record - floor
-        fruitless = 0 if is_better else fruitless + 1
+        fruitless = 0 if _is_better(best, before, floor) else fruitless + 1
         done += (1 - done) / (patience - fruitless + 2)
-        if fruitless >= patience:
+        # Where the clues have left nothing but noise, and chance did no better, that is all.
+        is_clean = len(led.points) and not has_pattern(curve, curve.at(led.points[0]), clues, 0.1)
+        if fruitless >= (effort if is_clean else patience):
             break
-    return _winner(curve, descended(more, projected(more, best.points), 30, 1e-7, pause), progress)
+    finalists = projected(more, led.joined(best).points)
+    return _winner(curve, descended(more, finalists, 30, 1e-7, pause), progress)
 
 
 @np.errstate(all="ignore")
@@ -92,9 +111,23 @@ def _raced(curve: Curve, drawn: Array, pause: Callable[[], None]) -> Candidates:
         ranks = np.unique(np.geomspace(1, len(part.heights) / 2 + 1, 3 * entrants // 2).astype(int))
         ranks = ranks[ranks <= len(part.heights)] - 1
         candidates = candidates.joined(Candidates(part.points[ranks], part.heights[ranks]))
-    for count, steps in _HEATS:
+    return _heats(curve, candidates, _HEATS, pause)
+
+
+def _heats(
+    curve: Curve,
+    candidates: Candidates,
+    heats: Iterable[tuple[int, int]],
+    pause: Callable[[], None],
+) -> Candidates:
+    for count, steps in heats:
         candidates = descended(curve, _unrepeated(candidates).lowest(count), steps, 1e-7, pause)
     return candidates
+
+
+def _is_better(now: Candidates, before: Candidates, floor: float) -> bool:
+    lowest, record = (each.heights.min(initial=np.inf) for each in (now, before))
+    return bool(lowest < (1 - 1e-3) * record - floor)
 
 
 def _unrepeated(candidates: Candidates) -> Candidates:

@@ -57,13 +57,14 @@ def descended(
             break
         pause()
         x = points[moving]
-        equations = curve.in_blocks(lambda block: _normal(*curve.reweighted(block)), x)
+        both = curve.in_blocks(lambda block: _linearised(curve, block), x)
+        equations, units = both[..., :-1], both[..., -1]
         diagonal = np.nan_to_num(equations.diagonal(axis1=1, axis2=2), posinf=0)
         # An unknown whose effect has faded stays damped for a while, or it would fly off.
         stiffness[moving] = np.maximum(diagonal, stiffness[moving] / 4)
         added = damping[moving, None] * is_damped * stiffness[moving]
         step = _solved(equations, ~curve.pinned(x, equations[..., -1]), added)
-        trial = projected(curve, curve.clipped(x - step))
+        trial = projected(curve, curve.clipped(x - step * units))
         drop = heights[moving] - trial.heights
         is_lower = drop > 0
         is_done = np.abs(drop) <= tolerance * heights[moving]
@@ -73,6 +74,12 @@ def descended(
         damping[moving] = np.maximum(damping[moving] * np.where(is_lower, 0.15, 8), _MIN_DAMPING)
         moving = moving[~is_done & (damping[moving] < _MAX_DAMPING)]
     return Candidates(points, heights)
+
+
+def _linearised(curve: Curve, points: Array) -> Array:
+    """Return the normal equations, with each unknown's unit in them as a last column."""
+    equations, units = _normal(*curve.reweighted(points), curve.model.linear)
+    return np.concatenate([equations, units[..., None]], axis=-1)
 
 
 def _projected(curve: Curve, points: Array) -> Array:
@@ -85,20 +92,31 @@ def _projected(curve: Curve, points: Array) -> Array:
     for done in range(passes if linear else 0):
         if done:
             roots = np.sqrt(curve.loss.weights(residuals))
-            equations = _normal(residuals * roots, columns * roots[..., None])
+            equations, units = _normal(residuals * roots, columns * roots[..., None], slice(None))
         else:
-            equations = _normal(residuals, columns)
+            equations, units = _normal(residuals, columns, slice(None))
         before = points[:, linear]
-        points[:, linear] = wanted = before - _solved(equations, is_free)
+        points[:, linear] = wanted = before - _solved(equations, is_free) * units
         points = curve.clipped(points)
         is_free &= points[:, linear] == wanted
         residuals = residuals + (columns @ (points[:, linear] - before)[..., None])[..., 0]
     return np.column_stack([points, curve.total(residuals)])
 
 
-def _normal(residuals: Array, columns: Array) -> Array:
-    """Return JᵀJ for each point, with Jᵀr as one more column."""
-    return np.concatenate([columns.mT @ columns, columns.mT @ residuals[..., None]], axis=-1)
+def _normal(residuals: Array, columns: Array, linear: list[int] | slice) -> tuple[Array, Array]:
+    """Return JᵀJ for each point, with Jᵀr as one more column, and the unknowns' units in them.
+
+    The unit is 1, but for a linear unknown whose column can't be squared, like exp(k·year).
+    """
+    gram, pulls = columns.mT @ columns, columns.mT @ residuals[..., None]
+    squared, units = gram.diagonal(axis1=1, axis2=2)[:, linear], np.ones(gram.shape[:2])
+    if len(far := np.flatnonzero(((squared < 1e-280) | (squared > 1e280)).any(axis=1))):
+        extreme, scales = columns[far], units[far]
+        scales[:, linear] = 1 / np.abs(extreme[..., linear]).max(axis=1).clip(1e-305)
+        extreme *= scales[:, None]
+        gram[far], pulls[far] = extreme.mT @ extreme, extreme.mT @ residuals[far, :, None]
+        units[far] = scales
+    return np.concatenate([gram, pulls], axis=-1), units
 
 
 def _solved(equations: Array, is_free: Mask, added: Array | float = 0.0) -> Array:

@@ -23,7 +23,7 @@ from descent_lab.core.references.curves.search import search
 
 _FAR = 20
 """A column is far from zero if that is so many times its range away."""
-_GUESSES = 64
+_GUESSES, _ROWS = 64, 4000
 _RATES = (*(FUNCTIONS[name] for name in ("exp", "sin", "cos")), terms.POWER)
 
 
@@ -48,7 +48,7 @@ def refuse_undefined_start(data: Observations | None, start: Array) -> None:
     """Name the first row, if any, on which a curve has no value at the user's start."""
     if data and data.typed_model and not data.typed_model.is_linear:
         values = data.typed_model.values(start, np.asarray(data.a))
-        for point in np.flatnonzero(np.isnan(values))[:1]:
+        for point in np.flatnonzero(~np.isfinite(values))[:1]:
             message = tr(
                 "At this start the model has no value in {row}. Choose another start, or leave "
                 "the row out.",
@@ -83,7 +83,7 @@ def refuse_distant_origin(text: str, model: Model, data: Observations, progress:
     for place, name in enumerate(model.columns):
         if not (_has_rate(model, name) and (origin := distant_origin(inputs[:, place]))):
             continue
-        typed = Curve(inputs=inputs, b=data.b, model=model, scales=data.scales).thinned()
+        typed = Curve(inputs=inputs, b=data.b, model=model, scales=data.scales).thinned(_ROWS)
         moved = replace(typed, inputs=typed.inputs - origin * np.eye(inputs.shape[1])[place])
         better, found = search(moved, progress), search(typed, progress)
         rounding = 1e-16 * float(squares(typed.scaled(typed.b)))

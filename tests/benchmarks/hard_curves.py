@@ -1,0 +1,72 @@
+"""The share of hard curves that are fitted with no start, as a Markdown table.
+
+    python tests/benchmarks/hard_curves.py FIRST_SEED COUNT [KIND ...]
+
+A fit is right if its f is within 0.1 % of what SciPy reaches from the true values. Where a refusal
+offers another form of the model, that form is fitted, and both attempts are timed.
+"""
+
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from fixtures.cases import as_table
+from fixtures.hard_curves import KINDS, measured
+
+import descent_lab as dl
+from descent_lab.core.basics.errors import InputError
+
+
+def fitted(model, table, **options):
+    try:
+        return dl.run(table, target="y", model=model, **options)
+    except InputError as error:
+        _, is_offered, shifted = str(error).partition("Subtract its first value: ")
+        return fitted(shifted, table, **options) if is_offered and "(x - " not in model else None
+
+
+def trial(kind, seed):
+    """Return whether x* is right, whether the run is, whether a miss was said, and the time."""
+    model, columns, least = measured(kind, seed)
+    with TemporaryDirectory() as folder:
+        table = Path(folder, "curve.csv")
+        table.write_text(as_table(**columns), "utf-8")
+        began = time.process_time()
+        result = fitted(model, table, sigma="sigma" if "sigma" in columns else None)
+        seconds = time.process_time() - began
+    if result is None:
+        return False, False, False, seconds
+    heights = result.exact.objective, result.to_dict()["runs"][0]["objective"]
+    is_said = any("has missed" in notice for notice in result.notices)
+    return *(f is not None and f <= 1.001 * least for f in heights), is_said, seconds
+
+
+def line(name, trials):
+    is_right, is_reached, is_said = np.array(trials, bool).T[:3]
+    counts = is_right, is_reached, is_said & ~is_right, is_said & is_right
+    seconds = np.median([each[-1] for each in trials])
+    return (
+        f"| {name} | {len(trials)} | {' | '.join(str(c.sum()) for c in counts)} | {seconds:.2f} s |"
+    )
+
+
+def main(first, count, *names):
+    print("| Kind | Curves | Right | Run right | Misses said | False alarms | Median time |")
+    print("| --- " * 7 + "|")
+    seeds, everything = range(int(first), int(first) + int(count)), []
+    for kind in (kind for kind in KINDS if kind.__name__ in names or not names):
+        trials = [trial(kind, seed) for seed in seeds]
+        everything += trials
+        print(line(kind.__name__, trials), flush=True)
+        if wrong := [seed for seed, each in zip(seeds, trials, strict=True) if not all(each[:2])]:
+            print("Seeds that went wrong:", *wrong, file=sys.stderr)
+    print(line("All", everything))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
