@@ -70,7 +70,7 @@ int wmain(void) {
 
 #else
 
-#define SHOWN 1600 /* bytes, which fit on a small screen */
+#define SHOWN 900 /* bytes, which fit on a small screen */
 
 static HANDLE inherited(const wchar_t *path, DWORD disposition, DWORD flags) {
     SECURITY_ATTRIBUTES security = {sizeof security, NULL, TRUE};
