@@ -55,6 +55,10 @@ class LossChoice(DataModifier):
         return Suggestion(reason, tr("Use logistic regression"), cls(loss=Logistic()), other)
 
     @override
+    def solver(self, otherwise: str) -> str:
+        return otherwise if self.loss.is_of_residuals else "steepest-descent"
+
+    @override
     def slider_ends(self, key: str, problem: Problem) -> tuple[float, float] | None:
         if key != "threshold" or (data := problem.observations) is None:
             return None

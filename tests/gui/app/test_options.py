@@ -374,6 +374,12 @@ def test_a_saved_experiment_opens_whatever_is_idle_in_it(version, tmp_path):
     assert dl.run(path, stop="steps=3").exact.x == pytest.approx(expected)
 
 
+def test_a_logistic_model_gets_a_solver_that_needs_no_residuals():
+    classes = TABLE.assign(y=[0, 1, 1, 0, 1, 0, 0, 1])
+    result = dl.run(classes, model="y = a*x + c", loss="logistic")
+    assert result.runs[0].x == pytest.approx(result.exact.x, rel=1e-6)
+
+
 A = M[:, :2]
 
 
