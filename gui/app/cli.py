@@ -2,10 +2,10 @@
 
 import argparse
 import atexit
+import builtins
 import codecs
 import gc
 import io
-import json
 import os
 import stat
 import sys
@@ -14,15 +14,7 @@ from contextlib import redirect_stdout, suppress
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import speaking
 from descent_lab.core.basics.printable import encodable, output_encoding, printable
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.experiment.user_runs import solver_files
-from descent_lab.core.reporting.plain_text import cautions, plain_text
-from descent_lab.core.reporting.summary import summary
-from descent_lab.core.running import results
-from descent_lab.gui.app import options
 from descent_lab.gui.app.application import start_qt
-from descent_lab.gui.app.terminal_progress import terminal_progress
-from descent_lab.gui.app.without_window import Outputs, prepare_every_run
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -33,8 +25,14 @@ def main(arguments: list[str] | None = None) -> int:
             stream.reconfigure(encoding=_encoding_for(stream), errors="replace")
     # A solver file may end by plotting, and a second toolkit off the main thread would crash.
     os.environ.setdefault("MPLBACKEND", "agg")
-    with speaking(options.language_among(arguments)):
-        return _perform(arguments)
+    gc.disable()  # until the runs begin or the window is up: imports make objects, and no garbage
+    try:
+        from descent_lab.gui.app import options
+
+        with speaking(options.language_among(arguments)):
+            return _perform(arguments)
+    finally:
+        gc.enable()
 
 
 def _encoding_for(stream: io.TextIOWrapper) -> str:
@@ -57,6 +55,8 @@ def _say(text: str) -> None:
 
 
 def _perform(arguments: list[str]) -> int:
+    from descent_lab.gui.app import options
+
     try:
         if arguments[:1] == ["run"]:
             given = options.parse(arguments[1:], headless=True)
@@ -78,40 +78,24 @@ def _perform(arguments: list[str]) -> int:
 
 
 def _open_window(given: argparse.Namespace) -> int:
+    from descent_lab.gui.app import options
+
     experiment = options.experiment_from(given) if options.asks_for_anything(given) else None
-    gc.disable()  # until the window is up: imports make many objects, and no garbage
+    plain_import = builtins.__import__
     start_qt()
+    # PySide's hook reads the source of every later module, for a `__feature__` that none uses.
+    builtins.__import__ = plain_import
     from descent_lab.gui.app.launch import open_window
 
     return open_window(experiment, given.files, given.language)
 
 
-def _finished(result: results.Result, progress: Progress) -> results.Result:
-    """Finish the runs. On Ctrl+C, say at which line the user's own code was."""
-    try:
-        return results.finish(result, progress)
-    except KeyboardInterrupt:
-        stuck = [entry for entry in result.entries if entry.trace.is_busy]
-        results.cancel(result)
-        for entry in stuck:
-            if outcome := entry.trace.outcome:
-                _say(f"{entry.label}: {outcome.message}")
-        raise
-
-
 def _run(given: argparse.Namespace, encoding: str) -> str:
-    """Perform the experiment, write its exports, and return what is to be printed."""
+    from descent_lab.core.experiment.user_runs import solver_files
+    from descent_lab.gui.app import options, run_command
+
+    gc.enable()
     experiment = options.experiment_from(given)
     if not solver_files(experiment.runs):  # the user's code may leave a file for the exit to close
         atexit.register(gc.freeze)  # or collecting SciPy and pandas takes a quarter of a small run
-    outputs = Outputs(given.export, given.view, given.report, given.embed_data, given.with_iterates)
-    with terminal_progress() as progress:
-        result = prepare_every_run(experiment, progress)
-        outputs.check(result)
-        result = _finished(result, progress)
-        outputs.write(result, progress)
-    for caution in cautions(result):
-        _say(caution)
-    if given.json:
-        return json.dumps(summary(result), allow_nan=False)
-    return plain_text(result, encoding)
+    return run_command.run(experiment, given, encoding, _say)

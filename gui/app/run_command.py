@@ -1,0 +1,45 @@
+"""`descent-lab run`, which performs an experiment and prints its summary."""
+
+import argparse
+import json
+from collections.abc import Callable
+
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.reporting.plain_text import cautions, plain_text
+from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running import results
+from descent_lab.gui.app.terminal_progress import terminal_progress
+from descent_lab.gui.app.without_window import Outputs, prepare_every_run
+
+
+def _finished(
+    result: results.Result, progress: Progress, say: Callable[[str], None]
+) -> results.Result:
+    """Finish the runs. On Ctrl+C, say at which line the user's own code was."""
+    try:
+        return results.finish(result, progress)
+    except KeyboardInterrupt:
+        stuck = [entry for entry in result.entries if entry.trace.is_busy]
+        results.cancel(result)
+        for entry in stuck:
+            if outcome := entry.trace.outcome:
+                say(f"{entry.label}: {outcome.message}")
+        raise
+
+
+def run(
+    experiment: Experiment, given: argparse.Namespace, encoding: str, say: Callable[[str], None]
+) -> str:
+    """Perform the experiment, write its exports, and return what is to be printed."""
+    outputs = Outputs(given.export, given.view, given.report, given.embed_data, given.with_iterates)
+    with terminal_progress() as progress:
+        result = prepare_every_run(experiment, progress)
+        outputs.check(result)
+        result = _finished(result, progress, say)
+        outputs.write(result, progress)
+    for caution in cautions(result):
+        say(caution)
+    if given.json:
+        return json.dumps(summary(result), allow_nan=False)
+    return plain_text(result, encoding)
