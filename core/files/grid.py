@@ -34,6 +34,7 @@ class Grid:
     ambiguities: tuple[Ambiguity, ...] = ()
     """About the format."""
     notices: tuple[str, ...] = ()
+    are_rows_given: bool = False
     file: str = ""
     sheets: Sequence[str] = ()
     """All those of its workbook, if it is a sheet."""

@@ -42,6 +42,9 @@ _SYMBOL = (
     r"|met(er|re)|newton|count|deg(ree)?)s?( ?[cf])?|celsius|kelvin|a\.?u\.?|arb.*|units?)"
 )
 _UNIT = re.compile(rf"[(\[（].*[)\]）]|(({_SYMBOL})(\^?-?[\d²³])?([/·* ]|$)){{1,4}}")
+_HAS_A_WORD = re.compile(r"[^\W\d][a-zß-ÿа-я]{3}|[A-Z]{5}|[\u3040-\ud7af]|_")
+_LETTERED = re.compile(r"[^\W\d]|.*[^\W\d] ?\d\d?|[Δδd][^\W\d]")
+"""Such as U, CH1 and ΔT."""
 _SURELY_A_NAME = re.compile(rf"[xyXY]|{_TIME.pattern}|\w+ ?[(\[].+")
 
 
@@ -140,7 +143,15 @@ def is_time(column: Variable) -> bool:
     return bool(_TIME.fullmatch(_bare(column)))
 
 
-def are_units(cells: Sequence[str]) -> bool:
-    """Return whether a row of a header gives units, and not names."""
-    units = [bool(_UNIT.fullmatch(cell)) for cell in cells if cell]
-    return 2 * sum(units) >= len(units) and not any(map(_SURELY_A_NAME.fullmatch, cells))
+def are_plain_names(cells: Sequence[str]) -> bool:
+    """Return whether a row holds x, y, Time, or a name with its unit."""
+    return any(map(_SURELY_A_NAME.fullmatch, cells))
+
+
+def likeness_to_names(cells: Sequence[str]) -> float:
+    """Return 1 for a header's row of names. Units and abbreviations get less, by their words."""
+    filled = list(filter(None, cells))
+    rest = [cell for cell in filled if not _UNIT.fullmatch(cell)]
+    words = sum(bool(_HAS_A_WORD.search(cell)) for cell in rest)
+    are_names = 2 * len(rest) > len(filled) and (words or all(map(_LETTERED.fullmatch, rest)))
+    return 1 if are_names or are_plain_names(cells) else words / (words + 1)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import pairwise
 
 import numpy as np
 
 from descent_lab.core.basics.anchors import find_row_again
-from descent_lab.core.basics.arrays import Indices
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, MISSING, Column, Mask
@@ -172,22 +173,56 @@ class Screening:
             for place in grid.numeric if is_heading.any() else ():
                 is_repeat &= grid.columns[place].equal_to(grid.headers[place])
             self.status[is_repeat], is_heading[is_repeat] = Status.HEADER, False
-        for at in np.flatnonzero(is_heading & self._is_open)[:1].tolist():
-            row, rows = grid.first_row + at, grid.first_row + np.flatnonzero(is_heading)
-            answers = [
-                Answer(tr("Use the rows on both sides"), {"leave_out": row_list(rows)}),
-                Answer(tr("Use the rows above it"), {"rows": f"{grid.first_row}-{row - 1}"}),
-                Answer(tr("Use the rows below it"), {"rows": f"{row + 1}-"}),
-            ]
-            # A row or two under names of their own are likelier results than data.
-            above, below = np.count_nonzero(is_clean[:at]), np.count_nonzero(is_clean[at:])
-            if self._has_names(at) and 2 * min(above, below) < max(above, below):
-                answers.insert(0, answers.pop(1 if above > below else 2))
-            if grid.columns[-1].text_at(at):  # the second table is wider
-                answers = [answer for answer in answers if "leave_out" not in answer.options]
-            reason = tr("Another table may begin at {row}.", row=self._quoted(at))
-            self.ambiguities.append(Ambiguity(reason, tuple(answers), row=row))
+        # One row under a heading of its own, below a longer table, holds results.
+        for at in np.flatnonzero(is_heading & self._after_gap)[-1:].tolist():
+            if np.count_nonzero(is_clean[at:]) == 1 < np.count_nonzero(is_clean[:at]) - 2:
+                self._set(np.arange(len(is_clean)) >= at, Status.NOTE)
+                is_heading[at:] = False
+        if is_heading.any():
+            rows = grid.first_row + np.flatnonzero(is_heading)
+            for at in np.flatnonzero(is_heading & self._is_open)[:1].tolist():
+                self._ask_which_table(at, is_clean, {"leave_out": row_list(rows)}, 0)
+        elif not grid.are_rows_given:
+            self._ask_about_restarts(is_clean)
         self._set(is_heading, Status.NOTE)
+
+    def _ask_about_restarts(self, is_clean: Mask) -> None:
+        """Ask where a gap, a comment or the header again parts rows that don't run on."""
+        is_break = np.isin(self.status, (Status.EMPTY, Status.COMMENT, Status.HEADER))
+        if not (is_break & _between(is_clean)).any():
+            return
+        rows = np.flatnonzero(is_clean & ~is_break)
+        parts = np.split(rows, np.flatnonzero(np.diff(is_break.cumsum()[rows]))[:_MAX_JUDGED] + 1)
+        for above, below in pairwise(parts):
+            between = self.status[above[-1] + 1 : below[0]]
+            is_headed = Status.HEADER in between
+            pairs = ((column.values[above], column.values[below]) for column in self._numeric)
+            signs = (_turns_back(*pair, is_headed) for pair in pairs)
+            # With no column in order, a header is one sign and a gap or a title the other.
+            unordered = is_headed and bool((between != Status.HEADER).any())
+            if next((sign for sign in signs if sign is not None), unordered):
+                first = self.grid.first_row
+                last = 0 if below is parts[-1] else first + int(below[-1])
+                at = int(above[-1] + 1 + np.argmax(np.r_[between != Status.EMPTY, True]))
+                self._ask_which_table(at, is_clean, {"rows": f"{first}-"}, last)
+                return
+
+    def _ask_which_table(self, at: int, is_clean: Mask, both: dict[str, str], last: int) -> None:
+        row = self.grid.first_row + at
+        below = f"{row + (not is_clean[at])}-{last or ''}"
+        answers = [
+            Answer(tr("Use all as one table"), both),
+            Answer(tr("Use the rows above it"), {"rows": f"{self.grid.first_row}-{row - 1}"}),
+            Answer(tr("Use the rows below it"), {"rows": below}),
+        ]
+        # A row or two under names of their own are likelier results than data.
+        heights = np.count_nonzero(is_clean[:at]), np.count_nonzero(is_clean[at:])
+        if "leave_out" in both and self._has_names(at) and 2 * min(heights) < max(heights):
+            answers.insert(0, answers.pop(1 if heights[0] > heights[1] else 2))
+        if self.grid.columns[-1].text_at(at):  # the second table is wider
+            answers = [answer for answer in answers if answer.options is not both]
+        reason = tr("Another table may begin at {row}.", row=self._quoted(at))
+        self.ambiguities.append(Ambiguity(reason, tuple(answers), row=row))
 
     def _has_names(self, at: int) -> bool:
         return sum(column.has_word[at] for column in self._numeric) > 1
@@ -231,6 +266,16 @@ class Screening:
             text = tr("Look at {row}. {reason}", row=self._quoted(int(places[0])), reason=reason)
             ordered = answers[::-1] if is_likely_data else answers
             self.ambiguities.append(Ambiguity(text, ordered, row=int(numbers[0])))
+
+
+def _turns_back(above: Array, below: Array, is_headed: bool) -> bool | None:
+    """Return whether an ordered column goes back over its range, or None if it has no order."""
+    above, below = above[np.isfinite(above)], below[np.isfinite(below)]
+    parts = [above] if is_headed else [above, below]
+    if not below.size or any(len(p) < 3 or np.ptp(np.sign(np.diff(p))) > 1 for p in parts):
+        return None
+    way, middle = np.sign(above[-1] - above[0]), above[0] / 2 + above[-1] / 2
+    return bool((way * below < way * middle).any())
 
 
 def _is_label(shape: str) -> bool:

@@ -17,7 +17,11 @@ from descent_lab.core.formula.special import ATAN2, DEGREE, SINC
 from descent_lab.core.formula.terms import FUNCTIONS, Term, derivative, in_order, variable
 from descent_lab.core.formula.tokens import Kind, Token, tokenise
 
-_DEGREES = re.compile(r"(?i)(?:(?:^|[(\[/_ ,.])\s*(?:deg(?:rees?|s)?\.?|度)|[°º])\s*[)\]]?$")
+_DEGREES = re.compile(
+    r"(?:(?i:(?:^|[-(\[{/_ ,.])\s*(?:deg(?:rees?|r[ée]s?|s)?\.?|度|град\w*\.?))"
+    r"|(?i:(?:[(\[/]|\bin )\s*(?:grad(?:os|i|en)?|graus))|(?<=[a-z\dα-ω])Deg(?:rees?|s)?|[°º˚])"
+    r"\s*[)\]}]?$"
+)
 _WAVES = tuple(FUNCTIONS[name] for name in ("sin", "cos", "tan"))
 _ARCS = (*(FUNCTIONS[name] for name in ("asin", "acos", "atan")), ATAN2)
 _IN_WORDS = {Kind.NAME, Kind.FUNCTION}

@@ -19,7 +19,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.files.ambiguity import Ambiguity, either
 from descent_lab.core.files.cells import COMMENT, MISSING, is_number, is_value, is_word, read_number
 from descent_lab.core.files.naming import excerpt
-from descent_lab.core.files.roles import are_units, unevenness
+from descent_lab.core.files.roles import are_plain_names, likeness_to_names, unevenness
 from descent_lab.core.files.table_format import COMMA_AND_SPACE, NONE, SPACES, TableFormat
 
 _SEPARATORS = ("\t", ";", "|", ",", "，", SPACES)
@@ -27,6 +27,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
 _SAMPLED_LINES = 40
 _HOLDS_A_NUMBER = re.compile(r"(?<!\w)\d")
+_IS_NO_RULE = re.compile(r"[^-=_*~+:─━═ ]")
 _WHOLE = re.compile(r"[-+]?\d+")
 Rows = dict[int, list[str]]
 
@@ -150,14 +151,20 @@ class Guess:
     def _header_above(self, top: int) -> int:
         """Return the row that may name the columns of the data that starts at `top`, or 0."""
         layers, comments, partly_numbers = list[int](), list[int](), 0
-        measured = set(self.measured)
+        measured, settings = set(self.measured), 0
         for row in range(top - 1, 0, -1):
             cells = self._cells(row)
             facing = [cells[j] for j in self.numeric if j < len(cells)]
             words = list(filter(is_word, facing))
+            label, *values = [*filter(None, cells)] or [""]
+            is_setting = len(values) == 1 and is_word(label) and is_value(values[0])
+            if words and not any(map(_IS_NO_RULE.search, words)):
+                continue
             if COMMENT.match(self._lines[row - 1]):
                 if not layers and comments[-1:] in ([], [row + 1]) and self._names(row):
                     comments.append(row)
+            elif is_setting and not layers and not is_number(values[0]):
+                settings += 1  # a date is a plainer sign than a number
             elif words and not any(map(is_number, facing)) and self._names(row):
                 layers.append(row)
             elif layers or (words and len(cells) != self._width):
@@ -169,13 +176,16 @@ class Guess:
                 partly_numbers = row if self._names(row) else 0
             elif partly_numbers and not any(cells):
                 break
+            settings += is_setting and not layers
 
-        def merit(row: int) -> tuple[bool, int, int]:
+        def merit(row: int) -> tuple[float, int, int]:
             names = [name for j, name in enumerate(self._names(row)) if j in measured]
             # A layer that names groups of columns, or what was measured in each, repeats itself.
-            is_units = are_units(names)
-            return not is_units, len(set(names) - {""}), -row if is_units else row
+            likeness = likeness_to_names(names)
+            return likeness, len(set(names) - {""}), row if likeness == 1 else -row
 
+        if settings > 1:  # words above a list of settings are one more, unless they are plain names
+            layers = [row for row in layers if are_plain_names(self._names(row))]
         return max(layers, key=merit, default=partly_numbers) or max(comments, key=merit, default=0)
 
     def _question_the_names(self, row: int) -> None:

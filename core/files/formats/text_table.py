@@ -70,7 +70,7 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
     rows_above = [split(line, form.separator) for line in above]
     places = guess.numeric, guess.measured, guess.beside
     doubts = tuple(guess.ambiguities), tuple(guess.notices)
-    return Grid(name, form, guess.names, rows_above, columns, *places, *doubts)
+    return Grid(name, form, guess.names, rows_above, columns, *places, *doubts, bool(given.rows))
 
 
 def _read_head(text: TextIO, skipped: int) -> list[str]:

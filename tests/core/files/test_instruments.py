@@ -27,6 +27,8 @@ HEADERS = {
     "units": [["Time", "Signal"], ["s", "mV"]],
     "units in words": [["Time", "Signal"], ["Second", "Volt"], []],
     "rare units": [["Time", "Signal"], ["ticks", "lbf"]],
+    "abbreviations": [["Time", "Signal"], ["RPM", "ft-lb"]],
+    "a rule": [["Time", "Signal"], ["nm", "a.u."], ["-----", "====="]],
     "a group": [["Run 1", "Run 1"], ["Time", "Signal"], ["(s)", "(a.u.)"]],
     "a statistic": [["Time", "Signal"], ["sec", "Deg C"], ["", "Avg"]],
     "settings with the units": [["Time", "Signal", "Start", "Step"], ["s", "V", -0.001, 0.0001]],
@@ -250,3 +252,59 @@ def test_results_in_the_columns_of_the_samples_are_asked_about(ask, write):
     reason, found = ask(write(text_of([*rows, ["B", 20.3, 5.5], ["C", 8, 9]])))
     assert "Another table" in reason
     check(found[1])
+
+
+BREAKS = [[["x", "y"]], [[], ["x", "y"]], [[], ["# Scan 2"], ["x", "y"]], [[], []], [["# Scan 2"]]]
+
+
+@pytest.mark.parametrize("between", BREAKS, ids=str)
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_table_that_starts_again_is_asked_about(ask, write, between, way):
+    second = [[t, v + 9] for t, v in SAMPLES[::way]]
+    rows = [["x", "y"], *SAMPLES, *between, *second, *between, *SAMPLES]
+    reason, found = ask(write(text_of(rows)))
+    assert "Another table" in reason
+    later = [v for _, v in second]
+    assert [data.b.tolist() for data in found] == [V + later + V, V, later]
+
+
+@pytest.mark.parametrize("between", BREAKS, ids=str)
+def test_a_table_runs_on_over_page_breaks(load, write, between):
+    rows = [["x", "y"], *SAMPLES[:4], *between, *SAMPLES[4:8], *between, *SAMPLES[8:]]
+    check(load(write(text_of(rows))))
+
+
+@pytest.mark.parametrize("heading", [["Slope", "Intercept"], ["Fit results"]], ids=len)
+def test_one_row_of_results_is_a_note(load, write, heading):
+    data = load(write(text_of([["x", "y"], *SAMPLES, [], heading, [0.5, 1.01]])))
+    check(data)
+    assert heading[0] in data.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("above", "names", "below"),
+    [
+        ([], "Load,Strain", ["====,======"]),
+        (["=====,====="], "F,e", ["_____,_____"]),
+        ([], "Speed,Torque", ["RPM,Nm"]),
+        ([], "SPEED,FLOW", ["PSI,GPM"]),
+        ([], "压力,流量", ["PSIG,SCFM"]),
+        (["TOA5,CR1000"], "Temp,Volt", ["Deg C,mV", "Avg,Smp"]),
+        (["Operator,Alice"], "CH1,CH2", []),
+        (["Operator,Alice"], "U,I", []),
+        (["Operator,Alice"], "Temp,pH", []),
+        ([], "RPM,PSI", []),
+    ],
+)
+def test_names_are_told_from_the_rows_around_them(load, write, above, names, below):
+    data = load(write("\n".join([*above, names, *below, text_of(SAMPLES)])))
+    check(data)
+    assert f"{data.predictor_name},{data.target_name}" == names
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_setting_names_no_columns(load, write, count):
+    settings = [["Operator", "Bob"], ["Date", "2026-01-02"], ["Temp", 23.5], ["Rate", 100]]
+    data = load(write(text_of(settings[: count + 1] + SAMPLES)))
+    check(data)
+    assert data.target_name == "data:2"
