@@ -310,6 +310,9 @@ class _Scanner:
             places += [below, rf"/\s*\(\s*{name}"]
             if word[0] in "dδswσ" and "*" in self.text:
                 places.append(rf"{name}({_RAISED}|²)")
+        if word[0] in "dδ" and "*" in self.text:  # a shift, as in (x - x0 - dx)
+            term, sign = r"(?:[-+−][^()]*)?", r"\s*[-+−]\s*"
+            places += [rf"[-+−(]\s*{x}\s*{term}{sign}{name}", rf"{name}\s*{term}{sign}{x}\s*[-+−)]"]
         return word[0] == "Δ" or any(re.search(place, self.text) for place in places)
 
     def product(self, word: re.Match[str]) -> list[Token]:

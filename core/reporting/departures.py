@@ -40,6 +40,10 @@ def sentences(agreement: Agreement) -> list[str]:
         said.append(tr("Its start was not recorded, so it is drawn one step ahead."))
     if said and beginning is Beginning.ELSEWHERE:
         said.append(tr("It begins at another point, and is compared from there."))
+    if said and beginning is Beginning.PLACEHOLDER and not (departure and departure.cause):
+        said.append(
+            tr("Its first step leads to a start of its own, and it is compared from there.")
+        )
     return said
 
 
@@ -54,7 +58,7 @@ def _likeness(agreement: Agreement) -> list[str]:
                 step=steps,
             )
         ]
-    if not steps:
+    if not (steps := steps - (agreement.beginning is Beginning.PLACEHOLDER)):
         return []
     return [
         trn(

@@ -56,6 +56,8 @@ class Beginning(StrEnum):
     """The step after the experiment's start, which was not recorded."""
     ELSEWHERE = auto()
     """Another point, which is taken for its start."""
+    PLACEHOLDER = auto()
+    """A point that was never stepped from. The second iterate is taken for its start."""
 
 
 class Agreement(NamedTuple):
@@ -108,8 +110,8 @@ class Reading(NamedTuple):
 
     @property
     def unrecorded(self) -> int:
-        """Return how many steps came before the first iterate."""
-        return int(self.beginning is Beginning.FIRST_STEP)
+        """Return how many steps came before the first iterate, or −1 if it is passed over."""
+        return {Beginning.FIRST_STEP: 1, Beginning.PLACEHOLDER: -1}.get(self.beginning, 0)
 
     @property
     def steps(self) -> int:
@@ -118,7 +120,7 @@ class Reading(NamedTuple):
 
     def x(self, step: int) -> Array:
         """Return the iterate after so many steps."""
-        if step == 0 and self.beginning is not Beginning.ELSEWHERE:
+        if (step == 0 and self.beginning is Beginning.START) or step < self.unrecorded:
             return self.own.setup.start
         return self.own.state(step - self.unrecorded).x
 
@@ -243,7 +245,7 @@ def _disturbed(reading: Reading, stepper: Stepper[Any]) -> Iterator[Array]:
     if plain.hessian_solve:
         stepper = stepper._replace(objective=plain._replace(hessian_solve=hessian_solve))
     start = disturb(reading.x(0))
-    if reading.beginning is Beginning.ELSEWHERE:  # the start itself is known only as written
+    if reading.beginning in (Beginning.ELSEWHERE, Beginning.PLACEHOLDER):  # known only as written
         size = 2 * reading.precision.written(norm(start)) / _MARGIN
         anywhere = generator.standard_normal(len(start))
         anywhere *= size / norm(anywhere)

@@ -16,7 +16,15 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import settings_of, values_of
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.running.departure import Agreement, Cause, Reading, compare, readings
+from descent_lab.core.running.departure import (
+    Agreement,
+    Beginning,
+    Cause,
+    Departure,
+    Reading,
+    compare,
+    readings,
+)
 from descent_lab.core.running.labels import key_text
 from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.trace import Trace
@@ -31,7 +39,7 @@ _VARIANTS: dict[str, list[dict[str, Any]]] = {
 }
 """What textbooks often have in place of a solver's defaults."""
 _C1S, _SHRINKS = (1e-4, 1e-3, 0.01, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5), (0.5, 0.8, 0.9, 0.7, 0.6, 0.1)
-_MAX_SECANTS = 12
+_MAX_SECANTS, _FAR = 12, 0.3
 _FACTORING, _MAX_FACTORED = ("newton", "gauss-newton", "levenberg-marquardt"), 500
 """Past so many unknowns, trying these unasked would hold up every edit."""
 
@@ -49,9 +57,22 @@ def agreement_of(
     if departure is None or departure.cause in (Cause.LATE, Cause.EARLY):
         return agreement
     with np.errstate(all="ignore"):
+        if own.steps > 2 and _is_no_update(departure):
+            ways.append(ways[0]._replace(beginning=Beginning.PLACEHOLDER))
+            later = compare(ways[-1], built_in.stepper, label, progress)
+            if not later.departure and later.steps > 2:
+                return later
         matches = chain.from_iterable(_matches(reading, others, progress) for reading in ways)
-        further = (match for match in matches if match[1].steps >= departure.step)
-        return agreement._replace(match=next(further, None))
+        match = next((match for match in matches if match[1].steps >= departure.step), None)
+    if match and match[1].beginning is Beginning.PLACEHOLDER and not departure.own.any():
+        departure = departure._replace(cause=Cause.LATE)
+    return agreement._replace(departure=departure, match=match)
+
+
+def _is_no_update(departure: Departure) -> bool:
+    """Say whether a run first stands still or jumps, as it does to a start of its own."""
+    is_far = norm(departure.own - departure.built_in) > _FAR * norm(departure.built_in)
+    return departure.step == 1 and departure.cause is None and is_far
 
 
 def _matches(
@@ -65,6 +86,9 @@ def _matches(
             if solver.base_rate and "learning_rate" not in run.settings:
                 settings.insert(0, key_text(solver, "learning_rate"))
             label = str(solver.title)
+            if run.solver == "adamw" and run.settings.get("weight_decay") == 0:
+                settings.remove(key_text(solver, "weight_decay"))
+                label, settings = tr("Adam"), [*settings, tr("ε as in PyTorch")]
             if settings:
                 label = tr("{solver} ({settings})", solver=label, settings=tr(", ").join(settings))
             agreement = compare(reading, setup.stepper(solver), label, progress)

@@ -67,6 +67,13 @@ def open_sheet(
     dialog.open()
 
 
+def show_text(parent: QWidget, title: str, text: str, *buttons: QWidget) -> None:
+    """Show a text to be read and copied."""
+    box = described(QPlainTextEdit(text, readOnly=True), title)
+    box.setMinimumSize(620, 360)
+    open_sheet(parent, title, box, buttons=buttons)
+
+
 def edit_words(parent: QWidget, title: str, notes: str, take: Callable[[str, str], object]) -> None:
     """Edit the title and notes. `take` gets both as they are typed."""
     heading = described(QLineEdit(title), tr("Title"), tr("The name of this experiment."))

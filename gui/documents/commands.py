@@ -6,20 +6,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, QSettings, QTimer, Signal
+from PySide6.QtCore import QMimeData, QObject, QSettings, QTimer, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import examples, included, opening, storage, user_runs
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.description import WRITE_UP, Experiment
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.files.reading import SUFFIXES, import_readers
 from descent_lab.core.sources.data_file import SHIPPED, MissingFile
 from descent_lab.core.sources.formula import Formula
 from descent_lab.core.user_solvers.file import is_solver_file
-from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.dialogs.simple import ask_where_to_save, show_text
 from descent_lab.gui.dialogs.unsaved import UnsavedDialog
 from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.following import DataFollower
@@ -27,8 +29,9 @@ from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Draft, Moment, Session
 from descent_lab.gui.widgets.banner import Banner
+from descent_lab.gui.widgets.basic import button
 
-MAX_RECENT = 10
+MAX_RECENT, _MAX_SHOWN = 10, 100_000
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*SUFFIXES, storage.SUFFIX}))
 
 
@@ -45,6 +48,14 @@ def _neighbour(path: Path, direction: int) -> Path | None:
     beyond = siblings[siblings.index(path) + 1 :]
     # Opening code would run it, and turning to a file is not choosing it.
     return next((p for p in beyond if not is_solver_file(p) and storage.is_experiment(p)), None)
+
+
+def _words_of(experiment: Experiment) -> str:
+    """Return the notes and the write-up, each under its heading."""
+    labels = {key: settings_of(Experiment)[key].label for key in WRITE_UP}
+    parts = {tr("Notes"): experiment.notes}
+    parts |= {str(label): getattr(experiment, key) for key, label in labels.items()}
+    return "\n\n".join(f"{heading}\n{text}" for heading, text in parts.items() if text)
 
 
 class Documents(QObject):
@@ -167,7 +178,17 @@ class Documents(QObject):
         try:
             self.session.open(storage.load(path), Document.unsaved(path))
         except InputError as error:
-            self._banner.complain(error)
+            self._banner.complain(error, (tr("Show its text"), partial(self._show_source, path)))
+
+    def _show_source(self, path: Path) -> None:
+        try:
+            with path.open(encoding="utf-8", errors="replace") as file:
+                text = file.read(_MAX_SHOWN)
+        except OSError as error:
+            text = str(error)
+        folder = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path.parent))
+        opener = button(tr("Open its folder"), str(path.parent), lambda: folder())
+        show_text(self._window, path.name, text, opener)
 
     def open_example(self, name: str) -> None:
         """Open a shipped example."""
@@ -290,7 +311,10 @@ class Documents(QObject):
             self.session.hold(Draft(experiment, document, error))
         elif isinstance(error, MissingFile):
             locate = partial(self._locate, error.path, experiment, document)
-            self._banner.complain(error, (tr("Locate…"), locate))
+            words = _words_of(experiment)
+            read = partial(show_text, self._window, experiment.shown_title, words)
+            reading = (tr("Read the write-up"), read) if words else None
+            self._banner.complain(error, (tr("Locate…"), locate), reading)
         else:
             self._banner.complain(error)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.stored import Table
 from descent_lab.core.experiment import storage
 
@@ -55,6 +56,8 @@ def listed(folder: Path) -> list[Unsaved]:
         with suppress(OSError):  # another window may be replacing it
             words, changed = _first_keys(path), datetime.fromtimestamp(path.stat().st_mtime)
             title, notes = str(words.get("title", "")), str(words.get("notes", ""))
+            if path.name.startswith(_UNOPENED):
+                title = tr("Could not be opened: {title}", title=title or tr("Untitled"))
             found.append(Unsaved(path, title, notes, changed))
     return sorted(found, key=lambda unsaved: unsaved.changed, reverse=True)
 

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.analysis.layout import layout_of
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
@@ -86,6 +87,8 @@ class Session(QObject):
         self._is_new = False
         """Whether what is pending would add to the history."""
         self._queued: Callable[[], None] | None = None
+        self._unproved: tuple[Experiment, ...] = ()
+        """The edits since the last that was shown. If one is refused, the one before it stands."""
         self._can_reuse = True
         """Whether new results may be built on the one shown, whose words are in this language."""
 
@@ -165,13 +168,23 @@ class Session(QObject):
         if _worded_as(experiment, self.experiment) == self.experiment:
             self._reword(experiment, partial(self._push, gesture))
             return
-        self.experiment = experiment
+        if self.is_opening:
+            text = tr(
+                "“{title}” is still opening. Make this change when it is shown, or press Esc to "
+                "stay here.",
+                title=self.destination.experiment.shown_title,
+            )
+            self.edited.emit()
+            (complain or self.view_state.failed.emit)(InputError(text))
+            return
+        earlier = self._unproved if self.is_ahead and gesture is None else ()
+        self.experiment, self._unproved = experiment, (*earlier, experiment)
         self._is_new = gesture is None or gesture is not self._last_gesture
         self.edited.emit()
 
         def begin() -> None:
             moment = Moment(self.experiment, self.document)
-            self._begin(moment, partial(self._push, gesture), complain)
+            self._begin(moment, partial(self._push, gesture), complain, earlier=earlier)
 
         if gesture is not None and self._pending:
             self._queued = begin  # cancelling at every move would leave nothing to show
@@ -316,6 +329,8 @@ class Session(QObject):
         record: Callable[[Moment], None],
         complain: Complain | None,
         checks_data: bool = False,
+        earlier: tuple[Experiment, ...] = (),
+        then: Callable[[], object] = lambda: None,
     ) -> None:
         is_recorded = False
 
@@ -331,19 +346,29 @@ class Session(QObject):
                 self._history[self._place] = Moment(self.snapshot(), self.document)
                 record(Moment(result.experiment, moment.document))
                 self._commit(result, opening)
+                then()
 
         def fail(error: InputError) -> None:
             refused = moment if is_recorded else self.destination
-            self._withdraw()
-            if complain:
-                complain(error)
+
+            def tell(_: object = None) -> None:
+                if complain:
+                    complain(error)
+                else:
+                    self.failed.emit(error, *refused)
+
+            if earlier and not is_recorded:
+                self.experiment, self._unproved = _worded_as(earlier[-1], self.experiment), earlier
+                before = Moment(self.experiment, self.document)
+                self._begin(before, record, tell, earlier=earlier[:-1], then=tell)
             else:
-                self.failed.emit(error, *refused)
+                self._withdraw()
+                tell()
 
         self.view_state.jobs.cancel_all()
         self._pending, self._queued, self._heading_for = moment, None, self._place
-        earlier, can_reuse = self.view_state.result, self._can_reuse
-        work = partial(_computing, moment.experiment, earlier, checks_data, can_reuse)
+        shown, can_reuse = self.view_state.result, self._can_reuse
+        work = partial(_computing, moment.experiment, shown, checks_data, can_reuse)
         self.view_state.jobs.start(work, take, fail)
 
     def _commit(self, result: Result, opening: bool) -> None:

@@ -90,10 +90,12 @@ class Field(QLineEdit):
         typed = self.text()
 
         def refuse(error: InputError) -> None:
+            self._section.complain(error)
+            if self.isModified():  # the user has typed on meanwhile
+                return
             self.setText(typed)
             set_state(self, "automatic", False)
             set_state(self, "refused", True)
-            self._section.complain(error)
             if isinstance(error, FormulaError):
                 self.setFocus()
                 self.setSelection(min(error.position, len(typed) - 1), error.length)
@@ -113,6 +115,9 @@ class Field(QLineEdit):
             keys = QKeySequence.StandardKey
             if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
                 event.setAccepted(self.isModified() or bool(self.property("refused")))
+                return True
+            if event.matches(keys.MoveToEndOfLine) and event.key() != Qt.Key.Key_End:
+                event.ignore()  # Ctrl+E, on X11
                 return True
             is_no_number = event.text().isspace() or event.text().lower() in _NOT_IN_NUMBERS
             if is_no_number and not (self.isModified() or isinstance(self._spec, Text | Texts)):

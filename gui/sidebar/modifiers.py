@@ -48,6 +48,6 @@ class ModifierCards(CardList[ModifierCard]):
         section = self._section
         modifier = kind.suited_to(section.setup.problem)
         section.edit(_card_of(kind).adding(section.experiment, modifier))
-        if kind is TypedModel:
+        if kind is TypedModel and find(kind, section.experiment.modifiers):
             self.refresh()  # at once, since the typing may begin before the fit ends
             next(card for card in self.cards if isinstance(card, ModelCard)).select_formula()

@@ -106,7 +106,8 @@ class RunCard(Card):
         if self.rules:
             self.rules.setVisible(rules is not None and is_unfolded)
             self.rules.present(rules or {})
-        if rules is None:
+        if rules is None or (self.section.setup.obstacle(self._run) and not is_unfolded):
+            self.more.setVisible(rules is not None or not self.more.isHidden())
             say(self._own_rules, "")
             return
         self.more.show()

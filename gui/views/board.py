@@ -44,6 +44,7 @@ class Board(QSplitter):
             self._adopt(panel)
         self.gallery.turned.connect(self._arrange)
         self.view_state.changed.connect(self._arrange)
+        session.drafted.connect(self._arrange)
         self._arrange()
 
     @property
@@ -59,6 +60,8 @@ class Board(QSplitter):
     @property
     def alone(self) -> str | None:
         """Return the one of `PLOTS` that has all the room, even that of the step and the tables."""
+        if self._session.draft:  # its question must be seen, whichever plots are chosen
+            return "tab"
         if self.enlarged is None and "tab" in self.chosen and self.gallery.current.stands_alone:
             return "tab"
         return self.enlarged

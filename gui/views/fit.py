@@ -159,6 +159,7 @@ class FitView(Panel):
         self.query.setPlaceholderText(", ".join(names))
         try:
             asked = self.query.text().strip()
-            self.prediction.setText(asked and fit_statistics.prediction(fit, asked))
+            said = asked and fit_statistics.prediction(fit, asked)
+            self.prediction.setText(said.replace("± ", "±\xa0").replace(" %", "\xa0%"))
         except InputError as error:
             self.prediction.setText(str(error))

@@ -121,9 +121,11 @@ class Gallery(QWidget):
 
     def _show_draft(self) -> None:
         """Turn to the data that waits for an answer, and back when it no longer does."""
+        turns = self._session.draft is not None and self._name != "data"
+        if turns:  # first, since choosing any other view gives the draft up
+            self._before_draft, self._name = self._name, "data"
         self._offer_what_applies()
-        if self._session.draft and self._name != "data":
-            self._before_draft = self._name
+        if turns:
             self.choose("data")
         elif not self._session.draft and self._before_draft:
             name, self._before_draft = self._before_draft, ""

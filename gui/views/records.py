@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.reporting.departures import remarks_on
+from descent_lab.core.reporting.departures import remarks_on, sentences
 from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, results_table
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
@@ -87,12 +87,15 @@ class Records(Follower):
         exact = len(table.rows) - len(result.entries)
         rows: list[Row] = list(table.rows[:exact])
         icons: dict[int, QIcon] = {0: swatch(STAR, look.ink)} if exact else {}
-        self._owners = [None] * exact
+        self._owners, calm = [None] * exact, list[int]()
         for entry, cells in zip(result.entries, table.rows[exact:], strict=True):
             icons[len(rows)] = run_swatch(look, entry.run.colour)
-            rows += [cells, *([f"      {remark}"] for remark in remarks_on(result, entry))]
+            agreement, remarks = result.agreements.get(entry.index), remarks_on(result, entry)
+            if agreement and (agreement.match or not agreement.departure):
+                calm += (len(rows) + 1 + remarks.index(said) for said in sentences(agreement))
+            rows += [cells, *([f"      {remark}"] for remark in remarks)]
             self._owners += [entry.index] * (len(rows) - len(self._owners))
-        self.results.present(Table(table.headers, rows), icons)
+        self.results.present(Table(table.headers, rows), icons, calm)
         if len(rows) != before:
             self.outgrown.emit()
         selected = self.view_state.selected

@@ -22,31 +22,32 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.remedy = tool("", tr("Mend this."), lambda: self._act(), "link")
-        self._act: Callable[[], object] = self.hide
+        self.remedy = tool("", tr("Mend this."), lambda: self._remedies[0][1](), "link")
+        self.other = tool("", tr("Mend this."), lambda: self._remedies[1][1](), "link")
+        self._remedies: list[Remedy] = []
         self._fading = QTimer(self, singleShot=True, interval=5000)
         self._fading.timeout.connect(self.hide)
         close = tool("×", tr("Dismiss this message."), self.hide)
-        line = row(self.message, self.remedy, close, margins=(12, 7, 6, 7))
+        line = row(self.message, self.remedy, self.other, close, margins=(12, 7, 6, 7))
         line.setStretch(0, 1)
         self.setLayout(line)
         self.hide()
 
-    def complain(self, error: InputError, remedy: Remedy | None = None) -> None:
-        """Show an error until it is dismissed, perhaps with a button that mends it."""
+    def complain(self, error: InputError, *remedies: Remedy | None) -> None:
+        """Show an error until it is dismissed, with up to two buttons that help."""
         self._fading.stop()
-        self._say("\n".join(str(error).splitlines()[:_MAX_LINES]), False, remedy)
+        self._say("\n".join(str(error).splitlines()[:_MAX_LINES]), False, *remedies)
 
     def confirm(self, text: str, remedy: Remedy | None = None) -> None:
         """Show good news for a few seconds, perhaps with a button that follows it up."""
         self._fading.start()
         self._say(text, True, remedy)
 
-    def _say(self, text: str, good: bool, remedy: Remedy | None) -> None:
+    def _say(self, text: str, good: bool, *remedies: Remedy | None) -> None:
         self.message.setText(text[:_MAX_CHARACTERS])
-        self.remedy.setVisible(bool(remedy))
-        if remedy:
-            self.remedy.setText(remedy[0])
-            self._act = remedy[1]
+        self._remedies = list(filter(None, remedies))
+        for place, link in enumerate((self.remedy, self.other)):
+            link.setVisible(is_offered := place < len(self._remedies))
+            link.setText(self._remedies[place][0] if is_offered else "")
         set_state(self, "good", good)
         self.show()

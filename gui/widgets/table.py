@@ -1,6 +1,6 @@
 """This module shows a read-only table, whose rows copy to a spreadsheet at full precision."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import (
@@ -47,6 +47,7 @@ class _Model(QAbstractTableModel):
     table = Table([], [])
     icons: Mapping[int, QIcon] = {}
     remark_colour = QColor()
+    calm_rows: Collection[int] = ()
     digits = 7
     short_names: Mapping[int, str] = {}
 
@@ -74,7 +75,8 @@ class _Model(QAbstractTableModel):
         if column >= len(cells):
             return None
         if role == _COLOUR:
-            return self.remark_colour if column + 1 == len(cells) < self.columnCount() else None
+            is_remark = column + 1 == len(cells) < self.columnCount()
+            return self.remark_colour if is_remark and index.row() not in self.calm_rows else None
         if role == _TIP:
             return tooltip(cell_text(cells[column], 17))
         if column == 0 and index.row() in self.short_names:
@@ -128,13 +130,15 @@ class TableView(QTableView):
         for row in (*rows[-1:], *rows[:1]):
             self.scrollTo(self._model.index(row, max(self.columnAt(0), 0)))
 
-    def present(self, table: Table, icons: Mapping[int, QIcon] | None = None) -> None:
-        """Show a table, with an icon at the start of each row in `icons`."""
+    def present(
+        self, table: Table, icons: Mapping[int, QIcon] | None = None, calm: Collection[int] = ()
+    ) -> None:
+        """Show a table, with `icons` at the starts of rows. Remarks are warnings unless `calm`."""
         model, look = self._model, self._view_state.look
         alike = table.headers == model.table.headers and len(table.rows) == len(model.table.rows)
         if not alike:
             model.beginResetModel()
-        model.short_names = {}
+        model.short_names, model.calm_rows = {}, calm
         model.table, model.icons, model.remark_colour = table, icons or {}, QColor(look.caution)
         if not alike:
             model.endResetModel()

@@ -93,6 +93,7 @@ def test_one_decay_in_many_dialects(model):
         ("a*sech^2(x/w)", 2 / np.cosh(X / 3) ** 2, {"a": 2, "w": 3}),
         ("a*sinc²(b*x)", 2 * np.sinc(X / np.pi) ** 2, {"a": 2, "b": 1}),
         ("a*(1 - 1/e)^x", 2 * (1 - 1 / np.e) ** X, {"a": 2}),
+        ("a*exp(-(x - 3 - dx)^2/4)", 2 * np.exp(-((X - 4) ** 2) / 4), {"a": 2, "dx": 1}),
         ("exp(-x^2/(2*dx^2))", np.exp(-(X**2) / 18), {"dx": 3}),
         (r"V_{max}x/(\kappa + x)", 4 * X / (2 + X), {"kappa": 2, "V_max": 4}),
         ("logit(y) = a + b*x", special.expit(1 - X / 2), {"a": 1, "b": -0.5}),

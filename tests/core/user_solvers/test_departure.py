@@ -240,3 +240,32 @@ def test_the_template_is_steepest_descent_with_backtracking(subject, tmp_path):
 def test_the_lessons_mistake_is_a_fixed_rate():
     agreement = performed("planted-mistake").agreements[1]
     assert (agreement.departure.step, agreement.match[0].solver) == (2, "gradient-descent")
+
+
+def test_a_fixed_rate_is_named_though_x_is_yielded_first_or_drawn_at_random():
+    def start_first(problem, x):
+        while True:
+            yield x
+            x = x - 0.0007 * problem.grad(x)
+
+    def drawn(problem, x):
+        x = np.random.default_rng(1).random(len(x))
+        while True:
+            x = x - 0.0007 * problem.grad(x)
+            yield x
+
+    for code, words in (start_first, "before its update"), (drawn, "a start of its own"):
+        agreement, said = compared(function_run(code))
+        assert agreement.match[0] == Run("gradient-descent", {"learning_rate": 0.0007})
+        assert words in said and "departs" not in said
+
+
+def test_a_first_column_left_at_zero_is_passed_over():
+    def drawn(problem, x):
+        yield (x := np.random.default_rng(1).random(len(x)))
+        yield from steepest(problem, x)
+
+    xs = iterates(traced("course", function_run(drawn)))
+    agreement, said = compared(recorded_run(xs))
+    assert not xs[0].any() and agreement.departure is None
+    assert said.startswith("It matches Steepest descent") and "a start of its own" in said

@@ -3,6 +3,7 @@ from string import ascii_uppercase
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QDialog, QPlainTextEdit
 from scipy.io import savemat
 from support import outside
 
@@ -206,3 +207,51 @@ def test_next_steps_over_an_experiment_that_fails(user):
     for key, title, fails in zip("NNPP", "acca", [True, False] * 2, strict=True):
         user.press(TURNS[key])
         assert (user.experiment.title, "b.toml" in user.message) == (title, fails)
+
+
+@pytest.mark.parametrize("plots", [("tab", "error"), ("error",)])
+def test_a_question_is_put_whatever_is_on_show(user, plots):
+    user.press("Ctrl+N")
+    user.session.edit(user.experiment.with_view(plots=plots))
+    user.rest()
+    user.drop(user.write("two.csv", LINE + "x,y\n0,2\n1,5\n2,8\n"))
+    assert user.view.isVisible() and "Another table" in user.words(user.view)
+    user.click(user.button(user.view, "Use the rows below it"))
+    assert "x* = (2, 3)" in user.words(user.sidebar.exact)
+
+
+def test_an_edit_does_not_cancel_an_open(user, gate):
+    user.open("study-time")
+    gate.shut()
+    user.is_patient = False
+    user.drop(user.write("line.csv", LINE))
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    assert "still opening" in user.words(user.sidebar)
+    gate.open()
+    user.rest()
+    assert "x* = (1, 2)" in user.words(user.sidebar.exact)
+    assert "still opening" not in user.words(user.sidebar)
+
+
+def shown_text(user):
+    return user.window.findChild(QDialog).findChild(QPlainTextEdit).toPlainText()
+
+
+def test_a_write_up_can_be_read_without_its_data(user):
+    head = 'format = 2\nanalysis = "It zigzags."\n'
+    user.drop(user.write("lab.toml", head + '[problem]\nkind="data"\nfiles=[{path="gone.csv"}]'))
+    user.click(user.button(user.window.banner, "Read the write-up"))
+    assert shown_text(user).endswith("\nIt zigzags.")
+
+
+def test_a_kept_file_that_does_not_parse_is_marked_and_can_be_read(user):
+    text, folder = 'format = 2\ntitle = "Mine"\n\n[prob', user.window.documents.autosave.folder
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "unopened-1.toml").write_text(text)
+    user.menu("File", "Unsaved")
+    dialog = user.window.findChild(QDialog)
+    assert dialog.list.topLevelItem(0).text(0) == "Could not be opened: Mine"
+    user.click(user.button(dialog, "Open"))
+    user.come_back()
+    user.click(user.button(user.window.banner, "Show its text"))
+    assert user.window.findChildren(QPlainTextEdit)[-1].toPlainText() == text
