@@ -9,7 +9,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
-from descent_lab.core.files.cells import DATE_OR_TIME, Column, number_text
+from descent_lab.core.files.cells import DATE_OR_TIME, Column, is_number, number_text
 from descent_lab.core.files.naming import excerpt, unique
 from descent_lab.core.files.screening import Screening, Status, leaving_out
 from descent_lab.core.files.table_format import NONE, row_list
@@ -26,7 +26,7 @@ _SAMPLED = 200
 
 def variables_of(table: Screening) -> list[Variable]:
     """Return a variable for each column, or one for a table that has only numbers and no header."""
-    grid = table.grid
+    grid, units = table.grid, _units(table)
     named: dict[str, Variable] = {}
     for place, (header, column) in enumerate(zip(grid.headers, grid.columns, strict=False), 1):
         name = unique(" ".join(header.replace(",", " ").split()) or f"{grid.name}:{place}", named)
@@ -34,7 +34,8 @@ def variables_of(table: Screening) -> list[Variable]:
             column = replace(column, texts=column.texts + grid.columns[place].texts)  # 9:00 PM
         variable = _variable(name, column, table)
         if header or variable.kind != "empty":
-            named[name] = replace(variable, places=(place,), is_note=place - 1 in grid.beside)
+            is_note, unit = place - 1 in grid.beside, "".join(units[place - 1 : place])
+            named[name] = replace(variable, places=(place,), is_note=is_note, unit=unit)
     columns = list(named.values())
     if columns and not any(grid.headers) and all(v.usable and not v.is_note for v in columns):
         values = np.array([column.values[:, 0] for column in columns]).T
@@ -53,6 +54,18 @@ def variables_of(table: Screening) -> list[Variable]:
     return [
         replace(v, notices=notices + v.notices, ambiguities=doubts + v.ambiguities) for v in placed
     ]
+
+
+def _units(table: Screening) -> list[str]:
+    """Return the first row of words between the names and the data, without its brackets."""
+    grid, header = table.grid, table.grid.format.header or 0
+    for row in range(header + 1, min(header + 3, grid.last_row) + 1) if header else ():
+        cells = [cell for cell in grid.cells(row) if cell not in ("#", "//")]
+        if table.status_of(row) == Status.DATA or any(map(is_number, cells[: len(grid.numeric)])):
+            break
+        if any(units := [cell.strip("()[]（）#=_-/ ") for cell in cells]):
+            return units
+    return []
 
 
 def _variable(name: str, whole: Column, table: Screening) -> Variable:

@@ -44,6 +44,8 @@ class Variable:
     """Which of its table's own columns it holds, counting from 1."""
     cells: Column | None = None
     """Those of a column of text or dates."""
+    unit: str = ""
+    """As a row of units under the names gives it."""
     is_literal: bool = False
     """Whether it was typed in brackets, and so is to be taken as it is written."""
     is_note: bool = False

@@ -80,6 +80,8 @@ class Observations:
     """Whether b is still the data's own column, so that a point can be dragged."""
     spares_constant: bool = True
     """Whether a constant column is an intercept, which penalties and common bounds leave alone."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the columns whose table has a row of units, by name."""
 
     @property
     def edit_rows(self) -> Indices:

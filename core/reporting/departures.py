@@ -41,9 +41,7 @@ def sentences(agreement: Agreement) -> list[str]:
     if said and beginning is Beginning.ELSEWHERE:
         said.append(tr("It begins at another point, and is compared from there."))
     if said and beginning is Beginning.PLACEHOLDER and not (departure and departure.cause):
-        said.append(
-            tr("Its first step leads to a start of its own, and it is compared from there.")
-        )
+        said.append(tr("It first jumps to a start of its own, and is compared from there."))
     return said
 
 

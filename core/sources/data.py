@@ -167,7 +167,8 @@ class Data(Source):
             workspace, files = _read(found, self.pasted, formats, progress)
         data = _chosen(workspace, choice, data_modifiers)
         spares_constant = self.choice.intercept is not False or self.has_own_intercept
-        observations = replace(_observations(data), spares_constant=spares_constant)
+        units = {name: column.unit for name, column in workspace.variables.items() if column.unit}
+        observations = replace(_observations(data), spares_constant=spares_constant, units=units)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
         problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)

@@ -9,6 +9,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.full_width import half_width
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.named_values import NamedValues, Pairs
@@ -110,17 +111,18 @@ class TypedModel(DataModifier):
         if not isinstance(data.a, np.ndarray) or data.is_complex:
             raise InputError(tr("A model needs columns of real numbers to read."))
         equation = read_equation(self._text_for(names, data), [*names, data.target_name])
-        headers = dict(zip(roles.stand_ins(equation, names), names, strict=True))
+        headed = (_headed(name, data) for name in names)
+        headers = dict(zip(roles.stand_ins(equation, names), headed, strict=True))
         called = list(headers)
         angles = [name for name in called if idioms.is_in_degrees(headers[name])]
-        is_angle = idioms.is_in_degrees(data.target_name)
+        is_angle = idioms.is_in_degrees(target := _headed(data.target_name, data))
         gives_degrees = is_angle and not equation.transform
         model = Model(equation.formula, called, dict(self.fixed), angles, gives_degrees)
         if not model.columns:
             raise InputError(roles.reads_nothing(model.parameters, names))
         places = [called.index(name) for name in model.columns]
         inputs = data.a[:, [first + place for place in places]]
-        reading = _reading(model, equation, headers, data.target_name)
+        reading = _reading(model, equation, headers, target)
         data = _transformed(data, equation)
         data = replace(
             data,
@@ -202,6 +204,12 @@ def common_formula(name: str, problem: Problem) -> str:
     return COMMON_MODELS[name].written_in(predictor, columns, origin)
 
 
+def _headed(name: str, data: Observations) -> str:
+    """Return a column's name with its unit, which may have stood in a row of its own."""
+    has_unit = name in data.units and without_unit(name) == half_width(name)
+    return f"{name} ({data.units[name]})" if has_unit else name
+
+
 def _reading(model: Model, equation: Equation, headers: dict[str, str], target: str) -> Reading:
     left, clauses = equation.transform, list(model.readings)
     is_in_degrees = model.is_in_degrees
@@ -247,7 +255,7 @@ def _transformed(data: Observations, equation: Equation) -> Observations:
     """Return the observations with the function of b that stands left of the equals sign."""
     if equation.transform is None:
         return data
-    term, names = _left_term(equation, data.target_name), equation.transform.known
+    term, names = _left_term(equation, _headed(data.target_name, data)), equation.transform.known
     b, slope = Program([term, derivative(term, names[0])], names, term).broadcast(data.b).T.copy()
     _refuse_undefined(b, equation.left, data)
     aside = {**data.aside, STRETCH: np.abs(slope)}

@@ -275,3 +275,25 @@ def test_an_interval_has_the_digits_that_its_width_needs(level):
     low, high = fit.statistics.intervals[0]
     ends = [float(cell_text(cell, 4).replace("−", "-")) for cell in row[-2:]]
     assert ends == pytest.approx([low, high], abs=(high - low) / 10, rel=0)
+
+
+@pytest.mark.parametrize(
+    ("head", "name"),
+    [
+        *((f"Angle,I\n{units}", "Angle") for units in ("deg,mW", "(°),(mW)", "[deg],", "Grad,V")),
+        ("Angle,I\n-----,--\ndegrees,mW", "Angle"),
+        ("AngleDeg,I", "AngleDeg"),
+        ("Angle (Grad),I", "Angle"),
+    ],
+)
+def test_degrees_are_found_wherever_the_header_has_them(head, name):
+    rows = "".join(f"\n{a},{4 * np.cos(np.radians(a - 20)) ** 2 + 1}" for a in ANGLE)
+    found = summary(added_to(Data(pasted=head + rows), model=f"I0*cos({name} - phi)^2 + c"))
+    named = dict(zip(found["problem"]["names"], found["exact"]["x"], strict=True))
+    assert named == pytest.approx({"I0": 4, "phi": 20, "c": 1})
+
+
+def test_a_row_of_units_is_shown_and_changes_no_name():
+    data = Data(pasted="Time,Volt\nmin,V\n0,1\n1,3\n2,5.1\n")
+    assert "data Time (min)" in str(summary(added_to(data, model="a*Time + c")))
+    assert summary(added_to(data))["problem"]["names"] == ["intercept", "Time"]

@@ -192,3 +192,20 @@ def test_undo_ends_the_drag_of_a_point_or_a_line(user, lesson):
         user.press("Ctrl+Z")
         move((x + 50, y - 20))
     assert replace(user.experiment, view=before.view) == before
+
+
+@pytest.mark.parametrize("typed", ["a*exp(-k*t+c", "a*exp(-k*Tiem)"])
+def test_a_slip_typed_before_the_first_fit_stays_to_be_mended(user, gate, typed):
+    user.paste("Time,v\n" + "".join(f"{t},{5 * 0.7**t + 1:.3f}\n" for t in range(12)))
+    gate.shut()
+    user.is_patient = False
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    field = user.window.focusWidget()
+    user.type(field, typed)
+    gate.open()
+    user.rest()
+    assert field.isVisible() and field.hasFocus() and field.text() == typed
+    assert user.sidebar.problem.alarm.isVisible()
+    user.type(field, "a*exp(-k*t) + d")
+    user.rest()
+    assert list(user.sidebar.problem.modifiers.cards[0].rows) == ["a", "d", "k"]

@@ -102,20 +102,3 @@ def test_a_model_added_to_unix_time_counts_from_its_first_value(user):
     user.choose(user.sidebar.problem.modifiers.add, "Model")
     user.tab("Fit")
     assert estimates(user) == pytest.approx({"a": 5, "c": 1, "k": 0.005}, rel=0.02)
-
-
-@pytest.mark.parametrize("typed", ["a*exp(-k*t+c", "a*exp(-k*Tiem)"])
-def test_a_slip_typed_before_the_first_fit_stays_to_be_mended(user, gate, typed):
-    user.open(Data(pasted=as_table(**{"Time (s)": T, "volts": Y})), rules={"steps": 20})
-    gate.shut()
-    user.is_patient = False
-    user.choose(user.sidebar.problem.modifiers.add, "Model")
-    field = user.window.focusWidget()
-    user.type(field, typed)
-    gate.open()
-    user.rest()
-    assert field.isVisible() and field.hasFocus() and field.text() == typed
-    assert user.sidebar.problem.alarm.isVisible()
-    user.type(field, "a*exp(-k*t) + d")
-    user.rest()
-    assert list(user.sidebar.problem.modifiers.cards[0].rows) == ["a", "d", "k"]
