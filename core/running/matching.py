@@ -56,23 +56,29 @@ def agreement_of(
     departure = agreement.departure
     if departure is None or departure.cause in (Cause.LATE, Cause.EARLY):
         return agreement
-    with np.errstate(all="ignore"):
-        if own.steps > 2 and _is_no_update(departure):
-            ways.append(ways[0]._replace(beginning=Beginning.PLACEHOLDER))
-            later = compare(ways[-1], built_in.stepper, label, progress)
-            if not later.departure and later.steps > 2:
-                return later
+
+    def first_match(*ways: Reading) -> tuple[Run, Agreement] | None:
         matches = chain.from_iterable(_matches(reading, others, progress) for reading in ways)
-        match = next((match for match in matches if match[1].steps >= departure.step), None)
-    if match and match[1].beginning is Beginning.PLACEHOLDER and not departure.own.any():
-        departure = departure._replace(cause=Cause.LATE)
-    return agreement._replace(departure=departure, match=match)
+        return next((match for match in matches if match[1].steps >= departure.step), None)
+
+    with np.errstate(all="ignore"):
+        match, second = first_match(*ways), ways[0]._replace(beginning=Beginning.PLACEHOLDER)
+        if match or not _begins_anew(second, departure):
+            return agreement._replace(match=match)
+        later = compare(second, built_in.stepper, label, progress)
+        if not later.departure and later.steps > 2:
+            return later
+        if (match := first_match(second)) and not departure.own.any():
+            agreement = agreement._replace(departure=departure._replace(cause=Cause.LATE))
+    return agreement._replace(match=match)
 
 
-def _is_no_update(departure: Departure) -> bool:
-    """Say whether a run first stands still or jumps, as it does to a start of its own."""
+def _begins_anew(second: Reading, departure: Departure) -> bool:
+    """Say whether a run first stands still or jumps, as to a start of its own, and then moves."""
+    if departure.step != 1 or departure.cause or second.steps < 2:
+        return False
     is_far = norm(departure.own - departure.built_in) > _FAR * norm(departure.built_in)
-    return departure.step == 1 and departure.cause is None and is_far
+    return is_far and norm(second.x(1) - second.x(0)) > 1e-6 * norm(departure.own)
 
 
 def _matches(

@@ -185,7 +185,7 @@ class Guess:
             return likeness, len(set(names) - {""}), row if likeness == 1 else -row
 
         if settings > 1:  # words above a list of settings are one more, unless they are plain names
-            layers = [row for row in layers if are_plain_names(self._names(row))]
+            layers, partly_numbers = [r for r in layers if are_plain_names(self._names(r))], 0
         return max(layers, key=merit, default=partly_numbers) or max(comments, key=merit, default=0)
 
     def _question_the_names(self, row: int) -> None:
