@@ -97,11 +97,23 @@ def _keep_the_constant_spared(document: Table, folder: Path) -> None:
         problem["own_intercept"] = True
 
 
+def _keep_a_quarter_held_out(document: Table, folder: Path) -> None:
+    """Spell out the share that a seed alone used to hold out."""
+    problem = document.get("problem")
+    if isinstance(problem, dict) and "hold_out_seed" in problem:
+        problem.setdefault("hold_out", 0.25)
+
+
 _STEPS: dict[int, tuple[Callable[[Table, Path], None], ...]] = {
     1: (
         _mark_the_data,
         _name_the_example,
     ),
-    2: (_keep_defaults_scaled, _keep_hours_first, _keep_the_constant_spared),
+    2: (
+        _keep_defaults_scaled,
+        _keep_hours_first,
+        _keep_the_constant_spared,
+        _keep_a_quarter_held_out,
+    ),
 }
 """The steps that lead from each format to the next."""

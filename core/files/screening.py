@@ -174,7 +174,7 @@ class Screening:
                 is_repeat &= grid.columns[place].equal_to(grid.headers[place])
             self.status[is_repeat], is_heading[is_repeat] = Status.HEADER, False
         # One row under a heading of its own, below a longer table, holds results.
-        for at in np.flatnonzero(is_heading & self._after_gap)[-1:].tolist():
+        for at in np.flatnonzero(is_heading & self._after_gap & self._is_open)[-1:].tolist():
             if np.count_nonzero(is_clean[at:]) == 1 < np.count_nonzero(is_clean[:at]) - 2:
                 self._set(np.arange(len(is_clean)) >= at, Status.NOTE)
                 is_heading[at:] = False
