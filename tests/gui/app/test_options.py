@@ -374,6 +374,12 @@ def test_a_saved_experiment_opens_whatever_is_idle_in_it(version, tmp_path):
     assert dl.run(path, stop="steps=3").exact.x == pytest.approx(expected)
 
 
+def test_a_saved_seed_alone_still_holds_out_a_quarter(tmp_path):
+    problem = {"kind": "data", "pasted": CSV, "hold_out_seed": 3}
+    (path := tmp_path / "seed.toml").write_text(tomli_w.dumps({"format": 2, "problem": problem}))
+    assert dl.run(path).to_dict()["problem"]["held_out_rows"] == 2
+
+
 def test_a_logistic_model_gets_a_solver_that_needs_no_residuals():
     classes = TABLE.assign(y=[0, 1, 1, 0, 1, 0, 0, 1])
     result = dl.run(classes, model="y = a*x + c", loss="logistic")
