@@ -10,6 +10,7 @@ from graphlib import TopologicalSorter
 from support import ROOT
 
 from descent_lab.core.files.reading import ARRAY_FORMATS
+from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sources.catalogue import MODIFIERS, SOURCES
 from descent_lab.core.sources.modifier import Modifier
 from descent_lab.gui.export.formats import WITHOUT_QT
@@ -99,6 +100,7 @@ def test_no_imports_run_in_a_circle():
 
 def test_every_name_in_a_registry_leads_to_its_member():
     assert [source.kind for source in SOURCES.values()] == list(SOURCES)
+    assert [solver.name for solver in SOLVERS.values()] == list(SOLVERS)
     assert all(issubclass(kind, Modifier) for kind in MODIFIERS.values())
     assert all(read.__name__ == f"read_{kind}" for kind, read in ARRAY_FORMATS.items())
     assert all(map(callable, WITHOUT_QT.values()))
@@ -128,6 +130,7 @@ def test_the_first_frame_loads_only_what_it_shows(tmp_path):
     readers = [kind for kind, read in ARRAY_FORMATS.items() if read.__module__ in loaded]
     assert readers == ["npy", "npz"]  # the first example's
     assert not loaded & {SOURCES[kind].__module__ for kind in ("landscape", "iris")}
+    assert not loaded & {SOLVERS[name].__module__ for name in ("adam", "adagrad", "bfgs", "newton")}
     exports = {name.rpartition(".")[2] for name in loaded if ".gui.export." in name}
     assert exports == {"commands", "formats"}
     assert not loaded & {"scipy", "pandas", "ziamath", "descent_lab.core.reporting.report"}

@@ -11,7 +11,7 @@ from pathlib import Path
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.stored import Table
-from descent_lab.core.solvers.adaptive import SCALED
+from descent_lab.core.solvers.base import SCALED
 
 FORMAT = 3
 

@@ -16,12 +16,9 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, S, fraction
+from descent_lab.core.solvers.base import RATE, SCALED, Family, LearningRateSolver, S, fraction
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
 from descent_lab.core.solvers.working import MOVE, given, worked
-
-SCALED = "scaled"
-"""In place of a number: the default that follows the problem, even with a rate set by hand."""
 
 
 @dataclass(frozen=True)

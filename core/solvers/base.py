@@ -17,6 +17,8 @@ from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.schedules import SCHEDULES, ConstantRate, Schedule
 
+SCALED = "scaled"
+"""In place of a number: the default that follows the problem, even with a rate set by hand."""
 RATE = Number(tr_lazy("rate"), tr_lazy("The learning rate η."), 0, excluded=(0,), logarithmic=True)
 BATCH_SIZE = Number(
     tr_lazy("batch size"), tr_lazy("Data rows in each step. 0 uses them all."), 0, whole=True
