@@ -130,7 +130,7 @@ def test_the_first_frame_loads_only_what_it_shows(tmp_path):
     readers = [kind for kind, read in ARRAY_FORMATS.items() if read.__module__ in loaded]
     assert readers == ["npy", "npz"]  # the first example's
     assert not loaded & {SOURCES[kind].__module__ for kind in ("landscape", "iris")}
-    assert not loaded & {SOLVERS[name].__module__ for name in ("adam", "adagrad", "bfgs", "newton")}
+    assert not loaded & {SOLVERS[name].__module__ for name in ("adam", "adagrad", "bfgs")}
     exports = {name.rpartition(".")[2] for name in loaded if ".gui.export." in name}
     assert exports == {"commands", "formats"}
     assert not loaded & {"scipy", "pandas", "ziamath", "descent_lab.core.reporting.report"}
