@@ -64,6 +64,8 @@ class Observations:
     """What is summed over the scaled residuals."""
     held_out: "Observations | None" = None
     """The rows that are kept from the fit."""
+    out_of_range: "Observations | None" = None
+    """The rows beyond the stretch that is fitted. They are only drawn."""
     rows: Indices | None = None
     """Where points were added or left out: the row by which an `Edit` names each present one."""
     rows_named: int = 0

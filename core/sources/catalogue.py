@@ -23,6 +23,7 @@ MODIFIERS = Registry[type[Modifier]](
         "model": "models.typed_model:TypedModel",
         "weights": "weights:Weights",
         "sigma": "weights:Uncertainties",
+        "range": "fit_range:FitRange",
         "hold_out": "hold_out:HoldOut",
         "loss": "loss_choice:LossChoice",
         "system": "as_system:AsSystem",

@@ -11,11 +11,11 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.settings import Text, setting, settings_of
+from descent_lab.core.basics.settings import Switch, Text, setting, values_of
 from descent_lab.core.files import roles
 from descent_lab.core.files.workspace import Variable
 from descent_lab.core.problems.observations import Observations
-from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.sources.data_modifier import DataModifier
 from descent_lab.core.sources.modifier import Suggestion
 
@@ -27,17 +27,18 @@ _OF_A_FUNCTION = re.compile(r"(?i)(?:\b|_|[dσΔδ])(?:log|ln|lg|sqrt)|\b1/")
 
 @dataclass(frozen=True)
 class Weighting(DataModifier):
-    """A weighting scales each row by a number from one column, which its only setting names."""
+    """A weighting scales each row by a number from one column, which its first setting names."""
 
     @classmethod
     def by(cls, column: str) -> Self:
         """Return the weighting that reads this column."""
-        return cls(**dict.fromkeys(settings_of(cls), column))
+        return cls(**{next(iter(values_of(cls()))): column})
 
     @property
     @override
     def columns(self) -> tuple[str, ...]:
-        return tuple(name for name in vars(self).values() if name)
+        name, *_ = values_of(self).values()
+        return (name,) if name else ()
 
     @classmethod
     @override
@@ -55,7 +56,9 @@ class Weighting(DataModifier):
         return cls.by(max(reversed(spare), key=roles.is_uncertainty).name)
 
     @override
-    def choices(self, key: str, problem: Problem) -> tuple[str, ...]:
+    def choices(self, key: str, problem: Problem) -> tuple[str, ...] | None:
+        if key == "absolute_sigma":
+            return None
         return tuple(dict.fromkeys([*(v.name for v in _spare_columns(problem)), *self.columns]))
 
     @override
@@ -103,6 +106,13 @@ class Weights(Weighting):
         return data
 
 
+def _has_no_sigma(given: "Uncertainties", problem: Problem) -> str | None:
+    if not given.sigma:
+        return tr("No column is σ. Give one with --sigma.")
+    is_penalised = Composition.of(problem).is_penalised
+    return tr("A penalised fit has no standard errors.") if is_penalised else None
+
+
 @dataclass(frozen=True)
 class Uncertainties(Weighting):
     """Uncertainties give each row the weight 1/σ², so that the objective is ½χ²."""
@@ -111,6 +121,14 @@ class Uncertainties(Weighting):
     help = tr_lazy("Give each row an error bar, and weight it by 1/σ².")
     sigma: str = setting(
         Text(tr_lazy("column"), tr_lazy("The column of b's uncertainties σ, for weights 1/σ².")), ""
+    )
+    absolute_sigma: bool = setting(
+        Switch(
+            tr_lazy("Take σ as given"),
+            tr_lazy("Don't rescale the standard errors by the residuals' scatter."),
+            idle=_has_no_sigma,
+        ),
+        False,
     )
 
     @classmethod
@@ -141,6 +159,7 @@ class Uncertainties(Weighting):
         if STRETCH in data.aside and not _OF_A_FUNCTION.search(name):
             column = _carried_through(column, data)
             model = tr("{model} carried through to {left}", model=model, left=data.target_name)
+        data = replace(data, is_sigma_absolute=self.absolute_sigma)
         with np.errstate(over="ignore"):
             return replace(data, scales=1 / column, has_sigma=True, model=model)
 

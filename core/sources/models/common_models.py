@@ -43,6 +43,9 @@ COMMON_MODELS = {
     "lorentzian": CommonModel(tr_lazy("Lorentzian peak"), "{a}/(1 + (({x} - {mu})/{w})^2) + {c}"),
     "logistic": CommonModel(tr_lazy("Logistic growth"), "{K}/(1 + exp(-{r}*({x} - {m})))"),
     "michaelis-menten": CommonModel(tr_lazy("Michaelis-Menten"), "{V}*{x}/({K} + {x})"),
+    "dose-response": CommonModel(
+        tr_lazy("Dose-response"), "{bottom} + ({top} - {bottom})/(1 + ({EC50}/{x})^{hill})"
+    ),
     "damped-sine": CommonModel(
         tr_lazy("Damped sine"), "{a}*exp(-{k}*{x})*sin({omega}*{x} + {phi}) + {c}"
     ),

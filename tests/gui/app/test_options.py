@@ -142,6 +142,8 @@ CASES = {
     "fixed": [Case("c=0.5", "model")],
     "weights": [Case("{w}", "data")],
     "sigma": [Case("{w}", "data")],
+    "absolute_sigma": [Case(True, "nowhere")],  # it changes the errors alone: see test_fits.py
+    "range": [Case("2,5", "data")],
     "hold_out": [Case(0.4, "data")],
     "hold_out_seed": [Case(3, "nowhere"), Case(3, "data", {"hold_out": 0.4})],
     "loss": [Case("huber", "data")],
