@@ -151,7 +151,7 @@ def _lowest(local: Quadratic, x: Array, proximal: Proximal | None, progress: Pro
     model = Programme(columns, proximal.region, local.gradient, proximal.weights, zeros)
     goal = model.minimise(near_minimum(model, x, progress), progress).x
     # Unknowns that a row links share their rounding, which would keep one from its zero.
-    dust = 4 * EPSILON * norm(columns.lengths * goal) / columns.lengths
+    dust = 8 * EPSILON * norm(columns.lengths * (np.abs(x) + np.abs(goal))) / columns.lengths
     return proximal.step(model.region.snapped(goal, dust * model.region.normals.any(axis=0)), 0.0)
 
 
