@@ -1,4 +1,4 @@
-"""This script writes deblurring.mat: a drawn picture, a Gaussian blur of it, and 1 % noise."""
+"""Writes deblurring.mat: a drawn picture, a Gaussian blur of it, and 1 % noise."""
 
 from pathlib import Path
 

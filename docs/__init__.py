@@ -1,1 +1,1 @@
-"""This folder holds the manual, which installs with the app so that Help needs no network."""
+"""The manual, which installs with the app so that Help needs no network."""

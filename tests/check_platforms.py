@@ -1,4 +1,4 @@
-"""This script checks that the dependencies install from wheels alone on every supported system.
+"""Checks that the dependencies install from wheels alone on every supported system.
 
 It takes the versions that `uv run` would lock, and rehearses installing them on each system and
 Python. pip then has a solution too. Run it with `uv run python tests/check_platforms.py`.

@@ -1,4 +1,4 @@
-"""This module tells tests and benchmarks where their data is."""
+"""Tells tests and benchmarks where their data is."""
 
 import os
 from pathlib import Path

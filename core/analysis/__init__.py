@@ -1,1 +1,1 @@
-"""This package finds out what a result means, beyond what its runs recorded."""
+"""Finds out what a result means, beyond what its runs recorded."""

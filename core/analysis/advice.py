@@ -1,4 +1,4 @@
-"""This module proposes the changes that a problem plainly calls for, each as one click."""
+"""Proposes the changes that a problem plainly calls for, each as one click."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""This module finds where a run came closest to a known truth, which is often not at its end."""
+"""Finds where a run came closest to a known truth, which is often not at its end."""
 
 from typing import NamedTuple
 

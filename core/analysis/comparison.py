@@ -1,4 +1,4 @@
-"""This module compares the runs with the direct methods, in accuracy and in time."""
+"""Compares the runs with the direct methods, in accuracy and in time."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module frames the plane of the paths, and traces the objective's contours over it."""
+"""Frames the plane of the paths, and traces the objective's contours over it."""
 
 import math
 from collections.abc import Callable

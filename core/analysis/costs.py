@@ -1,4 +1,4 @@
-"""This module prices a run's steps, so that solvers whose steps differ in work race fairly."""
+"""Prices a run's steps, so that solvers whose steps differ in work race fairly."""
 
 from typing import Any
 

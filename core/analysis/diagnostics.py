@@ -1,4 +1,4 @@
-"""This module says what a result's numbers alone would let a reader misunderstand."""
+"""Says what a result's numbers alone would let a reader misunderstand."""
 
 import math
 

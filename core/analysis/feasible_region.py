@@ -1,4 +1,4 @@
-"""This module finds the part of the plotted plane that meets the constraints."""
+"""Finds the part of the plotted plane that meets the constraints."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""This module evaluates and frames the graph of an objective that has one unknown."""
+"""Evaluates and frames the graph of an objective that has one unknown."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""This module guesses whether the unknowns are samples of a signal or pixels of an image.
+"""Guesses whether the unknowns are samples of a signal or pixels of an image.
 
 Neighbouring samples act on b in much the same way, so their columns of A are alike. In an image,
 so are those that lie a whole line apart.

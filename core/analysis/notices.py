@@ -1,4 +1,4 @@
-"""This module words what there is to say of the problem as a whole."""
+"""Words what there is to say of the problem as a whole."""
 
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number, point

@@ -1,4 +1,4 @@
-"""This module traces a penalty's level set through x*, and the contour of f that touches it."""
+"""Traces a penalty's level set through x*, and the contour of f that touches it."""
 
 from typing import Any, NamedTuple
 

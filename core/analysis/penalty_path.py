@@ -1,4 +1,4 @@
-"""This module follows x* as one penalty's λ changes, and scores each λ."""
+"""Follows x* as one penalty's λ changes, and scores each λ."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""This module splits b and x along A's singular directions, to show where noise takes over."""
+"""Splits b and x along A's singular directions, to show where noise takes over."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""This module measures how fast a run converged, to set beside what theory expects."""
+"""Measures how fast a run converged, to set beside what theory expects."""
 
 import math
 

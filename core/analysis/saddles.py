@@ -1,4 +1,4 @@
-"""This module finds the saddle points of an objective in two unknowns, for a plot to mark."""
+"""Finds the saddle points of an objective in two unknowns, for a plot to mark."""
 
 import numpy as np
 

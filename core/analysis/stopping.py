@@ -1,4 +1,4 @@
-"""This module finds where each stopping rule would have ended a run."""
+"""Finds where each stopping rule would have ended a run."""
 
 from typing import NamedTuple
 

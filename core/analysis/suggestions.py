@@ -1,4 +1,4 @@
-"""This module picks the few solvers that suit a problem."""
+"""Picks the few solvers that suit a problem."""
 
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.objective import Part

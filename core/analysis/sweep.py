@@ -1,4 +1,4 @@
-"""This module runs one solver at many settings, all stepped at once."""
+"""Runs one solver at many settings, all stepped at once."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields

@@ -1,4 +1,4 @@
-"""This module says what theory promises of a run."""
+"""Says what theory promises of a run."""
 
 import numpy as np
 

@@ -1,1 +1,1 @@
-"""These modules serve every layer: arrays, errors, progress, settings and words."""
+"""What serves every layer: arrays, errors, progress, settings and words."""

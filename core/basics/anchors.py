@@ -1,4 +1,4 @@
-"""This module holds the rule by which a change to one row finds that row in data that changed."""
+"""The rule by which a change to one row finds that row in data that changed."""
 
 from collections.abc import Collection, Sequence
 

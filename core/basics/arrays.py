@@ -1,4 +1,4 @@
-"""This module names the array types, and finds lengths that neither overflow nor underflow."""
+"""Names the array types, and finds lengths that neither overflow nor underflow."""
 
 import math
 from typing import TYPE_CHECKING, Any, TypeAlias

@@ -1,4 +1,4 @@
-"""This module defines the two ways in which work ends early."""
+"""The two ways in which work ends early."""
 
 import threading
 import warnings

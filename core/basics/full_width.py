@@ -1,4 +1,4 @@
-"""This module reads the full-width characters that Chinese and Japanese keyboards type."""
+"""Reads the full-width characters that Chinese and Japanese keyboards type."""
 
 _FULL_WIDTH_OFFSET = 0xFEE0
 _HALF_WIDTH = {

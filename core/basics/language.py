@@ -1,4 +1,4 @@
-"""This module puts the words for users into their language, through gettext.
+"""Puts the words for users into their language, through gettext.
 
 Every phrase is one whole template with named fields, so that a translation may reorder them:
 

@@ -1,4 +1,4 @@
-"""This module does the same to a matrix whether it is dense or sparse."""
+"""Does the same to a matrix whether it is dense or sparse."""
 
 from typing import Any, cast
 

@@ -1,4 +1,4 @@
-"""This module reads numbers that are given by name, as in a=5,k=0.1."""
+"""Reads numbers that are given by name, as in a=5,k=0.1."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-r"""This module writes numbers as people read them, in plain text and in mathematics.
+r"""Writes numbers as people read them, in plain text and in mathematics.
 
 Mathematics is passed around as a string of LaTeX without dollar signs, with its numbers written
 in. Iterates are `x^{(k)}` and coordinates `x_1`. Greek letters may be typed as they are.

@@ -1,4 +1,4 @@
-r"""This module reads an experiment's notes as paragraphs, lists, bold words and mathematics.
+r"""Reads an experiment's notes as paragraphs, lists, bold words and mathematics.
 
 A blank line ends a paragraph. A line that starts with "-", "*", "•" or "1." is an item of a list.
 `$…$` and `$$…$$` hold LaTeX, `**…**` is bold, and `\$` is a dollar sign. All else is text,

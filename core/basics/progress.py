@@ -1,4 +1,4 @@
-"""This module defines how long work reports on itself, and how it is stopped."""
+"""How long work reports on itself, and how it is stopped."""
 
 from collections.abc import Callable
 

@@ -158,8 +158,6 @@ class Numbers(Setting):
 
 @dataclass(frozen=True)
 class Switch(Setting):
-    """A switch is on or off."""
-
     @property
     @override
     def allowed(self) -> str:
@@ -172,8 +170,6 @@ class Switch(Setting):
 
 @dataclass(frozen=True)
 class OneOf(Setting):
-    """This setting takes one of a few names."""
-
     options: tuple[str, ...]
     titles: tuple[Words, ...] = ()
     """What the window calls each option, where that is not its name."""
@@ -190,8 +186,6 @@ class OneOf(Setting):
 
 @dataclass(frozen=True)
 class Text(Setting):
-    """This setting takes any text."""
-
     @property
     @override
     def allowed(self) -> str:

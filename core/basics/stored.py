@@ -1,4 +1,4 @@
-"""This module checks the values in the tables of a saved experiment as it takes them out.
+"""Checks the values in the tables of a saved experiment as it takes them out.
 
 Each function removes the key that it reads, so that the keys left over can be refused as unknown.
 """

@@ -1,1 +1,1 @@
-"""This package finds the exact least-squares solution, and compares direct methods with it."""
+"""Finds the exact least-squares solution, and compares direct methods with it."""

@@ -1,4 +1,4 @@
-"""This module minimises a quadratic where some unknowns are held, and some rows are equalities."""
+"""Minimises a quadratic where some unknowns are held, and some rows are equalities."""
 
 from collections.abc import Callable
 from functools import cached_property

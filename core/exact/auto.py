@@ -1,4 +1,4 @@
-"""This module chooses the route by which a problem's exact solution is found."""
+"""Chooses the route by which a problem's exact solution is found."""
 
 import math
 from dataclasses import replace

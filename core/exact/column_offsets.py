@@ -1,4 +1,4 @@
-"""This module takes a large offset out of columns such as timestamps, which rounds nothing.
+"""Takes a large offset out of columns such as timestamps, which rounds nothing.
 
 Beside a constant, 1.7e15 + (0, 1, 2, …) looks like a copy of it to any factorisation.
 """

@@ -1,4 +1,4 @@
-"""This module keeps the products of a matrix's columns, for an active set that changes."""
+"""Keeps the products of a matrix's columns, for an active set that changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""This module measures how accurate and how fast each method is on one problem."""
+"""Measures how accurate and how fast each method is on one problem."""
 
 import math
 import statistics

@@ -1,4 +1,4 @@
-"""This module takes a quadratic programme from no start at all to its last digit."""
+"""Takes a quadratic programme from no start at all to its last digit."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""This module finds the shortest of many solutions, where A's columns are dependent."""
+"""Finds the shortest of many solutions, where A's columns are dependent."""
 
 import numpy as np
 

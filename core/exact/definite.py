@@ -1,4 +1,4 @@
-"""This module factorises a symmetric matrix, and so finds out whether it is positive definite."""
+"""Factorises a symmetric matrix, and so finds out whether it is positive definite."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module lists the direct methods on offer, and the reasons why each can break down."""
+"""Lists the direct methods on offer, and the reasons why each can break down."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module computes residuals in twice the working precision, from ordinary matrix products.
+"""Computes residuals in twice the working precision, from ordinary matrix products.
 
 Cut into slices of about 20 bits on a common grid, a matrix and a vector multiply without any
 rounding (Ozaki's splitting), so BLAS does the work. `numpy.longdouble` would not do: it is a
@@ -46,7 +46,7 @@ class DoubleDouble(NamedTuple):
 
 
 class SparseSlices:
-    """These slices of a CSR matrix, whose entries are at most 1, multiply without rounding."""
+    """Slices of a CSR matrix, whose entries are at most 1, multiply without rounding."""
 
     def __init__(self, a: Any) -> None:
         self._rows: int = a.shape[0]

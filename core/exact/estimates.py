@@ -1,4 +1,4 @@
-"""This module says how sure a fit's coefficients are, whatever loss they minimise."""
+"""Says how sure a fit's coefficients are, whatever loss they minimise."""
 
 import math
 from collections.abc import Callable
@@ -28,7 +28,7 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    """This is the estimates' covariance for unit noise, as a `root` W with WWᵀ = (AᵀA)⁻¹.
+    """The estimates' covariance for unit noise, as a `root` W with WWᵀ = (AᵀA)⁻¹.
 
     With dependent columns WWᵀ is a generalised inverse, which holds for the combinations of
     coefficients that the data determine. Those are judged on unit columns, free of units.

@@ -1,4 +1,4 @@
-"""This module finds the triangular R with RᵀR = AᵀA, for an A that is square or tall."""
+"""Finds the triangular R with RᵀR = AᵀA, for an A that is square or tall."""
 
 import math
 from dataclasses import dataclass, replace

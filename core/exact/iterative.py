@@ -1,4 +1,4 @@
-"""This module finds x* by LSQR, for problems too large to factorise."""
+"""Finds x* by LSQR, for problems too large to factorise."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""This module finds the knots of a lasso's path, where a coefficient leaves zero or returns.
+"""Finds the knots of a lasso's path, where a coefficient leaves zero or returns.
 
 Between two knots x* is linear in λ (Efron, Hastie, Johnstone and Tibshirani, 2004), so the next
 one follows from the signs alone. The active-set search then gives the signs beyond it.

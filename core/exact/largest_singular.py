@@ -1,4 +1,4 @@
-"""This module finds a matrix's largest singular value and its direction, without a whole SVD."""
+"""Finds a matrix's largest singular value and its direction, without a whole SVD."""
 
 import math
 from collections.abc import Callable

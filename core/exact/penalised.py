@@ -1,4 +1,4 @@
-"""This module finds x* of least squares under ridge, lasso or both, quickly for a new λ."""
+"""Finds x* of least squares under ridge, lasso or both, quickly for a new λ."""
 
 import threading
 from functools import cached_property

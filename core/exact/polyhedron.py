@@ -1,4 +1,4 @@
-"""This module describes the points that meet bounds, linear equalities and inequalities."""
+"""Describes the points that meet bounds, linear equalities and inequalities."""
 
 from typing import NamedTuple, Self
 

@@ -1,4 +1,4 @@
-"""This module finds the minimum of a convex quadratic plus Σwⱼ|xⱼ|, under linear constraints.
+"""Finds the minimum of a convex quadratic plus Σwⱼ|xⱼ|, under linear constraints.
 
 Bounds and the lasso's zeros are both kinks. Once it is known which unknowns rest on a kink, and
 which rows are tight, the minimum solves a linear system. An active-set search finds that face,
@@ -65,7 +65,6 @@ class Programme:
         return cls(columns, Polyhedron.whole(len(weights)), 0 * weights, weights, ridge)
 
     def value(self, x: Array) -> float:
-        """Return the objective."""
         residual = self.columns.residual(x)
         linear = self.slopes @ x + self.weights @ np.abs(x)
         return float((residual @ residual + self.ridge @ (x * x)) / 2 + linear)

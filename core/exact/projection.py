@@ -1,4 +1,4 @@
-"""This module finds the nearest point of a polyhedron, also after the lasso's shrinking.
+"""Finds the nearest point of a polyhedron, also after the lasso's shrinking.
 
 Given the rows' multipliers μ, that point is point − normalsᵀμ, shrunk and then clipped to the
 bounds. So only μ is sought, and there are seldom more than a few rows.

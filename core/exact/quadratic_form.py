@@ -1,4 +1,4 @@
-"""This module finds the minimum of a quadratic in exact arithmetic."""
+"""Finds the minimum of a quadratic in exact arithmetic."""
 
 from collections.abc import Mapping
 from fractions import Fraction

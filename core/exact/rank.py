@@ -1,4 +1,4 @@
-"""This module finds how many columns are independent, and which to keep."""
+"""Finds how many columns are independent, and which to keep."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""This module makes solutions right to the last digit, by iterative refinement.
+"""Makes solutions right to the last digit, by iterative refinement.
 
 Each round solves RᵀR·step = Aᵀ(b − Ax). With x and the right side carried in doubled precision,
 a round shrinks the error by about κε when R came from QR, whatever the size of the residual,

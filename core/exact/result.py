@@ -1,4 +1,4 @@
-"""This module holds what the exact solve finds out about a least-squares problem."""
+"""What the exact solve finds out about a least-squares problem."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

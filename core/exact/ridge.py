@@ -1,4 +1,4 @@
-"""This module minimises ½‖Ax − b‖² + ½λ‖x‖², for one λ accurately or for many quickly."""
+"""Minimises ½‖Ax − b‖² + ½λ‖x‖², for one λ accurately or for many quickly."""
 
 from collections.abc import Callable
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""This module scales columns by powers of two, which takes away their units and rounds nothing."""
+"""Scales columns by powers of two, which takes away their units and rounds nothing."""
 
 import math
 from collections.abc import Iterator

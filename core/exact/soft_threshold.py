@@ -1,4 +1,4 @@
-"""This module holds the two formulas by which solvers meet the kinks of Σwⱼ|xⱼ|."""
+"""The two formulas by which solvers meet the kinks of Σwⱼ|xⱼ|."""
 
 from typing import Any
 

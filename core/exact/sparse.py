@@ -1,4 +1,4 @@
-"""This module finds x* from sparse factors, refined in twice the working precision."""
+"""Finds x* from sparse factors, refined in twice the working precision."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module factorises large sparse matrices by sparse LU, where the fill-in is affordable."""
+"""Factorises large sparse matrices by sparse LU, where the fill-in is affordable."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ class FactorisationError(Exception):
 
 
 class SquareFactors:
-    """These are the LU factors of a square matrix that is not singular to rounding."""
+    """The LU factors of a square matrix that is not singular to rounding."""
 
     def __init__(self, a: csr_array) -> None:
         columns = a.tocsc()
@@ -54,7 +54,7 @@ class SquareFactors:
 
 
 class AugmentedFactors:
-    """These are the LU factors of [[δI, A], [Aᵀ, −δI]], which is regular whatever A is.
+    """The LU factors of [[δI, A], [Aᵀ, −δI]], which is regular whatever A is.
 
     They give (AᵀA + δ²I)⁻¹ without the rounding of AᵀA. For a δ this small, that is the
     pseudo-inverse on the row space, and δ² times it projects on the null space.

@@ -1,4 +1,4 @@
-"""This module finds A's singular values, from the factor that the exact solve left."""
+"""Finds A's singular values, from the factor that the exact solve left."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""This module has the direct methods as textbooks give them: no scaling, pivots or refinement.
+"""The direct methods as textbooks give them: no scaling, pivots or refinement.
 
 All but the SVD expect independent columns. They raise `LinAlgError` where they can't go on.
 """

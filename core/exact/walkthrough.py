@@ -1,4 +1,4 @@
-"""This module works through a direct method on a small matrix, one operation at a time.
+"""Works through a direct method on a small matrix, one operation at a time.
 
 The arithmetic is that of `textbook`, wherever that does not hand a whole method to LAPACK.
 """

@@ -1,1 +1,1 @@
-"""This package describes an experiment, saves it, and lists the shipped ones."""
+"""Describes an experiment, saves it, and lists the shipped ones."""

@@ -1,4 +1,4 @@
-"""This module holds the immutable description of all that the user has set up."""
+"""The immutable description of all that the user has set up."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -207,7 +207,6 @@ class Experiment:
         return example_words(self.notes)
 
     def with_words(self, title: str, notes: str) -> Self:
-        """Return the experiment with this title and these notes."""
         title = self.title if title == self.shown_title else title
         notes = self.notes if notes == self.shown_notes else notes
         example = self.example if title == self.title else ""
@@ -219,7 +218,6 @@ class Experiment:
         return self.source if isinstance(self.source, Data) else None
 
     def with_data(self, data: Data) -> Self:
-        """Return the experiment with other data."""
         return replace(self, source=data, asked=())
 
     def why_idle(self, key: str, problem: Problem) -> Words | None:
@@ -236,7 +234,6 @@ class Experiment:
         return replace(self, modifiers=tuple(filter(None, found)))
 
     def without_modifier(self, kind: type[Modifier]) -> Self:
-        """Return the experiment with no modifier of this kind."""
         kept = (modifier for modifier in self.modifiers if not isinstance(modifier, kind))
         return replace(self, modifiers=tuple(kept))
 

@@ -1,4 +1,4 @@
-"""This module lists and loads the shipped experiments."""
+"""Lists and loads the shipped experiments."""
 
 from dataclasses import replace
 from functools import cache

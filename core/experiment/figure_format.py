@@ -1,4 +1,4 @@
-"""This module describes how an experiment's figures are exported."""
+"""Describes how an experiment's figures are exported."""
 
 from dataclasses import dataclass
 

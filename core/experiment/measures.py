@@ -1,4 +1,4 @@
-"""This module lists the numbers that a run records at every step."""
+"""Lists the numbers that a run records at every step."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""This module brings the tables of an experiment in an older format up to the present one.
+"""Brings the tables of an experiment in an older format up to the present one.
 
 A step changes the tables in place, before they are checked, so it passes over whatever has the
 wrong type and leaves the complaint to the loader. To change what a key means, raise `FORMAT` and

@@ -1,4 +1,4 @@
-"""This module makes the experiment that the user gets for files, a pasted table or a formula."""
+"""Makes the experiment that the user gets for files, a pasted table or a formula."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,5 +31,4 @@ def from_pasted(text: str) -> Experiment:
 
 
 def from_formula(text: str) -> Experiment:
-    """Return a new experiment on a formula."""
     return Experiment(Formula(text), title=tr("Formula"))

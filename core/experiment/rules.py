@@ -1,4 +1,4 @@
-"""This module defines the stopping rules, which are stateless tests on the recorded measures."""
+"""The stopping rules, which are stateless tests on the recorded measures."""
 
 from collections.abc import Mapping
 from dataclasses import replace

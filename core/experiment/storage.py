@@ -1,4 +1,4 @@
-"""This module saves experiments as small, readable TOML files, and loads them."""
+"""Saves experiments as small, readable TOML files, and loads them."""
 
 import re
 import tomllib

@@ -1,4 +1,4 @@
-"""This module makes runs of what users bring, and keeps them up to date with their files."""
+"""Makes runs of what users bring, and keeps them up to date with their files."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""This module holds the questions that data raises, each with the options that answer it."""
+"""The questions that data raises, each with the options that answer it."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""This module builds A from blocks of numbers, dense or sparse, and drops incomplete rows."""
+"""Builds A from blocks of numbers, dense or sparse, and drops incomplete rows."""
 
 from typing import Any
 

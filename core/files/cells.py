@@ -1,4 +1,4 @@
-"""This module reads cells as people write them, and holds a table's column of them."""
+"""Reads cells as people write them, and holds a table's column of them."""
 
 import operator
 import re
@@ -140,7 +140,6 @@ class Column:
         return equal
 
     def text_at(self, row: int) -> str:
-        """Return one cell as text."""
         return self.texts[row].strip(PADDING) or number_text(self.values[row])
 
     def at(self, rows: Any) -> Self:

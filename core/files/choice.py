@@ -1,4 +1,4 @@
-"""This module says which variables make A and b, and asks when the data doesn't make that plain."""
+"""Says which variables make A and b, and asks when the data doesn't make that plain."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""This module makes variables of a table's columns, from the rows that are data."""
+"""Makes variables of a table's columns, from the rows that are data."""
 
 import re
 from collections.abc import Iterator

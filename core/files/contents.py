@@ -1,4 +1,4 @@
-"""This module makes one workspace of what several files hold."""
+"""Makes one workspace of what several files hold."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""This module tells a damaged file from a fault in the code that reads it."""
+"""Tells a damaged file from a fault in the code that reads it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

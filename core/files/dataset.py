@@ -1,4 +1,4 @@
-"""This module assembles A and b from the chosen variables."""
+"""Assembles A and b from the chosen variables."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""This module finds the formats and names that give an experiment in format 1 its old numbers.
+"""Finds the formats and names that give an experiment in format 1 its old numbers.
 
 That format saved no guesses, and counted only the columns that were not empty. So this last step
 of its migration needs the files, and is made when they are first read.

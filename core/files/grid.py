@@ -1,4 +1,4 @@
-"""This module holds a table's cells as they lie in the file, before any row is left out."""
+"""A table's cells as they lie in the file, before any row is left out."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -61,12 +61,11 @@ class Grid:
         return "".join(self.rows_above[row - 1][place : place + 1])
 
     def cells(self, row: int) -> tuple[str, ...]:
-        """Return the texts in a row."""
         return tuple(self.cell(row, place) for place in range(len(self.columns)))
 
 
 class TableNames:
-    """This hands each table that is read a name of its own, and what is set of its format."""
+    """Hands each table that is read a name of its own, and what is set of its format."""
 
     def __init__(self, formats: Formats) -> None:
         self._formats, self._taken = formats, set[str]()

@@ -1,4 +1,4 @@
-"""This module holds the sizes past which data is refused, before memory is set aside for it."""
+"""The sizes past which data is refused, before memory is set aside for it."""
 
 import math
 from collections.abc import Sequence

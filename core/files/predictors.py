@@ -1,4 +1,4 @@
-"""This module turns columns of categories, dates and times into columns of numbers."""
+"""Turns columns of categories, dates and times into columns of numbers."""
 
 import re
 import unicodedata

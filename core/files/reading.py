@@ -1,4 +1,4 @@
-"""This module reads files into a workspace. It knows a format by its first bytes, not its name."""
+"""Reads files into a workspace. It knows a format by its first bytes, not its name."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""This module finds b among a table's columns: where the names point, or else in the last."""
+"""Finds b among a table's columns: where the names point, or else in the last."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""This module reads the roles of a table's columns from their names."""
+"""Reads the roles of a table's columns from their names."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""This module decides which rows of a table are data. Two signs act, and one asks."""
+"""Decides which rows of a table are data. Two signs act, and one asks."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module completes a choice of A and b from names and shapes, and asks between rivals."""
+"""Completes a choice of A and b from names and shapes, and asks between rivals."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace

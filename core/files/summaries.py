@@ -1,4 +1,4 @@
-"""This module finds the rows that sum up a table. Two signs leave a row out, and one asks."""
+"""Finds the rows that sum up a table. Two signs leave a row out, and one asks."""
 
 import re
 from collections import Counter
@@ -35,7 +35,7 @@ _ROUNDING, _FEW_LABELS, _MAX_LABELS = 1e-3, 50, 2000
 
 
 class Summaries:
-    """This judges the rows of numbers that may be totals or statistics of the others."""
+    """Judges the rows of numbers that may be totals or statistics of the others."""
 
     def __init__(
         self, columns: Sequence[Column], numeric: Sequence[Column], rows: Mask, after_gap: Mask

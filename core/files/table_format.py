@@ -1,4 +1,4 @@
-"""This module holds every guess about how a table is written, as values that the user can set."""
+"""Every guess about how a table is written, as values that the user can set."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -114,7 +114,6 @@ class TableFormat:
 
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> Self:
-        """Return the format that `to_table` saved."""
         marks = [
             _read_mark(saved, key == "keep")
             for key in ("leave_out", "keep")
@@ -135,7 +134,6 @@ EVERY_TABLE = ""
 
 
 def format_for(table: str, formats: Formats) -> TableFormat:
-    """Return all that is set for one table."""
     return formats.get(table, TableFormat()).over(formats.get(EVERY_TABLE, TableFormat()))
 
 

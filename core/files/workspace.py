@@ -1,4 +1,4 @@
-"""This module holds the variables of the open files, by the names that the user picks them with."""
+"""The variables of the open files, by the names that the user picks them with."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

@@ -1,1 +1,1 @@
-"""This package reads, differentiates and evaluates typed formulas, never running them as Python."""
+"""Reads, differentiates and evaluates typed formulas, never running them as Python."""

@@ -1,4 +1,4 @@
-"""This module reads a typed linear equality or inequality into its coefficients."""
+"""Reads a typed linear equality or inequality into its coefficients."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""This module steps through a formula's tokens, and points at those that are wrong."""
+"""Steps through a formula's tokens, and points at those that are wrong."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""This module reports a mistake in a formula, and points at it."""
+"""Reports a mistake in a formula, and points at it."""
 
 from descent_lab.core.basics.errors import InputError
 

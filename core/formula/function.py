@@ -1,4 +1,4 @@
-"""This module makes a typed formula ready to evaluate with its first and second derivatives."""
+"""Makes a typed formula ready to evaluate with its first and second derivatives."""
 
 import numpy as np
 
@@ -38,12 +38,7 @@ class Function:
         slots = 1 + len(names) + np.arange(len(curvatures))
         self._hessian_slots[rows, columns] = self._hessian_slots[columns, rows] = slots
 
-    def value_at(self, x: Array) -> float:
-        """Return f at one point."""
-        return float(self.value.at(*x.tolist()))
-
     def gradient_at(self, x: Array) -> Array:
-        """Return the gradient at one point."""
         return np.array(self.gradient.at(*x.tolist()), dtype=float, ndmin=1)
 
     def derivatives(self, xs: Array) -> tuple[Array, Array, Array]:

@@ -1,4 +1,4 @@
-"""This module prints the parts of a formula in LaTeX."""
+"""Prints the parts of a formula in LaTeX."""
 
 import re
 import unicodedata
@@ -67,5 +67,4 @@ def function(word: str, arguments: str, exponent: str = "") -> str:
 
 
 def power(base: str, exponent: str) -> str:
-    """Print a power."""
     return f"{base}^{{{exponent}}}"

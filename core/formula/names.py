@@ -1,4 +1,4 @@
-"""This module says what a name in a formula looks like, and gives each name one spelling."""
+"""Says what a name in a formula looks like, and gives each name one spelling."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""This module reads a formula as a textbook prints it, by recursive descent.
+"""Reads a formula as a textbook prints it, by recursive descent.
 
 sum     = product {("+" | "-") product}
 product = signed {("*" | "/") signed | power}

@@ -1,4 +1,4 @@
-"""This module recognises a quadratic, however it is written, by multiplying it out exactly."""
+"""Recognises a quadratic, however it is written, by multiplying it out exactly."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""This module lays terms out as a list of steps, to be evaluated at one point or at many."""
+"""Lays terms out as a list of steps, to be evaluated at one point or at many."""
 
 from collections.abc import Sequence
 from operator import itemgetter

@@ -1,4 +1,4 @@
-"""This module lists the formulas' built-in words and signs, and the other ways to spell them."""
+"""Lists the formulas' built-in words and signs, and the other ways to spell them."""
 
 import math
 import unicodedata

@@ -1,4 +1,4 @@
-"""This module holds formulas as graphs of terms, and finds their exact derivatives.
+"""Holds formulas as graphs of terms, and finds their exact derivatives.
 
 Equal terms are one object, so a repeated part is stored, differentiated and evaluated once.
 """

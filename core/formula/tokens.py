@@ -1,4 +1,4 @@
-"""This module cuts typed text into tokens, each in one spelling.
+"""Cuts typed text into tokens, each in one spelling.
 
 A word is a product, such as 2x1x2, xy or sinx, if it is made wholly of parts that mean something
 already: functions, constants, known names, x, y, z, and letters that stand alone elsewhere in the

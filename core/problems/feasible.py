@@ -1,4 +1,4 @@
-"""This module holds the set of points that meet the constraints, in the solvers' units."""
+"""The set of points that meet the constraints, in the solvers' units."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""This module solves with AᵀA, as Newton's method does on a least-squares problem.
+"""Solves with AᵀA, as Newton's method does on a least-squares problem.
 
 It forms AᵀA, so it squares the condition number just as a user's own loop would.
 """

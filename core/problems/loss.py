@@ -1,4 +1,4 @@
-"""This module defines losses, which turn each row's residual into its share of the objective."""
+"""Losses, which turn each row's residual into its share of the objective."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module makes a typed model ready to evaluate, with its exact derivatives."""
+"""Makes a typed model ready to evaluate, with its exact derivatives."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial

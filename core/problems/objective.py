@@ -1,4 +1,4 @@
-"""This module defines the objective, which is all that a solver sees of a problem."""
+"""The objective, which is all that a solver sees of a problem."""
 
 from collections.abc import Callable, Mapping
 from enum import Enum, auto

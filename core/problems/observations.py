@@ -1,4 +1,4 @@
-"""This module holds the numbers that are fitted, wherever they came from."""
+"""The numbers that are fitted, wherever they came from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

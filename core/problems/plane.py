@@ -1,4 +1,4 @@
-"""This module chooses the plane in which paths and contours are drawn."""
+"""Chooses the plane in which paths and contours are drawn."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

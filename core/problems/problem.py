@@ -63,7 +63,6 @@ class Problem:
 
     @property
     def size(self) -> int:
-        """Return the number of unknowns."""
         return len(self.names)
 
     @property

@@ -1,4 +1,4 @@
-"""This module defines the part of an objective that has no gradient: ‖x‖₁, and constraints."""
+"""The part of an objective that has no gradient: ‖x‖₁, and constraints."""
 
 from typing import Any, NamedTuple
 

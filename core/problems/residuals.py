@@ -115,11 +115,9 @@ class Residuals:
         return np.asarray((pulls[..., None, :] @ slopes)[..., 0, :])
 
     def value(self, x: Array) -> Array:
-        """Return f."""
         return self.in_blocks(lambda xs: self.total(self.at(xs)), x)
 
     def gradient(self, x: Array) -> Array:
-        """Return ∇f."""
         return self.in_blocks(lambda xs: self.gradient_from(*self.with_slopes(xs)), x)
 
     def hessian_root(self, residuals: Array, slopes: Any, damping: float = 0.0) -> Any:

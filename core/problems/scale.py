@@ -1,4 +1,4 @@
-"""This module finds the sizes from which solvers take their defaults. None of them needs x*."""
+"""Finds the sizes from which solvers take their defaults. None of them needs x*."""
 
 import math
 from typing import NamedTuple

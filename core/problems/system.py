@@ -1,4 +1,4 @@
-"""This module holds A and b with their exact solution, for the views that draw them."""
+"""A and b with their exact solution, for the views that draw them."""
 
 import math
 from dataclasses import dataclass

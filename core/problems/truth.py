@@ -1,4 +1,4 @@
-"""This module holds a known true x, from which b was made. Only measures and views read it."""
+"""A known true x, from which b was made. Only measures and views read it."""
 
 import math
 from typing import NamedTuple

@@ -45,7 +45,6 @@ class Fit:
 
     @property
     def data(self) -> Observations:
-        """Return the rows that are fitted."""
         return self.design.data
 
     @property

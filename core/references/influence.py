@@ -1,4 +1,4 @@
-"""This module finds how much each row sways a fit, and how far its residuals are from normal."""
+"""Finds how much each row sways a fit, and how far its residuals are from normal."""
 
 from typing import NamedTuple, Self
 

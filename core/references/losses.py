@@ -236,7 +236,6 @@ class _ThresholdPath:
                 return self._descents.x_at(found)
 
     def residuals_at(self, threshold: float) -> Array:
-        """Return the residuals at the minimum for a threshold."""
         is_ordinary = self.minimum(threshold) is self._least_squares
         return self._ordinary if is_ordinary else self._descents.residuals.at(self._z)
 

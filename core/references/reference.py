@@ -1,4 +1,4 @@
-"""This module defines what runs are judged against. Only measures and views read it."""
+"""What runs are judged against. Only measures and views read it."""
 
 import math
 from collections.abc import Callable, Iterator

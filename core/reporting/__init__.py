@@ -1,1 +1,1 @@
-"""This package turns results into tables, explanations and exported numbers."""
+"""Turns results into tables, explanations and exported numbers."""

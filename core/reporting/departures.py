@@ -1,4 +1,4 @@
-"""This module says where the user's run leaves a built-in one, and no more than is plain."""
+"""Says where the user's run leaves a built-in one, and no more than is plain."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""This module writes one step of a run as equations in LaTeX, with its numbers."""
+"""Writes one step of a run as equations in LaTeX, with its numbers."""
 
 import numpy as np
 

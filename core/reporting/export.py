@@ -1,4 +1,4 @@
-"""This module writes a result's numbers as files for other programs."""
+"""Writes a result's numbers as files for other programs."""
 
 import re
 from functools import partial

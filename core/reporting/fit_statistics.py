@@ -1,4 +1,4 @@
-"""This module words a fit's statistics and predictions for the user."""
+"""Words a fit's statistics and predictions for the user."""
 
 import math
 from collections.abc import Iterator

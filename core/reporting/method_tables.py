@@ -1,4 +1,4 @@
-"""This module tabulates the comparisons of stopping rules and of methods."""
+"""Tabulates the comparisons of stopping rules and of methods."""
 
 from descent_lab.core.analysis.diagnostics import share_of_solution
 from descent_lab.core.analysis.stopping import TOLERANCES, stops

@@ -1,4 +1,4 @@
-"""This module writes a result as plain text, for a terminal."""
+"""Writes a result as plain text, for a terminal."""
 
 from itertools import islice
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module sums up a result: its conditions in words, and its numbers as JSON."""
+"""Sums up a result: its conditions in words, and its numbers as JSON."""
 
 import math
 from typing import Any

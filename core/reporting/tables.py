@@ -1,4 +1,4 @@
-"""This module makes the tables that the window, the command line and the report all show."""
+"""Makes the tables that the window, the command line and the report all show."""
 
 import csv
 import io
@@ -61,7 +61,7 @@ class Table(NamedTuple):
 
 
 class ColumnRows(Sequence[Row]):
-    """These rows are made only when asked for, from columns that may be millions long."""
+    """Rows made only when asked for, from columns that may be millions long."""
 
     def __init__(self, columns: Sequence[Any], shares: Collection[int] = ()) -> None:
         self._columns, self._shares = columns, shares

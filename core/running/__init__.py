@@ -1,1 +1,1 @@
-"""This package runs an experiment's solvers and records what they do."""
+"""Runs an experiment's solvers and records what they do."""

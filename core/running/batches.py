@@ -1,4 +1,4 @@
-"""This module deals mini-batches from the seed and the step alone, so any step can be replayed."""
+"""Deals mini-batches from the seed and the step alone, so any step can be replayed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,6 @@ class Batches:
 
     @property
     def per_epoch(self) -> int:
-        """Return the number of batches in an epoch."""
         return self.rows // self.size
 
     def from_step(self, step: int) -> Iterator[Indices]:

@@ -1,4 +1,4 @@
-"""This module finds the first step at which the user's run leaves a built-in solver's.
+"""Finds the first step at which the user's run leaves a built-in solver's.
 
 Two right programs round differently, and some methods magnify that until nothing agrees. So the
 built-in solver is also run with rounding errors added, and only a difference far beyond what

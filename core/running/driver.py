@@ -1,4 +1,4 @@
-"""This module holds the one loop that runs every solver.
+"""The one loop that runs every solver.
 
 Steps are taken in blocks and measured afterwards, all at once, which costs far less than
 measuring each. Whatever a block computed past the stop is thrown away.

@@ -1,4 +1,4 @@
-"""This module finds where and why a run ends."""
+"""Finds where and why a run ends."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module counts how often a solver evaluates f and its derivatives."""
+"""Counts how often a solver evaluates f and its derivatives."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module names runs so that no two look alike."""
+"""Names runs so that no two look alike."""
 
 from collections import Counter
 from typing import Any

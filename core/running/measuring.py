@@ -1,4 +1,4 @@
-"""This module measures a block of iterates, all at once."""
+"""Measures a block of iterates, all at once."""
 
 from typing import Any
 

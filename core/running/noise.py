@@ -1,4 +1,4 @@
-"""This module finds out whether x* is mostly amplified noise, as in an ill-posed problem.
+"""Finds out whether x* is mostly amplified noise, as in an ill-posed problem.
 
 The sign is the L-curve's corner: a few steps of conjugate gradient reach a far shorter x, and there
 the residual stalls. That needs no singular values, so it works at any size, and no true x.

@@ -1,4 +1,4 @@
-"""This module chooses the plane in which an experiment's paths and contours are drawn."""
+"""Chooses the plane in which an experiment's paths and contours are drawn."""
 
 import numpy as np
 

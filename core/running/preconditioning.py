@@ -1,4 +1,4 @@
-"""This module finds a problem's curvatures after dividing by the Hessian's diagonal."""
+"""Finds a problem's curvatures after dividing by the Hessian's diagonal."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""This module adds the minima that runs reach to a reference that was only searched for."""
+"""Adds the minima that runs reach to a reference that was only searched for."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""This module records a run that can't be replayed, so that what is shown is what was yielded."""
+"""Records a run that can't be replayed, so that what is shown is what was yielded."""
 
 import threading
 import weakref

@@ -1,4 +1,4 @@
-"""This module prepares what an experiment's runs share: the problem, the start and the answer."""
+"""Prepares what an experiment's runs share: the problem, the start and the answer."""
 
 import math
 from dataclasses import dataclass, field, replace

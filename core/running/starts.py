@@ -1,4 +1,4 @@
-"""This module turns the start that an experiment names into a point."""
+"""Turns the start that an experiment names into a point."""
 
 from itertools import chain
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""This module takes a solver's steps on an objective, and knows nothing else."""
+"""Takes a solver's steps on an objective, and knows nothing else."""
 
 from collections.abc import Iterator
 from itertools import repeat
@@ -18,7 +18,6 @@ class Stepper(NamedTuple, Generic[S]):
     batches: Batches | None = None
 
     def first_state(self, x: Array) -> S:
-        """Return the state at the start x."""
         return self.solver.start(next(self.objectives(0)), x)
 
     def states_after(self, state: S, step: int, count: int) -> Iterator[S]:

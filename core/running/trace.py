@@ -1,4 +1,4 @@
-"""This module records a run. One thread writes the record while others read what is there."""
+"""Records a run. One thread writes the record while others read what is there."""
 
 import math
 from collections import deque

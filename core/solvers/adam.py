@@ -1,4 +1,4 @@
-"""This module holds Adam, by TensorFlow's v1 rule, and AdamW, by PyTorch's."""
+"""Adam, by TensorFlow's v1 rule, and AdamW, by PyTorch's."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _MOMENTS = r"m ← β_1 m + (1 - β_1)g,\quad v ← β_2 v + (1 - β_2)g^2"
 
 
 class AdamState(NamedTuple):
-    """This state remembers the recent mean and size of the gradient."""
+    """Remembers the recent mean and size of the gradient."""
 
     x: Array
     gradient: Array

@@ -1,4 +1,4 @@
-"""This module holds the solvers with a rate for each coordinate, by TensorFlow's v1 rules.
+"""The solvers with a rate for each coordinate, by TensorFlow's v1 rules.
 
 A sum of squares a is kept as its root and grown with `hypot`, so that gradients of any size
 neither overflow nor vanish when squared.
@@ -67,7 +67,7 @@ def blended_root(old: Array, new: Array, keep: Any) -> Array:
 
 
 class AdagradState(NamedTuple):
-    """This state remembers the root of the sum of squared gradients."""
+    """Remembers the root of the sum of squared gradients."""
 
     x: Array
     gradient: Array
@@ -134,7 +134,7 @@ class Adagrad(AccumulatingSolver[AdagradState]):
 
 
 class AdadeltaState(NamedTuple):
-    """This state remembers the recent sizes of the gradient and of the update."""
+    """Remembers the recent sizes of the gradient and of the update."""
 
     x: Array
     gradient: Array
@@ -212,7 +212,7 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
 
 
 class RMSPropState(NamedTuple):
-    """This state remembers the recent size and mean of the gradient, and the velocity."""
+    """Remembers the recent size and mean of the gradient, and the velocity."""
 
     x: Array
     gradient: Array

@@ -1,4 +1,4 @@
-"""This module defines what a solver is: settings, and two pure functions."""
+"""What a solver is: settings, and two pure functions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -61,7 +61,7 @@ class State(Protocol):
 
 
 class GradientState(NamedTuple):
-    """This is the state of a solver that remembers nothing."""
+    """The state of a solver that remembers nothing."""
 
     x: Array
     gradient: Array

@@ -1,4 +1,4 @@
-"""This module holds the conjugate gradient method, for least squares and for any function."""
+"""The conjugate gradient method, for least squares and for any function."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from descent_lab.core.solvers.working import given, worked
 
 
 class ConjugateGradientState(NamedTuple):
-    """This state remembers the next direction and, on least squares, the residual."""
+    """Remembers the next direction and, on least squares, the residual."""
 
     x: Array
     gradient: Array

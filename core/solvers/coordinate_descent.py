@@ -1,4 +1,4 @@
-"""This module holds coordinate descent, which on a plain quadratic is Gauss-Seidel."""
+"""Coordinate descent, which on a plain quadratic is Gauss-Seidel."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ from descent_lab.core.solvers.base import Family, Solver
 
 
 class CoordinateState(NamedTuple):
-    """This state remembers which unknown moved last, where a step moves only one."""
+    """Remembers which unknown moved last, where a step moves only one."""
 
     x: Array
     gradient: Array

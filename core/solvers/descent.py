@@ -1,4 +1,4 @@
-"""This module holds the solvers that go straight down the gradient, with no rate to tune."""
+"""The solvers that go straight down the gradient, with no rate to tune."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
 
 
 class BarzilaiBorweinState(NamedTuple):
-    """This state remembers the next step length, and the values that it must get below."""
+    """Remembers the next step length, and the values that it must get below."""
 
     x: Array
     gradient: Array

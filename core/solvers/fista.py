@@ -1,4 +1,4 @@
-"""This module holds FISTA, which is proximal gradient descent with Nesterov's acceleration."""
+"""FISTA, which is proximal gradient descent with Nesterov's acceleration."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from descent_lab.core.solvers.working import NEXT, given, proximal_rule, proxima
 
 
 class FistaState(NamedTuple):
-    """This state remembers the point ahead of x from which the next step sets out."""
+    """Remembers the point ahead of x from which the next step sets out."""
 
     x: Array
     gradient: Array

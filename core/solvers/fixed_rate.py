@@ -1,4 +1,4 @@
-"""This module holds the solvers with one rate for all coordinates, by TensorFlow's v1 rules."""
+"""The solvers with one rate for all coordinates, by TensorFlow's v1 rules."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -97,7 +97,7 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
 
 
 class MomentumState(NamedTuple):
-    """This state remembers the velocity."""
+    """Remembers the velocity."""
 
     x: Array
     gradient: Array

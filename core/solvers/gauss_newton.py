@@ -1,4 +1,4 @@
-"""This module holds the solvers that step to the minimum of the linearised residuals."""
+"""The solvers that step to the minimum of the linearised residuals."""
 
 import math
 from collections.abc import Iterator
@@ -118,7 +118,7 @@ class GaussNewton(NewtonTypeSolver):
 
 
 class DampedState(NamedTuple):
-    """This state remembers the damping to try next, and the trials that led to it."""
+    """Remembers the damping to try next, and the trials that led to it."""
 
     x: Array
     gradient: Array

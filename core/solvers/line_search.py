@@ -1,4 +1,4 @@
-"""This module joins a solver that chooses directions to the line search that the user picks."""
+"""Joins a solver that chooses directions to the line search that the user picks."""
 
 import math
 from dataclasses import dataclass

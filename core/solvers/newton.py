@@ -1,4 +1,4 @@
-"""This module holds Newton's method."""
+"""Newton's method."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
 
 class NewtonState(NamedTuple):
-    """This state remembers its last landing, and the direction that led there."""
+    """Remembers its last landing, and the direction that led there."""
 
     x: Array
     gradient: Array

@@ -1,4 +1,4 @@
-"""This module holds the solvers with their own penalties on x, by TensorFlow's v1 rules."""
+"""The solvers with their own penalties on x, by TensorFlow's v1 rules."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -191,7 +191,7 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
 
 
 class DualAveragingState(NamedTuple):
-    """This state remembers the start, and the sums of the gradients and of their squares."""
+    """Remembers the start, and the sums of the gradients and of their squares."""
 
     x: Array
     gradient: Array
@@ -253,7 +253,7 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
 
 
 class FtrlState(NamedTuple):
-    """This state remembers Adagrad's sum, and the linear term z."""
+    """Remembers Adagrad's sum, and the linear term z."""
 
     x: Array
     gradient: Array

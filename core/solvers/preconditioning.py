@@ -1,4 +1,4 @@
-"""This module lets a solver divide its gradient by D, the diagonal of the Hessian.
+"""Lets a solver divide its gradient by D, the diagonal of the Hessian.
 
 That is descent in units in which every unknown has curvature 1, so the columns' own units no
 longer matter. Theory then holds with the curvatures of D^(−½)·H·D^(−½).

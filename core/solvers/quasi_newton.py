@@ -1,4 +1,4 @@
-"""This module holds the solvers that learn the curvature from their own steps."""
+"""The solvers that learn the curvature from their own steps."""
 
 from abc import abstractmethod
 from collections.abc import Iterator

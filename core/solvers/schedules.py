@@ -1,4 +1,4 @@
-"""This module holds the schedules, which change a solver's rate as the steps go by."""
+"""The schedules, which change a solver's rate as the steps go by."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""This module writes a solver's working in LaTeX, with the numbers of one step.
+"""Writes a solver's working in LaTeX, with the numbers of one step.
 
 [given({"η": 0.1, "μ": 0.9}), worked("v", "← μv + g", velocity), "x^{(k+1)} = x^{(k)} - ηv"]
 """

@@ -1,4 +1,4 @@
-"""This module solves Ax = b for a symmetric positive definite A, without squaring it."""
+"""Solves Ax = b for a symmetric positive definite A, without squaring it."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -21,7 +21,7 @@ from descent_lab.core.sources.modifier import Suggestion
 
 @dataclass(frozen=True)
 class AsSystem(DataModifier):
-    """This modifier minimises ½xᵀAx − bᵀx, whose condition number is A's and not its square."""
+    """Minimises ½xᵀAx − bᵀx, whose condition number is A's and not its square."""
 
     title = tr_lazy("System Ax = b")
     help = tr_lazy("For a symmetric positive definite A: minimise ½xᵀAx − bᵀx.")

@@ -1,4 +1,4 @@
-"""This module describes a problem that comes from files or from a pasted table."""
+"""Describes a problem that comes from files or from a pasted table."""
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -58,7 +58,7 @@ def _keeps_its_units(data: "Data", problem: Problem) -> Words | None:
 
 @dataclass(frozen=True)
 class Data(Source):
-    """This source fits the user's data: files or pasted text, a choice of columns, and edits."""
+    """Fits the user's data: files or pasted text, a choice of columns, and edits."""
 
     kind = "data"
 

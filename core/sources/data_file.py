@@ -1,4 +1,4 @@
-"""This module names a data file in an experiment, finds it again, or carries it inside."""
+"""Names a data file in an experiment, finds it again, or carries it inside."""
 
 import base64
 import hashlib
@@ -84,7 +84,6 @@ class DataFile:
 
     @classmethod
     def from_table(cls, table: Table, folder: Path) -> Self:
-        """Return the file that `to_table` saved."""
         if "shipped" in table:
             return cls(SHIPPED / take_required(table, "shipped", _as_path).name)
         if "content" in table:

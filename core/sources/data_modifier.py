@@ -1,4 +1,4 @@
-"""This module defines the modifiers that shape the user's data before any problem exists."""
+"""The modifiers that shape the user's data before any problem exists."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""This module moves, adds and removes points of a fit, each edit on its own point or not at all."""
+"""Moves, adds and removes points of a fit, each edit on its own point or not at all."""
 
 from dataclasses import asdict, dataclass, replace
 from itertools import count
@@ -38,7 +38,6 @@ class Edit:
 
     @classmethod
     def from_table(cls, table: Table) -> Self:
-        """Return the edit that `to_table` saved."""
         return cls(
             take(table, "row", as_count, None),
             take(table, "place", _as_point, None),

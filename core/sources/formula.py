@@ -1,4 +1,4 @@
-"""This module builds a problem from a typed formula, and chooses where its runs start."""
+"""Builds a problem from a typed formula, and chooses where its runs start."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""This module makes a problem of a Python program's own f and gradient."""
+"""Makes a problem of a Python program's own f and gradient."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _NO_HESSIAN = {Part.HESSIAN: tr_lazy("It needs second derivatives: give them as 
 
 @dataclass(frozen=True)
 class GivenFunctions(Source):
-    """This source holds functions of a vector. They are code, so it can't be saved."""
+    """Holds functions of a vector. They are code, so it can't be saved."""
 
     kind = "functions"
 

@@ -1,4 +1,4 @@
-"""This module checks a gradient against differences of f, and names a component that is wrong."""
+"""Checks a gradient against differences of f, and names a component that is wrong."""
 
 from collections.abc import Callable
 

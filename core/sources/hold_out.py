@@ -1,4 +1,4 @@
-"""This module keeps some rows from the fit, to test it on."""
+"""Keeps some rows from the fit, to test it on."""
 
 from dataclasses import dataclass, replace
 from typing import Self

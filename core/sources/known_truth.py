@@ -1,4 +1,4 @@
-"""This module lets the user name a true x among the variables, to measure the runs against."""
+"""Lets the user name a true x among the variables, to measure the runs against."""
 
 import re
 from contextlib import suppress

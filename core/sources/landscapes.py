@@ -1,4 +1,4 @@
-"""This module defines the surfaces that ship as examples."""
+"""The surfaces that ship as examples."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""This module lets the user choose the loss that is summed over the data's rows."""
+"""Lets the user choose the loss that is summed over the data's rows."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -26,7 +26,7 @@ _MAX_SCANNED = 50_000
 
 @dataclass(frozen=True)
 class LossChoice(DataModifier):
-    """This modifier replaces the square by Huber's loss, or by the cross-entropy."""
+    """Replaces the square by Huber's loss, or by the cross-entropy."""
 
     title = tr_lazy("Loss")
     help = tr_lazy("Resist outliers with Huber's loss, or tell two classes apart with logistic.")

@@ -1,4 +1,4 @@
-"""This module defines what the user can add to a problem: a model, a penalty, a constraint."""
+"""What the user can add to a problem: a model, a penalty, a constraint."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -34,8 +34,6 @@ def _values(label: Words, help: Words, count: int) -> Numbers:
 
 @dataclass(frozen=True)
 class Backprop(Source):
-    """This source describes the worked example."""
-
     kind: ClassVar[str] = "backprop"
 
     inputs: tuple[float, ...] = setting(
@@ -78,7 +76,7 @@ class Backprop(Source):
 
 @dataclass(frozen=True)
 class Iris(Source):
-    """This source describes the network that is trained on the irises."""
+    """Describes the network that is trained on the irises."""
 
     kind: ClassVar[str] = "iris"
 

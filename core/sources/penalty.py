@@ -1,4 +1,4 @@
-"""This module lets the user add ridge, lasso or both to a problem."""
+"""Lets the user add ridge, lasso or both to a problem."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -19,7 +19,7 @@ RULES = ("gcv", "l-curve")
 
 
 class NumberOrRule(Number):
-    """This setting takes a number, or the name of a rule that chooses one."""
+    """Takes a number, or the name of a rule that chooses one."""
 
     @property
     @override

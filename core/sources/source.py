@@ -1,4 +1,4 @@
-"""This module defines the description from which a problem is built, saved and loaded."""
+"""The description from which a problem is built, saved and loaded."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

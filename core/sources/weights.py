@@ -1,4 +1,4 @@
-"""This module weights each row of the data, by a column of weights or of uncertainties."""
+"""Weights each row of the data, by a column of weights or of uncertainties."""
 
 import re
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""This module reads a value for each unknown from a variable of the open files."""
+"""Reads a value for each unknown from a variable of the open files."""
 
 import math
 from typing import NamedTuple

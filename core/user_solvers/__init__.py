@@ -1,1 +1,1 @@
-"""This package holds what users bring: generator functions, files of them, recorded iterates."""
+"""What users bring: generator functions, files of them, recorded iterates."""

@@ -1,4 +1,4 @@
-"""This module loads a file of solvers, which is the only code that the app ever runs."""
+"""Loads a file of solvers, which is the only code that the app ever runs."""
 
 import inspect
 from collections.abc import Generator, Mapping
@@ -33,7 +33,7 @@ _failing = cache(failing_solver)
 
 
 class Loaded(NamedTuple):
-    """This is what came of running one version of a file."""
+    """What came of running one version of a file."""
 
     sources: Mapping[Path, bytes | None]
     """Its own content and that of the modules beside it, which grows with each late import."""

@@ -1,4 +1,4 @@
-"""This module makes a solver of a plain generator function."""
+"""Makes a solver of a plain generator function."""
 
 import inspect
 import time
@@ -35,7 +35,7 @@ Surroundings = Callable[[], AbstractContextManager[None]]
 
 @dataclass(frozen=True)
 class FunctionSolver(OwnSolver):
-    """This solver's steps are what a function yields. `solver_of` makes one for each function."""
+    """Its steps are what a function yields. `solver_of` makes one for each function."""
 
     function: ClassVar[Function]
     filename: ClassVar[str]

@@ -1,4 +1,4 @@
-"""This module finds histories of iterates among variables, and turns each the right way round."""
+"""Finds histories of iterates among variables, and turns each the right way round."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module turns a function's keyword defaults into settings, and so into sliders."""
+"""Turns a function's keyword defaults into settings, and so into sliders."""
 
 import inspect
 import math
@@ -19,7 +19,7 @@ _ANY_NUMBER = Number("", "")
 
 @dataclass(frozen=True)
 class KeywordNumber(Number):
-    """This number's range only shapes its slider, since the user's code may take any value."""
+    """Its range only shapes its slider, since the user's code may take any value."""
 
     @property
     @override
@@ -38,7 +38,7 @@ class KeywordNumber(Number):
 
 @dataclass(frozen=True)
 class KeywordValue(Text):
-    """This keyword has no default to show its type, so what is typed decides."""
+    """It has no default to show its type, so what is typed decides."""
 
     @property
     @override

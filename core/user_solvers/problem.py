@@ -1,4 +1,4 @@
-"""This module defines the `problem` that a user's generator is given."""
+"""The `problem` that a user's generator is given."""
 
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from descent_lab.core.problems.problem import Problem
 
 
 class OwnProblem:
-    """This is all that a user's solver sees, and x* can't be read from any of it.
+    """All that a user's solver sees, and x* can't be read from any of it.
 
     A part that the problem lacks raises `AttributeError`, so `hasattr` tests for it. Every array
     is the solver's own copy, so one that changes an array harms no other run.

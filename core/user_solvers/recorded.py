@@ -1,4 +1,4 @@
-"""This module makes a run of iterates that another program recorded."""
+"""Makes a run of iterates that another program recorded."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ NAME = "recorded"
 
 @dataclass(frozen=True)
 class RecordedSolver(OwnSolver):
-    """This solver's steps are the rows of an array."""
+    """Its steps are the rows of an array."""
 
     name = NAME
     help = tr_lazy("Iterates that another program recorded.")

@@ -1,4 +1,4 @@
-"""This module defines a solver whose steps come from outside, and where such a one comes from."""
+"""A solver whose steps come from outside, and where such a one comes from."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module runs the user's code on a thread of its own, where it can fail or hang harmlessly.
+"""Runs the user's code on a thread of its own, where it can fail or hang harmlessly.
 
 A process would be easier to stop, but it could not take a notebook's functions, and each gradient
 would cost a round trip.
@@ -38,7 +38,7 @@ class Fault(Exception):
 
 
 class _Stop(BaseException):
-    """This is raised inside code that has to stop, and passes `except Exception`."""
+    """Raised inside code that has to stop, and passes `except Exception`."""
 
 
 def place(filename: str, line: int | None) -> Words:

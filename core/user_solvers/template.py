@@ -1,4 +1,4 @@
-"""This module writes the solver file that a user begins from."""
+"""Writes the solver file that a user begins from."""
 
 import textwrap
 

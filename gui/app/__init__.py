@@ -1,1 +1,1 @@
-"""This package starts the program: the command line, the window and its menus."""
+"""Starts the program: the command line, the window and its menus."""

@@ -1,4 +1,4 @@
-"""This module keeps the window's theme, the size of its type, and presentation mode."""
+"""Keeps the window's theme, the size of its type, and presentation mode."""
 
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
@@ -7,7 +7,7 @@ from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.look import look_of, palette, style_sheet
 
 TEXT_SIZES = (80, 90, 100, 110, 125, 150)
-"""These are the percentages of the size that suits the screen."""
+"""The percentages of the size that suits the screen."""
 
 
 class Appearance(QObject):
@@ -50,7 +50,6 @@ class Appearance(QObject):
             self._restyle()
 
     def set_theme(self, theme: str) -> None:
-        """Choose one of `THEMES`."""
         self.theme = theme
         self._settings.setValue("theme", theme)
         self._restyle()

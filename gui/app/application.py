@@ -1,4 +1,4 @@
-"""This module starts Qt. Where the system lacks something, one sentence replaces Qt's abort."""
+"""Starts Qt. Where the system lacks something, one sentence replaces Qt's abort."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""This module decides where Tab takes the focus, and which keys a control keeps to itself."""
+"""Decides where Tab takes the focus, and which keys a control keeps to itself."""
 
 from collections.abc import Iterator
 from functools import cmp_to_key
@@ -26,7 +26,7 @@ _NEEDED: dict[type, tuple[Qt.Key, ...]] = {
 
 
 class FocusKeys(QObject):
-    """This keeps from the shortcuts the keys that a control or an input method needs.
+    """Keeps from the shortcuts the keys that a control or an input method needs.
 
     It watches only the focused widget: a filter on the application would slow every event.
     """

@@ -1,4 +1,4 @@
-"""This module shares the window's height between the plots and the parts that fold away."""
+"""Shares the window's height between the plots and the parts that fold away."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Fold:
 
 
 class Folds(QWidget):
-    """This stacks the notes, the plots, the step and the tables, and folds what does not fit.
+    """Stacks the notes, the plots, the step and the tables, and folds what does not fit.
 
     A part that the user opens stays open, and the others make way for it.
     """
@@ -50,7 +50,7 @@ class Folds(QWidget):
             False: {},
             True: {"notes": False, "tables": False},
         }
-        """These are what the user opened or folded, the latest last, by whether it is projected."""
+        """What the user opened or folded, the latest last, by whether it is projected."""
         self.parts = {
             "notes": Fold(
                 headline.scroller,

@@ -1,4 +1,4 @@
-"""This module shows the notes above the plots, and on a projector the title and the legend."""
+"""Shows the notes above the plots, and on a projector the title and the legend."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""This module remembers the window's language, and has Qt's own dialogs speak it."""
+"""Remembers the window's language, and has Qt's own dialogs speak it."""
 
 from functools import partial
 
@@ -19,7 +19,7 @@ _SYSTEM = "system"
 
 
 class LanguageChoice(QObject):
-    """This holds the user's choice among `LANGUAGES`, or of following the system."""
+    """Holds the user's choice among `LANGUAGES`, or of following the system."""
 
     changing = Signal(str)
     """With the code of another language, which the receiver is to `apply`."""

@@ -1,4 +1,4 @@
-"""This module opens the window as a program of its own.
+"""Opens the window as a program of its own.
 
 It and the command line are the only code that may tune the process: its garbage collector, its
 switch interval, its signals and its hooks for errors.

@@ -1,4 +1,4 @@
-"""This module lists every command with its keys, for the menus and the shortcut sheet."""
+"""Lists every command with its keys, for the menus and the shortcut sheet."""
 
 from collections.abc import Callable, Iterable
 from functools import partial

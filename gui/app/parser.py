@@ -1,4 +1,4 @@
-"""This module adapts argparse: its words are translated, and it takes what people type."""
+"""Adapts argparse: its words are translated, and it takes what people type."""
 
 import argparse
 import re
@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import tr
 
 
 class Parser(argparse.ArgumentParser):
-    """This parser raises an `InputError`, where argparse would print its usage and exit."""
+    """Raises an `InputError`, where argparse would print its usage and exit."""
 
     def __init__(self, listings: Callable[[], str], **keywords: Any) -> None:
         """Take what ends the help as a function, since it imports all that it lists."""
@@ -47,7 +47,7 @@ def _translated_fault(message: str) -> str:
 
 
 class ShowVersion(argparse.Action):
-    """This action looks the version up only when asked, since that would slow every launch."""
+    """Looks the version up only when asked, since that would slow every launch."""
 
     @override
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:

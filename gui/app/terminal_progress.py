@@ -1,4 +1,4 @@
-"""This module shows the progress of long work on the command line, on standard error."""
+"""Shows the progress of long work on the command line, on standard error."""
 
 import shutil
 import sys

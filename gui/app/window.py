@@ -1,4 +1,4 @@
-"""This module lays out the window's parts and wires them together."""
+"""Lays out the window's parts and wires them together."""
 
 from dataclasses import replace
 from functools import partial

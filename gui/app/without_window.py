@@ -1,4 +1,4 @@
-"""This module runs an experiment and writes its files, for the command line and for Python."""
+"""Runs an experiment and writes its files, for the command line and for Python."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -1,1 +1,1 @@
-"""This package holds the dialogs."""
+"""The dialogs."""

@@ -1,4 +1,4 @@
-"""This module asks whether to run the code that an experiment names."""
+"""Asks whether to run the code that an experiment names."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 
 class ConsentDialog(QDialog):
-    """This dialog shows each file with its source. Enter and Esc both decline."""
+    """Shows each file with its source. Enter and Esc both decline."""
 
     def __init__(self, parent: QWidget, paths: Sequence[Path]) -> None:
         super().__init__(parent)

@@ -1,4 +1,4 @@
-"""This module asks for the format of a figure, beside a preview of it."""
+"""Asks for the format of a figure, beside a preview of it."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,7 @@ _PREVIEW = QSize(500, 300)
 
 
 class _SpinBox(QDoubleSpinBox):
-    """This box also takes the full-width digits and point of a Chinese keyboard."""
+    """Also takes the full-width digits and point of a Chinese keyboard."""
 
     def __init__(self, spec: Number) -> None:
         super().__init__(decimals=1, minimum=spec.low, maximum=spec.high)
@@ -39,7 +39,7 @@ class _SpinBox(QDoubleSpinBox):
 
 
 class FigureFormatDialog(QDialog):
-    """This dialog opens on the last format used, so that Enter alone exports."""
+    """Opens on the last format used, so that Enter alone exports."""
 
     def __init__(
         self,

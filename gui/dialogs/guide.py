@@ -1,4 +1,4 @@
-"""This module shows the guide and the pages that it links to, from the app's own files."""
+"""Shows the guide and the pages that it links to, from the app's own files."""
 
 from importlib.resources import files
 

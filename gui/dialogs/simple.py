@@ -1,4 +1,4 @@
-"""This module holds the few small dialogs."""
+"""The few small dialogs."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -112,7 +112,7 @@ def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:
 
 
 class _Scroller(QScrollArea):
-    """This is as large as its content, and scrolls only where the screen is smaller."""
+    """As large as its content, and scrolls only where the screen is smaller."""
 
     def __init__(self, content: QWidget) -> None:
         super().__init__(widgetResizable=True)

@@ -1,4 +1,4 @@
-"""This module shows the list of experiments with unsaved changes."""
+"""Shows the list of experiments with unsaved changes."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -24,7 +24,7 @@ _PATH = Qt.ItemDataRole.UserRole
 
 
 class UnsavedDialog(QDialog):
-    """This dialog opens one unsaved experiment, or discards any number of them."""
+    """Opens one unsaved experiment, or discards any number of them."""
 
     def __init__(
         self,

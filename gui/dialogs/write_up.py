@@ -1,4 +1,4 @@
-"""This module asks for the student's own part of the lab report."""
+"""Asks for the student's own part of the lab report."""
 
 import datetime
 from collections.abc import Callable

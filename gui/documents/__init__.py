@@ -1,1 +1,1 @@
-"""This package opens, saves and keeps the user's experiments."""
+"""Opens, saves and keeps the user's experiments."""

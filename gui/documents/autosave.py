@@ -1,4 +1,4 @@
-"""This module keeps work on disk as it changes: all that is unsaved, and what to show next time."""
+"""Keeps work on disk as it changes: all that is unsaved, and what to show next time."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

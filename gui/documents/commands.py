@@ -1,4 +1,4 @@
-"""This module opens and saves experiments, and offers help when a file can't be used."""
+"""Opens and saves experiments, and offers help when a file can't be used."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -59,7 +59,7 @@ def _words_of(experiment: Experiment) -> str:
 
 
 class Documents(QObject):
-    """This holds the window's commands for opening and saving, and its autosave."""
+    """Holds the window's commands for opening and saving, and its autosave."""
 
     _copy_ended = Signal(object, object)
     """With the path of a copy, and the `InputError` if it was not saved."""
@@ -191,11 +191,9 @@ class Documents(QObject):
         show_text(self._window, path.name, text, opener)
 
     def open_example(self, name: str) -> None:
-        """Open a shipped example."""
         self.session.open(examples.example(name), Document())
 
     def open_formula(self) -> None:
-        """Open a new experiment on a formula."""
         self.session.open(opening.from_formula(Formula().text), Document())
 
     def open_new_system(self) -> None:

@@ -1,4 +1,4 @@
-"""This module keeps the window up to date with its data files."""
+"""Keeps the window up to date with its data files."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor

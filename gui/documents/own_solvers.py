@@ -1,4 +1,4 @@
-"""This module holds the window's commands for the user's solver files and recorded iterates."""
+"""The window's commands for the user's solver files and recorded iterates."""
 
 import os
 import sys
@@ -45,7 +45,7 @@ def open_in_editor(path: Path) -> None:
 
 
 class OwnSolvers(QObject):
-    """This adds the user's own runs, asks before code is run, and reruns a file that is saved."""
+    """Adds the user's own runs, asks before code is run, and reruns a file that is saved."""
 
     def __init__(
         self,

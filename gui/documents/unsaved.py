@@ -1,4 +1,4 @@
-"""This module stores the experiments with unsaved changes, for every window and every launch.
+"""Stores the experiments with unsaved changes, for every window and every launch.
 
 Each is a file that is named after its content. So two windows never write over each other's work,
 and the same work is stored once.

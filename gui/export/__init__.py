@@ -1,1 +1,1 @@
-"""This package exports figures, animations and the lab report."""
+"""Exports figures, animations and the lab report."""

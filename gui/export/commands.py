@@ -1,4 +1,4 @@
-"""This module carries out the window's export commands."""
+"""Carries out the window's export commands."""
 
 import time
 from collections.abc import Callable, Mapping

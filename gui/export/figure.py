@@ -1,4 +1,4 @@
-"""This module lays views out as one figure for print, with a title and a legend."""
+"""Lays views out as one figure for print, with a title and a legend."""
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter

@@ -1,4 +1,4 @@
-"""This module lists the kinds of file that can be exported. Importing it loads no Qt."""
+"""Lists the kinds of file that can be exported. Importing it loads no Qt."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""This module draws pictures of a finished result, with no window."""
+"""Draws pictures of a finished result, with no window."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""This module writes the plain text of figures and reports."""
+"""Writes the plain text of figures and reports."""
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter

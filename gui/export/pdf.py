@@ -1,4 +1,4 @@
-"""This module writes PDF files whose text can be searched and copied."""
+"""Writes PDF files whose text can be searched and copied."""
 
 import re
 import unicodedata

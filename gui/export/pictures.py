@@ -1,4 +1,4 @@
-"""This module writes a figure as a PNG, SVG, PDF or GIF file."""
+"""Writes a figure as a PNG, SVG, PDF or GIF file."""
 
 import re
 from pathlib import Path

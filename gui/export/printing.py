@@ -1,4 +1,4 @@
-"""This module lays a figure out in its format: the size on paper, the type and the log axes."""
+"""Lays a figure out in its format: the size on paper, the type and the log axes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""This module draws the lab report's figures, and has the report written in its format."""
+"""Draws the lab report's figures, and has the report written in its format."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.tabs import VIEWS
 
 _LIVE_PLOT, _VIEW = 175, 270
-"""These are the heights of the plots, without their legend."""
+"""The heights of the plots, without their legend."""
 
 
 def write_report(board: Board, path: Path, progress: Progress) -> None:

@@ -1,4 +1,4 @@
-"""This module renders a report for Word, with its styles, real tables and editable equations."""
+"""Renders a report for Word, with its styles, real tables and editable equations."""
 
 import datetime
 import io

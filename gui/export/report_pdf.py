@@ -1,4 +1,4 @@
-"""This module renders a report as PDF. It cuts each part into strips, and deals them onto pages."""
+"""Renders a report as PDF. It cuts each part into strips, and deals them onto pages."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -31,7 +31,7 @@ from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.style.prose import ProseDocument
 
 TEXT_WIDTH, _TEXT_HEIGHT, _LEFT, _TOP = 660, 990, 67, 62
-"""These place the text on an A4 page, in pixels of 1/96 inch."""
+"""They place the text on an A4 page, in pixels of 1/96 inch."""
 _BODY, _TABLE, _TITLE, _HEADINGS = 14, 13, 26, {1: 18, 2: 15}
 _GAP, _PADDING, _INDENT = 8, 5, 30
 _ASCENT, _DESCENT = 1.15, 0.3

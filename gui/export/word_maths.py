@@ -1,4 +1,4 @@
-"""This module turns LaTeX into Word's own equations (Office Math Markup, ECMA-376 §22.1).
+"""Turns LaTeX into Word's own equations (Office Math Markup, ECMA-376 §22.1).
 
 It starts from the same checked MathML as the screen does, which has few kinds of element.
 """

@@ -1,1 +1,1 @@
-"""This package holds the state that the window shows, and the worker that computes it."""
+"""The state that the window shows, and the worker that computes it."""

@@ -1,4 +1,4 @@
-"""This module tracks where an opened experiment is saved, and whether it has changed since."""
+"""Tracks where an opened experiment is saved, and whether it has changed since."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""This module runs slow work on one thread, and hands back the results that are not stale."""
+"""Runs slow work on one thread, and hands back the results that are not stale."""
 
 import math
 import threading
@@ -52,7 +52,7 @@ class Job:
 
 
 class Jobs(QObject):
-    """This queue does jobs in order on the worker, and calls back on the interface thread."""
+    """Does jobs in order on the worker, and calls back on the interface thread."""
 
     started = Signal()
     closing = Signal()

@@ -1,4 +1,4 @@
-"""This module holds the clock that moves the step. It computes nothing, and may drop frames."""
+"""The clock that moves the step. It computes nothing, and may drop frames."""
 
 import math
 import time
@@ -89,7 +89,6 @@ class Playback(QObject):
         self.go_to(self.view_state.step + count)
 
     def set_speed(self, speed: float) -> None:
-        """Set the speed to one of `SPEEDS`."""
         self.speed = speed
         self.changed.emit()
 

@@ -1,4 +1,4 @@
-"""This module spreads slow drawing over several rounds of the event loop."""
+"""Spreads slow drawing over several rounds of the event loop."""
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
@@ -6,7 +6,7 @@ from shiboken6 import isValid
 
 
 class Turns(QObject):
-    """This queue repaints one widget in each round, so that keys and clicks get in between."""
+    """Repaints one widget in each round, so that keys and clicks get in between."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -1,4 +1,4 @@
-"""This module holds all that views are a function of, and the slow work that they ask for."""
+"""All that views are a function of, and the slow work that they ask for."""
 
 import time
 import weakref
@@ -66,7 +66,6 @@ class ViewState(QObject):
 
     @property
     def problem(self) -> Problem:
-        """Return the problem that is on show."""
         return self.result.setup.problem
 
     def show(self, result: Result) -> None:

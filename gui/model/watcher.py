@@ -1,4 +1,4 @@
-"""This module notices when files change on disk."""
+"""Notices when files change on disk."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
@@ -53,7 +53,6 @@ class FileWatcher(QObject):
             self.stop()
 
     def stop(self) -> None:
-        """Stop watching."""
         self._timer.stop()
 
     def _tick(self) -> None:

@@ -1,1 +1,1 @@
-"""This package assembles plots from pyqtgraph's items. A new view starts from `plot.Plot`."""
+"""Assembles plots from pyqtgraph's items. A new view starts from `plot.Plot`."""

@@ -1,4 +1,4 @@
-"""This module adds words and aids to a plot: labels, levels, messages, insets and handles."""
+"""Adds words and aids to a plot: labels, levels, messages, insets and handles."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

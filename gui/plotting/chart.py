@@ -1,4 +1,4 @@
-"""This module sets up a `pg.PlotItem` whose axes are numbered by our scales."""
+"""Sets up a `pg.PlotItem` whose axes are numbered by our scales."""
 
 import html
 import math
@@ -21,7 +21,7 @@ _LINE = 16
 
 
 class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
-    """This axis takes its ticks from a `Scale`. Scrolling or dragging it moves that axis alone."""
+    """Takes its ticks from a `Scale`. Scrolling or dragging it moves that axis alone."""
 
     def __init__(self, orientation: str) -> None:
         self._bounds = QRectF()

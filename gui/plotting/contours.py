@@ -1,4 +1,4 @@
-"""This module shades the ground between contour lines, and writes their levels on them."""
+"""Shades the ground between contour lines, and writes their levels on them."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt

@@ -1,4 +1,4 @@
-"""This module draws curves against the step once, and reveals them as the step moves on.
+"""Draws curves against the step once, and reveals them as the step moves on.
 
 Handing a `pg.PlotCurveItem` new data in every frame takes many times longer than a frame may.
 """

@@ -1,4 +1,4 @@
-"""This module paints a scene of pyqtgraph items into a figure."""
+"""Paints a scene of pyqtgraph items into a figure."""
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt

@@ -1,4 +1,4 @@
-"""This module relates a plot's values to its pixels."""
+"""Relates a plot's values to its pixels."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -59,7 +59,7 @@ class Frame:
 
 
 class PixelFrame(Frame):
-    """This frame's values are the pixels themselves, with y running down."""
+    """Its values are the pixels themselves, with y running down."""
 
     def __init__(self, rect: QRectF) -> None:
         super().__init__(rect, Scale(rect.left(), rect.right()), Scale(rect.bottom(), rect.top()))

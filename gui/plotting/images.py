@@ -1,4 +1,4 @@
-"""This module draws images, heat maps, and scattered points from three to millions."""
+"""Draws images, heat maps, and scattered points from three to millions."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""This module holds the few graphics items that pyqtgraph lacks, or has only in a slower form."""
+"""The few graphics items that pyqtgraph lacks, or has only in a slower form."""
 
 from collections.abc import Callable
 from typing import Any

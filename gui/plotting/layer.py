@@ -1,4 +1,4 @@
-"""This module fills a plot with pyqtgraph's items, and reuses them from one drawing to the next."""
+"""Fills a plot with pyqtgraph's items, and reuses them from one drawing to the next."""
 
 import math
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""This module builds legends: inside a plot, and for all the runs where no sidebar names them."""
+"""Builds legends: inside a plot, and for all the runs where no sidebar names them."""
 
 import html
 from collections.abc import Sequence
@@ -139,7 +139,6 @@ class Legend(NamedTuple):
 
     @property
     def height(self) -> float:
-        """Return the height of all its rows."""
         return 18 * self.look.scale * len(self.rows)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:

@@ -1,4 +1,4 @@
-"""This module gives each run a symbol, so that colour never has to tell two apart by itself."""
+"""Gives each run a symbol, so that colour never has to tell two apart by itself."""
 
 from functools import cache
 
@@ -47,5 +47,4 @@ def swatch(symbol: str, colour: str) -> QIcon:
 
 
 def run_swatch(look: Look, colour: int) -> QIcon:
-    """Return the icon of the run with this colour."""
     return swatch(symbol_of(colour), look.colour(colour))

@@ -1,4 +1,4 @@
-"""This module holds the base class of all plots, which follows the view state and the mouse."""
+"""The base class of all plots, which follows the view state and the mouse."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal

@@ -1,4 +1,4 @@
-"""This module lists the runs' values under the pointer."""
+"""Lists the runs' values under the pointer."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""This module decides how each run is drawn, so that all views agree."""
+"""Decides how each run is drawn, so that all views agree."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,6 @@ class StyledRun:
 
     @property
     def trace(self) -> Trace:
-        """Return the run's trace."""
         return self.entry.trace
 
     def draw_head(self, layer: Layer, x: float, y: float, wider_by: float = 0) -> None:

@@ -1,4 +1,4 @@
-"""This module maps values to fractions of an axis, and chooses its ticks.
+"""Maps values to fractions of an axis, and chooses its ticks.
 
 Qt's transforms and pyqtgraph's log mode fail at zero and near 10^±300, where converging and
 diverging runs end up. So values pass through a `Scale`, and only fractions and pixels reach Qt.
@@ -143,7 +143,7 @@ class LogScale(Scale):
 
 
 class FractionScale(Scale):
-    """This scale is logarithmic in the distance to 1, which suits a momentum."""
+    """Logarithmic in the distance to 1, which suits a momentum."""
 
     @staticmethod
     @override
@@ -162,7 +162,7 @@ class FractionScale(Scale):
 
 
 class LogStepScale(Scale):
-    """This scale is logarithmic in k + 1, so that the start has a place on it."""
+    """Logarithmic in k + 1, so that the start has a place on it."""
 
     @staticmethod
     @override

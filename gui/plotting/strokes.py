@@ -1,4 +1,4 @@
-"""This module makes pens, and cuts lines to the frame before Qt sees their far ends."""
+"""Makes pens, and cuts lines to the frame before Qt sees their far ends."""
 
 from functools import lru_cache
 from itertools import starmap
@@ -84,7 +84,6 @@ def paint_line(painter: QPainter, rect: QRectF, points: Array, pen: QPen) -> Non
 def paint_symbols(
     painter: QPainter, points: Array, colour: Colour, symbol: str, radius: float
 ) -> None:
-    """Paint a symbol at each of these pixels."""
     shape, fill = outline(symbol, radius), QColor(colour)
     for x, y in points.tolist():
         painter.fillPath(shape.translated(x, y), fill)

@@ -1,4 +1,4 @@
-"""This module reduces long lines to the few segments that show at the size they are drawn."""
+"""Reduces long lines to the few segments that show at the size they are drawn."""
 
 import numpy as np
 

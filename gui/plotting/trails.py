@@ -1,4 +1,4 @@
-"""This module draws the runs' paths up to the current step, wherever a view has placed them."""
+"""Draws the runs' paths up to the current step, wherever a view has placed them."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""This module draws how uncertain data and fits are, so that every view does it alike."""
+"""Draws how uncertain data and fits are, so that every view does it alike."""
 
 import numpy as np
 from PySide6.QtGui import QColor

@@ -1,1 +1,1 @@
-"""This package is the Python interface, which `descent_lab` offers at its top level."""
+"""The Python interface, which `descent_lab` offers at its top level."""

@@ -1,4 +1,4 @@
-"""This module takes in the arrays and data frames of a Python program, and never changes them."""
+"""Takes in the arrays and data frames of a Python program, and never changes them."""
 
 import io
 import sys

@@ -1,4 +1,4 @@
-"""This module starts Qt and opens the window inside somebody else's Python program."""
+"""Starts Qt and opens the window inside somebody else's Python program."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""This module holds the functions that Python programs call."""
+"""The functions that Python programs call."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""This module hands a finished experiment to a Python program as arrays."""
+"""Hands a finished experiment to a Python program as arrays."""
 
 import base64
 import html
@@ -27,7 +27,7 @@ from descent_lab.gui.app.without_window import Outputs
 
 @dataclass(frozen=True, eq=False)
 class ExactSolution:
-    """This is the solution that the runs are judged against."""
+    """The solution that the runs are judged against."""
 
     x: Array
     objective: float

@@ -1,1 +1,1 @@
-"""This package holds the controls that edit the experiment."""
+"""The controls that edit the experiment."""

@@ -1,4 +1,4 @@
-"""This module provides the card that the user adds to the sidebar, and the list of such cards."""
+"""The card that the user adds to the sidebar, and the list of such cards."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial

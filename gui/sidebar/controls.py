@@ -1,4 +1,4 @@
-"""This module provides the control for each kind of setting."""
+"""The control for each kind of setting."""
 
 from contextlib import suppress
 from string import ascii_lowercase

@@ -1,4 +1,4 @@
-"""This module shows the answer that runs are measured against, and the method behind it."""
+"""Shows the answer that runs are measured against, and the method behind it."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from descent_lab.gui.widgets.dropdown import Dropdown
 
 
 class ExactSection(Section):
-    """This section of the sidebar gives x*, its objective and what there is to say of it."""
+    """Gives x*, its objective and what there is to say of it."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

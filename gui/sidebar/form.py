@@ -1,4 +1,4 @@
-"""This module shows a set of settings that can change, with a control for each."""
+"""Shows a set of settings that can change, with a control for each."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module shows the model's card: its formula, and a slider for each parameter."""
+"""Shows the model's card: its formula, and a slider for each parameter."""
 
 import math
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class _Parameter(Number):
 
 
 class ParameterRow(QWidget):
-    """This row sets one parameter's start, or the value that it is held at."""
+    """Sets one parameter's start, or the value that it is held at."""
 
     def __init__(self, card: "ModelCard", name: str, setting: Adjustable) -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class ParameterRow(QWidget):
 
 
 class ModelCard(ModifierCard):
-    """This card lists every name that was taken as an unknown, so a misspelt column stands out."""
+    """Lists every name that was taken as an unknown, so a misspelt column stands out."""
 
     def __init__(self, section: Section, kind: type[Modifier]) -> None:
         super().__init__(section, kind)

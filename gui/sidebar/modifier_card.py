@@ -1,4 +1,4 @@
-"""This module shows the card of one thing that the user has added to the problem."""
+"""Shows the card of one thing that the user has added to the problem."""
 
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from descent_lab.gui.sidebar.section import Adjustable, Section
 
 
 class ModifierCard(Card):
-    """This card edits one modifier, with a control for each of its settings."""
+    """Edits one modifier, with a control for each of its settings."""
 
     def __init__(self, section: Section, kind: type[Modifier]) -> None:
         super().__init__(section, str(kind.title), str(kind.help), self._remove)

@@ -1,4 +1,4 @@
-"""This module shows a card for each thing that the user has added to the problem."""
+"""Shows a card for each thing that the user has added to the problem."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -20,7 +20,7 @@ def _card_of(kind: type[Modifier]) -> type[ModifierCard]:
 
 
 class ModifierCards(CardList[ModifierCard]):
-    """These are the problem's cards, which take no room until `add` is used."""
+    """The problem's cards, which take no room until `add` is used."""
 
     def __init__(self, section: Section) -> None:
         super().__init__(lambda _, name: _card_of(MODIFIERS[name])(section, MODIFIERS[name]))

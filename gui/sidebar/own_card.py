@@ -1,4 +1,4 @@
-"""This module shows a run of the user's own: where it comes from, and why it failed."""
+"""Shows a run of the user's own: where it comes from, and why it failed."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ _MIDDLE, _NAME_WIDTH = Qt.TextElideMode.ElideMiddle, 190
 
 
 class OwnRunCard(RunCard):
-    """This card adds a link that edits the run's file, or asks whether to run it."""
+    """Adds a link that edits the run's file, or asks whether to run it."""
 
     def __init__(
         self, section: Section, add: Callable[[Run], None], index: int, commands: OwnSolvers

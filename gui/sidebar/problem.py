@@ -1,4 +1,4 @@
-"""This module shows what is being minimised, and the settings of its source."""
+"""Shows what is being minimised, and the settings of its source."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module shows the stopping rules: those that all runs share, or one run's own."""
+"""Shows the stopping rules: those that all runs share, or one run's own."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

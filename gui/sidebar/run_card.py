@@ -1,4 +1,4 @@
-"""This module shows one run: its solver, that solver's settings, and any rules of its own."""
+"""Shows one run: its solver, that solver's settings, and any rules of its own."""
 
 from collections.abc import Callable
 from dataclasses import replace

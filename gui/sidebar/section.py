@@ -1,4 +1,4 @@
-"""This module defines what the parts of the sidebar have in common."""
+"""What the parts of the sidebar have in common."""
 
 import math
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class Adjustable:
     value: Any
     change: Change
     ends: tuple[float, float] | None = None
-    """These are the slider's, where the setting's own range is too wide for one."""
+    """The slider's, where the setting's own range is too wide for one."""
     has_default: bool = False
     """Emptying the field then changes the setting to None, which stands for its default."""
     is_default: bool = False

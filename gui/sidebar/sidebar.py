@@ -1,4 +1,4 @@
-"""This module holds the controls that edit the experiment, in one scrolling column."""
+"""The controls that edit the experiment, in one scrolling column."""
 
 from dataclasses import replace
 

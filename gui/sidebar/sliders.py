@@ -1,4 +1,4 @@
-"""This module shows the few sliders that an experiment puts with its figure."""
+"""Shows the few sliders that an experiment puts with its figure."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module lists the runs, under the menu that adds to them."""
+"""Lists the runs, under the menu that adds to them."""
 
 from collections.abc import Iterator
 from dataclasses import replace

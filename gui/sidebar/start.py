@@ -1,4 +1,4 @@
-"""This module shows where the runs begin, and the batches that they draw."""
+"""Shows where the runs begin, and the batches that they draw."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""This module offers, in one click, the changes that a problem seems to call for."""
+"""Offers, in one click, the changes that a problem seems to call for."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
 
 
 class SuggestionLine(QWidget):
-    """This line gives a reason, and under it a link for each remedy."""
+    """Gives a reason, and under it a link for each remedy."""
 
     def __init__(self, section: Section, shown: Advice) -> None:
         super().__init__()

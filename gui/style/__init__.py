@@ -1,1 +1,1 @@
-"""This package sets the colours, the type and the look of mathematics."""
+"""Sets the colours, the type and the look of mathematics."""

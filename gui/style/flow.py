@@ -1,4 +1,4 @@
-"""This module arranges equations side by side, and then in rows."""
+"""Arranges equations side by side, and then in rows."""
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
@@ -24,7 +24,6 @@ class Flow:
 
     @property
     def height(self) -> float:
-        """Return the height of all the rows."""
         return sum(sum(self._reach_of(row)) for row in self._rows)
 
     @property

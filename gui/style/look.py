@@ -1,4 +1,4 @@
-"""This module holds the colours, type and icons of the light and dark themes."""
+"""The colours, type and icons of the light and dark themes."""
 
 import math
 import sys
@@ -34,7 +34,7 @@ class Look:
     grid: str
     accent: str
     land: str
-    """This is the colour of high ground."""
+    """The colour of high ground."""
     alarm: str
     caution: str
     series: tuple[str, ...]
@@ -44,7 +44,6 @@ class Look:
     is_projected: bool = False
 
     def colour(self, index: int) -> str:
-        """Return the colour of the run with this index."""
         return self.series[index % len(self.series)]
 
     def font(self, size: float = 12, bold: bool = False) -> QFont:
@@ -100,7 +99,6 @@ THEMES = {"system": tr_lazy("System"), "light": tr_lazy("Light"), "dark": tr_laz
 
 
 def look_of(theme: str) -> Look:
-    """Return the look of one of `THEMES`."""
     system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     return DARK if theme == "dark" or (theme == "system" and system_is_dark) else LIGHT
 
@@ -129,7 +127,6 @@ def mix(first: str, second: str, share: float) -> QColor:
 
 @cache
 def style_sheet(look: Look) -> str:
-    """Return the window's style sheet for a look."""
     sizes = {"text": TEXT_SIZE, "small": 12, "large": TITLE_SIZE, "field": 64}
     return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
         asdict(look),

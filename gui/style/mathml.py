@@ -1,4 +1,4 @@
-"""This module turns LaTeX into MathML that is safe to lay out, in pieces that a line may break at.
+"""Turns LaTeX into MathML that is safe to lay out, in pieces that a line may break at.
 
 Notes come from any file, so whatever would take long to lay out is refused here.
 """
@@ -24,7 +24,7 @@ _RELATIONS, _SIGNS = set("=≈≤≥<>→←"), set("+−±")
 _BEFORE_OPERAND = _RELATIONS | _SIGNS | set("([{,;:×⋅·/")
 _ACCENTS = {"^": "ˆ", "~": "˜"}
 _ITALICS = dict(zip("ϵϑϕϱ∂", "𝜖𝜗𝜙𝜚𝜕", strict=True))
-"""These are the letters that ziamath would leave upright."""
+"""The letters that ziamath would leave upright."""
 
 
 def pieces_of(latex: str) -> list[list[Element]]:

@@ -1,4 +1,4 @@
-"""This module has ziamath lay out MathML, and turns the result into outlines.
+"""Has ziamath lay out MathML, and turns the result into outlines.
 
 A layout takes milliseconds, and numbers change at every step. So each number is laid out as a
 blank of its width, the layout is kept, and Qt writes the digits into the blank. Words go the same

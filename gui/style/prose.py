@@ -1,4 +1,4 @@
-"""This module sets notes as a text document, with their mathematics among the words."""
+"""Sets notes as a text document, with their mathematics among the words."""
 
 import math
 import time
@@ -29,14 +29,14 @@ _MAX_LENGTH = 20_000
 _MAX_SECONDS, _MAX_PIECES = 1.0, 1000
 """Mathematics that comes after so much processor time, or so many pieces, is shown as text."""
 _MATHS_SCALE = 1.15
-"""This brings the small letters of the mathematics to the height of the words'."""
+"""Brings the small letters of the mathematics to the height of the words'."""
 _LINE_BREAK, _OBJECT = "\u2028", "\ufffc"
 _MATHS_OBJECT = QTextFormat.ObjectTypes.UserObject.value
 _MATHS_INDEX = QTextFormat.Property.UserProperty.value
 
 
 class _InlineMaths(QPyTextObject):
-    """This measures and draws the mathematics that stands in a document's lines."""
+    """Measures and draws the mathematics that stands in a document's lines."""
 
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
@@ -76,7 +76,7 @@ class ProseDocument(QTextDocument):
         self._maths = _InlineMaths(self)
         self.documentLayout().registerHandler(_MATHS_OBJECT, self._maths)
         self.has_blanks = TypesetterLoader.is_pending
-        """This tells whether it was made too early to have its mathematics."""
+        """Whether it was made too early to have its mathematics."""
         self._deadline = time.thread_time() + _MAX_SECONDS
         cursor = QTextCursor(self)
         cursor.beginEditBlock()  # or each insertion would lay out its paragraph again

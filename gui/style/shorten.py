@@ -1,4 +1,4 @@
-"""This module shortens labels that have to be told apart."""
+"""Shortens labels that have to be told apart."""
 
 from collections.abc import Sequence
 from itertools import takewhile

@@ -1,4 +1,4 @@
-r"""This module sets LaTeX as mathematics, in outlines that any painter can draw.
+r"""Sets LaTeX as mathematics, in outlines that any painter can draw.
 
     maths = typeset(r"\frac{1}{2}\|Ax - b\|^2", 16)
     maths.draw(painter, x, baseline)  # in the colour of the painter's pen

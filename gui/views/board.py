@@ -1,4 +1,4 @@
-"""This module arranges the current tab beside the live plots."""
+"""Arranges the current tab beside the live plots."""
 
 from functools import partial
 
@@ -33,7 +33,7 @@ class Board(QSplitter):
         self._session, self.view_state = session, session.view_state
         self.gallery, self.convergence = Gallery(session, self._adopt), Convergence(session)
         self.enlarged: str | None = None
-        """This names the one of `PLOTS` that the user gave all the room."""
+        """Names the one of `PLOTS` that the user gave all the room."""
         self._arranged: object = None
         self.setMinimumHeight(_LEAST_HEIGHT)
         for place, part in enumerate((self.gallery, self.convergence)):

@@ -1,4 +1,4 @@
-"""This module draws the straight decision boundaries of a logistic regression."""
+"""Draws the straight decision boundaries of a logistic regression."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""This module shows what a classifier decides, and where it is wrong."""
+"""Shows what a classifier decides, and where it is wrong."""
 
 import numpy as np
 from typing_extensions import override
@@ -48,7 +48,7 @@ def _class_keys(classifier: Classifier, look: Look) -> list[Key]:
 
 
 class RegionsPlot(Plot):
-    """This plot shows the samples over two features, on the class that is predicted there."""
+    """Shows the samples over two features, on the class that is predicted there."""
 
     has_grid = False
 
@@ -97,7 +97,7 @@ class RegionsPlot(Plot):
 
 
 class ConfusionPlot(Plot):
-    """This plot counts the test rows or else all: the true class down, the predicted across."""
+    """Counts the test rows or else all: the true class down, the predicted across."""
 
     glides = False
 
@@ -132,7 +132,7 @@ class ConfusionPlot(Plot):
 
 
 class ClassesView(Panel):
-    """This view shows the decision regions beside the confusion matrix."""
+    """Shows the decision regions beside the confusion matrix."""
 
     name, title = "classes", tr_lazy("Classes")
     side_by_side = True

@@ -1,4 +1,4 @@
-"""This module draws the feasible region on the contour plot, and the balance of forces at x*."""
+"""Draws the feasible region on the contour plot, and the balance of forces at x*."""
 
 import numpy as np
 from PySide6.QtCore import QRectF

@@ -1,4 +1,4 @@
-"""This module shows the three live plots, on one step axis."""
+"""Shows the three live plots, on one step axis."""
 
 from collections.abc import Collection
 
@@ -28,7 +28,7 @@ PLOT_LABELS = {
 _PAIR_TITLES = {"objective": tr_lazy("Loss"), "train_accuracy": tr_lazy("Accuracy")}
 _WIDTH_FOR_OPTIONS = 290
 _READABLE_HEIGHT = 128
-"""This is for one plot with its heading, in pixels at desk size."""
+"""For one plot with its heading, in pixels at desk size."""
 
 
 class MeasurePanel(Panel):
@@ -90,7 +90,7 @@ class MeasurePanel(Panel):
 
 
 class Convergence(QWidget):
-    """This stacks the live plots. Where they would be too low to read, they take turns."""
+    """Stacks the live plots. Where they would be too low to read, they take turns."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""This module shows the user's update beside a built-in solver's, at the step where they part."""
+"""Shows the user's update beside a built-in solver's, at the step where they part."""
 
 import numpy as np
 from typing_extensions import override
@@ -36,7 +36,7 @@ def _verdict(view_state: ViewState) -> str:
 
 
 class UpdatesPlot(Plot):
-    """This plot has a pair of bars for each component of the two updates."""
+    """Has a pair of bars for each component of the two updates."""
 
     follows_step = False
 
@@ -75,7 +75,7 @@ class UpdatesPlot(Plot):
 
 
 class DepartureView(Panel):
-    """This view says where the user's run goes wrong, and offers the two updates as a table."""
+    """Says where the user's run goes wrong, and offers the two updates as a table."""
 
     name, title = "departure", tr_lazy("Where it departs")
 

@@ -1,4 +1,4 @@
-"""This module sets the direct methods and the runs side by side: how accurate, and how fast."""
+"""Sets the direct methods and the runs side by side: how accurate, and how fast."""
 
 from collections.abc import Callable, Iterator
 
@@ -67,7 +67,7 @@ def _bar_shares(values: list[float]) -> Array:
 
 
 class BarsPlot(Plot):
-    """This plot gives each method a row, with one bar for its accuracy and one for its time."""
+    """Gives each method a row, with one bar for its accuracy and one for its time."""
 
     follows_step = False
 
@@ -124,7 +124,7 @@ class BarsPlot(Plot):
 
 
 class DirectView(Panel):
-    """This view runs and times every direct method when it is asked to."""
+    """Runs and times every direct method when it is asked to."""
 
     name, title = "direct-methods", tr_lazy("Direct methods")
     stands_alone = True

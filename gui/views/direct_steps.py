@@ -1,4 +1,4 @@
-"""This module walks through a direct method, with the numbers on show and the zeros appearing."""
+"""Walks through a direct method, with the numbers on show and the zeros appearing."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ _CORNER_ROWS, _CORNER_COLUMNS = 5, 3
 
 
 class StagePlot(Plot):
-    """This plot shows the matrices at one stage of a method, over the stage's working."""
+    """Shows the matrices at one stage of a method, over the stage's working."""
 
     follows_step = False
 
@@ -95,7 +95,7 @@ class StagePlot(Plot):
 
 
 class DirectStepsView(Panel):
-    """This view walks through the normal equations and the QR methods on a small matrix."""
+    """Walks through the normal equations and the QR methods on a small matrix."""
 
     name, title = "direct-steps", tr_lazy("Direct methods, step by step")
     has_stages = True

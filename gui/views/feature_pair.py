@@ -1,4 +1,4 @@
-"""This module keeps the choice of two features, over which a classifier is drawn."""
+"""Keeps the choice of two features, over which a classifier is drawn."""
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.problems.problem import required

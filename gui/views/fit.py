@@ -1,4 +1,4 @@
-"""This module shows the fit over its regression statistics."""
+"""Shows the fit over its regression statistics."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _CORRELATIONS = "correlations"
 
 
 class FitView(Panel):
-    """This view offers the plot of the fit, the table of estimates, and a prediction."""
+    """Offers the plot of the fit, the table of estimates, and a prediction."""
 
     name, title = "fit", tr_lazy("Fit")
 

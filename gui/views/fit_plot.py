@@ -1,4 +1,4 @@
-"""This module plots the data, the exact fit and each solver's fit so far."""
+"""Plots the data, the exact fit and each solver's fit so far."""
 
 import numpy as np
 from PySide6.QtCore import QPointF

@@ -1,4 +1,4 @@
-"""This module shows the tabs, and the switch between the views of the current one."""
+"""Shows the tabs, and the switch between the views of the current one."""
 
 from collections.abc import Callable
 
@@ -25,7 +25,7 @@ class Gallery(QWidget):
         super().__init__()
         self._session, self._adopt = session, adopt
         self.names: list[str] = []
-        """These are the views that apply, in the order of their tabs."""
+        """The views that apply, in the order of their tabs."""
         self._name = session.view_state.result.experiment.view.tab
         self._before_draft = ""
         self._views: dict[str, Panel] = {}

@@ -1,4 +1,4 @@
-"""This module draws b, its projection Ax* on the range of A, and each Ax closing in on that."""
+"""Draws b, its projection Ax* on the range of A, and each Ax closing in on that."""
 
 import numpy as np
 from typing_extensions import override
@@ -30,7 +30,7 @@ def _on_floor(points: Array) -> tuple[Array, Array]:
 
 
 class GeometryPlot(Plot):
-    """This plot draws the right triangle of b, Ax* and the residual to scale."""
+    """Draws the right triangle of b, Ax* and the residual to scale."""
 
     has_axes = False
     shows_iterates = True
@@ -98,7 +98,7 @@ class GeometryPlot(Plot):
 
 
 class GeometryView(Panel):
-    """This view shows least squares as a projection."""
+    """Shows least squares as a projection."""
 
     name, title = "geometry", tr_lazy("Geometry")
 

@@ -1,4 +1,4 @@
-"""This module draws descent in one unknown: the graph of f, with the tangent and each step."""
+"""Draws descent in one unknown: the graph of f, with the tangent and each step."""
 
 from dataclasses import replace
 
@@ -34,7 +34,7 @@ def _on_graph(trace: Trace, steps: Indices) -> Array:
 
 
 class GraphPlot(Plot):
-    """This plot shows f against its one unknown. A click moves the start."""
+    """Shows f against its one unknown. A click moves the start."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session.view_state, tr("The graph of f, with the solvers' steps"))

@@ -1,4 +1,4 @@
-"""This module shows which rows sway the fit, and whether its residuals look normal."""
+"""Shows which rows sway the fit, and whether its residuals look normal."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ def _points_of(fit: Fit) -> Points:
 
 
 class InfluencePlot(Plot):
-    """This plot has a point for each row, and names those that stand out."""
+    """Has a point for each row, and names those that stand out."""
 
     glides = False
 
@@ -58,7 +58,6 @@ class InfluencePlot(Plot):
 
     @property
     def kind(self) -> str:
-        """Return the plot that is chosen."""
         return self.view_state.chosen(_KIND, self.kinds())
 
     def _found(self) -> Points | None:
@@ -124,7 +123,7 @@ class InfluencePlot(Plot):
 
 
 class InfluenceView(Panel):
-    """This view offers leverage, Cook's distance and the Q-Q plot, where statistics hold."""
+    """Offers leverage, Cook's distance and the Q-Q plot, where statistics hold."""
 
     name, title = "influence", tr_lazy("Residual diagnostics")
 

@@ -1,4 +1,4 @@
-"""This module plots f along the line of one step, with the trials of its line search."""
+"""Plots f along the line of one step, with the trials of its line search."""
 
 from typing import Any
 

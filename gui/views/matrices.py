@@ -1,4 +1,4 @@
-"""This module draws small matrices side by side, as large as the room allows."""
+"""Draws small matrices side by side, as large as the room allows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""This module plots one measure of every run against the step."""
+"""Plots one measure of every run against the step."""
 
 import math
 from functools import partial
@@ -70,7 +70,7 @@ class _Drawn(NamedTuple):
 
 
 class MeasurePlot(Plot):
-    """This plot shows each run's curve, faint beyond the current step."""
+    """Shows each run's curve, faint beyond the current step."""
 
     def __init__(self, view_state: ViewState, slot: str) -> None:
         names = ", ".join(str(MEASURES[name].title) for name in SLOTS[slot])

@@ -1,4 +1,4 @@
-"""This module shows what each unit of a network responds to, as a small map of two features."""
+"""Shows what each unit of a network responds to, as a small map of two features."""
 
 import math
 from itertools import pairwise
@@ -82,7 +82,7 @@ def _images(responses: Array, look: Look) -> list[QImage]:
 
 
 class ResponsesPlot(Plot):
-    """This plot gives each unit a tile, which is dark for the samples that excite the unit."""
+    """Gives each unit a tile, which is dark for the samples that excite the unit."""
 
     _is_pointing = False
 
@@ -179,7 +179,7 @@ def _draw_samples(
 
 
 class NetworkView(Panel):
-    """This view shows a network that is too large to work through by hand."""
+    """Shows a network that is too large to work through by hand."""
 
     name, title = "network", tr_lazy("Network")
     side_by_side = True  # its layers need the width

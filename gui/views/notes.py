@@ -1,4 +1,4 @@
-"""This module shows an experiment's notes, with their paragraphs, lists and mathematics."""
+"""Shows an experiment's notes, with their paragraphs, lists and mathematics."""
 
 import math
 
@@ -27,7 +27,6 @@ class Notes(QWidget):
         view_state.changed.connect(self._follow_look)
 
     def set_text(self, text: str) -> None:
-        """Show these notes."""
         font = self._view_state.look.font(TEXT_SIZE)
         if text != self.text or font != self.document.defaultFont() or self.document.has_blanks:
             self.text, self.document = text, NotesDocument(text, font)

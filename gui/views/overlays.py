@@ -1,4 +1,4 @@
-"""This module explains the selected run's current step on the contour plot."""
+"""Explains the selected run's current step on the contour plot."""
 
 import math
 from typing import NamedTuple

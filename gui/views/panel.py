@@ -1,4 +1,4 @@
-"""This module defines the panel, the unit that is shown, enlarged and exported."""
+"""The panel, the unit that is shown, enlarged and exported."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -79,13 +79,13 @@ class Panel(Follower):
     name: str
     title: Words
     side_by_side: ClassVar[bool] = False
-    """This says whether its plots stand in a row, and not in a column."""
+    """Whether its plots stand in a row, and not in a column."""
     shows_runs: ClassVar[bool] = True
-    """This says that it draws the runs in their styles, so that a figure needs their legend."""
+    """Whether it draws the runs in their styles, so that a figure needs their legend."""
     stands_alone: ClassVar[bool] = False
-    """This says that it has nothing to do with the step, and takes the room of all that does."""
+    """Whether it has nothing to do with the step, and takes the room of all that does."""
     has_stages: ClassVar[bool] = False
-    """This says that `advance` walks through stages, which a presenter's clicker then follows."""
+    """Whether `advance` walks through stages, which a presenter's clicker then follows."""
 
     filling_menu = Signal(object)
     """Its `QMenu` is about to open, and may be added to."""

@@ -1,4 +1,4 @@
-"""This module draws the objective's contours, with each solver's path over them."""
+"""Draws the objective's contours, with each solver's path over them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -66,7 +66,6 @@ class PlanePlot(Plot, Generic[T]):
 
     @property
     def plane(self) -> Plane:
-        """Return the plane that is drawn."""
         return required(self.view_state.result.setup.plane)
 
     def traced(self, about: object, work: Callable[[Progress], T]) -> T | None:
@@ -88,7 +87,7 @@ class PlanePlot(Plot, Generic[T]):
 
 
 class PathPlot(PlanePlot[contours.Relief]):
-    """This plot shows the paths from above. With two unknowns, a click moves the start."""
+    """Shows the paths from above. With two unknowns, a click moves the start."""
 
     has_grid = False
 
@@ -182,7 +181,7 @@ class PathPlot(PlanePlot[contours.Relief]):
 
 
 class PathView(Panel):
-    """This view offers the contours with their overlays, or with one unknown the graph of f."""
+    """Offers the contours with their overlays, or with one unknown the graph of f."""
 
     name, title = "path", tr_lazy("Path")
 

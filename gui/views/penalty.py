@@ -1,4 +1,4 @@
-"""This module shows what each λ would do, with the present one as a line to drag."""
+"""Shows what each λ would do, with the present one as a line to drag."""
 
 from collections.abc import Iterator
 
@@ -37,7 +37,7 @@ def _smooth(problem: Problem) -> Problem:
 
 
 class PenaltyPlot(Plot):
-    """This plot shows one picture of the path of x*. A click or a drag sets λ."""
+    """Shows one picture of the path of x*. A click or a drag sets λ."""
 
     follows_step = False
 
@@ -59,7 +59,6 @@ class PenaltyPlot(Plot):
         return {key: str(_SETTINGS[key].label) for key in keys}
 
     def picture_options(self) -> dict[str, str]:
-        """Return the pictures that this problem has."""
         options, design = {"path": tr("Coefficients")}, self._terms.smooth.design
         if design and has_scores(self._terms):
             options |= {"l-curve": tr("L-curve"), "gcv": tr("GCV")}
@@ -153,7 +152,7 @@ class PenaltyPlot(Plot):
 
 
 class PenaltyView(Panel):
-    """This view offers the coefficients' path and the ways to judge λ, one at a time."""
+    """Offers the coefficients' path and the ways to judge λ, one at a time."""
 
     name, title = "penalty", tr_lazy("Penalty")
 

@@ -1,4 +1,4 @@
-"""This module draws a penalty's disc or diamond, and the contour of f that touches it at x*.
+"""Draws a penalty's disc or diamond, and the contour of f that touches it at x*.
 
 x* is also the lowest point of f among all those with no greater a penalty than its own.
 """

@@ -1,4 +1,4 @@
-"""This module draws the path of x* under a penalty, and the curves by which λ is chosen."""
+"""Draws the path of x* under a penalty, and the curves by which λ is chosen."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ class PenaltyPicture(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Coefficients(PenaltyPicture):
-    """This picture has a line for each penalised coefficient, and a lasso's knots."""
+    """Has a line for each penalised coefficient, and a lasso's knots."""
 
     x: Array | None
     """x* at the present λ."""
@@ -124,7 +124,7 @@ class Coefficients(PenaltyPicture):
 
 @dataclass(frozen=True, eq=False)
 class Score(PenaltyPicture):
-    """This picture has an estimate of the error on new rows against λ, with its least marked."""
+    """Has an estimate of the error on new rows against λ, with its least marked."""
 
     scores: Array
     label: str
@@ -159,7 +159,7 @@ class Score(PenaltyPicture):
 
 @dataclass(frozen=True, eq=False)
 class LCurve(PenaltyPicture):
-    """This picture has the size of x* against its residual. The corner balances the two."""
+    """Has the size of x* against its residual. The corner balances the two."""
 
     is_against_strength = False
 

@@ -1,4 +1,4 @@
-"""This module draws the Picard plot and the filter factors, on the Spectrum view's two plots."""
+"""Draws the Picard plot and the filter factors, on the Spectrum view's two plots."""
 
 import numpy as np
 
@@ -37,7 +37,6 @@ def draw_picard(layer: Layer, found: Expansion) -> None:
 
 
 def filter_scale() -> Scale:
-    """Return the scale for filter factors."""
     return Scale(*FILTER_ENDS, tr("filter factor"))
 
 

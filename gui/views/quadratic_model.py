@@ -1,4 +1,4 @@
-"""This module draws the contours of the quadratic model that a solver believes in."""
+"""Draws the contours of the quadratic model that a solver believes in."""
 
 import numpy as np
 

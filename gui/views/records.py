@@ -1,4 +1,4 @@
-"""This module shows the Results and Iterates tables."""
+"""Shows the Results and Iterates tables."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
@@ -52,7 +52,6 @@ class Records(Follower):
 
     @property
     def current(self) -> TableView:
-        """Return the table on show."""
         return self.iterates if self.tabs.currentIndex() else self.results
 
     def wanted_height(self, most: int) -> int:

@@ -1,4 +1,4 @@
-"""This module plots the iterate on its way to x*: as components, a signal or an image."""
+"""Plots the iterate on its way to x*: as components, a signal or an image."""
 
 import numpy as np
 from typing_extensions import override
@@ -34,7 +34,6 @@ def component_scale(count: int, label: str) -> Scale:
 
 
 def draw_components(layer: Layer, run: StyledRun, values: Array) -> None:
-    """Mark a run's value for each component."""
     places = np.arange(1, len(values) + 1)
     if len(values) > MAX_MARKED:
         draw_specks(layer, places, values, run.colour, 3.5 if len(values) < 2000 else 2)
@@ -56,7 +55,7 @@ def _forms(result: Result) -> dict[str, str]:
 
 
 class SolutionPlot(Plot):
-    """This plot shows each run's iterate beside x* and any truth: as marks, curves or images."""
+    """Shows each run's iterate beside x* and any truth: as marks, curves or images."""
 
     shows_iterates = True
 
@@ -162,7 +161,7 @@ class SolutionPlot(Plot):
 
 
 class SolutionView(Panel):
-    """This view offers the components as a plot and as a table."""
+    """Offers the components as a plot and as a table."""
 
     name, title = "solution", tr_lazy("Solution")
 

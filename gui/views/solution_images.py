@@ -1,4 +1,4 @@
-"""This module draws x as an image for each run, beside the data, the truth and x*."""
+"""Draws x as an image for each run, beside the data, the truth and x*."""
 
 import math
 from typing import NamedTuple

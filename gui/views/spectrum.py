@@ -1,4 +1,4 @@
-"""This module plots A's singular values, and the error that is left along each direction."""
+"""Plots A's singular values, and the error that is left along each direction."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -62,7 +62,7 @@ class _SpectrumPlot(Plot):
 
 
 class ValuesPlot(_SpectrumPlot):
-    """This plot shows the singular values, from the largest to the smallest."""
+    """Shows the singular values, from the largest to the smallest."""
 
     follows_step = False
 
@@ -86,7 +86,7 @@ class ValuesPlot(_SpectrumPlot):
 
 
 class ModesPlot(_SpectrumPlot):
-    """This plot shows each run's error along each singular direction, or its filter factors."""
+    """Shows each run's error along each singular direction, or its filter factors."""
 
     shows_iterates = True
 
@@ -134,7 +134,7 @@ class ModesPlot(_SpectrumPlot):
 
 
 class SpectrumView(Panel):
-    """This view explains slow convergence by the singular values of A."""
+    """Explains slow convergence by the singular values of A."""
 
     name, title = "spectrum", tr_lazy("Spectrum")
 

@@ -1,4 +1,4 @@
-"""This module holds what views with stages share: the title of a stage, and the buttons."""
+"""What views with stages share: the title of a stage, and the buttons."""
 
 from functools import partial
 

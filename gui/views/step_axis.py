@@ -1,4 +1,4 @@
-"""This module decides what the live plots count along their shared axis: steps, or work."""
+"""Decides what the live plots count along their shared axis: steps, or work."""
 
 from functools import partial
 

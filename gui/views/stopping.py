@@ -1,4 +1,4 @@
-"""This module shows where each rule would have stopped the selected run, and how far from x*."""
+"""Shows where each rule would have stopped the selected run, and how far from x*."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -112,7 +112,7 @@ class _StopsPlot(Plot):
 
 
 class ErrorsPlot(_StopsPlot):
-    """This plot shows the error that is left where each rule stops, against its tolerance."""
+    """Shows the error that is left where each rule stops, against its tolerance."""
 
     @property
     def _floor(self) -> float:
@@ -139,7 +139,7 @@ class ErrorsPlot(_StopsPlot):
 
 
 class StepsPlot(_StopsPlot):
-    """This plot shows the step at which each rule stops, against its tolerance."""
+    """Shows the step at which each rule stops, against its tolerance."""
 
     @override
     def _heights(self, stops: stopping.Stops) -> Array:
@@ -153,7 +153,7 @@ class StepsPlot(_StopsPlot):
 
 
 class StoppingView(Panel):
-    """This view compares the stopping rules on the selected solver."""
+    """Compares the stopping rules on the selected solver."""
 
     name, title = "stopping", tr_lazy("Stopping")
     side_by_side = True

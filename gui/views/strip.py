@@ -1,4 +1,4 @@
-"""This module shows the selected solver's update from k to k + 1, with this step's numbers."""
+"""Shows the selected solver's update from k to k + 1, with this step's numbers."""
 
 from PySide6.QtCore import QRectF, Qt, QTextBoundaryFinder, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -13,7 +13,7 @@ from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets.basic import tooltip
 
 _LARGEST, _SMALLEST, _WRAPPED = 17, 12, 14
-"""These are sizes of type, in pixels at a desk."""
+"""Sizes of type, in pixels at a desk."""
 _HEADING_HEIGHT, _EQUATIONS_HEIGHT, _MARGIN = 24, 62, 14
 _PLAYING_INTERVAL = 70
 """During playback the numbers change at most once in so many milliseconds, to spare the plots."""

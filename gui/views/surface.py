@@ -1,4 +1,4 @@
-"""This module draws the objective as a landscape in 3D.
+"""Draws the objective as a landscape in 3D.
 
 It is painted back to front, so it needs no OpenGL and exports as vectors like any other plot.
 """
@@ -85,7 +85,7 @@ class _Landscape:
 
 
 class SurfacePlot(PlanePlot[_Landscape]):
-    """This plot shows the paths on the landscape, from a camera that the user orbits."""
+    """Shows the paths on the landscape, from a camera that the user orbits."""
 
     has_axes = False
 
@@ -199,7 +199,7 @@ def _label_edges(layer: Layer, land: _Landscape, camera: Array, names: tuple[str
 
 
 class SurfaceView(Panel):
-    """This view offers the landscape, with buttons that turn it."""
+    """Offers the landscape, with buttons that turn it."""
 
     name, title = "surface", tr_lazy("Surface")
 

@@ -1,4 +1,4 @@
-"""This module shows how the selected solver fares across one or two of its settings."""
+"""Shows how the selected solver fares across one or two of its settings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -47,7 +47,7 @@ def _bright_where_low() -> pg.ColorMap:
 
 
 class SweepPlot(Plot):
-    """This plot shows one setting as a curve, or two as a heat map. A click applies them."""
+    """Shows one setting as a curve, or two as a heat map. A click applies them."""
 
     follows_step = False
 
@@ -216,7 +216,7 @@ def _draw_stable_limit(layer: Layer, sweep: Sweep) -> None:
 
 
 class SweepView(Panel):
-    """This view offers the sweep, with choices of what to vary and what to compare."""
+    """Offers the sweep, with choices of what to vary and what to compare."""
 
     name, title = "rate-sweep", tr_lazy("Rate sweep")
 

@@ -1,4 +1,4 @@
-"""This module walks through one training step of the worked example, stage by stage."""
+"""Walks through one training step of the worked example, stage by stage."""
 
 from typing import cast
 
@@ -36,7 +36,7 @@ def _example(view_state: ViewState) -> WorkedExample:
 
 
 class WalkPlot(Plot):
-    """This plot draws the small network with its numbers, beside the working of one stage."""
+    """Draws the small network with its numbers, beside the working of one stage."""
 
     glides = False
 
@@ -108,7 +108,7 @@ class WalkPlot(Plot):
 
 
 class WalkView(Panel):
-    """This view steps through backpropagation as one would work it by hand."""
+    """Steps through backpropagation as one would work it by hand."""
 
     name, title = "walk", tr_lazy("Network")
     has_stages = True

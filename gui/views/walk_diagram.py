@@ -1,4 +1,4 @@
-"""This module draws the worked example's network, with only the numbers that are known so far."""
+"""Draws the worked example's network, with only the numbers that are known so far."""
 
 from itertools import product
 

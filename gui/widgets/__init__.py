@@ -1,1 +1,1 @@
-"""This package holds the small widgets that the window is assembled from."""
+"""The small widgets that the window is assembled from."""

@@ -1,4 +1,4 @@
-"""This module builds a menu bar from a table of commands, and finds each action by identifier."""
+"""Builds a menu bar from a table of commands, and finds each action by identifier."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +23,7 @@ class Command(NamedTuple):
     act: Callable[[], object]
     keys: str = ""
     mac_keys: str = ""
-    """These replace `keys` on a Mac, where Qt's Ctrl is ⌘ and its Meta is Control."""
+    """They replace `keys` on a Mac, where Qt's Ctrl is ⌘ and its Meta is Control."""
 
     def shortcuts(self) -> list[QKeySequence]:
         """Return the key sequences for this system."""

@@ -1,4 +1,4 @@
-"""This module shows what the worker is doing, with a way to stop it."""
+"""Shows what the worker is doing, with a way to stop it."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""This module shows a message across the top of the window, about a file or a command."""
+"""Shows a message across the top of the window, about a file or a command."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""This module builds small controls, so that each gets its name, tip and focus in one way."""
+"""Builds small controls, so that each gets its name, tip and focus in one way."""
 
 import html
 from collections.abc import Callable, Iterable
@@ -80,7 +80,6 @@ def tool(
 
 
 def button(text: str, tip: str, act: Callable[[], object]) -> QPushButton:
-    """Return a push button."""
     made = described(QPushButton(text), text, tip)
     made.clicked.connect(lambda: act())
     return made
@@ -94,7 +93,6 @@ def check(text: str, tip: str, act: Callable[[bool], object]) -> QCheckBox:
 
 
 def tab_bar(name: str, titles: Iterable[str] = ()) -> QTabBar:
-    """Return a row of tabs."""
     bar = described(QTabBar(expanding=False), name)
     for title in titles:
         bar.addTab(title)

@@ -1,4 +1,4 @@
-"""This module holds a caption that shrinks to the room that it is given."""
+"""A caption that shrinks to the room that it is given."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import (

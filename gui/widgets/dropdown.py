@@ -1,4 +1,4 @@
-"""This module holds a drop-down list that is only as wide as its current text."""
+"""A drop-down list that is only as wide as its current text."""
 
 from collections.abc import Callable
 from typing import cast

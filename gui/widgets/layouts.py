@@ -1,4 +1,4 @@
-"""This module arranges widgets in rows and columns."""
+"""Arranges widgets in rows and columns."""
 
 from collections.abc import Iterable
 

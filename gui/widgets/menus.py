@@ -1,4 +1,4 @@
-"""This module builds menus that are filled afresh each time that they open."""
+"""Builds menus that are filled afresh each time that they open."""
 
 from collections.abc import Callable
 

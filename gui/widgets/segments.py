@@ -1,4 +1,4 @@
-"""This module provides a small switch between a few named options."""
+"""A small switch between a few named options."""
 
 from collections.abc import Callable, Mapping
 

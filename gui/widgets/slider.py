@@ -1,4 +1,4 @@
-"""This module holds a slider that tells one drag from the next."""
+"""A slider that tells one drag from the next."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""This module shows a read-only table, whose rows copy to a spreadsheet at full precision."""
+"""Shows a read-only table, whose rows copy to a spreadsheet at full precision."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -116,7 +116,6 @@ class TableView(QTableView):
 
     @property
     def table(self) -> Table:
-        """Return the table on show."""
         return self._model.table
 
     def height_for(self, rows: int) -> int:

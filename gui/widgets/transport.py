@@ -1,4 +1,4 @@
-"""This module shows the playback controls."""
+"""Shows the playback controls."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFontMetrics, QKeySequence, QResizeEvent

@@ -1,1 +1,1 @@
-"""This package holds one reader for each file format. Each turns a file into variables."""
+"""One reader for each file format. Each turns a file into variables."""

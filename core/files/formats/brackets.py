@@ -1,4 +1,4 @@
-"""This module reads and writes matrices in brackets, as typed in MATLAB or printed by NumPy."""
+"""Reads and writes matrices in brackets, as typed in MATLAB or printed by NumPy."""
 
 import re
 

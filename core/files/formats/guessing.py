@@ -33,7 +33,6 @@ Rows = dict[int, list[str]]
 
 
 def split(line: str, separator: str) -> list[str]:
-    """Return the cells of one line."""
     if separator in (SPACES, COMMA_AND_SPACE):
         line = " ".join(line.split())
     if '"' not in line or len(line) > csv.field_size_limit() or separator == COMMA_AND_SPACE:

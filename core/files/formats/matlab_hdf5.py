@@ -1,4 +1,4 @@
-"""This module reads MAT files of version 7.3, which are HDF5 files, through h5py.
+"""Reads MAT files of version 7.3, which are HDF5 files, through h5py.
 
 An array is a dataset, stored transposed. A struct or a sparse matrix is a group. The elements of a
 cell or struct array are references into the group `#refs#`. Attributes give each item's class.

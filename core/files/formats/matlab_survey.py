@@ -1,4 +1,4 @@
-"""This module checks the headers of a version 5 MAT file, before a library takes them on trust.
+"""Checks the headers of a version 5 MAT file, before a library takes them on trust.
 
 The file is a tree of elements, each a tag (type and length) and a body. A top-level element may
 be compressed. An array's body is more elements: its flags, shape, name and contents.
@@ -36,7 +36,7 @@ _COMPLEX, _LOGICAL = 0x800, 0x200
 
 
 class _InflatingStream(io.RawIOBase):
-    """This stream inflates a compressed element only as far as it is read."""
+    """Inflates a compressed element only as far as it is read."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

@@ -1,4 +1,4 @@
-"""This module reads Matrix Market files.
+"""Reads Matrix Market files.
 
 A file is a banner, comments, a line of sizes, and then one entry on each line. SciPy's reader is
 not used, since it stops a number at the first character that it does not expect, and fills in

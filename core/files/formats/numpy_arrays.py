@@ -1,4 +1,4 @@
-"""This module reads NumPy's .npy and .npz files, and SciPy's sparse .npz."""
+"""Reads NumPy's .npy and .npz files, and SciPy's sparse .npz."""
 
 import math
 import zipfile

@@ -1,4 +1,4 @@
-"""This module reads Octave's own text format, which a plain `save` writes.
+"""Reads Octave's own text format, which a plain `save` writes.
 
 Each value is a `# name:` line, a `# type:` line, more such headers, then its numbers. The values
 inside a cell or a struct simply follow it.

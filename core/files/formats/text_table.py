@@ -1,4 +1,4 @@
-"""This module reads a table of any size from text, by handing pandas a block at a time."""
+"""Reads a table of any size from text, by handing pandas a block at a time."""
 
 import io
 import os

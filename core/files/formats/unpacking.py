@@ -1,4 +1,4 @@
-"""This module flattens the nested values that libraries read into a list of variables."""
+"""Flattens the nested values that libraries read into a list of variables."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

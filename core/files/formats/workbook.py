@@ -1,4 +1,4 @@
-"""This module reads workbooks. Each sheet is read as the text that copying it would give."""
+"""Reads workbooks. Each sheet is read as the text that copying it would give."""
 
 import csv
 import io

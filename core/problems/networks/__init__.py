@@ -1,1 +1,1 @@
-"""This package holds the neural networks that can be trained."""
+"""The neural networks that can be trained."""

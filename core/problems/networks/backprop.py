@@ -1,4 +1,4 @@
-"""This module poses a 2-2-2 sigmoid network, which is small enough to train by hand."""
+"""Poses a 2-2-2 sigmoid network, which is small enough to train by hand."""
 
 import numpy as np
 from typing_extensions import override
@@ -14,7 +14,7 @@ from descent_lab.core.problems.networks.network import (
 from descent_lab.core.problems.networks.problem import NetworkProblem
 
 LETTERS = "iho"
-"""These name the input, hidden and output units."""
+"""They name the input, hidden and output units."""
 WEIGHTS = 8
 Values = tuple[float, ...]
 
@@ -38,8 +38,6 @@ class WorkedExample(Training):
 
 
 class BackpropProblem(NetworkProblem):
-    """This problem minimises the worked example's error."""
-
     gradient_text = r"\nabla E(x^{(k)})"
     distance, curvature = 0.4, 2.0
     training: WorkedExample

@@ -1,4 +1,4 @@
-"""This module trains a network that tells the species of Fisher's irises from four measurements."""
+"""Trains a network that tells the species of Fisher's irises from four measurements."""
 
 import numpy as np
 from typing_extensions import override
@@ -22,7 +22,7 @@ _MEASURED_AT_ONCE = 8
 
 
 class NetworkClassifier(Training, Classifier):
-    """This network trains on the even rows of a table, standardised, and is tested on the odd."""
+    """Trains on the even rows of a table, standardised, and is tested on the odd."""
 
     def __init__(self, table: list[list[str]], hidden: tuple[int, ...], activation: str) -> None:
         """Read a table that has a header, and the class in its last column."""
@@ -73,7 +73,7 @@ class NetworkClassifier(Training, Classifier):
 
 
 class ClassifierProblem(NetworkProblem):
-    """This problem minimises a classifier's cross-entropy, and measures its accuracy."""
+    """Minimises a classifier's cross-entropy, and measures its accuracy."""
 
     distance, curvature = 0.02, 25.0
     classifier: NetworkClassifier

@@ -1,4 +1,4 @@
-"""This module passes signals forward and back through a dense network.
+"""Passes signals forward and back through a dense network.
 
 All weights come first in x, layer by layer and unit by unit, and then all biases. Everything
 broadcasts over leading axes of x. Inputs, targets and the values of units have a row to a sample.

@@ -1,4 +1,4 @@
-"""This module poses the problem of minimising a network's mean loss."""
+"""Poses the problem of minimising a network's mean loss."""
 
 from typing import Any
 

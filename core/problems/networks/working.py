@@ -1,4 +1,4 @@
-"""This module writes out one training step of the worked example, as one would by hand."""
+"""Writes out one training step of the worked example, as one would by hand."""
 
 import math
 from typing import NamedTuple

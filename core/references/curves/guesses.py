@@ -1,4 +1,4 @@
-"""This module draws guesses that suit a model and its data, in whatever units those are.
+"""Draws guesses that suit a model and its data, in whatever units those are.
 
 It works down from the whole formula, telling each part what size to have on a random row of data.
 What goes into exp or sin should be near 1, the terms of a sum should be comparable or cancel, and

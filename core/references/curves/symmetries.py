@@ -1,4 +1,4 @@
-"""This module chooses among points that give the same curve, as w and −w do in exp(−t²/w²)."""
+"""Chooses among points that give the same curve, as w and −w do in exp(−t²/w²)."""
 
 from collections.abc import Callable, Iterator
 from itertools import combinations

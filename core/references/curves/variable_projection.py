@@ -1,4 +1,4 @@
-"""This module takes many guesses downhill at once, by variable projection.
+"""Takes many guesses downhill at once, by variable projection.
 
 The unknowns that enter linearly are solved for, and only the others take Levenberg-Marquardt
 steps. That makes the basins far wider (Golub and Pereyra, 1973).

@@ -1,1 +1,1 @@
-"""This package describes the lab report once, for every format that it is written in."""
+"""Describes the lab report once, for every format that it is written in."""

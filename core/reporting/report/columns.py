@@ -1,4 +1,4 @@
-"""This module fits a table's columns to the page, in several tables if one would be too wide."""
+"""Fits a table's columns to the page, in several tables if one would be too wide."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""This module sets out the lab report, in the order that a lab asks for.
+"""Sets out the lab report, in the order that a lab asks for.
 
 The app supplies the facts. The analysis and the conclusion are the student's own.
 """
@@ -46,7 +46,7 @@ _WATCHED = {
     "error": r"\|x^{(k)} - x^*\|",
     "residual_norm": r"\|Ax^{(k)} - b\|",
 }
-"""These are the measures that rules watch, in LaTeX."""
+"""The measures that rules watch, in LaTeX."""
 
 
 def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:

@@ -1,4 +1,4 @@
-"""This module describes the views that a report shows, and gives each its captions."""
+"""Describes the views that a report shows, and gives each its captions."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Exhibit(NamedTuple):
 
     name: str
     title: str
-    """This is the caption of its table, and of a figure that has none of its own."""
+    """The caption of its table, and of a figure that has none of its own."""
     table: Table | None = None
     footnote: str = ""
 

@@ -1,4 +1,4 @@
-"""This module writes the report's account of the methods: how x* is found, and each solver."""
+"""Writes the report's account of the methods: how x* is found, and each solver."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""This module defines the parts that a report is made of. Its paragraphs are those of notes."""
+"""The parts that a report is made of. Its paragraphs are those of notes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,1 +1,1 @@
-"""This package holds the line searches, which choose how far a solver goes along its direction."""
+"""The line searches, which choose how far a solver goes along its direction."""

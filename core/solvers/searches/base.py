@@ -1,4 +1,4 @@
-"""This module defines what a line search is, and the one that does not search at all."""
+"""What a line search is, and the one that does not search at all."""
 
 import math
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""This module holds the line search that goes to the first minimum along the line."""
+"""The line search that goes to the first minimum along the line."""
 
 import math
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""This module holds the line searches that need only values and gradients."""
+"""The line searches that need only values and gradients."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module chooses a Wolfe search's next trial, by the rules of Moré and Thuente (1994).
+"""Chooses a Wolfe search's next trial, by the rules of Moré and Thuente (1994).
 
 Each α is one of NumPy's floats, so that a degenerate curve gives NaN and not an exception.
 """

@@ -1,4 +1,4 @@
-"""This module lists the models that people fit most often."""
+"""Lists the models that people fit most often."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""This module gives the data's columns their roles in a model: those that it reads, and b."""
+"""Gives the data's columns their roles in a model: those that it reads, and b."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

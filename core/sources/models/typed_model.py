@@ -1,4 +1,4 @@
-"""This module lets the user fit a typed model to the data, in place of its plain columns."""
+"""Lets the user fit a typed model to the data, in place of its plain columns."""
 
 from copy import copy
 from dataclasses import dataclass, replace

@@ -1,1 +1,1 @@
-"""This package holds the Data tab, which shows the data and every guess about it."""
+"""The Data tab, which shows the data and every guess about it."""

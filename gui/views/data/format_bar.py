@@ -1,4 +1,4 @@
-"""This module shows the fields of a table's format, each ready to be typed over."""
+"""Shows the fields of a table's format, each ready to be typed over."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""This module shows a page as a grid, with each column's role in its header."""
+"""Shows a page as a grid, with each column's role in its header."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -209,7 +209,6 @@ class DataGrid(QTableView):
         self._sized_for: object = None
 
     def present(self, page: Page, look: Look, is_editable: bool) -> None:
-        """Show a page."""
         self.cells.look, self.cells.is_editable = look, is_editable
         self.cells.show(page)
         headings = [page.heading(column) for column in range(min(page.width, _MEASURED_COLUMNS))]

@@ -1,4 +1,4 @@
-"""This module lays out tables and arrays as pages of cells, each worked out when it is seen."""
+"""Lays out tables and arrays as pages of cells, each worked out when it is seen."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -90,7 +90,7 @@ class Page(ABC):
 
 
 class TablePage(Page):
-    """This page shows every row of a text table or a sheet, as it lies in the file."""
+    """Shows every row of a text table or a sheet, as it lies in the file."""
 
     def __init__(self, workspace: Workspace, choice: Choice, screening: Screening) -> None:
         super().__init__(workspace, choice)
@@ -131,7 +131,7 @@ class TablePage(Page):
 
 
 class VariablesPage(Page):
-    """This page shows variables side by side, one in each column."""
+    """Shows variables side by side, one in each column."""
 
     def __init__(
         self, workspace: Workspace, choice: Choice, title: str, variables: Sequence[Variable]
@@ -165,7 +165,7 @@ class VariablesPage(Page):
 
 
 class MatrixPage(Page):
-    """This page shows the columns of one matrix."""
+    """Shows the columns of one matrix."""
 
     def __init__(self, workspace: Workspace, choice: Choice, matrix: Variable) -> None:
         super().__init__(workspace, choice)

@@ -1,4 +1,4 @@
-"""This module holds the bar that puts a draft's question to the user."""
+"""The bar that puts a draft's question to the user."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module names the roles that a column can have, and changes a choice to give it one."""
+"""Names the roles that a column can have, and changes a choice to give it one."""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""This module holds the Data view, where the user sees the data and answers for it."""
+"""The Data view, where the user sees the data and answers for it."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -42,7 +42,7 @@ _MAX_COPIED, _MAX_BASELINES = 100_000, 40
 
 
 class DataView(Panel):
-    """This view shows the open data, or else a draft that waits for an answer."""
+    """Shows the open data, or else a draft that waits for an answer."""
 
     name, title = "data", tr_lazy("Data")
     stands_alone = True
@@ -96,7 +96,6 @@ class DataView(Panel):
 
     @property
     def page(self) -> Page:
-        """Return the page on show."""
         assert self.grid.cells.page
         return self.grid.cells.page
 

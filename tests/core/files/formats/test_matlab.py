@@ -38,7 +38,7 @@ def table(matio):
 
 
 class Version73:
-    """This writes the layout that MATLAB does, with h5py alone."""
+    """Writes the layout that MATLAB does, with h5py alone."""
 
     def __init__(self, path):
         self.path, self.file = path, h5py.File(path, "w", userblock_size=512)
