@@ -11,8 +11,7 @@ from descent_lab.core.basics.arrays import Array, Mask, Matrix, norms, squares
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.knots import Knot, knots
-from descent_lab.core.exact.penalised import PenalisedLeastSquares
+from descent_lab.core.exact.penalised import Knot, PenalisedLeastSquares, knots
 from descent_lab.core.exact.result import Reduced
 from descent_lab.core.exact.ridge import Centred, gcv
 from descent_lab.core.problems.composite import Composite

@@ -28,6 +28,11 @@ EXAMPLE_CONTEXT = "example"
 _chosen: str | None = None
 _spoken = ContextVar[str | None]("language", default=None)
 """One call's own language, which calls on other threads must not see."""
+_FULL_WIDTH_OFFSET = 0xFEE0
+_HALF_WIDTH = {
+    **{code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)},
+    **str.maketrans("\u3000。、【】〔〕《》", " .,[][]<>"),
+}
 
 
 def system_language() -> str:
@@ -111,3 +116,11 @@ def tr_lazy(template: str, /, **fields: object) -> Message:
 
 Words = str | Message
 """Text for the user, whether or not it has been translated yet."""
+
+
+def half_width(text: str) -> str:
+    """Return the text with ASCII digits, letters and punctuation in place of full-width ones.
+
+    Unlike Unicode's NFKC form, this keeps each character's position, and leaves x² and ½ alone.
+    """
+    return text.translate(_HALF_WIDTH)

@@ -7,8 +7,7 @@ from typing import Any
 
 from typing_extensions import override
 
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.basics.settings import Number, Texts
 
 Pairs = tuple[tuple[str, float], ...]

@@ -14,8 +14,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import Words, tr, trn
+from descent_lab.core.basics.language import Words, half_width, tr, trn
 from descent_lab.core.basics.notation import plain_number
 
 T = TypeVar("T")

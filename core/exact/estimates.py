@@ -1,4 +1,4 @@
-"""Says how sure a fit's coefficients are, whatever loss they minimise."""
+"""How sure a fit's coefficients are, whatever loss they minimise, and which rows sway them."""
 
 import math
 from collections.abc import Callable
@@ -8,12 +8,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, Matrix, norms, squares
 from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.exact.result import Exact
 
 LEVEL = 0.95
 """The confidence of every interval."""
+_AT_ONCE = 10_000
+_WHOLE = 1 - 1e-10
+"""A row with this leverage is fitted exactly whatever its value, so its residual tells nothing."""
 
 
 class Prediction(NamedTuple):
@@ -183,3 +186,34 @@ def _for_json(value: Any) -> Any:
     if isinstance(value, str | bool):
         return value
     return np.where(np.isfinite(value), value, np.array(None)).tolist()
+
+
+class Influence(NamedTuple):
+    """Influence has a number for each fitted row, and NaN where that is undefined."""
+
+    leverages: Array
+    """The diagonal of the hat matrix: how much of its own value a row's prediction takes."""
+    studentised: Array
+    """The residuals, each divided by its own standard error."""
+    cooks_distances: Array
+    """How far x* would move without the row, measured by the covariance."""
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, rows: Matrix, covariance: Covariance, residuals: Array) -> Self:
+        """Return the influence of weighted rows, whose residuals are in units of the noise."""
+        starts = range(0, len(residuals), _AT_ONCE)
+        blocks = (np.asarray(rows[start : start + _AT_ONCE] @ covariance.root) for start in starts)
+        leverages = np.minimum(np.concatenate([squares(block) for block in blocks]), 1)
+        rest = np.where(leverages < _WHOLE, 1 - leverages, np.nan)
+        studentised = residuals / np.sqrt(rest)
+        rank = covariance.root.shape[1]
+        return cls(leverages, studentised, studentised**2 * leverages / (rank * rest))
+
+    def normal_quantiles(self) -> Array:
+        """Return where each studentised residual would lie, by its rank, were they normal."""
+        from scipy.special import ndtri
+
+        count = int(np.count_nonzero(~np.isnan(self.studentised)))
+        ranks = np.argsort(np.argsort(self.studentised, kind="stable"))
+        return np.where(ranks < count, ndtri((ranks + 0.5) / max(count, 1)), np.nan)

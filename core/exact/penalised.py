@@ -1,8 +1,9 @@
 """Finds x* of least squares under ridge, lasso or both, quickly for a new λ."""
 
 import threading
+from collections.abc import Iterator
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from descent_lab.core.exact.ridge import HARMLESS_GROWTH, RidgeSpectrum, has_spe
 
 _SMALL_WORK, _SMALL_ENTRIES = 5 * 10**7, 2 * 10**5
 """Up to this m·n² and m·n, solving afresh in doubled precision keeps up with a drag."""
+_JUST_BELOW = 1 - 1e-6
+_LEAST_SHARE = 1e-9
+"""Knots are followed down to this share of the first."""
 
 
 class PenalisedLeastSquares:
@@ -112,3 +116,38 @@ class PenalisedLeastSquares:
 def _is_optimal(problem: Programme, x: Array) -> bool:
     left = least_slopes(problem.region, problem.weights, x, problem.gradient(x))
     return bool((np.abs(left) <= 1000 * problem.noise(x)).all())
+
+
+class Knot(NamedTuple):
+    """A knot is a λ at which some unknowns enter or leave the fit, as λ falls."""
+
+    strength: float
+    entering: tuple[int, ...]
+    leaving: tuple[int, ...]
+
+
+def knots(solver: PenalisedLeastSquares, ridge: float, progress: Progress) -> Iterator[Knot]:
+    """Yield the knots from the greatest λ down."""
+    strength, x = solver.greatest_lasso, np.zeros(len(solver.penalised))
+    while strength > _LEAST_SHARE * solver.greatest_lasso:
+        below = _JUST_BELOW * strength
+        before, x = x, solver.lasso(below, ridge).minimise(x, progress).x
+        changes = solver.penalised * (np.abs(np.sign(x)) - np.abs(np.sign(before)))
+        if changes.any():
+            entering, leaving = np.flatnonzero(changes > 0), np.flatnonzero(changes < 0)
+            yield Knot(strength, tuple(entering.tolist()), tuple(leaving.tolist()))
+        strength = _next_knot(solver, ridge, below, x)
+
+
+@np.errstate(all="ignore")
+def _next_knot(solver: PenalisedLeastSquares, ridge: float, strength: float, x: Array) -> float:
+    """Return the greatest λ under this one at which the signs of x stop being right, or 0."""
+    lasso, moving = solver.lasso(strength, ridge), (x != 0) | (solver.penalised == 0)
+    # With these signs, x and the gradient go straight to their values at λ = 0.
+    end = solver.on_support(x, ridge)
+    now, last = lasso.gradient(x), lasso.gradient(end)
+    shares = [np.where(moving, solver.penalised * end / (end - x), 0)]
+    is_pulled = ~moving & (np.abs(last) > 100 * lasso.noise(end))
+    shares += [np.where(is_pulled, last / (last - now + side * strength), 0) for side in (1, -1)]
+    found = np.concatenate(shares)
+    return float(strength * found[(found > 0) & (found < 1)].max(initial=0))

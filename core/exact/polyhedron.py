@@ -1,6 +1,6 @@
-"""Describes the points that meet bounds, linear equalities and inequalities."""
+"""The points that meet bounds and linear constraints, and the kinks of Σwⱼ|xⱼ| among them."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -94,3 +94,14 @@ class Polyhedron(NamedTuple):
             np.zeros(tight.sum()),
             self.is_equality[tight],
         )
+
+
+def shrink(values: Array, by: Any) -> Array:
+    """Move each value toward zero by that much, which is called soft thresholding."""
+    shrunk: Array = values - np.minimum(np.maximum(values, -by), by)
+    return shrunk
+
+
+def shortest_subgradient(x: Array, gradient: Array, weights: Any) -> Array:
+    """Return the shortest subgradient of f + Σwⱼ|xⱼ|, which is zero just at its minimum."""
+    return np.where(x == 0, shrink(gradient, weights), gradient + weights * np.sign(x))

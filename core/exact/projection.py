@@ -12,9 +12,8 @@ from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norm, 
 from descent_lab.core.basics.matrices import gram
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.polyhedron import Polyhedron
+from descent_lab.core.exact.polyhedron import Polyhedron, shrink
 from descent_lab.core.exact.programme import Programme, Unbounded, least_slopes
-from descent_lab.core.exact.soft_threshold import shrink
 
 _GUESSES = 12
 _FEW_ROWS, _MANY_ROWS = 6, 20

@@ -7,8 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.basics.stored import as_count, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files.limits import LONGEST_SIDE
 

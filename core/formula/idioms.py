@@ -8,8 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.parser import Expression
 from descent_lab.core.formula.program import Program

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.formula.spellings import FRACTIONS, SUBSCRIPT_DIGITS, SUPERSCRIPT_DIGITS
 
 LETTER = rf"[^\W\d_π{FRACTIONS}{SUPERSCRIPT_DIGITS}{SUBSCRIPT_DIGITS}]"

@@ -9,9 +9,8 @@ from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.exact import projection
-from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron
+from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron, shortest_subgradient
 from descent_lab.core.exact.programme import best_multipliers
-from descent_lab.core.exact.soft_threshold import shortest_subgradient
 
 _ROUNDING = 1e-12
 _MAX_NAMED = 60

@@ -6,8 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.basics.language import tr
-from descent_lab.core.exact.polyhedron import Polyhedron
-from descent_lab.core.exact.soft_threshold import shortest_subgradient, shrink
+from descent_lab.core.exact.polyhedron import Polyhedron, shortest_subgradient, shrink
 from descent_lab.core.problems.feasible import FeasibleSet
 
 

@@ -18,14 +18,13 @@ from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
-from descent_lab.core.exact.estimates import Covariance, Estimates, Prediction
+from descent_lab.core.exact.estimates import Covariance, Estimates, Influence, Prediction
 from descent_lab.core.exact.regression import LogisticEstimates, regression, spans_constant
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.determinacy import Determinacy, curve_covariance
-from descent_lab.core.references.influence import Influence
 
 _ROUNDING = 1e-10
 

@@ -9,8 +9,7 @@ from descent_lab.core.analysis.closest import closest_as_json
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import relative_error
 from descent_lab.core.analysis.notices import notices
-from descent_lab.core.analysis.rates import observed_rate
-from descent_lab.core.analysis.theory import expected_rate
+from descent_lab.core.analysis.theory import expected_rate, observed_rate
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of

@@ -11,7 +11,7 @@ from descent_lab.core.exact.definite import is_dominant
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.scale import estimated_curvature
-from descent_lab.core.running.batches import Batches
+from descent_lab.core.running.stepping import Batches
 
 _FEW_UNKNOWNS = 500
 _BATCHES_TRIED = 30

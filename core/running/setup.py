@@ -22,12 +22,11 @@ from descent_lab.core.references.convex import by_method
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.references.minima import Minima
 from descent_lab.core.references.reference import Reference, active_at
-from descent_lab.core.running.batches import Batches
 from descent_lab.core.running.noise import Noise, noise_in
 from descent_lab.core.running.planes import curve_axes, first_view, plane_for
 from descent_lab.core.running.preconditioning import Preconditioning
 from descent_lab.core.running.starts import chosen_start
-from descent_lab.core.running.stepping import Stepper
+from descent_lab.core.running.stepping import Batches, Stepper
 from descent_lab.core.solvers.base import S, Solver
 from descent_lab.core.sources.models.refusals import refuse_undefined_start
 

@@ -1,13 +1,36 @@
-"""Takes a solver's steps on an objective, and knows nothing else."""
+"""Takes a solver's steps, on mini-batches that the seed and the step alone decide."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Generic, NamedTuple
 
-from descent_lab.core.basics.arrays import Array
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.running.batches import Batches
 from descent_lab.core.solvers.base import S, Solver
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Each epoch shuffles the rows and deals whole batches. The rows left over sit it out."""
+
+    rows: int
+    size: int
+    seed: int
+
+    @property
+    def per_epoch(self) -> int:
+        return self.rows // self.size
+
+    def from_step(self, step: int) -> Iterator[Indices]:
+        """Yield the rows of each batch from this step on."""
+        epoch, first = divmod(step, self.per_epoch)
+        while True:
+            order = np.random.default_rng([self.seed, epoch]).permutation(self.rows)
+            yield from order[: self.per_epoch * self.size].reshape(-1, self.size)[first:]
+            epoch, first = epoch + 1, 0
 
 
 class Stepper(NamedTuple, Generic[S]):

@@ -15,8 +15,7 @@ from descent_lab.core.problems.definite_system import DefiniteSystem
 from descent_lab.core.problems.loss import SQUARED
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.sources.data_modifier import WOULD_SPOIL_SYMMETRY, DataModifier
-from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.sources.modifier import WOULD_SPOIL_SYMMETRY, DataModifier, Suggestion
 
 
 @dataclass(frozen=True)

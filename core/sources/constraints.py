@@ -12,8 +12,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting

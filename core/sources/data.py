@@ -40,13 +40,13 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Origin, Problem
 from descent_lab.core.references.finding import tuned
 from descent_lab.core.sources.data_file import DataFile
-from descent_lab.core.sources.data_modifier import (
+from descent_lab.core.sources.edits import Edit, anchored, applicable, edited
+from descent_lab.core.sources.modifier import (
     NOT_STANDARDISED,
     WOULD_SPOIL_SYMMETRY,
     DataModifier,
+    Modifier,
 )
-from descent_lab.core.sources.edits import Edit, anchored, applicable, edited
-from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.sources.source import Source
 
 

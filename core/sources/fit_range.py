@@ -9,13 +9,12 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.language import half_width, tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import Setting, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem, required
-from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.modifier import DataModifier
 
 _NEEDS_ONE_PREDICTOR = tr_lazy("--range needs a fit with one predictor.")
 

@@ -11,7 +11,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.sources.data_modifier import DataModifier
+from descent_lab.core.sources.modifier import DataModifier
 
 
 def _holds_nothing_out(split: "HoldOut", problem: Problem) -> str | None:

@@ -18,8 +18,7 @@ from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.truth import Truth
-from descent_lab.core.sources.data_modifier import DataModifier
-from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.sources.modifier import DataModifier, Suggestion
 from descent_lab.core.sources.x_variables import read_x_variable, variables_like_x
 
 _TRUE_NAME = re.compile(r"true|truth|exact|^x_?(?:ex|gt|orig\w*)$|真", re.IGNORECASE)

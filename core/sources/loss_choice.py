@@ -17,8 +17,7 @@ from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.loss import SQUARED, Huber, Logistic, Loss
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.sources.data_modifier import DataModifier
-from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.sources.modifier import DataModifier, Suggestion
 
 _MAX_SCANNED = 50_000
 """Longer columns of words would hold up the window, which asks for suggestions."""

@@ -16,8 +16,7 @@ from descent_lab.core.files import roles
 from descent_lab.core.files.workspace import Variable
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Composition, Problem
-from descent_lab.core.sources.data_modifier import DataModifier
-from descent_lab.core.sources.modifier import Suggestion
+from descent_lab.core.sources.modifier import DataModifier, Suggestion
 
 STRETCH = "\0stretch"
 """Where a function g of a column is fitted, `Observations.aside` has |g′| under this key."""

@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import LANGUAGES, Words, tr, tr_lazy
+from descent_lab.core.basics.language import LANGUAGES, Words, half_width, tr, tr_lazy
 from descent_lab.core.basics.settings import (
     OneOf,
     Repeated,

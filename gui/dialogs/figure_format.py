@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, Q
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.basics.settings import Number, Setting, settings_of
 from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
 from descent_lab.gui.widgets.basic import button, check, described, label

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report.document import lab_report
-from descent_lab.core.reporting.report.exhibits import Exhibit
+from descent_lab.core.reporting.report.parts import Exhibit
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.report_pdf import TEXT_WIDTH, write_pdf
 from descent_lab.gui.views.board import Board

@@ -1,4 +1,4 @@
-"""Runs slow work on one thread, and hands back the results that are not stale."""
+"""Runs slow work on a worker, and spreads slow drawing over rounds of the event loop."""
 
 import math
 import threading
@@ -12,7 +12,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from descent_lab.core.basics.errors import NO_MEMORY, Cancelled, InputError
 from descent_lab.core.basics.language import tr
@@ -162,3 +164,27 @@ class Jobs(QObject):
 
 def _raise(error: Exception) -> None:
     raise error
+
+
+class Turns(QObject):
+    """Repaints one widget in each round, so that keys and clicks get in between."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.waiting: list[QWidget] = []
+        """These are to show what they last drew, until their turn."""
+        self._timer = QTimer(self, interval=0)
+        self._timer.timeout.connect(self._give_next)
+
+    def join(self, widget: QWidget) -> None:
+        """Have a widget repainted after those that already wait."""
+        if widget not in self.waiting:
+            self.waiting.append(widget)
+            self._timer.start()
+
+    def _give_next(self) -> None:
+        widget = self.waiting.pop(0)
+        if not self.waiting:
+            self._timer.stop()
+        if isValid(widget):
+            widget.update()

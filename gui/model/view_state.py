@@ -12,8 +12,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.results import Entry, Result
-from descent_lab.gui.model.jobs import Job, Jobs
-from descent_lab.gui.model.turns import Turns
+from descent_lab.gui.model.jobs import Job, Jobs, Turns
 from descent_lab.gui.style.look import Look
 
 T = TypeVar("T")

@@ -1,10 +1,11 @@
-"""Draws the feasible region on the contour plot, and the balance of forces at x*."""
+"""Draws a penalty's ball and the feasible region on the contour plot, with the forces at x*."""
 
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from descent_lab.core.analysis.feasible_region import corners_of, feasible_polygon, free_minimum
+from descent_lab.core.analysis.penalty_ball import BallAndContour
 from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
@@ -117,3 +118,22 @@ def _label_beyond(layer: Layer, words: str, tail: Array, tip: Array, colour: str
         draw_label(layer, words, tip[0], tip[1], colour)
     # Later labels keep clear of the arrow.
     layer.labelled += [QRectF(x - 1, y - 1, 2, 2) for x, y in np.linspace(start, end, 12)[2:]]
+
+
+def draw_penalty_ball(layer: Layer, found: BallAndContour | None) -> None:
+    """Draw the penalty's level set, the contour that touches it, and f's own minimum."""
+    if found is None:
+        return
+    look, shade = layer.look, QColor(layer.look.caution)
+    shade.setAlphaF(0.14)
+    xs, ys = found.ball.T
+    layer.area(xs, ys, shade)
+    layer.line(xs, ys, look.caution, 1.8)
+    for line in found.contour:
+        layer.line(line[:, 0], line[:, 1], look.ink, 1.5, DASHED)
+    if found.unpenalised is not None:
+        x, y = found.unpenalised
+        layer.marker(x, y, look.paper, 4, edge=look.ink)
+        draw_label(layer, tr("no penalty"), x, y)
+        (column, row), reach = layer.frame.place(x, y), 6 * look.scale
+        layer.labelled.append(QRectF(column - reach, row - reach, 2 * reach, 2 * reach))

@@ -16,9 +16,9 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.step_axis import add_axis_choices
+from descent_lab.gui.widgets.basic import Segments
 from descent_lab.gui.widgets.layouts import column
 from descent_lab.gui.widgets.menus import add_checkable
-from descent_lab.gui.widgets.segments import Segments
 
 PLOT_LABELS = {
     "objective": tr_lazy("Objective"),

@@ -11,8 +11,8 @@ from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.tabs import LISTINGS, TABS, VIEWS
+from descent_lab.gui.widgets.basic import Segments
 from descent_lab.gui.widgets.layouts import column, row
-from descent_lab.gui.widgets.segments import Segments
 
 
 class Gallery(QWidget):

@@ -22,12 +22,11 @@ from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.annotations import draw_exact_level
+from descent_lab.gui.plotting.annotations import draw_exact_level, draw_plate
 from descent_lab.gui.plotting.curves import BY_STEP, Pace, draw_revealed, paint_curve
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.read_out import draw_read_out
 from descent_lab.gui.plotting.runs import StyledRun, styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_of
@@ -49,6 +48,26 @@ _CONVERGED = 1e-2
 """Once a run's error is this share of its first, a linear axis shows nothing more of it."""
 _SYMBOLS_ALONG_A_CURVE = 5
 _HEAD_REACH = 11
+
+
+def draw_read_out(
+    layer: Layer, column: float, heading: str, rows: list[tuple[StyledRun, str]]
+) -> None:
+    """Draw a box of values beside a pixel column, split so as to fit the frame's height."""
+    rect, line = layer.frame.rect, 15 * layer.look.scale
+    per_column = max(1, int(rect.height() / line) - 1)
+    width = max(map(layer.text_width, [heading, *(text for _, text in rows)])) + 2 * line
+    columns = max(1, math.ceil(len(rows) / per_column))
+    box = QRectF(0, rect.top(), width * columns, line * (1.4 + min(len(rows), per_column)))
+    box.moveLeft(column + 12 if column < rect.center().x() else column - 12 - box.width())
+    draw_plate(layer, box, edge=layer.look.rule)
+    with layer.in_pixels(box):
+        layer.text(heading, box.left() + 6, box.top() + 0.7 * line, anchor=(0, 0.5), bold=True)
+        for index, (run, text) in enumerate(rows):
+            x = box.left() + width * (index // per_column) + 0.7 * line
+            y = box.top() + line * (1.7 + index % per_column)
+            layer.marker(x, y, run.colour, 4, run.symbol)
+            layer.text(text, x + 0.6 * line, y, anchor=(0, 0.5))
 
 
 def offered_in(result: Result, slot: str) -> list[str]:

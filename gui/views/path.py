@@ -33,11 +33,14 @@ from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.trails import bounces_outward, draw_heads, draw_trails
-from descent_lab.gui.views.constraints import draw_feasible_region, draw_multipliers
+from descent_lab.gui.views.constraints import (
+    draw_feasible_region,
+    draw_multipliers,
+    draw_penalty_ball,
+)
 from descent_lab.gui.views.graph import GraphPlot
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.penalty_ball import draw_penalty_ball
 from descent_lab.gui.widgets.dropdown import Dropdown
 
 T = TypeVar("T")

@@ -15,15 +15,51 @@ from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
+from descent_lab.gui.plotting.images import draw_specks
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale
-from descent_lab.gui.views import picard
+from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import MAX_MARKED, component_scale, draw_components
 
+FILTER_ENDS = (-0.25, 1.6)
+"""Conjugate gradient's factors swing about 1 before they settle."""
 _LOG_ERRORS, _PICARD, _FILTERS = "log-modes", "picard", "filter-factors"
+
+
+def picard_scale(found: Expansion) -> Scale:
+    """Return the scale for σ, |uᵀb| and their ratio, less the terms that are zero by rounding."""
+    sizes = np.abs([found.of_b, found.of_solution])[:, found.is_significant]
+    return LogScale.around([*found.spectrum.values[[0, -1]], *sizes.ravel()], 0.15)
+
+
+def draw_picard(layer: Layer, found: Expansion) -> None:
+    """Draw the parts of b and of the plain solution, beside the singular values."""
+    look, places = layer.look, np.arange(1, len(found.of_b) + 1)
+    series = (("|uᵀb|", found.of_b, look.muted), ("|uᵀb| / σ", found.of_solution, look.caution))
+    for _, values, colour in series:
+        if len(places) > MAX_MARKED:
+            draw_specks(layer, places, np.abs(values), colour, 2.4)
+        else:
+            layer.points(places, np.abs(values), colour, 2.6)
+    left, top = layer.frame.rect.left() + 6, layer.frame.rect.top()
+    with layer.in_pixels():
+        for words, colour in (("— σ", look.ink), *((f"• {name}", c) for name, _, c in series)):
+            left = layer.text(words, left, top, colour, (0, 0), 11).right() + 8
+
+
+def filter_scale() -> Scale:
+    return Scale(*FILTER_ENDS, tr("filter factor"))
+
+
+def draw_whole_shares(layer: Layer, of_reference: Array | None) -> None:
+    """Draw the level at which a direction is fully fitted, and the factors of a penalised x*."""
+    layer.horizontal(0, layer.look.rule)
+    layer.horizontal(1, layer.look.muted, style=DASHED)
+    if of_reference is not None:
+        layer.line(np.arange(1, len(of_reference) + 1), of_reference, layer.look.ink, 1.4)
 
 
 def _switch(view_state: ViewState, name: str) -> tuple[str, bool]:
@@ -71,7 +107,7 @@ class ValuesPlot(_SpectrumPlot):
         values = self._spectrum.values
         heights = LogScale.around(values[[0, -1]], 0.12, label=tr("singular value"))
         if _shows(self.view_state, _PICARD):
-            return component_scale(len(values), ""), picard.picard_scale(self._expansion)
+            return component_scale(len(values), ""), picard_scale(self._expansion)
         return component_scale(len(values), ""), heights
 
     @override
@@ -80,7 +116,7 @@ class ValuesPlot(_SpectrumPlot):
         places = np.arange(1, len(values) + 1)
         layer.line(places, values, layer.look.ink, 1.2)
         if _shows(self.view_state, _PICARD):
-            picard.draw_picard(layer, self._expansion)
+            draw_picard(layer, self._expansion)
         elif len(values) <= MAX_MARKED:
             layer.points(places, values, layer.look.ink, 2.6)
 
@@ -105,7 +141,7 @@ class ModesPlot(_SpectrumPlot):
             len(first), tr("singular direction, from the steepest to the flattest")
         )
         if _shows(self.view_state, _FILTERS):
-            return across, picard.filter_scale()
+            return across, filter_scale()
         if not self.view_state.is_on(_LOG_ERRORS):
             return across, Scale.around([0, first.max()], label=label)
         traces = (entry.trace for entry in self.view_state.result.entries)
@@ -117,7 +153,7 @@ class ModesPlot(_SpectrumPlot):
         frame, setup = layer.frame, self.view_state.result.setup
         if _shows(self.view_state, _FILTERS):
             factors = self._expansion.filter_factors(required(setup.reference).x)
-            picard.draw_whole_shares(layer, factors if setup.problem.composition else None)
+            draw_whole_shares(layer, factors if setup.problem.composition else None)
             return
         first = self._errors(setup.start)
         places = np.arange(1, len(first) + 1)

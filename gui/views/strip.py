@@ -7,8 +7,8 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.style.flow import Flow
 from descent_lab.gui.style.look import mix
+from descent_lab.gui.style.typeset import Flow
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets.basic import tooltip
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.files.cells import MISSING, number_text, read_number
 from descent_lab.core.files.naming import excerpt, unique
 from descent_lab.core.files.workspace import Variable, Workspace

@@ -20,9 +20,9 @@ from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on
-from descent_lab.core.reporting.report.exhibits import Exhibit
 from descent_lab.core.reporting.report.methods import methods
 from descent_lab.core.reporting.report.parts import (
+    Exhibit,
     Heading,
     Masthead,
     NumberedTable,

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import LETTER, WORD, column_like

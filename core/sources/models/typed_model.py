@@ -9,8 +9,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.full_width import half_width
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.named_values import NamedValues, Pairs
 from descent_lab.core.basics.notation import listed, number
@@ -30,11 +29,11 @@ from descent_lab.core.problems.observations import Observations, Reading
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.references.determinacy import undetermined
 from descent_lab.core.references.finding import tuned
-from descent_lab.core.sources.data_modifier import NOT_STANDARDISED, DataModifier
 from descent_lab.core.sources.models import roles
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.sources.models.equation import Equation, read_equation
 from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
+from descent_lab.core.sources.modifier import NOT_STANDARDISED, DataModifier
 from descent_lab.core.sources.weights import STRETCH
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from descent_lab.core.analysis import contours
-from descent_lab.core.analysis.saddles import saddles
+from descent_lab.core.analysis.contours import saddles
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.examples import example
 from descent_lab.core.problems.plane import Box
