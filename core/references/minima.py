@@ -7,6 +7,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.references.fit import Fit
@@ -70,15 +71,11 @@ class Remembered(Generic[T]):
     """What lies below each of the last few points, since a drag asks about many of them again."""
 
     def __init__(self, below: Callable[[Array, Progress], T]) -> None:
-        self._below, self._known = below, dict[bytes, T]()
+        self._below, self._known = below, Memo[bytes, T](size=_REMEMBERED)
 
     def __call__(self, x: Array, progress: Progress) -> T:
         """Return it for one more point."""
-        if (key := x.tobytes()) not in self._known:
-            if len(self._known) >= _REMEMBERED:
-                self._known.clear()
-            self._known[key] = self._below(x, progress)
-        return self._known[key]
+        return self._known.get(x.tobytes(), lambda: self._below(x, progress))
 
 
 class NoMinimum(Exception):
