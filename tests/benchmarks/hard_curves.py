@@ -1,9 +1,11 @@
 """The share of hard curves that are fitted with no start, as a Markdown table.
 
     python tests/benchmarks/hard_curves.py FIRST_SEED COUNT [KIND ...]
+    python tests/benchmarks/hard_curves.py FIRST_SEED COUNT sound
 
 A fit is right if its f is within 0.1 % of what SciPy reaches from the true values. Where a refusal
-offers another form of the model, that form is fitted, and both attempts are timed.
+offers another form of the model, that form is fitted, and both attempts are timed. `sound`
+counts how often a model that is true of its data is said to have missed.
 """
 
 import sys
@@ -16,7 +18,7 @@ import numpy as np
 sys.path.append(str(Path(__file__).parents[1]))
 
 from fixtures.cases import as_table
-from fixtures.hard_curves import KINDS, measured
+from fixtures.hard_curves import ERRORS, KINDS, measured, sound
 
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
@@ -30,20 +32,27 @@ def fitted(model, table, **options):
         return fitted(shifted, table, **options) if is_offered and "(x - " not in model else None
 
 
-def trial(kind, seed):
-    """Return whether x* is right, whether the run is, whether a miss was said, and the time."""
-    model, columns, least = measured(kind, seed)
+def timed(model, columns):
     with TemporaryDirectory() as folder:
         table = Path(folder, "curve.csv")
         table.write_text(as_table(**columns), "utf-8")
         began = time.process_time()
         result = fitted(model, table, sigma="sigma" if "sigma" in columns else None)
-        seconds = time.process_time() - began
+        return result, time.process_time() - began
+
+
+def says_missed(result):
+    return any("has missed" in notice for notice in result.notices)
+
+
+def trial(kind, seed):
+    """Return whether x* is right, whether the run is, whether a miss was said, and the time."""
+    model, columns, least = measured(kind, seed)
+    result, seconds = timed(model, columns)
     if result is None:
         return False, False, False, seconds
     heights = result.exact.objective, result.to_dict()["runs"][0]["objective"]
-    is_said = any("has missed" in notice for notice in result.notices)
-    return *(f is not None and f <= 1.001 * least for f in heights), is_said, seconds
+    return *(f is not None and f <= 1.001 * least for f in heights), says_missed(result), seconds
 
 
 def line(name, trials):
@@ -55,10 +64,16 @@ def line(name, trials):
     )
 
 
-def main(first, count, *names):
+def print_false_alarms(seeds):
+    for errors in ERRORS:
+        alarms = [seed for seed in seeds if says_missed(timed(*sound(errors, seed))[0])]
+        print(f"Errors {errors}: {len(alarms)} of {len(seeds)}", *alarms, flush=True)
+
+
+def print_shares(seeds, names):
     print("| Kind | Curves | Right | Run right | Misses said | False alarms | Median time |")
     print("| --- " * 7 + "|")
-    seeds, everything = range(int(first), int(first) + int(count)), []
+    everything = []
     for kind in (kind for kind in KINDS if kind.__name__ in names or not names):
         trials = [trial(kind, seed) for seed in seeds]
         everything += trials
@@ -69,4 +84,6 @@ def main(first, count, *names):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    first, count, *names = sys.argv[1:]
+    seeds = range(int(first), int(first) + int(count))
+    print_false_alarms(seeds) if names == ["sound"] else print_shares(seeds, names)
