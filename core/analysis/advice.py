@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from descent_lab.core.analysis.notices import has_missed, is_long_search
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules
@@ -30,6 +31,10 @@ def advice(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     """Yield what the user may want to change, the most pressing first."""
     if setup.noise:
         yield _on_noise(setup.noise, experiment)
+    if has_missed(setup) and not is_long_search(setup):
+        longer = partial(Experiment.with_modifier_settings, given={"long_search": True})
+        reason = tr("A longer search, or a start near the answer, may find a better fit.")
+        yield Advice(reason, {tr("Search longer"): longer})
     if setup.minima.is_separable:
         ridge = partial(Experiment.with_modifier, modifier=Penalty.suited_to(setup.problem))
         yield Advice(str(setup.minima.why_none), {tr("Add ridge"): ridge})

@@ -3,6 +3,7 @@
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number, point
 from descent_lab.core.problems.feasible import listed
+from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 
@@ -35,10 +36,30 @@ def on_data_and_start(setup: Setup) -> tuple[Words, ...]:
     return (*setup.problem.notices, moved)
 
 
+def has_missed(setup: Setup) -> bool:
+    """Say whether the best fit that was found of a curve plainly misses the data."""
+    if not (setup.problem.curve and setup.reference):
+        return False
+    from descent_lab.core.references.curves.misses import NOTHING, PATTERN
+
+    return any(remark in (NOTHING, PATTERN) for remark in setup.reference.remarks)
+
+
+def is_long_search(setup: Setup) -> bool:
+    """Say whether a curve's best fit was sought for longer than usual."""
+    return required(required(setup.problem.observations).typed_model).long_search
+
+
 def notices(result: Result) -> list[str]:
     """Return all that there is to say about the problem and the runs that could not take part."""
     setup, experiment = result.setup, result.experiment
     said = [*on_data_and_start(setup), *(setup.reference.remarks if setup.reference else ())]
+    if has_missed(setup):
+        said.append(
+            tr("Give a start, or try another model.")
+            if is_long_search(setup)
+            else tr("Search longer with --long-search, give a start, or try another model.")
+        )
     said += on_active_constraints(setup)
     if setup.reference is None and setup.minima.why_none:
         said.append(setup.minima.why_none)

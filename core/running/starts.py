@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import EPSILON, Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
@@ -13,6 +13,7 @@ from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.minima import Minima
 from descent_lab.core.running.planes import first_view
 from descent_lab.core.sources.models.refusals import undefined_everywhere
@@ -20,6 +21,7 @@ from descent_lab.core.sources.x_variables import read_x_variable, unknowns_count
 
 START_FROM_MINIMUM = tr_lazy("The start was made from x*.")
 _STARTS_TRIED = 100
+_TRIAL_ROWS, _TRIAL_STEPS = 2000, 150
 _PLACES_IN_A_PAIR = {"x": 0, "y": 1, "x₁": 0, "x₂": 1}
 
 
@@ -101,12 +103,31 @@ def _default_start(minima: Minima, seed: int, progress: Progress) -> Start:
 
 
 def _rough_start(minima: Minima, progress: Progress) -> Start:
-    from descent_lab.core.references.curves.best_minimum import rough_guess
+    from descent_lab.core.references.curves.best_minimum import rough_guesses
 
     design = required(minima.problem.design)
     if (best := minima.smooth.reference((), progress)) is None:
         raise undefined_everywhere(design)
-    return Start(rough_guess(design.residuals, best.x), True)
+    some, guesses = design.residuals.thinned(_TRIAL_ROWS), rough_guesses(design.residuals, best.x)
+    roughest = next(guesses)
+    sound = (x for x in chain([roughest], guesses) if _leads_to(best.x, x, some))
+    return Start(next(sound, roughest), True)
+
+
+@np.errstate(all="ignore")
+def _leads_to(best: Array, start: Array, curve: Residuals) -> bool:
+    """Say whether the default solver gets from a start to the best fit, or is on its way."""
+    from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
+
+    solver, objective = LevenbergMarquardt(), curve.objective()
+    state = solver.start(objective, start)
+    goal = 1.001 * curve.value(best) + EPSILON * state.value
+    for k in range(_TRIAL_STEPS):
+        if state.value <= goal:
+            return True
+        if not (state := solver.step(objective, state, k)).trials:
+            return False
+    return bool((np.sign(state.x) == np.sign(best)).all())
 
 
 def _random_start(minima: Minima, generator: np.random.Generator, progress: Progress) -> Start:

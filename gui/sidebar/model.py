@@ -103,7 +103,10 @@ class ModelCard(ModifierCard):
     def refresh(self) -> None:
         setup = self.section.setup
         remarks = setup.reference.remarks if setup.reference and setup.problem.curve else ()
-        self.present(super().adjustables(), " ".join(map(str, remarks)))
+        shown = super().adjustables()
+        if not values_of(self.modifier)["long_search"]:  # a link offers it, after a miss
+            shown.pop("long_search", None)
+        self.present(shown, " ".join(map(str, remarks)))
         self.more.hide()
         self._present_reading()
         settings, held = self._parameters(), self._held

@@ -1,7 +1,7 @@
 """A curve's best minimum, as the search and then the runs find it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -105,22 +105,21 @@ def residuals_under(residuals: Residuals, progress: Progress) -> Callable[[Loss]
     return under
 
 
-@np.errstate(all="ignore")
-def rough_guess(curve: Residuals, best: Array) -> Array:
-    """Return round numbers whose curve plainly misses the data, as a guess by eye would.
+def rough_guesses(curve: Residuals, best: Array) -> Iterator[Array]:
+    """Yield round numbers whose curve plainly misses the data, as by eye, and then nearer ones.
 
     They are the best fit with each parameter moved off, so that there is something to watch and
     the runs still begin in the right basin.
     """
     curve = curve.thinned()
-    guess = _moved_off(curve, best, plain_miss(curve))
+    yield _moved_off(curve, best, miss := plain_miss(curve))
     # Where σ spans decades, the data's spread about their mean dwarfs the weighted curve itself.
-    size = norm(curve.scaled(curve.b))
-    if (np.sign(guess) * best < 0).any() and norm(curve.at(guess) - curve.at(best)) > 0.75 * size:
-        return _moved_off(curve, best, size / 2)
-    return guess
+    miss = min(miss, norm(curve.scaled(curve.b)))
+    for share in (0.5, 0.1):
+        yield _moved_off(curve, best, share * miss)
 
 
+@np.errstate(all="ignore")
 def _moved_off(curve: Residuals, best: Array, plain: float) -> Array:
     residuals, most = curve.at(best), 1.5 * plain
     ways = np.array([np.resize(signs, len(best)) for signs in ((-1, 1), (1, -1), (-1,), (1,))])

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import FUNCTIONS, Term, derivative, in_order, variable
 from descent_lab.core.references.curves.curve import Curve
@@ -19,6 +19,8 @@ _WAVES = (FUNCTIONS["sin"], FUNCTIONS["cos"])
 _LINES, _TUNED = 8, 300
 """So many lines of a periodogram are tried, in so many guesses."""
 _OVERSAMPLING = 4
+_BEYOND_CHANCE = 25
+"""Noise has 1 in a periodogram on average, and this much at one frequency in e²⁵."""
 _MOST_CYCLES = 20_000
 """Uneven rows can show more cycles than there are rows. Very few would show false ones."""
 
@@ -60,6 +62,17 @@ class Clues:
     def __bool__(self) -> bool:
         return bool(self.waves or self._peaks)
 
+    def loudest(self, residuals: Array) -> float:
+        """Return the share of the residuals' squares in one frequency, if it is beyond chance."""
+        unit = residuals / norm(residuals)
+        power = max((wave.periodogram(unit).max() for wave in self.waves.values()), default=0)
+        return 2 * power / len(unit) if power > _BEYOND_CHANCE else 0.0
+
+    def rows_to_see(self, residuals: Array) -> int:
+        """Return on how many rows that frequency would stand out, or 0 if there is none."""
+        share = self.loudest(residuals)
+        return min(int(4 * _BEYOND_CHANCE / share), len(residuals)) if share else 0
+
     def followed(self, fit: Array | None, drawn: Array, generator: np.random.Generator) -> Array:
         """Return guesses that mend a fit or begin afresh. `drawn` supplies what no clue tells."""
         curve = self._curve
@@ -74,26 +87,19 @@ class Clues:
     def _tuned(
         self, fit: Array | None, left: Array, points: Array, generator: np.random.Generator
     ) -> Array:
-        count, curve = len(points), self._curve
+        count, weighted = len(points), self._curve.scaled(self._curve.scaled(left))
         retuned = generator.choice(list(self.waves), count)
-        is_kept = np.arange(count) % 4 > 0
+        is_drawn = np.zeros(points.shape, bool) | (np.arange(count) % 4 == 0)[:, None]
         for j, wave in self.waves.items():
-            lines = wave.lines(curve.scaled(curve.scaled(left)))
+            lines = wave.lines(weighted)
             ranks = np.minimum(generator.geometric(0.35, count), len(lines)) - 1
             cycles = lines[ranks] / generator.choice([1, 2], count, p=[0.8, 0.2])  # sin² doubles
             if fit is not None:  # with no phase to fit, the next fringe may be the right one
                 cycles[::3] = wave.cycles(fit[None])
-                kept = np.ix_(is_kept & (retuned != j), wave.unknowns)
             cycles += generator.normal(size=count) * 10 ** generator.uniform(-2, -0.5, count)
             wave.tune(points, cycles)
-            if fit is not None:
-                points[kept] = fit[wave.unknowns]
-        if fit is not None:
-            rest = np.setdiff1d(
-                np.arange(len(fit)), np.concatenate([w.unknowns for w in self.waves.values()])
-            )
-            points[np.ix_(np.arange(count) % 4 > 1, rest)] = fit[rest]
-        return points
+            is_drawn[np.ix_(retuned == j, wave.unknowns)] = True
+        return points if fit is None else np.where(is_drawn, points, fit)
 
     def _placed(
         self, fit: Array | None, left: Array, drawn: Array, generator: np.random.Generator

@@ -11,12 +11,9 @@ from descent_lab.core.references.curves.curve import Curve
 
 PATTERN = tr_lazy(
     "The residuals follow a pattern, so the model or the search has missed something, and the "
-    "error bars can't be trusted. Try a longer search, a start, or another model."
+    "error bars can't be trusted."
 )
-NOTHING = tr_lazy(
-    "The fit explains next to nothing, so the model or the search has missed. "
-    "Try a longer search, a start, or another model."
-)
+NOTHING = tr_lazy("The fit explains next to nothing, so the model or the search has missed.")
 _SLIGHT = 0.02
 """Residuals below this share of the data's spread are too small to matter."""
 
@@ -60,5 +57,4 @@ def has_pattern(curve: Curve, residuals: Array, clues: Clues, share: float = 0.5
         products = ordered[1:] * ordered[:-1]
         if products.sum() > max(share, 3.3 * norm(products)):
             return True
-    powers = (wave.periodogram(unit).max() for wave in clues.waves.values())
-    return any(power > max(25, share * len(unit) / 2) for power in powers)
+    return clues.loudest(unit) > share

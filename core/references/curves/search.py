@@ -25,7 +25,7 @@ _HEATS = ((96, 5), (32, 10), (10, 40))
 """How many points go on in each heat of a round, and for how many steps."""
 _CLUE_HEATS = ((30, 3), (10, 6), (3, 30))
 _MAX_ROUNDS, _LONGER = 30, 5
-_DRAWN_ROWS, _CLUE_ROWS = 300, 1000
+_DRAWN_ROWS, _CLUE_ROWS, _MOST_ROWS = 300, 1000, 20_000
 _COMPARED_ROWS, _DAMPED_STEPS = 4000, 300
 _FINALISTS = 4
 _SAME_HEIGHT = 1e-5
@@ -46,18 +46,23 @@ def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
     best = led = Candidates(np.empty((0, len(curve.model.names))), np.empty(0))
     floor = float(squares(1000 * EPSILON * few.scaled(few.b)))
     fruitless, done = 0, 0.0
+
+    def follow(rows: Curve, fits: Array) -> Candidates:
+        now = projected(rows, fits).lowest(1)
+        for _ in range(_MAX_ROUNDS):
+            tried = clues.followed(next(iter(now.points), None), drawn, generator)
+            raced = _heats(rows, projected(rows, tried), _CLUE_HEATS, pause)
+            now, before = _distinct(rows, now.joined(raced), floor), now
+            if not _is_better(now, before, floor):
+                break
+        return now
+
     for _ in range(_MAX_ROUNDS):
         pause = partial(progress, tr("Searching for the best fit"), done)
         pause()
         drawn = guesses(curve, _GUESSES, generator)
         if clues:
-            led = led.joined(projected(some, best.points[:1])).lowest(1)
-            for _ in range(_MAX_ROUNDS):
-                tried = clues.followed(next(iter(led.points), None), drawn, generator)
-                raced = _heats(some, projected(some, tried), _CLUE_HEATS, pause)
-                led, before = _distinct(some, led.joined(raced), floor), led
-                if not _is_better(led, before, floor):
-                    break
+            led = follow(some, led.joined(best.lowest(1)).points)
             best = best.joined(descended(few, projected(few, led.points[:1]), 10, 1e-7, pause))
         drawn = _crossed(drawn, before := best.lowest(), groups, generator)
         best = _distinct(few, best.joined(_raced(few, drawn, pause)), floor)
@@ -67,8 +72,14 @@ def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
         is_clean = len(led.points) and not has_pattern(curve, curve.at(led.points[0]), clues, 0.1)
         if fruitless >= (effort if is_clean else patience):
             break
-    finalists = projected(more, led.joined(best).points)
-    return _winner(curve, descended(more, finalists, 30, 1e-7, pause), progress)
+    finalists = descended(more, projected(more, led.joined(best).points), 30, 1e-7, pause)
+    found = _winner(curve, finalists, progress)
+    # A wave that is far below the noise shows only on more rows than those.
+    if found and (needed := clues.rows_to_see(curve.at(found.x))) > len(some.b):
+        many = curve.thinned(min(needed, effort * _MOST_ROWS))
+        other = _winner(curve, follow(many, found.x[None]), progress)
+        return other if other and other.is_below(found) else found
+    return found
 
 
 @np.errstate(all="ignore")

@@ -23,6 +23,7 @@ from descent_lab.core.references.curves.search import search
 
 _FAR = 20
 """A column is far from zero if that is so many times its range away."""
+_FAR_FOR_STEEP = 3
 _GUESSES, _ROWS = 64, 4000
 _RATES = (*(FUNCTIONS[name] for name in ("exp", "sin", "cos")), terms.POWER)
 
@@ -63,10 +64,10 @@ def _row(point: int, data: Observations) -> str:
     return tr("row {row:,} ({values})", row=data.row_numbers[point], values=values)
 
 
-def distant_origin(column: Array) -> float:
+def distant_origin(column: Array, far: float = _FAR) -> float:
     """Return a column's least value if, like Unix time, it is far from zero, and else 0."""
     low, high = float(np.nanmin(column)), float(np.nanmax(column))
-    return low if low > _FAR * (high - low) > 0 else 0.0
+    return low if low > far * (high - low) > 0 else 0.0
 
 
 def counted_from(origin: float, name: str) -> str:
@@ -81,13 +82,17 @@ def refuse_distant_origin(text: str, model: Model, data: Observations, progress:
     """
     inputs = np.asarray(data.a)
     for place, name in enumerate(model.columns):
-        if not (_has_rate(model, name) and (origin := distant_origin(inputs[:, place]))):
+        if not (
+            _has_rate(model, name) and (origin := distant_origin(inputs[:, place], _FAR_FOR_STEEP))
+        ):
             continue
         typed = Curve(inputs=inputs, b=data.b, model=model, scales=data.scales).thinned(_ROWS)
         moved = replace(typed, inputs=typed.inputs - origin * np.eye(inputs.shape[1])[place])
-        better, found = search(moved, progress), search(typed, progress)
-        rounding = 1e-16 * float(squares(typed.scaled(typed.b)))
-        if better and (not found or better.height + rounding < 0.99 * found.height):
+        better = search(moved, progress)
+        if not (better and (distant_origin(inputs[:, place]) or _overflows(typed, better.x))):
+            continue
+        found, rounding = search(typed, progress), 1e-16 * float(squares(typed.scaled(typed.b)))
+        if not found or better.height + rounding < 0.99 * found.height:
             message = tr(
                 "{name} is too far from 0 for this model. Subtract its first value: {model}",
                 name=name,
@@ -95,6 +100,12 @@ def refuse_distant_origin(text: str, model: Model, data: Observations, progress:
                 + _with_origin(model, name, origin),
             )
             raise InputError(message)
+
+
+def _overflows(curve: Curve, x: Array) -> bool:
+    """Say whether some term is too large or too small for a double to scale it to the data."""
+    sizes = np.abs(curve.model.separated(x, curve.inputs)[1]).max(axis=0)
+    return not ((sizes > 1e-290) & (sizes < 1e290)).all()
 
 
 def _has_rate(model: Model, name: str) -> bool:

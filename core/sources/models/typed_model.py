@@ -14,7 +14,7 @@ from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.named_values import NamedValues, Pairs
 from descent_lab.core.basics.notation import listed, number
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Text, setting
+from descent_lab.core.basics.settings import Switch, Text, setting
 from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
@@ -55,6 +55,10 @@ def _names_a_weight(typed: "TypedModel", problem: Problem) -> str | None:
     return None
 
 
+def _needs_no_search(typed: "TypedModel", problem: Problem) -> str | None:
+    return None if problem.curve else tr("A linear model is solved exactly, with no search.")
+
+
 @dataclass(frozen=True)
 class TypedModel(DataModifier):
     """A typed model is fitted to b. One that is linear in its unknowns is plain least squares."""
@@ -74,6 +78,14 @@ class TypedModel(DataModifier):
     )
     fixed: Pairs = setting(  # noqa: RUF009 (it declares a field)
         NamedValues("", tr_lazy("Parameters of the model to hold at these values, as in c=0.")), ()
+    )
+    long_search: bool = setting(
+        Switch(
+            tr_lazy("Search longer"),
+            tr_lazy("Seek the model's best fit in more rounds, on more rows."),
+            idle=_needs_no_search,
+        ),
+        False,
     )
 
     @classmethod
@@ -116,7 +128,9 @@ class TypedModel(DataModifier):
         angles = [name for name in called if idioms.is_in_degrees(headers[name])]
         is_angle = idioms.is_in_degrees(target := _headed(data.target_name, data))
         gives_degrees = is_angle and not equation.transform
-        model = Model(equation.formula, called, dict(self.fixed), angles, gives_degrees)
+        model = Model(
+            equation.formula, called, dict(self.fixed), angles, gives_degrees, self.long_search
+        )
         if not model.columns:
             raise InputError(roles.reads_nothing(model.parameters, names))
         places = [called.index(name) for name in model.columns]
