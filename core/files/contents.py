@@ -42,6 +42,8 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
         variables += variables_of(table)
         is_guess = given.is_guess or all(getattr(given, key) is None for key in LAYOUT)
         known = given if item.ambiguities else item.format
+        if table.ambiguities:  # rows that are set would answer which of two tables is meant
+            known = replace(known, rows=given.rows)
         settled[item.name] = replace(known, marks=table.marks, is_guess=is_guess)
     for name in formats.keys() - {EVERY_TABLE, *settled}:
         if formats[name].separator is None and not general.sheet:  # it was typed, and never saved

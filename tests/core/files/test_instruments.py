@@ -5,7 +5,10 @@ from itertools import product, zip_longest
 import pytest
 from numpy.testing import assert_allclose
 
+from descent_lab.core.basics.progress import quietly
+from descent_lab.core.experiment import storage
 from descent_lab.core.files.choice import Ambiguous
+from descent_lab.core.files.reading import read_files
 
 T = [0.5 * k for k in range(12)]
 V = [1.02, 1.31, 1.48, 1.77, 2.05, 2.21, 2.56, 2.73, 3.08, 3.24, 3.47, 3.81]
@@ -308,3 +311,18 @@ def test_a_setting_names_no_columns(load, write, count):
     data = load(write(text_of(settings[: count + 1] + SAMPLES)))
     check(data)
     assert data.target_name == "data:2"
+
+
+def test_a_saved_fit_of_two_scans_keeps_its_numbers(write):
+    write(text_of([["x", "y"], *SAMPLES, ["x", "y"], *SAMPLES]))
+    saved = (
+        'format = 2\n[problem]\nkind = "data"\nfiles = [{path = "data.csv"}]\n'
+        'formats = [{table = "data", header = 1, rows = "2-", guessed = true}]'
+    )
+    problem = storage.load(write(saved, "old.toml")).source.build(quietly)
+    assert problem.observations.b.tolist() == V + V
+
+
+def test_a_table_that_is_not_in_use_keeps_its_question(write):
+    paths = [write(text_of([["x", "y"], *SAMPLES, ["x", "y"], *SAMPLES]))]
+    assert read_files(paths, formats=read_files(paths).formats).tables["data"].ambiguities

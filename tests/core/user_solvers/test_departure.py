@@ -269,3 +269,15 @@ def test_a_first_column_left_at_zero_is_passed_over():
     agreement, said = compared(recorded_run(xs))
     assert not xs[0].any() and agreement.departure is None
     assert said.startswith("It matches Steepest descent") and "a start of its own" in said
+
+
+def test_the_papers_adam_is_called_adam():
+    def paper(problem, x):
+        m = v = 0
+        for t in range(1, 10**6):
+            g = problem.grad(x)
+            m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
+            x = x - 0.05 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+            yield x
+
+    assert compared(function_run(paper))[1].startswith("It matches Adam (rate 0.05, ε as in")

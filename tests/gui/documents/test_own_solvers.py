@@ -5,9 +5,14 @@ import threading
 import numpy as np
 import pytest
 from fixtures.cases import iterates, traced
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from scipy.io import savemat
 
-from descent_lab.core.sources.data_file import SHIPPED
+from descent_lab.core.experiment import user_runs
+from descent_lab.core.experiment.description import Run
+from descent_lab.core.sources.data_file import SHIPPED, DataFile
+from descent_lab.core.user_solvers import recorded
 from descent_lab.gui.dialogs.consent import ConsentDialog
 from descent_lab.gui.documents import own_solvers
 
@@ -183,3 +188,16 @@ def test_the_lessons_mistake_is_mended_in_a_copy(user, edited):
         "copy.py", code.replace(f"{alpha}    while True:\n", f"    while True:\n    {alpha}")
     )
     user.until(lambda: "over all 25 steps" in str(user.results()))
+
+
+def test_a_match_is_no_warning_and_a_run_that_cannot_begin_has_no_end(user):
+    savemat(user.folder / "none.mat", {"k": 12})
+    right = DESCENT.replace("rate=0.001", "rate=0.0007")
+    code = user_runs.file_run(user.write("mine.py", right))
+    empty = Run(recorded.NAME, origin=recorded.Recorded(file=DataFile(user.folder / "none.mat")))
+    user.open("course", "steepest-descent", code, empty)
+    model = user.window.records.results.model()
+    cells = [model.index(row, 0) for row in range(model.rowCount())]
+    [match] = [cell for cell in cells if "It matches" in cell.data()]
+    assert match.data(Qt.ItemDataRole.ForegroundRole) is None
+    assert "no iterates" in user.words(user.cards[2]) and "Until" not in user.words(user.cards[2])

@@ -22,7 +22,7 @@ def test_the_statistics_and_a_prediction(user):
     assert user.has_colour_at(view.plot, user.colour(), view.plot.shown.place(58, 138.7997))
     user.type(view.query, "50")
     spread = 5.6548006 * np.sqrt(1.1 + (50 - X.mean()) ** 2 / (10 * X.var()))
-    assert f"= 116.407 ± {2.306004 * spread:.4g}" in user.words(view)
+    assert f"= 116.407 ±\xa0{2.306004 * spread:.4g}" in user.words(view)
     user.type(view.query, "fifty")
     assert "not “fifty”" in user.words(view)
 
