@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.stored import Table
 from descent_lab.core.experiment import storage
@@ -56,10 +57,16 @@ def listed(folder: Path) -> list[Unsaved]:
         with suppress(OSError):  # another window may be replacing it
             words, changed = _first_keys(path), datetime.fromtimestamp(path.stat().st_mtime)
             title, notes = str(words.get("title", "")), str(words.get("notes", ""))
-            if path.name.startswith(_UNOPENED):
+            if path.name.startswith(_UNOPENED) and not _loads(path):
                 title = tr("Could not be opened: {title}", title=title or tr("Untitled"))
             found.append(Unsaved(path, title, notes, changed))
     return sorted(found, key=lambda unsaved: unsaved.changed, reverse=True)
+
+
+def _loads(path: Path) -> bool:
+    with suppress(InputError):
+        return storage.load(path) is not None
+    return False
 
 
 def _first_keys(path: Path) -> Table:
