@@ -44,8 +44,23 @@ def pytest_configure(config):
         import PySide6.QtWidgets  # noqa: F401
     except ImportError:
         raise pytest.UsageError(str(NO_LIBRARIES)) from None
+    if sys.platform == "win32":
+        let_scipy_write_any_path()
     if sys.platform != "linux" and not hasattr(config, "workerinput"):
         config.add_cleanup(restorer_of_file_dialog())
+
+
+def let_scipy_write_any_path():
+    """On Windows, `mmwrite` writes nothing, in silence, where a user's name is not ASCII."""
+    import scipy.io
+
+    by_name = scipy.io.mmwrite
+
+    def mmwrite(path, *arguments, **options):
+        with path.open("wb") as file:
+            by_name(file, *arguments, **options)
+
+    scipy.io.mmwrite = mmwrite
 
 
 def restorer_of_file_dialog():

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -270,7 +271,7 @@ def load(name):
     path = outside(f"files/{name}")
     if name == "well1850.mtx":
         return [
-            scipy.io.mmread(each, spmatrix=False)
+            scipy.io.mmread(io.BytesIO(each.read_bytes()), spmatrix=False)
             for each in (path, outside("files/well1850_rhs1.mtx"))
         ]
     found = scipy.io.loadmat(path, simplify_cells=True, spmatrix=False)

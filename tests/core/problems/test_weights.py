@@ -94,7 +94,7 @@ def test_a_sparse_fit_is_weighted_and_exported_for_lscov(tmp_path):
     scipy.io.savemat(tmp_path / "s.mat", {"A": scipy.sparse.csc_array(A), "b": Y, "w": w})
     result = added_to(opening.from_files([tmp_path / "s.mat"]).source, weights="w")
     write_mat(result, tmp_path / "out.mat", quietly)
-    saved = scipy.io.loadmat(tmp_path / "out.mat", squeeze_me=True)
+    saved = scipy.io.loadmat(tmp_path / "out.mat", squeeze_me=True, spmatrix=False)
     x, covariance, _ = textbook(A, Y, w)
     assert np.array_equal(saved["A"].toarray(), A)
     assert saved["weights"] == pytest.approx(w)
@@ -106,7 +106,7 @@ def test_a_sparse_fit_is_weighted_and_exported_for_lscov(tmp_path):
 def test_statistics_are_withheld_under_a_penalty(tmp_path):
     result = added_to(Data(pasted=as_table(t=T, y=Y)), ridge=5)
     write_mat(result, tmp_path / "out.mat", quietly)
-    saved = scipy.io.loadmat(tmp_path / "out.mat", squeeze_me=True)
+    saved = scipy.io.loadmat(tmp_path / "out.mat", squeeze_me=True, spmatrix=False)
     assert summary(result)["regression"] is None
     assert "covariance" not in saved
     assert saved["residuals"] == pytest.approx(Y - A @ result.setup.reference.x)
