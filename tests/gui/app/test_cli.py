@@ -47,7 +47,7 @@ def process(options, before="", after="", **streams):
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "XDG_SESSION_TYPE")
     # However busy the machine, nothing takes long enough to show its progress.
     code = "import sys\nfrom descent_lab.gui.app import cli, terminal_progress\n"
-    code += f"terminal_progress.QUIET_SECONDS = 1e9\n{before}\nstatus = cli.main()\n{after}"
+    code += f"terminal_progress.QUIET_SECONDS = 1e6\n{before}\nstatus = cli.main()\n{after}"
     return subprocess.run(
         [sys.executable, "-c", f"{code}\nsys.exit(status)", *shlex.split(options)],
         env={name: value for name, value in os.environ.items() if name not in hidden},
