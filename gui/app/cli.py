@@ -4,6 +4,7 @@ import argparse
 import atexit
 import builtins
 import codecs
+import errno
 import gc
 import io
 import os
@@ -54,6 +55,15 @@ def _say(text: str) -> None:
     print(encodable(printable(text), output_encoding(sys.stderr)), file=sys.stderr)
 
 
+def _print_result(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # Windows' word for a pipe that nobody reads
+            raise BrokenPipeError from error
+        raise
+
+
 def _perform(arguments: list[str]) -> int:
     from descent_lab.gui.app import options
 
@@ -63,7 +73,7 @@ def _perform(arguments: list[str]) -> int:
             encoding = output_encoding(sys.stdout)
             with redirect_stdout(sys.stderr):  # the user's own solver may print
                 output = _run(given, encoding)
-            print(output, flush=True)
+            _print_result(output)
             return 0
         return _open_window(options.parse(arguments, headless=False))
     except (InputError, MemoryError) as error:

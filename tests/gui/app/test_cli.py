@@ -228,7 +228,6 @@ Window.showEvent = lambda window, _: window.view_state.changed.connect(
     assert "adam" in (tmp_path / "current.toml").read_text("utf-8")
 
 
-@on_linux
 def test_a_reader_that_has_gone_causes_no_traceback():
     reading, writing = os.pipe()
     os.close(reading)
