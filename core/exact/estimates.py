@@ -117,6 +117,16 @@ class Estimates:
         errors = self.noise * self.covariance.deviations(self._terms)
         return np.where(self.is_withheld, np.nan, errors)
 
+    def error_of(self, weights: Array) -> float:
+        """Return the standard error of a weighted sum of the estimates."""
+        if self.covariance is None:
+            return math.nan
+        rows = np.vstack([weights, np.eye(len(weights))[used := weights != 0]]) @ self._terms
+        whole, *parts = self.covariance.deviations(rows)
+        # A sum may be determined where its parts are not, but it is no surer than a withheld part.
+        is_unsure = np.isnan(self.standard_errors[used]) & np.greater(parts, 0)
+        return math.nan if is_unsure.any() or not any(parts) else float(self.noise * whole)
+
     @property
     @np.errstate(all="ignore")
     def t(self) -> Array:

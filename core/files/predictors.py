@@ -60,14 +60,10 @@ def _distinct_words(cells: Column) -> tuple[list[str], Indices]:
     return list(words), places[codes]
 
 
-def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
-    """Return a column of 0 and 1 for each level but the baseline, which by default is the first."""
+def numbered(variable: Variable, baseline: str) -> tuple[Variable, list[str]]:
+    """Return each row's place among a column's levels, and those with the baseline first."""
     levels, places = levels_of(variable)
-    if len(levels) < 2:
-        raise InputError(
-            tr("{name} has only one level, so it explains nothing.", name=variable.name)
-        )
-    if (baseline := baseline or levels[0]) not in levels:
+    if baseline and baseline not in levels:
         raise InputError(
             tr(
                 "{name} has no level “{level}”, only {levels}.",
@@ -76,13 +72,30 @@ def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
                 levels=listed(levels),
             )
         )
+    first = levels.index(baseline) if baseline else 0
+    numbers = np.select([places < 0, places == first], [np.nan, 0], places + (places < first))
+    ordered = sorted(levels, key=lambda level: level != baseline)
+    return _with_numbers(variable, variable.name, numbers), ordered
+
+
+def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
+    """Return a column of 0 and 1 for each level but the baseline, which by default is the first."""
+    coded, levels = numbered(variable, baseline)
+    if len(levels) < 2:
+        raise InputError(
+            tr("{name} has only one level, so it explains nothing.", name=variable.name)
+        )
+    places, baseline = coded.values, levels[0]
     check_shape(variable.name, (len(places), len(levels)))
     notice = tr(
         "The levels of {name} are compared with {baseline}.", name=variable.name, baseline=baseline
     )
     return [
         _with_numbers(
-            variable, f"{variable.name}={level}", np.where(places < 0, np.nan, places == at), notice
+            variable,
+            f"{variable.name}={level}",
+            np.where(np.isnan(places), np.nan, places == at),
+            notice,
         )
         for at, level in enumerate(levels)
         if level != baseline

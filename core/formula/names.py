@@ -84,12 +84,24 @@ def plain_name(name: str) -> str:
     return name.translate(_LEVEL)
 
 
+def levels_named(typed: str, names: Sequence[str]) -> list[str]:
+    """Return k[A], k[B] and so on for k."""
+    stem = plain_name(standard_name(typed.strip()))
+    return [name for name in names if plain_name(name).startswith(f"{stem}[")]
+
+
 def values_by_place(values: Mapping[str, float], names: Sequence[str]) -> dict[int, float]:
-    """Return typed values by the places of their names, or raise `InputError` for a stranger."""
+    """Return typed values by the places of their names, or raise `InputError` for a stranger.
+
+    k stands for each of k[A], k[B] and so on that has no value of its own.
+    """
     spellings = known_spellings(names)
-    places = {}
+    places: dict[int, float] = {}
     for typed, value in values.items():
         name = spellings.get(half_width(typed).strip()) or spellings.get(standard_name(typed))
+        if name is None and (family := levels_named(typed, names)):
+            places = {names.index(each): value for each in family} | places
+            continue
         if name is None:
             message = tr(
                 "“{typed}” is not one of the unknowns, which are {names}.",

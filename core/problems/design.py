@@ -130,20 +130,19 @@ class Design:
         if self.data.predictor is not None:
             return (self.data.predictor_name,)
         if self.data.typed_model:
-            return self.data.typed_model.columns
+            return tuple(c for c in self.data.typed_model.columns if c not in self.data.groups)
         return self.data.names[1:] if self.data.adds_intercept else self.data.names
 
-    def rows_for(self, values: Array) -> Array:
-        """Return such rows: one for each value of a single predictor, or one for all the inputs."""
-        data = self.data
-        if self.system is None:
-            return values.reshape(-1, len(self.inputs))
-        if data.predictor is not None:
-            rows = data.columns_at(values)
-        elif data.typed_model:
-            rows = data.typed_model.terms_at(values[None])[1]
-        else:
-            rows = np.concatenate([np.ones(len(self.names) - len(values)), values])[None]
+    def rows_for(self, values: Array, level: int = 0) -> Array:
+        """Return such rows for values of the `inputs`, on the curve of one of the data's levels."""
+        data, rows = self.data, values.reshape(-1, len(self.inputs))
+        if model := data.typed_model:
+            rows = data.model_inputs(rows, level)
+            rows = model.terms_at(rows)[1] if model.is_linear else rows
+        elif data.predictor is not None:
+            rows = data.columns_at(rows[:, 0])
+        elif data.adds_intercept:
+            rows = np.column_stack([np.ones(len(rows)), rows])
         return np.asarray(self.in_solvers_units(rows))
 
     def in_solvers_units(self, rows: Any) -> Any:

@@ -1,5 +1,6 @@
 """Makes a typed model ready to evaluate, with its exact derivatives."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -14,7 +15,9 @@ from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import plain_name, values_by_place
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
+from descent_lab.core.formula.subscripts import Subscript, blanked, by_level, subscripts
 from descent_lab.core.formula.terms import ZERO, Term, derivative, in_order, variable
+from descent_lab.core.formula.tokens import tokenise
 
 MAX_UNKNOWNS = 40
 _MAX_OPERATIONS = 30_000
@@ -37,19 +40,30 @@ class Model:
         angles: Collection[str] = (),
         gives_degrees: bool = False,
         long_search: bool = False,
+        groups: Mapping[str, Sequence[str]] = {},
     ) -> None:
-        """`angles` are the columns that are in degrees."""
+        """`angles` are the columns in degrees. `groups` has the levels of any `drug` in k[drug]."""
+        self.text, indexed = text, subscripts(text, groups)
+        text = blanked(text, indexed)
         self.long_search = long_search
         """Whether its best fit is sought for longer than usual."""
         typed = parse(text, columns)
         is_e_free = "e" not in typed.unknowns or "e" in held or not idioms.is_e_redundant(typed)
         term, self.markup, symbols, self.columns = parse(text, columns, is_e_free)
-        self.text, term = text, idioms.with_sinc(term)
+        term = idioms.with_sinc(term)
         self.term = idioms.taking_degrees(term, angles)
         self.term = idioms.giving_degrees(self.term) if gives_degrees else self.term
         self.is_in_degrees = self.term is not term
         self.readings = tuple(dict.fromkeys(idioms.readings(text, columns, is_e_free)))
         """A clause on each word that could have been meant in another way."""
+        self.levels: dict[str, tuple[str, int, int]] = {}
+        """For a symbol such as k[A]: k, the place of its column, and its level's number there."""
+        if indexed:
+            common = held.keys() & set(symbols) - {each.unknown for each in indexed}
+            shared = {name: held[name] for name in common}
+            self.shared = Model(text, columns, shared, angles, gives_degrees, long_search)
+            """Where there are `levels`: the same formula, with one value for them all."""
+            symbols = self._split(symbols, indexed, groups)
         if len(symbols) > MAX_UNKNOWNS:
             reason = tr("The model has too many unknowns: the limit is {most}.", most=MAX_UNKNOWNS)
             raise FormulaError(reason, text)
@@ -71,6 +85,27 @@ class Model:
         self.linear = _linear_places(self._slopes, self.symbols)
         """The places of as many unknowns as the model is linear in, taken together."""
         self._linear_part = self._program([self.term, *(self._slopes[j] for j in self.linear)])
+
+    def _split(
+        self, symbols: Sequence[str], indexed: list[Subscript], groups: Mapping[str, Sequence[str]]
+    ) -> tuple[str, ...]:
+        """Replace each indexed unknown by one for each level, and return all the symbols."""
+        column_of = {each.unknown: each.column for each in indexed}
+        uses = Counter(token.text for token in tokenise(blanked(self.text, indexed), self.columns))
+        self.columns += tuple(groups)
+        split = {symbol: [symbol] for symbol in symbols}
+        for symbol, column in column_of.items():
+            if sum(each[:2] == (symbol, column) for each in indexed) < uses[symbol]:
+                reason = tr("Write {name} with the same brackets everywhere.", name=symbol)
+                raise FormulaError(reason, self.text)
+            split[symbol] = own = [f"{symbol}[{level}]" for level in groups[column]]
+            self.term = by_level(self.term, symbol, column, own)
+            place = self.columns.index(column)
+            self.levels |= {name: (symbol, place, number) for number, name in enumerate(own)}
+            self.readings += (
+                tr("{name} has a value for each level of {column}", name=symbol, column=column),
+            )
+        return tuple(name for symbol in symbols for name in split[symbol])
 
     @property
     def held(self) -> dict[str, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple, Self, TypeVar, cast
 
 import numpy as np
@@ -74,6 +75,10 @@ class Observations:
     """Where incomplete rows were left out: the data's own row for each that an `Edit` names."""
     typed_model: Model | None = None
     """The user's formula. A holds its terms if it is linear, and else the columns that it reads."""
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The levels of each column such as `drug` in k[drug]. `aside` has each row's place in them."""
+    derivations: tuple[str, ...] = ()
+    """Named formulas in the unknowns, as typed."""
     reading: Reading | None = None
     """How that formula was understood."""
     is_complex: bool = False
@@ -89,6 +94,19 @@ class Observations:
     def edit_rows(self) -> Indices:
         """Return the row by which an `Edit` names each point."""
         return np.arange(len(self.b)) if self.rows is None else self.rows
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        """Name each level that has a curve of its own, or with several `groups` each mixture."""
+        return tuple(map(", ".join, product(*self.groups.values()))) if self.groups else ()
+
+    @property
+    def level_of_row(self) -> Indices:
+        """Return each row's place in `level_names`, or 0 if there are none."""
+        places = np.zeros(len(self.b), np.intp)
+        for name, levels in self.groups.items():
+            places = places * len(levels) + self.aside[name].astype(np.intp)
+        return places
 
     @property
     def next_row(self) -> int:
@@ -131,10 +149,13 @@ class Observations:
         """Return the observations with one more sentence on what was done to them."""
         return replace(self, notices=(*self.notices, notice))
 
+    def model_inputs(self, values: Array, level: int = 0) -> Array:
+        """Return what a typed model reads, given rows of its predictors and one of the levels."""
+        places = np.unravel_index(level, [len(levels) for levels in self.groups.values()])
+        return np.column_stack([values, *(np.full(len(values), place) for place in places)])
+
     def columns_at(self, predictor: Array) -> Array:
-        """Return the rows of A for other values of the single predictor."""
-        if self.typed_model:
-            return self.typed_model.terms_at(predictor[:, None])[1]
+        """Return the powers of other values of the single predictor, as rows of A."""
         return polynomial_columns(predictor, self.degree, self.adds_intercept)
 
     def intercept_column(self) -> int | None:

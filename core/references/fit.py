@@ -24,6 +24,7 @@ from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
+from descent_lab.core.references.derived import Derived, derive
 from descent_lab.core.references.determinacy import Determinacy, curve_covariance
 
 _ROUNDING = 1e-10
@@ -180,6 +181,18 @@ class Fit:
             return statistics.predict(rows)
         values, jacobian = model.linearised(self.x, rows)
         return statistics.predict(np.where(self._is_fixed, 0, jacobian))._replace(value=values)
+
+    @np.errstate(all="ignore")
+    def band(self, rows: Array) -> Array:
+        """Return the prediction on each row, between the 95 % ends for the mean or two NaNs."""
+        scores = self.design.scores(rows, self.x)
+        margins = self.margins(rows).confidence_margin if self.statistics else math.nan
+        return self.design.mean(np.array([scores - margins, scores, scores + margins]))
+
+    @cached_property
+    def derived(self) -> dict[str, Derived]:
+        """Return the functions of the estimates that the user has asked for, by name."""
+        return derive(self.design, self.x, self.statistics) if self.data.derivations else {}
 
     def remarks(self) -> Iterator[Words]:
         """Yield a sentence on each of a curve's parameters that has no sound error bar."""

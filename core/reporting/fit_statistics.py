@@ -14,7 +14,7 @@ from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import LogisticEstimates, Regression
 from descent_lab.core.references.fit import Fit
-from descent_lab.core.reporting.tables import ColumnRows, Table, Within
+from descent_lab.core.reporting.tables import ColumnRows, Row, Table, Within
 
 MAX_CORRELATED = 40
 _BETWEEN = "  ·  "
@@ -51,7 +51,17 @@ def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Tab
             columns |= {found.score_name: found.t, "p": found.p}
         if intervals:
             columns |= {tr("Lower 95 %"): low, tr("Upper 95 %"): high}
-    return Table(list(columns), ColumnRows(list(columns.values())))
+    return with_further_rows(fit, Table(list(columns), ColumnRows(list(columns.values()))))
+
+
+def with_further_rows(fit: Fit, table: Table) -> Table:
+    """Add the held and the derived values to a table of names, estimates and standard errors."""
+    held = fit.data.typed_model.held if fit.data.typed_model else {}
+    further: list[Row] = [(tr("{name} (held)", name=name), value) for name, value in held.items()]
+    further += [(name, *derived) for name, derived in fit.derived.items()]
+    width = len(table.headers)
+    rows = [[*row, *[""] * width][:width] for row in further]
+    return Table(table.headers, [*table.rows, *rows]) if rows else table
 
 
 @np.errstate(all="ignore")
@@ -127,17 +137,23 @@ def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
     yield tr("McFadden's R² {value}", value=number(found.pseudo_r_squared))
 
 
-@np.errstate(all="ignore")
 def prediction(fit: Fit, typed: str) -> str:
     """Return the fitted value at the typed inputs, with its margins where statistics hold."""
-    count, data = len(fit.design.inputs), fit.data
+    count = len(fit.design.inputs)
     values = np.array(Numbers(tr("The point"), "", Number("", ""), count, count).read(typed))
-    rows, of_mean, of_point = fit.design.rows_for(values), math.nan, math.nan
+    lines = (
+        f"{name}: {_prediction(fit, fit.design.rows_for(values, level))}"
+        for level, name in enumerate(fit.data.level_names)
+    )
+    return "\n".join(lines) or _prediction(fit, fit.design.rows_for(values))
+
+
+@np.errstate(all="ignore")
+def _prediction(fit: Fit, rows: Array) -> str:
+    data, of_mean, of_point = fit.data, math.nan, math.nan
     if fit.statistics:
         _, of_mean, of_point = (float(part[0]) for part in fit.margins(rows))
-    low, value, high = fit.design.mean(
-        fit.design.scores(rows, fit.x) + np.array([-of_mean, 0, of_mean])
-    )
+    low, value, high = fit.band(rows)[:, 0]
     said = f"{fit.design.predicted_name} = {number_within(value, high - low, 6)}"
     if math.isnan(of_mean):
         return said

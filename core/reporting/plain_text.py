@@ -9,7 +9,11 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import encodable, printable, printable_line
 from descent_lab.core.reporting.departures import remarks_on, updates_table
-from descent_lab.core.reporting.fit_statistics import fit_figures, within_intervals
+from descent_lab.core.reporting.fit_statistics import (
+    fit_figures,
+    with_further_rows,
+    within_intervals,
+)
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.starts import START_FROM_MINIMUM
@@ -41,7 +45,8 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
         parts[0] += "\n" + printable_line(problem.observations.model)
     if result.setup.is_start_from_minimum and result.entries:
         parts[1] += f"\n{START_FROM_MINIMUM}"
-    if reference and (problem.size <= MAX_COMPONENTS_PRINTED or (fit and fit.data.typed_model)):
+    is_asked_for = fit and (fit.data.typed_model or fit.derived)
+    if reference and (problem.size <= MAX_COMPONENTS_PRINTED or is_asked_for):
         values = [number(value, 15) for value in problem.reported(reference.x)]
         columns: dict[str, Any] = {tr("Unknown"): problem.names, "x*": values}
         if fit and fit.statistics:
@@ -49,8 +54,8 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
         if fit and fit.is_profiled:  # which the standard errors don't tell
             _, low, high = within_intervals(fit, fit.intervals())
             columns |= {tr("Lower 95 %"): low, tr("Upper 95 %"): high}
-        rows = list(zip(*columns.values(), strict=True))
-        parts.append(_aligned(Table(list(columns), rows), encoding))
+        table = Table(list(columns), list(zip(*columns.values(), strict=True)))
+        parts.append(_aligned(with_further_rows(fit, table) if fit else table, encoding))
     if figures := fit and fit_figures(fit):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:

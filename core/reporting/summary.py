@@ -88,6 +88,7 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
         | {"names": problem.names, "start_from_exact": result.setup.is_start_from_minimum},
         "exact": exact,
         "regression": fit.as_json() if fit else None,
+        "derived": {name: each._asdict() for name, each in fit.derived.items()} if fit else {},
         "runs": [_run_summary(result, entry) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }

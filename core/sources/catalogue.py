@@ -20,15 +20,16 @@ SOURCES = Registry[type[Source]](
 MODIFIERS = Registry[type[Modifier]](
     "core.sources",
     {
+        "range": "fit_range:FitRange",
         "model": "models.typed_model:TypedModel",
         "weights": "weights:Weights",
         "sigma": "weights:Uncertainties",
-        "range": "fit_range:FitRange",
         "hold_out": "hold_out:HoldOut",
         "loss": "loss_choice:LossChoice",
         "system": "as_system:AsSystem",
         "penalty": "penalty:Penalty",
         "constraints": "constraints:Constraints",
+        "derive": "derivations:Derivations",
         "truth": "known_truth:KnownTruth",
     },
 )

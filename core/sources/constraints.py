@@ -17,7 +17,7 @@ from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.formula.constraint import read_constraint
-from descent_lab.core.formula.names import known_spellings, standard_name
+from descent_lab.core.formula.names import known_spellings, levels_named, standard_name
 from descent_lab.core.formula.spellings import SUPERSCRIPT_DIGITS
 from descent_lab.core.problems.composite import composed
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
@@ -143,7 +143,8 @@ def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Ite
     for typed in texts:
         if not (pairs := _in_order(typed)):
             name, low, high = _read_range(typed)
-            yield name and _unknown(name, spellings, names), low, high
+            family = levels_named(name, names) or [name and _unknown(name, spellings, names)]
+            yield from ((each, low, high) for each in family)
             continue
         skips_intercept = data and data.adds_intercept and len(pairs) == len(names) - 1
         meant = names[1:] if skips_intercept else names

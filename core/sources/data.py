@@ -21,10 +21,11 @@ from descent_lab.core.basics.stored import (
     take_each,
 )
 from descent_lab.core.files import format_1
-from descent_lab.core.files.choice import Choice
+from descent_lab.core.files.choice import Choice, Unusable
 from descent_lab.core.files.contents import Contents, workspace_of
 from descent_lab.core.files.dataset import Dataset, assemble
 from descent_lab.core.files.naming import name_after
+from descent_lab.core.files.predictors import numbered
 from descent_lab.core.files.reading import contents_of_files, contents_of_text
 from descent_lab.core.files.table_format import (
     EVERY_TABLE,
@@ -99,6 +100,8 @@ class Data(Source):
         # Read in another way, a table has other names.
         renames = options.keys() & {"sheet", "encoding", "separator", "header"}
         choice = Choice() if renames and formats != self.formats else self.choice
+        if isinstance(name := chosen.get("categories"), str):  # as an answer gives one more
+            chosen["categories"] = {**choice.categories, name: ""}
         if "matrix" in chosen:
             kept = {
                 name: level for name, level in choice.categories.items() if name in chosen["matrix"]
@@ -165,10 +168,12 @@ class Data(Source):
         if changed:
             formats = {name: form.without_guesses() for name, form in formats.items()}
             workspace, files = _read(found, self.pasted, formats, progress)
-        data = _chosen(workspace, choice, data_modifiers)
+        data, groups = _chosen(workspace, choice, data_modifiers)
         spares_constant = self.choice.intercept is not False or self.has_own_intercept
         units = {name: column.unit for name, column in workspace.variables.items() if column.unit}
-        observations = replace(_observations(data), spares_constant=spares_constant, units=units)
+        observations = replace(
+            _observations(data), spares_constant=spares_constant, units=units, groups=groups
+        )
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
         problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
@@ -228,11 +233,23 @@ class Data(Source):
         )
 
 
-def _chosen(workspace: Workspace, choice: Choice, data_modifiers: list[DataModifier]) -> Dataset:
+def _chosen(
+    workspace: Workspace, choice: Choice, data_modifiers: list[DataModifier]
+) -> tuple[Dataset, dict[str, tuple[str, ...]]]:
+    """Return A and b, and the levels of each column that groups the rows."""
     aside = tuple(name for modifier in data_modifiers for name in modifier.columns)
+    groups, coded = {}, dict(workspace.variables)
+    for name in (name for each in data_modifiers for name in each.groups(choice, workspace)):
+        coded[name], levels = numbered(workspace.find(name), choice.categories.get(name, ""))
+        groups[name] = tuple(levels)
+    aside += tuple(groups)
     for modifier in data_modifiers:
         choice = modifier.choose(choice, workspace, aside)
-    return assemble(workspace, choice, aside)
+    try:
+        return assemble(replace(workspace, variables=coded), choice, aside), groups
+    except Unusable as error:
+        error.workspace = workspace  # the Data tab shows the levels, and not their numbers
+        raise
 
 
 def _posed(

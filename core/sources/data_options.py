@@ -74,6 +74,7 @@ def _target_is_overruled(data: Data, problem: Problem) -> str | None:
 def _categories_are_unused(data: Data, problem: Problem) -> str | None:
     workspace, choice = _workspace(problem), required(problem.origin).choice
     used = {*choice.matrix, choice.target} & choice.categories.keys()
+    used |= required(problem.observations).groups.keys()
     for name in data.choice.categories:
         if workspace.find(name).name not in used:
             return tr("The fit does not read {name} as categories.", name=name)

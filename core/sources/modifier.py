@@ -121,6 +121,10 @@ class DataModifier(Modifier):
         """Name the columns that it reads from `Observations.aside`. They are never in A or b."""
         return ()
 
+    def groups(self, choice: Choice, workspace: Workspace) -> tuple[str, ...]:
+        """Name the columns that it reads as levels, from `Observations.groups`."""
+        return ()
+
     def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
         """Return the choice of A and b. `aside` names the variables that have other roles."""
         return choice

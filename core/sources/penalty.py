@@ -12,24 +12,33 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.composite import composed
-from descent_lab.core.problems.problem import Composition, Problem
+from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.sources.penalty_path import (
+    cross_validate,
+    has_scores,
+    penalty_path,
+    strength_range,
+)
 
-RULES = ("gcv", "l-curve")
 
-
+@dataclass(frozen=True)
 class NumberOrRule(Number):
     """Takes a number, or the name of a rule that chooses one."""
+
+    rules: tuple[str, ...] = ()
 
     @property
     @override
     def allowed(self) -> str:
-        return tr("{number}, or gcv or l-curve", number=super().allowed)
+        return tr(
+            "{number}, or the rule {rules}", number=super().allowed, rules="/".join(self.rules)
+        )
 
     @override
     def convert(self, value: Any) -> Any:
         name = str(value).strip().lower()
-        return name if name in RULES else super().convert(value)
+        return name if name in self.rules else super().convert(value)
 
 
 RIDGE = NumberOrRule(
@@ -40,12 +49,17 @@ RIDGE = NumberOrRule(
     ),
     0,
     logarithmic=True,
+    rules=("gcv", "l-curve"),
 )
-LASSO = Number(
+LASSO = NumberOrRule(
     tr_lazy("lasso"),
-    tr_lazy("Add λ‖x‖₁ to f, which makes the least useful coefficients exactly zero."),
+    tr_lazy(
+        "Add λ‖x‖₁ to f, which makes the least useful coefficients exactly zero. "
+        "cv chooses λ by cross-validation."
+    ),
     0,
     logarithmic=True,
+    rules=("cv",),
 )
 
 
@@ -57,7 +71,7 @@ class Penalty(Modifier):
     help = tr_lazy("Ridge keeps the coefficients small, and lasso makes some of them zero.")
 
     ridge: float | str = setting(RIDGE, 0.0)
-    lasso: float = setting(LASSO, 0.0)
+    lasso: float | str = setting(LASSO, 0.0)
 
     @classmethod
     @override
@@ -83,36 +97,21 @@ class Penalty(Modifier):
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
         notices: list[Words] = []
-        ridge = self.ridge
+        ridge, lasso = self.ridge, self.lasso
         if isinstance(ridge, str):
             ridge, notice = _chosen_ridge(problem, ridge)
             notices.append(notice)
-        if (ridge or self.lasso) and problem.design and problem.design.scaling:
+        if isinstance(lasso, str):
+            lasso, notice = _validated_lasso(Composition(problem, ridge), progress)
+            notices.append(notice)
+        if (ridge or lasso) and problem.design and problem.design.scaling:
             notices.append(tr_lazy("The penalty is on the standardised coefficients."))
-        if (ridge or self.lasso) and (name := problem.design and problem.design.spared_name):
+        if (ridge or lasso) and (name := problem.design and problem.design.spared_name):
             spared = tr_lazy(
                 "{name} is constant, so as an intercept it isn't penalised.", name=name
             )
             notices.append(spared)
-        return composed(problem, ridge=ridge, lasso=self.lasso, notices=tuple(notices))
-
-
-@np.errstate(all="ignore")
-def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
-    """Return a λ that does little and one that leaves little, for "ridge" or "lasso".
-
-    It solves nothing large, since sliders ask for it.
-    """
-    start, solver = smooth.default_start(0), smooth.design and smooth.design.penalised_solver
-    if key == "lasso":
-        slopes = Composition(smooth).penalised * smooth.objective.gradient(np.zeros(smooth.size))
-        greatest = solver.greatest_lasso if solver else float(np.abs(slopes).max())
-        if not 0 < greatest < np.inf:
-            greatest = smooth.scale(start, None).gradient
-        return 1e-4 * greatest, 1.2 * greatest
-    greatest = smooth.scale(start, None).curvature
-    least = smooth.curvatures[0] if smooth.curvatures else 0.0
-    return max(least / 1000, 1e-16 * greatest) if least else 1e-8 * greatest, 100 * greatest
+        return composed(problem, ridge=ridge, lasso=lasso, notices=tuple(notices))
 
 
 def _chosen_ridge(problem: Problem, rule: str) -> tuple[float, Words]:
@@ -135,3 +134,17 @@ def _chosen_ridge(problem: Problem, rule: str) -> tuple[float, Words]:
             value=number(least, 4),
         )
     return corner, tr_lazy("The L-curve's corner is at λ = {value}.", value=number(corner, 4))
+
+
+def _validated_lasso(terms: Composition, progress: Progress) -> tuple[float, Words]:
+    """Return the λ at which the Penalty view's cross-validation is least."""
+    lasso = None
+    if has_scores(terms) and len(required(terms.smooth.observations).b) > 1:
+        path = penalty_path(terms, "lasso", progress)
+        lasso = path.least(cross_validate(path, progress).errors)
+    if lasso is None:
+        raise InputError(
+            tr("{rule} chooses λ for linear least squares only. Give a number.", rule="cv")
+        )
+    notice = tr_lazy("Cross-validation chose lasso with λ = {value}.", value=number(lasso, 4))
+    return lasso, notice

@@ -9,6 +9,7 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.experiment.description import Experiment, refusal
 from descent_lab.core.reporting.export import write_csv
+from descent_lab.core.reporting.fitted_curve import write_curve
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.export import formats
@@ -46,6 +47,8 @@ class Outputs(NamedTuple):
     embed_data: bool = False
     with_iterates: bool = False
     """Whether a CSV holds each step's x."""
+    curve: Path | None = None
+    """A CSV of the fit, its band and the residuals."""
 
     @property
     def pictures(self) -> list[Path]:
@@ -69,14 +72,14 @@ class Outputs(NamedTuple):
             raise InputError(tr("--with-iterates needs a table to write: add --export NAME.csv."))
         if self.view and not self.pictures:
             raise refusal("view", tr("It is for a figure, such as NAME.png."))
-        if self.report:
-            formats.check_target(result, self.report, formats.REPORTS)
-            if self.report.resolve() in (path.resolve() for path in self.exports):
+        if self.curve and not result.setup.problem.design:
+            raise refusal("curve", tr("It only applies to data."))
+        for own, kinds in ((self.report, formats.REPORTS), (self.curve, formats.CURVES)):
+            if own:
+                formats.check_target(result, own, kinds)
+            if own and own.resolve() in (path.resolve() for path in self.exports):
                 raise InputError(
-                    tr(
-                        "{path} is named twice. Give the report a name of its own.",
-                        path=self.report,
-                    )
+                    tr("{path} is named twice. Give each file its own name.", path=own)
                 )
 
     def write(self, result: Result, progress: Progress) -> None:
@@ -87,6 +90,8 @@ class Outputs(NamedTuple):
             from descent_lab.gui.export.headless import export_pictures
 
             export_pictures(result, self.pictures, self.view, self.report)
+        if self.curve:
+            write_curve(result, self.curve, progress)
         for path in self.exports:
             if self.embed_data and path.suffix.lower() == storage.SUFFIX:
                 storage.save(result.experiment, path, embed_data=True)

@@ -17,12 +17,14 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import current_language, speaking
 from descent_lab.core.basics.printable import encodable, output_encoding
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.reporting.fitted_curve import best_fit
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import cell_text, results_table
 from descent_lab.core.running import results
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.app.without_window import Outputs
+from descent_lab.gui.python.prediction import predicted
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,24 @@ class Result:
     ) -> None:
         """Write a figure, an animation, the numbers or the experiment, as the suffix asks."""
         self._write(Outputs([Path(path)], view=view, with_iterates=with_iterates))
+
+    def export_curve(self, path: str | PathLike[str]) -> None:
+        """Write a CSV of the fitted curve, its 95 % band and the residuals."""
+        self._write(Outputs([], curve=Path(path)))
+
+    @property
+    def covariance(self) -> Array | None:
+        """Return that of x*, in the order of `names`, or None where a fit has no statistics."""
+        fit = self.recorded.setup.fit
+        return fit.statistics.covariance_matrix() if fit and fit.statistics else None
+
+    def predict(self, values: Any, level: object = None) -> Array:
+        """Return the fit at values of its one predictor, at rows of several, or on a data frame.
+
+        A model with k[drug] needs a `level`, unless the frame or the dictionary has that column.
+        """
+        with speaking(self._language):
+            return predicted(best_fit(self.recorded), values, level)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the lab report, as .pdf or .docx."""

@@ -6,7 +6,12 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from typing_extensions import override
 
-from descent_lab.core.analysis.penalty_path import (
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.problems.problem import Composition, Problem, required
+from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
+from descent_lab.core.sources.penalty_path import (
     PenaltyPath,
     Validation,
     cross_validate,
@@ -14,11 +19,6 @@ from descent_lab.core.analysis.penalty_path import (
     penalty_path,
     with_strength,
 )
-from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.problem import Composition, Problem, required
-from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.annotations import draw_handle

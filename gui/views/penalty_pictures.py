@@ -8,11 +8,11 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from typing_extensions import override
 
-from descent_lab.core.analysis.penalty_path import PenaltyPath
 from descent_lab.core.basics.arrays import Array, Indices, norms
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.problem import required
+from descent_lab.core.sources.penalty_path import PenaltyPath
 from descent_lab.gui.plotting.annotations import draw_label
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer

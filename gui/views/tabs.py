@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from descent_lab.core.analysis.graph import has_graph
 from descent_lab.core.analysis.layout import layout_of
-from descent_lab.core.analysis.penalty_path import has_scores
 from descent_lab.core.analysis.sweep import sweepable
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.on_demand import Registry
 from descent_lab.core.problems.networks.backprop import WorkedExample
 from descent_lab.core.problems.problem import Composition
 from descent_lab.core.running.results import Result
+from descent_lab.core.sources.penalty_path import has_scores
 
 TABS = {
     "data": tr_lazy("Data"),

@@ -5,6 +5,7 @@ them from the best fits so far with one term redrawn, and takes the most promisi
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -44,6 +45,9 @@ def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
     patience = effort * (1 + min(nonlinear // 2, 5))
     clues = Clues(curve)
     best = led = Candidates(np.empty((0, len(curve.model.names))), np.empty(0))
+    if curve.model.levels:
+        best = descended(few, _from_levels(few, curve, progress), 40, 1e-7, lambda: None).lowest()
+        patience = effort if len(best.points) else patience
     floor = float(squares(1000 * EPSILON * few.scaled(few.b)))
     fruitless, done = 0, 0.0
 
@@ -92,6 +96,26 @@ def minimum_below(curve: Curve, x: Array, progress: Progress) -> CurveMinimum | 
     pause = partial(progress, str(FINDING), None)
     near = descended(curve, Candidates(x[None], height), _DAMPED_STEPS, 1e-9, pause).points[0]
     return curve.polished(near, progress)
+
+
+def _from_levels(few: Curve, curve: Curve, progress: Progress) -> Candidates:
+    """Return starts for a model with k[drug], from fits of one k to all rows and to each level."""
+    model, shared = curve.model, curve.model.shared
+    inputs = curve.inputs[:, : len(shared.columns)]
+    whole = replace(curve, inputs=inputs, model=shared, bounds=None)
+    places = [model.levels.get(symbol, (symbol,)) for symbol in model.symbols]
+    fits = {}
+    for level in dict.fromkeys([(), *(place[1:] for place in places)]):
+        rows = np.flatnonzero(curve.inputs[:, level[0]] == level[1]) if level else None
+        part = whole if rows is None else whole.on_rows(rows)
+        if len(part.b) > len(shared.symbols) and (found := search(part, progress)):
+            fits[level] = dict(zip(shared.symbols, found.x, strict=True))
+    points = [[fit[place[0]] for place in places] for fit in fits.values()]
+    points += [
+        [(fits.get(place[1:], fit) if place[1:] else fit)[place[0]] for place in places]
+        for fit in fits.values()
+    ]
+    return projected(few, curve.clipped(np.reshape(points, (-1, len(places)))))
 
 
 def _crossed(

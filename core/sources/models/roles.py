@@ -55,7 +55,7 @@ def choice_for(text: str, choice: Choice, workspace: Workspace, aside: Collectio
         raise InputError(tr("{name} is on both sides of the model.", name=equation.target))
     if not target or target in read:
         target = _left_over(columns, read, workspace)
-    levels = {name: level for name, level in choice.categories.items() if name == target}
+    levels = {name: level for name, level in choice.categories.items() if name in (target, *aside)}
     return replace(choice, matrix=read, target=target, categories=levels)
 
 

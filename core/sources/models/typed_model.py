@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.matrices import constant_columns
@@ -21,6 +20,7 @@ from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.formula import idioms, latex
 from descent_lab.core.formula.names import known_spellings, plain_name, without_unit
 from descent_lab.core.formula.program import Program
+from descent_lab.core.formula.subscripts import blanked, subscripts
 from descent_lab.core.formula.terms import Term, derivative
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.fitting import Fitting
@@ -32,6 +32,7 @@ from descent_lab.core.references.finding import tuned
 from descent_lab.core.sources.models import roles
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.sources.models.equation import Equation, read_equation
+from descent_lab.core.sources.models.levels import grouping_columns, with_levels_in_use
 from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
 from descent_lab.core.sources.modifier import NOT_STANDARDISED, DataModifier
 from descent_lab.core.sources.weights import STRETCH
@@ -42,7 +43,10 @@ def _names_a_weight(typed: "TypedModel", problem: Problem) -> str | None:
     data, workspace = required(problem.observations), required(problem.origin).workspace
     if typed.common_name in COMMON_MODELS:
         return None
-    model, columns = required(data.typed_model), map(workspace.find, data.aside.keys() - {STRETCH})
+    model, columns = (
+        required(data.typed_model),
+        map(workspace.find, data.aside.keys() - {STRETCH, *data.groups}),
+    )
     # An array that Python gave as sigma is named by its keyword, and not by the user.
     named = [v.name for v in columns if v.file not in ("weights.npy", "sigma.npy")]
     spellings = known_spellings([*named, *map(without_unit, named)])
@@ -105,6 +109,10 @@ class TypedModel(DataModifier):
         return "levenberg-marquardt"
 
     @override
+    def groups(self, choice: Choice, workspace: Workspace) -> tuple[str, ...]:
+        return grouping_columns(self.model, choice, workspace)
+
+    @override
     def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
         if self.fixed and not self.model.strip():
             raise InputError(tr("--fixed holds parameters of a model, and there is no model."))
@@ -113,7 +121,8 @@ class TypedModel(DataModifier):
         choice = replace(choice, degree=1)
         if self.common_name in COMMON_MODELS:
             return choice
-        return roles.choice_for(self.model, choice, workspace, aside)
+        plain = blanked(self.model, subscripts(self.model, self.groups(choice, workspace)))
+        return roles.choice_for(plain, choice, workspace, aside)
 
     @override
     def shape(self, data: Observations) -> Observations:
@@ -121,36 +130,55 @@ class TypedModel(DataModifier):
         names = data.names[first:]
         if not isinstance(data.a, np.ndarray) or data.is_complex:
             raise InputError(tr("A model needs columns of real numbers to read."))
+        data = with_levels_in_use(data)
         equation = read_equation(self._text_for(names, data), [*names, data.target_name])
         headed = (_headed(name, data) for name in names)
-        headers = dict(zip(roles.stand_ins(equation, names), headed, strict=True))
+        plain = blanked(equation.formula, subscripts(equation.formula, data.groups))
+        headers = dict(
+            zip(roles.stand_ins(equation._replace(formula=plain), names), headed, strict=True)
+        )
         called = list(headers)
         angles = [name for name in called if idioms.is_in_degrees(headers[name])]
         is_angle = idioms.is_in_degrees(target := _headed(data.target_name, data))
         gives_degrees = is_angle and not equation.transform
         model = Model(
-            equation.formula, called, dict(self.fixed), angles, gives_degrees, self.long_search
+            equation.formula,
+            called,
+            dict(self.fixed),
+            angles,
+            gives_degrees,
+            self.long_search,
+            data.groups,
         )
-        if not model.columns:
+        places = [called.index(name) for name in model.columns if name not in data.groups]
+        if not places:
             raise InputError(roles.reads_nothing(model.parameters, names))
-        places = [called.index(name) for name in model.columns]
-        inputs = data.a[:, [first + place for place in places]]
+        headers |= {name: name for name in data.groups}
         reading = _reading(model, equation, headers, target)
-        data = _transformed(data, equation)
-        data = replace(
-            data,
-            a=inputs,
-            names=model.columns,
-            has_intercept=False,
-            adds_intercept=False,
-            predictor=inputs[:, 0] if len(places) == 1 else None,
-            predictor_name=names[places[0]] if len(places) == 1 else "",
-            model=_statement(model, data.target_name, reading),
-            reading=reading,
-            typed_model=model,
-            spares_constant=False,
-        )
-        return _as_columns(data, model) if model.is_linear else data
+
+        def modelled(rows: Observations, is_fitted: bool) -> Observations:
+            rows = _defined(_transformed(rows, equation), equation.left, is_fitted)
+            read = np.asarray(rows.a)[:, [first + place for place in places]]
+            rows = replace(
+                rows,
+                a=np.column_stack([read, *(rows.aside[name] for name in rows.groups)]),
+                names=model.columns,
+                has_intercept=False,
+                adds_intercept=False,
+                predictor=read[:, 0] if len(places) == 1 else None,
+                predictor_name=names[places[0]] if len(places) == 1 else "",
+                model=_statement(model, rows.target_name, reading),
+                reading=reading,
+                typed_model=model,
+                spares_constant=False,
+            )
+            if not model.is_linear:
+                return rows
+            return _defined(_as_columns(rows, model), model.text.strip(), is_fitted)
+
+        outside = data.out_of_range and modelled(data.out_of_range, False)
+        outside = outside if outside and len(outside.b) else None
+        return replace(modelled(data, True), out_of_range=outside)
 
     @override
     def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
@@ -270,7 +298,6 @@ def _transformed(data: Observations, equation: Equation) -> Observations:
         return data
     term, names = _left_term(equation, _headed(data.target_name, data)), equation.transform.known
     b, slope = Program([term, derivative(term, names[0])], names, term).broadcast(data.b).T.copy()
-    _refuse_undefined(b, equation.left, data)
     aside = {**data.aside, STRETCH: np.abs(slope)}
     return replace(data, b=b, target_name=equation.left, aside=aside, is_editable=False)
 
@@ -278,9 +305,7 @@ def _transformed(data: Observations, equation: Equation) -> Observations:
 def _as_columns(data: Observations, model: Model) -> Observations:
     """Return the A and b of a model that is linear in its unknowns."""
     known, a = model.terms_at(np.asarray(data.a))
-    with np.errstate(all="ignore"):
-        _refuse_undefined(known + a.sum(axis=1), model.text.strip(), data)
-    has_constant = len(constant_columns(a)) > 0
+    has_constant = len(a) > 0 and len(constant_columns(a)) > 0
     data = replace(data, a=np.asfortranarray(a), names=model.names, has_intercept=has_constant)
     if not known.any():
         return data
@@ -288,11 +313,16 @@ def _as_columns(data: Observations, model: Model) -> Observations:
     return replace(data, b=data.b - known, target_name=name, is_editable=False)
 
 
-def _refuse_undefined(values: Array, formula: str, data: Observations) -> None:
-    for point in np.flatnonzero(~np.isfinite(values))[:1]:
+def _defined(data: Observations, formula: str, is_fitted: bool) -> Observations:
+    """Refuse a row to fit on which a formula had no value, and drop any that is only drawn."""
+    is_defined = np.isfinite(data.b) & np.isfinite(np.asarray(data.a)).all(axis=1)
+    if not is_fitted:
+        return data.taking(np.flatnonzero(is_defined))
+    for point in np.flatnonzero(~is_defined)[:1]:
         message = tr(
             "{formula} has no value in row {row:,}. Change it, or leave the row out.",
             formula=formula,
             row=data.row_numbers[point],
         )
         raise InputError(message)
+    return data

@@ -11,7 +11,6 @@ from fixtures.cases import EVERY_SOLVER, FIXTURES, Arrays, gaussian, iterates, p
 
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.notices import notices
-from descent_lab.core.analysis.penalty_path import cross_validate, penalty_path
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import storage
@@ -27,6 +26,7 @@ from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.formula import Formula
 from descent_lab.core.sources.loss_choice import LossChoice
 from descent_lab.core.sources.penalty import Penalty
+from descent_lab.core.sources.penalty_path import cross_validate, penalty_path
 
 PROXIMAL = ("gradient-descent", "fista", "coordinate-descent")
 

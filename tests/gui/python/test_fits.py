@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.optimize import curve_fit
 
 import descent_lab as dl
@@ -42,6 +43,10 @@ def test_a_range_fits_its_rows_with_both_ends_and_is_saved(tmp_path):
     [
         ({"range": "20,30"}, "t runs from 0 to 10"),
         ({"range": "3,1"}, "the lower first"),
+        ({"derive": "log(2)/k"}, "needs a name"),
+        ({"derive": "half = log(2)/q"}, "“q” is not one of the unknowns"),
+        ({"derive": "k = 2*k"}, "k is taken"),
+        ({"lasso": "cv"}, "linear least squares only"),
         ({"absolute_sigma": True}, "--sigma"),
     ],
 )
@@ -69,3 +74,152 @@ def test_the_common_dose_response_takes_a_control():
     ec50, bottom, hill, top = curve_fit(response, dose, y, (2, 1, 1.3, 9))[0]
     expected = {"bottom": bottom, "EC50": ec50, "hill": hill, "top": top}
     assert dict(zip(result.names, result.exact.x, strict=True)) == pytest.approx(expected, rel=1e-5)
+
+
+def test_rows_out_of_range_need_no_value_under_the_model():
+    frame = DECAY.assign(y=DECAY.y - 1.1)
+    assert frame.y.min() < 0
+    result = run(frame, model="log(y) = a - k*log(t)", range=(1, 5))
+    inside = frame[(T >= 1) & (T <= 5)]
+    slope, a = np.polyfit(np.log(inside.t), np.log(inside.y), 1)
+    assert result.exact.x == pytest.approx([a, -slope])
+
+
+def drugs(labels=("B", "A", "C")):
+    parts = zip(labels, (0.9, 0.2, 2.5), NOISE, strict=True)
+    return pd.concat(
+        pd.DataFrame({"drug": label, "t": T, "y": decay(T, 5, 1, k) + noise})
+        for label, k, noise in parts
+    )
+
+
+def fitted_drugs():
+    level = np.repeat([1, 0, 2], len(T))
+
+    def model(t, a, c, *rates):
+        return decay(t, a, c, np.array(rates)[level])
+
+    return curve_fit(model, drugs().t, drugs().y, (5, 1, 0.2, 0.9, 2.5))
+
+
+BY_DRUG = "a*exp(-k[drug]*t) + c"
+
+
+@pytest.mark.parametrize("labels", [("B", "A", "C"), (5, 0.5, 10), ("low dose", "high", "对照")])
+def test_each_level_has_its_own_unknown(labels, tmp_path):
+    x, covariance = fitted_drugs()
+    result = run(drugs(labels), model=BY_DRUG, derive="half = log(2)/k[drug]")
+    result.export(tmp_path / "kept.toml")
+    for each in (result, dl.run(tmp_path / "kept.toml")):
+        assert each.names == ["a", "c", *(f"k[{label}]" for label in sorted(labels))]
+        assert each.exact.x == pytest.approx(x, rel=1e-5)
+        assert each.covariance == pytest.approx(covariance, rel=1e-3)
+        half = each.to_dict()["derived"][f"half[{labels[0]}]"]
+        assert half["value"] == pytest.approx(np.log(2) / x[3], rel=1e-5)
+    curve = decay(T, *x[:2], x[3])
+    assert result.predict(T, level=labels[0]) == pytest.approx(curve, rel=1e-5)
+    assert result.predict(drugs(labels))[: len(T)] == pytest.approx(curve, rel=1e-5)
+    with pytest.raises(dl.InputError, match="Give a level"):
+        result.predict(T)
+
+
+def test_options_name_one_level_or_all():
+    result = run(
+        drugs(),
+        model=BY_DRUG,
+        fixed="k[A]=0.2",
+        bounds="k=0,2",
+        start="k=1,k[C]=1.5",
+        categories="drug=C",
+        derive="ratio = k[B]/k[A]",
+    )
+    assert result.names == ["a", "c", "k[C]", "k[B]"]
+    assert result.runs[0].iterates[0, 2:] == pytest.approx([1.5, 1])
+    assert result.exact.x[2] == 2
+    assert result.to_dict()["derived"]["ratio"]["value"] == pytest.approx(result.exact.x[3] / 0.2)
+    assert "k[A] (held)" in repr(result)
+
+
+def test_a_line_for_each_level_leaves_out_missing_and_absent_ones():
+    frame = drugs().reset_index(drop=True)
+    frame.loc[frame.drug == "C", "t"] += 100
+    frame.loc[3, "drug"] = None
+    result = run(frame, model="c[drug] + m[drug]*t", range=(0, 10))
+    lines = [np.polyfit(*frame[frame.drug == name][["t", "y"]].T.to_numpy(), 1) for name in "AB"]
+    assert result.names == ["c[A]", "c[B]", "m[A]", "m[B]"]
+    assert result.exact.x == pytest.approx(np.transpose(lines)[::-1].ravel())
+
+
+def test_levels_far_apart_are_found_with_no_start():
+    t, rates = np.tile(T, 3), np.repeat([1.3, 4.1, 7.7], len(T))
+    y = 2 * np.exp(-0.1 * t) * np.sin(rates * t + 0.5) + NOISE.ravel()
+    frame = pd.DataFrame({"t": t, "run": np.repeat([1, 2, 3], len(T)), "y": y})
+    result = run(frame, model="a*exp(-k*t)*sin(w[run]*t + p)")
+    assert result.exact.x == pytest.approx([2, 0.1, 0.5, 1.3, 4.1, 7.7], abs=0.03)
+
+
+def test_a_concentration_in_brackets_is_a_factor_or_is_asked_about():
+    s, t = np.repeat([1.0, 2, 4], 4), np.tile([0.0, 1, 2, 3], 3)
+    frame = pd.DataFrame({"S": s, "t": t, "y": 3 * np.exp(-0.2 * s * t)})
+    assert run(frame[["S", "y"]], model="c + V[S]").names == ["c", "V"]
+    assert run(frame, model="a*exp(-k*[S]*t)").exact.x == pytest.approx([3, 0.2])
+    with pytest.raises(dl.InputError, match="--categories S"):
+        run(frame, model="a*exp(-k[S]*t)")
+    by_level = run(frame, model="a*exp(-k[S]*t)", categories="S")
+    assert by_level.exact.x == pytest.approx([3, 0.2, 0.4, 0.8])
+
+
+def test_derived_values_follow_the_delta_method():
+    (a, _, k), covariance = curve_fit(decay, T, DECAY.y, (5, 1, 0.4))
+    result = run(DECAY, model=MODEL, derive=["half = log(2)/k", "area = a*half/ln(2)"])
+    found, slopes = result.to_dict()["derived"], np.array([1 / k, 0, -a / k**2])
+    half = np.log(2) / k, np.log(2) / k**2 * covariance[2, 2] ** 0.5
+    assert tuple(found["half"].values()) == pytest.approx(half, rel=1e-4)
+    area = {"value": a / k, "standard_error": (slopes @ covariance @ slopes) ** 0.5}
+    assert found["area"] == pytest.approx(area, rel=1e-4)
+    assert "area" in repr(result)
+
+
+@pytest.mark.parametrize("standardise", [False, True])
+def test_a_line_gives_an_inverse_prediction(standardise):
+    (m, c), covariance = np.polyfit(T, DECAY.y, 1, cov=True)
+    result = run(DECAY, standardise=standardise, derive={"at": "(3 - intercept)/t"})
+    slopes = np.array([-(3 - c) / m**2, -1 / m])
+    expected = (3 - c) / m, (slopes @ covariance @ slopes) ** 0.5
+    assert tuple(result.to_dict()["derived"]["at"].values()) == pytest.approx(expected)
+    assert result.covariance == pytest.approx(covariance[::-1, ::-1])
+    assert result.predict([20, 30]) == pytest.approx(np.polyval([m, c], [20, 30]))
+
+
+def test_a_prediction_has_the_known_terms_and_takes_rows():
+    result = run(DECAY, model="m*t + c", fixed="c=4")
+    assert result.predict(2.0) == pytest.approx(4 + 2 * T @ (DECAY.y - 4) / (T @ T))
+    a = np.column_stack([T, NOISE[1]])
+    expected = a[:3] @ np.linalg.lstsq(a, DECAY.y)[0]
+    assert run(a, DECAY.y.to_numpy()).predict(a[:3]) == pytest.approx(expected)
+
+
+def test_the_curve_is_written_with_its_band_and_residuals(tmp_path):
+    run(DECAY, range=(0, 8), standardise=True).export_curve(tmp_path / "curve.csv")
+    table, rows = pd.read_csv(tmp_path / "curve.csv"), T <= 8
+    line, covariance = np.polyfit(T[rows], DECAY.y[rows], 1, cov=True)
+    assert table.kind.value_counts().to_dict() == {"curve": 200, "fitted": 33, "out_of_range": 8}
+    terms = np.vander(table.t, 2)
+    margins = stats.t.ppf(0.975, 31) * np.sqrt((terms @ covariance * terms).sum(axis=1))
+    assert table.lower_95.to_numpy() == pytest.approx(terms @ line - margins)
+    assert table.upper_95.to_numpy() == pytest.approx(terms @ line + margins)
+    assert table.residual[:41].to_numpy() == pytest.approx(DECAY.y - np.polyval(line, T))
+
+
+def test_cross_validation_chooses_the_lasso():
+    """With one column and ten rows, each fold's lasso is a soft threshold."""
+    x, y = T[1:11], 0.03 * T[1:11] + NOISE[1, :10]
+
+    def error(strength):
+        pulls = x @ y - x * y
+        slopes = np.sign(pulls) * np.maximum(abs(pulls) - 0.9 * strength, 0) / (x @ x - x * x)
+        return np.mean((slopes * x - y) ** 2)
+
+    chosen = run(x[:, None], y, lasso="cv").to_dict()["problem"]["lasso"]
+    least = min(map(error, np.geomspace(1e-3, 1.2, 500) * abs(x @ y)))
+    assert error(chosen) == pytest.approx(least, rel=2e-3)

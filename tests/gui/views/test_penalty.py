@@ -67,7 +67,7 @@ AWKWARD = {
 
 @pytest.mark.parametrize("case", AWKWARD)
 def test_every_picture_draws_or_says_why_not(user, case, monkeypatch):
-    monkeypatch.setattr("descent_lab.core.analysis.penalty_path._MANY_POINTS", 5)
+    monkeypatch.setattr("descent_lab.core.sources.penalty_path._MANY_POINTS", 5)
     user.open(AWKWARD[case], "fista", rules={"steps": 3})
     view = user.tab("Penalty")
     for key in "ridge", "lasso":

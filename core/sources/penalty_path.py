@@ -15,9 +15,8 @@ from descent_lab.core.exact.penalised import Knot, PenalisedLeastSquares, knots
 from descent_lab.core.exact.result import Reduced
 from descent_lab.core.exact.ridge import Centred, gcv
 from descent_lab.core.problems.composite import Composite
-from descent_lab.core.problems.problem import Composition
+from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.references.finding import find
-from descent_lab.core.sources.penalty import strength_range
 
 _MANY_POINTS, _FEW_POINTS = 161, 41
 _MAX_KNOTS = 150
@@ -69,6 +68,24 @@ class PenaltyPath:
     def least(self, scores: Array) -> float | None:
         """Return the λ with the least score, if any has one."""
         return float(self.strengths[np.nanargmin(scores)]) if np.isfinite(scores).any() else None
+
+
+@np.errstate(all="ignore")
+def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
+    """Return a λ that does little and one that leaves little, for "ridge" or "lasso".
+
+    It solves nothing large, since sliders ask for it.
+    """
+    start, solver = smooth.default_start(0), smooth.design and smooth.design.penalised_solver
+    if key == "lasso":
+        slopes = Composition(smooth).penalised * smooth.objective.gradient(np.zeros(smooth.size))
+        greatest = solver.greatest_lasso if solver else float(np.abs(slopes).max())
+        if not 0 < greatest < np.inf:
+            greatest = smooth.scale(start, None).gradient
+        return 1e-4 * greatest, 1.2 * greatest
+    greatest = smooth.scale(start, None).curvature
+    least = smooth.curvatures[0] if smooth.curvatures else 0.0
+    return max(least / 1000, 1e-16 * greatest) if least else 1e-8 * greatest, 100 * greatest
 
 
 def with_strength(terms: Composition, key: str, strength: float) -> Composition:

@@ -1,0 +1,50 @@
+"""Asking for functions of the estimates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import Texts, setting
+from descent_lab.core.problems.observations import Observations
+from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.references.derived import derive
+from descent_lab.core.sources.modifier import DataModifier
+
+
+class _Definitions(Texts):
+    @override
+    def convert(self, value: Any) -> tuple[str, ...]:
+        if isinstance(value, Mapping):
+            value = [f"{name} = {formula}" for name, formula in value.items()]
+        return super().convert(value)
+
+
+@dataclass(frozen=True)
+class Derivations(DataModifier):
+    """Named formulas in the unknowns, which `Fit.derived` works out. They leave f as it is."""
+
+    title = tr_lazy("Derived values")
+    help = tr_lazy("Work out a half-life, an area or the like, with its standard error.")
+    derive: tuple[str, ...] = setting(
+        _Definitions(
+            tr_lazy("name = formula; …"),
+            tr_lazy("A function of the unknowns, such as half = log(2)/k."),
+            metavar="NAME=FORMULA",
+        ),
+        (),
+    )
+
+    @override
+    def shape(self, data: Observations) -> Observations:
+        return replace(data, derivations=self.derive)
+
+    @override
+    def apply(self, problem: Problem, progress: Progress) -> Problem:
+        """Refuse now what can't be read, while the edit can still be taken back."""
+        derive(required(problem.design), np.ones(problem.size))
+        return problem
