@@ -26,7 +26,7 @@ from descent_lab.core.basics.settings import (
     with_values,
 )
 from descent_lab.core.exact.direct import METHODS
-from descent_lab.core.experiment.figure_format import FigureFormat
+from descent_lab.core.experiment.figure_format import RACE, FigureFormat
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.scale import ProblemScale
@@ -217,12 +217,25 @@ class Experiment:
         """Return its source, if that is the user's data."""
         return self.source if isinstance(self.source, Data) else None
 
+    @property
+    def suggests_race(self) -> bool:
+        """Say whether it is set up to watch solvers at work, and not only for what they find."""
+        view = self.view
+        has_step_axis = any(switch.startswith("step-axis=") for switch in view.switches)
+        has_live_plots = view.plots not in (PLOTS, PLOTS[:1])
+        return len(self.runs) > 1 or bool(view.sliders) or has_live_plots or has_step_axis
+
+    def with_race(self, is_on: bool) -> Self:
+        """Return the experiment with its solvers shown beside the fit, or with the fit alone."""
+        others = self.view.switches - {f"{RACE}=on", f"{RACE}=off"}
+        return self.with_view(switches=others | {f"{RACE}={'on' if is_on else 'off'}"})
+
     def with_data(self, data: Data) -> Self:
         return replace(self, source=data, asked=())
 
     def why_idle(self, key: str, problem: Problem) -> Words | None:
         """Say why a setting does nothing to the problem that was built, or return None."""
-        for owner in (self, self.source, *self.modifiers):
+        for owner in (self, self.source, self.figure, *self.modifiers):
             specs = settings_of(owner) | (CHOICES | FORMATS if owner is self.data else {})
             if key in specs and (idle := specs[key].idle):
                 return idle(owner, problem)

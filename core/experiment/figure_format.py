@@ -2,18 +2,38 @@
 
 from dataclasses import dataclass
 
-from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.settings import Number, OneOf, Switch, setting
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.settings import Number, OneOf, Switch, Text, setting
+from descent_lab.core.formula.terms import summands
+from descent_lab.core.problems.problem import Problem
 
 LOG_AXES = {
     "as-shown": tr_lazy("As on the screen"),
     "none": tr_lazy("Neither"),
-    "y": tr_lazy("Values"),
-    "x": tr_lazy("Steps"),
-    "xy": tr_lazy("Values and steps"),
+    "y": tr_lazy("Vertical"),
+    "x": tr_lazy("Horizontal"),
+    "xy": tr_lazy("Both"),
 }
 PLAIN_FONT_SIZE = 9.0
 """A figure's text has this size, in points, before it is scaled."""
+RACE = "race"
+"""The view's switch, as `race=on` or `race=off`, for whether the solvers are shown with a fit."""
+
+
+def why_no_residuals(_: object, problem: Problem) -> str | None:
+    """Say why there is no fit that could be shown by itself, over its residuals."""
+    if problem.design and problem.design.data.loss.is_of_residuals:
+        return None
+    return tr("It is for a least-squares fit to data.")
+
+
+def why_no_terms(_: object, problem: Problem) -> str | None:
+    """Say why there are no terms of a sum to draw."""
+    data = problem.observations
+    model = data.typed_model if data and data.predictor is not None else None
+    if model and len(summands(model.term)) > 1:
+        return None
+    return tr("It is for a model that is a sum, with one predictor.")
 
 
 @dataclass(frozen=True)
@@ -63,6 +83,23 @@ class FigureFormat:
         True,
     )
     log_axes: str = setting(
-        OneOf(tr_lazy("Log axes"), tr_lazy("In the plots against the step."), tuple(LOG_AXES)),
+        OneOf(
+            tr_lazy("Log axes"),
+            tr_lazy("In the plots against the step, or of a fit by itself."),
+            tuple(LOG_AXES),
+        ),
         "as-shown",
+    )
+    x_label: str = setting(
+        Text(tr_lazy("x label"), tr_lazy("Your own name for the first plot's horizontal axis.")), ""
+    )
+    y_label: str = setting(
+        Text(tr_lazy("y label"), tr_lazy("Your own name for the first plot's vertical axis.")), ""
+    )
+    residuals: bool = setting(
+        Switch(tr_lazy("Residuals"), tr_lazy("Plot them under the fit."), idle=why_no_residuals),
+        True,
+    )
+    terms: bool = setting(
+        Switch(tr_lazy("Each term"), tr_lazy("Draw each term of a sum."), idle=why_no_terms), False
     )

@@ -129,6 +129,14 @@ def in_order(results: Iterable[Term]) -> list[Term]:
     return list(ordered)
 
 
+def summands(function: Term) -> list[Term]:
+    """Return the terms that are added at the top of a formula, each with its sign."""
+    if function.operation not in (ADD, SUBTRACT):
+        return [function]
+    left, right = map(summands, function.operands)
+    return left + (right if function.operation is ADD else [-term for term in right])
+
+
 def derivative(function: Term, name: str) -> Term:
     """Return the exact partial derivative with respect to the variable of that name."""
     unknown = variable(name)

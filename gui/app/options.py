@@ -38,7 +38,7 @@ from descent_lab.core.experiment.description import (
     read_start,
     refusal,
 )
-from descent_lab.core.experiment.figure_format import FigureFormat
+from descent_lab.core.experiment.figure_format import RACE, FigureFormat
 from descent_lab.core.experiment.rules import RULES, read_rules
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.reporting.tables import COST
@@ -154,6 +154,11 @@ def _of_the_view() -> dict[str, Option]:
         "step_axis": Option(
             _FIGURES, OneOf("", tr_lazy("what the live plots count"), _UNITS), _with_step_axis
         ),
+        "race": Option(
+            _FIGURES,
+            Switch("", tr_lazy("the solvers beside a fit; without them, the fit has the room")),
+            Experiment.with_race,
+        ),
         "cost": Option(
             _EXPERIMENT,
             Switch("", tr_lazy("each run's work and rate of convergence, in the results")),
@@ -178,6 +183,8 @@ def _with_modifier(key: str, experiment: Experiment, value: Any) -> Experiment:
 
 
 def _with_figure(key: str, experiment: Experiment, value: Any) -> Experiment:
+    if key in ("residuals", "terms") and f"{RACE}=on" not in experiment.view.switches:
+        experiment = experiment.with_race(False)
     return replace(experiment, figure=replace(experiment.figure, **{key: value}))
 
 

@@ -1,16 +1,18 @@
 """Asks for the format of a figure, beside a preview of it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QValidator
-from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr
-from descent_lab.core.basics.settings import Number, Setting, settings_of
+from descent_lab.core.basics.settings import Number, Setting, Switch, settings_of
 from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
+from descent_lab.core.problems.problem import Problem
 from descent_lab.gui.widgets.basic import button, check, described, label
 from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
@@ -45,8 +47,12 @@ class FigureFormatDialog(QDialog):
         parent: QWidget,
         chosen: FigureFormat,
         draw: Callable[[FigureFormat, QSize], QImage],
+        fitted: Problem | None = None,
     ) -> None:
-        """`draw` returns the figure in a format within so many pixels, or raises `InputError`."""
+        """`draw` returns the figure in a format within so many pixels, or raises `InputError`.
+
+        `fitted` is the problem, if the figure is of its fit alone.
+        """
         super().__init__(parent)
         self.setWindowTitle(tr("Export the figure"))
         self._draw, specs = draw, settings_of(FigureFormat)
@@ -66,10 +72,19 @@ class FigureFormatDialog(QDialog):
         self.log_axes = Dropdown(str(axes.label), str(axes.help), lambda _: self._soon.start())
         self.log_axes.offer({key: str(text) for key, text in LOG_AXES.items()}, chosen.log_axes)
         form.addRow(label(str(axes.label)), self.log_axes)
-        self.title = self._check_box(specs["title"], chosen.title)
-        self.settings = self._check_box(specs["settings"], chosen.settings)
-        form.addRow(self.title)
-        form.addRow(self.settings)
+        self.labels = {key: QLineEdit(getattr(chosen, key)) for key in ("x_label", "y_label")}
+        for key, field in self.labels.items():
+            described(field, str(specs[key].label), str(specs[key].help))
+            field.setPlaceholderText(tr("automatic"))
+            field.textChanged.connect(lambda _: self._soon.start())
+            form.addRow(label(str(specs[key].label)), field)
+        self.switches: dict[str, QCheckBox] = {}
+        for key, spec in specs.items():
+            if isinstance(spec, Switch):
+                self.switches[key] = self._check_box(spec, getattr(chosen, key))
+                is_idle = not fitted or spec.idle(chosen, fitted) if spec.idle else False
+                if not (is_idle or (fitted and key == "settings")):
+                    form.addRow(self.switches[key])
         self.preview = label(role="alarm", wrap=True)
         self.preview.setFixedSize(_PREVIEW)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -84,12 +99,10 @@ class FigureFormatDialog(QDialog):
     @property
     def chosen(self) -> FigureFormat:
         """Return the format that the controls show."""
-        return FigureFormat(
-            **{key: box.value() for key, box in self.numbers.items()},
-            title=self.title.isChecked(),
-            settings=self.settings.isChecked(),
-            log_axes=self.log_axes.currentData(),
-        )
+        values: dict[str, Any] = {key: box.value() for key, box in self.numbers.items()}
+        values |= {key: field.text() for key, field in self.labels.items()}
+        values |= {key: box.isChecked() for key, box in self.switches.items()}
+        return FigureFormat(**values, log_axes=self.log_axes.currentData())
 
     def _check_box(self, spec: Setting, is_on: bool) -> QCheckBox:
         box = check(str(spec.label), str(spec.help), lambda _: self._soon.start())

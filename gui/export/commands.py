@@ -15,7 +15,7 @@ from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
-from descent_lab.core.experiment.figure_format import FigureFormat
+from descent_lab.core.experiment.figure_format import RACE, FigureFormat
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.dialogs.write_up import edit_write_up
@@ -48,7 +48,9 @@ class Exports(QObject):
         """Ask for a format, and save one panel, or else all that are on show, as a picture."""
         session = self._documents.session
         preview = partial(self._preview, panel)
-        dialog = FigureFormatDialog(self._board, session.experiment.figure, preview)
+        is_fit = (panel or self._board.on_show[0]).is_fit_alone
+        fitted = session.view_state.problem if is_fit else None
+        dialog = FigureFormatDialog(self._board, session.experiment.figure, preview, fitted)
         is_accepted, chosen = dialog.exec(), dialog.chosen
         dialog.deleteLater()
         if not is_accepted:
@@ -58,6 +60,8 @@ class Exports(QObject):
 
     def animation(self) -> None:
         """Save the panels on show as an animation."""
+        if self._board.on_show[0].is_fit_alone:  # which would stand still
+            self._board.view_state.choose(RACE, "on")
         self._export(tr("Export the animation"), formats.ANIMATIONS, partial(self._draw, None))
 
     def write_up(self) -> None:

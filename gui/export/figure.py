@@ -26,14 +26,16 @@ class Figure:
         size: QSize | None = None,
         titled: bool = True,
         settings: bool = True,
+        labels: tuple[str, str] = ("", ""),
     ) -> None:
         """Take the size of the whole. With `settings` it states the solvers' and the rules."""
         self.panels, self.view_state, self._settings = panels, panels[0].view_state, settings
         self._is_titled, top = titled, _MARGIN + _TITLE if titled else _MARGIN
+        self._labels, self._is_fit = labels, len(panels) == 1 and panels[0].is_fit_alone
         usual = _ALONE if len(panels) == 1 else _TOGETHER
         width = size.width() - 2 * _MARGIN if size else usual.width()
         self._legend = Legend.of(self.view_state.result, LIGHT, width, settings)
-        if not any(panel.shows_runs for panel in panels):
+        if self._is_fit or not any(panel.shows_runs for panel in panels):
             self._legend = Legend(LIGHT, [])
         below = _GAP // 2 + round(self._legend.height) + _MARGIN
         self.trim = top + below
@@ -64,17 +66,18 @@ class Figure:
         painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), QColor(LIGHT.paper))
         if self._is_titled:
             self._draw_title(painter)
-        areas = [body]
+        areas = [QRectF(body)]
         if others:
             left, right = _split(body, [56, 44], across=True)
             areas = [left, *_split(right, [1] * len(others), across=False, gap=0)]
         for panel, area in zip(self.panels, areas, strict=True):
             # A live plot's heading names its axis. A lone view's bare name is only a title.
-            if self._is_titled or others or panel.caption() or isinstance(panel, MeasurePanel):
+            is_named = self._is_titled or others or isinstance(panel, MeasurePanel)
+            if (is_named or panel.caption()) and not self._is_fit:
                 _draw_heading(painter, panel, area)
-                _draw_plots(painter, panel, area.adjusted(0, _HEADING, 0, 0), again)
-            else:
-                _draw_plots(painter, panel, area, again)
+                area.adjust(0, _HEADING, 0, 0)
+            labels = self._labels if panel is self.panels[0] else ("", "")
+            _draw_plots(painter, panel, area, again, labels)
         below = QRectF(body.left(), body.bottom() + _GAP // 2, body.width(), self._legend.height)
         self._legend.draw(painter, below)
 
@@ -84,6 +87,7 @@ class Figure:
         if self._settings and any(entry.run.rules is None for entry in view_state.result.entries):
             rules = tr("until {rules}", rules=describe_all(experiment.rules))
             counter = f"{rules}  ·  {counter}"
+        counter = "" if self._is_fit else counter
         taken = write_text(painter, counter, self._body.right(), _MARGIN + 2, LIGHT.muted, align=1)
         room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
         _write_within(painter, experiment.shown_title, room, 15, bold=True)
@@ -94,9 +98,13 @@ def _draw_heading(painter: QPainter, panel: Panel, area: QRectF) -> None:
     _write_within(painter, panel.caption(), area.adjusted(taken.width() + 10, 1, 0, 0), 12)
 
 
-def _draw_plots(painter: QPainter, panel: Panel, area: QRectF, again: bool) -> None:
+def _draw_plots(
+    painter: QPainter, panel: Panel, area: QRectF, again: bool, labels: tuple[str, str]
+) -> None:
     parts = _split(area, list(panel.plots.values()), panel.side_by_side, gap=4)
-    for plot, part in zip(panel.plots, parts, strict=True):
+    for place, (plot, part) in enumerate(zip(panel.plots, parts, strict=True)):
+        has_first_x = not place or plot in plot.stack()
+        plot.labels = (labels[0] if has_first_x else "", "" if place else labels[1])
         plot.export(painter, part, LIGHT, is_vector=not again)
 
 

@@ -23,8 +23,11 @@ def export_pictures(
     view_state.move(result.steps if view.step is None else view.step)
     board = Board(Session(view_state, lambda: view))
     try:
-        panels = [board.panel(only)] if only else board.whole_figure
         for path in paths:
+            is_animated = path.suffix.lower() == ".gif"  # and a fit by itself would stand still
+            shown = result.experiment.with_race(True).view if is_animated else view
+            view_state.print_with(None, shown.switches)
+            panels = [board.panel(only)] if only else board.whole_figure
             write_picture(Print(panels, result.experiment.figure), path, quietly)
         if report:
             write_report(board, report, quietly)

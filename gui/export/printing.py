@@ -14,6 +14,7 @@ from descent_lab.core.experiment.figure_format import PLAIN_FONT_SIZE, FigureFor
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.views.convergence import MeasurePanel
+from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y
 from descent_lab.gui.views.panel import Panel
 
 DPI = 96
@@ -28,9 +29,12 @@ class Print:
 
     def __init__(self, panels: list[Panel], chosen: FigureFormat) -> None:
         """Lay the panels out, or raise `InputError` if the type is too large for the size."""
-        self.scale, self._log_axes = chosen.font_size / PLAIN_FONT_SIZE, chosen.log_axes
+        self.scale, self._chosen = chosen.font_size / PLAIN_FONT_SIZE, chosen
         width, height = (cm * PIXELS_PER_CM / self.scale for cm in (chosen.width, chosen.height))
-        lay_out = partial(Figure, panels, titled=chosen.title, settings=chosen.settings)
+        labels = chosen.x_label.strip(), chosen.y_label.strip()
+        lay_out = partial(
+            Figure, panels, titled=chosen.title, settings=chosen.settings, labels=labels
+        )
         usual = lay_out().size
         shape = usual.width() / usual.height()
         least_width = _LEAST_ALONE if len(panels) == 1 else _LEAST_SIDE_BY_SIDE
@@ -66,19 +70,19 @@ class Print:
 
     @contextmanager
     def axes_chosen(self) -> Iterator[None]:
-        """Give the live plots the format's axes for a while, and then the screen's again."""
-        view_state, before = self.view_state, self.view_state.switches
-        wanted = {}
-        if self._log_axes != "as-shown":
-            wanted[LOG_STEPS, False] = self._log_axes in ("x", "xy")
+        """Give the plots the format's axes and parts for a while, and then the screen's again."""
+        view_state, before, axes = self.view_state, self.view_state.switches, self._chosen.log_axes
+        wanted, (across, up) = {}, (axes in ("x", "xy"), axes in ("y", "xy"))
+        if axes != "as-shown":
+            wanted[LOG_STEPS, False] = across
             for panel in self.figure.panels:
                 if isinstance(panel, MeasurePanel):
-                    wanted[panel.plot.log_switch()] = self._log_axes in ("y", "xy")
-        for (switch, default), is_log in wanted.items():
-            if view_state.is_on(switch, default) != is_log:
-                view_state.flip(switch)
+                    wanted[panel.plot.log_switch()] = up
+            if len(self.figure.panels) == 1:
+                wanted |= {(LOG_X, False): across, (LOG_Y, False): up}
+        flipped = {key[0] for key, is_log in wanted.items() if view_state.is_on(*key) != is_log}
+        view_state.print_with(self._chosen, before ^ flipped)
         try:
             yield
         finally:
-            for switch in view_state.switches ^ before:
-                view_state.flip(switch)
+            view_state.print_with(None, before)

@@ -27,6 +27,8 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
     was = view_state.position
     try:
         view_state.move(view_state.steps)
+        for panel in panels:
+            panel.table()  # asking begins its slow parts, which the figures then wait for
         for figure in figures.values():
             figure.prepare(progress)
         progress(tr("Writing the report"), None)

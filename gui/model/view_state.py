@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.experiment.figure_format import RACE, FigureFormat, why_no_residuals
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.jobs import Job, Jobs, Turns
@@ -43,6 +44,8 @@ class ViewState(QObject):
         """A second worker, so that contours wait for no long run and outlast each edit."""
         self.jobs.closing.connect(self.tracing.close)
         self.switches = result.experiment.view.switches
+        self.printing: FigureFormat | None = None
+        """The format that is being drawn into a file, which may not be the experiment's yet."""
         self.position = 0.0
         """The step, with a fraction while the markers glide to the next."""
         self.is_complete, self.steps = not result.unfinished, result.steps
@@ -66,6 +69,25 @@ class ViewState(QObject):
     @property
     def problem(self) -> Problem:
         return self.result.setup.problem
+
+    @property
+    def figure(self) -> FigureFormat:
+        """Return the format that says which parts of a fit are drawn."""
+        return self.printing or self.result.experiment.figure
+
+    @property
+    def can_show_fit_alone(self) -> bool:
+        """Tell whether there is a fit that is worth seeing without the solvers."""
+        fit = self.result.setup.fit
+        return bool(fit and fit.has_minimum and not why_no_residuals(self, self.problem))
+
+    @property
+    def is_racing(self) -> bool:
+        """Tell whether the solvers are shown with the fit. With a model, they must be asked for."""
+        data = self.problem.observations
+        usually = self.result.experiment.suggests_race or not (data and data.typed_model)
+        chosen = self.chosen(RACE, ("on", "off") if usually else ("off", "on"))
+        return chosen == "on" or not self.can_show_fit_alone
 
     def show(self, result: Result) -> None:
         """Put a result on show, keeping the selected run and, if it can, the step."""
@@ -144,6 +166,13 @@ class ViewState(QObject):
         others = (switch for switch in self.switches if not switch.startswith(f"{key}="))
         self.switches = frozenset([*others, f"{key}={option}"])
         self.changed.emit()
+
+    def print_with(self, chosen: FigureFormat | None, switches: frozenset[str]) -> None:
+        """Have the views draw in a figure's format and with these switches. None ends that."""
+        before = self.figure, self.switches
+        self.printing, self.switches = chosen, switches
+        if (self.figure, switches) != before:
+            self.changed.emit()
 
     def restyle(self, look: Look) -> None:
         """Have the views draw with another look."""

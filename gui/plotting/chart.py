@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Sequence
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSizeF, Qt
@@ -106,6 +107,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         """It is None while a message stands in for the plot."""
         self.numbers_x = True
         """It is False where a chart below numbers the axis that the two share."""
+        self.aligned: Sequence[Scale] = ()
+        """The vertical scales of a stack of charts whose frames must begin at the same place."""
         for item in (self.plot_item, self.box, self.left, self.bottom):
             # The axes go into a cached picture, so that a frame visits only what moves.
             item.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
@@ -141,7 +144,10 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             lines = 2.25 if has_label else 1.25
             below = round(lines * line if self.numbers_x else 0.4 * line)
             rect.adjust(0, round(7 * look.scale), 0, -below)
-            widest = _widest(_ticks_up(y, rect, look), look)
+            shared = [
+                tick for each in self.aligned for most in (4, 12) for tick in each.ticks(most)
+            ]
+            widest = _widest(_ticks_up(y, rect, look) + shared, look)
             beside = round(max(50 * look.scale, widest + 10) + (line if y.label else 0))
             rect.setLeft(beside)
             overhang = _widest(_ticks_across(x, rect, look), look) / 2 + 1
@@ -187,6 +193,18 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             painter.translate(axis.scenePos())
             axis.paint(painter)
             painter.restore()
+
+
+def link_across(charts: Sequence[Chart]) -> None:
+    """Have charts follow one another's zoom along x."""
+
+    def follow(_: object, stretch: list[float]) -> None:
+        for box in (chart.box for chart in charts):
+            if list(box.viewRange()[0]) != list(stretch):
+                box.setXRange(*stretch, padding=0)
+
+    for chart in charts:
+        chart.box.sigXRangeChanged.connect(follow)
 
 
 def _is_tucked(x: Scale, height: float, look: Look) -> bool:

@@ -32,6 +32,7 @@ class Key(NamedTuple):
     colour: Colour
     symbol: str = ""
     style: Qt.PenStyle | None = None
+    is_hollow: bool = False
 
 
 class _Sample(pg.ItemSample):  # type: ignore[misc]
@@ -58,7 +59,10 @@ class _Sample(pg.ItemSample):  # type: ignore[misc]
             painter.drawLine(QLineF(1, middle.y(), self.width() - 1, middle.y()))
         if key.symbol:
             shape = outline(key.symbol, (7 if key.symbol == STAR else 4) * self._scale)
-            painter.fillPath(shape.translated(middle), QColor(key.colour))
+            if key.is_hollow:
+                painter.strokePath(shape.translated(middle), pen_of(key.colour, self._scale))
+            else:
+                painter.fillPath(shape.translated(middle), QColor(key.colour))
 
     @override
     def mouseClickEvent(self, event: object) -> None:

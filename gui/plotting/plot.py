@@ -1,5 +1,7 @@
 """The base class of all plots, which follows the view state and the mouse."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
@@ -63,6 +65,8 @@ class Plot(Chart):
         self._is_held = False
         self.is_exporting = False
         """Whether it is drawing into a file, where nothing may be left for later."""
+        self.labels = ("", "")
+        """The user's own names for its axes, in a file."""
         self.box.sigRangeChanged.connect(self._on_zoom)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
@@ -90,6 +94,10 @@ class Plot(Chart):
     def has_colour_bar(self) -> bool:
         """Tell whether to keep room at the right for `draw_heat_map`'s colour bar."""
         return False
+
+    def stack(self) -> list["Plot"]:
+        """Return the plots, from the top, that it shares its x axis with. Only the last has it."""
+        return []
 
     def placeholder_text(self) -> str:
         """Return why there is nothing to draw, if so. Asking begins any work that is needed."""
@@ -173,7 +181,7 @@ class Plot(Chart):
         self, chart: Chart, message: str, size: QSizeF, look: Look, is_vector: bool = False
     ) -> None:
         """Bring the items of a chart up to date, or have it show a message in their place."""
-        about = (self._revision, message, size, look, self.box.viewRange(), is_vector)
+        about = (self._revision, message, size, look, self.box.viewRange(), is_vector, self.labels)
         if about != chart.drawn_for:
             frame = self._lay_out(chart, size, look, None if message else self._held_scales())
             chart.frame = None if message else frame
@@ -208,6 +216,14 @@ class Plot(Chart):
         if scales is None:
             return PixelFrame(chart.lay_out(size, look, None))
         (x, y), (across, up) = scales, self.box.viewRange()
+        if self.is_exporting:
+            x, y = (
+                replace(s, label=own or s.label) for s, own in zip(scales, self.labels, strict=True)
+            )
+        if stack := self.stack():
+            chart.numbers_x = self is stack[-1]
+            held = ((each._held_scales(), each.box.viewRange()[1]) for each in stack)
+            chart.aligned = [both[1].part(*shown) for both, shown in held if both]
         numbered = (x.part(*across), y.part(*up)) if self.has_axes else None
         margin = COLOUR_BAR_WIDTH * look.scale if self.has_colour_bar() else 0
         rect = chart.lay_out(size, look, numbered, margin)

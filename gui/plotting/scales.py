@@ -142,6 +142,40 @@ class LogScale(Scale):
         return [(10.0**decade, _power_of_ten(decade)) for decade in shown]
 
 
+@dataclass(frozen=True)
+class BrokenLogScale(LogScale):
+    """A logarithmic scale for measurements, with a place for zero, as for a control, past a gap."""
+
+    zero: float = -math.inf
+    """The exponent at which zero is drawn, if any value is zero."""
+    resumes: float = -math.inf
+    """The exponent at which the gap ends."""
+
+    @classmethod
+    def of(cls, values: Any, pad: float, label: str) -> Self:
+        """Return the scale that shows all of these values but the negative ones."""
+        scale = cls.around(values[values > 0], pad, label=label)
+        if not (values == 0).any():
+            return scale
+        low, span = scale.low, scale.span
+        return replace(scale, low=low - 0.14 * span, zero=low - 0.09 * span, resumes=low)
+
+    @override
+    def fraction(self, values: Any) -> Any:
+        # What is negative lies far out of view, so that error bars and bands run off the edge.
+        outside = self.low - 1e3 * self.span
+        unplaced = np.where(np.equal(values, 0), max(self.zero, outside), outside)
+        warped = np.where(np.less_equal(values, 0), unplaced, self.warp(values))
+        return (warped - self.low) / self.span
+
+    @override
+    def ticks(self, most: int) -> list[Tick]:
+        ticks = super().ticks(most)
+        if self.zero < self.low:
+            return ticks
+        return [(0, "0"), *(tick for tick in ticks if self.warp(tick[0]) > self.resumes)]
+
+
 class FractionScale(Scale):
     """Logarithmic in the distance to 1, which suits a momentum."""
 

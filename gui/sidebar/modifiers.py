@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment.figure_format import RACE
 from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.models.typed_model import TypedModel
 from descent_lab.core.sources.modifier import Modifier, find
@@ -49,5 +50,8 @@ class ModifierCards(CardList[ModifierCard]):
         modifier = kind.suited_to(section.setup.problem)
         section.edit(_card_of(kind).adding(section.experiment, modifier))
         if kind is TypedModel and find(kind, section.experiment.modifiers):
+            if section.experiment.suggests_race:
+                section.session.view_state.choose(RACE, "off")
+            section.session.wants_view.emit("fit")
             self.refresh()  # at once, since the typing may begin before the fit ends
             next(card for card in self.cards if isinstance(card, ModelCard)).select_formula()

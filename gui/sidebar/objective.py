@@ -17,11 +17,13 @@ from descent_lab.gui.style.typeset import (
     typeset_lines,
 )
 
-_SIZE, _MAX_LINES = 15, 5
+_SIZE = 15
 
 
 class MathsLabel(QWidget):
-    """Its LaTeX wraps to `width`, and is cut short after a few lines."""
+    """Its LaTeX wraps to `width`, and is cut short after `most_lines`."""
+
+    most_lines = 40
 
     def __init__(self, view_state: ViewState, width: int, name: str) -> None:
         super().__init__()
@@ -42,8 +44,8 @@ class MathsLabel(QWidget):
         widest = max(line.width for line in typeset_lines(latex, _SIZE, self._width, inline=True))
         size = _SIZE * min(1, self._width / widest)
         self.lines = typeset_lines(latex, size, self._width, inline=True)
-        if len(self.lines) > _MAX_LINES:
-            self.lines[_MAX_LINES - 1 :] = [typeset(r"\cdots", size)]
+        if len(self.lines) > self.most_lines:
+            self.lines[self.most_lines - 1 :] = [typeset(r"\cdots", size)]
         self.setFixedHeight(math.ceil(stacked_height(self.lines)))
         self.update()
 
@@ -56,6 +58,8 @@ class MathsLabel(QWidget):
 
 class ObjectiveLabel(MathsLabel):
     """It says that a function is to be minimised."""
+
+    most_lines = 5
 
     def __init__(self, view_state: ViewState, width: int) -> None:
         super().__init__(view_state, width, tr("The objective"))

@@ -10,6 +10,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.notices import facts_of, on_data_and_start
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import tex_text
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
@@ -90,7 +91,10 @@ class ProblemSection(Section):
         headings[examples.OTHERS[0]] = tr("More examples")
         headings.setdefault(examples.EXAMPLES[0], str(examples.COURSE))
         self.examples.offer(titles if name else {name: title} | titles, name, headings)
-        self.objective.present(str(problem.objective_text))
+        objective = str(problem.objective_text)
+        if problem.design and (model := problem.design.residuals.model):  # its card spells it out
+            objective = objective.replace(f"r = {model.markup}", f"r = {tex_text(tr('model'))}")
+        self.objective.present(objective)
         say(self.facts, "  ·  ".join(map(str, facts_of(self.setup))))
         say(
             self.notices,

@@ -62,7 +62,9 @@ class Board(QSplitter):
         """Return the one of `PLOTS` that has all the room, even that of the step and the tables."""
         if self._session.draft:  # its question must be seen, whichever plots are chosen
             return "tab"
-        if self.enlarged is None and "tab" in self.chosen and self.gallery.current.stands_alone:
+        view = self.gallery.current
+        wants_room = view.stands_alone or view.is_fit_alone
+        if self.enlarged is None and "tab" in self.chosen and wants_room:
             return "tab"
         return self.enlarged
 
@@ -77,7 +79,8 @@ class Board(QSplitter):
     def whole_figure(self) -> list[Panel]:
         """Return the panels that the experiment chooses. The Data tab has none to draw."""
         panels = self.panels | {"tab": self.gallery.plotted}
-        return [panels[name] for name in self.chosen]
+        is_alone = "tab" in self.chosen and panels["tab"].is_fit_alone
+        return [panels[name] for name in (["tab"] if is_alone else self.chosen)]
 
     @property
     def _shown(self) -> list[str]:

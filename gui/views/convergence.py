@@ -11,6 +11,7 @@ from typing_extensions import override
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.experiment.measures import MEASURES, measure_against
+from descent_lab.gui.plotting.chart import link_across
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
@@ -101,7 +102,7 @@ class Convergence(QWidget):
         stacked = column(self.switch, spacing=0)
         for panel, share in zip(self.panels, (10, 10, 11), strict=True):  # the last has the steps
             stacked.addWidget(panel, share)
-            panel.plot.box.sigXRangeChanged.connect(self._share_steps)
+        link_across([panel.plot for panel in self.panels])
         self.setLayout(stacked)
 
     @property
@@ -140,8 +141,3 @@ class Convergence(QWidget):
             if panel.plot.numbers_x != (is_lowest := panel.name not in names[:-1]):
                 panel.plot.numbers_x = is_lowest
                 panel.plot.refresh()
-
-    def _share_steps(self, source: object, stretch: list[float]) -> None:
-        for box in (panel.plot.box for panel in self.panels):
-            if list(box.viewRange()[0]) != list(stretch):
-                box.setXRange(*stretch, padding=0)

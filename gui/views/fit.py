@@ -2,29 +2,39 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QToolButton
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment.figure_format import RACE, FigureFormat, why_no_terms
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting import fit_statistics
-from descent_lab.core.reporting.tables import Table
+from descent_lab.core.reporting.tables import ColumnRows, Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
-from descent_lab.gui.views.fit_plot import MAX_MOVING_ROWS, RESIDUALS, FitPlot
+from descent_lab.gui.plotting.chart import link_across
+from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y, MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import described, label, say
-from descent_lab.gui.widgets.layouts import column, holding, row
+from descent_lab.gui.widgets.basic import described, label, say, tool
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.table import TableView
 
 _NAMED_INPUTS = 4
 _CORRELATIONS = "correlations"
+_WIDTH_FOR_TWO_ABREAST, _HEIGHT_OF_FIGURES = 820, 130
+_QUICK = 10**6
+"""A design with no more entries has its standard errors within a frame or two."""
 
 
 class FitView(Panel):
@@ -35,6 +45,8 @@ class FitView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = FitPlot(session)
+        self.beneath = FitPlot(session, above=self.plot)
+        link_across([self.plot, self.beneath])
         self._study: Study[str] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
         self.numbers = TableView(self.view_state, tr("Regression estimates"), digits=6, fewest=3)
@@ -42,9 +54,20 @@ class FitView(Panel):
         self.query = described(QLineEdit(), tr("Predict at"), tr("Type the predictors' values."))
         self.query.setMaximumWidth(170)
         self.query.textChanged.connect(self.catch_up)
-        asking = row(label(tr("Predict at"), "muted"), self.query, self.prediction, spacing=10)
-        asking.setStretchFactor(self.prediction, 1)
-        statistics = holding(column(self.numbers, self.overall, asking, spacing=3))
+        self._asking = row(label(tr("Predict at"), "muted"), self.query, spacing=10)
+        self._answering = row(self._asking, self.prediction, spacing=10)
+        self._statistics = column(self.numbers, self.overall, self._answering, STRETCH, spacing=3)
+        self.race = tool(tr("Race"), tr("Watch the solvers find this fit."), self._flip_race)
+        tip = tr("Drag across the plot to fit only that stretch.")
+        self.range = tool(tr("Range"), tip, self.catch_up)
+        self.plot.ranged.connect(self.range.click)
+        for button in (self.race, self.range):
+            button.setCheckable(True)
+        axes = {LOG_X: tr_lazy("Horizontal"), LOG_Y: tr_lazy("Vertical")}
+        self.log = self.switch_menu(tr("Log axes"), axes, tr("Make an axis logarithmic."))
+        self.parts = {key: self._part_toggle(key) for key in ("residuals", "terms")}
+        tip = tr("Plot what the fit of x* leaves over.")
+        self.residuals = self.toggle(RESIDUALS, tr("Residuals"), tip)
         self.band = self.toggle_of(
             lambda: self.plot.band_switch,
             "95 %",
@@ -53,13 +76,38 @@ class FitView(Panel):
         self.correlations = self.toggle(
             _CORRELATIONS, tr("Correlations"), tr("List how the estimates' errors go together.")
         )
-        options = [
-            self.band,
-            self.toggle(RESIDUALS, tr("Residuals"), tr("Plot what the fit of x* leaves over.")),
-            self.correlations,
-            self.copier(self.numbers),
-        ]
-        self.lay_out({self.plot: 1}, options, under=statistics, under_share=0)
+        options = [self.range, self.log, self.band, self.residuals, *self.parts.values()]
+        options += [self.correlations, self.copier(self.numbers), self.race]
+        plots: dict[Plot, int] = {self.plot: 5, self.beneath: 2}
+        self.lay_out(plots, options, under=holding(self._statistics), under_share=0)
+        self.view_state.changed.connect(self._choose_plots)  # even while hidden, for a figure
+        self._choose_plots()
+
+    def _part_toggle(self, key: str) -> QToolButton:
+        """Return a button for a part of the fit, which the screen and the figure share."""
+
+        def flip() -> None:
+            experiment = self.session.experiment
+            flipped: dict[str, Any] = {key: not getattr(experiment.figure, key)}
+            self.session.edit(replace(experiment, figure=replace(experiment.figure, **flipped)))
+
+        spec = settings_of(FigureFormat)[key]
+        made = tool(str(spec.label), str(spec.help), flip)
+        made.setCheckable(True)
+        return made
+
+    def _flip_race(self) -> None:
+        self.view_state.choose(RACE, "on" if self.is_fit_alone else "off")
+
+    def _choose_plots(self) -> None:
+        has_both = self.is_fit_alone and self.view_state.figure.residuals
+        self.plots = {self.plot: 5, self.beneath: 2} if has_both else {self.plot: 5}
+        self.beneath.setVisible(has_both)
+
+    @property
+    @override
+    def is_fit_alone(self) -> bool:
+        return not self.view_state.is_racing
 
     @property
     def _fit(self) -> Fit:
@@ -73,7 +121,7 @@ class FitView(Panel):
 
     @override
     def caption(self) -> str:
-        if self._fit.data.predictor is not None:
+        if self._fit.data.predictor is not None or self.is_fit_alone:
             return ""
         if self.view_state.problem.classifier and not self.view_state.is_on(RESIDUALS):
             return tr("Dashed: the exact fit. Hollow: the solvers'.")
@@ -89,12 +137,14 @@ class FitView(Panel):
 
     @override
     def hint(self) -> str:
-        if not self.plot.is_editable():
+        if self.range.isChecked():
+            return tr("Drag across the stretch to fit.")
+        if not self.plot.is_draggable():
             return ""
         return tr("Drag a point. Double-click adds, right-click removes.")
 
     def _figures(self) -> str | None:
-        """Return the fit's overall figures, once the worker has all its statistics."""
+        """Return the fit's overall figures, once the worker has its intervals too."""
         fit = self._fit
 
         def work(progress: Progress) -> Iterator[str]:
@@ -103,10 +153,6 @@ class FitView(Panel):
             yield fit_statistics.fit_figures(fit)
 
         return self._study.get(fit, work)
-
-    @override
-    def prepare_for_export(self) -> None:
-        self._figures()
 
     @override
     def table(self) -> Table | None:
@@ -121,9 +167,50 @@ class FitView(Panel):
         return self.applies(self.view_state.result) and self._fit.has_minimum
 
     def _make_room(self) -> None:
-        rows = max(2, round(self.height() / self.view_state.look.scale) // 100)
-        rows = min(rows, self.view_state.problem.size)
-        self.numbers.setFixedHeight(self.numbers.height_for(rows) + 2)
+        """Put the numbers beside a fit that has the room, where there is height for every row."""
+        look, way = self.view_state.look, QBoxLayout.Direction
+        is_beside = self.is_fit_alone and self.width() >= look.room_for(_WIDTH_FOR_TWO_ABREAST)
+        self.put_numbers_beside(72 if is_beside else 0)
+        self._statistics.setSpacing(10 if is_beside else 3)
+        self._answering.setDirection(way.TopToBottom if is_beside else way.LeftToRight)
+        self._answering.setAlignment(self._asking, Qt.AlignmentFlag.AlignLeft)
+        self._answering.setStretchFactor(self.prediction, 0 if is_beside else 1)
+        height = round(self.height() / look.scale)
+        rows = (height - _HEIGHT_OF_FIGURES - 60) // 22 if is_beside else height // 100
+        rows = min(max(2, rows), len(self.numbers.table.rows))
+        bar = self.numbers.horizontalScrollBar()
+        self.numbers.setFixedHeight(
+            self.numbers.height_for(rows) + 2 + (bar.sizeHint().height() if bar.maximum() else 0)
+        )
+
+    def _offer_options(self) -> None:
+        view_state, fit, is_alone = self.view_state, self._fit, self.is_fit_alone
+        self.band.setVisible(fit.has_statistics)
+        self.correlations.setVisible(fit.has_statistics and fit.data.typed_model is not None)
+        self.race.setVisible((view_state.can_show_fit_alone and fit.design.is_model) or is_alone)
+        self.race.setChecked(not is_alone)
+        self.residuals.setHidden(is_alone)
+        self.log.setVisible(is_alone or view_state.is_on(LOG_X) or view_state.is_on(LOG_Y))
+        for key, button in self.parts.items():
+            button.setChecked(getattr(view_state.figure, key))
+            button.setVisible(
+                is_alone and not (key == "terms" and why_no_terms(self, view_state.problem))
+            )
+        has_range = is_alone or fit.data.out_of_range is not None
+        self.range.setVisible(has_range and fit.data.predictor is not None)
+        self.plot.is_ranging = self.range.isChecked() and not self.range.isHidden()
+
+    def _estimates(self, has_intervals: bool) -> Table:
+        """Return the table, with dots for the intervals until the worker has them."""
+        fit, is_on = self._fit, self.plot.shows_band  # there is no room for both them and tests
+        wants_correlations = fit.data.typed_model and self.view_state.is_on(_CORRELATIONS)
+        if wants_correlations and (table := fit_statistics.correlations_table(fit)):
+            return table
+        if has_intervals or not (is_on and fit.is_profiled):
+            return fit_statistics.estimates_table(fit, tests=not is_on, intervals=is_on)
+        known = fit_statistics.estimates_table(fit, tests=False, intervals=False)
+        headers = [*known.headers, tr("Lower 95 %"), tr("Upper 95 %")]
+        return Table(headers, [[*cells, "…", "…"] for cells in known.rows])
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -136,19 +223,17 @@ class FitView(Panel):
         if not self.applies(self.view_state.result):
             return
         fit, found = self._fit, self._figures()
-        self.band.setVisible(fit.has_statistics)
-        self.correlations.setVisible(fit.has_statistics and fit.data.typed_model is not None)
-        self._make_room()
-        self.overall.setEnabled(found is not None)
-        self.numbers.setEnabled(found is not None)
-        if found is None:
+        self._offer_options()
+        if found is None and not fit.data.typed_model and len(fit.data.b) * len(fit.x) > _QUICK:
+            columns = [fit.design.names, fit.design.reported(fit.x)]
+            self.numbers.present(Table([tr("Term"), tr("Estimate")], ColumnRows(columns)))
+            say(self.overall, self._study.placeholder_text)
+            self.prediction.clear()
+            self._make_room()
             return
-        # There is no room for both.
-        is_on = self.plot.shows_band
-        table = fit_statistics.estimates_table(fit, tests=not is_on, intervals=is_on)
-        if fit.data.typed_model and self.view_state.is_on(_CORRELATIONS):
-            table = fit_statistics.correlations_table(fit) or table
-        self.numbers.present(table)
+        self.numbers.present(self._estimates(found is not None))
+        self._make_room()
+        found = fit_statistics.fit_figures(fit) if found is None else found
         # No line may break between a name and its figure.
         say(self.overall, re.sub(r"(?<=\S) (?=\S)", "\xa0", found))
         names = (

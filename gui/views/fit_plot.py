@@ -1,38 +1,46 @@
 """Plots the data, the exact fit and each solver's fit so far."""
 
+from typing import Any
+
 import numpy as np
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment.figure_format import why_no_terms
+from descent_lab.core.formula.terms import summands
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.sources.edits import Edit
+from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
+from descent_lab.gui.plotting.log_axes import draw_level_at_zero, mark_log_axes
 from descent_lab.gui.plotting.markers import DOT, STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
-from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.strokes import DASHED
+from descent_lab.gui.plotting.scales import BrokenLogScale, Scale
+from descent_lab.gui.plotting.strokes import DASHED, SOLID
 from descent_lab.gui.plotting.uncertainty import draw_band, draw_error_bars
 from descent_lab.gui.style.look import mix
 
-RESIDUALS, BAND = "residuals", "band"
+RESIDUALS, BAND, LOG_X, LOG_Y = "residuals", "band", "fit-log-x", "fit-log-y"
 MAX_MOVING_ROWS = 200
 """So many of each solver's predictions can be moved in every frame."""
-_REACH, _SAMPLES, _FINE = 9, 160, 640
+_MAX_DRAGGED_ROWS = 60
+"""Among more, a drag that is meant to pan would too often catch a measurement."""
+_REACH, _SAMPLES, _FINE, _FINEST = 9, 160, 640, 2400
 _HELD_OUT = "d"
 
 
-def _sampled_rows(count: int) -> Indices:
-    return np.linspace(0, count - 1, min(count, MAX_MOVING_ROWS)).round().astype(np.intp)
+def _sampled_rows(count: int, most: int = MAX_MOVING_ROWS) -> Indices:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 class FitPlot(Plot):
@@ -42,10 +50,21 @@ class FitPlot(Plot):
     """
 
     shows_iterates = True
+    ranged = Signal()
+    """The drag that `is_ranging` waited for is over."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session.view_state, tr("The data and the fit"))
-        self._session = session
+    def __init__(self, session: Session, above: "FitPlot | None" = None) -> None:
+        """With a plot `above` it, this one shows that one's residuals."""
+        super().__init__(
+            session.view_state, tr("Residuals") if above else tr("The data and the fit")
+        )
+        self._session, self._is_beneath = session, above is not None
+        self._pair: list[Plot] = [self]
+        if above:
+            above._pair = self._pair = [above, self]
+        self.is_ranging = False
+        """Whether the next drag chooses the stretch to fit."""
+        self._stretch: list[float] = []
         self._held_row, self._pressed = 0, QPointF()
         self._keys: list[Key] = []
         """Those of what stands still, besides the data."""
@@ -56,7 +75,15 @@ class FitPlot(Plot):
 
     @property
     def _shows_residuals(self) -> bool:
+        if not self.view_state.is_racing:
+            return self._is_beneath
         return self.view_state.is_on(RESIDUALS) and self._fit.has_minimum
+
+    @override
+    def stack(self) -> list[Plot]:
+        view_state = self.view_state
+        is_stacked = view_state.figure.residuals and not view_state.is_racing
+        return self._pair if is_stacked and self._fit.data.predictor is not None else [self]
 
     @property
     def band_switch(self) -> tuple[str, bool]:
@@ -99,7 +126,10 @@ class FitPlot(Plot):
     @override
     def scales(self) -> Scales:
         fit, data = self._fit, self._fit.data
-        across, up = data.predictor_name, fit.design.predicted_name
+        across, up = (
+            f"{name} ({data.units[name]})" if data.units.get(name) else name
+            for name in (data.predictor_name, fit.design.predicted_name)
+        )
         if self._is_by_log_odds:
             across = tr("log odds at x*")
         elif data.predictor is None:
@@ -107,46 +137,112 @@ class FitPlot(Plot):
             across = up if self._shows_residuals else tr("observed {name}", name=data.target_name)
         if self._shows_residuals:
             up = tr("residual")
-        (xs, ys), (held_xs, held_ys) = self._points(), self._held_out_points()
+        (xs, ys), others = self._points(), [self._held_out_points(), self._left_out_points()]
         bars = 0 if (sizes := fit.error_bars) is None else np.minimum(sizes, np.ptp(data.b))
         dx, dy = (bars, 0) if self._is_b_across else (0, bars)
+        if self._shows_terms:
+            terms = self._terms(np.linspace(xs.min(), xs.max(), _SAMPLES))
+            reach = np.ptp(ys)  # terms that cancel must not squeeze the data
+            others.append((xs[:1], terms.ravel().clip(ys.min() - reach, ys.max() + reach)))
+        pad = 0.1 if self.view_state.is_racing else 0.05
 
-        def around(values: Array, reach: Array | int, held: Array, label: str) -> Scale:
-            low, high = (values - reach).min(), (values + reach).max()
-            return Scale.around([held.min(initial=low), held.max(initial=high)], 0.1, label=label)
+        def around(axis: int, values: Array, reach: Array | int, label: str, is_log: bool) -> Scale:
+            if is_log:
+                tops = (values + reach)[values > 0]
+                return BrokenLogScale.of(
+                    np.r_[values, tops, others[0][axis], others[1][axis]], pad, label
+                )
+            every = np.concatenate([values - reach, values + reach, *(o[axis] for o in others)])
+            return Scale.around([np.nanmin(every), np.nanmax(every)], pad, label=label)
 
-        return around(xs, dx, held_xs, across), around(ys, dy, held_ys, up)
+        is_on = self.view_state.is_on
+        is_log_y = is_on(LOG_Y) and not self._shows_residuals
+        return around(0, xs, dx, across, is_on(LOG_X)), around(1, ys, dy, up, is_log_y)
 
     @override
     def draw_still(self, layer: Layer) -> None:
         fit, look, (xs, ys) = self._fit, layer.look, self._points()
-        self._keys = []
+        is_racing, self._keys = self.view_state.is_racing, []
         if self._is_by_log_odds:
             odds = self._across(layer.frame)
             layer.line(odds, fit.design.mean(odds), look.ink, 1.4, DASHED)
         elif fit.data.predictor is None:
-            ends = layer.frame.x.spaced(2)
+            ends = layer.frame.x.spaced(_SAMPLES)
             layer.line(ends, 0 if self._shows_residuals else ends, look.muted, 1.2)
-        elif self.shows_band and fit.statistics:
+        elif self.shows_band and fit.statistics and not self._is_beneath:
             self._draw_band(layer)
+        self._draw_left_out(layer)
+        has_stems = is_racing and len(xs) <= MAX_POINTS and not fit.data.levels
         if (sizes := fit.error_bars) is not None:
             draw_error_bars(layer, xs, ys, sizes, self._is_b_across)
-        elif fit.data.predictor is not None and len(xs) <= MAX_POINTS and not fit.data.levels:
-            layer.segments((xs, ys), (xs, ys - fit.residuals), mix(look.paper, look.muted, 0.7))
-        if fit.data.predictor is not None or self._is_by_log_odds:
+        elif fit.data.predictor is not None and has_stems:
+            centres = 0 * ys if self._shows_residuals else fit.predicted
+            layer.segments((xs, ys), (xs, centres), mix(look.paper, look.muted, 0.7))
+        if fit.data.predictor is not None or self._is_by_log_odds or not is_racing:
             draw_data(layer, xs, ys, look.muted)
         elif len(xs) <= MAX_MOVING_ROWS:
             layer.points(xs, ys, look.ink, 6.5 if len(xs) <= 60 else 4.5, STAR)
         else:
             draw_data(layer, xs, ys, look.ink)
         self._draw_special_rows(layer)
+        if self._is_beneath:
+            layer.horizontal(0, look.ink)
+        elif not is_racing and fit.data.predictor is not None:
+            self._draw_fit(layer)
+        self._keys += mark_log_axes(layer, xs, ys)
+        if not (is_racing or self._is_beneath):
+            self._draw_legend(layer)
 
     def _across(self, frame: Frame) -> Array:
-        """Return where curves are sampled. A typed model may have narrow peaks or many waves."""
-        return np.asarray(frame.x.spaced(_FINE if self._fit.data.typed_model else _SAMPLES))
+        """Return where curves are sampled. A fit by itself ends with its rows, until zoomed out."""
+        data = self._fit.data
+        if self.view_state.is_racing or data.predictor is None:
+            return np.asarray(frame.x.spaced(_FINE if data.typed_model else _SAMPLES))
+        xs = np.asarray(frame.x.spaced(_FINEST))
+        if isinstance(frame.x, BrokenLogScale):
+            xs = np.where(frame.x.warp(xs) < frame.x.resumes, np.nan, xs)
+        is_zoomed_out = np.ptp(self.box.viewRange()[0]) > 1.01
+        return xs if is_zoomed_out else xs.clip(data.predictor.min(), data.predictor.max())
+
+    @property
+    def _shows_terms(self) -> bool:
+        is_asked = self.view_state.figure.terms and not (
+            self.view_state.is_racing or self._is_beneath
+        )
+        return is_asked and not why_no_terms(self, self.view_state.problem)
+
+    def _terms(self, xs: Array) -> Array:
+        """Return a row for each term of the model's sum."""
+        design, x = self._fit.design, self._fit.x
+        model = required(design.data.typed_model)
+        x = design.scaling.undo(x) if design.scaling else x
+        return model.evaluator(summands(model.term))(x, xs[:, None]).T
+
+    def _draw_fit(self, layer: Layer) -> None:
+        fit, look, frame = self._fit, layer.look, layer.frame
+        xs, setup = self._across(frame), self.view_state.result.setup
+        rows, keys = fit.design.rows_for(xs), [Key(tr("fit"), look.colour(0), "", SOLID)]
+        if self._shows_terms:
+            for term in self._terms(xs):
+                layer.line(xs, term, look.colour(1), 1.3, DASHED)
+            keys.append(Key(tr("each term"), look.colour(1), "", DASHED))
+        if isinstance(self.view_state.result.experiment.start, dict) and not self.is_exporting:
+            layer.line(xs, fit.design.predictions(rows, setup.start), look.muted, 1.2, DASHED)
+            keys.append(Key(tr("start"), look.muted, "", DASHED))
+        layer.line(xs, fit.design.predictions(rows, fit.x), look.colour(0), 2.4)
+        at_zero = fit.design.predictions(fit.design.rows_for(np.zeros(1)), fit.x)[0]
+        draw_level_at_zero(layer, at_zero, look.colour(0), 2.4)
+        self._keys[:0] = keys
+
+    def _draw_legend(self, layer: Layer, first: Any = (), curve: Any = ((), ())) -> None:
+        keys = [*first, Key(self._data_label(), layer.look.muted, DOT), *self._keys]
+        points = np.hstack([self._points(), self._left_out_points()])
+        rows = _sampled_rows(points.shape[1], MAX_MOVING_ROWS if first else MAX_POINTS)
+        draw_legend(layer, keys, clear_of=np.hstack([points[:, rows], curve]))
 
     def _draw_band(self, layer: Layer) -> None:
         fit, xs = self._fit, self._across(layer.frame)
+        xs = xs[~np.isnan(xs)]
         scores, margins, _ = fit.margins(fit.design.rows_for(xs))
         origin = fit.design.mean(scores) if self._shows_residuals else 0
         lows, highs = (
@@ -154,6 +250,22 @@ class FitPlot(Plot):
             fit.design.mean(scores + margins) - origin,
         )
         self._keys.append(draw_band(layer, xs, lows, highs))
+
+    def _left_out_points(self) -> tuple[Array, Array]:
+        """Return the rows beyond the range. They have no residuals, but keep their room along x."""
+        if (data := self._fit.data.out_of_range) is None or data.predictor is None:
+            return np.empty(0), np.empty(0)
+        return data.predictor, data.b + (np.nan if self._shows_residuals else 0)
+
+    def _draw_left_out(self, layer: Layer) -> None:
+        look, (xs, ys) = layer.look, self._left_out_points()
+        if self._shows_residuals or not len(xs):
+            return
+        colour = mix(look.paper, look.muted, 0.7)
+        every = 1 + len(xs) // MAX_POINTS
+        radius = 3.6 if len(self._fit.data.b) <= 40 else 2.2
+        layer.points(xs[::every], ys[::every], "", radius, edge=colour)
+        self._keys.append(Key(tr("left out"), colour, DOT, is_hollow=True))
 
     def _draw_special_rows(self, layer: Layer) -> None:
         """Mark the rows that are held out, and those that a robust loss takes for outliers."""
@@ -170,6 +282,13 @@ class FitPlot(Plot):
 
     @override
     def draw_moving(self, layer: Layer) -> None:
+        if self._stretch:
+            shade = QColor(layer.look.colour(0))
+            shade.setAlphaF(0.18)
+            low, high = layer.frame.y.spaced(2)
+            layer.box((self._stretch[0], self._stretch[-1]), (low, high), shade)
+        if not self.view_state.is_racing:
+            return
         if self._fit.data.predictor is None:
             self._draw_predictions(layer)
         else:
@@ -218,11 +337,8 @@ class FitPlot(Plot):
         ys = exact - origin
         layer.line(xs, ys, look.ink, 1.4, DASHED)
         mark(ys, -5 * stride, look.ink, 10, STAR)
-        keys = [Key(self._data_label(), look.muted, DOT), *self._keys]
-        if fit.has_minimum:
-            keys.insert(0, Key(str(fit.title), look.ink, STAR, DASHED))
-        points = np.array([values[_sampled_rows(len(values))] for values in self._points()])
-        draw_legend(layer, keys, clear_of=np.hstack([points, [xs, ys]]))
+        first = [Key(str(fit.title), look.ink, STAR, DASHED)] if fit.has_minimum else []
+        self._draw_legend(layer, first, [xs, ys])
 
     def _data_label(self) -> str:
         if self._shows_residuals:
@@ -232,10 +348,14 @@ class FitPlot(Plot):
         return tr("data ± σ") if self._fit.data.has_sigma else tr("data ± s/√w")
 
     def is_editable(self) -> bool:
-        """Tell whether points can be dragged, added and removed."""
+        """Tell whether points can be removed."""
         data = self._fit.data
         is_curve = data.predictor is not None and data.is_editable and data.loss.is_of_residuals
         return is_curve and not self._shows_residuals
+
+    def is_draggable(self) -> bool:
+        """Tell whether a drag moves a point, and a double click adds one."""
+        return self.is_editable() and len(self._fit.data.b) <= _MAX_DRAGGED_ROWS
 
     def _row_at(self, frame: Frame, where: QPointF) -> int | None:
         if not self.is_editable():
@@ -252,18 +372,31 @@ class FitPlot(Plot):
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:
-        row = self._row_at(frame, where)
+        if self.is_ranging:
+            self._stretch, self._pressed = [frame.round_values_at(where)[0]], where
+            return True
+        row = self._row_at(frame, where) if self.is_draggable() else None
         self._held_row, self._pressed = row or 0, where
         return row is not None
 
     @override
     def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
-        if where != self._pressed:  # a mere click must not round the point's values
+        if self._stretch:
+            self._stretch[1:] = [frame.round_values_at(where)[0]]
+        elif where != self._pressed:  # a mere click must not round the point's values
             self._edit(Edit(self._held_row, frame.round_values_at(where)), gesture)
 
     @override
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        stretch, self._stretch = self._stretch, []
+        if stretch and abs(event.position().x() - self._pressed.x()) > _REACH:
+            self._session.edit(self._session.experiment.with_modifier(FitRange((min(stretch), max(stretch)))))
+            self.ranged.emit()
+
+    @override
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.is_editable() and self.shown and self.shown.rect.contains(event.position()):
+        if self.is_draggable() and self.shown and self.shown.rect.contains(event.position()):
             self._edit(Edit(self._fit.data.next_row, self.shown.round_values_at(event.position())))
         else:
             super().mouseDoubleClickEvent(event)

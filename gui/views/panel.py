@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMenu, QToolButton, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import Words, tr
@@ -96,6 +96,7 @@ class Panel(Follower):
         self.plots: dict[Plot, int] = {}
         """Each plot has its share of the room."""
         self._arranged = row(spacing=4) if self.side_by_side else column(spacing=4)
+        self._body = column(spacing=2)
         self._under: QWidget | None = None
         self._is_enlarged = False
         self._caption = Caption()
@@ -112,6 +113,11 @@ class Panel(Follower):
     def applies(self, result: Result) -> bool:
         """Return whether it has anything to show for this result. A live plot always has."""
         return self.name not in LISTINGS or bool(LISTINGS[self.name].applies(result))
+
+    @property
+    def is_fit_alone(self) -> bool:
+        """Return whether it shows a finished fit, with all the room and nothing of the solvers."""
+        return False
 
     @staticmethod
     def report_title(result: Result) -> str:
@@ -161,13 +167,21 @@ class Panel(Follower):
         header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)
         if lead:
             self._caption.setContentsMargins(6, 0, 0, 0)
-        whole = column(header, spacing=2)
         for plot, share in plots.items():
             self.add_plot(plot, share)
-        whole.addLayout(self._arranged, 100)
+        self._body.addLayout(self._arranged, 100)
         if under:
-            whole.addWidget(under, under_share)
+            self._body.addWidget(under, under_share)
+        whole = column(header, spacing=2)
+        whole.addLayout(self._body, 1)
         self.setLayout(whole)
+
+    def put_numbers_beside(self, share: int) -> None:
+        """Give the numbers a share of the width beside the plots' 100, or with 0 put them under."""
+        way = QBoxLayout.Direction
+        self._body.setDirection(way.LeftToRight if share else way.TopToBottom)
+        self._body.setSpacing(14 if share else 2)
+        self._body.setStretch(1, share)
 
     def add_plot(self, plot: Plot, share: int) -> None:
         """Give a plot its share of the room, after the others."""
@@ -189,7 +203,7 @@ class Panel(Follower):
         self._syncs.append(lambda: made.setChecked(self.view_state.is_on(*which())))
         return made
 
-    def switch_menu(self, text: str, switches: Mapping[str, Words]) -> QToolButton:
+    def switch_menu(self, text: str, switches: Mapping[str, Words], tip: str = "") -> QToolButton:
         """Return a button with a menu of switches, each under its label."""
 
         def fill(menu: QMenu) -> None:
@@ -197,7 +211,7 @@ class Panel(Follower):
                 flip = partial(self.view_state.flip, switch)
                 add_checkable(menu, str(words), self.view_state.is_on(switch), flip)
 
-        return menu_tool(f"{text} ▾", tr("Add to the selected solver's current step."), fill)
+        return menu_tool(f"{text} ▾", tip or tr("Add to the selected solver's current step."), fill)
 
     def chooser(
         self, key: str, name: str, options: Callable[[], dict[str, str]], role: str = "compact"
@@ -230,7 +244,7 @@ class Panel(Follower):
         if self._under:
             look = self.view_state.look
             is_high_enough = self.height() >= look.room_for(_HEIGHT_WITH_NUMBERS)
-            is_wide_enough = self.stands_alone or not look.is_projected
+            is_wide_enough = self.stands_alone or self.is_fit_alone or not look.is_projected
             has_room = self._is_enlarged or (is_high_enough and is_wide_enough)
             self._under.setVisible(has_room and self.has_numbers())
 
