@@ -11,7 +11,7 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.basics.settings import Number, Setting, Switch, settings_of
-from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat
+from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat, why_no_terms
 from descent_lab.core.problems.problem import Problem
 from descent_lab.gui.widgets.basic import button, check, described, label
 from descent_lab.gui.widgets.dropdown import Dropdown
@@ -82,9 +82,10 @@ class FigureFormatDialog(QDialog):
         for key, spec in specs.items():
             if isinstance(spec, Switch):
                 self.switches[key] = self._check_box(spec, getattr(chosen, key))
-                is_idle = not fitted or spec.idle(chosen, fitted) if spec.idle else False
-                if not (is_idle or (fitted and key == "settings")):
-                    form.addRow(self.switches[key])
+                form.addRow(self.switches[key])
+        form.setRowVisible(self.switches["residuals"], bool(fitted))
+        form.setRowVisible(self.switches["terms"], bool(fitted and not why_no_terms(self, fitted)))
+        form.setRowVisible(self.switches["settings"], not fitted)
         self.preview = label(role="alarm", wrap=True)
         self.preview.setFixedSize(_PREVIEW)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -12,7 +12,7 @@ from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.panel import Panel
 
-_MARGIN, _TITLE, _HEADING, _GAP = 16, 28, 22, 18
+_MARGIN, _TITLE, _HEADING, _GAP, _SHARED_AXIS = 16, 28, 22, 18, 30
 _ALONE, _TOGETHER = QSize(760, 470), QSize(1060, 560)
 """The usual room for the plots, of one panel and of several."""
 
@@ -101,7 +101,10 @@ def _draw_heading(painter: QPainter, panel: Panel, area: QRectF) -> None:
 def _draw_plots(
     painter: QPainter, panel: Panel, area: QRectF, again: bool, labels: tuple[str, str]
 ) -> None:
-    parts = _split(area, list(panel.plots.values()), panel.side_by_side, gap=4)
+    below = _SHARED_AXIS if panel.is_fit_alone else 0
+    room = area.adjusted(0, 0, 0, -below)
+    parts = _split(room, list(panel.plots.values()), panel.side_by_side, gap=4)
+    parts[-1].adjust(0, 0, 0, below)
     for place, (plot, part) in enumerate(zip(panel.plots, parts, strict=True)):
         has_first_x = not place or plot in plot.stack()
         plot.labels = (labels[0] if has_first_x else "", "" if place else labels[1])

@@ -19,7 +19,7 @@ from descent_lab.gui.views.panel import Panel
 
 DPI = 96
 PIXELS_PER_CM = DPI / 2.54
-_READABLE_HEIGHT, _READABLE_ALONE = 125, 190
+_READABLE_HEIGHT, _READABLE_ALONE, _RESIDUALS_HEIGHT = 125, 190, 95
 _LEAST_ALONE, _LEAST_SIDE_BY_SIDE, _LEAST_HEIGHT = 240, 460, 85
 """In a smaller figure, at plain type, the labels would leave no room for the plots."""
 
@@ -42,6 +42,8 @@ class Print:
         # A narrow figure's legend takes more rows.
         wide_enough = QSize(round(max(width, least_width)), usual.height())
         trim, stacked = lay_out(wide_enough).trim, len(panels) - 1
+        if len(panels) == 1 and panels[0].is_fit_alone and chosen.residuals:
+            trim += _RESIDUALS_HEIGHT
         least = QSize(least_width, trim + _LEAST_HEIGHT * max(stacked, 1))
         readable = trim + max(_READABLE_HEIGHT * stacked, _READABLE_ALONE)
         size = QSizeF(width, height or max(width / shape, readable))

@@ -126,7 +126,8 @@ class Layer:
         self, xs: Any, ys: Any, colour: Colour, width: float = 2, style: Qt.PenStyle = SOLID
     ) -> None:
         """Draw a line through the points, with a gap at any that is not finite."""
-        segments = strokes.segments_along(self.frame.place(xs, ys))
+        # Paper is finer than the screen, and would show the corners that thinning leaves.
+        segments = strokes.segments_along(self.frame.place(xs, ys), 2500 if self.is_vector else 0)
         self._stroke(segments, self.pen(colour, width, style))
 
     def segments(

@@ -38,9 +38,9 @@ def _cached_brush(rgba: int | None) -> QBrush:
     return QBrush() if rgba is None else QBrush(QColor.fromRgba(rgba))
 
 
-def segments_along(points: Array) -> Array:
+def segments_along(points: Array, unthinned: int = 0) -> Array:
     """Return the segments that show a line through these pixels, as rows of two points."""
-    points = thinning.simplified(points)
+    points = thinning.simplified(points) if len(points) > unthinned else points
     return np.stack([points[:-1], points[1:]], axis=1)
 
 

@@ -84,6 +84,8 @@ class ModelCard(ModifierCard):
     @staticmethod
     @override
     def adding(experiment: Experiment, modifier: Modifier) -> Experiment:
+        if experiment.runs == Experiment(experiment.source).runs:  # which would stall on a curve
+            experiment = experiment.with_run(0, solver=LevenbergMarquardt.name)
         solvers = [run.solver for run in experiment.runs]
         if LevenbergMarquardt.name not in solvers and len(solvers) < MAX_RUNS:
             experiment = experiment.adding(Run(LevenbergMarquardt.name))

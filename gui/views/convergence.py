@@ -11,9 +11,9 @@ from typing_extensions import override
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.experiment.measures import MEASURES, measure_against
-from descent_lab.gui.plotting.chart import link_across
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
+from descent_lab.gui.plotting.chart import link_across
 from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.step_axis import add_axis_choices

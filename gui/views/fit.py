@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QToolButton
 from typing_extensions import override
@@ -54,7 +53,7 @@ class FitView(Panel):
         self.query = described(QLineEdit(), tr("Predict at"), tr("Type the predictors' values."))
         self.query.setMaximumWidth(170)
         self.query.textChanged.connect(self.catch_up)
-        self._asking = row(label(tr("Predict at"), "muted"), self.query, spacing=10)
+        self._asking = row(label(tr("Predict at"), "muted"), self.query, STRETCH, spacing=10)
         self._answering = row(self._asking, self.prediction, spacing=10)
         self._statistics = column(self.numbers, self.overall, self._answering, STRETCH, spacing=3)
         self.race = tool(tr("Race"), tr("Watch the solvers find this fit."), self._flip_race)
@@ -173,7 +172,6 @@ class FitView(Panel):
         self.put_numbers_beside(72 if is_beside else 0)
         self._statistics.setSpacing(10 if is_beside else 3)
         self._answering.setDirection(way.TopToBottom if is_beside else way.LeftToRight)
-        self._answering.setAlignment(self._asking, Qt.AlignmentFlag.AlignLeft)
         self._answering.setStretchFactor(self.prediction, 0 if is_beside else 1)
         height = round(self.height() / look.scale)
         rows = (height - _HEIGHT_OF_FIGURES - 60) // 22 if is_beside else height // 100

@@ -391,7 +391,9 @@ class FitPlot(Plot):
         super().mouseReleaseEvent(event)
         stretch, self._stretch = self._stretch, []
         if stretch and abs(event.position().x() - self._pressed.x()) > _REACH:
-            self._session.edit(self._session.experiment.with_modifier(FitRange((min(stretch), max(stretch)))))
+            self._session.edit(
+                self._session.experiment.with_modifier(FitRange((min(stretch), max(stretch))))
+            )
             self.ranged.emit()
 
     @override

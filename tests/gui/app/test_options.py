@@ -164,6 +164,11 @@ CASES = {
     "print_title": [drawn(False)],
     "print_settings": [drawn(False)],
     "log_axes": [drawn("xy")],
+    "x_label": [drawn("Time")],
+    "y_label": [drawn("Signal")],
+    "race": [drawn(False, "view")],
+    "residuals": [drawn(False)._replace(where="data")],
+    "terms": [drawn(True)._replace(where="model !curve")],
     **{
         key: [worded(key, "Li")]
         for key in ("title", "student_name", "student_number", "date", "analysis", "conclusion")

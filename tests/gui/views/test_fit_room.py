@@ -1,0 +1,142 @@
+"""A model's fit by itself: in the window, and as a figure for a paper."""
+
+import threading
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from fixtures.cases import as_table
+from PySide6.QtWidgets import QApplication
+from scipy.optimize import curve_fit
+
+from descent_lab.core.experiment import storage
+from descent_lab.core.references.fit import Fit
+from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.models.typed_model import TypedModel
+from descent_lab.gui.app.cli import main
+
+T = np.linspace(0, 10, 101)
+Y = np.round(5 * np.exp(-0.3 * T) + 1 + 0.05 * np.cos(50 * T), 3)
+DECAY = "a*exp(-k*t) + c"
+
+
+def fit(user, model=DECAY, **columns):
+    source = Data(pasted=as_table(**columns or {"t": T, "y": Y}))
+    user.open(source, "levenberg-marquardt", modifiers=(TypedModel(model),))
+    return user.view
+
+
+def marks(user, plot):
+    return np.array([mark[:2] for mark in user.drawn(plot).marks])
+
+
+def test_adding_a_model_gives_it_the_room_and_the_race_is_a_click_away(user):
+    user.open(Data(pasted=as_table(t=T, y=Y)))
+    user.tab("Path")
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    view, live = user.view, user.window.board.convergence
+    assert [run.solver for run in user.experiment.runs] == ["levenberg-marquardt"]
+    assert not live.isVisible()
+    assert marks(user, view.plot) == pytest.approx(view.plot.shown.place(T, Y), abs=0.01)
+    a, c, k = curve_fit(lambda t, a, c, k: a * np.exp(-k * t) + c, T, Y)[0]
+    shown = [user.number(row["Estimate"]) for row in user.rows(view.numbers)]
+    assert shown == pytest.approx([a, c, k], rel=5e-3)
+    left = view.beneath.shown.place(T, Y - a * np.exp(-k * T) - c)
+    assert marks(user, view.beneath) == pytest.approx(left, abs=0.5)
+    user.click(view.race)
+    assert live.isVisible()
+    assert not view.beneath.isVisible()
+
+
+def test_a_lesson_on_a_curve_still_races(user):
+    user.open("overshoot", all_plots=False)
+    assert user.tab("Fit").race.isChecked()
+    assert user.window.board.convergence.isVisible()
+
+
+def test_the_estimates_do_not_wait_for_their_intervals(user, qtbot, monkeypatch):
+    view, may_end, intervals = fit(user), threading.Event(), Fit.intervals
+    monkeypatch.setattr(Fit, "intervals", lambda *given: may_end.wait(30) and intervals(*given))
+    try:
+        view.session.edit(user.experiment.with_modifier(TypedModel("b*exp(-r*t) + d")))
+        qtbot.waitUntil(lambda: user.view_state.problem.names == ("b", "d", "r"), timeout=20000)
+        rows = user.rows(view.numbers)
+    finally:
+        may_end.set()
+    assert [user.number(row["Estimate"]) for row in rows] == pytest.approx([5, 1, 0.3], rel=0.02)
+    assert {row["Lower 95 %"] for row in rows} == {"…"}
+    user.rest()
+    assert 4.9 < user.number(user.rows(view.numbers)[0]["Lower 95 %"]) < 5
+
+
+def test_a_drag_on_dense_data_pans_unless_a_range_is_being_chosen(user):
+    view = fit(user)
+    plot = view.plot
+    user.click(view.range)
+    user.drag(plot, plot.shown.place(7.05, 3), plot.shown.place(1.95, 4))
+    assert user.view_state.result.setup.fit.data.predictor == pytest.approx(T[20:71])
+    assert "left out" in user.drawn(plot).texts
+    assert len(marks(user, plot)) == len(T)
+    user.press("Ctrl+Z")
+    user.drag(plot, *(plot.shown.place(T[50] + by, Y[50]) for by in (0, 1, 2)))
+    assert user.experiment.source.edits == ()
+    assert plot.is_zoomed
+    assert view.beneath.shown.x == plot.shown.x
+
+
+def test_a_zero_dose_has_a_place_on_a_log_axis(user):
+    dose = np.array([0, 0.01, 0.1, 1, 10, 100])
+    view = fit(user, "V*x/(K + x) + c", x=dose, y=[-1, 2, 9, 51, 90, 99])
+    user.choose(view.log, "Horizontal")
+    zero, *decades = marks(user, view.plot)[:, 0]
+    assert view.plot.shown.rect.left() < zero < decades[0] - 20
+    assert np.diff(decades) == pytest.approx(decades[1] - decades[0])
+    user.choose(view.log, "Vertical")
+    assert len(marks(user, view.plot)) == 5
+    assert "1 negative row not shown" in user.drawn(view.plot).texts
+
+
+def test_each_term_is_drawn_with_its_sign(user):
+    view = fit(user, "c - a*exp(-k*t)")
+    user.click(view.parts["terms"])
+    colour, plot = user.view_state.look.colour(1), view.plot
+    near = (plot.shown.place(t, 5 * np.exp(-0.3 * t)) for t in (4, 4.05, 4.1))
+    assert any(user.has_colour_at(plot, colour, place) for place in near)
+
+
+def words(path):
+    return [text.strip() for text in ElementTree.parse(path).getroot().itertext() if text.strip()]
+
+
+def test_the_figure_has_one_legend_and_the_parts_that_were_asked_for(qapp, tmp_path):
+    (data := tmp_path / "decay.csv").write_text(as_table(t=T, y=Y))
+
+    def export(*options):
+        path = tmp_path / "fit.svg"
+        assert main(["run", str(data), "--model", DECAY, "--export", str(path), *options]) == 0
+        return words(path)
+
+    plain = export()
+    assert [plain.count(each) for each in ("data", "fit", "residual", "t")] == [1, 1, 1, 1]
+    assert "Levenberg" not in " ".join(plain)
+    own = export("--no-residuals", "--terms", "--x-label", "Time <b>(s)", "--y-label", "U")
+    assert {"Time <b>(s)", "U", "each term"} <= set(own)
+    assert not {"residual", "t", "y"} & set(own)
+    assert "Levenberg" in " ".join(export("--race"))
+
+
+def test_labels_typed_in_the_dialog_are_drawn_and_saved(user, tmp_path):
+    fit(user)
+
+    def choose():
+        dialog = QApplication.activeModalWidget()
+        dialog.labels["x_label"].setText("Time (s)")
+        dialog.switches["residuals"].click()
+
+    with user.answering(path := tmp_path / "fit.svg", choose_format=choose):
+        user.window.exports.figure()
+    user.rest()
+    assert "Time (s)" in words(path)
+    assert "residual" not in words(path)
+    user.window.session.save_at(saved := tmp_path / "fit.toml")
+    assert storage.load(saved).figure.x_label == "Time (s)"
