@@ -31,7 +31,7 @@ def test_adding_a_model_fits_it_with_its_band_and_correlations(user, card):
     assert list(card.rows) == ["a", "c", "k"]
     assert user.experiment.runs[-1].solver == "levenberg-marquardt"
     assert estimates(user) == pytest.approx({"a": 5, "c": 1, "k": 0.3}, rel=0.02)
-    assert {"best fit found", "95 % band"} <= set(user.drawn(user.view.plot).texts)
+    assert {"fit", "95 % band"} <= set(user.drawn(user.view.plot).texts)
     user.click(user.view.correlations)
     assert [row[row["Correlation"]] for row in user.rows(user.view.numbers)] == ["1"] * 3
 
@@ -61,7 +61,7 @@ def test_a_parameter_slides_and_can_be_held(user, card):
     assert user.view_state.result.setup.start[2] == user.experiment.start["k"] > 0.5
     user.type(card.rows["c"].control.input, "0.5")
     user.click(card.rows["c"].hold)
-    assert list(estimates(user)) == ["a", "k"]
+    assert list(estimates(user)) == ["a", "k", "c (held)"]
     assert estimates(user)["k"] < 0.25
     user.click(card.rows["c"].hold)
     assert user.view_state.result.setup.start[1] == 0.5
