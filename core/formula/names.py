@@ -18,6 +18,7 @@ GREEK = re.compile(
 )
 
 _LOWERED = str.maketrans("0123456789", SUBSCRIPT_DIGITS)
+_RAISED = str.maketrans("0123456789", SUPERSCRIPT_DIGITS)
 _LEVEL = str.maketrans(SUBSCRIPT_DIGITS, "0123456789")
 _UNIT = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$|(?<=[\w\]])\s*/\s*[^/]+$")
 _SUBSCRIPTED = re.compile(r"_\{?([0-9]+)\}?|\[([0-9]+)\]$|\(([0-9]+)\)$")
@@ -82,6 +83,16 @@ def column_like(typed: str, columns: Collection[str]) -> str:
 def plain_name(name: str) -> str:
     """Return a name with its index on the line, as it is typed: x0 for x₀."""
     return name.translate(_LEVEL)
+
+
+def with_raised_powers(text: str, names: Sequence[str]) -> str:
+    """Let t^2 stand for the coefficient that a polynomial names t²."""
+
+    def raised(power: re.Match[str]) -> str:
+        digits = power[1].translate(_RAISED)
+        return digits if (text[: power.start()] + digits).endswith(tuple(names)) else power[0]
+
+    return re.sub(r"\^([0-9]+)", raised, text)
 
 
 def levels_named(typed: str, names: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from descent_lab.core.formula.names import LETTER, column_like
 from descent_lab.core.formula.terms import ZERO, Operation, Term, constant, in_order, variable
 from descent_lab.core.formula.tokens import Kind, tokenise
 
-_BRACKETED = re.compile(rf"(?<=\w)\[({LETTER}[^][]*)\]")
+_BRACKETED = re.compile(rf"(?<=\w)\[\s*({LETTER}[^][]*)\]")
 _EQUALS = Operation(operator.eq, lambda u, v: 1.0 * (u == v), lambda f, u, v: (ZERO, ZERO))
 
 

@@ -10,7 +10,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import at_equals
 from descent_lab.core.exact.estimates import Estimates
-from descent_lab.core.formula.names import values_by_place
+from descent_lab.core.formula.names import values_by_place, with_raised_powers
 from descent_lab.core.formula.parser import parse_side
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import derivative
@@ -60,7 +60,7 @@ def _definitions(texts: Sequence[str], design: Design) -> Iterator[tuple[str, st
         if not (name and formula):
             message = tr("“{typed}” needs a name and a formula, as in half = log(2)/k.", typed=text)
             raise InputError(message)
-        found = [(name, formula)]
+        found = [(name, with_raised_powers(formula, design.names))]
         for column, levels in design.data.groups.items():
             if (index := f"[{column}]") in formula:
                 found = [

@@ -17,8 +17,12 @@ from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.formula.constraint import read_constraint
-from descent_lab.core.formula.names import known_spellings, levels_named, standard_name
-from descent_lab.core.formula.spellings import SUPERSCRIPT_DIGITS
+from descent_lab.core.formula.names import (
+    known_spellings,
+    levels_named,
+    standard_name,
+    with_raised_powers,
+)
 from descent_lab.core.problems.composite import composed
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.problem import Composition, Problem
@@ -26,7 +30,6 @@ from descent_lab.core.sources.modifier import Modifier
 
 _RELATION = re.compile("([<>=]=?|[≤≥⩽⩾≦≧])")
 _SIGNS = {"<=": "≤", "<": "≤", ">=": "≥", ">": "≥", "==": "="}
-_RAISED = str.maketrans("0123456789", SUPERSCRIPT_DIGITS)
 _LISTED_NAMES = 12
 _PAIR = re.compile(r"[(\[]([^][()]*)[)\]]")
 
@@ -181,7 +184,7 @@ def _read_bounds(read: Sequence[Range], names: Sequence[str], covered: Array) ->
 def _read_relations(texts: Sequence[str], names: Sequence[str]) -> Iterator[Constraint]:
     """Read linear equalities and inequalities. A chain, as in 0 <= x + y <= 1, is several."""
     for text in texts:
-        for link in _links(_with_raised_powers(half_width(text), names)):
+        for link in _links(with_raised_powers(half_width(text), names)):
             coefficients, limit, is_equality = read_constraint(link, names)
             used = {int(j): float(coefficients[j]) for j in np.flatnonzero(coefficients)}
             shown = _RELATION.sub(lambda sign: f" {_SIGNS.get(sign[0], sign[0])} ", link)
@@ -197,18 +200,8 @@ def _links(text: str) -> list[str]:
     return [left + sign + right for (left, right), sign in zip(pairwise(sides), signs, strict=True)]
 
 
-def _with_raised_powers(text: str, names: Sequence[str]) -> str:
-    """Let t^2 stand for the coefficient that a polynomial names t²."""
-
-    def raised(power: re.Match[str]) -> str:
-        digits = power[1].translate(_RAISED)
-        return digits if (text[: power.start()] + digits).endswith(tuple(names)) else power[0]
-
-    return re.sub(r"\^([0-9]+)", raised, text)
-
-
 def _unknown(typed: str, spellings: Mapping[str, str], names: Sequence[str]) -> str:
-    spelt = half_width(_with_raised_powers(typed, names))
+    spelt = half_width(with_raised_powers(typed, names))
     if name := spellings.get(spelt) or spellings.get(standard_name(spelt)):
         return name
     known = ", ".join(names[:_LISTED_NAMES]) + (", …" if len(names) > _LISTED_NAMES else "")

@@ -191,6 +191,12 @@ def test_a_line_gives_an_inverse_prediction(standardise):
     assert result.predict([20, 30]) == pytest.approx(np.polyval([m, c], [20, 30]))
 
 
+def test_a_power_names_its_coefficient():
+    square, slope, _ = np.polyfit(T, DECAY.y, 2)
+    derived = run(DECAY, degree=2, derive="vertex = -t/(2*t^2)").to_dict()["derived"]
+    assert derived["vertex"]["value"] == pytest.approx(-slope / (2 * square))
+
+
 def test_a_prediction_has_the_known_terms_and_takes_rows():
     result = run(DECAY, model="m*t + c", fixed="c=4")
     assert result.predict(2.0) == pytest.approx(4 + 2 * T @ (DECAY.y - 4) / (T @ T))
