@@ -259,7 +259,7 @@ def footprint(user):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_use(user, seed):
-    restless, sizes = Restless(user, seed), []
+    restless, sizes, earlier = Restless(user, seed), [], set(threading.enumerate())
     for _ in range(2):
         for count in range(1, ACTIONS // 2 + 1):
             restless.act()
@@ -272,4 +272,5 @@ def test_random_use(user, seed):
     # The history and the caches are still filling, and some modules are imported on first use.
     assert later_blocks - blocks < 50_000 + 1500 * (later_modules - modules)
     # The worker, the autosave and the disk.
-    assert sum(thread.name.startswith("descent-lab") for thread in threading.enumerate()) <= 3
+    started = set(threading.enumerate()) - earlier
+    assert sum(thread.name.startswith("descent-lab") for thread in started) <= 3

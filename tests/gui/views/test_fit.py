@@ -19,7 +19,8 @@ def test_the_statistics_and_a_prediction(user):
     assert user.number(slope["p"]) == 8.40138e-9
     for figure in ("R² 0.986778", "residual standard error 5.6548", "df 8"):
         assert figure.replace(" ", "\xa0") in user.words(view)
-    assert user.has_colour_at(view.plot, user.colour(), view.plot.shown.place(58, 138.7997))
+    on_the_line = view.plot.shown.place(58, 138.7997)  # few pixels of a thin line are pure
+    assert user.has_colour_at(view.plot, user.colour(), on_the_line, within=5)
     user.type(view.query, "50")
     spread = 5.6548006 * np.sqrt(1.1 + (50 - X.mean()) ** 2 / (10 * X.var()))
     assert f"= 116.407 ±\xa0{2.306004 * spread:.4g}" in user.words(view)
