@@ -58,7 +58,7 @@ def with_further_rows(fit: Fit, table: Table) -> Table:
     """Add the held and the derived values to a table of names, estimates and standard errors."""
     held = fit.data.typed_model.held if fit.data.typed_model else {}
     further: list[Row] = [(tr("{name} (held)", name=name), value) for name, value in held.items()]
-    further += [(name, *derived) for name, derived in fit.derived.items()]
+    further += [(name, Within(x, 4 * error), error) for name, (x, error) in fit.derived.items()]
     width = len(table.headers)
     rows = [[*row, *[""] * width][:width] for row in further]
     return Table(table.headers, [*table.rows, *rows]) if rows else table

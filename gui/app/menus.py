@@ -47,6 +47,7 @@ def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: A
             Command("export-animation", tr("Export a&nimation…"), exports.animation, "Ctrl+G"),
             Command("export-numbers", tr("Export n&umbers…"), exports.numbers, "Ctrl+Shift+E"),
             Command("export-iterates", tr("Export numbers with &x…"), exports.iterates),
+            Command("export-curve", tr("Export f&itted curve…"), exports.curve),
             Command("write-up", tr("&Write in the lab report…"), exports.write_up, "Ctrl+Shift+R"),
             Command("export-report", tr("Export &lab report…"), exports.report, "Ctrl+R"),
             SEPARATOR,

@@ -338,6 +338,7 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         help=tr("repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml"),
     )
     add("--with-iterates", action="store_true", help=tr("put each step's x in an exported .csv"))
+    add("--curve", type=Path, metavar="PATH", help=tr("the fit, its band and residuals, as .csv"))
     add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
     add("--view", metavar="NAME", help=tr("the one view to draw in figures, such as path or error"))
     add("--report", type=Path, metavar="PATH", help=tr("the lab report, as .pdf or .docx"))

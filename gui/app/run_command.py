@@ -32,7 +32,9 @@ def run(
     experiment: Experiment, given: argparse.Namespace, encoding: str, say: Callable[[str], None]
 ) -> str:
     """Perform the experiment, write its exports, and return what is to be printed."""
-    outputs = Outputs(given.export, given.view, given.report, given.embed_data, given.with_iterates)
+    outputs = Outputs(
+        given.export, given.view, given.report, given.embed_data, given.with_iterates, given.curve
+    )
     with terminal_progress() as progress:
         result = prepare_every_run(experiment, progress)
         outputs.check(result)

@@ -102,6 +102,16 @@ class Exports(QObject):
 
         self._export(tr("Export the iterates"), {".csv": tr("Measures and x at each step")}, write)
 
+    def curve(self) -> None:
+        """Save the fitted curve, its band and the residuals."""
+        from descent_lab.core.reporting.fitted_curve import write_curve
+
+        def write(path: Path, progress: Progress) -> None:
+            view_state = self._board.view_state
+            view_state.jobs.finish(partial(write_curve, view_state.result, path), progress)
+
+        self._export(tr("Export the fitted curve"), formats.CURVES, write)
+
     def copy(self, panel: Panel | None = None) -> None:
         """Put one panel, or else all that are on show, on the clipboard."""
         from descent_lab.gui.export.pictures import PRINT_DENSITY

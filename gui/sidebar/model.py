@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
@@ -12,6 +12,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
+from descent_lab.core.formula.names import levels_named
 from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.model import Model
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
@@ -28,6 +29,7 @@ from descent_lab.gui.widgets.menus import menu_tool
 
 _REACHES = 6
 """A slider runs so many plainly visible changes to either side of the best fit."""
+_LONG_NAME = 8
 _EQUATION_WIDTH = 250
 
 
@@ -50,10 +52,13 @@ class ParameterRow(QWidget):
         self.spec = setting.spec
         self.control = Control(card.section, self.spec, partial(card.with_value, name), slides=True)
         self.control.name.setMinimumWidth(26)
+        self.control.set_stacked(len(name) > _LONG_NAME)
         tip = tr("Keep {name} at this value, and fit the others.", name=name)
         self.hold = check(tr("hold"), tip, partial(card.hold, name))
         line = row(self.control, self.hold, spacing=6)
         line.setStretch(0, 1)
+        line.setAlignment(self.hold, Qt.AlignmentFlag.AlignBottom)
+        self.hold.setMinimumHeight(self.control.input.sizeHint().height())
         self.setLayout(line)
 
     def present(self, setting: Adjustable, is_held: bool) -> None:
@@ -95,7 +100,7 @@ class ModelCard(ModifierCard):
     def adjustables(self) -> dict[str, Adjustable]:
         # A saved slider's name is in ASCII.
         return {
-            f"start_{name if name.isascii() else place}": replace(
+            f"start_{name if name.isascii() and name.isidentifier() else place}": replace(
                 setting, spec=replace(setting.spec, label=self._title_of(name))
             )
             for place, (name, setting) in enumerate(self._parameters().items())
@@ -149,8 +154,12 @@ class ModelCard(ModifierCard):
         return replace(self.section.experiment, start=self._typed | {name: value})
 
     def hold(self, name: str, is_held: bool) -> None:
-        """Hold a parameter at the value shown, or let it vary from there."""
-        held, typed, value = self._held, self._typed, {name: self._values[name]}
+        """Hold a parameter as it was typed or else as it was fitted, or let it vary from there."""
+        held, typed, setup = self._held, self._typed, self.section.setup
+        value = {name: self._values[name]}
+        if setup.reference and name in setup.problem.names and name not in typed:
+            fitted = setup.problem.reported(setup.reference.x)
+            value = {name: float(fitted[setup.problem.names.index(name)])}
         if is_held:
             held, typed = held | value, {key: typed[key] for key in typed if key != name}
         else:
@@ -165,7 +174,12 @@ class ModelCard(ModifierCard):
 
     @property
     def _held(self) -> dict[str, float]:
-        return dict(values_of(self.modifier)["fixed"])
+        fixed, names = (
+            values_of(self.modifier)["fixed"],
+            self._model.parameters if self._model else (),
+        )
+        held = {each: value for name, value in fixed for each in levels_named(name, names)}
+        return held | {name: value for name, value in fixed if not levels_named(name, names)}
 
     @property
     def _typed(self) -> dict[str, float]:
@@ -220,6 +234,8 @@ class ModelCard(ModifierCard):
 
     @override
     def _with(self, key: str, value: str) -> Experiment:
+        if key != "model":
+            return super()._with(key, value)
         return _afresh(self.section.experiment.with_modifier(TypedModel(value)))
 
     @override

@@ -34,7 +34,7 @@ TABLE = pd.DataFrame(
     }
 )
 M, X, Y = TABLE.to_numpy(), TABLE["x"].to_numpy(), TABLE["y"].to_numpy()
-CSV = TABLE.to_csv(index=False)
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
 NAMED = {name: name for name in TABLE}
 PLACED = {name: f"M:{place}" for place, name in enumerate(TABLE, 1)}
 GIVEN = PLACED | {name: place.replace("M", "A") for name, place in PLACED.items()} | {"y": "b"}
@@ -140,6 +140,7 @@ CASES = {
     "standardise": [Case(True, "data !curve")],
     "model": [Case("a*x^2 + c", "data")],
     "fixed": [Case("c=0.5", "model")],
+    "long_search": [Case(True, "curve", shows=lambda experiment: experiment.modifiers)],
     "weights": [Case("{w}", "data")],
     "sigma": [Case("{w}", "data")],
     "absolute_sigma": [Case(True, "nowhere")],  # it changes the errors alone: see test_fits.py
@@ -153,6 +154,7 @@ CASES = {
     "lasso": [Case(2, "data hessian")],
     "bounds": [Case("0.05,0.1", "data hessian")],
     "subject_to": [Case("{unknown} = 0.125", "data hessian")],
+    "derive": [Case("z = 2", "data", shows=lambda experiment: experiment.modifiers)],
     "truth": [Case("truth", "data", shows=lambda experiment: experiment.modifiers)],
     "plots": [drawn("change", "view")],
     "slider": [drawn("batch_size", "view")],

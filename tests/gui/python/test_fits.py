@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 import descent_lab as dl
+from descent_lab.gui.app import cli
 
 T = np.linspace(0, 10, 41)
 NOISE = np.random.default_rng(0).normal(0, 0.05, (3, len(T)))
@@ -206,7 +207,11 @@ def test_a_prediction_has_the_known_terms_and_takes_rows():
 
 
 def test_the_curve_is_written_with_its_band_and_residuals(tmp_path):
-    run(DECAY, range=(0, 8), standardise=True).export_curve(tmp_path / "curve.csv")
+    result = run(DECAY, range=(0, 8), standardise=True)
+    result.export_curve(tmp_path / "curve.csv")
+    result.export(saved := tmp_path / "kept.toml")
+    assert cli.main(["run", str(saved), "--curve", str(tmp_path / "again.csv")]) == 0
+    assert (tmp_path / "again.csv").read_bytes() == (tmp_path / "curve.csv").read_bytes()
     table, rows = pd.read_csv(tmp_path / "curve.csv"), T <= 8
     line, covariance = np.polyfit(T[rows], DECAY.y[rows], 1, cov=True)
     assert table.kind.value_counts().to_dict() == {"curve": 200, "fitted": 33, "out_of_range": 8}

@@ -69,6 +69,21 @@ def test_a_parameter_slides_and_can_be_held(user, card):
     assert card.rows["c"].hold.isChecked()
 
 
+def test_hold_keeps_the_fitted_value_in_the_table(user, card):
+    before = user.view_state.result.setup.reference.x
+    user.click(card.rows["k"].hold)
+    assert dict(user.experiment.modifiers[0].fixed) == {"k": before[2]}
+    assert user.view_state.result.setup.reference.x == pytest.approx(before[:2])
+    assert estimates(user)["k (held)"] == pytest.approx(before[2], rel=5e-3)
+
+
+def test_a_derived_value_joins_the_table(user, card):
+    cards = user.sidebar.problem.modifiers
+    user.choose(cards.add, "Derived values")
+    user.type(cards.cards[-1].controls["derive"].input, "half = log(2)/k")
+    assert estimates(user)["half"] == pytest.approx(np.log(2) / 0.3, rel=0.02)
+
+
 def test_a_misspelt_column_shows_as_an_unknown_or_is_refused(user, card):
     field = card.controls["model"].input
     user.type(field, "a*exp(-k*Time) + c*Tmie")
