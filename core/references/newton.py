@@ -85,6 +85,9 @@ def newton(
                 settled, level = x, local.value - local.rounding
             if not damping and not 0 < length < 0.95 * shortest:
                 break
+            # Where every row is saturated, a model that is all but level may point far uphill.
+            if not objective.value(goal) <= local.value + 1e6 * local.rounding:
+                break
             x, shortest, damping = goal, math.inf if damping else length, 0.0
             continue
         moved, height, share = _line_search(objective, x, goal, local.value, promise, is_convex)
