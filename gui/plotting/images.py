@@ -12,6 +12,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import thinning
 from descent_lab.gui.plotting.chart import ScaleAxis
 from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.markers import DOT
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import Colour
 
@@ -97,10 +98,12 @@ def draw_heat_map(
     bar.numbers.show_label(heights.label, look, rect.height())
 
 
-def draw_data(layer: Layer, xs: Array, ys: Array, colour: Colour) -> None:
+def draw_data(
+    layer: Layer, xs: Array, ys: Array, colour: Colour, symbol: str = DOT, among: int = 0
+) -> None:
     """Draw any number of points: as dots while they can be told apart, and then as a density."""
     if len(xs) <= MAX_POINTS:
-        layer.points(xs, ys, colour, 4 if len(xs) <= 40 else 2.4)
+        layer.points(xs, ys, colour, 4 if max(len(xs), among) <= 40 else 2.4, symbol)
         return
     frame = layer.frame
     columns, rows = (

@@ -10,6 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.figure_format import why_no_terms
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.formula.terms import summands
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
@@ -22,13 +23,13 @@ from descent_lab.gui.plotting.images import MAX_POINTS, draw_data
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.log_axes import draw_level_at_zero, mark_log_axes
-from descent_lab.gui.plotting.markers import DOT, STAR
+from descent_lab.gui.plotting.markers import DOT, STAR, symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
 from descent_lab.gui.plotting.scales import BrokenLogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, SOLID
 from descent_lab.gui.plotting.uncertainty import draw_band, draw_error_bars
-from descent_lab.gui.style.look import mix
+from descent_lab.gui.style.look import Look, mix
 
 RESIDUALS, BAND, LOG_X, LOG_Y = "residuals", "band", "fit-log-x", "fit-log-y"
 MAX_MOVING_ROWS = 200
@@ -36,6 +37,7 @@ MAX_MOVING_ROWS = 200
 _MAX_DRAGGED_ROWS = 60
 """Among more, a drag that is meant to pan would too often catch a measurement."""
 _REACH, _SAMPLES, _FINE, _FINEST = 9, 160, 640, 2400
+_MAX_NAMED_LEVELS = 12
 _HELD_OUT = "d"
 
 
@@ -95,6 +97,21 @@ class FitPlot(Plot):
         """Tell whether the confidence band and intervals are on."""
         return self.view_state.is_on(*self.band_switch)
 
+    @property
+    def _levels(self) -> list[int]:
+        """Return those that have rows, and so a curve. A model with no k[drug] has the one."""
+        return [int(level) for level in np.flatnonzero(np.bincount(self._fit.data.level_of_row))]
+
+    def _data_keys(self, look: Look) -> dict[int, Key]:
+        """Return how each level's rows are drawn. In a race, colours are for the solvers."""
+        if not (names := self._fit.data.level_names):
+            return {0: Key(self._data_label(), look.muted, DOT)}
+        if self.view_state.is_racing:
+            return {i: Key(excerpt(names[i], 30), look.muted, symbol_of(i)) for i in self._levels}
+        return {
+            i: Key(excerpt(names[i], 30), look.colour(i), symbol_of(i), SOLID) for i in self._levels
+        }
+
     def _points(self) -> tuple[Array, Array]:
         return self._placed(self._fit.data, self._fit.design.columns, self._fit.x)
 
@@ -141,7 +158,8 @@ class FitPlot(Plot):
         bars = 0 if (sizes := fit.error_bars) is None else np.minimum(sizes, np.ptp(data.b))
         dx, dy = (bars, 0) if self._is_b_across else (0, bars)
         if self._shows_terms:
-            terms = self._terms(np.linspace(xs.min(), xs.max(), _SAMPLES))
+            at = np.linspace(xs.min(), xs.max(), _SAMPLES)
+            terms = np.array([self._terms(at, level) for level in self._levels])
             reach = np.ptp(ys)  # terms that cancel must not squeeze the data
             others.append((xs[:1], terms.ravel().clip(ys.min() - reach, ys.max() + reach)))
         pad = 0.1 if self.view_state.is_racing else 0.05
@@ -179,7 +197,10 @@ class FitPlot(Plot):
             centres = 0 * ys if self._shows_residuals else fit.predicted
             layer.segments((xs, ys), (xs, centres), mix(look.paper, look.muted, 0.7))
         if fit.data.predictor is not None or self._is_by_log_odds or not is_racing:
-            draw_data(layer, xs, ys, look.muted)
+            levels = fit.data.level_of_row
+            for level, key in self._data_keys(look).items():
+                own = levels == level
+                draw_data(layer, xs[own], ys[own], key.colour, key.symbol, among=len(xs))
         elif len(xs) <= MAX_MOVING_ROWS:
             layer.points(xs, ys, look.ink, 6.5 if len(xs) <= 60 else 4.5, STAR)
         else:
@@ -196,13 +217,14 @@ class FitPlot(Plot):
     def _across(self, frame: Frame) -> Array:
         """Return where curves are sampled. A fit by itself ends with its rows, until zoomed out."""
         data = self._fit.data
-        if self.view_state.is_racing or data.predictor is None:
-            return np.asarray(frame.x.spaced(_FINE if data.typed_model else _SAMPLES))
-        xs = np.asarray(frame.x.spaced(_FINEST))
+        is_racing = self.view_state.is_racing
+        count = _FINEST if not is_racing else _FINE if data.typed_model else _SAMPLES
+        xs = np.asarray(frame.x.spaced(count))
         if isinstance(frame.x, BrokenLogScale):
             xs = np.where(frame.x.warp(xs) < frame.x.resumes, np.nan, xs)
-        is_zoomed_out = np.ptp(self.box.viewRange()[0]) > 1.01
-        return xs if is_zoomed_out else xs.clip(data.predictor.min(), data.predictor.max())
+        if is_racing or data.predictor is None or np.ptp(self.box.viewRange()[0]) > 1.01:
+            return xs
+        return xs.clip(data.predictor.min(), data.predictor.max())
 
     @property
     def _shows_terms(self) -> bool:
@@ -211,31 +233,40 @@ class FitPlot(Plot):
         )
         return is_asked and not why_no_terms(self, self.view_state.problem)
 
-    def _terms(self, xs: Array) -> Array:
+    def _terms(self, xs: Array, level: int) -> Array:
         """Return a row for each term of the model's sum."""
         design, x = self._fit.design, self._fit.x
         model = required(design.data.typed_model)
         x = design.scaling.undo(x) if design.scaling else x
-        return model.evaluator(summands(model.term))(x, xs[:, None]).T
+        return model.evaluator(summands(model.term))(
+            x, design.data.model_inputs(xs[:, None], level)
+        ).T
 
     def _draw_fit(self, layer: Layer) -> None:
-        fit, look, frame = self._fit, layer.look, layer.frame
-        xs, setup = self._across(frame), self.view_state.result.setup
-        rows, keys = fit.design.rows_for(xs), [Key(tr("fit"), look.colour(0), "", SOLID)]
-        if self._shows_terms:
-            for term in self._terms(xs):
-                layer.line(xs, term, look.colour(1), 1.3, DASHED)
-            keys.append(Key(tr("each term"), look.colour(1), "", DASHED))
-        if isinstance(self.view_state.result.experiment.start, dict) and not self.is_exporting:
-            layer.line(xs, fit.design.predictions(rows, setup.start), look.muted, 1.2, DASHED)
-            keys.append(Key(tr("start"), look.muted, "", DASHED))
-        layer.line(xs, fit.design.predictions(rows, fit.x), look.colour(0), 2.4)
-        at_zero = fit.design.predictions(fit.design.rows_for(np.zeros(1)), fit.x)[0]
-        draw_level_at_zero(layer, at_zero, look.colour(0), 2.4)
-        self._keys[:0] = keys
+        fit, look, result = self._fit, layer.look, self.view_state.result
+        xs, has_levels = self._across(layer.frame), bool(fit.data.level_names)
+        shows_start = isinstance(result.experiment.start, dict) and not self.is_exporting
+        for level in self._levels:
+            rows, colour = fit.design.rows_for(np.r_[0, xs], level), look.colour(level)
+            for term in self._terms(xs, level) if self._shows_terms else ():
+                layer.line(xs, term, colour if has_levels else look.colour(1), 1.3, DASHED)
+            if shows_start:
+                ys = fit.design.predictions(rows[1:], result.setup.start)
+                layer.line(xs, ys, look.muted, 1.2, DASHED)
+            ys = fit.design.predictions(rows, fit.x)
+            layer.line(xs, ys[1:], colour, 2.4)
+            draw_level_at_zero(layer, ys[0], colour, 2.4)
+        of_terms = look.muted if has_levels else look.colour(1)
+        keys = {
+            Key(tr("fit"), look.colour(0), "", SOLID): not has_levels,
+            Key(tr("each term"), of_terms, "", DASHED): self._shows_terms,
+            Key(tr("start"), look.muted, "", DASHED): shows_start,
+        }
+        self._keys[:0] = [key for key, is_drawn in keys.items() if is_drawn]
 
     def _draw_legend(self, layer: Layer, first: Any = (), curve: Any = ((), ())) -> None:
-        keys = [*first, Key(self._data_label(), layer.look.muted, DOT), *self._keys]
+        of_data = list(self._data_keys(layer.look).values())
+        keys = [*first, *(of_data if len(of_data) <= _MAX_NAMED_LEVELS else ()), *self._keys]
         points = np.hstack([self._points(), self._left_out_points()])
         rows = _sampled_rows(points.shape[1], MAX_MOVING_ROWS if first else MAX_POINTS)
         draw_legend(layer, keys, clear_of=np.hstack([points[:, rows], curve]))
@@ -243,13 +274,12 @@ class FitPlot(Plot):
     def _draw_band(self, layer: Layer) -> None:
         fit, xs = self._fit, self._across(layer.frame)
         xs = xs[~np.isnan(xs)]
-        scores, margins, _ = fit.margins(fit.design.rows_for(xs))
-        origin = fit.design.mean(scores) if self._shows_residuals else 0
-        lows, highs = (
-            fit.design.mean(scores - margins) - origin,
-            fit.design.mean(scores + margins) - origin,
-        )
-        self._keys.append(draw_band(layer, xs, lows, highs))
+        for level in self._levels:
+            scores, margins, _ = fit.margins(fit.design.rows_for(xs, level))
+            origin = fit.design.mean(scores) if self._shows_residuals else 0
+            lows, highs = (fit.design.mean(scores + side * margins) - origin for side in (-1, 1))
+            key = draw_band(layer, xs, lows, highs)
+        self._keys.append(key)
 
     def _left_out_points(self) -> tuple[Array, Array]:
         """Return the rows beyond the range. They have no residuals, but keep their room along x."""
@@ -261,7 +291,7 @@ class FitPlot(Plot):
         look, (xs, ys) = layer.look, self._left_out_points()
         if self._shows_residuals or not len(xs):
             return
-        colour = mix(look.paper, look.muted, 0.7)
+        colour = mix(look.paper, look.muted, 0.8 if len(xs) <= MAX_MOVING_ROWS else 0.35)
         every = 1 + len(xs) // MAX_POINTS
         radius = 3.6 if len(self._fit.data.b) <= 40 else 2.2
         layer.points(xs[::every], ys[::every], "", radius, edge=colour)
@@ -292,7 +322,9 @@ class FitPlot(Plot):
         if self._fit.data.predictor is None:
             self._draw_predictions(layer)
         else:
-            self._draw_curves(layer)
+            curves = [self._draw_curves(layer, level) for level in self._levels]
+            key = Key(str(self._fit.title), layer.look.ink, STAR, DASHED)
+            self._draw_legend(layer, [key] if self._fit.has_minimum else [], np.hstack(curves))
 
     def _draw_predictions(self, layer: Layer) -> None:
         """Draw them hollow, so as not to pass for data."""
@@ -310,11 +342,11 @@ class FitPlot(Plot):
             draw_legend(layer, self._keys, clear_of=self._placed(*sample, fit.x))
 
     @np.errstate(all="ignore")
-    def _draw_curves(self, layer: Layer) -> None:
+    def _draw_curves(self, layer: Layer, level: int) -> Array:
         """Draw the exact fit dashed and on top, so that it shows where a solver has reached it."""
         fit, look, frame = self._fit, layer.look, layer.frame
         xs = self._across(frame)
-        rows, stride = fit.design.rows_for(xs), len(xs) // _SAMPLES
+        rows, stride = fit.design.rows_for(xs, level), len(xs) // _SAMPLES
         exact = fit.design.predictions(rows, fit.x)
         origin = exact if self._shows_residuals else 0
 
@@ -337,8 +369,7 @@ class FitPlot(Plot):
         ys = exact - origin
         layer.line(xs, ys, look.ink, 1.4, DASHED)
         mark(ys, -5 * stride, look.ink, 10, STAR)
-        first = [Key(str(fit.title), look.ink, STAR, DASHED)] if fit.has_minimum else []
-        self._draw_legend(layer, first, [xs, ys])
+        return np.array([xs, ys])
 
     def _data_label(self) -> str:
         if self._shows_residuals:

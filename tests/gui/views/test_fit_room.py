@@ -104,6 +104,19 @@ def test_each_term_is_drawn_with_its_sign(user):
     assert any(user.has_colour_at(plot, colour, place) for place in near)
 
 
+def test_each_level_has_its_curve_and_points_in_one_colour(user):
+    halves, doses = {"aspirin": 1, "naproxen": 6}, range(11)
+    rows = (f"{drug},{x},{9 * x / (k + x):.3f}\n" for drug, k in halves.items() for x in doses)
+    source = Data(pasted="drug,x,y\n" + "".join(rows))
+    user.open(source, "levenberg-marquardt", modifiers=(TypedModel("V*x/(K[drug] + x)"),))
+    plot = user.view.plot
+    for level, (drug, k) in enumerate(halves.items()):
+        colour, drawn = user.view_state.look.colour(level), user.drawn(plot)
+        assert drug in drawn.texts
+        assert sum(mark.colour == colour for mark in drawn.marks) == len(doses)
+        assert user.has_colour_at(plot, colour, plot.shown.place(4.5, 9 * 4.5 / (k + 4.5)))
+
+
 def words(path):
     return [text.strip() for text in ElementTree.parse(path).getroot().itertext() if text.strip()]
 
