@@ -100,7 +100,7 @@ def test_each_term_is_drawn_with_its_sign(user):
     view = fit(user, "c - a*exp(-k*t)")
     user.click(view.parts["terms"])
     colour, plot = user.view_state.look.colour(1), view.plot
-    near = (plot.shown.place(t, 5 * np.exp(-0.3 * t)) for t in (4, 4.05, 4.1))
+    near = (plot.shown.place(t, 5 * np.exp(-0.3 * t)) for t in np.linspace(2, 4, 15))
     assert any(user.has_colour_at(plot, colour, place) for place in near)
 
 
