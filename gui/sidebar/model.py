@@ -52,13 +52,14 @@ class ParameterRow(QWidget):
         self.spec = setting.spec
         self.control = Control(card.section, self.spec, partial(card.with_value, name), slides=True)
         self.control.name.setMinimumWidth(26)
-        self.control.set_stacked(len(name) > _LONG_NAME)
         tip = tr("Keep {name} at this value, and fit the others.", name=name)
         self.hold = check(tr("hold"), tip, partial(card.hold, name))
         line = row(self.control, self.hold, spacing=6)
         line.setStretch(0, 1)
-        line.setAlignment(self.hold, Qt.AlignmentFlag.AlignBottom)
-        self.hold.setMinimumHeight(self.control.input.sizeHint().height())
+        if len(name) > _LONG_NAME:
+            self.control.set_stacked(True)
+            line.setAlignment(self.hold, Qt.AlignmentFlag.AlignBottom)
+            self.hold.setMinimumHeight(self.control.input.sizeHint().height())
         self.setLayout(line)
 
     def present(self, setting: Adjustable, is_held: bool) -> None:
