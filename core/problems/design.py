@@ -97,7 +97,8 @@ class Design:
     @property
     def penalised(self) -> Array:
         """Return 1 for each unknown that a penalty acts on, and 0 for an intercept."""
-        spared = self.data.intercept_column() if self.data.spares_constant else None
+        is_spared = self.data.spares_constant and len(self.names) > 1
+        spared = self.data.intercept_column() if is_spared else None
         return np.where(np.arange(len(self.names)) == spared, 0.0, 1.0)
 
     @property

@@ -1,8 +1,8 @@
 """Descending from a point to a local minimum, and checking that it really is one.
 
 The check is the same for smooth, flat and kinked minima: descents from all round the point must
-come back to it. Saddles, plateaus and curves of minima fail it, and so does a crease where a
-descent has merely stalled.
+come back to it, or where minima are many, to its level. Saddles and plateaus fail it, and so does a
+crease where a descent has merely stalled.
 """
 
 import math
@@ -47,13 +47,10 @@ def _size(z: Array) -> float:
 
 
 class Ground:
-    """An objective in unknowns z = x / units, so that any minimum lies at a moderate z.
+    """An objective in unknowns z = x / units, so that any minimum lies at a moderate z."""
 
-    If it `is_convex`, it is known also to reach any floor that it has.
-    """
-
-    def __init__(self, objective: Objective, units: Array, is_convex: bool) -> None:
-        self._objective, self._units, self._is_convex = objective, units, is_convex
+    def __init__(self, objective: Objective, units: Array) -> None:
+        self._objective, self._units = objective, units
         proximal = objective.proximal_part(len(units))
         self._weights = proximal.weights if proximal.weights.any() else None
         rows = proximal.region.with_bounds_as_rows()
@@ -100,10 +97,26 @@ class Ground:
                 return [minimum]
             z = end
         minimum = self._isolated_minimum(z)
-        # On convex ground, wherever a descent comes to rest short of overflow is one of many.
-        if minimum is None and self._is_convex and _size(z) < 1 / EPSILON:
-            minimum = self._rounded(z[None])._replace(is_isolated=False)
         return [minimum] if minimum else []
+
+    def level_minimum(self, x: Array) -> list[LocalMinimum]:
+        """Return where a descent rests, if that is one of a line or a patch of minima."""
+        first = self._objective.proximal_step(x, 0.0) / self._units
+        if (z := self._descend(first, 1e-3 * _size(first))) is None or _size(z) > 1 / EPSILON:
+            return []
+        # eˣ, too, comes to rest, but only after its slope has dwindled for much of the way.
+        slopes = np.abs([self._slope(point) for point in np.linspace(first, z, 20)[:-1]])
+        if ((slopes > 0) & (slopes < 1e-12 * slopes.max(axis=0))).any():
+            return []
+        offsets = _PROBE_RADII[0] * _size(z) * _probe_directions(self._axes.shape[1]) @ self._axes.T
+        ends = [self._descend(z + offset, norm(offset) / 100) for offset in offsets]
+        if any(end is None for end in ends):
+            return []
+        minimum = self._rounded(z[None])._replace(is_isolated=False)
+        rise = self._heights(z + offsets).max() - minimum.value
+        tolerance = 1e-10 * rise + 100 * EPSILON * abs(minimum.value)
+        is_level = (np.abs(self._heights(np.array(ends)) - minimum.value) <= tolerance).all()
+        return [minimum] if is_level and self._has_floor(minimum, offsets) else []
 
     def is_isolated(self, x: Array) -> bool:
         """Say whether descents from all round a minimum come back to it."""

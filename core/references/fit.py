@@ -201,7 +201,7 @@ class Fit:
         yield from self._determinacy.remarks(self.design.names)
         for j in np.flatnonzero(self._is_fixed):
             yield tr_lazy(
-                "{name} is at its bound, so it has no error bar.", name=self.design.names[j]
+                "{name} is held by a constraint, so it has no error bar.", name=self.design.names[j]
             )
         if math.isnan(self._noise) and len(self.data.b) <= self._covariance[1]:
             yield tr_lazy("There are no more rows than parameters, so the noise is unknown.")
@@ -312,8 +312,10 @@ class Fit:
         if not total.loss.is_robust:
             return self._residual_norm / math.sqrt(rows - rank)
         curvatures = total.loss.curvature(residuals := total.at(self.x))
-        if not (share := curvatures.mean()):
+        # However small δ is, so many rows lie within it. Only others tell how dense residuals are.
+        if curvatures.sum() <= min(rank + 1, rows - 1):
             return math.nan
+        share = curvatures.mean()
         correction = 1 + rank / rows * curvatures.var() / share**2
         return float(
             correction * norm(total.loss.slope(residuals)) / math.sqrt(rows - rank) / share

@@ -9,8 +9,7 @@ from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.formula.convexity import is_convex_piecewise_polynomial
-from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.problems.surface import Region
 from descent_lab.core.references.descents import Ground, LocalMinimum
 from descent_lab.core.references.minima import NOT_FOUND, Minima, Remembered
@@ -35,8 +34,7 @@ class LocalMinima(Minima):
         self.is_searched = not self._listed
         self.why_none = NOT_FOUND if problem.composition else None
         self._units = surface.units if surface else np.ones(problem.size)
-        self.is_convex = bool(surface and is_convex_piecewise_polynomial(surface.function.term))
-        self._ground = Ground(problem.objective, self._units, self.is_convex)
+        self._ground = Ground(problem.objective, self._units)
         self._surveyed: list[LocalMinimum] | None = None
         self._below = Remembered(self._new_below)
 
@@ -89,8 +87,6 @@ class LocalMinima(Minima):
                 seeds += [*self._dips(Region.around(0 * surface.start, surface.units))]
         descents = fruitless = 0
         for seed in seeds:
-            if self.is_convex and found:  # there is no other valley
-                break
             progress(str(FINDING), None)
             if (
                 minimum := self._smooth_minimum(seed, progress)
@@ -101,9 +97,20 @@ class LocalMinima(Minima):
             elif surface and descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
                 found += (new := ground.descended_to(seed, found))
                 descents, fruitless = descents + 1, fruitless + (not new)
-        if self.is_convex and composed and found:
-            found[0] = found[0]._replace(is_isolated=ground.is_isolated(found[0].x))
+        if surface and not found:
+            return ground.level_minimum(surface.start)
+        if (
+            surface
+            and composed
+            and self._is_flat((best := min(found, key=lambda each: each.value)).x)
+        ):
+            found.insert(0, best._replace(is_isolated=ground.is_isolated(best.x)))
         return found
+
+    def _is_flat(self, x: Array) -> bool:
+        """Say whether f has no curvature along some direction."""
+        hessian = np.nan_to_num(required(self.problem.objective.hessian)(x))
+        return bool(np.linalg.matrix_rank(hessian, hermitian=True) < len(x))
 
     def _new_below(self, x: Array, progress: Progress) -> list[LocalMinimum]:
         """Return the minimum at or downhill of a point, unless it is known or none is found."""
@@ -116,6 +123,8 @@ class LocalMinima(Minima):
             nearby = None  # from further off, Newton's method may have leapt to another basin
         if nearby or not self.problem.surface:
             return [nearby] if nearby else []
+        if known and not known[0].is_isolated:
+            return self._ground.level_minimum(x)
         return self._ground.descended_to(x, known)
 
     def _smooth_minimum(self, seed: Array, progress: Progress) -> LocalMinimum | None:

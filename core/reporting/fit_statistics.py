@@ -87,6 +87,8 @@ def fit_figures(fit: Fit) -> str:
     if not fit.has_minimum:
         return ""
     figures = [overall(fit.statistics)] if fit.statistics else []
+    if fit.is_penalised and fit.design.is_model:
+        figures.append(tr("no standard errors under a penalty"))
     found = fit.statistics
     if fit.data.typed_model and isinstance(found, Regression) and found.aic and found.bic:
         figures += [f"AIC {number(found.aic)}", f"BIC {number(found.bic)}"]

@@ -99,7 +99,15 @@ def _default_start(minima: Minima, seed: int, progress: Progress) -> Start:
     # The nearest feasible point may lie outside f's domain, as on a simplex under a logarithm.
     generator = np.random.default_rng(seed)
     drawn = (_random_start(minima, generator, progress) for _ in range(_STARTS_TRIED))
-    return next(filter(is_in_domain, chain([own], drawn)), own)
+    tried = [own]
+    nearer = (own._replace(x=own.x / 10**power) for power in range(1, 16))
+    for start in chain([own], drawn, nearer):
+        if is_in_domain(start):
+            return start
+        tried.append(start)
+    # All of those landed on its edges, so their mean lies inside.
+    edges = objective.proximal_step(np.array([start.x for start in tried]), 0.0)
+    return Start(edges.mean(axis=0), tried[-1].is_from_minimum)
 
 
 def _rough_start(minima: Minima, progress: Progress) -> Start:

@@ -17,6 +17,7 @@ from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.formula.constraint import read_constraint
+from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import (
     known_spellings,
     levels_named,
@@ -126,7 +127,7 @@ class Constraints(Modifier):
                 tr_lazy("{name} is constant, so as an intercept it isn't bounded.", name=name),
             )
         typed = _read_bounds(ranges, names, whole.penalised)
-        typed += _read_relations(self.subject_to, names)
+        typed += _read_relations(self.subject_to, names, bool(design and design.data.typed_model))
         if not typed:
             return problem
         feasible = FeasibleSet(typed, problem.size, problem.reported)
@@ -181,11 +182,26 @@ def _read_bounds(read: Sequence[Range], names: Sequence[str], covered: Array) ->
     return found
 
 
-def _read_relations(texts: Sequence[str], names: Sequence[str]) -> Iterator[Constraint]:
+def _read_relations(
+    texts: Sequence[str], names: Sequence[str], is_of_a_model: bool
+) -> Iterator[Constraint]:
     """Read linear equalities and inequalities. A chain, as in 0 <= x + y <= 1, is several."""
     for text in texts:
         for link in _links(with_raised_powers(half_width(text), names)):
-            coefficients, limit, is_equality = read_constraint(link, names)
+            try:
+                coefficients, limit, is_equality = read_constraint(link, names)
+            except FormulaError as error:
+                if is_of_a_model:  # whose arrival may be what broke it
+                    raise InputError(
+                        tr(
+                            "The constraint “{text}” doesn't suit this model, whose free "
+                            "unknowns are {names}. {reason}",
+                            text=text,
+                            names=listed(names),
+                            reason=error.reason,
+                        )
+                    ) from None
+                raise
             used = {int(j): float(coefficients[j]) for j in np.flatnonzero(coefficients)}
             shown = _RELATION.sub(lambda sign: f" {_SIGNS.get(sign[0], sign[0])} ", link)
             yield Constraint(" ".join(shown.split()), used, limit, is_equality)

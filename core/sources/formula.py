@@ -1,6 +1,8 @@
 """Builds a problem from a typed formula, and chooses where its runs start."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +17,7 @@ from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.function import Function
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.polynomial import expand_quadratic
+from descent_lab.core.formula.terms import in_order
 from descent_lab.core.problems.formula import FormulaProblem
 from descent_lab.core.problems.surface import Region, Surface, natural_units
 from descent_lab.core.sources.source import Source
@@ -72,9 +75,12 @@ def _usable_start(function: Function, units: Array) -> Array:
     plain = [np.resize(start, size) for start in _PLAIN_STARTS]
     scattered = np.random.default_rng(0).uniform(-1, 1, (200, size)).round(2)
     # Few points of many unknowns are all positive by chance, as logarithms and roots need.
-    for signed in (scattered, np.abs(scattered)):
-        candidates = np.vstack([plain, *(signed * reach for reach in (1, 10, 0.1, 100, 1e3, 1e5))])
-        taylor = function.taylor.over(candidates := candidates * units)
+    widening = (
+        np.vstack([plain, *(signed * reach for reach in (1, 10, 0.1, 100, 1e3, 1e5))]) * units
+        for signed in (scattered, np.abs(scattered))
+    )
+    for candidates in chain(widening, _near_its_numbers(function)):
+        taylor = function.taylor.over(candidates)
         defined = np.isfinite(taylor).all(axis=1)
         sloping = norms(taylor[:, 1 : 1 + size]) > 1e-8 * units.min() * norms(taylor[:, 1 + size :])
         if (defined & sloping).any():
@@ -84,3 +90,13 @@ def _usable_start(function: Function, units: Array) -> Array:
         raise FormulaError(tr("The formula is flat at every point tried."), function.text)
     reason = tr("The formula is undefined or too large at every point tried.")
     raise FormulaError(reason, function.text)
+
+
+def _near_its_numbers(function: Function) -> Iterator[Array]:
+    """Yield points beside and between the formula's own numbers, where a narrow domain lies."""
+    numbers = np.unique([0, *(abs(term.value or 0) for term in in_order([function.term]))])
+    beside = np.outer(numbers, [1.01, 0.99, 0.2, 0.01]).ravel()
+    values = np.concatenate([numbers[:-1] + 0.3 * np.diff(numbers), beside, -beside])
+    size = len(function.names)
+    mixed = np.random.default_rng(0).choice(values, (20_000, size))
+    yield np.vstack([np.outer(values, np.ones(size)), mixed])

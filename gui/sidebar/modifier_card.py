@@ -24,6 +24,8 @@ class ModifierCard(Card):
     @staticmethod
     def adding(experiment: Experiment, modifier: Modifier) -> Experiment:
         """Return the experiment as it is when the user adds this card."""
+        if experiment.runs == Experiment(experiment.source).runs:  # which may no longer run
+            experiment = experiment.with_run(0, solver=modifier.solver(experiment.runs[0].solver))
         return replace(experiment.with_modifier(modifier), asked=tuple(settings_of(modifier)))
 
     @property

@@ -171,9 +171,17 @@ class PathPlot(PlanePlot[contours.Relief]):
         setup = self.view_state.result.setup
         if not (setup.plane and setup.plane.unknowns):  # slow work has ended under the hand
             return
-        start = setup.start.copy()
-        start[list(setup.plane.unknowns)] = frame.round_values_at(where)
-        self._session.edit(replace(self._session.experiment, start=tuple(start.tolist())), gesture)
+        experiment, names = self._session.experiment, setup.problem.names
+        moved = dict(
+            zip((names[j] for j in setup.plane.unknowns), frame.round_values_at(where), strict=True)
+        )
+        start: tuple[float, ...] | dict[str, float] = tuple(
+            (dict(zip(names, setup.start.tolist(), strict=True)) | moved).values()
+        )
+        if len(names) > 2 and setup.is_start_from_minimum and experiment.start != "random":
+            # The others still come from x*, and should go on saying so.
+            start = (experiment.start if isinstance(experiment.start, dict) else {}) | moved
+        self._session.edit(replace(experiment, start=start), gesture)
 
     @override
     def refresh(self) -> None:

@@ -112,7 +112,7 @@ def test_bounds_and_hubers_loss_agree_with_scipy(settings, theirs):
     assert result.setup.reference.x == pytest.approx(x, rel=1e-6)
     assert trace.state(trace.steps).x == pytest.approx(x, rel=1e-6)
     assert result.setup.reference.kind == "best-found"
-    assert ("is at its bound" in said(result)) == ("bounds" in settings)
+    assert ("is held by a constraint" in said(result)) == ("bounds" in settings)
 
 
 def test_bounds_choose_among_far_basins():

@@ -96,3 +96,11 @@ def test_a_new_start_keeps_the_same_fit():
     first = added_to(Data(pasted=as_table(u=U, v=V, y=Y)), loss="huber")
     moved = results.prepare(replace(first.experiment, start=(1.0, 2.0, 3.0)), first)
     assert moved.setup.fit is first.setup.fit
+
+
+def test_a_threshold_that_holds_only_the_rows_that_fix_the_fit_gives_no_errors():
+    assert statistics(loss="huber", threshold=1e-4)["standard_errors"] == [None] * 3
+
+
+def test_a_constant_alone_keeps_to_its_bounds():
+    assert dl.run(np.ones((40, 1)), Y + 5, bounds=(0, 1), solvers=[]).exact.x.tolist() == [1]

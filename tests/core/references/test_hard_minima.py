@@ -28,6 +28,15 @@ def exact(*data, **keywords):
         ("6.6e-21*((3.4e-10/r)^12 - (3.4e-10/r)^6)", {}, [3.4e-10 * 2 ** (1 / 6)], -1.65e-21),
         ("7.6e-19*(1 - exp(-1.9e10*(r - 7.4e-11)))^2", {}, [7.4e-11], 0),
         ("(x/1e-9)^4 - 4x/1e-9 + (y - 2)^2", {}, [1e-9, 2], -3),
+        ("-log(x - 100) - log(101 - x)", {}, [100.5], 2 * math.log(2)),
+        ("-log(x) - log(y) - log(3e-4 - x - y)", {}, [1e-4, 1e-4], 12 * math.log(10)),
+        (
+            "-log(x) - log(y)",
+            {"subject_to": ["x + y <= 2e-4", "x >= 0", "y >= 0"]},
+            [1e-4, 1e-4],
+            8 * math.log(10),
+        ),
+        ("-log(x) - log(y)", {"subject_to": "x + y <= 2e-4"}, [1e-4, 1e-4], 8 * math.log(10)),
         ("1e31/r^2 - 1.3e20/r", {}, [2e31 / 1.3e20], -(1.3e20**2) / 4e31),
     ],
     ids=lambda value: str(value)[:24],
@@ -43,12 +52,17 @@ def test_a_formulas_minimum_is_found_at_a_kink_and_in_any_units(formula, added, 
     [
         ("abs(x - y) + 1", {}, 1),
         ("(x + y - 1)^4", {}, 0),
+        ("cosh(x + y - 1)", {}, 1),
+        ("cosh(x - y)", {"bounds": (0, 1)}, 1),
+        ("log(exp(x) + exp(y)) - (x + y)/2", {}, math.log(2)),
+        ("exp(x) - 2x + max(0, y)", {}, 2 - 2 * math.log(2)),
+        ("(x^2 + y^2 - 1)^2", {}, 0),
         ("abs(x - 1) + abs(x - 2) + y^2", {}, 1),
         ("max(0, 1 - x - y)^2 + max(0, x - 3)/2", {}, 0),
         ("max(abs(x - 3), abs(y)) + abs(z)", {"subject_to": "x <= 1"}, 2),
     ],
 )
-def test_a_convex_formula_with_many_minima_gets_one(formula, added, least):
+def test_a_formula_with_many_minima_gets_one(formula, added, least):
     result = dl.run(formula=formula, solvers=[], **added)
     assert result.exact.objective == pytest.approx(least, abs=1e-14)
     assert any("not unique" in notice for notice in result.notices)
