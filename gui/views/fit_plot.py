@@ -159,7 +159,7 @@ class FitPlot(Plot):
         dx, dy = (bars, 0) if self._is_b_across else (0, bars)
         if self._shows_terms:
             at = np.linspace(xs.min(), xs.max(), _SAMPLES)
-            terms = np.array([self._terms(at, level) for level in self._levels])
+            terms = np.vstack([self._terms(at, level) for level in self._levels])
             reach = np.ptp(ys)  # terms that cancel must not squeeze the data
             others.append((xs[:1], terms.ravel().clip(ys.min() - reach, ys.max() + reach)))
         pad = 0.1 if self.view_state.is_racing else 0.05
@@ -238,9 +238,12 @@ class FitPlot(Plot):
         design, x = self._fit.design, self._fit.x
         model = required(design.data.typed_model)
         x = design.scaling.undo(x) if design.scaling else x
-        return model.evaluator(summands(model.term))(
-            x, design.data.model_inputs(xs[:, None], level)
-        ).T
+        evaluate = model.evaluator(summands(model.term))
+        inputs = design.data.model_inputs(xs[:, None], level)
+        terms = evaluate(x, inputs).T
+        if model.is_linear:  # its known terms have been taken off b
+            terms -= evaluate(0 * x, inputs).T
+        return terms[(abs(terms) > 0).any(axis=1)]
 
     def _draw_fit(self, layer: Layer) -> None:
         fit, look, result = self._fit, layer.look, self.view_state.result
