@@ -116,6 +116,8 @@ class TypedModel(DataModifier):
     def choose(self, choice: Choice, workspace: Workspace, aside: tuple[str, ...]) -> Choice:
         if self.fixed and not self.model.strip():
             raise InputError(tr("--fixed holds parameters of a model, and there is no model."))
+        if self.long_search and not self.model.strip():
+            raise InputError(tr("--long-search seeks a model's best fit, and there is no model."))
         if not self.model.strip():
             raise InputError(tr("Type a model, such as a*exp(-k*t) + c."))
         choice = replace(choice, degree=1)
