@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -308,7 +309,7 @@ class Session(QObject):
         if self.draft and self.draft.document is self.document:
             self.draft = self.draft._replace(experiment=_worded_as(self.draft.experiment, words))
         record(Moment(shown, self.document))
-        if (shown.title, shown.notes) != (before.title, before.notes):  # no view shows the others
+        if _in_view(shown) != _in_view(before):
             self.view_state.changed.emit()
         self.reworded.emit(Moment(self.snapshot(), self.document))
 
@@ -412,6 +413,10 @@ class Session(QObject):
 def data_has_changed(experiment: Experiment) -> bool:
     """Return whether the data's files differ from what it read. This may read them whole."""
     return experiment.data is not None and any(file.has_changed() for file in experiment.data.files)
+
+
+_in_view = attrgetter("title", "notes", "figure.terms", "figure.residuals")
+"""What the views show of all that needs no new run."""
 
 
 def _worded_as(experiment: Experiment, other: Experiment) -> Experiment:

@@ -19,7 +19,7 @@ from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.sources.models.typed_model import TypedModel, common_formula
 from descent_lab.core.sources.modifier import Modifier
-from descent_lab.gui.sidebar.controls import Control, Field
+from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.objective import MathsLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
@@ -130,12 +130,6 @@ class ModelCard(ModifierCard):
         if setup.is_start_from_minimum:
             heading = tr("Unknowns, and a rough start made from x*:")
         say(self.unknowns, heading if settings else "")
-
-    def select_formula(self) -> None:
-        """Take the keyboard, so that what is typed next replaces the formula."""
-        if isinstance(field := self.controls["model"].input, Field):
-            field.setFocus()
-            field.selectAll()
 
     def _present_reading(self) -> None:
         data = self.section.setup.problem.observations

@@ -6,11 +6,20 @@ from typing import Any
 
 from typing_extensions import override
 
-from descent_lab.core.basics.settings import OneOf, Setting, settings_of, values_of, with_values
+from descent_lab.core.basics.settings import (
+    OneOf,
+    Setting,
+    Text,
+    Texts,
+    settings_of,
+    values_of,
+    with_values,
+)
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.problem import required
 from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.gui.sidebar.card import Card
+from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Adjustable, Section
 
 
@@ -50,6 +59,15 @@ class ModifierCard(Card):
 
         specs = settings_of(modifier)
         return {key: adjustable(key, spec) for key, spec in specs.items() if spec.label}
+
+    def take_keyboard(self) -> None:
+        """Select its first text, if it has one, or what is typed next would act as shortcuts."""
+        specs = settings_of(self._kind)
+        for key, control in self.controls.items():
+            if isinstance(specs[key], Text | Texts) and isinstance(control.input, Field):
+                control.input.setFocus()
+                control.input.selectAll()
+                return
 
     @override
     def shows_all_settings(self) -> bool:

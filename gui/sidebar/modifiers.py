@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from PySide6.QtCore import Signal
+
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.figure_format import RACE
 from descent_lab.core.sources.catalogue import MODIFIERS
@@ -22,6 +24,8 @@ def _card_of(kind: type[Modifier]) -> type[ModifierCard]:
 
 class ModifierCards(CardList[ModifierCard]):
     """The problem's cards, which take no room until `add` is used."""
+
+    added = Signal(ModifierCard)
 
     def __init__(self, section: Section) -> None:
         super().__init__(lambda _, name: _card_of(MODIFIERS[name])(section, MODIFIERS[name]))
@@ -49,9 +53,13 @@ class ModifierCards(CardList[ModifierCard]):
         section = self._section
         modifier = kind.suited_to(section.setup.problem)
         section.edit(_card_of(kind).adding(section.experiment, modifier))
-        if kind is TypedModel and find(kind, section.experiment.modifiers):
+        if not find(kind, section.experiment.modifiers):
+            return
+        if kind is TypedModel:
             if section.experiment.suggests_race:
                 section.session.view_state.choose(RACE, "off")
             section.session.wants_view.emit("fit")
-            self.refresh()  # at once, since the typing may begin before the fit ends
-            next(card for card in self.cards if isinstance(card, ModelCard)).select_formula()
+        self.refresh()  # at once, since the typing may begin before the fit ends
+        card = next(card for card in self.cards if isinstance(card.modifier, kind))
+        card.take_keyboard()
+        self.added.emit(card)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.exact import ExactSection
@@ -16,6 +16,7 @@ from descent_lab.gui.style.look import style_sheet
 from descent_lab.gui.widgets.layouts import STRETCH, column, holding
 
 WIDTH, _MARGIN = 304, 14
+_LAID_OUT_MS = 30
 
 
 class Sidebar(QScrollArea):
@@ -47,6 +48,7 @@ class Sidebar(QScrollArea):
         session.edited.connect(self._refresh)
         session.committed.connect(self._refresh)
         session.opened.connect(lambda: self.verticalScrollBar().setValue(0))
+        self.problem.modifiers.added.connect(self._reveal)
         self._view_state = session.view_state
         self._view_state.changed.connect(self._follow_look)
         self._follow_look()
@@ -69,6 +71,10 @@ class Sidebar(QScrollArea):
         """Open a formula, ready to be typed over."""
         self.show()
         self.problem.new_formula()
+
+    def _reveal(self, card: QWidget) -> None:
+        """Scroll to a new card, once it has been laid out."""
+        QTimer.singleShot(_LAID_OUT_MS, card, lambda: self.ensureWidgetVisible(card, 0, _MARGIN))
 
     def _follow_look(self) -> None:
         """Keep to plain type on a projector, where the sidebar is for the lecturer alone."""

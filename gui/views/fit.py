@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from PySide6.QtGui import QResizeEvent
@@ -32,7 +31,7 @@ from descent_lab.gui.widgets.table import TableView
 
 _NAMED_INPUTS = 4
 _CORRELATIONS = "correlations"
-_WIDTH_FOR_TWO_ABREAST, _WIDTH_OF_NUMBERS, _HEIGHT_OF_FIGURES = 820, 410, 190
+_WIDTH_FOR_TWO_ABREAST, _GUTTER, _HEIGHT_OF_FIGURES = 820, 24, 190
 _QUICK = 10**6
 """A design with no more entries has its standard errors within a frame or two."""
 
@@ -170,9 +169,8 @@ class FitView(Panel):
         """Put the numbers beside a fit that has the room, where there is height for every row."""
         look, way = self.view_state.look, QBoxLayout.Direction
         is_beside = self.is_fit_alone and self.width() >= look.room_for(_WIDTH_FOR_TWO_ABREAST)
-        names = (str(cells[0]) for cells in islice(self.numbers.table.rows, 50))
-        widest = max(map(self.numbers.fontMetrics().horizontalAdvance, names), default=0)
-        wanted = min((widest + _WIDTH_OF_NUMBERS * look.scale) / max(self.width(), 1), 0.52)
+        width = self.numbers.width_for(6) + _GUTTER if is_beside else 0
+        wanted = min(width / max(self.width(), 1), 0.52)
         self.put_numbers_beside(max(55, round(100 * wanted / (1 - wanted))) if is_beside else 0)
         self._statistics.setSpacing(10 if is_beside else 3)
         self._answering.setDirection(way.TopToBottom if is_beside else way.LeftToRight)

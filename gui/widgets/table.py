@@ -124,6 +124,10 @@ class TableView(QTableView):
         header = max(round(24 * scale), self.horizontalHeader().sizeHint().height())
         return header + rows * round(22 * scale)
 
+    def width_for(self, digits: int) -> int:
+        """Return the width that shows every column, with so many digits."""
+        return sum(self._measure(digits))
+
     def reveal(self, rows: Sequence[int]) -> None:
         """Scroll as little as shows these neighbouring rows, or the first of them that fit."""
         for row in (*rows[-1:], *rows[:1]):
@@ -147,7 +151,7 @@ class TableView(QTableView):
         for index in range(min(len(table.rows), _ROWS_MEASURED)):
             if spare := len(table.headers) - len(table.rows[index]):
                 self.setSpan(index, len(table.rows[index]) - 1, 1, spare + 1)
-        measured = self._measure()
+        measured = self._measure(model.digits)
         # Columns only widen while the numbers change, so that they don't jitter.
         steady = alike and self._measured_in == look.scale
         self._widths = list(map(max, measured, self._widths)) if steady else measured
@@ -168,14 +172,14 @@ class TableView(QTableView):
         if current.isValid() and not self._pointing and self.selectionModel().hasSelection():
             self.chosen.emit(current.row())
 
-    def _measure(self) -> list[int]:
+    def _measure(self, digits: int) -> list[int]:
         table, look = self.table, self._view_state.look
         metrics, count = QFontMetrics(look.font(TEXT_SIZE)), len(table.rows)
         texts = [[header] for header in table.headers]
         for index in {*range(min(count, _ROWS_MEASURED)), *range(count)[-1:]}:
             cells = table.rows[index]
             for column, cell in enumerate(cells if len(cells) == len(texts) else cells[:-1]):
-                texts[column].append(cell_text(cell, self._model.digits))
+                texts[column].append(cell_text(cell, digits))
         widths = [max(map(metrics.horizontalAdvance, column)) + _PADDING for column in texts]
         if widths and self._model.icons:
             widths[0] += round(22 * look.scale)
@@ -184,7 +188,7 @@ class TableView(QTableView):
     def _fit(self) -> None:
         for digits in self._digits:
             self._model.digits = digits
-            self._widths = self._measure()
+            self._widths = self._measure(digits)
             if sum(self._capped_widths()) <= self.viewport().width():
                 break
         widths = self._capped_widths()

@@ -32,6 +32,9 @@ ADDED = {
     "model": {"model": "y = a*exp(k*t)"},
     "fixed": {"model": "y = a*exp(k*t) + c", "fixed": "c=1"},
     "long_search": {"model": "y = a*exp(k*t)", "long_search": True},
+    "range": {"model": "y = a*exp(k*t)", "range": (2, 5)},
+    "derive": {"model": "y = a*exp(k*t)", "derive": ["doubling = log(2)/k"]},
+    "absolute_sigma": {"sigma": "w", "absolute_sigma": True},
     "weights": {"weights": "w"},
     "sigma": {"sigma": "w"},
     "hold_out": {"hold_out": 0.3},
@@ -127,4 +130,5 @@ def test_a_second_format_file_has_each_setting_of_the_problem():
     for path in (FIXTURES / "format-2" / "modifiers").glob("*.toml"):
         assert results.perform(storage.load(path)).entries
         keys |= tomllib.loads(path.read_text("utf-8"))["problem"].keys()
-    assert keys >= modifier_settings().keys() - {"long_search", "range", "absolute_sigma"}  # newer
+    newer = {"long_search", "range", "absolute_sigma", "derive"}
+    assert keys >= modifier_settings().keys() - newer

@@ -104,6 +104,33 @@ def test_each_term_is_drawn_with_its_sign(user):
     assert any(user.has_colour_at(plot, colour, place) for place in near)
 
 
+def test_the_parts_of_a_fit_come_and_go_at_once(user):
+    view = fit(user, "b*t + a*exp(-k*t)")
+    assert "each term" not in user.drawn(view.plot).texts
+    user.click(view.parts["terms"])
+    assert "each term" in user.drawn(view.plot).texts
+    user.click(view.parts["residuals"])
+    assert not view.beneath.isVisible()
+    user.press("Ctrl+Z")
+    assert view.beneath.isVisible()
+
+
+def test_a_new_card_comes_into_sight_and_takes_what_is_typed(user, qtbot):
+    user.window.resize(1366, 500)
+    view = fit(user)
+    user.choose(user.sidebar.problem.modifiers.add, "Derived values")
+    field = QApplication.focusWidget()
+    qtbot.waitUntil(lambda: not field.visibleRegion().isEmpty(), timeout=20000)
+    qtbot.keyClicks(field, "half = log(2)/k\r")
+    user.rest()
+    assert user.number(user.rows(view.numbers)[-1]["Estimate"]) == pytest.approx(2.31, rel=0.02)
+
+
+def test_long_numbers_widen_the_table(user):
+    view = fit(user, t=T + 100, y=Y)
+    assert view.numbers.horizontalScrollBar().maximum() == 0
+
+
 def test_each_level_has_its_curve_and_points_in_one_colour(user):
     halves, doses = {"aspirin": 1, "naproxen": 6}, range(11)
     rows = (f"{drug},{x},{9 * x / (k + x):.3f}\n" for drug, k in halves.items() for x in doses)
