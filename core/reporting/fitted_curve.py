@@ -28,7 +28,7 @@ def best_fit(result: Result) -> Fit:
 
 
 def write_curve(result: Result, path: Path, progress: Progress) -> None:
-    """Write a line for each row of data and then, over one predictor, evenly spaced ones."""
+    """Write a line for each row of data and then, over one predictor, the curve's own."""
     data = (fit := best_fit(result)).data
     headers = ["kind", "row", "level", data.predictor_name, data.target_name]
     headers += ["fit", "lower_95", "upper_95", "residual"]
@@ -54,7 +54,14 @@ def _blocks(
             rows = design.in_solvers_units(some.a)
             yield kind, some.row_numbers, some.level_of_row, some.predictor, some.b, rows
     if data.predictor is not None:
-        xs = np.linspace(data.predictor.min(), data.predictor.max(), _SAMPLES)
+        xs = _samples(data.predictor)
         blank = np.full(_SAMPLES, np.nan)
         for level in range(len(data.level_names) or 1):
             yield "curve", blank, np.full(_SAMPLES, level), xs, blank, design.rows_for(xs, level)
+
+
+def _samples(predictor: Array) -> Array:
+    """Spread half of them evenly and half as the data lie, so that doses over decades all show."""
+    known = np.unique(predictor)
+    shares = (known - known[0]) / (np.ptp(known) or 1) + np.linspace(0, 1, len(known))
+    return np.interp(np.linspace(0, 2, _SAMPLES), shares, known)

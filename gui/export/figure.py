@@ -66,6 +66,9 @@ class Figure:
         painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), QColor(LIGHT.paper))
         if self._is_titled:
             self._draw_title(painter)
+        if self._is_fit:
+            self._draw_fit(painter, again)
+            return
         areas = [QRectF(body)]
         if others:
             left, right = _split(body, [56, 44], across=True)
@@ -73,13 +76,29 @@ class Figure:
         for panel, area in zip(self.panels, areas, strict=True):
             # A live plot's heading names its axis. A lone view's bare name is only a title.
             is_named = self._is_titled or others or isinstance(panel, MeasurePanel)
-            if (is_named or panel.caption()) and not self._is_fit:
+            if is_named or panel.caption():
                 _draw_heading(painter, panel, area)
                 area.adjust(0, _HEADING, 0, 0)
             labels = self._labels if panel is self.panels[0] else ("", "")
             _draw_plots(painter, panel, area, again, labels)
         below = QRectF(body.left(), body.bottom() + _GAP // 2, body.width(), self._legend.height)
         self._legend.draw(painter, below)
+
+    def _draw_fit(self, painter: QPainter, again: bool) -> None:
+        """Put its legend beneath, where a trial shows that no corner is free."""
+        panel, body, trial = self.panels[0], self._body, QImage(1, 1, QImage.Format.Format_RGB32)
+        plot = next(iter(panel.plots))
+        with QPainter(trial) as unseen:
+            _draw_plots(unseen, panel, body, again, self._labels)
+        legend = Legend.flowing(plot.crowded_keys, LIGHT, body.width())
+        above = body.adjusted(0, 0, 0, -legend.height)
+        plot.is_legend_outside = bool(legend.rows)
+        try:
+            _draw_plots(painter, panel, above, again, self._labels)
+        finally:
+            plot.is_legend_outside = False
+        top = above.bottom() + _GAP // 2
+        legend.draw(painter, QRectF(body.left(), top, body.width(), legend.height))
 
     def _draw_title(self, painter: QPainter) -> None:
         view_state, experiment = self.view_state, self.view_state.result.experiment

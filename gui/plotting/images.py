@@ -19,6 +19,7 @@ from descent_lab.gui.plotting.strokes import Colour
 COLOUR_BAR_WIDTH = 84
 MAX_POINTS = 2000
 """Up to this many are drawn as symbols. More are drawn as their density."""
+_MAX_PRINTED_POINTS = 10_000
 _DENSITY_CELL = 2
 _CHUNK = 1 << 15
 """So many points at a time stay in the processor's cache."""
@@ -98,12 +99,17 @@ def draw_heat_map(
     bar.numbers.show_label(heights.label, look, rect.height())
 
 
+def radius_among(count: int) -> float:
+    """Return the radius of a data point's symbol, among so many."""
+    return 4 if count <= 40 else 2.4 if count <= MAX_POINTS else 1.4
+
+
 def draw_data(
     layer: Layer, xs: Array, ys: Array, colour: Colour, symbol: str = DOT, among: int = 0
 ) -> None:
     """Draw any number of points: as dots while they can be told apart, and then as a density."""
-    if len(xs) <= MAX_POINTS:
-        layer.points(xs, ys, colour, 4 if max(len(xs), among) <= 40 else 2.4, symbol)
+    if len(xs) <= (_MAX_PRINTED_POINTS if layer.is_vector else MAX_POINTS):
+        layer.points(xs, ys, colour, radius_among(max(len(xs), among)), symbol)
         return
     frame = layer.frame
     columns, rows = (

@@ -100,12 +100,15 @@ class _KeyList(pg.LegendItem):  # type: ignore[misc]
         event.ignore()
 
 
-def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> None:
-    """Put a legend in the corner where it covers least of some points, given as a pair (xs, ys)."""
+def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> bool:
+    """Put a legend where it covers least of some points (xs, ys), and tell if it covers any."""
     legend = layer.take(_KeyList)
     legend.show_keys(keys, layer.look, 11)
     legend.setBrush(layer.backing(0.85))
-    legend.setPos(emptiest_corner(layer, legend.geometry().size(), clear_of).topLeft().toPoint())
+    box = emptiest_corner(layer, legend.geometry().size(), clear_of)
+    legend.setPos(box.topLeft().toPoint())
+    points, (left, top, right, bottom) = layer.frame.place(*clear_of), box.getCoords()
+    return bool(((points > (left, top)) & (points < (right, bottom))).all(axis=-1).any())
 
 
 class Legend(NamedTuple):
@@ -128,6 +131,11 @@ class Legend(NamedTuple):
         ]
         if reference := result.setup.reference:
             keys.append(Key(reference.title, look.ink, STAR, DASHED))
+        return cls.flowing(keys, look, width)
+
+    @classmethod
+    def flowing(cls, keys: Sequence[Key], look: Look, width: float) -> Self:
+        """Lay out keys in as many rows as they need."""
         metrics, sample = QFontMetricsF(look.font(12)), _SAMPLE_WIDTH * look.scale + 12
         labels = shorten_distinctly([key.words for key in keys], metrics, width - sample)
         rows: list[list[Key]] = []

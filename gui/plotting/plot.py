@@ -15,6 +15,7 @@ from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
 from descent_lab.gui.plotting.items import CachedPicture
 from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.scales import LogScale, Scale, equalised
 from descent_lab.gui.style.look import Look
 
@@ -67,6 +68,9 @@ class Plot(Chart):
         """Whether it is drawing into a file, where nothing may be left for later."""
         self.labels = ("", "")
         """The user's own names for its axes, in a file."""
+        self.crowded_keys: list[Key] = []
+        """Those of its legend, if that covered data when it was last drawn."""
+        self.is_legend_outside = False
         self.box.sigRangeChanged.connect(self._on_zoom)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)

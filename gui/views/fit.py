@@ -53,6 +53,7 @@ class FitView(Panel):
         self.query = described(QLineEdit(), tr("Predict at"), tr("Type the predictors' values."))
         self.query.setMaximumWidth(170)
         self.query.textChanged.connect(self.catch_up)
+        session.opened.connect(self.query.clear)
         self._asking = row(label(tr("Predict at"), "muted"), self.query, STRETCH, spacing=10)
         self._answering = row(self._asking, self.prediction, spacing=10)
         self._statistics = column(self.numbers, self.overall, self._answering, STRETCH, spacing=3)

@@ -19,7 +19,7 @@ from descent_lab.core.sources.edits import Edit
 from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
-from descent_lab.gui.plotting.images import MAX_POINTS, draw_data
+from descent_lab.gui.plotting.images import MAX_POINTS, draw_data, radius_among
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.log_axes import draw_level_at_zero, mark_log_axes
@@ -211,7 +211,7 @@ class FitPlot(Plot):
         elif not is_racing and fit.data.predictor is not None:
             self._draw_fit(layer)
         self._keys += mark_log_axes(layer, xs, ys)
-        if not (is_racing or self._is_beneath):
+        if not (is_racing or self._is_beneath or self.is_legend_outside):
             self._draw_legend(layer)
 
     def _across(self, frame: Frame) -> Array:
@@ -272,7 +272,8 @@ class FitPlot(Plot):
         keys = [*first, *(of_data if len(of_data) <= _MAX_NAMED_LEVELS else ()), *self._keys]
         points = np.hstack([self._points(), self._left_out_points()])
         rows = _sampled_rows(points.shape[1], MAX_MOVING_ROWS if first else MAX_POINTS)
-        draw_legend(layer, keys, clear_of=np.hstack([points[:, rows], curve]))
+        is_crowded = draw_legend(layer, keys, clear_of=np.hstack([points[:, rows], curve]))
+        self.crowded_keys = keys if is_crowded else []
 
     def _draw_band(self, layer: Layer) -> None:
         fit, xs = self._fit, self._across(layer.frame)
@@ -296,7 +297,7 @@ class FitPlot(Plot):
             return
         colour = mix(look.paper, look.muted, 0.8 if len(xs) <= MAX_MOVING_ROWS else 0.35)
         every = 1 + len(xs) // MAX_POINTS
-        radius = 3.6 if len(self._fit.data.b) <= 40 else 2.2
+        radius = 0.9 * radius_among(len(self._fit.data.b))
         layer.points(xs[::every], ys[::every], "", radius, edge=colour)
         self._keys.append(Key(tr("left out"), colour, DOT, is_hollow=True))
 

@@ -8,7 +8,8 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.basics.language import Words
+from descent_lab.core.basics.language import Words, tr
+from descent_lab.core.basics.notation import listed, number
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.curve_sizes import plain_miss, visible_changes
 from descent_lab.core.problems.loss import Loss
@@ -21,7 +22,8 @@ from descent_lab.core.references.curves.symmetries import best_equivalent, dista
 from descent_lab.core.references.minima import Minima, Remembered
 from descent_lab.core.references.reference import Reference
 
-_SAME_POINT = 1e-6
+_SAME_POINT, _SAME_HEIGHT = 1e-6, 1e-5
+_RIVALS_NAMED = 3
 
 
 class CurveMinima(Minima):
@@ -64,6 +66,8 @@ class CurveMinima(Minima):
             if all(norm(leverage * (other.x - x)) > apart for x in minima):
                 minima.append(other.x)
         remarks = self.remarks_at(best.x) if len(points) else ()
+        if len(points) and not remarks:
+            remarks = self._on_rivals(best, found, progress)
         return Reference(np.array(minima), best.height, "best-found", remarks)
 
     @override
@@ -72,6 +76,27 @@ class CurveMinima(Minima):
         is_bound = np.any((x == self._curve.box[0]) | (x == self._curve.box[1]))
         missed = None if is_bound else self._miss(x, quietly)
         return (missed,) if missed else super().remarks_at(x)
+
+    def _on_rivals(
+        self, best: CurveMinimum, found: list[CurveMinimum], progress: Progress
+    ) -> tuple[Words, ...]:
+        """Name another minimum that the data can't rule out, though x*'s intervals may."""
+        curve, few = self._curve, self._curve.thinned()
+        seconds = (self._below(m.runner_up, progress) for m in found if m.runner_up is not None)
+        for other in filter(None, (*found, *seconds)):
+            is_higher = best.is_below(other) and other.height > (1 + _SAME_HEIGHT) * best.height
+            if is_higher and curve.is_within_noise(other.height, best.height):
+                x = best_equivalent(few, other.x, distance_from(few, best.x))
+                apart = np.nan_to_num(abs(x - best.x) / (abs(x) + abs(best.x)))
+                furthest = sorted(np.argsort(-apart)[:_RIVALS_NAMED])
+                values = listed([f"{curve.model.names[i]} = {number(x[i], 3)}" for i in furthest])
+                said = tr(
+                    "Another minimum fits as well, within the noise, at {values}. "
+                    "Bounds can choose between them.",
+                    values=values,
+                )
+                return (said,)
+        return ()
 
     def _most_like(
         self, start: Array, minima: list[CurveMinimum], progress: Progress

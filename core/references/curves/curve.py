@@ -15,6 +15,7 @@ from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.newton import Quadratic, newton
 
 _NEWTON_STEPS = 40
+_CHI_SQUARED = 3.84
 
 
 class CurveMinimum(NamedTuple):
@@ -23,6 +24,8 @@ class CurveMinimum(NamedTuple):
     x: Array
     height: float
     tolerance: float
+    runner_up: Array | None = None
+    """Where the search's next best lay, if that fitted as well within the noise."""
 
     def is_below(self, other: "CurveMinimum") -> bool:
         """Say whether it is lower than another by more than rounding."""
@@ -46,6 +49,10 @@ class Curve(Residuals):
     def box(self) -> tuple[Array | float, Array | float]:
         """Return the least and the greatest value of each unknown."""
         return (self.bounds and self.bounds.box) or (-np.inf, np.inf)
+
+    def is_within_noise(self, height: float, lowest: float) -> bool:
+        """Tell whether a 95 % interval around the lowest f would take in a point at this height."""
+        return (height - lowest) * (len(self.b) - len(self.model.names)) < _CHI_SQUARED * lowest
 
     def clipped(self, x: Array) -> Array:
         """Return the nearest point within the bounds."""

@@ -83,6 +83,9 @@ def search(curve: Curve, progress: Progress) -> CurveMinimum | None:
         many = curve.thinned(min(needed, effort * _MOST_ROWS))
         other = _winner(curve, follow(many, found.x[None]), progress)
         return other if other and other.is_below(found) else found
+    points, heights = _distinct(more, finalists, floor)
+    if found and len(heights) > 1 and heights[1] > floor and more.is_within_noise(*heights[1::-1]):
+        return found._replace(runner_up=points[1])
     return found
 
 

@@ -222,6 +222,34 @@ def test_the_curve_is_written_with_its_band_and_residuals(tmp_path):
     assert table.residual[:41].to_numpy() == pytest.approx(DECAY.y - np.polyval(line, T))
 
 
+def test_the_written_curve_follows_doses_over_decades(tmp_path):
+    doses = np.r_[0, np.geomspace(0.001, 100, 11)]
+    table = pd.DataFrame({"x": doses, "y": doses / (0.05 + doses) + NOISE[0, :12] / 10})
+    run(table, model="V*x/(K + x)").export_curve(tmp_path / "curve.csv")
+    curve = pd.read_csv(tmp_path / "curve.csv").query("kind == 'curve'")
+    assert np.diff(curve.fit).max() < 0.06
+    assert curve.x.iloc[[0, -1]].tolist() == [0, 100]
+
+
+def test_a_second_minimum_within_the_noise_is_named_and_bounds_choose_it():
+    def peaks(x, *p):
+        terms = (p[i] * np.exp(-(((x - p[4 + i]) / p[7 + i]) ** 2) / 2) for i in range(3))
+        return sum(terms) + p[3]
+
+    x, truth = np.linspace(480, 600, 121), [800, 520, 300, 50, 520, 538, 562, 7, 8, 10]
+    sigma = np.sqrt(peaks(x, *truth))
+    y = peaks(x, *truth) + sigma * np.random.default_rng(3).normal(size=121)
+    table, wanted = pd.DataFrame({"x": x, "w": sigma, "y": y}), curve_fit(peaks, x, y, truth, sigma)
+    model = " + ".join(f"a{i}*exp(-(x-m{i})^2/(2*s{i}^2))" for i in "123") + " + c"
+    free = run(table, model=model, sigma="w").to_dict()
+    assert min(free["exact"]["x"][:3]) < 0
+    assert f"a2 = {wanted[0][1]:.0f}" in " ".join(free["notices"])
+    bounds = [f"a{i}=0,inf" for i in "123"]
+    bounded = run(table, model=model, sigma="w", bounds=bounds).to_dict()
+    assert sorted(bounded["exact"]["x"][:3]) == pytest.approx(sorted(wanted[0][:3]), rel=1e-4)
+    assert "Another minimum" not in " ".join(bounded["notices"])
+
+
 def test_cross_validation_chooses_the_lasso():
     """With one column and ten rows, each fold's lasso is a soft threshold."""
     x, y = T[1:11], 0.03 * T[1:11] + NOISE[1, :10]

@@ -165,6 +165,19 @@ def test_the_figure_has_one_legend_and_the_parts_that_were_asked_for(qapp, tmp_p
     assert "Levenberg" in " ".join(export("--race"))
 
 
+def test_a_legend_that_would_cover_data_goes_beneath(qapp, tmp_path):
+    def legend_and_axis(y):
+        (data := tmp_path / "data.csv").write_text(as_table(t=T, y=y))
+        options = ["--model", "a*t + c", "--figure-width", "8", "--export", str(path)]
+        assert main(["run", str(data), *options]) == 0
+        assert words(path).count("data") == 1
+        return [each for each in words(path) if each in ("data", "t")]
+
+    path = tmp_path / "fit.svg"
+    assert legend_and_axis(np.cos(50 * T)) == ["t", "data"]  # in the order that they are drawn
+    assert legend_and_axis(np.where(T < 0.3, 99, Y)) == ["data", "t"]
+
+
 def test_labels_typed_in_the_dialog_are_drawn_and_saved(user, tmp_path):
     fit(user)
 
