@@ -5,6 +5,7 @@
 
 #include <windows.h>
 #include <shlwapi.h>
+#include <string.h>
 #include <strsafe.h>
 
 #define LONGEST 32768 /* a command line, or a path */
@@ -79,13 +80,17 @@ static HANDLE inherited(const wchar_t *path, DWORD disposition, DWORD flags) {
 }
 
 static void show_failure(HINSTANCE program, HANDLE log, DWORD status) {
-    char bytes[SHOWN];
+    static char bytes[LONGEST + 1];
     wchar_t heading[200], details[SHOWN + 1] = {0};
     DWORD size = GetFileSize(log, NULL), count = 0;
-    SetFilePointer(log, size > SHOWN ? size - SHOWN : 0, NULL, FILE_BEGIN);
-    ReadFile(log, bytes, SHOWN, &count, NULL);
+    SetFilePointer(log, size > LONGEST ? size - LONGEST : 0, NULL, FILE_BEGIN);
+    ReadFile(log, bytes, LONGEST, &count, NULL);
     if (status == 1 && !count) return; /* ended from Task Manager */
-    MultiByteToWideChar(CP_UTF8, 0, bytes, count, details, SHOWN);
+    /* An exception's cause comes last, and a crash's first, before a long list of modules. */
+    char *modules = strstr(bytes, "Extension modules:"), *cause = strstr(bytes, "Current thread");
+    char *end = modules ? modules : bytes + count;
+    if (!cause || cause > end) cause = end - min(end - bytes, SHOWN);
+    MultiByteToWideChar(CP_UTF8, 0, cause, min(end - cause, SHOWN), details, SHOWN);
     LoadStringW(program, 1, heading, ARRAYSIZE(heading));
     StringCchPrintfW(text, LONGEST, L"%ls\n\n%ls\n(0x%lX)", heading, details, status);
     MessageBoxW(NULL, text, L"Descent Lab", MB_ICONERROR | MB_SETFOREGROUND);
