@@ -107,8 +107,8 @@ def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> bool:
     legend.setBrush(layer.backing(0.85))
     box = emptiest_corner(layer, legend.geometry().size(), clear_of)
     legend.setPos(box.topLeft().toPoint())
-    points, (left, top, right, bottom) = layer.frame.place(*clear_of), box.getCoords()
-    return bool(((points > (left, top)) & (points < (right, bottom))).all(axis=-1).any())
+    offsets = abs(layer.frame.place(*clear_of) - (box.center().x(), box.center().y()))
+    return bool((2 * offsets < (box.width(), box.height())).all(axis=-1).any())
 
 
 class Legend(NamedTuple):

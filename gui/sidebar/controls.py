@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -15,7 +15,7 @@ from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text, Texts
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.gui.sidebar.section import Change, Section
-from descent_lab.gui.widgets.basic import check, described, label, set_state
+from descent_lab.gui.widgets.basic import LineEdit, check, described, label, set_state
 from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
 from descent_lab.gui.widgets.slider import Slider
@@ -35,7 +35,7 @@ def _typed_form(value: Any, digits: int) -> str:
     return str(value)
 
 
-class Field(QLineEdit):
+class Field(LineEdit):
     """A field is read when the user is done with it. Refused text stays there to be mended.
 
     An automatic value looks like a hint, so a click selects it and typing replaces it.
@@ -115,9 +115,6 @@ class Field(QLineEdit):
             keys = QKeySequence.StandardKey
             if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
                 event.setAccepted(self.isModified() or bool(self.property("refused")))
-                return True
-            if event.matches(keys.MoveToEndOfLine) and event.key() != Qt.Key.Key_End:
-                event.ignore()  # Ctrl+E, on X11
                 return True
             is_no_number = event.text().isspace() or event.text().lower() in _NOT_IN_NUMBERS
             if is_no_number and not (self.isModified() or isinstance(self._spec, Text | Texts)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QToolButton
+from PySide6.QtWidgets import QBoxLayout, QToolButton
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -25,7 +25,7 @@ from descent_lab.gui.plotting.chart import link_across
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y, MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import described, label, say, tool
+from descent_lab.gui.widgets.basic import LineEdit, described, label, say, tool
 from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.table import TableView
 
@@ -50,7 +50,7 @@ class FitView(Panel):
         self._study.advanced.connect(self.catch_up)
         self.numbers = TableView(self.view_state, tr("Regression estimates"), digits=6, fewest=3)
         self.overall, self.prediction = label(wrap=True), label(role="muted", wrap=True)
-        self.query = described(QLineEdit(), tr("Predict at"), tr("Type the predictors' values."))
+        self.query = described(LineEdit(), tr("Predict at"), tr("Type the predictors' values."))
         self.query.setMaximumWidth(170)
         self.query.textChanged.connect(self.catch_up)
         session.opened.connect(self.query.clear)

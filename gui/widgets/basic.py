@@ -4,10 +4,8 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import (
-    QKeySequence,
-)
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QCheckBox,
@@ -40,6 +38,19 @@ def with_keys(tip: str, keys: str) -> str:
     """Return the tip with its shortcut, as this system writes it."""
     native = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
     return tr("{tip} ({keys})", tip=tip, keys=native)
+
+
+class LineEdit(QLineEdit):
+    """It leaves Ctrl+E to the menu, where X11 would take it for End."""
+
+    @override
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            is_end = event.matches(QKeySequence.StandardKey.MoveToEndOfLine)
+            if is_end and event.key() != Qt.Key.Key_End:
+                event.ignore()
+                return True
+        return super().event(event)
 
 
 def described(widget: W, name: str, tip: str = "") -> W:
