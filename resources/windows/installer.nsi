@@ -117,13 +117,16 @@ Function CheckWritable
   Delete $0
 FunctionEnd
 
-; Its own uninstaller knows which files the earlier version had.
+; Its own uninstaller knows which files the earlier version had. Its lessons stay, since a student's
+; work may need their data.
 Function RemoveEarlier
   ReadRegStr $1 HKCU "${LISTING}" "InstallLocation"
   ${If} $1 != ""
   ${AndIf} ${FileExists} "$1\Uninstall.exe"
     !insertmacro WaitUntilClosed $1
+    Rename "$1\lessons" "$1\lessons.kept"
     ExecWait '"$1\Uninstall.exe" /S _?=$1'
+    Rename "$1\lessons.kept" "$1\lessons"
     Delete "$1\Uninstall.exe"
     RMDir $1
   ${EndIf}
