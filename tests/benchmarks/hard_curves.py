@@ -42,7 +42,7 @@ def timed(model, columns):
 
 
 def says_missed(result):
-    return any("has missed" in notice for notice in result.notices)
+    return any("has missed" in notice or "Another minimum" in notice for notice in result.notices)
 
 
 def trial(kind, seed):

@@ -85,7 +85,8 @@ class CurveMinima(Minima):
         seconds = (self._below(m.runner_up, progress) for m in found if m.runner_up is not None)
         for other in filter(None, (*found, *seconds)):
             is_higher = best.is_below(other) and other.height > (1 + _SAME_HEIGHT) * best.height
-            if is_higher and curve.is_within_noise(other.height, best.height):
+            is_as_good = is_higher and curve.is_within_noise(other.height, best.height)
+            if is_as_good and not few.has_pole(other.x):
                 x = best_equivalent(few, other.x, distance_from(few, best.x))
                 apart = np.nan_to_num(abs(x - best.x) / (abs(x) + abs(best.x)))
                 furthest = sorted(np.argsort(-apart)[:_RIVALS_NAMED])

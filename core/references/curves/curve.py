@@ -15,7 +15,7 @@ from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.newton import Quadratic, newton
 
 _NEWTON_STEPS = 40
-_CHI_SQUARED = 3.84
+_CHI_SQUARED, _BETWEEN_ROWS = 3.84, 100
 
 
 class CurveMinimum(NamedTuple):
@@ -53,6 +53,14 @@ class Curve(Residuals):
     def is_within_noise(self, height: float, lowest: float) -> bool:
         """Tell whether a 95 % interval around the lowest f would take in a point at this height."""
         return (height - lowest) * (len(self.b) - len(self.model.names)) < _CHI_SQUARED * lowest
+
+    def has_pole(self, x: Array) -> bool:
+        """Tell whether the curve shoots far beyond the data, between rows along its predictor."""
+        rows = self.inputs[np.argsort(self.inputs[:, 0])]
+        between = rows[:-1].repeat(_BETWEEN_ROWS, axis=0)
+        between[:, 0] = np.linspace(rows[:-1, 0], rows[1:, 0], _BETWEEN_ROWS).T.ravel()
+        values = self.model.values(x, between)
+        return bool((abs(values - self.b.mean()) > 2 * np.ptp(self.b)).any())
 
     def clipped(self, x: Array) -> Array:
         """Return the nearest point within the bounds."""
