@@ -12,6 +12,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import (
     QComboBox,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
 )
 from typing_extensions import override
 
@@ -68,6 +70,15 @@ class Dropdown(QComboBox):
     @override
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
+
+    @override
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        super().initStyleOption(option)
+        part = QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(QStyle.ComplexControl.CC_ComboBox, option, part, self)
+        metrics, text = self.fontMetrics(), self.currentText()
+        if metrics.horizontalAdvance(text) > room.width() + 2:  # Qt would cut it within a letter
+            option.currentText = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width())
 
     @override
     def showPopup(self) -> None:
