@@ -42,15 +42,23 @@ def test_points_are_dragged_added_and_removed_and_the_file_is_spared(user):
             mark.colour == user.view_state.look.muted for mark in user.drawn(plot).marks
         ) == len(x)
 
+    def placed_near(*aim):
+        """How near a pixel comes depends on the room that the system's fonts leave the plot."""
+        point = user.experiment.source.edits[-1].place
+        assert plot.shown.place(*point) == pytest.approx(plot.shown.place(*aim), abs=4)
+        return point
+
     user.click(plot, plot.shown.place(X[9], Y[9]))
     assert user.experiment.source.edits == ()
     user.drag(plot, *(plot.shown.place(*at) for at in ((X[9], Y[9]), (72, 130), (70, 90))))
-    x, y = [*X[:9], 70], [*Y[:9], 90]
+    moved = placed_near(70, 90)
+    x, y = [*X[:9], moved[0]], [*Y[:9], moved[1]]
     check(x, y)
     user.double_click(plot, plot.shown.place(30, 140))
-    check([*x, 30], [*y, 140])
+    added = placed_near(30, 140)
+    check(x := [*x, added[0]], y := [*y, added[1]])
     user.click(plot, plot.shown.place(X[7], Y[7]), Qt.MouseButton.RightButton)
-    check(np.delete([*x, 30], 7), np.delete([*y, 140], 7))
+    check(np.delete(x, 7), np.delete(y, 7))
     user.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
     check(X, Y)
     assert path.read_text() == STUDY
