@@ -43,9 +43,9 @@ def test_points_are_dragged_added_and_removed_and_the_file_is_spared(user):
         ) == len(x)
 
     def placed_near(*aim):
-        """How near a pixel comes depends on the room that the system's fonts leave the plot."""
+        """In some fonts, the statistics gain or lose a line under the plot during the drag."""
         point = user.experiment.source.edits[-1].place
-        assert plot.shown.place(*point) == pytest.approx(plot.shown.place(*aim), abs=4)
+        assert plot.shown.place(*point) == pytest.approx(plot.shown.place(*aim), abs=20)
         return point
 
     user.click(plot, plot.shown.place(X[9], Y[9]))
