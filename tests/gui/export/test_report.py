@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 import docx
 import pytest
 from docx.oxml import parse_xml
+from PySide6.QtGui import QFontDatabase
 
 import descent_lab
 from descent_lab.core.basics.notes import Block
@@ -88,6 +90,18 @@ def test_the_word_file_has_real_headings_tables_and_equations(lab, tmp_path):
         assert typed in words
 
 
+@pytest.fixture
+def chinese_fonts(qapp):
+    """Windows keeps them in .ttc files, which Qt's offscreen platform passes over."""
+    folder = os.environ.get("WINDIR")
+    paths = Path(folder, "Fonts").glob("*.ttc") if folder else ()
+    added = [QFontDatabase.addApplicationFont(str(path)) for path in paths]
+    yield
+    for font in added:
+        QFontDatabase.removeApplicationFont(font)
+
+
+@pytest.mark.usefixtures("chinese_fonts")
 def test_the_pdf_is_in_order_and_its_text_can_be_searched(lab, tmp_path):
     lab.report(tmp_path / "a.pdf")
     text = pdf_text(tmp_path / "a.pdf")
@@ -97,6 +111,7 @@ def test_the_pdf_is_in_order_and_its_text_can_be_searched(lab, tmp_path):
     assert "Normal equations" in text.split("\f")[0]
 
 
+@pytest.mark.usefixtures("chinese_fonts")
 def test_a_figure_has_searchable_chinese_and_stopping_has_one_legend(qapp, tmp_path):
     result = descent_lab.run(example="three-points", stop={"steps": 2}, title=CHINESE)
     result.export(tmp_path / "a.pdf", view="stopping")
