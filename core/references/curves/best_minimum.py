@@ -17,12 +17,12 @@ from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.curves.curve import Curve, CurveMinimum
 from descent_lab.core.references.curves.misses import miss
-from descent_lab.core.references.curves.search import minimum_below, search
+from descent_lab.core.references.curves.search import SAME_HEIGHT, minimum_below, search
 from descent_lab.core.references.curves.symmetries import best_equivalent, distance_from
 from descent_lab.core.references.minima import Minima, Remembered
 from descent_lab.core.references.reference import Reference
 
-_SAME_POINT, _SAME_HEIGHT = 1e-6, 1e-5
+_SAME_POINT = 1e-6
 _RIVALS_NAMED = 3
 
 
@@ -84,7 +84,7 @@ class CurveMinima(Minima):
         curve, few = self._curve, self._curve.thinned()
         seconds = (self._below(m.runner_up, progress) for m in found if m.runner_up is not None)
         for other in filter(None, (*found, *seconds)):
-            is_higher = best.is_below(other) and other.height > (1 + _SAME_HEIGHT) * best.height
+            is_higher = best.is_below(other) and other.height > (1 + SAME_HEIGHT) * best.height
             is_as_good = is_higher and curve.is_within_noise(other.height, best.height)
             if is_as_good and not few.has_pole(other.x):
                 x = best_equivalent(few, other.x, distance_from(few, best.x))

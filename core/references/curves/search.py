@@ -29,7 +29,7 @@ _MAX_ROUNDS, _LONGER = 30, 5
 _DRAWN_ROWS, _CLUE_ROWS, _MOST_ROWS = 300, 1000, 20_000
 _COMPARED_ROWS, _DAMPED_STEPS = 4000, 300
 _FINALISTS = 4
-_SAME_HEIGHT = 1e-5
+SAME_HEIGHT = 1e-5
 
 
 @np.errstate(all="ignore")
@@ -179,7 +179,7 @@ def _unrepeated(candidates: Candidates) -> Candidates:
 def _distinct(curve: Curve, candidates: Candidates, floor: float) -> Candidates:
     """Keep one point for each height, and of those that tie the least awkward."""
     (points, heights), cost = candidates.lowest(), awkwardness(curve)
-    is_new = np.diff(heights, prepend=-np.inf) > _SAME_HEIGHT * heights + floor
+    is_new = np.diff(heights, prepend=-np.inf) > SAME_HEIGHT * heights + floor
     levels = np.split(np.arange(len(heights)), np.flatnonzero(is_new))[1 : 1 + 2 * _FINALISTS]
     kept = [min(level, key=lambda row: cost(points[row])) for level in levels]
     return Candidates(points[kept], heights[kept])
