@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 from support import FIXTURES
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import examples, storage
 from descent_lab.gui.documents import autosave
 from descent_lab.gui.model.document import Document
@@ -34,6 +36,13 @@ def kept(tmp_path):
     return path
 
 
+def stored(path, field):
+    """Return a field of the saved experiment, or None in the instant that Windows replaces it."""
+    with suppress(InputError):
+        return getattr(storage.load(path), field)
+    return None
+
+
 def test_the_first_launch_plays_the_course(begin):
     user = begin()
     assert (user.experiment.title, user.window.playback.playing) == ("Course matrix", True)
@@ -56,7 +65,7 @@ def test_closing_keeps_the_experiment_the_view_the_theme_and_the_size(begin):
 def test_a_crash_loses_nothing(begin, kept):
     user = begin()
     user.type(user.sidebar.rules.rows.fields["steps"], "12")
-    user.until(lambda: storage.load(kept).rules == {"steps": 12})
+    user.until(lambda: stored(kept, "rules") == {"steps": 12})
     assert begin().results() == user.results()
 
 
@@ -238,7 +247,7 @@ def test_words_are_kept_while_their_dialog_is_still_open(begin, kept, keys, fiel
     user.come_back()
     user.press("Ctrl+A")
     QTest.keyClicks(QApplication.focusWidget(), "Li Hua")
-    user.until(lambda: getattr(storage.load(kept), field) == "Li Hua")
+    user.until(lambda: stored(kept, field) == "Li Hua")
     assert len(unsaved(user)) == 1
 
 
