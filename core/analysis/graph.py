@@ -21,7 +21,6 @@ def has_graph(setup: Setup) -> bool:
 
 @np.errstate(all="ignore")
 def values(setup: Setup, xs: Array) -> Array:
-    """Return f at each of some values of the unknown."""
     return setup.problem.objective.value(xs[:, None])
 
 

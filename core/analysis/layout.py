@@ -28,8 +28,6 @@ _MAX_ENTRIES = 2 * 10**7
 
 
 class Layout(NamedTuple):
-    """A layout says how x is best drawn."""
-
     is_signal: bool = False
     line: int | None = None
     """Where it is an image: how many successive unknowns make one line of it."""

@@ -15,7 +15,6 @@ from descent_lab.core.solvers.base import Solver
 
 
 def sweepable(solver: Solver[Any]) -> dict[str, Number]:
-    """Return the settings that a sweep can vary, which are the solver's own and not whole."""
     if not solver.is_vectorised:
         return {}
     own = {each.name for each in fields(solver)}

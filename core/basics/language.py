@@ -47,7 +47,6 @@ def system_language() -> str:
 
 
 def current_language() -> str:
-    """Return the code of the language that words are put into."""
     global _chosen
     _chosen = _chosen or system_language()
     return _spoken.get() or _chosen
@@ -110,7 +109,6 @@ class Message:
 
 
 def tr_lazy(template: str, /, **fields: object) -> Message:
-    """Keep a template and its fields, to be translated when they are shown."""
     return Message(template, tuple(fields.items()))
 
 

@@ -31,7 +31,6 @@ def scaled_rows(a: Matrix, scales: Array) -> Matrix:
 
 
 def column_peaks(a: Matrix) -> Array:
-    """Return the largest magnitude in each column."""
     if isinstance(a, np.ndarray):
         return np.asarray(np.maximum(a.max(axis=0), -a.min(axis=0)))
     peaks = np.zeros(a.shape[1])

@@ -35,7 +35,6 @@ class Block(NamedTuple):
 
 
 def read_notes(notes: str) -> list[Block]:
-    """Split notes into their paragraphs and items."""
     groups: list[list[str]] = [[]]
     is_in_display = False
     for line in notes.splitlines():

@@ -61,8 +61,6 @@ class Setting(ABC):
 
 @dataclass(frozen=True)
 class Number(Setting):
-    """A number lies in a range, and may have to be whole."""
-
     low: float = -math.inf
     high: float = math.inf
     excluded: tuple[float, ...] = ()
@@ -123,8 +121,6 @@ class Number(Setting):
 
 @dataclass(frozen=True)
 class Numbers(Setting):
-    """Numbers are typed as one list."""
-
     each: Number
     fewest: int = 1
     most: float = math.inf
@@ -283,7 +279,6 @@ def settings_of(owner: Any) -> dict[str, Setting]:
 
 
 def values_of(owner: Any) -> dict[str, Any]:
-    """Return the value of each of an instance's settings, with a variant given by its name."""
     found = {}
     for part in _listed(owner):
         value = getattr(owner, part.name)

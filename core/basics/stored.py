@@ -21,7 +21,6 @@ as_count: Read[int] = Number("", "", 0, 2**53, whole=True).read
 
 
 def as_table(value: Any, key: str) -> Table:
-    """Return the value if it is a table."""
     if not isinstance(value, dict):
         shown = str(value)[:60]
         raise InputError(
@@ -36,7 +35,6 @@ def take(table: Table, key: str, read: Read[T], default: T) -> T:
 
 
 def take_required(table: Table, key: str, read: Read[T]) -> T:
-    """Remove and check the value of a key that must be there."""
     if key not in table:
         raise InputError(tr("It is damaged: '{key}' is missing.", key=key))
     return read(table.pop(key), key)
@@ -54,5 +52,4 @@ def without_none(table: Mapping[str, Any]) -> Table:
 
 
 def setting_values(owner: Any) -> Table:
-    """Return the value of each of a dataclass's settings, by its name."""
     return without_none({key: getattr(owner, key) for key in settings_of(owner)})

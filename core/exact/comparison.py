@@ -29,8 +29,6 @@ TIME_BUDGET = 4.0
 
 
 class Timing(NamedTuple):
-    """A timing sums up repeated runs of one method."""
-
     mean: float
     spread: float
     """The standard deviation, in seconds like the mean. NaN for a single run."""

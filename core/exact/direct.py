@@ -22,8 +22,6 @@ _SINGULAR_TRIANGLE = tr_lazy("R is so nearly singular that rounding swamps the a
 
 
 class Breakdown(InputError):
-    """A direct method has no answer worth showing."""
-
     def __init__(self, title: Words, reason: Words) -> None:
         super().__init__(
             tr(

@@ -33,7 +33,6 @@ class DoubleDouble(NamedTuple):
 
     @classmethod
     def of(cls, vector: Array) -> "DoubleDouble":
-        """Hold a vector of plain doubles."""
         return cls(vector, np.zeros(len(vector)))
 
     def plus(self, *terms: Array) -> "DoubleDouble":

@@ -105,13 +105,11 @@ class Estimates:
 
     @cached_property
     def estimates(self) -> Array:
-        """Return the coefficients in the user's units."""
         return self.reported(self.x)
 
     @cached_property
     @np.errstate(all="ignore")
     def standard_errors(self) -> Array:
-        """Return the standard deviation of each estimate."""
         if self.covariance is None:
             return np.full(len(self.x), np.nan)
         errors = self.noise * self.covariance.deviations(self._terms)
@@ -163,7 +161,6 @@ class Estimates:
         return Prediction(rows @ self.x, margin * spread, margin * np.hypot(1, spread))
 
     def as_json(self) -> dict[str, Any]:
-        """Return every statistic by its key, with None for what is not finite."""
         figures = {
             "estimates": self.estimates,
             "standard_errors": self.standard_errors,

@@ -50,7 +50,6 @@ class PenalisedLeastSquares:
         return float(np.abs(self.penalised * gradient).max())
 
     def support(self, x: Array) -> Indices:
-        """List the unknowns that are in the fit: an intercept, and those that are not zero."""
         return np.flatnonzero((x != 0) | (self.penalised == 0))
 
     def on_support(self, x: Array, ridge: float) -> Array:
@@ -60,7 +59,6 @@ class PenalisedLeastSquares:
         return face.step(zeros, zeros).change
 
     def lasso(self, lasso: float, ridge: float) -> Programme:
-        """Return the reduced problem with these strengths."""
         return Programme.unconstrained(
             self._columns, lasso * self.penalised, ridge * self.penalised
         )

@@ -21,21 +21,17 @@ class Polyhedron(NamedTuple):
 
     @classmethod
     def box(cls, low: Array, high: Array) -> Self:
-        """Return the polyhedron that has bounds alone."""
         return cls(low, high, np.empty((0, len(low))), np.empty(0), np.empty(0, bool))
 
     @classmethod
     def whole(cls, size: int) -> Self:
-        """Return the polyhedron that holds every point."""
         return cls.box(np.full(size, -np.inf), np.full(size, np.inf))
 
     @property
     def is_box(self) -> bool:
-        """Say whether it has bounds alone."""
         return not len(self.limits)
 
     def with_rows(self, normals: Array, limits: Array, is_equality: bool = False) -> Self:
-        """Return the part of it that meets these rows too."""
         return self._replace(
             normals=np.vstack([self.normals, normals]),
             limits=np.append(self.limits, limits),

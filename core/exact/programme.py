@@ -70,7 +70,6 @@ class Programme:
         return float((residual @ residual + self.ridge @ (x * x)) / 2 + linear)
 
     def gradient(self, x: Array) -> Array:
-        """Return the gradient of the smooth part."""
         return self.columns.gradient(x) + self.ridge * x + self.slopes
 
     def curvatures_along(self, moves: Array) -> Any:

@@ -50,7 +50,6 @@ class Regression(Estimates):
         return super().as_json() | {"f_p": None if math.isnan(self.f_p) else self.f_p}
 
     def with_chi_squared(self, value: float, has_sigma: bool) -> Self:
-        """Return the statistics with those of a weighted fit."""
         from scipy.special import chdtrc
 
         freedom = _positive(self.degrees_of_freedom)

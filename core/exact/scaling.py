@@ -67,15 +67,12 @@ class Scaled:
 
     @cached_property
     def scales(self) -> Array:
-        """Return what each column is multiplied by."""
         return np.ldexp(1.0, -self.exponents)
 
     def times(self, x: Array) -> Array:
-        """Multiply x by the scaled matrix."""
         return np.asarray(self.a @ (x * self.scales))
 
     def transpose_times(self, y: Array) -> Array:
-        """Multiply y by the transpose of the scaled matrix."""
         # Unlike `@`, `dot` releases the GIL even when the result is short.
         return np.asarray(self.a.T.dot(y) * self.scales)
 

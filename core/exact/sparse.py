@@ -47,7 +47,6 @@ class SparseSolution:
 
     @cached_property
     def is_unique(self) -> bool:
-        """Tell whether A's columns are independent."""
         return isinstance(self.factors, SquareFactors) or not self.factors.has_null_space
 
     def described(self, b: Array, progress: Progress) -> Exact:

@@ -14,8 +14,6 @@ from descent_lab.core.basics.progress import Progress
 
 
 class DirectSolution(NamedTuple):
-    """An answer is the x that a direct method found."""
-
     x: Array
     basis: Callable[[], Array] | None = None
     """Gives the columns that should be orthonormal. Some methods solve without forming them."""
@@ -137,7 +135,6 @@ def rotate(upper: Array, lower: Array, cos: Array, sin: Array) -> None:
 
 
 def back_substitute(r: Array, y: Array) -> Array:
-    """Solve Rx = y for an upper triangular R."""
     from scipy.linalg import solve_triangular
 
     return np.asarray(solve_triangular(r, y, check_finite=False), dtype=float)

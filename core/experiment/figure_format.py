@@ -38,8 +38,6 @@ def why_no_terms(_: object, problem: Problem) -> str | None:
 
 @dataclass(frozen=True)
 class FigureFormat:
-    """A figure format gives the size on paper, the size of type, and what is printed."""
-
     width: float = setting(
         Number(
             tr_lazy("Width"),

@@ -8,8 +8,6 @@ from descent_lab.core.references.reference import Reference
 
 
 class Measure(NamedTuple):
-    """A measure names one of the columns of a trace."""
-
     title: Words
     symbol: str = ""
     is_share: bool = False
@@ -18,7 +16,6 @@ class Measure(NamedTuple):
 
     @property
     def heading(self) -> str:
-        """Return the heading of its column in a table."""
         return str(self.title) if self.is_headed_by_title or not self.symbol else self.symbol
 
 

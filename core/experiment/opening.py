@@ -26,7 +26,6 @@ def from_files(paths: Sequence[Path]) -> Experiment:
 
 
 def from_pasted(text: str) -> Experiment:
-    """Return a new experiment on a pasted table."""
     return Experiment(Data(pasted=text), title=tr("Pasted table"))
 
 

@@ -85,7 +85,6 @@ RULES = {
 
 
 def read_rules(given: Mapping[str, Any]) -> Rules:
-    """Check typed or stored rules."""
     return read_settings({name: rule.limit for name, rule in RULES.items()}, given, tr("Stopping"))
 
 

@@ -123,12 +123,10 @@ def with_iterates_embedded(experiment: Experiment) -> Experiment:
 
 
 def solver_files(runs: Iterable[Run]) -> list[SolverFile]:
-    """List the solver files that these runs name, each once."""
     return list(dict.fromkeys(run.solver_file for run in runs if run.solver_file))
 
 
 def awaiting_consent(experiment: Experiment) -> list[Path]:
-    """List the solver files that the user has not agreed to run."""
     waiting = (run for run in experiment.runs if run.solver_file and not run.solver_file.is_allowed)
     return [file.path for file in solver_files(waiting)]
 

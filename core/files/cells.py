@@ -84,7 +84,6 @@ def _is_number(cell: str, decimal: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """Return whether a cell is a number, a date or a time."""
     return is_number(cell) or bool(DATE_OR_TIME.fullmatch(cell))
 
 

@@ -30,16 +30,13 @@ class Choice:
     """The baseline level of each column that is taken as categories. An empty one is the first."""
 
     def with_predictor(self, name: str) -> Self:
-        """Return the choice with one more variable in A."""
         others = self.without(name)
         return replace(others, matrix=(*others.matrix, name))
 
     def with_target(self, name: str) -> Self:
-        """Return the choice with another b."""
         return replace(self.without(name), target=name)
 
     def without(self, *names: str) -> Self:
-        """Return the choice with some variables unused."""
         return replace(
             self,
             matrix=tuple(other for other in self.matrix if other not in names),
@@ -48,7 +45,6 @@ class Choice:
         )
 
     def with_names(self, rename: Callable[[str], str]) -> Self:
-        """Return the same choice, of variables that go by other names."""
         return replace(
             self,
             matrix=tuple(map(rename, self.matrix)),
@@ -57,12 +53,10 @@ class Choice:
         )
 
     def to_table(self) -> dict[str, Any]:
-        """Return the keys that save this choice."""
         return {key: value for key, value in vars(self).items() if value not in (None, {})}
 
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> Self:
-        """Take the keys that `to_table` saved out of a table."""
         categories = as_table(table.pop("categories", {}), "categories")
         return cls(
             take_each(table, "matrix", as_text),

@@ -9,8 +9,6 @@ from descent_lab.core.files.naming import excerpt
 
 
 class DamagedFileError(InputError):
-    """A file's contents break the rules of its format."""
-
     def __init__(self, detail: str) -> None:
         super().__init__(
             tr(

@@ -46,12 +46,10 @@ class Grid:
 
     @property
     def last_row(self) -> int:
-        """Return the number of the file's last row."""
         return len(self.rows_above) + len(self.columns[0].values)
 
     @property
     def has_numbers(self) -> bool:
-        """Return whether any cell holds a number."""
         return any(not np.isnan(column.values).all() for column in self.columns)
 
     def cell(self, row: int, place: int) -> str:

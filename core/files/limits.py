@@ -62,5 +62,4 @@ def check_unpacked_bytes(count: int) -> None:
 
 
 def check_text(size: int) -> None:
-    """Refuse a text file of too many bytes."""
     check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)

@@ -189,13 +189,10 @@ SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes)
 def read_files(
     paths: Sequence[Path], progress: Progress = quietly, formats: Formats | None = None
 ) -> Workspace:
-    """Return the variables of all these files, as one workspace."""
     return workspace_of(contents_of_files(paths, formats or {}, progress), formats or {})
 
 
 def contents_of_files(paths: Sequence[Path], formats: Formats, progress: Progress) -> Contents:
-    """Return the grids and the arrays in all these files."""
-
     def read(formats: Formats) -> Contents:
         contents: Contents = []
         tables = TableNames(formats)
@@ -209,7 +206,6 @@ def contents_of_files(paths: Sequence[Path], formats: Formats, progress: Progres
 
 
 def contents_of_text(text: str, formats: Formats, progress: Progress) -> Contents:
-    """Return the grid or the matrices in a pasted text."""
     with _errors_naming(tr("The pasted text")):
         check_count(tr("The text"), len(text), "characters", MAX_TEXT_BYTES // 4)
         name, given = TableNames(formats).take("pasted")

@@ -54,17 +54,14 @@ def _bare(column: Variable) -> str:
 
 
 def is_unnamed(column: Variable) -> bool:
-    """Return whether a column has no header."""
     return column.name.startswith(f"{column.table}:")
 
 
 def is_response(column: Variable) -> bool:
-    """Return whether a column is named like y."""
     return bool(_RESPONSE.fullmatch(_bare(column)))
 
 
 def is_predictor(column: Variable) -> bool:
-    """Return whether a column is named like x."""
     return bool(_PREDICTOR.fullmatch(_bare(column)))
 
 

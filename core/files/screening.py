@@ -19,8 +19,6 @@ from descent_lab.core.files.table_format import SPACES, RowMark, row_list
 
 
 class Status(IntEnum):
-    """A status says whether a row is data, and if not, why."""
-
     DATA, EMPTY, COMMENT, NOTE, SUMMARY, OUTSIDE, HEADER, BY_USER = range(8)
 
 

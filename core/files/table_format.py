@@ -62,7 +62,6 @@ class TableFormat:
         return replace(self, **unset, marks=_merged(other.marks, self.marks))
 
     def with_option(self, key: str, value: Any) -> Self:
-        """Return the format with one of `OPTIONS` set, as it is typed. Nothing unsets it."""
         if key in ("leave_out", "keep"):
             marks = (RowMark(row, key == "keep") for row in _read_row_list(value))
             return replace(self, marks=_merged(self.marks, marks))
@@ -97,7 +96,6 @@ class TableFormat:
         return str(value or NONE)
 
     def to_table(self) -> dict[str, Any]:
-        """Return the keys that save this format."""
         table: dict[str, Any] = {key: text for key in FIELDS if (text := self.text_of(key))}
         if self.missing:
             table["missing"] = list(self.missing)

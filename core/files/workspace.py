@@ -22,8 +22,6 @@ _LISTED = 60
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """A variable is an array from a file, or a column of a table."""
-
     name: str
     shape: tuple[int, ...]
     kind: str
@@ -58,7 +56,6 @@ class Variable:
 
     @property
     def is_vector(self) -> bool:
-        """Return whether it is a single row or column."""
         return 1 in self.shape
 
     @property
@@ -127,7 +124,6 @@ class Workspace:
         return cls(variables)
 
     def members(self, table: str) -> list[Variable]:
-        """Return every column of a table or a matrix, usable or not."""
         whole = self.variables.get(table)
         if whole and whole.column_places:
             return [whole.column(place) for place in whole.column_places]
@@ -186,7 +182,6 @@ class Workspace:
             yield alike[0]
 
     def transposed(self, names: Collection[str]) -> Self:
-        """Return the workspace with some of its matrices transposed."""
         turned = {
             name: replace(variable, shape=variable.shape[::-1], values=variable.values.T, places=())
             for name, variable in self.variables.items()
@@ -206,5 +201,4 @@ class Workspace:
 
 
 def names_of(variables: Iterable[Variable]) -> str:
-    """Return the names of some variables as a list in a sentence."""
     return listed([variable.name for variable in variables])

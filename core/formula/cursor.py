@@ -9,8 +9,6 @@ _HEADINGS = ("f", "y", "z")
 
 
 class Cursor:
-    """A cursor stands between two of a formula's tokens."""
-
     def __init__(self, text: str, known: Collection[str], is_e_free: bool = False) -> None:
         self.text = text
         self.tokens = tokenise(text, known, is_e_free)
@@ -18,12 +16,10 @@ class Cursor:
 
     @property
     def next(self) -> Token:
-        """Return the token ahead."""
         return self.tokens[self.index]
 
     @property
     def last(self) -> Token:
-        """Return the token behind."""
         return self.tokens[self.index - 1]
 
     def take(self) -> Token:
@@ -32,11 +28,9 @@ class Cursor:
         return self.last
 
     def mistake(self, reason: str, start: int, end: int) -> FormulaError:
-        """Return an error about a stretch of the text."""
         return FormulaError(reason, self.text, start, end - start)
 
     def mistake_at(self, token: Token, reason: str) -> FormulaError:
-        """Return an error about one token."""
         return self.mistake(reason, token.start, token.end)
 
     def typed(self, token: Token) -> str:
@@ -44,7 +38,6 @@ class Cursor:
         return self.text[token.start : token.end][:20]
 
     def precedes_power(self) -> bool:
-        """Return whether an exponent comes next."""
         return self.next.kind is Kind.SUPERSCRIPT or self.next.text == "^"
 
     def skip_heading(self) -> Token | None:

@@ -19,8 +19,6 @@ from descent_lab.core.basics.on_demand import Memo
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    """An operation is an operator or a function. Calling it on terms makes a new term."""
-
     on_floats: Callable[..., float]
     """May raise `ValueError` or `ArithmeticError`."""
     on_arrays: Callable[..., Any]
@@ -101,7 +99,6 @@ def _shared(key: object, term: Term) -> Term:
 
 
 def constant(value: float) -> Term:
-    """Return the term for a number."""
     return _shared(value, Term(value=value + 0.0))
 
 

@@ -38,8 +38,6 @@ MAX_LENGTH = 1000
 
 
 class Kind(Enum):
-    """A kind is the part that a token plays in the grammar."""
-
     NUMBER = auto()
     CONSTANT = auto()
     NAME = auto()
@@ -76,7 +74,6 @@ class Token(NamedTuple):
 
 
 def tokenise(text: str, known: Collection[str] = (), is_e_free: bool = False) -> list[Token]:
-    """Return the tokens of a formula, with an END token last, or raise `FormulaError`."""
     if len(text) > MAX_LENGTH:
         reason = tr("The formula is too long: the limit is {limit:,} characters.", limit=MAX_LENGTH)
         raise FormulaError(reason, text, MAX_LENGTH)

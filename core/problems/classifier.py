@@ -31,7 +31,6 @@ class Classifier(ABC):
         """Predict the class of each row of `features`."""
 
     def decisions(self, x: Array) -> Indices:
-        """Predict the class of each sample."""
         return self.predict(x, self.features)
 
     def confusion(self, x: Array) -> Indices:

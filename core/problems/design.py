@@ -71,7 +71,6 @@ class Design:
         return cls(data.with_notice(notice), names, system, scaling, centres)
 
     def with_loss(self, loss: Loss) -> Self:
-        """Return the same columns under another loss."""
         return replace(self, data=replace(self.data, loss=loss))
 
     @cached_property
@@ -163,12 +162,10 @@ class Design:
         return scores if self.data.loss.is_of_residuals else sigmoid(scores)
 
     def predictions(self, rows: Matrix, x: Array) -> Array:
-        """Return the b that is expected on each row."""
         return self.mean(self.scores(rows, x))
 
     @property
     def predicted_name(self) -> str:
-        """Name what `predictions` gives."""
         name = self.data.target_name
         return name if self.data.loss.is_of_residuals else f"P({name} = {self.data.levels[1]})"
 

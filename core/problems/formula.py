@@ -82,5 +82,4 @@ def _shape(form: QuadraticForm) -> Words:
 
 
 def finite(derivatives: Array) -> Array:
-    """Return the derivatives with 0 wherever they are undefined or infinite."""
     return np.where(np.isfinite(derivatives), derivatives, 0.0)

@@ -172,5 +172,4 @@ def _longer_odds(log_odds: Array) -> Array:
 
 @np.errstate(over="ignore")
 def sigmoid(log_odds: Array) -> Array:
-    """Return the probability for each of the log odds."""
     return np.asarray(1 / (1 + np.exp(-log_odds)))

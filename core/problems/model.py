@@ -109,12 +109,10 @@ class Model:
 
     @property
     def held(self) -> dict[str, float]:
-        """Return the value of each held parameter, by its name."""
         return {plain_name(symbol): value for symbol, value in self.constants.items()}
 
     @property
     def is_linear(self) -> bool:
-        """Say whether it is linear in all its unknowns."""
         return len(self.linear) == len(self.names)
 
     @property

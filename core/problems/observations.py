@@ -92,7 +92,6 @@ class Observations:
 
     @property
     def edit_rows(self) -> Indices:
-        """Return the row by which an `Edit` names each point."""
         return np.arange(len(self.b)) if self.rows is None else self.rows
 
     @property
@@ -133,7 +132,6 @@ class Observations:
         return rows if self.scales is None else cast(Rows, scaled_rows(rows, self.scales))
 
     def taking(self, points: Indices) -> Self:
-        """Return the observations with these points alone."""
         return replace(
             self,
             a=self.a[points],
@@ -146,7 +144,6 @@ class Observations:
         )
 
     def with_notice(self, notice: Words) -> Self:
-        """Return the observations with one more sentence on what was done to them."""
         return replace(self, notices=(*self.notices, notice))
 
     def model_inputs(self, values: Array, level: int = 0) -> Array:

@@ -9,8 +9,6 @@ from descent_lab.core.basics.arrays import Array, norm
 
 
 class Box(NamedTuple):
-    """A box is a rectangle in the plane's coordinates."""
-
     left: float
     right: float
     bottom: float

@@ -86,7 +86,6 @@ class Problem:
         return self.design.residuals.model if self.design else None
 
     def default_start(self, seed: int) -> Array:
-        """Return the start of an experiment that names none."""
         return np.zeros(self.size)
 
     def random_start(self, generator: np.random.Generator) -> Array:
@@ -127,7 +126,6 @@ class Composition(NamedTuple):
 
     @property
     def is_penalised(self) -> bool:
-        """Say whether there is any ridge or lasso."""
         return bool(self.ridge or self.lasso)
 
     @property

@@ -29,7 +29,6 @@ class LinearResidual(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Matrix, target: Array) -> Self:
-        """Arrange the products of a dense or sparse matrix for speed."""
         if isinstance(matrix, np.ndarray):
             transposed = matrix.T
             products = (lambda x: x.dot(transposed)), (lambda r: r.dot(matrix))
@@ -104,7 +103,6 @@ class SymmetricForm(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Matrix, target: Array) -> Self:
-        """Arrange the product of a dense or sparse matrix for speed."""
         if isinstance(matrix, np.ndarray):
             times, work = (lambda x: x.dot(matrix)), matrix.size
         else:

@@ -45,7 +45,6 @@ class Residuals:
     """For linear least squares: R and Qᵀb, where solvers step on those sooner than on A and b."""
 
     def on_rows(self, rows: Indices) -> Self:
-        """Return the sum over some of the rows."""
         scales, counts = (
             each if each is None else each[rows] for each in (self.scales, self.counts)
         )
@@ -103,7 +102,6 @@ class Residuals:
         return residuals * roots, _times_rows(dense(jacobian), roots)
 
     def total(self, residuals: Array) -> Array:
-        """Return f where the residuals are these."""
         losses = self.loss.value(residuals)
         return np.asarray(losses.sum(axis=-1) if self.counts is None else losses @ self.counts)
 

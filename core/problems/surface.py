@@ -45,8 +45,6 @@ class Region(NamedTuple):
 
 
 class Surface(NamedTuple):
-    """What a problem knows of its formula."""
-
     function: Function
     start: Array
     region: Region

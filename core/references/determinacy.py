@@ -45,7 +45,6 @@ class Determinacy(NamedTuple):
     def of(
         cls, curve: Residuals, x: Array, jacobian: Array, covariance: Covariance, noise: float
     ) -> Self:
-        """Judge a curve at its minimum."""
         root, deviations = covariance.root, covariance.deviations(np.eye(len(x)))
         gradient = np.nan_to_num(curve.loss.slope(curve.at(x)) @ jacobian)
         # Where f only levels off, as for an exponential through a line, the next step is vast.

@@ -54,7 +54,6 @@ class Fit:
 
     @property
     def has_minimum(self) -> bool:
-        """Say whether there is an x*."""
         return not np.isnan(self.x).any()
 
     @property
@@ -165,7 +164,6 @@ class Fit:
         return profile_intervals(Curve.of(total, self.feasible), self.x, shifts, rise, progress)
 
     def as_json(self) -> dict[str, Any] | None:
-        """Return every statistic by its key, if it has any."""
         if self.statistics is None:
             return None
         method = "profile" if self.is_profiled else "wald"

@@ -52,7 +52,6 @@ Watch = Callable[[Array, Array], None]
 
 
 def reference(problem: Problem, smooth: Minima, progress: Progress) -> Reference:
-    """Return the minimum, or raise `NoMinimum`."""
     design, whole = required(problem.design), problem.composition
     exact, loss = required(design.system).exact, design.data.loss
     remarks = [*rank_remarks(exact)] if whole is None else []

@@ -67,7 +67,6 @@ def newton(
     is_convex: bool = False,
     damping: float = 0.0,
 ) -> Descent:
-    """Descend from a start. The usual model takes the objective's Hessian."""
     model = model or partial(_from_hessian, objective)
     x, proximal = objective.proximal_step(start, 0.0), objective.proximal
     settled, level, shortest, outward, stumbles = None, math.inf, math.inf, 0, 0

@@ -51,7 +51,6 @@ class Reference:
 
     @property
     def title(self) -> str:
-        """Return its name in a table or a legend."""
         titles = {
             "exact": tr("Exact solution"),
             "local": tr("Local minimum"),
@@ -66,7 +65,6 @@ class Reference:
         return len(self.points) == 1 and self.row_space is None
 
     def with_remark(self, remark: Words) -> Self:
-        """Return the reference with one more sentence about it."""
         return replace(self, remarks=(*self.remarks, remark))
 
     def distances(self, xs: Array) -> Array:

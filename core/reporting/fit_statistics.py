@@ -78,7 +78,6 @@ def correlations_table(fit: Fit) -> Table | None:
 
 
 def overall(found: Estimates) -> str:
-    """Return the statistics of a fit as a whole, on one line."""
     return _BETWEEN.join(_figures(found))
 
 

@@ -28,8 +28,6 @@ _SAMPLED, _FEWEST_DIGITS = 400, 5
 
 
 class Cause(StrEnum):
-    """A cause is what plainly differs at a departure."""
-
     LATE = auto()
     """The same iterates, each one step later."""
     EARLY = auto()

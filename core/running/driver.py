@@ -19,7 +19,6 @@ from descent_lab.core.user_solvers.solver import OwnSolver
 
 
 def new_trace(setup: Setup, solver: Solver[Any], rules: Rules) -> Trace:
-    """Return the empty record of a run."""
     if solver.is_replayable:
         return Trace(setup, solver, rules)
     return Recording(setup, cast(OwnSolver, solver), rules)

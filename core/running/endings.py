@@ -22,7 +22,6 @@ FALLEN = Outcome("diverged", tr_lazy("diverged: f falls without bound"))
 
 
 def is_cancelled(trace: Trace) -> bool:
-    """Say whether a run was cut short."""
     return trace.outcome is not None and trace.outcome.name == CANCELLED.name
 
 

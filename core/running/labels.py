@@ -32,7 +32,6 @@ def setting_text(label: Words, value: Any) -> str:
 
 
 def key_text(solver: Solver[Any], key: str) -> str:
-    """Write one of a solver's settings, by its key."""
     value = values_of(solver)[key]
     if key in variants_of(solver):
         return str(getattr(solver, key).title)

@@ -69,7 +69,6 @@ class Result:
         return next((entry for entry in self.entries if not entry.run.origin), None)
 
     def has(self, measure: str) -> bool:
-        """Say whether any run records this measure."""
         return measure in self._measures
 
     @cached_property

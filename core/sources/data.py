@@ -118,7 +118,6 @@ class Data(Source):
         return replace(self, edits=(*others, replace(earlier, place=edit.place)))
 
     def relocated(self, old: Path, new: Path) -> Self:
-        """Return the data with one of its files at another path."""
         files = (
             replace(file, path=new, beside=None) if file.path == old else file
             for file in self.files

@@ -33,7 +33,6 @@ class Edit:
     added: bool = False
 
     def to_table(self) -> Table:
-        """Return the keys that save this edit."""
         return without_none(asdict(self))
 
     @classmethod

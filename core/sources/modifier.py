@@ -92,7 +92,6 @@ M = TypeVar("M", bound=Modifier)
 
 
 def find(kind: type[M], modifiers: Iterable[Modifier]) -> M | None:
-    """Return the one modifier of a kind, if it is among these."""
     return next((modifier for modifier in modifiers if isinstance(modifier, kind)), None)
 
 

@@ -76,8 +76,6 @@ class Backprop(Source):
 
 @dataclass(frozen=True)
 class Iris(Source):
-    """Describes the network that is trained on the irises."""
-
     kind: ClassVar[str] = "iris"
 
     hidden: tuple[int, ...] = setting(

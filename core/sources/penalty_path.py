@@ -89,7 +89,6 @@ def strength_range(smooth: Problem, key: str) -> tuple[float, float]:
 
 
 def with_strength(terms: Composition, key: str, strength: float) -> Composition:
-    """Return the terms with another λ for "ridge" or "lasso"."""
     return terms._replace(ridge=strength) if key == "ridge" else terms._replace(lasso=strength)
 
 

@@ -56,7 +56,6 @@ class Source(ABC):
         return ()
 
     def to_table(self, folder: Path) -> Table:
-        """Return the keys that save this source in an experiment that lies in `folder`."""
         return setting_values(self)
 
     @classmethod

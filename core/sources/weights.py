@@ -30,7 +30,6 @@ class Weighting(DataModifier):
 
     @classmethod
     def by(cls, column: str) -> Self:
-        """Return the weighting that reads this column."""
         return cls(**{next(iter(values_of(cls()))): column})
 
     @property

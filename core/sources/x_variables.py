@@ -67,7 +67,6 @@ def read_x_variable(problem: Problem, name: str) -> XVariable:
 
 
 def unknowns_counted(problem: Problem) -> str:
-    """Say how many unknowns there are."""
     return trn(
         "The problem has {count:,} unknown.", "The problem has {count:,} unknowns.", problem.size
     )

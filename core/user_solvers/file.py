@@ -99,7 +99,6 @@ class SolverFile(Origin):
 
 
 def is_solver_file(path: Path) -> bool:
-    """Say whether a file is named as Python source is."""
     return path.suffix.lower() == SUFFIX
 
 

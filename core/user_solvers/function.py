@@ -102,7 +102,6 @@ def defining(function: Function) -> Any:
 def solver_of(
     function: Function, name: str, surroundings: Surroundings = nullcontext
 ) -> type[FunctionSolver]:
-    """Return the solver class for a generator function, with its keywords as settings."""
     written = defining(function)
     code = getattr(written, "__code__", None)
     # A keyword may be called `step` or `name`, so its field can't have the same name.

@@ -75,7 +75,6 @@ class Imports:
         }
 
     def run(self) -> ModuleType:
-        """Run the solver file itself."""
         loader = machinery.SourceFileLoader(self._root, str(self._path))
         spec = util.spec_from_file_location(
             self._root, self._path, loader=loader, submodule_search_locations=None

@@ -54,7 +54,6 @@ class Recorded(Origin):
 
     @property
     def title(self) -> str:
-        """Return the name under which the run is shown."""
         if self.file and self.variable:
             return f"{self.variable} ({self.file.path.name})"
         return self.file.path.name if self.file else self.variable
@@ -70,7 +69,6 @@ class Recorded(Origin):
 
     @classmethod
     def from_table(cls, table: object, folder: Path) -> Self:
-        """Return the iterates that `to_table` saved under its key."""
         keys = as_table(table, "iterates")
         variable = take(keys, "variable", as_text, "")
         return cls(variable, DataFile.from_table(keys, folder) if keys else None)

@@ -71,7 +71,6 @@ class Origin(ABC):
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        """Return the files on disk that it reads."""
         return ()
 
     def has_changed(self) -> bool:

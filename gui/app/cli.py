@@ -19,7 +19,6 @@ from descent_lab.gui.app.application import start_qt
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run the command, and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

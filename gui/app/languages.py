@@ -44,7 +44,6 @@ class LanguageChoice(QObject):
             QApplication.installTranslator(self._translator)
 
     def fill_menu(self, menu: QMenu) -> None:
-        """List the languages, each under its own name."""
         for choice, text in {_SYSTEM: tr("System"), **LANGUAGES}.items():
             add_checkable(menu, text, choice == self._chosen, partial(self._choose, choice))
 

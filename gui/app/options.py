@@ -71,7 +71,6 @@ class Option(NamedTuple):
 
     @property
     def is_repeatable(self) -> bool:
-        """Say whether its value is a list, with an item for each time that it is given."""
         return isinstance(self.spec, Repeated | Texts)
 
 
@@ -365,7 +364,6 @@ def asks_for_anything(options: argparse.Namespace) -> bool:
 
 
 def experiment_from(options: argparse.Namespace) -> Experiment:
-    """Return the experiment that the parsed options describe."""
     given = {key: value for key, value in vars(options).items() if value is not None}
     experiment = with_options(subject_of(options.files, options.example, options.formula), given)
     # The window and a Python result can still export, but `run` has this one chance.

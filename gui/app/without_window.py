@@ -38,8 +38,6 @@ def prepare_every_run(experiment: Experiment, progress: Progress = quietly) -> R
 
 
 class Outputs(NamedTuple):
-    """Outputs are the files that are to be written of a result."""
-
     exports: list[Path]
     view: str | None = None
     """The one view to draw in figures."""
@@ -83,7 +81,6 @@ class Outputs(NamedTuple):
                 )
 
     def write(self, result: Result, progress: Progress) -> None:
-        """Write every file."""
         if self.needs_qt:
             progress(tr("Drawing the figures"), None)
             start_qt(headless=True)

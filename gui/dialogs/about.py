@@ -65,7 +65,6 @@ def versions() -> str:
 
 
 def show_about(parent: QWidget) -> None:
-    """Show the versions and licences of the app and its libraries."""
     table = QGridLayout()
     table.setHorizontalSpacing(24)
     table.setVerticalSpacing(1)
@@ -90,6 +89,5 @@ def show_about(parent: QWidget) -> None:
 
 
 def copy_button(title: str, text: Callable[[], str]) -> QWidget:
-    """Return a button that puts a text on the clipboard."""
     tip = tr("Copy this, to paste into a message.")
     return button(title, tip, lambda: QApplication.clipboard().setText(text()))

@@ -86,7 +86,6 @@ def _space_above(heading: QTextBlock) -> None:
 
 
 def show_guide(window: QWidget) -> None:
-    """Open the guide, or bring it to the front."""
     guide = window.findChild(Guide) or Guide(window)
     guide.show()
     guide.raise_()

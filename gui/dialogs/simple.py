@@ -68,7 +68,6 @@ def open_sheet(
 
 
 def show_text(parent: QWidget, title: str, text: str, *buttons: QWidget) -> None:
-    """Show a text to be read and copied."""
     box = described(QPlainTextEdit(text, readOnly=True), title)
     box.setMinimumSize(620, 360)
     open_sheet(parent, title, box, buttons=buttons)

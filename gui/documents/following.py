@@ -31,7 +31,6 @@ class DataFollower(QObject):
         session.committed.connect(self._watch)
 
     def stop(self) -> None:
-        """Stop following, as the window closes."""
         self._is_stopped = True
         self._watcher.stop()
 

@@ -74,7 +74,6 @@ class OwnSolvers(QObject):
         session.opened.connect(self._offer_consent, Qt.ConnectionType.QueuedConnection)
 
     def stop(self) -> None:
-        """Stop watching, as the window closes."""
         with suppress(RuntimeError):
             self._session.committed.disconnect(self._watch)
             self._session.view_state.changed.disconnect(self._watch_late_imports)
@@ -97,13 +96,11 @@ class OwnSolvers(QObject):
             self._banner.confirm(tr("That file is in the race, and runs again when it is saved."))
 
     def browse_solver(self) -> None:
-        """Ask for solver files, and add them."""
         kinds = f"{tr('Python source')} (*{SUFFIX})"
         if paths := self._ask_for_files(tr("Add a solver file"), kinds):
             self.add_files(paths)
 
     def browse_iterates(self) -> None:
-        """Ask for files of iterates, and add them."""
         if paths := self._ask_for_files(tr("Add recorded iterates"), tr("All files (*)")):
             self.add(map(user_runs.recorded_run, paths))
 

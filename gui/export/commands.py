@@ -59,7 +59,6 @@ class Exports(QObject):
         self._export(tr("Export the figure"), formats.FIGURES, partial(self._draw, panel))
 
     def animation(self) -> None:
-        """Save the panels on show as an animation."""
         if self._board.on_show[0].is_fit_alone:  # which would stand still
             self._board.view_state.choose(RACE, "on")
         self._export(tr("Export the animation"), formats.ANIMATIONS, partial(self._draw, None))
@@ -75,7 +74,6 @@ class Exports(QObject):
         edit_write_up(self._board, session.experiment, take)
 
     def report(self) -> None:
-        """Save the lab report."""
         from descent_lab.gui.export.report import write_report
 
         self._export(
@@ -83,8 +81,6 @@ class Exports(QObject):
         )
 
     def numbers(self) -> None:
-        """Save the runs' numbers."""
-
         def write(path: Path, progress: Progress) -> None:
             view_state, writer = self._board.view_state, formats.WITHOUT_QT[path.suffix.lower()]
             view_state.jobs.finish(partial(writer, view_state.result, path), progress)

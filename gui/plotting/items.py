@@ -16,8 +16,6 @@ Painting = Callable[[QPainter], None]
 
 
 class Group(QGraphicsRectItem):
-    """A group draws nothing, and holds other items."""
-
     def __init__(self, parent: QGraphicsItem | None = None) -> None:
         super().__init__(parent)
         self.setPen(NO_PEN)
@@ -34,7 +32,6 @@ class Clip(Group):
         self.item: Any = None
 
     def hold(self, item: Any) -> None:
-        """Take the item, in place of the one held so far."""
         if item is not self.item:
             if self.item is not None:
                 self.scene().removeItem(self.item)

@@ -157,7 +157,6 @@ class Layer:
     def horizontal(
         self, y: float, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID
     ) -> None:
-        """Draw a line across the frame."""
         rect, row = self.frame.rect, self.frame.up(y)
         if rect.top() <= row <= rect.bottom():
             row = _middle_of_pixel(row)
@@ -240,7 +239,6 @@ class Layer:
         self.area(np.repeat(xs, 2), [*ys, *ys[::-1]], colour)
 
     def arrow(self, tail: Any, tip: Any, colour: Colour, width: float = 2) -> None:
-        """Draw an arrow from one point to another."""
         start, end = self.frame.place(*tail), self.frame.place(*tip)
         length = math.dist(start, end)
         if not 1 < length < math.inf:
@@ -289,7 +287,6 @@ class Layer:
         return box
 
     def text_width(self, words: str, size: float = 12) -> float:
-        """Return the width in pixels that `text` would take."""
         return QFontMetricsF(self.look.font(size)).horizontalAdvance(words)
 
     def backing(self, opacity: float) -> QColor:

@@ -34,7 +34,6 @@ def outline(symbol: str, radius: float) -> QPainterPath:
 
 @cache
 def swatch(symbol: str, colour: str) -> QIcon:
-    """Return a symbol as an icon, for lists and tables."""
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:

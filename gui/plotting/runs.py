@@ -14,8 +14,6 @@ from descent_lab.gui.style.look import Look
 
 @dataclass(frozen=True)
 class StyledRun:
-    """A styled run has a colour, a symbol, and a weight that says whether it is selected."""
-
     entry: Entry
     colour: str
     symbol: str

@@ -61,7 +61,6 @@ def joined(segments: Array) -> tuple[Array, Array, Array]:
 
 
 def path_through(points: Array) -> QPainterPath:
-    """Return the path that joins these pixels."""
     path: QPainterPath = pg.arrayToQPath(points[:, 0], points[:, 1])
     return path
 

@@ -51,7 +51,6 @@ class Trail(CachedPicture):
     """A trail is one run's path. Playing forward adds to its pixels, and never starts again."""
 
     def set_run(self, layer: Layer, run: StyledRun, place: Placer) -> None:
-        """Take the run to show."""
         self.run, self._place = run, place
         self._frame, self._scale = layer.frame, layer.look.scale
         self._has_arcs = bounces_outward(run.trace)

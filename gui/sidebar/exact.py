@@ -16,8 +16,6 @@ from descent_lab.gui.widgets.dropdown import Dropdown
 
 
 class ExactSection(Section):
-    """Gives x*, its objective and what there is to say of it."""
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.method = Dropdown(

@@ -27,7 +27,6 @@ class Form(QWidget):
         self.set_columns(columns)
 
     def set_columns(self, columns: int) -> None:
-        """Arrange the controls in so many equal columns."""
         if columns != self._columns:
             for place in range(max(columns, self._columns)):
                 self._grid.setColumnStretch(place, 1 if place < columns else 0)

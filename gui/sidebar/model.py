@@ -63,7 +63,6 @@ class ParameterRow(QWidget):
         self.setLayout(line)
 
     def present(self, setting: Adjustable, is_held: bool) -> None:
-        """Show the value, and whether it is held."""
         self.control.present(setting.value, ends=setting.ends)
         with QSignalBlocker(self.hold):
             self.hold.setChecked(is_held)

@@ -33,13 +33,11 @@ class ModifierCards(CardList[ModifierCard]):
         self.add = add_button(tr("Add a model, a penalty or a constraint."), self._offers)
 
     def refresh(self) -> None:
-        """Show a card for each of the experiment's modifiers."""
         present = self._section.experiment.modifiers
         self.present([name for name, kind in MODIFIERS.items() if find(kind, present)])
         self.add.setEnabled(len(self.cards) < len(MODIFIERS))
 
     def adjustables(self) -> dict[str, Adjustable]:
-        """Return every card's settings, by key."""
         return {key: setting for card in self.cards for key, setting in card.adjustables().items()}
 
     def _offers(self) -> Iterator[Offer]:

@@ -57,8 +57,6 @@ class MathsLabel(QWidget):
 
 
 class ObjectiveLabel(MathsLabel):
-    """It says that a function is to be minimised."""
-
     most_lines = 5
 
     def __init__(self, view_state: ViewState, width: int) -> None:

@@ -20,8 +20,6 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 
 class RuleRows(QWidget):
-    """The rows give each rule a check box and a field for its limit."""
-
     def __init__(self, section: Section, change: Callable[[Rules], Experiment]) -> None:
         super().__init__()
         self._section, self._change = section, change
@@ -42,7 +40,6 @@ class RuleRows(QWidget):
         self.setLayout(column(*rows, spacing=4))
 
     def present(self, rules: Rules) -> None:
-        """Tick these rules, and show their limits."""
         self._rules, setup = rules, self._section.setup
         if self._document is not (document := self._section.session.document):
             self._limits = {name: rule.default for name, rule in RULES.items()}
@@ -75,8 +72,6 @@ class RuleRows(QWidget):
 
 
 class RulesSection(Section):
-    """The rules section edits the rules that the runs share."""
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.rows = RuleRows(self, lambda rules: replace(self.experiment, rules=rules))

@@ -51,7 +51,6 @@ class RunCard(Card):
         return self.section.experiment.runs[self._index]
 
     def adjustables(self) -> dict[str, Adjustable]:
-        """Return the solver's settings by key."""
         run, setup = self._run, self.section.setup
         solver = setup.solver_for(run)
         values = values_of(solver)

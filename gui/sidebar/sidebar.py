@@ -63,7 +63,6 @@ class Sidebar(QScrollArea):
         }
 
     def toggle(self) -> None:
-        """Hide the sidebar, or bring it back."""
         self.hiding.emit()
         self.setVisible(self.isHidden())
 

@@ -24,8 +24,6 @@ from descent_lab.gui.widgets.layouts import STRETCH, row
 
 
 class SolversSection(Section):
-    """The solvers section has a card for each run."""
-
     def __init__(self, session: Session, own_solvers: OwnSolvers) -> None:
         super().__init__(session)
         self._own_solvers = own_solvers

@@ -45,7 +45,6 @@ class Maths:
 
     @property
     def width(self) -> float:
-        """Return how far the line reaches to the right."""
         return self.size * sum(piece.width for piece in self.pieces)
 
     @property
@@ -135,7 +134,6 @@ def stacked_height(lines: Sequence[Maths]) -> float:
 
 
 def draw_stacked(painter: QPainter, lines: Sequence[Maths], left: float, top: float) -> None:
-    """Draw lines one under another."""
     for line in lines:
         line.draw(painter, left, top + _LINE_GAP * line.size / 2 + line.ascent)
         top += stacked_height([line])
@@ -198,11 +196,9 @@ class Flow:
 
     @property
     def is_wrapped(self) -> bool:
-        """Tell whether there is more than one row."""
         return len(self._rows) > 1
 
     def fits(self, area: QRectF) -> bool:
-        """Tell whether every row lies inside `area`."""
         widest = max(map(self._width_of, self._rows), default=0)
         return widest <= area.width() and self.height <= area.height()
 

@@ -18,7 +18,6 @@ class FeaturePair:
         self._view_state = view_state
 
     def options(self) -> dict[str, str]:
-        """Return the pairs of features to choose from, with their labels."""
         classifier = required(self._view_state.problem.classifier)
         names = [name.partition(" (")[0] for name in classifier.feature_names]
         return {f"{i},{j}": f"{names[i]} × {names[j]}" for i, j in classifier.pairs()}

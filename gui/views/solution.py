@@ -68,7 +68,6 @@ class SolutionPlot(Plot):
 
     @property
     def form(self) -> str:
-        """Return the way in which x is drawn."""
         return self.view_state.chosen(_FORM, _forms(self.view_state.result))
 
     @property
@@ -161,8 +160,6 @@ class SolutionPlot(Plot):
 
 
 class SolutionView(Panel):
-    """Offers the components as a plot and as a table."""
-
     name, title = "solution", tr_lazy("Solution")
 
     def __init__(self, session: Session) -> None:

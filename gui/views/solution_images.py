@@ -54,14 +54,12 @@ class SolutionImages:
                 self._after.append(_Tile(x, title, self._distance(x), greys=self._greys))
 
     def draw_still(self, layer: Layer) -> None:
-        """Draw the pictures that stay as they are."""
         boxes = self._boxes(layer)
         del boxes[len(self._before) : len(boxes) - len(self._after)]
         for tile, box in zip(self._before + self._after, boxes, strict=True):
             self._draw(layer, tile, box)
 
     def draw_moving(self, layer: Layer) -> None:
-        """Draw each run's iterate."""
         view_state, boxes = self._view_state, self._boxes(layer)[len(self._before) :]
         for entry, box in zip(view_state.result.entries, boxes, strict=False):
             x = view_state.problem.reported(gliding_x(view_state, entry))

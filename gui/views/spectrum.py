@@ -98,8 +98,6 @@ class _SpectrumPlot(Plot):
 
 
 class ValuesPlot(_SpectrumPlot):
-    """Shows the singular values, from the largest to the smallest."""
-
     follows_step = False
 
     @override

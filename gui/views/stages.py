@@ -27,7 +27,6 @@ def draw_stage_title(
 
 
 def stage_buttons(view: Panel) -> list[QToolButton]:
-    """Return the buttons that walk a view back and on."""
     back, on = partial(view.advance, -1), partial(view.advance, 1)
     return [
         tool(tr("‹ Back"), with_keys(tr("The stage before"), ","), back, "link"),

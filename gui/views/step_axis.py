@@ -30,7 +30,6 @@ def _offered(view_state: ViewState) -> dict[str, Words]:
 
 
 def axis_unit(view_state: ViewState) -> str:
-    """Return what the axis counts."""
     return view_state.chosen(STEP_AXIS, _offered(view_state))
 
 
@@ -49,7 +48,6 @@ def step_scale(view_state: ViewState) -> Scale:
 
 
 def add_axis_choices(menu: QMenu, view_state: ViewState) -> None:
-    """Add the choice of what the axis counts to a plot's menu."""
     menu.addSeparator()
     for unit, words in _offered(view_state).items():
         choose = partial(view_state.choose, STEP_AXIS, unit)

@@ -153,8 +153,6 @@ class StepsPlot(_StopsPlot):
 
 
 class StoppingView(Panel):
-    """Compares the stopping rules on the selected solver."""
-
     name, title = "stopping", tr_lazy("Stopping")
     side_by_side = True
     shows_runs = False

@@ -136,7 +136,6 @@ class SurfacePlot(PlanePlot[_Landscape]):
         draw_heads(layer, self.view_state.position)
 
     def orbit(self, turn: float, tilt: float) -> None:
-        """Move the camera by these degrees."""
         self.azimuth += turn
         self.elevation = min(max(self.elevation + tilt, 5), 90)
         self.refresh()
@@ -199,8 +198,6 @@ def _label_edges(layer: Layer, land: _Landscape, camera: Array, names: tuple[str
 
 
 class SurfaceView(Panel):
-    """Offers the landscape, with buttons that turn it."""
-
     name, title = "surface", tr_lazy("Surface")
 
     def __init__(self, session: Session) -> None:

@@ -68,7 +68,6 @@ class SweepPlot(Plot):
         return sweepable(self._entry.trace.solver)
 
     def across_options(self) -> dict[str, str]:
-        """Return the settings that can be swept, with their labels."""
         return {key: str(spec.label) for key, spec in self._specs.items()}
 
     def up_options(self) -> dict[str, str]:
@@ -82,13 +81,11 @@ class SweepPlot(Plot):
         return {"none": tr("alone")} | others
 
     def figure_options(self) -> dict[str, str]:
-        """Return the figures by which settings can be compared."""
         if self.view_state.result.setup.reference is None:
             return {"last": tr("final objective")}
         return {"last": tr("final error"), "steps": tr("steps to tolerance")}
 
     def sweep(self) -> Sweep:
-        """Return the sweep that the options describe."""
         view_state, trace = self.view_state, self._entry.trace
         setup, usual = (
             trace.setup,
@@ -216,8 +213,6 @@ def _draw_stable_limit(layer: Layer, sweep: Sweep) -> None:
 
 
 class SweepView(Panel):
-    """Offers the sweep, with choices of what to vary and what to compare."""
-
     name, title = "rate-sweep", tr_lazy("Rate sweep")
 
     def __init__(self, session: Session) -> None:

@@ -131,7 +131,6 @@ class Segments(QTabBar):
         self.currentChanged.connect(lambda index: act(self.tabData(index)))
 
     def offer(self, options: Mapping[str, str], current: str) -> None:
-        """Show the text of each option, with `current` picked."""
         with QSignalBlocker(self):
             if list(options.items()) != list(self.options.items()):
                 self.options = dict(options)

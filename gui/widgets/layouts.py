@@ -45,7 +45,6 @@ def _box(
 
 
 def holding(layout: QLayout, name: str = "") -> QWidget:
-    """Return a widget that holds the layout."""
     widget = QWidget()
     widget.setObjectName(name)
     widget.setLayout(layout)

@@ -48,7 +48,6 @@ def add_submenu(menu: QMenu, text: str, fill: Callable[[QMenu], None]) -> None:
 
 
 def add_checkable(menu: QMenu, text: str, is_checked: bool, act: Callable[[], object]) -> QAction:
-    """Add an entry that shows a tick while `is_checked`."""
     action = menu.addAction(text, act)
     action.setCheckable(True)
     action.setChecked(is_checked)

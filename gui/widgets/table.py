@@ -119,7 +119,6 @@ class TableView(QTableView):
         return self._model.table
 
     def height_for(self, rows: int) -> int:
-        """Return the height that shows the header and so many rows."""
         scale = self._view_state.look.scale
         header = max(round(24 * scale), self.horizontalHeader().sizeHint().height())
         return header + rows * round(22 * scale)

@@ -17,7 +17,6 @@ _STATEMENT = re.compile(_OPENING + r"((?:[^][]|\[[^][]*+\])*+)\](?:[^()\n]*\))?(
 
 
 def is_bracketed(start: str) -> bool:
-    """Return whether a text begins with numbers in brackets."""
     start = _COMMENTS.sub("", half_width(start))
     return bool(re.match(_OPENING + r"[\s[]*[-+−]?\.?\d(?![^][\n]*\][,;\t] *\d)", start))
 

@@ -38,7 +38,6 @@ class _ReportingFile(io.BufferedReader):
 
 
 def read_mat4(path: Path, progress: Progress) -> Iterator[Variable]:
-    """Return the variables of a version 4 MAT file."""
     from scipy.io import loadmat, whosmat
 
     with damage_reported():

@@ -24,7 +24,6 @@ _SPARSE_INDICES = ("ir", "jc")
 
 
 def read_mat73(path: Path, progress: Progress) -> Iterator[Variable]:
-    """Return the variables of a version 7.3 MAT file."""
     import h5py
 
     with damage_reported(), h5py.File(path) as file:

@@ -53,7 +53,6 @@ class _Header(NamedTuple):
 
 
 def read_matrix_market(path: Path, progress: Progress) -> Iterator[Variable]:
-    """Return the matrix in a Matrix Market file, named after the file."""
     name = name_after(path.name)
     check_text(path.stat().st_size)
     with path.open(encoding="utf-8-sig", errors="replace") as file:

@@ -28,7 +28,6 @@ _NUMERIC = re.compile(r".*(matrix|scalar|range|bool)")
 
 
 def read_octave(path: Path, progress: Progress) -> Iterator[Variable]:
-    """Yield the variables of a file in Octave's text format."""
     check_text(path.stat().st_size)
     parser = _OctaveParser("\n" + path.read_text("utf-8-sig", errors="replace"), progress)
     while parser.upcoming:

@@ -20,7 +20,6 @@ _OPAQUE_CLASSES = ("MatlabFunction", "MatlabOpaque")
 
 
 def unpack_all(values: Mapping[str, Any]) -> Iterator[Variable]:
-    """Yield the variables in all these values, each under its own name."""
     for name, value in values.items():
         yield from unpack(name, value)
 

@@ -17,8 +17,6 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Activation(NamedTuple):
-    """An activation is what a unit applies to its net input."""
-
     apply: Callable[[Array], Array]
     slope: Callable[[Array], Array]
     """Its derivative, from its output."""
@@ -45,7 +43,6 @@ class Head(NamedTuple):
 
 
 def softmax(nets: Array) -> Array:
-    """Turn each row of net inputs into probabilities."""
     powers = np.exp(nets - np.maximum.reduce(nets, -1, keepdims=True))
     powers /= np.add.reduce(powers, -1, keepdims=True)
     return powers
@@ -131,7 +128,6 @@ class Network:
         return mean
 
     def gradient(self, signals: Signals) -> Array:
-        """Return the gradient of the mean loss."""
         _, outputs, deltas = signals
         flat = (*deltas[0].shape[:-2], -1)
         parts = [
@@ -168,12 +164,10 @@ class Training:
         return self.network.signals(self._complete(x), self.inputs, self.targets)
 
     def value(self, xs: Array) -> Array:
-        """Return the mean loss."""
         nets, _ = self.network.forward(self.layers(xs), self.inputs)
         return self.network.loss(nets[-1], self.targets)
 
     def gradient(self, x: Array) -> Array:
-        """Return the gradient of the mean loss."""
         return self.network.gradient(self.signals(x))[..., : self.size]
 
     def inputs_for(self, features: Array) -> Array:

@@ -27,8 +27,6 @@ class TrainingStage(NamedTuple):
 
 
 class ChainFactor(NamedTuple):
-    """A chain factor is one partial derivative in a chain rule."""
-
     symbol: str
     value: float
     working: str
@@ -87,7 +85,6 @@ class Working:
         )
 
     def explain_weight(self, index: int) -> TrainingStage:
-        """Work through the chain rule for one unknown."""
         factors = self.chain_rule(index)
         symbols = r" \cdot ".join(_stacked(factor.symbol) for factor in factors)
         lines = (

@@ -42,7 +42,6 @@ class Curve(Residuals):
 
     @classmethod
     def of(cls, residuals: Residuals, bounds: FeasibleSet | None = None) -> Self:
-        """Return it for a design's residuals."""
         return cls(**vars(residuals), bounds=bounds)
 
     @property
@@ -63,7 +62,6 @@ class Curve(Residuals):
         return bool((abs(values - self.b.mean()) > 2 * np.ptp(self.b)).any())
 
     def clipped(self, x: Array) -> Array:
-        """Return the nearest point within the bounds."""
         return np.clip(x, *self.box)
 
     def pinned(self, x: Array, gradient: Array) -> Mask:

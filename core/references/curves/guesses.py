@@ -130,7 +130,6 @@ class _Guesser:
         self._settle(base, root)
 
     def _argument(self, term: Term, wanted: Array | None) -> Array | None:
-        """Return what a function of one argument should be given."""
         operation = term.operation
         if operation in _WAVES:  # up to the most cycles that the rows could show
             cycles = self._generator.uniform(0, self._rows, self._count)

@@ -20,7 +20,6 @@ _SLIGHT = 0.02
 
 @np.errstate(all="ignore")
 def miss(curve: Curve, x: Array) -> Words | None:
-    """Return the notice that a minimum deserves, if any."""
     rows, residuals = len(curve.b), curve.at(x)
     pulls = curve.loss.slope(residuals)  # so an outlier counts as little as it does in the fit
     units = curve.scaled(np.ones(rows))

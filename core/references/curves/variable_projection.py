@@ -30,7 +30,6 @@ class Candidates(NamedTuple):
         return type(self)(self.points[order], self.heights[order])
 
     def joined(self, other: Self) -> Self:
-        """Return the points of both."""
         return type(self)(*map(np.concatenate, zip(self, other, strict=True)))
 
 

@@ -71,8 +71,6 @@ class FormatField(QComboBox):
 
 
 class FormatBar(QWidget):
-    """The bar has a field for each guess that a table needed."""
-
     def __init__(self, act: Callable[[str, str], object]) -> None:
         super().__init__()
         self.fields = {
@@ -113,7 +111,6 @@ class FormatBar(QWidget):
                 self._grid.addWidget(self._parts[key], *divmod(place, across))
 
     def present(self, grid: Grid, has_dates: bool) -> None:
-        """Show how a table was read."""
         usual = {
             **CHOICES,
             "sheet": grid.sheets,

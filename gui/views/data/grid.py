@@ -46,7 +46,6 @@ class PageModel(QAbstractTableModel):
         self.reason: Callable[[int], str] = str
 
     def show(self, page: Page) -> None:
-        """Show a page, keeping the selection if it has the shape of the last."""
         is_alike = self.page and (self.page.height, self.page.width) == (page.height, page.width)
         if not is_alike:
             self.beginResetModel()
@@ -234,6 +233,5 @@ class DataGrid(QTableView):
         return [selection.at(place) for place in range(selection.count())]
 
     def point_at(self, row: int) -> None:
-        """Select a row, and bring it into view."""
         self.selectRow(row)
         self.scrollTo(self.cells.index(row, 0), QTableView.ScrollHint.PositionAtCenter)

@@ -53,7 +53,6 @@ class Page(ABC):
         """Return what a cell shows."""
 
     def heading(self, column: int) -> str:
-        """Return the name above a column."""
         variable = self.variable(column)
         return variable.name if variable else ""
 
@@ -165,8 +164,6 @@ class VariablesPage(Page):
 
 
 class MatrixPage(Page):
-    """Shows the columns of one matrix."""
-
     def __init__(self, workspace: Workspace, choice: Choice, matrix: Variable) -> None:
         super().__init__(workspace, choice)
         self.title, self._matrix = matrix.name, matrix

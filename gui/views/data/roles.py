@@ -48,7 +48,6 @@ def with_weighting(experiment: Experiment, name: str, role: Role) -> Experiment:
 
 
 def role_of(name: str, choice: Choice, weighting: Mapping[str, Role]) -> Role:
-    """Return the role of a variable or a column."""
     if name in weighting:
         return weighting[name]
     if name == choice.target:
@@ -58,7 +57,6 @@ def role_of(name: str, choice: Choice, weighting: Mapping[str, Role]) -> Role:
 
 
 def with_role(name: str, role: Role, choice: Choice, workspace: Workspace) -> Choice:
-    """Return the choice with a variable or a column in another role."""
     owner = name.rpartition(":")[0]
     if owner in choice.matrix:
         columns = tuple(column.name for column in workspace.members(owner))
