@@ -96,6 +96,10 @@ class Objective(NamedTuple):
     """`curvature_along` in LaTeX, with a field for the direction's name."""
     reasons: Mapping[Part, Words] = {}
     """Why a part is missing, where the usual reason would not be the true one."""
+    is_differenced: bool = False
+    """Whether f came alone, so that the gradient is only differences of it."""
+    is_foreign: bool = False
+    """Whether f and the gradient are a user's code, which may be wrong, noisy or dear."""
 
     @property
     def is_quadratic(self) -> bool:

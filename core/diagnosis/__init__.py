@@ -1,0 +1,1 @@
+"""Finds why a descent stalled, from f and its gradient alone. It never reads x*."""

@@ -1,0 +1,80 @@
+"""What a diagnosis returns: for each cause one sentence, one picture and one remedy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import Words, tr
+
+
+class Curve(NamedTuple):
+    """One labelled series. A value that is not finite is a gap."""
+
+    label: Words
+    x: Array
+    y: Array
+    is_dotted: bool = False
+    """Whether it is drawn as separate points, and not as a line."""
+
+
+class Evidence(NamedTuple):
+    """Curves over one pair of axes, or bars where it has `names`."""
+
+    x_label: Words
+    y_label: Words
+    curves: tuple[Curve, ...]
+    names: tuple[str, ...] = ()
+    """Up to a dozen unknowns. Each curve then holds one bar for each, at x = 0, 1, 2 and so on."""
+    is_logarithmic: bool = False
+    """Whether the y axis is."""
+
+
+class Remedy(NamedTuple):
+    """A run that is free of a cause."""
+
+    label: Words
+    solver: str
+    settings: Mapping[str, Any] = {}
+    steps: int = 1000
+    start: Array | None = None
+    """Where it must begin, if the stalled run's start won't do."""
+
+
+class Finding(NamedTuple):
+    """A cause, as it shows at one point."""
+
+    cause: str
+    sentence: Words
+    evidence: Evidence
+    remedy: Remedy | None
+    """None where no run can mend it, and the sentence says what can."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Why x is no sound minimum, or else what it has been cleared of."""
+
+    x: Array
+    findings: tuple[Finding, ...]
+    """The likeliest first."""
+    ruled_out: tuple[str, ...] = ()
+    is_sound: bool = False
+    """Whether x was shown to be a minimum. With no findings either, the cause is unknown."""
+    evaluations: int = 0
+    """Of f and its gradient together."""
+
+    @property
+    def causes(self) -> list[str]:
+        """Name the causes, the likeliest first."""
+        return [finding.cause for finding in self.findings]
+
+    @property
+    def sentence(self) -> str:
+        """Return the whole verdict in one line."""
+        if self.findings:
+            return str(self.findings[0].sentence)
+        if self.is_sound:
+            return tr("x is a sound minimum.")
+        ruled_out = ", ".join(self.ruled_out) or tr("nothing")
+        return tr("No cause was found. Ruled out: {causes}.", causes=ruled_out)
