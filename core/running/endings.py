@@ -30,6 +30,7 @@ def endings(
 ) -> Iterator[tuple[int, Outcome]]:
     """Yield the first row of a block at which each cause would end the run, the stronger first."""
     setup, objective, final_step = trace.setup, columns["objective"], first_step + len(xs) - 1
+    solver = trace.solver
     for row in _first(np.abs(objective) > setup.ceiling):
         if np.isfinite(objective[row]):
             yield row, GROWN if objective[row] > 0 else FALLEN
@@ -39,11 +40,13 @@ def endings(
         holds = columns[measure] < limit
         if first_step:  # row 0 was tested with the last block
             holds[0] = False
-        for row in _first(holds):
-            yield row, Outcome(name, describe(name, limit))
+        for row in np.flatnonzero(holds).tolist():
+            if not states or solver.may_stop(trace.stepper.objective, states[row], measure, limit):
+                yield row, Outcome(name, describe(name, limit))
+                break
     measured = (first_step + np.arange(len(xs))) % trace.measured_every == 0
     for row in _first(~np.isfinite(xs).all(axis=1) | (measured & ~np.isfinite(objective))):
-        has_fallen = bool(states) and trace.solver.found_no_bottom(states[row])
+        has_fallen = bool(states) and solver.found_no_bottom(states[row])
         yield max(row - 1, 0), FALLEN if has_fallen else _breakdown(xs[row], objective[row])
     if final_step == last_step(trace.rules):
         yield len(xs) - 1, Outcome("steps", describe("steps", final_step))

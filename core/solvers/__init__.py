@@ -12,6 +12,7 @@ SOLVERS = Registry[type[Solver[Any]]](
         "gradient-descent": "fixed_rate:GradientDescent",
         "conjugate-gradient": "conjugate_gradient:ConjugateGradient",
         "newton": "newton:Newton",
+        "trust-region": "trust_region:TrustRegion",
         "gauss-newton": "gauss_newton:GaussNewton",
         "levenberg-marquardt": "gauss_newton:LevenbergMarquardt",
         "bfgs": "quasi_newton:BFGS",
@@ -29,6 +30,7 @@ SOLVERS = Registry[type[Solver[Any]]](
         "proximal-adagrad": "penalised:ProximalAdagrad",
         "fista": "fista:Fista",
         "coordinate-descent": "coordinate_descent:CoordinateDescent",
+        "nelder-mead": "nelder_mead:NelderMead",
     },
 )
 """By their `name`."""

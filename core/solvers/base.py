@@ -99,6 +99,7 @@ class Solver(ABC, Generic[S]):
     """What a reader needs to know when it `is_penalised`."""
     takes_mini_batches: ClassVar[bool] = False
     """Whether it can work from a gradient that is another estimate at each step."""
+    uses_gradient: ClassVar[bool] = True
     can_precondition: ClassVar[bool] = False
     is_replayable: ClassVar[bool] = True
     """Whether `step` takes its steps. If not, they are the user's, and have to be recorded."""
@@ -213,6 +214,10 @@ class Solver(ABC, Generic[S]):
     def is_at_rest(self, state: S) -> bool:
         """Say whether x, which has stopped, stays put even though the state goes on changing."""
         return False
+
+    def may_stop(self, objective: Objective, state: S, measure: str, limit: float) -> bool:
+        """Say whether a measure that is below its limit means here what a stopping rule assumes."""
+        return True
 
     def stable_rate(self, curvature: float) -> Any:
         """Return the rate past which it diverges on a quadratic of that curvature, if known."""

@@ -9,8 +9,8 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
-from descent_lab.core.basics.language import tr, tr_lazy, trn
-from descent_lab.core.basics.notation import equation, tex, tex_sentence
+from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.proximal import Proximal, pinned
@@ -18,10 +18,9 @@ from descent_lab.core.solvers.base import Family, Solver
 from descent_lab.core.solvers.line_search import line_search_setting
 from descent_lab.core.solvers.newton import NewtonState, NewtonTypeSolver
 from descent_lab.core.solvers.searches.base import LineSearch
-from descent_lab.core.solvers.working import MOVE, worked
+from descent_lab.core.solvers.working import MOVE, rejections, worked
 
 _MIN_DAMPING, _MAX_DAMPING = 1e-30, 1e30
-_LISTED_REJECTIONS = 4
 _STALE, _SLOPE = 10, 1000
 
 
@@ -243,19 +242,9 @@ class LevenbergMarquardt(Solver[DampedState]):
         self, objective: Objective, before: DampedState, after: DampedState, k: int
     ) -> list[str]:
         *rejected, (damping, _) = after.trials or ((before.damping, before.value),)
-        lines = [_rejection(*trial) for trial in rejected[:_LISTED_REJECTIONS]]
-        if more := len(rejected[_LISTED_REJECTIONS:]):
-            lines.append(tex_sentence(trn("{count} more rejected", "{count} more rejected", more)))
         return [
-            *lines,
+            *rejections("λ", "f", rejected),
             equation("λ", damping),
             worked("d", r"= (J^\top J + λD^2)^{-1}g", before.x - after.x),
             "x^{(k+1)} = x^{(k)} - d",
         ]
-
-
-def _rejection(damping: float, value: float) -> str:
-    tried = equation("λ", damping)
-    if not math.isfinite(value):
-        return tex_sentence(tr("${tried}$ rejected: f is not finite", tried=tried))
-    return tex_sentence(tr("${tried}$ rejected: ${value}$", tried=tried, value=f"f = {tex(value)}"))

@@ -134,16 +134,22 @@ def _pure_direction(hessian: Array, gradient: Array) -> Array:
         return np.full_like(gradient, np.inf)
 
 
+def is_definite(hessian: Array, error: float = 8 * EPSILON) -> bool:
+    """Say whether H curves up every way, by more than its entries' relative error."""
+    if not (hessian.diagonal() > 0).all():
+        return False
+    # With a unit diagonal, unknowns in very different units don't pass for a singular H.
+    roots = np.sqrt(hessian.diagonal())
+    balanced = hessian / roots / roots[:, None]
+    return bool(np.isfinite(balanced).all() and np.linalg.eigvalsh(balanced)[0] > error)
+
+
 def descent_direction(hessian: Array, gradient: Array) -> Array:
     """Return H⁻¹g, with negative curvatures turned over and missing ones made the greatest."""
     if not 0 < np.abs(hessian).max() < np.inf:
         return gradient
-    if (hessian.diagonal() > 0).all():
-        # With a unit diagonal, unknowns in very different units don't pass for a singular H.
-        roots = np.sqrt(hessian.diagonal())
-        balanced = hessian / roots / roots[:, None]
-        if np.isfinite(balanced).all() and np.linalg.eigvalsh(balanced)[0] > 8 * EPSILON:
-            return np.linalg.solve(hessian, gradient).astype(float, copy=False)
+    if is_definite(hessian):
+        return np.linalg.solve(hessian, gradient).astype(float, copy=False)
     curvatures, axes = np.linalg.eigh(hessian)
     curvatures = np.abs(curvatures)
     curvatures[curvatures < 1e-12 * curvatures.max()] = curvatures.max()

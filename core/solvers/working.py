@@ -3,10 +3,11 @@
 [given({"η": 0.1, "μ": 0.9}), worked("v", "← μv + g", velocity), "x^{(k+1)} = x^{(k)} - ηv"]
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 from descent_lab.core.basics.arrays import Array, norm
-from descent_lab.core.basics.language import trn
+from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import equation, tex_sentence
 from descent_lab.core.problems.objective import Objective
 
@@ -14,6 +15,7 @@ NEXT, MOVE = "x^{(k+1)} = ", "x^{(k+1)} = x^{(k)} - "
 SECANT = r"s = x^{(k)} - x^{(k-1)},\quad y = g^{(k)} - g^{(k-1)}"
 MAX_WRITTEN_OUT = 3
 """Vectors and matrices with up to so many rows are written in full."""
+_LISTED_REJECTIONS = 4
 
 
 def given(values: Mapping[str, float]) -> str:
@@ -30,6 +32,18 @@ def after_trials(symbol: str, alpha: float, trials: int) -> str:
         found=equation(symbol, alpha),
     )
     return tex_sentence(sentence)
+
+
+def rejections(setting: str, test: str, trials: Sequence[tuple[float, float]]) -> Iterator[str]:
+    """Write the first few rejected trials, from each one's setting and the value that failed."""
+    for chosen, value in trials[:_LISTED_REJECTIONS]:
+        tried, found = equation(setting, chosen), equation(test, value)
+        if math.isfinite(value):
+            yield tex_sentence(tr("${tried}$ rejected: ${value}$", tried=tried, value=found))
+        else:
+            yield tex_sentence(tr("${tried}$ rejected: f is not finite", tried=tried))
+    if more := len(trials[_LISTED_REJECTIONS:]):
+        yield tex_sentence(trn("{count} more rejected", "{count} more rejected", more))
 
 
 def worked(symbol: str, rule: str, vector: Array) -> str:

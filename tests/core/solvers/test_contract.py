@@ -74,7 +74,7 @@ KINDS = {
 SEARCHING = {"steepest-descent", "conjugate-gradient", "barzilai-borwein"}
 OF_RESIDUALS = {"gauss-newton", "levenberg-marquardt"}
 SECOND_ORDER = {*OF_RESIDUALS, "newton", "coordinate-descent"}
-WHOLE_ROWS = {*SEARCHING, *SECOND_ORDER, "bfgs", "l-bfgs"}
+WHOLE_ROWS = {*SEARCHING, *SECOND_ORDER, "bfgs", "l-bfgs", "trust-region", "nelder-mead"}
 PROXIMAL = {"gradient-descent", "fista"}
 OF_LASSO = {"coordinate-descent", "proximal-gradient-descent", "proximal-adagrad", "adagrad-da"}
 OFF = {
@@ -103,7 +103,9 @@ def three_steps(setup, solver, x):
 
 
 def same(one, other):
-    return all(np.array_equal(*pair) for pair in zip(one, other, strict=True))
+    if isinstance(one, tuple):
+        return len(one) == len(other) and all(map(same, one, other))
+    return np.array_equal(one, other)
 
 
 @pytest.mark.parametrize("name", SOLVERS)

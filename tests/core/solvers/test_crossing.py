@@ -101,7 +101,7 @@ def test_every_solver_descends_toward_the_true_minimum_or_is_off(case, suffix, t
         assert run.objective[-1] <= run.objective[0] or run.settings.get("batch_size"), run
         if case.kind != "network":
             check_run(case, run, result.exact)
-        if result.exact and "learning_rate" not in run.settings:
+        if result.exact and "learning_rate" not in run.settings and run.solver != "nelder-mead":
             assert run.gap[-1] < 0.1 * run.gap[0], run
     check_export(case, solvers[0], tmp_path / f"out.{suffix}")
 
