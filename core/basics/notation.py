@@ -45,6 +45,11 @@ def number_within(value: float, width: float, fewest: int = 4) -> str:
     return number(value, max(fewest, needed))
 
 
+def without_rounding(values: Array, size: float | Array) -> Array:
+    """Put 0, as by hand, for what rounding leaves where numbers of this size cancel."""
+    return np.where(np.abs(values) < 1e-14 * np.minimum(size, 1), 0.0, values)
+
+
 def with_plain_numbers(text: str) -> str:
     """Rewrite what `number` put in a text as `plain_number` would, for programs to read."""
     return _POWER_OF_TEN.sub(lambda match: f"e{match[1].translate(_LOWERED)}", text)

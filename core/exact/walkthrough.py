@@ -11,7 +11,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.notation import tex, tex_sentence
+from descent_lab.core.basics.notation import tex, tex_sentence, without_rounding
 from descent_lab.core.exact import textbook
 from descent_lab.core.exact.direct import METHODS, correct_digits
 
@@ -119,7 +119,7 @@ def _gram_schmidt(a: Array, b: Array) -> Reduction:
         if k:
             shares = [
                 rf"r_{{{j + 1}{k + 1}}} = q_{{{j + 1}}}^{{\mathsf{{T}}}} a_{{{k + 1}}} = "
-                f"{_tex(r[j, k])}"
+                f"{_tex(without_rounding(r[:k, k], norm(a[:, k]))[j])}"
                 for j in range(k)
             ]
             terms = " - ".join(f"r_{{{j + 1}{k + 1}}} q_{{{j + 1}}}" for j in range(k))

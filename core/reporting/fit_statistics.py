@@ -105,6 +105,20 @@ def fit_figures(fit: Fit) -> str:
     return _BETWEEN.join(figures)
 
 
+def in_brief(fit: Fit) -> str:
+    """Return the errors of a fit with rows held out, or else a straight line's equation."""
+    data = fit.data
+    if (errors := fit.design.measures(fit.x[None]).get("test_error")) is not None:
+        train = tr("train error {value}", value=number(fit.train_error, 2))
+        return train + _BETWEEN + tr("test error {value}", value=number(errors[0], 2))
+    is_line = data.adds_intercept and len(fit.x) == 2 and not data.typed_model
+    if not (is_line and data.loss.is_of_residuals):
+        return ""
+    intercept, slope = fit.design.reported(fit.x)
+    term = f"{'−' if slope < 0 else '+'} {number(abs(slope), 3)} × {data.predictor_name}"
+    return f"{data.target_name} = {number(intercept, 3)} {term}"
+
+
 @singledispatch
 def _figures(found: Estimates) -> Iterator[str]:
     """Yield each statistic of a fit as a whole, with its name."""

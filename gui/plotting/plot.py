@@ -253,13 +253,13 @@ class Plot(Chart):
     @override
     @np.errstate(all="ignore")
     def paintEvent(self, event: QPaintEvent) -> None:
-        view_state, size = self.view_state, QSizeF(self.size())
+        view_state, size, look = self.view_state, QSizeF(self.size()), self.view_state.look.of_plots
         if self.viewport() not in view_state.turns.waiting:
             message = self.placeholder_text()
             if message or not (self.shows_iterates and view_state.awaits_iterates()):
-                self._fill(self, message, size, view_state.look)
+                self._fill(self, message, size, look)
             elif not self.frame or not self.drawn_for:
-                self._fill(self, view_state.replay.placeholder_text, size, view_state.look)
+                self._fill(self, view_state.replay.placeholder_text, size, look)
         super().paintEvent(event)
 
     @override

@@ -20,6 +20,7 @@ _CHINESE_FACES = {"win32": "Microsoft YaHei", "darwin": "PingFang SC"}  # not wo
 CHINESE_FACE = _CHINESE_FACES.get(sys.platform, "Noto Sans CJK SC")  # not words
 _SLIDE, _DESK = QSize(1024, 576), QSize(2048, 1200)
 """On screens of these sizes, type is at its plain size when presenting and at a desk."""
+_PROJECTED_PLOTS = 1.25
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class Look:
     def room_for(self, pixels: int) -> int:
         """Return the room that a plot of this plain height needs. Only its text grows."""
         return round(pixels * math.sqrt(self.scale))
+
+    @property
+    def of_plots(self) -> "Look":
+        """Return the look of plots, whose small grey type would not carry across a hall."""
+        if not self.is_projected:
+            return self
+        muted = mix(self.muted, self.ink, 0.5).name()
+        return replace(self, scale=round(self.scale * _PROJECTED_PLOTS, 2), muted=muted)
 
     def sized_for(self, screen: QSize, is_projected: bool, text_size: float = 1) -> "Look":
         """Return this look with type that suits the screen, times the user's own `text_size`."""

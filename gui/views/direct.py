@@ -24,6 +24,7 @@ from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.scales import LogScale
+from descent_lab.gui.style.look import mix
 from descent_lab.gui.style.shorten import shorten_distinctly
 from descent_lab.gui.views.matrices import draw_matrices
 from descent_lab.gui.views.panel import Panel
@@ -38,6 +39,7 @@ _FIGURES: dict[str, Callable[[Comparison], float]] = {
 }
 _FIGURE, _AT_ONCE = "direct-figure", "compare-at-once"
 _MATRIX, _MATRIX_SHARE = "show-matrix", 0.42
+_ELIDED = Qt.TextElideMode.ElideRight
 
 
 def _is_small(view_state: ViewState) -> bool:
@@ -102,8 +104,11 @@ class BarsPlot(Plot):
         for row, title, y in zip(rows, short_titles, middles, strict=True):
             layer.text(title, left - 10, y, anchor=(1, 0.5), size=size)
             if row.breakdown:
-                reason = metrics.elidedText(str(row.breakdown), Qt.TextElideMode.ElideRight, room)
-                layer.text(reason, left, y, look.caution, (0, 0.5), size)
+                reason = metrics.elidedText(str(row.breakdown), _ELIDED, room - 12)
+                end = left + max(width, metrics.horizontalAdvance(reason) + 12)
+                rise = 0.42 * pitch
+                layer.box((left, end), (y - rise, y + rise), mix(look.paper, look.alarm, 0.16))
+                layer.text(reason, left + 6, y, look.alarm, (0, 0.5), size)
         colours = {e.label: look.colour(e.run.colour) for e in self.view_state.result.entries}
         figure = self.view_state.chosen(_FIGURE, _FIGURES)
         bars = [(left, figure, [_FIGURES[figure](row) for row in rows])]

@@ -15,6 +15,7 @@ from descent_lab.core.formula.terms import summands
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
+from descent_lab.core.reporting.fit_statistics import in_brief
 from descent_lab.core.sources.edits import Edit
 from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.gui.model.session import Session
@@ -327,7 +328,8 @@ class FitPlot(Plot):
             self._draw_predictions(layer)
         else:
             curves = [self._draw_curves(layer, level) for level in self._levels]
-            key = Key(str(self._fit.title), layer.look.ink, STAR, DASHED)
+            words = in_brief(self._fit) if layer.look.is_projected else ""  # it has no table
+            key = Key(words or str(self._fit.title), layer.look.ink, STAR, DASHED)
             self._draw_legend(layer, [key] if self._fit.has_minimum else [], np.hstack(curves))
 
     def _draw_predictions(self, layer: Layer) -> None:

@@ -36,6 +36,7 @@ class Gallery(QWidget):
         self._header.setAlignment(self.tabs, Qt.AlignmentFlag.AlignLeft)
         self.setLayout(column(self._header, self._stack, spacing=3))
         session.view_state.changed.connect(self._offer_what_applies)
+        session.view_state.changed.connect(self._arrange_header)
         session.drafted.connect(self._show_draft)
         session.wants_view.connect(self.choose)
         self._offer_what_applies()
@@ -85,7 +86,6 @@ class Gallery(QWidget):
         self._last_in_tab[tab] = name
         self.tabs.offer({each: str(TABS[each]) for each in TABS if self._names_in(each)}, tab)
         self.switch.offer({each: str(LISTINGS[each].label) for each in self._names_in(tab)}, name)
-        self.switch.setVisible(self.switch.count() > 1)
         self._arrange_header()
         self._stack.setCurrentWidget(self.current)
         self.turned.emit()
@@ -104,7 +104,10 @@ class Gallery(QWidget):
         self._arrange_header()
 
     def _arrange_header(self) -> None:
-        """Put the switch beside the tabs, or under them where it would not fit."""
+        """Put the switch beside the tabs, or under them if it must be. A slide has neither."""
+        is_at_desk = not self._session.view_state.look.is_projected
+        self.tabs.setVisible(is_at_desk)
+        self.switch.setVisible(is_at_desk and self.switch.count() > 1)
         if self.tabs.sizeHint().width() + self.switch.sizeHint().width() + 8 <= self.width():
             direction, side = QBoxLayout.Direction.LeftToRight, Qt.AlignmentFlag.AlignRight
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import number, without_rounding
 from descent_lab.core.exact.walkthrough import DIGITS, Display
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.style.look import mix
@@ -26,7 +26,10 @@ class _Grid(NamedTuple):
 
 
 def _grid(layer: Layer, display: Display) -> _Grid:
-    texts = [["·" if np.isnan(v) else number(v, DIGITS) for v in row] for row in display.entries]
+    entries = display.entries
+    if layer.look.is_projected:
+        entries = without_rounding(entries, np.fmax.reduce(abs(entries)))
+    texts = [["·" if np.isnan(v) else number(v, DIGITS) for v in row] for row in entries]
     em = layer.look.font(_MEASURED_AT).pixelSize()
     widths = np.max([[layer.text_width(text, _MEASURED_AT) for text in row] for row in texts], 0)
     return _Grid(

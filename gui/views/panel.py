@@ -19,7 +19,7 @@ from descent_lab.gui.views.tabs import LISTINGS
 from descent_lab.gui.widgets.basic import tool, with_keys
 from descent_lab.gui.widgets.caption import Caption
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import column, row
+from descent_lab.gui.widgets.layouts import column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable, menu_tool
 from descent_lab.gui.widgets.table import TableView
 
@@ -98,7 +98,7 @@ class Panel(Follower):
         self._arranged = row(spacing=4) if self.side_by_side else column(spacing=4)
         self._body = column(spacing=2)
         self._under: QWidget | None = None
-        self._is_enlarged = False
+        self._is_enlarged = self._projects_options = False
         self._caption = Caption()
         self._caption.setMinimumHeight(26)
         self._syncs: list[Callable[[], object]] = []
@@ -164,7 +164,9 @@ class Panel(Follower):
         """Arrange the parts. The plots have 100 shares of the height, beside `under_share`."""
         self.plots, self._under = plots, under
         more = menu_tool("⋯", tr("Zoom, enlarge, copy or export this view."), self._fill_menu)
-        header = row(*filter(None, [lead]), self._caption, self._unzoom, *options, more, spacing=3)
+        self._options = holding(row(*options, spacing=3))
+        parts = (lead, self._caption, self._unzoom, self._options, more)
+        header = row(*filter(None, parts), spacing=3)
         if lead:
             self._caption.setContentsMargins(6, 0, 0, 0)
         for plot, share in plots.items():
@@ -224,7 +226,9 @@ class Panel(Follower):
     @override
     def follow_result(self) -> None:
         if self.applies(self.view_state.result):
-            hint = "" if self.view_state.look.is_projected else self.hint()
+            is_projected = self.view_state.look.is_projected
+            self._options.setVisible(not is_projected or self._projects_options)
+            hint = "" if is_projected else self.hint()
             self._caption.say("  ·  ".join(filter(None, [self.caption(), hint])))
             for sync in self._syncs:
                 sync()
@@ -265,7 +269,13 @@ class Panel(Follower):
     def _offer_reset(self) -> None:
         self._unzoom.setVisible(any(plot.is_zoomed for plot in self.plots))
 
+    def _flip_options(self) -> None:
+        self._projects_options = not self._projects_options
+        self.catch_up()
+
     def _fill_menu(self, menu: QMenu) -> None:
+        if self.view_state.look.is_projected:
+            add_checkable(menu, tr("Show its options"), self._projects_options, self._flip_options)
         menu.addAction(tr("Zoom in"), lambda: self.zoom(1.5))
         menu.addAction(tr("Zoom out"), lambda: self.zoom(1 / 1.5))
         menu.addAction(tr("Reset zoom"), self.reset_zoom)

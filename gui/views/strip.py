@@ -47,7 +47,11 @@ class StepStrip(Follower):
             steps = f"{step:,} → {step + 1:,}" if step < entry.trace.steps else f"{step:,}"
             self.heading = tr("Step {steps}  ·  {solver}", steps=steps, solver=entry.label)
             is_awaited = self.view_state.awaits_replay([entry], ahead=1)
-            self.equations = ["…"] if is_awaited else explain_step(entry.trace, step)
+            is_slide = self.view_state.look.is_projected
+            self.equations = ["…"] if is_awaited else explain_step(entry.trace, step, is_slide)
+            outcome = entry.trace.outcome
+            if is_slide and outcome and step == entry.trace.steps and outcome.name != "steps":
+                self.heading += "  ·  " + tr("stops here: {reason}", reason=outcome.brief)
         if self._is_unfolded:
             self._make_room(max(self._flow().height, self._area().height()))
         if self.view_state.position == self.view_state.step:
@@ -70,7 +74,7 @@ class StepStrip(Follower):
         if self._is_unfolded:
             return Flow(self.equations, _WRAPPED * scale, area.width())
         flow = Flow(self.equations, self._type_size * scale, area.width())
-        while self._type_size > _SMALLEST:
+        while self._type_size > (_WRAPPED if self.view_state.look.is_projected else _SMALLEST):
             if flow.fits(area) and (self._type_size <= _WRAPPED or not flow.is_wrapped):
                 break
             self._type_size -= 1
