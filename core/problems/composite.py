@@ -14,7 +14,7 @@ from descent_lab.core.problems.gram import ridge_solver
 from descent_lab.core.problems.objective import Evaluation, MiniBatches, Objective, Profile
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.problems.scale import ProblemScale, scale_from
+from descent_lab.core.problems.scale import ProblemScale, scale_from, scouted_scale
 
 _FEW_UNKNOWNS = 150
 
@@ -54,6 +54,8 @@ class Composite(Problem):
 
     @override
     def scale(self, start: Array, batch_size: int | None) -> ProblemScale:
+        if self.objective.is_foreign:
+            return scouted_scale(self.objective, start)
         own = self.smooth.scale(start, batch_size)
         # A quadratic's distance follows its gradient, and any other's follows its region.
         distance = None if self.objective.is_quadratic else own.distance
@@ -136,6 +138,7 @@ def _with_ridge(smooth: Objective, weights: Array) -> Objective:
         and MiniBatches(batches.rows, lambda rows, x: batches.gradient(rows, x) + weights * x),
         penalised=smooth.penalised,
         reasons=smooth.reasons,
+        is_foreign=smooth.is_foreign,
     )
 
 

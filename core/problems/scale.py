@@ -9,6 +9,7 @@ from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.problems.objective import Objective
 
 _POWER_STEPS = 20
+_LEGS, _DOUBLINGS = 6, 30
 
 
 class ProblemScale(NamedTuple):
@@ -43,14 +44,83 @@ def scale_from(gradient: Array, curvature: float, distance: float | None = None)
 
 def estimated_curvature(objective: Objective, x: Array) -> float:
     """Estimate the greatest curvature at x, by the power method on differences of gradients."""
-    gradient, step = objective.gradient(x), 1e-6 * (norm(x) or 1.0)
-    direction, curvature = np.random.default_rng(0).standard_normal(len(x)), 0.0
-    for _ in range(_POWER_STEPS):
-        direction = objective.gradient(x + step * direction / norm(direction)) - gradient
-        if not 0 < norm(direction) < math.inf:
+    direction = np.random.default_rng(0).standard_normal(len(x))
+    return _power_method(objective, x, direction, 1e-6 * (norm(x) or 1.0), _POWER_STEPS)[0]
+
+
+def scouted_scale(objective: Objective, start: Array) -> ProblemScale:
+    """Take the measure of an f of which nothing is known, along a few legs of steepest descent.
+
+    The curvature at the start alone may be next to none, as on a shoulder, and a rate that followed
+    it would leap the valley. The differences are wide, so that f's noise does not pass for a bend.
+    """
+    x, size, bends = start, norm(start) or 1.0, [0.0]
+    length, direction = size / 1000, np.random.default_rng(0).standard_normal(len(x))
+    for leg in range(_LEGS):
+        gradient = objective.gradient(x)
+        slope = objective.proximal.optimality(x, gradient) if objective.proximal else gradient
+        if not 0 < norm(slope) < math.inf:
             break
-        curvature = norm(direction) / step
-    return curvature
+        if not (found := _downhill(objective, x, -slope / norm(slope), length)):
+            break
+        before, (x, length) = x, found
+        covered = norm(x - start)
+        bends.append(max(norm(objective.gradient(x) - gradient), norm(slope)) / covered)
+        for point in (x,) if leg else (before, x):
+            bend, direction = _power_method(objective, point, direction, covered / 50, 4)
+            bends.append(bend)
+    curvature = max(filter(math.isfinite, bends)) or estimated_curvature(objective, start)
+    halfway = (objective.value(start) + objective.value(x)) / 2
+    for _ in range(_LEGS if curvature and x is not start else 0):
+        if _stays_below(objective, x, 1 / curvature, halfway):
+            break
+        curvature *= 4  # a crease or a wall lay just beyond the legs
+    return scale_from(objective.gradient(start), curvature)._replace(stride=max(size, 1.0) / 10)
+
+
+def _stays_below(objective: Objective, x: Array, rate: float, height: Array) -> bool:
+    for _ in range(_LEGS):
+        x = objective.proximal_step(x - rate * objective.gradient(x), rate)
+        if not objective.value(x) <= height:
+            return False
+    return True
+
+
+def _downhill(
+    objective: Objective, x: Array, unit: Array, length: float
+) -> tuple[Array, float] | None:
+    """Return about the first minimum along a ray and its distance, or None if f only rises."""
+
+    def point(distance: float) -> Array:
+        return objective.proximal_step(x + distance * unit, 0.0)
+
+    here = objective.value(x)
+    # A step may be too long for the valley, or too short to show in f's last digits.
+    tried = (length * 4.0**power for power in sorted(range(-15, 6), key=abs))
+    if not (length := next((t for t in tried if objective.value(point(t)) < here), 0.0)):
+        return None
+    for factor in (2.0, 0.5):
+        for _ in range(_DOUBLINGS):
+            if not objective.value(point(factor * length)) < objective.value(point(length)):
+                break
+            length *= factor
+    return point(length), length
+
+
+def _power_method(
+    objective: Objective, x: Array, direction: Array, step: float, count: int
+) -> tuple[float, Array]:
+    """Return the greatest curvature over a step from x, and its direction."""
+    gradient, curvature = objective.gradient(x), 0.0
+    for _ in range(count):
+        beside = x + step * direction / norm(direction)
+        if objective.is_foreign:  # it may be undefined past its bounds
+            beside = objective.proximal_step(beside, 0.0)
+        change = objective.gradient(beside) - gradient
+        if not 0 < norm(change) < math.inf:
+            break
+        direction, curvature = change, norm(change) / step
+    return curvature, direction
 
 
 def _positive_or(value: float, otherwise: float) -> float:

@@ -29,7 +29,7 @@ def find(problem: Problem, earlier: Minima | None = None) -> Minima:
         from descent_lab.core.references.curves.best_minimum import CurveMinima
 
         return CurveMinima(problem, smooth)
-    if problem.surface or whole:
+    if problem.surface or (whole and problem.objective.has_second_derivatives):
         from descent_lab.core.references.local import LocalMinima
 
         return LocalMinima(problem, smooth)

@@ -98,7 +98,7 @@ class Constraints(Modifier):
     @classmethod
     @override
     def obstacle(cls, problem: Problem) -> str | None:
-        if problem.objective.has_second_derivatives:
+        if problem.objective.has_second_derivatives or problem.objective.is_foreign:
             return None
         return tr("Constraints need second derivatives to find x*, and this problem gives none.")
 

@@ -46,11 +46,13 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
     )
     functions = {key: given.pop(key) for key in _FUNCTIONS if key in given}
     arrays = {key: given[key] for key in _MAY_BE_ARRAYS if not isinstance(given.get(key, ""), str)}
+    if functions:  # the source holds the start, which may be a tensor
+        start = given.pop("start", None)
     typed = {key: _as_typed(key, key if key in arrays else value) for key, value in given.items()}
     if bool(data) + bool(functions) + (example is not None) + (formula is not None) > 1:
         raise InputError(tr("Give data, example, formula or f, but only one of the four."))
     if functions:
-        experiment = _from_functions(functions, given.get("start"))
+        experiment = _from_functions(functions, start)
     elif all(isinstance(item, str | PathLike) for item in data):
         experiment = options.subject_of(
             [Path(item).expanduser() for item in data], example, formula
@@ -111,8 +113,8 @@ def _texts(key: str, value: Any) -> list[str]:
 
 
 def _from_functions(functions: Mapping[str, Any], start: Any) -> Experiment:
-    if not functions.keys() >= {"f", "grad"} or start is None or isinstance(start, str | Mapping):
-        raise InputError(tr("Give f, its gradient as grad, and a vector of numbers as start."))
+    if "f" not in functions or start is None or isinstance(start, str | Mapping):
+        raise InputError(tr("Give the function as f, and a vector of numbers as start."))
     source = GivenFunctions.at(start, **functions)
     return Experiment(source, title=getattr(functions["f"], "__name__", "f").strip("<>"))
 

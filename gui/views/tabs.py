@@ -33,6 +33,8 @@ class Listing(NamedTuple):
     applies: Callable[[Result], object] = lambda result: True
     leads: Callable[[Result], object] = lambda result: False
     """Whether to open on it, when the experiment names no view."""
+    is_offered: bool = True
+    """Whether it stands in its tab's switch, even before a link has led to it."""
 
 
 def _has_system(result: Result) -> bool:

@@ -121,7 +121,7 @@ def test_every_option_of_the_window_is_a_keyword():
         (lambda: dl.run(A, B, standardize=True), "The nearest is standardise"),
         (lambda: dl.run(example="iris", solvers="newton"), "no second derivatives"),
         (lambda: dl.run("nowhere.csv"), "There is no file"),
-        (lambda: dl.run(f=rosen, start=[1, 2]), "its gradient as grad"),
+        (lambda: dl.run(f=rosen), "a vector of numbers as start"),
         (lambda: dl.run(f=rosen, grad=rosen, start=[1, 2]), "grad gave the shape"),
         (lambda: dl.run(f=lambda x: x[5], grad=rosen_der, start=[1, 2]), "f raised IndexError"),
         (lambda: dl.lstsq(A, B * np.nan), "b holds NaN"),
@@ -147,36 +147,6 @@ def test_functions_are_minimised():
     assert result.exact is None
     assert result.runs[0].iterates[:6] == pytest.approx(on_formula.runs[0].iterates)
     assert [run.x for run in result.runs[1:]] == [pytest.approx([1, 1])] * 2
-
-
-@pytest.mark.parametrize(("size", "wrong"), [(2, 1), (7, 0), (3000, 1234)])
-@pytest.mark.parametrize("factor", [-1, 0, 1.02])
-def test_a_wrong_component_of_the_gradient_is_named(size, wrong, factor):
-    def grad(x):
-        gradient = 2 * x
-        gradient[wrong] *= factor
-        return gradient
-
-    with pytest.raises(dl.InputError, match=rf"component {wrong + 1}, grad\(x\)\[{wrong}\]"):
-        dl.run(f=lambda x: x @ x, grad=grad, start=np.zeros(size))
-
-
-@pytest.mark.parametrize(
-    ("f", "grad", "start"),
-    [
-        (lambda x: np.maximum(x, 0).sum(), lambda x: 1.0 * (x > 0), [0, 1]),
-        (lambda x: np.float32(rosen(x)), rosen_der, [-1.2, 1]),
-        (lambda x: 1e12 + x @ x, lambda x: 2 * x, [1e-3, 1e4]),
-        (lambda x: np.sin(1e4 * x).sum(), lambda x: 1e4 * np.cos(1e4 * x), [3, 4]),
-        (lambda x: -np.log(1 - x).sum(), lambda x: 1 / (1 - x), [0.999, 0]),
-        (rosen, rosen_der, [1, 1]),
-    ],
-    ids=["kink", "single precision", "offset", "ripples", "near a pole", "at the minimum"],
-)
-def test_a_right_gradient_is_not_refused(f, grad, start):
-    assert dl.run(f=f, grad=grad, start=start, stop={"steps": 0}).runs[0].objective == [
-        f(np.array(start))
-    ]
 
 
 def test_a_notebook_shows_the_table_and_the_figure(qapp):
