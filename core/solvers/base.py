@@ -120,6 +120,10 @@ class Solver(ABC, Generic[S]):
         """Say whether its steps take account of a lasso or constraints. If not, it is off."""
         return False
 
+    def obstacle(self, objective: Objective) -> str | None:
+        """Return any reason of its own that it is off here."""
+        return None
+
     def gradient_step(self, objective: Objective, state: S) -> Array | None:
         """Return where its step lands before any shrinking or projection, if it takes them."""
         return None
