@@ -41,23 +41,13 @@ class Reference:
     @property
     def label(self) -> str:
         """Return the word that stands before x* on a plot."""
-        words = {
-            "exact": tr("exact"),
-            "local": tr("local"),
-            "approximate": tr("approximate"),
-            "best-found": tr("best found"),
-        }
-        return words[self.kind]
+        words = {"exact": tr("exact"), "approximate": tr("approximate")}
+        return words.get(self.kind) or tr("best found")
 
     @property
     def title(self) -> str:
-        titles = {
-            "exact": tr("Exact solution"),
-            "local": tr("Local minimum"),
-            "approximate": tr("Approximate solution"),
-            "best-found": tr("Best minimum found"),
-        }
-        return titles[self.kind]
+        titles = {"exact": tr("Exact solution"), "approximate": tr("Approximate solution")}
+        return titles.get(self.kind) or tr("Best minimum found")
 
     @property
     def is_unique(self) -> bool:

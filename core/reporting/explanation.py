@@ -29,7 +29,8 @@ def explain_step(trace: Trace, step: int, is_slide: bool = False) -> list[str]:
     if is_short:
         equations.append(equation("x^{(k)}", x, min(digits, 5)))
         gradient = equation(gradient, g, min(digits, 5))
-    equations.append(equation(rf"g = {gradient},\; \|g\|", norm(g), digits))
+    if trace.solver.uses_gradient:
+        equations.append(equation(rf"g = {gradient},\; \|g\|", norm(g), digits))
     if problem.objective.proximal and not trace.batches:
         equations.append(equation(r"\min \|\partial f\|", trace.at("gradient_norm", step), digits))
     value, rules = trace.at("objective", step), list[str]()
