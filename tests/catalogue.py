@@ -47,7 +47,10 @@ def _phrases():
                     yield path, polib.POEntry(msgid=one, msgid_plural=many, msgstr_plural={0: ""})
     for path in sorted((ROOT / "data").glob("*.toml")):
         example = tomllib.loads(path.read_text("utf-8"))
-        for text in filter(None, (example.get("title"), example.get("notes"))):
+        texts = [example.get("title"), example.get("notes")]
+        for stage in example.get("stage", ()):
+            texts += [stage["say"], *stage.get("choices", {}).values(), stage.get("why")]
+        for text in filter(None, texts):
             yield path, polib.POEntry(msgctxt=EXAMPLE_CONTEXT, msgid=text)
 
 

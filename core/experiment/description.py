@@ -1,9 +1,9 @@
 """The immutable description of all that the user has set up."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,6 +27,7 @@ from descent_lab.core.basics.settings import (
 )
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat
+from descent_lab.core.experiment.questions import Question
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.scale import ProblemScale
@@ -44,12 +45,15 @@ MAX_RUNS = 24
 PLOTS = ("tab", "objective", "change", "error")
 WRITE_UP = ("student_name", "student_number", "date", "analysis", "conclusion")
 """These settings are the student's own part of the lab report."""
+_COMPUTED_FROM = ("source", "runs", "rules", "start", "modifiers", "seed", "batch_size", "exact")
+_STAGED = (*_COMPUTED_FROM, "axes", "view")
+"""Each stage of a lesson has its own of these, and shares the rest."""
 NAMED_STARTS = ("default", "zero", "random")
 START_POINT = Numbers(
     tr_lazy("The start"), tr_lazy("x₀, one value for each unknown."), Number("", "")
 )
 
-_SLIDER = re.compile(r"solver\.(?P<run>0|[1-9]\d?)\.\w+|problem\.\w+|batch_size", re.ASCII)
+_SLIDER = re.compile(r"solver\.(?P<run>0|[1-9][0-9]?)\.\w+|problem\.\w+|batch_size")
 _VARIABLE = re.compile(r"(?!(?:inf|infinity|nan)$)[^\W\d][^,;，；]*", re.IGNORECASE)
 
 Start = str | tuple[float, ...] | dict[str, float]
@@ -98,6 +102,30 @@ class View:
     """The settings that stand with the figure, such as `solver.0.learning_rate`."""
 
 
+@dataclass(frozen=True)
+class Stage:
+    """A stage of a lesson says one thing, about a scene of its own."""
+
+    say: str
+    scene: "Experiment"
+    """What it shows. While it is on show, the experiment itself stands for this."""
+    until: int | None = None
+    """The step at which it rests, or asks. None is the last."""
+    has_plots: bool = True
+    question: Question | None = None
+    why: str = ""
+    then: int | None = None
+    """The step at which it rests once its question is answered."""
+
+    @property
+    def rest(self) -> int | None:
+        """Return the step at which it is left. None is the last."""
+        if not (self.question and self.question.hides_the_runs):
+            return self.until
+        is_one_step = self.then is None and self.question.kind == "next"
+        return (self.until or 0) + 1 if is_one_step else self.then
+
+
 @np.errstate(all="ignore")
 def _draws_nothing(experiment: "Experiment", problem: Problem) -> str | None:
     start, objective = experiment.start, problem.objective
@@ -141,6 +169,9 @@ class Experiment:
     """What the user has added to the problem: at most one of each kind, in the order listed."""
     asked: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     """The options that have just been given. Unlike saved keys, they are refused if idle."""
+    stages: tuple[Stage, ...] = field(default=(), kw_only=True)
+    stage: int = field(default=0, kw_only=True)
+    """The place of the stage that it now is."""
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
     student_name: str = setting(
@@ -225,6 +256,58 @@ class Experiment:
         has_live_plots = view.plots not in (PLOTS, PLOTS[:1])
         return len(self.runs) > 1 or bool(view.sliders) or has_live_plots or has_step_axis
 
+    @property
+    def scene(self) -> "Experiment":
+        """Return the part of it that is a stage's own."""
+        return Experiment(**{key: getattr(self, key) for key in _STAGED}).with_view(step=None)
+
+    @property
+    def stages_as_left(self) -> list[Stage]:
+        """Return the stages, with all that has been changed in this one."""
+        return [
+            replace(stage, scene=self.scene) if index == self.stage else stage
+            for index, stage in enumerate(self.stages)
+        ]
+
+    def runs_as(self, other: "Experiment") -> bool:
+        """Say whether both have the same runs, whatever they show of them."""
+        return all(getattr(self, key) == getattr(other, key) for key in _COMPUTED_FROM)
+
+    @property
+    def secret_after(self) -> int | None:
+        """Return the step after which the runs would give away a later stage's question."""
+        here, *later = self.stages[self.stage :]
+        for stage in takewhile(lambda stage: stage.scene.runs_as(here.scene), later):
+            if stage.question and stage.question.hides_the_runs:
+                shown = here.rest if here.has_plots else 0
+                return None if shown is None else max(shown, stage.until or 0)
+        return None
+
+    def at_stage(self, place: int) -> Self:
+        """Return the lesson at another stage. A change stays with the stage it was made in."""
+        return self.with_stages(self.stages_as_left, place)
+
+    def with_stages(self, stages: Sequence[Stage], place: int) -> Self:
+        """Return the lesson with these stages, at one of them.
+
+        Files that have since been found, embedded or allowed to run are so in every stage.
+        """
+        if not stages:
+            return replace(self, stages=(), stage=0)
+        scene = stages[place].scene
+        if scene.data and self.data:
+            known = {file.path.name: file for file in self.data.files}
+            files = (
+                f if f in known.values() else known.get(f.path.name, f) for f in scene.data.files
+            )
+            scene = scene.with_data(replace(scene.data, files=tuple(files)))
+        origins = {_origin_key(run): run.origin for run in self.runs if run.origin}
+        for index, run in enumerate(scene.runs):
+            if run.origin:
+                scene = scene.with_run(index, origin=origins.get(_origin_key(run), run.origin))
+        own = {key: getattr(scene, key) for key in _STAGED}
+        return replace(self, stages=tuple(stages), stage=place, **own)
+
     def with_race(self, is_on: bool) -> Self:
         """Return the experiment with its solvers shown beside the fit, or with the fit alone."""
         others = self.view.switches - {f"{RACE}=on", f"{RACE}=off"}
@@ -305,6 +388,10 @@ class Experiment:
                 sliders.append(name.replace(str(run), str(run - 1), 1))
         runs = self.runs[:index] + self.runs[index + 1 :]
         return replace(self, runs=runs).with_view(sliders=tuple(sliders))
+
+
+def _origin_key(run: Run) -> object:
+    return run.solver_file.path if run.solver_file else (run.solver, run.colour)
 
 
 def refusal(key: str, reason: Words) -> InputError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.files.reading import SUFFIXES
+from descent_lab.core.user_solvers.file import is_solver_file
 
 
 def listed(folder: str | Path | None) -> dict[str, Path]:
@@ -23,6 +24,17 @@ def listed(folder: str | Path | None) -> dict[str, Path]:
 def is_lesson(path: Path) -> bool:
     """Return whether a file is named as an experiment is."""
     return path.suffix.lower() == storage.SUFFIX
+
+
+def beside(path: Path) -> list[Path]:
+    """List a saved experiment and those in its folder, in the order of a course.
+
+    Only files that are named like one are looked into. Code is left out: opening would run it.
+    """
+    suffixes = {storage.SUFFIX, path.suffix.lower()}
+    alike = (each for each in path.parent.glob("[!.]*") if each.suffix.lower() in suffixes)
+    slides = (each for each in alike if not is_solver_file(each) and storage.is_experiment(each))
+    return sorted({path, *slides}, key=lambda each: (_numerically(each), each))
 
 
 def _numerically(path: Path) -> str:

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from descent_lab.core.basics.atomic import check_replaceable, replacing
@@ -35,6 +36,7 @@ from descent_lab.core.experiment.description import (
 )
 from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import read_rules
+from descent_lab.core.experiment.stages import read_stages, write_stages
 from descent_lab.core.sources.catalogue import SOURCES
 from descent_lab.core.sources.source import Source
 
@@ -117,6 +119,11 @@ def read_document(path: Path) -> Table:
 
 def to_document(experiment: Experiment, folder: Path) -> Table:
     """Return the tables that save an experiment in `folder`."""
+    write = partial(_tables, folder=folder)
+    return write_stages(experiment, write) if experiment.stages else write(experiment)
+
+
+def _tables(experiment: Experiment, folder: Path) -> Table:
     source, view = experiment.source, experiment.view
     added = {key: value for each in experiment.modifiers for key, value in values_of(each).items()}
     return {
@@ -134,6 +141,11 @@ def to_document(experiment: Experiment, folder: Path) -> Table:
 def from_document(document: Table, folder: Path) -> Experiment:
     """Return the experiment that tables from `folder` describe. They are used up."""
     migration.upgrade(document, folder)
+    stages, read = take_each(document, "stage", as_table), partial(_experiment, folder=folder)
+    return read_stages(stages, document, read) if stages else read(document)
+
+
+def _experiment(document: Table, folder: Path) -> Experiment:
     runs = take_each(document, "solver", as_table)
     problem = take_required(document, "problem", as_table)
     # A source's own keys come first: a network's `weights` are not the modifier's.

@@ -94,7 +94,7 @@ def prepare(
     else:
         source, modifiers = _read_by_source(experiment)
         (unmodified, source), earlier = source.build_with(modifiers, progress), None
-        experiment = replace(experiment, source=source)
+        experiment = _settled(experiment, source)
     if earlier and earlier.experiment.modifiers == experiment.modifiers:
         problem, minima = earlier.setup.problem, earlier.setup.minima
     else:
@@ -202,6 +202,17 @@ def _trace_for(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace
 
 def _read_by_source(experiment: Experiment) -> tuple[Source, tuple[Modifier, ...]]:
     return experiment.source, tuple(m for m in experiment.modifiers if m.is_read_by_source)
+
+
+def _settled(experiment: Experiment, source: Source) -> Experiment:
+    """Put a source that has been read in place of itself, in every stage that shares it."""
+    stages = (
+        replace(stage, scene=replace(stage.scene, source=source))
+        if _read_by_source(stage.scene) == _read_by_source(experiment)
+        else stage
+        for stage in experiment.stages
+    )
+    return replace(experiment, source=source, stages=tuple(stages))
 
 
 def _modified(problem: Problem, experiment: Experiment, progress: Progress) -> Problem:

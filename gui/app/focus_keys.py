@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QSlider,
     QTabBar,
+    QTableView,
     QWidget,
 )
 from typing_extensions import override
@@ -73,6 +74,8 @@ def _controls(parent: QWidget) -> Iterator[QWidget]:
     for child in sorted(shown, key=cmp_to_key(_reading_order)):
         if child.focusPolicy() & Qt.FocusPolicy.TabFocus:
             yield child
+            if isinstance(child, QTableView):  # its rows may hold links
+                yield from _controls(child.viewport())
         elif not child.isWindow():
             yield from _controls(child)
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QSplitter, QToolButton, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.app.headline import Headline
+from descent_lab.gui.app.lesson_bar import LessonBar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
@@ -41,10 +42,17 @@ class Folds(QWidget):
     """
 
     def __init__(
-        self, headline: Headline, board: Board, sliders: Sliders, strip: QWidget, records: Records
+        self,
+        headline: Headline,
+        bar: LessonBar,
+        board: Board,
+        sliders: Sliders,
+        strip: QWidget,
+        records: Records,
     ) -> None:
         super().__init__()
         self._headline, self._board, self._sliders = headline, board, sliders
+        self._bar, self._bar_height = bar, 0
         self._records, self._view_state = records, board.view_state
         self.wishes: dict[bool, dict[str, bool]] = {
             False: {},
@@ -84,13 +92,15 @@ class Folds(QWidget):
         self._splitter.setStretchFactor(0, 1)
         self._splitter.splitterMoved.connect(self._keep_tables_height)
         self._dragged_height: int | None = None
-        stacked = column(headline, self._splitter, spacing=_SPACING)
+        stacked = column(headline, bar, self._splitter, spacing=_SPACING)
+        stacked.setStretchFactor(bar, 1)
         stacked.setStretchFactor(self._splitter, 1)
         self.setLayout(stacked)
         self.setMinimumHeight(board.minimumHeight())  # and not that of what happens to be open
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._share_out)
-        for signal in (board.rearranged, records.outgrown, self._view_state.changed):
+        outgrown = (part.outgrown for part in (headline, bar, records))
+        for signal in (board.rearranged, self._view_state.changed, *outgrown):
             signal.connect(self._soon.start)
 
     def toggle(self, name: str) -> None:
@@ -119,6 +129,9 @@ class Folds(QWidget):
         """Return the height of each part that there is room for."""
         wishes, board = self._wished, self._board
         room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
+        room -= self._bar_height
+        if self._bar_height:  # a lesson's notes would give its answers away
+            wishes = {"notes": False} | wishes
         for_plots = board.readable_height(room)
         if not self._sliders.isHidden() and not self._has_sliders_beside:
             # Their first row comes out of the plots' share, or a lesson would lose its notes.
@@ -159,6 +172,9 @@ class Folds(QWidget):
         self._sliders.setMaximumWidth(self._sliders_width if is_beside else self.maximumWidth())
 
     def _share_out(self) -> None:
+        room = QSize(self.width(), self.height() - self._headline.height_without_notes())
+        self._bar_height = self._bar.fit(room)
+        self._splitter.setHidden(self._bar.is_alone)
         self._place_sliders()
         heights = self._heights()
         for name, part in self.parts.items():

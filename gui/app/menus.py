@@ -76,13 +76,18 @@ def edit_menu(documents: Documents, exports: Exports, edit_words: Act) -> Menu:
     )
 
 
+def lesson_titles(documents: Documents) -> dict[str, str]:
+    """Return what the menu calls each lesson."""
+    titles = documents.titles()
+    return {name: f"{n}.  {titles[name]}" for n, name in enumerate(examples.LESSONS, 1)}
+
+
 def examples_menu(documents: Documents) -> Menu:
     """Return the menu of lessons, by chapter, and other examples."""
-    titles, turn = examples.titles(), documents.turn_by
+    titles, turn = lesson_titles(documents), documents.turn_by
 
     def lesson(name: str) -> Command:
-        text = f"{examples.LESSONS.index(name) + 1}.  {titles[name]}"
-        return Command(f"lesson-{name}", text, partial(documents.open_example, name))
+        return Command(f"lesson-{name}", titles[name], partial(documents.open_example, name))
 
     course = Menu(str(examples.COURSE), partial(_fill_examples, documents, included.FILES))
     chapters = [
@@ -203,38 +208,19 @@ def view_menu(
     )
 
 
-def playback_menu(playback: Playback, board: Board, documents: Documents) -> Menu:
+def playback_menu(playback: Playback, board: Board, click: Callable[[int], None]) -> Menu:
     """Return the menu that plays and steps."""
 
-    def advance(stages: int) -> None:
-        board.gallery.current.advance(stages)
+    by_hand = playback.step_by
 
-    def click(count: int) -> None:
-        """Move through the stages of the view on show if it has any, and else through steps.
-
-        A lesson on a projector is a slide, which a click turns at either end. While it plays, a
-        click forward ends its animation, and a click back undoes the turn that led to it.
-        """
-        view, view_state = board.gallery.current, board.view_state
-        name, lessons = view_state.result.experiment.example, examples.LESSONS
-        is_slide = view_state.look.is_projected and name in lessons
-        before = view_state.position, view.stage_index
-        if view.has_stages and view.isVisible():
-            view.advance(count)
-        elif is_slide and playback.playing and count > 0:
-            playback.go_to_end()
-            return
-        elif not (is_slide and playback.playing and name != lessons[0]):
-            playback.step_by(count)
-        is_at_end = is_slide and before == (view_state.position, view.stage_index)
-        if is_at_end and 0 <= lessons.index(name) + count < len(lessons):
-            documents.turn_by(count)
+    def advance(phases: int) -> None:
+        board.gallery.current.advance(phases)
 
     def step(count: int) -> None:
         if board.view_state.look.is_projected:  # some clickers send the arrow keys
             click(count)
         else:
-            playback.step_by(count)
+            by_hand(count)
 
     return Menu(
         tr("&Playback"),
@@ -242,6 +228,10 @@ def playback_menu(playback: Playback, board: Board, documents: Documents) -> Men
             Command("play", tr("&Play or pause"), playback.toggle, "Space"),  # not words
             Command("forward", tr("Step &forward"), partial(step, 1), "Right"),  # not words
             Command("back", tr("Step &back"), partial(step, -1), "Left"),  # not words
+            Command("one-on", tr("One step on, in a talk too"), partial(by_hand, 1), "Shift+Right"),
+            Command(
+                "one-back", tr("One step back, in a talk too"), partial(by_hand, -1), "Shift+Left"
+            ),
             Command(
                 "first",
                 tr("First step"),
@@ -262,8 +252,8 @@ def playback_menu(playback: Playback, board: Board, documents: Documents) -> Men
             SEPARATOR,
             Command("click-on", tr("Next stage or step"), partial(click, 1), "PgDown"),
             Command("click-back", tr("Previous stage or step"), partial(click, -1), "PgUp"),
-            Command("advance", tr("Next stage, turn or compare"), partial(advance, 1), "."),
-            Command("retreat", tr("Previous stage, or turn back"), partial(advance, -1), ","),
+            Command("advance", tr("Next phase, turn or compare"), partial(advance, 1), "."),
+            Command("retreat", tr("Previous phase, or turn back"), partial(advance, -1), ","),
         ],
     )
 
@@ -289,7 +279,7 @@ def _fill_recent(documents: Documents, menu: QMenu) -> None:
 
 
 def _fill_examples(documents: Documents, names: Iterable[str], menu: QMenu) -> None:
-    titles = examples.titles()
+    titles = documents.titles()
     for name in names:
         menu.addAction(without_mnemonics(titles[name]), partial(documents.open_example, name))
 

@@ -15,16 +15,19 @@ from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.running import results
 from descent_lab.gui.app import menus
 from descent_lab.gui.app.appearance import Appearance
+from descent_lab.gui.app.clicker import Clicker
 from descent_lab.gui.app.focus_keys import FocusKeys, put_in_tab_order
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
 from descent_lab.gui.app.languages import LanguageChoice
+from descent_lab.gui.app.lesson_bar import LessonBar
 from descent_lab.gui.dialogs import simple as dialogs
 from descent_lab.gui.dialogs.about import show_about
 from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.commands import Documents, dropped_paths
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.document import Document
+from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
@@ -81,7 +84,12 @@ class Window(QMainWindow):
         self.sliders = Sliders(self.session, self.sidebar.adjustables)
         self.board.filling_menu.connect(lambda _, menu: self.sliders.add_to_menu(menu))
         self.strip, self.records = StepStrip(view_state), Records(view_state)
-        self.folds = Folds(self.headline, self.board, self.sliders, self.strip, self.records)
+        self.lesson = Lesson(self.session, self.playback)
+        self.clicker = Clicker(self.lesson, self.board, self.documents)
+        self.bar = LessonBar(self.lesson, self.clicker, self.board, self)
+        self.folds = Folds(
+            self.headline, self.bar, self.board, self.sliders, self.strip, self.records
+        )
         self.activity = Activity(view_state.jobs, self.session.cancel)
         self.transport = Transport(self.playback, self.activity, self.folds.buttons)
         self.exports = Exports(self.board, self.playback, self.documents, self.banner)
@@ -107,7 +115,7 @@ class Window(QMainWindow):
                 self.language,
                 self.escape,
             ),
-            menus.playback_menu(self.playback, self.board, documents),
+            menus.playback_menu(self.playback, self.board, self.clicker.click),
             menus.help_menu(
                 lambda: show_guide(self),
                 lambda: dialogs.show_keys(self, self.menus),
@@ -131,7 +139,11 @@ class Window(QMainWindow):
         for signal in (self.view_state.changed, self.session.saved):
             signal.connect(self._offer_letters)
         self.documents.follower.is_held = lambda: self.exports.dialog is not None
-        self.session.opened.connect(self._show_its_view)
+        self.session.opened.connect(self._show_what_opened)
+        self.lesson.finished.connect(self.documents.note_done)
+        self.documents.ticked.connect(self._tick_lessons)
+        self.lesson.changed.connect(lambda: self.transport.setHidden(self.bar.is_alone))
+        self.lesson.arrived.connect(self._show_its_view)
         self.appearance.presenting_changed.connect(self._follow_presenting)
         self.session.drafted.connect(self._dim_for_draft)
         self.sidebar.hiding.connect(self.centre.setFocus)
@@ -148,7 +160,8 @@ class Window(QMainWindow):
         """Build the parts again in another language, and hand them all that the old ones held."""
         self.centre.setFocus()  # enters anything that was being typed
         session, playback, board, folds = self.session, self.playback, self.board, self.folds
-        shown = replace(self.view_state.result, experiment=session.snapshot())
+        lesson = self.lesson
+        shown = replace(self.view_state.whole, experiment=session.snapshot())
         is_playing, step, has_sidebar = (
             playback.playing,
             self.view_state.step,
@@ -161,11 +174,13 @@ class Window(QMainWindow):
         self._build(shown)
         self.documents.autosave.take_over(autosave)
         self.session.take_over(session)
+        self.lesson.take_over(lesson)
+        self.headline.show_place()
         self._show_its_view()
         self.playback.set_speed(playback.speed)
         self.playback.begin_at(step)
         if is_playing:
-            self.playback.play()
+            self.playback.play_between(step, playback.last)
         self.board.enlarge(board.enlarged)
         self.folds.wishes = folds.wishes
         self.sidebar.setVisible(has_sidebar)
@@ -206,13 +221,18 @@ class Window(QMainWindow):
     def _offer_letters(self) -> None:
         """Let N and P turn only lessons and slides. Elsewhere a stray letter would replace work."""
         name, path = self.view_state.result.experiment.example, self.session.document.path
-        is_lesson = name in examples.LESSONS and not path
+        is_lesson = (name in examples.LESSONS and not path) or bool(self.lesson.stage and path)
         is_slide = self.appearance.presenting and bool(name or path)
         for command in (each for menu in self.menus for each in menu.commands()):
             if command.identifier in ("next-lesson", "previous-lesson"):
                 chord, letter = command.shortcuts()
                 keys = [letter, chord] if is_lesson or is_slide else [chord]
                 self.commands[command.identifier].setShortcuts(keys)
+
+    def _tick_lessons(self) -> None:
+        for name, text in menus.lesson_titles(self.documents).items():
+            self.commands[f"lesson-{name}"].setText(text)
+        self.sidebar.problem.refresh()
 
     def _end_drag(self) -> None:
         """Let go of whatever the mouse holds, since it is about to be taken from under it."""
@@ -229,12 +249,16 @@ class Window(QMainWindow):
             part.setEnabled(draft is None or draft.document is self.session.document)
 
     def _show_its_view(self) -> None:
-        view = self.session.experiment.view
+        view, question = self.session.experiment.view, self.lesson.question
         self.banner.hide()
         self.view_state.select(view.selected)
         self.board.reset_zoom()
-        self.board.gallery.choose(view.tab)
-        self.playback.begin_at(view.step)
+        self.board.gallery.choose("path" if question and question.kind == "next" else view.tab)
+
+    def _show_what_opened(self) -> None:
+        self._show_its_view()
+        self.playback.begin_at(self.session.experiment.view.step)
+        self.lesson.begin()
 
     def edit_words(self) -> None:
         """Open the dialog for the experiment's title and notes."""
@@ -306,7 +330,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self._stop_work()
-        results.cancel(self.view_state.result)  # the user's own code may still be running
+        results.cancel(self.view_state.whole)  # the user's own code may still be running
         if not self.appearance.presenting:
             self.settings.setValue("geometry", self.saveGeometry())
         self.settings.sync()

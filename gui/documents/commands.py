@@ -40,16 +40,6 @@ def dropped_paths(content: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]
 
 
-def _neighbour(path: Path, direction: int) -> Path | None:
-    """Return the next experiment by name. Only files that are named like one are looked into."""
-    suffixes = {storage.SUFFIX, path.suffix.lower()}
-    alike = (each for each in path.parent.glob("[!.]*") if each.suffix.lower() in suffixes)
-    siblings = sorted({path, *alike}, reverse=direction < 0)
-    beyond = siblings[siblings.index(path) + 1 :]
-    # Opening code would run it, and turning to a file is not choosing it.
-    return next((p for p in beyond if not is_solver_file(p) and storage.is_experiment(p)), None)
-
-
 def _words_of(experiment: Experiment) -> str:
     """Return the notes and the write-up, each under its heading."""
     labels = {key: settings_of(Experiment)[key].label for key in WRITE_UP}
@@ -61,6 +51,8 @@ def _words_of(experiment: Experiment) -> str:
 class Documents(QObject):
     """Holds the window's commands for opening and saving, and its autosave."""
 
+    ticked = Signal()
+    """Another lesson has been done."""
     _copy_ended = Signal(object, object)
     """With the path of a copy, and the `InputError` if it was not saved."""
 
@@ -106,6 +98,23 @@ class Documents(QObject):
         """Return the recent files, the latest first, in the groups in which they were opened."""
         groups = str(self._settings.value("recent", "")).split("\n")
         return [list(map(Path, group.split("\t"))) for group in groups if group]
+
+    @property
+    def done(self) -> list[str]:
+        """Return the lessons that the user has been through: examples' names, and files' paths."""
+        return str(self._settings.value("done", "")).splitlines()
+
+    def note_done(self) -> None:
+        """Tick the lesson on show, unless it is being shown to others."""
+        name = str(self.session.document.path or self.session.experiment.example)
+        if name and name not in self.done and not self.session.view_state.look.is_projected:
+            self._settings.setValue("done", "\n".join([*self.done, name]))
+            self.ticked.emit()
+
+    def titles(self) -> dict[str, str]:
+        """Return each example's title, with a tick if it has been done."""
+        done, titles = self.done, examples.titles()
+        return {name: f"{text}  ✓" if name in done else text for name, text in titles.items()}
 
     def can_close(self) -> bool:
         """Return whether closing loses nothing, or the user has just been told that it would."""
@@ -220,9 +229,10 @@ class Documents(QObject):
         if path := document.path:
             # A turn that has not left this document failed, and is stepped over.
             path = self._turned[1] if self._turned and self._turned[0] is document else path
-            if neighbour := _neighbour(path, places):
-                self._turned = document, neighbour
-                self.open_files([neighbour])
+            slides = included.beside(path)
+            if 0 <= (place := slides.index(path) + places) < len(slides):
+                self._turned = document, slides[place]
+                self.open_files([slides[place]])
             return
         name = experiment.example
         names = examples.LESSONS if name in examples.LESSONS else examples.EXAMPLES

@@ -28,6 +28,8 @@ class Playback(QObject):
         self._clock = self._position = 0.0
         self._rest: float = math.inf
         """Where it waits while paused, even as the runs grow or shrink."""
+        self._span = 0.0, math.inf
+        """The steps between which it is playing."""
         self.chosen_step: int | None = None
         """Where the user stopped it, if they did."""
         view_state.wants_step.connect(self.go_to)
@@ -38,13 +40,34 @@ class Playback(QObject):
         """Return whether the step is moving by itself."""
         return self._timer.isActive()
 
+    @property
+    def last(self) -> int | None:
+        """Return the step at which playing stops. None is the end."""
+        return None if math.isinf(self._span[1]) else int(self._span[1])
+
     def play(self) -> None:
         """Play on from this step, or from the start if this is the last."""
         if self.view_state.position >= self.view_state.steps:
             self.view_state.move(0)
+        self._start(0, math.inf)
+
+    def play_between(self, first: float, last: int | None) -> None:
+        """Play from one step and rest at another, or with None at the end."""
+        self.view_state.move(first)
+        end = math.inf if last is None else last
+        if first >= (min(end, self.view_state.steps) if self.view_state.is_complete else end):
+            self.rest_at(last)
+        else:
+            self._start(first, end)
+
+    def rest_at(self, step: int | None) -> None:
+        """Stop at a step that the user did not choose, or with None at the end."""
+        self._stop(math.inf if step is None else step, None)
+
+    def _start(self, first: float, last: float) -> None:
         self._clock, self._position = time.perf_counter(), self.view_state.position
         self._timer.start()
-        self.chosen_step = None
+        self._span, self.chosen_step = (first, last), None
         self.changed.emit()
 
     def begin_at(self, step: int | None) -> None:
@@ -65,7 +88,7 @@ class Playback(QObject):
     def settle(self) -> None:
         """Finish playing at once."""
         if self.playing:
-            self._stop(math.inf, None)
+            self._stop(self._span[1], None)
 
     def pause(self) -> None:
         """Stop at this step."""
@@ -98,13 +121,15 @@ class Playback(QObject):
 
     def _tick(self) -> None:
         view_state, now = self.view_state, time.perf_counter()
-        whole = view_state.steps
+        first, last = self._span
+        end = min(last, view_state.steps)
+        whole = end - first
         if LOG_STEPS in view_state.switches:  # so that the cursor crosses the plot evenly
-            whole = round((1 + self._position) * math.log1p(view_state.steps))
+            whole = round((1 + self._position) * math.log1p(end))
         rate = self.speed * max(SLOWEST, whole / DURATION)
-        self._position = min(self._position + rate * min(now - self._clock, 0.25), view_state.steps)
+        self._position = min(self._position + rate * min(now - self._clock, 0.25), end)
         self._clock = now
-        if self._position == view_state.steps and not view_state.result.unfinished:
+        if self._position == end and (end == last or not view_state.whole.unfinished):
             self.settle()
             return
         # At speed, keep to the steps whose states are at hand, so that nothing is replayed.

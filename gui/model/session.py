@@ -244,7 +244,7 @@ class Session(QObject):
     ) -> None:
         """Read the files again. That is not the user's change, so there is nothing to undo.
 
-        `equal` takes the experiment's place, and differs from it in nothing that is saved.
+        `equal` takes the experiment's place, and would be saved alike, as another stage is.
         """
 
         def record(moment: Moment) -> None:
@@ -303,7 +303,7 @@ class Session(QObject):
         before = self.view_state.result.experiment
         shown = _worded_as(before, words)
         self.experiment = _worded_as(self.experiment, words) if self.is_ahead else shown
-        self.view_state.result = _described_by(self.view_state.result, shown)
+        self.view_state.hold(_described_by(self.view_state.whole, shown))
         if self._pending and self._pending.document is self.document:
             self._pending = Moment(_worded_as(self._pending.experiment, words), self.document)
         if self.draft and self.draft.document is self.document:
@@ -368,7 +368,7 @@ class Session(QObject):
 
         self.view_state.jobs.cancel_all()
         self._pending, self._queued, self._heading_for = moment, None, self._place
-        shown, can_reuse = self.view_state.result, self._can_reuse
+        shown, can_reuse = self.view_state.whole, self._can_reuse
         work = partial(_computing, moment.experiment, shown, checks_data, can_reuse)
         self.view_state.jobs.start(work, take, fail)
 
@@ -380,8 +380,8 @@ class Session(QObject):
             self.experiment = result.experiment
         if opening:
             self.view_state.switches = result.experiment.view.switches
-        if self.view_state.result.unfinished:  # the user's code might go on looping
-            self.view_state.jobs.errand(partial(results.cancel, self.view_state.result, result))
+        if self.view_state.whole.unfinished:  # the user's code might go on looping
+            self.view_state.jobs.errand(partial(results.cancel, self.view_state.whole, result))
         self.view_state.show(result)
         self.hold(None)
         self.committed.emit()
@@ -394,14 +394,14 @@ class Session(QObject):
         """Give up what is pending, and take up again all the work that gave way to it."""
         self.view_state.jobs.cancel_all()
         self._fall_back()
-        self.view_state.show(self.view_state.result)
+        self.view_state.show(self.view_state.whole)
         self._end_the_runs(_finishing)
 
     def _end_the_runs(self, work: Callable[[Result, Progress], Iterator[Result]]) -> None:
         view_state = self.view_state
         if not view_state.is_complete:
             view_state.jobs.start(
-                partial(work, view_state.result), self._show_progress, view_state.failed.emit
+                partial(work, view_state.whole), self._show_progress, view_state.failed.emit
             )
 
     def _fall_back(self) -> None:

@@ -3,16 +3,20 @@
 import time
 import weakref
 from collections.abc import Callable, Collection, Iterator
+from copy import copy
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat, why_no_residuals
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.running.endings import CANCELLED
 from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.jobs import Job, Jobs, Turns
 from descent_lab.gui.style.look import Look
 
@@ -21,6 +25,16 @@ _MAX_REPLAY_WORK = 1e7
 """So much takes about as long as a frame may. A longer replay goes to the worker."""
 _FRAME, _OUTDATED = 0.025, 0.25
 """Seconds that a paint waits for a tracing, and after which a newer one takes its place."""
+_HIDDEN = CANCELLED._replace(message=tr_lazy("the rest is hidden until the answer"))
+
+
+def _cut(trace: Trace, step: int) -> Trace:
+    if trace.outcome and trace.steps <= step:
+        return trace
+    twin, step = copy(trace), min(step, trace.steps)
+    twin.steps, twin.outcome, twin._last = step, _HIDDEN, (step, trace.state(step))
+    twin._extents, twin._replayed = {}, ()
+    return twin
 
 
 class ViewState(QObject):
@@ -39,6 +53,9 @@ class ViewState(QObject):
     def __init__(self, result: Result, look: Look, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.result, self.look = result, look
+        self.whole = result
+        """The result with nothing hidden. No view reads it, so none can give an answer away."""
+        self.hidden_after: int | None = None
         self.jobs, self.turns = Jobs(self), Turns(self)
         self.tracing = Jobs(self)
         """A second worker, so that contours wait for no long run and outlast each edit."""
@@ -94,9 +111,23 @@ class ViewState(QObject):
         before, after = ([run.colour for run in r.experiment.runs] for r in (self.result, result))
         if before != after and self._selected < len(before) and before[self._selected] in after:
             self._selected = after.index(before[self._selected])  # a run keeps its colour
-        self.result, self.is_complete, self.steps = result, not result.unfinished, result.steps
+        self.hold(result)
+        self.is_complete, self.steps = not result.unfinished, self.result.steps
         self.position = min(self.position, self.steps)
         self.changed.emit()
+
+    def hold(self, result: Result) -> None:
+        """Take a result without telling the views, which get only the part that is not hidden."""
+        self.whole = self.result = result = self.whole if result is self.result else result
+        if (last := self.hidden_after) is not None:
+            cut = (replace(e, trace=_cut(e.trace, last)) for e in result.entries)
+            self.result = replace(result, entries=tuple(cut))
+
+    def hide_after(self, step: int | None) -> None:
+        """Keep from every view what the runs do after a step, or with None show all."""
+        if step != self.hidden_after:
+            self.hidden_after = step
+            self.show(self.whole)
 
     def move(self, position: float) -> None:
         """Go to a position, kept within the runs."""

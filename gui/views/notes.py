@@ -19,6 +19,7 @@ class Notes(QWidget):
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
         self._view_state, self.text = view_state, ""
+        self.type_size: float = TEXT_SIZE
         self.document = NotesDocument("", view_state.look.font(TEXT_SIZE))
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
@@ -27,7 +28,7 @@ class Notes(QWidget):
         view_state.changed.connect(self._follow_look)
 
     def set_text(self, text: str) -> None:
-        font = self._view_state.look.font(TEXT_SIZE)
+        font = self._view_state.look.font(self.type_size)
         if text != self.text or font != self.document.defaultFont() or self.document.has_blanks:
             self.text, self.document = text, NotesDocument(text, font)
             self.setAccessibleDescription(text)

@@ -75,8 +75,8 @@ def test_the_clicker_walks_through_stages_before_steps(user):
     user.press(*["PgDown"] * 8)
     assert user.view_state.step == 1
     user.tab("Solution")
-    user.press("PgDown")
-    assert user.view_state.step == 2
+    user.press("PgDown", "PgDown")
+    assert user.view_state.step == 3
 
 
 def test_type_grows_with_the_screen_and_has_a_size_of_its_own_when_presenting(user):

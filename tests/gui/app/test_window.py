@@ -65,7 +65,7 @@ def test_presentation_mode(user):
     assert len(user.where(user.view.plot, user.colour(2))) > 1.8 * thin
     assert "Gradient descent, rate 0.3" in user.drawn(window.headline.legend).texts
     assert not window.headline.notes.isVisible()
-    user.press("H", "PgDown", "PgDown", "4")
+    user.press("H", "Shift+Right", "Shift+Right", "4")
     assert window.headline.notes.isVisible() and "creeps" in window.headline.notes.text
     assert user.view_state.step == 10
     assert user.plots["error"].width() > 0.9 * window.width()

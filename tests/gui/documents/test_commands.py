@@ -183,7 +183,9 @@ def test_no_bare_key_replaces_the_work_outside_a_lesson(user, work):
     elif work == "saved lesson":
         user.with_file("Ctrl+S", user.folder / "b.toml")
     document = user.session.document
-    user.press(*ascii_uppercase.replace("G", ""), "PgDown", "PgUp")  # G opens the guide
+    user.press(*ascii_uppercase.replace("G", ""))  # G opens the guide
+    if work != "saved lesson":  # in a folder of others, it is a slide
+        user.press("PgDown", "PgUp")
     assert user.session.destination.document is document
 
 

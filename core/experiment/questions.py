@@ -1,0 +1,93 @@
+"""What a lesson can ask about a run. No answer is stored, and nothing in a question is executed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.settings import (
+    Number,
+    OneOf,
+    Text,
+    read_settings,
+    setting,
+    settings_of,
+)
+from descent_lab.core.basics.stored import Table, as_table, as_text, setting_values, take
+from descent_lab.core.experiment.measures import MEASURES
+
+KINDS = {
+    "next": tr_lazy("Click where the next step lands"),
+    "winner": tr_lazy("Choose the run that wins"),
+    "number": tr_lazy("Give a number"),
+    "choice": tr_lazy("Choose what happens"),
+    "goal": tr_lazy("Reach a goal with the sliders"),
+}
+KEYS = {
+    "next": ("run", "tolerance"),
+    "winner": ("measure", "below"),
+    "number": ("answer", "tolerance", "factor"),
+    "choice": ("answer", "choices"),
+    "goal": ("run", "measure", "below", "within"),
+}
+"""The keys that each kind takes."""
+_NEEDED = {"number": ("answer",), "choice": ("answer", "choices"), "goal": ("below",)}
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question says what to read from a result, and how near a guess must come."""
+
+    kind: str
+    choices: tuple[tuple[str, str], ...] = ()
+    """Each value that `answer` may have, with the words for it."""
+    answer: str | None = setting(Text(tr_lazy("Answer"), tr_lazy("A path into the JSON.")), None)
+    run: int | None = setting(Number("", "", 0, 99, whole=True), None)
+    """The place in the experiment of the run that it is about."""
+    measure: str | None = setting(
+        OneOf(
+            tr_lazy("Measure"),
+            tr_lazy("What is to be small."),
+            tuple(MEASURES),
+            tuple(measure.title for measure in MEASURES.values()),
+        ),
+        None,
+    )
+    below: float | None = setting(
+        Number(tr_lazy("Below"), tr_lazy("The level to get under.")), None
+    )
+    within: int | None = setting(
+        Number(tr_lazy("Within steps"), tr_lazy("The most steps it may take."), 0, whole=True), None
+    )
+    tolerance: float | None = setting(
+        Number(tr_lazy("Tolerance"), tr_lazy("How far off a guess may be: 0.1 is a tenth."), 0),
+        None,
+    )
+    factor: float | None = setting(
+        Number(tr_lazy("Or within a factor of"), tr_lazy("For a guess at the size alone."), 1), None
+    )
+
+    @property
+    def hides_the_runs(self) -> bool:
+        """Say whether it asks for a prediction. A goal is reached by watching."""
+        return self.kind != "goal"
+
+    def to_table(self) -> Table:
+        """Return the keys that `read_question` reads."""
+        choices = {"choices": dict(self.choices)} if self.choices else {}
+        return {"question": self.kind, **setting_values(self), **choices}
+
+
+def read_question(given: Mapping[str, object], selected: int = 0) -> Question:
+    """Check a question's keys. One about a single run is about `selected`, unless it names one."""
+    table = dict(given)
+    kind = take(table, "question", OneOf("", "", tuple(KINDS)).read, "number")
+    for key in _NEEDED.get(kind, ()):
+        if table.get(key) in (None, "", {}):
+            raise InputError(tr("The question “{kind}” needs {key}.", kind=kind, key=key))
+    if {"tolerance", "factor"} <= table.keys():
+        raise InputError(tr("Give a tolerance or a factor, and not both."))
+    choices = take(table, "choices", as_table, {}) if "choices" in KEYS[kind] else {}
+    specs = {key: spec for key, spec in settings_of(Question).items() if key in KEYS[kind]}
+    values = ({"run": selected} if "run" in specs else {}) | read_settings(specs, table, kind)
+    return Question(kind, tuple((k, as_text(v, k)) for k, v in choices.items()), **values)

@@ -1,0 +1,195 @@
+"""Works out a question's answer from a finished result, and judges a guess against it."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import example_words, half_width, tr
+from descent_lab.core.basics.notation import listed, number, point
+from descent_lab.core.basics.settings import Number
+from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.questions import Question
+from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.trace import Trace
+
+Guess = float | str | tuple[float, ...] | None
+"""A number, a key of `options`, a point of the paths' plane, or no guess."""
+
+_SHARE_OF_STEP, _SHARE_OF_NUMBER = 0.25, 0.1
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-", " ")
+_POWER_OF_TEN = re.compile(r"(?:(.+)[x×*·]|(-?))10(?:(?:\^|\*\*)[({]?([-+−]?\d+)[)}]?|([⁰-⁻¹²³]+))")
+
+
+class Judgement(NamedTuple):
+    """A judgement says whether a guess was right, and puts the truth in a sentence."""
+
+    is_right: bool
+    truth: str
+
+
+def judge(question: Question, result: Result, guess: Guess, step: int = 0) -> Judgement:
+    """Judge a guess made at `step`, or raise `InputError` if this result has no answer."""
+    match question.kind:
+        case "next":
+            return _judge_landing(question, result, guess, step)
+        case "winner":
+            return _judge_winner(question, result, guess)
+        case "goal":
+            return _judge_goal(question, result)
+        case "choice":
+            return _judge_choice(question, result, guess)
+    return _judge_number(question, result, guess)
+
+
+def options(question: Question, result: Result) -> dict[str, str]:
+    """Return the words for each guess that can be chosen."""
+    if question.kind == "winner":
+        return {str(entry.index): entry.label for entry in result.entries}
+    return {value: example_words(words) for value, words in question.choices}
+
+
+def read_number(text: str) -> float:
+    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000 or 1,000."""
+    text = half_width(text).replace(" ", "")
+    if re.fullmatch(r"[-−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
+        text = text.replace(",", "")
+    if power := _POWER_OF_TEN.fullmatch(text):
+        text = f"{power[1] or power[2] + '1'}e{(power[3] or power[4]).translate(_RAISED)}"
+    above, slash, below = text.partition("/")
+    value = float(Number("", "").read(above, tr("The answer")))
+    return value / Number("", "", excluded=(0,)).read(below, tr("The divisor")) if slash else value
+
+
+def step_taken(question: Question, result: Result, step: int) -> tuple[Array, Array]:
+    """Return where the question's run is at `step` and at the next, as the paths show them."""
+    trace, setup = _entry(question, result).trace, result.setup
+    if setup.plane is None and setup.problem.size > 1:
+        raise InputError(tr("This problem has no contours to click on."))
+    here, there = (trace.path[min(k, trace.steps), : setup.problem.size] for k in (step, step + 1))
+    return here, there
+
+
+def _entry(question: Question, result: Result) -> Entry:
+    for entry in result.entries:
+        if entry.index == question.run:
+            return entry
+    raise InputError(tr("The question is about solver.{run}, which is off.", run=question.run))
+
+
+def _judge_landing(question: Question, result: Result, guess: Guess, step: int) -> Judgement:
+    here, there = step_taken(question, result, step)
+    share = _SHARE_OF_STEP if question.tolerance is None else question.tolerance
+    miss = norm(np.array(guess) - there) if isinstance(guess, tuple) else math.inf
+    # Beside the step, a coordinate that is only rounding reads as zero.
+    there = np.where(np.abs(there) < 1e-12 * (length := norm(there - here)), 0.0, there)
+    place = point(there, 3) if len(there) > 1 else number(there[0], 3)
+    return Judgement(bool(miss <= share * length), tr("It lands at {place}.", place=place))
+
+
+def _first_below(trace: Trace, measure: str, limit: float) -> float:
+    below = np.flatnonzero(trace[measure] < limit)
+    return int(below[0]) if len(below) else math.inf
+
+
+def _measure(question: Question, result: Result, usual: str) -> str:
+    name = question.measure or (usual if result.has(usual) else "objective")
+    if not result.entries or not all(name in entry.trace for entry in result.entries):
+        raise InputError(tr("These runs have no measure “{name}”.", name=name))
+    return name
+
+
+def _judge_winner(question: Question, result: Result, guess: Guess) -> Judgement:
+    measure = _measure(question, result, "gap")
+    sign = -1 if MEASURES[measure].is_share else 1
+
+    def rank(trace: Trace) -> tuple[float, float]:
+        if question.below is not None:
+            steps = _first_below(trace, measure, question.below)
+        else:
+            has_arrived = trace.outcome and trace.outcome.name in tolerances(trace.rules)
+            steps = trace.steps if has_arrived else math.inf
+        last = sign * trace.at(measure, trace.steps)
+        return steps, 0 if steps < math.inf else math.inf if math.isnan(last) else last
+
+    ranks = {entry: rank(entry.trace) for entry in result.entries}
+    steps, last = best = min(ranks.values())
+    winners = [entry for entry in ranks if ranks[entry] == best]
+    names = listed([entry.label for entry in winners])
+    if steps < math.inf:
+        truth = tr("First there: {names}, at step {step:,}.", names=names, step=steps)
+    else:
+        truth = tr(
+            "Best at the end: {names}, with {measure} = {value}.",
+            names=names,
+            measure=MEASURES[measure].heading,
+            value=number(sign * last, 3),
+        )
+    return Judgement(guess in [str(entry.index) for entry in winners], truth)
+
+
+def _judge_goal(question: Question, result: Result) -> Judgement:
+    trace, measure = _entry(question, result).trace, _measure(question, result, "error")
+    assert question.below is not None
+    last = trace.steps if question.within is None else min(question.within, trace.steps)
+    step, symbol = _first_below(trace, measure, question.below), MEASURES[measure].heading
+    goal = number(question.below, 3)
+    if step <= last:
+        truth = tr("{measure} < {goal} at step {step:,}.", measure=symbol, goal=goal, step=step)
+        return Judgement(True, truth)
+    truth = tr(
+        "{measure} = {value} at step {step:,}, and the goal is {goal}.",
+        measure=symbol,
+        value=number(trace.at(measure, last), 3),
+        step=last,
+        goal=goal,
+    )
+    return Judgement(False, truth)
+
+
+def _look_up(question: Question, result: Result) -> Any:
+    """Return the value at the question's path into the JSON."""
+    path = question.answer or ""
+    value: Any = summary(result, with_statistics=path.startswith(("regression", "derived")))
+    for key in path.split("."):
+        inside = dict(enumerate(value)) if isinstance(value, list) else value
+        inside = {str(k): v for k, v in inside.items()} if isinstance(inside, dict) else {}
+        if key not in inside:
+            message = tr(
+                "The result has no “{path}”. In place of “{key}” it has {keys}.",
+                path=path[:60],
+                key=key[:60],
+                keys=", ".join(list(inside)[:30]) or "—",
+            )
+            raise InputError(message)
+        value = inside[key]
+    return value
+
+
+def _judge_choice(question: Question, result: Result, guess: Guess) -> Judgement:
+    found, offered = _look_up(question, result), options(question, result)
+    values = [str(each).lower() for each in (found if isinstance(found, list) else [found])]
+    right = [key for key in offered if key.lower() in values]
+    words = listed([offered[key] for key in right]) if right else tr("none of these")
+    return Judgement(guess in right, tr("The answer: {answer}", answer=words))
+
+
+def _judge_number(question: Question, result: Result, guess: Guess) -> Judgement:
+    truth = _look_up(question, result)
+    if not isinstance(truth, int | float):
+        raise InputError(tr("“{path}” is not a number in this run.", path=question.answer))
+    if not isinstance(guess, int | float):
+        is_right = False
+    elif question.factor and truth:
+        is_right = 1 / question.factor <= guess / truth <= question.factor
+    else:
+        share = _SHARE_OF_NUMBER if question.tolerance is None else question.tolerance
+        is_right = abs(guess - truth) <= share * abs(truth) or (guess == 0 and abs(truth) < 1e-12)
+    digits = max(4, 1 - math.floor(math.log10(question.tolerance or 1)))
+    shown = f"{truth:,}" if isinstance(truth, int) else number(truth, min(digits, 17))
+    return Judgement(is_right, tr("It is {value}.", value=shown))

@@ -1,0 +1,70 @@
+"""What Page Down and Page Up do: they go through a file, and then on to the next."""
+
+from PySide6.QtCore import QObject, Qt
+
+from descent_lab.core.experiment import examples, included
+from descent_lab.gui.documents.commands import Documents
+from descent_lab.gui.model.lesson import Lesson
+from descent_lab.gui.views.board import Board
+
+
+class Clicker(QObject):
+    """A clicker's presses all count: those that come while a stage is on its way wait for it."""
+
+    def __init__(self, lesson: Lesson, board: Board, documents: Documents) -> None:
+        super().__init__(lesson)
+        self._lesson, self._board, self._documents = lesson, board, documents
+        self._session, self._playback = lesson.session, lesson.playback
+        self._waiting: list[int] = []
+        self._session.committed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
+        self._session.edited.connect(self._forget)
+
+    def click(self, direction: int) -> None:
+        """Go one press on, or back. A press during an animation only finishes it."""
+        lesson, playback = self._lesson, self._playback
+        if self._session.is_pending:
+            self._waiting.append(direction)
+        elif not lesson.stage:
+            self._click_without_stages(direction)
+        elif direction > 0 and playback.playing and lesson.stage.has_plots:
+            playback.settle()
+        else:
+            self.turn(direction)
+
+    def turn(self, direction: int) -> None:
+        """Go to the next or the previous stage, or else file."""
+        if not self._lesson.turn(direction):
+            self._documents.turn_by(direction)
+            self._lesson.opens_at_end = direction < 0 and self._session.is_opening
+
+    def _catch_up(self) -> None:
+        while self._waiting and not self._session.is_pending:
+            self.click(self._waiting.pop(0))
+
+    def _forget(self) -> None:
+        self._waiting, self._lesson.opens_at_end = [], False
+
+    def _click_without_stages(self, direction: int) -> None:
+        """Play a slide to its end and turn it. Work that is in no course only steps."""
+        view, view_state, playback = (
+            self._board.gallery.current,
+            self._board.view_state,
+            self._playback,
+        )
+        name, path = view_state.result.experiment.example, self._session.document.path
+        is_slide = (
+            len(included.beside(path)) > 1 if path else name in (*examples.LESSONS, *included.FILES)
+        )
+        is_slide |= view_state.look.is_projected and bool(path or name not in ("", examples.FIRST))
+        before = view_state.position, view.stage_index
+        if view.has_stages and view.isVisible():
+            view.advance(direction)
+            if before != (view_state.position, view.stage_index) or not is_slide:
+                return
+        elif not is_slide:
+            playback.step_by(direction)
+            return
+        elif direction > 0 and view_state.position < view_state.steps:
+            (playback.settle if playback.playing else playback.play)()
+            return
+        self.turn(direction)
