@@ -1,6 +1,6 @@
 """Reads a typed linear equality or inequality into its coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse_relation
 from descent_lab.core.formula.polynomial import expand_quadratic
+from descent_lab.core.formula.terms import substituted
 
 
 class LinearConstraint(NamedTuple):
@@ -20,10 +21,12 @@ class LinearConstraint(NamedTuple):
     is_equality: bool
 
 
-def read_constraint(text: str, names: Sequence[str]) -> LinearConstraint:
+def read_constraint(
+    text: str, names: Sequence[str], held: Mapping[str, float] = {}
+) -> LinearConstraint:
     """Read a constraint such as "x + y <= 2" on the named unknowns, or raise `FormulaError`."""
-    difference, relation = parse_relation(text, names)
-    polynomial = expand_quadratic(difference, names)
+    difference, relation = parse_relation(text, [*names, *held])
+    polynomial = expand_quadratic(substituted(difference, held), names)
     if polynomial is None or any(len(factors) > 1 for factors in polynomial):
         raise FormulaError(tr("A constraint must be linear in the unknowns."), text)
     sign = -1 if relation == ">=" else 1

@@ -1,25 +1,36 @@
 """Makes a typed formula ready to evaluate with its first and second derivatives."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import equation
+from descent_lab.core.formula import latex
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.terms import derivative
+from descent_lab.core.formula.terms import derivative, substituted
 
 MAX_UNKNOWNS = 20
 MAX_OPERATIONS_PER_UNKNOWN = 1500
 
 
 class Function:
-    """A function is a formula whose names are all unknowns. A bad one raises `FormulaError`."""
+    """A formula whose names are unknowns, unless they are held. A bad one raises `FormulaError`."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.term, self.markup, self.names, _ = parse(text)
-        f, names = self.term, self.names
+    def __init__(self, text: str, held: Mapping[str, float] = {}) -> None:
+        self.text, self.held = text, held
+        term, self.markup, typed, _ = parse(text)
+        self.term = f = substituted(term, held)
+        self.names = names = tuple(name for name in typed if name not in held)
+        if not names:
+            raise InputError(tr("Every parameter is held. Let at least one vary."))
+        pairs = (equation(latex.name(name), value) for name, value in held.items())
+        self.held_markup = "".join(rf",\;\; {{{pair}}}" for pair in pairs)
+        self.markup += self.held_markup
         if len(names) > MAX_UNKNOWNS:
             reason = tr(
                 "The formula has too many unknowns: the limit is {limit}.", limit=MAX_UNKNOWNS

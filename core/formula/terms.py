@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -124,6 +124,16 @@ def in_order(results: Iterable[Term]) -> list[Term]:
         else:
             ordered[waiting.pop()] = None
     return list(ordered)
+
+
+def substituted(function: Term, values: Mapping[str, float]) -> Term:
+    """Return the term as it would be with these numbers typed in place of their names."""
+    found = {variable(name): constant(value) for name, value in values.items()}
+    for term in in_order([function] if values else []):
+        if term.operation:
+            rebuild = power if term.operation is POWER else term.operation
+            found[term] = rebuild(*(found.get(each, each) for each in term.operands))
+    return found.get(function, function)
 
 
 def summands(function: Term) -> list[Term]:

@@ -143,12 +143,13 @@ def _with_ridge(smooth: Objective, weights: Array) -> Objective:
 
 
 def _objective_text(whole: Composition) -> str:
-    text = str(whole.smooth.objective_text)
+    held = surface.function.held_markup if (surface := whole.smooth.surface) else ""
+    text = str(whole.smooth.objective_text).removesuffix(held)
     if whole.ridge:
         text += rf" + \frac{{{tex(whole.ridge, 4)}}}{{2}}\|x\|^2"
     if whole.lasso:
         text += rf" + {tex(whole.lasso, 4)}\,\|x\|_1"
-    return text
+    return text + held
 
 
 def _curvatures(whole: Composition, objective: Objective) -> tuple[float, float] | None:

@@ -67,7 +67,8 @@ class FormulaProblem(Problem):
 
     @override
     def summary(self) -> dict[str, Any]:
-        return {"condition": self.surface.form.condition} if self.surface.form else {}
+        form, held = self.surface.form, dict(self.surface.function.held)
+        return ({"condition": form.condition} if form else {}) | ({"fixed": held} if held else {})
 
 
 def _shape(form: QuadraticForm) -> Words:

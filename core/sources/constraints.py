@@ -127,7 +127,10 @@ class Constraints(Modifier):
                 tr_lazy("{name} is constant, so as an intercept it isn't bounded.", name=name),
             )
         typed = _read_bounds(ranges, names, whole.penalised)
-        typed += _read_relations(self.subject_to, names, bool(design and design.data.typed_model))
+        held = problem.surface.function.held if problem.surface else {}
+        typed += _read_relations(
+            self.subject_to, names, held, bool(design and design.data.typed_model)
+        )
         if not typed:
             return problem
         feasible = FeasibleSet(typed, problem.size, problem.reported)
@@ -183,13 +186,13 @@ def _read_bounds(read: Sequence[Range], names: Sequence[str], covered: Array) ->
 
 
 def _read_relations(
-    texts: Sequence[str], names: Sequence[str], is_of_a_model: bool
+    texts: Sequence[str], names: Sequence[str], held: Mapping[str, float], is_of_a_model: bool
 ) -> Iterator[Constraint]:
     """Read linear equalities and inequalities. A chain, as in 0 <= x + y <= 1, is several."""
     for text in texts:
         for link in _links(with_raised_powers(half_width(text), names)):
             try:
-                coefficients, limit, is_equality = read_constraint(link, names)
+                coefficients, limit, is_equality = read_constraint(link, names, held)
             except FormulaError as error:
                 if is_of_a_model:  # whose arrival may be what broke it
                     raise InputError(

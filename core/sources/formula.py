@@ -1,29 +1,46 @@
 """Builds a problem from a typed formula, and chooses where its runs start."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.named_values import NamedValues, Pairs
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.exact.quadratic_form import QuadraticForm
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.function import Function
+from descent_lab.core.formula.names import standard_name
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.polynomial import expand_quadratic
 from descent_lab.core.formula.terms import in_order
 from descent_lab.core.problems.formula import FormulaProblem
+from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.problems.surface import Region, Surface, natural_units
 from descent_lab.core.sources.source import Source
 
 _PLAIN_STARTS = ((0.0, 0.0), (2.0, 1.0), (1.0, 2.0), (-2.0, 1.0), (2.0, -1.0), (-2.0, -1.0))
 """Each is repeated or cut to the number of unknowns."""
+
+
+def _holds_a_stranger(formula: "Formula", problem: Problem) -> str | None:
+    names, feasible = parse(formula.text).unknowns, Composition.of(problem).feasible
+    limits = " ".join(each.text for each in feasible.constraints) if feasible else ""
+    for name in formula.held.keys() - names:
+        if not re.search(rf"(?<![^\W\d]){re.escape(name)}", limits):
+            return tr(
+                "“{typed}” is not one of the unknowns, which are {names}.",
+                typed=name[:60],
+                names=", ".join(names),
+            )
+    return None
 
 
 @dataclass(frozen=True)
@@ -38,21 +55,32 @@ class Formula(Source):
         ),
         "x1 - x2 + 2x1^2 + 2x1x2 + x2^2",
     )
+    fixed: Pairs = setting(NamedValues("", "", idle=_holds_a_stranger), ())  # noqa: RUF009 (a field)
+
+    @property
+    @override
+    def held(self) -> dict[str, float]:
+        return {standard_name(name): value for name, value in self.fixed}
+
+    @override
+    def holding(self, name: str, value: float | None) -> Self:
+        held = self.held | {standard_name(name): value}
+        return replace(self, fixed=tuple((k, v) for k, v in held.items() if v is not None))
 
     @property
     @override
     def size(self) -> int:
-        return len(parse(self.text).unknowns)
+        return len(parse(self.text).unknowns - self.held.keys())
 
     @override
     def build(self, progress: Progress) -> FormulaProblem:
-        return FormulaProblem(surface(self.text))
+        return FormulaProblem(surface(self.text, held=self.held))
 
 
 @np.errstate(all="ignore")
-def surface(text: str, start: Array | None = None) -> Surface:
+def surface(text: str, start: Array | None = None, held: Mapping[str, float] = {}) -> Surface:
     """Return a formula with a start and a region that suit it, or raise `FormulaError`."""
-    function, form = Function(text), None
+    function, form = Function(text, held), None
     units = np.ones(len(function.names))
     if coefficients := expand_quadratic(function.term, function.names):
         try:

@@ -51,6 +51,15 @@ class Source(ABC):
         return None
 
     @property
+    def held(self) -> dict[str, float]:
+        """Return the names that are held at a value, each of which is a slider."""
+        return {}
+
+    def holding(self, name: str, value: float | None) -> Self:
+        """Return the source with a name held at this value, or with None let go."""
+        raise InputError(tr("--fixed holds a name of a typed formula or of a model."))
+
+    @property
     def paths(self) -> tuple[Path, ...]:
         """Return the files on disk that building the problem reads."""
         return ()

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import LANGUAGES, Words, half_width, tr, tr_lazy
+from descent_lab.core.basics.named_values import Pairs
 from descent_lab.core.basics.settings import (
     OneOf,
     Repeated,
@@ -90,6 +91,7 @@ def table() -> dict[str, Option]:
         for key, spec in settings_of(kind).items():
             default, apply = values_of(kind()).get(key), partial(_with_modifier, key)
             found[key] = Option(_ADDED, spec, apply, default, kind.is_read_by_source)
+    found["fixed"] = found["fixed"]._replace(apply=_with_held, needs_data=False)
     found |= _of_the_view()
     for key, spec in settings_of(FigureFormat).items():
         found[spec.option or key] = Option(_FIGURES, spec, partial(_with_figure, key))
@@ -179,6 +181,14 @@ def _with_data(key: str, experiment: Experiment, value: Any) -> Experiment:
 
 def _with_modifier(key: str, experiment: Experiment, value: Any) -> Experiment:
     return experiment.with_modifier_settings({key: value})
+
+
+def _with_held(experiment: Experiment, pairs: Pairs) -> Experiment:
+    if experiment.data:
+        return _with_modifier("fixed", experiment, pairs)
+    for name, value in pairs:
+        experiment = replace(experiment, source=experiment.source.holding(name, value))
+    return experiment
 
 
 def _with_figure(key: str, experiment: Experiment, value: Any) -> Experiment:

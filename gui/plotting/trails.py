@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QPainter
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Indices, Mask
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.running.trace import Trace, sample_steps
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.annotations import draw_label
@@ -17,9 +17,7 @@ from descent_lab.gui.plotting.runs import StyledRun
 
 Placer = Callable[[Trace, Indices], Array]
 """It gives a run's points at some of its steps, as rows of two values."""
-_BOW = 0.13
-"""How far an arc bulges, for each pixel of its length."""
-_MAX_ARCS, _MAX_DOTS, _MAX_NUMBERS = 300, 300, 6
+_MAX_HOPS, _MAX_DOTS, _MAX_NUMBERS = 300, 300, 6
 _CELL = 3
 """Paths that stay within about so many pixels of each other coincide."""
 _HIDDEN = 0.6
@@ -27,24 +25,14 @@ _HIDDEN = 0.6
 
 
 @np.errstate(all="ignore")
-def _doubles_back(trace: Trace) -> Mask:
-    """Tell for each of the first steps whether it turns nearly right round from the one before."""
-    moves = np.diff(trace.path[: _MAX_ARCS + 1], axis=0)
-    ways = moves / np.hypot(*moves.T)[:, None]
-    turns = np.zeros(len(ways), bool)
-    turns[1:] = (ways[1:] * ways[:-1]).sum(axis=1) < -0.9
-    return turns
-
-
-def bounces_outward(trace: Trace) -> bool:
-    """Tell whether a run hops to and fro, and ends above its start.
-
-    Straight segments would draw that as one line through the minimum, so it gets arcs.
-    """
-    if trace.setup.plane is None:  # on the graph of one unknown, the heights tell hops apart
+def _bounces_outward(trace: Trace) -> bool:
+    """Tell whether a run hops to and fro and ends above its start, so that its hops overlap."""
+    # On the graph of one unknown, the heights tell hops apart.
+    if trace.setup.plane is None or trace.at("objective", trace.steps) <= trace.at("objective", 0):
         return False
-    has_fallen = trace.at("objective", trace.steps) <= trace.at("objective", 0)
-    return not has_fallen and bool(_doubles_back(trace).any())
+    moves = np.diff(trace.path[: _MAX_HOPS + 1], axis=0)
+    ways = moves / np.hypot(*moves.T)[:, None]
+    return bool((np.vecdot(ways[1:], ways[:-1]) < -0.9).any())
 
 
 class Trail(CachedPicture):
@@ -53,10 +41,7 @@ class Trail(CachedPicture):
     def set_run(self, layer: Layer, run: StyledRun, place: Placer) -> None:
         self.run, self._place = run, place
         self._frame, self._scale = layer.frame, layer.look.scale
-        self._has_arcs = bounces_outward(run.trace)
-        self._bows = (
-            np.where(_doubles_back(run.trace), _BOW, 0.0) if self._has_arcs else np.zeros(0)
-        )
+        self._is_numbered = _bounces_outward(run.trace)
         self._steps = sample_steps(run.trace.steps, dense=2000, sparse=500)
         self._step = 0
         self.set_painting(self._paint_so_far, layer.frame.rect, None, not layer.is_vector)
@@ -68,9 +53,6 @@ class Trail(CachedPicture):
     def course(self, first: int, last: int, share: float = 1) -> Array:
         """Return the line from one step to another. Only `share` of a single step is taken."""
         points = self.pixels(self._steps_between(first, last))
-        if last > first and len(bows := self._bows[first:last]):
-            arcs = _arcs(points[: len(bows) + 1], bows, share)
-            return np.vstack([arcs, points[len(bows) + 1 :]])
         if share < 1:
             points[-1] = points[0] + share * (points[-1] - points[0])
         return points
@@ -134,24 +116,16 @@ class Trail(CachedPicture):
                 layer.line(points[:, 0], points[:, 1], run.colour, run.width)
             else:
                 points = self.pixels(np.array([step]))
-            if self._has_arcs:
+            if self._is_numbered:
                 self._number_hops(layer, step)
             run.draw_head(layer, points[-1, 0], points[-1, 1], wider_by=1)
 
     def _number_hops(self, layer: Layer, step: int) -> None:
-        points = self.pixels(np.arange(min(step, _MAX_ARCS) + 1))
+        points = self.pixels(np.arange(min(step, _MAX_HOPS) + 1))
         is_long = np.hypot(*np.diff(points, axis=0).T) > 40 * self._scale
         numbered = 1 + np.flatnonzero(is_long & self._frame.holds(points[1:]))
         for hop in numbered[-_MAX_NUMBERS:][::-1]:
             draw_label(layer, str(hop), points[hop, 0], points[hop, 1], self.run.colour, gap=5)
-
-
-def _arcs(points: Array, bows: Array, share: float) -> Array:
-    along = np.linspace(0, share, 25)[None, :, None]
-    starts, moves = points[:-1, None], np.diff(points, axis=0)[:, None]
-    sideways = moves[..., ::-1] * (1, -1)
-    arcs: Array = starts + along * moves + 4 * bows[:, None, None] * along * (1 - along) * sideways
-    return arcs.reshape(-1, 2)
 
 
 def draw_trails(layer: Layer, runs: list[StyledRun], place: Placer) -> None:

@@ -6,18 +6,23 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 from typing_extensions import override
 
 from descent_lab.core.analysis.notices import facts_of, on_data_and_start
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import tex_text
-from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.formula.names import natural_order
+from descent_lab.core.formula.parser import parse
+from descent_lab.core.formula.terms import is_linear
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.problem import required
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.data_options import CHOICES
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.controls import Control, Field
@@ -29,6 +34,7 @@ from descent_lab.gui.sidebar.suggestion import Suggestions
 from descent_lab.gui.widgets.basic import button, label, say, tool
 from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
+from descent_lab.gui.widgets.menus import add_checkable, menu_tool
 
 _CHOICES = {key: spec for key, spec in CHOICES.items() if spec.label}
 _SLIDING_DEGREES = (1, 12)
@@ -58,6 +64,14 @@ class ProblemSection(Section):
         self.advice = label(tr("Descent crawls on these raw columns."), "muted", wrap=True)
         self._documents, self._form = documents, Form(self)
         self.controls = self._form.controls
+        self.hold = menu_tool(
+            tr("Hold a name") + " ▾",
+            tr("A held name is no unknown, and has a slider."),
+            self._list_names,
+            "link",
+        )
+        self._ends: dict[tuple[str, bool], tuple[float, float]] = {}
+        self.session.opened.connect(self._ends.clear)
         summary = row(self.chosen, self.change)
         summary.setStretch(0, 1)
         self._data = holding(column(summary, *self.choices.values(), spacing=4))
@@ -70,7 +84,7 @@ class ProblemSection(Section):
             self.facts,
             self.notices,
             self.suggestions,
-            column(self._data, self._form, self.advice, spacing=4),
+            column(self._data, self._form, row(self.hold, STRETCH), self.advice, spacing=4),
             self.modifiers,
         )
 
@@ -101,6 +115,10 @@ class ProblemSection(Section):
             "".join(_paragraph(str(notice)) for notice in on_data_and_start(self.setup)),
         )
         self._form.present(self._source_settings())
+        source = self.experiment.source
+        self.hold.setVisible(
+            isinstance(source, Formula) and (problem.size > 1 or bool(source.held))
+        )
         self.modifiers.refresh()
         self.suggestions.refresh()
         self._data.setVisible(self.experiment.data is not None)
@@ -131,7 +149,32 @@ class ProblemSection(Section):
             key: Adjustable(spec, getattr(source, key), partial(self._setting, key))
             for key, spec in settings_of(source).items()
             if spec.label and not self.experiment.why_idle(key, problem)
-        }
+        } | {name: self._held(name, value) for name, value in source.held.items()}
+
+    def _held(self, name: str, value: float) -> Adjustable:
+        """Slide a weight by factors, and anything else by equal steps."""
+        surface = self.setup.problem.surface
+        typed = parse(surface.function.text) if surface else None
+        is_weight = bool(
+            value > 0 and typed and name in typed.unknowns and is_linear(typed.term, [name])
+        )
+        reach = 2 * (abs(value) or 1)
+        usual = (value / 100, value * 100) if is_weight else (value - reach, value + reach)
+        low, high = self._ends.setdefault((name, is_weight), usual)
+        spec = Number(
+            name, tr("The value that {name} is held at.", name=name), logarithmic=is_weight
+        )
+        ends = min(low, value), max(high, value)
+        return Adjustable(spec, value, partial(self._holding, name), ends)
+
+    def _holding(self, name: str, value: float | None) -> Experiment:
+        return self._with_source(self.experiment.source.holding(name, value))
+
+    def _list_names(self, menu: QMenu) -> None:
+        held = self.experiment.source.held
+        for name in sorted({*self.setup.problem.names, *held}, key=natural_order):
+            toggled = self._holding(name, None if name in held else 1.0)
+            add_checkable(menu, name, name in held, partial(self.edit, toggled, None))
 
     def _present_choice(self, source: Data, design: Design) -> None:
         choice = source.choice
@@ -156,7 +199,12 @@ class ProblemSection(Section):
         return replace(self.experiment, source=source, start=start if is_kept else "default")
 
     def _setting(self, key: str, value: Any) -> Experiment:
-        return self._with_source(replace(self.experiment.source, **{key: value}))
+        before = self.experiment.source
+        source = replace(before, **{key: value})
+        if isinstance(before, Formula) and before.held:  # a name that is typed away is let go
+            for name in {*parse(before.text).unknowns} - {*parse(value).unknowns}:
+                source = source.holding(name, None)
+        return self._with_source(source)
 
     def _choosing(self, key: str, value: Any) -> Experiment:
         source = self.experiment.source

@@ -21,6 +21,7 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import sample_steps
 from descent_lab.core.sources.constraints import Constraints
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.sources.modifier import find
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Tracer
@@ -32,7 +33,7 @@ from descent_lab.gui.plotting.markers import CROSS, SQUARE, STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.trails import bounces_outward, draw_heads, draw_trails
+from descent_lab.gui.plotting.trails import draw_heads, draw_trails
 from descent_lab.gui.views.constraints import (
     draw_feasible_region,
     draw_multipliers,
@@ -113,10 +114,11 @@ class PathPlot(PlanePlot[contours.Relief]):
             )
             box, names = contours.overview(result), [words, ""]
         else:
-            # Moving the start within the view must not move the view.
+            # Moving the start, or sliding a held name, must not move the view.
             setup, limits = result.setup, find(Constraints, result.experiment.modifiers)
+            typed = result.experiment.source
             source: tuple[object, ...] = (
-                result.experiment.source,
+                (typed.text, *typed.held) if isinstance(typed, Formula) else typed,
                 penalty_terms(setup) is None,
                 limits,
                 unknowns,
@@ -124,7 +126,9 @@ class PathPlot(PlanePlot[contours.Relief]):
             if setup.problem.curve:
                 source += (setup.problem,)
             frame = self.shown
-            is_in_view = frame and frame.holds(frame.place(*self.plane.project(setup.start)))
+            start, minima = contours.landmarks(setup)
+            kept = np.vstack([start, minima[: 1 if typed.held else 0]])
+            is_in_view = frame and frame.holds(frame.place(*kept.T)).all()
             if not (self._framed and self._framed[0] == source and is_in_view):
                 self._framed = (source, contours.overview(result))
             box, names = self._framed[1], [setup.problem.names[j] for j in unknowns]
@@ -262,8 +266,6 @@ class PathView(Panel):
             return tr("The contours are a slice, and the paths are projected onto it.")
         if penalty_terms(self.view_state.result.setup):
             return tr("Shaded: no more penalty than x* has. Dashed: a contour without the penalty.")
-        if any(bounces_outward(entry.trace) for entry in self.view_state.result.entries):
-            return tr("A diverging run's steps are drawn bent, to tell them apart.")
         return ""
 
     @override

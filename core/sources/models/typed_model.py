@@ -81,7 +81,7 @@ class TypedModel(DataModifier):
         "",
     )
     fixed: Pairs = setting(  # noqa: RUF009 (it declares a field)
-        NamedValues("", tr_lazy("Parameters of the model to hold at these values, as in c=0.")), ()
+        NamedValues("", tr_lazy("Names of the model or the formula to hold, as in c=0.")), ()
     )
     long_search: bool = setting(
         Switch(
