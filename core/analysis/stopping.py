@@ -41,6 +41,8 @@ def stops(trace: Trace, tolerances: Array) -> dict[str, Stops]:
     found, last = {}, trace.steps + 1  # the run may grow meanwhile
     errors = trace["error"] if "error" in trace else np.full(last, np.nan)
     for name, rule in RULES.items():
+        if not trace.solver.uses_gradient and rule.measure in ("relative_change", "objective_drop"):
+            continue  # these rules watch its whole simplex, which is not recorded
         if rule.measure and rule.measure in trace and not rule.is_rare:
             lowest = np.minimum.accumulate(np.fmin(trace[rule.measure][:last], np.inf))
             steps = np.searchsorted(-lowest, -tolerances, side="right")

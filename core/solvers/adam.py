@@ -22,8 +22,6 @@ _MOMENTS = r"m ← β_1 m + (1 - β_1)g,\quad v ← β_2 v + (1 - β_2)g^2"
 
 
 class AdamState(NamedTuple):
-    """Remembers the recent mean and size of the gradient."""
-
     x: Array
     gradient: Array
     velocity: Array

@@ -134,8 +134,6 @@ class Adagrad(AccumulatingSolver[AdagradState]):
 
 
 class AdadeltaState(NamedTuple):
-    """Remembers the recent sizes of the gradient and of the update."""
-
     x: Array
     gradient: Array
     rms_gradient: Array
@@ -212,8 +210,6 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
 
 
 class RMSPropState(NamedTuple):
-    """Remembers the recent size and mean of the gradient, and the velocity."""
-
     x: Array
     gradient: Array
     rms_gradient: Array

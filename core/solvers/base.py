@@ -61,8 +61,6 @@ class State(Protocol):
 
 
 class GradientState(NamedTuple):
-    """The state of a solver that remembers nothing."""
-
     x: Array
     gradient: Array
 
@@ -100,6 +98,8 @@ class Solver(ABC, Generic[S]):
     takes_mini_batches: ClassVar[bool] = False
     """Whether it can work from a gradient that is another estimate at each step."""
     uses_gradient: ClassVar[bool] = True
+    has_workings: ClassVar[bool] = False
+    """Whether the contours always show its state, as they do a simplex."""
     can_precondition: ClassVar[bool] = False
     is_replayable: ClassVar[bool] = True
     """Whether `step` takes its steps. If not, they are the user's, and have to be recorded."""
@@ -192,7 +192,6 @@ class Solver(ABC, Generic[S]):
 
     @property
     def is_scheduled(self) -> bool:
-        """Say whether its settings change as the steps go by."""
         return False
 
     def at_step(self, k: int) -> Self:

@@ -89,7 +89,6 @@ class BarzilaiBorweinState(NamedTuple):
 
     @property
     def value(self) -> float:
-        """Return f at x."""
         return self.recent_values[-1]
 
 

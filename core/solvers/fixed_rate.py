@@ -97,8 +97,6 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
 
 
 class MomentumState(NamedTuple):
-    """Remembers the velocity."""
-
     x: Array
     gradient: Array
     velocity: Array

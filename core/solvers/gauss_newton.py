@@ -117,8 +117,6 @@ class GaussNewton(NewtonTypeSolver):
 
 
 class DampedState(NamedTuple):
-    """Remembers the damping to try next, and the trials that led to it."""
-
     x: Array
     gradient: Array
     value: float

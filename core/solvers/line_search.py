@@ -27,7 +27,6 @@ S = TypeVar("S", bound=SearchState)
 
 
 def line_search_setting(default: str) -> LineSearch:
-    """Declare a solver's `line_search` field."""
     declared: LineSearch = nested(
         tr_lazy("line search"), tr_lazy("How the step length α is found."), LINE_SEARCHES, default
     )

@@ -25,7 +25,7 @@ class Move(Enum):
     EXPANSION = tr_lazy("expansion")
     OUTSIDE = tr_lazy("outside contraction")
     INSIDE = tr_lazy("inside contraction")
-    SHRINK = tr_lazy("shrink")
+    SHRINK = tr_lazy("shrink of the simplex")
     RESTART = tr_lazy("restart")
 
 
@@ -89,6 +89,7 @@ class NelderMead(Solver[Simplex]):
     )
     max_unknowns = 500
     uses_gradient = False
+    has_workings = True
 
     size: float = setting(
         Number(

@@ -17,8 +17,6 @@ from descent_lab.core.solvers.working import MAX_WRITTEN_OUT, worked
 
 
 class NewtonState(NamedTuple):
-    """Remembers its last landing, and the direction that led there."""
-
     x: Array
     gradient: Array
     step_length: float

@@ -22,7 +22,6 @@ _ADAGRAD_RATES = r"a ← a + g^2,\quad h = \frac{η}{\sqrt{a}}"
 
 
 def penalty(label: Words, help: Words) -> Any:
-    """Declare the strength of a penalty, which is off by default."""
     return setting(Number(label, help, 0, logarithmic=True), 0.0)
 
 
@@ -253,8 +252,6 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
 
 
 class FtrlState(NamedTuple):
-    """Remembers Adagrad's sum, and the linear term z."""
-
     x: Array
     gradient: Array
     root_sum: Array

@@ -42,8 +42,6 @@ class Schedule(ABC):
 
 @dataclass(frozen=True)
 class ConstantRate(Schedule):
-    """With no schedule, the rate stays as it was set."""
-
     title = tr_lazy("constant rate")
 
     @override

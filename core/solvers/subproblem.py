@@ -7,6 +7,7 @@ Lucidi, Roma and Toint, 1999).
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -72,27 +73,34 @@ def model_at(
     A Krylov space grows from g, and so misses a way down that is square to it. To `probe` for one,
     it grows from a random vector.
     """
-    exact = 8 * EPSILON * math.sqrt(len(x))
+    error = 8 * EPSILON * math.sqrt(len(x))
     if objective.hessian and len(x) <= _MOST_FACTORED:
-        return Model.of(gradient, objective.hessian(x), exact, norm(x))
-    if objective.is_quadratic:
-        spans = np.full(len(x), np.abs(x).max() or radius)
-    else:
-        spans = np.clip(radius, 1e-8 * sizes, 1e-4 * sizes)
-
-    def differenced(direction: Array) -> Array:
-        span = 1 / np.abs(direction / spans).max()
-        ahead, behind = (objective.gradient(x + side * direction) for side in (span, -span))
-        product: Array = (ahead - behind) / (2 * span)
-        return np.where(np.isfinite(product), product, 0.0)
-
-    times = differenced
+        return Model.of(gradient, objective.hessian(x), error, norm(x))
+    error = 100 * error if objective.is_quadratic or objective.hessian else 1e-9
+    if len(x) <= _MOST_DIFFERENCED:
+        return Model.of(gradient, hessian_at(objective, x, radius, sizes), error, norm(x))
+    times: Callable[[Array], Array] = partial(_differenced, objective, x, radius, sizes)
     if objective.hessian and not objective.is_quadratic:
         times = objective.hessian(x).dot
-    error = 100 * exact if objective.is_quadratic or objective.hessian else 1e-9
-    if len(x) <= _MOST_DIFFERENCED:
-        return Model.of(gradient, np.array([*map(times, np.eye(len(x)))]), error, norm(x))
     return _in_krylov_space(times, gradient, radius, error, norm(x), probe or not gradient.any())
+
+
+def hessian_at(objective: Objective, x: Array, radius: float, sizes: Array) -> Array:
+    """Return the objective's own Hessian, or else one from 2n gradients."""
+    if objective.hessian:
+        return objective.hessian(x)
+    rows = np.array([_differenced(objective, x, radius, sizes, axis) for axis in np.eye(len(x))])
+    return rows / 2 + rows.T / 2
+
+
+def _differenced(objective: Objective, x: Array, radius: float, sizes: Array, v: Array) -> Array:
+    """Return Hv, from gradients that lie within `radius` if the unknowns' `sizes` allow."""
+    if objective.is_quadratic:
+        span = np.abs(x).max() or radius
+    else:
+        span = 1 / np.abs(v / np.clip(radius, 1e-8 * sizes, 1e-4 * sizes)).max()
+    product = (objective.gradient(x + span * v) - objective.gradient(x - span * v)) / (2 * span)
+    return np.where(np.isfinite(product), product, 0.0)
 
 
 def _in_krylov_space(
@@ -105,7 +113,7 @@ def _in_krylov_space(
 ) -> Model:
     most = min(len(g), _PROBING_PRODUCTS if probe else _MOST_PRODUCTS)
     basis, projected = np.empty((most, len(g))), np.zeros((most, most))
-    fresh, next_look = np.random.default_rng(0).standard_normal(len(g)) if probe else g, 1
+    fresh, next_look = np.random.default_rng(0).standard_normal(len(g)) if probe else g, 1.0
     for count in range(1, most + 1):
         known = basis[:count]
         known[-1] = fresh / norm(fresh)

@@ -66,6 +66,7 @@ class TrustRegion(Solver[TrustState]):
         "Steps to the lowest point of a quadratic model within a circle, which grows while the "
         "model predicts well and shrinks when it doesn't. It leaves saddles."
     )
+    has_workings = True
 
     radius: float = scaled(
         Number(

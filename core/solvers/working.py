@@ -19,7 +19,6 @@ _LISTED_REJECTIONS = 4
 
 
 def given(values: Mapping[str, float]) -> str:
-    """Write each symbol with its value."""
     return r",\; ".join(equation(symbol, value) for symbol, value in values.items())
 
 

@@ -72,12 +72,18 @@ def _contour(curvatures: Array, level: float) -> Array:
 
 
 def draw_overlays(layer: Layer, view_state: ViewState) -> None:
-    """Draw those of `OVERLAYS` that are switched on."""
+    """Draw the solver's own workings, and those of `OVERLAYS` that are switched on."""
     entry, step = view_state.selected, view_state.step
     if entry is None:
         return
     draw_projection(layer, entry, step)
-    keys = draw_model(layer, entry, step) if view_state.is_on("model") else []
+    keys, drawn = list[Key](), np.empty((0, 2))
+    if entry.trace.solver.has_workings:
+        from descent_lab.gui.views.workings import draw_workings  # with the solvers that it knows
+
+        keys, drawn = draw_workings(layer, entry.trace, step, layer.look.colour(entry.run.colour))
+    elif view_state.is_on("model"):
+        keys = draw_model(layer, entry, step)
     here = entry.trace.path[min(step, entry.trace.steps)]
     goes_on = step < entry.trace.steps
     arrows = _arrows(layer, view_state, entry)
@@ -85,7 +91,7 @@ def draw_overlays(layer: Layer, view_state: ViewState) -> None:
         layer.arrow(here, here + arrow.move, arrow.colour, arrow.width)
         keys.append(Key(arrow.words, arrow.colour, style=SOLID))
     landmarks = np.vstack(contours.landmarks(entry.trace.setup))[:2]
-    clear_of = np.vstack([landmarks, here, *(here + arrow.move for arrow in arrows)]).T
+    clear_of = np.vstack([landmarks, drawn, here, *(here + arrow.move for arrow in arrows)]).T
     if goes_on and view_state.is_on("line-inset"):
         draw_line_inset(layer, entry, step, clear_of)
     if keys:  # labels beside the arrows would hide the short ones

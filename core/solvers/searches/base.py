@@ -92,8 +92,6 @@ class LineSearch(ABC):
 
 @dataclass(frozen=True)
 class NoSearch(LineSearch):
-    """Without a search α is 1, whatever that does to f."""
-
     title = tr_lazy("no line search")
     is_safeguard = False
 

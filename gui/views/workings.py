@@ -1,0 +1,123 @@
+"""Draws what a solver can't be understood without: a trust region, a simplex, a central path."""
+
+from typing import Any, cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from contourpy import contour_generator
+from PySide6.QtGui import QColor
+
+from descent_lab.core.basics.arrays import Array, norms
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.notation import number
+from descent_lab.core.problems.plane import Plane
+from descent_lab.core.problems.problem import required
+from descent_lab.core.running.trace import Trace
+from descent_lab.core.solvers.barrier import Barrier, BarrierState
+from descent_lab.core.solvers.nelder_mead import Simplex
+from descent_lab.core.solvers.trust_region import TrustState
+from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.legend import Key
+from descent_lab.gui.plotting.markers import CROSS, DOT
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
+
+_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 121))[:, None].view(float)
+_MOST_TRIALS, _MOST_CORNERS = 3, 8
+_MOST_WORK = 10**6
+"""Past this, following the central path would hold up the drawing."""
+_CENTRAL_PATHS = WeakKeyDictionary[Trace, tuple[Array, Array]]()
+
+Drawn = tuple[list[Key], Array]
+"""The keys of a legend, and the points that it should keep clear of."""
+
+
+@np.errstate(all="ignore")
+def draw_workings(layer: Layer, trace: Trace, step: int, colour: str) -> Drawn:
+    """Draw how the solver comes to the step that follows this one."""
+    plane, state, after = required(trace.setup.plane), trace.state(step), trace.state(step + 1)
+    if isinstance(state, Simplex) and isinstance(after, Simplex):
+        return _draw_simplex(layer, plane, state, after, colour)
+    if isinstance(state, TrustState) and isinstance(after, TrustState) and step < trace.steps:
+        return _draw_trust_region(layer, trace, state, after, colour)
+    problem = trace.setup.problem
+    if isinstance(state, BarrierState) and problem.size**3 * problem.objective.work < _MOST_WORK:
+        return _draw_central_path(layer, trace, state.weight)
+    return [], np.empty((0, 2))
+
+
+def _tint(colour: str) -> QColor:
+    tint = QColor(colour)
+    tint.setAlphaF(0.16)
+    return tint
+
+
+def _draw_trust_region(
+    layer: Layer, trace: Trace, state: TrustState, after: TrustState, colour: str
+) -> Drawn:
+    plane, keys, rims = required(trace.setup.plane), [], [np.empty((0, 2))]
+    here, trials = plane.project(state.x), after.trials[-_MOST_TRIALS:]
+    if trials and not plane.is_slice:
+        hessian = required(trace.solver.model_hessian(trace.setup.problem.objective, state))
+        across = 1.5 * trials[0].radius * np.linspace(-1, 1, 91)
+        moves = np.stack(np.meshgrid(across, across), axis=-1)
+        heights = np.vecdot(moves, state.gradient + moves @ hessian / 2)
+        heights[norms(moves.reshape(-1, 2)).reshape(heights.shape) > across[-1]] = np.nan
+        lines = contour_generator(here[0] + across, here[1] + across, heights)
+        # The first of these passes through the step's end, where it touches the circle.
+        for share in (-0.999, -3, 0, 3, 12):
+            for xs, ys in map(np.transpose, cast(Any, lines.lines(share * trials[-1].predicted))):
+                layer.line(xs, ys, layer.look.ink, 1.1, DASHED)
+        keys.append(Key(tr("quadratic model"), layer.look.ink, style=DASHED))
+    for trial in trials:
+        rims.append(rim := here + trial.radius * _CIRCLE)
+        (xs, ys), (x, y) = rim.T, plane.project(state.x + trial.move)
+        numbers = f"Δ = {number(trial.radius, 3)}, ρ = {number(trial.ratio, 3)}"
+        if trial is trials[-1]:
+            layer.area(xs, ys, _tint(colour))
+            layer.line(xs, ys, colour, 2.2)
+            layer.arrow(here, (x, y), colour)
+            keys.append(Key(tr("accepted: {numbers}", numbers=numbers), colour, style=SOLID))
+        else:
+            alarm = layer.look.alarm
+            layer.line(xs, ys, alarm, 1.6, DOTTED)
+            layer.segments(here, (x, y), alarm, 1.6, DOTTED)
+            layer.marker(x, y, alarm, 6, CROSS)
+            keys.append(Key(tr("rejected: {numbers}", numbers=numbers), alarm, CROSS, DOTTED))
+    return keys, np.vstack(rims)[::8]
+
+
+def _draw_simplex(layer: Layer, plane: Plane, now: Simplex, after: Simplex, colour: str) -> Drawn:
+    look, corners, later = layer.look, plane.project(now.vertices), plane.project(after.vertices)
+    tails, tips = np.triu_indices(min(len(corners), _MOST_CORNERS), 1)
+    keys = [Key(tr("worst vertex"), colour, DOT, is_hollow=True)]
+    if after is not now and after.move:
+        layer.segments(later[tails].T, later[tips].T, look.ink, 1.6, DASHED)
+        keys.insert(0, Key(str(after.move.value), look.ink, style=DASHED))
+        for point in (now.along(t) for t, _ in after.trials):
+            (x, y), is_kept = plane.project(point), (after.vertices == point).all(axis=1).any()
+            layer.segments(corners[-1], (x, y), look.ink, 1, DOTTED)
+            layer.marker(x, y, look.ink if is_kept else look.alarm, 5, DOT if is_kept else CROSS)
+            if not is_kept:
+                keys[2:] = [Key(tr("tried, and not kept"), look.alarm, CROSS)]
+    if len(corners) == 3:
+        layer.area(corners[:, 0], corners[:, 1], _tint(colour))
+    layer.segments(corners[tails].T, corners[tips].T, colour, 2)
+    layer.points(corners[:, 0], corners[:, 1], colour, 3.5)
+    layer.marker(corners[-1, 0], corners[-1, 1], look.paper, 5, edge=colour)
+    return keys, np.vstack([corners, later])
+
+
+def _draw_central_path(layer: Layer, trace: Trace, weight: float) -> Drawn:
+    if trace not in _CENTRAL_PATHS:
+        solver, setup = cast(Barrier, trace.solver), trace.setup
+        weights, xs = solver.central_path(trace.stepper.objective, setup.start)
+        _CENTRAL_PATHS[trace] = -np.log(weights), required(setup.plane).project(xs)
+    (depths, points), ink = _CENTRAL_PATHS[trace], layer.look.ink
+    layer.line(points[:, 0], points[:, 1], ink, 1.8, DASHED)
+    keys = [Key(tr("central path"), ink, style=DASHED)]
+    if weight:
+        x, y = (np.interp(-np.log(weight), depths, column) for column in points.T)
+        layer.marker(x, y, "", 8, edge=ink)
+        words = tr("its point for τ = {weight}", weight=number(weight, 3))
+        keys.append(Key(words, ink, DOT, is_hollow=True))
+    return keys, points
