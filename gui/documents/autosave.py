@@ -271,7 +271,9 @@ class Autosave(QObject):
             try:
                 storage.to_document(content, self.folder)
             except InputError as error:  # Python's functions, say, which no later try would mend
-                if str(error) not in self._reasons_given:
+                has_words = content.notes or content.analysis or content.conclusion
+                is_work = has_words or content.source.kind != "functions"  # or its program has all
+                if is_work and str(error) not in self._reasons_given:
                     self._reasons_given.add(str(error))
                     self._warn(error)
                 return

@@ -10,6 +10,7 @@ from descent_lab.core.reporting.report.document import lab_report
 from descent_lab.core.reporting.report.parts import Exhibit
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.report_pdf import TEXT_WIDTH, write_pdf
+from descent_lab.gui.model.verdicts import WHY
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.panel import Panel
@@ -48,7 +49,8 @@ def _panels(board: Board) -> list[Panel]:
     """Return the live plots, the main view, the one on show and those that ask to be reported."""
     gallery, result = board.gallery, board.view_state.result
     asking = [name for name in gallery.names if VIEWS[name].report_title(result)]
-    names = [name for name in (gallery.main_name, gallery.plotted.name) if name not in asking]
+    left_out = [*asking, WHY]  # the cause is for the student to find
+    names = [name for name in (gallery.main_name, gallery.plotted.name) if name not in left_out]
     return [*board.convergence.panels, *map(board.panel, dict.fromkeys(names + asking))]
 
 

@@ -19,12 +19,24 @@ if TYPE_CHECKING:
         InputError,
         Result,
         RunRecord,
+        Verdict,
+        diagnose,
         lstsq,
         run,
         show,
     )
 
-__all__ = ["ExactSolution", "InputError", "Result", "RunRecord", "lstsq", "run", "show"]
+__all__ = [
+    "ExactSolution",
+    "InputError",
+    "Result",
+    "RunRecord",
+    "Verdict",
+    "diagnose",
+    "lstsq",
+    "run",
+    "show",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.diagnosis.verdict import Evidence
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.app.application import NO_DISPLAY, start_qt
 
@@ -46,6 +47,14 @@ def show_experiment(experiment: Experiment, language: str | None) -> None:
         loop = QEventLoop()  # of its own, since the program may have other windows
         window.closed.connect(loop.quit)
         loop.exec()
+
+
+def evidence_picture(evidence: Evidence) -> bytes:
+    """Draw the evidence for a verdict as a PNG, without evaluating f again."""
+    start_qt_as_guest()
+    from descent_lab.gui.plotting.evidence import evidence_png
+
+    return evidence_png(evidence)
 
 
 def _hand_qt_to_ipython() -> bool:

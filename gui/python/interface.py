@@ -1,6 +1,7 @@
 """The functions that Python programs call."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import Parameter, signature
 from typing import Any
@@ -9,15 +10,31 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import speaking, tr
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.settings import Number
 from descent_lab.core.exact.auto import solve_for_x
 from descent_lab.core.running import results
 from descent_lab.gui.app.options import read_language
+from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.app.without_window import prepare_every_run
 from descent_lab.gui.python.arrays import checked_system
 from descent_lab.gui.python.keywords import experiment_from_keywords, keyword_names
-from descent_lab.gui.python.result import ExactSolution, Result, RunRecord
+from descent_lab.gui.python.result import ExactSolution, Result, RunRecord, Verdict
+from descent_lab.gui.python.spelling import Call
+from descent_lab.gui.python.stall import stalled_problem
 
-__all__ = ["ExactSolution", "InputError", "Result", "RunRecord", "lstsq", "run", "show"]
+__all__ = [
+    "ExactSolution",
+    "InputError",
+    "Result",
+    "RunRecord",
+    "Verdict",
+    "diagnose",
+    "lstsq",
+    "run",
+    "show",
+]
+
+_BUDGET = Number("", "", 1, whole=True)
 
 
 def run(*data: Any, **keywords: Any) -> Result:
@@ -35,7 +52,37 @@ def run(*data: Any, **keywords: Any) -> Result:
         InputError: The input can't be used. The message is the one that the window would give.
     """
     with speaking(_take_language(keywords)), _memory_reported():
-        return Result(results.finish(prepare_every_run(experiment_from_keywords(data, keywords))))
+        recorded = results.finish(prepare_every_run(experiment_from_keywords(data, keywords)))
+        return Result(recorded, Call(sys._getframe(1)).note(data, keywords))
+
+
+def diagnose(
+    f: Callable[[Array], Any],
+    x: Any,
+    grad: Callable[[Array], Any] | bool | None = None,
+    *,
+    bounds: Any = None,
+    names: Sequence[str] | None = None,
+    budget: int | None = None,
+    language: str | None = None,
+) -> Verdict:
+    """Say why an optimiser stopped at x, if that is no sound minimum of f.
+
+    `x` is a point, or the result of SciPy's `minimize`. With that of `least_squares`, f may be the
+    residuals and `grad` their Jacobian. `budget` limits the evaluations of f and `grad` together.
+
+    Raises:
+        InputError: The input can't be used.
+    """
+    from descent_lab.core.diagnosis import causes
+
+    call = Call(sys._getframe(1))
+    with speaking(language and read_language(language)), terminal_progress() as progress:
+        budget = causes.BUDGET if budget is None else _BUDGET.read(budget, "budget")
+        experiment, problem = stalled_problem(f, x, grad, bounds, names, call)
+        point = problem.objective.proximal_step(problem.default_start(0), 0.0)
+        found = causes.diagnose(problem.objective, problem.names, point, progress, budget)
+        return Verdict(found, point, experiment, call)
 
 
 def lstsq(a: Any, b: Any) -> Array:
@@ -49,7 +96,7 @@ def lstsq(a: Any, b: Any) -> Array:
 
 
 def show(*subject: Any, **keywords: Any) -> None:
-    """Open the window on a result, or on whatever `run` would take.
+    """Open the window on a result, on the evidence for a verdict, or on whatever `run` would take.
 
     In a script it returns when the window is closed. At IPython's or Jupyter's prompt it returns
     at once.
@@ -63,7 +110,9 @@ def show(*subject: Any, **keywords: Any) -> None:
         match subject:
             case [Result() as result] if not keywords:
                 experiment = result.recorded.experiment
-            case [Result(), *_]:
+            case [Verdict() as verdict] if not keywords:
+                experiment = verdict.experiment
+            case [Result() | Verdict(), *_]:
                 raise InputError(tr("Show a result alone. To change it, run it again."))
             case _:
                 experiment = experiment_from_keywords(subject, keywords)

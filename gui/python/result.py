@@ -1,10 +1,12 @@
-"""Hands a finished experiment to a Python program as arrays."""
+"""Hands a finished experiment, and the verdict on a stall, to a Python program."""
 
 import base64
 import html
 import sys
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,17 +16,22 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import current_language, speaking
-from descent_lab.core.basics.printable import encodable, output_encoding
+from descent_lab.core.basics.language import current_language, speaking, tr
+from descent_lab.core.basics.notation import with_plain_numbers
+from descent_lab.core.basics.printable import encodable, output_encoding, printable
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.diagnosis import verdict as diagnosis
+from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.reporting.fitted_curve import best_fit
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import cell_text, results_table
 from descent_lab.core.running import results
 from descent_lab.core.running.trace import Trace
-from descent_lab.gui.app.without_window import Outputs
+from descent_lab.gui.app.terminal_progress import terminal_progress
+from descent_lab.gui.app.without_window import Outputs, prepare_every_run
 from descent_lab.gui.python.prediction import predicted
+from descent_lab.gui.python.spelling import Call
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +61,21 @@ class RunRecord:
     settings: dict[str, Any]
     _summary: dict[str, Any]
     _trace: Trace
+    _diagnose: Callable[[], "Verdict"]
 
     def __repr__(self) -> str:
         shown = (f"{key}={getattr(self, key)!r}" for key in ("solver", "label", "outcome", "steps"))
         return encodable(f"RunRecord({', '.join(shown)})", output_encoding(sys.stdout))
+
+    @cached_property
+    def verdict(self) -> "Verdict":
+        """Diagnose where it ended. Nothing is spent on that until it is asked for."""
+        return self._diagnose()
+
+    @property
+    def causes(self) -> list[str]:
+        """Name what stalled it, the likeliest first."""
+        return self.verdict.causes
 
     @cached_property
     def iterates(self) -> Array:
@@ -95,7 +113,7 @@ class RunRecord:
 class Result:
     """A result holds the exact solution and the runs. A notebook shows its table and figure."""
 
-    def __init__(self, recorded: results.Result) -> None:
+    def __init__(self, recorded: results.Result, call: Call) -> None:
         self.recorded = recorded
         """The app's own record, which is not part of the public interface."""
         self._language = current_language()
@@ -109,7 +127,12 @@ class Result:
             self.exact = ExactSolution(x, reference.objective, reference.kind)
         keys = ("solver", "label", "outcome", "steps", "message", "remarks", "settings")
         self.runs = [
-            RunRecord(**{key: run[key] for key in keys}, _summary=run, _trace=entry.trace)
+            RunRecord(
+                **{key: run[key] for key in keys},
+                _summary=run,
+                _trace=entry.trace,
+                _diagnose=partial(_verdict, recorded.experiment, entry, call, self._language),
+            )
             for run, entry in zip(whole["runs"], recorded.entries, strict=True)
         ]
 
@@ -165,8 +188,7 @@ class Result:
         parts = ["<table>", *(f"<tr>{line}</tr>" for line in lines), "</table>"]
         parts += [f"<p>{html.escape(said)}</p>" for said in cautions(self.recorded)]
         try:
-            picture = base64.b64encode(self._figure).decode()
-            parts.append(f'<img width="900" src="data:image/png;base64,{picture}">')  # not words
+            parts.append(_image(self._figure, 900))
         except InputError as error:  # without Qt's libraries, the table is still worth showing
             parts.append(f"<p>{html.escape(str(error))}</p>")
         return "".join(parts)
@@ -185,3 +207,63 @@ class Result:
             if outputs.needs_qt:
                 start_qt_as_guest()
             outputs.write(self.recorded, quietly)
+
+
+class Verdict:
+    """Why a point is no sound minimum, if it is none. A notebook shows the evidence too."""
+
+    def __init__(self, found: diagnosis.Verdict, x: Array, stalled: Experiment, call: Call) -> None:
+        self.experiment = stalled.with_view(tab="why", switches=frozenset())
+        """What the window opens on, which is not part of the public interface."""
+        self._found, self._call, self._language = found, call, current_language()
+        self._remedy = next((each.remedy for each in found.findings if each.remedy), None)
+        self.x, self.causes, self.sentence = x, found.causes, found.sentence
+        self.is_sound, self.ruled_out = found.is_sound, list(found.ruled_out)
+        self.evaluations = found.evaluations
+        self.remedy = call.mending(self._remedy) if self._remedy else None
+        """The line of Python that runs it, where a run can mend the stall."""
+
+    def mend(self) -> Result:
+        """Run the remedy, as the one run of a new result."""
+        from descent_lab.core.analysis.verdicts import mended
+
+        with speaking(self._language), terminal_progress() as progress:
+            if self._remedy is None:
+                raise InputError(tr("No run can mend this. {verdict}", verdict=self.sentence))
+            alone = replace(self.experiment, runs=(), view=View())
+            prepared = prepare_every_run(mended(alone, self._remedy), progress)
+            return Result(results.finish(prepared, progress), self._call)
+
+    def _lines(self) -> list[str]:
+        with speaking(self._language):
+            lines = [f"{each.cause}: {each.sentence}" for each in self._found.findings]
+            lines += [tr("{remedy}:", remedy=self._remedy.label)] if self._remedy else []
+            return [printable(with_plain_numbers(line)) for line in lines or [self.sentence]]
+
+    def __repr__(self) -> str:
+        lines = [*self._lines(), *([f"    {self.remedy}"] if self.remedy else [])]
+        return encodable("\n".join(lines), output_encoding(sys.stdout))
+
+    def _repr_html_(self) -> str:
+        from descent_lab.gui.python.drawing import evidence_picture
+
+        parts = [f"<p>{html.escape(line)}</p>" for line in self._lines()]
+        parts += [f"<pre>{html.escape(self.remedy)}</pre>"] if self.remedy else []
+        # Without Qt's libraries, the words are still worth showing.
+        with speaking(self._language), suppress(InputError):
+            parts += [_image(evidence_picture(each.evidence), 560) for each in self._found.findings]
+        return "".join(parts)
+
+
+def _verdict(experiment: Experiment, entry: results.Entry, call: Call, language: str) -> Verdict:
+    from descent_lab.core.analysis.verdicts import verdict_on
+
+    with speaking(language), terminal_progress() as progress:
+        found = verdict_on(entry.trace, progress)
+        x, steps = entry.trace.setup.problem.reported(found.x).copy(), entry.trace.steps
+        return Verdict(found, x, experiment.with_view(selected=entry.index, step=steps), call)
+
+
+def _image(png: bytes, width: int) -> str:
+    picture = base64.b64encode(png).decode()
+    return f'<img width="{width}" src="data:image/png;base64,{picture}">'  # not words

@@ -92,7 +92,8 @@ class Gallery(QWidget):
 
     def turn_by(self, views: int) -> None:
         """Go so many views on, through each tab's views in turn."""
-        self.choose(self.names[(self.names.index(self._name) + views) % len(self.names)])
+        names = self._offered
+        self.choose(names[(names.index(self._name) + views) % len(names)])
 
     @override
     def minimumSizeHint(self) -> QSize:
@@ -115,12 +116,16 @@ class Gallery(QWidget):
         self._header.setDirection(direction)
         self._header.setAlignment(self.switch, side)
 
+    @property
+    def _offered(self) -> list[str]:
+        return [name for name in self.names if LISTINGS[name].is_offered or name == self._name]
+
     def _names_in(self, tab: str) -> list[str]:
-        return [name for name in self.names if LISTINGS[name].tab == tab]
+        return [name for name in self._offered if LISTINGS[name].tab == tab]
 
     def _open_tab(self, tab: str) -> None:
         last = self._last_in_tab.get(tab)
-        self.choose(last if last in self.names else self._names_in(tab)[0])
+        self.choose(last if last in self._offered else self._names_in(tab)[0])
 
     def _show_draft(self) -> None:
         """Turn to the data that waits for an answer, and back when it no longer does."""

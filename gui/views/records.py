@@ -1,20 +1,70 @@
 """Shows the Results and Iterates tables."""
 
-from PySide6.QtCore import Signal
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
+from descent_lab.core.diagnosis.verdict import Verdict
+from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.departures import remarks_on, sentences
 from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, results_table
-from descent_lab.gui.model.view_state import ViewState
+from descent_lab.core.running.results import Entry
+from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.verdicts import WHY, Verdicts
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
+from descent_lab.gui.style.look import Look
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets.basic import tab_bar, tool
+from descent_lab.gui.widgets.basic import offer, tab_bar, tool
 from descent_lab.gui.widgets.caption import Caption
-from descent_lab.gui.widgets.layouts import column, row
+from descent_lab.gui.widgets.layouts import STRETCH, column, row
 from descent_lab.gui.widgets.table import TableView
+
+_SLOW = ("stopped-early", "ill-conditioned", "scaling", "rate-too-low", "batch-noise")
+"""After the steps that were asked for, these causes are no surprise."""
+
+
+class _Line(NamedTuple):
+    """What stands under a run. It has no links while the diagnosis is being made again."""
+
+    sentence: str
+    is_quiet: bool = True
+    has_links: bool = True
+    remedy: str = ""
+
+
+class _Sentence(Caption):
+    @override
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self.text) + QSize(2, 0)
+
+
+class VerdictLine(QWidget):
+    """Covers a row of Results with a sentence, which gives way to its links."""
+
+    def __init__(self, why: Callable[[], object], mend: Callable[[], object]) -> None:
+        super().__init__(autoFillBackground=True)
+        self.sentence = _Sentence("")
+        self.sentence.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
+        self.why = tool(tr("Why?"), tr("Show the evidence."), why, "link")
+        self.remedy = tool("", tr("Add the mended run beside this one."), mend, "link")
+        self.setLayout(row(self.sentence, self.why, self.remedy, STRETCH, margins=(29, 0, 0, 0)))
+        self._shown: object = None
+
+    def present(self, line: _Line, look: Look) -> None:
+        """Show the line, with whichever links it has."""
+        if self._shown != (line, look):
+            self._shown = line, look
+            self.sentence.say(line.sentence)
+            self.sentence.setStyleSheet(f"color: {look.muted if line.is_quiet else look.caution}")
+            self.sentence.updateGeometry()
+            self.why.setVisible(line.has_links)
+            offer(self.remedy, line.remedy)
 
 
 class Records(Follower):
@@ -23,8 +73,16 @@ class Records(Follower):
     outgrown = Signal()
     """The table on show now needs another height."""
 
-    def __init__(self, view_state: ViewState) -> None:
-        super().__init__(view_state)
+    def __init__(self, session: Any) -> None:
+        session = session if isinstance(session, Session) else session.findChild(Session)
+        super().__init__(view_state := session.view_state)
+        self._session, self._verdicts = session, Verdicts(session, self)
+        self._lines: dict[int, _Line] = {}
+        """By their runs' places."""
+        self._after_painting = QTimer(self, singleShot=True, interval=0)
+        self._after_painting.timeout.connect(self._ask_for_verdicts)
+        self._verdicts.advanced.connect(self.catch_up)
+        session.opened.connect(self._begin_afresh)
         self.tabs = tab_bar(tr("Tables"), [tr("Results"), tr("Iterates")])
         self.results = TableView(view_state, tr("Results"))
         self.iterates = TableView(view_state, tr("Iterates"), digits=10)
@@ -87,14 +145,21 @@ class Records(Follower):
         rows: list[Row] = list(table.rows[:exact])
         icons: dict[int, QIcon] = {0: swatch(STAR, look.ink)} if exact else {}
         self._owners, calm = [None] * exact, list[int]()
+        self._lines, lined = self._verdict_lines(), dict[int, int]()
         for entry, cells in zip(result.entries, table.rows[exact:], strict=True):
             icons[len(rows)] = run_swatch(look, entry.run.colour)
             agreement, remarks = result.agreements.get(entry.index), remarks_on(result, entry)
+            rows.append(cells)
+            if line := self._lines.get(entry.index):
+                lined[len(rows)] = entry.index
+                rows.append([line.sentence])
             if agreement and (agreement.match or not agreement.departure):
-                calm += (len(rows) + 1 + remarks.index(said) for said in sentences(agreement))
-            rows += [cells, *([f"      {remark}"] for remark in remarks)]
+                calm += (len(rows) + remarks.index(said) for said in sentences(agreement))
+            rows += ([f"      {remark}"] for remark in remarks)
             self._owners += [entry.index] * (len(rows) - len(self._owners))
         self.results.present(Table(table.headers, rows), icons, calm)
+        self._cover(lined)
+        self._after_painting.start()
         if len(rows) != before:
             self.outgrown.emit()
         selected = self.view_state.selected
@@ -104,6 +169,61 @@ class Records(Follower):
         if its_rows != self._selected_rows:
             self._selected_rows = its_rows
             self._reveal_selected()
+
+    def _ask_for_verdicts(self) -> None:
+        if self.results.isVisible() and not self._verdicts.is_held_back:
+            self._verdicts.ask(self.view_state.result.entries)
+
+    def _begin_afresh(self) -> None:
+        self._lines = {}
+        self.catch_up()
+
+    def _verdict_lines(self) -> dict[int, _Line]:
+        """Say each thing once, and spare only one line for runs that merely used up their steps."""
+        lines: dict[int, _Line] = {}
+        entries = () if self._verdicts.is_held_back else self.view_state.result.entries
+        for entry in sorted(entries, key=lambda entry: entry is not self.view_state.selected):
+            line, said = self._line_for(entry), lines.values()
+            is_repeat = line in said or (line and line.is_quiet and any(o.is_quiet for o in said))
+            if line and not (line.has_links and is_repeat):
+                lines[entry.index] = line
+        return lines
+
+    def _line_for(self, entry: Entry) -> _Line | None:
+        verdict, outcome = self._verdicts.of(entry), entry.trace.outcome
+        if verdict is None:  # it keeps its row, or the plots would change size under a drag
+            return _Line(tr("Working…"), has_links=False) if entry.index in self._lines else None
+        if isinstance(verdict, str):
+            return _Line(verdict) if verdict else None
+        if not verdict.findings:
+            return None
+        cause, sentence, _, remedy = verdict.findings[0]
+        is_quiet = cause in _SLOW and outcome is not None and outcome.name == "steps"
+        action = str(remedy.label) if remedy and self._verdicts.can_apply(remedy) else ""
+        return _Line(str(sentence), is_quiet, remedy=action)
+
+    def _cover(self, lined: dict[int, int]) -> None:
+        """Put the line of each run, given by its place, over its row."""
+        for place in range(len(self._owners)):
+            cell = self.results.model().index(place, 0)
+            widget = self.results.indexWidget(cell)
+            if place in lined:
+                if not isinstance(widget, VerdictLine):
+                    widget = VerdictLine(partial(self._explain, place), partial(self._mend, place))
+                    self.results.setIndexWidget(cell, widget)
+                widget.present(self._lines[lined[place]], self.view_state.look)
+            elif widget:
+                self.results.setIndexWidget(cell, None)
+
+    def _explain(self, place: int) -> None:
+        self._select(place)
+        self._verdicts.retry(required(self.view_state.selected))
+        self._session.wants_view.emit(WHY)
+
+    def _mend(self, place: int) -> None:
+        self._select(place)
+        if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
+            self._verdicts.apply(required(verdict.findings[0].remedy))
 
     def _reveal_selected(self) -> None:
         self.results.reveal(self._selected_rows)

@@ -129,6 +129,7 @@ LISTINGS = {
     "stopping": Listing(
         "tune", "stopping:StoppingView", tr_lazy("Stopping"), lambda r: r.setup.reference
     ),
+    "why": Listing("tune", "evidence:EvidenceView", tr_lazy("Why?"), is_offered=False),
     "penalty": Listing("tune", "penalty:PenaltyView", tr_lazy("Penalty"), _has_penalty_path),
     "direct-methods": Listing("methods", "direct:DirectView", tr_lazy("Compare"), _has_system),
     "direct-steps": Listing(

@@ -92,6 +92,13 @@ def tool(
     return made
 
 
+def offer(link: QToolButton, text: str) -> None:
+    """Give a link its words, or hide it if there are none."""
+    link.setText(text)
+    link.setAccessibleName(text)
+    link.setVisible(bool(text))
+
+
 def button(text: str, tip: str, act: Callable[[], object]) -> QPushButton:
     made = described(QPushButton(text), text, tip)
     made.clicked.connect(lambda: act())

@@ -1,0 +1,82 @@
+"""Takes in the point at which somebody else's optimiser stopped, with its problem."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self, cast
+
+import numpy as np
+from typing_extensions import override
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.experiment.description import Experiment, Run
+from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.given_functions import GivenFunctions
+from descent_lab.core.user_solvers.histories import History
+from descent_lab.core.user_solvers.recorded import NAME, Recorded
+from descent_lab.gui.python.keywords import experiment_from_keywords
+from descent_lab.gui.python.spelling import Call, Code
+
+
+class _Stop(Recorded):
+    """A history of one point: the start that it was first given."""
+
+    @override
+    def read(self, problem: Problem, start: Array, progress: Progress) -> list[Self]:
+        if self.solver:
+            return [self]
+        return [self._holding(History("", start[None]))]
+
+
+def stalled_problem(
+    f: Any, x: Any, grad: Any, bounds: Any, names: Sequence[str] | None, call: Call
+) -> tuple[Experiment, Problem]:
+    """Return an experiment that starts at the point, and its problem, and note them in `call`."""
+    given = {"f": f, "grad": grad, "start": getattr(x, "x", x), "bounds": bounds}
+    call.note((), given)
+    if hasattr(x, "x") and (name := call.name_of(x)):
+        call.note((), {"start": Code(f"{name}.x")})
+    if hasattr(x, "x") and not np.isfinite(x.x).all():
+        raise InputError(
+            tr("The result's x holds NaN or Inf. Give the last point that was finite.")
+        )
+    if np.any(getattr(x, "active_mask", 0)) and bounds is None:
+        raise InputError(tr("This result lies on a bound. Give the same bounds here."))
+    if hasattr(x, "cost") and callable(f) and np.ndim(residuals := f(x.x.copy())):
+        if not math.isclose(np.sum(np.square(x.fun)) / 2, x.cost, rel_tol=1e-4):
+            raise InputError(
+                tr("This fit has a robust loss. Give as f the cost that it minimised.")
+            )
+        given |= _squares(f, grad, isinstance(residuals, np.ndarray), call)
+    experiment = experiment_from_keywords((), given)
+    source = cast(GivenFunctions, experiment.source)
+    if names is not None:
+        source = replace(source, names=tuple(map(str, names)))
+        if not len(source.start) == len(source.names) == len(set(source.names)):
+            message = tr(
+                "Give {count:,} different names, one for each unknown.", count=len(source.start)
+            )
+            raise InputError(message)
+        if isinstance(bounds, dict | str):  # which may use those names, unknown to `run`
+            call.note((), {"bounds": object()})
+    problem = source.build(quietly)
+    for modifier in experiment.modifiers:
+        problem = modifier.apply(problem, quietly)
+    stop = Run(NAME, rules={}, origin=_Stop(tr("Your optimiser")))
+    experiment = replace(experiment, source=source, runs=(stop,))
+    return experiment.with_view(plots=("tab", "objective")), problem
+
+
+def _squares(residuals: Any, jacobian: Any, gives_array: bool, call: Call) -> dict[str, Any]:
+    """Return the cost that `least_squares` minimises, and its gradient if there is a Jacobian."""
+    r, j = call.name_of(residuals), call.name_of(jacobian)
+    given = {"f": lambda x: np.sum(np.square(residuals(x))) / 2}
+    written = {"f": Code(f"lambda x: ({r}(x) ** 2).sum() / 2")}
+    if callable(jacobian):
+        given["grad"] = lambda x: np.asarray(residuals(x)) @ jacobian(x)
+        written["grad"] = Code(f"lambda x: {r}(x) @ {j}(x)")
+    call.note((), written if r and gives_array and (j or not callable(jacobian)) else given)
+    return given
