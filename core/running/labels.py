@@ -59,6 +59,7 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
         for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]
-    if not details and any(other.rules != trace.rules for other in namesakes):
-        details = [tr("until {rules}", rules=describe_all(trace.rules))]
+    twins = (other for other in namesakes if not details or values_of(other.solver) == values)
+    if any(other.rules != trace.rules for other in twins):
+        details = [*details, tr("until {rules}", rules=describe_all(trace.rules))]
     return tr(", ").join([str(solver.title), *details])

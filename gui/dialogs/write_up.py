@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.reporting.report.document import own_title
 from descent_lab.gui.dialogs.simple import open_sheet
 from descent_lab.gui.widgets.basic import described, label
 from descent_lab.gui.widgets.layouts import column, row
@@ -22,6 +23,8 @@ def edit_write_up(
         key: QLineEdit(getattr(experiment, key))
         for key in ("student_name", "student_number", "date")
     }
+    heading = QLineEdit(own_title(experiment), placeholderText=tr("Lab report"))
+    unnamed = "" if heading.text() else experiment.title
     lines["date"].setPlaceholderText(datetime.date.today().isoformat())
     texts = {
         key: QPlainTextEdit(getattr(experiment, key), tabChangesFocus=True)
@@ -30,10 +33,11 @@ def edit_write_up(
 
     def keep(*_: object) -> None:
         typed = {key: box.text() for key, box in lines.items()}
+        typed["title"] = heading.text() or unnamed
         take(typed | {key: box.toPlainText() for key, box in texts.items()})
 
     fields = {}
-    for key, box in (lines | texts).items():
+    for key, box in ({"title": heading} | lines | texts).items():
         box.textChanged.connect(keep)
         title = str(specs[key].label)
         fields[key] = column(label(title, "heading"), described(box, title, str(specs[key].help)))
@@ -43,6 +47,7 @@ def edit_write_up(
     open_sheet(
         parent,
         tr("Your part of the lab report"),
+        fields["title"],
         row(*(fields[key] for key in lines), spacing=10),
         *(fields[key] for key in texts),
         label(advice, "muted"),

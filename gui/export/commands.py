@@ -18,7 +18,6 @@ from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
 from descent_lab.gui.dialogs.simple import ask_where_to_save
-from descent_lab.gui.dialogs.write_up import edit_write_up
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.model.playback import Playback
@@ -64,12 +63,15 @@ class Exports(QObject):
         self._export(tr("Export the animation"), formats.ANIMATIONS, partial(self._draw, None))
 
     def write_up(self) -> None:
-        """Ask for the student's name, number, analysis and conclusion."""
+        """Ask for the report's title, and the student's name, number, analysis and conclusion."""
+        from descent_lab.gui.dialogs.write_up import edit_write_up
+
         session = self._documents.session
         write = session.writer()
 
         def take(words: dict[str, str]) -> None:
-            write(lambda experiment: with_values(experiment, words))
+            title = words.pop("title")
+            write(lambda was: with_values(was, words).with_words(title, was.shown_notes))
 
         edit_write_up(self._board, session.experiment, take)
 

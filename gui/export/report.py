@@ -14,6 +14,7 @@ from descent_lab.gui.model.verdicts import WHY
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.views.stopping import StoppingView
 from descent_lab.gui.views.tabs import VIEWS
 
 _LIVE_PLOT, _VIEW = 175, 270
@@ -23,8 +24,13 @@ _LIVE_PLOT, _VIEW = 175, 270
 def write_report(board: Board, path: Path, progress: Progress) -> None:
     """Write the report on the board's result, as the kind of file that the path's suffix names."""
     view_state = board.view_state
-    panels = _panels(board)
-    figures = {panel.name: _figure(panel) for panel in panels}
+    panels, studies = _panels(board), []
+    for place, panel in enumerate(panels):
+        if isinstance(panel, StoppingView):
+            studies = panel.of_each_solver(panel.session)
+            panels[place : place + 1] = studies
+            break
+    figures = {panel: _figure(panel) for panel in panels}
     was = view_state.position
     try:
         view_state.move(view_state.steps)
@@ -33,16 +39,18 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
         for figure in figures.values():
             figure.prepare(progress)
         progress(tr("Writing the report"), None)
-        exhibits = [_exhibit(panel) for panel in panels if not _is_blank(panel)]
-        parts = lab_report(view_state.result, exhibits)
+        shown = {panel: figure for panel, figure in figures.items() if not _is_blank(panel)}
+        parts = lab_report(view_state.result, list(map(_exhibit, shown)))
         if path.suffix.lower() == ".docx":
             from descent_lab.gui.export.report_docx import write_docx  # slow to import
 
-            write_docx(parts, figures, path, progress)
+            write_docx(parts, list(shown.values()), path, progress)
         else:
-            write_pdf(parts, figures, path, progress)
+            write_pdf(parts, list(shown.values()), path, progress)
     finally:
         view_state.move(was)
+        for study in studies:
+            study.deleteLater()
 
 
 def _panels(board: Board) -> list[Panel]:

@@ -3,7 +3,7 @@
 import datetime
 import io
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report.columns import FittedTable, fit_columns
 from descent_lab.core.reporting.report.parts import (
     Heading,
+    Listing,
     Masthead,
     NumberedTable,
     Part,
@@ -42,6 +43,7 @@ _PAGE, _MARGIN = (Mm(210), Mm(297)), Mm(18)
 _TEXT_WIDTH = Pt(_PAGE[0].pt - 2 * _MARGIN.pt)
 _LATIN, _CHINESE, _CHINESE_BOLD = "Times New Roman", "SimSun", "SimHei"  # not words
 _CELL, _CELL_SIZE, _CELL_PADDING, _INDENT = "Table Text", 10, 12, 18  # not words
+_CODE, _FIXED = "Code", "Consolas"  # not words
 _STYLES = {
     "Normal": (11, 0, 6),  # not words
     "Title": (20, 0, 8),  # not words
@@ -49,13 +51,14 @@ _STYLES = {
     "Heading 2": (12, 10, 4),  # not words
     "Caption": (10, 6, 6),  # not words
     _CELL: (_CELL_SIZE, 1, 1),
+    _CODE: (9, 0, 0),
 }
 """Each style has a size, and room before and after it, in points."""
 _SHORT_TABLE = 10
 
 
 def write_docx(
-    parts: Sequence[Part], figures: Mapping[str, Figure], path: Path, progress: Progress
+    parts: Sequence[Part], figures: Sequence[Figure], path: Path, progress: Progress
 ) -> None:
     """Write a report on A4 pages, with its figures as pictures at the density of print."""
     document = _blank_document()
@@ -71,13 +74,17 @@ def write_docx(
             case Block():
                 paragraph = _add_block(document, part)
                 paragraph.paragraph_format.keep_with_next = leads_on(part, following)
-            case Picture(name, caption):
-                _add_figure(document, figures[name])
+            case Picture(exhibit, caption):
+                _add_figure(document, figures[exhibit])
                 _add_caption(document, caption)
             case NumberedTable():
                 _add_caption(document, part.caption).paragraph_format.keep_with_next = True
                 for table in fit_columns(part, _TEXT_WIDTH.pt, _width_of):
                     _add_table(document, table)
+            case Listing(lines):
+                style = document.styles[_CODE]
+                for line in lines:
+                    document.add_paragraph(line, style)
             case Room(lines):
                 document.add_paragraph().paragraph_format.space_after = Pt(14 * lines)
     with replacing(path) as draft:
@@ -101,8 +108,9 @@ def _blank_document() -> Document:
     footer = page.footer.paragraphs[0]
     footer.alignment = Align.CENTER
     footer._p.append(_xml("fldSimple", 'w:instr="PAGE"', "<w:r><w:t>1</w:t></w:r>"))
-    cell = document.styles.add_style(_CELL, WD_STYLE_TYPE.PARAGRAPH)
-    cell.base_style = document.styles["Normal"]  # not words
+    for name in (_CELL, _CODE):
+        added = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        added.base_style = document.styles["Normal"]  # not words
     for name, (size, before, after) in _STYLES.items():
         style, is_bold = document.styles[name], size > _STYLES["Normal"][0]  # not words
         style.element.remove_all("w:rPr")  # the template's colours and theme fonts
@@ -113,6 +121,10 @@ def _blank_document() -> Document:
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.1
         style.element.pPr.remove_all("w:pBdr")
+    code = document.styles[_CODE]
+    code.font.name, code.font.no_proof = _FIXED, True
+    hanging = code.paragraph_format  # what runs on from a long line stands well to the right
+    hanging.left_indent, hanging.first_line_indent = Pt(4 * _INDENT), Pt(-4 * _INDENT)
     return document
 
 

@@ -1,6 +1,6 @@
 """Renders a report as PDF. It cuts each part into strips, and deals them onto pages."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, zip_longest
 from pathlib import Path
@@ -15,6 +15,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report.columns import FittedTable, fit_columns
 from descent_lab.core.reporting.report.parts import (
     Heading,
+    Listing,
     Masthead,
     NumberedTable,
     Part,
@@ -33,6 +34,7 @@ from descent_lab.gui.style.prose import ProseDocument
 TEXT_WIDTH, _TEXT_HEIGHT, _LEFT, _TOP = 660, 990, 67, 62
 """They place the text on an A4 page, in pixels of 1/96 inch."""
 _BODY, _TABLE, _TITLE, _HEADINGS = 14, 13, 26, {1: 18, 2: 15}
+_CODE, _FIXED_FACES = 12, ("Consolas", "Menlo", "DejaVu Sans Mono", "Courier New")  # not words
 _GAP, _PADDING, _INDENT = 8, 5, 30
 _ASCENT, _DESCENT = 1.15, 0.3
 _KEPT_ROWS, _SHORT_TABLE = 3, 10
@@ -53,7 +55,7 @@ class _Strip(NamedTuple):
 
 
 def write_pdf(
-    parts: Sequence[Part], figures: Mapping[str, Figure], path: Path, progress: Progress
+    parts: Sequence[Part], figures: Sequence[Figure], path: Path, progress: Progress
 ) -> None:
     """Write a report on A4 pages, with its figures as vectors."""
     pages = _Pages()
@@ -142,7 +144,7 @@ def _draw_stacked(strips: Sequence[_Strip], painter: QPainter, x: float = 0, y: 
         y += strip.height
 
 
-def _strips(part: Part, figures: Mapping[str, Figure]) -> Iterator[_Strip]:
+def _strips(part: Part, figures: Sequence[Figure]) -> Iterator[_Strip]:
     centred = partial(_lines, align=_Align.AlignHCenter)
     match part:
         case Masthead(title, details):
@@ -156,8 +158,8 @@ def _strips(part: Part, figures: Mapping[str, Figure]) -> Iterator[_Strip]:
         case Block():
             yield _Strip(_GAP / 2 if part.depth else _GAP, is_tied=True)
             yield from _lines(part, _font(_BODY))
-        case Picture(name, caption):
-            figure = figures[name]
+        case Picture(exhibit, caption):
+            figure = figures[exhibit]
             yield from _tied([_Strip(figure.size.height(), figure.draw)])
             yield from _tied(centred(plain(caption), _font(_TABLE)))
             yield _Strip(_GAP)
@@ -169,6 +171,11 @@ def _strips(part: Part, figures: Mapping[str, Figure]) -> Iterator[_Strip]:
                 part, TEXT_WIDTH, lambda text: metrics.horizontalAdvance(text) + 2 * _PADDING + 1
             ):
                 yield from _table(table)
+        case Listing(lines):
+            font = _font(_CODE)
+            font.setFamilies([*_FIXED_FACES, *font.families()])
+            for number, line in enumerate(lines, 1):
+                yield from _lines(plain(line, 1)._replace(number=number), font, is_code=True)
         case Room(lines):
             yield _Strip(1.5 * _BODY * lines, lambda _: None)
 
@@ -181,7 +188,11 @@ def _font(size: int, bold: bool = False) -> QFont:
 
 
 def _lines(
-    block: Block, font: QFont, width: float = TEXT_WIDTH, align: _Align = _Align.AlignLeft
+    block: Block,
+    font: QFont,
+    width: float = TEXT_WIDTH,
+    align: _Align = _Align.AlignLeft,
+    is_code: bool = False,
 ) -> list[_Strip]:
     """Wrap a paragraph, and return a strip for each of its lines."""
     document = ProseDocument([block._replace(depth=0)], font)
@@ -195,7 +206,7 @@ def _lines(
     paragraphs = map(document.findBlockByNumber, range(document.blockCount()))
     layouts = [paragraph.layout() for paragraph in paragraphs]
     lines = [layout.lineAt(at) for layout in layouts for at in range(layout.lineCount())]
-    marker = "•" if block.number is None else f"{block.number}."
+    marker = "•" if block.number is None else f"{block.number}{'' if is_code else '.'}"
     size = font.pixelSize()
 
     def strip(line: QTextLine) -> _Strip:
@@ -208,6 +219,7 @@ def _lines(
             line.draw(painter, QPointF(indent, ascent - line.ascent() - line.y()))
             if block.depth and line is lines[0]:
                 painter.setFont(font)
+                painter.setPen(QColor(LIGHT.muted if is_code else LIGHT.ink))
                 left = indent - QFontMetricsF(font).horizontalAdvance(f"{marker}  ")
                 painter.drawText(QPointF(left, ascent), marker)
 

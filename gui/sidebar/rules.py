@@ -1,6 +1,6 @@
 """Shows the stopping rules: those that all runs share, or one run's own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,18 +8,19 @@ from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.rules import RULES, Rules
 from descent_lab.core.running.noise import noise_level
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.sidebar.card import Offer, add_button
 from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import check, label, say
+from descent_lab.gui.widgets.basic import check, label, say, tool
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
 
 
 class RuleRows(QWidget):
+    """The rows that all runs share leave out the discrepancy rule, until the noise is known."""
+
     def __init__(self, section: Section, change: Callable[[Rules], Experiment]) -> None:
         super().__init__()
         self._section, self._change = section, change
@@ -52,14 +53,11 @@ class RuleRows(QWidget):
             self.checks[name].setChecked(name in rules)
             self.fields[name].present(self._limits[name], automatic=name not in rules)
         self.checks["error"].setEnabled(bool(setup.reference) or "error" in rules)
-        is_wanted = "discrepancy" in rules or bool(setup.noise)
+        data, is_own = setup.problem.observations, not isinstance(self._section, RulesSection)
+        applies = setup.problem.linear and (is_own or (data and data.has_sigma))
+        is_wanted = "discrepancy" in rules or bool(setup.noise or applies)
         for part in (self.checks["discrepancy"], self.fields["discrepancy"]):
             part.setVisible(is_wanted)
-
-    def offers(self) -> Iterator[Offer]:
-        """Yield the rules that take no room until they are wanted."""
-        add = partial(self._switch, "discrepancy", True)
-        yield Offer(tr("Discrepancy principle"), str(RULES["discrepancy"].limit.help), add)
 
     def _with_limit(self, name: str, limit: float) -> Experiment:
         return self._change({**self._rules, name: limit})
@@ -76,8 +74,9 @@ class RulesSection(Section):
         super().__init__(session)
         self.rows = RuleRows(self, lambda rules: replace(self.experiment, rules=rules))
         self._unused = label(role="muted", wrap=True)
-        self.add = add_button(tr("Add another stopping rule."), self.rows.offers)
-        heading = row(label(tr("Stop when any holds"), "heading"), STRETCH, self.add)
+        tip = tr("Run each solver once for each ticked rule, under that rule alone.")
+        self.compare = tool(tr("Compare them"), tip, self._compare, "link")
+        heading = row(label(tr("Stop when any holds"), "heading"), STRETCH, self.compare)
         self.lay_out(heading, self._unused, self.rows)
 
     @override
@@ -87,5 +86,18 @@ class RulesSection(Section):
         unused = bool(runs) and all(run.rules is not None for run in runs)
         say(self._unused, tr("Every solver above has rules of its own.") if unused else "")
         self.rows.setVisible(not unused)
-        is_listed = not self.rows.checks["discrepancy"].isHidden()
-        self.add.setVisible(not (unused or is_listed) and bool(self.setup.problem.linear))
+        self.compare.setVisible(len(self.experiment.rules) > 1 and bool(self._followers))
+
+    @property
+    def _followers(self) -> dict[int, Run]:
+        runs = enumerate(self.experiment.runs)
+        return {index: run for index, run in runs if run.shown and run.rules is None}
+
+    def _compare(self) -> None:
+        experiment = self.experiment
+        first, *others = ({name: limit} for name, limit in experiment.rules.items())
+        for index, run in self._followers.items():
+            experiment = experiment.with_run(index, rules=first)
+            for rules in others:
+                experiment = experiment.adding(replace(run, rules=rules))
+        self.edit(experiment)

@@ -1,7 +1,8 @@
 """Shows where each rule would have stopped the selected run, and how far from x*."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from typing_extensions import override
@@ -16,13 +17,13 @@ from descent_lab.core.experiment.rules import RULES
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.method_tables import brief_stops_table, stops_table
 from descent_lab.core.reporting.tables import Table
-from descent_lab.core.running.results import Result
+from descent_lab.core.running.labels import run_labels
+from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.scales import LogScale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
@@ -32,8 +33,10 @@ from descent_lab.gui.widgets.table import TableView
 
 _TOLERANCES = np.logspace(0, -10, 101)
 _STYLES = (SOLID, DASHED, DOTTED)
-_COLOURS = (6, 4, 2, 8)
-"""These are far apart, and not those of the first two runs."""
+_COLOURS = (6, 4, 8, 7, 5, 3, 2)
+"""The rules take the first of these that no run has."""
+_SYMBOLS = {"relative-change": "t2", "gradient-norm": "h", "objective-drop": "t3"}
+"""No run has one of these, or a hollow symbol."""
 _LEAST_ERROR = 1e-16
 """As a share of the first error. Where x* is 0, a rule may not stop a run until it underflows."""
 
@@ -45,17 +48,23 @@ class _Found(NamedTuple):
 
 
 class _StopsPlot(Plot):
-    def __init__(self, view_state: ViewState, label: str, study: Study[_Found]) -> None:
+    def __init__(
+        self,
+        view_state: ViewState,
+        label: str,
+        study: Study[_Found],
+        subject: Callable[[], Entry | None],
+    ) -> None:
         super().__init__(view_state, tr("For each rule and tolerance: {what}", what=label))
         study.advanced.connect(self.refresh)
-        self._label, self._study = label, study
+        self._label, self._study, self._subject = label, study, subject
 
     def _heights(self, stops: stopping.Stops) -> Array:
         raise NotImplementedError
 
     @override
     def placeholder_text(self) -> str:
-        if (entry := self.view_state.selected) is None:
+        if (entry := self._subject()) is None:
             return tr("Add a solver, or switch one on.")
 
         def work(progress: Progress) -> Iterator[_Found]:
@@ -76,7 +85,7 @@ class _StopsPlot(Plot):
 
     @property
     def _trace(self) -> Trace:
-        return required(self.view_state.selected).trace
+        return required(self._subject()).trace
 
     @override
     def scales(self) -> Scales:
@@ -89,12 +98,15 @@ class _StopsPlot(Plot):
         )
 
     def _keys(self, look: Look) -> list[Key]:
+        taken = {entry.run.colour for entry in self.view_state.result.entries}
+        colours = sorted(_COLOURS, key=lambda colour: colour in taken)
         return [
             Key(
                 str(MEASURES[required(RULES[name].measure)].title),
-                look.ink if name == "error" else look.colour(_COLOURS[index % len(_COLOURS)]),
-                symbol_of(index),
+                look.ink if name == "error" else look.colour(colours[index]),
+                _SYMBOLS.get(name, ""),
                 _STYLES[index % len(_STYLES)],
+                is_hollow=True,
             )
             for index, name in enumerate(self._stops)
         ]
@@ -108,7 +120,8 @@ class _StopsPlot(Plot):
         for index, (key, stops) in enumerate(rules):
             marked = slice(3 * index, None, 12)
             xs, ys = stops.tolerances[marked], self._heights(stops)[marked]
-            layer.points(xs, ys, key.colour, 3.4, key.symbol)
+            if key.symbol:
+                layer.points(xs, ys, layer.look.paper, 3.8, key.symbol, edge=key.colour)
 
 
 class ErrorsPlot(_StopsPlot):
@@ -157,15 +170,35 @@ class StoppingView(Panel):
     side_by_side = True
     shows_runs = False
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, entry: Entry | None = None) -> None:
+        """Study the run that is given, or else whichever is selected."""
         super().__init__(session)
+        self._entry = entry
         self._study: Study[_Found] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
-        self.errors = ErrorsPlot(self.view_state, tr("error where it stops"), self._study)
-        self.steps = StepsPlot(self.view_state, tr("step where it stops"), self._study)
+        about = self._study, self._subject
+        self.errors = ErrorsPlot(self.view_state, tr("error where it stops"), *about)
+        self.steps = StepsPlot(self.view_state, tr("step where it stops"), *about)
         self.numbers = TableView(self.view_state, tr("Where each rule stops"))
         plots: dict[Plot, int] = {self.errors: 1, self.steps: 1}
         self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers, under_share=50)
+
+    @classmethod
+    def of_each_solver(cls, session: Session) -> list[Self]:
+        """Return a view of each solver. Of runs that differ only in their rules, one serves."""
+        entries = session.view_state.result.entries
+        solvers = [entry.trace.solver for entry in entries]
+        longest = sorted(entries, key=lambda entry: entry.trace.steps)
+        by_place = {solvers.index(entry.trace.solver): entry for entry in longest}
+        chosen = [by_place[place] for place in sorted(by_place)]
+        labels = run_labels([entry.trace for entry in chosen])
+        return [
+            cls(session, replace(entry, label=label))
+            for entry, label in zip(chosen, labels, strict=True)
+        ]
+
+    def _subject(self) -> Entry | None:
+        return self._entry or self.view_state.selected
 
     @staticmethod
     @override
@@ -174,16 +207,16 @@ class StoppingView(Panel):
 
     @override
     def caption(self) -> str:
-        if (entry := self.view_state.selected) is None:
+        if (entry := self._subject()) is None:
             return ""
         return tr(
             "{solver} under each rule alone. Level line: the current step.",
-            solver=entry.trace.solver.title,
+            solver=entry.label if self._entry else entry.trace.solver.title,
         )
 
     @property
     def _found(self) -> _Found | None:
-        entry = self.view_state.selected
+        entry = self._subject()
         return self._study.value if entry and self._study.is_about(entry.trace) else None
 
     @override
@@ -192,7 +225,7 @@ class StoppingView(Panel):
 
     @override
     def footnote(self) -> str:
-        entry = self.view_state.selected
+        entry = self._subject()
         return tr("Each rule is tried alone, on “{run}”.", run=entry.label) if entry else ""
 
     @override

@@ -4,7 +4,10 @@ The app supplies the facts. The analysis and the conclusion are the student's ow
 """
 
 import datetime
+import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.util import decode_source
 from itertools import count
 
 from descent_lab.core.analysis.notices import facts_of, notices
@@ -20,10 +23,12 @@ from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on
+from descent_lab.core.reporting.fit_statistics import in_brief
 from descent_lab.core.reporting.report.methods import methods
 from descent_lab.core.reporting.report.parts import (
     Exhibit,
     Heading,
+    Listing,
     Masthead,
     NumberedTable,
     Part,
@@ -34,10 +39,15 @@ from descent_lab.core.reporting.report.parts import (
 )
 from descent_lab.core.reporting.summary import conditions
 from descent_lab.core.running.results import Result
+from descent_lab.core.sources.hold_out import HoldOut
+from descent_lab.core.sources.modifier import find
+from descent_lab.core.user_solvers.function import GivenFunction, defining
 
 MAX_ROWS = 60
 _FEW_UNKNOWNS, _FEW_ROWS = 6, 20
 """So few unknowns are tabulated with the results, and so few rows of data with the problem."""
+_MAX_CODE = 100_000
+"""So many characters of a file of code are listed."""
 _BLANK = "_" * 14
 _WATCHED = {
     "relative_change": r"\frac{\|x^{(k)} - x^{(k-1)}\|}{\|x^{(k-1)}\|}",
@@ -61,6 +71,7 @@ def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:
         tr("Results"): list(_results(result, exhibits)),
         tr("Analysis"): _own_words(f"{notes}\n\n{experiment.analysis}"),
         tr("Conclusion"): _own_words(experiment.conclusion),
+        tr("Code"): list(_code(experiment)),
     }
     if _FEW_UNKNOWNS < result.setup.problem.size <= MAX_ROWS:
         sections[tr("Appendix")] = list(_unknowns(result))
@@ -81,9 +92,9 @@ def _numbered(parts: list[Part]) -> Iterator[Part]:
                 yield Heading(f"{section}  {text}")
             case Heading(text):
                 yield Heading(f"{section}.{next(subsections)}  {printable_line(text)}", 2)
-            case Picture(name, words):
+            case Picture(exhibit, words):
                 caption = tr("Figure {number}. {words}", number=next(figures), words=words)
-                yield Picture(name, printable_line(caption))
+                yield Picture(exhibit, printable_line(caption))
             case NumberedTable(words):
                 caption = tr("Table {number}. {words}", number=next(grids), words=words)
                 yield part._replace(caption=printable_line(caption))
@@ -94,13 +105,19 @@ def _numbered(parts: list[Part]) -> Iterator[Part]:
                 yield part
 
 
+def own_title(experiment: Experiment) -> str:
+    """Return the title, unless it is only the name of the files that were opened."""
+    names = [file.path.name for file in experiment.data.files] if experiment.data else []
+    return "" if experiment.title == " + ".join(names) else experiment.shown_title
+
+
 def _masthead(experiment: Experiment) -> Masthead:
     details = (
         tr("Name: {name}", name=experiment.student_name.strip() or _BLANK),
         tr("Student number: {number}", number=experiment.student_number.strip() or _BLANK),
         tr("Date: {date}", date=experiment.date.strip() or datetime.date.today().isoformat()),
     )
-    title = experiment.shown_title.strip() or tr("Lab report")
+    title = own_title(experiment).strip() or tr("Lab report")
     return Masthead(printable_line(title), tuple(map(printable_line, details)))
 
 
@@ -124,6 +141,15 @@ def _problem(result: Result) -> Iterator[Part]:
     yield plain(conditions(result))
     yield from (plain(notice) for notice in notices(result))
     data = problem.observations
+    if data and data.held_out and (split := find(HoldOut, result.experiment.modifiers)):
+        words = tr(
+            "Rows held out to test the fit: {held:,} of {rows:,}, drawn from seed {seed}. "
+            "The fit and f use only the others.",
+            held=len(data.held_out.b),
+            rows=len(data.held_out.b) + len(data.b),
+            seed=split.hold_out_seed,
+        )
+        yield plain(words)
     if data and len(data.b) <= _FEW_ROWS and len(data.names) <= _FEW_UNKNOWNS:
         columns = [range(1, len(data.b) + 1), *dense(data.a).T, data.b]
         headers = [tr("Row"), *data.names, data.target_name]
@@ -162,6 +188,8 @@ def _results(result: Result, exhibits: Sequence[Exhibit]) -> Iterator[Part]:
         found = (f"f(x*) = {number(reference.objective, 15)}", where)
         yield plain(tr("{name}: {words}", name=reference.title, words="").rstrip())
         yield from (plain(line, 1) for line in found)
+        if (fit := result.setup.fit) and fit.data.held_out and (errors := in_brief(fit)):
+            yield plain(errors, 1)
     yield from _tabulated(tables.results_table(result), tr("How each run ended"))
     for entry in result.entries:
         for remark in remarks_on(result, entry, with_verdicts=False):
@@ -170,9 +198,9 @@ def _results(result: Result, exhibits: Sequence[Exhibit]) -> Iterator[Part]:
         yield from _unknowns(result)
     elif result.setup.problem.size > MAX_ROWS:
         yield plain(tr("The unknowns are too many to list. They are in the .mat export."))
-    for exhibit in exhibits:
+    for place, exhibit in enumerate(exhibits):
         if exhibit.has_figure:
-            yield Picture(exhibit.name, exhibit.figure_caption)
+            yield Picture(place, exhibit.figure_caption)
         if exhibit.table and exhibit.table.rows:
             yield from _tabulated(exhibit.table, exhibit.title, digits=5)
         if exhibit.footnote:
@@ -186,6 +214,24 @@ def _has_few_unknowns(result: Result) -> bool:
 def _unknowns(result: Result) -> Iterator[Part]:
     table = tables.solution_table(result, result.steps)
     return _tabulated(table, tr("The unknowns, where each run ended"), digits=12)
+
+
+def _code(experiment: Experiment) -> Iterator[Part]:
+    """Yield the user's solvers as they ran. No file is read that the user has not agreed to."""
+    listings: dict[tuple[str, str], None] = {}
+    for run in (run for run in experiment.runs if run.shown):
+        loaded = run.solver_file.loaded if run.solver_file else None
+        for path, source in loaded.sources.items() if loaded else ():
+            with suppress(SyntaxError, UnicodeError, LookupError):
+                listings[path.name, decode_source(source or b"")] = None
+        if isinstance(run.origin, GivenFunction) and run.origin.function:
+            with suppress(OSError, TypeError):  # typed at a prompt, it has no source
+                listings[run.solver, inspect.getsource(defining(run.origin.function))] = None
+    for name, code in listings:
+        if lines := printable(code[:_MAX_CODE]).expandtabs(4).rstrip().splitlines():
+            yield from (Heading(name, 2), Listing(lines))
+        if len(code) > _MAX_CODE:
+            yield plain(tr("The rest of the file is too long to list."))
 
 
 def _own_words(text: str) -> list[Part]:

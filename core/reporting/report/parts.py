@@ -34,9 +34,9 @@ class Heading(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """A picture is a numbered figure. Whoever renders the report draws the exhibit of its name."""
+    """A picture is a numbered figure. Whoever renders the report draws the exhibit in its place."""
 
-    name: str
+    exhibit: int
     caption: str
 
 
@@ -56,7 +56,13 @@ class Room(NamedTuple):
     lines: int = 4
 
 
-Part = Masthead | Heading | Block | Picture | NumberedTable | Room
+class Listing(NamedTuple):
+    """A listing holds the lines of a file of code."""
+
+    lines: Sequence[str]
+
+
+Part = Masthead | Heading | Block | Picture | NumberedTable | Listing | Room
 
 
 def plain(words: object, depth: int = 0) -> Block:

@@ -130,11 +130,14 @@ def test_the_students_words_are_typed_saved_and_undone(user):
     user.open("quadratic")
     user.press("Ctrl+Shift+R")
     user.come_back()
-    user.press("A", "Tab", "7", "Tab", "Tab", "B", "Return", "C", "Tab", "D", "Esc")
+    user.press(
+        "Ctrl+A", "T", "Tab", "A", "Tab", "7", "Tab", "Tab", "B", "Return", "C", "Tab", "D", "Esc"
+    )
     user.come_back()
     storage.save(user.experiment, user.folder / "a.toml")
     saved = storage.load(user.folder / "a.toml")
     assert (saved.student_name, saved.student_number, saved.date) == ("a", "7", "")
+    assert (saved.title, saved.example) == ("t", "")
     assert (saved.analysis, saved.conclusion) == ("b\nc", "d")
     user.press("Ctrl+Z")
     assert user.experiment.analysis == ""
@@ -148,6 +151,35 @@ def test_a_saved_write_up_reopens_into_the_report():
     parts = lab_report(perform(saved), [])
     assert parts[0].details == ("Name: 小方", "Student number: 007", "Date: 1 May")
     assert texts_of(parts)[-4:] == ["Here ", r"\kappa = 1", ".", "One step is enough."]
+
+
+def test_a_file_name_is_no_title_and_held_out_rows_are_counted(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n" + "".join(f"{n},{n * n}\n" for n in range(8)), "utf-8")
+    parts = parts_for(str(tmp_path / "a.csv"), "--hold-out=0.25", "--hold-out-seed=3")
+    said = " ".join(texts_of(parts))
+    assert parts[0].title == "Lab report"
+    assert "2 of 8, drawn from seed 3" in said and "test error" in said
+
+
+@pytest.mark.usefixtures("chinese_fonts")
+def test_each_solver_is_studied_once_and_the_code_is_listed(tmp_path):
+    code = [
+        "def mine(problem, x):",
+        f"    # {CHINESE} $x$ **y**",
+        "",
+        f"    yield x - 0.01 * problem.grad(x)  # {'long ' * 40}end",
+    ]
+    (tmp_path / "mine.py").write_text("\n".join(code), "utf-8")
+    solvers = ["steepest-descent", "steepest-descent", "momentum", str(tmp_path / "mine.py")]
+    result = descent_lab.run(example="three-points", solvers=solvers, stop={"steps": 3})
+    result.report(tmp_path / "a.docx")
+    paragraphs = docx.Document(tmp_path / "a.docx").paragraphs
+    assert [each.text for each in paragraphs if each.style.name == "Code"] == code
+    studied = re.findall("tried alone, on “(.*)”", "\n".join(each.text for each in paragraphs))
+    assert studied == ["Steepest descent", "Momentum"]
+    result.report(tmp_path / "a.pdf")
+    text = pdf_text(tmp_path / "a.pdf")
+    assert CHINESE in text and "$x$ **y**" in text and text.count("long") == 40
 
 
 def test_conclusions_are_left_to_the_student():

@@ -164,3 +164,19 @@ def test_a_drag_ends_when_its_card_goes(user):
         move((50, 8))
     user.rest()
     assert len(user.cards) == 1
+
+
+def test_one_click_gives_a_run_for_each_ticked_rule(user):
+    user.open("course", rules={"steps": 30})
+    rules = user.sidebar.rules
+    assert not rules.compare.isVisible()
+    user.click(rules.rows.checks["relative-change"])
+    user.click(rules.compare)
+    entries = user.view_state.result.entries
+    assert [(entry.label, entry.trace.outcome.name) for entry in entries] == [
+        ("Steepest descent, until step 30", "steps"),
+        ("Steepest descent, until relative change below 0.01", "relative-change"),
+    ]
+    assert not rules.compare.isVisible()
+    user.press("Ctrl+Z")
+    assert len(user.cards) == 1 and rules.compare.isVisible()

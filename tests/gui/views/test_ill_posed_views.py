@@ -54,8 +54,9 @@ def test_the_picture_sharpens_and_then_decays(user):
 
 
 def test_the_discrepancy_rule_is_added_to_any_other_data(user):
-    user.choose(user.sidebar.rules.add, "Discrepancy principle")
-    assert user.sidebar.rules.rows.checks["discrepancy"].isVisible()
+    assert not user.sidebar.rules.rows.checks["discrepancy"].isVisible()
+    user.choose(user.cards[0].menu, "Give it its own stopping rules")
+    user.click(user.cards[0].rules.checks["discrepancy"])
     assert user.results()[1]["Stopped because"].startswith("discrepancy below")
 
 
