@@ -5,7 +5,9 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QWidget
+from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.sidebar.form import Form
@@ -17,6 +19,14 @@ from descent_lab.gui.widgets.menus import add_submenu, menu_tool
 
 _ALWAYS_SHOWN = 2
 """Sliders among the first so many settings stay on show. The rest wait until set or asked for."""
+
+
+class _Name(QLabel):
+    """It takes a second line only where one would cut it short."""
+
+    @override
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self.text()) + QSize(1, 0)
 
 
 class Card(QFrame):
@@ -35,7 +45,8 @@ class Card(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.section, self.name, self.form = section, label(title), Form(section)
+        self.section, self.name, self.form = section, _Name(title, wordWrap=True), Form(section)
+        self.name.setTextFormat(Qt.TextFormat.PlainText)
         self.name.setToolTip(tooltip(tip))
         self.name.setMinimumWidth(1)
         self.controls = self.form.controls
@@ -44,7 +55,7 @@ class Card(QFrame):
         self.more.setIcon(icon("chevron"))
         self.remove = tool("×", tr("Remove {name}.", name=title), remove)
         self._warning = label(role="caution", wrap=True)
-        self.header = row(self.name, STRETCH, self.more, self.remove, spacing=1)
+        self.header = row(self.name, STRETCH, self.more, self.remove, spacing=0)
         self.body = column(self.header, self._warning, self.form, spacing=3, margins=(9, 6, 6, 7))
         self.setLayout(self.body)
 

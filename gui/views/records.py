@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSize, QTimer, Signal
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from typing_extensions import override
 
@@ -99,12 +99,11 @@ class Records(Follower):
         self.cost.setCheckable(True)
         header = row(self.tabs, self._caption, self.cost, self.copy, margins=(9, 0, 0, 0))
         header.setStretchFactor(self._caption, 1)
-        self.setLayout(column(header, self._stack, spacing=2))
+        self.setLayout(column(header, self._stack, spacing=0))
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self.catch_up)
         self.tabs.currentChanged.connect(self.outgrown)
         self.results.horizontalScrollBar().rangeChanged.connect(self.outgrown)
-        self.results.verticalScrollBar().rangeChanged.connect(self._reveal_selected)
         self.results.chosen.connect(self._select)
         self.iterates.chosen.connect(view_state.wants_step)
 
@@ -112,12 +111,17 @@ class Records(Follower):
     def current(self) -> TableView:
         return self.iterates if self.tabs.currentIndex() else self.results
 
+    def hides_runs(self, height: int) -> bool:
+        """Tell whether this height shows too little of a race among three or more."""
+        needed = self.tabs.sizeHint().height() + self.results.height_for(4)
+        return len(self.view_state.result.entries) > 2 and height < needed
+
     def wanted_height(self, most: int) -> int:
         """Return the height of as many whole rows as `most` allows, and two at least."""
         if not self.isVisible():  # it has not been following the result
             self.follow_result()
         rows = len(self.current.table.rows)
-        above = self.tabs.sizeHint().height() + 4
+        above = self.tabs.sizeHint().height()
         if (bar := self.current.horizontalScrollBar()).maximum():
             above += bar.sizeHint().height()
         heights = [above + self.results.height_for(n) for n in range(2, min(max(rows, 2), 24) + 1)]
@@ -166,9 +170,11 @@ class Records(Follower):
         its_rows = [
             row for row, owner in enumerate(self._owners) if selected and owner == selected.index
         ]
-        if its_rows != self._selected_rows:
+        if its_rows and its_rows[-1] in lined and self._lines[lined[its_rows[-1]]].is_quiet:
+            its_rows.pop()  # it is not worth scrolling to
+        if its_rows != self._selected_rows or len(rows) != before:
             self._selected_rows = its_rows
-            self._reveal_selected()
+            self.results.reveal(its_rows)
 
     def _ask_for_verdicts(self) -> None:
         if self.results.isVisible() and not self._verdicts.is_held_back:
@@ -225,7 +231,9 @@ class Records(Follower):
         if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
             self._verdicts.apply(required(verdict.findings[0].remedy))
 
-    def _reveal_selected(self) -> None:
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.results.scrollToTop()
         self.results.reveal(self._selected_rows)
 
     @override

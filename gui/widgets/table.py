@@ -120,7 +120,7 @@ class TableView(QTableView):
 
     def height_for(self, rows: int) -> int:
         scale = self._view_state.look.scale
-        header = max(round(24 * scale), self.horizontalHeader().sizeHint().height())
+        header = max(round(22 * scale), self.horizontalHeader().sizeHint().height())
         return header + rows * round(22 * scale)
 
     def width_for(self, digits: int) -> int:
@@ -131,6 +131,21 @@ class TableView(QTableView):
         """Scroll as little as shows these neighbouring rows, or the first of them that fit."""
         for row in (*rows[-1:], *rows[:1]):
             self.scrollTo(self._model.index(row, max(self.columnAt(0), 0)))
+        if rows and (bar := self.verticalScrollBar()).value() < rows[0]:
+            bar.setValue(self._first_whole_row(bar.value()))
+
+    def _first_whole_row(self, start: int) -> int:
+        """Pass over remarks, which at the top would seem to be on no run."""
+        return min((row for row in self._model.icons if row >= start), default=start)
+
+    @override
+    def updateGeometries(self) -> None:
+        bar = self.verticalScrollBar()
+        place = bar.value()
+        super().updateGeometries()
+        if bar.maximum():
+            bar.setMaximum(self._first_whole_row(bar.maximum()))
+            bar.setValue(place)
 
     def present(
         self, table: Table, icons: Mapping[int, QIcon] | None = None, calm: Collection[int] = ()
