@@ -152,7 +152,7 @@ class Setup:
             )
         if self.batches and not solver.takes_mini_batches:
             return tr("It needs all the rows at each step. Set the batch size to 0.")
-        return None
+        return solver.obstacle(self.problem.objective)
 
     def stepper(self, solver: Solver[S]) -> Stepper[S]:
         """Return what takes a solver's steps. It can't reach the reference."""

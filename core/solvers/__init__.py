@@ -15,6 +15,7 @@ SOLVERS = Registry[type[Solver[Any]]](
         "trust-region": "trust_region:TrustRegion",
         "gauss-newton": "gauss_newton:GaussNewton",
         "levenberg-marquardt": "gauss_newton:LevenbergMarquardt",
+        "barrier": "barrier:Barrier",
         "bfgs": "quasi_newton:BFGS",
         "l-bfgs": "quasi_newton:LimitedMemoryBFGS",
         "barzilai-borwein": "descent:BarzilaiBorwein",

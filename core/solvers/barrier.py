@@ -23,7 +23,6 @@ from descent_lab.core.solvers.newton import descent_direction
 from descent_lab.core.solvers.subproblem import hessian_at
 from descent_lab.core.solvers.working import MOVE, given, worked
 
-_MOST_UNKNOWNS = 500
 _TO_THE_WALL = 0.995
 _FAR = 1000
 """A wall stops pushing at so many first slacks, or x would flee it for ever where f is level."""
@@ -116,7 +115,7 @@ class Barrier(Solver[BarrierState]):
         "Stays strictly inside the constraints, behind a logarithmic barrier that it lowers step "
         "by step. It follows the central path to x*."
     )
-    max_unknowns = _MOST_UNKNOWNS
+    max_unknowns = 500
     has_workings = True
 
     weight: float = scaled(
@@ -144,15 +143,11 @@ class Barrier(Solver[BarrierState]):
 
     @override
     def respects(self, proximal: Proximal) -> bool:
-        return True  # `obstacle` has the exceptions
+        return not proximal.weights.any()
 
     @override
     def obstacle(self, objective: Objective) -> str | None:
-        if objective.proximal and objective.proximal.weights.any():
-            return objective.proximal._replace(feasible=None).obstacle
         feasible = objective.proximal and objective.proximal.feasible
-        if feasible and len(feasible.region.low) > _MOST_UNKNOWNS:
-            return None  # `max_unknowns` speaks
         if not feasible or not len(_walls(feasible).limits):
             return tr("It needs a bound or an inequality to keep inside.")
         if _point_inside(feasible) is None:
@@ -219,7 +214,7 @@ class Barrier(Solver[BarrierState]):
         x, weight, steps = x - alpha * direction, state.weight, state.steps_at_weight + 1
         central = weights / walls.slacks(x)
         z = np.clip((weights - z * alpha * opening) / slacks, central / 100, central * 100)
-        if promise <= weights.max() or (promise <= noise and steps > 5):
+        if promise <= weights.max() / 10 or (promise <= noise and steps > 5):
             weight, steps = weight / self.factor, 0
             is_still = norm(x - state.x) <= 4 * EPSILON * norm(x) and weight <= noise
             is_still &= not state.steps_at_weight

@@ -15,7 +15,7 @@ from descent_lab.core.basics.notation import equation, tex, tex_sentence, tex_te
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.base import Solver
-from descent_lab.core.solvers.working import worked
+from descent_lab.core.solvers.working import NEXT, worked
 
 _FEW_UNKNOWNS = 5
 
@@ -168,6 +168,7 @@ class NelderMead(Solver[Simplex]):
         yield "w ← c + t(c - w)"
         yield tex_sentence(tr("$t = 1$ reflects, $t > 1$ expands, and $|t| < 1$ contracts"))
         yield tex_sentence(tr("if none helps, the simplex shrinks toward its best vertex"))
+        yield NEXT + tex_text(tr("best"))
 
     @override
     def explain(self, objective: Objective, before: Simplex, after: Simplex, k: int) -> list[str]:
@@ -185,7 +186,7 @@ class NelderMead(Solver[Simplex]):
             if after.move is Move.SHRINK:
                 rule = f"v_i ← v_1 + {tex(_coefficients(len(after.x))[2], 3)}(v_i - v_1)"
             lines.append(rf"{tex_text(after.move.value)}\text{{:}}\; {rule}")
-        return [*lines, "x^{(k+1)} = " + tex_text(tr("best"))]
+        return [*lines, NEXT + tex_text(tr("best"))]
 
 
 def _coefficients(size: int) -> tuple[float, float, float]:

@@ -99,7 +99,7 @@ class ProblemSection(Section):
     @override
     def refresh(self) -> None:
         problem = self.setup.problem
-        title, titles = self.experiment.shown_title or tr("Untitled"), examples.titles()
+        title, titles = self.experiment.shown_title or tr("Untitled"), self._documents.titles()
         name = self.experiment.example if self.experiment.example in titles else ""
         headings = {chapter.lessons[0]: str(chapter.title) for chapter in examples.CHAPTERS}
         headings[examples.OTHERS[0]] = tr("More examples")

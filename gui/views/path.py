@@ -122,6 +122,8 @@ class PathPlot(PlanePlot[contours.Relief]):
                 penalty_terms(setup) is None,
                 limits,
                 unknowns,
+                result.experiment.stage,
+                self.view_state.hidden_after,
             )
             if setup.problem.curve:
                 source += (setup.problem,)
@@ -270,6 +272,8 @@ class PathView(Panel):
 
     @override
     def hint(self) -> str:
+        if self.view_state.hidden_after is not None:  # a click is then a guess
+            return ""
         if (plane := self.view_state.result.setup.plane) and plane.unknowns is None:
             return ""
         return tr("Click or drag to move the start. Shift-drag pans.")

@@ -48,7 +48,8 @@ def check_exact(case, result):
 def check_run(case, run, exact):
     assert run.objective[-1] == pytest.approx(case.value(run.x), rel=1e-8, abs=1e-8)
     assert case.violation(run.x) < 1e-9
-    if case.kind != "standardised":  # there it is in the standardised units
+    # It is in the standardised units there, and a barrier's is the gradient mapping.
+    if case.kind != "standardised" and run.solver != "barrier":
         assert run.gradient_norm[-1] == pytest.approx(case.optimality(run.x), rel=1e-6, abs=1e-8)
     if case.truth:
         assert run.truth_error[-1] == pytest.approx(np.linalg.norm(run.x - case.keywords["truth"]))

@@ -77,8 +77,9 @@ def test_solver_start_and_formula(as_json):
 
 
 def test_every_solver_by_name(as_json):
-    found = as_json("--stop steps=3 " + " ".join(f"--solver {name}" for name in SOLVERS))
-    assert [run["solver"] for run in found["runs"]] == list(SOLVERS)
+    names = [name for name in SOLVERS if name != "barrier"]  # which needs constraints
+    found = as_json("--stop steps=3 " + " ".join(f"--solver {name}" for name in names))
+    assert [run["solver"] for run in found["runs"]] == names
 
 
 def test_json_is_strict_and_any_outcome_is_success(as_json):
