@@ -104,6 +104,8 @@ def from_table(name: str, table: Table, folder: Path) -> Run | None:
     if "file" in table or "shipped" in table:
         keys = {"path" if key == "file" else key: table.pop(key) for key in _FILE_KEYS & {*table}}
         origin = SolverFile(DataFile.from_table(keys, folder).path)
+    elif "code" in table:
+        origin = SolverFile.unpacked(as_table(table.pop("code"), "code"))
     elif "iterates" in table:
         origin = Recorded.from_table(table.pop("iterates"), folder)
     elif take(table, "given_from_python", as_switch, False):

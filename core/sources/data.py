@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, Self
 
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Switch, setting
+from descent_lab.core.basics.settings import Switch, setting, values_of
 from descent_lab.core.basics.stored import (
     Table,
     as_switch,
@@ -21,7 +22,7 @@ from descent_lab.core.basics.stored import (
     take_each,
 )
 from descent_lab.core.files import format_1
-from descent_lab.core.files.choice import Choice, Unusable
+from descent_lab.core.files.choice import GENERATED, Choice, Unusable
 from descent_lab.core.files.contents import Contents, workspace_of
 from descent_lab.core.files.dataset import Dataset, assemble
 from descent_lab.core.files.naming import name_after
@@ -49,6 +50,7 @@ from descent_lab.core.sources.modifier import (
     Modifier,
 )
 from descent_lab.core.sources.source import Source
+from descent_lab.core.sources.variants import varied
 
 
 def _keeps_its_units(data: "Data", problem: Problem) -> Words | None:
@@ -72,6 +74,8 @@ class Data(Source):
     """Whether its names and guesses are still to be upgraded, which needs the data."""
     has_own_intercept: bool = False
     """Whether no intercept is added because A has a constant column, and not by the user's wish."""
+    variant: str = ""
+    """The student number for which an assignment has varied it."""
     standardise: bool = setting(
         Switch(
             tr_lazy("Standardise columns"),
@@ -173,6 +177,8 @@ class Data(Source):
         observations = replace(
             _observations(data), spares_constant=spares_constant, units=units, groups=groups
         )
+        if self.variant:
+            observations = _for_student(observations, data, modifiers, self.variant)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
         moves = applicable(edits)
         problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
@@ -198,6 +204,7 @@ class Data(Source):
             "formats": [{"table": name, **form.to_table()} for name, form in self.formats.items()],
             "from_format_1": self.is_from_format_1,
             "own_intercept": self.has_own_intercept,
+            "variant": self.variant,
             "edits": [edit.to_table() for edit in self.edits],
         }
         return (
@@ -219,6 +226,7 @@ class Data(Source):
         files = (DataFile.from_table(file, folder) for file in take_each(table, "files", as_table))
         edits = tuple(map(Edit.from_table, take_each(table, "edits", as_table)))
         pasted = take(table, "pasted", as_text, "")
+        variant = take(table, "variant", as_text, "")
         plain = super().from_table(table, folder)
         return replace(
             plain,
@@ -229,6 +237,7 @@ class Data(Source):
             formats=formats,
             is_from_format_1=is_from_format_1,
             has_own_intercept=has_own_intercept,
+            variant=variant,
         )
 
 
@@ -249,6 +258,23 @@ def _chosen(
     except Unusable as error:
         error.workspace = workspace  # the Data tab shows the levels, and not their numbers
         raise
+
+
+def _for_student(
+    observations: Observations, data: Dataset, modifiers: tuple[Modifier, ...], number: str
+) -> Observations:
+    added = {key: value for each in modifiers for key, value in values_of(each).items()}
+    if data.choice.target == GENERATED:
+        raise InputError(tr("A generated b differs between systems, so it can't be varied."))
+    if added.get("truth"):
+        raise InputError(tr("Varied data would no longer fit its true x. Remove True x."))
+    return varied(
+        observations,
+        number,
+        has_classes=bool(data.levels) or added.get("loss") == "logistic",
+        has_model="model" in added,
+        is_system=bool(added.get("system")),
+    )
 
 
 def _posed(

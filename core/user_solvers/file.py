@@ -1,17 +1,25 @@
 """Loads a file of solvers, which is the only code that the app ever runs."""
 
+import atexit
+import hashlib
 import inspect
+import re
 from collections.abc import Generator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache
+from io import BytesIO
 from pathlib import Path
+from tokenize import detect_encoding
 from typing import NamedTuple, Self
 
 from typing_extensions import override
 
+from descent_lab.core.basics.atomic import scratch_folder
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.stored import Table
+from descent_lab.core.basics.stored import Table, as_text
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.user_solvers.function import (
@@ -20,13 +28,15 @@ from descent_lab.core.user_solvers.function import (
     failing_solver,
     solver_of,
 )
-from descent_lab.core.user_solvers.imports import Imports, source_of
+from descent_lab.core.user_solvers.imports import Imports, code_in, source_of
 from descent_lab.core.user_solvers.solver import Origin
-from descent_lab.core.user_solvers.supervision import Supervised
+from descent_lab.core.user_solvers.supervision import Fault, Supervised
 
 SUFFIX = ".py"
 LOADING_PATIENCE = 30.0
 """Longer than for a step, since a first import of a large library is slow."""
+MAX_MODULES = 50
+_MODULE_PATH = re.compile(r'(?:\w+/){0,5}[^\\/:*?"<>|\0-\x1f]{1,120}\.py', re.IGNORECASE)
 
 Solvers = Mapping[str, type[FunctionSolver]]
 _failing = cache(failing_solver)
@@ -50,6 +60,42 @@ class SolverFile(Origin):
     is_allowed: bool = field(default=False, compare=False)
     """Never saved, so that no experiment from disk can agree on the user's behalf."""
     loaded: Loaded | None = field(default=None, compare=False, repr=False)
+    is_carried: bool = False
+    """Whether it is saved inside a hand-in. Its `path` is then in a temporary folder of its own."""
+
+    @classmethod
+    def unpacked(cls, texts: Table) -> Self:
+        """Return the first of these files, written with the rest where they can be reviewed."""
+        folder = _scratch() / hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+        try:
+            if not 0 < len(texts) <= MAX_MODULES or not all(map(_MODULE_PATH.fullmatch, texts)):
+                raise ValueError
+            for name, text in texts.items():
+                encoding, _ = detect_encoding(BytesIO(as_text(text, name).encode()).readline)
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(text.encode(encoding))
+        except (ValueError, SyntaxError, LookupError, OSError):
+            message = tr("Code must be 1 to {most} .py files with plain names.", most=MAX_MODULES)
+            raise InputError(message) from None
+        return cls(folder / next(iter(texts)), is_carried=True)
+
+    def texts(self) -> dict[str, str]:
+        """Return its code and then that of the modules that it imports from beside it, by name."""
+        folder, found = self.path.parent, dict[str, str]()
+        beside = sorted(folder.rglob(f"*{SUFFIX}")) if self.is_carried else self.paths[1:]
+        for path in (self.path, *filter(Path.is_file, filter(is_solver_file, beside))):
+            name = path.relative_to(folder) if path.is_relative_to(folder) else Path(path.name)
+            try:
+                found.setdefault(name.as_posix(), code_in(path))
+            except Fault as fault:
+                raise InputError(str(fault.args[0])) from None
+        return found
+
+    def carried(self) -> Self:
+        """Return a copy to be saved inside a hand-in. No file goes in that the user never chose."""
+        if not (self.is_allowed or self.is_carried):
+            raise InputError(tr("Review and run {file} first, or remove it.", file=self.path.name))
+        return self if self.is_carried else self.unpacked(self.texts())
 
     @override
     def kind(self, name: str) -> type[FunctionSolver]:
@@ -64,6 +110,8 @@ class SolverFile(Origin):
 
     @override
     def to_table(self, folder: Path) -> Table:
+        if self.is_carried:
+            return {"code": self.texts()}
         table = DataFile(self.path).to_table(folder)
         return {"file": table["path"]} if "path" in table else table
 
@@ -96,6 +144,13 @@ class SolverFile(Origin):
             loading.stop()
         solvers = found[0] if found else earlier
         return replace(self, loaded=Loaded(imports.sources, solvers, loading.failure))
+
+
+@cache
+def _scratch() -> Path:
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch_folder()).resolve()
 
 
 def is_solver_file(path: Path) -> bool:
