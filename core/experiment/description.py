@@ -125,6 +125,20 @@ class Stage:
         is_one_step = self.then is None and self.question.kind == "next"
         return (self.until or 0) + 1 if is_one_step else self.then
 
+    def checked(self, usual_step: int = 0) -> Self:
+        """Return the stage with a step to stand at and a plot to click on, where it needs them."""
+        stage, kind = self, self.question.kind if self.question else ""
+        if kind in ("next", "goal") and not self.has_plots:
+            raise InputError(tr("This kind of question needs the plots."))
+        if self.until is None and not (kind in ("", "goal") and self.has_plots):
+            stage = replace(stage, until=usual_step)
+        if self.then is not None and self.then < (stage.until or 0):
+            raise InputError(tr("It can't play on to a step before the one at which it asks."))
+        if kind == "next":
+            plots = read_plots({"tab", *self.scene.view.plots})
+            stage = replace(stage, scene=self.scene.with_view(tab="path", plots=plots))
+        return stage
+
 
 @np.errstate(all="ignore")
 def _draws_nothing(experiment: "Experiment", problem: Problem) -> str | None:

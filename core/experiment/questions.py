@@ -31,6 +31,8 @@ KEYS = {
     "goal": ("run", "measure", "below", "within"),
 }
 """The keys that each kind takes."""
+TOLERANCES = {"next": 0.25, "number": 0.1}
+"""The usual ones, as shares of the step's length and of the number."""
 _NEEDED = {"number": ("answer",), "choice": ("answer", "choices"), "goal": ("below",)}
 
 
@@ -72,6 +74,11 @@ class Question:
         """Say whether it asks for a prediction. A goal is reached by watching."""
         return self.kind != "goal"
 
+    @property
+    def share(self) -> float:
+        """Return the tolerance in force."""
+        return TOLERANCES[self.kind] if self.tolerance is None else self.tolerance
+
     def to_table(self) -> Table:
         """Return the keys that `read_question` reads."""
         choices = {"choices": dict(self.choices)} if self.choices else {}
@@ -84,7 +91,7 @@ def read_question(given: Mapping[str, object], selected: int = 0) -> Question:
     kind = take(table, "question", OneOf("", "", tuple(KINDS)).read, "number")
     for key in _NEEDED.get(kind, ()):
         if table.get(key) in (None, "", {}):
-            raise InputError(tr("The question “{kind}” needs {key}.", kind=kind, key=key))
+            raise InputError(tr("This kind of question needs a value for “{key}”.", key=key))
     if {"tolerance", "factor"} <= table.keys():
         raise InputError(tr("Give a tolerance or a factor, and not both."))
     choices = take(table, "choices", as_table, {}) if "choices" in KEYS[kind] else {}

@@ -61,22 +61,19 @@ def _stage(table: Table, scene: Experiment, earlier: Sequence[Stage]) -> Stage:
         take(table, "until", as_count, None),
         take(table, "plots", as_switch, True),
     )
-    if not table.keys() & {"question", "answer"}:
-        for key in table:
-            message = tr(
-                "A stage with no question has no key “{key}”. Choose from {keys}.",
-                key=key[:60],
-                keys="say, set, unset, until, plots, question",  # not words
-            )
-            raise InputError(message)
-        return stage
-    why, then = take(table, "why", as_text, ""), take(table, "then", as_count, None)
+    if table.keys() & {"question", "answer"}:
+        why, then = take(table, "why", as_text, ""), take(table, "then", as_count, None)
+        question = read_question(table, scene.view.selected)
+        stage = replace(stage, question=question, why=why, then=then)
+    elif table:
+        message = tr(
+            "A stage with no question has no key “{key}”. Choose from {keys}.",
+            key=next(iter(table))[:60],
+            keys="say, set, unset, until, plots, question",  # not words
+        )
+        raise InputError(message)
     rests = (each.rest for each in earlier if each.scene.runs_as(scene))
-    until = (next(rests, 0) or 0) if stage.until is None else stage.until
-    question = read_question(table, scene.view.selected)
-    if not question.hides_the_runs:
-        until = stage.until  # type: ignore[assignment]
-    return replace(stage, question=question, why=why, until=until, then=then)
+    return stage.checked(next(rests, 0) or 0)
 
 
 def _dotted(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -13,15 +13,16 @@ from descent_lab.core.basics.notation import listed, number, point
 from descent_lab.core.basics.settings import Number
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.questions import Question
-from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.experiment.rules import describe, tolerances
 from descent_lab.core.reporting.summary import summary
+from descent_lab.core.running.endings import STATIONARY, is_cancelled
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 
 Guess = float | str | tuple[float, ...] | None
 """A number, a key of `options`, a point of the paths' plane, or no guess."""
 
-_SHARE_OF_STEP, _SHARE_OF_NUMBER = 0.25, 0.1
+_MOST_UNKNOWNS = 6
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-", " ")
 _POWER_OF_TEN = re.compile(r"(?:(.+)[x×*·]|(-?))10(?:(?:\^|\*\*)[({]?([-+−]?\d+)[)}]?|([⁰-⁻¹²³]+))")
 
@@ -35,6 +36,8 @@ class Judgement(NamedTuple):
 
 def judge(question: Question, result: Result, guess: Guess, step: int = 0) -> Judgement:
     """Judge a guess made at `step`, or raise `InputError` if this result has no answer."""
+    if any(is_cancelled(entry.trace) for entry in result.entries):
+        raise InputError(tr("The runs were cancelled, so there is no answer."))
     match question.kind:
         case "next":
             return _judge_landing(question, result, guess, step)
@@ -52,6 +55,28 @@ def options(question: Question, result: Result) -> dict[str, str]:
     if question.kind == "winner":
         return {str(entry.index): entry.label for entry in result.entries}
     return {value: example_words(words) for value, words in question.choices}
+
+
+def numbers(result: Result) -> dict[str, str]:
+    """Return words for the paths into the JSON that are most often asked for."""
+    offered, names = {}, result.setup.problem.names[:_MOST_UNKNOWNS]
+    for place, entry in enumerate(result.entries):
+        parts = {"steps": tr("Steps")} | {k: str(MEASURES[k].title) for k in entry.trace.measures}
+        for key, words in (parts | {f"x.{j}": name for j, name in enumerate(names)}).items():
+            text = tr("{solver}: {setting}", solver=entry.label, setting=words)
+            offered[f"runs.{place}.{key}"] = text
+    if result.setup.reference:
+        offered |= {f"exact.x.{j}": f"x*: {name}" for j, name in enumerate(names)}
+        offered["exact.objective"] = "f(x*)"
+    return offered
+
+
+def endings(result: Result, run: int) -> dict[str, object]:
+    """Return the keys of a choice among the ways in which a run may end."""
+    entry = _entry(Question("choice", run=run), result)
+    ways = {name: str(describe(name, limit)) for name, limit in entry.trace.rules.items()}
+    ways |= {"stationary": str(STATIONARY.message), "diverged": tr("it diverges")}
+    return {"answer": f"runs.{result.entries.index(entry)}.outcome", "choices": ways}
 
 
 def read_number(text: str) -> float:
@@ -84,12 +109,11 @@ def _entry(question: Question, result: Result) -> Entry:
 
 def _judge_landing(question: Question, result: Result, guess: Guess, step: int) -> Judgement:
     here, there = step_taken(question, result, step)
-    share = _SHARE_OF_STEP if question.tolerance is None else question.tolerance
     miss = norm(np.array(guess) - there) if isinstance(guess, tuple) else math.inf
     # Beside the step, a coordinate that is only rounding reads as zero.
     there = np.where(np.abs(there) < 1e-12 * (length := norm(there - here)), 0.0, there)
     place = point(there, 3) if len(there) > 1 else number(there[0], 3)
-    return Judgement(bool(miss <= share * length), tr("It lands at {place}.", place=place))
+    return Judgement(bool(miss <= question.share * length), tr("It lands at {place}.", place=place))
 
 
 def _first_below(trace: Trace, measure: str, limit: float) -> float:
@@ -188,8 +212,8 @@ def _judge_number(question: Question, result: Result, guess: Guess) -> Judgement
     elif question.factor and truth:
         is_right = 1 / question.factor <= guess / truth <= question.factor
     else:
-        share = _SHARE_OF_NUMBER if question.tolerance is None else question.tolerance
-        is_right = abs(guess - truth) <= share * abs(truth) or (guess == 0 and abs(truth) < 1e-12)
+        is_near = abs(guess - truth) <= question.share * abs(truth)
+        is_right = is_near or (guess == 0 and abs(truth) < 1e-12)  # zero, but for rounding
     digits = max(4, 1 - math.floor(math.log10(question.tolerance or 1)))
     shown = f"{truth:,}" if isinstance(truth, int) else number(truth, min(digits, 17))
     return Judgement(is_right, tr("It is {value}.", value=shown))

@@ -33,6 +33,10 @@ _ARROWS = {
 _CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
+def _is_chord(event: QEvent) -> bool:
+    return isinstance(event, QKeyEvent) and bool(event.modifiers() & _CHORDS)
+
+
 class Answers(QWidget):
     """While a question is open, its keys are taken from the window's shortcuts."""
 
@@ -50,7 +54,8 @@ class Answers(QWidget):
         line = row(self.field, self._grid, self.hint, STRETCH, spacing=10)
         line.setStretchFactor(self.hint, 100)
         self.setLayout(line)
-        window.installEventFilter(self)
+        for watched in (window, self.field):
+            watched.installEventFilter(self)
         board.gallery.turned.connect(self._place_crosshair)
 
     @property
@@ -140,7 +145,7 @@ class Answers(QWidget):
         kind, key, text = self._kind, _Key(event.key()), half_width(event.text())
         focus, lesson = QApplication.focusWidget(), self._lesson
         is_elsewhere = isinstance(focus, QLineEdit) and focus is not self.field
-        if kind in ("", "goal") or event.modifiers() & _CHORDS or is_elsewhere:
+        if kind in ("", "goal") or _is_chord(event) or is_elsewhere:
             return None
         if key in (_Key.Key_Return, _Key.Key_Enter):
             return partial(focus.click if focus in self.buttons.values() else self._enter)  # type: ignore[union-attr]
@@ -161,6 +166,8 @@ class Answers(QWidget):
         is_press = event.type() == QEvent.Type.KeyPress
         if not (is_press or event.type() == QEvent.Type.ShortcutOverride):
             return False
+        if watched is self.field:  # while it is empty, undo is the window's
+            return not is_press and not self.field.text() and _is_chord(event)
         if not (isinstance(event, QKeyEvent) and (act := self._action_for(event))):
             return False
         event.accept()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Qt
 
-from descent_lab.core.experiment import examples, included
+from descent_lab.core.experiment import examples
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.views.board import Board
@@ -19,10 +19,10 @@ class Clicker(QObject):
         self._session.committed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         self._session.edited.connect(self._forget)
 
-    def click(self, direction: int) -> None:
+    def click(self, direction: int, has_waited: bool = False) -> None:
         """Go one press on, or back. A press during an animation only finishes it."""
         lesson, playback = self._lesson, self._playback
-        if self._session.is_pending:
+        if self._session.is_pending or (self._waiting and not has_waited):
             self._waiting.append(direction)
         elif not lesson.stage:
             self._click_without_stages(direction)
@@ -33,13 +33,25 @@ class Clicker(QObject):
 
     def turn(self, direction: int) -> None:
         """Go to the next or the previous stage, or else file."""
-        if not self._lesson.turn(direction):
+        if not self._lesson.turn(direction) and self._can_leave:
             self._documents.turn_by(direction)
             self._lesson.opens_at_end = direction < 0 and self._session.is_opening
 
+    def can_turn(self, direction: int) -> bool:
+        """Tell whether a lesson has a stage, an answer or another file that way."""
+        lesson, (place, count) = self._lesson, self._documents.place
+        is_within = lesson.is_asking if direction > 0 else lesson.is_revealed
+        is_within |= 0 <= lesson.experiment.stage + direction < len(lesson.experiment.stages)
+        return is_within or 0 <= place + direction < count
+
+    @property
+    def _can_leave(self) -> bool:
+        name = self._lesson.experiment.example
+        return bool(self._session.document.path) or name not in ("", examples.FIRST)
+
     def _catch_up(self) -> None:
         while self._waiting and not self._session.is_pending:
-            self.click(self._waiting.pop(0))
+            self.click(self._waiting.pop(0), has_waited=True)
 
     def _forget(self) -> None:
         self._waiting, self._lesson.opens_at_end = [], False
@@ -51,11 +63,9 @@ class Clicker(QObject):
             self._board.view_state,
             self._playback,
         )
-        name, path = view_state.result.experiment.example, self._session.document.path
-        is_slide = (
-            len(included.beside(path)) > 1 if path else name in (*examples.LESSONS, *included.FILES)
+        is_slide = self._documents.place[1] > 1 or (
+            view_state.look.is_projected and self._can_leave
         )
-        is_slide |= view_state.look.is_projected and bool(path or name not in ("", examples.FIRST))
         before = view_state.position, view.stage_index
         if view.has_stages and view.isVisible():
             view.advance(direction)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment import examples, included
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.legend import Legend
@@ -54,7 +53,7 @@ class Headline(QWidget):
 
     def __init__(self, documents: Documents) -> None:
         super().__init__()
-        self._documents, self._session = documents, documents.session
+        self._documents = documents
         self._view_state = view_state = documents.session.view_state
         self.title, self.notes = Caption("title"), Notes(view_state)
         self.scroller = QScrollArea(widgetResizable=True)
@@ -71,10 +70,9 @@ class Headline(QWidget):
         line.setAlignment(self._turner, Qt.AlignmentFlag.AlignTop)
         self.setLayout(line)
         view_state.changed.connect(self._refresh)
-        for signal in (self._session.opened, self._session.saved, documents.ticked):
-            signal.connect(self.show_place)
+        documents.placed.connect(self._show_place)
         self._refresh()
-        self.show_place()
+        self._show_place()
 
     def notes_height(self, room: int, width: int) -> int:
         """Return the height that the notes add, at this width. They scroll to keep to `room`."""
@@ -113,14 +111,9 @@ class Headline(QWidget):
         self.title.setMaximumWidth(needed + 4 if look.is_projected else self.maximumWidth())
         self.legend.setVisible(look.is_projected)
 
-    def show_place(self) -> None:
-        """Say where this is in its folder, or else in its course."""
-        name, path = self._session.experiment.example, self._session.document.path
-        course = included.FILES if name in included.FILES else examples.LESSONS
-        items: list[object] = [*(included.beside(path) if path else course)]
-        self._turner.setVisible(is_in := (path or name) in items and len(items) > 1)
-        if is_in:
-            place = items.index(path or name) + 1
-            tick = " ✓" if str(path or name) in self._documents.done else ""
-            self._lesson.setText(tr("{place} of {count}", place=place, count=len(items)) + tick)
+    def _show_place(self) -> None:
+        place, count = self._documents.place
+        tick = " ✓" if self._documents.is_done else ""
+        self._lesson.setText(tr("{place} of {count}", place=place + 1, count=count) + tick)
+        self._turner.setVisible(count > 1)
         self.outgrown.emit()

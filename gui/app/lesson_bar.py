@@ -15,6 +15,7 @@ from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.notes import Notes
 from descent_lab.gui.widgets.basic import button, label, say, tool, with_keys
 from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
+from descent_lab.gui.widgets.menus import menu_tool
 
 _AT_A_DESK, _PROJECTED, _ALONE, _SMALLEST = 16, 22, 28, 11
 """Plain sizes of the sentence."""
@@ -29,7 +30,7 @@ class LessonBar(QFrame):
     def __init__(self, lesson: Lesson, clicker: Clicker, board: Board, window: QWidget) -> None:
         super().__init__()
         self.setObjectName("question")
-        self._lesson, self._view_state = lesson, lesson.view_state
+        self._lesson, self._clicker, self._view_state = lesson, clicker, lesson.view_state
         self.sentence, self.why = Notes(lesson.view_state), Notes(lesson.view_state)
         self.answers, self.verdict = Answers(lesson, board, window), label(wrap=True)
         self.place = label(role="muted")
@@ -37,7 +38,10 @@ class LessonBar(QFrame):
         self.back = tool(tr("‹ Back"), with_keys(tr("The stage before"), "PgUp"), back, "link")
         self.next = button("", with_keys(tr("The next stage"), "PgDown"), on)
         self.next.setAccessibleName(tr("The next stage"))
-        self._turner = holding(row(self.back, self.place, self.next, spacing=8))
+        self.more = menu_tool(
+            "⋯", tr("Edit the stages."), lambda menu: menu.addActions(self.actions())
+        )
+        self._turner = holding(row(self.back, self.place, self.next, self.more, spacing=8))
         parts = (self.sentence, self.answers, self.verdict, self.why)
         words = column(STRETCH, *parts, STRETCH, spacing=0)
         line = row(words, self._turner, spacing=_GAP, margins=(_MARGIN, 6, _MARGIN, 6))
@@ -66,8 +70,7 @@ class LessonBar(QFrame):
         if not stage:
             return 0
         self._show_judgement()
-        is_explained = lesson.is_revealed or self._is_right
-        texts = {self.sentence: stage.say, self.why: stage.why if is_explained else ""}
+        texts = {self.sentence: stage.say, self.why: stage.why if lesson.is_revealed else ""}
         size = _ALONE if self.is_alone else _PROJECTED if look.is_projected else _AT_A_DESK
         most = room.height() if self.is_alone else _SHARE * room.height()
         for size in range(size, _SMALLEST - 1, -1):  # noqa: B020
@@ -96,7 +99,10 @@ class LessonBar(QFrame):
     def _offer_turns(self) -> None:
         lesson, experiment = self._lesson, self._lesson.experiment
         self.place.setText(f"{experiment.stage + 1} / {len(experiment.stages)}")
-        is_last = experiment.stage + 1 == len(experiment.stages)
+        self.more.setHidden(self._view_state.look.is_projected)
+        self.back.setEnabled(self._clicker.can_turn(-1))
+        self.next.setEnabled(self._clicker.can_turn(1))
+        is_last = experiment.stage + 1 == len(experiment.stages) and self.next.isEnabled()
         text = tr("Next lesson ›") if is_last else tr("Next ›")
         self.next.setText(tr("Show me") if lesson.is_asking else text)
 

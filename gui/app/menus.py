@@ -10,6 +10,7 @@ from descent_lab.core.experiment import examples, included
 from descent_lab.gui.app.appearance import Appearance
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.languages import LanguageChoice
+from descent_lab.gui.documents.authoring import Authoring
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.playback import Playback
@@ -56,7 +57,7 @@ def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: A
     )
 
 
-def edit_menu(documents: Documents, exports: Exports, edit_words: Act) -> Menu:
+def edit_menu(documents: Documents, exports: Exports, edit_words: Act, stages: Authoring) -> Menu:
     """Return the menu that undoes, copies and pastes."""
 
     def paste() -> None:
@@ -72,6 +73,12 @@ def edit_menu(documents: Documents, exports: Exports, edit_words: Act) -> Menu:
             Command("paste", tr("&Paste a table"), paste, "Ctrl+V"),
             SEPARATOR,
             Command("title-and-notes", tr("&Title and notes…"), edit_words, "Ctrl+T"),
+            SEPARATOR,
+            Command("stage-add", tr("&New stage from the screen…"), stages.add, "Ctrl+L"),
+            Command("stage-edit", tr("Edit this &stage…"), stages.edit, "Ctrl+Shift+L"),
+            Command("stage-earlier", tr("Move the stage &earlier"), partial(stages.move, -1)),
+            Command("stage-later", tr("Move the stage &later"), partial(stages.move, 1)),
+            Command("stage-delete", tr("&Delete the stage"), stages.delete),
         ],
     )
 

@@ -21,9 +21,11 @@ from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
 from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.app.lesson_bar import LessonBar
+from descent_lab.gui.app.lesson_commands import keep_up_to_date
 from descent_lab.gui.dialogs import simple as dialogs
 from descent_lab.gui.dialogs.about import show_about
 from descent_lab.gui.dialogs.guide import show_guide
+from descent_lab.gui.documents.authoring import Authoring
 from descent_lab.gui.documents.commands import Documents, dropped_paths
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.document import Document
@@ -98,13 +100,13 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
         self._show_title_and_history()
-        self._offer_letters()
 
     def _list_menus(self) -> list[Menu]:
         documents, exports = self.documents, self.exports
+        authoring = Authoring(self, self.lesson, self.sliders.of_run)
         return [
             menus.file_menu(documents, exports, self.sidebar.new_formula, self.close),
-            menus.edit_menu(documents, exports, self.edit_words),
+            menus.edit_menu(documents, exports, self.edit_words, authoring),
             menus.examples_menu(documents),
             menus.view_menu(
                 self.board,
@@ -136,14 +138,13 @@ class Window(QMainWindow):
             signal.connect(self._show_title_and_history)
         self.session.turning.connect(self._end_drag)
         self.session.reworded.connect(self.sidebar.problem.refresh)
-        for signal in (self.view_state.changed, self.session.saved):
-            signal.connect(self._offer_letters)
         self.documents.follower.is_held = lambda: self.exports.dialog is not None
         self.session.opened.connect(self._show_what_opened)
-        self.lesson.finished.connect(self.documents.note_done)
-        self.documents.ticked.connect(self._tick_lessons)
-        self.lesson.changed.connect(lambda: self.transport.setHidden(self.bar.is_alone))
         self.lesson.arrived.connect(self._show_its_view)
+        self.lesson.changed.connect(lambda: self.transport.setHidden(self.bar.is_alone))
+        keep_up_to_date(self.commands, self.menus, self.lesson, self.documents)
+        self.documents.placed.connect(self.sidebar.problem.refresh)
+        self.bar.addActions([each for name, each in self.commands.items() if "stage-" in name])
         self.appearance.presenting_changed.connect(self._follow_presenting)
         self.session.drafted.connect(self._dim_for_draft)
         self.sidebar.hiding.connect(self.centre.setFocus)
@@ -175,7 +176,7 @@ class Window(QMainWindow):
         self.documents.autosave.take_over(autosave)
         self.session.take_over(session)
         self.lesson.take_over(lesson)
-        self.headline.show_place()
+        self.documents.find_place()
         self._show_its_view()
         self.playback.set_speed(playback.speed)
         self.playback.begin_at(step)
@@ -218,22 +219,6 @@ class Window(QMainWindow):
         self.commands["undo"].setEnabled(self.session.can_undo)
         self.commands["redo"].setEnabled(self.session.can_redo)
 
-    def _offer_letters(self) -> None:
-        """Let N and P turn only lessons and slides. Elsewhere a stray letter would replace work."""
-        name, path = self.view_state.result.experiment.example, self.session.document.path
-        is_lesson = (name in examples.LESSONS and not path) or bool(self.lesson.stage and path)
-        is_slide = self.appearance.presenting and bool(name or path)
-        for command in (each for menu in self.menus for each in menu.commands()):
-            if command.identifier in ("next-lesson", "previous-lesson"):
-                chord, letter = command.shortcuts()
-                keys = [letter, chord] if is_lesson or is_slide else [chord]
-                self.commands[command.identifier].setShortcuts(keys)
-
-    def _tick_lessons(self) -> None:
-        for name, text in menus.lesson_titles(self.documents).items():
-            self.commands[f"lesson-{name}"].setText(text)
-        self.sidebar.problem.refresh()
-
     def _end_drag(self) -> None:
         """Let go of whatever the mouse holds, since it is about to be taken from under it."""
         left, away = Qt.MouseButton.LeftButton, QPointF(-1, -1)
@@ -253,7 +238,11 @@ class Window(QMainWindow):
         self.banner.hide()
         self.view_state.select(view.selected)
         self.board.reset_zoom()
-        self.board.gallery.choose("path" if question and question.kind == "next" else view.tab)
+        self.board.gallery.choose(view.tab)
+        if self.lesson.stage:
+            self.board.enlarge(None)
+        if question and not question.hides_the_runs and not self.appearance.presenting:
+            self.sliders.take_focus()
 
     def _show_what_opened(self) -> None:
         self._show_its_view()

@@ -51,8 +51,8 @@ def _words_of(experiment: Experiment) -> str:
 class Documents(QObject):
     """Holds the window's commands for opening and saving, and its autosave."""
 
-    ticked = Signal()
-    """Another lesson has been done."""
+    placed = Signal()
+    """`place` or `done` may be different."""
     _copy_ended = Signal(object, object)
     """With the path of a copy, and the `InputError` if it was not saved."""
 
@@ -83,6 +83,10 @@ class Documents(QObject):
         session.committed.connect(lambda: setattr(self, "_turned", None))
         session.failed.connect(self._offer_help)
         session.opened.connect(self._note_as_recent)
+        self.place = 0, 1
+        """Where it is in its folder or course, from 0, and how many that holds."""
+        for signal in (session.opened, session.saved):
+            signal.connect(self.find_place)
         self._saved_early: Document | None = None
         """It was saved while an edit was being worked on, and is saved again when that is done."""
         session.edited.connect(lambda: setattr(self, "_saved_early", None))
@@ -104,12 +108,19 @@ class Documents(QObject):
         """Return the lessons that the user has been through: examples' names, and files' paths."""
         return str(self._settings.value("done", "")).splitlines()
 
+    @property
+    def is_done(self) -> bool:
+        return self._name in self.done
+
+    @property
+    def _name(self) -> str:
+        return str(self.session.document.path or self.session.experiment.example)
+
     def note_done(self) -> None:
         """Tick the lesson on show, unless it is being shown to others."""
-        name = str(self.session.document.path or self.session.experiment.example)
-        if name and name not in self.done and not self.session.view_state.look.is_projected:
-            self._settings.setValue("done", "\n".join([*self.done, name]))
-            self.ticked.emit()
+        if self._name and not (self.is_done or self.session.view_state.look.is_projected):
+            self._settings.setValue("done", "\n".join([*self.done, self._name]))
+            self.placed.emit()
 
     def titles(self) -> dict[str, str]:
         """Return each example's title, with a tick if it has been done."""
@@ -222,6 +233,14 @@ class Documents(QObject):
             self._banner.complain(
                 InputError(tr("Copy a table from a spreadsheet, then paste again."))
             )
+
+    def find_place(self) -> None:
+        """Bring `place` up to date."""
+        name, path = self.session.experiment.example, self.session.document.path
+        course = included.FILES if name in included.FILES else examples.LESSONS
+        items: list[object] = [*(included.beside(path) if path else course)]
+        self.place = (items.index(path or name), len(items)) if (path or name) in items else (0, 1)
+        self.placed.emit()
 
     def turn_by(self, places: int) -> None:
         """Turn by 1 or −1 to another lesson, or to another experiment in this one's folder."""

@@ -1,7 +1,6 @@
 """Takes the window through a lesson's stages, and keeps the guesses."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
@@ -38,7 +37,7 @@ class Lesson(QObject):
         self._refused: int | None = None
         """A stage that could not be shown, which the next turn steps over."""
         self._judging: Study[Judgement] = Study(self.view_state, self)
-        self._judging.advanced.connect(self.changed)
+        self._judging.advanced.connect(self._take_judgement)
         session.committed.connect(self._follow)
 
     @property
@@ -63,7 +62,11 @@ class Lesson(QObject):
 
     def judgement(self) -> Judgement | str:
         """Return the judgement of the guess, or else why there is none. It is "" for a while."""
-        stage, result, guess = self.stage, self.view_state.whole, self.guess
+        stage, result, guess = (
+            self.stage,
+            self.view_state.whole,
+            None if self.is_asking else self.guess,
+        )
         if not (stage and (question := stage.question) and self.view_state.is_complete):
             return ""
 
@@ -110,7 +113,7 @@ class Lesson(QObject):
             self.view_state.failed.emit(in_stage(place, error))
 
         self.session.turning.emit()
-        self._left = replace(self.session.experiment, view=self.session.snapshot().view)
+        self._left = self.session.on_screen()
         self._is_going_back = is_going_back
         self.session.reload(lambda: None, complain, self._left.at_stage(place), checks_data=False)
 
@@ -149,6 +152,12 @@ class Lesson(QObject):
                 goes_on = left.runs_as(experiment) and position <= self.view_state.position
                 self.playback.play_between(position if goes_on else 0, stage.until)
                 self._note_if_finished()
+        self.changed.emit()
+
+    def _take_judgement(self) -> None:
+        judgement = self._judging.value
+        if judgement and judgement.is_right and self.question and not self.question.hides_the_runs:
+            self.reveal()
         self.changed.emit()
 
     def _settle(self, is_revealed: bool) -> None:

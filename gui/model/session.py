@@ -132,6 +132,11 @@ class Session(QObject):
         """Return what is on the screen, as it would be saved."""
         return replace(self.view_state.result.experiment, view=self._current_view())
 
+    def on_screen(self) -> Experiment:
+        """Return the experiment with its latest edits, and the view as it now is."""
+        now, own = self._current_view(), self.experiment.view
+        return replace(self.experiment, view=replace(now, plots=own.plots, sliders=own.sliders))
+
     def save_at(self, path: Path) -> None:
         """Save what is shown. The file then belongs to this document, whichever had it before."""
         storage.save(experiment := self.snapshot(), path)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QApplication, QMenu
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -37,6 +37,9 @@ class Sliders(Section):
         names, runs = self.experiment.view.sliders, self.experiment.runs
         offered = self._offered() if names else {}
         chosen = {name: offered[name] for name in names if name in offered}
+        focus = QApplication.focusWidget()
+        if focus and self.isAncestorOf(focus) and chosen.keys() != self.form.controls.keys():
+            focus.clearFocus()  # or Qt would pass it to a control that takes the playback keys
         self.form.present(chosen)
         self._colours = {
             name: runs[setting.run].colour
@@ -46,6 +49,15 @@ class Sliders(Section):
         self._restyle()
         self.set_upright(self._is_upright)
         self.setVisible(bool(chosen))
+
+    def of_run(self, run: int) -> list[str]:
+        """Name the settings of one run that slide."""
+        return [name for name, setting in self._offered().items() if setting.run == run]
+
+    def take_focus(self) -> None:
+        """Give the arrow keys to the first slider."""
+        if first := next(filter(None, (each.slider for each in self.form.controls.values())), None):
+            first.setFocus()
 
     def set_upright(self, is_upright: bool) -> None:
         """Stand in a narrow column beside the figure, or else lie in rows under it."""
