@@ -48,6 +48,8 @@ def _phrases():
     for path in sorted((ROOT / "data").glob("*.toml")):
         example = tomllib.loads(path.read_text("utf-8"))
         texts = [example.get("title"), example.get("notes")]
+        for task in example.get("question", ()):
+            texts += [task["ask"], *task.get("choices", {}).values()]
         for stage in example.get("stage", ()):
             texts += [stage["say"], *stage.get("choices", {}).values(), stage.get("why")]
         for text in filter(None, texts):

@@ -14,7 +14,7 @@ _MARKUP = re.compile(
     r"(?P<dollar>\\\$)"
     r"|\$\$(?P<display>[^$]+)\$\$"
     r"|\$(?P<inline>(?!\s)[^$\n]+(?<![\s\\]))\$(?!\d)"
-    r"|(?<![\w)])\*\*(?P<bold>(?!\s)[^*$]+(?<!\s))\*\*"
+    r"|(?<![\w)])\*\*(?P<bold>(?!\s)(?:[^*$]|\$[^$\n]+\$)+(?<!\s))\*\*"
 )
 _PRICE_AND_WORDS = re.compile(r"\d[^\\]*?(?:\s[A-Za-z]{2,}\s|[\u3000-\u9fff\uff00-\uffef])")
 
@@ -66,7 +66,8 @@ def _spans(lines: str) -> Iterator[Span]:
         yield Span(text[done : match.start()])
         done = match.end()
         if match["bold"]:
-            yield Span(match["bold"], "bold")
+            inside = (span for span in _spans(match["bold"]) if span.text)
+            yield from (Span(span.text, "bold") if span.kind == "text" else span for span in inside)
         elif match["display"]:
             yield Span(match["display"], "display")
         elif match["dollar"]:

@@ -26,6 +26,7 @@ from descent_lab.core.basics.settings import (
     with_values,
 )
 from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.experiment.assignment import Assignment
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat
 from descent_lab.core.experiment.questions import Question
 from descent_lab.core.experiment.rules import Rules
@@ -186,6 +187,9 @@ class Experiment:
     stages: tuple[Stage, ...] = field(default=(), kw_only=True)
     stage: int = field(default=0, kw_only=True)
     """The place of the stage that it now is."""
+    assignment: Assignment | None = field(default=None, kw_only=True)
+    paper: "Experiment | None" = field(default=None, kw_only=True)
+    """The assignment's experiment as it was set. While it is being set, this one stands for it."""
     title: str = setting(Text(tr_lazy("Title"), tr_lazy("The name of this experiment.")), "")
     notes: str = setting(Text(tr_lazy("Notes"), tr_lazy("What to watch, and what to try.")), "")
     student_name: str = setting(

@@ -13,7 +13,14 @@ from descent_lab.core.basics.settings import (
     setting,
     settings_of,
 )
-from descent_lab.core.basics.stored import Table, as_table, as_text, setting_values, take
+from descent_lab.core.basics.stored import (
+    Table,
+    as_table,
+    as_text,
+    setting_values,
+    take,
+    take_required,
+)
 from descent_lab.core.experiment.measures import MEASURES
 
 KINDS = {
@@ -94,7 +101,9 @@ def read_question(given: Mapping[str, object], selected: int = 0) -> Question:
             raise InputError(tr("This kind of question needs a value for “{key}”.", key=key))
     if {"tolerance", "factor"} <= table.keys():
         raise InputError(tr("Give a tolerance or a factor, and not both."))
-    choices = take(table, "choices", as_table, {}) if "choices" in KEYS[kind] else {}
+    choices = take_required(table, "choices", as_table) if "choices" in KEYS[kind] else {}
     specs = {key: spec for key, spec in settings_of(Question).items() if key in KEYS[kind]}
-    values = ({"run": selected} if "run" in specs else {}) | read_settings(specs, table, kind)
+    values: Table = ({"run": selected} if "run" in specs else {}) | read_settings(
+        specs, table, kind
+    )
     return Question(kind, tuple((k, as_text(v, k)) for k, v in choices.items()), **values)

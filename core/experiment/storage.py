@@ -22,7 +22,7 @@ from descent_lab.core.basics.stored import (
     take_required,
     without_none,
 )
-from descent_lab.core.experiment import migration, user_runs
+from descent_lab.core.experiment import homework, migration, user_runs
 from descent_lab.core.experiment.description import (
     Experiment,
     Run,
@@ -120,7 +120,8 @@ def read_document(path: Path) -> Table:
 def to_document(experiment: Experiment, folder: Path) -> Table:
     """Return the tables that save an experiment in `folder`."""
     write = partial(_tables, folder=folder)
-    return write_stages(experiment, write) if experiment.stages else write(experiment)
+    own = write_stages(experiment, write) if experiment.stages else write(experiment)
+    return own | homework.to_tables(experiment, write)
 
 
 def _tables(experiment: Experiment, folder: Path) -> Table:
@@ -141,6 +142,10 @@ def _tables(experiment: Experiment, folder: Path) -> Table:
 def from_document(document: Table, folder: Path) -> Experiment:
     """Return the experiment that tables from `folder` describe. They are used up."""
     migration.upgrade(document, folder)
+    return homework.from_tables(document, partial(_lesson, folder=folder))
+
+
+def _lesson(document: Table, folder: Path) -> Experiment:
     stages, read = take_each(document, "stage", as_table), partial(_experiment, folder=folder)
     return read_stages(stages, document, read) if stages else read(document)
 

@@ -80,10 +80,11 @@ def endings(result: Result, run: int) -> dict[str, object]:
 
 
 def read_number(text: str) -> float:
-    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000 or 1,000."""
+    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000, 1,000 or 0,5."""
     text = half_width(text).replace(" ", "")
     if re.fullmatch(r"[-−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
         text = text.replace(",", "")
+    text = text.replace(",", ".")
     if power := _POWER_OF_TEN.fullmatch(text):
         text = f"{power[1] or power[2] + '1'}e{(power[3] or power[4]).translate(_RAISED)}"
     above, slash, below = text.partition("/")
@@ -176,7 +177,7 @@ def _judge_goal(question: Question, result: Result) -> Judgement:
     return Judgement(False, truth)
 
 
-def _look_up(question: Question, result: Result) -> Any:
+def look_up(question: Question, result: Result) -> Any:
     """Return the value at the question's path into the JSON."""
     path = question.answer or ""
     value: Any = summary(result, with_statistics=path.startswith(("regression", "derived")))
@@ -188,7 +189,7 @@ def _look_up(question: Question, result: Result) -> Any:
                 "The result has no “{path}”. In place of “{key}” it has {keys}.",
                 path=path[:60],
                 key=key[:60],
-                keys=", ".join(list(inside)[:30]) or "—",
+                keys=", ".join(list(map(str, inside))[:30]) or "—",
             )
             raise InputError(message)
         value = inside[key]
@@ -196,7 +197,7 @@ def _look_up(question: Question, result: Result) -> Any:
 
 
 def _judge_choice(question: Question, result: Result, guess: Guess) -> Judgement:
-    found, offered = _look_up(question, result), options(question, result)
+    found, offered = look_up(question, result), options(question, result)
     values = [str(each).lower() for each in (found if isinstance(found, list) else [found])]
     right = [key for key in offered if key.lower() in values]
     words = listed([offered[key] for key in right]) if right else tr("none of these")
@@ -204,7 +205,7 @@ def _judge_choice(question: Question, result: Result, guess: Guess) -> Judgement
 
 
 def _judge_number(question: Question, result: Result, guess: Guess) -> Judgement:
-    truth = _look_up(question, result)
+    truth = look_up(question, result)
     if not isinstance(truth, int | float):
         raise InputError(tr("“{path}” is not a number in this run.", path=question.answer))
     if not isinstance(guess, int | float):
@@ -214,6 +215,10 @@ def _judge_number(question: Question, result: Result, guess: Guess) -> Judgement
     else:
         is_near = abs(guess - truth) <= question.share * abs(truth)
         is_right = is_near or (guess == 0 and abs(truth) < 1e-12)  # zero, but for rounding
-    digits = max(4, 1 - math.floor(math.log10(question.tolerance or 1)))
-    shown = f"{truth:,}" if isinstance(truth, int) else number(truth, min(digits, 17))
+    digits = max(2 if question.factor else 3, 1 - math.floor(math.log10(question.tolerance or 1)))
+    shown = (
+        f"{truth:,.0f}"
+        if isinstance(truth, int) or 10 ** (digits - 1) <= abs(truth) < 1e6
+        else number(truth, min(digits, 17))
+    )
     return Judgement(is_right, tr("It is {value}.", value=shown))

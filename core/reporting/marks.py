@@ -19,8 +19,8 @@ from descent_lab.core.experiment.homework import assignment_of, issued, own_runs
 from descent_lab.core.reporting.departures import sentences
 from descent_lab.core.reporting.judging import (
     Guess,
-    _look_up,
     judge,
+    look_up,
     options,
     read_number,
     step_taken,
@@ -246,7 +246,7 @@ def _right_guess(task: Task, result: Result) -> Guess:
     question = task.question
     assert question
     if task.kind == "number":
-        return float(_look_up(question, result))
+        return float(look_up(question, result))
     if task.kind == "next":
         return tuple(step_taken(question, result, task.until)[1])
     offered = options(question, result)

@@ -20,7 +20,7 @@ from descent_lab.gui.widgets.layouts import column, holding, row
 
 _SPACING, _SLIDER_ROW = 4, 36
 _SLIDERS_WIDTH, _WIDTH_BESIDE_SLIDERS, _WIDE_AND_LOW = 185, 640, 1.5
-_SHARE, _SHARE_WHEN_OPENED = 0.27, 0.38
+_SHARE, _SHARE_WHEN_OPENED = 0.31, 0.38
 """A part that can scroll takes no more of the height than this."""
 
 
@@ -70,7 +70,9 @@ class Folds(QWidget):
                 strip,
                 self._button("step", tr("Equations"), tr("Show or fold the current step"), "Q"),
                 lambda _: max(strip.minimumHeight(), strip.sizeHint().height()),
-                lambda: board.alone is None,
+                lambda: (
+                    board.alone is None and bool(self._view_state.selected or not self._bar_height)
+                ),
             ),
             "tables": Fold(
                 records,
@@ -125,9 +127,9 @@ class Folds(QWidget):
     def _keep_tables_height(self) -> None:
         self._dragged_height = self._records.height()
 
-    def _heights(self) -> dict[str, int]:
+    def _heights(self, wishes: dict[str, bool]) -> dict[str, int]:
         """Return the height of each part that there is room for."""
-        wishes, board = self._wished, self._board
+        board = self._board
         room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
         room -= self._bar_height
         if self._bar_height:  # a lesson's notes would give its answers away
@@ -172,11 +174,16 @@ class Folds(QWidget):
         self._sliders.setMaximumWidth(self._sliders_width if is_beside else self.maximumWidth())
 
     def _share_out(self) -> None:
+        view = self._board.gallery.current
+        has_runs = not (self._bar.is_alone or (self._board.alone == "tab" and view.stands_alone))
+        self._headline.legend.setVisible(self._view_state.look.is_projected and has_runs)
         room = QSize(self.width(), self.height() - self._headline.height_without_notes())
         self._bar_height = self._bar.fit(room)
         self._splitter.setHidden(self._bar.is_alone)
         self._place_sliders()
-        heights = self._heights()
+        heights = self._heights(self._wished)
+        if "tables" in heights and self._records.hides_runs(heights["tables"]):
+            heights = self._heights({"step": False} | self._wished)  # a race outranks one step
         for name, part in self.parts.items():
             part.widget.setVisible(name in heights)
             part.button.setChecked(name in heights)

@@ -69,6 +69,7 @@ class Headline(QWidget):
         line.setStretch(0, 1)
         line.setAlignment(self._turner, Qt.AlignmentFlag.AlignTop)
         self.setLayout(line)
+        self.legend.hide()
         view_state.changed.connect(self._refresh)
         documents.placed.connect(self._show_place)
         self._refresh()
@@ -109,7 +110,6 @@ class Headline(QWidget):
         self.title.say(" ".join(experiment.shown_title.split()))
         needed = QFontMetrics(look.font(TITLE_SIZE, bold=True)).horizontalAdvance(self.title.text)
         self.title.setMaximumWidth(needed + 4 if look.is_projected else self.maximumWidth())
-        self.legend.setVisible(look.is_projected)
 
     def _show_place(self) -> None:
         place, count = self._documents.place

@@ -2,8 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
+from typing_extensions import override
 
 from descent_lab.core.basics.language import example_words, tr
 from descent_lab.core.basics.notation import number
@@ -19,7 +21,14 @@ from descent_lab.gui.widgets.menus import menu_tool
 
 _AT_A_DESK, _PROJECTED, _ALONE, _SMALLEST = 16, 22, 28, 11
 """Plain sizes of the sentence."""
-_MARGIN, _GAP, _SHARE = 12, 16, 0.36
+_MARGIN, _RIM, _GAP, _SHARE = 12, 6, 16, 0.36
+
+
+def _height_of(part: QWidget, width: int) -> int:
+    part.setMinimumHeight(0)  # or a label would ask for its last height again
+    return (
+        part.heightForWidth(width) if part.hasHeightForWidth() else part.sizeHint().height()
+    ) + 4
 
 
 class LessonBar(QFrame):
@@ -42,12 +51,13 @@ class LessonBar(QFrame):
             "⋯", tr("Edit the stages."), lambda menu: menu.addActions(self.actions())
         )
         self._turner = holding(row(self.back, self.place, self.next, self.more, spacing=8))
-        parts = (self.sentence, self.answers, self.verdict, self.why)
-        words = column(STRETCH, *parts, STRETCH, spacing=0)
-        line = row(words, self._turner, spacing=_GAP, margins=(_MARGIN, 6, _MARGIN, 6))
-        line.setStretch(0, 1)
-        line.setAlignment(self._turner, Qt.AlignmentFlag.AlignBottom)
-        self.setLayout(line)
+        self._turner.setParent(self)  # it shares the last row, so the sentence may pass above it
+        self._upper = column(self.sentence)
+        self._lower = column(self.answers, self.verdict, self.why, spacing=0)
+        margins = (_MARGIN, _RIM, _MARGIN, _RIM)
+        self.setLayout(
+            column(STRETCH, self._upper, self._lower, STRETCH, spacing=0, margins=margins)
+        )
         self.hide()
         self._is_right = False
         lesson.changed.connect(self.outgrown)
@@ -62,39 +72,58 @@ class LessonBar(QFrame):
         lesson, stage, look = self._lesson, self._lesson.stage, self._view_state.look
         self.setVisible(stage is not None)
         self._offer_turns()
-        width = room.width() - self._turner.sizeHint().width() - 2 * _MARGIN - _GAP
-        side = width // 20 if self.is_alone else 0
-        width -= 2 * side
-        self.layout().setContentsMargins(_MARGIN + 2 * side, 6, _MARGIN, 6)  # type: ignore[union-attr]
-        self.answers.refresh(width)
+        turner, side = self._turner.sizeHint(), room.width() // 8 if self.is_alone else 0
+        whole, kept = room.width() - 2 * _MARGIN - side, side or turner.width() + _GAP
+        self.answers.refresh(whole - kept)
         if not stage:
             return 0
         self._show_judgement()
-        texts = {self.sentence: stage.say, self.why: stage.why if lesson.is_revealed else ""}
-        size = _ALONE if self.is_alone else _PROJECTED if look.is_projected else _AT_A_DESK
-        most = room.height() if self.is_alone else _SHARE * room.height()
-        for size in range(size, _SMALLEST - 1, -1):  # noqa: B020
-            self.sentence.type_size, self.why.type_size = size, (small := 0.85 * size)
-            self.verdict.setStyleSheet(
-                f"font-size: {round(small * look.scale)}px; font-weight: 600; "
-                f"color: {look.accent if self._is_right else look.caution}"
-            )
-            self.verdict.ensurePolished()
-            self.verdict.setMinimumHeight(0)  # or it would ask for the last one's
-            for part, text in texts.items():
-                part.set_text(example_words(text))
-                part.setVisible(bool(text))
-            heights = {part: part.heightForWidth(width) for part in (*texts, self.verdict)}
-            heights[self.answers] = max(self.answers.minimumSizeHint().height(), 0) + 6
-            heights = {part: high + 4 for part, high in heights.items() if not part.isHidden()}
-            if (height := sum(heights.values()) + 12) <= most:
+        why = example_words(stage.why) if lesson.is_revealed else ""
+        self.why.setVisible(bool(why))
+        lower = [part for part in (self.answers, self.verdict, self.why) if not part.isHidden()]
+        beside = 0 if lower and not side else kept
+        self._upper.setContentsMargins(side, 0, beside, 0)
+        self._lower.setContentsMargins(side, 0, kept, 0)
+        largest = _ALONE if self.is_alone else _PROJECTED if look.is_projected else _AT_A_DESK
+        most = room.height() - turner.height() if self.is_alone else _SHARE * room.height()
+        for size in range(largest, _SMALLEST - 1, -1):
+            self._set_type(size, example_words(stage.say), why)
+            heights = {part: _height_of(part, whole - kept) for part in lower}
+            first = _height_of(self.sentence, whole - beside)
+            last = sum(heights.values()) if lower else first
+            height = max(last, turner.height()) + (first if lower else 0) + 2 * _RIM
+            if height <= most:
                 break
-        for part, high in heights.items():
+        if lower:
+            heights[lower[-1]] += max(turner.height() - last, 0)
+        for part, high in {self.sentence: first, **heights}.items():
             part.setFixedHeight(high)
-        height = max(height, self._turner.sizeHint().height() + 12)
-        self.setMinimumHeight(0 if self.is_alone else min(height, room.height() // 2))
-        self.setMaximumHeight(2**24 - 1 if self.is_alone else self.minimumHeight())
+        self.setMinimumHeight(1 if self.is_alone else min(height, room.height() // 2))
+        self.setMaximumHeight(self.window().maximumHeight() if side else self.minimumHeight())
+        self._place_turner()
         return height
+
+    @override
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_turner()
+
+    def _place_turner(self) -> None:
+        self._turner.resize(size := self._turner.sizeHint())
+        self._turner.move(
+            self.width() - size.width() - _MARGIN, self.height() - size.height() - _RIM
+        )
+
+    def _set_type(self, size: int, sentence: str, why: str) -> None:
+        look, small = self._view_state.look, 0.85 * size
+        self.sentence.type_size, self.why.type_size = size, small
+        self.sentence.set_text(sentence)
+        self.why.set_text(why)
+        colour = look.accent if self._is_right else look.caution
+        pixels = round(small * look.scale)
+        sheet = f"font-size: {pixels}px; font-weight: 600; color: {colour}"  # not words
+        if sheet != self.verdict.styleSheet():
+            self.verdict.setStyleSheet(sheet)
+            self.verdict.ensurePolished()
 
     def _offer_turns(self) -> None:
         lesson, experiment = self._lesson, self._lesson.experiment

@@ -85,7 +85,7 @@ class Window(QMainWindow):
         self.board = Board(self.session)
         self.sliders = Sliders(self.session, self.sidebar.adjustables)
         self.board.filling_menu.connect(lambda _, menu: self.sliders.add_to_menu(menu))
-        self.strip, self.records = StepStrip(view_state), Records(view_state)
+        self.strip, self.records = StepStrip(view_state), Records(self.session)
         self.lesson = Lesson(self.session, self.playback)
         self.clicker = Clicker(self.lesson, self.board, self.documents)
         self.bar = LessonBar(self.lesson, self.clicker, self.board, self)

@@ -147,6 +147,7 @@ class Lesson(QObject):
                 self.guesses.pop(experiment.stage, None)
             self.view_state.switches = experiment.view.switches
             self._settle(is_revealed=is_back)
+            self.view_state.changed.emit()
             self.arrived.emit()
             if left and not is_back:
                 goes_on = left.runs_as(experiment) and position <= self.view_state.position

@@ -27,7 +27,7 @@ FIRST_WAIT, LATER_WAITS, LONGEST_WAIT = 0.08, 0.25, 1.0
 """Seconds of computing before a result is first shown, and between showings as it grows."""
 _MANY_ROWS = 100_000
 MAX_UNDOS = 500
-_WORDS = ("title", "notes", "example", *WRITE_UP, "figure")
+_WORDS = ("title", "notes", "example", *WRITE_UP, "figure", "assignment")
 """The parts of an experiment on which no number depends."""
 
 Complain = Callable[[InputError], object]

@@ -110,9 +110,9 @@ class ProseDocument(QTextDocument):
             if is_display and self.characterAt(cursor.position() - 1) == _LINE_BREAK:
                 cursor.deletePreviousChar()
             if is_display and not cursor.atBlockStart():
-                self._begin_paragraph(cursor, gap=0.25)
+                self._begin_paragraph(cursor, gap=0.5)
             if is_after_display:
-                self._begin_paragraph(cursor, gap=0.25)
+                self._begin_paragraph(cursor, gap=0.5)
                 span = span._replace(text=span.text.lstrip())
             if is_display:
                 centred = QTextBlockFormat()

@@ -146,6 +146,9 @@ class Gallery(QWidget):
             for name, listing in LISTINGS.items()
             if listing.applies(result) or (self._session.draft and listing.tab == "data")
         ]
+        if self._session.view_state.hidden_after is not None:  # tuning runs the solvers again
+            own = result.experiment.view.tab
+            names = [name for name in names if LISTINGS[name].tab != "tune" or name == own]
         if names != self.names:
             self.names = names
             self.choose(self._name)

@@ -31,6 +31,8 @@ DATA = """format = 3
 kind = "data"
 files = [{ shipped = "noisy-wave.csv" }]
 degree = 3
+[stop]
+steps = 2
 [[solver]]
 name = "newton"
 """
@@ -144,7 +146,7 @@ def test_a_bad_stage_is_named(load, stage, words):
         ({"question": "winner"}, "1", "0", "Best at the end: Gradient descent, rate 0.2"),
         # 4 × 0.75¹³ < 0.1, and √17 × 0.6⁸ < 0.1.
         ({"question": "winner", "measure": "error", "below": 0.1}, "1", "0", "at step 8."),
-        ({"answer": "runs.0.error"}, 4.2 * 0.75**30, 4.6 * 0.75**30, "It is 0.0007143."),
+        ({"answer": "runs.0.error"}, 4.2 * 0.75**30, 4.6 * 0.75**30, "It is 0.000714."),
         ({"answer": "runs.0.steps", "factor": 2}, 16.0, 61.0, "It is 30."),
         ({"answer": "exact.x.0"}, 0.0, 0.01, "It is 0."),
         (
@@ -187,9 +189,19 @@ def test_every_number_on_offer_has_an_answer(load):
 
 
 def test_numbers_are_read_as_people_write_them():
-    ways = ["0.001", "1E-3", "10^-3", "10^(-3)", "1 × 10⁻³", "0.1*10**-2", "1/1000", "０．００１"]
+    ways = [
+        "0.001",
+        "1E-3",
+        "10^-3",
+        "10^(-3)",
+        "1 × 10⁻³",
+        "0.1*10**-2",
+        "1/1000",
+        "0,001",
+        "０．００１",
+    ]
     assert [read_number(text) for text in ways] == [0.001] * len(ways)
     assert [read_number(text) for text in ("1,200", "−2", "-10^2", "10²")] == [1200, -2, -100, 100]
-    for text in ("", "1,5", "1/0", "nan", "1e999", "two"):
+    for text in ("", "1,5,", "1/0", "nan", "1e999", "two"):
         with pytest.raises(InputError):
             read_number(text)

@@ -54,7 +54,7 @@ def turn(user, times=1):
 def screen(user):
     state, bar = user.view_state, user.window.bar
     shown = state.step, state.steps, state.switches, state.selected.index, user.view.name
-    return bar.sentence.text, bar.verdict.text(), user.experiment.source, shown, user.results()
+    return bar.sentence.text, bar.verdict.text(), user.experiment.source, shown
 
 
 def test_the_first_screen_has_no_bar(user):
@@ -75,13 +75,14 @@ def test_going_back_shows_what_each_stage_showed(user):
     assert not bar.next.isEnabled()
     for earlier in reversed(seen[:-1]):
         user.click(bar.back)
-        assert screen(user)[2:4] == earlier[2:4] and screen(user)[:2] == earlier[:2]
+        assert screen(user) == earlier
     assert not user.session.document.has_unsaved_changes(user.session.snapshot())
 
 
 def test_nothing_shows_the_run_before_the_answer(user):
     bar = open_lesson(user, "until = 2", NUMBER)
-    user.press("R")
+    if not user.window.records.isVisible():
+        user.press("R")
     for _ in range(2):  # the stage before the question keeps its secret too
         user.window.centre.setFocus()
         user.press("End", "Right", "Space")
@@ -91,6 +92,7 @@ def test_nothing_shows_the_run_before_the_answer(user):
         assert not {"13", "77"} & {cell for row in user.results() for cell in row}
         assert "below" not in str(user.results()) + str(user.window.strip.equations)
         assert not user.window.headline.notes.isVisible()
+        assert not {"stopping", "rate-sweep"} & set(user.window.board.gallery.names)
         turn(user)
     assert bar.verdict.text() == "It is 13." and user.view_state.step == 77
 
