@@ -27,7 +27,15 @@ CHAPTERS = (
     ),
     Chapter(
         tr_lazy("Better steps"),
-        ("momentum", "conjugate-gradient", "backtracking", "newton-damping", "bfgs"),
+        (
+            "momentum",
+            "conjugate-gradient",
+            "backtracking",
+            "newton-damping",
+            "bfgs",
+            "trust-region",
+            "nelder-mead",
+        ),
     ),
     Chapter(
         tr_lazy("Least squares"),
@@ -35,7 +43,7 @@ CHAPTERS = (
     ),
     Chapter(
         tr_lazy("Penalties and constraints"),
-        ("overfitting", "lasso", "constraint", "deblurring"),
+        ("overfitting", "lasso", "constraint", "penalty-method", "barrier", "deblurring"),
     ),
     Chapter(
         tr_lazy("Learning from data"),

@@ -132,9 +132,21 @@ class PathPlot(PlanePlot[contours.Relief]):
             kept = np.vstack([start, minima[: 1 if typed.held else 0]])
             is_in_view = frame and frame.holds(frame.place(*kept.T)).all()
             if not (self._framed and self._framed[0] == source and is_in_view):
-                self._framed = (source, contours.overview(result))
+                self._framed = (source, self._with_workings(contours.overview(result)))
             box, names = self._framed[1], [setup.problem.names[j] for j in unknowns]
         return Scale(box.left, box.right, names[0]), Scale(box.bottom, box.top, names[1])
+
+    def _with_workings(self, box: Box) -> Box:
+        """Widen the view to a first simplex or trust region, by at most a third on each side."""
+        if not ((entry := self.view_state.selected) and entry.trace.solver.has_workings):
+            return box
+        from descent_lab.gui.views.workings import first_extent
+
+        (low, high), points = np.reshape(box, (2, 2)).T, first_extent(entry.trace)
+        room = (high - low) / 3
+        low = np.clip(points.min(axis=0) - room / 8, low - room, low)
+        high = np.clip(points.max(axis=0) + room / 8, high, high + room)
+        return Box(low[0], high[0], low[1], high[1])
 
     @override
     def draw_still(self, layer: Layer) -> None:
@@ -152,7 +164,8 @@ class PathPlot(PlanePlot[contours.Relief]):
         if look.is_projected:  # the sidebar is not there to say it
             layer.labelled.append(QRectF(-8, -8, 16, 16).translated(*layer.frame.place(*start)))
             draw_formula(layer, f"{tex_text(tr('minimise'))}\\quad {setup.problem.objective_text}")
-        draw_multipliers(layer, setup)
+        if not (runs and runs[-1].trace.solver.has_workings):  # they would hide the central path
+            draw_multipliers(layer, setup)
         draw_landmarks(layer, setup, start, minima)
         layer.points(saddle_points[:, 0], saddle_points[:, 1], look.ink, 4.5, CROSS)
         paths = [run.trace.path[sample_steps(run.trace.steps, 100, 50)] for run in runs]

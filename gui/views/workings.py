@@ -1,5 +1,6 @@
 """Draws what a solver can't be understood without: a trust region, a simplex, a central path."""
 
+from itertools import pairwise
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
@@ -7,7 +8,7 @@ import numpy as np
 from contourpy import contour_generator
 from PySide6.QtGui import QColor
 
-from descent_lab.core.basics.arrays import Array, norms
+from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.plane import Plane
@@ -15,7 +16,7 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.running.trace import Trace
 from descent_lab.core.solvers.barrier import Barrier, BarrierState
 from descent_lab.core.solvers.nelder_mead import Simplex
-from descent_lab.core.solvers.trust_region import TrustState
+from descent_lab.core.solvers.trust_region import Trial, TrustState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.markers import CROSS, DOT
@@ -37,12 +38,27 @@ def draw_workings(layer: Layer, trace: Trace, step: int, colour: str) -> Drawn:
     plane, state, after = required(trace.setup.plane), trace.state(step), trace.state(step + 1)
     if isinstance(state, Simplex) and isinstance(after, Simplex):
         return _draw_simplex(layer, plane, state, after, colour)
-    if isinstance(state, TrustState) and isinstance(after, TrustState) and step < trace.steps:
-        return _draw_trust_region(layer, trace, state, after, colour)
+    if isinstance(state, TrustState) and isinstance(after, TrustState) and state.radius:
+        trials = after.trials[-_MOST_TRIALS:] if step < trace.steps else ()
+        return _draw_trust_region(layer, trace, state, trials, colour)
     problem = trace.setup.problem
     if isinstance(state, BarrierState) and problem.size**3 * problem.objective.work < _MOST_WORK:
         return _draw_central_path(layer, trace, state.weight)
     return [], np.empty((0, 2))
+
+
+def first_extent(trace: Trace) -> Array:
+    """Return the first simplex or trust region, and the points that the first steps try."""
+    plane, first = required(trace.setup.plane), trace.state(0)
+    points = [plane.project(first.vertices if isinstance(first, Simplex) else first.x)]
+    if isinstance(first, TrustState):
+        points.append(points[0] + first.radius * _CIRCLE)
+    for before, after in pairwise(map(trace.state, range(min(trace.steps, 3) + 1))):
+        if isinstance(after, TrustState):
+            points += [plane.project(before.x + trial.move) for trial in after.trials]
+        elif isinstance(before, Simplex) and isinstance(after, Simplex):
+            points += [plane.project(before.along(t)) for t, _ in after.trials]
+    return np.vstack(points)
 
 
 def _tint(colour: str) -> QColor:
@@ -52,37 +68,39 @@ def _tint(colour: str) -> QColor:
 
 
 def _draw_trust_region(
-    layer: Layer, trace: Trace, state: TrustState, after: TrustState, colour: str
+    layer: Layer, trace: Trace, state: TrustState, trials: tuple[Trial, ...], colour: str
 ) -> Drawn:
-    plane, keys, rims = required(trace.setup.plane), [], [np.empty((0, 2))]
-    here, trials = plane.project(state.x), after.trials[-_MOST_TRIALS:]
-    if trials and not plane.is_slice:
+    """With no trials to show, as while a lesson asks for the step, draw the circle and model."""
+    plane, look = required(trace.setup.plane), layer.look
+    here, radii = plane.project(state.x), [trial.radius for trial in trials] or [state.radius]
+    keys, rims = [], [here + radius * _CIRCLE for radius in radii]
+    if not plane.is_slice:
         hessian = required(trace.solver.model_hessian(trace.setup.problem.objective, state))
-        across = 1.5 * trials[0].radius * np.linspace(-1, 1, 91)
+        across = 1.5 * radii[0] * np.linspace(-1, 1, 91)
         moves = np.stack(np.meshgrid(across, across), axis=-1)
         heights = np.vecdot(moves, state.gradient + moves @ hessian / 2)
-        heights[norms(moves.reshape(-1, 2)).reshape(heights.shape) > across[-1]] = np.nan
+        lengths = np.hypot(across, across[:, None])
+        heights[lengths > across[-1]] = np.nan
         lines = contour_generator(here[0] + across, here[1] + across, heights)
+        drop = trials[-1].predicted if trials else -heights[lengths <= radii[0]].min()
         # The first of these passes through the step's end, where it touches the circle.
         for share in (-0.999, -3, 0, 3, 12):
-            for xs, ys in map(np.transpose, cast(Any, lines.lines(share * trials[-1].predicted))):
-                layer.line(xs, ys, layer.look.ink, 1.1, DASHED)
-        keys.append(Key(tr("quadratic model"), layer.look.ink, style=DASHED))
-    for trial in trials:
-        rims.append(rim := here + trial.radius * _CIRCLE)
-        (xs, ys), (x, y) = rim.T, plane.project(state.x + trial.move)
+            for xs, ys in map(np.transpose, cast(Any, lines.lines(share * drop))):
+                layer.line(xs, ys, look.ink, 1.1, DASHED)
+        keys.append(Key(tr("quadratic model"), look.ink, style=DASHED))
+    layer.area(rims[-1][:, 0], rims[-1][:, 1], _tint(colour))
+    layer.line(rims[-1][:, 0], rims[-1][:, 1], colour, 2.2)
+    for trial, rim in zip(trials, rims, strict=False):
+        x, y = plane.project(state.x + trial.move)
         numbers = f"Δ = {number(trial.radius, 3)}, ρ = {number(trial.ratio, 3)}"
         if trial is trials[-1]:
-            layer.area(xs, ys, _tint(colour))
-            layer.line(xs, ys, colour, 2.2)
             layer.arrow(here, (x, y), colour)
             keys.append(Key(tr("accepted: {numbers}", numbers=numbers), colour, style=SOLID))
         else:
-            alarm = layer.look.alarm
-            layer.line(xs, ys, alarm, 1.6, DOTTED)
-            layer.segments(here, (x, y), alarm, 1.6, DOTTED)
-            layer.marker(x, y, alarm, 6, CROSS)
-            keys.append(Key(tr("rejected: {numbers}", numbers=numbers), alarm, CROSS, DOTTED))
+            layer.line(rim[:, 0], rim[:, 1], look.alarm, 1.6, DOTTED)
+            layer.segments(here, (x, y), look.alarm, 1.6, DOTTED)
+            layer.marker(x, y, look.alarm, 6, CROSS)
+            keys.append(Key(tr("rejected: {numbers}", numbers=numbers), look.alarm, CROSS, DOTTED))
     return keys, np.vstack(rims)[::8]
 
 
