@@ -23,31 +23,27 @@ class Chapter(NamedTuple):
 CHAPTERS = (
     Chapter(
         tr_lazy("Going downhill"),
-        ("one-variable", "quadratic", "rates", "zigzag", "stopping-rules", "planted-mistake"),
-    ),
-    Chapter(
-        tr_lazy("Better steps"),
         (
-            "momentum",
-            "conjugate-gradient",
-            "backtracking",
-            "newton-damping",
-            "bfgs",
-            "trust-region",
-            "nelder-mead",
+            *("one-variable", "quadratic", "rates", "zigzag", "convexity"),
+            *("stopping-rules", "planted-mistake"),
         ),
+    ),
+    Chapter(tr_lazy("Better steps"), ("backtracking", "momentum", "conjugate-gradient")),
+    Chapter(
+        tr_lazy("Newton and beyond"),
+        ("newton-damping", "bfgs", "convergence", "trust-region", "nelder-mead"),
     ),
     Chapter(
         tr_lazy("Least squares"),
-        ("study-time", "scaling", "direct-steps", "lauchli", "overshoot"),
+        ("study-time", "projection", "scaling", "svd", "direct-steps", "lauchli", "overshoot"),
     ),
     Chapter(
         tr_lazy("Penalties and constraints"),
-        ("overfitting", "lasso", "constraint", "penalty-method", "barrier", "deblurring"),
+        ("overfitting", "deblurring", "lasso", "constraint", "penalty-method", "barrier"),
     ),
     Chapter(
         tr_lazy("Learning from data"),
-        ("boundary", "decaying-rate", "saddle", "backprop", "iris", "hidden-units"),
+        ("boundary", "decaying-rate", "saddle", "adam", "backprop", "iris", "hidden-units"),
     ),
 )
 LESSONS = tuple(name for chapter in CHAPTERS for name in chapter.lessons)

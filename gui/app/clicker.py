@@ -66,10 +66,10 @@ class Clicker(QObject):
         is_slide = self._documents.place[1] > 1 or (
             view_state.look.is_projected and self._can_leave
         )
-        before = view_state.position, view.stage_index
-        if view.has_stages and view.isVisible():
+        before = view_state.position, view.phase_index
+        if view.has_phases and view.isVisible():
             view.advance(direction)
-            if before != (view_state.position, view.stage_index) or not is_slide:
+            if before != (view_state.position, view.phase_index) or not is_slide:
                 return
         elif not is_slide:
             playback.step_by(direction)

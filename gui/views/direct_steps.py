@@ -18,7 +18,7 @@ from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.typeset import draw_lines
 from descent_lab.gui.views.matrices import draw_matrices
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.stages import draw_stage_title, stage_buttons
+from descent_lab.gui.views.phases import draw_phase_title, largest_type, phase_buttons
 
 _METHOD, _STAGE, _CORNER = "direct-method", "direct-stage", "direct-corner"
 _CORNER_ROWS, _CORNER_COLUMNS = 5, 3
@@ -82,14 +82,15 @@ class StagePlot(Plot):
         title = stage.title
         if layer is not self.still:  # a figure has no list to name the method
             title = tr("{method}: {stage}", method=WALKTHROUGHS[self.method].title, stage=title)
-        rest = draw_stage_title(layer, layer.frame.rect, title, (index, len(stages)))
+        rest = draw_phase_title(layer, layer.frame.rect, title, (index, len(stages)))
         working = QRectF(rest)
         working.setTop(rest.bottom() - min(0.24 * rest.height(), 84 * look.scale))
-        draw_matrices(layer, rest.adjusted(0, 0, 0, -working.height()), stage.displays, 34)
+        above = rest.adjusted(0, 0, 0, -working.height())
+        draw_matrices(layer, above, stage.displays, largest_type(layer, 34))
 
         def paint(painter: QPainter) -> None:
             painter.setPen(QColor(look.caution if stage.has_failed else look.ink))
-            draw_lines(painter, stage.lines, working, 22 * look.scale, is_centred=True)
+            draw_lines(painter, stage.lines, working, largest_type(layer, 22) * look.scale, is_centred=True)
 
         layer.picture(paint)
 
@@ -98,7 +99,7 @@ class DirectStepsView(Panel):
     """Walks through the normal equations and the QR methods on a small matrix."""
 
     name, title = "direct-steps", tr_lazy("Direct methods, step by step")
-    has_stages = True
+    has_phases = True
     stands_alone = True
 
     def __init__(self, session: Session) -> None:
@@ -108,7 +109,7 @@ class DirectStepsView(Panel):
         self.methods = self.chooser(_METHOD, tr("The method to follow"), lambda: titles, "heading")
         tip = tr("Walk through the first few rows and columns of A, as a problem of their own.")
         self._corner = self.toggle(_CORNER, tr("Corner of A"), tip)
-        self.lay_out({self.plot: 1}, [self._corner, *stage_buttons(self)], lead=self.methods)
+        self.lay_out({self.plot: 1}, [self._corner, *phase_buttons(self)], lead=self.methods)
 
     @override
     def caption(self) -> str:
@@ -123,7 +124,7 @@ class DirectStepsView(Panel):
 
     @property
     @override
-    def stage_index(self) -> int:
+    def phase_index(self) -> int:
         return self.plot.index_among(self.plot.stages())
 
     @override

@@ -84,8 +84,8 @@ class Panel(Follower):
     """Whether it draws the runs in their styles, so that a figure needs their legend."""
     stands_alone: ClassVar[bool] = False
     """Whether it has nothing to do with the step, and takes the room of all that does."""
-    has_stages: ClassVar[bool] = False
-    """Whether `advance` walks through stages, which a presenter's clicker then follows."""
+    has_phases: ClassVar[bool] = False
+    """Whether `advance` walks through phases, which a presenter's clicker then follows."""
 
     filling_menu = Signal(object)
     """Its `QMenu` is about to open, and may be added to."""
@@ -146,8 +146,8 @@ class Panel(Follower):
             plot.placeholder_text()
 
     @property
-    def stage_index(self) -> int:
-        """Return the stage that a view with stages is at, from 0."""
+    def phase_index(self) -> int:
+        """Return the phase that a view with phases is at, from 0."""
         return 0
 
     def advance(self, steps: int) -> None:

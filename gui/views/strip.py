@@ -47,10 +47,12 @@ class StepStrip(Follower):
             steps = f"{step:,} → {step + 1:,}" if step < entry.trace.steps else f"{step:,}"
             self.heading = tr("Step {steps}  ·  {solver}", steps=steps, solver=entry.label)
             is_awaited = self.view_state.awaits_replay([entry], ahead=1)
-            is_slide = self.view_state.look.is_projected
+            is_asking = self.view_state.hidden_after is not None
+            is_slide = self.view_state.look.is_projected or is_asking
             self.equations = ["…"] if is_awaited else explain_step(entry.trace, step, is_slide)
             outcome = entry.trace.outcome
-            if is_slide and outcome and step == entry.trace.steps and outcome.name != "steps":
+            is_at_end = is_slide and not is_asking and step == entry.trace.steps
+            if is_at_end and outcome and outcome.name != "steps":
                 self.heading += "  ·  " + tr("stops here: {reason}", reason=outcome.brief)
         if self._is_unfolded:
             self._make_room(max(self._flow().height, self._area().height()))

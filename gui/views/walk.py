@@ -24,7 +24,7 @@ from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.runs import selected_x
 from descent_lab.gui.style.typeset import draw_lines
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.stages import draw_stage_title, stage_buttons
+from descent_lab.gui.views.phases import draw_phase_title, largest_type, phase_buttons
 from descent_lab.gui.views.walk_diagram import Diagram
 
 _STAGE, _WALKED_STEP, _WEIGHT, _ALL_DIGITS = "phase", "walked", "weight", "all-digits"
@@ -51,7 +51,7 @@ class WalkPlot(Plot):
         return {"none": tr("chain rule…")} | {str(index): f"∂E/∂{name}" for index, name in names}
 
     @property
-    def stage_index(self) -> int:
+    def phase_index(self) -> int:
         """Return the stage of the walk. A later step that playback reached is shown whole."""
         view_state, stages = self.view_state, [str(index) for index in range(STAGES)]
         usual, step = str(UPDATE if view_state.step else 0), view_state.step
@@ -74,14 +74,14 @@ class WalkPlot(Plot):
         """Return the chosen weight's chain rule, or else the current stage of the step."""
         if self._weight is not None:
             return self._working().explain_weight(self._weight)
-        return self._working().stage(self.stage_index, selected_x(self.view_state, ahead=1))
+        return self._working().stage(self.phase_index, selected_x(self.view_state, ahead=1))
 
     @override
     def draw_moving(self, layer: Layer) -> None:
         rect, look, stage = layer.frame.rect, layer.look, self.stage()
-        index = self.stage_index if self._weight is None else BACK_TO_HIDDEN
+        index = self.phase_index if self._weight is None else BACK_TO_HIDDEN
         place = (index, STAGES) if self._weight is None else None
-        rest = draw_stage_title(layer, rect, stage.title, place)
+        rest = draw_phase_title(layer, rect, stage.title, place)
         network, sums = QRectF(rest), QRectF(rest)
         if rest.width() > 1.4 * rest.height():
             network.setWidth(0.58 * rest.width())
@@ -96,7 +96,7 @@ class WalkPlot(Plot):
 
         def paint(painter: QPainter) -> None:
             painter.setPen(QColor(look.ink))
-            draw_lines(painter, stage.lines, sums, 28 * look.scale, is_centred=True)
+            draw_lines(painter, stage.lines, sums, largest_type(layer, 28) * look.scale, is_centred=True)
 
         layer.picture(paint)
 
@@ -111,7 +111,7 @@ class WalkView(Panel):
     """Steps through backpropagation as one would work it by hand."""
 
     name, title = "walk", tr_lazy("Network")
-    has_stages = True
+    has_phases = True
     stands_alone = True  # the step's equations and the curves would give the answers away
 
     def __init__(self, session: Session) -> None:
@@ -120,14 +120,14 @@ class WalkView(Panel):
         options = [
             self.chooser(_WEIGHT, tr("Show one weight's chain rule"), self.plot.weight_options),
             self.toggle(_ALL_DIGITS, tr("All digits"), tr("Write eight or nine decimals.")),
-            *stage_buttons(self),
+            *phase_buttons(self),
         ]
         self.lay_out({self.plot: 1}, options)
 
     @property
     @override
-    def stage_index(self) -> int:
-        return self.plot.stage_index
+    def phase_index(self) -> int:
+        return self.plot.phase_index
 
     @override
     def hint(self) -> str:
@@ -136,7 +136,7 @@ class WalkView(Panel):
     @override
     def advance(self, steps: int) -> None:
         view_state = self.view_state
-        step, stage = divmod(max(view_state.step * STAGES + self.stage_index + steps, 0), STAGES)
+        step, stage = divmod(max(view_state.step * STAGES + self.phase_index + steps, 0), STAGES)
         is_next_step = step > view_state.step
         if view_state.look.is_projected and is_next_step and step >= _STEPS_WALKED_IN_A_TALK:
             # A clicker has no End key, so it goes on to steps 10, 100 and so on.

@@ -101,12 +101,15 @@ class User(Eyes):
             self.until(is_active)
         self._pause()
 
-    def open(self, subject, *runs, step=None, all_plots=True, **changes):
+    def open(self, subject, *runs, step=None, all_plots=True, staged=False, **changes):
         """`subject` is an example's name or a source, and each run a `Run` or a solver's name.
 
-        With `all_plots`, the plots that a lesson leaves out are put on show too.
+        With `all_plots`, the plots that a lesson leaves out are put on show too. Unless it is
+        `staged`, a lesson is only the experiment of its first stage.
         """
         experiment = examples.example(subject) if isinstance(subject, str) else Experiment(subject)
+        if not staged:
+            experiment = replace(experiment, stages=())
         if all_plots:
             experiment = experiment.with_view(plots=PLOTS)
         if runs:
