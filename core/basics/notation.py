@@ -47,7 +47,7 @@ def number_within(value: float, width: float, fewest: int = 4) -> str:
 
 def without_rounding(values: Array, size: float | Array) -> Array:
     """Put 0, as by hand, for what rounding leaves where numbers of this size cancel."""
-    return np.where(np.abs(values) < 1e-14 * np.minimum(size, 1), 0.0, values)
+    return np.where(np.abs(values) < 1e-14 * np.minimum(size, 1e3), 0.0, values)
 
 
 def with_plain_numbers(text: str) -> str:

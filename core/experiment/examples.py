@@ -43,7 +43,7 @@ CHAPTERS = (
     ),
     Chapter(
         tr_lazy("Learning from data"),
-        ("boundary", "decaying-rate", "saddle", "adam", "backprop", "iris", "hidden-units"),
+        ("boundary", "decaying-rate", "adam", "saddle", "backprop", "iris", "hidden-units"),
     ),
 )
 LESSONS = tuple(name for chapter in CHAPTERS for name in chapter.lessons)

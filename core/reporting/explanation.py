@@ -28,7 +28,8 @@ def explain_step(trace: Trace, step: int, is_slide: bool = False) -> list[str]:
         g = without_rounding(g, trace.at("gradient_norm", 0))
     if is_short:
         equations.append(equation("x^{(k)}", x, min(digits, 5)))
-        gradient = equation(gradient, g, min(digits, 5))
+        if step < last or step == 0 or not is_slide:
+            gradient = equation(gradient, g, min(digits, 5))
     if trace.solver.uses_gradient:
         equations.append(equation(rf"g = {gradient},\; \|g\|", norm(g), digits))
     if problem.objective.proximal and not trace.batches:

@@ -77,7 +77,7 @@ class _Plate(QGraphicsPathItem):
 
 def draw_formula(layer: Layer, markup: str) -> None:
     """Put mathematics in the bottom left corner, if it fits."""
-    size, ink = round(11 * layer.look.scale), QColor(layer.look.ink)
+    size, ink = round(12 * layer.look.scale), QColor(layer.look.ink)
     formula = typeset(markup, size)
     box = QRectF(0, 0, formula.width + size, formula.height + 0.6 * size)
     box.moveBottomLeft(layer.frame.rect.bottomLeft() + QPointF(5, -5))

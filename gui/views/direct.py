@@ -120,7 +120,8 @@ class BarsPlot(Plot):
             bars.append((left + width, tr("mean time, ms"), times))
         for x, heading, values in bars:
             layer.text(tr("{figure}  (log)", figure=heading), x, 3, look.muted, (0, 0), 11)
-            ends = x + _bar_shares(values) * (width - 95 * look.scale)
+            failure = [1.0] if broken and x == left else []  # beside it, 10⁻¹⁵ is a short bar
+            ends = x + _bar_shares(values + failure)[: len(rows)] * (width - 95 * look.scale)
             for row, y, end, value in zip(rows, middles, ends, values, strict=True):
                 if not row.breakdown:
                     colour = colours.get(str(row.title), look.muted)

@@ -90,7 +90,9 @@ class StagePlot(Plot):
 
         def paint(painter: QPainter) -> None:
             painter.setPen(QColor(look.caution if stage.has_failed else look.ink))
-            draw_lines(painter, stage.lines, working, largest_type(layer, 22) * look.scale, is_centred=True)
+            draw_lines(
+                painter, stage.lines, working, largest_type(layer, 22) * look.scale, is_centred=True
+            )
 
         layer.picture(paint)
 

@@ -373,7 +373,7 @@ class FitPlot(Plot):
                 run.symbol,
             )
         ys = exact - origin
-        layer.line(xs, ys, look.ink, 1.4, DASHED)
+        layer.line(xs, ys, look.ink, 1.4 if self.view_state.selected else 2.4, DASHED)
         mark(ys, -5 * stride, look.ink, 10, STAR)
         return np.array([xs, ys])
 

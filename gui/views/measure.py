@@ -184,7 +184,7 @@ class MeasurePlot(Plot):
 
     def _exact_level(self) -> float:
         reference = self.view_state.result.setup.reference
-        if reference is None:
+        if reference is None or MEASURES[self.measure].is_share:
             return math.nan
         if self.measure == "residual_norm" and reference.objective:
             measures = self.view_state.problem.evaluate(reference.x[None]).measures

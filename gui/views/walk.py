@@ -96,7 +96,9 @@ class WalkPlot(Plot):
 
         def paint(painter: QPainter) -> None:
             painter.setPen(QColor(look.ink))
-            draw_lines(painter, stage.lines, sums, largest_type(layer, 28) * look.scale, is_centred=True)
+            draw_lines(
+                painter, stage.lines, sums, largest_type(layer, 28) * look.scale, is_centred=True
+            )
 
         layer.picture(paint)
 

@@ -76,7 +76,10 @@ class User(Eyes):
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
     def results(self):
-        return self.rows(self.window.records.results)
+        """Without the rows that verdicts cover."""
+        table = self.window.records.results
+        rows = enumerate(self.rows(table))
+        return [row for at, row in rows if not table.indexWidget(table.model().index(at, 0))]
 
     def colour(self, run=0):
         return self.view_state.look.colour(run)

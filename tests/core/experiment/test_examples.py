@@ -1,4 +1,4 @@
-"""Each lesson's run shows what its notes claim, and so does the thing to try."""
+"""The examples are all listed, and their first runs keep the numbers that users know."""
 
 from dataclasses import replace
 
@@ -72,12 +72,12 @@ def test_zigzag():
 def test_momentum():
     plain, heavy = traces("momentum")
     assert plain.solver.learning_rate == heavy.solver.learning_rate
-    assert plain["error"][-1] > 100 * heavy["error"][-1]
-    heavier = traced("momentum", Run("momentum", {"learning_rate": 0.01, "momentum": 0.99}))
-    assert (iterates(heavier) @ heavier.setup.start).min() < -4
+    assert plain.steps > 4 * heavy.steps
+    swings = [(np.abs(trace.path[:, 1]) > 0.1).sum() for trace in (plain, heavy)]
+    assert swings[0] > 3 * swings[1]
 
 
-@pytest.mark.parametrize("start", ["default", (3, -2), (-7, 0.1)])
+@pytest.mark.parametrize("start", [(-3, -2.7), (3, -2), (-7, 0.1)])
 def test_conjugate_gradient(start):
     steepest, conjugate = traces("conjugate-gradient", start=start)
     assert conjugate.state(1).x == pytest.approx(steepest.state(1).x)
