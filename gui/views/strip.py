@@ -47,7 +47,7 @@ class StepStrip(Follower):
             steps = f"{step:,} → {step + 1:,}" if step < entry.trace.steps else f"{step:,}"
             self.heading = tr("Step {steps}  ·  {solver}", steps=steps, solver=entry.label)
             is_awaited = self.view_state.awaits_replay([entry], ahead=1)
-            is_asking = self.view_state.hidden_after is not None
+            is_asking = self.view_state.hidden_after == step
             is_slide = self.view_state.look.is_projected or is_asking
             self.equations = ["…"] if is_awaited else explain_step(entry.trace, step, is_slide)
             outcome = entry.trace.outcome

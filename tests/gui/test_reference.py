@@ -44,7 +44,7 @@ def test_the_course_iterates(user):
 
 
 def test_the_strip_walks_through_the_quadratic(user):
-    user.menu("Examples", "2. ")
+    user.open("quadratic")
     user.press("Home")
     for figures in (
         ("x^{(0)}=[0;0]", r"=[1;-1],\;\|g\|=1.41421", "=α^2-2α,", "α=1x^{(1)}", "=[-1;1]"),

@@ -66,7 +66,7 @@ def test_presentation_mode(user):
     assert "Gradient descent, rate 0.3" in user.drawn(window.headline.legend).texts
     assert not window.headline.notes.isVisible()
     user.press("H", "Shift+Right", "Shift+Right", "4")
-    assert window.headline.notes.isVisible() and "creeps" in window.headline.notes.text
+    assert window.headline.notes.isVisible() and "eigenvalues" in window.headline.notes.text
     assert user.view_state.step == 10
     assert user.plots["error"].width() > 0.9 * window.width()
     user.press("Esc")
@@ -167,7 +167,7 @@ def test_a_new_formula_is_ready_to_be_typed_over(user):
 
 
 def test_a_letter_is_a_shortcut_again_once_a_number_is_entered(user):
-    user.open("zigzag")
+    user.open("convexity")
     user.type(user.sidebar.rules.rows.fields["steps"], "1")
     user.press("N")
     assert user.experiment.title == "When to stop"

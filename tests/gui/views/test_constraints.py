@@ -15,7 +15,7 @@ def test_the_lesson_shows_the_region_the_forces_and_the_projection(user):
     user.open("constraint", step=6)
     plot, look = user.view.plot, user.view_state.look
     drawn = user.drawn(plot)
-    assert {"∇f", "x + y ≤ 2:  μ = 4", "no constraints"} <= set(drawn.texts)
+    assert {"∇f", "x + y ≤ c:  μ = 4", "no constraints"} <= set(drawn.texts)
     assert user.has_colour_at(plot, look.caution, plot.shown.place(1.25, 1.25))
     assert user.has_colour_at(plot, look.ink, plot.shown.place(0.75, 0.75))
     x = user.view_state.selected.trace.state(6).x

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox
 
 from descent_lab.core.analysis import comparison, stopping
 from descent_lab.core.exact.direct import METHODS
+from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import View
 
 
@@ -105,6 +106,6 @@ def test_a_study_that_gave_way_to_a_refused_edit_is_taken_up_again(user, gate):
     assert "tolerance" in user.drawn(view.errors).texts
 
 
-def test_the_lesson_on_the_gram_matrix_opens_with_its_comparison(user):
-    user.open("lauchli")
+def test_the_lesson_on_the_gram_matrix_ends_with_its_comparison(user):
+    user.open("lauchli", view=examples.example("lauchli").stages[-1].scene.view)
     assert "AᵀA is singular after rounding" in user.drawn(user.view.plot).texts

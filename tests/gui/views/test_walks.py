@@ -5,7 +5,7 @@ import pytest
 
 from descent_lab.core.exact.walkthrough import WALKTHROUGHS
 from descent_lab.core.experiment import examples
-from descent_lab.core.experiment.description import Run
+from descent_lab.core.experiment.description import Run, View
 from descent_lab.core.sources.networks import Iris
 
 
@@ -31,7 +31,7 @@ def test_a_unit_under_the_pointer_shows_its_strongest_weights(user):
 
 
 def test_the_clicker_walks_every_direct_method_and_then_turns_the_lesson(user):
-    user.open("direct-steps")
+    user.open("direct-steps", view=View("direct-steps"))
     user.press("PgDown")
     assert {"AᵀA | Aᵀb", "52", "84"} <= set(user.drawn(user.view.plot).texts)
     for walk in WALKTHROUGHS.values():
