@@ -51,7 +51,7 @@ def test_a_slide_gives_the_line_or_the_errors_in_place_of_the_table(user):
 
 def test_the_code_that_ran_takes_the_place_of_the_finding(user):
     user.open("planted-mistake", view=View("departure"))
-    assert "0.8022 times the step length" in user.view.caption()
+    assert "It matches Gradient descent (rate 0.2002)" in user.view.caption()
     user.click(user.button(user.view, "Code"))
     assert "alpha = (g @ g) / (g @ hessian @ g)" in user.drawn(user.view.plot).text
     assert not user.view.caption() and not user.view.numbers.isVisible()
