@@ -313,12 +313,8 @@ class Experiment:
         if not stages:
             return replace(self, stages=(), stage=0)
         scene = stages[place].scene
-        if scene.data and self.data:
-            known = {file.path.name: file for file in self.data.files}
-            files = (
-                f if f in known.values() else known.get(f.path.name, f) for f in scene.data.files
-            )
-            scene = scene.with_data(replace(scene.data, files=tuple(files)))
+        if scene.data and self.data and _file_names(scene.data) == _file_names(self.data):
+            scene = scene.with_data(replace(scene.data, files=self.data.files))
         origins = {_origin_key(run): run.origin for run in self.runs if run.origin}
         for index, run in enumerate(scene.runs):
             if run.origin:
@@ -406,6 +402,10 @@ class Experiment:
                 sliders.append(name.replace(str(run), str(run - 1), 1))
         runs = self.runs[:index] + self.runs[index + 1 :]
         return replace(self, runs=runs).with_view(sliders=tuple(sliders))
+
+
+def _file_names(data: Data) -> list[str]:
+    return [file.path.name for file in data.files]
 
 
 def _origin_key(run: Run) -> object:

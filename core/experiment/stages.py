@@ -48,7 +48,9 @@ def read_stages(
                 _put(document, key, _GONE)
             for key, value in _dotted(take(table, "set", as_table, {})):
                 _put(document, key, value)
-            stages.append(_stage(table, read(deepcopy(document)).scene, stages[-1:]))
+            # By way of the top, so that all stages share one copy of any data inside the file.
+            scene = top.with_stages([Stage("", read(deepcopy(document)))], 0).scene
+            stages.append(_stage(table, scene, stages[-1:]))
         except InputError as error:
             raise in_stage(index, error) from None
     return top.with_stages(stages, 0)

@@ -3,8 +3,9 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -149,6 +150,15 @@ class Trace:
             if nearest[0] < replayed[0] <= step:
                 nearest = replayed
         return nearest
+
+    def cut_at(self, step: int, outcome: Outcome) -> Self:
+        """Return a twin that knows nothing after `step`, not even how the run ends."""
+        if self.outcome and self.steps <= step:
+            return self
+        twin, step = copy(self), min(step, self.steps)
+        twin.steps, twin.outcome, twin._last = step, outcome, (step, self.state(step))
+        twin._extents, twin._replayed = {}, ()
+        return twin
 
     def take_steps(self, count: int) -> StepBlock:
         """Take `count` steps from the latest, without recording them."""

@@ -110,6 +110,9 @@ class Headline(QWidget):
         self.title.say(" ".join(experiment.shown_title.split()))
         needed = QFontMetrics(look.font(TITLE_SIZE, bold=True)).horizontalAdvance(self.title.text)
         self.title.setMaximumWidth(needed + 4 if look.is_projected else self.maximumWidth())
+        policy = self.legend.sizePolicy()
+        policy.setRetainSizeWhenHidden(look.is_projected)
+        self.legend.setSizePolicy(policy)
 
     def _show_place(self) -> None:
         place, count = self._documents.place

@@ -151,7 +151,10 @@ class LessonBar(QFrame):
                 opening = tr("You said: {guess}.", guess=said.rstrip(".。"))
             else:
                 opening = "" if guess is None else tr("Not quite.")
-            say(self.verdict, f"{opening} {judgement.truth}".strip())
+            say(
+                self.verdict,
+                tr("{opening} {truth}", opening=opening, truth=judgement.truth).strip(),
+            )
         elif judgement or not (is_goal or lesson.is_revealed):  # else the last stands meanwhile
             self._is_right = False
             say(self.verdict, judgement if isinstance(judgement, str) else "")

@@ -3,7 +3,6 @@
 import time
 import weakref
 from collections.abc import Callable, Collection, Iterator
-from copy import copy
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -16,7 +15,6 @@ from descent_lab.core.experiment.figure_format import RACE, FigureFormat, why_no
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.endings import CANCELLED
 from descent_lab.core.running.results import Entry, Result
-from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.jobs import Job, Jobs, Turns
 from descent_lab.gui.style.look import Look
 
@@ -26,15 +24,6 @@ _MAX_REPLAY_WORK = 1e7
 _FRAME, _OUTDATED = 0.025, 0.25
 """Seconds that a paint waits for a tracing, and after which a newer one takes its place."""
 _HIDDEN = CANCELLED._replace(message=tr_lazy("the rest is hidden until the answer"))
-
-
-def _cut(trace: Trace, step: int) -> Trace:
-    if trace.outcome and trace.steps <= step:
-        return trace
-    twin, step = copy(trace), min(step, trace.steps)
-    twin.steps, twin.outcome, twin._last = step, _HIDDEN, (step, trace.state(step))
-    twin._extents, twin._replayed = {}, ()
-    return twin
 
 
 class ViewState(QObject):
@@ -120,7 +109,7 @@ class ViewState(QObject):
         """Take a result without telling the views, which get only the part that is not hidden."""
         self.whole = self.result = result = self.whole if result is self.result else result
         if (last := self.hidden_after) is not None:
-            cut = (replace(e, trace=_cut(e.trace, last)) for e in result.entries)
+            cut = (replace(e, trace=e.trace.cut_at(last, _HIDDEN)) for e in result.entries)
             self.result = replace(result, entries=tuple(cut))
 
     def hide_after(self, step: int | None) -> None:
