@@ -72,7 +72,11 @@ def read_task(table: Table, selected: int = 0) -> Task:
         until = take(table, "until", as_count, 0) if table.get("question") == "next" else 0
         return replace(task, question=read_question(table, selected), until=until)
     except InputError as error:
-        raise InputError(tr("Question “{name}”: {reason}", name=name, reason=error)) from None
+        raise in_task(name, error) from None
+
+
+def in_task(name: str, error: InputError) -> InputError:
+    return InputError(tr("Question “{name}”: {reason}", name=name, reason=error))
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ OTHERS = (
     "plateau",
     "hills",
 )
-_SHIPPED_NAMES = LESSONS + OTHERS
+ASSIGNMENTS = ("homework-lab", "homework-tuning", "homework-backprop")
+_SHIPPED_NAMES = LESSONS + OTHERS + ASSIGNMENTS
 EXAMPLES = (*included.FILES, *_SHIPPED_NAMES)
 FIRST = "course"
 COURSE = tr_lazy("Your course")

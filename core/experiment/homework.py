@@ -8,6 +8,7 @@ from functools import reduce
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import Table, as_table, take
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.assignment import Assignment, normal_number, take_assignment
@@ -51,6 +52,19 @@ def issued(experiment: Experiment, number: str) -> Experiment:
 def with_number(experiment: Experiment, number: str) -> Experiment:
     """Begin again under a student number, and keep the answers, the words and the own runs."""
     return reduce(Experiment.adding, own_runs(experiment), issued(experiment, number))
+
+
+def has_explored(work: Experiment, own: Experiment) -> bool:
+    """Say whether a student has changed what the runs that they were issued would give."""
+
+    def settings(each: Experiment) -> tuple[Experiment, object]:
+        runs = tuple(run for run in each.runs if not run.origin)
+        edits = each.data and [edit.place for edit in each.data.edits]
+        # Building data fills in its choice and its checksums, so sources go by their settings.
+        return replace(each, source=own.source, runs=runs), (values_of(each.source), edits)
+
+    (one, first), (other, second) = settings(work), settings(own)
+    return not one.runs_as(other) or first != second
 
 
 def _varied(paper: Experiment, number: str) -> Experiment:

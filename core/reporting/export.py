@@ -88,6 +88,20 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         _save(variables, str(draft), text.isascii())
 
 
+def write_problem(result: Result, path: Path) -> None:
+    """Write A, b and the start as a MAT file, with nothing that is worked out from them."""
+    problem = result.setup.problem
+    variables: dict[str, Any] = {"x0": problem.reported(result.setup.start)[:, None]}
+    if data := problem.observations:
+        variables |= {"A": data.a, "b": data.b[:, None]}
+        if data.scales is not None:
+            variables["weights"] = data.scales[:, None] ** 2
+        if data.held_out:
+            variables |= {"A_test": data.held_out.a, "b_test": data.held_out.b[:, None]}
+    with replacing(path) as draft:
+        _save(variables, str(draft), is_ascii=True)
+
+
 def _fit_variables(fit: Fit) -> dict[str, Any]:
     """Return A and b unweighted, as `lscov` takes them, and what is known of the exact fit."""
     data = fit.data

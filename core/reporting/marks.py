@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import half_width, tr
+from descent_lab.core.basics.language import example_words, half_width, tr
 from descent_lab.core.basics.named_values import NamedValues
-from descent_lab.core.basics.notation import listed
+from descent_lab.core.basics.notation import listed, with_plain_numbers
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, read_settings, settings_of
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.experiment.homework import assignment_of, issued, own_runs, paper_of
+from descent_lab.core.experiment.homework import assignment_of, issued, own_runs
 from descent_lab.core.reporting.departures import sentences
 from descent_lab.core.reporting.judging import (
     Guess,
@@ -57,6 +57,12 @@ class Mark(NamedTuple):
             return None
         return self.task.points if self.status is Status.RIGHT else 0
 
+    @property
+    def remark(self) -> str:
+        """Return what the student's check says."""
+        openings = {Status.RIGHT: tr("✓ Right."), Status.WRONG: tr("Not yet.")}
+        return f"{openings.get(self.status, '')} {self.why}".strip()
+
 
 def mark(
     paper: Experiment,
@@ -86,6 +92,35 @@ def check(work: Experiment, progress: Progress = quietly) -> list[Mark]:
     return mark(work, work.student_number, answers, own_runs(work), progress=progress)
 
 
+def stale_remark(number: str) -> str:
+    return tr("You typed this as student {number}, whose data is different.", number=number or "—")
+
+
+def as_json(work: Experiment, progress: Progress = quietly) -> dict[str, Any]:
+    """Return the key that an assignment adds to the JSON: its questions, checked if they may be."""
+    if (assignment := work.assignment) is None:
+        return {}
+    is_checked = assignment.check and (assignment.answers or own_runs(work))
+    marks = {each.task.name: each for each in check(work, progress)} if is_checked else {}
+    stale, rows = assignment.stale(work.student_number), []
+    for task in assignment.tasks:
+        found = marks.get(task.name)
+        said = [found.remark] if found else []
+        said += [stale_remark(stale[task.name])] if task.name in stale else []
+        rows.append(
+            {
+                "name": task.name,
+                "ask": example_words(task.ask),
+                "answer": assignment.answers.get(task.name),
+                "status": found and found.status.value,
+                "points": found and found.points,
+                "out_of": task.points,
+                "remark": with_plain_numbers(" ".join(said)),
+            }
+        )
+    return {"questions": rows}
+
+
 def read_guess(task: Task, text: str, paper: Experiment) -> Guess:
     """Read an answer as it was typed. A goal's is checked here, and judged by its run."""
     text = half_width(text).strip()
@@ -95,7 +130,7 @@ def read_guess(task: Task, text: str, paper: Experiment) -> Guess:
         case "next":
             return Numbers(tr("The answer"), "", Number("", ""), 1, 2).read(text)  # type: ignore[no-any-return]
         case "goal":
-            _with_sliders(paper, text)
+            _with_sliders(task, paper, text)
             return None
         case "matches":
             raise InputError(tr("It is answered with --solver FILE.py or --iterates FILE."))
@@ -108,15 +143,17 @@ def read_guess(task: Task, text: str, paper: Experiment) -> Guess:
     return keys[OneOf(tr("The answer"), "", tuple(keys)).read(text)]
 
 
-def slider_names(paper: Experiment) -> dict[str, str]:
-    """Return the paper's sliders, by the shortest name that tells each from the others."""
-    ends = [name.rpartition(".")[2] for name in paper.view.sliders]
-    pairs = zip(ends, paper.view.sliders, strict=True)
+def slider_names(task: Task, paper: Experiment) -> dict[str, str]:
+    """Return the sliders that bear on a goal, by the shortest names that tell them apart."""
+    own = f"solver.{task.question and task.question.run}."
+    names = [n for n in paper.view.sliders if n.startswith(own) or not n.startswith("solver.")]
+    ends = [name.rpartition(".")[2] for name in names]
+    pairs = zip(ends, names, strict=True)
     return {end if ends.count(end) == 1 else name: name for end, name in pairs}
 
 
-def _with_sliders(experiment: Experiment, text: str) -> Experiment:
-    known = slider_names(experiment)
+def _with_sliders(task: Task, experiment: Experiment, text: str) -> Experiment:
+    known = slider_names(task, experiment)
     for typed, value in NamedValues(tr("The answer"), "").read(text):
         if typed not in known.values():
             typed = known[OneOf(tr("A slider's name"), "", tuple(known)).read(typed)]
@@ -144,7 +181,7 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
     try:
         guess = read_guess(task, text, result.experiment)
         if task.kind == "goal":
-            tuned = _with_sliders(result.experiment, text)
+            tuned = _with_sliders(task, result.experiment, text)
             result = finish(prepare(tuned, result, progress), progress)
         if isinstance(guess, tuple) and len(guess) != min(result.setup.problem.size, 2):
             raise InputError(tr("A point has one number for each axis."))
@@ -225,7 +262,7 @@ def _doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[s
         return
     is_given = [judge(question, result, None, task.until).is_right for result in results]
     if task.kind == "goal":
-        if not paper_of(results[0].experiment).view.sliders:
+        if not slider_names(task, results[0].experiment):
             yield tr("It needs sliders. Choose them in View → Sliders with the figure.")
         if any(is_given):
             yield tr("Some students reach the goal without moving a slider.")

@@ -14,6 +14,7 @@ from descent_lab.gui.documents.authoring import Authoring
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.playback import Playback
+from descent_lab.gui.sidebar.homework import AssignmentPane
 from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import THEMES
@@ -26,7 +27,9 @@ Act = Callable[[], object]
 _ZOOM = 1.5
 
 
-def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: Act) -> Menu:
+def file_menu(
+    documents: Documents, exports: Exports, pane: AssignmentPane, new_formula: Act, close: Act
+) -> Menu:
     """Return the menu that opens, saves and exports."""
     return Menu(
         tr("&File"),
@@ -51,6 +54,9 @@ def file_menu(documents: Documents, exports: Exports, new_formula: Act, close: A
             Command("export-curve", tr("Export f&itted curve…"), exports.curve),
             Command("write-up", tr("&Write in the lab report…"), exports.write_up, "Ctrl+Shift+R"),
             Command("export-report", tr("Export &lab report…"), exports.report, "Ctrl+R"),
+            SEPARATOR,
+            Command("set-assignment", tr("Set an assi&gnment"), pane.work.set_assignment),
+            Command("questions", tr("Go to the assignmen&t's questions"), pane.focus, "Ctrl+J"),
             SEPARATOR,
             Command("quit", tr("&Quit"), close, "Ctrl+Q"),
         ],
@@ -117,6 +123,7 @@ def examples_menu(documents: Documents) -> Menu:
             *([course] if included.FILES else []),
             *chapters,
             SEPARATOR,
+            Menu(tr("&Assignments"), partial(_fill_examples, documents, examples.ASSIGNMENTS)),
             Menu(tr("&More examples"), partial(_fill_examples, documents, examples.OTHERS)),
         ],
     )

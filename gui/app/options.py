@@ -29,7 +29,8 @@ from descent_lab.core.basics.settings import (
     settings_of,
     values_of,
 )
-from descent_lab.core.experiment import examples, opening, user_runs
+from descent_lab.core.experiment import examples, homework, opening, user_runs
+from descent_lab.core.experiment.assignment import in_task
 from descent_lab.core.experiment.description import (
     WRITE_UP,
     Experiment,
@@ -97,6 +98,8 @@ def table() -> dict[str, Option]:
         found[spec.option or key] = Option(_FIGURES, spec, partial(_with_figure, key))
     for key in ("title", *WRITE_UP):
         found[key] = Option(_WRITE_UP, settings_of(Experiment)[key], partial(_with_own, key))
+    answer = tr_lazy("repeatable; your answer to one question of an assignment")
+    found["answer"] = Option(_WRITE_UP, Repeated("", answer, metavar="NAME=VALUE"), _with_answers)
     return found
 
 
@@ -174,6 +177,25 @@ def _with_own(key: str, experiment: Experiment, value: Any) -> Experiment:
     return replace(experiment, **{key: value})
 
 
+def _with_answers(experiment: Experiment, texts: tuple[str, ...]) -> Experiment:
+    from descent_lab.core.reporting.marks import read_guess
+
+    if (assignment := experiment.assignment) is None:
+        raise refusal("answer", tr("This experiment is no assignment."))
+    if assignment.vary and not experiment.student_number:
+        raise refusal("answer", tr("The data depends on --student-number, so give that too."))
+    tasks = {task.name: task for task in assignment.tasks}
+    for typed, _, text in map(at_equals, texts):
+        name = OneOf(tr("A question's name"), "", tuple(tasks)).read(typed)
+        try:
+            if text:
+                read_guess(tasks[name], text, homework.paper_of(experiment))
+        except InputError as error:
+            raise in_task(name, error) from None
+        assignment = assignment.answering(name, text, experiment.student_number)
+    return replace(experiment, assignment=assignment)
+
+
 def _with_data(key: str, experiment: Experiment, value: Any) -> Experiment:
     assert experiment.data
     return experiment.with_data(data_options.with_option(experiment.data, key, value))
@@ -235,6 +257,10 @@ def _with_cost(experiment: Experiment, is_on: bool) -> Experiment:
 
 def with_options(experiment: Experiment, given: Mapping[str, Any]) -> Experiment:
     """Apply options as typed. One that proves idle is refused once the problem is built."""
+    if experiment.assignment and given.get("student_number") is not None:
+        # First of all, since it sets the problem that the other options then change.
+        experiment = homework.with_number(experiment, given["student_number"])
+        given = {**given, "student_number": None}
     has_usual_run = "solver" not in given and experiment.runs == Experiment(experiment.source).runs
     asked = []
     for key, option in table().items():
@@ -351,6 +377,7 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
     add("--view", metavar="NAME", help=tr("the one view to draw in figures, such as path or error"))
     add("--report", type=Path, metavar="PATH", help=tr("the lab report, as .pdf or .docx"))
+    add("--hand-in", type=Path, metavar="PATH", help=tr("your work on an assignment, as .toml"))
 
 
 def _help_listings() -> str:
@@ -382,7 +409,7 @@ def experiment_from(options: argparse.Namespace) -> Experiment:
         for key in experiment.asked:
             if table()[key].group is _FIGURES and not suffixes:
                 raise refusal(key, tr("It is for a figure. Add --export NAME.png."))
-            if key in WRITE_UP and ".toml" not in suffixes:
+            if key in WRITE_UP and ".toml" not in suffixes and "hand_in" not in given:
                 raise refusal(key, tr("It is for the lab report. Add --report NAME.pdf."))
     return experiment
 

@@ -4,8 +4,10 @@ import argparse
 import json
 from collections.abc import Callable
 
+from descent_lab.core.basics.printable import encodable, printable
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.reporting.marks import as_json
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
@@ -34,14 +36,22 @@ def run(
     """Perform the experiment, write its exports, and return what is to be printed."""
     outputs = Outputs(
         given.export, given.view, given.report, given.embed_data, given.with_iterates, given.curve
-    )
+    )._replace(hand_in=given.hand_in)
     with terminal_progress() as progress:
         result = prepare_every_run(experiment, progress)
         outputs.check(result)
         result = _finished(result, progress, say)
         outputs.write(result, progress)
+        questions = as_json(result.experiment, progress)
     for caution in cautions(result):
         say(caution)
     if given.json:
-        return json.dumps(summary(result), allow_nan=False)
-    return plain_text(result, encoding)
+        return json.dumps(summary(result) | questions, allow_nan=False)
+    listed = (
+        encodable(printable(_line(**each)), encoding) for each in questions.get("questions", ())
+    )
+    return "\n\n".join([plain_text(result, encoding), *listed])
+
+
+def _line(name: str, ask: str, answer: str | None, remark: str, **_: object) -> str:
+    return "\n    ".join(filter(None, [f"{name}: {ask}", answer, remark]))

@@ -27,12 +27,14 @@ from descent_lab.gui.dialogs.about import show_about
 from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.authoring import Authoring
 from descent_lab.gui.documents.commands import Documents, dropped_paths
+from descent_lab.gui.documents.homework import Homework
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
+from descent_lab.gui.sidebar.homework import AssignmentPane
 from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import LIGHT, icon
@@ -95,6 +97,8 @@ class Window(QMainWindow):
         self.activity = Activity(view_state.jobs, self.session.cancel)
         self.transport = Transport(self.playback, self.activity, self.folds.buttons)
         self.exports = Exports(self.board, self.playback, self.documents, self.banner)
+        work = Homework(self, self.documents, self.banner)
+        self.pane = AssignmentPane(work, self.board, self.sidebar, self.exports.write_up)
         self.menus = self._list_menus()
         self.commands = install_menus(self, self.menus)
         self._lay_out()
@@ -105,7 +109,7 @@ class Window(QMainWindow):
         documents, exports = self.documents, self.exports
         authoring = Authoring(self, self.lesson, self.sliders.of_run)
         return [
-            menus.file_menu(documents, exports, self.sidebar.new_formula, self.close),
+            menus.file_menu(documents, exports, self.pane, self.sidebar.new_formula, self.close),
             menus.edit_menu(documents, exports, self.edit_words, authoring),
             menus.examples_menu(documents),
             menus.view_menu(
@@ -130,7 +134,7 @@ class Window(QMainWindow):
         content.setStretchFactor(self.folds, 1)
         self.centre = holding(column(content, self.transport, spacing=0), "centre")
         self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setCentralWidget(holding(row(self.sidebar, self.centre, spacing=0)))
+        self.setCentralWidget(holding(row(self.sidebar, self.centre, self.pane, spacing=0)))
         self.centre.setFocus()
 
     def _connect(self) -> None:
@@ -216,6 +220,7 @@ class Window(QMainWindow):
     def _show_title_and_history(self) -> None:
         title = self.session.experiment.shown_title or tr("Untitled")
         self.setWindowTitle(tr("{title} — Descent Lab", title=title.replace("[*]", "[*][*]")))
+        self.commands["questions"].setEnabled(self.session.experiment.assignment is not None)
         self.commands["undo"].setEnabled(self.session.can_undo)
         self.commands["redo"].setEnabled(self.session.can_redo)
 

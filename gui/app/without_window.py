@@ -6,7 +6,7 @@ from typing import NamedTuple
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.experiment import storage, user_runs
+from descent_lab.core.experiment import homework, storage, user_runs
 from descent_lab.core.experiment.description import Experiment, refusal
 from descent_lab.core.reporting.export import write_csv
 from descent_lab.core.reporting.fitted_curve import write_curve
@@ -47,6 +47,7 @@ class Outputs(NamedTuple):
     """Whether a CSV holds each step's x."""
     curve: Path | None = None
     """A CSV of the fit, its band and the residuals."""
+    hand_in: Path | None = None
 
     @property
     def pictures(self) -> list[Path]:
@@ -72,7 +73,10 @@ class Outputs(NamedTuple):
             raise refusal("view", tr("It is for a figure, such as NAME.png."))
         if self.curve and not result.setup.problem.design:
             raise refusal("curve", tr("It only applies to data."))
-        for own, kinds in ((self.report, formats.REPORTS), (self.curve, formats.CURVES)):
+        if self.hand_in and not result.experiment.assignment:
+            raise refusal("hand_in", tr("This experiment is no assignment."))
+        singles = (self.report, formats.REPORTS), (self.curve, formats.CURVES)
+        for own, kinds in (*singles, (self.hand_in, [storage.SUFFIX])):
             if own:
                 formats.check_target(result, own, kinds)
             if own and own.resolve() in (path.resolve() for path in self.exports):
@@ -81,6 +85,8 @@ class Outputs(NamedTuple):
                 )
 
     def write(self, result: Result, progress: Progress) -> None:
+        if self.hand_in:
+            storage.save(homework.hand_in(result.experiment), self.hand_in)
         if self.needs_qt:
             progress(tr("Drawing the figures"), None)
             start_qt(headless=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
@@ -18,6 +18,7 @@ from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.formats.brackets import with_entry
 from descent_lab.core.files.predictors import levels_of
 from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.sources.data import Data
 from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar
@@ -39,6 +40,13 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable
 
 _MAX_COPIED, _MAX_BASELINES = 100_000, 40
+
+
+@lru_cache(maxsize=1)
+def _own_numbers(fitted: Observations) -> Workspace:
+    """Return a student's A and b, since the file holds those from which they were varied."""
+    arrays = {"A": fitted.a, "b": fitted.b[:, None]}
+    return Workspace.of(Variable(name, each.shape, "", each) for name, each in arrays.items())
 
 
 class DataView(Panel):
@@ -109,9 +117,16 @@ class DataView(Panel):
         workspace = origin.workspace if origin else None
         if not (workspace and (data := experiment.data)):
             return
+        if data.variant and fitted:
+            workspace, data = (
+                _own_numbers(fitted),
+                replace(data, choice=Choice(("A",), "b"), pasted=""),
+            )
         self._question.present(draft)
         self.model.setText(fitted.model if fitted else experiment.shown_title)
-        if fitted and fitted.is_target_a_guess:
+        if data.variant:
+            advice = tr("These are the numbers of student {number}.", number=data.variant)
+        elif fitted and fitted.is_target_a_guess:
             advice = tr(
                 "{name} is the response only because it is last. "
                 "Click b under another column to change that.",
@@ -175,6 +190,9 @@ class DataView(Panel):
     ) -> None:
         """Fit other data. Where something is `incomplete`, only hold it as a draft."""
         session, draft = self.session, self.session.draft
+        if data.variant:
+            self.view_state.failed.emit(InputError(tr("An assignment's data can't be changed.")))
+            return
         experiment = (draft.experiment if draft else session.experiment).with_data(data)
         if weighting:
             experiment = with_weighting(experiment, *weighting)

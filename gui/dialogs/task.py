@@ -1,0 +1,71 @@
+"""The dialog for one question of an assignment."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+
+from PySide6.QtWidgets import QWidget
+from typing_extensions import override
+
+from descent_lab.core.basics.language import tr
+from descent_lab.core.experiment.assignment import Assignment, Task, read_task
+from descent_lab.core.experiment.questions import KINDS, Question
+from descent_lab.core.running.results import Result
+from descent_lab.core.solvers import SOLVERS
+from descent_lab.gui.dialogs.question import QuestionDialog
+
+
+class TaskDialog(QuestionDialog[Task]):
+    def __init__(
+        self,
+        parent: QWidget,
+        tasks: tuple[Task, ...],
+        place: int,
+        result: Result,
+        take: Callable[[Task], None],
+    ) -> None:
+        """Edit the task at `place`, or a new one if that is past the last."""
+        self._others, names = tasks[:place] + tasks[place + 1 :], {task.name for task in tasks}
+        name = next(f"q{number}" for number in count(place + 1) if f"q{number}" not in names)
+        old = (*tasks, Task(name, "", 1, Question("number", tolerance=0.001)))[place]
+        result = _as_handed_out(result)
+        super().__init__(parent, tr("Ask"), old.ask, result, take)
+        self.setWindowTitle(tr("Question {number}", number=place + 1))
+        kinds = {kind: str(words) for kind, words in KINDS.items()}
+        paths = {"problem.condition": tr("Condition number")} if result.setup.problem.linear else {}
+        kinds["matches"] = tr("Write a solver")
+        self.add_question(old.question or Question("matches"), kinds, paths)
+        solvers = {name: str(solver.title) for name, solver in SOLVERS.items()}
+        running = (entry.run.solver for entry in result.entries)
+        self.add_list("matches", tr("Solver"), solvers, old.matches or next(running, ""))
+        self.add_field("until", tr("From step"), old.until)
+        self.add_field("points", tr("Points"), old.points)
+        self.add_field("name", tr("Name"), old.name, tr("It heads its column in the marks."))
+        self.follow()
+
+    @override
+    def own_keys(self, kind: str) -> tuple[str, ...]:
+        return "points", "name", *{"matches": ["matches"], "next": ["until"]}.get(kind, ())
+
+    @override
+    def read(self) -> tuple[Task, str]:
+        kind, selected = self.value("question"), self._result.experiment.view.selected
+        table = {} if kind == "matches" else self.question_table(selected)
+        task = read_task(
+            table | {k: self.value(k) for k in self.own_keys(kind)} | {"ask": self.words}
+        )
+        Assignment((*self._others, task))  # it refuses a name that is taken
+        if task.question:
+            return task, self.truth(task.question, task.until)
+        return task, tr("A student's Python solver or saved iterates must never depart from it.")
+
+    @override
+    def why_wordless(self) -> str:
+        return tr("Write what the question asks.")
+
+
+def _as_handed_out(result: Result) -> Result:
+    """Leave out the lecturer's own solvers, which students don't get, and count the rest anew."""
+    kept = [place for place, run in enumerate(result.experiment.runs) if not run.origin]
+    entries = (replace(e, index=kept.index(e.index)) for e in result.entries if e.index in kept)
+    return replace(result, entries=tuple(entries))

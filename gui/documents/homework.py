@@ -1,0 +1,173 @@
+"""The window's commands for setting an assignment, and for doing one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from PySide6.QtWidgets import QWidget
+
+from descent_lab.core.basics.atomic import check_replaceable
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.notation import listed
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment import homework, storage, user_runs
+from descent_lab.core.experiment.assignment import Assignment, Task, normal_number
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.running.results import prepare
+from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.documents.commands import Documents
+from descent_lab.gui.model.document import Document
+from descent_lab.gui.model.session import Moment
+from descent_lab.gui.widgets.banner import Banner
+
+_DRAFTS = WeakKeyDictionary[Document, Moment]()
+"""What the lecturer was setting, for each document in which they try it as a student."""
+
+
+class Homework:
+    """Setting, trying and doing each have a document of their own, so no answer strays."""
+
+    def __init__(self, window: QWidget, documents: Documents, banner: Banner) -> None:
+        self.session, self.documents = documents.session, documents
+        self._window, self._banner = window, banner
+        self.session.opened.connect(self._spare_the_handout)
+
+    @property
+    def assignment(self) -> Assignment:
+        return self.session.experiment.assignment or Assignment()
+
+    @property
+    def is_setting(self) -> bool:
+        experiment = self.session.experiment
+        return experiment.assignment is not None and experiment.paper is None
+
+    @property
+    def is_trying(self) -> bool:
+        return self.session.document in _DRAFTS
+
+    def _spare_the_handout(self) -> None:
+        """Have Save ask for another file, so that a blank assignment stays blank."""
+        experiment = self.session.experiment
+        if experiment.paper and not (experiment.student_number or self.assignment.answers):
+            self.session.document.path = None
+            self.documents.find_place()
+
+    def set_assignment(self) -> None:
+        """Begin to set the experiment on show, or go back to setting its assignment."""
+        shown = self.session.snapshot()
+        if self.is_trying:
+            self.session.open(*_DRAFTS[self.session.document])
+        elif not self.is_setting:
+            blank = replace(shown.assignment or Assignment(vary=True), answers={}, typed_as={})
+            draft = replace(homework.paper_of(shown), assignment=blank)
+            self.session.open(draft, Document.unsaved())
+
+    def change(self, **changes: Any) -> None:
+        """Change fields of the assignment that is being set."""
+        changed = replace(self.assignment, **changes)
+        self.session.edit(replace(self.session.experiment, assignment=changed))
+
+    def put(self, places: slice, *new: Task) -> None:
+        """Replace some of the tasks, or raise `InputError`."""
+        tasks = list(self.assignment.tasks)
+        tasks[places] = new
+        self.change(tasks=tuple(tasks))
+
+    def try_out(self) -> None:
+        draft, trial = self.session.snapshot(), Document()
+        _DRAFTS[trial] = Moment(draft, self.session.document)
+        self.session.open(homework.issued(draft, ""), trial)
+
+    def save_handout(self, refusal: str, doubted: list[str]) -> None:
+        """Ask for a file, and save what the students are to get."""
+        draft = self.session.snapshot()
+        if refusal or not self.assignment.tasks:
+            self._banner.complain(InputError(refusal or tr("Add a question first.")))
+        elif path := self._save(tr("Save for students"), draft.shown_title, homework.handout):
+            self._report(
+                path, doubted and tr("See the warnings on {names}.", names=listed(doubted))
+            )
+
+    def take_number(self, text: str) -> None:
+        experiment, number = self.session.experiment, normal_number(text)
+        if number == experiment.student_number:
+            return
+        if self.assignment.vary:
+            self.restore(number)
+        else:
+            self.session.edit(replace(experiment, student_number=number))
+
+    def restore(self, number: str | None = None) -> None:
+        """Put back all that the student has explored, for their number or another."""
+        work = self.session.experiment
+        try:
+            self.session.edit(
+                homework.with_number(work, work.student_number if number is None else number)
+            )
+        except InputError as error:
+            self._banner.complain(error)
+
+    def export_data(self) -> None:
+        """Ask for a file, and write the student's own A, b and start for MATLAB."""
+        from descent_lab.core.reporting.export import write_problem
+
+        work, kinds = self.session.experiment, {".mat": tr("MATLAB data")}
+
+        def write(path: Path, progress: Progress) -> Iterator[Path]:
+            check_replaceable(path, work.paths)
+            own = homework.issued(work, work.student_number)
+            write_problem(prepare(replace(own, runs=()), progress=progress), path)
+            yield path
+
+        name, folder = f"data {work.student_number}", self.documents.folder
+        if path := ask_where_to_save(self._window, tr("Export my data"), folder, name, kinds):
+            jobs = self.session.view_state.jobs
+            jobs.start(partial(write, path), self._report, self._banner.complain)
+
+    def hand_in(self) -> None:
+        """Ask for a file, write the student's work, and say what it still lacks."""
+        self.session.view_state.jobs.wait(seconds=1)  # a number just typed is still on its way
+        work, assignment = self.session.experiment, self.assignment
+        if user_runs.awaiting_consent(work) and not homework.own_runs(work, carried_only=True):
+            self.documents.own_solvers.ask_consent()
+        elif not work.student_number:
+            self._banner.complain(InputError(tr("A hand-in needs your student number.")))
+        elif path := self._save(tr("Hand in"), work.student_number, homework.hand_in):
+            fresh = assignment.answers.keys() - assignment.stale(work.student_number)
+            lacking = [
+                str(place)
+                for place, task in enumerate(assignment.tasks, 1)
+                if not (homework.own_runs(work) if task.matches else task.name in fresh)
+            ]
+            caution = trn(
+                "Question {places} still needs an answer.",
+                "Questions {places} still need an answer.",
+                len(lacking),
+                places=listed(lacking),
+            )
+            self._report(path, lacking and caution)
+
+    def _save(
+        self, caption: str, name: str, make: Callable[[Experiment], Experiment]
+    ) -> Path | None:
+        kinds = {storage.SUFFIX: tr("Experiment")}
+        path = ask_where_to_save(self._window, caption, self.documents.folder, name, kinds)
+        try:
+            if path:
+                check_replaceable(path, (shown := self.session.snapshot()).paths)
+                storage.save(make(shown), path)
+        except InputError as error:
+            self._banner.complain(error)
+            return None
+        return path
+
+    def _report(self, path: Path, caution: object = "") -> None:
+        if caution:
+            text = tr("Saved {path}. {caution}", path=path, caution=caution)
+            self._banner.complain(InputError(text))
+        else:
+            self._banner.confirm(tr("Saved {path}", path=path))
