@@ -106,9 +106,14 @@ def write_document(document: Table, path: Path) -> None:
 def read_document(path: Path) -> Table:
     """Return the tables of a TOML file, or raise `InputError` with the reason."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_document(path.read_bytes())
     except OSError as error:
         raise InputError(f"{error.strerror}.") from None
+
+
+def parse_document(content: bytes) -> Table:
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(
             tr("It is not UTF-8 text. If you edited it, save it again as UTF-8.")

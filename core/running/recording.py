@@ -9,7 +9,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
 from descent_lab.core.running.evaluations import COUNTS
@@ -56,6 +56,11 @@ class Recording(Trace):
     @override
     def is_busy(self) -> bool:
         return self._feed.steps.is_busy
+
+    @property
+    def failure(self) -> Words | None:
+        """Return what went wrong in the solver's code, if anything has."""
+        return self._feed.steps.failure
 
     @override
     def take_steps(self, count: int) -> StepBlock:

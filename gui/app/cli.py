@@ -25,6 +25,8 @@ def main(arguments: list[str] | None = None) -> int:
             stream.reconfigure(encoding=_encoding_for(stream), errors="replace")
     # A solver file may end by plotting, and a second toolkit off the main thread would crash.
     os.environ.setdefault("MPLBACKEND", "agg")
+    if arguments[:1] == ["mark"]:  # the students' processes want the cores
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # until the runs begin or the window is up: imports make objects, and no garbage
     try:
         from descent_lab.gui.app import options
@@ -73,6 +75,12 @@ def _perform(arguments: list[str]) -> int:
             with redirect_stdout(sys.stderr):  # the user's own solver may print
                 output = _run(given, encoding)
             _print_result(output)
+            return 0
+        if arguments[:1] == ["mark"]:
+            from descent_lab.gui.app import mark_command
+
+            gc.enable()
+            _print_result(mark_command.run(arguments[1:], output_encoding(sys.stdout), _say))
             return 0
         return _open_window(options.parse(arguments, headless=False))
     except (InputError, MemoryError) as error:

@@ -57,6 +57,7 @@ def file_menu(
             SEPARATOR,
             Command("set-assignment", tr("Set an assi&gnment"), pane.work.set_assignment),
             Command("questions", tr("Go to the assignmen&t's questions"), pane.focus, "Ctrl+J"),
+            Command("mark", tr("&Mark a folder…"), exports.mark),
             SEPARATOR,
             Command("quit", tr("&Quit"), close, "Ctrl+Q"),
         ],

@@ -22,6 +22,7 @@ def edit_write_up(
     lines = {
         key: QLineEdit(getattr(experiment, key))
         for key in ("student_name", "student_number", "date")
+        if not (key == "student_number" and experiment.assignment)  # there it changes the data
     }
     heading = QLineEdit(own_title(experiment), placeholderText=tr("Lab report"))
     unnamed = "" if heading.text() else experiment.title

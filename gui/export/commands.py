@@ -28,6 +28,7 @@ from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import label
 
 if TYPE_CHECKING:  # what draws and writes is imported at the first export
+    from descent_lab.gui.export.marks_window import MarksWindow
     from descent_lab.gui.export.printing import Print
 
 
@@ -41,6 +42,7 @@ class Exports(QObject):
         self._board, self._playback = board, playback
         self._documents, self._banner = documents, banner
         self.dialog: QProgressDialog | None = None
+        self.marks: MarksWindow | None = None
         board.filling_menu.connect(self._add_to_menu)
 
     def figure(self, panel: Panel | None = None) -> None:
@@ -81,6 +83,13 @@ class Exports(QObject):
         self._export(
             tr("Export the lab report"), formats.REPORTS, partial(write_report, self._board)
         )
+
+    def mark(self) -> None:
+        """Show the window that marks a class's hand-ins."""
+        from descent_lab.gui.export.marks_window import MarksWindow
+
+        self.marks = self.marks or MarksWindow(self._board.window(), self._documents)
+        self.marks.present()
 
     def numbers(self) -> None:
         def write(path: Path, progress: Progress) -> None:

@@ -20,6 +20,7 @@ ANIMATIONS = {".gif": tr_lazy("Animation")}
 NUMBERS = {".csv": tr_lazy("Measures at each step"), ".mat": tr_lazy("MATLAB data")}
 CURVES = {".csv": tr_lazy("The curve, its band and the residuals")}
 REPORTS = {".pdf": tr_lazy("Lab report"), ".docx": tr_lazy("Lab report to edit in Word")}
+MARKS = {".csv": tr_lazy("Marks")}
 
 WITHOUT_QT = Registry[Callable[[Result, Path, Progress], None]](
     "core.reporting",
@@ -34,6 +35,10 @@ ALL = (*FIGURES, *ANIMATIONS, *WITHOUT_QT)
 
 def check_target(result: Result, path: Path, suffixes: Collection[str]) -> None:
     """Refuse a path that can't be written, before any work is done."""
+    check_path(path, suffixes, result.experiment.paths)
+
+
+def check_path(path: Path, suffixes: Collection[str], inputs: Collection[Path]) -> None:
     if path.suffix.lower() not in suffixes:
         raise InputError(
             tr(
@@ -46,4 +51,4 @@ def check_target(result: Result, path: Path, suffixes: Collection[str]) -> None:
         raise InputError(
             tr("Can't write {path}: there is no folder {folder}.", path=path, folder=path.parent)
         )
-    check_replaceable(path, result.experiment.paths)
+    check_replaceable(path, inputs)

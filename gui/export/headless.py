@@ -1,11 +1,16 @@
 """Draws pictures of a finished result, with no window."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent
 
-from descent_lab.core.basics.progress import quietly
-from descent_lab.core.running.results import Result
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.running.results import Result, perform
 from descent_lab.gui.export.pictures import write_picture
 from descent_lab.gui.export.printing import Print
 from descent_lab.gui.export.report import write_report
@@ -16,7 +21,11 @@ from descent_lab.gui.views.board import Board
 
 
 def export_pictures(
-    result: Result, paths: list[Path], only: str | None, report: Path | None
+    result: Result,
+    paths: list[Path],
+    only: str | None,
+    report: Path | None,
+    progress: Progress = quietly,
 ) -> None:
     """Write each picture, and the report. `only` names one view to draw in place of the set."""
     view, view_state = result.experiment.view, ViewState(result, LIGHT)
@@ -28,12 +37,30 @@ def export_pictures(
             shown = result.experiment.with_race(True).view if is_animated else view
             view_state.print_with(None, shown.switches)
             panels = [board.panel(only)] if only else board.whole_figure
-            write_picture(Print(panels, result.experiment.figure), path, quietly)
+            write_picture(Print(panels, result.experiment.figure), path, progress)
         if report:
-            write_report(board, report, quietly)
+            write_report(board, report, progress)
     finally:
         view_state.jobs.close()
         # A notebook lives on, and would otherwise keep every figure's widgets and runs.
         for made in (board, view_state):
             made.deleteLater()
             QCoreApplication.sendPostedEvents(made, QEvent.Type.DeferredDelete)
+
+
+def write_reports(works: Mapping[str, Experiment], folder: Path, progress: Progress) -> None:
+    """Write a report on each experiment under its name. One that fails stops no other."""
+    faults = []
+    with suppress(OSError):  # writing will say why
+        folder.mkdir(exist_ok=True)
+    for done, (name, work) in enumerate(works.items()):
+
+        def report(*_: object, share: float = done / len(works)) -> None:
+            progress(tr("Writing the reports"), share)
+
+        try:
+            export_pictures(perform(work, report), [], None, folder / name, report)
+        except InputError as error:
+            faults.append(tr("{name}: {words}", name=name, words=error))
+    if faults:
+        raise InputError("\n".join(faults))

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fixtures.classroom import RIGHT, doing, hand_in, set_lab
 from PIL import ImageGrab
 from support import ROOT
 from windows.wine import PATIENCE, Wine, windows_path
@@ -204,6 +205,16 @@ def test_it_runs_a_students_solver_and_ignores_another_python():
     assert found["exact"]["objective"] == pytest.approx(0.6889042543828, abs=1e-12)
     assert found["runs"][0]["error"] < 1e-9
     assert (LAB / "图.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_it_marks_a_class_with_code():
+    lab = set_lab(LAB)
+    cases = {"1": RIGHT, "2": doing("import os; os.abort()"), "3": doing("sum(range(10**15))")}
+    for number, code in cases.items():
+        hand_in(lab, LAB / "作业" / f"{number}.toml", number, code)
+    wine.run(COMMAND, "mark", "lab.toml", "作业", "--allow-code", "--export=成绩.csv", cwd=LAB)
+    rows = (LAB / "成绩.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert [row[:7] for row in rows] == ["1,2,3,5", "2,2,0,2", "3,2,0,2"]
 
 
 def test_qt_gets_windows_own_icu_beside_anacondas():

@@ -7,18 +7,19 @@ import datetime
 import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from importlib.util import decode_source
 from itertools import count
 
 from descent_lab.core.analysis.notices import facts_of, notices
 from descent_lab.core.basics.arrays import norm
-from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.language import example_words, tr, trn
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number, point, tex
 from descent_lab.core.basics.notes import Block, Span, read_notes
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.homework import own_runs
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
@@ -69,6 +70,7 @@ def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:
         tr("Methods"): list(methods(result)),
         tr("Stopping rules"): list(_rules(result)),
         tr("Results"): list(_results(result, exhibits)),
+        tr("Questions"): list(_questions(result)),
         tr("Analysis"): _own_words(f"{notes}\n\n{experiment.analysis}"),
         tr("Conclusion"): _own_words(experiment.conclusion),
         tr("Code"): list(_code(experiment)),
@@ -216,14 +218,26 @@ def _unknowns(result: Result) -> Iterator[Part]:
     return _tabulated(table, tr("The unknowns, where each run ended"), digits=12)
 
 
+def _questions(result: Result) -> Iterator[Part]:
+    if (assignment := result.experiment.assignment) is None:
+        return
+    for task in assignment.tasks:
+        yield Heading(task.name, 2)
+        yield from read_notes(example_words(task.ask))
+        typed = assignment.answers.get(task.name, "")
+        if task.matches:
+            titles = (str(run.kind.title) for run in own_runs(result.experiment))
+            typed = tr(", ").join(dict.fromkeys(titles))
+        yield plain(tr("Answer: {answer}", answer=typed.strip() or _BLANK), 1)
+
+
 def _code(experiment: Experiment) -> Iterator[Part]:
-    """Yield the user's solvers as they ran. No file is read that the user has not agreed to."""
+    """Yield the user's solvers, if they were run or handed in. No other file is read."""
     listings: dict[tuple[str, str], None] = {}
     for run in (run for run in experiment.runs if run.shown):
-        loaded = run.solver_file.loaded if run.solver_file else None
-        for path, source in loaded.sources.items() if loaded else ():
-            with suppress(SyntaxError, UnicodeError, LookupError):
-                listings[path.name, decode_source(source or b"")] = None
+        if (file := run.solver_file) and (file.is_allowed or file.is_carried):
+            with suppress(InputError):  # the run's outcome says why
+                listings |= dict.fromkeys(file.texts().items())
         if isinstance(run.origin, GivenFunction) and run.origin.function:
             with suppress(OSError, TypeError):  # typed at a prompt, it has no source
                 listings[run.solver, inspect.getsource(defining(run.origin.function))] = None

@@ -1,0 +1,310 @@
+"""Marks a class's hand-ins. Only the number, answers, words, code and iterates in each are read."""
+
+import hashlib
+import os
+import re
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from pathlib import Path, PurePosixPath
+
+from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.printable import printable_line
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.stored import Table, as_table, as_text, take, take_each
+from descent_lab.core.experiment import storage, user_runs
+from descent_lab.core.experiment.assignment import normal_number, take_assignment
+from descent_lab.core.experiment.description import MAX_RUNS, WRITE_UP, Experiment, Run
+from descent_lab.core.experiment.homework import assignment_of, issued, own_runs
+from descent_lab.core.files.delivery import Delivered, Oversized, delivered
+from descent_lab.core.problems.problem import required
+from descent_lab.core.reporting import tables
+from descent_lab.core.reporting.marks import Mark, Status, mark
+from descent_lab.core.running.apart import Yielded, run_apart
+from descent_lab.core.running.results import prepare
+
+MAX_BYTES = 30_000_000
+"""A hand-in holds up to 20 MB of data, which grows by a third as text."""
+NO_SANDBOX = tr_lazy(
+    "Run the students' code, each function in a process of its own, under limits of time and "
+    "memory. That is no sandbox: the code can read, change and send whatever you can."
+)
+_MAX_NUMBER, _MAX_ANSWER, _MAX_WORDS = 40, 1000, 50_000
+_FORMAT_LINE = re.compile(rb"(\xef\xbb\xbf)?format = \d")
+_UNOPENED = (".rar", ".7z")
+
+
+@dataclass(eq=False)
+class Submission:
+    """A submission is one delivered file, and what came of marking it."""
+
+    file: PurePosixPath
+    status: str = "marked"
+    """Or else duplicate, damaged, oversized or foreign."""
+    notes: list[str] = field(default_factory=list)
+    work: Experiment | None = None
+    """The student's own part, on the lecturer's assignment."""
+    marks: list[Mark] = field(default_factory=list)
+    digest: bytes = b""
+
+    @property
+    def number(self) -> str:
+        return self.work.student_number if self.work else ""
+
+    @property
+    def name(self) -> str:
+        return printable_line(self.work.student_name.strip()[:100]) if self.work else ""
+
+    @property
+    def total(self) -> float:
+        return round(sum(each.points or 0 for each in self.marks), 9)
+
+    @property
+    def reasons(self) -> list[str]:
+        """List what is amiss with the file, and why any points were lost."""
+        lost = [
+            tr("{name}: {words}", name=each.task.name, words=f"{each.why} {each.truth}".strip())
+            for each in self.marks
+            if each.status is not Status.RIGHT
+        ]
+        return list(map(printable_line, self.notes + lost))
+
+
+def mark_all(
+    paper: Experiment, path: Path, allow_code: bool, progress: Progress, ours: Collection[Path] = ()
+) -> list[Submission]:
+    """Mark all in a folder or a zip but `ours`. Students come first, in order of their numbers."""
+    size = prepare(issued(paper, ""), progress=progress).setup.problem.size
+    try:
+        found = list(_read_all(paper, path, {each.resolve() for each in ours}, progress))
+    except InputError as error:
+        message = tr("{name} can't be marked. {reason}", name=path.name or path, reason=error)
+        raise InputError(message) from None
+    if not found:
+        raise InputError(tr("There are no hand-ins in {path}.", path=path))
+    students = _without_copies([each for each in found if each.work])
+    halted, pool = threading.Event(), ThreadPoolExecutor(min((os.cpu_count() or 1) + 2, 8))
+
+    def check() -> None:
+        if halted.is_set():
+            raise Cancelled
+
+    def begin(work: Experiment, run: Run) -> Future[Yielded]:
+        return pool.submit(copy_context().run, run_apart, work, run, size, check)
+
+    try:
+        running = [_begin_code(each, begin) if allow_code else [] for each in students]
+        for done, (student, futures) in enumerate(zip(students, running, strict=True)):
+
+            def report(*_: object, share: float = done / len(students)) -> None:
+                progress(tr("Marking"), share)
+
+            while wait(futures, 0.05).not_done:
+                report()
+            with _costing_only(student):
+                _mark(student, paper, [future.result() for future in futures], report)
+    finally:
+        halted.set()
+        pool.shutdown(cancel_futures=True)
+    return sorted(found, key=lambda each: (not each.number, len(each.number), each.number))
+
+
+def _read_all(
+    paper: Experiment, path: Path, ours: set[Path], progress: Progress
+) -> Iterator[Submission]:
+    """Yield each file, but for others that lie with a student's one hand-in, such as a PDF."""
+    strays, held = [], Counter[PurePosixPath]()
+    top = path.resolve()
+    own = [each.relative_to(top) for each in ours if top in each.parents]
+    for file in delivered(path):
+        progress(tr("Reading the hand-ins"), None)
+        if any(map(Path(file.name).is_relative_to, own)):
+            continue
+        submission = Submission(file.name)
+        with _costing_only(submission):
+            suffix = file.name.suffix.lower()
+            if suffix == storage.SUFFIX or _FORMAT_LINE.match(file.read(16)):
+                held.update(file.name.parents[:-1])
+                _read(submission, file, paper)
+            elif suffix in _UNOPENED:
+                _refuse(submission, "foreign", tr("Only zips are opened. Unpack it first."))
+            else:
+                strays.append(_refuse(submission, "foreign", tr("It is not a hand-in.")))
+                continue
+        yield submission
+    yield from (each for each in strays if 1 not in map(held.get, each.file.parents))
+
+
+@contextmanager
+def _costing_only(submission: Submission) -> Iterator[None]:
+    try:
+        yield
+    except Cancelled:
+        raise
+    except Exception as error:  # whatever one file holds, the rest are marked
+        status = "oversized" if isinstance(error, Oversized) else "damaged"
+        _refuse(submission, status, str(error) if isinstance(error, InputError) else repr(error))
+
+
+def _refuse(submission: Submission, status: str, reason: str) -> Submission:
+    submission.status = status
+    submission.notes.append(reason[:_MAX_ANSWER])
+    return submission
+
+
+def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
+    document = storage.parse_document(content := file.whole(MAX_BYTES))
+    theirs, ours = take_assignment(document), assignment_of(paper)
+    names = [[task.name for task in each.tasks] for each in (theirs, ours) if each]
+    is_reworded = names[1:] == names[:1] and document.get("title", "") == paper.title
+    number = normal_number(str(document.get("student_number", "")))
+    if not theirs or not (theirs.identity == ours.identity or is_reworded):
+        _refuse(submission, "foreign", tr("It is not a hand-in for this assignment."))
+        return
+    if not 0 < len(number) <= _MAX_NUMBER:
+        raise InputError(tr("It has no student number."))
+    if theirs.identity != ours.identity:
+        submission.notes.append(tr("Its questions are worded differently from yours."))
+    answers = {name: text[:_MAX_ANSWER] for name, text in theirs.answers.items()}
+    words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}
+    answered = replace(ours, answers=answers, typed_as=dict.fromkeys(answers, number))
+    work = issued(replace(paper, assignment=answered, **words), number)
+    for table in take_each(document, "solver", as_table)[:MAX_RUNS]:
+        try:
+            if (run := _carried_run(table)) and len(work.runs) < MAX_RUNS:
+                work = work.adding(run)
+        except InputError as error:
+            submission.notes.append(str(error))
+    submission.work, submission.digest = work, hashlib.sha256(content).digest()
+
+
+def _carried_run(table: Table) -> Run | None:
+    """Return a run whose code or iterates are inside its table. No path in it is followed."""
+    iterates, own = as_table(table.get("iterates", {}), "iterates"), Table()
+    if "code" in table:
+        own = {key: table[key] for key in ("code", "keywords") if key in table}
+    elif "content" in iterates and "shipped" not in iterates:
+        own = {"iterates": iterates}
+    elif iterates or "file" in table:
+        raise InputError(
+            tr("It names code or iterates that are not inside it. They were not read.")
+        )
+    else:
+        return None
+    run = user_runs.from_table(take(table, "name", as_text, ""), own, Path())
+    return run and replace(run, rules=None if run.solver_file else {})
+
+
+def _without_copies(students: list[Submission]) -> list[Submission]:
+    """Note who shares a number. Which file counts is for the lecturer, unless they are the same."""
+    firsts, by_number = dict[bytes, Submission](), defaultdict[str, list[Submission]](list)
+    for each in students:
+        if (first := firsts.setdefault(each.digest, each)) is each:
+            by_number[each.number].append(each)
+        else:
+            _refuse(each, "duplicate", tr("It is the same file as {file}.", file=first.file))
+    for rivals in by_number.values():
+        for each, other in zip(rivals, rivals[1:] + rivals[:1], strict=True):
+            if other is not each:
+                words = tr("{file} has the same number. Keep one of them.", file=other.file)
+                _refuse(each, "duplicate", words)
+    return list(firsts.values())
+
+
+def _begin_code(
+    student: Submission, begin: Callable[[Experiment, Run], Future[Yielded]]
+) -> list[Future[Yielded]]:
+    """Start each function, under the rules of each solver that a question asks for."""
+    work = required(student.work)
+    rules_of = {run.solver: run.rules for run in reversed(work.runs) if not run.origin}
+    asked = [rules_of.get(task.matches) for task in assignment_of(work).tasks if task.matches]
+    distinct = [rules for place, rules in enumerate(asked) if rules not in asked[:place]]
+    code = [run for run in work.runs if run.solver_file]
+    return [begin(work, replace(run, rules=rules)) for run in code for rules in distinct]
+
+
+def _mark(
+    student: Submission, paper: Experiment, yielded: list[Yielded], progress: Progress
+) -> None:
+    work = required(student.work)
+    own = [run for run in own_runs(work) if not (run.solver_file and yielded)]
+    own += [each.replayed() for each in yielded]
+    student.marks = mark(paper, student.number, assignment_of(work).answers, own, progress=progress)
+    lost = [each.why for each in student.marks if each.task.matches and not each.points]
+    for name, _, fault in yielded:
+        if lost and fault and fault not in "".join(lost + student.notes):
+            student.notes.append(tr("{name}: {words}", name=name, words=fault))
+    kept = {each.name: each.iterates for each in yielded if len(each.iterates) > 1}
+    runs = [user_runs.recorded_run(rows, _plain(name)) for name, rows in kept.items()]
+    student.work = reduce(Experiment.adding, runs[: MAX_RUNS - len(work.runs)], work)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^\w-]", "_", text)[:_MAX_NUMBER]
+
+
+def tally(submissions: Sequence[Submission]) -> str:
+    marked = sum(bool(each.marks) for each in submissions)
+    odd = sum(each.status != "marked" for each in submissions)
+    return tr("Marked: {marked:,}. Files to look into: {odd:,}.", marked=marked, odd=odd)
+
+
+def awaits_consent(submissions: Sequence[Submission]) -> bool:
+    """Say whether any points hang on code that was not run."""
+    return any(mark.status is Status.NOT_RUN for each in submissions for mark in each.marks)
+
+
+def report_names(submissions: Sequence[Submission]) -> dict[str, Experiment]:
+    """Return each marked student's work, under a file name that no number can make a path."""
+    seen, named = Counter[str](), {}
+    for each in submissions:
+        if each.work and each.marks:
+            seen[stem := f"report-{_plain(each.number)}"] += 1
+            named[f"{stem}.pdf" if seen[stem] == 1 else f"{stem}.{seen[stem]}.pdf"] = each.work
+    return named
+
+
+def points_cells(paper: Experiment, submission: Submission) -> list[tables.Cell]:
+    """Return the points for each question and their total, or blanks for what was not marked."""
+    if not submission.marks:
+        return [""] * (len(assignment_of(paper).tasks) + 1)
+    words = {Status.NOT_RUN: tr("not run"), Status.NO_ANSWER: tr("no answer exists")}
+    points = [words.get(each.status, each.points or 0) for each in submission.marks]
+    cells = (*points, submission.total)
+    return [cell if isinstance(cell, str) or cell % 1 else int(cell) for cell in cells]
+
+
+def gradebook(paper: Experiment, submissions: Sequence[Submission]) -> tables.Table:
+    """Tabulate the marks to be read. What has no student's name goes by its file's."""
+    names = [task.name for task in assignment_of(paper).tasks]
+    rows = [
+        [
+            each.number,
+            each.name if each.work else printable_line(str(each.file)),
+            *points_cells(paper, each),
+            "  ".join(each.reasons),
+        ]
+        for each in submissions
+    ]
+    return tables.Table([tr("Student number"), tr("Name"), *names, tr("Total"), tr("Why")], rows)
+
+
+def write_marks(paper: Experiment, submissions: Sequence[Submission], path: Path) -> None:
+    """Write the marks for a spreadsheet or a program. Its headers are never translated."""
+    names = [task.name for task in assignment_of(paper).tasks]
+    rest = ["total", "student_name", "status", "why", "file", "number_as_text"]
+    rows: list[tables.Row] = [["student_number", *names, *rest]]
+    for each in submissions:
+        # Excel reads 001 as 1, and rounds a long number, unless a tab follows it.
+        about = [printable_line(str(each.file)), each.number and f"{each.number}\t"]
+        why = "  ".join(each.reasons)
+        rows.append([each.number, *points_cells(paper, each), each.name, each.status, why, *about])
+    with replacing(path) as draft:
+        draft.write_text(tables.spreadsheet_text(rows, ","), "utf-8-sig", newline="")

@@ -1,0 +1,259 @@
+"""Marks a folder, in a window that stands beside the one in which each student's work opens."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QMessageBox,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QWidget,
+)
+from typing_extensions import override
+
+from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.printable import printable_line
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.experiment import storage
+from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.homework import assignment_of
+from descent_lab.core.problems.problem import required
+from descent_lab.core.reporting import gradebook
+from descent_lab.core.reporting.gradebook import Submission
+from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.documents.commands import Documents
+from descent_lab.gui.export import formats
+from descent_lab.gui.export.headless import write_reports
+from descent_lab.gui.model.document import Document
+from descent_lab.gui.model.jobs import Jobs
+from descent_lab.gui.widgets.banner import Banner
+from descent_lab.gui.widgets.basic import button, described, label
+from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.table import TableView
+
+
+class MarksWindow(QDialog):
+    """It has a worker of its own, so that opening a student's work cancels no marking."""
+
+    def __init__(self, main: QWidget, documents: Documents) -> None:
+        super().__init__(None, Qt.WindowType.Window)  # a child would cover the student's work
+        self._main, self._documents, self._jobs = main, documents, Jobs(self)
+        self._paper: Experiment | None = None
+        self._ours: list[Path] = []
+        self._folder, self._is_busy, self._is_cancelled = Path(), False, False
+        self.marked: list[Submission] = []
+        view_state = documents.session.view_state
+        self.banner, self.heading, self.status = Banner(), label(role="heading", wrap=True), label()
+        self.table = TableView(view_state, tr("Marks"))
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
+        self.table.selectionModel().currentRowChanged.connect(self._explain)
+        self.table.doubleClicked.connect(self._open_work)
+        self.why = described(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Why"))
+        self._hint = label(tr("Double-click a row to open that student's work."), "muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(160)
+        hand_ins = tr("The hand-ins, in any folders and zips.")
+        self.assignment = button(
+            tr("Assignment…"), tr("Your own file of the assignment."), self._choose_paper
+        )
+        self.folder = button(tr("Mark a folder…"), hand_ins, self._choose_folder)
+        self.zip = button(tr("Mark a zip…"), hand_ins, self._choose_zip)
+        self.code = button(tr("Run their code…"), str(gradebook.NO_SANDBOX), self._ask_consent)
+        self.reports = button(
+            tr("Write reports…"), tr("Write every student's report as PDF."), self._write_reports
+        )
+        self.export = button(
+            tr("Export marks…"), tr("Save the marks for a spreadsheet."), self._export
+        )
+        self.cancel = button(tr("Cancel"), tr("Stop this work"), self._stop)
+        top = row(self.heading, self.assignment, self.folder, self.zip)
+        top.setStretch(0, 1)
+        doing = self.status, self._hint, self.bar, self.cancel
+        foot = row(*doing, STRETCH, self.code, self.reports, self.export)
+        whole = column(top, self.banner, self.table, self.why, foot, spacing=8, margins=(14,) * 4)
+        whole.setStretchFactor(self.table, 4)
+        whole.setStretchFactor(self.why, 1)
+        self.setLayout(whole)
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)
+        self.setWindowTitle(tr("Marks"))
+        self.setWindowIcon(main.windowIcon())
+        size = QSize(1100, 640) * view_state.look.scale
+        self.resize(size.boundedTo(main.screen().availableSize() - QSize(20, 60)))
+        view_state.changed.connect(self._restyle)
+        view_state.jobs.closing.connect(self._end)
+
+    def present(self) -> None:
+        """Come to the front. An assignment that is open is taken, unless it is a student's."""
+        session = self._documents.session
+        shown = session.experiment
+        if shown.assignment and not (shown.student_number or self.marked or self._is_busy):
+            self._take_paper(shown, session.document.path)
+        self._restyle()
+        self._refresh()
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def _restyle(self) -> None:
+        if self.styleSheet() != self._main.styleSheet():
+            self.setStyleSheet(self._main.styleSheet())
+
+    def _take_paper(self, paper: Experiment, path: Path | None) -> None:
+        assignment_of(paper)
+        self._paper, self._ours = paper, [*filter(None, [path]), *paper.paths]
+        self._show_marks([])
+
+    def _show_marks(self, marked: list[Submission]) -> None:
+        self.marked = marked
+        self.table.present(gradebook.gradebook(required(self._paper), marked))
+        self.table.selectRow(0)
+        self._explain()
+
+    def _refresh(self) -> None:
+        paper, is_idle = self._paper, not self._is_busy
+        self.heading.setText(paper.shown_title if paper else tr("Choose your assignment's file."))
+        self.status.setText(gradebook.tally(self.marked) if self.marked else "")
+        self.assignment.setEnabled(is_idle)
+        for each in (self.folder, self.zip):
+            each.setEnabled(is_idle and paper is not None)
+        for each in (self.reports, self.export):
+            each.setEnabled(is_idle and bool(self.marked))
+        self.code.setVisible(is_idle and gradebook.awaits_consent(self.marked))
+        self._hint.setVisible(is_idle and bool(self.marked))
+        for part in (self.bar, self.cancel):
+            part.setVisible(self._is_busy)
+
+    def _ask_for(self, caption: str, pattern: str) -> Path | None:
+        name, _ = QFileDialog.getOpenFileName(self, caption, str(self._documents.folder), pattern)
+        return Path(name) if name else None
+
+    def _ask_for_folder(self, caption: str) -> Path | None:
+        name = QFileDialog.getExistingDirectory(self, caption, str(self._documents.folder))
+        return Path(name) if name else None
+
+    def _choose_paper(self) -> None:
+        if path := self._ask_for(tr("Assignment…"), f"*{storage.SUFFIX}"):
+            self._perform(lambda: self._take_paper(storage.load(path), path))
+
+    def _choose_folder(self) -> None:
+        self._mark(self._ask_for_folder(tr("Mark a folder…")))
+
+    def _choose_zip(self) -> None:
+        self._mark(self._ask_for(tr("Mark a zip…"), "*.zip"))
+
+    def _ask_consent(self) -> None:
+        box = QMessageBox(self, text=str(gradebook.NO_SANDBOX))
+        box.setWindowTitle(tr("Run this code?"))
+        agree = box.addButton(tr("Run it"), QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(box.addButton(tr("Not now"), QMessageBox.ButtonRole.RejectRole))
+        box.exec()
+        box.deleteLater()
+        if box.clickedButton() is agree:
+            self._mark(self._folder, allow_code=True)
+
+    def _mark(self, folder: Path | None, allow_code: bool = False) -> None:
+        if folder is None:
+            return
+        found: list[Submission] = []
+
+        def mark(progress: Progress) -> None:
+            paper = required(self._paper)
+            found.extend(gradebook.mark_all(paper, folder, allow_code, progress, self._ours))
+
+        def work() -> None:
+            self._jobs.finish(mark, self._report)
+            self._folder = folder
+            self._show_marks(found)
+            self.table.setFocus()
+
+        self._perform(work)
+
+    def _export(self) -> None:
+        def work() -> None:
+            paper, folder = required(self._paper), self._documents.folder
+            if path := ask_where_to_save(self, tr("Export marks…"), folder, "marks", formats.MARKS):
+                formats.check_path(path, formats.MARKS, self._ours)
+                gradebook.write_marks(paper, self.marked, path)
+                self.banner.confirm(tr("Saved {path}", path=path))
+
+        self._perform(work)
+
+    def _write_reports(self) -> None:
+        def work() -> None:
+            if folder := self._ask_for_folder(tr("Write reports…")):
+                write_reports(gradebook.report_names(self.marked), folder, self._report)
+                self.banner.confirm(tr("Saved {path}", path=folder))
+
+        self._perform(work)
+
+    def _perform(self, work: Callable[[], object]) -> None:
+        self._is_busy, self._is_cancelled = True, False
+        self.banner.hide()
+        try:
+            with suppress(Cancelled):
+                work()
+        except InputError as error:
+            self.banner.complain(error)
+        finally:
+            self._is_busy = False
+            self._refresh()
+
+    def _report(self, activity: str, fraction: float | None) -> None:
+        if self.bar.isHidden():
+            self._refresh()
+        self.status.setText(f"{activity}…")
+        self.bar.setMaximum(0 if fraction is None else 100)
+        self.bar.setValue(round(100 * (fraction or 0)))
+        QApplication.processEvents()
+        if self._is_cancelled:
+            raise Cancelled
+
+    def _stop(self) -> None:
+        self._is_cancelled = True
+        self._jobs.cancel_all()
+
+    def _end(self) -> None:
+        self._stop()
+        self._jobs.close()
+        self.hide()
+        self.deleteLater()
+
+    @property
+    def _chosen(self) -> Submission | None:
+        place = self.table.currentIndex().row()
+        return self.marked[place] if 0 <= place < len(self.marked) else None
+
+    def _explain(self) -> None:
+        lines = [printable_line(str(each.file)), *each.reasons] if (each := self._chosen) else []
+        self.why.setPlainText("\n".join(lines))
+
+    def _open_work(self) -> None:
+        if self._chosen and (work := self._chosen.work):
+            self._documents.session.open(work, Document())
+            self._main.raise_()
+            self._main.activateWindow()
+
+    @override
+    def reject(self) -> None:
+        """Stop the work in hand, or else hide. The marks are kept for the next time."""
+        if self._is_busy:
+            self._stop()
+        else:
+            super().reject()
+
+    @override
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.table.hasFocus():
+            self._open_work()
+        else:
+            super().keyPressEvent(event)

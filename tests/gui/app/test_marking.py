@@ -1,0 +1,201 @@
+import csv
+import io
+import multiprocessing
+import sys
+import zipfile
+
+import docx
+import numpy as np
+import pytest
+from fixtures.classroom import HALVED, RIGHT, doing, hand_in, set_lab, solved
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from descent_lab.core.basics import confinement
+from descent_lab.core.basics.errors import Cancelled
+from descent_lab.core.experiment import storage
+from descent_lab.core.files import delivery
+from descent_lab.core.reporting import gradebook
+from descent_lab.gui.app.cli import main
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return set_lab(tmp_path)
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    (tmp_path / "in").mkdir()
+    return tmp_path / "in"
+
+
+def marks(lab, folder, *options):
+    path = lab.with_name("marks.csv")
+    assert main(["mark", str(lab), str(folder), "--export", str(path), *options]) == 0
+    assert path.read_bytes().startswith(b"\xef\xbb\xbfstudent_number,error,code,total,")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["file"]: row for row in csv.DictReader(file)}
+
+
+def points(row):
+    return row["error"], row["code"], row["total"]
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def test_a_class_is_marked_and_no_code_runs_unasked(lab, inbox):
+    ran = inbox.parent / "ran"
+    hand_in(lab, inbox / "a/b/1.toml", "001", with_iterates=True, student_name="小方")
+    hand_in(lab, inbox / "2.toml", "002", f"open({str(ran)!r}, 'w')", student_name="=1+1")
+    hand_in(lab, inbox / "3.toml", "003", with_iterates=True, worked_as="001")
+    rows = marks(lab, inbox)
+    assert [(row["student_number"], *points(row)) for row in rows.values()] == [
+        ("001", "2", "3", "5"),
+        ("002", "2", "not run", "2"),
+        ("003", "0", "0", "0"),
+    ]
+    assert [row["student_name"] for row in rows.values()] == ["小方", "'=1+1", ""]
+    assert "departs" in rows["3.toml"]["why"] and not ran.exists()
+
+
+def test_bad_code_costs_only_its_question(lab, inbox, capfd):
+    cases = {
+        "flood": (doing("print('梯' * 10**7)"), "3", ""),
+        "halved": (HALVED, "0", "right direction, but 0.5 times"),
+        "exit": (doing("import sys; sys.exit()"), "0", "line 3: SystemExit"),
+        "crash": (doing("import os; os._exit(3)"), "0", "it crashed"),
+    }
+    for name, (code, _, _) in cases.items():
+        hand_in(lab, inbox / f"{name}.toml", name, code)
+    rows = marks(lab, inbox, "--allow-code")
+    for name, (_, earned, why) in cases.items():
+        row = rows[f"{name}.toml"]
+        assert (row["error"], row["code"]) == ("2", earned) and why in row["why"]
+    assert "梯" not in "".join(capfd.readouterr())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS and Wine don't hold a process to it")
+def test_memory_is_limited(lab, inbox):
+    hand_in(lab, inbox / "a.toml", "1", doing("import numpy; numpy.empty(3 * 2**27)"))
+    assert "MemoryError" in marks(lab, inbox, "--allow-code")["a.toml"]["why"]
+
+
+def test_a_loop_in_compiled_code_is_ended(lab, inbox, monkeypatch):
+    monkeypatch.setattr(confinement, "SECONDS", 1)
+    hand_in(lab, inbox / "a.toml", "1", doing("sum(range(10**15))"))
+    row = marks(lab, inbox, "--allow-code")["a.toml"]
+    assert points(row) == ("2", "0", "2") and "still running after 1 s" in row["why"]
+
+
+def test_cancelling_ends_the_code(lab, inbox):
+    began = inbox.parent / "began"
+    hand_in(lab, inbox / "a.toml", "1", doing(f"open({str(began)!r}, 'w'); sum(range(10**15))"))
+
+    def progress(*_):
+        if began.exists():
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        gradebook.mark_all(storage.load(lab), inbox, True, progress)
+    assert multiprocessing.active_children() == []
+
+
+def test_a_hand_in_changes_nothing_and_names_no_file(lab, inbox):
+    iterates, _ = solved(lab, "001")
+    np.save(lab.with_name("key.npy"), iterates)
+    lab.with_name("key.py").write_text(RIGHT, "utf-8")
+    path = hand_in(lab, inbox / "a.toml", "001", stop={"steps": 0}, problem={"kind": "valley"})
+    document = storage.read_document(path)
+    document["question"][0] |= {"points": 100, "tolerance": 1}
+    document["solver"] += [
+        {"name": "recorded", "iterates": {"path": str(lab.with_name("key.npy"))}},
+        {"name": "mine", "file": str(lab.with_name("key.py"))},
+    ]
+    storage.write_document(document, path)
+    row = marks(lab, inbox, "--allow-code")["a.toml"]
+    assert points(row) == ("2", "0", "2") and "not inside it" in row["why"]
+
+
+def test_each_bad_file_has_a_row(lab, inbox, monkeypatch):
+    monkeypatch.setattr(gradebook, "MAX_BYTES", 10**6)
+    good = hand_in(lab, inbox / "a.toml", "001").read_bytes()
+    hand_in(lab, inbox / "again.toml", "００２")
+    hand_in(lab, inbox / "earlier.toml", "002", answers={})
+    hand_in(lab, inbox / "other.toml", "003", question=[])
+    files = {"copy.toml": good, "cut.toml": good[:2000], "big.toml": b"#" * (10**6 + 1)}
+    files |= {"bad.zip": b"PK", "essay.pdf": b"%PDF", "blank.toml": lab.read_bytes()}
+    for name, content in files.items():
+        (inbox / name).write_bytes(content)
+    found = {name: (row["status"], row["total"]) for name, row in marks(lab, inbox).items()}
+    assert found == {
+        "a.toml": ("marked", "2"),
+        "copy.toml": ("duplicate", ""),
+        "again.toml": ("duplicate", "2"),
+        "earlier.toml": ("duplicate", "0"),
+        "big.toml": ("oversized", ""),
+        **dict.fromkeys(["other.toml", "essay.pdf"], ("foreign", "")),
+        **dict.fromkeys(["cut.toml", "bad.zip", "blank.toml"], ("damaged", "")),
+    }
+
+
+def test_a_course_sites_zip(lab, inbox, monkeypatch):
+    monkeypatch.setattr(delivery, "MAX_FILES", 20)
+    one, two = (hand_in(lab, inbox / "a.toml", number).read_bytes() for number in "12")
+    files = {
+        "NAME.zip": zipped({"1.toml": one, "report.pdf": "", "__MACOSX/._1.toml": ""}),
+        "Li_assignsubmission_file/../2.toml.txt": two,
+        "Wu_assignsubmission_file/report.pdf": "",
+        "many.zip": zipped(dict.fromkeys(map(str, range(21)), "")),
+    }
+    lab.with_name("all.zip").write_bytes(zipped(files).replace(b"NAME", "小方".encode("gbk")))
+    rows = marks(lab, lab.with_name("all.zip"))
+    assert {name: row["status"] for name, row in rows.items()} == {
+        "小方.zip/1.toml": "marked",
+        "Li_assignsubmission_file/../2.toml.txt": "marked",
+        "Wu_assignsubmission_file/report.pdf": "foreign",
+        "many.zip": "oversized",
+    }
+
+
+@pytest.mark.usefixtures("qapp")
+def test_a_number_never_becomes_a_path(lab, inbox):
+    hand_in(lab, inbox / "a.toml", "../1", RIGHT)
+    marks(lab, inbox, "--reports", str(inbox / "reports"))
+    assert [path.name for path in inbox.parent.rglob("*.pdf")] == ["report-___1.pdf"]
+
+
+def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", HALVED, problem={"kind": "valley"})
+    user.with_file("Ctrl+O", lab)
+    user.menu("File", "Mark a folder…")
+    window = user.window.exports.marks
+    with user.answering(inbox):
+        QTest.mouseClick(window.folder, Qt.MouseButton.LeftButton)
+    assert window.table.table.rows[0][:5] == ["001", "", 2, "not run", 2]
+
+    def agree():
+        box = QApplication.activeModalWidget()
+        next(each for each in box.buttons() if each.text() == "Run it").click()
+
+    QTimer.singleShot(0, agree)
+    QTest.mouseClick(window.code, Qt.MouseButton.LeftButton)
+    assert window.table.table.rows[0][:5] == ["001", "", 2, 0, 2] and not window.code.isVisible()
+    window.activateWindow()
+    window.table.setFocus()
+    user.until(window.table.hasFocus)
+    assert "0.5 times" in window.why.toPlainText()
+    QTest.keyClick(window.table, Qt.Key.Key_Return)
+    user.come_back()
+    result = user.view_state.result
+    assert result.experiment.student_number == "001" and result.setup.problem.size == 40
+    assert result.agreements[result.entries[-1].index].departure.ratio == pytest.approx(0.5)
+    user.with_file("Ctrl+R", inbox / "a.docx")
+    words = [each.text for each in docx.Document(inbox / "a.docx").paragraphs]
+    assert {"Write steepest descent.", "Answer: mine", "def mine(problem, x):"} < set(words)
