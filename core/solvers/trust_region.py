@@ -152,6 +152,8 @@ class TrustRegion(Solver[TrustState]):
 
 def _model(objective: Objective, state: TrustState, *, probe: bool = False) -> Model:
     sizes = np.maximum(state.sizes, np.abs(state.x))
+    if state.trials and not probe:  # short steps show that f changes over short distances
+        sizes = np.clip(1e4 * norm(state.trials[-1].move), 1e-4 * sizes, sizes)
     return model_at(objective, state.x, state.gradient, state.radius, sizes, probe=probe)
 
 

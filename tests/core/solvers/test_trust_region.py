@@ -74,6 +74,17 @@ def test_a_large_constant_hides_no_digits():
     assert found.outcome == "stationary" and found.x == pytest.approx(1, abs=1e-12)
 
 
+@pytest.mark.parametrize(("unit", "origin"), [([1e-6, 1e6], 0), ([1, 1], 1e6)])
+def test_its_differences_suit_the_unknowns_units_and_origin(unit, origin):
+    found = run(
+        {"steps": 60},
+        f=lambda x: rosen((x - origin) / unit),
+        grad=lambda x: rosen_der((x - origin) / unit) / unit,
+        start=np.array([-1.2, 1]) * unit + origin,
+    )
+    assert (found.x - origin) / unit == pytest.approx(1, abs=1e-7)
+
+
 def test_it_backs_away_from_where_f_is_undefined_and_says_so():
     found = dl.run(formula="x - log(x)", start=[8], solvers="trust-region:radius=100")
     assert found.runs[0].x == pytest.approx([1], abs=1e-14)
