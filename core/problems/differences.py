@@ -49,7 +49,7 @@ class Differences:
             step = 1 / norm(unit / self._steps_at(point))
             behind, here, ahead = self._value(point - np.outer([-step, 0, step], unit))
             if np.isfinite(here) and not np.isfinite(ahead + behind):
-                return here, -self(point) @ unit, math.nan
+                return here, -float(self(point) @ unit), math.nan
             rise = ahead - behind if abs(ahead - behind) > 4 * EPSILON * abs(here) else 0.0
             return here, rise / (2 * step), (ahead - 2 * here + behind) / step / step
 
@@ -76,7 +76,8 @@ class Differences:
         sides = np.array([self._beside(x, j, step) for j, step in enumerate(steps)])
         gradient = (sides[:, 0] - sides[:, 1]) / ((x + steps) - (x - steps))
         at_edges = np.flatnonzero(np.isfinite(sides).sum(axis=1) == 1)
-        for j in at_edges:  # an edge is mostly at 0, which a step in proportion never crosses
+        # An edge is mostly at 0, which a step in proportion never crosses.
+        for j in at_edges.tolist():
             step, here = self._grain.share * abs(x[j]), self._value(x)
             ahead, behind = self._beside(x, j, step)
             one_sided = (sides[j] - here) * (1, -1) / steps[j]

@@ -48,7 +48,7 @@ class GivenFunctions(Source):
             x = _real(start).ravel()
         except (ValueError, TypeError, RuntimeError):
             x = np.empty(0)
-        if not (len(x) and np.isfinite(x).all()):
+        if not len(x):
             raise InputError(tr("The start must be a vector of numbers."))
         given = {name: function for name, function in functions.items() if function is not False}
         for name, function in given.items():

@@ -84,12 +84,10 @@ class Verdicts(QObject):
 
     def can_apply(self, remedy: Remedy | None) -> bool:
         """Tell whether there is room for a remedy's run, and it is not in the race already."""
-        now = self._session.experiment
-        if remedy is None or len(now.runs) >= MAX_RUNS:
+        if remedy is None or len(self._session.experiment.runs) >= MAX_RUNS:
             return False
-        mended = self._mended(remedy)
-        *others, added = ((run.solver, run.settings, run.rules) for run in mended.runs)
-        return added not in others or mended.start != now.start
+        *others, added = ((r.solver, r.settings, r.rules) for r in self._mended(remedy).runs)
+        return added not in others
 
     def apply(self, remedy: Remedy) -> None:
         """Add the remedy's run, as an edit that can be undone."""

@@ -1,5 +1,6 @@
 """Draws the evidence for any cause of a stall, as curves or as bars for the unknowns."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,9 @@ from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 from typing_extensions import override
 
-from descent_lab.core.diagnosis.verdict import Evidence
+from descent_lab.core.basics.language import tr
+from descent_lab.core.diagnosis.verdict import Curve, Evidence
+from descent_lab.gui.plotting.annotations import draw_label
 from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.frame import Frame
@@ -30,10 +33,11 @@ class _NameScale(Scale):
 
     @override
     def ticks(self, most: int) -> list[Tick]:
-        every = -(-len(self.names) // max(most, 1))
-        return [(at, name) for at, name in enumerate(self.names) if self.low < at < self.high][
-            ::every
+        shown: list[Tick] = [
+            each for each in enumerate(self.names) if self.low < each[0] < self.high
         ]
+        room = max(most, 1) * (1.4 if max(map(len, self.names)) <= 3 else 1)
+        return shown[:: math.ceil(len(self.names) / room)]
 
 
 def evidence_scales(evidence: Evidence) -> tuple[Scale, Scale]:
@@ -49,11 +53,12 @@ def evidence_scales(evidence: Evidence) -> tuple[Scale, Scale]:
 
 
 def draw_evidence(layer: Layer, evidence: Evidence) -> None:
-    """Draw it on those scales. Its colours are no run's."""
+    """Draw it on those scales. A section of f passes through x at its origin."""
     look, curves, keys = layer.look, evidence.curves, []
-    colours = [look.ink, look.alarm, look.muted]
-    if not evidence.names:
-        layer.vertical(0, look.rule)
+    colours = [look.muted if evidence.names else look.ink, look.alarm, look.accent]
+    is_section = not (evidence.names or evidence.is_logarithmic)
+    if is_section:
+        _shade_undefined(layer, curves[0])
     elif not evidence.is_logarithmic:
         layer.horizontal(0, look.muted)
     for index, curve in enumerate(curves):
@@ -71,8 +76,21 @@ def draw_evidence(layer: Layer, evidence: Evidence) -> None:
             style = DASHED if index else SOLID
             layer.line(curve.x, curve.y, colour, 2, style)
             keys.append(Key(words, colour, style=style))
+    if is_section:
+        layer.marker(0, 0, look.accent, edge=look.paper)
+        draw_label(layer, tr("it stopped here"), 0, 0, look.accent)
     if len(keys) > 1:
         draw_legend(layer, keys, np.hstack([(curve.x, curve.y) for curve in curves]))
+
+
+def _shade_undefined(layer: Layer, curve: Curve) -> None:
+    """Mark where a section of f ends, on either side."""
+    defined, frame = curve.x[np.isfinite(curve.y)], layer.frame
+    for end, edge in ((0, defined[:1]), (-1, defined[-1:])):
+        if len(edge) and not np.isfinite(curve.y[end]):
+            across = edge[0], frame.x.value(-end)
+            layer.box(across, (frame.y.value(0), frame.y.value(1)), layer.look.grid)
+            layer.text(tr("undefined"), sum(across) / 2, frame.y.value(0.5), layer.look.muted)
 
 
 @np.errstate(all="ignore")

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import Parameter, signature
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from descent_lab.core.basics.arrays import Array
@@ -15,7 +17,7 @@ from descent_lab.core.exact.auto import solve_for_x
 from descent_lab.core.running import results
 from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.terminal_progress import terminal_progress
-from descent_lab.gui.app.without_window import prepare_every_run
+from descent_lab.gui.app.without_window import Outputs, prepare_every_run
 from descent_lab.gui.python.arrays import checked_system
 from descent_lab.gui.python.keywords import experiment_from_keywords, keyword_names
 from descent_lab.gui.python.result import ExactSolution, Result, RunRecord, Verdict
@@ -37,7 +39,7 @@ __all__ = [
 _BUDGET = Number("", "", 1, whole=True)
 
 
-def run(*data: Any, **keywords: Any) -> Result:
+def run(*data: Any, hand_in: str | PathLike[str] | None = None, **keywords: Any) -> Result:
     """Run solvers on a problem, and return their records beside the exact solution.
 
     The problem is A and b, a data frame, the paths of files, or one of the keywords `example`,
@@ -53,6 +55,9 @@ def run(*data: Any, **keywords: Any) -> Result:
     """
     with speaking(_take_language(keywords)), _memory_reported():
         recorded = results.finish(prepare_every_run(experiment_from_keywords(data, keywords)))
+        outputs = Outputs([], hand_in=None if hand_in is None else Path(hand_in).expanduser())
+        outputs.check(recorded)
+        outputs.write(recorded, quietly)
         return Result(recorded, Call(sys._getframe(1)).note(data, keywords))
 
 
@@ -136,8 +141,8 @@ def _list_the_keywords(function: Any) -> None:
     """Spell the keywords out, for `help` and a notebook's completion."""
     written = signature(function)
     keywords = (Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in keyword_names())
-    subject, _ = written.parameters.values()
-    function.__signature__ = written.replace(parameters=[subject, *keywords])
+    *own, _ = written.parameters.values()
+    function.__signature__ = written.replace(parameters=[*own, *keywords])
 
 
 _list_the_keywords(run)

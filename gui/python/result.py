@@ -22,6 +22,7 @@ from descent_lab.core.basics.printable import encodable, output_encoding, printa
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.diagnosis import verdict as diagnosis
 from descent_lab.core.experiment.description import Experiment, View
+from descent_lab.core.reporting import marks
 from descent_lab.core.reporting.fitted_curve import best_fit
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.reporting.summary import summary
@@ -139,7 +140,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return what `descent-lab run --json` prints, the regression statistics included."""
         with speaking(self._language):
-            return summary(self.recorded)
+            return summary(self.recorded) | marks.as_json(self.recorded.experiment)
 
     def export(
         self, path: str | PathLike[str], view: str | None = None, with_iterates: bool = False
@@ -220,7 +221,7 @@ class Verdict:
         self.x, self.causes, self.sentence = x, found.causes, found.sentence
         self.is_sound, self.ruled_out = found.is_sound, list(found.ruled_out)
         self.evaluations = found.evaluations
-        self.remedy = call.mending(self._remedy) if self._remedy else None
+        self.remedy = self._remedy and call.mending(self._remedy, bool(stalled.batch_size))
         """The line of Python that runs it, where a run can mend the stall."""
 
     def mend(self) -> Result:

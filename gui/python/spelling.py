@@ -35,17 +35,18 @@ class Call:
 
     def note(self, data: Sequence[Any], keywords: Mapping[str, Any]) -> "Call":
         """Keep the arguments that describe the problem and the start."""
-        for key, value in (*enumerate(data), *keywords.items()):
+        given: list[tuple[str | int, Any]] = [*enumerate(data), *keywords.items()]
+        for key, value in given:
             if value is not None and key not in ("solver", "solvers", "stop", "iterates"):
                 self._arguments[key] = Code(name) if (name := self.name_of(value)) else value
         return self
 
-    def mending(self, remedy: Remedy) -> str:
+    def mending(self, remedy: Remedy, has_batches: bool) -> str:
         """Return the line that runs a remedy. It needs the verdict if an argument has no name."""
         from descent_lab.core.analysis.verdicts import python_line
 
         texts = {key: _written(value) for key, value in self._arguments.items()}
-        if None in texts.values():
+        if None in texts.values() or has_batches or "seed" in texts:  # which a remedy may undo
             return "verdict.mend()"
         start = texts.pop("start", None) or '"default"'
         problem = (

@@ -39,10 +39,6 @@ def stalled_problem(
     call.note((), given)
     if hasattr(x, "x") and (name := call.name_of(x)):
         call.note((), {"start": Code(f"{name}.x")})
-    if hasattr(x, "x") and not np.isfinite(x.x).all():
-        raise InputError(
-            tr("The result's x holds NaN or Inf. Give the last point that was finite.")
-        )
     if np.any(getattr(x, "active_mask", 0)) and bounds is None:
         raise InputError(tr("This result lies on a bound. Give the same bounds here."))
     if hasattr(x, "cost") and callable(f) and np.ndim(residuals := f(x.x.copy())):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QIcon, QResizeEvent
@@ -24,9 +24,6 @@ from descent_lab.gui.widgets.basic import offer, tab_bar, tool
 from descent_lab.gui.widgets.caption import Caption
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
 from descent_lab.gui.widgets.table import TableView
-
-_SLOW = ("stopped-early", "ill-conditioned", "scaling", "rate-too-low", "batch-noise")
-"""After the steps that were asked for, these causes are no surprise."""
 
 
 class _Line(NamedTuple):
@@ -73,8 +70,7 @@ class Records(Follower):
     outgrown = Signal()
     """The table on show now needs another height."""
 
-    def __init__(self, session: Any) -> None:
-        session = session if isinstance(session, Session) else session.findChild(Session)
+    def __init__(self, session: Session) -> None:
         super().__init__(view_state := session.view_state)
         self._session, self._verdicts = session, Verdicts(session, self)
         self._lines: dict[int, _Line] = {}
@@ -204,7 +200,10 @@ class Records(Follower):
         if not verdict.findings:
             return None
         cause, sentence, _, remedy = verdict.findings[0]
-        is_quiet = cause in _SLOW and outcome is not None and outcome.name == "steps"
+        # It is no surprise to be short of the minimum after the steps that were asked for.
+        heights, is_foreign = entry.trace["objective"], self.view_state.problem.objective.is_foreign
+        is_on_its_way = heights[-1] < heights[0] and (cause == "stopped-early" or not is_foreign)
+        is_quiet = bool(is_on_its_way and outcome and outcome.name == "steps")
         action = str(remedy.label) if remedy and self._verdicts.can_apply(remedy) else ""
         return _Line(str(sentence), is_quiet, remedy=action)
 
@@ -219,7 +218,7 @@ class Records(Follower):
                     self.results.setIndexWidget(cell, widget)
                 widget.present(self._lines[lined[place]], self.view_state.look)
             elif widget:
-                self.results.setIndexWidget(cell, None)
+                self.results.setIndexWidget(cell, None)  # type: ignore[arg-type]
 
     def _explain(self, place: int) -> None:
         self._select(place)

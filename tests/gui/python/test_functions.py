@@ -166,7 +166,7 @@ SHAPES = {
     "quartic": (lambda z: (z**4).sum(), lambda z: 4 * z**3),
     "bowl": (lambda z: z @ z, lambda z: 2 * z),
 }
-NEEDING_MORE = {"newton", "gauss-newton", "levenberg-marquardt", "coordinate-descent"}
+NEEDING_MORE = {"newton", "gauss-newton", "levenberg-marquardt", "coordinate-descent", "barrier"}
 
 
 def risen(shape, seed, steps):

@@ -102,6 +102,7 @@ def test_keywords_take_pythons_own_values():
 def test_every_option_of_the_window_is_a_keyword():
     ours = {*inspect.signature(dl.run).parameters, "solver"} - {
         "data",
+        "hand_in",
         "f",
         "grad",
         "hessian",
