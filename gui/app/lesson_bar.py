@@ -59,7 +59,7 @@ class LessonBar(QFrame):
             column(STRETCH, self._upper, self._lower, STRETCH, spacing=0, margins=margins)
         )
         self.hide()
-        self._is_right = False
+        self._is_amiss = False
         lesson.changed.connect(self.outgrown)
 
     @property
@@ -118,7 +118,7 @@ class LessonBar(QFrame):
         self.sentence.type_size, self.why.type_size = size, small
         self.sentence.set_text(sentence)
         self.why.set_text(why)
-        colour = look.accent if self._is_right else look.caution
+        colour = look.caution if self._is_amiss else look.accent
         pixels = round(small * look.scale)
         sheet = f"font-size: {pixels}px; font-weight: 600; color: {colour}"  # not words
         if sheet != self.verdict.styleSheet():
@@ -140,7 +140,7 @@ class LessonBar(QFrame):
         judgement = lesson.judgement() if question else ""
         is_goal = question is not None and not question.hides_the_runs
         if isinstance(judgement, Judgement) and question and (is_goal or lesson.is_revealed):
-            self._is_right, said = judgement.is_right, ""
+            self._is_amiss, said = not judgement.is_right and (is_goal or guess is not None), ""
             if isinstance(guess, str):
                 said = options(question, self._view_state.result).get(guess, "")
             elif isinstance(guess, float):
@@ -156,5 +156,5 @@ class LessonBar(QFrame):
                 tr("{opening} {truth}", opening=opening, truth=judgement.truth).strip(),
             )
         elif judgement or not (is_goal or lesson.is_revealed):  # else the last stands meanwhile
-            self._is_right = False
+            self._is_amiss = True
             say(self.verdict, judgement if isinstance(judgement, str) else "")

@@ -86,7 +86,8 @@ class Crosshair(QWidget):
 
     @override
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.plot.frame and self.plot.frame.rect.contains(event.position()):
+        frame, is_left = self.plot.frame, event.button() == Qt.MouseButton.LeftButton
+        if is_left and frame and frame.rect.contains(event.position()):
             self._propose(event.position())
             self._lesson.reveal()
 

@@ -173,6 +173,23 @@ def test_a_clicker_goes_through_a_folder(user, keys):
     assert ("1 of 3 ✓" in user.words(user.window.headline)) == (not keys)
 
 
+def test_a_lesson_that_is_gone_through_keeps_its_tick(launch):
+    def ticked(user):
+        entries = (user.window.commands[f"lesson-{name}"].text() for name in examples.LESSONS)
+        return [place for place, text in enumerate(entries) if "✓" in text]
+
+    user = launch()
+    user.press("Ctrl+PgDown")
+    assert ticked(user) == []
+    while user.experiment.example == examples.LESSONS[0]:
+        turn(user)
+    assert ticked(user) == [0] and user.window.bar.place.text().startswith("1 /")
+    listed = user.sidebar.problem.examples
+    assert "✓" in listed.itemText(listed.findData(examples.LESSONS[0]))
+    user.window.close()
+    assert ticked(launch()) == [0]
+
+
 def test_presses_made_while_a_stage_is_on_its_way_all_count(user, gate):
     bar = open_lesson(user, *["until = 0"] * 4)
     gate.shut()
