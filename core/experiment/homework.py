@@ -112,11 +112,15 @@ def _with_data_inside(experiment: Experiment) -> Experiment:
     return experiment.with_data(experiment.data.embedded()) if experiment.data else experiment
 
 
+def as_set(experiment: Experiment) -> Experiment:
+    """Return any experiment as an assignment that is being set, with nobody's work in it."""
+    blank = replace(experiment.assignment or Assignment(vary=True), answers={}, typed_as={})
+    title, notes = experiment.shown_title, experiment.notes
+    return replace(paper_of(experiment), assignment=blank, title=title, notes=notes, example="")
+
+
 def handout(experiment: Experiment) -> Experiment:
-    """Return what the lecturer hands out: the data and the questions, and nobody's work."""
-    blank = replace(assignment_of(experiment), answers={}, typed_as={})
-    words = {key: getattr(experiment, key) for key in ("title", "notes", "example")}
-    return _with_data_inside(replace(paper_of(experiment), assignment=blank, **words))
+    return _with_data_inside(as_set(experiment))
 
 
 def hand_in(experiment: Experiment) -> Experiment:

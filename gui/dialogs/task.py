@@ -14,6 +14,9 @@ from descent_lab.core.running.results import Result
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.dialogs.question import QuestionDialog
 
+_TOLERANCE = 0.001
+"""Homework is worked out, where a lesson's number is guessed."""
+
 
 class TaskDialog(QuestionDialog[Task]):
     def __init__(
@@ -27,8 +30,8 @@ class TaskDialog(QuestionDialog[Task]):
         """Edit the task at `place`, or a new one if that is past the last."""
         self._others, names = tasks[:place] + tasks[place + 1 :], {task.name for task in tasks}
         name = next(f"q{number}" for number in count(place + 1) if f"q{number}" not in names)
-        old = (*tasks, Task(name, "", 1, Question("number", tolerance=0.001)))[place]
-        result = _as_handed_out(result)
+        old = (*tasks, Task(name, "", 1, Question("number")))[place]
+        result = as_handed_out(result)
         super().__init__(parent, tr("Ask"), old.ask, result, take)
         self.setWindowTitle(tr("Question {number}", number=place + 1))
         kinds = {kind: str(words) for kind, words in KINDS.items()}
@@ -41,6 +44,8 @@ class TaskDialog(QuestionDialog[Task]):
         self.add_field("until", tr("From step"), old.until)
         self.add_field("points", tr("Points"), old.points)
         self.add_field("name", tr("Name"), old.name, tr("It heads its column in the marks."))
+        if old in tasks and old.kind == "number" and old.question and not old.question.factor:
+            self.fields["tolerance"].setText(str(old.question.share))  # type: ignore[union-attr]
         self.follow()
 
     @override
@@ -51,6 +56,9 @@ class TaskDialog(QuestionDialog[Task]):
     def read(self) -> tuple[Task, str]:
         kind, selected = self.value("question"), self._result.experiment.view.selected
         table = {} if kind == "matches" else self.question_table(selected)
+        if kind == "number" and "factor" not in table:
+            self.fields["tolerance"].setPlaceholderText(str(_TOLERANCE))
+            table.setdefault("tolerance", _TOLERANCE)
         task = read_task(
             table | {k: self.value(k) for k in self.own_keys(kind)} | {"ask": self.words}
         )
@@ -64,7 +72,7 @@ class TaskDialog(QuestionDialog[Task]):
         return tr("Write what the question asks.")
 
 
-def _as_handed_out(result: Result) -> Result:
+def as_handed_out(result: Result) -> Result:
     """Leave out the lecturer's own solvers, which students don't get, and count the rest anew."""
     kept = [place for place, run in enumerate(result.experiment.runs) if not run.origin]
     entries = (replace(e, index=kept.index(e.index)) for e in result.entries if e.index in kept)

@@ -58,13 +58,10 @@ class Homework:
 
     def set_assignment(self) -> None:
         """Begin to set the experiment on show, or go back to setting its assignment."""
-        shown = self.session.snapshot()
         if self.is_trying:
             self.session.open(*_DRAFTS[self.session.document])
         elif not self.is_setting:
-            blank = replace(shown.assignment or Assignment(vary=True), answers={}, typed_as={})
-            draft = replace(homework.paper_of(shown), assignment=blank)
-            self.session.open(draft, Document.unsaved())
+            self.session.open(homework.as_set(self.session.snapshot()), Document.unsaved())
 
     def change(self, **changes: Any) -> None:
         """Change fields of the assignment that is being set."""

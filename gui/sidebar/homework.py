@@ -17,8 +17,9 @@ from descent_lab.core.experiment import homework
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import Experiment, Stage
 from descent_lab.core.reporting import marks
-from descent_lab.core.reporting.judging import Guess, options
+from descent_lab.core.reporting.judging import Guess, numbers, options
 from descent_lab.core.running.results import Result, prepare
+from descent_lab.gui.dialogs.task import TaskDialog, as_handed_out
 from descent_lab.gui.documents.homework import Homework
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.model.view_state import Study
@@ -83,6 +84,7 @@ class AssignmentPane(QFrame):
         self.setFixedWidth(round(_WIDTH * max(look.scale, 1)))
         self.setVisible(is_open and not look.is_projected)
         if self.page:
+            self.page.list.setFixedWidth(self.width() - 24)  # the scroll bar comes in the margin
             self.page.refresh()
 
 
@@ -122,8 +124,8 @@ class _Page(QWidget):
         """Put the cards between a head and a foot that never scroll away."""
         self.scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.scroller.setWidget(holding(column(*self.cards, STRETCH, spacing=8)))
+        self.list = holding(column(*self.cards, STRETCH, spacing=8))
+        self.scroller.setWidget(self.list)
         for part in (head, foot):
             part.setContentsMargins(0, 0, 10, 0)
         whole = column(head, self.scroller, foot, spacing=8, margins=(12, 10, 2, 10))
@@ -167,7 +169,7 @@ class _Setting(_Page):
         self.save = button(tr("Save for students…"), tr("One file, with no answers."), self._save)
         total = label(_points(sum(task.points for task in tasks)), "muted")
         heading = label(tr("Set the assignment"), "title")
-        advice = label(tr("The questions are about the runs on the screen."), "muted", wrap=True)
+        advice = label(tr("Students get the runs that are on the screen."), "muted", wrap=True)
         head = column(heading, advice, self.vary, self.refusal, self.check)
         self.lay_out(head, column(row(self.first, STRETCH, total), row(self.trial, self.save)))
 
@@ -182,8 +184,12 @@ class _Setting(_Page):
 
     def _show_survey(self) -> None:
         say(self.refusal, self._survey.failure)
+        result = as_handed_out(self.session.view_state.whole)
+        subjects = numbers(result) | {str(entry.index): entry.label for entry in result.entries}
         for card in self.cards:
-            card.tell((self._survey.value or {}).get(card.task.name, ""), "caution")
+            doubt, question = (self._survey.value or {}).get(card.task.name), card.task.question
+            subject = subjects.get(question.answer or str(question.run), "") if question else ""
+            card.tell(doubt or subject, "caution" if doubt else "muted")
 
     def _save(self) -> None:
         self.session.view_state.jobs.wait(seconds=1)  # for the survey
@@ -200,8 +206,6 @@ class _Setting(_Page):
         self._put(pair, *reversed(self.work.assignment.tasks[pair]))
 
     def _edit(self, place: int) -> None:
-        from descent_lab.gui.dialogs.task import TaskDialog
-
         def take(task: Task) -> None:
             self._put(slice(place, place + 1), task)
             draft = self.session.experiment

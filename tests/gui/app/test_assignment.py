@@ -1,0 +1,100 @@
+"""Setting an assignment and doing one, by mouse and keys."""
+
+import numpy as np
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from scipy.io import loadmat
+
+from descent_lab.core.experiment import storage
+
+
+def begin(user, name, number="001"):
+    user.window.documents.open_example(name)
+    user.rest()
+    page = user.window.pane.page
+    assert page.number.hasFocus() and not page.cards[0].isEnabled()
+    user.type(page.number, number)
+    return page
+
+
+def remarks(page):
+    return [card.remark.text() for card in page.cards]
+
+
+def add_question(user, words, **fields):
+    user.click(user.window.pane.page.first)
+    user.come_back()
+    dialog = QApplication.activeModalWidget()
+    QTest.keyClicks(dialog.sentence, words)
+    for key, text in fields.items():
+        if key in ("question", "answer"):
+            user.pick(dialog.fields[key], text)
+        else:
+            user.type(dialog.fields[key], text, then=None)
+    user.click(user.button(dialog, "Done"))
+    user.come_back()
+
+
+def test_a_lecturer_sets_tries_and_saves_a_file_without_answers(user, tmp_path):
+    pane = user.window.pane
+    assert pane.isHidden()
+    user.menu("File", "Set an assignment")
+    add_question(user, "How many steps?")
+    add_question(user, "How far?", answer="Steepest descent: Error", points="2", name="far")
+    add_question(user, "Write it.", question="Write a solver")
+    assert ["hardly varies" in text for text in remarks(pane.page)] == [True, False, False]
+    user.click(user.button(pane.page.cards[0], "×"))
+    user.click(user.button(pane.page.cards[0], "↓"))
+    user.click(pane.page.trial)
+    user.type(pane.page.number, "4711")
+    user.type(pane.page.fields["far"], "98765")
+    assert remarks(pane.page) == ["No solver or iterates.", "Not yet. It is not 98765."]
+    user.click(user.button(pane, "‹ Back to setting it"))
+    with user.answering(path := tmp_path / "set.toml"):
+        user.click(pane.page.save)
+    saved = storage.read_document(path)
+    assert [(each["name"], each["points"]) for each in saved["question"]] == [("q3", 1), ("far", 2)]
+    assert not saved.keys() & {"answers", "paper"} and not saved["student_number"]
+    assert "content" in saved["problem"]["files"][0] and "variant" not in saved["problem"]
+
+
+def test_a_student_works_on_their_own_data_and_hands_in(launch, tmp_path):
+    user = launch()
+    page = begin(user, "homework-lab")
+    with user.answering(tmp_path / "mine.mat"):
+        user.click(page.export)
+    data = loadmat(tmp_path / "mine.mat")
+    assert {name for name in data if name[0] != "_"} == {"A", "b", "x0"}
+    first = np.linalg.lstsq(data["A"], data["b"])[0][0, 0]
+    user.tab("Data")
+    assert float(user.view.page.text(0, 1)) == data["b"][0, 0]
+    user.window.session.edit(user.experiment.with_modifier_settings({"ridge": 5}))
+    user.type(page.fields["normal"], f"{first:.5f}".replace(".", ","))
+    assert remarks(page)[4] == "✓ Right." and page.restore.isVisible()
+    user.type(page.number, "002")
+    assert "as student 001" in remarks(page)[4] and page.fields["normal"].text()
+    user.type(page.number, "001")
+    with user.answering(tmp_path / "001.toml"):
+        user.click(page.hand_in)
+    assert "1, 2, 3, 4 and 6" in user.message
+    answers = user.experiment.assignment.answers
+    assert storage.load(tmp_path / "001.toml").assignment.answers == answers
+    user.window.close()
+    assert launch().window.pane.page.fields["normal"].text() == answers["normal"]
+
+
+def test_a_click_and_the_sliders_give_answers(user):
+    page = begin(user, "homework-tuning")
+    (x, y), a = user.experiment.start, user.experiment.source.held["a"]
+    user.click(user.button(page, "Click it…"))
+    assert user.view_state.steps == 0
+    plot = next(iter(user.view.plots))
+    plot.repaint()
+    user.click(plot, plot.frame.place(0.99 * x, (1 - 0.01 * a) * y))
+    assert user.view_state.steps == 300
+    user.window.session.edit(user.experiment.with_setting(0, "learning_rate", 1 / (1 + a)))
+    user.rest()
+    user.click(user.button(page.cards[2], "Use the sliders' values"))
+    user.click(page.check)
+    assert [text[0] == "✓" for text in remarks(page)] == [True, False, True, False]
+    assert page.score.text() == "4 / 10"
