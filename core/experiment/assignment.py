@@ -25,6 +25,7 @@ from descent_lab.core.solvers import SOLVERS
 MAX_TASKS = 100
 POINTS = Number("", "", 0, 1000)
 _NAME = re.compile(r"\w[\w.-]{0,39}")
+_COLUMNS = ("student_number", "student_name", "number_as_text", "total", "status", "why", "file")
 _SWITCHES = dict.fromkeys(("vary", "check"), Switch("", ""))
 
 
@@ -63,6 +64,8 @@ def read_task(table: Table, selected: int = 0) -> Task:
     name, ask = take_required(table, "name", as_text), take_required(table, "ask", as_text)
     if not _NAME.fullmatch(name):
         raise InputError(tr("A question's name is one word, not “{name}”.", name=name[:60]))
+    if name in _COLUMNS:
+        raise InputError(tr("The marks have a column “{name}”. Choose another name.", name=name))
     try:
         points = take(table, "points", POINTS.read, 1.0)
         task = Task(name, ask, int(points) if points.is_integer() else points)

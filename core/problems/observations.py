@@ -81,6 +81,8 @@ class Observations:
     """Named formulas in the unknowns, as typed."""
     reading: Reading | None = None
     """How that formula was understood."""
+    is_varied: bool = False
+    """Whether they are one student's own, and so must be the same on every system."""
     is_complex: bool = False
     """Whether A and b are the real form of a complex problem."""
     is_editable: bool = True

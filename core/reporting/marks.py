@@ -1,5 +1,6 @@
 """Marks a student's answers and solvers, from the lecturer's file and the student number alone."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
@@ -69,15 +70,14 @@ def mark(
     number: str,
     answers: Mapping[str, str],
     own: Sequence[Run] = (),
-    faults: Sequence[str] = (),
     progress: Progress = quietly,
 ) -> list[Mark]:
-    """Mark each task. `faults` say why solvers that were run elsewhere are not among `own`."""
+    """Mark each task, given the answers as typed and the student's `own` solvers and iterates."""
     result, marks = perform(issued(paper, number), progress), []
     for task in assignment_of(paper).tasks:
         try:
             if task.matches:
-                marks.append(_mark_solvers(task, result, own, faults, progress))
+                marks.append(_mark_solvers(task, result, own, progress))
             else:
                 marks.append(_mark_answer(task, result, answers.get(task.name, ""), progress))
         except InputError as error:
@@ -154,6 +154,10 @@ def slider_names(task: Task, paper: Experiment) -> dict[str, str]:
 
 def _with_sliders(task: Task, experiment: Experiment, text: str) -> Experiment:
     known = slider_names(task, experiment)
+    if "=" not in (text := half_width(text)):  # the values alone, in the sliders' order
+        values = re.split(r"[,;\s]+", text.strip()) if len(known) > 1 else [text]
+        if len(values) == len(known):
+            text = ",".join(f"{k}={read_number(v)}" for k, v in zip(known, values, strict=True))
     for typed, value in NamedValues(tr("The answer"), "").read(text):
         if typed not in known.values():
             typed = known[OneOf(tr("A slider's name"), "", tuple(known)).read(typed)]
@@ -195,15 +199,13 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
     return Mark(task, status, "" if is_right else tr("It is not {answer}.", answer=said), truth)
 
 
-def _mark_solvers(
-    task: Task, result: Result, own: Sequence[Run], faults: Sequence[str], progress: Progress
-) -> Mark:
+def _mark_solvers(task: Task, result: Result, own: Sequence[Run], progress: Progress) -> Mark:
     experiment = result.experiment
     model = next((run for run in experiment.runs if run.solver == task.matches), Run(task.matches))
     if reason := result.setup.obstacle(model):
         raise InputError(reason)
     allowed = [run for run in own if not run.solver_file or run.solver_file.is_allowed]
-    lost = [(-1, fault) for fault in faults]
+    lost: list[tuple[int, str]] = []
     for run in allowed:
         rules = model.rules if run.solver_file else {}
         runs = replace(model, shown=True), replace(run, shown=True, rules=rules)
@@ -258,7 +260,7 @@ def survey(experiment: Experiment, progress: Progress = quietly) -> dict[str, st
 def _doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[str]:
     if not (question := task.question):
         for result in results:
-            _mark_solvers(task, result, (), (), progress)
+            _mark_solvers(task, result, (), progress)
         return
     is_given = [judge(question, result, None, task.until).is_right for result in results]
     if task.kind == "goal":

@@ -11,6 +11,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources import variants
 from descent_lab.core.sources.modifier import DataModifier
 
 
@@ -63,7 +64,9 @@ class HoldOut(DataModifier):
             raise InputError(tr("There is only one row, so none can be held out."))
         count = min(max(round(self.hold_out * len(data.b)), 1), len(data.b) - 1)
         # Each point keeps its lot when others are added or removed, so the split barely moves.
-        lots = np.random.default_rng(self.hold_out_seed).random(data.next_row)[data.edit_rows]
-        order = np.argsort(lots)
+        lots = np.random.default_rng(self.hold_out_seed).random(data.next_row)
+        if data.is_varied:  # NumPy doesn't promise to keep its stream
+            lots = variants.lots(str(self.hold_out_seed), "hold-out", data.next_row)
+        order = np.argsort(lots[data.edit_rows], kind="stable")
         held_out = data.taking(np.sort(order[:count]))
         return replace(data.taking(np.sort(order[count:])), held_out=held_out)

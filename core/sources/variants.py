@@ -39,6 +39,7 @@ def varied(
     data: Observations, number: str, *, has_classes: bool, has_model: bool, is_system: bool
 ) -> Observations:
     """Return one student's observations. Intercepts, powers, categories and zeros stay so."""
+    data = replace(data, is_varied=True)
     if data.predictor is not None:
         predictor = data.predictor * (_shrinkage(number, 1) if has_classes else 1)
         powers = np.vander(predictor, data.degree + 1, increasing=True)  # products, and not `pow`

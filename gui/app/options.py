@@ -316,6 +316,7 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
     else:
         command = "descent-lab"
         description = tr("Open the window. “descent-lab run …” prints the results instead.")
+        description += "\n" + tr("“descent-lab mark …” marks a folder of homework.")
     parser = Parser(
         prog=command,
         description=description,

@@ -173,11 +173,18 @@ class Documents(QObject):
         if names:
             self.open_files(list(map(Path, names)))
 
-    def open_files(self, paths: Sequence[Path]) -> None:
+    def open_files(self, paths: Sequence[Path], is_dropped: bool = False) -> None:
         """Open data files together or one saved experiment, and add any solver files to it."""
         code = [path for path in paths if is_solver_file(path)]
         if not (others := [path for path in paths if path not in code]):
             self.own_solvers.add_files(code)
+            return
+        work = self.session.experiment
+        tasks = work.assignment.tasks if work.assignment and work.paper and is_dropped else ()
+        if any(task.matches for task in tasks) and not any(map(storage.is_experiment, others)):
+            # On homework that asks for a solver, a dropped file holds its iterates.
+            runs = [*map(user_runs.file_run, code), *map(user_runs.recorded_run, others)]
+            self.own_solvers.add(runs)
             return
         try:
             experiment = opening.from_files(others)
@@ -226,7 +233,7 @@ class Documents(QObject):
         """Open whatever was dropped or pasted."""
         content = content or QMimeData()
         if paths := dropped_paths(content):
-            self.open_files(paths)
+            self.open_files(paths, is_dropped=True)
         elif content.text().strip():
             self.session.open(opening.from_pasted(content.text()), Document.unsaved())
         else:

@@ -257,7 +257,6 @@ class _Doing(_Page):
         tip = tr("Your own A, b and start x0, as a .mat file.")
         self.export = _link(tr("Export my data for MATLAB…"), tip, work.export_data)
         back = _link(tr("‹ Back to setting it"), "", work.set_assignment)
-        back.setHidden(not work.is_trying)
         self.fields: dict[str, LineEdit | Dropdown] = {}
         for place, task in enumerate(work.assignment.tasks):
             self.cards.append(_Card(pane, place, task, self._controls(task)))
@@ -272,6 +271,7 @@ class _Doing(_Page):
         links = (row(link, STRETCH) for link in (self.restore, self.export))
         head = column(row(back, STRETCH), row(*who), self.advice, *links, spacing=4)
         self.lay_out(head, column(row(words, STRETCH, self.score), row(self.check, self.hand_in)))
+        back.setVisible(work.is_trying)
         if not self.session.experiment.student_number:
             self.number.setFocus()
 
@@ -295,6 +295,8 @@ class _Doing(_Page):
             field.setPlaceholderText("x, y")  # not words
             return row(field, _link(tr("Click it…"), "", partial(self._begin_pick, task)))
         if task.kind == "goal":
+            names = marks.slider_names(task, homework.paper_of(self.session.experiment))
+            field.setPlaceholderText(", ".join(f"{name}=…" for name in names))
             take = _link(tr("Use the sliders' values"), "", partial(self._take_sliders, task))
             return column(field, row(take, STRETCH), spacing=2)
         return row(field)

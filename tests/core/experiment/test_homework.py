@@ -92,6 +92,8 @@ def test_a_number_gives_the_same_data_for_good(lab):
     data = data_of(lab, "001")
     numbers = np.concatenate([data.a.ravel(), data.b]).astype("<f8").tobytes()
     assert hashlib.sha256(numbers).hexdigest()[:16] == "228cf1efec0bbe17"
+    split = data_of(homework.paper_of(lab).with_modifier_settings({"hold_out": 0.1}), "001")
+    assert split.held_out.row_numbers.tolist() == [2, 4, 7, 11, 36]
     tuning = homework.issued(examples.example("homework-tuning"), "001")
     assert (tuning.start, tuning.source.held) == ((9.55, 1.51), {"a": 49.8})
 
@@ -231,7 +233,7 @@ def test_tuning_yields_to_the_textbook_settings(number):
         "step": f"({0.99 * x}, {(1 - 0.01 * a) * y})",
         "error": f"{x * 0.99**300:.3g}",
         "rate": f"learning_rate={1 / (1 + a)}",
-        "momentum": f"learning_rate={2 / (1 + root) ** 2}, momentum={((root - 1) / (root + 1)) ** 2}",
+        "momentum": f"{2 / (1 + root) ** 2}, {((root - 1) / (root + 1)) ** 2}",
     }
     assert [each.points for each in mark(paper, number, answers)] == [1, 1, 3, 5]
     cheats = {"rate": "a=1, learning_rate=0.5", "momentum": "momentum=0.5", "step": f"{x}, {y}"}

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 from scipy.io import loadmat
 
 from descent_lab.core.experiment import storage
+from descent_lab.gui.model.document import Document
 
 
 def begin(user, name, number="001"):
@@ -71,16 +72,27 @@ def test_a_student_works_on_their_own_data_and_hands_in(launch, tmp_path):
     user.window.session.edit(user.experiment.with_modifier_settings({"ridge": 5}))
     user.type(page.fields["normal"], f"{first:.5f}".replace(".", ","))
     assert remarks(page)[4] == "✓ Right." and page.restore.isVisible()
+    x, history = data["x0"], []
+    for _ in range(12):
+        g = data["A"].T @ (data["A"] @ x - data["b"])
+        history.append(x := x - np.sum(g**2) / np.sum((data["A"] @ g) ** 2) * g)
+    np.save(tmp_path / "history.npy", np.hstack(history))
+    user.drop(tmp_path / "history.npy")
+    user.click(page.check)
+    assert remarks(page)[0].startswith("✓ Right. It matches")
     user.type(page.number, "002")
     assert "as student 001" in remarks(page)[4] and page.fields["normal"].text()
     user.type(page.number, "001")
     with user.answering(tmp_path / "001.toml"):
         user.click(page.hand_in)
-    assert "1, 2, 3, 4 and 6" in user.message
+    assert "Questions 2, 3, 4 and 6" in user.message
     answers = user.experiment.assignment.answers
     assert storage.load(tmp_path / "001.toml").assignment.answers == answers
     user.window.close()
-    assert launch().window.pane.page.fields["normal"].text() == answers["normal"]
+    again = launch()
+    again.window.begin(None, Document())
+    again.rest()
+    assert again.window.pane.page.fields["normal"].text() == answers["normal"]
 
 
 def test_a_click_and_the_sliders_give_answers(user):
