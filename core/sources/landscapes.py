@@ -118,13 +118,14 @@ class Valley(Source):
         ground = surface(f"({along}^2 + {self.condition}{across}^2)/2", np.array([-3.0, -0.5]))
         valley = FormulaProblem(ground._replace(view=_region(Box(-3.5, 1.5, -2.4, 1.2))))
         weight = "" if self.condition == 1 else tex(self.condition, 4)
-        valley.objective_text = tex_sentence(
+        turned = tex_sentence(
             tr(
                 "${formula},$ with $u$ and $v$ turned {angle}° from $x$ and $y$",
                 formula=rf"\frac{{1}}{{2}}(u^2 + {weight}v^2)",
                 angle=number(self.angle, 3),
             )
         )
+        valley.objective_text = turned if self.angle else rf"\frac{{1}}{{2}}(x^2 + {weight}y^2)"
         return valley
 
 

@@ -271,7 +271,7 @@ class FitPlot(Plot):
     def _draw_legend(self, layer: Layer, first: Any = (), curve: Any = ((), ())) -> None:
         of_data = list(self._data_keys(layer.look).values())
         keys = [*first, *(of_data if len(of_data) <= _MAX_NAMED_LEVELS else ()), *self._keys]
-        points = np.hstack([self._points(), self._left_out_points()])
+        points = np.hstack([self._points(), self._left_out_points(), self._held_out_points()])
         rows = _sampled_rows(points.shape[1], MAX_MOVING_ROWS if first else MAX_POINTS)
         is_crowded = draw_legend(layer, keys, clear_of=np.hstack([points[:, rows], curve]))
         self.crowded_keys = keys if is_crowded else []

@@ -107,7 +107,8 @@ class SolutionImages:
         scale, room = layer.look.scale, box.width() + 0.8 * _GAP * layer.look.scale
         lines = ((tile.title, tile.colour or layer.look.ink, 10), (tile.note, layer.look.muted, 25))
         for words, colour, drop in lines:
-            while len(words) > 2 and layer.text_width(words, 11) > room:
+            size = 11 if layer.text_width(words, 11) <= room or not layer.look.is_projected else 9
+            while len(words) > 2 and layer.text_width(words, size) > room:
                 words = words[:-2] + "…"
             if words:
-                layer.text(words, box.center().x(), box.bottom() + drop * scale, colour, size=11)
+                layer.text(words, box.center().x(), box.bottom() + drop * scale, colour, size=size)

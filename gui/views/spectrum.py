@@ -103,7 +103,8 @@ class ValuesPlot(_SpectrumPlot):
     @override
     def scales(self) -> Scales:
         values = self._spectrum.values
-        heights = LogScale.around(values[[0, -1]], 0.12, label=tr("singular value"))
+        label = "σ" if self.view_state.look.is_projected else tr("singular value")  # to fit
+        heights = LogScale.around(values[[0, -1]], 0.12, label=label)
         if _shows(self.view_state, _PICARD):
             return component_scale(len(values), ""), picard_scale(self._expansion)
         return component_scale(len(values), ""), heights

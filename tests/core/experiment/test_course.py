@@ -202,8 +202,8 @@ def test_momentum():
 
 def test_conjugate_gradient():
     hessian = np.array([[10, -9], [-9, 10]])
-    asks("conjugate-gradient", 2, (0, 0), after(2, steepest(hessian), (-3, -2.7)))
-    slow = walk(steepest(hessian), (-3, -2.7), lambda x, _: np.linalg.norm(hessian @ x) < 1e-6)
+    asks("conjugate-gradient", 2, (0, 0), after(2, steepest(hessian), (3, 2.7)))
+    slow = walk(steepest(hessian), (3, 2.7), lambda x, _: np.linalg.norm(hessian @ x) < 1e-6)
     says("conjugate-gradient", 3, len(slow) - 1)
     asks("conjugate-gradient", 4, 6, 2)
     asks("conjugate-gradient", 5, 2, 6)

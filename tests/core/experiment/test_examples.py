@@ -77,7 +77,7 @@ def test_momentum():
     assert swings[0] > 3 * swings[1]
 
 
-@pytest.mark.parametrize("start", [(-3, -2.7), (3, -2), (-7, 0.1)])
+@pytest.mark.parametrize("start", [(3, 2.7), (3, -2), (-7, 0.1)])
 def test_conjugate_gradient(start):
     steepest, conjugate = traces("conjugate-gradient", start=start)
     assert conjugate.state(1).x == pytest.approx(steepest.state(1).x)
