@@ -242,6 +242,9 @@ def _mark(
         if lost and fault and fault not in "".join(lost + student.notes):
             student.notes.append(tr("{name}: {words}", name=name, words=fault))
     kept = {each.name: each.iterates for each in yielded if len(each.iterates) > 1}
+    for place, run in enumerate(work.runs):
+        if run.solver_file and run.solver in kept:  # what it yielded is shown in its place
+            work = work.with_run(place, shown=False)
     runs = [user_runs.recorded_run(rows, _plain(name)) for name, rows in kept.items()]
     student.work = reduce(Experiment.adding, runs[: MAX_RUNS - len(work.runs)], work)
 

@@ -29,7 +29,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--export", type=Path, metavar="NAME.csv", help=tr("Save the marks for a spreadsheet."))
     add("--reports", type=Path, metavar="FOLDER", help=tr("Write every student's report as PDF."))
     add("--allow-code", action="store_true", help=str(gradebook.NO_SANDBOX))
-    add("--language", type=read_language, metavar="|".join(LANGUAGES))
+    speech = tr("English or Simplified Chinese, in place of the system's language")
+    add("--language", type=read_language, metavar="|".join(LANGUAGES), help=speech)
     add("-h", "--help", action="help", help=tr("show this help and exit"))
     return parser.parse_args(with_plain_equals(arguments))
 

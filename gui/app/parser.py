@@ -43,6 +43,8 @@ def _translated_fault(message: str) -> str:
         return tr("{option} needs a value", option=found[1])
     if found := re.match("argument (.*): ignored explicit argument", message):  # not words
         return tr("{option} takes no value", option=found[1])
+    if found := re.fullmatch("the following arguments are required: (.*)", message):  # not words
+        return tr("{option} needs a value", option=found[1].partition(",")[0])
     return message
 
 

@@ -25,6 +25,7 @@ from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.fit_statistics import in_brief
+from descent_lab.core.reporting.judging import options
 from descent_lab.core.reporting.report.methods import methods
 from descent_lab.core.reporting.report.parts import (
     Exhibit,
@@ -164,7 +165,8 @@ def _problem(result: Result) -> Iterator[Part]:
 def _rules(result: Result) -> Iterator[Part]:
     followers: dict[tuple[tuple[str, float], ...], list[str]] = {}
     for entry in result.entries:
-        followers.setdefault(tuple(entry.trace.rules.items()), []).append(entry.label)
+        if entry.trace.rules or not entry.run.origin:  # or it goes on for as long as it will
+            followers.setdefault(tuple(entry.trace.rules.items()), []).append(entry.label)
     if followers:
         yield from read_notes(tr("A run stops at the first step $k$ at which any rule holds."))
     for pairs, labels in followers.items():
@@ -225,7 +227,9 @@ def _questions(result: Result) -> Iterator[Part]:
         yield Heading(task.name, 2)
         yield from read_notes(example_words(task.ask))
         typed = assignment.answers.get(task.name, "")
-        if task.matches:
+        if task.question:
+            typed = options(task.question, result).get(typed, typed)
+        else:
             titles = (str(run.kind.title) for run in own_runs(result.experiment))
             typed = tr(", ").join(dict.fromkeys(titles))
         yield plain(tr("Answer: {answer}", answer=typed.strip() or _BLANK), 1)
@@ -234,11 +238,11 @@ def _questions(result: Result) -> Iterator[Part]:
 def _code(experiment: Experiment) -> Iterator[Part]:
     """Yield the user's solvers, if they were run or handed in. No other file is read."""
     listings: dict[tuple[str, str], None] = {}
-    for run in (run for run in experiment.runs if run.shown):
-        if (file := run.solver_file) and (file.is_allowed or file.is_carried):
+    for run in experiment.runs:
+        if (file := run.solver_file) and (file.is_carried or (file.is_allowed and run.shown)):
             with suppress(InputError):  # the run's outcome says why
                 listings |= dict.fromkeys(file.texts().items())
-        if isinstance(run.origin, GivenFunction) and run.origin.function:
+        if isinstance(run.origin, GivenFunction) and run.origin.function and run.shown:
             with suppress(OSError, TypeError):  # typed at a prompt, it has no source
                 listings[run.solver, inspect.getsource(defining(run.origin.function))] = None
     for name, code in listings:
