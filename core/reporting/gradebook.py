@@ -80,7 +80,7 @@ class Submission:
 def mark_all(
     paper: Experiment, path: Path, allow_code: bool, progress: Progress, ours: Collection[Path] = ()
 ) -> list[Submission]:
-    """Mark all in a folder or a zip but `ours`. Students come first, in order of their numbers."""
+    """Mark all in a folder or a zip but `ours`. Files to look into come last."""
     size = prepare(issued(paper, ""), progress=progress).setup.problem.size
     try:
         found = list(_read_all(paper, path, {each.resolve() for each in ours}, progress))
@@ -113,7 +113,7 @@ def mark_all(
     finally:
         halted.set()
         pool.shutdown(cancel_futures=True)
-    return sorted(found, key=lambda each: (not each.number, len(each.number), each.number))
+    return sorted(found, key=lambda each: (each.status != "marked", each.number.zfill(_MAX_NUMBER)))
 
 
 def _read_all(

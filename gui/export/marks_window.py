@@ -84,7 +84,7 @@ class MarksWindow(QDialog):
         whole.setStretchFactor(self.why, 1)
         self.setLayout(whole)
         for each in self.findChildren(QPushButton):
-            each.setAutoDefault(False)
+            each.setAutoDefault(False)  # or Enter in the table would press one
         self.setWindowTitle(tr("Marks"))
         self.setWindowIcon(main.windowIcon())
         size = QSize(1100, 640) * view_state.look.scale
@@ -101,6 +101,7 @@ class MarksWindow(QDialog):
         self._restyle()
         self._refresh()
         self.show()
+        (self.table if self.marked else self.folder if self._paper else self.assignment).setFocus()
         self.raise_()
         self.activateWindow()
 
@@ -130,6 +131,7 @@ class MarksWindow(QDialog):
             each.setEnabled(is_idle and bool(self.marked))
         self.code.setVisible(is_idle and gradebook.awaits_consent(self.marked))
         self._hint.setVisible(is_idle and bool(self.marked))
+        self.why.setVisible(bool(self.marked))
         for part in (self.bar, self.cancel):
             part.setVisible(self._is_busy)
 

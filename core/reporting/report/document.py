@@ -223,8 +223,8 @@ def _unknowns(result: Result) -> Iterator[Part]:
 def _questions(result: Result) -> Iterator[Part]:
     if (assignment := result.experiment.assignment) is None:
         return
-    for task in assignment.tasks:
-        yield Heading(task.name, 2)
+    for place, task in enumerate(assignment.tasks, 1):
+        yield Heading(tr("Question {number}", number=place), 2)
         yield from read_notes(example_words(task.ask))
         typed = assignment.answers.get(task.name, "")
         if task.question:
