@@ -124,13 +124,13 @@ def test_clicking_a_solvers_name_selects_it(user):
     assert all(run.shown for run in user.experiment.runs)
 
 
-def test_the_clicker_takes_back_a_turn_to_a_long_lesson(user):
+def test_the_clicker_takes_back_a_turn_to_the_last_stage(user):
     user.open("rates")
     user.press("F5", "End", "PgDown")
     assert user.experiment.example == "zigzag"
-    user.until(lambda: user.view_state.step > 1)
     user.press("PgUp")
     assert user.experiment.example == "rates"
+    assert user.experiment.stage == len(user.experiment.stages) - 1
 
 
 def test_help_opens_the_guide_and_follows_its_links(user):
