@@ -136,7 +136,7 @@ def take_assignment(document: Table) -> Assignment | None:
     view = dict(as_table(document.get("view", {}), "view"))
     selected = take(view, "selected", as_count, 0)
     tasks = (read_task(table, selected) for table in take_each(document, "question", as_table))
-    answers = {name: str(text) for name, text in take(document, "answers", as_table, {}).items()}
-    stale, own = take(document, "typed_as", as_table, {}), document.get("student_number", "")
+    typed, stale = (as_table(document.pop(key, {}), key) for key in ("answers", "typed_as"))
+    answers, own = {k: str(text) for k, text in typed.items()}, document.get("student_number", "")
     typed_as = {name: normal_number(str(stale.get(name, own))) for name in answers}
     return Assignment(tuple(tasks), answers=answers, typed_as=typed_as, **switches)

@@ -195,7 +195,8 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
     status = Status.RIGHT if is_right else Status.WRONG
     if task.kind == "goal":
         return Mark(task, status, truth)
-    said = options(task.question, result).get(str(guess), text.strip()[:60])
+    said = f"{guess:.15g}" if isinstance(guess, float) else text.strip()[:60]
+    said = options(task.question, result).get(str(guess), said)
     return Mark(task, status, "" if is_right else tr("It is not {answer}.", answer=said), truth)
 
 

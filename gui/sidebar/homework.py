@@ -122,7 +122,8 @@ class _Page(QWidget):
 
     def lay_out(self, head: QLayout, foot: QLayout) -> None:
         """Put the cards between a head and a foot that never scroll away."""
-        self.scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list = holding(column(*self.cards, STRETCH, spacing=8))
         self.scroller.setWidget(self.list)

@@ -203,6 +203,14 @@ def test_the_command_line_refuses(lab, typed, reason, capsys, tmp_path):
     assert reason in capsys.readouterr().err and not (tmp_path / "a.toml").exists()
 
 
+def test_python_hands_in_and_tells_nothing_where_checking_is_off(lab, tmp_path):
+    (tmp_path / "lab.toml").write_text(LAB.replace("vary", "check = false\nvary"), "utf-8")
+    result = dl.run("lab.toml", student_number="7", answer={"error": 1.49}, hand_in="7.toml")
+    assert result.runs[0].error[-1] == pytest.approx(error_of(data_of(lab, "7")))
+    assert [each["status"] for each in result.to_dict()["questions"]] == [None, None]
+    assert storage.load(tmp_path / "7.toml").assignment.answers == {"error": "1.49"}
+
+
 def test_iterates_must_be_ones_own_and_enough(lab, tmp_path):
     own, other = descent(data_of(lab, "1")), descent(data_of(lab, "2"))
     for history, points in ((own, 3), (own[1:11], 3), (own[:4], 0), (other, 0), (own[5:], 0)):
