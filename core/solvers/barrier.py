@@ -43,7 +43,8 @@ class _Walls(NamedTuple):
 
     def rounding(self, x: Array) -> Array:
         """Return the least slacks that can be told from 0."""
-        return 8 * EPSILON * (np.abs(self.normals) @ np.abs(x) + np.abs(self.limits))
+        terms: Array = np.abs(self.normals) @ np.abs(x) + np.abs(self.limits)
+        return 8 * EPSILON * terms
 
 
 @lru_cache(maxsize=4)

@@ -103,6 +103,7 @@ class ProblemSection(Section):
         name = self.experiment.example if self.experiment.example in titles else ""
         headings = {chapter.lessons[0]: str(chapter.title) for chapter in examples.CHAPTERS}
         headings[examples.OTHERS[0]] = tr("More examples")
+        headings[examples.ASSIGNMENTS[0]] = tr("Assignments")
         headings.setdefault(examples.EXAMPLES[0], str(examples.COURSE))
         self.examples.offer(titles if name else {name: title} | titles, name, headings)
         objective = str(problem.objective_text)

@@ -23,7 +23,7 @@ from descent_lab.gui.plotting.markers import CROSS, DOT
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
 
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 121))[:, None].view(float)
-_MOST_TRIALS, _MOST_CORNERS = 3, 8
+_MOST_TRIALS, _MOST_CORNERS, _MOST_EARLIER = 3, 8, 60
 _MOST_WORK = 10**6
 """Past this, following the central path would hold up the drawing."""
 _CENTRAL_PATHS = WeakKeyDictionary[Trace, tuple[Array, Array]]()
@@ -37,6 +37,8 @@ def draw_workings(layer: Layer, trace: Trace, step: int, colour: str) -> Drawn:
     """Draw how the solver comes to the step that follows this one."""
     plane, state, after = required(trace.setup.plane), trace.state(step), trace.state(step + 1)
     if isinstance(state, Simplex) and isinstance(after, Simplex):
+        if not plane.is_slice and trace.stride == 1:
+            _draw_earlier_simplices(layer, trace, step, colour)
         return _draw_simplex(layer, plane, state, after, colour)
     if isinstance(state, TrustState) and isinstance(after, TrustState) and state.radius:
         trials = after.trials[-_MOST_TRIALS:] if step < trace.steps else ()
@@ -82,7 +84,8 @@ def _draw_trust_region(
         lengths = np.hypot(across, across[:, None])
         heights[lengths > across[-1]] = np.nan
         lines = contour_generator(here[0] + across, here[1] + across, heights)
-        drop = trials[-1].predicted if trials else -heights[lengths <= radii[0]].min()
+        inside = heights[lengths <= radii[0]]
+        drop = trials[-1].predicted if trials else max(-inside.min(), inside.max() / 100)
         # The first of these passes through the step's end, where it touches the circle.
         for share in (-0.999, -3, 0, 3, 12):
             for xs, ys in map(np.transpose, cast(Any, lines.lines(share * drop))):
@@ -102,6 +105,13 @@ def _draw_trust_region(
             layer.marker(x, y, look.alarm, 6, CROSS)
             keys.append(Key(tr("rejected: {numbers}", numbers=numbers), look.alarm, CROSS, DOTTED))
     return keys, np.vstack(rims)[::8]
+
+
+def _draw_earlier_simplices(layer: Layer, trace: Trace, step: int, colour: str) -> None:
+    states = map(trace.state, range(min(step, trace.steps, _MOST_EARLIER) + 1))
+    corners = np.array([cast(Simplex, state).vertices for state in states])
+    tails, tips = corners.reshape(-1, 2), np.roll(corners, 1, axis=1).reshape(-1, 2)
+    layer.segments(tails.T, tips.T, colour, 0.6)
 
 
 def _draw_simplex(layer: Layer, plane: Plane, now: Simplex, after: Simplex, colour: str) -> Drawn:

@@ -73,7 +73,7 @@ SOURCES = {
     "csv, curve": fitting("cells text encoded model curve", "t.csv", model="a*x^c"),
     "formula": Source("hessian typed", keywords={"formula": "(a - 3)^2 + 2(c - 2)^2 + a*c"}),
     "example": Source("hessian", keywords={"example": "valley"}),
-    "functions": Source("", keywords={"f": rosen, "grad": rosen_der, "start": (-1, 1)}),
+    "functions": Source("foreign", keywords={"f": rosen, "grad": rosen_der, "start": (-1, 1)}),
     "backprop": Source("", keywords={"example": "backprop"}),
     "iris": Source("network", keywords={"example": "iris"}),
 }
@@ -152,8 +152,9 @@ CASES = {
     "system": [],  # it needs a square A: see below
     "ridge": [Case(2, "data hessian")],
     "lasso": [Case(2, "data hessian")],
-    "bounds": [Case("0.05,0.1", "data hessian")],
-    "subject_to": [Case("{unknown} = 0.125", "data hessian")],
+    "bounds": [Case("0.05,0.1", "data hessian foreign")],
+    "subject_to": [Case("{unknown} = 0.125", "data hessian foreign")],
+    "answer": [],  # it needs an assignment: see test_homework.py
     "derive": [Case("z = 2", "data", shows=lambda experiment: experiment.modifiers)],
     "truth": [Case("truth", "data", shows=lambda experiment: experiment.modifiers)],
     "plots": [drawn("change", "view")],
