@@ -24,7 +24,7 @@ with tempfile.TemporaryDirectory() as folder:
         window.documents.open_example(name)
         window.view_state.jobs.wait()
         assert window.view_state.result.experiment.shown_title == title
-        assert window.view_state.steps > 0
+        assert window.view_state.whole.steps > 0
         assert not window.grab().isNull()
     assert not window.menuBar().actions()[0].text().isascii()
     assert not window.windowIcon().isNull()

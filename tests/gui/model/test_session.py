@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtTest import QTest
 
+from descent_lab.core.experiment import examples
 from descent_lab.core.running import results
 
 MANY = "9000000"
@@ -19,7 +20,7 @@ def test_undo_and_redo_cross_opens_with_their_views(user):
     user.tab("Spectrum")
     user.click(user.window.strip)
     user.press("Home", "Right")
-    user.menu("Examples", "12. ")
+    user.menu("Examples", f"{examples.LESSONS.index('study-time') + 1}. ")
     user.press("Ctrl+Z")
     assert (str(user.view.title), user.window.transport.counter.text) == (
         "Spectrum",
