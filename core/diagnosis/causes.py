@@ -1,14 +1,34 @@
-"""Tries each cause in turn."""
+"""Finds why a descent ended where it did, by going on down from there with more care.
+
+If that leads nowhere far, x is a minimum, and it remains to ask whether a smooth and isolated one.
+Otherwise the way down tells the causes apart. Each is tried in turn, the most telling first.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, Remedy, Verdict
+from descent_lab.core.diagnosis import probes
+from descent_lab.core.diagnosis.descent import FLAT, curvatures, foothold, scan, slopes
+from descent_lab.core.diagnosis.findings import Findings, undefined
+from descent_lab.core.diagnosis.terrain import FELT, BudgetSpentError, Terrain, ratio
+from descent_lab.core.diagnosis.verdict import Finding, History, Verdict
 from descent_lab.core.problems.objective import Objective
 
-BUDGET = 5000
+BUDGET = 20_000
+"""The evaluations of f and of its gradient that one diagnosis may make."""
+_NEAR, _NEAR_AFTER_RUN = 3e-3, 1e-2
+"""x counts as the minimum within this share of each unknown's size."""
+_STIFF, _STIFF_FOR_A_CRAWL = 1e4, 50
+"""A condition number past this is blamed."""
+_USUAL_STEP = math.sqrt(EPSILON)
+"""That of SciPy's differences, and most others'."""
 
 
 @np.errstate(all="ignore")
@@ -18,20 +38,264 @@ def diagnose(
     x: Array,
     progress: Progress = quietly,
     budget: int = BUDGET,
+    run: History | None = None,
 ) -> Verdict:
     """Say why x is no sound minimum, within `budget` evaluations of f and its gradient."""
-    gradient = objective.gradient(x)
-    if objective.proximal or not norm(gradient) > 0:
-        return Verdict(x, ())
-    moves = np.linspace(-0.01, 0.05, 61) * (norm(x) or 1.0)
-    heights = objective.value(x - np.outer(moves, gradient / norm(gradient)))
-    if not heights[-1] < heights[10]:
-        return Verdict(x, ())
-    curve = Curve("f", moves, heights)
-    finding = Finding(
-        "stopped-early",
-        tr_lazy("f still falls along {names}.", names=names[np.abs(gradient).argmax()]),
-        Evidence(tr_lazy("distance from x"), "f", (curve,)),
-        Remedy(tr_lazy("Run it further"), "l-bfgs"),
-    )
-    return Verdict(x, (finding,))
+    terrain, findings, ruled_out = Terrain(objective, len(x), progress, budget), [], []
+    is_sound = False
+    with suppress(BudgetSpentError):
+        if not math.isfinite(terrain.height(inside := terrain.moved(x, 0 * x))):
+            return Verdict(x, (undefined(names, x),), evaluations=terrain.spent)
+        inquiry = _Inquiry(terrain, names, inside, run)
+        for cause, finding in inquiry.trials():
+            if finding:
+                findings.append(finding)
+                break
+            ruled_out.append(cause)
+        is_sound = not findings and inquiry.path[-1].is_last
+    return Verdict(x, tuple(findings), tuple(ruled_out), is_sound, terrain.spent)
+
+
+class _Inquiry:
+    """One diagnosis. `top` is x, and `bottom` the lowest point that was reached from it."""
+
+    def __init__(
+        self, terrain: Terrain, names: tuple[str, ...], x: Array, run: History | None
+    ) -> None:
+        self.terrain, self.run = terrain, run
+        self.top = foothold(terrain, x)
+        self.path, self.write = [self.top], Findings(terrain, names, self.top)
+        self.near = _NEAR_AFTER_RUN if run else _NEAR
+
+    def trials(self) -> Iterator[tuple[str, Finding | None]]:
+        """Yield each cause in turn, with its finding if it holds."""
+        objective, run = self.terrain.objective, self.run
+        if objective.is_foreign and not objective.is_differenced:
+            found = probes.mismatch(self.terrain, self.top)
+            yield "wrong-gradient", found and self.write.wrong_gradient(found)
+        self._descend()
+        if run and run.has_rate and self._has_risen(run):
+            yield "rate-too-high", self.write.rate("rate-too-high", run, self.shares, self.bottom)
+        yield "domain-edge", self._domain_edge()
+        yield "saddle", self._saddle()
+        yield "plateau", self._plateau()
+        yield "unbounded", None if self.fall is None else self.write.unbounded(self.fall)
+        if run and run.has_batches:
+            yield "batch-noise", self._bouncing("batch-noise", run)
+        yield "kink", self._kink()
+        yield "noise", self._noise()
+        if self.is_short:
+            if run and run.has_rate:
+                yield "rate-too-high", self._bouncing("rate-too-high", run)
+                yield "rate-too-low", self._rate_too_low(run)
+            yield "scaling", self._scaling()
+            yield "ill-conditioned", self._valley()
+            yield "stopped-early", self._overstep() or self._stopped_early()
+        elif self.bottom.is_last:
+            move = probes.flat_move(self.terrain, self.bottom, abs(self.top.x) + abs(self.bottom.x))
+            yield "unidentifiable", None if move is None else self.write.unidentifiable(move)
+
+    def _descend(self) -> None:
+        """Go down, and for longer while it is in doubt whether x is far from the bottom."""
+        start = self.run.start if self.run else None
+        for steps in (400, 1500):
+            for at in probes.descend(self.terrain, self.path[-1], steps):
+                self.path[-1] = self.path[-1]._replace(secants=())
+                self.path.append(at)
+            self.bottom = self.path[-1]
+            self.shares = probes.shortfall(self.terrain, self.top, self.bottom, start)
+            self.is_short = bool(self.shares.max() > self.near)
+            if self.is_short or self.bottom.is_last:
+                break
+        self.gap, self.move = self.top.height - self.bottom.height, self.bottom.x - self.top.x
+        self.slopes = slopes(self.terrain, self.top)
+
+    @cached_property
+    def fall(self) -> Array | None:
+        """Return the direction in which f falls without end, if it does."""
+        if not (self.is_short and self.gap > FELT * self.top.survey.noise):
+            return None
+        return probes.endless_fall(self.terrain, self.top, self.bottom)
+
+    @property
+    def is_level(self) -> bool:
+        """Say whether the slope promises little of the drop. On a convex f it promises it all."""
+        return self.is_short and bool(abs(self.slopes) @ abs(self.move) < self.gap / 20)
+
+    def _domain_edge(self) -> Finding | None:
+        """Look for an edge where the descent ended, or far nearer to x than the minimum is."""
+        if (is_blocked := self.bottom.survey.is_blocked).any() and self.bottom.height > -1e250:
+            beyond = (3 * self.bottom.survey.steps + 1e-3 * abs(self.bottom.x)) * is_blocked
+            move = self.move - np.sign(self.bottom.gradient) * beyond
+            return self.write.domain_edge(move, 1.0 * is_blocked, has_minimum=False)
+        if self.is_short and self.fall is None:
+            return self._outside(-np.sign(self.slopes) * abs(self.move) / 30)
+        return None
+
+    def _overstep(self) -> Finding | None:
+        """Try the first step of most line searches, at which some give up if f is undefined."""
+        return None if self.run else self._outside(-self.slopes / max(norm(self.slopes), 1))
+
+    def _outside(self, move: Array) -> Finding | None:
+        if math.isnan(self.terrain.height(self.terrain.moved(self.top.x, move))):
+            return self.write.domain_edge(move, ratio(move, self.scales), has_minimum=True)
+        return None
+
+    def _saddle(self) -> Finding | None:
+        """Look for a direction in which f falls on both sides of x, or as x³ does."""
+        if not self.is_level:
+            return None
+        values, directions = curvatures(self.terrain, self.top)
+        depth = self.gap if self.fall is None else min(self.gap, max(abs(self.top.height), 1))
+        for move in (*(directions[values < FLAT][:2] * self.top.survey.scales), self.move):
+            sides = zip(*(scan(self.terrain, self.top, way) for way in (move, -move)), strict=True)
+            for (x, one), (_, other) in sides:
+                low, high = sorted([one, other])
+                if not -depth / 100 < low < depth:
+                    promised = abs(self.slopes) @ abs(x - self.top.x)
+                    if promised < -low / 2 and -low / 5 < abs(high) < -2 * low:
+                        return self.write.saddle(x - self.top.x, self.fall is None)
+                    break
+        return None
+
+    def _plateau(self) -> Finding | None:
+        noise, has_way_down = FELT * self.top.survey.noise, self.is_short and self.fall is None
+        if self.is_level and has_way_down:
+            return self.write.plateau(self.move, has_way_down)
+        if self.fall is not None:
+            # To creep up on a height much like x's own is no fall to speak of.
+            beyond = self.terrain.height(self.bottom.x + 64 * self.fall) - self.bottom.height
+            is_slight = self.gap < abs(self.top.height) / 10 and abs(beyond) < self.gap / 10
+            return self.write.plateau(self.fall, has_way_down) if is_slight else None
+        move = probes.saturated(self.terrain, self.top, max(noise, self.is_short * self.gap / 1e4))
+        sizes = np.where(self.top.x == 0, 1.0, self.top.x)
+        if move is None and self.top.survey.is_level.all() and not self.is_short:
+            rises = self.terrain.along(self.top.x, sizes, np.array([-0.01, 0, 0.01]))
+            is_wide = (self.top.survey.steps > 10 * abs(sizes)).all()
+            move = sizes if is_wide and np.ptp(rises) < noise and not self._is_walled() else None
+        return None if move is None else self.write.plateau(move, has_way_down)
+
+    def _is_walled(self) -> bool:
+        steps = self.top.survey.steps
+        ends = self.terrain.along(self.top.x, steps, np.array([-100.0, 100.0]))
+        return bool((ends - self.top.height > FELT * self.top.survey.noise).all())
+
+    def _kink(self) -> Finding | None:
+        if self.terrain.objective.is_quadratic:
+            return None
+        for at in (self.top, self.bottom)[: 1 + (self.gap > 0)]:
+            felt = 1e3 * at.survey.scales * math.sqrt(FELT * at.survey.noise)
+            reach = np.maximum(self.near * abs(at.x), np.maximum(10 * at.survey.steps, felt))
+            reach = reach if self.is_short else np.maximum(reach, 2 * abs(self.move))
+            move = self.terrain.scattered(at.x, reach, seed=1)
+            move *= at.x - move == self.terrain.region.clip(at.x - move)
+            if probes.is_creased(self.terrain, at, move):
+                creased = 0.01 * (move != 0)
+                for j in np.flatnonzero(move)[:24]:
+                    alone = move * (np.arange(len(move)) == j)
+                    creased[j] += probes.is_creased(self.terrain, at, alone)
+                return replace(self.write, at=at).kink(move, creased)
+        return None
+
+    def _noise(self) -> Finding | None:
+        """Ask whether f's noise blurs the minimum, or drowns the usual differences or steps."""
+        survey, height = self.top.survey, abs(self.top.height)
+        sizes = np.maximum(abs(self.top.x), abs(self.move))
+        change, reach = abs(self.slopes) @ sizes, norm(ratio(sizes, survey.scales))
+        is_coarse = survey.noise > 1e3 * EPSILON * (height + change + math.sqrt(height) * reach)
+        if not self.terrain.objective.is_foreign:
+            return None
+        if not self.is_short:
+            blur = math.sqrt(survey.noise) / norm(ratio(self.bottom.x, survey.scales) + 1e-300)
+            is_blurred = survey.noise > 1e-6 * height and _NEAR < blur < 0.2
+            return self.write.noise(ratio(survey.scales, sizes)) if is_blurred else None
+        if self.terrain.objective.is_differenced:
+            limit = _USUAL_STEP * change / (100 if is_coarse else 1)
+        else:
+            limit = norm(self.slopes * survey.scales) ** 2 / (1e5 if is_coarse else 100)
+        return self.write.noise(self.shares) if survey.noise > limit else None
+
+    @cached_property
+    def steps_needed(self) -> float:
+        """Return how many more steps the run would take, at the pace of its later half."""
+        if not self.run:
+            return 0.0
+        gaps = self.run.heights[np.isfinite(self.run.heights)] - self.bottom.height
+        quarter = max(len(gaps) // 4, 1)
+        before, after = gaps[-2 * quarter : -quarter or None], gaps[-quarter:]
+        pace = np.log(before.mean() / after.mean()) / (len(self.run.heights) / 4) if len(before) else 1
+        return float(2 * np.log(self.shares.max() / _NEAR) / pace if pace > 0 else np.inf)
+
+    def _has_risen(self, run: History) -> bool:
+        """Say whether the run was thrown above its start, or out of a domain that has a minimum."""
+        if run.has_diverged:
+            return self.fall is None and not self.bottom.survey.is_blocked.any()
+        rise, depth = self.top.height - run.heights[0], run.heights[0] - self.bottom.height
+        return self.is_short and rise > max(FELT * self.top.survey.noise, 10 * depth * run.has_batches)
+
+    def _bouncing(self, cause: str, run: History) -> Finding | None:
+        """Ask whether f often rises, or the steps leap the valley, with no end of that in sight."""
+        if not (self.is_short and self.steps_needed > 2 * len(run.heights)):
+            return None
+        heights, last = run.heights[np.isfinite(run.heights)], self.top.x - run.previous
+        rises = np.diff(heights[len(heights) // 2 :]) > 10 * self.top.survey.noise
+        dip = self.top.height - self.terrain.height(self.top.x - last / 2)
+        if (len(rises) > 3 and rises.mean() > 0.1) or dip > self.gap / 4:
+            return self.write.rate(cause, run, ratio(last, self.scales), self.bottom)
+        return None
+
+    def _rate_too_low(self, run: History) -> Finding | None:
+        """Compare the last step with 1/L, which plain descent could always take."""
+        if self.steps_needed < len(run.heights) or len(run.heights) < 2:
+            return None
+        units = self.top.survey.scales if run.is_preconditioned else np.ones(len(self.move))
+        rate = norm(ratio(self.top.x - run.previous, units)) / norm(self.slopes * units)
+        greatest = ratio(units, self.scales).max() ** 2 * self.spectrum[0].max(initial=1.0)
+        if rate * greatest < 0.1:
+            return self.write.rate("rate-too-low", run, self.shares, self.bottom)
+        return None
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        return curvatures(self.terrain, self.bottom)
+
+    @cached_property
+    def scales(self) -> Array:
+        """Return each unknown's scale on the way down."""
+        return np.minimum(self.top.survey.scales, self.bottom.survey.scales)
+
+    @cached_property
+    def conditions(self) -> tuple[float, float]:
+        """Return the condition number that x has yet to overcome, as it is and once rescaled."""
+        values, directions = self.spectrum
+        greatest, move = values.max(initial=1.0), ratio(self.move, self.scales)
+        parts = abs(directions @ ratio(self.move, self.bottom.survey.scales))
+        mean = 2 * self.gap / norm(move) ** 2
+        least = values[(parts > norm(parts) / 5) & (values > 0)].min(initial=mean)
+        finest = self.scales[self.scales > 0].min()
+        widest = self.scales[self.shares >= min(self.near, self.shares.max())].max()
+        raw = max((widest / finest) ** 2, greatest * (norm(self.move) / finest) ** 2 / (2 * self.gap))
+        return max(raw, greatest / least), greatest / least
+
+    @property
+    def is_stiff(self) -> bool:
+        is_crawling = bool(self.run and self.steps_needed > max(500, len(self.run.heights)))
+        raw, scaled = self.conditions
+        met = scaled if self.run and self.run.is_preconditioned else raw
+        return met > (_STIFF_FOR_A_CRAWL if is_crawling else _STIFF)
+
+    def _scaling(self) -> Finding | None:
+        raw, scaled = self.conditions
+        is_mended = self.is_stiff and raw > scaled * max(min(scaled, _STIFF), 10)
+        is_plain = not (self.run and self.run.is_preconditioned)
+        return self.write.scaling(self.scales) if is_mended and is_plain else None
+
+    def _valley(self) -> Finding | None:
+        values, directions = self.spectrum
+        if not (self.is_stiff and len(values)):
+            return None
+        stiffest = directions[-1] * self.bottom.survey.scales / abs(values[-1]) ** 0.5
+        return self.write.valley(self.path, stiffest, self.conditions[1])
+
+    def _stopped_early(self) -> Finding:
+        return self.write.stopped_early(self.path, self.shares)

@@ -7,6 +7,12 @@ from typing import Any, NamedTuple
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr
 
+CAUSES = (
+    *("wrong-gradient", "noise", "kink", "scaling", "ill-conditioned", "stopped-early", "plateau"),
+    *("saddle", "unidentifiable", "domain-edge", "unbounded"),
+    *("rate-too-high", "rate-too-low", "batch-noise"),
+)
+
 
 class Curve(NamedTuple):
     """One labelled series. A value that is not finite is a gap."""
@@ -37,8 +43,23 @@ class Remedy(NamedTuple):
     solver: str
     settings: Mapping[str, Any] = {}
     steps: int = 1000
-    start: Array | None = None
-    """Where it must begin, if the stalled run's start won't do."""
+
+
+class History(NamedTuple):
+    """What a run adds to the point at which it ended."""
+
+    start: Array
+    heights: Array
+    """f at each step, or NaN where it was not measured."""
+    previous: Array
+    """The iterate before the last."""
+    has_diverged: bool = False
+    has_rate: bool = False
+    """Whether its steps may be sized by a rate, and not by a search."""
+    has_batches: bool = False
+    is_preconditioned: bool = False
+    remedies: Mapping[str, Remedy] = {}
+    """Its own solver with other settings, by the cause that they mend."""
 
 
 class Finding(NamedTuple):

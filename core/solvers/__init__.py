@@ -18,6 +18,7 @@ SOLVERS = Registry[type[Solver[Any]]](
         "barrier": "barrier:Barrier",
         "bfgs": "quasi_newton:BFGS",
         "l-bfgs": "quasi_newton:LimitedMemoryBFGS",
+        "rescaled-bfgs": "rescaled:RescaledBFGS",
         "barzilai-borwein": "descent:BarzilaiBorwein",
         "momentum": "fixed_rate:Momentum",
         "adagrad": "adaptive:Adagrad",

@@ -1,0 +1,211 @@
+"""Each cause's sentence, picture and remedy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.notation import listed, number
+from descent_lab.core.diagnosis.descent import Foothold
+from descent_lab.core.diagnosis.probes import Mismatch
+from descent_lab.core.diagnosis.terrain import Terrain, ratio
+from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, History, Remedy
+
+_BARS, _POINTS = 12, 41
+_DISTANCE, _CHANGE = tr_lazy("distance from x"), tr_lazy("change in f")
+_RESCALED = Remedy(tr_lazy("Race it rescaled"), "rescaled-bfgs")
+_DIFFERENCES = Remedy(tr_lazy("Use differences of f"), "rescaled-bfgs", {"differences": True})
+_RATES = {
+    "rate-too-high": tr_lazy("The steps in {names} overshoot, so f does not settle.", names=""),
+    "rate-too-low": tr_lazy("The steps in {names} are far shorter than f allows.", names=""),
+    "batch-noise": tr_lazy("The batches disagree, and keep {names} jittering.", names=""),
+}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Writes up what was found at one point."""
+
+    terrain: Terrain
+    names: Sequence[str]
+    at: Foothold
+
+    def named(self, weights: Array) -> Words:
+        """List the unknowns that have a fair part of the greatest weight, the heaviest first."""
+        weights = np.nan_to_num(abs(weights))
+        order = np.argsort(-weights, kind="stable")[: (weights >= weights.max() / 5).sum()]
+        return _Listed(tuple(self.names[j] for j in order))
+
+    def _moving(self, move: Array) -> Words:
+        return self.named(ratio(move, self.at.survey.scales))
+
+    def _section(self, label: Words, move: Array, low: float = -1.0, high: float = 1.0) -> Curve:
+        lengths = np.linspace(low, high, _POINTS)
+        heights = [self.terrain.height(self.at.x + length * move) for length in lengths]
+        return Curve(label, lengths * norm(move), np.array(heights) - self.at.height)
+
+    def _line(self, move: Array, low: float = -1.0, high: float = 1.0) -> Evidence:
+        return Evidence(_DISTANCE, _CHANGE, (self._section("f", move, low, high),))
+
+    def _way_down(self, path: Sequence[Foothold]) -> Curve:
+        travelled = np.append(0, norms(np.diff([each.x for each in path], axis=0)).cumsum())
+        heights = np.array([each.height for each in path])
+        return Curve(tr_lazy("the way down"), travelled, heights - self.at.height)
+
+    def wrong_gradient(self, found: Mismatch) -> Finding:
+        names = [self.names[j] for j in found.unknowns]
+        pair = np.array([found.claimed, found.measured])[:, :_BARS]
+        claimed, measured = pair / np.nanmax(abs(pair), axis=0, initial=1e-300)
+        places = np.arange(len(claimed), dtype=float)
+        bars = Curve(tr_lazy("gradient"), places, claimed), Curve(_SLOPE, places, measured)
+        sentence = tr_lazy(
+            "The gradient is wrong in {names}: for {name} it gives {claimed} where f's slope is "
+            "{measured}.",
+            names=_Listed(tuple(names[: found.wrong])),
+            name=names[0],
+            claimed=number(found.claimed[0], 4),
+            measured=number(found.measured[0], 4),
+        )
+        share = tr_lazy("share of the larger")
+        evidence = Evidence(tr_lazy("unknown"), share, bars, tuple(names[:_BARS]))
+        return Finding("wrong-gradient", sentence, evidence, _DIFFERENCES)
+
+    def noise(self, weights: Array) -> Finding:
+        survey = self.at.survey
+        move = self.terrain.scattered(self.at.x, survey.scales * (10 * survey.noise) ** 0.5)
+        move *= min(1, 10 * survey.noise / abs(self.at.gradient @ move))
+        dots = self._section(tr_lazy("f, magnified"), move)._replace(is_dotted=True)
+        sentence = tr_lazy(
+            "f is rough by about {noise}, which hides the effect of small steps in {names}.",
+            noise=number(survey.noise, 2),
+            names=self.named(weights),
+        )
+        remedy = _RESCALED._replace(label=tr_lazy("Step over the noise"))
+        return Finding("noise", sentence, Evidence(_DISTANCE, _CHANGE, (dots,)), remedy)
+
+    def kink(self, move: Array, creased: Array) -> Finding:
+        sentence = tr_lazy(
+            "f has a crease or a jump in {names}, where a gradient is no guide.",
+            names=self.named(creased),
+        )
+        remedy = _RESCALED._replace(label=tr_lazy("Cross the crease"))
+        return Finding("kink", sentence, self._line(move), remedy)
+
+    def scaling(self, scales: Array) -> Finding:
+        order = np.argsort(scales)[(scales <= 0).sum() :]
+        shown = np.sort(order if len(order) <= _BARS else np.roll(order, _BARS // 2)[:_BARS])
+        sentence = tr_lazy(
+            "The unknowns are badly scaled: {wide} must move {ratio} times as far as {narrow} to "
+            "change f as much.",
+            wide=self.names[order[-1]],
+            narrow=self.names[order[0]],
+            ratio=number(scales[order[-1]] / scales[order[0]], 2),
+        )
+        label, names = tr_lazy("each unknown's scale"), tuple(self.names[j] for j in shown)
+        bars = Curve(label, np.arange(len(shown), dtype=float), scales[shown])
+        evidence = Evidence(tr_lazy("unknown"), label, (bars,), names, is_logarithmic=True)
+        return Finding("scaling", sentence, evidence, _RESCALED)
+
+    def valley(self, path: Sequence[Foothold], stiffest: Array, condition: float) -> Finding:
+        sentence = tr_lazy(
+            "x is in a narrow valley along {names}, which rescaling would not widen: the condition "
+            "number is {condition} or more.",
+            names=self._moving(path[-1].x - self.at.x),
+            condition=number(condition, 2),
+        )
+        width = (2 * (self.at.height - path[-1].height)) ** 0.5
+        across = self._section(tr_lazy("across the valley"), width * stiffest)
+        evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path), across))
+        remedy = _RESCALED._replace(label=tr_lazy("Learn the curvature"), steps=10_000)
+        return Finding("ill-conditioned", sentence, evidence, remedy)
+
+    def stopped_early(self, path: Sequence[Foothold], shares: Array) -> Finding:
+        sentence = tr_lazy(
+            "It stopped early: f falls by another {gap} as {names} move on.",
+            gap=number(self.at.height - path[-1].height, 3),
+            names=self.named(shares),
+        )
+        evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path),))
+        remedy = _RESCALED._replace(label=tr_lazy("Run to the end"))
+        return Finding("stopped-early", sentence, evidence, remedy)
+
+    def plateau(self, move: Array, has_way_down: bool) -> Finding:
+        sentence = tr_lazy(
+            "x is on a plateau: f is level in {names}, so start elsewhere.",
+            names=self.named(ratio(move, abs(self.at.x) + abs(move))),
+        )
+        remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
+        return Finding("plateau", sentence, self._line(move, -0.5, 1.5), remedy)
+
+    def saddle(self, move: Array, is_bounded: bool) -> Finding:
+        sentence = tr_lazy(
+            "x is at a saddle or a maximum: f is level, but curves down along {names}.",
+            names=self._moving(move),
+        )
+        remedy = _RESCALED._replace(label=tr_lazy("Leave the saddle")) if is_bounded else None
+        return Finding("saddle", sentence, self._line(move), remedy)
+
+    def unidentifiable(self, move: Array) -> Finding:
+        sentence = tr_lazy(
+            "The minimum is not unique: f stays the same along a change of {names}. Hold one "
+            "fixed, or add a penalty.",
+            names=self._moving(move),
+        )
+        scales = self.at.survey.scales
+        alone = move * (np.arange(len(move)) == np.nanargmax(abs(move / scales)))
+        curves = [self._section(tr_lazy("along that change"), move)]
+        if np.count_nonzero(abs(move / scales) > norm(np.nan_to_num(alone / scales)) / 5) > 1:
+            curves.append(self._section(self._moving(alone), alone))
+        return Finding("unidentifiable", sentence, Evidence(_DISTANCE, _CHANGE, (*curves,)), None)
+
+    def domain_edge(self, move: Array, weights: Array, has_minimum: bool) -> Finding:
+        sentence = tr_lazy(
+            "f is undefined just beyond x, along {names}. Add bounds that keep x inside.",
+            names=self.named(weights),
+        )
+        remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_minimum else None
+        return Finding("domain-edge", sentence, self._line(move, -2, 2), remedy)
+
+    def unbounded(self, move: Array) -> Finding:
+        sentence = tr_lazy(
+            "f falls without end along {names}. Add bounds or a penalty.", names=self._moving(move)
+        )
+        reach = np.nanmax(abs(move) / (abs(self.at.x) + 1e3 * self.at.survey.steps))
+        return Finding("unbounded", sentence, self._line(move * min(1, 10 / reach), -0.1), None)
+
+    def rate(self, cause: str, run: History, weights: Array, bottom: Foothold) -> Finding:
+        steps = np.flatnonzero(np.isfinite(run.heights))
+        steps = steps[:: 1 + 2 * (len(steps) // 2000)]  # an odd stride keeps a zigzag
+        label = tr_lazy("f above the lowest found")
+        curve = Curve("f", steps.astype(float), run.heights[steps] - bottom.height)
+        evidence = Evidence(tr_lazy("step k"), label, (curve,), is_logarithmic=True)
+        sentence = tr_lazy(_RATES[cause].template, names=self.named(weights))
+        return Finding(cause, sentence, evidence, run.remedies.get(cause, _RESCALED))
+
+
+_SLOPE = tr_lazy("f's slope")
+
+
+@dataclass(frozen=True)
+class _Listed:
+    """Names that are joined in the language in which they are shown."""
+
+    names: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return listed(self.names, 4)
+
+
+def undefined(names: Sequence[str], x: Array) -> Finding:
+    """Write up a point that has itself left f's domain."""
+    lost = [name for name, value in zip(names, x, strict=True) if not np.isfinite(value)]
+    sentence = tr_lazy(
+        "f is undefined at x: a step in {names} has left its domain. Add bounds that keep x "
+        "inside.",
+        names=_Listed(tuple(lost or names)),
+    )
+    bars = Curve("x", np.arange(len(x[:_BARS]), dtype=float), x[:_BARS])
+    evidence = Evidence(tr_lazy("unknown"), "x", (bars,), tuple(names[:_BARS]))
+    return Finding("domain-edge", sentence, evidence, None)
