@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from descent_lab.core.analysis.notices import has_missed, is_long_search
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
+from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.running.noise import Noise
@@ -42,7 +42,6 @@ def advice(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
     for kind in [KnownTruth] if setup.noise else MODIFIERS.values():
         if offer := kind.suggestion(setup.problem):
             yield Advice(offer.reason, {offer.action: partial(_accepting, offer)})
-    yield from _on_scales(setup, experiment)
 
 
 def _accepting(offer: Suggestion, experiment: Experiment) -> Experiment:
@@ -50,20 +49,6 @@ def _accepting(offer: Suggestion, experiment: Experiment) -> Experiment:
         chosen = data.choosing(Choice(target=offer.target))
         experiment = replace(experiment.with_data(chosen), start="default")
     return experiment.with_modifier(offer.modifier)
-
-
-def _on_scales(setup: Setup, experiment: Experiment) -> Iterator[Advice]:
-    """Offer a preconditioned copy of a run. A regression is better served by standardising."""
-    problem, runs = setup.problem, experiment.runs
-    if not problem.linear or (problem.design and problem.design.is_model):
-        return
-    able = [run for run in runs if run.kind.can_precondition]
-    is_tried = any(run.settings.get("precondition") for run in able)
-    if able and not is_tried and len(runs) < MAX_RUNS and setup.is_badly_scaled:
-        # A rate that was chosen for the raw columns would mean nothing here.
-        copy = Run(able[0].solver, {"precondition": True}, able[0].rules)
-        reason = tr("The columns' scales differ widely, which slows descent.")
-        yield Advice(reason, {tr("Race it preconditioned"): partial(Experiment.adding, run=copy)})
 
 
 def _on_noise(noise: Noise, experiment: Experiment) -> Advice:

@@ -30,16 +30,14 @@ def _diagnosed(trace: Trace, progress: Progress) -> Verdict:
     setup, solver, outcome = trace.setup, trace.solver, trace.outcome
     objective, x = setup.problem.objective, trace.state(trace.steps).x
     has_diverged = bool(outcome and outcome.name == "diverged")
-    # A solver with a penalty heads elsewhere, and with noise in x* it is better to stop short.
-    is_excused = not outcome or outcome.name in _DELIBERATE or solver.is_penalised or setup.noise
-    if is_excused and not has_diverged:
+    if not has_diverged and _is_excused(trace):
         return Verdict(x, ())
     run = History(
         setup.start,
         trace["objective"],
         trace.state(max(trace.steps - 1, 0)).x,
         has_diverged,
-        has_rate=solver.base_rate is not None or not trace.is_replayable or outcome == GROWN,
+        has_rate=solver.base_rate is not None or not trace.is_replayable,
         has_batches=trace.batches is not None,
         is_preconditioned=solver.is_preconditioned,
         remedies=_remedies(trace),
@@ -51,11 +49,26 @@ def _diagnosed(trace: Trace, progress: Progress) -> Verdict:
     return replace(diagnose(objective, setup.problem.names, at, progress, budget, run), x=x)
 
 
+def _is_excused(trace: Trace) -> bool:
+    """Say whether a run was never meant to reach the minimum.
+
+    A solver with a penalty heads elsewhere, and with noise in x* it is better to stop short. So it
+    is for a network, once it has learned.
+    """
+    setup, is_deliberate = trace.setup, not trace.outcome or trace.outcome.name in _DELIBERATE
+    has_halved = trace.at("objective", trace.steps) < trace.at("objective", 0) / 2
+    has_learned = setup.problem.training and has_halved
+    return bool(is_deliberate or trace.solver.is_penalised or setup.noise or has_learned)
+
+
 def _remedies(trace: Trace) -> dict[str, Remedy]:
-    """Offer a run's own solver with another rate, or with all the rows at each step."""
-    solver, rate = trace.solver, trace.solver.base_rate
-    if rate is None or not trace.is_replayable:
-        return {}
+    """Offer a run's own solver preconditioned, with another rate, or with all the rows."""
+    solver, objective, found = trace.solver, trace.setup.problem.objective, {}
+    if solver.can_precondition and objective.is_quadratic and not objective.proximal:
+        label = tr_lazy("Race it preconditioned")
+        found["scaling"] = Remedy(label, solver.name, {"precondition": True})
+    if (rate := solver.base_rate) is None or not trace.is_replayable:
+        return found
     scale = trace.setup.scale_for(solver.own_batch_size or 0, solver.is_preconditioned)
     usual = values_of(solver.suited_to(scale, {}))
     chosen = {key: value for key, value in values_of(solver).items() if value != usual.get(key)}
@@ -70,7 +83,7 @@ def _remedies(trace: Trace) -> dict[str, Remedy]:
     default = usual["learning_rate"]
     lower = default if default < rate / 1.5 else rate / 10
     higher = rate if solver.is_scheduled and rate >= default else max(default, 3 * rate)
-    return {
+    return found | {
         "rate-too-high": remedy(tr_lazy("Lower the rate"), learning_rate=lower),
         "rate-too-low": remedy(tr_lazy("Raise the rate"), learning_rate=higher),
         "batch-noise": remedy(tr_lazy("Use all the rows"), batch_size=0),

@@ -74,7 +74,7 @@ class _Inquiry:
             found = probes.mismatch(self.terrain, self.top)
             yield "wrong-gradient", found and self.write.wrong_gradient(found)
         self._descend()
-        if run and run.has_rate and self._has_risen(run):
+        if run and self._has_risen(run):
             yield "rate-too-high", self.write.rate("rate-too-high", run, self.shares, self.bottom)
         yield "domain-edge", self._domain_edge()
         yield "saddle", self._saddle()
@@ -82,8 +82,9 @@ class _Inquiry:
         yield "unbounded", None if self.fall is None else self.write.unbounded(self.fall)
         if run and run.has_batches:
             yield "batch-noise", self._bouncing("batch-noise", run)
-        yield "kink", self._kink()
-        yield "noise", self._noise()
+        # Through heavy noise a round bottom looks sharp. Beside a kink, any rounding looks heavy.
+        for cause in ("noise", "kink") if self.is_coarse else ("kink", "noise"):
+            yield cause, self._noise() if cause == "noise" else self._kink()
         if self.is_short:
             if run and run.has_rate:
                 yield "rate-too-high", self._bouncing("rate-too-high", run)
@@ -124,7 +125,7 @@ class _Inquiry:
 
     def _domain_edge(self) -> Finding | None:
         """Look for an edge where the descent ended, or far nearer to x than the minimum is."""
-        if (is_blocked := self.bottom.survey.is_blocked).any() and self.bottom.height > -1e250:
+        if (is_blocked := self.bottom.survey.is_blocked).any() and self.fall is None:
             beyond = (3 * self.bottom.survey.steps + 1e-3 * abs(self.bottom.x)) * is_blocked
             move = self.move - np.sign(self.bottom.gradient) * beyond
             return self.write.domain_edge(move, 1.0 * is_blocked, has_minimum=False)
@@ -184,8 +185,11 @@ class _Inquiry:
         if self.terrain.objective.is_quadratic:
             return None
         for at in (self.top, self.bottom)[: 1 + (self.gap > 0)]:
-            felt = 1e3 * at.survey.scales * math.sqrt(FELT * at.survey.noise)
-            reach = np.maximum(self.near * abs(at.x), np.maximum(10 * at.survey.steps, felt))
+            survey = at.survey
+            reach = np.maximum(self.near * abs(at.x), 10 * survey.steps)
+            # At a crease through 0 the step has shrunk to nothing, and other bends would hide it.
+            bend = norm(ratio(reach, survey.scales)) ** 2
+            reach *= np.where(survey.is_level, np.clip(bend / survey.noise / FELT, 1e3, 1e9), 1)
             reach = reach if self.is_short else np.maximum(reach, 2 * abs(self.move))
             move = self.terrain.scattered(at.x, reach, seed=1)
             move *= at.x - move == self.terrain.region.clip(at.x - move)
@@ -197,22 +201,30 @@ class _Inquiry:
                 return replace(self.write, at=at).kink(move, creased)
         return None
 
+    @property
+    def sizes(self) -> Array:
+        return np.maximum(abs(self.top.x), abs(self.move))
+
+    @property
+    def is_coarse(self) -> bool:
+        """Say whether f is far noisier than double precision would make it."""
+        height, reach = abs(self.top.height), norm(ratio(self.sizes, self.top.survey.scales))
+        terms = height + abs(self.slopes) @ self.sizes + math.sqrt(height) * reach
+        return bool(self.top.survey.noise > 1e3 * EPSILON * terms)
+
     def _noise(self) -> Finding | None:
         """Ask whether f's noise blurs the minimum, or drowns the usual differences or steps."""
-        survey, height = self.top.survey, abs(self.top.height)
-        sizes = np.maximum(abs(self.top.x), abs(self.move))
-        change, reach = abs(self.slopes) @ sizes, norm(ratio(sizes, survey.scales))
-        is_coarse = survey.noise > 1e3 * EPSILON * (height + change + math.sqrt(height) * reach)
+        survey = self.top.survey
         if not self.terrain.objective.is_foreign:
             return None
         if not self.is_short:
             blur = math.sqrt(survey.noise) / norm(ratio(self.bottom.x, survey.scales) + 1e-300)
-            is_blurred = survey.noise > 1e-6 * height and _NEAR < blur < 0.2
-            return self.write.noise(ratio(survey.scales, sizes)) if is_blurred else None
+            is_blurred = survey.noise > 1e-6 * abs(self.top.height) and _NEAR < blur < 0.2
+            return self.write.noise(ratio(survey.scales, self.sizes)) if is_blurred else None
         if self.terrain.objective.is_differenced:
-            limit = _USUAL_STEP * change / (100 if is_coarse else 1)
+            limit = _USUAL_STEP * abs(self.slopes) @ self.sizes / (100 if self.is_coarse else 1)
         else:
-            limit = norm(self.slopes * survey.scales) ** 2 / (1e5 if is_coarse else 100)
+            limit = norm(self.slopes * survey.scales) ** 2 / (1e5 if self.is_coarse else 100)
         return self.write.noise(self.shares) if survey.noise > limit else None
 
     @cached_property
@@ -223,7 +235,9 @@ class _Inquiry:
         gaps = self.run.heights[np.isfinite(self.run.heights)] - self.bottom.height
         quarter = max(len(gaps) // 4, 1)
         before, after = gaps[-2 * quarter : -quarter or None], gaps[-quarter:]
-        pace = np.log(before.mean() / after.mean()) / (len(self.run.heights) / 4) if len(before) else 1
+        pace = (
+            np.log(before.mean() / after.mean()) / (len(self.run.heights) / 4) if len(before) else 1
+        )
         return float(2 * np.log(self.shares.max() / _NEAR) / pace if pace > 0 else np.inf)
 
     def _has_risen(self, run: History) -> bool:
@@ -231,7 +245,9 @@ class _Inquiry:
         if run.has_diverged:
             return self.fall is None and not self.bottom.survey.is_blocked.any()
         rise, depth = self.top.height - run.heights[0], run.heights[0] - self.bottom.height
-        return self.is_short and rise > max(FELT * self.top.survey.noise, 10 * depth * run.has_batches)
+        return self.is_short and rise > max(
+            FELT * self.top.survey.noise, 10 * depth * run.has_batches
+        )
 
     def _bouncing(self, cause: str, run: History) -> Finding | None:
         """Ask whether f often rises, or the steps leap the valley, with no end of that in sight."""
@@ -251,7 +267,7 @@ class _Inquiry:
         units = self.top.survey.scales if run.is_preconditioned else np.ones(len(self.move))
         rate = norm(ratio(self.top.x - run.previous, units)) / norm(self.slopes * units)
         greatest = ratio(units, self.scales).max() ** 2 * self.spectrum[0].max(initial=1.0)
-        if rate * greatest < 0.1:
+        if rate * greatest < 0.3:
             return self.write.rate("rate-too-low", run, self.shares, self.bottom)
         return None
 
@@ -274,7 +290,9 @@ class _Inquiry:
         least = values[(parts > norm(parts) / 5) & (values > 0)].min(initial=mean)
         finest = self.scales[self.scales > 0].min()
         widest = self.scales[self.shares >= min(self.near, self.shares.max())].max()
-        raw = max((widest / finest) ** 2, greatest * (norm(self.move) / finest) ** 2 / (2 * self.gap))
+        raw = max(
+            (widest / finest) ** 2, greatest * (norm(self.move) / finest) ** 2 / (2 * self.gap)
+        )
         return max(raw, greatest / least), greatest / least
 
     @property
@@ -288,7 +306,8 @@ class _Inquiry:
         raw, scaled = self.conditions
         is_mended = self.is_stiff and raw > scaled * max(min(scaled, _STIFF), 10)
         is_plain = not (self.run and self.run.is_preconditioned)
-        return self.write.scaling(self.scales) if is_mended and is_plain else None
+        own = self.run.remedies.get("scaling") if self.run and scaled < _STIFF_FOR_A_CRAWL else None
+        return self.write.scaling(self.scales, own) if is_mended and is_plain else None
 
     def _valley(self) -> Finding | None:
         values, directions = self.spectrum

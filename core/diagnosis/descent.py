@@ -156,7 +156,9 @@ def curvatures(terrain: Terrain, at: Foothold) -> tuple[Array, Array]:
             break
         direction /= norm(direction)
         length = 1 / np.nanmax(abs(direction) / widths)
-        ends = (terrain.region.clip(at.x + t * survey.scales * direction) for t in (length, -length))
+        ends = (
+            terrain.region.clip(at.x + t * survey.scales * direction) for t in (length, -length)
+        )
         image = survey.scales * np.subtract(*(terrain.gradient(end, survey) for end in ends))
         if not np.isfinite(image := image / (2 * length)).all():
             break

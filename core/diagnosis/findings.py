@@ -93,7 +93,7 @@ class Findings:
         remedy = _RESCALED._replace(label=tr_lazy("Cross the crease"))
         return Finding("kink", sentence, self._line(move), remedy)
 
-    def scaling(self, scales: Array) -> Finding:
+    def scaling(self, scales: Array, remedy: Remedy | None) -> Finding:
         order = np.argsort(scales)[(scales <= 0).sum() :]
         shown = np.sort(order if len(order) <= _BARS else np.roll(order, _BARS // 2)[:_BARS])
         sentence = tr_lazy(
@@ -106,7 +106,7 @@ class Findings:
         label, names = tr_lazy("each unknown's scale"), tuple(self.names[j] for j in shown)
         bars = Curve(label, np.arange(len(shown), dtype=float), scales[shown])
         evidence = Evidence(tr_lazy("unknown"), label, (bars,), names, is_logarithmic=True)
-        return Finding("scaling", sentence, evidence, _RESCALED)
+        return Finding("scaling", sentence, evidence, remedy or _RESCALED)
 
     def valley(self, path: Sequence[Foothold], stiffest: Array, condition: float) -> Finding:
         sentence = tr_lazy(

@@ -9,7 +9,14 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm
 from descent_lab.core.diagnosis.descent import FLAT, Foothold, curvatures, foothold, step
-from descent_lab.core.diagnosis.terrain import FELT, FIRST_STEP, BudgetSpentError, Stencil, Terrain, ratio
+from descent_lab.core.diagnosis.terrain import (
+    FELT,
+    FIRST_STEP,
+    BudgetSpentError,
+    Stencil,
+    Terrain,
+    ratio,
+)
 
 _MOST_CHECKED = 300
 
@@ -165,7 +172,9 @@ def is_creased(terrain: Terrain, at: Foothold, move: Array) -> bool:
 
     def shrinks_slowly(noise: float) -> bool:
         felt = [bend for bend in bends if bend > FELT * noise][-9:]
-        return len(felt) > 5 and math.log2(felt[0] / felt[-1]) < 1.3 * (len(felt) - 1)
+        return len(felt) > 5 and all(
+            felt[-1 - k] < 1.5 * 2.4**k * felt[-1] for k in (3, len(felt) - 1)
+        )
 
     # Where f is 0 at x, its rounding is far coarser a little way off.
     return shrinks_slowly(0) and shrinks_slowly(terrain.noise(at.x + move, abs(at.x) + abs(move)))

@@ -97,5 +97,7 @@ class Verdict:
             return str(self.findings[0].sentence)
         if self.is_sound:
             return tr("x is a sound minimum.")
+        if not self.evaluations:
+            return tr("No cause was looked for, since this run was not meant to go further.")
         ruled_out = ", ".join(self.ruled_out) or tr("nothing")
         return tr("No cause was found. Ruled out: {causes}.", causes=ruled_out)

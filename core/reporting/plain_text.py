@@ -5,6 +5,7 @@ from typing import Any
 from unicodedata import combining, east_asian_width
 
 from descent_lab.core.analysis.notices import facts_of, notices
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, with_plain_numbers
 from descent_lab.core.basics.printable import encodable, printable, printable_line
@@ -22,13 +23,16 @@ MAX_COMPONENTS_PRINTED = 12
 
 
 def cautions(result: Result) -> list[str]:
-    """Return the notices on the problem, and then the remarks on each run."""
-    said = notices(result)
+    """Return the notices on the problem, and then the remarks and the verdict on each run.
+
+    A user's own f may be dear, so it is diagnosed only when they ask.
+    """
+    said, is_dear = notices(result), result.setup.problem.objective.is_foreign
     for entry in result.entries:
-        said += [
-            tr("{run}: {remark}", run=entry.label, remark=remark)
-            for remark in remarks_on(result, entry)
-        ]
+        remarks = remarks_on(result, entry)
+        if not is_dear and (verdict := verdict_on(entry.trace)).findings:
+            remarks.append(verdict.sentence)
+        said += [tr("{run}: {remark}", run=entry.label, remark=remark) for remark in remarks]
     return [printable(with_plain_numbers(sentence)) for sentence in said]
 
 
@@ -38,7 +42,7 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
     facts = (with_plain_numbers(str(fact)) for fact in facts_of(result.setup))
     parts = [
         printable_line(" · ".join([result.experiment.shown_title, *facts])),
-        _aligned(results_table(result), encoding),
+        aligned(results_table(result), encoding),
     ]
     fit = result.setup.fit
     if problem.observations:
@@ -55,13 +59,13 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
             _, low, high = within_intervals(fit, fit.intervals())
             columns |= {tr("Lower 95 %"): low, tr("Upper 95 %"): high}
         table = Table(list(columns), list(zip(*columns.values(), strict=True)))
-        parts.append(_aligned(with_further_rows(fit, table) if fit else table, encoding))
+        parts.append(aligned(with_further_rows(fit, table) if fit else table, encoding))
     if figures := fit and fit_figures(fit):
         parts.append(with_plain_numbers(figures))
     for entry in result.entries:
         if (updates := updates_table(result, entry)) and not result.agreements[entry.index].match:
             heading = tr("The two updates where {run} departs:", run=entry.label)
-            parts.append(f"{printable_line(heading)}\n{_aligned(_shortened(updates), encoding)}")
+            parts.append(f"{printable_line(heading)}\n{aligned(_shortened(updates), encoding)}")
     return encodable("\n\n".join(parts), encoding)
 
 
@@ -72,7 +76,7 @@ def _shortened(table: Table) -> Table:
     return Table(table.headers, rows)
 
 
-def _aligned(table: Table, encoding: str) -> str:
+def aligned(table: Table, encoding: str) -> str:
     rows = [
         table.headers,
         *([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows),

@@ -10,6 +10,7 @@ from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import relative_error
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.theory import expected_rate, observed_rate
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
@@ -59,7 +60,7 @@ def conditions(result: Result) -> str:
 
 
 def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
-    """Return the result as strict JSON values, at full precision."""
+    """Return the result as strict JSON values. Its statistics and causes take time to find."""
     problem, reference = result.setup.problem, result.setup.reference
     shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
     was_sought = result.setup.minima.why_none or result.setup.minima.is_searched
@@ -81,6 +82,7 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
     if data := problem.observations:
         fitted = {"target": data.target_name, "model": data.model}
     fit = result.setup.fit if with_statistics else None
+    runs = [_run_summary(result, entry) for entry in result.entries]
     whole = {
         "problem": shape
         | problem.summary()
@@ -89,9 +91,12 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
         "exact": exact,
         "regression": fit.as_json() if fit else None,
         "derived": {name: each._asdict() for name, each in fit.derived.items()} if fit else {},
-        "runs": [_run_summary(result, entry) for entry in result.entries],
+        "runs": runs,
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }
+    if with_statistics:
+        for run, entry in zip(runs, result.entries, strict=True):
+            run["causes"] = verdict_on(entry.trace).causes
     return {key: _strict(value) for key, value in whole.items()}
 
 

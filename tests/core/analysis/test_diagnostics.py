@@ -8,6 +8,7 @@ from fixtures.cases import Arrays, gaussian, performed, traced
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.analysis.notices import notices
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment import examples
@@ -106,18 +107,8 @@ def test_copied_cells_keep_their_digits_and_text_stays_text():
     assert text == "'=1+1\t-0.3333333333333333\t\t0.5\t7\n"
 
 
-def test_a_search_held_at_the_edge_of_the_domain_says_so():
-    trace = traced(Formula("log(x) + y^2"), "steepest-descent")
-    assert trace.state(trace.steps).x[0] < 1e-9
-    assert "edge of f's domain" in " ".join(diagnostics.remarks(trace))
-
-
-def test_a_search_wedged_at_a_kink_says_so():
-    assert "kink" in " ".join(diagnostics.remarks(traced(Formula("abs(x) + abs(y)"))))
-
-
 def test_a_run_on_a_minimum_that_was_not_listed_is_not_called_early():
     rules = {"gradient-norm": 1e-9, "steps": 5000}
     trace = traced(Formula("sin(x) + sin(y)"), Run("adam", {"learning_rate": 5}), rules=rules)
     assert trace["objective"][-1] == pytest.approx(-2) and trace["error"][-1] < 1e-8
-    assert not any("early" in remark for remark in diagnostics.remarks(trace))
+    assert verdict_on(trace).causes == []

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 
 import descent_lab as dl
-from descent_lab.core.analysis import diagnostics, theory
-from descent_lab.core.analysis.advice import advice
+from descent_lab.core.analysis import theory
 from descent_lab.core.analysis.notices import notices
+from descent_lab.core.analysis.verdicts import mended, verdict_on
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.running import results
@@ -123,9 +123,9 @@ def test_preconditioning_is_off_with_a_reason_where_it_would_be_wrong():
 def test_preconditioning_is_suggested_only_where_the_scales_are_the_trouble():
     a, b = gaussian(40, 4)
     result = performed(Arrays(a * np.logspace(0, 3, 4), b))
-    assert "precondition=true" in diagnostics.remarks(result.entries[0].trace)[0]
-    ((_, remedies),) = advice(result.setup, result.experiment)
-    raced = results.perform(remedies["Race it preconditioned"](result.experiment))
+    (finding,) = verdict_on(result.entries[0].trace).findings
+    assert (finding.cause, finding.remedy.settings) == ("scaling", {"precondition": True})
+    raced = results.perform(mended(result.experiment, finding.remedy))
     assert iterates(raced.entries[1].trace)[-1] == pytest.approx(result.setup.reference.x)
-    for settled in raced, performed("course"):
-        assert not list(advice(settled.setup, settled.experiment))
+    assert verdict_on(raced.entries[1].trace).causes == []
+    assert "scaling" not in verdict_on(performed("course").entries[0].trace).causes

@@ -74,8 +74,9 @@ KINDS = {
 SEARCHING = {"steepest-descent", "conjugate-gradient", "barzilai-borwein"}
 OF_RESIDUALS = {"gauss-newton", "levenberg-marquardt"}
 SECOND_ORDER = {*OF_RESIDUALS, "newton", "coordinate-descent"}
-WHOLE_ROWS = {*SEARCHING, *SECOND_ORDER, "bfgs", "l-bfgs", "trust-region", "nelder-mead"}
-PROXIMAL = {"gradient-descent", "fista"}
+QUASI_NEWTON = {"bfgs", "l-bfgs", "rescaled-bfgs"}
+WHOLE_ROWS = {*SEARCHING, *SECOND_ORDER, *QUASI_NEWTON, "trust-region", "nelder-mead"}
+PROXIMAL = {"gradient-descent", "fista", "rescaled-bfgs"}
 OF_LASSO = {"coordinate-descent", "proximal-gradient-descent", "proximal-adagrad", "adagrad-da"}
 OFF = {
     **dict.fromkeys(["batches", "sparse batches", "logistic batches", "ridge batches"], WHOLE_ROWS),
