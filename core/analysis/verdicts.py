@@ -17,6 +17,8 @@ from descent_lab.core.running.trace import Trace
 _VERDICTS = Memo[Trace, Verdict](WeakKeyDictionary())
 _WORK, _LEAST_BUDGET = 2 * 10**9, 500
 """On large data the budget shrinks to so many multiplications, but to no fewer evaluations."""
+_NETWORK = 1500
+"""A network's budget, since there is always a little further to go."""
 _DELIBERATE = ("error", "discrepancy", "cancelled", "failed")
 """After these endings, that x is short of the minimum needs no explaining."""
 
@@ -32,6 +34,8 @@ def _diagnosed(trace: Trace, progress: Progress) -> Verdict:
     has_diverged = bool(outcome and outcome.name == "diverged")
     if not has_diverged and _is_excused(trace):
         return Verdict(x, ())
+    if values_of(solver).get("differences") and trace.is_replayable:
+        objective = objective._replace(is_differenced=True)
     run = History(
         setup.start,
         trace["objective"],
@@ -42,10 +46,10 @@ def _diagnosed(trace: Trace, progress: Progress) -> Verdict:
         is_preconditioned=solver.is_preconditioned,
         remedies=_remedies(trace),
     )
-    budget = BUDGET if objective.is_foreign else _WORK // max(objective.work, 1)
+    budget = min(_WORK // max(objective.work, 1), _NETWORK if setup.problem.training else BUDGET)
+    budget = BUDGET if objective.is_foreign else max(budget, _LEAST_BUDGET)
     # Where a run has been flung tells nothing of why.
     at = setup.start if outcome in (GROWN, NOT_FINITE) else x
-    budget = min(max(budget, _LEAST_BUDGET), BUDGET)
     return replace(diagnose(objective, setup.problem.names, at, progress, budget, run), x=x)
 
 

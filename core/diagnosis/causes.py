@@ -27,6 +27,8 @@ _NEAR, _NEAR_AFTER_RUN = 3e-3, 1e-2
 """x counts as the minimum within this share of each unknown's size."""
 _STIFF, _STIFF_FOR_A_CRAWL = 1e4, 50
 """A condition number past this is blamed."""
+_LONG_RUN = 500
+"""A run that would need more steps than this is going nowhere."""
 _USUAL_STEP = math.sqrt(EPSILON)
 """That of SciPy's differences, and most others'."""
 
@@ -127,8 +129,8 @@ class _Inquiry:
         """Look for an edge where the descent ended, or far nearer to x than the minimum is."""
         if (is_blocked := self.bottom.survey.is_blocked).any() and self.fall is None:
             beyond = (3 * self.bottom.survey.steps + 1e-3 * abs(self.bottom.x)) * is_blocked
-            move = self.move - np.sign(self.bottom.gradient) * beyond
-            return self.write.domain_edge(move, 1.0 * is_blocked, has_minimum=False)
+            move = beyond * np.where(self.bottom.gradient < 0, 1, -1)
+            return replace(self.write, at=self.bottom).domain_edge(move, 1.0 * is_blocked, False)
         if self.is_short and self.fall is None:
             return self._outside(-np.sign(self.slopes) * abs(self.move) / 30)
         return None
@@ -198,7 +200,7 @@ class _Inquiry:
                 for j in np.flatnonzero(move)[:24]:
                     alone = move * (np.arange(len(move)) == j)
                     creased[j] += probes.is_creased(self.terrain, at, alone)
-                return replace(self.write, at=at).kink(move, creased)
+                return replace(self.write, at=at).kink(move, creased, self.is_short)
         return None
 
     @property
@@ -251,7 +253,7 @@ class _Inquiry:
 
     def _bouncing(self, cause: str, run: History) -> Finding | None:
         """Ask whether f often rises, or the steps leap the valley, with no end of that in sight."""
-        if not (self.is_short and self.steps_needed > 2 * len(run.heights)):
+        if not (self.is_short and self.steps_needed > max(_LONG_RUN, 2 * len(run.heights))):
             return None
         heights, last = run.heights[np.isfinite(run.heights)], self.top.x - run.previous
         rises = np.diff(heights[len(heights) // 2 :]) > 10 * self.top.survey.noise
@@ -297,7 +299,7 @@ class _Inquiry:
 
     @property
     def is_stiff(self) -> bool:
-        is_crawling = bool(self.run and self.steps_needed > max(500, len(self.run.heights)))
+        is_crawling = bool(self.run and self.steps_needed > max(_LONG_RUN, len(self.run.heights)))
         raw, scaled = self.conditions
         met = scaled if self.run and self.run.is_preconditioned else raw
         return met > (_STIFF_FOR_A_CRAWL if is_crawling else _STIFF)

@@ -1,7 +1,7 @@
 """Each cause's sentence, picture and remedy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, History
 
 _BARS, _POINTS = 12, 41
 _DISTANCE, _CHANGE = tr_lazy("distance from x"), tr_lazy("change in f")
+_SLOPE = tr_lazy("f's slope")
 _RESCALED = Remedy(tr_lazy("Race it rescaled"), "rescaled-bfgs")
 _DIFFERENCES = Remedy(tr_lazy("Use differences of f"), "rescaled-bfgs", {"differences": True})
 _RATES = {
@@ -33,10 +34,10 @@ class Findings:
     at: Foothold
 
     def named(self, weights: Array) -> Words:
-        """List the unknowns that have a fair part of the greatest weight, the heaviest first."""
+        """List the unknowns that have a fair part of the greatest weight. Of many, the heaviest."""
         weights = np.nan_to_num(abs(weights))
         order = np.argsort(-weights, kind="stable")[: (weights >= weights.max() / 5).sum()]
-        return _Listed(tuple(self.names[j] for j in order))
+        return _Listed(tuple(self.names[j] for j in (order if len(order) > 4 else sorted(order))))
 
     def _moving(self, move: Array) -> Words:
         return self.named(ratio(move, self.at.survey.scales))
@@ -76,7 +77,10 @@ class Findings:
         survey = self.at.survey
         move = self.terrain.scattered(self.at.x, survey.scales * (10 * survey.noise) ** 0.5)
         move *= min(1, 10 * survey.noise / abs(self.at.gradient @ move))
-        dots = self._section(tr_lazy("f, magnified"), move)._replace(is_dotted=True)
+        for width in 1, 3, 10, 30:  # until a staircase shows a few stairs
+            dots = self._section(tr_lazy("f, magnified"), width * move)._replace(is_dotted=True)
+            if np.ptp(dots.y) > 6 * survey.noise:
+                break
         sentence = tr_lazy(
             "f is rough by about {noise}, which hides the effect of small steps in {names}.",
             noise=number(survey.noise, 2),
@@ -85,13 +89,19 @@ class Findings:
         remedy = _RESCALED._replace(label=tr_lazy("Step over the noise"))
         return Finding("noise", sentence, Evidence(_DISTANCE, _CHANGE, (dots,)), remedy)
 
-    def kink(self, move: Array, creased: Array) -> Finding:
-        sentence = tr_lazy(
-            "f has a crease or a jump in {names}, where a gradient is no guide.",
-            names=self.named(creased),
-        )
-        remedy = _RESCALED._replace(label=tr_lazy("Cross the crease"))
-        return Finding("kink", sentence, self._line(move), remedy)
+    def kink(self, move: Array, creased: Array, is_short: bool) -> Finding:
+        names, remedy = self.named(creased), _RESCALED._replace(label=tr_lazy("Cross the crease"))
+        if is_short:
+            sentence = tr_lazy(
+                "f has a crease or a jump in {names}, where a gradient is no guide.", names=names
+            )
+        else:
+            sentence = tr_lazy(
+                "Nothing lower was found, but f has a crease or a jump here in {names}, so its "
+                "gradient need not vanish.",
+                names=names,
+            )
+        return Finding("kink", sentence, self._line(move), remedy if is_short else None)
 
     def scaling(self, scales: Array, remedy: Remedy | None) -> Finding:
         order = np.argsort(scales)[(scales <= 0).sum() :]
@@ -110,8 +120,8 @@ class Findings:
 
     def valley(self, path: Sequence[Foothold], stiffest: Array, condition: float) -> Finding:
         sentence = tr_lazy(
-            "x is in a narrow valley along {names}, which rescaling would not widen: the condition "
-            "number is {condition} or more.",
+            "It is in a narrow valley along {names}, which rescaling would not widen: the "
+            "condition number is {condition} or more.",
             names=self._moving(path[-1].x - self.at.x),
             condition=number(condition, 2),
         )
@@ -123,7 +133,7 @@ class Findings:
 
     def stopped_early(self, path: Sequence[Foothold], shares: Array) -> Finding:
         sentence = tr_lazy(
-            "It stopped early: f falls by another {gap} as {names} move on.",
+            "It stopped early: f falls by another {gap} along {names}.",
             gap=number(self.at.height - path[-1].height, 3),
             names=self.named(shares),
         )
@@ -133,7 +143,7 @@ class Findings:
 
     def plateau(self, move: Array, has_way_down: bool) -> Finding:
         sentence = tr_lazy(
-            "x is on a plateau: f is level in {names}, so start elsewhere.",
+            "It is on a plateau: f is level in {names}, so start elsewhere.",
             names=self.named(ratio(move, abs(self.at.x) + abs(move))),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
@@ -141,7 +151,7 @@ class Findings:
 
     def saddle(self, move: Array, is_bounded: bool) -> Finding:
         sentence = tr_lazy(
-            "x is at a saddle or a maximum: f is level, but curves down along {names}.",
+            "It is at a saddle or a maximum: f is level, but curves down along {names}.",
             names=self._moving(move),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Leave the saddle")) if is_bounded else None
@@ -162,7 +172,7 @@ class Findings:
 
     def domain_edge(self, move: Array, weights: Array, has_minimum: bool) -> Finding:
         sentence = tr_lazy(
-            "f is undefined just beyond x, along {names}. Add bounds that keep x inside.",
+            "f is undefined just beyond here, along {names}. Add bounds that keep it inside.",
             names=self.named(weights),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_minimum else None
@@ -181,11 +191,8 @@ class Findings:
         label = tr_lazy("f above the lowest found")
         curve = Curve("f", steps.astype(float), run.heights[steps] - bottom.height)
         evidence = Evidence(tr_lazy("step k"), label, (curve,), is_logarithmic=True)
-        sentence = tr_lazy(_RATES[cause].template, names=self.named(weights))
+        sentence = replace(_RATES[cause], fields=(("names", self.named(weights)),))
         return Finding(cause, sentence, evidence, run.remedies.get(cause, _RESCALED))
-
-
-_SLOPE = tr_lazy("f's slope")
 
 
 @dataclass(frozen=True)
@@ -202,7 +209,7 @@ def undefined(names: Sequence[str], x: Array) -> Finding:
     """Write up a point that has itself left f's domain."""
     lost = [name for name, value in zip(names, x, strict=True) if not np.isfinite(value)]
     sentence = tr_lazy(
-        "f is undefined at x: a step in {names} has left its domain. Add bounds that keep x "
+        "f is undefined here: a step in {names} has left its domain. Add bounds that keep it "
         "inside.",
         names=_Listed(tuple(lost or names)),
     )

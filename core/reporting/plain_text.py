@@ -23,17 +23,24 @@ MAX_COMPONENTS_PRINTED = 12
 
 
 def cautions(result: Result) -> list[str]:
-    """Return the notices on the problem, and then the remarks and the verdict on each run.
-
-    A user's own f may be dear, so it is diagnosed only when they ask.
-    """
-    said, is_dear = notices(result), result.setup.problem.objective.is_foreign
+    """Return the notices on the problem, and then the remarks on each run."""
+    said = notices(result)
     for entry in result.entries:
-        remarks = remarks_on(result, entry)
-        if not is_dear and (verdict := verdict_on(entry.trace)).findings:
-            remarks.append(verdict.sentence)
-        said += [tr("{run}: {remark}", run=entry.label, remark=remark) for remark in remarks]
+        said += [
+            tr("{run}: {remark}", run=entry.label, remark=remark)
+            for remark in remarks_on(result, entry)
+        ]
     return [printable(with_plain_numbers(sentence)) for sentence in said]
+
+
+def verdicts(result: Result) -> list[str]:
+    """Say why each run stalled. A user's own f may be dear, so it waits until they ask."""
+    entries = () if result.setup.problem.objective.is_foreign else result.entries
+    return [
+        printable_line(with_plain_numbers(tr("{run}: {remark}", run=entry.label, remark=said)))
+        for entry in entries
+        for said in (finding.sentence for finding in verdict_on(entry.trace).findings)
+    ]
 
 
 def plain_text(result: Result, encoding: str = "utf-8") -> str:
@@ -49,6 +56,8 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
         parts[0] += "\n" + printable_line(problem.observations.model)
     if result.setup.is_start_from_minimum and result.entries:
         parts[1] += f"\n{START_FROM_MINIMUM}"
+    if said := verdicts(result):
+        parts.append("\n".join(said))
     is_asked_for = fit and (fit.data.typed_model or fit.derived)
     if reference and (problem.size <= MAX_COMPONENTS_PRINTED or is_asked_for):
         values = [number(value, 15) for value in problem.reported(reference.x)]

@@ -59,6 +59,10 @@ class RescaledBFGS(Solver[Foothold]):
         return after
 
     @override
+    def is_at_rest(self, state: Foothold) -> bool:
+        return state.is_last
+
+    @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
         yield r"B^{(0)} = \operatorname{diag}(s)^{-2}"
         yield NEXT + "x^{(k)} - αB^{-1}g"

@@ -66,7 +66,7 @@ def test_the_course(as_json, run):
     assert (only["solver"], only["outcome"], only["steps"]) == ("steepest-descent", "steps", 30)
     assert only["error"] == pytest.approx(1.3118919739, abs=1e-10)
     status, table, notices = run("--example course --stop relative-change=0.01 --stop steps=99")
-    assert (status, "1.490907" in table, "stopped early" in notices) == (0, True, True)
+    assert (status, "1.490907" in table, "stopped early" in table) == (0, True, True)
 
 
 def test_solver_start_and_formula(as_json):
