@@ -65,7 +65,7 @@ def test_the_course(as_json, run):
     [only] = found["runs"]
     assert (only["solver"], only["outcome"], only["steps"]) == ("steepest-descent", "steps", 30)
     assert only["error"] == pytest.approx(1.3118919739, abs=1e-10)
-    status, table, notices = run("--example course --stop relative-change=0.01 --stop steps=99")
+    status, table, _ = run("--example course --stop relative-change=0.01 --stop steps=99")
     assert (status, "1.490907" in table, "stopped early" in table) == (0, True, True)
 
 
