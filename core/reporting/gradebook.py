@@ -74,7 +74,7 @@ class Submission:
             for each in self.marks
             if each.status is not Status.RIGHT
         ]
-        return list(map(printable_line, self.notes + lost))
+        return list(map(printable_line, dict.fromkeys(self.notes + lost)))
 
 
 def mark_all(

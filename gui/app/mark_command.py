@@ -7,7 +7,7 @@ from pathlib import Path
 from descent_lab.core.basics.language import LANGUAGES, tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.reporting import gradebook
-from descent_lab.core.reporting.plain_text import _aligned as aligned
+from descent_lab.core.reporting.plain_text import aligned
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.parser import Parser, with_plain_equals

@@ -114,7 +114,7 @@ def test_a_click_elsewhere_enters_what_was_typed_where_it_was_typed(user):
     assert [run.settings for run in user.experiment.runs] == [{"learning_rate": 0.25}]
 
 
-@pytest.mark.parametrize("other", ["course", "rates"])
+@pytest.mark.parametrize("other", ["course", "valley"])
 def test_half_typed_text_does_not_reach_another_experiment(user, rate, other):
     user.type(rate.input, "0.25", then=None)
     user.window.documents.open_example(other)
