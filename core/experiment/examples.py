@@ -31,7 +31,7 @@ CHAPTERS = (
     Chapter(tr_lazy("Better steps"), ("backtracking", "momentum", "conjugate-gradient")),
     Chapter(
         tr_lazy("Newton and beyond"),
-        ("newton-damping", "bfgs", "convergence", "trust-region", "nelder-mead"),
+        ("newton-damping", "bfgs", "convergence", "trust-region", "nelder-mead", "stalled"),
     ),
     Chapter(
         tr_lazy("Least squares"),

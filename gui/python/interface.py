@@ -13,6 +13,7 @@ from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import speaking, tr
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.basics.settings import Number
+from descent_lab.core.diagnosis import causes
 from descent_lab.core.exact.auto import solve_for_x
 from descent_lab.core.running import results
 from descent_lab.gui.app.options import read_language
@@ -79,8 +80,6 @@ def diagnose(
     Raises:
         InputError: The input can't be used.
     """
-    from descent_lab.core.diagnosis import causes
-
     call = Call(sys._getframe(1))
     with speaking(language and read_language(language)), terminal_progress() as progress:
         budget = causes.BUDGET if budget is None else _BUDGET.read(budget, "budget")

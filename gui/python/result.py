@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.core.analysis.verdicts import mended, verdict_on
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.errors import InputError
@@ -24,7 +25,7 @@ from descent_lab.core.diagnosis import verdict as diagnosis
 from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.reporting import marks
 from descent_lab.core.reporting.fitted_curve import best_fit
-from descent_lab.core.reporting.plain_text import cautions, plain_text
+from descent_lab.core.reporting.plain_text import cautions, plain_text, verdicts
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import cell_text, results_table
 from descent_lab.core.running import results
@@ -187,7 +188,8 @@ class Result:
             for tag, row in [("th", headers), *(("td", row) for row in rows)]
         ]
         parts = ["<table>", *(f"<tr>{line}</tr>" for line in lines), "</table>"]
-        parts += [f"<p>{html.escape(said)}</p>" for said in cautions(self.recorded)]
+        sentences = [*verdicts(self.recorded), *cautions(self.recorded)]
+        parts += [f"<p>{html.escape(said)}</p>" for said in sentences]
         try:
             parts.append(_image(self._figure, 900))
         except InputError as error:  # without Qt's libraries, the table is still worth showing
@@ -226,8 +228,6 @@ class Verdict:
 
     def mend(self) -> Result:
         """Run the remedy, as the one run of a new result."""
-        from descent_lab.core.analysis.verdicts import mended
-
         with speaking(self._language), terminal_progress() as progress:
             if self._remedy is None:
                 raise InputError(tr("No run can mend this. {verdict}", verdict=self.sentence))
@@ -257,8 +257,6 @@ class Verdict:
 
 
 def _verdict(experiment: Experiment, entry: results.Entry, call: Call, language: str) -> Verdict:
-    from descent_lab.core.analysis.verdicts import verdict_on
-
     with speaking(language), terminal_progress() as progress:
         found = verdict_on(entry.trace, progress)
         x, steps = entry.trace.setup.problem.reported(found.x).copy(), entry.trace.steps

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.core.analysis.verdicts import python_line
 from descent_lab.core.diagnosis.verdict import Remedy
 
 _LONGEST_LITERAL = 300
@@ -43,8 +44,6 @@ class Call:
 
     def mending(self, remedy: Remedy, has_batches: bool) -> str:
         """Return the line that runs a remedy. It needs the verdict if an argument has no name."""
-        from descent_lab.core.analysis.verdicts import python_line
-
         texts = {key: _written(value) for key, value in self._arguments.items()}
         if None in texts.values() or has_batches or "seed" in texts:  # which a remedy may undo
             return "verdict.mend()"

@@ -13,7 +13,7 @@ from descent_lab.gui.style.shorten import shorten_distinctly
 
 # What a 1366×768 screen leaves under a title bar and above a task bar, at 100 % and at 150 %.
 LAPTOP, SCALED_LAPTOP = QSize(1366, 696), QSize(910, 440)
-LONG_NOTES = "\n\n".join(["Watch how the path crosses the valley again and again. " * 6] * 4)
+LONG_NOTES = "\n\n".join(["Watch how the path crosses the valley again and again. " * 6] * 6)
 
 
 def resize(user, size):
