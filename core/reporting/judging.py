@@ -180,7 +180,8 @@ def _judge_goal(question: Question, result: Result) -> Judgement:
 def look_up(question: Question, result: Result) -> Any:
     """Return the value at the question's path into the JSON."""
     path = question.answer or ""
-    value: Any = summary(result, with_statistics=path.startswith(("regression", "derived")))
+    is_slow = path.startswith(("regression", "derived")) or "causes" in path.split(".")
+    value: Any = summary(result, with_statistics=is_slow)
     for key in path.split("."):
         inside = dict(enumerate(value)) if isinstance(value, list) else value
         inside = {str(k): v for k, v in inside.items()} if isinstance(inside, dict) else {}
