@@ -226,6 +226,8 @@ class Records(Follower):
         self._session.wants_view.emit(WHY)
 
     def _mend(self, place: int) -> None:
+        if self.results.isAncestorOf(self.window().focusWidget()):  # the link is about to go
+            self.results.setFocus()
         self._select(place)
         if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
             self._verdicts.apply(required(verdict.findings[0].remedy))

@@ -50,6 +50,7 @@ def test_the_links_are_reached_by_keyboard(user):
     assert user.view.name == "why"
     user.press("Tab", "Space")
     assert len(user.experiment.runs) == 2
+    assert QApplication.focusWidget() is user.window.records.results
 
 
 def test_a_lab_of_30_steps_gets_one_quiet_line(user):
