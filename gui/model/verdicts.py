@@ -51,7 +51,7 @@ class Verdicts(QObject):
         """Return a run's verdict, or why it has none, or None while that is yet to come."""
         if entry.trace.outcome and entry.trace.outcome.name in ("cancelled", "failed"):
             return ""
-        return self._known.get(entry.trace)
+        return getattr(entry.run.origin, "verdict", None) or self._known.get(entry.trace)
 
     def ask(self, entries: Sequence[Entry]) -> None:
         """Begin on these runs, unless they are unfinished or something is being dragged."""

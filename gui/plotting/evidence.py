@@ -11,7 +11,6 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.diagnosis.verdict import Curve, Evidence
-from descent_lab.gui.plotting.annotations import draw_label
 from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.frame import Frame
@@ -78,7 +77,7 @@ def draw_evidence(layer: Layer, evidence: Evidence) -> None:
             keys.append(Key(words, colour, style=style))
     if is_section:
         layer.marker(0, 0, look.accent, edge=look.paper)
-        draw_label(layer, tr("it stopped here"), 0, 0, look.accent)
+        keys.append(Key(tr("it stopped here"), look.accent, DOT))
     if len(keys) > 1:
         draw_legend(layer, keys, np.hstack([(curve.x, curve.y) for curve in curves]))
 

@@ -23,7 +23,7 @@ from descent_lab.gui.python.arrays import checked_system
 from descent_lab.gui.python.keywords import experiment_from_keywords, keyword_names
 from descent_lab.gui.python.result import ExactSolution, Result, RunRecord, Verdict
 from descent_lab.gui.python.spelling import Call
-from descent_lab.gui.python.stall import stalled_problem
+from descent_lab.gui.python.stall import stalled_problem, with_stop
 
 __all__ = [
     "ExactSolution",
@@ -86,7 +86,7 @@ def diagnose(
         experiment, problem = stalled_problem(f, x, grad, bounds, names, call)
         point = problem.objective.proximal_step(problem.default_start(0), 0.0)
         found = causes.diagnose(problem.objective, problem.names, point, progress, budget)
-        return Verdict(found, point, experiment, call)
+        return Verdict(found, point, with_stop(experiment, found), call)
 
 
 def lstsq(a: Any, b: Any) -> Array:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
+from weakref import ref
 
 import numpy as np
 from typing_extensions import override
@@ -12,6 +13,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.diagnosis.verdict import Verdict
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.given_functions import GivenFunctions
@@ -21,14 +23,23 @@ from descent_lab.gui.python.keywords import experiment_from_keywords
 from descent_lab.gui.python.spelling import Call, Code
 
 
+@dataclass(frozen=True)
 class _Stop(Recorded):
-    """A history of one point: the start that it was first given."""
+    """A history of one point, the start that it was first given, with what is known of it."""
+
+    verdict: Verdict | None = field(default=None, compare=False)
 
     @override
     def read(self, problem: Problem, start: Array, progress: Progress) -> list[Self]:
-        if self.solver:
-            return [self]
-        return [self._holding(History("", start[None]))]
+        if self.read_for is None:
+            return [replace(self, read_for=ref(problem))._holding(History("", start[None]))]
+        return [self if self.read_for() is problem else replace(self, verdict=None)]
+
+
+def with_stop(experiment: Experiment, verdict: Verdict) -> Experiment:
+    """Return the experiment with the start as its one run, which needs no second diagnosis."""
+    stop = Run(NAME, rules={}, origin=_Stop(tr("Your optimiser"), verdict=verdict))
+    return replace(experiment, runs=(stop,)).with_view(plots=("tab", "objective"))
 
 
 def stalled_problem(
@@ -61,9 +72,7 @@ def stalled_problem(
     problem = source.build(quietly)
     for modifier in experiment.modifiers:
         problem = modifier.apply(problem, quietly)
-    stop = Run(NAME, rules={}, origin=_Stop(tr("Your optimiser")))
-    experiment = replace(experiment, source=source, runs=(stop,))
-    return experiment.with_view(plots=("tab", "objective")), problem
+    return replace(experiment, source=source), problem
 
 
 def _squares(residuals: Any, jacobian: Any, gives_array: bool, call: Call) -> dict[str, Any]:

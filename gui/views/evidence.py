@@ -87,7 +87,7 @@ class EvidenceView(Panel):
             return ""
         if self._named and self.view_state.printing:
             return tr("{run}: {remark}", run=entry.label, remark=self._named.sentence)
-        return tr("Where {run} ended", run=entry.label)
+        return entry.label
 
     @override
     def follow_result(self) -> None:

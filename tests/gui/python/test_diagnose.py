@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 from scipy.optimize import least_squares, minimize, rosen, rosen_der
 
 import descent_lab as dl
+from descent_lab.core.analysis import verdicts
 from descent_lab.gui.style.look import LIGHT
 
 TIMES = np.linspace(0, 4, 30)
@@ -136,7 +137,7 @@ def test_a_notebook_shows_the_words_and_the_evidence(qapp):
     assert LIGHT.alarm in across
 
 
-def test_the_window_opens_on_the_evidence(qapp):
+def test_the_window_opens_on_the_evidence_without_a_second_diagnosis(qapp, monkeypatch):
     verdict, seen = dl.diagnose(rosen, [0.3, 2], slip), []
 
     def close():
@@ -146,9 +147,11 @@ def test_the_window_opens_on_the_evidence(qapp):
                 seen.append(view.sentence.text())
                 window.close()
 
+    again = []
+    monkeypatch.setattr(verdicts, "diagnose", lambda *given: again.append(given) or verdict._found)
     timer = QTimer(interval=20)
     timer.timeout.connect(close)
     timer.start()
     dl.show(verdict)
     timer.stop()
-    assert seen == [verdict.sentence]
+    assert (seen, again) == ([verdict.sentence], [])
