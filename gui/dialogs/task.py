@@ -43,7 +43,7 @@ class TaskDialog(QuestionDialog[Task]):
         self.add_list("matches", tr("Solver"), solvers, old.matches or next(running, ""))
         self.add_field("until", tr("From step"), old.until)
         self.add_field("points", tr("Points"), old.points)
-        self.add_field("name", tr("Name"), old.name, tr("It heads its column in the marks."))
+        self.add_field("name", tr("Short name"), old.name, tr("It heads its column in the marks."))
         if old in tasks and old.kind == "number" and old.question and not old.question.factor:
             self.fields["tolerance"].setText(str(old.question.share))  # type: ignore[union-attr]
         self.follow()

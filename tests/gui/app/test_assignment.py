@@ -70,6 +70,7 @@ def test_a_student_works_on_their_own_data_and_hands_in(launch, tmp_path):
     user.tab("Data")
     assert float(user.view.page.text(0, 1)) == data["b"][0, 0]
     user.window.session.edit(user.experiment.with_modifier_settings({"ridge": 5}))
+    page.scroller.ensureWidgetVisible(page.cards[4])
     user.type(page.fields["normal"], f"{first:.5f}".replace(".", ","))
     assert remarks(page)[4] == "✓ Right." and page.restore.isVisible()
     x, history = data["x0"], []
@@ -106,6 +107,7 @@ def test_a_click_and_the_sliders_give_answers(user):
     assert user.view_state.steps == 300
     user.window.session.edit(user.experiment.with_setting(0, "learning_rate", 1 / (1 + a)))
     user.rest()
+    page.scroller.ensureWidgetVisible(page.cards[2])
     user.click(user.button(page.cards[2], "Use the sliders' values"))
     user.click(page.check)
     assert [text[0] == "✓" for text in remarks(page)] == [True, False, True, False]
