@@ -27,6 +27,8 @@ class ExactSection(Section):
         )
         self._heading = label(role="heading")
         self.lay_out(self._heading, self.method, self.figures, self.remarks)
+        view_state = session.view_state  # x* may be the answer to an open question
+        view_state.changed.connect(lambda: self.figures.setVisible(view_state.hidden_after is None))
 
     @override
     def refresh(self) -> None:

@@ -105,7 +105,7 @@ class BarsPlot(Plot):
             layer.text(title, left - 10, y, anchor=(1, 0.5), size=size)
             if row.breakdown:
                 reason = metrics.elidedText(str(row.breakdown), _ELIDED, room - 12)
-                end = left + max(width, metrics.horizontalAdvance(reason) + 12)
+                end = left + max(width - 24, metrics.horizontalAdvance(reason) + 12)
                 rise = 0.42 * pitch
                 layer.box((left, end), (y - rise, y + rise), mix(look.paper, look.alarm, 0.16))
                 layer.text(reason, left + 6, y, look.alarm, (0, 0.5), size)

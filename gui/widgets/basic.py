@@ -145,6 +145,7 @@ class Segments(QTabBar):
                     self.removeTab(0)
                 for option, text in options.items():
                     self.setTabData(self.addTab(text), option)
+                self.updateGeometry()  # Qt's own tab bar does so only while it is visible
             if current in options:
                 self.setCurrentIndex(list(options).index(current))
 

@@ -55,3 +55,14 @@ def test_the_code_that_ran_takes_the_place_of_the_finding(user):
     user.click(user.button(user.view, "Code"))
     assert "alpha = (g @ g) / (g @ hessian @ g)" in user.drawn(user.view.plot).text
     assert not user.view.caption() and not user.view.numbers.isVisible()
+
+
+def test_at_a_desk_the_sidebar_keeps_the_answer_back_and_the_tabs_come_back_whole(user):
+    user.open("study-time", staged=True, all_plots=False)
+    user.press("PgDown")
+    switch = user.window.board.gallery.switch
+    assert switch.width() >= switch.sizeHint().width()
+    user.press("PgDown")
+    assert user.window.lesson.is_asking and "x* =" not in user.words(user.sidebar)
+    user.press("PgDown")
+    assert "2.7467" in user.words(user.sidebar)
