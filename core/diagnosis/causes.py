@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -152,11 +153,12 @@ class _Inquiry:
         depth = self.gap if self.fall is None else min(self.gap, max(abs(self.top.height), 1))
         for move in (*(directions[values < FLAT][:2] * self.top.survey.scales), self.move):
             sides = zip(*(scan(self.terrain, self.top, way) for way in (move, -move)), strict=True)
-            for (x, one), (_, other) in sides:
+            for (_, before), ((x, one), (_, other)) in pairwise(sides):
                 low, high = sorted([one, other])
                 if not -depth / 100 < low < depth:
-                    promised = abs(self.slopes) @ abs(x - self.top.x)
-                    if promised < -low / 2 and -low / 5 < abs(high) < -2 * low:
+                    is_level = abs(self.slopes) @ abs(x - self.top.x) < -low / 2
+                    is_gradual = abs(before[1]) > -low / 100  # unlike a plateau's rim
+                    if is_level and is_gradual and -low / 5 < abs(high) < -2 * low:
                         return self.write.saddle(x - self.top.x, self.fall is None)
                     break
         return None
@@ -171,17 +173,11 @@ class _Inquiry:
             is_slight = self.gap < abs(self.top.height) / 10 and abs(beyond) < self.gap / 10
             return self.write.plateau(self.fall, has_way_down) if is_slight else None
         move = probes.saturated(self.terrain, self.top, max(noise, self.is_short * self.gap / 1e4))
-        sizes = np.where(self.top.x == 0, 1.0, self.top.x)
-        if move is None and self.top.survey.is_level.all() and not self.is_short:
-            rises = self.terrain.along(self.top.x, sizes, np.array([-0.01, 0, 0.01]))
-            is_wide = (self.top.survey.steps > 10 * abs(sizes)).all()
-            move = sizes if is_wide and np.ptp(rises) < noise and not self._is_walled() else None
+        survey, sizes = self.top.survey, np.where(self.top.x == 0, 1.0, self.top.x)
+        if move is None and survey.is_level.all() and (survey.steps > abs(sizes) / 200).all():
+            ends = self.terrain.along(self.top.x, survey.steps, np.array([-100.0, 100.0]))
+            move = None if (ends - self.top.height > noise).all() else sizes
         return None if move is None else self.write.plateau(move, has_way_down)
-
-    def _is_walled(self) -> bool:
-        steps = self.top.survey.steps
-        ends = self.terrain.along(self.top.x, steps, np.array([-100.0, 100.0]))
-        return bool((ends - self.top.height > FELT * self.top.survey.noise).all())
 
     def _kink(self) -> Finding | None:
         if self.terrain.objective.is_quadratic:
@@ -288,13 +284,12 @@ class _Inquiry:
         values, directions = self.spectrum
         greatest, move = values.max(initial=1.0), ratio(self.move, self.scales)
         parts = abs(directions @ ratio(self.move, self.bottom.survey.scales))
-        mean = 2 * self.gap / norm(move) ** 2
+        bend = max(2 * self.gap, values @ parts**2)
+        mean = bend / norm(move) ** 2
         least = values[(parts > norm(parts) / 5) & (values > 0)].min(initial=mean)
         finest = self.scales[self.scales > 0].min()
         widest = self.scales[self.shares >= min(self.near, self.shares.max())].max()
-        raw = max(
-            (widest / finest) ** 2, greatest * (norm(self.move) / finest) ** 2 / (2 * self.gap)
-        )
+        raw = max((widest / finest) ** 2, greatest * (norm(self.move) / finest) ** 2 / bend)
         return max(raw, greatest / least), greatest / least
 
     @property

@@ -29,7 +29,7 @@ class Foothold(NamedTuple):
     secants: tuple[tuple[Array, Array], ...] = ()
     """Each step and its change in the gradient, in the survey's units, with a product of 1."""
     age: int = 0
-    """The steps since the survey."""
+    """About how many steps it has taken since the survey. 0 where it has only just arrived."""
     idle: int = 0
     """The latest steps in a row that gained no more than noise."""
     drop: float = 0.0
@@ -72,12 +72,14 @@ def step(terrain: Terrain, at: Foothold) -> Foothold:
     if at.idle < _PATIENCE and not is_stale and (lower := _quasi_newton(terrain, at)):
         return lower
     if at.drop > FELT * at.survey.noise:
-        fresh = foothold(terrain, at.x)
+        fresh = foothold(terrain, at.x)._replace(age=1)
         ratios = ratio(fresh.survey.scales, at.survey.scales)
         if is_stale and ratios.max() < 30 * ratios.min():  # what it has learned still holds
-            return at._replace(age=0, survey=fresh.survey._replace(scales=at.survey.scales))
+            return at._replace(age=1, survey=fresh.survey._replace(scales=at.survey.scales))
         return fresh
     escape = _off_a_ridge(terrain, at)
+    if escape is None and at.age:
+        escape = _across_level_ground(terrain, at)
     return at._replace(is_last=True) if escape is None else foothold(terrain, escape)
 
 

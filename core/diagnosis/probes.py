@@ -78,7 +78,7 @@ def descend(terrain: Terrain, at: Foothold, steps: int) -> Iterator[Foothold]:
         with suppress(BudgetSpentError):
             for _ in range(steps):
                 before, at = at, step(terrain, at)
-                if not at.age and 0 < before.drop < 1e-24 * (top.height - at.height):
+                if not at.drop and 0 < before.drop < 1e-24 * (top.height - at.height):
                     at = at._replace(is_last=True)
                 yield at
                 if at.is_last or (abs(at.x) > 1e40 * (abs(top.x) + top.survey.steps)).any():
@@ -140,10 +140,10 @@ def saturated(terrain: Terrain, at: Foothold, slight: float) -> Array | None:
     effects = abs(at.gradient * x) + ratio(x, survey.scales) ** 2
     for j in np.flatnonzero(survey.is_level | (effects < slight))[:12]:
         axis, size = 1.0 * (np.arange(len(x)) == j), abs(x[j]) or 1.0
-        if x[j] and not (survey.is_level[j] and size < survey.steps[j] < 1e6 * size):
+        if x[j] and not (survey.is_level[j] and size < survey.steps[j]):
             sides = [(x[j], [1, 10, 100], [-0.5, -0.9, -0.99, -2])]
         else:
-            size = min(survey.steps[j], 1e6 * size)
+            size = survey.steps[j]
             sides = [(sign * size, [10, 100], [-10, -100]) for sign in (1, -1)]
         for length, away, back in sides:
             changes = abs(terrain.along(x, length * axis, np.array([0, *away, *back])))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norms
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.objective import Objective
@@ -22,6 +22,10 @@ FELT = 100
 FIRST_STEP = 1e-4
 """As a share of an unknown's size."""
 _SPACINGS = 1e-3 / 30.0 ** np.arange(5)
+_PLACES = np.array([1, 1.83, 3.07, 3.71, 5.19, 6.02, 6.94, 8.23, 9])
+"""Uneven, so that no ripple in f keeps time with them."""
+_DIFFERENCES = np.linalg.qr(np.vander(_PLACES - 5, 5), "complete")[0][:, 5:]
+"""Orthonormal weights on those places, which cancel any quartic."""
 _OFFSETS = np.arange(-2.0, 3.0)
 _FEW_UNKNOWNS = 300
 
@@ -160,11 +164,11 @@ class Terrain:
         direction, here = 100 * self.scattered(x, sizes / 100), self.along(x, x, np.zeros(1))[0]
         if np.isnan(self.along(x, direction, 1e-6 * np.ones(1))[0]):
             direction = -direction
-        distances = np.outer(_SPACINGS, np.arange(1.0, 10))
+        distances = np.outer(_SPACINGS, _PLACES)
         tables = self.along(x, direction, distances.ravel()).reshape(distances.shape)
-        levels = np.array([norm(np.diff(table, 5)) / math.sqrt(4 * 252) for table in tables])
+        levels = norms((tables - tables[:, :1]) @ _DIFFERENCES) / 2
         agreed = [min(pair) for pair in pairwise(levels) if max(pair) < 6 * min(pair) < np.inf]
-        finest = levels[levels > 0][-1] if (levels > 0).any() else 0.0
+        finest = min(levels[levels > 0][-2:], default=0.0)
         if np.ptp(tables[-1]) == 0 and (has_changed := abs(tables - here) > 0).any():
             # f is a staircase, or x is on level ground. Only a stair is still there close up.
             near, far = 0.0, distances[has_changed].min()
@@ -216,6 +220,9 @@ class Terrain:
             is_open = (is_wide | is_narrow) & (abs(np.log(tried / steps)[at]) > 0.3)
             steps, unsettled, leap = tried, at[is_open], min(leap**1.5, 1e30)
         steps, rise, bend, misfit = np.nan_to_num(kept)
+        # One that f never feels alone may yet be felt with others, as in a product at 0.
+        is_unfelt = (narrow >= most) & (most < room)
+        steps = np.where(is_unfelt, np.where(x == 0, 1.0, abs(x)) / 100, steps)
         felt = np.maximum(abs(bend), FELT * noise)
         fine = steps * np.clip(np.cbrt(noise / (misfit + noise)), 1e-3, 1)
         scales = steps / np.sqrt(np.maximum(felt, 1e-6 * abs(rise)))
