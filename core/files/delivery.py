@@ -77,7 +77,7 @@ def _on_disk(path: Path, name: PurePosixPath) -> Delivered:
     if path.is_symlink() or not path.is_file():
         fault = InputError(tr("It is a link or a device, and was not read."))
         return Delivered(name, 0, io.BytesIO, fault)
-    return Delivered(name, path.stat().st_size, partial(path.open, "rb"))
+    return Delivered(name, path.stat().st_size, lambda: path.open("rb"))
 
 
 def _opened(file: Delivered, depth: int) -> Iterator[Delivered]:
