@@ -184,7 +184,7 @@ class Records(Follower):
         """Say each thing once, and spare only one line for runs that merely used up their steps."""
         lines: dict[int, _Line] = {}
         entries = () if self._verdicts.is_held_back else self.view_state.result.entries
-        for entry in sorted(entries, key=lambda entry: entry is not self.view_state.selected):
+        for entry in entries:
             line, said = self._line_for(entry), lines.values()
             is_repeat = line in said or (line and line.is_quiet and any(o.is_quiet for o in said))
             if line and not (line.has_links and is_repeat):

@@ -98,7 +98,7 @@ def test_the_tables_choose_the_step_and_the_run_and_copy(user):
             table.viewport(), table.visualRect(table.model().index(row, 1)).center().toTuple()
         )
 
-    click_row(records.results, 2)
+    click_row(records.results, 3)  # past the first run's verdict
     user.press("Ctrl+C")
     assert QApplication.clipboard().text().splitlines()[1].startswith("Momentum\t")
     user.press("Home")
