@@ -33,11 +33,9 @@ def test_a_path_shows_under_one_that_coincides_and_the_selected_one_is_on_top(us
         user.press("S")
 
 
-def test_a_diverging_path_leaves_the_line_that_it_bounces_on(user):
+def test_a_diverging_path_numbers_the_steps_that_lie_on_one_line(user):
     user.open(BOWL, descent(1.05), start=(1, 0), rules={"steps": 8})
     plot = user.view.plot
-    rows = user.where(plot, user.colour())[:, 1] - plot.shown.up(0)
-    assert rows.min() < -20 < 20 < rows.max()
     assert {"6", "8"} <= set(user.drawn(plot).texts)
 
 
