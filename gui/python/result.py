@@ -235,6 +235,12 @@ class Verdict:
             prepared = prepare_every_run(mended(alone, self._remedy), progress)
             return Result(results.finish(prepared, progress), self._call)
 
+    def _line_to_copy(self) -> str:
+        """Return the remedy, with the name that a script or a notebook has since given to this."""
+        names = (name for name, held in vars(sys.modules["__main__"]).items() if held is self)
+        name = next((name for name in names if not name.startswith("_")), "verdict")
+        return f"{name}.mend()" if self.remedy == "verdict.mend()" else str(self.remedy)
+
     def _lines(self) -> list[str]:
         with speaking(self._language):
             lines = [f"{each.cause}: {each.sentence}" for each in self._found.findings]
@@ -242,14 +248,14 @@ class Verdict:
             return [printable(with_plain_numbers(line)) for line in lines or [self.sentence]]
 
     def __repr__(self) -> str:
-        lines = [*self._lines(), *([f"    {self.remedy}"] if self.remedy else [])]
+        lines = [*self._lines(), *([f"    {self._line_to_copy()}"] if self.remedy else [])]
         return encodable("\n".join(lines), output_encoding(sys.stdout))
 
     def _repr_html_(self) -> str:
         from descent_lab.gui.python.drawing import evidence_picture
 
         parts = [f"<p>{html.escape(line)}</p>" for line in self._lines()]
-        parts += [f"<pre>{html.escape(self.remedy)}</pre>"] if self.remedy else []
+        parts += [f"<pre>{html.escape(self._line_to_copy())}</pre>"] if self.remedy else []
         # Without Qt's libraries, the words are still worth showing.
         with speaking(self._language), suppress(InputError):
             parts += [_image(evidence_picture(each.evidence), 560) for each in self._found.findings]

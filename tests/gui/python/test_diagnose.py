@@ -69,10 +69,10 @@ def test_a_minimum_on_a_bound_is_sound_and_a_remedy_keeps_to_the_bounds():
     assert copied(verdict, locals()) == pytest.approx([0.5, 0.25], abs=1e-4)
 
 
-def test_a_function_with_no_name_is_mended_through_the_verdict():
+def test_a_function_with_no_name_is_mended_through_the_verdict(monkeypatch):
     verdict = dl.diagnose(lambda x: rosen(x), [0, 0])
-    assert verdict.remedy == "verdict.mend()"
-    assert copied(verdict, locals()) == pytest.approx([1, 1], abs=1e-4)
+    monkeypatch.setattr("__main__.why", verdict, raising=False)
+    assert copied(verdict, {"why": verdict}) == pytest.approx([1, 1], abs=1e-4)
 
 
 def test_a_point_that_is_lost_has_left_the_domain():
