@@ -6,7 +6,6 @@ Otherwise the way down tells the causes apart. Each is tried in turn, the most t
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -44,19 +43,24 @@ def diagnose(
     run: History | None = None,
 ) -> Verdict:
     """Say why x is no sound minimum, within `budget` evaluations of f and its gradient."""
-    terrain, findings, ruled_out = Terrain(objective, len(x), progress, budget), [], []
-    is_sound = False
-    with suppress(BudgetSpentError):
-        if not math.isfinite(terrain.height(inside := terrain.moved(x, 0 * x))):
+    terrain, ruled_out = Terrain(objective, len(x), progress, budget), list[str]()
+    try:
+        inside = terrain.moved(x, 0 * x)
+        while (height := terrain.height(inside)) == -np.inf and abs(inside).max() > 1:
+            inside = inside / 1e3  # back to where f's fall can still be seen
+        if not math.isfinite(height):
             return Verdict(x, (undefined(names, x),), evaluations=terrain.spent)
         inquiry = _Inquiry(terrain, names, inside, run)
         for cause, finding in inquiry.trials():
             if finding:
-                findings.append(finding)
-                break
-            ruled_out.append(cause)
-        is_sound = not findings and inquiry.path[-1].is_last
-    return Verdict(x, tuple(findings), tuple(ruled_out), is_sound, terrain.spent)
+                return Verdict(x, (finding,), tuple(ruled_out), False, terrain.spent)
+            # The others are judged by the way down, which must have led somewhere.
+            if cause in ("wrong-gradient", "kink") or inquiry.is_short or inquiry.bottom.is_last:
+                ruled_out.append(cause)
+    except BudgetSpentError:
+        return Verdict(x, (), tuple(ruled_out), False, terrain.spent, is_cut_short=True)
+    is_sound = inquiry.bottom.is_last
+    return Verdict(x, (), tuple(ruled_out), is_sound, terrain.spent, is_cut_short=not is_sound)
 
 
 class _Inquiry:
@@ -80,7 +84,7 @@ class _Inquiry:
         if run and self._has_risen(run):
             yield "rate-too-high", self.write.rate("rate-too-high", run, self.shares, self.bottom)
         yield "domain-edge", self._domain_edge()
-        yield "saddle", self._saddle()
+        yield "saddle", None if self.is_level and self.way_off is not None else self._saddle()
         yield "plateau", self._plateau()
         yield "unbounded", None if self.fall is None else self.write.unbounded(self.fall)
         if run and run.has_batches:
@@ -94,7 +98,8 @@ class _Inquiry:
                 yield "rate-too-low", self._rate_too_low(run)
             yield "scaling", self._scaling()
             yield "ill-conditioned", self._valley()
-            yield "stopped-early", self._overstep() or self._stopped_early()
+            yield "domain-edge", self._overstep()
+            yield "stopped-early", self.write.stopped_early(self.path, self.shares)
         elif self.bottom.is_last:
             move = probes.flat_move(self.terrain, self.bottom, abs(self.top.x) + abs(self.bottom.x))
             yield "unidentifiable", None if move is None else self.write.unidentifiable(move)
@@ -126,15 +131,30 @@ class _Inquiry:
         """Say whether the slope promises little of the drop. On a convex f it promises it all."""
         return self.is_short and bool(abs(self.slopes) @ abs(self.move) < self.gap / 20)
 
+    @cached_property
+    def way_off(self) -> Array | None:
+        """Return a move off level ground, where f has ceased to feel some unknowns."""
+        slight = max(FELT * self.top.survey.noise, self.gap / 1e4 if self.is_short else 0)
+        return probes.saturated(self.terrain, self.top, slight)
+
     def _domain_edge(self) -> Finding | None:
         """Look for an edge where the descent ended, or far nearer to x than the minimum is."""
-        if (is_blocked := self.bottom.survey.is_blocked).any() and self.fall is None:
-            beyond = (3 * self.bottom.survey.steps + 1e-3 * abs(self.bottom.x)) * is_blocked
-            move = beyond * np.where(self.bottom.gradient < 0, 1, -1)
-            return replace(self.write, at=self.bottom).domain_edge(move, 1.0 * is_blocked, False)
+        if self.is_held:
+            at, move, weights = self.bottom, self.move / 10, self.shares
+            if (is_blocked := at.survey.is_blocked).any():
+                weights, reach = 1.0 * is_blocked, 3 * at.survey.steps + 1e-3 * abs(at.x)
+                move = weights * np.where(at.gradient < 0, reach, -reach)
+            return replace(self.write, at=at).domain_edge(move, weights, has_minimum=False)
         if self.is_short and self.fall is None:
             return self._outside(-np.sign(self.slopes) * abs(self.move) / 30)
         return None
+
+    @cached_property
+    def is_held(self) -> bool:
+        """Say whether the way down ends where f does."""
+        further = self.terrain.moved(self.bottom.x, 1e-9 * self.move)
+        is_blocked = self.bottom.survey.is_blocked.any() or math.isnan(self.terrain.height(further))
+        return self.fall is None and bool(is_blocked)
 
     def _overstep(self) -> Finding | None:
         """Try the first step of most line searches, at which some give up if f is undefined."""
@@ -164,22 +184,27 @@ class _Inquiry:
         return None
 
     def _plateau(self) -> Finding | None:
+        """Look for level ground above a drop, on the brink of one, or all around."""
         noise, has_way_down = FELT * self.top.survey.noise, self.is_short and self.fall is None
-        if self.is_level and has_way_down:
+        if self.is_level and (has_way_down or self.way_off is not None):
             return self.write.plateau(self.move, has_way_down)
         if self.fall is not None:
             # To creep up on a height much like x's own is no fall to speak of.
             beyond = self.terrain.height(self.bottom.x + 64 * self.fall) - self.bottom.height
             is_slight = self.gap < abs(self.top.height) / 10 and abs(beyond) < self.gap / 10
             return self.write.plateau(self.fall, has_way_down) if is_slight else None
-        move = probes.saturated(self.terrain, self.top, max(noise, self.is_short * self.gap / 1e4))
-        survey, sizes = self.top.survey, np.where(self.top.x == 0, 1.0, self.top.x)
+        move, survey, sizes = (
+            self.way_off,
+            self.top.survey,
+            np.where(self.top.x == 0, 1.0, self.top.x),
+        )
         if move is None and survey.is_level.all() and (survey.steps > abs(sizes) / 200).all():
             ends = self.terrain.along(self.top.x, survey.steps, np.array([-100.0, 100.0]))
             move = None if (ends - self.top.height > noise).all() else sizes
         return None if move is None else self.write.plateau(move, has_way_down)
 
     def _kink(self) -> Finding | None:
+        """Look for a crease at x, and at the bottom, which a solver may never have reached."""
         if self.terrain.objective.is_quadratic:
             return None
         for at in (self.top, self.bottom)[: 1 + (self.gap > 0)]:
@@ -196,11 +221,13 @@ class _Inquiry:
                 for j in np.flatnonzero(move)[:24]:
                     alone = move * (np.arange(len(move)) == j)
                     creased[j] += probes.is_creased(self.terrain, at, alone)
-                return replace(self.write, at=at).kink(move, creased, self.is_short)
+                has_way_down = bool(self.shares.max() > 1e-9)
+                return replace(self.write, at=at).kink(move, creased, has_way_down)
         return None
 
     @property
     def sizes(self) -> Array:
+        """Return each unknown's size at x, or how far it has to go if that is more."""
         return np.maximum(abs(self.top.x), abs(self.move))
 
     @property
@@ -231,21 +258,21 @@ class _Inquiry:
         if not self.run:
             return 0.0
         gaps = self.run.heights[np.isfinite(self.run.heights)] - self.bottom.height
+        if len(gaps) < 2:
+            return 0.0
         quarter = max(len(gaps) // 4, 1)
-        before, after = gaps[-2 * quarter : -quarter or None], gaps[-quarter:]
-        pace = (
-            np.log(before.mean() / after.mean()) / (len(self.run.heights) / 4) if len(before) else 1
-        )
-        return float(2 * np.log(self.shares.max() / _NEAR) / pace if pace > 0 else np.inf)
+        gain = np.log(gaps[-2 * quarter : -quarter].mean() / gaps[-quarter:].mean())
+        wanted = 2 * np.log(self.shares.max() / _NEAR)
+        return float(wanted / gain * len(self.run.heights) / 4 if gain > 0 else np.inf)
 
     def _has_risen(self, run: History) -> bool:
         """Say whether the run was thrown above its start, or out of a domain that has a minimum."""
         if run.has_diverged:
-            return self.fall is None and not self.bottom.survey.is_blocked.any()
-        rise, depth = self.top.height - run.heights[0], run.heights[0] - self.bottom.height
-        return self.is_short and rise > max(
-            FELT * self.top.survey.noise, 10 * depth * run.has_batches
-        )
+            return self.fall is None and not self.is_held
+        # Batches may jostle a run above a start that was near the bottom.
+        jostle = 10 * (run.heights[0] - self.bottom.height) if run.has_batches else 0
+        rise = self.top.height - run.heights[0]
+        return self.is_short and rise > max(FELT * self.top.survey.noise, jostle)
 
     def _bouncing(self, cause: str, run: History) -> Finding | None:
         """Ask whether f often rises, or the steps leap the valley, with no end of that in sight."""
@@ -294,6 +321,7 @@ class _Inquiry:
 
     @property
     def is_stiff(self) -> bool:
+        """Say whether the condition number is enough to explain the stall."""
         is_crawling = bool(self.run and self.steps_needed > max(_LONG_RUN, len(self.run.heights)))
         raw, scaled = self.conditions
         met = scaled if self.run and self.run.is_preconditioned else raw
@@ -312,6 +340,3 @@ class _Inquiry:
             return None
         stiffest = directions[-1] * self.bottom.survey.scales / abs(values[-1]) ** 0.5
         return self.write.valley(self.path, stiffest, self.conditions[1])
-
-    def _stopped_early(self) -> Finding:
-        return self.write.stopped_early(self.path, self.shares)

@@ -77,6 +77,11 @@ def step(terrain: Terrain, at: Foothold) -> Foothold:
         if is_stale and ratios.max() < 30 * ratios.min():  # what it has learned still holds
             return at._replace(age=1, survey=fresh.survey._replace(scales=at.survey.scales))
         return fresh
+    return look_around(terrain, at)
+
+
+def look_around(terrain: Terrain, at: Foothold) -> Foothold:
+    """Leave a saddle or a plateau, or else mark the foothold as the last."""
     escape = _off_a_ridge(terrain, at)
     if escape is None and at.age:
         escape = _across_level_ground(terrain, at)
@@ -195,7 +200,7 @@ def _lowest(at: Foothold, walks: Iterable[Iterable[tuple[Array, float]]]) -> Arr
 
 def _off_a_ridge(terrain: Terrain, at: Foothold) -> Array | None:
     values, directions = curvatures(terrain, at)
-    moves = directions[values < FLAT][:3] * at.survey.scales
+    moves = directions[: np.clip((values < FLAT).sum(), 1, 3)] * at.survey.scales
     return _lowest(at, (scan(terrain, at, move) for move in (*moves, *-moves)))
 
 

@@ -33,14 +33,14 @@ class Findings:
     names: Sequence[str]
     at: Foothold
 
-    def named(self, weights: Array) -> Words:
+    def _named(self, weights: Array) -> Words:
         """List the unknowns that have a fair part of the greatest weight. Of many, the heaviest."""
         weights = np.nan_to_num(abs(weights))
         order = np.argsort(-weights, kind="stable")[: (weights >= weights.max() / 5).sum()]
         return _Listed(tuple(self.names[j] for j in (order if len(order) > 4 else sorted(order))))
 
     def _moving(self, move: Array) -> Words:
-        return self.named(ratio(move, self.at.survey.scales))
+        return self._named(ratio(move, self.at.survey.scales))
 
     def _section(self, label: Words, move: Array, low: float = -1.0, high: float = 1.0) -> Curve:
         lengths = np.linspace(low, high, _POINTS)
@@ -84,14 +84,14 @@ class Findings:
         sentence = tr_lazy(
             "f is rough by about {noise}, which hides the effect of small steps in {names}.",
             noise=number(survey.noise, 2),
-            names=self.named(weights),
+            names=self._named(weights),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Step over the noise"))
         return Finding("noise", sentence, Evidence(_DISTANCE, _CHANGE, (dots,)), remedy)
 
-    def kink(self, move: Array, creased: Array, is_short: bool) -> Finding:
-        names, remedy = self.named(creased), _RESCALED._replace(label=tr_lazy("Cross the crease"))
-        if is_short:
+    def kink(self, move: Array, creased: Array, has_way_down: bool) -> Finding:
+        names, remedy = self._named(creased), _RESCALED._replace(label=tr_lazy("Cross the crease"))
+        if has_way_down:
             sentence = tr_lazy(
                 "f has a crease or a jump in {names}, where a gradient is no guide.", names=names
             )
@@ -101,7 +101,7 @@ class Findings:
                 "gradient need not vanish.",
                 names=names,
             )
-        return Finding("kink", sentence, self._line(move), remedy if is_short else None)
+        return Finding("kink", sentence, self._line(move), remedy if has_way_down else None)
 
     def scaling(self, scales: Array, remedy: Remedy | None) -> Finding:
         order = np.argsort(scales)[(scales <= 0).sum() :]
@@ -135,7 +135,7 @@ class Findings:
         sentence = tr_lazy(
             "It stopped early: f falls by another {gap} along {names}.",
             gap=number(self.at.height - path[-1].height, 3),
-            names=self.named(shares),
+            names=self._named(shares),
         )
         evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path),))
         remedy = _RESCALED._replace(label=tr_lazy("Run to the end"))
@@ -144,7 +144,7 @@ class Findings:
     def plateau(self, move: Array, has_way_down: bool) -> Finding:
         sentence = tr_lazy(
             "It is on a plateau: f is level in {names}, so start elsewhere.",
-            names=self.named(ratio(move, abs(self.at.x) + abs(move))),
+            names=self._named(ratio(move, abs(self.at.x) + abs(move))),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
         return Finding("plateau", sentence, self._line(move, -0.5, 1.5), remedy)
@@ -173,7 +173,7 @@ class Findings:
     def domain_edge(self, move: Array, weights: Array, has_minimum: bool) -> Finding:
         sentence = tr_lazy(
             "f is undefined just beyond here, along {names}. Add bounds that keep it inside.",
-            names=self.named(weights),
+            names=self._named(weights),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_minimum else None
         return Finding("domain-edge", sentence, self._line(move, -2, 2), remedy)
@@ -191,7 +191,7 @@ class Findings:
         label = tr_lazy("f above the lowest found")
         curve = Curve("f", steps.astype(float), run.heights[steps] - bottom.height)
         evidence = Evidence(tr_lazy("step k"), label, (curve,), is_logarithmic=True)
-        sentence = replace(_RATES[cause], fields=(("names", self.named(weights)),))
+        sentence = replace(_RATES[cause], fields=(("names", self._named(weights)),))
         return Finding(cause, sentence, evidence, run.remedies.get(cause, _RESCALED))
 
 

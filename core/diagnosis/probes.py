@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm
-from descent_lab.core.diagnosis.descent import FLAT, Foothold, curvatures, foothold, step
+from descent_lab.core.diagnosis.descent import (
+    FLAT,
+    Foothold,
+    curvatures,
+    foothold,
+    look_around,
+    step,
+)
 from descent_lab.core.diagnosis.terrain import (
     FELT,
     FIRST_STEP,
@@ -79,7 +86,9 @@ def descend(terrain: Terrain, at: Foothold, steps: int) -> Iterator[Foothold]:
             for _ in range(steps):
                 before, at = at, step(terrain, at)
                 if not at.drop and 0 < before.drop < 1e-24 * (top.height - at.height):
-                    at = at._replace(is_last=True)
+                    beyond = look_around(terrain, at)
+                    is_worthwhile = at.height - beyond.height > 1e-20 * (top.height - at.height)
+                    at = beyond if is_worthwhile else at._replace(is_last=True)
                 yield at
                 if at.is_last or (abs(at.x) > 1e40 * (abs(top.x) + top.survey.steps)).any():
                     return

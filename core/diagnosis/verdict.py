@@ -7,12 +7,6 @@ from typing import Any, NamedTuple
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr
 
-CAUSES = (
-    *("wrong-gradient", "noise", "kink", "scaling", "ill-conditioned", "stopped-early", "plateau"),
-    *("saddle", "unidentifiable", "domain-edge", "unbounded"),
-    *("rate-too-high", "rate-too-low", "batch-noise"),
-)
-
 
 class Curve(NamedTuple):
     """One labelled series. A value that is not finite is a gap."""
@@ -84,6 +78,8 @@ class Verdict:
     """Whether x was shown to be a minimum. With no findings either, the cause is unknown."""
     evaluations: int = 0
     """Of f and its gradient together."""
+    is_cut_short: bool = False
+    """Whether the budget ran out."""
 
     @property
     def causes(self) -> list[str]:
@@ -97,7 +93,9 @@ class Verdict:
             return str(self.findings[0].sentence)
         if self.is_sound:
             return tr("x is a sound minimum.")
-        if not self.evaluations:
-            return tr("No cause was looked for, since this run was not meant to go further.")
-        ruled_out = ", ".join(self.ruled_out) or tr("nothing")
-        return tr("No cause was found. Ruled out: {causes}.", causes=ruled_out)
+        if self.is_cut_short:
+            return tr(
+                "No cause was found within the budget. Ruled out: {causes}.",
+                causes=", ".join(self.ruled_out) or tr("nothing"),
+            )
+        return tr("No cause was looked for, since this run was not meant to go further.")

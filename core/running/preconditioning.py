@@ -8,15 +8,13 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array
 from descent_lab.core.exact.definite import is_dominant
-from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.problems.scale import estimated_curvature
 from descent_lab.core.running.stepping import Batches
 
 _FEW_UNKNOWNS = 500
 _BATCHES_TRIED = 30
-_UNEVEN, _WORTHWHILE = 300, 10
-"""Preconditioning helps if the diagonal varies so much, and it cuts the condition number so far."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +38,6 @@ class Preconditioning:
         found = np.linalg.eigvalsh(scaled)
         greatest = float(np.abs(found).max())
         return max(float(found[0]) - len(x) * EPSILON * greatest, 0.0), greatest
-
-    @cached_property
-    @np.errstate(all="ignore")
-    def would_help(self) -> bool:
-        """Say whether the unknowns' own scales slow descent."""
-        objective = self.problem.objective
-        if objective.why_missing(Part.DIAGONAL):
-            return False
-        diagonal = objective.diagonal(self.start)
-        if diagonal.max() < _UNEVEN * diagonal.min():
-            return False
-        plain, scaled = self.problem.curvatures, self.curvatures
-        if not (plain and scaled and plain[0] and scaled[0]):
-            return True
-        return plain[1] / plain[0] > _WORTHWHILE * scaled[1] / scaled[0]
 
     def rate_curvature(self, batches: Batches | None) -> float:
         """Return the L whose 1/L is the default rate, which is Jacobi's 1 where that converges."""

@@ -128,11 +128,6 @@ class Setup:
         """Return what dividing by the Hessian's diagonal would make of the problem."""
         return Preconditioning(self.problem, self.start)
 
-    @property
-    def is_badly_scaled(self) -> bool:
-        """Say whether the unknowns' scales slow descent toward an x* that is worth reaching."""
-        return not self.noise and self.preconditioning.would_help
-
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
         if run.origin:
@@ -181,7 +176,8 @@ def set_up(problem: Problem, minima: Minima, experiment: Experiment, progress: P
     reference = reference and by_method(problem, reference, experiment.exact, progress)
     scale = problem.scale(start, batches.size if batches else None)
     reach = max(scale.distance, float(np.abs(start).max()))
-    depth = abs(reference.objective) if reference else 0.0
+    # Beside a saddle at 0 all else is tiny, and a user's f has no x* to say how deep it goes.
+    depth = abs(reference.objective) if reference else float(problem.objective.is_foreign)
     ceiling = 1e12 * max(abs(height), depth, scale.curvature * reach * reach)
     plane = plane_for(problem, start, reference, curve_axes(problem, experiment.axes))
     free, box = None, None
@@ -207,7 +203,7 @@ def set_up(problem: Problem, minima: Minima, experiment: Experiment, progress: P
     )
     _ = setup.active, setup.noise  # found here, off the window's thread
     if problem.system and problem.observations:
-        _ = problem.observations.why_not_definite, setup.is_badly_scaled
+        _ = problem.observations.why_not_definite
     return setup
 
 

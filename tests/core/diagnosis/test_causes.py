@@ -68,6 +68,16 @@ def test_a_point_that_is_not_a_number_has_left_the_domain():
     assert verdict.causes == ["domain-edge"] and "step in b has" in verdict.sentence
 
 
+def test_a_start_in_float32_that_scipy_never_leaves_is_noise():
+    case = Case(lambda x: np.float32(x[0]) ** 2, None, np.ones(1))
+    assert case.verdict().causes == ["noise"]
+
+
+def test_a_huge_number_in_place_of_f_is_an_edge():
+    case = Case(lambda x: 1e25 if x[0] < 1 else x @ x, None, np.array([1 + 1e-7, 0.5]))
+    assert case.verdict().causes == ["domain-edge"]
+
+
 def test_one_wrong_component_of_ten_thousand_is_named():
     signs = np.where(np.arange(10_000) == 777, -1, 1)
     case = Case(lambda x: np.cosh(x).sum(), lambda x: signs * np.sinh(x), np.linspace(1, 2, 10_000))
@@ -87,7 +97,7 @@ def test_the_budget_holds_and_what_was_ruled_out_is_said():
     case = Case(lambda x: calls.append(x) or rosen(x), rosen_der, np.array([-1.2, 1]))
     verdict = case.verdict(budget=150)
     assert len(calls) <= 151 and verdict.evaluations <= 150
-    assert not verdict.is_sound and "Ruled out: wrong-gradient" in verdict.sentence
+    assert verdict.is_cut_short and "Ruled out: wrong-gradient" in verdict.sentence
 
 
 def test_it_can_be_cancelled():
