@@ -212,7 +212,8 @@ class _Inquiry:
             reach = np.maximum(self.near * abs(at.x), 10 * survey.steps)
             # At a crease through 0 the step has shrunk to nothing, and other bends would hide it.
             bend = norm(ratio(reach, survey.scales)) ** 2
-            reach *= np.where(survey.is_level, np.clip(bend / survey.noise / FELT, 1e3, 1e9), 1)
+            wider = 10 * survey.steps * np.clip(bend / survey.noise / FELT, 1e3, 1e9)
+            reach = np.where(survey.is_level & (survey.steps > abs(at.x) / 1e3), wider, reach)
             reach = reach if self.is_short else np.maximum(reach, 2 * abs(self.move))
             move = self.terrain.scattered(at.x, reach, seed=1)
             move *= at.x - move == self.terrain.region.clip(at.x - move)

@@ -162,7 +162,8 @@ class Terrain:
         values lie to one side of x, where there may well be a kink.
         """
         direction, here = 100 * self.scattered(x, sizes / 100), self.along(x, x, np.zeros(1))[0]
-        if np.isnan(self.along(x, direction, 1e-6 * np.ones(1))[0]):
+        ahead, behind = abs(self.along(x, direction, np.array([1e-6, -1e-6])) - here)
+        if np.isnan(ahead) or ahead > 1e3 * behind:  # away from any edge or cliff
             direction = -direction
         distances = np.outer(_SPACINGS, _PLACES)
         tables = self.along(x, direction, distances.ravel()).reshape(distances.shape)

@@ -12,7 +12,7 @@ from fixtures.later_stalls import LATER
 from fixtures.stalled_runs import RUNS, is_mended
 from fixtures.stalls import TUNED, drawn
 
-FIRST_SEED = 2000
+FIRST_SEED = 3000
 """The seeds below it were used in tuning."""
 
 
