@@ -142,7 +142,7 @@ class _Inquiry:
         if self.is_held:
             at, move, weights = self.bottom, self.move / 10, self.shares
             if (is_blocked := at.survey.is_blocked).any():
-                weights, reach = 1.0 * is_blocked, 3 * at.survey.steps + 1e-3 * abs(at.x)
+                weights, reach = is_blocked.astype(float), 3 * at.survey.steps + 1e-3 * abs(at.x)
                 move = weights * np.where(at.gradient < 0, reach, -reach)
             return replace(self.write, at=at).domain_edge(move, weights, has_minimum=False)
         if self.is_short and self.fall is None:
@@ -248,7 +248,8 @@ class _Inquiry:
             is_blurred = survey.noise > 1e-6 * abs(self.top.height) and _NEAR < blur < 0.2
             return self.write.noise(ratio(survey.scales, self.sizes)) if is_blurred else None
         if self.terrain.objective.is_differenced:
-            limit = _USUAL_STEP * abs(self.slopes) @ self.sizes / (100 if self.is_coarse else 1)
+            change = float(abs(self.slopes) @ self.sizes)
+            limit = _USUAL_STEP * change / (100 if self.is_coarse else 1)
         else:
             limit = norm(self.slopes * survey.scales) ** 2 / (1e5 if self.is_coarse else 100)
         return self.write.noise(self.shares) if survey.noise > limit else None
@@ -312,7 +313,7 @@ class _Inquiry:
         values, directions = self.spectrum
         greatest, move = values.max(initial=1.0), ratio(self.move, self.scales)
         parts = abs(directions @ ratio(self.move, self.bottom.survey.scales))
-        bend = max(2 * self.gap, values @ parts**2)
+        bend = np.maximum(2 * self.gap, values @ parts**2)
         mean = bend / norm(move) ** 2
         least = values[(parts > norm(parts) / 5) & (values > 0)].min(initial=mean)
         finest = self.scales[self.scales > 0].min()

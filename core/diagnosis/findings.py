@@ -33,13 +33,13 @@ class Findings:
     names: Sequence[str]
     at: Foothold
 
-    def _named(self, weights: Array) -> Words:
+    def _named(self, weights: Array) -> "_Listed":
         """List the unknowns that have a fair part of the greatest weight. Of many, the heaviest."""
         weights = np.nan_to_num(abs(weights))
         order = np.argsort(-weights, kind="stable")[: (weights >= weights.max() / 5).sum()]
         return _Listed(tuple(self.names[j] for j in (order if len(order) > 4 else sorted(order))))
 
-    def _moving(self, move: Array) -> Words:
+    def _moving(self, move: Array) -> "_Listed":
         return self._named(ratio(move, self.at.survey.scales))
 
     def _section(self, label: Words, move: Array, low: float = -1.0, high: float = 1.0) -> Curve:
@@ -76,7 +76,7 @@ class Findings:
     def noise(self, weights: Array) -> Finding:
         survey = self.at.survey
         move = self.terrain.scattered(self.at.x, survey.scales * (10 * survey.noise) ** 0.5)
-        move *= min(1, 10 * survey.noise / abs(self.at.gradient @ move))
+        move /= max(1, abs(float(self.at.gradient @ move)) / survey.noise / 10)
         for width in 1, 3, 10, 30:  # until a staircase shows a few stairs
             dots = self._section(tr_lazy("f, magnified"), width * move)._replace(is_dotted=True)
             if np.ptp(dots.y) > 6 * survey.noise:
@@ -167,7 +167,7 @@ class Findings:
         alone = move * (np.arange(len(move)) == np.nanargmax(abs(move / scales)))
         curves = [self._section(tr_lazy("along that change"), move)]
         if np.count_nonzero(abs(move / scales) > norm(np.nan_to_num(alone / scales)) / 5) > 1:
-            curves.append(self._section(self._moving(alone), alone))
+            curves.append(self._section(str(self._moving(alone)), alone))
         return Finding("unidentifiable", sentence, Evidence(_DISTANCE, _CHANGE, (*curves,)), None)
 
     def domain_edge(self, move: Array, weights: Array, has_minimum: bool) -> Finding:

@@ -203,7 +203,8 @@ def flat_move(terrain: Terrain, at: Foothold, sizes: Array) -> Array | None:
     for sign in (1, -1):
         x = terrain.moved(at.x, sign * length * scales * direction)
         if np.isfinite(terrain.height(x)):
-            *_, end = (aside := foothold(terrain, x)), *descend(terrain, aside, 100)
+            aside = foothold(terrain, x)
+            end = [aside, *descend(terrain, aside, 100)][-1]
             distance = norm(ratio(end.x - at.x, scales))
             allowed = 10 * max(at.survey.noise, end.survey.noise) + 1e-22 * distance**2
             if distance > length / 4 and abs(end.height - at.height) <= allowed:
