@@ -313,8 +313,8 @@ class _Inquiry:
         values, directions = self.spectrum
         greatest, move = values.max(initial=1.0), ratio(self.move, self.scales)
         parts = abs(directions @ ratio(self.move, self.bottom.survey.scales))
-        bend = np.maximum(2 * self.gap, values @ parts**2)
-        mean = bend / norm(move) ** 2
+        bend = max(2 * self.gap, float(values @ parts**2))
+        mean = float(np.divide(bend, move @ move))
         least = values[(parts > norm(parts) / 5) & (values > 0)].min(initial=mean)
         finest = self.scales[self.scales > 0].min()
         widest = self.scales[self.shares >= min(self.near, self.shares.max())].max()
