@@ -22,7 +22,7 @@ from descent_lab.core.problems.observations import Observations
 def lots(number: str, purpose: str, count: int) -> Array:
     """Return numbers from −1 to 1, each so short in binary that whole data stays exact."""
     digest = hashlib.shake_256(f"{purpose}:{number}".encode()).digest(2 * count)
-    return np.frombuffer(digest, ">i2").astype(float) / 32768
+    return np.asarray(np.frombuffer(digest, ">i2") / 32768, float)
 
 
 def nudged(values: Sequence[float], number: str, purpose: str) -> tuple[float, ...]:
