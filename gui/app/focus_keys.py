@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cmp_to_key
 from itertools import pairwise
+from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QSlider,
     QTabBar,
     QTableView,
+    QToolButton,
     QWidget,
 )
 from typing_extensions import override
@@ -55,7 +57,15 @@ class FocusKeys(QObject):
             if is_kept:
                 event.accept()
             return is_kept
+        elif isinstance(watched, QToolButton) and _is_enter(event):  # Qt takes only Space
+            watched.click()
+            return True
         return False
+
+
+def _is_enter(event: QEvent) -> bool:
+    is_press = event.type() == QEvent.Type.KeyPress
+    return is_press and cast(QKeyEvent, event).key() in (_Key.Key_Return, _Key.Key_Enter)
 
 
 def _needed_by(control: QObject) -> tuple[Qt.Key, ...]:

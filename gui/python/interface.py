@@ -68,6 +68,7 @@ def diagnose(
     grad: Callable[[Array], Any] | bool | None = None,
     *,
     bounds: Any = None,
+    subject_to: str | Sequence[str] | None = None,
     names: Sequence[str] | None = None,
     budget: int | None = None,
     language: str | None = None,
@@ -83,7 +84,7 @@ def diagnose(
     call = Call(sys._getframe(1))
     with speaking(language and read_language(language)), terminal_progress() as progress:
         budget = causes.BUDGET if budget is None else _BUDGET.read(budget, "budget")
-        experiment, problem = stalled_problem(f, x, grad, bounds, names, call)
+        experiment, problem = stalled_problem(f, x, grad, bounds, subject_to, names, call)
         point = problem.objective.proximal_step(problem.default_start(0), 0.0)
         found = causes.diagnose(problem.objective, problem.names, point, progress, budget)
         return Verdict(found, point, with_stop(experiment, found), call)

@@ -237,9 +237,13 @@ class Verdict:
 
     def _line_to_copy(self) -> str:
         """Return the remedy, with the name that a script or a notebook has since given to this."""
-        names = (name for name, held in vars(sys.modules["__main__"]).items() if held is self)
-        name = next((name for name in names if not name.startswith("_")), "verdict")
-        return f"{name}.mend()" if self.remedy == "verdict.mend()" else str(self.remedy)
+        if self.remedy != "verdict.mend()":
+            return str(self.remedy)
+        for name, held in vars(sys.modules["__main__"]).items():
+            if held is self and not name.startswith("_"):
+                return f"{name}.mend()"
+        with speaking(self._language):
+            return "# " + tr("Call mend() on this verdict.")
 
     def _lines(self) -> list[str]:
         with speaking(self._language):

@@ -43,15 +43,25 @@ def with_stop(experiment: Experiment, verdict: Verdict) -> Experiment:
 
 
 def stalled_problem(
-    f: Any, x: Any, grad: Any, bounds: Any, names: Sequence[str] | None, call: Call
+    f: Any, x: Any, grad: Any, bounds: Any, subject_to: Any, names: Sequence[str] | None, call: Call
 ) -> tuple[Experiment, Problem]:
     """Return an experiment that starts at the point, and its problem, and note them in `call`."""
-    given = {"f": f, "grad": grad, "start": getattr(x, "x", x), "bounds": bounds}
+    given = {"f": f, "grad": grad, "start": getattr(x, "x", x)}
+    given |= {"bounds": bounds, "subject_to": subject_to}
     call.note((), given)
     if hasattr(x, "x") and (name := call.name_of(x)):
         call.note((), {"start": Code(f"{name}.x")})
     if np.any(getattr(x, "active_mask", 0)) and bounds is None:
         raise InputError(tr("This result lies on a bound. Give the same bounds here."))
+    # SLSQP lists its constraints' multipliers, and trust-constr their values, after any bounds'.
+    others = len(getattr(x, "constr", ())) - (bounds is not None)
+    if subject_to is None and (np.any(getattr(x, "multipliers", 0)) or others > 0):
+        raise InputError(
+            tr(
+                "This result is under constraints. Give linear ones as subject_to, such as "
+                "“x1 + x2 <= 1”. Others can't be diagnosed."
+            )
+        )
     if hasattr(x, "cost") and callable(f) and np.ndim(residuals := f(x.x.copy())):
         if not math.isclose(np.sum(np.square(x.fun)) / 2, x.cost, rel_tol=1e-4):
             raise InputError(
@@ -67,7 +77,9 @@ def stalled_problem(
                 "Give {count:,} different names, one for each unknown.", count=len(source.start)
             )
             raise InputError(message)
-        if isinstance(bounds, dict | str):  # which may use those names, unknown to `run`
+        if subject_to or isinstance(
+            bounds, dict | str
+        ):  # which may use those names, unknown to `run`
             call.note((), {"bounds": object()})
     problem = source.build(quietly)
     for modifier in experiment.modifiers:

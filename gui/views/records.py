@@ -231,6 +231,7 @@ class Records(Follower):
         self._select(place)
         if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
             self._verdicts.apply(required(verdict.findings[0].remedy))
+            self.view_state.select(len(self._session.experiment.runs) - 1)
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
-from scipy.optimize import least_squares, minimize, rosen, rosen_der
+from scipy.optimize import LinearConstraint, least_squares, minimize, rosen, rosen_der
 
 import descent_lab as dl
 from descent_lab.core.analysis import verdicts
@@ -67,6 +67,20 @@ def test_a_minimum_on_a_bound_is_sound_and_a_remedy_keeps_to_the_bounds():
     assert dl.diagnose(rosen, [0.5, 0.25], bounds=box).causes == []
     verdict = dl.diagnose(rosen, [0, 0], bounds=box)
     assert copied(verdict, locals()) == pytest.approx([0.5, 0.25], abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["SLSQP", "trust-constr"])
+def test_a_minimum_under_a_constraint_is_sound_once_that_is_given(method):
+    below = LinearConstraint([[1, 1]], ub=1)
+    found = minimize(rosen, [0, 0], jac=rosen_der, method=method, constraints=below, tol=1e-12)
+    assert dl.diagnose(rosen, found, rosen_der, subject_to="x1 + x2 <= 1").is_sound
+    with pytest.raises(dl.InputError, match="subject_to"):
+        dl.diagnose(rosen, found, rosen_der)
+
+
+def test_a_verdict_in_no_variable_prints_a_line_that_can_be_pasted():
+    printed = str(dl.diagnose(lambda x: rosen(x), [-1.2, 1]))
+    assert printed.splitlines()[-1] == "    # Call mend() on this verdict."
 
 
 def test_a_function_with_no_name_is_mended_through_the_verdict(monkeypatch):

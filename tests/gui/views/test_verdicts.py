@@ -41,15 +41,16 @@ def test_from_the_line_to_the_evidence_to_the_remedy_and_back(user):
     assert len(user.experiment.runs) == 1 and user.view.remedy.isVisible()
 
 
-def test_the_links_are_reached_by_keyboard(user):
+@pytest.mark.parametrize("key", ["Space", "Return"])
+def test_the_links_are_reached_by_keyboard(user, key):
     user.open("quadratic", TOO_FAST)
     user.window.records.results.setFocus()
     user.press("Tab")
     assert QApplication.focusWidget() is lines(user)[0].why
-    user.press("Space")
+    user.press(key)
     assert user.view.name == "why"
-    user.press("Tab", "Space")
-    assert len(user.experiment.runs) == 2
+    user.press("Tab", key)
+    assert (len(user.experiment.runs), user.view_state.selected.index) == (2, 1)
     assert QApplication.focusWidget() is user.window.records.results
 
 
