@@ -31,6 +31,30 @@ def relative_error(trace: Trace) -> float:
 
 
 @np.errstate(all="ignore")
+def fate(trace: Trace) -> str:
+    """Say if a run converges, crawls, bounces or diverges, whichever rule happened to end it."""
+    ending, height = trace.outcome and trace.outcome.name, "gap" if "gap" in trace else "objective"
+    if ending in ("diverged", "error"):
+        return "diverges" if ending == "diverged" else "converges"
+    away = trace[next(name for name in ("error", "gradient_norm", "objective") if name in trace)]
+    away, heights = (each[np.isfinite(each)] for each in (away, trace[height]))
+    if len(away) < 2 or len(heights) < 2:
+        return "converges" if len(away) and not away[0] else "crawls"
+    third = max(len(heights) // 3, 1)
+    middle, late = heights[-2 * third : -third], heights[-third:]
+    before, last, x = (trace.state(max(trace.steps - back, 0)).x for back in (2, 1, 0))
+    if ending == "steps" and min(move := norm(x - last), away[-1]) > 1e-6 * away[0]:
+        keeps_rising = (np.diff(heights[-2 * third :]) > 0).all() or late.max() > 2 * middle.max()
+        if heights[-1] - heights[0] > 1e-9 * abs(heights[0]) and keeps_rising:
+            return "diverges"
+        has_rises = (np.diff(heights[-third - 1 :]) >= -_ROUNDING * np.abs(late)).any()
+        is_level = late.mean() > middle.mean() - abs(middle.mean()) / 2
+        if (has_rises and is_level) or norm(x - before) < 1e-4 * move:
+            return "bounces"
+    return "converges" if away[-1] <= FAR * away[0] else "crawls"
+
+
+@np.errstate(all="ignore")
 def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
     """Return the sentences that a reader of one run's numbers needs.
 

@@ -295,6 +295,8 @@ class Experiment:
     def secret_after(self) -> int | None:
         """Return the step after which the runs would give away a later stage's question."""
         here, *later = self.stages[self.stage :]
+        if here.question and not here.question.hides_the_runs:
+            return None
         for stage in takewhile(lambda stage: stage.scene.runs_as(here.scene), later):
             if stage.question and stage.question.hides_the_runs:
                 shown = here.rest if here.has_plots else 0

@@ -30,6 +30,12 @@ KINDS = {
     "choice": tr_lazy("Choose what happens"),
     "goal": tr_lazy("Reach a goal with the sliders"),
 }
+FATES = {
+    "converges": tr_lazy("It converges"),
+    "crawls": tr_lazy("It crawls, or stops short"),
+    "bounces": tr_lazy("It keeps bouncing"),
+    "diverges": tr_lazy("It diverges"),
+}
 KEYS = {
     "next": ("run", "tolerance"),
     "winner": ("measure", "below"),

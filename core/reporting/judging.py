@@ -8,14 +8,14 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import example_words, half_width, tr
+from descent_lab.core.basics.language import example_words, half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, number, point
 from descent_lab.core.basics.settings import Number
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.questions import Question
-from descent_lab.core.experiment.rules import describe, tolerances
+from descent_lab.core.experiment.questions import FATES, Question
+from descent_lab.core.experiment.rules import tolerances
 from descent_lab.core.reporting.summary import summary
-from descent_lab.core.running.endings import STATIONARY, is_cancelled
+from descent_lab.core.running.endings import is_cancelled
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 
@@ -23,6 +23,7 @@ Guess = float | str | tuple[float, ...] | None
 """A number, a key of `options`, a point of the paths' plane, or no guess."""
 
 _MOST_UNKNOWNS = 6
+_NO_SOLVER = tr_lazy("The question is about a solver that is off, or has been removed.")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-", " ")
 _POWER_OF_TEN = re.compile(r"(?:(.+)[x×*·]|(-?))10(?:(?:\^|\*\*)[({]?([-+−]?\d+)[)}]?|([⁰-⁻¹²³]+))")
 
@@ -71,17 +72,17 @@ def numbers(result: Result) -> dict[str, str]:
     return offered
 
 
-def endings(result: Result, run: int) -> dict[str, object]:
-    """Return the keys of a choice among the ways in which a run may end."""
-    entry = _entry(Question("choice", run=run), result)
-    ways = {name: str(describe(name, limit)) for name, limit in entry.trace.rules.items()}
-    ways |= {"stationary": str(STATIONARY.message), "diverged": tr("it diverges")}
-    return {"answer": f"runs.{result.entries.index(entry)}.outcome", "choices": ways}
+def fates(result: Result, run: int) -> dict[str, object]:
+    """Return the keys of a choice of what becomes of a run."""
+    place = result.entries.index(_entry(Question("choice", run=run), result))
+    return {"answer": f"runs.{place}.fate", "choices": {k: str(v) for k, v in FATES.items()}}
 
 
 def read_number(text: str) -> float:
-    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000, 1,000 or 0,5."""
+    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000, 1,000, 0,5 or 5%."""
     text = half_width(text).replace(" ", "")
+    if text.endswith("%") and text.count("%") == 1:
+        return read_number(text[:-1]) / 100
     if re.fullmatch(r"[-−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
         text = text.replace(",", "")
     text = text.replace(",", ".")
@@ -105,7 +106,7 @@ def _entry(question: Question, result: Result) -> Entry:
     for entry in result.entries:
         if entry.index == question.run:
             return entry
-    raise InputError(tr("The question is about solver.{run}, which is off.", run=question.run))
+    raise InputError(str(_NO_SOLVER))
 
 
 def _judge_landing(question: Question, result: Result, guess: Guess, step: int) -> Judgement:
@@ -124,7 +125,9 @@ def _first_below(trace: Trace, measure: str, limit: float) -> float:
 
 def _measure(question: Question, result: Result, usual: str) -> str:
     name = question.measure or (usual if result.has(usual) else "objective")
-    if not result.entries or not all(name in entry.trace for entry in result.entries):
+    if not result.entries:
+        raise InputError(str(_NO_SOLVER))
+    if not all(name in entry.trace for entry in result.entries):
         raise InputError(tr("These runs have no measure “{name}”.", name=name))
     return name
 
@@ -180,6 +183,8 @@ def _judge_goal(question: Question, result: Result) -> Judgement:
 def look_up(question: Question, result: Result) -> Any:
     """Return the value at the question's path into the JSON."""
     path = question.answer or ""
+    if (run := re.match(r"runs\.(\d{1,9})\.", path)) and int(run[1]) >= len(result.entries):
+        raise InputError(str(_NO_SOLVER))
     is_slow = path.startswith(("regression", "derived")) or "causes" in path.split(".")
     value: Any = summary(result, with_statistics=is_slow)
     for key in path.split("."):

@@ -7,7 +7,7 @@ import numpy as np
 
 from descent_lab.core.analysis.closest import closest_as_json
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
-from descent_lab.core.analysis.diagnostics import relative_error
+from descent_lab.core.analysis.diagnostics import fate, relative_error
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.theory import expected_rate, observed_rate
 from descent_lab.core.analysis.verdicts import verdict_on
@@ -108,6 +108,7 @@ def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
         "label": with_plain_numbers(entry.label),
         "settings": values_of(trace.solver),
         "outcome": trace.outcome.name,
+        "fate": fate(trace),
         "message": with_plain_numbers(str(trace.outcome.message)),
         "remarks": [with_plain_numbers(remark) for remark in departures.remarks_on(result, entry)],
         "steps": trace.steps,

@@ -26,7 +26,7 @@ class Clicker(QObject):
             self._waiting.append(direction)
         elif not lesson.stage:
             self._click_without_stages(direction)
-        elif direction > 0 and playback.playing and lesson.stage.has_plots:
+        elif direction > 0 and playback.playing and lesson.stage.has_plots and self._shows_steps:
             playback.settle()
         else:
             self.turn(direction)
@@ -40,9 +40,17 @@ class Clicker(QObject):
     def can_turn(self, direction: int) -> bool:
         """Tell whether a lesson has a stage, an answer or another file that way."""
         lesson, (place, count) = self._lesson, self._documents.place
-        is_within = lesson.is_asking if direction > 0 else lesson.is_revealed
+        is_within = lesson.has_more_to_tell if direction > 0 else lesson.is_revealed
         is_within |= 0 <= lesson.experiment.stage + direction < len(lesson.experiment.stages)
         return is_within or 0 <= place + direction < count
+
+    @property
+    def _shows_steps(self) -> bool:
+        """Tell whether anything that is drawn moves as the runs play."""
+        board, view = self._board, self._board.gallery.current
+        if board.alone != "tab" and board.on_show != [view]:
+            return True
+        return not view.is_fit_alone and any(plot.follows_step for plot in view.plots)
 
     @property
     def _can_leave(self) -> bool:
@@ -74,7 +82,7 @@ class Clicker(QObject):
         elif not is_slide:
             playback.step_by(direction)
             return
-        elif direction > 0 and view_state.position < view_state.steps:
+        elif direction > 0 and view_state.position < view_state.steps and self._shows_steps:
             (playback.settle if playback.playing else playback.play)()
             return
         self.turn(direction)

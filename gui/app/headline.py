@@ -71,6 +71,7 @@ class Headline(QWidget):
         self.setLayout(line)
         self.legend.hide()
         view_state.changed.connect(self._refresh)
+        documents.placed.connect(self._refresh)
         documents.placed.connect(self._show_place)
         self._refresh()
         self._show_place()
@@ -107,7 +108,20 @@ class Headline(QWidget):
     def _refresh(self) -> None:
         experiment, look = self._view_state.result.experiment, self._view_state.look
         self.notes.set_text(experiment.shown_notes)
-        self.title.say(" ".join(experiment.shown_title.split()))
+        title, path = experiment.shown_title, self._documents.session.document.path
+        files = (
+            " + ".join(file.path.name for file in experiment.data.files) if experiment.data else ""
+        )
+        if path and title in (
+            "",
+            files,
+            "Formula",
+            tr("Formula"),
+            tr("Pasted table"),
+            tr("A and b"),
+        ):
+            title = path.stem  # it was never given a title
+        self.title.say(" ".join(title.split()))
         needed = QFontMetrics(look.font(TITLE_SIZE, bold=True)).horizontalAdvance(self.title.text)
         self.title.setMaximumWidth(needed + 4 if look.is_projected else self.maximumWidth())
         policy = self.legend.sizePolicy()

@@ -60,6 +60,7 @@ class LessonBar(QFrame):
         )
         self.hide()
         self._is_amiss = False
+        self._asked_in: tuple[object, int] = None, 0
         lesson.changed.connect(self.outgrown)
 
     @property
@@ -78,12 +79,15 @@ class LessonBar(QFrame):
         if not stage:
             return 0
         self._show_judgement()
-        why = example_words(stage.why) if lesson.is_revealed else ""
-        self.why.setVisible(bool(why))
+        why = example_words(lesson.why)
+        self.why.setVisible(bool(why) and lesson.is_revealed)
+        # On a slide a question and its answer take the same room, so that the plots stay still.
+        is_still = look.is_projected and stage.question and not side
+        if self._asked_in[0] != (place := (stage.say, room, look)):
+            self._asked_in = place, 0
         lower = [part for part in (self.answers, self.verdict, self.why) if not part.isHidden()]
-        beside = 0 if lower and not side else kept
+        beside = 0 if (lower or is_still) and not side else kept
         self._upper.setContentsMargins(side, 0, beside, 0)
-        self._lower.setContentsMargins(side, 0, kept, 0)
         largest = _ALONE if self.is_alone else _PROJECTED if look.is_projected else _AT_A_DESK
         most = room.height() - turner.height() if self.is_alone else _SHARE * room.height()
         for size in range(largest, _SMALLEST - 1, -1):
@@ -91,11 +95,17 @@ class LessonBar(QFrame):
             heights = {part: _height_of(part, whole - kept) for part in lower}
             first = _height_of(self.sentence, whole - beside)
             last = sum(heights.values()) if lower else first
-            height = max(last, turner.height()) + (first if lower else 0) + 2 * _RIM
+            least = turner.height()
+            if is_still:
+                self._asked_in = place, heights.get(self.answers, self._asked_in[1])
+                told = self.verdict.fontMetrics().height() + 8 + _height_of(self.why, whole - kept)
+                last, least = sum(heights.values()), max(least, told, self._asked_in[1])
+            height = max(last, least) + (first if lower or is_still else 0) + 2 * _RIM
             if height <= most:
                 break
         if lower:
-            heights[lower[-1]] += max(turner.height() - last, 0)
+            heights[lower[-1]] += max(least - last, 0)
+        self._lower.setContentsMargins(side, least if is_still and not lower else 0, kept, 0)
         for part, high in {self.sentence: first, **heights}.items():
             part.setFixedHeight(high)
         self.setMinimumHeight(1 if self.is_alone else min(height, room.height() // 2))
@@ -133,7 +143,9 @@ class LessonBar(QFrame):
         self.next.setEnabled(self._clicker.can_turn(1))
         is_last = experiment.stage + 1 == len(experiment.stages) and self.next.isEnabled()
         text = tr("Next lesson ›") if is_last else tr("Next ›")
-        self.next.setText(tr("Show me") if lesson.is_asking else text)
+        if lesson.has_more_to_tell:
+            text = tr("Hint") if self._view_state.hidden_after is None else tr("Show me")
+        self.next.setText(tr("Show a solution") if lesson.is_solved_next else text)
 
     def _show_judgement(self) -> None:
         lesson, question, guess = self._lesson, self._lesson.question, self._lesson.guess
@@ -147,6 +159,8 @@ class LessonBar(QFrame):
                 said = number(guess)
             if judgement.is_right:
                 opening = tr("✓ Reached.") if is_goal else tr("✓ Right.")
+                if isinstance(guess, float) and judgement.truth != tr("It is {value}.", value=said):
+                    opening = tr("✓ Close enough: you said {guess}.", guess=said)
             elif said:
                 opening = tr("You said: {guess}.", guess=said.rstrip(".。"))
             else:

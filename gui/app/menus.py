@@ -229,7 +229,8 @@ def playback_menu(playback: Playback, board: Board, click: Callable[[int], None]
     by_hand = playback.step_by
 
     def advance(phases: int) -> None:
-        board.gallery.current.advance(phases)
+        if not board.gallery.current.is_held:
+            board.gallery.current.advance(phases)
 
     def step(count: int) -> None:
         if board.view_state.look.is_projected:  # some clickers send the arrow keys

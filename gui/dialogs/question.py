@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import example_words, tr
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.questions import KEYS, TOLERANCES, Question
-from descent_lab.core.reporting.judging import endings, judge, numbers
+from descent_lab.core.reporting.judging import fates, judge, numbers
 from descent_lab.core.running.results import Result
 from descent_lab.gui.widgets.basic import button, described, label, set_state
 from descent_lab.gui.widgets.dropdown import Dropdown
@@ -69,7 +69,10 @@ class QuestionDialog(QDialog, Generic[T]):
             paths.setdefault(old.answer, old.answer)
         measures = {name: str(each.title) for name, each in MEASURES.items() if result.has(name)}
         self.add_list("question", tr("Question"), kinds, old.kind)
-        self.add_list("run", tr("Solver"), {str(e.index): e.label for e in result.entries}, old.run)
+        fated = {f"runs.{place}.fate": entry.index for place, entry in enumerate(result.entries)}
+        runs, self._has_run = {str(e.index): e.label for e in result.entries}, old.answer in fated
+        self._has_run |= not old.choices
+        self.add_list("run", tr("Solver"), runs, fated.get(old.answer or "", old.run))
         self.add_list("answer", tr("Answer"), paths, old.answer)
         usual = "gap" if old.kind == "winner" else "error"
         self.add_list("measure", tr("Measure"), measures, old.measure or usual)
@@ -103,12 +106,13 @@ class QuestionDialog(QDialog, Generic[T]):
         return self._words if typed == example_words(self._words) else typed
 
     def question_table(self, selected: int) -> dict[str, object]:
-        """Return the keys of the question. A new choice is of how the `selected` run ends."""
+        """Return the keys of the question. A new choice is of what becomes of a run."""
         if (kind := self.value("question")) != "choice":
             return {key: self.value(key) for key in ("question", *KEYS[kind]) if self.value(key)}
-        if self._old.choices:
-            return self._old.to_table()
-        return {"question": kind, **endings(self._result, selected)}
+        table = fates(self._result, int(self.value("run") or selected)) if self._has_run else {}
+        if self._old.choices:  # they keep their own words
+            return self._old.to_table() | {"answer": table.get("answer", self._old.answer)}
+        return {"question": kind, **table}
 
     def truth(self, question: Question, step: int) -> str:
         """Return the answer in a sentence, once the runs have ended."""
@@ -117,11 +121,8 @@ class QuestionDialog(QDialog, Generic[T]):
     def follow(self) -> T | None:
         """Show the fields that apply and the answer, and return what they describe if sound."""
         kind = self.value("question")
-        shown = (
-            "question",
-            *self.own_keys(kind),
-            *(KEYS.get(kind, ()) if kind != "choice" else ()),
-        )
+        keys = KEYS.get(kind, ()) if kind != "choice" else ("run",) if self._has_run else ()
+        shown = ("question", *self.own_keys(kind), *keys)
         for key, field in self.fields.items():
             self.form.setRowVisible(field, key in shown)
         self.fields["tolerance"].setPlaceholderText(str(TOLERANCES.get(kind, "")))

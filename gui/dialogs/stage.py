@@ -6,6 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import example_words, tr
 from descent_lab.core.basics.settings import Number
 from descent_lab.core.experiment.description import Stage
@@ -25,10 +26,11 @@ class StageDialog(QuestionDialog[Stage]):
         stage: Stage,
         result: Result,
         take: Callable[[Stage], None],
+        sliders: Callable[[int | None], list[str]],
     ) -> None:
         super().__init__(parent, tr("Say"), stage.say, result, take)
         self.setWindowTitle(title)
-        self._stage = stage
+        self._stage, self._sliders = stage, sliders
         self.alone = check(tr("Words alone, with no plots"), "", lambda _: self.follow())
         self.alone.setChecked(not stage.has_plots)
         self.add_row("", self.alone)
@@ -42,7 +44,7 @@ class StageDialog(QuestionDialog[Stage]):
 
     @override
     def own_keys(self, kind: str) -> tuple[str, ...]:
-        return "until", *(["why"] if kind else []), *([] if kind in ("", "goal") else ["then"])
+        return {"": ("until",), "goal": ("why",)}.get(kind, ("until", "why", "then"))
 
     @override
     def read(self) -> tuple[Stage, str]:
@@ -61,7 +63,16 @@ class StageDialog(QuestionDialog[Stage]):
             has_plots=not self.alone.isChecked(),
             question=read_question(self.question_table(old.scene.view.selected)) if kind else None,
         ).checked()
-        truth = self.truth(stage.question, stage.until or 0) if stage.question else ""
+        question, scene = stage.question, stage.scene
+        truth = self.truth(question, stage.until or 0) if question else ""
+        if question and kind == "goal" and not scene.view.sliders:
+            if not (sliders := self._sliders(question.run) or self._sliders(None)):
+                raise InputError(
+                    tr("Nothing here slides. Use a solver with a rate, or hold a name.")
+                )
+            stage = replace(stage, scene=scene.with_view(sliders=tuple(sliders)))
+        if question and (question.answer or "").startswith("exact.") and stage.has_plots:
+            truth += "\n" + tr("x* stays on show while you ask. Words alone would hide it.")
         return stage, truth or tr(
             "It shows the settings, plots and sliders that are on the screen."
         )

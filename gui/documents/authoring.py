@@ -18,9 +18,9 @@ class Authoring:
     """Each change is one edit of the experiment, which undo takes back."""
 
     def __init__(
-        self, window: QWidget, lesson: Lesson, sliders: Callable[[int], list[str]]
+        self, window: QWidget, lesson: Lesson, sliders: Callable[[int | None], list[str]]
     ) -> None:
-        """`sliders` names those of a run, for a goal that has been given none."""
+        """`sliders` names those of a run, or with None the problem's, for a goal that has none."""
         self._window, self._lesson, self._session = window, lesson, lesson.session
         self._sliders = sliders
 
@@ -60,11 +60,10 @@ class Authoring:
 
     def _ask(self, title: str, stage: Stage, places: slice) -> None:
         take = partial(self._put, self._session.on_screen(), places)
-        StageDialog(self._window, title, stage, self._lesson.view_state.whole, take).open()
+        result = self._lesson.view_state.whole
+        StageDialog(self._window, title, stage, result, take, self._sliders).open()
 
     def _put(self, screen: Experiment, places: slice, stage: Stage) -> None:
-        scene, question, stages = stage.scene, stage.question, list(screen.stages)
-        if question and question.kind == "goal" and not scene.view.sliders:
-            scene = scene.with_view(sliders=tuple(self._sliders(question.run or 0)))
-        stages[places] = [replace(stage, scene=scene)]
+        stages = list(screen.stages)
+        stages[places] = [stage]
         self._session.edit(screen.with_stages(stages, places.start))

@@ -22,13 +22,17 @@ class Lesson(QObject):
     arrived = Signal()
     """Another stage is shown, with a view of its own."""
     finished = Signal()
-    """The last stage has been reached from the one before, and has nothing left to ask."""
+    """The last stage has been reached from the one before, and the user has answered something."""
 
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__(session)
         self.session, self.playback, self.view_state = session, playback, session.view_state
         self.is_revealed = False
         self.guesses: dict[int, Guess] = {}
+        self._answered: dict[int, Experiment] = {}
+        """By their stages, the settings at which the user answered."""
+        self._written: dict[tuple[str, str], Experiment] = {}
+        """By a stage's words, the settings with which they were first shown."""
         self.opens_at_end = False
         """Whether the next lesson to open is being entered backwards."""
         self._shown: tuple[object, ...] = ()
@@ -58,15 +62,43 @@ class Lesson(QObject):
 
     @property
     def guess(self) -> Guess:
-        return self.guesses.get(self.experiment.stage)
+        """Return the guess, unless it was about other settings."""
+        then = self._answered.get(self.experiment.stage) if self.is_revealed else None
+        is_stale = then and not then.runs_as(self.experiment)
+        return None if is_stale else self.guesses.get(self.experiment.stage)
+
+    @property
+    def why(self) -> str:
+        """Return the sentence for the answer, unless it was written about other settings."""
+        if not ((stage := self.stage) and stage.question):
+            return ""
+        written = self._written.get((stage.say, stage.why), self.experiment)
+        return (
+            stage.why if stage.question.kind == "goal" or written.runs_as(self.experiment) else ""
+        )
+
+    @property
+    def is_solved_next(self) -> bool:
+        """Tell whether this is an open goal, and the next stage only sets its sliders."""
+        later = self.experiment.stages[self.experiment.stage + 1 :]
+        is_open_goal = self.is_asking and self.view_state.hidden_after is None
+        if not (is_open_goal and self.stage and later):
+            return False
+        here, there = self.stage.scene, later[0].scene
+        is_same = (here.view.sliders, here.rules) == (there.view.sliders, there.rules)
+        is_same &= here.source == there.source or "problem." in str(here.view.sliders)
+        return is_same and later[0].has_plots and not (later[0].question or here.runs_as(there))
+
+    @property
+    def has_more_to_tell(self) -> bool:
+        """Tell whether the next press stays at this stage, for its answer or its goal's hint."""
+        is_hiding = self.view_state.hidden_after is not None
+        return self.is_asking and (is_hiding or bool(self.why and not self.is_solved_next))
 
     def judgement(self) -> Judgement | str:
         """Return the judgement of the guess, or else why there is none. It is "" for a while."""
-        stage, result, guess = (
-            self.stage,
-            self.view_state.whole,
-            None if self.is_asking else self.guess,
-        )
+        stage, result = self.stage, self.view_state.whole
+        guess = None if self.is_asking else self.guess
         if not (stage and (question := stage.question) and self.view_state.is_complete):
             return ""
 
@@ -86,6 +118,8 @@ class Lesson(QObject):
     def reveal(self) -> None:
         """Show the runs, and play them on from where the question was asked."""
         if self.is_asking and (stage := self.stage):
+            if self.guess is not None:
+                self._answered[self.experiment.stage] = self.experiment
             self._set_revealed(True)
             if stage.question and stage.question.hides_the_runs:
                 self.playback.play_between(stage.until or 0, stage.rest)
@@ -94,7 +128,7 @@ class Lesson(QObject):
     def turn(self, direction: int) -> bool:
         """Go one press on or back, and tell whether the lesson had that far to go."""
         place = self.experiment.stage if self._refused is None else self._refused
-        if direction > 0 and self.is_asking:
+        if direction > 0 and self.has_more_to_tell:
             self.reveal()
         elif direction < 0 and self.is_revealed and self._refused is None:
             self.guesses.pop(place, None)
@@ -120,6 +154,7 @@ class Lesson(QObject):
     def take_over(self, earlier: "Lesson") -> None:
         """Go on from where a lesson in another language was."""
         self.guesses, self._shown = earlier.guesses, earlier._shown
+        self._answered, self._written = earlier._answered, earlier._written
         self._set_revealed(earlier.is_revealed)
 
     def begin(self) -> None:
@@ -138,7 +173,9 @@ class Lesson(QObject):
         asked = stage and (stage.question, stage.until, stage.then)
         self._shown = self.session.document, len(experiment.stages), experiment.stage, asked
         if self._shown[:2] != before[:2] or (self._shown[2] == before[2] and asked != before[3]):
-            self.guesses = {}
+            self.guesses, self._answered, self._written = {}, {}, {}
+        if stage:
+            self._written.setdefault((stage.say, stage.why), experiment)
         if not stage or self._shown[0] not in before[:1]:
             self._set_revealed(False)
         elif left or self._shown != before:
@@ -158,7 +195,9 @@ class Lesson(QObject):
     def _take_judgement(self) -> None:
         judgement = self._judging.value
         if judgement and judgement.is_right and self.question and not self.question.hides_the_runs:
+            self._answered[self.experiment.stage] = self.experiment
             self.reveal()
+            self._note_if_finished()
         self.changed.emit()
 
     def _settle(self, is_revealed: bool) -> None:
@@ -172,9 +211,13 @@ class Lesson(QObject):
         last = self.experiment.secret_after if stage else None
         if stage and question and question.hides_the_runs and not is_revealed:
             last = stage.until or 0
+        is_landing = stage and question and question.kind == "next"
+        self.view_state.asked_step = stage.until if stage and is_landing else None
         self.view_state.hide_after(last)
         self.changed.emit()
 
     def _note_if_finished(self) -> None:
-        if self.experiment.stage == len(self.experiment.stages) - 1 and not self.is_asking:
+        stages = self.experiment.stages
+        has_tried = self._answered or not any(stage.question for stage in stages)
+        if self.experiment.stage == len(stages) - 1 and has_tried and not self.is_asking:
             self.finished.emit()

@@ -36,6 +36,8 @@ class ViewState(QObject):
     """With an `InputError` that no view has a place for."""
     interrupted = Signal()
     """The user has cancelled all work."""
+    hid = Signal()
+    """More or less of the runs is hidden."""
     wants_step = Signal(int)
     """A view asks playback to stop at this step."""
 
@@ -45,6 +47,8 @@ class ViewState(QObject):
         self.whole = result
         """The result with nothing hidden. No view reads it, so none can give an answer away."""
         self.hidden_after: int | None = None
+        self.asked_step: int | None = None
+        """The step whose landing a lesson has asked for."""
         self.jobs, self.turns = Jobs(self), Turns(self)
         self.tracing = Jobs(self)
         """A second worker, so that contours wait for no long run and outlast each edit."""
@@ -64,6 +68,11 @@ class ViewState(QObject):
     def step(self) -> int:
         """Return the last whole step that playback has reached."""
         return int(self.position)
+
+    @property
+    def explained_step(self) -> int:
+        """Return the step whose move is explained: this one, or the one that was just asked for."""
+        return self.step - (self.step - 1 == self.asked_step)
 
     @property
     def selected(self) -> Entry | None:
@@ -117,6 +126,7 @@ class ViewState(QObject):
         if step != self.hidden_after:
             self.hidden_after = step
             self.show(self.whole)
+            self.hid.emit()
 
     def move(self, position: float) -> None:
         """Go to a position, kept within the runs."""

@@ -72,6 +72,7 @@ class ProblemSection(Section):
         )
         self._ends: dict[tuple[str, bool], tuple[float, float]] = {}
         self.session.opened.connect(self._ends.clear)
+        self.session.view_state.hid.connect(self.refresh)
         summary = row(self.chosen, self.change)
         summary.setStretch(0, 1)
         self._data = holding(column(summary, *self.choices.values(), spacing=4))
@@ -185,7 +186,8 @@ class ProblemSection(Section):
         is_stiff = (
             design.is_model and (required(design.system).exact.condition or 0) > _CRAWLING_CONDITION
         )
-        self.advice.setVisible(is_stiff and not design.scaling)
+        is_open = self.session.view_state.hidden_after is None
+        self.advice.setVisible(is_stiff and not design.scaling and is_open)
         self.choices["intercept"].show()
         self.choices["degree"].setVisible(design.data.predictor is not None)
         # A matrix of another shape fits its b only one way round, and the Data tab can change both.

@@ -50,8 +50,8 @@ class Sliders(Section):
         self.set_upright(self._is_upright)
         self.setVisible(bool(chosen))
 
-    def of_run(self, run: int) -> list[str]:
-        """Name the settings of one run that slide."""
+    def of_run(self, run: int | None) -> list[str]:
+        """Name the settings that slide, of one run or with None of the problem."""
         return [name for name, setting in self._offered().items() if setting.run == run]
 
     def take_focus(self) -> None:

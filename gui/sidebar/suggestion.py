@@ -45,4 +45,4 @@ class Suggestions(QWidget):
         self.lines = [SuggestionLine(self._section, each) for each in given]
         for line in self.lines:
             self._column.addWidget(line)
-        self.setVisible(bool(self.lines))
+        self.setVisible(bool(self.lines) and self._section.session.view_state.hidden_after is None)

@@ -74,7 +74,7 @@ class MeasurePanel(Panel):
     def follow_result(self) -> None:
         super().follow_result()
         self._log.setVisible(self.plot.can_be_log())
-        entries = self.view_state.result.entries if self.plot.measure == "gap" else ()
+        entries = self.view_state.result.entries if self.plot.can_show_bound else ()
         self._bound.setVisible(any(gap_bound(e.trace, np.zeros(1)) is not None for e in entries))
 
     @override

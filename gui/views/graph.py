@@ -85,7 +85,8 @@ class GraphPlot(Plot):
     def _explain(self, layer: Layer, run: StyledRun) -> list[Key]:
         """Draw the selected run's tangent, its model and its next step, and return their legend."""
         trace, look, frame = run.trace, layer.look, layer.frame
-        step, objective = min(self.view_state.step, trace.steps), trace.setup.problem.objective
+        step = min(self.view_state.explained_step, trace.steps)
+        objective = trace.setup.problem.objective
         state, height, keys = trace.state(step), trace.at("objective", step), []
         x, slope = state.x[0], graph.slope(trace.setup, state.x[0])
         if np.isfinite(slope):
@@ -105,7 +106,7 @@ class GraphPlot(Plot):
             layer.arrow((x, floor), (after, floor), run.colour, 2.4)
             words = tr("step of {length}", length=number(after - x, 4))
             keys.append(Key(words, run.colour, style=SOLID))
-        _number_steps(layer, run, step)
+        _number_steps(layer, run, min(self.view_state.step, trace.steps))
         return keys
 
     @override

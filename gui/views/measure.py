@@ -133,6 +133,10 @@ class MeasurePlot(Plot):
             is_log = not MEASURES[measure].is_share and measure != _RATE
         return (f"linear-{measure}" if is_log else f"log-{measure}"), is_log
 
+    @property
+    def can_show_bound(self) -> bool:
+        return self.measure == "gap" and self.view_state.hidden_after is None
+
     def can_be_log(self) -> bool:
         """Tell whether the measure is never negative."""
         traces = (entry.trace for entry in self.view_state.result.entries)
@@ -203,7 +207,7 @@ class MeasurePlot(Plot):
         runs = self._having_it(styled_runs(self.view_state, look))
         for limit in self._thresholds():
             layer.horizontal(limit, look.muted, 1.2, DOTTED)
-        if self.measure == "gap" and self.view_state.is_on(BOUND):
+        if self.can_show_bound and self.view_state.is_on(BOUND):
             for run in runs:
                 pace = self._pace(run.trace)
                 steps = pace.steps_at(frame.x.spaced(120)).clip(0)

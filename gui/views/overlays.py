@@ -73,7 +73,7 @@ def _contour(curvatures: Array, level: float) -> Array:
 
 def draw_overlays(layer: Layer, view_state: ViewState) -> None:
     """Draw the solver's own workings, and those of `OVERLAYS` that are switched on."""
-    entry, step = view_state.selected, view_state.step
+    entry, step = view_state.selected, view_state.explained_step
     if entry is None:
         return
     draw_projection(layer, entry, step)
@@ -107,7 +107,7 @@ class _Arrow(NamedTuple):
 
 def _arrows(layer: Layer, view_state: ViewState, entry: Entry) -> list[_Arrow]:
     """All are to scale, so that with momentum the other two add up to the step."""
-    trace, step, look = entry.trace, min(view_state.step, entry.trace.steps), layer.look
+    trace, step, look = entry.trace, min(view_state.explained_step, entry.trace.steps), layer.look
     here, arrows = trace.path[step], []
     if view_state.is_on("gradient-arrow"):
         factor = _gradient_factor(layer.frame, trace)

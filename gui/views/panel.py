@@ -150,6 +150,11 @@ class Panel(Follower):
         """Return the phase that a view with phases is at, from 0."""
         return 0
 
+    @property
+    def is_held(self) -> bool:
+        """Tell whether it must stay at this phase, since another could answer an open question."""
+        return self.has_phases and self.view_state.hidden_after is not None
+
     def advance(self, steps: int) -> None:
         """Do the view's own main action from the keyboard, forward or back."""
 
@@ -167,7 +172,9 @@ class Panel(Follower):
         self._options = holding(row(*options, spacing=3))
         parts = (lead, self._caption, self._unzoom, self._options, more)
         header = row(*filter(None, parts), spacing=3)
+        self._syncs.append(lambda: self._options.setDisabled(self.is_held))
         if lead:
+            self._syncs.append(lambda: lead.setDisabled(self.is_held))
             self._caption.setContentsMargins(6, 0, 0, 0)
         for plot, share in plots.items():
             self.add_plot(plot, share)

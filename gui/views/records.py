@@ -126,8 +126,9 @@ class Records(Follower):
     @override
     def follow_result(self) -> None:
         entry = self.view_state.selected
-        self.cost.setChecked(self.view_state.is_on(COST))
-        self.cost.setVisible(not self.tabs.currentIndex())
+        is_open = self.view_state.hidden_after is None
+        self.cost.setChecked(self.view_state.is_on(COST) and is_open)
+        self.cost.setVisible(not self.tabs.currentIndex() and is_open)
         if self.tabs.currentIndex():
             self._caption.say(
                 tr("{run}. Click a row to go to that step.", run=entry.label) if entry else ""
@@ -140,7 +141,7 @@ class Records(Follower):
 
     def _present_results(self) -> None:
         result, look = self.view_state.result, self.view_state.look
-        table, before = results_table(result, self.view_state.is_on(COST)), len(self._owners)
+        table, before = results_table(result, self.cost.isChecked()), len(self._owners)
         exact = len(table.rows) - len(result.entries)
         rows: list[Row] = list(table.rows[:exact])
         icons: dict[int, QIcon] = {0: swatch(STAR, look.ink)} if exact else {}
@@ -148,7 +149,8 @@ class Records(Follower):
         self._lines, lined = self._verdict_lines(), dict[int, int]()
         for entry, cells in zip(result.entries, table.rows[exact:], strict=True):
             icons[len(rows)] = run_swatch(look, entry.run.colour)
-            agreement, remarks = result.agreements.get(entry.index), remarks_on(result, entry)
+            remarks = remarks_on(result, entry) if self.view_state.hidden_after is None else []
+            agreement = result.agreements.get(entry.index) if remarks else None
             rows.append(cells)
             if line := self._lines.get(entry.index):
                 lined[len(rows)] = entry.index

@@ -43,7 +43,7 @@ class StepStrip(Follower):
     def follow_step(self) -> None:
         self.heading, self.equations = tr("No solver is running"), []
         if entry := self.view_state.selected:
-            step = min(self.view_state.step, entry.trace.steps)
+            step = min(self.view_state.explained_step, entry.trace.steps)
             steps = f"{step:,} → {step + 1:,}" if step < entry.trace.steps else f"{step:,}"
             self.heading = tr("Step {steps}  ·  {solver}", steps=steps, solver=entry.label)
             is_awaited = self.view_state.awaits_replay([entry], ahead=1)

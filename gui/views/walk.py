@@ -104,6 +104,8 @@ class WalkPlot(Plot):
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:
+        if self.view_state.hidden_after is not None:
+            return False
         hit = next((i for i, box in enumerate(self.weight_boxes) if box.contains(where)), "none")
         self.view_state.choose(_WEIGHT, str(hit))
         return True
@@ -133,7 +135,7 @@ class WalkView(Panel):
 
     @override
     def hint(self) -> str:
-        return tr("Click a weight for its chain rule.")
+        return "" if self.is_held else tr("Click a weight for its chain rule.")
 
     @override
     def advance(self, steps: int) -> None:

@@ -8,7 +8,7 @@ import pytest
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.questions import read_question
-from descent_lab.core.reporting.judging import endings, judge, numbers, read_number
+from descent_lab.core.reporting.judging import fates, judge, numbers, read_number
 from descent_lab.core.running.results import perform
 
 # f = x² + 4y² from (4, 1). A rate η multiplies x by 1 − 2η and y by 1 − 8η.
@@ -173,10 +173,35 @@ def test_a_goal_counts_the_steps(load):
 def test_a_run_that_diverges_does_not_win(load):
     result = perform(replace(load().with_setting(1, "learning_rate", 1e200), rules={"steps": 9}))
     assert judge(read_question({"question": "winner"}), result, "0").is_right
-    assert judge(read_question({"question": "choice", **endings(result, 1)}), result, "diverged")[0]
+    assert judge(read_question({"question": "choice", **fates(result, 1)}), result, "diverges")[0]
 
 
-@pytest.mark.parametrize("path", ["runs.7.error", "runs.0.label", "runs.__class__", "runs.0.x.0.y"])
+@pytest.mark.parametrize(
+    ("rate", "fate"),
+    # y is multiplied by 1 − 8η, and every run is ended by its 30 steps.
+    [
+        (1e-7, "crawls"),
+        (0.1, "converges"),
+        (0.249, "crawls"),
+        (0.25, "bounces"),
+        (0.26, "diverges"),
+    ],
+)
+def test_what_becomes_of_a_run_does_not_depend_on_the_rule_that_ends_it(load, rate, fate):
+    result = perform(load().with_setting(0, "learning_rate", rate))
+    question = read_question({"question": "choice", **fates(result, 0)})
+    assert [key for key, _ in question.choices if judge(question, result, key)[0]] == [fate]
+
+
+def test_noise_that_never_settles_bounces(load):
+    noisy = DATA.replace("= 2", "= 3000").replace('"newton"', '"gradient-descent"\nbatch_size = 2')
+    result = perform(load(top=noisy.replace("= 3\n[stop", "= 1\n[stop") + "learning_rate = 0.01\n"))
+    assert judge(read_question({"question": "choice", **fates(result, 0)}), result, "bounces")[0]
+
+
+@pytest.mark.parametrize(
+    "path", ["runs.0.errors", "runs.0.label", "runs.__class__", "runs.0.x.0.y"]
+)
 def test_a_path_reaches_only_the_numbers_of_the_json(load, path):
     with pytest.raises(InputError, match=path):
         judge(read_question({"answer": path}), perform(load()), 1.0)
@@ -197,11 +222,13 @@ def test_numbers_are_read_as_people_write_them():
         "1 × 10⁻³",
         "0.1*10**-2",
         "1/1000",
+        "0.1 %",
+        "0,1％",
         "0,001",
         "０．００１",
     ]
     assert [read_number(text) for text in ways] == [0.001] * len(ways)
     assert [read_number(text) for text in ("1,200", "−2", "-10^2", "10²")] == [1200, -2, -100, 100]
-    for text in ("", "1,5,", "1/0", "nan", "1e999", "two"):
+    for text in ("", "1,5,", "1/0", "nan", "%", "5%%", "1e999", "two"):
         with pytest.raises(InputError):
             read_number(text)

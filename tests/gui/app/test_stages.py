@@ -1,5 +1,7 @@
 """A lesson in the window: its stages, its questions, and making one."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -106,7 +108,10 @@ def test_a_click_is_a_guess_and_does_not_move_the_start(user):
     assert bar.why.isVisible() and "against" in bar.why.text
     assert user.has_colour_at(plot, user.view_state.look.alarm, plot.frame.place(3, 0.1))
     user.type(user.window.sliders.form.controls["solver.0.learning_rate"].input, "0.2")
-    assert bar.verdict.text() == "Not quite. It lands at (2.4, −0.6)."
+    assert bar.verdict.text() == "It lands at (2.4, −0.6)." and not bar.why.isVisible()
+    user.press("Ctrl+Z")
+    assert bar.verdict.text() == "✓ Right. It lands at (3, 0)." and bar.why.isVisible()
+    assert user.window.strip.heading.startswith("Step 0 → 1")
 
 
 def test_a_landing_outside_the_view_is_brought_into_it(user):
@@ -170,7 +175,7 @@ def test_a_clicker_goes_through_a_folder(user, keys):
     assert user.experiment.title == "End"
     user.press("PgUp", "PgUp")
     assert bar.sentence.text == "Stage 2." and bar.verdict.text() == "It lands at (3, 0)."
-    assert ("1 of 3 ✓" in user.words(user.window.headline)) == (not keys)
+    assert "✓" not in user.words(user.window.headline)  # nothing was answered
 
 
 def test_a_lesson_that_is_gone_through_keeps_its_tick(launch):
@@ -182,6 +187,8 @@ def test_a_lesson_that_is_gone_through_keeps_its_tick(launch):
     user.press("Ctrl+PgDown")
     assert ticked(user) == []
     while user.experiment.example == examples.LESSONS[0]:
+        if user.window.bar.answers.buttons and user.window.lesson.is_asking:
+            user.press("1", "Return")
         turn(user)
     assert ticked(user) == [0] and user.window.bar.place.text().startswith("1 /")
     listed = user.sidebar.problem.examples
@@ -265,3 +272,100 @@ def test_the_dialog_keeps_a_question_that_has_no_answer_open(user):
     user.type(dialog.fields["below"], "1e-30")
     user.come_back()
     assert "the goal is" in user.window.bar.verdict.text() and user.window.sliders.isVisible()
+
+
+def test_a_near_guess_stands_beside_the_truth_until_its_solver_goes(user):
+    bar = open_lesson(user, 'answer = "runs.1.steps"')
+    user.press("7", "5", "Return")
+    assert bar.verdict.text() == "✓ Close enough: you said 75. It is 77."
+    user.session.edit(replace(user.experiment, runs=user.experiment.runs[:1]))
+    user.until(lambda: "has been removed" in bar.verdict.text())
+
+
+def test_no_remark_or_theory_gives_an_answer_away(user):
+    unstable = 'set = { "solver.0.learning_rate" = 0.26, "view.switches" = ["cost"] }'
+    open_lesson(user, f'question = "winner"\nuntil = 3\n{unstable}')
+    records = user.window.records
+    if not records.isVisible():
+        user.press("R")
+    for is_shown in (False, True):
+        assert ("unstable" in str(records.results.table.rows)) == is_shown
+        assert ("Theoretical rate" in records.results.table.headers) == is_shown
+        turn(user)
+
+
+WALK = """format = 3
+problem = { kind = "backprop" }
+stop = { steps = 1 }
+view = { tab = "walk", switches = ["phase=3"] }
+solver = [{ name = "gradient-descent" }]
+"""
+DIRECT = """format = 3
+problem = { kind = "data", pasted = "t,y\\n1,2\\n2,3\\n3,5" }
+view = { tab = "direct-steps" }
+solver = [{ name = "gradient-descent", learning_rate = 0.001 }]
+"""
+
+
+@pytest.mark.parametrize("top", [WALK, DIRECT], ids=["walk", "direct"])
+def test_a_view_keeps_its_phase_until_the_answer(user, top):
+    open_lesson(user, 'question = "winner"\nthen = 0', top=top)
+    first, on = user.view.phase_index, user.button(user.view, "Next phase ›")
+    user.press(".")
+    assert user.view.phase_index == first and not on.isEnabled()
+    turn(user)
+    user.click(on)
+    assert user.view.phase_index == first + 1
+
+
+def test_a_press_is_not_spent_on_a_run_that_is_not_drawn(user):
+    bar = open_lesson(user, "", "", top=DIRECT)
+    user.window.playback.play()
+    user.press("PgDown")
+    assert bar.sentence.text == "Stage 2."
+
+
+def test_a_goal_offers_the_solution_that_follows_or_else_its_hint(user):
+    goal = 'question = "goal"\nbelow = 0.1\nwithin = 9\nwhy = "Faster."'
+    bar = open_lesson(
+        user, goal, 'set = { "solver.0.learning_rate" = 0.2 }', goal.replace("9", "2")
+    )
+    user.click(user.button(bar, "Show a solution"))
+    assert bar.sentence.text == "Stage 2."
+    settle(user)
+    turn(user)
+    user.click(user.button(bar, "Hint"))
+    assert bar.why.isVisible()
+
+
+def test_a_goal_made_at_a_question_plays_and_has_sliders(user):
+    top = 'format = 3\nproblem = { kind = "formula", text = "x^2 + a*y^2", fixed = { a = 9 } }\n'
+    open_lesson(user, NEXT, NEXT, top=top + 'solver = [{ name = "steepest-descent" }]\n')
+    write_stage(user, "Ctrl+L", "Get there.", "Reach a goal with the sliders", below="1e-300")
+    settle(user)
+    assert user.view_state.step > 1 and "problem.a" in user.window.sliders.form.controls
+    assert user.window.headline.title.text == "lesson"
+
+
+def test_the_dialog_asks_what_becomes_of_the_solver_chosen(user):
+    open_lesson(user)
+    user.press("Ctrl+L")
+    user.come_back()
+    dialog = QApplication.activeModalWidget()
+    user.pick(dialog.fields["question"], "Choose what happens")
+    assert dialog.answer.text() == "The answer: It converges"
+    user.pick(dialog.fields["run"], "Momentum")
+    assert dialog.answer.text() == "The answer: It crawls, or stops short"
+    user.pick(dialog.fields["question"], "Give a number")
+    user.pick(dialog.fields["answer"], "x*: x")
+    assert "x* stays on show" in dialog.answer.text()
+    dialog.reject()
+
+
+@pytest.mark.parametrize("question", [NEXT, 'question = "winner"\nwhy = "It is bolder."'])
+def test_a_slide_stays_still_when_it_is_answered(user, question):
+    open_lesson(user, question)
+    user.press("F5")
+    before = user.window.board.size()
+    turn(user)
+    assert user.window.bar.why.isVisible() and user.window.board.size() == before
