@@ -21,6 +21,7 @@ class Mark(NamedTuple):
     colour: str
     symbol: str
     is_hollow: bool
+    edge: str
 
 
 class Drawn(NamedTuple):
@@ -48,7 +49,9 @@ def _plots_in(widget):
 
 def _mark(x, y, symbol, brush, pen):
     is_hollow = brush.style() == Qt.BrushStyle.NoBrush
-    return Mark(x, y, (pen if is_hollow else brush).color().name(), symbol, is_hollow)
+    return Mark(
+        x, y, (pen if is_hollow else brush).color().name(), symbol, is_hollow, pen.color().name()
+    )
 
 
 def _read_scene(scene, found):

@@ -63,7 +63,8 @@ def test_the_stopping_rules_differ_and_their_axis_ends_at_rounding(user):
     user.window.board.gallery.choose("stopping")
     user.rest()
     plot = user.view.errors
-    assert len({mark.colour for mark in user.drawn(plot).marks}) == 4
+    marks = user.drawn(plot).marks  # the rule on the error itself is a bare line
+    assert len({mark.edge for mark in marks}) == len({mark.symbol for mark in marks}) == 3
     assert 1e-18 < plot.shown.y.value(0) < 1e-15
 
 
