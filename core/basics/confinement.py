@@ -6,6 +6,7 @@ That guards against accidents, and is no sandbox: the process can do all that it
 import faulthandler
 import multiprocessing
 import os
+import re
 import signal
 import struct
 import sys
@@ -25,6 +26,8 @@ _STARTING_SECONDS = 120
 _LATE = ".late"
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
 """Each thread would take memory, and the current folder may hold somebody's `random.py`."""
+_SHARED = re.compile(r"descent_lab\.core\..*|(numpy|scipy)(\.[a-z]+)*")
+"""What this process has needed of these, the others will too."""
 _starting = threading.Lock()
 
 Preparation = Callable[[], Callable[[], object]]
@@ -41,7 +44,7 @@ def run_confined(prepare: Preparation, folder: Path, check: Callable[[], object]
         process = multiprocessing.get_context("spawn").Process(target=_serve, args=arguments)
     else:  # a fork spares each process most of a second of imports
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([type(prepare).__module__])
+        context.set_forkserver_preload([*filter(_SHARED.fullmatch, sys.modules.copy())])
         process = context.Process(target=_serve, args=arguments)
     with _starting:
         added = {key: value for key, value in _ENVIRONMENT.items() if key not in os.environ}

@@ -145,7 +145,8 @@ def with_files_loaded(experiment: Experiment, progress: Progress) -> Experiment:
     """Return the experiment with a run for each function that its solver files now hold."""
     allowed = [run for run in experiment.runs if run.solver_file and run.solver_file.is_allowed]
     for old in solver_files(sorted(allowed, key=lambda run: run.solver == EVERY_FUNCTION)):
-        experiment = _with_file(experiment, old, old.as_it_is_now(progress))
+        if not old.apart:
+            experiment = _with_file(experiment, old, old.as_it_is_now(progress))
     return experiment
 
 
@@ -208,7 +209,10 @@ def with_iterates_read(
 ) -> Experiment:
     """Return the experiment with a run for each history that it names, read for this problem."""
     for index, run in reversed(list(enumerate(experiment.runs))):
-        if run.origin:
+        if (file := run.solver_file) and file.apart and file.is_allowed and run.shown:
+            loaded = file.apart(experiment, run, problem.size, progress)
+            experiment = experiment.with_run(index, origin=replace(file, loaded=loaded))
+        elif run.origin:
             read = run.origin.read(problem, start, progress)
             experiment = _replacing(experiment, index, [replace(run, origin=each) for each in read])
     return experiment

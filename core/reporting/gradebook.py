@@ -5,12 +5,11 @@ import os
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from pathlib import Path, PurePosixPath
 
 from descent_lab.core.basics.atomic import replacing
@@ -27,8 +26,8 @@ from descent_lab.core.files.delivery import Delivered, Oversized, delivered
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.marks import Mark, Status, mark
-from descent_lab.core.running.apart import Yielded, run_apart
-from descent_lab.core.running.results import prepare
+from descent_lab.core.running.apart import Apart
+from descent_lab.core.running.results import perform, prepare
 
 MAX_BYTES = 30_000_000
 """A hand-in holds up to 20 MB of data, which grows by a third as text."""
@@ -36,9 +35,15 @@ NO_SANDBOX = tr_lazy(
     "Run the students' code, each function in a process of its own, under limits of time and "
     "memory. That is no sandbox: the code can read, change and send whatever you can."
 )
-_MAX_NUMBER, _MAX_ANSWER, _MAX_WORDS = 40, 1000, 50_000
+_MAX_NUMBER, _MAX_TITLE, _MAX_ANSWER, _MAX_WORDS = 40, 200, 1000, 50_000
 _FORMAT_LINE = re.compile(rb"(\xef\xbb\xbf)?format = \d")
 _UNOPENED = (".rar", ".7z")
+_STATUSES = {
+    "duplicate": tr_lazy("Duplicate."),
+    "damaged": tr_lazy("Damaged."),
+    "oversized": tr_lazy("Oversized."),
+    "foreign": tr_lazy("Foreign."),
+}
 
 
 @dataclass(eq=False)
@@ -57,6 +62,11 @@ class Submission:
     @property
     def number(self) -> str:
         return self.work.student_number if self.work else ""
+
+    @property
+    def place(self) -> str:
+        """Return a key by which student 9 comes before student 10."""
+        return self.number.zfill(_MAX_NUMBER)
 
     @property
     def name(self) -> str:
@@ -81,7 +91,7 @@ def mark_all(
     paper: Experiment, path: Path, allow_code: bool, progress: Progress, ours: Collection[Path] = ()
 ) -> list[Submission]:
     """Mark all in a folder or a zip but `ours`. Files to look into come last."""
-    size = prepare(issued(paper, ""), progress=progress).setup.problem.size
+    prepare(issued(paper, ""), progress=progress)  # a fault of its own is no student's
     try:
         found = list(_read_all(paper, path, {each.resolve() for each in ours}, progress))
     except InputError as error:
@@ -92,28 +102,27 @@ def mark_all(
     students = _without_copies([each for each in found if each.work])
     halted, pool = threading.Event(), ThreadPoolExecutor(min((os.cpu_count() or 1) + 2, 8))
 
-    def check() -> None:
+    def check(*_: object) -> None:
         if halted.is_set():
             raise Cancelled
 
-    def begin(work: Experiment, run: Run) -> Future[Yielded]:
-        return pool.submit(copy_context().run, run_apart, work, run, size, check)
-
     try:
-        running = [_begin_code(each, begin) if allow_code else [] for each in students]
-        for done, (student, futures) in enumerate(zip(students, running, strict=True)):
+        begun = [
+            pool.submit(copy_context().run, _run_code, each, allow_code, check) for each in students
+        ]
+        for done, (student, faults) in enumerate(zip(students, begun, strict=True)):
 
             def report(*_: object, share: float = done / len(students)) -> None:
                 progress(tr("Marking"), share)
 
-            while wait(futures, 0.05).not_done:
+            while wait([faults], 0.05).not_done:
                 report()
             with _costing_only(student):
-                _mark(student, paper, [future.result() for future in futures], report)
+                _mark(student, paper, faults.result(), report)
     finally:
         halted.set()
         pool.shutdown(cancel_futures=True)
-    return sorted(found, key=lambda each: (each.status != "marked", each.number.zfill(_MAX_NUMBER)))
+    return sorted(found, key=lambda each: (each.status != "marked", each.place))
 
 
 def _read_all(
@@ -176,16 +185,18 @@ def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
     words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}
     answered = replace(ours, answers=answers, typed_as=dict.fromkeys(answers, number))
     work = issued(replace(paper, assignment=answered, **words), number)
+    title = printable_line(str(document.get("title", ""))[:_MAX_TITLE])
+    work = work.with_words(title or work.shown_title, work.shown_notes)
     for table in take_each(document, "solver", as_table)[:MAX_RUNS]:
         try:
-            if (run := _carried_run(table)) and len(work.runs) < MAX_RUNS:
+            if (run := _carried_run(table, work)) and len(work.runs) < MAX_RUNS:
                 work = work.adding(run)
         except InputError as error:
             submission.notes.append(str(error))
     submission.work, submission.digest = work, hashlib.sha256(content).digest()
 
 
-def _carried_run(table: Table) -> Run | None:
+def _carried_run(table: Table, work: Experiment) -> Run | None:
     """Return a run whose code or iterates are inside its table. No path in it is followed."""
     iterates, own = as_table(table.get("iterates", {}), "iterates"), Table()
     if "code" in table:
@@ -199,7 +210,12 @@ def _carried_run(table: Table) -> Run | None:
     else:
         return None
     run = user_runs.from_table(take(table, "name", as_text, ""), own, Path())
-    return run and replace(run, rules=None if run.solver_file else {})
+    if not (run and run.solver_file):
+        return run and replace(run, rules={})
+    rules_of = {each.solver: each.rules for each in reversed(work.runs) if not each.origin}
+    tasks = assignment_of(work).tasks
+    asked = [rules_of.get(task.matches) for task in tasks if task.matches] or [None]
+    return replace(run, rules=asked[0], origin=replace(run.solver_file, apart=Apart(asked)))
 
 
 def _without_copies(students: list[Submission]) -> list[Submission]:
@@ -218,39 +234,33 @@ def _without_copies(students: list[Submission]) -> list[Submission]:
     return list(firsts.values())
 
 
-def _begin_code(
-    student: Submission, begin: Callable[[Experiment, Run], Future[Yielded]]
-) -> list[Future[Yielded]]:
-    """Start each function, under the rules of each solver that a question asks for."""
+def _run_code(student: Submission, is_allowed: bool, progress: Progress) -> dict[str, str]:
+    """Run each function ahead of the marking, and say by name why any failed."""
     work = required(student.work)
-    rules_of = {run.solver: run.rules for run in reversed(work.runs) if not run.origin}
-    asked = [rules_of.get(task.matches) for task in assignment_of(work).tasks if task.matches]
-    distinct = [rules for place, rules in enumerate(asked) if rules not in asked[:place]]
-    code = [run for run in work.runs if run.solver_file]
-    return [begin(work, replace(run, rules=rules)) for run in code for rules in distinct]
+    if not (is_allowed and user_runs.awaiting_consent(work)):
+        return {}
+    student.work = work = user_runs.allowing_code(work)
+    code = tuple(run for run in work.runs if run.solver_file)
+    entries = perform(replace(work, runs=code), progress).entries
+    failed = (each for each in entries if required(each.trace.outcome).name == "failed")
+    return {each.label: str(required(each.trace.outcome).message) for each in failed}
 
 
-def _mark(
-    student: Submission, paper: Experiment, yielded: list[Yielded], progress: Progress
-) -> None:
+def _mark(student: Submission, paper: Experiment, faults: dict[str, str], report: Progress) -> None:
     work = required(student.work)
-    own = [run for run in own_runs(work) if not (run.solver_file and yielded)]
-    own += [each.replayed() for each in yielded]
-    student.marks = mark(paper, student.number, assignment_of(work).answers, own, progress=progress)
+    student.marks = mark(paper, student.number, assignment_of(work).answers, own_runs(work), report)
     lost = [each.why for each in student.marks if each.task.matches and not each.points]
-    for name, _, fault in yielded:
-        if lost and fault and fault not in "".join(lost + student.notes):
+    for name, fault in faults.items():
+        if lost and fault not in "".join(lost + student.notes):
             student.notes.append(tr("{name}: {words}", name=name, words=fault))
-    kept = {each.name: each.iterates for each in yielded if len(each.iterates) > 1}
-    for place, run in enumerate(work.runs):
-        if run.solver_file and run.solver in kept:  # what it yielded is shown in its place
-            work = work.with_run(place, shown=False)
-    runs = [user_runs.recorded_run(rows, _plain(name)) for name, rows in kept.items()]
-    student.work = reduce(Experiment.adding, runs[: MAX_RUNS - len(work.runs)], work)
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"[^\w-]", "_", text)[:_MAX_NUMBER]
+def verdict(mark: Mark) -> str:
+    """Return a question's points out of those it has, and why any were lost."""
+    why = "" if mark.status is Status.RIGHT else f"{mark.why} {mark.truth}"
+    points = "—" if mark.points is None else f"{mark.points:g}"
+    earned = tr("Points: {points} / {most:g}.", points=points, most=mark.task.points)
+    return f"{earned} {why}".strip()
 
 
 def tally(submissions: Sequence[Submission]) -> str:
@@ -264,13 +274,13 @@ def awaits_consent(submissions: Sequence[Submission]) -> bool:
     return any(mark.status is Status.NOT_RUN for each in submissions for mark in each.marks)
 
 
-def report_names(submissions: Sequence[Submission]) -> dict[str, Experiment]:
-    """Return each marked student's work, under a file name that no number can make a path."""
+def report_names(submissions: Sequence[Submission]) -> dict[str, Submission]:
+    """Return each marked hand-in, under a file name that no number can make a path."""
     seen, named = Counter[str](), {}
     for each in submissions:
         if each.work and each.marks:
-            seen[stem := f"report-{_plain(each.number)}"] += 1
-            named[f"{stem}.pdf" if seen[stem] == 1 else f"{stem}.{seen[stem]}.pdf"] = each.work
+            seen[stem := "report-" + re.sub(r"[^\w-]", "_", each.number)] += 1
+            named[f"{stem}.pdf" if seen[stem] == 1 else f"{stem}.{seen[stem]}.pdf"] = each
     return named
 
 
@@ -292,11 +302,12 @@ def gradebook(paper: Experiment, submissions: Sequence[Submission]) -> tables.Ta
             each.number,
             each.name if each.work else printable_line(str(each.file)),
             *points_cells(paper, each),
-            "  ".join(each.reasons),
+            "  ".join([*filter(None, [str(_STATUSES.get(each.status, ""))]), *each.reasons]),
         ]
         for each in submissions
     ]
-    return tables.Table([tr("Student number"), tr("Name"), *names, tr("Total"), tr("Why")], rows)
+    total = f"{tr('Total')} / {sum(task.points for task in assignment_of(paper).tasks):g}"
+    return tables.Table([tr("Student number"), tr("Name"), *names, total, tr("Why")], rows)
 
 
 def write_marks(paper: Experiment, submissions: Sequence[Submission], path: Path) -> None:

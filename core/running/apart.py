@@ -1,10 +1,14 @@
 """Runs a solver that somebody else wrote in a process and a folder of its own."""
 
+import pickle
 import shutil
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -13,78 +17,99 @@ from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.confinement import run_confined
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.experiment.user_runs import function_run
+from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.results import Result, finish, prepare
-from descent_lab.core.user_solvers.file import SolverFile
+from descent_lab.core.sources import data
+from descent_lab.core.user_solvers.file import Loaded, SolverFile
+from descent_lab.core.user_solvers.function import solver_of
+from descent_lab.core.user_solvers.imports import source_of
 from descent_lab.core.user_solvers.supervision import Fault
 
 _MAX_NUMBERS, _MAX_FAULT = 2_000_000, 500
 _ITERATES, _FAULT = ".iterates", ".fault"
 
 
-class Yielded(NamedTuple):
-    """What came back from a solver."""
+class Apart:
+    """Stands in for loading one function: gives a solver that yields and fails as it did."""
 
-    name: str
-    iterates: Array
-    """As rows, from the start on. There are none if its process was lost."""
-    fault: str
+    def __init__(self, foreseen: Sequence[Rules | None]) -> None:
+        """Have its process also run it under the `foreseen` rules, to spare starting another."""
+        self._foreseen = foreseen
+        self._known = deque[tuple[Experiment, Loaded]](maxlen=len(foreseen) * 4)
 
-    def replayed(self) -> Run:
-        """Return a run that yields the same and fails the same, with none of the solver's code."""
+    def __call__(self, experiment: Experiment, run: Run, size: int, progress: Progress) -> Loaded:
+        rules = [experiment.rules if r is None else r for r in (run.rules, *self._foreseen)]
+        alone = replace(experiment.scene, runs=(Run(run.solver, run.settings),))
+        cases = [replace(alone, rules=r) for i, r in enumerate(rules) if r not in rules[:i]]
+        for case, loaded in tuple(self._known):
+            if case.runs_as(cases[0]):
+                return loaded
+        path = required(run.solver_file).path
+        check = partial(progress, tr("Running {place}", place=path.name), None)
+        numbers, fault = _run_apart(cases, path, check)
 
         def replay(problem: object, x: object) -> Iterator[Array]:
-            yield from self.iterates[1:]
-            if self.fault:
-                raise Fault(self.fault)
+            yield from numbers[: len(numbers) // size * size].reshape(-1, size)[1:]
+            if fault:
+                raise Fault(fault)
 
-        replay.__name__ = self.name
-        return function_run(replay)
+        loaded = Loaded({path: source_of(path)}, {run.solver: solver_of(replay, run.solver)})
+        self._known.extend((case, loaded) for case in cases)
+        return loaded
 
 
-def run_apart(experiment: Experiment, run: Run, size: int, check: Callable[[], object]) -> Yielded:
-    """Run one function of a carried file on a problem of `size` unknowns, and no other solver."""
-    path, numbers = required(run.solver_file).path, np.empty(0)
+def _run_apart(
+    cases: list[Experiment], path: Path, check: Callable[[], object]
+) -> tuple[Array, str]:
+    """Return the numbers of the longest run from its start on, and why it failed if it did."""
+    numbers, read = np.empty(0), pickle.dumps(None)
+    with suppress(pickle.PicklingError, AttributeError, TypeError):  # then it is read again
+        read = pickle.dumps(cases[0].data and data.last_read)
     with scratch_folder() as folder:
         shutil.copytree(path.parent, folder, dirs_exist_ok=True)
-        own = replace(run, origin=SolverFile(folder / path.name, is_allowed=True), shown=True)
-        bare = replace(experiment, runs=(), assignment=None, paper=None)
         try:
-            run_confined(_Errand(bare, own, folder), folder, check)
+            run_confined(_Errand(cases, folder / path.name, read), folder, check)
             with (folder / _FAULT).open(encoding="utf-8", errors="replace") as file:
                 fault = file.read(_MAX_FAULT)
-            numbers = np.fromfile(folder / _ITERATES, count=_MAX_NUMBERS).copy()
         except InputError as error:
             fault = str(error)
         except OSError:
             fault = tr("it crashed, or ended its own process")
-    return Yielded(run.solver, numbers[: len(numbers) // size * size].reshape(-1, size), fault)
+        with suppress(OSError):
+            numbers = np.fromfile(folder / _ITERATES, count=_MAX_NUMBERS)
+    return numbers, fault
 
 
 @dataclass(frozen=True)
 class _Errand:
     """The other process's part. It loads the problem before the solver's time begins."""
 
-    experiment: Experiment
-    run: Run
-    folder: Path
+    cases: list[Experiment]
+    path: Path
+    read: bytes
+    """The data's variables, since importing their reader takes longer than all the rest."""
 
     def __call__(self) -> Callable[[], None]:
-        earlier = prepare(self.experiment)
-        return lambda: self._perform(earlier)
+        data.last_read = pickle.loads(self.read)
+        return partial(self._perform, prepare(replace(self.cases[0], runs=())))
 
     def _perform(self, earlier: Result) -> None:
-        iterates = np.empty(0)
+        folder, steps, fault = self.path.parent, -1, ""
+        own = replace(self.cases[0].runs[0], origin=SolverFile(self.path, is_allowed=True))
         try:
-            result = finish(prepare(replace(earlier.experiment, runs=(self.run,)), earlier))
-            trace = cast(Recording, result.entries[0].trace)
-            most = _MAX_NUMBERS // result.setup.problem.size
-            iterates = trace.iterates(0, min(trace.steps + 1, most))
-            fault = (required(trace.outcome).name == "failed" and trace.failure) or ""
+            for case in self.cases:
+                each = replace(earlier.experiment, runs=(own,), rules=case.rules)
+                trace = cast(Recording, finish(prepare(each, earlier)).entries[0].trace)
+                if trace.steps > steps:
+                    steps, most = trace.steps, _MAX_NUMBERS // earlier.setup.problem.size
+                    trace.iterates(0, min(steps + 1, most)).tofile(folder / _ITERATES)
+                if required(trace.outcome).name == "failed":
+                    fault = str(trace.failure or "")
+                    break
         except (InputError, MemoryError) as error:
             fault = str(error if isinstance(error, InputError) else NO_MEMORY)
-        iterates.tofile(self.folder / _ITERATES)
-        (self.folder / _FAULT).write_text(str(fault), "utf-8", "replace")
+        (folder / _FAULT).write_text(fault, "utf-8", "replace")

@@ -334,7 +334,7 @@ class _Reading(NamedTuple):
     workspace: Workspace
 
 
-_last_read: _Reading | None = None
+last_read: _Reading | None = None
 """Kept so that other columns or a dragged point read nothing again. Threads replace it whole."""
 
 
@@ -342,19 +342,19 @@ def _read(
     files: tuple[DataFile, ...], pasted: str, formats: Formats, progress: Progress
 ) -> tuple[Workspace, tuple[DataFile, ...]]:
     """Return the variables, and the files with the checksums of what was read."""
-    global _last_read
+    global last_read
     stamps = (pasted, *(file.stamp() for file in files))
 
     def key(formats: Formats) -> object:
         layouts = {name: replace(form, marks=()) for name, form in formats.items()}
         return stamps, frozenset(item for item in layouts.items() if item[1] != TableFormat())
 
-    if (last := _last_read) and key(formats) in last.keys:
+    if (last := last_read) and key(formats) in last.keys:
         if formats in last.formats:
             return last.workspace, last.files
         keys, contents, files = last.keys, last.contents, last.files
     else:
-        keys, last, _last_read = (), None, None  # two large files may not fit in memory
+        keys, last, last_read = (), None, None  # two large files may not fit in memory
         if files:
             with ThreadPoolExecutor(1) as beside, ExitStack() as stack:
                 checked = beside.map(DataFile.as_it_is_now, files)
@@ -364,5 +364,5 @@ def _read(
             contents = contents_of_text(pasted, formats, progress)
     workspace = workspace_of(contents, formats)
     both = formats, workspace.formats  # the guesses are saved, and give the same again
-    _last_read = _Reading(tuple({*keys, *map(key, both)}), contents, files, both, workspace)
+    last_read = _Reading(tuple({*keys, *map(key, both)}), contents, files, both, workspace)
     return workspace, files

@@ -4,7 +4,7 @@ import atexit
 import hashlib
 import inspect
 import re
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -62,6 +62,8 @@ class SolverFile(Origin):
     loaded: Loaded | None = field(default=None, compare=False, repr=False)
     is_carried: bool = False
     """Whether it is saved inside a hand-in. Its `path` is then in a temporary folder of its own."""
+    apart: Callable[..., Loaded] | None = field(default=None, compare=False, repr=False)
+    """What runs a student's file in another process. With that, it is never loaded in this one."""
 
     @classmethod
     def unpacked(cls, texts: Table) -> Self:

@@ -17,9 +17,9 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, row
 class ConsentDialog(QDialog):
     """Shows each file with its source. Enter and Esc both decline."""
 
-    def __init__(self, parent: QWidget, paths: Sequence[Path]) -> None:
+    def __init__(self, parent: QWidget, paths: Sequence[Path], asks: bool = True) -> None:
         super().__init__(parent)
-        self.setWindowTitle(tr("Run this code?"))
+        self.setWindowTitle(tr("Run this code?") if asks else tr("Code"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         warning = tr(
             "Python code can do all that you can on this computer. Run it only if you trust it. "
@@ -35,6 +35,11 @@ class ConsentDialog(QDialog):
         answers = row(STRETCH, self.agree, self.decline)
         self.setLayout(column(*parts, answers, spacing=8, margins=(22, 18, 22, 18)))
         self.decline.setFocus()
+        if not asks:
+            parts[0].hide()
+            self.agree.hide()
+            self.decline.setText(tr("Close"))
+            self.decline.setToolTip("")
         self.resize(QSize(840, 520).boundedTo(parent.screen().availableSize() - QSize(20, 60)))
 
 

@@ -112,7 +112,9 @@ class OwnSolvers(QObject):
 
     def edit(self, file: SolverFile) -> None:
         """Open a solver file for editing. A lesson's is copied first, and the copy races."""
-        if file.path.parent != SHIPPED:
+        if file.apart:  # a student's is only to be read
+            ConsentDialog(self._window, [file.path], asks=False).open()
+        elif file.path.parent != SHIPPED:
             open_in_editor(file.path)
         elif path := self._write(tr("Save a copy to edit"), file.path.stem, file.path.read_bytes()):
             experiment, copy = self._session.experiment, user_runs.file_run(path).origin

@@ -1,6 +1,6 @@
 """Draws pictures of a finished result, with no window."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +9,9 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.problems.problem import required
+from descent_lab.core.reporting.gradebook import Submission
+from descent_lab.core.reporting.marks import Mark
 from descent_lab.core.running.results import Result, perform
 from descent_lab.gui.export.pictures import write_picture
 from descent_lab.gui.export.printing import Print
@@ -26,6 +28,7 @@ def export_pictures(
     only: str | None,
     report: Path | None,
     progress: Progress = quietly,
+    marks: Sequence[Mark] = (),
 ) -> None:
     """Write each picture, and the report. `only` names one view to draw in place of the set."""
     view, view_state = result.experiment.view, ViewState(result, LIGHT)
@@ -39,7 +42,7 @@ def export_pictures(
             panels = [board.panel(only)] if only else board.whole_figure
             write_picture(Print(panels, result.experiment.figure), path, progress)
         if report:
-            write_report(board, report, progress)
+            write_report(board, report, progress, marks)
     finally:
         view_state.jobs.close()
         # A notebook lives on, and would otherwise keep every figure's widgets and runs.
@@ -48,18 +51,19 @@ def export_pictures(
             QCoreApplication.sendPostedEvents(made, QEvent.Type.DeferredDelete)
 
 
-def write_reports(works: Mapping[str, Experiment], folder: Path, progress: Progress) -> None:
-    """Write a report on each experiment under its name. One that fails stops no other."""
+def write_reports(works: Mapping[str, Submission], folder: Path, progress: Progress) -> None:
+    """Write a report on each hand-in under its name. One that fails stops no other."""
     faults = []
     with suppress(OSError):  # writing will say why
         folder.mkdir(exist_ok=True)
-    for done, (name, work) in enumerate(works.items()):
+    for done, (name, each) in enumerate(works.items()):
 
         def report(*_: object, share: float = done / len(works)) -> None:
             progress(tr("Writing the reports"), share)
 
         try:
-            export_pictures(perform(work, report), [], None, folder / name, report)
+            result = perform(required(each.work), report)
+            export_pictures(result, [], None, folder / name, report, each.marks)
         except InputError as error:
             faults.append(tr("{name}: {words}", name=name, words=error))
     if faults:

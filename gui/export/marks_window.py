@@ -57,6 +57,13 @@ class MarksWindow(QDialog):
         self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.table.selectionModel().currentRowChanged.connect(self._explain)
         self.table.doubleClicked.connect(self._open_work)
+        header = self.table.horizontalHeader()
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(lambda: self._show_marks(self.marked))
         self.why = described(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Why"))
         self._hint = label(tr("Double-click a row to open that student's work."), "muted")
         self.bar = QProgressBar(textVisible=False)
@@ -112,11 +119,24 @@ class MarksWindow(QDialog):
     def _take_paper(self, paper: Experiment, path: Path | None) -> None:
         assignment_of(paper)
         self._paper, self._ours = paper, [*filter(None, [path]), *paper.paths]
+        self.marked = []
+        self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self._show_marks([])
 
     def _show_marks(self, marked: list[Submission]) -> None:
-        self.marked = marked
-        self.table.present(gradebook.gradebook(required(self._paper), marked))
+        """List them by the column that was clicked, or else the files to look into first."""
+        if self._paper is None:
+            return
+        header = self.table.horizontalHeader()
+        self.marked = sorted(marked, key=lambda each: (each.status == "marked", each.place))
+        if (place := header.sortIndicatorSection()) >= 0:
+            rows = gradebook.gradebook(self._paper, self.marked).rows
+            cells = {each: rows[index][place] for index, each in enumerate(self.marked)}
+            self.marked.sort(
+                key=lambda e: (not isinstance(cells[e], str), cells[e] if place else e.place),
+                reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
+            )
+        self.table.present(gradebook.gradebook(self._paper, self.marked))
         self.table.selectRow(0)
         self._explain()
 
@@ -241,7 +261,7 @@ class MarksWindow(QDialog):
 
     def _open_work(self) -> None:
         if self._chosen and (work := self._chosen.work):
-            self._documents.session.open(work, Document())
+            self._documents.session.open(work, Document(is_for_marking=True))
             self._main.raise_()
             self._main.activateWindow()
 

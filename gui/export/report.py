@@ -1,11 +1,13 @@
 """Draws the lab report's figures, and has the report written in its format."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.reporting.marks import Mark
 from descent_lab.core.reporting.report.document import lab_report
 from descent_lab.core.reporting.report.parts import Exhibit
 from descent_lab.gui.export.figure import Figure
@@ -21,7 +23,7 @@ _LIVE_PLOT, _VIEW = 175, 270
 """The heights of the plots, without their legend."""
 
 
-def write_report(board: Board, path: Path, progress: Progress) -> None:
+def write_report(board: Board, path: Path, progress: Progress, marks: Sequence[Mark] = ()) -> None:
     """Write the report on the board's result, as the kind of file that the path's suffix names."""
     view_state = board.view_state
     panels, studies = _panels(board), []
@@ -40,7 +42,7 @@ def write_report(board: Board, path: Path, progress: Progress) -> None:
             figure.prepare(progress)
         progress(tr("Writing the report"), None)
         shown = {panel: figure for panel, figure in figures.items() if not _is_blank(panel)}
-        parts = lab_report(view_state.result, list(map(_exhibit, shown)))
+        parts = lab_report(view_state.result, list(map(_exhibit, shown)), marks)
         if path.suffix.lower() == ".docx":
             from descent_lab.gui.export.report_docx import write_docx  # slow to import
 

@@ -20,6 +20,8 @@ class Document:
     """Whether it comes from files or an example, so that only changes to it need keeping."""
     kept_at: Path | None = None
     """The file in which the autosave keeps its unsaved changes."""
+    is_for_marking: bool = False
+    """Whether it is a student's work that was opened from the marks."""
     _safe: Experiment | None = None
     _stamp: tuple[int, ...] | None = None
 

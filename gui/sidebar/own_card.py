@@ -43,7 +43,9 @@ class OwnRunCard(RunCard):
         if file:
             name = self.link.fontMetrics().elidedText(file.path.name, _MIDDLE, _NAME_WIDTH)
             edit = tr("Edit {file}", file=without_mnemonics(name))
-            self.link.setText(edit if file.is_allowed else tr("Review the code…"))
+            self.link.setText(
+                edit if file.is_allowed and not file.apart else tr("Review the code…")
+            )
 
     @override
     def restyle(self) -> None:

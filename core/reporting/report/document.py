@@ -25,7 +25,9 @@ from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.fit_statistics import in_brief
+from descent_lab.core.reporting.gradebook import verdict
 from descent_lab.core.reporting.judging import options
+from descent_lab.core.reporting.marks import Mark
 from descent_lab.core.reporting.report.methods import methods
 from descent_lab.core.reporting.report.parts import (
     Exhibit,
@@ -61,7 +63,9 @@ _WATCHED = {
 """The measures that rules watch, in LaTeX."""
 
 
-def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:
+def lab_report(
+    result: Result, exhibits: Sequence[Exhibit], marks: Sequence[Mark] = ()
+) -> list[Part]:
     """Return the parts of the report on a finished result, with these views as its figures."""
     experiment = result.experiment
     # A lesson's notes draw its conclusions, so only notes that the user wrote go in.
@@ -71,14 +75,14 @@ def lab_report(result: Result, exhibits: Sequence[Exhibit]) -> list[Part]:
         tr("Methods"): list(methods(result)),
         tr("Stopping rules"): list(_rules(result)),
         tr("Results"): list(_results(result, exhibits)),
-        tr("Questions"): list(_questions(result)),
+        tr("Questions"): list(_questions(result, marks)),
         tr("Analysis"): _own_words(f"{notes}\n\n{experiment.analysis}"),
         tr("Conclusion"): _own_words(experiment.conclusion),
         tr("Code"): list(_code(experiment)),
     }
     if _FEW_UNKNOWNS < result.setup.problem.size <= MAX_ROWS:
         sections[tr("Appendix")] = list(_unknowns(result))
-    parts: list[Part] = [_masthead(experiment)]
+    parts: list[Part] = [_masthead(experiment, marks)]
     for title, section in sections.items():
         if section:
             parts += [Heading(title), *section]
@@ -114,12 +118,15 @@ def own_title(experiment: Experiment) -> str:
     return "" if experiment.title == " + ".join(names) else experiment.shown_title
 
 
-def _masthead(experiment: Experiment) -> Masthead:
-    details = (
+def _masthead(experiment: Experiment, marks: Sequence[Mark]) -> Masthead:
+    details = [
         tr("Name: {name}", name=experiment.student_name.strip() or _BLANK),
         tr("Student number: {number}", number=experiment.student_number.strip() or _BLANK),
         tr("Date: {date}", date=experiment.date.strip() or datetime.date.today().isoformat()),
-    )
+    ]
+    if marks:
+        earned, most = sum(m.points or 0 for m in marks), sum(m.task.points for m in marks)
+        details.append(tr("{name}: {words}", name=tr("Total"), words=f"{earned:g} / {most:g}"))
     title = own_title(experiment).strip() or tr("Lab report")
     return Masthead(printable_line(title), tuple(map(printable_line, details)))
 
@@ -142,6 +149,12 @@ def _problem(result: Result) -> Iterator[Part]:
     if facts := facts_of(result.setup):
         yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))
     yield plain(conditions(result))
+    if (source := result.experiment.data) and source.variant:
+        words = tr(
+            "The data is varied for student {number}, and differs from the original.",
+            number=source.variant,
+        )
+        yield plain(words)
     yield from (plain(notice) for notice in notices(result))
     data = problem.observations
     if data and data.held_out and (split := find(HoldOut, result.experiment.modifiers)):
@@ -173,7 +186,8 @@ def _rules(result: Result) -> Iterator[Part]:
         if len(followers) > 1:
             yield plain(tr("The rules of “{runs}”:", runs="; ".join(labels)))
         rules = dict(pairs)
-        yield _rule(RULES["steps"].limit.label, f"k = {last_step(rules)}")
+        if "steps" in rules or not tolerances(rules):
+            yield _rule(RULES["steps"].limit.label, f"k = {last_step(rules)}")
         for measure, limit in tolerances(rules).values():
             yield _rule(MEASURES[measure].title, f"{_WATCHED[measure]} < {tex(limit, 6)}")
 
@@ -220,7 +234,7 @@ def _unknowns(result: Result) -> Iterator[Part]:
     return _tabulated(table, tr("The unknowns, where each run ended"), digits=12)
 
 
-def _questions(result: Result) -> Iterator[Part]:
+def _questions(result: Result, marks: Sequence[Mark]) -> Iterator[Part]:
     if (assignment := result.experiment.assignment) is None:
         return
     for place, task in enumerate(assignment.tasks, 1):
@@ -233,6 +247,7 @@ def _questions(result: Result) -> Iterator[Part]:
             titles = (str(run.kind.title) for run in own_runs(result.experiment))
             typed = tr(", ").join(dict.fromkeys(titles))
         yield plain(tr("Answer: {answer}", answer=typed.strip() or _BLANK), 1)
+        yield from (plain(verdict(mark), 1) for mark in marks if mark.task == task)
 
 
 def _code(experiment: Experiment) -> Iterator[Part]:

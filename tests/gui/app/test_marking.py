@@ -1,8 +1,10 @@
 import csv
 import io
 import multiprocessing
+import os
 import sys
 import zipfile
+from dataclasses import replace
 
 import docx
 import numpy as np
@@ -14,10 +16,14 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.basics import confinement
 from descent_lab.core.basics.errors import Cancelled
-from descent_lab.core.experiment import storage
+from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.files import delivery
 from descent_lab.core.reporting import gradebook
+from descent_lab.core.reporting.report.document import lab_report
+from descent_lab.core.reporting.report.parts import Block
+from descent_lab.core.running.results import perform
 from descent_lab.gui.app.cli import main
+from descent_lab.gui.dialogs.consent import ConsentDialog
 
 
 @pytest.fixture
@@ -171,13 +177,71 @@ def test_a_number_never_becomes_a_path(lab, inbox):
     assert [path.name for path in inbox.parent.rglob("*.pdf")] == ["report-___1.pdf"]
 
 
-def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
-    hand_in(lab, inbox / "a.toml", "001", HALVED, problem={"kind": "valley"})
+def marked_in_window(user, lab, inbox):
     user.with_file("Ctrl+O", lab)
     user.menu("File", "Mark a folder…")
     window = user.window.exports.marks
     with user.answering(inbox):
         QTest.mouseClick(window.folder, Qt.MouseButton.LeftButton)
+    return window
+
+
+def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):
+    told = inbox.parent / "told"
+    code = f"import os\nwith open({str(told)!r}, 'w') as f: f.write(str(os.getpid()))\n"
+    hand_in(
+        lab, inbox / "a.toml", "001", code + doing(f"os.getpid() == {os.getpid()} or os._exit(9)")
+    )
+    table = marked_in_window(user, lab, inbox).table
+    first = table.visualRect(table.model().index(0, 0)).center()
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    QTest.mouseDClick(table.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    user.come_back()
+    user.window.documents.own_solvers.ask_consent()
+    QTest.mouseClick(user.window.findChild(ConsentDialog).agree, Qt.MouseButton.LeftButton)
+    user.until(lambda: len(user.view_state.result.entries) == 2 and user.view_state.is_complete)
+    assert "it crashed" in str(user.view_state.result.entries[1].trace.outcome.message)
+    assert int(told.read_text("utf-8")) != os.getpid()
+
+
+def test_marked_work_runs_again_only_on_another_problem(lab, inbox):
+    runs = inbox.parent / "runs"
+    hand_in(lab, inbox / "a.toml", "1", f"with open({str(runs)!r}, 'a') as f: f.write('.')" + RIGHT)
+    work = gradebook.mark_all(storage.load(lab), inbox, True, lambda *_: None)[0].work
+    for changes, count in (({}, 1), ({"start": "random", "rules": {"steps": 40}}, 2)):
+        model, own = (entry.trace for entry in perform(replace(work, **changes)).entries)
+        assert own.steps == model.steps and len(runs.read_text("utf-8")) == count
+        assert own.state(own.steps).x == pytest.approx(model.state(own.steps).x)
+
+
+def test_a_report_has_the_marks_the_title_and_the_variant(lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", HALVED, title="My own title")
+    (each,) = gradebook.mark_all(storage.load(lab), inbox, True, lambda *_: None)
+    head, *parts = lab_report(perform(replace(each.work, rules={"error": 1.0})), [], each.marks)
+    said = " ".join(span.text for part in parts if isinstance(part, Block) for span in part.spans)
+    assert head.title == "My own title" and "Total: 2 / 5" in head.details
+    assert "Points: 2 / 2." in said and "Points: 0 / 3. mine: It departs" in said
+    assert "varied for student 001" in said
+    assert "can't run" not in said and "Maximum steps" not in said
+
+
+def test_files_to_look_into_come_first_and_a_header_sorts(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "9", with_iterates=True)
+    hand_in(lab, inbox / "b.toml", "10")
+    (inbox / "c.toml").write_bytes(b"format = ")
+    window = marked_in_window(user, lab, inbox)
+    table, header = window.table, window.table.horizontalHeader()
+    assert table.table.headers[4] == "Total / 5" and table.table.rows[0][5].startswith("Damaged.")
+    total = header.rect().center()
+    total.setX(header.sectionViewportPosition(4) + header.sectionSize(4) // 2)
+    for order in (["", "9", "10"], ["", "10", "9"], ["9", "10", ""]):
+        assert [row[0] for row in table.table.rows] == [e.number for e in window.marked] == order
+        QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=total)
+
+
+def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", HALVED, problem={"kind": "valley"})
+    window = marked_in_window(user, lab, inbox)
     assert window.table.table.rows[0][:5] == ["001", "", 2, "not run", 2]
 
     def agree():
@@ -195,6 +259,7 @@ def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
     user.come_back()
     result = user.view_state.result
     assert result.experiment.student_number == "001" and result.setup.problem.size == 40
+    assert not user_runs.awaiting_consent(result.experiment)
     assert result.agreements[result.entries[-1].index].departure.ratio == pytest.approx(0.5)
     user.with_file("Ctrl+R", inbox / "a.docx")
     words = [each.text for each in docx.Document(inbox / "a.docx").paragraphs]
