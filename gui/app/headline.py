@@ -109,17 +109,9 @@ class Headline(QWidget):
         experiment, look = self._view_state.result.experiment, self._view_state.look
         self.notes.set_text(experiment.shown_notes)
         title, path = experiment.shown_title, self._documents.session.document.path
-        files = (
-            " + ".join(file.path.name for file in experiment.data.files) if experiment.data else ""
-        )
-        if path and title in (
-            "",
-            files,
-            "Formula",
-            tr("Formula"),
-            tr("Pasted table"),
-            tr("A and b"),
-        ):
+        files = experiment.data.files if experiment.data else ()
+        stock = "", "Formula", tr("Formula"), tr("Pasted table"), tr("A and b")
+        if path and title in (*stock, " + ".join(file.path.name for file in files)):
             title = path.stem  # it was never given a title
         self.title.say(" ".join(title.split()))
         needed = QFontMetrics(look.font(TITLE_SIZE, bold=True)).horizontalAdvance(self.title.text)

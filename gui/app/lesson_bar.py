@@ -60,7 +60,6 @@ class LessonBar(QFrame):
         )
         self.hide()
         self._is_amiss = False
-        self._asked_in: tuple[object, int] = None, 0
         lesson.changed.connect(self.outgrown)
 
     @property
@@ -83,8 +82,6 @@ class LessonBar(QFrame):
         self.why.setVisible(bool(why) and lesson.is_revealed)
         # On a slide a question and its answer take the same room, so that the plots stay still.
         is_still = look.is_projected and stage.question and not side
-        if self._asked_in[0] != (place := (stage.say, room, look)):
-            self._asked_in = place, 0
         lower = [part for part in (self.answers, self.verdict, self.why) if not part.isHidden()]
         beside = 0 if (lower or is_still) and not side else kept
         self._upper.setContentsMargins(side, 0, beside, 0)
@@ -97,9 +94,8 @@ class LessonBar(QFrame):
             last = sum(heights.values()) if lower else first
             least = turner.height()
             if is_still:
-                self._asked_in = place, heights.get(self.answers, self._asked_in[1])
                 told = self.verdict.fontMetrics().height() + 8 + _height_of(self.why, whole - kept)
-                last, least = sum(heights.values()), max(least, told, self._asked_in[1])
+                last, least = sum(heights.values()), max(least, told)
             height = max(last, least) + (first if lower or is_still else 0) + 2 * _RIM
             if height <= most:
                 break
@@ -165,10 +161,8 @@ class LessonBar(QFrame):
                 opening = tr("You said: {guess}.", guess=said.rstrip(".。"))
             else:
                 opening = "" if guess is None else tr("Not quite.")
-            say(
-                self.verdict,
-                tr("{opening} {truth}", opening=opening, truth=judgement.truth).strip(),
-            )
+            text = tr("{opening} {truth}", opening=opening, truth=judgement.truth)
+            say(self.verdict, text.strip())
         elif judgement or not (is_goal or lesson.is_revealed):  # else the last stands meanwhile
             self._is_amiss = True
             say(self.verdict, judgement if isinstance(judgement, str) else "")

@@ -64,18 +64,16 @@ class StageDialog(QuestionDialog[Stage]):
             question=read_question(self.question_table(old.scene.view.selected)) if kind else None,
         ).checked()
         question, scene = stage.question, stage.scene
-        truth = self.truth(question, stage.until or 0) if question else ""
-        if question and kind == "goal" and not scene.view.sliders:
+        if not question:
+            return stage, tr("It shows the settings, plots and sliders that are on the screen.")
+        truth = self.truth(question, stage.until or 0)
+        if kind == "goal" and not scene.view.sliders:
             if not (sliders := self._sliders(question.run) or self._sliders(None)):
-                raise InputError(
-                    tr("Nothing here slides. Use a solver with a rate, or hold a name.")
-                )
+                raise InputError(tr("Nothing slides. Use a solver with a rate, or hold a name."))
             stage = replace(stage, scene=scene.with_view(sliders=tuple(sliders)))
-        if question and (question.answer or "").startswith("exact.") and stage.has_plots:
+        if (question.answer or "").startswith("exact.") and stage.has_plots:
             truth += "\n" + tr("x* stays on show while you ask. Words alone would hide it.")
-        return stage, truth or tr(
-            "It shows the settings, plots and sliders that are on the screen."
-        )
+        return stage, truth
 
     @override
     def why_wordless(self) -> str:

@@ -70,12 +70,10 @@ class Lesson(QObject):
     @property
     def why(self) -> str:
         """Return the sentence for the answer, unless it was written about other settings."""
-        if not ((stage := self.stage) and stage.question):
-            return ""
-        written = self._written.get((stage.say, stage.why), self.experiment)
-        return (
-            stage.why if stage.question.kind == "goal" or written.runs_as(self.experiment) else ""
-        )
+        words = (self.stage.say, self.stage.why) if self.stage else ("", "")
+        is_goal = self.question and not self.question.hides_the_runs
+        is_true = is_goal or self._written.get(words, self.experiment).runs_as(self.experiment)
+        return words[1] if is_true else ""
 
     @property
     def is_solved_next(self) -> bool:

@@ -72,7 +72,7 @@ class ViewState(QObject):
     @property
     def explained_step(self) -> int:
         """Return the step whose move is explained: this one, or the one that was just asked for."""
-        return self.step - (self.step - 1 == self.asked_step)
+        return self.step - (self.position - 1 == self.asked_step)
 
     @property
     def selected(self) -> Entry | None:
