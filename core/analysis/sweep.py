@@ -1,7 +1,7 @@
 """Runs one solver at many settings, all stepped at once."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,8 @@ class Sweep:
 
     Where no minimum is known, the objective stands in for the error.
     """
+    is_of_objective: bool = False
+    """Whether the objective stands in for the error even where a minimum is known."""
 
     def grids(self, progress: Progress) -> Iterator[Array]:
         """Yield the grid as it fills: NaN until computed, ∞ where a run diverged or fell short."""
@@ -99,5 +101,22 @@ class Sweep:
         return np.where(sound, self._errors(xs), np.inf)
 
     def _errors(self, xs: Array) -> Array:
-        reference = self.setup.reference
+        reference = None if self.is_of_objective else self.setup.reference
         return reference.distances(xs) if reference else self.setup.problem.objective.value(xs)
+
+
+def closing_in(
+    sweep: Sweep, specs: dict[str, Number], ends: dict[str, tuple[float, float]], progress: Progress
+) -> Iterator[Array]:
+    """Yield a sweep between the settings' ends, and then finer ones around the best cell."""
+    work = (sweep.setup.problem.objective.work + 1) * sweep.steps + 1
+    count = max(5, int(min(400, 2**28 / work) ** (1 / len(specs))))
+    for _ in range(6):
+        axes = {key: spaced(spec, *ends[key], count) for key, spec in specs.items()}
+        *_, grid = replace(sweep, axes=axes).grids(progress)
+        yield grid
+        best, reach = np.unravel_index(grid.argmin(), grid.shape), max(1, count // 6)
+        ends = {
+            key: (axis[max(k - reach, 0)], axis[min(k + reach, count - 1)])
+            for (key, axis), k in zip(axes.items(), map(int, best), strict=True)
+        }

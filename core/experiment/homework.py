@@ -1,24 +1,26 @@
 """Takes an assignment from the lecturer's file to one student's own, and on to their hand-in."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import Table, as_table, take
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.assignment import Assignment, normal_number, take_assignment
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, Run
+from descent_lab.core.experiment.questions import Question
 from descent_lab.core.formula.names import values_by_place
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.variants import nudged
 from descent_lab.core.user_solvers.function import GivenFunction
 from descent_lab.core.user_solvers.recorded import Recorded
 
+ORPHANED = tr_lazy("Its solver is hidden or removed. Bring that back, or edit the question.")
 _NO_WRITE_UP: Table = dict.fromkeys(WRITE_UP, "")
 _NUDGED = {"formula": (), "landscape": (), "valley": (), "backprop": ("inputs", "weights")}
 """The kinds of problem that vary, besides data, with those of their own settings that do."""
@@ -34,9 +36,39 @@ def paper_of(experiment: Experiment) -> Experiment:
     """Return the experiment as it was set, of which the questions speak."""
     if experiment.paper:
         return experiment.paper
-    runs = tuple(run for run in experiment.runs if not run.origin)
-    plain = replace(experiment, runs=runs, assignment=None, stages=(), stage=0, asked=())
-    return replace(plain, **_NO_WRITE_UP)
+    own = [place for place, run in enumerate(experiment.runs) if run.origin]
+    plain = reduce(Experiment.removing, reversed(own), experiment)
+    return replace(plain, assignment=None, stages=(), stage=0, asked=(), **_NO_WRITE_UP)
+
+
+def followed(before: Experiment, after: Experiment) -> Experiment:
+    """Return an edit, with each question that is being set still about its own solver."""
+    if (assignment := after.assignment) and not after.paper and assignment == before.assignment:
+        follow = partial(_following, paper_of(before).runs, paper_of(after).runs)
+        tasks = tuple(replace(task, question=follow(task.question)) for task in assignment.tasks)
+        return replace(after, assignment=replace(assignment, tasks=tasks))
+    if (stages := list(after.stages)) and (after.stage, after.stages) == (
+        before.stage,
+        before.stages,
+    ):
+        question = _following(before.runs, after.runs, stages[after.stage].question)
+        stages[after.stage] = replace(stages[after.stage], question=question)
+    return replace(after, stages=tuple(stages))
+
+
+def _following(old: Sequence[Run], new: Sequence[Run], asked: Question | None) -> Question | None:
+    places, free = {}, [(run.solver, run.colour) for run in new]
+    for place, run in enumerate(old):
+        if (key := (run.solver, run.colour)) in free:
+            places[place] = free.index(key)
+            free[places[place]] = "", 0
+    return asked and asked.following(places, [r.shown for r in old], [r.shown for r in new])
+
+
+def orphans(draft: Experiment) -> list[str]:
+    """Name the questions whose solver is hidden or has been removed."""
+    shown, tasks = [run.shown for run in paper_of(draft).runs], assignment_of(draft).tasks
+    return [task.name for task in tasks if task.question and task.question.has_lost_its_run(shown)]
 
 
 def issued(experiment: Experiment, number: str) -> Experiment:

@@ -1,7 +1,9 @@
 """What a lesson can ask about a run. No answer is stored, and nothing in a question is executed."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
@@ -47,6 +49,9 @@ KEYS = {
 TOLERANCES = {"next": 0.25, "number": 0.1}
 """The usual ones, as shares of the step's length and of the number."""
 _NEEDED = {"number": ("answer",), "choice": ("answer", "choices"), "goal": ("below",)}
+_GONE, _HIDDEN = 99, 100
+"""Places that no run has. A hidden run's is counted on from the second, so that it can return."""
+_RUN_IN_PATH = re.compile(r"(?<=^runs\.)\d{1,3}(?=\.)")
 
 
 @dataclass(frozen=True)
@@ -92,10 +97,27 @@ class Question:
         """Return the tolerance in force."""
         return TOLERANCES[self.kind] if self.tolerance is None else self.tolerance
 
+    def following(self, places: Mapping[int, int], was: list[bool], now: list[bool]) -> Self:
+        """Keep to the same run, given the runs' new places, and which were and are shown."""
+        moved = {_in_path(was, old): _in_path(now, new) for old, new in places.items()}
+        path = _RUN_IN_PATH.sub(lambda n: str(moved.get(int(n[0]), _GONE)), self.answer or "")
+        run = None if self.run is None else places.get(self.run, _GONE)
+        return replace(self, run=run, answer=path or None)
+
+    def has_lost_its_run(self, shown: list[bool]) -> bool:
+        if place := _RUN_IN_PATH.search(self.answer or ""):
+            return int(place[0]) >= sum(shown)
+        return self.run is not None and not any(shown[self.run : self.run + 1])
+
     def to_table(self) -> Table:
         """Return the keys that `read_question` reads."""
         choices = {"choices": dict(self.choices)} if self.choices else {}
         return {"question": self.kind, **setting_values(self), **choices}
+
+
+def _in_path(shown: list[bool], place: int) -> int:
+    """Return a run's place in a path into the JSON, which counts only those that are shown."""
+    return sum(shown[:place]) if shown[place] else _HIDDEN + place
 
 
 def read_question(given: Mapping[str, object], selected: int = 0) -> Question:

@@ -4,19 +4,32 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
-from itertools import permutations
+from functools import partial
+from itertools import permutations, product
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from descent_lab.core.analysis.sweep import Sweep, closing_in, span, sweepable
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import example_words, half_width, tr
+from descent_lab.core.basics.language import LANGUAGES, example_words, half_width, speaking, tr
 from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.notation import listed, with_plain_numbers
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.basics.settings import Number, Numbers, OneOf, read_settings, settings_of
+from descent_lab.core.basics.settings import (
+    Number,
+    Numbers,
+    OneOf,
+    read_settings,
+    settings_of,
+    values_of,
+)
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.homework import assignment_of, issued, own_runs
+from descent_lab.core.experiment.rules import last_step, tolerances
+from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.departures import sentences
 from descent_lab.core.reporting.judging import (
     Guess,
@@ -50,6 +63,8 @@ class Mark(NamedTuple):
     why: str
     """It gives no answer away."""
     truth: str = ""
+    judged: str = ""
+    """The name of the student's own run that it is about."""
 
     @property
     def points(self) -> float | None:
@@ -65,6 +80,15 @@ class Mark(NamedTuple):
         return f"{openings.get(self.status, '')} {self.why}".strip()
 
 
+class _Attempt(NamedTuple):
+    """One of a student's runs, marked for one question."""
+
+    mark: Mark
+    run: tuple[int, int]
+    steps: int = -1
+    """For how long it agrees with the solver that is asked for."""
+
+
 def mark(
     paper: Experiment,
     number: str,
@@ -73,23 +97,41 @@ def mark(
     progress: Progress = quietly,
 ) -> list[Mark]:
     """Mark each task, given the answers as typed and the student's `own` solvers and iterates."""
-    result, marks = perform(issued(paper, number), progress), []
-    for task in assignment_of(paper).tasks:
+    result, marks = perform(issued(paper, number), progress), {}
+    tasks, attempts = assignment_of(paper).tasks, list[_Attempt]()
+    allowed = [run for run in own if not run.solver_file or run.solver_file.is_allowed]
+    for task in tasks:
         try:
-            if task.matches:
-                marks.append(_mark_solvers(task, result, own, progress))
-            else:
-                marks.append(_mark_answer(task, result, answers.get(task.name, ""), progress))
+            if not task.matches:
+                marks[task.name] = _mark_answer(task, result, answers.get(task.name, ""), progress)
+                continue
+            attempts += _attempts(task, result, allowed, progress)
+            marks[task.name] = Mark(task, Status.BLANK, tr("No solver or iterates."))
+            if len(allowed) < len(own):
+                marks[task.name] = Mark(task, Status.NOT_RUN, tr("The code was not run."))
         except InputError as error:
             why = tr("This question has no answer on this data.")
-            marks.append(Mark(task, Status.NO_ANSWER, why, str(error)))
-    return marks
+            marks[task.name] = Mark(task, Status.NO_ANSWER, why, str(error))
+    for each in _paired(attempts):
+        if each.status is Status.RIGHT or len(allowed) == len(own):
+            marks[each.task.name] = each
+    return list(marks.values())
 
 
 def check(work: Experiment, progress: Progress = quietly) -> list[Mark]:
     """Mark a student's own work, as the lecturer's file will."""
     answers = assignment_of(work).answers
     return mark(work, work.student_number, answers, own_runs(work), progress=progress)
+
+
+def judged(work: Experiment, progress: Progress = quietly) -> dict[str, str]:
+    """Name, for each question that asks for a solver, the student's run that answers it."""
+    titles = dict.fromkeys(str(run.kind.title) for run in own_runs(work))
+    named = {task.name: tr(", ").join(titles) for task in assignment_of(work).tasks if task.matches}
+    if len(named) * len(titles) > 1:
+        found = (each for each in check(work, progress) if each.task.matches)
+        named |= {each.task.name: each.judged for each in found if each.status != Status.NOT_RUN}
+    return named
 
 
 def stale_remark(number: str) -> str:
@@ -152,6 +194,20 @@ def slider_names(task: Task, paper: Experiment) -> dict[str, str]:
     return {end if ends.count(end) == 1 else name: name for end, name in pairs}
 
 
+def _labelled(typed: str, known: dict[str, str], paper: Experiment) -> str:
+    """Return the key of the slider with this label. Who marks may use another language."""
+    for language, (key, name) in product(LANGUAGES, known.items()):
+        owners: list[Any] = [paper, paper.source, *paper.modifiers]
+        if name.startswith("solver."):
+            owners = [run.kind for run in paper.runs[int(name.split(".")[1]) :][:1]]
+        specs = (settings_of(owner).get(name.rpartition(".")[2]) for owner in owners)
+        with speaking(language):
+            words = [key, *(str(spec.label) for spec in specs if spec)]
+        if typed not in known and typed.rpartition(":")[2].strip().lower() in map(str.lower, words):
+            return key
+    return typed
+
+
 def _with_sliders(task: Task, experiment: Experiment, text: str) -> Experiment:
     known = slider_names(task, experiment)
     if "=" not in (text := half_width(text)):  # the values alone, in the sliders' order
@@ -160,6 +216,7 @@ def _with_sliders(task: Task, experiment: Experiment, text: str) -> Experiment:
             text = ",".join(f"{k}={read_number(v)}" for k, v in zip(known, values, strict=True))
     for typed, value in NamedValues(tr("The answer"), "").read(text):
         if typed not in known.values():
+            typed = _labelled(typed, known, experiment)
             typed = known[OneOf(tr("A slider's name"), "", tuple(known)).read(typed)]
         *owner, key = typed.split(".")
         source = experiment.source
@@ -185,7 +242,9 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
     try:
         guess = read_guess(task, text, result.experiment)
         if task.kind == "goal":
-            tuned = _with_sliders(task, result.experiment, text)
+            tuned, run = _with_sliders(task, result.experiment, text), task.question.run or 0
+            if task.question.within:  # no other rule may cut it short
+                tuned = tuned.with_run(run, rules={"steps": task.question.within})
             result = finish(prepare(tuned, result, progress), progress)
         if isinstance(guess, tuple) and len(guess) != min(result.setup.problem.size, 2):
             raise InputError(tr("A point has one number for each axis."))
@@ -200,32 +259,46 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
     return Mark(task, status, "" if is_right else tr("It is not {answer}.", answer=said), truth)
 
 
-def _mark_solvers(task: Task, result: Result, own: Sequence[Run], progress: Progress) -> Mark:
-    experiment = result.experiment
+def _attempts(task: Task, result: Result, own: list[Run], progress: Progress) -> Iterator[_Attempt]:
+    experiment, wrong = result.experiment, partial(Mark, task, Status.WRONG)
     model = next((run for run in experiment.runs if run.solver == task.matches), Run(task.matches))
     if reason := result.setup.obstacle(model):
         raise InputError(reason)
-    allowed = [run for run in own if not run.solver_file or run.solver_file.is_allowed]
-    lost: list[tuple[int, str]] = []
-    for run in allowed:
+    for place, run in enumerate(own):
         rules = model.rules if run.solver_file else {}
         runs = replace(model, shown=True), replace(run, shown=True, rules=rules)
         try:
             race = finish(prepare(replace(experiment, runs=runs), result, progress), progress)
         except InputError as error:
-            lost.append((-1, str(error)))
+            yield _Attempt(wrong(str(error), judged=str(run.kind.title)), (place, 1))
             continue
-        lost += [(-1, why) for why in map(race.setup.obstacle, race.experiment.runs) if why]
+        for index, each in enumerate(race.experiment.runs):
+            if why := race.setup.obstacle(each):
+                yield _Attempt(wrong(why, judged=str(each.kind.title)), (place, index))
         for entry in race.entries[1:]:
-            agreement = race.agreements[entry.index]
-            if not (fault := _fault(race, entry)):
-                return Mark(task, Status.RIGHT, " ".join(sentences(agreement)))
-            lost.append((agreement.steps, tr("{solver}: {why}", solver=entry.label, why=fault)))
-    if len(allowed) < len(own):
-        return Mark(task, Status.NOT_RUN, tr("The code was not run."))
-    if not lost:
-        return Mark(task, Status.BLANK, tr("No solver or iterates."))
-    return Mark(task, Status.WRONG, max(lost, key=lambda each: each[0])[1])
+            agreement, name = race.agreements[entry.index], str(entry.run.kind.title)
+            found = Mark(task, Status.RIGHT, " ".join(sentences(agreement)), judged=name)
+            if fault := _fault(race, entry):
+                found = wrong(tr("{solver}: {why}", solver=entry.label, why=fault), judged=name)
+            yield _Attempt(found, (place, entry.index), agreement.steps)
+
+
+def _paired(attempts: list[_Attempt]) -> Iterator[Mark]:
+    """Give each question the run that earns it, or else the nearest that answers no other."""
+    earning = {each.run for each in attempts if each.mark.status is Status.RIGHT}
+    left = [
+        each for each in attempts if each.mark.status is Status.RIGHT or each.run not in earning
+    ]
+    taken, tasks = set[tuple[int, int]](), [*dict.fromkeys(each.mark.task for each in left)]
+
+    def rank(each: _Attempt) -> tuple[int, ...]:
+        out_of_order = abs(tasks.index(each.mark.task) - each.run[0])
+        return each.run in earning, each.run not in taken, each.steps, -out_of_order
+
+    while left:
+        yield (best := max(left, key=rank)).mark
+        taken.add(best.run)
+        left = [each for each in left if each.mark.task is not best.mark.task]
 
 
 def _fault(race: Result, entry: Entry) -> str:
@@ -249,6 +322,10 @@ def survey(experiment: Experiment, progress: Progress = quietly) -> dict[str, st
     assignment = assignment_of(experiment)
     numbers = _SAMPLE if assignment.vary else _SAMPLE[:1]
     results = [perform(issued(experiment, number), progress) for number in numbers]
+    for run in results[0].experiment.runs:
+        if run.shown and (reason := results[0].setup.obstacle(run)):  # paths would pass over it
+            title = run.kind.title
+            raise InputError(tr("{solver} can't run here. {reason}", solver=title, reason=reason))
     found = {}
     for task in assignment.tasks:
         try:
@@ -261,7 +338,7 @@ def survey(experiment: Experiment, progress: Progress = quietly) -> dict[str, st
 def _doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[str]:
     if not (question := task.question):
         for result in results:
-            _mark_solvers(task, result, (), progress)
+            list(_attempts(task, result, [], progress))
         return
     is_given = [judge(question, result, None, task.until).is_right for result in results]
     if task.kind == "goal":
@@ -269,6 +346,7 @@ def _doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[s
             yield tr("It needs sliders. Choose them in View → Sliders with the figure.")
         if any(is_given):
             yield tr("Some students reach the goal without moving a slider.")
+        yield from _goal_doubts(task, results, progress)
         return
     rights = {result: _right_guess(task, result) for result in results}
     if any(isinstance(each, float) and 0 < abs(each) < _ROUNDING for each in rights.values()):
@@ -280,6 +358,34 @@ def _doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[s
         yield tr(
             "It hardly varies: a neighbour's answer is right {share} of the time.", share=share
         )
+
+
+def _goal_doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[str]:
+    """Search the sliders of a goal's solver, as far as a sweep can."""
+    goal, first = required(task.question), results[0]
+    paper, names = first.experiment, slider_names(task, first.experiment)
+    run = paper.runs[goal.run or 0]
+    rules = paper.rules if run.rules is None else run.rules
+    steps, solver = goal.within or last_step(rules), first.setup.solver_for(run)
+    usual = values_of(first.setup.solver_for(replace(run, settings={})))
+    specs = {key: spec for key, spec in sweepable(solver).items() if key in names}
+    ends = {key: span(spec, usual[key], first.setup.scale.gradient) for key, spec in specs.items()}
+    if specs and goal.measure in (None, "error", "gap", "objective"):
+        met, is_met = [], []
+        for setup in (result.setup for result in results):
+            floor = setup.reference.objective if setup.reference and goal.measure == "gap" else 0
+            sweep = Sweep(setup, setup.solver_for(run), {}, steps)
+            sweep = replace(sweep, is_of_objective=goal.measure in ("gap", "objective"))
+            level = floor + required(goal.below)
+            grids = closing_in(sweep, specs, ends, progress)
+            met.append(next(grids) < level)
+            is_met.append(met[-1].any() or any(grid.min() < level for grid in grids))
+        if not all(is_met) and len(specs) == len(names):
+            yield tr("A search of the sliders found no way to this goal for some students.")
+        if len(results) > 1 and (share := np.mean(met, axis=0).max()) > 0.5:
+            yield tr("The same settings reach it for {share} of students.", share=f"{share:.0%}")
+    if goal.within and (tolerances(rules) or last_step(rules) < steps):
+        yield tr("A stopping rule may end the plotted run early. The goal is marked without it.")
 
 
 def _right_guess(task: Task, result: Result) -> Guess:

@@ -134,6 +134,8 @@ class Folds(QWidget):
         room -= self._bar_height
         if self._bar_height:  # a lesson's notes would give its answers away
             wishes = {"notes": False} | wishes
+        if self._view_state.result.experiment.assignment:  # its questions are about the results
+            wishes = {"step": False} | wishes
         for_plots = board.readable_height(room)
         if not self._sliders.isHidden() and not self._has_sliders_beside:
             # Their first row comes out of the plots' share, or a lesson would lose its notes.

@@ -15,7 +15,7 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework, storage, user_runs
-from descent_lab.core.experiment.assignment import Assignment, Task, normal_number
+from descent_lab.core.experiment.assignment import Assignment, Task, in_task, normal_number
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.running.results import prepare
 from descent_lab.gui.dialogs.simple import ask_where_to_save
@@ -82,7 +82,9 @@ class Homework:
     def save_handout(self, refusal: str, doubted: list[str]) -> None:
         """Ask for a file, and save what the students are to get."""
         draft = self.session.snapshot()
-        if refusal or not self.assignment.tasks:
+        if lost := homework.orphans(draft):
+            self._banner.complain(in_task(lost[0], InputError(str(homework.ORPHANED))))
+        elif refusal or not self.assignment.tasks:
             self._banner.complain(InputError(refusal or tr("Add a question first.")))
         elif path := self._save(tr("Save for students"), draft.shown_title, homework.handout):
             self._report(

@@ -15,7 +15,7 @@ from descent_lab.core.analysis.layout import layout_of
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.experiment import storage
+from descent_lab.core.experiment import homework, storage
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.running import results
@@ -183,6 +183,7 @@ class Session(QObject):
             self.edited.emit()
             (complain or self.view_state.failed.emit)(InputError(text))
             return
+        experiment = homework.followed(self.experiment, experiment)
         earlier = self._unproved if self.is_ahead and gesture is None else ()
         self.experiment, self._unproved = experiment, (*earlier, experiment)
         self._is_new = gesture is None or gesture is not self._last_gesture

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QScrollArea, QWidget
 
 from descent_lab.core.basics.errors import InputError
@@ -15,8 +15,9 @@ from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework
 from descent_lab.core.experiment.assignment import Task
-from descent_lab.core.experiment.description import Experiment, Stage
+from descent_lab.core.experiment.description import WRITE_UP, Experiment, Stage
 from descent_lab.core.reporting import marks
+from descent_lab.core.reporting.gradebook import verdict
 from descent_lab.core.reporting.judging import Guess, numbers, options
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.dialogs.task import TaskDialog, as_handed_out
@@ -40,7 +41,8 @@ from descent_lab.gui.widgets.basic import (
 from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
 
-_WIDTH = 290
+_WIDTH, _WIDTH_FOR_BOTH_SIDES = 290, 1500
+_ONCE = Qt.ConnectionType.SingleShotConnection
 _link = partial(tool, role="link")
 
 
@@ -59,6 +61,7 @@ class AssignmentPane(QFrame):
         self.work, self.board, self.sidebar, self.write_up = work, board, sidebar, write_up
         self.page: _Page | None = None
         self._built_for: object = None
+        self._has_folded = False
         self.setLayout(column())
         self.hide()
         session = work.session
@@ -81,6 +84,12 @@ class AssignmentPane(QFrame):
                 discard(old)
             if self.page:
                 cast(QLayout, self.layout()).addWidget(self.page)
+            # The numbers of a formula are read from the sidebar, and data is exported.
+            is_spare = is_open and not work.is_setting and work.session.experiment.data is not None
+            folds = is_spare and self.window().width() < _WIDTH_FOR_BOTH_SIDES * look.scale
+            if folds != self._has_folded and not look.is_projected:
+                self._has_folded = folds
+                self.sidebar.setHidden(folds)
         self.setFixedWidth(round(_WIDTH * max(look.scale, 1)))
         self.setVisible(is_open and not look.is_projected)
         if self.page:
@@ -103,7 +112,10 @@ class _Card(QFrame):
         self.setLayout(column(head, self.ask, *parts, self.remark, spacing=4, margins=(9, 7, 9, 8)))
 
     def tell(self, text: str, role: str) -> None:
-        say(self.remark, text)
+        """Show a remark. The room for it is kept, or the cards below would jump."""
+        self.remark.setText(text)
+        if text and self.isVisible():
+            self.remark.setMinimumHeight(self.remark.heightForWidth(self.remark.width()))
         set_state(self.remark, "role", role)
 
 
@@ -170,12 +182,16 @@ class _Setting(_Page):
         self.save = button(tr("Save for students…"), tr("One file, with no answers."), self._save)
         total = label(_points(sum(task.points for task in tasks)), "muted")
         heading = label(tr("Set the assignment"), "title")
+        write, self.title = self.session.writer(), described(LineEdit(maxLength=200), tr("Title"))
+        self.title.textEdited.connect(lambda text: write(partial(replace, title=text)))
         advice = label(tr("Students get the runs that are on the screen."), "muted", wrap=True)
-        head = column(heading, advice, self.vary, self.refusal, self.check)
+        named = row(label(tr("Title"), "muted"), self.title)
+        head = column(heading, named, advice, self.vary, self.refusal, self.check)
         self.lay_out(head, column(row(self.first, STRETCH, total), row(self.trial, self.save)))
 
     def refresh(self) -> None:
         assignment, draft = self.work.assignment, self.session.experiment
+        _fill(self.title, draft.title)
         self.vary.setChecked(assignment.vary)
         self.check.setChecked(assignment.check)
         if self.session.view_state.is_complete and not self.session.is_pending:
@@ -184,11 +200,17 @@ class _Setting(_Page):
         self._show_survey()
 
     def _show_survey(self) -> None:
+        if self.pane.page is not self:
+            return
         say(self.refusal, self._survey.failure)
+        for part in (self.first, self.list):
+            part.setEnabled(not self._survey.failure)
+        lost = dict.fromkeys(homework.orphans(self.session.experiment), str(homework.ORPHANED))
+        doubts = (self._survey.value or {}) | lost
         result = as_handed_out(self.session.view_state.whole)
         subjects = numbers(result) | {str(entry.index): entry.label for entry in result.entries}
         for card in self.cards:
-            doubt, question = (self._survey.value or {}).get(card.task.name), card.task.question
+            doubt, question = doubts.get(card.task.name), card.task.question
             subject = subjects.get(question.answer or str(question.run), "") if question else ""
             card.tell(doubt or subject, "caution" if doubt else "muted")
 
@@ -200,7 +222,16 @@ class _Setting(_Page):
         self.work.put(places, *tasks)
         if page := self.pane.page:  # which is a new one by now
             page.first.setFocus()
-            page.scroller.verticalScrollBar().setValue(self.scroller.verticalScrollBar().value())
+            bar, was = page.scroller.verticalScrollBar(), self.scroller.verticalScrollBar().value()
+            card = page.cards[places.start] if tasks else None
+
+            def scroll() -> None:  # again as the card grows by its warning
+                bar.setValue(was)
+                if card:
+                    page.scroller.ensureWidgetVisible(card, 0, 8)
+
+            bar.rangeChanged.connect(scroll, Qt.ConnectionType.QueuedConnection)
+            bar.actionTriggered.connect(lambda: bar.rangeChanged.disconnect(scroll), _ONCE)
 
     def _swap(self, place: int) -> None:
         pair = slice(place, place + 2)
@@ -210,9 +241,12 @@ class _Setting(_Page):
         def take(task: Task) -> None:
             self._put(slice(place, place + 1), task)
             draft = self.session.experiment
-            if task.question and task.kind == "goal" and not marks.slider_names(task, draft):
-                offered = self.pane.sidebar.adjustables().items()
-                own = (n for n, each in offered if each.slides and each.run == task.question.run)
+            names = marks.slider_names(task, homework.paper_of(draft))
+            if task.question and task.kind == "goal" and not names:
+                handed_out = [k for k, run in enumerate(draft.runs) if not run.origin]
+                offered, run = self.pane.sidebar.adjustables(), handed_out[task.question.run or 0]
+                offered.pop(f"solver.{run}.batch_size", None)
+                own = (name for name, each in offered.items() if each.slides and each.run == run)
                 self.session.edit(draft.with_view(sliders=(*draft.view.sliders, *own)))
 
         result = self.session.view_state.whole
@@ -247,13 +281,16 @@ class _Doing(_Page):
         self._issued: Experiment | None = None
         self._labelling: Study[Result] = Study(view_state, self)
         self._labelling.advanced.connect(self.refresh)
+        self._judged: Study[dict[str, str]] = Study(view_state, self)
+        self._judged.advanced.connect(self.refresh)
         self._crosshair: Crosshair | None = None
+        self._explored = self.session.experiment
         self.session.committed.connect(self._end_pick)
         self.first = self.number = self._field(tr("Student number"))
         self.number.editingFinished.connect(self._take_number)
         self.name = self._field(tr("Your name"))
         self.name.textEdited.connect(lambda text: self._write(partial(replace, student_name=text)))
-        self.advice = label(role="caution", wrap=True)
+        self.prompt, self.advice = label(role="caution", wrap=True), label(wrap=True)
         self.restore = _link(tr("Restore the assignment's settings"), "", work.restore)
         tip = tr("Your own A, b and start x0, as a .mat file.")
         self.export = _link(tr("Export my data for MATLAB…"), tip, work.export_data)
@@ -269,12 +306,19 @@ class _Doing(_Page):
             column(label(f.accessibleName(), "muted"), f, spacing=2)
             for f in (self.number, self.name)
         )
-        links = (row(link, STRETCH) for link in (self.restore, self.export))
-        head = column(row(back, STRETCH), row(*who), self.advice, *links, spacing=4)
-        self.lay_out(head, column(row(words, STRETCH, self.score), row(self.check, self.hand_in)))
+        setup = _link(tr("Show or fold the sidebar"), "", pane.sidebar.toggle)
+        links = (row(link, STRETCH) for link in (self.export, setup))
+        head = column(row(back, STRETCH), row(*who), self.prompt, *links, spacing=4)
+        # What comes and goes stands under the cards, where it moves none of them.
+        last = row(words, STRETCH, self.score), row(self.check, self.hand_in)
+        self.lay_out(head, column(self.advice, row(self.restore, STRETCH), *last, spacing=4))
+        setup.setVisible(self.session.experiment.data is not None)
         back.setVisible(work.is_trying)
         if not self.session.experiment.student_number:
             self.number.setFocus()
+        if self.session.document.is_for_marking:
+            self.session.committed.connect(self._check)
+            QTimer.singleShot(0, self, self._check)
 
     def _field(self, name: str) -> LineEdit:
         return described(LineEdit(maxLength=200), name)
@@ -321,8 +365,9 @@ class _Doing(_Page):
         """Show the run as it was set, up to the step in question, and wait for a click."""
         view_state, gallery = self.session.view_state, self.pane.board.gallery
         if self._crosshair:
-            self._end_pick()
+            self._put_back()
             return
+        self._explored = self.session.experiment
         self.work.restore()
         view_state.jobs.wait(seconds=1)
         gallery.choose("path")
@@ -331,10 +376,18 @@ class _Doing(_Page):
             view_state.move(task.until)
             pick = _Pick(self, Stage("", self.session.experiment, task.until, True, task.question))
             pick.picked.connect(partial(self._answer, task.name))
-            pick.picked.connect(self._end_pick)
+            pick.picked.connect(self._put_back)
             self._crosshair = Crosshair(cast(Lesson, pick), next(iter(gallery.current.plots)))
             self.destroyed.connect(self._crosshair.deleteLater)
             self.refresh()
+        else:
+            self._put_back()
+
+    def _put_back(self) -> None:
+        """End the pick, and return to the student's own settings."""
+        self._end_pick()
+        words = {key: getattr(self.session.experiment, key) for key in ("assignment", *WRITE_UP)}
+        self.session.edit(replace(self._explored, **words))
 
     def _end_pick(self) -> None:
         if crosshair := self._crosshair:
@@ -354,7 +407,8 @@ class _Doing(_Page):
             self._marks = {each.task.name: (_given(asked, each.task), each) for each in found}
             self.refresh()
 
-        if self.work.assignment.check:
+        may_check = self.work.assignment.check or self.session.document.is_for_marking
+        if may_check and self.pane.page is self:
             self._take_number()
             asked, view_state = self.session.experiment, self.session.view_state
             view_state.jobs.start(work, take, view_state.failed.emit)
@@ -374,10 +428,12 @@ class _Doing(_Page):
             homework.has_explored(work, own),
         )
         advice = tr("The plots show your changes. The questions are about the settings as set.")
-        if self._crosshair or not is_ready:
-            advice = tr("Type your student number and press Enter. It decides your data.")
-            advice = tr("Click on the plot where the step will land.") if is_ready else advice
-        say(self.advice, advice if has_explored or self._crosshair or not is_ready else "")
+        if self._crosshair:
+            advice = tr("Click on the plot where the step will land. Your settings then return.")
+        say(self.advice, advice if (has_explored and is_ready) or self._crosshair else "")
+        set_state(self.advice, "role", "caution" if self._crosshair else "muted")
+        prompt = tr("Type your student number and press Enter. It decides your data.")
+        say(self.prompt, "" if is_ready else prompt)
         self.restore.setVisible(has_explored and is_ready)
         self.export.setVisible(is_ready and work.data is not None)
         self.check.setVisible(assignment.check)
@@ -410,6 +466,8 @@ class _Doing(_Page):
         """Return what to say under an answer, and in which role."""
         work, assignment = self.session.experiment, self.work.assignment
         stale = assignment.stale(work.student_number)
+        if mark and self.session.document.is_for_marking:
+            return verdict(mark), "heading" if mark.points else "caution"
         if mark and mark.status is marks.Status.RIGHT:
             return mark.remark, "heading"
         if task.name in stale:
@@ -417,7 +475,8 @@ class _Doing(_Page):
         if mark:
             return mark.remark, "caution"
         if task.matches:
-            return ", ".join(str(run.kind.title) for run in homework.own_runs(work)), "muted"
+            named = self._judged.get(_given(work, task), lambda p: iter([marks.judged(work, p)]))
+            return (named or {}).get(task.name, ""), "muted"
         if not (text := assignment.answers.get(task.name, "").strip()):
             return "", ""
         try:

@@ -9,11 +9,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.io import savemat
+from scipy.sparse.linalg import cg
 
 import descent_lab as dl
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import examples, homework, storage, user_runs
 from descent_lab.core.experiment.assignment import Assignment, normal_number, read_task
+from descent_lab.core.experiment.description import Stage
+from descent_lab.core.experiment.questions import Question
+from descent_lab.core.reporting.judging import look_up
 from descent_lab.core.reporting.marks import mark, survey
 from descent_lab.core.running.results import perform
 from descent_lab.gui.app import cli
@@ -95,7 +99,7 @@ def test_a_number_gives_the_same_data_for_good(lab):
     split = data_of(homework.paper_of(lab).with_modifier_settings({"hold_out": 0.1}), "001")
     assert split.held_out.row_numbers.tolist() == [2, 4, 7, 11, 36]
     tuning = homework.issued(examples.example("homework-tuning"), "001")
-    assert (tuning.start, tuning.source.held) == ((9.55, 1.51), {"a": 49.8})
+    assert (tuning.start, tuning.source.held) == ((9.55, 1.51), {"a": 4.98})
 
 
 def test_only_another_number_is_another_student():
@@ -231,19 +235,75 @@ def test_the_shipped_assignments_draw_no_warning(name):
     assert survey(examples.example(name)) == {}
 
 
+def textbook(own):
+    (x, y), a = own.start, own.source.held["a"]
+    return {
+        "step": f"({(1 - 0.01 * a) * x}, {(1 - 0.09 * a) * y})",
+        "error": f"{x * (1 - 0.01 * a) ** 80:.3g}",
+        "rate": f"rate={1 / (10 * a)}",
+        "momentum": f"学习率={1 / (8 * a)}, Momentum: momentum=0.25",
+    }
+
+
+def test_a_neighbour_s_tuning_mostly_fails():
+    paper = examples.example("homework-tuning")
+    copies = (mark(paper, str(k), textbook(homework.issued(paper, str(k + 1)))) for k in range(12))
+    assert np.mean([sum(each.points for each in marks) for marks in copies]) < 3
+
+
+def test_a_stage_s_question_follows_its_solver_too():
+    scene = homework.paper_of(examples.example("homework-tuning")).scene
+    lesson = scene.with_stages(
+        [Stage("", scene, 0, question=Question("number", answer="runs.1.error"))], 0
+    )
+    for edit in (lesson.removing(0), lesson.with_run(0, shown=False)):
+        question = homework.followed(lesson, edit).stages[0].question
+        assert look_up(question, perform(edit)) == perform(scene).entries[1].trace["error"][-1]
+
+
+def goal(below, within, **more):
+    return {"question": "goal", "run": 1, "below": below, "within": within, **more}
+
+
+def test_the_survey_finds_goals_that_are_impossible_or_shared():
+    paper = homework.paper_of(examples.example("homework-tuning"))
+    tables = goal(1e-3, 2), goal(1e-3, 40), goal(1e-9, 2, measure="gap")
+    found = survey(as_assignment(paper, *tables))
+    assert "no way" in found["q0"] and "100%" in found["q1"] and "no way" in found["q2"]
+
+
+def test_no_stopping_rule_cuts_a_goal_short():
+    paper = homework.paper_of(examples.example("homework-tuning"))
+    paper = as_assignment(replace(paper, rules={"objective-drop": 0.1}), goal(1e-10, 42))
+    typed = textbook(homework.issued(paper, "1"))["momentum"]
+    assert mark(paper, "1", {"q0": typed})[0].points == 1
+    assert "stopping rule" in survey(paper)["q0"]
+
+
+def test_each_solver_question_judges_its_own_run(lab, tmp_path):
+    solvers = "steepest-descent", "conjugate-gradient"
+    paper = as_assignment(homework.paper_of(lab), *({"matches": name} for name in solvers))
+    data = data_of(paper, "1")
+    xs, gram = [np.zeros(40)], data.a.T @ data.a
+    cg(gram, data.a.T @ data.b, maxiter=10, callback=lambda x: xs.append(x.copy()))
+    bent = np.array(xs) * np.where(np.arange(11) < 2, 1, 1.1)[:, None]
+    half, right, wrong = (
+        user_runs.recorded_run(np.array(rows), name)
+        for name, rows in {"sd": descent(data) / 2, "cg": xs, "bent": bent}.items()
+    )
+    first, second = mark(paper, "1", {}, [right, half])
+    assert "sd" in first.judged and "0.5" in first.why and second.points == 1
+    assert mark(paper, "1", {}, [right])[0].why == "No solver or iterates."
+    first, second = mark(paper, "1", {}, [half, wrong])
+    assert "sd" in first.judged and "bent" in second.judged
+
+
 @pytest.mark.parametrize("number", ["1", "2", "20261234"])
 def test_tuning_yields_to_the_textbook_settings(number):
     paper = examples.example("homework-tuning")
     own = homework.issued(paper, number)
-    (x, y), a = own.start, own.source.held["a"]
-    root = a**0.5
-    answers = {
-        "step": f"({0.99 * x}, {(1 - 0.01 * a) * y})",
-        "error": f"{x * 0.99**300:.3g}",
-        "rate": f"learning_rate={1 / (1 + a)}",
-        "momentum": f"{2 / (1 + root) ** 2}, {((root - 1) / (root + 1)) ** 2}",
-    }
-    assert [each.points for each in mark(paper, number, answers)] == [1, 1, 3, 5]
+    x, y = own.start
+    assert [each.points for each in mark(paper, number, textbook(own))] == [1, 2, 3, 4]
     cheats = {"rate": "a=1, learning_rate=0.5", "momentum": "momentum=0.5", "step": f"{x}, {y}"}
     assert [each.points for each in mark(paper, number, cheats)] == [0, 0, 0, 0]
 

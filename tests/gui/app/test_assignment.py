@@ -1,6 +1,7 @@
 """Setting an assignment and doing one, by mouse and keys."""
 
 import numpy as np
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.io import loadmat
@@ -99,16 +100,42 @@ def test_a_student_works_on_their_own_data_and_hands_in(launch, tmp_path):
 def test_a_click_and_the_sliders_give_answers(user):
     page = begin(user, "homework-tuning")
     (x, y), a = user.experiment.start, user.experiment.source.held["a"]
+    tops = [card.mapTo(page, QPoint()).y() for card in page.cards]
+    user.window.session.edit(user.experiment.with_setting(0, "learning_rate", 1 / (10 * a)))
+    user.rest()
+    assert [card.mapTo(page, QPoint()).y() for card in page.cards] == tops
     user.click(user.button(page, "Click it…"))
     assert user.view_state.steps == 0
     plot = next(iter(user.view.plots))
     plot.repaint()
-    user.click(plot, plot.frame.place(0.99 * x, (1 - 0.01 * a) * y))
-    assert user.view_state.steps == 300
-    user.window.session.edit(user.experiment.with_setting(0, "learning_rate", 1 / (1 + a)))
+    user.click(plot, plot.frame.place((1 - 0.01 * a) * x, (1 - 0.09 * a) * y))
     user.rest()
+    assert user.view_state.steps == 80
     page.scroller.ensureWidgetVisible(page.cards[2])
     user.click(user.button(page.cards[2], "Use the sliders' values"))
     user.click(page.check)
     assert [text[0] == "✓" for text in remarks(page)] == [True, False, True, False]
     assert page.score.text() == "4 / 10"
+
+
+def test_questions_follow_their_solver_and_one_without_blocks_saving(user):
+    user.window.documents.open_example("homework-tuning")
+    user.rest()
+    user.menu("File", "Set an assignment")
+    pane, cards = user.window.pane, user.window.sidebar.solvers.cards
+    user.type(pane.page.title, "Week 3", then=None)
+    assert user.experiment.title == "Week 3"
+    add_question(user, "How far?", answer="Momentum: Error")
+    user.rest()
+    assert not pane.page.cards[-1].remark.visibleRegion().isEmpty()
+    tasks = user.experiment.assignment.tasks
+    for _ in range(2):
+        user.click(cards[0].shown)
+        assert ("hidden" in remarks(pane.page)[1]) != user.experiment.runs[0].shown
+        assert remarks(pane.page)[4] == "Momentum: Error"
+    assert user.experiment.assignment.tasks == tasks
+    user.click(cards[0].remove)
+    assert ["removed" in text for text in remarks(pane.page)] == [True] * 3 + [False] * 2
+    assert remarks(pane.page)[3:] == ["Momentum", "Momentum: Error"]
+    user.click(pane.page.save)
+    assert "“step”" in user.message and "removed" in user.message
