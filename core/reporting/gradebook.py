@@ -39,10 +39,11 @@ _MAX_NUMBER, _MAX_TITLE, _MAX_ANSWER, _MAX_WORDS = 40, 200, 1000, 50_000
 _FORMAT_LINE = re.compile(rb"(\xef\xbb\xbf)?format = \d")
 _UNOPENED = (".rar", ".7z")
 _STATUSES = {
-    "duplicate": tr_lazy("Duplicate."),
-    "damaged": tr_lazy("Damaged."),
-    "oversized": tr_lazy("Oversized."),
-    "foreign": tr_lazy("Foreign."),
+    "marked": tr_lazy("marked"),
+    "duplicate": tr_lazy("duplicate"),
+    "damaged": tr_lazy("damaged"),
+    "oversized": tr_lazy("oversized"),
+    "foreign": tr_lazy("foreign"),
 }
 
 
@@ -302,12 +303,14 @@ def gradebook(paper: Experiment, submissions: Sequence[Submission]) -> tables.Ta
             each.number,
             each.name if each.work else printable_line(str(each.file)),
             *points_cells(paper, each),
-            "  ".join([*filter(None, [str(_STATUSES.get(each.status, ""))]), *each.reasons]),
+            str(_STATUSES[each.status]),
+            "  ".join(each.reasons),
         ]
         for each in submissions
     ]
     total = f"{tr('Total')} / {sum(task.points for task in assignment_of(paper).tasks):g}"
-    return tables.Table([tr("Student number"), tr("Name"), *names, total, tr("Why")], rows)
+    headers = [tr("Student number"), tr("Name"), *names, total, tr("Status"), tr("Why")]
+    return tables.Table(headers, rows)
 
 
 def write_marks(paper: Experiment, submissions: Sequence[Submission], path: Path) -> None:

@@ -231,7 +231,7 @@ def test_files_to_look_into_come_first_and_a_header_sorts(user, lab, inbox):
     (inbox / "c.toml").write_bytes(b"format = ")
     window = marked_in_window(user, lab, inbox)
     table, header = window.table, window.table.horizontalHeader()
-    assert table.table.headers[4] == "Total / 5" and table.table.rows[0][5].startswith("Damaged.")
+    assert table.table.headers[4] == "Total / 5" and table.table.rows[0][5] == "damaged"
     total = header.rect().center()
     total.setX(header.sectionViewportPosition(4) + header.sectionSize(4) // 2)
     for order in (["", "9", "10"], ["", "10", "9"], ["9", "10", ""]):
