@@ -9,7 +9,8 @@ from dataclasses import replace
 import docx
 import numpy as np
 import pytest
-from fixtures.classroom import HALVED, RIGHT, doing, hand_in, set_lab, solved
+import scipy.io
+from fixtures.classroom import HALVED, LAB, RIGHT, doing, hand_in, set_lab, solved
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -98,6 +99,16 @@ def test_a_loop_in_compiled_code_is_ended(lab, inbox, monkeypatch):
     hand_in(lab, inbox / "a.toml", "1", doing("sum(range(10**15))"))
     row = marks(lab, inbox, "--allow-code")["a.toml"]
     assert points(row) == ("2", "0", "2") and "still running after 1 s" in row["why"]
+
+
+def test_a_new_python_imports_no_reader_of_the_data(lab, inbox, monkeypatch):
+    spawn = multiprocessing.get_context("spawn")
+    monkeypatch.setattr(multiprocessing, "get_context", lambda *_: spawn)
+    data = np.random.default_rng(0).normal(size=(9, 5))
+    scipy.io.savemat(lab.with_name("d.mat"), {"A": data[:, 1:], "b": data[:, :1]})
+    lab.write_text(LAB.replace('shipped = "course.npz"', 'path = "d.mat"'), "utf-8")
+    hand_in(lab, inbox / "a.toml", "1", doing("import sys; assert 'scipy.io' not in sys.modules"))
+    assert marks(lab, inbox, "--allow-code")["a.toml"]["code"] == "3"
 
 
 def test_cancelling_ends_the_code(lab, inbox):
