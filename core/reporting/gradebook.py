@@ -65,11 +65,6 @@ class Submission:
         return self.work.student_number if self.work else ""
 
     @property
-    def place(self) -> str:
-        """Return a key by which student 9 comes before student 10."""
-        return self.number.zfill(_MAX_NUMBER)
-
-    @property
     def name(self) -> str:
         return printable_line(self.work.student_name.strip()[:100]) if self.work else ""
 
@@ -108,9 +103,7 @@ def mark_all(
             raise Cancelled
 
     try:
-        begun = [
-            pool.submit(copy_context().run, _run_code, each, allow_code, check) for each in students
-        ]
+        begun = [pool.submit(copy_context().run, _run_code, s, allow_code, check) for s in students]
         for done, (student, faults) in enumerate(zip(students, begun, strict=True)):
 
             def report(*_: object, share: float = done / len(students)) -> None:
@@ -123,7 +116,7 @@ def mark_all(
     finally:
         halted.set()
         pool.shutdown(cancel_futures=True)
-    return sorted(found, key=lambda each: (each.status != "marked", each.place))
+    return sorted(found, key=lambda each: (each.status != "marked", each.number.zfill(_MAX_NUMBER)))
 
 
 def _read_all(

@@ -49,8 +49,7 @@ class Apart:
             if case.runs_as(cases[0]):
                 return loaded
         path = required(run.solver_file).path
-        check = partial(progress, tr("Running {place}", place=path.name), None)
-        numbers, fault = _run_apart(cases, path, check)
+        numbers, fault = _run_apart(cases, path, progress)
 
         def replay(problem: object, x: object) -> Iterator[Array]:
             yield from numbers[: len(numbers) // size * size].reshape(-1, size)[1:]
@@ -62,10 +61,9 @@ class Apart:
         return loaded
 
 
-def _run_apart(
-    cases: list[Experiment], path: Path, check: Callable[[], object]
-) -> tuple[Array, str]:
+def _run_apart(cases: list[Experiment], path: Path, progress: Progress) -> tuple[Array, str]:
     """Return the numbers of the longest run from its start on, and why it failed if it did."""
+    check = partial(progress, tr("Running {place}", place=path.name), None)
     numbers, read = np.empty(0), pickle.dumps(None)
     with suppress(pickle.PicklingError, AttributeError, TypeError):  # then it is read again
         read = pickle.dumps(cases[0].data and data.last_read)

@@ -17,9 +17,9 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, row
 class ConsentDialog(QDialog):
     """Shows each file with its source. Enter and Esc both decline."""
 
-    def __init__(self, parent: QWidget, paths: Sequence[Path], asks: bool = True) -> None:
+    def __init__(self, parent: QWidget, paths: Sequence[Path]) -> None:
         super().__init__(parent)
-        self.setWindowTitle(tr("Run this code?") if asks else tr("Code"))
+        self.setWindowTitle(tr("Run this code?"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         warning = tr(
             "Python code can do all that you can on this computer. Run it only if you trust it. "
@@ -27,7 +27,7 @@ class ConsentDialog(QDialog):
         )
         parts: list[QWidget] = [label(warning, wrap=True)]
         for path in paths:
-            parts += [label(str(path), "muted", wrap=True), _listing(path)]
+            parts += [label(str(path), "muted", wrap=True), listing(path)]
         self.agree = button(tr("Run it"), tr("Run this code."), self.accept)
         self.decline = button(tr("Not now"), tr("Leave these solvers off."), self.reject)
         self.agree.setAutoDefault(False)
@@ -35,22 +35,17 @@ class ConsentDialog(QDialog):
         answers = row(STRETCH, self.agree, self.decline)
         self.setLayout(column(*parts, answers, spacing=8, margins=(22, 18, 22, 18)))
         self.decline.setFocus()
-        if not asks:
-            parts[0].hide()
-            self.agree.hide()
-            self.decline.setText(tr("Close"))
-            self.decline.setToolTip("")
         self.resize(QSize(840, 520).boundedTo(parent.screen().availableSize() - QSize(20, 60)))
 
 
-def _listing(path: Path) -> QPlainTextEdit:
+def listing(path: Path) -> QPlainTextEdit:
     try:
         text = "".join(map(_visible, code_in(path)))
     except Fault as fault:
         text = str(fault)
-    listing = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
-    listing.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-    return described(listing, path.name, tr("The code in this file."))
+    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return described(box, path.name, tr("The code in this file."))
 
 
 def _visible(character: str) -> str:

@@ -22,8 +22,8 @@ from descent_lab.core.sources.data_file import SHIPPED
 from descent_lab.core.user_solvers.file import SUFFIX, SolverFile
 from descent_lab.core.user_solvers.solver import Origin
 from descent_lab.core.user_solvers.template import template
-from descent_lab.gui.dialogs.consent import ConsentDialog
-from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.dialogs.consent import ConsentDialog, listing
+from descent_lab.gui.dialogs.simple import ask_where_to_save, open_sheet
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.watcher import FileWatcher
 from descent_lab.gui.widgets.banner import Banner
@@ -113,7 +113,8 @@ class OwnSolvers(QObject):
     def edit(self, file: SolverFile) -> None:
         """Open a solver file for editing. A lesson's is copied first, and the copy races."""
         if file.apart:  # a student's is only to be read
-            ConsentDialog(self._window, [file.path], asks=False).open()
+            (box := listing(file.path)).setMinimumSize(720, 400)
+            open_sheet(self._window, file.path.name, box)
         elif file.path.parent != SHIPPED:
             open_in_editor(file.path)
         elif path := self._write(tr("Save a copy to edit"), file.path.stem, file.path.read_bytes()):

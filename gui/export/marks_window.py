@@ -62,7 +62,6 @@ class MarksWindow(QDialog):
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setHighlightSections(False)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(lambda: self._show_marks(self.marked))
         self.why = described(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Why"))
         self._hint = label(tr("Double-click a row to open that student's work."), "muted")
@@ -119,24 +118,22 @@ class MarksWindow(QDialog):
     def _take_paper(self, paper: Experiment, path: Path | None) -> None:
         assignment_of(paper)
         self._paper, self._ours = paper, [*filter(None, [path]), *paper.paths]
-        self.marked = []
-        self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self._show_marks([])
+        self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
 
     def _show_marks(self, marked: list[Submission]) -> None:
         """List them by the column that was clicked, or else the files to look into first."""
-        if self._paper is None:
-            return
-        header = self.table.horizontalHeader()
-        self.marked = sorted(marked, key=lambda each: (each.status == "marked", each.place))
-        if (place := header.sortIndicatorSection()) >= 0:
-            rows = gradebook.gradebook(self._paper, self.marked).rows
-            cells = {each: rows[index][place] for index, each in enumerate(self.marked)}
-            self.marked.sort(
-                key=lambda e: (not isinstance(cells[e], str), cells[e] if place else e.place),
-                reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
-            )
-        self.table.present(gradebook.gradebook(self._paper, self.marked))
+        paper, header = required(self._paper), self.table.horizontalHeader()
+        place, rows = header.sortIndicatorSection(), gradebook.gradebook(paper, marked).rows
+
+        def key(index: int) -> tuple[object, ...]:
+            cell, number = rows[index][place], marked[index].number
+            first = (not isinstance(cell, str), cell) if place > 0 else ()
+            return first, place < 0 and marked[index].status == "marked", len(number), number
+
+        is_falling = place >= 0 and header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        self.marked = [marked[i] for i in sorted(range(len(marked)), key=key, reverse=is_falling)]
+        self.table.present(gradebook.gradebook(paper, self.marked))
         self.table.selectRow(0)
         self._explain()
 

@@ -150,11 +150,7 @@ def _problem(result: Result) -> Iterator[Part]:
         yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))
     yield plain(conditions(result))
     if (source := result.experiment.data) and source.variant:
-        words = tr(
-            "The data is varied for student {number}, and differs from the original.",
-            number=source.variant,
-        )
-        yield plain(words)
+        yield plain(tr("That data is varied for student {number}.", number=source.variant))
     yield from (plain(notice) for notice in notices(result))
     data = problem.observations
     if data and data.held_out and (split := find(HoldOut, result.experiment.modifiers)):
