@@ -37,7 +37,6 @@ NO_SANDBOX = tr_lazy(
 )
 _MAX_NUMBER, _MAX_TITLE, _MAX_ANSWER, _MAX_WORDS = 40, 200, 1000, 50_000
 _FORMAT_LINE = re.compile(rb"(\xef\xbb\xbf)?format = \d")
-_UNOPENED = (".rar", ".7z")
 _STATUSES = {
     "marked": tr_lazy("marked"),
     "duplicate": tr_lazy("duplicate"),
@@ -67,10 +66,6 @@ class Submission:
     @property
     def name(self) -> str:
         return printable_line(self.work.student_name.strip()[:100]) if self.work else ""
-
-    @property
-    def total(self) -> float:
-        return round(sum(each.points or 0 for each in self.marks), 9)
 
     @property
     def reasons(self) -> list[str]:
@@ -136,7 +131,7 @@ def _read_all(
             if suffix == storage.SUFFIX or _FORMAT_LINE.match(file.read(16)):
                 held.update(file.name.parents[:-1])
                 _read(submission, file, paper)
-            elif suffix in _UNOPENED:
+            elif suffix in (".rar", ".7z"):
                 _refuse(submission, "foreign", tr("Only zips are opened. Unpack it first."))
             else:
                 strays.append(_refuse(submission, "foreign", tr("It is not a hand-in.")))
@@ -284,7 +279,7 @@ def points_cells(paper: Experiment, submission: Submission) -> list[tables.Cell]
         return [""] * (len(assignment_of(paper).tasks) + 1)
     words = {Status.NOT_RUN: tr("not run"), Status.NO_ANSWER: tr("no answer exists")}
     points = [words.get(each.status, each.points or 0) for each in submission.marks]
-    cells = (*points, submission.total)
+    cells = (*points, round(sum(each.points or 0 for each in submission.marks), 9))
     return [cell if isinstance(cell, str) or cell % 1 else int(cell) for cell in cells]
 
 

@@ -67,12 +67,12 @@ class MarksWindow(QDialog):
         self._hint = label(tr("Double-click a row to open that student's work."), "muted")
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(160)
-        hand_ins = tr("The hand-ins, in any folders and zips.")
+        hand_ins, zipped = tr("The hand-ins, in any folders and zips."), tr("Mark a zip…")
         self.assignment = button(
             tr("Assignment…"), tr("Your own file of the assignment."), self._choose_paper
         )
         self.folder = button(tr("Mark a folder…"), hand_ins, self._choose_folder)
-        self.zip = button(tr("Mark a zip…"), hand_ins, self._choose_zip)
+        self.zip = button(zipped, hand_ins, lambda: self._mark(self._ask_for(zipped, "*.zip")))
         self.code = button(tr("Run their code…"), str(gradebook.NO_SANDBOX), self._ask_consent)
         self.reports = button(
             tr("Write reports…"), tr("Write every student's report as PDF."), self._write_reports
@@ -166,9 +166,6 @@ class MarksWindow(QDialog):
 
     def _choose_folder(self) -> None:
         self._mark(self._ask_for_folder(tr("Mark a folder…")))
-
-    def _choose_zip(self) -> None:
-        self._mark(self._ask_for(tr("Mark a zip…"), "*.zip"))
 
     def _ask_consent(self) -> None:
         box = QMessageBox(self, text=str(gradebook.NO_SANDBOX))

@@ -94,10 +94,8 @@ class Exhibit(NamedTuple):
 
     @property
     def has_figure(self) -> bool:
-        """Say whether its plots go in."""
         return self.name not in _TABLES_ALONE
 
     @property
     def figure_caption(self) -> str:
-        """Return the words under its figure."""
         return str(_FIGURES.get(self.name, self.title))
