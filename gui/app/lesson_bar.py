@@ -78,7 +78,7 @@ class LessonBar(QFrame):
         if not stage:
             return 0
         self._show_judgement()
-        why = example_words(lesson.why)
+        why = example_words(stage.why) if lesson.is_as_written else ""
         self.why.setVisible(bool(why) and lesson.is_revealed)
         # On a slide a question and its answer take the same room, so that the plots stay still.
         is_still = look.is_projected and stage.question and not side
@@ -159,8 +159,10 @@ class LessonBar(QFrame):
                     opening = tr("✓ Close enough: you said {guess}.", guess=said)
             elif said:
                 opening = tr("You said: {guess}.", guess=said.rstrip(".。"))
+            elif guess is None:
+                opening = "" if lesson.is_as_written else tr("The settings have changed.")
             else:
-                opening = "" if guess is None else tr("Not quite.")
+                opening = tr("Not quite.")
             text = tr("{opening} {truth}", opening=opening, truth=judgement.truth)
             say(self.verdict, text.strip())
         elif judgement or not (is_goal or lesson.is_revealed):  # else the last stands meanwhile

@@ -68,12 +68,11 @@ class Lesson(QObject):
         return None if is_stale else self.guesses.get(self.experiment.stage)
 
     @property
-    def why(self) -> str:
-        """Return the sentence for the answer, unless it was written about other settings."""
+    def is_as_written(self) -> bool:
+        """Tell whether the settings are those that the stage's words are about."""
         words = (self.stage.say, self.stage.why) if self.stage else ("", "")
-        is_goal = self.question and not self.question.hides_the_runs
-        is_true = is_goal or self._written.get(words, self.experiment).runs_as(self.experiment)
-        return words[1] if is_true else ""
+        is_goal = self.question is not None and not self.question.hides_the_runs
+        return is_goal or self._written.get(words, self.experiment).runs_as(self.experiment)
 
     @property
     def is_solved_next(self) -> bool:
@@ -90,8 +89,8 @@ class Lesson(QObject):
     @property
     def has_more_to_tell(self) -> bool:
         """Tell whether the next press stays at this stage, for its answer or its goal's hint."""
-        is_hiding = self.view_state.hidden_after is not None
-        return self.is_asking and (is_hiding or bool(self.why and not self.is_solved_next))
+        has_hint = bool(self.stage and self.stage.why) and not self.is_solved_next
+        return self.is_asking and (has_hint or self.view_state.hidden_after is not None)
 
     def judgement(self) -> Judgement | str:
         """Return the judgement of the guess, or else why there is none. It is "" for a while."""

@@ -108,7 +108,8 @@ def test_a_click_is_a_guess_and_does_not_move_the_start(user):
     assert bar.why.isVisible() and "against" in bar.why.text
     assert user.has_colour_at(plot, user.view_state.look.alarm, plot.frame.place(3, 0.1))
     user.type(user.window.sliders.form.controls["solver.0.learning_rate"].input, "0.2")
-    assert bar.verdict.text() == "It lands at (2.4, −0.6)." and not bar.why.isVisible()
+    assert bar.verdict.text() == "The settings have changed. It lands at (2.4, −0.6)."
+    assert not bar.why.isVisible()
     user.press("Ctrl+Z")
     assert bar.verdict.text() == "✓ Right. It lands at (3, 0)." and bar.why.isVisible()
     assert user.window.strip.heading.startswith("Step 0 → 1")
