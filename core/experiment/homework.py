@@ -20,7 +20,7 @@ from descent_lab.core.sources.variants import nudged
 from descent_lab.core.user_solvers.function import GivenFunction
 from descent_lab.core.user_solvers.recorded import Recorded
 
-ORPHANED = tr_lazy("Its solver is hidden or removed. Bring that back, or edit the question.")
+ORPHANED = tr_lazy("Its solver is hidden or removed. Undo that, or edit the question.")
 _NO_WRITE_UP: Table = dict.fromkeys(WRITE_UP, "")
 _NUDGED = {"formula": (), "landscape": (), "valley": (), "backprop": ("inputs", "weights")}
 """The kinds of problem that vary, besides data, with those of their own settings that do."""

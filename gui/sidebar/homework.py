@@ -312,7 +312,6 @@ class _Doing(_Page):
         # What comes and goes stands under the cards, where it moves none of them.
         last = row(words, STRETCH, self.score), row(self.check, self.hand_in)
         self.lay_out(head, column(self.advice, row(self.restore, STRETCH), *last, spacing=4))
-        setup.setVisible(self.session.experiment.data is not None)
         back.setVisible(work.is_trying)
         if not self.session.experiment.student_number:
             self.number.setFocus()

@@ -18,7 +18,7 @@ from descent_lab.core.experiment.assignment import Assignment, normal_number, re
 from descent_lab.core.experiment.description import Stage
 from descent_lab.core.experiment.questions import Question
 from descent_lab.core.reporting.judging import look_up
-from descent_lab.core.reporting.marks import mark, survey
+from descent_lab.core.reporting.marks import judged, mark, survey
 from descent_lab.core.running.results import perform
 from descent_lab.gui.app import cli
 
@@ -294,6 +294,8 @@ def test_each_solver_question_judges_its_own_run(lab, tmp_path):
     first, second = mark(paper, "1", {}, [right, half])
     assert "sd" in first.judged and "0.5" in first.why and second.points == 1
     assert mark(paper, "1", {}, [right])[0].why == "No solver or iterates."
+    work = homework.issued(paper, "1").adding(right).adding(half)
+    assert judged(work) == {"q0": first.judged, "q1": second.judged} and "cg" in second.judged
     first, second = mark(paper, "1", {}, [half, wrong])
     assert "sd" in first.judged and "bent" in second.judged
 

@@ -139,3 +139,23 @@ def test_questions_follow_their_solver_and_one_without_blocks_saving(user):
     assert remarks(pane.page)[3:] == ["Momentum", "Momentum: Error"]
     user.click(pane.page.save)
     assert "“step”" in user.message and "removed" in user.message
+
+
+def test_a_narrow_window_gives_its_room_to_the_results(user):
+    user.window.resize(1366, 740)
+    page = begin(user, "homework-lab")
+    assert user.window.sidebar.isHidden() and user.window.strip.isHidden()
+    user.click(user.button(page, "Show or fold the sidebar"))
+    assert user.window.sidebar.isVisible()
+
+
+def test_a_goal_brings_its_solver_s_sliders_but_for_the_batch_size(user):
+    user.window.session.edit(user.experiment.with_run(0, solver="momentum"))
+    user.rest()
+    user.menu("File", "Set an assignment")
+    add_question(
+        user, "Tune it.", question="Reach a goal with the sliders", below="1e-9", within="2"
+    )
+    user.rest()
+    assert user.experiment.view.sliders == ("solver.0.learning_rate", "solver.0.momentum")
+    assert "no way" in remarks(user.window.pane.page)[0]
