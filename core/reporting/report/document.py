@@ -19,7 +19,6 @@ from descent_lab.core.basics.notes import Block, Span, read_notes
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.experiment.homework import own_runs
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
@@ -27,7 +26,7 @@ from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.fit_statistics import in_brief
 from descent_lab.core.reporting.gradebook import verdict
 from descent_lab.core.reporting.judging import options
-from descent_lab.core.reporting.marks import Mark
+from descent_lab.core.reporting.marks import Mark, judged
 from descent_lab.core.reporting.report.methods import methods
 from descent_lab.core.reporting.report.parts import (
     Exhibit,
@@ -233,15 +232,13 @@ def _unknowns(result: Result) -> Iterator[Part]:
 def _questions(result: Result, marks: Sequence[Mark]) -> Iterator[Part]:
     if (assignment := result.experiment.assignment) is None:
         return
+    solvers = judged(result.experiment)
     for place, task in enumerate(assignment.tasks, 1):
         yield Heading(tr("Question {number}", number=place), 2)
         yield from read_notes(example_words(task.ask))
         typed = assignment.answers.get(task.name, "")
-        if task.question:
-            typed = options(task.question, result).get(typed, typed)
-        else:
-            titles = (str(run.kind.title) for run in own_runs(result.experiment))
-            typed = tr(", ").join(dict.fromkeys(titles))
+        names = options(task.question, result) if task.question else {}
+        typed = solvers[task.name] if task.matches else names.get(typed, typed)
         yield plain(tr("Answer: {answer}", answer=typed.strip() or _BLANK), 1)
         yield from (plain(verdict(mark), 1) for mark in marks if mark.task == task)
 

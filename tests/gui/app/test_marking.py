@@ -13,7 +13,7 @@ import scipy.io
 from fixtures.classroom import HALVED, LAB, RIGHT, doing, hand_in, set_lab, solved
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from descent_lab.core.basics import confinement
 from descent_lab.core.basics.errors import Cancelled
@@ -212,6 +212,9 @@ def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):
     QTest.mouseClick(user.window.findChild(ConsentDialog).agree, Qt.MouseButton.LeftButton)
     user.until(lambda: len(user.view_state.result.entries) == 2 and user.view_state.is_complete)
     assert "it crashed" in str(user.view_state.result.entries[1].trace.outcome.message)
+    user.until(
+        lambda: any("0 / 3. mine: failed" in e.text() for e in user.window.findChildren(QLabel))
+    )
     assert int(told.read_text("utf-8")) != os.getpid()
 
 
@@ -232,7 +235,7 @@ def test_a_report_has_the_marks_the_title_and_the_variant(lab, inbox):
     said = " ".join(span.text for part in parts if isinstance(part, Block) for span in part.spans)
     assert head.title == "My own title" and "Total: 2 / 5" in head.details
     assert "Points: 2 / 2." in said and "Points: 0 / 3. mine: It departs" in said
-    assert "varied for student 001" in said
+    assert "varied for student 001" in said and "Answer: mine" in said
     assert "can't run" not in said and "Maximum steps" not in said
 
 
