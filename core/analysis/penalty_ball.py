@@ -42,6 +42,8 @@ def ball_extent(setup: Setup) -> Array:
         return np.empty((0, 2))
     x = setup.reference.x
     corners = _ball(terms, x) if terms.penalised.all() else x[None]
+    # On a projector the formula lies along the bottom.
+    corners = np.vstack([corners, corners.min(axis=0) - (0, 0.15) * np.ptp(corners, axis=0)])
     return corners if own is None else np.vstack([corners, own])
 
 

@@ -40,9 +40,13 @@ class Reference:
 
     @property
     def label(self) -> str:
-        """Return the word that stands before x* on a plot."""
+        """Return the word for how far x* can be trusted."""
         words = {"exact": tr("exact"), "approximate": tr("approximate")}
         return words.get(self.kind) or tr("best found")
+
+    def marked(self, symbol: str = "x*") -> str:
+        """Return a plot's label for x*. Whether a lower minimum may exist is said in the tables."""
+        return symbol if self.kind == "local" else f"{self.label} {symbol}"
 
     @property
     def title(self) -> str:

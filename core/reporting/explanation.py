@@ -32,8 +32,9 @@ def explain_step(trace: Trace, step: int, is_slide: bool = False) -> list[str]:
             gradient = equation(gradient, g, min(digits, 5))
     if trace.solver.uses_gradient:
         equations.append(equation(rf"g = {gradient},\; \|g\|", norm(g), digits))
-    if problem.objective.proximal and not trace.batches:
-        equations.append(equation(r"\min \|\partial f\|", trace.at("gradient_norm", step), digits))
+    if problem.objective.proximal and not trace.batches and not is_slide:
+        slope = tex_text(tr("steepest way down")) + r"\; \min \|\partial f\|"
+        equations.append(equation(slope, trace.at("gradient_norm", step), digits))
     value, rules = trace.at("objective", step), list[str]()
     if step < last:
         after = trace.state(step + 1)

@@ -55,7 +55,7 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     namesakes = [other for other in traces if other.solver.title == solver.title]
     others = [values_of(other.solver) for other in namesakes]
     details = [
-        key_text(solver, key)
+        setting_text("μ =", values[key]) if key == "momentum" else key_text(solver, key)
         for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]

@@ -27,7 +27,7 @@ _TO_THE_WALL = 0.995
 _FAR = 1000
 """A wall stops pushing at so many first slacks, or x would flee it for ever where f is level."""
 _BARRIER = r"φ = f - τ\sum_i \log s_i"
-_DIRECTION = r"= (H + A^\top ZS^{-1}A)^{-1}\nabla φ"
+_DIRECTION = r"= (H + A^\top \operatorname{diag}(z/s)A)^{-1}\nabla φ"
 
 
 class _Walls(NamedTuple):
@@ -263,7 +263,7 @@ class Barrier(Solver[BarrierState]):
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
         yield rf"s = b - Ax,\quad {_BARRIER}"
-        yield rf"d {_DIRECTION},\quad z_i ≈ τ/s_i"
+        yield rf"d {_DIRECTION},\quad z ≈ τ/s"
         yield MOVE + "αd"
 
     @override
@@ -276,6 +276,7 @@ class Barrier(Solver[BarrierState]):
         lowered = [f"τ ← {tex(after.weight)}"] if 0 < after.weight < before.weight else []
         return [
             _BARRIER,
+            "z ≈ τ/s",
             given({"τ": before.weight, r"\min s_i": nearest}),
             worked("d", _DIRECTION, after.direction),
             equation("α", after.step_length),

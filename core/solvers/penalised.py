@@ -62,7 +62,12 @@ class PenalisedSolver(LearningRateSolver[S]):
     def values(self, objective: Objective, rate: float) -> str:
         """Write the rate and the strengths."""
         lasso = float(objective.proximal.weights.max()) if objective.proximal else 0.0
-        return given({"η": rate, "λ_1": self.l1 + lasso, "λ_2": self.l2})
+        return given({"η": rate, "λ_1": self.l1 + lasso} | ({"λ_2": self.l2} if self.l2 else {}))
+
+    def pulled(self, point: str, rate: str) -> str:
+        """Write the pull on a point. The problem's ridge is in g, so λ₂ is only its own l2."""
+        shrunk = rf"\operatorname{{shrink}}({point}, {rate}λ_1)"
+        return NEXT + (rf"\frac{{{shrunk}}}{{1 + {rate}λ_2}}" if self.l2 else shrunk)
 
 
 @dataclass(frozen=True)
@@ -88,16 +93,13 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield NEXT + r"\frac{\operatorname{shrink}(x^{(k)} - ηg, ηλ_1)}{1 + ηλ_2}"
+        yield self.pulled("x^{(k)} - ηg", "η")
 
     @override
     def explain(
         self, objective: Objective, before: GradientState, after: GradientState, k: int
     ) -> list[str]:
-        return [
-            self.values(objective, self.learning_rate),
-            r"x^{(k+1)} = \frac{\operatorname{shrink}(x^{(k)} - ηg, ηλ_1)}{1 + ηλ_2}",
-        ]
+        return [self.values(objective, self.learning_rate), *self.update_rule(objective)]
 
     @override
     def stable_rate(self, curvature: float) -> Any:
@@ -130,7 +132,7 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
         yield _ADAGRAD_RATES
-        yield NEXT + r"\frac{\operatorname{shrink}(x^{(k)} - hg, hλ_1)}{1 + hλ_2}"
+        yield self.pulled("x^{(k)} - hg", "h")
 
     @override
     def explain(
@@ -140,7 +142,7 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
             self.values(objective, self.learning_rate),
             worked("a", "← a + g^2", after.root_sum**2),
             worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
-            r"x^{(k+1)} = \frac{\operatorname{shrink}(x^{(k)} - hg, hλ_1)}{1 + hλ_2}",
+            self.pulled("x^{(k)} - hg", "h"),
         ]
 
 
@@ -234,7 +236,7 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
         w = self.share_symbol
         yield rf"s ← s + {w}g,\quad t ← t + {w or 1},\quad {_ADAGRAD_RATES}"
         origin = "x^{(0)}" if self.from_start else ""
-        yield NEXT + rf"\frac{{\operatorname{{shrink}}({origin} - hs, thλ_1)}}{{1 + thλ_2}}"
+        yield self.pulled(f"{origin} - hs", "th")
 
     @override
     def explain(
@@ -247,7 +249,7 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
             worked("s", f"← s + {self.share_symbol}g", after.gradient_sum),
             worked("a", "← a + g^2", after.root_sum**2),
             worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
-            rf"x^{{(k+1)}} = \frac{{\operatorname{{shrink}}({moved}, thλ_1)}}{{1 + thλ_2}}",
+            self.pulled(moved, "th"),
         ]
 
 
@@ -321,7 +323,8 @@ class Ftrl(RebuildingSolver[FtrlState]):
         w = self.share_symbol
         yield r"c ← a^p,\quad a ← a + g^2"
         yield rf"z ← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x"
-        yield NEXT + r"-\frac{\operatorname{shrink}(z, λ_1)}{(a^p + β)/η + 2λ_2}"
+        ridge = " + 2λ_2" if self.l2 else ""
+        yield NEXT + rf"-\frac{{\operatorname{{shrink}}(z, λ_1)}}{{(a^p + β)/η{ridge}}}"
 
     @override
     def explain(
@@ -334,5 +337,5 @@ class Ftrl(RebuildingSolver[FtrlState]):
             worked("c", "← a^p", before.root_sum ** (2 * power)),
             worked("a", "← a + g^2", after.root_sum**2),
             worked("z", rf"← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x", after.linear_term),
-            r"x^{(k+1)} = -\frac{\operatorname{shrink}(z, λ_1)}{(a^p + β)/η + 2λ_2}",
+            [*self.update_rule(objective)][-1],
         ]

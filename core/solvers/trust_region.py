@@ -138,7 +138,7 @@ class TrustRegion(Solver[TrustState]):
         if not after.trials:
             return ["x^{(k+1)} = x^{(k)}"]
         *rejected, taken = after.trials
-        drops = rf"\frac{{{tex(taken.actual, 4)}}}{{{tex(taken.predicted, 4)}}}"
+        drops = f"({tex(taken.actual, 4)})/({tex(taken.predicted, 4)})"
         return [
             *rejections("Δ", "ρ", [(trial.radius, trial.ratio) for trial in rejected]),
             given({"Δ": taken.radius}),

@@ -104,7 +104,7 @@ def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> bool:
     """Put a legend where it covers least of some points (xs, ys), and tell if it covers any."""
     legend = layer.take(_KeyList)
     legend.show_keys(keys, layer.look, 11)
-    legend.setBrush(layer.backing(0.85))
+    legend.setBrush(layer.backing(0.97))
     box = emptiest_corner(layer, legend.geometry().size(), clear_of)
     legend.setPos(box.topLeft().toPoint())
     offsets = abs(layer.frame.place(*clear_of) - (box.center().x(), box.center().y()))
@@ -130,7 +130,8 @@ class Legend(NamedTuple):
             for entry in result.entries
         ]
         if reference := result.setup.reference:
-            keys.append(Key(reference.title, look.ink, STAR, DASHED))
+            title = tr("Minimum") if reference.kind == "local" else reference.title
+            keys.append(Key(title, look.ink, STAR, DASHED))
         return cls.flowing(keys, look, width)
 
     @classmethod

@@ -13,6 +13,7 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
 from descent_lab.gui.plotting.strokes import DASHED
+from descent_lab.gui.style.look import mix
 
 
 class Boundaries:
@@ -26,12 +27,14 @@ class Boundaries:
         self._features = self._classifier.completed(pair, self._corners)
 
     def tint_sides(self, tints: Sequence[QColor]) -> None:
-        """Shade each side of the selected run's boundary in its class's tint."""
+        """Tint each side of the selected run's boundary by its class, paler where unsure."""
         entry, start = self._view_state.selected, self._view_state.result.setup.start
-        side, _ = self._cut(gliding_x(self._view_state, entry) if entry else start)
+        x, sure = gliding_x(self._view_state, entry) if entry else start, np.log(9)
+        pale = [mix(self._layer.look.paper, tint.name(), 0.4) for tint in tints]
         self._layer.area(self._corners[:, 0], self._corners[:, 1], tints[0])
-        if len(side):
-            self._layer.area(side[:, 0], side[:, 1], tints[1])
+        for level, tint in zip((-sure, 0, sure), (*pale, tints[1]), strict=True):
+            if len(side := self._cut(x, level)[0]):
+                self._layer.area(side[:, 0], side[:, 1], tint)
 
     def draw_lines(self) -> list[Key]:
         """Draw each run's boundary with the exact one dashed on top, and return that one's key."""
@@ -46,9 +49,9 @@ class Boundaries:
         return [Key(tr("exact boundary"), layer.look.ink, style=DASHED)]
 
     @np.errstate(all="ignore")
-    def _cut(self, x: Array) -> tuple[Array, Array]:
-        """Return the polygon in which the second class is predicted, and its edge's two ends."""
-        odds, side, ends = self._classifier.log_odds(x, self._features), [], []
+    def _cut(self, x: Array, level: float = 0) -> tuple[Array, Array]:
+        """Return the polygon in which the log odds exceed a level, and its edge's two ends."""
+        odds, side, ends = self._classifier.log_odds(x, self._features) - level, [], []
         for this, following in ((0, 1), (1, 2), (2, 3), (3, 0)):
             corner = self._corners[this]
             if odds[this] > 0:

@@ -156,6 +156,8 @@ class ClassesView(Panel):
             said = tr("{run}. Ringed: wrong. Hollow: test.", run=run)
         else:
             said = tr("{run}. Ringed: wrong.", run=run)
+        if self.regions.glides:
+            said = tr("{caption} Pale: under 90 % sure.", caption=said)
         if len(classifier.labels) <= _MAX_SHOWN:
             return said
         return tr("{caption} {count} rows are drawn.", caption=said, count=_MAX_SHOWN)

@@ -1,5 +1,8 @@
 """Draws a penalty's ball and the feasible region on the contour plot, with the forces at x*."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
@@ -22,6 +25,7 @@ _VEIL, _TINT = 0.6, 0.13
 _REACH = 0.2
 """The longest arrow spans this share of the view."""
 _MAX_ARROWS = 6
+_GUIDE = re.compile("guide=" + ",".join(3 * [r"(-?\d+(?:\.\d+)?)"]))
 
 
 def draw_feasible_region(layer: Layer, setup: Setup) -> None:
@@ -41,6 +45,16 @@ def draw_feasible_region(layer: Layer, setup: Setup) -> None:
     if len(inner):
         layer.area(inner[:, 0], inner[:, 1], tint)
         layer.line(inner[:, 0], inner[:, 1], layer.look.muted, 1.4)
+
+
+def draw_guides(layer: Layer, switches: Iterable[str]) -> None:
+    """Draw a line through a marked point for each switch `guide=X,Y,DEGREES`."""
+    for guide in filter(None, map(_GUIDE.fullmatch, switches)):
+        x, y, degrees = map(float, guide.groups())
+        ends = np.array([-9, 9]) * layer.frame.x.span * np.exp(1j * np.radians(degrees))
+        layer.line(x + ends.real, y + ends.imag, layer.look.caution, 1.8)
+        layer.marker(x, y, layer.look.paper, 4, edge=layer.look.caution)
+        draw_label(layer, f"({number(x)}, {number(y)})", x, y, layer.look.caution)
 
 
 def draw_multipliers(layer: Layer, setup: Setup) -> None:

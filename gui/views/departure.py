@@ -1,6 +1,7 @@
 """Shows the user's update beside a built-in solver's, at the step where they part."""
 
 import inspect
+from collections.abc import Callable
 from importlib.util import decode_source
 
 import numpy as np
@@ -19,6 +20,7 @@ from descent_lab.gui.plotting.images import draw_specks
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.scales import Scale
+from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import MAX_MARKED, component_scale
 from descent_lab.gui.widgets.table import TableView
@@ -45,12 +47,19 @@ def _code(view_state: ViewState) -> str:
     return "".join(f"{place:>3}  {line.expandtabs(4)}" for place, line in block).rstrip()
 
 
-def _draw_code(layer: Layer, code: str) -> None:
+def _draw_code(layer: Layer, code: str, is_lit: Callable[[str], bool]) -> None:
     font, rect = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont), layer.frame.rect
     font.setPixelSize(size := layer.look.font(17).pixelSize())
     needed = QFontMetricsF(font).size(0, code)
     share = min(1, rect.width() / needed.width(), rect.height() / needed.height())
     font.setPixelSize(max(1, int(size * share)))
+    pitch = QFontMetricsF(font).size(0, code).height() / len(lines := code.splitlines())
+    for row, line in enumerate(lines):
+        if is_lit(f"line={line.split()[0]}"):
+            rows = rect.top() + row * pitch, rect.top() + (row + 1) * pitch
+            layer.box(
+                (rect.left(), rect.right()), rows, mix(layer.look.paper, layer.look.alarm, 0.16)
+            )
 
     def paint(painter: QPainter) -> None:
         painter.setFont(font)
@@ -96,7 +105,8 @@ class UpdatesPlot(Plot):
     @override
     def draw_still(self, layer: Layer) -> None:
         if code := _code(self.view_state):
-            _draw_code(layer, code)
+            is_asking = self.view_state.hidden_after is not None
+            _draw_code(layer, code, lambda line: self.view_state.is_on(line) and not is_asking)
             return
         departure, look = self.departure, layer.look
         own, built_in = _own_entry(self.view_state), self.view_state.result.first_built_in

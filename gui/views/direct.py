@@ -165,7 +165,8 @@ class DirectView(Panel):
 
     @override
     def caption(self) -> str:
-        return method_tables.timing_method(self.study.value or []) if self.table() else ""
+        is_timed = self.table() and not _shows_matrix(self.view_state)
+        return method_tables.timing_method(self.study.value or []) if is_timed else ""
 
     @override
     def table(self) -> Table | None:
@@ -185,7 +186,7 @@ class DirectView(Panel):
     @override
     def footnote(self) -> str:
         spread = tr("The spread is their standard deviation. Timed runs record nothing.")
-        return f"{self.caption()} {spread}"
+        return f"{method_tables.timing_method(required(self.study.value))} {spread}"
 
     @override
     def follow_result(self) -> None:

@@ -82,11 +82,13 @@ class StagePlot(Plot):
         title = stage.title
         if layer is not self.still:  # a figure has no list to name the method
             title = tr("{method}: {stage}", method=WALKTHROUGHS[self.method].title, stage=title)
-        rest = draw_phase_title(layer, layer.frame.rect, title, (index, len(stages)))
+        is_lesson = bool(self.view_state.result.experiment.stages)  # which has its own counter
+        place = None if is_lesson else (index, len(stages))
+        rest = draw_phase_title(layer, layer.frame.rect, title, place)
         working = QRectF(rest)
         working.setTop(rest.bottom() - min(0.24 * rest.height(), 84 * look.scale))
         above = rest.adjusted(0, 0, 0, -working.height())
-        draw_matrices(layer, above, stage.displays, largest_type(layer, 34))
+        draw_matrices(layer, above, stage.displays, largest_type(layer, 34), is_lesson)
 
         def paint(painter: QPainter) -> None:
             painter.setPen(QColor(look.caution if stage.has_failed else look.ink))

@@ -25,9 +25,9 @@ class _Grid(NamedTuple):
     edges: Array
 
 
-def _grid(layer: Layer, display: Display) -> _Grid:
+def _grid(layer: Layer, display: Display, is_by_hand: bool) -> _Grid:
     entries = display.entries
-    if layer.look.is_projected:
+    if is_by_hand or layer.look.is_projected:
         entries = without_rounding(entries, np.fmax.reduce(abs(entries)))
     texts = [["·" if np.isnan(v) else number(v, DIGITS) for v in row] for row in entries]
     em = layer.look.font(_MEASURED_AT).pixelSize()
@@ -37,9 +37,11 @@ def _grid(layer: Layer, display: Display) -> _Grid:
     )
 
 
-def draw_matrices(layer: Layer, area: QRectF, displays: Sequence[Display], size: float) -> None:
-    """Draw the matrices in a row, in type of at most this plain size."""
-    grids = [_grid(layer, display) for display in displays]
+def draw_matrices(
+    layer: Layer, area: QRectF, displays: Sequence[Display], size: float, is_by_hand: bool = False
+) -> None:
+    """Draw them in a row, in type of at most this plain size. By hand, rounding leaves 0."""
+    grids = [_grid(layer, display, is_by_hand) for display in displays]
     width = sum(grid.edges[-1] for grid in grids) + _GAP * (len(grids) - 1)
     height = _HEADING + _ROW * max(len(grid.texts) for grid in grids)
     em = min(size * layer.look.scale, (area.width() - 4) / width, (area.height() - 2) / height)

@@ -36,6 +36,7 @@ from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails
 from descent_lab.gui.views.constraints import (
     draw_feasible_region,
+    draw_guides,
     draw_multipliers,
     draw_penalty_ball,
 )
@@ -55,7 +56,7 @@ def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> N
         layer.points(minima[1:, 0], minima[1:, 1], look.ink, 7, STAR)
         x, y = minima[0]
         layer.marker(x, y, look.ink, 13, STAR)
-        draw_label(layer, tr("{kind} x*", kind=setup.reference.label), x, y, gap=15)
+        draw_label(layer, setup.reference.marked(), x, y, gap=15)
     draw_label(layer, setup.start_label, start[0], start[1])
 
 
@@ -160,6 +161,7 @@ class PathPlot(PlanePlot[contours.Relief]):
         draw_bands(layer, relief)
         draw_feasible_region(layer, setup)
         draw_penalty_ball(layer, relief.ball)
+        draw_guides(layer, self.view_state.switches)
         draw_trails(layer, runs, lambda trace, steps: trace.path[steps])
         if look.is_projected:  # the sidebar is not there to say it
             layer.labelled.append(QRectF(-8, -8, 16, 16).translated(*layer.frame.place(*start)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
@@ -127,9 +127,11 @@ class PenaltyPlot(Plot):
     @override
     def draw_still(self, layer: Layer) -> None:
         picture = self._picture
-        picture.draw(layer, self.strength)
         if picture.is_against_strength and self.strength:
             draw_handle(layer, self.strength, self._apply)
+            column = float(layer.frame.across(self.strength))
+            layer.labelled.append(QRectF(column - 1, 0, 2, layer.frame.rect.bottom()))
+        picture.draw(layer, self.strength)
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:

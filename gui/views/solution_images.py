@@ -46,7 +46,7 @@ class SolutionImages:
             self._greys = (float(truth.values.min()), float(truth.values.max()))
             self._after.append(_Tile(truth.values, tr("the truth, {name}", name=truth.name)))
         if reference := setup.reference:
-            x, title = problem.reported(reference.x), tr("{kind} x*", kind=reference.label)
+            x, title = problem.reported(reference.x), reference.marked()
             if setup.noise:
                 self._after.append(_Tile(x, title, tr("mostly noise")))
             else:

@@ -158,7 +158,7 @@ class ModesPlot(_SpectrumPlot):
         places = np.arange(1, len(first) + 1)
         width = 0.45 * abs(frame.across(2) - frame.across(1)) / layer.look.scale
         layer.segments((places, 0), (places, first), layer.look.land, min(max(width, 1), 9))
-        draw_exact_level(layer, 0, tr("{kind} x*", kind=required(setup.reference).label))
+        draw_exact_level(layer, 0, required(setup.reference).marked())
 
     @override
     def draw_moving(self, layer: Layer) -> None:

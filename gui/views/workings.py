@@ -83,11 +83,15 @@ def _draw_trust_region(
         heights = np.vecdot(moves, state.gradient + moves @ hessian / 2)
         lengths = np.hypot(across, across[:, None])
         heights[lengths > across[-1]] = np.nan
-        lines = contour_generator(here[0] + across, here[1] + across, heights)
         inside = heights[lengths <= radii[0]]
+        columns, rows = layer.frame.across(here[0] + across), layer.frame.up(here[1] + across)
+        for box in layer.under.labelled if layer.under else ():  # the dashes keep off the labels
+            is_beside = abs(columns - box.center().x()) < box.width() / 2
+            heights[np.ix_(abs(rows - box.center().y()) < box.height() / 2, is_beside)] = np.nan
+        lines = contour_generator(here[0] + across, here[1] + across, heights)
         drop = trials[-1].predicted if trials else max(-inside.min(), inside.max() / 100)
         # The first of these passes through the step's end, where it touches the circle.
-        for share in (-0.999, -3, 0, 3, 12):
+        for share in (-0.999, -3, -0.6, 0, 3, 12):
             for xs, ys in map(np.transpose, cast(Any, lines.lines(share * drop))):
                 layer.line(xs, ys, look.ink, 1.1, DASHED)
         keys.append(Key(tr("quadratic model"), look.ink, style=DASHED))

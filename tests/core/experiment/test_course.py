@@ -107,7 +107,7 @@ def test_one_variable():
 
 def test_quadratic():
     step = steepest(BOWL, LOWEST)
-    asks("quadratic", 3, after(2, step, (0, 0)), LOWEST)
+    asks("quadratic", 2, after(1, step, (0, 0)), LOWEST)
     sizes = walk(step, (0, 0), lambda x, _: np.linalg.norm(BOWL @ (x - LOWEST)) < 1e-3)
     sizes = np.linalg.norm((sizes - LOWEST) @ BOWL, axis=1)
     says("quadratic", 5, f"{sizes[0]:.2f}", f"{sizes[2]:.2f}")
@@ -188,14 +188,14 @@ def test_backtracking():
 def test_momentum():
     def steps(share):
         def step(state):
-            velocity = share * state[2:] + (1, 100) * state[:2]
-            return np.r_[state[:2] - 0.0195 * velocity, velocity]
+            velocity = share * state[2:] + (1, 25) * state[:2]
+            return np.r_[state[:2] - 0.078 * velocity, velocity]
 
         return len(walk(step, (-3, 0.7, 0, 0), lambda s, _: np.hypot(*s[:2]) < 1e-3)) - 1
 
     says("momentum", 2, steps(0))
-    asks("momentum", 3, steps(0.7), 0.7 * steps(0))
-    assert steps(0.7) < steps(0.95)
+    asks("momentum", 3, steps(0.3), 0.7 * steps(0))
+    assert steps(0.3) < steps(0.95)
     asks("momentum", 4, "1", "2")
     assert is_solved_next("momentum", 5)
 
@@ -219,7 +219,7 @@ def test_newton_damping():
 
 
 def test_bfgs():
-    asks("bfgs", 3, (0, 0), after(2, steepest(valley(6, 30)), (-3, -0.6)))
+    asks("bfgs", 3, (0, 0), after(2, steepest(valley(6, 30)), (-2.9, -1.35)))
     (trace,) = runs("bfgs", 4)
     model = trace.solver.model_hessian(trace.setup.problem.objective, trace.state(2))
     assert model == pytest.approx(valley(6, 30))
@@ -277,6 +277,8 @@ def test_direct_steps_and_lauchli():
     a = shown("lauchli", 2).setup.problem.system.a
     assert np.linalg.matrix_rank(a) == 3 and (a.T @ a == 1).all()
     asks("lauchli", 2, "0", "1")
+    good, bad = (trace.state(trace.steps).x for trace in runs("lauchli", 3))
+    assert good == pytest.approx([1, 2, 4]) and bad == pytest.approx([7 / 3] * 3)
 
 
 def test_overshoot():
@@ -318,6 +320,7 @@ def test_deblurring():
     errors = [np.linalg.norm(whole.state(k).x - truth) for k in range(60)]
     asks("deblurring", 2, int(np.argmin(errors)), 300)
     assert lesson("deblurring").stages[4].until == np.argmin(errors)
+    says("deblurring", 6, f"step {stopped.steps}", f"step {np.argmin(errors)}")
     assert stopped.rules["discrepancy"] == pytest.approx(noise, rel=0.05)
     assert stopped["truth_error"][-1] < 1.1 * min(errors)
 

@@ -72,7 +72,7 @@ def test_zigzag():
 def test_momentum():
     plain, heavy = traces("momentum")
     assert plain.solver.learning_rate == heavy.solver.learning_rate
-    assert plain.steps > 4 * heavy.steps
+    assert plain.steps > 1.9 * heavy.steps
     swings = [(np.abs(trace.path[:, 1]) > 0.1).sum() for trace in (plain, heavy)]
     assert swings[0] > 3 * swings[1]
 

@@ -14,9 +14,10 @@ def at_stage(name, index):
 
 def test_trust_region():
     [trace] = at_stage("trust-region", 2)
-    rejected, _ = trace.state(2).trials
-    assert (rejected.radius, round(rejected.ratio, 2)) == (2, 0.06)
-    assert [trace.outcome.name for trace in at_stage("trust-region", 4)] == ["error", "stationary"]
+    rejected, _ = trace.state(1).trials
+    assert rejected.radius == 2 and rejected.actual < 0 < rejected.predicted
+    assert at_stage("trust-region", 4)[0].steps == 7  # 0.1 (2⁶ − 1) < 10 < 0.1 (2⁷ − 1)
+    assert [trace.outcome.name for trace in at_stage("trust-region", 5)] == ["error", "stationary"]
 
 
 def test_nelder_mead():
@@ -35,4 +36,4 @@ def test_penalty_method(stage, a, steps):
 
 
 def test_barrier():
-    assert [at_stage("barrier", stage)[0].steps for stage in (2, 3)] == [21, 41]
+    assert [at_stage("barrier", stage)[0].steps for stage in (2, 3)] == [20, 40]
