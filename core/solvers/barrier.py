@@ -275,8 +275,7 @@ class Barrier(Solver[BarrierState]):
         nearest = _walls(_feasible(objective)).slacks(before.x).min()
         lowered = [f"τ ← {tex(after.weight)}"] if 0 < after.weight < before.weight else []
         return [
-            _BARRIER,
-            "z ≈ τ/s",
+            rf"{_BARRIER},\quad z ≈ τ/s",
             given({"τ": before.weight, r"\min s_i": nearest}),
             worked("d", _DIRECTION, after.direction),
             equation("α", after.step_length),

@@ -1,7 +1,6 @@
 """Draws a penalty's ball and the feasible region on the contour plot, with the forces at x*."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -47,7 +46,7 @@ def draw_feasible_region(layer: Layer, setup: Setup) -> None:
         layer.line(inner[:, 0], inner[:, 1], layer.look.muted, 1.4)
 
 
-def draw_guides(layer: Layer, switches: Iterable[str]) -> None:
+def draw_guides(layer: Layer, switches: frozenset[str]) -> None:
     """Draw a line through a marked point for each switch `guide=X,Y,DEGREES`."""
     for guide in filter(None, map(_GUIDE.fullmatch, switches)):
         x, y, degrees = map(float, guide.groups())

@@ -1,7 +1,6 @@
 """Shows the user's update beside a built-in solver's, at the step where they part."""
 
 import inspect
-from collections.abc import Callable
 from importlib.util import decode_source
 
 import numpy as np
@@ -47,23 +46,22 @@ def _code(view_state: ViewState) -> str:
     return "".join(f"{place:>3}  {line.expandtabs(4)}" for place, line in block).rstrip()
 
 
-def _draw_code(layer: Layer, code: str, is_lit: Callable[[str], bool]) -> None:
+def _draw_code(layer: Layer, code: str, switches: frozenset[str]) -> None:
     font, rect = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont), layer.frame.rect
-    font.setPixelSize(size := layer.look.font(17).pixelSize())
+    look = layer.look
+    font.setPixelSize(size := look.font(17).pixelSize())
     needed = QFontMetricsF(font).size(0, code)
     share = min(1, rect.width() / needed.width(), rect.height() / needed.height())
     font.setPixelSize(max(1, int(size * share)))
     pitch = QFontMetricsF(font).size(0, code).height() / len(lines := code.splitlines())
     for row, line in enumerate(lines):
-        if is_lit(f"line={line.split()[0]}"):
+        if f"line={line.split()[0]}" in switches:
             rows = rect.top() + row * pitch, rect.top() + (row + 1) * pitch
-            layer.box(
-                (rect.left(), rect.right()), rows, mix(layer.look.paper, layer.look.alarm, 0.16)
-            )
+            layer.box((rect.left(), rect.right()), rows, mix(look.paper, look.alarm, 0.16))
 
     def paint(painter: QPainter) -> None:
         painter.setFont(font)
-        painter.setPen(QColor(layer.look.ink))
+        painter.setPen(QColor(look.ink))
         painter.drawText(rect, 0, code)
 
     layer.picture(paint)
@@ -106,7 +104,7 @@ class UpdatesPlot(Plot):
     def draw_still(self, layer: Layer) -> None:
         if code := _code(self.view_state):
             is_asking = self.view_state.hidden_after is not None
-            _draw_code(layer, code, lambda line: self.view_state.is_on(line) and not is_asking)
+            _draw_code(layer, code, frozenset() if is_asking else self.view_state.switches)
             return
         departure, look = self.departure, layer.look
         own, built_in = _own_entry(self.view_state), self.view_state.result.first_built_in

@@ -82,6 +82,13 @@ class FitPlot(Plot):
             return self._is_beneath
         return self.view_state.is_on(RESIDUALS) and self._fit.has_minimum
 
+    @property
+    def _is_asked_for(self) -> bool:
+        """Tell whether a lesson is asking for the fit itself, so that only the data may show."""
+        lesson, last = self.view_state.result.experiment, self.view_state.hidden_after
+        asked = last is not None and lesson.stages and lesson.stages[lesson.stage].question
+        return bool(asked and (asked.answer or "").startswith("exact."))
+
     @override
     def stack(self) -> list[Plot]:
         view_state = self.view_state
@@ -194,7 +201,7 @@ class FitPlot(Plot):
         has_stems = is_racing and len(xs) <= MAX_POINTS and not fit.data.levels
         if (sizes := fit.error_bars) is not None:
             draw_error_bars(layer, xs, ys, sizes, self._is_b_across)
-        elif fit.data.predictor is not None and has_stems:
+        elif fit.data.predictor is not None and has_stems and not self._is_asked_for:
             centres = 0 * ys if self._shows_residuals else fit.predicted
             layer.segments((xs, ys), (xs, centres), mix(look.paper, look.muted, 0.7))
         if fit.data.predictor is not None or self._is_by_log_odds or not is_racing:
@@ -322,7 +329,7 @@ class FitPlot(Plot):
             shade.setAlphaF(0.18)
             low, high = layer.frame.y.spaced(2)
             layer.box((self._stretch[0], self._stretch[-1]), (low, high), shade)
-        if not self.view_state.is_racing:
+        if not self.view_state.is_racing or self._is_asked_for:
             return
         if self._fit.data.predictor is None:
             self._draw_predictions(layer)

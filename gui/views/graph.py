@@ -10,6 +10,7 @@ from descent_lab.core.analysis import graph
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, tex_goal
+from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_formula, draw_label
@@ -31,6 +32,18 @@ _NUMBERED_APART = 22
 
 def _on_graph(trace: Trace, steps: Indices) -> Array:
     return np.column_stack([trace.path[steps, 0], trace["objective"][steps]])
+
+
+def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:
+    """Mark the start and the minima, at points that the view has worked out."""
+    look = layer.look
+    layer.marker(start[0], start[1], look.paper, 6, SQUARE, edge=look.ink)
+    if setup.reference:
+        layer.points(minima[1:, 0], minima[1:, 1], look.ink, 7, STAR)
+        x, y = minima[0]
+        layer.marker(x, y, look.ink, 13, STAR)
+        draw_label(layer, setup.reference.marked(), x, y, gap=15)
+    draw_label(layer, setup.start_label, start[0], start[1])
 
 
 class GraphPlot(Plot):
@@ -64,15 +77,9 @@ class GraphPlot(Plot):
         draw_trails(layer, styled_runs(self.view_state, look), _on_graph)
         if look.is_projected:  # the sidebar is not there to say it
             draw_formula(layer, tex_goal(setup.problem.objective_text))
-        start = setup.start[0], graph.values(setup, setup.start)[0]
-        layer.marker(*start, look.paper, 6, SQUARE, edge=look.ink)
-        if reference := setup.reference:
-            minima = reference.points[:, 0]
-            lows = graph.values(setup, minima)
-            layer.points(minima[1:], lows[1:], look.ink, 7, STAR)
-            layer.marker(minima[0], lows[0], look.ink, 13, STAR)
-            draw_label(layer, tr("{kind} x*", kind=reference.label), minima[0], lows[0], gap=15)
-        draw_label(layer, self.view_state.result.setup.start_label, *start)
+        places = np.r_[setup.start, setup.reference.points[:, 0] if setup.reference else []]
+        points = np.column_stack([places, graph.values(setup, places)])
+        draw_landmarks(layer, setup, points[0], points[1:])
 
     @override
     def draw_moving(self, layer: Layer) -> None:
@@ -91,9 +98,9 @@ class GraphPlot(Plot):
         x, slope = state.x[0], graph.slope(trace.setup, state.x[0])
         if np.isfinite(slope):
             ends = np.array([frame.x.low, frame.x.high])
-            layer.line(ends, height + slope * (ends - x), look.caution, 1.6)
+            layer.line(ends, height + slope * (ends - x), look.muted, 1.6)
             words = tr("tangent, of slope {slope}", slope=number(slope, 4))
-            keys.append(Key(words, look.caution, style=SOLID))
+            keys.append(Key(words, look.muted, style=SOLID))
         if (hessian := trace.solver.model_hessian(objective, state)) is not None:
             moves = frame.x.spaced(200) - x
             model = height + slope * moves + hessian.item() / 2 * moves**2

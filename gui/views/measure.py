@@ -269,15 +269,13 @@ class MeasurePlot(Plot):
     def _draw_labels(self, layer: Layer) -> None:
         rect, muted, footroom = layer.frame.rect, layer.look.muted, layer.frame.footroom
         if (reference := self.view_state.result.setup.reference) and self.measure != _RATE:
-            level, kind = self._exact_level(), reference.label
+            level, words = self._exact_level(), reference.marked()
             if self.measure == "objective":
-                words = tr("{kind} f(x*) = {value}", kind=kind, value=number(level, 5))
+                words = reference.marked(f"f(x*) = {number(level, 5)}")
             elif self.measure == "truth_error":
                 words = tr("the truth, {name}", name=required(self.view_state.problem.truth).name)
             elif self.measure in _OF_A_STEP:
-                words = tr("{kind} x*: no change", kind=kind)
-            else:
-                words = tr("{kind} x*", kind=kind)
+                words = tr("{point}: no change", point=words)
             draw_exact_level(layer, level, words)
         with layer.in_pixels():
             if self._stands_in_for_error():

@@ -255,7 +255,8 @@ class Panel(Follower):
         if self._under:
             look = self.view_state.look
             is_high_enough = self.height() >= look.room_for(_HEIGHT_WITH_NUMBERS)
-            is_wide_enough = self.stands_alone or self.is_fit_alone or not look.is_projected
+            is_slide = look.is_projected or bool(self.view_state.result.experiment.stages)
+            is_wide_enough = self.stands_alone or self.is_fit_alone or not is_slide
             has_room = self._is_enlarged or (is_high_enough and is_wide_enough)
             self._under.setVisible(has_room and self.has_numbers())
 

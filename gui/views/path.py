@@ -12,13 +12,11 @@ from typing_extensions import override
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.heights import CURVE_ROWS
 from descent_lab.core.analysis.penalty_ball import penalty_terms
-from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
-from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import sample_steps
 from descent_lab.core.sources.constraints import Constraints
 from descent_lab.core.sources.formula import Formula
@@ -29,7 +27,7 @@ from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.contours import draw_bands, label_levels
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import CROSS, SQUARE, STAR
+from descent_lab.gui.plotting.markers import CROSS
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import Scale
@@ -40,24 +38,12 @@ from descent_lab.gui.views.constraints import (
     draw_multipliers,
     draw_penalty_ball,
 )
-from descent_lab.gui.views.graph import GraphPlot
+from descent_lab.gui.views.graph import GraphPlot, draw_landmarks
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.dropdown import Dropdown
 
 T = TypeVar("T")
-
-
-def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:
-    """Mark the start and the minima, at points that the view has worked out."""
-    look = layer.look
-    layer.marker(start[0], start[1], look.paper, 6, SQUARE, edge=look.ink)
-    if setup.reference:
-        layer.points(minima[1:, 0], minima[1:, 1], look.ink, 7, STAR)
-        x, y = minima[0]
-        layer.marker(x, y, look.ink, 13, STAR)
-        draw_label(layer, setup.reference.marked(), x, y, gap=15)
-    draw_label(layer, setup.start_label, start[0], start[1])
 
 
 class PlanePlot(Plot, Generic[T]):

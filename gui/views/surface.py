@@ -27,8 +27,9 @@ from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails
 from descent_lab.gui.style.look import Look, mix
+from descent_lab.gui.views.graph import draw_landmarks
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.path import PlanePlot, draw_landmarks
+from descent_lab.gui.views.path import PlanePlot
 from descent_lab.gui.widgets.basic import tool, with_keys
 
 _CELLS = 40

@@ -80,8 +80,8 @@ class WalkPlot(Plot):
     def draw_moving(self, layer: Layer) -> None:
         rect, look, stage = layer.frame.rect, layer.look, self.stage()
         index = self.phase_index if self._weight is None else BACK_TO_HIDDEN
-        place = (index, STAGES) if self._weight is None else None
-        rest = draw_phase_title(layer, rect, stage.title, place)
+        is_counted = self._weight is None and not self.view_state.result.experiment.stages
+        rest = draw_phase_title(layer, rect, stage.title, (index, STAGES) if is_counted else None)
         network, sums = QRectF(rest), QRectF(rest)
         if rest.width() > 1.4 * rest.height():
             network.setWidth(0.58 * rest.width())

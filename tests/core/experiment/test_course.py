@@ -7,6 +7,7 @@ import pytest
 from scipy import io, optimize, special
 
 from descent_lab.core.experiment import examples
+from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.reporting.judging import judge
 from descent_lab.core.running import results
 from descent_lab.core.sources.data_file import SHIPPED
@@ -101,7 +102,7 @@ def test_a_lesson_asks_and_ends_on_its_point_and_every_stage_runs(name):
 def test_one_variable():
     asks("one-variable", 2, (-2 + 0.15 * 6,), (1,))
     assert after(2, lambda x: x - 2 * (x - 1), -2) == -2
-    asks("one-variable", 4, "steps", "diverged")
+    asks("one-variable", 4, "bounces", "diverges")
     assert is_solved_next("one-variable", 5)
 
 
@@ -212,7 +213,7 @@ def test_conjugate_gradient():
 def test_newton_damping():
     start = np.array([1.1, 0.8])
     assert runs("newton-damping", 2)[0].path[2] == pytest.approx(start**9)
-    asks("newton-damping", 2, "diverged", "error")
+    asks("newton-damping", 2, "diverges", "converges")
     asks("newton-damping", 4, (start - start**3) / 2, -(start**3))
     (damped,) = runs("newton-damping", 5)
     assert [damped.state(k).step_length for k in range(1, 5)] == [0.5, 1, 1, 1]
@@ -294,7 +295,7 @@ def test_overshoot():
     assert landing[1] < 0
     asks("overshoot", 2, misses(landing) @ misses(landing) / 2, 13)
     assert all(t["objective"][-1] == pytest.approx(best) for t in runs("overshoot", 3))
-    asks("overshoot", 4, "diverged", "error")
+    asks("overshoot", 4, "diverges", "converges")
 
 
 def test_overfitting():
@@ -336,6 +337,20 @@ def test_lasso():
     assert before > then == 0
 
 
+@pytest.mark.parametrize(
+    "name", ["proximal-gradient-descent", "proximal-adagrad", "adagrad-da", "ftrl"]
+)
+def test_a_problems_ridge_is_not_written_twice(name):
+    ridged = lesson("lasso").at_stage(1)
+    plain, own = (
+        results.perform(ridged.with_run(0, solver=name, settings=settings)).entries[0].trace
+        for settings in ({}, {"l2": 0.5})
+    )
+    for step in (0, plain.steps):
+        assert "λ_2" not in "".join(explain_step(plain, step, is_slide=True))
+        assert "λ_2" in explain_step(own, step, is_slide=True)[-1]
+
+
 def test_constraint():
     plain = np.array([-1.5 + 0.29 * 9, 2])
     says("constraint", 2, f"({plain[0]:.1f}, 2)")
@@ -361,7 +376,7 @@ def test_boundary():
 def test_decaying_rate():
     distance = np.linalg.norm(shown("decaying-rate", 2).setup.reference.x)
     assert np.log(1e-6 / distance) / np.log(1 - 0.03 * 10) == pytest.approx(50, rel=0.1)
-    asks("decaying-rate", 2, "steps", "error")
+    asks("decaying-rate", 2, "bounces", "converges")
     asks("decaying-rate", 3, "1", "2")
 
 
