@@ -106,7 +106,7 @@ def test_the_contours_are_over_two_chosen_parameters(user, card):
     user.tab("Path")
     plot, before = user.view.plot, user.view_state.result.setup.start
     user.pick(user.view.across, "c")
-    assert {"c", "k", "x*"} <= set(user.drawn(plot).texts)
+    assert {"c", "k", "best found x*"} <= set(user.drawn(plot).texts)
     user.click(plot, plot.shown.rect.center().toTuple())
     after = user.view_state.result.setup.start
     assert (after == before).tolist() == [True, False, False]
