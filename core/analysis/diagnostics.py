@@ -7,7 +7,7 @@ import numpy as np
 from descent_lab.core.analysis.closest import semi_convergence
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.arrays import norm, norms
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.references.reference import Reference
@@ -60,7 +60,8 @@ def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
 
     They state facts, and leave causes to the diagnosis. A lab report gives its student no hints.
     """
-    said, ending = _on_the_rate(trace), trace.outcome.name if trace.outcome else ""
+    said = [str(unstable)] if (unstable := instability(trace)) else []
+    ending = trace.outcome.name if trace.outcome else ""
     is_own = not trace.is_replayable
     if with_verdicts and is_own and trace.setup.problem.composition and relative_error(trace) > FAR:
         said.append(
@@ -97,17 +98,16 @@ def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
     return said
 
 
-def _on_the_rate(trace: Trace) -> list[str]:
+def instability(trace: Trace) -> Words | None:
+    """Say so if a run's rate is past the largest stable one."""
     rate, limit = values_of(trace.solver).get("learning_rate"), stable_rate(trace)
     if rate and limit and rate > limit:
-        return [
-            tr(
-                "The rate {rate} is unstable: the largest stable rate is {limit}.",
-                rate=number(rate),
-                limit=number(limit),
-            )
-        ]
-    return []
+        return tr_lazy(
+            "The rate {rate} is unstable: the largest stable rate is {limit}.",
+            rate=number(rate),
+            limit=number(limit),
+        )
+    return None
 
 
 def _ends_above_its_start(trace: Trace) -> bool:

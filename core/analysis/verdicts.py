@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from descent_lab.core.analysis.diagnostics import instability
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.basics.progress import Progress, quietly
@@ -45,6 +46,7 @@ def _diagnosed(trace: Trace, progress: Progress) -> Verdict:
         has_batches=trace.batches is not None,
         is_preconditioned=solver.is_preconditioned,
         remedies=_remedies(trace),
+        instability=instability(trace),
     )
     budget = min(_WORK // max(objective.work, 1), _NETWORK if setup.problem.training else BUDGET)
     budget = BUDGET if objective.is_foreign else max(budget, _LEAST_BUDGET)

@@ -101,7 +101,8 @@ class _Inquiry:
             yield "domain-edge", self._overstep()
             yield "stopped-early", self.write.stopped_early(self.path, self.shares)
         elif self.bottom.is_last:
-            move = probes.flat_move(self.terrain, self.bottom, abs(self.top.x) + abs(self.bottom.x))
+            sizes = self.top.survey.sizes + self.bottom.survey.sizes
+            move = probes.flat_move(self.terrain, self.bottom, sizes)
             yield "unidentifiable", None if move is None else self.write.unidentifiable(move)
 
     def _descend(self) -> None:
@@ -142,9 +143,10 @@ class _Inquiry:
         if self.is_held:
             at, move, weights = self.bottom, self.move / 10, self.shares
             if (is_blocked := at.survey.is_blocked).any():
-                weights, reach = is_blocked.astype(float), 3 * at.survey.steps + 1e-3 * abs(at.x)
+                weights, reach = 1.0 * is_blocked, 3 * at.survey.steps + at.survey.sizes / 1e3
                 move = weights * np.where(at.gradient < 0, reach, -reach)
-            return replace(self.write, at=at).domain_edge(move, weights, has_minimum=False)
+            has_way_down = bool((self.shares * ~is_blocked).max() > self.near)
+            return replace(self.write, at=at).domain_edge(move, weights, has_way_down)
         if self.is_short and self.fall is None:
             return self._outside(-np.sign(self.slopes) * abs(self.move) / 30)
         return None
@@ -162,7 +164,7 @@ class _Inquiry:
 
     def _outside(self, move: Array) -> Finding | None:
         if math.isnan(self.terrain.height(self.terrain.moved(self.top.x, move))):
-            return self.write.domain_edge(move, ratio(move, self.scales), has_minimum=True)
+            return self.write.domain_edge(move, ratio(move, self.scales), has_way_down=True)
         return None
 
     def _saddle(self) -> Finding | None:
@@ -175,6 +177,8 @@ class _Inquiry:
             sides = zip(*(scan(self.terrain, self.top, way) for way in (move, -move)), strict=True)
             for (_, before), ((x, one), (_, other)) in pairwise(sides):
                 low, high = sorted([one, other])
+                if low > FELT * self.top.survey.noise:  # it curves up, whatever lies beyond
+                    break
                 if not -depth / 100 < low < depth:
                     is_level = abs(self.slopes) @ abs(x - self.top.x) < -low / 2
                     is_gradual = abs(before[1]) > -low / 100  # unlike a plateau's rim
@@ -209,7 +213,7 @@ class _Inquiry:
             return None
         for at in (self.top, self.bottom)[: 1 + (self.gap > 0)]:
             survey = at.survey
-            reach = np.maximum(self.near * abs(at.x), 10 * survey.steps)
+            reach = np.maximum(self.near * survey.sizes, 10 * survey.steps)
             # At a crease through 0 the step has shrunk to nothing, and other bends would hide it.
             bend = norm(ratio(reach, survey.scales)) ** 2
             wider = 10 * survey.steps * np.clip(bend / survey.noise / FELT, 1e3, 1e9)
@@ -248,7 +252,8 @@ class _Inquiry:
             is_blurred = survey.noise > 1e-6 * abs(self.top.height) and _NEAR < blur < 0.2
             return self.write.noise(ratio(survey.scales, self.sizes)) if is_blurred else None
         if self.terrain.objective.is_differenced:
-            change = float(abs(self.slopes) @ self.sizes)
+            sizes = ratio(abs(self.move), self.shares.clip(max=1)) if self.is_coarse else self.sizes
+            change = float(abs(self.slopes) @ np.minimum(sizes, self.sizes))
             limit = _USUAL_STEP * change / (100 if self.is_coarse else 1)
         else:
             limit = norm(self.slopes * survey.scales) ** 2 / (1e5 if self.is_coarse else 100)
@@ -332,6 +337,7 @@ class _Inquiry:
     def _scaling(self) -> Finding | None:
         raw, scaled = self.conditions
         is_mended = self.is_stiff and raw > scaled * max(min(scaled, _STIFF), 10)
+        is_mended &= scaled < 10 * _STIFF
         is_plain = not (self.run and self.run.is_preconditioned)
         own = self.run.remedies.get("scaling") if self.run and scaled < _STIFF_FOR_A_CRAWL else None
         return self.write.scaling(self.scales, own) if is_mended and is_plain else None

@@ -16,7 +16,7 @@ from descent_lab.core.diagnosis.terrain import FELT, Survey, Terrain, ratio
 
 FLAT = 1e-3
 """A curvature below this, in the survey's units, may be none at all."""
-_MEMORY, _TRIALS, _PATIENCE, _MOST_PRODUCTS = 40, 50, 4, 60
+MEMORY, _TRIALS, _PATIENCE, _MOST_PRODUCTS = 40, 50, 4, 60
 
 
 class Foothold(NamedTuple):
@@ -104,7 +104,7 @@ def _quasi_newton(terrain: Terrain, at: Foothold) -> Foothold | None:
     s, y = ratio(x - at.x, scales), project(scales * (gradient - at.gradient))
     secants, drop = at.secants, at.height - height
     if s @ y > 1e-14 * norm(s) * norm(y):
-        secants = (*secants, (s / np.sqrt(s @ y), y / np.sqrt(s @ y)))[-_MEMORY:]
+        secants = (*secants, (s / np.sqrt(s @ y), y / np.sqrt(s @ y)))[-MEMORY:]
     idle = 0 if drop > 3 * at.survey.noise else at.idle + 1
     return Foothold(x, gradient, height, at.survey, secants, at.age + 1, idle, at.drop + drop)
 
@@ -173,7 +173,9 @@ def curvatures(terrain: Terrain, at: Foothold) -> tuple[Array, Array]:
         images.append(image)
     small = basis @ np.reshape(images, basis.shape).T
     values, vectors = np.linalg.eigh(small / 2 + small.T / 2)
-    return values, vectors.T @ basis
+    # Far enough along level ground, the least trace of another unknown would tell.
+    directions = vectors.T @ basis
+    return values, directions * (abs(directions) > (1e-4 if survey.is_level.any() else 1e-9))
 
 
 def scan(terrain: Terrain, at: Foothold, move: Array) -> Iterator[tuple[Array, float]]:
@@ -206,7 +208,7 @@ def _off_a_ridge(terrain: Terrain, at: Foothold) -> Array | None:
 
 def _across_level_ground(terrain: Terrain, at: Foothold) -> Array | None:
     """Stride along the unknowns that f hardly feels, closely enough not to miss a narrow well."""
-    survey, sizes = at.survey, np.where(at.x == 0, 1.0, abs(at.x))
+    survey, sizes = at.survey, np.where(at.x == 0, 1.0, at.survey.sizes)
     is_faint = survey.is_level | ((sizes / 2000 < survey.steps) & (survey.steps < sizes))
     masks = [np.arange(len(sizes)) == j for j in np.flatnonzero(is_faint)[:8]]
     masks += [is_faint] * (len(masks) > 1)

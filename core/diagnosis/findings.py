@@ -8,12 +8,12 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import listed, number
-from descent_lab.core.diagnosis.descent import Foothold
-from descent_lab.core.diagnosis.probes import Mismatch
+from descent_lab.core.diagnosis.descent import MEMORY, Foothold
+from descent_lab.core.diagnosis.probes import Mismatch, wall_near
 from descent_lab.core.diagnosis.terrain import Terrain, ratio
 from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, History, Remedy
 
-_BARS, _POINTS = 12, 41
+_BARS, _PAIRS, _POINTS = 12, 4, 41
 _DISTANCE, _CHANGE = tr_lazy("distance from x"), tr_lazy("change in f")
 _SLOPE = tr_lazy("f's slope")
 _RESCALED = Remedy(tr_lazy("Race it rescaled"), "rescaled-bfgs")
@@ -57,10 +57,12 @@ class Findings:
 
     def wrong_gradient(self, found: Mismatch) -> Finding:
         names = [self.names[j] for j in found.unknowns]
-        pair = np.array([found.claimed, found.measured])[:, :_BARS]
-        claimed, measured = pair / np.nanmax(abs(pair), axis=0, initial=1e-300)
-        places = np.arange(len(claimed), dtype=float)
-        bars = Curve(tr_lazy("gradient"), places, claimed), Curve(_SLOPE, places, measured)
+        pairs = np.array([found.measured, found.claimed])
+        sizes = np.nanmax(abs(pairs), axis=0, initial=0.0)
+        # One far larger than the worst would flatten it, and one far smaller would not show.
+        shown = np.flatnonzero((sizes[0] / 50 <= sizes) & (sizes <= 10 * sizes[0]))[:_PAIRS]
+        places, (measured, claimed) = np.arange(len(shown), dtype=float), pairs[:, shown]
+        bars = Curve(_SLOPE, places, measured), Curve(tr_lazy("gradient"), places, claimed)
         sentence = tr_lazy(
             "The gradient is wrong in {names}: for {name} it gives {claimed} where f's slope is "
             "{measured}.",
@@ -69,8 +71,7 @@ class Findings:
             claimed=number(found.claimed[0], 4),
             measured=number(found.measured[0], 4),
         )
-        share = tr_lazy("share of the larger")
-        evidence = Evidence(tr_lazy("unknown"), share, bars, tuple(names[:_BARS]))
+        evidence = Evidence(tr_lazy("unknown"), "∂f/∂x", bars, tuple(names[j] for j in shown))
         return Finding("wrong-gradient", sentence, evidence, _DIFFERENCES)
 
     def noise(self, weights: Array) -> Finding:
@@ -129,6 +130,17 @@ class Findings:
         across = self._section(tr_lazy("across the valley"), width * stiffest)
         evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path), across))
         remedy = _RESCALED._replace(label=tr_lazy("Learn the curvature"), steps=10_000)
+        # With more unknowns than it remembers, that descent may crawl as the run did.
+        if len(self.names) > MEMORY and not path[-1].is_last:
+            objective = self.terrain.objective
+            if objective.is_quadratic and objective.hessian_solve and not objective.proximal:
+                remedy = Remedy(tr_lazy("Solve it by Newton's method"), "newton", steps=3)
+            else:
+                sentence = tr_lazy(
+                    "{verdict} Any solver here may crawl in it without a penalty or better "
+                    "unknowns.",
+                    verdict=sentence,
+                )
         return Finding("ill-conditioned", sentence, evidence, remedy)
 
     def stopped_early(self, path: Sequence[Foothold], shares: Array) -> Finding:
@@ -142,9 +154,13 @@ class Findings:
         return Finding("stopped-early", sentence, evidence, remedy)
 
     def plateau(self, move: Array, has_way_down: bool) -> Finding:
-        sentence = tr_lazy(
-            "It is on a plateau: f is level in {names}, so start elsewhere.",
-            names=self._named(ratio(move, abs(self.at.x) + abs(move))),
+        names = self._named(ratio(move, self.at.survey.sizes + abs(move)))
+        sentence = (
+            tr_lazy("It is on a plateau: f is level in {names}, but falls further on.", names=names)
+            if has_way_down
+            else tr_lazy(
+                "It is on a plateau: f is level in {names}, so start elsewhere.", names=names
+            )
         )
         remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
         return Finding("plateau", sentence, self._line(move, -0.5, 1.5), remedy)
@@ -170,19 +186,28 @@ class Findings:
             curves.append(self._section(str(self._moving(alone)), alone))
         return Finding("unidentifiable", sentence, Evidence(_DISTANCE, _CHANGE, (*curves,)), None)
 
-    def domain_edge(self, move: Array, weights: Array, has_minimum: bool) -> Finding:
+    def domain_edge(self, move: Array, weights: Array, has_way_down: bool) -> Finding:
         sentence = tr_lazy(
             "f is undefined just beyond here, along {names}. Add bounds that keep it inside.",
             names=self._named(weights),
         )
-        remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_minimum else None
-        return Finding("domain-edge", sentence, self._line(move, -2, 2), remedy)
+        j = int(np.nan_to_num(abs(weights)).argmax())
+        axis, evidence = 1.0 * (np.arange(len(move)) == j), self._line(move, -2, 2)
+        if wall := wall_near(self.terrain, self.at, j, 2 * abs(move[j])):
+            sentence = tr_lazy(
+                "f is undefined just beyond here. Add the bound {bound}.",
+                bound=f"{self.names[j]} {'≤' if wall[0] > 0 else '≥'} {number(wall[1], 12)}",
+            )
+            label = tr_lazy("change in {name}", name=self.names[j])
+            evidence = self._line(axis * abs(move[j]), -2, 2)._replace(x_label=label)
+        remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_way_down else None
+        return Finding("domain-edge", sentence, evidence, remedy)
 
     def unbounded(self, move: Array) -> Finding:
         sentence = tr_lazy(
             "f falls without end along {names}. Add bounds or a penalty.", names=self._moving(move)
         )
-        reach = np.nanmax(abs(move) / (abs(self.at.x) + 1e3 * self.at.survey.steps))
+        reach = np.nanmax(abs(move) / (self.at.survey.sizes + 1e3 * self.at.survey.steps))
         return Finding("unbounded", sentence, self._line(move * min(1, 10 / reach), -0.1), None)
 
     def rate(self, cause: str, run: History, weights: Array, bottom: Foothold) -> Finding:
@@ -192,6 +217,9 @@ class Findings:
         curve = Curve("f", steps.astype(float), run.heights[steps] - bottom.height)
         evidence = Evidence(tr_lazy("step k"), label, (curve,), is_logarithmic=True)
         sentence = replace(_RATES[cause], fields=(("names", self._named(weights)),))
+        if cause == "rate-too-high" and run.instability:
+            said, names = run.instability, self._named(weights)
+            sentence = tr_lazy("{said} The steps in {names} overshoot.", said=said, names=names)
         return Finding(cause, sentence, evidence, run.remedies.get(cause, _RESCALED))
 
 

@@ -1,4 +1,4 @@
-"""The measurements on which a verdict rests. None of them depends on the units of x or f."""
+"""The measurements on which a verdict rests."""
 
 import math
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ from descent_lab.core.diagnosis.descent import (
 from descent_lab.core.diagnosis.terrain import (
     FELT,
     FIRST_STEP,
+    WIDTH,
     BudgetSpentError,
     Stencil,
     Terrain,
@@ -114,7 +115,15 @@ def shortfall(terrain: Terrain, top: Foothold, bottom: Foothold, start: Array | 
         sizes = np.maximum(sizes, np.minimum(like_others, np.median(sizes[~is_zero])))
         lent = np.minimum(like_others, np.maximum(1.0, scales))
     lent = lent if start is None else np.maximum(lent, abs(start - bottom.x))
+    own = np.maximum(bottom.survey.sizes, np.minimum(WIDTH, abs(bottom.x) / 300))
+    sizes = np.where(own < abs(bottom.x), own, sizes)
     shares: Array = ratio(abs(move), np.where(is_zero, lent, sizes))
+    # A parabola has no width. So where a fair part of f can go, |x| is taken for an offset.
+    widths = np.clip(scales / 100, np.minimum(sizes / 1e4, 300 * scales), sizes / 30).clip(WIDTH)
+    removable = math.sqrt(gap / (abs(bottom.height) + FELT * noise)) / 10
+    shares = np.maximum(shares, np.minimum(abs(move) / widths, removable) * ~is_zero)
+    if start is not None and gap > (terrain.height(start) - bottom.height) / 2:
+        shares = np.maximum(shares, np.minimum(100 * shares, 0.1))  # most of the way is left
     half, beyond, behind = (
         terrain.height(terrain.moved(bottom.x, length * move)) - bottom.height
         for length in (0.5, 30, -30)
@@ -129,7 +138,7 @@ def shortfall(terrain: Terrain, top: Foothold, bottom: Foothold, start: Array | 
 def endless_fall(terrain: Terrain, top: Foothold, bottom: Foothold) -> Array | None:
     """Return the descent's move, or the part of it that ran off, if f never rises that way."""
     whole = bottom.x - top.x
-    growth = abs(whole) / (abs(top.x) + 1e3 * top.survey.steps)
+    growth = abs(whole) / (top.survey.sizes + 1e3 * top.survey.steps)
     slack = FELT * bottom.survey.noise
     for move in (whole, whole * (growth >= np.nanmax(growth) / 10)):
         further = bottom.x + np.outer([1, 4, 16, 64], move)
@@ -162,6 +171,26 @@ def saturated(terrain: Terrain, at: Foothold, slight: float) -> Array | None:
     return found if found.any() else None
 
 
+def wall_near(terrain: Terrain, at: Foothold, j: int, reach: float) -> tuple[int, float] | None:
+    """Return the side on which f ends near x, and the value, if it ends in one unknown alone."""
+    axis = np.arange(len(at.x)) == j
+
+    def is_inside(value: float, x: Array = at.x) -> bool:
+        return not math.isnan(terrain.height(np.where(axis, value, x)))
+
+    for side in (-1, 1):
+        inner, outer = at.x[j], at.x[j] + side * reach
+        if not is_inside(outer):
+            for _ in range(20):
+                middle = (inner + outer) / 2
+                inner, outer = (middle, outer) if is_inside(middle) else (inner, middle)
+            wall = round(inner, 3 - math.floor(math.log10(reach))) + 0.0
+            aside = at.x + terrain.scattered(at.x, at.survey.sizes / 10 + at.survey.steps)
+            ends = (is_inside(wall + each * side * reach / 100, aside) for each in (-1, 1))
+            return (side, wall) if next(ends) and not next(ends) else None
+    return None
+
+
 def is_creased(terrain: Terrain, at: Foothold, move: Array) -> bool:
     """Say whether f has a crease or a jump within a move of x, to either side.
 
@@ -186,7 +215,8 @@ def is_creased(terrain: Terrain, at: Foothold, move: Array) -> bool:
         )
 
     # Where f is 0 at x, its rounding is far coarser a little way off.
-    return shrinks_slowly(0) and shrinks_slowly(terrain.noise(at.x + move, abs(at.x) + abs(move)))
+    sizes = at.survey.sizes + abs(move)
+    return shrinks_slowly(0) and shrinks_slowly(terrain.noise(at.x + move, sizes))
 
 
 def flat_move(terrain: Terrain, at: Foothold, sizes: Array) -> Array | None:
@@ -199,7 +229,7 @@ def flat_move(terrain: Terrain, at: Foothold, sizes: Array) -> Array | None:
         return None
     scales, direction = at.survey.scales, directions[0]
     length = max(norm(ratio(sizes, scales) * direction) / 10, 3e3 * at.survey.noise**0.5)
-    length = max(length, 1e-2 * (abs(at.x) < sizes / 30).all())
+    length = max(length, 1e-2 * (at.survey.sizes < sizes / 30).all())
     for sign in (1, -1):
         x = terrain.moved(at.x, sign * length * scales * direction)
         if np.isfinite(terrain.height(x)):

@@ -1,6 +1,6 @@
 """Evaluates f within a budget, and measures its noise and each unknown's scale at a point.
 
-Nothing here assumes a unit. The noise is what high differences of f leave (Moré and Wild,
+Only `WIDTH` assumes a unit. The noise is what high differences of f leave (Moré and Wild,
 "Estimating computational noise", 2011). Each unknown's step then widens until f's bend stands
 above that noise, and narrows until f is a parabola across it.
 """
@@ -21,6 +21,8 @@ FELT = 100
 """A change in f is taken for real once it is so many times the noise."""
 FIRST_STEP = 1e-4
 """As a share of an unknown's size."""
+WIDTH = 3.0
+"""Where nothing but |x| gives an unknown a size, it may be an offset, and the size this small."""
 _SPACINGS = 1e-3 / 30.0 ** np.arange(5)
 _PLACES = np.array([1, 1.83, 3.07, 3.71, 5.19, 6.02, 6.94, 8.23, 9])
 """Uneven, so that no ripple in f keeps time with them."""
@@ -59,6 +61,8 @@ class Survey(NamedTuple):
     """The lie of the land around one point. Each array has an entry for each unknown."""
 
     noise: float
+    sizes: Array
+    """|x|, or the width of f's features where x is far from the origin beside that."""
     steps: Array
     """Across these f is a parabola."""
     fine_steps: Array
@@ -162,13 +166,16 @@ class Terrain:
         values lie to one side of x, where there may well be a kink.
         """
         direction, here = 100 * self.scattered(x, sizes / 100), self.along(x, x, np.zeros(1))[0]
-        ahead, behind = abs(self.along(x, direction, np.array([1e-6, -1e-6])) - here)
+        rises = self.along(x, direction, np.array([1e-6, -1e-6, 1e-7, -1e-7])) - here
+        ahead, behind = abs(rises[:2])
         if np.isnan(ahead) or ahead > 1e3 * behind:  # away from any edge or cliff
             direction = -direction
         distances = np.outer(_SPACINGS, _PLACES)
         tables = self.along(x, direction, distances.ravel()).reshape(distances.shape)
         levels = norms((tables - tables[:, :1]) @ _DIFFERENCES) / 2
         agreed = [min(pair) for pair in pairwise(levels) if max(pair) < 6 * min(pair) < np.inf]
+        if abs(rises[:2].sum() - 10 * rises[2:].sum()) < rises[:2].sum() / 100:
+            agreed = []  # x is on a crease, and others further off would pass for noise
         finest = min(levels[levels > 0][-2:], default=0.0)
         if np.ptp(tables[-1]) == 0 and (has_changed := abs(tables - here) > 0).any():
             # f is a staircase, or x is on level ground. Only a stair is still there close up.
@@ -182,26 +189,43 @@ class Terrain:
         rounding = EPSILON * (abs(here) + self.proximal.value(x)) / 2
         return float(np.nanmax([*agreed, finest, rounding, 1e-300]))
 
+    def _sizes(self, x: Array) -> Array:
+        """Return |x|, but less for a year or a wavelength, over which f is far from a parabola."""
+        sizes, least = abs(x), WIDTH * (abs(x) > 10 * WIDTH)
+        at = np.flatnonzero(x if len(x) <= 30 else least)
+        for share in 0.1, *10.0 ** -np.arange(3, 13):
+            steps = np.minimum(share * abs(x), (self.region.high - self.region.low) / 4.1)[at]
+            _, bend, misfit = self.stencil(x, at, steps)
+            is_settled = misfit <= abs(bend) / 10
+            if share == 0.1:  # a power such as x⁴ has no width, though near 0 it is no parabola
+                is_settled |= (8 * bend < misfit) & (misfit < 70 * bend)
+            elif share < 1e-3:
+                is_found = is_settled & (bend != 0)
+                sizes[at[is_found]] = np.maximum(30 * steps, least[at])[is_found]
+            at = at[~is_settled]
+        return sizes
+
     def survey(self, x: Array) -> Survey:
         """Measure the noise and the scales at x."""
-        noise = self.noise(x, abs(x))
         is_dear = len(x) > min(_FEW_UNKNOWNS, self.budget / 60)
+        sizes = abs(x) if is_dear else self._sizes(x)
+        noise = self.noise(x, sizes)
         if is_dear and not self.objective.is_differenced:
             return self._equilibrated(x, noise)
-        found = self._fitted(x, noise)
+        found = self._fitted(x, noise, sizes)
         # An unknown at or near 0 has only now shown its size.
-        if (found.steps > abs(x) / 100).any():
-            sizes = 1e3 * found.steps * (~found.is_level | found.is_level.all())
-            if (again := self.noise(x, sizes)) > 10 * noise:
-                return self._fitted(x, again)
+        if (found.steps > sizes / 100).any():
+            wider = 1e3 * found.steps * (~found.is_level | found.is_level.all())
+            if (again := self.noise(x, wider)) > 10 * noise:
+                return self._fitted(x, again, sizes)
         return found
 
-    def _fitted(self, x: Array, noise: float) -> Survey:
+    def _fitted(self, x: Array, noise: float, sizes: Array) -> Survey:
         """Search for each unknown's step, by ever larger leaps and then by bisection."""
         span = 1e24 if self.objective.is_foreign else 1e140
         room = (self.region.high - self.region.low) / 4.1
-        steps = np.minimum(FIRST_STEP * np.where(x == 0, 1.0, abs(x)), room)
-        least = np.where(x == 0, steps / span, 1e-9 * steps)
+        steps = np.minimum(FIRST_STEP * np.where(x == 0, 1.0, sizes), room)
+        least = np.where(x == 0, steps / span, np.minimum(1e-13 * abs(x), steps))
         most = np.minimum(np.maximum(steps, FIRST_STEP) * span, room)
         narrow, wide, leap = np.zeros(len(x)), np.full(len(x), np.inf), 10.0
         kept, unsettled = np.full((4, len(x)), np.nan), np.flatnonzero(room > 0)
@@ -230,7 +254,7 @@ class Terrain:
         is_level = (np.maximum(abs(bend), abs(rise)) < FELT * noise) & (steps > 0)
         is_blocked &= (abs(bend) < FELT * noise) | (wide <= least)
         is_blocked &= (steps <= abs(x)) | (narrow == 0)
-        return Survey(noise, steps, fine, scales, is_level & ~is_blocked, is_blocked)
+        return Survey(noise, sizes, steps, fine, scales, is_level & ~is_blocked, is_blocked)
 
     def _equilibrated(self, x: Array, noise: float) -> Survey:
         """Find the scales of many unknowns together, from a few products with the Hessian.
@@ -249,4 +273,4 @@ class Terrain:
                 rows = np.sqrt(np.mean(np.square(changes), axis=0))
                 scales = scales / np.sqrt(np.where((rows > 0) & (rows < np.inf), rows, 1.0))
         steps = scales * max(FIRST_STEP * np.median(abs(x) / scales), math.sqrt(FELT * noise))
-        return Survey(noise, steps, steps, scales, *np.zeros((2, len(x)), bool))
+        return Survey(noise, abs(x), steps, steps, scales, *np.zeros((2, len(x)), bool))

@@ -54,6 +54,8 @@ class History(NamedTuple):
     is_preconditioned: bool = False
     remedies: Mapping[str, Remedy] = {}
     """Its own solver with other settings, by the cause that they mend."""
+    instability: Words | None = None
+    """The remark that its rate is past the largest stable one."""
 
 
 class Finding(NamedTuple):
@@ -94,8 +96,7 @@ class Verdict:
         if self.is_sound:
             return tr("x is a sound minimum.")
         if self.is_cut_short:
-            return tr(
-                "No cause was found within the budget. Ruled out: {causes}.",
-                causes=", ".join(self.ruled_out) or tr("nothing"),
-            )
+            said = tr("No cause was found within the budget. Give a gradient, or a larger budget.")
+            causes = ", ".join(self.ruled_out)
+            return tr("{said} Ruled out: {causes}.", said=said, causes=causes) if causes else said
         return tr("No cause was looked for, since this run was not meant to go further.")

@@ -23,14 +23,15 @@ MAX_COMPONENTS_PRINTED = 12
 
 
 def cautions(result: Result) -> list[str]:
-    """Return the notices on the problem, and then the remarks on each run."""
+    """Return the notices on the problem, and then the remarks that no verdict has made."""
     said = notices(result)
     for entry in result.entries:
         said += [
             tr("{run}: {remark}", run=entry.label, remark=remark)
             for remark in remarks_on(result, entry)
         ]
-    return [printable(with_plain_numbers(sentence)) for sentence in said]
+    said, told = [printable(with_plain_numbers(each)) for each in said], "".join(verdicts(result))
+    return [sentence for sentence in said if sentence not in told]
 
 
 def verdicts(result: Result) -> list[str]:

@@ -155,6 +155,7 @@ class Records(Follower):
             if line := self._lines.get(entry.index):
                 lined[len(rows)] = entry.index
                 rows.append([line.sentence])
+                remarks = [remark for remark in remarks if remark not in line.sentence]
             if agreement and (agreement.match or not agreement.departure):
                 calm += (len(rows) + remarks.index(said) for said in sentences(agreement))
             rows += ([f"      {remark}"] for remark in remarks)

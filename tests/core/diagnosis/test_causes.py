@@ -6,7 +6,7 @@ from fixtures.later_stalls import LATER
 from fixtures.nist_curves import SETS, columns_of
 from fixtures.stalled_runs import RUNS, is_mended
 from fixtures.stalls import TUNED, Case, drawn
-from scipy.optimize import rosen, rosen_der
+from scipy.optimize import OptimizeResult, linprog, rosen, rosen_der
 
 import descent_lab as dl
 from descent_lab.core.analysis.verdicts import mended, verdict_on
@@ -19,18 +19,20 @@ from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.formula import Formula
 
 
-def test_a_sample_of_every_family_is_named_and_has_its_evidence():
+@pytest.mark.parametrize(("offset", "most"), [(0, 3), (1000, 7)])
+def test_a_sample_of_every_family_is_named_and_has_its_evidence(offset, most):
     """SciPy ends elsewhere on other systems, so a few misses are allowed."""
     missed = {"stalls": [], "sound": []}
     for cause in TUNED:
         for family in (*TUNED[cause], *LATER[cause]):
-            verdict = drawn(family, 0).verdict()
+            case = drawn(family, 0)
+            verdict = (case if case.lasso else case.shifted(offset)).verdict()
             if next(iter(verdict.causes), None) != cause:
                 missed["stalls" if cause else "sound"].append((family.__name__, verdict.causes))
             for finding in verdict.findings:
                 assert "x" in str(finding.sentence)
                 assert all(np.isfinite(curve.y).any() for curve in finding.evidence.curves)
-    assert len(missed["stalls"]) <= 3 and len(missed["sound"]) <= 1, missed
+    assert len(missed["stalls"]) <= most and len(missed["sound"]) <= 1, missed
 
 
 @pytest.mark.parametrize("cause", ["wrong-gradient", "scaling", "ill-conditioned", "plateau"])
@@ -90,6 +92,96 @@ def test_conjugate_gradient_that_ends_far_off_on_a_sparse_problem_is_told_why():
     result = dl.run(a, a @ np.ones(1000), solvers="conjugate-gradient", stop={"steps": 200})
     assert result.runs[0].relative_error > 0.5
     assert result.to_dict()["runs"][0]["causes"] == ["ill-conditioned"]
+    assert result.runs[0].verdict.mend().runs[0].relative_error < 1e-6
+
+
+def test_a_long_valley_that_no_remedy_is_sure_of_says_so():
+    def f(x):
+        return np.sum(np.diff(x - 1, 2, prepend=0, append=0) ** 2) / 2
+
+    def grad(x):
+        return np.diff(np.diff(x - 1, 2, prepend=0, append=0), 2, prepend=0, append=0)
+
+    verdict = Case(f, grad, 1 + np.sin(np.linspace(0, np.pi, 502))[1:-1]).verdict()
+    assert verdict.causes == ["ill-conditioned"] and "Any solver here may" in verdict.sentence
+
+
+@pytest.mark.parametrize("offset", [1550, 1e6, 1.7e9])
+def test_a_parabola_far_from_the_origin_is_not_at_its_minimum(offset):
+    formula, solver = f"(x - {offset})^2 + (y - 2)^2", "gradient-descent:learning_rate=1e-7"
+    (run,) = dl.run(formula=formula, start=(offset + 10, 2), solvers=solver).runs
+    assert run.causes == ["rate-too-low"]
+    case = Case(lambda x: (x[0] - offset) ** 2 + (x[1] - 2) ** 2, None, np.array([offset + 4.0, 2]))
+    assert case.verdict().causes == ["stopped-early"]
+    assert offset > 1e6 or case.in_units(factor=1e-7).verdict().causes
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(1e3, 1), (1e5, 1), (1.7e9, 1), (1550, 1e-9)])
+def test_a_peak_is_judged_by_its_width_wherever_it_lies(offset, unit):
+    t = np.linspace(-2, 3, 40)
+
+    def f(p):
+        return np.sum((p[0] * np.exp(-((t + offset - p[1] / unit) ** 2)) - 2 * np.exp(-t * t)) ** 2)
+
+    assert Case(f, None, np.array([2, offset * unit])).verdict().is_sound
+    verdict = Case(f, None, np.array([2, (offset + 0.6) * unit])).verdict()
+    assert verdict.causes[0] in ("stopped-early", "scaling") and "x2" in verdict.sentence
+
+
+def test_the_one_minimum_of_absolute_residuals_is_not_called_one_of_many():
+    t, eye = np.linspace(0, 1, 40), np.eye(40)
+    a, b = np.vander(t, 6), 3 * np.exp(-6 * t) + np.random.default_rng(5).normal(0.5, 0.02, 40)
+    rows = np.block([[a, -eye], [-a, -eye]])
+    x = linprog([0] * 6 + [1] * 40, rows, np.append(b, -b), bounds=(None, None)).x[:6]
+    assert Case(lambda x: abs(a @ x - b).sum(), None, x).verdict().causes == ["kink"]
+
+
+@pytest.mark.parametrize(("side", "bound"), [(1, "x1 ≥ 0.5"), (-1, "x1 ≤ 0.5")])
+def test_an_edge_is_given_as_a_bound_and_the_other_unknowns_are_mended(side, bound):
+    x = np.array([0.5 + side * 1e-9, 0.004])
+    case = Case(lambda x: np.sqrt(side * (x[0] - 0.5)) + (x[1] - 2) ** 2, None, x, 0.0)
+    ((_, sentence, evidence, remedy),) = case.verdict().findings
+    assert f"Add the bound {bound}." in str(sentence) and is_mended(case, remedy)
+    (curve,) = evidence.curves
+    assert np.isnan(curve.y[side * curve.x < 0]).all()
+    assert np.isfinite(curve.y[side * curve.x > 0]).all()
+
+
+def test_a_line_against_years_is_a_valley_that_rescaling_leaves():
+    years = np.linspace(2000, 2020, 30)
+    x = np.array([0, 1.542e-3])
+    case = Case(lambda x: np.mean((x[0] + x[1] * years - (years / 100 - 17)) ** 2), None, x)
+    assert case.verdict().causes == ["ill-conditioned"]
+
+
+@pytest.mark.parametrize("x", [(0, 0, 0.93), (3e-59, 5e-82, 1.36)])
+def test_ground_that_curves_up_is_no_saddle_for_a_fall_far_away(x):
+    case = Case(lambda x: x[0] ** 2 + x[2] * x[1] ** 2, None, np.array(x))
+    assert case.verdict().causes in (["unidentifiable"], ["unbounded"])  # both are true
+
+
+def test_a_plateau_that_the_remedy_crosses_is_not_told_to_start_elsewhere():
+    verdict = Case(lambda x: -np.exp(-np.sum((x - 5) ** 2)), None, np.ones(2)).verdict()
+    assert verdict.findings[0].remedy and "falls further on" in verdict.sentence
+
+
+def test_a_wrong_gradient_is_drawn_at_its_own_size_beside_a_few_right_ones():
+    x, signs = np.linspace(1, 2, 20), np.where(np.arange(20) == 7, -1, 1)
+    evidence = Case(lambda x: x @ x, lambda x: 2 * signs * x, x).verdict().findings[0].evidence
+    assert len(evidence.names) == 4 and evidence.names[0] == "x8"
+    assert [curve.y[0] for curve in evidence.curves] == pytest.approx([2 * x[7], -2 * x[7]])
+
+
+def test_an_unstable_rate_is_said_once():
+    result = dl.run(formula="x^2 + y^2", solvers="gradient-descent:learning_rate=3")
+    assert "the largest stable rate is 1." in result.runs[0].verdict.sentence
+    assert repr(result).count("largest stable rate") == 1
+
+
+def test_success_at_a_point_that_is_all_nan_has_left_the_domain():
+    """As in SciPy's issue 9640."""
+    result = OptimizeResult(x=np.full(3, np.nan), fun=1e25, success=True)
+    assert dl.diagnose(lambda x: x @ x if (x > 0).all() else 1e25, result).causes == ["domain-edge"]
 
 
 def test_the_budget_holds_and_what_was_ruled_out_is_said():
@@ -98,6 +190,7 @@ def test_the_budget_holds_and_what_was_ruled_out_is_said():
     verdict = case.verdict(budget=150)
     assert len(calls) <= 151 and verdict.evaluations <= 150
     assert verdict.is_cut_short and "Ruled out: wrong-gradient" in verdict.sentence
+    assert case.verdict(budget=5).sentence.endswith("Give a gradient, or a larger budget.")
 
 
 def test_it_can_be_cancelled():
