@@ -143,10 +143,13 @@ class _Inquiry:
         if self.is_held:
             at, move, weights = self.bottom, self.move / 10, self.shares
             if (is_blocked := at.survey.is_blocked).any():
-                weights, reach = 1.0 * is_blocked, 3 * at.survey.steps + at.survey.sizes / 1e3
+                weights, reach = (
+                    is_blocked.astype(float),
+                    3 * at.survey.steps + at.survey.sizes / 1e3,
+                )
                 move = weights * np.where(at.gradient < 0, reach, -reach)
             has_way_down = bool((self.shares * ~is_blocked).max() > self.near)
-            return replace(self.write, at=at).domain_edge(move, weights, has_way_down)
+            return self.write.domain_edge(at, move, weights, has_way_down)
         if self.is_short and self.fall is None:
             return self._outside(-np.sign(self.slopes) * abs(self.move) / 30)
         return None
@@ -164,7 +167,9 @@ class _Inquiry:
 
     def _outside(self, move: Array) -> Finding | None:
         if math.isnan(self.terrain.height(self.terrain.moved(self.top.x, move))):
-            return self.write.domain_edge(move, ratio(move, self.scales), has_way_down=True)
+            return self.write.domain_edge(
+                self.top, move, ratio(move, self.scales), has_way_down=True
+            )
         return None
 
     def _saddle(self) -> Finding | None:

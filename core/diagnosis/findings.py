@@ -186,20 +186,24 @@ class Findings:
             curves.append(self._section(str(self._moving(alone)), alone))
         return Finding("unidentifiable", sentence, Evidence(_DISTANCE, _CHANGE, (*curves,)), None)
 
-    def domain_edge(self, move: Array, weights: Array, has_way_down: bool) -> Finding:
+    def domain_edge(
+        self, edge: Foothold, move: Array, weights: Array, has_way_down: bool
+    ) -> Finding:
         sentence = tr_lazy(
             "f is undefined just beyond here, along {names}. Add bounds that keep it inside.",
             names=self._named(weights),
         )
         j = int(np.nan_to_num(abs(weights)).argmax())
-        axis, evidence = 1.0 * (np.arange(len(move)) == j), self._line(move, -2, 2)
-        if wall := wall_near(self.terrain, self.at, j, 2 * abs(move[j])):
+        if wall := wall_near(self.terrain, edge, j, 2 * abs(move[j])):
             sentence = tr_lazy(
                 "f is undefined just beyond here. Add the bound {bound}.",
                 bound=f"{self.names[j]} {'≤' if wall[0] > 0 else '≥'} {number(wall[1], 12)}",
             )
             label = tr_lazy("change in {name}", name=self.names[j])
-            evidence = self._line(axis * abs(move[j]), -2, 2)._replace(x_label=label)
+            reach = max(abs(move[j]), abs(self.at.x[j] - wall[1])) * (np.arange(len(move)) == j)
+            evidence = self._line(reach, -2, 2)._replace(x_label=label)
+        else:
+            evidence = replace(self, at=edge)._line(move, -2, 2)
         remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_way_down else None
         return Finding("domain-edge", sentence, evidence, remedy)
 

@@ -117,7 +117,7 @@ def shortfall(terrain: Terrain, top: Foothold, bottom: Foothold, start: Array | 
     lent = lent if start is None else np.maximum(lent, abs(start - bottom.x))
     own = np.maximum(bottom.survey.sizes, np.minimum(WIDTH, abs(bottom.x) / 300))
     sizes = np.where(own < abs(bottom.x), own, sizes)
-    shares: Array = ratio(abs(move), np.where(is_zero, lent, sizes))
+    shares = ratio(abs(move), np.where(is_zero, lent, sizes))
     # A parabola has no width. So where a fair part of f can go, |x| is taken for an offset.
     widths = np.clip(scales / 100, np.minimum(sizes / 1e4, 300 * scales), sizes / 30).clip(WIDTH)
     removable = math.sqrt(gap / (abs(bottom.height) + FELT * noise)) / 10
@@ -129,10 +129,10 @@ def shortfall(terrain: Terrain, top: Foothold, bottom: Foothold, start: Array | 
         for length in (0.5, 30, -30)
     )
     if gap > FELT * noise and max(beyond, behind) < 20 * gap and shares.any():
-        return shares / min(shares.max(), 1)  # the bowl is not much wider than the move
+        return np.asarray(shares / min(shares.max(), 1))  # the bowl is not much wider than the move
     # At a flat bottom such as x⁴, f is as good from further off.
     order = np.clip(np.log2(gap / max(half, noise)), 2, 6) if half < gap else 2
-    return shares * min(shares.max(), 1) ** (order / 2 - 1)
+    return np.asarray(shares * min(shares.max(), 1) ** (order / 2 - 1))
 
 
 def endless_fall(terrain: Terrain, top: Foothold, bottom: Foothold) -> Array | None:
@@ -180,11 +180,11 @@ def wall_near(terrain: Terrain, at: Foothold, j: int, reach: float) -> tuple[int
 
     for side in (-1, 1):
         inner, outer = at.x[j], at.x[j] + side * reach
-        if not is_inside(outer):
+        if math.isfinite(outer) and not is_inside(outer):
             for _ in range(20):
                 middle = (inner + outer) / 2
                 inner, outer = (middle, outer) if is_inside(middle) else (inner, middle)
-            wall = round(inner, 3 - math.floor(math.log10(reach))) + 0.0
+            wall = round(float(inner), 3 - math.floor(math.log10(reach))) + 0.0
             aside = at.x + terrain.scattered(at.x, at.survey.sizes / 10 + at.survey.steps)
             ends = (is_inside(wall + each * side * reach / 100, aside) for each in (-1, 1))
             return (side, wall) if next(ends) and not next(ends) else None

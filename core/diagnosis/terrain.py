@@ -222,7 +222,7 @@ class Terrain:
 
     def _fitted(self, x: Array, noise: float, sizes: Array) -> Survey:
         """Search for each unknown's step, by ever larger leaps and then by bisection."""
-        span = 1e24 if self.objective.is_foreign else 1e140
+        span = 1e24 if self.objective.is_foreign else 1e220
         room = (self.region.high - self.region.low) / 4.1
         steps = np.minimum(FIRST_STEP * np.where(x == 0, 1.0, sizes), room)
         least = np.where(x == 0, steps / span, np.minimum(1e-13 * abs(x), steps))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from typing_extensions import override
 
+from descent_lab.core.analysis.diagnostics import instability
 from descent_lab.core.basics.language import tr
 from descent_lab.core.diagnosis.verdict import Verdict
 from descent_lab.core.problems.problem import required
@@ -155,7 +156,8 @@ class Records(Follower):
             if line := self._lines.get(entry.index):
                 lined[len(rows)] = entry.index
                 rows.append([line.sentence])
-                remarks = [remark for remark in remarks if remark not in line.sentence]
+                told = line.sentence if line.has_links else str(instability(entry.trace))
+                remarks = [remark for remark in remarks if remark not in told]
             if agreement and (agreement.match or not agreement.departure):
                 calm += (len(rows) + remarks.index(said) for said in sentences(agreement))
             rows += ([f"      {remark}"] for remark in remarks)

@@ -147,8 +147,8 @@ def test_a_notebook_shows_the_words_and_the_evidence(qapp):
     shown = dl.diagnose(rosen, [0.3, 2], slip, names=["a", "<b>"])._repr_html_()
     assert "&lt;b&gt;" in shown and "<b>" not in shown and "<pre>dl.run(" in shown
     picture = QImage.fromData(base64.b64decode(re.search('base64,([^"]*)', shown)[1]))
-    across = {picture.pixelColor(x, picture.height() // 3).name() for x in range(picture.width())}
-    assert LIGHT.alarm in across
+    rows, across = range(0, picture.height(), 20), range(0, picture.width(), 10)
+    assert LIGHT.alarm in {picture.pixelColor(x, y).name() for x in across for y in rows}
 
 
 def test_the_window_opens_on_the_evidence_without_a_second_diagnosis(qapp, monkeypatch):

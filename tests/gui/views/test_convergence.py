@@ -108,9 +108,9 @@ def test_extremes_never_blank_a_plot(user, a, b):
 
 def test_a_diverged_run_keeps_its_finite_part_and_names_the_stable_rate(user):
     user.open("quadratic", Run("gradient-descent", {"learning_rate": 5.0}))
-    _, run, remark = user.results()
-    assert run["Stopped because"].startswith("diverged")
-    assert f"largest stable rate is {2 / (3 + 5**0.5):.6f}" in remark["Solver"]
+    assert user.results()[1]["Stopped because"].startswith("diverged")
+    rows = str(user.window.records.results.table.rows)
+    assert rows.count(f"largest stable rate is {2 / (3 + 5**0.5):.6f}") == 1
     for plot in (*user.plots.values(), user.view.plot):
         assert len(user.where(plot, user.colour())) > 100
 
