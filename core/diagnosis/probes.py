@@ -230,13 +230,17 @@ def flat_move(terrain: Terrain, at: Foothold, sizes: Array) -> Array | None:
     scales, direction = at.survey.scales, directions[0]
     length = max(norm(ratio(sizes, scales) * direction) / 10, 3e3 * at.survey.noise**0.5)
     length = max(length, 1e-2 * (at.survey.sizes < sizes / 30).all())
-    for sign in (1, -1):
-        x = terrain.moved(at.x, sign * length * scales * direction)
+    # Where the sizes are offsets, so long a move would leave a valley that curves.
+    short = norm(ratio(np.minimum(sizes, WIDTH), scales) * direction) / 10
+    for stride in (length, -length, short)[
+        : 2 + (1e6 * at.survey.noise**0.5 < short < length / 30)
+    ]:
+        x = terrain.moved(at.x, stride * scales * direction)
         if np.isfinite(terrain.height(x)):
             aside = foothold(terrain, x)
             end = [aside, *descend(terrain, aside, 100)][-1]
             distance = norm(ratio(end.x - at.x, scales))
             allowed = 10 * max(at.survey.noise, end.survey.noise) + 1e-22 * distance**2
-            if distance > length / 4 and abs(end.height - at.height) <= allowed:
+            if distance > abs(stride) / 4 and abs(end.height - at.height) <= allowed:
                 return end.x - at.x
     return None
