@@ -6,7 +6,7 @@ import scipy.io
 from fixtures.cases import fit_of, iterates, performed, regression, traced, traces
 from support import ROOT, outside
 
-from descent_lab.core.analysis import diagnostics
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.explanation import explain_step
 from descent_lab.core.reporting.summary import summary
@@ -52,7 +52,7 @@ def test_relative_change_stops_the_course_run_early_and_says_so():
     assert (trace.outcome.name, trace.steps) == ("relative-change", 19)
     assert trace["relative_change"][19] == close(0.009093, 6)
     assert np.isnan(trace["relative_change"][:2]).all()
-    assert "74.5 %" in diagnostics.remarks(trace)[0]
+    assert verdict_on(trace).causes == ["stopped-early"]
 
 
 def test_the_quadratic_figures():

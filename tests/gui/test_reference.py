@@ -14,12 +14,12 @@ def test_the_lab(user):
     user.choose(user.cards[0].menu, "Duplicate")
     user.choose(user.cards[1].menu, "Give it its own")
     user.click(user.cards[1].rules.checks["relative-change"])
-    exact, by_steps, by_change, remark = user.results()
+    exact, by_steps, by_change = user.results()
     assert exact["f(x)"] == "0.6889043"
     assert [by_steps[name] for name in ("Steps", GAP, ERROR)] == ["30", "0.2128842", "1.311892"]
     assert [by_change[name] for name in ("Steps", GAP, ERROR)] == ["19", "0.3079914", "1.490907"]
     assert by_change["Stopped because"] == "relative change below 0.01"
-    assert "still 74.5 % of ‖x*‖" in remark["Solver"]
+    assert by_change["Error ÷ ‖x*‖"] == "74.5 %"
     assert "f(x*) = 0.6889" in user.drawn(user.plots["objective"]).text
 
 
@@ -55,7 +55,7 @@ def test_the_strip_walks_through_the_quadratic(user):
         assert [figure for figure in figures if figure not in strip] == []
         user.press("Right")
     assert "f(x*) = −1.25\nx* = (−1, 1.5)" in user.words(user.sidebar.exact)
-    exact, run, _ = user.results()
+    exact, run = user.results()
     assert (exact["f(x)"], run["f(x)"], run["Steps"]) == ("−1.25", "−1.2", "2")
     user.tab("Iterates", user.window.records.tabs)
     slopes = [user.number(row["‖∇f(x)‖"]) for row in user.rows(user.window.records.iterates)]

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from fixtures.cases import performed, traced
+from fixtures.cases import EVERY_SOLVER, performed, traced
 from PySide6.QtCore import Qt
 from shiboken6 import delete
 
 from descent_lab.core.basics.notation import equation, tex
 from descent_lab.core.reporting.explanation import explain_step
-from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.style.typeset import can_typeset
@@ -19,7 +18,7 @@ from .eyes import Eyes
 
 @pytest.mark.parametrize("example", ["quadratic", "course"])
 def test_every_update_is_typeset(qapp, example):
-    for entry in performed(example, *SOLVERS, rules={"steps": 2}).entries:
+    for entry in performed(example, *EVERY_SOLVER, rules={"steps": 2}).entries:
         equations = [each for step in (0, 2) for each in explain_step(entry.trace, step)]
         assert [each for each in equations if not can_typeset(each)] == []
 

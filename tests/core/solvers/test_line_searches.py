@@ -8,7 +8,8 @@ import scipy.optimize
 from fixtures.cases import Arrays, gaussian, iterates, performed, traced, traces
 from support import FIXTURES
 
-from descent_lab.core.analysis import diagnostics, theory
+from descent_lab.core.analysis import theory
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.reporting.explanation import explain_step
@@ -59,7 +60,7 @@ def test_pure_newton_climbs_to_a_saddle_and_says_so():
     runs = searching("newton", "none"), searching("newton", "armijo")
     pure, damped = traces(Formula("x^4 - 2x^2 + y^2"), *runs, start=(0.2, 0.1))
     assert iterates(pure)[-1] == pytest.approx([0, 0], abs=1e-12)
-    assert any("saddle" in remark for remark in diagnostics.remarks(pure))
+    assert verdict_on(pure).causes == ["saddle"]
     assert iterates(damped)[-1] == pytest.approx([1, 0], abs=1e-12)
 
 

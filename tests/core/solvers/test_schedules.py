@@ -7,8 +7,9 @@ import pytest
 from fixtures.cases import Arrays, gaussian, iterates, performed, traced, traces
 from support import FIXTURES
 
-from descent_lab.core.analysis import diagnostics, theory
+from descent_lab.core.analysis import theory
 from descent_lab.core.analysis.notices import notices
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.solvers import SOLVERS
 
@@ -80,7 +81,7 @@ def test_a_rate_that_dies_too_soon_is_blamed():
         rules={"steps": 500},
     )
     assert trace.outcome.name == "stationary"
-    assert any("rate has decayed" in remark for remark in diagnostics.remarks(trace))
+    assert verdict_on(trace).causes == ["rate-too-low"]
 
 
 def test_each_run_has_its_own_batches_and_defaults():

@@ -18,10 +18,10 @@ def test_a_click_on_the_sweep_applies_its_settings(user):
     user.click(plot, (plot.shown.across(0.05), 100))
     assert user.number(controls["learning_rate"].input.text()) == pytest.approx(0.05, rel=0.05)
     user.pick(view.findChildren(QComboBox)[2], "and momentum")
-    user.click(plot, at := plot.shown.place(0.2, 0.5))
+    user.click(plot, plot.shown.place(0.2, 0.5))
     typed = [user.number(controls[key].input.text()) for key in ("learning_rate", "momentum")]
     assert typed == pytest.approx([0.2, 0.5], rel=0.05)
-    assert user.drawn(plot).marks[-1][:2] == pytest.approx(at, abs=2)
+    assert user.drawn(plot).marks[-1][:2] == pytest.approx(plot.shown.place(*typed), abs=2)
 
 
 def test_the_sweep_marks_the_stable_limit(user):
