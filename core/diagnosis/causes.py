@@ -284,6 +284,8 @@ class _Inquiry:
         # Batches may jostle a run above a start that was near the bottom.
         jostle = 10 * (run.heights[0] - self.bottom.height) if run.has_batches else 0
         rise = self.top.height - run.heights[0]
+        if self.is_level and not run.has_rate:  # Newton's method climbs to a saddle of itself
+            return False
         return self.is_short and rise > max(FELT * self.top.survey.noise, jostle)
 
     def _bouncing(self, cause: str, run: History) -> Finding | None:

@@ -68,7 +68,7 @@ def recorded_run(iterates: Any, name: str = "iterates") -> Run:
     if isinstance(iterates, str | Path):
         origin = _named_iterates(str(iterates))
     else:
-        origin = Recorded(file=DataFile(Path(f"{name}.npy"), content=_as_npy(iterates)))
+        origin = Recorded(file=DataFile(Path(name), content=_as_npy(iterates)))
     return Run(recorded.NAME, rules={}, origin=origin)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.notation import equation
+from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.notation import tex_text
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.diagnosis import descent
 from descent_lab.core.diagnosis.descent import Foothold
@@ -15,7 +15,7 @@ from descent_lab.core.diagnosis.terrain import Terrain
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import Family, Solver
-from descent_lab.core.solvers.working import NEXT
+from descent_lab.core.solvers.working import NEXT, worked
 
 
 @dataclass(frozen=True)
@@ -69,4 +69,5 @@ class RescaledBFGS(Solver[Foothold]):
 
     @override
     def explain(self, objective: Objective, before: Foothold, after: Foothold, k: int) -> list[str]:
-        return [equation("s", before.survey.scales), *self.update_rule(objective)]
+        scales = worked("s", "= " + tex_text(tr("each unknown's scale")), before.survey.scales)
+        return [scales, *self.update_rule(objective)]

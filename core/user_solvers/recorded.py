@@ -56,8 +56,6 @@ class Recorded(Origin):
     def title(self) -> str:
         if self.file and self.variable:
             return f"{self.variable} ({self.file.path.name})"
-        if self.file and self.file.content is not None:  # as an array from Python, it has no file
-            return self.file.path.name.removesuffix(".npy")
         return self.file.path.name if self.file else self.variable
 
     @override

@@ -110,7 +110,7 @@ class Headline(QWidget):
         self.notes.set_text(experiment.shown_notes)
         title, path = experiment.shown_title, self._documents.session.document.path
         files = experiment.data.files if experiment.data else ()
-        stock = "", "Formula", tr("Formula"), tr("Pasted table"), tr("A and b")
+        stock = "", "Formula", tr("Formula"), tr("Pasted table"), tr("A and b")  # not words
         if path and title in (*stock, " + ".join(file.path.name for file in files)):
             title = path.stem  # it was never given a title
         self.title.say(" ".join(title.split()))
