@@ -347,7 +347,9 @@ class _Inquiry:
         is_mended &= scaled < 10 * _STIFF
         is_plain = not (self.run and self.run.is_preconditioned)
         own = self.run.remedies.get("scaling") if self.run and scaled < _STIFF_FOR_A_CRAWL else None
-        return self.write.scaling(self.scales, own) if is_mended and is_plain else None
+        # A steep slope at x hides how little f curves there, which shows at the bottom.
+        shown = max(self.scales, self.bottom.survey.scales, key=lambda s: np.ptp(np.log(s[s > 0])))
+        return self.write.scaling(shown, own) if is_mended and is_plain else None
 
     def _valley(self) -> Finding | None:
         values, directions = self.spectrum

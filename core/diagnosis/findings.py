@@ -112,7 +112,7 @@ class Findings:
             "change f as much.",
             wide=self.names[order[-1]],
             narrow=self.names[order[0]],
-            ratio=number(scales[order[-1]] / scales[order[0]], 2),
+            ratio=number(float(f"{scales[order[-1]] / scales[order[0]]:.2g}"), 4),
         )
         label, names = tr_lazy("each unknown's scale"), tuple(self.names[j] for j in shown)
         bars = Curve(label, np.arange(len(shown), dtype=float), scales[shown])

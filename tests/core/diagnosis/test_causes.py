@@ -41,6 +41,12 @@ def test_the_remedy_reaches_the_minimum(cause):
     assert is_mended(case, case.verdict().findings[0].remedy)
 
 
+@pytest.mark.parametrize(("unit", "ratio"), [(320, "320"), (1000, "1000"), (4e5, "4 × 10⁵")])
+def test_the_ratio_of_two_scales_is_the_true_one(unit, ratio):
+    trace = traced(Formula(f"(x/{unit} - 3)^2 + (y - 2)^2"), "gradient-descent")
+    assert f"x must move {ratio} times as far as y" in verdict_on(trace).sentence
+
+
 @pytest.mark.parametrize("cause", RUNS)
 def test_a_rate_or_batches_are_blamed_and_mended(cause):
     verdict = RUNS[cause](np.random.default_rng(0)).runs[0].verdict
