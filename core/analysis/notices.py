@@ -23,7 +23,6 @@ def facts_of(setup: Setup) -> tuple[Words, ...]:
 
 
 def on_data_and_start(setup: Setup) -> tuple[Words, ...]:
-    """Return sentences on what was done to the user's data and start."""
     if not setup.is_start_projected:
         return setup.problem.notices
     if setup.problem.size > 3:
@@ -86,7 +85,6 @@ def notices(result: Result) -> list[str]:
 
 
 def on_active_constraints(setup: Setup) -> list[str]:
-    """Say which constraints are active at x*, if the problem has both."""
     if not (setup.feasible and setup.reference):
         return []
     if not (active := setup.active):

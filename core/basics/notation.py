@@ -61,7 +61,6 @@ def percent(fraction: float) -> str:
 
 
 def point(x: Array, digits: int = 5) -> str:
-    """Write a point's coordinates in parentheses."""
     return f"({', '.join(number(value, digits) for value in x)})"
 
 

@@ -85,7 +85,6 @@ class Verdict:
 
     @property
     def causes(self) -> list[str]:
-        """Name the causes, the likeliest first."""
         return [finding.cause for finding in self.findings]
 
     @property

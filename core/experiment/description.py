@@ -63,8 +63,6 @@ Start = str | tuple[float, ...] | dict[str, float]
 
 @dataclass(frozen=True)
 class Run:
-    """A run is one solver with its settings, as the user has set it up."""
-
     solver: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Only those that the user chose. The others follow the problem."""
@@ -77,19 +75,15 @@ class Run:
 
     @property
     def kind(self) -> type[Solver[Any]]:
-        """Return the class of its solver."""
         return self.origin.kind(self.solver) if self.origin else SOLVERS[self.solver]
 
     @property
     def solver_file(self) -> SolverFile | None:
-        """Return the user's file that holds its code, if one does."""
         return self.origin if isinstance(self.origin, SolverFile) else None
 
 
 @dataclass(frozen=True)
 class View:
-    """A view records what the window was showing of an experiment."""
-
     tab: str = ""
     step: int | None = None
     """None plays from the start."""
@@ -263,7 +257,6 @@ class Experiment:
 
     @property
     def data(self) -> Data | None:
-        """Return its source, if that is the user's data."""
         return self.source if isinstance(self.source, Data) else None
 
     @property
@@ -362,11 +355,9 @@ class Experiment:
         return experiment
 
     def with_view(self, **changes: Any) -> Self:
-        """Return the experiment with these fields of its view changed."""
         return replace(self, view=replace(self.view, **changes))
 
     def with_run(self, index: int, **changes: Any) -> Self:
-        """Return the experiment with these fields of one run changed."""
         runs = list(self.runs)
         runs[index] = replace(runs[index], **changes)
         return replace(self, runs=tuple(runs))
@@ -420,12 +411,10 @@ def refusal(key: str, reason: Words) -> InputError:
 
 
 def modifier_settings() -> dict[str, Setting]:
-    """Return the settings of every kind of modifier, by key."""
     return {key: spec for kind in MODIFIERS.values() for key, spec in settings_of(kind).items()}
 
 
 def read_run(solver: str, settings: Mapping[str, Any]) -> Run:
-    """Return the run that typed or stored values describe."""
     if solver not in SOLVERS:
         raise InputError(
             tr(
@@ -478,12 +467,10 @@ def read_sliders(names: Collection[str]) -> tuple[str, ...]:
 
 
 def read_figure(values: Mapping[str, Any], base: FigureFormat) -> FigureFormat:
-    """Return `base` with these typed or stored values."""
     return replace(base, **read_settings(settings_of(FigureFormat), values, tr("The figure")))
 
 
 def read_start(value: Any) -> Start:
-    """Return the start that a typed or stored value describes."""
     if isinstance(value, Mapping) or (isinstance(value, str) and re.search("[=＝]", value)):
         return dict(NamedValues(START_POINT.label, "").read(value)) or "default"
     is_a_name = isinstance(value, str) and _VARIABLE.fullmatch(value)

@@ -14,8 +14,6 @@ from descent_lab.core.sources.data_file import SHIPPED
 
 
 class Chapter(NamedTuple):
-    """A chapter is a run of lessons on one subject."""
-
     title: Words
     lessons: tuple[str, ...]
 
@@ -69,7 +67,6 @@ COURSE = tr_lazy("Your course")
 
 
 def example_path(name: str) -> Path:
-    """Return the file that holds an example."""
     if name not in EXAMPLES:
         raise InputError(
             tr(

@@ -22,7 +22,6 @@ def listed(folder: str | Path | None) -> dict[str, Path]:
 
 
 def is_lesson(path: Path) -> bool:
-    """Return whether a file is named as an experiment is."""
     return path.suffix.lower() == storage.SUFFIX
 
 

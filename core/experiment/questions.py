@@ -94,7 +94,6 @@ class Question:
 
     @property
     def share(self) -> float:
-        """Return the tolerance in force."""
         return TOLERANCES[self.kind] if self.tolerance is None else self.tolerance
 
     def following(self, places: Mapping[int, int], was: list[bool], now: list[bool]) -> Self:
@@ -110,7 +109,6 @@ class Question:
         return self.run is not None and not any(shown[self.run : self.run + 1])
 
     def to_table(self) -> Table:
-        """Return the keys that `read_question` reads."""
         choices = {"choices": dict(self.choices)} if self.choices else {}
         return {"question": self.kind, **setting_values(self), **choices}
 

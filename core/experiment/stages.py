@@ -30,7 +30,6 @@ _GONE = object()
 
 
 def in_stage(index: int, error: InputError) -> InputError:
-    """Return the error, with the number of the stage that caused it."""
     return InputError(tr("Stage {number}: {reason}", number=index + 1, reason=error))
 
 

@@ -123,7 +123,6 @@ def parse_document(content: bytes) -> Table:
 
 
 def to_document(experiment: Experiment, folder: Path) -> Table:
-    """Return the tables that save an experiment in `folder`."""
     write = partial(_tables, folder=folder)
     own = write_stages(experiment, write) if experiment.stages else write(experiment)
     return own | homework.to_tables(experiment, write)

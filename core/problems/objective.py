@@ -103,7 +103,6 @@ class Objective(NamedTuple):
 
     @property
     def is_quadratic(self) -> bool:
-        """Say whether the curvature is the same everywhere."""
         return self.curvature_along is not None
 
     @property

@@ -13,8 +13,6 @@ _LEGS, _DOUBLINGS = 6, 30
 
 
 class ProblemScale(NamedTuple):
-    """A scale gives the sizes of a problem at its start. All are positive and finite."""
-
     distance: float
     """D: how far one step may move a coordinate."""
     curvature: float

@@ -181,7 +181,6 @@ def _judge_goal(question: Question, result: Result) -> Judgement:
 
 
 def look_up(question: Question, result: Result) -> Any:
-    """Return the value at the question's path into the JSON."""
     path = question.answer or ""
     if (run := re.match(r"runs\.(\d{1,9})\.", path)) and int(run[1]) >= len(result.entries):
         raise InputError(str(_NO_SOLVER))

@@ -46,13 +46,11 @@ def brief_stops_table(trace: Trace) -> Table:
 
 
 def methods_table(comparisons: list[Comparison]) -> Table:
-    """Tabulate the accuracy and the time of each method."""
     headers = [tr("Method"), "‖x − x*‖", "‖Ax − b‖", "‖Aᵀr‖", "‖QᵀQ − I‖", "ms", "± ms"]
     return Table(headers, [_method_row(comparison) for comparison in comparisons])
 
 
 def timing_method(comparisons: list[Comparison]) -> str:
-    """Say how the times in that table were taken."""
     counts = [found.timing.repeats for found in comparisons if found.timing.repeats]
     if min(counts) < max(counts):
         return tr(

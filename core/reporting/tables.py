@@ -74,7 +74,6 @@ class ColumnRows(Sequence[Row]):
 
 
 def cell_text(cell: Cell, digits: int = 7) -> str:
-    """Write a cell as people read it."""
     match cell:
         case Share():
             return percent(cell)
@@ -178,7 +177,6 @@ def _result_row(entry: Entry, names: list[str]) -> list[Cell]:
 
 
 def iterates_table(trace: Trace) -> Table:
-    """Tabulate every measure of a run at every step."""
     names = trace.measures
     shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
     columns = [range(trace.steps + 1), *(trace[name] for name in names)]
@@ -200,5 +198,4 @@ def solution_table(result: Result, step: int) -> Table:
 
 
 def measure_cell(name: str, value: float) -> float:
-    """Return a measure's value as the kind of cell that suits it."""
     return Share(value) if MEASURES[name].is_share else float(value)

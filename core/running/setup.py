@@ -67,12 +67,10 @@ class Setup:
 
     @property
     def start_label(self) -> str:
-        """Return the words that mark the start on a plot."""
         return tr("start (from x*)") if self.is_start_from_minimum else tr("start")
 
     @property
     def feasible(self) -> FeasibleSet | None:
-        """Return the set that meets the problem's constraints, if it has any."""
         return Composition.of(self.problem).feasible
 
     @cached_property

@@ -25,8 +25,6 @@ _LEAST_STATE_BYTES = 4096
 
 
 class Outcome(NamedTuple):
-    """An outcome says why a run ended."""
-
     name: str
     """A rule's name, "stationary", "diverged", "cancelled", "failed" or "finished"."""
     message: Words
@@ -84,7 +82,6 @@ class Trace:
 
     @property
     def measures(self) -> list[str]:
-        """Name the measures that it holds."""
         return [name for name in MEASURES if name in self]
 
     @property
@@ -178,7 +175,6 @@ class Trace:
         return StepBlock(states, xs, dict(zip(COUNTS, counts, strict=True)))
 
     def end(self, outcome: Outcome) -> None:
-        """Record that the run has ended."""
         self.outcome = outcome
 
     def record(self, states: Sequence[State], columns: Mapping[str, Array]) -> None:

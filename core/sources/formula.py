@@ -45,8 +45,6 @@ def _holds_a_stranger(formula: "Formula", problem: Problem) -> str | None:
 
 @dataclass(frozen=True)
 class Formula(Source):
-    """A formula is a problem that the user has typed."""
-
     kind: ClassVar[str] = "formula"
 
     text: str = setting(

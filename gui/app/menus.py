@@ -30,7 +30,6 @@ _ZOOM = 1.5
 def file_menu(
     documents: Documents, exports: Exports, pane: AssignmentPane, new_formula: Act, close: Act
 ) -> Menu:
-    """Return the menu that opens, saves and exports."""
     return Menu(
         tr("&File"),
         [
@@ -65,8 +64,6 @@ def file_menu(
 
 
 def edit_menu(documents: Documents, exports: Exports, edit_words: Act, stages: Authoring) -> Menu:
-    """Return the menu that undoes, copies and pastes."""
-
     def paste() -> None:
         documents.open_content(QApplication.clipboard().mimeData())
 
@@ -91,13 +88,11 @@ def edit_menu(documents: Documents, exports: Exports, edit_words: Act, stages: A
 
 
 def lesson_titles(documents: Documents) -> dict[str, str]:
-    """Return what the menu calls each lesson."""
     titles = documents.titles()
     return {name: f"{n}.  {titles[name]}" for n, name in enumerate(examples.LESSONS, 1)}
 
 
 def examples_menu(documents: Documents) -> Menu:
-    """Return the menu of lessons, by chapter, and other examples."""
     titles, turn = lesson_titles(documents), documents.turn_by
 
     def lesson(name: str) -> Command:
@@ -139,7 +134,6 @@ def view_menu(
     language: LanguageChoice,
     escape: Act,
 ) -> Menu:
-    """Return the menu that chooses what is on show, and how large."""
     turn, resize = board.gallery.turn_by, appearance.change_text_size
 
     def zoom(factor: float) -> None:
@@ -224,8 +218,6 @@ def view_menu(
 
 
 def playback_menu(playback: Playback, board: Board, click: Callable[[int], None]) -> Menu:
-    """Return the menu that plays and steps."""
-
     by_hand = playback.step_by
 
     def advance(phases: int) -> None:
@@ -275,7 +267,6 @@ def playback_menu(playback: Playback, board: Board, click: Callable[[int], None]
 
 
 def help_menu(show_guide: Act, show_keys: Act, show_about: Act) -> Menu:
-    """Return the menu that opens the guide and the shortcut sheet."""
     return Menu(
         tr("&Help"),
         [

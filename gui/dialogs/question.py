@@ -58,7 +58,6 @@ class QuestionDialog(QDialog, Generic[T]):
         raise NotImplementedError
 
     def why_wordless(self) -> str:
-        """Say that the sentence is missing."""
         raise NotImplementedError
 
     def add_question(self, old: Question, kinds: dict[str, str], paths: dict[str, str]) -> None:

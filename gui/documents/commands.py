@@ -163,7 +163,6 @@ class Documents(QObject):
         self._disk.shutdown()
 
     def browse(self) -> None:
-        """Ask for files, and open them."""
         kinds = [tr("Data and experiments ({patterns})", patterns=_PATTERNS), tr("All files (*)")]
         # This is done while the user chooses. Should it fail, reading the file will say why.
         self.session.view_state.jobs.start(import_readers, lambda _: None, lambda _: None)
@@ -195,7 +194,6 @@ class Documents(QObject):
             self._banner.complain(error)
 
     def show_unsaved(self) -> None:
-        """Show the experiments with unsaved changes, to be opened or discarded."""
         entries = self.autosave.unsaved()
         UnsavedDialog(self._window, entries, self._open_unsaved, self.autosave.discard).open()
 
@@ -242,7 +240,6 @@ class Documents(QObject):
             )
 
     def find_place(self) -> None:
-        """Bring `place` up to date."""
         name, path = self.session.experiment.example, self.session.document.path
         course = included.FILES if name in included.FILES else examples.LESSONS
         items: list[object] = [*(included.beside(path) if path else course)]
@@ -267,7 +264,6 @@ class Documents(QObject):
             self.open_example(names[place])
 
     def save(self) -> None:
-        """Save the experiment to its file, or ask for one if it has none."""
         if isinstance(field := self._window.focusWidget(), QLineEdit):
             field.editingFinished.emit()
         if path := self.session.document.path:
@@ -276,7 +272,6 @@ class Documents(QObject):
             self.save_as()
 
     def save_as(self) -> None:
-        """Ask for a file, and save the experiment to it from now on."""
         if path := self._ask_for_file(
             tr("Save the experiment"), self.session.experiment.shown_title
         ):
@@ -336,7 +331,6 @@ class Documents(QObject):
             self._save_to(document.path)
 
     def show_data(self) -> None:
-        """Turn to the Data tab."""
         self.session.wants_view.emit("data")
 
     def _offer_help(self, error: InputError, experiment: Experiment, document: Document) -> None:

@@ -26,8 +26,6 @@ _TURN, _LONGEST_WAIT = 0.002, 0.1
 
 @dataclass(eq=False)
 class Job:
-    """A job is one piece of work for the worker, with its progress."""
-
     may_go_on: threading.Event
     do_errands: Callable[[], None]
     activity: str = field(default_factory=lambda: tr("Working"))
@@ -121,7 +119,6 @@ class Jobs(QObject):
             self._may_go_on.set()
 
     def cancel_all(self) -> None:
-        """Cancel the job in hand and all that wait."""
         for job in self.waiting:
             job.cancel()
 

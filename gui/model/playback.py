@@ -37,7 +37,6 @@ class Playback(QObject):
 
     @property
     def playing(self) -> bool:
-        """Return whether the step is moving by itself."""
         return self._timer.isActive()
 
     @property
@@ -82,7 +81,6 @@ class Playback(QObject):
         self._stop(step if step < self.view_state.steps else math.inf, step)
 
     def go_to_end(self) -> None:
-        """Stop at the last step."""
         self.go_to(self.view_state.steps)
 
     def settle(self) -> None:
@@ -91,7 +89,6 @@ class Playback(QObject):
             self._stop(self._span[1], None)
 
     def pause(self) -> None:
-        """Stop at this step."""
         self.go_to(self.view_state.step)
 
     def _stop(self, rest: float, chosen_step: int | None) -> None:
@@ -101,7 +98,6 @@ class Playback(QObject):
         self.changed.emit()
 
     def toggle(self) -> None:
-        """Pause if it is playing, and play otherwise."""
         if self.playing:
             self.pause()
         else:

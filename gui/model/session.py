@@ -95,7 +95,6 @@ class Session(QObject):
 
     @property
     def document(self) -> Document:
-        """Return the document of the experiment that is shown."""
         return self._history[self._place].document
 
     @property
@@ -120,12 +119,10 @@ class Session(QObject):
 
     @property
     def can_undo(self) -> bool:
-        """Return whether there is a change to take back."""
         return self._is_new or self._heading_for > 0
 
     @property
     def can_redo(self) -> bool:
-        """Return whether there is a change that was taken back."""
         return self._heading_for < len(self._history) - 1
 
     def snapshot(self) -> Experiment:

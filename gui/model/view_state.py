@@ -66,7 +66,6 @@ class ViewState(QObject):
 
     @property
     def step(self) -> int:
-        """Return the last whole step that playback has reached."""
         return int(self.position)
 
     @property
@@ -178,11 +177,9 @@ class ViewState(QObject):
             self.select(entries[(entries.index(entry) + 1) % len(entries)].index)
 
     def is_on(self, switch: str, default: bool = False) -> bool:
-        """Return whether a display option is on."""
         return (switch in self.switches) != default
 
     def flip(self, switch: str) -> None:
-        """Turn a display option on or off."""
         self.switches ^= {switch}
         self.changed.emit()
 
@@ -205,7 +202,6 @@ class ViewState(QObject):
             self.changed.emit()
 
     def restyle(self, look: Look) -> None:
-        """Have the views draw with another look."""
         self.look = look
         self.changed.emit()
 
@@ -247,7 +243,6 @@ class Study(QObject, Generic[T]):
 
     @property
     def was_cancelled(self) -> bool:
-        """Return whether the work was stopped before its end."""
         return bool(self._job and self._job.cancelled)
 
     @property

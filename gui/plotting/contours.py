@@ -32,7 +32,6 @@ def _pixels(frame: Frame, relief: Relief, fractions: Array) -> Array:
 
 
 def draw_bands(layer: Layer, relief: Relief) -> None:
-    """Shade and outline the bands."""
     frame, look, bands = layer.frame, layer.look, relief.bands
     pen = layer.pen(mix(look.land, look.muted, 0.35), 0.8)
 

@@ -127,11 +127,9 @@ class Plot(Chart):
 
     @property
     def is_zoomed(self) -> bool:
-        """Tell whether the user has zoomed or panned."""
         return not np.allclose(self.box.viewRange(), _UNZOOMED)
 
     def reset_zoom(self) -> None:
-        """Show the whole plot again."""
         self._gesture, self._is_held = None, False  # what was dragged is no longer under the hand
         self.box.setRange(QRectF(0, 0, 1, 1))
 

@@ -61,7 +61,6 @@ class Scale:
 
     @property
     def span(self) -> float:
-        """Return the length, in warped units."""
         return self.high - self.low
 
     def is_like(self, other: "Scale") -> bool:

@@ -155,8 +155,6 @@ class _Page(QWidget):
 
 
 class _Setting(_Page):
-    """The lecturer's side."""
-
     def __init__(self, pane: AssignmentPane) -> None:
         super().__init__(pane)
         work, tasks = self.work, self.work.assignment.tasks
@@ -271,8 +269,6 @@ class _Pick(QObject):
 
 
 class _Doing(_Page):
-    """The student's side."""
-
     def __init__(self, pane: AssignmentPane) -> None:
         super().__init__(pane)
         work, view_state = self.work, self.session.view_state

@@ -24,8 +24,6 @@ from descent_lab.gui.sidebar.section import Adjustable, Section
 
 
 class ModifierCard(Card):
-    """Edits one modifier, with a control for each of its settings."""
-
     def __init__(self, section: Section, kind: type[Modifier]) -> None:
         super().__init__(section, str(kind.title), str(kind.help), self._remove)
         self._kind = kind

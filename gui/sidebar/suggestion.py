@@ -12,8 +12,6 @@ from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
 
 
 class SuggestionLine(QWidget):
-    """Gives a reason, and under it a link for each remedy."""
-
     def __init__(self, section: Section, shown: Advice) -> None:
         super().__init__()
         self._section, self.shown = section, shown
@@ -38,7 +36,6 @@ class Suggestions(QWidget):
         self.setLayout(self._column)
 
     def refresh(self) -> None:
-        """Ask for advice again."""
         for line in self.lines:
             discard(line)
         given = advice(self._section.setup, self._section.experiment)

@@ -153,7 +153,6 @@ def tinted(colour: str) -> str:
 
 
 def palette(look: Look) -> QPalette:
-    """Return the palette for the few parts that a style sheet does not reach."""
     colours, role = QPalette(QColor(look.panel), QColor(look.panel)), QPalette.ColorRole
     for roles, colour in (
         ((role.Base, role.HighlightedText), look.paper),

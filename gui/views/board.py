@@ -70,7 +70,6 @@ class Board(QSplitter):
 
     @property
     def on_show(self) -> list[Panel]:
-        """Return the panels that make up the figure."""
         if self.alone == "tab" and not self.gallery.current.plots:
             return self.whole_figure
         return [self.panels[name] for name in self._shown]
@@ -124,7 +123,6 @@ class Board(QSplitter):
             action.setEnabled(self.chosen != [name])
 
     def reset_zoom(self) -> None:
-        """Show the whole of every plot again."""
         for panel in (*self.gallery.built, *self.convergence.panels):
             panel.reset_zoom()
 

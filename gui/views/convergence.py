@@ -51,7 +51,6 @@ class MeasurePanel(Panel):
 
     @property
     def title(self) -> str:  # type: ignore[override]
-        """Return the name of the measure on show."""
         return self._titles()[self.plot.measure]
 
     def _titles(self) -> dict[str, str]:

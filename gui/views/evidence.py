@@ -36,7 +36,6 @@ class EvidencePlot(Plot):
 
     @property
     def finding(self) -> Finding | None:
-        """Return the one on show."""
         return self.findings.get(self.view_state.chosen(_CAUSE, self.findings))
 
     @override

@@ -102,7 +102,6 @@ class FitPlot(Plot):
 
     @property
     def shows_band(self) -> bool:
-        """Tell whether the confidence band and intervals are on."""
         return self.view_state.is_on(*self.band_switch)
 
     @property

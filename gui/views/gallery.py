@@ -43,7 +43,6 @@ class Gallery(QWidget):
 
     @property
     def current(self) -> Panel:
-        """Return the view on show."""
         return self.view(self._name)
 
     @property

@@ -98,8 +98,6 @@ class GeometryPlot(Plot):
 
 
 class GeometryView(Panel):
-    """Shows least squares as a projection."""
-
     name, title = "geometry", tr_lazy("Geometry")
 
     def __init__(self, session: Session) -> None:

@@ -102,7 +102,6 @@ class MeasurePlot(Plot):
 
     @property
     def measure(self) -> str:
-        """Return the name of the measure on show."""
         return self.view_state.chosen(self.slot, offered_in(self.view_state.result, self.slot))
 
     @property
@@ -138,7 +137,6 @@ class MeasurePlot(Plot):
         return self.measure == "gap" and self.view_state.hidden_after is None
 
     def can_be_log(self) -> bool:
-        """Tell whether the measure is never negative."""
         traces = (entry.trace for entry in self.view_state.result.entries)
         lows = [self._exact_level(), *(trace.extent("objective")[0] for trace in traces)]
         return self.measure != "objective" or not any(low < 0 for low in lows)

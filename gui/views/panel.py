@@ -198,7 +198,6 @@ class Panel(Follower):
         plot.zoomed.connect(self._offer_reset)
 
     def copier(self, table: TableView) -> QToolButton:
-        """Return a button that copies the table."""
         return tool(tr("Copy numbers"), tr("Copy the table, at full precision."), table.copy)
 
     def toggle(self, switch: str, text: str, tip: str, default: bool = False) -> QToolButton:
@@ -265,7 +264,6 @@ class Panel(Follower):
         self._offer_numbers()
 
     def reset_zoom(self) -> None:
-        """Show the whole of each plot again."""
         for plot in self.plots:
             plot.reset_zoom()
 

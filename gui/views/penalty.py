@@ -75,7 +75,6 @@ class PenaltyPlot(Plot):
 
     @property
     def strength(self) -> float:
-        """Return the present λ."""
         return float(getattr(self._terms, self.key))
 
     @property

@@ -44,7 +44,6 @@ class PenaltyPicture(ABC):
         """Draw it, where a λ of 0 means that there is no penalty yet."""
 
     def why_empty(self) -> str:
-        """Return the reason that there is nothing to draw, if there is one."""
         if np.nan_to_num(self.path.sizes).any():
             return ""
         return tr("Every coefficient is zero, whatever λ is.")

@@ -55,7 +55,6 @@ class VerdictLine(QWidget):
         self._shown: object = None
 
     def present(self, line: _Line, look: Look) -> None:
-        """Show the line, with whichever links it has."""
         if self._shown != (line, look):
             self._shown = line, look
             self.sentence.say(line.sentence)

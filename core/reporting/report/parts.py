@@ -51,8 +51,6 @@ class NumberedTable(NamedTuple):
 
 
 class Room(NamedTuple):
-    """Room is left blank, for the student to write in."""
-
     lines: int = 4
 
 
