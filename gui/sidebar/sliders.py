@@ -51,8 +51,9 @@ class Sliders(Section):
         self.setVisible(bool(chosen))
 
     def of_run(self, run: int | None) -> list[str]:
-        """Name the settings that slide, of one run or with None of the problem."""
-        return [name for name, setting in self._offered().items() if setting.run == run]
+        """Name the settings that a goal may slide, of one run or with None of the problem."""
+        own = (name for name, setting in self._offered().items() if setting.run == run)
+        return [name for name in own if not name.endswith("batch_size")]
 
     def take_focus(self) -> None:
         """Give the arrow keys to the first slider."""
