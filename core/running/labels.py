@@ -6,7 +6,7 @@ from typing import Any
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import settings_of, values_of, variants_of
-from descent_lab.core.experiment.rules import describe_all
+from descent_lab.core.experiment.rules import Rules, describe_all
 from descent_lab.core.running.trace import Trace
 from descent_lab.core.solvers.base import Solver
 
@@ -50,6 +50,10 @@ def settings_texts(solver: Solver[Any]) -> list[str]:
     ]
 
 
+def with_rules(label: str, rules: Rules) -> str:
+    return tr("{run}, until {rules}", run=label, rules=describe_all(rules))
+
+
 def _label(trace: Trace, traces: list[Trace]) -> str:
     solver, values = trace.solver, values_of(trace.solver)
     namesakes = [other for other in traces if other.solver.title == solver.title]
@@ -59,7 +63,8 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
         for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]
+    label = tr(", ").join([str(solver.title), *details])
     twins = (other for other in namesakes if not details or values_of(other.solver) == values)
     if any(other.rules != trace.rules for other in twins):
-        details = [*details, tr("until {rules}", rules=describe_all(trace.rules))]
-    return tr(", ").join([str(solver.title), *details])
+        return with_rules(label, trace.rules)
+    return label

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment.rules import describe_all
-from descent_lab.core.running.labels import settings_texts
+from descent_lab.core.running.labels import settings_texts, with_rules
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.plotting.annotations import emptiest_corner
 from descent_lab.gui.plotting.exporting import paint_scene
@@ -169,7 +168,5 @@ class Legend(NamedTuple):
 
 def _in_full(entry: Entry) -> str:
     solver, own_rules = entry.trace.solver, entry.run.rules
-    parts = [str(solver.title), *settings_texts(solver)]
-    if own_rules:
-        parts.append(tr("until {rules}", rules=describe_all(own_rules)))
-    return ", ".join(parts)
+    label = tr(", ").join([str(solver.title), *settings_texts(solver)])
+    return with_rules(label, own_rules) if own_rules else label

@@ -47,7 +47,7 @@ def test_the_table_is_chinese_and_its_columns_line_up(run):
     widened = [
         "".join(c * (1 + (east_asian_width(c) in "WF")) for c in row) for row in table.split("\n")
     ]
-    assert widened[0].index("停") == widened[2].index("步") == widened[3].index("步")
+    assert widened[0].index("停") == widened[2].index("迭") == widened[3].index("迭")
     assert current_language() == "en"
 
 
@@ -61,7 +61,7 @@ def test_what_programs_read_is_the_same_in_both_languages(run, tmp_path):
     line = "table.csv --solver adam --stop steps=5 --json --with-iterates"
     en, zh = (json.loads(run(f"{line} --language {to} --export {to}.csv")) for to in ("en", "zh"))
     assert identifiers(en) == identifiers(zh)
-    assert zh["runs"][0]["message"] == "步数达到 5"
+    assert zh["runs"][0]["message"] == "迭代满 5 次"
     assert (tmp_path / "en.csv").read_bytes() == (tmp_path / "zh.csv").read_bytes()
 
 

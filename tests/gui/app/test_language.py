@@ -51,7 +51,7 @@ def test_the_words_change_and_the_work_stays(user):
     assert user.window.windowTitle().startswith("课程矩阵")
     assert user.window.menuBar().actions()[0].text() == "文件(&F)"
     assert user.view_state.selected.label == "最速下降法"
-    assert str(user.view_state.selected.trace.outcome.message) == "步数达到 30"
+    assert str(user.view_state.selected.trace.outcome.message) == "迭代满 30 次"
     assert qt_cancel().startswith("取消")
     assert user.session.snapshot() == before
     assert (user.view_state.step, user.sidebar.isVisible()) == (5, False)
