@@ -8,11 +8,8 @@ def find_row_again(
 ) -> int | None:
     """Return where a row is now, or None if it is gone or can't be told from its twins.
 
-    Args:
-        row: Where it was last seen.
-        copies: How many rows held exactly its values when the user changed it.
-        equal_rows: The rows that hold exactly those values now.
-        taken: The rows that other changes have already found.
+    It was last seen at `row`, when `copies` rows held its values. `equal_rows` hold them now, and
+    other changes have found those that are `taken`.
     """
     # With fewer twins than before, the one that was deleted may be this one.
     if len(equal_rows) < copies:

@@ -2,26 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from typing_extensions import override
 
-from descent_lab.core.basics.language import half_width, tr
+from descent_lab.core.basics.language import half_width, tr_lazy
 from descent_lab.core.basics.settings import Number, Texts
 
 Pairs = tuple[tuple[str, float], ...]
 _ANY_NUMBER = Number("", "")
 
 
-@dataclass(frozen=True)
 class NamedValues(Texts):
     """Named values are typed as a list, given by repeating an option, or stored as pairs."""
 
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("names with their numbers, each once, as in a=5,k=0.1")
+    allowed = tr_lazy("names with their numbers, each once, as in a=5,k=0.1")
 
     @override
     def convert(self, value: Any) -> Any:

@@ -99,12 +99,9 @@ def tex_sentence(sentence: str) -> str:
 
     A line may break between its words.
     """
-    parts = []
-    for index, part in enumerate(sentence.split("$")):
-        if index % 2:
-            parts.append(part)
-        else:
-            parts.append(r"\;".join(tex_text(word) if word else "" for word in part.split(" ")))
+    parts = sentence.split("$")
+    words = (part.split(" ") for part in parts[::2])
+    parts[::2] = [r"\;".join(word and tex_text(word) for word in each) for each in words]
     return " ".join(parts)
 
 
@@ -116,13 +113,8 @@ def tex_goal(objective: object) -> str:
 def listed(names: Sequence[str], most: int = 6) -> str:
     """Return a few names as a list in a sentence, such as "a, b and c"."""
     if len(names) > most:
-        first = ", ".join(names[: most - 1])
-        return trn(
-            "{first} and {count:,} other",
-            "{first} and {count:,} others",
-            len(names) - most + 1,
-            first=first,
-        )
+        first, rest = ", ".join(names[: most - 1]), len(names) - most + 1
+        return trn("{first} and {count:,} other", "{first} and {count:,} others", rest, first=first)
     if len(names) > 1:
         return tr("{first} and {last}", first=", ".join(names[:-1]), last=names[-1])
     return "".join(names)

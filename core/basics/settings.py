@@ -4,6 +4,7 @@ Its control, option, keyword, saved key, help and refusal all follow from its `S
 """
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
@@ -14,7 +15,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words, half_width, tr, trn
+from descent_lab.core.basics.language import Words, half_width, tr, tr_lazy, trn
 from descent_lab.core.basics.notation import plain_number
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ class Setting(ABC):
 
     @property
     @abstractmethod
-    def allowed(self) -> str:
+    def allowed(self) -> Words:
         """Describe the values that it takes, as a noun phrase."""
 
     @abstractmethod
@@ -151,12 +152,8 @@ class Numbers(Setting):
         return tuple(self.each.convert(item) for item in value)
 
 
-@dataclass(frozen=True)
 class Switch(Setting):
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("true or false")
+    allowed = tr_lazy("true or false")
 
     @override
     def convert(self, value: Any) -> bool:
@@ -179,12 +176,8 @@ class OneOf(Setting):
         return self.options[self.options.index(value)]
 
 
-@dataclass(frozen=True)
 class Text(Setting):
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("text")
+    allowed = tr_lazy("text")
 
     @override
     def convert(self, value: Any) -> str:
@@ -193,7 +186,6 @@ class Text(Setting):
         return value
 
 
-@dataclass(frozen=True)
 class Repeated(Text):
     """A text for each time that an option is given."""
 
@@ -202,19 +194,22 @@ class Repeated(Text):
         return (value,) if isinstance(value, str) else tuple(value)
 
 
-@dataclass(frozen=True)
 class Texts(Setting):
     """Texts are typed with semicolons between them, or given by repeating an option."""
 
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("text, with semicolons between its parts")
+    allowed = tr_lazy("text, with semicolons between its parts")
 
     @override
     def convert(self, value: Any) -> tuple[str, ...]:
         whole = value if isinstance(value, str) else ";".join(value)
         return tuple(part.strip() for part in whole.replace("；", ";").split(";") if part.strip())
+
+
+def read_ends(text: str) -> tuple[float, float]:
+    """Read LOW,HIGH, where an end that is left off is open, or raise `ValueError`."""
+    typed = half_width(text).replace("−", "-").replace("∞", "inf").strip(" ()[]")
+    low, high = re.split(r"\s*[,;]\s*|\s+", typed)
+    return float(low or "-inf"), float(high or "inf")
 
 
 def flag(key: str) -> str:

@@ -3,12 +3,12 @@
 Each function removes the key that it reads, so that the keys left over can be refused as unknown.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.settings import Number, Switch, Text, settings_of
+from descent_lab.core.basics.settings import Number, OneOf, Switch, Text, values_of
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -18,6 +18,10 @@ Read = Callable[[Any, str], T]
 as_text: Read[str] = Text("", "").read
 as_switch: Read[bool] = Switch("", "").read
 as_count: Read[int] = Number("", "", 0, 2**53, whole=True).read
+
+
+def one_of(options: Iterable[str]) -> Read[str]:
+    return OneOf("", "", tuple(options)).read
 
 
 def as_table(value: Any, key: str) -> Table:
@@ -52,4 +56,4 @@ def without_none(table: Mapping[str, Any]) -> Table:
 
 
 def setting_values(owner: Any) -> Table:
-    return without_none({key: getattr(owner, key) for key in settings_of(owner)})
+    return without_none(values_of(owner))

@@ -25,6 +25,7 @@ from descent_lab.core.basics.settings import (
     variants_of,
     with_values,
 )
+from descent_lab.core.basics.stored import one_of
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment.assignment import Assignment
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat
@@ -308,7 +309,7 @@ class Experiment:
         if not stages:
             return replace(self, stages=(), stage=0)
         scene = stages[place].scene
-        if scene.data and self.data and _file_names(scene.data) == _file_names(self.data):
+        if scene.data and self.data and scene.data.file_names == self.data.file_names:
             scene = scene.with_data(replace(scene.data, files=self.data.files))
         origins = {_origin_key(run): run.origin for run in self.runs if run.origin}
         for index, run in enumerate(scene.runs):
@@ -324,6 +325,10 @@ class Experiment:
 
     def with_data(self, data: Data) -> Self:
         return replace(self, source=data, asked=())
+
+    def with_data_inside(self) -> Self:
+        """Return the experiment with the content of its data files, so that it needs none."""
+        return self.with_data(self.data.embedded()) if self.data else self
 
     def why_idle(self, key: str, problem: Problem) -> Words | None:
         """Say why a setting does nothing to the problem that was built, or return None."""
@@ -397,10 +402,6 @@ class Experiment:
         return replace(self, runs=runs).with_view(sliders=tuple(sliders))
 
 
-def _file_names(data: Data) -> list[str]:
-    return [file.path.name for file in data.files]
-
-
 def _origin_key(run: Run) -> object:
     return run.solver_file.path if run.solver_file else (run.solver, run.colour)
 
@@ -449,7 +450,7 @@ def _keys_in_force(solver: str, settings: Mapping[str, Any]) -> dict[str, Settin
 
 def read_plots(names: Collection[str]) -> tuple[str, ...]:
     """Return the plots on show that typed or stored names describe. None at all means all."""
-    chosen = {OneOf("", "", PLOTS).read(name, "plots") for name in names}
+    chosen = {one_of(PLOTS)(name, "plots") for name in names}
     return tuple(name for name in PLOTS if name in chosen) or PLOTS
 
 
@@ -464,10 +465,6 @@ def read_sliders(names: Collection[str]) -> tuple[str, ...]:
             )
             raise InputError(message)
     return tuple(dict.fromkeys(names))
-
-
-def read_figure(values: Mapping[str, Any], base: FigureFormat) -> FigureFormat:
-    return replace(base, **read_settings(settings_of(FigureFormat), values, tr("The figure")))
 
 
 def read_start(value: Any) -> Start:

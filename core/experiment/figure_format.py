@@ -1,8 +1,9 @@
 """Describes how an experiment's figures are exported."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.settings import Number, OneOf, Switch, Text, setting
 from descent_lab.core.formula.terms import summands
 from descent_lab.core.problems.problem import Problem
@@ -36,29 +37,17 @@ def why_no_terms(_: object, problem: Problem) -> str | None:
     return tr("It is for a model that is a sum, with one predictor.")
 
 
+def _length(label: Words, help: Words, option: str) -> Any:
+    return setting(Number(label, help, 0, 60, metavar="CM", option=option), 0.0)
+
+
 @dataclass(frozen=True)
 class FigureFormat:
-    width: float = setting(
-        Number(
-            tr_lazy("Width"),
-            tr_lazy("In centimetres. 0 suits the plots."),
-            0,
-            60,
-            metavar="CM",
-            option="figure_width",
-        ),
-        0.0,
+    width: float = _length(
+        tr_lazy("Width"), tr_lazy("In centimetres. 0 suits the plots."), "figure_width"
     )
-    height: float = setting(
-        Number(
-            tr_lazy("Height"),
-            tr_lazy("In centimetres. 0 suits the width."),
-            0,
-            60,
-            metavar="CM",
-            option="figure_height",
-        ),
-        0.0,
+    height: float = _length(
+        tr_lazy("Height"), tr_lazy("In centimetres. 0 suits the width."), "figure_height"
     )
     font_size: float = setting(
         Number(tr_lazy("Font size"), tr_lazy("Of the labels, in points."), 5, 36, metavar="POINTS"),

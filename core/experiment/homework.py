@@ -47,10 +47,8 @@ def followed(before: Experiment, after: Experiment) -> Experiment:
         follow = partial(_following, paper_of(before).runs, paper_of(after).runs)
         tasks = tuple(replace(task, question=follow(task.question)) for task in assignment.tasks)
         return replace(after, assignment=replace(assignment, tasks=tasks))
-    if (stages := list(after.stages)) and (after.stage, after.stages) == (
-        before.stage,
-        before.stages,
-    ):
+    stages = list(after.stages)
+    if stages and (after.stage, after.stages) == (before.stage, before.stages):
         question = _following(before.runs, after.runs, stages[after.stage].question)
         stages[after.stage] = replace(stages[after.stage], question=question)
     return replace(after, stages=tuple(stages))
@@ -140,10 +138,6 @@ def _is_carried(run: Run) -> bool:
     return bool(run.solver_file and run.solver_file.is_carried)
 
 
-def _with_data_inside(experiment: Experiment) -> Experiment:
-    return experiment.with_data(experiment.data.embedded()) if experiment.data else experiment
-
-
 def as_set(experiment: Experiment) -> Experiment:
     """Return any experiment as an assignment that is being set, with nobody's work in it."""
     blank = replace(experiment.assignment or Assignment(vary=True), answers={}, typed_as={})
@@ -152,7 +146,7 @@ def as_set(experiment: Experiment) -> Experiment:
 
 
 def handout(experiment: Experiment) -> Experiment:
-    return _with_data_inside(as_set(experiment))
+    return as_set(experiment).with_data_inside()
 
 
 def hand_in(experiment: Experiment) -> Experiment:
@@ -165,8 +159,8 @@ def hand_in(experiment: Experiment) -> Experiment:
             experiment = experiment.with_run(index, origin=run.solver_file.carried())
         elif isinstance(run.origin, GivenFunction):
             raise InputError(tr("To hand in {name}, give it as a .py file.", name=run.solver))
-    whole = _with_data_inside(user_runs.with_iterates_embedded(experiment))
-    return replace(whole, paper=_with_data_inside(paper_of(experiment)))
+    whole = user_runs.with_iterates_embedded(experiment).with_data_inside()
+    return replace(whole, paper=paper_of(experiment).with_data_inside())
 
 
 def to_tables(experiment: Experiment, write: Callable[[Experiment], Table]) -> Table:
@@ -176,9 +170,8 @@ def to_tables(experiment: Experiment, write: Callable[[Experiment], Table]) -> T
     tables, paper = experiment.assignment.to_tables(experiment.student_number), experiment.paper
     if paper is None:
         return tables
-    names = [[f.path.name for f in each.data.files] for each in (paper, experiment) if each.data]
-    if paper.data and names[:1] == names[1:]:  # the data is written once
-        paper = paper.with_data(replace(paper.data, files=()))
+    if paper.data and experiment.data and paper.data.file_names == experiment.data.file_names:
+        paper = paper.with_data(replace(paper.data, files=()))  # the data is written once
     return tables | {"paper": write(paper)}
 
 

@@ -19,6 +19,7 @@ from descent_lab.core.basics.stored import (
     Table,
     as_table,
     as_text,
+    one_of,
     setting_values,
     take,
     take_required,
@@ -121,7 +122,7 @@ def _in_path(shown: list[bool], place: int) -> int:
 def read_question(given: Mapping[str, object], selected: int = 0) -> Question:
     """Check a question's keys. One about a single run is about `selected`, unless it names one."""
     table = dict(given)
-    kind = take(table, "question", OneOf("", "", tuple(KINDS)).read, "number")
+    kind = take(table, "question", one_of(KINDS), "number")
     for key in _NEEDED.get(kind, ()):
         if table.get(key) in (None, "", {}):
             raise InputError(tr("This kind of question needs a value for “{key}”.", key=key))
@@ -129,7 +130,6 @@ def read_question(given: Mapping[str, object], selected: int = 0) -> Question:
         raise InputError(tr("Give a tolerance or a factor, and not both."))
     choices = take_required(table, "choices", as_table) if "choices" in KEYS[kind] else {}
     specs = {key: spec for key, spec in settings_of(Question).items() if key in KEYS[kind]}
-    values: Table = ({"run": selected} if "run" in specs else {}) | read_settings(
-        specs, table, kind
-    )
+    usual: Table = {"run": selected} if "run" in specs else {}
+    values = usual | read_settings(specs, table, kind)
     return Question(kind, tuple((k, as_text(v, k)) for k, v in choices.items()), **values)

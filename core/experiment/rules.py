@@ -36,18 +36,12 @@ def _tolerance(measure: str, default: float, label: Message, reached: Message) -
     return Rule(Number(label, help, 0, excluded=(0,)), default, reached, measure)
 
 
+_STEPS = Number(
+    tr_lazy("Maximum steps"), tr_lazy("Stop after so many updates."), 0, MAX_STEPS, whole=True
+)
+_NOISE = tr_lazy("Stop when ‖Ax − b‖ is below this: the length of the noise in b.")
 RULES = {
-    "steps": Rule(
-        Number(
-            tr_lazy("Maximum steps"),
-            tr_lazy("Stop after so many updates."),
-            0,
-            MAX_STEPS,
-            whole=True,
-        ),
-        1000,
-        tr_lazy("steps reached {limit}", limit=""),
-    ),
+    "steps": Rule(_STEPS, 1000, tr_lazy("steps reached {limit}", limit="")),
     "relative-change": _tolerance(
         "relative_change",
         0.01,
@@ -70,12 +64,7 @@ RULES = {
         "error", 1e-6, tr_lazy("Error below"), tr_lazy("error below {limit}", limit="")
     ),
     "discrepancy": Rule(
-        Number(
-            tr_lazy("Discrepancy below"),
-            tr_lazy("Stop when ‖Ax − b‖ is below this: the length of the noise in b."),
-            0,
-            excluded=(0,),
-        ),
+        Number(tr_lazy("Discrepancy below"), _NOISE, 0, excluded=(0,)),
         0.1,
         tr_lazy("discrepancy below {limit}", limit=""),
         "residual_norm",

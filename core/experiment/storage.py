@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from descent_lab.core.basics.stored import (
     as_switch,
     as_table,
     as_text,
+    one_of,
     setting_values,
     take,
     take_each,
@@ -28,7 +30,6 @@ from descent_lab.core.experiment.description import (
     Run,
     View,
     modifier_settings,
-    read_figure,
     read_plots,
     read_run,
     read_sliders,
@@ -38,7 +39,6 @@ from descent_lab.core.experiment.figure_format import FigureFormat
 from descent_lab.core.experiment.rules import read_rules
 from descent_lab.core.experiment.stages import read_stages, write_stages
 from descent_lab.core.sources.catalogue import SOURCES
-from descent_lab.core.sources.source import Source
 
 SUFFIX = ".toml"
 _FORMAT_LINE = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*format[ \t]*=[ \t]*\d+\s*(#|$)", re.MULTILINE)
@@ -50,17 +50,12 @@ def is_experiment(path: Path) -> bool:
     """Return whether a file holds an experiment, by its contents, or is named like one."""
     if path.suffix.lower() == SUFFIX:
         return True
-    try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-            return bool(
-                _FORMAT_LINE.search(head)
-                and _PROBLEM_LINE.search(head + file.read(_MAX_NOTES_BYTES))
-            )
-    except OSError:
-        return False  # the data readers say why
+    with suppress(OSError):  # the data readers say why
+        if path.is_file():
+            with path.open("rb") as file:
+                if _FORMAT_LINE.search(head := file.read(_HEAD_BYTES)):
+                    return bool(_PROBLEM_LINE.search(head + file.read(_MAX_NOTES_BYTES)))
+    return False
 
 
 def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
@@ -70,10 +65,8 @@ def save(experiment: Experiment, path: Path, embed_data: bool = False) -> None:
     Arrays from Python go inside too or, if they are too large for that, into a folder beside it.
     """
     check_replaceable(path, experiment.paths)
-    if embed_data and (data := experiment.data):
-        experiment = experiment.with_data(data.embedded())
     if embed_data:
-        experiment = user_runs.with_iterates_embedded(experiment)
+        experiment = user_runs.with_iterates_embedded(experiment).with_data_inside()
     if data := experiment.data:
         folder = path.resolve().with_name(f"{path.stem}-arrays")
         files = (
@@ -145,7 +138,7 @@ def _tables(experiment: Experiment, folder: Path) -> Table:
 
 def from_document(document: Table, folder: Path) -> Experiment:
     """Return the experiment that tables from `folder` describe. They are used up."""
-    migration.upgrade(document, folder)
+    migration.upgrade(document)
     return homework.from_tables(document, partial(_lesson, folder=folder))
 
 
@@ -155,18 +148,18 @@ def _lesson(document: Table, folder: Path) -> Experiment:
 
 
 def _experiment(document: Table, folder: Path) -> Experiment:
-    runs = take_each(document, "solver", as_table)
+    runs, figure = take_each(document, "solver", as_table), take(document, "figure", as_table, {})
     problem = take_required(document, "problem", as_table)
-    # A source's own keys come first: a network's `weights` are not the modifier's.
-    own = settings_of(kind) if (kind := SOURCES.get(str(problem.get("kind")))) else {}
+    kind = SOURCES[take_required(problem, "kind", one_of(SOURCES))]
+    own = settings_of(kind)  # these come first: a network's `weights` are not the modifier's
     added = {key: problem.pop(key) for key in modifier_settings() if key in problem.keys() - own}
     experiment = Experiment(
-        _source(problem, folder),
+        kind.from_table(problem, folder),
         tuple(_run(table, index, folder) for index, table in enumerate(runs)),
         read_rules(take(document, "stop", as_table, {})),
         read_start(document.pop("start", "default")),
         _view(take(document, "view", as_table, {})),
-        figure=read_figure(take(document, "figure", as_table, {}), FigureFormat()),
+        figure=FigureFormat(**read_settings(settings_of(FigureFormat), figure, tr("The figure"))),
     )
     settings = read_settings(settings_of(Experiment), document, tr("An experiment"))
     return replace(experiment, **settings).with_modifier_settings(added)
@@ -195,16 +188,3 @@ def _view(table: Table) -> View:
         read_plots(take_each(table, "plots", as_text)),
         read_sliders(take_each(table, "sliders", as_text)),
     )
-
-
-def _source(table: Table, folder: Path) -> Source:
-    kind = take_required(table, "kind", as_text)
-    if kind not in SOURCES:
-        raise InputError(
-            tr(
-                "There is no kind of problem “{kind}”. Choose from {kinds}.",
-                kind=kind,
-                kinds=", ".join(SOURCES),
-            )
-        )
-    return SOURCES[kind].from_table(table, folder)

@@ -17,10 +17,10 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, as_switch, as_table, take
 from descent_lab.core.experiment.description import Experiment, Run, read_run
-from descent_lab.core.problems.problem import Problem
+from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.user_solvers import recorded
-from descent_lab.core.user_solvers.file import SolverFile
+from descent_lab.core.user_solvers.file import Loaded, SolverFile
 from descent_lab.core.user_solvers.function import Function, GivenFunction, defining
 from descent_lab.core.user_solvers.recorded import Recorded
 from descent_lab.core.user_solvers.solver import Origin
@@ -151,56 +151,51 @@ def with_files_loaded(experiment: Experiment, progress: Progress) -> Experiment:
 
 
 def _with_file(experiment: Experiment, old: SolverFile, new: SolverFile) -> Experiment:
-    assert new.loaded
-    solvers = new.loaded.solvers
+    loaded = required(new.loaded)
     # A function whose run the user has removed stays away, so only new ones are added.
-    known = {*(old.loaded or new.loaded).solvers}
+    known = {*(old.loaded or loaded).solvers}
     known |= {run.solver for run in experiment.runs if run.origin == new}
-    added = [name for name in solvers if name not in known]
+    added = [name for name in loaded.solvers if name not in known]
     for index, run in reversed(list(enumerate(experiment.runs))):
         if run.origin != new:
             continue
-        run = replace(run, origin=new)
         if run.solver == EVERY_FUNCTION:
-            experiment = _replacing(experiment, index, _every_function(run, new))
-            added = []
-        elif run.solver not in solvers and added:  # it has been renamed
-            renamed = replace(run, solver=added.pop())
-            experiment = _replacing(experiment, index, [_with_keywords_kept(renamed, new)])
+            names, added = _every_function(run, loaded, new.path.name), []
         else:
-            experiment = _replacing(experiment, index, [_with_keywords_kept(run, new)])
+            is_renamed = run.solver not in loaded.solvers and added
+            names = [added.pop() if is_renamed else run.solver]
+        runs = (replace(run, solver=name, origin=new) for name in names)
+        experiment = _replacing(experiment, index, [_with_keywords_kept(r, loaded) for r in runs])
     for name in added:
         experiment = experiment.adding(Run(name, origin=new))
     return experiment
 
 
-def _every_function(run: Run, file: SolverFile) -> list[Run]:
-    assert file.loaded
-    if failure := file.loaded.failure:
+def _every_function(run: Run, loaded: Loaded, file: str) -> list[str]:
+    """Name the solvers that a run stands for, one of which must take each of its settings."""
+    if failure := loaded.failure:
         raise InputError(tr("The solver file can't be loaded: {reason}", reason=failure))
-    if not (solvers := file.loaded.solvers):
+    if not (solvers := loaded.solvers):
         raise InputError(
             tr(
                 "{file} has no generator function. A solver takes (problem, x), has a name with no "
                 "leading underscore, and says “yield x” after each step.",
-                file=file.path.name,
+                file=file,
             )
         )
     known = {key: spec for kind in solvers.values() for key, spec in settings_of(kind).items()}
-    read_settings(known, run.settings, file.path.name)
-    return [_with_keywords_kept(replace(run, solver=name), file) for name in solvers]
+    read_settings(known, run.settings, file)
+    return list(solvers)
 
 
-def _with_keywords_kept(run: Run, file: SolverFile) -> Run:
+def _with_keywords_kept(run: Run, loaded: Loaded) -> Run:
     """Return the run with just those of its settings that its function still takes."""
-    assert file.loaded
-    if file.loaded.failure or run.solver not in file.loaded.solvers:
+    if loaded.failure or run.solver not in loaded.solvers:
         return run
     kept = {}
     for key, spec in settings_of(run.kind).items():
-        if key in run.settings:
-            with suppress(InputError):
-                kept[key] = spec.read(run.settings[key])
+        with suppress(KeyError, InputError):
+            kept[key] = spec.read(run.settings[key])
     return replace(run, settings=kept)
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from descent_lab.core.basics.settings import flag
+
 
 class Answer(NamedTuple):
     """An answer is a set of options, named as on the command line, with what they mean."""
@@ -33,7 +35,7 @@ def either(reason: str, key: str, *labelled: tuple[str, Any], row: int = 0) -> A
 
 
 def _typed(key: str, value: Any, table: str) -> str:
-    option = f"--{key.replace('_', '-')}"
+    option = flag(key)
     if value is True:
         return option
     text = ",".join(value) if isinstance(value, tuple) else str(value)

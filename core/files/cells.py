@@ -11,9 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from descent_lab.core.basics.arrays import Array
-
-Mask = NDArray[np.bool_]
+from descent_lab.core.basics.arrays import Array, Mask
 
 MISSING = frozenset(
     (

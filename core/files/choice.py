@@ -11,10 +11,8 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.stored import as_count, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
-from descent_lab.core.files.naming import GENERATED
+from descent_lab.core.files.naming import GENERATED as GENERATED
 from descent_lab.core.files.workspace import Variable, Workspace
-
-__all__ = ["GENERATED", "Ambiguous", "Choice", "Unusable", "fitting"]  # not words
 
 
 @dataclass(frozen=True)

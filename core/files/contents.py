@@ -11,9 +11,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import read_number
-from descent_lab.core.files.columns import variables_of
 from descent_lab.core.files.grid import Grid
-from descent_lab.core.files.screening import Screening
 from descent_lab.core.files.table_format import (
     EVERY_TABLE,
     LAYOUT,
@@ -31,12 +29,15 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
     """Return the variables, from the rows that are data and that the user has not left out."""
     general = formats.get(EVERY_TABLE, TableFormat())
     variables: list[Variable] = []
-    tables: dict[str, Screening] = {}
+    tables = {}
     settled = {name: TableFormat(sheet=f.sheet) for name, f in formats.items() if f.sheet}
     for item in contents:
         if isinstance(item, Variable):
             variables.append(_with_gaps(item, general.missing or ()))
             continue
+        from descent_lab.core.files.columns import variables_of  # arrays need neither
+        from descent_lab.core.files.screening import Screening
+
         given = format_for(item.name, formats)
         tables[item.name] = table = Screening(item, given.marks)
         variables += variables_of(table)

@@ -31,33 +31,23 @@ from descent_lab.core.files.workspace import Variable, Workspace
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A dataset holds A and b. They may share memory with the workspace, so are never written."""
+    """A and b, with nothing left to decide in their choice. The rest goes into `Observations`."""
 
+    choice: Choice
     a: Matrix
     b: Array
-    choice: Choice
-    """With nothing left to decide."""
     names: tuple[str, ...]
-    """One for each column of `a`."""
     target_name: str
     has_intercept: bool
-    """Whether `a` has a nonzero constant column, added or its own."""
     predictor: Array | None
-    """t, where the columns of `a` are its powers."""
     predictor_name: str
     notices: tuple[str, ...]
     model: str
-    """What is fitted, such as "mpg against weight and year, with an intercept"."""
     is_target_a_guess: bool
-    """Whether b was taken only for being last among three or more columns."""
     aside: Mapping[str, Array]
-    """The columns that were asked for besides, such as weights."""
     levels: tuple[str, ...]
-    """Where b was two words or categories: those for 0 and 1."""
-    rows: Indices
-    """Which of the file's rows these are, counting from 0 as the Data tab does from 1."""
+    source_rows: Indices
     is_complex: bool
-    """Whether A and b are the real form of a complex problem."""
 
 
 def assemble(workspace: Workspace, choice: Choice, aside: Sequence[str] = ()) -> Dataset:
@@ -69,9 +59,7 @@ def assemble(workspace: Workspace, choice: Choice, aside: Sequence[str] = ()) ->
         return _assemble(as_chosen(workspace, choice), choice, aside)
     except InputError as error:
         # A table that was read in the wrong way is the likeliest cause of any other trouble.
-        ambiguities = [
-            ambiguity for table in workspace.tables.values() for ambiguity in table.ambiguities
-        ]
+        ambiguities = [each for table in workspace.tables.values() for each in table.ambiguities]
         if isinstance(error, Ambiguous):
             ambiguities.insert(0 if error.ambiguity.table else len(ambiguities), error.ambiguity)
         if ambiguities:
@@ -178,7 +166,7 @@ def _assemble(workspace: Workspace, choice: Choice, aside: Sequence[str]) -> Dat
         is_target_a_guess=selection.is_target_a_guess,
         aside=besides,
         levels=levels,
-        rows=rows,
+        source_rows=rows,
         is_complex=is_complex,
     )
 

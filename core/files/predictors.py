@@ -11,6 +11,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, either
@@ -33,8 +34,7 @@ def levels_of(variable: Variable) -> tuple[list[str], Any]:
     if cells:
         values, (words, codes) = cells.values, _distinct_words(cells)
     else:
-        dense = variable.values.toarray() if variable.kind == "sparse" else variable.values
-        values = np.real(dense).astype(float).ravel()
+        values = np.real(dense(variable.values)).astype(float).ravel()
     numbers = np.unique(values[~np.isnan(values)])
     if len(numbers) + len(words) > MAX_LEVELS:
         raise InputError(
@@ -78,45 +78,39 @@ def numbered(variable: Variable, baseline: str) -> tuple[Variable, list[str]]:
     return _with_numbers(variable, variable.name, numbers), ordered
 
 
-def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
-    """Return a column of 0 and 1 for each level but the baseline, which by default is the first."""
+def _compared(variable: Variable, baseline: str) -> tuple[Array, list[str]]:
     coded, levels = numbered(variable, baseline)
     if len(levels) < 2:
         raise InputError(
             tr("{name} has only one level, so it explains nothing.", name=variable.name)
         )
-    places, baseline = coded.values, levels[0]
-    check_shape(variable.name, (len(places), len(levels)))
-    notice = tr(
-        "The levels of {name} are compared with {baseline}.", name=variable.name, baseline=baseline
-    )
+    return coded.values, levels
+
+
+def indicators(variable: Variable, baseline: str) -> tuple[list[Variable], str]:
+    """Return a column of 0 and 1 for each level but the baseline, which by default is the first."""
+    name, (places, (baseline, *others)) = variable.name, _compared(variable, baseline)
+    check_shape(name, (len(places), len(others) + 1))
+    notice = tr("The levels of {name} are compared with {baseline}.", name=name, baseline=baseline)
+    gaps = 0 * places  # NaN where the level is missing
     return [
-        _with_numbers(
-            variable,
-            f"{variable.name}={level}",
-            np.where(np.isnan(places), np.nan, places == at),
-            notice,
-        )
-        for at, level in enumerate(levels)
-        if level != baseline
+        _with_numbers(variable, f"{name}={level}", gaps + (places == at), notice)
+        for at, level in enumerate(others, 1)
     ], baseline
 
 
-def two_valued(variable: Variable, baseline: str) -> tuple[Variable, tuple[str, str]]:
+def two_valued(variable: Variable, baseline: str) -> tuple[Variable, tuple[str, ...]]:
     """Return a response of two words as 0 and 1, and the words in that order."""
-    columns, baseline = indicators(variable, baseline)
-    if len(columns) > 1:
+    name, (places, levels) = variable.name, _compared(variable, baseline)
+    if len(levels) > 2:
         raise InputError(
-            tr("{name} is text with more than two values, so it can't be b.", name=variable.name)
+            tr("{name} is text with more than two values, so it can't be b.", name=name)
         )
-    level = columns[0].name.removeprefix(f"{variable.name}=")
-    notice = tr(
-        "{name} is 1 for {level} and 0 for {baseline}.",
-        name=variable.name,
-        level=level,
-        baseline=baseline,
-    )
-    return _with_numbers(variable, variable.name, columns[0].values, notice), (baseline, level)
+    return _with_numbers(variable, name, places, coding_notice(name, *levels)), tuple(levels)
+
+
+def coding_notice(name: str, low: str, high: str) -> str:
+    return tr("{name} is 1 for {level} and 0 for {baseline}.", name=name, level=high, baseline=low)
 
 
 def has_two_values(variable: Variable) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import Message, tr, tr_lazy
@@ -17,8 +17,6 @@ from descent_lab.core.basics.on_demand import Registry
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.files.contents import Contents, read_together, workspace_of
 from descent_lab.core.files.damage import damage_reported
-from descent_lab.core.files.formats.brackets import is_bracketed, read_brackets
-from descent_lab.core.files.formats.text_table import read_grid
 from descent_lab.core.files.grid import Grid, TableNames
 from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count, check_text
 from descent_lab.core.files.naming import excerpt
@@ -44,17 +42,6 @@ ARRAY_FORMATS = Registry[Callable[[Path, Progress], Iterable[Variable]]](
         "npz": "numpy_arrays:read_npz",
     },
 )
-
-
-class Reader(NamedTuple):
-    """A format's signature, with the function that reads it."""
-
-    signature: bytes
-    """A regular expression that the start of the file matches."""
-    read: Read | Message
-    """Or why the format is refused."""
-    suffixes: tuple[str, ...] = ()
-    """What the Open dialog lists for this format."""
 
 
 def import_readers(progress: Progress) -> Iterator[object]:
@@ -97,11 +84,13 @@ def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Conte
 
 def _encoding_of(path: Path) -> str:
     """Return the likeliest encoding of a text file."""
-    import chardet
-
     with path.open("rb") as file:
         blocks = iter(partial(file.read, _SAMPLED_BYTES), b"")
         sample = next((b for b in blocks if b"\0" in b or not b.isascii()), b"") + next(blocks, b"")
+    if not sample:
+        return "utf-8"
+    import chardet
+
     if b"\0" not in sample:  # ASCII reads alike in all of them, and would drown the other words
         words = sample.replace(b",", b" ").split()
         sample = b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
@@ -119,6 +108,9 @@ def _encoding_of(path: Path) -> str:
 def _read_text(
     text: TextIO, size: int, name: str, given: TableFormat, progress: Progress
 ) -> Contents:
+    from descent_lab.core.files.formats.brackets import is_bracketed, read_brackets
+    from descent_lab.core.files.formats.text_table import read_grid
+
     start, _ = text.read(_SNIFFED_CHARACTERS), text.seek(0)
     if start.startswith("\ufeff"):
         text.read(1)
@@ -143,47 +135,42 @@ def _read_archive(path: Path, tables: TableNames, progress: Progress) -> Iterabl
     raise InputError(tr("This is neither a workbook nor .npz. Unpack it, or save it as .csv."))
 
 
-_CUT_SHORT = tr_lazy("The file is cut short or damaged. Copy it again.")
-_OCTAVE_BINARY = tr_lazy(
-    "Octave's binary format is not read. "
-    "Load it in Octave, then save it again with: save -v7 data.mat"
+READERS: dict[bytes, Read | Message] = {
+    rb".{124}(\x00\x01IM|\x01\x00MI)": _arrays("mat5"),
+    rb".{124}(\x00\x02IM|\x02\x00MI)": _arrays("mat73"),
+    rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]": _arrays("mat4"),
+    rb"MATLAB \d\.\d MAT": tr_lazy("The file is cut short or damaged. Copy it again."),
+    rb"Octave-1-[LB]": tr_lazy(
+        "Octave's binary format is not read. "
+        "Load it in Octave, then save it again with: save -v7 data.mat"
+    ),
+    rb"\x89HDF": tr_lazy(
+        "This is HDF5, but not a version 7.3 MAT file. "
+        "Load it in Octave, then save it again with: save -v7 data.mat"
+    ),
+    rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ": _arrays("octave"),
+    rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)": _arrays("matrix_market"),
+    rb"\x93NUMPY": _arrays("npy"),
+    rb"PK(\x03\x04|\x05\x06)": _read_archive,
+    rb"\xd0\xcf\x11\xe0": _read_workbook,
+    rb"\x1f\x8b": tr_lazy("The file is compressed with gzip. Unpack it, and open that."),
+    rb"(?i:\s*<(!doctype )?html)": tr_lazy(
+        "This is a web page, not data. "
+        "Download the file itself, with the site's Raw or Download button."
+    ),
+    rb"version \S*git-lfs": tr_lazy(
+        "This is a Git LFS pointer, not data. "
+        "Download the file itself, with the site's Raw or Download button."
+    ),
+    rb".": _read_text_file,
+    rb"": tr_lazy("The file is empty. Save or copy it again."),
+}
+"""The first pattern that the start of a file matches gives its reader, or why it is refused."""
+SUFFIXES = (
+    *(".mat", ".mtx", ".npy", ".npz", ".xlsx", ".xlsm", ".ods", ".xls"),
+    *(".csv", ".tsv", ".txt", ".dat", ".data"),
 )
-_OTHER_HDF5 = tr_lazy(
-    "This is HDF5, but not a version 7.3 MAT file. "
-    "Load it in Octave, then save it again with: save -v7 data.mat"
-)
-_GZIP = tr_lazy("The file is compressed with gzip. Unpack it, and open that.")
-_WEB_PAGE = tr_lazy(
-    "This is a web page, not data. "
-    "Download the file itself, with the site's Raw or Download button."
-)
-_LFS_POINTER = tr_lazy(
-    "This is a Git LFS pointer, not data. "
-    "Download the file itself, with the site's Raw or Download button."
-)
-_EMPTY = tr_lazy("The file is empty. Save or copy it again.")
-
-READERS = (
-    Reader(rb".{124}(\x00\x01IM|\x01\x00MI)", _arrays("mat5"), (".mat",)),
-    Reader(rb".{124}(\x00\x02IM|\x02\x00MI)", _arrays("mat73")),
-    Reader(rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]", _arrays("mat4")),
-    Reader(rb"MATLAB \d\.\d MAT", _CUT_SHORT),
-    Reader(rb"Octave-1-[LB]", _OCTAVE_BINARY),
-    Reader(rb"\x89HDF", _OTHER_HDF5),
-    Reader(rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ", _arrays("octave")),
-    Reader(rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)", _arrays("matrix_market"), (".mtx",)),
-    Reader(rb"\x93NUMPY", _arrays("npy"), (".npy",)),
-    Reader(rb"PK(\x03\x04|\x05\x06)", _read_archive, (".npz", ".xlsx", ".xlsm", ".ods")),
-    Reader(rb"\xd0\xcf\x11\xe0", _read_workbook, (".xls",)),
-    Reader(rb"\x1f\x8b", _GZIP),
-    Reader(rb"(?i:\s*<(!doctype )?html)", _WEB_PAGE),
-    Reader(rb"version \S*git-lfs", _LFS_POINTER),
-    Reader(rb".", _read_text_file, (".csv", ".tsv", ".txt", ".dat", ".data")),
-    Reader(rb"", _EMPTY),
-)
-"""The first whose signature matches is used."""
-
-SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes)
+"""What the Open dialog lists."""
 
 
 def read_files(
@@ -223,10 +210,10 @@ def _read(path: Path, tables: TableNames, progress: Progress) -> Contents:
         raise InputError(tr("This is a pipe or a device. Save the data to a file, and open that."))
     with path.open("rb") as file:
         start = file.read(1024)
-    reader = next(reader for reader in READERS if re.match(reader.signature, start, re.DOTALL))
-    if isinstance(reader.read, Message):
-        raise InputError(reader.read)
-    variables = list(reader.read(path, tables, progress))
+    read = next(READERS[pattern] for pattern in READERS if re.match(pattern, start, re.DOTALL))
+    if isinstance(read, Message):
+        raise InputError(read)
+    variables = list(read(path, tables, progress))
     if not variables:
         raise InputError(tr("The file holds no data. Save it again, with A and b."))
     return variables

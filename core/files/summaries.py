@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
-from descent_lab.core.files.cells import Column, Mask, number_text
+from descent_lab.core.basics.arrays import Array, Mask
+from descent_lab.core.files.cells import Column, number_text
 
 _SUMS = "totals?|sum|σ|summe|gesamt|somme|totale|totaal|итого|всего|[合总總小共]\\s*[计計]|总和"
 _MEANS = (

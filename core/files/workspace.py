@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from descent_lab.core.basics.notation import listed
 from descent_lab.core.files.ambiguity import Ambiguity
 from descent_lab.core.files.cells import Column
 from descent_lab.core.files.naming import GENERATED, name_after, unique
-from descent_lab.core.files.screening import Screening
 from descent_lab.core.files.table_format import Formats
+
+if TYPE_CHECKING:
+    from descent_lab.core.files.screening import Screening
 
 _PREVIEWED = 4
 _LISTED = 60
@@ -51,7 +53,6 @@ class Variable:
 
     @property
     def usable(self) -> bool:
-        """Return whether it holds numbers."""
         return self.values is not None
 
     @property
@@ -75,7 +76,6 @@ class Variable:
 
     @property
     def preview(self) -> str:
-        """Return its first few values."""
         if not self.usable:
             return self.text
         if not isinstance(self.values, np.ndarray):
@@ -103,7 +103,7 @@ class Workspace:
     """All that A and b can be chosen from, read from files or unpacked from Python's arrays."""
 
     variables: dict[str, Variable]
-    tables: Mapping[str, Screening] = field(default_factory=dict)
+    tables: Mapping[str, "Screening"] = field(default_factory=dict)
     """The cells of each text table and sheet, with the status of each row."""
     formats: Formats = field(default_factory=dict)
     """How the tables were read, with every guess that is not in doubt."""

@@ -1,7 +1,6 @@
 """Reads a typed linear equality or inequality into its coefficients."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +12,10 @@ from descent_lab.core.formula.polynomial import expand_quadratic
 from descent_lab.core.formula.terms import substituted
 
 
-class LinearConstraint(NamedTuple):
-    """A linear constraint says that coefficients·x is at most `bound`, or is equal to it."""
-
-    coefficients: Array
-    bound: float
-    is_equality: bool
-
-
 def read_constraint(
     text: str, names: Sequence[str], held: Mapping[str, float] = {}
-) -> LinearConstraint:
-    """Read a constraint such as "x + y <= 2" on the named unknowns, or raise `FormulaError`."""
+) -> tuple[Array, float, bool]:
+    """Read "x + y <= 2" as a·x ≤ c. Return a, c, and whether they are to be equal."""
     difference, relation = parse_relation(text, [*names, *held])
     polynomial = expand_quadratic(substituted(difference, held), names)
     if polynomial is None or any(len(factors) > 1 for factors in polynomial):
@@ -35,4 +26,4 @@ def read_constraint(
         coefficients[list(factors)] = float(sign * coefficient)
     if not coefficients.any():
         raise FormulaError(tr("The constraint does not depend on any unknown."), text)
-    return LinearConstraint(coefficients, float(-sign * polynomial.get((), 0)), relation == "=")
+    return coefficients, float(-sign * polynomial.get((), 0)), relation == "="

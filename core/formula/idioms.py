@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import reduce
 
@@ -44,7 +44,7 @@ def taking_degrees(function: Term, angles: Collection[str]) -> Term:
             return wave(terms.MULTIPLY(DEGREE, term.operands[0]))
         return term
 
-    return _rewritten(function, converted) if angles else function
+    return terms.rewritten(function, converted) if angles else function
 
 
 def has_waves(function: Term) -> bool:
@@ -55,9 +55,9 @@ def has_waves(function: Term) -> bool:
 def giving_degrees(function: Term) -> Term:
     """Let each inverse sine, cosine or tangent that is a term of the result be in degrees."""
     for arc in [term for term in in_order([function]) if term.operation in _ARCS]:
-        marked = _replaced(function, arc, variable("\0"))
+        marked = terms.replaced(function, {arc: variable("\0")})
         if derivative(marked, "\0").value is not None and _is_multiple(marked, "\0"):
-            function = _replaced(function, arc, terms.DIVIDE(arc, DEGREE))
+            function = terms.replaced(function, {arc: terms.DIVIDE(arc, DEGREE)})
     return function
 
 
@@ -76,7 +76,7 @@ def with_sinc(function: Term) -> Term:
         factors[factors.index(sine)] = SINC(u) ** n
         return reduce(terms.MULTIPLY, factors)
 
-    return _rewritten(function, cancelled)
+    return terms.rewritten(function, cancelled)
 
 
 def is_e_redundant(model: Expression) -> bool:
@@ -103,22 +103,18 @@ def readings(text: str, columns: Collection[str], is_e_free: bool) -> Iterator[s
         else:
             words.append([token])
     for word in words:
-        first, typed = word[0], text[word[0].start : word[-1].end]
+        first, typed, meaning = word[0], text[word[0].start : word[-1].end], ""
+        is_raised = text[first.end :].lstrip().startswith(("^", "**", ".^"))
         if len(word) > 1 and first.kind is Kind.NAME and "*" in text:
-            product = "·".join(text[part.start : part.end] for part in word)
-            yield tr("{typed} is {meaning}", typed=typed, meaning=product)
-        elif first.kind is Kind.CONSTANT and typed == "Pi":
-            yield tr("{typed} is {meaning}", typed=typed, meaning="π")
-        elif first.kind is Kind.CONSTANT and typed == "e" and not _is_raised(text, first):
-            yield tr("{typed} is {meaning}", typed=typed, meaning="2.718…")
+            meaning = "·".join(text[part.start : part.end] for part in word)
+        elif first.kind is Kind.CONSTANT and (typed == "Pi" or (typed == "e" and not is_raised)):
+            meaning = "π" if typed == "Pi" else "2.718…"
         elif first.kind is Kind.FUNCTION and first.text in _CONVENTIONS:
-            yield tr("{typed} is {meaning}", typed=f"{typed}(u)", meaning=_CONVENTIONS[first.text])
+            typed, meaning = f"{typed}(u)", _CONVENTIONS[first.text]
         elif first.text == "log" and re.search(r"(?i)\blog\b(?!\s*\([^()]*,)", text):
             yield tr("log is the natural logarithm")
-
-
-def _is_raised(text: str, token: Token) -> bool:
-    return text[token.end :].lstrip().startswith(("^", "**", ".^"))
+        if meaning:
+            yield tr("{typed} is {meaning}", typed=typed, meaning=meaning)
 
 
 def _is_multiple(function: Term, name: str) -> bool:
@@ -127,8 +123,8 @@ def _is_multiple(function: Term, name: str) -> bool:
     parts = in_order([slope])
     if variable(name) in parts:
         return False
-    at_ones = _rewritten(slope, lambda t: t if t.operation or t.value is not None else terms.ONE)
-    size = abs(at_ones.value or 0)
+    ones = {part: terms.ONE for part in parts if not part.operation and part.value is None}
+    size = abs(terms.replaced(slope, ones).value or 0)
     return 0 < size < 50 and math.isclose(size, Fraction(size).limit_denominator(12))
 
 
@@ -136,16 +132,3 @@ def _factors(term: Term) -> list[Term]:
     if term.operation is not terms.MULTIPLY:
         return [term]
     return [factor for operand in term.operands for factor in _factors(operand)]
-
-
-def _replaced(function: Term, old: Term, new: Term) -> Term:
-    return _rewritten(function, lambda term: new if term is old else term)
-
-
-def _rewritten(function: Term, change: Callable[[Term], Term]) -> Term:
-    """Build a function again, changing each term after its operands."""
-    new: dict[Term, Term] = {}
-    for term in in_order([function]):
-        operands = [new[operand] for operand in term.operands]
-        new[term] = change(term.operation(*operands) if term.operation else term)
-    return new[function]

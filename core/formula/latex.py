@@ -5,7 +5,7 @@ import unicodedata
 from fractions import Fraction
 
 from descent_lab.core.basics.notation import tex_text
-from descent_lab.core.formula.names import GREEK, letter_and_index
+from descent_lab.core.formula.names import GREEK, LETTER, plain_name
 from descent_lab.core.formula.spellings import CONSTANTS, FRACTIONS
 
 _FUNCTIONS = {
@@ -36,10 +36,10 @@ def name(text: str) -> str:
     """Print a name: a letter in italics with its index lowered, or a word upright."""
     if greek := re.fullmatch(rf"({GREEK.pattern})([0-9]*)", text):
         return rf"\{greek[1]}_{{{greek[2]}}}" if greek[2] else rf"\{text} "
-    letter, index = letter_and_index(text)
-    if len(letter) > 1 or not (letter.islower() or letter.isupper()):
+    short = re.fullmatch(rf"({LETTER})([0-9]*)", plain_name(text))
+    if not (short and (short[1].islower() or short[1].isupper())):
         return tex_text(text)
-    return f"{letter}_{{{index}}}" if index else letter
+    return f"{short[1]}_{{{short[2]}}}" if short[2] else text
 
 
 def column(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr
@@ -39,18 +40,16 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def letter_and_index(name: str) -> tuple[str, str]:
-    """Split x₁ into "x" and "1". A name without an index is returned whole, with ""."""
-    if indexed := re.fullmatch(rf"({LETTER})([0-9]+)", name.translate(_LEVEL)):
-        return indexed[1], indexed[2]
-    return name, ""
-
-
-def known_spellings(known: Collection[str]) -> dict[str, str]:
+def known_spellings(known: Collection[str]) -> Mapping[str, str]:
     """Map each way of typing a known name to that name.
 
     A unit may be left off, as in Time for "Time (s)" or t for "t/s", unless two are then the same.
     """
+    return _spellings(tuple(known))
+
+
+@lru_cache(4)  # hundreds of constraints may be read on the same hundreds of names
+def _spellings(known: tuple[str, ...]) -> dict[str, str]:
     whole = {half_width(name).strip(): name for name in known}
     short = [(stem, name) for spelling, name in whole.items() for stem in _stems(spelling)]
     uses = Counter(stem for stem, _ in short)
@@ -101,24 +100,26 @@ def levels_named(typed: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if plain_name(name).startswith(f"{stem}[")]
 
 
-def values_by_place(values: Mapping[str, float], names: Sequence[str]) -> dict[int, float]:
-    """Return typed values by the places of their names, or raise `InputError` for a stranger.
-
-    k stands for each of k[A], k[B] and so on that has no value of its own.
-    """
+def names_meant(typed: str, names: Sequence[str]) -> list[str]:
+    """Return the unknown that was typed, or each of its levels, or raise `InputError`."""
     spellings = known_spellings(names)
-    places: dict[int, float] = {}
-    for typed, value in values.items():
-        name = spellings.get(half_width(typed).strip()) or spellings.get(standard_name(typed))
-        if name is None and (family := levels_named(typed, names)):
-            places = {names.index(each): value for each in family} | places
-            continue
-        if name is None:
-            message = tr(
-                "“{typed}” is not one of the unknowns, which are {names}.",
-                typed=typed[:60],
-                names=", ".join(names[:40]),
-            )
-            raise InputError(message)
-        places[names.index(name)] = value
-    return places
+    if name := spellings.get(half_width(typed).strip()) or spellings.get(standard_name(typed)):
+        return [name]
+    if family := levels_named(typed, names):
+        return family
+    raise InputError(not_among(typed, names))
+
+
+def not_among(typed: str, names: Sequence[str]) -> str:
+    return tr(
+        "“{typed}” is not one of the unknowns, which are {names}.",
+        typed=typed[:60],
+        names=", ".join(names[:40]),
+    )
+
+
+def values_by_place(values: Mapping[str, float], names: Sequence[str]) -> dict[int, float]:
+    """Return typed values by place. k is for each of k[A], k[B]… that has no value of its own."""
+    general_first = sorted(values, key=lambda typed: not levels_named(typed, names))
+    meant = ((name, typed) for typed in general_first for name in names_meant(typed, names))
+    return {names.index(name): values[typed] for name, typed in meant}

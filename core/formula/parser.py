@@ -16,19 +16,19 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.formula import latex, terms
-from descent_lab.core.formula.cursor import Cursor
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import natural_order, without_unit
 from descent_lab.core.formula.special import OF_ONE, OF_TWO
 from descent_lab.core.formula.spellings import CONSTANTS
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, constant
-from descent_lab.core.formula.tokens import Kind, Token
+from descent_lab.core.formula.tokens import Kind, Token, tokenise
 
 MAX_DEPTH = 40
 MAX_EXPONENT = 1000
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _RELATIONS = ("<=", ">=", "=")
+_HEADINGS = ("f", "y", "z")
 _OF_ONE: Mapping[str, Callable[..., Term]] = {**FUNCTIONS, **OF_ONE}
 _UNCLEAR_EXPONENT = tr_lazy("It isn't clear where this exponent ends: put it in brackets.")
 
@@ -82,12 +82,48 @@ class _Piece(NamedTuple):
         return self.inside or self.markup
 
 
-class _Parser(Cursor):
+class _Parser:
     def __init__(self, text: str, known: Collection[str], is_e_free: bool = False) -> None:
-        super().__init__(text, known, is_e_free)
-        self.known = known
-        self.depth = 0
+        self.text, self.known = text, known
+        self.tokens = tokenise(text, known, is_e_free)
+        self.index = self.depth = 0
         self.closer = ""
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.index]
+
+    @property
+    def last(self) -> Token:
+        return self.tokens[self.index - 1]
+
+    def take(self) -> Token:
+        self.index += 1
+        return self.last
+
+    def mistake(self, reason: str, start: int, end: int) -> FormulaError:
+        return FormulaError(reason, self.text, start, end - start)
+
+    def mistake_at(self, token: Token, reason: str) -> FormulaError:
+        return self.mistake(reason, token.start, token.end)
+
+    def typed(self, token: Token) -> str:
+        """Return a token as it was typed, short enough to quote."""
+        return self.text[token.start : token.end][:20]
+
+    def precedes_power(self) -> bool:
+        return self.next.kind is Kind.SUPERSCRIPT or self.next.text == "^"
+
+    def skip_heading(self) -> Token | None:
+        """Skip an opening such as "f(x, y) =" or "z =", and return its first token."""
+        texts = [token.text for token in self.tokens]
+        if "=" not in texts or texts[0].lower() not in _HEADINGS:
+            return None
+        equals = texts.index("=")
+        if equals > 1 and (texts[1] != "(" or ")" in texts[2 : equals - 1]):
+            return None
+        self.index = equals + 1
+        return self.tokens[0]
 
     def unexpected(self, token: Token) -> FormulaError:
         """Explain a token that follows a complete sum."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.language import half_width
 from descent_lab.core.formula.names import LETTER, column_like
-from descent_lab.core.formula.terms import ZERO, Operation, Term, constant, in_order, variable
+from descent_lab.core.formula.terms import ZERO, Operation, Term, constant, replaced, variable
 from descent_lab.core.formula.tokens import Kind, tokenise
 
 _BRACKETED = re.compile(rf"(?<=\w)\[\s*({LETTER}[^][]*)\]")
@@ -45,8 +45,4 @@ def blanked(text: str, found: Collection[Subscript]) -> str:
 def by_level(function: Term, unknown: str, column: str, names: Sequence[str]) -> Term:
     """Return the function with one of `names` for an unknown, by the number in the row's column."""
     picks = (_EQUALS(variable(column), constant(j)) * variable(own) for j, own in enumerate(names))
-    new = {variable(unknown): sum(picks, ZERO)}
-    for term in in_order([function]):
-        if term.operation:
-            new[term] = term.operation(*(new.get(operand, operand) for operand in term.operands))
-    return new.get(function, function)
+    return replaced(function, {variable(unknown): sum(picks, ZERO)})

@@ -126,14 +126,22 @@ def in_order(results: Iterable[Term]) -> list[Term]:
     return list(ordered)
 
 
+def rewritten(function: Term, change: Callable[[Term], Term]) -> Term:
+    """Build a function again, changing each term after its operands."""
+    new: dict[Term, Term] = {}
+    for term in in_order([function]):
+        rebuild = power if term.operation is POWER else term.operation  # it may now be whole
+        new[term] = change(rebuild(*(new[each] for each in term.operands)) if rebuild else term)
+    return new[function]
+
+
+def replaced(function: Term, terms: Mapping[Term, Term]) -> Term:
+    return rewritten(function, lambda term: terms.get(term, term)) if terms else function
+
+
 def substituted(function: Term, values: Mapping[str, float]) -> Term:
     """Return the term as it would be with these numbers typed in place of their names."""
-    found = {variable(name): constant(value) for name, value in values.items()}
-    for term in in_order([function] if values else []):
-        if term.operation:
-            rebuild = power if term.operation is POWER else term.operation
-            found[term] = rebuild(*(found.get(each, each) for each in term.operands))
-    return found.get(function, function)
+    return replaced(function, {variable(name): constant(value) for name, value in values.items()})
 
 
 def summands(function: Term) -> list[Term]:

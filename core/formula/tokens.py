@@ -7,7 +7,7 @@ was pasted from a program, where a product always has its sign.
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -62,7 +62,6 @@ class Token(NamedTuple):
 
     @property
     def is_mixed_number(self) -> bool:
-        """Return whether it is a whole number with a fraction, such as 1½."""
         return self.kind is Kind.NUMBER and self.text[-1] in FRACTIONS
 
     @property
@@ -132,7 +131,7 @@ def _without_latex(command: re.Match[str]) -> str:
 
 
 @lru_cache(4)  # hundreds of constraints may be read on the same hundreds of names
-def _spellings(known: tuple[str, ...]) -> tuple[dict[str, str], list[str], list[str]]:
+def _spellings(known: tuple[str, ...]) -> tuple[Mapping[str, str], list[str], list[str]]:
     spellings = known_spellings(known)
     unquoted = _longest_first(name for name in spellings if WORD.match(name))
     return spellings, unquoted, _longest_first(name for name in spellings if name.startswith("["))

@@ -15,15 +15,10 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Texts, setting
+from descent_lab.core.basics.settings import Texts, read_ends, setting
 from descent_lab.core.formula.constraint import read_constraint
 from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.names import (
-    known_spellings,
-    levels_named,
-    standard_name,
-    with_raised_powers,
-)
+from descent_lab.core.formula.names import names_meant, with_raised_powers
 from descent_lab.core.problems.composite import composed
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.problem import Composition, Problem
@@ -40,10 +35,7 @@ Range = tuple[str, float, float]
 class Ranges(Texts):
     """Ranges are LOW,HIGH, NAME=LOW,HIGH or (LOW,HIGH),(LOW,HIGH),…, or as SciPy takes them."""
 
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("LOW,HIGH or NAME=LOW,HIGH, such as 0,inf, with semicolons between several")
+    allowed = tr_lazy("LOW,HIGH or NAME=LOW,HIGH, such as 0,inf, with semicolons between several")
 
     @override
     def convert(self, value: Any) -> tuple[str, ...]:
@@ -146,11 +138,11 @@ def _in_order(typed: str) -> list[str]:
 
 def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Iterator[Range]:
     """Read ranges, each under its unknown's own name, or under none if it is for all."""
-    spellings, data = known_spellings(names), problem.observations
+    data = problem.observations
     for typed in texts:
         if not (pairs := _in_order(typed)):
             name, low, high = _read_range(typed)
-            family = levels_named(name, names) or [name and _unknown(name, spellings, names)]
+            family = names_meant(with_raised_powers(name, names), names) if name else [""]
             yield from ((each, low, high) for each in family)
             continue
         skips_intercept = data and data.adds_intercept and len(pairs) == len(names) - 1
@@ -219,22 +211,10 @@ def _links(text: str) -> list[str]:
     return [left + sign + right for (left, right), sign in zip(pairwise(sides), signs, strict=True)]
 
 
-def _unknown(typed: str, spellings: Mapping[str, str], names: Sequence[str]) -> str:
-    spelt = half_width(with_raised_powers(typed, names))
-    if name := spellings.get(spelt) or spellings.get(standard_name(spelt)):
-        return name
-    known = ", ".join(names[:_LISTED_NAMES]) + (", …" if len(names) > _LISTED_NAMES else "")
-    raise InputError(
-        tr("There is no unknown “{name}” to bound. Choose from {names}.", name=typed, names=known)
-    )
-
-
 def _read_range(typed: str) -> Range:
     """Return the name, which may be empty, and both ends, or raise `ValueError`."""
     name, _, ends = typed.replace("＝", "=").rpartition("=")
-    ends = half_width(ends).strip(" ()[]").replace("−", "-").replace("∞", "inf")
-    first, second = (end.strip() for end in ends.split(","))
-    low, high = float(first or "-inf"), float(second or "inf")
+    low, high = read_ends(ends)
     if not (low < math.inf and high > -math.inf):
         raise ValueError
     return name.strip(), low, high

@@ -13,14 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Switch, setting, values_of
-from descent_lab.core.basics.stored import (
-    Table,
-    as_switch,
-    as_table,
-    as_text,
-    take,
-    take_each,
-)
+from descent_lab.core.basics.stored import Table, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files import format_1
 from descent_lab.core.files.choice import GENERATED, Choice, Unusable
 from descent_lab.core.files.contents import Contents, workspace_of
@@ -90,6 +83,10 @@ class Data(Source):
     def paths(self) -> tuple[Path, ...]:
         return tuple(file.path for file in self.files if file.content is None)
 
+    @property
+    def file_names(self) -> list[str]:
+        return [file.path.name for file in self.files]
+
     def choosing(self, choice: Choice) -> Self:
         """Return the data with another choice. Other columns start without the edits."""
         same_points = (choice.matrix, choice.target) == (self.choice.matrix, self.choice.target)
@@ -157,9 +154,9 @@ class Data(Source):
         data_modifiers = [modifier for modifier in modifiers if isinstance(modifier, DataModifier)]
         found = tuple(file.found(progress) for file in self.files)
         located = self._with_files(found)
-        formats, choice, answered = located.formats, located.choice, list[str]()
+        formats, choice, notices = located.formats, located.choice, list[str]()
         if self.is_from_format_1:
-            formats, choice, answered = format_1.upgraded(
+            formats, choice, notices = format_1.upgraded(
                 lambda tried: _read(found, self.pasted, tried, progress)[0], formats, choice
             )
         workspace, files = _read(found, self.pasted, formats, progress)
@@ -174,8 +171,13 @@ class Data(Source):
         data, groups = _chosen(workspace, choice, data_modifiers)
         spares_constant = self.choice.intercept is not False or self.has_own_intercept
         units = {name: column.unit for name, column in workspace.variables.items() if column.unit}
-        observations = replace(
-            _observations(data), spares_constant=spares_constant, units=units, groups=groups
+        observations = Observations(
+            **{name: part for name, part in vars(data).items() if name != "choice"},
+            adds_intercept=bool(data.choice.intercept),
+            degree=data.choice.degree,
+            spares_constant=spares_constant,
+            units=units,
+            groups=groups,
         )
         if self.variant:
             observations = _for_student(observations, data, modifiers, self.variant)
@@ -183,9 +185,18 @@ class Data(Source):
         moves = applicable(edits)
         problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
         problem.origin = Origin(workspace, data.choice)
-        problem.notices += tuple(answered) + _change_notices(
-            changed, len(applicable(self.edits)) - len(moves)
-        )
+        notices += [
+            tr("{name} has changed on disk. These are its new numbers.", name=name)
+            for name in changed
+        ]
+        if (lost := len(applicable(self.edits)) - len(moves)) > 0:
+            notice = trn(
+                "{count:,} edit is not applied, as its point can't be found in the data now.",
+                "{count:,} edits are not applied, as their points can't be found in the data now.",
+                lost,
+            )
+            notices.append(notice)
+        problem.notices += tuple(notices)
         return problem, replace(
             self,
             files=files,
@@ -207,38 +218,29 @@ class Data(Source):
             "variant": self.variant,
             "edits": [edit.to_table() for edit in self.edits],
         }
-        return (
-            super().to_table(folder)
-            | self.choice.to_table()
-            | {key: part for key, part in parts.items() if part}
-        )
+        filled = {key: part for key, part in parts.items() if part}
+        return super().to_table(folder) | self.choice.to_table() | filled
 
     @classmethod
     @override
     def from_table(cls, table: Table, folder: Path) -> Self:
-        choice = Choice.from_table(table)
-        formats = {
-            take(saved, "table", as_text, EVERY_TABLE): TableFormat.from_table(saved)
-            for saved in take_each(table, "formats", as_table)
-        }
-        is_from_format_1 = take(table, "from_format_1", as_switch, False)
-        has_own_intercept = take(table, "own_intercept", as_switch, False)
-        files = (DataFile.from_table(file, folder) for file in take_each(table, "files", as_table))
-        edits = tuple(map(Edit.from_table, take_each(table, "edits", as_table)))
-        pasted = take(table, "pasted", as_text, "")
-        variant = take(table, "variant", as_text, "")
-        plain = super().from_table(table, folder)
-        return replace(
-            plain,
-            files=tuple(files),
-            pasted=pasted,
-            choice=choice,
-            edits=edits,
-            formats=formats,
-            is_from_format_1=is_from_format_1,
-            has_own_intercept=has_own_intercept,
-            variant=variant,
+        files, formats, edits = (
+            take_each(table, key, as_table) for key in ("files", "formats", "edits")
         )
+        parts: Table = {
+            "files": tuple(DataFile.from_table(file, folder) for file in files),
+            "pasted": take(table, "pasted", as_text, ""),
+            "choice": Choice.from_table(table),
+            "edits": tuple(map(Edit.from_table, edits)),
+            "formats": {
+                take(saved, "table", as_text, EVERY_TABLE): TableFormat.from_table(saved)
+                for saved in formats
+            },
+            "is_from_format_1": take(table, "from_format_1", as_switch, False),
+            "has_own_intercept": take(table, "own_intercept", as_switch, False),
+            "variant": take(table, "variant", as_text, ""),
+        }
+        return replace(super().from_table(table, folder), **parts)
 
 
 def _chosen(
@@ -286,42 +288,6 @@ def _posed(
     return next(filter(None, posed), None) or Fitting(
         tuned(Design.of(data, standardise, progress), progress)
     )
-
-
-def _observations(data: Dataset) -> Observations:
-    return Observations(
-        data.a,
-        data.b,
-        data.names,
-        data.target_name,
-        data.has_intercept,
-        bool(data.choice.intercept),
-        data.predictor,
-        data.predictor_name,
-        data.choice.degree,
-        data.notices,
-        data.model,
-        data.is_target_a_guess,
-        data.aside,
-        data.levels,
-        source_rows=data.rows,
-        is_complex=data.is_complex,
-    )
-
-
-def _change_notices(changed: list[str], lost_edits: int) -> tuple[str, ...]:
-    notices = [
-        tr("{name} has changed on disk. These are its new numbers.", name=name) for name in changed
-    ]
-    if lost_edits > 0:
-        notices.append(
-            trn(
-                "{count:,} edit is not applied, as its point can't be found in the data now.",
-                "{count:,} edits are not applied, as their points can't be found in the data now.",
-                lost_edits,
-            )
-        )
-    return tuple(notices)
 
 
 class _Reading(NamedTuple):

@@ -1,7 +1,6 @@
 """Fitting only a stretch of the predictor."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,9 +8,9 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import half_width, tr, tr_lazy, trn
+from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.settings import Setting, setting
+from descent_lab.core.basics.settings import Setting, read_ends, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.sources.modifier import DataModifier
@@ -22,21 +21,14 @@ _NEEDS_ONE_PREDICTOR = tr_lazy("--range needs a fit with one predictor.")
 class Ends(Setting):
     """Two numbers in rising order. One that is infinite or left off is an open end."""
 
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("two numbers with the lower first, as in 0,2.5")
+    allowed = tr_lazy("two numbers with the lower first, as in 0,2.5")
 
     @override
     def convert(self, value: Any) -> tuple[float, float]:
-        if isinstance(value, str):
-            typed = half_width(value).replace("−", "-").replace("∞", "inf").strip(" ()[]")
-            value = re.split(r"\s*[,;]\s*|\s+", typed)
-        low, high = value
-        ends = float(-math.inf if low == "" else low), float(math.inf if high == "" else high)
-        if not ends[0] <= ends[1]:
+        low, high = read_ends(value) if isinstance(value, str) else map(float, value)
+        if not low <= high:
             raise ValueError
-        return ends
+        return low, high
 
 
 @dataclass(frozen=True)

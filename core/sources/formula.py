@@ -17,7 +17,7 @@ from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.exact.quadratic_form import QuadraticForm
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.function import Function
-from descent_lab.core.formula.names import standard_name
+from descent_lab.core.formula.names import not_among, standard_name
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.polynomial import expand_quadratic
 from descent_lab.core.formula.terms import in_order
@@ -35,11 +35,7 @@ def _holds_a_stranger(formula: "Formula", problem: Problem) -> str | None:
     limits = " ".join(each.text for each in feasible.constraints) if feasible else ""
     for name in formula.held.keys() - names:
         if not re.search(rf"(?<![^\W\d]){re.escape(name)}", limits):
-            return tr(
-                "“{typed}” is not one of the unknowns, which are {names}.",
-                typed=name[:60],
-                names=", ".join(names),
-            )
+            return not_among(name, names)
     return None
 
 

@@ -17,7 +17,6 @@ from descent_lab.core.files.dataset import as_chosen
 from descent_lab.core.files.selection import Selection
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.truth import Truth
 from descent_lab.core.sources.modifier import DataModifier, Suggestion
 from descent_lab.core.sources.x_variables import read_x_variable, variables_like_x
 
@@ -76,7 +75,7 @@ class KnownTruth(DataModifier):
         if problem.design and problem.design.centres is not None:
             raise InputError(tr("This fit is in centred form, so a true x can't be set beside it."))
         judged = copy(problem)
-        judged.truth = Truth(self.truth, *read_x_variable(problem, self.truth))
+        judged.truth = read_x_variable(problem, self.truth)
         return judged
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import nested
 from descent_lab.core.files.choice import Choice
-from descent_lab.core.files.predictors import has_two_values
+from descent_lab.core.files.predictors import coding_notice, has_two_values
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.loss import SQUARED, Huber, Logistic, Loss
 from descent_lab.core.problems.observations import Observations
@@ -111,13 +111,11 @@ def _has_classes(problem: Problem) -> bool:
 
 def _passed_over_classes(problem: Problem) -> str:
     """Name a table's last column, if it holds two words and is unused for not being numbers."""
-    if (
-        problem.origin is None
-        or problem.origin.choice.target not in problem.origin.workspace.variables
-    ):
+    if problem.origin is None:
         return ""
     workspace, choice = problem.origin
-    columns = workspace.members(workspace.variables[choice.target].table)
+    target = workspace.variables.get(choice.target)
+    columns = workspace.members(target.table) if target else []
     if len(columns) < 2 or columns[-2].name != choice.target:
         return ""
     last = columns[-1]
@@ -131,11 +129,10 @@ def _as_classes(data: Observations) -> Observations:
         raise InputError(tr("A class has no uncertainty σ. Logistic regression takes weights."))
     values = np.unique(data.b)
     if len(values) != 2:
-        message = trn(
+        message = tr(
             "Logistic regression needs a b with two values, and {name} has {count:,}.",
-            "Logistic regression needs a b with two values, and {name} has {count:,}.",
-            len(values),
             name=data.target_name,
+            count=len(values),
         )
         raise InputError(message)
     low, high = (number(value, 15) for value in values)
@@ -144,10 +141,4 @@ def _as_classes(data: Observations) -> Observations:
     )
     if values.tolist() == [0, 1]:
         return classes
-    notice = tr(
-        "{name} is 1 for {level} and 0 for {baseline}.",
-        name=data.target_name,
-        level=high,
-        baseline=low,
-    )
-    return classes.with_notice(notice)
+    return classes.with_notice(coding_notice(data.target_name, low, high))

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from importlib import resources
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from typing_extensions import override
 
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Switch, setting
-from descent_lab.core.problems.networks.backprop import WEIGHTS, BackpropProblem, WorkedExample
+from descent_lab.core.problems.networks.backprop import BackpropProblem, WorkedExample
 from descent_lab.core.problems.networks.iris import ClassifierProblem, NetworkClassifier
-from descent_lab.core.problems.networks.network import (
-    ACTIVATIONS,
-)
+from descent_lab.core.problems.networks.network import ACTIVATIONS
 from descent_lab.core.sources.source import Source
 
 _WORDS = {
@@ -28,36 +26,30 @@ _WORDS = {
 """The names in the shipped table, as they are shown."""
 
 
-def _values(label: Words, help: Words, count: int) -> Numbers:
-    return Numbers(label, help, Number(label, help, low=-1000, high=1000), count, count)
+def _values(label: Words, help: Words, *default: float) -> Any:
+    each = Number(label, help, low=-1000, high=1000)
+    return setting(Numbers(label, help, each, len(default), len(default)), default)
 
 
 @dataclass(frozen=True)
 class Backprop(Source):
     kind: ClassVar[str] = "backprop"
 
-    inputs: tuple[float, ...] = setting(
-        _values(tr_lazy("Inputs"), tr_lazy("i₁ and i₂."), 2), (0.05, 0.10)
+    inputs: tuple[float, ...] = _values(tr_lazy("Inputs"), tr_lazy("i₁ and i₂."), 0.05, 0.10)
+    targets: tuple[float, ...] = _values(
+        tr_lazy("Targets"),
+        tr_lazy("What o₁ and o₂ should be. A sigmoid stays between 0 and 1."),
+        *(0.01, 0.99),
     )
-    targets: tuple[float, ...] = setting(
-        _values(
-            tr_lazy("Targets"),
-            tr_lazy("What o₁ and o₂ should be. A sigmoid stays between 0 and 1."),
-            2,
-        ),
-        (0.01, 0.99),
+    weights: tuple[float, ...] = _values(
+        tr_lazy("Weights"),
+        tr_lazy("w₁ to w₈ at the start."),
+        *(0.15, 0.20, 0.25, 0.30, 0.40, 0.45, 0.50, 0.55),
     )
-    weights: tuple[float, ...] = setting(
-        _values(tr_lazy("Weights"), tr_lazy("w₁ to w₈ at the start."), WEIGHTS),
-        (0.15, 0.20, 0.25, 0.30, 0.40, 0.45, 0.50, 0.55),
-    )
-    biases: tuple[float, ...] = setting(
-        _values(
-            tr_lazy("Biases"),
-            tr_lazy("That of the hidden units, then that of the output units."),
-            2,
-        ),
-        (0.35, 0.60),
+    biases: tuple[float, ...] = _values(
+        tr_lazy("Biases"),
+        tr_lazy("That of the hidden units, then that of the output units."),
+        *(0.35, 0.60),
     )
     train_biases: bool = setting(
         Switch(

@@ -57,12 +57,8 @@ class PenaltyPath:
 
     @property
     def sizes(self) -> Array:
-        """Return the norm that the penalty takes of each solution."""
-        return self.size_of(self.solutions)
-
-    def size_of(self, xs: Array) -> Array:
-        """Return ‖x‖₁ for the lasso or ‖x‖ for ridge, of each row, without an intercept."""
-        counted = self.terms.penalised * xs
+        """Return ‖x‖₁ for the lasso or ‖x‖ for ridge, of each solution, without an intercept."""
+        counted = self.terms.penalised * self.solutions
         return np.asarray(np.abs(counted).sum(axis=1)) if self.key == "lasso" else norms(counted)
 
     def least(self, scores: Array) -> float | None:

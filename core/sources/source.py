@@ -20,14 +20,7 @@ class Source(ABC):
 
     Fields that are declared with `setting` get their controls and are saved without more code.
     A source with other fields overrides `to_table` and `from_table`. List it in
-    `catalogue.SOURCES`, so that saved experiments can name it:
-
-        @dataclass(frozen=True)
-        class Bowl(Source):
-            kind = "bowl"
-            depth: float = setting(Number(tr_lazy("Depth"), tr_lazy("How steep it is."), 0), 1.0)
-
-            def build(self, progress): ...
+    `catalogue.SOURCES`, so that saved experiments can name it.
     """
 
     kind: ClassVar[str]

@@ -28,10 +28,6 @@ _OF_A_FUNCTION = re.compile(r"(?i)(?:\b|_|[dσΔδ])(?:log|ln|lg|sqrt)|\b1/")
 class Weighting(DataModifier):
     """A weighting scales each row by a number from one column, which its first setting names."""
 
-    @classmethod
-    def by(cls, column: str) -> Self:
-        return cls(**{next(iter(values_of(cls()))): column})
-
     @property
     @override
     def columns(self) -> tuple[str, ...]:
@@ -50,8 +46,8 @@ class Weighting(DataModifier):
     @classmethod
     @override
     def suited_to(cls, problem: Problem) -> Self:
-        spare = _spare_columns(problem)
-        return cls.by(max(reversed(spare), key=roles.is_uncertainty).name)
+        likeliest = max(reversed(_spare_columns(problem)), key=roles.is_uncertainty)
+        return cls(**{next(iter(values_of(cls()))): likeliest.name})
 
     @override
     def choices(self, key: str, problem: Problem) -> tuple[str, ...] | None:
@@ -139,7 +135,7 @@ class Uncertainties(Weighting):
         for column in _spare_columns(problem) if target and target.table else ():
             if target and roles.is_error_bar(column, target):
                 reason = tr("{name} is named like an error bar.", name=column.name)
-                return Suggestion(reason, tr("Use it as σ"), cls.by(column.name))
+                return Suggestion(reason, tr("Use it as σ"), cls(column.name))
         return None
 
     @override

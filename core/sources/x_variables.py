@@ -1,26 +1,16 @@
 """Reads a value for each unknown from a variable of the open files."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.files.workspace import Variable
 from descent_lab.core.problems.problem import Problem, required
-
-
-class XVariable(NamedTuple):
-    """An x variable has a variable's values in the order of the unknowns."""
-
-    values: Array
-    """They may leave out an added intercept."""
-    shape: tuple[int, int] | None = None
-    """The variable's rows and columns, where it is not a vector."""
-    is_by_rows: bool = False
+from descent_lab.core.problems.truth import Truth
 
 
 def variables_like_x(problem: Problem) -> list[Variable]:
@@ -32,33 +22,27 @@ def variables_like_x(problem: Problem) -> list[Variable]:
     return [
         variable
         for variable in workspace.variables.values()
-        if variable.usable and variable.name not in used and _count(variable) in sizes
+        if variable.usable and variable.name not in used and math.prod(variable.shape) in sizes
     ]
 
 
-def read_x_variable(problem: Problem, name: str) -> XVariable:
+def read_x_variable(problem: Problem, name: str) -> Truth:
     """Return the point that a variable holds, or raise `InputError`."""
     variable = required(problem.origin).workspace.find(name)
     if not variable.usable:
         raise InputError(tr("{name} does not hold numbers.", name=name))
-    if (count := _count(variable)) not in _sizes(problem):
-        sentences = (
-            trn("{name} has {count:,} value.", "{name} has {count:,} values.", count, name=name),
-            unknowns_counted(problem),
-        )
-        raise InputError(" ".join(sentences))
+    if (count := math.prod(variable.shape)) not in _sizes(problem):
+        has = trn("{name} has {count:,} value.", "{name} has {count:,} values.", count, name=name)
+        raise InputError(f"{has} {unknowns_counted(problem)}")
     values = dense(variable.values)
     if np.iscomplexobj(values):
         raise InputError(tr("{name} is complex, and x is real.", name=name))
     if not np.isfinite(values := values.astype(float)).all():
         raise InputError(tr("{name} has a value that is missing or infinite.", name=name))
     if variable.is_vector:
-        return XVariable(values.ravel())
-    shape = (len(values), values.shape[1])
-    by_columns, by_rows = (
-        XVariable(values.ravel("F"), shape),
-        XVariable(values.ravel(), shape, True),
-    )
+        return Truth(name, values.ravel())
+    by_columns = Truth(name, values.ravel("F"), (len(values), values.shape[1]))
+    by_rows = by_columns._replace(values=values.ravel(), is_by_rows=True)
     # MATLAB lists an image by columns and NumPy by rows. The right order explains b better.
     data = required(problem.observations)
     if data.a.shape[1] != count:
@@ -70,10 +54,6 @@ def unknowns_counted(problem: Problem) -> str:
     return trn(
         "The problem has {count:,} unknown.", "The problem has {count:,} unknowns.", problem.size
     )
-
-
-def _count(variable: Variable) -> int:
-    return math.prod(variable.shape)
 
 
 def _sizes(problem: Problem) -> tuple[int, ...]:

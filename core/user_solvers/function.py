@@ -111,7 +111,9 @@ def solver_of(
     ]
     summary = " ".join((inspect.getdoc(written) or "").partition("\n\n")[0].split())
     attributes = {
-        **_naming(name, summary),
+        "name": name,
+        "title": name,
+        "help": summary or tr_lazy("Your own solver."),
         "function": staticmethod(function),
         "surroundings": staticmethod(surroundings),
         "filename": code.co_filename if code else name,
@@ -128,12 +130,7 @@ def failing_solver(name: str, reason: Words) -> type[FunctionSolver]:
     def fail(problem: object, x: object) -> None:
         raise Fault(reason)
 
-    attributes = {**_naming(name), "function": staticmethod(fail), "filename": name}
-    return type("MissingSolver", (FunctionSolver,), attributes)
-
-
-def _naming(name: str, summary: str = "") -> dict[str, Words]:
-    return {"name": name, "title": name, "help": summary or tr_lazy("Your own solver.")}
+    return solver_of(fail, name)
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,18 @@ import inspect
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Setting, Switch, Text
 
 _ANY_NUMBER = Number("", "")
 
 
-@dataclass(frozen=True)
 class KeywordNumber(Number):
     """Its range only shapes its slider, since the user's code may take any value."""
 
@@ -36,14 +34,10 @@ class KeywordNumber(Number):
         return super().warp(min(values, 1 - EPSILON) if self.is_fraction else values)
 
 
-@dataclass(frozen=True)
 class KeywordValue(Text):
     """It has no default to show its type, so what is typed decides."""
 
-    @property
-    @override
-    def allowed(self) -> str:
-        return tr("a number, true, false or text")
+    allowed = tr_lazy("a number, true, false or text")
 
     @override
     def convert(self, value: Any) -> Any:
@@ -78,14 +72,10 @@ def _declared(name: str, default: Any) -> tuple[Setting, Any] | None:
             count = int(default)
             low, high = sorted((1 if count > 0 else 0, 4 * count + 6))
             return KeywordNumber(name, help, min(low, count), high, whole=True), count
-        case Real() if math.isfinite(default):
-            return _real_setting(name, help, float(default)), float(default)
+        case Real() if math.isfinite(value := float(default)):
+            if 0.8 <= value < 1:  # most likely a momentum, for which 0.99 and 0.999 differ greatly
+                return KeywordNumber(name, help, 0, 1, excluded=(1,)), value
+            if value > 0:
+                return KeywordNumber(name, help, 0, logarithmic=True), value
+            return KeywordNumber(name, help, 2 * value, -2 * value or 1.0), value
     return None
-
-
-def _real_setting(name: str, help: Any, default: float) -> Number:
-    if 0.8 <= default < 1:  # most likely a momentum, for which 0.99 and 0.999 differ greatly
-        return KeywordNumber(name, help, 0, 1, excluded=(1,))
-    if default > 0:
-        return KeywordNumber(name, help, 0, logarithmic=True)
-    return KeywordNumber(name, help, 2 * default, -2 * default or 1.0)

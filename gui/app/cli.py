@@ -27,6 +27,7 @@ def main(arguments: list[str] | None = None) -> int:
     os.environ.setdefault("MPLBACKEND", "agg")
     if arguments[:1] == ["mark"]:  # the students' processes want the cores
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    thresholds = gc.get_threshold()
     gc.disable()  # until the runs begin or the window is up: imports make objects, and no garbage
     try:
         from descent_lab.gui.app import options
@@ -34,6 +35,7 @@ def main(arguments: list[str] | None = None) -> int:
         with speaking(options.language_among(arguments)):
             return _perform(arguments)
     finally:
+        gc.set_threshold(*thresholds)
         gc.enable()
 
 
@@ -111,6 +113,7 @@ def _run(given: argparse.Namespace, encoding: str) -> str:
     from descent_lab.core.experiment.user_runs import solver_files
     from descent_lab.gui.app import options, run_command
 
+    gc.set_threshold(200_000)  # pandas or SciPy is still to be imported
     gc.enable()
     experiment = options.experiment_from(given)
     if not solver_files(experiment.runs):  # the user's code may leave a file for the exit to close

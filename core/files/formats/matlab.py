@@ -18,7 +18,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.formats.matlab_survey import mended, survey
-from descent_lab.core.files.formats.unpacking import unpack, unpack_all
+from descent_lab.core.files.formats.unpacking import unpack
 from descent_lab.core.files.limits import check_shape
 from descent_lab.core.files.workspace import Variable
 
@@ -44,7 +44,7 @@ def read_mat4(path: Path, progress: Progress) -> Iterator[Variable]:
         for name, shape, kind in whosmat(path, appendmat=False):
             check_shape(name, shape, 0 if kind == "sparse" else None)
         values = loadmat(path, appendmat=False, spmatrix=False)
-    return unpack_all(values)
+    return unpack_with_objects(path, values, ())
 
 
 def read_mat5(path: Path, progress: Progress) -> Iterator[Variable]:
@@ -68,10 +68,8 @@ def unpack_with_objects(
     for name, value in arrays.items():
         is_undecoded = name in object_holders and name not in decoded
         for variable in unpack(name, decoded.get(name, value)):
-            if is_undecoded and variable.kind == "object":
-                yield _explained(variable, can_decode)
-            else:
-                yield variable
+            is_lost = is_undecoded and variable.kind == "object"
+            yield _explained(variable, can_decode) if is_lost else variable
 
 
 def _decode(path: Path, names: list[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ entries that are missing.
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -38,40 +38,30 @@ _BANNER = re.compile(
 _BLOCK_CHARACTERS = 1 << 20
 
 
-class _Header(NamedTuple):
-    is_sparse: bool
-    value_width: int
-    symmetry: str
-    shape: tuple[int, int]
-    entries: int
-    lines: int
-    """How many lines of the file the header takes."""
-
-    @property
-    def line_width(self) -> int:
-        return self.value_width + (2 if self.is_sparse else 0)
-
-
 def read_matrix_market(path: Path, progress: Progress) -> Iterator[Variable]:
     name = name_after(path.name)
     check_text(path.stat().st_size)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        header = _read_header(file)
-        check_shape(name, header.shape, header.entries if header.is_sparse else None)
-        entries = _read_entries(file, header, progress)
-    return unpack(name, _matrix(header, entries))
+        lines = ((place, line.strip()) for place, line in enumerate(iter(file.readline, ""), 1))
+        banner = _BANNER.match(next((line for _, line in lines if line), "").lower())
+        if not banner or banner.group(1, 2) == ("array", "pattern"):
+            example = "%%MatrixMarket matrix coordinate real general"  # not words
+            raise InputError(tr("The first line should be like “{example}”.", example=example))
+        is_sparse, width, symmetry = banner[1] == "coordinate", _VALUE_WIDTHS[banner[2]], banner[3]
+        place, line = next(((place, line) for place, line in lines if _numerals(line)), (0, ""))
+        shape, count = _sizes(line, is_sparse, symmetry)
+        check_shape(name, shape, count if is_sparse else None)
+        entries = _read_entries(file, place, width + 2 * is_sparse, count, progress)
+    values = entries[:, -1] if width else np.ones(count)
+    if width == 2:
+        values = entries[:, -2:].copy().view(complex)[:, 0]
+    if is_sparse:
+        return unpack(name, _sparse(values, entries[:, :2], shape, symmetry))
+    return unpack(name, _dense(values, shape, symmetry))
 
 
-def _read_header(file: TextIO) -> _Header:
-    lines = ((place, line.strip()) for place, line in enumerate(iter(file.readline, ""), 1))
-    first = next((line for _, line in lines if line), "")
-    banner = _BANNER.match(first.lower())
-    if not banner or banner.group(1, 2) == ("array", "pattern"):
-        example = "%%MatrixMarket matrix coordinate real general"  # not words
-        raise InputError(tr("The first line should be like “{example}”.", example=example))
-    layout, field, symmetry = banner.groups()
-    is_sparse = layout == "coordinate"
-    place, line = next(((place, line) for place, line in lines if _numerals(line)), (0, ""))
+def _sizes(line: str, is_sparse: bool, symmetry: str) -> tuple[tuple[int, int], int]:
+    """Return the matrix's shape, and how many entries are to follow."""
     sizes = _numerals(line)
     if not re.fullmatch(rf"(\+?\d{{1,18}} ){{{2 + is_sparse}}}", " ".join([*sizes, ""])):
         raise DamagedFileError(tr("“{line}” is not the size of the matrix", line=excerpt(line)))
@@ -80,32 +70,32 @@ def _read_header(file: TextIO) -> _Header:
         raise DamagedFileError(tr("the header gives a symmetry to a matrix that is not square"))
     triangle = rows * (rows - 1 if symmetry == "skew-symmetric" else rows + 1) // 2
     entries = int(sizes[2]) if is_sparse else triangle if symmetry in _MIRRORS else rows * columns
-    return _Header(is_sparse, _VALUE_WIDTHS[field], symmetry, (rows, columns), entries, place)
+    return (rows, columns), entries
 
 
 def _numerals(line: str) -> list[str]:
     return line.partition("%")[0].split()
 
 
-def _read_entries(file: TextIO, header: _Header, progress: Progress) -> _Array:
+def _read_entries(
+    file: TextIO, lines_read: int, width: int, promised: int, progress: Progress
+) -> _Array:
     """Return a row of numbers for each entry, and exactly as many as the header promises."""
-    blocks, lines_read, count = [np.empty((0, header.line_width))], header.lines, 0
+    blocks, count = [np.empty((0, width))], 0
     while lines := file.readlines(_BLOCK_CHARACTERS):
-        progress(tr("Reading numbers"), min(count / max(header.entries, 1), 1))
-        block = _parse(lines, header.line_width)
-        if block is None:
-            raise _first_bad_line(lines, lines_read + 1, header.line_width)
+        progress(tr("Reading numbers"), min(count / max(promised, 1), 1))
+        if (block := _parse(lines, width)) is None:
+            raise _first_bad_line(lines, lines_read + 1, width)
         blocks.append(block)
         lines_read, count = lines_read + len(lines), count + len(block)
-    if count != header.entries:
-        raise DamagedFileError(
-            trn(
-                "it has {count:,} entry where its header promises {promised:,}",
-                "it has {count:,} entries where its header promises {promised:,}",
-                count,
-                promised=header.entries,
-            )
+    if count != promised:
+        detail = trn(
+            "it has {count:,} entry where its header promises {promised:,}",
+            "it has {count:,} entries where its header promises {promised:,}",
+            count,
+            promised=promised,
         )
+        raise DamagedFileError(detail)
     return np.concatenate(blocks)
 
 
@@ -136,45 +126,34 @@ def _first_bad_line(lines: list[str], first: int, width: int) -> InputError:
     )
 
 
-def _matrix(header: _Header, entries: _Array) -> Any:
-    values = entries[:, -1] if header.value_width else np.ones(len(entries))
-    if header.value_width == 2:
-        values = entries[:, -2:].copy().view(complex)[:, 0]
-    if header.is_sparse:
-        return _sparse(header, *_indices(entries[:, :2], header.shape), values)
-    if header.symmetry == "general":
-        return values.reshape(header.shape, order="F")
+def _dense(values: _Array, shape: tuple[int, int], symmetry: str) -> _Array:
+    if symmetry == "general":
+        return values.reshape(shape, order="F")
     # The lower triangle, column by column. A skew-symmetric matrix leaves out its diagonal.
-    columns, rows = np.triu_indices(header.shape[0], int(header.symmetry == "skew-symmetric"))
-    matrix = np.zeros(header.shape, values.dtype)
-    matrix[columns, rows] = _MIRRORS[header.symmetry](values)
+    columns, rows = np.triu_indices(shape[0], int(symmetry == "skew-symmetric"))
+    matrix = np.zeros(shape, values.dtype)
+    matrix[columns, rows] = _MIRRORS[symmetry](values)
     matrix[rows, columns] = values
     return matrix
 
 
-def _indices(places: _Array, shape: tuple[int, int]) -> tuple[_Array, _Array]:
-    """Return rows and columns that count from 0, given places that count from 1."""
+def _sparse(values: _Array, places: _Array, shape: tuple[int, int], symmetry: str) -> Any:
+    """Return the matrix with these values, at rows and columns that count from 1."""
+    from scipy.sparse import csr_array
+
     is_valid = ((places >= 1) & (places <= shape) & (places == np.floor(places))).all(axis=1)
-    if not is_valid.all():
-        row, column = places[is_valid.argmin()]
+    for row, column in places[~is_valid][:1]:
         raise DamagedFileError(
             tr("the matrix has no row {row:.12g}, column {column:.12g}", row=row, column=column)
         )
     rows, columns = places.astype(np.int32).T - 1
-    return rows, columns
-
-
-def _sparse(header: _Header, rows: _Array, columns: _Array, values: _Array) -> Any:
-    from scipy.sparse import csr_array
-
-    mirror = _MIRRORS.get(header.symmetry)
-    if mirror is None:
-        return csr_array((values, (rows, columns)), shape=header.shape)
+    if (mirror := _MIRRORS.get(symmetry)) is None:
+        return csr_array((values, (rows, columns)), shape=shape)
     # Some writers list both triangles. An entry whose twin is listed must not be doubled.
-    places = np.ravel_multi_index((rows, columns), header.shape)
-    lone = ~np.isin(np.ravel_multi_index((columns, rows), header.shape), places)
+    listed = np.ravel_multi_index((rows, columns), shape)
+    lone = ~np.isin(np.ravel_multi_index((columns, rows), shape), listed)
     indices = np.concatenate([rows, columns[lone]]), np.concatenate([columns, rows[lone]])
-    matrix = csr_array((np.concatenate([values, mirror(values[lone])]), indices), header.shape)
+    matrix = csr_array((np.concatenate([values, mirror(values[lone])]), indices), shape)
     if (abs(matrix - mirror(matrix.T)).data > 0).any():
         raise DamagedFileError(tr("its entries lack the symmetry that its header gives"))
     return matrix

@@ -5,7 +5,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from itertools import islice
 from typing import Any, TextIO, TypeVar
@@ -13,7 +13,7 @@ from typing import Any, TextIO, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.arrays import Array, Indices, Mask
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
@@ -21,7 +21,6 @@ from descent_lab.core.files.cells import (
     COMMENT,
     PADDING,
     Column,
-    Mask,
     number_text,
     read_number,
     shape_of,
@@ -41,6 +40,7 @@ _USUAL_GAPS = ["", "NA", "NaN", "nan"]
 _ROOM_TO_SPARE = 1.5
 """Memory that is never written to costs nothing, and growing a column means copying it."""
 _PLAIN_SHAPE = {mark: re.compile(rf"-?0+([{mark}]0+)?(e[-+]0+)? *") for mark in ".,"}
+_SMALL_BLOCK, _BARE_NUMBER = 200_000, r"-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?"
 
 
 def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: Progress) -> Grid:
@@ -57,10 +57,10 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
     blocks = _blocks("".join(f"{row}\n" for row in head[len(above) :]), text, width)
     try:
         for length, chunk in _ahead(lambda block: (len(block), _parse(block, guess)), blocks):
-            height, characters = height + len(chunk), characters + length
+            height, characters = height + len(chunk[0]), characters + length
             check_shape(name, (height, width))
             fraction = min(characters / max(size, 1), 1)
-            for builder, (_, cells) in zip(builders, chunk.items(), strict=True):
+            for builder, cells in zip(builders, chunk, strict=True):
                 builder.add(cells, round(_ROOM_TO_SPARE * height / fraction))
             progress(tr("Reading {name}", name=name), fraction)
     except _OpenQuoteError as error:
@@ -115,14 +115,12 @@ def _ahead(work: Callable[[str], T], blocks: Iterator[str]) -> Iterator[T]:
     """Yield the result for each block in turn, while other threads work on the next few."""
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
-        pending = deque(
-            pool.submit(copy_context().run, work, block) for block in islice(blocks, threads)
-        )
-        while pending:
-            pending.extend(
-                pool.submit(copy_context().run, work, block) for block in islice(blocks, 1)
-            )
-            yield pending.popleft().result()
+        pending = deque[Future[T]]()
+        for block in blocks:
+            pending.append(pool.submit(copy_context().run, work, block))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def _bytes_of(text: str) -> NDArray[np.uint8]:
@@ -162,11 +160,17 @@ class _OpenQuoteError(Exception):
     """A block has a quote that is never closed. The argument is its row in the block."""
 
 
-def _parse(block: str, guess: Guess) -> Any:
-    """Return a block as a data frame, in which a column is numbers if all its cells are plain."""
+def _parse(block: str, guess: Guess) -> list[Any]:
+    """Return a block's columns, each of which is numbers if all its cells are plain."""
+    form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
+    # Importing pandas takes far longer than reading a small table of bare numbers.
+    if len(block) < _SMALL_BLOCK and form.decimal == "." and separator in (",", ";", "\t", SPACES):
+        row = rf"(?:{_BARE_NUMBER}{separator}){{{width - 1}}}{_BARE_NUMBER}\n"
+        if re.fullmatch(f"(?:{row})++", block):
+            numbers = np.loadtxt(block.splitlines(), delimiter=separator, ndmin=2)
+            return [*numbers.T, np.full(len(numbers), np.nan)]
     import pandas
 
-    form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
     # The fast parser splits at a single byte, and knows only ASCII's spaces.
     if len(separator.encode()) > 1:
         block, separator = block.replace(",\t", ", ").replace(separator, "\t"), "\t"
@@ -178,7 +182,7 @@ def _parse(block: str, guess: Guess) -> Any:
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
     edges = {0, *guess.numeric[:1], width - 1 if separator == SPACES else 0, width}
     try:
-        return pandas.read_csv(
+        frame = pandas.read_csv(
             io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),
             sep=r"\s+" if separator == SPACES else separator,
             decimal=form.decimal,
@@ -194,6 +198,7 @@ def _parse(block: str, guess: Guess) -> Any:
         if found := re.search(r"EOF inside string .* (\d+)", str(error)):  # not words
             raise _OpenQuoteError(int(found[1])) from None
         raise
+    return [cells for _, cells in frame.items()]
 
 
 def _shapes_of(texts: Any) -> tuple[Indices, list[str]]:
@@ -219,7 +224,7 @@ class _ColumnBuilder:
         self._shapes, self._units = {"": 0}, set[str]()
 
     def add(self, cells: Any, expected_height: int) -> None:
-        if cells.empty:
+        if not len(cells):
             return
         rows = slice(self._height, self._height + len(cells))
         if rows.stop > len(self._values):

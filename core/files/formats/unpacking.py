@@ -19,11 +19,6 @@ _OPAQUE_CLASSES = ("MatlabFunction", "MatlabOpaque")
 """These arrays, from SciPy or mat-io, hold MATLAB's own bookkeeping and none of the user's data."""
 
 
-def unpack_all(values: Mapping[str, Any]) -> Iterator[Variable]:
-    for name, value in values.items():
-        yield from unpack(name, value)
-
-
 def unpack(name: str, value: Any) -> Iterator[Variable]:
     """Yield the variables in one value, named as in MATLAB: `s.field`, `s(2).field`, `c{2}`."""
     # Sparse arrays and data frames are known by their methods, to spare two slow imports.

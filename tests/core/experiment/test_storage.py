@@ -84,7 +84,7 @@ VALLEY = 'format = 1\nproblem = { kind = "valley" }\n'
         ("format = 1\ntitle = ", "damaged"),
         ("format = 1", "'problem' is missing"),
         ("format = 1\nproblem = 3", "problem must be a table"),
-        ('format = 1\nproblem = { kind = "cube" }', "no kind of problem “cube”"),
+        ('format = 1\nproblem = { kind = "cube" }', "kind must be one of data, .* not “cube”"),
         ('format = 1\nproblem = { kind = "valley", angle = 100 }', "at most 90"),
         ('format = 1\nproblem = { kind = "data", files = ["a.csv"] }', "files must be a table"),
         (VALLEY + "colour = 1", "no setting “colour”"),

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice
 from descent_lab.core.files.dataset import assemble
-from descent_lab.core.files.formats.unpacking import unpack_all
+from descent_lab.core.files.formats.unpacking import unpack
 from descent_lab.core.files.workspace import Workspace
 
 M = np.random.default_rng(0).normal(size=(6, 3))
@@ -17,9 +17,10 @@ T, V = np.arange(6.0), np.array([2.0, 3, 5, 7, 11, 13])
 
 
 def choose(variables, **choice):
-    is_text = isinstance(variables, str)
-    workspace = read_pasted(variables) if is_text else Workspace.of(unpack_all(variables))
-    return assemble(workspace, Choice(**choice))
+    if isinstance(variables, str):
+        return assemble(read_pasted(variables), Choice(**choice))
+    unpacked = (each for pair in variables.items() for each in unpack(*pair))
+    return assemble(Workspace.of(unpacked), Choice(**choice))
 
 
 @pytest.mark.parametrize(

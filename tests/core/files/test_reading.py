@@ -4,10 +4,12 @@ import io
 import shutil
 import struct
 import subprocess
+import sys
 import zlib
 
 import numpy as np
 import pytest
+import scipy.io
 from fixtures.workbooks import workbook
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -179,3 +181,17 @@ def test_a_flipped_bit_in_a_compressed_mat_file_is_never_read_as_data(tmp_path):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
         with pytest.raises(InputError, match="damaged"):
             read_files([path])
+
+
+@pytest.mark.parametrize(
+    ("name", "unused"),
+    [("a.csv", {"pandas", "chardet"}), ("a.mat", {"pandas", "descent_lab.core.files.screening"})],
+)
+def test_a_small_file_is_run_without_the_imports_that_others_need(tmp_path, name, unused):
+    (tmp_path / "a.csv").write_text("x,y\n1,2.5\n2,-4e1\n3,7\n")
+    scipy.io.savemat(tmp_path / "a.mat", {"A": [[2.0, 0], [-1, 1], [0, 2]], "b": [1.0, 0, -1]})
+    script = (
+        f"import sys; from descent_lab.gui.app.cli import main; assert not main(['run', '{name}']);"
+        f"assert not {unused} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True)

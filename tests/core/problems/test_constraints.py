@@ -232,7 +232,7 @@ def test_an_infeasible_start_is_projected_with_a_notice():
         ({"bounds": "0,inf", "subject_to": "x + y = -1"}, ": x ≥ 0; y ≥ 0; x + y = -1."),
         ({"bounds": "y=2,1"}, ": y ≥ 2; y ≤ 1."),
         ({"subject_to": "x + y = 1; 2x + 2y = 2.000001"}, "contradict"),
-        ({"bounds": "z=0,1"}, "no unknown “z” to bound. Choose from x, y."),
+        ({"bounds": "z=0,1"}, "“z” is not one of the unknowns, which are x, y."),
         ({"bounds": "0"}, "must be LOW,HIGH"),
         ({"bounds": "nan,1"}, "must be LOW,HIGH"),
         ({"subject_to": "x*y <= 1"}, "must be linear"),
