@@ -23,7 +23,7 @@ from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.references.curves.curve import Curve
-from descent_lab.core.references.curves.search import search
+from descent_lab.core.references.curves.search import minimum_below, search
 from descent_lab.core.references.finding import find
 
 STARTS = ("start1", "start2")
@@ -66,10 +66,15 @@ def rows():
     t = np.linspace(0, 20, 200_000)
     y = 5 * np.exp(-0.3 * t) + 1 + np.random.default_rng(0).normal(0, 0.1, len(t))
     curve = Curve(inputs=t[:, None], b=y, model=Model("a*exp(-k*t) + c", ["t"]))
-    ours, theirs = race(
-        partial(search, curve, quietly), partial(by_curve_fit, curve, np.ones(3)), repeats=2
+    started, unstarted, theirs = race(
+        partial(minimum_below, curve, np.ones(3), quietly),
+        partial(search, curve, quietly),
+        partial(by_curve_fit, curve, np.ones(3)),
+        repeats=3,
     )
-    yield Row("A decay of 200,000 rows, with no start", ours, "`curve_fit` from ones", theirs)
+    peer = "`curve_fit` from ones"
+    yield Row("A decay of 200,000 rows, from ones", started, peer, theirs, target=1)
+    yield Row("A decay of 200,000 rows, with no start", unstarted, peer, theirs)
 
 
 def print_digits():

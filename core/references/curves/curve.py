@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
+from descent_lab.core.basics.matrices import gram
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.composite import with_terms
 from descent_lab.core.problems.feasible import FeasibleSet
@@ -91,21 +92,23 @@ class Curve(Residuals):
         residuals, raw = self.linearised(x)
         if not np.isfinite(value := float(self.total(residuals))):
             return None
-        roots = np.sqrt(self.loss.weights(residuals))
-        jacobian, pulls = raw * roots[:, None], residuals * roots
-        lengths = norms(jacobian.T)
-        is_free = ~self.pinned(x, pulls @ jacobian) & (lengths > 1e-300) & (lengths < np.inf)
-        lengths = np.where(is_free, lengths, 1.0)
-        unit = np.where(is_free, jacobian, 0) / lengths
-        left, values, right = np.linalg.svd(unit, full_matrices=len(unit) < len(x))
+        columns = np.array([*raw.T, residuals])
+        if self.loss.is_robust:
+            columns *= np.sqrt(self.loss.weights(residuals))
+        lengths, slopes = norms(columns[:-1]), columns[:-1] @ columns[-1]
+        is_free = ~self.pinned(x, slopes) & (lengths > 1e-300) & (lengths < np.inf)
+        lengths[~is_free], columns[:-1][~is_free] = 1, 0
+        triangle = np.linalg.qr(columns.T, mode="r")  # R and Qᵀr serve as well as J and r
+        left, values, right = np.linalg.svd(triangle[:, :-1] / lengths)
         rank = np.count_nonzero(values > 1000 * EPSILON * values[0])
-        root = np.append(values[:rank], np.ones(len(x) - rank))[:, None] * right * lengths
-        inverse = right.T / np.append(values[:rank], np.ones(len(x) - rank)) / lengths[:, None]
-        axes, left = np.where(is_free[:, None], inverse[:, :rank], 0), left[:, :rank]
-        gradient = np.where(is_free, pulls @ left @ root[:rank], 0)
-        shares = self.loss.curvature(residuals) / (roots * roots)
+        values = np.append(values[:rank], np.ones(len(x) - rank))
+        root, inverse = values[:, None] * right * lengths, right.T / values / lengths[:, None]
+        axes = np.where(is_free[:, None], inverse[:, :rank], 0)
+        gradient = np.where(is_free, triangle[:, -1] @ left[:, :rank] @ root[:rank], 0)
         bend = np.where(is_free & is_free[:, None], self.bend(x, residuals), 0)
-        hessian = (left.T * shares) @ left + axes.T @ bend @ axes
+        hessian = np.eye(rank) + axes.T @ bend @ axes
+        if self.loss.is_robust:  # an outlier's loss is straight
+            hessian -= gram(columns[:-1, abs(residuals) > self.loss.threshold].T @ axes)
         if rank and np.isfinite(hessian).all():
             curvatures, ways = np.linalg.eigh(hessian)
             if curvatures[0] > max(1e-6, 1e-12 * curvatures[-1]):

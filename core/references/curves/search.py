@@ -97,7 +97,12 @@ def minimum_below(curve: Curve, x: Array, progress: Progress) -> CurveMinimum | 
     if not np.isfinite(height[0]):
         return None
     pause = partial(progress, str(FINDING), None)
-    near = descended(curve, Candidates(x[None], height), _DAMPED_STEPS, 1e-9, pause).points[0]
+    start = Candidates(x[None], height)
+    if len(curve.b) > _MOST_ROWS:  # most of the way down shows on far fewer rows
+        some = curve.thinned(_COMPARED_ROWS)
+        rough = descended(some, projected(some, x[None]), _DAMPED_STEPS, 1e-5, pause)
+        start = start.joined(projected(curve, rough.points)).lowest(1)
+    near = descended(curve, start, _DAMPED_STEPS, 1e-9, pause).points[0]
     return curve.polished(near, progress)
 
 
