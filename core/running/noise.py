@@ -19,7 +19,7 @@ from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.stepping import Stepper
-from descent_lab.core.solvers.conjugate_gradient import ConjugateGradient, ConjugateGradientState
+from descent_lab.core.solvers.conjugate_gradient import ConjugateGradient, ConjugateState
 
 _FEWEST_UNKNOWNS, _LEAST_CONDITION = 10, 100
 _STEPS, _WORK = 100, 2 * 10**9
@@ -120,7 +120,7 @@ def noise_level(problem: Problem, noise: Noise | None) -> float:
     return float(f"{0.01 * norm(data.b) or 1:.2g}")
 
 
-def _states(objective: Objective, count: int) -> Iterator[ConjugateGradientState]:
+def _states(objective: Objective, count: int) -> Iterator[ConjugateState]:
     stepper = Stepper(ConjugateGradient(), objective)
     origin = np.zeros(len(required(objective.residual).column_norms))
     return stepper.states_after(stepper.first_state(origin), 0, count)

@@ -1,24 +1,23 @@
 """Adam, by TensorFlow's v1 rule, and AdamW, by PyTorch's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.solvers.adaptive import EPSILON, blended_root, with_library_defaults
+from descent_lab.core.solvers.adaptive import EPSILON, blended_root
 from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, fraction
 from descent_lab.core.solvers.penalised import penalty
-from descent_lab.core.solvers.working import MOVE, given, worked
+from descent_lab.core.solvers.working import MOVE, NEXT, Values
 
-_MOMENTS = r"m ← β_1 m + (1 - β_1)g,\quad v ← β_2 v + (1 - β_2)g^2"
+_MOMENTS = "t = k + 1", "m ← β_1 m + (1 - β_1)g", "v ← β_2 v + (1 - β_2)g^2"
+_BETA2 = tr_lazy("β₂: the share of its average squared gradient that it keeps at each step.")
 
 
 class AdamState(NamedTuple):
@@ -35,31 +34,14 @@ class MomentSolver(LearningRateSolver[AdamState]):
     """Such a solver keeps running averages of the gradient and of its square, as Adam does."""
 
     family = Family.ADAPTIVE
+    state_type = AdamState
+    library_defaults: ClassVar[Values] = {"epsilon": 1e-8}
 
     learning_rate: float = scaled(RATE, lambda scale: 0.075 * scale.distance)
     beta1: float = setting(fraction("β₁", tr_lazy("β₁: the memory of its average gradient.")), 0.9)
-    beta2: float = setting(
-        fraction(
-            "β₂",
-            tr_lazy("β₂: the share of its average squared gradient that it keeps at each step."),
-        ),
-        0.999,
-    )
-    epsilon: float = scaled(EPSILON, lambda scale: 1e-8 * scale.gradient)
-
-    @classmethod
-    @override
-    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        chosen = with_library_defaults(chosen, epsilon=1e-8)
-        # With η/ε below 38/L, a run that has converged stays there as v dies away.
-        if scale.stable_gradient and "learning_rate" not in chosen:
-            chosen = {"epsilon": scale.stable_gradient / 300, **chosen}
-        return super().suited_to(scale, chosen)
-
-    @override
-    def start(self, objective: Objective, x: Array) -> AdamState:
-        zeros = np.zeros_like(x)
-        return AdamState(x, objective.gradient(x), zeros, zeros, zeros)
+    beta2: float = setting(fraction("β₂", _BETA2), 0.999)
+    # With η/ε below 38/L, a run that has converged stays there as v dies away.
+    epsilon: float = scaled(EPSILON, lambda s: s.stable_gradient / 300 or 1e-8 * s.gradient)
 
     @override
     def is_at_rest(self, state: AdamState) -> bool:
@@ -70,15 +52,10 @@ class MomentSolver(LearningRateSolver[AdamState]):
         velocity = self.beta1 * state.velocity + (1 - self.beta1) * state.gradient
         return velocity, blended_root(state.rms_gradient, state.gradient, self.beta2)
 
-    def explain_moments(self, after: AdamState) -> list[str]:
-        """Write the settings, and the update of both averages."""
-        return [
-            given(
-                {"η": self.learning_rate, "β_1": self.beta1, "β_2": self.beta2, "ε": self.epsilon}
-            ),
-            worked("m", "← β_1 m + (1 - β_1)g", after.velocity),
-            worked("v", "← β_2 v + (1 - β_2)g^2", after.rms_gradient**2),
-        ]
+    @override
+    def values(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> Values:
+        settings = {"β_1": self.beta1, "β_2": self.beta2, "ε": self.epsilon}
+        return settings | {"t": k + 1, "m": after.velocity, "v": after.rms_gradient**2}
 
 
 @dataclass(frozen=True)
@@ -103,22 +80,13 @@ class Adam(MomentSolver):
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield _MOMENTS
-        rate = r"α = \frac{η\sqrt{1 - β_2^{k+1}}}{1 - β_1^{k+1}}"
-        yield rf"{rate},\quad {MOVE}\frac{{αm}}{{\sqrt{{v}} + ε}}"
+        yield from _MOMENTS
+        yield r"α = η\sqrt{1 - β_2^t} / (1 - β_1^t)"
+        yield MOVE + r"\frac{αm}{\sqrt{v} + ε}"
 
     @override
-    def explain(
-        self, objective: Objective, before: AdamState, after: AdamState, k: int
-    ) -> list[str]:
-        t = k + 1
-        return [
-            *self.explain_moments(after),
-            equation(
-                rf"α = η\sqrt{{1 - β_2^{{{t}}}}} / (1 - β_1^{{{t}}})", self._corrected_rate(k)
-            ),
-            r"x^{(k+1)} = x^{(k)} - \frac{αm}{\sqrt{v} + ε}",
-        ]
+    def values(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> Values:
+        return super().values(objective, before, after, k) | {"α": self._corrected_rate(k)}
 
     def _corrected_rate(self, k: int) -> Any:
         t = k + 1
@@ -143,6 +111,7 @@ class AdamW(MomentSolver):
         "With weight decay it heads for a different point than x*, so the error and the gradient "
         "that remain are no failure."
     )
+    library_defaults: ClassVar[Values] = {"epsilon": 1e-8, "weight_decay": 0.01}
 
     weight_decay: float = penalty(
         tr_lazy("weight decay"), tr_lazy("λ: each step takes the share ηλ off x.")
@@ -150,12 +119,6 @@ class AdamW(MomentSolver):
     amsgrad: bool = setting(
         Switch("AMSGrad", tr_lazy("Divide by the greatest average so far.")), False
     )
-
-    @classmethod
-    @override
-    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        as_pytorch = {"weight_decay": 0.01} if "learning_rate" in chosen else {}
-        return super().suited_to(scale, {**as_pytorch, **chosen})
 
     @property
     @override
@@ -174,21 +137,11 @@ class AdamW(MomentSolver):
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield _MOMENTS
-        yield self._update_text("k+1")
+        yield from _MOMENTS
+        square = r"\max v" if self.amsgrad else "v"
+        mean, root = "m / (1 - β_1^t)", rf"\sqrt{{{square} / (1 - β_2^t)}}"
+        yield NEXT + rf"(1 - ηλ)x^{{(k)}} - \frac{{η{mean}}}{{{root} + ε}}"
 
     @override
-    def explain(
-        self, objective: Objective, before: AdamState, after: AdamState, k: int
-    ) -> list[str]:
-        return [
-            *self.explain_moments(after),
-            given({"λ": self.weight_decay}),
-            self._update_text(str(k + 1)),
-        ]
-
-    def _update_text(self, t: str) -> str:
-        """Write the update in LaTeX, given the count t of the gradients that were averaged."""
-        square = r"\max v" if self.amsgrad else "v"
-        mean, root = f"m / (1 - β_1^{{{t}}})", rf"\sqrt{{{square} / (1 - β_2^{{{t}}})}}"
-        return rf"x^{{(k+1)}} = (1 - ηλ)x^{{(k)}} - \frac{{η{mean}}}{{{root} + ε}}"
+    def values(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> Values:
+        return super().values(objective, before, after, k) | {"λ": self.weight_decay}

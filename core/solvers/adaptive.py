@@ -4,9 +4,9 @@ A sum of squares a is kept as its root and grown with `hypot`, so that gradients
 neither overflow nor vanish when squared.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from typing_extensions import override
@@ -15,10 +15,17 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.solvers.base import RATE, SCALED, Family, LearningRateSolver, S, fraction
+from descent_lab.core.solvers.base import (
+    RATE,
+    SCALED,
+    Family,
+    LearningRateSolver,
+    S,
+    fraction,
+    positive,
+)
 from descent_lab.core.solvers.fixed_rate import MOMENTUM
-from descent_lab.core.solvers.working import MOVE, given, worked
+from descent_lab.core.solvers.working import MOVE, Values
 
 
 @dataclass(frozen=True)
@@ -28,26 +35,11 @@ class _Scalable(Number):
         return value if value == SCALED else super().convert(value)
 
 
-ACCUMULATOR = _Scalable(
-    tr_lazy("initial accumulator"),
-    tr_lazy("Where the sum of squared gradients starts."),
-    0,
-    excluded=(0,),
-    logarithmic=True,
+ACCUMULATOR = positive(
+    tr_lazy("initial accumulator"), tr_lazy("Where the sum of squared gradients starts."), _Scalable
 )
-EPSILON = _Scalable(
-    tr_lazy("epsilon"),
-    tr_lazy("ε: keeps the divisor away from zero."),
-    0,
-    excluded=(0,),
-    logarithmic=True,
-)
-
-
-def with_library_defaults(chosen: Mapping[str, Any], **defaults: Any) -> dict[str, Any]:
-    """Add TensorFlow's or PyTorch's defaults to a rate set by hand, so that it acts as there."""
-    given = {**defaults, **chosen} if "learning_rate" in chosen else chosen
-    return {key: value for key, value in given.items() if value != SCALED}
+EPSILON = positive(tr_lazy("epsilon"), tr_lazy("ε: keeps the divisor away from zero."), _Scalable)
+_RHO = tr_lazy("ρ: the share of its average squared gradient that it keeps at each step.")
 
 
 def root(square: Any) -> Any:
@@ -62,13 +54,10 @@ def squared(size: float) -> float:
 
 def blended_root(old: Array, new: Array, keep: Any) -> Array:
     """Return √(keep·old² + (1 − keep)·new²)."""
-    blend: Array = np.hypot(keep**0.5 * old, (1 - keep) ** 0.5 * new)
-    return blend
+    return np.asarray(np.hypot(keep**0.5 * old, (1 - keep) ** 0.5 * new))
 
 
 class AdagradState(NamedTuple):
-    """Remembers the root of the sum of squared gradients."""
-
     x: Array
     gradient: Array
     root_sum: Array
@@ -79,19 +68,13 @@ class AccumulatingSolver(LearningRateSolver[S]):
     """Such a solver divides by the root of all the squared gradients so far, as Adagrad does."""
 
     family = Family.ADAPTIVE
+    library_defaults: ClassVar[Values] = {"initial_accumulator": 0.1}
 
     learning_rate: float = scaled(RATE, lambda scale: scale.distance)
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: 0.1 * squared(scale.gradient))
 
-    @classmethod
-    @override
-    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        return super().suited_to(scale, with_library_defaults(chosen, initial_accumulator=0.1))
-
     def first_root_sum(self, x: Array) -> Array:
-        """Return the root of the sum before any gradient is added."""
-        first: Array = np.zeros_like(x) + root(self.initial_accumulator)
-        return first
+        return np.asarray(np.zeros_like(x) + root(self.initial_accumulator))
 
 
 @dataclass(frozen=True)
@@ -120,17 +103,14 @@ class Adagrad(AccumulatingSolver[AdagradState]):
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield rf"a ← a + g^2,\quad {MOVE}\frac{{ηg}}{{\sqrt{{a}}}}"
+        yield "a ← a + g^2"
+        yield MOVE + r"\frac{ηg}{\sqrt{a}}"
 
     @override
-    def explain(
+    def values(
         self, objective: Objective, before: AdagradState, after: AdagradState, k: int
-    ) -> list[str]:
-        return [
-            given({"η": self.learning_rate}),
-            worked("a", "← a + g^2", after.root_sum**2),
-            r"x^{(k+1)} = x^{(k)} - \frac{ηg}{\sqrt{a}}",
-        ]
+    ) -> Values:
+        return {"a": after.root_sum**2}
 
 
 class AdadeltaState(NamedTuple):
@@ -156,26 +136,13 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
         "little tuning, but starts slowly: ε sets the size of the first steps."
     )
 
+    state_type = AdadeltaState
+    library_defaults: ClassVar[Values] = {"epsilon": 1e-8}
+
     # The rate makes up for an ε that is too large for a double.
     learning_rate: float = scaled(RATE, lambda s: max(1, s.gradient / 1e152) / s.curvature)
-    rho: float = setting(
-        fraction(
-            tr_lazy("rho"),
-            tr_lazy("ρ: the share of its average squared gradient that it keeps at each step."),
-        ),
-        0.95,
-    )
+    rho: float = setting(fraction(tr_lazy("rho"), _RHO), 0.95)
     epsilon: float = scaled(EPSILON, lambda scale: max(squared(0.1 * scale.gradient), 1e-300))
-
-    @classmethod
-    @override
-    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        return super().suited_to(scale, with_library_defaults(chosen, epsilon=1e-8))
-
-    @override
-    def start(self, objective: Objective, x: Array) -> AdadeltaState:
-        zeros = np.zeros_like(x)
-        return AdadeltaState(x, objective.gradient(x), zeros, zeros, zeros)
 
     @override
     def step(self, objective: Objective, state: AdadeltaState, k: int) -> AdadeltaState:
@@ -189,20 +156,17 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield r"a ← ρa + (1 - ρ)g^2,\quad d = \frac{\sqrt{u + ε}}{\sqrt{a + ε}} g"
-        yield rf"u ← ρu + (1 - ρ)d^2,\quad {MOVE}ηd"
+        yield "a ← ρa + (1 - ρ)g^2"
+        yield r"d = \frac{\sqrt{u + ε}}{\sqrt{a + ε}} g"
+        yield "u ← ρu + (1 - ρ)d^2"
+        yield MOVE + "ηd"
 
     @override
-    def explain(
+    def values(
         self, objective: Objective, before: AdadeltaState, after: AdadeltaState, k: int
-    ) -> list[str]:
-        return [
-            given({"η": self.learning_rate, "ρ": self.rho, "ε": self.epsilon}),
-            worked("a", "← ρa + (1 - ρ)g^2", after.rms_gradient**2),
-            worked("d", r"= \frac{\sqrt{u + ε}}{\sqrt{a + ε}} g", after.update),
-            worked("u", "← ρu + (1 - ρ)d^2", after.rms_update**2),
-            "x^{(k+1)} = x^{(k)} - ηd",
-        ]
+    ) -> Values:
+        a, u = after.rms_gradient**2, after.rms_update**2
+        return {"ρ": self.rho, "ε": self.epsilon, "a": a, "d": after.update, "u": u}
 
     @override
     def is_at_rest(self, state: AdadeltaState) -> bool:
@@ -231,42 +195,24 @@ class RMSProp(LearningRateSolver[RMSPropState]):
         "Divides by the recent size of each gradient, so every coordinate moves at about the same "
         "pace. It crosses plateaus well, and jitters around a minimum instead of settling."
     )
+    library_defaults: ClassVar[Values] = {"initial_accumulator": 1.0, "epsilon": 1e-10}
 
     learning_rate: float = scaled(RATE, lambda scale: 0.025 * scale.distance)
-    decay: float = setting(
-        fraction(
-            tr_lazy("decay"),
-            tr_lazy("ρ: the share of its average squared gradient that it keeps at each step."),
-        ),
-        0.9,
-    )
+    decay: float = setting(fraction(tr_lazy("decay"), _RHO), 0.9)
     momentum: float = setting(MOMENTUM, 0.0)
     centered: bool = setting(
         Switch(tr_lazy("centred"), tr_lazy("Divide by the gradient's spread.")), False
     )
-    epsilon: float = scaled(EPSILON, lambda scale: 1e-10 * squared(scale.gradient))
+    # With η/√ε below 2/L, a run that has converged stays there.
+    epsilon: float = scaled(
+        EPSILON, lambda s: squared(s.stable_gradient / 60) or 1e-10 * squared(s.gradient)
+    )
     initial_accumulator: float = scaled(ACCUMULATOR, lambda scale: min(1, squared(scale.gradient)))
-
-    @classmethod
-    @override
-    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        chosen = with_library_defaults(chosen, initial_accumulator=1.0, epsilon=1e-10)
-        # With η/√ε below 2/L, a run that has converged stays there.
-        if "learning_rate" not in chosen and (settling := squared(scale.stable_gradient / 60)):
-            chosen = {"epsilon": settling, **chosen}
-        return super().suited_to(scale, chosen)
-
-    @property
-    @override
-    def kept_velocity(self) -> float:
-        return self.momentum
 
     @override
     def start(self, objective: Objective, x: Array) -> RMSPropState:
-        zeros = np.zeros_like(x)
-        return RMSPropState(
-            x, objective.gradient(x), zeros + root(self.initial_accumulator), zeros, zeros
-        )
+        zeros, first = np.zeros_like(x), root(self.initial_accumulator)
+        return RMSPropState(x, objective.gradient(x), zeros + first, zeros, zeros)
 
     @override
     def step(self, objective: Objective, state: RMSPropState, k: int) -> RMSPropState:
@@ -286,23 +232,16 @@ class RMSProp(LearningRateSolver[RMSPropState]):
         if self.centered:
             yield "m ← ρm + (1 - ρ)g"
         divisor = "a - m^2 + ε" if self.centered else "a + ε"
-        yield rf"v ← μv + \frac{{ηg}}{{\sqrt{{{divisor}}}}},\quad {MOVE}v"
+        yield rf"v ← μv + \frac{{ηg}}{{\sqrt{{{divisor}}}}}"
+        yield MOVE + "v"
 
     @override
-    def explain(
+    def values(
         self, objective: Objective, before: RMSPropState, after: RMSPropState, k: int
-    ) -> list[str]:
-        mean = [worked("m", "← ρm + (1 - ρ)g", after.mean_gradient)] if self.centered else []
-        divisor = "a - m^2 + ε" if self.centered else "a + ε"
-        return [
-            given(
-                {"η": self.learning_rate, "ρ": self.decay, "μ": self.momentum, "ε": self.epsilon}
-            ),
-            worked("a", "← ρa + (1 - ρ)g^2", after.rms_gradient**2),
-            *mean,
-            worked("v", rf"← μv + \frac{{ηg}}{{\sqrt{{{divisor}}}}}", after.velocity),
-            "x^{(k+1)} = x^{(k)} - v",
-        ]
+    ) -> Values:
+        settings = {"ρ": self.decay, "μ": self.momentum, "ε": self.epsilon}
+        mean = {"m": after.mean_gradient} if self.centered else {}
+        return settings | mean | {"a": after.rms_gradient**2, "v": after.velocity}
 
     @override
     def is_at_rest(self, state: RMSPropState) -> bool:

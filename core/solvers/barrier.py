@@ -12,13 +12,13 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation, tex, tex_sentence
-from descent_lab.core.basics.settings import Number, scaled, setting
+from descent_lab.core.basics.settings import scaled
 from descent_lab.core.exact import projection
 from descent_lab.core.problems.feasible import FeasibleSet
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import required
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.solvers.base import Family, Solver
+from descent_lab.core.solvers.base import Family, Solver, divisor, positive
 from descent_lab.core.solvers.newton import descent_direction
 from descent_lab.core.solvers.subproblem import hessian_at
 from descent_lab.core.solvers.working import MOVE, given, worked
@@ -43,8 +43,7 @@ class _Walls(NamedTuple):
 
     def rounding(self, x: Array) -> Array:
         """Return the least slacks that can be told from 0."""
-        terms: Array = np.abs(self.normals) @ np.abs(x) + np.abs(self.limits)
-        return 8 * EPSILON * terms
+        return np.asarray(8 * EPSILON * (np.abs(self.normals) @ np.abs(x) + np.abs(self.limits)))
 
 
 @lru_cache(maxsize=4)
@@ -120,25 +119,10 @@ class Barrier(Solver[BarrierState]):
     has_workings = True
 
     weight: float = scaled(
-        Number(
-            tr_lazy("weight τ"),
-            tr_lazy("The barrier's first weight."),
-            0,
-            excluded=(0,),
-            logarithmic=True,
-        ),
+        positive(tr_lazy("weight τ"), tr_lazy("The barrier's first weight.")),
         lambda scale: scale.gradient * scale.distance,
     )
-    factor: float = setting(
-        Number(
-            tr_lazy("factor"),
-            tr_lazy("Near the central path, τ is divided by this."),
-            1.1,
-            1000,
-            logarithmic=True,
-        ),
-        10.0,
-    )
+    factor: float = divisor(tr_lazy("Near the central path, τ is divided by this."), 10.0)
     distance: float = field(default=1.0, metadata={"scaled": lambda scale: scale.distance})
     curvature: float = field(default=1.0, metadata={"scaled": lambda scale: scale.curvature})
 
@@ -177,25 +161,22 @@ class Barrier(Solver[BarrierState]):
             return state
         feasible = _feasible(objective)
         if len(state.multipliers):
-            return self._newton_step(objective, _walls(feasible), state)
+            return self._newton_step(objective, state)
         nearby = _points_inside(feasible, state.x, self.distance / 4)
         x = next((x for x in nearby if np.isfinite(objective.value(x))), _point_inside(feasible))
         assert x is not None
         moved = state._replace(x=x, gradient=objective.gradient(x), value=float(objective.value(x)))
         return self._entered(_walls(feasible), moved)
 
-    def _newton_step(
-        self, objective: Objective, walls: _Walls, state: BarrierState
-    ) -> BarrierState:
+    def _newton_step(self, objective: Objective, state: BarrierState) -> BarrierState:
+        walls = _walls(_feasible(objective))
         x, z, slacks = state.x, state.multipliers, walls.slacks(state.x)
         # A wall that x is within rounding of keeps its weight, while the others' go on falling.
         weights = np.maximum(state.weight, z * walls.rounding(x))
         slope = state.gradient + (weights / slacks - state.weight / state.far) @ walls.normals
         # Along these axes, the near walls' huge curvatures don't swamp those of f.
-        _, roots, turn = np.linalg.svd(
-            np.vstack([np.sqrt(z / slacks)[:, None] * walls.normals, 0 * np.diag(x)]) @ walls.moves,
-            full_matrices=False,
-        )
+        pushes = np.vstack([np.sqrt(z / slacks)[:, None] * walls.normals, 0 * np.diag(x)])
+        _, roots, turn = np.linalg.svd(pushes @ walls.moves, full_matrices=False)
         axes = walls.moves @ turn.T
         hessian = hessian_at(objective, x, slacks.min(), np.abs(x) + self.distance)
         curvatures = axes.T @ hessian @ axes + np.diag(roots**2)

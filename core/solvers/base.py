@@ -1,10 +1,10 @@
 """What a solver is: settings, and two pure functions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar, cast
 
 import numpy as np
 from typing_extensions import override
@@ -15,19 +15,30 @@ from descent_lab.core.basics.settings import Number, nested, scaled, setting, wi
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.solvers.schedules import SCHEDULES, ConstantRate, Schedule
+from descent_lab.core.solvers.schedules import SCHEDULES, Schedule
+from descent_lab.core.solvers.working import Values, filled_in
 
-SCALED = "scaled"
-"""In place of a number: the default that follows the problem, even with a rate set by hand."""
-RATE = Number(tr_lazy("rate"), tr_lazy("The learning rate η."), 0, excluded=(0,), logarithmic=True)
-BATCH_SIZE = Number(
-    tr_lazy("batch size"), tr_lazy("Data rows in each step. 0 uses them all."), 0, whole=True
-)
+
+def positive(label: Words, help: Words, kind: type[Number] = Number) -> Number:
+    return kind(label, help, 0, excluded=(0,), logarithmic=True)
 
 
 def fraction(label: Words, help: Words) -> Number:
     """Return a setting that runs from 0 up to, but not including, 1."""
     return Number(label, help, 0, 1, excluded=(1,))
+
+
+def divisor(help: Words, default: float) -> Any:
+    """Declare the factor by which a solver eases a safeguard."""
+    return setting(Number(tr_lazy("factor"), help, 1.1, 1000, logarithmic=True), default)
+
+
+SCALED = "scaled"
+"""In place of a number: the default that follows the problem, even with a rate set by hand."""
+RATE = positive(tr_lazy("rate"), tr_lazy("The learning rate η."))
+BATCH_SIZE = Number(
+    tr_lazy("batch size"), tr_lazy("Data rows in each step. 0 uses them all."), 0, whole=True
+)
 
 
 class Family(Enum):
@@ -49,15 +60,13 @@ class Order(Enum):
 
 
 class State(Protocol):
-    """A state is a named tuple of all that a solver remembers. Views draw its `velocity`."""
+    """A named tuple of all that a solver remembers."""
 
     @property
-    def x(self) -> Array:
-        """Return the iterate."""
+    def x(self) -> Array: ...
 
     @property
-    def gradient(self) -> Array:
-        """Return the gradient at the iterate."""
+    def gradient(self) -> Array: ...
 
 
 class GradientState(NamedTuple):
@@ -89,6 +98,10 @@ class Solver(ABC, Generic[S]):
     title: ClassVar[Words]
     help: ClassVar[Words]
     family: ClassVar[Family] = Family.OTHER
+    state_type: ClassVar[Any] = GradientState
+    """What it remembers, unless it has a `start` of its own."""
+    uses: ClassVar[tuple[Part, ...]] = ()
+    """The optional parts of the objective that it can't do without, whatever its settings."""
     max_unknowns: ClassVar[int | None] = None
     penalty_remark: ClassVar[Words] = tr_lazy(
         "With a penalty it heads for a different point than x*, so the error that remains "
@@ -105,6 +118,8 @@ class Solver(ABC, Generic[S]):
     """Whether `step` takes its steps. If not, they are the user's, and have to be recorded."""
     is_vectorised: ClassVar[bool] = False
     """Whether it can step many points as rows of x, with settings of that shape, as sweeps ask."""
+    momentum = 0.0
+    """The share of the last move that the next one repeats, where that is a setting."""
 
     @classmethod
     def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
@@ -113,8 +128,8 @@ class Solver(ABC, Generic[S]):
 
     @property
     def needs(self) -> tuple[Part, ...]:
-        """List the optional parts of the objective that it uses."""
-        return ()
+        """List the optional parts of the objective that it uses with these settings."""
+        return self.uses
 
     def respects(self, proximal: Proximal) -> bool:
         """Say whether its steps take account of a lasso or constraints. If not, it is off."""
@@ -128,9 +143,10 @@ class Solver(ABC, Generic[S]):
         """Return where its step lands before any shrinking or projection, if it takes them."""
         return None
 
-    @abstractmethod
     def start(self, objective: Objective, x: Array) -> S:
-        """Return the state at the start x."""
+        """Return the state at the start x, with zeros for all that it remembers."""
+        zeros = [np.zeros_like(x) for _ in self.state_type._fields[2:]]
+        return cast(S, self.state_type(x, objective.gradient(x), *zeros))
 
     @abstractmethod
     def step(self, objective: Objective, state: S, k: int) -> S:
@@ -143,16 +159,17 @@ class Solver(ABC, Generic[S]):
             return GradientState(x, objective.gradient(x))
         """
 
-    @abstractmethod
+    def update_rule(self, objective: Objective) -> Iterable[str]:
+        """Yield its equations in LaTeX. g is the gradient at x^{(k)}. The last gives x^{(k+1)}."""
+        return ()
+
+    def values(self, objective: Objective, before: S, after: S, k: int) -> Values:
+        """Return what the symbols of its update rule stand for in one step."""
+        return {}
+
     def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
-        """Write the update as equations in LaTeX with its numbers, by way of `working`.
-
-        g is the gradient at x^{(k)}. The last equation gives x^{(k+1)}, and its value is added.
-        """
-
-    def update_rule(self, objective: Objective) -> Iterator[str]:
-        """Yield the same equations in general, with no step's numbers, for the lab report."""
-        return iter(())
+        """Write one step's equations with their numbers, but for the value of x^{(k+1)}."""
+        return filled_in(self.update_rule(objective), self.values(objective, before, after, k))
 
     def general_equations(self, objective: Objective) -> list[str]:
         """Return its update rule, after any schedule's."""
@@ -176,11 +193,6 @@ class Solver(ABC, Generic[S]):
     def own_batch_size(self) -> int | None:
         """Return the rows in each of its steps, or None to follow the experiment."""
         return None
-
-    @property
-    def kept_velocity(self) -> float:
-        """Return its momentum: the share of the last move that the next one repeats."""
-        return 0.0
 
     def searched_line(self, before: S, after: S) -> SearchedLine | None:
         """Return the line search that led from one state to the next, if it made any trials."""
@@ -262,12 +274,28 @@ class LearningRateSolver(Solver[S]):
     is_vectorised = True
     scheduled_symbol: ClassVar[str] = "η"
     """What its schedule sets, in LaTeX."""
+    library_defaults: ClassVar[Values] = {}
+    """TensorFlow's or PyTorch's. They go with a rate set by hand, so that it acts as there."""
 
     learning_rate: float = scaled(RATE, lambda scale: 1 / scale.curvature)
     schedule: Schedule = nested(  # noqa: RUF009 (it declares a field)
         tr_lazy("schedule"), tr_lazy("How the rate changes with the step."), SCHEDULES, "none"
     )
     batch_size: int = setting(BATCH_SIZE, 0, last=True)
+
+    @classmethod
+    @override
+    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
+        if "learning_rate" in chosen:  # nothing then says that a step is a stable one
+            scale, chosen = scale._replace(stable_gradient=0.0), {**cls.library_defaults, **chosen}
+        return super().suited_to(scale, {k: v for k, v in chosen.items() if v != SCALED})
+
+    @override
+    def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
+        values = {"η": self.learning_rate} | self.values(objective, before, after, k)
+        if objective.proximal and (point := self.gradient_step(objective, before)) is not None:
+            values["u"] = point
+        return filled_in(self.update_rule(objective), values)
 
     @property
     @override
@@ -282,7 +310,7 @@ class LearningRateSolver(Solver[S]):
     @property
     @override
     def is_scheduled(self) -> bool:
-        return not isinstance(self.schedule, ConstantRate)
+        return type(self.schedule) is not Schedule
 
     @override
     def general_equations(self, objective: Objective) -> list[str]:

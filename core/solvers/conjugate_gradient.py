@@ -14,15 +14,14 @@ from descent_lab.core.problems.products import LinearResidual, SymmetricForm
 from descent_lab.core.problems.scale import ProblemScale
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.preconditioning import Preconditionable
-from descent_lab.core.solvers.working import given, worked
+from descent_lab.core.solvers.working import filled_in
 
 
-class ConjugateGradientState(NamedTuple):
-    """Remembers the next direction and, on least squares, the residual."""
-
+class ConjugateState(NamedTuple):
     x: Array
     gradient: Array
     direction: Array
+    """That of the next step."""
     residual: Array | None
     gradient_norm: float
     """√(gᵀD⁻¹g), which without preconditioning is ‖g‖."""
@@ -36,9 +35,7 @@ class ConjugateGradientState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ConjugateGradient(
-    Preconditionable[ConjugateGradientState], LineSearchSolver[ConjugateGradientState]
-):
+class ConjugateGradient(Preconditionable[ConjugateState], LineSearchSolver[ConjugateState]):
     """Conjugate gradient (Hestenes and Stiefel, 1952) takes d ← g + βd and x ← x − αd.
 
     On least squares with an exact search it is CGLS, which updates the residual and never forms
@@ -60,10 +57,10 @@ class ConjugateGradient(
         return super().suited_to(scale, {"c2": 0.1, **chosen})
 
     @override
-    def start(self, objective: Objective, x: Array) -> ConjugateGradientState:
+    def start(self, objective: Objective, x: Array) -> ConjugateState:
         gradient = objective.gradient(x)
         downhill, length = self._measured(objective, x, gradient)
-        state = ConjugateGradientState(x, gradient, downhill, None, length)
+        state = ConjugateState(x, gradient, downhill, None, length)
         if objective.form:
             # An updated gradient shrinks for ever, long after it has parted from the true one.
             return state._replace(noise_limit=EPSILON**2 * length)
@@ -73,11 +70,9 @@ class ConjugateGradient(
         return state
 
     @override
-    def step(
-        self, objective: Objective, state: ConjugateGradientState, k: int
-    ) -> ConjugateGradientState:
+    def step(self, objective: Objective, state: ConjugateState, k: int) -> ConjugateState:
         if objective.residual and state.residual is not None:
-            return self._least_squares_step(objective, objective.residual, state, state.residual)
+            return self._least_squares_step(objective, objective.residual, state)
         if objective.form and self.line_search.is_exact:
             return self._classical_step(objective, objective.form, state)
         x, gradient, alpha, value, trials, _ = self.line_search.search(
@@ -89,16 +84,16 @@ class ConjugateGradient(
         direction = downhill + beta * state.direction
         if not self.line_search.is_exact and (gradient / unit) @ direction <= 0:
             direction, beta = downhill, 0.0
-        return ConjugateGradientState(
+        return ConjugateState(
             x, gradient, direction, None, length, alpha, beta, value=value, trials=trials
         )
 
     @override
-    def direction(self, before: ConjugateGradientState, after: ConjugateGradientState) -> Array:
+    def direction(self, before: ConjugateState, after: ConjugateState) -> Array:
         return before.direction
 
     @override
-    def update_rule(self, objective: Objective) -> Iterator[str]:
+    def direction_rule(self, objective: Objective) -> Iterator[str]:
         z, definition = "g", ""
         if self.precondition:
             z, definition = "z", rf"z = {self.downhill_symbol},\quad "
@@ -108,21 +103,13 @@ class ConjugateGradient(
         else:
             beta = rf"\max(0, \frac{{{z}^\top (g - g^{{(k-1)}})}}{{{before}}})"
         yield rf"{definition}β = {beta},\quad d ← {z} + βd"
-        yield from self.search_rule(objective, "d")
 
     @override
-    def explain(
-        self,
-        objective: Objective,
-        before: ConjugateGradientState,
-        after: ConjugateGradientState,
-        k: int,
+    def explain_direction(
+        self, objective: Objective, before: ConjugateState, after: ConjugateState
     ) -> list[str]:
-        return [
-            given({"β": before.beta}),
-            worked("d", f"← {self.downhill_symbol} + βd", before.direction),
-            *self.explain_search(objective, before, after, "d"),
-        ]
+        values = {"β": before.beta, "d": before.direction}
+        return filled_in([f"d ← {self.downhill_symbol} + βd"], values)
 
     @override
     def gap_factor(self, least: float, greatest: float) -> float | None:
@@ -146,8 +133,8 @@ class ConjugateGradient(
         return downhill, float(gradient.dot(downhill)) ** 0.5
 
     def _classical_step(
-        self, objective: Objective, form: SymmetricForm, state: ConjugateGradientState
-    ) -> ConjugateGradientState:
+        self, objective: Objective, form: SymmetricForm, state: ConjugateState
+    ) -> ConjugateState:
         x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
         image = form.times(direction)
         curvature = float(direction.dot(image))
@@ -163,18 +150,15 @@ class ConjugateGradient(
         beta = (ratio := new_norm / old_norm) * ratio
         direction = direction * beta
         direction += downhill
-        return ConjugateGradientState(
+        return ConjugateState(
             moved, image, direction, None, new_norm, step_length, beta, noise_limit
         )
 
     def _least_squares_step(
-        self,
-        objective: Objective,
-        linear: LinearResidual,
-        state: ConjugateGradientState,
-        residual: Array,
-    ) -> ConjugateGradientState:
-        x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
+        self, objective: Objective, linear: LinearResidual, state: ConjugateState
+    ) -> ConjugateState:
+        x, gradient, direction, residual, old_norm, _, _, noise_limit, _, _ = state
+        assert residual is not None
         # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
         unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
         scaled = direction if unit == 1 else direction / unit
@@ -196,6 +180,6 @@ class ConjugateGradient(
         beta = (ratio := new_norm / old_norm) * ratio
         x = x - step_length * direction
         direction = downhill + beta * direction
-        return ConjugateGradientState(
+        return ConjugateState(
             x, gradient, direction, residual, new_norm, step_length, beta, noise_limit
         )

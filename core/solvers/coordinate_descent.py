@@ -18,11 +18,10 @@ from descent_lab.core.solvers.base import Family, Solver
 
 
 class CoordinateState(NamedTuple):
-    """Remembers which unknown moved last, where a step moves only one."""
-
     x: Array
     gradient: Array
     place: int = -1
+    """Where a step moves only one unknown: which moved last."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,7 @@ class CoordinateDescent(Solver[CoordinateState]):
         "Gauss-Seidel."
     )
     family = Family.PROXIMAL
+    uses = (Part.QUADRATIC,)
 
     one_at_a_time: bool = setting(
         Switch(
@@ -48,11 +48,6 @@ class CoordinateDescent(Solver[CoordinateState]):
         ),
         False,
     )
-
-    @property
-    @override
-    def needs(self) -> tuple[Part, ...]:
-        return (Part.QUADRATIC,)
 
     @override
     def respects(self, proximal: Proximal) -> bool:
@@ -84,12 +79,8 @@ class CoordinateDescent(Solver[CoordinateState]):
         else:
             assert objective.hessian
             moved = sweep.on_hessian(places, objective.hessian(state.x), state.gradient)
-        place = state.place
         # An unknown that stays put takes no step, or a rule on the change in x would fire.
-        for unknown in moved:
-            if self.one_at_a_time:
-                place = unknown
-                break
+        place = next((j for j in moved if self.one_at_a_time), state.place)
         x = np.array(sweep.x)
         return CoordinateState(x, objective.gradient(x), place)
 

@@ -14,7 +14,7 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.line_search import LineSearchSolver
 from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.searches.base import Landing
-from descent_lab.core.solvers.working import MOVE, SECANT, worked
+from descent_lab.core.solvers.working import MOVE, SECANT
 
 _MEMORY, _QUADRATIC_MEMORY = 10, 50
 """How many values of f a Barzilai-Borwein step is compared with."""
@@ -49,20 +49,8 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
         return before.gradient
 
     @override
-    def update_rule(self, objective: Objective) -> Iterator[str]:
-        if self.precondition:
-            yield f"d = {self.downhill_symbol}"
-        yield from self.search_rule(objective, "d" if self.precondition else "g")
-
-    @override
-    def explain(self, objective: Objective, before: Landing, after: Landing, k: int) -> list[str]:
-        if not self.precondition:
-            return self.explain_search(objective, before, after, "g")
-        direction = self.downhill(objective, before.x, before.gradient)
-        return [
-            worked("d", f"= {self.downhill_symbol}", direction),
-            *self.explain_search(objective, before, after, "d"),
-        ]
+    def direction_rule(self, objective: Objective) -> list[str]:
+        return [f"d = {self.downhill_symbol}"] if self.precondition else []
 
     @override
     def gap_factor(self, least: float, greatest: float) -> float | None:
@@ -74,7 +62,7 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
         return None if factor is None else np.power(factor, steps)
 
 
-class BarzilaiBorweinState(NamedTuple):
+class SecantState(NamedTuple):
     """Remembers the next step length, and the values that it must get below."""
 
     x: Array
@@ -93,7 +81,7 @@ class BarzilaiBorweinState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
+class BarzilaiBorwein(LineSearchSolver[SecantState]):
     """Barzilai and Borwein (1988) take α = sᵀy/yᵀy, from the last changes s in x and y in g.
 
     That α can throw f far up, and off a quadratic it can cycle or run away. So the line search
@@ -109,16 +97,13 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
     )
 
     @override
-    def start(self, objective: Objective, x: Array) -> BarzilaiBorweinState:
-        return BarzilaiBorweinState(x, objective.gradient(x), (float(objective.value(x)),))
+    def start(self, objective: Objective, x: Array) -> SecantState:
+        return SecantState(x, objective.gradient(x), (float(objective.value(x)),))
 
     @override
-    def step(
-        self, objective: Objective, state: BarzilaiBorweinState, k: int
-    ) -> BarzilaiBorweinState:
+    def step(self, objective: Objective, state: SecantState, k: int) -> SecantState:
         step_length, highest = state.proposal, max(state.recent_values)
-        x = state.x - step_length * state.gradient
-        x, gradient, value = _arrival(objective, state, x)
+        x, gradient, value = _arrival(objective, state, state.x - step_length * state.gradient)
         # Outside the domain the value is NaN, which is below nothing.
         if not self.line_search.is_safeguard:
             is_low_enough = True
@@ -142,7 +127,7 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
         proposal = max(0.0, float((x - state.x) @ (change / length)) / length)
         memory = _QUADRATIC_MEMORY if objective.is_quadratic else _MEMORY
         recent = (*state.recent_values[1 - memory :], value)
-        return BarzilaiBorweinState(x, gradient, recent, proposal, step_length, searched, trials)
+        return SecantState(x, gradient, recent, proposal, step_length, searched, trials)
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
@@ -151,23 +136,16 @@ class BarzilaiBorwein(LineSearchSolver[BarzilaiBorweinState]):
 
     @override
     def explain(
-        self,
-        objective: Objective,
-        before: BarzilaiBorweinState,
-        after: BarzilaiBorweinState,
-        k: int,
+        self, objective: Objective, before: SecantState, after: SecantState, k: int
     ) -> list[str]:
         if after.searched:
-            return self.explain_search(objective, before, after, "g")
-        return [
-            equation(r"α = \frac{Δx^\top Δg}{\|Δg\|^2}", after.step_length),
-            "x^{(k+1)} = x^{(k)} - αg",
-        ]
+            return super().explain(objective, before, after, k)
+        return [equation(r"α = \frac{Δx^\top Δg}{\|Δg\|^2}", after.step_length), MOVE + "αg"]
 
 
 def _arrival(
     objective: Objective,
-    state: BarzilaiBorweinState,
+    state: SecantState,
     x: Array,
     gradient: Array | None = None,
     value: float | None = None,

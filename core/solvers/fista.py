@@ -13,7 +13,9 @@ from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import Family, LearningRateSolver
-from descent_lab.core.solvers.working import NEXT, given, proximal_rule, proximal_update, worked
+from descent_lab.core.solvers.working import Values, proximal_rule
+
+_RESTART = tr_lazy("Drop the momentum whenever it leads uphill. Batches always do.")
 
 
 class FistaState(NamedTuple):
@@ -44,13 +46,7 @@ class Fista(LearningRateSolver[FistaState]):
     )
     family = Family.PROXIMAL
 
-    restart: bool = setting(
-        Switch(
-            tr_lazy("restart"),
-            tr_lazy("Drop the momentum whenever it leads uphill. Batches always do."),
-        ),
-        False,
-    )
+    restart: bool = setting(Switch(tr_lazy("restart"), _RESTART), False)
 
     @override
     def respects(self, proximal: Proximal) -> bool:
@@ -78,21 +74,19 @@ class Fista(LearningRateSolver[FistaState]):
         return FistaState(x, gradient, ahead, gradient_ahead, next_t, beta)
 
     @override
-    def update_rule(self, objective: Objective) -> Iterator[str]:
+    def general_equations(self, objective: Objective) -> list[str]:
         following = r"t_{k+1} = \frac{1 + \sqrt{1 + 4t_k^2}}{2}"
-        yield rf"t_1 = 1,\quad {following},\quad β = \frac{{t_k - 1}}{{t_{{k+1}}}}"
-        yield "y = x^{(k)} + β(x^{(k)} - x^{(k-1)})"
-        yield NEXT + proximal_rule(objective, r"y - η\nabla f(y)")
+        share = rf"t_1 = 1,\quad {following},\quad β = \frac{{t_k - 1}}{{t_{{k+1}}}}"
+        return [share, "Δx = x^{(k)} - x^{(k-1)}", *super().general_equations(objective)]
 
     @override
-    def explain(
-        self, objective: Objective, before: FistaState, after: FistaState, k: int
-    ) -> list[str]:
-        return [
-            given({"η": self.learning_rate, "β": float(before.beta)}),
-            worked("y", "= x^{(k)} + βΔx", before.ahead),
-            *proximal_update(objective, r"y - η\nabla f(y)", self.gradient_step(objective, before)),
-        ]
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        yield "y = x^{(k)} + βΔx"
+        yield from proximal_rule(objective, r"y - η\nabla f(y)")
+
+    @override
+    def values(self, objective: Objective, before: FistaState, after: FistaState, k: int) -> Values:
+        return {"β": float(before.beta), "y": before.ahead}
 
     @override
     def is_at_rest(self, state: FistaState) -> bool:

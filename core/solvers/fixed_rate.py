@@ -14,14 +14,7 @@ from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import RATE, GradientState, LearningRateSolver, fraction
 from descent_lab.core.solvers.preconditioning import Preconditionable
-from descent_lab.core.solvers.working import (
-    MOVE,
-    NEXT,
-    given,
-    proximal_rule,
-    proximal_update,
-    worked,
-)
+from descent_lab.core.solvers.working import MOVE, Values, proximal_rule
 
 MOMENTUM = fraction(
     tr_lazy("momentum"), tr_lazy("μ: the share of its velocity that it keeps at each step.")
@@ -53,10 +46,6 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
         return tr("This is Jacobi's method, weighted by the rate.")
 
     @override
-    def start(self, objective: Objective, x: Array) -> GradientState:
-        return GradientState(x, objective.gradient(x))
-
-    @override
     def gradient_step(self, objective: Objective, state: GradientState) -> Array:
         return state.x - self.learning_rate * self.downhill(objective, state.x, state.gradient)
 
@@ -70,17 +59,7 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield NEXT + proximal_rule(objective, f"x^{{(k)}} - η{self.downhill_symbol}")
-
-    @override
-    def explain(
-        self, objective: Objective, before: GradientState, after: GradientState, k: int
-    ) -> list[str]:
-        rule = f"x^{{(k)}} - η{self.downhill_symbol}"
-        return [
-            given({"η": self.learning_rate}),
-            *proximal_update(objective, rule, self.gradient_step(objective, before)),
-        ]
+        yield from proximal_rule(objective, f"x^{{(k)}} - η{self.downhill_symbol}")
 
     @override
     def stable_rate(self, curvature: float) -> float:
@@ -115,21 +94,13 @@ class Momentum(LearningRateSolver[MomentumState]):
         "Keeps rolling the way it was going, so that zigzags cancel and steady slopes add up. "
         "It shines in long narrow valleys, and overshoots before it settles."
     )
+    state_type = MomentumState
 
     learning_rate: float = scaled(RATE, lambda scale: 0.25 / scale.curvature)
     momentum: float = setting(MOMENTUM, 0.9)
     nesterov: bool = setting(
         Switch(tr_lazy("Nesterov"), tr_lazy("Look ahead along the velocity.")), False
     )
-
-    @property
-    @override
-    def kept_velocity(self) -> float:
-        return self.momentum
-
-    @override
-    def start(self, objective: Objective, x: Array) -> MomentumState:
-        return MomentumState(x, objective.gradient(x), np.zeros_like(x))
 
     @override
     def step(self, objective: Objective, state: MomentumState, k: int) -> MomentumState:
@@ -144,14 +115,10 @@ class Momentum(LearningRateSolver[MomentumState]):
         yield MOVE + ("η(g + μv)" if self.nesterov else "ηv")
 
     @override
-    def explain(
+    def values(
         self, objective: Objective, before: MomentumState, after: MomentumState, k: int
-    ) -> list[str]:
-        return [
-            given({"η": self.learning_rate, "μ": self.momentum}),
-            worked("v", "← μv + g", after.velocity),
-            "x^{(k+1)} = x^{(k)} - η(g + μv)" if self.nesterov else "x^{(k+1)} = x^{(k)} - ηv",
-        ]
+    ) -> Values:
+        return {"μ": self.momentum, "v": after.velocity}
 
     @override
     def is_at_rest(self, state: MomentumState) -> bool:

@@ -14,7 +14,7 @@ from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.proximal import Proximal, pinned
-from descent_lab.core.solvers.base import Family, Solver
+from descent_lab.core.solvers.base import Family, Solver, divisor
 from descent_lab.core.solvers.line_search import line_search_setting
 from descent_lab.core.solvers.newton import NewtonState, NewtonTypeSolver
 from descent_lab.core.solvers.searches.base import LineSearch
@@ -22,6 +22,7 @@ from descent_lab.core.solvers.working import MOVE, rejections, worked
 
 _MIN_DAMPING, _MAX_DAMPING = 1e-30, 1e30
 _STALE, _SLOPE = 10, 1000
+_FIRST = tr_lazy("The damping of the first trial.")
 
 
 class _Linearisation:
@@ -51,8 +52,7 @@ class _Linearisation:
 
     def direction(self, damping: float = 0.0) -> Array:
         """Return (JᵀJ + λD²)⁺Jᵀr, where D holds the scales."""
-        step: Array = self._parts * self._values / (self._values**2 + damping) @ self._axes
-        return step
+        return np.asarray(self._parts * self._values / (self._values**2 + damping) @ self._axes)
 
 
 def _gram(objective: Objective, x: Array) -> Array:
@@ -74,13 +74,9 @@ class GaussNewton(NewtonTypeSolver):
         "Fits the model's tangent by linear least squares, and jumps there. Quick near the "
         "answer, but far from it the jump can overshoot."
     )
+    uses = (Part.JACOBIAN,)
 
     line_search: LineSearch = line_search_setting("none")  # noqa: RUF009 (it declares a field)
-
-    @property
-    @override
-    def needs(self) -> tuple[Part, ...]:
-        return (Part.JACOBIAN, *self.line_search.needs)
 
     @override
     def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
@@ -102,18 +98,11 @@ class GaussNewton(NewtonTypeSolver):
         return _gram(objective, state.x)
 
     @override
-    def update_rule(self, objective: Objective) -> Iterator[str]:
+    def direction_rule(self, objective: Objective) -> Iterator[str]:
         yield r"d = (J^\top J)^{-1}g"
-        yield from self.search_rule(objective, "d")
 
-    @override
-    def explain(
-        self, objective: Objective, before: NewtonState, after: NewtonState, k: int
-    ) -> list[str]:
-        return [
-            worked("d", r"= (J^\top J)^{-1}g", after.direction),
-            *self.explain_search(objective, before, after, "d"),
-        ]
+
+Trials = tuple[tuple[float, float], ...]
 
 
 class DampedState(NamedTuple):
@@ -123,7 +112,7 @@ class DampedState(NamedTuple):
     damping: float
     scales: Array
     """The greatest length that each column of J has had."""
-    trials: tuple[tuple[float, float], ...] = ()
+    trials: Trials = ()
     """The damping and f of each trial of the last step. All but the last were rejected."""
 
 
@@ -143,32 +132,14 @@ class LevenbergMarquardt(Solver[DampedState]):
         "Gauss-Newton with a brake. A step that raises f is rejected and tried again with more "
         "damping, which makes it shorter and turns it downhill."
     )
+    uses = (Part.JACOBIAN,)
 
     damping: float = setting(
-        Number(
-            tr_lazy("damping λ"),
-            tr_lazy("The damping of the first trial."),
-            _MIN_DAMPING,
-            _MAX_DAMPING,
-            logarithmic=True,
-        ),
-        0.01,
+        Number(tr_lazy("damping λ"), _FIRST, _MIN_DAMPING, _MAX_DAMPING, logarithmic=True), 0.01
     )
-    damping_factor: float = setting(
-        Number(
-            tr_lazy("factor"),
-            tr_lazy("A rejected trial multiplies λ by this, and a good one divides it."),
-            1.1,
-            1000,
-            logarithmic=True,
-        ),
-        5.0,
+    damping_factor: float = divisor(
+        tr_lazy("A rejected trial multiplies λ by this, and a good one divides it."), 5.0
     )
-
-    @property
-    @override
-    def needs(self) -> tuple[Part, ...]:
-        return (Part.JACOBIAN,)
 
     @override
     def respects(self, proximal: Proximal) -> bool:
@@ -190,7 +161,7 @@ class LevenbergMarquardt(Solver[DampedState]):
             trials.append((damping, value))
             # f shows only half of x's digits. Past those, the test is that the steps shrink.
             if here.gradient @ direction <= here.rounding and value <= state.value + here.rounding:
-                return self._unseen_step(objective, state, here, trials)
+                return self._unseen_step(objective, state, here, (*trials,))
             if value < state.value:
                 eased = max(damping / self.damping_factor, _MIN_DAMPING)
                 return DampedState(x, objective.gradient(x), value, eased, here.scales, (*trials,))
@@ -198,11 +169,7 @@ class LevenbergMarquardt(Solver[DampedState]):
         return state._replace(trials=())
 
     def _unseen_step(
-        self,
-        objective: Objective,
-        state: DampedState,
-        here: _Linearisation,
-        trials: list[tuple[float, float]],
+        self, objective: Objective, state: DampedState, here: _Linearisation, trials: Trials
     ) -> DampedState:
         """Take the undamped step or else the last trial, if it nears the minimum, or stay put."""
         for damping in (_MIN_DAMPING, trials[-1][0]):
@@ -213,12 +180,10 @@ class LevenbergMarquardt(Solver[DampedState]):
                 return DampedState(x, there.gradient, value, state.damping, here.scales, taken)
         # On a slope, it is only held back by the lengths that J had on far steeper ground.
         afresh = _Linearisation(objective, state.x)
-        if (here.scales > _STALE * afresh.scales).any() and afresh.reach > _SLOPE * math.sqrt(
-            afresh.rounding
-        ):
-            return self.step(
-                objective, state._replace(damping=self.damping, scales=afresh.scales), 0
-            )
+        is_stale = (here.scales > _STALE * afresh.scales).any()
+        if is_stale and afresh.reach > _SLOPE * math.sqrt(afresh.rounding):
+            restarted = state._replace(damping=self.damping, scales=afresh.scales)
+            return self.step(objective, restarted, 0)
         return state._replace(trials=())
 
     @override
@@ -228,8 +193,7 @@ class LevenbergMarquardt(Solver[DampedState]):
     @override
     def model_hessian(self, objective: Objective, state: DampedState) -> Array:
         gram = _gram(objective, state.x)
-        added: Array = state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
-        return gram + added
+        return gram + state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
@@ -240,9 +204,5 @@ class LevenbergMarquardt(Solver[DampedState]):
         self, objective: Objective, before: DampedState, after: DampedState, k: int
     ) -> list[str]:
         *rejected, (damping, _) = after.trials or ((before.damping, before.value),)
-        return [
-            *rejections("λ", "f", rejected),
-            equation("λ", damping),
-            worked("d", r"= (J^\top J + λD^2)^{-1}g", before.x - after.x),
-            "x^{(k+1)} = x^{(k)} - d",
-        ]
+        step = worked("d", r"= (J^\top J + λD^2)^{-1}g", before.x - after.x)
+        return [*rejections("λ", "f", rejected), equation("λ", damping), step, MOVE + "d"]

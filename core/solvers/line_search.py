@@ -1,8 +1,9 @@
 """Joins a solver that chooses directions to the line search that the user picks."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from typing_extensions import override
 
@@ -14,7 +15,7 @@ from descent_lab.core.solvers.base import Family, SearchedLine, Solver
 from descent_lab.core.solvers.searches.base import LineSearch, NoSearch, SearchState
 from descent_lab.core.solvers.searches.exact import ExactLineSearch
 from descent_lab.core.solvers.searches.inexact import ArmijoSearch, WolfeSearch
-from descent_lab.core.solvers.working import NEXT
+from descent_lab.core.solvers.working import MOVE, NEXT, filled_in
 
 LINE_SEARCHES = {
     "exact": ExactLineSearch,
@@ -26,11 +27,9 @@ LINE_SEARCHES = {
 S = TypeVar("S", bound=SearchState)
 
 
-def line_search_setting(default: str) -> LineSearch:
-    declared: LineSearch = nested(
-        tr_lazy("line search"), tr_lazy("How the step length α is found."), LINE_SEARCHES, default
-    )
-    return declared
+def line_search_setting(default: str) -> Any:
+    help = tr_lazy("How the step length α is found.")
+    return nested(tr_lazy("line search"), help, LINE_SEARCHES, default)
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class LineSearchSolver(Solver[S]):
     @property
     @override
     def needs(self) -> tuple[Part, ...]:
-        return self.line_search.needs
+        return (*self.uses, *self.line_search.needs)
 
     @override
     def searched_line(self, before: S, after: S) -> SearchedLine | None:
@@ -61,15 +60,25 @@ class LineSearchSolver(Solver[S]):
         """Return the d of the step x − αd that leads from one state to the next."""
         return before.gradient
 
-    def explain_search(self, objective: Objective, before: S, after: S, name: str) -> list[str]:
-        """Write how α was chosen along the direction called `name`, and then the update."""
-        direction = self.direction(before, after)
-        return [
-            self.line_search.explain(objective, before.x, direction, name, after),
-            f"x^{{(k+1)}} = x^{{(k)}} - α{name}",
-        ]
+    def direction_rule(self, objective: Objective) -> Iterable[str]:
+        """Yield the equations that give d, in LaTeX. With none, the direction is g."""
+        return ()
 
-    def search_rule(self, objective: Objective, name: str) -> list[str]:
-        """Write the same in general, with no step's numbers."""
+    def explain_direction(self, objective: Objective, before: S, after: S) -> list[str]:
+        """Write the same with one step's numbers."""
+        rules = [*self.direction_rule(objective)]
+        return rules and filled_in(rules, {"d": self.direction(before, after)})
+
+    @override
+    def update_rule(self, objective: Objective) -> Iterator[str]:
+        rules = [*self.direction_rule(objective)]
+        name = "d" if rules else "g"
         trial = f"x^{{(k)}} - α{name}"
-        return [*self.line_search.conditions(objective, name, trial), NEXT + trial]
+        yield from (*rules, *self.line_search.conditions(objective, name, trial), NEXT + trial)
+
+    @override
+    def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
+        working = self.explain_direction(objective, before, after)
+        name, direction = "d" if working else "g", self.direction(before, after)
+        search = self.line_search.explain(objective, before.x, direction, name, after)
+        return [*working, search, f"{MOVE}α{name}"]

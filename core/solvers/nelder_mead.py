@@ -52,14 +52,12 @@ class Simplex(NamedTuple):
     @property
     def centroid(self) -> Array:
         """Return the middle of the face that is opposite the worst vertex."""
-        middle: Array = self.vertices[:-1].mean(axis=0)
-        return middle
+        return np.asarray(self.vertices[:-1].mean(axis=0))
 
     def along(self, t: float) -> Array:
         """Return c + t(c − w), on the line from the worst vertex through the centroid."""
         centroid = self.centroid
-        point: Array = centroid + t * (centroid - self.vertices[-1])
-        return point
+        return np.asarray(centroid + t * (centroid - self.vertices[-1]))
 
     @property
     def has_collapsed(self) -> bool:

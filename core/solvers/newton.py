@@ -57,11 +57,7 @@ class Newton(NewtonTypeSolver):
         "Uses the curvature to jump to the bottom of the local bowl. One step solves a quadratic "
         "whatever its condition number, but each step costs a factorisation."
     )
-
-    @property
-    @override
-    def needs(self) -> tuple[Part, ...]:
-        return (Part.HESSIAN, *self.line_search.needs)
+    uses = (Part.HESSIAN,)
 
     @override
     def step(self, objective: Objective, state: NewtonState, k: int) -> NewtonState:
@@ -79,8 +75,7 @@ class Newton(NewtonTypeSolver):
         if hessian is None or not self._turns_over(hessian):
             return hessian
         curvatures, axes = np.linalg.eigh(hessian)
-        turned: Array = axes * np.abs(curvatures) @ axes.T
-        return turned
+        return np.asarray(axes * np.abs(curvatures) @ axes.T)
 
     @override
     def gap_factor(self, least: float, greatest: float) -> float | None:
@@ -99,13 +94,12 @@ class Newton(NewtonTypeSolver):
         )
 
     @override
-    def update_rule(self, objective: Objective) -> Iterator[str]:
+    def direction_rule(self, objective: Objective) -> Iterator[str]:
         yield r"H = \nabla^2 f(x^{(k)}),\quad d = H^{-1}g"
-        yield from self.search_rule(objective, "d")
 
     @override
-    def explain(
-        self, objective: Objective, before: NewtonState, after: NewtonState, k: int
+    def explain_direction(
+        self, objective: Objective, before: NewtonState, after: NewtonState
     ) -> list[str]:
         hessian, inverse = [], "H^{-1}"
         if objective.hessian and len(before.x) <= MAX_WRITTEN_OUT:
@@ -113,11 +107,7 @@ class Newton(NewtonTypeSolver):
             hessian = [equation("H", matrix)]
             if self._turns_over(matrix):
                 inverse = "|H|^{-1}"  # with its negative curvatures turned over
-        return [
-            *hessian,
-            worked("d", f"= {inverse}g", after.direction),
-            *self.explain_search(objective, before, after, "d"),
-        ]
+        return [*hessian, worked("d", f"= {inverse}g", after.direction)]
 
 
 def _pure_direction(hessian: Array, gradient: Array) -> Array:
@@ -151,5 +141,4 @@ def descent_direction(hessian: Array, gradient: Array) -> Array:
     curvatures, axes = np.linalg.eigh(hessian)
     curvatures = np.abs(curvatures)
     curvatures[curvatures < 1e-12 * curvatures.max()] = curvatures.max()
-    direction: Array = axes @ (gradient @ axes / curvatures)
-    return direction
+    return np.asarray(axes @ (gradient @ axes / curvatures))

@@ -1,8 +1,8 @@
 """The solvers with their own penalties on x, by TensorFlow's v1 rules."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from typing_extensions import override
@@ -13,12 +13,11 @@ from descent_lab.core.basics.settings import Number, Switch, setting
 from descent_lab.core.exact.polyhedron import shortest_subgradient, shrink
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.problems.scale import ProblemScale
-from descent_lab.core.solvers.adaptive import AccumulatingSolver, AdagradState
+from descent_lab.core.solvers.adaptive import AccumulatingSolver, Adagrad, AdagradState
 from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S
-from descent_lab.core.solvers.working import NEXT, given, worked
+from descent_lab.core.solvers.working import NEXT, Values
 
-_ADAGRAD_RATES = r"a ← a + g^2,\quad h = \frac{η}{\sqrt{a}}"
+_ADAGRAD_RATES = "a ← a + g^2", r"h = \frac{η}{\sqrt{a}}"
 
 
 def penalty(label: Words, help: Words) -> Any:
@@ -56,13 +55,12 @@ class PenalisedSolver(LearningRateSolver[S]):
     def proximal_step(self, objective: Objective, state: S, rate: Any) -> Array:
         """Take a gradient step, and then the penalties' pull toward zero."""
         l1, l2 = self.strengths(objective)
-        x: Array = shrink(state.x - rate * state.gradient, rate * l1) / (1 + rate * l2)
-        return x
+        return np.asarray(shrink(state.x - rate * state.gradient, rate * l1) / (1 + rate * l2))
 
-    def values(self, objective: Objective, rate: float) -> str:
-        """Write the rate and the strengths."""
+    @override
+    def values(self, objective: Objective, before: S, after: S, k: int) -> Values:
         lasso = float(objective.proximal.weights.max()) if objective.proximal else 0.0
-        return given({"η": rate, "λ_1": self.l1 + lasso} | ({"λ_2": self.l2} if self.l2 else {}))
+        return {"λ_1": self.l1 + lasso} | ({"λ_2": self.l2} if self.l2 else {})
 
     def pulled(self, point: str, rate: str) -> str:
         """Write the pull on a point. The problem's ridge is in g, so λ₂ is only its own l2."""
@@ -83,10 +81,6 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
     )
 
     @override
-    def start(self, objective: Objective, x: Array) -> GradientState:
-        return GradientState(x, objective.gradient(x))
-
-    @override
     def step(self, objective: Objective, state: GradientState, k: int) -> GradientState:
         x = self.proximal_step(objective, state, self.learning_rate)
         return GradientState(x, objective.gradient(x))
@@ -96,18 +90,12 @@ class ProximalGradientDescent(PenalisedSolver[GradientState]):
         yield self.pulled("x^{(k)} - ηg", "η")
 
     @override
-    def explain(
-        self, objective: Objective, before: GradientState, after: GradientState, k: int
-    ) -> list[str]:
-        return [self.values(objective, self.learning_rate), *self.update_rule(objective)]
-
-    @override
     def stable_rate(self, curvature: float) -> Any:
         return 2 / np.maximum(curvature - self.l2, 1e-300)
 
 
 @dataclass(frozen=True)
-class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradState]):
+class ProximalAdagrad(Adagrad, PenalisedSolver[AdagradState]):
     """Proximal Adagrad is proximal descent with Adagrad's rate for each coordinate."""
 
     name = "proximal-adagrad"
@@ -120,10 +108,6 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
     )
 
     @override
-    def start(self, objective: Objective, x: Array) -> AdagradState:
-        return AdagradState(x, objective.gradient(x), self.first_root_sum(x))
-
-    @override
     def step(self, objective: Objective, state: AdagradState, k: int) -> AdagradState:
         root_sum = np.hypot(state.root_sum, state.gradient)
         x = self.proximal_step(objective, state, self.learning_rate / root_sum)
@@ -131,19 +115,15 @@ class ProximalAdagrad(AccumulatingSolver[AdagradState], PenalisedSolver[AdagradS
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
-        yield _ADAGRAD_RATES
+        yield from _ADAGRAD_RATES
         yield self.pulled("x^{(k)} - hg", "h")
 
     @override
-    def explain(
+    def values(
         self, objective: Objective, before: AdagradState, after: AdagradState, k: int
-    ) -> list[str]:
-        return [
-            self.values(objective, self.learning_rate),
-            worked("a", "← a + g^2", after.root_sum**2),
-            worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
-            self.pulled("x^{(k)} - hg", "h"),
-        ]
+    ) -> Values:
+        rates = {"a": after.root_sum**2, "h": self.learning_rate / after.root_sum}
+        return PenalisedSolver.values(self, objective, before, after, k) | rates
 
 
 @dataclass(frozen=True)
@@ -155,6 +135,7 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
 
     family = Family.PROXIMAL
     scheduled_symbol = "wη"
+    library_defaults: ClassVar[Values] = {"initial_accumulator": 0.1, "from_start": False}
 
     share: float = 1.0
     """w: the scheduled rate, as a share of the one that was set."""
@@ -166,12 +147,6 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
         True,
     )
 
-    @classmethod
-    @override
-    def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
-        # A rate chosen by hand must act as it does in TensorFlow.
-        return super().suited_to(scale, {"from_start": "learning_rate" not in chosen, **chosen})
-
     @override
     def at_step(self, k: int) -> Self:
         return replace(self, share=self.schedule.rate(self.learning_rate, k) / self.learning_rate)
@@ -182,9 +157,9 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
         return "w" if self.is_scheduled else ""
 
     @override
-    def values(self, objective: Objective, rate: float) -> str:
-        written = super().values(objective, rate)
-        return rf"{written},\; {given({'w': self.share})}" if self.is_scheduled else written
+    def values(self, objective: Objective, before: S, after: S, k: int) -> Values:
+        share = {"w": self.share} if self.is_scheduled else {}
+        return super().values(objective, before, after, k) | share
 
     def centre(self, start: Array) -> Array:
         """Return the point that x is rebuilt around."""
@@ -192,8 +167,6 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
 
 
 class DualAveragingState(NamedTuple):
-    """Remembers the start, and the sums of the gradients and of their squares."""
-
     x: Array
     gradient: Array
     root_sum: Array
@@ -217,9 +190,8 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
 
     @override
     def start(self, objective: Objective, x: Array) -> DualAveragingState:
-        return DualAveragingState(
-            x, objective.gradient(x), self.first_root_sum(x), np.zeros_like(x), self.centre(x)
-        )
+        gradient, root_sum = objective.gradient(x), self.first_root_sum(x)
+        return DualAveragingState(x, gradient, root_sum, np.zeros_like(x), self.centre(x))
 
     @override
     def step(self, objective: Objective, state: DualAveragingState, k: int) -> DualAveragingState:
@@ -234,23 +206,16 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
         w = self.share_symbol
-        yield rf"s ← s + {w}g,\quad t ← t + {w or 1},\quad {_ADAGRAD_RATES}"
-        origin = "x^{(0)}" if self.from_start else ""
-        yield self.pulled(f"{origin} - hs", "th")
+        yield from (f"t ← t + {w or 1}", f"s ← s + {w}g", *_ADAGRAD_RATES)
+        yield self.pulled("x^{(0)} - hs" if self.from_start else "-hs", "th")
 
     @override
-    def explain(
+    def values(
         self, objective: Objective, before: DualAveragingState, after: DualAveragingState, k: int
-    ) -> list[str]:
-        moved = "x^{(0)} - hs" if before.centre.any() else "-hs"
-        return [
-            self.values(objective, self.learning_rate),
-            given({"t": k + 1 - after.withheld}),
-            worked("s", f"← s + {self.share_symbol}g", after.gradient_sum),
-            worked("a", "← a + g^2", after.root_sum**2),
-            worked("h", r"= \frac{η}{\sqrt{a}}", self.learning_rate / after.root_sum),
-            self.pulled(moved, "th"),
-        ]
+    ) -> Values:
+        sums = {"t": k + 1 - after.withheld, "s": after.gradient_sum, "a": after.root_sum**2}
+        rates = {"h": self.learning_rate / after.root_sum}
+        return super().values(objective, before, after, k) | sums | rates
 
 
 class FtrlState(NamedTuple):
@@ -321,21 +286,14 @@ class Ftrl(RebuildingSolver[FtrlState]):
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:
         w = self.share_symbol
-        yield r"c ← a^p,\quad a ← a + g^2"
+        yield from ("c ← a^p", "a ← a + g^2")
         yield rf"z ← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x"
         ridge = " + 2λ_2" if self.l2 else ""
         yield NEXT + rf"-\frac{{\operatorname{{shrink}}(z, λ_1)}}{{(a^p + β)/η{ridge}}}"
 
     @override
-    def explain(
-        self, objective: Objective, before: FtrlState, after: FtrlState, k: int
-    ) -> list[str]:
-        power, w = -self.learning_rate_power, self.share_symbol
-        return [
-            self.values(objective, self.learning_rate),
-            given({"λ_s": self.l2_shrinkage, "β": self.beta, "p": power}),
-            worked("c", "← a^p", before.root_sum ** (2 * power)),
-            worked("a", "← a + g^2", after.root_sum**2),
-            worked("z", rf"← z + {w}g + 2{w}λ_s x - \frac{{a^p - c}}{{η}} x", after.linear_term),
-            [*self.update_rule(objective)][-1],
-        ]
+    def values(self, objective: Objective, before: FtrlState, after: FtrlState, k: int) -> Values:
+        power = -self.learning_rate_power
+        settings = {"λ_s": self.l2_shrinkage, "β": self.beta, "p": power}
+        sums = {"c": before.root_sum ** (2 * power), "a": after.root_sum**2, "z": after.linear_term}
+        return super().values(objective, before, after, k) | settings | sums

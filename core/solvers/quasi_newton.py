@@ -82,15 +82,14 @@ class QuasiNewtonSolver(NewtonTypeSolver):
         return np.linalg.pinv(inverse, hermitian=True) if np.isfinite(inverse).all() else identity
 
     @override
-    def update_rule(self, objective: Objective) -> Iterator[str]:
+    def direction_rule(self, objective: Objective) -> Iterator[str]:
         yield SECANT
         update = r"B - \frac{Bss^\top B}{s^\top Bs} + \frac{yy^\top}{y^\top s}"
         yield rf"B ← {update},\quad d = B^{{-1}}g"
-        yield from self.search_rule(objective, "d")
 
     @override
-    def explain(
-        self, objective: Objective, before: NewtonState, after: NewtonState, k: int
+    def explain_direction(
+        self, objective: Objective, before: NewtonState, after: NewtonState
     ) -> list[str]:
         working = []
         if before.learned is None:
@@ -100,7 +99,7 @@ class QuasiNewtonSolver(NewtonTypeSolver):
         working.append(worked("d", "= B^{-1}g", after.direction))
         if _secant(after.x - before.x, after.gradient - before.gradient) is None:
             working.append(tex_text(tr("no upward curvature to learn from")))
-        return [*working, *self.explain_search(objective, before, after, "d")]
+        return working
 
 
 @dataclass(frozen=True)
@@ -182,9 +181,7 @@ class LimitedMemoryBFGS(QuasiNewtonSolver):
         return direction
 
     @override
-    def learn(
-        self, learned: tuple[Secant, ...] | None, secant: Secant | None
-    ) -> tuple[Secant, ...] | None:
+    def learn(self, learned: tuple[Secant, ...] | None, secant: Secant | None) -> Any:
         # Secants that were kept through a stretch with no upward curvature would only go stale.
         return secant and (*(learned or ()), secant)[-self.memory :]
 

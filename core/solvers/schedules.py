@@ -1,6 +1,5 @@
 """The schedules, which change a solver's rate as the steps go by."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +8,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
+
+_FINAL_RATE = Number(
+    tr_lazy("final rate"), tr_lazy("The rate at the end of the period."), 0, logarithmic=True
+)
 
 
 def _period(help: Words, default: int) -> Any:
@@ -21,32 +24,23 @@ def _factor(help: Words, default: float) -> Any:
 
 
 @dataclass(frozen=True)
-class Schedule(ABC):
+class Schedule:
     """A schedule gives the rate of each update. Its fields become keys of every solver with a rate.
 
-    `ExponentialDecay` is the shortest example.
+    This one keeps the rate as it is, and the others override it.
     """
 
-    title: ClassVar[Words]
+    title: ClassVar[Words] = tr_lazy("constant rate")
     formula: ClassVar[str] = "η_0"
     """Its rate at step k, in LaTeX."""
 
-    @abstractmethod
     def rate(self, base: Any, k: Any) -> Any:
         """Return the rate of the update from step k. Either argument may be an array."""
+        return base
 
     def peaks_after(self, k: int) -> tuple[int, ...]:
         """List steps from k on, among which the rate is as great as it will ever be again."""
         return (k,)
-
-
-@dataclass(frozen=True)
-class ConstantRate(Schedule):
-    title = tr_lazy("constant rate")
-
-    @override
-    def rate(self, base: Any, k: Any) -> Any:
-        return base
 
 
 @dataclass(frozen=True)
@@ -86,15 +80,7 @@ class CosineAnnealing(Schedule):
     formula = r"η_T + \frac{η_0 - η_T}{2}(1 + \cos\frac{πk}{T})"
 
     period: int = _period(tr_lazy("The steps that the rate takes to reach the final rate."), 1000)
-    final_rate: float = setting(
-        Number(
-            tr_lazy("final rate"),
-            tr_lazy("The rate at the end of the period."),
-            0,
-            logarithmic=True,
-        ),
-        0.0,
-    )
+    final_rate: float = setting(_FINAL_RATE, 0.0)
 
     @override
     def rate(self, base: Any, k: Any) -> Any:
@@ -141,7 +127,7 @@ class InverseDecay(Schedule):
 
 
 SCHEDULES: dict[str, type[Schedule]] = {
-    "none": ConstantRate,
+    "none": Schedule,
     "step": StepDecay,
     "exponential": ExponentialDecay,
     "cosine": CosineAnnealing,

@@ -104,12 +104,7 @@ def _differenced(objective: Objective, x: Array, radius: float, sizes: Array, v:
 
 
 def _in_krylov_space(
-    times: Callable[[Array], Array],
-    g: Array,
-    radius: float,
-    error: float,
-    reach: float,
-    probe: bool,
+    times: Callable[..., Array], g: Array, radius: float, error: float, reach: float, probe: bool
 ) -> Model:
     most = min(len(g), _PROBING_PRODUCTS if probe else _MOST_PRODUCTS)
     basis, projected = np.empty((most, len(g))), np.zeros((most, most))

@@ -11,9 +11,9 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation, tex, tex_sentence
-from descent_lab.core.basics.settings import Number, scaled
+from descent_lab.core.basics.settings import scaled
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.solvers.base import Family, Order, Solver
+from descent_lab.core.solvers.base import Family, Order, Solver, positive
 from descent_lab.core.solvers.subproblem import Model, model_at
 from descent_lab.core.solvers.working import given, rejections, worked
 
@@ -69,13 +69,7 @@ class TrustRegion(Solver[TrustState]):
     has_workings = True
 
     radius: float = scaled(
-        Number(
-            tr_lazy("radius Δ"),
-            tr_lazy("How far the first step may go."),
-            0,
-            excluded=(0,),
-            logarithmic=True,
-        ),
+        positive(tr_lazy("radius Δ"), tr_lazy("How far the first step may go.")),
         lambda scale: max(scale.distance, scale.stride),
     )
 
@@ -114,8 +108,7 @@ class TrustRegion(Solver[TrustState]):
     @override
     def model_hessian(self, objective: Objective, state: TrustState) -> Array:
         axes, _, curvatures = _model(objective, state._replace(radius=state.radius or self.radius))
-        hessian: Array = axes * curvatures @ axes.T
-        return hessian
+        return np.asarray(axes * curvatures @ axes.T)
 
     @override
     def local_rate(self, least: float, greatest: float) -> Order:

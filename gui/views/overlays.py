@@ -115,7 +115,7 @@ def _arrows(layer: Layer, view_state: ViewState, entry: Entry) -> list[_Arrow]:
         arrows.append(_Arrow(words, -factor * _gradient_in_plane(trace, step), look.ink, 1.6))
     if step == trace.steps:  # only the gradient is left, which shows why the run stopped
         return arrows
-    momentum = trace.solver.kept_velocity
+    momentum = trace.solver.momentum
     if view_state.is_on("momentum-arrow") and momentum:
         move = momentum * (here - trace.path[max(step - 1, 0)])
         arrows.append(_Arrow(tr("momentum"), move, look.caution, 2))

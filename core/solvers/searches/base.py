@@ -34,16 +34,13 @@ class SearchState(State, Protocol):
     """The state of a solver with a line search begins with the fields of its last `Landing`."""
 
     @property
-    def step_length(self) -> float:
-        """Return the α that led here."""
+    def step_length(self) -> float: ...
 
     @property
-    def value(self) -> float | None:
-        """Return f at x, if it is known."""
+    def value(self) -> float | None: ...
 
     @property
-    def trials(self) -> tuple[float, ...]:
-        """Return each α that was tried on the way here."""
+    def trials(self) -> tuple[float, ...]: ...
 
 
 def is_settled(objective: Objective, state: State) -> bool:
@@ -57,10 +54,7 @@ def is_settled(objective: Objective, state: State) -> bool:
 
 @dataclass(frozen=True)
 class LineSearch(ABC):
-    """A line search chooses the α of x − αd. Its fields become keys of each solver that uses it.
-
-    `NoSearch` is the shortest example.
-    """
+    """A line search chooses the α of x − αd. Its fields become keys of each solver that uses it."""
 
     title: ClassVar[Words]
     needs: ClassVar[tuple[Part, ...]] = ()

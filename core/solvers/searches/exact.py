@@ -44,9 +44,8 @@ class ExactLineSearch(LineSearch):
     def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
         least = rf"α = \operatorname{{argmin}}_α\, f({trial})"
         curvature = objective.curvature_text.format(d=name)
-        yield (
-            rf"{least} = \frac{{g^\top {name}}}{{{curvature}}}" if objective.is_quadratic else least
-        )
+        closed = rf" = \frac{{g^\top {name}}}{{{curvature}}}" if objective.is_quadratic else ""
+        yield least + closed
 
     @override
     def explain(

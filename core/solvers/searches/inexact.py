@@ -21,6 +21,9 @@ from descent_lab.core.solvers.working import after_trials
 _ROUNDING = 1e-13
 """A change in f of less than this share may be nothing but rounding."""
 _MAX_WOLFE_TRIALS = 60
+_C1 = tr_lazy("c₁: the share of the fall that the slope promises which a step must earn.")
+_C2 = tr_lazy("c₂: the share of the first slope that may remain after a step.")
+_SHRINK = tr_lazy("What α is multiplied by after each trial that fails.")
 
 
 class _Line:
@@ -76,9 +79,8 @@ class _Trial:
         line, alpha = self.line, self.alpha
         line.trials.append(float(alpha))
         if line.objective.curvature_along:
-            bend = line.objective.curvature_along(line.unit) * (
-                alpha * line.length / line.steepness
-            )
+            reach = alpha * line.length / line.steepness
+            bend = line.objective.curvature_along(line.unit) * reach
             return alpha * (float(bend) / 2 - 1)
         assert line.value is not None
         self.value = float(line.objective.value(self.x))
@@ -92,17 +94,7 @@ class _Trial:
 class InexactSearch(LineSearch):
     """Such a search accepts only an α with f(x − αd) ≤ f(x) − c₁αgᵀd."""
 
-    c1: float = setting(
-        Number(
-            "c₁",
-            tr_lazy("c₁: the share of the fall that the slope promises which a step must earn."),
-            0,
-            1,
-            excluded=(0, 1),
-            logarithmic=True,
-        ),
-        1e-4,
-    )
+    c1: float = setting(Number("c₁", _C1, 0, 1, excluded=(0, 1), logarithmic=True), 1e-4)
 
     @property
     @override
@@ -130,26 +122,15 @@ class ArmijoSearch(InexactSearch):
 
     title = tr_lazy("Armijo search")
 
-    shrink: float = setting(
-        Number(
-            tr_lazy("shrink"),
-            tr_lazy("What α is multiplied by after each trial that fails."),
-            0,
-            0.99,
-            excluded=(0,),
-        ),
-        0.5,
-    )
+    shrink: float = setting(Number(tr_lazy("shrink"), _SHRINK, 0, 0.99, excluded=(0,)), 0.5)
 
     @override
     def search(
         self, objective: Objective, start: SearchState, d: Array, guess: float = 1.0
     ) -> Landing:
         line = _Line(objective, start, d)
-        if not line.descends:
-            return line.land(None)
-        trial = _Trial(line, 1.0)
-        while not trial.is_at(start.x):
+        trial, descends = _Trial(line, 1.0), line.descends
+        while descends and not trial.is_at(start.x):
             if self._falls_enough(trial):
                 return line.land(trial)
             trial = _Trial(line, self.shrink * trial.alpha)
@@ -166,16 +147,7 @@ class WolfeSearch(InexactSearch):
 
     title = tr_lazy("Wolfe search")
 
-    c2: float = setting(
-        Number(
-            "c₂",
-            tr_lazy("c₂: the share of the first slope that may remain after a step."),
-            0,
-            1,
-            excluded=(0, 1),
-        ),
-        0.9,
-    )
+    c2: float = setting(Number("c₂", _C2, 0, 1, excluded=(0, 1)), 0.9)
 
     def __post_init__(self) -> None:
         if self.c1 >= self.c2:
