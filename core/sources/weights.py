@@ -28,6 +28,10 @@ _OF_A_FUNCTION = re.compile(r"(?i)(?:\b|_|[dσΔδ])(?:log|ln|lg|sqrt)|\b1/")
 class Weighting(DataModifier):
     """A weighting scales each row by a number from one column, which its first setting names."""
 
+    @classmethod
+    def by(cls, column: str) -> Self:
+        return cls(**{next(iter(values_of(cls()))): column})
+
     @property
     @override
     def columns(self) -> tuple[str, ...]:
@@ -46,8 +50,7 @@ class Weighting(DataModifier):
     @classmethod
     @override
     def suited_to(cls, problem: Problem) -> Self:
-        likeliest = max(reversed(_spare_columns(problem)), key=roles.is_uncertainty)
-        return cls(**{next(iter(values_of(cls()))): likeliest.name})
+        return cls.by(max(reversed(_spare_columns(problem)), key=roles.is_uncertainty).name)
 
     @override
     def choices(self, key: str, problem: Problem) -> tuple[str, ...] | None:
