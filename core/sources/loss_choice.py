@@ -9,7 +9,6 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import nested
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.predictors import coding_notice, has_two_values
@@ -93,12 +92,6 @@ class LossChoice(DataModifier):
     def shape(self, data: Observations) -> Observations:
         return replace(data if self.loss.is_of_residuals else _as_classes(data), loss=self.loss)
 
-    @override
-    def pose(self, data: Observations, standardise: bool, progress: Progress) -> Problem | None:
-        if not (self.loss.is_of_residuals or np.ptp(data.b)):
-            raise InputError(tr("Every row of one class is held out. Hold out fewer, or others."))
-        return None
-
 
 def _has_classes(problem: Problem) -> bool:
     """Say whether a problem fits a response of two values, and would suit logistic regression."""
@@ -127,7 +120,7 @@ def _as_classes(data: Observations) -> Observations:
     """Return the observations with b as 0 for its lower value, and 1 for its higher."""
     if data.has_sigma:
         raise InputError(tr("A class has no uncertainty σ. Logistic regression takes weights."))
-    values = np.unique(data.b)
+    values = np.unique(np.append(data.b, data.held_out.b if data.held_out else []))
     if len(values) != 2:
         message = tr(
             "Logistic regression needs a b with two values, and {name} has {count:,}.",
@@ -136,9 +129,18 @@ def _as_classes(data: Observations) -> Observations:
         )
         raise InputError(message)
     low, high = (number(value, 15) for value in values)
-    classes = replace(
-        data, b=(data.b == values[1]).astype(float), levels=data.levels or (low, high)
-    )
+    if not np.ptp(data.b):
+        raise InputError(tr("Every row of one class is held out. Hold out fewer, or others."))
+
+    def coded(rows: Observations) -> Observations:
+        return replace(
+            rows,
+            b=np.select([rows.b == value for value in values], [0.0, 1.0], np.nan),
+            held_out=rows.held_out and coded(rows.held_out),
+            out_of_range=rows.out_of_range and coded(rows.out_of_range),
+        )
+
+    classes = replace(coded(data), levels=data.levels or (low, high))
     if values.tolist() == [0, 1]:
         return classes
     return classes.with_notice(coding_notice(data.target_name, low, high))

@@ -39,6 +39,18 @@ def designs(count):
         yield random, columns, a, unit
 
 
+def test_held_out_rows_are_classes_too_whatever_their_two_values():
+    coded = Data(pasted=as_table(u=U, v=V, y=1 + LABELS))
+    plain, other = (
+        added_to(data, "newton", loss="logistic", hold_out=0.3).entries[0].trace
+        for data in (CLASSES, coded)
+    )
+    for measure in ("test_accuracy", "test_loss"):
+        assert other[measure][-1] == plain[measure][-1]
+    with pytest.raises(InputError, match="Every row of one class is held out"):
+        added_to(coded, loss="logistic", hold_out=0.99)
+
+
 def test_the_admissions_data_has_its_published_fit():
     source = opening.from_files([outside("course_ml/ex2data1.txt")]).source
     output = summary(added_to(source, "newton", loss="logistic"))
