@@ -58,7 +58,7 @@ def constant_columns(a: Matrix) -> Indices:
     """List the columns that are a nonzero constant, as an intercept's is."""
     if not isinstance(a, np.ndarray):
         full = np.flatnonzero(np.bincount(a.indices) >= a.shape[0])
-        return full[constant_columns(dense(cast(Matrix, a[:, full])))]
+        return full[constant_columns(cast(Any, a)[:, full].toarray())]
     # The first rows rule out nearly every column, which spares a pass over all of A.
     likely = np.flatnonzero((a[:32] == a[0]).all(axis=0) & (a[0] != 0))
     return np.array([j for j in likely if (a[:, j] == a[0, j]).all()], np.intp)

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
+from descent_lab.core.basics.stored import one_of
 from descent_lab.core.experiment import included, opening, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.experiment.user_runs import allowing_code
@@ -67,14 +67,7 @@ COURSE = tr_lazy("Your course")
 
 
 def example_path(name: str) -> Path:
-    if name not in EXAMPLES:
-        raise InputError(
-            tr(
-                "There is no example “{name}”. Choose from {names}.",
-                name=name,
-                names=", ".join(EXAMPLES),
-            )
-        )
+    one_of(EXAMPLES)(name, tr("The example"))
     return included.FILES.get(name) or SHIPPED / f"{name}{storage.SUFFIX}"
 
 

@@ -29,7 +29,6 @@ def why_no_residuals(_: object, problem: Problem) -> str | None:
 
 
 def why_no_terms(_: object, problem: Problem) -> str | None:
-    """Say why there are no terms of a sum to draw."""
     data = problem.observations
     model = data.typed_model if data and data.predictor is not None else None
     if model and len(summands(model.term)) > 1:

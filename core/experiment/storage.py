@@ -148,7 +148,8 @@ def _lesson(document: Table, folder: Path) -> Experiment:
 
 
 def _experiment(document: Table, folder: Path) -> Experiment:
-    runs, figure = take_each(document, "solver", as_table), take(document, "figure", as_table, {})
+    runs = take_each(document, "solver", as_table)
+    figure: Table = take(document, "figure", as_table, {})
     problem = take_required(document, "problem", as_table)
     kind = SOURCES[take_required(problem, "kind", one_of(SOURCES))]
     own = settings_of(kind)  # these come first: a network's `weights` are not the modifier's

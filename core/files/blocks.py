@@ -9,6 +9,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import listed
+from descent_lab.core.basics.settings import Number
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.limits import HIGHEST_DEGREE, check_shape
 from descent_lab.core.files.workspace import Variable
@@ -93,15 +94,7 @@ def _missing_rows(variable: Variable, block: Any, wanted: Any) -> Indices:
 
 def polynomial(name: str, predictor: Array, choice: Choice) -> tuple[Any, list[str]]:
     """Return A as the powers of one predictor, and the names of those past the 0th."""
-    degree = choice.degree
-    if not 1 <= degree <= HIGHEST_DEGREE:
-        raise InputError(
-            tr(
-                "The degree must be from 1 to {most}, not {degree}.",
-                most=HIGHEST_DEGREE,
-                degree=degree,
-            )
-        )
+    degree = Number("", "", 1, HIGHEST_DEGREE, whole=True).read(choice.degree, tr("The degree"))
     check_shape("A", (len(predictor), degree + 1))
     a = polynomial_columns(predictor, degree, bool(choice.intercept))
     if not np.isfinite(a[:, -1]).all():

@@ -140,7 +140,6 @@ class Column:
         return self.texts[row].strip(PADDING) or number_text(self.values[row])
 
     def at(self, rows: Any) -> Self:
-        """Return the column with only some of its rows."""
         return replace(
             self, values=self.values[rows], texts=self.texts[rows], codes=self.codes[rows]
         )

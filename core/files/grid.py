@@ -41,7 +41,6 @@ class Grid:
 
     @property
     def first_row(self) -> int:
-        """Return the row at which the columns begin."""
         return len(self.rows_above) + 1
 
     @property

@@ -52,12 +52,10 @@ def check_shape(what: str, shape: Sequence[int], stored: int | None = None) -> N
 
 
 def check_file_numbers(count: int) -> None:
-    """Refuse a file whose arrays together hold too many numbers."""
     check_count(tr("The file"), count, "numbers", MAX_NUMBERS)
 
 
 def check_unpacked_bytes(count: int) -> None:
-    """Refuse a compressed file that would unpack to too many bytes."""
     check_count(tr("The unpacked file"), count, "bytes", MAX_BYTES)
 
 

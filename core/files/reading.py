@@ -83,7 +83,6 @@ def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Conte
 
 
 def _encoding_of(path: Path) -> str:
-    """Return the likeliest encoding of a text file."""
     with path.open("rb") as file:
         blocks = iter(partial(file.read, _SAMPLED_BYTES), b"")
         sample = next((b for b in blocks if b"\0" in b or not b.isascii()), b"") + next(blocks, b"")

@@ -124,10 +124,8 @@ def is_index(column: Variable) -> bool:
     if _RUNNING_COUNT.fullmatch(column.label):
         return counts_the_rows(column)
     is_identifier = _IDENTIFIER.fullmatch(column.label)
-    if not (
-        isinstance(column.values, np.ndarray)
-        and (is_identifier or _COUNTER.fullmatch(column.label))
-    ):
+    is_named = is_identifier or _COUNTER.fullmatch(column.label)
+    if not (is_named and isinstance(column.values, np.ndarray)):
         return False
     ordered = np.sort(column.values.real.astype(float), axis=None)
     ordered = ordered[~np.isnan(ordered)]

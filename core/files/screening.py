@@ -282,7 +282,6 @@ def _is_label(shape: str) -> bool:
 
 
 def leaving_out(rows: Indices) -> Answer:
-    """Return the answer that leaves out some rows of the file."""
     label = trn("Leave it out", "Leave out {count:,} such rows", len(rows))
     return Answer(label, {"leave_out": row_list(rows)})
 

@@ -48,7 +48,6 @@ def taking_degrees(function: Term, angles: Collection[str]) -> Term:
 
 
 def has_waves(function: Term) -> bool:
-    """Say whether there is a sine, a cosine or a tangent in it."""
     return any(term.operation in _WAVES for term in in_order([function]))
 
 

@@ -35,7 +35,7 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Origin, Problem
 from descent_lab.core.references.finding import tuned
 from descent_lab.core.sources.data_file import DataFile
-from descent_lab.core.sources.edits import Edit, anchored, applicable, edited
+from descent_lab.core.sources.edits import Edit, anchored, edited
 from descent_lab.core.sources.modifier import (
     NOT_STANDARDISED,
     WOULD_SPOIL_SYMMETRY,
@@ -182,14 +182,14 @@ class Data(Source):
         if self.variant:
             observations = _for_student(observations, data, modifiers, self.variant)
         edits = anchored(self.edits, observations, has_changed=bool(changed))
-        moves = applicable(edits)
-        problem = _posed(edited(observations, moves), data_modifiers, self.standardise, progress)
+        problem = _posed(edited(observations, edits), data_modifiers, self.standardise, progress)
         problem.origin = Origin(workspace, data.choice)
         notices += [
             tr("{name} has changed on disk. These are its new numbers.", name=name)
             for name in changed
         ]
-        if (lost := len(applicable(self.edits)) - len(moves)) > 0:
+        placed = [sum(edit.row is not None for edit in each) for each in (self.edits, edits)]
+        if (lost := placed[0] - placed[1]) > 0:
             notice = trn(
                 "{count:,} edit is not applied, as its point can't be found in the data now.",
                 "{count:,} edits are not applied, as their points can't be found in the data now.",

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from typing_extensions import override
 
-from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, Repeated, Setting, Switch, Text, at_equals
 from descent_lab.core.files.choice import GENERATED
 from descent_lab.core.files.dataset import as_chosen
 from descent_lab.core.files.grid import Grid
-from descent_lab.core.files.table_format import EVERY_TABLE, RowMark, format_for
+from descent_lab.core.files.table_format import EVERY_TABLE, LAYOUT, RowMark, format_for
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.sources.data import Data
@@ -64,11 +65,10 @@ def _matrix_is_overruled(data: Data, problem: Problem) -> str | None:
 
 def _target_is_overruled(data: Data, problem: Problem) -> str | None:
     target = required(problem.origin).choice.target
-    if data.choice.target in (target, GENERATED):
-        is_overruled = data.choice.target != target
-    else:
-        is_overruled = _workspace(problem).find(data.choice.target).name != target
-    return tr("The model is fitted to {name}.", name=target) if is_overruled else None
+    asked = data.choice.target
+    if asked == target or (asked != GENERATED and _workspace(problem).find(asked).name == target):
+        return None
+    return tr("The model is fitted to {name}.", name=target)
 
 
 def _categories_are_unused(data: Data, problem: Problem) -> str | None:
@@ -129,21 +129,17 @@ CHOICES: dict[str, Setting] = {
 """One for each field of a `Choice`."""
 
 
-def _of_tables(
-    key: str, reason: Words, suits: Callable[[Grid], object] = bool
-) -> Callable[[Data, Problem], Words | None]:
-    """Return the test that a field of the format reaches a table which it suits."""
-
-    def idle(data: Data, problem: Problem) -> Words | None:
-        tables = required(problem.origin).workspace.tables
-        names = [name for name, table in tables.items() if suits(table.grid)]
-        if not names:
-            return reason
-        if any(getattr(format_for(name, data.formats), key) is not None for name in names):
-            return None
-        return tr("The tables that it suits are {names}.", names=listed(names))
-
-    return idle
+def _misses_the_tables(key: str, data: Data, problem: Problem) -> str | None:
+    """Say why a field of the format reaches no table that it suits."""
+    tables, needs_text = required(problem.origin).workspace.tables, key in ("encoding", "separator")
+    names = [name for name, table in tables.items() if not (needs_text and table.grid.sheets)]
+    if not names and needs_text:
+        return tr("It is for tables in text files.")
+    if not names:
+        return tr("It is for tables in text files and workbooks.")
+    if any(getattr(format_for(name, data.formats), key) is not None for name in names):
+        return None
+    return tr("The tables that it suits are {names}.", names=listed(names))
 
 
 def _is_not_a_workbook(data: Data, problem: Problem) -> str | None:
@@ -151,19 +147,11 @@ def _is_not_a_workbook(data: Data, problem: Problem) -> str | None:
     return None if any(t.grid.sheets for t in tables) else tr("Only a workbook has sheets.")
 
 
-def _is_not_encoded(data: Data, problem: Problem) -> Words | None:
+def _is_not_encoded(data: Data, problem: Problem) -> str | None:
     if data.pasted:
         return tr("Pasted text has no encoding.")
     is_literal = any(variable.is_literal for variable in _used(problem))
-    return None if is_literal else _of_text("encoding")(data, problem)
-
-
-def _of_text(key: str) -> Callable[[Data, Problem], Words | None]:
-    return _of_tables(key, tr_lazy("It is for tables in text files."), lambda g: not g.sheets)
-
-
-def _of_cells(key: str) -> Callable[[Data, Problem], Words | None]:
-    return _of_tables(key, tr_lazy("It is for tables in text files and workbooks."))
+    return None if is_literal else _misses_the_tables("encoding", data, problem)
 
 
 def _has_no_dates(data: Data, problem: Problem) -> str | None:
@@ -196,51 +184,29 @@ def _stray_mark(grid: Grid, marks: Iterable[RowMark]) -> str | None:
     return None
 
 
+_FORMAT_HELP = {
+    "sheet": ("NAME", tr_lazy("the one sheet of a workbook to read, hidden or not")),
+    "encoding": ("NAME", tr_lazy("any that Python knows, such as utf-8, gbk or shift_jis")),
+    "separator": ("MARK", tr_lazy("comma, semicolon, tab, space, bar, or any character")),
+    "decimal": ("MARK", tr_lazy("point or comma")),
+    "thousands": ("MARK", tr_lazy("comma, point, space or none")),
+    "header": ("ROW", tr_lazy("the row with the columns' names, or none")),
+    "rows": ("FIRST-LAST", tr_lazy("the rows to use, such as 5-40 or 5-")),
+    "missing": ("TEXT,…", tr_lazy("what else stands for a missing value, or none")),
+    "dates": ("ORDER", tr_lazy("day-first or month-first; for 5:30, hours-first or minutes-first")),
+    "leave_out": ("ROW,…", tr_lazy("repeatable; rows to leave out, such as 7,10-12")),
+    "keep": ("ROW,…", tr_lazy("repeatable; rows that are data, whatever they look like")),
+}
+_FORMAT_IDLE: dict[str, Callable[[Data, Problem], str | None]] = {
+    **{key: partial(_misses_the_tables, key) for key in LAYOUT},
+    **dict.fromkeys(("rows", "leave_out", "keep"), _misses_the_rows),
+    "sheet": _is_not_a_workbook,
+    "encoding": _is_not_encoded,
+    "dates": _has_no_dates,
+}
 FORMATS: dict[str, Setting] = {
-    key: Repeated("", words, metavar=metavar, idle=idle)
-    for key, metavar, words, idle in (
-        (
-            "sheet",
-            "NAME",
-            tr_lazy("the one sheet of a workbook to read, hidden or not"),
-            _is_not_a_workbook,
-        ),
-        (
-            "encoding",
-            "NAME",
-            tr_lazy("any that Python knows, such as utf-8, gbk or shift_jis"),
-            _is_not_encoded,
-        ),
-        (
-            "separator",
-            "MARK",
-            tr_lazy("comma, semicolon, tab, space, bar, or any character"),
-            _of_text("separator"),
-        ),
-        ("decimal", "MARK", tr_lazy("point or comma"), _of_cells("decimal")),
-        ("thousands", "MARK", tr_lazy("comma, point, space or none"), _of_cells("thousands")),
-        ("header", "ROW", tr_lazy("the row with the columns' names, or none"), _of_cells("header")),
-        ("rows", "FIRST-LAST", tr_lazy("the rows to use, such as 5-40 or 5-"), _misses_the_rows),
-        ("missing", "TEXT,…", tr_lazy("what else stands for a missing value, or none"), None),
-        (
-            "dates",
-            "ORDER",
-            tr_lazy("day-first or month-first; for 5:30, hours-first or minutes-first"),
-            _has_no_dates,
-        ),
-        (
-            "leave_out",
-            "ROW,…",
-            tr_lazy("repeatable; rows to leave out, such as 7,10-12"),
-            _misses_the_rows,
-        ),
-        (
-            "keep",
-            "ROW,…",
-            tr_lazy("repeatable; rows that are data, whatever they look like"),
-            _misses_the_rows,
-        ),
-    )
+    key: Repeated("", words, metavar=metavar, idle=_FORMAT_IDLE.get(key))
+    for key, (metavar, words) in _FORMAT_HELP.items()
 }
 """One for each of a `TableFormat`'s options."""
 

@@ -82,17 +82,11 @@ def anchored(edits: tuple[Edit, ...], data: Observations, has_changed: bool) -> 
     return tuple(found)
 
 
-def applicable(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
-    """Return the edits whose points are in the data."""
-    return tuple(edit for edit in edits if edit.row is not None)
-
-
 def edited(data: Observations, edits: tuple[Edit, ...]) -> Observations:
     """Return the data with anchored edits applied. An added point has the median weight."""
-    if not edits:
+    if not (places := {edit.row: edit.place for edit in edits if edit.row is not None}):
         return data
     assert data.predictor is not None
-    places = {edit.row: edit.place for edit in edits if edit.row is not None}
     added = sorted(row for row in places if row >= len(data.b))
     rows = np.concatenate([np.arange(len(data.b)), np.array(added, dtype=np.intp)])
     points = np.pad(np.column_stack([data.predictor, data.b]), ((0, len(added)), (0, 0)))

@@ -117,7 +117,7 @@ def _real(found: Any) -> Array:
 def _joined(f: Function, x: Array) -> Array:
     found = f(x)
     if not (isinstance(found, tuple | list) and len(found) == 2):
-        if np.isscalar(found) and not np.isfinite(found):  # all that it says outside its domain
+        if np.isscalar(found) and not np.isfinite(_real(found)):  # all it says outside its domain
             return np.full(len(x) + 1, found)
         raise InputError(tr("With grad=True, f must return a pair: its value and its gradient."))
     return np.append(_shaped(found[0], "f", ()), _shaped(found[1], "grad", x.shape))

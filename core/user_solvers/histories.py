@@ -84,11 +84,8 @@ def _likeliest(workspace: Workspace, problem: Problem, start: Array) -> list[His
             steps = _as_steps(name, values, problem, start)
             is_meant = len(workspace.variables) == 1 or name not in workspace.variables
             is_meant = is_meant or bool(_TELLING.search(name)) or _is_near(steps[0], start)
-            if (
-                len(steps) > 1
-                and np.isfinite(steps[0]).all()
-                and (is_meant or _runs(steps, problem))
-            ):
+            has_steps = len(steps) > 1 and np.isfinite(steps[0]).all()
+            if has_steps and (is_meant or _runs(steps, problem)):
                 found.append(History(name, steps))
     found = [each for each in found if not _is_by_product(each, found, problem)] or found
     found = [each for each in found if _is_near(each.iterates[0], start)] or found

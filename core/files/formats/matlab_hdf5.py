@@ -63,7 +63,7 @@ def _is_empty(item: Any) -> bool:
 
 
 class _Decoder:
-    """A decoder turns HDF5 items into the values that SciPy gives for earlier versions."""
+    """Turns HDF5 items into the values that SciPy gives for earlier versions."""
 
     def __init__(self, file: Any, progress: Progress) -> None:
         self.object_holders: set[str] = set()

@@ -116,7 +116,8 @@ class Survey:
             elif len(header) < 3:
                 header.append(stream.read(min(stop - start, 256)))
                 if len(header) == 3:
-                    name = name or self._list_variable(header)
+                    if not name and (name := self._name(header)):
+                        self.names.append(name)
                     expected = self._check_size(name, header, end - stop)
             at = stop + -(stop - at) % 8
         # SciPy crashes where it expects numbers and finds something else.
@@ -134,13 +135,9 @@ class Survey:
         """Return an array's flags, whose lowest byte is its class."""
         return int(struct.unpack_from(f"{self.byte_order}I", header[0])[0])
 
-    def _list_variable(self, header: list[bytes]) -> str:
-        """Note a variable's name, and return it."""
+    def _name(self, header: list[bytes]) -> str:
         is_object = self._flags(header) & 0xFF == _OBJECT  # has no shape before its name
-        name = header[1 if is_object else 2].decode("latin-1")
-        if name:
-            self.names.append(name)
-        return name
+        return header[1 if is_object else 2].decode("latin-1")
 
     def _check_size(self, name: str, header: list[bytes], room: int) -> int:
         """Check an array's size, and return how many elements of numbers must follow."""
@@ -180,13 +177,10 @@ def survey(file: BinaryIO, copy: BinaryIO | None = None) -> Survey:
         if excess and stream is file:
             at, found.needs_mending = at - excess, True
         if at > size:
-            raise DamagedFileError(
-                tr(
-                    "it ends at byte {size:,}, in a variable that runs to {end:,}",
-                    size=size,
-                    end=at,
-                )
+            where = tr(
+                "it ends at byte {size:,}, in a variable that runs to {end:,}", size=size, end=at
             )
+            raise DamagedFileError(where)
         if copy:
             stream = found.open_variable(file, top)[0]
             stream.seek(body)

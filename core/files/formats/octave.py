@@ -85,13 +85,9 @@ class _OctaveParser:
             return _sparse(kind, headers, shape, numbers)
         self._count(name, shape)
         values = numbers.view(complex) if "complex" in kind else numbers
-        if values.size != math.prod(shape):
+        if (found := values.size) != (needed := math.prod(shape)):
             raise ValueError(
-                tr(
-                    "{found:,} of {needed:,} numbers are there",
-                    found=values.size,
-                    needed=math.prod(shape),
-                )
+                tr("{found:,} of {needed:,} numbers are there", found=found, needed=needed)
             )
         values = values.reshape(shape, order="F" if "ndims" in headers else "C")
         if kind.startswith("float"):  # printed with just enough digits for a single
@@ -134,9 +130,7 @@ def _range_length(base: float, limit: float, step: float) -> int:
         element = base + steps * step
         return abs(element - limit) < tolerance * max(abs(element), abs(limit))
 
-    if is_at_limit(count) and not is_at_limit(count - 1):
-        return count + 1
-    return count
+    return count + (is_at_limit(count) and not is_at_limit(count - 1))
 
 
 def _sparse(kind: str, headers: dict[str, str], shape: Any, numbers: np.ndarray[Any, Any]) -> Any:

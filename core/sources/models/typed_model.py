@@ -43,10 +43,8 @@ def _names_a_weight(typed: "TypedModel", problem: Problem) -> str | None:
     data, workspace = required(problem.observations), required(problem.origin).workspace
     if typed.common_name in COMMON_MODELS:
         return None
-    model, columns = (
-        required(data.typed_model),
-        map(workspace.find, data.aside.keys() - {STRETCH, *data.groups}),
-    )
+    model = required(data.typed_model)
+    columns = map(workspace.find, data.aside.keys() - {STRETCH, *data.groups})
     # An array that Python gave as sigma is named by its keyword, and not by the user.
     named = [v.name for v in columns if v.file not in ("weights.npy", "sigma.npy")]
     spellings = known_spellings([*named, *map(without_unit, named)])
@@ -136,21 +134,15 @@ class TypedModel(DataModifier):
         equation = read_equation(self._text_for(names, data), [*names, data.target_name])
         headed = (_headed(name, data) for name in names)
         plain = blanked(equation.formula, subscripts(equation.formula, data.groups))
-        headers = dict(
-            zip(roles.stand_ins(equation._replace(formula=plain), names), headed, strict=True)
-        )
+        called = roles.stand_ins(equation._replace(formula=plain), names)
+        headers = dict(zip(called, headed, strict=True))
         called = list(headers)
         angles = [name for name in called if idioms.is_in_degrees(headers[name])]
         is_angle = idioms.is_in_degrees(target := _headed(data.target_name, data))
         gives_degrees = is_angle and not equation.transform
+        held = dict(self.fixed)
         model = Model(
-            equation.formula,
-            called,
-            dict(self.fixed),
-            angles,
-            gives_degrees,
-            self.long_search,
-            data.groups,
+            equation.formula, called, held, angles, gives_degrees, self.long_search, data.groups
         )
         places = [called.index(name) for name in model.columns if name not in data.groups]
         if not places:
@@ -228,9 +220,8 @@ class TypedModel(DataModifier):
 
 def predictors_of(problem: Problem) -> list[str]:
     """List the columns that a model of this problem's data could read, the chosen ones first."""
-    choice = required(problem.origin).choice
-    rows = required(problem.origin).workspace.find(choice.matrix[0]).rows
-    columns = roles.columns_of(required(problem.origin).workspace).values()
+    workspace, choice = required(problem.origin)
+    rows, columns = workspace.find(choice.matrix[0]).rows, roles.columns_of(workspace).values()
     names = [v.name for v in columns if v.kind != "text" and v.rows == rows]
     names = [name for name in names if name != choice.target]
     return sorted(names, key=lambda name: name not in choice.matrix)
@@ -241,9 +232,8 @@ def common_formula(name: str, problem: Problem) -> str:
     columns = roles.columns_of(required(problem.origin).workspace)
     predictor = predictors_of(problem)[0]
     values = columns[predictor].values
-    origin = (
-        distant_origin(values) if isinstance(values, np.ndarray) and np.isrealobj(values) else 0
-    )
+    is_real = isinstance(values, np.ndarray) and np.isrealobj(values)
+    origin = distant_origin(values) if is_real else 0
     return COMMON_MODELS[name].written_in(predictor, columns, origin)
 
 
