@@ -3,17 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from typing_extensions import override
 
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import Handle, draw_message
 from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
-from descent_lab.gui.plotting.items import CachedPicture
+from descent_lab.gui.plotting.items import CachedPicture, PlotText
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.scales import LogScale, Scale, equalised
@@ -23,6 +24,15 @@ _UNZOOMED = [[0, 1], [0, 1]]
 _FOOTROOM = 14
 _MANY_STEPS = 5000
 """With more, to redraw all the plots at once would hold up the window, so they take turns."""
+_REST = 250
+"""A plot is put into words once it has not been painted for so many milliseconds."""
+_MOST_FACTS = 40
+_PANS = {
+    Qt.Key.Key_Left: (-0.1, 0),
+    Qt.Key.Key_Right: (0.1, 0),
+    Qt.Key.Key_Up: (0, 0.1),
+    Qt.Key.Key_Down: (0, -0.1),
+}
 Scales = tuple[Scale, Scale]
 
 
@@ -72,7 +82,9 @@ class Plot(Chart):
         """Those of its legend, if that covered data when it was last drawn."""
         self.is_legend_outside = False
         self.box.sigRangeChanged.connect(self._on_zoom)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._resting = QTimer(self, singleShot=True, interval=_REST)
+        self._resting.timeout.connect(self._describe)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
         self.setAccessibleName(description)
@@ -119,6 +131,38 @@ class Plot(Chart):
 
     def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
         """Follow a drag, from its press on. `gesture` makes all its edits one step to undo."""
+
+    def topic(self) -> str:
+        """Return what is plotted, for a screen reader."""
+        if self.frame and self.frame.x.label and self.frame.y.label:
+            return tr("{up} against {across}", up=self.frame.y.label, across=self.frame.x.label)
+        return str(self.accessibleName())
+
+    def facts(self) -> list[str]:
+        """Return what a screen reader is told of the picture: by default, the words on it."""
+        texts = [i for i in (*self.still.items, *self.moving.items) if isinstance(i, PlotText)]
+        texts.sort(key=lambda text: (text.y() // 8, text.x()))
+        return [text.toPlainText() for text in texts]
+
+    @np.errstate(all="ignore")
+    def _describe(self) -> None:
+        if not self.isVisible():
+            return
+        words, state = self.placeholder_text(), self.view_state
+        if not words and self.frame:
+            words, facts = self.topic(), self.facts()
+            if self.moving.items:
+                words = tr(
+                    "{topic}, at step {step:,} of {steps:,}",
+                    topic=words,
+                    step=state.step,
+                    steps=state.steps,
+                )
+            if facts:
+                facts[_MOST_FACTS:] = ["…"] if facts[_MOST_FACTS:] else []
+                told = tr("; ").join(facts).rstrip(".。")
+                words = tr("{topic}. {facts}.", topic=words, facts=told)
+        self.setAccessibleDescription(words)
 
     @property
     def shown(self) -> Frame | None:
@@ -258,7 +302,31 @@ class Plot(Chart):
                 self._fill(self, message, size, look)
             elif not self.frame or not self.drawn_for:
                 self._fill(self, view_state.replay.placeholder_text, size, look)
+            self._resting.start()
         super().paintEvent(event)
+
+    @override
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        if self.hasFocus():
+            painter.setPen(QPen(QColor(self.view_state.look.accent), 2))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 5, 5)
+
+    @override
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._describe()
+        self.viewport().update()
+
+    @override
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
+
+    @override
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        pan = _PANS.get(Qt.Key(event.key()))
+        if pan and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self.box.translateBy(np.ptp(self.box.viewRange(), axis=1) * pan)
+        else:
+            event.ignore()
 
     @override
     @np.errstate(all="ignore")

@@ -21,6 +21,8 @@ CHINESE_FACE = _CHINESE_FACES.get(sys.platform, "Noto Sans CJK SC")  # not words
 _SLIDE, _DESK = QSize(1024, 576), QSize(2048, 1200)
 """On screens of these sizes, type is at its plain size when presenting and at a desk."""
 _PROJECTED_PLOTS = 1.25
+_LEGIBLE = 4.6
+"""WCAG's AA asks a contrast of 4.5 for text, and a shade is yet to be rounded to eight bits."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class Look:
 
     def colour(self, index: int) -> str:
         return self.series[index % len(self.series)]
+
+    def legible(self, colour: str | QColor, ground: str | QColor = "") -> QColor:
+        """Return the nearest shade that can be read on a ground, or else on tinted paper."""
+        is_opaque = ground and QColor(ground).alpha() == 255
+        behind = QColor(ground) if is_opaque else mix(self.paper, self.land, 0.45)
+        return _legible(QColor(colour).name(), behind.name())
 
     def font(self, size: float = 12, bold: bool = False) -> QFont:
         """Return the font whose plain size is `size` pixels."""
@@ -77,7 +85,7 @@ LIGHT = Look(
     muted="#5a6475",
     rule="#d7dbe2",
     grid="#eceef2",
-    accent="#0072b2",
+    accent="#006ba8",
     land="#c2d0e1",
     alarm="#b3261e",
     caution="#8a5300",
@@ -132,6 +140,26 @@ def mix(first: str, second: str, share: float) -> QColor:
     a, b = QColor(first), QColor(second)
     channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
     return QColor.fromRgbF(*(old + share * (new - old) for old, new in channels))
+
+
+def contrast(first: QColor, second: QColor) -> float:
+    """Return WCAG's ratio of contrast, from 1 to 21."""
+
+    def luminance(colour: QColor) -> float:
+        channels = (colour.redF(), colour.greenF(), colour.blueF())
+        r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b
+
+    dark, light = sorted(map(luminance, (first, second)))
+    return (light + 0.05) / (dark + 0.05)
+
+
+@cache
+def _legible(colour: str, ground: str) -> QColor:
+    behind = QColor(ground)
+    utmost = max("black", "white", key=lambda name: contrast(QColor(name), behind))
+    shades = (mix(colour, utmost, share / 25) for share in range(25))
+    return next((shade for shade in shades if contrast(shade, behind) >= _LEGIBLE), QColor(utmost))
 
 
 @cache

@@ -101,6 +101,10 @@ class UpdatesPlot(Plot):
         return component_scale(both.shape[1], label), Scale.around([0, both.min(), both.max()], 0.1)
 
     @override
+    def facts(self) -> list[str]:
+        return super().facts() if _code(self.view_state) else [_verdict(self.view_state)]
+
+    @override
     def draw_still(self, layer: Layer) -> None:
         if code := _code(self.view_state):
             is_asking = self.view_state.hidden_after is not None

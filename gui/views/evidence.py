@@ -54,6 +54,10 @@ class EvidencePlot(Plot):
         return evidence_scales(required(self.finding).evidence)
 
     @override
+    def facts(self) -> list[str]:
+        return [] if self.verdicts.is_held_back else [str(required(self.finding).sentence)]
+
+    @override
     def draw_still(self, layer: Layer) -> None:
         draw_evidence(layer, required(self.finding).evidence)
 

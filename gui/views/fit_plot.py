@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.experiment.figure_format import why_no_terms
 from descent_lab.core.files.naming import excerpt
 from descent_lab.core.formula.terms import summands
@@ -26,7 +26,7 @@ from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.log_axes import draw_level_at_zero, mark_log_axes
 from descent_lab.gui.plotting.markers import DOT, STAR, symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.runs import gliding_x, styled_runs
+from descent_lab.gui.plotting.runs import gliding_x, named_values, objectives, spread, styled_runs
 from descent_lab.gui.plotting.scales import BrokenLogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, SOLID
 from descent_lab.gui.plotting.uncertainty import draw_band, draw_error_bars
@@ -183,6 +183,17 @@ class FitPlot(Plot):
         is_on = self.view_state.is_on
         is_log_y = is_on(LOG_Y) and not self._shows_residuals
         return around(0, xs, dx, across, is_on(LOG_X)), around(1, ys, dy, up, is_log_y)
+
+    @override
+    def facts(self) -> list[str]:
+        state, fit = self.view_state, self._fit
+        facts = [trn("{count:,} row", "{count:,} rows", len(fit.data.b))]
+        if fit.has_minimum and state.hidden_after is None:
+            words = named_values(state.problem.names, state.problem.reported(fit.x))
+            if self._shows_residuals:
+                words = spread(fit.residuals)
+            facts.append(tr("{name}: {words}", name=fit.title, words=words))
+        return facts + (objectives(state) if state.is_racing else [])
 
     @override
     def draw_still(self, layer: Layer) -> None:

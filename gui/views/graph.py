@@ -1,5 +1,6 @@
 """Draws descent in one unknown: the graph of f, with the tangent and each step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,14 @@ from descent_lab.core.basics.notation import number, tex_goal
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.session import Session
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.markers import SQUARE, STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.runs import StyledRun, styled_runs
+from descent_lab.gui.plotting.runs import StyledRun, named_values, readings, styled_runs
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails
@@ -44,6 +46,18 @@ def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> N
         layer.marker(x, y, look.ink, 13, STAR)
         draw_label(layer, setup.reference.marked(), x, y, gap=15)
     draw_label(layer, setup.start_label, start[0], start[1])
+
+
+def places(view_state: ViewState, unknowns: Sequence[int]) -> list[str]:
+    """Put into words how high each run and x* are, and where along these unknowns."""
+    names = [view_state.problem.names[j] for j in unknowns]
+    reference = view_state.result.setup.reference
+
+    def place(values: Array, height: float) -> str:
+        return named_values([*names, "f"], [*values[: len(names)], height])
+
+    exact = place(reference.x[list(unknowns)], reference.objective) if reference else ""
+    return readings(view_state, lambda t, k: place(t.path[k], t.at("objective", k)), exact)
 
 
 class GraphPlot(Plot):
@@ -115,6 +129,10 @@ class GraphPlot(Plot):
             keys.append(Key(words, run.colour, style=SOLID))
         _number_steps(layer, run, min(self.view_state.step, trace.steps))
         return keys
+
+    @override
+    def facts(self) -> list[str]:
+        return places(self.view_state, [0])
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:

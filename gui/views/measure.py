@@ -27,7 +27,7 @@ from descent_lab.gui.plotting.curves import BY_STEP, Pace, draw_revealed, paint_
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.runs import StyledRun, styled_runs
+from descent_lab.gui.plotting.runs import StyledRun, readings, styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_of
 from descent_lab.gui.views.step_axis import axis_unit, step_scale
@@ -329,23 +329,33 @@ class MeasurePlot(Plot):
         width = warp(place(step + 1)) - start
         return frame.across(here), y + (next_y - y) * (warp(here) - start) / width if width else y
 
+    def _reading(self, trace: Trace, step: int) -> str:
+        train, *test = (
+            cell_text(measure_cell(name, trace.at(name, step)))
+            for name in filter(None, (self.measure, self.tested))
+        )
+        return tr("{train}, test {test}", train=train, test=test[0]) if test else train
+
+    @override
+    def topic(self) -> str:
+        across = step_scale(self.view_state).label
+        return tr("{up} against {across}", up=MEASURES[self.measure].title, across=across)
+
+    @override
+    def facts(self) -> list[str]:
+        exact = number(self._exact_level()) if self.measure == "objective" else ""
+        return readings(self.view_state, self._reading, exact)
+
     def _draw_read_out(self, layer: Layer, runs: list[StyledRun], column: float) -> None:
         rect = layer.frame.rect
         place = max(layer.frame.x.value((column - rect.left()) / rect.width()), 0)
         if self._unit == STEPS:
             place = min(round(place), self.view_state.steps)
 
-        def reading(trace: Trace, step: int) -> str:
-            train, *test = (
-                cell_text(measure_cell(name, trace.at(name, step)))
-                for name in filter(None, (self.measure, self.tested))
-            )
-            return tr("{train}, test {test}", train=train, test=test[0]) if test else train
-
         in_order = sorted(runs, key=lambda run: run.entry.index)
         steps = [int(self._pace(run.trace).steps_at(place)) for run in in_order]
         rows = [
-            (run, reading(run.trace, step))
+            (run, self._reading(run.trace, step))
             for run, step in zip(in_order, steps, strict=True)
             if step <= run.trace.steps
         ]

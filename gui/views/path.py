@@ -38,7 +38,7 @@ from descent_lab.gui.views.constraints import (
     draw_multipliers,
     draw_penalty_ball,
 )
-from descent_lab.gui.views.graph import GraphPlot, draw_landmarks
+from descent_lab.gui.views.graph import GraphPlot, draw_landmarks, places
 from descent_lab.gui.views.overlays import OVERLAYS, draw_overlays
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.dropdown import Dropdown
@@ -69,6 +69,10 @@ class PlanePlot(Plot, Generic[T]):
             about,
         )
         return (self._tracer.whole if self.is_exporting else self._tracer.latest)(about, work)
+
+    @override
+    def facts(self) -> list[str]:
+        return places(self.view_state, self.plane.unknowns or ())
 
     @override
     def refresh(self) -> None:

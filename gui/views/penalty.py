@@ -133,6 +133,10 @@ class PenaltyPlot(Plot):
         picture.draw(layer, self.strength)
 
     @override
+    def facts(self) -> list[str]:
+        return [f"λ = {number(self.strength, 4)}", *super().facts()]
+
+    @override
     def press(self, frame: Frame, where: QPointF) -> bool:
         return True
 

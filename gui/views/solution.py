@@ -16,7 +16,14 @@ from descent_lab.gui.plotting.images import draw_specks
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.runs import StyledRun, gliding_x, selected_x, styled_runs
+from descent_lab.gui.plotting.runs import (
+    StyledRun,
+    gliding_x,
+    named_values,
+    readings,
+    selected_x,
+    styled_runs,
+)
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
@@ -115,6 +122,18 @@ class SolutionPlot(Plot):
     def refresh(self) -> None:
         self._ends = None
         super().refresh()
+
+    @override
+    def facts(self) -> list[str]:
+        state, setup = self.view_state, self.view_state.result.setup
+        if state.awaits_iterates():
+            return []
+
+        def words(x: Array) -> str:
+            return named_values(setup.problem.names, setup.problem.reported(x))
+
+        exact = words(setup.reference.x) if setup.reference else ""
+        return readings(state, lambda trace, step: words(trace.state(step).x), exact)
 
     def _pictures(self) -> SolutionImages:
         problem = self.view_state.problem

@@ -26,6 +26,7 @@ from descent_lab.gui.plotting.images import draw_heat_map
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.runs import named_values
 from descent_lab.gui.plotting.scales import FractionScale, LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
@@ -172,6 +173,16 @@ class SweepPlot(Plot):
             draw_heat_map(layer, grid.T, *self.scales(), self._figure_scale(), _bright_where_low())
         _draw_stable_limit(layer, sweep)
         layer.marker(now[0], now[1], colour, 6.5, symbol_of(entry.run.colour), layer.look.paper)
+
+    @override
+    def facts(self) -> list[str]:
+        sweep, grid = self._found
+        if not np.isfinite(grid).any():
+            return []
+        best = np.unravel_index(np.where(np.isfinite(grid), grid, np.inf).argmin(), grid.shape)
+        names = [self._figure_scale().label, *(str(self._specs[key].label) for key in sweep.axes)]
+        settings = [tried[at] for tried, at in zip(sweep.axes.values(), best, strict=True)]
+        return [tr("at best, {values}", values=named_values(names, [grid[best], *settings]))]
 
     def _apply(self, values: Sequence[float], gesture: object) -> None:
         if self._study.value is None:  # another sweep began during the drag

@@ -20,9 +20,10 @@ from shiboken6 import Shiboken
 
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import View
+from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.look import DARK, LIGHT
 
-CONTROLS = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar | QTableView
+CONTROLS = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar | QTableView | Plot
 
 
 def controls(window):
@@ -124,7 +125,7 @@ def test_every_control_has_a_name_and_a_tip(user):
             user.press("T")
             for control in controls(user.window):
                 assert control.accessibleName()
-                assert control.toolTip() or isinstance(control, QTableView)
+                assert control.toolTip() or isinstance(control, QTableView | Plot)
                 assert control.focusPolicy() & Qt.FocusPolicy.TabFocus
 
 
