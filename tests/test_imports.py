@@ -13,7 +13,6 @@ from descent_lab.core.files.reading import ARRAY_FORMATS
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sources.catalogue import MODIFIERS, SOURCES
 from descent_lab.core.sources.modifier import Modifier
-from descent_lab.gui.export.formats import WITHOUT_QT
 from descent_lab.gui.views.tabs import LISTINGS, VIEWS
 
 SCRIPT = """
@@ -103,7 +102,6 @@ def test_every_name_in_a_registry_leads_to_its_member():
     assert [solver.name for solver in SOLVERS.values()] == list(SOLVERS)
     assert all(issubclass(kind, Modifier) for kind in MODIFIERS.values())
     assert all(read.__name__ == f"read_{kind}" for kind, read in ARRAY_FORMATS.items())
-    assert all(map(callable, WITHOUT_QT.values()))
     assert [view.name for view in VIEWS.values()] == list(LISTINGS)
 
 

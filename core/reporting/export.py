@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Matrix
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError, warnings_ignored
 from descent_lab.core.basics.language import tr
@@ -16,8 +16,8 @@ from descent_lab.core.basics.notation import with_plain_numbers
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
-from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.problems.observations import Observations
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
@@ -30,6 +30,16 @@ MAX_ITERATE_VALUES = 2**25
 _BLOCK = 2000
 _FIELD_NAME = re.compile(r"[a-zA-Z]\w{0,30}", re.ASCII)
 """MATLAB takes no other, and a user's keyword may be anything."""
+
+
+def write_numbers(
+    result: Result, path: Path, progress: Progress, with_iterates: bool = False
+) -> None:
+    """Write the kind of file that the path's suffix names. A MAT file always has the iterates."""
+    if path.suffix.lower() == ".mat":
+        write_mat(result, path, progress)
+    else:
+        write_csv(result, path, progress, with_iterates)
 
 
 def write_csv(result: Result, path: Path, progress: Progress, with_iterates: bool = False) -> None:
@@ -84,8 +94,7 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
             variables["runs"][index] = tuple(run.values())
     progress(tr("Writing {name}", name=path.name), None)
     text = "".join([*problem.names, *(with_plain_numbers(entry.label) for entry in result.entries)])
-    with replacing(path) as draft:
-        _save(variables, str(draft), text.isascii())
+    _save(variables, path, text.isascii())
 
 
 def write_problem(result: Result, path: Path) -> None:
@@ -93,23 +102,23 @@ def write_problem(result: Result, path: Path) -> None:
     problem = result.setup.problem
     variables: dict[str, Any] = {"x0": problem.reported(result.setup.start)[:, None]}
     if data := problem.observations:
-        variables |= {"A": data.a, "b": data.b[:, None]}
-        if data.scales is not None:
-            variables["weights"] = data.scales[:, None] ** 2
-        if data.held_out:
-            variables |= {"A_test": data.held_out.a, "b_test": data.held_out.b[:, None]}
-    with replacing(path) as draft:
-        _save(variables, str(draft), is_ascii=True)
+        variables |= _data_variables(data, data.a, data.held_out.a if data.held_out else None)
+    _save(variables, path, is_ascii=True)
 
 
-def _fit_variables(fit: Fit) -> dict[str, Any]:
-    """Return A and b unweighted, as `lscov` takes them, and what is known of the exact fit."""
-    data = fit.data
-    variables: dict[str, Any] = {"A": fit.design.columns, "b": data.b[:, None]}
+def _data_variables(data: Observations, a: Matrix, a_test: Matrix | None) -> dict[str, Any]:
+    """Return A and b unweighted, as `lscov` takes them."""
+    variables = {"A": a, "b": data.b[:, None]}
     if data.scales is not None:
         variables["weights"] = data.scales[:, None] ** 2
     if data.held_out:
-        variables |= {"A_test": fit.design.held_out_columns, "b_test": data.held_out.b[:, None]}
+        return variables | {"A_test": a_test, "b_test": data.held_out.b[:, None]}
+    return variables
+
+
+def _fit_variables(fit: Fit) -> dict[str, Any]:
+    held_out = fit.design.held_out_columns if fit.data.held_out else None
+    variables = _data_variables(fit.data, fit.design.columns, held_out)
     if fit.has_minimum:
         variables["residuals"] = fit.residuals[:, None]
     if statistics := fit.statistics:
@@ -120,7 +129,7 @@ def _fit_variables(fit: Fit) -> dict[str, Any]:
     return variables
 
 
-def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
+def _save(variables: dict[str, Any], path: Path, is_ascii: bool) -> None:
     """Write through SciPy, or through mat-io where that is installed and the text needs it.
 
     MATLAB and SciPy read either. Octave cuts short any text beyond ASCII that SciPy has written.
@@ -136,7 +145,8 @@ def _save(variables: dict[str, Any], path: str, is_ascii: bool) -> None:
 
         save = partial(save_to_mat, version="v7", do_compression=False)
     try:
-        save(path, variables)
+        with replacing(path) as draft:
+            save(str(draft), variables)
     except (MatWriteError, OverflowError) as error:
         raise InputError(tr("A is too large for a version 5 .mat file.")) from error
 
@@ -171,8 +181,3 @@ def _iterates(trace: Trace, most_values: int, progress: Progress) -> tuple[Array
             progress(tr("Collecting the iterates"), row / len(steps))
         iterates[row] = trace.state(step).x
     return np.array(steps, dtype=float), iterates
-
-
-def write_experiment(result: Result, path: Path, progress: Progress) -> None:
-    """Save the description from which the result can be made again."""
-    storage.save(result.experiment, path)

@@ -1,6 +1,6 @@
 """Keeps the commands for lessons true to the lesson on show, and to those that are done."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from PySide6.QtGui import QAction
 
@@ -8,24 +8,18 @@ from descent_lab.core.experiment import examples
 from descent_lab.gui.app.menus import lesson_titles
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.lesson import Lesson
-from descent_lab.gui.widgets.actions import Menu
 
 
-def keep_up_to_date(
-    actions: Mapping[str, QAction], menus: Sequence[Menu], lesson: Lesson, documents: Documents
-) -> None:
-    """Have the actions follow the lesson from now on."""
+def keep_up_to_date(actions: Mapping[str, QAction], lesson: Lesson, documents: Documents) -> None:
+    turning = {name: actions[name].shortcuts() for name in ("next-lesson", "previous-lesson")}
 
     def offer_letters() -> None:
         """Let N and P turn only lessons and slides. Elsewhere a stray letter would replace work."""
         name, path = lesson.experiment.example, lesson.session.document.path
         is_lesson = lesson.stage if path else name in examples.LESSONS
         is_slide = lesson.view_state.look.is_projected and bool(name or path)
-        for command in (each for menu in menus for each in menu.commands()):
-            if command.identifier in ("next-lesson", "previous-lesson"):
-                chord, letter = command.shortcuts()
-                keys = [letter, chord] if is_lesson or is_slide else [chord]
-                actions[command.identifier].setShortcuts(keys)
+        for command, (chord, letter) in turning.items():
+            actions[command].setShortcuts([letter, chord] if is_lesson or is_slide else [chord])
 
     def offer_edits() -> None:
         place, count = lesson.session.experiment.stage, len(lesson.session.experiment.stages)

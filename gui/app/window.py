@@ -23,8 +23,6 @@ from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.app.lesson_bar import LessonBar
 from descent_lab.gui.app.lesson_commands import keep_up_to_date
 from descent_lab.gui.dialogs import simple as dialogs
-from descent_lab.gui.dialogs.about import show_about
-from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.authoring import Authoring
 from descent_lab.gui.documents.commands import Documents, dropped_paths
 from descent_lab.gui.documents.homework import Homework
@@ -41,7 +39,7 @@ from descent_lab.gui.style.look import LIGHT, icon
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
 from descent_lab.gui.views.strip import StepStrip
-from descent_lab.gui.widgets.actions import Menu, install_menus
+from descent_lab.gui.widgets.actions import SEPARATOR, Menu, install_menus
 from descent_lab.gui.widgets.activity import Activity
 from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.layouts import column, holding, row
@@ -106,27 +104,17 @@ class Window(QMainWindow):
         self._show_title_and_history()
 
     def _list_menus(self) -> list[Menu]:
-        documents, exports = self.documents, self.exports
+        documents, exports, board, sidebar = self.documents, self.exports, self.board, self.sidebar
         authoring = Authoring(self, self.lesson, self.sliders.of_run)
+        looks = menus.looks(self.appearance, self.language)
+        view = menus.view(board, self.sliders, self.folds, sidebar, self.appearance, self.escape)
         return [
-            menus.file_menu(documents, exports, self.pane, self.sidebar.new_formula, self.close),
-            menus.edit_menu(documents, exports, self.edit_words, authoring),
-            menus.examples_menu(documents),
-            menus.view_menu(
-                self.board,
-                self.sliders,
-                self.folds,
-                self.sidebar,
-                self.appearance,
-                self.language,
-                self.escape,
-            ),
-            menus.playback_menu(self.playback, self.board, self.clicker.click),
-            menus.help_menu(
-                lambda: show_guide(self),
-                lambda: dialogs.show_keys(self, self.menus),
-                lambda: show_about(self),
-            ),
+            Menu(tr("&File"), menus.file(documents, exports, self.pane, sidebar, self.close)),
+            Menu(tr("&Edit"), menus.edit(documents, exports, self.edit_words, authoring)),
+            Menu(tr("E&xamples"), menus.lessons(documents)),
+            Menu(tr("&View"), [*view, SEPARATOR, *looks]),
+            Menu(tr("&Playback"), menus.playing(self.playback, board, self.clicker.click)),
+            Menu(tr("&Help"), menus.helping(self, lambda: dialogs.show_keys(self, self.menus))),
         ]
 
     def _lay_out(self) -> None:
@@ -146,7 +134,7 @@ class Window(QMainWindow):
         self.session.opened.connect(self._show_what_opened)
         self.lesson.arrived.connect(self._show_its_view)
         self.lesson.changed.connect(lambda: self.transport.setHidden(self.bar.is_alone))
-        keep_up_to_date(self.commands, self.menus, self.lesson, self.documents)
+        keep_up_to_date(self.commands, self.lesson, self.documents)
         self.documents.placed.connect(self.sidebar.problem.refresh)
         self.bar.addActions([each for name, each in self.commands.items() if "stage-" in name])
         self.appearance.presenting_changed.connect(self._follow_presenting)
@@ -167,12 +155,8 @@ class Window(QMainWindow):
         session, playback, board, folds = self.session, self.playback, self.board, self.folds
         lesson = self.lesson
         shown = replace(self.view_state.whole, experiment=session.snapshot())
-        is_playing, step, has_sidebar = (
-            playback.playing,
-            self.view_state.step,
-            self.sidebar.isVisible(),
-        )
-        autosave = self.documents.autosave
+        is_playing, step = playback.playing, self.view_state.step
+        has_sidebar, autosave = self.sidebar.isVisible(), self.documents.autosave
         self._stop_work()
         self._discard_parts()
         self.language.apply(language)
@@ -258,12 +242,13 @@ class Window(QMainWindow):
         """Open the dialog for the experiment's title and notes."""
         experiment, write = self.session.experiment, self.session.writer()
 
-        def take(title: str, notes: str) -> None:
+        def take(typed: dict[str, str]) -> None:
             # From the words as they were, so that a slip that is mended leaves a lesson a lesson.
-            worded = experiment.with_words(title, notes)
+            worded = experiment.with_words(typed["title"], typed["notes"])
             write(partial(replace, title=worded.title, notes=worded.notes, example=worded.example))
 
-        dialogs.edit_words(self, experiment.shown_title, experiment.shown_notes, take)
+        words = {"title": experiment.shown_title, "notes": experiment.shown_notes}
+        dialogs.edit_words(self, tr("Title and notes"), words, take)
 
     def _follow_presenting(self) -> None:
         self.centre.setFocus()

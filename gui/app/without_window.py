@@ -8,7 +8,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment import homework, storage, user_runs
 from descent_lab.core.experiment.description import Experiment, refusal
-from descent_lab.core.reporting.export import write_csv
+from descent_lab.core.reporting.export import write_numbers
 from descent_lab.core.reporting.fitted_curve import write_curve
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.app.application import start_qt
@@ -18,22 +18,16 @@ from descent_lab.gui.export import formats
 def prepare_every_run(experiment: Experiment, progress: Progress = quietly) -> Result:
     """Prepare an experiment, and refuse it if a solver can't run, where the window greys it."""
     if paths := user_runs.awaiting_consent(experiment):
-        raise InputError(
-            tr(
-                "The experiment names code in {files}. If you trust it, add --allow-code.",
-                files=", ".join(map(str, paths)),
-            )
+        message = tr(
+            "The experiment names code in {files}. If you trust it, add --allow-code.",
+            files=", ".join(map(str, paths)),
         )
+        raise InputError(message)
     result = prepare(experiment, progress=progress)
     for run in result.experiment.runs:
         if run.shown and (reason := result.setup.obstacle(run)):
-            raise InputError(
-                tr(
-                    "{solver} can't run here. {reason}",
-                    solver=run.kind.title if run.origin else run.solver,
-                    reason=reason,
-                )
-            )
+            name = run.kind.title if run.origin else run.solver
+            raise InputError(tr("{solver} can't run here. {reason}", solver=name, reason=reason))
     return result
 
 
@@ -51,23 +45,22 @@ class Outputs(NamedTuple):
 
     @property
     def pictures(self) -> list[Path]:
-        """List the exports that have to be drawn."""
-        return [path for path in self.exports if path.suffix.lower() not in formats.WITHOUT_QT]
+        return [path for path in self.exports if path.suffix.lower() in formats.PICTURES]
 
     @property
     def needs_qt(self) -> bool:
-        """Say whether anything has to be drawn."""
         return bool(self.pictures or self.report)
 
     def check(self, result: Result) -> None:
         """Refuse what can't be written, before any work is done."""
+        inputs, suffixes = result.experiment.paths, [path.suffix.lower() for path in self.exports]
         for path in self.exports:
-            formats.check_target(result, path, formats.ALL)
-        if self.embed_data and storage.SUFFIX not in (path.suffix.lower() for path in self.exports):
+            formats.check_path(path, formats.ALL, inputs)
+        if self.embed_data and storage.SUFFIX not in suffixes:
             raise InputError(
                 tr("--embed-data needs an experiment to write: add --export NAME.toml.")
             )
-        if self.with_iterates and ".csv" not in (path.suffix.lower() for path in self.exports):
+        if self.with_iterates and ".csv" not in suffixes:
             raise InputError(tr("--with-iterates needs a table to write: add --export NAME.csv."))
         if self.view and not self.pictures:
             raise refusal("view", tr("It is for a figure, such as NAME.png."))
@@ -78,7 +71,7 @@ class Outputs(NamedTuple):
         singles = (self.report, formats.REPORTS), (self.curve, formats.CURVES)
         for own, kinds in (*singles, (self.hand_in, [storage.SUFFIX])):
             if own:
-                formats.check_target(result, own, kinds)
+                formats.check_path(own, kinds, inputs)
             if own and own.resolve() in (path.resolve() for path in self.exports):
                 raise InputError(
                     tr("{path} is named twice. Give each file its own name.", path=own)
@@ -96,9 +89,7 @@ class Outputs(NamedTuple):
         if self.curve:
             write_curve(result, self.curve, progress)
         for path in self.exports:
-            if self.embed_data and path.suffix.lower() == storage.SUFFIX:
-                storage.save(result.experiment, path, embed_data=True)
-            elif self.with_iterates and path.suffix.lower() == ".csv":
-                write_csv(result, path, progress, with_iterates=True)
-            elif write := formats.WITHOUT_QT.get(path.suffix.lower()):
-                write(result, path, progress)
+            if path.suffix.lower() == storage.SUFFIX:
+                storage.save(result.experiment, path, embed_data=self.embed_data)
+            elif path.suffix.lower() in formats.NUMBERS:
+                write_numbers(result, path, progress, self.with_iterates)

@@ -3,24 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.user_solvers.imports import code_in
 from descent_lab.core.user_solvers.supervision import Fault
+from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import button, described, label
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.layouts import STRETCH
 
 
-class ConsentDialog(QDialog):
+class ConsentDialog(Sheet):
     """Shows each file with its source. Enter and Esc both decline."""
 
     def __init__(self, parent: QWidget, paths: Sequence[Path]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(tr("Run this code?"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, tr("Run this code?"))
         warning = tr(
             "Python code can do all that you can on this computer. Run it only if you trust it. "
             "It runs again whenever the file is saved, until you open something else."
@@ -29,13 +28,10 @@ class ConsentDialog(QDialog):
         for path in paths:
             parts += [label(str(path), "muted", wrap=True), listing(path)]
         self.agree = button(tr("Run it"), tr("Run this code."), self.accept)
-        self.decline = button(tr("Not now"), tr("Leave these solvers off."), self.reject)
         self.agree.setAutoDefault(False)
-        self.decline.setDefault(True)
-        answers = row(STRETCH, self.agree, self.decline)
-        self.setLayout(column(*parts, answers, spacing=8, margins=(22, 18, 22, 18)))
-        self.decline.setFocus()
-        self.resize(QSize(840, 520).boundedTo(parent.screen().availableSize() - QSize(20, 60)))
+        decline = button(tr("Not now"), tr("Leave these solvers off."), self.reject)
+        self.lay_out(parts, [STRETCH, self.agree], decline, QSize(840, 520))
+        decline.setFocus()
 
 
 def listing(path: Path) -> QPlainTextEdit:

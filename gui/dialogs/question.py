@@ -3,51 +3,54 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import example_words, tr
+from descent_lab.core.basics.language import Words, example_words, tr
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.questions import KEYS, TOLERANCES, Question
 from descent_lab.core.reporting.judging import fates, judge, numbers
 from descent_lab.core.running.results import Result
+from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import button, described, label, set_state
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.layouts import STRETCH
 
 T = TypeVar("T")
 _TYPED = ("below", "within", "tolerance", "factor")
 
 
-class QuestionDialog(QDialog, Generic[T]):
+class QuestionDialog(Sheet, Generic[T]):
     """It shows a question's answer as the run gives it now, and takes none that has no answer."""
 
+    heading: Words
+    """It stands before the sentence."""
+    why_wordless: Words
+
     def __init__(
-        self, parent: QWidget, heading: str, words: str, result: Result, take: Callable[[T], None]
+        self, parent: QWidget, title: str, words: str, result: Result, take: Callable[[T], None]
     ) -> None:
-        """Begin with the `words` under their `heading`. A subclass adds rows, and then follows."""
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        """Begin with the `words`. A subclass adds its rows, and then calls `finish`."""
+        super().__init__(parent, title)
         self._words, self._result, self._take = words, result, take
         tip = tr("One sentence, or a question. Write mathematics between dollar signs.")
         self.sentence = QPlainTextEdit(
             example_words(words), tabChangesFocus=True, placeholderText=tip
         )
-        described(self.sentence, heading, tip).setMinimumWidth(440)
+        described(self.sentence, str(self.heading), tip).setMinimumWidth(440)
         self.sentence.setFixedHeight(5 * self.fontMetrics().height())
         self.answer = label(role="muted", wrap=True)
         self.answer.setMinimumHeight(round(2.5 * self.fontMetrics().height()))
         self.fields: dict[str, QLineEdit | Dropdown] = {}
         self.form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        self.form.addRow(heading, self.sentence)
-        done = button(tr("Done"), "", self.accept)
-        done.setDefault(True)
-        foot = row(STRETCH, button(tr("Cancel"), "", self.reject), done)
-        self.setLayout(column(self.form, self.answer, foot, spacing=10, margins=(22, 18, 22, 18)))
-        self._last: QWidget = self.sentence
+        self.form.addRow(str(self.heading), self.sentence)
+
+    def finish(self) -> None:
+        cancel, done = button(tr("Cancel"), "", self.reject), button(tr("Done"), "", self.accept)
+        self.lay_out([self.form, self.answer], [STRETCH, cancel], done)
+        self.follow()
 
     def own_keys(self, kind: str) -> tuple[str, ...]:
         """Name the subclass's fields that apply to a kind of question."""
@@ -55,9 +58,6 @@ class QuestionDialog(QDialog, Generic[T]):
 
     def read(self) -> tuple[T, str]:
         """Return what the fields describe and a sentence on it, or raise `InputError`."""
-        raise NotImplementedError
-
-    def why_wordless(self) -> str:
         raise NotImplementedError
 
     def add_question(self, old: Question, kinds: dict[str, str], paths: dict[str, str]) -> None:
@@ -78,21 +78,16 @@ class QuestionDialog(QDialog, Generic[T]):
         for key in _TYPED:
             self.add_field(key, str(specs[key].label), getattr(old, key), str(specs[key].help))
 
-    def add_row(self, name: str, field: QWidget) -> None:
-        self.form.addRow(name, field)
-        self.setTabOrder(self._last, field)
-        self._last = field
-
     def add_field(self, key: str, name: str, value: object, tip: str = "") -> None:
         field = QLineEdit("" if value is None else str(value), placeholderText=tip)
         field.textEdited.connect(self.follow)
         self.fields[key] = described(field, name, tip)
-        self.add_row(name, field)
+        self.form.addRow(name, field)
 
     def add_list(self, key: str, name: str, options: dict[str, str], value: object) -> None:
         self.fields[key] = field = Dropdown(name, name, lambda _: self.follow())
         field.offer(options, str(value) if str(value) in options else next(iter(options), ""))
-        self.add_row(name, field)
+        self.form.addRow(name, field)
 
     def value(self, key: str) -> str:
         field = self.fields[key]
@@ -143,7 +138,7 @@ class QuestionDialog(QDialog, Generic[T]):
     @override
     def accept(self) -> None:
         if (made := self.follow()) and not self.words:
-            self._tell(self.why_wordless(), is_fault=True)
+            self._tell(str(self.why_wordless), is_fault=True)
             self.sentence.setFocus()
         elif made:
             self._take(made)

@@ -1,30 +1,42 @@
 """The few small dialogs."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEventLoop, QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
+    QApplication,
     QDialog,
     QFileDialog,
     QGridLayout,
     QLayout,
     QLineEdit,
     QPlainTextEdit,
+    QProgressDialog,
+    QPushButton,
     QScrollArea,
     QSizePolicy,
     QWidget,
 )
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Cancelled
 from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.widgets.actions import Command, Menu
+from descent_lab.gui.widgets.activity import PATIENCE
+from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import button, described, label
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
+from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
 
 _NATIVE = QKeySequence.SequenceFormat.NativeText
+_PARAGRAPHS = ("notes", "analysis", "conclusion")
 _SPELT = {
     ".": tr_lazy("Full stop"),
     ",": tr_lazy("Comma"),
@@ -51,20 +63,74 @@ def ask_where_to_save(
     return path
 
 
+class Sheet(QDialog):
+    """A dialog of parts over a row of buttons. It fits the screen, and is deleted on closing."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def lay_out(
+        self,
+        parts: Iterable[QWidget | QLayout],
+        buttons: Iterable[QWidget | None],
+        default: QPushButton,
+        size: QSize | None = None,
+    ) -> None:
+        """Take the parts in the order of Tab. The button that Enter presses comes last."""
+        foot = row(*buttons, default)
+        self.setLayout(column(*parts, foot, spacing=10, margins=(22, 18, 22, 18)))
+        default.setDefault(True)
+        self.ensurePolished()  # or it would be measured in the system's type
+        room = self.screen().availableSize() - QSize(20, 60)
+        self.resize((size or self.sizeHint()).boundedTo(room))
+
+
 def open_sheet(
     parent: QWidget, title: str, *parts: QWidget | QLayout, buttons: Iterable[QWidget] = ()
 ) -> None:
-    """Open a dialog of these parts that fits the screen."""
-    dialog = QDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    done = button(tr("Done"), tr("Close this."), dialog.accept)
-    done.setDefault(True)
-    foot = row(*buttons, STRETCH, done)
-    dialog.setLayout(column(*parts, foot, spacing=10, margins=(22, 18, 22, 18)))
-    dialog.ensurePolished()  # or it would be measured in the system's type
-    dialog.resize(dialog.sizeHint().boundedTo(parent.screen().availableSize() - QSize(20, 60)))
-    dialog.open()
+    sheet = Sheet(parent, title)
+    sheet.lay_out(parts, [*buttons, STRETCH], button(tr("Done"), tr("Close this."), sheet.accept))
+    sheet.open()
+
+
+class Waiting(QProgressDialog):
+    """Keeps the user's input from a window during some work, and appears if that is slow."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, autoReset=False)
+        self.setWindowTitle(title)
+        self.setLabel(label())
+        self.reset()  # stops its own timer
+        self.setWindowModality(Qt.WindowModality.WindowModal)
+        self.setMinimumWidth(360)
+        self._due = time.perf_counter() + PATIENCE / 1000
+
+    def perform(
+        self, work: Callable[[Progress], object], banner: Banner, cancel: Callable[[], object]
+    ) -> None:
+        """Do the work on this thread. If the user gives up, `cancel` stops what it has begun."""
+        try:
+            with banner.catching():
+                work(self._report)
+        except Cancelled:
+            cancel()
+        finally:
+            discard(self)
+
+    def _report(self, activity: str, fraction: float | None) -> None:
+        if time.perf_counter() > self._due and not self.wasCanceled():
+            self.show()
+            self.setLabelText(f"{activity}…")
+            self.setMaximum(0 if fraction is None else 100)
+            self.setValue(round(99 * (fraction or 0)))
+        flags = QEventLoop.ProcessEventsFlag
+        QApplication.processEvents(
+            flags.AllEvents if self.isVisible() else flags.ExcludeUserInputEvents
+        )
+        if self.wasCanceled():
+            raise Cancelled
 
 
 def show_text(parent: QWidget, title: str, text: str, *buttons: QWidget) -> None:
@@ -73,19 +139,32 @@ def show_text(parent: QWidget, title: str, text: str, *buttons: QWidget) -> None
     open_sheet(parent, title, box, buttons=buttons)
 
 
-def edit_words(parent: QWidget, title: str, notes: str, take: Callable[[str, str], object]) -> None:
-    """Edit the title and notes. `take` gets both as they are typed."""
-    heading = described(QLineEdit(title), tr("Title"), tr("The name of this experiment."))
-    heading.setMinimumWidth(520)
-    body = described(
-        QPlainTextEdit(notes, tabChangesFocus=True),
-        tr("Notes"),
-        tr("What to watch. Write mathematics between dollar signs."),
-    )
-    parts = (label(tr("Title"), "heading"), heading, label(tr("Notes"), "heading"), body)
-    for box in (heading, body):
-        box.textChanged.connect(lambda *_: take(heading.text(), body.toPlainText()))
-    open_sheet(parent, tr("Title and notes"), *parts)
+def edit_words(
+    parent: QWidget,
+    caption: str,
+    words: dict[str, str],
+    take: Callable[[dict[str, str]], object],
+    **placeholders: str,
+) -> None:
+    """Edit an experiment's title and other texts. `take` gets them all as they are typed."""
+
+    def keep(key: str, box: QLineEdit | QPlainTextEdit, *_: object) -> None:
+        words[key] = box.text() if isinstance(box, QLineEdit) else box.toPlainText()
+        take(dict(words))
+
+    fields = {}
+    for key, text in words.items():
+        is_long, spec = key in _PARAGRAPHS, settings_of(Experiment)[key]
+        box = QPlainTextEdit(text, tabChangesFocus=True) if is_long else QLineEdit(text)
+        box.setMinimumWidth(620 if is_long else 0)
+        box.setPlaceholderText(placeholders.get(key, ""))
+        box.textChanged.connect(partial(keep, key, box))
+        title = str(spec.label)
+        fields[key] = column(label(title, "heading"), described(box, title, str(spec.help)))
+    head = fields.pop("title")
+    short = row(*(fields.pop(key) for key in list(fields) if key not in _PARAGRAPHS), spacing=10)
+    tip = tr("Write mathematics between dollar signs, as in $x^2$. Start a list's items with -.")
+    open_sheet(parent, caption, head, short, *fields.values(), label(tip, "muted"))
 
 
 def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import example_words, tr
+from descent_lab.core.basics.language import example_words, tr, tr_lazy
 from descent_lab.core.basics.settings import Number
 from descent_lab.core.experiment.description import Stage
 from descent_lab.core.experiment.questions import KINDS, Question, read_question
@@ -19,6 +19,8 @@ _STEP = Number("", "", 0, whole=True)
 
 
 class StageDialog(QuestionDialog[Stage]):
+    heading, why_wordless = tr_lazy("Say"), tr_lazy("Write what the stage says.")
+
     def __init__(
         self,
         parent: QWidget,
@@ -28,19 +30,18 @@ class StageDialog(QuestionDialog[Stage]):
         take: Callable[[Stage], None],
         sliders: Callable[[int | None], list[str]],
     ) -> None:
-        super().__init__(parent, tr("Say"), stage.say, result, take)
-        self.setWindowTitle(title)
+        super().__init__(parent, title, stage.say, result, take)
         self._stage, self._sliders = stage, sliders
         self.alone = check(tr("Words alone, with no plots"), "", lambda _: self.follow())
         self.alone.setChecked(not stage.has_plots)
-        self.add_row("", self.alone)
+        self.form.addRow("", self.alone)
         self.add_field("until", tr("Rest at step"), stage.until)
         kinds = {"": tr("No question")} | {kind: str(words) for kind, words in KINDS.items()}
         self.add_question(stage.question or Question("", run=stage.scene.view.selected), kinds, {})
         self.add_field("then", tr("Then play to step"), stage.then)
         why = tr("One sentence on why, which is shown with the answer.")
         self.add_field("why", tr("Why"), example_words(stage.why), why)
-        self.follow()
+        self.finish()
 
     @override
     def own_keys(self, kind: str) -> tuple[str, ...]:
@@ -74,7 +75,3 @@ class StageDialog(QuestionDialog[Stage]):
         if (question.answer or "").startswith("exact.") and stage.has_plots:
             truth += "\n" + tr("x* stays on show while you ask. Words alone would hide it.")
         return stage, truth
-
-    @override
-    def why_wordless(self) -> str:
-        return tr("Write what the stage says.")

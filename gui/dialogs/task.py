@@ -7,7 +7,7 @@ from itertools import count
 from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.experiment.assignment import Assignment, Task, read_task
 from descent_lab.core.experiment.questions import KINDS, Question
 from descent_lab.core.running.results import Result
@@ -19,6 +19,8 @@ _TOLERANCE = 0.001
 
 
 class TaskDialog(QuestionDialog[Task]):
+    heading, why_wordless = tr_lazy("Ask"), tr_lazy("Write what the question asks.")
+
     def __init__(
         self,
         parent: QWidget,
@@ -32,8 +34,7 @@ class TaskDialog(QuestionDialog[Task]):
         name = next(f"q{number}" for number in count(place + 1) if f"q{number}" not in names)
         old = (*tasks, Task(name, "", 1, Question("number")))[place]
         result = as_handed_out(result)
-        super().__init__(parent, tr("Ask"), old.ask, result, take)
-        self.setWindowTitle(tr("Question {number}", number=place + 1))
+        super().__init__(parent, tr("Question {number}", number=place + 1), old.ask, result, take)
         kinds = {kind: str(words) for kind, words in KINDS.items()}
         paths = {"problem.condition": tr("Condition number")} if result.setup.problem.linear else {}
         kinds["matches"] = tr("Write a solver")
@@ -46,7 +47,7 @@ class TaskDialog(QuestionDialog[Task]):
         self.add_field("name", tr("Short name"), old.name, tr("It heads its column in the marks."))
         if old in tasks and old.kind == "number" and old.question and not old.question.factor:
             self.fields["tolerance"].setText(str(old.question.share))  # type: ignore[union-attr]
-        self.follow()
+        self.finish()
 
     @override
     def own_keys(self, kind: str) -> tuple[str, ...]:
@@ -66,10 +67,6 @@ class TaskDialog(QuestionDialog[Task]):
         if task.question:
             return task, self.truth(task.question, task.until)
         return task, tr("A student's Python solver or saved iterates must never depart from it.")
-
-    @override
-    def why_wordless(self) -> str:
-        return tr("Write what the question asks.")
 
 
 def as_handed_out(result: Result) -> Result:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
-    QDialog,
     QHeaderView,
     QMessageBox,
     QTreeWidget,
@@ -16,14 +15,15 @@ from PySide6.QtWidgets import (
 
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.printable import printable_line
+from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import button, described, label, tooltip
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.layouts import STRETCH
 
 _MAX_CHARACTERS = 400
 _PATH = Qt.ItemDataRole.UserRole
 
 
-class UnsavedDialog(QDialog):
+class UnsavedDialog(Sheet):
     """Opens one unsaved experiment, or discards any number of them."""
 
     def __init__(
@@ -34,10 +34,8 @@ class UnsavedDialog(QDialog):
         discard: Callable[[Path], object],
     ) -> None:
         """List entries of a file, a title, notes and the time of the last change."""
-        super().__init__(parent)
+        super().__init__(parent, tr("Unsaved experiments"))
         self._reopen, self._discard = reopen, discard
-        self.setWindowTitle(tr("Unsaved experiments"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.list = described(QTreeWidget(), self.windowTitle())
         self.list.setRootIsDecorated(False)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
@@ -51,12 +49,8 @@ class UnsavedDialog(QDialog):
         self._opener = button(tr("Open"), tr("Go on with this experiment."), self._open)
         self._discarder = button(tr("Discard…"), tr("Delete these changes for good."), self._ask)
         closer = button(tr("Close"), tr("Close this."), self.reject)
-        buttons = row(self._discarder, STRETCH, closer, self._opener)
-        self.setLayout(
-            column(self._summary, self.list, buttons, spacing=10, margins=(22, 18, 22, 18))
-        )
-        self._opener.setDefault(True)
-        self.resize(680, 380)
+        buttons = self._discarder, STRETCH, closer
+        self.lay_out([self._summary, self.list], buttons, self._opener, QSize(680, 380))
         if first := self.list.topLevelItem(0):
             self.list.setCurrentItem(first)
         self._show_state()

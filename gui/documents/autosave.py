@@ -37,8 +37,8 @@ class Autosave(QObject):
 
     failed = Signal(object)
     """With an `InputError`."""
-    recovered = Signal()
-    """All that the disk had refused is written."""
+    recovered = Signal(str)
+    """With the news that all that the disk had refused is written."""
 
     def __init__(self, parent: QObject, folder: Path, session: Session) -> None:
         super().__init__(parent)
@@ -299,7 +299,7 @@ class Autosave(QObject):
                 self._has_warned = self._is_failing = True
         if self._is_failing and not self._owed:
             self._has_warned = self._is_failing = False
-            self.recovered.emit()
+            self.recovered.emit(tr("Unsaved work is being kept again."))
 
     def _warn(self, error: Exception) -> None:
         text = tr("This work won't be back at the next launch. {reason}", reason=error)

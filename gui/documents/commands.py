@@ -53,8 +53,7 @@ class Documents(QObject):
 
     placed = Signal()
     """`place` or `done` may be different."""
-    _copy_ended = Signal(object, object)
-    """With the path of a copy, and the `InputError` if it was not saved."""
+    _copied, _copy_failed = Signal(str), Signal(object)
 
     def __init__(
         self, window: QWidget, session: Session, banner: Banner, settings: QSettings
@@ -63,7 +62,7 @@ class Documents(QObject):
         self.session, self._window, self._banner, self._settings = session, window, banner, settings
         self.autosave = Autosave(self, Path(settings.fileName()).parent, session)
         self.autosave.failed.connect(banner.complain)
-        self.autosave.recovered.connect(self._confirm_keeping)
+        self.autosave.recovered.connect(banner.confirm)
         self._may_lose_work = False
         """Whether the user has been told, since the last change, that closing would."""
         session.committed.connect(lambda: setattr(self, "_may_lose_work", False))
@@ -72,12 +71,13 @@ class Documents(QObject):
         for folder in {paths[0].parent for paths in self.recent}:
             self._disk.submit(remove_abandoned_drafts, folder)
         self.follower = DataFollower(self, session, self._disk)
-        self.follower.followed.connect(self._confirm_following)
+        self.follower.followed.connect(banner.confirm)
         self.follower.failed.connect(self._complain_of_data)
         self.own_solvers = OwnSolvers(
             window, session, banner, self._disk, lambda: self.folder, self.follower.is_interrupting
         )
-        self._copy_ended.connect(self._report_copy)
+        self._copied.connect(banner.confirm)
+        self._copy_failed.connect(banner.complain)
         self._turned: tuple[Document, Path] | None = None
         """From which document the last turn was made, and to which file."""
         session.committed.connect(lambda: setattr(self, "_turned", None))
@@ -139,11 +139,8 @@ class Documents(QObject):
         )
         remedy = tr("Save elsewhere…"), self.save_as
         # After the autosave's own warning, which is on its way from the writer.
-        QTimer.singleShot(0, self, lambda: self._banner.complain(InputError(text), remedy))
+        QTimer.singleShot(0, self, lambda: self._banner.complain(text, remedy))
         return False
-
-    def _confirm_keeping(self) -> None:
-        self._banner.confirm(tr("Unsaved work is being kept again."))
 
     def _follow_words(self, moment: Moment) -> None:
         self._may_lose_work = False
@@ -153,7 +150,7 @@ class Documents(QObject):
                 "File → Unsaved experiments.",
                 title=moment.experiment.shown_title,
             )
-            self._banner.complain(InputError(text))
+            self._banner.complain(text)
 
     def close(self) -> None:
         """Finish all writing, and stop following the data."""
@@ -185,13 +182,11 @@ class Documents(QObject):
             runs = [*map(user_runs.file_run, code), *map(user_runs.recorded_run, others)]
             self.own_solvers.add(runs)
             return
-        try:
+        with self._banner.catching():
             experiment = opening.from_files(others)
             for path in code:
                 experiment = experiment.adding(user_runs.file_run(path))
             self.session.open(experiment, Document.of(others))
-        except InputError as error:
-            self._banner.complain(error)
 
     def show_unsaved(self) -> None:
         entries = self.autosave.unsaved()
@@ -212,7 +207,7 @@ class Documents(QObject):
         except OSError as error:
             text = str(error)
         folder = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path.parent))
-        opener = button(tr("Open its folder"), str(path.parent), lambda: folder())
+        opener = button(tr("Open its folder"), str(path.parent), folder)
         show_text(self._window, path.name, text, opener)
 
     def open_example(self, name: str) -> None:
@@ -235,9 +230,7 @@ class Documents(QObject):
         elif content.text().strip():
             self.session.open(opening.from_pasted(content.text()), Document.unsaved())
         else:
-            self._banner.complain(
-                InputError(tr("Copy a table from a spreadsheet, then paste again."))
-            )
+            self._banner.complain(tr("Copy a table from a spreadsheet, then paste again."))
 
     def find_place(self) -> None:
         name, path = self.session.experiment.example, self.session.document.path
@@ -272,9 +265,8 @@ class Documents(QObject):
             self.save_as()
 
     def save_as(self) -> None:
-        if path := self._ask_for_file(
-            tr("Save the experiment"), self.session.experiment.shown_title
-        ):
+        title = self.session.experiment.shown_title
+        if path := self.ask_for_file(tr("Save the experiment"), title):
             self._save_to(path)
 
     def save_with_data(self) -> None:
@@ -283,21 +275,16 @@ class Documents(QObject):
         def write(experiment: Experiment, path: Path) -> None:
             try:
                 storage.save(experiment, path, embed_data=True)
-                self._copy_ended.emit(path, None)
+                self._copied.emit(tr("Saved {path}", path=path))
             except InputError as error:
-                self._copy_ended.emit(path, error)
+                self._copy_failed.emit(error)
 
         name = tr("{title} with data", title=self.session.experiment.shown_title)
-        if path := self._ask_for_file(tr("Save a copy with the data inside"), name):
+        if path := self.ask_for_file(tr("Save a copy with the data inside"), name):
             self._disk.submit(write, self.session.snapshot(), path)
 
-    def _report_copy(self, path: Path, error: InputError | None) -> None:
-        if error:
-            self._banner.complain(error)
-        else:
-            self._banner.confirm(tr("Saved {path}", path=path))
-
-    def _ask_for_file(self, caption: str, name: str) -> Path | None:
+    def ask_for_file(self, caption: str, name: str) -> Path | None:
+        """Ask where to save an experiment."""
         kinds = {storage.SUFFIX: tr("Experiment")}
         return ask_where_to_save(self._window, caption, self.folder, name, kinds)
 
@@ -320,7 +307,7 @@ class Documents(QObject):
                 path=path,
                 copy=copy,
             )
-            self._banner.complain(InputError(text))
+            self._banner.complain(text)
             return
         offer = tr("Save a copy with the data inside…"), self.save_with_data
         self._banner.confirm(tr("Saved {path}", path=path), offer if self._own_files() else None)
@@ -346,15 +333,12 @@ class Documents(QObject):
         else:
             self._banner.complain(error)
 
-    def _confirm_following(self) -> None:
-        self._banner.confirm(tr("The data has changed on disk, and was read again."))
-
-    def _complain_of_data(self, error: InputError, cause: InputError) -> None:
+    def _complain_of_data(self, text: str, cause: InputError) -> None:
         if isinstance(cause, MissingFile):
             locate = partial(self._locate, cause.path, *self.session.destination)
-            self._banner.complain(error, (tr("Locate…"), locate))
+            self._banner.complain(text, (tr("Locate…"), locate))
         else:
-            self._banner.complain(error)
+            self._banner.complain(text)
 
     def _locate(self, lost: Path, experiment: Experiment, document: Document) -> None:
         caption = tr("Find {name}", name=lost.name)

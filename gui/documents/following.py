@@ -15,9 +15,9 @@ from descent_lab.gui.model.watcher import FileWatcher
 class DataFollower(QObject):
     """A data follower reads the data again when it changes on disk, and keeps all else."""
 
-    followed = Signal()
-    failed = Signal(object, object)
-    """With the `InputError` for the user, and the one that caused it."""
+    followed = Signal(str)
+    failed = Signal(str, object)
+    """Both come with words for the user, and this with the `InputError` behind them."""
 
     def __init__(self, parent: QObject, session: Session, disk: Executor) -> None:
         super().__init__(parent)
@@ -61,6 +61,7 @@ class DataFollower(QObject):
                 "{reason}",
                 reason=error.headline,
             )
-            self.failed.emit(InputError(text), error)
+            self.failed.emit(text, error)
 
-        self._session.reload(self.followed.emit, fail)
+        news = tr("The data has changed on disk, and was read again.")
+        self._session.reload(lambda: self.followed.emit(news), fail)

@@ -85,7 +85,7 @@ class Homework:
         if lost := homework.orphans(draft):
             self._banner.complain(in_task(lost[0], InputError(str(homework.ORPHANED))))
         elif refusal or not self.assignment.tasks:
-            self._banner.complain(InputError(refusal or tr("Add a question first.")))
+            self._banner.complain(refusal or tr("Add a question first."))
         elif path := self._save(tr("Save for students"), draft.shown_title, homework.handout):
             self._report(
                 path, doubted and tr("See the warnings on {names}.", names=listed(doubted))
@@ -103,12 +103,9 @@ class Homework:
     def restore(self, number: str | None = None) -> None:
         """Put back all that the student has explored, for their number or another."""
         work = self.session.experiment
-        try:
-            self.session.edit(
-                homework.with_number(work, work.student_number if number is None else number)
-            )
-        except InputError as error:
-            self._banner.complain(error)
+        number = work.student_number if number is None else number
+        with self._banner.catching():
+            self.session.edit(homework.with_number(work, number))
 
     def export_data(self) -> None:
         """Ask for a file, and write the student's own A, b and start for MATLAB."""
@@ -134,7 +131,7 @@ class Homework:
         if user_runs.awaiting_consent(work) and not homework.own_runs(work, carried_only=True):
             self.documents.own_solvers.ask_consent()
         elif not work.student_number:
-            self._banner.complain(InputError(tr("A hand-in needs your student number.")))
+            self._banner.complain(tr("A hand-in needs your student number."))
         elif path := self._save(tr("Hand in"), work.student_number, homework.hand_in):
             fresh = assignment.answers.keys() - assignment.stale(work.student_number)
             lacking = [
@@ -153,20 +150,15 @@ class Homework:
     def _save(
         self, caption: str, name: str, make: Callable[[Experiment], Experiment]
     ) -> Path | None:
-        kinds = {storage.SUFFIX: tr("Experiment")}
-        path = ask_where_to_save(self._window, caption, self.documents.folder, name, kinds)
-        try:
-            if path:
+        if path := self.documents.ask_for_file(caption, name):
+            with self._banner.catching():
                 check_replaceable(path, (shown := self.session.snapshot()).paths)
                 storage.save(make(shown), path)
-        except InputError as error:
-            self._banner.complain(error)
-            return None
-        return path
+                return path
+        return None
 
     def _report(self, path: Path, caution: object = "") -> None:
         if caution:
-            text = tr("Saved {path}. {caution}", path=path, caution=caution)
-            self._banner.complain(InputError(text))
+            self._banner.complain(tr("Saved {path}. {caution}", path=path, caution=caution))
         else:
             self._banner.confirm(tr("Saved {path}", path=path))

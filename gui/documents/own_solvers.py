@@ -14,7 +14,6 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from descent_lab.core.basics.atomic import replacing
-from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
@@ -129,8 +128,7 @@ class OwnSolvers(QObject):
 
         def agree() -> None:
             self._banner.hide()
-            allowed = user_runs.allowing_code(self._session.experiment, paths)
-            self._session.reload(lambda: None, self._banner.complain, allowed)
+            self._rerun(user_runs.allowing_code(self._session.experiment, paths))
 
         if paths:
             dialog = ConsentDialog(self._window, paths)
@@ -143,7 +141,7 @@ class OwnSolvers(QObject):
                 "This experiment names code in {files}. It runs only if you agree.",
                 files=", ".join(path.name for path in paths),
             )
-            self._banner.complain(InputError(text), (tr("Review the code…"), self.ask_consent))
+            self._banner.complain(text, (tr("Review the code…"), self.ask_consent))
 
     def _ask_for_files(self, caption: str, kinds: str) -> list[Path]:
         names, _ = QFileDialog.getOpenFileNames(self._window, caption, str(self._folder()), kinds)
@@ -151,15 +149,12 @@ class OwnSolvers(QObject):
 
     def _write(self, caption: str, name: str, content: bytes) -> Path | None:
         kinds = {SUFFIX: tr("Python source")}
-        path = ask_where_to_save(self._window, caption, self._folder(), name, kinds)
-        try:
-            if path:
+        if path := ask_where_to_save(self._window, caption, self._folder(), name, kinds):
+            with self._banner.catching():
                 with replacing(path) as draft:
                     draft.write_bytes(content)
-        except InputError as error:
-            self._banner.complain(error)
-            return None
-        return path
+                return path
+        return None
 
     def _origins(self) -> list[Origin]:
         return [run.origin for run in self._session.view_state.result.experiment.runs if run.origin]
@@ -175,5 +170,5 @@ class OwnSolvers(QObject):
         if self._watched and self._paths() != self._watched:
             self._watch()
 
-    def _rerun(self) -> None:
-        self._session.reload(lambda: None, self._banner.complain)
+    def _rerun(self, experiment: Experiment | None = None) -> None:
+        self._session.reload(lambda: None, self._banner.complain, experiment)

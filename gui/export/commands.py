@@ -1,35 +1,42 @@
 """Carries out the window's export commands."""
 
-import time
+import datetime
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEventLoop, QObject, QSize, Qt
+from PySide6.QtCore import QObject, QSize
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QMenu, QProgressDialog
+from PySide6.QtWidgets import QApplication, QMenu
 
-from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
+from descent_lab.core.experiment.description import WRITE_UP
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat
+from descent_lab.core.running.results import Result
 from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
-from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.dialogs.simple import (
+    Waiting,
+    ask_where_to_save,
+    edit_words,
+)
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.activity import PATIENCE
 from descent_lab.gui.widgets.banner import Banner
-from descent_lab.gui.widgets.basic import label
 
 if TYPE_CHECKING:  # what draws and writes is imported at the first export
     from descent_lab.gui.export.marks_window import MarksWindow
     from descent_lab.gui.export.printing import Print
+
+
+_Kinds = Mapping[str, Words]
 
 
 class Exports(QObject):
@@ -41,7 +48,7 @@ class Exports(QObject):
         super().__init__(board)
         self._board, self._playback = board, playback
         self._documents, self._banner = documents, banner
-        self.dialog: QProgressDialog | None = None
+        self.dialog: Waiting | None = None
         self.marks: MarksWindow | None = None
         board.filling_menu.connect(self._add_to_menu)
 
@@ -52,12 +59,9 @@ class Exports(QObject):
         is_fit = (panel or self._board.on_show[0]).is_fit_alone
         fitted = session.view_state.problem if is_fit else None
         dialog = FigureFormatDialog(self._board, session.experiment.figure, preview, fitted)
-        is_accepted, chosen = dialog.exec(), dialog.chosen
-        dialog.deleteLater()
-        if not is_accepted:
-            return
-        session.edit(replace(session.experiment, figure=chosen))
-        self._export(tr("Export the figure"), formats.FIGURES, partial(self._draw, panel))
+        if dialog.exec():
+            session.edit(replace(session.experiment, figure=dialog.chosen))
+            self._export(tr("Export the figure"), formats.FIGURES, partial(self._draw, panel))
 
     def animation(self) -> None:
         if self._board.on_show[0].is_fit_alone:  # which would stand still
@@ -66,16 +70,20 @@ class Exports(QObject):
 
     def write_up(self) -> None:
         """Ask for the report's title, and the student's name, number, analysis and conclusion."""
-        from descent_lab.gui.dialogs.write_up import edit_write_up
+        from descent_lab.core.reporting.report.document import own_title
 
-        session = self._documents.session
-        write = session.writer()
+        experiment, write = self._documents.session.experiment, self._documents.session.writer()
+        words = {"title": own_title(experiment)} | {k: getattr(experiment, k) for k in WRITE_UP}
+        unnamed = "" if words["title"] else experiment.title
+        if experiment.assignment:  # where it changes the data
+            del words["student_number"]
 
-        def take(words: dict[str, str]) -> None:
-            title = words.pop("title")
-            write(lambda was: with_values(was, words).with_words(title, was.shown_notes))
+        def take(typed: dict[str, str]) -> None:
+            title = typed.pop("title") or unnamed
+            write(lambda was: with_values(was, typed).with_words(title, was.shown_notes))
 
-        edit_write_up(self._board, session.experiment, take)
+        caption, today = tr("Your part of the lab report"), datetime.date.today().isoformat()
+        edit_words(self._board, caption, words, take, title=tr("Lab report"), date=today)
 
     def report(self) -> None:
         from descent_lab.gui.export.report import write_report
@@ -92,32 +100,23 @@ class Exports(QObject):
         self.marks.present()
 
     def numbers(self) -> None:
-        def write(path: Path, progress: Progress) -> None:
-            view_state, writer = self._board.view_state, formats.WITHOUT_QT[path.suffix.lower()]
-            view_state.jobs.finish(partial(writer, view_state.result, path), progress)
+        from descent_lab.core.reporting.export import write_numbers
 
-        self._export(tr("Export the numbers"), formats.NUMBERS, write)
+        self._export_result(tr("Export the numbers"), formats.NUMBERS, write_numbers)
 
     def iterates(self) -> None:
         """Save the runs' measures with each step's x, which reopens as recorded iterates."""
         from descent_lab.core.reporting.export import write_csv
 
-        def write(path: Path, progress: Progress) -> None:
-            view_state = self._board.view_state
-            writing = partial(write_csv, view_state.result, path, with_iterates=True)
-            view_state.jobs.finish(writing, progress)
-
-        self._export(tr("Export the iterates"), {".csv": tr("Measures and x at each step")}, write)
+        kinds = {".csv": tr("Measures and x at each step")}
+        self._export_result(
+            tr("Export the iterates"), kinds, partial(write_csv, with_iterates=True)
+        )
 
     def curve(self) -> None:
-        """Save the fitted curve, its band and the residuals."""
         from descent_lab.core.reporting.fitted_curve import write_curve
 
-        def write(path: Path, progress: Progress) -> None:
-            view_state = self._board.view_state
-            view_state.jobs.finish(partial(write_curve, view_state.result, path), progress)
-
-        self._export(tr("Export the fitted curve"), formats.CURVES, write)
+        self._export_result(tr("Export the fitted curve"), formats.CURVES, write_curve)
 
     def copy(self, panel: Panel | None = None) -> None:
         """Put one panel, or else all that are on show, on the clipboard."""
@@ -160,11 +159,20 @@ class Exports(QObject):
 
         write_picture(self._print(panel), path, progress)
 
-    def _export(
-        self, caption: str, kinds: Mapping[str, Words], write: Callable[[Path, Progress], None]
+    def _export_result(
+        self, caption: str, kinds: _Kinds, write: Callable[[Result, Path, Progress], None]
     ) -> None:
+        """Export what needs no drawing, and so can be written by the worker."""
+        view_state = self._board.view_state
+
+        def on_worker(path: Path, progress: Progress) -> None:
+            view_state.jobs.finish(partial(write, view_state.result, path), progress)
+
+        self._export(caption, kinds, on_worker)
+
+    def _export(self, caption: str, kinds: _Kinds, write: Callable[[Path, Progress], None]) -> None:
         def work(path: Path, progress: Progress) -> None:
-            formats.check_target(self._board.view_state.result, path, kinds)
+            formats.check_path(path, kinds, self._board.view_state.result.experiment.paths)
             write(path, progress)
 
         title, folder = self._board.view_state.result.experiment.shown_title, self._documents.folder
@@ -172,40 +180,16 @@ class Exports(QObject):
             self._perform(partial(work, path), tr("Saved {path}", path=path))
 
     def _perform(self, work: Callable[[Progress], None], done: str) -> None:
-        self.dialog = dialog = QProgressDialog(self._board, autoReset=False)
-        dialog.setWindowTitle(tr("Exporting"))
-        dialog.setLabel(label())
-        dialog.reset()  # stops its own timer
-        dialog.setWindowModality(Qt.WindowModality.WindowModal)
-        dialog.setMinimumWidth(360)
-        try:
-            progress = partial(_report, dialog, time.perf_counter() + PATIENCE / 1000)
+        def once_settled(progress: Progress) -> None:
             self._playback.settle()
             view_state = self._board.view_state
             view_state.show(view_state.result)  # so that views take up again what was cancelled
             view_state.jobs.wait(progress)
             work(progress)
             self._banner.confirm(done)
-        except InputError as error:
-            self._banner.complain(error)
-        except Cancelled:
-            self._documents.session.cancel()
+
+        self.dialog = Waiting(self._board, tr("Exporting"))
+        try:
+            self.dialog.perform(once_settled, self._banner, self._documents.session.cancel)
         finally:
             self.dialog = None
-            dialog.hide()
-            dialog.deleteLater()
-
-
-def _report(dialog: QProgressDialog, due: float, activity: str, fraction: float | None) -> None:
-    if not dialog.isVisible() and time.perf_counter() > due and not dialog.wasCanceled():
-        dialog.show()
-    if dialog.isVisible():
-        dialog.setLabelText(f"{activity}…")
-        dialog.setMaximum(0 if fraction is None else 100)
-        dialog.setValue(round(99 * (fraction or 0)))
-    flags = QEventLoop.ProcessEventsFlag
-    QApplication.processEvents(
-        flags.AllEvents if dialog.isVisible() else flags.ExcludeUserInputEvents
-    )
-    if dialog.wasCanceled():
-        raise Cancelled

@@ -1,12 +1,13 @@
 """Lays views out as one figure for print, with a title and a legend."""
 
+from itertools import accumulate
+
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.rules import describe_all
-from descent_lab.gui.export.lettering import write_text
 from descent_lab.gui.plotting.legend import Legend
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.convergence import MeasurePanel
@@ -107,14 +108,14 @@ class Figure:
             rules = tr("until {rules}", rules=describe_all(experiment.rules))
             counter = f"{rules}  ·  {counter}"
         counter = "" if self._is_fit else counter
-        taken = write_text(painter, counter, self._body.right(), _MARGIN + 2, LIGHT.muted, align=1)
-        room = QRectF(_MARGIN, _MARGIN, taken.left() - _MARGIN - _GAP, _TITLE)
-        _write_within(painter, experiment.shown_title, room, 15, bold=True)
+        line = QRectF(_MARGIN, _MARGIN, self._body.width(), _TITLE)
+        taken = _write(painter, counter, line.translated(0, 2), align=Qt.AlignmentFlag.AlignRight)
+        _write(painter, experiment.shown_title, line.adjusted(0, 0, -taken - _GAP, 0), 15, True)
 
 
 def _draw_heading(painter: QPainter, panel: Panel, area: QRectF) -> None:
-    taken = _write_within(painter, str(panel.title), area, 13, bold=True)
-    _write_within(painter, panel.caption(), area.adjusted(taken.width() + 10, 1, 0, 0), 12)
+    taken = _write(painter, str(panel.title), area, 13, bold=True)
+    _write(painter, panel.caption(), area.adjusted(taken + 10, 1, 0, 0))
 
 
 def _draw_plots(
@@ -130,25 +131,29 @@ def _draw_plots(
         plot.export(painter, part, LIGHT, is_vector=not again)
 
 
-def _write_within(
-    painter: QPainter, words: str, area: QRectF, size: int, bold: bool = False
-) -> QRectF:
-    metrics = QFontMetricsF(LIGHT.font(size, bold))
+def _write(
+    painter: QPainter,
+    words: str,
+    area: QRectF,
+    size: int = 12,
+    bold: bool = False,
+    align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+) -> float:
+    """Write as much as fits on one line at the top of an area, and return its width."""
+    metrics = QFontMetricsF(font := LIGHT.font(size, bold))
     words = metrics.elidedText(" ".join(words.split()), Qt.TextElideMode.ElideRight, area.width())
-    colour = LIGHT.ink if bold else LIGHT.muted
-    return write_text(painter, words, area.left(), area.top(), colour, size, bold)
+    painter.setFont(font)
+    painter.setPen(QColor(LIGHT.ink if bold else LIGHT.muted))
+    painter.drawText(area, align | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine, words)
+    return metrics.horizontalAdvance(words)
 
 
 def _split(area: QRectF, shares: list[int], across: bool, gap: int = _GAP) -> list[QRectF]:
     """Split an area into parts of whole pixels, so that lines stay sharp."""
-    x, y, parts = area.left(), area.top(), []
     room = (area.width() if across else area.height()) - gap * (len(shares) - 1)
-    for share in shares:
-        side = room * share // sum(shares)
-        if across:
-            parts.append(QRectF(x, y, side, area.height()))
-            x += side + gap
-        else:
-            parts.append(QRectF(x, y, area.width(), side))
-            y += side + gap
-    return parts
+    sides = [room * share // sum(shares) for share in shares]
+    starts = accumulate(sides[:-1], lambda start, side: start + side + gap, initial=0.0)
+    spans = zip(starts, sides, strict=True)
+    if across:
+        return [QRectF(area.left() + x, area.top(), width, area.height()) for x, width in spans]
+    return [QRectF(area.left(), area.top() + y, area.width(), height) for y, height in spans]

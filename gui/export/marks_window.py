@@ -1,24 +1,21 @@
 """Marks a folder, in a window that stands beside the one in which each student's work opens."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
-    QApplication,
     QDialog,
     QFileDialog,
     QMessageBox,
     QPlainTextEdit,
-    QProgressBar,
     QPushButton,
     QWidget,
 )
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.basics.progress import Progress
@@ -28,7 +25,7 @@ from descent_lab.core.experiment.homework import assignment_of
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import gradebook
 from descent_lab.core.reporting.gradebook import Submission
-from descent_lab.gui.dialogs.simple import ask_where_to_save
+from descent_lab.gui.dialogs.simple import Waiting, ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.export.headless import write_reports
@@ -36,7 +33,7 @@ from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.jobs import Jobs
 from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import button, described, label
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
 from descent_lab.gui.widgets.table import TableView
 
 
@@ -48,7 +45,7 @@ class MarksWindow(QDialog):
         self._main, self._documents, self._jobs = main, documents, Jobs(self)
         self._paper: Experiment | None = None
         self._ours: list[Path] = []
-        self._folder, self._is_busy, self._is_cancelled = Path(), False, False
+        self._folder = Path()
         self.marked: list[Submission] = []
         view_state = documents.session.view_state
         self.banner, self.heading, self.status = Banner(), label(role="heading", wrap=True), label()
@@ -65,8 +62,6 @@ class MarksWindow(QDialog):
         header.sortIndicatorChanged.connect(lambda: self._show_marks(self.marked))
         self.why = described(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Why"))
         self._hint = label(tr("Double-click a row to open that student's work."), "muted")
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedWidth(160)
         hand_ins, zipped = tr("The hand-ins, in any folders and zips."), tr("Mark a zip…")
         self.assignment = button(
             tr("Assignment…"), tr("Your own file of the assignment."), self._choose_paper
@@ -80,11 +75,9 @@ class MarksWindow(QDialog):
         self.export = button(
             tr("Export marks…"), tr("Save the marks for a spreadsheet."), self._export
         )
-        self.cancel = button(tr("Cancel"), tr("Stop this work"), self._stop)
         top = row(self.heading, self.assignment, self.folder, self.zip)
         top.setStretch(0, 1)
-        doing = self.status, self._hint, self.bar, self.cancel
-        foot = row(*doing, STRETCH, self.code, self.reports, self.export)
+        foot = row(self.status, self._hint, STRETCH, self.code, self.reports, self.export)
         whole = column(top, self.banner, self.table, self.why, foot, spacing=8, margins=(14,) * 4)
         whole.setStretchFactor(self.table, 4)
         whole.setStretchFactor(self.why, 1)
@@ -102,7 +95,7 @@ class MarksWindow(QDialog):
         """Come to the front. An assignment that is open is taken, unless it is a student's."""
         session = self._documents.session
         shown = session.experiment
-        if shown.assignment and not (shown.student_number or self.marked or self._is_busy):
+        if shown.assignment and not (shown.student_number or self.marked or self._jobs.waiting):
             self._take_paper(shown, session.document.path)
         self._restyle()
         self._refresh()
@@ -136,21 +129,19 @@ class MarksWindow(QDialog):
         self.table.present(gradebook.gradebook(paper, self.marked))
         self.table.selectRow(0)
         self._explain()
+        self._refresh()
 
     def _refresh(self) -> None:
-        paper, is_idle = self._paper, not self._is_busy
+        paper, marked = self._paper, self.marked
         self.heading.setText(paper.shown_title if paper else tr("Choose your assignment's file."))
-        self.status.setText(gradebook.tally(self.marked) if self.marked else "")
-        self.assignment.setEnabled(is_idle)
+        self.status.setText(gradebook.tally(marked) if marked else "")
         for each in (self.folder, self.zip):
-            each.setEnabled(is_idle and paper is not None)
+            each.setEnabled(paper is not None)
         for each in (self.reports, self.export):
-            each.setEnabled(is_idle and bool(self.marked))
-        self.code.setVisible(is_idle and gradebook.awaits_consent(self.marked))
-        self._hint.setVisible(is_idle and bool(self.marked))
-        self.why.setVisible(bool(self.marked))
-        for part in (self.bar, self.cancel):
-            part.setVisible(self._is_busy)
+            each.setEnabled(bool(marked))
+        for part in (self._hint, self.why):
+            part.setVisible(bool(marked))
+        self.code.setVisible(gradebook.awaits_consent(marked))
 
     def _ask_for(self, caption: str, pattern: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self, caption, str(self._documents.folder), pattern)
@@ -162,7 +153,7 @@ class MarksWindow(QDialog):
 
     def _choose_paper(self) -> None:
         if path := self._ask_for(tr("Assignment…"), f"*{storage.SUFFIX}"):
-            self._perform(lambda: self._take_paper(storage.load(path), path))
+            self._perform(lambda _: self._take_paper(storage.load(path), path))
 
     def _choose_folder(self) -> None:
         self._mark(self._ask_for_folder(tr("Mark a folder…")))
@@ -178,71 +169,44 @@ class MarksWindow(QDialog):
             self._mark(self._folder, allow_code=True)
 
     def _mark(self, folder: Path | None, allow_code: bool = False) -> None:
-        if folder is None:
-            return
-        found: list[Submission] = []
-
-        def mark(progress: Progress) -> None:
-            paper = required(self._paper)
-            found.extend(gradebook.mark_all(paper, folder, allow_code, progress, self._ours))
-
-        def work() -> None:
-            self._jobs.finish(mark, self._report)
-            self._folder = folder
+        def work(place: Path, progress: Progress) -> None:
+            mark = partial(gradebook.mark_all, required(self._paper), place, allow_code)
+            found: list[Submission] = []
+            self._jobs.finish(lambda report: found.extend(mark(report, self._ours)), progress)
+            self._folder = place
             self._show_marks(found)
             self.table.setFocus()
 
-        self._perform(work)
+        if folder:
+            self._perform(partial(work, folder))
 
     def _export(self) -> None:
-        def work() -> None:
-            paper, folder = required(self._paper), self._documents.folder
-            if path := ask_where_to_save(self, tr("Export marks…"), folder, "marks", formats.MARKS):
-                formats.check_path(path, formats.MARKS, self._ours)
-                gradebook.write_marks(paper, self.marked, path)
-                self.banner.confirm(tr("Saved {path}", path=path))
+        def write(path: Path, _: Progress) -> None:
+            formats.check_path(path, formats.MARKS, self._ours)
+            gradebook.write_marks(required(self._paper), self.marked, path)
+            self.banner.confirm(tr("Saved {path}", path=path))
 
-        self._perform(work)
+        folder = self._documents.folder
+        if path := ask_where_to_save(self, tr("Export marks…"), folder, "marks", formats.MARKS):
+            self._perform(partial(write, path))
 
     def _write_reports(self) -> None:
-        def work() -> None:
-            if folder := self._ask_for_folder(tr("Write reports…")):
-                write_reports(gradebook.report_names(self.marked), folder, self._report)
-                self.banner.confirm(tr("Saved {path}", path=folder))
+        def write(folder: Path, progress: Progress) -> None:
+            write_reports(gradebook.report_names(self.marked), folder, progress)
+            self.banner.confirm(tr("Saved {path}", path=folder))
 
-        self._perform(work)
+        if folder := self._ask_for_folder(tr("Write reports…")):
+            self._perform(partial(write, folder))
 
-    def _perform(self, work: Callable[[], object]) -> None:
-        self._is_busy, self._is_cancelled = True, False
+    def _perform(self, work: Callable[[Progress], object]) -> None:
         self.banner.hide()
-        try:
-            with suppress(Cancelled):
-                work()
-        except InputError as error:
-            self.banner.complain(error)
-        finally:
-            self._is_busy = False
-            self._refresh()
-
-    def _report(self, activity: str, fraction: float | None) -> None:
-        if self.bar.isHidden():
-            self._refresh()
-        self.status.setText(f"{activity}…")
-        self.bar.setMaximum(0 if fraction is None else 100)
-        self.bar.setValue(round(100 * (fraction or 0)))
-        QApplication.processEvents()
-        if self._is_cancelled:
-            raise Cancelled
-
-    def _stop(self) -> None:
-        self._is_cancelled = True
-        self._jobs.cancel_all()
+        Waiting(self, tr("Marks")).perform(work, self.banner, self._jobs.cancel_all)
 
     def _end(self) -> None:
-        self._stop()
+        for waiting in self.findChildren(Waiting):
+            waiting.cancel()
         self._jobs.close()
-        self.hide()
-        self.deleteLater()
+        discard(self)
 
     @property
     def _chosen(self) -> Submission | None:
@@ -258,14 +222,6 @@ class MarksWindow(QDialog):
             self._documents.session.open(work, Document(is_for_marking=True))
             self._main.raise_()
             self._main.activateWindow()
-
-    @override
-    def reject(self) -> None:
-        """Stop the work in hand, or else hide. The marks are kept for the next time."""
-        if self._is_busy:
-            self._stop()
-        else:
-            super().reject()
 
     @override
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -41,14 +41,15 @@ def write_report(board: Board, path: Path, progress: Progress, marks: Sequence[M
         for figure in figures.values():
             figure.prepare(progress)
         progress(tr("Writing the report"), None)
-        shown = {panel: figure for panel, figure in figures.items() if not _is_blank(panel)}
-        parts = lab_report(view_state.result, list(map(_exhibit, shown)), marks)
+        shown = (each for each in panels if not all(plot.placeholder_text() for plot in each.plots))
+        exhibits = [_exhibit(panel, figures[panel]) for panel in shown]
+        parts = lab_report(view_state.result, exhibits, marks)
         if path.suffix.lower() == ".docx":
             from descent_lab.gui.export.report_docx import write_docx  # slow to import
 
-            write_docx(parts, list(shown.values()), path, progress)
+            write_docx(parts, path, progress)
         else:
-            write_pdf(parts, list(shown.values()), path, progress)
+            write_pdf(parts, path, progress)
     finally:
         view_state.move(was)
         for study in studies:
@@ -72,12 +73,8 @@ def _figure(panel: Panel) -> Figure:
     return of_height(plots + of_height(plots).trim)
 
 
-def _is_blank(panel: Panel) -> bool:
-    return all(plot.placeholder_text() for plot in panel.plots)
-
-
-def _exhibit(panel: Panel) -> Exhibit:
+def _exhibit(panel: Panel, figure: Figure) -> Exhibit:
     title = panel.report_title(panel.view_state.result) or str(panel.title)
     if isinstance(panel, MeasurePanel):
         title = tr("{measure} at each step of each run", measure=title)
-    return Exhibit(panel.name, title, panel.table(), panel.footnote())
+    return Exhibit(panel.name, title, figure, panel.table(), panel.footnote())

@@ -23,17 +23,9 @@ from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.reporting.report.columns import FittedTable, fit_columns
-from descent_lab.core.reporting.report.parts import (
-    Heading,
-    Listing,
-    Masthead,
-    NumberedTable,
-    Part,
-    Picture,
-    Room,
-    leads_on,
-)
+from descent_lab.core.reporting.report import parts as report
+from descent_lab.core.reporting.report.columns import fit_columns
+from descent_lab.core.reporting.report.parts import NumberedTable, Part, leads_on
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pictures import PRINT_DENSITY
 from descent_lab.gui.export.word_maths import word_equation
@@ -57,35 +49,33 @@ _STYLES = {
 _SHORT_TABLE = 10
 
 
-def write_docx(
-    parts: Sequence[Part], figures: Sequence[Figure], path: Path, progress: Progress
-) -> None:
+def write_docx(parts: Sequence[Part], path: Path, progress: Progress) -> None:
     """Write a report on A4 pages, with its figures as pictures at the density of print."""
     document = _blank_document()
     for done, (part, following) in enumerate(zip_longest(parts, parts[1:])):
         progress(tr("Writing the report"), done / len(parts))
         match part:
-            case Masthead(title, details):
+            case report.Masthead(title, details):
                 document.core_properties.title = title[:255]
                 document.add_heading(title, 0).alignment = Align.CENTER
                 document.add_paragraph("\u2003\u2003".join(details)).alignment = Align.CENTER
-            case Heading(text, level):
+            case report.Heading(text, level):
                 document.add_heading(text, level)
             case Block():
                 paragraph = _add_block(document, part)
                 paragraph.paragraph_format.keep_with_next = leads_on(part, following)
-            case Picture(exhibit, caption):
-                _add_figure(document, figures[exhibit])
+            case report.Picture(figure, caption):
+                _add_figure(document, figure)
                 _add_caption(document, caption)
             case NumberedTable():
                 _add_caption(document, part.caption).paragraph_format.keep_with_next = True
                 for table in fit_columns(part, _TEXT_WIDTH.pt, _width_of):
                     _add_table(document, table)
-            case Listing(lines):
+            case report.Listing(lines):
                 style = document.styles[_CODE]
                 for line in lines:
                     document.add_paragraph(line, style)
-            case Room(lines):
+            case report.Room(lines):
                 document.add_paragraph().paragraph_format.space_after = Pt(14 * lines)
     with replacing(path) as draft:
         document.save(str(draft))
@@ -181,12 +171,11 @@ def _ems_of(character: str) -> float:
     return 0.38 if character in " .,()⁻⁰¹²³⁴⁵⁶⁷⁸⁹" else 0.53
 
 
-def _add_table(document: Document, fitted: FittedTable) -> None:
+def _add_table(document: Document, grid: NumberedTable) -> None:
     """Add a table with three rules, as journals set them. Its header repeats on each page."""
-    grid, widths = fitted
-    table = document.add_table(0, len(widths))
+    table = document.add_table(0, len(grid.widths))
     table.autofit, table.alignment = False, WD_TABLE_ALIGNMENT.CENTER
-    for column, width in zip(table.columns, widths, strict=True):
+    for column, width in zip(table.columns, grid.widths, strict=True):
         column.width = Pt(width)
     for index, texts in enumerate([grid.headers, *grid.rows]):
         row = table.add_row()
@@ -194,7 +183,7 @@ def _add_table(document: Document, fitted: FittedTable) -> None:
         row._tr.get_or_add_trPr().append(_xml("cantSplit"))
         if not index:
             row._tr.get_or_add_trPr().append(_xml("tblHeader"))
-        if is_short := len(texts) < len(cells):
+        if len(texts) < len(cells):
             cells[len(texts) - 1].merge(cells[-1])
         rules = {"top": 10, "bottom": 5} if not index else {"bottom": 10} if is_last else {}
         borders = "".join(
@@ -206,7 +195,7 @@ def _add_table(document: Document, fitted: FittedTable) -> None:
             paragraph = cell.paragraphs[0]
             paragraph.style = _CELL
             paragraph.add_run(text)
-            if grid.is_numeric[place] and not (is_short and place + 1 == len(texts)):
+            if grid.is_flush_right(texts, place):
                 paragraph.alignment = Align.RIGHT
             if not is_last and (index < 2 or len(grid.rows) <= _SHORT_TABLE):
                 paragraph.paragraph_format.keep_with_next = True

@@ -12,20 +12,9 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPageSize, QPainter, QTe
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.reporting.report.columns import FittedTable, fit_columns
-from descent_lab.core.reporting.report.parts import (
-    Heading,
-    Listing,
-    Masthead,
-    NumberedTable,
-    Part,
-    Picture,
-    Room,
-    leads_on,
-    plain,
-)
-from descent_lab.gui.export.figure import Figure
-from descent_lab.gui.export.lettering import write_text
+from descent_lab.core.reporting.report import parts as report
+from descent_lab.core.reporting.report.columns import fit_columns
+from descent_lab.core.reporting.report.parts import NumberedTable, Part, leads_on, plain
 from descent_lab.gui.export.pdf import pdf_pages
 from descent_lab.gui.plotting.strokes import pen_of
 from descent_lab.gui.style.look import LIGHT
@@ -54,21 +43,19 @@ class _Strip(NamedTuple):
     """What to repeat above it, if it opens a page."""
 
 
-def write_pdf(
-    parts: Sequence[Part], figures: Sequence[Figure], path: Path, progress: Progress
-) -> None:
+def write_pdf(parts: Sequence[Part], path: Path, progress: Progress) -> None:
     """Write a report on A4 pages, with its figures as vectors."""
     pages = _Pages()
     for part, following in zip_longest(parts, parts[1:]):
         progress(tr("Writing the report"), None)
-        strips = list(_strips(part, figures))
+        strips = list(_strips(part))
         if leads_on(part, following):
             strips = _tied(strips)
-        if isinstance(part, Heading):
+        if isinstance(part, report.Heading):
             pages.place_waiting()
-        pages.add(strips, may_wait=isinstance(part, Picture))
+        pages.add(strips, may_wait=isinstance(part, report.Picture))
     pages.place_waiting()
-    title = next(part.title for part in parts if isinstance(part, Masthead))
+    title = next(part.title for part in parts if isinstance(part, report.Masthead))
     with pdf_pages(path, QPageSize(QPageSize.PageSizeId.A4), title) as (writer, painter):
         for number, page in enumerate(pages.filled, 1):
             progress(tr("Writing the report"), number / len(pages.filled))
@@ -77,7 +64,8 @@ def write_pdf(
             painter.resetTransform()
             painter.translate(_LEFT, _TOP)
             _draw_stacked(page, painter)
-            write_text(painter, str(number), TEXT_WIDTH / 2, _TEXT_HEIGHT + 20, align=0.5)
+            foot = _lines(plain(number), _font(_CODE), align=_Align.AlignHCenter)
+            _draw_stacked(foot, painter, y=_TEXT_HEIGHT + 20)
 
 
 class _Pages:
@@ -144,22 +132,21 @@ def _draw_stacked(strips: Sequence[_Strip], painter: QPainter, x: float = 0, y: 
         y += strip.height
 
 
-def _strips(part: Part, figures: Sequence[Figure]) -> Iterator[_Strip]:
+def _strips(part: Part) -> Iterator[_Strip]:
     centred = partial(_lines, align=_Align.AlignHCenter)
     match part:
-        case Masthead(title, details):
+        case report.Masthead(title, details):
             yield from centred(plain(title), _font(_TITLE, bold=True))
             yield _Strip(_GAP)
             yield from centred(plain("\u2003\u2003".join(details)), _font(_BODY))
             yield from (_Strip(_GAP), _rule(0.8))
-        case Heading(text, level):
+        case report.Heading(text, level):
             yield _Strip(_HEADINGS[level], is_tied=True)
             yield from _lines(plain(text), _font(_HEADINGS[level], bold=True))
         case Block():
             yield _Strip(_GAP / 2 if part.depth else _GAP, is_tied=True)
             yield from _lines(part, _font(_BODY))
-        case Picture(exhibit, caption):
-            figure = figures[exhibit]
+        case report.Picture(figure, caption):
             yield from _tied([_Strip(figure.size.height(), figure.draw)])
             yield from _tied(centred(plain(caption), _font(_TABLE)))
             yield _Strip(_GAP)
@@ -171,12 +158,12 @@ def _strips(part: Part, figures: Sequence[Figure]) -> Iterator[_Strip]:
                 part, TEXT_WIDTH, lambda text: metrics.horizontalAdvance(text) + 2 * _PADDING + 1
             ):
                 yield from _table(table)
-        case Listing(lines):
+        case report.Listing(lines):
             font = _font(_CODE)
             font.setFamilies([*_FIXED_FACES, *font.families()])
             for number, line in enumerate(lines, 1):
                 yield from _lines(plain(line, 1)._replace(number=number), font, is_code=True)
-        case Room(lines):
+        case report.Room(lines):
             yield _Strip(1.5 * _BODY * lines, lambda _: None)
 
 
@@ -236,10 +223,10 @@ def _rule(thickness: float, width: float = TEXT_WIDTH) -> _Strip:
     return _Strip(5, draw)
 
 
-def _table(table: FittedTable) -> Iterator[_Strip]:
+def _table(table: NumberedTable) -> Iterator[_Strip]:
     """Yield a table with three rules, as journals set them."""
-    rows, width = table.grid.rows, sum(table.widths)
-    top = [_rule(1.2, width), _row(table, table.grid.headers), _rule(0.6, width)]
+    rows, width = table.rows, sum(table.widths)
+    top = [_rule(1.2, width), _row(table, table.headers), _rule(0.6, width)]
     header = _Strip(_height(top), partial(_draw_stacked, top), is_tied=True)
     yield from (_Strip(_GAP / 2, is_tied=True), header)
     for index, cells in enumerate(rows):
@@ -249,14 +236,12 @@ def _table(table: FittedTable) -> Iterator[_Strip]:
     yield from (_rule(1.2, width), _Strip(_GAP / 2))
 
 
-def _row(table: FittedTable, cells: Sequence[str]) -> _Strip:
+def _row(table: NumberedTable, cells: Sequence[str]) -> _Strip:
     margin = (TEXT_WIDTH - sum(table.widths)) / 2
     lefts, columns = list(accumulate(table.widths, initial=margin)), []
     for place, cell in enumerate(cells):
-        runs_on = place + 1 == len(cells) < len(table.widths)
-        width = lefts[-1] - lefts[place] if runs_on else table.widths[place]
-        is_right = table.grid.is_numeric[place] and not runs_on
-        align = _Align.AlignRight if is_right else _Align.AlignLeft
+        width = lefts[-1] - lefts[place] if place + 1 == len(cells) else table.widths[place]
+        align = _Align.AlignRight if table.is_flush_right(cells, place) else _Align.AlignLeft
         columns.append(_lines(plain(cell), _font(_TABLE), width - 2 * _PADDING, align))
 
     def draw(painter: QPainter) -> None:

@@ -1,6 +1,7 @@
 """Shows a message across the top of the window, about a file or a command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame
@@ -33,10 +34,18 @@ class Banner(QFrame):
         self.setLayout(line)
         self.hide()
 
-    def complain(self, error: InputError, *remedies: Remedy | None) -> None:
+    def complain(self, error: InputError | str, *remedies: Remedy | None) -> None:
         """Show an error until it is dismissed, with up to two buttons that help."""
         self._fading.stop()
         self._say("\n".join(str(error).splitlines()[:_MAX_LINES]), False, *remedies)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Show the `InputError` that ends a block, if one does."""
+        try:
+            yield
+        except InputError as error:
+            self.complain(error)
 
     def confirm(self, text: str, remedy: Remedy | None = None) -> None:
         """Show good news for a few seconds, perhaps with a button that follows it up."""

@@ -115,8 +115,8 @@ def test_typing_in_the_export_dialog_replaces_what_a_box_shows(user):
         user.come_back()
         QTest.keyClicks(dialog.focusWidget(), "12")
         for key, text in (("height", "9"), ("font_size", "11")):
-            user.click(dialog.numbers[key])
-            QTest.keyClicks(dialog.numbers[key], text)
+            user.click(dialog.controls[key])
+            QTest.keyClicks(dialog.controls[key], text)
 
     with user.answering(user.folder / "a.png", choose_format=choose):
         user.press("Ctrl+E")

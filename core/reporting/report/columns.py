@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TypeVar
 
 from descent_lab.core.reporting.report.parts import NumberedTable
 
+T = TypeVar("T")
 _WORD = re.compile(r"[^\s\u3000-\uffff]+|\S")
 _WRAPPED_SHARE, _WIDEST_SHARE = 0.16, 0.4
 """Words wrap in a column of the first share of the page, and none asks for more than the second."""
@@ -13,16 +14,9 @@ _SPARE_SHARE = 0.08
 """A narrow table's columns are widened by at most this share of the page."""
 
 
-class FittedTable(NamedTuple):
-    """A fitted table has some of a grid's columns, with widths that fit the page."""
-
-    grid: NumberedTable
-    widths: list[float]
-
-
 def fit_columns(
     grid: NumberedTable, room: float, measure: Callable[[str], float]
-) -> list[FittedTable]:
+) -> list[NumberedTable]:
     """Split a grid into tables that fit `room`, each led by the first column.
 
     `measure` gives the width of a cell with some text on one line.
@@ -37,13 +31,15 @@ def fit_columns(
             unbroken += cells
         widest = max(_WRAPPED_SHARE * room, *map(measure, ["", *unbroken]))
         least.append(min(ample[-1], widest))
-    return [
-        FittedTable(
-            _with_columns(grid, group),
-            _widths([least[place] for place in group], [ample[place] for place in group], room),
-        )
-        for group in _groups(least, room)
-    ]
+
+    def table_of(places: list[int]) -> NumberedTable:
+        def chosen(row: Sequence[T]) -> list[T]:
+            return [row[place] for place in places if place < len(row)]
+
+        rows, widths = list(map(chosen, grid.rows)), _widths(chosen(least), chosen(ample), room)
+        return NumberedTable("", chosen(grid.headers), rows, chosen(grid.is_numeric), widths)
+
+    return list(map(table_of, _groups(least, room)))
 
 
 def _groups(widths: list[float], room: float) -> list[list[int]]:
@@ -67,14 +63,3 @@ def _widths(least: list[float], ample: list[float], room: float) -> list[float]:
         return [width + spare for width in ample]
     share = (room - sum(least)) / (sum(ample) - sum(least))
     return [low + share * (high - low) for low, high in zip(least, ample, strict=True)]
-
-
-def _with_columns(grid: NumberedTable, places: list[int]) -> NumberedTable:
-    def chosen(row: Sequence[str]) -> list[str]:
-        return [row[place] for place in places if place < len(row)]
-
-    return grid._replace(
-        headers=chosen(grid.headers),
-        rows=[chosen(row) for row in grid.rows],
-        is_numeric=[grid.is_numeric[place] for place in places],
-    )

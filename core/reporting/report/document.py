@@ -7,12 +7,12 @@ import datetime
 import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 
 from descent_lab.core.analysis.notices import facts_of, notices
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import example_words, tr, trn
+from descent_lab.core.basics.language import example_words, tr, tr_lazy, trn
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number, point, tex
 from descent_lab.core.basics.notes import Block, Span, read_notes
@@ -60,6 +60,14 @@ _WATCHED = {
     "residual_norm": r"\|Ax^{(k)} - b\|",
 }
 """The measures that rules watch, in LaTeX."""
+_CAPTIONS = {
+    "path": tr_lazy("The path of each run over the objective"),
+    "fit": tr_lazy("The data and the fit"),
+    "classes": tr_lazy("The classes, and how the model divides them"),
+    "walk": tr_lazy("The network, with the numbers of its last step"),
+    "solution": tr_lazy("The components of the solution"),
+    "stopping": tr_lazy("The error and the step at which each rule would stop, by its tolerance"),
+}
 
 
 def lab_report(
@@ -98,9 +106,9 @@ def _numbered(parts: list[Part]) -> Iterator[Part]:
                 yield Heading(f"{section}  {text}")
             case Heading(text):
                 yield Heading(f"{section}.{next(subsections)}  {printable_line(text)}", 2)
-            case Picture(exhibit, words):
+            case Picture(figure, words):
                 caption = tr("Figure {number}. {words}", number=next(figures), words=words)
-                yield Picture(exhibit, printable_line(caption))
+                yield Picture(figure, printable_line(caption))
             case NumberedTable(words):
                 caption = tr("Table {number}. {words}", number=next(grids), words=words)
                 yield part._replace(caption=printable_line(caption))
@@ -139,11 +147,8 @@ def _problem(result: Result) -> Iterator[Part]:
     )
     yield plain(aim)
     yield displayed(f"f = {problem.objective_text}")
-    if (
-        (terms := problem.composition)
-        and (terms.ridge or terms.lasso)
-        and not terms.penalised.all()
-    ):
+    terms = problem.composition
+    if terms and (terms.ridge or terms.lasso) and not terms.penalised.all():
         yield plain(tr("The intercept is left out of the penalty, here and in what follows."))
     if facts := facts_of(result.setup):
         yield plain(tr("Properties: {facts}.", facts="  ·  ".join(map(str, facts))))
@@ -193,11 +198,10 @@ def _rule(title: object, latex: str) -> Block:
 
 
 def _results(result: Result, exhibits: Sequence[Exhibit]) -> Iterator[Part]:
+    is_small = result.setup.problem.size <= _FEW_UNKNOWNS
     if reference := result.setup.reference:
         x = result.setup.problem.reported(reference.x)
-        where = (
-            f"x* = {point(x, 15)}" if _has_few_unknowns(result) else f"‖x*‖ = {number(norm(x), 15)}"
-        )
+        where = f"x* = {point(x, 15)}" if is_small else f"‖x*‖ = {number(norm(x), 15)}"
         found = (f"f(x*) = {number(reference.objective, 15)}", where)
         yield plain(tr("{name}: {words}", name=reference.title, words="").rstrip())
         yield from (plain(line, 1) for line in found)
@@ -207,21 +211,17 @@ def _results(result: Result, exhibits: Sequence[Exhibit]) -> Iterator[Part]:
     for entry in result.entries:
         for remark in remarks_on(result, entry, with_verdicts=False):
             yield plain(tr("{name}: {words}", name=entry.label, words=remark), 1)
-    if _has_few_unknowns(result):
+    if is_small:
         yield from _unknowns(result)
     elif result.setup.problem.size > MAX_ROWS:
         yield plain(tr("The unknowns are too many to list. They are in the .mat export."))
-    for place, exhibit in enumerate(exhibits):
-        if exhibit.has_figure:
-            yield Picture(place, exhibit.figure_caption)
-        if exhibit.table and exhibit.table.rows:
-            yield from _tabulated(exhibit.table, exhibit.title, digits=5)
-        if exhibit.footnote:
-            yield plain(exhibit.footnote)
-
-
-def _has_few_unknowns(result: Result) -> bool:
-    return result.setup.problem.size <= _FEW_UNKNOWNS
+    for name, title, figure, table, footnote in exhibits:
+        if name != "direct-methods":  # whose plot would only repeat its table
+            yield Picture(figure, str(_CAPTIONS.get(name, title)))
+        if table:
+            yield from _tabulated(table, title, digits=5)
+        if footnote:
+            yield plain(footnote)
 
 
 def _unknowns(result: Result) -> Iterator[Part]:
@@ -265,7 +265,7 @@ def _own_words(text: str) -> list[Part]:
 
 
 def _tabulated(table: tables.Table, caption: str, digits: int = 7) -> Iterator[Part]:
-    rows = [table.rows[index] for index in range(min(len(table.rows), MAX_ROWS))]
+    rows = list(islice(table.rows, MAX_ROWS))
     is_numeric = [
         any(not isinstance(row[place], str) for row in rows if place < len(row))
         for place in range(len(table.headers))
@@ -274,10 +274,9 @@ def _tabulated(table: tables.Table, caption: str, digits: int = 7) -> Iterator[P
     if rows:
         yield NumberedTable(caption, list(map(printable_line, table.headers)), texts, is_numeric)
     if rest := len(table.rows) - len(rows):
-        yield plain(
-            trn(
-                "The other row is in the .mat export.",
-                "The other {count:,} rows are in the .mat export.",
-                rest,
-            )
+        words = trn(
+            "The other row is in the .mat export.",
+            "The other {count:,} rows are in the .mat export.",
+            rest,
         )
+        yield plain(words)

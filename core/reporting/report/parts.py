@@ -1,22 +1,10 @@
 """The parts that a report is made of, and the views that it shows with their captions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.notes import Block, Span
 from descent_lab.core.reporting.tables import Table
-
-_FIGURES = {
-    "path": tr_lazy("The path of each run over the objective"),
-    "fit": tr_lazy("The data and the fit"),
-    "classes": tr_lazy("The classes, and how the model divides them"),
-    "walk": tr_lazy("The network, with the numbers of its last step"),
-    "solution": tr_lazy("The components of the solution"),
-    "stopping": tr_lazy("The error and the step at which each rule would stop, by its tolerance"),
-}
-_TABLES_ALONE = {"direct-methods"}
-"""The plots of these views would only repeat their tables."""
 
 
 class Masthead(NamedTuple):
@@ -34,9 +22,8 @@ class Heading(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """A picture is a numbered figure. Whoever renders the report draws the exhibit in its place."""
-
-    exhibit: int
+    figure: Any
+    """Whoever renders the report knows how to draw it."""
     caption: str
 
 
@@ -48,15 +35,20 @@ class NumberedTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     is_numeric: Sequence[bool]
     """Whether each column holds numbers, which are never broken and stand to the right."""
+    widths: Sequence[float] = ()
+    """Those of its columns, once it is fitted to a page."""
+
+    def is_flush_right(self, row: Sequence[str], place: int) -> bool:
+        return self.is_numeric[place] and not place + 1 == len(row) < len(self.headers)
 
 
 class Room(NamedTuple):
+    """Room to write in by hand."""
+
     lines: int = 4
 
 
 class Listing(NamedTuple):
-    """A listing holds the lines of a file of code."""
-
     lines: Sequence[str]
 
 
@@ -87,13 +79,6 @@ class Exhibit(NamedTuple):
     name: str
     title: str
     """The caption of its table, and of a figure that has none of its own."""
-    table: Table | None = None
-    footnote: str = ""
-
-    @property
-    def has_figure(self) -> bool:
-        return self.name not in _TABLES_ALONE
-
-    @property
-    def figure_caption(self) -> str:
-        return str(_FIGURES.get(self.name, self.title))
+    figure: Any
+    table: Table | None
+    footnote: str

@@ -210,6 +210,7 @@ def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):
     user.come_back()
     user.window.documents.own_solvers.ask_consent()
     QTest.mouseClick(user.window.findChild(ConsentDialog).agree, Qt.MouseButton.LeftButton)
+    user.view_state.jobs.wait(seconds=60)  # another Python has to start
     user.until(lambda: len(user.view_state.result.entries) == 2 and user.view_state.is_complete)
     assert "it crashed" in str(user.view_state.result.entries[1].trace.outcome.message)
     user.until(

@@ -14,7 +14,6 @@ from descent_lab.core.analysis import comparison
 from descent_lab.core.basics.notation import number
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.sources.data import Data
-from descent_lab.gui.export import commands
 from descent_lab.gui.style.look import LIGHT
 
 ODD = "<b>&=1+1"
@@ -164,7 +163,7 @@ def test_cancelling_spares_the_old_file(user, spared, gate, monkeypatch):
 
         return held
 
-    monkeypatch.setattr(commands, "PATIENCE", 0)
+    monkeypatch.setattr("descent_lab.gui.dialogs.simple.PATIENCE", 0)
     monkeypatch.setattr(user.view_state.jobs, "finish", slowly(user.view_state.jobs.finish))
     monkeypatch.delitem(COMMANDS, "svg")  # it is written at once
     gate.shut(comparison, "compare_methods")

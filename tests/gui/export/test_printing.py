@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.experiment import storage
@@ -80,8 +81,8 @@ def test_the_format_is_saved_with_the_experiment(tmp_path):
 def test_the_window_asks_for_the_format_and_leaves_the_screen_as_it_was(user):
     def fill_in():
         dialog = QApplication.activeModalWidget()
-        dialog.numbers["width"].setValue(20)
-        dialog.log_axes.setCurrentIndex(dialog.log_axes.findData("xy"))
+        dialog.controls["width"].setValue(20)
+        QTest.keyClicks(dialog.controls["log_axes"], "Both")
 
     switches = user.view_state.switches
     with user.answering(user.folder / "f.png", choose_format=fill_in):

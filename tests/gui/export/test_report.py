@@ -235,6 +235,6 @@ def test_equations_keep_their_structure_in_word(latex, path, text):
 def test_a_wide_table_is_split_evenly_and_breaks_no_number():
     grid = NumberedTable("", list("abcde"), [["name", *["1.5 × 10⁻⁷"] * 4]], [False, *[True] * 4])
     tables = fit_columns(grid, 36, len)
-    assert [table.grid.headers for table in tables] == [list("abc"), list("ade")]
+    assert [table.headers for table in tables] == [list("abc"), list("ade")]
     assert all(min(table.widths[1:]) >= 10 for table in tables)
     assert all(sum(table.widths) <= 36 for table in tables)

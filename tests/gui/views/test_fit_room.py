@@ -183,8 +183,8 @@ def test_labels_typed_in_the_dialog_are_drawn_and_saved(user, tmp_path):
 
     def choose():
         dialog = QApplication.activeModalWidget()
-        dialog.labels["x_label"].setText("Time (s)")
-        dialog.switches["residuals"].click()
+        dialog.controls["x_label"].setText("Time (s)")
+        dialog.controls["residuals"].click()
 
     with user.answering(path := tmp_path / "fit.svg", choose_format=choose):
         user.window.exports.figure()
