@@ -40,7 +40,6 @@ _USUAL_GAPS = ["", "NA", "NaN", "nan"]
 _ROOM_TO_SPARE = 1.5
 """Memory that is never written to costs nothing, and growing a column means copying it."""
 _PLAIN_SHAPE = {mark: re.compile(rf"-?0+([{mark}]0+)?(e[-+]0+)? *") for mark in ".,"}
-_SMALL_BLOCK, _BARE_NUMBER = 200_000, r"-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?"
 
 
 def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: Progress) -> Grid:
@@ -162,15 +161,9 @@ class _OpenQuoteError(Exception):
 
 def _parse(block: str, guess: Guess) -> list[Any]:
     """Return a block's columns, each of which is numbers if all its cells are plain."""
-    form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
-    # Importing pandas takes far longer than reading a small table of bare numbers.
-    if len(block) < _SMALL_BLOCK and form.decimal == "." and separator in (",", ";", "\t", SPACES):
-        row = rf"(?:{_BARE_NUMBER}{separator}){{{width - 1}}}{_BARE_NUMBER}\n"
-        if re.fullmatch(f"(?:{row})++", block):
-            numbers = np.loadtxt(block.splitlines(), delimiter=separator, ndmin=2)
-            return [*numbers.T, np.full(len(numbers), np.nan)]
     import pandas
 
+    form, width, separator = guess.format, len(guess.names), guess.format.separator or ""
     # The fast parser splits at a single byte, and knows only ASCII's spaces.
     if len(separator.encode()) > 1:
         block, separator = block.replace(",\t", ", ").replace(separator, "\t"), "\t"

@@ -185,7 +185,7 @@ def test_a_flipped_bit_in_a_compressed_mat_file_is_never_read_as_data(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "unused"),
-    [("a.csv", {"pandas", "chardet"}), ("a.mat", {"pandas", "descent_lab.core.files.screening"})],
+    [("a.csv", {"chardet"}), ("a.mat", {"pandas", "descent_lab.core.files.screening"})],
 )
 def test_a_small_file_is_run_without_the_imports_that_others_need(tmp_path, name, unused):
     (tmp_path / "a.csv").write_text("x,y\n1,2.5\n2,-4e1\n3,7\n")

@@ -127,12 +127,12 @@ def test_amounts():
     assert_array_equal(values[:, 0], expected)
 
 
-@pytest.mark.parametrize(("mark", "beside"), [(".", "1"), (".", "+1"), (",", "1")])
-def test_numbers_are_correctly_rounded(mark, beside):
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_are_correctly_rounded(mark):
     random = np.random.default_rng(0)
     values = random.normal(size=500) * 10.0 ** random.integers(-300, 300, 500)
     cells = [*map(repr, values.tolist()), "9007199254740993.0000001", "2.2250738585072011e-308"]
-    text = "".join(f"{cell.replace('.', mark)}\t{beside}\n" for cell in cells)
+    text = "".join(f"{cell.replace('.', mark)}\t1\n" for cell in cells)
     assert read_pasted(text).find("pasted:1").values[:, 0].tolist() == list(map(float, cells))
 
 
