@@ -1,7 +1,7 @@
 """Build the Windows installer and the portable zip, on Linux.
 
 Both hold conda-forge's Python for Windows, the wheels that `uv run` would choose there, and two
-small launchers. docs/windows.md has the layout.
+small launchers. docs/lecturers.md has the layout.
 """
 
 import argparse
