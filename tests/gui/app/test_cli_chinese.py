@@ -51,6 +51,11 @@ def test_the_table_is_chinese_and_its_columns_line_up(run):
     assert current_language() == "en"
 
 
+def test_runs_that_differ_in_their_rules_have_them_in_brackets(run):
+    table = run("--language zh --example homework-lab --student-number 001")
+    assert "最速下降法（迭代 30 次）" in table and "最速下降法（相对变化小于 0.01）" in table
+
+
 def test_what_programs_read_is_the_same_in_both_languages(run, tmp_path):
     def identifiers(value):
         if isinstance(value, dict):
