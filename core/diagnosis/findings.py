@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.language import Words, tr_lazy, trn
 from descent_lab.core.basics.notation import listed, number
 from descent_lab.core.diagnosis.descent import MEMORY, Foothold
 from descent_lab.core.diagnosis.probes import Mismatch, wall_near
 from descent_lab.core.diagnosis.terrain import Terrain, ratio
 from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, History, Remedy
 
-_BARS, _PAIRS, _POINTS = 12, 4, 41
+_BARS, _PAIRS, _POINTS, _FEW = 12, 4, 41, 6
 _DISTANCE, _CHANGE = tr_lazy("distance from x"), tr_lazy("change in f")
 _SLOPE = tr_lazy("f's slope")
 _RESCALED = Remedy(tr_lazy("Race it rescaled"), "rescaled-bfgs")
@@ -34,10 +34,9 @@ class Findings:
     at: Foothold
 
     def _named(self, weights: Array) -> "_Listed":
-        """List the unknowns that have a fair part of the greatest weight. Of many, the heaviest."""
+        """List the unknowns that have a fair part of the greatest weight."""
         weights = np.nan_to_num(abs(weights))
-        order = np.argsort(-weights, kind="stable")[: (weights >= weights.max() / 5).sum()]
-        return _Listed(tuple(self.names[j] for j in (order if len(order) > 4 else sorted(order))))
+        return _Listed(tuple(self.names[j] for j in np.flatnonzero(weights >= weights.max() / 5)))
 
     def _moving(self, move: Array) -> "_Listed":
         return self._named(ratio(move, self.at.survey.scales))
@@ -144,11 +143,12 @@ class Findings:
         return Finding("ill-conditioned", sentence, evidence, remedy)
 
     def stopped_early(self, path: Sequence[Foothold], shares: Array) -> Finding:
-        sentence = tr_lazy(
-            "It stopped early: f falls by another {gap} along {names}.",
-            gap=number(self.at.height - path[-1].height, 3),
-            names=self._named(shares),
-        )
+        gap, names = number(self.at.height - path[-1].height, 3), self._named(shares)
+        sentence = tr_lazy("It stopped early: f falls by another {gap}.", gap=gap)
+        if len(names.names) <= _FEW:
+            sentence = tr_lazy(
+                "It stopped early: f falls by another {gap} along {names}.", gap=gap, names=names
+            )
         evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path),))
         remedy = _RESCALED._replace(label=tr_lazy("Run to the end"))
         return Finding("stopped-early", sentence, evidence, remedy)
@@ -229,12 +229,14 @@ class Findings:
 
 @dataclass(frozen=True)
 class _Listed:
-    """Names that are joined in the language in which they are shown."""
+    """Names that are joined, or if many counted, in the language in which they are shown."""
 
     names: tuple[str, ...]
 
     def __str__(self) -> str:
-        return listed(self.names, 4)
+        if len(self.names) <= _FEW:
+            return listed(self.names, _FEW)
+        return trn("{count:,} unknown", "{count:,} unknowns", len(self.names))
 
 
 def undefined(names: Sequence[str], x: Array) -> Finding:

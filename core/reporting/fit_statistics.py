@@ -13,6 +13,8 @@ from descent_lab.core.basics.notation import number, number_within, percent
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import LogisticEstimates, Regression
+from descent_lab.core.problems.design import Design
+from descent_lab.core.problems.loss import SQUARED
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.tables import ColumnRows, Row, Table, Within
 
@@ -31,6 +33,18 @@ class _WithinColumn:
         return Within(self._values[row], self._widths[row])
 
 
+def is_regression(design: Design) -> bool:
+    """Tell whether statistics mean anything, as they don't for a bare system Ax ≈ b."""
+    data = design.data
+    is_bare = data.target_name == "b" and data.names[-1] == f"x{len(data.names)}"
+    is_plain = data.scales is None and data.loss == SQUARED and not data.derivations
+    return design.is_model or not (is_bare and is_plain)
+
+
+def shown_statistics(fit: Fit) -> Estimates | None:
+    return fit.statistics if is_regression(fit.design) else None
+
+
 def within_intervals(fit: Fit, ends: Array) -> list[_WithinColumn]:
     """Return the estimates and both ends of their intervals, with the digits that those need."""
     widths = ends[:, 1] - ends[:, 0]
@@ -43,7 +57,7 @@ def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Tab
         tr("Term"): fit.design.names,
         tr("Estimate"): fit.design.reported(fit.x),
     }
-    if found := fit.statistics:
+    if found := shown_statistics(fit):
         ends = fit.intervals() if intervals else found.intervals
         columns[tr("Estimate")], low, high = within_intervals(fit, ends)
         columns[tr("Standard error")] = found.standard_errors
@@ -85,10 +99,9 @@ def fit_figures(fit: Fit) -> str:
     """Return those that hold for a model, and how well it predicts."""
     if not fit.has_minimum:
         return ""
-    figures = [overall(fit.statistics)] if fit.statistics else []
+    figures = [overall(found)] if (found := shown_statistics(fit)) else []
     if fit.is_penalised and fit.design.is_model:
         figures.append(tr("no standard errors under a penalty"))
-    found = fit.statistics
     if fit.data.typed_model and isinstance(found, Regression) and found.aic and found.bic:
         figures += [f"AIC {number(found.aic)}", f"BIC {number(found.bic)}"]
     measures = {name: float(values[0]) for name, values in fit.design.measures(fit.x[None]).items()}

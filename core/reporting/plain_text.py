@@ -12,6 +12,7 @@ from descent_lab.core.basics.printable import encodable, printable, printable_li
 from descent_lab.core.reporting.departures import remarks_on, updates_table
 from descent_lab.core.reporting.fit_statistics import (
     fit_figures,
+    shown_statistics,
     with_further_rows,
     within_intervals,
 )
@@ -63,8 +64,8 @@ def plain_text(result: Result, encoding: str = "utf-8") -> str:
     if reference and (problem.size <= MAX_COMPONENTS_PRINTED or is_asked_for):
         values = [number(value, 15) for value in problem.reported(reference.x)]
         columns: dict[str, Any] = {tr("Unknown"): problem.names, "x*": values}
-        if fit and fit.statistics:
-            columns[tr("Standard error")] = fit.statistics.standard_errors
+        if fit and (found := shown_statistics(fit)):
+            columns[tr("Standard error")] = found.standard_errors
         if fit and fit.is_profiled:  # which the standard errors don't tell
             _, low, high = within_intervals(fit, fit.intervals())
             columns |= {tr("Lower 95 %"): low, tr("Upper 95 %"): high}

@@ -21,10 +21,8 @@ class ExactSection(Section):
         self.method = Dropdown(
             tr("Exact method"), tr("The direct method that supplies x*."), self._choose
         )
-        self.figures, self.remarks = (
-            label(role="muted", wrap=True),
-            label(role="caution", wrap=True),
-        )
+        self.figures = label(role="muted", wrap=True)
+        self.remarks = label(role="caution", wrap=True)
         self._heading = label(role="heading")
         self.lay_out(self._heading, self.method, self.figures, self.remarks)
         view_state = session.view_state  # x* may be the answer to an open question
@@ -39,7 +37,8 @@ class ExactSection(Section):
         self._heading.setText(reference.title)
         titles = {name: str(title) for name, title in TITLES.items()}
         self.method.offer(titles, self.experiment.exact)
-        self.method.setVisible(not self.experiment.why_idle("exact", problem))
+        is_direct = not self.experiment.why_idle("exact", problem)
+        self.show_rare(self.method, self.experiment.exact != "auto", is_direct)
         x = problem.reported(reference.x)
         where = f"x* = {point(x, 6)}" if len(x) <= 3 else f"‖x*‖ = {number(norm(x))}"
         lowest = f"f(x*) = {number(reference.objective, 10)}"

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
@@ -64,8 +64,7 @@ class ParameterRow(QWidget):
 
     def present(self, setting: Adjustable, is_held: bool) -> None:
         self.control.present(setting.value, ends=setting.ends)
-        with QSignalBlocker(self.hold):
-            self.hold.setChecked(is_held)
+        self.hold.setChecked(is_held)
 
 
 class ModelCard(ModifierCard):
@@ -114,7 +113,6 @@ class ModelCard(ModifierCard):
         if not values_of(self.modifier)["long_search"]:  # a link offers it, after a miss
             shown.pop("long_search", None)
         self.present(shown, " ".join(map(str, remarks)))
-        self.more.hide()
         self._present_reading()
         settings, held = self._parameters(), self._held
         if [each.spec for each in self.rows.values()] != [each.spec for each in settings.values()]:
@@ -168,10 +166,8 @@ class ModelCard(ModifierCard):
 
     @property
     def _held(self) -> dict[str, float]:
-        fixed, names = (
-            values_of(self.modifier)["fixed"],
-            self._model.parameters if self._model else (),
-        )
+        fixed = values_of(self.modifier)["fixed"]
+        names = self._model.parameters if self._model else ()
         held = {each: value for name, value in fixed for each in levels_named(name, names)}
         return held | {name: value for name, value in fixed if not levels_named(name, names)}
 

@@ -6,26 +6,19 @@ from typing import Any
 
 from typing_extensions import override
 
-from descent_lab.core.basics.settings import (
-    OneOf,
-    Setting,
-    Text,
-    Texts,
-    settings_of,
-    values_of,
-    with_values,
-)
+from descent_lab.core.basics.settings import OneOf, Setting, settings_of, values_of, with_values
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.problems.problem import required
 from descent_lab.core.sources.modifier import Modifier, find
 from descent_lab.gui.sidebar.card import Card
-from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Adjustable, Section
 
 
 class ModifierCard(Card):
     def __init__(self, section: Section, kind: type[Modifier]) -> None:
-        super().__init__(section, str(kind.title), str(kind.help), self._remove)
+        super().__init__(
+            section, str(kind.title), str(kind.help), lambda: section.edit(self._without())
+        )
         self._kind = kind
 
     @staticmethod
@@ -58,32 +51,15 @@ class ModifierCard(Card):
         specs = settings_of(modifier)
         return {key: adjustable(key, spec) for key, spec in specs.items() if spec.label}
 
-    def take_keyboard(self) -> None:
-        """Select its first text, if it has one, or what is typed next would act as shortcuts."""
-        specs = settings_of(self._kind)
-        for key, control in self.controls.items():
-            if isinstance(specs[key], Text | Texts) and isinstance(control.input, Field):
-                control.input.setFocus()
-                control.input.selectAll()
-                return
-
-    @override
-    def shows_all_settings(self) -> bool:
-        return True
-
     @override
     def refresh(self) -> None:
         self.present(self.adjustables())
-        self.more.hide()
 
     def _with(self, key: str, value: Any) -> Experiment:
         return self.section.experiment.with_modifier(with_values(self.modifier, {key: value}))
 
     def _asking(self, key: str, value: Any) -> Experiment:
         return replace(self._with(key, value), asked=(key,))
-
-    def _remove(self) -> None:
-        self.section.edit(self._without())
 
     def _without(self) -> Experiment:
         return self.section.experiment.without_modifier(self._kind)

@@ -9,17 +9,15 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.figure_format import RACE
 from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.models.typed_model import TypedModel
-from descent_lab.core.sources.modifier import Modifier, find
+from descent_lab.core.sources.modifier import DataModifier, Modifier, find
 from descent_lab.gui.sidebar.card import CardList, Offer, add_button
 from descent_lab.gui.sidebar.model import ModelCard
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.section import Adjustable, Section
 
-_OWN_CARDS: dict[type[Modifier], type[ModifierCard]] = {TypedModel: ModelCard}
-
 
 def _card_of(kind: type[Modifier]) -> type[ModifierCard]:
-    return _OWN_CARDS.get(kind, ModifierCard)
+    return ModelCard if kind is TypedModel else ModifierCard
 
 
 class ModifierCards(CardList[ModifierCard]):
@@ -35,7 +33,6 @@ class ModifierCards(CardList[ModifierCard]):
     def refresh(self) -> None:
         present = self._section.experiment.modifiers
         self.present([name for name, kind in MODIFIERS.items() if find(kind, present)])
-        self.add.setEnabled(len(self.cards) < len(MODIFIERS))
 
     def adjustables(self) -> dict[str, Adjustable]:
         return {key: setting for card in self.cards for key, setting in card.adjustables().items()}
@@ -43,7 +40,8 @@ class ModifierCards(CardList[ModifierCard]):
     def _offers(self) -> Iterator[Offer]:
         problem, present = self._section.setup.problem, self._section.experiment.modifiers
         for kind in MODIFIERS.values():
-            if not find(kind, present):
+            is_for_other_problems = issubclass(kind, DataModifier) and not problem.observations
+            if not (find(kind, present) or is_for_other_problems):
                 add = partial(self._add, kind)
                 yield Offer(str(kind.title), str(kind.help), add, kind.obstacle(problem))
 
@@ -59,5 +57,5 @@ class ModifierCards(CardList[ModifierCard]):
             section.session.wants_view.emit("fit")
         self.refresh()  # at once, since the typing may begin before the fit ends
         card = next(card for card in self.cards if isinstance(card.modifier, kind))
-        card.take_keyboard()
+        card.form.take_keyboard()
         self.added.emit(card)

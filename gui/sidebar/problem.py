@@ -11,24 +11,22 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.notices import facts_of, on_data_and_start
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.notation import tex_text
+from descent_lab.core.basics.notation import tex_goal, tex_text
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.names import natural_order
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.terms import is_linear
-from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.problem import required
-from descent_lab.core.sources.data import Data
+from descent_lab.core.reporting.fit_statistics import is_regression
 from descent_lab.core.sources.data_options import CHOICES
 from descent_lab.core.sources.formula import Formula
 from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
-from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.form import Form
 from descent_lab.gui.sidebar.modifiers import ModifierCards
-from descent_lab.gui.sidebar.objective import ObjectiveLabel
+from descent_lab.gui.sidebar.objective import MathsLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.sidebar.suggestion import Suggestions
 from descent_lab.gui.widgets.basic import button, label, say, tool
@@ -36,7 +34,6 @@ from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable, menu_tool
 
-_CHOICES = {key: spec for key, spec in CHOICES.items() if spec.label}
 _SLIDING_DEGREES = (1, 12)
 _CRAWLING_CONDITION = 100
 
@@ -51,16 +48,13 @@ class ProblemSection(Section):
     def __init__(self, documents: Documents, width: int) -> None:
         super().__init__(documents.session)
         self.examples = Dropdown(tr("Problem"), tr("Open an example."), self._open_example)
-        self.objective = ObjectiveLabel(self.session.view_state, width)
+        self.objective = MathsLabel(self.session.view_state, width, tr("The objective"), 5)
         self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.notices.setTextFormat(Qt.TextFormat.RichText)
         self.chosen = label(role="muted", wrap=True)
         self.change = tool(
             tr("Change…"), tr("Choose what makes A and b."), documents.show_data, "link"
         )
-        self.choices = {
-            key: Control(self, spec, partial(self._choosing, key)) for key, spec in _CHOICES.items()
-        }
         self.advice = label(tr("Descent crawls on these raw columns."), "muted", wrap=True)
         self._documents, self._form = documents, Form(self)
         self.controls = self._form.controls
@@ -75,7 +69,7 @@ class ProblemSection(Section):
         self.session.view_state.hid.connect(self.refresh)
         summary = row(self.chosen, self.change)
         summary.setStretch(0, 1)
-        self._data = holding(column(summary, *self.choices.values(), spacing=4))
+        self._data = holding(summary)
         self.modifiers, self.suggestions = ModifierCards(self), Suggestions(self)
         opener = button(tr("Open…"), tr("Open data or a saved experiment."), documents.browse)
         self.lay_out(
@@ -93,9 +87,7 @@ class ProblemSection(Section):
         """Open a formula with its text selected, or typed letters would be taken for shortcuts."""
         self._documents.open_formula()
         self.session.view_state.jobs.wait(seconds=1)
-        if (control := self.controls.get("text")) and isinstance(control.input, Field):
-            control.input.setFocus()
-            control.input.selectAll()
+        self._form.take_keyboard()
 
     @override
     def refresh(self) -> None:
@@ -110,13 +102,13 @@ class ProblemSection(Section):
         objective = str(problem.objective_text)
         if problem.design and (model := problem.design.residuals.model):  # its card spells it out
             objective = objective.replace(f"r = {model.markup}", f"r = {tex_text(tr('model'))}")
-        self.objective.present(objective)
+        self.objective.present(tex_goal(objective))
         say(self.facts, "  ·  ".join(map(str, facts_of(self.setup))))
         say(
             self.notices,
             "".join(_paragraph(str(notice)) for notice in on_data_and_start(self.setup)),
         )
-        self._form.present(self._source_settings())
+        self._form.present(self._choices() | self._source_settings())
         source = self.experiment.source
         self.hold.setVisible(
             isinstance(source, Formula) and (problem.size > 1 or bool(source.held))
@@ -124,26 +116,45 @@ class ProblemSection(Section):
         self.modifiers.refresh()
         self.suggestions.refresh()
         self._data.setVisible(self.experiment.data is not None)
-        self.advice.hide()
-        data = problem.observations
-        if data and (
-            data.typed_model or not problem.design
-        ):  # a model's or a system's card has the rest
+        self._present_data()
+
+    def _present_data(self) -> None:
+        data, design = self.setup.problem.observations, self.setup.problem.design
+        if data:
             fitted = tr("The model is fitted to {name}.", name=data.target_name)
             self.chosen.setText(fitted if data.typed_model else data.model)
-            for control in self.choices.values():
-                control.hide()
-        elif self.experiment.data and problem.design:
-            self._present_choice(self.experiment.data, problem.design)
+        crawls = False
+        if design and self.experiment.data and not design.data.typed_model:
+            for key in {"intercept", "standardise"} & self.controls.keys():
+                self.show_rare(self.controls[key], is_regression(design) or bool(design.scaling))
+            if design.is_model and not design.scaling:
+                crawls = (required(design.system).exact.condition or 0) > _CRAWLING_CONDITION
+        self.advice.setVisible(crawls and self.session.view_state.hidden_after is None)
 
     @override
     def adjustables(self) -> dict[str, Adjustable]:
-        settings, data = self._source_settings(), self.experiment.data
-        if data and not self.choices["degree"].isHidden():
-            change, degree = partial(self._choosing, "degree"), data.choice.degree
-            settings["degree"] = Adjustable(_CHOICES["degree"], degree, change, _SLIDING_DEGREES)
-        settings |= self.modifiers.adjustables()
+        settings = self._source_settings() | self._choices() | self.modifiers.adjustables()
         return {f"problem.{key}": setting for key, setting in settings.items()}
+
+    def _choices(self) -> dict[str, Adjustable]:
+        """Return what shapes A. A model's or a system's card has that instead."""
+        source, design = self.experiment.data, self.setup.problem.design
+        if not (source and design) or design.data.typed_model:
+            return {}
+        choice = source.choice
+        applies = {
+            "intercept": True,
+            "degree": design.data.predictor is not None,
+            # A matrix of another shape fits its b only one way round.
+            "transpose": choice.transpose or len(design.data.b) == len(design.names) > 1,
+        }
+        return {
+            key: Adjustable(
+                spec, getattr(choice, key), partial(self._choosing, key), _SLIDING_DEGREES
+            )
+            for key, spec in CHOICES.items()
+            if applies.get(key)
+        }
 
     def _source_settings(self) -> dict[str, Adjustable]:
         source, problem = self.experiment.source, self.setup.problem
@@ -177,23 +188,6 @@ class ProblemSection(Section):
         for name in sorted({*self.setup.problem.names, *held}, key=natural_order):
             toggled = self._holding(name, None if name in held else 1.0)
             add_checkable(menu, name, name in held, partial(self.edit, toggled, None))
-
-    def _present_choice(self, source: Data, design: Design) -> None:
-        choice = source.choice
-        self.chosen.setText(design.data.model)
-        for key, control in self.choices.items():
-            control.present(getattr(choice, key))
-        is_stiff = (
-            design.is_model and (required(design.system).exact.condition or 0) > _CRAWLING_CONDITION
-        )
-        is_open = self.session.view_state.hidden_after is None
-        self.advice.setVisible(is_stiff and not design.scaling and is_open)
-        self.choices["intercept"].show()
-        self.choices["degree"].setVisible(design.data.predictor is not None)
-        # A matrix of another shape fits its b only one way round, and the Data tab can change both.
-        self.choices["transpose"].setVisible(
-            choice.transpose or len(design.data.b) == len(design.names) > 1
-        )
 
     def _with_source(self, source: Source) -> Experiment:
         """Return the experiment with this source, and any typed start that still fits it."""

@@ -15,11 +15,11 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.widgets.basic import check, label, say, tool
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 
 
 class RuleRows(QWidget):
-    """The rows that all runs share leave out the discrepancy rule, until the noise is known."""
+    """Each rule has a line, with a box that switches it on and a field for its limit."""
 
     def __init__(self, section: Section, change: Callable[[Rules], Experiment]) -> None:
         super().__init__()
@@ -37,8 +37,11 @@ class RuleRows(QWidget):
             name: Field(section, rule.limit, partial(self._with_limit, name))
             for name, rule in RULES.items()
         }
-        rows = (row(self.checks[name], STRETCH, self.fields[name], spacing=0) for name in RULES)
-        self.setLayout(column(*rows, spacing=4))
+        self.lines = {
+            name: holding(row(self.checks[name], STRETCH, self.fields[name], spacing=0))
+            for name in RULES
+        }
+        self.setLayout(column(*self.lines.values(), spacing=4))
 
     def present(self, rules: Rules) -> None:
         self._rules, setup = rules, self._section.setup
@@ -52,12 +55,16 @@ class RuleRows(QWidget):
         for name in RULES:
             self.checks[name].setChecked(name in rules)
             self.fields[name].present(self._limits[name], automatic=name not in rules)
-        self.checks["error"].setEnabled(bool(setup.reference) or "error" in rules)
-        data, is_own = setup.problem.observations, not isinstance(self._section, RulesSection)
-        applies = setup.problem.linear and (is_own or (data and data.has_sigma))
-        is_wanted = "discrepancy" in rules or bool(setup.noise or applies)
-        for part in (self.checks["discrepancy"], self.fields["discrepancy"]):
-            part.setVisible(is_wanted)
+        needs = {"error": setup.reference, "discrepancy": setup.problem.linear or setup.noise}
+        data = setup.problem.observations
+        knows_noise = setup.noise or (data and data.has_sigma)
+        wanted = {"steps", "relative-change", *rules, *(["discrepancy"] if knows_noise else [])}
+        for name, line in self.lines.items():
+            applies = name in rules or bool(needs.get(name, True))
+            if isinstance(self._section, RulesSection):
+                self._section.show_rare(line, name in wanted, applies)
+            else:
+                line.setVisible(applies)
 
     def _with_limit(self, name: str, limit: float) -> Experiment:
         return self._change({**self._rules, name: limit})

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice, takewhile
 from typing import Any
 
 from PySide6.QtGui import QMouseEvent
@@ -18,9 +19,12 @@ from descent_lab.gui.plotting.markers import run_swatch
 from descent_lab.gui.sidebar.card import Card
 from descent_lab.gui.sidebar.rules import RuleRows
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.style.look import tinted
-from descent_lab.gui.widgets.basic import check, label, say, set_state
+from descent_lab.gui.style.look import icon, tinted
+from descent_lab.gui.widgets.basic import check, label, say, set_state, tool
 from descent_lab.gui.widgets.menus import menu_tool
+
+_ALWAYS_SHOWN = 2
+"""Sliders among the first so many settings stay on show. The rest wait until set or asked for."""
 
 
 class RunCard(Card):
@@ -34,6 +38,9 @@ class RunCard(Card):
         tip = tr("Show or hide {name}.", name=title)
         self.shown = check("", tip, lambda on: self._edit(shown=on))
         self.shown.setAccessibleName(title)
+        self.more = tool("", tr("Show or fold away the rest of its settings."), self.refresh)
+        self.more.setCheckable(True)
+        self.more.setIcon(icon("chevron"))
         self.menu = menu_tool(
             "⋯", tr("Give it rules of its own, duplicate or reset it."), self._fill
         )
@@ -43,7 +50,8 @@ class RunCard(Card):
         self._marker.setContentsMargins(4, 0, 0, 0)
         self.header.insertWidget(0, self.shown)
         self.header.insertWidget(2, self._marker)
-        self.header.insertWidget(self.header.indexOf(self.remove), self.menu)
+        for button in (self.more, self.menu):
+            self.header.insertWidget(self.header.indexOf(self.remove), button)
         self.body.addWidget(self._own_rules)
 
     @property
@@ -82,38 +90,40 @@ class RunCard(Card):
         return found
 
     @override
-    def shows_all_settings(self) -> bool:
-        return self.more.isChecked() and not self._is_open_for_rules
-
-    @override
     def refresh(self) -> None:
         run = self._run
         if self._is_open_for_rules and (run.rules is None or not self.more.isChecked()):
             self._is_open_for_rules = False
             self.more.setChecked(False)
         self.shown.setChecked(run.shown)
-        self.present(
-            self.adjustables(), (self.section.setup.obstacle(run) or "").partition("\n")[0]
+        settings, obstacle = self.adjustables(), self.section.setup.obstacle(run) or ""
+        self.present(settings, obstacle.partition("\n")[0])
+        # A slider that follows a folded choice belongs to that choice, and folds with it.
+        leading = takewhile(
+            lambda key: settings[key].slides or not settings[key].is_default, settings
         )
-        self._present_rules(run.rules, self.more.isChecked())
+        main = [key for key in islice(leading, _ALWAYS_SHOWN) if settings[key].slides]
+        shows_all = self.more.isChecked() and not self._is_open_for_rules
+        for key, control in self.controls.items():
+            control.setVisible(key in main or shows_all or not settings[key].is_default)
+        self.form.setHidden(all(control.isHidden() for control in self.controls.values()))
+        self.more.setVisible(len(settings) > len(main) or run.rules is not None)
+        self._present_rules(run.rules, can_run=not obstacle)
         self.restyle()
 
-    def _present_rules(self, rules: Rules | None, is_unfolded: bool) -> None:
-        if rules is not None and is_unfolded and self.rules is None:
+    def _present_rules(self, rules: Rules | None, can_run: bool) -> None:
+        is_open = rules is not None and self.more.isChecked()
+        if is_open and self.rules is None:
             self.rules = RuleRows(self.section, lambda own: self._changed(rules=own))
             self.body.addWidget(self.rules)
         if self.rules:
-            self.rules.setVisible(rules is not None and is_unfolded)
+            self.rules.setVisible(is_open)
             self.rules.present(rules or {})
-        if rules is None or (self.section.setup.obstacle(self._run) and not is_unfolded):
-            self.more.setVisible(rules is not None or not self.more.isHidden())
-            say(self._own_rules, "")
-            return
-        self.more.show()
-        summary = tr("Until {rules}", rules=describe_all(rules))
-        if self._run.origin and not rules:
-            summary = tr("Until it ends")
-        say(self._own_rules, tr("Its own rules:") if is_unfolded else summary)
+        summary = ""
+        if rules is not None and can_run:
+            summary = tr("Until {rules}", rules=describe_all(rules))
+            summary = tr("Until it ends") if self._run.origin and not rules else summary
+        say(self._own_rules, tr("Its own rules:") if is_open else summary)
 
     def restyle(self) -> None:
         """Take the run's colour, and show whether it is the selected one."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -52,6 +53,8 @@ class Section(QWidget):
         self.session = session
         self.alarm = label(role="alarm", wrap=True)
         self.alarm.hide()
+        self._is_unfolded = False
+        self._wanted_by = WeakKeyDictionary[QWidget, object]()
         session.committed.connect(self.alarm.hide)
 
     @property
@@ -70,6 +73,19 @@ class Section(QWidget):
 
     def refresh(self) -> None:
         """Show `experiment`."""
+
+    def unfold(self, is_unfolded: bool) -> None:
+        """Show its rarer controls, or fold away those that are not in use."""
+        self._is_unfolded = is_unfolded
+        self._wanted_by.clear()
+        self.refresh()
+
+    def show_rare(self, part: QWidget, is_wanted: bool, applies: bool = True) -> None:
+        """Keep a part folded until a document wants it. It then stays, and can be set back."""
+        if is_wanted:
+            self._wanted_by[part] = self.session.document
+        is_shown = self._is_unfolded or self._wanted_by.get(part) is self.session.document
+        part.setVisible(applies and is_shown)
 
     def adjustables(self) -> dict[str, Adjustable]:
         """Return the settings that may stand with the figure, by their names in saved files."""

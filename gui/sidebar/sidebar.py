@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 
+from descent_lab.core.basics.language import tr
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.exact import ExactSection
 from descent_lab.gui.sidebar.problem import ProblemSection
@@ -13,10 +14,10 @@ from descent_lab.gui.sidebar.section import Adjustable
 from descent_lab.gui.sidebar.solvers import SolversSection
 from descent_lab.gui.sidebar.start import StartSection
 from descent_lab.gui.style.look import style_sheet
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding
+from descent_lab.gui.widgets.basic import offer, tool
+from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 
 WIDTH, _MARGIN = 304, 14
-_LAID_OUT_MS = 30
 
 
 class Sidebar(QScrollArea):
@@ -35,13 +36,14 @@ class Sidebar(QScrollArea):
         self.start = StartSection(session)
         self.exact = ExactSection(session)
         self._sections = (self.problem, self.solvers, self.rules, self.start, self.exact)
+        tip = tr("Show or fold away the rarer stopping rules, the start and the exact method.")
+        self.more = tool(tr("More settings"), tip, self._flip_more, "link")
+        self._shows_more = False
+        parts = (*self._sections[:-1], row(self.more, STRETCH), self.exact, STRETCH)
         # The scroll bar comes and goes in the right margin, so that nothing shifts.
-        content = holding(
-            column(*self._sections, STRETCH, spacing=16, margins=(_MARGIN, 12, 0, 12))
-        )
-        self._content = content
-        content.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # so that any click enters typed text
-        self.setWidget(content)
+        self._content = holding(column(*parts, spacing=16, margins=(_MARGIN, 12, 0, 12)))
+        self._content.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # any click enters typed text
+        self.setWidget(self._content)
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -71,9 +73,20 @@ class Sidebar(QScrollArea):
         self.show()
         self.problem.new_formula()
 
-    def _reveal(self, card: QWidget) -> None:
-        """Scroll to a new card, once it has been laid out."""
-        QTimer.singleShot(_LAID_OUT_MS, card, lambda: self.ensureWidgetVisible(card, 0, _MARGIN))
+    def _flip_more(self) -> None:
+        self._shows_more = not self._shows_more
+        offer(self.more, tr("Fewer settings") if self._shows_more else tr("More settings"))
+        for section in self._sections:
+            section.unfold(self._shows_more)
+        self._reveal(self.more)
+
+    def _reveal(self, part: QWidget) -> None:
+        """Scroll to a part that has just come or moved."""
+        around = part.parentWidget()
+        while around:  # each layout, in settling, asks the one around it to follow
+            QApplication.sendPostedEvents(around, QEvent.Type.LayoutRequest)
+            around = around.parentWidget()
+        self.ensureWidgetVisible(part, 0, _MARGIN)
 
     def _follow_look(self) -> None:
         """Keep to plain type on a projector, where the sidebar is for the lecturer alone."""

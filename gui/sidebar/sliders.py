@@ -69,10 +69,8 @@ class Sliders(Section):
 
     def _restyle(self) -> None:
         for name, colour in self._colours.items():
-            control, sheet = (
-                self.form.controls[name],
-                tinted(self.session.view_state.look.colour(colour)),
-            )
+            control = self.form.controls[name]
+            sheet = tinted(self.session.view_state.look.colour(colour))
             if sheet != control.styleSheet():
                 control.setStyleSheet(sheet)
 

@@ -42,30 +42,29 @@ class StartSection(Section):
     @override
     def refresh(self) -> None:
         experiment, problem, batches = self.experiment, self.setup.problem, self.setup.batches
-        start, kinds = (
-            experiment.start,
-            {"default": tr("Default"), "zero": tr("Zero"), "random": tr("Random")},
-        )
+        start = experiment.start
+        kinds = {"default": tr("Default"), "zero": tr("Zero"), "random": tr("Random")}
         named = [variable.name for variable in variables_like_x(problem)]
         if isinstance(start, str):
             named.append(start)
         kinds |= {name: name for name in named if name not in kinds}
-        if not isinstance(start, str):
-            self.kind.offer(kinds | {"typed": tr("Typed")}, "typed")
-            self.point.present(tuple(self.setup.start.tolist()))
-        else:
-            self.kind.offer(kinds, start)
-            is_short = problem.size <= _WRITTEN_OUT
-            self.point.present(tuple(self.setup.start.tolist()) if is_short else "", automatic=True)
+        is_typed, is_short = not isinstance(start, str), problem.size <= _WRITTEN_OUT
+        if is_typed:
+            kinds["typed"] = tr("Typed")
+        self.kind.offer(kinds, "typed" if is_typed else str(start))
+        values = tuple(self.setup.start.tolist()) if is_typed or is_short else ""
+        self.point.present(values, automatic=not is_typed)
         self.point.setPlaceholderText(
             trn("or type {count:,} value", "or type {count:,} values", problem.size)
         )
         self.seed.present(experiment.seed)
         self.seed.setVisible(not experiment.why_idle("seed", problem))
         self.batch_size.present(experiment.batch_size, automatic=not experiment.batch_size)
-        self.batch_size.setVisible(not experiment.why_idle("batch_size", problem))
+        self.show_rare(self.batch_size, bool(experiment.batch_size), bool(problem.rows))
         self.epochs.present(self._epochs())
         self.epochs.setVisible(bool(batches))
+        has_more = len(named) > 1 or not (self.seed.isHidden() and self.batch_size.isHidden())
+        self.show_rare(self, start != "default" or is_short or has_more)
 
     @override
     def adjustables(self) -> dict[str, Adjustable]:

@@ -8,22 +8,17 @@ from descent_lab.core.analysis.advice import Advice, advice
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.sidebar.section import Section
 from descent_lab.gui.widgets.basic import label, tool
-from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
+from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
 
 
-class SuggestionLine(QWidget):
-    def __init__(self, section: Section, shown: Advice) -> None:
-        super().__init__()
-        self._section, self.shown = section, shown
-        self.reason = label(shown.reason, "caution", wrap=True)
-        self.links = {
-            action: tool(action, tr("Make this change."), partial(self._accept, action), "link")
-            for action in shown.remedies
-        }
-        self.setLayout(column(self.reason, row(*self.links.values(), STRETCH), spacing=0))
+def _line(section: Section, shown: Advice) -> QWidget:
+    def accept(action: str) -> None:
+        section.edit(shown.remedies[action](section.experiment))
 
-    def _accept(self, action: str) -> None:
-        self._section.edit(self.shown.remedies[action](self._section.experiment))
+    tip = tr("Make this change.")
+    links = (tool(action, tip, partial(accept, action), "link") for action in shown.remedies)
+    reason = label(shown.reason, "caution", wrap=True)
+    return holding(column(reason, row(*links, STRETCH), spacing=0))
 
 
 class Suggestions(QWidget):
@@ -32,14 +27,14 @@ class Suggestions(QWidget):
     def __init__(self, section: Section) -> None:
         super().__init__()
         self._section, self._column = section, column(spacing=4)
-        self.lines: list[SuggestionLine] = []
+        self.lines: list[QWidget] = []
         self.setLayout(self._column)
 
     def refresh(self) -> None:
         for line in self.lines:
             discard(line)
         given = advice(self._section.setup, self._section.experiment)
-        self.lines = [SuggestionLine(self._section, each) for each in given]
+        self.lines = [_line(self._section, each) for each in given]
         for line in self.lines:
             self._column.addWidget(line)
         self.setVisible(bool(self.lines) and self._section.session.view_state.hidden_after is None)

@@ -27,7 +27,6 @@ PLOT_LABELS = {
     "error": tr_lazy("Error"),
 }
 _PAIR_TITLES = {"objective": tr_lazy("Loss"), "train_accuracy": tr_lazy("Accuracy")}
-_WIDTH_FOR_OPTIONS = 290
 _READABLE_HEIGHT = 128
 """For one plot with its heading, in pixels at desk size."""
 
@@ -38,16 +37,12 @@ class MeasurePanel(Panel):
     def __init__(self, session: Session, slot: str) -> None:
         super().__init__(session)
         self.name, self.plot = slot, MeasurePlot(self.view_state, slot)
-        self._log = self.toggle_of(
-            self.plot.log_switch, tr("log"), tr("Logarithmic or linear heights.")
-        )
         self._bound = self.toggle(
             BOUND, tr("bound"), tr("Theory's limit on each run's gap, dashed.")
         )
-        self._log_steps = self.toggle(LOG_STEPS, tr("log k"), tr("Logarithmic or linear steps."))
         self.filling_menu.connect(self._add_to_menu)
         heading = self.chooser(slot, tr("What this plot shows"), self._titles, "heading")
-        self.lay_out({self.plot: 1}, [self._bound, self._log, self._log_steps], lead=heading)
+        self.lay_out({self.plot: 1}, [self._bound], lead=heading)
 
     @property
     def title(self) -> str:  # type: ignore[override]
@@ -72,21 +67,18 @@ class MeasurePanel(Panel):
     @override
     def follow_result(self) -> None:
         super().follow_result()
-        self._log.setVisible(self.plot.can_be_log())
         entries = self.view_state.result.entries if self.plot.can_show_bound else ()
         self._bound.setVisible(any(gap_bound(e.trace, np.zeros(1)) is not None for e in entries))
 
-    @override
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        is_wide = self.width() >= _WIDTH_FOR_OPTIONS * self.view_state.look.scale
-        self._log_steps.setVisible(self.name == "error" and is_wide)
-
     def _add_to_menu(self, menu: QMenu) -> None:
+        def add(text: str, switch: str, default: bool = False) -> None:
+            is_on = self.view_state.is_on(switch, default)
+            add_checkable(menu, text, is_on, lambda: self.view_state.flip(switch))
+
+        if self.plot.can_be_log():
+            add(tr("Logarithmic heights"), *self.plot.log_switch())
+        add(tr("Logarithmic steps"), LOG_STEPS)
         add_axis_choices(menu, self.view_state)
-        is_log = self.view_state.is_on(LOG_STEPS)
-        add_checkable(
-            menu, tr("Logarithmic steps"), is_log, lambda: self.view_state.flip(LOG_STEPS)
-        )
 
 
 class Convergence(QWidget):

@@ -149,7 +149,8 @@ class FitView(Panel):
 
         def work(progress: Progress) -> Iterator[str]:
             progress(tr("Working out the statistics"), None)
-            _ = fit.statistics and fit.intervals(progress)  # the table's slowest part
+            if fit_statistics.shown_statistics(fit):
+                fit.intervals(progress)  # the table's slowest part
             yield fit_statistics.fit_figures(fit)
 
         return self._study.get(fit, work)
@@ -186,7 +187,7 @@ class FitView(Panel):
 
     def _offer_options(self) -> None:
         view_state, fit, is_alone = self.view_state, self._fit, self.is_fit_alone
-        self.band.setVisible(fit.has_statistics)
+        self.band.setVisible(fit.has_statistics and fit_statistics.is_regression(fit.design))
         self.correlations.setVisible(fit.has_statistics and fit.data.typed_model is not None)
         self.race.setVisible((view_state.can_show_fit_alone and fit.design.is_model) or is_alone)
         self.race.setChecked(not is_alone)

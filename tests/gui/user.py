@@ -127,6 +127,8 @@ class User(Eyes):
         return self.folder / name
 
     def _point(self, widget, at):
+        if self.sidebar.isAncestorOf(widget) and not widget.isVisible():
+            self.click(self.button(self.sidebar, "More settings"))
         assert widget.isVisible()
         if at is None:
             at = (8, widget.height() / 2) if isinstance(widget, QCheckBox) else None

@@ -469,7 +469,7 @@ def test_in_the_window_a_constant_column_is_spared_until_the_intercept_is_untick
     assert "base is constant" in user.sidebar.problem.notices.text()
     assert user.view_state.result.setup.reference.x == pytest.approx([3, -1])
     for _ in range(2):
-        user.click(user.sidebar.problem.choices["intercept"].input, (6, 8))
+        user.click(user.sidebar.problem.controls["intercept"].input, (6, 8))
     assert user.view_state.result.setup.reference.x == pytest.approx([15 / 7, 0])
 
 
@@ -482,7 +482,7 @@ def test_in_the_window_a_model_hides_what_it_makes_idle(user):
     user.choose(problem.modifiers.add, "Model")
     assert not user.message
     assert user.view_state.result.setup.problem.curve
-    assert not (user.sidebar.exact.method.isVisible() or problem.choices["degree"].isVisible())
+    assert not (user.sidebar.exact.method.isVisible() or "degree" in problem.controls)
     assert "standardise" not in problem.controls
     user.window.session.edit(replace(user.experiment, modifiers=()))
     user.rest()

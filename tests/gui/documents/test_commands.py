@@ -67,7 +67,7 @@ def test_bad_files_leave_the_experiment_on_screen(user):
 def test_saving_and_reopening_gives_the_same_screen(user):
     user.open("rates", step=7)
     user.tab("Solution")
-    user.click(user.button(user.window.board, "log k"))
+    user.choose(user.button(user.window.board.convergence, "⋯"), "Logarithmic steps")
     user.hover(user.sidebar)
     before = user.pixels(user.window.board)
     user.with_file("Ctrl+S", user.folder / "mine")

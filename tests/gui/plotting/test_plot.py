@@ -11,7 +11,7 @@ def test_moving_the_step_leaves_nothing_behind(user, variant):
     user.open("rates")
     error, convergence = user.plots["error"], user.window.board.convergence
     if variant == "log k":
-        user.click(user.button(convergence, "log k"))
+        user.choose(user.button(convergence, "⋯"), "Logarithmic steps")
     if variant == "zoomed":
         user.scroll(error, error.shown.place(6, 1), 5)
     if variant == "hovered":

@@ -81,11 +81,11 @@ def test_degree_intercept_and_standardising(user):
     def estimates():
         return pytest.approx([user.number(row["Estimate"]) for row in user.rows(numbers)], 1e-5)
 
-    user.type(problem.choices["degree"].input, "2")
+    user.type(problem.controls["degree"].input, "2")
     assert np.polyfit(x, y, 2)[::-1] == estimates()
     user.click(problem.controls["standardise"].input)
     assert np.polyfit(x, y, 2)[::-1] == estimates()
-    user.click(problem.choices["intercept"].input)
+    user.click(problem.controls["intercept"].input)
     assert np.linalg.lstsq(np.column_stack([x, x * x]), y)[0] == estimates()
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QMenu
 
 from descent_lab.core.experiment.description import MAX_RUNS, Run
 from descent_lab.core.solvers import SOLVERS
@@ -152,7 +153,10 @@ def test_solvers_that_cannot_run_are_greyed_with_the_reason(user):
     offered = user.choose(user.sidebar.solvers.add)
     greyed = [text for text, enabled in offered.items() if not enabled]
     assert len(greyed) == sum(not solver.takes_mini_batches for solver in SOLVERS.values())
-    assert all("Set the batch size to 0" in text for text in greyed)
+    assert set(greyed) <= {str(solver.title) for solver in SOLVERS.values()}
+    groups = user.sidebar.solvers.add.menu().findChildren(QMenu)
+    tips = [each.toolTip() for group in groups for each in group.actions() if not each.isEnabled()]
+    assert len(tips) == len(greyed) and all("Set the batch size to 0" in tip for tip in tips)
 
 
 def test_a_drag_ends_when_its_card_goes(user):

@@ -53,12 +53,12 @@ def test_measure_and_scale_switches(user):
         return (high - middle) / (middle - low)
 
     assert spacing() == pytest.approx(1)
-    user.click(user.button(panel, "log"))
+    user.choose(user.button(panel, "⋯"), "Logarithmic heights")
     assert spacing() == pytest.approx(2)
     plain = user.pixels(plot)
     user.click(user.button(panel, "bound"))
     assert (user.pixels(plot) != plain).any()
-    user.click(user.button(user.window.board, "log k"))
+    user.choose(user.button(panel, "⋯"), "Logarithmic steps")
     assert plot.shown.across(3) - plot.shown.across(1) == pytest.approx(
         plot.shown.across(15) - plot.shown.across(7)
     )
@@ -103,7 +103,7 @@ def test_extremes_never_blank_a_plot(user, a, b):
             assert not {"nan", "inf"} & set(user.drawn(user.plots[slot]).texts)
             user.scroll(user.plots[slot], (200, 40), -20)
             user.double_click(user.plots[slot])
-            user.click(user.button(user.window.board.panel(slot), "log"))
+            user.choose(user.button(user.window.board.panel(slot), "⋯"), "Logarithmic heights")
 
 
 def test_a_diverged_run_keeps_its_finite_part_and_names_the_stable_rate(user):

@@ -14,7 +14,7 @@ def test_the_truth_and_the_remedies_are_one_click_each(user):
     assert not rule.isVisible()
     user.drop(BLUR)
     assert rule.isVisible() and user.view.name == "solution" and user.view.plot.form == "signal"
-    assert "mostly amplified noise" in user.sidebar.problem.suggestions.lines[0].reason.text()
+    assert "mostly amplified noise" in user.words(user.sidebar.problem.suggestions)
     user.click(user.button(user.sidebar, "Compare with x_true"))
     user.click(user.button(user.sidebar, "Stop early"))
     assert rule.isChecked() and user.results()[1]["Stopped because"].startswith("discrepancy below")

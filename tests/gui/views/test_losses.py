@@ -103,7 +103,7 @@ def test_separable_classes_in_an_unused_last_column_are_offered_ridge(user):
     user.open(Data(pasted=as_table(u=HOURS, v=HOURS % 3, y=words)), "newton")
     user.click(user.button(user.sidebar, "Use logistic regression"))
     assert user.view_state.result.setup.reference is None
-    assert "no minimum" in user.sidebar.problem.suggestions.lines[0].reason.text()
+    assert "no minimum" in user.words(user.sidebar.problem.suggestions)
     user.click(user.button(user.sidebar, "Add ridge"))
     assert "exact boundary" in user.drawn(user.tab("Classes").regions).texts
     assert not user.sidebar.problem.suggestions.isVisible()
