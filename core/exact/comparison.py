@@ -14,12 +14,10 @@ from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.direct import METHODS, Breakdown, Method
 from descent_lab.core.exact.result import Exact
 
-AUTO_TITLE = tr_lazy("Automatic")
-TITLES: dict[str, Words] = {"auto": AUTO_TITLE} | {
+TITLES: dict[str, Words] = {"auto": tr_lazy("Automatic")} | {
     name: method.title for name, method in METHODS.items()
 }
 """The title of everything that can supply x*."""
@@ -92,15 +90,13 @@ def comparison_of(
 def compare_direct(
     a: Matrix, b: Array, exact: Exact, progress: Progress = quietly
 ) -> Iterator[Comparison]:
-    """Yield a row for the `auto` solution, then one for each of `METHODS`."""
+    """Yield a row for each of `METHODS`."""
 
     def reporting(title: Words, done: int) -> Progress:
         timing = tr("Timing {method}", method=title)
-        return lambda activity, fraction: progress(timing, done / (len(METHODS) + 1))
+        return lambda activity, fraction: progress(timing, done / len(METHODS))
 
-    timing = time_runs(partial(solve, a, b), reporting(AUTO_TITLE, 0))
-    yield comparison_of(str(AUTO_TITLE), exact.x, timing, a, b, exact)
-    for done, method in enumerate(METHODS.values(), start=1):
+    for done, method in enumerate(METHODS.values()):
         yield _compare_method(method, a, b, exact, reporting(method.title, done))
 
 

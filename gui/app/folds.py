@@ -127,7 +127,7 @@ class Folds(QWidget):
     def _keep_tables_height(self) -> None:
         self._dragged_height = self._records.height()
 
-    def _heights(self, wishes: dict[str, bool]) -> dict[str, int]:
+    def _heights(self, wishes: dict[str, bool], usual_share: float = _SHARE) -> dict[str, int]:
         """Return the height of each part that there is room for."""
         board = self._board
         room = self.height() - self._headline.height_without_notes() - 2 * _SPACING
@@ -151,11 +151,24 @@ class Folds(QWidget):
                 height = max(min(self._dragged_height, spare), part.height_within(0))
             else:
                 spare = room - (board.minimumHeight() if name in opened else for_plots) - _SPACING
-                share = _SHARE_WHEN_OPENED if name in opened else _SHARE
+                share = _SHARE_WHEN_OPENED if name in opened else usual_share
                 height = part.height_within(min(spare, round(share * self.height())))
             if height <= spare:
                 heights[name] = height
                 room -= height + _SPACING
+        return heights
+
+    def _heights_for_race(self, heights: dict[str, int]) -> dict[str, int]:
+        """Make room for a race: fold the step, and outside a lesson let the plots take turns."""
+        wishes = {"step": False} | self._wished
+        if "tables" in heights and self._records.hides_runs(heights["tables"]):
+            heights = self._heights(wishes, _SHARE_WHEN_OPENED)
+        is_lesson = self._bar_height or not self._sliders.isHidden()
+        if not is_lesson and self._records.hides_runs(heights.get("tables", 0)):
+            opened = self._heights({"tables": True, "notes": "notes" in heights} | wishes)
+            is_whole = not self._records.hides_runs(opened.get("tables", 0))
+            if is_whole and sum(opened.values()) < self.height() / 2:
+                return opened
         return heights
 
     @property
@@ -183,9 +196,7 @@ class Folds(QWidget):
         self._bar_height = self._bar.fit(room)
         self._splitter.setHidden(self._bar.is_alone)
         self._place_sliders()
-        heights = self._heights(self._wished)
-        if "tables" in heights and self._records.hides_runs(heights["tables"]):
-            heights = self._heights({"step": False} | self._wished)  # a race outranks one step
+        heights = self._heights_for_race(self._heights(self._wished))
         for name, part in self.parts.items():
             part.widget.setVisible(name in heights)
             part.button.setChecked(name in heights)

@@ -108,8 +108,8 @@ class Records(Follower):
         return self.iterates if self.tabs.currentIndex() else self.results
 
     def hides_runs(self, height: int) -> bool:
-        """Tell whether this height shows too little of a race among three or more."""
-        needed = self.tabs.sizeHint().height() + self.results.height_for(4)
+        """Tell whether this height hides part of a race among three or more."""
+        needed = self.tabs.sizeHint().height() + self.results.height_for(len(self._owners))
         return len(self.view_state.result.entries) > 2 and height < needed
 
     def wanted_height(self, most: int) -> int:

@@ -81,19 +81,17 @@ def test_correct_digits(x, reference, digits):
 def test_the_comparison_shows_what_the_textbook_predicts():
     a = np.vander(np.linspace(0, 1, 30), 8)
     b = a.sum(axis=1)
-    auto, *others = compare_direct(a, b, solve(a, b))
-    rows = dict(zip(METHODS, others, strict=True))
+    rows = dict(zip(METHODS, compare_direct(a, b, solve(a, b)), strict=True))
     loss = {name: row.orthogonality_loss for name, row in rows.items()}
-    assert (auto.title, auto.distance) == ("Automatic", 0)
     assert rows["cholesky"].distance > 100 * rows["householder"].distance
     assert math.isnan(loss["cholesky"])
     assert loss["gram-schmidt"] > loss["modified-gram-schmidt"] > 1e-14
     assert max(loss["householder"], loss["givens"], loss["svd"]) < 1e-14
-    assert all(row.timing.mean > 0 and row.gradient_norm < 1e-3 for row in others)
+    assert all(row.timing.mean > 0 and row.gradient_norm < 1e-3 for row in rows.values())
 
 
 def test_a_breakdown_has_a_reason_and_no_figures():
-    _, inverse, *_ = compare_direct(LAUCHLI, np.ones(4), solve(LAUCHLI, np.ones(4)))
+    inverse, *_ = compare_direct(LAUCHLI, np.ones(4), solve(LAUCHLI, np.ones(4)))
     assert inverse.breakdown == "AᵀA is singular after rounding"
     assert math.isnan(inverse.distance)
 

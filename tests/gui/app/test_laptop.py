@@ -50,6 +50,14 @@ def test_the_first_example_keeps_its_results_on_a_laptop(user):
     assert len(plot_heights(user)) == 4
 
 
+def test_a_race_of_three_is_wholly_in_view(user):
+    resize(user, QSize(1366, 730))
+    user.open("course", "coordinate-descent", "levenberg-marquardt", "conjugate-gradient")
+    table = user.window.records.results
+    assert table.isVisible() and len(table.table.rows) > 4
+    assert not table.verticalScrollBar().maximum()
+
+
 def test_long_notes_scroll_and_the_tables_give_way_until_they_are_asked_for(user):
     window = user.window
     resize(user, LAPTOP)
