@@ -4,7 +4,14 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QGridLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QWidget,
+)
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -144,7 +151,7 @@ class Answers(QWidget):
     def _action_for(self, event: QKeyEvent) -> partial[None] | None:
         kind, key, text = self._kind, _Key(event.key()), half_width(event.text())
         focus, lesson = QApplication.focusWidget(), self._lesson
-        is_elsewhere = isinstance(focus, QLineEdit) and focus is not self.field
+        is_elsewhere = isinstance(focus, QLineEdit | QPlainTextEdit) and focus is not self.field
         if kind in ("", "goal") or _is_chord(event) or is_elsewhere:
             return None
         if key in (_Key.Key_Return, _Key.Key_Enter):

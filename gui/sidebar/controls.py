@@ -4,7 +4,7 @@ from contextlib import suppress
 from string import ascii_lowercase
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from typing_extensions import override
@@ -19,6 +19,7 @@ from descent_lab.gui.widgets.basic import LineEdit, check, described, label, set
 from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
 from descent_lab.gui.widgets.slider import Slider
+from descent_lab.gui.widgets.wrapping import WrappingEdit
 
 _NOTCHES = 500
 _NOT_IN_NUMBERS = set(ascii_lowercase) - {"e"}
@@ -35,72 +36,73 @@ def _typed_form(value: Any, digits: int) -> str:
     return str(value)
 
 
-class Field(LineEdit):
+class _Entry(QObject):
     """A field is read when the user is done with it. Refused text stays there to be mended.
 
     An automatic value looks like a hint, so a click selects it and typing replaces it.
     """
 
     def __init__(
-        self, section: Section, spec: Setting, change: Change, may_be_empty: bool = False
+        self,
+        field: LineEdit | WrappingEdit,
+        section: Section,
+        spec: Setting,
+        change: Change,
+        may_be_empty: bool,
     ) -> None:
-        super().__init__(maxLength=2**24)
-        self._section, self._spec, self._change = section, spec, change
-        self._may_be_empty, self._presented = may_be_empty, ""
-        self._is_automatic = False
+        super().__init__(field)
+        self._field, self._section, self._spec, self._change = field, section, spec, change
+        self._may_be_empty, self._presented, self._is_automatic = may_be_empty, "", False
         sentences = [str(spec.help)]
-        if not isinstance(spec, Text | Texts):
+        if isinstance(field, LineEdit):
             sentences.append(tr("It must be {allowed}.", allowed=spec.allowed))
         if may_be_empty:
             sentences.append(tr("Empty it for the default."))
-        described(self, str(spec.label), " ".join(sentences))
-        self.setAcceptDrops(False)
-        if isinstance(spec, Number):
-            self.setProperty("role", "number")
-            self.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.editingFinished.connect(self._submit)
-        self.textEdited.connect(lambda: set_state(self, "automatic", False))
+        described(field, str(spec.label), " ".join(sentences)).setAcceptDrops(False)
+        field.editingFinished.connect(self._submit)
+        field.installEventFilter(self)
         section.session.opened.connect(self._restore)
 
     def present(self, value: Any, automatic: bool = False) -> None:
         """Show a value, in grey if it is `automatic`, unless the user is typing."""
         self._presented = _typed_form(value, 3 if automatic else 15)
         self._is_automatic = automatic
-        if not self.isModified():
+        if not self._field.isModified():
             self._restore()
 
     def _restore(self) -> None:
-        set_state(self, "refused", False)
-        set_state(self, "automatic", self._is_automatic)
-        self.setModified(False)
-        if self.text() != self._presented:
-            self.setText(self._presented)
-            self.setCursorPosition(0)
+        field = self._field
+        set_state(field, "refused", False)
+        set_state(field, "automatic", self._is_automatic)
+        if field.text() != self._presented:
+            field.setText(self._presented)
+            field.setSelection(0, 0)
             self._select_if_automatic()
+        field.setModified(False)
 
     def _select_if_automatic(self) -> None:
-        if self.property("automatic") and self.hasFocus() and not self.hasSelectedText():
-            self.selectAll()
+        if self._field.property("automatic") and self._field.hasFocus():
+            self._field.selectAll()
 
     def _submit(self) -> None:
-        if not self.isVisible():  # it lost the focus by going away, perhaps with its setting
+        field, typed = self._field, self._field.text()
+        if not field.isVisible():  # it lost the focus by going away, perhaps with its setting
             self._restore()
-        if not self.isModified():
+        if not field.isModified():
             return
-        typed = self.text()
 
         def refuse(error: InputError) -> None:
             self._section.complain(error)
-            if self.isModified():  # the user has typed on meanwhile
+            if field.isModified():  # the user has typed on meanwhile
                 return
-            self.setText(typed)
-            set_state(self, "automatic", False)
-            set_state(self, "refused", True)
+            field.setText(typed)
+            set_state(field, "automatic", False)
+            set_state(field, "refused", True)
             if isinstance(error, FormulaError):
-                self.setFocus()
-                self.setSelection(min(error.position, len(typed) - 1), error.length)
+                field.setFocus()
+                field.setSelection(min(error.position, len(typed) - 1), error.length)
 
-        self.setModified(False)
+        field.setModified(False)
         try:
             value = None if self._may_be_empty and not typed.strip() else self._spec.read(typed)
             self._section.edit(self._change(value), complain=refuse)
@@ -109,30 +111,45 @@ class Field(LineEdit):
             refuse(error)
 
     @override
-    def event(self, event: QEvent) -> bool:
-        # Esc, Undo and letters are the field's only while it holds text not yet accepted.
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            keys = QKeySequence.StandardKey
-            if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
-                event.setAccepted(self.isModified() or bool(self.property("refused")))
-                return True
-            is_no_number = event.text().isspace() or event.text().lower() in _NOT_IN_NUMBERS
-            if is_no_number and not (self.isModified() or isinstance(self._spec, Text | Texts)):
-                event.ignore()
-                return True
-        is_handled = super().event(event)
-        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.MouseButtonRelease):
+    def eventFilter(self, field: Any, event: QEvent) -> bool:
+        kind, keys = event.type(), QKeySequence.StandardKey
+        if kind in (QEvent.Type.FocusIn, QEvent.Type.MouseButtonRelease):
             self._select_if_automatic()
-        return is_handled
-
-    @override
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
+        if not isinstance(event, QKeyEvent):
+            return False
+        if kind == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
             self._restore()
             self._section.alarm.hide()
-            self.clearFocus()
-        else:
-            super().keyPressEvent(event)
+            field.clearFocus()
+            return True
+        if kind != QEvent.Type.ShortcutOverride:
+            return False
+        # Esc, Undo and letters are the field's only while it holds text not yet accepted.
+        if any(map(event.matches, (keys.Cancel, keys.Undo, keys.Redo))):
+            event.setAccepted(field.isModified() or bool(field.property("refused")))
+            return True
+        is_no_number = event.text().isspace() or event.text().lower() in _NOT_IN_NUMBERS
+        return is_no_number and isinstance(field, LineEdit) and not field.isModified()
+
+
+class Field(LineEdit):
+    """A field for a number, or for a few."""
+
+    def __init__(
+        self, section: Section, spec: Setting, change: Change, may_be_empty: bool = False
+    ) -> None:
+        super().__init__(maxLength=2**24)
+        self.present = _Entry(self, section, spec, change, may_be_empty).present
+        self.textEdited.connect(lambda: set_state(self, "automatic", False))
+        if isinstance(spec, Number):
+            self.setProperty("role", "number")
+            self.setAlignment(Qt.AlignmentFlag.AlignRight)
+
+
+class TextField(WrappingEdit):
+    def __init__(self, section: Section, spec: Setting, change: Change, may_be_empty: bool) -> None:
+        super().__init__()
+        self.present = _Entry(self, section, spec, change, may_be_empty).present
 
 
 class Control(QWidget):
@@ -158,7 +175,8 @@ class Control(QWidget):
         if isinstance(spec, OneOf):
             self.input = Dropdown(str(spec.label), str(spec.help), self._set)
         else:
-            self.input = Field(section, spec, change, may_be_empty)
+            field = TextField if isinstance(spec, Text | Texts) else Field
+            self.input = field(section, spec, change, may_be_empty)
         self.name = name = label(str(spec.label), "muted")
         name.setMinimumWidth(70)
         if not isinstance(spec, Number):
@@ -190,7 +208,7 @@ class Control(QWidget):
     ) -> None:
         """Show a value. `ends` are the slider's, where the setting's own range is too wide."""
         spec, widget = self._spec, self.input
-        if isinstance(widget, Field):
+        if isinstance(widget, Field | TextField):
             widget.present(value, automatic)
         elif isinstance(widget, Dropdown) and isinstance(spec, OneOf):
             titles = map(str, spec.titles or spec.options)

@@ -6,9 +6,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from descent_lab.core.basics.settings import Text, Texts
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.gui.sidebar.controls import Control, Field
+from descent_lab.gui.sidebar.controls import Control, TextField
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.widgets.layouts import discard
 
@@ -55,12 +54,10 @@ class Form(QWidget):
 
     def take_keyboard(self) -> None:
         """Select its first text, if it has one, or what is typed next would act as shortcuts."""
-        for key, setting in self._settings.items():
-            field = self.controls[key].input
-            if isinstance(setting.spec, Text | Texts) and isinstance(field, Field):
-                field.setFocus()
-                field.selectAll()
-                return
+        inputs = (self.controls[key].input for key in self._settings)
+        if field := next((each for each in inputs if isinstance(each, TextField)), None):
+            field.setFocus()
+            field.selectAll()
 
     def _place_controls(self) -> None:
         for place, key in enumerate(self._settings):

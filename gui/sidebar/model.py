@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
@@ -29,7 +30,8 @@ from descent_lab.gui.widgets.menus import menu_tool
 
 _REACHES = 6
 """A slider runs so many plainly visible changes to either side of the best fit."""
-_LONG_NAME = 8
+_LONG_NAME = 64
+"""In pixels. Longer names stand above their sliders."""
 _EQUATION_WIDTH = 250
 
 
@@ -47,16 +49,16 @@ class _Parameter(Number):
 class ParameterRow(QWidget):
     """Sets one parameter's start, or the value that it is held at."""
 
-    def __init__(self, card: "ModelCard", name: str, setting: Adjustable) -> None:
+    def __init__(self, card: "ModelCard", name: str, setting: Adjustable, name_width: int) -> None:
         super().__init__()
         self.spec = setting.spec
         self.control = Control(card.section, self.spec, partial(card.with_value, name), slides=True)
-        self.control.name.setMinimumWidth(26)
+        self.control.name.setMinimumWidth(min(name_width, _LONG_NAME))
         tip = tr("Keep {name} at this value, and fit the others.", name=name)
         self.hold = check(tr("hold"), tip, partial(card.hold, name))
         line = row(self.control, self.hold, spacing=6)
         line.setStretch(0, 1)
-        if len(name) > _LONG_NAME:
+        if name_width > _LONG_NAME:
             self.control.set_stacked(True)
             line.setAlignment(self.hold, Qt.AlignmentFlag.AlignBottom)
             self.hold.setMinimumHeight(self.control.input.sizeHint().height())
@@ -118,7 +120,9 @@ class ModelCard(ModifierCard):
         if [each.spec for each in self.rows.values()] != [each.spec for each in settings.values()]:
             for old in self.rows.values():
                 discard(old)
-            self.rows = {name: ParameterRow(self, name, each) for name, each in settings.items()}
+            metrics = QFontMetrics(self.section.session.view_state.look.font())
+            width = max(map(metrics.horizontalAdvance, settings), default=0) + 2
+            self.rows = {name: ParameterRow(self, name, settings[name], width) for name in settings}
             for new in self.rows.values():
                 self._rows.addWidget(new)
         for name, setting in settings.items():

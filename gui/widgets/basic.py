@@ -40,17 +40,18 @@ def with_keys(tip: str, keys: str) -> str:
     return tr("{tip} ({keys})", tip=tip, keys=native)
 
 
-class LineEdit(QLineEdit):
-    """It leaves Ctrl+E to the menu, where X11 would take it for End."""
+def is_menu_key(event: QEvent) -> bool:
+    """Tell whether a field must leave this to the menu: X11 would take Ctrl+E for End."""
+    if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+        is_end = event.matches(QKeySequence.StandardKey.MoveToEndOfLine)
+        return is_end and event.key() != Qt.Key.Key_End
+    return False
 
+
+class LineEdit(QLineEdit):
     @override
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            is_end = event.matches(QKeySequence.StandardKey.MoveToEndOfLine)
-            if is_end and event.key() != Qt.Key.Key_End:
-                event.ignore()
-                return True
-        return super().event(event)
+        return is_menu_key(event) or super().event(event)
 
 
 def described(widget: W, name: str, tip: str = "") -> W:

@@ -55,8 +55,8 @@ def test_a_formula_and_a_mistake_in_it(user):
     assert "f(x*) = 7\nx* = (3, −1)" in user.words(user.sidebar.exact)
     user.type(field, "x^2 + sinq(y)", then="Tab")
     assert field.hasFocus()
-    assert field.selectedText()
-    assert field.selectionStart() >= 6
+    assert field.textCursor().selectedText()
+    assert field.textCursor().selectionStart() >= 6
     assert user.sidebar.problem.alarm.isVisible()
     assert user.experiment.source == Formula("(x-3)^2 + 2(y+1)^2 + 7")
 
@@ -93,3 +93,13 @@ def test_the_list_of_examples(user):
     user.pick(user.sidebar.problem.examples, "Fitting a line")
     assert user.window.windowTitle() == "Fitting a line — Descent Lab"
     assert str(user.view.title) == "Fit"
+
+
+def test_a_long_formula_wraps(user):
+    user.press("Ctrl+N")
+    field = user.sidebar.problem.controls["text"].input
+    user.type(field, "x^2")
+    one_line = field.height()
+    text = "(first - 1)^2 + (first - second)^2 + (second - 3)^2 + 7"
+    user.type(field, text, then=None)
+    assert field.height() > one_line and not field.verticalScrollBar().maximum()
