@@ -14,7 +14,7 @@ import io
 import locale
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -114,6 +114,11 @@ def tr_lazy(template: str, /, **fields: object) -> Message:
 
 Words = str | Message
 """Text for the user, whether or not it has been translated yet."""
+
+
+def paragraph(sentences: Iterable[Words]) -> str:
+    """Join the sentences that are not empty. A full-width stop brings its own space."""
+    return " ".join(filter(None, map(str, sentences))).replace("。 ", "。")
 
 
 def half_width(text: str) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import paragraph, tr
 from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text, Texts
 from descent_lab.core.formula.errors import FormulaError
@@ -58,7 +58,7 @@ class _Entry(QObject):
             sentences.append(tr("It must be {allowed}.", allowed=spec.allowed))
         if may_be_empty:
             sentences.append(tr("Empty it for the default."))
-        described(field, str(spec.label), " ".join(sentences)).setAcceptDrops(False)
+        described(field, str(spec.label), paragraph(sentences)).setAcceptDrops(False)
         field.editingFinished.connect(self._submit)
         field.installEventFilter(self)
         section.session.opened.connect(self._restore)

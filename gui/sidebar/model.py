@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import paragraph, tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
@@ -114,7 +114,7 @@ class ModelCard(ModifierCard):
         shown = super().adjustables()
         if not values_of(self.modifier)["long_search"]:  # a link offers it, after a miss
             shown.pop("long_search", None)
-        self.present(shown, " ".join(map(str, remarks)))
+        self.present(shown, paragraph(remarks))
         self._present_reading()
         settings, held = self._parameters(), self._held
         if [each.spec for each in self.rows.values()] != [each.spec for each in settings.values()]:
@@ -141,7 +141,7 @@ class ModelCard(ModifierCard):
         if reading and reading.clauses:
             sentences.append(tr("Here {clauses}.", clauses=listed(reading.clauses, 12)))
         self.equation.setVisible(bool(reading))
-        say(self.reading, " ".join(sentences))
+        say(self.reading, paragraph(sentences))
 
     def with_value(self, name: str, value: float) -> Experiment:
         """Return the experiment with a parameter starting at this value, or held at it."""

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QColor, QFontDatabase, QFontMetricsF, QPainter
 from typing_extensions import override
 
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.reporting import departures
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.departure import Departure
@@ -71,7 +71,7 @@ def _verdict(view_state: ViewState) -> str:
     entry = _own_entry(view_state)
     if entry is None or (agreement := view_state.result.agreements.get(entry.index)) is None:
         return tr("The runs are compared once they have all ended.")
-    said = " ".join(departures.sentences(agreement)) or tr("It has taken no step to compare.")
+    said = paragraph(departures.sentences(agreement)) or tr("It has taken no step to compare.")
     return tr("{run}: {remark}", run=entry.label, remark=said)
 
 

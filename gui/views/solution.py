@@ -5,7 +5,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.layout import FEWEST_SAMPLES, layout_of, line_of
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import tables
 from descent_lab.core.running.results import Result
@@ -218,7 +218,7 @@ class SolutionView(Panel):
             said.append(
                 tr("The thin curve is x*.") if is_signal else tr("The uncoloured marks are x*.")
             )
-        return " ".join(said)
+        return paragraph(said)
 
     @override
     def follow_step(self) -> None:

@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 import pytest
 
 import descent_lab as dl
-from descent_lab.core.basics.language import current_language, system_language
+from descent_lab.core.basics.language import current_language, paragraph, system_language
 from descent_lab.gui.app.cli import main
 
 TABLE = "t,u,y\n1,4,2.1\n2,1,3.9\n3,5,6.2\n4,2,7.7\n5,9,10.4\n6,3,11.9\n"
@@ -54,6 +54,11 @@ def test_the_table_is_chinese_and_its_columns_line_up(run):
 def test_runs_that_differ_in_their_rules_have_them_in_brackets(run):
     table = run("--language zh --example homework-lab --student-number 001")
     assert "最速下降法（迭代 30 次）" in table and "最速下降法（相对变化小于 0.01）" in table
+
+
+def test_only_english_sentences_have_a_space_between_them():
+    assert paragraph(["It fell.", "", "It rose."]) == "It fell. It rose."
+    assert paragraph(["f 下降。", "", "f 上升。"]) == "f 下降。f 上升。"
 
 
 def test_what_programs_read_is_the_same_in_both_languages(run, tmp_path):
