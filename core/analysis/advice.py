@@ -21,8 +21,6 @@ Remedy = Callable[[Experiment], Experiment]
 
 
 class Advice(NamedTuple):
-    """A piece of advice gives a reason, and the remedies for it by their labels."""
-
     reason: str
     remedies: Mapping[str, Remedy]
 

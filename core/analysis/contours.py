@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.analysis.feasible_region import constrained_extent
+from descent_lab.core.analysis.feasible_region import constrained_extent, corners_of
 from descent_lab.core.analysis.heights import Heights, heights_over, reporting
 from descent_lab.core.analysis.penalty_ball import BallAndContour, ball_and_contour, ball_extent
 from descent_lab.core.basics.arrays import Array
@@ -43,16 +43,14 @@ def overview(result: Result) -> Box:
         return _overview_in_own_units(result)
     added = np.vstack([ball_extent(result.setup), constrained_extent(result.setup)])
     if (box := result.setup.box) and not len(added):
-        corners = np.array([(box.left, box.bottom), (box.right, box.top)])
+        corners = corners_of(box)[::2]
         if ((corners[0] <= start) & (start <= corners[1])).all():
             return box
         shown = np.vstack([corners, start])
     else:
         shown = np.vstack([start, minima[:1], added])
     reach = np.ptp(shown, axis=0).max() or np.abs(shown).max() or 1.0
-    for entry in result.entries:
-        path = entry.trace.path[sample_steps(entry.trace.steps, 200, 100)]
-        shown = np.vstack([shown, path[(np.abs(path - start) < 2 * reach).all(axis=1)]])
+    shown = np.vstack([shown, *_iterates_near(result, start, 2 * reach)])
     low, high = shown.min(axis=0), shown.max(axis=0)
     pad = np.maximum(0.12 * (high - low), np.where(high - low > 1e-3 * reach, 0, 0.2 * reach))
     (left, bottom), (right, top) = low - pad, high + pad
@@ -65,20 +63,22 @@ def _overview_in_own_units(result: Result) -> Box:
     focus, curve = required(plane.focus), required(setup.problem.design).residuals
     start, centre, room = map(plane.project, (setup.start, focus, visible_changes(curve, focus)))
     shown = np.vstack([start, centre - room, centre + room])
-    limit = 3 * np.ptp(shown, axis=0)
-    for entry in result.entries:
-        path = entry.trace.path[sample_steps(entry.trace.steps, 200, 100)]
-        shown = np.vstack([shown, path[(np.abs(path - start) < limit).all(axis=1)]])
+    shown = np.vstack([shown, *_iterates_near(result, start, 3 * np.ptp(shown, axis=0))])
     pad = 0.12 * np.ptp(shown, axis=0)
     # On a projector the formula lies along the bottom.
     (left, bottom), (right, top) = shown.min(axis=0) - pad * (1, 2), shown.max(axis=0) + pad
     return Box(left, right, bottom, top)
 
 
-def grid_for(setup: Setup) -> int:
-    """Return how many cells a side of the contours' grid has: fewer where f is dear."""
-    rows = setup.problem.rows if setup.problem.curve else None
-    return int(np.clip(_GRID * (50 / rows) ** 0.5, 56, _GRID)) if rows else _GRID
+def _iterates_near(result: Result, start: Array, limit: Array | float) -> list[Array]:
+    paths = (e.trace.path[sample_steps(e.trace.steps, 200, 100)] for e in result.entries)
+    return [path[(np.abs(path - start) < limit).all(axis=1)] for path in paths]
+
+
+def _in_fractions(box: Box) -> tuple[Array, Array]:
+    """Return the corner and the size that turn fractions of a box into coordinates."""
+    low, high = corners_of(box)[::2]
+    return low, high - low
 
 
 def heights_of(setup: Setup) -> Heights:
@@ -124,7 +124,9 @@ class Relief:
 def relief(setup: Setup, box: Box, progress: Progress) -> Relief:
     """Trace the contours, the saddles and any penalty's level set."""
     minimum, heights = next(iter(landmarks(setup)[1]), None), reporting(heights_of(setup), progress)
-    bands = contour_bands(heights, box, minimum, base_level(setup), grid_for(setup))
+    rows = setup.problem.rows if setup.problem.curve else None
+    cells = int(np.clip(_GRID * (50 / rows) ** 0.5, 56, _GRID)) if rows else _GRID  # f is dear
+    bands = contour_bands(heights, box, minimum, base_level(setup), cells)
     can_have_saddles = required(setup.plane).is_to_scale and not setup.minima.is_convex
     found = saddles(setup.problem.objective, box) if can_have_saddles else np.empty((0, 2))
     return Relief(box, bands, found, ball_and_contour(setup, box))
@@ -132,25 +134,19 @@ def relief(setup: Setup, box: Box, progress: Progress) -> Relief:
 
 @np.errstate(all="ignore")
 def contour_bands(
-    heights_in_plane: Heights,
-    box: Box,
-    floor: Array | None,
-    base: float = 0,
-    cells: int = _GRID,
+    heights_in_plane: Heights, box: Box, floor: Array | None, base: float = 0, cells: int = _GRID
 ) -> list[Band]:
     """Trace the bands in fractions of the box. `floor` is a minimum, whose valley is followed.
 
     `base` is the `base_level`, so that the contours lie at round values of f.
     """
-    from contourpy import FillType, LineType, contour_generator
+    from contourpy import contour_generator
 
-    corner, size = np.array([box.left, box.bottom]), np.array([box.right, box.top])
-    size -= corner
+    corner, size = _in_fractions(box)
 
     def heights_at(fractions: Array) -> Array:
-        return heights_in_plane(corner + size * fractions.reshape(-1, 2)).reshape(
-            fractions.shape[:-1]
-        )
+        places = corner + size * fractions.reshape(-1, 2)
+        return heights_in_plane(places).reshape(fractions.shape[:-1])
 
     grid = _grid_along_valley(heights_at, None if floor is None else (floor - corner) / size, cells)
     heights = np.ma.masked_invalid(heights_at(grid))
@@ -165,19 +161,14 @@ def contour_bands(
     rounded = _rounded_levels(np.unique(np.quantile(in_view, shares)), base)
     levels = {math.sqrt(height - lowest): f for height, f in rounded.items() if height > lowest}
     tracer: Any = contour_generator(
-        grid[..., 0],
-        grid[..., 1],
-        roots,
-        line_type=LineType.Separate,
-        fill_type=FillType.ChunkCombinedOffset,
+        grid[..., 0], grid[..., 1], roots, line_type="Separate", fill_type="ChunkCombinedOffset"
     )
     bands = []
     for index, (low, high) in enumerate(pairwise([-1, *sorted(levels), np.inf])):
         (points,), (offsets,) = tracer.filled(low, high)[:2]
         rings = [] if points is None else np.split(points, offsets[1:-1])
-        bands.append(
-            Band(index / LEVELS, levels.get(low, math.nan), rings, list(tracer.lines(low)))
-        )
+        level, lines = levels.get(low, math.nan), list(tracer.lines(low))
+        bands.append(Band(index / LEVELS, level, rings, lines))
     return bands
 
 
@@ -218,8 +209,7 @@ def saddles(objective: Objective, box: Box) -> Array:
 
     Newton's method sets out from each cell of a grid in which both slopes change sign.
     """
-    corner = np.array([box.left, box.bottom])
-    size = np.array([box.right, box.top]) - corner
+    corner, size = _in_fractions(box)
 
     def slopes(fractions: Array) -> Array:
         points = corner + size * fractions.reshape(-1, 2)

@@ -1,14 +1,15 @@
 """Says what a result's numbers alone would let a reader misunderstand."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from descent_lab.core.analysis.closest import semi_convergence
+from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.arrays import norm, norms
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.notation import number
+from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.setup import Setup
@@ -16,7 +17,7 @@ from descent_lab.core.running.trace import Trace
 
 FAR = 0.01
 """The relative error past which a run is said to be far from x*."""
-_ROUNDING = 1e-12
+_ROUNDING, _WORSE = 1e-12, 1.2
 
 
 def share_of_solution(setup: Setup, error: float) -> float:
@@ -26,7 +27,6 @@ def share_of_solution(setup: Setup, error: float) -> float:
 
 
 def relative_error(trace: Trace) -> float:
-    """Return a run's last error as a share of ‖x*‖."""
     return share_of_solution(trace.setup, trace.at("error", trace.steps))
 
 
@@ -60,42 +60,46 @@ def remarks(trace: Trace, with_verdicts: bool = True) -> list[str]:
 
     They state facts, and leave causes to the diagnosis. A lab report gives its student no hints.
     """
-    said = [str(unstable)] if (unstable := instability(trace)) else []
-    ending = trace.outcome.name if trace.outcome else ""
-    is_own = not trace.is_replayable
+    return list(map(str, filter(None, _remarks(trace, with_verdicts))))
+
+
+def _remarks(trace: Trace, with_verdicts: bool) -> Iterator[Words | None]:
+    yield instability(trace)
+    is_own, reference = not trace.is_replayable, trace.setup.reference
+    has_settled = trace.outcome and trace.outcome.name != "diverged"
     if with_verdicts and is_own and trace.setup.problem.composition and relative_error(trace) > FAR:
-        said.append(
-            tr(
-                "x* has the penalty and constraints in it. A and b have none, the gradient has "
-                "only the ridge, and problem.prox has the rest."
-            )
+        yield tr(
+            "x* has the penalty and constraints in it. A and b have none, the gradient has "
+            "only the ridge, and problem.prox has the rest."
         )
     if trace.solver.is_penalised:
-        said.append(str(trace.solver.penalty_remark))
-    elif trace.outcome and trace.setup.reference:
-        if ending != "diverged":
-            said += _on_the_nearest_minimum(trace, trace.setup.reference)
-        if _is_at_an_unlisted_minimum(trace, trace.setup.reference):
-            said.append(
-                tr(
-                    "f is as low here as at x*, so this may be another minimum, "
-                    "and its error no failure."
-                )
+        yield trace.solver.penalty_remark
+    elif trace.outcome and reference:
+        distances = norms(reference.points - trace.state(trace.steps).x)
+        if has_settled and (nearest := distances.argmin()):
+            yield tr(
+                "It ends {distance} from x*. Its error is from the nearer minimum at ({point}).",
+                distance=number(distances[0], 3),
+                point=", ".join(number(each, 4) for each in reference.points[nearest]),
             )
-    if classical := trace.solver.classical_name(trace.setup.problem.objective):
-        said.append(classical)
-    if ending not in ("", "diverged"):
-        said += semi_convergence(trace)
-    if ending not in ("", "diverged") and _ends_above_its_start(trace):
-        first, last = trace.at("objective", 0), trace.at("objective", trace.steps)
-        said.append(
-            tr(
-                "It ends above its start: f rose from {first} to {last}.",
-                first=number(first),
-                last=number(last),
+        if _is_at_an_unlisted_minimum(trace, reference):
+            yield tr(
+                "f is as low here as at x*, so this may be another minimum, "
+                "and its error no failure."
             )
+    yield trace.solver.classical_name(trace.setup.problem.objective)
+    if not has_settled:
+        return
+    if (best := closest(trace)) and best.step and best.last_share > _WORSE * best.share + 1e-9:
+        yield tr(
+            "It was closest to the truth at step {step:,}, {least} off, and ends {last} off.",
+            step=best.step,
+            least=percent(best.share),
+            last=percent(best.last_share),
         )
-    return said
+    if _ends_above_its_start(trace):
+        first, last = (number(trace.at("objective", step)) for step in (0, trace.steps))
+        yield tr("It ends above its start: f rose from {first} to {last}.", first=first, last=last)
 
 
 def instability(trace: Trace) -> Words | None:
@@ -115,20 +119,6 @@ def _ends_above_its_start(trace: Trace) -> bool:
     first, last = trace.at("objective", 0), trace.at("objective", trace.steps)
     start, end = trace.setup.start, trace.state(trace.steps).x
     return norm(end - start) > _ROUNDING * norm(start) and last - first > _ROUNDING * abs(first)
-
-
-def _on_the_nearest_minimum(trace: Trace, reference: Reference) -> list[str]:
-    distances = norms(reference.points - trace.state(trace.steps).x)
-    if distances.argmin() == 0:
-        return []
-    nearest = reference.points[distances.argmin()]
-    return [
-        tr(
-            "It ends {distance} from x*. Its error is from the nearer minimum at ({point}).",
-            distance=number(distances[0], 3),
-            point=", ".join(number(coordinate, 4) for coordinate in nearest),
-        )
-    ]
 
 
 def _is_at_an_unlisted_minimum(trace: Trace, reference: Reference) -> bool:

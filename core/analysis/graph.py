@@ -33,7 +33,6 @@ def slope(setup: Setup, x: float) -> float:
 
 
 def is_feasible(setup: Setup, xs: Array) -> Mask:
-    """Tell for each value of the unknown whether the constraints allow it."""
     region = setup.feasible.region if setup.feasible else None
     low, high = (region.low[0], region.high[0]) if region else (-np.inf, np.inf)
     is_within: Mask = (low <= xs) & (xs <= high)

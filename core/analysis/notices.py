@@ -1,5 +1,7 @@
 """Words what there is to say of the problem as a whole."""
 
+from collections.abc import Iterator
+
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number, point
 from descent_lab.core.problems.feasible import listed
@@ -51,37 +53,35 @@ def is_long_search(setup: Setup) -> bool:
 
 def notices(result: Result) -> list[str]:
     """Return all that there is to say about the problem and the runs that could not take part."""
-    setup, experiment = result.setup, result.experiment
-    said = [*on_data_and_start(setup), *(setup.reference.remarks if setup.reference else ())]
-    if has_missed(setup):
-        said.append(
-            tr("Give a start, or try another model.")
-            if is_long_search(setup)
-            else tr("Search longer with --long-search, give a start, or try another model.")
-        )
-    said += on_active_constraints(setup)
+    return list(map(str, (*_on_the_problem(result.setup), *_on_the_runs(result))))
+
+
+def _on_the_problem(setup: Setup) -> Iterator[Words]:
+    yield from on_data_and_start(setup)
+    yield from setup.reference.remarks if setup.reference else ()
+    if has_missed(setup) and is_long_search(setup):
+        yield tr("Give a start, or try another model.")
+    elif has_missed(setup):
+        yield tr("Search longer with --long-search, give a start, or try another model.")
+    yield from on_active_constraints(setup)
     if setup.reference is None and setup.minima.why_none:
-        said.append(setup.minima.why_none)
+        yield setup.minima.why_none
     if setup.noise:
-        said.append(setup.noise.notice)
-    for run in experiment.runs:
+        yield setup.noise.notice
+
+
+def _on_the_runs(result: Result) -> Iterator[Words]:
+    setup, runs, shared = result.setup, result.experiment.runs, result.experiment.rules
+    for run in runs:
         if reason := setup.obstacle(run):
-            title = run.kind.title
-            said.append(tr("{solver} can't run here. {reason}", solver=title, reason=reason))
-    if not setup.problem.rows and any(
-        run.settings.get("batch_size") for run in experiment.runs if not run.origin
-    ):
-        said.append(tr("This problem has no rows to draw batches from, so every step is exact."))
-    chosen = [experiment.rules if run.rules is None else run.rules for run in experiment.runs]
-    if (
-        result.entries
-        and not result.has("residual_norm")
-        and any("discrepancy" in r for r in chosen)
-    ):
-        said.append(tr("This problem has no residual, so the discrepancy rule never holds."))
-    if setup.reference is None and any("error" in rules for rules in chosen):
-        said.append(tr("No minimum is known here, so the error rule never holds."))
-    return [str(sentence) for sentence in said]
+            yield tr("{solver} can't run here. {reason}", solver=run.kind.title, reason=reason)
+    if not setup.problem.rows and any(r.settings.get("batch_size") for r in runs if not r.origin):
+        yield tr("This problem has no rows to draw batches from, so every step is exact.")
+    rules = {name for run in runs for name in (shared if run.rules is None else run.rules)}
+    if "discrepancy" in rules and result.entries and not result.has("residual_norm"):
+        yield tr("This problem has no residual, so the discrepancy rule never holds.")
+    if "error" in rules and setup.reference is None:
+        yield tr("No minimum is known here, so the error rule never holds.")
 
 
 def on_active_constraints(setup: Setup) -> list[str]:

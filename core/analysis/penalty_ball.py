@@ -29,22 +29,16 @@ def penalty_terms(setup: Setup) -> Composition | None:
     return terms if is_drawn and setup.problem.size == 2 and setup.reference else None
 
 
-def unpenalised_minimum(setup: Setup) -> Array | None:
-    """Return f's own minimum, where there is a penalty's level set to draw beside it."""
-    own = setup.free_reference
-    return own.x if own and penalty_terms(setup) else None
-
-
 def ball_extent(setup: Setup) -> Array:
     """Return points that a view has to hold, to show the two curves touch."""
-    terms, own = penalty_terms(setup), unpenalised_minimum(setup)
+    terms, own = penalty_terms(setup), setup.free_reference
     if terms is None or setup.reference is None:
         return np.empty((0, 2))
     x = setup.reference.x
     corners = _ball(terms, x) if terms.penalised.all() else x[None]
     # On a projector the formula lies along the bottom.
     corners = np.vstack([corners, corners.min(axis=0) - (0, 0.15) * np.ptp(corners, axis=0)])
-    return corners if own is None else np.vstack([corners, own])
+    return corners if own is None else np.vstack([corners, own.x])
 
 
 @np.errstate(all="ignore")
@@ -66,7 +60,8 @@ def ball_and_contour(setup: Setup, box: Box) -> BallAndContour | None:
     across, up = np.linspace(box.left, box.right, _GRID), np.linspace(box.bottom, box.top, _GRID)
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     tracer: Any = contour_generator(across, up, heights(grid).reshape(_GRID, _GRID))
-    return BallAndContour(ball, list(tracer.lines(heights(x[None])[0])), unpenalised_minimum(setup))
+    own = setup.free_reference
+    return BallAndContour(ball, list(tracer.lines(heights(x[None])[0])), own.x if own else None)
 
 
 def _ball(terms: Composition, x: Array) -> Array:

@@ -15,9 +15,8 @@ def first_run(setup: Setup, solver: str) -> Run:
     """Return a solver's default run, with a Wolfe search where there can be no exact one."""
     run = Run(solver)
     if solver == "nelder-mead" and setup.problem.size == 2:  # the usual simplex is too small to see
-        return Run(
-            solver, {"size": float(f"{max(setup.scale.distance, setup.scale.stride) / 2:.1g}")}
-        )
+        size = max(setup.scale.distance, setup.scale.stride) / 2
+        return Run(solver, {"size": float(f"{size:.1g}")})
     is_exact = Part.LINE_CURVATURE in setup.solver_for(run).needs
     if is_exact and setup.problem.objective.why_missing(Part.LINE_CURVATURE):
         return Run(solver, {"line_search": "wolfe"})
@@ -25,7 +24,6 @@ def first_run(setup: Setup, solver: str) -> Run:
 
 
 def suited_solvers(setup: Setup) -> list[str]:
-    """Name the solvers to try first, from what the problem offers."""
     problem, names = setup.problem, list(_FOR_SMOOTH)
     if problem.objective.proximal:
         names = list(_FOR_CORNERS)

@@ -81,10 +81,8 @@ class Sweep:
         setup = self.setup
         # NumPy is far quicker on equal shapes than when it broadcasts along a short axis.
         wide = {key: np.outer(column, np.ones_like(setup.start)) for key, column in values.items()}
-        stepper, activity = (
-            setup.stepper(with_values(self.solver, wide)),
-            tr("Sweeping the settings"),
-        )
+        stepper = setup.stepper(with_values(self.solver, wide))
+        activity = tr("Sweeping the settings")
         xs = np.tile(setup.start, (len(next(iter(values.values()))), 1))
         first = stepper.first_state(xs)
         reached = np.full(len(xs), np.inf)

@@ -1,4 +1,4 @@
-"""Diagnoses a run, and turns a remedy into a run or a line of Python."""
+"""Diagnoses a run, and turns a remedy into a run."""
 
 from dataclasses import replace
 from typing import Any
@@ -106,10 +106,3 @@ def mended(experiment: Experiment, remedy: Remedy) -> Experiment:
                 experiment = experiment.with_run(index, settings=settings)
         experiment = replace(experiment, batch_size=0)
     return experiment.adding(run)
-
-
-def python_line(remedy: Remedy, problem: str = "f=f, grad=grad", start: str = "x") -> str:
-    """Write the remedy as a call, given the arguments that name the problem and the start."""
-    settings = ",".join(f"{key}={str(value).lower()}" for key, value in remedy.settings.items())
-    solver = f"{remedy.solver}:{settings}" if settings else remedy.solver
-    return f'dl.run({problem}, start={start}, solvers="{solver}", stop={{"steps": {remedy.steps}}})'

@@ -1,5 +1,6 @@
 """Says where the user's run leaves a built-in one, and no more than is plain."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,19 +24,18 @@ def remarks_on(result: Result, entry: Entry, with_verdicts: bool = True) -> list
 def sentences(agreement: Agreement) -> list[str]:
     """Say what the run matches, where it leaves the built-in one, and from where it is compared."""
     solver, departure = agreement.against, agreement.departure
-    said, beginning = _likeness(agreement), agreement.beginning
+    kept_to = agreement.match[1] if agreement.match else agreement
+    said, beginning = [] if kept_to.departure else [*_likeness(kept_to)], kept_to.beginning
     if departure:
-        where = tr("It departs from {solver} at step {step:,}.", solver=solver, step=departure.step)
-        said = []
+        step = departure.step
+        where = tr("It departs from {solver} at step {step:,}.", solver=solver, step=step)
         if agreement.match:
-            _, match = agreement.match
-            said, beginning = _likeness(match), match.beginning
             where = tr(
                 "So it differs from this race's {solver}, at step {step:,}.",
                 solver=solver,
-                step=departure.step,
+                step=step,
             )
-        said.append(" ".join(filter(None, [where, what_differs(departure)])))
+        said.append(f"{where} {what_differs(departure)}".rstrip())
     if said and beginning is Beginning.FIRST_STEP:
         said.append(tr("Its start was not recorded, so it is drawn one step ahead."))
     if said and beginning is Beginning.ELSEWHERE:
@@ -45,27 +45,22 @@ def sentences(agreement: Agreement) -> list[str]:
     return said
 
 
-def _likeness(agreement: Agreement) -> list[str]:
+def _likeness(agreement: Agreement) -> Iterator[str]:
     solver, steps = agreement.against, agreement.steps
     if agreement.is_lost_in_rounding:
-        return [
-            tr(
-                "It matches {solver} as far as step {step:,}. From there, rounding alone could "
-                "part them.",
-                solver=solver,
-                step=steps,
-            )
-        ]
-    if not (steps := steps - (agreement.beginning is Beginning.PLACEHOLDER)):
-        return []
-    return [
-        trn(
+        yield tr(
+            "It matches {solver} as far as step {step:,}. From there, rounding alone could "
+            "part them.",
+            solver=solver,
+            step=steps,
+        )
+    elif steps := steps - (agreement.beginning is Beginning.PLACEHOLDER):
+        yield trn(
             "It matches {solver} to rounding, over its {count:,} step.",
             "It matches {solver} to rounding, over all {count:,} steps.",
             steps,
             solver=solver,
         )
-    ]
 
 
 def what_differs(departure: Departure) -> str:

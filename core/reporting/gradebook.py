@@ -187,7 +187,7 @@ def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
 
 def _carried_run(table: Table, work: Experiment) -> Run | None:
     """Return a run whose code or iterates are inside its table. No path in it is followed."""
-    iterates, own = as_table(table.get("iterates", {}), "iterates"), Table()
+    iterates = as_table(table.get("iterates", {}), "iterates")
     if "code" in table:
         own = {key: table[key] for key in ("code", "keywords") if key in table}
     elif "content" in iterates and "shipped" not in iterates:
@@ -244,14 +244,6 @@ def _mark(student: Submission, paper: Experiment, faults: dict[str, str], report
             student.notes.append(tr("{name}: {words}", name=name, words=fault))
 
 
-def verdict(mark: Mark) -> str:
-    """Return a question's points out of those it has, and why any were lost."""
-    why = "" if mark.status is Status.RIGHT else f"{mark.why} {mark.truth}"
-    points = "—" if mark.points is None else f"{mark.points:g}"
-    earned = tr("Points: {points} / {most:g}.", points=points, most=mark.task.points)
-    return f"{earned} {why}".strip()
-
-
 def tally(submissions: Sequence[Submission]) -> str:
     marked = sum(bool(each.marks) for each in submissions)
     odd = sum(each.status != "marked" for each in submissions)
@@ -273,7 +265,7 @@ def report_names(submissions: Sequence[Submission]) -> dict[str, Submission]:
     return named
 
 
-def points_cells(paper: Experiment, submission: Submission) -> list[tables.Cell]:
+def _points_cells(paper: Experiment, submission: Submission) -> list[tables.Cell]:
     """Return the points for each question and their total, or blanks for what was not marked."""
     if not submission.marks:
         return [""] * (len(assignment_of(paper).tasks) + 1)
@@ -290,7 +282,7 @@ def gradebook(paper: Experiment, submissions: Sequence[Submission]) -> tables.Ta
         [
             each.number,
             each.name if each.work else printable_line(str(each.file)),
-            *points_cells(paper, each),
+            *_points_cells(paper, each),
             str(_STATUSES[each.status]),
             "  ".join(each.reasons),
         ]
@@ -310,6 +302,6 @@ def write_marks(paper: Experiment, submissions: Sequence[Submission], path: Path
         # Excel reads 001 as 1, and rounds a long number, unless a tab follows it.
         about = [printable_line(str(each.file)), each.number and f"{each.number}\t"]
         why = "  ".join(each.reasons)
-        rows.append([each.number, *points_cells(paper, each), each.name, each.status, why, *about])
+        rows.append([each.number, *_points_cells(paper, each), each.name, each.status, why, *about])
     with replacing(path) as draft:
         draft.write_text(tables.spreadsheet_text(rows, ","), "utf-8-sig", newline="")

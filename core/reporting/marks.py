@@ -17,28 +17,15 @@ from descent_lab.core.basics.language import LANGUAGES, example_words, half_widt
 from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.notation import listed, with_plain_numbers
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.basics.settings import (
-    Number,
-    Numbers,
-    OneOf,
-    read_settings,
-    settings_of,
-    values_of,
-)
+from descent_lab.core.basics.settings import Number, Numbers, OneOf, settings_of, values_of
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.homework import assignment_of, issued, own_runs
 from descent_lab.core.experiment.rules import last_step, tolerances
 from descent_lab.core.problems.problem import required
+from descent_lab.core.reporting import judging
 from descent_lab.core.reporting.departures import sentences
-from descent_lab.core.reporting.judging import (
-    Guess,
-    judge,
-    look_up,
-    options,
-    read_number,
-    step_taken,
-)
+from descent_lab.core.reporting.judging import Guess, judge, options, read_number
 from descent_lab.core.running.departure import Beginning
 from descent_lab.core.running.results import Entry, Result, finish, perform, prepare
 
@@ -78,6 +65,14 @@ class Mark(NamedTuple):
         """Return what the student's check says."""
         openings = {Status.RIGHT: tr("✓ Right."), Status.WRONG: tr("Not yet.")}
         return f"{openings.get(self.status, '')} {self.why}".strip()
+
+    @property
+    def verdict(self) -> str:
+        """Return what the lecturer reads: the points, and why any were lost."""
+        why = "" if self.status is Status.RIGHT else f"{self.why} {self.truth}"
+        points = "—" if self.points is None else f"{self.points:g}"
+        earned = tr("Points: {points} / {most:g}.", points=points, most=self.task.points)
+        return f"{earned} {why}".strip()
 
 
 class _Attempt(NamedTuple):
@@ -227,7 +222,7 @@ def _with_sliders(task: Task, experiment: Experiment, text: str) -> Experiment:
         elif key in source.held:
             experiment = replace(experiment, source=source.holding(key, value))
         elif key in settings_of(source):
-            own = read_settings(settings_of(source), {key: value}, source.kind)
+            own = {key: settings_of(source)[key].read(value, f"{source.kind}: {key}")}
             experiment = replace(experiment, source=replace(source, **own))
         else:
             experiment = experiment.with_modifier_settings({key: value})
@@ -392,9 +387,9 @@ def _right_guess(task: Task, result: Result) -> Guess:
     question = task.question
     assert question
     if task.kind == "number":
-        return float(look_up(question, result))
+        return float(judging.look_up(question, result))
     if task.kind == "next":
-        return tuple(step_taken(question, result, task.until)[1])
+        return tuple(judging.step_taken(question, result, task.until)[1])
     offered = options(question, result)
     for key in (key for key in offered if judge(question, result, key).is_right):
         return key

@@ -1,11 +1,12 @@
 """Sums up a result: its conditions in words, and its numbers as JSON."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from descent_lab.core.analysis.closest import closest_as_json
+from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import fate, relative_error
 from descent_lab.core.analysis.notices import notices
@@ -20,6 +21,7 @@ from descent_lab.core.problems.feasible import listed
 from descent_lab.core.reporting import departures
 from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.starts import START_FROM_MINIMUM
 from descent_lab.core.solvers.base import Order
 from descent_lab.core.user_solvers import recorded
@@ -27,83 +29,74 @@ from descent_lab.core.user_solvers import recorded
 
 def conditions(result: Result) -> str:
     """Say what a reader needs, besides the solvers, to repeat the runs."""
-    experiment, setup, said = result.experiment, result.setup, []
+    return " ".join(_conditions(result))
+
+
+def _conditions(result: Result) -> Iterator[str]:
+    experiment, setup = result.experiment, result.setup
     if (data := experiment.data) and (fitted := setup.problem.observations):
         origin = " + ".join(file.path.name for file in data.files) or tr("a pasted table")
-        said.append(tr("The data is {model}, from {origin}.", model=fitted.model, origin=origin))
+        yield tr("The data is {model}, from {origin}.", model=fitted.model, origin=origin)
     if setup.feasible:
         texts = listed([constraint.text for constraint in setup.feasible.constraints])
-        said.append(tr("The constraints are {constraints}.", constraints=texts))
+        yield tr("The constraints are {constraints}.", constraints=texts)
     if not setup.start.any():
-        said.append(tr("The start is zero."))
+        yield tr("The start is zero.")
     elif isinstance(experiment.start, str) and experiment.start not in NAMED_STARTS:
-        said.append(tr("The start is {start}.", start=experiment.start))
+        yield tr("The start is {start}.", start=experiment.start)
     elif setup.problem.size <= 12 or not isinstance(experiment.start, str):
-        said.append(tr("The start is {start}.", start=point(setup.start, 9)))
+        yield tr("The start is {start}.", start=point(setup.start, 9))
     else:
-        said.append(tr("The start is drawn from seed {seed}.", seed=experiment.seed))
+        yield tr("The start is drawn from seed {seed}.", seed=experiment.seed)
     if setup.is_start_from_minimum:
-        said.append(str(START_FROM_MINIMUM))
-    if batches := setup.batches:
-        said.append(
-            tr(
-                "Batches of size {size} are drawn from seed {seed}.",
-                size=batches.size,
-                seed=batches.seed,
-            )
-        )
+        yield str(START_FROM_MINIMUM)
+    if setup.batches:
+        size, seed = setup.batches.size, setup.seed
+        yield tr("Batches of size {size} are drawn from seed {seed}.", size=size, seed=seed)
     elif any(entry.trace.batches for entry in result.entries):
-        said.append(tr("Batches are drawn from seed {seed}.", seed=experiment.seed))
+        yield tr("Batches are drawn from seed {seed}.", seed=setup.seed)
     if setup.problem.system:
-        said.append(tr("Method for x*: {method}.", method=TITLES[experiment.exact]))
-    return " ".join(said)
+        yield tr("Method for x*: {method}.", method=TITLES[experiment.exact])
 
 
 def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
     """Return the result as strict JSON values. Its statistics and causes take time to find."""
-    problem, reference = result.setup.problem, result.setup.reference
-    shape = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
-    was_sought = result.setup.minima.why_none or result.setup.minima.is_searched
-    exact: dict[str, Any] | None = None if was_sought else {"x": None, "objective": None}
-    if reference:
-        exact = {
-            "x": problem.reported(reference.x),
-            "objective": reference.objective,
-            "kind": reference.kind,
-        }
-        if fit := result.setup.fit:
-            exact |= {name: at[0] for name, at in fit.design.measures(reference.x[None]).items()}
-        if result.setup.feasible:
-            exact["active"] = [
-                {"constraint": each.constraint.text, "multiplier": each.multiplier}
-                for each in result.setup.active
-            ]
-    fitted: dict[str, str | None] = {"target": None, "model": None}
-    if data := problem.observations:
-        fitted = {"target": data.target_name, "model": data.model}
-    fit = result.setup.fit if with_statistics else None
-    runs = [_run_summary(result, entry) for entry in result.entries]
+    problem = result.setup.problem
+    data, fit = problem.observations, result.setup.fit if with_statistics else None
+    about: dict[str, Any] = {"rows": None, "columns": problem.size, "rank": None, "condition": None}
+    about |= problem.summary() | {"target": data and data.target_name, "model": data and data.model}
+    about |= {"names": problem.names, "start_from_exact": result.setup.is_start_from_minimum}
     whole = {
-        "problem": shape
-        | problem.summary()
-        | fitted
-        | {"names": problem.names, "start_from_exact": result.setup.is_start_from_minimum},
-        "exact": exact,
+        "problem": about,
+        "exact": _exact_summary(result.setup),
         "regression": fit.as_json() if fit else None,
         "derived": {name: each._asdict() for name, each in fit.derived.items()} if fit else {},
-        "runs": runs,
+        "runs": [_run_summary(result, entry, with_statistics) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }
-    if with_statistics:
-        for run, entry in zip(runs, result.entries, strict=True):
-            run["causes"] = verdict_on(entry.trace).causes
     return {key: _strict(value) for key, value in whole.items()}
 
 
-def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
+def _exact_summary(setup: Setup) -> dict[str, Any] | None:
+    if (best := setup.reference) is None:
+        was_sought = setup.minima.why_none or setup.minima.is_searched
+        return None if was_sought else {"x": None, "objective": None}
+    exact = {"x": setup.problem.reported(best.x), "objective": best.objective, "kind": best.kind}
+    if setup.fit:
+        exact |= {name: at[0] for name, at in setup.fit.design.measures(best.x[None]).items()}
+    if setup.feasible:
+        exact["active"] = [
+            {"constraint": each.constraint.text, "multiplier": each.multiplier}
+            for each in setup.active
+        ]
+    return exact
+
+
+def _run_summary(result: Result, entry: Entry, with_causes: bool) -> dict[str, Any]:
     trace = entry.trace
     assert trace.outcome
-    return {
+    is_counted = trace.solver.name != recorded.NAME
+    run = {
         "solver": trace.solver.name,
         "label": with_plain_numbers(entry.label),
         "settings": values_of(trace.solver),
@@ -112,9 +105,7 @@ def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
         "message": with_plain_numbers(str(trace.outcome.message)),
         "remarks": [with_plain_numbers(remark) for remark in departures.remarks_on(result, entry)],
         "steps": trace.steps,
-        **{
-            name: None if trace.solver.name == recorded.NAME else trace[name][-1] for name in COUNTS
-        },
+        **{name: trace[name][-1] if is_counted else None for name in COUNTS},
         "evaluations": int(cost(trace, EVALUATIONS, trace.steps)),
         "passes": cost(trace, PASSES, trace.steps) if trace.setup.problem.rows else None,
         "observed_rate": observed_rate(trace),
@@ -123,9 +114,13 @@ def _run_summary(result: Result, entry: Entry) -> dict[str, Any]:
         "error": None,
         **{name: trace.at(name, trace.steps) for name in trace.measures},
         "relative_error": relative_error(trace),
-        **closest_as_json(trace),
-        **(departures.as_json(result.agreements.get(entry.index)) if entry.run.origin else {}),
     }
+    if found := closest(trace):
+        run |= {"relative_truth_error": found.last_share, "closest_step": found.step}
+        run |= {"closest_truth_error": found.error, "closest_relative_truth_error": found.share}
+    if entry.run.origin:
+        run |= departures.as_json(result.agreements.get(entry.index))
+    return run | {"causes": verdict_on(trace).causes} if with_causes else run
 
 
 def _strict(value: Any) -> Any:

@@ -3,7 +3,8 @@
 import csv
 import io
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from descent_lab.core.analysis.closest import closest
@@ -15,8 +16,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, number_within, percent, with_plain_numbers
 from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.core.problems.problem import required
-from descent_lab.core.problems.truth import Truth
-from descent_lab.core.running.results import Entry, Result
+from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.core.solvers.base import Order
 
@@ -42,7 +42,6 @@ class Within(float):
     width: float
 
     def __new__(cls, value: float, width: float = math.nan) -> Self:
-        """Return the value, which remembers its interval's width."""
         cell = super().__new__(cls, value)
         cell.width = width
         return cell
@@ -53,8 +52,6 @@ Row = Sequence[Cell]
 
 
 class Table(NamedTuple):
-    """A table holds headers and rows of unformatted cells."""
-
     headers: Sequence[str]
     rows: Sequence[Row]
 
@@ -112,54 +109,44 @@ def results_table(result: Result, with_cost: bool | None = None) -> Table:
 
     Each run's work and rate are added `with_cost`, or by default if the experiment shows them.
     """
-    reference = result.setup.reference
+    if with_cost is None:
+        with_cost = COST in result.experiment.view.switches
+    headers, at_minimum, readers = zip(*_result_columns(result, with_cost), strict=True)
+    rows = [[entry.label, *(read(entry.trace) for read in readers)] for entry in result.entries]
+    if reference := result.setup.reference:
+        rows.insert(0, [reference.title, *at_minimum])
+    return Table([tr("Solver"), *headers], rows)
+
+
+def _result_columns(
+    result: Result, with_cost: bool
+) -> Iterator[tuple[str, Cell, Callable[[Trace], Cell]]]:
+    """Yield each column's heading, its cell for x*, and what reads its cell from a run."""
+    problem, reference = result.setup.problem, result.setup.reference
+    yield tr("Stopped because"), "", lambda t: t.outcome.brief if t.outcome else tr("still running")
+    yield tr("Steps"), "", lambda trace: trace.steps
+    if with_cost:
+        yield tr("Evaluations"), "", lambda trace: int(cost(trace, EVALUATIONS, trace.steps))
+    if with_cost and any(entry.trace.batches for entry in result.entries):
+        yield tr("Passes"), "", lambda trace: float(cost(trace, PASSES, trace.steps))
+    if with_cost and reference:
+        yield tr("Observed rate"), "", lambda trace: _rate_cell(observed_rate(trace))
+        yield tr("Theoretical rate"), "", lambda trace: _rate_cell(expected_rate(trace))
     names = ["objective", "gap", "error"]
     if reference is None:
-        others = ("objective", "test_loss", "train_accuracy", "test_accuracy")
-        names = [name for name in others if result.has(name)]
-        if len(names) == 1:
-            names.append("gradient_norm")
-    headers = [tr("Solver"), tr("Stopped because"), tr("Steps")]
-    headers += [measure_against(name, reference, result.setup.problem).heading for name in names]
-    rows = [_result_row(entry, names) for entry in result.entries]
+        names = [*filter(result.has, ("objective", "test_loss", "train_accuracy", "test_accuracy"))]
+        names += ["gradient_norm"] if len(names) == 1 else []
+    for name in names:
+        least = reference.objective if reference and name == "objective" else 0.0
+        yield measure_against(name, reference, problem).heading, least, partial(_last_cell, name)
     if reference:
-        headers.append(tr("Error ÷ ‖x*‖"))
         share = Share(0 if norm(reference.x) else math.nan)
-        rows.insert(0, [reference.title, "", "", reference.objective, 0.0, 0.0, share])
-    if truth := result.setup.problem.truth:
-        headers += [tr("Error ÷ ‖truth‖"), tr("Closest step")]
-        for row, cells in zip(rows, _truth_cells(result, truth), strict=True):
-            row += cells
-    if COST in result.experiment.view.switches if with_cost is None else with_cost:
-        costs = _cost_columns(result)
-        headers[3:3] = costs
-        for row, *cells in zip(rows[::-1], *(c[::-1] for c in costs.values()), strict=False):
-            row[3:3] = cells
-    return Table(headers, rows)
-
-
-def _truth_cells(result: Result, truth: Truth) -> Iterator[list[Cell]]:
-    """Yield how far x* and then each run ends from the truth, and where a run was closest."""
-    if reference := result.setup.reference:
-        distance = truth.distances(result.setup.problem.reported(reference.x[None]))[0]
-        yield [Share(truth.share(distance)), ""]
-    for entry in result.entries:
-        found = required(closest(entry.trace))
-        yield [Share(found.last_share), found.step]
-
-
-def _cost_columns(result: Result) -> dict[str, list[Cell]]:
-    """Return columns by their headings, each with a blank for the exact solution on top."""
-    traces = [entry.trace for entry in result.entries]
-    columns: dict[str, list[Cell]] = {
-        tr("Evaluations"): [int(cost(trace, EVALUATIONS, trace.steps)) for trace in traces]
-    }
-    if any(trace.batches for trace in traces):
-        columns[tr("Passes")] = [float(cost(trace, PASSES, trace.steps)) for trace in traces]
-    if result.setup.reference:
-        columns[tr("Observed rate")] = [_rate_cell(observed_rate(trace)) for trace in traces]
-        columns[tr("Theoretical rate")] = [_rate_cell(expected_rate(trace)) for trace in traces]
-    return {heading: ["", *cells] for heading, cells in columns.items()}
+        yield tr("Error ÷ ‖x*‖"), share, lambda trace: Share(relative_error(trace))
+    if truth := problem.truth:
+        off = truth.distances(problem.reported(reference.x[None]))[0] if reference else math.nan
+        share = Share(truth.share(off))
+        yield tr("Error ÷ ‖truth‖"), share, lambda trace: Share(required(closest(trace)).last_share)
+        yield tr("Closest step"), "", lambda trace: required(closest(trace)).step
 
 
 def _rate_cell(rate: float | Order | None) -> Cell:
@@ -168,12 +155,8 @@ def _rate_cell(rate: float | Order | None) -> Cell:
     return math.nan if rate is None else Factor(rate)
 
 
-def _result_row(entry: Entry, names: list[str]) -> list[Cell]:
-    trace = entry.trace
-    outcome, steps = trace.outcome, trace.steps
-    row: list[Cell] = [entry.label, outcome.brief if outcome else tr("still running"), steps]
-    row += [measure_cell(name, trace.at(name, steps)) for name in names]
-    return [*row, Share(relative_error(trace))] if trace.setup.reference else row
+def _last_cell(name: str, trace: Trace) -> Cell:
+    return measure_cell(name, trace.at(name, trace.steps))
 
 
 def iterates_table(trace: Trace) -> Table:

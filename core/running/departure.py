@@ -113,11 +113,9 @@ class Reading(NamedTuple):
 
     @property
     def steps(self) -> int:
-        """Return the number of steps from the start."""
         return self.own.steps + self.unrecorded
 
     def x(self, step: int) -> Array:
-        """Return the iterate after so many steps."""
         if (step == 0 and self.beginning is Beginning.START) or step < self.unrecorded:
             return self.own.setup.start
         return self.own.state(step - self.unrecorded).x

@@ -59,7 +59,6 @@ class Recording(Trace):
 
     @property
     def failure(self) -> Words | None:
-        """Return what went wrong in the solver's code, if anything has."""
         return self._feed.steps.failure
 
     @override

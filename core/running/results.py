@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import cast
 
 from descent_lab.core.basics.errors import InputError
@@ -27,6 +28,7 @@ from descent_lab.core.sources.source import Source
 
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
+_set_up_from = attrgetter("start", "seed", "batch_size", "exact", "axes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,6 @@ class Result:
 
     @property
     def unfinished(self) -> list[Trace]:
-        """List the traces that are still growing."""
         return [entry.trace for entry in self.entries if entry.trace.outcome is None]
 
     @property
@@ -77,7 +78,6 @@ class Result:
 
 
 def perform(experiment: Experiment, progress: Progress = quietly) -> Result:
-    """Run an experiment to its end."""
     return finish(prepare(experiment, progress=progress), progress)
 
 
@@ -106,30 +106,25 @@ def prepare(
             raise refusal(key, reason)
     if given.asked:
         experiment = replace(experiment, asked=())
-    if earlier and _shared(earlier.experiment) == _shared(experiment):
+    if earlier and _set_up_from(earlier.experiment) == _set_up_from(experiment):
         setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
     else:
         setup, spare = set_up(problem, minima, experiment, progress), []
     experiment = user_runs.with_iterates_read(experiment, setup.problem, setup.start, progress)
     if len(experiment.runs) > MAX_RUNS:
         raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
-    taking_part = {
-        index: run
-        for index, run in enumerate(experiment.runs)
-        if run.shown and not setup.obstacle(run)
-    }
-    traces = [_trace_for(run, experiment, setup, spare) for run in taking_part.values()]
+    runs = {k: r for k, r in enumerate(experiment.runs) if r.shown and not setup.obstacle(r)}
+    traces = [_trace_for(run, experiment, setup, spare) for run in runs.values()]
     if (revised := with_minima_reached(setup, traces, progress)) is not setup:
         setup = revised
-        traces = [_trace_for(run, experiment, setup, []) for run in taking_part.values()]
+        traces = [_trace_for(run, experiment, setup, []) for run in runs.values()]
     for name, (measure, _) in tolerances(given.rules if "stop" in given.asked else {}).items():
         # Whether there is an x* is for the result to say, and a notice does.
         if name != "error" and traces and not any(measure in trace.measures for trace in traces):
             raise refusal("stop", tr("This problem has no measure for {rule}.", rule=name))
     for trace in traces:
         trace.keep_within(STATE_BUDGET // len(traces))
-    labels = run_labels(traces)
-    entries = map(Entry, taking_part, taking_part.values(), traces, labels)
+    entries = map(Entry, runs, runs.values(), traces, run_labels(traces))
     return Result(experiment, setup, tuple(entries), unmodified)
 
 
@@ -222,13 +217,3 @@ def _modified(problem: Problem, experiment: Experiment, progress: Progress) -> P
             raise refusal(asked[0], reason) if asked else InputError(reason)
         problem = modifier.apply(problem, progress)
     return problem
-
-
-def _shared(experiment: Experiment) -> tuple[object, ...]:
-    return (
-        experiment.start,
-        experiment.seed,
-        experiment.batch_size,
-        experiment.exact,
-        experiment.axes,
-    )

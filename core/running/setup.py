@@ -75,7 +75,6 @@ class Setup:
 
     @cached_property
     def noise(self) -> Noise | None:
-        """Describe the noise in x*, if that is most of it."""
         return noise_in(self.problem, self.reference)
 
     @cached_property
@@ -123,7 +122,6 @@ class Setup:
 
     @cached_property
     def preconditioning(self) -> Preconditioning:
-        """Return what dividing by the Hessian's diagonal would make of the problem."""
         return Preconditioning(self.problem, self.start)
 
     def obstacle(self, run: Run) -> str | None:

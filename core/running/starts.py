@@ -46,12 +46,9 @@ def chosen_start(minima: Minima, experiment: Experiment, progress: Progress) -> 
             return Start(_start_in_variable(problem, name))
         case dict() as named:
             places = values_by_place(named, problem.names)
-            is_whole = len(places) == problem.size
-            rest = (
-                Start(np.zeros(problem.size))
-                if is_whole
-                else _default_start(minima, seed, progress)
-            )
+            rest = Start(np.zeros(problem.size))
+            if len(places) < problem.size:
+                rest = _default_start(minima, seed, progress)
             rest.x[list(places)] = list(places.values())
             return rest
         case tuple() as values if len(values) == problem.size:
@@ -61,15 +58,9 @@ def chosen_start(minima: Minima, experiment: Experiment, progress: Progress) -> 
         ):
             # A formula of x alone takes its part of a point (x, y).
             return Start(np.array([pair[_PLACES_IN_A_PAIR[problem.names[0]]]], dtype=float))
-    sentences = (
-        trn(
-            "The start has {count:,} value.",
-            "The start has {count:,} values.",
-            len(experiment.start),
-        ),
-        unknowns_counted(problem),
-    )
-    raise InputError(" ".join(sentences))
+    count = len(experiment.start)
+    counted = trn("The start has {count:,} value.", "The start has {count:,} values.", count)
+    raise InputError(f"{counted} {unknowns_counted(problem)}")
 
 
 def _start_in_variable(problem: Problem, name: str) -> Array:

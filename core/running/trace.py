@@ -33,7 +33,6 @@ class Outcome(NamedTuple):
 
     @property
     def brief(self) -> str:
-        """Return the words that fit a table's cell."""
         return str(self.short or self.message)
 
 

@@ -66,14 +66,9 @@ class Clicker(QObject):
 
     def _click_without_stages(self, direction: int) -> None:
         """Play a slide to its end and turn it. Work that is in no course only steps."""
-        view, view_state, playback = (
-            self._board.gallery.current,
-            self._board.view_state,
-            self._playback,
-        )
-        is_slide = self._documents.place[1] > 1 or (
-            view_state.look.is_projected and self._can_leave
-        )
+        view, playback = self._board.gallery.current, self._playback
+        view_state, is_in_course = self._board.view_state, self._documents.place[1] > 1
+        is_slide = is_in_course or (view_state.look.is_projected and self._can_leave)
         before = view_state.position, view.phase_index
         if view.has_phases and view.isVisible():
             view.advance(direction)

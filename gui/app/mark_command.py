@@ -4,34 +4,26 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from descent_lab.core.basics.language import LANGUAGES, tr
+from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import storage
 from descent_lab.core.reporting import gradebook
 from descent_lab.core.reporting.plain_text import aligned
 from descent_lab.gui.app.application import start_qt
-from descent_lab.gui.app.options import read_language
-from descent_lab.gui.app.parser import Parser, with_plain_equals
+from descent_lab.gui.app.parser import Parser, add_language_and_help, with_plain_equals
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.export import formats
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
-    parser = Parser(
-        str,
-        prog="descent-lab mark",  # not words
-        description=tr("Mark the hand-ins in a folder or a zip."),
-        allow_abbrev=False,
-        add_help=False,
-    )
+    about = tr("Mark the hand-ins in a folder or a zip.")
+    parser = Parser("descent-lab mark", about)  # not words
     add = parser.add_argument_group(tr("the program")).add_argument
     add("paper", type=Path, metavar="FILE", help=tr("Your own file of the assignment."))
     add("folder", type=Path, metavar="FOLDER", help=tr("The hand-ins, in any folders and zips."))
     add("--export", type=Path, metavar="NAME.csv", help=tr("Save the marks for a spreadsheet."))
     add("--reports", type=Path, metavar="FOLDER", help=tr("Write every student's report as PDF."))
     add("--allow-code", action="store_true", help=str(gradebook.NO_SANDBOX))
-    speech = tr("English or Simplified Chinese, in place of the system's language")
-    add("--language", type=read_language, metavar="|".join(LANGUAGES), help=speech)
-    add("-h", "--help", action="help", help=tr("show this help and exit"))
+    add_language_and_help(add)
     return parser.parse_args(with_plain_equals(arguments))
 
 

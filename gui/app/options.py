@@ -48,12 +48,7 @@ from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sources import data_options
 from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.data import Data
-from descent_lab.gui.app.parser import (
-    Parser,
-    ShowVersion,
-    attach_negative_values,
-    with_plain_equals,
-)
+from descent_lab.gui.app import parser as parsing
 
 _EXPERIMENT, _TABLES = tr_lazy("the experiment"), tr_lazy("how tables are read")
 _CHOICE, _ADDED = tr_lazy("what makes A and b"), tr_lazy("what is added to the problem")
@@ -105,69 +100,39 @@ def table() -> dict[str, Option]:
 
 def _of_the_runs() -> dict[str, Option]:
     option = partial(Option, _EXPERIMENT)
+    solver = tr_lazy("repeatable; NAME may be your own FILE.py")
+    iterates = tr_lazy("repeatable; a variable or a file with a step in each row or column")
+    code = tr_lazy("run the solver files that a saved experiment names")
+    start = tr_lazy("the start point, or a=5,k=0.1, or zero, or random")
     return {
-        "solver": option(
-            Repeated(
-                "",
-                tr_lazy("repeatable; NAME may be your own FILE.py"),
-                metavar="NAME[:key=value,…]",
-            ),
-            _with_solvers,
-        ),
-        "iterates": option(
-            Repeated(
-                "",
-                tr_lazy("repeatable; a variable or a file with a step in each row or column"),
-                metavar="NAME",
-            ),
-            _with_iterates,
-        ),
+        "solver": option(Repeated("", solver, metavar="NAME[:key=value,…]"), _with_solvers),
+        "iterates": option(Repeated("", iterates, metavar="NAME"), _with_iterates),
         "allow_code": option(
-            Switch("", tr_lazy("run the solver files that a saved experiment names")),
-            lambda experiment, is_on: user_runs.allowing_code(experiment) if is_on else experiment,
-            False,
+            Switch("", code), lambda e, is_on: user_runs.allowing_code(e) if is_on else e, False
         ),
         "stop": option(Repeated("", tr_lazy("repeatable"), metavar="RULE=VALUE"), _with_rules),
         "start": option(
-            Text("", tr_lazy("the start point, or a=5,k=0.1, or zero, or random"), metavar="V,V,…"),
-            lambda experiment, text: replace(experiment, start=read_start(text)),
+            Text("", start, metavar="V,V,…"), lambda e, text: replace(e, start=read_start(text))
         ),
     }
 
 
 def _of_the_view() -> dict[str, Option]:
+    option = partial(Option, _FIGURES)
+    plots = tr_lazy("those on show, of tab, objective, change and error")
+    slider = tr_lazy("repeatable; a setting to put with the figure, such as solver.0.learning_rate")
+    unit = tr_lazy("what the live plots count")
+    race = tr_lazy("the solvers beside a fit; without them, the fit has the room")
+    cost = tr_lazy("each run's work and rate of convergence, in the results")
     return {
-        "plots": Option(
-            _FIGURES,
-            Repeated(
-                "", tr_lazy("those on show, of tab, objective, change and error"), metavar="NAME,…"
-            ),
-            _with_plots,
-        ),
-        "slider": Option(
-            _FIGURES,
-            Repeated(
-                "",
-                tr_lazy(
-                    "repeatable; a setting to put with the figure, such as solver.0.learning_rate"
-                ),
-                metavar="NAME",
-            ),
+        "plots": option(Repeated("", plots, metavar="NAME,…"), _with_plots),
+        "slider": option(
+            Repeated("", slider, metavar="NAME"),
             lambda experiment, names: experiment.with_view(sliders=read_sliders(names)),
         ),
-        "step_axis": Option(
-            _FIGURES, OneOf("", tr_lazy("what the live plots count"), _UNITS), _with_step_axis
-        ),
-        "race": Option(
-            _FIGURES,
-            Switch("", tr_lazy("the solvers beside a fit; without them, the fit has the room")),
-            Experiment.with_race,
-        ),
-        "cost": Option(
-            _EXPERIMENT,
-            Switch("", tr_lazy("each run's work and rate of convergence, in the results")),
-            _with_cost,
-        ),
+        "step_axis": option(OneOf("", unit, _UNITS), _with_step_axis),
+        "race": option(Switch("", race), Experiment.with_race),
+        "cost": Option(_EXPERIMENT, Switch("", cost), _with_cost),
     }
 
 
@@ -290,26 +255,6 @@ def _with_suited_solver(experiment: Experiment, asked: list[str]) -> Experiment:
 
 def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
     """Parse the arguments of `descent-lab`, or of `descent-lab run` if `headless`."""
-    valued = [flag(key) for key, option in table().items() if not isinstance(option.spec, Switch)]
-    return make_parser(headless).parse_intermixed_args(
-        attach_negative_values(with_plain_equals(arguments), ["--formula", *valued])
-    )
-
-
-def language_among(arguments: list[str]) -> str | None:
-    """Return the language that the arguments ask for, which the parser's own words need first."""
-    words = [part for argument in arguments for part in half_width(argument).split("=", 1)]
-    asked = [value for option, value in pairwise(words) if option == "--language"]
-    return asked[-1] if asked and asked[-1] in LANGUAGES else None
-
-
-def read_language(value: object) -> str:
-    """Return the code of a language, or raise an `InputError` that lists them."""
-    return str(OneOf("--language", "", tuple(LANGUAGES)).read(half_width(str(value))))
-
-
-def make_parser(headless: bool) -> argparse.ArgumentParser:
-    """Return the parser of every option. Those for output are there only if `headless`."""
     if headless:
         command = "descent-lab run"  # not words
         description = tr("Run the solvers and print the results, with no window.")
@@ -317,27 +262,23 @@ def make_parser(headless: bool) -> argparse.ArgumentParser:
         command = "descent-lab"
         description = tr("Open the window. “descent-lab run …” prints the results instead.")
         description += "\n" + tr("“descent-lab mark …” marks a folder of homework.")
-    parser = Parser(
-        prog=command,
-        description=description,
-        listings=_help_listings,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-        add_help=False,
-    )
+    parser = parsing.Parser(command, description, _help_listings)
     _add_table(parser)
     if headless:
         _add_output_options(parser)
     add = parser.add_argument_group(tr("the program")).add_argument
-    add(
-        "--language",
-        type=read_language,
-        metavar="|".join(LANGUAGES),
-        help=tr("English or Simplified Chinese, in place of the system's language"),
-    )
-    add("--version", action=ShowVersion, nargs=0, help=tr("show the version and exit"))
-    add("-h", "--help", action="help", help=tr("show this help and exit"))
-    return parser
+    add("--version", action=parsing.ShowVersion, nargs=0, help=tr("show the version and exit"))
+    parsing.add_language_and_help(add)
+    valued = [flag(key) for key, option in table().items() if not isinstance(option.spec, Switch)]
+    typed = parsing.with_plain_equals(arguments)
+    return parser.parse_intermixed_args(parsing.with_values_attached(typed, ["--formula", *valued]))
+
+
+def language_among(arguments: list[str]) -> str | None:
+    """Return the language that the arguments ask for, which the parser's own words need first."""
+    words = [part for argument in arguments for part in half_width(argument).split("=", 1)]
+    asked = [value for option, value in pairwise(words) if option == "--language"]
+    return asked[-1] if asked and asked[-1] in LANGUAGES else None
 
 
 def _add_table(parser: argparse.ArgumentParser) -> None:
@@ -365,14 +306,8 @@ def _add_table(parser: argparse.ArgumentParser) -> None:
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(tr("what is printed and written")).add_argument
     add("--json", action="store_true", help=tr("print JSON instead of the table"))
-    add(
-        "--export",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="PATH",
-        help=tr("repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml"),
-    )
+    kinds = tr("repeatable; .png, .svg, .pdf, .gif, .csv, .mat or .toml")
+    add("--export", action="append", default=[], type=Path, metavar="PATH", help=kinds)
     add("--with-iterates", action="store_true", help=tr("put each step's x in an exported .csv"))
     add("--curve", type=Path, metavar="PATH", help=tr("the fit, its band and residuals, as .csv"))
     add("--embed-data", action="store_true", help=tr("put the data inside an exported .toml"))
@@ -437,13 +372,12 @@ def _parse_pairs(text: str, option: str) -> dict[str, str]:
     for pair in filter(None, re.split("[,，]", text)):
         key, equals, value = at_equals(pair)
         if not equals:
-            raise InputError(
-                tr(
-                    "{option}: “{pair}” should be a name, an equals sign and a value.",
-                    option=option,
-                    pair=pair,
-                )
+            message = tr(
+                "{option}: “{pair}” should be a name, an equals sign and a value.",
+                option=option,
+                pair=pair,
             )
+            raise InputError(message)
         if key in pairs:
             raise InputError(tr("{option}: {key} is given twice.", option=option, key=key))
         pairs[key] = value

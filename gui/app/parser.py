@@ -8,16 +8,17 @@ from typing import Any, NoReturn
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import LANGUAGES, half_width, tr
+from descent_lab.core.basics.settings import OneOf
 
 
 class Parser(argparse.ArgumentParser):
     """Raises an `InputError`, where argparse would print its usage and exit."""
 
-    def __init__(self, listings: Callable[[], str], **keywords: Any) -> None:
+    def __init__(self, command: str, description: str, listings: Callable[[], str] = str) -> None:
         """Take what ends the help as a function, since it imports all that it lists."""
-        super().__init__(**keywords)
-        self._listings = listings
+        super().__init__(command, description=description, allow_abbrev=False, add_help=False)
+        self.formatter_class, self._listings = argparse.RawDescriptionHelpFormatter, listings
 
     @override
     def format_help(self) -> str:
@@ -26,13 +27,21 @@ class Parser(argparse.ArgumentParser):
 
     @override
     def error(self, message: str) -> NoReturn:
+        fault, name = _translated_fault(message), self.prog
         raise InputError(
-            tr(
-                "Check the options: {fault}. See {command} --help.",
-                fault=_translated_fault(message),
-                command=self.prog,
-            )
+            tr("Check the options: {fault}. See {command} --help.", fault=fault, command=name)
         )
+
+
+def read_language(value: object) -> str:
+    """Return the code of a language, or raise an `InputError` that lists them."""
+    return str(OneOf("--language", "", tuple(LANGUAGES)).read(half_width(str(value))))
+
+
+def add_language_and_help(add: Callable[..., object]) -> None:
+    speech = tr("English or Simplified Chinese, in place of the system's language")
+    add("--language", type=read_language, metavar="|".join(LANGUAGES), help=speech)
+    add("-h", "--help", action="help", help=tr("show this help and exit"))
 
 
 def _translated_fault(message: str) -> str:
@@ -64,7 +73,7 @@ def with_plain_equals(arguments: list[str]) -> list[str]:
     return [re.sub(r"^(--[a-z-]+)＝", r"\1=", argument) for argument in arguments]
 
 
-def attach_negative_values(arguments: list[str], options: list[str]) -> list[str]:
+def with_values_attached(arguments: list[str], options: list[str]) -> list[str]:
     """Keep a value that begins with a minus sign from being taken for an option."""
     joined: list[str] = []
     for argument in arguments:

@@ -1,9 +1,12 @@
 """Writes a figure as a PNG, SVG, PDF or GIF file."""
 
 import re
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from PIL import Image
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPageSize, QPainter
 
@@ -32,15 +35,8 @@ def write_picture(printed: Print, path: Path, progress: Progress) -> None:
 
 
 def _write_png(printed: Print, path: Path, progress: Progress) -> None:
-    from PIL import Image
-
-    image = Image.fromarray(_pixels(printed.image(PRINT_DENSITY)))
-
-    def save(progress: Progress) -> None:
-        with replacing(path) as draft:
-            image.save(draft, "PNG", dpi=(DPI * PRINT_DENSITY,) * 2, compress_level=3)
-            progress(tr("Writing {name}", name=path.name), 1)
-
+    image, dpi = _for_pillow(printed.image(PRINT_DENSITY)), DPI * PRINT_DENSITY
+    save = partial(_save, image, path, dpi=(dpi, dpi), compress_level=3)
     printed.view_state.jobs.finish(save, progress)
 
 
@@ -78,29 +74,20 @@ def _write_pdf(printed: Print, path: Path, progress: Progress) -> None:
 
 
 def _write_gif(printed: Print, path: Path, progress: Progress) -> None:
-    from PIL import Image
-
     view_state, was = printed.view_state, printed.view_state.position
     positions, frames = _frame_positions(view_state.steps, LOG_STEPS in view_state.switches), []
     try:
         for done, position in enumerate(positions):
             progress(tr("Drawing the frames"), done / len(positions))
             view_state.move(position)
-            frame = Image.fromarray(_pixels(printed.image(1, again=True)))
+            frame = _for_pillow(printed.image(1, again=True))
             frames.append(frame.quantize(255, Image.Quantize.FASTOCTREE))
     finally:
         view_state.move(was)
     pause = max(40, round(100 * min(DURATION, view_state.steps / SLOWEST) / len(frames)) * 10)
-
-    def save(progress: Progress) -> None:
-        pauses = [pause] * (len(frames) - 1) + [_LAST_FRAME_MS]
-        with replacing(path) as draft:
-            progress(tr("Writing {name}", name=path.name), None)
-            frames[0].save(
-                draft, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0
-            )
-            progress(tr("Writing {name}", name=path.name), 1)
-
+    first, *later = frames
+    pauses = [pause] * len(later) + [_LAST_FRAME_MS]
+    save = partial(_save, first, path, save_all=True, append_images=later, duration=pauses, loop=0)
     view_state.jobs.finish(save, progress)
 
 
@@ -109,18 +96,21 @@ def _frame_positions(steps: int, logarithmic: bool) -> list[float]:
     if steps <= MAX_FRAMES:
         per_step = min(12, MAX_FRAMES // max(steps, 1))
         return [frame / per_step for frame in range(steps * per_step + 1)]
-    spaced = (
-        np.geomspace(1, steps + 1, MAX_FRAMES) - 1
-        if logarithmic
-        else np.linspace(0, steps, MAX_FRAMES)
-    )
+    spaced = (np.geomspace if logarithmic else np.linspace)(1, steps + 1, MAX_FRAMES) - 1
     return [float(step) for step in np.unique(spaced.round())]
 
 
-def _pixels(image: QImage) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
+def _for_pillow(image: QImage) -> Image.Image:
     rgb = image.convertToFormat(QImage.Format.Format_RGB888)
-    lines = np.frombuffer(rgb.constBits(), np.uint8).reshape(rgb.height(), -1)
-    return lines[:, : 3 * rgb.width()].reshape(rgb.height(), -1, 3).copy()
+    size, content = (rgb.width(), rgb.height()), bytes(rgb.constBits())
+    return Image.frombytes("RGB", size, content, "raw", "RGB", rgb.bytesPerLine())
+
+
+def _save(image: Image.Image, path: Path, progress: Progress, **options: Any) -> None:
+    with replacing(path) as draft:
+        progress(tr("Writing {name}", name=path.name), None)
+        image.save(draft, path.suffix[1:], **options)
+        progress(tr("Writing {name}", name=path.name), 1)  # the last chance to spare the old file
 
 
 _WRITERS = {".png": _write_png, ".svg": _write_svg, ".pdf": _write_pdf, ".gif": _write_gif}

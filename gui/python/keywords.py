@@ -29,7 +29,6 @@ _FRAME_LAYOUT = {"encoding": "utf-8", "separator": "comma", "decimal": "point", 
 
 
 def keyword_names() -> list[str]:
-    """List the keywords of `run` and `show`."""
     of_options = ("solvers" if key == "solver" else key for key in options.table())
     return ["example", "formula", *_FUNCTIONS, *of_options, "language"]
 
@@ -54,9 +53,8 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
     if functions:
         experiment = _from_functions(functions, start)
     elif all(isinstance(item, str | PathLike) for item in data):
-        experiment = options.subject_of(
-            [Path(item).expanduser() for item in data], example, formula
-        )
+        paths = [Path(item).expanduser() for item in data]
+        experiment = options.subject_of(paths, example, formula)
     elif len(data) <= 2 and is_frame(data[0]):
         experiment, arrays = Experiment(_from_frame(data, arrays, given), title=tr("Arrays")), {}
     elif len(data) == 2:
@@ -67,10 +65,8 @@ def experiment_from_keywords(data: Sequence[Any], keywords: Mapping[str, Any]) -
     if arrays and (source := experiment.data):
         added = tuple(array_file(name, values) for name, values in arrays.items())
         if source.pasted:  # text is read only where there are no files
-            added = (
-                DataFile(Path("pasted.txt"), content=source.pasted.encode("utf-8-sig")),
-                *added,
-            )
+            text = source.pasted.encode("utf-8-sig")
+            added = DataFile(Path("pasted.txt"), content=text), *added
         experiment = experiment.with_data(replace(source, files=source.files + added, pasted=""))
     return options.with_options(experiment, typed)
 

@@ -3,7 +3,7 @@
 import base64
 import html
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -32,6 +32,7 @@ from descent_lab.core.running import results
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.app.without_window import Outputs, prepare_every_run
+from descent_lab.gui.python.drawing import evidence_picture, start_qt_as_guest
 from descent_lab.gui.python.prediction import predicted
 from descent_lab.gui.python.spelling import Call
 
@@ -179,22 +180,15 @@ class Result:
 
     def _repr_html_(self) -> str:
         with speaking(self._language):
-            return self._html()
-
-    def _html(self) -> str:
-        headers, rows = results_table(self.recorded)
-        lines = [
-            "".join(f"<{tag}>{html.escape(cell_text(cell))}</{tag}>" for cell in row)
-            for tag, row in [("th", headers), *(("td", row) for row in rows)]
-        ]
-        parts = ["<table>", *(f"<tr>{line}</tr>" for line in lines), "</table>"]
-        sentences = [*verdicts(self.recorded), *cautions(self.recorded)]
-        parts += [f"<p>{html.escape(said)}</p>" for said in sentences]
-        try:
-            parts.append(_image(self._figure, 900))
-        except InputError as error:  # without Qt's libraries, the table is still worth showing
-            parts.append(f"<p>{html.escape(str(error))}</p>")
-        return "".join(parts)
+            headers, rows = results_table(self.recorded)
+            sentences = [*verdicts(self.recorded), *cautions(self.recorded)]
+            lines = [_tagged("th", headers), *(_tagged("td", map(cell_text, row)) for row in rows)]
+            try:
+                figure = _image(self._figure, 900)
+            except InputError as error:  # without Qt's libraries, the table is still worth showing
+                figure = _tagged("p", [str(error)])
+        table = "".join(f"<tr>{line}</tr>" for line in lines)
+        return f"<table>{table}</table>{_tagged('p', sentences)}{figure}"
 
     @cached_property
     def _figure(self) -> bytes:
@@ -203,8 +197,6 @@ class Result:
             return (folder / "figure.png").read_bytes()
 
     def _write(self, outputs: Outputs) -> None:
-        from descent_lab.gui.python.drawing import start_qt_as_guest
-
         with speaking(self._language):
             outputs.check(self.recorded)
             if outputs.needs_qt:
@@ -256,10 +248,8 @@ class Verdict:
         return encodable("\n".join(lines), output_encoding(sys.stdout))
 
     def _repr_html_(self) -> str:
-        from descent_lab.gui.python.drawing import evidence_picture
-
-        parts = [f"<p>{html.escape(line)}</p>" for line in self._lines()]
-        parts += [f"<pre>{html.escape(self._line_to_copy())}</pre>"] if self.remedy else []
+        parts = [_tagged("p", self._lines())]
+        parts += [_tagged("pre", [self._line_to_copy()])] if self.remedy else []
         # Without Qt's libraries, the words are still worth showing.
         with speaking(self._language), suppress(InputError):
             parts += [_image(evidence_picture(each.evidence), 560) for each in self._found.findings]
@@ -271,6 +261,10 @@ def _verdict(experiment: Experiment, entry: results.Entry, call: Call, language:
         found = verdict_on(entry.trace, progress)
         x, steps = entry.trace.setup.problem.reported(found.x).copy(), entry.trace.steps
         return Verdict(found, x, experiment.with_view(selected=entry.index, step=steps), call)
+
+
+def _tagged(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
 
 
 def _image(png: bytes, width: int) -> str:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.analysis.verdicts import python_line
 from descent_lab.core.diagnosis.verdict import Remedy
 
 _LONGEST_LITERAL = 300
@@ -51,10 +50,11 @@ class Call:
         problem = (
             f"{key}={text}" if isinstance(key, str) else f"{text}" for key, text in texts.items()
         )
-        line = python_line(remedy, ", ".join(problem), start)
-        if self._module:
-            return self._module + line.removeprefix("dl")
-        return f"import descent_lab as dl; {line}"  # not words
+        settings = ",".join(f"{key}={str(value).lower()}" for key, value in remedy.settings.items())
+        solver = f"{remedy.solver}:{settings}" if settings else remedy.solver
+        running = f'start={start}, solvers="{solver}", stop={{"steps": {remedy.steps}}}'
+        module = self._module or "import descent_lab as dl; dl"  # not words
+        return f"{module}.run({', '.join(problem)}, {running})"
 
 
 def _written(value: Any) -> str | None:

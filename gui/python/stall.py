@@ -77,9 +77,7 @@ def stalled_problem(
                 "Give {count:,} different names, one for each unknown.", count=len(source.start)
             )
             raise InputError(message)
-        if subject_to or isinstance(
-            bounds, dict | str
-        ):  # which may use those names, unknown to `run`
+        if subject_to or isinstance(bounds, dict | str):  # they may use names that `run` lacks
             call.note((), {"bounds": object()})
     problem = source.build(quietly)
     for modifier in experiment.modifiers:

@@ -17,7 +17,6 @@ from descent_lab.core.experiment import homework
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, Stage
 from descent_lab.core.reporting import marks
-from descent_lab.core.reporting.gradebook import verdict
 from descent_lab.core.reporting.judging import Guess, numbers, options
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.dialogs.task import TaskDialog, as_handed_out
@@ -50,11 +49,7 @@ class AssignmentPane(QFrame):
     """The pane takes no room, and holds nothing, unless an assignment is open."""
 
     def __init__(
-        self,
-        work: Homework,
-        board: Board,
-        sidebar: Sidebar,
-        write_up: Callable[[], object],
+        self, work: Homework, board: Board, sidebar: Sidebar, write_up: Callable[[], object]
     ) -> None:
         super().__init__()
         self.setObjectName("sidebar")
@@ -180,7 +175,7 @@ class _Setting(_Page):
         self.save = button(tr("Save for students…"), tr("One file, with no answers."), self._save)
         total = label(_points(sum(task.points for task in tasks)), "muted")
         heading = label(tr("Set the assignment"), "title")
-        write, self.title = self.session.writer(), described(LineEdit(maxLength=200), tr("Title"))
+        write, self.title = self.session.writer(), _field(tr("Title"))
         self.title.textEdited.connect(lambda text: write(partial(replace, title=text)))
         advice = label(tr("Students get the runs that are on the screen."), "muted", wrap=True)
         named = row(label(tr("Title"), "muted"), self.title)
@@ -282,9 +277,9 @@ class _Doing(_Page):
         self._crosshair: Crosshair | None = None
         self._explored = self.session.experiment
         self.session.committed.connect(self._end_pick)
-        self.first = self.number = self._field(tr("Student number"))
+        self.first = self.number = _field(tr("Student number"))
         self.number.editingFinished.connect(self._take_number)
-        self.name = self._field(tr("Your name"))
+        self.name = _field(tr("Your name"))
         self.name.textEdited.connect(lambda text: self._write(partial(replace, student_name=text)))
         self.prompt, self.advice = label(role="caution", wrap=True), label(wrap=True)
         self.restore = _link(tr("Restore the assignment's settings"), "", work.restore)
@@ -315,9 +310,6 @@ class _Doing(_Page):
             self.session.committed.connect(self._check)
             QTimer.singleShot(0, self, self._check)
 
-    def _field(self, name: str) -> LineEdit:
-        return described(LineEdit(maxLength=200), name)
-
     def _controls(self, task: Task) -> QLayout:
         own, answer = self.work.documents.own_solvers, partial(self._answer, task.name)
         if task.matches:
@@ -327,7 +319,7 @@ class _Doing(_Page):
         if task.kind in ("choice", "winner"):
             self.fields[task.name] = Dropdown(tr("Your answer"), tr("Your answer"), answer)
             return row(self.fields[task.name])
-        self.fields[task.name] = field = self._field(tr("Your answer"))
+        self.fields[task.name] = field = _field(tr("Your answer"))
         field.setPlaceholderText(tr("Your answer"))
         field.textEdited.connect(answer)
         field.returnPressed.connect(self._check)
@@ -418,18 +410,16 @@ class _Doing(_Page):
         if not self.number.isModified():
             self.number.setText(number)
         _fill(self.name, work.student_name)
-        is_ready, has_explored = (
-            bool(number) or not assignment.vary,
-            homework.has_explored(work, own),
-        )
+        is_ready = bool(number) or not assignment.vary
+        has_explored = is_ready and homework.has_explored(work, own)
         advice = tr("The plots show your changes. The questions are about the settings as set.")
         if self._crosshair:
             advice = tr("Click on the plot where the step will land. Your settings then return.")
-        say(self.advice, advice if (has_explored and is_ready) or self._crosshair else "")
+        say(self.advice, advice if has_explored or self._crosshair else "")
         set_state(self.advice, "role", "caution" if self._crosshair else "muted")
         prompt = tr("Type your student number and press Enter. It decides your data.")
         say(self.prompt, "" if is_ready else prompt)
-        self.restore.setVisible(has_explored and is_ready)
+        self.restore.setVisible(has_explored)
         self.export.setVisible(is_ready and work.data is not None)
         self.check.setVisible(assignment.check)
         self.check.setEnabled(is_ready)
@@ -462,7 +452,7 @@ class _Doing(_Page):
         work, assignment = self.session.experiment, self.work.assignment
         stale = assignment.stale(work.student_number)
         if mark and self.session.document.is_for_marking:
-            return verdict(mark), "heading" if mark.points else "caution"
+            return mark.verdict, "heading" if mark.points else "caution"
         if mark and mark.status is marks.Status.RIGHT:
             return mark.remark, "heading"
         if task.name in stale:
@@ -487,6 +477,10 @@ def _given(work: Experiment, task: Task) -> object:
     if not task.matches:
         return work.student_number, homework.assignment_of(work).answers.get(task.name)
     return work.student_number, [(run, run.kind) for run in homework.own_runs(work)]
+
+
+def _field(name: str) -> LineEdit:
+    return described(LineEdit(maxLength=200), name)
 
 
 def _fill(field: LineEdit, text: str) -> None:

@@ -24,7 +24,6 @@ from descent_lab.core.experiment.rules import RULES, last_step, tolerances
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.reporting.fit_statistics import in_brief
-from descent_lab.core.reporting.gradebook import verdict
 from descent_lab.core.reporting.judging import options
 from descent_lab.core.reporting.marks import Mark, judged
 from descent_lab.core.reporting.report.methods import methods
@@ -240,7 +239,7 @@ def _questions(result: Result, marks: Sequence[Mark]) -> Iterator[Part]:
         names = options(task.question, result) if task.question else {}
         typed = solvers[task.name] if task.matches else names.get(typed, typed)
         yield plain(tr("Answer: {answer}", answer=typed.strip() or _BLANK), 1)
-        yield from (plain(verdict(mark), 1) for mark in marks if mark.task == task)
+        yield from (plain(mark.verdict, 1) for mark in marks if mark.task == task)
 
 
 def _code(experiment: Experiment) -> Iterator[Part]:

@@ -61,7 +61,6 @@ def plain(words: object, depth: int = 0) -> Block:
 
 
 def displayed(latex: str) -> Block:
-    """Return an equation on a line of its own."""
     return Block((Span(latex, "display"),))
 
 
