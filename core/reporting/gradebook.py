@@ -278,16 +278,11 @@ def _points_cells(paper: Experiment, submission: Submission) -> list[tables.Cell
 def gradebook(paper: Experiment, submissions: Sequence[Submission]) -> tables.Table:
     """Tabulate the marks to be read. What has no student's name goes by its file's."""
     names = [task.name for task in assignment_of(paper).tasks]
-    rows = [
-        [
-            each.number,
-            each.name if each.work else printable_line(str(each.file)),
-            *_points_cells(paper, each),
-            str(_STATUSES[each.status]),
-            "  ".join(each.reasons),
-        ]
-        for each in submissions
-    ]
+    rows = []
+    for each in submissions:
+        name = each.name if each.work else printable_line(str(each.file))
+        status, why = str(_STATUSES[each.status]), "  ".join(each.reasons)
+        rows.append([each.number, name, *_points_cells(paper, each), status, why])
     total = f"{tr('Total')} / {sum(task.points for task in assignment_of(paper).tasks):g}"
     headers = [tr("Student number"), tr("Name"), *names, total, tr("Status"), tr("Why")]
     return tables.Table(headers, rows)

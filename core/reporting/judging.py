@@ -29,8 +29,6 @@ _POWER_OF_TEN = re.compile(r"(?:(.+)[x×*·]|(-?))10(?:(?:\^|\*\*)[({]?([-+−]?
 
 
 class Judgement(NamedTuple):
-    """A judgement says whether a guess was right, and puts the truth in a sentence."""
-
     is_right: bool
     truth: str
 
@@ -221,9 +219,6 @@ def _judge_number(question: Question, result: Result, guess: Guess) -> Judgement
         is_near = abs(guess - truth) <= question.share * abs(truth)
         is_right = is_near or (guess == 0 and abs(truth) < 1e-12)  # zero, but for rounding
     digits = max(2 if question.factor else 3, 1 - math.floor(math.log10(question.tolerance or 1)))
-    shown = (
-        f"{truth:,.0f}"
-        if isinstance(truth, int) or 10 ** (digits - 1) <= abs(truth) < 1e6
-        else number(truth, min(digits, 17))
-    )
+    is_whole = isinstance(truth, int) or 10 ** (digits - 1) <= abs(truth) < 1e6
+    shown = f"{truth:,.0f}" if is_whole else number(truth, min(digits, 17))
     return Judgement(is_right, tr("It is {value}.", value=shown))

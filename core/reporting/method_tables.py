@@ -14,18 +14,12 @@ from descent_lab.core.running.trace import Trace
 
 def stops_table(trace: Trace) -> Table:
     """Tabulate where each rule would stop a run, and how far from x*."""
-    rows: list[list[Cell]] = [
-        [
-            str(MEASURES[required(RULES[name].measure)].title),
-            float(tolerance),
-            int(step),
-            float(error),
-            Share(share_of_solution(trace.setup, error)),
-        ]
-        for name, found in stops(trace, TOLERANCES[1:7]).items()
-        for tolerance, step, error in zip(*found, strict=True)
-    ]
-    distance = measure_against("error", trace.setup.reference, trace.setup.problem).heading
+    setup, rows = trace.setup, list[list[Cell]]()
+    for name, found in stops(trace, TOLERANCES[1:7]).items():
+        rule = str(MEASURES[required(RULES[name].measure)].title)
+        for tolerance, step, error in zip(*(each.tolist() for each in found), strict=True):
+            rows.append([rule, tolerance, step, error, Share(share_of_solution(setup, error))])
+    distance = measure_against("error", setup.reference, setup.problem).heading
     headers = [tr("Rule"), tr("Tolerance"), tr("Stops at"), distance, tr("Error ÷ ‖x*‖")]
     return Table(headers, rows)
 
@@ -33,16 +27,12 @@ def stops_table(trace: Trace) -> Table:
 def brief_stops_table(trace: Trace) -> Table:
     """Tabulate the same with a column for each rule, and a row for each tolerance."""
     rows = stops_table(trace).rows
-    rules, cells = dict.fromkeys(str(row[0]) for row in rows), {}
+    rules, by_tolerance = {str(row[0]): UNDEFINED for row in rows}, dict[str, dict[str, str]]()
     for rule, tolerance, step, error, _ in rows:
-        cells[rule, tolerance] = f"{cell_text(step)} ({cell_text(error, 3)})"
-    return Table(
-        [tr("Tolerance"), *rules],
-        [
-            [cell_text(tolerance), *(cells.get((rule, tolerance), UNDEFINED) for rule in rules)]
-            for tolerance in dict.fromkeys(row[1] for row in rows)
-        ],
-    )
+        cells = by_tolerance.setdefault(cell_text(tolerance), dict(rules))
+        cells[str(rule)] = f"{cell_text(step)} ({cell_text(error, 3)})"
+    brief = [[tolerance, *cells.values()] for tolerance, cells in by_tolerance.items()]
+    return Table([tr("Tolerance"), *rules], brief)
 
 
 def methods_table(comparisons: list[Comparison]) -> Table:

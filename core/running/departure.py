@@ -190,21 +190,16 @@ def _shift(reading: Reading, stepper: Stepper[Any], progress: Progress) -> Cause
 
 
 def _pairs(
-    reading: Reading,
-    stepper: Stepper[Any],
-    progress: Progress,
-    first_steps: tuple[int, int] = (0, 0),
+    reading: Reading, stepper: Stepper[Any], progress: Progress, firsts: tuple[int, int] = (0, 0)
 ) -> Iterator[_Pair]:
     """Yield the two runs' iterates side by side, from these steps of theirs on."""
-    precision, (own_first, built_in_first) = reading.precision, first_steps
+    precision, (own_first, skipped) = reading.precision, firsts
     first = stepper.first_state(reading.x(0))
     states = chain([first], stepper.states_after(first, 0, reading.steps + 1))
-    side_by_side = zip(states, _disturbed(reading, stepper), strict=False)
+    side_by_side = islice(zip(states, _disturbed(reading, stepper), strict=False), skipped, None)
     drift, reach, roughness = 0.0, 0.0, 1.0
     steps = range(own_first, reading.steps + 1)
-    for step, (state, disturbed) in zip(
-        steps, islice(side_by_side, built_in_first, None), strict=False
-    ):
+    for step, (state, disturbed) in zip(steps, side_by_side, strict=False):
         progress(tr("Comparing the runs"), step / steps.stop)
         drift, reach = max(norm(disturbed - state.x), drift), max(reach, norm(state.x))
         rounding, written = max(drift, precision.computed * reach), precision.written(reach)

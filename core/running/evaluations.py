@@ -44,11 +44,10 @@ def counting(objective: Objective, tally: list[int]) -> Objective:
         form = form._replace(times=counted(form.times, _GRADIENT))
     if batches:
         batches = batches._replace(gradient=counted(batches.gradient, _GRADIENT))
+    gradient = differenced if objective.is_differenced else counted(objective.gradient, _GRADIENT)
     return objective._replace(
         value=counted(objective.value, _F),
-        gradient=differenced
-        if objective.is_differenced
-        else counted(objective.gradient, _GRADIENT),
+        gradient=gradient,
         curvature_along=counted(objective.curvature_along, _F),
         profile=objective.profile and counted_profile(objective.profile),
         hessian=counted(objective.hessian, _HESSIAN),

@@ -48,7 +48,6 @@ class Noise(NamedTuple):
 
     @property
     def warning(self) -> str:
-        """Say what is wrong with x*."""
         return tr(
             "x* is mostly amplified noise: it is {times} times as long as an x that fits b nearly "
             "as well.",

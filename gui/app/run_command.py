@@ -7,9 +7,7 @@ from collections.abc import Callable
 from descent_lab.core.basics.printable import encodable, printable
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.reporting.marks import as_json
 from descent_lab.core.reporting.plain_text import cautions, plain_text
-from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.app.without_window import Outputs, prepare_every_run
@@ -42,10 +40,16 @@ def run(
         outputs.check(result)
         result = _finished(result, progress, say)
         outputs.write(result, progress)
-        questions = as_json(result.experiment, progress)
+        questions = {}
+        if result.experiment.assignment:
+            from descent_lab.core.reporting.marks import as_json
+
+            questions = as_json(result.experiment, progress)
     for caution in cautions(result):
         say(caution)
     if given.json:
+        from descent_lab.core.reporting.summary import summary
+
         return json.dumps(summary(result) | questions, allow_nan=False)
     listed = (
         encodable(printable(_line(**each)), encoding) for each in questions.get("questions", ())

@@ -195,9 +195,8 @@ class Autosave(QObject):
         if spare is None:
             return error
         self._last_current = None
-        error.args = (
-            tr("{reason}\nYour last experiment is safe in {path}.", reason=error, path=spare),
-        )
+        text = tr("{reason}\nYour last experiment is safe in {path}.", reason=error, path=spare)
+        error.args = (text,)
         return error
 
     def _copy_aside(self) -> Path | None:

@@ -23,8 +23,6 @@ _PREFIX, _UNOPENED = "unsaved-", "unopened-"
 
 
 class Unsaved(NamedTuple):
-    """An unsaved experiment is listed by its words and the time of its last change."""
-
     path: Path
     title: str
     notes: str

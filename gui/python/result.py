@@ -104,8 +104,7 @@ class RunRecord:
     @property
     def departs_at(self) -> int | None:
         """Return the first step at which a user's own run differs from the first built-in one."""
-        step: int | None = self._summary.get("departs_at")
-        return step
+        return self._summary.get("departs_at")
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and name in (known := self._summary | self.measures):
