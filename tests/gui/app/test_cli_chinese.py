@@ -106,7 +106,7 @@ def test_a_result_keeps_its_language_and_the_process_its_own():
     assert current_language() == "en"
     assert "求解器" in repr(result)
     assert (result.runs[0].label, result.runs[0].outcome) == ("最速下降法", "steps")
-    with pytest.raises(dl.InputError, match="没有名为"):
+    with pytest.raises(dl.InputError, match="“none”无效"):
         dl.run(example="none", language="zh")
     with pytest.raises(dl.InputError, match="one of en, zh"):
         dl.run(example="course", language="fr")
