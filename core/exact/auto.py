@@ -1,6 +1,7 @@
 """Chooses the route by which a problem's exact solution is found."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from descent_lab.core.exact.column_offsets import constant_weights, narrow_colum
 from descent_lab.core.exact.deficient import solve_deficient
 from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively
-from descent_lab.core.exact.largest_singular import largest_singular
+from descent_lab.core.exact.largest_singular import extremes
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares
 from descent_lab.core.exact.result import Exact, Reduced
@@ -32,9 +33,7 @@ _SMALL_SQUARE = 300
 def solve(a: Matrix, b: Array, progress: Progress = quietly) -> Exact:
     """Find the shortest x that minimises ‖Ax − b‖, with A's rank and condition number."""
     if found := _solve_sparsely(a, b, progress):
-        exact = found.described(b, progress)
-        if can_factorise(a):
-            exact = replace(exact, factor=dense(a))
+        exact = replace(found.described(b, progress), factor=dense(a) if can_factorise(a) else None)
     else:
         exact = _solve_otherwise(a, b, progress)
     _refuse_overflow(exact.x, exact.largest_singular_value)
@@ -66,9 +65,13 @@ def _solve_sparsely(a: Matrix, b: Array, progress: Progress) -> "SparseSolution 
     from descent_lab.core.exact.sparse import solve_augmented, solve_square
 
     m, n = a.shape
-    if m == n > _SMALL_SQUARE and (found := solve_square(a, b, progress)):
-        return found
-    return None if can_factorise(a) else solve_augmented(a, b, progress)
+    if m == n > _SMALL_SQUARE:
+        with suppress(np.linalg.LinAlgError):
+            return solve_square(a, b, progress)
+    if not can_factorise(a):
+        with suppress(np.linalg.LinAlgError):
+            return solve_augmented(a, b, progress)
+    return None
 
 
 def _solve_otherwise(a: Matrix, b: Array, progress: Progress) -> Exact:
@@ -78,21 +81,15 @@ def _solve_otherwise(a: Matrix, b: Array, progress: Progress) -> Exact:
     if m < n:
         return _solve_wide(a, b, progress)
     exact = _solve_tall(a, b, progress)
-    if exact.rank != n and isinstance(a, np.ndarray):
-        return _solve_shifted(a, b, exact, progress)
-    return exact
-
-
-def _solve_shifted(a: Array, b: Array, unshifted: Exact, progress: Progress) -> Exact:
-    """Solve again without the columns' large offsets, in case those hid some of the rank."""
+    if exact.rank == n or not isinstance(a, np.ndarray):
+        return exact
+    # Large offsets in the columns may have hidden some of the rank.
     offsets = np.where(narrow_columns(a), a[0], 0)
     if not offsets.any() or (weights := constant_weights(a)) is None:
-        return unshifted
+        return exact
     shifted = _solve_tall(a - offsets, b, progress)
-    if shifted.rank == unshifted.rank:
-        return unshifted
-    restored = restore_offsets(shifted, offsets, weights, progress)
-    return replace(restored, reduced=unshifted.reduced) if restored else unshifted
+    restored = shifted.rank != exact.rank and restore_offsets(shifted, offsets, weights, progress)
+    return replace(restored, reduced=exact.reduced) if restored else exact
 
 
 def _solve_tall(a: Matrix, b: Array, progress: Progress) -> Exact:
@@ -115,13 +112,8 @@ def _solve_factorised(factor: TriangularFactor, b: Array, progress: Progress) ->
             return solve_deficient(factor.matrix, factor.r, basis, needs, b, progress)
     x, residual_norm = least_squares(factor, b, progress)
     r, inverse = factor.unscaled()
-    largest, direction = largest_singular(r, progress)
-    # As the norm of an inverse, the smallest singular value keeps its digits too.
-    condition = largest * largest_singular(inverse, progress)[0]
-    itself = Reduced(a, b, 0.0)
-    return Exact(
-        x, residual_norm, itself, largest, direction, n, condition, factor=r, inverse_factor=inverse
-    )
+    sizes = extremes(r, inverse, progress)
+    return Exact(x, residual_norm, Reduced(a, b), *sizes, n, factor=r, inverse_factor=inverse)
 
 
 def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
@@ -129,9 +121,7 @@ def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
     # With the largest entries on top, QR does not let them swamp the small ones.
     order = np.argsort(-norms(entries.T))
     rows, back = factorise(entries.T[order], progress), np.argsort(order)
-    r, inverse = rows.unscaled()
-    largest, left = largest_singular(r, progress)
-    condition = largest * largest_singular(inverse, progress)[0]
+    largest, left, condition = extremes(*rows.unscaled(), progress)
     # Unit columns have a condition number at most √n times this one.
     full_rank = condition * math.sqrt(n) * tolerance < 1
     if not full_rank or (condition > MODEST and spread(entries) > MODEST):
@@ -139,10 +129,10 @@ def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
         scaled = entries * matrix.scales
         basis, needs = independent_columns(scaled, matrix.exponents, tolerance, progress)
         exact = solve_deficient(matrix, scaled, basis, needs, b, progress)
-        return replace(exact, reduced=Reduced(a, b, 0.0))
+        return replace(exact, reduced=Reduced(a, b))
     x, direction = least_norm(rows, b, progress)[back], left @ entries / largest
-    itself, row_space = Reduced(a, b, 0.0), orthonormal_rows(rows, progress)[:, back]
-    return Exact(x, 0.0, itself, largest, direction, m, condition, row_space, factor=entries)
+    row_space = orthonormal_rows(rows, progress)[:, back]
+    return Exact(x, 0.0, Reduced(a, b), largest, direction, condition, m, row_space, factor=entries)
 
 
 def _is_worth_reducing(a: Matrix) -> bool:

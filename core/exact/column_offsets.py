@@ -10,7 +10,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask
 from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.largest_singular import largest_singular
+from descent_lab.core.exact.largest_singular import extremes
 from descent_lab.core.exact.result import Exact
 
 _NARROW = 1e-9
@@ -54,13 +54,13 @@ def restore_offsets(
     inverse = np.asarray(np.linalg.pinv(shifted.factor, rcond=0), float) if known is None else known
     factor = shifted.factor + np.outer(shifted.factor @ weights, offsets)
     inverse = inverse - np.outer(weights, offsets @ inverse)
-    largest, direction = largest_singular(factor, progress)
+    largest, direction, condition = extremes(factor, inverse, progress)
     return replace(
         shifted,
         x=shifted.x - weights * (offsets @ shifted.x),
         largest_singular_value=largest,
         stiffest_direction=direction,
-        condition=largest * largest_singular(inverse, progress)[0],
+        condition=condition,
         factor=factor,
         inverse_factor=inverse if row_space is None else None,
     )

@@ -1,7 +1,6 @@
 """Keeps the products of a matrix's columns, for an active set that changes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -24,15 +23,12 @@ _MAX_BAND_ENTRIES = 2 * 10**7
 Solve = Callable[[Array], Array]
 
 
-@dataclass(frozen=True, eq=False)
 class Columns:
     """Columns are a matrix M and a target c, with what is worth keeping from solve to solve."""
 
-    matrix: Matrix
-    target: Array
-    _last_solver: Memo[object, Solve | None] = field(
-        default_factory=lambda: Memo(size=1), init=False
-    )
+    def __init__(self, matrix: Matrix, target: Array) -> None:
+        self.matrix, self.target = matrix, target
+        self._last_solver = Memo[object, Solve | None](size=1)
 
     @cached_property
     def lengths(self) -> Array:

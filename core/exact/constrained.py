@@ -8,7 +8,6 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
 from descent_lab.core.basics.matrices import column_peaks
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
 from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import SEARCHING, Programme, Solution, least_slopes
@@ -56,9 +55,8 @@ def polished(programme: Programme, solution: Solution, gradient: Gradient) -> Ar
     for _ in range(3):
         change = np.zeros(len(x))
         if rows.any():
-            change = face.closing(
-                _precisely(region.normals[rows], x, region.limits[rows], 0 * x)[0]
-            )
+            slacks, _ = _precisely(region.normals[rows], x, region.limits[rows], 0 * x)
+            change = face.closing(slacks)
         change += face.correction(gradient(x + change, added + programme.ridge * x))
         x = x + change
     # Refinement only ever approaches a zero, or a bound that bears no load.
@@ -71,27 +69,23 @@ def polished(programme: Programme, solution: Solution, gradient: Gradient) -> Ar
 
 def is_optimal(programme: Programme, solution: Solution) -> bool:
     """Say whether a feasible x meets the optimality conditions, to rounding."""
-    x, sizes = solution.x, programme.sizes
-    left = least_slopes(programme.region, programme.weights, x, _pull(programme, solution))
-    return norm(left / sizes) <= norm(_pull_rounding(programme, solution) / sizes)
+    pull, rounding = _pull(programme, solution)
+    left = least_slopes(programme.region, programme.weights, solution.x, pull)
+    return norm(left / programme.sizes) <= norm(rounding / programme.sizes)
 
 
 def other_minima(programme: Programme, solution: Solution) -> tuple[Array, Array]:
     """Return the shortest minimum, and orthonormal rows, perhaps none, along which others lie."""
     region, weights, (x, multipliers) = programme.region, programme.weights, solution
-    pull, rounding = _pull(programme, solution), _pull_rounding(programme, solution)
+    pull, rounding = _pull(programme, solution)
     # Another minimum has the same gradient, so an unknown may move only where f is level.
     rises = pull + np.where(x < 0, -weights, weights) > rounding
     falls = pull + np.where(x > 0, weights, -weights) < -rounding
-    low = np.where(falls, x, np.where((weights > 0) & (x > 0), region.low.clip(0), region.low))
-    high = np.where(
-        rises, x, np.where((weights > 0) & (x < 0), region.high.clip(max=0), region.high)
-    )
+    low = np.where((weights > 0) & (x > 0), region.low.clip(0), region.low)
+    high = np.where((weights > 0) & (x < 0), region.high.clip(max=0), region.high)
+    low, high = np.where(falls, x, low), np.where(rises, x, high)
     rows = region.is_equality | (multipliers != 0)
-    face = Face(
-        programme.columns, programme.ridge, np.flatnonzero(low < high), region.normals[rows]
-    )
-    flat = face.flat_directions()
+    flat = programme.face_between(low, high, rows).flat_directions()
     if not 0 < len(flat) <= _MAX_FLAT_DIRECTIONS:
         return x, flat
     moves = _moves_within(region._replace(low=low, high=high), x, flat)
@@ -102,15 +96,11 @@ def other_minima(programme: Programme, solution: Solution) -> tuple[Array, Array
     return project(region, np.clip(shortest, low, high), 0 * x), flat
 
 
-def _pull(programme: Programme, solution: Solution) -> Array:
-    return programme.gradient(solution.x) + solution.multipliers @ programme.region.normals
-
-
-def _pull_rounding(programme: Programme, solution: Solution) -> Array:
-    """Return a generous bound on the rounding in each component of the pull."""
-    held = np.abs(solution.multipliers) @ np.abs(programme.region.normals)
-    rounding: Array = 1000 * (programme.noise(solution.x) + EPSILON * held)
-    return rounding
+def _pull(programme: Programme, solution: Solution) -> tuple[Array, Array]:
+    """Return the gradient with the rows' forces, and a generous bound on its rounding."""
+    (x, multipliers), normals = solution, programme.region.normals
+    rounding = programme.noise(x) + EPSILON * (np.abs(multipliers) @ np.abs(normals))
+    return programme.gradient(x) + multipliers @ normals, 1000 * rounding
 
 
 def _moves_within(region: Polyhedron, x: Array, flat: Array) -> Polyhedron:

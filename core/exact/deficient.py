@@ -13,7 +13,7 @@ from descent_lab.core.exact.factorise import (
     orthonormal_rows,
     triangularise,
 )
-from descent_lab.core.exact.largest_singular import largest_singular
+from descent_lab.core.exact.largest_singular import extremes
 from descent_lab.core.exact.rank import rank_tolerance
 from descent_lab.core.exact.refine import least_norm, least_squares, polish
 from descent_lab.core.exact.result import Exact, Reduced
@@ -30,17 +30,19 @@ def solve_deficient(
     matrix: Scaled, r: Array, basis: Indices, needs: Indices, b: Array, progress: Progress
 ) -> Exact:
     """Solve with what `independent_columns` found in `r`, which has the scaled matrix's AᵀA."""
-    rank, n = len(basis), len(needs)
+    rank, n, itself = len(basis), len(needs), Reduced(matrix.a, b)
     if rank == 0:
-        itself, none, any_direction = Reduced(matrix.a, b, 0.0), np.empty((0, n)), np.eye(1, n)[0]
-        return Exact(np.zeros(n), norm(b), itself, 0.0, any_direction, 0, None, none, factor=none)
+        none, any_direction = np.empty((0, n)), np.eye(1, n)[0]
+        return Exact(np.zeros(n), norm(b), itself, 0.0, any_direction, None, 0, none, factor=none)
     others = np.setdiff1d(np.arange(n), basis)
-    rotated = triangularise(r[:, np.concatenate([basis, others])], progress)[:rank]
+    order = np.concatenate([basis, others])
+    rotated = triangularise(r[:, order], progress)[:rank]
     triangle = np.ascontiguousarray(rotated[:, :rank])
     columns = TriangularFactor(matrix.columns(basis), triangle, invert_triangle(triangle, progress))
     if not columns.condition_bound < _WORST_BASIS:
         return _by_truncation(matrix, r, rank, b, progress)
 
+    # With A = BC for the basis B, x* is C⁺B⁺b.
     c, is_needed = np.zeros((rank, n)), np.arange(rank)[:, None] < needs[others]
     c[:, others] = columns.inverse @ np.where(is_needed, rotated[:, rank:], 0)
     c = np.ldexp(c, matrix.exponents - matrix.exponents[basis, None])
@@ -48,33 +50,17 @@ def solve_deficient(
     if len(others) <= max(4, _REFINED_ENTRIES // (len(b) * rank + 20_000)):
         for j in others:
             c[:, j], _ = least_squares(columns, matrix.column(j), progress, needs[j])
-    return _by_basis(matrix, columns, c, np.concatenate([basis, others]), b, progress)
-
-
-def _by_basis(
-    matrix: Scaled,
-    columns: TriangularFactor,
-    c: Array,
-    order: Indices,
-    b: Array,
-    progress: Progress,
-) -> Exact:
-    """Find x* = C⁺B⁺b, where A = BC for the basis `columns`. `order` puts C's identity first."""
     rows, back = factorise(c.T[order], progress), np.argsort(order)
     weights, residual_norm = least_squares(columns, b, progress)
     x = least_norm(rows, weights, progress)[back]
 
     triangle, inverse = columns.unscaled()
     factor, inverse = triangle @ c, rows.unscaled()[1].T @ inverse
-    largest, direction = largest_singular(factor, progress)
-    condition = largest * largest_singular(inverse, progress)[0]
+    sizes = extremes(factor, inverse, progress)
     row_space = orthonormal_rows(rows, progress)[:, back]
-    if max(condition, spread(factor)) < MODEST:
+    if max(sizes[-1], spread(factor)) < MODEST:
         x = polish(matrix, b, x, row_space.T @ inverse, progress)
-    itself = Reduced(matrix.a, b, 0.0)
-    return Exact(
-        x, residual_norm, itself, largest, direction, len(c), condition, row_space, factor=factor
-    )
+    return Exact(x, residual_norm, itself, *sizes, rank, row_space, factor=factor)
 
 
 def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Progress) -> Exact:
@@ -83,32 +69,20 @@ def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Prog
     lengths = column_lengths(r)
     _, values, directions = np.linalg.svd(r / lengths, full_matrices=False)
     kept, directions = values[:rank, None], directions[:rank]
-    truncated = TriangularFactor(
-        matrix, kept * directions * lengths, (directions / kept / lengths).T
-    )
+    inverse = (directions / kept / lengths).T
+    truncated = TriangularFactor(matrix, kept * directions * lengths, inverse)
     x, _ = least_squares(truncated, b, progress)
 
     factor, _ = truncated.unscaled()
     order = np.argsort(-norms(factor.T))
     q, triangle = np.linalg.qr(factor.T[order])
     row_space = q[np.argsort(order)].T
-    largest, direction = largest_singular(factor, progress)
-    condition = largest * largest_singular(invert_triangle(triangle, progress), progress)[0]
+    sizes = extremes(factor, invert_triangle(triangle, progress), progress)
 
     # What was dropped is not quite zero, so too long a move along it would spoil the fit.
     shortest = (row_space @ x) @ row_space
     slack = 2 * rank_tolerance(*matrix.a.shape) * values[0] * norm(x / matrix.scales * lengths)
     fits = bool(norm(r @ ((shortest - x) / matrix.scales)) <= slack)
     x = shortest if fits else x
-    return Exact(
-        x,
-        norm(b - matrix.a @ x),
-        Reduced(matrix.a, b, 0.0),
-        largest,
-        direction,
-        rank,
-        condition,
-        row_space,
-        factor=factor,
-        shortest=fits,
-    )
+    itself, residual_norm = Reduced(matrix.a, b), norm(b - matrix.a @ x)
+    return Exact(x, residual_norm, itself, *sizes, rank, row_space, factor=factor, shortest=fits)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,16 +54,15 @@ class Method:
             raise Breakdown(self.title, obstacle)
         progress(str(self.title), None)
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
                 answer = self.solve(dense(a), b, progress)
-                sound = _resembles(answer.x, b, exact)
-        except np.linalg.LinAlgError:
-            sound = False
+                # Where x* is about 0, ‖b‖/σ₁ is the size to judge by.
+                size = max(norm(exact.x), norm(b) / (exact.largest_singular_value or 1))
+                if norm(answer.x - exact.x) <= size / 2:
+                    return answer
         except OverflowError:
             raise Breakdown(self.title, tr("AᵀA overflows")) from None
-        if not sound:
-            raise Breakdown(self.title, self.weakness)
-        return answer
+        raise Breakdown(self.title, self.weakness)
 
     def _obstacle(self, a: Matrix, exact: Exact) -> str | None:
         m, n = a.shape
@@ -167,9 +167,3 @@ def correct_digits(x: Array, reference: Array) -> float:
     if error == 0:
         return ALL_DIGITS
     return min(math.log10(size / error), ALL_DIGITS) if error < size else 0.0
-
-
-def _resembles(x: Array, b: Array, exact: Exact) -> bool:
-    """Tell whether x is more than noise. Where x* is about 0, ‖b‖/σ₁ is the size to judge by."""
-    size = max(norm(exact.x), norm(b) / (exact.largest_singular_value or 1))
-    return norm(x - exact.x) <= size / 2

@@ -20,8 +20,6 @@ _WHOLE = 1 - 1e-10
 
 
 class Prediction(NamedTuple):
-    """A prediction is a fitted value, with the margins of its two intervals."""
-
     value: Array
     confidence_margin: Array
     """Half the width of the interval for the mean response."""
@@ -65,11 +63,9 @@ class Covariance:
     def deviations(self, combinations: Array) -> Array:
         """Return the standard deviation of each row times x, or NaN where it is undetermined."""
         deviations = norms(combinations @ self.root)
-        if self.row_space is None:
-            return deviations
-        return np.where(
-            norms(self.undetermined(combinations)) <= self.tolerance, deviations, np.nan
-        )
+        if self.row_space is not None:
+            deviations[~(norms(self.undetermined(combinations)) <= self.tolerance)] = np.nan
+        return deviations
 
     def undetermined(self, combinations: Array) -> Array:
         """Return the part of each row that the data says nothing of, as a share of the row."""

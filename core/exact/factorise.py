@@ -33,8 +33,7 @@ class TriangularFactor:
     @cached_property
     def inflations(self) -> Array:
         """Return the diagonal of (AᵀA)⁻¹ for unit columns: all 1 where they are orthogonal."""
-        diagonal: Array = squares(self.inverse) * squares(self.r.T)
-        return diagonal
+        return np.asarray(squares(self.inverse) * squares(self.r.T))
 
     @cached_property
     def condition_bound(self) -> float:

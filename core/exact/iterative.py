@@ -1,6 +1,7 @@
 """Finds x* by LSQR, for problems too large to factorise."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,36 +32,28 @@ class LsqrRun(NamedTuple):
     """What rounding alone may leave of b − Ax."""
 
 
-class _Estimate(NamedTuple):
-    x: Array
-    residual_norm: float
-    accuracy: float
-    is_unique: bool
-
-
 def solve_iteratively(a: Matrix, b: Array, progress: Progress) -> Exact:
     """Estimate x*, with a bound on its relative error that is 1 where nothing is known."""
-    balanced, uniform = Scaled.of(a), Scaled.uniformly(a)
-    if balanced.has_similar_columns(_SIMILAR_EXPONENTS):
-        best = _estimate(uniform, b, progress)
-    else:
-        # Balanced columns converge far sooner, but to the least norm in their own units.
-        best = _estimate(balanced, b, progress)
-        if best.accuracy < 1 and not best.is_unique:
-            shortest = _estimate(uniform, b, progress)
-            fits = norm(np.asarray(a @ (shortest.x - best.x))) <= 1e-9 * norm(b)
-            best = shortest if fits else best._replace(accuracy=1.0)
-    largest, direction = estimate_largest_singular(a, progress)
-    return Exact(
-        x=best.x,
-        residual_norm=best.residual_norm,
-        reduced=Reduced(a, b, 0.0),
-        largest_singular_value=largest,
-        stiffest_direction=direction,
-        rank=None,
-        condition=None,
-        accuracy=best.accuracy,
-    )
+    sizes, exponent = estimate_largest_singular(a, progress), exponent_above(b)
+
+    def estimate(matrix: Scaled) -> tuple[Exact, bool]:
+        run = run_lsqr(matrix, np.ldexp(b, -exponent), progress)
+        accuracy, is_unique = _judge(run, matrix, progress)
+        x, left = (
+            np.ldexp(run.x, exponent - matrix.exponents),
+            np.ldexp(run.residual_norm, exponent),
+        )
+        return Exact(x, float(left), Reduced(a, b), *sizes, accuracy=accuracy), is_unique
+
+    if (balanced := Scaled.of(a)).has_similar_columns(_SIMILAR_EXPONENTS):
+        return estimate(Scaled.uniformly(a))[0]
+    # Balanced columns converge far sooner, but to the least norm in their own units.
+    best, is_unique = estimate(balanced)
+    if is_unique or best.accuracy == 1:
+        return best
+    shortest, _ = estimate(Scaled.uniformly(a))
+    fits = norm(np.asarray(a @ (shortest.x - best.x))) <= 1e-9 * norm(b)
+    return shortest if fits else replace(best, accuracy=1.0)
 
 
 def run_lsqr(matrix: Scaled, b: Array, progress: Progress, work: int | None = None) -> LsqrRun:
@@ -87,14 +80,6 @@ def run_lsqr(matrix: Scaled, b: Array, progress: Progress, work: int | None = No
         inverse_norm=condition / size if size else 0.0,
         rounding=EPSILON * (size * norm(x) + norm(b)),
     )
-
-
-def _estimate(matrix: Scaled, b: Array, progress: Progress) -> _Estimate:
-    exponent = exponent_above(b)
-    run = run_lsqr(matrix, np.ldexp(b, -exponent), progress)
-    accuracy, is_unique = _judge(run, matrix, progress)
-    x, residual_norm = np.ldexp(run.x, exponent - matrix.exponents), run.residual_norm
-    return _Estimate(x, float(np.ldexp(residual_norm, exponent)), accuracy, is_unique)
 
 
 def _judge(run: LsqrRun, matrix: Scaled, progress: Progress) -> tuple[float, bool]:

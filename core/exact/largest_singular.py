@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +15,10 @@ _MAX_STEPS = 300
 _BASIS_ENTRIES = 2 * 10**7
 
 
-class Eigenpair(NamedTuple):
-    """An eigenpair is the best that Lanczos iteration found, converged or not."""
-
-    value: float
-    vector: Array
-    converged: bool
+def extremes(factor: Array, inverse: Array, progress: Progress) -> tuple[float, Array, float]:
+    """Return σ₁, its direction and σ₁/σᵣ. As the norm of an inverse, σᵣ keeps its digits too."""
+    largest, direction = largest_singular(factor, progress)
+    return largest, direction, largest * largest_singular(inverse, progress)[0]
 
 
 def largest_singular(matrix: Array, progress: Progress) -> tuple[float, Array]:
@@ -48,7 +45,7 @@ def estimate_largest_singular(a: Matrix, progress: Progress) -> tuple[float, Arr
     def gram(vector: Array) -> Array:
         return np.asarray(transposed @ (a @ vector * scale) * scale)
 
-    direction = lanczos(gram, a.shape[1], progress, reorthogonalise=False).vector
+    _, direction, _ = lanczos(gram, a.shape[1], progress, reorthogonalise=False)
     return norm(np.asarray(a @ direction)), direction
 
 
@@ -58,8 +55,8 @@ def lanczos(
     progress: Progress,
     max_steps: int = _MAX_STEPS,
     reorthogonalise: bool = True,
-) -> Eigenpair:
-    """Find the largest eigenvalue of the symmetric matrix that `times` multiplies by.
+) -> tuple[float, Array, bool]:
+    """Return a symmetric matrix's largest eigenvalue, its vector, and whether they converged.
 
     Where products are cheap, to `reorthogonalise` would be nearly all of the work.
     """
@@ -85,7 +82,7 @@ def lanczos(
             if converged := bool(length * abs(vectors[-1, -1]) <= 1e-8 * values[-1]):
                 break
     vector = vectors[:, -1] @ basis[:k]
-    return Eigenpair(float(values[-1]), vector / norm(vector), converged)
+    return float(values[-1]), vector / norm(vector), converged
 
 
 def random_vector(size: int) -> Array:

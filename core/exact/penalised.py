@@ -13,6 +13,7 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.active_face import Face
 from descent_lab.core.exact.columns import Columns
 from descent_lab.core.exact.factorise import factorise
+from descent_lab.core.exact.polyhedron import Polyhedron
 from descent_lab.core.exact.programme import Programme, least_slopes
 from descent_lab.core.exact.refine import tilted_least_squares
 from descent_lab.core.exact.result import Reduced
@@ -59,9 +60,8 @@ class PenalisedLeastSquares:
         return face.step(zeros, zeros).change
 
     def lasso(self, lasso: float, ridge: float) -> Programme:
-        return Programme.unconstrained(
-            self._columns, lasso * self.penalised, ridge * self.penalised
-        )
+        counted, anywhere = self.penalised, Polyhedron.whole(len(self.penalised))
+        return Programme(self._columns, anywhere, 0 * counted, lasso * counted, ridge * counted)
 
     @np.errstate(all="ignore")
     def solve(
@@ -75,14 +75,11 @@ class PenalisedLeastSquares:
             refined = self._refined(problem, x, progress)
             is_sure = _is_optimal(problem, x) or _is_optimal(problem, refined)
             return refined, None if is_sure else 1.0
-        if not self._is_small and self.spectrum:
-            quick = self.spectrum.accurate_solution(ridge)
-            if quick is not None:
-                return quick, None
-        if (
-            not has_spectrum(self.reduced.matrix)
-            and self._columns.lengths.max() ** 2 < HARMLESS_GROWTH * ridge
-        ):
+        spectrum = None if self._is_small else self.spectrum
+        if spectrum and (quick := spectrum.accurate_solution(ridge)) is not None:
+            return quick, None
+        is_large = not has_spectrum(self.reduced.matrix)
+        if is_large and self._columns.lengths.max() ** 2 < HARMLESS_GROWTH * ridge:
             x = self.on_support(self.penalised, ridge)
             if _is_optimal(self.lasso(0.0, ridge), x):
                 return x, None

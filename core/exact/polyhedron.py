@@ -64,8 +64,7 @@ class Polyhedron(NamedTuple):
 
     def tight_rows(self, x: Array) -> Mask:
         """Mark the rows that leave a feasible x no room."""
-        tight: Mask = self.is_equality | (self.slacks(x) <= 0)
-        return tight
+        return np.asarray(self.is_equality | (self.slacks(x) <= 0))
 
     def contains(self, x: Array) -> Mask:
         """Say whether a point, or each row, is feasible to rounding."""
@@ -94,8 +93,7 @@ class Polyhedron(NamedTuple):
 
 def shrink(values: Array, by: Any) -> Array:
     """Move each value toward zero by that much, which is called soft thresholding."""
-    shrunk: Array = values - np.minimum(np.maximum(values, -by), by)
-    return shrunk
+    return np.asarray(values - np.minimum(np.maximum(values, -by), by))
 
 
 def shortest_subgradient(x: Array, gradient: Array, weights: Any) -> Array:

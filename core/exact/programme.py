@@ -5,10 +5,9 @@ which rows are tight, the minimum solves a linear system. An active-set search f
 changing many unknowns at a time. Each face that it settles on is lower than the last.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,11 +58,6 @@ class Programme:
     weights: Array
     ridge: Array
 
-    @classmethod
-    def unconstrained(cls, columns: Columns, weights: Array, ridge: Array) -> Self:
-        """Return the programme of a lasso, with any ridge, that may go anywhere."""
-        return cls(columns, Polyhedron.whole(len(weights)), 0 * weights, weights, ridge)
-
     def value(self, x: Array) -> float:
         residual = self.columns.residual(x)
         linear = self.slopes @ x + self.weights @ np.abs(x)
@@ -72,21 +66,16 @@ class Programme:
     def gradient(self, x: Array) -> Array:
         return self.columns.gradient(x) + self.ridge * x + self.slopes
 
-    def curvatures_along(self, moves: Array) -> Any:
-        """Return dᵀHd for a move d, or for each row."""
-        return squares(np.asarray(self.columns.matrix @ moves.T).T) + moves**2 @ self.ridge
-
     def noise(self, x: Array) -> Array:
         """Return about how much rounding there is in each component of the gradient."""
         lengths = self.columns.lengths
         size = norm(self.columns.target) + norm(lengths * x)
         others = self.weights + np.abs(self.slopes) + self.ridge * np.abs(x)
-        noise: Array = 2 * EPSILON * (lengths * size + others)
-        return noise
+        return np.asarray(2 * EPSILON * (lengths * size + others))
 
     def face(self, x: Array, rows: Mask) -> Face:
         """Return the face that holds these rows, and the unknowns that x has on a kink."""
-        return self._face(*self._pieces(x, np.zeros(len(x))), rows)
+        return self.face_between(*self._pieces(x, np.zeros(len(x))), rows)
 
     @np.errstate(all="ignore")
     def minimise(self, start: Array, progress: Progress = quietly) -> Solution:
@@ -126,7 +115,7 @@ class Programme:
         high = np.where(has_kink & (side < 0), np.minimum(high, 0), high)
         return np.where(is_held, x, low), np.where(is_held, x, high)
 
-    def _face(self, low: Array, high: Array, rows: Mask) -> Face:
+    def face_between(self, low: Array, high: Array, rows: Mask) -> Face:
         return Face(self.columns, self.ridge, np.flatnonzero(low < high), self.region.normals[rows])
 
     def _pattern(self, x: Array, rows: Mask) -> int:
@@ -169,7 +158,8 @@ class Programme:
         scaled = downhill * self.sizes
         downhill = np.where(np.abs(scaled) > 1e-10 * norm(scaled), downhill, 0.0)
         # Shorter than the line's minimum will do, as the face's minimum is sought next.
-        length = min(1.0, squares(scaled) / (self.curvatures_along(downhill) or squares(scaled)))
+        curvature = squares(np.asarray(self.columns.matrix @ downhill)) + downhill**2 @ self.ridge
+        length = min(1.0, squares(scaled) / (curvature or squares(scaled)))
         low, high = self._pieces(x, downhill)
         moved, reached = self._advance(x, FaceStep(length * downhill), low, high, rows)
         return moved, np.zeros(len(x)), rows | reached
@@ -182,7 +172,7 @@ class Programme:
         while True:
             progress(str(SEARCHING), None)
             signs = np.where(low >= 0, 1.0, -1.0)
-            step = self._face(low, high, rows).step(x, self.slopes + self.weights * signs)
+            step = self.face_between(low, high, rows).step(x, self.slopes + self.weights * signs)
             held = ((x <= low) & (step.change < 0)) | ((x >= high) & (step.change > 0))
             if not held.any():
                 x, reached = self._advance(x, step, low, high, rows)
@@ -217,7 +207,7 @@ class Programme:
         best = moved_by(first)
         if region.is_box and not step.is_ray and first < 1:
             height = self.value(best)
-            bolder = (moved_by(share) for share in _halvings(first))
+            bolder = (moved_by(0.5**k) for k in range(_HALVINGS) if 0.5**k > first)
             best = next((trial for trial in bolder if self.value(trial) < height), best)
         return best, row_shares <= first
 
@@ -245,7 +235,3 @@ def best_multipliers(
     balance = Programme(columns, allowed, zeros, zeros, zeros).minimise(allowed.clip(zeros))
     multipliers[rows] = balance.x[:count]
     return multipliers
-
-
-def _halvings(least: float) -> Iterator[float]:
-    return (0.5**k for k in range(_HALVINGS) if 0.5**k > least)

@@ -115,8 +115,7 @@ def _point_for(region: Polyhedron, point: Array, weights: Array, multipliers: Ar
 
 
 def _is_free(region: Polyhedron, x: Array, weights: Array) -> Mask:
-    free: Mask = (region.low < x) & (x < region.high) & ((x != 0) | (weights == 0))
-    return free
+    return np.asarray((region.low < x) & (x < region.high) & ((x != 0) | (weights == 0)))
 
 
 def mended(region: Polyhedron, x: Array, weights: Array, rows: Mask) -> Array:

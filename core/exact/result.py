@@ -14,7 +14,7 @@ class Reduced(NamedTuple):
 
     matrix: Matrix
     target: Array
-    offset: float
+    offset: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,10 @@ class Exact:
     largest_singular_value: float
     stiffest_direction: Array
     """The right singular vector of the largest singular value."""
-    rank: int | None
-    """None where the problem is too large to tell."""
-    condition: float | None
+    condition: float | None = None
     """σ₁/σᵣ of A as given, where r is the rank. None where the rank is unknown or 0."""
+    rank: int | None = None
+    """None where the problem is too large to tell."""
     row_space: Array | None = None
     """Where the rank is below n: orthonormal rows that span A's rows."""
     accuracy: float | None = None
@@ -43,8 +43,3 @@ class Exact:
     shortest: bool = True
     """False where x has the least norm only for columns of unit length, because the rank is so
     unclear that shortening it in the given units would spoil the fit."""
-
-    @property
-    def smallest_singular_value(self) -> float:
-        """Return σᵣ, or 0 where the condition number is unknown."""
-        return self.largest_singular_value / self.condition if self.condition else 0.0

@@ -77,7 +77,6 @@ class Scaled:
         return np.asarray(self.a.T.dot(y) * self.scales)
 
     def blocks(self, height: int, activity: Words, progress: Progress) -> Blocks:
-        """Yield the scaled rows, a dense block at a time."""
         for rows, block in row_blocks(self.a, height, activity, progress):
             yield rows, block * self.scales
 
@@ -86,5 +85,4 @@ class Scaled:
         return np.asarray(self.a @ np.eye(1, len(self.exponents), index)[0])
 
     def columns(self, chosen: Indices) -> "Scaled":
-        """Return the scaled matrix of the chosen columns."""
         return Scaled(cast(Matrix, self.a[:, chosen]), self.exponents[chosen])

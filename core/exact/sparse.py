@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.linalg import LinAlgError
 from scipy.sparse import csr_array
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
@@ -21,11 +21,7 @@ from descent_lab.core.exact.rank import rank_tolerance
 from descent_lab.core.exact.refine import MAX_ROUNDS, without_noise
 from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import Scaled, exponent_above
-from descent_lab.core.exact.sparse_factors import (
-    AugmentedFactors,
-    FactorisationError,
-    SquareFactors,
-)
+from descent_lab.core.exact.sparse_factors import AugmentedFactors, SquareFactors
 
 _SIMILAR_EXPONENTS = 12
 _LANCZOS_WORK = 10**7
@@ -36,7 +32,7 @@ _SETTLED = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class SparseSolution:
-    """A sparse solution holds x*, and the factors from which the rest of `Exact` can follow."""
+    """x*, and the factors from which the rest of `Exact` can follow."""
 
     x: Array
     residual_norm: float
@@ -45,72 +41,47 @@ class SparseSolution:
     matrix: Scaled
     factors: SquareFactors | AugmentedFactors
 
-    @cached_property
-    def is_unique(self) -> bool:
-        return isinstance(self.factors, SquareFactors) or not self.factors.has_null_space
-
     def described(self, b: Array, progress: Progress) -> Exact:
         """Add A's extreme singular values, which can take longer than x* did."""
-        a, n = self.matrix.a, len(self.x)
-        largest, direction = estimate_largest_singular(a, progress)
-        condition = largest * self._inverse_norm(progress)
-        # Refinement cannot see the rounding that strays into a null space.
-        accuracy = self.last_step + (0 if self.is_unique else 8 * EPSILON * condition)
-        return Exact(
-            x=self.x,
-            residual_norm=self.residual_norm,
-            reduced=Reduced(a, b, 0.0),
-            largest_singular_value=largest,
-            stiffest_direction=direction,
-            rank=n if self.is_unique else None,
-            condition=condition if self.is_unique else None,
-            accuracy=None if self.is_unique and accuracy < 4 * EPSILON else min(accuracy, 1.0),
-        )
-
-    def _inverse_norm(self, progress: Progress) -> float:
-        scales = self.matrix.scales
-        relative = scales / scales.max()
+        a, scales, factors = self.matrix.a, self.matrix.scales, self.factors
+        relative, steps = scales / scales.max(), max(20, _LANCZOS_WORK // factors.entries)
 
         def inverse_gram(vector: Array) -> Array:
-            return np.asarray(relative * self.factors.solve_normal(relative * vector))
+            return np.asarray(relative * factors.solve_normal(relative * vector))
 
-        steps = max(20, _LANCZOS_WORK // self.factors.entries)
-        value = lanczos(inverse_gram, len(scales), progress, steps, reorthogonalise=False).value
-        return math.sqrt(value) * float(scales.max())
+        largest, direction = estimate_largest_singular(a, progress)
+        value, _, _ = lanczos(inverse_gram, len(scales), progress, steps, reorthogonalise=False)
+        condition = largest * (math.sqrt(value) * float(scales.max()))
+        exact = Exact(self.x, self.residual_norm, Reduced(a, b), largest, direction)
+        if factors.has_null_space:  # refinement can't see the rounding that strays into it
+            return replace(exact, accuracy=min(self.last_step + 8 * EPSILON * condition, 1.0))
+        accuracy = None if self.last_step < 4 * EPSILON else self.last_step
+        return replace(exact, condition=condition, rank=len(scales), accuracy=accuracy)
 
 
-def solve_square(a: csr_array, b: Array, progress: Progress) -> SparseSolution | None:
-    """Solve Ax = b by sparse LU. Return None if A is singular or would fill in too much."""
+def solve_square(a: csr_array, b: Array, progress: Progress) -> SparseSolution:
+    """Solve Ax = b by sparse LU. Raise `LinAlgError` if A is singular or would fill in too much."""
     progress(str(FACTORISING), None)
     matrix = Scaled.of(a)
-    entries = _scaled_entries(matrix)
-    try:
-        factors = SquareFactors(entries)
-    except FactorisationError:
-        return None
+    factors = SquareFactors(entries := _scaled_entries(matrix))
 
-    def refined(target: Array) -> SparseSolution | None:
+    def refined(target: Array) -> SparseSolution:
         return _refine(matrix, entries, factors, target, lambda r: factors.solve(r.high), progress)
 
-    # Rounding may have made a singular A look regular, but then a random b has no solution.
-    nearly_singular = factors.inverse_norm * rank_tolerance(*a.shape) > 1
-    return None if nearly_singular and not refined(random_vector(len(b))) else refined(b)
+    if factors.inverse_norm * rank_tolerance(*a.shape) > 1:
+        # Rounding may have made a singular A look regular, but then a random b has no solution.
+        refined(random_vector(len(b)))
+    return refined(b)
 
 
-def solve_augmented(a: csr_array, b: Array, progress: Progress) -> SparseSolution | None:
-    """Find x* for any shape and rank. Return None if that is too costly, or the rank is unclear."""
+def solve_augmented(a: csr_array, b: Array, progress: Progress) -> SparseSolution:
+    """Find x* for any shape and rank. Raise `LinAlgError` if that is too costly or unclear."""
     progress(str(FACTORISING), None)
-    matrix = Scaled.of(a)
-    keeps_units = matrix.has_similar_columns(_SIMILAR_EXPONENTS)
-    if keeps_units:
-        matrix = Scaled.uniformly(a)
-    entries = _scaled_entries(matrix)
-    try:
-        factors = AugmentedFactors(entries)
-    except FactorisationError:
-        return None
+    keeps_units = Scaled.of(a).has_similar_columns(_SIMILAR_EXPONENTS)
+    matrix = Scaled.uniformly(a) if keeps_units else Scaled.of(a)
+    factors = AugmentedFactors(entries := _scaled_entries(matrix))
     if factors.has_null_space and not keeps_units:
-        return None  # the norm would be least in the wrong units
+        raise LinAlgError  # the norm would be least in the wrong units
     transposed = SparseSlices(entries.T.tocsr())
 
     def correction(residual: DoubleDouble) -> Array:
@@ -134,8 +105,8 @@ def _refine(
     b: Array,
     correction: Callable[[DoubleDouble], Array],
     progress: Progress,
-) -> SparseSolution | None:
-    """Add the `correction` of each residual to x, until x settles. Return None if it does not."""
+) -> SparseSolution:
+    """Add the `correction` of each residual to x, until x settles."""
     exponent, slices = exponent_above(b), SparseSlices(entries)
     b = np.ldexp(b, -exponent)
     x = DoubleDouble.of(correction(DoubleDouble.of(b)))
@@ -150,7 +121,7 @@ def _refine(
             break
         previous = change
     if not change < _SETTLED:
-        return None
+        raise LinAlgError
     left = norm(residual.high - entries @ step)
     if left <= EPSILON**1.5 * norm(x.high) + norm(entries @ step) * _SETTLED**0.5:
         left = 0.0

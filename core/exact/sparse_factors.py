@@ -1,8 +1,9 @@
-"""Factorises large sparse matrices by sparse LU, where the fill-in is affordable."""
+"""Factorises large matrices by sparse LU. Too much fill-in raises `LinAlgError`."""
 
 from typing import Any
 
 import numpy as np
+from numpy.linalg import LinAlgError
 from scipy.sparse import block_array, csc_array, csr_array, eye_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee, structural_rank
 from scipy.sparse.linalg import splu
@@ -20,19 +21,17 @@ _SHIFT = 4096 * EPSILON
 """δ, which is where a large matrix's singular values count as zero."""
 
 
-class FactorisationError(Exception):
-    """A matrix is singular, or would fill in too much."""
-
-
 class SquareFactors:
     """The LU factors of a square matrix that is not singular to rounding."""
+
+    has_null_space = False
 
     def __init__(self, a: csr_array) -> None:
         columns = a.tocsc()
         diagonal = np.abs(a.diagonal())
         # SuperLU can crash on a matrix that no choice of values would make regular.
         if not diagonal.all() and structural_rank(a) < len(diagonal):
-            raise FactorisationError
+            raise LinAlgError
         # A dominant diagonal needs no row exchanges, which allows an order with half the fill-in.
         sums = np.add.reduceat(np.abs(columns.data), columns.indptr[:-1])
         symmetric_order = (2.001 * diagonal >= sums).all() and _counts(columns).max() <= _CROWDED
@@ -42,7 +41,7 @@ class SquareFactors:
         stretched = self.solve(random_vector(len(diagonal)))
         self.inverse_norm = norm(self._lu.solve(stretched / norm(stretched), "T"))
         if not self.inverse_norm * 16 * EPSILON < 1:
-            raise FactorisationError
+            raise LinAlgError
 
     def solve(self, b: Array) -> Array:
         """Return A⁻¹b."""
@@ -62,10 +61,7 @@ class AugmentedFactors:
 
     def __init__(self, a: csr_array) -> None:
         self._rows, columns = a.shape
-        blocks: Any = [
-            [_SHIFT * eye_array(self._rows), a],
-            [a.T, -_SHIFT * eye_array(columns)],
-        ]
+        blocks: Any = [[_SHIFT * eye_array(self._rows), a], [a.T, -_SHIFT * eye_array(columns)]]
         augmented: Any = block_array(blocks, format="csc")
         # A crowded row, such as an intercept's, would fill in all the rest if it were a pivot.
         self._row_weights = np.where(_is_hub(augmented), 2.0**-100, 1.0)
@@ -92,11 +88,11 @@ class AugmentedFactors:
 
 def _factorise(a: csc_array, order: Any) -> Any:
     if not _is_affordable(a):
-        raise FactorisationError
+        raise LinAlgError
     try:
         return splu(a, permc_spec=order)
     except (RuntimeError, MemoryError):
-        raise FactorisationError from None
+        raise LinAlgError from None
 
 
 def _is_affordable(a: csc_array) -> bool:

@@ -13,8 +13,6 @@ _JACOBI_ENTRIES = 300**2
 
 
 class Spectrum(NamedTuple):
-    """A spectrum lists the singular values that are not zero, with their directions."""
-
     values: Array
     """As many singular values as the rank, the largest first."""
     directions: Array

@@ -20,12 +20,10 @@ class DirectSolution(NamedTuple):
 
 
 def inverse(a: Array, b: Array, progress: Progress) -> DirectSolution:
-    """Multiply Aᵀb by the inverse of AᵀA."""
     return DirectSolution(np.linalg.inv(gram(a)) @ (b @ a))
 
 
 def cholesky(a: Array, b: Array, progress: Progress) -> DirectSolution:
-    """Solve the normal equations by the Cholesky factor of AᵀA."""
     from scipy.linalg import cho_solve
 
     return DirectSolution(cho_solve((np.linalg.cholesky(gram(a)), True), b @ a, check_finite=False))

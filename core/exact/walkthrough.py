@@ -5,6 +5,7 @@ The arithmetic is that of `textbook`, wherever that does not hand a whole method
 
 import math
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,10 +43,6 @@ class MethodStage(NamedTuple):
     has_failed: bool = False
 
 
-class _Breakdown(ArithmeticError):
-    """Rounding, or a dependent column, has left nothing to divide by."""
-
-
 Reduction = Generator[MethodStage, None, Array]
 """A reduction yields its stages, and returns the triangular system [R | y]."""
 
@@ -64,12 +61,8 @@ def display(
     return Display(name, entries, mask, cleared, is_augmented)
 
 
-def _system(name: str, entries: Array, lit: Any = _NOTHING, zeros: int = 0) -> Display:
-    return display(name, entries, lit, zeros, is_augmented=True)
-
-
-def _tex(value: float) -> str:
-    return tex(value, DIGITS)
+_system = partial(display, is_augmented=True)
+_tex = partial(tex, digits=DIGITS)
 
 
 def _factor(value: float) -> str:
@@ -79,7 +72,7 @@ def _factor(value: float) -> str:
 def _check(remainder: float, whole: float, rows: int) -> None:
     """Stop if what remains of a column is no more than the rounding of the whole of it."""
     if not remainder > rows * EPSILON * whole:
-        raise _Breakdown
+        raise ZeroDivisionError
 
 
 def _normal_equations(a: Array, b: Array) -> Reduction:
@@ -203,13 +196,13 @@ def _householder(a: Array, b: Array) -> Reduction:
         # This sign adds to the first entry, so nothing cancels.
         shift, v = math.copysign(length, r[k, k]), np.concatenate([np.zeros(k), r[k:, k]])
         v[k] += shift
-        sign, mirror = "+" if shift > 0 else "-", display("v", v, np.s_[k:])
+        sign, axis = "+" if shift > 0 else "-", f"e_{{{k + 1}}}"
         yield MethodStage(
             tr("Choose the mirror for column {column}", column=k + 1),
-            (_system(tr("before"), r, np.s_[k:, k], k), mirror),
+            (_system(tr("before"), r, np.s_[k:, k], k), display("v", v, np.s_[k:])),
             (
                 tex_sentence(tr("$z$ is the column from the diagonal down.")),
-                rf"\|z\| = {_tex(length)},\quad v = z {sign} \|z\|\,e_{{{k + 1}}}",
+                rf"\|z\| = {_tex(length)},\quad v = z {sign} \|z\|\,{axis}",
             ),
         )
         unit = v / norm(v)
@@ -218,10 +211,7 @@ def _householder(a: Array, b: Array) -> Reduction:
         yield MethodStage(
             tr("Reflect, which clears column {column}", column=k + 1),
             (_system(tr("after"), r, np.s_[k:, k:], k + 1), display("v", v)),
-            (
-                r"H = I - 2\,vv^{\mathsf{T}} / v^{\mathsf{T}}v",
-                rf"Hz = {_tex(-shift)}\,e_{{{k + 1}}}",
-            ),
+            (r"H = I - 2\,vv^{\mathsf{T}} / v^{\mathsf{T}}v", rf"Hz = {_tex(-shift)}\,{axis}"),
         )
     return r
 
@@ -266,24 +256,18 @@ def _back_substitution(r: Array, exact: Array | None) -> Iterator[MethodStage]:
                 digits = correct_digits(x, exact)
                 words = tr("About {digits:.0f} of 16 digits are right.", digits=digits)
                 lines.append(tex_sentence(words))
-        yield MethodStage(
-            tr("Substitute back, in row {row}", row=k + 1), tuple(displays), tuple(lines)
-        )
+        yield MethodStage(tr("Substitute back, in row {row}", row=k + 1), (*displays,), (*lines,))
 
 
 class Walkthrough(NamedTuple):
-    """A walkthrough is a direct method that can be followed by hand."""
-
     title: Words
     reduce: Callable[[Array, Array], Reduction]
 
     @np.errstate(all="ignore")
     def stages(self, a: Array, b: Array, exact: Array | None = None) -> list[MethodStage]:
         """Return every stage from A and b to x, or to a breakdown. x is set beside `exact`."""
-        goal = r"\min_x \|Ax - b\|"
-        stages = [
-            MethodStage(tr("The problem"), (_system("A | b", np.column_stack([a, b])),), (goal,))
-        ]
+        given = _system("A | b", np.column_stack([a, b]))
+        stages = [MethodStage(tr("The problem"), (given,), (r"\min_x \|Ax - b\|",))]
 
         def all_stages() -> Iterator[MethodStage]:
             triangle = yield from self.reduce(a, b)
@@ -292,16 +276,13 @@ class Walkthrough(NamedTuple):
         try:
             for stage in all_stages():
                 stages.append(stage)  # those before a breakdown are kept
+            return stages
         except OverflowError:
-            stages.append(_failure(stages[-1], tr("The products of the columns overflow.")))
-        except _Breakdown:
+            reason = tr("The products of the columns overflow.")
+        except ZeroDivisionError:
             reason = tr("The next pivot is 0, to within rounding, so nothing can be divided by it.")
-            stages.append(_failure(stages[-1], reason))
-        return stages
-
-
-def _failure(last: MethodStage, reason: str) -> MethodStage:
-    return MethodStage(tr("The method breaks down"), last.displays, (tex_sentence(reason),), True)
+        title, lines = tr("The method breaks down"), (tex_sentence(reason),)
+        return [*stages, MethodStage(title, stages[-1].displays, lines, has_failed=True)]
 
 
 WALKTHROUGHS = {

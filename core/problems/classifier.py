@@ -54,8 +54,7 @@ class Classifier(ABC):
         mean = sample.mean(axis=0)
         slopes = np.linalg.lstsq(sample[:, shown] - mean[shown], sample - mean)[0]
         slopes[:, shown] = np.eye(2)
-        features: Array = (points - mean[shown]) @ slopes + mean
-        return features
+        return np.asarray((points - mean[shown]) @ slopes + mean)
 
     def regions(self, x: Array, pair: tuple[int, int], grid: tuple[Array, Array]) -> Indices:
         """Predict the class at each point of a grid over two features, indexed [up, across]."""
@@ -91,7 +90,6 @@ class LinearClassifier(Classifier):
 
     @cached_property
     def features(self) -> Array:  # type: ignore[override]
-        """Return a row for each sample."""
         if self._design.data.predictor is not None:
             return np.concatenate([np.asarray(part.predictor) for part in self._parts])[:, None]
         return np.vstack([dense(cast(Matrix, part.a[:, self._shown])) for part in self._parts])

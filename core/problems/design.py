@@ -121,8 +121,7 @@ class Design:
     def held_out_columns(self) -> Matrix:
         """Return the same for the rows that are held out."""
         assert self.data.held_out
-        rows: Matrix = self.in_solvers_units(self.data.held_out.a)
-        return rows
+        return self.in_solvers_units(self.data.held_out.a)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -145,7 +144,7 @@ class Design:
             rows = np.column_stack([np.ones(len(rows)), rows])
         return np.asarray(self.in_solvers_units(rows))
 
-    def in_solvers_units(self, rows: Any) -> Any:
+    def in_solvers_units(self, rows: Matrix) -> Matrix:
         """Return rows of the data's A as the solvers' A would have them."""
         return self.scaling.rows(rows) if self.scaling else rows
 
@@ -226,9 +225,7 @@ def _why_standardised(data: Observations) -> Words:
 def _refuse_vanishing(system: LinearSystem) -> None:
     for name, size in {"A": system.exact.largest_singular_value, "b": norm(system.b)}.items():
         if 0 < size < _SMALLEST:
-            raise InputError(
-                tr(
-                    "{name} is so small that its square is lost in a double. Scale it up.",
-                    name=name,
-                )
+            said = tr(
+                "{name} is so small that its square is lost in a double. Scale it up.", name=name
             )
+            raise InputError(said)

@@ -61,14 +61,6 @@ class FeasibleSet:
         self.box = (region.low, region.high) if region.is_box else None
         """The least and greatest value of each unknown, where those are the only constraints."""
 
-    def project(self, points: Array, weights: Array) -> Array:
-        """Return the feasible x with the least ½‖x − point‖² + Σwⱼ|xⱼ|, for a point or each row."""
-        return projection.project(self.region, points, weights)
-
-    def shortest_subgradient(self, xs: Array, gradients: Array, weights: Array) -> Array:
-        """Return what the constraints' normals and the lasso can't cancel of each gradient."""
-        return projection.shortest_subgradients(self.region, xs, gradients, weights)
-
     def active(self, x: Array, gradient: Array, weights: Array, noise: Array) -> list[Active]:
         """Return the constraints that a minimum meets with equality, with their multipliers.
 
@@ -88,14 +80,10 @@ class FeasibleSet:
                 is_tight, multiplier = next(rows)
             else:
                 ((j, coefficient),) = constraint.coefficients.items()
-                is_tight, multiplier = (
-                    x[j] == constraint.limit / coefficient,
-                    -pull[j] / coefficient,
-                )
-                if not (is_tight and (constraint.is_equality or multiplier > 0)):
-                    multiplier = 0.0
-                else:
-                    pull[j] = 0  # a second constraint on the same bound bears nothing
+                is_tight, multiplier = x[j] == constraint.limit / coefficient, 0.0
+                if is_tight and (constraint.is_equality or pull[j] / coefficient < 0):
+                    # A second constraint on the same bound bears nothing.
+                    multiplier, pull[j] = -pull[j] / coefficient, 0
             if is_tight:
                 found.append(Active(constraint, float(multiplier) + 0.0))
         return found

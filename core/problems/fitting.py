@@ -20,8 +20,6 @@ from descent_lab.core.problems.scale import ProblemScale, scale_from
 
 
 class Fitting(Problem):
-    """Minimises a design's sum over its residuals."""
-
     design: Design
 
     def __init__(self, design: Design) -> None:

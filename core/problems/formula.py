@@ -33,10 +33,8 @@ class FormulaProblem(Problem):
                 curvature_along=lambda direction: float(direction.dot(hessian).dot(direction)),
                 excess=lambda x, moves: form.excess(moves),
             )
-            self.facts = (
-                tr_lazy("quadratic") if hessian.any() else tr_lazy("linear"),
-                _shape(form),
-            )
+            degree = tr_lazy("quadratic") if hessian.any() else tr_lazy("linear")
+            self.facts = degree, _shape(form)
 
     @override
     def default_start(self, seed: int) -> Array:

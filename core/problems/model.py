@@ -21,6 +21,8 @@ from descent_lab.core.formula.tokens import tokenise
 
 MAX_UNKNOWNS = 40
 _MAX_OPERATIONS = 30_000
+_ROWS_AT_ONCE = 2**13
+"""The intermediate values for so many stay in the processor's cache."""
 
 
 class Model:
@@ -183,6 +185,9 @@ class Model:
         return Program(results, [*self._inputs, *more], self.term, passes_poles=True)
 
     def _run(self, program: Program, x: Array, inputs: Array, *more: float) -> Array:
+        if len(inputs) > _ROWS_AT_ONCE:
+            blocks = np.split(inputs, range(_ROWS_AT_ONCE, len(inputs), _ROWS_AT_ONCE))
+            return np.concatenate([self._run(program, x, rows, *more) for rows in blocks], axis=-2)
         unknowns: Iterable[Any] = x
         if x.ndim > 1:
             # What is the same in every point, as over a slice, is worked out only once.

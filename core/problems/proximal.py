@@ -7,6 +7,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.basics.language import tr
 from descent_lab.core.exact.polyhedron import Polyhedron, shortest_subgradient, shrink
+from descent_lab.core.exact.projection import project, shortest_subgradients
 from descent_lab.core.problems.feasible import FeasibleSet
 
 
@@ -29,13 +30,13 @@ class Proximal(NamedTuple):
     def step(self, point: Array, rate: Any) -> Array:
         """Return the feasible x with the least ½‖x − point‖² + rate·Σwⱼ|xⱼ|."""
         if self.feasible:
-            return self.feasible.project(point, rate * self.weights)
+            return project(self.feasible.region, point, rate * self.weights)
         return shrink(point, rate * self.weights)
 
     def optimality(self, xs: Array, gradients: Array) -> Array:
         """Return the shortest subgradient of the whole objective, which is 0 just at a minimum."""
         if self.feasible:
-            return self.feasible.shortest_subgradient(xs, gradients, self.weights)
+            return shortest_subgradients(self.feasible.region, xs, gradients, self.weights)
         return shortest_subgradient(xs, gradients, self.weights)
 
     @property

@@ -34,7 +34,7 @@ class Standardised:
         self._means, self._constant_weights = np.zeros(columns), np.zeros(columns)
         if not isinstance(a, np.ndarray):  # centring would fill it in
             self._spreads = _or_one(np.sqrt(a.power(2).sum(axis=0) / rows))
-            self.a = cast(Any, a).multiply(1 / self._spreads).tocsr()
+            self.a = self.rows(a)
             return
         if (weights := constant_weights(a)) is not None:
             self._constant_weights = weights
@@ -46,10 +46,10 @@ class Standardised:
         centred /= self._spreads
         self.a = centred
 
-    def rows(self, original: Any) -> Any:
+    def rows(self, original: Any) -> Matrix:
         """Return more rows of this A, from rows of the data's."""
         if not isinstance(original, np.ndarray):
-            return original.multiply(1 / self._spreads).tocsr()
+            return cast(Matrix, original.multiply(1 / self._spreads).tocsr())
         shifted = original if self._shift is None else self._design(original[:, 1])
         return (shifted - self._means) / self._spreads
 
@@ -68,8 +68,7 @@ class Standardised:
         (middle, half), powers = self._shift, np.arange(len(self._means))
         binomials = np.array([[math.comb(k, j) for j in powers] for k in powers], float)
         offsets = ((origins[-1] - middle) / half) ** np.maximum(powers[:, None] - powers, 0)
-        expanded: Array = slopes @ (binomials * offsets) / half**powers
-        return expanded
+        return np.asarray(slopes @ (binomials * offsets) / half**powers)
 
     def _design(self, predictor: Array) -> Array:
         assert self._shift
@@ -121,16 +120,13 @@ def round_centres(data: Observations) -> Array | None:
 
 def centred_names(data: Observations, centres: Array) -> tuple[str, ...]:
     """Name the terms of a fit about `centres`, such as (year − 2007)²."""
-    names = []
-    for name, centre in zip(data.names, centres, strict=True):
-        if centre:
-            base = name if data.predictor is None else data.predictor_name
-            sign, power = "−" if centre > 0 else "+", name.removeprefix(base)
-            digits = repr(abs(float(centre))).removesuffix(".0")
-            names.append(f"({base} {sign} {digits}){power}")
-        else:
-            names.append(name)
-    return tuple(names)
+
+    def centred(name: str, centre: float) -> str:
+        base = name if data.predictor is None else data.predictor_name
+        sign, digits = "−" if centre > 0 else "+", repr(abs(centre)).removesuffix(".0")
+        return f"({base} {sign} {digits}){name.removeprefix(base)}" if centre else name
+
+    return tuple(map(centred, data.names, centres.tolist()))
 
 
 def distant_centres(a: Array) -> Array:

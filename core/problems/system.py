@@ -14,8 +14,6 @@ from descent_lab.core.exact.result import Exact
 
 @dataclass(frozen=True, eq=False)
 class LinearSystem:
-    """A linear system is A and b, with all that the exact solve found out about them."""
-
     a: Matrix
     b: Array
     exact: Exact
@@ -36,7 +34,8 @@ class LinearSystem:
     @property
     def singular_values(self) -> tuple[float, float]:
         """Return the least that is not zero, or 0 if that is unknown, and the greatest."""
-        return self.exact.smallest_singular_value, self.exact.largest_singular_value
+        largest, condition = self.exact.largest_singular_value, self.exact.condition
+        return largest / condition if condition else 0.0, largest
 
     def greatest_curvature(self, batch_size: int | None) -> float:
         """Return the greatest curvature of ½‖Ax − b‖², or a bound on that of any batch."""

@@ -9,11 +9,9 @@ from descent_lab.core.basics.arrays import Array, norm, norms
 
 
 class Truth(NamedTuple):
-    """A truth is the x that the data came from, in the data's own units."""
-
     name: str
     values: Array
-    """One for each unknown, or for each but an added intercept."""
+    """In the data's own units: one for each unknown, or for each but an added intercept."""
     shape: tuple[int, int] | None = None
     """Its rows and columns, where it was given as an image."""
     is_by_rows: bool = False

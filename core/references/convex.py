@@ -7,7 +7,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array
-from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact import constrained, direct
 from descent_lab.core.exact.columns import Columns
@@ -40,6 +40,7 @@ _NOT_UNIQUE = tr_lazy(
     "The constrained minimum is not unique. x* is one of them, and error leaves out the "
     "differences between them."
 )
+_ENDLESS = tr_lazy("f falls without end, so it has no minimum.")
 _UNBOUNDED = tr_lazy("f falls without end within the constraints, so it has no minimum.")
 _NOT_DIRECT = tr_lazy(
     "The direct methods solve plain least squares, so x* comes from the automatic one here."
@@ -81,14 +82,10 @@ class ConvexMinima(Minima):
         design, objective = problem.design, problem.objective
         if design and not objective.is_quadratic:
             found = losses.reference(problem, self.smooth, progress)
-            is_sole = (
-                whole is None or whole.ridge or required(problem.linear).exact.rank == problem.size
-            )
-            return (
-                found
-                if is_sole or found.kind != "exact"
-                else _with_other_minima(objective, found.x)
-            )
+            if whole is None or whole.ridge or found.kind != "exact":
+                return found
+            is_sole = required(problem.linear).exact.rank == problem.size
+            return found if is_sole else _with_other_minima(objective, found.x)
         if whole is None:
             return _of_system(problem) if problem.linear else _of_quadratic(problem)
         if whole.feasible and not whole.is_penalised and problem.linear:
@@ -140,10 +137,9 @@ def _of_system(problem: Problem) -> Reference:
 def _of_quadratic(problem: Problem) -> Reference:
     form = required(required(problem.surface).form)
     if form.minimiser is None:
-        raise NoMinimum(tr_lazy("f falls without end, so it has no minimum."))
-    remarks: tuple[Words, ...] = ()
-    if form.row_space is not None:
-        remarks = (tr_lazy("The minimum is not unique: x* is the one of least norm."),)
+        raise NoMinimum(_ENDLESS)
+    shortest = tr_lazy("The minimum is not unique: x* is the one of least norm.")
+    remarks = () if form.row_space is None else (shortest,)
     return exact_at(problem.objective, form.minimiser, remarks, form.row_space, form.least_value)
 
 
@@ -187,9 +183,7 @@ def _of_programme(problem: Problem, programme: Programme, progress: Progress) ->
     try:
         solution = constrained.solve_programme(programme, progress)
     except Unbounded:
-        is_constrained = Composition.of(problem).feasible
-        endless = tr_lazy("f falls without end, so it has no minimum.")
-        raise NoMinimum(_UNBOUNDED if is_constrained else endless) from None
+        raise NoMinimum(_UNBOUNDED if Composition.of(problem).feasible else _ENDLESS) from None
     x, flat = constrained.other_minima(programme, solution)
     if not np.array_equal(x, solution.x):
         solution = programme.minimise(x, progress)
@@ -244,9 +238,7 @@ def _root(hessian: Array) -> Array | None:
 
 def _best_gradient(problem: Problem) -> constrained.Gradient:
     """Return the best gradient at hand, less any ridge that the programme holds apart."""
-    if problem.design is None:
-        return lambda x, added: problem.objective.gradient(x) + added
-    system = required(problem.linear)
-    if system.a.shape[0] * system.a.shape[1] <= _PRECISE_ENTRIES:
+    system = problem.design and problem.design.system
+    if system and system.a.shape[0] * system.a.shape[1] <= _PRECISE_ENTRIES:
         return constrained.precise_gradient(system.a, system.b)
-    return lambda x, added: problem.smooth.objective.gradient(x) + added
+    return lambda x, added: (problem.smooth if system else problem).objective.gradient(x) + added

@@ -45,11 +45,8 @@ def derive(design: Design, x: Array, found: Estimates | None = None) -> dict[str
         value, *slopes = program.broadcast(*(values[j] for j in places))
         gradient = np.array(slopes) @ gradients[places]
         derived[name] = Derived(float(value), found.error_of(gradient) if found else np.nan)
-        names, values, gradients = (
-            [*names, name],
-            [*values, value],
-            np.vstack([gradients, gradient]),
-        )
+        names, values = [*names, name], [*values, value]
+        gradients = np.vstack([gradients, gradient])
     return derived
 
 

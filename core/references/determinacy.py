@@ -53,7 +53,8 @@ class Determinacy(NamedTuple):
         is_dependent = np.isnan(deviations) | (is_vast & (step > 0.1 * np.abs(x)))
         is_loose = _loose(curve, x, root, noise) & ~is_dependent
         free = covariance.undetermined(np.eye(len(x)))
-        likeness = np.maximum(np.abs(_correlations(root)), np.abs(free @ free.T) > _INVOLVED)
+        units = root / np.maximum(norms(root), 1e-300)[:, None]
+        likeness = np.maximum(np.abs(units @ units.T), np.abs(free @ free.T) > _INVOLVED)
         return cls(is_dependent, is_loose, noise * deviations / np.abs(x), likeness)
 
     @property
@@ -96,11 +97,6 @@ def _loose(curve: Residuals, x: Array, root: Array, noise: float) -> Mask:
     is_small = noise * spreads * curve.leverage(x) < 0.1 * norm(curve.scaled(curve.b))
     is_small &= np.isin(np.arange(len(x)), curve.model.linear)
     return is_loose & ~is_small
-
-
-def _correlations(root: Array) -> Array:
-    units = root / np.maximum(norms(root), 1e-300)[:, None]
-    return np.clip(units @ units.T, -1, 1)
 
 
 def undetermined(names: Sequence[str]) -> Words:

@@ -99,17 +99,14 @@ class Fit:
         if not self.has_statistics:
             return None
         design, data, (covariance, rank) = self.design, self.data, self._covariance
-        is_withheld = self._is_fixed | (
-            self._determinacy.is_withheld if self._determinacy else False
-        )
-        freedom = len(data.b) - rank
+        is_loose = self._determinacy.is_withheld if self._determinacy else False
         found = Estimates(
             self.x,
             covariance,
             self._noise,
-            freedom,
+            len(data.b) - rank,
             reported=design.reported,
-            is_withheld=is_withheld,
+            is_withheld=self._is_fixed | is_loose,
             is_noise_known=data.is_sigma_absolute or not data.loss.is_of_residuals,
         )
         if not data.loss.is_of_residuals:
@@ -149,10 +146,8 @@ class Fit:
     def _intervals(self, found: Estimates, progress: Progress) -> Array:
         total, margin = self.design.residuals, found.quantile() * found.noise
         # Where the rise would be lost in f's rounding, the model is as good as straight.
-        if not (
-            self.is_profiled
-            and margin**2 > 1e-9 * norm(total.scaled(total.b)) * self._residual_norm > 0
-        ):
+        rounding = 1e-9 * norm(total.scaled(total.b)) * self._residual_norm
+        if not (self.is_profiled and margin**2 > rounding > 0):
             return found.intervals
         from descent_lab.core.references.curves.curve import Curve
         from descent_lab.core.references.profiles import profile_intervals
@@ -167,10 +162,8 @@ class Fit:
         if self.statistics is None:
             return None
         method = "profile" if self.is_profiled else "wald"
-        return self.statistics.as_json() | {
-            "confidence_intervals": self.intervals(),
-            "interval_method": method,
-        }
+        intervals = {"confidence_intervals": self.intervals(), "interval_method": method}
+        return self.statistics.as_json() | intervals
 
     def margins(self, rows: Array) -> Prediction:
         """Return the scores at x* with their 95 % margins, where it `has_statistics`."""
@@ -279,10 +272,8 @@ class Fit:
         """Return the covariance for unit noise, and the degrees of freedom that the fit uses."""
         system, jacobian = self.design.system, self._jacobian
         if system and system.exact.factor is None:
-            return (
-                None,
-                math.nan if self.binding or system.exact.rank is None else system.exact.rank,
-            )
+            rank = None if self.binding else system.exact.rank
+            return None, math.nan if rank is None else rank
         if (axes := self._free_axes) is not None and not axes.shape[1]:
             return Covariance(axes), 0
         if system is None:
@@ -301,9 +292,8 @@ class Fit:
     def _noise(self) -> float:
         """Return the deviation of one residual: √(Σr²/(m − n)), or Huber's estimate of the same."""
         total, rows, rank = self.design.residuals, len(self.data.b), self._covariance[1]
-        if not total.loss.is_of_residuals or (
-            self.data.is_sigma_absolute and not total.loss.is_robust
-        ):
+        is_given = self.data.is_sigma_absolute and not total.loss.is_robust
+        if is_given or not total.loss.is_of_residuals:
             return 1.0
         if not rows > rank:
             return math.nan
@@ -315,9 +305,8 @@ class Fit:
             return math.nan
         share = curvatures.mean()
         correction = 1 + rank / rows * curvatures.var() / share**2
-        return float(
-            correction * norm(total.loss.slope(residuals)) / math.sqrt(rows - rank) / share
-        )
+        pull = norm(total.loss.slope(residuals))
+        return float(correction * pull / math.sqrt(rows - rank) / share)
 
     @cached_property
     def _determinacy(self) -> Determinacy | None:

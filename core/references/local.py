@@ -12,7 +12,7 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.problems.surface import Region
 from descent_lab.core.references.descents import Ground, LocalMinimum
-from descent_lab.core.references.minima import NOT_FOUND, Minima, Remembered
+from descent_lab.core.references.minima import NOT_FOUND, Minima, remembered
 from descent_lab.core.references.newton import FINDING, smooth_minimum
 from descent_lab.core.references.reference import Kind, Reference
 
@@ -36,7 +36,7 @@ class LocalMinima(Minima):
         self._units = surface.units if surface else np.ones(problem.size)
         self._ground = Ground(problem.objective, self._units)
         self._surveyed: list[LocalMinimum] | None = None
-        self._below = Remembered(self._new_below)
+        self._below = remembered(self._new_below)
 
     @override
     @np.errstate(all="ignore")
@@ -56,30 +56,24 @@ class LocalMinima(Minima):
         usual = abs(float(self.problem.objective.value(self.problem.default_start(0))))
         scale = max(abs(minimum.value) for minimum in distinct) + np.fmin(usual, 1)
         distinct.sort(key=lambda minimum: round(minimum.value / (scale or 1), 14))
-        best, kind = distinct[0], self._kind
+        best = distinct[0]
+        kind: Kind = "exact" if self._listed else "best-found" if self.problem.curve else "local"
         remarks: tuple[Words, ...] = self.remarks_at(best.x)
         if not best.is_isolated:
             remarks = (tr_lazy("The minimum is not unique. x* is one of them."),)
         if best.uncertainty > _UNCERTAINTY_WORTH_TELLING * (1 + norm(best.x / best.units)):
             distance = number(best.uncertainty * best.units.max(), 1)
-            remarks = (
-                tr_lazy("The search places x* only to about {distance}.", distance=distance),
-            )
+            rough = tr_lazy("The search places x* only to about {distance}.", distance=distance)
+            remarks = (rough,)
         return Reference(np.array([minimum.x for minimum in distinct]), best.value, kind, remarks)
-
-    @property
-    def _kind(self) -> Kind:
-        return "exact" if self._listed else "best-found" if self.problem.curve else "local"
 
     def _survey(self, progress: Progress) -> list[LocalMinimum]:
         """Return the minima below the usual start and the lowest ground, some repeated."""
         surface, ground = self.problem.surface, self._ground
         if self._listed:
-            return [
-                *filter(None, (ground.regular_minimum(np.array(x, float)) for x in self._listed))
-            ]
-        composed = surface is None or self.problem.composition is not None
-        if surface is None or composed:
+            polished = (ground.regular_minimum(np.array(x, float)) for x in self._listed)
+            return [*filter(None, polished)]
+        if surface is None or self.problem.composition:
             found, seeds = [], self._seeds_under_terms(progress)
         else:
             found, seeds = ground.descended_to(surface.start, []), [*self._dips(surface.region)]
@@ -88,38 +82,27 @@ class LocalMinima(Minima):
         descents = fruitless = 0
         for seed in seeds:
             progress(str(FINDING), None)
-            if (
-                minimum := self._smooth_minimum(seed, progress)
-                if composed
-                else ground.regular_minimum(seed)
-            ):
+            if minimum := self._by_newton(seed, progress):
                 found.append(minimum)
             elif surface and descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
                 found += (new := ground.descended_to(seed, found))
                 descents, fruitless = descents + 1, fruitless + (not new)
         if surface and not found:
             return ground.level_minimum(surface.start)
-        if (
-            surface
-            and composed
-            and self._is_flat((best := min(found, key=lambda each: each.value)).x)
-        ):
-            found.insert(0, best._replace(is_isolated=ground.is_isolated(best.x)))
+        if surface and self.problem.composition:
+            best = min(found, key=lambda each: each.value)
+            hessian = np.nan_to_num(required(self.problem.objective.hessian)(best.x))
+            if np.linalg.matrix_rank(hessian, hermitian=True) < len(hessian):
+                found.insert(0, best._replace(is_isolated=ground.is_isolated(best.x)))
         return found
-
-    def _is_flat(self, x: Array) -> bool:
-        """Say whether f has no curvature along some direction."""
-        hessian = np.nan_to_num(required(self.problem.objective.hessian)(x))
-        return bool(np.linalg.matrix_rank(hessian, hermitian=True) < len(x))
 
     def _new_below(self, x: Array, progress: Progress) -> list[LocalMinimum]:
         """Return the minimum at or downhill of a point, unless it is known or none is found."""
         known = self._surveyed or []
         if any(minimum.is_at(x) for minimum in known):
             return []
-        if self.problem.composition:
-            nearby = self._smooth_minimum(x, progress)
-        elif (nearby := self._ground.regular_minimum(x)) and not nearby.is_at(x, 1e-2):
+        nearby = self._by_newton(x, progress)
+        if nearby and not self.problem.composition and not nearby.is_at(x, 1e-2):
             nearby = None  # from further off, Newton's method may have leapt to another basin
         if nearby or not self.problem.surface:
             return [nearby] if nearby else []
@@ -127,7 +110,9 @@ class LocalMinima(Minima):
             return self._ground.level_minimum(x)
         return self._ground.descended_to(x, known)
 
-    def _smooth_minimum(self, seed: Array, progress: Progress) -> LocalMinimum | None:
+    def _by_newton(self, seed: Array, progress: Progress) -> LocalMinimum | None:
+        if not self.problem.composition:
+            return self._ground.regular_minimum(seed)
         objective = self.problem.objective
         if (x := smooth_minimum(objective, seed, progress)) is None:
             return None

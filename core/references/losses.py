@@ -171,9 +171,8 @@ class _Descents:
         if self._covariance is None:
             return 1.0
         root = self._covariance.root
-        return float(
-            np.linalg.eigvalsh(hessian if self._turn is root else root.T @ hessian @ root)[0]
-        )
+        relative = hessian if self._turn is root else root.T @ hessian @ root
+        return float(np.linalg.eigvalsh(relative)[0])
 
     def _better_unknowns(self) -> Array | None:
         whole, exact = self._whole, self._exact

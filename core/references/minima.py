@@ -1,7 +1,7 @@
 """What every way of finding x* offers."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -67,15 +67,10 @@ class Minima:
         return tuple(fit.remarks()) if (fit := self.fit_at(x)) else ()
 
 
-class Remembered(Generic[T]):
-    """What lies below each of the last few points, since a drag asks about many of them again."""
-
-    def __init__(self, below: Callable[[Array, Progress], T]) -> None:
-        self._below, self._known = below, Memo[bytes, T](size=_REMEMBERED)
-
-    def __call__(self, x: Array, progress: Progress) -> T:
-        """Return it for one more point."""
-        return self._known.get(x.tobytes(), lambda: self._below(x, progress))
+def remembered(below: Callable[[Array, Progress], T]) -> Callable[[Array, Progress], T]:
+    """Keep what lies below each of the last few points, since a drag asks about many again."""
+    known = Memo[bytes, T](size=_REMEMBERED)
+    return lambda x, progress: known.get(x.tobytes(), lambda: below(x, progress))
 
 
 class NoMinimum(Exception):

@@ -176,10 +176,8 @@ def _line_search(
             return x, height, best[2]
         best = at(best[2] / 2)
     # A parabola falls by half of what its slope promises.
-    factor = 0.5 if best[2] < 1 else 2 if height - best[1] > 0.6 * promise else 1
-    while (
-        is_convex and factor != 1 and best[2] < 1e3 and (trial := at(best[2] * factor))[1] < best[1]
-    ):
+    factor = 0.5 if best[2] < 1 else 2 if height - best[1] > 0.6 * promise else 0
+    while is_convex and factor and best[2] < 1e3 and (trial := at(best[2] * factor))[1] < best[1]:
         best = trial
     return best
 

@@ -63,11 +63,9 @@ def profile_intervals(
 
 def _holding(curve: Curve, j: int, value: float, size: int) -> Curve:
     others = curve.bounds.constraints if curve.bounds else []
-    held = [
-        *(each for each in others if j not in each.coefficients),
-        Constraint("", {j: 1}, value, True),
-    ]
-    return replace(curve, bounds=FeasibleSet(held, size, np.asarray))
+    kept = [each for each in others if j not in each.coefficients]
+    held = FeasibleSet([*kept, Constraint("", {j: 1}, value, True)], size, np.asarray)
+    return replace(curve, bounds=held)
 
 
 def _end(

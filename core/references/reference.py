@@ -34,9 +34,7 @@ class Reference:
 
     @property
     def x(self) -> Array:
-        """Return x*, the lowest of the minima."""
-        best: Array = self.points[0]
-        return best
+        return np.asarray(self.points[0])
 
     @property
     def label(self) -> str:
@@ -66,8 +64,7 @@ class Reference:
         offsets = (xs - point for point in self.points)
         if self.row_space is not None:
             offsets = (offset @ self.row_space.T for offset in offsets)
-        nearest: Array = np.min([norms(offset) for offset in offsets], axis=0)
-        return nearest
+        return np.asarray(np.min([norms(offset) for offset in offsets], axis=0))
 
 
 def exact_at(

@@ -116,10 +116,15 @@ class Solver(ABC, Generic[S]):
     can_precondition: ClassVar[bool] = False
     is_replayable: ClassVar[bool] = True
     """Whether `step` takes its steps. If not, they are the user's, and have to be recorded."""
+    scheduled_symbol: ClassVar[str] = "η"
+    """What its schedule sets, in LaTeX."""
     is_vectorised: ClassVar[bool] = False
     """Whether it can step many points as rows of x, with settings of that shape, as sweeps ask."""
+
+    # These hold for a solver that has no such setting.
     momentum = 0.0
-    """The share of the last move that the next one repeats, where that is a setting."""
+    precondition = False
+    schedule = Schedule()
 
     @classmethod
     def suited_to(cls, scale: ProblemScale, chosen: Mapping[str, Any]) -> Self:
@@ -129,7 +134,7 @@ class Solver(ABC, Generic[S]):
     @property
     def needs(self) -> tuple[Part, ...]:
         """List the optional parts of the objective that it uses with these settings."""
-        return self.uses
+        return (Part.DIAGONAL, *self.uses) if self.precondition else self.uses
 
     def respects(self, proximal: Proximal) -> bool:
         """Say whether its steps take account of a lasso or constraints. If not, it is off."""
@@ -173,12 +178,13 @@ class Solver(ABC, Generic[S]):
 
     def general_equations(self, objective: Objective) -> list[str]:
         """Return its update rule, after any schedule's."""
-        return list(self.update_rule(objective))
+        rate = [f"{self.scheduled_symbol} = {self.schedule.formula}"] if self.is_scheduled else []
+        return [*rate, *self.update_rule(objective)]
 
     @property
     def is_preconditioned(self) -> bool:
         """Say whether it divides the gradient by the Hessian's diagonal."""
-        return False
+        return self.precondition
 
     def classical_name(self, objective: Objective) -> str | None:
         """Say which classical method for Ax = b it is on this objective, if any."""
@@ -204,15 +210,14 @@ class Solver(ABC, Generic[S]):
 
     @property
     def is_scheduled(self) -> bool:
-        return False
+        return type(self.schedule) is not Schedule
 
     def at_step(self, k: int) -> Self:
         """Return the solver that takes and explains the update from step k."""
         return self
 
     def peaks_after(self, k: int) -> tuple[int, ...]:
-        """List the steps from k on at which its schedule is most likely to move x."""
-        return ()
+        return self.schedule.peaks_after(k)
 
     def rates(self, steps: Array) -> Array | None:
         """Return the rate of the update from each of these steps, if it has one."""
@@ -272,8 +277,6 @@ class LearningRateSolver(Solver[S]):
     family = Family.FIXED_RATE
     takes_mini_batches = True
     is_vectorised = True
-    scheduled_symbol: ClassVar[str] = "η"
-    """What its schedule sets, in LaTeX."""
     library_defaults: ClassVar[Values] = {}
     """TensorFlow's or PyTorch's. They go with a rate set by hand, so that it acts as there."""
 
@@ -307,23 +310,9 @@ class LearningRateSolver(Solver[S]):
     def own_batch_size(self) -> int:
         return self.batch_size
 
-    @property
-    @override
-    def is_scheduled(self) -> bool:
-        return type(self.schedule) is not Schedule
-
-    @override
-    def general_equations(self, objective: Objective) -> list[str]:
-        rate = [f"{self.scheduled_symbol} = {self.schedule.formula}"] if self.is_scheduled else []
-        return [*rate, *self.update_rule(objective)]
-
     @override
     def at_step(self, k: int) -> Self:
         return replace(self, learning_rate=self.schedule.rate(self.learning_rate, k))
-
-    @override
-    def peaks_after(self, k: int) -> tuple[int, ...]:
-        return self.schedule.peaks_after(k)
 
     @override
     def rates(self, steps: Array) -> Array:

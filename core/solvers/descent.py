@@ -63,11 +63,10 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
 
 
 class SecantState(NamedTuple):
-    """Remembers the next step length, and the values that it must get below."""
-
     x: Array
     gradient: Array
     recent_values: tuple[float, ...]
+    """A step must get below the highest."""
     proposal: float = 0.0
     """The α to try next, or 0 where the last step showed no upward curvature."""
     step_length: float = 0.0

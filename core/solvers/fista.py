@@ -19,11 +19,10 @@ _RESTART = tr_lazy("Drop the momentum whenever it leads uphill. Batches always d
 
 
 class FistaState(NamedTuple):
-    """Remembers the point ahead of x from which the next step sets out."""
-
     x: Array
     gradient: Array
     ahead: Array
+    """Where the next step sets out."""
     gradient_ahead: Array
     t: Any = 1.0
     beta: Any = 0.0

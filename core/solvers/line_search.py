@@ -43,7 +43,7 @@ class LineSearchSolver(Solver[S]):
     @property
     @override
     def needs(self) -> tuple[Part, ...]:
-        return (*self.uses, *self.line_search.needs)
+        return (*super().needs, *self.line_search.needs)
 
     @override
     def searched_line(self, before: S, after: S) -> SearchedLine | None:

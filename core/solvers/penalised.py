@@ -162,7 +162,6 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
         return super().values(objective, before, after, k) | share
 
     def centre(self, start: Array) -> Array:
-        """Return the point that x is rebuilt around."""
         return start if self.from_start else np.zeros_like(start)
 
 

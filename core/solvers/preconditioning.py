@@ -6,12 +6,10 @@ longer matter. Theory then holds with the curvatures of D^(−½)·H·D^(−½).
 
 from dataclasses import dataclass
 
-from typing_extensions import override
-
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Switch, setting
-from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.base import S, Solver
 
 
@@ -32,16 +30,6 @@ class Preconditionable(Solver[S]):
         False,
         last=True,
     )
-
-    @property
-    @override
-    def is_preconditioned(self) -> bool:
-        return self.precondition
-
-    @property
-    @override
-    def needs(self) -> tuple[Part, ...]:
-        return (Part.DIAGONAL, *super().needs) if self.precondition else super().needs
 
     @property
     def downhill_symbol(self) -> str:

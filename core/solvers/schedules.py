@@ -39,13 +39,13 @@ class Schedule:
         return base
 
     def peaks_after(self, k: int) -> tuple[int, ...]:
-        """List steps from k on, among which the rate is as great as it will ever be again."""
-        return (k,)
+        """List any later steps at which the rate may be greater than at k."""
+        return ()
 
 
 @dataclass(frozen=True)
 class StepDecay(Schedule):
-    """Step decay multiplies the rate by a factor after each period, as PyTorch's StepLR does."""
+    """PyTorch's StepLR."""
 
     title = tr_lazy("step decay")
     formula = r"η_0 γ^{\lfloor k/T \rfloor}"
@@ -60,7 +60,7 @@ class StepDecay(Schedule):
 
 @dataclass(frozen=True)
 class ExponentialDecay(Schedule):
-    """Exponential decay multiplies the rate by a factor at each step, as ExponentialLR does."""
+    """PyTorch's ExponentialLR."""
 
     title = tr_lazy("exponential decay")
     formula = r"η_0 γ^k"

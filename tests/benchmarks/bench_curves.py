@@ -69,7 +69,7 @@ def rows():
     started, unstarted, theirs = race(
         partial(minimum_below, curve, np.ones(3), quietly),
         partial(search, curve, quietly),
-        partial(by_curve_fit, curve, np.ones(3)),
+        lambda: scipy.optimize.curve_fit(lambda t, a, c, k: a * np.exp(-k * t) + c, t, y),
         repeats=3,
     )
     peer = "`curve_fit` from ones"

@@ -27,13 +27,10 @@ class WorkedExample(Training):
     def __init__(
         self, inputs: Values, targets: Values, weights: Values, biases: Values, train_biases: bool
     ) -> None:
+        network = Network((2, 2, 2), SIGMOID, SQUARED_ERROR)
         of_units = np.repeat(np.array(biases, float), 2)
-        super().__init__(
-            Network((2, 2, 2), SIGMOID, SQUARED_ERROR),
-            np.array([inputs], float),
-            np.array([targets], float),
-            None if train_biases else of_units,
-        )
+        fixed = None if train_biases else of_units
+        super().__init__(network, np.array([inputs], float), np.array([targets], float), fixed)
         self.start = np.concatenate([weights, of_units])[: self.size]
 
 

@@ -61,20 +61,16 @@ class NetworkClassifier(Training, Classifier):
 
     @override
     def inputs_for(self, features: Array) -> Array:
-        inputs: Array = (features - self._mean) / self._spread
-        return inputs
+        return np.asarray((features - self._mean) / self._spread)
 
     @override
     @np.errstate(all="ignore")
     def predict(self, x: Array, features: Array) -> Indices:
         nets, _ = self.network.forward(self.layers(x), self.inputs_for(features))
-        classes: Indices = nets[-1].argmax(axis=-1)
-        return classes
+        return np.asarray(nets[-1].argmax(axis=-1))
 
 
 class ClassifierProblem(NetworkProblem):
-    """Minimises a classifier's cross-entropy, and measures its accuracy."""
-
     distance, curvature = 0.02, 25.0
     classifier: NetworkClassifier
 

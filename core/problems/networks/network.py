@@ -51,8 +51,7 @@ def softmax(nets: Array) -> Array:
 def cross_entropy(nets: Array, targets: Array) -> Array:
     """Return −log p(true class) for each sample, which stays finite for finite net inputs."""
     shifted = np.maximum(nets - nets.max(axis=-1, keepdims=True), _LOWEST)
-    losses: Array = np.log(np.exp(shifted).sum(axis=-1)) - (shifted * targets).sum(axis=-1)
-    return losses
+    return np.asarray(np.log(np.exp(shifted).sum(axis=-1)) - (shifted * targets).sum(axis=-1))
 
 
 CROSS_ENTROPY = Head(softmax, cross_entropy, np.subtract)
@@ -64,8 +63,6 @@ SQUARED_ERROR = Head(
 
 
 class DenseLayer(NamedTuple):
-    """A layer holds the weights and biases that feed its units."""
-
     weights: Array
     """A row for each of its units, a column for each unit of the layer before."""
     biases: Array
@@ -124,8 +121,7 @@ class Network:
     def loss(self, nets: Array, targets: Array) -> Array:
         """Return the mean loss of the samples, from the last layer's net inputs."""
         # Dividing first keeps the sum of huge losses in range.
-        mean: Array = (self.head.losses(nets, targets) / len(targets)).sum(axis=-1)
-        return mean
+        return np.asarray((self.head.losses(nets, targets) / len(targets)).sum(axis=-1))
 
     def gradient(self, signals: Signals) -> Array:
         _, outputs, deltas = signals
@@ -160,7 +156,6 @@ class Training:
         return self.network.layers(self._complete(x))
 
     def signals(self, x: Array) -> Signals:
-        """Pass the training samples forward, and their errors back."""
         return self.network.signals(self._complete(x), self.inputs, self.targets)
 
     def value(self, xs: Array) -> Array:

@@ -18,12 +18,11 @@ _SLIDE_DIGITS = 4
 
 
 class TrainingStage(NamedTuple):
-    """A stage is one part of a training step, with its working in LaTeX."""
-
     title: str
     lit: tuple[int, ...]
     """The indices in x of the weights and biases at work."""
     lines: tuple[str, ...]
+    """Its working, in LaTeX."""
 
 
 class ChainFactor(NamedTuple):

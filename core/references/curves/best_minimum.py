@@ -19,7 +19,7 @@ from descent_lab.core.references.curves.curve import Curve, CurveMinimum
 from descent_lab.core.references.curves.misses import miss
 from descent_lab.core.references.curves.search import SAME_HEIGHT, minimum_below, search
 from descent_lab.core.references.curves.symmetries import best_equivalent, distance_from
-from descent_lab.core.references.minima import Minima, Remembered
+from descent_lab.core.references.minima import Minima, remembered
 from descent_lab.core.references.reference import Reference
 
 _SAME_POINT = 1e-6
@@ -35,8 +35,8 @@ class CurveMinima(Minima):
         super().__init__(problem, smooth)
         self._curve = Curve.of(required(problem.design).residuals, Composition.of(problem).feasible)
         self._searched: list[CurveMinimum | None] = []
-        self._below = Remembered(lambda x, progress: minimum_below(self._curve, x, progress))
-        self._miss = Remembered(lambda x, _: miss(self._curve, x))
+        self._below = remembered(lambda x, progress: minimum_below(self._curve, x, progress))
+        self._miss = remembered(lambda x, _: miss(self._curve, x))
 
     @override
     @np.errstate(all="ignore")
@@ -120,9 +120,7 @@ def residuals_under(residuals: Residuals, progress: Progress) -> Callable[[Loss]
     def under(loss: Loss) -> Array:
         curve = Curve.of(replace(residuals, loss=loss))
         # Outliers may have drawn the first fit into the wrong basin, so the second searches too.
-        found = (
-            search(curve, progress) if len(fits) < 2 else minimum_below(curve, fits[-1], progress)
-        )
+        found = minimum_below(curve, fits[-1], progress) if fits[1:] else search(curve, progress)
         if found is None:
             return curve.scaled(curve.b)
         fits.append(found.x)
@@ -154,8 +152,7 @@ def _moved_off(curve: Residuals, best: Array, plain: float) -> Array:
         guesses = np.vectorize(_rounded)(best + moves, moves)
         misses = norms(curve.at(guesses) - residuals)
         if (misses <= most).any():
-            guess: Array = guesses[np.where(misses <= most, misses, -1).argmax()]
-            return guess
+            return np.asarray(guesses[np.where(misses <= most, misses, -1).argmax()])
         moves *= 0.6
     return best
 

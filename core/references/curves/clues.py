@@ -174,9 +174,8 @@ class _Peak:
     ) -> None:
         self._inputs, self._place, self._unknowns = curve.inputs, place, unknowns
         self._shape = curve.model.evaluator([shape])
-        self.axis = curve.model.evaluator([axis])(np.ones(len(curve.model.names)), curve.inputs)[
-            :, 0
-        ]
+        anywhere = np.ones(len(curve.model.names))
+        self.axis = curve.model.evaluator([axis])(anywhere, curve.inputs)[:, 0]
 
     def moved(self, x: Array, bump: list[int], drawn: Array) -> Array:
         """Return x with this peak on a bump, in whichever drawn shape is most nearly as wide."""

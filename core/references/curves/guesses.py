@@ -28,12 +28,11 @@ def guesses(curve: Curve, count: int, generator: np.random.Generator) -> Array:
     """Draw rows of values for the unknowns, within their bounds."""
     drawn = _Guesser(curve, count, generator).draw()
     # Clipping alone would pile the guesses up on a bound.
-    outside = drawn != curve.clipped(drawn)
+    nearest = curve.clipped(drawn)
     low, high = map(np.asarray, curve.box)
     between = low + (high - low) * generator.random(drawn.shape)
-    nearest = curve.clipped(drawn)
     mirrored = nearest + (nearest - drawn)
-    return np.where(outside, np.where(np.isfinite(between), between, mirrored), drawn)
+    return np.where(drawn != nearest, np.where(np.isfinite(between), between, mirrored), drawn)
 
 
 class _Guesser:
@@ -175,8 +174,7 @@ class _Guesser:
             elif part.operation and part not in self._values:
                 operands = (self._values[operand] for operand in part.operands)
                 self._values[part] = part.operation.on_arrays(*operands)
-        values: Array = self._values[term]
-        return values
+        return np.asarray(self._values[term])
 
     def _is_free(self, term: Term) -> bool:
         return not self._free.isdisjoint(self._leaves[term])

@@ -21,6 +21,8 @@ from descent_lab.core.references.curves.symmetries import awkwardness, best_equi
 from descent_lab.core.references.curves.variable_projection import Candidates, descended, projected
 from descent_lab.core.references.newton import FINDING
 
+Heats = Iterable[tuple[int, int]]
+Pause = Callable[[], None]
 _GUESSES = 1000
 _HEATS = ((96, 5), (32, 10), (10, 40))
 """How many points go on in each heat of a round, and for how many steps."""
@@ -143,7 +145,7 @@ def _crossed(
     return np.where(is_redrawn, drawn, best.points[parents])
 
 
-def _raced(curve: Curve, drawn: Array, pause: Callable[[], None]) -> Candidates:
+def _raced(curve: Curve, drawn: Array, pause: Pause) -> Candidates:
     """Take the better guesses downhill, with fewer going on after each heat."""
     # The fresh third races apart, or the near copies of a good fit would crowd it out.
     parts = [projected(curve, part).lowest() for part in np.array_split(drawn, 3)]
@@ -157,12 +159,7 @@ def _raced(curve: Curve, drawn: Array, pause: Callable[[], None]) -> Candidates:
     return _heats(curve, candidates, _HEATS, pause)
 
 
-def _heats(
-    curve: Curve,
-    candidates: Candidates,
-    heats: Iterable[tuple[int, int]],
-    pause: Callable[[], None],
-) -> Candidates:
+def _heats(curve: Curve, candidates: Candidates, heats: Heats, pause: Pause) -> Candidates:
     for count, steps in heats:
         candidates = descended(curve, _unrepeated(candidates).lowest(count), steps, 1e-7, pause)
     return candidates

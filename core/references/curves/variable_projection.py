@@ -126,5 +126,4 @@ def _solved(equations: Array, is_free: Mask, added: Array | float = 0.0) -> Arra
     equations = np.nan_to_num(equations) * factors[..., None]
     matrices, places = equations[..., :-1] * factors[:, None], np.arange(diagonal.shape[1])
     matrices[:, places, places] = 1 + len(places) * _MIN_DAMPING
-    steps: Array = np.linalg.solve(matrices, equations[..., -1:])[..., 0] * factors
-    return steps
+    return np.asarray(np.linalg.solve(matrices, equations[..., -1:])[..., 0] * factors)

@@ -22,8 +22,6 @@ _HORIZON = 1e20
 
 @dataclass(frozen=True)
 class ExactLineSearch(LineSearch):
-    """An exact line search goes to the first minimum along the line."""
-
     title = tr_lazy("exact line search")
     needs = (Part.LINE_CURVATURE,)
     is_exact = True

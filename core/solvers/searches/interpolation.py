@@ -10,8 +10,6 @@ import numpy as np
 
 
 class Sample(NamedTuple):
-    """A sample is the height and the slope of f at one α."""
-
     alpha: float
     height: float
     slope: float
