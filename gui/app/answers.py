@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QApplication,
     QGridLayout,
     QLineEdit,
@@ -37,6 +38,7 @@ _ARROWS = {
     _Key.Key_Up: (0, -1),
     _Key.Key_Down: (0, 1),
 }
+_ENTER = (_Key.Key_Return, _Key.Key_Enter)
 _CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
@@ -154,7 +156,7 @@ class Answers(QWidget):
         is_elsewhere = isinstance(focus, QLineEdit | QPlainTextEdit) and focus is not self.field
         if kind in ("", "goal") or _is_chord(event) or is_elsewhere:
             return None
-        if key in (_Key.Key_Return, _Key.Key_Enter):
+        if key in _ENTER:
             return partial(focus.click if focus in self.buttons.values() else self._enter)  # type: ignore[union-attr]
         if kind == "number" and text and text in "0123456789.-+":
             return partial(self._begin_typing, text)
@@ -178,6 +180,9 @@ class Answers(QWidget):
         if not (isinstance(event, QKeyEvent) and (act := self._action_for(event))):
             return False
         event.accept()
+        focus = QApplication.focusWidget()
         if is_press:
             act()
+        elif isinstance(focus, QAbstractButton) and event.key() not in _ENTER:
+            focus.clearFocus()  # or the button would take the arrows, and then Enter
         return True

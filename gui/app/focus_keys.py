@@ -11,6 +11,8 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
+    QPushButton,
+    QScrollArea,
     QSlider,
     QTabBar,
     QTableView,
@@ -44,6 +46,8 @@ class FocusKeys(QObject):
     def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
         if old:
             old.removeEventFilter(self)
+        if old and new and not QApplication.mouseButtons():
+            _scroll_to(new)
         self._is_composing = False
         if new and (_needed_by(new) or new.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled)):
             new.installEventFilter(self)
@@ -57,10 +61,19 @@ class FocusKeys(QObject):
             if is_kept:
                 event.accept()
             return is_kept
-        elif isinstance(watched, QToolButton) and _is_enter(event):  # Qt takes only Space
-            watched.click()
+        elif isinstance(watched, QToolButton | QPushButton) and _is_enter(event):
+            watched.click()  # Qt takes only Space
             return True
         return False
+
+
+def _scroll_to(control: QWidget) -> None:
+    """Qt does so itself only where the focus comes from within the same scrolled area."""
+    area = control.parentWidget()
+    while area and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    if area and control.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        area.ensureWidgetVisible(control, 0, 20)
 
 
 def _is_enter(event: QEvent) -> bool:

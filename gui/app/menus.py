@@ -37,7 +37,7 @@ def file(
         Command("open", tr("&Open…"), documents.browse, "Ctrl+O"),
         Menu(tr("Open &recent"), partial(_fill_recent, documents)),
         Command("unsaved", tr("Unsave&d experiments…"), documents.show_unsaved),
-        Command("new", tr("Ne&w A and b"), documents.open_new_system, "Ctrl+Shift+N"),
+        Command("new", tr("New A and &b"), documents.open_new_system, "Ctrl+Shift+N"),
         Command("new-formula", tr("New &formula"), sidebar.new_formula, "Ctrl+N"),
         Command("new-solver", tr("New sol&ver…"), documents.own_solvers.new_solver),
         SEPARATOR,

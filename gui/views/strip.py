@@ -1,7 +1,15 @@
 """Shows the selected solver's update from k to k + 1, with this step's numbers."""
 
 from PySide6.QtCore import QRectF, Qt, QTextBoundaryFinder, QTimer
-from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import (
+    QColor,
+    QFontMetricsF,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -31,6 +39,7 @@ class StepStrip(Follower):
         self._repainter = QTimer(self, singleShot=True, interval=_PLAYING_INTERVAL)
         self._repainter.timeout.connect(self.update)
         self.setAccessibleName(tr("The current step"))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     @override
     def follow_result(self) -> None:
@@ -91,12 +100,22 @@ class StepStrip(Follower):
         if event.size().width() != event.oldSize().width():
             self.catch_up()
 
-    @override
-    def mousePressEvent(self, event: QMouseEvent) -> None:
+    def _fold_or_unfold(self) -> None:
         if self._is_cut_short or self._is_unfolded:
             self._is_unfolded = not self._is_unfolded
             self.catch_up()
+
+    @override
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._fold_or_unfold()
         super().mousePressEvent(event)
+
+    @override
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._fold_or_unfold()
+        else:
+            super().keyPressEvent(event)
 
     @override
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -104,7 +123,7 @@ class StepStrip(Follower):
         self._is_cut_short = flow.equations != self.equations
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(look.rule))
+            painter.setPen(QColor(look.accent if self.hasFocus() else look.rule))
             painter.setBrush(mix(look.paper, look.panel, 0.6))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
             self._draw_heading(painter)
@@ -115,7 +134,7 @@ class StepStrip(Follower):
         look, entry = self.view_state.look, self.view_state.selected
         line = QRectF(self.rect()).adjusted(_MARGIN, 6, -_MARGIN, 0)
         painter.setFont(look.font(13, bold=True))
-        painter.setPen(QColor(look.colour(entry.run.colour) if entry else look.muted))
+        painter.setPen(look.legible(look.colour(entry.run.colour) if entry else look.muted))
         heading = painter.drawText(line, Qt.AlignmentFlag.AlignLeft, self.heading)
         if self._is_unfolded:
             aside, colour = tr("Show less"), look.accent

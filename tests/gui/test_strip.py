@@ -53,4 +53,7 @@ def test_a_narrow_strip_keeps_its_height_and_unfolds_on_a_click(qtbot):
     assert r"\nabla" in eyes.maths(strip)
     qtbot.mouseClick(strip, Qt.MouseButton.LeftButton)
     assert strip.height() == height
+    assert "Showall" in eyes.maths(strip)
+    qtbot.keyClick(strip, Qt.Key.Key_Return)
+    assert strip.height() > height
     delete(strip)

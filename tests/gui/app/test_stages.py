@@ -115,6 +115,13 @@ def test_a_click_is_a_guess_and_does_not_move_the_start(user):
     assert user.window.strip.heading.startswith("Step 0 → 1")
 
 
+def test_the_cross_takes_the_arrows_and_enter_from_a_focused_button(user):
+    bar = open_lesson(user, NEXT)
+    user.window.sidebar.solvers.cards[0].more.setFocus()
+    user.press("Down", "Left", "Return")
+    assert user.window.lesson.guess and "It lands at (3, 0)." in bar.verdict.text()
+
+
 def test_a_landing_outside_the_view_is_brought_into_it(user):
     open_lesson(user, NEXT + '\nset = { "solver.0.learning_rate" = 0.8 }')
     plot = user.view.plot

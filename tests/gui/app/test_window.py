@@ -22,8 +22,11 @@ from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import View
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.look import DARK, LIGHT
+from descent_lab.gui.views.strip import StepStrip
 
-CONTROLS = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar | QTableView | Plot
+CONTROLS = (
+    QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar | QTableView | Plot | StepStrip
+)
 
 
 def controls(window):
@@ -108,7 +111,7 @@ def test_tab_reaches_every_control_in_reading_order(user, name):
     assert set(reached) == set(wanted)
     window = user.window
     parts = [user.sidebar, window.headline, window.board.gallery, window.board.convergence]
-    parts += [window.records, window.transport]
+    parts += [window.strip, window.records, window.transport]
     owners = [next(i for i, part in enumerate(parts) if part.isAncestorOf(w)) for w in reached]
     assert owners == sorted(owners)
     in_sidebar = reached[: owners.count(0)]
@@ -125,7 +128,7 @@ def test_every_control_has_a_name_and_a_tip(user):
             user.press("T")
             for control in controls(user.window):
                 assert control.accessibleName()
-                assert control.toolTip() or isinstance(control, QTableView | Plot)
+                assert control.toolTip() or isinstance(control, QTableView | Plot | StepStrip)
                 assert control.focusPolicy() & Qt.FocusPolicy.TabFocus
 
 
