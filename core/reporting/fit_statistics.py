@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import singledispatch
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -53,10 +52,8 @@ def within_intervals(fit: Fit, ends: Array) -> list[_WithinColumn]:
 
 def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Table:
     """Return a row for each term, with its estimate and, where statistics hold, how sure it is."""
-    columns: dict[str, Any] = {
-        tr("Term"): fit.design.names,
-        tr("Estimate"): fit.design.reported(fit.x),
-    }
+    columns: dict[str, Any] = {tr("Term"): fit.design.names}
+    columns[tr("Estimate")] = fit.design.reported(fit.x)
     if found := shown_statistics(fit):
         ends = fit.intervals() if intervals else found.intervals
         columns[tr("Estimate")], low, high = within_intervals(fit, ends)
@@ -81,18 +78,19 @@ def with_further_rows(fit: Fit, table: Table) -> Table:
 @np.errstate(all="ignore")
 def correlations_table(fit: Fit) -> Table | None:
     """Return the correlation of each pair of estimates, where it is known and not too large."""
-    found = fit.statistics if len(fit.design.names) <= MAX_CORRELATED else None
+    found = fit.statistics if len(names := fit.design.names) <= MAX_CORRELATED else None
     if found is None or (covariance := found.covariance_matrix()) is None:
         return None
     spreads = np.sqrt(covariance.diagonal())
     correlations = (covariance / spreads / spreads[:, None]).clip(-1, 1)
-    return Table(
-        [tr("Correlation"), *fit.design.names], ColumnRows([fit.design.names, *correlations])
-    )
+    return Table([tr("Correlation"), *names], ColumnRows([names, *correlations]))
 
 
 def overall(found: Estimates) -> str:
-    return _BETWEEN.join(_figures(found))
+    """Write each statistic of a fit as a whole, with its name."""
+    if isinstance(found, LogisticEstimates):
+        return _BETWEEN.join(_logistic_figures(found))
+    return _BETWEEN.join(_least_squares_figures(cast(Regression, found)))
 
 
 def fit_figures(fit: Fit) -> str:
@@ -132,13 +130,6 @@ def in_brief(fit: Fit) -> str:
     return f"{data.target_name} = {number(intercept, 3)} {term}"
 
 
-@singledispatch
-def _figures(found: Estimates) -> Iterator[str]:
-    """Yield each statistic of a fit as a whole, with its name."""
-    raise NotImplementedError
-
-
-@_figures.register
 def _least_squares_figures(found: Regression) -> Iterator[str]:
     if found.chi_squared is not None and found.reduced_chi_squared is not None:
         yield f"χ² {number(found.chi_squared)}"
@@ -158,7 +149,6 @@ def _least_squares_figures(found: Regression) -> Iterator[str]:
     yield tr("df {value}", value=number(found.degrees_of_freedom, 9))
 
 
-@_figures.register
 def _logistic_figures(found: LogisticEstimates) -> Iterator[str]:
     yield tr("log-likelihood {value}", value=number(found.log_likelihood))
     yield tr("mean cross-entropy {value}", value=number(found.mean_cross_entropy))

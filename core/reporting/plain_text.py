@@ -17,7 +17,7 @@ from descent_lab.core.reporting.fit_statistics import (
     within_intervals,
 )
 from descent_lab.core.reporting.tables import Table, cell_text, results_table
-from descent_lab.core.running.results import Result
+from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.starts import START_FROM_MINIMUM
 
 MAX_COMPONENTS_PRINTED = 12
@@ -25,24 +25,21 @@ MAX_COMPONENTS_PRINTED = 12
 
 def cautions(result: Result) -> list[str]:
     """Return the notices on the problem, and then the remarks that no verdict has made."""
-    said = notices(result)
-    for entry in result.entries:
-        said += [
-            tr("{run}: {remark}", run=entry.label, remark=remark)
-            for remark in remarks_on(result, entry)
-        ]
-    said, told = [printable(with_plain_numbers(each)) for each in said], "".join(verdicts(result))
+    remarks = (_on(entry, said) for entry in result.entries for said in remarks_on(result, entry))
+    said = [printable(with_plain_numbers(each)) for each in (*notices(result), *remarks)]
+    told = "".join(verdicts(result))
     return [sentence for sentence in said if sentence not in told]
 
 
 def verdicts(result: Result) -> list[str]:
     """Say why each run stalled. A user's own f may be dear, so it waits until they ask."""
     entries = () if result.setup.problem.objective.is_foreign else result.entries
-    return [
-        printable_line(with_plain_numbers(tr("{run}: {remark}", run=entry.label, remark=said)))
-        for entry in entries
-        for said in (finding.sentence for finding in verdict_on(entry.trace).findings)
-    ]
+    said = (_on(e, finding.sentence) for e in entries for finding in verdict_on(e.trace).findings)
+    return [printable_line(with_plain_numbers(each)) for each in said]
+
+
+def _on(entry: Entry, remark: object) -> str:
+    return tr("{run}: {remark}", run=entry.label, remark=remark)
 
 
 def plain_text(result: Result, encoding: str = "utf-8") -> str:
@@ -88,11 +85,8 @@ def _shortened(table: Table) -> Table:
 
 
 def aligned(table: Table, encoding: str) -> str:
-    rows = [
-        table.headers,
-        *([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows),
-    ]
-    rows = [[encodable(printable_line(cell), encoding) for cell in row] for row in rows]
+    cells = ([with_plain_numbers(cell_text(cell)) for cell in row] for row in table.rows)
+    rows = [[encodable(printable_line(c), encoding) for c in r] for r in (table.headers, *cells)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(_padded, row, widths)).rstrip() for row in rows)
 

@@ -18,19 +18,20 @@ from descent_lab.gui.widgets.layouts import STRETCH
 class ConsentDialog(Sheet):
     """Shows each file with its source. Enter and Esc both decline."""
 
-    def __init__(self, parent: QWidget, paths: Sequence[Path]) -> None:
+    def __init__(self, parent: QWidget, paths: Sequence[Path], warning: str = "") -> None:
         super().__init__(parent, tr("Run this code?"))
-        warning = tr(
+        warning = warning or tr(
             "Python code can do all that you can on this computer. Run it only if you trust it. "
             "It runs again whenever the file is saved, until you open something else."
         )
         parts: list[QWidget] = [label(warning, wrap=True)]
+        parts[0].setMinimumWidth(440)
         for path in paths:
             parts += [label(str(path), "muted", wrap=True), listing(path)]
         self.agree = button(tr("Run it"), tr("Run this code."), self.accept)
         self.agree.setAutoDefault(False)
         decline = button(tr("Not now"), tr("Leave these solvers off."), self.reject)
-        self.lay_out(parts, [STRETCH, self.agree], decline, QSize(840, 520))
+        self.lay_out(parts, [STRETCH, self.agree], decline, QSize(840, 520) if paths else None)
         decline.setFocus()
 
 

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPlainTextEdit,
+    QProgressBar,
     QProgressDialog,
     QPushButton,
     QScrollArea,
@@ -102,6 +103,7 @@ class Waiting(QProgressDialog):
         super().__init__(parent, autoReset=False)
         self.setWindowTitle(title)
         self.setLabel(label())
+        self.setBar(QProgressBar(textVisible=False))
         self.reset()  # stops its own timer
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.setMinimumWidth(360)

@@ -87,9 +87,8 @@ class Homework:
         elif refusal or not self.assignment.tasks:
             self._banner.complain(refusal or tr("Add a question first."))
         elif path := self._save(tr("Save for students"), draft.shown_title, homework.handout):
-            self._report(
-                path, doubted and tr("See the warnings on {names}.", names=listed(doubted))
-            )
+            caution = doubted and tr("See the warnings on {names}.", names=listed(doubted))
+            self._report(path, caution)
 
     def take_number(self, text: str) -> None:
         experiment, number = self.session.experiment, normal_number(text)

@@ -6,14 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QMessageBox,
-    QPlainTextEdit,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QPushButton, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -25,6 +18,7 @@ from descent_lab.core.experiment.homework import assignment_of
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import gradebook
 from descent_lab.core.reporting.gradebook import Submission
+from descent_lab.gui.dialogs.consent import ConsentDialog
 from descent_lab.gui.dialogs.simple import Waiting, ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
@@ -63,18 +57,14 @@ class MarksWindow(QDialog):
         self.why = described(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Why"))
         self._hint = label(tr("Double-click a row to open that student's work."), "muted")
         hand_ins, zipped = tr("The hand-ins, in any folders and zips."), tr("Mark a zip…")
-        self.assignment = button(
-            tr("Assignment…"), tr("Your own file of the assignment."), self._choose_paper
-        )
+        paper, reports = tr("Assignment…"), tr("Write every student's report as PDF.")
+        self.assignment = button(paper, tr("Your own file of the assignment."), self._choose_paper)
         self.folder = button(tr("Mark a folder…"), hand_ins, self._choose_folder)
         self.zip = button(zipped, hand_ins, lambda: self._mark(self._ask_for(zipped, "*.zip")))
         self.code = button(tr("Run their code…"), str(gradebook.NO_SANDBOX), self._ask_consent)
-        self.reports = button(
-            tr("Write reports…"), tr("Write every student's report as PDF."), self._write_reports
-        )
-        self.export = button(
-            tr("Export marks…"), tr("Save the marks for a spreadsheet."), self._export
-        )
+        self.reports = button(tr("Write reports…"), reports, self._write_reports)
+        marks = tr("Save the marks for a spreadsheet.")
+        self.export = button(tr("Export marks…"), marks, self._export)
         top = row(self.heading, self.assignment, self.folder, self.zip)
         top.setStretch(0, 1)
         foot = row(self.status, self._hint, STRETCH, self.code, self.reports, self.export)
@@ -159,13 +149,7 @@ class MarksWindow(QDialog):
         self._mark(self._ask_for_folder(tr("Mark a folder…")))
 
     def _ask_consent(self) -> None:
-        box = QMessageBox(self, text=str(gradebook.NO_SANDBOX))
-        box.setWindowTitle(tr("Run this code?"))
-        agree = box.addButton(tr("Run it"), QMessageBox.ButtonRole.AcceptRole)
-        box.setDefaultButton(box.addButton(tr("Not now"), QMessageBox.ButtonRole.RejectRole))
-        box.exec()
-        box.deleteLater()
-        if box.clickedButton() is agree:
+        if ConsentDialog(self, [], str(gradebook.NO_SANDBOX)).exec():
             self._mark(self._folder, allow_code=True)
 
     def _mark(self, folder: Path | None, allow_code: bool = False) -> None:

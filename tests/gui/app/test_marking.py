@@ -254,14 +254,29 @@ def test_files_to_look_into_come_first_and_a_header_sorts(user, lab, inbox):
         QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=total)
 
 
+def test_cancelling_keeps_the_marks_that_were_there(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", "import time\ntime.sleep(60)\n" + RIGHT)
+    window, pressed = marked_in_window(user, lab, inbox), ["Cancel", "Run it"]
+
+    def answer():
+        if pressed and (dialog := QApplication.activeModalWidget()):
+            user.button(dialog, pressed.pop()).click()
+
+    timer = QTimer(interval=10)
+    timer.timeout.connect(answer)
+    timer.start()
+    QTest.mouseClick(window.code, Qt.MouseButton.LeftButton)
+    timer.stop()
+    assert not pressed and window.table.table.rows[0][3] == "not run" and window.code.isVisible()
+
+
 def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
     hand_in(lab, inbox / "a.toml", "001", HALVED, problem={"kind": "valley"})
     window = marked_in_window(user, lab, inbox)
     assert window.table.table.rows[0][:5] == ["001", "", 2, "not run", 2]
 
     def agree():
-        box = QApplication.activeModalWidget()
-        next(each for each in box.buttons() if each.text() == "Run it").click()
+        user.button(QApplication.activeModalWidget(), "Run it").click()
 
     QTimer.singleShot(0, agree)
     QTest.mouseClick(window.code, Qt.MouseButton.LeftButton)
