@@ -68,7 +68,7 @@ def _run_apart(cases: list[Experiment], path: Path, progress: Progress) -> tuple
     with suppress(pickle.PicklingError, AttributeError, TypeError):  # then it is read again
         read = pickle.dumps(cases[0].data and data.last_read)
     with scratch_folder() as folder:
-        shutil.copytree(path.parent, folder, dirs_exist_ok=True)
+        shutil.copytree(path.parent, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
         try:
             run_confined(_Errand(cases, folder / path.name, read), folder, check)
             with (folder / _FAULT).open(encoding="utf-8", errors="replace") as file:
