@@ -8,8 +8,11 @@ from fixtures.hard_curves import ERRORS, KINDS, measured, sound
 from descent_lab.core.analysis.advice import advice
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.model import Model
+from descent_lab.core.references.curves.curve import Curve
+from descent_lab.core.references.curves.search import minimum_below
 from descent_lab.core.running import results
 from descent_lab.core.sources.data import Data
 
@@ -153,3 +156,13 @@ def test_a_sound_fit_is_not_said_to_have_missed(errors, seed):
 )
 def test_data_with_no_clue_in_it_is_still_fitted(model, x, y):
     assert fitted(model, {"x": x, "y": y}).setup.fit.predicted == pytest.approx(y, abs=1e-5)
+
+
+def test_a_long_curve_is_fitted_to_all_its_rows_and_not_to_a_sample():
+    t = np.linspace(0, 20, 30_000)
+    y = 5 * np.exp(-0.3 * t) + 1 + np.random.default_rng(0).normal(0, 0.1, len(t))
+    curve = Curve(inputs=t[:, None], b=y, model=Model("a*exp(-k*t) + c", ["t"]))
+    a, c, k = minimum_below(curve, np.ones(3), quietly).x
+    decay = np.exp(-k * t)
+    jacobian = np.column_stack([decay, np.ones(len(t)), -a * t * decay])
+    assert np.linalg.lstsq(jacobian, a * decay + c - y)[0] == pytest.approx(0, abs=1e-13)
