@@ -20,7 +20,7 @@ from descent_lab.gui.widgets.layouts import column, holding, row
 
 _SPACING, _SLIDER_ROW = 4, 36
 _SLIDERS_WIDTH, _WIDTH_BESIDE_SLIDERS, _WIDE_AND_LOW = 185, 640, 1.5
-_SHARE, _SHARE_WHEN_OPENED = 0.31, 0.38
+_SHARE, _SHARE_WHEN_OPENED, _SHARE_FOR_RACE = 0.31, 0.38, 0.46
 """A part that can scroll takes no more of the height than this."""
 
 
@@ -151,7 +151,7 @@ class Folds(QWidget):
                 height = max(min(self._dragged_height, spare), part.height_within(0))
             else:
                 spare = room - (board.minimumHeight() if name in opened else for_plots) - _SPACING
-                share = _SHARE_WHEN_OPENED if name in opened else usual_share
+                share = max(usual_share, _SHARE_WHEN_OPENED) if name in opened else usual_share
                 height = part.height_within(min(spare, round(share * self.height())))
             if height <= spare:
                 heights[name] = height
@@ -160,14 +160,14 @@ class Folds(QWidget):
 
     def _heights_for_race(self, heights: dict[str, int]) -> dict[str, int]:
         """Make room for a race: fold the step, and outside a lesson let the plots take turns."""
-        wishes = {"step": False} | self._wished
-        if "tables" in heights and self._records.hides_runs(heights["tables"]):
-            heights = self._heights(wishes, _SHARE_WHEN_OPENED)
+        wishes, hides_runs = {"step": False} | self._wished, self._records.hides_runs
+        if "tables" in heights and hides_runs(heights["tables"]):
+            heights = self._heights(wishes, _SHARE_FOR_RACE)
         is_lesson = self._bar_height or not self._sliders.isHidden()
-        if not is_lesson and self._records.hides_runs(heights.get("tables", 0)):
-            opened = self._heights({"tables": True, "notes": "notes" in heights} | wishes)
-            is_whole = not self._records.hides_runs(opened.get("tables", 0))
-            if is_whole and sum(opened.values()) < self.height() / 2:
+        if not is_lesson and hides_runs(heights.get("tables", 0)):
+            wishes = {"tables": True, "notes": "notes" in heights} | wishes
+            opened = self._heights(wishes, _SHARE_FOR_RACE)
+            if not hides_runs(opened.get("tables", 0)) and sum(opened.values()) < self.height() / 2:
                 return opened
         return heights
 

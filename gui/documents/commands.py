@@ -30,6 +30,7 @@ from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Draft, Moment, Session
 from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import button
+from descent_lab.gui.widgets.wrapping import WrappingEdit
 
 MAX_RECENT, _MAX_SHOWN = 10, 100_000
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*SUFFIXES, storage.SUFFIX}))
@@ -257,7 +258,7 @@ class Documents(QObject):
             self.open_example(names[place])
 
     def save(self) -> None:
-        if isinstance(field := self._window.focusWidget(), QLineEdit):
+        if isinstance(field := self._window.focusWidget(), QLineEdit | WrappingEdit):
             field.editingFinished.emit()
         if path := self.session.document.path:
             self._save_to(path)

@@ -3,24 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QWidget
-from typing_extensions import override
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.sidebar.form import Form
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.widgets.basic import label, say, tool, tooltip
-from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
+from descent_lab.gui.widgets.layouts import column, discard, row
 from descent_lab.gui.widgets.menus import menu_tool
-
-
-class _Name(QLabel):
-    """It takes a second line only where one would cut it short."""
-
-    @override
-    def sizeHint(self) -> QSize:
-        return self.fontMetrics().size(0, self.text()) + QSize(1, 0)
 
 
 class Card(QFrame):
@@ -31,14 +21,13 @@ class Card(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.section, self.name, self.form = section, _Name(title, wordWrap=True), Form(section)
-        self.name.setTextFormat(Qt.TextFormat.PlainText)
+        self.section, self.name, self.form = section, label(title, wrap=True), Form(section)
         self.name.setToolTip(tooltip(tip))
-        self.name.setMinimumWidth(1)
         self.controls = self.form.controls
         self.remove = tool("×", tr("Remove {name}.", name=title), remove)
         self._warning = label(role="caution", wrap=True)
-        self.header = row(self.name, STRETCH, self.remove, spacing=0)
+        self.header = row(self.name, self.remove, spacing=0)
+        self.header.setStretchFactor(self.name, 1)
         self.body = column(self.header, self._warning, self.form, spacing=3, margins=(9, 6, 6, 7))
         self.setLayout(self.body)
 

@@ -18,9 +18,8 @@ from descent_lab.gui.widgets.dropdown import Dropdown
 class ExactSection(Section):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.method = Dropdown(
-            tr("Exact method"), tr("The direct method that supplies x*."), self._choose
-        )
+        tip = tr("The direct method that supplies x*.")
+        self.method = Dropdown(tr("Exact method"), tip, self._choose)
         self.figures = label(role="muted", wrap=True)
         self.remarks = label(role="caution", wrap=True)
         self._heading = label(role="heading")

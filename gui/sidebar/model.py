@@ -24,7 +24,7 @@ from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.objective import MathsLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import check, label, say
+from descent_lab.gui.widgets.basic import check, label, say, without_mnemonics
 from descent_lab.gui.widgets.layouts import column, discard, row
 from descent_lab.gui.widgets.menus import menu_tool
 
@@ -78,7 +78,7 @@ class ModelCard(ModifierCard):
         self._ends: dict[str, tuple[float, float]] = {}
         self._ends_are_for: object = None
         self.common = menu_tool(tr("Common") + " ▾", tr("Pick a common model."), self._list, "link")
-        self.header.insertWidget(2, self.common)
+        self.header.insertWidget(1, self.common)
         self.unknowns, self._rows = label(role="muted", wrap=True), column(spacing=3)
         name = tr("The model as it was understood")
         self.equation = MathsLabel(section.session.view_state, _EQUATION_WIDTH, name)
@@ -239,11 +239,8 @@ class ModelCard(ModifierCard):
     def _list(self, menu: QMenu) -> None:
         for name, common in COMMON_MODELS.items():
             formula = common_formula(name, self.section.setup.problem)
-            pick = partial(self._pick, formula)
-            menu.addAction(f"{common.title}\t{formula.replace('&', '&&')}", pick)
-
-    def _pick(self, formula: str) -> None:
-        self.section.edit(self._with("model", formula))
+            pick = partial(self.section.edit, self._with("model", formula), None)
+            menu.addAction(f"{common.title}\t{without_mnemonics(formula)}", pick)
 
 
 def _afresh(experiment: Experiment) -> Experiment:

@@ -38,10 +38,6 @@ _SLIDING_DEGREES = (1, 12)
 _CRAWLING_CONDITION = 100
 
 
-def _paragraph(text: str) -> str:
-    return f'<p style="margin: 5px 0">{escape(text)}</p>'
-
-
 class ProblemSection(Section):
     """The problem section opens examples and files, and edits the problem's own settings."""
 
@@ -52,18 +48,13 @@ class ProblemSection(Section):
         self.facts, self.notices = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.notices.setTextFormat(Qt.TextFormat.RichText)
         self.chosen = label(role="muted", wrap=True)
-        self.change = tool(
-            tr("Change…"), tr("Choose what makes A and b."), documents.show_data, "link"
-        )
+        tip = tr("Choose what makes A and b.")
+        self.change = tool(tr("Change…"), tip, documents.show_data, "link")
         self.advice = label(tr("Descent crawls on these raw columns."), "muted", wrap=True)
         self._documents, self._form = documents, Form(self)
         self.controls = self._form.controls
-        self.hold = menu_tool(
-            tr("Hold a name") + " ▾",
-            tr("A held name is no unknown, and has a slider."),
-            self._list_names,
-            "link",
-        )
+        tip = tr("A held name is no unknown, and has a slider.")
+        self.hold = menu_tool(tr("Hold a name") + " ▾", tip, self._list_names, "link")
         self._ends: dict[tuple[str, bool], tuple[float, float]] = {}
         self.session.opened.connect(self._ends.clear)
         self.session.view_state.hid.connect(self.refresh)
@@ -104,15 +95,12 @@ class ProblemSection(Section):
             objective = objective.replace(f"r = {model.markup}", f"r = {tex_text(tr('model'))}")
         self.objective.present(tex_goal(objective))
         say(self.facts, "  ·  ".join(map(str, facts_of(self.setup))))
-        say(
-            self.notices,
-            "".join(_paragraph(str(notice)) for notice in on_data_and_start(self.setup)),
-        )
+        notices = (escape(str(notice)) for notice in on_data_and_start(self.setup))
+        say(self.notices, "".join(f'<p style="margin: 5px 0">{each}</p>' for each in notices))
         self._form.present(self._choices() | self._source_settings())
         source = self.experiment.source
-        self.hold.setVisible(
-            isinstance(source, Formula) and (problem.size > 1 or bool(source.held))
-        )
+        has_names = problem.size > 1 or bool(source.held)
+        self.hold.setVisible(isinstance(source, Formula) and has_names)
         self.modifiers.refresh()
         self.suggestions.refresh()
         self._data.setVisible(self.experiment.data is not None)

@@ -41,17 +41,14 @@ class RunCard(Card):
         self.more = tool("", tr("Show or fold away the rest of its settings."), self.refresh)
         self.more.setCheckable(True)
         self.more.setIcon(icon("chevron"))
-        self.menu = menu_tool(
-            "⋯", tr("Give it rules of its own, duplicate or reset it."), self._fill
-        )
+        tip = tr("Give it rules of its own, duplicate or reset it.")
+        self.menu = menu_tool("⋯", tip, self._fill)
         self.rules: RuleRows | None = None
         self._is_open_for_rules = False
         self._marker, self._own_rules = QLabel(), label(role="muted", wrap=True)
-        self._marker.setContentsMargins(4, 0, 0, 0)
-        self.header.insertWidget(0, self.shown)
-        self.header.insertWidget(2, self._marker)
-        for button in (self.more, self.menu):
-            self.header.insertWidget(self.header.indexOf(self.remove), button)
+        self._marker.setContentsMargins(0, 0, 3, 0)
+        for place, part in {0: self.shown, 1: self._marker, 3: self.more, 4: self.menu}.items():
+            self.header.insertWidget(place, part)
         self.body.addWidget(self._own_rules)
 
     @property
@@ -62,11 +59,8 @@ class RunCard(Card):
         run, setup = self._run, self.section.setup
         solver = setup.solver_for(run)
         values = values_of(solver)
-        shape = {
-            key: values[key]
-            for key in (*variants_of(solver), "batch_size", "precondition")
-            if key in values
-        }
+        shaping = {*variants_of(solver), "batch_size", "precondition"}
+        shape = {key: value for key, value in values.items() if key in shaping}
         usual = values_of(setup.solver_for(replace(run, settings={} if run.origin else shape)))
         found = {}
         for key, spec in settings_of(solver).items():
@@ -79,13 +73,9 @@ class RunCard(Card):
                 if not setup.problem.rows:
                     continue
                 ends = (0, setup.problem.rows)
+            change, is_default = partial(self._with, key), key not in run.settings
             found[key] = Adjustable(
-                spec,
-                values[key],
-                partial(self._with, key),
-                ends,
-                has_default=True,
-                is_default=key not in run.settings,
+                spec, values[key], change, ends, has_default=True, is_default=is_default
             )
         return found
 

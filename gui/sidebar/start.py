@@ -28,9 +28,8 @@ class StartSection(Section):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         specs = settings_of(Experiment)
-        self.kind = Dropdown(
-            tr("Start"), tr("The point x₀ that every run begins at."), self._choose
-        )
+        tip = tr("The point x₀ that every run begins at.")
+        self.kind = Dropdown(tr("Start"), tip, self._choose)
         self.point = Field(self, START_POINT, self._starting_at, may_be_empty=True)
         self.seed = Control(self, specs["seed"], lambda seed: replace(self.experiment, seed=seed))
         self.batch_size = Control(self, specs["batch_size"], self._with_batch_size)

@@ -40,6 +40,7 @@ class MeasurePanel(Panel):
         self._bound = self.toggle(
             BOUND, tr("bound"), tr("Theory's limit on each run's gap, dashed.")
         )
+        self._caption.is_formula = True
         self.filling_menu.connect(self._add_to_menu)
         heading = self.chooser(slot, tr("What this plot shows"), self._titles, "heading")
         self.lay_out({self.plot: 1}, [self._bound], lead=heading)

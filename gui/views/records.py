@@ -87,18 +87,16 @@ class Records(Follower):
         self._caption, self._stack = Caption(), QStackedWidget()
         self._stack.addWidget(self.results)
         self._stack.addWidget(self.iterates)
-        self.copy = tool(
-            tr("Copy"), tr("Copy this table for a spreadsheet, at full precision."), self._copy
-        )
+        tip = tr("Copy this table for a spreadsheet, at full precision.")
+        self.copy = tool(tr("Copy"), tip, lambda: self.current.copy())
         tip = tr("Show each run's work, and its rate of convergence beside theory's.")
         self.cost = tool(tr("Cost"), tip, lambda: view_state.flip(COST))
         self.cost.setCheckable(True)
         header = row(self.tabs, self._caption, self.cost, self.copy, margins=(9, 0, 0, 0))
         header.setStretchFactor(self._caption, 1)
         self.setLayout(column(header, self._stack, spacing=0))
-        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
-        self.tabs.currentChanged.connect(self.catch_up)
-        self.tabs.currentChanged.connect(self.outgrown)
+        for follower in (self._stack.setCurrentIndex, self.catch_up, self.outgrown):
+            self.tabs.currentChanged.connect(follower)
         self.results.horizontalScrollBar().rangeChanged.connect(self.outgrown)
         self.results.chosen.connect(self._select)
         self.iterates.chosen.connect(view_state.wants_step)
@@ -109,19 +107,21 @@ class Records(Follower):
 
     def hides_runs(self, height: int) -> bool:
         """Tell whether this height hides part of a race among three or more."""
-        needed = self.tabs.sizeHint().height() + self.results.height_for(len(self._owners))
-        return len(self.view_state.result.entries) > 2 and height < needed
+        is_race = len(self.view_state.result.entries) > 2
+        return is_race and height < self._height_for(len(self._owners))
 
     def wanted_height(self, most: int) -> int:
         """Return the height of as many whole rows as `most` allows, and two at least."""
         if not self.isVisible():  # it has not been following the result
             self.follow_result()
-        rows = len(self.current.table.rows)
-        above = self.tabs.sizeHint().height()
-        if (bar := self.current.horizontalScrollBar()).maximum():
-            above += bar.sizeHint().height()
-        heights = [above + self.results.height_for(n) for n in range(2, min(max(rows, 2), 24) + 1)]
+        rows = min(max(len(self.current.table.rows), 2), 24)
+        heights = [self._height_for(count) for count in range(2, rows + 1)]
         return max((height for height in heights if height <= most), default=heights[0])
+
+    def _height_for(self, rows: int) -> int:
+        bar = self.current.horizontalScrollBar()
+        around = self.tabs.sizeHint().height() + (bar.sizeHint().height() if bar.maximum() else 0)
+        return around + self.results.height_for(rows)
 
     @override
     def follow_result(self) -> None:
@@ -250,6 +250,3 @@ class Records(Follower):
     def _select(self, index: int) -> None:
         if (owner := self._owners[index]) is not None:
             self.view_state.select(owner)
-
-    def _copy(self) -> None:
-        self.current.copy()

@@ -189,7 +189,7 @@ class StoppingView(Panel):
         about = self._study, self._subject
         self.errors = ErrorsPlot(self.view_state, tr("error where it stops"), *about)
         self.steps = StepsPlot(self.view_state, tr("step where it stops"), *about)
-        self.numbers = TableView(self.view_state, tr("Where each rule stops"))
+        self.numbers = TableView(self.view_state, tr("Where each rule stops"), fewest=3)
         plots: dict[Plot, int] = {self.errors: 1, self.steps: 1}
         self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers, under_share=50)
 

@@ -21,7 +21,7 @@ class Caption(QWidget):
 
     def __init__(self, role: str = "muted") -> None:
         super().__init__()
-        self.text = ""
+        self.text, self.is_formula = "", False
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
 
@@ -44,11 +44,12 @@ class Caption(QWidget):
         centred, right = Qt.AlignmentFlag.AlignVCenter, Qt.TextElideMode.ElideRight
         wrapped, metrics = centred | Qt.TextFlag.TextWordWrap, QFontMetrics(small)
         line = self.fontMetrics().elidedText(self.text, right, area.width())
-        lines = metrics.elidedText(self.text, right, round(1.85 * area.width()))
+        room = round(1.85 * area.width())
+        lines = self.text if self.is_formula else metrics.elidedText(self.text, right, room)
         needed = metrics.boundingRect(area, wrapped, lines)
         with QPainter(self) as painter:
             if line != self.text and area.contains(needed):
                 painter.setFont(small)
                 painter.drawText(area, wrapped, lines)
-            else:
+            elif not self.is_formula or line == self.text:  # a part of one means something else
                 painter.drawText(area, centred, line)

@@ -95,7 +95,7 @@ def test_the_list_of_examples(user):
     assert str(user.view.title) == "Fit"
 
 
-def test_a_long_formula_wraps(user):
+def test_a_long_formula_wraps_and_is_saved_as_it_is_being_typed(user):
     user.press("Ctrl+N")
     field = user.sidebar.problem.controls["text"].input
     user.type(field, "x^2")
@@ -103,3 +103,5 @@ def test_a_long_formula_wraps(user):
     text = "(first - 1)^2 + (first - second)^2 + (second - 3)^2 + 7"
     user.type(field, text, then=None)
     assert field.height() > one_line and not field.verticalScrollBar().maximum()
+    user.with_file("Ctrl+S", path := user.folder / "long.toml")
+    assert text in path.read_text(encoding="utf-8")
