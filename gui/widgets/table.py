@@ -38,7 +38,7 @@ _DISPLAY, _ICON, _COLOUR, _TIP = (
     for role in (_Role.DisplayRole, _Role.DecorationRole, _Role.ForegroundRole, _Role.ToolTipRole)
 )
 _ROWS_MEASURED = 40
-_PADDING, _NARROWEST_WORDS = 16, 170
+_PADDING, _NARROWEST_WORDS = 16, 195
 
 
 class _Model(QAbstractTableModel):

@@ -63,6 +63,8 @@ class WrappingEdit(QPlainTextEdit):
     @override
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() != Qt.FocusReason.PopupFocusReason:
+        reasons = Qt.FocusReason
+        if event.reason() not in (reasons.PopupFocusReason, reasons.ActiveWindowFocusReason):
             self.setSelection(self.textCursor().position(), 0)
+        if event.reason() != reasons.PopupFocusReason:
             self.editingFinished.emit()

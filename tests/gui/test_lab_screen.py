@@ -76,7 +76,7 @@ def test_own_rules_unfold_without_the_other_settings(student):
 
 
 def test_the_verdict_on_a_new_solver_is_in_view(student):
-    for _ in range(4):  # so that there are more rows than room
+    for _ in range(8):  # so that there are more rows than room
         student.choose(student.cards[0].menu, "Duplicate")
     student.drop(student.write("mine.py", MINE))
     table = student.window.records.results
