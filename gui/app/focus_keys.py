@@ -25,6 +25,7 @@ _Key = Qt.Key
 _NEEDED: dict[type, tuple[Qt.Key, ...]] = {
     QAbstractButton: (_Key.Key_Space,),
     QComboBox: (_Key.Key_Space,),
+    QTableView: (_Key.Key_Left, _Key.Key_Right, _Key.Key_Home, _Key.Key_End),
     QSlider: (_Key.Key_Left, _Key.Key_Right, _Key.Key_Home, _Key.Key_End),
     QTabBar: (_Key.Key_Left, _Key.Key_Right),
 }
@@ -38,7 +39,7 @@ class FocusKeys(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._is_composing = False
+        self._is_composing = self._was_clicked = False
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._follow)
@@ -46,8 +47,13 @@ class FocusKeys(QObject):
     def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
         if old:
             old.removeEventFilter(self)
-        if old and new and not QApplication.mouseButtons():
-            _scroll_to(new)
+        if new and QApplication.mouseButtons():
+            self._was_clicked = True
+        elif old and new:  # Qt scrolls only where the focus comes from within the same area
+            self._was_clicked = False
+            for area in new.window().findChildren(QScrollArea):
+                if area.isAncestorOf(new):
+                    area.ensureWidgetVisible(new, 0, 20)
         self._is_composing = False
         if new and (_needed_by(new) or new.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled)):
             new.installEventFilter(self)
@@ -57,7 +63,9 @@ class FocusKeys(QObject):
         if isinstance(event, QInputMethodEvent):
             self._is_composing = bool(event.preeditString())
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            is_kept = self._is_composing or event.key() in _needed_by(watched)
+            # After a click on a row of a table, the arrows go on stepping.
+            is_lent = self._was_clicked and isinstance(watched, QTableView)
+            is_kept = self._is_composing or (event.key() in _needed_by(watched) and not is_lent)
             if is_kept:
                 event.accept()
             return is_kept
@@ -65,15 +73,6 @@ class FocusKeys(QObject):
             watched.click()  # Qt takes only Space
             return True
         return False
-
-
-def _scroll_to(control: QWidget) -> None:
-    """Qt does so itself only where the focus comes from within the same scrolled area."""
-    area = control.parentWidget()
-    while area and not isinstance(area, QScrollArea):
-        area = area.parentWidget()
-    if area and control.focusPolicy() & Qt.FocusPolicy.TabFocus:
-        area.ensureWidgetVisible(control, 0, 20)
 
 
 def _is_enter(event: QEvent) -> bool:

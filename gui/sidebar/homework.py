@@ -289,6 +289,8 @@ class _Doing(_Page):
         self.fields: dict[str, LineEdit | Dropdown] = {}
         for place, task in enumerate(work.assignment.tasks):
             self.cards.append(_Card(pane, place, task, self._controls(task)))
+            if field := self.fields.get(task.name):
+                field.setAccessibleDescription(example_words(task.ask))
         self.score = label(role="heading")
         self.check = button(tr("Check"), tr("See which answers are right."), self._check)
         self.hand_in = button(tr("Hand in…"), tr("Save all your work as one file."), self._hand_in)

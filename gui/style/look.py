@@ -142,24 +142,20 @@ def mix(first: str, second: str, share: float) -> QColor:
     return QColor.fromRgbF(*(old + share * (new - old) for old, new in channels))
 
 
-def contrast(first: QColor, second: QColor) -> float:
-    """Return WCAG's ratio of contrast, from 1 to 21."""
-
-    def luminance(colour: QColor) -> float:
-        channels = (colour.redF(), colour.greenF(), colour.blueF())
-        r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
-        return 0.2126 * r + 0.7152 * g + 0.0722 * b
-
-    dark, light = sorted(map(luminance, (first, second)))
-    return (light + 0.05) / (dark + 0.05)
+def _brightness(colour: QColor) -> float:
+    """Return WCAG's luminance with its flare. The contrast of two colours is the ratio of these."""
+    channels = (colour.redF(), colour.greenF(), colour.blueF())
+    r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
 
 
 @cache
 def _legible(colour: str, ground: str) -> QColor:
-    behind = QColor(ground)
-    utmost = max("black", "white", key=lambda name: contrast(QColor(name), behind))
+    behind = _brightness(QColor(ground))
+    utmost = "black" if behind / 0.05 > 1.05 / behind else "white"
     shades = (mix(colour, utmost, share / 25) for share in range(25))
-    return next((shade for shade in shades if contrast(shade, behind) >= _LEGIBLE), QColor(utmost))
+    fine = (s for s in shades if not 1 / _LEGIBLE < _brightness(s) / behind < _LEGIBLE)
+    return next(fine, QColor(utmost))
 
 
 @cache

@@ -9,7 +9,6 @@ from typing_extensions import override
 from descent_lab.core.analysis.picard import Expansion, expansion
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.spectrum import Spectrum
 from descent_lab.core.problems.problem import required
@@ -19,7 +18,7 @@ from descent_lab.gui.plotting.annotations import draw_exact_level
 from descent_lab.gui.plotting.images import draw_specks
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.runs import gliding_x, readings, spread, styled_runs
+from descent_lab.gui.plotting.runs import gliding_x, spread, styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
@@ -133,10 +132,6 @@ class ModesPlot(_SpectrumPlot):
     @override
     def has_footroom(self) -> bool:
         return not _shows(self.view_state, _FILTERS)
-
-    @override
-    def facts(self) -> list[str]:
-        return readings(self.view_state, lambda t, k: f"‖x − x*‖ = {number(t.at('error', k), 5)}")
 
     def _errors(self, x: Array) -> Array:
         reference = required(self.view_state.result.setup.reference)

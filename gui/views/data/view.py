@@ -101,6 +101,7 @@ class DataView(Panel):
         QShortcut(QKeySequence("Ctrl+Return"), self.text, self._apply_text, context=own)
         QShortcut(QKeySequence.StandardKey.Delete, self.grid, self._toggle_selected, context=own)
         QShortcut(QKeySequence.StandardKey.Copy, self.grid, self._copy, context=own)
+        QShortcut(QKeySequence("Shift+F10"), self.grid, self._show_menu, context=own)
 
     @property
     def page(self) -> Page:
@@ -271,7 +272,7 @@ class DataView(Panel):
             pasted = with_entry(self.page.workspace, variable.name, row, text)
             self._change(replace(self._data, pasted=pasted, edits=()))
 
-    def _show_menu(self, point: QPoint) -> None:
+    def _show_menu(self, point: QPoint | None = None) -> None:
         menu, index = QMenu(self), self.grid.currentIndex()
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if rows := self._selected_rows():
@@ -298,7 +299,7 @@ class DataView(Panel):
             (tr("Transpose the matrix"), "transpose", choice.transpose, not choice.transpose),
         ):
             add_checkable(menu, text, is_on, partial(self._set, {key: value}, ""))
-        menu.popup(self.grid.viewport().mapToGlobal(point))
+        menu.popup(self.grid.viewport().mapToGlobal(point or self.grid.visualRect(index).center()))
 
     def _offer_categories(self, menu: QMenu, variable: Variable) -> None:
         def choose(baseline: str | None) -> None:

@@ -8,16 +8,19 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QAccessible, QColor, QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.basics.language import LANGUAGES, current_language, set_language
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import ASSIGNMENTS
 from descent_lab.core.experiment.user_runs import recorded_run
+from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.formula import Formula
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.look import DARK, LIGHT, Look, mix
+from descent_lab.gui.views.data.roles import Role
 from descent_lab.gui.views.tabs import LISTINGS
 
 BOWL = Formula("x^2 + 4y^2 + 1")
@@ -205,9 +208,31 @@ def test_the_focus_shows_on_every_control(user, example, theme):
     assert not unseen, str(unseen)
 
 
+def test_a_column_gets_its_role_from_the_keyboard(user):
+    user.open(Data(pasted="u,v,y\n1,2,3\n2,1,5\n4,4,1\n3,0,0\n"), "steepest-descent", step=1)
+    grid = user.tab("Data").grid
+    user.press(*["Tab"] * (tab_stops(user).index(grid)))
+    assert grid.hasFocus()
+    user.press("Home", "Right", "Right", "Shift+F10")
+    menu = QApplication.activePopupWidget()
+    menu.setActiveAction(next(a for a in menu.actions() if a.text() == str(Role.UNUSED.words)))
+    QTest.keyClick(menu, Qt.Key.Key_Return)
+    user.come_back()
+    assert "v" not in user.view_state.problem.names and "u" in user.view_state.problem.names
+
+
+def test_the_arrows_go_on_stepping_after_a_click_in_a_table(user):
+    user.open(BOWL, SLOW, rules={"steps": 9}, step=1)
+    user.click(user.window.records.results.viewport(), (20, 30))
+    user.press("Right")
+    assert user.window.records.results.hasFocus() and user.view_state.step == 2
+
+
 def test_enter_presses_the_focused_button(user):
     user.open(ASSIGNMENTS[0], staged=True)
     user.press("Ctrl+J", "1", "Return")
+    answers = [stop for stop in tab_stops(user) if stop.accessibleName() == "Your answer"]
+    assert description(answers[0]).startswith("Stop after 30 steps.")
     user.button(user.window.pane, "Check").setFocus()
     assert "No answer." not in user.words(user.window.pane)
     user.press("Return")
