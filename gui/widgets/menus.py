@@ -30,6 +30,9 @@ def filled_when_shown(menu: QMenu, fill: Callable[[QMenu], None]) -> QMenu:
     """Have `fill` fill the menu afresh each time that it opens, and return the menu."""
 
     def refill() -> None:
+        for action in menu.actions():
+            if action.parent() is not menu:  # PySide would take a borrowed one for deleted too
+                menu.removeAction(action)
         menu.clear()
         for submenu in menu.findChildren(QMenu):
             submenu.deleteLater()
