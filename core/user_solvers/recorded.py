@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import ClassVar, Self
 from weakref import ref
@@ -39,6 +40,11 @@ class RecordedSolver(OwnSolver):
         return Feed(self.iterates[0].copy(), steps, tr_lazy("the recording ends"))
 
 
+@cache  # a new class each time would pass for a change of the run
+def _unread(title: str) -> type[RecordedSolver]:
+    return type("_Unread", (RecordedSolver,), {"title": title})
+
+
 @dataclass(frozen=True)
 class Recorded(Origin):
     """Recorded iterates lie in a variable of the open files, or in a file of their own."""
@@ -60,7 +66,7 @@ class Recorded(Origin):
 
     @override
     def kind(self, name: str) -> type[RecordedSolver]:
-        return self.solver or type("_Unread", (RecordedSolver,), {"title": self.title})
+        return self.solver or _unread(self.title)
 
     @override
     def to_table(self, folder: Path) -> Table:
