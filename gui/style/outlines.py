@@ -69,7 +69,7 @@ def outline_of(elements: list[Element], inline: bool) -> Outline:
     return Outline(path, layout.blanks[len(texts) - 1].left())
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def text_outline(text: str, is_bold: bool = False) -> Outline:
     """Outline upright text in the font of the mathematics, or one that has its characters."""
     path, font = QPainterPath(), QFont(_font())

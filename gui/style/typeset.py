@@ -155,7 +155,7 @@ def draw_lines(
     draw_stacked(painter, [typeset(line, size) for line in lines], block.left(), block.top())
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=160)  # enough for the fullest screen, at about 40 kB each
 def _pieces(latex: str, inline: bool) -> tuple[_Unbreakable, ...]:
     from descent_lab.gui.style import mathml, outlines  # slow to import
 
