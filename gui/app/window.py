@@ -45,6 +45,7 @@ from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.layouts import column, holding, row
 from descent_lab.gui.widgets.transport import Transport
 
+_LAYOUT_DEPTH = 12
 _LAST_EDIT_WAIT = 0.3
 """Closing gives an edit this many seconds to prove usable, and so be kept."""
 
@@ -278,6 +279,9 @@ class Window(QMainWindow):
         if event.type() != QEvent.Type.UpdateRequest:
             return super().event(event)
         with self.view_state.jobs.giving_way():
+            # Layouts settle by one level in a round, and the plots would be drawn after each.
+            for _ in range(_LAYOUT_DEPTH):
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             return super().event(event)
 
     @override

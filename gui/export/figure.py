@@ -87,10 +87,9 @@ class Figure:
 
     def _draw_fit(self, painter: QPainter, again: bool) -> None:
         """Put its legend beneath, where a trial shows that no corner is free."""
-        panel, body, trial = self.panels[0], self._body, QImage(1, 1, QImage.Format.Format_RGB32)
+        panel, body = self.panels[0], self._body
         plot = next(iter(panel.plots))
-        with QPainter(trial) as unseen:
-            _draw_plots(unseen, panel, body, again, self._labels)
+        _draw_plots(None, panel, body, again, self._labels)
         legend = Legend.flowing(plot.crowded_keys, LIGHT, body.width())
         above = body.adjusted(0, 0, 0, -legend.height)
         plot.is_legend_outside = bool(legend.rows)
@@ -119,7 +118,7 @@ def _draw_heading(painter: QPainter, panel: Panel, area: QRectF) -> None:
 
 
 def _draw_plots(
-    painter: QPainter, panel: Panel, area: QRectF, again: bool, labels: tuple[str, str]
+    painter: QPainter | None, panel: Panel, area: QRectF, again: bool, labels: tuple[str, str]
 ) -> None:
     below = _SHARED_AXIS if panel.is_fit_alone else 0
     room = area.adjusted(0, 0, 0, -below)

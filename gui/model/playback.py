@@ -117,6 +117,8 @@ class Playback(QObject):
 
     def _tick(self) -> None:
         view_state, now = self.view_state, time.perf_counter()
+        if view_state.replay.pending:  # the views have yet to show this step
+            return
         first, last = self._span
         end = min(last, view_state.steps)
         whole = end - first

@@ -51,7 +51,7 @@ class ViewState(QObject):
         """The step whose landing a lesson has asked for."""
         self.jobs, self.turns = Jobs(self), Turns(self)
         self.tracing = Jobs(self)
-        """A second worker, so that contours wait for no long run and outlast each edit."""
+        """A second worker, so that contours and replays wait for no long run, and outlast edits."""
         self.jobs.closing.connect(self.tracing.close)
         self.switches = result.experiment.view.switches
         self.printing: FigureFormat | None = None
@@ -61,7 +61,7 @@ class ViewState(QObject):
         self.is_complete, self.steps = not result.unfinished, result.steps
         """Both as of the last `changed`, though the runs may have gone on since."""
         self._selected = result.experiment.view.selected
-        self.replay: Study[bool] = Study(self, self)
+        self.replay: Study[bool] = Study(self, self, jobs=self.tracing)
         """It brings every run's state at this step to hand. Its value says whether all are."""
 
     @property
@@ -157,12 +157,8 @@ class ViewState(QObject):
         return not self.replay.get((traces, step), work) and self.replay.pending
 
     def awaits_iterates(self) -> bool:
-        """Tell whether a view of all the iterates is to keep what it shows, until `replay` ends.
-
-        It doesn't wait during playback, which would never let it catch up, or for other work.
-        """
-        is_at_rest = self.position == self.step
-        return is_at_rest and self.awaits_replay(self.result.entries) and self.replay.is_under_way
+        """Tell whether a view of the iterates is to keep what it shows, until `replay` ends."""
+        return self.awaits_replay(self.result.entries)
 
     def select(self, index: int) -> None:
         """Select a run by its place in the experiment."""
@@ -219,9 +215,10 @@ class Study(QObject, Generic[T]):
         view_state: ViewState,
         parent: QObject,
         subject: Callable[[Problem], Problem] = lambda problem: problem,
+        jobs: Jobs | None = None,
     ) -> None:
         super().__init__(parent)
-        self._subject = subject
+        self._subject, self._jobs = subject, jobs or view_state.jobs
         self.value: T | None = None
         self.failure = ""
         self._view_state, self._about = view_state, object()
@@ -234,12 +231,6 @@ class Study(QObject, Generic[T]):
     def pending(self) -> bool:
         """Return whether the work is waiting or under way."""
         return bool(self._job and not self._job.ended and not self._job.cancelled)
-
-    @property
-    def is_under_way(self) -> bool:
-        """Return whether the work is pending, with no other work ahead of it."""
-        jobs = (job for job in self._view_state.jobs.waiting if not job.cancelled)
-        return self.pending and next(jobs) is self._job
 
     @property
     def was_cancelled(self) -> bool:
@@ -265,7 +256,7 @@ class Study(QObject, Generic[T]):
         if self._job:
             self._job.cancel()
         self._about, self.value, self.failure = about, None, ""
-        self._job = self._view_state.jobs.start(work, self._take, self._fail)
+        self._job = self._jobs.start(work, self._take, self._fail)
 
     def _forget_if_stale(self) -> None:
         """Forget work that gave way to an edit, or that was about a problem that has gone."""

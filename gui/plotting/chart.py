@@ -27,6 +27,7 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, orientation: str) -> None:
         self._bounds = QRectF()
         self._look: Look | None = None
+        self._labelled: tuple[str, Look] | None = None
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickLength=0, tickAlpha=255, tickTextOffset=5)
@@ -52,9 +53,11 @@ class ScaleAxis(pg.AxisItem):  # type: ignore[misc]
         """Name the axis, in plain text that is cut short to fit."""
         font = look.font(TICK_SIZE)
         words = QFontMetricsF(font).elidedText(words, Qt.TextElideMode.ElideRight, room)
-        self.label.setFont(font)
-        self.label.setDefaultTextColor(QColor(look.muted))
-        self.setLabel(words)
+        if self._labelled != (words, look):
+            self._labelled = words, look
+            self.label.setFont(font)
+            self.label.setDefaultTextColor(QColor(look.muted))
+            self.setLabel(words)
         self.resizeEvent()
 
     @override

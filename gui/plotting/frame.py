@@ -40,8 +40,10 @@ class Frame:
 
     def place(self, xs: Any, ys: Any) -> Array:
         """Return the pixels of some points, with their two coordinates on the last axis."""
-        xs, ys = np.broadcast_arrays(np.asarray(xs, float), np.asarray(ys, float))
-        return np.stack([self.across(xs), self.up(ys)], axis=-1)
+        across, up = self.across(np.asarray(xs, float)), self.up(np.asarray(ys, float))
+        pixels = np.empty((*np.broadcast(across, up).shape, 2))
+        pixels[..., 0], pixels[..., 1] = across, up
+        return pixels
 
     def holds(self, pixels: Array) -> Any:
         """Tell for each point whether it is in view. One that is not a number is not."""

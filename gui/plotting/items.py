@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPixmap
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
+from PySide6.QtGui import QBrush, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QGraphicsItem,
+    QGraphicsPathItem,
+    QGraphicsRectItem,
+    QGraphicsSimpleTextItem,
+)
 from typing_extensions import override
 
 from descent_lab.gui.plotting.markers import outline
@@ -53,24 +57,18 @@ class Marker(QGraphicsPathItem):
             self.setPen(pen_of(edge, max(1.2, radius / 5)) if edge else NO_PEN)
 
 
-class PlotText(pg.TextItem):  # type: ignore[misc]
-    """A text has narrow margins and a rounded plate, which stays in place in an export."""
+class PlotText(QGraphicsSimpleTextItem):
+    """A line of text on a rounded plate. A `pg.TextItem` takes ten times as long to make."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.textItem.document().setDocumentMargin(0)
+    fill, border = QBrush(), NO_PEN
 
     @override
-    def boundingRect(self) -> QRectF:
-        rect: QRectF = super().boundingRect()
-        return rect.adjusted(-4, -2, 4, 2)
-
-    @override
-    def paint(self, painter: QPainter, *_: object) -> None:
+    def paint(self, painter: QPainter, *details: Any) -> None:
         if self.fill.style() != Qt.BrushStyle.NoBrush:
             painter.setPen(self.border)
             painter.setBrush(self.fill)
-            painter.drawRoundedRect(self.boundingRect().adjusted(1, 1, -1, -1), 4, 4)
+            painter.drawRoundedRect(self.boundingRect().adjusted(-3, -1, 3, 1), 4, 4)
+        super().paint(painter, *details)
 
 
 class CachedPicture(QGraphicsRectItem):

@@ -280,7 +280,8 @@ class Layer:
             return QRectF()
         text = self.take(PlotText)
         text.setFont(font)
-        text.setText(words, self.look.legible(colour, plate) if colour else QColor(self.look.ink))
+        text.setText(words)
+        text.setBrush(self.look.legible(colour, plate) if colour else QColor(self.look.ink))
         text.fill = brush_of(plate)
         text.border = self.pen(edge) if edge else NO_PEN
         text.setPos(round(left), round(top))

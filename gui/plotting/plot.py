@@ -92,7 +92,6 @@ class Plot(Chart):
         view_state.changed.connect(self.refresh)
         if self.follows_step:
             view_state.moved.connect(self._on_move)
-        if self.shows_iterates:
             view_state.replay.advanced.connect(self._on_move)
 
     def scales(self) -> Scales | None:
@@ -142,7 +141,7 @@ class Plot(Chart):
         """Return what a screen reader is told of the picture: by default, the words on it."""
         texts = [i for i in (*self.still.items, *self.moving.items) if isinstance(i, PlotText)]
         texts.sort(key=lambda text: (text.y() // 8, text.x()))
-        return [text.toPlainText() for text in texts]
+        return [text.text() for text in texts]
 
     @np.errstate(all="ignore")
     def _describe(self) -> None:
@@ -202,16 +201,19 @@ class Plot(Chart):
         self.viewport().update()
         self.zoomed.emit()
 
-    def export(self, painter: QPainter, area: QRectF, look: Look, is_vector: bool = True) -> None:
-        """Paint the plot at any size. The frames of an animation are quicker if not vectors."""
+    def export(
+        self, painter: QPainter | None, area: QRectF, look: Look, is_vector: bool = True
+    ) -> None:
+        """Lay the plot out at any size, and paint it. An animation is quicker if not in vectors."""
         chart = self._chart_for_export()
         self.is_exporting = True
         try:
             self._fill(chart, self.placeholder_text(), area.size(), look, is_vector)
         finally:
             self.is_exporting = False
-        chart.scene().prepareForPaint()
-        paint_scene(painter, area, chart.scene())
+        if painter:
+            chart.scene().prepareForPaint()
+            paint_scene(painter, area, chart.scene())
 
     def _chart_for_export(self) -> Chart:
         """Return a hidden chart, which lasts for the frames of one export."""

@@ -15,6 +15,8 @@ from descent_lab.gui.plotting.markers import outline
 Colour = str | QColor
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 NO_PEN = QPen(Qt.PenStyle.NoPen)
+_THIN = 3
+"""Up to this width, square ends look like round ones, and paint in less than half the time."""
 
 
 def pen_of(colour: Colour, width: float, style: Qt.PenStyle = SOLID) -> QPen:
@@ -74,6 +76,9 @@ def paint_line(painter: QPainter, rect: QRectF, points: Array, pen: QPen) -> Non
     if pen.style() == SOLID and engine.type() == engine.Type.Raster:
         # Qt is many times quicker at separate segments than at one self-crossing outline.
         segments = thinning.without_retracing(segments)
+        if pen.widthF() * painter.transform().m11() <= _THIN:
+            pen = QPen(pen)
+            pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         painter.setPen(pen)
         painter.drawLines(list(starmap(QLineF, segments.reshape(-1, 4).tolist())))
     else:

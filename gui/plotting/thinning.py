@@ -4,9 +4,6 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array
 
-_LONG_LINE = 20_000
-"""A line of more pixels than this, as a zigzag has, takes milliseconds to paint."""
-
 
 def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
     """Return the middle index, the least and the greatest of the values between each two edges."""
@@ -35,10 +32,9 @@ def simplified(points: Array) -> Array:
 
 
 def without_retracing(segments: Array) -> Array:
-    """Drop the segments that repeat another to a pixel, if all are long enough to paint slowly."""
-    if np.abs(segments[:, 1] - segments[:, 0]).sum() < _LONG_LINE:
-        return segments
-    _, firsts = np.unique(segments.reshape(-1, 4).round(), axis=0, return_index=True)
+    """Drop the segments that repeat another to a pixel, as most of a zigzag's do."""
+    keys = segments.reshape(-1, 4).round().astype(np.int64) @ (1, 1 << 15, 1 << 30, 1 << 45)
+    _, firsts = np.unique(keys, return_index=True)
     return segments[firsts]
 
 

@@ -24,6 +24,10 @@ _HIDDEN = 0.6
 """A path is widened if another covers more than this share of it."""
 
 
+def drawn_steps(trace: Trace) -> Indices:
+    return sample_steps(trace.steps, dense=2000, sparse=500)
+
+
 @np.errstate(all="ignore")
 def _bounces_outward(trace: Trace) -> bool:
     """Tell whether a run hops to and fro and ends above its start, so that its hops overlap."""
@@ -42,7 +46,7 @@ class Trail(CachedPicture):
         self.run, self._place = run, place
         self._frame, self._scale = layer.frame, layer.look.scale
         self._is_numbered = _bounces_outward(run.trace)
-        self._steps = sample_steps(run.trace.steps, dense=2000, sparse=500)
+        self._steps = drawn_steps(run.trace)
         self._step = 0
         self.set_painting(self._paint_so_far, layer.frame.rect, None, not layer.is_vector)
 

@@ -51,6 +51,7 @@ class RegionsPlot(Plot):
     """Shows the samples over two features, on the class that is predicted there."""
 
     has_grid = False
+    shows_iterates = True
 
     @property
     def glides(self) -> bool:  # type: ignore[override]
@@ -106,6 +107,7 @@ class ConfusionPlot(Plot):
     """Counts the test rows or else all: the true class down, the predicted across."""
 
     glides = False
+    shows_iterates = True
 
     @override
     def draw_moving(self, layer: Layer) -> None:

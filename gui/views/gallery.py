@@ -72,6 +72,9 @@ class Gallery(QWidget):
             self._views[name] = VIEWS[name](self._session)
             self._stack.addWidget(self._views[name])
             self._adopt(self._views[name])
+            if self.isVisible():  # to build it and draw it at one go would hold up the window
+                for plot in self._views[name].plots:
+                    self._session.view_state.turns.join(plot.viewport())
         return self._views[name]
 
     def choose(self, name: str) -> None:

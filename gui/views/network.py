@@ -84,6 +84,7 @@ def _images(responses: Array, look: Look) -> list[QImage]:
 class ResponsesPlot(Plot):
     """Gives each unit a tile, which is dark for the samples that excite the unit."""
 
+    shows_iterates = True
     _is_pointing = False
 
     @property

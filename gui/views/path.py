@@ -92,6 +92,13 @@ class PathPlot(PlanePlot[contours.Relief]):
         self._session = session
         self._framed: tuple[object, Box] | None = None
 
+    @property
+    def shows_iterates(self) -> bool:  # type: ignore[override]
+        """Tell whether anything is drawn over the paths, which are themselves recorded."""
+        entry = self.view_state.selected
+        has_workings = entry and (entry.trace.solver.has_workings or entry.trace.setup.feasible)
+        return bool(has_workings or self.view_state.switches & OVERLAYS.keys())
+
     @override
     def is_to_scale(self) -> bool:
         return self.plane.is_to_scale

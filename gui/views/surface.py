@@ -13,19 +13,19 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.heights import reporting
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Box
-from descent_lab.core.running.setup import Setup
+from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Scales
 from descent_lab.gui.plotting.runs import styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
-from descent_lab.gui.plotting.trails import draw_heads, draw_trails
+from descent_lab.gui.plotting.trails import draw_heads, draw_trails, drawn_steps
 from descent_lab.gui.style.look import Look, mix
 from descent_lab.gui.views.graph import draw_landmarks
 from descent_lab.gui.views.panel import Panel
@@ -45,7 +45,8 @@ class _Landscape:
     """A landscape is the objective over the first view of the plane, shrunk to about a unit."""
 
     @np.errstate(all="ignore")
-    def __init__(self, setup: Setup, box: Box, is_logarithmic: bool, progress: Progress) -> None:
+    def __init__(self, result: Result, box: Box, is_logarithmic: bool, progress: Progress) -> None:
+        setup = result.setup
         self._heights = contours.heights_of(setup)
         self._is_logarithmic, self._base_level = is_logarithmic, contours.base_level(setup)
         self.ranges = np.reshape(box, (2, 2))
@@ -57,6 +58,18 @@ class _Landscape:
         self._lowest = heights.min() if len(heights) else 0.0
         self._rise = (np.ptp(heights) if len(heights) else 0.0) or 1.0
         self.grid = self.lift(places, everywhere).reshape(_CELLS + 1, _CELLS + 1, 3)
+        self._walked = {
+            entry.index: (steps, reporting(self._heights, progress)(entry.trace.path[steps]))
+            for entry in result.entries
+            for steps in [drawn_steps(entry.trace)]
+        }
+
+    def under(self, entry: Entry, steps: Indices) -> Array:
+        """Return the points of the landscape under a run. Only its two ends are worked out now."""
+        places = entry.trace.path[steps]
+        heights = np.interp(steps, *self._walked.get(entry.index, ([0], [np.nan])))
+        heights[[0, -1]] = self._heights(places[[0, -1]])
+        return self.lift(places, heights)
 
     def lift(self, places: Array, heights: Array | None = None) -> Array:
         """Return the points of the landscape over rows of the plane's coordinates."""
@@ -119,7 +132,9 @@ class SurfacePlot(PlanePlot[_Landscape]):
         )
         xs, ys = (_BASE_CORNERS[[0, 1, 2, 3, 0]] @ screen).T
         layer.line(xs, ys, layer.look.rule, 1)
-        if (land := self.traced(shape, partial(_Landscape, result.setup, *shape))) is None:
+        entries = {entry.trace: entry for entry in result.entries}
+        about = shape, entries, self.view_state.steps
+        if (land := self.traced(about, partial(_Landscape, result, *shape))) is None:
             return
         layer.picture(partial(_paint_cells, layer.frame, layer.look, land.grid, camera))
         _draw_height_axis(layer, land, camera)
@@ -128,7 +143,7 @@ class SurfacePlot(PlanePlot[_Landscape]):
                 layer, land, camera, tuple(result.setup.problem.names[j] for j in unknowns)
             )
         runs = styled_runs(self.view_state, layer.look)
-        draw_trails(layer, runs, lambda trace, steps: land.lift(trace.path[steps]) @ screen)
+        draw_trails(layer, runs, lambda trace, steps: land.under(entries[trace], steps) @ screen)
         landmarks = land.lift(np.vstack(contours.landmarks(result.setup))) @ screen
         draw_landmarks(layer, result.setup, landmarks[0], landmarks[1:])
 

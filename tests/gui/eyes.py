@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QGraphicsTextItem, QGraphicsView, QLabel
 
 from descent_lab.core.basics.notation import with_plain_numbers
-from descent_lab.gui.plotting.items import Marker
+from descent_lab.gui.plotting.items import Marker, PlotText
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.style.typeset import Maths, can_typeset
 
@@ -60,6 +60,8 @@ def _read_scene(scene, found):
             continue
         if isinstance(item, QGraphicsTextItem) and item.toPlainText().strip():
             found.texts.append(item.toPlainText().strip())
+        elif isinstance(item, PlotText) and item.text().strip():
+            found.texts.append(item.text().strip())
         elif isinstance(item, Marker):
             found.marks.append(_mark(item.x(), item.y(), item.style[0], item.brush(), item.pen()))
         elif isinstance(item, pg.ScatterPlotItem):

@@ -47,6 +47,22 @@ def test_the_worker_replays_and_the_view_is_the_same(user, thin_out, title):
     assert (view.grab().toImage(), user.window.strip.equations) == (pixels, equations)
 
 
+@pytest.mark.parametrize(
+    ("lesson", "name"), [("iris", "classes"), ("iris", "network"), ("rosenbrock", "path")]
+)
+def test_classes_networks_and_overlays_wait_for_the_worker_too(user, thin_out, lesson, name):
+    user.open(lesson, rules={"steps": 40})
+    user.view_state.flip("gradient-arrow")
+    user.window.board.gallery.choose(name)
+    go_to(user, 3)
+    drawn = user.drawn(user.view)
+    go_to(user, 40)
+    threads = thin_out()
+    go_to(user, 3)
+    assert threads and threading.main_thread() not in threads
+    assert user.drawn(user.view) == drawn
+
+
 def test_an_export_is_exact_before_the_replay_has_ended(user, thin_out):
     figure = Figure([user.tab("Solution")])
     go_to(user, 3)
@@ -55,3 +71,27 @@ def test_an_export_is_exact_before_the_replay_has_ended(user, thin_out):
     thin_out()
     user.window.playback.go_to(3)
     assert figure.image(1) == exact
+
+
+def test_playing_waits_for_the_worker_to_replay(user, thin_out):
+    user.tab("Solution")
+    threads = thin_out()
+    user.window.playback.set_speed(4)
+    user.window.playback.play_between(1, 4)
+    user.until(lambda: not user.window.playback.playing, timeout=30_000)
+    settle(user.window)
+    assert user.view_state.step == 4
+    assert threads and threading.main_thread() not in threads
+
+
+def test_a_replay_does_not_wait_for_other_work(user, thin_out):
+    user.tab("Solution")
+    threads, is_done = thin_out(), threading.Event()
+    user.view_state.jobs.start(lambda progress: iter([is_done.wait(60)]), bool, bool)
+    try:
+        user.window.playback.go_to(3)
+        user.until(lambda: user.window.strip.equations != ["…"], timeout=30_000)
+    finally:
+        is_done.set()
+    settle(user.window)
+    assert threads and threading.main_thread() not in threads
