@@ -1,4 +1,4 @@
-"""Frames, drags and zooms in the window."""
+"""Frames and zooms in the window."""
 
 import statistics
 from contextlib import contextmanager
@@ -6,13 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from bench_runs import plain_rosenbrock
 from fixtures.driving import running_window, settle, show
-from harness import Row, race, seconds
+from harness import Row, seconds
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from timing_window import frame_time, watched
 
@@ -112,43 +109,9 @@ def projector(window):
     window.resize(1440, 900)
 
 
-def dragging(window):
-    names = "gradient-descent", "momentum", "rmsprop", "adam"
-    runs = tuple(Run(name, colour=colour) for colour, name in enumerate(names))
-    show(
-        window,
-        replace(example("rosenbrock").with_view(plots=PLOTS), runs=runs, rules={"steps": 1000}),
-    )
-    plain = partial(
-        plain_rosenbrock, [entry.trace.solver for entry in window.view_state.result.entries]
-    )
-    plot, slider = window.board.gallery.current.plot, window.sidebar.solvers.cards[1].controls
-    start = QPoint(*map(round, plot.shown.place(-1.2, 1)))
-    slider = slider["learning_rate"].slider
-    for name, widget, first in (
-        ("the start", plot.viewport(), start),
-        ("a slider", slider, slider.rect().center() - QPoint(30, 0)),
-    ):
-        places = (first + QPoint(shift, 0) for shift in range(2, 100, 2))
-
-        def move(widget=widget, places=places):
-            before = window.view_state.result
-            QTest.mouseMove(widget, next(places))
-            settle(window)
-            assert window.view_state.result is not before
-
-        QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=first)
-        settle(window)
-        ours, peer = race(move, plain, repeats=15)
-        QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=first)
-        work = f"Dragging {name} to redrawn paths, 4 × 1,000 steps on Rosenbrock"
-        yield Row(work, ours, "NumPy runs alone", peer, 1 / 1.5)
-
-
 def rows():
     with running_window() as window:
         for steps, target in (100, None), (1000, 2), (100_000, 20):
             yield three_plots(window, steps, target)
-        yield from dragging(window)
         yield from projector(window)
         yield from long_runs(window, 1_000_000)

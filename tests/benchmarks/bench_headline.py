@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bench_commands
 import bench_curves
+import bench_dragging
 import bench_exact
 import bench_files
 import bench_frames
@@ -50,9 +51,11 @@ def files(folder):
 def in_the_window(folder):
     yield bench_commands.launch(folder)
     with running_window() as window:
+        yield bench_window.slowest(bench_window.first_drawings(window))
         yield bench_frames.three_plots(window, 1000, 2)
         yield bench_frames.three_plots(window, 100_000, 20)
-        yield next(bench_frames.dragging(window))
+        yield next(bench_dragging.rosenbrock(window))
+        yield bench_dragging.slowest(bench_dragging.lessons(window))
         yield bench_window.opening(window, folder, "20,000×1,000", *gaussian(20_000, 1000))
         yield next(bench_frames.long_runs(window, 250_000))
 

@@ -166,9 +166,9 @@ def sweep():
     yield Row("64×64 sweep of 200-step runs, quadratic", ours, "looped NumPy", peer, 20)
 
 
-def plain_rosenbrock(solvers):
+def plain_rosenbrock(rates, start):
     """Gradient descent, momentum, RMSProp and Adam, recording path, objective and error."""
-    descent, momentum, rmsprop, adam = (solver.learning_rate for solver in solvers)
+    descent, momentum, rmsprop, adam = rates
 
     def descent_update(g, t, m, v):
         return descent * g, m, v
@@ -185,24 +185,27 @@ def plain_rosenbrock(solvers):
         m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
         return adam * (1 - 0.999**t) ** 0.5 / (1 - 0.9**t) * m / (np.sqrt(v) + 1e-8), m, v
 
-    for update in descent_update, momentum_update, rmsprop_update, adam_update:
-        x, m, v, history = np.array([-1.2, 1]), np.zeros(2), np.zeros(2), []
+    def run(update):
+        x, m, v, history = np.array(start), np.zeros(2), np.zeros(2), []
         for t in range(1, 1001):
             p, q = x
             history.append((x, (1 - p) ** 2 + 100 * (q - p * p) ** 2, norm(x - 1)))
             g = np.array([-2 * (1 - p) - 400 * p * (q - p * p), 200 * (q - p * p)])
             move, m, v = update(g, t, m, v)
             x = x - move
+        return history
+
+    return list(map(run, (descent_update, momentum_update, rmsprop_update, adam_update)))
 
 
 def rosenbrock():
     names = "gradient-descent", "momentum", "rmsprop", "adam"
     first = performed("rosenbrock", *names, rules={"steps": 1000}, start=(-1, 1))
     dragged = replace(first.experiment, start=(-1.2, 1))
-    solvers = [entry.trace.solver for entry in results.perform(dragged).entries]
+    rates = [entry.trace.solver.learning_rate for entry in results.perform(dragged).entries]
     ours, peer = race(
         lambda: results.finish(results.prepare(dragged, first)),
-        partial(plain_rosenbrock, solvers),
+        partial(plain_rosenbrock, rates, dragged.start),
         repeats=15,
     )
     yield Row("Four solvers × 1,000 steps from a new start, Rosenbrock", ours, "NumPy", peer, 0.5)

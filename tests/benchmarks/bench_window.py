@@ -15,7 +15,8 @@ from harness import Row
 from timing_window import frame_time, watched
 
 from descent_lab.core.experiment.description import Run
-from descent_lab.core.experiment.examples import example
+from descent_lab.core.experiment.examples import EXAMPLES, example
+from descent_lab.gui.views.tabs import LISTINGS
 
 
 def inputs():
@@ -33,6 +34,24 @@ def inputs():
     yield "large, 20,000×1,000", *gaussian(20_000, 1000)
     a = scipy.sparse.random_array((200_000, 50_000), density=1e-4, rng=0, format="csc")
     yield "sparse, 200,000×50,000", a, gaussian(200_000, 1)[1]
+
+
+def first_drawings(window):
+    """Each view that the window has yet to build, on the first example that it applies to."""
+    gallery = window.board.gallery
+    for name in EXAMPLES:
+        unseen = LISTINGS.keys() - {view.name for view in gallery.built}
+        if not unseen:
+            return
+        show(window, replace(example(name), stages=()).with_view(tab="solution"))
+        for view in filter(unseen.__contains__, gallery.names):
+            time, stall = watched(window, partial(gallery.choose, view))
+            yield Row(f"First drawing of {view}, on {name}", time, stall=stall)
+
+
+def slowest(rows):
+    row = max(rows, key=lambda row: row.stall)
+    return row._replace(work=f"{row.work}: the longest stall of any view")
 
 
 def tabs(window, name, timings):
@@ -85,5 +104,6 @@ def exports(window, folder):
 
 def rows():
     with running_window() as window, tempfile.TemporaryDirectory() as folder:
+        yield from first_drawings(window)
         yield from opening_and_tabs(window, Path(folder))
         yield from exports(window, Path(folder))

@@ -42,7 +42,7 @@ def main():
     given = parser.parse_args()
     if given.cpu:
         Clocks.count_processor_time()
-    sys.path.append(str(HERE.parent))
+    sys.path += map(str, HERE.parents[:2])
     for name in given.names or (name for name in NAMES if name != "headline"):
         module = importlib.import_module(f"bench_{name}")
         print(f"\n### {module.__doc__.splitlines()[0].rstrip('.')}\n")
