@@ -161,7 +161,7 @@ def contour_bands(
     rounded = _rounded_levels(np.unique(np.quantile(in_view, shares)), base)
     levels = {math.sqrt(height - lowest): f for height, f in rounded.items() if height > lowest}
     tracer: Any = contour_generator(
-        grid[..., 0], grid[..., 1], roots, line_type="Separate", fill_type="ChunkCombinedOffset"
+        grid[..., 0], grid[..., 1], roots, fill_type="ChunkCombinedOffset"
     )
     bands = []
     for index, (low, high) in enumerate(pairwise([-1, *sorted(levels), np.inf])):
