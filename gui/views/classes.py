@@ -71,12 +71,6 @@ class RegionsPlot(Plot):
         return FeaturePair(self.view_state).scales()
 
     @override
-    def facts(self) -> list[str]:
-        classifier = _classifier(self.view_state)
-        is_right = classifier.decisions(selected_x(self.view_state)) == classifier.labels
-        return [tr("{share} right", share=percent(is_right.mean()))]
-
-    @override
     def draw_moving(self, layer: Layer) -> None:
         classifier, look, x = _classifier(self.view_state), layer.look, selected_x(self.view_state)
         keys, shown = _class_keys(classifier, look), _shown_rows(classifier)

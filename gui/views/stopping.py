@@ -25,7 +25,6 @@ from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.plotting.runs import spread
 from descent_lab.gui.plotting.scales import LogScale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
 from descent_lab.gui.style.look import Look
@@ -97,15 +96,6 @@ class _StopsPlot(Plot):
             LogScale.around(tolerances, 0.03, label=tr("tolerance")),
             LogScale.around(heights, label=self._label),
         )
-
-    @override
-    def facts(self) -> list[str]:
-        rules = zip(self._keys(self.view_state.look), self._stops.values(), strict=True)
-        return [
-            tr("{name}: {words}", name=key.words, words=spread(self._heights(stops)))
-            for key, stops in rules
-            if len(stops.steps)
-        ]
 
     def _keys(self, look: Look) -> list[Key]:
         taken = {entry.run.colour for entry in self.view_state.result.entries}
