@@ -69,6 +69,8 @@ def look_at_every_tab(user):
         for plot in user.view.plots:
             texts = user.drawn(plot).texts
             assert texts or plot.shown
+            plot.setFocus()
+            assert plot.accessibleDescription() or not plot.isVisible()
             assert not any(word in text for text in texts for word in ("Working…", "bug", "nan"))
             assert user.pixels(plot).std() > 1
     assert not user.message
