@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_table, as_text, take, take_each
@@ -71,7 +71,7 @@ class Submission:
     def reasons(self) -> list[str]:
         """List what is amiss with the file, and why any points were lost."""
         lost = [
-            tr("{name}: {words}", name=each.task.name, words=f"{each.why} {each.truth}".strip())
+            tr("{name}: {words}", name=each.task.name, words=paragraph([each.why, each.truth]))
             for each in self.marks
             if each.status is not Status.RIGHT
         ]

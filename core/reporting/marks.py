@@ -13,7 +13,14 @@ import numpy as np
 from descent_lab.core.analysis.sweep import Sweep, closing_in, span, sweepable
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import LANGUAGES, example_words, half_width, speaking, tr
+from descent_lab.core.basics.language import (
+    LANGUAGES,
+    example_words,
+    half_width,
+    paragraph,
+    speaking,
+    tr,
+)
 from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.notation import listed, with_plain_numbers
 from descent_lab.core.basics.progress import Progress, quietly
@@ -64,7 +71,7 @@ class Mark(NamedTuple):
     def remark(self) -> str:
         """Return what the student's check says."""
         openings = {Status.RIGHT: tr("✓ Right."), Status.WRONG: tr("Not yet.")}
-        return f"{openings.get(self.status, '')} {self.why}".strip()
+        return paragraph([openings.get(self.status, ""), self.why])
 
     @property
     def verdict(self) -> str:
@@ -152,7 +159,7 @@ def as_json(work: Experiment, progress: Progress = quietly) -> dict[str, Any]:
                 "status": found and found.status.value,
                 "points": found and found.points,
                 "out_of": task.points,
-                "remark": with_plain_numbers(" ".join(said)),
+                "remark": with_plain_numbers(paragraph(said)),
             }
         )
     return {"questions": rows}
@@ -272,7 +279,7 @@ def _attempts(task: Task, result: Result, own: list[Run], progress: Progress) ->
                 yield _Attempt(wrong(why, judged=str(each.kind.title)), (place, index))
         for entry in race.entries[1:]:
             agreement, name = race.agreements[entry.index], str(entry.run.kind.title)
-            found = Mark(task, Status.RIGHT, " ".join(sentences(agreement)), judged=name)
+            found = Mark(task, Status.RIGHT, paragraph(sentences(agreement)), judged=name)
             if fault := _fault(race, entry):
                 found = wrong(tr("{solver}: {why}", solver=entry.label, why=fault), judged=name)
             yield _Attempt(found, (place, entry.index), agreement.steps)
@@ -300,7 +307,7 @@ def _fault(race: Result, entry: Entry) -> str:
     """Say why a student's run is not the race's built-in one, or return nothing if it is."""
     agreement, own, model = race.agreements[entry.index], entry.trace, race.entries[0].trace
     if agreement.departure:
-        return " ".join(sentences(agreement))
+        return paragraph(sentences(agreement))
     if own.outcome and own.outcome.name in ("failed", "cancelled"):
         return str(own.outcome.message)
     if agreement.beginning in (Beginning.ELSEWHERE, Beginning.PLACEHOLDER):

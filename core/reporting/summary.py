@@ -12,7 +12,7 @@ from descent_lab.core.analysis.diagnostics import fate, relative_error
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.theory import expected_rate, observed_rate
 from descent_lab.core.analysis.verdicts import verdict_on
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import paragraph, tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.comparison import TITLES
@@ -29,7 +29,7 @@ from descent_lab.core.user_solvers import recorded
 
 def conditions(result: Result) -> str:
     """Say what a reader needs, besides the solvers, to repeat the runs."""
-    return " ".join(_conditions(result))
+    return paragraph(_conditions(result))
 
 
 def _conditions(result: Result) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.basics.notation import equation
 from descent_lab.core.basics.notes import Block, read_notes
 from descent_lab.core.exact.direct import METHODS
@@ -48,7 +48,7 @@ def methods(result: Result) -> Iterator[Part]:
         said = [str(unexplained.pop(symbol)) for symbol in used]
         if equations and any(entry.trace.batches for entry in entries):
             said.append(tr("With batches, $g$ comes from the rows of the step's batch alone."))
-        yield from read_notes(" ".join(said))
+        yield from read_notes(paragraph(said))
         yield from _settings(entries)
 
 
