@@ -111,6 +111,12 @@ class Folds(QWidget):
         self._wished[name] = self.parts[name].widget.isHidden()
         self._share_out()
 
+    def catch_up(self) -> None:
+        """Share the height out now, if that is due."""
+        if self._soon.isActive():
+            self._soon.stop()
+            self._share_out()
+
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_out()

@@ -281,6 +281,7 @@ class Window(QMainWindow):
         with self.view_state.jobs.giving_way():
             # Layouts settle by one level in a round, and the plots would be drawn after each.
             for _ in range(_LAYOUT_DEPTH):
+                self.folds.catch_up()
                 QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             return super().event(event)
 

@@ -107,9 +107,7 @@ class PathPlot(PlanePlot[contours.Relief]):
     def scales(self) -> Scales:
         result = self.view_state.result
         if (unknowns := self.plane.unknowns) is None:
-            words = tr(
-                "plane through the start and x* that holds the direction of greatest curvature"
-            )
+            words = tr("plane through the start and x*, along the greatest curvature")
             box, names = contours.overview(result), [words, ""]
         else:
             # Moving the start, or sliding a held name, must not move the view.

@@ -15,12 +15,14 @@ from PySide6.QtWidgets import (
     QSlider,
     QTabBar,
     QToolButton,
+    QWidget,
 )
 
 from descent_lab.core.basics.language import current_language
 from descent_lab.core.experiment import examples
 from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.sidebar.controls import TextField
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 
 TYPED = ["", "0", "1", "2", "7", "40", "0.3", "-1", "1e-300", "1e300", "nan", "two", "1, 2", "3,4"]
@@ -138,7 +140,7 @@ class Restless:
                 self.user.mouse(lambda *_, button=button: button.click(), button)
 
     def type(self):
-        for field in self.some(QLineEdit):
+        for field in self.some(QWidget, lambda each: isinstance(each, QLineEdit | TextField)):
             texts = FORMULAS if "^" in field.text() else TYPED + (ON_CARDS if self.within else [])
             field.setFocus()
             field.selectAll()

@@ -21,7 +21,7 @@ from descent_lab.core.sources.data_file import DataFile
 from descent_lab.core.user_solvers.recorded import NAME, Recorded
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.trails import Trail
-from descent_lab.gui.sidebar.controls import Field
+from descent_lab.gui.sidebar.controls import Field, TextField
 
 from .restless import DIALOGS, Restless, Thorough, census
 
@@ -50,7 +50,8 @@ def check_at_rest(user):
     shown = [(card.solver.name, card.shown.isChecked()) for card in user.cards]
     assert shown == [(run.solver, run.shown) for run in user.experiment.runs]
     assert window.commands["undo"].isEnabled() == user.session.can_undo
-    assert not any(field.isModified() for field in user.sidebar.findChildren(Field))
+    fields = [*user.sidebar.findChildren(Field), *user.sidebar.findChildren(TextField)]
+    assert not any(field.isModified() for field in fields)
     for plot in filter(Plot.isVisible, window.findChildren(Plot)):
         # Paths that were drawn in stretches differ at their joints, and in which is on top.
         has_paths = any(isinstance(item, Trail) for item in plot.still.items)
