@@ -238,6 +238,9 @@ class Window(QMainWindow):
         self._show_its_view()
         self.playback.begin_at(self.session.experiment.view.step)
         self.lesson.begin()
+        if self.isVisible():  # all else is new too, and to paint it at one go would be a stall
+            for plot in (plot for panel in self.board.panels.values() for plot in panel.plots):
+                self.view_state.turns.join(plot.viewport())
 
     def edit_words(self) -> None:
         """Open the dialog for the experiment's title and notes."""

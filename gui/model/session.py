@@ -25,7 +25,7 @@ from descent_lab.gui.model.view_state import ViewState
 
 FIRST_WAIT, LATER_WAITS, LONGEST_WAIT = 0.08, 0.25, 1.0
 """Seconds of computing before a result is first shown, and between showings as it grows."""
-_MANY_ROWS = 100_000
+_FEW_TERMS, _MANY_ROWS = 100, 100_000
 MAX_UNDOS = 500
 _WORDS = ("title", "notes", "example", *WRITE_UP, "figure", "assignment")
 """The parts of an experiment on which no number depends."""
@@ -451,8 +451,8 @@ def _computing(
         result = results.prepare(experiment, earlier, progress)
     layout_of(result.setup.problem)  # the window asks at once, and the guess reads much of A
     fit = result.setup.fit
-    if fit and fit.design.is_model and len(fit.data.b) > _MANY_ROWS:
-        # The intervals import SciPy, which would hold up the first drawing of so many points.
+    if fit and fit.design.is_model and (len(fit.x) <= _FEW_TERMS or len(fit.data.b) > _MANY_ROWS):
+        # The intervals import SciPy, which would hold up the first drawing of the fit.
         _ = fit.statistics and fit.statistics.intervals, fit.residuals
     return _finishing(result, progress)
 
