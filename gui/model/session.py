@@ -363,6 +363,7 @@ class Session(QObject):
 
             if earlier and not is_recorded:
                 self.experiment, self._unproved = _worded_as(earlier[-1], self.experiment), earlier
+                self.edited.emit()
                 before = Moment(self.experiment, self.document)
                 self._begin(before, record, tell, earlier=earlier[:-1], then=tell)
             else:

@@ -129,6 +129,7 @@ class TableView(QTableView):
 
     def reveal(self, rows: Sequence[int]) -> None:
         """Scroll as little as shows these neighbouring rows, or the first of them that fit."""
+        self.updateGeometries()  # the scroll bar has yet to hear of new rows
         for row in (*rows[-1:], *rows[:1]):
             self.scrollTo(self._model.index(row, max(self.columnAt(0), 0)))
         if rows and (bar := self.verticalScrollBar()).value() < rows[0]:

@@ -221,7 +221,9 @@ class DataView(Panel):
         self._set(answer.options, table, stays=False)
 
     def _set_format(self, key: str, value: str) -> None:
-        self._set({key: value}, "" if key == "sheet" else self.page.table)
+        # A field that is being typed in also reports when something without data takes its place.
+        if self.session.draft or self.view_state.result.experiment.data:
+            self._set({key: value}, "" if key == "sheet" else self.page.table)
 
     def _give_role(self, place: int, role: Role) -> None:
         data, variable = self._data, self.page.variable(place)
