@@ -167,10 +167,13 @@ class Folds(QWidget):
     def _heights_for_race(self, heights: dict[str, int]) -> dict[str, int]:
         """Make room for a race: fold the step, and outside a lesson let the plots take turns."""
         wishes, hides_runs = {"step": False} | self._wished, self._records.hides_runs
-        if "tables" in heights and hides_runs(heights["tables"]):
-            heights = self._heights(wishes, _SHARE_FOR_RACE)
-        is_lesson = self._bar_height or not self._sliders.isHidden()
-        if not is_lesson and hides_runs(heights.get("tables", 0)):
+        if self._bar_height or not self._sliders.isHidden():  # a lesson is about its steps too
+            is_cramped = "tables" in heights and hides_runs(heights["tables"], most_rows=4)
+            return self._heights(wishes) if is_cramped else heights
+        for wished in (self._wished, wishes):
+            if "tables" in heights and hides_runs(heights["tables"]):
+                heights = self._heights(wished, _SHARE_FOR_RACE)
+        if hides_runs(heights.get("tables", 0)):
             wishes = {"tables": True, "notes": "notes" in heights} | wishes
             opened = self._heights(wishes, _SHARE_FOR_RACE)
             if not hides_runs(opened.get("tables", 0)) and sum(opened.values()) < self.height() / 2:

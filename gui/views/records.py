@@ -26,6 +26,8 @@ from descent_lab.gui.widgets.caption import Caption
 from descent_lab.gui.widgets.layouts import STRETCH, column, row
 from descent_lab.gui.widgets.table import TableView
 
+_MOST_ROWS = 24
+
 
 class _Line(NamedTuple):
     """What stands under a run. It has no links while the diagnosis is being made again."""
@@ -105,16 +107,16 @@ class Records(Follower):
     def current(self) -> TableView:
         return self.iterates if self.tabs.currentIndex() else self.results
 
-    def hides_runs(self, height: int) -> bool:
+    def hides_runs(self, height: int, most_rows: int = _MOST_ROWS) -> bool:
         """Tell whether this height hides part of a race among three or more."""
         is_race = len(self.view_state.result.entries) > 2
-        return is_race and height < self._height_for(len(self._owners))
+        return is_race and height < self._height_for(min(len(self._owners), most_rows))
 
     def wanted_height(self, most: int) -> int:
         """Return the height of as many whole rows as `most` allows, and two at least."""
         if not self.isVisible():  # it has not been following the result
             self.follow_result()
-        rows = min(max(len(self.current.table.rows), 2), 24)
+        rows = min(max(len(self.current.table.rows), 2), _MOST_ROWS)
         heights = [self._height_for(count) for count in range(2, rows + 1)]
         return max((height for height in heights if height <= most), default=heights[0])
 
