@@ -68,5 +68,6 @@ def test_a_system_is_offered_and_drawn_on_its_grid(user):
     assert not user.sidebar.problem.suggestions.isVisible() and user.view.plot.form == "image"
     for name in user.window.board.gallery.names:
         user.window.board.gallery.choose(name)
+        user.rest()
         assert all(user.pixels(plot).std() > 1 for plot in user.view.plots)
     assert not user.message
