@@ -1,9 +1,10 @@
 """Opens the window as a program of its own.
 
-It and the command line are the only code that may tune the process: its garbage collector, its
-switch interval, its signals and its hooks for errors.
+It and the command line are the only code that may tune the process: its heap, its garbage
+collector, its switch interval, its signals and its hooks for errors.
 """
 
+import ctypes
 import gc
 import os
 import signal
@@ -22,6 +23,7 @@ from descent_lab.gui.dialogs.unexpected import ErrorReporter
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.style.typeset import TypesetterLoader
 
+_M_ARENA_MAX = -8
 _EXPERIMENT_WAIT = 0.4
 """Seconds to wait for the experiment, so that the first example does not flash up before it."""
 
@@ -30,6 +32,12 @@ def shorten_switch_interval() -> None:
     """Keep the worker from holding each frame up for 5 ms at a time."""
     # Windows waits in whole milliseconds, so a shorter interval would become a busy wait.
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
+
+
+def share_one_heap() -> None:
+    """Let each thread reuse what another has freed. glibc would keep every thread's peak apart."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def own_folder() -> Path:
@@ -52,6 +60,7 @@ def own_folder() -> Path:
 def open_window(experiment: Experiment | None, paths: list[Path], language: str | None) -> int:
     """Show the window until it is closed, and return the exit status."""
     shorten_switch_interval()
+    share_one_heap()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = shown_window(experiment, paths, language)
     ErrorReporter(window)

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.running import results
 from descent_lab.gui.app.application import start_qt
+from descent_lab.gui.app.launch import share_one_heap
 from tests.gui.restless import Thorough, census
 from tests.gui.user import User
 
@@ -35,6 +36,7 @@ def resident_megabytes():
 def rows():
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     start_qt(headless=not os.environ.get("DISPLAY"))
+    share_one_heap()
     # A run with no step rule would take a million steps.
     with tempfile.TemporaryDirectory() as folder, patch.object(results, "MAX_RECORDED", 12_000):
         user = User(SimpleNamespace(waitUntil=wait_until), Path(folder))
