@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Findings:
     def _named(self, weights: Array) -> "_Listed":
         """List the unknowns that have a fair part of the greatest weight."""
         weights = np.nan_to_num(abs(weights))
-        return _Listed(tuple(self.names[j] for j in np.flatnonzero(weights >= weights.max() / 5)))
+        return _Listed(tuple(compress(self.names, weights >= weights.max() / 5)))
 
     def _moving(self, move: Array) -> "_Listed":
         return self._named(ratio(move, self.at.survey.scales))

@@ -189,7 +189,7 @@ def _carried_run(table: Table, work: Experiment) -> Run | None:
     """Return a run whose code or iterates are inside its table. No path in it is followed."""
     iterates = as_table(table.get("iterates", {}), "iterates")
     if "code" in table:
-        own = {key: table[key] for key in ("code", "keywords") if key in table}
+        own: Table = {key: table[key] for key in ("code", "keywords") if key in table}
     elif "content" in iterates and "shipped" not in iterates:
         own = {"iterates": iterates}
     elif iterates or "file" in table:

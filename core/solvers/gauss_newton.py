@@ -193,7 +193,8 @@ class LevenbergMarquardt(Solver[DampedState]):
     @override
     def model_hessian(self, objective: Objective, state: DampedState) -> Array:
         gram = _gram(objective, state.x)
-        return gram + state.damping * np.diag(np.maximum(state.scales**2, gram.diagonal()))
+        scales: Array = np.maximum(state.scales**2, gram.diagonal())
+        return gram + state.damping * np.diag(scales)
 
     @override
     def update_rule(self, objective: Objective) -> Iterator[str]:

@@ -195,7 +195,8 @@ class _Scroller(QScrollArea):
     """As large as its content, and scrolls only where the screen is smaller."""
 
     def __init__(self, content: QWidget) -> None:
-        super().__init__(widgetResizable=True, accessibleName=tr("Keyboard shortcuts"))
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName(tr("Keyboard shortcuts"))
         self._content = content
         content.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Minimum)
         self.setWidget(content)

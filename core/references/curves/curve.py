@@ -98,9 +98,9 @@ class Curve(Residuals):
         lengths, slopes = norms(columns[:-1]), columns[:-1] @ columns[-1]
         is_free = ~self.pinned(x, slopes) & (lengths > 1e-300) & (lengths < np.inf)
         lengths[~is_free], columns[:-1][~is_free] = 1, 0
-        triangle = np.linalg.qr(columns.T, mode="r")  # R and Qᵀr serve as well as J and r
+        triangle = np.asarray(np.linalg.qr(columns.T, mode="r"))  # R and Qᵀr stand for J and r
         left, values, right = np.linalg.svd(triangle[:, :-1] / lengths)
-        rank = np.count_nonzero(values > 1000 * EPSILON * values[0])
+        rank = int(np.count_nonzero(values > 1000 * EPSILON * values[0]))
         values = np.append(values[:rank], np.ones(len(x) - rank))
         root, inverse = values[:, None] * right * lengths, right.T / values / lengths[:, None]
         axes = np.where(is_free[:, None], inverse[:, :rank], 0)
