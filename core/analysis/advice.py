@@ -1,4 +1,4 @@
-"""Proposes the changes that a problem plainly calls for, each as one click."""
+"""Proposes the solvers that suit a problem, and the changes that it plainly calls for."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from descent_lab.core.analysis.notices import has_missed, is_long_search
 from descent_lab.core.basics.language import tr
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.files.choice import Choice
+from descent_lab.core.problems.objective import Part
 from descent_lab.core.running.noise import Noise
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.sources.catalogue import MODIFIERS
@@ -65,3 +66,33 @@ def _on_noise(noise: Noise, experiment: Experiment) -> Advice:
     if "discrepancy" not in experiment.rules:
         remedies[tr("Stop early")] = stop_early
     return Advice(noise.warning, remedies)
+
+
+_FEW = 4
+_FOR_NOISE = ("gradient-descent", "momentum", "adam", "adamw")
+_FOR_QUADRATICS = ("steepest-descent", "gradient-descent", "conjugate-gradient", "momentum")
+_FOR_CORNERS = ("gradient-descent", "fista", "coordinate-descent")
+_FOR_SMOOTH = ("levenberg-marquardt", "newton", "bfgs", "l-bfgs", "gradient-descent")
+
+
+def first_run(setup: Setup, solver: str) -> Run:
+    """Return a solver's default run, with a Wolfe search where there can be no exact one."""
+    run = Run(solver)
+    if solver == "nelder-mead" and setup.problem.size == 2:  # the usual simplex is too small to see
+        size = max(setup.scale.distance, setup.scale.stride) / 2
+        return Run(solver, {"size": float(f"{size:.1g}")})
+    is_exact = Part.LINE_CURVATURE in setup.solver_for(run).needs
+    if is_exact and setup.problem.objective.why_missing(Part.LINE_CURVATURE):
+        return Run(solver, {"line_search": "wolfe"})
+    return run
+
+
+def suited_solvers(setup: Setup) -> list[str]:
+    problem, names = setup.problem, list(_FOR_SMOOTH)
+    if problem.objective.proximal:
+        names = list(_FOR_CORNERS)
+    elif setup.batches or problem.training:
+        names = list(_FOR_NOISE)
+    elif problem.objective.is_quadratic:
+        names = list(_FOR_QUADRATICS)
+    return [name for name in names if not setup.obstacle(first_run(setup, name))][:_FEW]

@@ -8,9 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.analysis.feasible_region import constrained_extent, corners_of
 from descent_lab.core.analysis.heights import Heights, heights_over, reporting
-from descent_lab.core.analysis.penalty_ball import BallAndContour, ball_and_contour, ball_extent
+from descent_lab.core.analysis.regions import (
+    BallAndContour,
+    ball_and_contour,
+    ball_extent,
+    constrained_extent,
+    corners_of,
+)
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.curve_sizes import visible_changes

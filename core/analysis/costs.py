@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.running.evaluations import COUNTS
+from descent_lab.core.running.stepping import COUNTS
 from descent_lab.core.running.trace import Trace
 
 STEPS, EVALUATIONS, PASSES = "steps", "evaluations", "passes"

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.arrays import norm, norms
 from descent_lab.core.basics.language import Words, tr, tr_lazy
@@ -14,6 +14,25 @@ from descent_lab.core.basics.settings import values_of
 from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import Trace
+
+
+class Closest(NamedTuple):
+    """The closest step has the least `truth_error`. Shares are of the truth's own length."""
+
+    step: int
+    error: float
+    share: float
+    last_share: float
+
+
+def closest(trace: Trace) -> Closest | None:
+    """Return the first step with the least error from the truth, if a truth is known."""
+    if (truth := trace.setup.problem.truth) is None:
+        return None
+    errors = trace["truth_error"]
+    step = int(np.fmin(errors, np.inf).argmin())
+    return Closest(step, float(errors[step]), truth.share(errors[step]), truth.share(errors[-1]))
+
 
 FAR = 0.01
 """The relative error past which a run is said to be far from x*."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask, norm
-from descent_lab.core.exact.spectrum import Spectrum, spectrum
+from descent_lab.core.exact.result import Spectrum, spectrum
 from descent_lab.core.problems.system import LinearSystem
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask
 from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.largest_singular import extremes
+from descent_lab.core.exact.estimates import extremes
 from descent_lab.core.exact.result import Exact
 
 _NARROW = 1e-9

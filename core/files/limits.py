@@ -1,11 +1,13 @@
-"""The sizes past which data is refused, before memory is set aside for it."""
+"""Refuses files that are damaged, or too large, before memory is set aside for them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.files.naming import excerpt
 
 MAX_NUMBERS = 250_000_000
 MAX_BYTES = 8 * MAX_NUMBERS
@@ -61,3 +63,28 @@ def check_unpacked_bytes(count: int) -> None:
 
 def check_text(size: int) -> None:
     check_count(tr("The text"), size, "bytes", MAX_TEXT_BYTES)
+
+
+class DamagedFileError(InputError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            tr(
+                "The file is cut short or damaged ({detail}). Save or copy it again.",
+                detail=excerpt(detail, 160),
+            )
+        )
+
+
+@contextmanager
+def damage_reported() -> Iterator[None]:
+    """Report a failure to parse as damage to the file.
+
+    Each library meets a damaged file with errors of its own. Wrap only the call that parses, so
+    that a bug in the code around it is not blamed on the user's data.
+    """
+    try:
+        yield
+    except (InputError, Cancelled, ImportError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise DamagedFileError(str(error) or type(error).__name__) from error

@@ -11,8 +11,7 @@ from descent_lab.core.basics.anchors import find_row_again
 from descent_lab.core.basics.arrays import Array, Indices, Mask
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
-from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, MISSING, Column
-from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.cells import COMMENT, DATE_OR_TIME, MISSING, Column, Grid
 from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.summaries import Summaries
 from descent_lab.core.files.table_format import SPACES, RowMark, row_list

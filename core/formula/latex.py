@@ -5,8 +5,7 @@ import unicodedata
 from fractions import Fraction
 
 from descent_lab.core.basics.notation import tex_text
-from descent_lab.core.formula.names import GREEK, LETTER, plain_name
-from descent_lab.core.formula.spellings import CONSTANTS, FRACTIONS
+from descent_lab.core.formula.names import CONSTANTS, FRACTIONS, GREEK, LETTER, plain_name
 
 _FUNCTIONS = {
     "asin": r"\arcsin",

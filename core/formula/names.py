@@ -1,13 +1,56 @@
-"""Says what a name in a formula looks like, and gives each name one spelling."""
+"""The words and signs of a formula, and the one spelling that each is given."""
 
+import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr
-from descent_lab.core.formula.spellings import FRACTIONS, SUBSCRIPT_DIGITS, SUPERSCRIPT_DIGITS
+
+FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+CONSTANTS = {"π": math.pi, "e": math.e} | {sign: unicodedata.numeric(sign) for sign in FRACTIONS}
+SYMBOLS = (*"+-*/^()[]{}|,=", "<=", ">=")
+SUPERSCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+SUBSCRIPT_DIGITS = "₀₁₂₃₄₅₆₇₈₉"
+
+_OTHER_SPELLINGS = {
+    "π": ("pi",),
+    "log": ("ln",),
+    "sqrt": ("√",),
+    "asin": ("arcsin",),
+    "acos": ("arccos",),
+    "atan": ("arctan",),
+    "^": ("**", ".^", "……"),  # A Chinese keyboard types …… for ^.
+    "-": ("−", "–", "—"),
+    "*": (".*", "·", "⋅", "×", "∗"),
+    "/": ("./", "÷"),
+    "=": ("==",),
+    "<=": ("≤", "⩽", "≦", "<"),
+    ">=": ("≥", "⩾", "≧", ">"),
+}
+SYNONYMS = {other: word for word, others in _OTHER_SPELLINGS.items() for other in others}
+CALLED_SYNONYMS = {
+    **{f"{arc}{name}h": f"a{name}h" for arc in ("arc", "ar") for name in ("sin", "cos", "tan")},
+    "arctan2": "atan2",
+    "lg": "log10",
+    "power": "pow",
+    "sgn": "sign",
+    "fabs": "abs",
+    "absolute": "abs",
+    "maximum": "max",
+    "minimum": "min",
+    "pmax": "max",
+    "pmin": "min",
+    "deg2rad": "radians",
+    "rad2deg": "degrees",
+    "sigmoid": "expit",
+    "plogis": "expit",
+}
+"""Other spellings of functions, which count only before a bracket."""
+
 
 LETTER = rf"[^\W\d_π{FRACTIONS}{SUPERSCRIPT_DIGITS}{SUBSCRIPT_DIGITS}]"
 INDEX = rf"(?:_?[0-9]+|_\{{[0-9]+\}}|[{SUBSCRIPT_DIGITS}]+)"

@@ -1,11 +1,17 @@
-"""Recognises a quadratic, however it is written, by multiplying it out exactly."""
+"""Recognises a quadratic or a linear constraint, however it is written, by multiplying it out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+import numpy as np
+
+from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.language import tr
 from descent_lab.core.formula import terms
-from descent_lab.core.formula.terms import Term
+from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.formula.parser import parse_relation
+from descent_lab.core.formula.terms import Term, substituted
 
 Polynomial = dict[tuple[int, ...], Fraction]
 """The coefficients that aren't zero, each under its factors' sorted indices: (0, 0, 1) is x²y."""
@@ -73,3 +79,20 @@ def _tidy(polynomial: Polynomial) -> Polynomial:
         if len(factors) > _MAX_DEGREE or bits > _MAX_BITS:
             raise _NotQuadratic
     return {factors: value for factors, value in polynomial.items() if value}
+
+
+def read_constraint(
+    text: str, names: Sequence[str], held: Mapping[str, float] = {}
+) -> tuple[Array, float, bool]:
+    """Read "x + y <= 2" as a·x ≤ c. Return a, c, and whether they are to be equal."""
+    difference, relation = parse_relation(text, [*names, *held])
+    polynomial = expand_quadratic(substituted(difference, held), names)
+    if polynomial is None or any(len(factors) > 1 for factors in polynomial):
+        raise FormulaError(tr("A constraint must be linear in the unknowns."), text)
+    sign = -1 if relation == ">=" else 1
+    coefficients = np.zeros(len(names))
+    for factors, coefficient in polynomial.items():
+        coefficients[list(factors)] = float(sign * coefficient)
+    if not coefficients.any():
+        raise FormulaError(tr("The constraint does not depend on any unknown."), text)
+    return coefficients, float(-sign * polynomial.get((), 0)), relation == "="

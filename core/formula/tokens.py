@@ -15,23 +15,21 @@ from typing import NamedTuple
 from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import (
+    CALLED_SYNONYMS,
+    CONSTANTS,
+    FRACTIONS,
     GREEK,
     INDEX,
     LETTER,
     SHORT_NAME,
+    SUPERSCRIPT_DIGITS,
+    SYMBOLS,
+    SYNONYMS,
     WORD,
     known_spellings,
     standard_name,
 )
 from descent_lab.core.formula.special import OF_ONE, OF_TWO
-from descent_lab.core.formula.spellings import (
-    CALLED_SYNONYMS,
-    CONSTANTS,
-    FRACTIONS,
-    SUPERSCRIPT_DIGITS,
-    SYMBOLS,
-    SYNONYMS,
-)
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS
 
 MAX_LENGTH = 1000

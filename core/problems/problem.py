@@ -1,10 +1,11 @@
 """What every problem offers to runs and views."""
 
+import math
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, squares
+from descent_lab.core.basics.arrays import Array, norm, norms, squares
 from descent_lab.core.basics.language import Words
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
@@ -18,7 +19,29 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.scale import ProblemScale, estimated_curvature, scale_from
 from descent_lab.core.problems.surface import Surface
 from descent_lab.core.problems.system import LinearSystem
-from descent_lab.core.problems.truth import Truth
+
+
+class Truth(NamedTuple):
+    name: str
+    values: Array
+    """In the data's own units: one for each unknown, or for each but an added intercept."""
+    shape: tuple[int, int] | None = None
+    """Its rows and columns, where it was given as an image."""
+    is_by_rows: bool = False
+    """Whether x lists that image row by row, and not column by column."""
+
+    def distances(self, xs: Array) -> Array:
+        """Return the distance from each row, which is in the data's own units too."""
+        return norms(xs[:, -len(self.values) :] - self.values)
+
+    def padded(self, size: int) -> Array:
+        """Return a value for each of so many unknowns, with NaN for an intercept that it lacks."""
+        return np.concatenate([np.full(size - len(self.values), np.nan), self.values])
+
+    def share(self, distance: float) -> float:
+        """Return a distance as a share of the truth's own length, or NaN if that is zero."""
+        return float(distance) / (norm(self.values) or math.nan)
+
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.matrices import dense, gram
+from descent_lab.core.basics.matrices import column_lengths, dense, gram
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance
-from descent_lab.core.exact.polyhedron import TIGHT
+from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron
 from descent_lab.core.exact.projection import mended
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.problems.composite import with_terms
@@ -23,10 +23,70 @@ from descent_lab.core.problems.gram import MAX_SIDE
 from descent_lab.core.problems.loss import Huber, Loss
 from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.residuals import Residuals
-from descent_lab.core.references import separation
 from descent_lab.core.references.minima import Minima, NoMinimum
 from descent_lab.core.references.newton import LEAST_CURVATURE, Quadratic, newton, positive_root
 from descent_lab.core.references.reference import Reference, approximate_at, exact_at, rank_remarks
+
+# Proofs that two classes are separable, so that logistic regression has no minimum. They are if
+# some direction moves no row towards its wrong side, and some away from it. Each function here
+# raises `NoMinimum` if it finds one. A residual is the log odds of a row's wrong class.
+
+_TIE = 1e-9
+_WHOLLY = tr_lazy(
+    "The classes are separable, so there is no minimum: f falls towards 0 for ever as x grows. "
+    "Ridge gives it one."
+)
+_PARTLY = tr_lazy(
+    "The classes are separable at least in part, so there is no minimum: some rows become ever "
+    "more certain as x grows. Ridge gives it one."
+)
+_WITHIN = tr_lazy(
+    "The classes are separable within the constraints, so there is no minimum. Ridge gives it one."
+)
+
+
+def refuse_wholly(residuals: Array) -> None:
+    """Look whether every row is on its right side already."""
+    if residuals.max() < -_TIE * np.abs(residuals).max():
+        raise NoMinimum(_WHOLLY, is_separable=True)
+
+
+def refuse_partly(odds: Residuals, is_sure: Mask, progress: Progress) -> None:
+    """Look for a direction that makes some sure rows surer, and leaves all others as they are."""
+    from scipy.linalg import null_space
+
+    sure, rest = odds.on_rows(np.flatnonzero(is_sure)), odds.on_rows(np.flatnonzero(~is_sure))
+    rows = dense(sure.weighted(sure.inputs))
+    moves = rows / column_lengths(rows)
+    if len(rest.b) and (held := Covariance.of(solve(rest.inputs, rest.b, progress))):
+        if held.row_space is None or held.lengths is None:
+            return
+        is_free = np.isnan(held.deviations(rows))
+        moves = rows[is_free] / held.lengths @ null_space(held.row_space)
+    if moves.size and _can_fall(moves, Polyhedron.whole(moves.shape[1])):
+        raise NoMinimum(_PARTLY, is_separable=True)
+
+
+def refuse_within(odds: Residuals, region: Polyhedron) -> None:
+    """Look for such a direction among those in which a region has no end."""
+    rows = dense(odds.weighted(odds.inputs))
+    lengths = column_lengths(rows)
+    if _can_fall(rows / lengths, region._replace(normals=region.normals / lengths)):
+        raise NoMinimum(_WITHIN, is_separable=True)
+
+
+def _can_fall(moves: Array, region: Polyhedron) -> bool:
+    """Say whether an endless direction d of the region has moves·d ≤ 0, and not all 0."""
+    from scipy.optimize import linprog
+
+    moves, normals = (
+        each / np.maximum(norms(each), 1e-300)[:, None] for each in (moves, region.normals)
+    )
+    rising = np.vstack([moves, normals, -normals[region.is_equality]])
+    ends = np.column_stack([-1.0 * np.isinf(region.low), np.isinf(region.high)])
+    best = linprog(moves.sum(axis=0), rising, np.zeros(len(rising)), bounds=ends.tolist())
+    return bool(best.success and best.fun < -1e-6)
+
 
 _UNEVEN, _MODERATE = 1e3, 1e100
 _STALE = 0.02
@@ -67,7 +127,7 @@ def reference(problem: Problem, smooth: Minima, progress: Progress) -> Reference
         descents = _Descents(design.residuals, exact, progress, whole)
         # Both classes are present, so under a penalty even an intercept can't run off.
         if not whole.is_penalised and not smooth.reference((), progress) and smooth.is_separable:
-            separation.refuse_within(descents.residuals, required(descents.feasible).region)
+            refuse_within(descents.residuals, required(descents.feasible).region)
         x = descents.x_at(descents.minimum(loss, np.zeros(problem.size)))
     if x is None:
         raise NoMinimum(_NOT_FOUND)
@@ -266,11 +326,11 @@ def _logistic_minimum(
     descents, flat_rows = _Descents(odds, exact, progress), list[Mask]()
 
     def watch(residuals: Array, hessian: Array) -> None:
-        separation.refuse_wholly(residuals)
+        refuse_wholly(residuals)
         is_sure = residuals < -_SURE
         if is_sure.any() and descents.least_curvature(hessian) < _FLAT:
             flat_rows[:] = [is_sure]
-            separation.refuse_partly(odds, is_sure, progress)
+            refuse_partly(odds, is_sure, progress)
 
     start = descents.z_of(guess)
     values = odds.total(np.outer(_MULTIPLES, descents.residuals.at(start)))

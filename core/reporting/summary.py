@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
-from descent_lab.core.analysis.diagnostics import fate, relative_error
+from descent_lab.core.analysis.diagnostics import closest, fate, relative_error
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.theory import expected_rate, observed_rate
 from descent_lab.core.analysis.verdicts import verdict_on
@@ -19,10 +18,10 @@ from descent_lab.core.exact.comparison import TITLES
 from descent_lab.core.experiment.description import NAMED_STARTS
 from descent_lab.core.problems.feasible import listed
 from descent_lab.core.reporting import departures
-from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.starts import START_FROM_MINIMUM
+from descent_lab.core.running.stepping import COUNTS
 from descent_lab.core.solvers.base import Order
 from descent_lab.core.user_solvers import recorded
 

@@ -7,9 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from descent_lab.core.analysis.closest import closest
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
-from descent_lab.core.analysis.diagnostics import relative_error
+from descent_lab.core.analysis.diagnostics import closest, relative_error
 from descent_lab.core.analysis.theory import expected_rate, observed_rate
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr

@@ -12,9 +12,8 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM
-from descent_lab.core.running.evaluations import COUNTS
 from descent_lab.core.running.setup import Setup
-from descent_lab.core.running.stepping import Stepper
+from descent_lab.core.running.stepping import COUNTS, Stepper
 from descent_lab.core.running.trace import Outcome, StepBlock, Trace
 from descent_lab.core.solvers.base import GradientState, State
 from descent_lab.core.user_solvers.solver import OwnSolver

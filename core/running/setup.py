@@ -3,32 +3,75 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import EPSILON, Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.basics.progress import Progress
+from descent_lab.core.exact.definite import is_dominant
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.feasible import Active, FeasibleSet
-from descent_lab.core.problems.objective import Part
+from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import Composition, Problem
-from descent_lab.core.problems.scale import ProblemScale
+from descent_lab.core.problems.scale import ProblemScale, estimated_curvature
 from descent_lab.core.references.convex import by_method
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.references.minima import Minima
 from descent_lab.core.references.reference import Reference, active_at
 from descent_lab.core.running.noise import Noise, noise_in
-from descent_lab.core.running.planes import curve_axes, first_view, plane_for
-from descent_lab.core.running.preconditioning import Preconditioning
-from descent_lab.core.running.starts import chosen_start
+from descent_lab.core.running.starts import chosen_start, curve_axes, first_view, plane_for
 from descent_lab.core.running.stepping import Batches, Stepper
 from descent_lab.core.solvers.base import S, Solver
 from descent_lab.core.sources.models.refusals import refuse_undefined_start
+
+_FEW_UNKNOWNS = 500
+_BATCHES_TRIED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Preconditioning:
+    """Preconditioning rescales the unknowns so that each has curvature 1 at the start."""
+
+    problem: Problem
+    start: Array
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def curvatures(self) -> tuple[float, float] | None:
+        """Return the least and greatest curvature at the start, if they are cheap to know."""
+        objective, x = self.problem.objective, self.start
+        if objective.hessian is None or len(x) > _FEW_UNKNOWNS:
+            return None
+        roots = np.sqrt(objective.diagonal(x))
+        scaled = objective.hessian(x) / roots / roots[:, None]
+        if not np.isfinite(scaled).all():
+            return None
+        found = np.linalg.eigvalsh(scaled)
+        greatest = float(np.abs(found).max())
+        return max(float(found[0]) - len(x) * EPSILON * greatest, 0.0), greatest
+
+    def rate_curvature(self, batches: Batches | None) -> float:
+        """Return the L whose 1/L is the default rate, which is Jacobi's 1 where that converges."""
+        objective, known = self.problem.objective, self.curvatures
+        form, roots = objective.form, np.sqrt(objective.diagonal(self.start))
+        if form and (known[1] < 2 - 1e-9 if known else is_dominant(form.matrix)):
+            return 1.0
+
+        def estimate(part: Objective) -> float:
+            scaled = part._replace(gradient=lambda y: part.gradient(y / roots) / roots)
+            return estimated_curvature(scaled, self.start * roots)
+
+        whole = known[1] if known else estimate(objective)
+        # Any one batch may be far stiffer than the whole.
+        tried = islice(batches.from_step(0), _BATCHES_TRIED) if batches else ()
+        stiffest = max((estimate(objective.on_rows(rows)) for rows in tried), default=0.0)
+        return max(whole, 1.0) + stiffest
 
 
 @dataclass(frozen=True, eq=False)

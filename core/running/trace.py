@@ -13,8 +13,8 @@ from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import Words
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import Rules, last_step
-from descent_lab.core.running.evaluations import COUNTS, counting
 from descent_lab.core.running.setup import Setup
+from descent_lab.core.running.stepping import COUNTS, counting
 from descent_lab.core.solvers.base import Solver, State
 
 STATE_BUDGET = 128 * 2**20

@@ -16,9 +16,9 @@ from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, read_ends, setting
-from descent_lab.core.formula.constraint import read_constraint
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import names_meant, with_raised_powers
+from descent_lab.core.formula.polynomial import read_constraint
 from descent_lab.core.problems.composite import composed
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.problem import Composition, Problem

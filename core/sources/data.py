@@ -16,11 +16,15 @@ from descent_lab.core.basics.settings import Switch, setting, values_of
 from descent_lab.core.basics.stored import Table, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files import format_1
 from descent_lab.core.files.choice import GENERATED, Choice, Unusable
-from descent_lab.core.files.contents import Contents, workspace_of
 from descent_lab.core.files.dataset import Dataset, assemble
 from descent_lab.core.files.naming import name_after
 from descent_lab.core.files.predictors import numbered
-from descent_lab.core.files.reading import contents_of_files, contents_of_text
+from descent_lab.core.files.reading import (
+    Contents,
+    contents_of_files,
+    contents_of_text,
+    workspace_of,
+)
 from descent_lab.core.files.table_format import (
     EVERY_TABLE,
     OPTIONS,

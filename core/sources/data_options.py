@@ -11,9 +11,9 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, Repeated, Setting, Switch, Text, at_equals
+from descent_lab.core.files.cells import Grid
 from descent_lab.core.files.choice import GENERATED
 from descent_lab.core.files.dataset import as_chosen
-from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.table_format import EVERY_TABLE, LAYOUT, RowMark, format_for
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.problem import Problem, required

@@ -1,24 +1,76 @@
 """Lets the user name a true x among the variables, to measure the runs against."""
 
+import math
 import re
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 from typing_extensions import override
 
+from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import tr, tr_lazy, trn
+from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen
 from descent_lab.core.files.selection import Selection
-from descent_lab.core.files.workspace import Workspace
-from descent_lab.core.problems.problem import Problem
+from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.core.problems.problem import Problem, Truth, required
 from descent_lab.core.sources.modifier import DataModifier, Suggestion
-from descent_lab.core.sources.x_variables import read_x_variable, variables_like_x
+
+
+def variables_like_x(problem: Problem) -> list[Variable]:
+    """Return the variables, other than A and b, that have a value for each unknown."""
+    if problem.origin is None:
+        return []
+    workspace, choice = problem.origin
+    used, sizes = (*choice.matrix, choice.target), _sizes(problem)
+    return [
+        variable
+        for variable in workspace.variables.values()
+        if variable.usable and variable.name not in used and math.prod(variable.shape) in sizes
+    ]
+
+
+def read_x_variable(problem: Problem, name: str) -> Truth:
+    """Return the point that a variable holds, or raise `InputError`."""
+    variable = required(problem.origin).workspace.find(name)
+    if not variable.usable:
+        raise InputError(tr("{name} does not hold numbers.", name=name))
+    if (count := math.prod(variable.shape)) not in _sizes(problem):
+        has = trn("{name} has {count:,} value.", "{name} has {count:,} values.", count, name=name)
+        raise InputError(f"{has} {unknowns_counted(problem)}")
+    values = dense(variable.values)
+    if np.iscomplexobj(values):
+        raise InputError(tr("{name} is complex, and x is real.", name=name))
+    if not np.isfinite(values := values.astype(float)).all():
+        raise InputError(tr("{name} has a value that is missing or infinite.", name=name))
+    if variable.is_vector:
+        return Truth(name, values.ravel())
+    by_columns = Truth(name, values.ravel("F"), (len(values), values.shape[1]))
+    by_rows = by_columns._replace(values=values.ravel(), is_by_rows=True)
+    # MATLAB lists an image by columns and NumPy by rows. The right order explains b better.
+    data = required(problem.observations)
+    if data.a.shape[1] != count:
+        return by_columns
+    return min(by_columns, by_rows, key=lambda point: norm(data.a @ point.values - data.b))
+
+
+def unknowns_counted(problem: Problem) -> str:
+    return trn(
+        "The problem has {count:,} unknown.", "The problem has {count:,} unknowns.", problem.size
+    )
+
+
+def _sizes(problem: Problem) -> tuple[int, ...]:
+    adds_intercept = problem.observations and problem.observations.adds_intercept
+    return (problem.size, problem.size - 1) if adds_intercept else (problem.size,)
+
 
 _TRUE_NAME = re.compile(r"true|truth|exact|^x_?(?:ex|gt|orig\w*)$|真", re.IGNORECASE)
 _TRUE_TARGET = re.compile(r"[bdy]_?(?:true|exact)", re.IGNORECASE)

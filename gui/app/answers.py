@@ -22,14 +22,16 @@ from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.crosshair import Crosshair
 from descent_lab.gui.widgets.basic import (
+    STRETCH,
     LineEdit,
     button,
     described,
+    discard,
     label,
+    row,
     set_state,
     without_mnemonics,
 )
-from descent_lab.gui.widgets.layouts import STRETCH, discard, row
 
 _Key = Qt.Key
 _ARROWS = {

@@ -15,8 +15,7 @@ from descent_lab.gui.app.lesson_bar import LessonBar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
-from descent_lab.gui.widgets.basic import tool, with_keys
-from descent_lab.gui.widgets.layouts import column, holding, row
+from descent_lab.gui.widgets.basic import column, holding, row, tool, with_keys
 
 _SPACING, _SLIDER_ROW = 4, 36
 _SLIDERS_WIDTH, _WIDTH_BESIDE_SLIDERS, _WIDE_AND_LOW = 185, 640, 1.5

@@ -14,9 +14,7 @@ from descent_lab.gui.plotting.legend import Legend
 from descent_lab.gui.style.look import TITLE_SIZE
 from descent_lab.gui.views.notes import Notes
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets.basic import label, tool, with_keys
-from descent_lab.gui.widgets.caption import Caption
-from descent_lab.gui.widgets.layouts import column, holding, row
+from descent_lab.gui.widgets.basic import Caption, column, holding, label, row, tool, with_keys
 
 _GAP = 12
 

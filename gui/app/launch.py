@@ -19,7 +19,7 @@ from descent_lab.core.basics.language import current_language
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.app.application import NAME
 from descent_lab.gui.app.window import Window
-from descent_lab.gui.dialogs.unexpected import ErrorReporter
+from descent_lab.gui.dialogs.about import ErrorReporter
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.style.typeset import TypesetterLoader
 

@@ -15,8 +15,17 @@ from descent_lab.gui.app.clicker import Clicker
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.notes import Notes
-from descent_lab.gui.widgets.basic import button, label, say, tool, with_keys
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    holding,
+    label,
+    row,
+    say,
+    tool,
+    with_keys,
+)
 from descent_lab.gui.widgets.menus import menu_tool
 
 _AT_A_DESK, _PROJECTED, _ALONE, _SMALLEST = 16, 22, 28, 11

@@ -9,7 +9,7 @@ from descent_lab.core.experiment import storage
 from descent_lab.core.reporting import gradebook
 from descent_lab.core.reporting.plain_text import aligned
 from descent_lab.gui.app.application import start_qt
-from descent_lab.gui.app.parser import Parser, add_language_and_help, with_plain_equals
+from descent_lab.gui.app.options import Parser, add_language_and_help, with_plain_equals
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.export import formats
 

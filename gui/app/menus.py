@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import examples, included
-from descent_lab.gui.app.appearance import Appearance
+from descent_lab.gui.app.appearance import Appearance, LanguageChoice
 from descent_lab.gui.app.folds import Folds
-from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.dialogs.about import show_about
 from descent_lab.gui.dialogs.guide import show_guide
 from descent_lab.gui.documents.authoring import Authoring
@@ -21,9 +20,8 @@ from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import THEMES
 from descent_lab.gui.views.board import Board
-from descent_lab.gui.widgets.actions import SEPARATOR, Command, Menu
 from descent_lab.gui.widgets.basic import without_mnemonics
-from descent_lab.gui.widgets.menus import add_checkable
+from descent_lab.gui.widgets.menus import SEPARATOR, Command, Menu, add_checkable
 
 Act = Callable[[], object]
 Entries = list[Command | Menu | None]

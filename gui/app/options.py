@@ -11,7 +11,9 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
+
+from typing_extensions import override
 
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
 from descent_lab.core.basics.errors import InputError
@@ -48,7 +50,79 @@ from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.sources import data_options
 from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.data import Data
-from descent_lab.gui.app import parser as parsing
+
+
+class Parser(argparse.ArgumentParser):
+    """Raises an `InputError`, where argparse would print its usage and exit."""
+
+    def __init__(self, command: str, description: str, listings: Callable[[], str] = str) -> None:
+        """Take what ends the help as a function, since it imports all that it lists."""
+        super().__init__(command, description=description, allow_abbrev=False, add_help=False)
+        self.formatter_class, self._listings = argparse.RawDescriptionHelpFormatter, listings
+
+    @override
+    def format_help(self) -> str:
+        self.epilog = self._listings()
+        return tr("usage: {rest}", rest=super().format_help().removeprefix("usage: "))
+
+    @override
+    def error(self, message: str) -> NoReturn:
+        fault, name = _translated_fault(message), self.prog
+        raise InputError(
+            tr("Check the options: {fault}. See {command} --help.", fault=fault, command=name)
+        )
+
+
+def read_language(value: object) -> str:
+    """Return the code of a language, or raise an `InputError` that lists them."""
+    return str(OneOf("--language", "", tuple(LANGUAGES)).read(half_width(str(value))))
+
+
+def add_language_and_help(add: Callable[..., object]) -> None:
+    speech = tr("English or Simplified Chinese, in place of the system's language")
+    add("--language", type=read_language, metavar="|".join(LANGUAGES), help=speech)
+    add("-h", "--help", action="help", help=tr("show this help and exit"))
+
+
+def _translated_fault(message: str) -> str:
+    """Reword argparse's complaints, which it would only translate through the process's gettext."""
+    if found := re.fullmatch("unrecognized arguments: (.*)", message, re.DOTALL):  # not words
+        return tr("unrecognized arguments: {arguments}", arguments=found[1])
+    if found := re.fullmatch("argument (.*): expected one argument", message):  # not words
+        return tr("{option} needs a value", option=found[1])
+    if found := re.match("argument (.*): ignored explicit argument", message):  # not words
+        return tr("{option} takes no value", option=found[1])
+    if found := re.fullmatch("the following arguments are required: (.*)", message):  # not words
+        return tr("{option} needs a value", option=found[1].partition(",")[0])
+    return message
+
+
+class ShowVersion(argparse.Action):
+    """Looks the version up only when asked, since that would slow every launch."""
+
+    @override
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"Descent Lab {version('descent-lab')}")
+        parser.exit()
+
+
+def with_plain_equals(arguments: list[str]) -> list[str]:
+    """Read a full-width equals sign after an option's name as the usual one."""
+    return [re.sub(r"^(--[a-z-]+)＝", r"\1=", argument) for argument in arguments]
+
+
+def with_values_attached(arguments: list[str], options: list[str]) -> list[str]:
+    """Keep a value that begins with a minus sign from being taken for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined and joined[-1] in options and re.match("-[^-]", argument):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
 
 _EXPERIMENT, _TABLES = tr_lazy("the experiment"), tr_lazy("how tables are read")
 _CHOICE, _ADDED = tr_lazy("what makes A and b"), tr_lazy("what is added to the problem")
@@ -262,16 +336,16 @@ def parse(arguments: list[str], headless: bool) -> argparse.Namespace:
         command = "descent-lab"
         description = tr("Open the window. “descent-lab run …” prints the results instead.")
         description += "\n" + tr("“descent-lab mark …” marks a folder of homework.")
-    parser = parsing.Parser(command, description, _help_listings)
+    parser = Parser(command, description, _help_listings)
     _add_table(parser)
     if headless:
         _add_output_options(parser)
     add = parser.add_argument_group(tr("the program")).add_argument
-    add("--version", action=parsing.ShowVersion, nargs=0, help=tr("show the version and exit"))
-    parsing.add_language_and_help(add)
+    add("--version", action=ShowVersion, nargs=0, help=tr("show the version and exit"))
+    add_language_and_help(add)
     valued = [flag(key) for key, option in table().items() if not isinstance(option.spec, Switch)]
-    typed = parsing.with_plain_equals(arguments)
-    return parser.parse_intermixed_args(parsing.with_values_attached(typed, ["--formula", *valued]))
+    typed = with_plain_equals(arguments)
+    return parser.parse_intermixed_args(with_values_attached(typed, ["--formula", *valued]))
 
 
 def language_among(arguments: list[str]) -> str | None:

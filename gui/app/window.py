@@ -14,12 +14,11 @@ from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.running import results
 from descent_lab.gui.app import menus
-from descent_lab.gui.app.appearance import Appearance
+from descent_lab.gui.app.appearance import Appearance, LanguageChoice
 from descent_lab.gui.app.clicker import Clicker
 from descent_lab.gui.app.focus_keys import FocusKeys, put_in_tab_order
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
-from descent_lab.gui.app.languages import LanguageChoice
 from descent_lab.gui.app.lesson_bar import LessonBar
 from descent_lab.gui.app.lesson_commands import keep_up_to_date
 from descent_lab.gui.dialogs import simple as dialogs
@@ -39,10 +38,10 @@ from descent_lab.gui.style.look import LIGHT, icon
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.records import Records
 from descent_lab.gui.views.strip import StepStrip
-from descent_lab.gui.widgets.actions import SEPARATOR, Menu, install_menus
 from descent_lab.gui.widgets.activity import Activity
 from descent_lab.gui.widgets.banner import Banner
-from descent_lab.gui.widgets.layouts import column, holding, row
+from descent_lab.gui.widgets.basic import column, holding, row
+from descent_lab.gui.widgets.menus import SEPARATOR, Menu, install_menus
 from descent_lab.gui.widgets.transport import Transport
 
 _LAYOUT_DEPTH = 12

@@ -9,7 +9,7 @@ from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment import homework, storage, user_runs
 from descent_lab.core.experiment.description import Experiment, refusal
 from descent_lab.core.reporting.export import write_numbers
-from descent_lab.core.reporting.fitted_curve import write_curve
+from descent_lab.core.reporting.fit_statistics import write_curve
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.export import formats

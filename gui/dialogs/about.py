@@ -1,22 +1,26 @@
-"""Help → About: the versions and licences of what the app is made of."""
+"""Help → About, and the dialog for an error that nothing has caught. Both give the versions."""
 
 import re
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import TracebackType
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSysInfo, QUrl, qVersion
+from PySide6.QtCore import QObject, QSysInfo, Qt, QUrl, Signal, qVersion
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QPlainTextEdit, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.dialogs.simple import open_sheet
-from descent_lab.gui.widgets.basic import button, label
+from descent_lab.gui.widgets.basic import button, described, label
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
+
 
 _QT_LICENCE = "LGPL-3.0"
 """The one that we use, of those under which Qt and PySide6 are offered."""
@@ -91,3 +95,54 @@ def show_about(parent: QWidget) -> None:
 def copy_button(title: str, text: Callable[[], str]) -> QWidget:
     tip = tr("Copy this, to paste into a message.")
     return button(title, tip, lambda: QApplication.clipboard().setText(text()))
+
+
+class ErrorReporter(QObject):
+    """Shows the errors that nothing has caught, since there may be no console to print them."""
+
+    _raised = Signal(str, str)
+    """With the calls that led to an error, and the whole traceback."""
+
+    def __init__(self, window: QWidget) -> None:
+        """Take over the process's hooks. An error in painting recurs, so each is shown once."""
+        super().__init__(window)
+        self._window, self._earlier_hook = window, sys.excepthook
+        self._shown: set[str] = set()
+        self._details: QPlainTextEdit | None = None
+        # Queued, since the error may come from another thread or from the midst of painting.
+        self._raised.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        sys.excepthook, threading.excepthook = self._report, self._report_from_thread
+
+    def _report(
+        self, kind: type[BaseException], error: BaseException, calls: TracebackType | None
+    ) -> None:
+        self._earlier_hook(kind, error, calls)
+        whole = traceback.format_exception(kind, error, calls)
+        self._raised.emit("".join(traceback.format_tb(calls)), "".join(whole))
+
+    def _report_from_thread(self, raised: threading.ExceptHookArgs) -> None:
+        if isinstance(raised.exc_value, Exception):
+            self._report(raised.exc_type, raised.exc_value, raised.exc_traceback)
+
+    def _show(self, calls: str, whole: str) -> None:
+        if calls in self._shown:
+            return
+        self._shown.add(calls)
+        if self._details:
+            self._details.appendPlainText(whole)
+            return
+        self._details = details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        details.setPlainText(f"{whole.splitlines()[-1]}\n\n{versions()}\n\n{whole}")
+        details.setMinimumWidth(620)
+        details.destroyed.connect(lambda: setattr(self, "_details", None))
+        advice = tr(
+            "This is a bug in Descent Lab. You can go on, but save your work first. "
+            "To report it, send these details."
+        )
+        open_sheet(
+            QApplication.activeModalWidget() or self._window,
+            tr("Unexpected error"),
+            label(advice, wrap=True),
+            described(details, tr("Details")),
+            buttons=[copy_button(tr("Copy the details"), details.toPlainText)],
+        )

@@ -16,9 +16,8 @@ from descent_lab.core.basics.settings import Number, OneOf, Setting, Switch, set
 from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat, why_no_terms
 from descent_lab.core.problems.problem import Problem
 from descent_lab.gui.dialogs.simple import Sheet
-from descent_lab.gui.widgets.basic import button, check, described, label
+from descent_lab.gui.widgets.basic import STRETCH, button, check, described, label, row
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, row
 
 _PREVIEW = QSize(500, 300)
 

@@ -7,8 +7,7 @@ from PySide6.QtGui import QBrush, QDesktopServices, QTextBlock, QTextCursor, QTe
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from descent_lab.core.basics.language import current_language, tr
-from descent_lab.gui.widgets.basic import button, described
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.basic import STRETCH, button, column, described, row
 
 _WIDTH, _MARGIN = 860, 18
 _FIRST_PAGES = {"en": "guide.md", "zh": "guide.zh.md"}

@@ -1,22 +1,26 @@
-"""What the dialogs for a lesson's stage and for an assignment's question have in common."""
+"""The dialogs for a lesson's stage and for an assignment's question."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
 from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words, example_words, tr
-from descent_lab.core.basics.settings import settings_of
+from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
+from descent_lab.core.basics.settings import Number, settings_of
+from descent_lab.core.experiment.assignment import Assignment, Task, read_task
+from descent_lab.core.experiment.description import Stage
 from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.questions import KEYS, TOLERANCES, Question
+from descent_lab.core.experiment.questions import KEYS, KINDS, TOLERANCES, Question, read_question
 from descent_lab.core.reporting.judging import fates, judge, numbers
 from descent_lab.core.running.results import Result
+from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.dialogs.simple import Sheet
-from descent_lab.gui.widgets.basic import button, described, label, set_state
+from descent_lab.gui.widgets.basic import STRETCH, button, check, described, label, set_state
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH
 
 T = TypeVar("T")
 _TYPED = ("below", "within", "tolerance", "factor")
@@ -143,3 +147,127 @@ class QuestionDialog(Sheet, Generic[T]):
         elif made:
             self._take(made)
             super().accept()
+
+
+_STEP = Number("", "", 0, whole=True)
+
+
+class StageDialog(QuestionDialog[Stage]):
+    heading, why_wordless = tr_lazy("Say"), tr_lazy("Write what the stage says.")
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        stage: Stage,
+        result: Result,
+        take: Callable[[Stage], None],
+        sliders: Callable[[int | None], list[str]],
+    ) -> None:
+        super().__init__(parent, title, stage.say, result, take)
+        self._stage, self._sliders = stage, sliders
+        self.alone = check(tr("Words alone, with no plots"), "", lambda _: self.follow())
+        self.alone.setChecked(not stage.has_plots)
+        self.form.addRow("", self.alone)
+        self.add_field("until", tr("Rest at step"), stage.until)
+        kinds = {"": tr("No question")} | {kind: str(words) for kind, words in KINDS.items()}
+        self.add_question(stage.question or Question("", run=stage.scene.view.selected), kinds, {})
+        self.add_field("then", tr("Then play to step"), stage.then)
+        why = tr("One sentence on why, which is shown with the answer.")
+        self.add_field("why", tr("Why"), example_words(stage.why), why)
+        self.finish()
+
+    @override
+    def own_keys(self, kind: str) -> tuple[str, ...]:
+        return {"": ("until",), "goal": ("why",)}.get(kind, ("until", "why", "then"))
+
+    @override
+    def read(self) -> tuple[Stage, str]:
+        old, kind = self._stage, self.value("question")
+        is_held = self.alone.isChecked() or kind not in ("", "goal")
+        self.fields["until"].setPlaceholderText("0" if is_held else tr("the last"))
+        self.fields["then"].setPlaceholderText(tr("the next") if kind == "next" else tr("the last"))
+        given = {key: self.value(key) for key in self.own_keys(kind)}
+        until, then, why = (given.get(key, "") for key in ("until", "then", "why"))
+        stage = replace(
+            old,
+            say=self.words,
+            why=old.why if why == example_words(old.why) else why,
+            until=_STEP.read(until, tr("Rest at step")) if until else None,
+            then=_STEP.read(then, tr("Then play to step")) if then else None,
+            has_plots=not self.alone.isChecked(),
+            question=read_question(self.question_table(old.scene.view.selected)) if kind else None,
+        ).checked()
+        question, scene = stage.question, stage.scene
+        if not question:
+            return stage, tr("It shows the settings, plots and sliders that are on the screen.")
+        truth = self.truth(question, stage.until or 0)
+        if kind == "goal" and not scene.view.sliders:
+            if not (sliders := self._sliders(question.run) or self._sliders(None)):
+                raise InputError(tr("Nothing slides. Use a solver with a rate, or hold a name."))
+            stage = replace(stage, scene=scene.with_view(sliders=tuple(sliders)))
+        if (question.answer or "").startswith("exact.") and stage.has_plots:
+            truth += "\n" + tr("x* stays on show while you ask. Words alone would hide it.")
+        return stage, truth
+
+
+_TOLERANCE = 0.001
+"""Homework is worked out, where a lesson's number is guessed."""
+
+
+class TaskDialog(QuestionDialog[Task]):
+    heading, why_wordless = tr_lazy("Ask"), tr_lazy("Write what the question asks.")
+
+    def __init__(
+        self,
+        parent: QWidget,
+        tasks: tuple[Task, ...],
+        place: int,
+        result: Result,
+        take: Callable[[Task], None],
+    ) -> None:
+        """Edit the task at `place`, or a new one if that is past the last."""
+        self._others, names = tasks[:place] + tasks[place + 1 :], {task.name for task in tasks}
+        name = next(f"q{number}" for number in count(place + 1) if f"q{number}" not in names)
+        old = (*tasks, Task(name, "", 1, Question("number")))[place]
+        result = as_handed_out(result)
+        super().__init__(parent, tr("Question {number}", number=place + 1), old.ask, result, take)
+        kinds = {kind: str(words) for kind, words in KINDS.items()}
+        paths = {"problem.condition": tr("Condition number")} if result.setup.problem.linear else {}
+        kinds["matches"] = tr("Write a solver")
+        self.add_question(old.question or Question("matches"), kinds, paths)
+        solvers = {name: str(solver.title) for name, solver in SOLVERS.items()}
+        running = (entry.run.solver for entry in result.entries)
+        self.add_list("matches", tr("Solver"), solvers, old.matches or next(running, ""))
+        self.add_field("until", tr("From step"), old.until)
+        self.add_field("points", tr("Points"), old.points)
+        self.add_field("name", tr("Short name"), old.name, tr("It heads its column in the marks."))
+        if old in tasks and old.kind == "number" and old.question and not old.question.factor:
+            self.fields["tolerance"].setText(str(old.question.share))  # type: ignore[union-attr]
+        self.finish()
+
+    @override
+    def own_keys(self, kind: str) -> tuple[str, ...]:
+        return "points", "name", *{"matches": ["matches"], "next": ["until"]}.get(kind, ())
+
+    @override
+    def read(self) -> tuple[Task, str]:
+        kind, selected = self.value("question"), self._result.experiment.view.selected
+        table = {} if kind == "matches" else self.question_table(selected)
+        if kind == "number" and "factor" not in table:
+            self.fields["tolerance"].setPlaceholderText(str(_TOLERANCE))
+            table.setdefault("tolerance", _TOLERANCE)
+        task = read_task(
+            table | {k: self.value(k) for k in self.own_keys(kind)} | {"ask": self.words}
+        )
+        Assignment((*self._others, task))  # it refuses a name that is taken
+        if task.question:
+            return task, self.truth(task.question, task.until)
+        return task, tr("A student's Python solver or saved iterates must never depart from it.")
+
+
+def as_handed_out(result: Result) -> Result:
+    """Leave out the lecturer's own solvers, which students don't get, and count the rest anew."""
+    kept = [place for place, run in enumerate(result.experiment.runs) if not run.origin]
+    entries = (replace(e, index=kept.index(e.index)) for e in result.entries if e.index in kept)
+    return replace(result, entries=tuple(entries))

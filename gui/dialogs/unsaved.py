@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.gui.dialogs.simple import Sheet
-from descent_lab.gui.widgets.basic import button, described, label, tooltip
-from descent_lab.gui.widgets.layouts import STRETCH
+from descent_lab.gui.widgets.basic import STRETCH, button, described, label, tooltip
 
 _MAX_CHARACTERS = 400
 _PATH = Qt.ItemDataRole.UserRole

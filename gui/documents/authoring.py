@@ -10,7 +10,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import Experiment, Stage
 from descent_lab.core.experiment.stages import MAX_STAGES
-from descent_lab.gui.dialogs.stage import StageDialog
+from descent_lab.gui.dialogs.question import StageDialog
 from descent_lab.gui.model.lesson import Lesson
 
 

@@ -1,22 +1,88 @@
 """Keeps work on disk as it changes: all that is unsaved, and what to show next time."""
 
+import hashlib
+import json
+import tomllib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from descent_lab.core.basics.atomic import remove_abandoned_drafts
+from descent_lab.core.basics.atomic import remove_abandoned_drafts, replacing
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.stored import Table
 from descent_lab.core.experiment import examples, storage
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.gui.documents import unsaved
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Moment, Session
+
+# Stores the experiments with unsaved changes, for every window and every launch. Each is a file
+# that is named after its content. So two windows never write over each other's work, and the same
+# work is stored once.
+
+_PREFIX, _UNOPENED = "unsaved-", "unopened-"
+
+
+class Unsaved(NamedTuple):
+    path: Path
+    title: str
+    notes: str
+    changed: datetime
+
+
+def path_for(document: Table, folder: Path) -> Path:
+    """Return the file for an experiment's tables. What the window shows of it has no say."""
+    work = {key: value for key, value in document.items() if key != "view"}
+    text = json.dumps(work, sort_keys=True, ensure_ascii=False, default=str)
+    return _named(_PREFIX, text.encode(errors="replace"), folder)
+
+
+def copy_aside(path: Path, folder: Path) -> Path:
+    """Keep the very bytes of a file that can't be opened, and return the copy's path."""
+    content = path.read_bytes()
+    with replacing(copy := _named(_UNOPENED, content, folder)) as draft:
+        draft.write_bytes(content)
+    return copy
+
+
+def _named(prefix: str, content: bytes, folder: Path) -> Path:
+    return folder / f"{prefix}{hashlib.sha256(content).hexdigest()[:20]}{storage.SUFFIX}"
+
+
+def listed(folder: Path) -> list[Unsaved]:
+    """Return the unsaved experiments, and those that could not be opened, the latest first."""
+    found = []
+    for path in (*folder.glob(f"{_PREFIX}*"), *folder.glob(f"{_UNOPENED}*")):
+        with suppress(OSError):  # another window may be replacing it
+            words, changed = _first_keys(path), datetime.fromtimestamp(path.stat().st_mtime)
+            title, notes = str(words.get("title", "")), str(words.get("notes", ""))
+            if path.name.startswith(_UNOPENED) and not _loads(path):
+                title = tr("Could not be opened: {title}", title=title or tr("Untitled"))
+            found.append(Unsaved(path, title, notes, changed))
+    return sorted(found, key=lambda unsaved: unsaved.changed, reverse=True)
+
+
+def _loads(path: Path) -> bool:
+    with suppress(InputError):
+        return storage.load(path) is not None
+    return False
+
+
+def _first_keys(path: Path) -> Table:
+    """Return the format, the title and the notes, without parsing the data that may follow."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        try:
+            return tomllib.loads("".join(islice(file, 3)))
+        except tomllib.TOMLDecodeError:
+            return {}
+
 
 DELAY = 300
 """Milliseconds from a change to its being written."""
@@ -127,7 +193,7 @@ class Autosave(QObject):
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             if other is None:
-                return unsaved.copy_aside(path, self.folder)
+                return copy_aside(path, self.folder)
             if document.has_unsaved_changes(other):
                 self._keep(document, other)
             return document.kept_at
@@ -149,10 +215,10 @@ class Autosave(QObject):
         self._writer.submit(self._write_owed).result()
         return not any(isinstance(key, Document) for key in self._owed)
 
-    def unsaved(self) -> list[unsaved.Unsaved]:
+    def unsaved(self) -> list[Unsaved]:
         """Return all experiments with unsaved changes, from any window, the latest first."""
         self._write_changes()
-        return self._writer.submit(unsaved.listed, self.folder).result()
+        return self._writer.submit(listed, self.folder).result()
 
     def discard(self, path: Path) -> None:
         """Delete an unsaved experiment. If it is on the screen, only more changes bring it back."""
@@ -182,7 +248,7 @@ class Autosave(QObject):
         except InputError as error:
             self.failed.emit(self._set_aside(error, document))
             return None
-        if (path := unsaved.path_for(tables, self.folder)).is_file():
+        if (path := path_for(tables, self.folder)).is_file():
             document = Document.unsaved(path)
         elif tables["format"] == 1 and not _is_plain_example(experiment):
             # Format 1 did not record whether the work had been saved.
@@ -201,7 +267,7 @@ class Autosave(QObject):
 
     def _copy_aside(self) -> Path | None:
         try:
-            return unsaved.copy_aside(self.path, self.folder)
+            return copy_aside(self.path, self.folder)
         except (InputError, OSError):
             return None
 
@@ -245,7 +311,7 @@ class Autosave(QObject):
         before, path = document.kept_at, None
         if experiment:
             tables = storage.to_document(experiment, self.folder)
-            path = unsaved.path_for(tables, self.folder)
+            path = path_for(tables, self.folder)
             if path != before or not path.is_file():
                 storage.write_document(tables, path)
         document.kept_at = path

@@ -18,11 +18,9 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.sources.data_file import SHIPPED
-from descent_lab.core.user_solvers.file import SUFFIX, SolverFile
+from descent_lab.core.user_solvers.file import SUFFIX, SolverFile, template
 from descent_lab.core.user_solvers.solver import Origin
-from descent_lab.core.user_solvers.template import template
-from descent_lab.gui.dialogs.consent import ConsentDialog, listing
-from descent_lab.gui.dialogs.simple import ask_where_to_save, open_sheet
+from descent_lab.gui.dialogs.simple import ConsentDialog, ask_where_to_save, listing, open_sheet
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.watcher import FileWatcher
 from descent_lab.gui.widgets.banner import Banner

@@ -32,8 +32,8 @@ from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.banner import Banner
 
 if TYPE_CHECKING:  # what draws and writes is imported at the first export
+    from descent_lab.gui.export.figure import Print
     from descent_lab.gui.export.marks_window import MarksWindow
-    from descent_lab.gui.export.printing import Print
 
 
 _Kinds = Mapping[str, Words]
@@ -114,7 +114,7 @@ class Exports(QObject):
         )
 
     def curve(self) -> None:
-        from descent_lab.core.reporting.fitted_curve import write_curve
+        from descent_lab.core.reporting.fit_statistics import write_curve
 
         self._export_result(tr("Export the fitted curve"), formats.CURVES, write_curve)
 
@@ -141,7 +141,7 @@ class Exports(QObject):
         menu.addAction(tr("Export…"), lambda: self.figure(panel))
 
     def _print(self, panel: Panel | None, chosen: FigureFormat | None = None) -> "Print":
-        from descent_lab.gui.export.printing import Print
+        from descent_lab.gui.export.figure import Print
 
         if panel and not panel.applies(self._board.view_state.result):
             raise InputError(tr("Another experiment has opened, which does not have that view."))

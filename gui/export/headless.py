@@ -13,8 +13,8 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.gradebook import Submission
 from descent_lab.core.reporting.marks import Mark
 from descent_lab.core.running.results import Result, perform
+from descent_lab.gui.export.figure import Print
 from descent_lab.gui.export.pictures import write_picture
-from descent_lab.gui.export.printing import Print
 from descent_lab.gui.export.report import write_report
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState

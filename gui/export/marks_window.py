@@ -18,16 +18,14 @@ from descent_lab.core.experiment.homework import assignment_of
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import gradebook
 from descent_lab.core.reporting.gradebook import Submission
-from descent_lab.gui.dialogs.consent import ConsentDialog
-from descent_lab.gui.dialogs.simple import Waiting, ask_where_to_save
+from descent_lab.gui.dialogs.simple import ConsentDialog, Waiting, ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.export.headless import write_reports
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.jobs import Jobs
 from descent_lab.gui.widgets.banner import Banner
-from descent_lab.gui.widgets.basic import button, described, label
-from descent_lab.gui.widgets.layouts import STRETCH, column, discard, row
+from descent_lab.gui.widgets.basic import STRETCH, button, column, described, discard, label, row
 from descent_lab.gui.widgets.table import TableView
 
 

@@ -24,8 +24,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report import parts as report
-from descent_lab.core.reporting.report.columns import fit_columns
-from descent_lab.core.reporting.report.parts import NumberedTable, Part, leads_on
+from descent_lab.core.reporting.report.parts import NumberedTable, Part, fit_columns, leads_on
 from descent_lab.gui.export.figure import Figure
 from descent_lab.gui.export.pictures import PRINT_DENSITY
 from descent_lab.gui.export.word_maths import word_equation

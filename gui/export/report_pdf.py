@@ -13,9 +13,14 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report import parts as report
-from descent_lab.core.reporting.report.columns import fit_columns
-from descent_lab.core.reporting.report.parts import NumberedTable, Part, leads_on, plain
-from descent_lab.gui.export.pdf import pdf_pages
+from descent_lab.core.reporting.report.parts import (
+    NumberedTable,
+    Part,
+    fit_columns,
+    leads_on,
+    plain,
+)
+from descent_lab.gui.export.pictures import pdf_pages
 from descent_lab.gui.plotting.strokes import pen_of
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.style.prose import ProseDocument

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 from descent_lab.core.analysis.contours import Band, Relief
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.notation import number
-from descent_lab.gui.plotting import thinning
+from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.annotations import is_free
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
@@ -17,7 +17,7 @@ from descent_lab.gui.style.look import Look, mix
 _LEVEL_SIZE = 10
 _PLACES_TRIED = 40
 _COARSE = 5
-"""Paths are kept clear of on a grid this many times coarser than `thinning.distinct`'s."""
+"""Paths are kept clear of on a grid this many times coarser than `strokes.distinct`'s."""
 
 
 def _shade(look: Look, band: Band) -> QColor:
@@ -65,7 +65,7 @@ def label_levels(layer: Layer, relief: Relief, paths: list[Array]) -> None:
     between = pixels[:-1] + np.linspace(0, 1, 8)[:, None, None] * np.diff(pixels, axis=0)
     taken = np.vstack([pixels, *between])
     corner = np.array([frame.rect.right(), frame.rect.bottom()])
-    taken = _COARSE * thinning.distinct(taken[frame.holds(taken)] / _COARSE, corner / _COARSE)
+    taken = _COARSE * strokes.distinct(taken[frame.holds(taken)] / _COARSE, corner / _COARSE)
     for band in relief.bands[:0:-2]:
         if not band.lines or np.isnan(band.level):
             continue

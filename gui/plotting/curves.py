@@ -12,7 +12,7 @@ from PySide6.QtGui import QPainter, QPen
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.gui.plotting import thinning
+from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.items import CachedPicture, Painting
 from descent_lab.gui.plotting.layer import Layer
@@ -77,7 +77,7 @@ def paint_curve(
     """Paint the values against their index. Where many share a pixel, fill the band they span."""
     edges = pace.steps_at(frame.x.spaced(int(frame.rect.width()) + 1))
     outer = np.concatenate([[edges[0] - 1], edges, edges[-1] + [1, 2]])
-    indices, lows, highs = thinning.envelope(values, outer)
+    indices, lows, highs = strokes.envelope(values, outer)
     defined = ~np.isnan(lows)
     places = pace.place(indices[defined])
     lower, upper = (frame.place(places, side[defined]) for side in (lows, highs))
@@ -88,7 +88,7 @@ def paint_curve(
 
     if is_thick.sum() > _JAGGED and pen.style() == SOLID:
         first = int(is_thick.argmax())  # on a log axis, the steps before it lie pixels apart
-        fill(thinning.thickened(upper[first:], lower[first:], pen.widthF() / 2))
+        fill(strokes.thickened(upper[first:], lower[first:], pen.widthF() / 2))
         if first:
             paint_line(painter, frame.rect, upper[: first + 1], pen)
         return

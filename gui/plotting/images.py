@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.gui.plotting import thinning
+from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.chart import ScaleAxis
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import DOT
@@ -136,7 +136,7 @@ def draw_specks(layer: Layer, xs: Any, ys: Array, colour: Colour, size: float) -
     """Draw thousands of points as small squares, quickly enough to move them in every frame."""
     rect, pixels = layer.frame.rect, layer.frame.place(xs, ys)
     corner = np.array([rect.right(), rect.bottom()])
-    ends = thinning.distinct(pixels[layer.frame.holds(pixels)], corner).repeat(2, axis=0)
+    ends = strokes.distinct(pixels[layer.frame.holds(pixels)], corner).repeat(2, axis=0)
     ends[1::2, 0] += 0.01
     pen = QPen(QColor(colour), size * layer.look.scale, c=Qt.PenCapStyle.SquareCap)
     specks = layer.take(_Specks)

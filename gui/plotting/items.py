@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QGraphicsItem,
     QGraphicsPathItem,
     QGraphicsRectItem,
+    QGraphicsScene,
     QGraphicsSimpleTextItem,
+    QGraphicsView,
 )
 from typing_extensions import override
 
@@ -121,3 +124,27 @@ class CachedPicture(QGraphicsRectItem):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.translate(-self.rect().topLeft())
                 painting(painter)
+
+
+class _UnclippedView(QGraphicsView):
+    """Within an outer clip, Qt's SVG writer leaves one item's clip on the items that follow."""
+
+    @override
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        painter.setClipRect(rect, Qt.ClipOperation.NoClip)
+
+
+@np.errstate(all="ignore")
+def paint_scene(painter: QPainter, area: QRectF, scene: QGraphicsScene) -> None:
+    """Paint a scene at its own size, as vectors, with its origin at the corner of an area."""
+    options = {"antialias": True, "resolutionScale": painter.transform().m11()}
+    for item in scene.items():
+        if hasattr(item, "setExportMode"):
+            item.setExportMode(True, options)
+    view, source = _UnclippedView(), QRect(QPoint(), area.size().toSize())
+    view.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+    view.setSceneRect(source)
+    view.setScene(scene)
+    view.setRenderHint(QPainter.RenderHint.Antialiasing)
+    view.render(painter, QRectF(area.topLeft(), source.size()), source)
+    view.setScene(None)

@@ -14,7 +14,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.running.labels import settings_texts, with_rules
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.plotting.annotations import emptiest_corner
-from descent_lab.gui.plotting.exporting import paint_scene
+from descent_lab.gui.plotting.items import paint_scene
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import STAR, outline, symbol_of
 from descent_lab.gui.plotting.strokes import DASHED, NO_PEN, SOLID, Colour, pen_of

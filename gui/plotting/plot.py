@@ -11,10 +11,9 @@ from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import Handle, draw_message
 from descent_lab.gui.plotting.chart import Chart
-from descent_lab.gui.plotting.exporting import paint_scene
 from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
-from descent_lab.gui.plotting.items import CachedPicture, PlotText
+from descent_lab.gui.plotting.items import CachedPicture, PlotText, paint_scene
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.scales import LogScale, Scale, equalised

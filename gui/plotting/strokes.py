@@ -1,4 +1,4 @@
-"""Makes pens, and cuts lines to the frame before Qt sees their far ends."""
+"""Makes pens, and cuts and thins lines to what shows before Qt sees them."""
 
 from functools import lru_cache
 from itertools import starmap
@@ -9,8 +9,81 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.gui.plotting import thinning
 from descent_lab.gui.plotting.markers import outline
+
+
+def envelope(values: Array, edges: Array) -> tuple[Array, Array, Array]:
+    """Return the middle index, the least and the greatest of the values between each two edges."""
+    starts = np.sort(np.clip(np.ceil(edges), 0, len(values)).astype(np.intp))
+    starts = starts[np.diff(starts, prepend=-1) != 0]  # `np.unique` would import numpy.ma at launch
+    stretch, firsts = values[: starts[-1]], starts[:-1]
+    middles = (firsts + starts[1:] - 1) / 2
+    return middles, np.fmin.reduceat(stretch, firsts), np.fmax.reduceat(stretch, firsts)
+
+
+def simplified(points: Array) -> Array:
+    """Drop the points, in pixels, that lie on a smooth stretch. A NaN stays, as a gap."""
+    if len(points) < 16:
+        return points
+    moves = np.diff(points, axis=0)
+    lengths = np.fmin(np.hypot(*moves.T), 1e3)
+    reaches = np.maximum(lengths[1:], lengths[:-1])
+    headings = np.arctan2(moves[:, 1], moves[:, 0])
+    # Turning counts for nothing where the line hardly moves, as it does once a run has converged.
+    turns = np.fmin(np.abs(headings[1:] - headings[:-1]), 7) * np.minimum(1, 2 * reaches)
+    effort = np.zeros(len(moves), np.intp)
+    effort[1:] = np.cumsum(turns / 0.08 + reaches / 14)
+    kept = np.ones(len(points), bool)
+    kept[1:-1] = effort[1:] > effort[:-1]
+    return points[kept]
+
+
+def without_retracing(segments: Array) -> Array:
+    """Drop the segments that repeat another to a pixel, as most of a zigzag's do."""
+    keys = segments.reshape(-1, 4).round().astype(np.int64) @ (1, 1 << 15, 1 << 30, 1 << 45)
+    _, firsts = np.unique(keys, return_index=True)
+    return segments[firsts]
+
+
+def thickened(upper: Array, lower: Array, radius: float) -> Array:
+    """Return the outline that a round pen would leave along both edges of a band."""
+    sides = []
+    for edge, outward in ((upper, -1), (lower, 1)):
+        heights = outward * edge[:, 1]
+        beside = np.pad(heights, 1, "edge")
+        reach = np.maximum(beside[2:], beside[:-2]) + max(radius**2 - 1, 0.16) ** 0.5
+        sides.append(np.column_stack([edge[:, 0], outward * np.maximum(heights + radius, reach)]))
+    return np.concatenate([sides[0], sides[1][::-1]])
+
+
+def distinct(points: Array, corner: Array) -> Array:
+    """Return one point for each two-pixel cell that any falls in, from the origin to `corner`."""
+    cells = (points[((points > 0) & (points < corner)).all(axis=1)] / 2).astype(np.intp)
+    taken = np.zeros((corner / 2 + 1).astype(int), bool)
+    taken[cells[:, 0], cells[:, 1]] = True
+    return 2.0 * np.argwhere(taken) + 1
+
+
+def clipped(segments: Array, low: Array, high: Array) -> Array:
+    """Return the parts of the segments, as rows of two points, inside a rectangle.
+
+    The method is Liang and Barsky's.
+    """
+    segments = segments[np.isfinite(segments).all(axis=(1, 2))]
+    if ((segments >= low) & (segments <= high)).all():
+        return segments
+    # Measure from the nearer end, which a far one would swamp.
+    size = np.abs(segments).max(axis=2)
+    far_first = (size[:, 0] > 1e6) & (size[:, 0] > size[:, 1])
+    segments[far_first] = segments[far_first, ::-1]
+    start, move = segments[:, 0], segments[:, 1] - segments[:, 0]
+    near, far = (low - start) / move, (high - start) / move
+    enter = np.fmax.reduce(np.fmin(near, far), axis=1, initial=0.0)
+    leave = np.fmin.reduce(np.fmax(near, far), axis=1, initial=1.0)
+    inside = np.stack([start + enter[:, None] * move, start + leave[:, None] * move], axis=1)
+    visible: Array = np.clip(inside[enter <= leave], low, high)
+    return visible
+
 
 Colour = str | QColor
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
@@ -42,14 +115,14 @@ def _cached_brush(rgba: int | None) -> QBrush:
 
 def segments_along(points: Array, unthinned: int = 0) -> Array:
     """Return the segments that show a line through these pixels, as rows of two points."""
-    points = thinning.simplified(points) if len(points) > unthinned else points
+    points = simplified(points) if len(points) > unthinned else points
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
 def clipped_to(rect: QRectF, segments: Array) -> Array:
     """Return the parts of the segments that lie in the rectangle."""
     low, high = np.array([(rect.left(), rect.top()), (rect.right(), rect.bottom())])
-    return thinning.clipped(segments, low - 0.5, high + 0.5)
+    return clipped(segments, low - 0.5, high + 0.5)
 
 
 def joined(segments: Array) -> tuple[Array, Array, Array]:
@@ -75,7 +148,7 @@ def paint_line(painter: QPainter, rect: QRectF, points: Array, pen: QPen) -> Non
     engine = painter.paintEngine()
     if pen.style() == SOLID and engine.type() == engine.Type.Raster:
         # Qt is many times quicker at separate segments than at one self-crossing outline.
-        segments = thinning.without_retracing(segments)
+        segments = without_retracing(segments)
         if pen.widthF() * painter.transform().m11() <= _THIN:
             pen = QPen(pen)
             pen.setCapStyle(Qt.PenCapStyle.SquareCap)

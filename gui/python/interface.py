@@ -16,11 +16,10 @@ from descent_lab.core.basics.settings import Number
 from descent_lab.core.diagnosis import causes
 from descent_lab.core.exact.auto import solve_for_x
 from descent_lab.core.running import results
-from descent_lab.gui.app.parser import read_language
+from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.app.without_window import Outputs, prepare_every_run
-from descent_lab.gui.python.arrays import checked_system
-from descent_lab.gui.python.keywords import experiment_from_keywords, keyword_names
+from descent_lab.gui.python.keywords import checked_system, experiment_from_keywords, keyword_names
 from descent_lab.gui.python.result import ExactSolution, Result, RunRecord, Verdict
 from descent_lab.gui.python.spelling import Call
 from descent_lab.gui.python.stall import stalled_problem, with_stop

@@ -2,11 +2,13 @@
 
 import base64
 import html
+import math
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,13 +20,15 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import current_language, speaking, tr
-from descent_lab.core.basics.notation import with_plain_numbers
+from descent_lab.core.basics.notation import listed, with_plain_numbers
 from descent_lab.core.basics.printable import encodable, output_encoding, printable
 from descent_lab.core.basics.progress import quietly
 from descent_lab.core.diagnosis import verdict as diagnosis
 from descent_lab.core.experiment.description import Experiment, View
+from descent_lab.core.files.cells import number_text
+from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting import marks
-from descent_lab.core.reporting.fitted_curve import best_fit
+from descent_lab.core.reporting.fit_statistics import best_fit
 from descent_lab.core.reporting.plain_text import cautions, plain_text, verdicts
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.reporting.tables import cell_text, results_table
@@ -33,8 +37,51 @@ from descent_lab.core.running.trace import Trace
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.app.without_window import Outputs, prepare_every_run
 from descent_lab.gui.python.drawing import evidence_picture, start_qt_as_guest
-from descent_lab.gui.python.prediction import predicted
 from descent_lab.gui.python.spelling import Call
+
+
+def predicted(fit: Fit, values: Any, level: Any) -> Array:
+    """Return one value for each point, in the shape of the points."""
+    design, data, inputs = fit.design, fit.data, fit.design.inputs
+    labels = list(level) if isinstance(level, tuple) else [] if level is None else [level]
+    try:
+        if hasattr(values, "columns") or isinstance(values, dict):
+            labels = labels or [values[name] for name in data.groups]
+            points = np.stack(np.broadcast_arrays(*(values[name] for name in inputs)), -1)
+        else:
+            points = np.asarray(values)
+            is_row = len(inputs) > 1 or (points.ndim == 2 and points.shape[1] == 1)
+            points = points if is_row else points[..., None]
+        shape = points.shape[:-1]
+        points = points.astype(float).reshape(math.prod(shape), len(inputs))
+    except (KeyError, TypeError, ValueError):
+        message = tr("Each point needs a value of {names}.", names=listed([*inputs, *data.groups]))
+        raise InputError(message) from None
+    if len(labels) != len(data.groups):
+        raise _no_such_level(fit)
+    texts = [map(_as_level, np.broadcast_to(each, shape).ravel().tolist()) for each in labels]
+    names = np.array([", ".join(each) for each in zip(*texts, strict=True)] or [""] * len(points))
+    found = np.empty(len(points))
+    for name in set(names):
+        if labels and name not in data.level_names:
+            raise _no_such_level(fit)
+        at, place = points[names == name], data.level_names.index(name) if labels else 0
+        if model := data.typed_model:  # whose rows of A would lack its known terms
+            scores = model.values(design.reported(fit.x), data.model_inputs(at, place))
+        else:
+            scores = design.scores(design.rows_for(at), fit.x)
+        found[names == name] = design.mean(scores)
+    return found.reshape(shape)
+
+
+def _as_level(label: Any) -> str:
+    return number_text(float(label)) if isinstance(label, Real) else str(label).strip()
+
+
+def _no_such_level(fit: Fit) -> InputError:
+    if names := fit.data.level_names:
+        return InputError(tr("Give a level, one of {levels}.", levels=listed(names)))
+    return InputError(tr("This fit has no levels."))
 
 
 @dataclass(frozen=True, eq=False)

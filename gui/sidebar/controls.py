@@ -15,9 +15,17 @@ from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text, Texts
 from descent_lab.core.formula.errors import FormulaError
 from descent_lab.gui.sidebar.section import Change, Section
-from descent_lab.gui.widgets.basic import LineEdit, check, described, label, set_state
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    LineEdit,
+    check,
+    column,
+    described,
+    label,
+    row,
+    set_state,
+)
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
 from descent_lab.gui.widgets.slider import Slider
 from descent_lab.gui.widgets.wrapping import WrappingEdit
 

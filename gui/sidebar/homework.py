@@ -19,7 +19,7 @@ from descent_lab.core.experiment.description import WRITE_UP, Experiment, Stage
 from descent_lab.core.reporting import marks
 from descent_lab.core.reporting.judging import Guess, numbers, options
 from descent_lab.core.running.results import Result, prepare
-from descent_lab.gui.dialogs.task import TaskDialog, as_handed_out
+from descent_lab.gui.dialogs.question import TaskDialog, as_handed_out
 from descent_lab.gui.documents.homework import Homework
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.model.view_state import Study
@@ -28,17 +28,21 @@ from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.crosshair import Crosshair
 from descent_lab.gui.views.notes import Notes
 from descent_lab.gui.widgets.basic import (
+    STRETCH,
     LineEdit,
     button,
     check,
+    column,
     described,
+    discard,
+    holding,
     label,
+    row,
     say,
     set_state,
     tool,
 )
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, column, discard, holding, row
 
 _WIDTH, _WIDTH_FOR_BOTH_SIDES = 290, 1500
 _ONCE = Qt.ConnectionType.SingleShotConnection

@@ -24,8 +24,7 @@ from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.objective import MathsLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import check, label, say, without_mnemonics
-from descent_lab.gui.widgets.layouts import column, discard, row
+from descent_lab.gui.widgets.basic import check, column, discard, label, row, say, without_mnemonics
 from descent_lab.gui.widgets.menus import menu_tool
 
 _REACHES = 6

@@ -6,9 +6,10 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
+from descent_lab.core.analysis.advice import Advice, advice
 from descent_lab.core.analysis.notices import facts_of, on_data_and_start
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import tex_goal, tex_text
@@ -24,15 +25,53 @@ from descent_lab.core.sources.data_options import CHOICES
 from descent_lab.core.sources.formula import Formula
 from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
-from descent_lab.gui.sidebar.form import Form
+from descent_lab.gui.sidebar.card import Form
 from descent_lab.gui.sidebar.modifiers import ModifierCards
 from descent_lab.gui.sidebar.objective import MathsLabel
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.sidebar.suggestion import Suggestions
-from descent_lab.gui.widgets.basic import button, label, say, tool
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    discard,
+    holding,
+    label,
+    row,
+    say,
+    tool,
+)
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable, menu_tool
+
+
+def _line(section: Section, shown: Advice) -> QWidget:
+    def accept(action: str) -> None:
+        section.edit(shown.remedies[action](section.experiment))
+
+    tip = tr("Make this change.")
+    links = (tool(action, tip, partial(accept, action), "link") for action in shown.remedies)
+    reason = label(shown.reason, "caution", wrap=True)
+    return holding(column(reason, row(*links, STRETCH), spacing=0))
+
+
+class Suggestions(QWidget):
+    """The suggestions take no room while there are none."""
+
+    def __init__(self, section: Section) -> None:
+        super().__init__()
+        self._section, self._column = section, column(spacing=4)
+        self.lines: list[QWidget] = []
+        self.setLayout(self._column)
+
+    def refresh(self) -> None:
+        for line in self.lines:
+            discard(line)
+        given = advice(self._section.setup, self._section.experiment)
+        self.lines = [_line(self._section, each) for each in given]
+        for line in self.lines:
+            self._column.addWidget(line)
+        self.setVisible(bool(self.lines) and self._section.session.view_state.hidden_after is None)
+
 
 _SLIDING_DEGREES = (1, 12)
 _CRAWLING_CONDITION = 100

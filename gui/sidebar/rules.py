@@ -14,8 +14,7 @@ from descent_lab.core.running.noise import noise_level
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Field
 from descent_lab.gui.sidebar.section import Section
-from descent_lab.gui.widgets.basic import check, label, say, tool
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
+from descent_lab.gui.widgets.basic import STRETCH, check, column, holding, label, row, say, tool
 
 
 class RuleRows(QWidget):

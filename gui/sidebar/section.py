@@ -13,8 +13,7 @@ from descent_lab.core.basics.settings import Number, Setting
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.running.setup import Setup
 from descent_lab.gui.model.session import Complain, Session
-from descent_lab.gui.widgets.basic import label, say
-from descent_lab.gui.widgets.layouts import column
+from descent_lab.gui.widgets.basic import column, label, say
 
 Change = Callable[[Any], Experiment]
 """A change returns the experiment with one setting at the value given."""

@@ -10,7 +10,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.sidebar.form import Form
+from descent_lab.gui.sidebar.card import Form
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.style.look import tinted
 from descent_lab.gui.widgets.menus import add_checkable, add_submenu

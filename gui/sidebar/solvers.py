@@ -6,7 +6,7 @@ from functools import partial
 
 from typing_extensions import override
 
-from descent_lab.core.analysis.suggestions import first_run, suited_solvers
+from descent_lab.core.analysis.advice import first_run, suited_solvers
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import MAX_RUNS, Run
 from descent_lab.core.solvers import SOLVERS
@@ -16,11 +16,9 @@ from descent_lab.core.user_solvers.recorded import NAME, Recorded
 from descent_lab.gui.documents.own_solvers import OwnSolvers
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.card import CardList, Offer, add_button
-from descent_lab.gui.sidebar.own_card import OwnRunCard
-from descent_lab.gui.sidebar.run_card import RunCard
+from descent_lab.gui.sidebar.run_card import OwnRunCard, RunCard
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import label
-from descent_lab.gui.widgets.layouts import STRETCH, row
+from descent_lab.gui.widgets.basic import STRETCH, label, row
 
 
 class SolversSection(Section):

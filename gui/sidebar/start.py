@@ -8,13 +8,12 @@ from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment.description import START_POINT, Experiment
 from descent_lab.core.experiment.rules import last_step, read_rules
-from descent_lab.core.sources.x_variables import variables_like_x
+from descent_lab.core.sources.known_truth import variables_like_x
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Adjustable, Section
-from descent_lab.gui.widgets.basic import label
+from descent_lab.gui.widgets.basic import label, row
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import row
 
 _EPOCHS = Number(
     tr_lazy("Epochs"), tr_lazy("Passes through the data. It sets the step rule."), 1, whole=True

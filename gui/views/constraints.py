@@ -6,8 +6,12 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from descent_lab.core.analysis.feasible_region import corners_of, feasible_polygon, free_minimum
-from descent_lab.core.analysis.penalty_ball import BallAndContour
+from descent_lab.core.analysis.regions import (
+    BallAndContour,
+    corners_of,
+    feasible_polygon,
+    free_minimum,
+)
 from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number

@@ -14,11 +14,16 @@ from descent_lab.core.experiment.measures import MEASURES, measure_against
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.chart import link_across
-from descent_lab.gui.views.measure import BOUND, SLOTS, TESTED, MeasurePlot, offered_in
+from descent_lab.gui.views.measure import (
+    BOUND,
+    SLOTS,
+    TESTED,
+    MeasurePlot,
+    add_axis_choices,
+    offered_in,
+)
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.step_axis import add_axis_choices
-from descent_lab.gui.widgets.basic import Segments
-from descent_lab.gui.widgets.layouts import column
+from descent_lab.gui.widgets.basic import Segments, column
 from descent_lab.gui.widgets.menus import add_checkable
 
 PLOT_LABELS = {

@@ -25,8 +25,17 @@ from descent_lab.gui.plotting.chart import link_across
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y, MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import LineEdit, described, label, say, tool
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    LineEdit,
+    column,
+    described,
+    holding,
+    label,
+    row,
+    say,
+    tool,
+)
 from descent_lab.gui.widgets.table import TableView
 
 _NAMED_INPUTS = 4

@@ -23,13 +23,17 @@ from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data, radius_among
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.log_axes import draw_level_at_zero, mark_log_axes
 from descent_lab.gui.plotting.markers import DOT, STAR, symbol_of
+from descent_lab.gui.plotting.measurements import (
+    draw_band,
+    draw_error_bars,
+    draw_level_at_zero,
+    mark_log_axes,
+)
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, named_values, objectives, spread, styled_runs
 from descent_lab.gui.plotting.scales import BrokenLogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, SOLID
-from descent_lab.gui.plotting.uncertainty import draw_band, draw_error_bars
 from descent_lab.gui.style.look import Look, mix
 
 RESIDUALS, BAND, LOG_X, LOG_Y = "residuals", "band", "fit-log-x", "fit-log-y"

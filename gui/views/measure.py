@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QMenu
 from typing_extensions import override
 
-from descent_lab.core.analysis.closest import closest
-from descent_lab.core.analysis.costs import STEPS, cost, steps_for
+from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS, cost, steps_for
+from descent_lab.core.analysis.diagnostics import closest
 from descent_lab.core.analysis.theory import gap_bound
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.rules import tolerances
@@ -28,9 +29,52 @@ from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import StyledRun, readings, styled_runs
-from descent_lab.gui.plotting.scales import LogScale, Scale
+from descent_lab.gui.plotting.scales import LogScale, LogStepScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_of
-from descent_lab.gui.views.step_axis import axis_unit, step_scale
+from descent_lab.gui.widgets.menus import add_checkable
+
+_CHOICES = {
+    STEPS: tr_lazy("Against steps"),
+    EVALUATIONS: tr_lazy("Against evaluations"),
+    PASSES: tr_lazy("Against passes over the data"),
+}
+_LABELS = {
+    STEPS: tr_lazy("step k"),
+    EVALUATIONS: tr_lazy("evals"),
+    PASSES: tr_lazy("passes"),
+}
+"""These are short, so that a low plot can set them on the line of its ticks."""
+
+
+def _offered(view_state: ViewState) -> dict[str, Words]:
+    has_rows = view_state.problem.rows
+    return {unit: words for unit, words in _CHOICES.items() if unit != PASSES or has_rows}
+
+
+def axis_unit(view_state: ViewState) -> str:
+    return view_state.chosen(STEP_AXIS, _offered(view_state))
+
+
+def step_scale(view_state: ViewState) -> Scale:
+    """Return the axis that holds every run. Steps count in epochs where all runs share them."""
+    unit, traces = axis_unit(view_state), [entry.trace for entry in view_state.result.entries]
+    label, every, end = str(_LABELS[unit]), 1, view_state.steps
+    if unit != STEPS:
+        end = max((cost(trace, unit, view_state.steps) for trace in traces), default=1)
+    elif len(epochs := {trace.measured_every for trace in traces}) == 1 and max(epochs) > 1:
+        label, every = tr("epoch"), max(epochs)
+    kind = LogStepScale if view_state.is_on(LOG_STEPS) else Scale
+    return kind.around(
+        [0, end or 1], pad=0, label=label, whole=unit != PASSES or end > 3, unit=every
+    )
+
+
+def add_axis_choices(menu: QMenu, view_state: ViewState) -> None:
+    menu.addSeparator()
+    for unit, words in _offered(view_state).items():
+        choose = partial(view_state.choose, STEP_AXIS, unit)
+        add_checkable(menu, str(words), unit == axis_unit(view_state), choose)
+
 
 SLOTS = {
     "objective": ("residual_norm", "objective", "gap"),

@@ -16,10 +16,8 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.views.tabs import LISTINGS
-from descent_lab.gui.widgets.basic import tool, with_keys
-from descent_lab.gui.widgets.caption import Caption
+from descent_lab.gui.widgets.basic import Caption, column, holding, row, tool, with_keys
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable, menu_tool
 from descent_lab.gui.widgets.table import TableView
 

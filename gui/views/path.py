@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.heights import CURVE_ROWS
-from descent_lab.core.analysis.penalty_ball import penalty_terms
+from descent_lab.core.analysis.regions import penalty_terms
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_text
 from descent_lab.core.basics.progress import Progress

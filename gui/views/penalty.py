@@ -25,7 +25,7 @@ from descent_lab.gui.plotting.annotations import draw_handle
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
-from descent_lab.gui.views import penalty_pictures as solution_images
+from descent_lab.gui.views import penalty_pictures as pictures
 from descent_lab.gui.views.panel import Panel
 
 _KEY, _PICTURE = "penalty-kind", "penalty-picture"
@@ -103,21 +103,21 @@ class PenaltyPlot(Plot):
         return self._picture.why_empty()
 
     @property
-    def _picture(self) -> solution_images.PenaltyPicture:
+    def _picture(self) -> pictures.PenaltyPicture:
         path, reference = required(self._path.value), self.view_state.result.setup.reference
         match self._picture_name:
             case "l-curve":
-                return solution_images.LCurve(path)
+                return pictures.LCurve(path)
             case "gcv":
-                return solution_images.Score(path, required(path.scores).gcv, tr("GCV"))
+                return pictures.Score(path, required(path.scores).gcv, tr("GCV"))
             case "validation":
                 errors, margins, folds = required(self._validation.value)
                 label = tr("mean squared error, {folds}-fold", folds=folds)
-                return solution_images.Score(path, errors, label, margins)
+                return pictures.Score(path, errors, label, margins)
             case "test":
                 errors = required(path.terms.smooth.design).measures(path.solutions)["test_error"]
-                return solution_images.Score(path, errors, tr("test error"))
-        return solution_images.Coefficients(path, reference.x if reference else None)
+                return pictures.Score(path, errors, tr("test error"))
+        return pictures.Coefficients(path, reference.x if reference else None)
 
     @override
     def scales(self) -> Scales:

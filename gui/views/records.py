@@ -21,9 +21,7 @@ from descent_lab.gui.model.verdicts import WHY, Verdicts
 from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
 from descent_lab.gui.style.look import Look
 from descent_lab.gui.views.panel import Follower
-from descent_lab.gui.widgets.basic import offer, tab_bar, tool
-from descent_lab.gui.widgets.caption import Caption
-from descent_lab.gui.widgets.layouts import STRETCH, column, row
+from descent_lab.gui.widgets.basic import STRETCH, Caption, column, offer, row, tab_bar, tool
 from descent_lab.gui.widgets.table import TableView
 
 _MOST_ROWS = 24

@@ -7,9 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.jobs import Job, Jobs
-from descent_lab.gui.widgets.basic import tool, with_keys
-from descent_lab.gui.widgets.caption import Caption
-from descent_lab.gui.widgets.layouts import column, row
+from descent_lab.gui.widgets.basic import Caption, column, row, tool, with_keys
 
 PATIENCE = 250
 """Work that takes fewer milliseconds than this shows no progress."""

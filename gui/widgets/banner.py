@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.gui.widgets.basic import label, set_state, tool
-from descent_lab.gui.widgets.layouts import row
+from descent_lab.gui.widgets.basic import label, row, set_state, tool
 
 Remedy = tuple[str, Callable[[], object]]
 _MAX_LINES, _MAX_CHARACTERS = 6, 700

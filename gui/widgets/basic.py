@@ -1,15 +1,24 @@
-"""Builds small controls, so that each gets its name, tip and focus in one way."""
+"""Builds small controls, each with its name, tip and focus, and arranges them."""
 
 import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import (
+    QFont,
+    QFontMetrics,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
+    QBoxLayout,
     QCheckBox,
     QLabel,
+    QLayout,
     QLineEdit,
     QPushButton,
     QSizePolicy,
@@ -153,3 +162,91 @@ class Segments(QTabBar):
     @override
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
+
+
+STRETCH = None
+
+
+def row(
+    *parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()
+) -> QBoxLayout:
+    """Return a layout of the parts from left to right. `STRETCH` takes up the spare room."""
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margins)
+
+
+def column(
+    *parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()
+) -> QBoxLayout:
+    """Return a layout of the parts from top to bottom. `STRETCH` takes up the spare room."""
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margins)
+
+
+def _box(
+    direction: QBoxLayout.Direction,
+    parts: Iterable[QWidget | QLayout | None],
+    spacing: int,
+    margins: tuple[int, ...],
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setSpacing(spacing)
+    box.setContentsMargins(*(margins or (0, 0, 0, 0)))
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch()
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box
+
+
+def holding(layout: QLayout, name: str = "") -> QWidget:
+    widget = QWidget()
+    widget.setObjectName(name)
+    widget.setLayout(layout)
+    return widget
+
+
+def discard(widget: QWidget) -> None:
+    """Take a widget off the screen now, and delete it when that is safe."""
+    widget.hide()
+    widget.deleteLater()
+
+
+class Caption(QWidget):
+    """A caption is a line or two of plain text that gives way to its neighbours."""
+
+    def __init__(self, role: str = "muted") -> None:
+        super().__init__()
+        self.text, self.is_formula = "", False
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def say(self, text: str) -> None:
+        """Show the text, which needs no new layout."""
+        if text != self.text:
+            self.text = text
+            self.setAccessibleName(text)
+            self.setToolTip(tooltip(text) if text else "")
+            self.update()
+
+    @override
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    @override
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, small = self.contentsRect(), QFont(self.font())
+        small.setPixelSize(max(small.pixelSize() - 2, 1))
+        centred, right = Qt.AlignmentFlag.AlignVCenter, Qt.TextElideMode.ElideRight
+        wrapped, metrics = centred | Qt.TextFlag.TextWordWrap, QFontMetrics(small)
+        line = self.fontMetrics().elidedText(self.text, right, area.width())
+        room = round(1.85 * area.width())
+        lines = self.text if self.is_formula else metrics.elidedText(self.text, right, room)
+        needed = metrics.boundingRect(area, wrapped, lines)
+        with QPainter(self) as painter:
+            if line != self.text and area.contains(needed):
+                painter.setFont(small)
+                painter.drawText(area, wrapped, lines)
+            elif not self.is_formula or line == self.text:  # a part of one means something else
+                painter.drawText(area, centred, line)

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from descent_lab.gui.app.window import Window
-from descent_lab.gui.dialogs.consent import ConsentDialog
+from descent_lab.gui.dialogs.simple import ConsentDialog
 
 from . import user as users
 

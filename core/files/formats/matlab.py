@@ -16,10 +16,9 @@ from typing_extensions import override
 from descent_lab.core.basics.errors import warnings_ignored
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.formats.matlab_survey import mended, survey
 from descent_lab.core.files.formats.unpacking import unpack
-from descent_lab.core.files.limits import check_shape
+from descent_lab.core.files.limits import check_shape, damage_reported
 from descent_lab.core.files.workspace import Variable
 
 

@@ -14,10 +14,15 @@ import numpy as np
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.damage import damage_reported
 from descent_lab.core.files.formats.matlab import unpack_with_objects
 from descent_lab.core.files.formats.unpacking import object_array, struct_array
-from descent_lab.core.files.limits import MAX_ELEMENTS, check_count, check_file_numbers, check_shape
+from descent_lab.core.files.limits import (
+    MAX_ELEMENTS,
+    check_count,
+    check_file_numbers,
+    check_shape,
+    damage_reported,
+)
 from descent_lab.core.files.workspace import Variable
 
 _SPARSE_INDICES = ("ir", "jc")

@@ -17,9 +17,9 @@ from typing import Any, BinaryIO
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.core.files.damage import DamagedFileError
 from descent_lab.core.files.limits import (
     MAX_ELEMENTS,
+    DamagedFileError,
     check_count,
     check_file_numbers,
     check_shape,

@@ -11,9 +11,15 @@ from numpy.lib import format as npy
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.damage import DamagedFileError, damage_reported
 from descent_lab.core.files.formats.unpacking import unpack, unpack_table
-from descent_lab.core.files.limits import MAX_BYTES, check_count, check_shape, check_unpacked_bytes
+from descent_lab.core.files.limits import (
+    MAX_BYTES,
+    DamagedFileError,
+    check_count,
+    check_shape,
+    check_unpacked_bytes,
+    damage_reported,
+)
 from descent_lab.core.files.naming import name_after
 from descent_lab.core.files.workspace import Variable
 

@@ -15,9 +15,14 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.damage import DamagedFileError, damage_reported
 from descent_lab.core.files.formats.unpacking import object_array, struct_array, unpack
-from descent_lab.core.files.limits import check_file_numbers, check_shape, check_text
+from descent_lab.core.files.limits import (
+    DamagedFileError,
+    check_file_numbers,
+    check_shape,
+    check_text,
+    damage_reported,
+)
 from descent_lab.core.files.workspace import Variable
 
 _ENTRY_START = re.compile(r"\n[#%] name: (.*)\n[#%] type: (?:global )?(.*)")

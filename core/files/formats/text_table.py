@@ -21,12 +21,12 @@ from descent_lab.core.files.cells import (
     COMMENT,
     PADDING,
     Column,
+    Grid,
     number_text,
     read_number,
     shape_of,
 )
 from descent_lab.core.files.formats.guessing import Guess, split
-from descent_lab.core.files.grid import Grid
 from descent_lab.core.files.limits import LONGEST_LINE, MAX_TABLE_COLUMNS, check_count, check_shape
 from descent_lab.core.files.table_format import SPACES, TableFormat
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.files.damage import damage_reported
-from descent_lab.core.files.limits import check_shape
+from descent_lab.core.files.limits import check_shape, damage_reported
 from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.workspace import Variable
 

@@ -16,11 +16,14 @@ from python_calamine import CalamineWorkbook, CellError, MergedCellsNotSupported
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.files.cells import number_text
-from descent_lab.core.files.damage import damage_reported
+from descent_lab.core.files.cells import Grid, TableNames, number_text
 from descent_lab.core.files.formats.text_table import read_grid
-from descent_lab.core.files.grid import Grid, TableNames
-from descent_lab.core.files.limits import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_count
+from descent_lab.core.files.limits import (
+    MAX_SHEET_CELLS,
+    MAX_TEXT_BYTES,
+    check_count,
+    damage_reported,
+)
 from descent_lab.core.files.table_format import TableFormat
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

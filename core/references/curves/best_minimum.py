@@ -17,8 +17,13 @@ from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.curves.curve import Curve, CurveMinimum
 from descent_lab.core.references.curves.misses import miss
-from descent_lab.core.references.curves.search import SAME_HEIGHT, minimum_below, search
-from descent_lab.core.references.curves.symmetries import best_equivalent, distance_from
+from descent_lab.core.references.curves.search import (
+    SAME_HEIGHT,
+    best_equivalent,
+    distance_from,
+    minimum_below,
+    search,
+)
 from descent_lab.core.references.minima import Minima, remembered
 from descent_lab.core.references.reference import Reference
 

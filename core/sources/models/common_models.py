@@ -6,8 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.formula.names import WORD, known_spellings, standard_name
-from descent_lab.core.formula.spellings import CONSTANTS
+from descent_lab.core.formula.names import CONSTANTS, WORD, known_spellings, standard_name
 from descent_lab.core.formula.terms import FUNCTIONS
 from descent_lab.core.sources.models.refusals import counted_from
 

@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.files.grid import Grid
+from descent_lab.core.files.cells import Grid
 from descent_lab.core.files.table_format import CHOICES, NONE
-from descent_lab.gui.widgets.basic import described, label
-from descent_lab.gui.widgets.layouts import column, holding
+from descent_lab.gui.widgets.basic import column, described, holding, label
 
 _TITLES = {
     "sheet": tr_lazy("Sheet"),

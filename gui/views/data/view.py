@@ -1,6 +1,6 @@
 """The Data view, where the user sees the data and answers for it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QSizePolicy
+from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
@@ -16,6 +16,7 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.files.ambiguity import Answer
 from descent_lab.core.files.choice import GENERATED, Ambiguous, Choice, Unusable
 from descent_lab.core.files.formats.brackets import with_entry
+from descent_lab.core.files.naming import excerpt
 from descent_lab.core.files.predictors import levels_of
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.observations import Observations
@@ -24,7 +25,6 @@ from descent_lab.gui.model.session import Draft, Session
 from descent_lab.gui.views.data.format_bar import FormatBar
 from descent_lab.gui.views.data.grid import DataGrid
 from descent_lab.gui.views.data.pages import Page, TablePage, pages_of
-from descent_lab.gui.views.data.question import Question
 from descent_lab.gui.views.data.roles import (
     WEIGHTINGS,
     Role,
@@ -34,10 +34,57 @@ from descent_lab.gui.views.data.roles import (
     with_weighting,
 )
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.basic import button, described, label, with_keys, without_mnemonics
+from descent_lab.gui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    described,
+    discard,
+    holding,
+    label,
+    row,
+    with_keys,
+    without_mnemonics,
+)
 from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.layouts import STRETCH, column, holding, row
 from descent_lab.gui.widgets.menus import add_checkable
+
+
+class Question:
+    """A question has a button for each answer. `answer` gets that, and the table it is about."""
+
+    def __init__(
+        self, answer: Callable[[Answer, str], object], cancel: Callable[[], object]
+    ) -> None:
+        self._answer, self._cancel = answer, cancel
+        self._headline = label(role="heading", wrap=True)
+        self._buttons: list[QPushButton] = []
+        self._button_row = row()
+        self.bar: QWidget = holding(
+            column(self._headline, row(self._button_row, STRETCH), margins=(12, 9, 12, 9)),
+            "question",
+        )
+
+    def present(self, draft: Draft | None) -> None:
+        """Ask what the draft waits for, or take no room if there is none."""
+        self.bar.setVisible(draft is not None)
+        while self._buttons:
+            discard(self._buttons.pop())
+        if draft is None:
+            return
+        self._headline.setText(draft.error.headline)
+        if isinstance(draft.error, Ambiguous):
+            ambiguity = draft.error.ambiguity
+            for answer in ambiguity.answers:
+                text = without_mnemonics(excerpt(answer.label, 34 if ambiguity.answers[2:] else 48))
+                self._buttons.append(
+                    button(text, answer.label, partial(self._answer, answer, ambiguity.table))
+                )
+        self._buttons.append(button(tr("Cancel"), tr("Go back to what was open."), self._cancel))
+        for made in self._buttons:
+            made.setMinimumWidth(60)
+            self._button_row.addWidget(made)
+
 
 _MAX_COPIED, _MAX_BASELINES = 100_000, 40
 

@@ -13,7 +13,7 @@ from support import outside
 from descent_lab.core.basics.arrays import EPSILON
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.exact.auto import solve
-from descent_lab.core.exact.spectrum import spectrum
+from descent_lab.core.exact.result import spectrum
 
 
 @pytest.fixture

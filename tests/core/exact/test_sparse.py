@@ -5,7 +5,7 @@ from scipy import sparse
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.exact import auto
 from descent_lab.core.exact.auto import solve, solve_for_x
-from descent_lab.core.exact.spectrum import spectrum
+from descent_lab.core.exact.result import spectrum
 
 
 def differences(n):

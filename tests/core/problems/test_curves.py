@@ -13,7 +13,7 @@ from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.plane import plane_of
-from descent_lab.core.running import reached_minima, results
+from descent_lab.core.running import results
 from descent_lab.core.sources.data import Data
 
 T = np.linspace(0, 20, 40)
@@ -162,7 +162,7 @@ def test_data_with_next_to_nothing_in_it_is_fitted(y):
 @pytest.mark.parametrize("scouted", [1000, 0])
 def test_a_run_that_finds_a_lower_minimum_becomes_the_reference(monkeypatch, scouted):
     monkeypatch.setattr("descent_lab.core.references.curves.best_minimum.search", lambda *_: None)
-    monkeypatch.setattr(reached_minima, "_SCOUTING_STEPS", scouted)
+    monkeypatch.setattr(results, "_SCOUTING_STEPS", scouted)
     source = Data(pasted=as_table(t=T, y=np.sin(T)))
     stuck = Experiment(source, (), start=(1.45,)).with_modifier_settings({"model": "sin(w*t)"})
     assert results.perform(stuck).setup.reference.objective > 10

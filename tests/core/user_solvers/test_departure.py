@@ -11,7 +11,7 @@ from descent_lab.core.experiment.user_runs import file_run, function_run, record
 from descent_lab.core.reporting.departures import remarks_on
 from descent_lab.core.running.departure import Cause
 from descent_lab.core.sources.formula import Formula
-from descent_lab.core.user_solvers.template import template
+from descent_lab.core.user_solvers.file import template
 
 
 def steepest(problem, x, factor=1.0, after=0, skew=0.0):

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QTimer, qVersion
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
-from descent_lab.gui.dialogs.unexpected import ErrorReporter
+from descent_lab.gui.dialogs.about import ErrorReporter
 
 
 def dialogs(user):

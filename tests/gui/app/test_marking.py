@@ -24,7 +24,7 @@ from descent_lab.core.reporting.report.document import lab_report
 from descent_lab.core.reporting.report.parts import Block
 from descent_lab.core.running.results import perform
 from descent_lab.gui.app.cli import main
-from descent_lab.gui.dialogs.consent import ConsentDialog
+from descent_lab.gui.dialogs.simple import ConsentDialog
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtGui import QKeySequence
 
 from descent_lab.gui.app.launch import shorten_switch_interval
-from descent_lab.gui.widgets import actions
+from descent_lab.gui.widgets import menus
 
 
 def test_the_switch_interval_is_one_that_windows_can_wait(monkeypatch):
@@ -22,7 +22,7 @@ def test_the_switch_interval_is_one_that_windows_can_wait(monkeypatch):
 
 
 def test_a_mac_needs_neither_fn_nor_the_systems_own_keys(launch, monkeypatch):
-    monkeypatch.setattr(actions, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(menus, "sys", SimpleNamespace(platform="darwin"))
     window = launch().window
     taken_by_the_system = {"Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+H", "Ctrl+M", "Ctrl+Space"}
     function_keys = {f"{shift}F{number}" for shift in ("", "Shift+") for number in range(1, 13)}

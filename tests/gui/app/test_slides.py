@@ -10,7 +10,7 @@ from descent_lab.core.experiment import examples, storage
 from descent_lab.core.experiment.description import View
 from descent_lab.gui.dialogs.guide import Guide
 from descent_lab.gui.style.look import LIGHT
-from descent_lab.gui.widgets.actions import Command
+from descent_lab.gui.widgets.menus import Command
 
 RATE = "solver.1.learning_rate"
 

@@ -13,7 +13,7 @@ from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.sources.data_file import SHIPPED, DataFile
 from descent_lab.core.user_solvers import recorded
-from descent_lab.gui.dialogs.consent import ConsentDialog
+from descent_lab.gui.dialogs.simple import ConsentDialog
 from descent_lab.gui.documents import own_solvers
 
 DESCENT = """\

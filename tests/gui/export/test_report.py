@@ -14,9 +14,8 @@ import descent_lab
 from descent_lab.core.basics.notes import Block
 from descent_lab.core.experiment import examples, storage
 from descent_lab.core.experiment.description import read_run
-from descent_lab.core.reporting.report.columns import fit_columns
 from descent_lab.core.reporting.report.document import lab_report
-from descent_lab.core.reporting.report.parts import Heading, NumberedTable
+from descent_lab.core.reporting.report.parts import Heading, NumberedTable, fit_columns
 from descent_lab.core.running.results import perform
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.core.solvers.schedules import SCHEDULES

@@ -2,7 +2,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QImage, QPainter
 
-from descent_lab.gui.plotting import strokes, thinning
+from descent_lab.gui.plotting import strokes
 
 
 def test_joined_segments_keep_their_gaps(qapp):
@@ -20,6 +20,6 @@ def test_a_long_zigzag_keeps_every_stretch_that_shows():
     steps = np.arange(1000)
     points = np.column_stack([500.0 * (steps % 2), steps / 50])
     segments = np.stack([points[:-1], points[1:]], axis=1)
-    kept = thinning.without_retracing(segments)
+    kept = strokes.without_retracing(segments)
     assert len(kept) < 100
     assert np.abs(segments[:, None] - kept).max(axis=(2, 3)).min(axis=1).max() <= 1

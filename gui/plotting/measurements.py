@@ -1,13 +1,16 @@
-"""What measurements need on a logarithmic axis: a break before zero, and a word on what is lost."""
+"""What plots of measurements need: error bars, bands, and a logarithmic axis that has a zero."""
 
 import numpy as np
+from PySide6.QtGui import QColor
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import trn
+from descent_lab.core.basics.language import tr, trn
+from descent_lab.gui.plotting.images import MAX_POINTS
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.scales import BrokenLogScale
 from descent_lab.gui.plotting.strokes import Colour
+from descent_lab.gui.style.look import mix
 
 
 def mark_log_axes(layer: Layer, xs: Array, ys: Array) -> list[Key]:
@@ -35,3 +38,28 @@ def draw_level_at_zero(layer: Layer, value: float, colour: Colour, width: float)
     if isinstance(x := layer.frame.x, BrokenLogScale) and x.zero >= x.low:
         reach = 0.4 * (x.resumes - x.zero)
         layer.line(x.unwarp(x.zero + np.array([-reach, reach])), value, colour, width)
+
+
+_CAPPED = 60
+
+
+def draw_error_bars(layer: Layer, xs: Array, ys: Array, sizes: Array, across: bool = False) -> None:
+    """Draw ± each size, upright unless `across`, for as many points as can be told apart."""
+    if len(xs) > MAX_POINTS:
+        return
+    dx, dy = (sizes, 0) if across else (0, sizes)
+    tails, tips = (xs - dx, ys - dy), (xs + dx, ys + dy)
+    layer.segments(tails, tips, layer.look.muted, 1.2)
+    if len(xs) <= _CAPPED:
+        ends = np.vstack([layer.frame.place(*tails), layer.frame.place(*tips)])
+        half = 3 * layer.look.scale * np.array((0, 1) if across else (1, 0))
+        with layer.in_pixels():
+            layer.segments((ends - half).T, (ends + half).T, layer.look.muted, 1.2)
+
+
+def draw_band(layer: Layer, xs: Array, lows: Array, highs: Array) -> Key:
+    """Shade a confidence band, and return its key for a legend."""
+    colour = QColor(layer.look.ink)
+    colour.setAlphaF(0.12)
+    layer.area(np.r_[xs, xs[::-1]], np.r_[lows, highs[::-1]], colour)
+    return Key(tr("95 % band"), mix(layer.look.paper, layer.look.ink, 0.2), "s")
