@@ -54,7 +54,7 @@ def test_the_methods_table_times_the_runs_beside_the_direct_methods():
     rows = method_tables.methods_table(
         [*comparison.compare_methods(performed("course"), quietly)]
     ).rows
-    assert len(rows) == 9
+    assert len(rows) == 8
     assert max(row[1] for row in rows[:-1]) < 1e-10
     assert rows[-1][:2] == ["Steepest descent", pytest.approx(1.3118919739)]
 

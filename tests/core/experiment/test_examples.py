@@ -27,7 +27,7 @@ def test_every_shipped_file_is_listed_with_a_title_and_notes_that_fit():
         assert ("Try: " in experiment.notes) == (name in examples.LESSONS)
         result = performed(name, rules={"steps": 1})
         assert len(result.entries) == len(experiment.runs) > 0
-    with pytest.raises(InputError, match="Choose from one-variable"):
+    with pytest.raises(InputError, match="must be one of one-variable"):
         example("cubic")
 
 

@@ -100,8 +100,8 @@ def test_the_networks_and_the_seed(as_json):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--example nothing", "Choose from"),
-        ("--example ''", "Choose from"),
+        ("--example nothing", "must be one of"),
+        ("--example ''", "must be one of"),
         ("gone.mat", "gone.mat"),
         (".", "folder"),
         ("--example course --formula x", "only one"),
