@@ -158,7 +158,8 @@ class ViewState(QObject):
 
     def awaits_iterates(self) -> bool:
         """Tell whether a view of the iterates is to keep what it shows, until `replay` ends."""
-        return self.awaits_replay(self.result.entries)
+        is_gliding = self.position != self.step
+        return self.awaits_replay(self.result.entries, ahead=int(is_gliding))
 
     def select(self, index: int) -> None:
         """Select a run by its place in the experiment."""

@@ -38,7 +38,7 @@ _DISPLAY, _ICON, _COLOUR, _TIP = (
     for role in (_Role.DisplayRole, _Role.DecorationRole, _Role.ForegroundRole, _Role.ToolTipRole)
 )
 _ROWS_MEASURED = 40
-_PADDING, _NARROWEST_WORDS = 16, 195
+_PADDING, _NARROWEST_WORDS, _NARROWEST_RUN = 16, 170, 195
 
 
 class _Model(QAbstractTableModel):
@@ -224,10 +224,8 @@ class TableView(QTableView):
         """Return widths in which words give way, the longest first. No number is cut."""
         widths, room = self._widths, self.viewport().width()
         cap = max(widths, default=0)
-        while (
-            cap > _NARROWEST_WORDS * self._measured_in
-            and sum(min(width, cap) for width in widths) > room
-        ):
+        least = (_NARROWEST_RUN if self._model.icons else _NARROWEST_WORDS) * self._measured_in
+        while cap > least and sum(min(width, cap) for width in widths) > room:
             cap -= max(4, (cap - room) // 2)
         return [min(width, cap) for width in widths]
 
