@@ -105,7 +105,8 @@ class Ground:
         if (z := self._descend(first, 1e-3 * _size(first))) is None or _size(z) > 1 / EPSILON:
             return []
         # eˣ, too, comes to rest, but only after its slope has dwindled for much of the way.
-        slopes = np.abs([self._slope(point) for point in np.linspace(first, z, 20)[:-1]])
+        shares = np.append(np.linspace(0, 1, 20)[:-1], 0.5 ** np.arange(2, 40))
+        slopes = np.abs([self._slope(first + share * (z - first)) for share in shares])
         if ((slopes > 0) & (slopes < 1e-12 * slopes.max(axis=0))).any():
             return []
         offsets = _PROBE_RADII[0] * _size(z) * _probe_directions(self._axes.shape[1]) @ self._axes.T

@@ -17,6 +17,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.references.curves.curve import Curve
+from descent_lab.core.references.curves.guesses import guesses
 from descent_lab.core.references.curves.variable_projection import descended, projected
 
 _MAX_POINTS, _STEPS = 80, 60
@@ -24,6 +25,7 @@ _GROWTH = 4
 _OPEN = 1e6
 """An end that lies beyond so many times the parameter and its first step is taken to be open."""
 _TOLERANCE = 1e-7
+_GUESSES, _BEST_GUESSES, _MAX_VALLEYS = 200, 6, 4
 
 
 class _Point(NamedTuple):
@@ -40,24 +42,41 @@ def profile_intervals(
     """Return a row of two ends for each parameter, with ±∞ for one that is open.
 
     Row j of `shifts` is how a straight model's x would move to the upper end of parameter j, or
-    NaN if that is unknown. At either end f has gone up by `rise`.
+    NaN if that is unknown. At either end f has gone up by `rise`. Where a parameter that shapes the
+    curve is loose, x*'s valley may not be the lowest all the way, so others are sought at each end.
     """
     floor, ends = float(curve.value(best)), np.empty((len(best), 2))
+    is_firm = np.delete(shifts.diagonal() < np.abs(best) / 2, curve.model.linear).all()
+    elsewhere = None if is_firm else guesses(curve, _GUESSES, np.random.default_rng(0))
     for j, side in np.ndindex(ends.shape):
         pause = partial(progress, tr("Working out the intervals"), (2 * j + side) / ends.size)
 
         def lowest(x: Array, j: int = j, pause: Callable[[], None] = pause) -> _Point:
-            held = _holding(curve, j, x[j], len(x))
-            first = projected(held, held.clipped(x[None]))
-            (point,), (value,) = descended(held, first, _STEPS, _TOLERANCE * rise / floor, pause)
-            return _Point(point, math.sqrt(max(value - floor, 0) / rise))
+            """Descend from a point, or the best of several, with parameter j as in the first."""
+            starts = np.atleast_2d(x)
+            held = _holding(curve, j, starts[0, j], len(best))
+            first = projected(held, held.clipped(starts))
+            first = first.lowest(_BEST_GUESSES) if np.isfinite(first.heights).any() else first
+            points, values = descended(held, first, _STEPS, _TOLERANCE * rise / floor, pause)
+            return _Point(points[values.argmin()], math.sqrt(max(values.min() - floor, 0) / rise))
 
         shift = shifts[j]
         if not 0 < shift[j] < math.inf:
             shift = np.eye(len(best))[j] * (abs(best[j]) or 1.0)
         bound = np.broadcast_to(curve.box[side], best.shape)[j]
-        may_leap = j in curve.model.linear
-        ends[j, side] = _end(lowest, best, j, shift if side else -shift, bound, may_leap)
+        may_leap, shift = j in curve.model.linear, shift if side else -shift
+        end = _end(lowest, best, _Point(best, 0.0), j, shift, bound, may_leap)
+        for _ in range(_MAX_VALLEYS):
+            beyond = end + (end - best[j]) / 1000
+            if elsewhere is None or not (bound - beyond) * shift[j] > 0:
+                break
+            starts = np.vstack([best, elsewhere])
+            starts[:, j] = beyond
+            if not (other := lowest(starts)).height < 1:
+                break
+            along = np.eye(len(best))[j] * (beyond - best[j] or shift[j]) / 4
+            end = _end(lowest, best, other, j, along, bound, may_leap)
+        ends[j, side] = end
     return ends
 
 
@@ -71,16 +90,17 @@ def _holding(curve: Curve, j: int, value: float, size: int) -> Curve:
 def _end(
     lowest: Callable[[Array], _Point],
     best: Array,
+    inside: _Point,
     j: int,
     shift: Array,
     bound: float,
     may_leap: bool,
 ) -> float:
-    """Follow the valley out along a shift, by secant steps, to where its height is 1.
+    """Follow a valley out along a shift, by secant steps, to where its height is 1.
 
     Unless it `may_leap`, the parameter nears 0 by stages, since its model may be another beyond.
     """
-    sign, inside, outside = np.sign(shift[j]), _Point(best, 0.0), None
+    sign, outside = np.sign(shift[j]), None
     last, heading, step = inside, shift / shift[j], shift[j]
     reach = _OPEN * (abs(best[j]) + abs(step))
     for _ in range(_MAX_POINTS):

@@ -66,6 +66,7 @@ def test_a_flat_distant_or_kinked_minimum_is_found_once(text, minimum):
         "exp(-x^2) + y^2",
         "exp(x + y) + 1",
         "exp(x) + |y|",
+        "exp(-x) + (y-2)^2",
         "|x| - 2x + y^4",
         "(x-y)^3 + |x+y|",
         "1/(1+x^2+y^2)",

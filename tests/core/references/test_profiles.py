@@ -94,3 +94,16 @@ def test_aic_and_bic_count_the_likelihood_of_normal_noise():
     likelihood = stats.norm.logpdf(residuals, scale=np.sqrt(np.mean(residuals**2))).sum()
     assert found["aic"] == pytest.approx(6 - 2 * likelihood)
     assert found["bic"] == pytest.approx(3 * np.log(12) - 2 * likelihood)
+
+
+@pytest.mark.parametrize("seed", [0, 3, 6, 18, 21])
+def test_on_mere_noise_no_interval_leaves_out_what_another_valley_fits_as_well(seed):
+    t = np.arange(0, 60, 2.0)
+    y = 22 + np.random.default_rng(seed).normal(0, 0.1, 30)
+    found = fitted(y, "c + (b - c)*exp(-t/tau)", t)
+    level = found["rmse"] ** 2 * (27 + stats.f.ppf(0.95, 1, 27))
+    fading = np.exp(-t / np.geomspace(0.01, 1e6, 2000)[:, None])
+    for end, side in zip(found["confidence_intervals"][0], (-1, 1), strict=True):
+        left, column = y - (end + side * 0.003) * fading, 1 - fading
+        best = (left * column).sum(1) / (column * column).sum(1)
+        assert ((left - best[:, None] * column) ** 2).sum(1).min() > level
