@@ -49,7 +49,8 @@ def diagnose(
         while (height := terrain.height(inside)) == -np.inf and abs(inside).max() > 1:
             inside = inside / 1e3  # back to where f's fall can still be seen
         if not math.isfinite(height):
-            return Verdict(x, (undefined(names, x),), evaluations=terrain.spent)
+            findings = (undefined(terrain, names, x),)
+            return Verdict(x, findings, evaluations=terrain.spent, is_in_domain=False)
         inquiry = _Inquiry(terrain, names, inside, run)
         for cause, finding in inquiry.trials():
             if finding:
@@ -82,7 +83,8 @@ class _Inquiry:
             yield "wrong-gradient", found and self.write.wrong_gradient(found)
         self._descend()
         if run and self._has_risen(run):
-            yield "rate-too-high", self.write.rate("rate-too-high", run, self.shares, self.bottom)
+            thrown = ratio(self.top.x - run.start, self.top.survey.scales)
+            yield "rate-too-high", self.write.rate("rate-too-high", run, thrown, self.bottom)
         yield "domain-edge", self._domain_edge()
         yield "saddle", None if self.is_level and self.way_off is not None else self._saddle()
         yield "plateau", self._plateau()
@@ -99,7 +101,7 @@ class _Inquiry:
             yield "scaling", self._scaling()
             yield "ill-conditioned", self._valley()
             yield "domain-edge", self._overstep()
-            yield "stopped-early", self.write.stopped_early(self.path, self.shares)
+            yield "stopped-early", self.write.stopped_early(self.path)
         elif self.bottom.is_last:
             sizes = self.top.survey.sizes + self.bottom.survey.sizes
             move = probes.flat_move(self.terrain, self.bottom, sizes)

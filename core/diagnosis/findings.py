@@ -15,7 +15,7 @@ from descent_lab.core.diagnosis.terrain import Terrain, ratio
 from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, History, Remedy
 
 _BARS, _PAIRS, _POINTS, _FEW = 12, 4, 41, 6
-_DISTANCE, _CHANGE = tr_lazy("distance from x"), tr_lazy("change in f")
+_DISTANCE, _CHANGE = tr_lazy("distance from where it stopped"), tr_lazy("change in f")
 _SLOPE = tr_lazy("f's slope")
 _RESCALED = Remedy(tr_lazy("Race it rescaled"), "rescaled-bfgs")
 _DIFFERENCES = Remedy(tr_lazy("Use differences of f"), "rescaled-bfgs", {"differences": True})
@@ -143,8 +143,9 @@ class Findings:
                 )
         return Finding("ill-conditioned", sentence, evidence, remedy)
 
-    def stopped_early(self, path: Sequence[Foothold], shares: Array) -> Finding:
-        gap, names = number(self.at.height - path[-1].height, 3), self._named(shares)
+    def stopped_early(self, path: Sequence[Foothold]) -> Finding:
+        gap = number(self.at.height - path[-1].height, 3)
+        names = self._moving(path[-1].x - self.at.x)
         sentence = tr_lazy("It stopped early: f falls by another {gap}.", gap=gap)
         if len(names.names) <= _FEW:
             sentence = tr_lazy(
@@ -164,7 +165,19 @@ class Findings:
             )
         )
         remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
-        return Finding("plateau", sentence, self._line(move, -0.5, 1.5), remedy)
+        evidence = self._line(move, -0.5, 1.5)
+        _, distances, changes, _ = evidence.curves[0]
+        low = np.nan_to_num(changes).argmin()
+        is_named = np.count_nonzero(move) <= _FEW
+        if is_named and not has_way_down and changes[low] < -abs(self.at.height) / 10:
+            x = self.at.x + move * distances[low] / norm(move)
+            there = [f"{self.names[j]} = {number(x[j], 3)}" for j in np.flatnonzero(move)]
+            sentence = tr_lazy(
+                "It is on a plateau: f is level in {names}, but lower at {point}. Start there.",
+                names=names,
+                point=_Listed(tuple(there)),
+            )
+        return Finding("plateau", sentence, evidence, remedy)
 
     def saddle(self, move: Array, is_bounded: bool) -> Finding:
         sentence = tr_lazy(
@@ -240,9 +253,16 @@ class _Listed:
         return trn("{count:,} unknown", "{count:,} unknowns", len(self.names))
 
 
-def undefined(names: Sequence[str], x: Array) -> Finding:
+def undefined(terrain: Terrain, names: Sequence[str], x: Array) -> Finding:
     """Write up a point that has itself left f's domain."""
+
+    def mends_alone(j: int) -> bool:
+        tried = (np.where(np.arange(len(x)) == j, value, x) for value in (-x[j], 0.5))
+        return any(np.isfinite(terrain.height(point)) for point in tried)
+
     lost = [name for name, value in zip(names, x, strict=True) if not np.isfinite(value)]
+    if not lost and len(x) <= _BARS:
+        lost = [name for j, name in enumerate(names) if mends_alone(j)]
     sentence = tr_lazy(
         "f is undefined here: a step in {names} has left its domain. Add bounds that keep it "
         "inside.",

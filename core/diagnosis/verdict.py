@@ -82,6 +82,7 @@ class Verdict:
     """Of f and its gradient together."""
     is_cut_short: bool = False
     """Whether the budget ran out."""
+    is_in_domain: bool = True
 
     @property
     def causes(self) -> list[str]:

@@ -254,8 +254,7 @@ class Verdict:
     """Why a point is no sound minimum, if it is none. A notebook shows the evidence too."""
 
     def __init__(self, found: diagnosis.Verdict, x: Array, stalled: Experiment, call: Call) -> None:
-        self.experiment = stalled.with_view(tab="why", switches=frozenset())
-        """What the window opens on, which is not part of the public interface."""
+        self._stalled = stalled.with_view(tab="why", switches=frozenset())
         self._found, self._call, self._language = found, call, current_language()
         self._remedy = next((each.remedy for each in found.findings if each.remedy), None)
         self.x, self.causes, self.sentence = x, found.causes, found.sentence
@@ -263,6 +262,13 @@ class Verdict:
         self.evaluations = found.evaluations
         self.remedy = self._remedy and call.mending(self._remedy, bool(stalled.batch_size))
         """The line of Python that runs it, where a run can mend the stall."""
+
+    @property
+    def experiment(self) -> Experiment:
+        """Return what the window opens on. This is not part of the public interface."""
+        if not self._found.is_in_domain:
+            raise InputError(tr("There is nothing to draw. {verdict}", verdict=self.sentence))
+        return self._stalled
 
     def mend(self) -> Result:
         """Run the remedy, as the one run of a new result."""

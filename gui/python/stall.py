@@ -53,6 +53,12 @@ def stalled_problem(
         call.note((), {"start": Code(f"{name}.x")})
     if np.any(getattr(x, "active_mask", 0)) and bounds is None:
         raise InputError(tr("This result lies on a bound. Give the same bounds here."))
+    # Differences would have cost an evaluation for each unknown. Status 2 is a failed line search.
+    had_gradient = getattr(x, "njev", 0) and x.njev * len(x.x) > x.nfev
+    if had_gradient and grad is None and x.status == 2 and not hasattr(x, "cost"):
+        raise InputError(
+            tr("This search failed with a gradient of yours. Give it as grad, to have it checked.")
+        )
     # SLSQP lists its constraints' multipliers, and trust-constr their values, after any bounds'.
     others = len(getattr(x, "constr", ())) - (bounds is not None)
     if subject_to is None and (np.any(getattr(x, "multipliers", 0)) or others > 0):

@@ -4,6 +4,7 @@ import base64
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
@@ -169,3 +170,34 @@ def test_the_window_opens_on_the_evidence_without_a_second_diagnosis(qapp, monke
     dl.show(verdict)
     timer.stop()
     assert (seen, again) == ([verdict.sentence], [])
+
+
+def test_a_point_outside_the_domain_blames_one_unknown_and_opens_no_other_problem():
+    verdict = dl.diagnose(lambda x: x @ x if x[0] > 0 else np.nan, [-1863.0, 2056.0])
+    assert "a step in x1 has left" in verdict.sentence
+    with pytest.raises(dl.InputError, match=r"nothing to draw\. f is undefined"):
+        dl.show(verdict)
+
+
+def test_a_failed_search_is_not_judged_without_the_gradient_that_it_used():
+    with pytest.raises(dl.InputError, match="Give it as grad"):
+        dl.diagnose(rosen, minimize(rosen, [-1.2, 1], jac=slip))
+
+
+def test_a_plateau_with_no_way_down_says_where_its_evidence_dips():
+    def peak(place):
+        return np.exp(-((TIMES - place) ** 2) / 0.1)
+
+    def f(p):
+        return np.sum((peak(p[0]) - peak(2)) ** 2)
+
+    verdict = dl.diagnose(f, [9.0], names=["mu"])
+    assert f([float(re.search(r"lower at mu = ([\d.]+)\. ", verdict.sentence)[1])]) < f([9]) / 2
+
+
+@pytest.mark.parametrize("rate", [0.01, 1e-9])
+def test_the_unknown_that_is_thrown_is_the_one_blamed(rate):
+    noise = np.random.default_rng(0).normal(size=(40, 2))
+    table = {"stiff": 1e6 * noise[:, 0], "soft": 1e-3 * noise[:, 1], "y": noise.sum(1)}
+    run = dl.run(pd.DataFrame(table), solvers=f"gradient-descent:learning_rate={rate}").runs[0]
+    assert "in stiff overshoot" in run.verdict.sentence
