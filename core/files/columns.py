@@ -171,9 +171,14 @@ def _notices(table: Screening) -> Iterator[str]:
         yield tr("Left out of {name}, as totals or statistics: {rows}.", name=name, rows=rows)
     if rows := table.quote(table.status == Status.NOTE):
         yield tr("Left out of {name}, as notes: {rows}.", name=name, rows=rows)
-    above = (row for row in range(1, grid.first_row) if table.status_of(row) == Status.NOTE)
-    if rows := excerpt(row_list(above)):
-        yield tr("Left out of {name}, as notes above the table: rows {rows}.", name=name, rows=rows)
+    if above := [row for row in range(1, grid.first_row) if table.status_of(row) == Status.NOTE]:
+        yield trn(
+            "Left out of {name}, as a note above the table: row {rows}.",
+            "Left out of {name}, as notes above the table: rows {rows}.",
+            len(above),
+            name=name,
+            rows=excerpt(row_list(above)),
+        )
     if table.lost_marks:
         yield trn(
             "{count:,} row that you left out or kept can't be found in {name} now.",

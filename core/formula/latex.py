@@ -35,6 +35,8 @@ def name(text: str) -> str:
     """Print a name: a letter in italics with its index lowered, or a word upright."""
     if greek := re.fullmatch(rf"({GREEK.pattern})([0-9]*)", text):
         return rf"\{greek[1]}_{{{greek[2]}}}" if greek[2] else rf"\{text} "
+    if worded := re.fullmatch(rf"({GREEK.pattern}|[A-Za-z])_([A-Za-z0-9]+)", text):
+        return f"{name(worded[1])}_{{{name(worded[2])}}}"
     short = re.fullmatch(rf"({LETTER})([0-9]*)", plain_name(text))
     if not (short and (short[1].islower() or short[1].isupper())):
         return tex_text(text)

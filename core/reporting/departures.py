@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.analysis import diagnostics
-from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.language import paragraph, tr, trn
 from descent_lab.core.basics.notation import number
 from descent_lab.core.reporting.tables import ColumnRows, Table
 from descent_lab.core.running.departure import Agreement, Beginning, Cause, Departure
@@ -35,7 +35,7 @@ def sentences(agreement: Agreement) -> list[str]:
                 solver=solver,
                 step=step,
             )
-        said.append(f"{where} {what_differs(departure)}".rstrip())
+        said.append(paragraph([where, what_differs(departure)]))
     if said and beginning is Beginning.FIRST_STEP:
         said.append(tr("Its start was not recorded, so it is drawn one step ahead."))
     if said and beginning is Beginning.ELSEWHERE:

@@ -79,7 +79,7 @@ class Mark(NamedTuple):
         why = "" if self.status is Status.RIGHT else f"{self.why} {self.truth}"
         points = "—" if self.points is None else f"{self.points:g}"
         earned = tr("Points: {points} / {most:g}.", points=points, most=self.task.points)
-        return f"{earned} {why}".strip()
+        return paragraph([earned, why])
 
 
 class _Attempt(NamedTuple):

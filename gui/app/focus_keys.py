@@ -1,6 +1,6 @@
 """Decides where Tab takes the focus, and which keys a control keeps to itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cmp_to_key
 from itertools import pairwise
 from typing import cast
@@ -88,6 +88,16 @@ def put_in_tab_order(root: QWidget) -> None:
     """Chain the controls in the order that they are read, and not that in which Qt made them."""
     for first, second in pairwise(_controls(root)):
         QWidget.setTabOrder(first, second)
+
+
+def focus_next(parts: Sequence[QWidget], by: int) -> None:
+    """Give the focus to the first control of the next part on show, or of the one before."""
+    firsts = {part: first for part in parts if (first := next(_controls(part), None))}
+    shown, focused = list(firsts), QApplication.focusWidget()
+    within = (k for k, part in enumerate(shown) if focused and part.isAncestorOf(focused))
+    if shown:
+        place = next(within, -1 if by > 0 else 0) + by
+        firsts[shown[place % len(shown)]].setFocus(Qt.FocusReason.TabFocusReason)
 
 
 def _controls(parent: QWidget) -> Iterator[QWidget]:

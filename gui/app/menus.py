@@ -105,7 +105,13 @@ def lessons(documents: Documents) -> Entries:
 
 
 def view(
-    board: Board, sliders: Sliders, folds: Folds, sidebar: Sidebar, look: Appearance, escape: Act
+    board: Board,
+    sliders: Sliders,
+    folds: Folds,
+    sidebar: Sidebar,
+    look: Appearance,
+    escape: Act,
+    move_focus: Callable[[int], None],
 ) -> Entries:
     def zoom(factor: float) -> None:
         board.on_show[0].zoom(factor)
@@ -129,6 +135,8 @@ def view(
         enlarge("error", tr("Enlarge the error plot"), "4"),
     ]
     on, back = _both_ways(board.gallery.turn_by)
+    to_next_part, to_last_part = _both_ways(move_focus)
+    to_leave_part = "Shift+F6", "Ctrl+[ Shift+F6"
     to_present = "F5 Shift+F5 Ctrl+Shift+F", "Ctrl+Shift+F F5 Shift+F5"
     to_go_back = "Shift+T Ctrl+Shift+Tab", "Shift+T Meta+Shift+Tab"
     return [
@@ -138,6 +146,8 @@ def view(
         Command("next-view", tr("Next &view"), on, "T Ctrl+Tab", "T Meta+Tab"),
         Command("previous-view", tr("Previous view"), back, *to_go_back),
         Command("next-run", tr("Select the next &solver"), board.view_state.select_next, "S"),
+        Command("next-part", tr("Next part of the window"), to_next_part, "F6", "Ctrl+] F6"),
+        Command("previous-part", tr("Previous part of the window"), to_last_part, *to_leave_part),
         SEPARATOR,
         Menu(tr("Plots on sho&w"), board.fill_plots_menu),
         Menu(tr("Sli&ders with the figure"), sliders.fill_menu),

@@ -16,7 +16,7 @@ from descent_lab.core.running import results
 from descent_lab.gui.app import menus
 from descent_lab.gui.app.appearance import Appearance, LanguageChoice
 from descent_lab.gui.app.clicker import Clicker
-from descent_lab.gui.app.focus_keys import FocusKeys, put_in_tab_order
+from descent_lab.gui.app.focus_keys import FocusKeys, focus_next, put_in_tab_order
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
 from descent_lab.gui.app.lesson_bar import LessonBar
@@ -107,7 +107,16 @@ class Window(QMainWindow):
         documents, exports, board, sidebar = self.documents, self.exports, self.board, self.sidebar
         authoring = Authoring(self, self.lesson, self.sliders.of_run)
         looks = menus.looks(self.appearance, self.language)
-        view = menus.view(board, self.sliders, self.folds, sidebar, self.appearance, self.escape)
+        parts = (sidebar, self.bar, board, self.records, self.transport, self.pane)
+        view = menus.view(
+            board,
+            self.sliders,
+            self.folds,
+            sidebar,
+            self.appearance,
+            self.escape,
+            lambda by: focus_next(parts, by),
+        )
         return [
             Menu(tr("&File"), menus.file(documents, exports, self.pane, sidebar, self.close)),
             Menu(tr("&Edit"), menus.edit(documents, exports, self.edit_words, authoring)),

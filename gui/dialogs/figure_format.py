@@ -1,5 +1,6 @@
 """Asks for the format of a figure, beside a preview of it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,10 +21,12 @@ from descent_lab.gui.widgets.basic import STRETCH, button, check, described, lab
 from descent_lab.gui.widgets.dropdown import Dropdown
 
 _PREVIEW = QSize(500, 300)
+_CENTIMETRES = {"cm": 1, "厘米": 1, "mm": 0.1, "毫米": 0.1, "in": 2.54, '"': 2.54, "pt": 2.54 / 72}
+_CENTIMETRES |= {"inch": 2.54, "inches": 2.54, "英寸": 2.54}
 
 
 class _SpinBox(QDoubleSpinBox):
-    """Also takes the full-width digits and point of a Chinese keyboard."""
+    """Also takes a length in a journal's own unit, a decimal comma, and full-width digits."""
 
     def __init__(self, spec: Number) -> None:
         super().__init__(decimals=1, minimum=spec.low, maximum=spec.high)
@@ -41,7 +44,21 @@ class _SpinBox(QDoubleSpinBox):
 
     @override
     def validate(self, input: str, pos: int) -> tuple[QValidator.State, str, int]:
-        return super().validate(half_width(input), pos)
+        value = self._read(input)
+        is_sound = value is not None and self.minimum() <= value <= self.maximum()
+        if is_sound or input == self.specialValueText():
+            return QValidator.State.Acceptable, input, pos
+        return QValidator.State.Intermediate, input, pos
+
+    @override
+    def valueFromText(self, text: str) -> float:
+        return self._read(text) or 0.0
+
+    def _read(self, text: str) -> float | None:
+        typed = half_width(text).removesuffix(self.suffix()).replace(",", ".").lower()
+        found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(\S*)\s*", typed)
+        units = {"": 1} | (_CENTIMETRES if self.specialValueText() else {"pt": 1})
+        return float(found[1]) * units[found[2]] if found and found[2] in units else None
 
 
 class FigureFormatDialog(Sheet):

@@ -1,5 +1,6 @@
 """The dialogs for a lesson's stage and for an assignment's question."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
@@ -106,7 +107,10 @@ class QuestionDialog(Sheet, Generic[T]):
     def question_table(self, selected: int) -> dict[str, object]:
         """Return the keys of the question. A new choice is of what becomes of a run."""
         if (kind := self.value("question")) != "choice":
-            return {key: self.value(key) for key in ("question", *KEYS[kind]) if self.value(key)}
+            keys = ("question", *KEYS[kind])
+            typed: dict[str, object] = {key: self.value(key) for key in keys if self.value(key)}
+            share = re.fullmatch(r"(\d+\.?\d*)\s*[%％]", str(typed.get("tolerance")))
+            return typed | ({"tolerance": float(share[1]) / 100} if share else {})
         table = fates(self._result, int(self.value("run") or selected)) if self._has_run else {}
         if self._old.choices:  # they keep their own words
             return self._old.to_table() | {"answer": table.get("answer", self._old.answer)}

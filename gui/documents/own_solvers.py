@@ -88,6 +88,7 @@ class OwnSolvers(QObject):
         present = user_runs.solver_files(self._session.experiment.runs)
         racing = [file for file in present if file.is_allowed]
         if fresh := [run for run in runs if run.origin not in racing]:
+            self._banner.hide()  # it may be about this file, before that was mended
             self.add(fresh)
         else:
             self._banner.confirm(tr("That file is in the race, and runs again when it is saved."))

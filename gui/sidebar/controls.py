@@ -23,6 +23,7 @@ from descent_lab.gui.widgets.basic import (
     described,
     label,
     row,
+    say,
     set_state,
 )
 from descent_lab.gui.widgets.dropdown import Dropdown
@@ -100,7 +101,10 @@ class _Entry(QObject):
             return
 
         def refuse(error: InputError) -> None:
-            self._section.complain(error)
+            if isinstance(field, TextField) and field.isVisible():
+                say(field.alarm, error.headline)
+            else:
+                self._section.complain(error)
             if field.isModified():  # the user has typed on meanwhile
                 return
             field.setText(typed)
@@ -127,7 +131,7 @@ class _Entry(QObject):
             return False
         if kind == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
             self._restore()
-            self._section.alarm.hide()
+            self._section.cleared.emit()
             field.clearFocus()
             return True
         if kind != QEvent.Type.ShortcutOverride:
@@ -155,8 +159,11 @@ class Field(LineEdit):
 
 
 class TextField(WrappingEdit):
+    """A field for a formula. Its `alarm` stands right under it, as the section may be long."""
+
     def __init__(self, section: Section, spec: Setting, change: Change, may_be_empty: bool) -> None:
         super().__init__()
+        self.alarm = section.new_alarm()
         self.present = _Entry(self, section, spec, change, may_be_empty).present
 
 
@@ -187,10 +194,11 @@ class Control(QWidget):
             self.input = field(section, spec, change, may_be_empty)
         self.name = name = label(str(spec.label), "muted")
         name.setMinimumWidth(70)
+        if isinstance(self.input, TextField):
+            self.setLayout(column(name, self.input, self.input.alarm, spacing=2))
+            return
         if not isinstance(spec, Number):
-            is_long = isinstance(spec, Text | Texts) or (
-                isinstance(spec, Numbers) and spec.fewest > 4
-            )
+            is_long = isinstance(spec, Numbers) and spec.fewest > 4
             self.setLayout(
                 column(name, self.input, spacing=2) if is_long else row(name, self.input)
             )

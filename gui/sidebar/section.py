@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLabel, QLayout, QWidget
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.settings import Number, Setting
@@ -47,14 +48,23 @@ class Adjustable:
 class Section(QWidget):
     """A section shows part of the experiment, edits it, and says why an edit was refused."""
 
+    cleared = Signal()
+    """What it has said of a refused edit no longer holds."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.alarm = label(role="alarm", wrap=True)
-        self.alarm.hide()
+        self.alarm = self.new_alarm()
         self._is_unfolded = False
         self._wanted_by = WeakKeyDictionary[QWidget, object]()
-        session.committed.connect(self.alarm.hide)
+        session.committed.connect(self.cleared)
+
+    def new_alarm(self) -> QLabel:
+        """Return a place for the reason of a refusal, which takes no room until there is one."""
+        alarm = label(role="alarm", wrap=True)
+        alarm.hide()
+        self.cleared.connect(alarm.hide)
+        return alarm
 
     @property
     def experiment(self) -> Experiment:
@@ -94,7 +104,7 @@ class Section(QWidget):
         self, experiment: Experiment, gesture: object = None, complain: Complain | None = None
     ) -> None:
         """Ask for this experiment. Edits with the same `gesture` are undone as one."""
-        self.alarm.hide()
+        self.cleared.emit()
         self.session.edit(experiment, gesture, complain or self.complain)
 
     def complain(self, error: InputError) -> None:

@@ -32,13 +32,12 @@ class ExactSection(Section):
         self.remarks = label(role="caution", wrap=True)
         self._heading = label(role="heading")
         self.lay_out(self._heading, self.method, self.figures, self.remarks)
-        view_state = session.view_state  # x* may be the answer to an open question
-        view_state.changed.connect(lambda: self.figures.setVisible(view_state.hidden_after is None))
+        session.view_state.hid.connect(self.refresh)  # x* may be the answer to an open question
 
     @override
     def refresh(self) -> None:
         problem, reference = self.setup.problem, self.setup.reference
-        self.setVisible(reference is not None)
+        self.setVisible(reference is not None and self.session.view_state.hidden_after is None)
         if reference is None:
             return
         self._heading.setText(reference.title)

@@ -401,9 +401,11 @@ class FitPlot(Plot):
     def _data_label(self) -> str:
         if self._shows_residuals:
             return tr("its residuals")
-        if self._fit.error_bars is None:
-            return tr("data")
-        return tr("data ± σ") if self._fit.data.has_sigma else tr("data ± s/√w")
+        said = tr("data")
+        if self._fit.error_bars is not None:
+            said = tr("data ± σ") if self._fit.data.has_sigma else tr("data ± s/√w")
+        source = self.view_state.result.experiment.data
+        return tr("{data}, edited", data=said) if source and source.edits else said
 
     def is_editable(self) -> bool:
         """Tell whether points can be removed."""

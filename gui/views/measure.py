@@ -171,7 +171,8 @@ class MeasurePlot(Plot):
         measure = self.measure
         if measure == "error":
             traces = (entry.trace for entry in self.view_state.result.entries)
-            is_log = any(t.at("error", t.steps) < _CONVERGED * t.at("error", 0) for t in traces)
+            ends = ((trace.at("error", 0), trace.at("error", trace.steps)) for trace in traces)
+            is_log = any(min(pair) < _CONVERGED * max(pair) for pair in ends)
         else:
             is_log = not MEASURES[measure].is_share and measure != _RATE
         return (f"linear-{measure}" if is_log else f"log-{measure}"), is_log

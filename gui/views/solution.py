@@ -317,9 +317,10 @@ class SolutionView(Panel):
         if setup.noise:
             said.append(tr("x* is noise, off the scale."))
         elif setup.reference:
-            said.append(
-                tr("The thin curve is x*.") if is_signal else tr("The uncoloured marks are x*.")
-            )
+            marks = tr("The stars are x*.")
+            if setup.problem.size > MAX_MARKED:
+                marks = tr("The uncoloured marks are x*.")
+            said.append(tr("The thin curve is x*.") if is_signal else marks)
         return paragraph(said)
 
     @override

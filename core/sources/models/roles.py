@@ -85,6 +85,8 @@ def _alike(equation: Equation, columns: Sequence[str]) -> dict[str, str]:
     spare = [name for name in columns if name not in read]
     alike = {column: name for name in unknowns if (column := column_like(name, spare))}
     is_needed = not read and _stand_in(equation) in ("", "t")
+    if is_needed and not alike and "t" in unknowns and (time := column_like("time", spare)):
+        return {time: "t"}
     words = {column: name for column, name in alike.items() if len(name) > 2 or "[" in column}
     return alike if is_needed and len(alike) == 1 else words
 

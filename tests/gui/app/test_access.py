@@ -257,3 +257,12 @@ def test_no_menu_uses_an_access_key_twice(user, language, request):
     user.rest()
     assert current_language() == language
     assert not (found := list(clashes(user.window.menuBar()))), str(found)
+
+
+def test_f6_goes_round_the_parts_of_the_window(user):
+    window = user.window
+    for part in (window.sidebar, window.board, window.records, window.transport, window.sidebar):
+        user.press("F6")
+        assert part.isAncestorOf(window.focusWidget())
+    user.press("Shift+F6")
+    assert window.transport.isAncestorOf(window.focusWidget())

@@ -91,3 +91,18 @@ def test_the_window_asks_for_the_format_and_leaves_the_screen_as_it_was(user):
         assert 2.54 * image.width / image.info["dpi"][0] == pytest.approx(20, abs=0.03)
     assert user.experiment.figure.log_axes == "xy"
     assert user.view_state.switches == switches
+
+
+@pytest.mark.parametrize(
+    ("typed", "width"), [("85 mm", 8.5), ("5in", 12.7), ("12,5", 12.5), ("14 cm", 14)]
+)
+def test_a_width_may_be_typed_in_any_usual_unit(user, typed, width):
+    def fill_in():
+        field = QApplication.activeModalWidget().controls["width"]
+        QTest.keyClicks(field, typed)
+
+    user.press("2")
+    with user.answering(user.folder / "f.png", choose_format=fill_in):
+        user.press("Ctrl+E")
+    with Image.open(user.folder / "f.png") as image:
+        assert 2.54 * image.width / image.info["dpi"][0] == pytest.approx(width, abs=0.03)

@@ -206,7 +206,7 @@ def test_a_slip_typed_before_the_first_fit_stays_to_be_mended(user, gate, typed)
     gate.open()
     user.rest()
     assert field.isVisible() and field.hasFocus() and field.text() == typed
-    assert user.sidebar.problem.alarm.isVisible()
+    assert field.alarm.isVisible()
     user.type(field, "a*exp(-k*t) + d")
     user.rest()
     assert list(user.sidebar.problem.modifiers.cards[0].rows) == ["a", "d", "k"]

@@ -90,7 +90,10 @@ def test_a_misspelt_column_shows_as_an_unknown_or_is_refused(user, card):
     assert list(card.rows) == ["a", "c", "k", "Tmie"]
     assert "can't tell c and Tmie apart" in card.findChildren(type(card.unknowns))[1].text()
     user.type(field, "a*exp(-k*Tmie)")
-    assert "reads no column" in user.sidebar.problem.alarm.text()
+    assert "reads no column" in field.alarm.text()
+    assert 0 <= field.alarm.y() - field.geometry().bottom() < 10
+    user.type(field, "a*exp(-k*Time)")
+    assert not field.alarm.isVisible()
 
 
 def test_a_common_model_replaces_it_and_removing_it_brings_the_line_back(user, card):

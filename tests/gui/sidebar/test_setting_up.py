@@ -57,7 +57,7 @@ def test_a_formula_and_a_mistake_in_it(user):
     assert field.hasFocus()
     assert field.textCursor().selectedText()
     assert field.textCursor().selectionStart() >= 6
-    assert user.sidebar.problem.alarm.isVisible()
+    assert field.alarm.isVisible()
     assert user.experiment.source == Formula("(x-3)^2 + 2(y+1)^2 + 7")
 
 
