@@ -83,7 +83,7 @@ class _Inquiry:
             yield "wrong-gradient", found and self.write.wrong_gradient(found)
         self._descend()
         if run and self._has_risen(run):
-            thrown = ratio(self.top.x - run.start, self.top.survey.scales)
+            thrown = np.sqrt(abs(self.slopes * (self.top.x - run.start)))
             yield "rate-too-high", self.write.rate("rate-too-high", run, thrown, self.bottom)
         yield "domain-edge", self._domain_edge()
         yield "saddle", None if self.is_level and self.way_off is not None else self._saddle()

@@ -122,7 +122,7 @@ class Findings:
     def valley(self, path: Sequence[Foothold], stiffest: Array, condition: float) -> Finding:
         sentence = tr_lazy(
             "It is in a narrow valley along {names}, which rescaling would not widen: the "
-            "condition number is {condition} or more.",
+            "Hessian's condition number is {condition} or more.",
             names=self._moving(path[-1].x - self.at.x),
             condition=number(condition, 2),
         )
@@ -171,7 +171,7 @@ class Findings:
         is_named = np.count_nonzero(move) <= _FEW
         if is_named and not has_way_down and changes[low] < -abs(self.at.height) / 10:
             x = self.at.x + move * distances[low] / norm(move)
-            there = [f"{self.names[j]} = {number(x[j], 3)}" for j in np.flatnonzero(move)]
+            there = [f"{self.names[j]} = {number(x[j], 3)}" for j in move.nonzero()[0].tolist()]
             sentence = tr_lazy(
                 "It is on a plateau: f is level in {names}, but lower at {point}. Start there.",
                 names=names,

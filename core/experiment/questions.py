@@ -81,7 +81,9 @@ class Question:
         Number(tr_lazy("Within steps"), tr_lazy("The most steps it may take."), 0, whole=True), None
     )
     tolerance: float | None = setting(
-        Number(tr_lazy("Tolerance"), tr_lazy("How far off a guess may be: 0.1 is a tenth."), 0),
+        Number(
+            tr_lazy("Relative tolerance"), tr_lazy("How far off a guess may be: 0.1 is a tenth."), 0
+        ),
         None,
     )
     factor: float | None = setting(

@@ -31,6 +31,7 @@ from descent_lab.core.running.results import perform, prepare
 
 MAX_BYTES = 30_000_000
 """A hand-in holds up to 20 MB of data, which grows by a third as text."""
+CODE_NOT_RUN = tr_lazy("The totals leave out code that has not been run.")
 NO_SANDBOX = tr_lazy(
     "Run the students' code, each function in a process of its own, under limits of time and "
     "memory. That is no sandbox: the code can read, change and send whatever you can."

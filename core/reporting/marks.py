@@ -22,7 +22,7 @@ from descent_lab.core.basics.language import (
     tr,
 )
 from descent_lab.core.basics.named_values import NamedValues
-from descent_lab.core.basics.notation import listed, with_plain_numbers
+from descent_lab.core.basics.notation import listed, percent, with_plain_numbers
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, settings_of, values_of
 from descent_lab.core.experiment.assignment import Task
@@ -258,7 +258,11 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
         return Mark(task, status, truth)
     said = f"{guess:.15g}" if isinstance(guess, float) else text.strip()[:60]
     said = options(task.question, result).get(str(guess), said)
-    return Mark(task, status, "" if is_right else tr("It is not {answer}.", answer=said), truth)
+    why = tr("It is not {answer}.", answer=said)
+    if task.kind == "number" and task.question.factor is None and task.question.share:
+        share = percent(task.question.share)
+        why = tr("It is not within {share} of {answer}.", share=share, answer=said)
+    return Mark(task, status, "" if is_right else why, truth)
 
 
 def _attempts(task: Task, result: Result, own: list[Run], progress: Progress) -> Iterator[_Attempt]:

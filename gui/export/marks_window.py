@@ -1,6 +1,7 @@
 """Marks a folder, in a window that stands beside the one in which each student's work opens."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
-from descent_lab.core.experiment.description import Experiment
+from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.experiment.homework import assignment_of
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import gradebook
@@ -36,11 +37,13 @@ class MarksWindow(QDialog):
         super().__init__(None, Qt.WindowType.Window)  # a child would cover the student's work
         self._main, self._documents, self._jobs = main, documents, Jobs(self)
         self._paper: Experiment | None = None
+        self._last_open: Experiment | None = None
         self._ours: list[Path] = []
         self._folder = Path()
         self.marked: list[Submission] = []
         view_state = documents.session.view_state
-        self.banner, self.heading, self.status = Banner(), label(role="heading", wrap=True), label()
+        self.banner, self.status = Banner(), label()
+        self.heading = label(tr("Choose your assignment's file."), "heading", wrap=True)
         self.table = TableView(view_state, tr("Marks"))
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
@@ -80,17 +83,24 @@ class MarksWindow(QDialog):
         view_state.jobs.closing.connect(self._end)
 
     def present(self) -> None:
-        """Come to the front. An assignment that is open is taken, unless it is a student's."""
+        """Come to the front, and ask for what is needed to mark.
+
+        An assignment that is open is taken, unless it is a student's or its marks are on show.
+        """
         session = self._documents.session
-        shown = session.experiment
-        if shown.assignment and not (shown.student_number or self.marked or self._jobs.waiting):
-            self._take_paper(shown, session.document.path)
+        shown = replace(session.experiment, view=View())
+        if shown.assignment and not (shown.student_number or self._jobs.waiting):
+            if not self.marked or shown != self._last_open:
+                self._take_paper(session.experiment, session.document.path)
+            self._last_open = shown
         self._restyle()
         self._refresh()
         self.show()
         (self.table if self.marked else self.folder if self._paper else self.assignment).setFocus()
         self.raise_()
         self.activateWindow()
+        if not (self.marked or self._jobs.waiting):
+            (self._choose_folder if self._paper else self._choose_paper)()
 
     def _restyle(self) -> None:
         if self.styleSheet() != self._main.styleSheet():
@@ -99,6 +109,7 @@ class MarksWindow(QDialog):
     def _take_paper(self, paper: Experiment, path: Path | None) -> None:
         assignment_of(paper)
         self._paper, self._ours = paper, [*filter(None, [path]), *paper.paths]
+        self.heading.setText("  ·  ".join([paper.shown_title, *([path.name] if path else [])]))
         self._show_marks([])
         self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
 
@@ -121,7 +132,6 @@ class MarksWindow(QDialog):
 
     def _refresh(self) -> None:
         paper, marked = self._paper, self.marked
-        self.heading.setText(paper.shown_title if paper else tr("Choose your assignment's file."))
         self.status.setText(gradebook.tally(marked) if marked else "")
         for each in (self.folder, self.zip):
             each.setEnabled(paper is not None)
@@ -166,7 +176,11 @@ class MarksWindow(QDialog):
         def write(path: Path, _: Progress) -> None:
             formats.check_path(path, formats.MARKS, self._ours)
             gradebook.write_marks(required(self._paper), self.marked, path)
-            self.banner.confirm(tr("Saved {path}", path=path))
+            saved = tr("Saved {path}", path=path)
+            if gradebook.awaits_consent(self.marked):
+                self.banner.complain(f"{saved}\n{gradebook.CODE_NOT_RUN}")
+            else:
+                self.banner.confirm(saved)
 
         folder = self._documents.folder
         if path := ask_where_to_save(self, tr("Export marks…"), folder, "marks", formats.MARKS):

@@ -233,6 +233,8 @@ class TableView(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
+        bar = self.verticalScrollBar()
+        bar.setValue(self._first_whole_row(bar.value()))
 
     @override
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -50,7 +50,10 @@ def test_a_lecturer_sets_tries_and_saves_a_file_without_answers(user, tmp_path):
     user.click(pane.page.trial)
     user.type(pane.page.number, "4711")
     user.type(pane.page.fields["far"], "98765")
-    assert remarks(pane.page) == ["No solver or iterates.", "Not yet. It is not 98765."]
+    assert remarks(pane.page) == [
+        "No solver or iterates.",
+        "Not yet. It is not within 0.1 % of 98765.",
+    ]
     user.click(user.button(pane, "‹ Back to setting it"))
     with user.answering(path := tmp_path / "set.toml"):
         user.click(pane.page.save)

@@ -190,11 +190,26 @@ def test_a_number_never_becomes_a_path(lab, inbox):
 
 def marked_in_window(user, lab, inbox):
     user.with_file("Ctrl+O", lab)
-    user.menu("File", "Mark a folder…")
-    window = user.window.exports.marks
     with user.answering(inbox):
-        QTest.mouseClick(window.folder, Qt.MouseButton.LeftButton)
-    return window
+        user.menu("File", "Mark a folder…")
+    return user.window.exports.marks
+
+
+def test_marks_follow_the_assignment_that_was_opened_last(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
+    window = marked_in_window(user, lab, inbox)
+    assert window.table.table.rows[0][:5] == ["001", "", 2, 3, 5]
+    window.hide()
+    user.come_back()
+    user.menu("File", "Mark a folder…")
+    assert len(window.marked) == 1
+    window.hide()
+    user.come_back()
+    (later := lab.with_name("later.toml")).write_text(
+        lab.read_text("utf-8").replace("points = 2", "points = 7"), "utf-8"
+    )
+    marked_in_window(user, later, inbox)
+    assert window.table.table.rows[0][:5] == ["001", "", 7, 3, 10]
 
 
 def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):
