@@ -36,6 +36,21 @@ def pytest_cmdline_main(config):
     return (yield)
 
 
+def pytest_addoption(parser):
+    said = "run every case of the long sweeps, as CI does"
+    parser.addoption("--sweeps", action="store_true", default="CI" in os.environ, help=said)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Keep only the first case of each long sweep, unless tests are named or all are asked for."""
+    if config.option.sweeps or config.args_source == pytest.Config.ArgsSource.ARGS:
+        return
+    sweeps, first = [item for item in items if item.get_closest_marker("sweep")], {}
+    left = {item for item in sweeps if first.setdefault(item.function, item) is not item}
+    config.hook.pytest_deselected(items=list(left))
+    items[:] = [item for item in items if item not in left]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     # Named in pyproject.toml, this would load NumPy before its threads are set above.

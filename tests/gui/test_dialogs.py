@@ -82,6 +82,7 @@ def look_at(user, opening):
     return found[0]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_guest", [False, True], ids=["alone", "in a host"])
 @pytest.mark.parametrize("theme", ["light", "dark"])
 @pytest.mark.parametrize("language", ["en", "zh"])

@@ -26,6 +26,7 @@ A, B = gaussian(12, 4)
 ODD = [Formula("x + y"), Formula("(x + y)^2"), Arrays(np.zeros((2, 2)), np.zeros(2))]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("subject", [*examples.EXAMPLES, *ODD], ids=lambda s: str(s)[:24])
 def test_the_summary_is_strict_json_and_the_tables_are_whole(subject):
     wild = Run("gradient-descent", {"learning_rate": 1e200})

@@ -21,6 +21,7 @@ from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.formula import Formula
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("offset", "most"), [(0, 3), (1000, 7)])
 def test_a_sample_of_every_family_is_named_and_has_its_evidence(offset, most):
     """SciPy ends elsewhere on other systems, so a few misses are allowed."""

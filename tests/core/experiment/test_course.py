@@ -86,6 +86,7 @@ def table(name, **options):
     return np.loadtxt(SHIPPED / name, delimiter=",", skiprows=1, encoding="utf-8", **options).T
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", examples.LESSONS)
 def test_a_lesson_asks_and_ends_on_its_point_and_every_stage_runs(name):
     stages = lesson(name).stages

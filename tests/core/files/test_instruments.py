@@ -57,6 +57,7 @@ def check(data):
     assert (data.predictor.tolist(), data.b.tolist()) == (T, V)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("above", "header"), list(product(ABOVE, HEADERS)))
 def test_notes_above_and_below(load, write, above, header):
     for below, style in product(BELOW, [(",", False), ("\t", True), (";", False)]):

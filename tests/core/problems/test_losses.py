@@ -134,6 +134,7 @@ def test_solvers_reach_the_minimum(data, loss):
     assert noisy["relative_error"] < 0.3
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("unit", [1e-140, 1e150, 1e300])
 def test_the_units_make_no_difference(unit):
     plain = added_to(CLASSES, loss="logistic").setup.reference

@@ -107,6 +107,7 @@ def check(seed):
         assert mix.imbalance(reference.x) < 1e-9, seed
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_a_convex_problem_that_has_a_minimum_gets_it(batch):
     for seed in range(batch, MIXES, BATCHES):

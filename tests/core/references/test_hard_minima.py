@@ -16,6 +16,7 @@ def exact(*data, **keywords):
     return dl.run(*data, solvers=[], **keywords).exact
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("formula", "added", "x", "least"),
     [

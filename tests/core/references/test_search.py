@@ -36,6 +36,7 @@ def last_height(model, columns, start="default", **settings):
     return result.entries[0].trace["objective"][-1]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_the_default_run_ends_where_scipy_does_from_the_truth(kind):
     model, columns, least = measured(kind, 3)
@@ -143,6 +144,7 @@ def test_a_longer_search_is_offered_once():
     assert not list(advice(longer.setup, longer.experiment))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("errors", ERRORS)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_sound_fit_is_not_said_to_have_missed(errors, seed):

@@ -111,6 +111,7 @@ def same(one, other):
     return np.array_equal(one, other)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", SOLVERS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_contract(kind, name):
@@ -167,6 +168,7 @@ def test_measures_are_those_of_the_iterates(kind):
     assert trace["gradient_norm"][::every] == pytest.approx(gradient_norms, rel=1e-9, abs=1e-12)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("example", examples.EXAMPLES)
 def test_no_default_diverges_on_an_example(example):
     rules = {"steps": {"iris": 300, "deblurring": 60}.get(example, 1000)}
@@ -179,6 +181,7 @@ SCALES = [(1, 1), (1e8, 1e-3), (1e-6, 1), (1e100, 1), (1, 1e100), (1e-100, 1), (
 SCALES += [(1e100, 1e100), (1e-100, 1e-100), (1e100, 1e-100), (1e-100, 1e100)]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("a_scale", "b_scale"), SCALES)
 def test_every_default_halves_the_error_at_any_scale(a_scale, b_scale):
     found = traces(Arrays(a_scale * A, b_scale * B), *EVERY_SOLVER)

@@ -81,6 +81,7 @@ def check_export(case, solver, path):
 CASES = [case for seed in SEEDS for case in covering(seed)]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("case", "suffix"), list(zip(CASES, cycle(["mat", "toml", "csv"]), strict=False)), ids=str
 )
@@ -125,6 +126,7 @@ def with_wrong_minima(monkeypatch):
         monkeypatch.setattr(kind, "reference", wrong)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", HONESTY, ids=str)
 def test_a_wrong_reference_changes_no_step_from_a_typed_start(case, monkeypatch):
     solvers = solvers_that_apply(case.made())

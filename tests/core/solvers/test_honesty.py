@@ -58,6 +58,7 @@ def check_stays_converged(a, b, runs, steps):
             assert end - least <= 1e-10 * first, about
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("seed", range(4))
 def test_conjugate_gradient_and_newton_reach_the_minimum_of_small_tables_and_stay(seed):
     random = np.random.default_rng(seed)
@@ -65,6 +66,7 @@ def test_conjugate_gradient_and_newton_reach_the_minimum_of_small_tables_and_sta
         check_stays_converged(*table(random), ["conjugate-gradient", "newton"], 150)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("seed", range(4, 8))
 def test_no_solver_leaves_the_minimum_of_a_small_table_or_ends_above_its_start(seed):
     random = np.random.default_rng(seed)
@@ -101,6 +103,7 @@ def raw_problems():
     yield gaussian(30, 5)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("near", [False, True], ids=["from zero", "from near the minimum"])
 @pytest.mark.parametrize(("a", "b"), [*raw_problems()], ids=["Longley", "Shaw", "blur", "Gaussian"])
 def test_no_default_is_ever_above_its_start(a, b, near):

@@ -164,6 +164,7 @@ def written(xs, style):
     return recorded_run(np.char.mod(style, xs).astype(float))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("style", FORMATS)
 @pytest.mark.parametrize("first", [0, 1], ids=["with its start", "without"])
 @pytest.mark.parametrize("start", STARTS)

@@ -82,6 +82,7 @@ def test_a_plot_says_what_it_shows_at_this_step(user):
     user.until(lambda: "step 2 of 9. Gradient descent: 7.56;" in description(objective))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("example", VIEWS_ON)
 def test_every_plot_has_a_sentence(user, example):
     for _ in each_view(user, example):
@@ -160,6 +161,7 @@ def faint_texts(user, plot):
                 yield words
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_text_on_plots_meets_aa_against_what_is_painted_behind_it(user, theme):
     user.window.appearance.set_theme(theme)
@@ -190,6 +192,7 @@ def tab_stops(user):
     return stops
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("theme", ["light", "dark"])
 @pytest.mark.parametrize("example", ["course", "scaling", "overshoot", ASSIGNMENTS[0]])
 def test_the_focus_shows_on_every_control(user, example, theme):

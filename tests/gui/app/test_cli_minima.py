@@ -12,6 +12,7 @@ FOLDER = FIXTURES / "missed_minima"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_the_minimum_is_found(capsys, case):
     files = [str(FOLDER / name) for name in case["files"]]

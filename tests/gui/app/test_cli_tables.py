@@ -52,6 +52,7 @@ def test_a_known_fault_is_fitted_rightly_or_asked_about(run, case):
         assert any(holds(case, printed) for _, printed in answered)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", MISREADS, ids=lambda case: case["files"][0])
 def test_a_known_misreading_is_fitted_rightly_or_asked_about(run, case):
     files = [FIXTURES / "misreads" / name for name in case["files"]]

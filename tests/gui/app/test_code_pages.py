@@ -24,6 +24,7 @@ def printed(encoding, *arguments, language="en"):
     return ended.stdout.decode(encoding)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("encoding", ["cp1252", "cp437", "gbk"])
 def test_a_result_prints_as_ascii_with_its_columns_in_line(encoding):
     text = printed(encoding, "-c", SCRIPT)

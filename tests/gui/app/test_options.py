@@ -224,6 +224,7 @@ def test_every_option_has_its_cases():
     assert (list(FORMATS), set(CHOICES)) == (list(OPTIONS), set(vars(Choice())))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", SOURCES)
 def test_an_option_acts_or_is_refused_by_name(name):
     source, faults = SOURCES[name], []

@@ -174,6 +174,7 @@ def test_letters_turn_through_a_folder_only_in_a_slide_show(user):
     assert user.experiment.title == "b"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("work", ["course", "valley", "table", "saved lesson"])
 def test_no_bare_key_replaces_the_work_outside_a_lesson(user, work):
     user.write("a.toml", 'format = 1\n[problem]\nkind = "valley"')

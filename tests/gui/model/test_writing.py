@@ -42,6 +42,7 @@ def slow(user, gate):
     user.until(user.window.activity.isVisible)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("key", BOXES)
 def test_cancelling_slow_work_keeps_them(user, slow, key):
     write(user, key)

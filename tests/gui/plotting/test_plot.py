@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QComboBox
 STEPS = (0, 0.3, 1, 1.5, 2, 7.25, 3, 19.9, 20, 4, 4.5, 40, 39.5, 12)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("variant", ["plain", "log k", "zoomed", "hovered", "projected"])
 def test_moving_the_step_leaves_nothing_behind(user, variant):
     user.open("rates")
@@ -25,6 +26,7 @@ def test_moving_the_step_leaves_nothing_behind(user, variant):
             assert user.stale_pixels(convergence) == 0
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["scaling", "iris", "backprop"])
 def test_every_tab_follows_the_step_and_the_edits(user, name):
     user.open(name, "momentum", "adam", rules={"steps": 18})

@@ -33,6 +33,7 @@ def single(function):
     return lambda x: function(x.astype(np.float32))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("given", "tolerance"),
     [
@@ -190,6 +191,7 @@ def risen(shape, seed, steps):
     return [run.solver for run in result.runs if not run.objective[-1] <= run.objective[0]]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("shape", SHAPES)
 def test_default_rates_never_end_above_the_start(shape):
     assert [risen(shape, seed, steps) for seed, steps in [(0, 40), (3, 10), (12, 3)]] == [[]] * 3

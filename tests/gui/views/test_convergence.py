@@ -91,6 +91,7 @@ def test_hovering_reads_out_the_values(user):
     assert "k = 19" not in user.drawn(plot).texts
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("a", "b"), [(1, 0), (1, 1e150), (1, 1e-150), (1e150, 1), (1e-150, 1), (1e-150, 1e150)]
 )

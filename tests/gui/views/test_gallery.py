@@ -76,6 +76,7 @@ def look_at_every_tab(user):
     assert not user.message
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", CASES)
 def test_every_tab_draws(user, case, monkeypatch):
     monkeypatch.setattr("descent_lab.gui.views.sweep._LINE_CELLS", 8)
@@ -83,6 +84,7 @@ def test_every_tab_draws(user, case, monkeypatch):
     look_at_every_tab(user)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("columns", "settings"),
     [

@@ -65,6 +65,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", AWKWARD)
 def test_every_picture_draws_or_says_why_not(user, case, monkeypatch):
     monkeypatch.setattr("descent_lab.core.sources.penalty_path._MANY_POINTS", 5)
