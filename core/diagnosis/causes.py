@@ -83,7 +83,8 @@ class _Inquiry:
             yield "wrong-gradient", found and self.write.wrong_gradient(found)
         self._descend()
         if run and self._has_risen(run):
-            thrown = np.sqrt(abs(self.slopes * (self.top.x - run.start)))
+            gone = self.top.x - run.start  # a run that was flung is judged at its start
+            thrown = ratio(gone if gone.any() else self.slopes, self.scales)
             yield "rate-too-high", self.write.rate("rate-too-high", run, thrown, self.bottom)
         yield "domain-edge", self._domain_edge()
         yield "saddle", None if self.is_level and self.way_off is not None else self._saddle()
