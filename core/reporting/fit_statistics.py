@@ -77,7 +77,11 @@ def with_further_rows(fit: Fit, table: Table) -> Table:
     """Add the held and the derived values to a table of names, estimates and standard errors."""
     held = fit.data.typed_model.held if fit.data.typed_model else {}
     further: list[Row] = [(tr("{name} (held)", name=name), value) for name, value in held.items()]
-    further += [(name, Within(x, 4 * error), error) for name, (x, error) in fit.derived.items()]
+    for name, (x, error) in fit.derived.items():
+        margin = error * fit.statistics.quantile() if fit.statistics else math.nan
+        ends = {tr("Lower 95 %"): x - margin, tr("Upper 95 %"): x + margin}
+        rest = (Within(ends[h], 4 * error) if h in ends else "" for h in table.headers[3:])
+        further.append((name, Within(x, 4 * error), error, *rest))
     width = len(table.headers)
     rows = [[*row, *[""] * width][:width] for row in further]
     return Table(table.headers, [*table.rows, *rows]) if rows else table

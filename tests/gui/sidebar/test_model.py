@@ -82,6 +82,8 @@ def test_a_derived_value_joins_the_table(user, card):
     user.choose(cards.add, "Derived values")
     user.type(cards.cards[-1].controls["derive"].input, "half = log(2)/k")
     assert estimates(user)["half"] == pytest.approx(np.log(2) / 0.3, rel=0.02)
+    half = user.rows(user.view.numbers)[-1]
+    assert user.number(half["Lower 95 %"]) < np.log(2) / 0.3 < user.number(half["Upper 95 %"])
 
 
 def test_a_misspelt_column_shows_as_an_unknown_or_is_refused(user, card):
