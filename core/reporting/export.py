@@ -106,7 +106,7 @@ def write_problem(result: Result, path: Path) -> None:
     _save(variables, path, is_ascii=True)
 
 
-def _data_variables(data: Observations, a: Matrix, a_test: Matrix | None) -> dict[str, Any]:
+def _data_variables(data: Observations, a: Matrix, a_test: "Matrix | None") -> dict[str, Any]:
     """Return A and b unweighted, as `lscov` takes them."""
     variables = {"A": a, "b": data.b[:, None]}
     if data.scales is not None:
