@@ -30,6 +30,7 @@ class _SpinBox(QDoubleSpinBox):
 
     def __init__(self, spec: Number) -> None:
         super().__init__(decimals=1, minimum=spec.low, maximum=spec.high)
+        self.setCorrectionMode(QDoubleSpinBox.CorrectionMode.CorrectToNearestValue)
         self.lineEdit().installEventFilter(self)
         is_length = spec.low == 0
         self.setSuffix(tr(" cm") if is_length else tr(" pt"))
@@ -58,7 +59,11 @@ class _SpinBox(QDoubleSpinBox):
         typed = half_width(text).removesuffix(self.suffix()).replace(",", ".").lower()
         found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(\S*)\s*", typed)
         units = {"": 1} | (_CENTIMETRES if self.specialValueText() else {"pt": 1})
-        return float(found[1]) * units[found[2]] if found and found[2] in units else None
+        if not (found and found[2] in units):
+            return None
+        value = float(found[1]) * units[found[2]]
+        is_in_millimetres = self.specialValueText() and not found[2] and value > self.maximum()
+        return value / 10 if is_in_millimetres else value
 
 
 class FigureFormatDialog(Sheet):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
@@ -15,6 +16,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.figure_format import PLAIN_FONT_SIZE, FigureFormat
 from descent_lab.core.experiment.rules import describe_all
 from descent_lab.gui.model.playback import LOG_STEPS
+from descent_lab.gui.plotting.chart import TICK_SIZE
 from descent_lab.gui.plotting.legend import Legend
 from descent_lab.gui.style.look import LIGHT
 from descent_lab.gui.views.convergence import MeasurePanel
@@ -24,6 +26,8 @@ from descent_lab.gui.views.panel import Panel
 _MARGIN, _TITLE, _HEADING, _GAP, _SHARED_AXIS = 16, 28, 22, 18, 30
 _ALONE, _TOGETHER = QSize(760, 470), QSize(1060, 560)
 """The usual room for the plots, of one panel and of several."""
+_OF_PLOTS = replace(LIGHT, scale=12 / TICK_SIZE)
+"""Their labels are then as large as the figure's other text, which is the size that was chosen."""
 
 
 class Figure:
@@ -135,7 +139,7 @@ def _draw_plots(
     for place, (plot, part) in enumerate(zip(panel.plots, parts, strict=True)):
         has_first_x = not place or plot in plot.stack()
         plot.labels = (labels[0] if has_first_x else "", "" if place else labels[1])
-        plot.export(painter, part, LIGHT, is_vector=not again)
+        plot.export(painter, part, _OF_PLOTS, is_vector=not again)
 
 
 def _write(

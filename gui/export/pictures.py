@@ -85,8 +85,8 @@ def _ideographs() -> dict[str, str]:
     }
 
 
-PRINT_DENSITY = 3
-"""A PNG has this many pixels to each unit of the figure."""
+PRINT_DENSITY = 300 / DPI
+"""A PNG has this many pixels to each unit of the figure, for the 300 dpi that journals ask."""
 MAX_FRAMES = 90
 _LAST_FRAME_MS = 2000
 _SVG_FALLBACKS = "Arial, 'DejaVu Sans', sans-serif"

@@ -198,7 +198,9 @@ class Layer:
         if not len(pixels):
             return
         size = symbol_size(symbol, radius * self.look.scale)
-        self.take(pg.ScatterPlotItem).setData(
+        scatter = self.take(pg.ScatterPlotItem)
+        scatter.viewTransformChanged()  # or it leaves out what lies beyond the plot's former size
+        scatter.setData(
             pos=pixels,
             symbol=symbol,
             size=size,

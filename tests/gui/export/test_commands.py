@@ -63,7 +63,7 @@ def test_pictures_are_on_white_in_any_theme(user):
     user.menu("View", "Theme", "Dark")
     user.press("Space", "4")
     with Image.open(exported(user, "figure", "a.png")) as image:
-        assert image.info["dpi"] == pytest.approx((288, 288), abs=0.1)
+        assert image.info["dpi"] == pytest.approx((300, 300), abs=0.1)
         assert image.getpixel((0, 0)) == (255, 255, 255)
         assert has_colour(image, LIGHT.colour(0)) > 5000
         user.press("Ctrl+Shift+C")

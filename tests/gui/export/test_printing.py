@@ -94,7 +94,7 @@ def test_the_window_asks_for_the_format_and_leaves_the_screen_as_it_was(user):
 
 
 @pytest.mark.parametrize(
-    ("typed", "width"), [("85 mm", 8.5), ("5in", 12.7), ("12,5", 12.5), ("14 cm", 14)]
+    ("typed", "width"), [("85 mm", 8.5), ("5in", 12.7), ("12,5", 12.5), ("174", 17.4)]
 )
 def test_a_width_may_be_typed_in_any_usual_unit(user, typed, width):
     def fill_in():

@@ -93,3 +93,17 @@ def test_markup_in_a_notice_stays_text(user):
     user.paste("<b>who</b> &amp;,x,y\nAnn,1,2\nBo,2,5\nCy,3,7\n")
     shown = QTextDocumentFragment.fromHtml(user.sidebar.problem.notices.text()).toPlainText()
     assert shown == "Left out, for not holding numbers: <b>who</b> &amp;."
+
+
+def test_a_plot_that_is_made_wider_paints_every_point(user):
+    user.window.resize(1000, 700)
+    user.paste("x,y\n" + "".join(f"{x},{x % 2}\n" for x in range(40)))
+    user.window.playback.settle()
+    plot = user.view.plot
+    plot.grab()
+    user.window.resize(1900, 700)
+    user.rest()
+    picture, muted = plot.grab().toImage(), user.view_state.look.muted
+    for x in range(20, 39):
+        column, row = plot.shown.place(x, x % 2)
+        assert picture.pixelColor(int(column), int(row)).name() == muted
