@@ -81,10 +81,12 @@ def step(terrain: Terrain, at: Foothold) -> Foothold:
 
 
 def look_around(terrain: Terrain, at: Foothold) -> Foothold:
-    """Leave a saddle or a plateau, or else mark the foothold as the last."""
+    """Leave a saddle, a plateau or a crease, or else mark the foothold as the last."""
     escape = _off_a_ridge(terrain, at)
     if escape is None and at.age:
         escape = _across_level_ground(terrain, at)
+    if escape is None and terrain.gradient_cost <= _MOST_PRODUCTS:
+        escape = _along_a_crease(terrain, at)
     return at._replace(is_last=True) if escape is None else foothold(terrain, escape)
 
 
@@ -204,6 +206,15 @@ def _off_a_ridge(terrain: Terrain, at: Foothold) -> Array | None:
     values, directions = curvatures(terrain, at)
     moves = directions[: np.clip((values < FLAT).sum(), 1, 3)] * at.survey.scales
     return _lowest(at, (scan(terrain, at, move) for move in (*moves, *-moves)))
+
+
+def _along_a_crease(terrain: Terrain, at: Foothold) -> Array | None:
+    """Follow the shortest mean of the gradients on either side, as one on the crease misleads."""
+    aside = terrain.scattered(at.x, 10 * at.survey.steps)
+    one, other = (terrain.gradient(terrain.moved(at.x, way), at.survey) for way in (aside, -aside))
+    jump = one - other
+    move = np.clip(other @ jump / (jump @ jump), -1, 0) * jump - other
+    return _lowest(at, [scan(terrain, at, move)]) if 0 < norm(move) < np.inf else None
 
 
 def _across_level_ground(terrain: Terrain, at: Foothold) -> Array | None:

@@ -201,3 +201,10 @@ def test_the_unknown_that_is_thrown_is_the_one_blamed(rate):
     table = {"stiff": 1e6 * noise[:, 0], "soft": 1e-3 * noise[:, 1], "y": noise.sum(1)}
     run = dl.run(pd.DataFrame(table), solvers=f"gradient-descent:learning_rate={rate}").runs[0]
     assert "in stiff overshoot" in run.verdict.sentence
+
+
+@pytest.mark.parametrize("formula", ["5*abs(x-2y) + (x+y-6)^2/10", "4*abs(x-2y) + (x-y-2)^2/5"])
+def test_a_run_that_starts_on_a_crease_is_led_along_it(formula):
+    verdict = dl.run(formula=formula, start=[0, 0], solvers="steepest-descent").runs[0].verdict
+    assert verdict.causes == ["kink"]
+    assert verdict.mend().runs[0].x == pytest.approx([4, 2], abs=1e-3)
