@@ -161,15 +161,20 @@ def _refuse(submission: Submission, status: str, reason: str) -> Submission:
 def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
     document = storage.parse_document(content := file.whole(MAX_BYTES))
     theirs, ours = take_assignment(document), assignment_of(paper)
-    names = [[task.name for task in each.tasks] for each in (theirs, ours) if each]
-    is_reworded = names[1:] == names[:1] and document.get("title", "") == paper.title
+    has_our_title = document.get("title", "") == paper.title
     number = normal_number(str(document.get("student_number", "")))
-    if not theirs or not (theirs.identity == ours.identity or is_reworded):
+    if not (theirs and (theirs.identity == ours.identity or has_our_title)):
         _refuse(submission, "foreign", tr("It is not a hand-in for this assignment."))
+        return
+    asked, kept = ({task.name: task.ask for task in each.tasks} for each in (theirs, ours))
+    is_shortened = kept.items() < asked.items()
+    if not (list(asked) == list(kept) or is_shortened):
+        reason = tr("It has your title, but other questions. To drop one, give it 0 points.")
+        _refuse(submission, "foreign", reason)
         return
     if not 0 < len(number) <= _MAX_NUMBER:
         raise InputError(tr("It has no student number."))
-    if theirs.identity != ours.identity:
+    if theirs.identity != ours.identity and not is_shortened:
         submission.notes.append(tr("Its questions are worded differently from yours."))
     answers = {name: text[:_MAX_ANSWER] for name, text in theirs.answers.items()}
     words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}

@@ -83,16 +83,8 @@ class MarksWindow(QDialog):
         view_state.jobs.closing.connect(self._end)
 
     def present(self) -> None:
-        """Come to the front, and ask for what is needed to mark.
-
-        An assignment that is open is taken, unless it is a student's or its marks are on show.
-        """
-        session = self._documents.session
-        shown = replace(session.experiment, view=View())
-        if shown.assignment and not (shown.student_number or self._jobs.waiting):
-            if not self.marked or shown != self._last_open:
-                self._take_paper(session.experiment, session.document.path)
-            self._last_open = shown
+        """Come to the front, and ask for what is needed to mark."""
+        self._follow_what_is_open()
         self._restyle()
         self._refresh()
         self.show()
@@ -101,6 +93,15 @@ class MarksWindow(QDialog):
         self.activateWindow()
         if not (self.marked or self._jobs.waiting):
             (self._choose_folder if self._paper else self._choose_paper)()
+
+    def _follow_what_is_open(self) -> None:
+        """Take an assignment that has been opened or changed since, unless it is a student's."""
+        session = self._documents.session
+        shown = replace(session.experiment, view=View())
+        is_paper = shown.assignment and not (shown.student_number or self._jobs.waiting)
+        if is_paper and shown != self._last_open:
+            self._last_open = shown
+            self._take_paper(session.experiment, session.document.path)
 
     def _restyle(self) -> None:
         if self.styleSheet() != self._main.styleSheet():
@@ -170,6 +171,8 @@ class MarksWindow(QDialog):
             self.table.setFocus()
 
         if folder:
+            if not allow_code:  # consent is for the marks on show
+                self._follow_what_is_open()
             self._perform(partial(work, folder))
 
     def _export(self) -> None:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from descent_lab.core.basics import confinement
 from descent_lab.core.basics.errors import Cancelled
+from descent_lab.core.basics.progress import quietly
 from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.files import delivery
 from descent_lab.core.reporting import gradebook
@@ -210,6 +211,21 @@ def test_marks_follow_the_assignment_that_was_opened_last(user, lab, inbox):
     )
     marked_in_window(user, later, inbox)
     assert window.table.table.rows[0][:5] == ["001", "", 7, 3, 10]
+    window.hide()
+    user.come_back()
+    user.with_file("Ctrl+O", lab)
+    window.show()
+    with user.answering(inbox):
+        QTest.mouseClick(window.folder, Qt.MouseButton.LeftButton)
+    assert window.table.table.rows[0][:5] == ["001", "", 2, 3, 5]
+
+
+def test_a_question_that_is_deleted_costs_no_hand_in(lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
+    paper = storage.load(lab)
+    shorter = replace(paper.assignment, tasks=paper.assignment.tasks[1:])
+    (each,) = gradebook.mark_all(replace(paper, assignment=shorter), inbox, False, quietly, [])
+    assert (each.status, [mark.points for mark in each.marks]) == ("marked", [3])
 
 
 def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):
