@@ -22,7 +22,7 @@ from descent_lab.core.basics.settings import at_equals
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates, Influence, Prediction
 from descent_lab.core.exact.regression import LogisticEstimates, regression, spans_constant
-from descent_lab.core.formula.names import values_by_place, with_raised_powers
+from descent_lab.core.formula.names import levels_named, values_by_place, with_raised_powers
 from descent_lab.core.formula.parser import parse_side
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import derivative
@@ -55,6 +55,15 @@ def derive(design: Design, x: Array, found: Estimates | None = None) -> dict[str
         if name in names:
             raise InputError(tr("{name} is taken: give the derived value another name.", name=name))
         used = list(dict.fromkeys(t.text for t in tokenise(text, names) if t.kind is Kind.NAME))
+        for typed in used:
+            if levels := levels_named(typed, names):
+                message = tr(
+                    "{name} has a value for each level. Write {one} for one, or {each} for each.",
+                    name=typed,
+                    one=levels[0],
+                    each=f"{typed}[{next(iter(design.data.groups), '')}]",
+                )
+                raise InputError(message)
         places = list(values_by_place(dict.fromkeys(used, 0), names))
         term = parse_side(text, names).term
         program = Program([term, *(derivative(term, each) for each in used)], used, term)

@@ -261,7 +261,7 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
     why = tr("It is not {answer}.", answer=said)
     if task.kind == "number" and task.question.factor is None and task.question.share:
         share = percent(task.question.share)
-        why = tr("It is not within {share} of {answer}.", share=share, answer=said)
+        why = tr("{answer} is not within {share} of the answer.", share=share, answer=said)
     return Mark(task, status, "" if is_right else why, truth)
 
 

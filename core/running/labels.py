@@ -27,7 +27,7 @@ def setting_text(label: Words, value: Any) -> str:
     if value is None:
         return str(label)
     if isinstance(value, bool):
-        return str(label) if value else tr("not {setting}", setting=label)
+        return str(label) if value else tr("{setting} off", setting=label)
     return f"{label} {value if isinstance(value, str | int) else number(value, 4)}"
 
 

@@ -145,6 +145,8 @@ class Homework:
                 places=listed(lacking),
             )
             self._report(path, lacking and caution)
+            if not lacking:
+                self._banner.confirm(tr("Saved {path}. Send it to your lecturer.", path=path))
 
     def _save(
         self, caption: str, name: str, make: Callable[[Experiment], Experiment]

@@ -103,7 +103,8 @@ class Sidebar(QScrollArea):
         }
 
     def toggle(self) -> None:
-        self.hiding.emit()
+        if (focused := self.window().focusWidget()) is None or self.isAncestorOf(focused):
+            self.hiding.emit()
         self.setVisible(self.isHidden())
 
     def new_formula(self) -> None:

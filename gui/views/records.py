@@ -15,6 +15,7 @@ from descent_lab.core.diagnosis.verdict import Verdict
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.departures import remarks_on, sentences
 from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, results_table
+from descent_lab.core.running.departure import Cause
 from descent_lab.core.running.results import Entry
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.verdicts import WHY, Verdicts
@@ -189,6 +190,10 @@ class Records(Follower):
         lines: dict[int, _Line] = {}
         entries = () if self._verdicts.is_held_back else self.view_state.result.entries
         for entry in entries:
+            agreement = self.view_state.result.agreements.get(entry.index)
+            departure = agreement.departure if agreement else None
+            if departure and departure.cause is Cause.SIGN:  # which its remark names already
+                continue
             line, said = self._line_for(entry), lines.values()
             is_repeat = line in said or (line and line.is_quiet and any(o.is_quiet for o in said))
             if line and not (line.has_links and is_repeat):

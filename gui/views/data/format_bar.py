@@ -52,6 +52,7 @@ class FormatField(QComboBox):
         self._act, self._shown = act, ""
         self.activated.connect(self._take)
         if line := self.lineEdit():
+            line.setPlaceholderText(tr("automatic"))
             line.editingFinished.connect(self._take)
 
     def present(self, value: str, usual: Sequence[str]) -> None:

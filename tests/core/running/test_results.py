@@ -45,7 +45,7 @@ def test_a_long_rule_claims_memory_only_as_it_goes_and_ends_when_full(monkeypatc
 def test_labels_tell_namesakes_apart():
     runs = Run("momentum"), Run("momentum", {"nesterov": True}), "adam", "adam"
     labels = [entry.label for entry in performed("quadratic", *runs).entries]
-    assert labels == ["Momentum, not Nesterov", "Momentum, Nesterov", "Adam", "Adam (2)"]
+    assert labels == ["Momentum, Nesterov off", "Momentum, Nesterov", "Adam", "Adam (2)"]
 
 
 def test_a_start_of_the_wrong_length_is_refused():

@@ -52,7 +52,7 @@ def test_a_lecturer_sets_tries_and_saves_a_file_without_answers(user, tmp_path):
     user.type(pane.page.fields["far"], "98765")
     assert remarks(pane.page) == [
         "No solver or iterates.",
-        "Not yet. It is not within 0.1 % of 98765.",
+        "Not yet. 98765 is not within 0.1 % of the answer.",
     ]
     user.click(user.button(pane, "‹ Back to setting it"))
     with user.answering(path := tmp_path / "set.toml"):

@@ -124,6 +124,11 @@ def test_each_level_has_its_own_unknown(labels, tmp_path):
         result.predict(T)
 
 
+def test_a_derived_value_is_told_how_to_name_a_level():
+    with pytest.raises(dl.InputError, match=r"Write k\[A\] for one, or k\[drug\] for each"):
+        run(drugs(("B", "A", "C")), model=BY_DRUG, derive="half = log(2)/k")
+
+
 def test_options_name_one_level_or_all():
     result = run(
         drugs(),
