@@ -8,6 +8,7 @@ was pasted from a program, where a product always has its sign.
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -279,11 +280,15 @@ class _Scanner:
         return [self.name(letter[0], *letter.span()), function]
 
     def unknown_function(self, word: re.Match[str]) -> FormulaError:
-        reason = tr(
-            "“{typed}” is not known: the functions are {functions}.",
-            typed=word[0][:20],
-            functions=", ".join({**FUNCTIONS, **CHOICES, **OF_ONE, **OF_TWO}),
-        )
+        known, typed = [*{**FUNCTIONS, **CHOICES, **OF_ONE, **OF_TWO}], word[0][:20]
+        if near := get_close_matches(typed, known, 1, 0.65):
+            reason = tr("“{typed}” is not known. Did you mean {near}?", typed=typed, near=near[0])
+        else:
+            reason = tr(
+                "“{typed}” is not known: the functions are {functions}.",
+                typed=typed,
+                functions=", ".join(known),
+            )
         return self.mistake(reason, word)
 
     def whole_name(self, word: re.Match[str]) -> Token:

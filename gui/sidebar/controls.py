@@ -30,7 +30,7 @@ from descent_lab.gui.widgets.dropdown import Dropdown
 from descent_lab.gui.widgets.slider import Slider
 from descent_lab.gui.widgets.wrapping import WrappingEdit
 
-_NOTCHES = 500
+_NOTCHES, _SHORT_NUMBER = 500, 7
 _NOT_IN_NUMBERS = set(ascii_lowercase) - {"e"}
 
 
@@ -83,6 +83,8 @@ class _Entry(QObject):
         field = self._field
         set_state(field, "refused", False)
         set_state(field, "automatic", self._is_automatic)
+        if len(self._presented) > _SHORT_NUMBER:  # it stays wide, or a slider would jitter
+            set_state(field, "long", True)
         if field.text() != self._presented:
             field.setText(self._presented)
             field.setSelection(0, 0)

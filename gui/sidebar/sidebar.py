@@ -121,6 +121,7 @@ class Sidebar(QScrollArea):
 
     def _reveal(self, part: QWidget) -> None:
         """Scroll to a part that has just come or moved."""
+        part.show()  # a new part is otherwise laid out only later
         around = part.parentWidget()
         while around:  # each layout, in settling, asks the one around it to follow
             QApplication.sendPostedEvents(around, QEvent.Type.LayoutRequest)

@@ -160,7 +160,7 @@ def _legible(colour: str, ground: str) -> QColor:
 
 @cache
 def style_sheet(look: Look) -> str:
-    sizes = {"text": TEXT_SIZE, "small": 12, "large": TITLE_SIZE, "field": 64}
+    sizes = {"text": TEXT_SIZE, "small": 12, "large": TITLE_SIZE, "field": 64, "long": 88}
     return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
         asdict(look),
         **{name: f"{round(size * look.scale)}px" for name, size in sizes.items()},

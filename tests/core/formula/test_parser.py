@@ -52,6 +52,7 @@ def test_reads_as_a_textbook_prints(text, expected):
         ("[x + y)", "[", "never closed"),
         ("x + y)", ")", "closes nothing"),
         ("x + zeta1(y)", "zeta1", "the functions are"),
+        ("x + epx(y)", "epx", "Did you mean exp"),
         ("x 3", "3", "needs an operator"),
         ("1.5½x", "1.5½", "whole number"),
         ("x^2½", "2½", "where this exponent ends"),

@@ -122,3 +122,14 @@ def test_a_model_added_to_unix_time_counts_from_its_first_value(user):
     user.choose(user.sidebar.problem.modifiers.add, "Model")
     user.tab("Fit")
     assert estimates(user) == pytest.approx({"a": 5, "c": 1, "k": 0.005}, rel=0.02)
+
+
+def test_a_card_added_below_a_long_model_is_in_sight_and_no_number_is_cut(user, card):
+    user.window.resize(1280, 600)
+    user.type(card.controls["model"].input, "a*exp(-k*Time) + c + d*Time^2 + f*Time^3 + g*Time^4")
+    for row in card.rows.values():
+        field = row.control.input
+        assert field.fontMetrics().horizontalAdvance(field.text()) < field.width() - 12
+    user.choose(user.sidebar.problem.modifiers.add, "Derived values")
+    field = user.window.focusWidget()
+    assert field.visibleRegion().boundingRect().height() == field.height()
