@@ -59,7 +59,7 @@ def draw_exact_level(layer: Layer, value: float, words: str) -> None:
             rows = row - np.array([3, 6]) * look.scale
             layer.segments((left, rows), (right, rows - 2 * look.scale), look.muted)
         if rect.top() <= row <= rect.bottom() - frame.footroom + 1:
-            layer.labelled.append(layer.text(words, rect.left() + 5, row + 1, "", (0, 0), 11))
+            layer.labelled.append(layer.text(words, rect.left() + 5, row + 3, "", (0, 0), 11))
 
 
 def draw_plate(layer: Layer, box: QRectF, opacity: float = 0.93, edge: Colour = "") -> None:

@@ -20,7 +20,7 @@ from descent_lab.gui.plotting.scales import LogScale, Scale, equalised
 from descent_lab.gui.style.look import Look
 
 _UNZOOMED = [[0, 1], [0, 1]]
-_FOOTROOM = 14
+_FOOTROOM = 16
 _MANY_STEPS = 5000
 """With more, to redraw all the plots at once would hold up the window, so they take turns."""
 _REST = 250

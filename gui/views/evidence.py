@@ -107,6 +107,8 @@ class EvidenceView(Panel):
 
     def _act(self) -> None:
         if (finding := self.plot.finding) and finding.remedy:
+            if self.remedy.hasFocus():  # the link is about to go
+                self.plot.setFocus()
             self.plot.verdicts.apply(finding.remedy)
         elif entry := self.view_state.selected:
             self.plot.verdicts.retry(entry)
