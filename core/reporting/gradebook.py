@@ -1,6 +1,7 @@
 """Marks a class's hand-ins. Only the number, answers, words, code and iterates in each are read."""
 
 import hashlib
+import json
 import os
 import re
 import threading
@@ -15,13 +16,14 @@ from pathlib import Path, PurePosixPath
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import paragraph, tr, tr_lazy
+from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_table, as_text, take, take_each
 from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.experiment.assignment import normal_number, take_assignment
 from descent_lab.core.experiment.description import MAX_RUNS, WRITE_UP, Experiment, Run
-from descent_lab.core.experiment.homework import assignment_of, issued, own_runs
+from descent_lab.core.experiment.homework import assignment_of, issued, own_runs, paper_of
 from descent_lab.core.files.delivery import Delivered, Oversized, delivered
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting import tables
@@ -167,15 +169,21 @@ def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
         _refuse(submission, "foreign", tr("It is not a hand-in for this assignment."))
         return
     asked, kept = ({task.name: task.ask for task in each.tasks} for each in (theirs, ours))
-    is_shortened = kept.items() < asked.items()
-    if not (list(asked) == list(kept) or is_shortened):
-        reason = tr("It has your title, but other questions. To drop one, give it 0 points.")
+    changed = dict(kept.items() - asked.items())
+    # Answers go by their questions' names, so they would go astray if one had moved to another.
+    if asked.keys().isdisjoint(kept) or set(changed.values()) & set(asked.values()):
+        reason = tr(
+            "It has your title, but names its questions {names}. Give yours the same names.",
+            names=listed(list(asked)),
+        )
         _refuse(submission, "foreign", reason)
         return
     if not 0 < len(number) <= _MAX_NUMBER:
         raise InputError(tr("It has no student number."))
-    if theirs.identity != ours.identity and not is_shortened:
+    if changed:
         submission.notes.append(tr("Its questions are worded differently from yours."))
+    if _was_set_otherwise(document, paper):
+        submission.notes.append(tr("It was set with another start, rules or solvers than yours."))
     answers = {name: text[:_MAX_ANSWER] for name, text in theirs.answers.items()}
     words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}
     answered = replace(ours, answers=answers, typed_as=dict.fromkeys(answers, number))
@@ -189,6 +197,18 @@ def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
         except InputError as error:
             submission.notes.append(str(error))
     submission.work, submission.digest = work, hashlib.sha256(content).digest()
+
+
+def _was_set_otherwise(document: Table, paper: Experiment) -> bool:
+    """Compare tables, since nothing that a student's file names is opened."""
+    theirs = as_table(document.get("paper", {}), "paper")
+    ours = storage.to_document(paper_of(paper), Path())
+    keys = theirs.keys() & {"start", "stop", "solver", "seed", "batch_size"}
+    return any(_plain(theirs[key]) != _plain(ours[key]) for key in keys)
+
+
+def _plain(value: object) -> object:
+    return json.loads(json.dumps(value, default=str))  # lists for tuples, as a file has
 
 
 def _carried_run(table: Table, work: Experiment) -> Run | None:

@@ -220,12 +220,28 @@ def test_marks_follow_the_assignment_that_was_opened_last(user, lab, inbox):
     assert window.table.table.rows[0][:5] == ["001", "", 2, 3, 5]
 
 
-def test_a_question_that_is_deleted_costs_no_hand_in(lab, inbox):
+@pytest.mark.parametrize(
+    ("change", "status", "earned"),
+    [
+        (lambda one, two: (two,), "marked", [3]),
+        (lambda one, two: (two, replace(one, ask="How far?")), "marked", [3, 2]),
+        (lambda one, two: (one, two, replace(one, name="new", ask="And?")), "marked", [2, 3, 0]),
+        (lambda one, two: (replace(two, name=one.name),), "foreign", []),
+    ],
+)
+def test_questions_may_change_while_they_keep_their_names(lab, inbox, change, status, earned):
     hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
     paper = storage.load(lab)
-    shorter = replace(paper.assignment, tasks=paper.assignment.tasks[1:])
-    (each,) = gradebook.mark_all(replace(paper, assignment=shorter), inbox, False, quietly, [])
-    assert (each.status, [mark.points for mark in each.marks]) == ("marked", [3])
+    changed = replace(paper.assignment, tasks=change(*paper.assignment.tasks))
+    (each,) = gradebook.mark_all(replace(paper, assignment=changed), inbox, False, quietly, [])
+    assert (each.status, [mark.points for mark in each.marks]) == (status, earned)
+
+
+def test_a_change_of_settings_since_the_hand_in_is_said(lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
+    assert not marks(lab, inbox)["a.toml"]["why"]
+    lab.write_text(lab.read_text("utf-8").replace("steps = 30", "steps = 12"), "utf-8")
+    assert "another start, rules or solvers" in marks(lab, inbox)["a.toml"]["why"]
 
 
 def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):
