@@ -181,7 +181,8 @@ class Findings:
 
     def saddle(self, move: Array, is_bounded: bool) -> Finding:
         sentence = tr_lazy(
-            "It is at a saddle or a maximum: f is level, but curves down along {names}.",
+            "It is at a saddle or a maximum: f is level, but curves down along a change of "
+            "{names}.",
             names=self._moving(move),
         )
         remedy = _RESCALED._replace(label=tr_lazy("Leave the saddle")) if is_bounded else None

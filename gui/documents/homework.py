@@ -118,7 +118,7 @@ class Homework:
             write_problem(prepare(replace(own, runs=()), progress=progress), path)
             yield path
 
-        name, folder = f"data {work.student_number}", self.documents.folder
+        name, folder = f"data {_own_name(work)}", self.documents.folder
         if path := ask_where_to_save(self._window, tr("Export my data"), folder, name, kinds):
             jobs = self.session.view_state.jobs
             jobs.start(partial(write, path), self._report, self._banner.complain)
@@ -131,8 +131,9 @@ class Homework:
             self.documents.own_solvers.ask_consent()
         elif not work.student_number:
             self._banner.complain(tr("A hand-in needs your student number."))
-        elif path := self._save(tr("Hand in"), work.student_number, homework.hand_in):
+        elif path := self._save(tr("Hand in"), _own_name(work), homework.hand_in):
             fresh = assignment.answers.keys() - assignment.stale(work.student_number)
+            fresh -= {task.name for task in assignment.tasks if _is_unreadable(task, work)}
             lacking = [
                 str(place)
                 for place, task in enumerate(assignment.tasks, 1)
@@ -163,3 +164,19 @@ class Homework:
             self._banner.complain(tr("Saved {path}. {caution}", path=path, caution=caution))
         else:
             self._banner.confirm(tr("Saved {path}", path=path))
+
+
+def _own_name(work: Experiment) -> str:
+    """Name a student's file so that the next assignment's does not replace it."""
+    return f"{work.student_number} {work.shown_title}"
+
+
+def _is_unreadable(task: Task, work: Experiment) -> bool:
+    from descent_lab.core.reporting.marks import read_guess
+
+    typed = homework.assignment_of(work).answers.get(task.name, "")
+    try:
+        read_guess(task, typed, homework.paper_of(work))
+    except InputError:
+        return True
+    return False

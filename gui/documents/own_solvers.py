@@ -78,7 +78,11 @@ class OwnSolvers(QObject):
 
     def add(self, runs: Iterable[Run]) -> None:
         """Add runs to the race, and select the first of them."""
-        before = self._session.experiment
+        before, setup = self._session.experiment, self._session.view_state.result.setup
+        if before.assignment:  # a student may never see the sidebar, to take a wrong file out
+            for place, run in reversed(list(enumerate(before.runs))):
+                if run.origin and not run.solver_file and setup.obstacle(run):
+                    before = before.removing(place)
         self._session.edit(reduce(Experiment.adding, runs, before))
         self._session.view_state.select(len(before.runs))
 

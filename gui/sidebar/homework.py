@@ -111,10 +111,12 @@ class _Card(QFrame):
         self.setLayout(column(head, self.ask, *parts, self.remark, spacing=4, margins=(9, 7, 9, 8)))
 
     def tell(self, text: str, role: str) -> None:
-        """Show a remark. The room for it is kept, or the cards below would jump."""
+        """Show a remark. The room for a short one is kept, or the cards below would jump."""
         self.remark.setText(text)
         if text and self.isVisible():
-            self.remark.setMinimumHeight(self.remark.heightForWidth(self.remark.width()))
+            self.remark.setMinimumHeight(0)
+            height = self.remark.heightForWidth(self.remark.width())
+            self.remark.setMinimumHeight(min(height, 2 * self.remark.fontMetrics().lineSpacing()))
         set_state(self.remark, "role", role)
 
 
@@ -466,6 +468,10 @@ class _Doing(_Page):
         if mark:
             return mark.remark, "caution"
         if task.matches:
+            result = self.session.view_state.result
+            faults = [*map(result.setup.obstacle, homework.own_runs(result.experiment))]
+            if faults and faults[-1]:  # its own card, in the sidebar, may be folded away
+                return faults[-1].partition("\n")[0], "caution"
             named = self._judged.get(_given(work, task), lambda p: iter([marks.judged(work, p)]))
             return (named or {}).get(task.name, ""), "muted"
         if not (text := assignment.answers.get(task.name, "").strip()):

@@ -144,7 +144,9 @@ class DepartureView(Panel):
         entry, departure = _own_entry(self.view_state), self.plot.departure
         agreement = self.view_state.result.agreements.get(entry.index) if entry else None
         if entry and agreement and agreement.match:
-            return tr("{run}: {remark}", run=entry.label, remark=departures.sentences(agreement)[0])
+            bars = departure and tr("The bars set it beside {solver}.", solver=agreement.against)
+            said = paragraph([departures.sentences(agreement)[0], bars or ""])
+            return tr("{run}: {remark}", run=entry.label, remark=said)
         if entry and departure and (cause := departures.what_differs(departure)):
             return tr("{run}: {remark}", run=entry.label, remark=cause)  # the axis has the step
         return _verdict(self.view_state) if departure else ""

@@ -9,7 +9,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import comparison
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
@@ -186,7 +186,7 @@ class DirectView(Panel):
     @override
     def footnote(self) -> str:
         spread = tr("The spread is their standard deviation. Timed runs record nothing.")
-        return f"{method_tables.timing_method(required(self.study.value))} {spread}"
+        return paragraph([method_tables.timing_method(required(self.study.value)), spread])
 
     @override
     def follow_result(self) -> None:

@@ -190,10 +190,6 @@ class Records(Follower):
         lines: dict[int, _Line] = {}
         entries = () if self._verdicts.is_held_back else self.view_state.result.entries
         for entry in entries:
-            agreement = self.view_state.result.agreements.get(entry.index)
-            departure = agreement.departure if agreement else None
-            if departure and departure.cause is Cause.SIGN:  # which its remark names already
-                continue
             line, said = self._line_for(entry), lines.values()
             is_repeat = line in said or (line and line.is_quiet and any(o.is_quiet for o in said))
             if line and not (line.has_links and is_repeat):
@@ -209,10 +205,15 @@ class Records(Follower):
         if not verdict.findings:
             return None
         cause, sentence, _, remedy = verdict.findings[0]
+        if agreement := self.view_state.result.agreements.get(entry.index):
+            is_uphill = agreement.departure and agreement.departure.cause is Cause.SIGN
+            if is_uphill or cause == "stopped-early":  # how it compares says more
+                return None
         # It is no surprise to be short of the minimum after the steps that were asked for.
         heights, is_foreign = entry.trace["objective"], self.view_state.problem.objective.is_foreign
         is_on_its_way = heights[-1] < heights[0] and (cause == "stopped-early" or not is_foreign)
         is_quiet = bool(is_on_its_way and outcome and outcome.name == "steps")
+        is_quiet |= cause == "kink" and remedy is None  # it is as low as it can go
         action = str(remedy.label) if remedy and self._verdicts.can_apply(remedy) else ""
         return _Line(str(sentence), is_quiet, remedy=action)
 

@@ -183,8 +183,9 @@ def lab_report(
     experiment = result.experiment
     # A lesson's notes draw its conclusions, so only notes that the user wrote go in.
     notes = "" if experiment.notes in examples.shipped_notes() else experiment.notes
+    brief, notes = (notes, "") if experiment.assignment else ("", notes)  # a lecturer wrote those
     sections = {
-        tr("Problem and data"): list(_problem(result)),
+        tr("Problem and data"): [*read_notes(brief), *_problem(result)],
         tr("Methods"): list(methods(result)),
         tr("Stopping rules"): list(_rules(result)),
         tr("Results"): list(_results(result, exhibits)),

@@ -162,3 +162,23 @@ def test_a_goal_brings_its_solver_s_sliders_but_for_the_batch_size(user):
     user.rest()
     assert user.experiment.view.sliders == ("solver.0.learning_rate", "solver.0.momentum")
     assert "no way" in remarks(user.window.pane.page)[0]
+
+
+def test_a_file_with_no_iterates_is_refused_on_its_question(user):
+    page = begin(user, "homework-lab")
+    with user.answering(user.write("notes.csv", "a,b\n1,2\n3,4\n")):
+        user.click(user.button(page, "Iterates…"))
+    (card,) = [card for card in page.cards if card.task.matches]
+    assert "40" in card.remark.text() and card.remark.property("role") == "caution"
+    with user.answering(user.write("mine.csv", "\n".join([",".join(["0.5"] * 40)] * 3))):
+        user.click(user.button(page, "Iterates…"))
+    assert card.remark.text() == "mine.csv"
+
+
+def test_handing_in_names_an_answer_that_cannot_be_read(user):
+    page = begin(user, "homework-lab")
+    for typed, lacking in (("19", "Questions 1, 3"), ("19 steps", "Questions 1, 2")):
+        user.type(page.fields[page.cards[1].task.name], typed)
+        with user.answering(user.folder / "mine.toml"):
+            user.click(page.hand_in)
+        assert lacking in user.message
