@@ -122,7 +122,7 @@ def _read_all(
 ) -> Iterator[Submission]:
     """Yield each file, but for others that lie with a student's one hand-in, such as a PDF."""
     strays, held = [], Counter[PurePosixPath]()
-    top = path.resolve()
+    top, settings = path.resolve(), _settings(paper)
     own = [each.relative_to(top) for each in ours if top in each.parents]
     for file in delivered(path):
         progress(tr("Reading the hand-ins"), None)
@@ -133,7 +133,7 @@ def _read_all(
             suffix = file.name.suffix.lower()
             if suffix == storage.SUFFIX or _FORMAT_LINE.match(file.read(16)):
                 held.update(file.name.parents[:-1])
-                _read(submission, file, paper)
+                _read(submission, file, paper, settings)
             elif suffix in (".rar", ".7z"):
                 _refuse(submission, "foreign", tr("Only zips are opened. Unpack it first."))
             else:
@@ -160,7 +160,7 @@ def _refuse(submission: Submission, status: str, reason: str) -> Submission:
     return submission
 
 
-def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
+def _read(submission: Submission, file: Delivered, paper: Experiment, settings: Table) -> None:
     document = storage.parse_document(content := file.whole(MAX_BYTES))
     theirs, ours = take_assignment(document), assignment_of(paper)
     has_our_title = document.get("title", "") == paper.title
@@ -182,7 +182,8 @@ def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
         raise InputError(tr("It has no student number."))
     if changed:
         submission.notes.append(tr("Its questions are worded differently from yours."))
-    if _was_set_otherwise(document, paper):
+    as_set = as_table(document.get("paper", {}), "paper")
+    if any(as_set.get(key, value) != value for key, value in settings.items()):
         submission.notes.append(tr("It was set with another start, rules or solvers than yours."))
     answers = {name: text[:_MAX_ANSWER] for name, text in theirs.answers.items()}
     words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}
@@ -199,16 +200,11 @@ def _read(submission: Submission, file: Delivered, paper: Experiment) -> None:
     submission.work, submission.digest = work, hashlib.sha256(content).digest()
 
 
-def _was_set_otherwise(document: Table, paper: Experiment) -> bool:
-    """Compare tables, since nothing that a student's file names is opened."""
-    theirs = as_table(document.get("paper", {}), "paper")
-    ours = storage.to_document(paper_of(paper), Path())
-    keys = theirs.keys() & {"start", "stop", "solver", "seed", "batch_size"}
-    return any(_plain(theirs[key]) != _plain(ours[key]) for key in keys)
-
-
-def _plain(value: object) -> object:
-    return json.loads(json.dumps(value, default=str))  # lists for tuples, as a file has
+def _settings(paper: Experiment) -> Table:
+    """Return what decides the runs as a hand-in has it, since nothing that one names is opened."""
+    tables = storage.to_document(paper_of(paper), Path())
+    kept = {key: tables[key] for key in ("start", "stop", "solver", "seed", "batch_size")}
+    return dict(json.loads(json.dumps(kept, default=str)))  # lists for tuples
 
 
 def _carried_run(table: Table, work: Experiment) -> Run | None:
