@@ -469,9 +469,9 @@ class _Doing(_Page):
             return mark.remark, "caution"
         if task.matches:
             result = self.session.view_state.result
-            faults = [*map(result.setup.obstacle, homework.own_runs(result.experiment))]
-            if faults and faults[-1]:  # its own card, in the sidebar, may be folded away
-                return faults[-1].partition("\n")[0], "caution"
+            own = homework.own_runs(result.experiment)
+            if own and (fault := result.setup.obstacle(own[-1])):
+                return fault.partition("\n\n")[0], "caution"  # the sidebar may be folded away
             named = self._judged.get(_given(work, task), lambda p: iter([marks.judged(work, p)]))
             return (named or {}).get(task.name, ""), "muted"
         if not (text := assignment.answers.get(task.name, "").strip()):

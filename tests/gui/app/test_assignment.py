@@ -170,6 +170,7 @@ def test_a_file_with_no_iterates_is_refused_on_its_question(user):
         user.click(user.button(page, "Iterates…"))
     (card,) = [card for card in page.cards if card.task.matches]
     assert "40" in card.remark.text() and card.remark.property("role") == "caution"
+    assert "X(:,end+1) = x;" in card.remark.text()
     with user.answering(user.write("mine.csv", "\n".join([",".join(["0.5"] * 40)] * 3))):
         user.click(user.button(page, "Iterates…"))
     assert card.remark.text() == "mine.csv"
