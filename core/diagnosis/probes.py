@@ -128,7 +128,8 @@ def shortfall(terrain: Terrain, top: Foothold, bottom: Foothold, start: Array | 
         terrain.height(terrain.moved(bottom.x, length * move)) - bottom.height
         for length in (0.5, 30, -30)
     )
-    if gap > FELT * noise and max(beyond, behind) < 20 * gap and shares.any():
+    is_apart = shares.max() > (0 if start is None else EPSILON)  # beside the way that a run came
+    if gap > FELT * noise and max(beyond, behind) < 20 * gap and is_apart:
         return np.asarray(shares / min(shares.max(), 1))  # the bowl is not much wider than the move
     # At a flat bottom such as x⁴, f is as good from further off.
     order = np.clip(np.log2(gap / max(half, noise)), 2, 6) if half < gap else 2

@@ -122,10 +122,15 @@ class Terrain:
         return self.proximal.step(point, 0.0)
 
     def gradient(self, x: Array, survey: Survey | None = None) -> Array:
-        """Return the given gradient, or else differences, which are one-sided at an edge."""
+        """Return the given gradient, or else differences, which are one-sided at an edge.
+
+        Those also stand in for an infinite slope, such as √x has at 0, which no search can follow.
+        """
         if survey is None or not self.objective.is_differenced:
             self._spend(1)
-            return self.objective.gradient(x)
+            given = self.objective.gradient(x)
+            if survey is None or not np.isinf(given).any():
+                return given
         steps = np.maximum(survey.fine_steps, 1e3 * EPSILON * abs(x))
         ends = self.region.clip(x + np.outer([-1, 1], steps)).T
         values = self._on_axes(x, np.arange(len(x)), ends)

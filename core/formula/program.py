@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from descent_lab.core.formula.terms import Term, in_order, variable
 class Program:
     """A program computes `results` from the values of `names`.
 
-    All results are NaN wherever `domain` is undefined. With `passes_poles`, an infinity on the
+    All results are NaN wherever `domain` is undefined. `passes_poles` says where an infinity on the
     way, as in 1/(1 + 1/x) at 0, is carried through. A model's Jacobian over many rows is:
 
         model = parse("a*exp(-k*t)", known=["t"])
@@ -27,7 +27,7 @@ class Program:
         results: Sequence[Term],
         names: Sequence[str],
         domain: Term,
-        passes_poles: bool = False,
+        passes_poles: Literal["nowhere", "in slopes", "everywhere"] = "nowhere",
     ) -> None:
         guards = [
             term for term in in_order([domain]) if term.operation and term.operation.restricted
@@ -42,11 +42,14 @@ class Program:
         self._results = [slots[term] for term in results]
         self._pick = itemgetter(*self._results)
         self._on_floats, self._on_arrays = [], []
+        strict = {"nowhere": set(computed), "in slopes": set(guards)}.get(passes_poles, set())
         for term in computed:
             assert term.operation
             first, second, *_ = *(slots[operand] for operand in term.operands), None
             self._on_floats.append((term.operation.on_floats, first, second))
-            on_arrays = (passes_poles and term.operation.with_poles) or term.operation.on_arrays
+            on_arrays = (
+                term not in strict and term.operation.with_poles
+            ) or term.operation.on_arrays
             self._on_arrays.append((on_arrays, first, second))
 
     def __len__(self) -> int:

@@ -140,7 +140,7 @@ class Model:
 
     def evaluator(self, parts: Sequence[Term]) -> Callable[[Array, Array], Array]:
         """Return what gives these parts of the formula on a last axis, from x and the inputs."""
-        return partial(self._run, Program(parts, self._inputs, ZERO, passes_poles=True))
+        return partial(self._run, Program(parts, self._inputs, ZERO, passes_poles="everywhere"))
 
     def terms_at(self, inputs: Array) -> tuple[Array, Array]:
         """Return the known part of a linear model, and the column that each unknown scales."""
@@ -182,7 +182,7 @@ class Model:
         return self._program(terms, *moves)
 
     def _program(self, results: Sequence[Term], *more: str) -> Program:
-        return Program(results, [*self._inputs, *more], self.term, passes_poles=True)
+        return Program(results, [*self._inputs, *more], self.term, passes_poles="everywhere")
 
     def _run(self, program: Program, x: Array, inputs: Array, *more: float) -> Array:
         if len(inputs) > _ROWS_AT_ONCE:

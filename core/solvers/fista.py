@@ -34,7 +34,8 @@ class Fista(LearningRateSolver[FistaState]):
     """FISTA (Beck and Teboulle, 2009) takes a proximal step from y = x + β(x − x_before).
 
     β = (t − 1)/t_next, where t_next = (1 + √(1 + 4t²))/2 and t begins at 1. A restart puts t back
-    to 1 when a step turns against the last move (O'Donoghue and Candès, 2015).
+    to 1 when a step turns against the last move (O'Donoghue and Candès, 2015). So does a y where
+    f is undefined, since constraints that keep x in f's domain do not keep y there.
     """
 
     name = "fista"
@@ -70,6 +71,11 @@ class Fista(LearningRateSolver[FistaState]):
             gradient_ahead = gradient + share * (gradient - state.gradient)
         else:
             gradient_ahead = objective.gradient(ahead)
+            if objective.proximal and np.isnan(gradient_ahead).any():
+                is_lost: Any = np.isnan(gradient_ahead).any(axis=-1)
+                next_t, beta = np.where(is_lost, 1.0, next_t), np.where(is_lost, 0.0, beta)
+                ahead = np.where(is_lost[..., None], x, ahead)
+                gradient_ahead = np.where(is_lost[..., None], gradient, gradient_ahead)
         return FistaState(x, gradient, ahead, gradient_ahead, next_t, beta)
 
     @override

@@ -199,6 +199,25 @@ def test_every_run_stays_feasible_and_converges(penalty, subject_to):
         assert max(entry.trace["error"][-1], entry.trace["gradient_norm"][-1]) < 1e-9
 
 
+@pytest.mark.parametrize("solver", ["fista", "barrier", "rescaled-bfgs"])
+@pytest.mark.parametrize(
+    ("text", "minimiser"),
+    [
+        ("sqrt(x) + x", [0]),
+        ("x^1.5 + x + (y - 1)^2", [0, 1]),
+        ("sqrt(x) + (y - 1)^2", [0, 1]),
+        ("x log(x) + x", [np.exp(-2)]),
+        ("x - sqrt(x) + (y - 2)^2", [0.25, 2]),
+    ],
+)
+def test_a_bound_at_the_edge_of_the_domain_keeps_a_run_going(text, minimiser, solver):
+    result = solved(Formula(text), solver, subject_to="x >= 0", steps=1000)
+    (run,) = summary(result)["runs"]
+    assert run["x"] == pytest.approx(minimiser, abs=1e-6)
+    assert run["causes"] == []
+    assert result.entries[0].trace.outcome.name != "diverged"
+
+
 def test_non_negative_deblurring_meets_its_conditions():
     file = scipy.io.loadmat(FIXTURES / "inverse" / "blur1d.mat")
     a, b = file["A"], file["b"].ravel()
