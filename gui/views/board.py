@@ -41,6 +41,7 @@ class Gallery(QWidget):
         self.setLayout(column(self._header, self._stack, spacing=3))
         session.view_state.changed.connect(self._offer_what_applies)
         session.view_state.changed.connect(self._arrange_header)
+        session.opened.connect(self._last_in_tab.clear)
         session.drafted.connect(self._show_draft)
         session.wants_view.connect(self.choose)
         self._offer_what_applies()
@@ -124,7 +125,9 @@ class Gallery(QWidget):
 
     @property
     def _offered(self) -> list[str]:
-        return [name for name in self.names if LISTINGS[name].is_offered or name == self._name]
+        """Return the usual views, and any other that its tab was left on."""
+        kept = self._name, *self._last_in_tab.values()
+        return [name for name in self.names if LISTINGS[name].is_offered or name in kept]
 
     def _names_in(self, tab: str) -> list[str]:
         return [name for name in self._offered if LISTINGS[name].tab == tab]

@@ -41,6 +41,16 @@ def test_from_the_line_to_the_evidence_to_the_remedy_and_back(user):
     assert len(user.experiment.runs) == 1 and user.view.remedy.isVisible()
 
 
+def test_the_evidence_keeps_its_tab_until_another_experiment_opens(user):
+    user.open(SLIPPED, "bfgs", rules={"steps": 10})
+    tabs = user.window.board.gallery.tabs
+    user.click(lines(user)[0].why)
+    user.window.board.gallery.choose("solution")
+    assert "tune" in tabs.options
+    user.open(SLIPPED, "l-bfgs", rules={"steps": 10})
+    assert "tune" not in tabs.options
+
+
 @pytest.mark.parametrize("key", ["Space", "Return"])
 def test_the_links_are_reached_by_keyboard(user, key):
     user.open("quadratic", TOO_FAST)
