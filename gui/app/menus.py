@@ -15,7 +15,7 @@ from descent_lab.gui.documents.authoring import Authoring
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export.commands import Exports
 from descent_lab.gui.model.playback import Playback
-from descent_lab.gui.sidebar.homework import AssignmentPane
+from descent_lab.gui.sidebar.homework.pane import AssignmentPane
 from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import THEMES

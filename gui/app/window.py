@@ -31,7 +31,7 @@ from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.sidebar.homework import AssignmentPane
+from descent_lab.gui.sidebar.homework.pane import AssignmentPane
 from descent_lab.gui.sidebar.sidebar import Sidebar
 from descent_lab.gui.sidebar.sliders import Sliders
 from descent_lab.gui.style.look import LIGHT, icon

@@ -23,6 +23,7 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.chart import link_across
 from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.views.fit_editing import EditableFitPlot
 from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y, MAX_MOVING_ROWS, RESIDUALS, FitPlot
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import (
@@ -52,7 +53,7 @@ class FitView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = FitPlot(session)
+        self.plot = EditableFitPlot(session)
         self.beneath = FitPlot(session, above=self.plot)
         link_across([self.plot, self.beneath])
         self._study: Study[str] = Study(self.view_state, self)

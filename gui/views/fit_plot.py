@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
@@ -16,8 +14,6 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.fit_statistics import in_brief
-from descent_lab.core.sources.edits import Edit
-from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data, radius_among
@@ -39,9 +35,7 @@ from descent_lab.gui.style.look import Look, mix
 RESIDUALS, BAND, LOG_X, LOG_Y = "residuals", "band", "fit-log-x", "fit-log-y"
 MAX_MOVING_ROWS = 200
 """So many of each solver's predictions can be moved in every frame."""
-_MAX_DRAGGED_ROWS = 60
-"""Among more, a drag that is meant to pan would too often catch a measurement."""
-_REACH, _SAMPLES, _FINE, _FINEST = 9, 160, 640, 2400
+_SAMPLES, _FINE, _FINEST = 160, 640, 2400
 _MAX_NAMED_LEVELS = 12
 _HELD_OUT = "d"
 
@@ -57,22 +51,16 @@ class FitPlot(Plot):
     """
 
     shows_iterates = True
-    ranged = Signal()
-    """The drag that `is_ranging` waited for is over."""
 
     def __init__(self, session: Session, above: "FitPlot | None" = None) -> None:
         """With a plot `above` it, this one shows that one's residuals."""
         super().__init__(
             session.view_state, tr("Residuals") if above else tr("The data and the fit")
         )
-        self._session, self._is_beneath = session, above is not None
+        self._is_beneath = above is not None
         self._pair: list[Plot] = [self]
         if above:
             above._pair = self._pair = [above, self]
-        self.is_ranging = False
-        """Whether the next drag chooses the stretch to fit."""
-        self._stretch: list[float] = []
-        self._held_row, self._pressed = 0, QPointF()
         self._keys: list[Key] = []
         """Those of what stands still, besides the data."""
 
@@ -338,11 +326,6 @@ class FitPlot(Plot):
 
     @override
     def draw_moving(self, layer: Layer) -> None:
-        if self._stretch:
-            shade = QColor(layer.look.colour(0))
-            shade.setAlphaF(0.18)
-            low, high = layer.frame.y.spaced(2)
-            layer.box((self._stretch[0], self._stretch[-1]), (low, high), shade)
         if not self.view_state.is_racing or self._is_asked_for:
             return
         if self._fit.data.predictor is None:
@@ -406,64 +389,3 @@ class FitPlot(Plot):
             said = tr("data ± σ") if self._fit.data.has_sigma else tr("data ± s/√w")
         source = self.view_state.result.experiment.data
         return tr("{data}, edited", data=said) if source and source.edits else said
-
-    def is_editable(self) -> bool:
-        """Tell whether points can be removed."""
-        data = self._fit.data
-        is_curve = data.predictor is not None and data.is_editable and data.loss.is_of_residuals
-        return is_curve and not self._shows_residuals
-
-    def is_draggable(self) -> bool:
-        """Tell whether a drag moves a point, and a double click adds one."""
-        return self.is_editable() and len(self._fit.data.b) <= _MAX_DRAGGED_ROWS
-
-    def _row_at(self, frame: Frame, where: QPointF) -> int | None:
-        if not self.is_editable():
-            return None
-        distances = np.hypot(*(frame.place(*self._points()) - (where.x(), where.y())).T)
-        nearest = int(distances.argmin())
-        is_near = distances[nearest] < _REACH * self.view_state.look.scale
-        return int(self._fit.data.edit_rows[nearest]) if is_near else None
-
-    def _edit(self, edit: Edit, gesture: object = None) -> None:
-        experiment = self._session.experiment
-        if data := experiment.data:
-            self._session.edit(experiment.with_data(data.with_edit(edit)), gesture)
-
-    @override
-    def press(self, frame: Frame, where: QPointF) -> bool:
-        if self.is_ranging:
-            self._stretch, self._pressed = [frame.round_values_at(where)[0]], where
-            return True
-        row = self._row_at(frame, where) if self.is_draggable() else None
-        self._held_row, self._pressed = row or 0, where
-        return row is not None
-
-    @override
-    def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
-        if self._stretch:
-            self._stretch[1:] = [frame.round_values_at(where)[0]]
-        elif where != self._pressed:  # a mere click must not round the point's values
-            self._edit(Edit(self._held_row, frame.round_values_at(where)), gesture)
-
-    @override
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        stretch, self._stretch = self._stretch, []
-        if stretch and abs(event.position().x() - self._pressed.x()) > _REACH:
-            self._session.edit(
-                self._session.experiment.with_modifier(FitRange((min(stretch), max(stretch))))
-            )
-            self.ranged.emit()
-
-    @override
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.is_draggable() and self.shown and self.shown.rect.contains(event.position()):
-            self._edit(Edit(self._fit.data.next_row, self.shown.round_values_at(event.position())))
-        else:
-            super().mouseDoubleClickEvent(event)
-
-    @override
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if self.shown and (row := self._row_at(self.shown, QPointF(event.pos()))) is not None:
-            self._edit(Edit(row))
