@@ -19,6 +19,8 @@ PLAIN_FONT_SIZE = 9.0
 """A figure's text has this size, in points, before it is scaled."""
 RACE = "race"
 """The view's switch, as `race=on` or `race=off`, for whether the solvers are shown with a fit."""
+BAND = "band"
+"""The view's switch that shows a line's intervals, and hides a curve's."""
 
 
 def why_no_residuals(_: object, problem: Problem) -> str | None:

@@ -26,7 +26,7 @@ _SAMPLED = 200
 
 def variables_of(table: Screening) -> list[Variable]:
     """Return a variable for each column, or one for a table that has only numbers and no header."""
-    grid, units = table.grid, _units(table)
+    grid, (units_row, units) = table.grid, _units(table)
     named: dict[str, Variable] = {}
     for place, (header, column) in enumerate(zip(grid.headers, grid.columns, strict=False), 1):
         name = unique(" ".join(header.replace(",", " ").split()) or f"{grid.name}:{place}", named)
@@ -49,23 +49,23 @@ def variables_of(table: Screening) -> list[Variable]:
             places=[column.places[0] for column in columns],
         )
         columns = [whole]
-    notices, doubts = tuple(_notices(table)), tuple(table.ambiguities)
+    notices, doubts = tuple(_notices(table, units_row)), tuple(table.ambiguities)
     placed = (replace(v, table=grid.name, file=grid.file) for v in columns)
     return [
         replace(v, notices=notices + v.notices, ambiguities=doubts + v.ambiguities) for v in placed
     ]
 
 
-def _units(table: Screening) -> list[str]:
-    """Return the first row of words between the names and the data, without its brackets."""
+def _units(table: Screening) -> tuple[int, list[str]]:
+    """Return the first row of words between the names and the data, and its bare words."""
     grid, header = table.grid, table.grid.format.header or 0
     for row in range(header + 1, min(header + 3, grid.last_row) + 1) if header else ():
         cells = [cell for cell in grid.cells(row) if cell not in ("#", "//")]
         if table.status_of(row) == Status.DATA or any(map(is_number, cells[: len(grid.numeric)])):
             break
         if any(units := [cell.strip("()[]（）#=_-/ ") for cell in cells]):
-            return units
-    return []
+            return row, units
+    return 0, []
 
 
 def _variable(name: str, whole: Column, table: Screening) -> Variable:
@@ -164,12 +164,16 @@ def _as_missing(table: Screening, *texts: str) -> Answer:
     return Answer(tr("It stands for a missing value"), {"missing": missing})
 
 
-def _notices(table: Screening) -> Iterator[str]:
+def _notices(table: Screening, units_row: int) -> Iterator[str]:
     grid, name = table.grid, table.grid.name
     yield from grid.notices
     if rows := table.quote(table.status == Status.SUMMARY):
         yield tr("Left out of {name}, as totals or statistics: {rows}.", name=name, rows=rows)
-    if rows := table.quote(table.status == Status.NOTE):
+    is_note = table.status == Status.NOTE
+    is_units = is_note & (grid.first_row + np.arange(len(is_note)) == units_row)
+    if rows := table.quote(is_units):
+        yield tr("Taken as the units of {name}: {rows}.", name=name, rows=rows)
+    if rows := table.quote(is_note & ~is_units):
         yield tr("Left out of {name}, as notes: {rows}.", name=name, rows=rows)
     if above := [row for row in range(1, grid.first_row) if table.status_of(row) == Status.NOTE]:
         yield trn(

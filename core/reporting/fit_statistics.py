@@ -213,6 +213,17 @@ def best_fit(result: Result) -> Fit:
     return fit
 
 
+def write_estimates(result: Result, path: Path, progress: Progress) -> None:
+    """Write the table of estimates and intervals, and under it the model and its figures."""
+    fit = best_fit(result)
+    if shown_statistics(fit):
+        fit.intervals(progress)
+    table = estimates_table(fit)
+    notes = [[said] for said in (fit.data.model, *fit_figures(fit).split(_BETWEEN))]
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        file.write(spreadsheet_text([table.headers, *table.rows, [], *notes], ","))
+
+
 def write_curve(result: Result, path: Path, progress: Progress) -> None:
     """Write a line for each row of data and then, over one predictor, the curve's own."""
     data = (fit := best_fit(result)).data

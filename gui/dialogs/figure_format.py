@@ -20,6 +20,8 @@ from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import STRETCH, button, check, described, label, row
 from descent_lab.gui.widgets.dropdown import Dropdown
 
+FIT_ALONE = 2
+"""The dialog's result, beside Qt's two, when the user wants no solvers in the figure."""
 _PREVIEW = QSize(500, 300)
 _CENTIMETRES = {"cm": 1, "厘米": 1, "mm": 0.1, "毫米": 0.1, "in": 2.54, '"': 2.54, "pt": 2.54 / 72}
 _CENTIMETRES |= {"inch": 2.54, "inches": 2.54, "英寸": 2.54}
@@ -98,7 +100,11 @@ class FigureFormatDialog(Sheet):
         self._preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._export = button(tr("Export…"), tr("Choose the file."), self.accept)
         cancel = button(tr("Cancel"), tr("Close this."), self.reject)
-        self.lay_out([row(form, self._preview, spacing=20)], [STRETCH, cancel], self._export)
+        tip = tr("Leave out the solvers, and draw the fit over its residuals.")
+        self.fit_alone = button(tr("The fit alone"), tip, partial(self.done, FIT_ALONE))
+        self.fit_alone.hide()
+        buttons = [self.fit_alone, STRETCH, cancel]
+        self.lay_out([row(form, self._preview, spacing=20)], buttons, self._export)
         self._show_preview()
         self.controls["width"].selectAll()
 

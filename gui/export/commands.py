@@ -18,7 +18,7 @@ from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.description import WRITE_UP
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat
 from descent_lab.core.running.results import Result
-from descent_lab.gui.dialogs.figure_format import FigureFormatDialog
+from descent_lab.gui.dialogs.figure_format import FIT_ALONE, FigureFormatDialog
 from descent_lab.gui.dialogs.simple import (
     Waiting,
     ask_where_to_save,
@@ -59,7 +59,12 @@ class Exports(QObject):
         is_fit = (panel or self._board.on_show[0]).is_fit_alone
         fitted = session.view_state.problem if is_fit else None
         dialog = FigureFormatDialog(self._board, session.experiment.figure, preview, fitted)
-        if dialog.exec():
+        if not is_fit and (panel or self._board.on_show[0]).name == "fit":
+            dialog.fit_alone.setVisible(session.view_state.can_show_fit_alone)
+        if (answer := dialog.exec()) == FIT_ALONE:
+            session.view_state.choose(RACE, "off")
+            self.figure(panel)
+        elif answer:
             session.edit(replace(session.experiment, figure=dialog.chosen))
             self._export(tr("Export the figure"), formats.FIGURES, partial(self._draw, panel))
 
@@ -100,9 +105,17 @@ class Exports(QObject):
         self.marks.present()
 
     def numbers(self) -> None:
+        """Save the runs' numbers or, in a CSV of a fit that is shown alone, its estimates."""
         from descent_lab.core.reporting.export import write_numbers
+        from descent_lab.core.reporting.fit_statistics import write_estimates
 
-        self._export_result(tr("Export the numbers"), formats.NUMBERS, write_numbers)
+        def write(result: Result, path: Path, progress: Progress) -> None:
+            is_estimates = is_fit and path.suffix.lower() == ".csv"
+            (write_estimates if is_estimates else write_numbers)(result, path, progress)
+
+        is_fit = self._board.on_show[0].is_fit_alone
+        kinds = formats.ESTIMATES if is_fit else formats.NUMBERS
+        self._export_result(tr("Export the numbers"), kinds, write)
 
     def iterates(self) -> None:
         """Save the runs' measures with each step's x, which reopens as recorded iterates."""

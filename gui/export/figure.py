@@ -23,11 +23,13 @@ from descent_lab.gui.views.convergence import MeasurePanel
 from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y
 from descent_lab.gui.views.panel import Panel
 
-_MARGIN, _TITLE, _HEADING, _GAP, _SHARED_AXIS = 16, 28, 22, 18, 30
+_MARGIN, _TITLE, _HEADING, _GAP, _SHARED_AXIS = 10, 28, 22, 18, 30
 _ALONE, _TOGETHER = QSize(760, 470), QSize(1060, 560)
 """The usual room for the plots, of one panel and of several."""
 _OF_PLOTS = replace(LIGHT, scale=12 / TICK_SIZE)
 """Their labels are then as large as the figure's other text, which is the size that was chosen."""
+_OF_FITS = replace(_OF_PLOTS, rule=LIGHT.muted)
+"""A paper's figure has dark axes."""
 
 
 class Figure:
@@ -132,14 +134,14 @@ def _draw_heading(painter: QPainter, panel: Panel, area: QRectF) -> None:
 def _draw_plots(
     painter: QPainter | None, panel: Panel, area: QRectF, again: bool, labels: tuple[str, str]
 ) -> None:
-    below = _SHARED_AXIS if panel.is_fit_alone else 0
+    below, look = (_SHARED_AXIS, _OF_FITS) if panel.is_fit_alone else (0, _OF_PLOTS)
     room = area.adjusted(0, 0, 0, -below)
     parts = _split(room, list(panel.plots.values()), panel.side_by_side, gap=4)
     parts[-1].adjust(0, 0, 0, below)
     for place, (plot, part) in enumerate(zip(panel.plots, parts, strict=True)):
         has_first_x = not place or plot in plot.stack()
         plot.labels = (labels[0] if has_first_x else "", "" if place else labels[1])
-        plot.export(painter, part, _OF_PLOTS, is_vector=not again)
+        plot.export(painter, part, look, is_vector=not again)
 
 
 def _write(

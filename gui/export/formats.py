@@ -15,6 +15,7 @@ FIGURES = {
 }
 ANIMATIONS = {".gif": tr_lazy("Animation")}
 NUMBERS = {".csv": tr_lazy("Measures at each step"), ".mat": tr_lazy("MATLAB data")}
+ESTIMATES = NUMBERS | {".csv": tr_lazy("Estimates and intervals")}
 CURVES = {".csv": tr_lazy("The curve, its band and the residuals")}
 REPORTS = {".pdf": tr_lazy("Lab report"), ".docx": tr_lazy("Lab report to edit in Word")}
 MARKS = {".csv": tr_lazy("Marks")}

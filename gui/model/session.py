@@ -17,6 +17,7 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework, storage
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
+from descent_lab.core.experiment.figure_format import BAND
 from descent_lab.core.files.choice import Unusable
 from descent_lab.core.running import results
 from descent_lab.core.running.results import Result
@@ -384,6 +385,8 @@ class Session(QObject):
             self.experiment = result.experiment
         if opening:
             self.view_state.switches = result.experiment.view.switches
+        elif (self.view_state.problem.curve is None) != (result.setup.problem.curve is None):
+            self.view_state.switches -= {BAND}  # what was asked for is now the default
         if self.view_state.whole.unfinished:  # the user's code might go on looping
             self.view_state.jobs.errand(partial(results.cancel, self.view_state.whole, result))
         self.view_state.show(result)

@@ -151,7 +151,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
                 tick for each in self.aligned for most in (4, 12) for tick in each.ticks(most)
             ]
             widest = _widest(_ticks_up(y, rect, look) + shared, look)
-            beside = round(max(50 * look.scale, widest + 10) + (line if y.label else 0))
+            least = 30 if self.aligned else 50  # the live plots line up by this alone
+            beside = round(max(least * look.scale, widest + 10) + (line if y.label else 0))
             rect.setLeft(beside)
             overhang = _widest(_ticks_across(x, rect, look), look) / 2 + 1
             rect.adjust(0, 0, -math.ceil(max(14 * look.scale, overhang, right_margin)), 0)
@@ -227,6 +228,6 @@ def _ticks_up(y: Scale, rect: QRectF, look: Look) -> list[Tick]:
 
 
 def _ticks_across(x: Scale, rect: QRectF, look: Look) -> list[Tick]:
-    ticks = x.ticks(max(2, int(rect.width() / look.scale / 50)))
+    ticks = x.ticks(max(4, int(rect.width() / look.scale / 50)))
     room = int(rect.width() / (_widest(ticks, look) + 14 * look.scale))
     return ticks if len(ticks) <= room else x.ticks(max(room, 1))

@@ -99,9 +99,10 @@ def draw_heat_map(
     bar.numbers.show_label(heights.label, look, rect.height())
 
 
-def radius_among(count: int) -> float:
-    """Return the radius of a data point's symbol, among so many."""
-    return 4 if count <= 40 else 2.4 if count <= MAX_POINTS else 1.4
+def radius_among(count: int, layer: Layer) -> float:
+    """Return the radius of a data point's symbol, among so many. Few may still crowd a column."""
+    room = layer.frame.rect.width() / layer.look.scale / max(count, 1)
+    return min(max(room / 3, 2.4), 4) if count <= 40 else 2.4 if count <= MAX_POINTS else 1.4
 
 
 def draw_data(
@@ -109,7 +110,7 @@ def draw_data(
 ) -> None:
     """Draw any number of points: as dots while they can be told apart, and then as a density."""
     if len(xs) <= (_MAX_PRINTED_POINTS if layer.is_vector else MAX_POINTS):
-        layer.points(xs, ys, colour, radius_among(max(len(xs), among)), symbol)
+        layer.points(xs, ys, colour, radius_among(max(len(xs), among), layer), symbol)
         return
     frame = layer.frame
     columns, rows = (

@@ -4,6 +4,7 @@ import html
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
@@ -107,7 +108,8 @@ def draw_legend(layer: Layer, keys: list[Key], clear_of: Any) -> bool:
     box = emptiest_corner(layer, legend.geometry().size(), clear_of)
     legend.setPos(box.topLeft().toPoint())
     offsets = abs(layer.frame.place(*clear_of) - (box.center().x(), box.center().y()))
-    return bool((2 * offsets < (box.width(), box.height())).all(axis=-1).any())
+    reach = np.array([box.width(), box.height()]) / 2 + 3 * layer.look.scale  # a point has a size
+    return bool((offsets < reach).all(axis=-1).any())
 
 
 class Legend(NamedTuple):

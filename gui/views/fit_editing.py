@@ -14,7 +14,7 @@ from descent_lab.gui.views.fit_plot import FitPlot
 
 _MAX_DRAGGED_ROWS = 60
 """Among more, a drag that is meant to pan would too often catch a measurement."""
-_REACH = 9
+_REACH, _WOBBLE = 9, 4
 
 
 class EditableFitPlot(FitPlot):
@@ -27,7 +27,7 @@ class EditableFitPlot(FitPlot):
         self.is_ranging = False
         """Whether the next drag chooses the stretch to fit."""
         self._stretch: list[float] = []
-        self._held_row, self._pressed = 0, QPointF()
+        self._held_row, self._held_x, self._pressed = 0, 0.0, QPointF()
 
     @override
     def draw_moving(self, layer: Layer) -> None:
@@ -48,13 +48,13 @@ class EditableFitPlot(FitPlot):
         """Tell whether a drag moves a point, and a double click adds one."""
         return self.is_editable() and len(self._fit.data.b) <= _MAX_DRAGGED_ROWS
 
-    def _row_at(self, frame: Frame, where: QPointF) -> int | None:
+    def _point_at(self, frame: Frame, where: QPointF) -> int | None:
         if not self.is_editable():
             return None
         distances = np.hypot(*(frame.place(*self._points()) - (where.x(), where.y())).T)
         nearest = int(distances.argmin())
         is_near = distances[nearest] < _REACH * self.view_state.look.scale
-        return int(self._fit.data.edit_rows[nearest]) if is_near else None
+        return nearest if is_near else None
 
     def _edit(self, edit: Edit, gesture: object = None) -> None:
         experiment = self._session.experiment
@@ -66,16 +66,20 @@ class EditableFitPlot(FitPlot):
         if self.is_ranging:
             self._stretch, self._pressed = [frame.round_values_at(where)[0]], where
             return True
-        row = self._row_at(frame, where) if self.is_draggable() else None
-        self._held_row, self._pressed = row or 0, where
-        return row is not None
+        if not self.is_draggable() or (point := self._point_at(frame, where)) is None:
+            return False
+        self._held_row, self._pressed = int(self._fit.data.edit_rows[point]), where
+        self._held_x = float(self._points()[0][point])
+        return True
 
     @override
     def drag(self, frame: Frame, where: QPointF, gesture: object) -> None:
         if self._stretch:
             self._stretch[1:] = [frame.round_values_at(where)[0]]
         elif where != self._pressed:  # a mere click must not round the point's values
-            self._edit(Edit(self._held_row, frame.round_values_at(where)), gesture)
+            x, y = frame.round_values_at(where)
+            is_upright = abs(where.x() - self._pressed.x()) < _WOBBLE
+            self._edit(Edit(self._held_row, (self._held_x if is_upright else x, y)), gesture)
 
     @override
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -96,5 +100,5 @@ class EditableFitPlot(FitPlot):
 
     @override
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if self.shown and (row := self._row_at(self.shown, QPointF(event.pos()))) is not None:
-            self._edit(Edit(row))
+        if self.shown and (point := self._point_at(self.shown, QPointF(event.pos()))) is not None:
+            self._edit(Edit(int(self._fit.data.edit_rows[point])))

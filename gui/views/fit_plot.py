@@ -7,7 +7,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.experiment.figure_format import why_no_terms
+from descent_lab.core.experiment.figure_format import BAND, why_no_terms
 from descent_lab.core.files.naming import excerpt
 from descent_lab.core.formula.terms import summands
 from descent_lab.core.problems.observations import Observations
@@ -32,7 +32,7 @@ from descent_lab.gui.plotting.scales import BrokenLogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, SOLID
 from descent_lab.gui.style.look import Look, mix
 
-RESIDUALS, BAND, LOG_X, LOG_Y = "residuals", "band", "fit-log-x", "fit-log-y"
+RESIDUALS, LOG_X, LOG_Y = "residuals", "fit-log-x", "fit-log-y"
 MAX_MOVING_ROWS = 200
 """So many of each solver's predictions can be moved in every frame."""
 _SAMPLES, _FINE, _FINEST = 160, 640, 2400
@@ -307,7 +307,7 @@ class FitPlot(Plot):
             return
         colour = mix(look.paper, look.muted, 0.8 if len(xs) <= MAX_MOVING_ROWS else 0.35)
         every = 1 + len(xs) // MAX_POINTS
-        radius = 0.9 * radius_among(len(self._fit.data.b))
+        radius = 0.9 * radius_among(len(self._fit.data.b), layer)
         layer.points(xs[::every], ys[::every], "", radius, edge=colour)
         self._keys.append(Key(tr("left out"), colour, DOT, is_hollow=True))
 

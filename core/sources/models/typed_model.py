@@ -258,7 +258,7 @@ def _reading(model: Model, equation: Equation, headers: dict[str, str], target: 
     clauses = [
         tr("{typed} is {meaning}", typed=plain_name(name), meaning=without_unit(header))
         for name, header in called.items()
-        if name not in (header, without_unit(header))
+        if name not in (header, without_unit(header).rstrip("."))
     ] + clauses
     markup = left.markup if left else latex.column(without_unit(target))
     data = tuple(headers[name] for name in model.columns)

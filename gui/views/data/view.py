@@ -144,6 +144,8 @@ class DataView(Panel):
         self.grid.cells.typed.connect(self._type_entry)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._show_menu)
+        self.grid.header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.header.customContextMenuRequested.connect(self._show_column_menu)
         own = Qt.ShortcutContext.WidgetShortcut
         QShortcut(QKeySequence("Ctrl+Return"), self.text, self._apply_text, context=own)
         QShortcut(QKeySequence.StandardKey.Delete, self.grid, self._toggle_selected, context=own)
@@ -320,6 +322,12 @@ class DataView(Panel):
         if variable and row < variable.rows:
             pasted = with_entry(self.page.workspace, variable.name, row, text)
             self._change(replace(self._data, pasted=pasted, edits=()))
+
+    def _show_column_menu(self, point: QPoint) -> None:
+        grid = self.grid
+        grid.setCurrentIndex(grid.cells.index(grid.rowAt(0), grid.header.logicalIndexAt(point)))
+        grid.clearSelection()
+        self._show_menu(grid.viewport().mapFromGlobal(grid.header.mapToGlobal(point)))
 
     def _show_menu(self, point: QPoint | None = None) -> None:
         menu, index = QMenu(self), self.grid.currentIndex()

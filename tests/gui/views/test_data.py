@@ -134,3 +134,18 @@ def test_a_stopwatch_is_read_as_the_user_answers(user):
     user.drop(user.write("growth.csv", "Time,OD\n0:00,0.1\n5:00,0.16\n10:00,0.23\n"))
     user.click(user.button(user.view, "Minutes and seconds"))
     assert list(fitted(user).predictor) == [0, 300, 600]
+
+
+def test_a_right_click_on_a_heading_offers_its_roles(user):
+    user.drop(user.write("cars.csv", CARS))
+    header = user.view.grid.header
+    at = header.sectionViewportPosition(column_named(user, "weight")) + 20, 8
+    user.click(header.viewport(), at, Qt.MouseButton.RightButton)
+    menu = QApplication.activePopupWidget()
+    entries = {action.text(): action for action in menu.actions() if not action.isSeparator()}
+    assert "Leave out the selected rows" not in entries
+    QTest.mouseClick(
+        menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(entries["unused"]).center()
+    )
+    user.come_back()
+    assert fitted(user).names == ("intercept", "mpg")

@@ -1,11 +1,13 @@
 """A model's fit by itself: in the window, and as a figure for a paper."""
 
+import csv
 import threading
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from fixtures.cases import as_table
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from scipy.optimize import curve_fit
 
@@ -193,3 +195,48 @@ def test_labels_typed_in_the_dialog_are_drawn_and_saved(user, tmp_path):
     assert "residual" not in words(path)
     user.window.session.save_at(saved := tmp_path / "fit.toml")
     assert storage.load(saved).figure.x_label == "Time (s)"
+
+
+def test_the_numbers_of_a_fit_by_itself_are_its_estimates(user, tmp_path):
+    view = fit(user)
+    user.with_file("Ctrl+Shift+E", path := tmp_path / "fit.csv")
+    header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+    table = {name: [row[at] for row in rows[:3]] for at, name in enumerate(header)}
+    best, covariance = curve_fit(lambda t, a, c, k: a * np.exp(-k * t) + c, T, Y)
+    errors = np.sqrt(covariance.diagonal())
+    assert table["Term"] == ["a", "c", "k"]
+    assert np.array(table["Estimate"], float) == pytest.approx(best, rel=1e-6)
+    assert np.array(table["Standard error"], float) == pytest.approx(errors, rel=1e-4)
+    assert np.array(table["Upper 95 %"], float) - best == pytest.approx(1.984 * errors, rel=0.03)
+    assert DECAY in rows[4][0] and ["df 98"] in rows
+    user.click(view.race)
+    user.with_file("Ctrl+Shift+E", path := tmp_path / "race.csv")
+    assert path.read_text("utf-8-sig").startswith("run,solver,step,")
+
+
+def test_intervals_that_were_asked_for_stay_when_a_model_is_added(user):
+    user.open(Data(pasted=as_table(t=T, y=Y)))
+    view = user.tab("Fit")
+    user.click(view.band)
+    assert "Lower 95 %" in user.rows(view.numbers)[0]
+    user.choose(user.sidebar.problem.modifiers.add, "Model")
+    assert view.band.isChecked() and "Lower 95 %" in user.rows(view.numbers)[0]
+
+
+def test_the_dialog_offers_a_line_without_its_solvers(user, tmp_path):
+    user.open(Data(pasted=as_table(t=T, y=Y)))
+    user.tab("Fit")
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().fit_alone.click())
+    with user.answering(path := tmp_path / "line.svg"):
+        user.window.exports.figure()
+    user.rest()
+    assert "residual" in words(path)
+    assert not any("Steepest" in each for each in words(path))
+
+
+def test_a_point_dragged_straight_down_keeps_its_predictor(user):
+    plot = fit(user, t=T[::10] + 0.123456, y=Y[::10]).plot
+    x, y = plot.shown.place(T[30] + 0.123456, Y[30])
+    user.drag(plot, (x + 5, y), (x + 6, y + 20), (x + 5, y + 40))
+    across, up = user.experiment.source.edits[-1].place
+    assert across == pytest.approx(T[30] + 0.123456, abs=1e-12) and up < Y[30] - 0.2
