@@ -8,7 +8,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy, trn
-from descent_lab.core.basics.notation import listed, number
+from descent_lab.core.basics.notation import listed, number, plain_number
 from descent_lab.core.diagnosis.descent import MEMORY, Foothold
 from descent_lab.core.diagnosis.probes import Mismatch, wall_near
 from descent_lab.core.diagnosis.terrain import Terrain, ratio
@@ -16,6 +16,7 @@ from descent_lab.core.diagnosis.verdict import Curve, Evidence, Finding, History
 
 _BARS, _PAIRS, _POINTS, _FEW = 12, 4, 41, 6
 _DISTANCE, _CHANGE = tr_lazy("distance from where it stopped"), tr_lazy("change in f")
+_TRAVELLED = tr_lazy("distance travelled from where it stopped")
 _SLOPE = tr_lazy("f's slope")
 _RESCALED = Remedy(tr_lazy("Race it rescaled"), "rescaled-bfgs")
 _DIFFERENCES = Remedy(tr_lazy("Use differences of f"), "rescaled-bfgs", {"differences": True})
@@ -128,7 +129,7 @@ class Findings:
         )
         width = (2 * (self.at.height - path[-1].height)) ** 0.5
         across = self._section(tr_lazy("across the valley"), width * stiffest)
-        evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path), across))
+        evidence = Evidence(_TRAVELLED, _CHANGE, (self._way_down(path), across))
         remedy = _RESCALED._replace(label=tr_lazy("Learn the curvature"), steps=10_000)
         # With more unknowns than it remembers, that descent may crawl as the run did.
         if len(self.names) > MEMORY and not path[-1].is_last:
@@ -151,12 +152,17 @@ class Findings:
             sentence = tr_lazy(
                 "It stopped early: f falls by another {gap} along {names}.", gap=gap, names=names
             )
-        evidence = Evidence(_DISTANCE, _CHANGE, (self._way_down(path),))
+        evidence = Evidence(_TRAVELLED, _CHANGE, (self._way_down(path),))
         remedy = _RESCALED._replace(label=tr_lazy("Run to the end"))
         return Finding("stopped-early", sentence, evidence, remedy)
 
     def plateau(self, move: Array, has_way_down: bool) -> Finding:
-        names = self._named(ratio(move, self.at.survey.sizes + abs(move)))
+        survey, evidence = self.at.survey, self._line(move, -0.5, 1.5)
+        _, distances, changes, _ = evidence.curves[0]
+        low, weights = np.nan_to_num(changes).argmin(), ratio(move, survey.sizes + abs(move))
+        # Others move on the way down, but f is not level in those that it already feels.
+        unfelt = weights * (ratio(self.at.x, survey.scales) ** 2 < -changes[low] / 1e4)
+        names = self._named(unfelt if unfelt.any() else weights)
         sentence = (
             tr_lazy("It is on a plateau: f is level in {names}, but falls further on.", names=names)
             if has_way_down
@@ -165,9 +171,8 @@ class Findings:
             )
         )
         remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
-        evidence = self._line(move, -0.5, 1.5)
-        _, distances, changes, _ = evidence.curves[0]
-        low = np.nan_to_num(changes).argmin()
+        if has_way_down and changes[low] < 0:
+            evidence = evidence._replace(ceiling=-2 * changes[low])
         is_named = np.count_nonzero(move) <= _FEW
         if is_named and not has_way_down and changes[low] < -abs(self.at.height) / 10:
             x = self.at.x + move * distances[low] / norm(move)
@@ -210,9 +215,13 @@ class Findings:
         )
         j = int(np.nan_to_num(abs(weights)).argmax())
         if wall := wall_near(self.terrain, edge, j, 2 * abs(move[j])):
+            side, limit = wall
+            if np.isnan(self.terrain.height(np.where(np.arange(len(move)) == j, limit, edge.x))):
+                # As log x has none at 0, f has no value on the wall, where a bound would put x.
+                limit -= side * 10 ** (np.floor(np.log10(abs(limit) or abs(move[j]))) - 9)
             sentence = tr_lazy(
                 "f is undefined just beyond here. Add the bound {bound}.",
-                bound=f"{self.names[j]} {'≤' if wall[0] > 0 else '≥'} {number(wall[1], 12)}",
+                bound=f"{self.names[j]} {'≤' if side > 0 else '≥'} {plain_number(limit, 12)}",
             )
             label = tr_lazy("change in {name}", name=self.names[j])
             reach = max(abs(move[j]), abs(self.at.x[j] - wall[1])) * (np.arange(len(move)) == j)

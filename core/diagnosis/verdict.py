@@ -1,5 +1,6 @@
 """What a diagnosis returns: for each cause one sentence, one picture and one remedy."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ class Evidence(NamedTuple):
     """Up to a dozen unknowns. Each curve then holds one bar for each, at x = 0, 1, 2 and so on."""
     is_logarithmic: bool = False
     """Whether the y axis is."""
+    ceiling: float = math.inf
+    """What lies higher may run off the top, so that a wall does not flatten the rest."""
 
 
 class Remedy(NamedTuple):

@@ -40,7 +40,7 @@ class Function:
         rows, columns = np.triu_indices(len(names))
         curvatures = [derivative(slopes[i], names[j]) for i, j in zip(rows, columns, strict=True)]
         self.value = Program([f], names, f)
-        self.gradient = Program(slopes, names, f, passes_poles="in slopes")
+        self.gradient = Program(slopes, names, f, passes_poles="slopes")
         """It is infinite where f is steep, as √x is at 0, so that a bound can hold x there."""
         self.taylor = Program([f, *slopes, *curvatures], names, f)
         """f, its gradient, and its Hessian's upper triangle by rows."""

@@ -27,7 +27,7 @@ class Program:
         results: Sequence[Term],
         names: Sequence[str],
         domain: Term,
-        passes_poles: Literal["nowhere", "in slopes", "everywhere"] = "nowhere",
+        passes_poles: Literal["nowhere", "slopes", "everywhere"] = "nowhere",
     ) -> None:
         guards = [
             term for term in in_order([domain]) if term.operation and term.operation.restricted
@@ -42,7 +42,7 @@ class Program:
         self._results = [slots[term] for term in results]
         self._pick = itemgetter(*self._results)
         self._on_floats, self._on_arrays = [], []
-        strict = {"nowhere": set(computed), "in slopes": set(guards)}.get(passes_poles, set())
+        strict = {"nowhere": set(computed), "slopes": set(guards)}.get(passes_poles, set())
         for term in computed:
             assert term.operation
             first, second, *_ = *(slots[operand] for operand in term.operands), None

@@ -114,7 +114,10 @@ def mark_all(
     finally:
         halted.set()
         pool.shutdown(cancel_futures=True)
-    return sorted(found, key=lambda each: (each.status != "marked", each.number.zfill(_MAX_NUMBER)))
+    # A spreadsheet's lookup takes a student's first row, which must have the marks.
+    return sorted(
+        found, key=lambda s: (s.status != "marked", s.number.zfill(_MAX_NUMBER), not s.marks)
+    )
 
 
 def _read_all(
@@ -232,7 +235,7 @@ def _carried_run(table: Table, work: Experiment) -> Run | None:
 def _without_copies(students: list[Submission]) -> list[Submission]:
     """Note who shares a number. Which file counts is for the lecturer, unless they are the same."""
     firsts, by_number = dict[bytes, Submission](), defaultdict[str, list[Submission]](list)
-    for each in students:
+    for each in sorted(students, key=lambda each: len(each.file.name)):  # a copy's name is longer
         if (first := firsts.setdefault(each.digest, each)) is each:
             by_number[each.number].append(each)
         else:

@@ -20,11 +20,12 @@ from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 
 Guess = float | str | tuple[float, ...] | None
-"""A number, a key of `options`, a point of the paths' plane, or no guess."""
+"""A number, a key of `options`, a point of the paths' plane or all of x, or no guess."""
 
-_MOST_UNKNOWNS = 6
+_MOST_UNKNOWNS, _ROUNDING = 6, 1e-12
 _NO_SOLVER = tr_lazy("The question is about a solver that is off, or has been removed.")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-", " ")
+_COUNTED = re.compile(r"(?<=\d)(steps?|iterations?|次迭代|次|步)$", re.IGNORECASE)
 _POWER_OF_TEN = re.compile(r"(?:(.+)[x×*·]|(-?))10(?:(?:\^|\*\*)[({]?([-+−]?\d+)[)}]?|([⁰-⁻¹²³]+))")
 
 
@@ -77,8 +78,8 @@ def fates(result: Result, run: int) -> dict[str, object]:
 
 
 def read_number(text: str) -> float:
-    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000, 1,000, 0,5 or 5%."""
-    text = half_width(text).replace(" ", "")
+    """Read a guess as people write it: 0.001, 1e-3, 10^-3, 1 × 10⁻³, 1/1000, 0,5, 5%, 30 steps."""
+    text = _COUNTED.sub("", half_width(text).replace(" ", ""))
     if text.endswith("%") and text.count("%") == 1:
         return read_number(text[:-1]) / 100
     if re.fullmatch(r"[-−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
@@ -108,12 +109,24 @@ def _entry(question: Question, result: Result) -> Entry:
 
 
 def _judge_landing(question: Question, result: Result, guess: Guess, step: int) -> Judgement:
-    here, there = step_taken(question, result, step)
+    """Judge a point of the plot or, with more unknowns than that has axes, all of x."""
+    drawn, trace = step_taken(question, result, step), _entry(question, result).trace
+    whole = [trace.state(min(k, trace.steps)).x for k in (step, step + 1)]
+    here, there = whole if isinstance(guess, tuple) and len(guess) > 2 else drawn
     miss = norm(np.array(guess) - there) if isinstance(guess, tuple) else math.inf
+    truth = tr("It lands at {place}.", place=_landing(*drawn))
+    if len(whole[0]) > _MOST_UNKNOWNS:
+        truth = tr("It lands at {place} on the plot.", place=_landing(*drawn))
+    elif len(whole[0]) > 2:
+        x, place = _landing(*whole), _landing(*drawn)
+        truth = tr("It lands at x = {x}, which is {place} on the plot.", x=x, place=place)
+    return Judgement(bool(miss <= question.share * norm(there - here)), truth)
+
+
+def _landing(here: Array, there: Array) -> str:
     # Beside the step, a coordinate that is only rounding reads as zero.
-    there = np.where(np.abs(there) < 1e-12 * (length := norm(there - here)), 0.0, there)
-    place = point(there, 3) if len(there) > 1 else number(there[0], 3)
-    return Judgement(bool(miss <= question.share * length), tr("It lands at {place}.", place=place))
+    there = np.where(np.abs(there) < 1e-12 * norm(there - here), 0.0, there)
+    return point(there, 3) if len(there) > 1 else number(there[0], 3)
 
 
 def _first_below(trace: Trace, measure: str, limit: float) -> float:
@@ -130,16 +143,31 @@ def _measure(question: Question, result: Result, usual: str) -> str:
     return name
 
 
+def _rounding_level(result: Result, measure: str) -> float | None:
+    """Return the level under which several runs end, if only rounding tells them apart there."""
+    traces = [entry.trace for entry in result.entries]
+    ends = np.array([trace.at(measure, trace.steps) for trace in traces])
+    best = float(np.fmin.reduce(ends))
+    level = best + _ROUNDING * (traces[0].at(measure, 0) - best)
+    return level if level > best and (ends < level).sum() > 1 else None
+
+
 def _judge_winner(question: Question, result: Result, guess: Guess) -> Judgement:
     measure = _measure(question, result, "gap")
     sign = -1 if MEASURES[measure].is_share else 1
+    below = question.below
+
+    def has_arrived(trace: Trace) -> bool:
+        return bool(trace.outcome and trace.outcome.name in tolerances(trace.rules))
+
+    if below is None and sign > 0 and not any(has_arrived(e.trace) for e in result.entries):
+        below = _rounding_level(result, measure)
 
     def rank(trace: Trace) -> tuple[float, float]:
-        if question.below is not None:
-            steps = _first_below(trace, measure, question.below)
+        if below is not None:
+            steps = _first_below(trace, measure, below)
         else:
-            has_arrived = trace.outcome and trace.outcome.name in tolerances(trace.rules)
-            steps = trace.steps if has_arrived else math.inf
+            steps = trace.steps if has_arrived(trace) else math.inf
         last = sign * trace.at(measure, trace.steps)
         return steps, 0 if steps < math.inf else math.inf if math.isnan(last) else last
 

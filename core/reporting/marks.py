@@ -39,7 +39,7 @@ from descent_lab.core.running.results import Entry, Result, finish, perform, pre
 FEWEST_STEPS = 10
 """A solver shows that it is a method over so many steps, unless it has arrived before."""
 _SAMPLE = tuple(str(number) for number in range(1001, 1009))
-_ROUNDING = 1e-12
+_ROUNDING, _MOST_TYPED = 1e-12, 100
 
 
 class Status(StrEnum):
@@ -172,7 +172,7 @@ def read_guess(task: Task, text: str, paper: Experiment) -> Guess:
         case "number":
             return read_number(text)
         case "next":
-            return Numbers(tr("The answer"), "", Number("", ""), 1, 2).read(text)  # type: ignore[no-any-return]
+            return Numbers(tr("The answer"), "", Number("", ""), 1, _MOST_TYPED).read(text)  # type: ignore[no-any-return]
         case "goal":
             _with_sliders(task, paper, text)
             return None
@@ -248,8 +248,9 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
             if task.question.within:  # no other rule may cut it short
                 tuned = tuned.with_run(run, rules={"steps": task.question.within})
             result = finish(prepare(tuned, result, progress), progress)
-        if isinstance(guess, tuple) and len(guess) != min(result.setup.problem.size, 2):
-            raise InputError(tr("A point has one number for each axis."))
+        size = result.setup.problem.size
+        if isinstance(guess, tuple) and len(guess) not in (min(size, 2), size):
+            raise InputError(tr("A point has one number for each axis, or for each unknown."))
         is_right, truth = judge(task.question, result, guess, task.until)
     except InputError as error:
         return Mark(task, Status.WRONG, str(error), truth)

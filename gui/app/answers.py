@@ -20,7 +20,7 @@ from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.reporting.judging import options, read_number
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.views.board import Board
-from descent_lab.gui.views.crosshair import Crosshair
+from descent_lab.gui.views.crosshair import ARROWS, ENTER, Crosshair
 from descent_lab.gui.widgets.basic import (
     STRETCH,
     LineEdit,
@@ -33,14 +33,6 @@ from descent_lab.gui.widgets.basic import (
     without_mnemonics,
 )
 
-_Key = Qt.Key
-_ARROWS = {
-    _Key.Key_Left: (-1, 0),
-    _Key.Key_Right: (1, 0),
-    _Key.Key_Up: (0, -1),
-    _Key.Key_Down: (0, 1),
-}
-_ENTER = (_Key.Key_Return, _Key.Key_Enter)
 _CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
@@ -153,23 +145,21 @@ class Answers(QWidget):
         self.field.insert(text)
 
     def _action_for(self, event: QKeyEvent) -> partial[None] | None:
-        kind, key, text = self._kind, _Key(event.key()), half_width(event.text())
+        kind, key, text = self._kind, Qt.Key(event.key()), half_width(event.text())
         focus, lesson = QApplication.focusWidget(), self._lesson
         is_elsewhere = isinstance(focus, QLineEdit | QPlainTextEdit) and focus is not self.field
         if kind in ("", "goal") or _is_chord(event) or is_elsewhere:
             return None
-        if key in _ENTER:
+        if key in ENTER:
             return partial(focus.click if focus in self.buttons.values() else self._enter)  # type: ignore[union-attr]
         if kind == "number" and text and text in "0123456789.-+":
             return partial(self._begin_typing, text)
         if choice := dict(zip("123456789", self.buttons, strict=False)).get(text):
             return partial(lesson.propose, choice)
-        if self.crosshair and key in _ARROWS:
-            right, down = _ARROWS[key]
-            # On a projector left and right may be a clicker's, until up or down calls the cross.
-            if down or lesson.guess or not lesson.view_state.look.is_projected:
-                pace = 1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 3
-                return partial(self.crosshair.nudge, pace * right, pace * down)
+        # On a projector left and right may be a clicker's, until up or down calls the cross.
+        is_called = lesson.guess or not lesson.view_state.look.is_projected
+        if self.crosshair and key in ARROWS and (is_called or ARROWS[key][1]):
+            return partial(self.crosshair.nudge, event)
         return None
 
     @override
@@ -185,6 +175,6 @@ class Answers(QWidget):
         focus = QApplication.focusWidget()
         if is_press:
             act()
-        elif isinstance(focus, QAbstractButton) and event.key() not in _ENTER:
+        elif isinstance(focus, QAbstractButton) and event.key() not in ENTER:
             focus.clearFocus()  # or the button would take the arrows, and then Enter
         return True

@@ -87,8 +87,8 @@ class LessonBar(QFrame):
         if not stage:
             return 0
         self._show_judgement()
-        why = example_words(stage.why) if lesson.is_as_written else ""
-        self.why.setVisible(bool(why) and lesson.is_revealed)
+        why = example_words(lesson.why)
+        self.why.setVisible(bool(why) and not lesson.is_asking)
         # On a slide a question and its answer take the same room, so that the plots stay still.
         is_still = look.is_projected and stage.question and not side
         lower = [part for part in (self.answers, self.verdict, self.why) if not part.isHidden()]

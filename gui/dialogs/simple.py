@@ -71,6 +71,9 @@ def ask_where_to_save(
     dialog.selectFile(re.sub(r"\W+", "-", title.lower()).strip("-") or "experiment")
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
+    # Windows adds the filter's suffix even to a name that ends in another of ours.
+    if path and (typed := path.with_suffix("")).suffix.lower() in kinds and not typed.exists():
+        return typed
     return path
 
 
@@ -156,18 +159,23 @@ def edit_words(
     caption: str,
     words: dict[str, str],
     take: Callable[[dict[str, str]], object],
+    first: str = "title",
     **placeholders: str,
 ) -> None:
-    """Edit an experiment's title and other texts. `take` gets them all as they are typed."""
+    """Edit an experiment's title and other texts. `take` gets them all as they are typed.
+
+    The keyboard begins in the text that `first` names.
+    """
 
     def keep(key: str, box: QLineEdit | QPlainTextEdit, *_: object) -> None:
         words[key] = box.text() if isinstance(box, QLineEdit) else box.toPlainText()
         take(dict(words))
 
-    fields = {}
+    fields, boxes = {}, {}
     for key, text in words.items():
         is_long, spec = key in _PARAGRAPHS, settings_of(Experiment)[key]
         box = QPlainTextEdit(text, tabChangesFocus=True) if is_long else QLineEdit(text)
+        boxes[key] = box
         box.setMinimumWidth(620 if is_long else 0)
         box.setPlaceholderText(placeholders.get(key, ""))
         box.textChanged.connect(partial(keep, key, box))
@@ -177,6 +185,7 @@ def edit_words(
     short = row(*(fields.pop(key) for key in list(fields) if key not in _PARAGRAPHS), spacing=10)
     tip = tr("Write mathematics between dollar signs, as in $x^2$. Start a list's items with -.")
     open_sheet(parent, caption, head, short, *fields.values(), label(tip, "muted"))
+    boxes[first].setFocus()
 
 
 def show_keys(parent: QWidget, menus: Iterable[Menu]) -> None:

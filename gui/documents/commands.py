@@ -191,9 +191,9 @@ class Documents(QObject):
 
     def show_unsaved(self) -> None:
         entries = self.autosave.unsaved()
-        UnsavedDialog(self._window, entries, self._open_unsaved, self.autosave.discard).open()
+        UnsavedDialog(self._window, entries, self.open_unsaved, self.autosave.discard).open()
 
-    def _open_unsaved(self, path: Path) -> None:
+    def open_unsaved(self, path: Path) -> None:
         if path == self.session.document.kept_at:
             return
         try:

@@ -1,12 +1,14 @@
 """The window's commands for setting an assignment, and for doing one."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.core.basics.atomic import check_replaceable
@@ -15,7 +17,13 @@ from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework, storage, user_runs
-from descent_lab.core.experiment.assignment import Assignment, Task, in_task, normal_number
+from descent_lab.core.experiment.assignment import (
+    Assignment,
+    Task,
+    in_task,
+    normal_number,
+    take_assignment,
+)
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.running.results import prepare
 from descent_lab.gui.dialogs.simple import ask_where_to_save
@@ -55,6 +63,25 @@ class Homework:
         if experiment.paper and not (experiment.student_number or self.assignment.answers):
             self.session.document.path = None
             self.documents.find_place()
+            if not self.is_trying:  # later, since the window clears the banner as it opens
+                QTimer.singleShot(0, self.documents, self._offer_earlier_work)
+
+    def _offer_earlier_work(self) -> None:
+        """Lead a student who opens the blank file again to the answers that they began."""
+        if self.session.experiment.assignment is None:
+            return
+        for path, title, _, changed in self.documents.autosave.unsaved():
+            with suppress(InputError):
+                is_alike = title.startswith(self.session.experiment.title)
+                found = take_assignment(storage.read_document(path)) if is_alike else None
+                if found and found.answers and found.identity == self.assignment.identity:
+                    time = changed.isoformat(" ", "minutes")
+                    text = tr(
+                        "You have unsaved answers to this assignment, from {time}.", time=time
+                    )
+                    resume = partial(self.documents.open_unsaved, path)
+                    self._banner.complain(text, (tr("Go on with them"), resume))
+                    return
 
     def set_assignment(self) -> None:
         """Begin to set the experiment on show, or go back to setting its assignment."""
@@ -87,7 +114,9 @@ class Homework:
         elif refusal or not self.assignment.tasks:
             self._banner.complain(refusal or tr("Add a question first."))
         elif path := self._save(tr("Save for students"), draft.shown_title, homework.handout):
-            caution = doubted and tr("See the warnings on {names}.", names=listed(doubted))
+            tasks = enumerate(self.assignment.tasks, 1)
+            names = [tr("Question {number}", number=n) for n, t in tasks if t.name in doubted]
+            caution = names and tr("See the warnings on {names}.", names=listed(names))
             self._report(path, caution)
 
     def take_number(self, text: str) -> None:

@@ -85,6 +85,7 @@ class OwnSolvers(QObject):
                     before = before.removing(place)
         self._session.edit(reduce(Experiment.adding, runs, before))
         self._session.view_state.select(len(before.runs))
+        self._session.wants_runs.emit()
 
     def add_files(self, paths: Iterable[Path]) -> None:
         """Add the solvers in files that the user has chosen, unless they are racing already."""

@@ -88,7 +88,8 @@ class Exports(QObject):
             write(lambda was: with_values(was, typed).with_words(title, was.shown_notes))
 
         caption, today = tr("Your part of the lab report"), datetime.date.today().isoformat()
-        edit_words(self._board, caption, words, take, title=tr("Lab report"), date=today)
+        first = "analysis" if experiment.assignment else "title"  # which the lecturer wrote
+        edit_words(self._board, caption, words, take, first, title=tr("Lab report"), date=today)
 
     def report(self) -> None:
         from descent_lab.gui.export.report import write_report

@@ -77,4 +77,6 @@ def _exhibit(panel: Panel, figure: Figure) -> Exhibit:
     title = panel.report_title(panel.view_state.result) or str(panel.title)
     if isinstance(panel, MeasurePanel):
         title = tr("{measure} at each step of each run", measure=title)
+    if isinstance(panel, StoppingView) and panel.entry:
+        title = tr("{name}: {words}", name=panel.entry.label, words=title)
     return Exhibit(panel.name, title, figure, panel.table(), panel.footnote())

@@ -77,14 +77,26 @@ class Lesson(QObject):
     @property
     def is_solved_next(self) -> bool:
         """Tell whether this is an open goal, and the next stage only sets its sliders."""
-        later = self.experiment.stages[self.experiment.stage + 1 :]
         is_open_goal = self.is_asking and self.view_state.hidden_after is None
-        if not (is_open_goal and self.stage and later):
+        return is_open_goal and self._solves_a_goal(self.experiment.stage + 1)
+
+    def _solves_a_goal(self, place: int) -> bool:
+        if not 0 < place < len(stages := self.experiment.stages):
             return False
-        here, there = self.stage.scene, later[0].scene
+        goal, later = stages[place - 1 : place + 1]
+        here, there = goal.scene, later.scene
         is_same = (here.view.sliders, here.rules) == (there.view.sliders, there.rules)
         is_same &= here.source == there.source or "problem." in str(here.view.sliders)
-        return is_same and later[0].has_plots and not (later[0].question or here.runs_as(there))
+        is_same &= goal.question is not None and not goal.question.hides_the_runs
+        return is_same and later.has_plots and not (later.question or here.runs_as(there))
+
+    @property
+    def why(self) -> str:
+        """Return the stage's explanation. A solution has that of its goal, which was skipped."""
+        place = self.experiment.stage
+        if not (self.stage and self.is_as_written):
+            return ""
+        return self.experiment.stages[place - self._solves_a_goal(place)].why
 
     @property
     def has_more_to_tell(self) -> bool:

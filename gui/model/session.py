@@ -70,6 +70,8 @@ class Session(QObject):
     """`draft` is different."""
     wants_view = Signal(str)
     """With the name of a view that a command asks to be shown."""
+    wants_runs = Signal()
+    """A command has added a run, whose result must be seen."""
     overtaken = Signal(object)
     """With an edited experiment that was still being worked on when another was opened."""
     failed = Signal(object, object, object)

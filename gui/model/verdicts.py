@@ -90,9 +90,10 @@ class Verdicts(QObject):
         return added not in others
 
     def apply(self, remedy: Remedy) -> None:
-        """Add the remedy's run, as an edit that can be undone."""
+        """Add the remedy's run, as an edit that can be undone, and select it."""
         if self.can_apply(remedy):
             self._session.edit(self._mended(remedy))
+            self._view_state.select(len(self._session.experiment.runs) - 1)
 
     def _mended(self, remedy: Remedy) -> Experiment:
         from descent_lab.core.analysis.verdicts import mended

@@ -18,9 +18,18 @@ from descent_lab.gui.style.typeset import typeset
 
 
 def draw_label(
-    layer: Layer, words: str, x: float, y: float, colour: Colour = "", gap: float = 11
+    layer: Layer,
+    words: str,
+    x: float,
+    y: float,
+    colour: Colour = "",
+    gap: float = 11,
+    clear_of: Any = ((), ()),
 ) -> None:
-    """Put text beside a point, on the first side that is in view and still free."""
+    """Put text beside a point, on the first side that is in view and still free.
+
+    Sides that cover none of the points `clear_of`, as (xs, ys), come first.
+    """
     rect, scale, point = layer.frame.rect, layer.look.scale, layer.frame.place(x, y)
     if not layer.frame.holds(point):
         return
@@ -28,12 +37,14 @@ def draw_label(
     box = QRectF(0, 0, layer.text_width(words) + 6, 16 * scale)
     rise, inset = gap + box.height() / 2, box.width() / 2 + 2
     middle = min(max(column, rect.left() + inset), rect.right() - inset)
-    for centre in (
+    sides = (
         (middle, row - rise),
         (middle, row + rise),
         (column + gap + inset, row),
         (column - gap - inset, row),
-    ):
+    )
+    others, reach = layer.frame.place(*clear_of), (inset + 3 * scale, 12 * scale)
+    for centre in sorted(sides, key=lambda side: (abs(others - side) < reach).all(axis=1).any()):
         box.moveCenter(QPointF(*centre))
         if is_free(layer, box):
             layer.labelled.append(box)

@@ -69,7 +69,8 @@ def label_levels(layer: Layer, relief: Relief, paths: list[Array]) -> None:
     for band in relief.bands[:0:-2]:
         if not band.lines or np.isnan(band.level):
             continue
-        words, places = number(band.level, 10), np.vstack(band.lines)
+        is_round = float(f"{band.level:.6g}") == float(f"{band.level:.10g}")
+        words, places = number(band.level, 6 if is_round else 10), np.vstack(band.lines)
         box = QRectF(0, 0, layer.text_width(words, _LEVEL_SIZE) + 8, 14 * look.scale)
         places = places[((places > 0.03) & (places < 0.97)).all(axis=1)]
         places = _pixels(frame, relief, places[:: len(places) // _PLACES_TRIED + 1])

@@ -47,7 +47,7 @@ def evidence_scales(evidence: Evidence) -> tuple[Scale, Scale]:
         across = _NameScale(-0.6, len(names) - 0.4, str(evidence.x_label), names=names)
         ys = np.append(ys, ys[ys > 0].min(initial=np.inf) / 10 if evidence.is_logarithmic else 0)
     kind = LogScale if evidence.is_logarithmic else Scale
-    up = kind.around(ys, label=str(evidence.y_label))
+    up = kind.around(np.minimum(ys, evidence.ceiling), label=str(evidence.y_label))
     return across, up.part(0, 1.2) if len(evidence.curves) > 1 else up
 
 

@@ -44,6 +44,7 @@ class Gallery(QWidget):
         session.opened.connect(self._last_in_tab.clear)
         session.drafted.connect(self._show_draft)
         session.wants_view.connect(self.choose)
+        session.wants_runs.connect(self._show_runs)
         self._offer_what_applies()
 
     @property
@@ -96,6 +97,10 @@ class Gallery(QWidget):
         self._arrange_header()
         self._stack.setCurrentWidget(self.current)
         self.turned.emit()
+
+    def _show_runs(self) -> None:
+        if self.current.stands_alone and not self._session.draft:
+            self.choose(self.main_name)
 
     def turn_by(self, views: int) -> None:
         """Go so many views on, through each tab's views in turn."""

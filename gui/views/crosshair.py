@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 from typing_extensions import override
 
@@ -15,6 +15,13 @@ from descent_lab.core.reporting.judging import step_taken
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.plotting.plot import Plot
 
+ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _ARM, _MOST_WIDENINGS = 11, 4
 
 
@@ -31,11 +38,12 @@ class Crosshair(QWidget):
         self._follow()
         self.show()
 
-    def nudge(self, right: int, down: int) -> None:
-        """Move the guess by so many hundredths of the plot's height, from the run at first."""
+    def nudge(self, key: QKeyEvent) -> None:
+        """Move the guess as an arrow key says, from the run at first. Shift moves it less."""
+        pace = 0.01 if key.modifiers() & Qt.KeyboardModifier.ShiftModifier else 0.03
         if (frame := self.plot.frame) and (step := self._step()):
             where = self._pixel(self._lesson.guess or step[0])
-            self._propose(where + QPointF(right, down) * frame.rect.height() / 100)
+            self._propose(where + QPointF(*ARROWS[Qt.Key(key.key())]) * pace * frame.rect.height())
 
     def _follow(self) -> None:
         self.setAttribute(

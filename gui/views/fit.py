@@ -9,6 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QToolButton
 from typing_extensions import override
 
+from descent_lab.core.analysis.diagnostics import FAR, relative_error
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
@@ -149,6 +150,10 @@ class FitView(Panel):
     def hint(self) -> str:
         if self.range.isChecked():
             return tr("Drag across the stretch to fit.")
+        entry, result = self.view_state.selected, self.view_state.result
+        is_tried = self.is_fit_alone and result.experiment.start != "default"
+        if is_tried and entry and self.view_state.is_complete and relative_error(entry.trace) > FAR:
+            return tr("From your start, {solver} misses this fit. See Race.", solver=entry.label)
         if not self.plot.is_draggable():
             return ""
         return tr("Drag a point. Double-click adds, right-click removes.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -36,7 +37,9 @@ def _on_graph(trace: Trace, steps: Indices) -> Array:
     return np.column_stack([trace.path[steps, 0], trace["objective"][steps]])
 
 
-def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> None:
+def draw_landmarks(
+    layer: Layer, setup: Setup, start: Array, minima: Array, clear_of: Any = ((), ())
+) -> None:
     """Mark the start and the minima, at points that the view has worked out."""
     look = layer.look
     layer.marker(start[0], start[1], look.paper, 6, SQUARE, edge=look.ink)
@@ -44,8 +47,8 @@ def draw_landmarks(layer: Layer, setup: Setup, start: Array, minima: Array) -> N
         layer.points(minima[1:, 0], minima[1:, 1], look.ink, 7, STAR)
         x, y = minima[0]
         layer.marker(x, y, look.ink, 13, STAR)
-        draw_label(layer, setup.reference.marked(), x, y, gap=15)
-    draw_label(layer, setup.start_label, start[0], start[1])
+        draw_label(layer, setup.reference.marked(), x, y, gap=15, clear_of=clear_of)
+    draw_label(layer, setup.start_label, start[0], start[1], clear_of=clear_of)
 
 
 def places(view_state: ViewState, unknowns: Sequence[int]) -> list[str]:

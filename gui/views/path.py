@@ -163,9 +163,9 @@ class PathPlot(PlanePlot[contours.Relief]):
             draw_formula(layer, f"{tex_text(tr('minimise'))}\\quad {setup.problem.objective_text}")
         if not (runs and runs[-1].trace.solver.has_workings):  # they would hide the central path
             draw_multipliers(layer, setup)
-        draw_landmarks(layer, setup, start, minima)
-        layer.points(saddle_points[:, 0], saddle_points[:, 1], look.ink, 4.5, CROSS)
         paths = [run.trace.path[sample_steps(run.trace.steps, 100, 50)] for run in runs]
+        draw_landmarks(layer, setup, start, minima, clear_of=np.vstack([start, *paths]).T)
+        layer.points(saddle_points[:, 0], saddle_points[:, 1], look.ink, 4.5, CROSS)
         if len(saddle_points):
             nearest = min(saddle_points, key=lambda point: np.hypot(*(point - start)))
             draw_label(layer, tr("saddle"), nearest[0], nearest[1])

@@ -35,6 +35,8 @@ class _Line(NamedTuple):
     is_quiet: bool = True
     has_links: bool = True
     remedy: str = ""
+    own_fault: str = ""
+    """The cause, if it lies in the run's own settings, so that no other run's line tells of it."""
 
 
 class _Sentence(Caption):
@@ -191,7 +193,8 @@ class Records(Follower):
         entries = () if self._verdicts.is_held_back else self.view_state.result.entries
         for entry in entries:
             line, said = self._line_for(entry), lines.values()
-            is_repeat = line in said or (line and line.is_quiet and any(o.is_quiet for o in said))
+            quiet = {other.own_fault for other in said if other.is_quiet}
+            is_repeat = line in said or (line and line.is_quiet and line.own_fault in quiet)
             if line and not (line.has_links and is_repeat):
                 lines[entry.index] = line
         return lines
@@ -215,7 +218,8 @@ class Records(Follower):
         is_quiet = bool(is_on_its_way and outcome and outcome.name == "steps")
         is_quiet |= cause == "kink" and remedy is None  # it is as low as it can go
         action = str(remedy.label) if remedy and self._verdicts.can_apply(remedy) else ""
-        return _Line(str(sentence), is_quiet, remedy=action)
+        fault = cause if cause in ("rate-too-high", "rate-too-low", "batch-noise") else ""
+        return _Line(str(sentence), is_quiet, remedy=action, own_fault=fault)
 
     def _cover(self, lined: dict[int, int]) -> None:
         """Put the line of each run, given by its place, over its row."""
@@ -241,7 +245,6 @@ class Records(Follower):
         self._select(place)
         if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
             self._verdicts.apply(required(verdict.findings[0].remedy))
-            self.view_state.select(len(self._session.experiment.runs) - 1)
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -173,7 +173,7 @@ class StoppingView(Panel):
     def __init__(self, session: Session, entry: Entry | None = None) -> None:
         """Study the run that is given, or else whichever is selected."""
         super().__init__(session)
-        self._entry = entry
+        self.entry = entry
         self._study: Study[_Found] = Study(self.view_state, self)
         self._study.advanced.connect(self.catch_up)
         about = self._study, self._subject
@@ -198,7 +198,7 @@ class StoppingView(Panel):
         ]
 
     def _subject(self) -> Entry | None:
-        return self._entry or self.view_state.selected
+        return self.entry or self.view_state.selected
 
     @staticmethod
     @override
@@ -209,10 +209,12 @@ class StoppingView(Panel):
     def caption(self) -> str:
         if (entry := self._subject()) is None:
             return ""
-        return tr(
-            "{solver} under each rule alone. Level line: the current step.",
-            solver=entry.label if self._entry else entry.trace.solver.title,
-        )
+        if self.entry:  # in a report
+            return tr(
+                "{solver} under each rule alone. Level line: where it ended.", solver=entry.label
+            )
+        solver = entry.trace.solver.title
+        return tr("{solver} under each rule alone. Level line: the current step.", solver=solver)
 
     @property
     def _found(self) -> _Found | None:
@@ -226,7 +228,10 @@ class StoppingView(Panel):
     @override
     def footnote(self) -> str:
         entry = self._subject()
-        return tr("Each rule is tried alone, on “{run}”.", run=entry.label) if entry else ""
+        run = entry.label if entry else ""
+        return run and tr(
+            "Each rule is tried alone, on “{run}”. The error is in brackets.", run=run
+        )
 
     @override
     def follow_result(self) -> None:

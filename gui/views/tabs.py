@@ -131,7 +131,7 @@ LISTINGS = {
     ),
     "why": Listing("tune", "evidence:EvidenceView", tr_lazy("Why?"), is_offered=False),
     "penalty": Listing("tune", "penalty:PenaltyView", tr_lazy("Penalty"), _has_penalty_path),
-    "direct-methods": Listing("methods", "direct:DirectView", tr_lazy("Compare"), _has_system),
+    "direct-methods": Listing("methods", "direct:DirectView", tr_lazy("All methods"), _has_system),
     "direct-steps": Listing(
         "methods", "direct_steps:DirectStepsView", tr_lazy("Step by step"), _has_system
     ),

@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QSize,
@@ -63,7 +64,7 @@ class _Model(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role == _DISPLAY and orientation == Qt.Orientation.Horizontal:
             return self.table.headers[section]
-        return None
+        return tooltip(self.table.headers[section]) if role == _TIP else None
 
     @override
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
@@ -111,6 +112,7 @@ class TableView(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setSectionsClickable(False)
+        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setMinimumHeight(48)
         self.pressed.connect(lambda index: self.chosen.emit(index.row()))
 
@@ -145,7 +147,9 @@ class TableView(QTableView):
         place = bar.value()
         super().updateGeometries()
         if bar.maximum():
-            bar.setMaximum(self._first_whole_row(bar.maximum()))
+            # At its very maximum Qt shows the last rows, whichever that leaves at the top.
+            whole = self._first_whole_row(bar.maximum())
+            bar.setMaximum(whole + (whole > bar.maximum()))
             bar.setValue(place)
 
     def present(
@@ -154,12 +158,16 @@ class TableView(QTableView):
         """Show a table, with `icons` at the starts of rows. Remarks are warnings unless `calm`."""
         model, look = self._model, self._view_state.look
         alike = table.headers == model.table.headers and len(table.rows) == len(model.table.rows)
+        was_at = max(self.currentIndex().row(), 0)
         if not alike:
             model.beginResetModel()
         model.short_names, model.calm_rows = {}, calm
         model.table, model.icons, model.remark_colour = table, icons or {}, QColor(look.caution)
         if not alike:
             model.endResetModel()
+        if self.hasFocus() and not self.currentIndex().isValid():  # or the focus would not show
+            cell = model.index(min(was_at, len(table.rows) - 1), 0)
+            self.selectionModel().setCurrentIndex(cell, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.verticalHeader().setDefaultSectionSize(round(22 * look.scale))
         self.setIconSize(QSize(14, 14) * look.scale)
         self.clearSpans()

@@ -172,7 +172,6 @@ _CAPTIONS = {
     "classes": tr_lazy("The classes, and how the model divides them"),
     "walk": tr_lazy("The network, with the numbers of its last step"),
     "solution": tr_lazy("The components of the solution"),
-    "stopping": tr_lazy("The error and the step at which each rule would stop, by its tolerance"),
 }
 
 

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLayout
+from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import example_words, tr
@@ -21,8 +23,15 @@ from descent_lab.core.reporting.judging import Guess, options
 from descent_lab.core.running.results import Result, prepare
 from descent_lab.gui.model.lesson import Lesson
 from descent_lab.gui.model.view_state import Study
-from descent_lab.gui.sidebar.homework.page import Page, QuestionCard, fill, link, short_field
-from descent_lab.gui.views.crosshair import Crosshair
+from descent_lab.gui.sidebar.homework.pane import (
+    AssignmentPane,
+    Page,
+    QuestionCard,
+    fill,
+    link,
+    short_field,
+)
+from descent_lab.gui.views.crosshair import ARROWS, ENTER, Crosshair
 from descent_lab.gui.widgets.basic import (
     STRETCH,
     LineEdit,
@@ -36,14 +45,11 @@ from descent_lab.gui.widgets.basic import (
 )
 from descent_lab.gui.widgets.dropdown import Dropdown
 
-if TYPE_CHECKING:
-    from descent_lab.gui.sidebar.homework.pane import AssignmentPane
-
 
 class _Pick(QObject):
-    """A pick is what a lesson's crosshair needs, in order to take one click."""
+    """A pick is what a lesson's crosshair needs to take one click, or arrows and Enter."""
 
-    changed, picked = Signal(), Signal(str)
+    changed, picked, nudged = Signal(), Signal(str), Signal(object)
     is_asking, is_revealed = True, False
 
     def __init__(self, parent: QObject, stage: Stage) -> None:
@@ -51,14 +57,26 @@ class _Pick(QObject):
         self.stage, self.guess = stage, cast(Guess, None)
 
     def propose(self, guess: tuple[float, ...]) -> None:
-        self.picked.emit(", ".join(plain_number(value, 6) for value in guess))
+        self.guess = guess
+        self.changed.emit()
 
     def reveal(self) -> None:
-        """Show nothing, since only a check may."""
+        """Give the answer, and show nothing, since only a check may."""
+        if isinstance(self.guess, tuple):
+            self.picked.emit(", ".join(plain_number(value, 6) for value in self.guess))
+
+    @override
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QKeyEvent) and event.key() in (*ARROWS, *ENTER)):
+            return False
+        event.accept()  # or the window's shortcuts would take it
+        if event.type() == QEvent.Type.KeyPress:
+            self.reveal() if event.key() in ENTER else self.nudged.emit(event)
+        return True
 
 
 class DoingPage(Page):
-    def __init__(self, pane: "AssignmentPane") -> None:
+    def __init__(self, pane: AssignmentPane) -> None:
         super().__init__(pane)
         work, view_state = self.work, self.session.view_state
         self._write = self.session.writer()
@@ -160,7 +178,13 @@ class DoingPage(Page):
             pick = _Pick(self, Stage("", self.session.experiment, task.until, True, task.question))
             pick.picked.connect(partial(self._answer, task.name))
             pick.picked.connect(self._put_back)
-            self._crosshair = Crosshair(cast(Lesson, pick), next(iter(gallery.current.plots)))
+            pick.picked.connect(lambda: self.fields[task.name].setFocus())
+            plot = next(iter(gallery.current.plots))
+            self._crosshair = Crosshair(cast(Lesson, pick), plot)
+            pick.setParent(self._crosshair)
+            pick.nudged.connect(self._crosshair.nudge)
+            plot.installEventFilter(pick)
+            plot.setFocus()
             self.destroyed.connect(self._crosshair.deleteLater)
             self.refresh()
         else:
@@ -210,7 +234,7 @@ class DoingPage(Page):
         has_explored = is_ready and homework.has_explored(work, own)
         advice = tr("The plots show your changes. The questions are about the settings as set.")
         if self._crosshair:
-            advice = tr("Click on the plot where the step will land. Your settings then return.")
+            advice = tr("Click on the plot, or move the cross with the arrow keys and press Enter.")
         say(self.advice, advice if has_explored or self._crosshair else "")
         set_state(self.advice, "role", "caution" if self._crosshair else "muted")
         prompt = tr("Type your student number and press Enter. It decides your data.")

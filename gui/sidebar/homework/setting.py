@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
@@ -13,7 +12,8 @@ from descent_lab.core.reporting import marks
 from descent_lab.core.reporting.judging import numbers
 from descent_lab.gui.dialogs.question import TaskDialog, as_handed_out
 from descent_lab.gui.model.view_state import Study
-from descent_lab.gui.sidebar.homework.page import (
+from descent_lab.gui.sidebar.homework.pane import (
+    AssignmentPane,
     Page,
     QuestionCard,
     fill,
@@ -32,14 +32,11 @@ from descent_lab.gui.widgets.basic import (
     tool,
 )
 
-if TYPE_CHECKING:
-    from descent_lab.gui.sidebar.homework.pane import AssignmentPane
-
 _ONCE = Qt.ConnectionType.SingleShotConnection
 
 
 class SettingPage(Page):
-    def __init__(self, pane: "AssignmentPane") -> None:
+    def __init__(self, pane: AssignmentPane) -> None:
         super().__init__(pane)
         work, tasks = self.work, self.work.assignment.tasks
         self._survey: Study[dict[str, str]] = Study(self.session.view_state, self)

@@ -228,3 +228,13 @@ def test_the_json_and_the_table_give_the_verdict_and_the_remedy_stands_beside_th
     stalled, remedy = results.perform(mended(result.experiment, verdict.findings[0].remedy)).entries
     assert stalled.trace["error"][-1] > 0.01 and remedy.trace["error"][-1] < 1e-8
     assert remedy.trace.outcome.name == "stationary" and verdict_on(remedy.trace).is_sound
+
+
+def test_a_plateau_names_only_what_f_ignores_and_its_fall_can_be_seen():
+    t = np.linspace(0, 60, 80)
+    y = 20 + 70 * np.exp(-t / 15)
+    x = np.array([y[1:].mean(), y[0] - y[1:].mean(), 0.01])
+    case = Case(lambda x: np.sum((x[0] + x[1] * np.exp(-t / x[2]) - y) ** 2) / 2, None, x, 0.0)
+    ((cause, sentence, evidence, _),) = case.verdict().findings
+    assert cause == "plateau" and "level in x3," in str(sentence)
+    assert evidence.ceiling < -3 * np.nanmin(evidence.curves[0].y)

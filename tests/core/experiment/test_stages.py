@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fixtures.cases import Arrays, gaussian, performed
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
@@ -232,3 +233,29 @@ def test_numbers_are_read_as_people_write_them():
     for text in ("", "1,5,", "1/0", "nan", "%", "5%%", "1e999", "two"):
         with pytest.raises(InputError):
             read_number(text)
+
+
+@pytest.mark.parametrize("measure", ["error", "gap", "objective"])
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_does_not_choose_the_winner(seed, measure):
+    result = performed(Arrays(*gaussian(24, 3, seed)), "steepest-descent", "conjugate-gradient")
+    found = judge(read_question({"question": "winner", "measure": measure}), result, "1")
+    assert found == (True, "First there: Conjugate gradient, at step 3.")
+
+
+def test_a_landing_may_be_given_as_all_of_x():
+    a, b = gaussian(24, 3, 1)
+    slope = a.T @ b
+    x = slope * (slope @ slope) / np.sum((a @ slope) ** 2)
+    question, result = (
+        read_question({"question": "next"}),
+        performed(Arrays(a, b), "steepest-descent"),
+    )
+    assert judge(question, result, tuple(x)).is_right
+    assert not judge(question, result, tuple(x / 2)).is_right
+    assert f"x = ({x[0]:.3g}, ".replace("-", "−") in judge(question, result, None).truth
+
+
+@pytest.mark.parametrize("typed", ["30次", "30 步", "30 steps", "30 Iterations"])
+def test_a_count_may_say_what_it_counts(typed):
+    assert read_number(typed) == 30

@@ -1,6 +1,7 @@
 """Bounds and linear constraints, from what the user types to x* and the runs."""
 
 import json
+import re
 from fractions import Fraction
 from itertools import product
 
@@ -10,6 +11,7 @@ import scipy.io
 from fixtures.cases import FIXTURES, Arrays, gaussian, iterates, performed
 
 from descent_lab.core.analysis.notices import notices
+from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment
@@ -265,3 +267,11 @@ def test_mistakes_are_named(given, words):
 
 def test_a_network_says_why_it_takes_none():
     assert "second derivatives" in Constraints.obstacle(performed("backprop").setup.problem)
+
+
+def test_the_bound_that_is_advised_for_a_logarithm_can_be_typed_and_works():
+    entropy, start = Formula("x log(x) + 20x + (y - 1)^2"), (1.0, 1.0)
+    (entry,) = performed(entropy, "gradient-descent", start=start).entries
+    bound = re.fullmatch(r".* Add the bound (x ≥ \S+)\.", verdict_on(entry.trace).sentence)[1]
+    (entry,) = solved(entropy, subject_to=bound, start=start, steps=100).entries
+    assert entry.trace.outcome.name != "diverged" and entry.trace.steps > 1

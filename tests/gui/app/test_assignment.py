@@ -178,8 +178,44 @@ def test_a_file_with_no_iterates_is_refused_on_its_question(user):
 
 def test_handing_in_names_an_answer_that_cannot_be_read(user):
     page = begin(user, "homework-lab")
-    for typed, lacking in (("19", "Questions 1, 3"), ("19 steps", "Questions 1, 2")):
+    for typed, lacking in (("19", "Questions 1, 3"), ("about 19", "Questions 1, 2")):
         user.type(page.fields[page.cards[1].task.name], typed)
         with user.answering(user.folder / "mine.toml"):
             user.click(page.hand_in)
         assert lacking in user.message
+
+
+def test_the_cross_is_moved_and_placed_from_the_keyboard(user):
+    page = begin(user, "homework-tuning")
+    (x, y), (field, *_) = user.experiment.start, page.fields.values()
+    user.button(page, "Click it…").setFocus()
+    user.press("Space")
+    user.view.plot.repaint()
+    user.press("Down", "Down", "Left")
+    assert not field.text()
+    user.press("Return")
+    across, up = (float(each.replace("−", "-")) for each in field.text().split(","))
+    assert across < x and up < y and field.hasFocus()
+    assert user.view_state.steps == 80
+
+
+def test_opening_the_blank_file_again_offers_the_answers_so_far(user):
+    page = begin(user, "homework-lab")
+    assert not user.message
+    name, field = next(iter(page.fields.items()))
+    user.type(field, "30 steps")
+    user.window.documents.open_example("homework-lab")
+    user.rest()
+    assert "unsaved answers" in user.message and not user.experiment.assignment.answers
+    user.click(user.window.banner.remedy)
+    assert user.window.pane.page.fields[name].text() == "30 steps"
+    assert user.experiment.student_number == "001" and not user.message
+
+
+def test_a_students_words_begin_in_the_analysis_and_not_in_the_title(user):
+    page, title = begin(user, "homework-lab"), user.experiment.shown_title
+    user.click(user.button(page, "Write the analysis…"))
+    user.come_back()
+    QTest.keyClicks(QApplication.focusWidget(), "Slow.")
+    user.press("Esc")
+    assert (user.experiment.shown_title, user.experiment.analysis) == (title, "Slow.")

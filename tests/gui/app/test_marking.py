@@ -163,6 +163,14 @@ def test_each_bad_file_has_a_row(lab, inbox, monkeypatch):
     }
 
 
+def test_a_students_first_row_has_the_marks_of_the_original(lab, inbox):
+    good = hand_in(lab, inbox / "001.toml", "001").read_bytes()
+    (inbox / "001 (1).toml").write_bytes(good)
+    hand_in(lab, inbox / "earlier.toml", "001", answers={})
+    totals = [(name, row["total"]) for name, row in marks(lab, inbox).items()]
+    assert totals == [("001.toml", "2"), ("earlier.toml", "0"), ("001 (1).toml", "")]
+
+
 def test_a_course_sites_zip(lab, inbox, monkeypatch):
     monkeypatch.setattr(delivery, "MAX_FILES", 20)
     one, two = (hand_in(lab, inbox / "a.toml", number).read_bytes() for number in "12")

@@ -340,8 +340,10 @@ def test_a_goal_offers_the_solution_that_follows_or_else_its_hint(user):
     )
     user.click(user.button(bar, "Show a solution"))
     assert bar.sentence.text == "Stage 2."
+    assert bar.why.isVisible() and bar.why.text == "Faster."
     settle(user)
     turn(user)
+    assert not bar.why.isVisible()
     user.click(user.button(bar, "Hint"))
     assert bar.why.isVisible()
 

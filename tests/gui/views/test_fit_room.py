@@ -2,6 +2,7 @@
 
 import csv
 import threading
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,6 +17,7 @@ from descent_lab.core.references.fit import Fit
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.models.typed_model import TypedModel
 from descent_lab.gui.app.cli import main
+from descent_lab.gui.widgets.basic import Caption
 
 T = np.linspace(0, 10, 101)
 Y = np.round(5 * np.exp(-0.3 * T) + 1 + 0.05 * np.cos(50 * T), 3)
@@ -240,3 +242,11 @@ def test_a_point_dragged_straight_down_keeps_its_predictor(user):
     user.drag(plot, (x + 5, y), (x + 6, y + 20), (x + 5, y + 40))
     across, up = user.experiment.source.edits[-1].place
     assert across == pytest.approx(T[30] + 0.123456, abs=1e-12) and up < Y[30] - 0.2
+
+
+def test_a_start_from_which_the_solver_misses_is_pointed_out(user):
+    view = fit(user)
+    assert "misses" not in view.hint()
+    user.session.edit(replace(user.experiment, start={"a": 1, "c": 1, "k": 1e4}))
+    user.rest()
+    assert "Levenberg-Marquardt misses this fit" in view.findChild(Caption).text

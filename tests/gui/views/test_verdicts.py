@@ -133,3 +133,36 @@ def test_the_lesson_asks_for_three_causes_and_its_remedy_arrives():
         assert right == [cause]
         assert result.entries[0].trace.state(stage.until).x == pytest.approx(end, 1e-3)
     assert perform(lesson.at_stage(7)).entries[1].trace["error"][-1] < 1
+
+
+def test_a_run_with_a_fault_of_its_own_has_its_line(user):
+    slow = Run("gradient-descent", {"learning_rate": 1e-9})
+    user.open("course", "steepest-descent", "momentum", slow)
+    assert ["far shorter" in line.sentence.text for line in lines(user)] == [False, True]
+
+
+def test_the_focus_shows_in_results_after_a_remedy(user):
+    user.open("quadratic", TOO_FAST)
+    lines(user)[0].remedy.setFocus()
+    user.press("Space")
+    table = user.window.records.results
+    assert table.hasFocus() and table.currentIndex().isValid()
+    assert user.view_state.selected.index == 1
+
+
+def test_code_that_is_added_beside_the_direct_methods_shows_its_result(user):
+    user.open("course")
+    user.window.board.gallery.choose("methods")
+    code = "def mine(problem, x):\n    while True:\n        yield (x := x + problem.gradient(x))\n"
+    user.drop(user.write("mine.py", code))
+    assert user.window.records.results.isVisible()
+    assert any("diverged" in (row["Stopped because"] or "") for row in user.results())
+
+
+def test_the_last_of_a_few_rows_has_no_stray_remark_above_it(user):
+    user.open("course", "steepest-descent", TOO_FAST)
+    table = user.window.records.results
+    table.setFixedHeight(table.height_for(3))
+    user.press("S")
+    table.reveal([3, 4])
+    assert len(table.table.rows[table.rowAt(0)]) > 1
