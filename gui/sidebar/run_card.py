@@ -49,6 +49,7 @@ class RunCard(Card):
         tip = tr("Show or hide {name}.", name=title)
         self.shown = check("", tip, lambda on: self._edit(shown=on))
         self.shown.setAccessibleName(title)
+        self.shown.setObjectName("shown")
         self.more = tool("", tr("Show or fold away the rest of its settings."), self.refresh)
         self.more.setCheckable(True)
         self.more.setIcon(icon("chevron"))

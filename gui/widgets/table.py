@@ -39,7 +39,7 @@ _DISPLAY, _ICON, _COLOUR, _TIP = (
     for role in (_Role.DisplayRole, _Role.DecorationRole, _Role.ForegroundRole, _Role.ToolTipRole)
 )
 _ROWS_MEASURED = 40
-_PADDING, _NARROWEST_WORDS, _NARROWEST_RUN = 16, 170, 195
+_PADDING, _NARROWEST_WORDS, _NARROWEST_RUN, _WIDEST_HEADING = 16, 170, 195, 420
 
 
 class _Model(QAbstractTableModel):
@@ -229,13 +229,19 @@ class TableView(QTableView):
         self._model.short_names = dict(zip(rows, short, strict=True))
 
     def _capped_widths(self) -> list[int]:
-        """Return widths in which words give way, the longest first. No number is cut."""
+        """Return widths in which words give way, the longest first.
+
+        No number is cut, and nor is a heading of any usual length, whose meaning that could change.
+        """
         widths, room = self._widths, self.viewport().width()
+        metrics = QFontMetrics(self._view_state.look.font(TEXT_SIZE))
+        headings = (metrics.horizontalAdvance(each) + _PADDING for each in self.table.headers)
         cap = max(widths, default=0)
         least = (_NARROWEST_RUN if self._model.icons else _NARROWEST_WORDS) * self._measured_in
         while cap > least and sum(min(width, cap) for width in widths) > room:
             cap -= max(4, (cap - room) // 2)
-        return [min(width, cap) for width in widths]
+        floors = (min(each, round(_WIDEST_HEADING * self._measured_in)) for each in headings)
+        return [max(min(width, cap), floor) for width, floor in zip(widths, floors, strict=True)]
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:

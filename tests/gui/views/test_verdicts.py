@@ -153,7 +153,7 @@ def test_the_focus_shows_in_results_after_a_remedy(user):
 def test_code_that_is_added_beside_the_direct_methods_shows_its_result(user):
     user.open("course")
     user.window.board.gallery.choose("methods")
-    code = "def mine(problem, x):\n    while True:\n        yield (x := x + problem.gradient(x))\n"
+    code = "def mine(problem, x):\n    while True:\n        yield (x := x + problem.grad(x))\n"
     user.drop(user.write("mine.py", code))
     assert user.window.records.results.isVisible()
     assert any("diverged" in (row["Stopped because"] or "") for row in user.results())
@@ -166,3 +166,11 @@ def test_the_last_of_a_few_rows_has_no_stray_remark_above_it(user):
     user.press("S")
     table.reveal([3, 4])
     assert len(table.table.rows[table.rowAt(0)]) > 1
+
+
+def test_a_runs_name_is_whole_over_its_column(user):
+    rates = (Run("momentum", {"learning_rate": r, "momentum": 1e3 * r}) for r in (1.23e-4, 4.56e-4))
+    user.open("course", "steepest-descent", *rates)
+    table = user.tab("Solution").numbers
+    for place, heading in enumerate(table.table.headers):
+        assert table.columnWidth(place) > table.fontMetrics().horizontalAdvance(heading)
