@@ -100,6 +100,8 @@ class TableView(QTableView):
         self._model.digits = digits
         self._digits = range(digits, fewest - 1, -1) if fewest else ()
         self._widths: list[int] = []
+        self._headings: dict[int, int] = {}
+        """The width that each column keeps for its heading."""
         self._measured_in = 0.0
         self._pointing = False
         self.setModel(self._model)
@@ -178,7 +180,9 @@ class TableView(QTableView):
         # Columns only widen while the numbers change, so that they don't jitter.
         steady = alike and self._measured_in == look.scale
         self._widths = list(map(max, measured, self._widths)) if steady else measured
-        self._measured_in = look.scale
+        self._measured_in, most = look.scale, round(_WIDEST_HEADING * look.scale)
+        headings = map(QFontMetrics(look.font(TEXT_SIZE)).horizontalAdvance, table.headers)
+        self._headings = {k: min(width + _PADDING, most) for k, width in enumerate(headings)}
         self._fit()
         self.viewport().update()
 
@@ -234,14 +238,11 @@ class TableView(QTableView):
         No number is cut, and nor is a heading of any usual length, whose meaning that could change.
         """
         widths, room = self._widths, self.viewport().width()
-        metrics = QFontMetrics(self._view_state.look.font(TEXT_SIZE))
-        headings = (metrics.horizontalAdvance(each) + _PADDING for each in self.table.headers)
         cap = max(widths, default=0)
         least = (_NARROWEST_RUN if self._model.icons else _NARROWEST_WORDS) * self._measured_in
         while cap > least and sum(min(width, cap) for width in widths) > room:
             cap -= max(4, (cap - room) // 2)
-        floors = (min(each, round(_WIDEST_HEADING * self._measured_in)) for each in headings)
-        return [max(min(width, cap), floor) for width, floor in zip(widths, floors, strict=True)]
+        return [min(width, max(cap, self._headings.get(k, 0))) for k, width in enumerate(widths)]
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:
