@@ -29,6 +29,8 @@ _STIFF, _STIFF_FOR_A_CRAWL = 1e4, 50
 """A condition number past this is blamed."""
 _LONG_RUN = 500
 """A run that would need more steps than this is going nowhere."""
+_RUN_OFF = 100
+"""A run has run off if it ends so many times as far out as it began."""
 _USUAL_STEP = math.sqrt(EPSILON)
 """That of SciPy's differences, and most others'."""
 
@@ -105,8 +107,17 @@ class _Inquiry:
             yield "stopped-early", self.write.stopped_early(self.path)
         elif self.bottom.is_last:
             sizes = self.top.survey.sizes + self.bottom.survey.sizes
-            move = probes.flat_move(self.terrain, self.bottom, sizes)
-            yield "unidentifiable", None if move is None else self.write.unidentifiable(move)
+            floor = probes.along_the_floor(self.terrain, self.bottom, sizes)
+            if floor and (not floor.is_level or self._has_run_along(floor.move)):
+                yield "unbounded", self.write.runaway(floor.move)
+            yield "unidentifiable", floor and self.write.unidentifiable(floor.move)
+
+    def _has_run_along(self, move: Array) -> bool:
+        """Say whether a run came from far off in just this way, as none does if it is level."""
+        if not self.run or norm(self.top.x) < _RUN_OFF * norm(self.run.start):
+            return False
+        way, move = (ratio(each, self.scales) for each in (self.top.x - self.run.start, move))
+        return bool(abs(way @ move) > 0.999 * norm(way) * norm(move))
 
     def _descend(self) -> None:
         """Go down, and for longer while it is in doubt whether x is far from the bottom."""

@@ -122,7 +122,7 @@ class Findings:
 
     def valley(self, path: Sequence[Foothold], stiffest: Array, condition: float) -> Finding:
         sentence = tr_lazy(
-            "It is in a narrow valley along {names}, which rescaling would not widen: the "
+            "It is in a narrow valley along {names}: even once rescaled, the "
             "Hessian's condition number is {condition} or more.",
             names=self._moving(path[-1].x - self.at.x),
             condition=number(condition, 2),
@@ -215,8 +215,8 @@ class Findings:
         )
         j = int(np.nan_to_num(abs(weights)).argmax())
         if wall := wall_near(self.terrain, edge, j, 2 * abs(move[j])):
-            side, limit = wall
-            if np.isnan(self.terrain.height(np.where(np.arange(len(move)) == j, limit, edge.x))):
+            (side, limit), axis = wall, np.arange(len(move)) == j
+            if np.isnan(self.terrain.height(np.where(axis, limit, edge.x))):
                 # As log x has none at 0, f has no value on the wall, where a bound would put x.
                 limit -= side * 10 ** (np.floor(np.log10(abs(limit) or abs(move[j]))) - 9)
             sentence = tr_lazy(
@@ -224,7 +224,8 @@ class Findings:
                 bound=f"{self.names[j]} {'≤' if side > 0 else '≥'} {plain_number(limit, 12)}",
             )
             label = tr_lazy("change in {name}", name=self.names[j])
-            reach = max(abs(move[j]), abs(self.at.x[j] - wall[1])) * (np.arange(len(move)) == j)
+            room = abs(self.at.x[j] - wall[1])
+            reach = (room if room > abs(move[j]) / 1e3 else abs(move[j])) * axis
             evidence = self._line(reach, -2, 2)._replace(x_label=label)
         else:
             evidence = replace(self, at=edge)._line(move, -2, 2)
@@ -233,10 +234,19 @@ class Findings:
 
     def unbounded(self, move: Array) -> Finding:
         sentence = tr_lazy(
-            "f falls without end along {names}. Add bounds or a penalty.", names=self._moving(move)
+            "f falls without end along {names}. Add bounds or a penalty, or start elsewhere.",
+            names=self._moving(move),
         )
         reach = np.nanmax(abs(move) / (self.at.survey.sizes + 1e3 * self.at.survey.steps))
         return Finding("unbounded", sentence, self._line(move * min(1, 10 / reach), -0.1), None)
+
+    def runaway(self, move: Array) -> Finding:
+        """Write up a valley that falls ever more gently, as where a decay turns into a line."""
+        sentence = tr_lazy(
+            "It has run off along {names}, where f only levels out. Start elsewhere or add bounds.",
+            names=self._moving(move),
+        )
+        return Finding("unbounded", sentence, self.unidentifiable(move).evidence, None)
 
     def rate(self, cause: str, run: History, weights: Array, bottom: Foothold) -> Finding:
         steps = np.flatnonzero(np.isfinite(run.heights))

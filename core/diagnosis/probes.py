@@ -220,8 +220,15 @@ def is_creased(terrain: Terrain, at: Foothold, move: Array) -> bool:
     return shrinks_slowly(0) and shrinks_slowly(terrain.noise(at.x + move, sizes))
 
 
-def flat_move(terrain: Terrain, at: Foothold, sizes: Array) -> Array | None:
-    """Return a move to another minimum just as low, found by leaving this one where it is flattest.
+class Floor(NamedTuple):
+    """A move along the floor of a valley, which is level or else falls away from the origin."""
+
+    move: Array
+    is_level: bool
+
+
+def along_the_floor(terrain: Terrain, at: Foothold, sizes: Array) -> Floor | None:
+    """Look for a point as low as a minimum or lower, by leaving that where it is flattest.
 
     The way back down follows a valley that curves, as that of a product ab does.
     """
@@ -242,6 +249,10 @@ def flat_move(terrain: Terrain, at: Foothold, sizes: Array) -> Array | None:
             end = [aside, *descend(terrain, aside, 100)][-1]
             distance = norm(ratio(end.x - at.x, scales))
             allowed = 10 * max(at.survey.noise, end.survey.noise) + 1e-22 * distance**2
-            if distance > abs(stride) / 4 and abs(end.height - at.height) <= allowed:
-                return end.x - at.x
+            is_far, rise = distance > abs(stride) / 4, end.height - at.height
+            is_outward = norm(ratio(end.x, scales)) > 1.05 * norm(ratio(at.x, scales))
+            if is_far and abs(rise) <= allowed:
+                return Floor(end.x - at.x, is_level=True)
+            if is_far and is_outward and -1e-3 * abs(at.height) < rise < 0 and values[0] < FLAT**2:
+                return Floor(end.x - at.x, is_level=False)
     return None

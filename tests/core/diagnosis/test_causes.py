@@ -8,7 +8,7 @@ from fixtures.later_stalls import LATER
 from fixtures.nist_curves import SETS, columns_of
 from fixtures.stalled_runs import RUNS, is_mended
 from fixtures.stalls import TUNED, Case, drawn
-from scipy.optimize import OptimizeResult, linprog, rosen, rosen_der
+from scipy.optimize import OptimizeResult, least_squares, linprog, rosen, rosen_der
 
 import descent_lab as dl
 from descent_lab.core.analysis.verdicts import mended, verdict_on
@@ -19,6 +19,7 @@ from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running import results
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.formula import Formula
+from descent_lab.core.sources.models.typed_model import TypedModel
 
 
 @pytest.mark.sweep
@@ -238,3 +239,16 @@ def test_a_plateau_names_only_what_f_ignores_and_its_fall_can_be_seen():
     ((cause, sentence, evidence, _),) = case.verdict().findings
     assert cause == "plateau" and "level in x3," in str(sentence)
     assert evidence.ceiling < -3 * np.nanmin(evidence.curves[0].y)
+
+
+def test_a_decay_that_has_turned_into_a_line_has_run_off():
+    t = np.linspace(0, 5e-3, 80)
+    v = 3 * np.exp(-t / 8e-4) + 0.5
+    x = least_squares(lambda p: p[0] * np.exp(-t / p[1]) + p[2] - v, [1, 1, 1]).x
+    assert abs(x[0]) > 1e3
+    case = Case(lambda p: np.sum((p[0] * np.exp(-t / p[1]) + p[2] - v) ** 2) / 2, None, x)
+    assert case.verdict().causes in (["unbounded"], ["ill-conditioned"])
+    model = TypedModel("a*exp(-t/tau) + c")
+    data = Data(pasted=as_table(t=t, v=v))
+    result = performed(data, "levenberg-marquardt", modifiers=(model,), start=(1.0, 1.0, 1.0))
+    assert verdict_on(result.entries[0].trace).causes == ["unbounded"]
