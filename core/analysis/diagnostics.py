@@ -142,7 +142,7 @@ def _nearer_minimum(trace: Trace, reference: Reference, x: Array, distance: floa
     if objective.value(x) - reference.objective <= 1e-14 * (abs(drop) + abs(reference.objective)):
         return tr("Its error is from the minimum at ({point}), which is as low as x*.", point=point)
     return tr(
-        "It ends {distance} from x*, by the local minimum at ({point}). Its error is from that.",
+        "It ends by the local minimum ({point}), {distance} from x*. Its error is measured to it.",
         distance=number(distance, 3),
         point=point,
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.arrays import Array, Matrix
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError, warnings_ignored
@@ -19,6 +20,8 @@ from descent_lab.core.basics.stored import without_none
 from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.references.fit import Fit
+from descent_lab.core.reporting import fit_statistics
+from descent_lab.core.reporting.summary import conditions
 from descent_lab.core.reporting.tables import spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
@@ -61,6 +64,18 @@ def write_csv(result: Result, path: Path, progress: Progress, with_iterates: boo
                     columns.append([",".join(_cells(trace.state(k).x)) for k in steps])
                 rows = map(",".join, zip(*columns, strict=True))
                 file.writelines(f"{lead},{k},{row}\n" for k, row in enumerate(rows, first))
+
+
+def write_estimates(result: Result, path: Path, progress: Progress) -> None:
+    """Write the table of estimates and intervals, and under it the fit's figures and its making."""
+    fit = fit_statistics.best_fit(result)
+    if fit_statistics.shown_statistics(fit):
+        fit.intervals(progress)
+    table, figures = fit_statistics.estimates_table(fit), fit_statistics.fit_figures(fit)
+    notes = [conditions(result), *notices(result), *figures.split(fit_statistics.BETWEEN)]
+    rows = [table.headers, *table.rows, [], *([note] for note in notes)]
+    with replacing(path) as draft:
+        draft.write_text(spreadsheet_text(rows, ","), "utf-8-sig", newline="")
 
 
 def _measures(result: Result) -> list[str]:

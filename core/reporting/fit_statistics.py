@@ -26,7 +26,7 @@ from descent_lab.core.reporting.tables import ColumnRows, Row, Table, Within, sp
 from descent_lab.core.running.results import Result
 
 MAX_CORRELATED = 40
-_BETWEEN = "  ·  "
+BETWEEN = "  ·  "
 
 
 class _WithinColumn:
@@ -101,8 +101,8 @@ def correlations_table(fit: Fit) -> Table | None:
 def overall(found: Estimates) -> str:
     """Write each statistic of a fit as a whole, with its name."""
     if isinstance(found, LogisticEstimates):
-        return _BETWEEN.join(_logistic_figures(found))
-    return _BETWEEN.join(_least_squares_figures(cast(Regression, found)))
+        return BETWEEN.join(_logistic_figures(found))
+    return BETWEEN.join(_least_squares_figures(cast(Regression, found)))
 
 
 def fit_figures(fit: Fit) -> str:
@@ -125,7 +125,7 @@ def fit_figures(fit: Fit) -> str:
     if "test_error" in measures:
         figures.append(tr("train error {value}", value=number(fit.train_error, 4)))
         figures.append(tr("test error {value}", value=number(measures["test_error"], 4)))
-    return _BETWEEN.join(figures)
+    return BETWEEN.join(figures)
 
 
 def in_brief(fit: Fit) -> str:
@@ -133,7 +133,7 @@ def in_brief(fit: Fit) -> str:
     data = fit.data
     if (errors := fit.design.measures(fit.x[None]).get("test_error")) is not None:
         train = tr("train error {value}", value=number(fit.train_error, 2))
-        return train + _BETWEEN + tr("test error {value}", value=number(errors[0], 2))
+        return train + BETWEEN + tr("test error {value}", value=number(errors[0], 2))
     is_line = data.adds_intercept and len(fit.x) == 2 and not data.typed_model
     if not (is_line and data.loss.is_of_residuals):
         return ""
@@ -211,17 +211,6 @@ def best_fit(result: Result) -> Fit:
     if not ((fit := result.setup.fit) and fit.has_minimum):
         raise InputError(tr("There is no fit to data here, so there is no curve."))
     return fit
-
-
-def write_estimates(result: Result, path: Path, progress: Progress) -> None:
-    """Write the table of estimates and intervals, and under it the model and its figures."""
-    fit = best_fit(result)
-    if shown_statistics(fit):
-        fit.intervals(progress)
-    table = estimates_table(fit)
-    notes = [[said] for said in (fit.data.model, *fit_figures(fit).split(_BETWEEN))]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        file.write(spreadsheet_text([table.headers, *table.rows, [], *notes], ","))
 
 
 def write_curve(result: Result, path: Path, progress: Progress) -> None:

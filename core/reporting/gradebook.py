@@ -243,7 +243,9 @@ def _without_copies(students: list[Submission]) -> list[Submission]:
     for rivals in by_number.values():
         for each, other in zip(rivals, rivals[1:] + rivals[:1], strict=True):
             if other is not each:
-                words = tr("{file} has the same number. Keep one of them.", file=other.file)
+                words = tr(
+                    "{file} has the same number. Remove one, and mark again.", file=other.file
+                )
                 _refuse(each, "duplicate", words)
     return list(firsts.values())
 

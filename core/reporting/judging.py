@@ -175,7 +175,11 @@ def _judge_winner(question: Question, result: Result, guess: Guess) -> Judgement
     steps, last = best = min(ranks.values())
     winners = [entry for entry in ranks if ranks[entry] == best]
     names = listed([entry.label for entry in winners])
-    if steps < math.inf:
+    if below != question.below:
+        truth = tr(
+            "First there, but for rounding: {names}, at step {step:,}.", names=names, step=steps
+        )
+    elif steps < math.inf:
         truth = tr("First there: {names}, at step {step:,}.", names=names, step=steps)
     else:
         truth = tr(

@@ -259,7 +259,7 @@ def _mark_answer(task: Task, result: Result, text: str, progress: Progress) -> M
         return Mark(task, status, truth)
     said = f"{guess:.15g}" if isinstance(guess, float) else text.strip()[:60]
     said = options(task.question, result).get(str(guess), said)
-    why = tr("It is not {answer}.", answer=said)
+    why = tr("“{answer}” is not the answer.", answer=said)
     if task.kind == "number" and task.question.factor is None and task.question.share:
         share = percent(task.question.share)
         why = tr("{answer} is not within {share} of the answer.", share=share, answer=said)
@@ -286,6 +286,11 @@ def _attempts(task: Task, result: Result, own: list[Run], progress: Progress) ->
             agreement, name = race.agreements[entry.index], str(entry.run.kind.title)
             found = Mark(task, Status.RIGHT, paragraph(sentences(agreement)), judged=name)
             if fault := _fault(race, entry):
+                if experiment.data and experiment.data.variant and not run.solver_file:
+                    hint = tr(
+                        "Iterates must come from your own A and b, as Export my data saves them."
+                    )
+                    fault = paragraph([fault, hint * (agreement.steps < 1)])
                 found = wrong(tr("{solver}: {why}", solver=entry.label, why=fault), judged=name)
             yield _Attempt(found, (place, entry.index), agreement.steps)
 
@@ -357,7 +362,7 @@ def _doubts(task: Task, results: list[Result], progress: Progress) -> Iterator[s
         return
     rights = {result: _right_guess(task, result) for result in results}
     if any(isinstance(each, float) and 0 < abs(each) < _ROUNDING for each in rights.values()):
-        yield tr("Its answer is so small that it may be rounding, which differs between machines.")
+        yield tr("For some students it is so small that rounding, and so the machine, decides it.")
     pairs = list(permutations(results, 2))
     copied = sum(judge(question, own, rights[other], task.until).is_right for own, other in pairs)
     if 2 * copied > len(pairs):

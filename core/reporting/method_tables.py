@@ -36,7 +36,7 @@ def brief_stops_table(trace: Trace) -> Table:
 
 
 def methods_table(comparisons: list[Comparison]) -> Table:
-    headers = [tr("Method"), "‖x − x*‖", "‖Ax − b‖", "‖Aᵀr‖", "‖QᵀQ − I‖", "ms", "± ms"]
+    headers = [tr("Method"), "‖x − x*‖", "‖Ax − b‖", "‖Aᵀr‖", "‖QᵀQ − I‖", tr("Time (ms)"), "± ms"]
     return Table(headers, [_method_row(comparison) for comparison in comparisons])
 
 

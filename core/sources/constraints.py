@@ -26,6 +26,7 @@ from descent_lab.core.sources.modifier import Modifier
 
 _RELATION = re.compile("([<>=]=?|[≤≥⩽⩾≦≧])")
 _SIGNS = {"<=": "≤", "<": "≤", ">=": "≥", ">": "≥", "==": "="}
+_ONE_SIDED = re.compile(r"([^<>=≤≥]+)(?:([>≥])|[<≤])=?([^<>=≤≥,]+)")
 _LISTED_NAMES = 12
 _PAIR = re.compile(r"[(\[]([^][()]*)[)\]]")
 
@@ -214,6 +215,9 @@ def _links(text: str) -> list[str]:
 def _read_range(typed: str) -> Range:
     """Return the name, which may be empty, and both ends, or raise `ValueError`."""
     name, _, ends = typed.replace("＝", "=").rpartition("=")
+    if one_sided := _ONE_SIDED.fullmatch(half_width(typed)):
+        name, above, limit = one_sided.groups()
+        ends = f"{limit},inf" if above else f"-inf,{limit}"
     low, high = read_ends(ends)
     if not (low < math.inf and high > -math.inf):
         raise ValueError

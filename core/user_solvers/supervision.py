@@ -59,7 +59,10 @@ def failure_of(error: BaseException, filename: str, first_line: int | None = Non
         if error.filename and not error.filename.startswith("<"):
             where = place(error.filename, error.lineno)
     text = re.sub(rf"{OWN_MODULE}\d+\.", "", " ".join(text.split()))
-    return tr_lazy("{place}: {error}", place=where, error=printable_line(text[:_MAX_MESSAGE]))
+    said = tr_lazy("{place}: {error}", place=where, error=printable_line(text[:_MAX_MESSAGE]))
+    if isinstance(error, SyntaxError) and re.search(r"\bU\+(FF..|300.|201[89CD])\b", text):
+        return tr_lazy("{error}. Type it again with English punctuation.", error=said)
+    return said
 
 
 def _last_place(

@@ -15,6 +15,7 @@ from descent_lab.core.basics.atomic import check_replaceable
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import listed
+from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework, storage, user_runs
 from descent_lab.core.experiment.assignment import (
@@ -73,14 +74,15 @@ class Homework:
         for path, title, _, changed in self.documents.autosave.unsaved():
             with suppress(InputError):
                 is_alike = title.startswith(self.session.experiment.title)
-                found = take_assignment(storage.read_document(path)) if is_alike else None
+                found = take_assignment(tables := storage.read_document(path) if is_alike else {})
                 if found and found.answers and found.identity == self.assignment.identity:
-                    time = changed.isoformat(" ", "minutes")
                     text = tr(
-                        "You have unsaved answers to this assignment, from {time}.", time=time
+                        "The answers of student {number} to this assignment are kept, from {time}.",
+                        number=printable_line(str(tables.get("student_number") or "—")),
+                        time=changed.isoformat(" ", "minutes"),
                     )
                     resume = partial(self.documents.open_unsaved, path)
-                    self._banner.complain(text, (tr("Go on with them"), resume))
+                    self._banner.offer(text, (tr("Go on with them"), resume))
                     return
 
     def set_assignment(self) -> None:

@@ -16,7 +16,7 @@ from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.description import WRITE_UP
-from descent_lab.core.experiment.figure_format import RACE, FigureFormat
+from descent_lab.core.experiment.figure_format import BAND, RACE, FigureFormat
 from descent_lab.core.running.results import Result
 from descent_lab.gui.dialogs.figure_format import FIT_ALONE, FigureFormatDialog
 from descent_lab.gui.dialogs.simple import (
@@ -106,15 +106,16 @@ class Exports(QObject):
         self.marks.present()
 
     def numbers(self) -> None:
-        """Save the runs' numbers or, in a CSV of a fit that is shown alone, its estimates."""
-        from descent_lab.core.reporting.export import write_numbers
-        from descent_lab.core.reporting.fit_statistics import write_estimates
+        """Save the runs' numbers or, in a CSV, the estimates if those were asked for."""
+        from descent_lab.core.reporting.export import write_estimates, write_numbers
 
         def write(result: Result, path: Path, progress: Progress) -> None:
             is_estimates = is_fit and path.suffix.lower() == ".csv"
             (write_estimates if is_estimates else write_numbers)(result, path, progress)
 
-        is_fit = self._board.on_show[0].is_fit_alone
+        view, state = self._board.on_show[0], self._board.view_state
+        has_intervals = view.name == "fit" and state.is_on(BAND) and not state.problem.curve
+        is_fit = view.is_fit_alone or (has_intervals and view.has_numbers())
         kinds = formats.ESTIMATES if is_fit else formats.NUMBERS
         self._export_result(tr("Export the numbers"), kinds, write)
 

@@ -24,6 +24,8 @@ from descent_lab.gui.views.fit_plot import LOG_X, LOG_Y
 from descent_lab.gui.views.panel import Panel
 
 _MARGIN, _TITLE, _HEADING, _GAP, _SHARED_AXIS = 10, 28, 22, 18, 30
+_LEAST_RESIDUALS = 50
+"""A lower plot has no room for the name of its axis."""
 _ALONE, _TOGETHER = QSize(760, 470), QSize(1060, 560)
 """The usual room for the plots, of one panel and of several."""
 _OF_PLOTS = replace(LIGHT, scale=12 / TICK_SIZE)
@@ -136,7 +138,10 @@ def _draw_plots(
 ) -> None:
     below, look = (_SHARED_AXIS, _OF_FITS) if panel.is_fit_alone else (0, _OF_PLOTS)
     room = area.adjusted(0, 0, 0, -below)
-    parts = _split(room, list(panel.plots.values()), panel.side_by_side, gap=4)
+    shares = list(panel.plots.values())
+    if below and shares[1:] and room.height() * shares[1] / sum(shares) < _LEAST_RESIDUALS:
+        shares = [round(room.height()) - _LEAST_RESIDUALS, _LEAST_RESIDUALS]
+    parts = _split(room, shares, panel.side_by_side, gap=4)
     parts[-1].adjust(0, 0, 0, below)
     for place, (plot, part) in enumerate(zip(panel.plots, parts, strict=True)):
         has_first_x = not place or plot in plot.stack()

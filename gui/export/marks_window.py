@@ -84,6 +84,7 @@ class MarksWindow(QDialog):
 
     def present(self) -> None:
         """Come to the front, and ask for what is needed to mark."""
+        was_open = self.isVisible()
         self._follow_what_is_open()
         self._restyle()
         self._refresh()
@@ -91,7 +92,10 @@ class MarksWindow(QDialog):
         (self.table if self.marked else self.folder if self._paper else self.assignment).setFocus()
         self.raise_()
         self.activateWindow()
-        if not (self.marked or self._jobs.waiting):
+        if self.marked and not was_open:  # hand-ins may have come since
+            text = tr("These marks are from earlier. Files may have changed since.")
+            self.banner.offer(text, (tr("Mark them again"), lambda: self._mark(self._folder)))
+        elif not (self.marked or self._jobs.waiting):
             (self._choose_folder if self._paper else self._choose_paper)()
 
     def _follow_what_is_open(self) -> None:

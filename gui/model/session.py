@@ -388,7 +388,9 @@ class Session(QObject):
         if opening:
             self.view_state.switches = result.experiment.view.switches
         elif (self.view_state.problem.curve is None) != (result.setup.problem.curve is None):
-            self.view_state.switches -= {BAND}  # what was asked for is now the default
+            # The switch now means the opposite, and intervals that were on show must stay.
+            stays = {BAND} - self.view_state.switches if self.view_state.problem.curve else set()
+            self.view_state.switches = self.view_state.switches - {BAND} | stays
         if self.view_state.whole.unfinished:  # the user's code might go on looping
             self.view_state.jobs.errand(partial(results.cancel, self.view_state.whole, result))
         self.view_state.show(result)

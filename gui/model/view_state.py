@@ -23,7 +23,7 @@ _MAX_REPLAY_WORK = 1e7
 """So much takes about as long as a frame may. A longer replay goes to the worker."""
 _FRAME, _OUTDATED = 0.025, 0.25
 """Seconds that a paint waits for a tracing, and after which a newer one takes its place."""
-_HIDDEN = CANCELLED._replace(message=tr_lazy("the rest is hidden until the answer"))
+_HIDDEN = CANCELLED._replace(message=tr_lazy("the rest is still hidden"))
 
 
 class ViewState(QObject):

@@ -95,6 +95,7 @@ def _squares(residuals: Any, jacobian: Any, gives_array: bool, call: Call) -> di
     """Return the cost that `least_squares` minimises, and its gradient if there is a Jacobian."""
     r, j = call.name_of(residuals), call.name_of(jacobian)
     given = {"f": lambda x: np.sum(np.square(residuals(x))) / 2}
+    given["f"].__name__ = getattr(residuals, "__name__", "f")  # it is the window's title
     written = {"f": Code(f"lambda x: ({r}(x) ** 2).sum() / 2")}
     if callable(jacobian):
         given["grad"] = lambda x: np.asarray(residuals(x)) @ jacobian(x)

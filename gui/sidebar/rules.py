@@ -106,4 +106,4 @@ class RulesSection(Section):
             experiment = experiment.with_run(index, rules=first)
             for rules in others:
                 experiment = experiment.adding(replace(run, rules=rules))
-        self.edit(experiment)
+        self.edit(replace(experiment, rules=first))  # so a solver added later races the first run

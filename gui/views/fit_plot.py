@@ -97,6 +97,11 @@ class FitPlot(Plot):
         return self.view_state.is_on(*self.band_switch)
 
     @property
+    def _has_band(self) -> bool:
+        is_asked = self.shows_band and self._fit.data.predictor is not None and not self._is_beneath
+        return is_asked and self._fit.statistics is not None
+
+    @property
     def _levels(self) -> list[int]:
         """Return those that have rows, and so a curve. A model with no k[drug] has the one."""
         return [int(level) for level in np.flatnonzero(np.bincount(self._fit.data.level_of_row))]
@@ -161,6 +166,10 @@ class FitPlot(Plot):
             terms = np.vstack([self._terms(at, level) for level in self._levels])
             reach = np.ptp(ys)  # terms that cancel must not squeeze the data
             others.append((xs[:1], terms.ravel().clip(ys.min() - reach, ys.max() + reach)))
+        if self._has_band and not self._shows_residuals:
+            at, reach = np.linspace(xs.min(), xs.max(), 9), np.ptp(ys) / 3
+            edges = np.hstack([fit.band(fit.design.rows_for(at, each)) for each in self._levels])
+            others.append((xs[:1], edges.ravel().clip(ys.min() - reach, ys.max() + reach)))
         pad = 0.1 if self.view_state.is_racing else 0.05
 
         def around(axis: int, values: Array, reach: Array | int, label: str, is_log: bool) -> Scale:
@@ -197,7 +206,7 @@ class FitPlot(Plot):
         elif fit.data.predictor is None:
             ends = layer.frame.x.spaced(_SAMPLES)
             layer.line(ends, 0 if self._shows_residuals else ends, look.muted, 1.2)
-        elif self.shows_band and fit.statistics and not self._is_beneath:
+        elif self._has_band:
             self._draw_band(layer)
         self._draw_left_out(layer)
         has_stems = is_racing and len(xs) <= MAX_POINTS and not fit.data.levels

@@ -83,7 +83,7 @@ class Records(Follower):
         self._verdicts.advanced.connect(self.catch_up)
         session.opened.connect(self._begin_afresh)
         self.tabs = tab_bar(tr("Tables"), [tr("Results"), tr("Iterates")])
-        self.results = TableView(view_state, tr("Results"))
+        self.results = TableView(view_state, tr("Results"), fewest=5)
         self.iterates = TableView(view_state, tr("Iterates"), digits=10)
         self._owners: list[int | None] = []
         self._selected_rows: list[int] = []
@@ -144,7 +144,7 @@ class Records(Follower):
 
     def _present_results(self) -> None:
         result, look = self.view_state.result, self.view_state.look
-        table, before = results_table(result, self.cost.isChecked()), len(self._owners)
+        table, owners = results_table(result, self.cost.isChecked()), self._owners
         exact = len(table.rows) - len(result.entries)
         rows: list[Row] = list(table.rows[:exact])
         icons: dict[int, QIcon] = {0: swatch(STAR, look.ink)} if exact else {}
@@ -164,18 +164,21 @@ class Records(Follower):
                 calm += (len(rows) + remarks.index(said) for said in sentences(agreement))
             rows += ([f"      {remark}"] for remark in remarks)
             self._owners += [entry.index] * (len(rows) - len(self._owners))
+        was_pointed_at = self.results.selectionModel().hasSelection() and owners != self._owners
         self.results.present(Table(table.headers, rows), icons, calm)
         self._cover(lined)
         self._after_painting.start()
-        if len(rows) != before:
+        if len(rows) != len(owners):
             self.outgrown.emit()
         selected = self.view_state.selected
         its_rows = [
             row for row, owner in enumerate(self._owners) if selected and owner == selected.index
         ]
+        if its_rows and was_pointed_at:  # its rows may have moved
+            self.results.point_at(its_rows[0])
         if its_rows and its_rows[-1] in lined and self._lines[lined[its_rows[-1]]].is_quiet:
             its_rows.pop()  # it is not worth scrolling to
-        if its_rows != self._selected_rows or len(rows) != before:
+        if its_rows != self._selected_rows or len(rows) != len(owners):
             self._selected_rows = its_rows
             self.results.reveal(its_rows)
 
@@ -188,10 +191,13 @@ class Records(Follower):
         self.catch_up()
 
     def _verdict_lines(self) -> dict[int, _Line]:
-        """Say each thing once, and spare only one line for runs that merely used up their steps."""
+        """Say each thing once, and spare only one line for runs that merely used up their steps.
+
+        A line that several runs share goes to the selected one, so the table keeps its height.
+        """
         lines: dict[int, _Line] = {}
         entries = () if self._verdicts.is_held_back else self.view_state.result.entries
-        for entry in entries:
+        for entry in sorted(entries, key=lambda each: each is not self.view_state.selected):
             line, said = self._line_for(entry), lines.values()
             quiet = {other.own_fault for other in said if other.is_quiet}
             is_repeat = line in said or (line and line.is_quiet and line.own_fault in quiet)

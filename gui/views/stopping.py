@@ -185,8 +185,12 @@ class StoppingView(Panel):
 
     @classmethod
     def of_each_solver(cls, session: Session) -> list[Self]:
-        """Return a view of each solver. Of runs that differ only in their rules, one serves."""
-        entries = session.view_state.result.entries
+        """Return a view of each solver. Of runs that differ only in their rules, one serves.
+
+        The user's own runs have none beside a built-in one, which they mostly repeat.
+        """
+        every = session.view_state.result.entries
+        entries = [entry for entry in every if not entry.run.origin] or every
         solvers = [entry.trace.solver for entry in entries]
         longest = sorted(entries, key=lambda entry: entry.trace.steps)
         by_place = {solvers.index(entry.trace.solver): entry for entry in longest}

@@ -51,6 +51,11 @@ class Banner(QFrame):
         self._fading.start()
         self._say(text, True, remedy)
 
+    def offer(self, text: str, remedy: Remedy) -> None:
+        """Show what is no error, but waits for its button or to be dismissed."""
+        self._fading.stop()
+        self._say(text, True, remedy)
+
     def _say(self, text: str, good: bool, *remedies: Remedy | None) -> None:
         self.message.setText(text[:_MAX_CHARACTERS])
         self._remedies = list(filter(None, remedies))

@@ -98,7 +98,7 @@ class TableView(QTableView):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._view_state, self._model = view_state, _Model(self)
         self._model.digits = digits
-        self._digits = range(digits, fewest - 1, -1) if fewest else ()
+        self._digits = range(digits, (fewest or digits) - 1, -1)
         self._widths: list[int] = []
         self._headings: dict[int, int] = {}
         """The width that each column keeps for its heading."""
@@ -176,7 +176,7 @@ class TableView(QTableView):
         for index in range(min(len(table.rows), _ROWS_MEASURED)):
             if spare := len(table.headers) - len(table.rows[index]):
                 self.setSpan(index, len(table.rows[index]) - 1, 1, spare + 1)
-        measured = self._measure(model.digits)
+        measured = self._measure(self._digits[0])
         # Columns only widen while the numbers change, so that they don't jitter.
         steady = alike and self._measured_in == look.scale
         self._widths = list(map(max, measured, self._widths)) if steady else measured
@@ -188,7 +188,7 @@ class TableView(QTableView):
 
     def point_at(self, row: int) -> None:
         """Highlight a row, without emitting `chosen`."""
-        if row != self.currentIndex().row():
+        if row != self.currentIndex().row() or not self.selectionModel().hasSelection():
             self._pointing = True
             self.selectRow(row)
             self._pointing = False
@@ -215,10 +215,11 @@ class TableView(QTableView):
     def _fit(self) -> None:
         for digits in self._digits:
             self._model.digits = digits
-            self._widths = self._measure(digits)
-            if sum(self._capped_widths()) <= self.viewport().width():
+            widths = self._capped(
+                self._widths if digits == self._digits[0] else self._measure(digits)
+            )
+            if sum(widths) <= self.viewport().width():
                 break
-        widths = self._capped_widths()
         spare = max(0, self.viewport().width() - sum(widths))
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width + spare // len(widths))
@@ -232,13 +233,12 @@ class TableView(QTableView):
         short = shorten_distinctly(names, QFontMetricsF(look.font(TEXT_SIZE)), room)
         self._model.short_names = dict(zip(rows, short, strict=True))
 
-    def _capped_widths(self) -> list[int]:
+    def _capped(self, widths: list[int]) -> list[int]:
         """Return widths in which words give way, the longest first.
 
         No number is cut, and nor is a heading of any usual length, whose meaning that could change.
         """
-        widths, room = self._widths, self.viewport().width()
-        cap = max(widths, default=0)
+        room, cap = self.viewport().width(), max(widths, default=0)
         least = (_NARROWEST_RUN if self._model.icons else _NARROWEST_WORDS) * self._measured_in
         while cap > least and sum(min(width, cap) for width in widths) > room:
             cap -= max(4, (cap - room) // 2)

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QEvent,
     QItemSelectionRange,
     QModelIndex,
     QPersistentModelIndex,
@@ -14,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QTableView
 from typing_extensions import override
 
@@ -226,6 +227,15 @@ class DataGrid(QTableView):
                 self.setColumnWidth(column + 1, round(width * look.scale))
         self.viewport().update()
         self.header.viewport().update()
+
+    @override
+    def event(self, event: QEvent) -> bool:
+        """Keep Space, which elsewhere plays the runs, for the box that has the focus."""
+        is_space = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space
+        if is_space and event.type() == QEvent.Type.ShortcutOverride:
+            event.setAccepted(self.currentIndex().column() == 0)
+            return True
+        return super().event(event)
 
     def selected_ranges(self) -> list[QItemSelectionRange]:
         """Return the selected rectangles, which is quick however many cells they hold."""

@@ -240,7 +240,7 @@ def test_numbers_are_read_as_people_write_them():
 def test_rounding_does_not_choose_the_winner(seed, measure):
     result = performed(Arrays(*gaussian(24, 3, seed)), "steepest-descent", "conjugate-gradient")
     found = judge(read_question({"question": "winner", "measure": measure}), result, "1")
-    assert found == (True, "First there: Conjugate gradient, at step 3.")
+    assert found == (True, "First there, but for rounding: Conjugate gradient, at step 3.")
 
 
 def test_a_landing_may_be_given_as_all_of_x():

@@ -275,3 +275,8 @@ def test_the_bound_that_is_advised_for_a_logarithm_can_be_typed_and_works():
     bound = re.fullmatch(r".* Add the bound (x ≥ \S+)\.", verdict_on(entry.trace).sentence)[1]
     (entry,) = solved(entropy, subject_to=bound, start=start, steps=100).entries
     assert entry.trace.outcome.name != "diverged" and entry.trace.steps > 1
+
+
+@pytest.mark.parametrize("typed", ["x <= 1; y >= 2.5", "x≤1; y ≥ 25e−1", "x < 1; y＞＝2.5; y <= 9"])
+def test_a_bound_may_be_written_as_an_inequality(typed):
+    assert exact(BOWL, bounds=typed)["x"] == pytest.approx([1, 2.5])

@@ -108,6 +108,7 @@ def test_a_module_that_was_missing_is_found_once_it_is_written(tmp_path):
     ("helper", "words"),
     [
         (b"\nN = (", "helper.py, line 2: SyntaxError"),
+        ("N = max（1, 2)".encode(), "English punctuation"),
         (b"class Bad(Exception): pass\nraise Bad('no')", "helper.py, line 2: helper.Bad: no"),
         ("# 步长".encode("gbk"), "helper.py is not in UTF-8"),
     ],

@@ -206,7 +206,7 @@ def test_opening_the_blank_file_again_offers_the_answers_so_far(user):
     user.type(field, "30 steps")
     user.window.documents.open_example("homework-lab")
     user.rest()
-    assert "unsaved answers" in user.message and not user.experiment.assignment.answers
+    assert "answers of student 001" in user.message and not user.experiment.assignment.answers
     user.click(user.window.banner.remedy)
     assert user.window.pane.page.fields[name].text() == "30 steps"
     assert user.experiment.student_number == "001" and not user.message

@@ -71,6 +71,7 @@ def test_a_class_is_marked_and_no_code_runs_unasked(lab, inbox):
     ]
     assert [row["student_name"] for row in rows.values()] == ["小方", "'=1+1", ""]
     assert "departs" in rows["3.toml"]["why"] and not ran.exists()
+    assert "your own A and b" in rows["3.toml"]["why"]
 
 
 def test_bad_code_costs_only_its_question(lab, inbox, capfd):
@@ -202,6 +203,19 @@ def marked_in_window(user, lab, inbox):
     with user.answering(inbox):
         user.menu("File", "Mark a folder…")
     return user.window.exports.marks
+
+
+def test_marks_from_earlier_say_so_and_are_made_again_in_a_click(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001")
+    window = marked_in_window(user, lab, inbox)
+    assert not window.banner.isVisible()
+    window.close()
+    user.come_back()
+    hand_in(lab, inbox / "b.toml", "002")
+    user.window.exports.mark()
+    assert "from earlier" in window.banner.message.text()
+    QTest.mouseClick(window.banner.remedy, Qt.MouseButton.LeftButton)
+    assert [row[0] for row in window.table.table.rows] == ["001", "002"]
 
 
 def test_marks_follow_the_assignment_that_was_opened_last(user, lab, inbox):

@@ -149,3 +149,12 @@ def test_a_right_click_on_a_heading_offers_its_roles(user):
     )
     user.come_back()
     assert fitted(user).names == ("intercept", "mpg")
+
+
+def test_space_unticks_the_row_that_has_the_focus(user):
+    user.drop(user.write("cars.csv", CARS))
+    grid = user.view.grid
+    grid.setFocus()
+    grid.setCurrentIndex(grid.cells.index(2, 0))
+    user.press("Down", "Space")
+    assert list(fitted(user).b) == [70, 71, 75]

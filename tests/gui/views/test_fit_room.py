@@ -15,6 +15,7 @@ from scipy.optimize import curve_fit
 from descent_lab.core.experiment import storage
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.sources.data import Data
+from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.core.sources.models.typed_model import TypedModel
 from descent_lab.gui.app.cli import main
 from descent_lab.gui.widgets.basic import Caption
@@ -223,6 +224,18 @@ def test_intervals_that_were_asked_for_stay_when_a_model_is_added(user):
     assert "Lower 95 %" in user.rows(view.numbers)[0]
     user.choose(user.sidebar.problem.modifiers.add, "Model")
     assert view.band.isChecked() and "Lower 95 %" in user.rows(view.numbers)[0]
+    user.session.edit(user.experiment.with_modifier(TypedModel("m*t + q")))
+    user.rest()
+    assert view.band.isChecked() and "Lower 95 %" in user.rows(view.numbers)[0]
+
+
+def test_a_lines_intervals_are_exported_once_they_are_asked_for(user, tmp_path):
+    user.open(Data(pasted=as_table(t=T, y=Y)), modifiers=(FitRange((2.0, 9.0)),))
+    user.click(user.tab("Fit").band)
+    user.with_file("Ctrl+Shift+E", path := tmp_path / "line.csv")
+    _, _, slope, *rest = csv.reader(path.read_text("utf-8-sig").splitlines())
+    assert float(slope[1]) == pytest.approx(np.polyfit(T[20:91], Y[20:91], 1)[0])
+    assert "2 to 9" in str(rest)
 
 
 def test_the_dialog_offers_a_line_without_its_solvers(user, tmp_path):

@@ -139,6 +139,9 @@ def test_a_run_with_a_fault_of_its_own_has_its_line(user):
     slow = Run("gradient-descent", {"learning_rate": 1e-9})
     user.open("course", "steepest-descent", "momentum", slow)
     assert ["far shorter" in line.sentence.text for line in lines(user)] == [False, True]
+    user.press("S")
+    rows = user.rows(user.window.records.results)
+    assert len(lines(user)) == 2 and rows[2]["Solver"] == "Momentum" and not rows[3]["Steps"]
 
 
 def test_the_focus_shows_in_results_after_a_remedy(user):
