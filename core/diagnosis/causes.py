@@ -108,14 +108,18 @@ class _Inquiry:
         elif self.bottom.is_last:
             sizes = self.top.survey.sizes + self.bottom.survey.sizes
             floor = probes.along_the_floor(self.terrain, self.bottom, sizes)
-            if floor and (not floor.is_level or self._has_run_along(floor.move)):
-                yield "unbounded", self.write.runaway(floor.move)
+            is_bowl = objective.is_quadratic  # which has its minimum, however far off
+            if floor and not is_bowl and (not floor.is_level or self._has_run_along(floor.move)):
+                yield "unbounded", self.write.runaway(floor.move, has_start=run is not None)
+            floor = floor if floor and floor.is_level else None
             yield "unidentifiable", floor and self.write.unidentifiable(floor.move)
 
     def _has_run_along(self, move: Array) -> bool:
         """Say whether a run came from far off in just this way, as none does if it is level."""
         if not self.run or norm(self.top.x) < _RUN_OFF * norm(self.run.start):
             return False
+        if norm(self.top.x) > norm(self.run.start) / EPSILON > 0:  # nothing of its start is left
+            return True
         way, move = (ratio(each, self.scales) for each in (self.top.x - self.run.start, move))
         return bool(abs(way @ move) > 0.999 * norm(way) * norm(move))
 

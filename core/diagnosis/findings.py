@@ -240,13 +240,14 @@ class Findings:
         reach = np.nanmax(abs(move) / (self.at.survey.sizes + 1e3 * self.at.survey.steps))
         return Finding("unbounded", sentence, self._line(move * min(1, 10 / reach), -0.1), None)
 
-    def runaway(self, move: Array) -> Finding:
+    def runaway(self, move: Array, has_start: bool) -> Finding:
         """Write up a valley that falls ever more gently, as where a decay turns into a line."""
         sentence = tr_lazy(
             "It has run off along {names}, where f only levels out. Start elsewhere or add bounds.",
             names=self._moving(move),
         )
-        return Finding("unbounded", sentence, self.unidentifiable(move).evidence, None)
+        remedy = _RESCALED if has_start else None  # from there, shorter steps may keep to the fit
+        return Finding("unbounded", sentence, self.unidentifiable(move).evidence, remedy)
 
     def rate(self, cause: str, run: History, weights: Array, bottom: Foothold) -> Finding:
         steps = np.flatnonzero(np.isfinite(run.heights))

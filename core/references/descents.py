@@ -78,7 +78,10 @@ class Ground:
             return None
         # At a kink or an inflexion, the Hessian does not describe the ground nearby.
         radius, axes = 1e-7 * _size(z), np.linalg.eigh(hessian).eigenvectors.T
-        offsets = radius * np.vstack([axes, -axes])
+        ways = np.vstack([axes, -axes])
+        if np.isnan(objective.value(x + radius * ways * units)).any():  # as x·log x near its edge
+            radius = min(radius, np.abs(z).min() / 100)
+        offsets = radius * ways
         slopes = objective.gradient(x + offsets * units) * units
         if not np.abs(np.linalg.solve(hessian, slopes.T).T - offsets).max() < radius / 10:
             return None

@@ -76,7 +76,9 @@ def profile_intervals(
                 break
             along = np.eye(len(best))[j] * (beyond - best[j] or shift[j]) / 4
             end = _end(lowest, best, other, j, along, bound, may_leap)
-        ends[j, side] = end
+        # One that others make up for has no limit at 0, though it can't be followed through it.
+        is_lost = np.isnan(shifts[j, j]) and abs(end) < abs(best[j]) / _OPEN
+        ends[j, side] = bound if is_lost else end
     return ends
 
 

@@ -286,11 +286,12 @@ def _attempts(task: Task, result: Result, own: list[Run], progress: Progress) ->
             agreement, name = race.agreements[entry.index], str(entry.run.kind.title)
             found = Mark(task, Status.RIGHT, paragraph(sentences(agreement)), judged=name)
             if fault := _fault(race, entry):
-                if experiment.data and experiment.data.variant and not run.solver_file:
+                is_varied = experiment.data and experiment.data.variant
+                if is_varied and not run.solver_file and agreement.steps < 1:
                     hint = tr(
                         "Iterates must come from your own A and b, as Export my data saves them."
                     )
-                    fault = paragraph([fault, hint * (agreement.steps < 1)])
+                    fault = paragraph([fault, hint])
                 found = wrong(tr("{solver}: {why}", solver=entry.label, why=fault), judged=name)
             yield _Attempt(found, (place, entry.index), agreement.steps)
 

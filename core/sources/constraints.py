@@ -140,9 +140,18 @@ def _in_order(typed: str) -> list[str]:
 def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Iterator[Range]:
     """Read ranges, each under its unknown's own name, or under none if it is for all."""
     data = problem.observations
+    held: Mapping[str, float] = data.typed_model.held if data and data.typed_model else {}
+    held = problem.surface.function.held if problem.surface else held
     for typed in texts:
         if not (pairs := _in_order(typed)):
             name, low, high = _read_range(typed)
+            if name in held:  # a bound on it is met, or can't be
+                if not low <= held[name] <= high:
+                    value = plain_number(held[name])
+                    raise InputError(
+                        tr("{name} is held at {value}, outside its bounds.", name=name, value=value)
+                    )
+                continue
             family = names_meant(with_raised_powers(name, names), names) if name else [""]
             yield from ((each, low, high) for each in family)
             continue

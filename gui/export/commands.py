@@ -17,6 +17,7 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.description import WRITE_UP
 from descent_lab.core.experiment.figure_format import BAND, RACE, FigureFormat
+from descent_lab.core.experiment.user_runs import awaiting_consent
 from descent_lab.core.running.results import Result
 from descent_lab.gui.dialogs.figure_format import FIT_ALONE, FigureFormatDialog
 from descent_lab.gui.dialogs.simple import (
@@ -94,9 +95,15 @@ class Exports(QObject):
     def report(self) -> None:
         from descent_lab.gui.export.report import write_report
 
-        self._export(
-            tr("Export the lab report"), formats.REPORTS, partial(write_report, self._board)
-        )
+        def write(path: Path, progress: Progress) -> None:
+            write_report(self._board, path, progress)
+            saved.append(path)
+
+        saved, own = list[Path](), self._documents.own_solvers
+        self._export(tr("Export the lab report"), formats.REPORTS, write)
+        if saved and awaiting_consent(self._documents.session.experiment):
+            text = tr("Saved {path}, without the code that has not been run.", path=saved[0])
+            self._banner.complain(text, (tr("Review the code…"), own.ask_consent))
 
     def mark(self) -> None:
         """Show the window that marks a class's hand-ins."""

@@ -150,8 +150,8 @@ class MarksWindow(QDialog):
         name, _ = QFileDialog.getOpenFileName(self, caption, str(self._documents.folder), pattern)
         return Path(name) if name else None
 
-    def _ask_for_folder(self, caption: str) -> Path | None:
-        name = QFileDialog.getExistingDirectory(self, caption, str(self._documents.folder))
+    def _ask_for_folder(self, caption: str, start: Path | None = None) -> Path | None:
+        name = QFileDialog.getExistingDirectory(self, caption, str(start or self._documents.folder))
         return Path(name) if name else None
 
     def _choose_paper(self) -> None:
@@ -159,7 +159,8 @@ class MarksWindow(QDialog):
             self._perform(lambda _: self._take_paper(storage.load(path), path))
 
     def _choose_folder(self) -> None:
-        self._mark(self._ask_for_folder(tr("Mark a folder…")))
+        last = self._folder if self.marked and self._folder.is_dir() else None
+        self._mark(self._ask_for_folder(tr("Mark a folder…"), last))
 
     def _ask_consent(self) -> None:
         if ConsentDialog(self, [], str(gradebook.NO_SANDBOX)).exec():
@@ -173,6 +174,10 @@ class MarksWindow(QDialog):
             self._folder = place
             self._show_marks(found)
             self.table.setFocus()
+            if gradebook.awaits_consent(found):
+                self.banner.offer(
+                    str(gradebook.CODE_NOT_RUN), (self.code.text(), self._ask_consent)
+                )
 
         if folder:
             if not allow_code:  # consent is for the marks on show

@@ -132,8 +132,10 @@ class LogScale(Scale):
         decades = range(math.floor(max(self.low, -320)), math.ceil(min(self.high, 307)) + 1)
         if self.span < 0.7:
             return super().ticks(most)
-        if self.span < min(2.5, (most + 1) / 3) or self.span < 1.3:
-            values = (nice * 10.0**decade for decade in decades for nice in (1, 2, 5))
+        has_room = self.span < min(2.5, (most + 1) / 3) or self.span < 1.3
+        if has_room or self.span < 2.5:  # whole decades might leave one number alone
+            nices = (1, 2, 5) if has_room else (1, 3)
+            values = (nice * 10.0**decade for decade in decades for nice in nices)
             return [(value, number(value)) for value in values if 0 <= self.fraction(value) <= 1]
         rough = self.span / max(most, 1)
         every = next((n for n in (1, 2, 3, 4, 5, 10, 20, 50, 100) if n >= rough), 200)

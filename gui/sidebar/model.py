@@ -9,11 +9,11 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
-from descent_lab.core.basics.language import paragraph, tr
+from descent_lab.core.basics.language import half_width, paragraph, tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.formula.names import levels_named
+from descent_lab.core.formula.names import WORD, levels_named
 from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.model import Model
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
@@ -229,7 +229,12 @@ class ModelCard(ModifierCard):
     def _with(self, key: str, value: str) -> Experiment:
         if key != "model":
             return super()._with(key, value)
-        return _afresh(self.section.experiment.with_modifier(TypedModel(value)))
+        words = set(WORD.findall(half_width(value)))
+        kept = tuple(pair for pair in self._held.items() if pair[0].partition("[")[0] in words)
+        return self._with_model(TypedModel(value, fixed=kept))
+
+    def _with_model(self, model: TypedModel) -> Experiment:
+        return _afresh(self.section.experiment.with_modifier(model))
 
     @override
     def _without(self) -> Experiment:
@@ -238,7 +243,7 @@ class ModelCard(ModifierCard):
     def _list(self, menu: QMenu) -> None:
         for name, common in COMMON_MODELS.items():
             formula = common_formula(name, self.section.setup.problem)
-            pick = partial(self.section.edit, self._with("model", formula), None)
+            pick = partial(self.section.edit, self._with_model(TypedModel(formula)), None)
             menu.addAction(f"{common.title}\t{without_mnemonics(formula)}", pick)
 
 

@@ -175,8 +175,9 @@ class FitPlot(Plot):
         def around(axis: int, values: Array, reach: Array | int, label: str, is_log: bool) -> Scale:
             if is_log:
                 tops = (values + reach)[values > 0]
+                lows = (values - reach)[values - reach > values / 10]
                 return BrokenLogScale.of(
-                    np.r_[values, tops, others[0][axis], others[1][axis]], pad, label
+                    np.r_[values, tops, lows, others[0][axis], others[1][axis]], pad, label
                 )
             every = np.concatenate([values - reach, values + reach, *(o[axis] for o in others)])
             return Scale.around([np.nanmin(every), np.nanmax(every)], pad, label=label)

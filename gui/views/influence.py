@@ -87,9 +87,11 @@ class InfluencePlot(Plot):
             "q-q": (tr("normal quantile"), residual),
         }[self.kind]
         xs, ys = (values[np.isfinite(values)] for values in self._points())
+        right = 2 * xs.mean() if self.kind == "leverage" else 0  # where the dashed lines are
+        top = 4 / len(xs) if self.kind == "cook" else 0
         return (
-            Scale.around([0, xs.min(), xs.max()], 0.08, label=across),
-            Scale.around([ys.min(initial=0), ys.max(initial=0)], 0.14, label=up),
+            Scale.around([0, xs.min(), xs.max(), right], 0.08, label=across),
+            Scale.around([ys.min(initial=0), ys.max(initial=top)], 0.14, label=up),
         )
 
     @override

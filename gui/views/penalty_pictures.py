@@ -84,7 +84,8 @@ class Coefficients(PenaltyPicture):
             # On an ill-posed problem the smallest λ would flatten all the rest.
             peaks = np.abs(heights).max(axis=1)
             usual = max(self._at(best, peaks), np.quantile(peaks[peaks > 0], 0.3))
-            heights = heights[peaks <= _ROOM_ABOVE_BEST * usual]
+            if peaks.max() > _ROOM_ABOVE_BEST**2 * usual:
+                heights = heights[peaks <= _ROOM_ABOVE_BEST * usual]
         present = self.x[shown] if strength and self.x is not None else np.empty(0)
         design = path.terms.smooth.design
         is_standardised = design and design.scaling

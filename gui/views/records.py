@@ -193,11 +193,12 @@ class Records(Follower):
     def _verdict_lines(self) -> dict[int, _Line]:
         """Say each thing once, and spare only one line for runs that merely used up their steps.
 
-        A line that several runs share goes to the selected one, so the table keeps its height.
+        A line that several runs share goes to the selected one, and otherwise stays where it is.
         """
         lines: dict[int, _Line] = {}
         entries = () if self._verdicts.is_held_back else self.view_state.result.entries
-        for entry in sorted(entries, key=lambda each: each is not self.view_state.selected):
+        chosen = self.view_state.selected
+        for entry in sorted(entries, key=lambda e: (e is not chosen, e.index not in self._lines)):
             line, said = self._line_for(entry), lines.values()
             quiet = {other.own_fault for other in said if other.is_quiet}
             is_repeat = line in said or (line and line.is_quiet and line.own_fault in quiet)

@@ -82,6 +82,9 @@ def _with_left(formula: str, left: str, text: str, columns: Collection[str]) -> 
             return Equation(formula, column, argument=first)
     if _ANY_RESPONSE.fullmatch(half_width(left).strip()):
         return Equation(formula)
+    begun = [name for name in columns if name.split()[:1] == left.split()]
+    if len(begun) == 1:  # as Abs begins “Abs 595 nm”
+        return Equation(formula, begun[0])
     *tokens, _ = tokenise(left, columns)
     named = {token.text for token in tokens if token.kind is Kind.NAME}
     if len(named) != 1:

@@ -251,4 +251,5 @@ def test_a_decay_that_has_turned_into_a_line_has_run_off():
     model = TypedModel("a*exp(-t/tau) + c")
     data = Data(pasted=as_table(t=t, v=v))
     result = performed(data, "levenberg-marquardt", modifiers=(model,), start=(1.0, 1.0, 1.0))
-    assert verdict_on(result.entries[0].trace).causes == ["unbounded"]
+    verdict = verdict_on(result.entries[0].trace)
+    assert verdict.causes == ["unbounded"] and verdict.findings[0].remedy

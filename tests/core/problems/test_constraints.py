@@ -280,3 +280,10 @@ def test_the_bound_that_is_advised_for_a_logarithm_can_be_typed_and_works():
 @pytest.mark.parametrize("typed", ["x <= 1; y >= 2.5", "x≤1; y ≥ 25e−1", "x < 1; y＞＝2.5; y <= 9"])
 def test_a_bound_may_be_written_as_an_inequality(typed):
     assert exact(BOWL, bounds=typed)["x"] == pytest.approx([1, 2.5])
+
+
+def test_a_held_name_must_keep_to_its_bounds():
+    held = Formula("(x - a)^2", fixed=(("a", 2.0),))
+    assert exact(held, bounds="a >= 0; x <= 1")["x"] == [1]
+    with pytest.raises(InputError, match="a is held at 2, outside its bounds"):
+        exact(held, bounds="a <= 0")

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fixtures.cases import formula
+from fixtures.cases import formula, performed
 
 from descent_lab.core.analysis.diagnostics import relative_error, remarks
 from descent_lab.core.experiment.description import Experiment, Run
@@ -145,3 +145,8 @@ def test_a_plane_of_minima_is_measured_from_its_nearest_point():
     assert reference.x.tolist() == [1, 2, 2]
     assert reference.distances(np.array([[9.0, 0, 0], [0, 0, 0]])) == pytest.approx([0, 3])
     assert reference.gaps(np.zeros((1, 3))) == pytest.approx([81])
+
+
+def test_a_minimum_a_hair_from_the_edge_of_the_domain_is_found():
+    result = performed(Formula("x log(x) + 20x + (y - 1)^2"), "rescaled-bfgs", start=(1.0, 2.0))
+    assert result.setup.reference.x == pytest.approx([np.exp(-21), 1], rel=1e-9, abs=0)

@@ -219,3 +219,14 @@ def test_a_students_words_begin_in_the_analysis_and_not_in_the_title(user):
     QTest.keyClicks(QApplication.focusWidget(), "Slow.")
     user.press("Esc")
     assert (user.experiment.shown_title, user.experiment.analysis) == (title, "Slow.")
+
+
+def test_a_report_says_when_it_lacks_code_that_was_not_agreed_to(user, tmp_path):
+    user.open("course")
+    user.drop(user.write("mine.py", "def mine(problem, x):\n    yield x / 2\n"))
+    user.window.session.save_at(saved := tmp_path / "lab.toml")
+    user.window.session.open(storage.load(saved), Document())
+    user.rest()
+    user.with_file("Ctrl+R", path := tmp_path / "lab.docx")
+    assert path.exists() and "without the code" in user.message
+    assert user.window.banner.remedy.text() == "Review the code…"

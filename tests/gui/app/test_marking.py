@@ -343,6 +343,7 @@ def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
     hand_in(lab, inbox / "a.toml", "001", HALVED, problem={"kind": "valley"})
     window = marked_in_window(user, lab, inbox)
     assert window.table.table.rows[0][:5] == ["001", "", 2, "not run", 2]
+    assert window.banner.remedy.isVisible()
 
     def agree():
         user.button(QApplication.activeModalWidget(), "Run it").click()

@@ -194,3 +194,13 @@ def test_the_examples_in_the_docs_run(qapp, tmp_path, monkeypatch):
         exec(block, names)
     assert names["result"].runs[2].departs_at == 1
     assert (tmp_path / "race.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_unknowns_that_only_count_as_a_ratio_have_open_intervals():
+    t = np.arange(283.0, 360, 10)
+    y = 23 - 9000 / t + 0.03 * np.cos(t)
+    result = dl.run(pd.DataFrame({"T": t, "y": y}), model="q - Ea/(R*T)").to_dict()
+    ends = dict(
+        zip(result["problem"]["names"], result["regression"]["confidence_intervals"], strict=True)
+    )
+    assert ends["Ea"] == ends["R"] == [None, None] and ends["q"][0] < 23 < ends["q"][1]

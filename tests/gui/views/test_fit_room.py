@@ -18,6 +18,7 @@ from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.core.sources.models.typed_model import TypedModel
 from descent_lab.gui.app.cli import main
+from descent_lab.gui.sidebar.model import ModelCard
 from descent_lab.gui.widgets.basic import Caption
 
 T = np.linspace(0, 10, 101)
@@ -263,3 +264,19 @@ def test_a_start_from_which_the_solver_misses_is_pointed_out(user):
     user.session.edit(replace(user.experiment, start={"a": 1, "c": 1, "k": 1e4}))
     user.rest()
     assert "Levenberg-Marquardt misses this fit" in view.findChild(Caption).text
+
+
+def test_a_hold_outlasts_an_edit_of_the_formula_and_suits_its_bound(user):
+    view = fit(user)
+    user.session.edit(user.experiment.with_modifier_settings({"bounds": "c > 0"}))
+    user.rest()
+    card = user.sidebar.findChild(ModelCard)
+    user.click(card.rows["c"].hold)
+    user.type(card.controls["model"].input, "a*2^(-t/half) + c")
+    assert card.rows["c"].hold.isChecked() and not user.message
+    assert [row["Term"] for row in user.rows(view.numbers)] == ["a", "half", "c (held)"]
+
+
+def test_the_left_side_may_be_the_first_word_of_a_heading(user):
+    view = fit(user, "Abs = m*Conc + q", **{"Abs 595 nm": 2 * T + 1, "Conc": T})
+    assert [user.number(row["Estimate"]) for row in user.rows(view.numbers)] == [2, 1]
