@@ -41,7 +41,10 @@ def _typed_form(value: Any, digits: int) -> str:
         case tuple():
             return ", ".join(_typed_form(item, digits) for item in value)
         case float():
-            return plain_number(value, digits)
+            text = plain_number(value, digits)
+            if text.endswith("00000") and "." not in text:  # 2.7e10 fits where all its zeros don't
+                return plain_number(value, len(text.strip("−0")))
+            return text
     return str(value)
 
 
