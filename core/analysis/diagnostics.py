@@ -8,7 +8,7 @@ import numpy as np
 
 from descent_lab.core.analysis.theory import stable_rate
 from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.language import Words, paragraph, tr, tr_lazy
 from descent_lab.core.basics.notation import number, percent
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.references.reference import Reference
@@ -96,7 +96,8 @@ def _remarks(trace: Trace, with_verdicts: bool) -> Iterator[Words | None]:
     elif trace.outcome and reference:
         distances = norms(reference.points - trace.state(trace.steps).x)
         if has_settled and (nearest := distances.argmin()):
-            yield _nearer_minimum(trace, reference, reference.points[nearest], distances[0])
+            x = reference.points[nearest]
+            yield _nearer_minimum(trace, reference, x, distances[0], advises=with_verdicts)
         if _is_at_an_unlisted_minimum(trace, reference):
             yield tr(
                 "f is as low here as at x*, so this may be another minimum, "
@@ -136,16 +137,19 @@ def _ends_above_its_start(trace: Trace) -> bool:
     return norm(end - start) > _ROUNDING * norm(start) and last - first > _ROUNDING * abs(first)
 
 
-def _nearer_minimum(trace: Trace, reference: Reference, x: Array, distance: float) -> str:
+def _nearer_minimum(
+    trace: Trace, reference: Reference, x: Array, distance: float, advises: bool
+) -> str:
     objective, point = trace.setup.problem.objective, ", ".join(number(each, 4) for each in x)
     drop = float(objective.value(trace.setup.start)) - reference.objective
     if objective.value(x) - reference.objective <= 1e-14 * (abs(drop) + abs(reference.objective)):
         return tr("Its error is from the minimum at ({point}), which is as low as x*.", point=point)
-    return tr(
+    said = tr(
         "It ends by the local minimum ({point}), {distance} from x*. Its error is measured to it.",
         distance=number(distance, 3),
         point=point,
     )
+    return paragraph([said, tr("Try another start.") if advises else ""])
 
 
 def _is_at_an_unlisted_minimum(trace: Trace, reference: Reference) -> bool:

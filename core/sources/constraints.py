@@ -12,7 +12,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import half_width, tr, tr_lazy
+from descent_lab.core.basics.language import half_width, paragraph, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, read_ends, setting
@@ -152,7 +152,11 @@ def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Ite
                         tr("{name} is held at {value}, outside its bounds.", name=name, value=value)
                     )
                 continue
-            family = names_meant(with_raised_powers(name, names), names) if name else [""]
+            try:
+                family = names_meant(with_raised_powers(name, names), names) if name else [""]
+            except InputError as error:  # which a change of the formula may have brought about
+                advice = tr("Change or remove the bound “{text}” first.", text=typed.strip())
+                raise InputError(paragraph([str(error), advice])) from None
             yield from ((each, low, high) for each in family)
             continue
         skips_intercept = data and data.adds_intercept and len(pairs) == len(names) - 1

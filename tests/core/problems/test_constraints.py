@@ -287,3 +287,8 @@ def test_a_held_name_must_keep_to_its_bounds():
     assert exact(held, bounds="a >= 0; x <= 1")["x"] == [1]
     with pytest.raises(InputError, match="a is held at 2, outside its bounds"):
         exact(held, bounds="a <= 0")
+
+
+def test_a_bound_on_a_name_that_has_gone_is_pointed_at():
+    with pytest.raises(InputError, match=r"unknowns.*remove the bound “z=0,1” first"):
+        exact(BOWL, bounds="x >= 0; z=0,1")

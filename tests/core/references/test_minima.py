@@ -116,6 +116,7 @@ def test_an_error_from_another_minimum_is_not_called_a_distance_from_the_solutio
     assert "‖x − x*‖" not in results_table(result).headers
     assert remarks(result.entries[0].trace) == [
         "It ends by the local minimum (−1.87, 1.87), 2.64 from x*. Its error is measured to it."
+        " Try another start."
     ]
 
 
