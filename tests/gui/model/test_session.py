@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from descent_lab.core.experiment import examples
 from descent_lab.core.running import results
@@ -91,7 +92,10 @@ def test_cancelling_an_open_keeps_what_was_there(user, gate):
     user.pick(user.sidebar.problem.examples, "Fitting a line")
     user.until(user.window.activity.isVisible)
     assert user.window.activity.words.text == "Waiting…"
+    for _ in range(3):  # it has only just been shown, and may not be in its place yet
+        QApplication.processEvents()
     user.click(user.window.activity.cancel)
+    assert not user.session.is_pending  # or the rest would wait at the gate for hours
     user.rest()
     assert user.results() == before
     assert user.sidebar.problem.examples.currentText() == "Course matrix"
