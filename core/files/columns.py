@@ -170,7 +170,9 @@ def _notices(table: Screening, units_row: int) -> Iterator[str]:
     if rows := table.quote(table.status == Status.SUMMARY):
         yield tr("Left out of {name}, as totals or statistics: {rows}.", name=name, rows=rows)
     is_note = table.status == Status.NOTE
-    is_units = is_note & (grid.first_row + np.arange(len(is_note)) == units_row)
+    is_units = np.zeros_like(is_note)
+    if units_row >= grid.first_row:
+        is_units[units_row - grid.first_row] = is_note[units_row - grid.first_row]
     if rows := table.quote(is_units):
         yield tr("Taken as the units of {name}: {rows}.", name=name, rows=rows)
     if rows := table.quote(is_note & ~is_units):

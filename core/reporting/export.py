@@ -22,7 +22,7 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting import fit_statistics
 from descent_lab.core.reporting.summary import conditions
-from descent_lab.core.reporting.tables import spreadsheet_text
+from descent_lab.core.reporting.tables import csv_file, spreadsheet_text
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.core.user_solvers.histories import iterate_headings
@@ -49,8 +49,7 @@ def write_csv(result: Result, path: Path, progress: Progress, with_iterates: boo
     """Write one row for each run and step, the start included, and if asked with x in it."""
     unknowns = iterate_headings(result.setup.problem.size) if with_iterates else []
     names = _measures(result)
-    # Without a byte-order mark, Excel reads the file in the system's own code page.
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with csv_file(path) as file:
         file.write(spreadsheet_text([["run", "solver", "step", *names, *unknowns]], ","))
         for entry in result.entries:
             trace = entry.trace
@@ -74,8 +73,8 @@ def write_estimates(result: Result, path: Path, progress: Progress) -> None:
     table, figures = fit_statistics.estimates_table(fit), fit_statistics.fit_figures(fit)
     notes = [conditions(result), *notices(result), *figures.split(fit_statistics.BETWEEN)]
     rows = [table.headers, *table.rows, [], *([note] for note in notes)]
-    with replacing(path) as draft:
-        draft.write_text(spreadsheet_text(rows, ","), "utf-8-sig", newline="")
+    with csv_file(path) as file:
+        file.write(spreadsheet_text(rows, ","))
 
 
 def _measures(result: Result) -> list[str]:

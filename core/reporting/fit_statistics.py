@@ -9,7 +9,6 @@ from typing import Any, cast
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices, Matrix
-from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.matrices import dense
@@ -22,7 +21,14 @@ from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.loss import SQUARED
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
-from descent_lab.core.reporting.tables import ColumnRows, Row, Table, Within, spreadsheet_text
+from descent_lab.core.reporting.tables import (
+    ColumnRows,
+    Row,
+    Table,
+    Within,
+    csv_file,
+    spreadsheet_text,
+)
 from descent_lab.core.running.results import Result
 
 MAX_CORRELATED = 40
@@ -219,7 +225,7 @@ def write_curve(result: Result, path: Path, progress: Progress) -> None:
     headers = ["kind", "row", "level", data.predictor_name, data.target_name]
     headers += ["fit", "lower_95", "upper_95", "residual"]
     is_kept = [True, True, bool(data.groups), data.predictor is not None, *[True] * 5]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with csv_file(path) as file:
         file.write(spreadsheet_text([list(compress(headers, is_kept))], ","))
         for kind, numbers, levels, xs, b, rows in _blocks(fit):
             progress(tr("Writing {name}", name=path.name), None)

@@ -13,7 +13,6 @@ from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.errors import Cancelled, InputError
 from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.basics.notation import listed
@@ -325,5 +324,5 @@ def write_marks(paper: Experiment, submissions: Sequence[Submission], path: Path
         about = [printable_line(str(each.file)), each.number and f"{each.number}\t"]
         why = "  ".join(each.reasons)
         rows.append([each.number, *_points_cells(paper, each), each.name, each.status, why, *about])
-    with replacing(path) as draft:
-        draft.write_text(tables.spreadsheet_text(rows, ","), "utf-8-sig", newline="")
+    with tables.csv_file(path) as file:
+        file.write(tables.spreadsheet_text(rows, ","))

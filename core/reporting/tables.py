@@ -4,13 +4,16 @@ import csv
 import io
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TextIO
 
 from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import closest, relative_error
 from descent_lab.core.analysis.theory import expected_rate, observed_rate
 from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, number_within, percent, with_plain_numbers
 from descent_lab.core.experiment.measures import MEASURES, measure_against
@@ -92,6 +95,14 @@ def spreadsheet_text(rows: Iterable[Row], separator: str = "\t") -> str:
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerows(map(_spreadsheet_cell, row) for row in rows)
     return text.getvalue()
+
+
+@contextmanager
+def csv_file(path: Path) -> Iterator[TextIO]:
+    """Open a CSV that replaces `path` only once it is whole."""
+    # Without a byte-order mark, Excel reads the file in the system's own code page.
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        yield file
 
 
 def _spreadsheet_cell(cell: Cell) -> Cell:

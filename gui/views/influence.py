@@ -72,6 +72,14 @@ class InfluencePlot(Plot):
     def _points(self) -> tuple[Array, Array]:
         return required(self._found())[self.kind]
 
+    @property
+    def _high_leverage(self) -> float:
+        return 2 * float(required(self._fit.influence)[0].mean())
+
+    @property
+    def _high_distance(self) -> float:
+        return 4 / len(self._points()[0])
+
     @override
     def placeholder_text(self) -> str:
         if (found := self._found()) is None:
@@ -87,8 +95,8 @@ class InfluencePlot(Plot):
             "q-q": (tr("normal quantile"), residual),
         }[self.kind]
         xs, ys = (values[np.isfinite(values)] for values in self._points())
-        right = 2 * xs.mean() if self.kind == "leverage" else 0  # where the dashed lines are
-        top = 4 / len(xs) if self.kind == "cook" else 0
+        right = self._high_leverage if self.kind == "leverage" else 0
+        top = self._high_distance if self.kind == "cook" else 0
         return (
             Scale.around([0, xs.min(), xs.max(), right], 0.08, label=across),
             Scale.around([ys.min(initial=0), ys.max(initial=top)], 0.14, label=up),
@@ -97,12 +105,12 @@ class InfluencePlot(Plot):
     @override
     def draw_still(self, layer: Layer) -> None:
         look, (xs, ys) = layer.look, self._points()
-        leverages, _, distances = required(self._fit.influence)
+        _, _, distances = required(self._fit.influence)
         if self.kind == "leverage":
             layer.horizontal(0, look.muted)
-            layer.vertical(2 * float(leverages.mean()), look.muted, style=DASHED)
+            layer.vertical(self._high_leverage, look.muted, style=DASHED)
         elif self.kind == "cook":
-            layer.horizontal(4 / len(xs), look.muted, style=DASHED)
+            layer.horizontal(self._high_distance, look.muted, style=DASHED)
             if len(xs) <= MAX_POINTS:
                 layer.segments((xs, 0), (xs, ys), look.rule)
         else:

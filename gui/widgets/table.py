@@ -180,9 +180,11 @@ class TableView(QTableView):
         # Columns only widen while the numbers change, so that they don't jitter.
         steady = alike and self._measured_in == look.scale
         self._widths = list(map(max, measured, self._widths)) if steady else measured
-        self._measured_in, most = look.scale, round(_WIDEST_HEADING * look.scale)
-        headings = map(QFontMetrics(look.font(TEXT_SIZE)).horizontalAdvance, table.headers)
-        self._headings = {k: min(width + _PADDING, most) for k, width in enumerate(headings)}
+        self._measured_in = look.scale
+        if not steady:
+            most = round(_WIDEST_HEADING * look.scale)
+            headings = map(QFontMetrics(look.font(TEXT_SIZE)).horizontalAdvance, table.headers)
+            self._headings = {k: min(width + _PADDING, most) for k, width in enumerate(headings)}
         self._fit()
         self.viewport().update()
 
