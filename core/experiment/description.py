@@ -39,6 +39,7 @@ from descent_lab.core.sources.catalogue import MODIFIERS
 from descent_lab.core.sources.data import Data
 from descent_lab.core.sources.data_options import CHOICES, FORMATS
 from descent_lab.core.sources.modifier import Modifier, find
+from descent_lab.core.sources.renaming import Renaming
 from descent_lab.core.sources.source import Source
 from descent_lab.core.user_solvers.file import SolverFile
 from descent_lab.core.user_solvers.solver import Origin
@@ -346,6 +347,11 @@ class Experiment:
     def without_modifier(self, kind: type[Modifier]) -> Self:
         kept = (modifier for modifier in self.modifiers if not isinstance(modifier, kind))
         return replace(self, modifiers=tuple(kept))
+
+    def renamed(self, names: Renaming, problem: Problem) -> Self:
+        """Return the experiment with its bounds, holds and the like following these names."""
+        followed = tuple(modifier.renamed(names, problem) for modifier in self.modifiers)
+        return replace(self, modifiers=followed) if names else self
 
     def with_modifier_settings(self, given: Mapping[str, Any]) -> Self:
         """Return the experiment with the modifiers that typed or stored values add or change."""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import half_width, paragraph, tr, tr_lazy
+from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, plain_number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, read_ends, setting
@@ -23,10 +23,12 @@ from descent_lab.core.problems.composite import composed
 from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.sources.renaming import Renaming, is_gone, respelt
 
 _RELATION = re.compile("([<>=]=?|[≤≥⩽⩾≦≧])")
-_SIGNS = {"<=": "≤", "<": "≤", ">=": "≥", ">": "≥", "==": "="}
-_ONE_SIDED = re.compile(r"([^<>=≤≥]+)(?:([>≥])|[<≤])=?([^<>=≤≥,]+)")
+_SPELLINGS = {"≤": "< <= ≤ ⩽ ≦", "≥": "> >= ≥ ⩾ ≧", "=": "= =="}
+_SIGNS = {typed: sign for sign, spellings in _SPELLINGS.items() for typed in spellings.split()}
+_NUMBER = re.compile(r"[-+−\s]*(?:[.\d]+(?:[eE][-+−]?\d+)?|inf|∞)\s*")
 _LISTED_NAMES = 12
 _PAIR = re.compile(r"[(\[]([^][()]*)[)\]]")
 
@@ -106,6 +108,20 @@ class Constraints(Modifier):
         return "fista" if self.subject_to or (self.bounds and not keeps_to_bounds) else otherwise
 
     @override
+    def renamed(self, names: Renaming, problem: Problem) -> Self:
+        """Drop the bounds of an unknown that is gone. Those given in order are given names."""
+        bounds: list[str] = []
+        for typed in self.bounds:
+            in_order = zip(problem.names, _in_order(typed), strict=False)
+            bounds += [f"{name}={pair}" for name, pair in in_order] or [typed]
+        kept = (typed for typed in bounds if not is_gone(_read_range(typed)[0], names))
+        return replace(
+            self,
+            bounds=tuple(respelt(typed, names) for typed in kept),
+            subject_to=tuple(respelt(text, names) for text in self.subject_to),
+        )
+
+    @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
         whole, design, names = Composition.of(problem), problem.design, problem.names
         notices = whole.notices
@@ -120,10 +136,8 @@ class Constraints(Modifier):
                 tr_lazy("{name} is constant, so as an intercept it isn't bounded.", name=name),
             )
         typed = _read_bounds(ranges, names, whole.penalised)
-        held = problem.surface.function.held if problem.surface else {}
-        typed += _read_relations(
-            self.subject_to, names, held, bool(design and design.data.typed_model)
-        )
+        is_of_a_model = bool(design and design.data.typed_model)
+        typed += _read_relations(self.subject_to, names, _held(problem), is_of_a_model)
         if not typed:
             return problem
         feasible = FeasibleSet(typed, problem.size, problem.reported)
@@ -137,11 +151,16 @@ def _in_order(typed: str) -> list[str]:
     return pairs if len(pairs) > 1 and not _PAIR.sub("", text).strip(" ,()[]") else []
 
 
+def _held(problem: Problem) -> Mapping[str, float]:
+    if problem.surface:
+        return problem.surface.function.held
+    data = problem.observations
+    return data.typed_model.held if data and data.typed_model else {}
+
+
 def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Iterator[Range]:
     """Read ranges, each under its unknown's own name, or under none if it is for all."""
-    data = problem.observations
-    held: Mapping[str, float] = data.typed_model.held if data and data.typed_model else {}
-    held = problem.surface.function.held if problem.surface else held
+    data, held = problem.observations, _held(problem)
     for typed in texts:
         if not (pairs := _in_order(typed)):
             name, low, high = _read_range(typed)
@@ -152,11 +171,7 @@ def _ranges(texts: Sequence[str], names: Sequence[str], problem: Problem) -> Ite
                         tr("{name} is held at {value}, outside its bounds.", name=name, value=value)
                     )
                 continue
-            try:
-                family = names_meant(with_raised_powers(name, names), names) if name else [""]
-            except InputError as error:  # which a change of the formula may have brought about
-                advice = tr("Change or remove the bound “{text}” first.", text=typed.strip())
-                raise InputError(paragraph([str(error), advice])) from None
+            family = names_meant(with_raised_powers(name, names), names) if name else [""]
             yield from ((each, low, high) for each in family)
             continue
         skips_intercept = data and data.adds_intercept and len(pairs) == len(names) - 1
@@ -212,7 +227,7 @@ def _read_relations(
                     ) from None
                 raise
             used = {int(j): float(coefficients[j]) for j in np.flatnonzero(coefficients)}
-            shown = _RELATION.sub(lambda sign: f" {_SIGNS.get(sign[0], sign[0])} ", link)
+            shown = _RELATION.sub(lambda sign: f" {_SIGNS[sign[0]]} ", link)
             yield Constraint(" ".join(shown.split()), used, limit, is_equality)
 
 
@@ -220,7 +235,7 @@ def _links(text: str) -> list[str]:
     """Split a chain into its relations. Signs that point different ways make no chain."""
     parts = _RELATION.split(text)
     sides, signs = parts[::2], parts[1::2]
-    if len(signs) < 2 or len({_SIGNS.get(sign, sign) for sign in signs}) > 1:
+    if len(signs) < 2 or len({_SIGNS[sign] for sign in signs}) > 1:
         return [text]
     return [left + sign + right for (left, right), sign in zip(pairwise(sides), signs, strict=True)]
 
@@ -228,9 +243,13 @@ def _links(text: str) -> list[str]:
 def _read_range(typed: str) -> Range:
     """Return the name, which may be empty, and both ends, or raise `ValueError`."""
     name, _, ends = typed.replace("＝", "=").rpartition("=")
-    if one_sided := _ONE_SIDED.fullmatch(half_width(typed)):
-        name, above, limit = one_sided.groups()
-        ends = f"{limit},inf" if above else f"-inf,{limit}"
+    parts = _RELATION.split(half_width(typed))
+    if (signs := {_SIGNS[sign] for sign in parts[1::2]}) in ({"≤"}, {"≥"}):
+        rising = parts[::2] if signs == {"≤"} else parts[::-2]
+        if len(rising) == 2:
+            rising.insert(2 if _NUMBER.fullmatch(rising[0]) else 0, "")
+        least, name, most = rising
+        ends = f"{least},{most}"
     low, high = read_ends(ends)
     if not (low < math.inf and high > -math.inf):
         raise ValueError

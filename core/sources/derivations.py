@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from typing_extensions import override
@@ -14,6 +14,7 @@ from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.references.fit import derive
 from descent_lab.core.sources.modifier import DataModifier
+from descent_lab.core.sources.renaming import Renaming, respelt
 
 
 class _Definitions(Texts):
@@ -38,6 +39,10 @@ class Derivations(DataModifier):
         ),
         (),
     )
+
+    @override
+    def renamed(self, names: Renaming, problem: Problem) -> Self:
+        return replace(self, derive=tuple(respelt(text, names) for text in self.derive))
 
     @override
     def shape(self, data: Observations) -> Observations:

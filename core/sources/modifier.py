@@ -12,6 +12,7 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem
+from descent_lab.core.sources.renaming import Renaming
 
 NOT_STANDARDISED = tr_lazy("A model's parameters keep their own units, and aren't standardised.")
 WOULD_SPOIL_SYMMETRY = tr_lazy(
@@ -82,6 +83,10 @@ class Modifier:
     def choices(self, key: str, problem: Problem) -> tuple[str, ...] | None:
         """Return the values that the window lists for a setting of text, such as columns."""
         return None
+
+    def renamed(self, names: Renaming, problem: Problem) -> Self:
+        """Return the modifier as it reads once this problem's unknowns have other names."""
+        return self
 
     def apply(self, problem: Problem, progress: Progress) -> Problem:
         """Return the modified problem, leaving the given one as it is, or raise `InputError`."""

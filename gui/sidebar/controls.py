@@ -74,15 +74,28 @@ class _Entry(QObject):
         field.editingFinished.connect(self._submit)
         field.installEventFilter(self)
         section.session.opened.connect(self._restore)
+        section.cleared.connect(self._remind)
 
     def present(self, value: Any, automatic: bool = False) -> None:
         """Show a value, in grey if it is `automatic`, unless the user is typing."""
-        self._presented = _typed_form(value, 3 if automatic else 15)
+        before, self._presented = self._presented, _typed_form(value, 3 if automatic else 15)
         self._is_automatic = automatic
-        if not self._field.isModified():
+        if not (self._field.isModified() or (self._waiting and before == self._presented)):
             self._restore()
 
+    @property
+    def _waiting(self) -> "TextField | None":
+        """Return the field if its formula was refused. That outlasts edits, which may mend it."""
+        field = self._field
+        return field if isinstance(field, TextField) and field.property("refused") else None
+
+    def _remind(self) -> None:
+        if field := self._waiting:
+            say(field.alarm, tr("This is not applied. Press Enter in it to try again, or Esc."))
+
     def _restore(self) -> None:
+        if waiting := self._waiting:
+            waiting.alarm.hide()
         field = self._field
         set_state(field, "refused", False)
         set_state(field, "automatic", self._is_automatic)
@@ -120,6 +133,7 @@ class _Entry(QObject):
                 field.setSelection(min(error.position, len(typed) - 1), error.length)
 
         field.setModified(False)
+        set_state(field, "refused", False)
         try:
             value = None if self._may_be_empty and not typed.strip() else self._spec.read(typed)
             self._section.edit(self._change(value), complain=refuse)
@@ -139,6 +153,8 @@ class _Entry(QObject):
             self._section.cleared.emit()
             field.clearFocus()
             return True
+        if kind == QEvent.Type.KeyPress and event.text() == "\r" and self._waiting:
+            field.setModified(True)
         if kind != QEvent.Type.ShortcutOverride:
             return False
         # Esc, Undo and letters are the field's only while it holds text not yet accepted.

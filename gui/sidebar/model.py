@@ -9,17 +9,18 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
-from descent_lab.core.basics.language import half_width, paragraph, tr
+from descent_lab.core.basics.language import paragraph, tr
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
-from descent_lab.core.formula.names import WORD, levels_named
+from descent_lab.core.formula.names import levels_named
 from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.model import Model
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
-from descent_lab.core.sources.models.typed_model import TypedModel, common_formula
+from descent_lab.core.sources.models.typed_model import TypedModel, common_formula, unknowns_in
 from descent_lab.core.sources.modifier import Modifier
+from descent_lab.core.sources.renaming import renaming
 from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.objective import MathsLabel
@@ -229,16 +230,16 @@ class ModelCard(ModifierCard):
     def _with(self, key: str, value: str) -> Experiment:
         if key != "model":
             return super()._with(key, value)
-        words = set(WORD.findall(half_width(value)))
-        kept = tuple(pair for pair in self._held.items() if pair[0].partition("[")[0] in words)
-        return self._with_model(TypedModel(value, fixed=kept))
+        return self._with_model(TypedModel(value, fixed=tuple(self._held.items())))
 
     def _with_model(self, model: TypedModel) -> Experiment:
-        return _afresh(self.section.experiment.with_modifier(model))
+        before, problem = values_of(self.modifier)["model"], self.section.setup.problem
+        names = renaming(before, model.model, partial(unknowns_in, problem))
+        return _afresh(self.section.experiment.with_modifier(model).renamed(names, problem))
 
     @override
     def _without(self) -> Experiment:
-        return _afresh(super()._without())
+        return self._with_model(TypedModel()).without_modifier(TypedModel)
 
     def _list(self, menu: QMenu) -> None:
         for name, common in COMMON_MODELS.items():

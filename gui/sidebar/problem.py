@@ -23,6 +23,7 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.fit_statistics import is_regression
 from descent_lab.core.sources.data_options import CHOICES
 from descent_lab.core.sources.formula import Formula
+from descent_lab.core.sources.renaming import renamed_pairs, renaming
 from descent_lab.core.sources.source import Source
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.sidebar.card import Form
@@ -225,10 +226,11 @@ class ProblemSection(Section):
     def _setting(self, key: str, value: Any) -> Experiment:
         before = self.experiment.source
         source = replace(before, **{key: value})
-        if isinstance(before, Formula) and before.held:  # a name that is typed away is let go
-            for name in {*parse(before.text).unknowns} - {*parse(value).unknowns}:
-                source = source.holding(name, None)
-        return self._with_source(source)
+        if not isinstance(before, Formula):
+            return self._with_source(source)
+        names = renaming(before.text, value, lambda text: parse(text).unknowns)
+        source = Formula(value, renamed_pairs(before.fixed, names))
+        return self._with_source(source).renamed(names, self.setup.problem)
 
     def _choosing(self, key: str, value: Any) -> Experiment:
         source = self.experiment.source

@@ -19,6 +19,7 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.formula import idioms, latex
 from descent_lab.core.formula.names import known_spellings, plain_name, without_unit
+from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.subscripts import blanked, subscripts
 from descent_lab.core.formula.terms import Term, derivative
@@ -35,6 +36,7 @@ from descent_lab.core.sources.models.equation import Equation, read_equation
 from descent_lab.core.sources.models.levels import grouping_columns, with_levels_in_use
 from descent_lab.core.sources.models.refusals import distant_origin, refuse_distant_origin
 from descent_lab.core.sources.modifier import NOT_STANDARDISED, DataModifier
+from descent_lab.core.sources.renaming import Renaming, renamed_pairs
 from descent_lab.core.sources.weights import STRETCH
 
 
@@ -105,6 +107,10 @@ class TypedModel(DataModifier):
     @override
     def solver(self, otherwise: str) -> str:
         return "levenberg-marquardt"
+
+    @override
+    def renamed(self, names: Renaming, problem: Problem) -> Self:
+        return replace(self, fixed=renamed_pairs(self.fixed, names))
 
     @override
     def groups(self, choice: Choice, workspace: Workspace) -> tuple[str, ...]:
@@ -235,6 +241,20 @@ def common_formula(name: str, problem: Problem) -> str:
     is_real = isinstance(values, np.ndarray) and np.isrealobj(values)
     origin = distant_origin(values) if is_real else 0
     return COMMON_MODELS[name].written_in(predictor, columns, origin)
+
+
+def unknowns_in(problem: Problem, text: str) -> tuple[str, ...]:
+    """Name the unknowns that a formula would have in place of a problem's model. "" has none."""
+    if not text:
+        return ()
+    if (name := TypedModel(text).common_name) in COMMON_MODELS:
+        text = common_formula(name, problem)
+    workspace, choice = required(problem.origin)
+    columns = roles.columns_of(workspace)
+    equation = read_equation(text, columns)
+    plain = blanked(equation.formula, subscripts(equation.formula, columns))
+    called = roles.stand_ins(equation._replace(formula=plain), choice.matrix)
+    return parse(plain, {*columns, *called}).unknowns
 
 
 def _headed(name: str, data: Observations) -> str:

@@ -277,7 +277,16 @@ def test_the_bound_that_is_advised_for_a_logarithm_can_be_typed_and_works():
     assert entry.trace.outcome.name != "diverged" and entry.trace.steps > 1
 
 
-@pytest.mark.parametrize("typed", ["x <= 1; y >= 2.5", "x≤1; y ≥ 25e−1", "x < 1; y＞＝2.5; y <= 9"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "x <= 1; y >= 2.5",
+        "x≤1; y ≥ 25e−1",
+        "x < 1; y＞＝2.5; y <= 9",
+        "-inf < x < 1; 9 ≥ y ⩾ 2.5",
+        "1 > x; 2.5e0 <= y",
+    ],
+)
 def test_a_bound_may_be_written_as_an_inequality(typed):
     assert exact(BOWL, bounds=typed)["x"] == pytest.approx([1, 2.5])
 
@@ -289,6 +298,7 @@ def test_a_held_name_must_keep_to_its_bounds():
         exact(held, bounds="a <= 0")
 
 
-def test_a_bound_on_a_name_that_has_gone_is_pointed_at():
-    with pytest.raises(InputError, match=r"unknowns.*remove the bound “z=0,1” first"):
-        exact(BOWL, bounds="x >= 0; z=0,1")
+@pytest.mark.parametrize("typed", ["x >= 0; z=0,1", "0 < x > 1", "0 < x < y < 1", "x < y"])
+def test_what_is_no_bound_on_an_unknown_is_refused(typed):
+    with pytest.raises(InputError, match=r"“z” is not one of the unknowns|must be LOW,HIGH"):
+        exact(BOWL, bounds=typed)

@@ -4,6 +4,7 @@ import pytest
 
 import descent_lab as dl
 from descent_lab.core.experiment.description import View
+from descent_lab.core.sources.constraints import Constraints
 from descent_lab.core.sources.formula import Formula
 
 PENALTY = "x^2 + y^2 + a*(x + y - 2)^2"
@@ -56,3 +57,12 @@ def test_a_name_is_held_slid_and_let_go_in_the_window(user):
     user.press("Ctrl+Z")
     user.type(section.controls["text"].input, "x^2 + y^2")
     assert not user.experiment.source.held and not user.message
+
+
+def test_a_hold_and_a_constraint_follow_names_that_are_respelt(user):
+    limits = Constraints(subject_to=("x + y <= 1",))
+    user.open(Formula("(x - a)^2 + (y - a)^2", (("a", 2.0),)), modifiers=(limits,))
+    user.type(user.sidebar.problem.controls["text"].input, "(u - b)^2 + (y - b)^2")
+    assert user.experiment.source.held == {"b": 2}
+    assert user.experiment.modifiers[0].subject_to == ("u + y <= 1",)
+    assert user.view_state.result.setup.reference.x == pytest.approx([0.5, 0.5])

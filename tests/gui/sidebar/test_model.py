@@ -133,3 +133,64 @@ def test_a_card_added_below_a_long_model_is_in_sight_and_no_number_is_cut(user, 
     user.choose(user.sidebar.problem.modifiers.add, "Derived values")
     field = user.window.focusWidget()
     assert field.visibleRegion().boundingRect().height() == field.height()
+
+
+def add_card(user, title, key, text):
+    cards = user.sidebar.problem.modifiers
+    user.choose(cards.add, title)
+    field = user.window.focusWidget()
+    card = next(card for card in cards.cards if card.isAncestorOf(field))
+    user.type(card.controls[key].input, text)
+    return card
+
+
+def test_bounds_holds_and_derived_values_follow_a_renamed_parameter(user, card):
+    bounds = add_card(user, "Constraints", "bounds", "1e-3 < k < 0.2").controls["bounds"].input
+    derived = add_card(user, "Derived values", "derive", "half = log(2)/k").controls["derive"].input
+    user.type(card.rows["c"].control.input, "0.5")
+    user.click(card.rows["c"].hold)
+    field = card.controls["model"].input
+    user.type(field, "a*exp(-k*Time) + c")
+    user.type(field, "a*exp(-rate*Time) + base")
+    assert (bounds.text(), derived.text()) == ("1e-3 < rate < 0.2", "half = log(2)/rate")
+    found = estimates(user)
+    assert (found["rate"], found["base (held)"]) == (0.2, 0.5)
+    assert found["half"] == pytest.approx(np.log(2) / 0.2, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "formula", "left"),
+    [
+        ("k=0,0.2; a >= 1", "a*exp(-Time/tau) + c", "a >= 1"),  # tau is no new name for k
+        ("k=0,0.2", "a*exp(-kt) + c", "k=0,0.2"),
+        ("(0,9),(0,2),(0,0.2)", "z*exp(-k*Time) + c", "z=0,9; c=0,2; k=0,0.2"),
+        ("a=0,9; k=0,1", "gaussian", "a=0,9"),
+    ],
+)
+def test_a_parameter_that_is_typed_away_takes_its_bounds_with_it(user, card, typed, formula, left):
+    user.type(card.controls["model"].input, "a*exp(-k*Time) + c")
+    bounds = add_card(user, "Constraints", "bounds", typed).controls["bounds"].input
+    user.type(card.controls["model"].input, formula)
+    assert user.experiment.modifiers[0].model == formula
+    assert bounds.text() == left
+
+
+def test_a_bounded_model_can_be_removed(user, card):
+    add_card(user, "Constraints", "bounds", "k=0,1")
+    user.click(card.remove)
+    assert list(estimates(user)) == ["intercept", "Time (s)"]
+
+
+def test_a_refused_formula_waits_while_its_obstacle_is_removed(user, card, qtbot):
+    derived = add_card(user, "Derived values", "derive", "half = log(2)/k")
+    field = card.controls["model"].input
+    user.type(field, "a*exp(-Time/tau) + c")
+    assert "“k”" in field.alarm.text()
+    user.click(derived.remove)
+    assert field.text() == "a*exp(-Time/tau) + c"
+    assert field.alarm.isVisible()
+    assert "not applied" in field.alarm.text()
+    user.click(field)
+    user.press("Return")
+    assert estimates(user)["tau"] == pytest.approx(1 / 0.3, rel=0.02)
+    assert not field.alarm.isVisible()

@@ -1,0 +1,45 @@
+"""Follows the unknowns through an edit of a formula, so that what names them stays valid."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+
+from descent_lab.core.basics.language import half_width
+from descent_lab.core.basics.named_values import Pairs
+from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.formula.names import WORD, plain_name, standard_name
+
+Renaming = Mapping[str, str]
+"""The new name of each unknown that has lost its own, or "" for one that is gone."""
+
+_WORD_OR_EXPONENT = re.compile(rf"\d[eE][-+−]?\d|{WORD.pattern}")
+
+
+def renaming(before: str, after: str, unknowns_in: Callable[[str], Collection[str]]) -> Renaming:
+    """Compare two formulas. A name is only renamed where nothing but names has changed."""
+    try:
+        old, new = ({*map(_stem, unknowns_in(text))} for text in (before, after))
+    except FormulaError:  # the edit will be refused
+        return {}
+    words = [map(_stem, WORD.findall(half_width(text))) for text in (before, after)]
+    pairs = zip(*words, strict=False)
+    renamed = {was: now for was, now in pairs if was in old - new and now in new - old}
+    spellings = ("".join(respelt(text, renamed).split()) for text in (before, after))
+    is_same_formula = len({*spellings}) == 1 and len({*renamed.values()}) == len(renamed)
+    return dict.fromkeys(old - new, "") | (renamed if is_same_formula else {})
+
+
+def respelt(text: str, names: Renaming) -> str:
+    return _WORD_OR_EXPONENT.sub(lambda word: names.get(_stem(word[0])) or word[0], text)
+
+
+def is_gone(name: str, names: Renaming) -> bool:
+    return names.get(_stem(name)) == ""
+
+
+def renamed_pairs(pairs: Pairs, names: Renaming) -> Pairs:
+    return tuple((respelt(name, names), value) for name, value in pairs if not is_gone(name, names))
+
+
+def _stem(name: str) -> str:
+    """Return k for k[A], and b1 for b_1 or b[1]."""
+    return plain_name(standard_name(name.strip())).partition("[")[0]
