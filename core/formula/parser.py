@@ -292,8 +292,6 @@ class _Parser:
                 return _Piece(terms.variable(token.text), markup, token.start)
             case Kind.NAME:
                 return _Piece(terms.variable(token.text), latex.name(token.text), token.start)
-            case Kind.FUNCTION if token.text in CHOICES:
-                return self.choice(token)
             case Kind.FUNCTION if token.text == "frac":
                 return self.fraction(token)
             case Kind.FUNCTION:
@@ -345,15 +343,6 @@ class _Parser:
         markup = latex.bracketed(markup) if self.precedes_power() else markup
         return self.piece(terms.DIVIDE(above.term, below.term), markup, command.start)
 
-    def choice(self, name: Token) -> _Piece:
-        arguments = self.bracketed(self.take(), commas=True)
-        if len(arguments) < 2:
-            reason = tr("“{typed}” needs two arguments or more.", typed=name.text)
-            raise self.mistake_at(name, reason)
-        term = reduce(CHOICES[name.text], (argument.term for argument in arguments))
-        listed = ", ".join(argument.markup for argument in arguments)
-        return _Piece(term, latex.function(name.text, listed), name.start)
-
     def bare(self, name: Token) -> _Piece:
         """Read an argument without brackets, such as the 2x of sin 2x, where its end is plain."""
         first = self.index
@@ -380,12 +369,9 @@ class _Parser:
         elif self.next.text == "|":
             arguments = [self.group(self.take())]
         else:
-            arguments = self.bracketed(self.take(), commas=name.text in OF_TWO)
-        functions = _OF_ONE if len(arguments) == 1 else OF_TWO
-        if name.text not in functions or len(arguments) > 2:
-            reason = tr("“{typed}” takes two arguments.", typed=self.typed(name))
-            raise self.mistake_at(name, reason)
-        term, raised_to = functions[name.text](*(argument.term for argument in arguments)), ""
+            commas = name.text in OF_TWO or name.text in CHOICES
+            arguments = self.bracketed(self.take(), commas)
+        term, raised_to = self.applied(name, [argument.term for argument in arguments]), ""
         if exponent:
             term, raised_to = terms.power(term, exponent.term), exponent.bare_markup
         markups = [argument.markup for argument in arguments]
@@ -395,3 +381,15 @@ class _Parser:
         else:
             markup = latex.function(name.text, ", ".join(markups), raised_to)
         return self.piece(term, markup, name.start)
+
+    def applied(self, name: Token, arguments: list[Term]) -> Term:
+        if name.text in CHOICES:
+            if len(arguments) < 2:
+                reason = tr("“{typed}” needs two arguments or more.", typed=name.text)
+                raise self.mistake_at(name, reason)
+            return reduce(CHOICES[name.text], arguments)
+        functions = _OF_ONE if len(arguments) == 1 else OF_TWO
+        if name.text not in functions or len(arguments) > 2:
+            reason = tr("“{typed}” takes two arguments.", typed=self.typed(name))
+            raise self.mistake_at(name, reason)
+        return functions[name.text](*arguments)
