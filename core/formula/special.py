@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.formula.terms import (
-    DIVIDE,
     FUNCTIONS,
     HALF,
     LOG,
@@ -81,18 +80,6 @@ def _polygamma(order: int) -> Operation:
     return _elementwise(_scipy("polygamma", order), lambda f, u: _polygamma(order + 1)(u))
 
 
-def _of_degrees(name: str) -> Callable[[Term], Term]:
-    return lambda u: FUNCTIONS[name](MULTIPLY(DEGREE, u))
-
-
-def _in_degrees(name: str) -> Callable[[Term], Term]:
-    return lambda u: DIVIDE(FUNCTIONS[name](u), DEGREE)
-
-
-def _reciprocal(name: str) -> Callable[[Term], Term]:
-    return lambda u: DIVIDE(ONE, FUNCTIONS[name](u))
-
-
 SINC = _sinc(0)
 ATAN2 = Operation(
     math.atan2, np.arctan2, lambda f, y, x: (x / (x * x + y * y), -y / (x * x + y * y))
@@ -105,32 +92,36 @@ OF_ONE: dict[str, Callable[[Term], Term]] = {
     "gamma": _elementwise(_scipy("gamma"), lambda f, u: f * _polygamma(0)(u), restricted=True),
     "sinc": SINC,
     "sincpi": lambda u: SINC(MULTIPLY(_PI, u)),
-    "sec": _reciprocal("cos"),
-    "csc": _reciprocal("sin"),
-    "cot": _reciprocal("tan"),
+    "sec": lambda u: ONE / FUNCTIONS["cos"](u),
+    "csc": lambda u: ONE / FUNCTIONS["sin"](u),
+    "cot": lambda u: ONE / FUNCTIONS["tan"](u),
     "sech": _elementwise(lambda u: 1 / np.cosh(u), lambda f, u: -f * FUNCTIONS["tanh"](u)),
-    "csch": _reciprocal("sinh"),
-    "coth": _reciprocal("tanh"),
+    "csch": lambda u: ONE / FUNCTIONS["sinh"](u),
+    "coth": lambda u: ONE / FUNCTIONS["tanh"](u),
     "asinh": _elementwise(np.arcsinh, lambda f, u: (u * u + ONE) ** -HALF),
     "acosh": _elementwise(np.arccosh, lambda f, u: (u * u - ONE) ** -HALF, restricted=True),
     "atanh": _elementwise(np.arctanh, lambda f, u: ONE / (ONE - u * u), restricted=True),
     "expm1": _elementwise(np.expm1, lambda f, u: FUNCTIONS["exp"](u)),
     "log1p": _elementwise(np.log1p, lambda f, u: ONE / (ONE + u), restricted=True),
     "expit": _EXPIT,
-    "logit": lambda u: LOG(DIVIDE(u, ONE - u)),
+    "logit": lambda u: LOG(u / (ONE - u)),
     "cbrt": _elementwise(np.cbrt, lambda f, u: constant(1 / 3) / (f * f)),
     "square": lambda u: power(u, _TWO),
     "sign": SIGN,
     "heaviside": lambda u: HALF + HALF * SIGN(u),
-    **{f"{name}d": _of_degrees(name) for name in ("sin", "cos", "tan")},
-    **{f"{name}d": _in_degrees(name) for name in ("asin", "acos", "atan")},
+    "sind": lambda u: FUNCTIONS["sin"](MULTIPLY(DEGREE, u)),
+    "cosd": lambda u: FUNCTIONS["cos"](MULTIPLY(DEGREE, u)),
+    "tand": lambda u: FUNCTIONS["tan"](MULTIPLY(DEGREE, u)),
+    "asind": lambda u: FUNCTIONS["asin"](u) / DEGREE,
+    "acosd": lambda u: FUNCTIONS["acos"](u) / DEGREE,
+    "atand": lambda u: FUNCTIONS["atan"](u) / DEGREE,
     "radians": lambda u: MULTIPLY(DEGREE, u),
-    "degrees": lambda u: DIVIDE(u, DEGREE),
+    "degrees": lambda u: u / DEGREE,
 }
 OF_TWO: dict[str, Callable[[Term, Term], Term]] = {
     "pow": lambda u, v: FUNCTIONS["exp"](v) if u.value == math.e else power(u, v),
     "atan2": ATAN2,
     "hypot": lambda u, v: FUNCTIONS["sqrt"](u * u + v * v),
-    "log": lambda u, base: DIVIDE(LOG(u), LOG(base)),
+    "log": lambda u, base: LOG(u) / LOG(base),
     "heaviside": lambda u, at_zero: at_zero + SIGN(u) * (HALF + (HALF - at_zero) * SIGN(u)),
 }
