@@ -31,7 +31,7 @@ from descent_lab.core.user_solvers.function import (
 )
 from descent_lab.core.user_solvers.imports import Imports, code_in, source_of
 from descent_lab.core.user_solvers.solver import Origin
-from descent_lab.core.user_solvers.supervision import Fault, Supervised
+from descent_lab.core.user_solvers.supervision import Supervised
 
 SUFFIX = ".py"
 LOADING_PATIENCE = 30.0
@@ -88,10 +88,7 @@ class SolverFile(Origin):
         beside = sorted(folder.rglob(f"*{SUFFIX}")) if self.is_carried else self.paths[1:]
         for path in (self.path, *filter(Path.is_file, filter(is_solver_file, beside))):
             name = path.relative_to(folder) if path.is_relative_to(folder) else Path(path.name)
-            try:
-                found.setdefault(name.as_posix(), code_in(path))
-            except Fault as fault:
-                raise InputError(str(fault.args[0])) from None
+            found.setdefault(name.as_posix(), code_in(path))
         return found
 
     def carried(self) -> Self:

@@ -44,10 +44,6 @@ class OwnSolver(Solver[GradientState]):
         """Begin a run, in which each step is taken on the next of `objectives`."""
 
     @override
-    def start(self, objective: Objective, x: Array) -> GradientState:
-        return GradientState(x, objective.gradient(x))
-
-    @override
     def step(self, objective: Objective, state: GradientState, k: int) -> GradientState:
         raise TypeError("These steps can only be read from their recording.")  # not words
 

@@ -21,6 +21,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.printable import printable_line
 
@@ -33,7 +34,7 @@ OWN_MODULE = "descent_lab_solver_"
 """How the name of each of the user's modules begins, before a serial number."""
 
 
-class Fault(Exception):
+class Fault(InputError):
     """The user's code has broken the contract. It holds the words, which name the line."""
 
 
