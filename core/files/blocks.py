@@ -42,7 +42,7 @@ def complete_rows(
     gaps = [_missing_rows(v, block, wanted) for v, block in zip(variables, blocks, strict=True)]
     kept = wanted.copy()
     kept[np.concatenate(gaps)] = False
-    names = listed([v.name for v, rows in zip(variables, gaps, strict=True) if rows.size])
+    names = listed([v.name for v, gap in zip(variables, gaps, strict=True) if gap.size])
     if not kept.any():
         raise InputError(
             tr("Every row has a missing value, in {names}. Choose other columns.", names=names)
@@ -58,12 +58,10 @@ def complete_rows(
         notices.insert(0, notice)
     if count := int(np.count_nonzero(~wanted)):
         notices.insert(0, trn("You left out {count:,} row.", "You left out {count:,} rows.", count))
-    if not kept.all():
-        # A mask is several times quicker on one dimension than on two.
-        blocks = [
-            each[:, 0][kept][:, None] if each.shape[1] == 1 else each[kept] for each in blocks
-        ]
-    return blocks, np.flatnonzero(kept)
+    rows = np.flatnonzero(kept)
+    if len(rows) < height:
+        blocks = [block[rows] for block in blocks]
+    return blocks, rows
 
 
 def _missing_rows(variable: Variable, block: Any, wanted: Any) -> Indices:

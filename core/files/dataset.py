@@ -80,9 +80,13 @@ def as_chosen(workspace: Workspace, choice: Choice) -> Workspace:
         return replace(workspace, variables=_labelled_rows(workspace), tables={})
     chosen = matrices & set(map(owner, choice.matrix))
     turned = chosen or matrices - {owner(choice.target)} or matrices
+    variables = dict(workspace.variables)
+    for name in turned:
+        values = variables[name].values.T
+        variables[name] = replace(variables[name], shape=values.shape, values=values, places=())
     # The rows of a table that was transposed are no longer observations.
     tables = {name: table for name, table in workspace.tables.items() if name not in turned}
-    return replace(workspace.transposed(turned), tables=tables)
+    return replace(workspace, variables=variables, tables=tables)
 
 
 def _labelled_rows(workspace: Workspace) -> dict[str, Variable]:

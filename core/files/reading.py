@@ -70,29 +70,25 @@ def workspace_of(contents: Contents, formats: Formats) -> Workspace:
     return replace(Workspace.of(variables), tables=tables, formats=settled)
 
 
+@np.errstate(over="ignore")
 def _with_gaps(array: Variable, missing: Sequence[str]) -> Variable:
-    """Return an array with NaN, or a column of text with a gap, for each missing value."""
+    """Return an array with NaN for each missing value."""
+    values = array.values
     for word in missing:
-        if cells := array.cells:
-            codes = np.where(cells.equal_to(word), len(cells.shapes), cells.codes)
-            array = replace(array, cells=replace(cells, codes=codes, shapes=(*cells.shapes, "NA")))
-        elif array.usable and (number := read_number(word, ".", "")):
-            is_dense = isinstance(array.values, np.ndarray)
-            if not (is_dense or number[0]):
+        if array.usable and (number := read_number(word, ".", "")):
+            if isinstance(values, np.ndarray):
+                values = np.where(values == number[0], np.nan, values)
+            elif number[0]:
+                values = values.copy()
+                values.data = np.where(values.data == number[0], np.nan, values.data)
+            else:
                 raise InputError(tr("--missing can't be 0 for a sparse matrix."))
-            values = array.values if is_dense else array.values.tocsr(copy=True)
-            entries = values if is_dense else values.data
-            with np.errstate(over="ignore"):
-                entries = np.where(entries == number[0], np.nan, entries)
-            if not is_dense:
-                values.data = entries
-            array = replace(array, values=entries if is_dense else values)
-    return array
+    return replace(array, values=values)
 
 
-def read_together(read: Callable[[Formats], Contents], formats: Formats) -> Contents:
-    """Return what `read` finds, where the other files may give a table's second sign."""
-    contents = read(formats)
+def contents_of_files(paths: Sequence[Path], formats: Formats, progress: Progress) -> Contents:
+    """Return what files hold. The other files may give a table's second sign."""
+    contents = _read_each(paths, formats, progress)
     if len(contents) == 1:
         return contents
     grids = [item for item in contents if isinstance(item, Grid)]
@@ -103,7 +99,7 @@ def read_together(read: Callable[[Formats], Contents], formats: Formats) -> Cont
         if (second_guess := _second_guess(grid, given, contents))
     }
     if revised:
-        contents = read({**formats, **revised})
+        contents = _read_each(paths, {**formats, **revised}, progress)
     return [_questioned(item, {**formats, **revised}) for item in contents]
 
 
@@ -161,7 +157,6 @@ def _height(item: Grid | Variable) -> int:
     return max(int(np.count_nonzero(~np.isnan(column.values))) for column in item.columns)
 
 
-Read = Callable[[Path, TableNames, Progress], Iterable[Grid | Variable]]
 _SNIFFED_CHARACTERS, _SAMPLED_BYTES = 4096, 100_000
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
@@ -187,19 +182,6 @@ def import_readers(progress: Progress) -> Iterator[object]:
     for library in ("scipy.io", "pandas"):
         progress(tr("Working"), None)
         yield import_module(library)
-
-
-def _arrays(kind: str) -> Read:
-    """Return the reader of a binary format, whose files leave nothing to guess."""
-
-    def read_arrays(path: Path, tables: TableNames, progress: Progress) -> Iterator[Variable]:
-        names: dict[str, str] = {}
-        for variable in ARRAY_FORMATS[kind](path, progress):
-            if variable.table and variable.table not in names:
-                names[variable.table] = tables.distinct(variable.table)
-            yield replace(variable, table=names.get(variable.table, ""))
-
-    return read_arrays
 
 
 def _read_text_file(path: Path, tables: TableNames, progress: Progress) -> Contents:
@@ -256,26 +238,20 @@ def _read_text(
     return [read_grid(text, size, name, given, progress)]
 
 
-def _read_workbook(path: Path, tables: TableNames, progress: Progress) -> Iterable[Grid]:
-    from descent_lab.core.files.formats.workbook import read_sheets
-
-    return read_sheets(path, tables, progress)
-
-
-def _read_archive(path: Path, tables: TableNames, progress: Progress) -> Iterable[Grid | Variable]:
+def _kind_of_zip(path: Path) -> str:
     with damage_reported(), zipfile.ZipFile(path) as archive:
         names = archive.namelist()
     if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.intersection(names):
-        return _read_workbook(path, tables, progress)
+        return "workbook"
     if all(name.endswith(".npy") for name in names):
-        return _arrays("npz")(path, tables, progress)
+        return "npz"
     raise InputError(tr("This is neither a workbook nor .npz. Unpack it, or save it as .csv."))
 
 
-READERS: dict[bytes, Read | Message] = {
-    rb".{124}(\x00\x01IM|\x01\x00MI)": _arrays("mat5"),
-    rb".{124}(\x00\x02IM|\x02\x00MI)": _arrays("mat73"),
-    rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]": _arrays("mat4"),
+READERS: dict[bytes, str | Message] = {
+    rb".{124}(\x00\x01IM|\x01\x00MI)": "mat5",
+    rb".{124}(\x00\x02IM|\x02\x00MI)": "mat73",
+    rb"[\0-\x35]\0{3}.{8}[\0\x01]\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]": "mat4",
     rb"MATLAB \d\.\d MAT": tr_lazy("The file is cut short or damaged. Copy it again."),
     rb"Octave-1-[LB]": tr_lazy(
         "Octave's binary format is not read. "
@@ -285,11 +261,11 @@ READERS: dict[bytes, Read | Message] = {
         "This is HDF5, but not a version 7.3 MAT file. "
         "Load it in Octave, then save it again with: save -v7 data.mat"
     ),
-    rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ": _arrays("octave"),
-    rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)": _arrays("matrix_market"),
-    rb"\x93NUMPY": _arrays("npy"),
-    rb"PK(\x03\x04|\x05\x06)": _read_archive,
-    rb"\xd0\xcf\x11\xe0": _read_workbook,
+    rb"(.*[\r\n])?[#%] name: [^\r\n]*\s+[#%] type: ": "octave",
+    rb"(?i:(\xef\xbb\xbf)?\s*%%?MatrixMarket)": "matrix_market",
+    rb"\x93NUMPY": "npy",
+    rb"PK(\x03\x04|\x05\x06)": "zip",
+    rb"\xd0\xcf\x11\xe0": "workbook",
     rb"\x1f\x8b": tr_lazy("The file is compressed with gzip. Unpack it, and open that."),
     rb"(?i:\s*<(!doctype )?html)": tr_lazy(
         "This is a web page, not data. "
@@ -299,10 +275,10 @@ READERS: dict[bytes, Read | Message] = {
         "This is a Git LFS pointer, not data. "
         "Download the file itself, with the site's Raw or Download button."
     ),
-    rb".": _read_text_file,
+    rb".": "text",
     rb"": tr_lazy("The file is empty. Save or copy it again."),
 }
-"""The first pattern that the start of a file matches gives its reader, or why it is refused."""
+"""The first pattern that the start of a file matches gives its kind, or why it is refused."""
 SUFFIXES = (
     *(".mat", ".mtx", ".npy", ".npz", ".xlsx", ".xlsm", ".ods", ".xls"),
     *(".csv", ".tsv", ".txt", ".dat", ".data"),
@@ -316,17 +292,14 @@ def read_files(
     return workspace_of(contents_of_files(paths, formats or {}, progress), formats or {})
 
 
-def contents_of_files(paths: Sequence[Path], formats: Formats, progress: Progress) -> Contents:
-    def read(formats: Formats) -> Contents:
-        contents: Contents = []
-        tables = TableNames(formats)
-        for path in dict.fromkeys(paths):
-            progress(tr("Reading {name}", name=path.name), None)
-            with _errors_naming(path.name or str(path)):
-                contents += [replace(v, file=path.name) for v in _read(path, tables, progress)]
-        return contents
-
-    return read_together(read, formats)
+def _read_each(paths: Sequence[Path], formats: Formats, progress: Progress) -> Contents:
+    contents: Contents = []
+    tables = TableNames(formats)
+    for path in dict.fromkeys(paths):
+        progress(tr("Reading {name}", name=path.name), None)
+        with _errors_naming(path.name or str(path)):
+            contents += [replace(v, file=path.name) for v in _read(path, tables, progress)]
+    return contents
 
 
 def contents_of_text(text: str, formats: Formats, progress: Progress) -> Contents:
@@ -347,13 +320,26 @@ def _read(path: Path, tables: TableNames, progress: Progress) -> Contents:
         raise InputError(tr("This is a pipe or a device. Save the data to a file, and open that."))
     with path.open("rb") as file:
         start = file.read(1024)
-    read = next(READERS[pattern] for pattern in READERS if re.match(pattern, start, re.DOTALL))
-    if isinstance(read, Message):
-        raise InputError(read)
-    variables = list(read(path, tables, progress))
-    if not variables:
+    kind = next(READERS[pattern] for pattern in READERS if re.match(pattern, start, re.DOTALL))
+    if isinstance(kind, Message):
+        raise InputError(kind)
+    contents = _read_as(_kind_of_zip(path) if kind == "zip" else kind, path, tables, progress)
+    if not contents:
         raise InputError(tr("The file holds no data. Save it again, with A and b."))
-    return variables
+    return contents
+
+
+def _read_as(kind: str, path: Path, tables: TableNames, progress: Progress) -> Contents:
+    if kind == "text":
+        return _read_text_file(path, tables, progress)
+    if kind == "workbook":
+        from descent_lab.core.files.formats.workbook import read_sheets
+
+        return [*read_sheets(path, tables, progress)]
+    arrays = list(ARRAY_FORMATS[kind](path, progress))
+    own_tables = dict.fromkeys(array.table for array in arrays if array.table)
+    names = {table: tables.distinct(table) for table in own_tables}
+    return [replace(array, table=names.get(array.table, "")) for array in arrays]
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The variables of the open files, by the names that the user picks them with."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -180,14 +180,6 @@ class Workspace:
         ]
         if len(alike) == 1:
             yield alike[0]
-
-    def transposed(self, names: Collection[str]) -> Self:
-        turned = {
-            name: replace(variable, shape=variable.shape[::-1], values=variable.values.T, places=())
-            for name, variable in self.variables.items()
-            if name in names and variable.usable
-        }
-        return replace(self, variables=self.variables | turned)
 
     def listing(self) -> str:
         """Return a line for each variable, with the usable ones first."""

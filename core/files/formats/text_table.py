@@ -44,6 +44,8 @@ _PLAIN_SHAPE = {mark: re.compile(rf"-?0+([{mark}]0+)?(e[-+]0+)? *") for mark in 
 
 def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: Progress) -> Grid:
     """Return the cells of a table whose text has about `size` characters."""
+    from pandas.errors import ParserError
+
     head = _read_head(text, max(given.header or 0, given.rows[0] if given.rows else 0))
     guess = Guess(head, given)
     form, width = guess.format, len(guess.names)
@@ -62,8 +64,10 @@ def read_grid(text: TextIO, size: int, name: str, given: TableFormat, progress: 
             for builder, cells in zip(builders, chunk, strict=True):
                 builder.add(cells, round(_ROOM_TO_SPARE * height / fraction))
             progress(tr("Reading {name}", name=name), fraction)
-    except _OpenQuoteError as error:
-        row = len(above) + height + error.args[0]
+    except ParserError as error:
+        if not (found := re.search(r"EOF inside string .* (\d+)", str(error))):  # not words
+            raise
+        row = len(above) + height + int(found[1])
         raise InputError(tr("Row {row:,} opens a quote that is never closed.", row=row)) from None
     columns = [builders.pop(0).finish() for _ in range(width + 1)]
     rows_above = [split(line, form.separator) for line in above]
@@ -155,10 +159,6 @@ def _without_thousands(lines: str, mark: str, separator: str) -> str:
     return marked.tobytes().translate(None, b"\0").decode()
 
 
-class _OpenQuoteError(Exception):
-    """A block has a quote that is never closed. The argument is its row in the block."""
-
-
 def _parse(block: str, guess: Guess) -> list[Any]:
     """Return a block's columns, each of which is numbers if all its cells are plain."""
     import pandas
@@ -174,23 +174,18 @@ def _parse(block: str, guess: Guess) -> list[Any]:
     names = [str(place) for place in range(width + 1)]
     # At the edges, "NaN" is kept as text: it tells such a row from an empty or a short one.
     edges = {0, *guess.numeric[:1], width - 1 if separator == SPACES else 0, width}
-    try:
-        frame = pandas.read_csv(
-            io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),
-            sep=r"\s+" if separator == SPACES else separator,
-            decimal=form.decimal,
-            usecols=range(width + 1),
-            index_col=False,
-            skip_blank_lines=False,
-            skipinitialspace=guess.is_padded,  # it takes up to twice as long
-            keep_default_na=False,
-            na_values={name: [""] if j in edges else _USUAL_GAPS for j, name in enumerate(names)},
-            low_memory=False,
-        )
-    except pandas.errors.ParserError as error:
-        if found := re.search(r"EOF inside string .* (\d+)", str(error)):  # not words
-            raise _OpenQuoteError(int(found[1])) from None
-        raise
+    frame = pandas.read_csv(
+        io.BytesIO(f"{separator.join(names)}\n{block}".encode(errors="replace")),
+        sep=r"\s+" if separator == SPACES else separator,
+        decimal=form.decimal,
+        usecols=range(width + 1),
+        index_col=False,
+        skip_blank_lines=False,
+        skipinitialspace=guess.is_padded,  # it takes up to twice as long
+        keep_default_na=False,
+        na_values={name: [""] if j in edges else _USUAL_GAPS for j, name in enumerate(names)},
+        low_memory=False,
+    )
     return [cells for _, cells in frame.items()]
 
 
