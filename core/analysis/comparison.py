@@ -41,7 +41,6 @@ def _repeat(system: LinearSystem, trace: Trace, progress: Progress) -> None:
     unreduced = Residuals(system.a, system.b, reduced=Reduced(system.a, system.b, 0.0))
     original = unreduced.objective()._replace(penalised=shown.penalised)
     stepper, activity = trace.stepper._replace(objective=original), tr("Timing the solvers")
-    first = stepper.first_state(trace.setup.start)
-    for step, _ in enumerate(stepper.states_after(first, 0, trace.steps)):
+    for step, _ in enumerate(stepper.states_from(trace.setup.start, trace.steps)):
         if not step % 16:
             progress(activity, None)

@@ -84,11 +84,8 @@ class Sweep:
         stepper = setup.stepper(with_values(self.solver, wide))
         activity = tr("Sweeping the settings")
         xs = np.tile(setup.start, (len(next(iter(values.values()))), 1))
-        first = stepper.first_state(xs)
         reached = np.full(len(xs), np.inf)
-        if self.tolerance is not None:
-            reached[self._errors(xs) < self.tolerance] = 0
-        for step, state in enumerate(stepper.states_after(first, 0, self.steps), 1):
+        for step, state in enumerate(stepper.states_from(xs, self.steps)):
             progress(activity, done)
             xs = state.x
             if self.tolerance is not None:

@@ -7,7 +7,7 @@ those cause counts.
 
 from collections.abc import Iterator
 from enum import StrEnum, auto
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -194,8 +194,7 @@ def _pairs(
 ) -> Iterator[_Pair]:
     """Yield the two runs' iterates side by side, from these steps of theirs on."""
     precision, (own_first, skipped) = reading.precision, firsts
-    first = stepper.first_state(reading.x(0))
-    states = chain([first], stepper.states_after(first, 0, reading.steps + 1))
+    states = stepper.states_from(reading.x(0), reading.steps + 1)
     side_by_side = islice(zip(states, _disturbed(reading, stepper), strict=False), skipped, None)
     drift, reach, roughness = 0.0, 0.0, 1.0
     steps = range(own_first, reading.steps + 1)

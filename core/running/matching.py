@@ -146,7 +146,7 @@ def _fitted(reading: Reading, run: Run, key: str, step: int) -> Iterator[Run]:
 
     def miss(value: float) -> Array:
         stepper = setup.stepper(setup.solver_for(having(value)))
-        *_, state = stepper.states_after(stepper.first_state(reading.x(0)), 0, step)
+        *_, state = stepper.states_from(reading.x(0), step)
         return np.asarray(state.x - reading.x(step))
 
     if reading.steps <= step:

@@ -5,6 +5,7 @@ the residual stalls. That needs no singular values, so it works at any size, and
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -65,16 +66,7 @@ class Noise(NamedTuple):
         return f"{self.warning} {remedies}"
 
 
-class _Trajectory(NamedTuple):
-    """A path holds sizes at each step of conjugate gradient from zero."""
-
-    lengths: Array
-    scaled_lengths: Array
-    """With each unknown weighted by its column's length, so that units don't count."""
-    residuals: Array
-
-
-_paths = Memo[LinearSystem, _Trajectory](WeakKeyDictionary())
+_paths = Memo[LinearSystem, Array](WeakKeyDictionary())
 
 
 def noise_in(problem: Problem, reference: Reference | None) -> Noise | None:
@@ -120,21 +112,20 @@ def noise_level(problem: Problem, noise: Noise | None) -> float:
 
 
 def _states(objective: Objective, count: int) -> Iterator[ConjugateState]:
-    stepper = Stepper(ConjugateGradient(), objective)
     origin = np.zeros(len(required(objective.residual).column_norms))
-    return stepper.states_after(stepper.first_state(origin), 0, count)
+    return Stepper(ConjugateGradient(), objective).states_from(origin, count)
 
 
-def _path(objective: Objective, system: LinearSystem) -> _Trajectory:
+def _path(objective: Objective, system: LinearSystem) -> Array:
+    """Return three rows: ‖x‖ at each step from zero, ‖x‖ without its units, and the residual."""
     sizes = [(0.0, 0.0, norm(system.b))]
     columns = required(objective.residual).column_norms
     count = min(_STEPS, max(10, _WORK // objective.work))
-    for state in _states(objective, count):
-        residual = np.hypot(
-            norm(required(state.residual)), (2 * system.exact.reduced.offset) ** 0.5
-        )
+    unreachable = (2 * system.exact.reduced.offset) ** 0.5
+    for state in islice(_states(objective, count), 1, None):
+        residual = np.hypot(norm(required(state.residual)), unreachable)
         sizes.append((norm(state.x), norm(columns * state.x), residual))
-    return _Trajectory(*np.array(sizes).T)
+    return np.array(sizes).T
 
 
 def _noise_by_residual(system: LinearSystem) -> float | None:

@@ -44,6 +44,11 @@ class Stepper(NamedTuple, Generic[S]):
     def first_state(self, x: Array) -> S:
         return self.solver.start(next(self.objectives(0)), x)
 
+    def states_from(self, x: Array, count: int) -> Iterator[S]:
+        """Yield the state at a start, and the `count` that follow it."""
+        yield (first := self.first_state(x))
+        yield from self.states_after(first, 0, count)
+
     def states_after(self, state: S, step: int, count: int) -> Iterator[S]:
         """Yield the `count` states that follow the one at `step`."""
         advance = self.step if self.solver.is_scheduled else self.solver.step
