@@ -8,8 +8,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.experiment.rules import MAX_STEPS, describe, last_step, tolerances
-from descent_lab.core.running.measuring import Measures
-from descent_lab.core.running.trace import Outcome, Trace
+from descent_lab.core.running.trace import Measures, Outcome, Trace
 from descent_lab.core.solvers.base import State
 
 STATIONARY = Outcome("stationary", tr_lazy("x can move no further"))

@@ -99,10 +99,6 @@ class Setup:
     """A good first view of a formula in two unknowns."""
     _scales: Memo[tuple[int | None, bool], ProblemScale] = field(default_factory=Memo, init=False)
 
-    def measuring_interval(self, batches: Batches | None) -> int:
-        """Return the steps from one full measurement to the next, with these batches."""
-        return batches.per_epoch if batches and self.is_measured_by_epoch else 1
-
     @property
     def is_measured_by_epoch(self) -> bool:
         """Say whether, with mini-batches, the measures are too dear to take at every step."""

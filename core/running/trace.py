@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
@@ -16,6 +16,8 @@ from descent_lab.core.experiment.rules import Rules, last_step
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.stepping import COUNTS, counting
 from descent_lab.core.solvers.base import Solver, State
+
+Measures = dict[str, Array]
 
 STATE_BUDGET = 128 * 2**20
 """Bytes for the states of all the traces of an experiment."""
@@ -42,7 +44,7 @@ class StepBlock(NamedTuple):
     states: Sequence[State]
     """Empty where the steps can't be replayed."""
     xs: Array
-    counts: dict[str, Array]
+    counts: Measures
     """The evaluations made so far, at each step."""
     ending: Outcome | None = None
     """Why there are no more steps, if there are none."""
@@ -58,12 +60,13 @@ class Trace:
         self.setup, self.solver, self.rules = setup, solver, rules
         self.stepper = setup.stepper(solver)
         self.batches = self.stepper.batches
-        self.measured_every = setup.measuring_interval(self.batches)
+        batches = self.batches if setup.is_measured_by_epoch else None
+        self.measured_every = batches.per_epoch if batches else 1
         """The number of steps from one full measurement to the next."""
         self.outcome: Outcome | None = None
         self.steps = -1
         self.budget = STATE_BUDGET
-        self._columns: dict[str, Array] = {}
+        self._columns: Measures = {}
         self._extents: dict[str, tuple[int, Array]] = {}
         # Readers take these pairs whole, so the writer replaces them and never edits one half.
         self._kept: tuple[int, list[State]] = (1, [])
@@ -176,7 +179,7 @@ class Trace:
     def end(self, outcome: Outcome) -> None:
         self.outcome = outcome
 
-    def record(self, states: Sequence[State], columns: Mapping[str, Array]) -> None:
+    def record(self, states: Sequence[State], columns: Measures) -> None:
         """Append steps: their states, and their rows of each column."""
         first, count = self.steps + 1, len(columns["objective"])
         if first + count > len(self._columns.get("objective", ())):
@@ -184,16 +187,13 @@ class Trace:
         for name, values in columns.items():
             self._columns[name][first : first + count] = values
         if states:
-            self._keep_states(states, first)
+            stride, kept = self._kept
+            kept += states[-first % stride :: stride]
+            self._last = (first + len(states) - 1, states[-1])
         self.steps += count
         self.keep_within(self.budget)
 
-    def _keep_states(self, states: Sequence[State], first: int) -> None:
-        stride, kept = self._kept
-        kept += states[-first % stride :: stride]
-        self._last = (first + len(states) - 1, states[-1])
-
-    def _make_room(self, rows: int, like: Mapping[str, Array]) -> None:
+    def _make_room(self, rows: int, like: Measures) -> None:
         larger = {
             name: np.empty((rows, *values.shape[1:]), values.dtype) for name, values in like.items()
         }
