@@ -1,7 +1,6 @@
 """From an experiment to its result, at once or a block of steps at a time."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from operator import attrgetter
 from typing import cast
 
@@ -16,6 +15,7 @@ from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run, r
 from descent_lab.core.experiment.rules import last_step, tolerances
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.references.finding import find
+from descent_lab.core.references.reference import Reference
 from descent_lab.core.running.departure import Agreement
 from descent_lab.core.running.driver import advance, new_trace
 from descent_lab.core.running.endings import CANCELLED, NO_ROOM, is_cancelled
@@ -28,43 +28,6 @@ from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.sources.source import Source
 
 _SCOUTING_STEPS, _SCOUTING_WORK = 1000, 5 * 10**8
-
-
-def with_minima_reached(setup: Setup, traces: list[Trace], progress: Progress) -> Setup:
-    """Return the set-up whose reference holds the minima that the runs reach or are heading for.
-
-    Each run's place is taken at a fixed step, so that the reference is settled before anything is
-    shown, and depends on the experiment alone. Later finds are left to `with_lower_minimum`.
-    """
-    if not setup.minima.is_searched:
-        return setup
-    places = [setup.start]
-    scouted = min(_SCOUTING_STEPS, _SCOUTING_WORK // setup.problem.objective.work)
-    for trace in (each for each in traces if each.is_replayable):  # the user's code may hang
-        while trace.outcome is None and trace.steps < scouted:
-            progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
-            advance(trace)
-        if trace.outcome is None or trace.outcome.name != "diverged":
-            places.append(trace.state(min(trace.steps, scouted)).x)
-    old, new = setup.reference, setup.minima.reference(places, progress)
-    is_same = np.array_equal(old.points, new.points) if old and new else old is new
-    return setup if is_same else setup.judged_against(new)
-
-
-def with_lower_minimum(setup: Setup, traces: list[Trace]) -> Setup | None:
-    """Return the set-up with another x*, if a finished run has led to a lower minimum."""
-    old = setup.reference
-    if not (old and setup.minima.is_searched) or any(map(is_cancelled, traces)):
-        return None
-    bar = old.objective - 1e-9 * abs(old.objective)
-    lowest = [(trace, int(np.nanargmin(trace["objective"]))) for trace in traces]
-    places = [trace.state(step).x for trace, step in lowest if trace.at("objective", step) < bar]
-    new = setup.minima.reference([setup.start, *old.points, *places]) if places else None
-    if new is None or new.objective >= bar or np.allclose(new.x, old.x, rtol=1e-6, atol=0):
-        return None
-    return setup.judged_against(new)
-
-
 MAX_RECORDED = 30_000_000
 """The steps of all runs together. Their measures take about 2 GB."""
 _set_up_from = attrgetter("start", "seed", "batch_size", "exact", "axes")
@@ -95,13 +58,17 @@ class Result:
     """For each of the user's own runs by its place, once all runs have ended."""
 
     @property
+    def traces(self) -> list[Trace]:
+        return [entry.trace for entry in self.entries]
+
+    @property
     def steps(self) -> int:
         """Return the last step of the longest run."""
-        return max((entry.trace.steps for entry in self.entries), default=0)
+        return max((trace.steps for trace in self.traces), default=0)
 
     @property
     def unfinished(self) -> list[Trace]:
-        return [entry.trace for entry in self.entries if entry.trace.outcome is None]
+        return [trace for trace in self.traces if trace.outcome is None]
 
     @property
     def first_built_in(self) -> Entry | None:
@@ -109,11 +76,7 @@ class Result:
         return next((entry for entry in self.entries if not entry.run.origin), None)
 
     def has(self, measure: str) -> bool:
-        return measure in self._measures
-
-    @cached_property
-    def _measures(self) -> set[str]:
-        return {name for entry in self.entries for name in entry.trace.measures}
+        return any(measure in entry.trace for entry in self.entries)
 
 
 def perform(experiment: Experiment, progress: Progress = quietly) -> Result:
@@ -146,25 +109,20 @@ def prepare(
     if given.asked:
         experiment = replace(experiment, asked=())
     if earlier and _set_up_from(earlier.experiment) == _set_up_from(experiment):
-        setup, spare = earlier.setup, [entry.trace for entry in earlier.entries]
+        setup, spare = earlier.setup, earlier.traces
     else:
         setup, spare = set_up(problem, minima, experiment, progress), []
     experiment = user_runs.with_iterates_read(experiment, setup.problem, setup.start, progress)
     if len(experiment.runs) > MAX_RUNS:
         raise InputError(tr("At most {most} solvers can run side by side.", most=MAX_RUNS))
-    runs = {k: r for k, r in enumerate(experiment.runs) if r.shown and not setup.obstacle(r)}
-    traces = [_trace_for(run, experiment, setup, spare) for run in runs.values()]
-    if (revised := with_minima_reached(setup, traces, progress)) is not setup:
-        setup = revised
-        traces = [_trace_for(run, experiment, setup, []) for run in runs.values()]
+    result = Result(experiment, setup, _entries(experiment, setup, spare), unmodified)
+    if setup.minima.is_searched:
+        result = _with_minima_reached(result, progress)
     for name, (measure, _) in tolerances(given.rules if "stop" in given.asked else {}).items():
         # Whether there is an x* is for the result to say, and a notice does.
-        if name != "error" and traces and not any(measure in trace.measures for trace in traces):
+        if name != "error" and result.entries and not result.has(measure):
             raise refusal("stop", tr("This problem has no measure for {rule}.", rule=name))
-    for trace in traces:
-        trace.keep_within(STATE_BUDGET // len(traces))
-    entries = map(Entry, runs, runs.values(), traces, run_labels(traces))
-    return Result(experiment, setup, tuple(entries), unmodified)
+    return result
 
 
 def finish(result: Result, progress: Progress = quietly) -> Result:
@@ -175,16 +133,42 @@ def finish(result: Result, progress: Progress = quietly) -> Result:
     return result if better is None else finish(better, progress)
 
 
+def _with_minima_reached(result: Result, progress: Progress) -> Result:
+    """Return the result whose reference holds the minima that the runs reach or are heading for.
+
+    Each run's place is taken at a fixed step, so that the reference is settled before anything is
+    shown, and depends on the experiment alone. Later finds are left to `rejudged`.
+    """
+    setup, places = result.setup, [result.setup.start]
+    scouted = min(_SCOUTING_STEPS, _SCOUTING_WORK // setup.problem.objective.work)
+    for trace in (each for each in result.traces if each.is_replayable):  # the user's code may hang
+        while trace.outcome is None and trace.steps < scouted:
+            progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
+            advance(trace)
+        if trace.outcome is None or trace.outcome.name != "diverged":
+            places.append(trace.state(min(trace.steps, scouted)).x)
+    old, new = setup.reference, setup.minima.reference(places, progress)
+    is_same = np.array_equal(old.points, new.points) if old and new else old is new
+    return result if is_same else _begun_again(result, new)
+
+
 def rejudged(result: Result) -> Result | None:
     """Begin the finished runs again if one of them has led to a lower minimum than x*."""
-    traces = [entry.trace for entry in result.entries]
-    if (setup := with_lower_minimum(result.setup, traces)) is None:
+    setup, old = result.setup, result.setup.reference
+    if not (old and setup.minima.is_searched) or any(map(is_cancelled, result.traces)):
         return None
-    entries = []
-    for entry in result.entries:
-        entries.append(replace(entry, trace=_trace_for(entry.run, result.experiment, setup, [])))
-        entries[-1].trace.keep_within(STATE_BUDGET // len(traces))
-    return replace(result, setup=setup, entries=tuple(entries))
+    bar = old.objective - 1e-9 * abs(old.objective)
+    lowest = [(trace, int(np.nanargmin(trace["objective"]))) for trace in result.traces]
+    places = [trace.state(step).x for trace, step in lowest if trace.at("objective", step) < bar]
+    new = setup.minima.reference([setup.start, *old.points, *places]) if places else None
+    if new is None or new.objective >= bar or np.allclose(new.x, old.x, rtol=1e-6, atol=0):
+        return None
+    return _begun_again(result, new)
+
+
+def _begun_again(result: Result, reference: Reference | None) -> Result:
+    setup = result.setup.judged_against(reference)
+    return replace(result, setup=setup, entries=_entries(result.experiment, setup, []))
 
 
 def advance_slowest(result: Result, progress: Progress) -> bool:
@@ -193,7 +177,7 @@ def advance_slowest(result: Result, progress: Progress) -> bool:
         trace = min(traces, key=lambda trace: (trace.is_busy, trace.steps))
         progress(tr("Running the solvers"), trace.steps / last_step(trace.rules))
         advance(trace)
-        if sum(entry.trace.steps for entry in result.entries) > MAX_RECORDED:
+        if sum(trace.steps for trace in result.traces) > MAX_RECORDED:
             for trace in result.unfinished:
                 trace.end(NO_ROOM)
     if result.unfinished:
@@ -204,7 +188,7 @@ def advance_slowest(result: Result, progress: Progress) -> bool:
 
 def cancel(result: Result, successor: Result | None = None) -> None:
     """End the unfinished runs where they are, but for those that a later result carries on."""
-    carried_on = [entry.trace for entry in successor.entries] if successor else []
+    carried_on = successor.traces if successor else []
     for trace in result.unfinished:
         if trace not in carried_on:
             trace.end(CANCELLED)
@@ -219,6 +203,14 @@ def _compare_own_runs(result: Result, progress: Progress) -> None:
             others = [each.run for each in result.entries if not each.run.origin][1:]
             agreement = agreement_of(own, built_in.trace, built_in.label, others, progress)
             result.agreements[entry.index] = agreement
+
+
+def _entries(experiment: Experiment, setup: Setup, spare: list[Trace]) -> tuple[Entry, ...]:
+    runs = {k: r for k, r in enumerate(experiment.runs) if r.shown and not setup.obstacle(r)}
+    traces = [_trace_for(run, experiment, setup, spare) for run in runs.values()]
+    for trace in traces:
+        trace.keep_within(STATE_BUDGET // len(traces))
+    return tuple(map(Entry, runs, runs.values(), traces, run_labels(traces)))
 
 
 def _trace_for(run: Run, experiment: Experiment, setup: Setup, spare: list[Trace]) -> Trace:

@@ -35,46 +35,6 @@ _BATCHES_TRIED = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Preconditioning:
-    """Preconditioning rescales the unknowns so that each has curvature 1 at the start."""
-
-    problem: Problem
-    start: Array
-
-    @cached_property
-    @np.errstate(all="ignore")
-    def curvatures(self) -> tuple[float, float] | None:
-        """Return the least and greatest curvature at the start, if they are cheap to know."""
-        objective, x = self.problem.objective, self.start
-        if objective.hessian is None or len(x) > _FEW_UNKNOWNS:
-            return None
-        roots = np.sqrt(objective.diagonal(x))
-        scaled = objective.hessian(x) / roots / roots[:, None]
-        if not np.isfinite(scaled).all():
-            return None
-        found = np.linalg.eigvalsh(scaled)
-        greatest = float(np.abs(found).max())
-        return max(float(found[0]) - len(x) * EPSILON * greatest, 0.0), greatest
-
-    def rate_curvature(self, batches: Batches | None) -> float:
-        """Return the L whose 1/L is the default rate, which is Jacobi's 1 where that converges."""
-        objective, known = self.problem.objective, self.curvatures
-        form, roots = objective.form, np.sqrt(objective.diagonal(self.start))
-        if form and (known[1] < 2 - 1e-9 if known else is_dominant(form.matrix)):
-            return 1.0
-
-        def estimate(part: Objective) -> float:
-            scaled = part._replace(gradient=lambda y: part.gradient(y / roots) / roots)
-            return estimated_curvature(scaled, self.start * roots)
-
-        whole = known[1] if known else estimate(objective)
-        # Any one batch may be far stiffer than the whole.
-        tried = islice(batches.from_step(0), _BATCHES_TRIED) if batches else ()
-        stiffest = max((estimate(objective.on_rows(rows)) for rows in tried), default=0.0)
-        return max(whole, 1.0) + stiffest
-
-
-@dataclass(frozen=True, eq=False)
 class Setup:
     """A set-up holds all that an experiment's runs have in common."""
 
@@ -148,7 +108,7 @@ class Setup:
         def measure() -> ProblemScale:
             scale = self.problem.scale(self.start, size)
             if precondition:
-                scale = scale._replace(curvature=self.preconditioning.rate_curvature(batches))
+                scale = scale._replace(curvature=self._preconditioned_curvature(batches))
             return scale
 
         return self._scales.get((size, precondition), measure)
@@ -156,12 +116,40 @@ class Setup:
     def curvatures_for(self, solver: Solver[Any]) -> tuple[float, float] | None:
         """Return μ and L as a solver meets them, where they are known and the same everywhere."""
         if self.problem.curvatures and solver.is_preconditioned:
-            return self.preconditioning.curvatures
+            return self._scaled_curvatures
         return self.problem.curvatures
 
     @cached_property
-    def preconditioning(self) -> Preconditioning:
-        return Preconditioning(self.problem, self.start)
+    @np.errstate(all="ignore")
+    def _scaled_curvatures(self) -> tuple[float, float] | None:
+        """Return μ and L at the start with each unknown rescaled to curvature 1, if it is cheap."""
+        objective, x = self.problem.objective, self.start
+        if objective.hessian is None or len(x) > _FEW_UNKNOWNS:
+            return None
+        roots = np.sqrt(objective.diagonal(x))
+        scaled = objective.hessian(x) / roots / roots[:, None]
+        if not np.isfinite(scaled).all():
+            return None
+        found = np.linalg.eigvalsh(scaled)
+        greatest = float(np.abs(found).max())
+        return max(float(found[0]) - len(x) * EPSILON * greatest, 0.0), greatest
+
+    def _preconditioned_curvature(self, batches: Batches | None) -> float:
+        """Return the L whose 1/L is the default rate, which is Jacobi's 1 where that converges."""
+        objective, known = self.problem.objective, self._scaled_curvatures
+        form, roots = objective.form, np.sqrt(objective.diagonal(self.start))
+        if form and (known[1] < 2 - 1e-9 if known else is_dominant(form.matrix)):
+            return 1.0
+
+        def estimate(part: Objective) -> float:
+            scaled = part._replace(gradient=lambda y: part.gradient(y / roots) / roots)
+            return estimated_curvature(scaled, self.start * roots)
+
+        whole = known[1] if known else estimate(objective)
+        # Any one batch may be far stiffer than the whole.
+        tried = islice(batches.from_step(0), _BATCHES_TRIED) if batches else ()
+        stiffest = max((estimate(objective.on_rows(rows)) for rows in tried), default=0.0)
+        return max(whole, 1.0) + stiffest
 
     def obstacle(self, run: Run) -> str | None:
         """Return the reason that a run can't take part here, or None if it can."""
