@@ -5,7 +5,7 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -70,7 +70,7 @@ def _run_apart(cases: list[Experiment], path: Path, progress: Progress) -> tuple
     with scratch_folder() as folder:
         shutil.copytree(path.parent, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
         try:
-            run_confined(_Errand(cases, folder / path.name, read), folder, check)
+            run_confined(partial(_errand, cases, folder / path.name, read), folder, check)
             with (folder / _FAULT).open(encoding="utf-8", errors="replace") as file:
                 fault = file.read(_MAX_FAULT)
         except InputError as error:
@@ -82,32 +82,28 @@ def _run_apart(cases: list[Experiment], path: Path, progress: Progress) -> tuple
     return numbers, fault
 
 
-@dataclass(frozen=True)
-class _Errand:
-    """The other process's part. It loads the problem before the solver's time begins."""
+def _errand(cases: list[Experiment], path: Path, read: bytes) -> Callable[[], None]:
+    """Load the problem in the other process, before the solver's time begins.
 
-    cases: list[Experiment]
-    path: Path
-    read: bytes
-    """The data's variables, since importing their reader takes longer than all the rest."""
+    `read` has the data's variables, since importing their reader takes longer than all the rest.
+    """
+    data.last_read = pickle.loads(read)
+    return partial(_perform, cases, path, prepare(replace(cases[0], runs=())))
 
-    def __call__(self) -> Callable[[], None]:
-        data.last_read = pickle.loads(self.read)
-        return partial(self._perform, prepare(replace(self.cases[0], runs=())))
 
-    def _perform(self, earlier: Result) -> None:
-        folder, steps, fault = self.path.parent, -1, ""
-        own = replace(self.cases[0].runs[0], origin=SolverFile(self.path, is_allowed=True))
-        try:
-            for case in self.cases:
-                each = replace(earlier.experiment, runs=(own,), rules=case.rules)
-                trace = cast(Recording, finish(prepare(each, earlier)).entries[0].trace)
-                if trace.steps > steps:
-                    steps, most = trace.steps, _MAX_NUMBERS // earlier.setup.problem.size
-                    trace.iterates(0, min(steps + 1, most)).tofile(folder / _ITERATES)
-                if required(trace.outcome).name == "failed":
-                    fault = str(trace.failure or "")
-                    break
-        except (InputError, MemoryError) as error:
-            fault = str(error if isinstance(error, InputError) else NO_MEMORY)
-        (folder / _FAULT).write_text(fault, "utf-8", "replace")
+def _perform(cases: list[Experiment], path: Path, earlier: Result) -> None:
+    folder, steps, fault = path.parent, -1, ""
+    own = replace(cases[0].runs[0], origin=SolverFile(path, is_allowed=True))
+    try:
+        for case in cases:
+            each = replace(earlier.experiment, runs=(own,), rules=case.rules)
+            trace = cast(Recording, finish(prepare(each, earlier)).entries[0].trace)
+            if trace.steps > steps:
+                steps, most = trace.steps, _MAX_NUMBERS // earlier.setup.problem.size
+                trace.iterates(0, min(steps + 1, most)).tofile(folder / _ITERATES)
+            if required(trace.outcome).name == "failed":
+                fault = str(trace.failure or "")
+                break
+    except (InputError, MemoryError) as error:
+        fault = str(error if isinstance(error, InputError) else NO_MEMORY)
+    (folder / _FAULT).write_text(fault, "utf-8", "replace")
