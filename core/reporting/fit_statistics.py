@@ -35,17 +35,6 @@ MAX_CORRELATED = 40
 BETWEEN = "  ·  "
 
 
-class _WithinColumn:
-    def __init__(self, values: Array, widths: Array) -> None:
-        self._values, self._widths = values, widths
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-    def __getitem__(self, row: int) -> Within:
-        return Within(self._values[row], self._widths[row])
-
-
 def is_regression(design: Design) -> bool:
     """Tell whether statistics mean anything, as they don't for a bare system Ax ≈ b."""
     data = design.data
@@ -58,10 +47,10 @@ def shown_statistics(fit: Fit) -> Estimates | None:
     return fit.statistics if is_regression(fit.design) else None
 
 
-def within_intervals(fit: Fit, ends: Array) -> list[_WithinColumn]:
+def within_intervals(fit: Fit, ends: Array) -> list[ColumnRows]:
     """Return the estimates and both ends of their intervals, with the digits that those need."""
     widths = ends[:, 1] - ends[:, 0]
-    return [_WithinColumn(values, widths) for values in (fit.design.reported(fit.x), *ends.T)]
+    return [ColumnRows([each, widths], Within) for each in (fit.design.reported(fit.x), *ends.T)]
 
 
 def estimates_table(fit: Fit, tests: bool = True, intervals: bool = True) -> Table:

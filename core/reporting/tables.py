@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -58,18 +58,21 @@ class Table(NamedTuple):
     rows: Sequence[Row]
 
 
-class ColumnRows(Sequence[Row]):
-    """Rows made only when asked for, from columns that may be millions long."""
+class ColumnRows(Sequence[Any]):
+    """Rows made only when asked for, from columns that may be millions long.
 
-    def __init__(self, columns: Sequence[Any], shares: Collection[int] = ()) -> None:
-        self._columns, self._shares = columns, shares
+    With a `kind` of cell, each row is made into one of those, and the whole serves as a column.
+    """
+
+    def __init__(self, columns: Sequence[Any], kind: Callable[..., Cell] | None = None) -> None:
+        self._columns, self._kind = columns, kind
 
     def __len__(self) -> int:
         return min(map(len, self._columns))
 
     def __getitem__(self, index: Any) -> Any:
         cells = [column[index] for column in self._columns]
-        return [Share(cell) if place in self._shares else cell for place, cell in enumerate(cells)]
+        return self._kind(*cells) if self._kind else cells
 
 
 def cell_text(cell: Cell, digits: int = 7) -> str:
@@ -170,12 +173,11 @@ def _last_cell(name: str, trace: Trace) -> Cell:
 
 
 def iterates_table(trace: Trace) -> Table:
-    names = trace.measures
-    shares = [place for place, name in enumerate(names, 1) if MEASURES[name].is_share]
-    columns = [range(trace.steps + 1), *(trace[name] for name in names)]
-    setup = trace.setup
-    headings = [measure_against(name, setup.reference, setup.problem).heading for name in names]
-    return Table(["k", *headings], ColumnRows(columns, shares))
+    setup, headings, columns = trace.setup, ["k"], list[Any]([range(trace.steps + 1)])
+    for name in trace.measures:
+        headings.append(measure_against(name, setup.reference, setup.problem).heading)
+        columns.append(ColumnRows([trace[name]], Share) if MEASURES[name].is_share else trace[name])
+    return Table(headings, ColumnRows(columns))
 
 
 def solution_table(result: Result, step: int) -> Table:
