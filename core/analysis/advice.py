@@ -19,6 +19,7 @@ from descent_lab.core.sources.modifier import Suggestion, find
 from descent_lab.core.sources.penalty import Penalty
 
 Remedy = Callable[[Experiment], Experiment]
+_FEW = 4
 
 
 class Advice(NamedTuple):
@@ -68,13 +69,6 @@ def _on_noise(noise: Noise, experiment: Experiment) -> Advice:
     return Advice(noise.warning, remedies)
 
 
-_FEW = 4
-_FOR_NOISE = ("gradient-descent", "momentum", "adam", "adamw")
-_FOR_QUADRATICS = ("steepest-descent", "gradient-descent", "conjugate-gradient", "momentum")
-_FOR_CORNERS = ("gradient-descent", "fista", "coordinate-descent")
-_FOR_SMOOTH = ("levenberg-marquardt", "newton", "bfgs", "l-bfgs", "gradient-descent")
-
-
 def first_run(setup: Setup, solver: str) -> Run:
     """Return a solver's default run, with a Wolfe search where there can be no exact one."""
     run = Run(solver)
@@ -88,11 +82,13 @@ def first_run(setup: Setup, solver: str) -> Run:
 
 
 def suited_solvers(setup: Setup) -> list[str]:
-    problem, names = setup.problem, list(_FOR_SMOOTH)
+    problem = setup.problem
     if problem.objective.proximal:
-        names = list(_FOR_CORNERS)
+        names = ["gradient-descent", "fista", "coordinate-descent"]
     elif setup.batches or problem.training:
-        names = list(_FOR_NOISE)
+        names = ["gradient-descent", "momentum", "adam", "adamw"]
     elif problem.objective.is_quadratic:
-        names = list(_FOR_QUADRATICS)
+        names = ["steepest-descent", "gradient-descent", "conjugate-gradient", "momentum"]
+    else:
+        names = ["levenberg-marquardt", "newton", "bfgs", "l-bfgs", "gradient-descent"]
     return [name for name in names if not setup.obstacle(first_run(setup, name))][:_FEW]

@@ -76,7 +76,7 @@ def _overview_in_own_units(result: Result) -> Box:
 
 
 def _iterates_near(result: Result, start: Array, limit: Array | float) -> list[Array]:
-    paths = (e.trace.path[sample_steps(e.trace.steps, 200, 100)] for e in result.entries)
+    paths = (trace.path[sample_steps(trace.steps, 200, 100)] for trace in result.traces)
     return [path[(np.abs(path - start) < limit).all(axis=1)] for path in paths]
 
 

@@ -40,7 +40,7 @@ def is_feasible(setup: Setup, xs: Array) -> Mask:
 
 
 def _iterates(result: Result) -> Array:
-    paths = (e.trace.path[sample_steps(e.trace.steps, 200, 100), 0] for e in result.entries)
+    paths = (trace.path[sample_steps(trace.steps, 200, 100), 0] for trace in result.traces)
     return np.concatenate([result.setup.start, *paths])
 
 

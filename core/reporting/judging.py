@@ -36,7 +36,7 @@ class Judgement(NamedTuple):
 
 def judge(question: Question, result: Result, guess: Guess, step: int = 0) -> Judgement:
     """Judge a guess made at `step`, or raise `InputError` if this result has no answer."""
-    if any(is_cancelled(entry.trace) for entry in result.entries):
+    if any(map(is_cancelled, result.traces)):
         raise InputError(tr("The runs were cancelled, so there is no answer."))
     match question.kind:
         case "next":
@@ -138,17 +138,16 @@ def _measure(question: Question, result: Result, usual: str) -> str:
     name = question.measure or (usual if result.has(usual) else "objective")
     if not result.entries:
         raise InputError(str(_NO_SOLVER))
-    if not all(name in entry.trace for entry in result.entries):
+    if not all(name in trace for trace in result.traces):
         raise InputError(tr("These runs have no measure “{name}”.", name=name))
     return name
 
 
 def _rounding_level(result: Result, measure: str) -> float | None:
     """Return the level under which several runs end, if only rounding tells them apart there."""
-    traces = [entry.trace for entry in result.entries]
-    ends = np.array([trace.at(measure, trace.steps) for trace in traces])
+    ends = np.array([trace.at(measure, trace.steps) for trace in result.traces])
     best = float(np.fmin.reduce(ends))
-    level = best + _ROUNDING * (traces[0].at(measure, 0) - best)
+    level = best + _ROUNDING * (result.traces[0].at(measure, 0) - best)
     return level if level > best and (ends < level).sum() > 1 else None
 
 
@@ -160,7 +159,7 @@ def _judge_winner(question: Question, result: Result, guess: Guess) -> Judgement
     def has_arrived(trace: Trace) -> bool:
         return bool(trace.outcome and trace.outcome.name in tolerances(trace.rules))
 
-    if below is None and sign > 0 and not any(has_arrived(e.trace) for e in result.entries):
+    if below is None and sign > 0 and not any(map(has_arrived, result.traces)):
         below = _rounding_level(result, measure)
 
     def rank(trace: Trace) -> tuple[float, float]:

@@ -402,8 +402,7 @@ def _goal_doubts(task: Task, results: list[Result], progress: Progress) -> Itera
 
 
 def _right_guess(task: Task, result: Result) -> Guess:
-    question = task.question
-    assert question
+    question = required(task.question)
     if task.kind == "number":
         return float(judging.look_up(question, result))
     if task.kind == "next":

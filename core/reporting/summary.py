@@ -52,7 +52,7 @@ def _conditions(result: Result) -> Iterator[str]:
     if setup.batches:
         size, seed = setup.batches.size, setup.seed
         yield tr("Batches of size {size} are drawn from seed {seed}.", size=size, seed=seed)
-    elif any(entry.trace.batches for entry in result.entries):
+    elif any(trace.batches for trace in result.traces):
         yield tr("Batches are drawn from seed {seed}.", seed=setup.seed)
     if setup.problem.system:
         yield tr("Method for x*: {method}.", method=TITLES[experiment.exact])

@@ -140,7 +140,7 @@ def _result_columns(
     yield tr("Steps"), "", lambda trace: trace.steps
     if with_cost:
         yield tr("Evaluations"), "", lambda trace: int(cost(trace, EVALUATIONS, trace.steps))
-    if with_cost and any(entry.trace.batches for entry in result.entries):
+    if with_cost and any(trace.batches for trace in result.traces):
         yield tr("Passes"), "", lambda trace: float(cost(trace, PASSES, trace.steps))
     if with_cost and reference:
         yield tr("Observed rate"), "", lambda trace: _rate_cell(observed_rate(trace))
