@@ -103,9 +103,8 @@ def write_mat(result: Result, path: Path, progress: Progress) -> None:
         variables |= _fit_variables(fitted)
     share = MAX_ITERATE_VALUES // max(len(result.entries), 1)
     if runs := [_run_struct(entry, _measures(result), share, progress) for entry in result.entries]:
-        variables["runs"] = np.empty(len(runs), dtype=[(field, object) for field in runs[0]])
-        for index, run in enumerate(runs):
-            variables["runs"][index] = tuple(run.values())
+        fields = [(name, object) for name in runs[0]]
+        variables["runs"] = np.array([tuple(run.values()) for run in runs], fields)
     progress(tr("Writing {name}", name=path.name), None)
     text = "".join([*problem.names, *(with_plain_numbers(entry.label) for entry in result.entries)])
     _save(variables, path, text.isascii())

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from descent_lab.core.basics.language import Words, tr
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.settings import settings_of, values_of, variants_of
 from descent_lab.core.experiment.rules import Rules, describe_all
@@ -22,22 +22,18 @@ def run_labels(traces: list[Trace]) -> list[str]:
     return labels
 
 
-def setting_text(label: Words, value: Any) -> str:
+def key_text(solver: Solver[Any], key: str, symbol: str = "") -> str:
     """Write a setting with its value, as briefly as a legend needs."""
+    value, label = values_of(solver)[key], symbol or settings_of(solver)[key].label
+    if key in variants_of(solver):
+        return str(getattr(solver, key).title)
+    if key == "batch_size" and not value:
+        return tr("all rows")
     if value is None:
         return str(label)
     if isinstance(value, bool):
         return str(label) if value else tr("{setting} off", setting=label)
     return f"{label} {value if isinstance(value, str | int) else number(value, 4)}"
-
-
-def key_text(solver: Solver[Any], key: str) -> str:
-    value = values_of(solver)[key]
-    if key in variants_of(solver):
-        return str(getattr(solver, key).title)
-    if key == "batch_size" and not value:
-        return tr("all rows")
-    return setting_text(settings_of(solver)[key].label, value)
 
 
 def settings_texts(solver: Solver[Any]) -> list[str]:
@@ -59,7 +55,7 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     namesakes = [other for other in traces if other.solver.title == solver.title]
     others = [values_of(other.solver) for other in namesakes]
     details = [
-        setting_text("μ =", values[key]) if key == "momentum" else key_text(solver, key)
+        key_text(solver, key, "μ =" if key == "momentum" else "")
         for key in values
         if any(other.get(key, values[key]) != values[key] for other in others)
     ]
