@@ -195,15 +195,21 @@ class ClassesView(Panel):
         self.regions = RegionsPlot(self.view_state, tr("Decision regions over two features"))
         self.confusion = ConfusionPlot(self.view_state, tr("Confusion matrix"))
         self.sigmoid = FitPlot(session)
-        self.pairs = FeaturePair(self.view_state).chooser(self)
-        self.lay_out({self.regions: 3, self.sigmoid: 3, self.confusion: 1}, [self.pairs])
-        self._choose_plots()
+        pairs = FeaturePair(self.view_state).chooser(self)
+        self.lay_out({self.regions: 3, self.sigmoid: 3, self.confusion: 1}, [pairs])
+        self.show_if(self.sigmoid, self._has_one_feature)
+        self.show_if(self.regions, lambda: not self._has_one_feature())
+        self.show_if(pairs, lambda: pairs.count() > 1)
+
+    def _has_one_feature(self) -> bool:
+        design = self.view_state.problem.design
+        return design is not None and design.data.predictor is not None
 
     @override
     def caption(self) -> str:
         entry, classifier = self.view_state.selected, _classifier(self.view_state)
         run = entry.label if entry else tr("The start")
-        if self.sigmoid in self.plots:
+        if self._has_one_feature():
             return tr("The counts are those of {run}.", run=run)
         if classifier.is_test.any():
             said = tr("{run}. Ringed: wrong. Hollow: test.", run=run)
@@ -214,21 +220,3 @@ class ClassesView(Panel):
         if len(classifier.labels) <= _MAX_SHOWN:
             return said
         return tr("{caption} {count} rows are drawn.", caption=said, count=_MAX_SHOWN)
-
-    @override
-    def follow_result(self) -> None:
-        if self.applies(self.view_state.result):
-            self._choose_plots()
-        super().follow_result()
-
-    def _choose_plots(self) -> None:
-        """Show the sigmoid where there is a single feature, and else the regions."""
-        design = self.view_state.problem.design
-        is_single = design is not None and design.data.predictor is not None
-        self.plots = {self.sigmoid if is_single else self.regions: 3, self.confusion: 1}
-        self.sigmoid.setVisible(is_single)
-        self.regions.setVisible(not is_single)
-        self.pairs.setVisible(self.applies(self.view_state.result) and self._has_many_pairs())
-
-    def _has_many_pairs(self) -> bool:
-        return len(FeaturePair(self.view_state).options()) > 1

@@ -42,13 +42,12 @@ class MeasurePanel(Panel):
     def __init__(self, session: Session, slot: str) -> None:
         super().__init__(session)
         self.name, self.plot = slot, MeasurePlot(self.view_state, slot)
-        self._bound = self.toggle(
-            BOUND, tr("bound"), tr("Theory's limit on each run's gap, dashed.")
-        )
+        bound = self.toggle(BOUND, tr("bound"), tr("Theory's limit on each run's gap, dashed."))
+        self.show_if(bound, self._has_bound)
         self._caption.is_formula = True
         self.filling_menu.connect(self._add_to_menu)
         heading = self.chooser(slot, tr("What this plot shows"), self._titles, "heading")
-        self.lay_out({self.plot: 1}, [self._bound], lead=heading)
+        self.lay_out({self.plot: 1}, [bound], lead=heading)
 
     @property
     def title(self) -> str:  # type: ignore[override]
@@ -70,11 +69,9 @@ class MeasurePanel(Panel):
         setup = self.view_state.result.setup
         return measure_against(self.plot.measure, setup.reference, setup.problem).symbol
 
-    @override
-    def follow_result(self) -> None:
-        super().follow_result()
+    def _has_bound(self) -> bool:
         entries = self.view_state.result.entries if self.plot.can_show_bound else ()
-        self._bound.setVisible(any(gap_bound(e.trace, np.zeros(1)) is not None for e in entries))
+        return any(gap_bound(entry.trace, np.zeros(1)) is not None for entry in entries)
 
     def _add_to_menu(self, menu: QMenu) -> None:
         def add(text: str, switch: str, default: bool = False) -> None:

@@ -145,9 +145,10 @@ class DirectView(Panel):
         tip = with_keys(tr("Run and time every method"), ".")
         self.compare = button(tr("Compare"), tip, lambda: self.advance(1))
         self.compare.setProperty("role", "main")
-        self._matrix = self.toggle(_MATRIX, "A", tr("Show A and AᵀA in place of the times."))
+        matrix = self.toggle(_MATRIX, "A", tr("Show A and AᵀA in place of the times."))
+        self.show_if(matrix, lambda: _is_small(self.view_state))
         options = [
-            self._matrix,
+            matrix,
             self.chooser(_FIGURE, tr("What the first bars show"), lambda: {f: f for f in _FIGURES}),
             self.copier(self.numbers),
         ]
@@ -191,7 +192,6 @@ class DirectView(Panel):
     @override
     def follow_result(self) -> None:
         super().follow_result()
-        self._matrix.setVisible(_is_small(self.view_state))
         table = self.table() or Table([], [])
         self.numbers.present(table)
         self.numbers.setMaximumHeight(self.numbers.height_for(len(table.rows) + 1))

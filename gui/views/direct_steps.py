@@ -112,19 +112,15 @@ class DirectStepsView(Panel):
         titles = {name: str(walk.title) for name, walk in WALKTHROUGHS.items()}
         self.methods = self.chooser(_METHOD, tr("The method to follow"), lambda: titles, "heading")
         tip = tr("Walk through the first few rows and columns of A, as a problem of their own.")
-        self._corner = self.toggle(_CORNER, tr("Corner of A"), tip)
-        self.lay_out({self.plot: 1}, [self._corner, *phase_buttons(self)], lead=self.methods)
+        corner = self.toggle(_CORNER, tr("Corner of A"), tip)
+        self.show_if(corner, lambda: not self.plot.fits)
+        self.lay_out({self.plot: 1}, [corner, *phase_buttons(self)], lead=self.methods)
 
     @override
     def caption(self) -> str:
         if self.plot.fits or not self.view_state.is_on(_CORNER):
             return ""
         return tr("This is a corner of A, so its x is not the problem's.")
-
-    @override
-    def follow_result(self) -> None:
-        super().follow_result()
-        self._corner.setVisible(self.applies(self.view_state.result) and not self.plot.fits)
 
     @property
     @override

@@ -14,7 +14,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import settings_of
-from descent_lab.core.experiment.figure_format import RACE, FigureFormat, why_no_terms
+from descent_lab.core.experiment.figure_format import BAND, RACE, FigureFormat, why_no_terms
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting import fit_statistics
@@ -68,22 +68,19 @@ class FitView(Panel):
         self._asking = row(label(tr("Predict at"), "muted"), self.query, STRETCH, spacing=10)
         self._answering = row(self._asking, self.prediction, spacing=10)
         self._statistics = column(self.numbers, self.overall, self._answering, STRETCH, spacing=3)
-        self.race = tool(tr("Race"), tr("Watch the solvers find this fit."), self._flip_race)
+        tip = tr("Watch the solvers find this fit.")
+        self.race = self.checkable(tr("Race"), tip, self._flip_race, lambda: not self.is_fit_alone)
         tip = tr("Drag across the plot to fit only that stretch.")
         self.range = tool(tr("Range"), tip, self.catch_up)
         self.plot.ranged.connect(self.range.click)
-        for button in (self.race, self.range):
-            button.setCheckable(True)
+        self.range.setCheckable(True)
         axes = {LOG_X: tr_lazy("Horizontal"), LOG_Y: tr_lazy("Vertical")}
         self.log = self.switch_menu(tr("Log axes"), axes, tr("Make an axis logarithmic."))
         self.parts = {key: self._part_toggle(key) for key in ("residuals", "terms")}
         tip = tr("Plot what the fit of x* leaves over.")
         self.residuals = self.toggle(RESIDUALS, tr("Residuals"), tip)
-        self.band = self.toggle_of(
-            lambda: self.plot.band_switch,
-            "95 %",
-            tr("Show the confidence intervals, and shade the fit's confidence band."),
-        )
+        tip = tr("Show the confidence intervals, and shade the fit's confidence band.")
+        self.band = self.toggle(BAND, "95 %", tip, self.plot.has_band_by_default)
         self.correlations = self.toggle(
             _CORRELATIONS, tr("Correlations"), tr("List how the estimates' errors go together.")
         )
@@ -91,8 +88,7 @@ class FitView(Panel):
         options += [self.correlations, self.copier(self.numbers), self.race]
         plots: dict[Plot, int] = {self.plot: 5, self.beneath: 2}
         self.lay_out(plots, options, under=holding(self._statistics), under_share=0)
-        self.view_state.changed.connect(self._choose_plots)  # even while hidden, for a figure
-        self._choose_plots()
+        self.show_if(self.beneath, lambda: self.is_fit_alone and self.view_state.figure.residuals)
 
     def _part_toggle(self, key: str) -> QToolButton:
         """Return a button for a part of the fit, which the screen and the figure share."""
@@ -103,17 +99,12 @@ class FitView(Panel):
             self.session.edit(replace(experiment, figure=replace(experiment.figure, **flipped)))
 
         spec = settings_of(FigureFormat)[key]
-        made = tool(str(spec.label), str(spec.help), flip)
-        made.setCheckable(True)
-        return made
+        return self.checkable(
+            str(spec.label), str(spec.help), flip, lambda: getattr(self.view_state.figure, key)
+        )
 
     def _flip_race(self) -> None:
         self.view_state.choose(RACE, "on" if self.is_fit_alone else "off")
-
-    def _choose_plots(self) -> None:
-        has_both = self.is_fit_alone and self.view_state.figure.residuals
-        self.plots = {self.plot: 5, self.beneath: 2} if has_both else {self.plot: 5}
-        self.beneath.setVisible(has_both)
 
     @property
     @override
@@ -205,14 +196,10 @@ class FitView(Panel):
         self.band.setVisible(fit.has_statistics and fit_statistics.is_regression(fit.design))
         self.correlations.setVisible(fit.has_statistics and fit.data.typed_model is not None)
         self.race.setVisible((view_state.can_show_fit_alone and fit.design.is_model) or is_alone)
-        self.race.setChecked(not is_alone)
         self.residuals.setHidden(is_alone)
         self.log.setVisible(is_alone or view_state.is_on(LOG_X) or view_state.is_on(LOG_Y))
-        for key, button in self.parts.items():
-            button.setChecked(getattr(view_state.figure, key))
-            button.setVisible(
-                is_alone and not (key == "terms" and why_no_terms(self, view_state.problem))
-            )
+        self.parts["residuals"].setVisible(is_alone)
+        self.parts["terms"].setVisible(is_alone and not why_no_terms(self, view_state.problem))
         has_range = is_alone or fit.data.out_of_range is not None
         self.range.setVisible(has_range and fit.data.predictor is not None)
         self.plot.is_ranging = self.range.isChecked() and not self.range.isHidden()

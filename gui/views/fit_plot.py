@@ -87,14 +87,12 @@ class FitPlot(Plot):
         is_stacked = view_state.figure.residuals and not view_state.is_racing
         return self._pair if is_stacked and self._fit.data.predictor is not None else [self]
 
-    @property
-    def band_switch(self) -> tuple[str, bool]:
-        """Return the band's switch and its default. A curve shows it until told otherwise."""
-        return BAND, self.view_state.problem.curve is not None
+    def has_band_by_default(self) -> bool:
+        return self.view_state.problem.curve is not None
 
     @property
     def shows_band(self) -> bool:
-        return self.view_state.is_on(*self.band_switch)
+        return self.view_state.is_on(BAND, self.has_band_by_default())
 
     @property
     def _has_band(self) -> bool:

@@ -91,8 +91,8 @@ class Panel(Follower):
     def __init__(self, session: Session) -> None:
         super().__init__(session.view_state)
         self.session = session
-        self.plots: dict[Plot, int] = {}
-        """Each plot has its share of the room."""
+        self._shares: dict[Plot, int] = {}
+        self._conditions: dict[QWidget, Callable[[], object]] = {}
         self._arranged = row(spacing=4) if self.side_by_side else column(spacing=4)
         self._body = column(spacing=2)
         self._under: QWidget | None = None
@@ -107,6 +107,14 @@ class Panel(Follower):
             "link",
         )
         self._unzoom.hide()
+
+    @property
+    def plots(self) -> dict[Plot, int]:
+        """Return the plots that suit the result, even while hidden, with their shares of room."""
+        return {plot: share for plot, share in self._shares.items() if self._is_wanted(plot)}
+
+    def _is_wanted(self, part: QWidget) -> bool:
+        return part not in self._conditions or bool(self._conditions[part]())
 
     def applies(self, result: Result) -> bool:
         """Return whether it has anything to show for this result. A live plot always has."""
@@ -165,7 +173,7 @@ class Panel(Follower):
         under_share: int = 50,
     ) -> None:
         """Arrange the parts. The plots have 100 shares of the height, beside `under_share`."""
-        self.plots, self._under = plots, under
+        self._under = under
         more = menu_tool("⋯", tr("Zoom, enlarge, copy or export this view."), self._fill_menu)
         self._options = holding(row(*options, spacing=3))
         parts = (lead, self._caption, self._unzoom, self._options, more)
@@ -192,22 +200,31 @@ class Panel(Follower):
 
     def add_plot(self, plot: Plot, share: int) -> None:
         """Give a plot its share of the room, after the others."""
+        self._shares[plot] = share
         self._arranged.addWidget(plot, share)
         plot.zoomed.connect(self._offer_reset)
 
     def copier(self, table: TableView) -> QToolButton:
         return tool(tr("Copy numbers"), tr("Copy the table, at full precision."), table.copy)
 
-    def toggle(self, switch: str, text: str, tip: str, default: bool = False) -> QToolButton:
-        """Return a button that flips a switch of the view state."""
-        return self.toggle_of(lambda: (switch, default), text, tip)
+    def show_if(self, part: QWidget, condition: Callable[[], object]) -> None:
+        """Have a plot or an option on show only while a condition holds."""
+        self._conditions[part] = condition
 
-    def toggle_of(self, which: Callable[[], tuple[str, bool]], text: str, tip: str) -> QToolButton:
-        """Return a button that flips whichever switch `which` names, with its default."""
-        made = tool(text, tip, lambda: self.view_state.flip(which()[0]))
+    def checkable(
+        self, text: str, tip: str, flip: Callable[[], object], is_on: Callable[[], bool]
+    ) -> QToolButton:
+        made = tool(text, tip, flip)
         made.setCheckable(True)
-        self._syncs.append(lambda: made.setChecked(self.view_state.is_on(*which())))
+        self._syncs.append(lambda: made.setChecked(is_on()))
         return made
+
+    def toggle(
+        self, switch: str, text: str, tip: str, default: Callable[[], bool] = lambda: False
+    ) -> QToolButton:
+        """Return a button that flips a switch of the view state."""
+        flip = partial(self.view_state.flip, switch)
+        return self.checkable(text, tip, flip, lambda: self.view_state.is_on(switch, default()))
 
     def switch_menu(self, text: str, switches: Mapping[str, Words], tip: str = "") -> QToolButton:
         """Return a button with a menu of switches, each under its label."""
@@ -236,6 +253,9 @@ class Panel(Follower):
             self._caption.say("  ·  ".join(filter(None, [self.caption(), hint])))
             for sync in self._syncs:
                 sync()
+            for part in self._conditions:
+                part.setVisible(self._is_wanted(part))
+            self._offer_reset()
             self._offer_numbers()
 
     def has_numbers(self) -> bool:

@@ -217,31 +217,26 @@ class PathView(Panel):
         self.plot = PathPlot(session)
         self.graph: GraphPlot | None = None
         """Made for the first problem with one unknown."""
-        self.across = Dropdown(
-            tr("Horizontal"),
-            tr("The parameter along the bottom."),
-            partial(self._put, 0),
-            "compact",
-        )
-        self.up = Dropdown(
-            tr("Vertical"), tr("The parameter up the side."), partial(self._put, 1), "compact"
-        )
-        self._overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
-        self.lay_out({self.plot: 1}, [self.across, self.up, self._overlays])
-        self._choose_plot()
-        self.view_state.changed.connect(self._choose_plot)  # even while hidden, for exports
+        tip = tr("The parameter along the bottom.")
+        self.across = Dropdown(tr("Horizontal"), tip, partial(self._put, 0), "compact")
+        tip = tr("The parameter up the side.")
+        self.up = Dropdown(tr("Vertical"), tip, partial(self._put, 1), "compact")
+        overlays = self.switch_menu(tr("Overlays"), OVERLAYS)
+        self.lay_out({self.plot: 1}, [self.across, self.up, overlays])
+        for part in (self.plot, overlays):
+            self.show_if(part, self._has_plane)
+        self._make_graph()
+        self.view_state.changed.connect(self._make_graph)  # even while hidden, for exports
 
-    def _choose_plot(self) -> None:
-        has_plane = self.view_state.result.setup.plane is not None
-        if not (has_plane or self.graph):
-            self.add_plot(graph := GraphPlot(self.session), 1)
-            self.graph = graph
-        if self.graph:
-            self.plots = {self.plot if has_plane else self.graph: 1}
-            self.graph.setVisible(not has_plane)
-            self._offer_reset()
-        for part in (self.plot, self._overlays):
-            part.setVisible(has_plane)
+    def _has_plane(self) -> bool:
+        return self.view_state.result.setup.plane is not None
+
+    def _make_graph(self) -> None:
+        if not (self._has_plane() or self.graph):
+            self.graph = GraphPlot(self.session)
+            self.add_plot(self.graph, 1)
+            self.show_if(self.graph, lambda: not self._has_plane())
+            self.graph.show()
 
     @property
     def _axis_names(self) -> list[str]:
@@ -267,7 +262,7 @@ class PathView(Panel):
 
     @override
     def caption(self) -> str:
-        if self.view_state.result.setup.plane is None:
+        if not self._has_plane():
             return ""
         problem = self.view_state.problem
         if problem.curve and (problem.rows or 0) > CURVE_ROWS:

@@ -290,6 +290,7 @@ class SolutionView(Panel):
         self.form = self.chooser(
             _FORM, tr("How x is drawn"), lambda: _forms(self.view_state.result)
         )
+        self.show_if(self.form, lambda: self.form.count() > 1)
         options = [self.form, self.copier(self.numbers)]
         self.lay_out({self.plot: 1}, options, under=self.numbers, under_share=55)
         self.view_state.replay.advanced.connect(self.follow_step_again)
@@ -297,11 +298,6 @@ class SolutionView(Panel):
     @override
     def has_numbers(self) -> bool:
         return self.plot.form == "components"
-
-    @override
-    def follow_result(self) -> None:
-        super().follow_result()
-        self.form.setVisible(len(_forms(self.view_state.result)) > 1)
 
     @override
     def caption(self) -> str:

@@ -62,14 +62,13 @@ def draw_whole_shares(layer: Layer, of_reference: Array | None) -> None:
         layer.line(np.arange(1, len(of_reference) + 1), of_reference, layer.look.ink, 1.4)
 
 
-def _switch(view_state: ViewState, name: str) -> tuple[str, bool]:
-    """Return a switch with its default, which is on for an ill-posed problem."""
+def _is_ill_posed(view_state: ViewState) -> bool:
     setup = view_state.result.setup
-    return name, bool(setup.noise or setup.problem.truth)
+    return bool(setup.noise or setup.problem.truth)
 
 
-def _shows(view_state: ViewState, name: str) -> bool:
-    return view_state.is_on(*_switch(view_state, name))
+def _shows(view_state: ViewState, switch: str) -> bool:
+    return view_state.is_on(switch, default=_is_ill_posed(view_state))
 
 
 class _SpectrumPlot(Plot):
@@ -183,23 +182,14 @@ class SpectrumView(Panel):
         study: Study[Expansion] = Study(view_state, self)
         self.values = ValuesPlot(view_state, tr("The singular values of A"), study)
         self.modes = ModesPlot(view_state, tr("The error along each singular direction"), study)
-        parts = self.toggle_of(
-            partial(_switch, view_state, _PICARD),
-            tr("Picard"),
-            tr("Show b's part along each singular direction, and what that makes of x*."),
-        )
-        filters = self.toggle_of(
-            partial(_switch, view_state, _FILTERS),
-            tr("filters"),
-            tr("Show filter factors: how much of each direction of the plain solution x holds."),
-        )
-        self._log = self.toggle(_LOG_ERRORS, tr("log"), tr("Logarithmic or linear errors."))
-        self.lay_out({self.values: 2, self.modes: 3}, [parts, filters, self._log])
-
-    @override
-    def follow_result(self) -> None:
-        super().follow_result()
-        self._log.setVisible(not _shows(self.view_state, _FILTERS))
+        by_default = partial(_is_ill_posed, view_state)
+        tip = tr("Show b's part along each singular direction, and what that makes of x*.")
+        parts = self.toggle(_PICARD, tr("Picard"), tip, by_default)
+        tip = tr("Show filter factors: how much of each direction of the plain solution x holds.")
+        filters = self.toggle(_FILTERS, tr("filters"), tip, by_default)
+        log = self.toggle(_LOG_ERRORS, tr("log"), tr("Logarithmic or linear errors."))
+        self.show_if(log, lambda: not _shows(view_state, _FILTERS))
+        self.lay_out({self.values: 2, self.modes: 3}, [parts, filters, log])
 
     @override
     def caption(self) -> str:
