@@ -1,6 +1,7 @@
 """The base class of all plots, which follows the view state and the mouse."""
 
 from dataclasses import replace
+from typing import Generic, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
@@ -8,7 +9,8 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter,
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
-from descent_lab.gui.model.view_state import ViewState
+from descent_lab.core.problems.problem import required
+from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import Handle, draw_message
 from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.frame import Frame, PixelFrame
@@ -33,6 +35,7 @@ _PANS = {
     Qt.Key.Key_Down: (0, -0.1),
 }
 Scales = tuple[Scale, Scale]
+T = TypeVar("T")
 
 
 class Plot(Chart):
@@ -370,3 +373,18 @@ class Plot(Chart):
         self.pointer = None
         super().leaveEvent(event)
         self.viewport().update()
+
+
+class StudyPlot(Plot, Generic[T]):
+    """It draws what a study finds, which its `placeholder_text` asks for. Plots may share one."""
+
+    def __init__(
+        self, view_state: ViewState, description: str, study: Study[T] | None = None
+    ) -> None:
+        super().__init__(view_state, description)
+        self.study: Study[T] = study or Study(view_state, self)
+        self.study.advanced.connect(self.refresh)
+
+    @property
+    def found(self) -> T:
+        return required(self.study.value)

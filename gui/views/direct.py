@@ -20,9 +20,9 @@ from descent_lab.core.reporting import method_tables
 from descent_lab.core.reporting.tables import Table
 from descent_lab.core.running.results import Result
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import Study, ViewState
+from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.plot import StudyPlot
 from descent_lab.gui.plotting.scales import LogScale
 from descent_lab.gui.style.look import mix
 from descent_lab.gui.style.shorten import shorten_distinctly
@@ -55,11 +55,6 @@ _QUICK_WORK = 2 * 10**6
 """Past this m·n·min(m, n) the timings take seconds, so the report has them only if on show."""
 
 
-def _subject(result: Result) -> object:
-    """Return all that a comparison depends on."""
-    return result.setup.problem, [(entry.trace, entry.label) for entry in result.entries]
-
-
 def _bar_shares(values: list[float]) -> Array:
     """Return the bars' lengths on a log scale, where the longest is 1 and the shortest shows."""
     scale = LogScale.around(values, 0)
@@ -68,25 +63,40 @@ def _bar_shares(values: list[float]) -> Array:
     return shares
 
 
-class BarsPlot(Plot):
+class BarsPlot(StudyPlot[list[Comparison]]):
     """Gives each method a row, with one bar for its accuracy and one for its time."""
 
     follows_step = False
 
-    def __init__(self, view_state: ViewState, study: Study[list[Comparison]]) -> None:
-        super().__init__(view_state, tr("The accuracy and the time of each method"))
-        study.advanced.connect(self.refresh)
-        self._study = study
+    @property
+    def _subject(self) -> object:
+        """All that a comparison depends on."""
+        result = self.view_state.result
+        return result.setup.problem, [(entry.trace, entry.label) for entry in result.entries]
+
+    @property
+    def is_current(self) -> bool:
+        return self.study.is_about(self._subject)
+
+    def compare(self) -> None:
+        result = self.view_state.result
+
+        def work(progress: Progress) -> Iterator[list[Comparison]]:
+            # All at the end: painting each row as it came would disturb the timing of the next.
+            yield list(comparison.compare_methods(result, progress))
+
+        self.study.start(self._subject, work)
+        self.refresh()
 
     @override
     def placeholder_text(self) -> str:
-        if not self._study.is_about(_subject(self.view_state.result)):
+        if not self.is_current:
             return tr("Press Compare, or the . key, to run and time every direct method.")
-        return "" if self._study.value else self._study.placeholder_text
+        return "" if self.study.value else self.study.placeholder_text
 
     @override
     def draw_still(self, layer: Layer) -> None:
-        rows, look, rect = required(self._study.value), layer.look, layer.frame.rect
+        rows, look, rect = self.found, layer.look, layer.frame.rect
         pitch = min(30 * look.scale, (rect.height() - 22 * look.scale) / len(rows))
         size, titles = min(12, pitch / look.scale - 2), [str(row.title) for row in rows]
         middles = 22 * look.scale + pitch * (np.arange(len(rows)) + 0.5)
@@ -138,9 +148,8 @@ class DirectView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.study: Study[list[Comparison]] = Study(self.view_state, self)
-        self.study.advanced.connect(self.catch_up)
-        self.plot = BarsPlot(self.view_state, self.study)
+        self.plot = BarsPlot(self.view_state, tr("The accuracy and the time of each method"))
+        self.plot.study.advanced.connect(self.catch_up)
         self.numbers = TableView(self.view_state, tr("The methods compared"), digits=5)
         tip = with_keys(tr("Run and time every method"), ".")
         self.compare = button(tr("Compare"), tip, lambda: self.advance(1))
@@ -161,33 +170,30 @@ class DirectView(Panel):
         is_quick = rows * columns * min(rows, columns) <= _QUICK_WORK
         return tr("Direct methods and timings") if is_quick else ""
 
-    def _is_current(self) -> bool:
-        return self.study.is_about(_subject(self.view_state.result))
-
     @override
     def caption(self) -> str:
         is_timed = self.table() and not _shows_matrix(self.view_state)
-        return method_tables.timing_method(self.study.value or []) if is_timed else ""
+        return method_tables.timing_method(self.plot.found) if is_timed else ""
 
     @override
     def table(self) -> Table | None:
-        found = self.study.value
-        return method_tables.methods_table(found) if found and self._is_current() else None
+        found = self.plot.study.value
+        return method_tables.methods_table(found) if found and self.plot.is_current else None
 
     @override
     def prepare_for_export(self) -> None:
-        if not self._is_current():
-            self._compare()
+        if not self.plot.is_current:
+            self.plot.compare()
 
     @override
     def advance(self, steps: int) -> None:
         self.view_state.wants_step.emit(self.view_state.step)  # playing would disturb the timings
-        self._compare()
+        self.plot.compare()
 
     @override
     def footnote(self) -> str:
         spread = tr("The spread is their standard deviation. Timed runs record nothing.")
-        return paragraph([method_tables.timing_method(required(self.study.value)), spread])
+        return paragraph([method_tables.timing_method(self.plot.found), spread])
 
     @override
     def follow_result(self) -> None:
@@ -202,13 +208,3 @@ class DirectView(Panel):
     def has_numbers(self) -> bool:
         is_slide = self.view_state.look.is_projected and _shows_matrix(self.view_state)
         return self.table() is not None and not is_slide
-
-    def _compare(self) -> None:
-        result = self.view_state.result
-
-        def work(progress: Progress) -> Iterator[list[Comparison]]:
-            # All at the end: painting each row as it came would disturb the timing of the next.
-            yield list(comparison.compare_methods(result, progress))
-
-        self.study.start(_subject(result), work)
-        self.plot.refresh()

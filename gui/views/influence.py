@@ -11,10 +11,9 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.plot import Scales, StudyPlot
 from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
@@ -37,15 +36,10 @@ def _points_of(fit: Fit) -> Points:
     }
 
 
-class InfluencePlot(Plot):
+class InfluencePlot(StudyPlot[Points]):
     """Has a point for each row, and names those that stand out."""
 
     glides = False
-
-    def __init__(self, view_state: ViewState) -> None:
-        super().__init__(view_state, tr("Leverage, Cook's distance or the Q-Q plot"))
-        self._study: Study[Points] = Study(view_state, self)
-        self._study.advanced.connect(self.refresh)
 
     @property
     def _fit(self) -> Fit:
@@ -60,17 +54,8 @@ class InfluencePlot(Plot):
     def kind(self) -> str:
         return self.view_state.chosen(_KIND, self.kinds())
 
-    def _found(self) -> Points | None:
-        fit = self._fit
-
-        def work(progress: Progress) -> Iterator[Points]:
-            progress(tr("Working out the statistics"), None)
-            yield _points_of(fit)
-
-        return self._study.get(fit, work)
-
     def _points(self) -> tuple[Array, Array]:
-        return required(self._found())[self.kind]
+        return self.found[self.kind]
 
     @property
     def _high_leverage(self) -> float:
@@ -82,8 +67,14 @@ class InfluencePlot(Plot):
 
     @override
     def placeholder_text(self) -> str:
-        if (found := self._found()) is None:
-            return self._study.failure or tr("Working out the statistics")
+        fit = self._fit
+
+        def work(progress: Progress) -> Iterator[Points]:
+            progress(tr("Working out the statistics"), None)
+            yield _points_of(fit)
+
+        if (found := self.study.get(fit, work)) is None:
+            return self.study.failure or tr("Working out the statistics")
         return "" if found else tr("The fit leaves no residuals to judge, or A is too large.")
 
     @override
@@ -139,7 +130,7 @@ class InfluenceView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = InfluencePlot(self.view_state)
+        self.plot = InfluencePlot(self.view_state, tr("Leverage, Cook's distance or the Q-Q plot"))
         self.kinds = self.chooser(_KIND, tr("The diagnostic to plot"), self.plot.kinds)
         self.lay_out({self.plot: 1}, [self.kinds])
 

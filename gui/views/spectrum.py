@@ -10,32 +10,31 @@ from descent_lab.core.analysis.picard import Expansion, expansion
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.result import Spectrum
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level
 from descent_lab.gui.plotting.images import draw_specks
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.plot import Scales, StudyPlot
 from descent_lab.gui.plotting.runs import gliding_x, spread, styled_runs
 from descent_lab.gui.plotting.scales import LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.solution import MAX_MARKED, component_scale, draw_components
 
-FILTER_ENDS = (-0.25, 1.6)
+_FILTER_ENDS = (-0.25, 1.6)
 """Conjugate gradient's factors swing about 1 before they settle."""
 _LOG_ERRORS, _PICARD, _FILTERS = "log-modes", "picard", "filter-factors"
 
 
-def picard_scale(found: Expansion) -> Scale:
+def _picard_scale(found: Expansion) -> Scale:
     """Return the scale for σ, |uᵀb| and their ratio, less the terms that are zero by rounding."""
     sizes = np.abs([found.of_b, found.of_solution])[:, found.is_significant]
     return LogScale.around([*found.spectrum.values[[0, -1]], *sizes.ravel()], 0.15)
 
 
-def draw_picard(layer: Layer, found: Expansion) -> None:
+def _draw_picard(layer: Layer, found: Expansion) -> None:
     """Draw the parts of b and of the plain solution, beside the singular values."""
     look, places = layer.look, np.arange(1, len(found.of_b) + 1)
     series = (("|uᵀb|", found.of_b, look.muted), ("|uᵀb| / σ", found.of_solution, look.caution))
@@ -50,18 +49,6 @@ def draw_picard(layer: Layer, found: Expansion) -> None:
             left = layer.text(words, left, top, colour, (0, 0), 11).right() + 8
 
 
-def filter_scale() -> Scale:
-    return Scale(*FILTER_ENDS, tr("filter factor"))
-
-
-def draw_whole_shares(layer: Layer, of_reference: Array | None) -> None:
-    """Draw the level at which a direction is fully fitted, and the factors of a penalised x*."""
-    layer.horizontal(0, layer.look.rule)
-    layer.horizontal(1, layer.look.muted, style=DASHED)
-    if of_reference is not None:
-        layer.line(np.arange(1, len(of_reference) + 1), of_reference, layer.look.ink, 1.4)
-
-
 def _is_ill_posed(view_state: ViewState) -> bool:
     setup = view_state.result.setup
     return bool(setup.noise or setup.problem.truth)
@@ -71,12 +58,7 @@ def _shows(view_state: ViewState, switch: str) -> bool:
     return view_state.is_on(switch, default=_is_ill_posed(view_state))
 
 
-class _SpectrumPlot(Plot):
-    def __init__(self, view_state: ViewState, description: str, study: Study[Expansion]) -> None:
-        super().__init__(view_state, description)
-        study.advanced.connect(self.refresh)
-        self._study = study
-
+class _SpectrumPlot(StudyPlot[Expansion]):
     @override
     def placeholder_text(self) -> str:
         system = required(self.view_state.problem.smooth.system)
@@ -85,15 +67,7 @@ class _SpectrumPlot(Plot):
             progress(tr("Finding the singular values"), None)
             yield expansion(system)
 
-        return "" if self._study.get(system, work) else self._study.placeholder_text
-
-    @property
-    def _expansion(self) -> Expansion:
-        return required(self._study.value)
-
-    @property
-    def _spectrum(self) -> Spectrum:
-        return self._expansion.spectrum
+        return "" if self.study.get(system, work) else self.study.placeholder_text
 
 
 class ValuesPlot(_SpectrumPlot):
@@ -101,24 +75,24 @@ class ValuesPlot(_SpectrumPlot):
 
     @override
     def scales(self) -> Scales:
-        values = self._spectrum.values
+        values = self.found.spectrum.values
         label = "σ" if self.view_state.look.is_projected else tr("singular value")  # to fit
         heights = LogScale.around(values[[0, -1]], 0.12, label=label)
         if _shows(self.view_state, _PICARD):
-            return component_scale(len(values), ""), picard_scale(self._expansion)
+            return component_scale(len(values), ""), _picard_scale(self.found)
         return component_scale(len(values), ""), heights
 
     @override
     def facts(self) -> list[str]:
-        return [spread(self._spectrum.values)]
+        return [spread(self.found.spectrum.values)]
 
     @override
     def draw_still(self, layer: Layer) -> None:
-        values = self._spectrum.values
+        values = self.found.spectrum.values
         places = np.arange(1, len(values) + 1)
         layer.line(places, values, layer.look.ink, 1.2)
         if _shows(self.view_state, _PICARD):
-            draw_picard(layer, self._expansion)
+            _draw_picard(layer, self.found)
         elif len(values) <= MAX_MARKED:
             layer.points(places, values, layer.look.ink, 2.6)
 
@@ -134,7 +108,7 @@ class ModesPlot(_SpectrumPlot):
 
     def _errors(self, x: Array) -> Array:
         reference = required(self.view_state.result.setup.reference)
-        return np.abs(self._spectrum.directions @ (x - reference.x))
+        return np.abs(self.found.spectrum.directions @ (x - reference.x))
 
     @override
     def scales(self) -> Scales:
@@ -143,7 +117,7 @@ class ModesPlot(_SpectrumPlot):
             len(first), tr("singular direction, from the steepest to the flattest")
         )
         if _shows(self.view_state, _FILTERS):
-            return across, filter_scale()
+            return across, Scale(*_FILTER_ENDS, tr("filter factor"))
         if not self.view_state.is_on(_LOG_ERRORS):
             return across, Scale.around([0, first.max()], label=label)
         traces = (entry.trace for entry in self.view_state.result.entries)
@@ -154,8 +128,11 @@ class ModesPlot(_SpectrumPlot):
     def draw_still(self, layer: Layer) -> None:
         frame, setup = layer.frame, self.view_state.result.setup
         if _shows(self.view_state, _FILTERS):
-            factors = self._expansion.filter_factors(required(setup.reference).x)
-            draw_whole_shares(layer, factors if setup.problem.composition else None)
+            layer.horizontal(0, layer.look.rule)
+            layer.horizontal(1, layer.look.muted, style=DASHED)  # a direction is fully fitted here
+            if setup.problem.composition:
+                factors = self.found.filter_factors(required(setup.reference).x)
+                layer.line(np.arange(1, len(factors) + 1), factors, layer.look.ink, 1.4)
             return
         first = self._errors(setup.start)
         places = np.arange(1, len(first) + 1)
@@ -166,7 +143,7 @@ class ModesPlot(_SpectrumPlot):
     @override
     def draw_moving(self, layer: Layer) -> None:
         shows_filters = _shows(self.view_state, _FILTERS)
-        heights = self._expansion.filter_factors if shows_filters else self._errors
+        heights = self.found.filter_factors if shows_filters else self._errors
         for run in styled_runs(self.view_state, layer.look):
             draw_components(layer, run, heights(gliding_x(self.view_state, run.entry)))
 

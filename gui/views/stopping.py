@@ -1,6 +1,6 @@
 """Shows where each rule would have stopped the selected run, and how far from x*."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -21,10 +21,10 @@ from descent_lab.core.running.labels import run_labels
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import Study, ViewState
+from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.plot import Plot, Scales, StudyPlot
 from descent_lab.gui.plotting.scales import LogScale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
 from descent_lab.gui.style.look import Look
@@ -47,17 +47,11 @@ class _Found(NamedTuple):
     brief: Table
 
 
-class _StopsPlot(Plot):
-    def __init__(
-        self,
-        view_state: ViewState,
-        label: str,
-        study: Study[_Found],
-        subject: Callable[[], Entry | None],
-    ) -> None:
-        super().__init__(view_state, tr("For each rule and tolerance: {what}", what=label))
-        study.advanced.connect(self.refresh)
-        self._label, self._study, self._subject = label, study, subject
+class _StopsPlot(StudyPlot[_Found]):
+    def __init__(self, view: "StoppingView", label: str) -> None:
+        description = tr("For each rule and tolerance: {what}", what=label)
+        super().__init__(view.view_state, description, view.study)
+        self._label, self._subject = label, view.subject
 
     def _heights(self, stops: stopping.Stops) -> Array:
         raise NotImplementedError
@@ -73,15 +67,11 @@ class _StopsPlot(Plot):
                 stopping.stops(trace, _TOLERANCES), stops_table(trace), brief_stops_table(trace)
             )
 
-        if (found := self._study.get(entry.trace, work)) is None:
-            return self._study.placeholder_text
+        if (found := self.study.get(entry.trace, work)) is None:
+            return self.study.placeholder_text
         if any(stops.steps.any() for stops in found.stops.values()):
             return ""
         return tr("No tolerance up to 1 would stop {run} after its start.", run=entry.label)
-
-    @property
-    def _stops(self) -> dict[str, stopping.Stops]:
-        return required(self._study.value).stops
 
     @property
     def _trace(self) -> Trace:
@@ -89,7 +79,7 @@ class _StopsPlot(Plot):
 
     @override
     def scales(self) -> Scales:
-        found = self._stops.values()
+        found = self.found.stops.values()
         tolerances = [1.0, 1e-3, *(value for stops in found for value in stops.tolerances[-1:])]
         heights = np.concatenate([self._heights(stops) for stops in found])
         return (
@@ -108,12 +98,12 @@ class _StopsPlot(Plot):
                 _STYLES[index % len(_STYLES)],
                 is_hollow=True,
             )
-            for index, name in enumerate(self._stops)
+            for index, name in enumerate(self.found.stops)
         ]
 
     @override
     def draw_still(self, layer: Layer) -> None:
-        rules = list(zip(self._keys(layer.look), self._stops.values(), strict=True))
+        rules = list(zip(self._keys(layer.look), self.found.stops.values(), strict=True))
         # Where two rules agree, the broken line lies over the solid one, and symbols take turns.
         for key, stops in reversed(rules):
             layer.line(stops.tolerances, self._heights(stops), key.colour, 1.8, required(key.style))
@@ -138,11 +128,9 @@ class ErrorsPlot(_StopsPlot):
     @override
     def draw_still(self, layer: Layer) -> None:
         super().draw_still(layer)
-        if any((stops.errors < self._floor).any() for stops in self._stops.values()):
-            words, left = (
-                tr("{error} or less", error=number(self._floor, 2)),
-                layer.frame.x.value(0),
-            )
+        if any((stops.errors < self._floor).any() for stops in self.found.stops.values()):
+            words = tr("{error} or less", error=number(self._floor, 2))
+            left = layer.frame.x.value(0)
             layer.text(words, left, self._floor, layer.look.muted, (0, 1), 11, offset=(6, -5))
 
     @override
@@ -161,7 +149,7 @@ class StepsPlot(_StopsPlot):
     @override
     def draw_moving(self, layer: Layer) -> None:
         layer.horizontal(min(self.view_state.step, self._trace.steps), layer.look.muted)
-        points = [(stops.tolerances, stops.steps) for stops in self._stops.values()]
+        points = [(stops.tolerances, stops.steps) for stops in self.found.stops.values()]
         draw_legend(layer, self._keys(layer.look), clear_of=np.hstack(points))
 
 
@@ -174,14 +162,13 @@ class StoppingView(Panel):
         """Study the run that is given, or else whichever is selected."""
         super().__init__(session)
         self.entry = entry
-        self._study: Study[_Found] = Study(self.view_state, self)
-        self._study.advanced.connect(self.catch_up)
-        about = self._study, self._subject
-        self.errors = ErrorsPlot(self.view_state, tr("error where it stops"), *about)
-        self.steps = StepsPlot(self.view_state, tr("step where it stops"), *about)
+        self.study: Study[_Found] = Study(self.view_state, self)
+        self.study.advanced.connect(self.catch_up)
+        self.errors = ErrorsPlot(self, tr("error where it stops"))
+        self.steps = StepsPlot(self, tr("step where it stops"))
         self.numbers = TableView(self.view_state, tr("Where each rule stops"), fewest=3)
         plots: dict[Plot, int] = {self.errors: 1, self.steps: 1}
-        self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers, under_share=50)
+        self.lay_out(plots, [self.copier(self.numbers)], under=self.numbers)
 
     @classmethod
     def of_each_solver(cls, session: Session) -> list[Self]:
@@ -201,7 +188,7 @@ class StoppingView(Panel):
             for entry, label in zip(chosen, labels, strict=True)
         ]
 
-    def _subject(self) -> Entry | None:
+    def subject(self) -> Entry | None:
         return self.entry or self.view_state.selected
 
     @staticmethod
@@ -211,7 +198,7 @@ class StoppingView(Panel):
 
     @override
     def caption(self) -> str:
-        if (entry := self._subject()) is None:
+        if (entry := self.subject()) is None:
             return ""
         if self.entry:  # in a report
             return tr(
@@ -222,8 +209,8 @@ class StoppingView(Panel):
 
     @property
     def _found(self) -> _Found | None:
-        entry = self._subject()
-        return self._study.value if entry and self._study.is_about(entry.trace) else None
+        entry = self.subject()
+        return self.study.value if entry and self.study.is_about(entry.trace) else None
 
     @override
     def table(self) -> Table | None:
@@ -231,7 +218,7 @@ class StoppingView(Panel):
 
     @override
     def footnote(self) -> str:
-        entry = self._subject()
+        entry = self.subject()
         run = entry.label if entry else ""
         return run and tr(
             "Each rule is tried alone, on “{run}”. The error is in brackets.", run=run

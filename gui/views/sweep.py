@@ -16,16 +16,14 @@ from descent_lab.core.basics.notation import number
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, with_values
 from descent_lab.core.experiment.rules import last_step
-from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Entry
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.annotations import draw_handle, draw_label, draw_message
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import draw_heat_map
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import symbol_of
-from descent_lab.gui.plotting.plot import Plot, Scales
+from descent_lab.gui.plotting.plot import Scales, StudyPlot
 from descent_lab.gui.plotting.runs import named_values
 from descent_lab.gui.plotting.scales import FractionScale, LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED
@@ -47,7 +45,7 @@ def _bright_where_low() -> pg.ColorMap:
     return pg.ColorMap(None, viridis.getLookupTable(1, 0, 256, alpha=True))
 
 
-class SweepPlot(Plot):
+class SweepPlot(StudyPlot[tuple[Sweep, Array]]):
     """Shows one setting as a curve, or two as a heat map. A click applies them."""
 
     follows_step = False
@@ -55,8 +53,6 @@ class SweepPlot(Plot):
     def __init__(self, session: Session) -> None:
         super().__init__(session.view_state, tr("The selected solver at many settings"))
         self._session = session
-        self._study: Study[tuple[Sweep, Array]] = Study(self.view_state, self)
-        self._study.advanced.connect(self.refresh)
 
     @property
     def _entry(self) -> Entry:
@@ -88,15 +84,9 @@ class SweepPlot(Plot):
 
     def sweep(self) -> Sweep:
         view_state, trace = self.view_state, self._entry.trace
-        setup, usual = (
-            trace.setup,
-            type(trace.solver).suited_to(
-                trace.setup.scale_for(
-                    trace.batches.size if trace.batches else 0, trace.solver.is_preconditioned
-                ),
-                {},
-            ),
-        )
+        setup, batch_size = trace.setup, trace.batches.size if trace.batches else 0
+        scale = setup.scale_for(batch_size, trace.solver.is_preconditioned)
+        usual = type(trace.solver).suited_to(scale, {})
         keys = [view_state.chosen(_ACROSS, self._specs), view_state.chosen(_UP, self.up_options())]
         specs = {key: self._specs[key] for key in keys if key in self._specs}
         cells = _LINE_CELLS if len(specs) == 1 else _MAP_CELLS
@@ -122,14 +112,10 @@ class SweepPlot(Plot):
             return ((sweep, grid) for grid in sweep.grids(progress))
 
         about = (sweep.setup, sweep.solver, list(sweep.axes), sweep.steps, sweep.tolerance)
-        return "" if self._study.get(about, work) else self._study.placeholder_text
-
-    @property
-    def _found(self) -> tuple[Sweep, Array]:
-        return required(self._study.value)
+        return "" if self.study.get(about, work) else self.study.placeholder_text
 
     def _figure_scale(self) -> Scale:
-        sweep, grid = self._found
+        sweep, grid = self.found
         values, trace = grid[np.isfinite(grid)], self._entry.trace
         if sweep.tolerance is None:  # runs that got far worse would flatten all the rest
             first = trace.at("error" if sweep.setup.reference else "objective", 0)
@@ -139,7 +125,7 @@ class SweepPlot(Plot):
 
     @override
     def has_colour_bar(self) -> bool:
-        return self._found[1].ndim == 2
+        return self.found[1].ndim == 2
 
     @override
     def scales(self) -> Scales:
@@ -148,13 +134,13 @@ class SweepPlot(Plot):
             _scale_for(self._specs[key]).around(
                 values, half_a_cell, label=str(self._specs[key].label)
             )
-            for key, values in self._found[0].axes.items()
+            for key, values in self.found[0].axes.items()
         )
         return across, up[0] if up else self._figure_scale()
 
     @override
     def draw_still(self, layer: Layer) -> None:
-        (sweep, grid), entry = self._found, self._entry
+        (sweep, grid), entry = self.found, self._entry
         colour = layer.look.colour(entry.run.colour)
         now = [getattr(entry.trace.solver, key) for key in sweep.axes]
         if grid.ndim == 1:
@@ -162,7 +148,7 @@ class SweepPlot(Plot):
             layer.line(tried, heights, colour)
             draw_handle(layer, now[0], lambda value, gesture: self._apply([value], gesture))
             now.append(np.interp(now[0], tried, heights))
-            if not np.isfinite(grid).any() and not self._study.pending:
+            if not np.isfinite(grid).any() and not self.study.pending:
                 message = trn(
                     "No setting gets there in {count:,} step.",
                     "No setting gets there in {count:,} steps.",
@@ -176,7 +162,7 @@ class SweepPlot(Plot):
 
     @override
     def facts(self) -> list[str]:
-        sweep, grid = self._found
+        sweep, grid = self.found
         if not np.isfinite(grid).any():
             return []
         best = np.unravel_index(np.where(np.isfinite(grid), grid, np.inf).argmin(), grid.shape)
@@ -185,10 +171,10 @@ class SweepPlot(Plot):
         return [tr("at best, {values}", values=named_values(names, [grid[best], *settings]))]
 
     def _apply(self, values: Sequence[float], gesture: object) -> None:
-        if self._study.value is None:  # another sweep began during the drag
+        if self.study.value is None:  # another sweep began during the drag
             return
         experiment = self._session.experiment
-        for (key, tried), value in zip(self._found[0].axes.items(), values, strict=False):
+        for (key, tried), value in zip(self.found[0].axes.items(), values, strict=False):
             value = float(np.clip(value, tried[0], tried[-1]))
             experiment = experiment.with_setting(self._entry.index, key, value)
         self._session.edit(experiment, gesture)
