@@ -34,8 +34,8 @@ def draw_label(
     if not layer.frame.holds(point):
         return
     (column, row), gap = point, gap * scale
-    box = QRectF(0, 0, layer.text_width(words) + 6, 16 * scale)
-    rise, inset = gap + box.height() / 2, box.width() / 2 + 2
+    size = QSizeF(layer.text_width(words) + 6, 16 * scale)
+    rise, inset = gap + size.height() / 2, size.width() / 2 + 2
     middle = min(max(column, rect.left() + inset), rect.right() - inset)
     sides = (
         (middle, row - rise),
@@ -45,17 +45,27 @@ def draw_label(
     )
     others, reach = layer.frame.place(*clear_of), (inset + 3 * scale, 12 * scale)
     for centre in sorted(sides, key=lambda side: (abs(others - side) < reach).all(axis=1).any()):
-        box.moveCenter(QPointF(*centre))
-        if is_free(layer, box):
-            layer.labelled.append(box)
-            with layer.in_pixels():
-                layer.text(words, *centre, colour, plate=layer.backing(0.7))
+        if try_label(layer, words, centre, size, colour):
             return
 
 
-def is_free(layer: Layer, box: QRectF) -> bool:
-    """Tell whether these pixels are in view, and clear of the labels so far."""
-    return layer.frame.rect.contains(box) and not any(map(box.intersects, layer.labelled))
+def try_label(layer: Layer, words: str, centre: Any, room: QSizeF, colour: Colour) -> bool:
+    """Put text at a pixel if there is so much room for it, and tell whether there was."""
+    box = QRectF(QPointF(), room)
+    box.moveCenter(QPointF(*centre))
+    if not claim(layer, box):
+        return False
+    with layer.in_pixels():
+        layer.text(words, centre[0], centre[1], colour, plate=layer.backing(0.7))
+    return True
+
+
+def claim(layer: Layer, box: QRectF) -> bool:
+    """Keep later labels off these pixels, if they are in view and clear of the labels so far."""
+    is_free = layer.frame.rect.contains(box) and not any(map(box.intersects, layer.labelled))
+    if is_free:
+        layer.labelled.append(box)
+    return is_free
 
 
 def draw_exact_level(layer: Layer, value: float, words: str) -> None:
@@ -97,8 +107,7 @@ def draw_formula(layer: Layer, markup: str) -> None:
         painter.setPen(ink)
         formula.draw(painter, box.left() + size / 2, box.top() + 0.3 * size + formula.ascent)
 
-    if is_free(layer, box):
-        layer.labelled.append(box)
+    if claim(layer, box):
         draw_plate(layer, box, 0.8)
         with layer.in_pixels(box):
             layer.picture(paint)

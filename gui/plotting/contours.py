@@ -8,7 +8,7 @@ from descent_lab.core.analysis.contours import Band, Relief
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.notation import number
 from descent_lab.gui.plotting import strokes
-from descent_lab.gui.plotting.annotations import is_free
+from descent_lab.gui.plotting.annotations import claim
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.strokes import path_through
@@ -80,8 +80,7 @@ def label_levels(layer: Layer, relief: Relief, paths: list[Array]) -> None:
         clearances = np.maximum(across, up).min(axis=1, initial=frame.rect.width())
         for index in np.argsort(-clearances):
             box.moveCenter(QPointF(*places[index]))
-            if clearances[index] > 8 * look.scale and is_free(layer, box):
-                layer.labelled.append(box)
+            if clearances[index] > 8 * look.scale and claim(layer, box):
                 taken = np.vstack([taken, places[index]])
                 with layer.in_pixels():
                     x, y = places[index]

@@ -35,15 +35,13 @@ class Clip(Group):
     def __init__(self) -> None:
         super().__init__()
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
-        self.inside = Group(self)
         self.item: Any = None
 
     def hold(self, item: Any) -> None:
-        if item is not self.item:
-            if self.item is not None:
-                self.scene().removeItem(self.item)
-            self.item = item
-            item.setParentItem(self.inside)
+        if self.item is not None:
+            self.scene().removeItem(self.item)
+        self.item = item
+        item.setParentItem(self)
 
 
 class Marker(QGraphicsPathItem):

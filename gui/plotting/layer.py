@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPen, QTransform
+from PySide6.QtGui import QColor, QFontMetricsF, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsLineItem, QGraphicsPathItem
 
 from descent_lab.core.basics.arrays import Array
@@ -33,7 +33,6 @@ class Layer:
 
         layer.area(np.r_[xs, xs[::-1]], np.r_[lows, highs[::-1]], layer.look.grid)
         layer.line(xs, ys, layer.look.ink, style=DASHED)
-        layer.add(pg.ErrorBarItem(x=xs, y=ys, height=2 * sigmas, pen=layer.look.muted))
     """
 
     def __init__(self, parent: QGraphicsItem, under: "Layer | None" = None) -> None:
@@ -95,28 +94,12 @@ class Layer:
 
     def take_clipped(self, kind: Callable[[], Item]) -> Item:
         """Do as `take` does, for an item that must be cut off at the frame."""
-        clip = self._clip(QTransform())
+        clip = self.take(Clip)
+        clip.setRect(self.frame.rect)
         if type(clip.item) is not kind:
             clip.hold(kind())
         found: Item = clip.item
         return found
-
-    def add(self, item: Item) -> Item:
-        """Show any pyqtgraph item, whose coordinates are values, or their log10 on a log scale.
-
-        Qt transforms these coordinates, so they must be of an ordinary size.
-        """
-        rect, x, y = self.frame.rect, self.frame.x, self.frame.y
-        transform = QTransform.fromTranslate(rect.left(), rect.bottom())
-        transform.scale(rect.width() / x.span, -rect.height() / y.span).translate(-x.low, -y.low)
-        self._clip(transform).hold(item)
-        return item
-
-    def _clip(self, transform: QTransform) -> Clip:
-        clip = self.take(Clip)
-        clip.setRect(self.frame.rect)
-        clip.inside.setTransform(transform)
-        return clip
 
     def pen(self, colour: Colour, width: float = 1, style: Qt.PenStyle = SOLID) -> QPen:
         """Return a pen whose width has grown with the look."""
@@ -294,9 +277,7 @@ class Layer:
 
     def backing(self, opacity: float) -> QColor:
         """Return the colour of the paper, letting some of what lies under it through."""
-        colour = QColor(self.look.paper)
-        colour.setAlphaF(opacity)
-        return colour
+        return strokes.translucent(self.look.paper, opacity)
 
     def picture(self, painting: Painting, about: object = None) -> None:
         """Paint in pixels with a `QPainter`, for what would take thousands of items.

@@ -1,7 +1,6 @@
 """What plots of measurements need: error bars, bands, and a logarithmic axis that has a zero."""
 
 import numpy as np
-from PySide6.QtGui import QColor
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr, trn
@@ -9,7 +8,7 @@ from descent_lab.gui.plotting.images import MAX_POINTS
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.scales import BrokenLogScale
-from descent_lab.gui.plotting.strokes import Colour
+from descent_lab.gui.plotting.strokes import Colour, translucent
 from descent_lab.gui.style.look import mix
 
 
@@ -59,7 +58,5 @@ def draw_error_bars(layer: Layer, xs: Array, ys: Array, sizes: Array, across: bo
 
 def draw_band(layer: Layer, xs: Array, lows: Array, highs: Array) -> Key:
     """Shade a confidence band, and return its key for a legend."""
-    colour = QColor(layer.look.ink)
-    colour.setAlphaF(0.12)
-    layer.area(np.r_[xs, xs[::-1]], np.r_[lows, highs[::-1]], colour)
+    layer.area(np.r_[xs, xs[::-1]], np.r_[lows, highs[::-1]], translucent(layer.look.ink, 0.12))
     return Key(tr("95 % band"), mix(layer.look.paper, layer.look.ink, 0.2), "s")

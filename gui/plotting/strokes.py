@@ -64,11 +64,13 @@ def distinct(points: Array, corner: Array) -> Array:
     return 2.0 * np.argwhere(taken) + 1
 
 
-def clipped(segments: Array, low: Array, high: Array) -> Array:
+def clipped_to(rect: QRectF, segments: Array) -> Array:
     """Return the parts of the segments, as rows of two points, inside a rectangle.
 
     The method is Liang and Barsky's.
     """
+    low = np.array([rect.left(), rect.top()]) - 0.5
+    high = np.array([rect.right(), rect.bottom()]) + 0.5
     segments = segments[np.isfinite(segments).all(axis=(1, 2))]
     if ((segments >= low) & (segments <= high)).all():
         return segments
@@ -103,6 +105,12 @@ def _cached_pen(rgba: int, width: float, style: Qt.PenStyle) -> QPen:
     return QPen(QColor.fromRgba(rgba), width, style, cap, Qt.PenJoinStyle.RoundJoin)
 
 
+def translucent(colour: Colour, opacity: float) -> QColor:
+    faded = QColor(colour)
+    faded.setAlphaF(opacity)
+    return faded
+
+
 def brush_of(colour: Colour) -> QBrush:
     """Return a brush, or none for an empty colour. pyqtgraph caches symbols by its identity."""
     return _cached_brush(QColor(colour).rgba() if colour else None)
@@ -117,12 +125,6 @@ def segments_along(points: Array, unthinned: int = 0) -> Array:
     """Return the segments that show a line through these pixels, as rows of two points."""
     points = simplified(points) if len(points) > unthinned else points
     return np.stack([points[:-1], points[1:]], axis=1)
-
-
-def clipped_to(rect: QRectF, segments: Array) -> Array:
-    """Return the parts of the segments that lie in the rectangle."""
-    low, high = np.array([(rect.left(), rect.top()), (rect.right(), rect.bottom())])
-    return clipped(segments, low - 0.5, high + 0.5)
 
 
 def joined(segments: Array) -> tuple[Array, Array, Array]:

@@ -3,8 +3,7 @@
 import re
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QRectF, QSizeF
 
 from descent_lab.core.analysis.regions import (
     BallAndContour,
@@ -19,10 +18,10 @@ from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Entry
 from descent_lab.core.running.setup import Setup
-from descent_lab.gui.plotting.annotations import draw_label, is_free
+from descent_lab.gui.plotting.annotations import draw_label, try_label
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.strokes import DASHED, DOTTED
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, translucent
 
 _VEIL, _TINT = 0.6, 0.13
 _REACH = 0.2
@@ -40,13 +39,11 @@ def draw_feasible_region(layer: Layer, setup: Setup) -> None:
     # A margin keeps the box's own sides, which are no constraints, out of sight.
     box = Box(x.low - x.span / 9, x.high + x.span / 9, y.low - y.span / 9, y.high + y.span / 9)
     inner, outer = _closed(feasible_polygon(feasible.region, plane, box)), _closed(corners_of(box))
-    tint = QColor(layer.look.accent)
-    tint.setAlphaF(_TINT)
     if not plane.is_slice:  # where projected paths lie outside it too
         outside = np.vstack([outer, inner[::-1], outer[:1]])
         layer.area(outside[:, 0], outside[:, 1], layer.backing(_VEIL))
     if len(inner):
-        layer.area(inner[:, 0], inner[:, 1], tint)
+        layer.area(inner[:, 0], inner[:, 1], translucent(layer.look.accent, _TINT))
         layer.line(inner[:, 0], inner[:, 1], layer.look.muted, 1.4)
 
 
@@ -126,12 +123,7 @@ def _label_beyond(layer: Layer, words: str, tail: Array, tip: Array, colour: str
     heading = (end - start) / (norm(end - start) or 1.0)
     half = np.array([layer.text_width(words) / 2 + 5, 10 * layer.look.scale])
     centre = end + half * np.clip(2 * heading, -1, 1)
-    box = QRectF(*(centre - half), *(2 * half))
-    if is_free(layer, box):
-        layer.labelled.append(box)
-        with layer.in_pixels():
-            layer.text(words, centre[0], centre[1], colour, plate=layer.backing(0.7))
-    else:
+    if not try_label(layer, words, centre, QSizeF(*(2 * half)), colour):
         draw_label(layer, words, tip[0], tip[1], colour)
     # Later labels keep clear of the arrow.
     layer.labelled += [QRectF(x - 1, y - 1, 2, 2) for x, y in np.linspace(start, end, 12)[2:]]
@@ -141,10 +133,8 @@ def draw_penalty_ball(layer: Layer, found: BallAndContour | None) -> None:
     """Draw the penalty's level set, the contour that touches it, and f's own minimum."""
     if found is None:
         return
-    look, shade = layer.look, QColor(layer.look.caution)
-    shade.setAlphaF(0.14)
-    xs, ys = found.ball.T
-    layer.area(xs, ys, shade)
+    look, (xs, ys) = layer.look, found.ball.T
+    layer.area(xs, ys, translucent(look.caution, 0.14))
     layer.line(xs, ys, look.caution, 1.8)
     for line in found.contour:
         layer.line(line[:, 0], line[:, 1], look.ink, 1.5, DASHED)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
@@ -12,13 +11,11 @@ from descent_lab.core.basics.matrices import dense
 from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, WALKTHROUGHS, MethodStage
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
-from descent_lab.gui.style.typeset import draw_lines
 from descent_lab.gui.views.matrices import draw_matrices
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.phases import draw_phase_title, largest_type, phase_buttons
+from descent_lab.gui.views.phases import draw_phase_title, draw_working, largest_type, phase_buttons
 
 _METHOD, _STAGE, _CORNER = "direct-method", "direct-stage", "direct-corner"
 _CORNER_ROWS, _CORNER_COLUMNS = 5, 3
@@ -28,9 +25,6 @@ class StagePlot(Plot):
     """Shows the matrices at one stage of a method, over the stage's working."""
 
     follows_step = False
-
-    def __init__(self, view_state: ViewState) -> None:
-        super().__init__(view_state, tr("A direct method, one operation at a time"))
 
     @property
     def method(self) -> str:
@@ -89,14 +83,9 @@ class StagePlot(Plot):
         working.setTop(rest.bottom() - min(0.24 * rest.height(), 84 * look.scale))
         above = rest.adjusted(0, 0, 0, -working.height())
         draw_matrices(layer, above, stage.displays, largest_type(layer, 34), is_lesson)
-
-        def paint(painter: QPainter) -> None:
-            painter.setPen(QColor(look.caution if stage.has_failed else look.ink))
-            draw_lines(
-                painter, stage.lines, working, largest_type(layer, 22) * look.scale, is_centred=True
-            )
-
-        layer.picture(paint)
+        draw_working(
+            layer, working, stage.lines, 22, look.caution if stage.has_failed else look.ink
+        )
 
 
 class DirectStepsView(Panel):
@@ -108,7 +97,7 @@ class DirectStepsView(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = StagePlot(self.view_state)
+        self.plot = StagePlot(self.view_state, tr("A direct method, one operation at a time"))
         titles = {name: str(walk.title) for name, walk in WALKTHROUGHS.items()}
         self.methods = self.chooser(_METHOD, tr("The method to follow"), lambda: titles, "heading")
         tip = tr("Walk through the first few rows and columns of A, as a problem of their own.")

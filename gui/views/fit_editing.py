@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 from typing_extensions import override
 
 from descent_lab.core.sources.edits import Edit
@@ -10,6 +10,7 @@ from descent_lab.core.sources.fit_range import FitRange
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.strokes import translucent
 from descent_lab.gui.views.fit_plot import FitPlot
 
 _MAX_DRAGGED_ROWS = 60
@@ -32,8 +33,7 @@ class EditableFitPlot(FitPlot):
     @override
     def draw_moving(self, layer: Layer) -> None:
         if self._stretch:
-            shade = QColor(layer.look.colour(0))
-            shade.setAlphaF(0.18)
+            shade = translucent(layer.look.colour(0), 0.18)
             low, high = layer.frame.y.spaced(2)
             layer.box((self._stretch[0], self._stretch[-1]), (low, high), shade)
         super().draw_moving(layer)

@@ -1,12 +1,15 @@
 """What views with phases share: the title of a phase, and the buttons."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QToolButton
 
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.style.typeset import draw_lines
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import tool, with_keys
 
@@ -29,6 +32,17 @@ def draw_phase_title(
     size = _TITLE_SIZE * min(1, area.width() / bold_width)
     box = layer.text(title, area.left() + 2, area.top(), layer.look.accent, (0, 0), size, bold=True)
     return area.adjusted(2, 1.3 * box.height(), -2, -2)
+
+
+def draw_working(layer: Layer, area: QRectF, lines: Sequence[str], size: int, colour: str) -> None:
+    """Centre lines of mathematics in an area, in type of at most this size."""
+    pixels = largest_type(layer, size) * layer.look.scale
+
+    def paint(painter: QPainter) -> None:
+        painter.setPen(QColor(colour))
+        draw_lines(painter, lines, area, pixels, is_centred=True)
+
+    layer.picture(paint)
 
 
 def phase_buttons(view: Panel) -> list[QToolButton]:

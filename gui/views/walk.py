@@ -5,7 +5,6 @@ from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm
@@ -27,9 +26,8 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.runs import selected_x
 from descent_lab.gui.plotting.strokes import DASHED
-from descent_lab.gui.style.typeset import draw_lines
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.phases import draw_phase_title, largest_type, phase_buttons
+from descent_lab.gui.views.phases import draw_phase_title, draw_working, phase_buttons
 
 _WIDTH, _HEIGHT, _RADIUS, _TYPE = 620, 400, 38, 17
 _COLUMNS, _ROWS = (40, 245, 450, 578), (88, 312)
@@ -202,14 +200,7 @@ class WalkPlot(Plot):
         labels = Diagram(layer, network, self._working(), index).draw(stage.lit, is_backward)
         if layer is self.moving:
             self.weight_boxes = [box.adjusted(-4, -2, 4, 2) for box in labels]
-
-        def paint(painter: QPainter) -> None:
-            painter.setPen(QColor(look.ink))
-            draw_lines(
-                painter, stage.lines, sums, largest_type(layer, 28) * look.scale, is_centred=True
-            )
-
-        layer.picture(paint)
+        draw_working(layer, sums, stage.lines, 28, look.ink)
 
     @override
     def press(self, frame: Frame, where: QPointF) -> bool:

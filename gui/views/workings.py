@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from contourpy import contour_generator
-from PySide6.QtGui import QColor
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
@@ -20,10 +19,11 @@ from descent_lab.core.solvers.trust_region import Trial, TrustState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
 from descent_lab.gui.plotting.markers import CROSS, DOT
-from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID, translucent
 
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 121))[:, None].view(float)
 _MOST_TRIALS, _MOST_CORNERS, _MOST_EARLIER = 3, 8, 60
+_TINT = 0.16
 _MOST_WORK = 10**6
 """Past this, following the central path would hold up the drawing."""
 _CENTRAL_PATHS = WeakKeyDictionary[Trace, tuple[Array, Array]]()
@@ -63,12 +63,6 @@ def first_extent(trace: Trace) -> Array:
     return np.vstack(points)
 
 
-def _tint(colour: str) -> QColor:
-    tint = QColor(colour)
-    tint.setAlphaF(0.16)
-    return tint
-
-
 def _draw_trust_region(
     layer: Layer, trace: Trace, state: TrustState, trials: tuple[Trial, ...], colour: str
 ) -> Drawn:
@@ -95,7 +89,7 @@ def _draw_trust_region(
             for xs, ys in map(np.transpose, cast(Any, lines.lines(share * drop))):
                 layer.line(xs, ys, look.ink, 1.1, DASHED)
         keys.append(Key(tr("quadratic model"), look.ink, style=DASHED))
-    layer.area(rims[-1][:, 0], rims[-1][:, 1], _tint(colour))
+    layer.area(rims[-1][:, 0], rims[-1][:, 1], translucent(colour, _TINT))
     layer.line(rims[-1][:, 0], rims[-1][:, 1], colour, 2.2)
     for trial, rim in zip(trials, rims, strict=False):
         x, y = plane.project(state.x + trial.move)
@@ -132,7 +126,7 @@ def _draw_simplex(layer: Layer, plane: Plane, now: Simplex, after: Simplex, colo
             if not is_kept:
                 keys[2:] = [Key(tr("tried, and not kept"), look.alarm, CROSS)]
     if len(corners) == 3:
-        layer.area(corners[:, 0], corners[:, 1], _tint(colour))
+        layer.area(corners[:, 0], corners[:, 1], translucent(colour, _TINT))
     layer.segments(corners[tails].T, corners[tips].T, colour, 2)
     layer.points(corners[:, 0], corners[:, 1], colour, 3.5)
     layer.marker(corners[-1, 0], corners[-1, 1], look.paper, 5, edge=colour)

@@ -1,9 +1,8 @@
-"""A new plot, written as someone who knows pyqtgraph would."""
+"""A new plot, written against the layer alone."""
 
 from xml.etree import ElementTree
 
 import numpy as np
-import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QImage, QPainter
@@ -29,11 +28,10 @@ class Sketch(Plot):
 PLAIN = (Scale(0, 10, "across"), Scale(0, 10, "up"))
 
 
-def test_stock_items_take_values_and_are_cut_off_at_the_frame(user):
+def test_shapes_take_values_and_are_cut_off_at_the_frame(user):
     def draw(layer):
-        xs, ys = np.array([2.0]), np.array([1.0])
-        layer.add(pg.ErrorBarItem(x=xs, y=ys, height=9, pen=pg.mkPen("#ff0000", width=3)))
-        layer.add(pg.LinearRegionItem((6, 8), brush="#00ff00", pen=None, movable=False))
+        layer.segments((2, 1e-4), (2, 1e5), "#ff0000", 3)
+        layer.box((6, 8), (1e-9, 1e9), "#00ff00")
 
     plot = Sketch(user, draw, (Scale(0, 10), LogScale(0, 3)))
     frame = plot.shown

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QRectF
 
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.scales import LogScale, Scale
@@ -30,5 +31,5 @@ def test_the_envelope_misses_no_spike():
 
 def test_a_segment_from_far_away_is_clipped_where_it_enters():
     segment = np.array([[[1e300, 1e300], [2.0, 2.0]]])
-    ends = strokes.clipped(segment, np.zeros(2), np.full(2, 10.0))
+    ends = strokes.clipped_to(QRectF(0.5, 0.5, 9, 9), segment)
     assert sorted(ends[0].tolist()) == [[2, 2], [10, 10]]
