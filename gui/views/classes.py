@@ -1,6 +1,7 @@
-"""Shows what a classifier decides, and where it is wrong."""
+"""Shows what a classifier decides over two features, and where it is wrong."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -20,11 +21,45 @@ from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, selected_x, styled_runs
+from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.style.look import Look, mix
-from descent_lab.gui.views.feature_pair import FeaturePair
 from descent_lab.gui.views.fit_plot import FitPlot
 from descent_lab.gui.views.panel import Panel
+from descent_lab.gui.widgets.dropdown import Dropdown
+
+_FEATURES = "features"
+_GRID, _MAX_SHOWN = 110, 400
+
+
+def _classifier(view_state: ViewState) -> Classifier:
+    return required(view_state.problem.classifier)
+
+
+def _feature_options(view_state: ViewState) -> dict[str, str]:
+    classifier = _classifier(view_state)
+    names = [name.partition(" (")[0] for name in classifier.feature_names]
+    return {f"{i},{j}": f"{names[i]} × {names[j]}" for i, j in classifier.pairs()}
+
+
+def chosen_features(view_state: ViewState) -> tuple[int, int]:
+    """Return the indices of the features that run across and up, in all of a classifier's views."""
+    first, second = view_state.chosen(_FEATURES, _feature_options(view_state)).split(",")
+    return int(first), int(second)
+
+
+def feature_scales(view_state: ViewState) -> Scales:
+    classifier = _classifier(view_state)
+    across, up = (
+        Scale.around(classifier.features[:, index], label=classifier.feature_names[index])
+        for index in chosen_features(view_state)
+    )
+    return across, up
+
+
+def feature_chooser(view: Panel) -> Dropdown:
+    options = partial(_feature_options, view.view_state)
+    return view.chooser(_FEATURES, tr("The two features to plot"), options)
 
 
 class Boundaries:
@@ -32,7 +67,7 @@ class Boundaries:
 
     def __init__(self, layer: Layer, view_state: ViewState, pair: tuple[int, int]) -> None:
         self._layer, self._view_state = layer, view_state
-        self._classifier = required(view_state.problem.classifier)
+        self._classifier = _classifier(view_state)
         (left, right), (bottom, top) = layer.frame.x.spaced(2), layer.frame.y.spaced(2)
         self._corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
         self._features = self._classifier.completed(pair, self._corners)
@@ -74,14 +109,6 @@ class Boundaries:
         return np.reshape(side, (-1, 2)), np.reshape(ends, (-1, 2))
 
 
-_GRID = 110
-_MAX_SHOWN = 400
-
-
-def _classifier(view_state: ViewState) -> Classifier:
-    return required(view_state.problem.classifier)
-
-
 def _shown_rows(classifier: Classifier) -> Indices:
     """Return as many samples as can be moved in every frame, the same ones each time."""
     count = len(classifier.labels)
@@ -111,21 +138,18 @@ class RegionsPlot(Plot):
 
     @override
     def placeholder_text(self) -> str:
-        return (
-            ""
-            if FeaturePair(self.view_state).options()
-            else tr("A has no columns that can be drawn.")
-        )
+        has_pairs = _feature_options(self.view_state)
+        return "" if has_pairs else tr("A has no columns that can be drawn.")
 
     @override
     def scales(self) -> Scales:
-        return FeaturePair(self.view_state).scales()
+        return feature_scales(self.view_state)
 
     @override
     def draw_moving(self, layer: Layer) -> None:
         classifier, look, x = _classifier(self.view_state), layer.look, selected_x(self.view_state)
         keys, shown = _class_keys(classifier, look), _shown_rows(classifier)
-        pair = FeaturePair(self.view_state).chosen
+        pair = chosen_features(self.view_state)
         (xs, ys), labels = classifier.features[shown][:, pair].T, classifier.labels[shown]
         tints = [mix(look.paper, str(key.colour), 0.2) for key in keys]
         if self.glides:
@@ -195,7 +219,7 @@ class ClassesView(Panel):
         self.regions = RegionsPlot(self.view_state, tr("Decision regions over two features"))
         self.confusion = ConfusionPlot(self.view_state, tr("Confusion matrix"))
         self.sigmoid = FitPlot(session)
-        pairs = FeaturePair(self.view_state).chooser(self)
+        pairs = feature_chooser(self)
         self.lay_out({self.regions: 3, self.sigmoid: 3, self.confusion: 1}, [pairs])
         self.show_if(self.sigmoid, self._has_one_feature)
         self.show_if(self.regions, lambda: not self._has_one_feature())

@@ -17,11 +17,10 @@ from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.plot import Plot
+from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import selected_x
-from descent_lab.gui.plotting.scales import Scale
 from descent_lab.gui.style.look import Look
-from descent_lab.gui.views.feature_pair import FeaturePair
+from descent_lab.gui.views.classes import chosen_features, feature_chooser, feature_scales
 from descent_lab.gui.views.panel import Panel
 
 _GRID = 24
@@ -94,18 +93,14 @@ class ResponsesPlot(Plot):
 
     @override
     def draw_moving(self, layer: Layer) -> None:
-        network, look, rect = (
-            required(self.view_state.problem.training),
-            layer.look,
-            layer.frame.rect,
-        )
+        network, look = required(self.view_state.problem.training), layer.look
         classifier = required(self.view_state.problem.classifier)
         x, line = selected_x(self.view_state), 16 * look.scale
-        features = FeaturePair(self.view_state)
-        across, up = (scale.spaced(2 * _GRID + 1)[1::2] for scale in features.scales())
+        pair, scales = chosen_features(self.view_state), feature_scales(self.view_state)
+        across, up = (scale.spaced(2 * _GRID + 1)[1::2] for scale in scales)
         points = np.stack(np.meshgrid(across, up[::-1]), axis=-1).reshape(-1, 2)
-        responses = network.responses(x, classifier.completed(features.chosen, points))
-        blocks = _blocks(network.sizes, rect.adjusted(4, 1.5 * line, -4, 0), line)
+        responses = network.responses(x, classifier.completed(pair, points))
+        blocks = _blocks(network.sizes, layer.frame.rect.adjusted(4, 1.5 * line, -4, 0), line)
 
         def paint(painter: QPainter) -> None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -115,7 +110,7 @@ class ResponsesPlot(Plot):
 
         layer.picture(paint)
         _label(layer, network, blocks)
-        _draw_samples(layer, classifier, blocks[-1].tiles, features.chosen, features.scales())
+        _draw_samples(layer, classifier, blocks[-1].tiles, pair, scales)
         if layer is self.moving:
             self._is_pointing = self._draw_weights(layer, network, blocks)
 
@@ -137,13 +132,11 @@ class ResponsesPlot(Plot):
             sides.append((layers[depth].weights[:, unit], blocks[depth + 1]))
         for weights, block in sides:
             for other in np.argsort(np.abs(weights))[-_STRONGEST:]:
-                ends = [
-                    (each.center().x(), each.center().y()) for each in (tile, block.tiles[other])
-                ]
+                end = block.tiles[other].center()
                 colour = look.ink if weights[other] > 0 else look.colour(1)
-                layer.segments(ends[0], ends[1], colour, 1.6)
+                layer.segments(tile.center().toTuple(), end.toTuple(), colour, 1.6)
                 words = f"{weights[other]:+.2f}".replace("-", "−")
-                layer.text(words, *ends[1], colour, size=11, plate=look.paper)
+                layer.text(words, end.x(), end.y(), colour, size=11, plate=look.paper)
         return True
 
 
@@ -166,11 +159,7 @@ def _label(layer: Layer, network: Training, blocks: list[_Block]) -> None:
 
 
 def _draw_samples(
-    layer: Layer,
-    classifier: Classifier,
-    tiles: list[QRectF],
-    pair: tuple[int, int],
-    scales: tuple[Scale, Scale],
+    layer: Layer, classifier: Classifier, tiles: list[QRectF], pair: tuple[int, int], scales: Scales
 ) -> None:
     """Put each class's samples on the tile of the output that should respond to them."""
     for label, tile in enumerate(tiles):
@@ -188,7 +177,7 @@ class NetworkView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = ResponsesPlot(self.view_state, tr("What each unit of the network responds to"))
-        self.lay_out({self.plot: 1}, [FeaturePair(self.view_state).chooser(self)])
+        self.lay_out({self.plot: 1}, [feature_chooser(self)])
 
     @override
     def caption(self) -> str:
