@@ -10,9 +10,8 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QTextOption
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsTextItem
 
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.scales import LogScale, Scale
+from descent_lab.gui.plotting.scales import Frame, LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, NO_PEN, Colour
 from descent_lab.gui.style.typeset import typeset
 

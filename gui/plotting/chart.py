@@ -10,9 +10,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
 from typing_extensions import override
 
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
+from descent_lab.gui.plotting.scales import Frame, LogScale, Scale, Tick
 from descent_lab.gui.plotting.strokes import pen_of
 from descent_lab.gui.style.look import Look
 

@@ -9,8 +9,8 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.notation import number
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.annotations import claim
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
+from descent_lab.gui.plotting.scales import Frame
 from descent_lab.gui.plotting.strokes import path_through
 from descent_lab.gui.style.look import Look, mix
 

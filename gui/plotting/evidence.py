@@ -12,12 +12,11 @@ from typing_extensions import override
 from descent_lab.core.basics.language import tr
 from descent_lab.core.diagnosis.verdict import Curve, Evidence
 from descent_lab.gui.plotting.chart import Chart
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.items import paint_scene
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
 from descent_lab.gui.plotting.markers import DOT, SQUARE
-from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
+from descent_lab.gui.plotting.scales import Frame, LogScale, Scale, Tick
 from descent_lab.gui.plotting.strokes import DASHED, SOLID
 from descent_lab.gui.style.look import LIGHT
 

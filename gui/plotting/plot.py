@@ -13,12 +13,11 @@ from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.view_state import Study, ViewState
 from descent_lab.gui.plotting.annotations import Handle, draw_message
 from descent_lab.gui.plotting.chart import Chart
-from descent_lab.gui.plotting.frame import Frame, PixelFrame
 from descent_lab.gui.plotting.images import COLOUR_BAR_WIDTH
 from descent_lab.gui.plotting.items import CachedPicture, PlotText, paint_scene
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
-from descent_lab.gui.plotting.scales import LogScale, Scale, equalised
+from descent_lab.gui.plotting.scales import Frame, LogScale, PixelFrame, Scale, equalised
 from descent_lab.gui.style.look import Look
 
 _UNZOOMED = [[0, 1], [0, 1]]

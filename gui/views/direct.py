@@ -26,7 +26,7 @@ from descent_lab.gui.plotting.plot import StudyPlot
 from descent_lab.gui.plotting.scales import LogScale
 from descent_lab.gui.style.look import mix
 from descent_lab.gui.style.shorten import shorten_distinctly
-from descent_lab.gui.views.matrices import draw_matrices
+from descent_lab.gui.views.direct_steps import draw_matrices
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import button, with_keys
 from descent_lab.gui.widgets.table import TableView

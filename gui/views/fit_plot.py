@@ -15,7 +15,6 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting.fit_statistics import in_brief
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data, radius_among
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
@@ -28,7 +27,7 @@ from descent_lab.gui.plotting.measurements import (
 )
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, named_values, objectives, spread, styled_runs
-from descent_lab.gui.plotting.scales import BrokenLogScale, Scale
+from descent_lab.gui.plotting.scales import BrokenLogScale, Frame, Scale
 from descent_lab.gui.plotting.strokes import DASHED, SOLID
 from descent_lab.gui.style.look import Look, mix
 

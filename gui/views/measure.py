@@ -24,13 +24,12 @@ from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_exact_level, draw_plate
-from descent_lab.gui.plotting.curves import BY_STEP, Pace, draw_revealed, paint_curve
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import StyledRun, readings, styled_runs
-from descent_lab.gui.plotting.scales import LogScale, LogStepScale, Scale
+from descent_lab.gui.plotting.scales import Frame, LogScale, LogStepScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED, DOTTED, paint_symbols, pen_of
+from descent_lab.gui.plotting.trails import BY_STEP, Pace, draw_revealed, paint_curve
 from descent_lab.gui.widgets.menus import add_checkable
 
 _CHOICES = {

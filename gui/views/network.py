@@ -15,10 +15,10 @@ from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.networks.network import Training
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import selected_x
+from descent_lab.gui.plotting.scales import Frame
 from descent_lab.gui.style.look import Look
 from descent_lab.gui.views.classes import chosen_features, feature_chooser, feature_scales
 from descent_lab.gui.views.panel import Panel

@@ -17,7 +17,6 @@ from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import sample_steps
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import draw_image, draw_specks
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import STAR
@@ -30,7 +29,7 @@ from descent_lab.gui.plotting.runs import (
     selected_x,
     styled_runs,
 )
-from descent_lab.gui.plotting.scales import Scale
+from descent_lab.gui.plotting.scales import Frame, Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.table import TableView

@@ -20,16 +20,14 @@ from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.session import Session
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Scales
 from descent_lab.gui.plotting.runs import styled_runs
-from descent_lab.gui.plotting.scales import LogScale, Scale, Tick
+from descent_lab.gui.plotting.scales import Frame, LogScale, Scale, Tick
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails, drawn_steps
 from descent_lab.gui.style.look import Look, mix
-from descent_lab.gui.views.graph import draw_landmarks
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.views.path import PlanePlot
+from descent_lab.gui.views.path import PlanePlot, draw_landmarks
 from descent_lab.gui.widgets.basic import tool, with_keys
 
 _CELLS = 40

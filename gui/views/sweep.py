@@ -19,13 +19,12 @@ from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.running.results import Entry
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_handle, draw_label, draw_message
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.images import draw_heat_map
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Scales, StudyPlot
 from descent_lab.gui.plotting.runs import named_values
-from descent_lab.gui.plotting.scales import FractionScale, LogScale, Scale
+from descent_lab.gui.plotting.scales import FractionScale, Frame, LogScale, Scale
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
 

@@ -21,10 +21,10 @@ from descent_lab.core.problems.networks.working import (
 )
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
-from descent_lab.gui.plotting.frame import Frame
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.plotting.runs import selected_x
+from descent_lab.gui.plotting.scales import Frame
 from descent_lab.gui.plotting.strokes import DASHED
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.views.phases import draw_phase_title, draw_working, phase_buttons
