@@ -251,9 +251,8 @@ class Board(QSplitter):
     def panel(self, name: str) -> Panel:
         """Return the live plot or the view of this name."""
         plots = {panel.name: panel for panel in self.convergence.panels}
-        if name not in (
-            names := [*plots, *(each for each in self.gallery.names if each != "data")]
-        ):
+        names = [*plots, *(each for each in self.gallery.names if each != "data")]
+        if name not in names:
             message = tr(
                 "There is no view “{name}” here. Choose from {names}.",
                 name=name,

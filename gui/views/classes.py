@@ -209,8 +209,6 @@ class ConfusionPlot(Plot):
 
 
 class ClassesView(Panel):
-    """Shows the decision regions beside the confusion matrix."""
-
     name, title = "classes", tr_lazy("Classes")
     side_by_side = True
 

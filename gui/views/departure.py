@@ -125,8 +125,6 @@ class UpdatesPlot(Plot):
 
 
 class DepartureView(Panel):
-    """Says where the user's run goes wrong, and offers the two updates as a table."""
-
     name, title = "departure", tr_lazy("Where it departs")
 
     def __init__(self, session: Session) -> None:

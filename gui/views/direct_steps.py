@@ -157,8 +157,6 @@ class StagePlot(Plot):
 
 
 class DirectStepsView(Panel):
-    """Walks through the normal equations and the QR methods on a small matrix."""
-
     name, title = "direct-steps", tr_lazy("Direct methods, step by step")
     has_phases = True
     stands_alone = True

@@ -18,8 +18,6 @@ _CAUSE = "cause"
 
 
 class EvidencePlot(Plot):
-    """Draws the evidence for one cause of the selected run's stall."""
-
     follows_step = glides = False
 
     def __init__(self, session: Session) -> None:

@@ -145,8 +145,6 @@ _QUICK = 10**6
 
 
 class FitView(Panel):
-    """Offers the plot of the fit, the table of estimates, and a prediction."""
-
     name, title = "fit", tr_lazy("Fit")
 
     def __init__(self, session: Session) -> None:

@@ -245,10 +245,9 @@ class FitPlot(Plot):
 
     @property
     def _shows_terms(self) -> bool:
-        is_asked = self.view_state.figure.terms and not (
-            self.view_state.is_racing or self._is_beneath
-        )
-        return is_asked and not why_no_terms(self, self.view_state.problem)
+        state = self.view_state
+        is_asked = state.figure.terms and not (state.is_racing or self._is_beneath)
+        return is_asked and not why_no_terms(self, state.problem)
 
     def _terms(self, xs: Array, level: int) -> Array:
         """Return a row for each term of the model's sum."""
@@ -376,13 +375,8 @@ class FitPlot(Plot):
         for run in styled_runs(self.view_state, look):
             ys = fit.design.predictions(rows, gliding_x(self.view_state, run.entry)) - origin
             layer.line(xs, ys, run.colour, run.width + 0.4)
-            mark(
-                ys,
-                stride * (2 + 3 * self.view_state.result.entries.index(run.entry)),
-                run.colour,
-                4.5,
-                run.symbol,
-            )
+            place = stride * (2 + 3 * self.view_state.result.entries.index(run.entry))
+            mark(ys, place, run.colour, 4.5, run.symbol)
         ys = exact - origin
         layer.line(xs, ys, look.ink, 1.4 if self.view_state.selected else 2.4, DASHED)
         mark(ys, -5 * stride, look.ink, 10, STAR)

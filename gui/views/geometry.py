@@ -30,8 +30,6 @@ def _on_floor(points: Array) -> tuple[Array, Array]:
 
 
 class GeometryPlot(Plot):
-    """Draws the right triangle of b, Ax* and the residual to scale."""
-
     has_axes = False
     shows_iterates = True
 

@@ -124,8 +124,6 @@ class InfluencePlot(StudyPlot[Points]):
 
 
 class InfluenceView(Panel):
-    """Offers leverage, Cook's distance and the Q-Q plot, where statistics hold."""
-
     name, title = "influence", tr_lazy("Residual diagnostics")
 
     def __init__(self, session: Session) -> None:

@@ -116,9 +116,8 @@ def draw_read_out(
 def offered_in(result: Result, slot: str) -> list[str]:
     """Return a plot's measures. Without a known minimum, the gradient stands in for the error."""
     offered = [name for name in SLOTS[slot] if result.has(name)]
-    if "residual_norm" in offered and not any(
-        "discrepancy" in e.trace.rules for e in result.entries
-    ):
+    is_watched = any("discrepancy" in entry.trace.rules for entry in result.entries)
+    if "residual_norm" in offered and not is_watched:
         offered.remove("residual_norm")
     return offered or ["gradient_norm" if result.entries else _WITHOUT_RUNS[slot]]
 
@@ -153,10 +152,6 @@ class MeasurePlot(Plot):
         tested = TESTED.get(self.measure, "")
         return tested if self.view_state.result.has(tested) else None
 
-    @property
-    def _unit(self) -> str:
-        return axis_unit(self.view_state)
-
     def _pace(self, trace: Trace) -> Pace:
         if (unit := self._drawn.unit) == STEPS:
             return BY_STEP
@@ -188,14 +183,9 @@ class MeasurePlot(Plot):
     @override
     def refresh(self) -> None:
         view_state = self.view_state
-        is_log, has_log_steps = view_state.is_on(*self.log_switch()), view_state.is_on(LOG_STEPS)
-        kind = (
-            view_state.result.experiment.source,
-            self.measure,
-            is_log,
-            has_log_steps,
-            self._unit,
-        )
+        across = axis_unit(view_state), view_state.is_on(LOG_STEPS)
+        up = self.measure, view_state.is_on(*self.log_switch())
+        kind = view_state.result.experiment.source, across, up
         if kind != self._kind:
             self._kind = kind
             self.reset_zoom()
@@ -245,7 +235,7 @@ class MeasurePlot(Plot):
     @override
     def draw_still(self, layer: Layer) -> None:
         frame, look = layer.frame, layer.look
-        self._drawn = _Drawn(self.measure, self._unit, self._exact_level())
+        self._drawn = _Drawn(self.measure, axis_unit(self.view_state), self._exact_level())
         runs = self._having_it(styled_runs(self.view_state, look))
         for limit in self._thresholds():
             layer.horizontal(limit, look.muted, 1.2, DOTTED)
@@ -264,7 +254,7 @@ class MeasurePlot(Plot):
             for run in runs:
                 self._paint_run(painter, frame, run, look.scale)
 
-        if self._unit == STEPS:
+        if self._drawn.unit == STEPS:
             draw_revealed(layer, paint, self.view_state.steps)
             return
         for run in runs:  # by the same step, each has done another amount of work
@@ -292,9 +282,8 @@ class MeasurePlot(Plot):
         pace = self._pace(trace)
         paint_curve(painter, frame, trace[measure], pen_of(run.colour, run.width * scale), pace)
         if self.tested:
-            paint_curve(
-                painter, frame, trace[self.tested], pen_of(run.colour, 1.4 * scale, DASHED), pace
-            )
+            dashes = pen_of(run.colour, 1.4 * scale, DASHED)
+            paint_curve(painter, frame, trace[self.tested], dashes, pace)
         if len(entries) > 1:
             # Staggered symbols show a curve even where another lies on top of it.
             stagger = (entries.index(run.entry) + 0.5) / len(entries)
@@ -393,7 +382,7 @@ class MeasurePlot(Plot):
     def _draw_read_out(self, layer: Layer, runs: list[StyledRun], column: float) -> None:
         rect = layer.frame.rect
         place = max(layer.frame.x.value((column - rect.left()) / rect.width()), 0)
-        if self._unit == STEPS:
+        if self._drawn.unit == STEPS:
             place = min(round(place), self.view_state.steps)
 
         in_order = sorted(runs, key=lambda run: run.entry.index)
@@ -404,5 +393,5 @@ class MeasurePlot(Plot):
             if step <= run.trace.steps
         ]
         layer.vertical(place, layer.look.muted, style=DOTTED, down_to=self._drawn.exact_level)
-        heading = f"k = {place:,}" if self._unit == STEPS else number(place, 4)
+        heading = f"k = {place:,}" if self._drawn.unit == STEPS else number(place, 4)
         draw_read_out(layer, column, heading, rows)

@@ -171,10 +171,8 @@ def _number_steps(layer: Layer, run: StyledRun, last: int) -> None:
     run.draw_points(layer, points[1:, 0], points[1:, 1], 3.6)
     pixels, numbered = layer.frame.place(*points.T), [0]
     for step in range(1, len(points)):
-        if (
-            np.hypot(*(pixels[numbered] - pixels[step]).T).min()
-            > _NUMBERED_APART * layer.look.scale
-        ):
+        nearest = np.hypot(*(pixels[numbered] - pixels[step]).T).min()
+        if nearest > _NUMBERED_APART * layer.look.scale:
             numbered.append(step)
             draw_label(layer, str(step), points[step, 0], points[step, 1], run.colour, gap=7)
 
@@ -198,12 +196,8 @@ class PlanePlot(Plot, Generic[T]):
     def traced(self, about: object, work: Callable[[Progress], T]) -> T | None:
         """Return what `work` makes of this plane, or on the screen the last that it made."""
         # A new start makes an equal plane anew.
-        about = (
-            self.view_state.problem,
-            self.plane.origin.tobytes(),
-            self.plane.axes.tobytes(),
-            about,
-        )
+        plane = self.plane.origin.tobytes(), self.plane.axes.tobytes()
+        about = self.view_state.problem, plane, about
         return (self._tracer.whole if self.is_exporting else self._tracer.latest)(about, work)
 
     @override
@@ -288,7 +282,6 @@ class PathPlot(PlanePlot[contours.Relief]):
         box = Box(x.low, x.high, y.low, y.high)
         relief = self.traced(box, partial(contours.relief, setup, box))
         relief = relief or contours.Relief(box, [], np.empty((0, 2)), None)
-        saddle_points = relief.saddles
         draw_bands(layer, relief)
         draw_feasible_region(layer, setup)
         draw_penalty_ball(layer, relief.ball)
@@ -301,12 +294,12 @@ class PathPlot(PlanePlot[contours.Relief]):
             draw_multipliers(layer, setup)
         paths = [run.trace.path[sample_steps(run.trace.steps, 100, 50)] for run in runs]
         draw_landmarks(layer, setup, start, minima, clear_of=np.vstack([start, *paths]).T)
-        layer.points(saddle_points[:, 0], saddle_points[:, 1], look.ink, 4.5, CROSS)
-        if len(saddle_points):
-            nearest = min(saddle_points, key=lambda point: np.hypot(*(point - start)))
+        layer.points(relief.saddles[:, 0], relief.saddles[:, 1], look.ink, 4.5, CROSS)
+        if len(relief.saddles):
+            nearest = min(relief.saddles, key=lambda point: np.hypot(*(point - start)))
             draw_label(layer, tr("saddle"), nearest[0], nearest[1])
         label_levels(
-            layer, relief, [*paths, start[None], *minima[:, None], *saddle_points[:, None]]
+            layer, relief, [*paths, start[None], *minima[:, None], *relief.saddles[:, None]]
         )
 
     @override
@@ -344,8 +337,6 @@ class PathPlot(PlanePlot[contours.Relief]):
 
 
 class PathView(Panel):
-    """Offers the contours with their overlays, or with one unknown the graph of f."""
-
     name, title = "path", tr_lazy("Path")
 
     def __init__(self, session: Session) -> None:

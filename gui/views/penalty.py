@@ -344,8 +344,6 @@ class PenaltyPlot(Plot):
 
 
 class PenaltyView(Panel):
-    """Offers the coefficients' path and the ways to judge λ, one at a time."""
-
     name, title = "penalty", tr_lazy("Penalty")
 
     def __init__(self, session: Session) -> None:

@@ -163,8 +163,6 @@ def _forms(result: Result) -> dict[str, str]:
 
 
 class SolutionPlot(Plot):
-    """Shows each run's iterate beside x* and any truth: as marks, curves or images."""
-
     shows_iterates = True
 
     def __init__(self, view_state: ViewState, description: str) -> None:

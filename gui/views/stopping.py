@@ -115,8 +115,6 @@ class _StopsPlot(StudyPlot[_Found]):
 
 
 class ErrorsPlot(_StopsPlot):
-    """Shows the error that is left where each rule stops, against its tolerance."""
-
     @property
     def _floor(self) -> float:
         return _LEAST_ERROR * self._trace.at("error", 0)
@@ -140,8 +138,6 @@ class ErrorsPlot(_StopsPlot):
 
 
 class StepsPlot(_StopsPlot):
-    """Shows the step at which each rule stops, against its tolerance."""
-
     @override
     def _heights(self, stops: stopping.Stops) -> Array:
         return stops.steps.astype(float)

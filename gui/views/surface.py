@@ -124,10 +124,8 @@ class SurfacePlot(PlanePlot[_Landscape]):
     @override
     def draw_still(self, layer: Layer) -> None:
         result, camera = self.view_state.result, self._camera()
-        shape, screen = (
-            (contours.overview(result), self.view_state.is_on(_LOG_HEIGHT)),
-            camera[:2].T,
-        )
+        shape = contours.overview(result), self.view_state.is_on(_LOG_HEIGHT)
+        screen = camera[:2].T
         xs, ys = (_BASE_CORNERS[[0, 1, 2, 3, 0]] @ screen).T
         layer.line(xs, ys, layer.look.rule, 1)
         entries = {entry.trace: entry for entry in result.entries}
@@ -137,9 +135,7 @@ class SurfacePlot(PlanePlot[_Landscape]):
         layer.picture(partial(_paint_cells, layer.frame, layer.look, land.grid, camera))
         _draw_height_axis(layer, land, camera)
         if unknowns := self.plane.unknowns:
-            _label_edges(
-                layer, land, camera, tuple(result.setup.problem.names[j] for j in unknowns)
-            )
+            _label_edges(layer, land, camera, [result.setup.problem.names[j] for j in unknowns])
         runs = styled_runs(self.view_state, layer.look)
         draw_trails(layer, runs, lambda trace, steps: land.under(entries[trace], steps) @ screen)
         landmarks = land.lift(np.vstack(contours.landmarks(result.setup))) @ screen
@@ -200,7 +196,7 @@ def _draw_height_axis(layer: Layer, land: _Landscape, camera: Array) -> None:
         layer.text(text, x - 0.02, y, look.muted, (1, 0.5), 11)
 
 
-def _label_edges(layer: Layer, land: _Landscape, camera: Array, names: tuple[str, ...]) -> None:
+def _label_edges(layer: Layer, land: _Landscape, camera: Array, names: list[str]) -> None:
     """Write the name and the range of each unknown along the nearer of its two edges."""
     for axis, (name, (low, high)) in enumerate(zip(names, land.ranges, strict=True)):
         along, outward = np.eye(3)[axis], np.eye(3)[1 - axis]

@@ -212,8 +212,6 @@ class WalkPlot(Plot):
 
 
 class WalkView(Panel):
-    """Steps through backpropagation as one would work it by hand."""
-
     name, title = "walk", tr_lazy("Network")
     has_phases = True
     stands_alone = True  # the step's equations and the curves would give the answers away

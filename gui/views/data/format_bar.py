@@ -96,10 +96,8 @@ class FormatBar(QWidget):
 
     def _arrange(self) -> None:
         """Put the fields in one row, or in two where they would be too narrow to read."""
-        fits = (
-            len(self._wanted) * self.fontMetrics().horizontalAdvance("semicolon" + 5 * "0")
-            <= self.width()
-        )
+        readable = self.fontMetrics().horizontalAdvance("semicolon" + 5 * "0")
+        fits = len(self._wanted) * readable <= self.width()
         across = len(self._wanted) if fits else (len(self._wanted) + 1) // 2
         if self._arranged != (arranged := (self._wanted, across)):
             self._arranged = arranged

@@ -121,16 +121,8 @@ class DataView(Panel):
             column(self.model, self._caption, spacing=0), self._unzoom, self.chooser_of_page
         )
         heading.setStretch(0, 1)
-        self.setLayout(
-            column(
-                self._question.bar,
-                heading,
-                self._typing,
-                self.format_bar,
-                self.grid,
-                margins=(0, 4, 0, 0),
-            )
-        )
+        parts = self._question.bar, heading, self._typing, self.format_bar, self.grid
+        self.setLayout(column(*parts, margins=(0, 4, 0, 0)))
         self._typing.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._shown: tuple[Data, Workspace] | None = None
         self._weighting: dict[str, Role] = {}
@@ -168,10 +160,8 @@ class DataView(Panel):
         if not (workspace and (data := experiment.data)):
             return
         if data.variant and fitted:
-            workspace, data = (
-                _own_numbers(fitted),
-                replace(data, choice=Choice(("A",), "b"), pasted=""),
-            )
+            workspace = _own_numbers(fitted)
+            data = replace(data, choice=Choice(("A",), "b"), pasted="")
         self._question.present(draft)
         self.model.setText(fitted.model if fitted else experiment.shown_title)
         if data.variant:
@@ -342,12 +332,8 @@ class DataView(Panel):
         if own and (variable := self.page.variable(index.column() - 1)):
             menu.addSection(without_mnemonics(variable.name))
             for role in Role:
-                add_checkable(
-                    menu,
-                    str(role.words),
-                    role is own,
-                    partial(self._give_role, index.column() - 1, role),
-                )
+                give = partial(self._give_role, index.column() - 1, role)
+                add_checkable(menu, str(role.words), role is own, give)
             self._offer_categories(menu, variable)
         menu.addSeparator()
         choice = self._data.choice
@@ -370,10 +356,8 @@ class DataView(Panel):
         with suppress(InputError):
             levels = levels_of(variable)[0] if variable.is_vector else []
         if 1 < len(levels) <= _MAX_BASELINES and len(levels) < variable.rows:
-            baselines, current = (
-                menu.addMenu(tr("Categories, against")),
-                choice.categories.get(variable.name),
-            )
+            baselines = menu.addMenu(tr("Categories, against"))
+            current = choice.categories.get(variable.name)
             for level in levels:
                 add_checkable(
                     baselines, without_mnemonics(level), level == current, partial(choose, level)
