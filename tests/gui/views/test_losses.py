@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 from scipy.special import expit
 
 from descent_lab.core.experiment import storage
+from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.sources.data import Data
 from descent_lab.gui.views.data.roles import Role
@@ -118,3 +119,15 @@ def test_the_boundary_moves_to_the_exact_one(user):
     assert not user.has_colour_at(plot, user.colour(), plot.shown.place(*point), 8)
     user.press("End")
     assert user.has_colour_at(plot, user.colour(), plot.shown.place(*point), 8)
+
+
+def test_a_figure_of_classes_suits_the_columns_just_chosen_on_the_data_tab(user):
+    data = Data(pasted=as_table(t=HOURS, v=HOURS % 3, passed=PASSED))
+    logistic = Experiment(data).with_modifier_settings({"loss": "logistic"}).modifiers
+    user.open(data, "newton", modifiers=logistic)
+    view = user.tab("Classes")
+    assert list(view.plots) == [view.regions, view.confusion]
+    header = user.tab("Data").grid.header
+    user.click(header.viewport(), header.buttons(2)[Role.UNUSED].center().toTuple())
+    assert user.window.board.on_show[0] is view
+    assert list(view.plots) == [view.sigmoid, view.confusion]
