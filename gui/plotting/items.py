@@ -61,12 +61,12 @@ class Marker(QGraphicsPathItem):
 class PlotText(QGraphicsSimpleTextItem):
     """A line of text on a rounded plate. A `pg.TextItem` takes ten times as long to make."""
 
-    fill, border = QBrush(), NO_PEN
+    fill = QBrush()
 
     @override
     def paint(self, painter: QPainter, *details: Any) -> None:
         if self.fill.style() != Qt.BrushStyle.NoBrush:
-            painter.setPen(self.border)
+            painter.setPen(NO_PEN)
             painter.setBrush(self.fill)
             painter.drawRoundedRect(self.boundingRect().adjusted(-3, -1, 3, 1), 4, 4)
         super().paint(painter, *details)

@@ -249,7 +249,6 @@ class Layer:
         offset: tuple[float, float] = (0, 0),
         bold: bool = False,
         plate: Colour = "",
-        edge: Colour = "",
     ) -> QRectF:
         """Draw plain text, and return the pixels that it covers.
 
@@ -268,7 +267,6 @@ class Layer:
         text.setText(words)
         text.setBrush(self.look.legible(colour, plate) if colour else QColor(self.look.ink))
         text.fill = brush_of(plate)
-        text.border = self.pen(edge) if edge else NO_PEN
         text.setPos(round(left), round(top))
         return box
 

@@ -8,8 +8,6 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QEvent,
     QItemSelectionRange,
-    QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSize,
     Qt,
@@ -24,10 +22,9 @@ from descent_lab.gui.style.look import LIGHT, Look
 from descent_lab.gui.views.data.pages import Page
 from descent_lab.gui.views.data.roles import WEIGHTINGS, Role, role_of
 from descent_lab.gui.widgets.basic import described, tooltip
+from descent_lab.gui.widgets.table import Index
 
-Index = QModelIndex | QPersistentModelIndex
 _Data, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
-_ROOT = QModelIndex()
 _COLUMN_WIDTH, _MAX_COLUMN_WIDTH, _REASON_WIDTH = 126, 230, 146
 _MEASURED_COLUMNS = 60
 
@@ -62,11 +59,11 @@ class PageModel(QAbstractTableModel):
         return None
 
     @override
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return self.page.height if self.page else 0
 
     @override
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index | None = None) -> int:
         return self.page.width + 1 if self.page else 0
 
     @override
