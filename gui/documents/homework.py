@@ -111,11 +111,12 @@ class Homework:
     def save_handout(self, refusal: str, doubted: list[str]) -> None:
         """Ask for a file, and save what the students are to get."""
         draft = self.session.snapshot()
+        name = tr("{title} for students", title=draft.shown_title)  # Save suggests the title alone
         if lost := homework.orphans(draft):
             self._banner.complain(in_task(lost[0], InputError(str(homework.ORPHANED))))
         elif refusal or not self.assignment.tasks:
             self._banner.complain(refusal or tr("Add a question first."))
-        elif path := self._save(tr("Save for students"), draft.shown_title, homework.handout):
+        elif path := self._save(tr("Save for students"), name, homework.handout):
             tasks = enumerate(self.assignment.tasks, 1)
             names = [tr("Question {number}", number=n) for n, t in tasks if t.name in doubted]
             caution = names and tr("See the warnings on {names}.", names=listed(names))

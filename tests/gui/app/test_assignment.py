@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 from scipy.io import loadmat
 
 from descent_lab.core.experiment import storage
@@ -61,6 +61,18 @@ def test_a_lecturer_sets_tries_and_saves_a_file_without_answers(user, tmp_path):
     assert [(each["name"], each["points"]) for each in saved["question"]] == [("q3", 1), ("far", 2)]
     assert not saved.keys() & {"answers", "paper"} and not saved["student_number"]
     assert "content" in saved["problem"]["files"][0] and "variant" not in saved["problem"]
+
+
+def test_the_students_file_is_not_named_like_the_lecturers_own(user, monkeypatch):
+    suggested = []
+    monkeypatch.setattr(QFileDialog, "selectFile", lambda _, name: suggested.append(name))
+    user.menu("File", "Set an assignment")
+    add_question(user, "How many steps?")
+    user.with_file("Ctrl+S")
+    with user.answering():
+        user.click(user.window.pane.page.save)
+    own, for_students = suggested
+    assert for_students == f"{own}-for-students"
 
 
 def test_a_student_works_on_their_own_data_and_hands_in(launch, tmp_path):
