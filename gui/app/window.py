@@ -127,7 +127,7 @@ class Window(QMainWindow):
         ]
 
     def _lay_out(self) -> None:
-        content = column(self.banner, self.folds, spacing=4, margins=(14, 6, 14, 2))
+        content = column(self.banner.berth, self.folds, spacing=4, margins=(14, 6, 14, 2))
         content.setStretchFactor(self.folds, 1)
         self.centre = holding(column(content, self.transport, spacing=0), "centre")
         self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)

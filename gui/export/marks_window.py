@@ -69,7 +69,8 @@ class MarksWindow(QDialog):
         top = row(self.heading, self.assignment, self.folder, self.zip)
         top.setStretch(0, 1)
         foot = row(self.status, self._hint, STRETCH, self.code, self.reports, self.export)
-        whole = column(top, self.banner, self.table, self.why, foot, spacing=8, margins=(14,) * 4)
+        parts = top, self.banner.berth, self.table, self.why, foot
+        whole = column(*parts, spacing=8, margins=(14,) * 4)
         whole.setStretchFactor(self.table, 4)
         whole.setStretchFactor(self.why, 1)
         self.setLayout(whole)

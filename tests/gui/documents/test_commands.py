@@ -3,6 +3,7 @@ from string import ascii_uppercase
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QDialog, QPlainTextEdit
 from scipy.io import savemat
 from support import outside
@@ -34,6 +35,42 @@ def test_dialog_drop_paste_and_recent(user):
     assert answer() == "x* = (1, 2)"
     user.menu("File", "Open recent", "A.txt + b.txt")
     assert answer() == "x* = (1, 0.5)"
+
+
+def place_of(widget):
+    return QRect(widget.mapTo(widget.window(), QPoint()), widget.size())
+
+
+@pytest.mark.parametrize("is_presenting", [False, True])
+def test_a_passing_confirmation_moves_nothing_and_takes_no_click(user, tmp_path, is_presenting):
+    window, banner = user.window, user.window.banner
+    if is_presenting:
+        user.press("F5")
+    before = place_of(window.board)
+    user.with_file("Ctrl+S", tmp_path / "work.toml")
+    assert "Saved" in user.message and window.rect().contains(place_of(banner))
+    assert place_of(window.board) == before
+    assert not banner.isAncestorOf(window.childAt(place_of(banner).center()))
+    user.press("Esc")
+    assert not user.message and place_of(window.board) == before
+
+
+def test_a_confirmation_s_link_works_and_an_error_covers_nothing(user, tmp_path):
+    window, banner = user.window, user.window.banner
+    user.drop(user.write("line.csv", LINE))
+    before = place_of(window.board)
+    user.with_file("Ctrl+S", tmp_path / "work.toml")
+    menus = window.menuBar().actionGeometry(window.menuBar().actions()[-1])
+    assert place_of(window.board) == before and place_of(banner).left() > menus.right()
+    with user.answering(tmp_path / "copy.toml"):
+        user.click(banner.remedy)
+    user.until(lambda: "copy.toml" in user.message)
+    for _ in range(2):
+        user.press("Ctrl+V")
+        assert "paste again" in user.message
+        assert place_of(banner).bottom() < place_of(window.folds).top()
+    user.click(user.button(banner, "×"))
+    assert not user.message and place_of(window.board) == before
 
 
 def test_pasting_nothing_says_what_to_do(user):
