@@ -66,8 +66,7 @@ class MarksWindow(QDialog):
         self.reports = button(tr("Write reports…"), reports, self._write_reports)
         marks = tr("Save the marks for a spreadsheet.")
         self.export = button(tr("Export marks…"), marks, self._export)
-        top = row(self.heading, self.assignment, self.folder, self.zip)
-        top.setStretch(0, 1)
+        top = row(self.heading, self.assignment, self.folder, self.zip, growing=[self.heading])
         foot = row(self.status, self._hint, STRETCH, self.code, self.reports, self.export)
         parts = top, self.banner.berth, self.table, self.why, foot
         whole = column(*parts, spacing=8, margins=(14,) * 4)

@@ -25,8 +25,7 @@ class Activity(QWidget):
         self.words, self.bar = Caption(), QProgressBar(textVisible=False)
         tip = with_keys(tr("Stop this work"), "Esc")  # not words
         self.cancel = tool(tr("Cancel"), tip, cancel, "link")
-        line = row(self.words, self.cancel)
-        line.setStretch(0, 1)
+        line = row(self.words, self.cancel, growing=[self.words])
         self.setLayout(column(line, self.bar, spacing=1))
         self.setMaximumWidth(260)
         self.hide()

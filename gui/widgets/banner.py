@@ -28,8 +28,9 @@ class Banner(QFrame):
         self._fading = QTimer(self, singleShot=True, interval=5000)
         self._fading.timeout.connect(self.hide)
         self._closer = tool("×", tr("Dismiss this message."), self.hide)
-        self._line = row(self.message, self.remedy, self.other, self._closer)
-        self._line.setStretch(0, 1)
+        self._line = row(
+            self.message, self.remedy, self.other, self._closer, growing=[self.message]
+        )
         self.setLayout(self._line)
         self.berth = column(self)
         """The window lays this out, and not the banner itself."""

@@ -1,7 +1,7 @@
 """Builds small controls, each with its name, tip and focus, and arranges them."""
 
 import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
@@ -165,38 +165,31 @@ class Segments(QTabBar):
 
 
 STRETCH = None
+_Part = QWidget | QLayout | None
 
 
 def row(
-    *parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()
+    *parts: _Part, spacing: int = 6, margins: tuple[int, ...] = (), growing: Collection[_Part] = ()
 ) -> QBoxLayout:
-    """Return a layout of the parts from left to right. `STRETCH` takes up the spare room."""
-    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margins)
-
-
-def column(
-    *parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, ...] = ()
-) -> QBoxLayout:
-    """Return a layout of the parts from top to bottom. `STRETCH` takes up the spare room."""
-    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margins)
-
-
-def _box(
-    direction: QBoxLayout.Direction,
-    parts: Iterable[QWidget | QLayout | None],
-    spacing: int,
-    margins: tuple[int, ...],
-) -> QBoxLayout:
-    box = QBoxLayout(direction)
+    """Lay the parts out from left to right. `STRETCH` or those `growing` take the spare room."""
+    box = QBoxLayout(QBoxLayout.Direction.LeftToRight)
     box.setSpacing(spacing)
     box.setContentsMargins(*(margins or (0, 0, 0, 0)))
     for part in parts:
         if part is STRETCH:
             box.addStretch()
         elif isinstance(part, QLayout):
-            box.addLayout(part)
+            box.addLayout(part, stretch=int(part in growing))
         else:
-            box.addWidget(part)
+            box.addWidget(part, stretch=int(part in growing))
+    return box
+
+
+def column(
+    *parts: _Part, spacing: int = 6, margins: tuple[int, ...] = (), growing: Collection[_Part] = ()
+) -> QBoxLayout:
+    box = row(*parts, spacing=spacing, margins=margins, growing=growing)
+    box.setDirection(QBoxLayout.Direction.TopToBottom)
     return box
 
 
