@@ -46,6 +46,8 @@ from descent_lab.gui.widgets.basic import (
 )
 from descent_lab.gui.widgets.menus import Command, Menu
 
+Kinds = Mapping[str, Words]
+"""Suffixes of files, with what they hold."""
 _NATIVE = QKeySequence.SequenceFormat.NativeText
 _PARAGRAPHS = ("notes", "analysis", "conclusion")
 _SPELT = {
@@ -57,7 +59,7 @@ _SPELT = {
 
 
 def ask_where_to_save(
-    parent: QWidget, caption: str, folder: Path, title: str, kinds: Mapping[str, Words]
+    parent: QWidget, caption: str, folder: Path, title: str, kinds: Kinds
 ) -> Path | None:
     """Ask for a path with one of the suffixes that `kinds` describes.
 

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer
 
 from descent_lab.core.basics.atomic import remove_abandoned_drafts, replacing
 from descent_lab.core.basics.errors import InputError
@@ -22,6 +22,7 @@ from descent_lab.core.experiment import examples, storage
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Moment, Session
+from descent_lab.gui.widgets.banner import Banner
 
 # Stores the experiments with unsaved changes, for every window and every launch. Each is a file
 # that is named after its content. So two windows never write over each other's work, and the same
@@ -63,16 +64,16 @@ def listed(folder: Path) -> list[Unsaved]:
         with suppress(OSError):  # another window may be replacing it
             words, changed = _first_keys(path), datetime.fromtimestamp(path.stat().st_mtime)
             title, notes = str(words.get("title", "")), str(words.get("notes", ""))
-            if path.name.startswith(_UNOPENED) and not _loads(path):
+            if path.name.startswith(_UNOPENED) and _loaded(path) is None:
                 title = tr("Could not be opened: {title}", title=title or tr("Untitled"))
             found.append(Unsaved(path, title, notes, changed))
     return sorted(found, key=lambda unsaved: unsaved.changed, reverse=True)
 
 
-def _loads(path: Path) -> bool:
+def _loaded(path: Path) -> Experiment | None:
     with suppress(InputError):
-        return storage.load(path) is not None
-    return False
+        return storage.load(path)
+    return None
 
 
 def _first_keys(path: Path) -> Table:
@@ -101,14 +102,9 @@ class _Unfinished(NamedTuple):
 class Autosave(QObject):
     """The autosave writes each document's unsaved changes, and the experiment last worked on."""
 
-    failed = Signal(object)
-    """With an `InputError`."""
-    recovered = Signal(str)
-    """With the news that all that the disk had refused is written."""
-
-    def __init__(self, parent: QObject, folder: Path, session: Session) -> None:
+    def __init__(self, parent: QObject, folder: Path, session: Session, banner: Banner) -> None:
         super().__init__(parent)
-        self.folder, self._session = folder.resolve(), session
+        self.folder, self._session, self._banner = folder.resolve(), session, banner
         self.path = self.folder / f"current{storage.SUFFIX}"
         self._changed: dict[Document, Experiment] = {}
         """The latest of each document that has changed since the last writing."""
@@ -184,11 +180,7 @@ class Autosave(QObject):
 
         Return the copy's path, or raise `InputError` if there can be none.
         """
-        try:
-            other = storage.load(path)
-        except InputError:
-            other = None
-        document = Document()
+        other, document = _loaded(path), Document()
         document.mark_safe(self._session.snapshot())
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -246,7 +238,7 @@ class Autosave(QObject):
         try:
             experiment, tables = storage.load(self.path), storage.read_document(self.path)
         except InputError as error:
-            self.failed.emit(self._set_aside(error, document))
+            self._banner.complain(self._set_aside(error, document))
             return None
         if (path := path_for(tables, self.folder)).is_file():
             document = Document.unsaved(path)
@@ -364,16 +356,15 @@ class Autosave(QObject):
                 self._has_warned = self._is_failing = True
         if self._is_failing and not self._owed:
             self._has_warned = self._is_failing = False
-            self.recovered.emit(tr("Unsaved work is being kept again."))
+            self._banner.good_news.emit(tr("Unsaved work is being kept again."))
 
     def _warn(self, error: Exception) -> None:
         text = tr("This work won't be back at the next launch. {reason}", reason=error)
-        self.failed.emit(InputError(text))
+        self._banner.bad_news.emit(text)
 
 
 def _table_text(experiment: Experiment) -> str:
-    data = experiment.data
-    return data.pasted if data else ""
+    return experiment.data.pasted if experiment.data else ""
 
 
 def _is_plain_example(experiment: Experiment) -> bool:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from descent_lab.core.basics.atomic import remove_abandoned_drafts
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import examples, included, opening, storage, user_runs
 from descent_lab.core.experiment.description import WRITE_UP, Experiment
@@ -21,7 +21,7 @@ from descent_lab.core.files.reading import SUFFIXES, import_readers
 from descent_lab.core.sources.data_file import SHIPPED, MissingFile
 from descent_lab.core.sources.formula import Formula
 from descent_lab.core.user_solvers.file import is_solver_file
-from descent_lab.gui.dialogs.simple import ask_where_to_save, show_text
+from descent_lab.gui.dialogs.simple import Kinds, ask_where_to_save, show_text
 from descent_lab.gui.dialogs.unsaved import UnsavedDialog
 from descent_lab.gui.documents.autosave import Autosave
 from descent_lab.gui.documents.following import DataFollower
@@ -34,6 +34,7 @@ from descent_lab.gui.widgets.wrapping import WrappingEdit
 
 MAX_RECENT, _MAX_SHOWN = 10, 100_000
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*SUFFIXES, storage.SUFFIX}))
+_SAVED = {storage.SUFFIX: tr_lazy("Experiment")}
 
 
 def dropped_paths(content: QMimeData) -> list[Path]:
@@ -54,16 +55,13 @@ class Documents(QObject):
 
     placed = Signal()
     """`place` or `done` may be different."""
-    _copied, _copy_failed = Signal(str), Signal(object)
 
     def __init__(
         self, window: QWidget, session: Session, banner: Banner, settings: QSettings
     ) -> None:
         super().__init__(window)
-        self.session, self._window, self._banner, self._settings = session, window, banner, settings
-        self.autosave = Autosave(self, Path(settings.fileName()).parent, session)
-        self.autosave.failed.connect(banner.complain)
-        self.autosave.recovered.connect(banner.confirm)
+        self.session, self.window, self.banner, self._settings = session, window, banner, settings
+        self.autosave = Autosave(self, Path(settings.fileName()).parent, session, banner)
         self._may_lose_work = False
         """Whether the user has been told, since the last change, that closing would."""
         session.committed.connect(lambda: setattr(self, "_may_lose_work", False))
@@ -71,14 +69,11 @@ class Documents(QObject):
         self._disk = ThreadPoolExecutor(1, "descent-lab-disk")
         for folder in {paths[0].parent for paths in self.recent}:
             self._disk.submit(remove_abandoned_drafts, folder)
-        self.follower = DataFollower(self, session, self._disk)
-        self.follower.followed.connect(banner.confirm)
+        self.follower = DataFollower(self, session, banner, self._disk)
         self.follower.failed.connect(self._complain_of_data)
         self.own_solvers = OwnSolvers(
             window, session, banner, self._disk, lambda: self.folder, self.follower.is_interrupting
         )
-        self._copied.connect(banner.confirm)
-        self._copy_failed.connect(banner.complain)
         self._turned: tuple[Document, Path] | None = None
         """From which document the last turn was made, and to which file."""
         session.committed.connect(lambda: setattr(self, "_turned", None))
@@ -140,7 +135,7 @@ class Documents(QObject):
         )
         remedy = tr("Save elsewhere…"), self.save_as
         # After the autosave's own warning, which is on its way from the writer.
-        QTimer.singleShot(0, self, lambda: self._banner.complain(text, remedy))
+        QTimer.singleShot(0, self, lambda: self.banner.complain(text, remedy))
         return False
 
     def _follow_words(self, moment: Moment) -> None:
@@ -151,7 +146,7 @@ class Documents(QObject):
                 "File → Unsaved experiments.",
                 title=moment.experiment.shown_title,
             )
-            self._banner.complain(text)
+            self.banner.complain(text)
 
     def close(self) -> None:
         """Finish all writing, and stop following the data."""
@@ -165,7 +160,7 @@ class Documents(QObject):
         # This is done while the user chooses. Should it fail, reading the file will say why.
         self.session.view_state.jobs.start(import_readers, lambda _: None, lambda _: None)
         names, _ = QFileDialog.getOpenFileNames(
-            self._window, tr("Open"), str(self.folder), ";;".join(kinds)
+            self.window, tr("Open"), str(self.folder), ";;".join(kinds)
         )
         if names:
             self.open_files(list(map(Path, names)))
@@ -183,7 +178,7 @@ class Documents(QObject):
             runs = [*map(user_runs.file_run, code), *map(user_runs.recorded_run, others)]
             self.own_solvers.add(runs)
             return
-        with self._banner.catching():
+        with self.banner.catching():
             experiment = opening.from_files(others)
             for path in code:
                 experiment = experiment.adding(user_runs.file_run(path))
@@ -191,7 +186,7 @@ class Documents(QObject):
 
     def show_unsaved(self) -> None:
         entries = self.autosave.unsaved()
-        UnsavedDialog(self._window, entries, self.open_unsaved, self.autosave.discard).open()
+        UnsavedDialog(self.window, entries, self.open_unsaved, self.autosave.discard).open()
 
     def open_unsaved(self, path: Path) -> None:
         if path == self.session.document.kept_at:
@@ -199,7 +194,7 @@ class Documents(QObject):
         try:
             self.session.open(storage.load(path), Document.unsaved(path))
         except InputError as error:
-            self._banner.complain(error, (tr("Show its text"), partial(self._show_source, path)))
+            self.banner.complain(error, (tr("Show its text"), partial(self._show_source, path)))
 
     def _show_source(self, path: Path) -> None:
         try:
@@ -209,7 +204,7 @@ class Documents(QObject):
             text = str(error)
         folder = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path.parent))
         opener = button(tr("Open its folder"), str(path.parent), folder)
-        show_text(self._window, path.name, text, opener)
+        show_text(self.window, path.name, text, opener)
 
     def open_example(self, name: str) -> None:
         self.session.open(examples.example(name), Document())
@@ -231,7 +226,7 @@ class Documents(QObject):
         elif content.text().strip():
             self.session.open(opening.from_pasted(content.text()), Document.unsaved())
         else:
-            self._banner.complain(tr("Copy a table from a spreadsheet, then paste again."))
+            self.banner.complain(tr("Copy a table from a spreadsheet, then paste again."))
 
     def find_place(self) -> None:
         name, path = self.session.experiment.example, self.session.document.path
@@ -258,7 +253,7 @@ class Documents(QObject):
             self.open_example(names[place])
 
     def save(self) -> None:
-        if isinstance(field := self._window.focusWidget(), QLineEdit | WrappingEdit):
+        if isinstance(field := self.window.focusWidget(), QLineEdit | WrappingEdit):
             field.editingFinished.emit()
         if path := self.session.document.path:
             self._save_to(path)
@@ -276,18 +271,16 @@ class Documents(QObject):
         def write(experiment: Experiment, path: Path) -> None:
             try:
                 storage.save(experiment, path, embed_data=True)
-                self._copied.emit(tr("Saved {path}", path=path))
+                self.banner.good_news.emit(tr("Saved {path}", path=path))
             except InputError as error:
-                self._copy_failed.emit(error)
+                self.banner.bad_news.emit(error)
 
         name = tr("{title} with data", title=self.session.experiment.shown_title)
         if path := self.ask_for_file(tr("Save a copy with the data inside"), name):
             self._disk.submit(write, self.session.snapshot(), path)
 
-    def ask_for_file(self, caption: str, name: str) -> Path | None:
-        """Ask where to save an experiment."""
-        kinds = {storage.SUFFIX: tr("Experiment")}
-        return ask_where_to_save(self._window, caption, self.folder, name, kinds)
+    def ask_for_file(self, caption: str, name: str, kinds: Kinds = _SAVED) -> Path | None:
+        return ask_where_to_save(self.window, caption, self.folder, name, kinds)
 
     def _save_to(self, path: Path) -> None:
         document = self.session.document
@@ -296,7 +289,7 @@ class Documents(QObject):
             copy = self.autosave.rescue(path) if replaces_other else None
             self.session.save_at(path)
         except InputError as error:
-            self._banner.complain(error)
+            self.banner.complain(error)
             return
         document.note_file()
         self._saved_early = document if self.session.is_ahead else None
@@ -308,10 +301,10 @@ class Documents(QObject):
                 path=path,
                 copy=copy,
             )
-            self._banner.complain(text)
+            self.banner.complain(text)
             return
         offer = tr("Save a copy with the data inside…"), self.save_with_data
-        self._banner.confirm(tr("Saved {path}", path=path), offer if self._own_files() else None)
+        self.banner.confirm(tr("Saved {path}", path=path), offer if self._own_files() else None)
 
     def _finish_saving(self) -> None:
         document, self._saved_early = self._saved_early, None
@@ -323,27 +316,27 @@ class Documents(QObject):
 
     def _offer_help(self, error: InputError, experiment: Experiment, document: Document) -> None:
         if isinstance(error, Unusable) and error.workspace.variables:
-            self._banner.hide()
+            self.banner.hide()
             self.session.hold(Draft(experiment, document, error))
         elif isinstance(error, MissingFile):
             locate = partial(self._locate, error.path, experiment, document)
             words = _words_of(experiment)
-            read = partial(show_text, self._window, experiment.shown_title, words)
+            read = partial(show_text, self.window, experiment.shown_title, words)
             reading = (tr("Read the write-up"), read) if words else None
-            self._banner.complain(error, (tr("Locate…"), locate), reading)
+            self.banner.complain(error, (tr("Locate…"), locate), reading)
         else:
-            self._banner.complain(error)
+            self.banner.complain(error)
 
     def _complain_of_data(self, text: str, cause: InputError) -> None:
         if isinstance(cause, MissingFile):
             locate = partial(self._locate, cause.path, *self.session.destination)
-            self._banner.complain(text, (tr("Locate…"), locate))
+            self.banner.complain(text, (tr("Locate…"), locate))
         else:
-            self._banner.complain(text)
+            self.banner.complain(text)
 
     def _locate(self, lost: Path, experiment: Experiment, document: Document) -> None:
         caption = tr("Find {name}", name=lost.name)
-        name, _ = QFileDialog.getOpenFileName(self._window, caption, str(self.folder))
+        name, _ = QFileDialog.getOpenFileName(self.window, caption, str(self.folder))
         if document is self.session.document:  # it may have been edited since the file went
             experiment = self.session.snapshot()
         if name and (data := experiment.data):

@@ -10,20 +10,20 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.gui.model.session import Session, data_has_changed
 from descent_lab.gui.model.watcher import FileWatcher
+from descent_lab.gui.widgets.banner import Banner
 
 
 class DataFollower(QObject):
     """A data follower reads the data again when it changes on disk, and keeps all else."""
 
-    followed = Signal(str)
     failed = Signal(str, object)
-    """Both come with words for the user, and this with the `InputError` behind them."""
+    """With words for the user, and the `InputError` behind them."""
 
-    def __init__(self, parent: QObject, session: Session, disk: Executor) -> None:
+    def __init__(self, parent: QObject, session: Session, banner: Banner, disk: Executor) -> None:
         super().__init__(parent)
         self.is_held: Callable[[], bool] = lambda: False
         """Says whether something, such as an export, needs the numbers to stay as they are."""
-        self._session = session
+        self._session, self._banner = session, banner
         self._watched: object = None
         self._is_stopped = False
         self._watcher = FileWatcher(self, disk, self._is_ready)
@@ -64,4 +64,4 @@ class DataFollower(QObject):
             self.failed.emit(text, error)
 
         news = tr("The data has changed on disk, and was read again.")
-        self._session.reload(lambda: self.followed.emit(news), fail)
+        self._session.reload(lambda: self._banner.confirm(news), fail)

@@ -9,7 +9,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QWidget
 
 from descent_lab.core.basics.atomic import check_replaceable
 from descent_lab.core.basics.errors import InputError
@@ -27,11 +26,9 @@ from descent_lab.core.experiment.assignment import (
 )
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.running.results import prepare
-from descent_lab.gui.dialogs.simple import ask_where_to_save
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Moment
-from descent_lab.gui.widgets.banner import Banner
 
 _DRAFTS = WeakKeyDictionary[Document, Moment]()
 """What the lecturer was setting, for each document in which they try it as a student."""
@@ -40,9 +37,8 @@ _DRAFTS = WeakKeyDictionary[Document, Moment]()
 class Homework:
     """Setting, trying and doing each have a document of their own, so no answer strays."""
 
-    def __init__(self, window: QWidget, documents: Documents, banner: Banner) -> None:
-        self.session, self.documents = documents.session, documents
-        self._window, self._banner = window, banner
+    def __init__(self, documents: Documents) -> None:
+        self.session, self.documents, self._banner = documents.session, documents, documents.banner
         self.session.opened.connect(self._spare_the_handout)
 
     @property
@@ -150,8 +146,8 @@ class Homework:
             write_problem(prepare(replace(own, runs=()), progress=progress), path)
             yield path
 
-        name, folder = f"data {_own_name(work)}", self.documents.folder
-        if path := ask_where_to_save(self._window, tr("Export my data"), folder, name, kinds):
+        name = f"data {_own_name(work)}"
+        if path := self.documents.ask_for_file(tr("Export my data"), name, kinds):
             jobs = self.session.view_state.jobs
             jobs.start(partial(write, path), self._report, self._banner.complain)
 
@@ -177,8 +173,9 @@ class Homework:
                 len(lacking),
                 places=listed(lacking),
             )
-            self._report(path, lacking and caution)
-            if not lacking:
+            if lacking:
+                self._report(path, caution)
+            else:
                 self._banner.confirm(tr("Saved {path}. Send it to your lecturer.", path=path))
 
     def _save(

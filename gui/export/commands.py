@@ -1,7 +1,7 @@
 """Carries out the window's export commands."""
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,43 +12,34 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import Words, tr
+from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.description import WRITE_UP
 from descent_lab.core.experiment.figure_format import BAND, RACE, FigureFormat
 from descent_lab.core.experiment.user_runs import awaiting_consent
+from descent_lab.core.reporting.fit_statistics import write_curve
 from descent_lab.core.running.results import Result
 from descent_lab.gui.dialogs.figure_format import FIT_ALONE, FigureFormatDialog
-from descent_lab.gui.dialogs.simple import (
-    Waiting,
-    ask_where_to_save,
-    edit_words,
-)
+from descent_lab.gui.dialogs.simple import Kinds, Waiting, ask_where_to_save, edit_words
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.export import formats
 from descent_lab.gui.model.playback import Playback
 from descent_lab.gui.views.board import Board
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.banner import Banner
 
 if TYPE_CHECKING:  # what draws and writes is imported at the first export
     from descent_lab.gui.export.figure import Print
     from descent_lab.gui.export.marks_window import MarksWindow
 
 
-_Kinds = Mapping[str, Words]
-
-
 class Exports(QObject):
     """Exports draw what is on show, zoom included, so the window takes no edits meanwhile."""
 
-    def __init__(
-        self, board: Board, playback: Playback, documents: Documents, banner: Banner
-    ) -> None:
+    def __init__(self, board: Board, playback: Playback, documents: Documents) -> None:
         super().__init__(board)
         self._board, self._playback = board, playback
-        self._documents, self._banner = documents, banner
+        self._documents, self._banner = documents, documents.banner
         self.dialog: Waiting | None = None
         self.marks: MarksWindow | None = None
         board.filling_menu.connect(self._add_to_menu)
@@ -109,7 +100,7 @@ class Exports(QObject):
         """Show the window that marks a class's hand-ins."""
         from descent_lab.gui.export.marks_window import MarksWindow
 
-        self.marks = self.marks or MarksWindow(self._board.window(), self._documents)
+        self.marks = self.marks or MarksWindow(self._documents)
         self.marks.present()
 
     def numbers(self) -> None:
@@ -136,8 +127,6 @@ class Exports(QObject):
         )
 
     def curve(self) -> None:
-        from descent_lab.core.reporting.fit_statistics import write_curve
-
         self._export_result(tr("Export the fitted curve"), formats.CURVES, write_curve)
 
     def copy(self, panel: Panel | None = None) -> None:
@@ -182,7 +171,7 @@ class Exports(QObject):
         write_picture(self._print(panel), path, progress)
 
     def _export_result(
-        self, caption: str, kinds: _Kinds, write: Callable[[Result, Path, Progress], None]
+        self, caption: str, kinds: Kinds, write: Callable[[Result, Path, Progress], None]
     ) -> None:
         """Export what needs no drawing, and so can be written by the worker."""
         view_state = self._board.view_state
@@ -192,7 +181,7 @@ class Exports(QObject):
 
         self._export(caption, kinds, on_worker)
 
-    def _export(self, caption: str, kinds: _Kinds, write: Callable[[Path, Progress], None]) -> None:
+    def _export(self, caption: str, kinds: Kinds, write: Callable[[Path, Progress], None]) -> None:
         def work(path: Path, progress: Progress) -> None:
             formats.check_path(path, kinds, self._board.view_state.result.experiment.paths)
             write(path, progress)

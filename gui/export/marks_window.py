@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QPushButton
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr
@@ -33,9 +33,9 @@ from descent_lab.gui.widgets.table import TableView
 class MarksWindow(QDialog):
     """It has a worker of its own, so that opening a student's work cancels no marking."""
 
-    def __init__(self, main: QWidget, documents: Documents) -> None:
+    def __init__(self, documents: Documents) -> None:
         super().__init__(None, Qt.WindowType.Window)  # a child would cover the student's work
-        self._main, self._documents, self._jobs = main, documents, Jobs(self)
+        self._main, self._documents, self._jobs = documents.window, documents, Jobs(self)
         self._paper: Experiment | None = None
         self._last_open: Experiment | None = None
         self._ours: list[Path] = []
@@ -76,9 +76,9 @@ class MarksWindow(QDialog):
         for each in self.findChildren(QPushButton):
             each.setAutoDefault(False)  # or Enter in the table would press one
         self.setWindowTitle(tr("Marks"))
-        self.setWindowIcon(main.windowIcon())
+        self.setWindowIcon(self._main.windowIcon())
         size = QSize(1100, 640) * view_state.look.scale
-        self.resize(size.boundedTo(main.screen().availableSize() - QSize(20, 60)))
+        self.resize(size.boundedTo(self._main.screen().availableSize() - QSize(20, 60)))
         view_state.changed.connect(self._restyle)
         view_state.jobs.closing.connect(self._end)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QMenuBar
 
 from descent_lab.core.basics.errors import InputError
@@ -16,6 +16,9 @@ _MAX_LINES, _MAX_CHARACTERS = 6, 700
 
 class Banner(QFrame):
     """A message that stays takes room in `berth`. One that passes floats, and moves nothing."""
+
+    good_news, bad_news = Signal(str), Signal(object)
+    """Any thread may emit these, in place of calling `confirm` and `complain`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,6 +38,8 @@ class Banner(QFrame):
         self.berth = column(self)
         """The window lays this out, and not the banner itself."""
         self.hide()
+        self.good_news.connect(self.confirm)
+        self.bad_news.connect(self.complain)
 
     def complain(self, error: InputError | str, *remedies: Remedy | None) -> None:
         """Show an error until it is dismissed, with up to two buttons that help."""
