@@ -14,8 +14,9 @@ from contextlib import redirect_stdout, suppress
 
 from descent_lab.core.basics.errors import NO_MEMORY, InputError
 from descent_lab.core.basics.language import speaking
-from descent_lab.core.basics.printable import encodable, output_encoding, printable
+from descent_lab.core.basics.printable import output_encoding
 from descent_lab.gui.app.application import start_qt
+from descent_lab.gui.app.terminal_progress import say
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -54,10 +55,6 @@ def _encoding_for(stream: io.TextIOWrapper) -> str:
     return "utf-8"
 
 
-def _say(text: str) -> None:
-    print(encodable(printable(text), output_encoding(sys.stderr)), file=sys.stderr)
-
-
 def _print_result(text: str) -> None:
     try:
         print(text, flush=True)
@@ -82,12 +79,12 @@ def _perform(arguments: list[str]) -> int:
             from descent_lab.gui.app import mark_command
 
             gc.enable()
-            _print_result(mark_command.run(arguments[1:], output_encoding(sys.stdout), _say))
+            _print_result(mark_command.run(arguments[1:], output_encoding(sys.stdout)))
             return 0
         return _open_window(options.parse(arguments, headless=False))
     except (InputError, MemoryError) as error:
         reason = error if isinstance(error, InputError) else NO_MEMORY
-        _say(f"descent-lab: {reason}")
+        say(f"descent-lab: {reason}")
         return 2
     except BrokenPipeError:  # a reader such as `head` has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would flush
@@ -118,4 +115,4 @@ def _run(given: argparse.Namespace, encoding: str) -> str:
     experiment = options.experiment_from(given)
     if not solver_files(experiment.runs):  # the user's code may leave a file for the exit to close
         atexit.register(gc.freeze)  # or collecting SciPy and pandas takes a quarter of a small run
-    return run_command.run(experiment, given, encoding, _say)
+    return run_command.run(experiment, given, encoding)

@@ -1,7 +1,6 @@
 """`descent-lab mark`, which marks a folder of hand-ins."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 from descent_lab.core.basics.language import tr
@@ -10,7 +9,7 @@ from descent_lab.core.reporting import gradebook
 from descent_lab.core.reporting.plain_text import aligned
 from descent_lab.gui.app.application import start_qt
 from descent_lab.gui.app.options import Parser, add_language_and_help, with_plain_equals
-from descent_lab.gui.app.terminal_progress import terminal_progress
+from descent_lab.gui.app.terminal_progress import say, terminal_progress
 from descent_lab.gui.export import formats
 
 
@@ -27,7 +26,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     return parser.parse_args(with_plain_equals(arguments))
 
 
-def run(arguments: list[str], encoding: str, say: Callable[[str], None]) -> str:
+def run(arguments: list[str], encoding: str) -> str:
     """Mark the folder, write the files that are asked for, and return what is to be printed."""
     given = _parse(arguments)
     paper = storage.load(given.paper)

@@ -2,20 +2,17 @@
 
 import argparse
 import json
-from collections.abc import Callable
 
 from descent_lab.core.basics.printable import encodable, printable
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.running import results
-from descent_lab.gui.app.terminal_progress import terminal_progress
+from descent_lab.gui.app.terminal_progress import say, terminal_progress
 from descent_lab.gui.app.without_window import Outputs, prepare_every_run
 
 
-def _finished(
-    result: results.Result, progress: Progress, say: Callable[[str], None]
-) -> results.Result:
+def _finished(result: results.Result, progress: Progress) -> results.Result:
     """Finish the runs. On Ctrl+C, say at which line the user's own code was."""
     try:
         return results.finish(result, progress)
@@ -28,17 +25,13 @@ def _finished(
         raise
 
 
-def run(
-    experiment: Experiment, given: argparse.Namespace, encoding: str, say: Callable[[str], None]
-) -> str:
+def run(experiment: Experiment, given: argparse.Namespace, encoding: str) -> str:
     """Perform the experiment, write its exports, and return what is to be printed."""
-    outputs = Outputs(
-        given.export, given.view, given.report, given.embed_data, given.with_iterates, given.curve
-    )._replace(hand_in=given.hand_in)
+    outputs = Outputs(*(getattr(given, option) for option in Outputs._fields))
     with terminal_progress() as progress:
         result = prepare_every_run(experiment, progress)
         outputs.check(result)
-        result = _finished(result, progress, say)
+        result = _finished(result, progress)
         outputs.write(result, progress)
         questions = {}
         if result.experiment.assignment:

@@ -1,4 +1,4 @@
-"""Shows the progress of long work on the command line, on standard error."""
+"""Writes to standard error: remarks, and the progress of long work on the command line."""
 
 import shutil
 import sys
@@ -6,13 +6,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from descent_lab.core.basics.printable import encodable, output_encoding, printable_line
+from descent_lab.core.basics.printable import encodable, output_encoding, printable, printable_line
 from descent_lab.core.basics.progress import Progress
 
 QUIET_SECONDS = 2.0
 """Work that ends sooner shows nothing."""
 _TERMINAL_SECONDS = 0.2
 _LOG_SECONDS = 5.0
+
+
+def say(text: str) -> None:
+    print(encodable(printable(text), output_encoding(sys.stderr)), file=sys.stderr)
 
 
 @contextmanager

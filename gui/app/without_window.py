@@ -1,5 +1,6 @@
 """Runs an experiment and writes its files, for the command line and for Python."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,9 @@ def prepare_every_run(experiment: Experiment, progress: Progress = quietly) -> R
 
 
 class Outputs(NamedTuple):
-    exports: list[Path]
+    """The files to write. Each field is named as its option on the command line."""
+
+    export: Sequence[Path] = ()
     view: str | None = None
     """The one view to draw in figures."""
     report: Path | None = None
@@ -45,7 +48,7 @@ class Outputs(NamedTuple):
 
     @property
     def pictures(self) -> list[Path]:
-        return [path for path in self.exports if path.suffix.lower() in formats.PICTURES]
+        return [path for path in self.export if path.suffix.lower() in formats.PICTURES]
 
     @property
     def needs_qt(self) -> bool:
@@ -53,8 +56,8 @@ class Outputs(NamedTuple):
 
     def check(self, result: Result) -> None:
         """Refuse what can't be written, before any work is done."""
-        inputs, suffixes = result.experiment.paths, [path.suffix.lower() for path in self.exports]
-        for path in self.exports:
+        inputs, suffixes = result.experiment.paths, [path.suffix.lower() for path in self.export]
+        for path in self.export:
             formats.check_path(path, formats.ALL, inputs)
         if self.embed_data and storage.SUFFIX not in suffixes:
             raise InputError(
@@ -72,7 +75,7 @@ class Outputs(NamedTuple):
         for own, kinds in (*singles, (self.hand_in, [storage.SUFFIX])):
             if own:
                 formats.check_path(own, kinds, inputs)
-            if own and own.resolve() in (path.resolve() for path in self.exports):
+            if own and own.resolve() in (path.resolve() for path in self.export):
                 raise InputError(
                     tr("{path} is named twice. Give each file its own name.", path=own)
                 )
@@ -88,7 +91,7 @@ class Outputs(NamedTuple):
             export_pictures(result, self.pictures, self.view, self.report)
         if self.curve:
             write_curve(result, self.curve, progress)
-        for path in self.exports:
+        for path in self.export:
             if path.suffix.lower() == storage.SUFFIX:
                 storage.save(result.experiment, path, embed_data=self.embed_data)
             elif path.suffix.lower() in formats.NUMBERS:

@@ -55,7 +55,7 @@ def run(*data: Any, hand_in: str | PathLike[str] | None = None, **keywords: Any)
     """
     with speaking(_take_language(keywords)), _memory_reported():
         recorded = results.finish(prepare_every_run(experiment_from_keywords(data, keywords)))
-        outputs = Outputs([], hand_in=None if hand_in is None else Path(hand_in).expanduser())
+        outputs = Outputs(hand_in=None if hand_in is None else Path(hand_in).expanduser())
         outputs.check(recorded)
         outputs.write(recorded, quietly)
         return Result(recorded, Call(sys._getframe(1)).note(data, keywords))

@@ -198,7 +198,7 @@ class Result:
 
     def export_curve(self, path: str | PathLike[str]) -> None:
         """Write a CSV of the fitted curve, its 95 % band and the residuals."""
-        self._write(Outputs([], curve=Path(path)))
+        self._write(Outputs(curve=Path(path)))
 
     @property
     def covariance(self) -> Array | None:
@@ -216,7 +216,7 @@ class Result:
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the lab report, as .pdf or .docx."""
-        self._write(Outputs([], report=Path(path)))
+        self._write(Outputs(report=Path(path)))
 
     def __repr__(self) -> str:
         with speaking(self._language):
