@@ -14,17 +14,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from descent_lab.gui.python.interface import (
-        ExactSolution,
-        InputError,
-        Result,
-        RunRecord,
-        Verdict,
-        diagnose,
-        lstsq,
-        run,
-        show,
-    )
+    from descent_lab.core.basics.errors import InputError
+    from descent_lab.gui.python.interface import diagnose, lstsq, run, show
+    from descent_lab.gui.python.result import ExactSolution, Result, RunRecord, Verdict
 
 __all__ = [
     "ExactSolution",
@@ -42,7 +34,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # On first use, or importing any part of the package would load all of it.
     if name in __all__:
-        return getattr(import_module("descent_lab.gui.python.interface"), name)
+        module = "interface" if name.islower() else "result"  # functions, and classes
+        return getattr(import_module(f"descent_lab.gui.python.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

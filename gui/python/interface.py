@@ -20,21 +20,9 @@ from descent_lab.gui.app.options import read_language
 from descent_lab.gui.app.terminal_progress import terminal_progress
 from descent_lab.gui.app.without_window import Outputs, prepare_every_run
 from descent_lab.gui.python.keywords import checked_system, experiment_from_keywords, keyword_names
-from descent_lab.gui.python.result import ExactSolution, Result, RunRecord, Verdict
+from descent_lab.gui.python.result import Result, Verdict
 from descent_lab.gui.python.spelling import Call
 from descent_lab.gui.python.stall import stalled_problem, with_stop
-
-__all__ = [
-    "ExactSolution",
-    "InputError",
-    "Result",
-    "RunRecord",
-    "Verdict",
-    "diagnose",
-    "lstsq",
-    "run",
-    "show",
-]
 
 _BUDGET = Number("", "", 1, whole=True)
 
