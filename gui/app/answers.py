@@ -53,6 +53,7 @@ class Answers(QWidget):
         self.crosshair: Crosshair | None = None
         self.hint = label(role="muted", wrap=True)
         self._offered: object = None
+        self._aimed: object = None
         self._grid = QGridLayout()
         line = row(self.field, self._grid, self.hint, STRETCH, spacing=10)
         line.setStretchFactor(self.hint, 100)
@@ -113,15 +114,11 @@ class Answers(QWidget):
         question, view = self._lesson.question, self._board.gallery.current
         is_wanted = question and question.kind == "next" and view.name == "path"
         plot = next(iter(view.plots)) if is_wanted else None
-        if self.crosshair and (self.crosshair.plot, self.crosshair.property("stage")) != (
-            plot,
-            self._lesson.experiment.stage,
-        ):
-            discard(self.crosshair)
-            self.crosshair = None
-        if plot and not self.crosshair:
-            self.crosshair = Crosshair(self._lesson, plot)
-            self.crosshair.setProperty("stage", self._lesson.experiment.stage)
+        if (aimed := (plot, self._lesson.experiment.stage)) != self._aimed:
+            self._aimed = aimed
+            if self.crosshair:
+                discard(self.crosshair)
+            self.crosshair = Crosshair(self._lesson, plot) if plot else None
 
     def _type(self, text: str) -> None:
         set_state(self.field, "refused", False)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -27,19 +27,19 @@ _RADICALS, _IDEOGRAPHS = range(0x2E80, 0x2FE0), range(0x4E00, 0xA000)
 
 
 @contextmanager
-def written_to(path: Path) -> Iterator[QBuffer]:
+def _written_to(path: Path, mend: Callable[[bytes], bytes]) -> Iterator[QBuffer]:
     """Give Qt a buffer, and then write that to the file: Qt keeps quiet about a full disk."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     yield buffer
     with replacing(path) as draft:
-        draft.write_bytes(buffer.data().data())
+        draft.write_bytes(mend(bytes(buffer.data().data())))
 
 
 @contextmanager
 def pdf_pages(path: Path, page: QPageSize, title: str) -> Iterator[tuple[QPdfWriter, QPainter]]:
     """Give a writer and a painter of pages of this size with no margins, and then save them."""
-    with written_to(path) as buffer:
+    with _written_to(path, partial(_CHARACTER_MAP.sub, _mended)) as buffer:
         writer = QPdfWriter(buffer)
         writer.setResolution(DPI)
         writer.setPageSize(page)
@@ -48,8 +48,6 @@ def pdf_pages(path: Path, page: QPageSize, title: str) -> Iterator[tuple[QPdfWri
         writer.setCreator("Descent Lab")
         with QPainter(writer) as painter:
             yield writer, painter
-        buffer.close()
-        buffer.setData(_CHARACTER_MAP.sub(_mended, bytes(buffer.data().data())))
 
 
 def _mended(table: re.Match[bytes]) -> bytes:
@@ -110,7 +108,7 @@ def _write_png(printed: Print, path: Path, progress: Progress) -> None:
 def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
     from PySide6.QtSvg import QSvgGenerator
 
-    with written_to(path) as buffer:
+    with _written_to(path, _mended_svg) as buffer:
         drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first that can clip
         drawing.setOutputDevice(buffer)
         drawing.setResolution(DPI)
@@ -120,11 +118,12 @@ def _write_svg(printed: Print, path: Path, progress: Progress) -> None:
         drawing.setDescription(", ".join(str(panel.title) for panel in printed.figure.panels))
         with QPainter(drawing) as painter:
             printed.draw(painter)
-        buffer.close()
-        markup = bytes(buffer.data().data()).decode(errors="replace")
-        markup = re.sub(r'font-family="([^"]*)"', _with_fallbacks, markup)
-        # Qt copies control characters from the user's names, which XML forbids.
-        buffer.setData(printable(markup).encode())
+
+
+def _mended_svg(content: bytes) -> bytes:
+    markup = re.sub(r'font-family="([^"]*)"', _with_fallbacks, content.decode(errors="replace"))
+    # Qt copies control characters from the user's names, which XML forbids.
+    return printable(markup).encode()
 
 
 def _with_fallbacks(attribute: re.Match[str]) -> str:
