@@ -48,7 +48,6 @@ class Appearance(QObject):
         return "projected_text_size" if self.presenting else "text_size"
 
     def reset_text_size(self) -> None:
-        """Return to the size of type that suits the screen."""
         self._settings.remove(self._text_size_key)
         self._restyle()
 

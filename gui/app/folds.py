@@ -101,7 +101,6 @@ class Folds(QWidget):
             signal.connect(self._soon.start)
 
     def toggle(self, name: str) -> None:
-        """Open one of `parts` if it is folded, and else fold it."""
         self._wished.pop(name, None)
         self._wished[name] = self.parts[name].widget.isHidden()
         self._share_out()

@@ -391,7 +391,6 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _help_listings() -> str:
-    """Return the lists of solvers, rules and examples that end the help."""
     solvers = (f"  {name:<27}{', '.join(settings_of(solver))}" for name, solver in SOLVERS.items())
     rules = (f"  {name:<27}{rule.limit.help}" for name, rule in RULES.items())
     listed = textwrap.wrap(

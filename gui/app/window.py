@@ -50,8 +50,6 @@ _LAST_EDIT_WAIT = 0.3
 
 
 class Window(QMainWindow):
-    """The window holds one session, with all the parts that show and edit it."""
-
     closed = Signal()
 
     def __init__(self, folder: Path, language: str | None = None, is_guest: bool = False) -> None:
@@ -251,7 +249,6 @@ class Window(QMainWindow):
                 self.view_state.turns.join(plot.viewport())
 
     def edit_words(self) -> None:
-        """Open the dialog for the experiment's title and notes."""
         experiment, write = self.session.experiment, self.session.writer()
 
         def take(typed: dict[str, str]) -> None:

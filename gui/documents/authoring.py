@@ -45,7 +45,6 @@ class Authoring:
         self._ask(tr("Stage {number}", number=place + 1), stage, slice(place, place + 1))
 
     def move(self, places: int) -> None:
-        """Put this stage earlier or later."""
         screen = self._session.on_screen()
         stages, place = screen.stages_as_left, screen.stage + places
         stages.insert(place, stages.pop(screen.stage))

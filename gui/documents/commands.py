@@ -38,7 +38,6 @@ _SAVED = {storage.SUFFIX: tr_lazy("Experiment")}
 
 
 def dropped_paths(content: QMimeData) -> list[Path]:
-    """Return the local files among what was dropped or pasted."""
     return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]
 
 

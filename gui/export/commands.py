@@ -97,7 +97,6 @@ class Exports(QObject):
             self._banner.complain(text, (tr("Review the code…"), own.ask_consent))
 
     def mark(self) -> None:
-        """Show the window that marks a class's hand-ins."""
         from descent_lab.gui.export.marks_window import MarksWindow
 
         self.marks = self.marks or MarksWindow(self._documents)

@@ -85,7 +85,6 @@ class ProseDocument(QTextDocument):
         cursor.endEditBlock()
 
     def draw(self, painter: QPainter, colour: str, clip: QRectF) -> None:
-        """Draw the part of the document that lies inside `clip`."""
         context = QAbstractTextDocumentLayout.PaintContext()
         context.clip = clip
         context.palette.setColor(QPalette.ColorRole.Text, QColor(colour))

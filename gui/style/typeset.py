@@ -59,12 +59,10 @@ class Maths:
 
     @property
     def height(self) -> float:
-        """Return the ascent and the descent together."""
         return self.ascent + self.descent
 
     @cached_property
     def outline(self) -> QPainterPath:
-        """Return the whole line as one path to fill."""
         path, x = QPainterPath(), 0.0
         path.setFillRule(Qt.FillRule.WindingFill)
         for piece in self.pieces:
@@ -129,7 +127,6 @@ def typeset_lines(latex: str, size: float, width: float, inline: bool = False) -
 
 
 def stacked_height(lines: Sequence[Maths]) -> float:
-    """Return the height of lines that are drawn one under another."""
     return sum(line.height + _LINE_GAP * line.size for line in lines)
 
 

@@ -93,7 +93,6 @@ def say(target: QLabel, text: str) -> None:
 def tool(
     text: str, tip: str, act: Callable[[], object] | None = None, role: str = ""
 ) -> QToolButton:
-    """Return a small flat button."""
     made = described(QToolButton(), text if any(map(str.isalpha, text)) else tip, tip)
     made.setText(text)
     made.setProperty("role", role)

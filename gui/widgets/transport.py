@@ -17,8 +17,6 @@ _AMPLE_WIDTH, _LEAST_WIDTH = 720, 480
 
 
 class Transport(QFrame):
-    """The transport bar plays, steps and scrubs through the runs."""
-
     def __init__(self, playback: Playback, activity: Activity, folds: QWidget) -> None:
         super().__init__()
         self.setObjectName("transport")
