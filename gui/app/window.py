@@ -40,7 +40,7 @@ from descent_lab.gui.views.records import Records
 from descent_lab.gui.views.strip import StepStrip
 from descent_lab.gui.widgets.activity import Activity
 from descent_lab.gui.widgets.banner import Banner
-from descent_lab.gui.widgets.basic import column, holding, row
+from descent_lab.gui.widgets.basic import column, discard, holding, row
 from descent_lab.gui.widgets.menus import SEPARATOR, Menu, install_menus
 from descent_lab.gui.widgets.transport import Transport
 
@@ -190,8 +190,7 @@ class Window(QMainWindow):
             part.deleteLater()
         for widget in self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
             if widget is not self.menuBar():
-                widget.hide()
-                widget.deleteLater()
+                discard(widget)
 
     def _stop_work(self) -> None:
         self.documents.close()

@@ -8,6 +8,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QSignalBlocker,
     QSize,
     Qt,
     Signal,
@@ -103,7 +104,6 @@ class TableView(QTableView):
         self._headings: dict[int, int] = {}
         """The width that each column keeps for its heading."""
         self._measured_in = 0.0
-        self._pointing = False
         self.setModel(self._model)
         self.setAccessibleName(name)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -191,14 +191,13 @@ class TableView(QTableView):
     def point_at(self, row: int) -> None:
         """Highlight a row, without emitting `chosen`."""
         if row != self.currentIndex().row() or not self.selectionModel().hasSelection():
-            self._pointing = True
-            self.selectRow(row)
-            self._pointing = False
+            with QSignalBlocker(self):
+                self.selectRow(row)
 
     @override
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
-        if current.isValid() and not self._pointing and self.selectionModel().hasSelection():
+        if current.isValid() and self.selectionModel().hasSelection():
             self.chosen.emit(current.row())
 
     def _measure(self, digits: int) -> list[int]:
