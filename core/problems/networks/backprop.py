@@ -7,7 +7,7 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.problems.networks.network import (
     SIGMOID,
     SQUARED_ERROR,
-    Network,
+    DenseLayer,
     Training,
     numbered,
 )
@@ -27,11 +27,19 @@ class WorkedExample(Training):
     def __init__(
         self, inputs: Values, targets: Values, weights: Values, biases: Values, train_biases: bool
     ) -> None:
-        network = Network((2, 2, 2), SIGMOID, SQUARED_ERROR)
-        of_units = np.repeat(np.array(biases, float), 2)
-        fixed = None if train_biases else of_units
-        super().__init__(network, np.array([inputs], float), np.array([targets], float), fixed)
-        self.start = np.concatenate([weights, of_units])[: self.size]
+        sample = np.array([inputs], float), np.array([targets], float)
+        super().__init__((2, 2, 2), SIGMOID, SQUARED_ERROR, *sample)
+        self._whole = np.concatenate([weights, np.repeat(np.array(biases, float), 2)])
+        if not train_biases:
+            self.names = self.names[:WEIGHTS]
+        self.start = self._whole[: len(self.names)]
+
+    @override
+    def layers(self, x: Array) -> list[DenseLayer]:
+        """Return the layers at x, with any biases that are not trained as they were given."""
+        whole = np.full((*x.shape[:-1], len(self._whole)), self._whole)
+        whole[..., : len(self.names)] = x
+        return super().layers(whole)
 
 
 class BackpropProblem(NetworkProblem):

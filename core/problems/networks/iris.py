@@ -3,14 +3,13 @@
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Indices, Mask
+from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import tex_sentence
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.networks.network import (
     ACTIVATIONS,
     CROSS_ENTROPY,
-    Network,
     Training,
     numbered,
 )
@@ -29,35 +28,30 @@ class NetworkClassifier(Training, Classifier):
         header, *records = table
         self.feature_names = tuple(header[:-1])
         self.class_names = tuple(dict.fromkeys(record[-1] for record in records))
-        self.features: Array = np.array([record[:-1] for record in records], dtype=float)
-        self.labels: Indices = np.array([self.class_names.index(row[-1]) for row in records])
-        self.is_test: Mask = np.arange(len(records)) % 2 == 1
+        self.features = np.array([record[:-1] for record in records], dtype=float)
+        self.labels = np.array([self.class_names.index(row[-1]) for row in records])
+        self.is_test = np.arange(len(records)) % 2 == 1
         self._mean, self._spread = self.features.mean(axis=0), self.features.std(axis=0)
 
         sizes = (len(self.feature_names), *hidden, len(self.class_names))
         inputs, targets = self.inputs_for(self.features), np.eye(sizes[-1])[self.labels]
-        network = Network(sizes, ACTIVATIONS[activation], CROSS_ENTROPY)
-        super().__init__(network, inputs[~self.is_test], targets[~self.is_test])
+        trained = inputs[~self.is_test], targets[~self.is_test]
+        super().__init__(sizes, ACTIVATIONS[activation], CROSS_ENTROPY, *trained)
         self._test_inputs, self._test_targets = inputs[self.is_test], targets[self.is_test]
         hidden_names = (numbered("h", units) for units in hidden)
         self.unit_names = (self.feature_names, *hidden_names, self.class_names)
 
-    def batch_gradient(self, rows: Indices, x: Array) -> Array:
-        """Return the gradient of the mean loss of some training rows."""
-        inputs, targets = self.inputs.take(rows, 0), self.targets.take(rows, 0)
-        return self.network.gradient(self.network.signals(x, inputs, targets))
-
     def evaluate(self, xs: Array) -> Evaluation:
         """Measure the loss and the accuracy of each row of weights, in training and in the test."""
         trained = self.signals(xs)
-        tested, _ = self.network.forward(self.layers(xs), self._test_inputs)
+        tested, _ = self.forward(self.layers(xs), self._test_inputs)
         measures = {
-            "objective": self.network.loss(trained.nets[-1], self.targets),
-            "test_loss": self.network.loss(tested[-1], self._test_targets),
+            "objective": self.loss(trained.nets[-1], self.targets),
+            "test_loss": self.loss(tested[-1], self._test_targets),
             "train_accuracy": _accuracy(trained.nets[-1], self.labels[~self.is_test]),
             "test_accuracy": _accuracy(tested[-1], self.labels[self.is_test]),
         }
-        return Evaluation(self.network.gradient(trained), measures)
+        return Evaluation(self.gradient_from(trained), measures)
 
     @override
     def inputs_for(self, features: Array) -> Array:
@@ -66,7 +60,7 @@ class NetworkClassifier(Training, Classifier):
     @override
     @np.errstate(all="ignore")
     def predict(self, x: Array, features: Array) -> Indices:
-        nets, _ = self.network.forward(self.layers(x), self.inputs_for(features))
+        nets, _ = self.forward(self.layers(x), self.inputs_for(features))
         return np.asarray(nets[-1].argmax(axis=-1))
 
 
@@ -78,7 +72,7 @@ class ClassifierProblem(NetworkProblem):
         goal = tr(r"the mean of $-\log p$ of the true class")
         super().__init__(classifier, tex_sentence(goal))
         self.classifier, rows = classifier, len(classifier.inputs)
-        batches = MiniBatches(rows, classifier.batch_gradient)
+        batches = MiniBatches(rows, lambda batch, x: classifier.gradient(x, batch))
         self.objective = self.objective._replace(mini_batches=batches)
         tested = int(classifier.is_test.sum())
         self.facts += (tr_lazy("{train} rows train, {test} test", train=rows, test=tested),)

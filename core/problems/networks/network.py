@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, squares
+from descent_lab.core.basics.arrays import Array, Indices, squares
 
 _LOWEST = float(np.finfo(float).min)
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -77,17 +77,25 @@ class Signals(NamedTuple):
     """∂loss/∂net."""
 
 
-class Network:
-    """A network fixes the layers and their activations, and takes its weights from x."""
+class Training:
+    """A network, whose weights are x, and the samples whose mean loss is minimised."""
 
-    def __init__(self, sizes: Sequence[int], activation: Activation, head: Head) -> None:
-        self.sizes, self.activation, self.head = tuple(sizes), activation, head
+    unit_names: tuple[tuple[str, ...], ...]
+    """For each layer, the inputs included, as plain text."""
+
+    def __init__(
+        self, sizes: Sequence[int], hidden: Activation, head: Head, inputs: Array, targets: Array
+    ) -> None:
+        self.sizes, self.inputs, self.targets = tuple(sizes), inputs, targets
+        self._hidden, self._head = hidden, head
         shapes = [(units, before) for before, units in pairwise(sizes)]
-        counts = [units * before for units, before in shapes] + list(sizes[1:])
-        parts = [np.s_[..., start:end] for start, end in pairwise([0, *accumulate(counts)])]
+        weights, biases = [units * before for units, before in shapes], list(sizes[1:])
+        ends = [0, *accumulate(weights + biases)]
+        parts = [np.s_[..., start:end] for start, end in pairwise(ends)]
         self._layout = list(zip(parts, shapes, parts[len(shapes) :], strict=False))
-        self._activations = [activation.apply] * (len(shapes) - 1) + [head.apply]
-        self.weight_count, self.size = sum(counts[: len(shapes)]), sum(counts)
+        self._activations = [hidden.apply] * (len(shapes) - 1) + [head.apply]
+        self.names = numbered("w", sum(weights)) + numbered("b", sum(biases))
+        self.work = 3 * len(self.names) * len(inputs)
 
     def layers(self, x: Array) -> list[DenseLayer]:
         """Return the layers, as views of x."""
@@ -107,23 +115,32 @@ class Network:
             outputs.append(activate(net))
         return nets, outputs
 
-    def signals(self, x: Array, inputs: Array, targets: Array) -> Signals:
-        """Pass the samples forward, and their errors back."""
-        layers = self.layers(x)
+    def signals(self, x: Array, rows: Indices | None = None) -> Signals:
+        """Pass the samples forward, or these rows of them, and their errors back."""
+        layers, inputs, targets = self.layers(x), self.inputs, self.targets
+        if rows is not None:
+            inputs, targets = inputs.take(rows, 0), targets.take(rows, 0)
         nets, outputs = self.forward(layers, inputs)
-        deltas = [self.head.delta(outputs[-1], targets)]
+        deltas = [self._head.delta(outputs[-1], targets)]
         for index in range(len(layers) - 1, 0, -1):
             delta = deltas[0] @ layers[index].weights
-            delta *= self.activation.slope(outputs[index])
+            delta *= self._hidden.slope(outputs[index])
             deltas.insert(0, delta)
         return Signals(nets, outputs, deltas)
 
     def loss(self, nets: Array, targets: Array) -> Array:
         """Return the mean loss of the samples, from the last layer's net inputs."""
         # Dividing first keeps the sum of huge losses in range.
-        return np.asarray((self.head.losses(nets, targets) / len(targets)).sum(axis=-1))
+        return np.asarray((self._head.losses(nets, targets) / len(targets)).sum(axis=-1))
 
-    def gradient(self, signals: Signals) -> Array:
+    def value(self, xs: Array) -> Array:
+        nets, _ = self.forward(self.layers(xs), self.inputs)
+        return self.loss(nets[-1], self.targets)
+
+    def gradient(self, x: Array, rows: Indices | None = None) -> Array:
+        return self.gradient_from(self.signals(x, rows))
+
+    def gradient_from(self, signals: Signals) -> Array:
         _, outputs, deltas = signals
         flat = (*deltas[0].shape[:-2], -1)
         parts = [
@@ -132,38 +149,7 @@ class Network:
         parts.append(np.add.reduce(np.concatenate(deltas, -1), -2))
         total = np.concatenate(parts, -1)
         total *= 1 / len(outputs[0])
-        return total
-
-
-class Training:
-    """Training pairs a network with the samples whose mean loss is minimised."""
-
-    unit_names: tuple[tuple[str, ...], ...]
-    """For each layer, the inputs included, as plain text."""
-
-    def __init__(
-        self, network: Network, inputs: Array, targets: Array, fixed_biases: Array | None = None
-    ) -> None:
-        self.network, self.inputs, self.targets = network, inputs, targets
-        self.fixed_biases = fixed_biases
-        self.sizes = network.sizes
-        trained_biases = network.size - network.weight_count if fixed_biases is None else 0
-        self.names = numbered("w", network.weight_count) + numbered("b", trained_biases)
-        self.size = len(self.names)
-
-    def layers(self, x: Array) -> list[DenseLayer]:
-        """Return the layers at x, with any fixed biases."""
-        return self.network.layers(self._complete(x))
-
-    def signals(self, x: Array) -> Signals:
-        return self.network.signals(self._complete(x), self.inputs, self.targets)
-
-    def value(self, xs: Array) -> Array:
-        nets, _ = self.network.forward(self.layers(xs), self.inputs)
-        return self.network.loss(nets[-1], self.targets)
-
-    def gradient(self, x: Array) -> Array:
-        return self.network.gradient(self.signals(x))[..., : self.size]
+        return total[..., : len(self.names)]
 
     def inputs_for(self, features: Array) -> Array:
         """Return the network's inputs for features in the samples' own units."""
@@ -175,16 +161,9 @@ class Training:
 
         The last layer's are left as they are. Every other unit's are shares of its own greatest.
         """
-        *inner, last = self.network.forward(self.layers(x), self.inputs_for(features))[1]
+        *inner, last = self.forward(self.layers(x), self.inputs_for(features))[1]
         shares = [outputs / np.abs(outputs).max(axis=0) for outputs in inner]
         return [np.nan_to_num(outputs.T) for outputs in (*shares, last)]
-
-    def _complete(self, x: Array) -> Array:
-        if self.fixed_biases is None:
-            return x
-        complete = np.empty((*x.shape[:-1], self.network.size))
-        complete[..., : self.size], complete[..., self.size :] = x, self.fixed_biases
-        return complete
 
 
 def numbered(letter: str, count: int) -> tuple[str, ...]:

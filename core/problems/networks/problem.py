@@ -28,8 +28,7 @@ class NetworkProblem(Problem):
     """Fixed, with `distance`, because the loss is nearly flat where training starts."""
 
     def __init__(self, training: Training, objective_text: Words) -> None:
-        work = 3 * training.network.size * len(training.inputs)
-        objective = Objective(training.value, training.gradient, work, reasons=_REASONS)
+        objective = Objective(training.value, training.gradient, training.work, reasons=_REASONS)
         super().__init__(training.names, objective, objective_text)
         self.training = training
         self.facts = (

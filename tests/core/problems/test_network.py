@@ -6,7 +6,6 @@ from descent_lab.core.problems.networks.network import (
     CROSS_ENTROPY,
     SIGMOID,
     SQUARED_ERROR,
-    Network,
     Training,
     cross_entropy,
     softmax,
@@ -21,8 +20,9 @@ def test_gradients_match_finite_differences(seed, activation, head):
     sizes = random.integers(2, 6, seed + 2).tolist()
     inputs = random.normal(size=(5, sizes[0]))
     targets = np.eye(sizes[-1])[random.integers(sizes[-1], size=5)]
-    training = Training(Network(sizes, ACTIVATIONS[activation], head), inputs, targets)
-    xs, nudges = random.normal(size=(3, training.size)), 1e-6 * np.eye(training.size)
+    training = Training(sizes, ACTIVATIONS[activation], head, inputs, targets)
+    size = len(training.names)
+    xs, nudges = random.normal(size=(3, size)), 1e-6 * np.eye(size)
     for x, in_batch in zip(xs, training.gradient(xs), strict=True):
         differences = (training.value(x + nudges) - training.value(x - nudges)) / 2e-6
         assert training.gradient(x) == pytest.approx(differences, abs=1e-7)
