@@ -24,7 +24,6 @@ from descent_lab.core.problems.standardising import (
 from descent_lab.core.problems.system import LinearSystem
 
 _SMALLEST = 1e-152
-_AT_ONCE = 10**6
 _STANDARDISED = tr_lazy(
     "The columns are standardised. The start, path, error and gradient are in those units, "
     "and the fit's coefficients in the data's own."
@@ -183,11 +182,9 @@ class Design:
             return measures
         if not held:
             return {}
-        errors = []
-        for block in np.array_split(xs, 1 + len(xs) * len(held.b) // _AT_ONCE):
-            misses = self.predictions(self.held_out_columns, block) - held.b
-            errors.append(norms(held.weighted(misses.T).T))
-        return {"test_error": np.concatenate(errors) / norm(held.weighted(np.ones(len(held.b))))}
+        test = Residuals(self.held_out_columns, held.b, self.residuals.model, held.scales)
+        errors = test.in_blocks(lambda block: norms(test.at(block)), xs)
+        return {"test_error": errors / norm(test.scaled(np.ones(len(held.b))))}
 
 
 def _solved(data: Observations, scaling: Standardised | None, progress: Progress) -> LinearSystem:
