@@ -1,6 +1,6 @@
 """A model laid over observations: its columns, their units, and what it predicts from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
-from descent_lab.core.problems.loss import SQUARED, Loss, sigmoid
+from descent_lab.core.problems.loss import SQUARED, sigmoid
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.problems.standardising import (
@@ -68,9 +68,6 @@ class Design:
             term=names[np.flatnonzero(centres)[0]],
         )
         return cls(data.with_notice(notice), names, system, scaling, centres)
-
-    def with_loss(self, loss: Loss) -> Self:
-        return replace(self, data=replace(self.data, loss=loss))
 
     @cached_property
     def residuals(self) -> Residuals:

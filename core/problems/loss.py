@@ -1,9 +1,8 @@
 """Losses, which turn each row's residual into its share of the objective."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from typing_extensions import override
@@ -12,11 +11,6 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.settings import Number, setting
 
-_EFFICIENT = 1.345
-"""At this many standard deviations, Huber's loss keeps 95 % efficiency on normal noise."""
-_NORMAL_MEDIAN = 0.6744897501960817
-"""The median size of a standard normal variable."""
-_TUNING_ROUNDS = 30
 _CERTAIN = 600
 _NEAR = 3e-4
 """Within this distance, three terms of Taylor's series beat a difference of values."""
@@ -58,10 +52,6 @@ class Loss:
     def excess(self, residuals: Array, moves: Array) -> Array:
         """Return how far ρ(r + d) lies above the tangent at r, without cancellation."""
         return 0.5 * moves * moves
-
-    def tuned(self, residuals_under: Callable[["Loss"], Array]) -> Self:
-        """Return the loss with its threshold decided, given the best fit's residuals."""
-        return self
 
 
 SQUARED = Loss()
@@ -110,20 +100,6 @@ class Huber(Loss):
         reach = moves + (residuals - pulls)
         changes = np.clip(reach, -self.threshold - pulls, self.threshold - pulls)
         return np.asarray(changes * (reach - 0.5 * changes))
-
-    @override
-    def tuned(self, residuals_under: Callable[[Loss], Array]) -> Self:
-        # Outliers inflate the spread about a least-squares fit, so it is taken about Huber's own.
-        sizes = np.abs(residuals_under(SQUARED))
-        # Where most points fit exactly, the spread would shrink for ever.
-        least, threshold = 1e-6 * float(sizes.max()) or 1.0, 0.0
-        for _ in range(_TUNING_ROUNDS):
-            last = threshold
-            threshold = max(_EFFICIENT * float(np.median(sizes)) / _NORMAL_MEDIAN, least)
-            if abs(threshold - last) <= 1e-4 * threshold:
-                break
-            sizes = np.abs(residuals_under(type(self)(threshold)))
-        return type(self)(float(f"{threshold:.3g}"))
 
 
 @dataclass(frozen=True)
