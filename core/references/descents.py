@@ -69,7 +69,7 @@ class Ground:
         hessian_at = required(objective.hessian)
         try:
             np.linalg.cholesky(hessian_at(x))
-            x = newton(objective, x, steps=_NEWTON_STEPS).x
+            x, _ = newton(objective, x, steps=_NEWTON_STEPS)
             np.linalg.cholesky(hessian := hessian_at(x) * units * units[:, None])
             z, step = x / units, np.linalg.solve(hessian, objective.gradient(x) * units)
         except np.linalg.LinAlgError:

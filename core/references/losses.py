@@ -20,16 +20,12 @@ from descent_lab.core.problems.composite import with_terms
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.feasible import FeasibleSet
 from descent_lab.core.problems.gram import MAX_SIDE
-from descent_lab.core.problems.loss import Huber, Loss
+from descent_lab.core.problems.loss import SQUARED, Huber, Loss
 from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.minima import Minima, NoMinimum
 from descent_lab.core.references.newton import LEAST_CURVATURE, Quadratic, newton, positive_root
 from descent_lab.core.references.reference import Reference, approximate_at, exact_at, rank_remarks
-
-# Proofs that two classes are separable, so that logistic regression has no minimum. They are if
-# some direction moves no row towards its wrong side, and some away from it. Each function here
-# raises `NoMinimum` if it finds one. A residual is the log odds of a row's wrong class.
 
 _TIE = 1e-9
 _WHOLLY = tr_lazy(
@@ -43,51 +39,6 @@ _PARTLY = tr_lazy(
 _WITHIN = tr_lazy(
     "The classes are separable within the constraints, so there is no minimum. Ridge gives it one."
 )
-
-
-def refuse_wholly(residuals: Array) -> None:
-    """Look whether every row is on its right side already."""
-    if residuals.max() < -_TIE * np.abs(residuals).max():
-        raise NoMinimum(_WHOLLY, is_separable=True)
-
-
-def refuse_partly(odds: Residuals, is_sure: Mask, progress: Progress) -> None:
-    """Look for a direction that makes some sure rows surer, and leaves all others as they are."""
-    from scipy.linalg import null_space
-
-    sure, rest = odds.on_rows(np.flatnonzero(is_sure)), odds.on_rows(np.flatnonzero(~is_sure))
-    rows = dense(sure.weighted(sure.inputs))
-    moves = rows / column_lengths(rows)
-    if len(rest.b) and (held := Covariance.of(solve(rest.inputs, rest.b, progress))):
-        if held.row_space is None or held.lengths is None:
-            return
-        is_free = np.isnan(held.deviations(rows))
-        moves = rows[is_free] / held.lengths @ null_space(held.row_space)
-    if moves.size and _can_fall(moves, Polyhedron.whole(moves.shape[1])):
-        raise NoMinimum(_PARTLY, is_separable=True)
-
-
-def refuse_within(odds: Residuals, region: Polyhedron) -> None:
-    """Look for such a direction among those in which a region has no end."""
-    rows = dense(odds.weighted(odds.inputs))
-    lengths = column_lengths(rows)
-    if _can_fall(rows / lengths, region._replace(normals=region.normals / lengths)):
-        raise NoMinimum(_WITHIN, is_separable=True)
-
-
-def _can_fall(moves: Array, region: Polyhedron) -> bool:
-    """Say whether an endless direction d of the region has moves·d ≤ 0, and not all 0."""
-    from scipy.optimize import linprog
-
-    moves, normals = (
-        each / np.maximum(norms(each), 1e-300)[:, None] for each in (moves, region.normals)
-    )
-    rising = np.vstack([moves, normals, -normals[region.is_equality]])
-    ends = np.column_stack([-1.0 * np.isinf(region.low), np.isinf(region.high)])
-    best = linprog(moves.sum(axis=0), rising, np.zeros(len(rising)), bounds=ends.tolist())
-    return bool(best.success and best.fun < -1e-6)
-
-
 _UNEVEN, _MODERATE = 1e3, 1e100
 _STALE = 0.02
 """While no row's curvature has changed by this share, the last Hessian serves as well."""
@@ -116,9 +67,8 @@ def reference(problem: Problem, smooth: Minima, progress: Progress) -> Reference
     exact, loss = required(design.system).exact, design.data.loss
     remarks = [*rank_remarks(exact)] if whole is None else []
     if loss.is_robust:
-        descents = _Descents(design.residuals, exact, progress, whole)
-        path = _ThresholdPath(descents, exact.x if whole is None else None)
-        x = path.minimum(loss.threshold)
+        path = _ThresholdPath(design.residuals, exact, progress, whole)
+        x = path.x_for(loss.threshold)
         if whole is None and not path.is_pinned(loss):
             remarks.append(_NOT_UNIQUE)
     elif whole is None:
@@ -127,7 +77,7 @@ def reference(problem: Problem, smooth: Minima, progress: Progress) -> Reference
         descents = _Descents(design.residuals, exact, progress, whole)
         # Both classes are present, so under a penalty even an intercept can't run off.
         if not whole.is_penalised and not smooth.reference((), progress) and smooth.is_separable:
-            refuse_within(descents.residuals, required(descents.feasible).region)
+            _refuse_within(descents.residuals, required(descents.feasible).region)
         x = descents.x_at(descents.minimum(loss, np.zeros(problem.size)))
     if x is None:
         raise NoMinimum(_NOT_FOUND)
@@ -143,7 +93,7 @@ def residuals_under(design: Design, progress: Progress) -> Callable[[Loss], Arra
     if exact.rank == len(system.b) or exact.residual_norm <= 1e-14 * norm(system.b):
         # A perfect fit's residuals are rounding, so those of a level line stand in.
         return lambda loss: system.b - np.median(system.b)
-    path = _ThresholdPath(_Descents(design.residuals, exact, progress), exact.x)
+    path = _ThresholdPath(design.residuals, exact, progress, None)
     return lambda loss: path.residuals_at(loss.threshold)
 
 
@@ -154,11 +104,7 @@ class _Descents:
     """
 
     def __init__(
-        self,
-        residuals: Residuals,
-        exact: Exact,
-        progress: Progress,
-        whole: Composition | None = None,
+        self, residuals: Residuals, exact: Exact, progress: Progress, whole: Composition | None
     ) -> None:
         self._exact, self._progress, self._whole = exact, progress, whole
         self._covariance = Covariance.of(exact) if len(exact.x) <= MAX_SIDE else None
@@ -223,8 +169,8 @@ class _Descents:
 
         # A wild first step costs little, unless it has to find its way among constraints.
         damping = _CAUTIOUS if loss.is_robust and objective.proximal else 0.0
-        found = newton(objective, z, self._progress, model, is_convex=True, damping=damping)
-        return found.x if found.is_settled else None
+        z, is_settled = newton(objective, z, self._progress, model, is_convex=True, damping=damping)
+        return z if is_settled else None
 
     def least_curvature(self, hessian: Array) -> float:
         """Return the least share, along any direction, that H has of least squares' curvature."""
@@ -265,45 +211,45 @@ def _is_well_conditioned(exact: Exact) -> bool:
     return bool(is_in_range and max(inflations.max(), lengths.max() / lengths.min()) < _UNEVEN)
 
 
-class _ThresholdPath:
+class _ThresholdPath(_Descents):
     """Follows x* from least squares down to a threshold.
 
     Newton's method crawls where few rows lie within the threshold, so that shrinks by stages.
     """
 
-    def __init__(self, descents: _Descents, least_squares: Array | None) -> None:
-        self._descents, self._least_squares = descents, least_squares
-        total = descents.residuals
-        if least_squares is None:
-            origin = np.zeros(total.inputs.shape[1])
-            self._z = origin if (z := descents.minimum(Loss(), origin)) is None else z
+    def __init__(
+        self, residuals: Residuals, exact: Exact, progress: Progress, whole: Composition | None
+    ) -> None:
+        super().__init__(residuals, exact, progress, whole)
+        if whole:
+            origin = np.zeros(len(exact.x))
+            self._z = origin if (z := self.minimum(SQUARED, origin)) is None else z
         else:
-            self._z = descents.z_of(least_squares)
-        self._ordinary = total.at(self._z)
+            self._z = self.z_of(exact.x)
+        self._ordinary = self.residuals.at(self._z)
         self._threshold = float(np.median(np.abs(self._ordinary))) * _NARROWING
 
-    def minimum(self, threshold: float) -> Array | None:
+    def x_for(self, threshold: float) -> Array | None:
         """Return x* for a threshold, or None if it can't be found."""
-        if self._least_squares is not None and threshold >= np.abs(self._ordinary).max():
-            return self._least_squares
+        if self._whole is None and threshold >= np.abs(self._ordinary).max():
+            return self._exact.x
         while True:
             self._threshold = max(self._threshold / _NARROWING, threshold)
-            found = self._descents.minimum(Huber(self._threshold), self._z)
+            found = self.minimum(Huber(self._threshold), self._z)
             self._z = self._z if found is None else found
             if self._threshold == threshold:
-                return self._descents.x_at(found)
+                return self.x_at(found)
 
     def residuals_at(self, threshold: float) -> Array:
-        is_ordinary = self.minimum(threshold) is self._least_squares
-        return self._ordinary if is_ordinary else self._descents.residuals.at(self._z)
+        is_ordinary = self.x_for(threshold) is self._exact.x
+        return self._ordinary if is_ordinary else self.residuals.at(self._z)
 
     def is_pinned(self, loss: Loss) -> bool:
         """Say whether the rows within the last threshold determine the minimum."""
         if loss.threshold >= np.abs(self._ordinary).max():
             return True
-        total = replace(self._descents.residuals, loss=loss)
-        hessian = gram(total.hessian_root(*total.with_slopes(self._z)))
-        return self._descents.least_curvature(hessian) > 1e-12
+        total = replace(self.residuals, loss=loss)
+        return self.least_curvature(gram(total.hessian_root(*total.with_slopes(self._z)))) > 1e-12
 
 
 def _discriminant(design: Design) -> Array:
@@ -323,14 +269,15 @@ def _logistic_minimum(
     """
     if exact.rank == 0:
         return np.zeros(len(guess))
-    descents, flat_rows = _Descents(odds, exact, progress), list[Mask]()
+    descents, flat_rows = _Descents(odds, exact, progress, None), list[Mask]()
 
     def watch(residuals: Array, hessian: Array) -> None:
-        refuse_wholly(residuals)
+        if residuals.max() < -_TIE * np.abs(residuals).max():  # every row is on its right side
+            raise NoMinimum(_WHOLLY, is_separable=True)
         is_sure = residuals < -_SURE
         if is_sure.any() and descents.least_curvature(hessian) < _FLAT:
             flat_rows[:] = [is_sure]
-            refuse_partly(odds, is_sure, progress)
+            _refuse_partly(odds, is_sure, progress)
 
     start = descents.z_of(guess)
     values = odds.total(np.outer(_MULTIPLES, descents.residuals.at(start)))
@@ -351,3 +298,40 @@ def _is_stationary(odds: Residuals, x: Array | None) -> bool:
     residuals, inputs = odds.with_slopes(x)
     pulls = abs(inputs).T @ odds.counted(odds.loss.slope(residuals))
     return bool((np.abs(odds.gradient_from(residuals, inputs)) <= 1e-7 * pulls).all())
+
+
+def _refuse_partly(odds: Residuals, is_sure: Mask, progress: Progress) -> None:
+    """Raise `NoMinimum` if a direction makes some sure rows surer, and leaves all others be."""
+    from scipy.linalg import null_space
+
+    sure, rest = odds.on_rows(np.flatnonzero(is_sure)), odds.on_rows(np.flatnonzero(~is_sure))
+    rows = dense(sure.weighted(sure.inputs))
+    moves = rows / column_lengths(rows)
+    if len(rest.b) and (held := Covariance.of(solve(rest.inputs, rest.b, progress))):
+        if held.row_space is None or held.lengths is None:
+            return
+        is_free = np.isnan(held.deviations(rows))
+        moves = rows[is_free] / held.lengths @ null_space(held.row_space)
+    if moves.size and _can_fall(moves, Polyhedron.whole(moves.shape[1])):
+        raise NoMinimum(_PARTLY, is_separable=True)
+
+
+def _refuse_within(odds: Residuals, region: Polyhedron) -> None:
+    """Raise `NoMinimum` if an endless direction of a region helps some rows, and harms none."""
+    rows = dense(odds.weighted(odds.inputs))
+    lengths = column_lengths(rows)
+    if _can_fall(rows / lengths, region._replace(normals=region.normals / lengths)):
+        raise NoMinimum(_WITHIN, is_separable=True)
+
+
+def _can_fall(moves: Array, region: Polyhedron) -> bool:
+    """Say whether an endless direction d of the region has moves·d ≤ 0, and not all 0."""
+    from scipy.optimize import linprog
+
+    moves, normals = (
+        each / np.maximum(norms(each), 1e-300)[:, None] for each in (moves, region.normals)
+    )
+    rising = np.vstack([moves, normals, -normals[region.is_equality]])
+    ends = np.column_stack([-1.0 * np.isinf(region.low), np.isinf(region.high)])
+    best = linprog(moves.sum(axis=0), rising, np.zeros(len(rising)), bounds=ends.tolist())
+    return bool(best.success and best.fun < -1e-6)

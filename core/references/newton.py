@@ -50,13 +50,6 @@ LocalModel = Callable[[Array, float], Quadratic | None]
 """Takes x and a damping from 0 to 1, which it may ignore. It gives None outside f's domain."""
 
 
-class Descent(NamedTuple):
-    """Where Newton's method ended, and whether its model promised no further fall there."""
-
-    x: Array
-    is_settled: bool
-
-
 @np.errstate(all="ignore")
 def newton(
     objective: Objective,
@@ -66,7 +59,8 @@ def newton(
     steps: int = 200,
     is_convex: bool = False,
     damping: float = 0.0,
-) -> Descent:
+) -> tuple[Array, bool]:
+    """Return where it ends, and whether its model promised no further fall there."""
     model = model or partial(_from_hessian, objective)
     x, proximal = objective.proximal_step(start, 0.0), objective.proximal
     settled, level, shortest, outward, stumbles = None, math.inf, math.inf, 0, 0
@@ -101,7 +95,7 @@ def newton(
         outward = outward + 1 if norm(moved) > 1.5 * norm(x) > 1.5 and not is_convex else 0
         stumbles += share < 1e-8 and not is_convex
         x, settled, level, shortest = moved, None, math.inf, math.inf
-    return Descent(x, False) if settled is None else Descent(settled, True)
+    return (x, False) if settled is None else (settled, True)
 
 
 @np.errstate(all="ignore")
@@ -109,7 +103,7 @@ def smooth_minimum(objective: Objective, start: Array, progress: Progress) -> Ar
     """Return the minimum below a start, if Newton's method finds one."""
     if objective.hessian is None:
         return None
-    x = newton(objective, start, progress).x
+    x, _ = newton(objective, start, progress)
     first_slopes = np.abs(objective.gradient(objective.proximal_step(start, 0.0)))
     return x if _is_minimum(objective, x, first_slopes) else None
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
 from descent_lab.core.basics.matrices import gram
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.composite import with_terms
@@ -65,14 +65,10 @@ class Curve(Residuals):
     def clipped(self, x: Array) -> Array:
         return np.clip(x, *self.box)
 
-    def pinned(self, x: Array, gradient: Array) -> Mask:
-        """Tell which unknowns its bounds hold."""
-        return pinned(x, gradient, *self.box)
-
     def polished(self, x: Array, progress: Progress) -> CurveMinimum:
         """Take Newton's steps from a point near a minimum, for as long as they help."""
         objective = with_terms(self.objective(), 0 * x, 0 * x, self.bounds)
-        x = newton(objective, x, progress, self._local_model, _NEWTON_STEPS).x
+        x, _ = newton(objective, x, progress, self._local_model, _NEWTON_STEPS)
         residuals, jacobian = self.linearised(x)
         height = float(self.total(residuals))
         return CurveMinimum(x, height, self._rounding(x, residuals, jacobian) + 1e-12 * height)
@@ -96,7 +92,7 @@ class Curve(Residuals):
         if self.loss.is_robust:
             columns *= np.sqrt(self.loss.weights(residuals))
         lengths, slopes = norms(columns[:-1]), columns[:-1] @ columns[-1]
-        is_free = ~self.pinned(x, slopes) & (lengths > 1e-300) & (lengths < np.inf)
+        is_free = ~pinned(x, slopes, *self.box) & (lengths > 1e-300) & (lengths < np.inf)
         lengths[~is_free], columns[:-1][~is_free] = 1, 0
         triangle = np.asarray(np.linalg.qr(columns.T, mode="r"))  # R and Qᵀr stand for J and r
         left, values, right = np.linalg.svd(triangle[:, :-1] / lengths)

@@ -11,6 +11,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask
 from descent_lab.core.problems.loss import SQUARED
+from descent_lab.core.problems.proximal import pinned
 from descent_lab.core.references.curves.curve import Curve
 
 _MIN_DAMPING, _FIRST_DAMPING, _MAX_DAMPING = 1e-14, 1e-3, 1e8
@@ -62,7 +63,7 @@ def descended(
         # An unknown whose effect has faded stays damped for a while, or it would fly off.
         stiffness[moving] = np.maximum(diagonal, stiffness[moving] / 4)
         added = damping[moving, None] * is_damped * stiffness[moving]
-        step = _solved(equations, ~curve.pinned(x, equations[..., -1]), added)
+        step = _solved(equations, ~pinned(x, equations[..., -1], *curve.box), added)
         trial = projected(curve, curve.clipped(x - step * units))
         drop = heights[moving] - trial.heights
         is_lower = drop > 0
