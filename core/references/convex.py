@@ -20,9 +20,9 @@ from descent_lab.core.references.minima import NOT_FOUND, Minima, NoMinimum
 from descent_lab.core.references.newton import smooth_minimum
 from descent_lab.core.references.reference import (
     Reference,
-    accuracy_remarks,
     approximate_at,
     exact_at,
+    on_accuracy,
     rank_remarks,
 )
 
@@ -126,12 +126,12 @@ def by_method(problem: Problem, usual: Reference, method: str, progress: Progres
 def _of_system(problem: Problem) -> Reference:
     exact, form = required(problem.linear).exact, problem.objective.form
     least = -float(exact.x @ form.target) if form else exact.residual_norm * exact.residual_norm
-    remarks = (*rank_remarks(exact), *accuracy_remarks(exact.accuracy))
+    remarks = tuple(rank_remarks(exact))
     found = exact_at(problem.objective, exact.x, remarks, exact.row_space, least / 2)
     if exact.accuracy is None:
         return found
     gaps = found.gaps if exact.accuracy < _TRUSTED_ERROR else None
-    return replace(found, kind="approximate", gaps=gaps)
+    return replace(found, kind="approximate", gaps=gaps).with_remark(on_accuracy(exact.accuracy))
 
 
 def _of_quadratic(problem: Problem) -> Reference:

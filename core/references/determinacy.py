@@ -1,7 +1,6 @@
 """Which of a curve's parameters the data leaves loose, so that their error bars would mislead."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,53 +27,43 @@ def curve_covariance(jacobian: Array) -> Covariance:
     return Covariance((rows / lengths).T / values, lengths, rows, _INVOLVED)
 
 
-class Determinacy(NamedTuple):
+class Determinacy:
     """Flags for each parameter, and a likeness for each pair."""
 
-    is_dependent: Mask
-    """Whether others can make up for any change in it."""
-    is_loose: Mask
-    """Whether its error bar is wider than itself, and than the model is straight."""
-    widths: Array
-    """Its error bar, as a multiple of itself."""
-    likeness: Array
-    """From 0 to 1: how nearly one can stand in for the other."""
-
-    @classmethod
     @np.errstate(all="ignore")
-    def of(
-        cls, curve: Residuals, x: Array, jacobian: Array, covariance: Covariance, noise: float
-    ) -> Self:
+    def __init__(
+        self, curve: Residuals, x: Array, jacobian: Array, covariance: Covariance, noise: float
+    ) -> None:
         root, deviations = covariance.root, covariance.deviations(np.eye(len(x)))
         gradient = np.nan_to_num(curve.loss.slope(curve.at(x)) @ jacobian)
         # Where f only levels off, as for an exponential through a line, the next step is vast.
         step = np.abs(root @ (gradient @ root))
         is_vast = step * norms(jacobian.T) > 0.1 * norm(curve.scaled(curve.b))
-        is_dependent = np.isnan(deviations) | (is_vast & (step > 0.1 * np.abs(x)))
-        is_loose = _loose(curve, x, root, noise) & ~is_dependent
+        self._is_dependent = np.isnan(deviations) | (is_vast & (step > 0.1 * np.abs(x)))
+        """Whether others can make up for any change in it."""
+        self._is_loose = _loose(curve, x, root, noise) & ~self._is_dependent
+        """Whether its error bar is wider than itself, and than the model is straight."""
+        self._widths = noise * deviations / np.abs(x)
+        self.is_withheld = self._is_dependent | (self._is_loose & (self._widths > _HUGE))
+        """Whether its standard error would mean nothing."""
         free = covariance.undetermined(np.eye(len(x)))
         units = root / np.maximum(norms(root), 1e-300)[:, None]
-        likeness = np.maximum(np.abs(units @ units.T), np.abs(free @ free.T) > _INVOLVED)
-        return cls(is_dependent, is_loose, noise * deviations / np.abs(x), likeness)
-
-    @property
-    def is_withheld(self) -> Mask:
-        """Say for each parameter whether its standard error would mean nothing."""
-        return self.is_dependent | (self.is_loose & (self.widths > _HUGE))
+        self._likeness = np.maximum(np.abs(units @ units.T), np.abs(free @ free.T) > _INVOLVED)
+        """From 0 to 1: how nearly one can stand in for the other."""
 
     def remarks(self, names: Sequence[str]) -> Iterator[Words]:
         """Yield a sentence on each parameter, or set of them, that the data does not determine."""
-        for group in self._groups(self.is_dependent):
+        for group in self._groups(self._is_dependent):
             yield undetermined([names[j] for j in group])
-        for group in self._groups(self.is_loose):
-            if (self.is_withheld | np.isnan(self.widths))[group].any():
+        for group in self._groups(self._is_loose):
+            if (self.is_withheld | np.isnan(self._widths))[group].any():
                 yield undetermined([names[j] for j in group])
-            elif len(group) > 1 or self.widths[group[0]] > 2:
+            elif len(group) > 1 or self._widths[group[0]] > 2:
                 yield _barely([names[j] for j in group])
 
     def _groups(self, is_flagged: Mask) -> list[list[int]]:
         """Gather the flagged parameters that can stand in for each other."""
-        is_linked = (self.likeness > _ALIKE) & is_flagged & is_flagged[:, None]
+        is_linked = (self._likeness > _ALIKE) & is_flagged & is_flagged[:, None]
         reach = np.linalg.matrix_power(is_linked | np.diag(is_flagged), len(is_flagged))
         groups = dict.fromkeys(tuple(np.flatnonzero(row).tolist()) for row in reach[is_flagged])
         return [list(group) for group in groups]

@@ -379,4 +379,4 @@ class Fit:
         total, covariance = self.design.residuals, self._covariance[0]
         if total.model is None or covariance is None:
             return None
-        return Determinacy.of(total, self.x, self._jacobian, covariance, self._noise)
+        return Determinacy(total, self.x, self._jacobian, covariance, self._noise)

@@ -82,8 +82,7 @@ def exact_at(
 
 def approximate_at(objective: Objective, x: Array, accuracy: float) -> Reference:
     """Describe a minimum that has this bound on its relative error."""
-    remarks = tuple(accuracy_remarks(accuracy))
-    return Reference(x[None], float(objective.value(x)), "approximate", remarks)
+    return Reference(x[None], float(objective.value(x)), "approximate", (on_accuracy(accuracy),))
 
 
 def _gaps(
@@ -157,15 +156,14 @@ def rank_remarks(exact: Exact) -> Iterator[Words]:
         )
 
 
-def accuracy_remarks(accuracy: float | None) -> Iterator[Words]:
-    """Yield what has to be said of an x* with this bound on its relative error, if any."""
-    if accuracy is not None and accuracy >= 1:
-        yield tr_lazy(
+def on_accuracy(accuracy: float) -> Words:
+    """Return what has to be said of an x* with this bound on its relative error."""
+    if accuracy >= 1:
+        return tr_lazy(
             "x* was found iteratively, and none of its digits is sure, so treat errors and gaps "
             "as rough."
         )
-    elif accuracy is not None:
-        yield tr_lazy(
-            "x* was found iteratively, with a relative error of about {error}.",
-            error=number(accuracy, 1),
-        )
+    return tr_lazy(
+        "x* was found iteratively, with a relative error of about {error}.",
+        error=number(accuracy, 1),
+    )
