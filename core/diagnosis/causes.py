@@ -161,10 +161,8 @@ class _Inquiry:
         if self.is_held:
             at, move, weights = self.bottom, self.move / 10, self.shares
             if (is_blocked := at.survey.is_blocked).any():
-                weights, reach = (
-                    is_blocked.astype(float),
-                    3 * at.survey.steps + at.survey.sizes / 1e3,
-                )
+                weights = is_blocked.astype(float)
+                reach = 3 * at.survey.steps + at.survey.sizes / 1e3
                 move = weights * np.where(at.gradient < 0, reach, -reach)
             has_way_down = bool((self.shares * ~is_blocked).max() > self.near)
             return self.write.domain_edge(at, move, weights, has_way_down)
@@ -185,9 +183,8 @@ class _Inquiry:
 
     def _outside(self, move: Array) -> Finding | None:
         if math.isnan(self.terrain.height(self.terrain.moved(self.top.x, move))):
-            return self.write.domain_edge(
-                self.top, move, ratio(move, self.scales), has_way_down=True
-            )
+            weights = ratio(move, self.scales)
+            return self.write.domain_edge(self.top, move, weights, has_way_down=True)
         return None
 
     def _saddle(self) -> Finding | None:
@@ -220,11 +217,8 @@ class _Inquiry:
             beyond = self.terrain.height(self.bottom.x + 64 * self.fall) - self.bottom.height
             is_slight = self.gap < abs(self.top.height) / 10 and abs(beyond) < self.gap / 10
             return self.write.plateau(self.fall, has_way_down) if is_slight else None
-        move, survey, sizes = (
-            self.way_off,
-            self.top.survey,
-            np.where(self.top.x == 0, 1.0, self.top.x),
-        )
+        move, survey = self.way_off, self.top.survey
+        sizes = np.where(self.top.x == 0, 1.0, self.top.x)
         if move is None and survey.is_level.all() and (survey.steps > abs(sizes) / 200).all():
             ends = self.terrain.along(self.top.x, survey.steps, np.array([-100.0, 100.0]))
             move = None if (ends - self.top.height > noise).all() else sizes

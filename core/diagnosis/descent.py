@@ -6,7 +6,6 @@ stops it surveys afresh, and then looks along the directions in which f is flat 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,8 @@ from descent_lab.core.diagnosis.terrain import FELT, Survey, Terrain, ratio
 FLAT = 1e-3
 """A curvature below this, in the survey's units, may be none at all."""
 MEMORY, _TRIALS, _PATIENCE, _MOST_PRODUCTS = 40, 50, 4, 60
+Walk = Iterator[tuple[Array, float]]
+"""Points along a line, each with how far f has risen there."""
 
 
 class Foothold(NamedTuple):
@@ -180,14 +181,19 @@ def curvatures(terrain: Terrain, at: Foothold) -> tuple[Array, Array]:
     return values, directions * (abs(directions) > (1e-4 if survey.is_level.any() else 1e-9))
 
 
-def scan(terrain: Terrain, at: Foothold, move: Array) -> Iterator[tuple[Array, float]]:
-    """Yield points ever further in a move's direction, each with how far f has risen there."""
-    for length in 2.0 ** np.arange(-3, 80) / ratio(abs(move), at.survey.steps).max():
+def scan(terrain: Terrain, at: Foothold, move: Array) -> Walk:
+    """Walk in a move's direction, from within the survey's steps to ever further off."""
+    lengths = 2.0 ** np.arange(-3, 80) / ratio(abs(move), at.survey.steps).max()
+    return _walk(terrain, at, move, lengths)
+
+
+def _walk(terrain: Terrain, at: Foothold, move: Array, lengths: Array) -> Walk:
+    for length in lengths:
         x = terrain.moved(at.x, length * move)
         yield x, terrain.height(x) - at.height
 
 
-def _lowest(at: Foothold, walks: Iterable[Iterable[tuple[Array, float]]]) -> Array | None:
+def _lowest(at: Foothold, walks: Iterable[Walk]) -> Array | None:
     """Return the lowest point that any walk reaches before it climbs, if that is below x."""
     felt, best = FELT * at.survey.noise, None
     least = -felt
@@ -228,9 +234,4 @@ def _across_level_ground(terrain: Terrain, at: Foothold) -> Array | None:
     walks += [(-at.x * mask, inward) for mask in masks]
     if (hint := -at.gradient * survey.is_level).any():
         walks.append((hint / abs(hint / sizes).max(), outward))
-
-    def walk(move: Array, lengths: Array) -> Iterator[tuple[Array, float]]:
-        for length in lengths:
-            yield (x := terrain.moved(at.x, length * move)), terrain.height(x) - at.height
-
-    return _lowest(at, starmap(walk, walks))
+    return _lowest(at, (_walk(terrain, at, move, lengths) for move, lengths in walks))

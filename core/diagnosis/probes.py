@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,7 @@ class Mismatch(NamedTuple):
 def mismatch(terrain: Terrain, at: Foothold) -> Mismatch | None:
     """Compare the gradient with differences of f, at x and beside it, where no term vanishes."""
     survey = at.survey
-    steps = np.minimum(survey.steps, (terrain.region.high - terrain.region.low) / 4.1)
+    steps = np.minimum(survey.steps, terrain.room)
     steps = np.where(survey.is_level, np.minimum(steps, FIRST_STEP * (abs(at.x) + 1e-3)), steps)
     aside = terrain.scattered(at.x, 30 * steps * ~survey.is_level)
     for x in (at.x, at.x + aside):
@@ -83,16 +82,17 @@ def descend(terrain: Terrain, at: Foothold, steps: int) -> Iterator[Foothold]:
     top, budget = at, terrain.budget
     terrain.budget -= (budget - terrain.spent) / 3
     try:
-        with suppress(BudgetSpentError):
-            for _ in range(steps):
-                before, at = at, step(terrain, at)
-                if not at.drop and 0 < before.drop < 1e-24 * (top.height - at.height):
-                    beyond = look_around(terrain, at)
-                    is_worthwhile = at.height - beyond.height > 1e-20 * (top.height - at.height)
-                    at = beyond if is_worthwhile else at._replace(is_last=True)
-                yield at
-                if at.is_last or (abs(at.x) > 1e40 * (abs(top.x) + top.survey.steps)).any():
-                    return
+        for _ in range(steps):
+            before, at = at, step(terrain, at)
+            if not at.drop and 0 < before.drop < 1e-24 * (top.height - at.height):
+                beyond = look_around(terrain, at)
+                is_worthwhile = at.height - beyond.height > 1e-20 * (top.height - at.height)
+                at = beyond if is_worthwhile else at._replace(is_last=True)
+            yield at
+            if at.is_last or (abs(at.x) > 1e40 * (abs(top.x) + top.survey.steps)).any():
+                return
+    except BudgetSpentError:
+        return
     finally:
         terrain.budget = budget
 
@@ -240,9 +240,8 @@ def along_the_floor(terrain: Terrain, at: Foothold, sizes: Array) -> Floor | Non
     length = max(length, 1e-2 * (at.survey.sizes < sizes / 30).all())
     # Where the sizes are offsets, so long a move would leave a valley that curves.
     short = norm(ratio(np.minimum(sizes, WIDTH), scales) * direction) / 10
-    for stride in (length, -length, short)[
-        : 2 + (1e6 * at.survey.noise**0.5 < short < length / 30)
-    ]:
+    is_offset = 1e6 * at.survey.noise**0.5 < short < length / 30
+    for stride in (length, -length, short) if is_offset else (length, -length):
         x = terrain.moved(at.x, stride * scales * direction)
         if np.isfinite(terrain.height(x)):
             aside = foothold(terrain, x)

@@ -84,6 +84,8 @@ class Terrain:
         self.objective, self.progress, self.budget = objective, progress, budget
         self.proximal = objective.proximal_part(size)
         self.region, self.spent = self.proximal.region, 0
+        self.room = (self.region.high - self.region.low) / 4.1
+        """The longest step along each unknown whose stencil fits within its bounds."""
         self.gradient_cost = 2 * size if objective.is_differenced else 1
         self._batch = 1 if objective.is_foreign else max(1, 2**20 // max(objective.work, size))
 
@@ -199,7 +201,7 @@ class Terrain:
         sizes, least = abs(x), WIDTH * (abs(x) > 10 * WIDTH)
         at = np.flatnonzero(x if len(x) <= 30 else least)
         for share in 0.1, *10.0 ** -np.arange(3, 13):
-            steps = np.minimum(share * abs(x), (self.region.high - self.region.low) / 4.1)[at]
+            steps = np.minimum(share * abs(x), self.room)[at]
             _, bend, misfit = self.stencil(x, at, steps)
             is_settled = misfit <= abs(bend) / 10
             if share == 0.1:  # a power such as x⁴ has no width, though near 0 it is no parabola
@@ -228,12 +230,11 @@ class Terrain:
     def _fitted(self, x: Array, noise: float, sizes: Array) -> Survey:
         """Search for each unknown's step, by ever larger leaps and then by bisection."""
         span = 1e24 if self.objective.is_foreign else 1e220
-        room = (self.region.high - self.region.low) / 4.1
-        steps = np.minimum(FIRST_STEP * np.where(x == 0, 1.0, sizes), room)
+        steps = np.minimum(FIRST_STEP * np.where(x == 0, 1.0, sizes), self.room)
         least = np.where(x == 0, steps / span, np.minimum(1e-13 * abs(x), steps))
-        most = np.minimum(np.maximum(steps, FIRST_STEP) * span, room)
+        most = np.minimum(np.maximum(steps, FIRST_STEP) * span, self.room)
         narrow, wide, leap = np.zeros(len(x)), np.full(len(x), np.inf), 10.0
-        kept, unsettled = np.full((4, len(x)), np.nan), np.flatnonzero(room > 0)
+        kept, unsettled = np.full((4, len(x)), np.nan), np.flatnonzero(self.room > 0)
         is_blocked, huge = np.zeros(len(x), bool), max(1e5, 1e15 * noise)
         while len(at := unsettled):
             rise, bend, misfit = found = self.stencil(x, at, steps[at])
@@ -251,7 +252,7 @@ class Terrain:
             steps, unsettled, leap = tried, at[is_open], min(leap**1.5, 1e30)
         steps, rise, bend, misfit = np.nan_to_num(kept)
         # One that f never feels alone may yet be felt with others, as in a product at 0.
-        is_unfelt = (narrow >= most) & (most < room)
+        is_unfelt = (narrow >= most) & (most < self.room)
         steps = np.where(is_unfelt, np.where(x == 0, 1.0, abs(x)) / 100, steps)
         felt = np.maximum(abs(bend), FELT * noise)
         fine = steps * np.clip(np.cbrt(noise / (misfit + noise)), 1e-3, 1)
