@@ -12,8 +12,7 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.adaptive import EPSILON, blended_root
-from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, fraction
-from descent_lab.core.solvers.penalised import penalty
+from descent_lab.core.solvers.base import RATE, Family, LearningRateSolver, fraction, penalty
 from descent_lab.core.solvers.working import MOVE, NEXT, Values
 
 _MOMENTS = "t = k + 1", "m ← β_1 m + (1 - β_1)g", "v ← β_2 v + (1 - β_2)g^2"
@@ -53,7 +52,7 @@ class MomentSolver(LearningRateSolver[AdamState]):
         return velocity, blended_root(state.rms_gradient, state.gradient, self.beta2)
 
     @override
-    def values(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> Values:
+    def values(self, before: AdamState, after: AdamState, k: int) -> Values:
         settings = {"β_1": self.beta1, "β_2": self.beta2, "ε": self.epsilon}
         return settings | {"t": k + 1, "m": after.velocity, "v": after.rms_gradient**2}
 
@@ -85,8 +84,8 @@ class Adam(MomentSolver):
         yield MOVE + r"\frac{αm}{\sqrt{v} + ε}"
 
     @override
-    def values(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> Values:
-        return super().values(objective, before, after, k) | {"α": self._corrected_rate(k)}
+    def values(self, before: AdamState, after: AdamState, k: int) -> Values:
+        return super().values(before, after, k) | {"α": self._corrected_rate(k)}
 
     def _corrected_rate(self, k: int) -> Any:
         t = k + 1
@@ -107,6 +106,7 @@ class AdamW(MomentSolver):
         "Adam as PyTorch has it, with a weight decay that pulls every unknown toward zero at the "
         "same pace, whatever the size of its gradient."
     )
+    penalties = ("weight_decay",)
     penalty_remark = tr_lazy(
         "With weight decay it heads for a different point than x*, so the error and the gradient "
         "that remain are no failure."
@@ -119,11 +119,6 @@ class AdamW(MomentSolver):
     amsgrad: bool = setting(
         Switch("AMSGrad", tr_lazy("Divide by the greatest average so far.")), False
     )
-
-    @property
-    @override
-    def is_penalised(self) -> bool:
-        return bool(self.weight_decay)
 
     @override
     def step(self, objective: Objective, state: AdamState, k: int) -> AdamState:
@@ -143,5 +138,5 @@ class AdamW(MomentSolver):
         yield NEXT + rf"(1 - ηλ)x^{{(k)}} - \frac{{η{mean}}}{{{root} + ε}}"
 
     @override
-    def values(self, objective: Objective, before: AdamState, after: AdamState, k: int) -> Values:
-        return super().values(objective, before, after, k) | {"λ": self.weight_decay}
+    def values(self, before: AdamState, after: AdamState, k: int) -> Values:
+        return super().values(before, after, k) | {"λ": self.weight_decay}

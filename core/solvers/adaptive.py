@@ -107,9 +107,7 @@ class Adagrad(AccumulatingSolver[AdagradState]):
         yield MOVE + r"\frac{ηg}{\sqrt{a}}"
 
     @override
-    def values(
-        self, objective: Objective, before: AdagradState, after: AdagradState, k: int
-    ) -> Values:
+    def values(self, before: AdagradState, after: AdagradState, k: int) -> Values:
         return {"a": after.root_sum**2}
 
 
@@ -162,15 +160,9 @@ class Adadelta(LearningRateSolver[AdadeltaState]):
         yield MOVE + "ηd"
 
     @override
-    def values(
-        self, objective: Objective, before: AdadeltaState, after: AdadeltaState, k: int
-    ) -> Values:
+    def values(self, before: AdadeltaState, after: AdadeltaState, k: int) -> Values:
         a, u = after.rms_gradient**2, after.rms_update**2
         return {"ρ": self.rho, "ε": self.epsilon, "a": a, "d": after.update, "u": u}
-
-    @override
-    def is_at_rest(self, state: AdadeltaState) -> bool:
-        return not state.gradient.any()
 
 
 class RMSPropState(NamedTuple):
@@ -236,13 +228,7 @@ class RMSProp(LearningRateSolver[RMSPropState]):
         yield MOVE + "v"
 
     @override
-    def values(
-        self, objective: Objective, before: RMSPropState, after: RMSPropState, k: int
-    ) -> Values:
+    def values(self, before: RMSPropState, after: RMSPropState, k: int) -> Values:
         settings = {"ρ": self.decay, "μ": self.momentum, "ε": self.epsilon}
         mean = {"m": after.mean_gradient} if self.centered else {}
         return settings | mean | {"a": after.rms_gradient**2, "v": after.velocity}
-
-    @override
-    def is_at_rest(self, state: RMSPropState) -> bool:
-        return not state.gradient.any()

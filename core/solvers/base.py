@@ -33,6 +33,10 @@ def divisor(help: Words, default: float) -> Any:
     return setting(Number(tr_lazy("factor"), help, 1.1, 1000, logarithmic=True), default)
 
 
+def penalty(label: Words, help: Words) -> Any:
+    return setting(Number(label, help, 0, logarithmic=True), 0.0)
+
+
 SCALED = "scaled"
 """In place of a number: the default that follows the problem, even with a rate set by hand."""
 RATE = positive(tr_lazy("rate"), tr_lazy("The learning rate η."))
@@ -103,6 +107,8 @@ class Solver(ABC, Generic[S]):
     uses: ClassVar[tuple[Part, ...]] = ()
     """The optional parts of the objective that it can't do without, whatever its settings."""
     max_unknowns: ClassVar[int | None] = None
+    penalties: ClassVar[tuple[str, ...]] = ()
+    """The settings that add a penalty to f, unless they are 0."""
     penalty_remark: ClassVar[Words] = tr_lazy(
         "With a penalty it heads for a different point than x*, so the error that remains "
         "is no failure. Its gradient norm includes the penalty."
@@ -120,6 +126,8 @@ class Solver(ABC, Generic[S]):
     """What its schedule sets, in LaTeX."""
     is_vectorised: ClassVar[bool] = False
     """Whether it can step many points as rows of x, with settings of that shape, as sweeps ask."""
+    gap_constant: ClassVar[float | None] = None
+    """C, where theory keeps the gap after k steps within C·`gap_factor`ᵏ of the first."""
 
     # These hold for a solver that has no such setting.
     momentum = 0.0
@@ -149,9 +157,10 @@ class Solver(ABC, Generic[S]):
         return None
 
     def start(self, objective: Objective, x: Array) -> S:
-        """Return the state at the start x, with zeros for all that it remembers."""
-        zeros = [np.zeros_like(x) for _ in self.state_type._fields[2:]]
-        return cast(S, self.state_type(x, objective.gradient(x), *zeros))
+        """Return the state at the start x, with zeros for each field that has no default."""
+        kind = self.state_type
+        zeros = [np.zeros_like(x) for name in kind._fields[2:] if name not in kind._field_defaults]
+        return cast(S, kind(x, objective.gradient(x), *zeros))
 
     @abstractmethod
     def step(self, objective: Objective, state: S, k: int) -> S:
@@ -168,13 +177,9 @@ class Solver(ABC, Generic[S]):
         """Yield its equations in LaTeX. g is the gradient at x^{(k)}. The last gives x^{(k+1)}."""
         return ()
 
-    def values(self, objective: Objective, before: S, after: S, k: int) -> Values:
-        """Return what the symbols of its update rule stand for in one step."""
-        return {}
-
     def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
         """Write one step's equations with their numbers, but for the value of x^{(k+1)}."""
-        return filled_in(self.update_rule(objective), self.values(objective, before, after, k))
+        return [*self.update_rule(objective)]
 
     def general_equations(self, objective: Objective) -> list[str]:
         """Return its update rule, after any schedule's."""
@@ -221,7 +226,8 @@ class Solver(ABC, Generic[S]):
 
     def rates(self, steps: Array) -> Array | None:
         """Return the rate of the update from each of these steps, if it has one."""
-        return None
+        rate = self.base_rate
+        return None if rate is None else np.full(len(steps), self.schedule.rate(rate, steps))
 
     def work(self, size: int) -> int:
         """Return about how many multiplications a step takes beyond its evaluations, if many."""
@@ -253,12 +259,16 @@ class Solver(ABC, Generic[S]):
 
     def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
         """Return theory's limit on the objective gap, as a share of the first, given μ and L."""
-        return None
+        factor = self.gap_factor(least, greatest)
+        if factor is None or self.gap_constant is None:
+            return None
+        # A run that converges never rises above its first gap.
+        return np.minimum(self.gap_constant * np.power(factor, steps), 1 if factor <= 1 else np.inf)
 
     @property
     def is_penalised(self) -> bool:
         """Say whether it minimises f plus a penalty, and so heads for another point than x*."""
-        return False
+        return any(getattr(self, key) for key in self.penalties)
 
     def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
         """Return the gradient, at each row, of the function that it really minimises."""
@@ -293,9 +303,17 @@ class LearningRateSolver(Solver[S]):
             scale, chosen = scale._replace(stable_gradient=0.0), {**cls.library_defaults, **chosen}
         return super().suited_to(scale, {k: v for k, v in chosen.items() if v != SCALED})
 
+    def coefficients(self, objective: Objective) -> Values:
+        """Return the rate and any penalties, by their symbols in its update rule."""
+        return {"η": self.learning_rate}
+
+    def values(self, before: S, after: S, k: int) -> Values:
+        """Return what the other symbols of its update rule stand for in one step."""
+        return {}
+
     @override
     def explain(self, objective: Objective, before: S, after: S, k: int) -> list[str]:
-        values = {"η": self.learning_rate} | self.values(objective, before, after, k)
+        values = self.coefficients(objective) | self.values(before, after, k)
         if objective.proximal and (point := self.gradient_step(objective, before)) is not None:
             values["u"] = point
         return filled_in(self.update_rule(objective), values)
@@ -315,5 +333,5 @@ class LearningRateSolver(Solver[S]):
         return replace(self, learning_rate=self.schedule.rate(self.learning_rate, k))
 
     @override
-    def rates(self, steps: Array) -> Array:
-        return np.full(len(steps), self.schedule.rate(self.learning_rate, steps))
+    def is_at_rest(self, state: S) -> bool:
+        return not state.gradient.any()

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
@@ -49,6 +48,7 @@ class ConjugateGradient(Preconditionable[ConjugateState], LineSearchSolver[Conju
         "Chooses each direction so as not to spoil the earlier ones. In exact arithmetic it "
         "finishes a quadratic of n unknowns in n steps: the first choice for large least squares."
     )
+    gap_constant = 4
 
     @classmethod
     @override
@@ -120,11 +120,6 @@ class ConjugateGradient(Preconditionable[ConjugateState], LineSearchSolver[Conju
     def local_rate(self, least: float, greatest: float) -> None:
         return None  # its factor needs the directions to be conjugate from the first step on
 
-    @override
-    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
-        factor = self.gap_factor(least, greatest)
-        return None if factor is None else np.minimum(1, 4 * np.power(factor, steps))
-
     def _measured(self, objective: Objective, x: Array, gradient: Array) -> tuple[Array, float]:
         """Return D⁻¹g and √(gᵀD⁻¹g)."""
         if not self.precondition:
@@ -135,29 +130,19 @@ class ConjugateGradient(Preconditionable[ConjugateState], LineSearchSolver[Conju
     def _classical_step(
         self, objective: Objective, form: SymmetricForm, state: ConjugateState
     ) -> ConjugateState:
-        x, gradient, direction, _, old_norm, _, _, noise_limit, _, _ = state
-        image = form.times(direction)
-        curvature = float(direction.dot(image))
-        if old_norm <= noise_limit or not curvature > 0:
+        image, old_norm = form.times(state.direction), state.gradient_norm
+        curvature = float(state.direction.dot(image))
+        if old_norm <= state.noise_limit or not curvature > 0:
             return state._replace(step_length=0.0, beta=0.0)
-        step_length = old_norm * old_norm / curvature
-        # Each new vector is built in place, since allocating takes as long as the arithmetic.
-        image *= -step_length
-        image += gradient
-        moved = direction * -step_length
-        moved += x
-        downhill, new_norm = self._measured(objective, moved, image)
-        beta = (ratio := new_norm / old_norm) * ratio
-        direction = direction * beta
-        direction += downhill
-        return ConjugateState(
-            moved, image, direction, None, new_norm, step_length, beta, noise_limit
-        )
+        alpha = old_norm * old_norm / curvature
+        image *= -alpha
+        image += state.gradient
+        return self._moved(objective, state, alpha, image, None)
 
     def _least_squares_step(
         self, objective: Objective, linear: LinearResidual, state: ConjugateState
     ) -> ConjugateState:
-        x, gradient, direction, residual, old_norm, _, _, noise_limit, _, _ = state
+        _, gradient, direction, residual, old_norm, _, _, noise_limit, _, _ = state
         assert residual is not None
         # Squares of the problem's scale may be out of range, so an extreme direction is rescaled.
         unit = 1.0 if 1e-100 < old_norm < 1e100 else old_norm or 1.0
@@ -172,14 +157,20 @@ class ConjugateGradient(Preconditionable[ConjugateState], LineSearchSolver[Conju
             return state._replace(step_length=0.0, beta=0.0)
         # The textbook's ‖g‖² equals gᵀd only while conjugacy lasts. After that it overshoots more
         # at every step, whereas gᵀd always goes to the lowest point of the line.
-        step_length = float(gradient.dot(scaled)) / image_norm / unit / image_norm
-        image *= step_length * unit
+        alpha = float(gradient.dot(scaled)) / image_norm / unit / image_norm
+        image *= alpha * unit
         residual = residual - image
-        gradient = linear.transposed_times(residual)
-        downhill, new_norm = self._measured(objective, x, gradient)
-        beta = (ratio := new_norm / old_norm) * ratio
-        x = x - step_length * direction
-        direction = downhill + beta * direction
-        return ConjugateState(
-            x, gradient, direction, residual, new_norm, step_length, beta, noise_limit
-        )
+        return self._moved(objective, state, alpha, linear.transposed_times(residual), residual)
+
+    def _moved(
+        self, objective: Objective, old: ConjugateState, alpha: float, g: Array, r: Array | None
+    ) -> ConjugateState:
+        """Finish a step on a quadratic, given the updated gradient and residual."""
+        # Each new vector is built in place, since allocating takes as long as the arithmetic.
+        x = old.direction * -alpha
+        x += old.x
+        downhill, length = self._measured(objective, x, g)
+        beta = (ratio := length / old.gradient_norm) * ratio
+        direction = old.direction * beta
+        direction += downhill
+        return ConjugateState(x, g, direction, r, length, alpha, beta, old.noise_limit)

@@ -39,6 +39,7 @@ class CoordinateDescent(Solver[CoordinateState]):
         "Gauss-Seidel."
     )
     family = Family.PROXIMAL
+    state_type = CoordinateState
     uses = (Part.QUADRATIC,)
 
     one_at_a_time: bool = setting(
@@ -60,10 +61,6 @@ class CoordinateDescent(Solver[CoordinateState]):
     @override
     def work(self, size: int) -> int:
         return 10_000 * size  # a loop in Python
-
-    @override
-    def start(self, objective: Objective, x: Array) -> CoordinateState:
-        return CoordinateState(x, objective.gradient(x))
 
     @override
     def step(self, objective: Objective, state: CoordinateState, k: int) -> CoordinateState:

@@ -32,10 +32,8 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
         "Goes straight downhill, as far as its line search finds. There is nothing to tune, "
         "and it is quick in a round bowl, but it zigzags down a narrow valley."
     )
-
-    @override
-    def start(self, objective: Objective, x: Array) -> Landing:
-        return Landing(x, objective.gradient(x))
+    state_type = Landing
+    gap_constant = 1
 
     @override
     def step(self, objective: Objective, state: Landing, k: int) -> Landing:
@@ -55,11 +53,6 @@ class SteepestDescent(Preconditionable[Landing], LineSearchSolver[Landing]):
     @override
     def gap_factor(self, least: float, greatest: float) -> float | None:
         return ((greatest - least) / (greatest + least)) ** 2 if self.line_search.is_exact else None
-
-    @override
-    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array | None:
-        factor = self.gap_factor(least, greatest)
-        return None if factor is None else np.power(factor, steps)
 
 
 class SecantState(NamedTuple):

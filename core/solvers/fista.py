@@ -90,7 +90,7 @@ class Fista(LearningRateSolver[FistaState]):
         yield from proximal_rule(objective, r"y - η\nabla f(y)")
 
     @override
-    def values(self, objective: Objective, before: FistaState, after: FistaState, k: int) -> Values:
+    def values(self, before: FistaState, after: FistaState, k: int) -> Values:
         return {"β": float(before.beta), "y": before.ahead}
 
     @override

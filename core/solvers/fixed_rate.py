@@ -31,6 +31,7 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
         "Takes a fixed multiple of the gradient. It is the cheapest step there is, safe at rate "
         "1/L, where L is the greatest curvature, and unstable past 2/L."
     )
+    gap_constant = 1
 
     @override
     def respects(self, proximal: Proximal) -> bool:
@@ -69,10 +70,6 @@ class GradientDescent(Preconditionable[GradientState], LearningRateSolver[Gradie
     def gap_factor(self, least: float, greatest: float) -> float:
         factor = max(abs(1 - self.learning_rate * curvature) for curvature in (least, greatest))
         return factor * factor
-
-    @override
-    def gap_bound(self, least: float, greatest: float, steps: Array) -> Array:
-        return np.power(self.gap_factor(least, greatest), steps)
 
 
 class MomentumState(NamedTuple):
@@ -115,14 +112,8 @@ class Momentum(LearningRateSolver[MomentumState]):
         yield MOVE + ("η(g + μv)" if self.nesterov else "ηv")
 
     @override
-    def values(
-        self, objective: Objective, before: MomentumState, after: MomentumState, k: int
-    ) -> Values:
+    def values(self, before: MomentumState, after: MomentumState, k: int) -> Values:
         return {"μ": self.momentum, "v": after.velocity}
-
-    @override
-    def is_at_rest(self, state: MomentumState) -> bool:
-        return not state.gradient.any()
 
     @override
     def stable_rate(self, curvature: float) -> Any:

@@ -8,20 +8,16 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.language import Words, tr_lazy
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, setting
 from descent_lab.core.exact.polyhedron import shortest_subgradient, shrink
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, Adagrad, AdagradState
-from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S
+from descent_lab.core.solvers.base import Family, GradientState, LearningRateSolver, S, penalty
 from descent_lab.core.solvers.working import NEXT, Values
 
 _ADAGRAD_RATES = "a ← a + g^2", r"h = \frac{η}{\sqrt{a}}"
-
-
-def penalty(label: Words, help: Words) -> Any:
-    return setting(Number(label, help, 0, logarithmic=True), 0.0)
 
 
 @dataclass(frozen=True)
@@ -29,14 +25,10 @@ class PenalisedSolver(LearningRateSolver[S]):
     """Such a solver adds λ₁‖x‖₁ + ½λ₂‖x‖² to f, for every unknown but an intercept."""
 
     family = Family.PROXIMAL
+    penalties: ClassVar[tuple[str, ...]] = ("l1", "l2")
 
     l1: float = penalty("l1", tr_lazy("λ₁: pulls components to exactly zero."))
     l2: float = penalty("l2", tr_lazy("λ₂: pulls all components toward zero."))
-
-    @property
-    @override
-    def is_penalised(self) -> bool:
-        return bool(self.l1 or self.l2)
 
     @override
     def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
@@ -58,9 +50,10 @@ class PenalisedSolver(LearningRateSolver[S]):
         return np.asarray(shrink(state.x - rate * state.gradient, rate * l1) / (1 + rate * l2))
 
     @override
-    def values(self, objective: Objective, before: S, after: S, k: int) -> Values:
+    def coefficients(self, objective: Objective) -> Values:
         lasso = float(objective.proximal.weights.max()) if objective.proximal else 0.0
-        return {"λ_1": self.l1 + lasso} | ({"λ_2": self.l2} if self.l2 else {})
+        ridge = {"λ_2": self.l2} if self.l2 else {}
+        return {"η": self.learning_rate, "λ_1": self.l1 + lasso} | ridge
 
     def pulled(self, point: str, rate: str) -> str:
         """Write the pull on a point. The problem's ridge is in g, so λ₂ is only its own l2."""
@@ -119,11 +112,8 @@ class ProximalAdagrad(Adagrad, PenalisedSolver[AdagradState]):
         yield self.pulled("x^{(k)} - hg", "h")
 
     @override
-    def values(
-        self, objective: Objective, before: AdagradState, after: AdagradState, k: int
-    ) -> Values:
-        rates = {"a": after.root_sum**2, "h": self.learning_rate / after.root_sum}
-        return PenalisedSolver.values(self, objective, before, after, k) | rates
+    def values(self, before: AdagradState, after: AdagradState, k: int) -> Values:
+        return {"a": after.root_sum**2, "h": self.learning_rate / after.root_sum}
 
 
 @dataclass(frozen=True)
@@ -157,9 +147,9 @@ class RebuildingSolver(AccumulatingSolver[S], PenalisedSolver[S]):
         return "w" if self.is_scheduled else ""
 
     @override
-    def values(self, objective: Objective, before: S, after: S, k: int) -> Values:
+    def coefficients(self, objective: Objective) -> Values:
         share = {"w": self.share} if self.is_scheduled else {}
-        return super().values(objective, before, after, k) | share
+        return super().coefficients(objective) | share
 
     def centre(self, start: Array) -> Array:
         return start if self.from_start else np.zeros_like(start)
@@ -209,12 +199,9 @@ class AdagradDA(RebuildingSolver[DualAveragingState]):
         yield self.pulled("x^{(0)} - hs" if self.from_start else "-hs", "th")
 
     @override
-    def values(
-        self, objective: Objective, before: DualAveragingState, after: DualAveragingState, k: int
-    ) -> Values:
+    def values(self, before: DualAveragingState, after: DualAveragingState, k: int) -> Values:
         sums = {"t": k + 1 - after.withheld, "s": after.gradient_sum, "a": after.root_sum**2}
-        rates = {"h": self.learning_rate / after.root_sum}
-        return super().values(objective, before, after, k) | sums | rates
+        return sums | {"h": self.learning_rate / after.root_sum}
 
 
 class FtrlState(NamedTuple):
@@ -238,6 +225,7 @@ class Ftrl(RebuildingSolver[FtrlState]):
         "for huge sparse models; from zero and with no penalty it is Adagrad. "
         "shrink(u, c) moves each component of u toward zero by c."
     )
+    penalties = ("l2_shrinkage",)
 
     l2_shrinkage: float = penalty(
         tr_lazy("shrinkage"), tr_lazy("λₛ: an l2 penalty that is added to the gradient.")
@@ -249,11 +237,6 @@ class Ftrl(RebuildingSolver[FtrlState]):
         -0.5,
     )
     beta: float = penalty(tr_lazy("beta"), tr_lazy("β: damps the first steps."))
-
-    @property
-    @override
-    def is_penalised(self) -> bool:
-        return bool(self.l2_shrinkage)
 
     @override
     def optimality(self, objective: Objective, xs: Array, gradients: Array) -> Array:
@@ -291,8 +274,8 @@ class Ftrl(RebuildingSolver[FtrlState]):
         yield NEXT + rf"-\frac{{\operatorname{{shrink}}(z, λ_1)}}{{(a^p + β)/η{ridge}}}"
 
     @override
-    def values(self, objective: Objective, before: FtrlState, after: FtrlState, k: int) -> Values:
+    def values(self, before: FtrlState, after: FtrlState, k: int) -> Values:
         power = -self.learning_rate_power
         settings = {"λ_s": self.l2_shrinkage, "β": self.beta, "p": power}
         sums = {"c": before.root_sum ** (2 * power), "a": after.root_sum**2, "z": after.linear_term}
-        return super().values(objective, before, after, k) | settings | sums
+        return settings | sums
