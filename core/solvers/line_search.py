@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import nested
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.solvers.base import Family, SearchedLine, Solver
-from descent_lab.core.solvers.searches.base import LineSearch, NoSearch, SearchState
+from descent_lab.core.solvers.searches.base import LineSearch, SearchState
 from descent_lab.core.solvers.searches.exact import ExactLineSearch
 from descent_lab.core.solvers.searches.inexact import ArmijoSearch, WolfeSearch
 from descent_lab.core.solvers.working import MOVE, NEXT, filled_in
@@ -21,7 +21,7 @@ LINE_SEARCHES = {
     "exact": ExactLineSearch,
     "armijo": ArmijoSearch,
     "wolfe": WolfeSearch,
-    "none": NoSearch,
+    "none": LineSearch,
 }
 
 S = TypeVar("S", bound=SearchState)
@@ -43,13 +43,13 @@ class LineSearchSolver(Solver[S]):
     @property
     @override
     def needs(self) -> tuple[Part, ...]:
-        return (*super().needs, *self.line_search.needs)
+        return super().needs + ((Part.LINE_CURVATURE,) if self.line_search.is_exact else ())
 
     @override
     def searched_line(self, before: S, after: S) -> SearchedLine | None:
         if not after.trials:
             return None
-        direction, share = self.direction(before, after), self.line_search.sufficient_decrease
+        direction, share = self.direction(before, after), self.line_search.c1 or None
         return SearchedLine(direction, after.step_length, after.trials, share)
 
     @override

@@ -80,7 +80,7 @@ class Newton(NewtonTypeSolver):
     @override
     def gap_factor(self, least: float, greatest: float) -> float | None:
         # Past a half, c₁ asks for more than the fall to a parabola's lowest point.
-        return 0.0 if (self.line_search.sufficient_decrease or 0) < 0.5 else None
+        return 0.0 if self.line_search.c1 < 0.5 else None
 
     @override
     def local_rate(self, least: float, greatest: float) -> Order | None:

@@ -120,8 +120,7 @@ class BFGS(QuasiNewtonSolver):
 
     @override
     def local_rate(self, least: float, greatest: float) -> Order | None:
-        search = self.line_search
-        takes_whole_steps = search.is_safeguard and (search.sufficient_decrease or 0) < 0.5
+        takes_whole_steps = self.line_search.is_safeguard and self.line_search.c1 < 0.5
         return Order.SUPERLINEAR if takes_whole_steps else None
 
     @override

@@ -1,17 +1,14 @@
-"""What a line search is, and the one that does not search at all."""
+"""What a line search is, and where it lands."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
-from typing_extensions import override
-
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import tex_sentence
-from descent_lab.core.problems.objective import Objective, Part
+from descent_lab.core.problems.objective import Objective
 from descent_lab.core.solvers.base import State
 
 
@@ -53,55 +50,35 @@ def is_settled(objective: Objective, state: State) -> bool:
 
 
 @dataclass(frozen=True)
-class LineSearch(ABC):
-    """A line search chooses the α of x − αd. Its fields become keys of each solver that uses it."""
+class LineSearch:
+    """A line search chooses the α of x − αd. Its fields become keys of each solver that uses it.
 
-    title: ClassVar[Words]
-    needs: ClassVar[tuple[Part, ...]] = ()
+    This one always takes α = 1, and the others override it.
+    """
+
+    title: ClassVar[Words] = tr_lazy("no line search")
     is_exact: ClassVar[bool] = False
-    is_safeguard: ClassVar[bool] = True
-    """Whether it keeps f from rising. Without that, a solver drops its other safeguards too."""
+    c1 = 0.0
+    """The share of the first slope that a step must earn, where that is a setting."""
 
-    @abstractmethod
+    @property
+    def is_safeguard(self) -> bool:
+        """Say whether it keeps f from rising. If not, a solver drops its other safeguards too."""
+        return type(self) is not LineSearch
+
     def search(
         self, objective: Objective, start: SearchState, d: Array, guess: float = 1.0
     ) -> Landing:
         """Go from `start` along −d. A search that is free to choose tries α = `guess` first."""
+        x = start.x - d
+        return Landing(x, objective.gradient(x), 1.0)
 
-    @abstractmethod
+    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
+        """Yield in LaTeX what α must meet, given the direction's name and the point x − αd."""
+        yield "α = 1"
+
     def explain(
         self, objective: Objective, x: Array, d: Array, name: str, landing: SearchState
     ) -> str:
         """Write in LaTeX how α was chosen along the direction that is called `name`."""
-
-    @abstractmethod
-    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
-        """Yield in LaTeX what α must meet, given the direction's name and the point x − αd."""
-
-    @property
-    def sufficient_decrease(self) -> float | None:
-        """Return the share c₁ of the first slope that a step must earn, if it asks for one."""
-        return None
-
-
-@dataclass(frozen=True)
-class NoSearch(LineSearch):
-    title = tr_lazy("no line search")
-    is_safeguard = False
-
-    @override
-    def search(
-        self, objective: Objective, start: SearchState, d: Array, guess: float = 1.0
-    ) -> Landing:
-        x = start.x - d
-        return Landing(x, objective.gradient(x), 1.0)
-
-    @override
-    def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
-        yield "α = 1"
-
-    @override
-    def explain(
-        self, objective: Objective, x: Array, d: Array, name: str, landing: SearchState
-    ) -> str:
         return tex_sentence(tr("${alpha},$ with no search", alpha="α = 1"))

@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation, tex, tex_sentence
-from descent_lab.core.problems.objective import Objective, Part, Profile
+from descent_lab.core.problems.objective import Objective, Profile
 from descent_lab.core.solvers.searches.base import Landing, LineSearch, SearchState
 from descent_lab.core.solvers.working import after_trials
 
@@ -23,7 +23,6 @@ _HORIZON = 1e20
 @dataclass(frozen=True)
 class ExactLineSearch(LineSearch):
     title = tr_lazy("exact line search")
-    needs = (Part.LINE_CURVATURE,)
     is_exact = True
 
     @override

@@ -112,11 +112,8 @@ class _Line:
         self.value = start.value
         if self.value is None and not objective.is_quadratic:
             self.value = float(objective.value(start.x))
+        self.descends = 0 < self.steepness < math.inf and not is_settled(objective, start)
         self.trials: list[float] = []
-
-    @property
-    def descends(self) -> bool:
-        return 0 < self.steepness < math.inf and not is_settled(self.objective, self.start)
 
     def land(self, trial: "_Trial | None") -> Landing:
         if trial is None:
@@ -167,11 +164,6 @@ class InexactSearch(LineSearch):
 
     c1: float = setting(Number("c₁", _C1, 0, 1, excluded=(0, 1), logarithmic=True), 1e-4)
 
-    @property
-    @override
-    def sufficient_decrease(self) -> float:
-        return self.c1
-
     @override
     def conditions(self, objective: Objective, name: str, trial: str) -> Iterator[str]:
         yield rf"f({trial}) ≤ f(x^{{(k)}}) - c_1 α\,g^\top {name}"
@@ -200,8 +192,8 @@ class ArmijoSearch(InexactSearch):
         self, objective: Objective, start: SearchState, d: Array, guess: float = 1.0
     ) -> Landing:
         line = _Line(objective, start, d)
-        trial, descends = _Trial(line, 1.0), line.descends
-        while descends and not trial.is_at(start.x):
+        trial = _Trial(line, 1.0)
+        while line.descends and not trial.is_at(start.x):
             if self._falls_enough(trial):
                 return line.land(trial)
             trial = _Trial(line, self.shrink * trial.alpha)
