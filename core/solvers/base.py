@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.basics.settings import Number, nested, scaled, setting, with_values
+from descent_lab.core.basics.settings import Number, Switch, nested, scaled, setting, with_values
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.problems.scale import ProblemScale
@@ -335,3 +335,35 @@ class LearningRateSolver(Solver[S]):
     @override
     def is_at_rest(self, state: S) -> bool:
         return not state.gradient.any()
+
+
+@dataclass(frozen=True)
+class Preconditionable(Solver[S]):
+    """Such a solver steps along `downhill`: the gradient divided by D, the Hessian's diagonal.
+
+    That is descent in units in which every unknown has curvature 1, so the columns' own units no
+    longer matter. Theory then holds with the curvatures of D^(−½)·H·D^(−½).
+    """
+
+    can_precondition = True
+
+    precondition: bool = setting(
+        Switch(
+            tr_lazy("precondition"),
+            tr_lazy(
+                "Divide the gradient by the Hessian's diagonal, so that the unknowns' units don't "
+                "matter. Gradient descent at rate 1 is then Jacobi's method."
+            ),
+        ),
+        False,
+        last=True,
+    )
+
+    @property
+    def downhill_symbol(self) -> str:
+        """Return `downhill` in LaTeX."""
+        return r"\operatorname{diag}(H)^{-1}g" if self.precondition else "g"
+
+    def downhill(self, objective: Objective, x: Array, gradient: Array) -> Array:
+        """Return D⁻¹g, or without preconditioning g itself."""
+        return gradient / objective.diagonal(x) if self.precondition else gradient

@@ -11,8 +11,8 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.products import LinearResidual, SymmetricForm
 from descent_lab.core.problems.scale import ProblemScale
+from descent_lab.core.solvers.base import Preconditionable
 from descent_lab.core.solvers.line_search import LineSearchSolver
-from descent_lab.core.solvers.preconditioning import Preconditionable
 from descent_lab.core.solvers.working import filled_in
 
 

@@ -12,8 +12,13 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Switch, scaled, setting
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
-from descent_lab.core.solvers.base import RATE, GradientState, LearningRateSolver, fraction
-from descent_lab.core.solvers.preconditioning import Preconditionable
+from descent_lab.core.solvers.base import (
+    RATE,
+    GradientState,
+    LearningRateSolver,
+    Preconditionable,
+    fraction,
+)
 from descent_lab.core.solvers.working import MOVE, Values, proximal_rule
 
 MOMENTUM = fraction(
