@@ -13,12 +13,11 @@ from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.column_offsets import constant_weights, narrow_columns, restore_offsets
-from descent_lab.core.exact.estimates import extremes
 from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance, solve_deficient
 from descent_lab.core.exact.refine import least_norm, least_squares
-from descent_lab.core.exact.result import Exact, Reduced
+from descent_lab.core.exact.result import Exact, Reduced, extremes
 from descent_lab.core.exact.scaling import MODEST, Scaled, exponent_above, spread
 
 if TYPE_CHECKING:

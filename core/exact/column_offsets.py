@@ -10,8 +10,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask
 from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.estimates import extremes
-from descent_lab.core.exact.result import Exact
+from descent_lab.core.exact.result import Exact, extremes
 
 _NARROW = 1e-9
 _ROUNDING = 256 * EPSILON

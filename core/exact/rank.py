@@ -8,7 +8,6 @@ from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, norms,
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.estimates import extremes
 from descent_lab.core.exact.factorise import (
     BLOCK_ROWS,
     TriangularFactor,
@@ -18,7 +17,7 @@ from descent_lab.core.exact.factorise import (
     triangularise,
 )
 from descent_lab.core.exact.refine import least_norm, least_squares, polish
-from descent_lab.core.exact.result import Exact, Reduced
+from descent_lab.core.exact.result import Exact, Reduced, extremes
 from descent_lab.core.exact.scaling import MODEST, Scaled, spread
 
 _FINDING = tr_lazy("Finding the rank")

@@ -14,15 +14,16 @@ from scipy.sparse.linalg import splu
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.double_double import REFINING, DoubleDouble, SparseSlices
-from descent_lab.core.exact.estimates import (
+from descent_lab.core.exact.factorise import FACTORISING
+from descent_lab.core.exact.rank import rank_tolerance
+from descent_lab.core.exact.refine import MAX_ROUNDS, without_noise
+from descent_lab.core.exact.result import (
+    Exact,
+    Reduced,
     estimate_largest_singular,
     lanczos,
     random_vector,
 )
-from descent_lab.core.exact.factorise import FACTORISING
-from descent_lab.core.exact.rank import rank_tolerance
-from descent_lab.core.exact.refine import MAX_ROUNDS, without_noise
-from descent_lab.core.exact.result import Exact, Reduced
 from descent_lab.core.exact.scaling import Scaled, exponent_above
 
 _MAX_FRONT = 4000
