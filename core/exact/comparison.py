@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from time import perf_counter
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from descent_lab.core.basics.arrays import Array, Matrix, norm
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.exact.direct import METHODS, Breakdown, Method
+from descent_lab.core.exact.direct import METHODS, Breakdown, Method, orthogonality_loss
 from descent_lab.core.exact.result import Exact
 
 TITLES: dict[str, Words] = {"auto": tr_lazy("Automatic")} | {
@@ -71,20 +72,14 @@ def time_runs(work: Callable[[Progress], object], progress: Progress = quietly) 
     return Timing(statistics.fmean(times), spread, len(times))
 
 
+@np.errstate(all="ignore")
 def comparison_of(
-    title: str,
-    x: Array,
-    timing: Timing,
-    a: Matrix,
-    b: Array,
-    exact: Exact,
-    orthogonality_loss: float = math.nan,
+    title: str, x: Array, timing: Timing, a: Matrix, b: Array, exact: Exact, loss: float = math.nan
 ) -> Comparison:
-    """Return the row for any x, however it was found."""
-    with np.errstate(all="ignore"):
-        residual = b - a @ x
-        figures = norm(x - exact.x), norm(residual), norm(np.asarray(a.T @ residual))
-    return Comparison(title, None, *figures, orthogonality_loss, timing)
+    """Return the row for any x, however it was found, with its `loss` of orthogonality."""
+    residual = b - a @ x
+    figures = norm(x - exact.x), norm(residual), norm(np.asarray(a.T @ residual))
+    return Comparison(title, None, *figures, loss, timing)
 
 
 def compare_direct(
@@ -92,27 +87,17 @@ def compare_direct(
 ) -> Iterator[Comparison]:
     """Yield a row for each of `METHODS`."""
 
-    def reporting(title: Words, done: int) -> Progress:
-        timing = tr("Timing {method}", method=title)
-        return lambda activity, fraction: progress(timing, done / len(METHODS))
+    def row(done: int, method: Method) -> Comparison:
+        def report(activity: str, fraction: float | None) -> None:
+            progress(tr("Timing {method}", method=method.title), done / len(METHODS))
 
-    for done, method in enumerate(METHODS.values()):
-        yield _compare_method(method, a, b, exact, reporting(method.title, done))
+        try:
+            x, basis = method.attempt(a, b, exact, report)
+        except Breakdown as breakdown:
+            return Comparison(str(method.title), breakdown.reason)
+        loss = math.nan if basis is None else orthogonality_loss(basis())
+        with np.errstate(all="ignore"):
+            timing = time_runs(partial(method.solve, dense(a), b), report)
+        return comparison_of(str(method.title), x, timing, a, b, exact, loss)
 
-
-def _compare_method(
-    method: Method, a: Matrix, b: Array, exact: Exact, progress: Progress
-) -> Comparison:
-    try:
-        x, basis = method.attempt(a, b, exact, progress)
-    except Breakdown as breakdown:
-        return Comparison(str(method.title), breakdown.reason)
-    loss = math.nan if basis is None else _orthogonality_loss(basis())
-    entries = dense(a)
-    with np.errstate(all="ignore"):
-        timing = time_runs(partial(method.solve, entries, b), progress)
-    return comparison_of(str(method.title), x, timing, a, b, exact, loss)
-
-
-def _orthogonality_loss(q: Array) -> float:
-    return float(np.linalg.norm(q.T @ q - np.eye(q.shape[1])))
+    return starmap(row, enumerate(METHODS.values()))

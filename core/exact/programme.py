@@ -75,13 +75,13 @@ class Programme:
 
     def face(self, x: Array, rows: Mask) -> Face:
         """Return the face that holds these rows, and the unknowns that x has on a kink."""
-        return self.face_between(*self._pieces(x, np.zeros(len(x))), rows)
+        return self.face_between(*self._pieces(x), rows)
 
     @np.errstate(all="ignore")
     def minimise(self, start: Array, progress: Progress = quietly) -> Solution:
         """Return the minimum from a feasible start, or raise `Unbounded`."""
         region = self.region
-        x, rows = self._descend(start, np.zeros(len(start)), region.tight_rows(start), progress)
+        x, rows = self._descend(start, region.tight_rows(start), progress)
         seen, is_careful = {self._pattern(x, rows)}, False
         while True:
             multipliers, downhill = self._balance(x, rows, is_careful)
@@ -93,7 +93,7 @@ class Programme:
                 new_x, rows = self._descend(*moved, progress)
             else:
                 entering = self._strongest(downhill, 1 if is_careful else self._batch(x))
-                new_x, rows = self._descend(x, entering, rows & ~loose, progress)
+                new_x, rows = self._descend(x, rows & ~loose, progress, entering)
             # A careful step always gains, so a face can then recur only through rounding.
             has_recurred = (pattern := self._pattern(new_x, rows)) in seen
             if has_recurred and is_careful:
@@ -106,7 +106,7 @@ class Programme:
         """Return the square root of the curvature along each unknown, or 1 if there is none."""
         return np.hypot(self.columns.lengths, np.sqrt(self.ridge))
 
-    def _pieces(self, x: Array, heading: Array) -> tuple[Array, Array]:
+    def _pieces(self, x: Array, heading: Array | float = 0.0) -> tuple[Array, Array]:
         """Return each unknown's range up to the next kinks. One on a kink needs a heading."""
         low, high, has_kink = self.region.low, self.region.high, self.weights > 0
         side = np.where(x == 0, heading, x)
@@ -119,12 +119,12 @@ class Programme:
         return Face(self.columns, self.ridge, np.flatnonzero(low < high), self.region.normals[rows])
 
     def _pattern(self, x: Array, rows: Mask) -> int:
-        low, high = self._pieces(x, np.zeros(len(x)))
+        low, high = self._pieces(x)
         return hash((low.tobytes(), high.tobytes(), rows.tobytes()))
 
     def _batch(self, x: Array) -> int:
         """Return how many unknowns to let go at once, short of making the columns dependent."""
-        free = int(np.less(*self._pieces(x, np.zeros(len(x)))).sum())
+        free = int(np.less(*self._pieces(x)).sum())
         room = len(x) if self.ridge.any() else len(self.columns.target) - free
         return max(1, min(max(_FIRST_BATCH, free), room))
 
@@ -136,7 +136,7 @@ class Programme:
     def _balance(self, x: Array, rows: Mask, is_careful: bool) -> tuple[Array, Array]:
         """Return the rows' multipliers, and the way down that is left, at a face's minimum."""
         region, gradient, noise = self.region, self.gradient(x), self.noise(x)
-        multipliers, may_move = np.zeros(len(rows)), np.equal(*self._pieces(x, np.zeros(len(x))))
+        multipliers, may_move = np.zeros(len(rows)), np.equal(*self._pieces(x))
         if is_careful and not region.is_box:
             rows = rows | region.tight_rows(x)
             multipliers = best_multipliers(region, self.weights, x, gradient, rows, self.sizes)
@@ -153,8 +153,8 @@ class Programme:
             return multipliers, np.zeros(len(x))
         return multipliers, -left * may_move / self.sizes**2
 
-    def _slide(self, x: Array, downhill: Array, rows: Mask) -> tuple[Array, Array, Mask]:
-        """Go the steepest way down, and return the point with its heading and its tight rows."""
+    def _slide(self, x: Array, downhill: Array, rows: Mask) -> tuple[Array, Mask]:
+        """Go the steepest way down, and return the point with its tight rows."""
         scaled = downhill * self.sizes
         downhill = np.where(np.abs(scaled) > 1e-10 * norm(scaled), downhill, 0.0)
         # Shorter than the line's minimum will do, as the face's minimum is sought next.
@@ -162,10 +162,10 @@ class Programme:
         length = min(1.0, squares(scaled) / (curvature or squares(scaled)))
         low, high = self._pieces(x, downhill)
         moved, reached = self._advance(x, FaceStep(length * downhill), low, high, rows)
-        return moved, np.zeros(len(x)), rows | reached
+        return moved, rows | reached
 
     def _descend(
-        self, x: Array, heading: Array, rows: Mask, progress: Progress
+        self, x: Array, rows: Mask, progress: Progress, heading: Array | float = 0.0
     ) -> tuple[Array, Mask]:
         """Go to a face's minimum, holding each unknown and row that stops x on the way."""
         low, high = self._pieces(x, heading)

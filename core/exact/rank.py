@@ -1,10 +1,11 @@
 """Finds which columns are independent, and the shortest solution where some are not."""
 
 import math
+from typing import cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, norms, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Matrix, norm, norms, squares
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.matrices import column_lengths
 from descent_lab.core.basics.progress import Progress
@@ -131,7 +132,8 @@ def solve_deficient(
     order = np.concatenate([basis, others])
     rotated = triangularise(r[:, order], progress)[:rank]
     triangle = np.ascontiguousarray(rotated[:, :rank])
-    columns = TriangularFactor(matrix.columns(basis), triangle, invert_triangle(triangle, progress))
+    chosen = Scaled(cast(Matrix, matrix.a[:, basis]), matrix.exponents[basis])
+    columns = TriangularFactor(chosen, triangle, invert_triangle(triangle, progress))
     if not columns.condition_bound < _WORST_BASIS:
         return _by_truncation(matrix, r, rank, b, progress)
 
@@ -142,7 +144,7 @@ def solve_deficient(
     c[:, basis] = np.eye(rank)
     if len(others) <= max(4, _REFINED_ENTRIES // (len(b) * rank + 20_000)):
         for j in others:
-            c[:, j], _ = least_squares(columns, matrix.column(j), progress, needs[j])
+            c[:, j], _ = least_squares(columns, matrix.a @ np.eye(1, n, j)[0], progress, needs[j])
     rows, back = factorise(c.T[order], progress), np.argsort(order)
     weights, residual_norm = least_squares(columns, b, progress)
     x = least_norm(rows, weights, progress)[back]

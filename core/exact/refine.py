@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, squares
 from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
@@ -43,7 +43,7 @@ def least_squares(
         factor, np.ldexp(b, -exponent), np.zeros(len(factor.inverse)), progress, columns
     )
     residual -= factor.matrix.times(step)
-    distance = _length(residual)
+    distance = norm(residual)
     return (
         np.ldexp(without_noise(x.high, step), exponent - factor.matrix.exponents),
         float(np.ldexp(distance, exponent)) if distance > uncertainty else 0.0,
@@ -89,7 +89,7 @@ def polish(matrix: Scaled, b: Array, x: Array, inverse: Array, progress: Progres
     low, _ = residuals(rows, minus_u, -high, np.zeros(m), progress)
     _, imbalance = residuals(columns, DoubleDouble(high, low), b, np.zeros(n), progress)
     x = high + (low + inverse @ (imbalance @ inverse))
-    noise = (8 * EPSILON * _length(inverse.ravel()) * _length(a.ravel())) ** 2 * _length(x)
+    noise = (8 * EPSILON * norm(inverse.ravel()) * norm(a.ravel())) ** 2 * norm(x)
     return np.ldexp(np.where(np.abs(x) <= noise, 0.0, x), exponent - size)
 
 
@@ -104,14 +104,14 @@ def _refine(
         step = inverse @ ((matrix.transpose_times(residual) + c) @ inverse)
         return _Refined(DoubleDouble.of(first + step), step, residual, 0.0)
 
-    reach, size = np.sqrt(squares(inverse)), _length(factor.r.ravel())
+    reach, size = np.sqrt(squares(inverse)), norm(factor.r.ravel())
     x, previous = DoubleDouble.of(first), math.inf
     for _ in range(MAX_ROUNDS):
         residual, imbalance = residuals(matrix, x, b, c, progress)
         misfit = imbalance @ inverse
-        error, step = _length(misfit), inverse @ misfit
+        error, step = norm(misfit), inverse @ misfit
         x = x.plus(step)
-        left, floor = factor.contraction * error, EPSILON**2 * max(size * _length(x.high), 1)
+        left, floor = factor.contraction * error, EPSILON**2 * max(size * norm(x.high), 1)
         settled = (reach * left <= EPSILON / 256 * np.abs(x.high)).all()
         if settled or not floor < error < 0.9 * previous:
             break
@@ -129,7 +129,7 @@ def _doubles_suffice(factor: TriangularFactor, b: Array, x: Array) -> bool:
     if _is_cheap(factor.matrix):
         return False
     m, n = factor.matrix.a.shape
-    fit, noise = _length(factor.r @ x), _length(b) * math.sqrt(n / m)
+    fit, noise = norm(factor.r @ x), norm(b) * math.sqrt(n / m)
     return bool(factor.inflations.max() * (fit + noise) < _HARMLESS_GROWTH * fit)
 
 
@@ -138,8 +138,3 @@ def without_noise(values: Array, step: Array) -> Array:
     sizes = np.abs(values)
     noise = np.minimum(1000 * np.abs(step), EPSILON * max(sizes.max(), 1))
     return np.where(sizes <= noise, 0.0, values)
-
-
-def _length(vector: Array) -> float:
-    """Return a norm, with no guard: everything here is scaled, so the squares stay in range."""
-    return math.sqrt(vector @ vector)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 
@@ -79,10 +78,3 @@ class Scaled:
     def blocks(self, height: int, activity: Words, progress: Progress) -> Blocks:
         for rows, block in row_blocks(self.a, height, activity, progress):
             yield rows, block * self.scales
-
-    def column(self, index: int) -> Array:
-        """Return one column as it was given, not scaled."""
-        return np.asarray(self.a @ np.eye(1, len(self.exponents), index)[0])
-
-    def columns(self, chosen: Indices) -> "Scaled":
-        return Scaled(cast(Matrix, self.a[:, chosen]), self.exponents[chosen])

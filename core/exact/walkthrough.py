@@ -1,6 +1,6 @@
 """Works through a direct method on a small matrix, one operation at a time.
 
-The arithmetic is that of `textbook`, wherever that does not hand a whole method to LAPACK.
+The arithmetic is that of `direct`, wherever that does not hand a whole method to LAPACK.
 """
 
 import math
@@ -13,8 +13,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import tex, tex_sentence, without_rounding
-from descent_lab.core.exact import textbook
-from descent_lab.core.exact.direct import METHODS, correct_digits
+from descent_lab.core.exact import direct
 
 MAX_ROWS, MAX_COLUMNS = 12, 6
 DIGITS = 4
@@ -76,7 +75,7 @@ def _check(remainder: float, whole: float, rows: int) -> None:
 
 
 def _normal_equations(a: Array, b: Array) -> Reduction:
-    n, gram = a.shape[1], textbook.gram(a)
+    n, gram = a.shape[1], direct.gram(a)
     r = np.column_stack([gram, b @ a])
     yield MethodStage(
         tr("Form the normal equations"),
@@ -108,7 +107,7 @@ def _gram_schmidt(a: Array, b: Array) -> Reduction:
     m, n = a.shape
     q, r = a.T.copy(), np.zeros((n, n + 1))
     for k in range(n):
-        textbook.subtract_projections(q, r, k)
+        direct.subtract_projections(q, r, k)
         if k:
             shares = [
                 rf"r_{{{j + 1}{k + 1}}} = q_{{{j + 1}}}^{{\mathsf{{T}}}} a_{{{k + 1}}} = "
@@ -122,7 +121,7 @@ def _gram_schmidt(a: Array, b: Array) -> Reduction:
                 (r",\quad ".join(shares), f"v = a_{{{k + 1}}} - {terms}"),
             )
         _check(norm(q[k]), norm(a[:, k]), m)
-        textbook.normalise(q, r, k)
+        direct.normalise(q, r, k)
         yield _normalised(q, r, k, known=np.s_[:, : k + 1])
     r[:, n] = q @ b
     yield MethodStage(
@@ -138,11 +137,11 @@ def _modified_gram_schmidt(a: Array, b: Array) -> Reduction:
     q, r = np.vstack([a.T, b]), np.zeros((n, n + 1))
     for k in range(n):
         _check(norm(q[k]), norm(a[:, k]), m)
-        textbook.normalise(q, r, k)
+        direct.normalise(q, r, k)
         known = np.zeros(r.shape, bool)
         known[:k] = known[k, k] = True
         yield _normalised(q, r, k, known)
-        textbook.subtract_from_later(q, r, k)
+        direct.subtract_from_later(q, r, k)
         rule = (
             rf"r_{{{k + 1}j}} = q_{{{k + 1}}}^{{\mathsf{{T}}}} v_j,\quad "
             rf"v_j \leftarrow v_j - r_{{{k + 1}j}} q_{{{k + 1}}}"
@@ -181,8 +180,7 @@ def _factors(
 
 
 def _orthogonality(q: Array) -> str:
-    loss = np.linalg.norm(q @ q.T - np.eye(len(q)))
-    return rf"\|Q^{{\mathsf{{T}}}}Q - I\| = {tex(float(loss), 2)}"
+    return rf"\|Q^{{\mathsf{{T}}}}Q - I\| = {tex(direct.orthogonality_loss(q.T), 2)}"
 
 
 def _householder(a: Array, b: Array) -> Reduction:
@@ -223,8 +221,8 @@ def _givens(a: Array, b: Array) -> Reduction:
         for i in k + 1 + np.flatnonzero(r[k + 1 :, k]):
             before = _system(tr("before"), r, np.s_[[k, i], k], k + 1)
             upper, lower = r[k, k], r[i, k]
-            cos, sin = textbook.rotation(upper, lower)
-            textbook.rotate(r[k, k:], r[i, k:], cos, sin)
+            cos, sin = direct.rotation(upper, lower)
+            direct.rotate(r[k, k:], r[i, k:], cos, sin)
             r[i, k] = 0
             length, first, second = _tex(r[k, k]), f"R_{{{k + 1}}}", f"R_{{{i + 1}}}"
             yield MethodStage(
@@ -243,7 +241,7 @@ def _givens(a: Array, b: Array) -> Reduction:
 
 def _back_substitution(r: Array, exact: Array | None) -> Iterator[MethodStage]:
     n = r.shape[1] - 1
-    x, known = textbook.back_substitute(r[:n, :n], r[:n, n]), np.full(n, np.nan)
+    x, known = direct.back_substitute(r[:n, :n], r[:n, n]), np.full(n, np.nan)
     for k in reversed(range(n)):
         known[k] = x[k]
         terms = "".join(f" - {_factor(r[k, j])} × {_factor(x[j])}" for j in range(k + 1, n))
@@ -253,7 +251,7 @@ def _back_substitution(r: Array, exact: Array | None) -> Iterator[MethodStage]:
         if k == 0 and exact is not None:
             displays.append(display("x*", exact))
             if exact.any():
-                digits = correct_digits(x, exact)
+                digits = direct.correct_digits(x, exact)
                 words = tr("About {digits:.0f} of 16 digits are right.", digits=digits)
                 lines.append(tex_sentence(words))
         yield MethodStage(tr("Substitute back, in row {row}", row=k + 1), (*displays,), (*lines,))
@@ -287,10 +285,10 @@ class Walkthrough(NamedTuple):
 
 WALKTHROUGHS = {
     "normal-equations": Walkthrough(tr_lazy("Normal equations"), _normal_equations),
-    "gram-schmidt": Walkthrough(METHODS["gram-schmidt"].title, _gram_schmidt),
+    "gram-schmidt": Walkthrough(direct.METHODS["gram-schmidt"].title, _gram_schmidt),
     "modified-gram-schmidt": Walkthrough(
-        METHODS["modified-gram-schmidt"].title, _modified_gram_schmidt
+        direct.METHODS["modified-gram-schmidt"].title, _modified_gram_schmidt
     ),
-    "householder": Walkthrough(METHODS["householder"].title, _householder),
-    "givens": Walkthrough(METHODS["givens"].title, _givens),
+    "householder": Walkthrough(direct.METHODS["householder"].title, _householder),
+    "givens": Walkthrough(direct.METHODS["givens"].title, _givens),
 }
