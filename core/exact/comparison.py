@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import starmap
 from time import perf_counter
 from typing import NamedTuple
 
@@ -86,18 +85,21 @@ def compare_direct(
     a: Matrix, b: Array, exact: Exact, progress: Progress = quietly
 ) -> Iterator[Comparison]:
     """Yield a row for each of `METHODS`."""
+    for count, method in enumerate(METHODS.values()):
+        yield _compare_method(method, a, b, exact, progress, count / len(METHODS))
 
-    def row(done: int, method: Method) -> Comparison:
-        def report(activity: str, fraction: float | None) -> None:
-            progress(tr("Timing {method}", method=method.title), done / len(METHODS))
 
-        try:
-            x, basis = method.attempt(a, b, exact, report)
-        except Breakdown as breakdown:
-            return Comparison(str(method.title), breakdown.reason)
-        loss = math.nan if basis is None else orthogonality_loss(basis())
-        with np.errstate(all="ignore"):
-            timing = time_runs(partial(method.solve, dense(a), b), report)
-        return comparison_of(str(method.title), x, timing, a, b, exact, loss)
+def _compare_method(
+    method: Method, a: Matrix, b: Array, exact: Exact, progress: Progress, done: float
+) -> Comparison:
+    def report(activity: str, fraction: float | None) -> None:
+        progress(tr("Timing {method}", method=method.title), done)
 
-    return starmap(row, enumerate(METHODS.values()))
+    try:
+        x, basis = method.attempt(a, b, exact, report)
+    except Breakdown as breakdown:
+        return Comparison(str(method.title), breakdown.reason)
+    loss = math.nan if basis is None else orthogonality_loss(basis())
+    with np.errstate(all="ignore"):
+        timing = time_runs(partial(method.solve, dense(a), b), report)
+    return comparison_of(str(method.title), x, timing, a, b, exact, loss)

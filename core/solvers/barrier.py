@@ -20,7 +20,7 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.base import Family, Solver, divisor, positive
 from descent_lab.core.solvers.newton import descent_direction
-from descent_lab.core.solvers.subproblem import hessian_at
+from descent_lab.core.solvers.trust_region import hessian_at
 from descent_lab.core.solvers.working import MOVE, given, worked
 
 _TO_THE_WALL = 0.995

@@ -262,8 +262,8 @@ class Solver(ABC, Generic[S]):
         factor = self.gap_factor(least, greatest)
         if factor is None or self.gap_constant is None:
             return None
-        # A run that converges never rises above its first gap.
-        return np.minimum(self.gap_constant * np.power(factor, steps), 1 if factor <= 1 else np.inf)
+        bound = self.gap_constant * np.power(factor, steps)
+        return np.minimum(1, bound) if factor <= 1 else bound
 
     @property
     def is_penalised(self) -> bool:

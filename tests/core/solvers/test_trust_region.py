@@ -7,7 +7,7 @@ from scipy.optimize import minimize, rosen, rosen_der, rosen_hess
 
 import descent_lab as dl
 from descent_lab.core.reporting.explanation import explain_step
-from descent_lab.core.solvers.subproblem import Model
+from descent_lab.core.solvers.trust_region import Model
 
 STOP = {"gradient-norm": 1e-6, "steps": 500}
 
