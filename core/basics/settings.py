@@ -243,8 +243,12 @@ def nested(label: Words, help: Words, variants: Mapping[str, type[Any]], default
     return field(default=variants[default](), kw_only=True, metadata=metadata)
 
 
+def _listed(owner: Any) -> list[Field[Any]]:
+    return _fields_in_order(owner if isinstance(owner, type) else type(owner))
+
+
 @lru_cache(maxsize=256)
-def _listed(kind: Any) -> list[Field[Any]]:
+def _fields_in_order(kind: Any) -> list[Field[Any]]:
     return sorted(fields(kind), key=lambda part: part.kw_only is True)
 
 
@@ -259,7 +263,7 @@ def settings_of(owner: Any) -> dict[str, Setting]:
     A class has the keys of every variant, and an instance only those of the variants it holds.
     """
     found = {}
-    for part in _listed(owner if isinstance(owner, type) else type(owner)):
+    for part in _listed(owner):
         if "setting" in part.metadata:
             found[_key(part)] = part.metadata["setting"]
         if variants := part.metadata.get("variants"):
@@ -271,7 +275,7 @@ def settings_of(owner: Any) -> dict[str, Setting]:
 
 def values_of(owner: Any) -> dict[str, Any]:
     found = {}
-    for part in _listed(type(owner)):
+    for part in _listed(owner):
         value = getattr(owner, part.name)
         if variants := part.metadata.get("variants"):
             found[part.name] = next(name for name in variants if type(value) is variants[name])
