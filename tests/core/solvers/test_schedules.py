@@ -12,6 +12,7 @@ from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.verdicts import verdict_on
 from descent_lab.core.experiment.description import Run, read_run
 from descent_lab.core.solvers import SOLVERS
+from descent_lab.core.sources.formula import Formula
 
 PYTORCH = json.loads((FIXTURES / "pytorch_optimizers.json").read_text())
 SCHEDULES = {
@@ -106,3 +107,10 @@ def test_a_decaying_rate_beats_the_noise_floor():
 def test_a_batch_size_with_no_rows_to_draw_from_is_pointed_out():
     result = performed("quadratic", Run("adam", {"batch_size": 4}))
     assert any("no rows" in notice for notice in notices(result))
+
+
+@pytest.mark.parametrize("name", ["adagrad", "adagrad-da", "ftrl"])
+def test_a_scheduled_run_that_starts_at_the_minimum_is_stationary(name):
+    run = Run(name, {"schedule": "cosine"})
+    trace = traced(Formula("x^2 + y^2"), run, start=(0.0, 0.0), rules={"steps": 50})
+    assert (trace.steps, trace.outcome.name) == (0, "stationary")
