@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import (
     UNTIMED,
     Comparison,

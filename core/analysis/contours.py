@@ -17,11 +17,11 @@ from descent_lab.core.analysis.regions import (
     corners_of,
 )
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.curve_sizes import visible_changes
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.problems.problem import required
+from descent_lab.core.problems.scale import visible_changes
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.trace import sample_steps

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, squares
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Plane
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.problems.residuals import Residuals

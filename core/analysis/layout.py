@@ -11,8 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.matrices import column_norms, dense
+from descent_lab.core.basics.arrays import Array, column_norms, dense
 from descent_lab.core.basics.on_demand import Memo
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem

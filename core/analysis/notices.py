@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from descent_lab.core.basics.language import Words, tr, trn
 from descent_lab.core.basics.notation import number, point
-from descent_lab.core.problems.feasible import listed
 from descent_lab.core.problems.problem import required
+from descent_lab.core.problems.proximal import listed
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.setup import Setup
 
@@ -41,7 +41,7 @@ def has_missed(setup: Setup) -> bool:
     """Say whether the best fit that was found of a curve plainly misses the data."""
     if not (setup.problem.curve and setup.reference):
         return False
-    from descent_lab.core.references.curves.misses import NOTHING, PATTERN
+    from descent_lab.core.references.curves.clues import NOTHING, PATTERN
 
     return any(remark in (NOTHING, PATTERN) for remark in setup.reference.remarks)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from descent_lab.core.analysis.heights import heights_over
 from descent_lab.core.basics.arrays import Array, norm, norms
-from descent_lab.core.exact.polyhedron import Polyhedron
+from descent_lab.core.exact.programme import Polyhedron
 from descent_lab.core.problems.plane import WHOLE_PLANE, Box, Plane
 from descent_lab.core.problems.problem import Composition
 from descent_lab.core.running.setup import Setup

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.rules import RULES
 from descent_lab.core.running.driver import advance
 from descent_lab.core.running.trace import Trace

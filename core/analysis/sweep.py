@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, settings_of, with_values
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.solvers.base import Solver

@@ -5,9 +5,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from descent_lab.core.analysis.diagnostics import instability
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.on_demand import Memo
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.diagnosis.causes import BUDGET, diagnose
 from descent_lab.core.diagnosis.verdict import History, Remedy, Verdict

@@ -1,8 +1,8 @@
-"""The two ways in which work ends early."""
+"""How long work reports on itself, and the ways in which it ends early."""
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from descent_lab.core.basics.language import tr_lazy
@@ -31,3 +31,11 @@ def warnings_ignored() -> Iterator[None]:
     """Silence warnings, one thread at a time: two at once could leave them silenced for good."""
     with _filtering, warnings.catch_warnings(action="ignore"):
         yield
+
+
+Progress = Callable[[str, float | None], None]
+"""Takes what is being done and the fraction finished, if known. May raise `Cancelled`."""
+
+
+def quietly(activity: str, fraction: float | None) -> None:
+    """Ignore a report, as the `Progress` of a caller that is not watching."""

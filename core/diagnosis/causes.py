@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
-from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.diagnosis import probes
 from descent_lab.core.diagnosis.descent import FLAT, curvatures, foothold, scan, slopes
 from descent_lab.core.diagnosis.findings import Findings, undefined

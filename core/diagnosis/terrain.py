@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norms
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.objective import Objective
 
 FELT = 100

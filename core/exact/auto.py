@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix, norms
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import Array, Matrix, dense, norms
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.column_offsets import constant_weights, narrow_columns, restore_offsets
 from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask
-from descent_lab.core.basics.matrices import constant_columns
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.arrays import EPSILON, Array, Mask, constant_columns
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.exact.result import Exact, extremes
 
 _NARROW = 1e-9

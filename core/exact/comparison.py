@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.arrays import Array, Matrix, dense, norm
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.direct import METHODS, Breakdown, Method, orthogonality_loss
 from descent_lab.core.exact.result import Exact
 

@@ -5,12 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, norms
-from descent_lab.core.basics.matrices import column_peaks
-from descent_lab.core.basics.progress import Progress, quietly
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, column_peaks, norm, norms
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
-from descent_lab.core.exact.polyhedron import Polyhedron
-from descent_lab.core.exact.programme import SEARCHING, Programme, Solution, least_slopes
+from descent_lab.core.exact.programme import (
+    SEARCHING,
+    Polyhedron,
+    Programme,
+    Solution,
+    least_slopes,
+)
 from descent_lab.core.exact.projection import feasible_point, near_minimum, project
 from descent_lab.core.exact.scaling import Scaled
 

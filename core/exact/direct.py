@@ -12,11 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, dense, norm
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.result import Exact
 
 

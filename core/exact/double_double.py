@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import Scaled, exponent_above
 
 REFINING = tr_lazy("Refining the solution")

@@ -8,8 +8,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, Matrix, norms, squares
-from descent_lab.core.basics.matrices import column_lengths
+from descent_lab.core.basics.arrays import (
+    EPSILON,
+    Array,
+    Mask,
+    Matrix,
+    column_lengths,
+    norms,
+    squares,
+)
 from descent_lab.core.exact.result import Exact
 
 LEVEL = 0.95

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, norm, squares
+from descent_lab.core.basics.arrays import EPSILON, Array, Matrix, dense, norm, squares
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import Scaled, row_blocks
 
 FACTORISING = tr_lazy("Factorising A")

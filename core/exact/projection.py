@@ -8,12 +8,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, norm, norms
-from descent_lab.core.basics.matrices import gram
-from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.exact.columns import Columns
-from descent_lab.core.exact.polyhedron import Polyhedron, shrink
-from descent_lab.core.exact.programme import Programme, Unbounded, least_slopes
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Mask, gram, norm, norms
+from descent_lab.core.basics.errors import Progress, quietly
+from descent_lab.core.exact.active_face import Columns
+from descent_lab.core.exact.programme import Polyhedron, Programme, Unbounded, least_slopes, shrink
 
 _GUESSES = 12
 _FEW_ROWS, _MANY_ROWS = 6, 20

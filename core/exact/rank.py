@@ -5,10 +5,18 @@ from typing import cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, Matrix, norm, norms, squares
+from descent_lab.core.basics.arrays import (
+    EPSILON,
+    Array,
+    Indices,
+    Matrix,
+    column_lengths,
+    norm,
+    norms,
+    squares,
+)
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.matrices import column_lengths
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.factorise import (
     BLOCK_ROWS,
     TriangularFactor,

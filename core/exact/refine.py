@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm, squares
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.arrays import EPSILON, Array, dense, norm, squares
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.exact.double_double import DoubleDouble, residuals
 from descent_lab.core.exact.factorise import TriangularFactor
 from descent_lab.core.exact.scaling import Scaled, exponent_above

@@ -8,7 +8,7 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.exact.estimates import Covariance, Estimates
 from descent_lab.core.exact.iterative import run_lsqr
 from descent_lab.core.exact.scaling import Scaled

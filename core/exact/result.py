@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix, norm
+from descent_lab.core.basics.arrays import Array, Matrix, column_peaks, norm
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import column_peaks
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.scaling import Scaled, exponent_above
 
 

@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.arrays import Array, Indices, Matrix, column_peaks, dense
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import Words
-from descent_lab.core.basics.matrices import column_peaks, dense
-from descent_lab.core.basics.progress import Progress
 
 Blocks = Iterator[tuple[slice, Array]]
 

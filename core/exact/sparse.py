@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee, structural_rank
 from scipy.sparse.linalg import splu
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.exact.double_double import REFINING, DoubleDouble, SparseSlices
 from descent_lab.core.exact.factorise import FACTORISING
 from descent_lab.core.exact.rank import rank_tolerance

@@ -11,8 +11,8 @@ import numpy as np
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
-from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.settings import (
+    NamedValues,
     Number,
     Numbers,
     OneOf,

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import Table, as_table, take
 from descent_lab.core.experiment import user_runs

@@ -24,7 +24,7 @@ from descent_lab.core.basics.stored import (
     take,
     take_required,
 )
-from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import MEASURES
 
 KINDS = {
     "next": tr_lazy("Click where the next step lands"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.named_values import NamedValues
+from descent_lab.core.basics.settings import NamedValues
 from descent_lab.core.basics.stored import (
     Table,
     as_count,

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, as_switch, as_table, take
 from descent_lab.core.experiment.description import Experiment, Run, read_run

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
+from descent_lab.core.basics.arrays import Array, Indices, Matrix, dense, polynomial_columns
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number
 from descent_lab.core.files.choice import Choice

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix
+from descent_lab.core.basics.arrays import Array, Indices, Matrix, constant_columns
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import constant_columns
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import predictors
 from descent_lab.core.files.ambiguity import Ambiguity

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.arrays import Array, Indices, dense
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.files import roles
 from descent_lab.core.files.ambiguity import Ambiguity, either

@@ -13,11 +13,10 @@ from typing import TextIO
 
 import numpy as np
 
-from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.errors import Cancelled, InputError, Progress, quietly
 from descent_lab.core.basics.language import Message, tr, tr_lazy
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.on_demand import Registry
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.cells import Grid, TableNames, read_number
 from descent_lab.core.files.limits import MAX_TEXT_BYTES, check_count, check_text, damage_reported

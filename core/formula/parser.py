@@ -16,11 +16,10 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.formula import latex, terms
-from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import CONSTANTS, natural_order, without_unit
 from descent_lab.core.formula.special import OF_ONE, OF_TWO
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS, Term, constant
-from descent_lab.core.formula.tokens import Kind, Token, tokenise
+from descent_lab.core.formula.tokens import FormulaError, Kind, Token, tokenise
 
 MAX_DEPTH = 40
 MAX_EXPONENT = 1000

@@ -9,9 +9,9 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr
 from descent_lab.core.formula import terms
-from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse_relation
 from descent_lab.core.formula.terms import Term, substituted
+from descent_lab.core.formula.tokens import FormulaError
 
 Polynomial = dict[tuple[int, ...], Fraction]
 """The coefficients that aren't zero, each under its factors' sorted indices: (0, 0, 1) is x²y."""

@@ -1,4 +1,4 @@
-"""Cuts typed text into tokens, each in one spelling.
+"""Cuts typed text into tokens, each in one spelling, and points at mistakes.
 
 A word is a product, such as 2x1x2, xy or sinx, if it is made wholly of parts that mean something
 already: functions, constants, known names, x, y, z, and letters that stand alone elsewhere in the
@@ -13,8 +13,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import half_width, tr
-from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import (
     CALLED_SYNONYMS,
     CONSTANTS,
@@ -32,6 +32,27 @@ from descent_lab.core.formula.names import (
 )
 from descent_lab.core.formula.special import OF_ONE, OF_TWO
 from descent_lab.core.formula.terms import CHOICES, FUNCTIONS
+
+_QUOTED_CHARACTERS = 35
+"""How many characters are quoted on either side of a mistake."""
+
+
+class FormulaError(InputError):
+    """A formula error blames `length` characters from `position`, which may be the text's end."""
+
+    def __init__(self, reason: str, text: str, position: int = 0, length: int | None = None):
+        self.reason = reason
+        self.position = position
+        self.length = max(1, len(text) - position if length is None else length)
+        before, after = text[:position], text[position:]
+        if len(before) > _QUOTED_CHARACTERS:
+            before = "…" + before[-_QUOTED_CHARACTERS:]
+        if len(after) > _QUOTED_CHARACTERS:
+            after = after[:_QUOTED_CHARACTERS] + "…"
+        quoted = "".join(letter if letter.isprintable() else " " for letter in before + after)
+        carets = " " * len(before) + "^" * min(self.length, _QUOTED_CHARACTERS)
+        super().__init__(f"{reason}\n  {quoted}\n  {carets}")
+
 
 MAX_LENGTH = 1000
 

@@ -8,8 +8,7 @@ from typing import cast
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, Indices, Mask, Matrix
-from descent_lab.core.basics.matrices import dense
+from descent_lab.core.basics.arrays import Array, Indices, Mask, Matrix, dense
 from descent_lab.core.problems.design import Design
 
 _MAX_SPARSE_FEATURES = 50

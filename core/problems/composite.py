@@ -9,11 +9,10 @@ from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, squares
 from descent_lab.core.basics.notation import tex
-from descent_lab.core.problems.feasible import FeasibleSet
-from descent_lab.core.problems.gram import ridge_solver
 from descent_lab.core.problems.objective import Evaluation, MiniBatches, Objective, Profile
 from descent_lab.core.problems.problem import Composition, Problem
-from descent_lab.core.problems.proximal import Proximal
+from descent_lab.core.problems.products import ridge_solver
+from descent_lab.core.problems.proximal import FeasibleSet, Proximal
 from descent_lab.core.problems.scale import ProblemScale, scale_from, scouted_scale
 
 _FEW_UNKNOWNS = 150

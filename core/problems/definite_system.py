@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array, norms
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import Array, dense, norms
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.definite import definite_solver
 from descent_lab.core.problems.objective import Evaluation, Objective

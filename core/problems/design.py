@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, norm, norms
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
 from descent_lab.core.problems.loss import SQUARED, sigmoid

@@ -10,13 +10,17 @@ from descent_lab.core.basics.language import Words, trn
 from descent_lab.core.basics.notation import number, tex
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.formula import latex
-from descent_lab.core.problems import curve_sizes
 from descent_lab.core.problems.classifier import LinearClassifier
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.loss import SQUARED
 from descent_lab.core.problems.objective import Evaluation
 from descent_lab.core.problems.problem import Problem
-from descent_lab.core.problems.scale import ProblemScale, scale_from
+from descent_lab.core.problems.scale import (
+    ProblemScale,
+    greatest_curvature,
+    scale_from,
+    visible_changes,
+)
 
 
 class Fitting(Problem):
@@ -48,9 +52,9 @@ class Fitting(Problem):
             # Along a line a convex f has one valley, so the stride need only be of the right size.
             stride = (norm(system.b) or 1.0) / (system.singular_values[1] or 1.0)
         else:
-            nearby = curve_sizes.greatest_curvature(residuals, start, batch_size)
+            nearby = greatest_curvature(residuals, start, batch_size)
             curvature = max(super().scale(start, batch_size).curvature, nearby)
-            stride = float(curve_sizes.visible_changes(residuals, start).min())
+            stride = float(visible_changes(residuals, start).min())
         return scale_from(gradient, curvature)._replace(stride=stride)
 
     @override

@@ -11,13 +11,12 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
 from descent_lab.core.formula import idioms
-from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.formula.idioms import Subscript, blanked, by_level, subscripts
 from descent_lab.core.formula.names import plain_name, values_by_place
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.subscripts import Subscript, blanked, by_level, subscripts
 from descent_lab.core.formula.terms import ZERO, Term, derivative, in_order, variable
-from descent_lab.core.formula.tokens import tokenise
+from descent_lab.core.formula.tokens import FormulaError, tokenise
 
 MAX_UNKNOWNS = 40
 _MAX_OPERATIONS = 30_000

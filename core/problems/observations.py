@@ -8,9 +8,15 @@ from typing import NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix, polynomial_columns
+from descent_lab.core.basics.arrays import (
+    Array,
+    Indices,
+    Matrix,
+    constant_columns,
+    polynomial_columns,
+    scaled_rows,
+)
 from descent_lab.core.basics.language import Words
-from descent_lab.core.basics.matrices import constant_columns, scaled_rows
 from descent_lab.core.exact.definite import why_not_definite
 from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.model import Model

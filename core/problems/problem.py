@@ -11,11 +11,11 @@ from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.classifier import Classifier
 from descent_lab.core.problems.design import Design
-from descent_lab.core.problems.feasible import FeasibleSet
 from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.networks.network import Training
 from descent_lab.core.problems.objective import Evaluation, Objective
 from descent_lab.core.problems.observations import Observations
+from descent_lab.core.problems.proximal import FeasibleSet
 from descent_lab.core.problems.scale import ProblemScale, estimated_curvature, scale_from
 from descent_lab.core.problems.surface import Surface
 from descent_lab.core.problems.system import LinearSystem

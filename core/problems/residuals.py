@@ -8,15 +8,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix, norm, squares
+from descent_lab.core.basics.arrays import (
+    Array,
+    Indices,
+    Matrix,
+    column_norms,
+    dense,
+    gram,
+    norm,
+    scaled_rows,
+    squares,
+)
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.matrices import column_norms, dense, gram, scaled_rows
 from descent_lab.core.exact.result import Reduced
-from descent_lab.core.problems.gram import MAX_SIDE, gram_solver
 from descent_lab.core.problems.loss import SQUARED, Loss
 from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.objective import MiniBatches, Objective, Part, Profile
-from descent_lab.core.problems.products import LinearResidual
+from descent_lab.core.problems.products import MAX_SIDE, LinearResidual, gram_solver
 
 _BLOCK = 2**15
 """So many residuals stay in the processor's cache."""

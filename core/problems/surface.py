@@ -10,7 +10,7 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array, norm
 from descent_lab.core.exact.quadratic_form import QuadraticForm
 from descent_lab.core.formula import terms
-from descent_lab.core.formula.function import Function
+from descent_lab.core.formula.program import Function
 from descent_lab.core.formula.terms import Term
 from descent_lab.core.problems.objective import Objective, Profile
 

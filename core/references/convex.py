@@ -7,18 +7,20 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.exact import constrained, direct
-from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.active_face import Columns
 from descent_lab.core.exact.penalised import PenalisedLeastSquares
 from descent_lab.core.exact.programme import Programme, Solution, Unbounded
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.references import losses
-from descent_lab.core.references.minima import NOT_FOUND, Minima, NoMinimum
 from descent_lab.core.references.newton import smooth_minimum
 from descent_lab.core.references.reference import (
+    NOT_FOUND,
+    Minima,
+    NoMinimum,
     Reference,
     approximate_at,
     exact_at,

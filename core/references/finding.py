@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.loss import SQUARED, Huber, Loss
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.references import losses
 from descent_lab.core.references.convex import ConvexMinima, is_solvable
-from descent_lab.core.references.minima import Minima
+from descent_lab.core.references.reference import Minima
 
 _EFFICIENT = 1.345
 """At this many standard deviations, Huber's loss keeps 95 % efficiency on normal noise."""

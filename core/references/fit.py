@@ -13,11 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Mask, norm, norms
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import Array, Mask, column_lengths, norm, norms
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.matrices import column_lengths
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.basics.settings import at_equals
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates, Influence, Prediction
@@ -28,9 +26,9 @@ from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import derivative
 from descent_lab.core.formula.tokens import Kind, tokenise
 from descent_lab.core.problems.design import Design
-from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
+from descent_lab.core.problems.proximal import Constraint, FeasibleSet
 from descent_lab.core.references.determinacy import Determinacy, curve_covariance
 
 

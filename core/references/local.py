@@ -13,15 +13,14 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.problems.surface import Region
-from descent_lab.core.references.minima import NOT_FOUND, Minima, remembered
 from descent_lab.core.references.newton import FINDING, newton, smooth_minimum
-from descent_lab.core.references.reference import Kind, Reference
+from descent_lab.core.references.reference import NOT_FOUND, Kind, Minima, Reference, remembered
 
 _SAMPLES, _FEASIBLE_SAMPLES = 64**2, 100
 _MAX_DIPS, _MAX_SEEDS = 40, 12

@@ -7,25 +7,39 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Mask, norm, norms
+from descent_lab.core.basics.arrays import (
+    EPSILON,
+    Array,
+    Mask,
+    column_lengths,
+    dense,
+    gram,
+    norm,
+    norms,
+)
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.matrices import column_lengths, dense, gram
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance
-from descent_lab.core.exact.polyhedron import TIGHT, Polyhedron
+from descent_lab.core.exact.programme import TIGHT, Polyhedron
 from descent_lab.core.exact.projection import mended
 from descent_lab.core.exact.result import Exact
 from descent_lab.core.problems.composite import with_terms
 from descent_lab.core.problems.design import Design
-from descent_lab.core.problems.feasible import FeasibleSet
-from descent_lab.core.problems.gram import MAX_SIDE
 from descent_lab.core.problems.loss import SQUARED, Huber, Loss
 from descent_lab.core.problems.problem import Composition, Problem, required
+from descent_lab.core.problems.products import MAX_SIDE
+from descent_lab.core.problems.proximal import FeasibleSet
 from descent_lab.core.problems.residuals import Residuals
-from descent_lab.core.references.minima import Minima, NoMinimum
 from descent_lab.core.references.newton import LEAST_CURVATURE, Quadratic, newton, positive_root
-from descent_lab.core.references.reference import Reference, approximate_at, exact_at, rank_remarks
+from descent_lab.core.references.reference import (
+    Minima,
+    NoMinimum,
+    Reference,
+    approximate_at,
+    exact_at,
+    rank_remarks,
+)
 
 _TIE = 1e-9
 _WHOLLY = tr_lazy(

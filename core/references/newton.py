@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.active_face import Columns
 from descent_lab.core.exact.programme import Programme
 from descent_lab.core.exact.projection import near_minimum
 from descent_lab.core.problems.objective import Objective

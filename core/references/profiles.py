@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.problems.feasible import Constraint, FeasibleSet
+from descent_lab.core.problems.proximal import Constraint, FeasibleSet
 from descent_lab.core.references.curves.curve import Curve
 from descent_lab.core.references.curves.guesses import guesses
 from descent_lab.core.references.curves.variable_projection import descended, projected

@@ -11,13 +11,12 @@ import numpy as np
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.basics.arrays import Array, Matrix
 from descent_lab.core.basics.atomic import replacing
-from descent_lab.core.basics.errors import InputError, warnings_ignored
+from descent_lab.core.basics.errors import InputError, Progress, warnings_ignored
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import with_plain_numbers
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.basics.stored import without_none
-from descent_lab.core.experiment.measures import MEASURES
+from descent_lab.core.experiment.rules import MEASURES
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.references.fit import Fit
 from descent_lab.core.reporting import fit_statistics

@@ -8,12 +8,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Indices, Matrix
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import Array, Indices, Matrix, dense
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number, number_within, percent
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers
 from descent_lab.core.exact.estimates import Estimates
 from descent_lab.core.exact.regression import LogisticEstimates, Regression

@@ -13,11 +13,10 @@ from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from descent_lab.core.basics.errors import Cancelled, InputError
+from descent_lab.core.basics.errors import Cancelled, InputError, Progress
 from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.printable import printable_line
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_table, as_text, take, take_each
 from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.experiment.assignment import normal_number, take_assignment

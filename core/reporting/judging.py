@@ -11,9 +11,8 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import example_words, half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, number, point
 from descent_lab.core.basics.settings import Number
-from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.questions import FATES, Question
-from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.experiment.rules import MEASURES, tolerances
 from descent_lab.core.reporting.summary import summary
 from descent_lab.core.running.endings import is_cancelled
 from descent_lab.core.running.results import Entry, Result

@@ -12,7 +12,7 @@ import numpy as np
 
 from descent_lab.core.analysis.sweep import Sweep, closing_in, span, sweepable
 from descent_lab.core.basics.arrays import norm
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import (
     LANGUAGES,
     example_words,
@@ -21,10 +21,15 @@ from descent_lab.core.basics.language import (
     speaking,
     tr,
 )
-from descent_lab.core.basics.named_values import NamedValues
 from descent_lab.core.basics.notation import listed, percent, with_plain_numbers
-from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.basics.settings import Number, Numbers, OneOf, settings_of, values_of
+from descent_lab.core.basics.settings import (
+    NamedValues,
+    Number,
+    Numbers,
+    OneOf,
+    settings_of,
+    values_of,
+)
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.homework import assignment_of, issued, own_runs

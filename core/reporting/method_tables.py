@@ -5,8 +5,7 @@ from descent_lab.core.analysis.stopping import TOLERANCES, stops
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import UNDEFINED
 from descent_lab.core.exact.comparison import Comparison
-from descent_lab.core.experiment.measures import MEASURES, measure_against
-from descent_lab.core.experiment.rules import RULES
+from descent_lab.core.experiment.rules import MEASURES, RULES, measure_against
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.tables import Cell, Rough, Share, Table, cell_text
 from descent_lab.core.running.trace import Trace

@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import closest, fate, relative_error
 from descent_lab.core.analysis.notices import notices
-from descent_lab.core.analysis.theory import expected_rate, observed_rate
+from descent_lab.core.analysis.theory import EVALUATIONS, PASSES, cost, expected_rate, observed_rate
 from descent_lab.core.analysis.verdicts import verdict_on
+from descent_lab.core.basics.arrays import dense
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.basics.language import Words, paragraph, tr
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import point, with_plain_numbers
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.exact.factorise import factorise
 from descent_lab.core.experiment.description import NAMED_STARTS
-from descent_lab.core.problems.feasible import listed
+from descent_lab.core.problems.proximal import listed
 from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.reporting import departures
 from descent_lab.core.running.results import Entry, Result

@@ -9,14 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TextIO
 
-from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
 from descent_lab.core.analysis.diagnostics import closest, relative_error
-from descent_lab.core.analysis.theory import expected_rate, observed_rate
+from descent_lab.core.analysis.theory import EVALUATIONS, PASSES, cost, expected_rate, observed_rate
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.atomic import replacing
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, number_within, percent, with_plain_numbers
-from descent_lab.core.experiment.measures import MEASURES, measure_against
+from descent_lab.core.experiment.rules import MEASURES, measure_against
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.results import Result
 from descent_lab.core.running.trace import Trace

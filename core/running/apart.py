@@ -15,9 +15,8 @@ import numpy as np
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
 from descent_lab.core.basics.confinement import run_confined
-from descent_lab.core.basics.errors import NO_MEMORY, InputError
+from descent_lab.core.basics.errors import NO_MEMORY, InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.experiment.rules import Rules
 from descent_lab.core.problems.problem import required

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.running.recording import Recording
 from descent_lab.core.running.stepping import Stepper

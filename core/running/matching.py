@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import settings_of, values_of
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.running.departure import (

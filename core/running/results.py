@@ -6,9 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run, refusal

@@ -9,21 +9,19 @@ from typing import Any, Self
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.on_demand import Memo
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.definite import is_dominant
 from descent_lab.core.experiment.description import Experiment, Run
-from descent_lab.core.problems.feasible import Active, FeasibleSet
 from descent_lab.core.problems.objective import Objective, Part
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import Composition, Problem
+from descent_lab.core.problems.proximal import Active, FeasibleSet
 from descent_lab.core.problems.scale import ProblemScale, estimated_curvature
 from descent_lab.core.references.convex import by_method
 from descent_lab.core.references.fit import Fit
-from descent_lab.core.references.minima import Minima
-from descent_lab.core.references.reference import Reference, active_at
+from descent_lab.core.references.reference import Minima, Reference, active_at
 from descent_lab.core.running.noise import Noise, noise_in
 from descent_lab.core.running.starts import chosen_start, curve_axes, first_view, plane_for
 from descent_lab.core.running.stepping import Batches, Stepper

@@ -6,19 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norms
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, tr_lazy, trn
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.formula.names import values_by_place
-from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.formula import finite
 from descent_lab.core.problems.plane import WHOLE_PLANE, Plane, plane_of, plane_through
 from descent_lab.core.problems.problem import Problem, required
 from descent_lab.core.problems.residuals import Residuals
+from descent_lab.core.problems.scale import visible_changes
 from descent_lab.core.problems.surface import Region, Surface
-from descent_lab.core.references.minima import Minima
-from descent_lab.core.references.reference import Reference
+from descent_lab.core.references.reference import Minima, Reference
 from descent_lab.core.sources.known_truth import read_x_variable, unknowns_counted
 from descent_lab.core.sources.models.refusals import undefined_everywhere
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Indices
 from descent_lab.core.basics.language import Words
-from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.rules import Rules, last_step
+from descent_lab.core.experiment.rules import MEASURES, Rules, last_step
 from descent_lab.core.running.setup import Setup
 from descent_lab.core.running.stepping import COUNTS, counting
 from descent_lab.core.solvers.base import Solver, State

@@ -14,10 +14,9 @@ from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import equation, tex, tex_sentence
 from descent_lab.core.basics.settings import scaled
 from descent_lab.core.exact import projection
-from descent_lab.core.problems.feasible import FeasibleSet
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import required
-from descent_lab.core.problems.proximal import Proximal
+from descent_lab.core.problems.proximal import FeasibleSet, Proximal
 from descent_lab.core.solvers.base import Family, Solver, divisor, positive
 from descent_lab.core.solvers.newton import descent_direction
 from descent_lab.core.solvers.trust_region import hessian_at

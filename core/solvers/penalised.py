@@ -10,7 +10,7 @@ from typing_extensions import override
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Number, Switch, setting
-from descent_lab.core.exact.polyhedron import shortest_subgradient, shrink
+from descent_lab.core.exact.programme import shortest_subgradient, shrink
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.proximal import Proximal
 from descent_lab.core.solvers.adaptive import AccumulatingSolver, Adagrad, AdagradState

@@ -5,9 +5,8 @@ from typing import Self
 
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Switch, setting
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace

@@ -11,17 +11,16 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import half_width, tr, tr_lazy
 from descent_lab.core.basics.notation import listed, plain_number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, read_ends, setting
-from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import names_meant, with_raised_powers
 from descent_lab.core.formula.polynomial import read_constraint
+from descent_lab.core.formula.tokens import FormulaError
 from descent_lab.core.problems.composite import composed
-from descent_lab.core.problems.feasible import Constraint, FeasibleSet
 from descent_lab.core.problems.problem import Composition, Problem
+from descent_lab.core.problems.proximal import Constraint, FeasibleSet
 from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.sources.renaming import Renaming, is_gone, respelt
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, Self
 
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import Words, tr, tr_lazy, trn
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Switch, setting, values_of
 from descent_lab.core.basics.stored import Table, as_switch, as_table, as_text, take, take_each
 from descent_lab.core.files import format_1

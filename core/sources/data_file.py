@@ -13,9 +13,8 @@ from typing import Self
 
 import descent_lab.data
 from descent_lab.core.basics.atomic import file_stamp, replacing, scratch_folder
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_count, as_text, take, take_required
 
 SHIPPED = Path(descent_lab.data.__file__).parent.resolve()

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem, required

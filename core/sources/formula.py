@@ -10,17 +10,16 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.named_values import NamedValues, Pairs
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Text, setting
+from descent_lab.core.basics.settings import NamedValues, Pairs, Text, setting
 from descent_lab.core.exact.quadratic_form import QuadraticForm
-from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.function import Function
 from descent_lab.core.formula.names import not_among, standard_name
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.polynomial import expand_quadratic
+from descent_lab.core.formula.program import Function
 from descent_lab.core.formula.terms import in_order
+from descent_lab.core.formula.tokens import FormulaError
 from descent_lab.core.problems.formula import FormulaProblem
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.problems.surface import Region, Surface, natural_units

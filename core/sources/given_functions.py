@@ -11,10 +11,9 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.on_demand import Memo
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
 from descent_lab.core.problems.differences import Differences, capacity
 from descent_lab.core.problems.objective import Objective, Part, Profile

@@ -10,11 +10,9 @@ from typing import Self
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import norm
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import dense, norm
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, tr_lazy, trn
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Text, setting
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen

@@ -7,9 +7,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number, tex, tex_sentence
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, OneOf, setting
 from descent_lab.core.problems.formula import FormulaProblem
 from descent_lab.core.problems.plane import Box

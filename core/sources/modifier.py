@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.problems.observations import Observations

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import Words, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Switch, setting
 from descent_lab.core.problems.networks.backprop import BackpropProblem, WorkedExample
 from descent_lab.core.problems.networks.iris import ClassifierProblem, NetworkClassifier

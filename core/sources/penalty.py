@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, setting
 from descent_lab.core.problems.composite import composed
 from descent_lab.core.problems.problem import Composition, Problem, required

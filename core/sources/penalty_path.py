@@ -7,13 +7,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Mask, Matrix, norms, squares
+from descent_lab.core.basics.arrays import Array, Mask, Matrix, dense, norms, squares
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.exact.penalised import Knot, PenalisedLeastSquares, knots
+from descent_lab.core.exact.penalised import Centred, Knot, PenalisedLeastSquares, gcv, knots
 from descent_lab.core.exact.result import Reduced
-from descent_lab.core.exact.ridge import Centred, gcv
 from descent_lab.core.problems.composite import Composite
 from descent_lab.core.problems.problem import Composition, Problem
 from descent_lab.core.references.finding import find

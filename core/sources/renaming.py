@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Collection, Mapping
 
 from descent_lab.core.basics.language import half_width
-from descent_lab.core.basics.named_values import Pairs
-from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.basics.settings import Pairs
 from descent_lab.core.formula.names import WORD, plain_name, standard_name
+from descent_lab.core.formula.tokens import FormulaError
 
 Renaming = Mapping[str, str]
 """The new name of each unknown that has lost its own, or "" for one that is gone."""

@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix
+from descent_lab.core.basics.arrays import Array, Matrix, column_peaks
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import column_peaks
 from descent_lab.core.problems.observations import Observations
 
 

@@ -17,9 +17,8 @@ from typing import NamedTuple, Self
 from typing_extensions import override
 
 from descent_lab.core.basics.atomic import scratch_folder
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_text
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.sources.data_file import DataFile

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import Array, dense, norm
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.reading import read_files
 from descent_lab.core.files.workspace import Variable, Workspace
 from descent_lab.core.problems.problem import Problem

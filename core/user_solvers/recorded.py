@@ -10,9 +10,8 @@ from weakref import ref
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table, as_table, as_text, take
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import Words
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.stored import Table
 from descent_lab.core.problems.objective import Objective
 from descent_lab.core.problems.problem import Problem

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple, NoReturn
 
 from typing_extensions import override
 
-from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS
+from descent_lab.core.analysis.theory import EVALUATIONS, PASSES, STEP_AXIS, STEPS
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import LANGUAGES, Words, half_width, tr, tr_lazy
-from descent_lab.core.basics.named_values import Pairs
 from descent_lab.core.basics.settings import (
     OneOf,
+    Pairs,
     Repeated,
     Setting,
     Switch,

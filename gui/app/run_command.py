@@ -3,8 +3,8 @@
 import argparse
 import json
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.printable import encodable, printable
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.reporting.plain_text import cautions, plain_text
 from descent_lab.core.running import results

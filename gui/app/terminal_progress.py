@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.printable import encodable, output_encoding, printable, printable_line
-from descent_lab.core.basics.progress import Progress
 
 QUIET_SECONDS = 2.0
 """Work that ends sooner shows nothing."""

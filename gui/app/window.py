@@ -15,11 +15,10 @@ from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.running import results
 from descent_lab.gui.app import menus
 from descent_lab.gui.app.appearance import Appearance, LanguageChoice
-from descent_lab.gui.app.clicker import Clicker
 from descent_lab.gui.app.focus_keys import FocusKeys, focus_next, put_in_tab_order
 from descent_lab.gui.app.folds import Folds
 from descent_lab.gui.app.headline import Headline
-from descent_lab.gui.app.lesson_bar import LessonBar
+from descent_lab.gui.app.lesson_bar import Clicker, LessonBar
 from descent_lab.gui.app.lesson_commands import keep_up_to_date
 from descent_lab.gui.dialogs import simple as dialogs
 from descent_lab.gui.documents.authoring import Authoring

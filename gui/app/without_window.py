@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment import homework, storage, user_runs
 from descent_lab.core.experiment.description import Experiment, refusal
 from descent_lab.core.reporting.export import write_numbers

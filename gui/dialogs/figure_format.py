@@ -18,7 +18,7 @@ from descent_lab.core.experiment.figure_format import LOG_AXES, FigureFormat, wh
 from descent_lab.core.problems.problem import Problem
 from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import STRETCH, button, check, described, label, row
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 FIT_ALONE = 2
 """The dialog's result, beside Qt's two, when the user wants no solvers in the figure."""

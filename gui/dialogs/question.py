@@ -14,14 +14,14 @@ from descent_lab.core.basics.language import Words, example_words, tr, tr_lazy
 from descent_lab.core.basics.settings import Number, settings_of
 from descent_lab.core.experiment.assignment import Assignment, Task, read_task
 from descent_lab.core.experiment.description import Stage
-from descent_lab.core.experiment.measures import MEASURES
 from descent_lab.core.experiment.questions import KEYS, KINDS, TOLERANCES, Question, read_question
+from descent_lab.core.experiment.rules import MEASURES
 from descent_lab.core.reporting.judging import fates, judge, numbers
 from descent_lab.core.running.results import Result
 from descent_lab.core.solvers import SOLVERS
 from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import STRETCH, button, check, described, label, set_state
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 T = TypeVar("T")
 _TYPED = ("below", "within", "tolerance", "factor")

@@ -25,9 +25,8 @@ from PySide6.QtWidgets import (
 )
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import Cancelled
+from descent_lab.core.basics.errors import Cancelled, Progress
 from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.description import Experiment
 from descent_lab.core.user_solvers.imports import code_in

@@ -30,7 +30,7 @@ from descent_lab.gui.model.document import Document
 from descent_lab.gui.model.session import Draft, Moment, Session
 from descent_lab.gui.widgets.banner import Banner
 from descent_lab.gui.widgets.basic import button
-from descent_lab.gui.widgets.wrapping import WrappingEdit
+from descent_lab.gui.widgets.fields import WrappingEdit
 
 MAX_RECENT, _MAX_SHOWN = 10, 100_000
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*SUFFIXES, storage.SUFFIX}))

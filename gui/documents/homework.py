@@ -11,11 +11,10 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QTimer
 
 from descent_lab.core.basics.atomic import check_replaceable
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, trn
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.printable import printable_line
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework, storage, user_runs
 from descent_lab.core.experiment.assignment import (
     Assignment,

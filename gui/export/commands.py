@@ -11,9 +11,8 @@ from PySide6.QtCore import QObject, QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import with_values
 from descent_lab.core.experiment.description import WRITE_UP
 from descent_lab.core.experiment.figure_format import BAND, RACE, FigureFormat

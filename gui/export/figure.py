@@ -9,10 +9,9 @@ from itertools import accumulate
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment.figure_format import PLAIN_FONT_SIZE, FigureFormat
 from descent_lab.core.experiment.rules import describe_all
 from descent_lab.gui.model.playback import LOG_STEPS

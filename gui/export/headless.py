@@ -6,9 +6,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.gradebook import Submission
 from descent_lab.core.reporting.marks import Mark

@@ -10,9 +10,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QPushButton
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.printable import printable_line
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.experiment.homework import assignment_of

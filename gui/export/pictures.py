@@ -14,9 +14,9 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF
 from PySide6.QtGui import QFont, QImage, QPageSize, QPainter, QPdfWriter, QRawFont
 
 from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.printable import printable
-from descent_lab.core.basics.progress import Progress
 from descent_lab.gui.export.figure import DPI, Print
 from descent_lab.gui.model.playback import DURATION, LOG_STEPS, SLOWEST
 from descent_lab.gui.style.look import CHINESE_FACE

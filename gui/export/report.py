@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.marks import Mark
 from descent_lab.core.reporting.report.document import lab_report
 from descent_lab.core.reporting.report.parts import Exhibit

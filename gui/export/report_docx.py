@@ -20,9 +20,9 @@ from docx.text.paragraph import Paragraph
 from PySide6.QtCore import QBuffer
 
 from descent_lab.core.basics.atomic import replacing
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report import parts as report
 from descent_lab.core.reporting.report.parts import NumberedTable, Part, fit_columns, leads_on
 from descent_lab.gui.export.figure import Figure

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPageSize, QPainter, QTextLine
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notes import Block
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.report import parts as report
 from descent_lab.core.reporting.report.parts import (
     NumberedTable,

@@ -16,9 +16,8 @@ from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from descent_lab.core.basics.errors import NO_MEMORY, Cancelled, InputError
+from descent_lab.core.basics.errors import NO_MEMORY, Cancelled, InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress, quietly
 
 T = TypeVar("T")
 _TURN, _LONGEST_WAIT = 0.002, 0.1

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QObject, Signal
 
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.experiment.description import Experiment, Stage
 from descent_lab.core.experiment.questions import Question
 from descent_lab.core.experiment.stages import in_stage

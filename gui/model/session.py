@@ -12,9 +12,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.core.analysis.layout import layout_of
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework, storage
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, View
 from descent_lab.core.experiment.figure_format import BAND

@@ -6,9 +6,8 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.diagnosis.verdict import Remedy, Verdict
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment
 from descent_lab.core.running.results import Entry

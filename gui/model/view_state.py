@@ -8,9 +8,8 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.experiment.figure_format import RACE, FigureFormat, why_no_residuals
 from descent_lab.core.problems.problem import Problem
 from descent_lab.core.running.endings import CANCELLED

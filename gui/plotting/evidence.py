@@ -15,9 +15,8 @@ from descent_lab.gui.plotting.chart import Chart
 from descent_lab.gui.plotting.items import paint_scene
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import DOT, SQUARE
 from descent_lab.gui.plotting.scales import Frame, LogScale, Scale, Tick
-from descent_lab.gui.plotting.strokes import DASHED, SOLID
+from descent_lab.gui.plotting.strokes import DASHED, DOT, SOLID, SQUARE
 from descent_lab.gui.style.look import LIGHT
 
 _PICTURE = QRectF(0, 0, 560, 280)

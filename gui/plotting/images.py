@@ -12,9 +12,8 @@ from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.chart import ScaleAxis
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import DOT
 from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.strokes import Colour
+from descent_lab.gui.plotting.strokes import DOT, Colour
 
 COLOUR_BAR_WIDTH = 84
 MAX_POINTS = 2000

@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 )
 from typing_extensions import override
 
-from descent_lab.gui.plotting.markers import outline
-from descent_lab.gui.plotting.strokes import NO_PEN, Colour, brush_of, pen_of
+from descent_lab.gui.plotting.strokes import NO_PEN, Colour, brush_of, outline, pen_of
 
 Painting = Callable[[QPainter], None]
 

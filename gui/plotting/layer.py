@@ -15,9 +15,16 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsLineItem, QGraphicsPathIte
 from descent_lab.core.basics.arrays import Array
 from descent_lab.gui.plotting import strokes
 from descent_lab.gui.plotting.items import CachedPicture, Clip, Group, Marker, Painting, PlotText
-from descent_lab.gui.plotting.markers import DOT, symbol_size
 from descent_lab.gui.plotting.scales import Frame, PixelFrame
-from descent_lab.gui.plotting.strokes import NO_PEN, SOLID, Colour, brush_of, pen_of
+from descent_lab.gui.plotting.strokes import (
+    DOT,
+    NO_PEN,
+    SOLID,
+    Colour,
+    brush_of,
+    pen_of,
+    symbol_size,
+)
 from descent_lab.gui.style.look import LIGHT, Look
 
 Item = TypeVar("Item")

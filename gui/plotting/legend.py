@@ -17,8 +17,16 @@ from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.plotting.annotations import emptiest_corner
 from descent_lab.gui.plotting.items import paint_scene
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import STAR, outline, symbol_of
-from descent_lab.gui.plotting.strokes import DASHED, NO_PEN, SOLID, Colour, pen_of
+from descent_lab.gui.plotting.strokes import (
+    DASHED,
+    NO_PEN,
+    SOLID,
+    STAR,
+    Colour,
+    outline,
+    pen_of,
+    symbol_of,
+)
 from descent_lab.gui.style.look import Look
 from descent_lab.gui.style.shorten import shorten_distinctly
 

@@ -11,7 +11,7 @@ from descent_lab.core.running.results import Entry
 from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import symbol_of
+from descent_lab.gui.plotting.strokes import symbol_of
 from descent_lab.gui.style.look import Look
 
 _MOST_READ = 6

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.errors import NO_MEMORY, InputError
+from descent_lab.core.basics.errors import NO_MEMORY, InputError, quietly
 from descent_lab.core.basics.language import speaking, tr
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.basics.settings import Number
 from descent_lab.core.diagnosis import causes
 from descent_lab.core.exact.auto import solve_for_x

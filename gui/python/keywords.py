@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Matrix
+from descent_lab.core.basics.arrays import Array, Matrix, dense
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.settings import Switch, Texts, flag
 from descent_lab.core.experiment import user_runs
 from descent_lab.core.experiment.description import Experiment, Run, refusal

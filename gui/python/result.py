@@ -18,11 +18,10 @@ import numpy as np
 from descent_lab.core.analysis.verdicts import mended, verdict_on
 from descent_lab.core.basics.arrays import Array
 from descent_lab.core.basics.atomic import scratch_folder
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.basics.language import current_language, speaking, tr
 from descent_lab.core.basics.notation import listed, with_plain_numbers
 from descent_lab.core.basics.printable import encodable, output_encoding, printable
-from descent_lab.core.basics.progress import quietly
 from descent_lab.core.diagnosis import verdict as diagnosis
 from descent_lab.core.experiment.description import Experiment, View
 from descent_lab.core.files.cells import number_text

@@ -10,9 +10,8 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress, quietly
 from descent_lab.core.diagnosis.verdict import Verdict
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.problem import Problem

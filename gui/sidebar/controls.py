@@ -13,7 +13,7 @@ from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import paragraph, tr
 from descent_lab.core.basics.notation import plain_number
 from descent_lab.core.basics.settings import Number, Numbers, OneOf, Setting, Switch, Text, Texts
-from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.formula.tokens import FormulaError
 from descent_lab.gui.sidebar.section import Change, Section
 from descent_lab.gui.widgets.basic import (
     STRETCH,
@@ -26,9 +26,7 @@ from descent_lab.gui.widgets.basic import (
     say,
     set_state,
 )
-from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.slider import Slider
-from descent_lab.gui.widgets.wrapping import WrappingEdit
+from descent_lab.gui.widgets.fields import Dropdown, Slider, WrappingEdit
 
 _NOTCHES, _SHORT_NUMBER = 500, 7
 _NOT_IN_NUMBERS = set(ascii_lowercase) - {"e"}

@@ -14,8 +14,8 @@ from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.formula.names import levels_named
-from descent_lab.core.problems.curve_sizes import visible_changes
 from descent_lab.core.problems.model import Model
+from descent_lab.core.problems.scale import visible_changes
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.sources.models.typed_model import TypedModel, common_formula, unknowns_in

@@ -41,7 +41,7 @@ from descent_lab.gui.widgets.basic import (
     say,
     tool,
 )
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 from descent_lab.gui.widgets.menus import add_checkable, menu_tool
 
 

@@ -17,7 +17,7 @@ from descent_lab.core.basics.settings import Number, settings_of, values_of, var
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.experiment.rules import Rules, describe_all
 from descent_lab.gui.documents.own_solvers import OwnSolvers
-from descent_lab.gui.plotting.markers import run_swatch
+from descent_lab.gui.plotting.strokes import run_swatch
 from descent_lab.gui.sidebar.card import Card
 from descent_lab.gui.sidebar.rules import RuleRows
 from descent_lab.gui.sidebar.section import Adjustable, Section

@@ -20,7 +20,7 @@ from descent_lab.gui.sidebar.solvers import SolversSection
 from descent_lab.gui.sidebar.start import StartSection
 from descent_lab.gui.style.look import style_sheet
 from descent_lab.gui.widgets.basic import STRETCH, column, holding, label, offer, row, say, tool
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 
 class ExactSection(Section):

@@ -13,7 +13,7 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.controls import Control, Field
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.widgets.basic import label, row
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 _EPOCHS = Number(
     tr_lazy("Epochs"), tr_lazy("Passes through the data. It sets the step rule."), 1, whole=True

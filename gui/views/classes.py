@@ -18,15 +18,14 @@ from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.images import draw_backdrop
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, selected_x, styled_runs
 from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.strokes import DASHED
+from descent_lab.gui.plotting.strokes import DASHED, symbol_of
 from descent_lab.gui.style.look import Look, mix
 from descent_lab.gui.views.fit_plot import FitPlot
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 _FEATURES = "features"
 _GRID, _MAX_SHOWN = 110, 400

@@ -10,7 +10,7 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.theory import gap_bound
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.experiment.measures import MEASURES, measure_against
+from descent_lab.core.experiment.rules import MEASURES, measure_against
 from descent_lab.gui.model.playback import LOG_STEPS
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.chart import link_across

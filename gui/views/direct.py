@@ -8,11 +8,10 @@ from PySide6.QtGui import QFontMetricsF
 from typing_extensions import override
 
 from descent_lab.core.analysis import comparison
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, dense
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import paragraph, tr, tr_lazy
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.exact.comparison import Comparison
 from descent_lab.core.exact.walkthrough import MAX_COLUMNS, MAX_ROWS, display
 from descent_lab.core.problems.problem import required

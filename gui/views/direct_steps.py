@@ -7,9 +7,8 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from typing_extensions import override
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, dense
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import number, without_rounding
 from descent_lab.core.exact.walkthrough import (
     DIGITS,

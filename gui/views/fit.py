@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QBoxLayout, QToolButton
 from typing_extensions import override
 
 from descent_lab.core.analysis.diagnostics import FAR, relative_error
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, tr_lazy, trn
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.experiment.figure_format import BAND, RACE, FigureFormat, why_no_terms
 from descent_lab.core.problems.problem import required

@@ -18,7 +18,6 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.images import MAX_POINTS, draw_data, radius_among
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import DOT, STAR, symbol_of
 from descent_lab.gui.plotting.measurements import (
     draw_band,
     draw_error_bars,
@@ -28,7 +27,7 @@ from descent_lab.gui.plotting.measurements import (
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, named_values, objectives, spread, styled_runs
 from descent_lab.gui.plotting.scales import BrokenLogScale, Frame, Scale
-from descent_lab.gui.plotting.strokes import DASHED, SOLID
+from descent_lab.gui.plotting.strokes import DASHED, DOT, SOLID, STAR, symbol_of
 from descent_lab.gui.style.look import Look, mix
 
 RESIDUALS, LOG_X, LOG_Y = "residuals", "fit-log-x", "fit-log-y"

@@ -10,11 +10,10 @@ from descent_lab.core.problems.problem import required
 from descent_lab.core.problems.system import LinearSystem
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import gliding_x, styled_runs
 from descent_lab.gui.plotting.scales import Scale
-from descent_lab.gui.plotting.strokes import DASHED, DOTTED
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, STAR
 from descent_lab.gui.style.look import mix
 from descent_lab.gui.views.panel import Panel
 

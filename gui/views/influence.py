@@ -6,8 +6,8 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import required
 from descent_lab.core.references.fit import Fit
 from descent_lab.gui.model.session import Session

@@ -10,13 +10,19 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu
 from typing_extensions import override
 
-from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, STEP_AXIS, STEPS, cost, steps_for
 from descent_lab.core.analysis.diagnostics import closest
-from descent_lab.core.analysis.theory import gap_bound
+from descent_lab.core.analysis.theory import (
+    EVALUATIONS,
+    PASSES,
+    STEP_AXIS,
+    STEPS,
+    cost,
+    gap_bound,
+    steps_for,
+)
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.notation import number, percent
-from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.rules import tolerances
+from descent_lab.core.experiment.rules import MEASURES, tolerances
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.tables import cell_text, measure_cell
 from descent_lab.core.running.results import Result

@@ -27,9 +27,8 @@ from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.annotations import draw_label, inset, try_label
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.scales import Frame, LogStepScale, Scale
-from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID, translucent
+from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID, symbol_of, translucent
 
 _VEIL, _TINT = 0.6, 0.13
 _REACH = 0.2

@@ -17,7 +17,7 @@ from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.plot import Plot
 from descent_lab.gui.views.tabs import LISTINGS
 from descent_lab.gui.widgets.basic import Caption, column, holding, row, tool, with_keys
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 from descent_lab.gui.widgets.menus import add_checkable, menu_tool
 from descent_lab.gui.widgets.table import TableView
 

@@ -13,9 +13,9 @@ from descent_lab.core.analysis import contours, graph
 from descent_lab.core.analysis.heights import CURVE_ROWS
 from descent_lab.core.analysis.regions import penalty_terms
 from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number, tex_goal, tex_text
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Box, Plane
 from descent_lab.core.problems.problem import required
 from descent_lab.core.running.setup import Setup
@@ -29,11 +29,10 @@ from descent_lab.gui.plotting.annotations import draw_formula, draw_label
 from descent_lab.gui.plotting.contours import draw_bands, label_levels
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key, draw_legend
-from descent_lab.gui.plotting.markers import CROSS, SQUARE, STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import StyledRun, named_values, readings, styled_runs
 from descent_lab.gui.plotting.scales import Frame, Scale
-from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID
+from descent_lab.gui.plotting.strokes import CROSS, DASHED, DOTTED, SOLID, SQUARE, STAR
 from descent_lab.gui.plotting.trails import draw_heads, draw_trails
 from descent_lab.gui.views.overlays import (
     OVERLAYS,
@@ -44,7 +43,7 @@ from descent_lab.gui.views.overlays import (
     draw_penalty_ball,
 )
 from descent_lab.gui.views.panel import Panel
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 _SAMPLES = 800
 _MAX_NUMBERED = 12

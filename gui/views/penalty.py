@@ -10,9 +10,9 @@ from PySide6.QtCore import QPointF, QRectF
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, Indices, norms
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.sources.penalty import LASSO, RIDGE, Penalty
 from descent_lab.core.sources.penalty_path import (
@@ -27,10 +27,9 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study
 from descent_lab.gui.plotting.annotations import draw_handle, draw_label
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.scales import Frame, LogScale, Scale
-from descent_lab.gui.plotting.strokes import DOTTED
+from descent_lab.gui.plotting.strokes import DOTTED, STAR
 from descent_lab.gui.views.panel import Panel
 
 _MAX_LINES, _MAX_NAMED = 60, 12

@@ -19,7 +19,7 @@ from descent_lab.core.running.departure import Cause
 from descent_lab.core.running.results import Entry
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.verdicts import WHY, Verdicts
-from descent_lab.gui.plotting.markers import STAR, run_swatch, swatch
+from descent_lab.gui.plotting.strokes import STAR, run_swatch, swatch
 from descent_lab.gui.style.look import Look
 from descent_lab.gui.views.panel import Follower
 from descent_lab.gui.widgets.basic import STRETCH, Caption, column, offer, row, tab_bar, tool

@@ -19,7 +19,6 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.plotting.images import draw_image, draw_specks
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import STAR
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.plotting.runs import (
     StyledRun,
@@ -30,7 +29,7 @@ from descent_lab.gui.plotting.runs import (
     styled_runs,
 )
 from descent_lab.gui.plotting.scales import Frame, Scale
-from descent_lab.gui.plotting.strokes import DASHED
+from descent_lab.gui.plotting.strokes import DASHED, STAR
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.table import TableView
 

@@ -8,8 +8,8 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.picard import Expansion, expansion
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.view_state import Study, ViewState

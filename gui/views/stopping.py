@@ -9,11 +9,10 @@ from typing_extensions import override
 
 from descent_lab.core.analysis import stopping
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.rules import RULES
+from descent_lab.core.experiment.rules import MEASURES, RULES
 from descent_lab.core.problems.problem import required
 from descent_lab.core.reporting.method_tables import brief_stops_table, stops_table
 from descent_lab.core.reporting.tables import Table

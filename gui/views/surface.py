@@ -14,9 +14,9 @@ from typing_extensions import override
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.heights import reporting
 from descent_lab.core.basics.arrays import Array, Indices
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.gui.model.session import Session

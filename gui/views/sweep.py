@@ -11,9 +11,9 @@ from typing_extensions import override
 
 from descent_lab.core.analysis.sweep import Sweep, spaced, span, sweepable
 from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr, tr_lazy, trn
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.basics.settings import Number, with_values
 from descent_lab.core.experiment.rules import last_step
 from descent_lab.core.running.results import Entry
@@ -21,11 +21,10 @@ from descent_lab.gui.model.session import Session
 from descent_lab.gui.plotting.annotations import draw_handle, draw_label, draw_message
 from descent_lab.gui.plotting.images import draw_heat_map
 from descent_lab.gui.plotting.layer import Layer
-from descent_lab.gui.plotting.markers import symbol_of
 from descent_lab.gui.plotting.plot import Scales, StudyPlot
 from descent_lab.gui.plotting.runs import named_values
 from descent_lab.gui.plotting.scales import FractionScale, Frame, LogScale, Scale
-from descent_lab.gui.plotting.strokes import DASHED
+from descent_lab.gui.plotting.strokes import DASHED, symbol_of
 from descent_lab.gui.views.panel import Panel
 
 _ACROSS, _UP, _FIGURE = "sweep-across", "sweep-up", "sweep-figure"

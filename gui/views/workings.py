@@ -18,8 +18,7 @@ from descent_lab.core.solvers.nelder_mead import Simplex
 from descent_lab.core.solvers.trust_region import Trial, TrustState
 from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.legend import Key
-from descent_lab.gui.plotting.markers import CROSS, DOT
-from descent_lab.gui.plotting.strokes import DASHED, DOTTED, SOLID, translucent
+from descent_lab.gui.plotting.strokes import CROSS, DASHED, DOT, DOTTED, SOLID, translucent
 
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 121))[:, None].view(float)
 _MOST_TRIALS, _MOST_CORNERS, _MOST_EARLIER = 3, 8, 60

@@ -25,8 +25,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 from typing_extensions import override
 
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.reporting.tables import Table, cell_text, spreadsheet_text
 from descent_lab.gui.model.view_state import ViewState
 from descent_lab.gui.style.look import TEXT_SIZE

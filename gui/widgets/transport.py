@@ -10,8 +10,7 @@ from descent_lab.gui.model.playback import SPEEDS, Playback
 from descent_lab.gui.style.look import TEXT_SIZE, icon
 from descent_lab.gui.widgets.activity import Activity
 from descent_lab.gui.widgets.basic import Caption, row, tool, with_keys
-from descent_lab.gui.widgets.dropdown import Dropdown
-from descent_lab.gui.widgets.slider import Slider
+from descent_lab.gui.widgets.fields import Dropdown, Slider
 
 _AMPLE_WIDTH, _LEAST_WIDTH = 720, 480
 

@@ -8,11 +8,10 @@ import scipy.optimize
 from fixtures.cases import FIXTURES, gaussian
 from harness import Row, race
 
-from descent_lab.core.basics.matrices import dense
-from descent_lab.core.exact.columns import Columns
+from descent_lab.core.basics.arrays import dense
+from descent_lab.core.exact.active_face import Columns
 from descent_lab.core.exact.constrained import solve_programme
-from descent_lab.core.exact.polyhedron import Polyhedron
-from descent_lab.core.exact.programme import Programme
+from descent_lab.core.exact.programme import Polyhedron, Programme
 
 
 def non_negative(a, b):

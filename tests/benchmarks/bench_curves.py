@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 from fixtures.nist_curves import SETS, columns_of, digits
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.model import Model

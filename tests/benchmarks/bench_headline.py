@@ -18,7 +18,7 @@ import bench_window
 from fixtures.cases import Arrays, gaussian
 from fixtures.driving import running_window
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 
 
 def solving():

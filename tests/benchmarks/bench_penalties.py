@@ -8,7 +8,7 @@ from fixtures.cases import Arrays
 from harness import Row, race
 from sklearn.linear_model import Lasso, Ridge
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.references.finding import find
 from descent_lab.core.sources.penalty import Penalty
 

@@ -19,7 +19,7 @@ from harness import Row, race, seconds
 from support import OUTSIDE, ROOT
 
 from descent_lab.core.analysis.sweep import Sweep
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.formats.matlab import unpack_with_objects
 from descent_lab.core.files.formats.unpacking import object_array, struct_array
 from descent_lab.core.files.limits import (

@@ -12,9 +12,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr, trn
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.formats.unpacking import unpack
 from descent_lab.core.files.limits import DamagedFileError, check_shape, check_text
 from descent_lab.core.files.naming import excerpt, name_after

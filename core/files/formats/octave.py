@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.formats.unpacking import object_array, struct_array, unpack
 from descent_lab.core.files.limits import (
     DamagedFileError,

@@ -14,9 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descent_lab.core.basics.arrays import Array, Indices, Mask
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.cells import (
     COMMENT,
     PADDING,

@@ -13,9 +13,8 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, CellError, MergedCellsNotSupported, SheetVisibleEnum
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.files.cells import Grid, TableNames, number_text
 from descent_lab.core.files.formats.text_table import read_grid
 from descent_lab.core.files.limits import (

@@ -8,15 +8,15 @@ import numpy as np
 from typing_extensions import override
 
 from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.notation import listed, number
-from descent_lab.core.basics.progress import Progress, quietly
-from descent_lab.core.problems.curve_sizes import plain_miss, visible_changes
 from descent_lab.core.problems.loss import Loss
 from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.residuals import Residuals
+from descent_lab.core.problems.scale import plain_miss, visible_changes
+from descent_lab.core.references.curves.clues import miss
 from descent_lab.core.references.curves.curve import Curve, CurveMinimum
-from descent_lab.core.references.curves.misses import miss
 from descent_lab.core.references.curves.search import (
     SAME_HEIGHT,
     best_equivalent,
@@ -24,8 +24,7 @@ from descent_lab.core.references.curves.search import (
     minimum_below,
     search,
 )
-from descent_lab.core.references.minima import Minima, remembered
-from descent_lab.core.references.reference import Reference
+from descent_lab.core.references.reference import Minima, Reference, remembered
 
 _SAME_POINT = 1e-6
 _RIVALS_NAMED = 3

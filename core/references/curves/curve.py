@@ -5,13 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms
-from descent_lab.core.basics.matrices import gram
-from descent_lab.core.basics.progress import Progress
+from descent_lab.core.basics.arrays import EPSILON, Array, gram, norm, norms
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.problems.composite import with_terms
-from descent_lab.core.problems.feasible import FeasibleSet
 from descent_lab.core.problems.model import Model
-from descent_lab.core.problems.proximal import pinned
+from descent_lab.core.problems.proximal import FeasibleSet, pinned
 from descent_lab.core.problems.residuals import Residuals
 from descent_lab.core.references.newton import Quadratic, newton
 

@@ -12,15 +12,14 @@ from itertools import combinations
 import numpy as np
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm, norms, squares
+from descent_lab.core.basics.errors import Progress
 from descent_lab.core.basics.language import tr
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import in_order, variable
 from descent_lab.core.problems.model import Model
-from descent_lab.core.references.curves.clues import Clues
+from descent_lab.core.references.curves.clues import Clues, has_pattern
 from descent_lab.core.references.curves.curve import Curve, CurveMinimum
 from descent_lab.core.references.curves.guesses import guesses
-from descent_lab.core.references.curves.misses import has_pattern
 from descent_lab.core.references.curves.variable_projection import Candidates, descended, projected
 from descent_lab.core.references.newton import FINDING
 

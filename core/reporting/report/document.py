@@ -10,18 +10,16 @@ from contextlib import suppress
 from itertools import count, islice
 
 from descent_lab.core.analysis.notices import facts_of, notices
-from descent_lab.core.basics.arrays import norm
+from descent_lab.core.basics.arrays import dense, norm
 from descent_lab.core.basics.errors import InputError
 from descent_lab.core.basics.language import example_words, paragraph, tr, tr_lazy, trn
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.basics.notation import equation, number, point, tex
 from descent_lab.core.basics.notes import Block, Span, read_notes
 from descent_lab.core.basics.printable import printable, printable_line
 from descent_lab.core.exact.direct import METHODS
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.core.experiment.measures import MEASURES
-from descent_lab.core.experiment.rules import RULES, last_step, tolerances
+from descent_lab.core.experiment.rules import MEASURES, RULES, last_step, tolerances
 from descent_lab.core.problems.problem import Composition
 from descent_lab.core.reporting import tables
 from descent_lab.core.reporting.departures import remarks_on

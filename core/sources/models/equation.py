@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from descent_lab.core.basics.language import half_width, tr
 from descent_lab.core.basics.notation import listed
-from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.names import LETTER, WORD, column_like
 from descent_lab.core.formula.parser import Expression, parse_side
-from descent_lab.core.formula.tokens import QUOTED, Kind, tokenise
+from descent_lab.core.formula.tokens import QUOTED, FormulaError, Kind, tokenise
 
 _HEADING = re.compile(
     r"\s*(?:[\w.]+\s*(?:=|<-)\s*)?"

@@ -12,8 +12,8 @@ from descent_lab.core.files import predictors
 from descent_lab.core.files.ambiguity import Ambiguity, Answer
 from descent_lab.core.files.choice import Ambiguous, Choice
 from descent_lab.core.files.workspace import Variable, Workspace
+from descent_lab.core.formula.idioms import blanked, subscripts
 from descent_lab.core.formula.names import without_unit
-from descent_lab.core.formula.subscripts import blanked, subscripts
 from descent_lab.core.formula.tokens import Kind, tokenise
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.sources.models import roles

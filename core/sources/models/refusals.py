@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, squares
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.formula import terms
 from descent_lab.core.formula.terms import FUNCTIONS, in_order, is_linear, variable
 from descent_lab.core.formula.tokens import tokenise

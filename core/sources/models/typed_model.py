@@ -7,21 +7,19 @@ from typing import Self
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.arrays import constant_columns
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import half_width, tr, tr_lazy
-from descent_lab.core.basics.matrices import constant_columns
-from descent_lab.core.basics.named_values import NamedValues, Pairs
 from descent_lab.core.basics.notation import listed, number
-from descent_lab.core.basics.progress import Progress
-from descent_lab.core.basics.settings import Switch, Text, setting
+from descent_lab.core.basics.settings import NamedValues, Pairs, Switch, Text, setting
 from descent_lab.core.exact.estimates import Covariance
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.formula import idioms, latex
+from descent_lab.core.formula.idioms import blanked, subscripts
 from descent_lab.core.formula.names import known_spellings, plain_name, without_unit
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.subscripts import blanked, subscripts
 from descent_lab.core.formula.terms import Term, derivative
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.fitting import Fitting

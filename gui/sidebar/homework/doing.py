@@ -11,10 +11,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLayout
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import InputError
+from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import example_words, tr
 from descent_lab.core.basics.notation import plain_number
-from descent_lab.core.basics.progress import Progress
 from descent_lab.core.experiment import homework
 from descent_lab.core.experiment.assignment import Task
 from descent_lab.core.experiment.description import WRITE_UP, Experiment, Stage
@@ -43,7 +42,7 @@ from descent_lab.gui.widgets.basic import (
     say,
     set_state,
 )
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 
 
 class _Pick(QObject):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
+from descent_lab.core.basics.arrays import dense
 from descent_lab.core.basics.language import tr, tr_lazy
-from descent_lab.core.basics.matrices import dense
 from descent_lab.core.files.cells import number_text
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.files.dataset import as_chosen, left_out_rows

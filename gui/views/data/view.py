@@ -46,7 +46,7 @@ from descent_lab.gui.widgets.basic import (
     with_keys,
     without_mnemonics,
 )
-from descent_lab.gui.widgets.dropdown import Dropdown
+from descent_lab.gui.widgets.fields import Dropdown
 from descent_lab.gui.widgets.menus import add_checkable
 
 

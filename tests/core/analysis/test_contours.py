@@ -5,7 +5,7 @@ import pytest
 
 from descent_lab.core.analysis import contours
 from descent_lab.core.analysis.contours import saddles
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.experiment.examples import example
 from descent_lab.core.problems.plane import Box
 from descent_lab.core.running.results import perform

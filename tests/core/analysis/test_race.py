@@ -5,8 +5,7 @@ import pytest
 from fixtures.cases import Arrays, gaussian, iterates, performed, traced, traces
 
 from descent_lab.core.analysis.advice import first_run, suited_solvers
-from descent_lab.core.analysis.costs import EVALUATIONS, PASSES, cost
-from descent_lab.core.analysis.theory import expected_rate, observed_rate
+from descent_lab.core.analysis.theory import EVALUATIONS, PASSES, cost, expected_rate, observed_rate
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example
 from descent_lab.core.solvers.base import Order

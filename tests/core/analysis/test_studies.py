@@ -4,7 +4,7 @@ from fixtures.cases import performed, traced
 
 from descent_lab.core.analysis import comparison, contours, stopping
 from descent_lab.core.analysis.sweep import Sweep
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.reporting import method_tables
 

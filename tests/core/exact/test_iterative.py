@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse
 
 from descent_lab.core.basics.arrays import norm
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.exact import iterative
 from descent_lab.core.exact.auto import solve
 

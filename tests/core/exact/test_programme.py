@@ -5,10 +5,9 @@ import pytest
 import scipy.sparse
 from scipy.optimize import linprog
 
-from descent_lab.core.exact.columns import Columns
+from descent_lab.core.exact.active_face import Columns
 from descent_lab.core.exact.constrained import solve_programme
-from descent_lab.core.exact.polyhedron import Polyhedron
-from descent_lab.core.exact.programme import Programme, Unbounded
+from descent_lab.core.exact.programme import Polyhedron, Programme, Unbounded
 from descent_lab.core.exact.projection import Infeasible, project, shortest_subgradients
 
 

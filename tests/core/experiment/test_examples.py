@@ -8,8 +8,7 @@ from fixtures.cases import iterates, performed, traced, traces
 
 from descent_lab.core.analysis import comparison, diagnostics
 from descent_lab.core.analysis.theory import stable_rate
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.experiment import examples
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.experiment.examples import example

@@ -5,7 +5,7 @@ from itertools import product, zip_longest
 import pytest
 from numpy.testing import assert_allclose
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.experiment import storage
 from descent_lab.core.files.choice import Ambiguous
 from descent_lab.core.files.reading import read_files

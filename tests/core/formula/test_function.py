@@ -2,7 +2,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from descent_lab.core.formula.function import Function
+from descent_lab.core.formula.program import Function
 from descent_lab.core.formula.terms import FUNCTIONS
 
 PEERS = {"abs": abs, "log2": lambda u: mpmath.log(u, 2)}

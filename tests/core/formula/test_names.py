@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import FIXTURES
 
-from descent_lab.core.formula.errors import FormulaError
 from descent_lab.core.formula.parser import parse
 from descent_lab.core.formula.polynomial import read_constraint
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import derivative, is_linear
+from descent_lab.core.formula.tokens import FormulaError
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from descent_lab.core.formula.errors import FormulaError
-from descent_lab.core.formula.function import Function
+from descent_lab.core.formula.program import Function
+from descent_lab.core.formula.tokens import FormulaError
 
 x, y = 0.7, 1.3
 

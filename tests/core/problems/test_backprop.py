@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.problems.networks.working import STAGES, UPDATE, Working
 from descent_lab.core.sources.networks import Backprop
 

@@ -6,8 +6,7 @@ import scipy.sparse
 from fixtures.cases import fit_of, gaussian, performed
 from support import FIXTURES
 
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.problems.design import Design

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.problems.formula import FormulaProblem
 from descent_lab.core.references.finding import find
 from descent_lab.core.sources.landscapes import LANDSCAPES, Landscape, Valley

@@ -11,8 +11,7 @@ from fixtures.cases import EVERY_SOLVER, FIXTURES, Arrays, gaussian, iterates, p
 
 from descent_lab.core.analysis import diagnostics, theory
 from descent_lab.core.analysis.notices import notices
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.experiment import storage
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.problems.design import Design

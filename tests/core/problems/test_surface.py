@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from fixtures.cases import formula, performed
 
-from descent_lab.core.basics.progress import quietly
-from descent_lab.core.formula.errors import FormulaError
+from descent_lab.core.basics.errors import quietly
+from descent_lab.core.formula.tokens import FormulaError
 from descent_lab.core.references.finding import find
 from descent_lab.core.solvers.newton import descent_direction
 from descent_lab.core.solvers.searches.base import Landing

@@ -7,8 +7,7 @@ import scipy.sparse
 from fixtures.cases import added_to, as_table
 from scipy import stats
 
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.files.choice import Choice
 from descent_lab.core.reporting.export import write_mat

@@ -10,8 +10,7 @@ import pytest
 from scipy.optimize import linprog, lsq_linear
 from scipy.special import expit
 
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.fitting import Fitting
 from descent_lab.core.problems.loss import Huber, Logistic, Loss

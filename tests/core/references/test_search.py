@@ -7,8 +7,7 @@ from fixtures.hard_curves import ERRORS, KINDS, measured, sound
 
 from descent_lab.core.analysis.advice import advice
 from descent_lab.core.analysis.notices import notices
-from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import InputError, quietly
 from descent_lab.core.experiment.description import Experiment, Run
 from descent_lab.core.problems.model import Model
 from descent_lab.core.references.curves.curve import Curve

@@ -11,8 +11,7 @@ import scipy.io
 import scipy.sparse
 from fixtures.cases import Arrays, gaussian, iterates, performed
 
-from descent_lab.core.basics.errors import Cancelled
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import Cancelled, quietly
 from descent_lab.core.experiment import opening
 from descent_lab.core.reporting import export
 from descent_lab.core.running import results

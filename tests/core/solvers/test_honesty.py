@@ -10,7 +10,7 @@ from support import FIXTURES
 
 from descent_lab.core.analysis import diagnostics
 from descent_lab.core.analysis.comparison import compare_methods
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.experiment.description import Run
 from descent_lab.core.sources.data import Data

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 from support import FIXTURES
 
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import quietly
 from descent_lab.core.experiment import storage
 from descent_lab.gui.app.cli import main
 

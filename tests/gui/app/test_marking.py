@@ -16,8 +16,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from descent_lab.core.basics import confinement
-from descent_lab.core.basics.errors import Cancelled
-from descent_lab.core.basics.progress import quietly
+from descent_lab.core.basics.errors import Cancelled, quietly
 from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.files import delivery
 from descent_lab.core.reporting import gradebook
