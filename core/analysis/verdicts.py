@@ -34,7 +34,7 @@ def _diagnosed(trace: Trace, progress: Progress) -> Verdict:
     objective, x = setup.problem.objective, trace.state(trace.steps).x
     has_diverged = bool(outcome and outcome.name == "diverged")
     if not has_diverged and _is_excused(trace):
-        return Verdict(x, ())
+        return Verdict(x)
     if values_of(solver).get("differences") and trace.is_replayable:
         objective = objective._replace(is_differenced=True)
     run = History(

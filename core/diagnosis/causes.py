@@ -51,19 +51,19 @@ def diagnose(
         while (height := terrain.height(inside)) == -np.inf and abs(inside).max() > 1:
             inside = inside / 1e3  # back to where f's fall can still be seen
         if not math.isfinite(height):
-            findings = (undefined(terrain, names, x),)
-            return Verdict(x, findings, evaluations=terrain.spent, is_in_domain=False)
+            outside = undefined(terrain, names, x)
+            return Verdict(x, outside, evaluations=terrain.spent, is_in_domain=False)
         inquiry = _Inquiry(terrain, names, inside, run)
         for cause, finding in inquiry.trials():
             if finding:
-                return Verdict(x, (finding,), tuple(ruled_out), False, terrain.spent)
+                return Verdict(x, finding, tuple(ruled_out), False, terrain.spent)
             # The others are judged by the way down, which must have led somewhere.
             if cause in ("wrong-gradient", "kink") or inquiry.is_short or inquiry.bottom.is_last:
                 ruled_out.append(cause)
     except BudgetSpentError:
-        return Verdict(x, (), tuple(ruled_out), False, terrain.spent, is_cut_short=True)
+        return Verdict(x, None, tuple(ruled_out), False, terrain.spent, is_cut_short=True)
     is_sound = inquiry.bottom.is_last
-    return Verdict(x, (), tuple(ruled_out), is_sound, terrain.spent, is_cut_short=not is_sound)
+    return Verdict(x, None, tuple(ruled_out), is_sound, terrain.spent, is_cut_short=not is_sound)
 
 
 class _Inquiry:

@@ -1,4 +1,4 @@
-"""What a diagnosis returns: for each cause one sentence, one picture and one remedy."""
+"""What a diagnosis returns: for the cause one sentence, one picture and one remedy."""
 
 import math
 from collections.abc import Mapping
@@ -76,11 +76,10 @@ class Verdict:
     """Why x is no sound minimum, or else what it has been cleared of."""
 
     x: Array
-    findings: tuple[Finding, ...]
-    """The likeliest first."""
+    finding: Finding | None = None
     ruled_out: tuple[str, ...] = ()
     is_sound: bool = False
-    """Whether x was shown to be a minimum. With no findings either, the cause is unknown."""
+    """Whether x was shown to be a minimum. With no finding either, the cause is unknown."""
     evaluations: int = 0
     """Of f and its gradient together."""
     is_cut_short: bool = False
@@ -89,13 +88,13 @@ class Verdict:
 
     @property
     def causes(self) -> list[str]:
-        return [finding.cause for finding in self.findings]
+        return [self.finding.cause] if self.finding else []
 
     @property
     def sentence(self) -> str:
         """Return the whole verdict in one line."""
-        if self.findings:
-            return str(self.findings[0].sentence)
+        if self.finding:
+            return str(self.finding.sentence)
         if self.is_sound:
             return tr("x is a sound minimum.")
         if self.is_cut_short:

@@ -9,13 +9,13 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, dense, norms
 from descent_lab.core.basics.errors import InputError, Progress, quietly
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.exact.column_offsets import constant_weights, narrow_columns, restore_offsets
 from descent_lab.core.exact.factorise import TriangularFactor, factorise, orthonormal_rows
 from descent_lab.core.exact.iterative import solve_iteratively
 from descent_lab.core.exact.rank import independent_columns, rank_tolerance, solve_deficient
 from descent_lab.core.exact.refine import least_norm, least_squares
-from descent_lab.core.exact.result import Exact, Reduced, extremes
+from descent_lab.core.exact.result import BY_QR, Exact, Reduced, extremes
 from descent_lab.core.exact.scaling import MODEST, Scaled, exponent_above, spread
 
 if TYPE_CHECKING:
@@ -109,7 +109,8 @@ def _solve_factorised(factor: TriangularFactor, b: Array, progress: Progress) ->
     x, residual_norm = least_squares(factor, b, progress)
     r, inverse = factor.unscaled()
     sizes = extremes(r, inverse, progress)
-    return Exact(x, residual_norm, Reduced(a, b), *sizes, n, factor=r, inverse_factor=inverse)
+    exact = Exact(x, residual_norm, Reduced(a, b), *sizes, n, method=_method(factor))
+    return replace(exact, factor=r, inverse_factor=inverse)
 
 
 def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
@@ -128,7 +129,12 @@ def _solve_wide(a: Matrix, b: Array, progress: Progress) -> Exact:
         return replace(exact, reduced=Reduced(a, b))
     x, direction = least_norm(rows, b, progress)[back], left @ entries / largest
     row_space = orthonormal_rows(rows, progress)[:, back]
-    return Exact(x, 0.0, Reduced(a, b), largest, direction, condition, m, row_space, factor=entries)
+    sizes = largest, direction, condition
+    return Exact(x, 0.0, Reduced(a, b), *sizes, m, row_space, factor=entries, method=_method(rows))
+
+
+def _method(factor: TriangularFactor) -> Words:
+    return tr_lazy("Cholesky, with iterative refinement") if factor.from_gram else BY_QR
 
 
 def _is_worth_reducing(a: Matrix) -> bool:

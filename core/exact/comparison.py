@@ -12,14 +12,10 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, dense, norm
 from descent_lab.core.basics.errors import Progress, quietly
-from descent_lab.core.basics.language import Words, tr, tr_lazy
+from descent_lab.core.basics.language import tr
 from descent_lab.core.exact.direct import METHODS, Breakdown, Method, orthogonality_loss
 from descent_lab.core.exact.result import Exact
 
-TITLES: dict[str, Words] = {"auto": tr_lazy("Automatic")} | {
-    name: method.title for name, method in METHODS.items()
-}
-"""The title of everything that can supply x*."""
 REPEATS = 20
 TIME_BUDGET = 4.0
 """The seconds that the runs of one method may take in all."""

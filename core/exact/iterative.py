@@ -41,7 +41,9 @@ def solve_iteratively(a: Matrix, b: Array, progress: Progress) -> Exact:
             np.ldexp(run.x, exponent - matrix.exponents),
             np.ldexp(run.residual_norm, exponent),
         )
-        return Exact(x, float(left), Reduced(a, b), *sizes, accuracy=accuracy), is_unique
+        return Exact(
+            x, float(left), Reduced(a, b), *sizes, accuracy=accuracy, method="LSQR"
+        ), is_unique
 
     if (balanced := Scaled.of(a)).has_similar_columns(_SIMILAR_EXPONENTS):
         return estimate(Scaled.uniformly(a))[0]

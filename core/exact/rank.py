@@ -1,6 +1,7 @@
 """Finds which columns are independent, and the shortest solution where some are not."""
 
 import math
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -188,4 +189,5 @@ def _by_truncation(matrix: Scaled, r: Array, rank: int, b: Array, progress: Prog
     fits = bool(norm(r @ ((shortest - x) / matrix.scales)) <= slack)
     x = shortest if fits else x
     itself, residual_norm = Reduced(matrix.a, b), norm(b - matrix.a @ x)
-    return Exact(x, residual_norm, itself, *sizes, rank, row_space, factor=factor, shortest=fits)
+    exact = Exact(x, residual_norm, itself, *sizes, rank, row_space, factor=factor, shortest=fits)
+    return replace(exact, method=tr_lazy("Truncated SVD"))

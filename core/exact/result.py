@@ -9,8 +9,10 @@ import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Matrix, column_peaks, norm
 from descent_lab.core.basics.errors import Progress
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.exact.scaling import Scaled, exponent_above
+
+BY_QR = tr_lazy("Householder QR, with iterative refinement")
 
 
 class Reduced(NamedTuple):
@@ -50,6 +52,7 @@ class Exact:
     shortest: bool = True
     """False where x has the least norm only for columns of unit length, because the rank is so
     unclear that shortening it in the given units would spoil the fit."""
+    method: Words = BY_QR
 
 
 _JACOBI_CONDITION = 1e10

@@ -13,6 +13,7 @@ from scipy.sparse.linalg import splu
 
 from descent_lab.core.basics.arrays import EPSILON, Array, norm
 from descent_lab.core.basics.errors import Progress
+from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.exact.double_double import REFINING, DoubleDouble, SparseSlices
 from descent_lab.core.exact.factorise import FACTORISING
 from descent_lab.core.exact.rank import rank_tolerance
@@ -167,7 +168,8 @@ class SparseSolution:
         largest, direction = estimate_largest_singular(a, progress)
         value, _, _ = lanczos(inverse_gram, len(scales), progress, steps, reorthogonalise=False)
         condition = largest * (math.sqrt(value) * float(scales.max()))
-        exact = Exact(self.x, self.residual_norm, Reduced(a, b), largest, direction)
+        method = tr_lazy("Sparse LU, with iterative refinement")
+        exact = Exact(self.x, self.residual_norm, Reduced(a, b), largest, direction, method=method)
         if factors.has_null_space:  # refinement can't see the rounding that strays into it
             return replace(exact, accuracy=min(self.last_step + 8 * EPSILON * condition, 1.0))
         accuracy = None if self.last_step < 4 * EPSILON else self.last_step

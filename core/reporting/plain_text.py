@@ -34,7 +34,7 @@ def cautions(result: Result) -> list[str]:
 def verdicts(result: Result) -> list[str]:
     """Say why each run stalled. A user's own f may be dear, so it waits until they ask."""
     entries = () if result.setup.problem.objective.is_foreign else result.entries
-    said = (_on(e, finding.sentence) for e in entries for finding in verdict_on(e.trace).findings)
+    said = (_on(e, finding.sentence) for e in entries if (finding := verdict_on(e.trace).finding))
     return [printable_line(with_plain_numbers(each)) for each in said]
 
 

@@ -10,16 +10,12 @@ from descent_lab.core.analysis.diagnostics import closest, fate, relative_error
 from descent_lab.core.analysis.notices import notices
 from descent_lab.core.analysis.theory import EVALUATIONS, PASSES, cost, expected_rate, observed_rate
 from descent_lab.core.analysis.verdicts import verdict_on
-from descent_lab.core.basics.arrays import dense
-from descent_lab.core.basics.errors import quietly
-from descent_lab.core.basics.language import Words, paragraph, tr
+from descent_lab.core.basics.language import paragraph, tr
 from descent_lab.core.basics.notation import point, with_plain_numbers
 from descent_lab.core.basics.settings import values_of
 from descent_lab.core.exact.direct import METHODS
-from descent_lab.core.exact.factorise import factorise
 from descent_lab.core.experiment.description import NAMED_STARTS
 from descent_lab.core.problems.proximal import listed
-from descent_lab.core.problems.system import LinearSystem
 from descent_lab.core.reporting import departures
 from descent_lab.core.running.results import Entry, Result
 from descent_lab.core.running.setup import Setup
@@ -59,23 +55,8 @@ def _conditions(result: Result) -> Iterator[str]:
         yield tr("Batches are drawn from seed {seed}.", seed=setup.seed)
     if setup.problem.system:
         chosen = METHODS.get(experiment.exact)
-        method = chosen.title if chosen else _automatic_method(setup.problem.system)
+        method = chosen.title if chosen else setup.problem.system.exact.method
         yield tr("Method for x*: {method}.", method=method)
-
-
-@np.errstate(all="ignore")
-def _automatic_method(system: LinearSystem) -> str:
-    """Name the route that `exact.auto` took, from what it left in its result."""
-    a, exact = system.a, system.exact
-    if exact.rank is None:  # sparse factors don't count a deficient rank either
-        return "LSQR" if isinstance(a, np.ndarray) else tr("Sparse LU or LSQR")
-    method: Words = METHODS["householder"].title
-    if exact.inverse_factor is None and exact.row_space is None:
-        method = tr("Sparse LU")
-    elif exact.rank == min(a.shape):
-        tall = a if exact.row_space is None else dense(a).T
-        method = METHODS["cholesky"].title if factorise(tall, quietly).from_gram else method
-    return tr("{method}, with iterative refinement", method=method)
 
 
 def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:

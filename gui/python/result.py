@@ -255,7 +255,7 @@ class Verdict:
     def __init__(self, found: diagnosis.Verdict, x: Array, stalled: Experiment, call: Call) -> None:
         self._stalled = stalled.with_view(tab="why", switches=frozenset())
         self._found, self._call, self._language = found, call, current_language()
-        self._remedy = next((each.remedy for each in found.findings if each.remedy), None)
+        self._remedy = found.finding.remedy if found.finding else None
         self.x, self.causes, self.sentence = x, found.causes, found.sentence
         self.is_sound, self.ruled_out = found.is_sound, list(found.ruled_out)
         self.evaluations = found.evaluations
@@ -290,9 +290,9 @@ class Verdict:
 
     def _lines(self) -> list[str]:
         with speaking(self._language):
-            lines = [f"{each.cause}: {each.sentence}" for each in self._found.findings]
+            lines = [": ".join([*self.causes, self.sentence])]
             lines += [tr("{remedy}:", remedy=self._remedy.label)] if self._remedy else []
-            return [printable(with_plain_numbers(line)) for line in lines or [self.sentence]]
+            return [printable(with_plain_numbers(line)) for line in lines]
 
     def __repr__(self) -> str:
         lines = [*self._lines(), *([f"    {self._line_to_copy()}"] if self.remedy else [])]
@@ -301,9 +301,10 @@ class Verdict:
     def _repr_html_(self) -> str:
         parts = [_tagged("p", self._lines())]
         parts += [_tagged("pre", [self._line_to_copy()])] if self.remedy else []
-        # Without Qt's libraries, the words are still worth showing.
-        with speaking(self._language), suppress(InputError):
-            parts += [_image(evidence_picture(each.evidence), 560) for each in self._found.findings]
+        if finding := self._found.finding:
+            # Without Qt's libraries, the words are still worth showing.
+            with speaking(self._language), suppress(InputError):
+                parts.append(_image(evidence_picture(finding.evidence), 560))
         return "".join(parts)
 
 

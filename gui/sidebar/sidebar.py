@@ -10,7 +10,7 @@ from descent_lab.core.analysis.notices import on_active_constraints
 from descent_lab.core.basics.arrays import norm
 from descent_lab.core.basics.language import tr
 from descent_lab.core.basics.notation import number, point
-from descent_lab.core.exact.comparison import TITLES
+from descent_lab.core.exact.direct import METHODS
 from descent_lab.gui.documents.commands import Documents
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.sidebar.problem import ProblemSection
@@ -41,8 +41,8 @@ class ExactSection(Section):
         if reference is None:
             return
         self._heading.setText(reference.title)
-        titles = {name: str(title) for name, title in TITLES.items()}
-        self.method.offer(titles, self.experiment.exact)
+        titles = {name: str(method.title) for name, method in METHODS.items()}
+        self.method.offer({"auto": tr("Automatic")} | titles, self.experiment.exact)
         is_direct = not self.experiment.why_idle("exact", problem)
         self.show_rare(self.method, self.experiment.exact != "auto", is_direct)
         x = problem.reported(reference.x)

@@ -14,8 +14,6 @@ from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import label, offer, say, tool
 
-_CAUSE = "cause"
-
 
 class EvidencePlot(Plot):
     follows_step = glides = False
@@ -26,15 +24,10 @@ class EvidencePlot(Plot):
         self.verdicts.advanced.connect(self.refresh)
 
     @property
-    def findings(self) -> dict[str, Finding]:
-        """Return what has been found so far, by cause."""
+    def finding(self) -> Finding | None:
         entry = self.view_state.selected
         verdict = self.verdicts.of(entry) if entry else None
-        return {f.cause: f for f in verdict.findings} if isinstance(verdict, Verdict) else {}
-
-    @property
-    def finding(self) -> Finding | None:
-        return self.findings.get(self.view_state.chosen(_CAUSE, self.findings))
+        return verdict.finding if isinstance(verdict, Verdict) else None
 
     @override
     def placeholder_text(self) -> str:
@@ -45,7 +38,7 @@ class EvidencePlot(Plot):
             return tr("Working…")
         if isinstance(verdict, str):
             return verdict or tr("Only a run that has come to its end is diagnosed.")
-        return "" if verdict.findings else verdict.sentence
+        return "" if verdict.finding else verdict.sentence
 
     @override
     def scales(self) -> Scales:
@@ -68,15 +61,10 @@ class EvidenceView(Panel):
         super().__init__(session)
         self.plot, self.sentence = EvidencePlot(session), label(wrap=True)
         self.remedy = tool("", tr("Add the mended run beside this one."), self._act, "link")
-        self.cause = self.chooser(_CAUSE, tr("The causes, the likeliest first"), self._causes)
-        self.lay_out({self.plot: 1}, [self.cause])
+        self.lay_out({self.plot: 1}, [])
         self._body.insertWidget(0, self.sentence)
         self._body.insertWidget(1, self.remedy, 0, Qt.AlignmentFlag.AlignLeft)
         self.plot.verdicts.advanced.connect(self.catch_up)
-
-    def _causes(self) -> dict[str, str]:
-        causes = enumerate(self.plot.findings, 1)
-        return {cause: tr("Cause {number}", number=number) for number, cause in causes}
 
     @property
     def _named(self) -> Finding | None:
@@ -95,7 +83,6 @@ class EvidenceView(Panel):
         super().follow_result()
         finding, verdicts, entry = self._named, self.plot.verdicts, self.view_state.selected
         say(self.sentence, str(finding.sentence) if finding else "")
-        self.cause.setVisible(len(self.plot.findings) > 1)
         action = ""
         if finding and verdicts.can_apply(finding.remedy):
             action = str(required(finding.remedy).label)

@@ -212,9 +212,9 @@ class Records(Follower):
             return _Line(tr("Working…"), has_links=False) if entry.index in self._lines else None
         if isinstance(verdict, str):
             return _Line(verdict) if verdict else None
-        if not verdict.findings:
+        if not verdict.finding:
             return None
-        cause, sentence, _, remedy = verdict.findings[0]
+        cause, sentence, _, remedy = verdict.finding
         if agreement := self.view_state.result.agreements.get(entry.index):
             is_uphill = agreement.departure and agreement.departure.cause is Cause.SIGN
             if is_uphill or cause == "stopped-early":  # how it compares says more
@@ -251,7 +251,7 @@ class Records(Follower):
             self.results.setFocus()
         self._select(place)
         if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
-            self._verdicts.apply(required(verdict.findings[0].remedy))
+            self._verdicts.apply(required(required(verdict.finding).remedy))
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -27,7 +27,7 @@ def point_outcomes(family, cause, seed, offset=0.0):
     verdict = case.verdict()
     worked = None
     if cause and case.lowest is not None and case.gap > 1e-9 * abs(case.lowest):
-        remedy = verdict.findings[0].remedy if verdict.findings else None
+        remedy = verdict.finding.remedy if verdict.finding else None
         worked = bool(remedy and is_mended(case, remedy))
     return next(iter(verdict.causes), None) == cause, worked, verdict.evaluations
 

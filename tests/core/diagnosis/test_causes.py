@@ -33,7 +33,7 @@ def test_a_sample_of_every_family_is_named_and_has_its_evidence(offset, most):
             verdict = (case if case.lasso else case.shifted(offset)).verdict()
             if next(iter(verdict.causes), None) != cause:
                 missed["stalls" if cause else "sound"].append((family.__name__, verdict.causes))
-            for finding in verdict.findings:
+            if finding := verdict.finding:
                 is_shared = len(case.x) > 6 and finding.cause == "stopped-early"
                 assert re.search(r"x|\d unknowns", str(finding.sentence)) or is_shared
                 assert all(np.isfinite(curve.y).any() for curve in finding.evidence.curves)
@@ -43,7 +43,7 @@ def test_a_sample_of_every_family_is_named_and_has_its_evidence(offset, most):
 @pytest.mark.parametrize("cause", ["wrong-gradient", "scaling", "ill-conditioned", "plateau"])
 def test_the_remedy_reaches_the_minimum(cause):
     case = drawn(TUNED[cause][0], 1)
-    assert is_mended(case, case.verdict().findings[0].remedy)
+    assert is_mended(case, case.verdict().finding.remedy)
 
 
 @pytest.mark.parametrize(("unit", "ratio"), [(320, "320"), (1000, "1000"), (4e5, "4 × 10⁵")])
@@ -151,7 +151,7 @@ def test_the_one_minimum_of_absolute_residuals_is_not_called_one_of_many():
 def test_an_edge_is_given_as_a_bound_and_the_other_unknowns_are_mended(side, bound):
     x = np.array([0.5 + side * 1e-9, 0.004])
     case = Case(lambda x: np.sqrt(side * (x[0] - 0.5)) + (x[1] - 2) ** 2, None, x, 0.0)
-    ((_, sentence, evidence, remedy),) = case.verdict().findings
+    _, sentence, evidence, remedy = case.verdict().finding
     assert f"Add the bound {bound}." in str(sentence) and is_mended(case, remedy)
     (curve,) = evidence.curves
     assert np.isnan(curve.y[side * curve.x < 0]).all()
@@ -173,12 +173,12 @@ def test_ground_that_curves_up_is_no_saddle_for_a_fall_far_away(x):
 
 def test_a_plateau_that_the_remedy_crosses_is_not_told_to_start_elsewhere():
     verdict = Case(lambda x: -np.exp(-np.sum((x - 5) ** 2)), None, np.ones(2)).verdict()
-    assert verdict.findings[0].remedy and "falls further on" in verdict.sentence
+    assert verdict.finding.remedy and "falls further on" in verdict.sentence
 
 
 def test_a_wrong_gradient_is_drawn_at_its_own_size_beside_a_few_right_ones():
     x, signs = np.linspace(1, 2, 20), np.where(np.arange(20) == 7, -1, 1)
-    evidence = Case(lambda x: x @ x, lambda x: 2 * signs * x, x).verdict().findings[0].evidence
+    evidence = Case(lambda x: x @ x, lambda x: 2 * signs * x, x).verdict().finding.evidence
     assert len(evidence.names) == 4 and evidence.names[0] == "x8"
     assert [curve.y[0] for curve in evidence.curves] == pytest.approx([2 * x[7], -2 * x[7]])
 
@@ -226,7 +226,7 @@ def test_the_json_and_the_table_give_the_verdict_and_the_remedy_stands_beside_th
     verdict = verdict_on(result.entries[0].trace)
     assert summary(result)["runs"][0]["causes"] == ["ill-conditioned"]
     assert "narrow valley along x and y" in plain_text(result)
-    stalled, remedy = results.perform(mended(result.experiment, verdict.findings[0].remedy)).entries
+    stalled, remedy = results.perform(mended(result.experiment, verdict.finding.remedy)).entries
     assert stalled.trace["error"][-1] > 0.01 and remedy.trace["error"][-1] < 1e-8
     assert remedy.trace.outcome.name == "stationary" and verdict_on(remedy.trace).is_sound
 
@@ -236,7 +236,7 @@ def test_a_plateau_names_only_what_f_ignores_and_its_fall_can_be_seen():
     y = 20 + 70 * np.exp(-t / 15)
     x = np.array([y[1:].mean(), y[0] - y[1:].mean(), 0.01])
     case = Case(lambda x: np.sum((x[0] + x[1] * np.exp(-t / x[2]) - y) ** 2) / 2, None, x, 0.0)
-    ((cause, sentence, evidence, _),) = case.verdict().findings
+    cause, sentence, evidence, _ = case.verdict().finding
     assert cause == "plateau" and "level in x3," in str(sentence)
     assert evidence.ceiling < -3 * np.nanmin(evidence.curves[0].y)
 
@@ -252,4 +252,4 @@ def test_a_decay_that_has_turned_into_a_line_has_run_off():
     data = Data(pasted=as_table(t=t, v=v))
     result = performed(data, "levenberg-marquardt", modifiers=(model,), start=(1.0, 1.0, 1.0))
     verdict = verdict_on(result.entries[0].trace)
-    assert verdict.causes == ["unbounded"] and verdict.findings[0].remedy
+    assert verdict.causes == ["unbounded"] and verdict.finding.remedy

@@ -123,7 +123,7 @@ def test_preconditioning_is_off_with_a_reason_where_it_would_be_wrong():
 def test_preconditioning_is_suggested_only_where_the_scales_are_the_trouble():
     a, b = gaussian(40, 4)
     result = performed(Arrays(a * np.logspace(0, 3, 4), b))
-    (finding,) = verdict_on(result.entries[0].trace).findings
+    finding = verdict_on(result.entries[0].trace).finding
     assert (finding.cause, finding.remedy.settings) == ("scaling", {"precondition": True})
     raced = results.perform(mended(result.experiment, finding.remedy))
     assert iterates(raced.entries[1].trace)[-1] == pytest.approx(result.setup.reference.x)

@@ -8,7 +8,7 @@ from descent_lab.core.exact import auto
 from descent_lab.core.reporting.report.document import lab_report
 
 QR = "Householder QR, with iterative refinement"
-CHOLESKY = "Normal equations, by Cholesky, with iterative refinement"
+CHOLESKY = "Cholesky, with iterative refinement"
 LU = "Sparse LU, with iterative refinement"
 
 
@@ -52,4 +52,4 @@ def test_the_report_names_the_method_for_a_problem_too_large_to_factorise(monkey
     a, b = gaussian(30, 4)
     assert method_in_report(Arrays(a, b)) == "LSQR"
     assert method_in_report(Arrays(sparse.csr_array(a), b)) == LU
-    assert method_in_report(Arrays(sparse.csr_array(a[:, [0, 1, 1]]), b)) == "Sparse LU or LSQR"
+    assert method_in_report(Arrays(sparse.csr_array(a[:, [0, 1, 1]]), b)) in (LU, "LSQR")
