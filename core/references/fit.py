@@ -6,90 +6,25 @@ penalty, which biases the estimates, there are none.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array, Mask, column_lengths, norm, norms
-from descent_lab.core.basics.errors import InputError, Progress, quietly
-from descent_lab.core.basics.language import Words, tr, tr_lazy
-from descent_lab.core.basics.settings import at_equals
+from descent_lab.core.basics.errors import Progress, quietly
+from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.exact.auto import solve
 from descent_lab.core.exact.estimates import Covariance, Estimates, Influence, Prediction
 from descent_lab.core.exact.regression import LogisticEstimates, regression, spans_constant
-from descent_lab.core.formula.names import levels_named, values_by_place, with_raised_powers
-from descent_lab.core.formula.parser import parse_side
-from descent_lab.core.formula.program import Program
-from descent_lab.core.formula.terms import derivative
-from descent_lab.core.formula.tokens import Kind, tokenise
 from descent_lab.core.problems.design import Design
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import required
 from descent_lab.core.problems.proximal import Constraint, FeasibleSet
+from descent_lab.core.references.derived import Derived, derive
 from descent_lab.core.references.determinacy import Determinacy, curve_covariance
-
-
-class Derived(NamedTuple):
-    """Either is NaN where it is undefined."""
-
-    value: float
-    standard_error: float
-
-
-@np.errstate(all="ignore")
-def derive(design: Design, x: Array, found: Estimates | None = None) -> dict[str, Derived]:
-    """Work out the data's derivations at x, or raise `InputError` for one that can't be read.
-
-    Each may use the unknowns, the held parameters and those before it.
-    """
-    model, size, derived = design.data.typed_model, len(x), {}
-    held = model.held if model else {}
-    names, values = [*design.names, *held], [*design.reported(x), *held.values()]
-    gradients = np.eye(len(names), size)
-    for name, text in _definitions(design.data.derivations, design):
-        if name in names:
-            raise InputError(tr("{name} is taken: give the derived value another name.", name=name))
-        used = list(dict.fromkeys(t.text for t in tokenise(text, names) if t.kind is Kind.NAME))
-        for typed in used:
-            if levels := levels_named(typed, names):
-                message = tr(
-                    "{name} has a value for each level. Write {one} for one, or {each} for each.",
-                    name=typed,
-                    one=levels[0],
-                    each=f"{typed}[{next(iter(design.data.groups), '')}]",
-                )
-                raise InputError(message)
-        places = list(values_by_place(dict.fromkeys(used, 0), names))
-        term = parse_side(text, names).term
-        program = Program([term, *(derivative(term, each) for each in used)], used, term)
-        value, *slopes = program.broadcast(*(values[j] for j in places))
-        gradient = np.array(slopes) @ gradients[places]
-        derived[name] = Derived(float(value), found.error_of(gradient) if found else np.nan)
-        names, values = [*names, name], [*values, value]
-        gradients = np.vstack([gradients, gradient])
-    return derived
-
-
-def _definitions(texts: Sequence[str], design: Design) -> Iterator[tuple[str, str]]:
-    """Split each at its equals sign. One in k[drug] gives a definition for each level."""
-    for text in texts:
-        name, _, formula = at_equals(text)
-        if not (name and formula):
-            message = tr("“{typed}” needs a name and a formula, as in half = log(2)/k.", typed=text)
-            raise InputError(message)
-        found = [(name, with_raised_powers(formula, design.names))]
-        for column, levels in design.data.groups.items():
-            if (index := f"[{column}]") in formula:
-                found = [
-                    (f"{left.replace(index, '')}[{level}]", right.replace(index, f"[{level}]"))
-                    for left, right in found
-                    for level in levels
-                ]
-        yield from found
-
 
 _ROUNDING = 1e-10
 

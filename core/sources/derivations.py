@@ -12,7 +12,7 @@ from descent_lab.core.basics.language import tr_lazy
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem, required
-from descent_lab.core.references.fit import derive
+from descent_lab.core.references.derived import derive
 from descent_lab.core.sources.modifier import DataModifier
 from descent_lab.core.sources.renaming import Renaming, respelt
 
