@@ -110,7 +110,9 @@ class Gallery(QWidget):
     @override
     def minimumSizeHint(self) -> QSize:
         widest = max(part.minimumSizeHint().width() for part in (self.tabs, self.switch))
-        return self.current.minimumSizeHint().expandedTo(QSize(widest, 0))
+        # Building a view here would be unsafe: an error in a size hint ends the process.
+        shown = self._stack.currentWidget() or self._stack
+        return shown.minimumSizeHint().expandedTo(QSize(widest, 0))
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -13,6 +13,7 @@ from descent_lab.core.experiment.examples import example
 from descent_lab.core.reporting.judging import judge
 from descent_lab.core.running.results import perform
 from descent_lab.core.sources.given_functions import GivenFunctions
+from descent_lab.gui.views.evidence import EvidenceView
 from descent_lab.gui.views.records import VerdictLine
 
 SLIPPED = GivenFunctions((-1.2, 1.0), rosen, lambda x: rosen_der(x) * [1, -1])
@@ -177,3 +178,14 @@ def test_a_runs_name_is_whole_over_its_column(user):
     table = user.tab("Solution").numbers
     for place, heading in enumerate(table.table.headers):
         assert table.columnWidth(place) > table.fontMetrics().horizontalAdvance(heading)
+
+
+def test_a_view_that_fails_to_open_leaves_the_window_usable(user, qtbot, monkeypatch):
+    user.open(SLIPPED, "bfgs", rules={"steps": 10})
+    (line,) = lines(user)
+    with monkeypatch.context() as patch, qtbot.captureExceptions() as caught:
+        patch.setattr(EvidenceView, "__init__", lambda *_: 1 / 0)
+        user.click(line.why)
+    assert {kind for kind, *_ in caught} == {ZeroDivisionError}
+    user.click(line.why)
+    assert "gradient is wrong in x2" in user.view.sentence.text()
