@@ -182,7 +182,9 @@ class _Inquiry:
         return None if self.run else self._outside(-self.slopes / max(norm(self.slopes), 1))
 
     def _outside(self, move: Array) -> Finding | None:
-        if math.isnan(self.terrain.height(self.terrain.moved(self.top.x, move))):
+        beyond = self.terrain.moved(self.top.x, move)
+        if math.isnan(self.terrain.height(beyond)):
+            move = np.where(beyond == self.top.x + move, move, 0)  # a bound stops the others
             weights = ratio(move, self.scales)
             return self.write.domain_edge(self.top, move, weights, has_way_down=True)
         return None
@@ -211,7 +213,9 @@ class _Inquiry:
         """Look for level ground above a drop, on the brink of one, or all around."""
         noise, has_way_down = FELT * self.top.survey.noise, self.is_short and self.fall is None
         if self.is_level and (has_way_down or self.way_off is not None):
-            return self.write.plateau(self.move, has_way_down)
+            lower = (at for at in self.path if at.height < self.top.height - self.gap / 100)
+            brink = next(lower, self.bottom).x - self.top.x
+            return self.write.plateau(self.move, has_way_down, brink)
         if self.fall is not None:
             # To creep up on a height much like x's own is no fall to speak of.
             beyond = self.terrain.height(self.bottom.x + 64 * self.fall) - self.bottom.height

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm, norms
+from descent_lab.core.basics.arrays import Array, Mask, norm, norms
 from descent_lab.core.basics.language import Words, tr_lazy, trn
 from descent_lab.core.basics.notation import listed, number, plain_number
 from descent_lab.core.diagnosis.descent import MEMORY, Foothold
@@ -156,7 +156,8 @@ class Findings:
         remedy = _RESCALED._replace(label=tr_lazy("Run to the end"))
         return Finding("stopped-early", sentence, evidence, remedy)
 
-    def plateau(self, move: Array, has_way_down: bool) -> Finding:
+    def plateau(self, move: Array, has_way_down: bool, brink: Array | None = None) -> Finding:
+        """Write up level ground, which may be left by a move to the `brink` alone."""
         survey, evidence = self.at.survey, self._line(move, -0.5, 1.5)
         _, distances, changes, _ = evidence.curves[0]
         low, weights = np.nan_to_num(changes).argmin(), ratio(move, survey.sizes + abs(move))
@@ -172,7 +173,10 @@ class Findings:
         )
         remedy = _RESCALED._replace(label=tr_lazy("Cross the plateau")) if has_way_down else None
         if has_way_down and changes[low] < 0:
-            evidence = evidence._replace(ceiling=-2 * changes[low])
+            between = changes[:low][distances[:low] > 0]
+            if brink is not None and (between > -changes[low] / 20).any():  # a hill, not a plain
+                evidence = self._line(brink, -0.5, 1.5)
+            evidence = evidence._replace(ceiling=-2 * np.nanmin(evidence.curves[0].y))
         is_named = np.count_nonzero(move) <= _FEW
         if is_named and not has_way_down and changes[low] < -abs(self.at.height) / 10:
             x = self.at.x + move * distances[low] / norm(move)
@@ -200,7 +204,7 @@ class Findings:
             names=self._moving(move),
         )
         scales = self.at.survey.scales
-        alone = move * (np.arange(len(move)) == np.nanargmax(abs(move / scales)))
+        alone = move * _axis(move, int(np.nanargmax(abs(move / scales))))
         curves = [self._section(tr_lazy("along that change"), move)]
         if np.count_nonzero(abs(move / scales) > norm(np.nan_to_num(alone / scales)) / 5) > 1:
             curves.append(self._section(str(self._moving(alone)), alone))
@@ -213,24 +217,37 @@ class Findings:
             "f is undefined just beyond here, along {names}. Add bounds that keep it inside.",
             names=self._named(weights),
         )
-        j = int(np.nan_to_num(abs(weights)).argmax())
-        if wall := wall_near(self.terrain, edge, j, 2 * abs(move[j])):
-            (side, limit), axis = wall, np.arange(len(move)) == j
-            if np.isnan(self.terrain.height(np.where(axis, limit, edge.x))):
-                # As log x has none at 0, f has no value on the wall, where a bound would put x.
-                limit -= side * 10 ** (np.floor(np.log10(abs(limit) or abs(move[j]))) - 9)
+        heaviest = np.argsort(-np.nan_to_num(abs(weights)), kind="stable")[:_PAIRS].tolist()
+        walls = {j: wall for j in heaviest if (wall := self._wall(edge, j, abs(move[j])))}
+        if (j := heaviest[0]) in walls:
+            bounds = _Listed(tuple(walls[each][1] for each in sorted(walls)))
             sentence = tr_lazy(
-                "f is undefined just beyond here. Add the bound {bound}.",
-                bound=f"{self.names[j]} {'≤' if side > 0 else '≥'} {plain_number(limit, 12)}",
+                "f is undefined just beyond here. Add the bound {bound}.", bound=bounds
             )
+            if len(walls) > 1:
+                sentence = tr_lazy(
+                    "f is undefined just beyond here. Add the bounds {bounds}.", bounds=bounds
+                )
             label = tr_lazy("change in {name}", name=self.names[j])
-            room = abs(self.at.x[j] - wall[1])
-            reach = (room if room > abs(move[j]) / 1e3 else abs(move[j])) * axis
+            room = abs(self.at.x[j] - walls[j][0])
+            reach = (room if room > abs(move[j]) / 1e3 else abs(move[j])) * _axis(move, j)
             evidence = self._line(reach, -2, 2)._replace(x_label=label)
         else:
             evidence = replace(self, at=edge)._line(move, -2, 2)
         remedy = _RESCALED._replace(label=tr_lazy("Keep to the domain")) if has_way_down else None
         return Finding("domain-edge", sentence, evidence, remedy)
+
+    def _wall(self, edge: Foothold, j: int, reach: float) -> tuple[float, str] | None:
+        """Return where f ends in one unknown, and the bound to add, unless it has one there."""
+        if not (reach > 0 and (wall := wall_near(self.terrain, edge, j, 2 * reach))):
+            return None
+        side, limit = wall
+        if not self.terrain.region.low[j] <= limit <= self.terrain.region.high[j]:
+            return None
+        if np.isnan(self.terrain.height(np.where(_axis(edge.x, j), limit, edge.x))):
+            # As log x has none at 0, f has no value on the wall, where a bound would put x.
+            limit -= side * 10 ** (np.floor(np.log10(abs(limit) or reach)) - 9)
+        return wall[1], f"{self.names[j]} {'≤' if side > 0 else '≥'} {plain_number(limit, 12)}"
 
     def unbounded(self, move: Array) -> Finding:
         sentence = tr_lazy(
@@ -274,11 +291,15 @@ class _Listed:
         return trn("{count:,} unknown", "{count:,} unknowns", len(self.names))
 
 
+def _axis(x: Array, j: int) -> Mask:
+    return np.asarray(np.arange(len(x)) == j)
+
+
 def undefined(terrain: Terrain, names: Sequence[str], x: Array) -> Finding:
     """Write up a point that has itself left f's domain."""
 
     def mends_alone(j: int) -> bool:
-        tried = (np.where(np.arange(len(x)) == j, value, x) for value in (-x[j], 0.5))
+        tried = (np.where(_axis(x, j), value, x) for value in (-x[j], 0.5))
         return any(np.isfinite(terrain.height(point)) for point in tried)
 
     lost = [name for name, value in zip(names, x, strict=True) if not np.isfinite(value)]

@@ -54,11 +54,9 @@ def _label(trace: Trace, traces: list[Trace]) -> str:
     solver, values = trace.solver, values_of(trace.solver)
     namesakes = [other for other in traces if other.solver.title == solver.title]
     others = [values_of(other.solver) for other in namesakes]
-    details = [
-        key_text(solver, key, "μ =" if key == "momentum" else "")
-        for key in values
-        if any(other.get(key, values[key]) != values[key] for other in others)
-    ]
+    keys = [key for key, own in values.items() if any(o.get(key, own) != own for o in others)]
+    keys = [key for key in keys if values[key] is not False] or keys  # what is off goes unsaid
+    details = [key_text(solver, key, "μ =" if key == "momentum" else "") for key in keys]
     label = tr(", ").join([str(solver.title), *details])
     twins = (other for other in namesakes if not details or values_of(other.solver) == values)
     if any(other.rules != trace.rules for other in twins):

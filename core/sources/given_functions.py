@@ -32,6 +32,7 @@ class GivenFunctions(Source):
     """Holds functions of a vector. They are code, so it can't be saved."""
 
     kind = "functions"
+    why_unsaved = tr_lazy("A problem made of Python functions can't be saved. Export its numbers.")
 
     start: tuple[float, ...]
     f: Function
@@ -83,9 +84,7 @@ class GivenFunctions(Source):
 
     @override
     def to_table(self, folder: Path) -> Table:
-        raise InputError(
-            tr("A problem made of Python functions can't be saved. Export its numbers.")
-        )
+        raise InputError(self.why_unsaved)
 
 
 class _FunctionsProblem(Problem):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from descent_lab.core.basics.errors import InputError, Progress
-from descent_lab.core.basics.language import tr
+from descent_lab.core.basics.language import Words, tr
 from descent_lab.core.basics.settings import read_settings, settings_of
 from descent_lab.core.basics.stored import Table, setting_values
 from descent_lab.core.problems.problem import Problem
@@ -24,6 +24,7 @@ class Source(ABC):
 
     kind: ClassVar[str]
     """Its name in saved experiments."""
+    why_unsaved: ClassVar[Words] = ""
 
     @abstractmethod
     def build(self, progress: Progress) -> Problem:

@@ -261,7 +261,9 @@ class Documents(QObject):
 
     def save_as(self) -> None:
         title = self.session.experiment.shown_title
-        if path := self.ask_for_file(tr("Save the experiment"), title):
+        if reason := self.session.experiment.source.why_unsaved:
+            self.banner.complain(str(reason))
+        elif path := self.ask_for_file(tr("Save the experiment"), title):
             self._save_to(path)
 
     def save_with_data(self) -> None:

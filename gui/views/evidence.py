@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from typing_extensions import override
 
 from descent_lab.core.basics.language import tr, tr_lazy
+from descent_lab.core.basics.notation import number
 from descent_lab.core.diagnosis.verdict import Finding, Verdict
 from descent_lab.core.problems.problem import required
 from descent_lab.gui.model.session import Session
@@ -13,6 +14,8 @@ from descent_lab.gui.plotting.layer import Layer
 from descent_lab.gui.plotting.plot import Plot, Scales
 from descent_lab.gui.views.panel import Panel
 from descent_lab.gui.widgets.basic import label, offer, say, tool
+
+_SPELT_OUT = 6
 
 
 class EvidencePlot(Plot):
@@ -38,6 +41,11 @@ class EvidencePlot(Plot):
             return tr("Working…")
         if isinstance(verdict, str):
             return verdict or tr("Only a run that has come to its end is diagnosed.")
+        if verdict.is_sound and len(verdict.x) <= _SPELT_OUT:
+            problem = self.view_state.problem
+            pairs = zip(problem.names, problem.reported(verdict.x), strict=True)
+            lines = (f"{name} = {number(value)}" for name, value in pairs)
+            return "\n".join([verdict.sentence, "", *lines])
         return "" if verdict.finding else verdict.sentence
 
     @override

@@ -253,3 +253,18 @@ def test_a_decay_that_has_turned_into_a_line_has_run_off():
     result = performed(data, "levenberg-marquardt", modifiers=(model,), start=(1.0, 1.0, 1.0))
     verdict = verdict_on(result.entries[0].trace)
     assert verdict.causes == ["unbounded"] and verdict.finding.remedy
+
+
+def test_a_plateau_is_drawn_level_though_the_straight_way_down_is_over_a_hill():
+    t = np.arange(0.0, 120, 2)
+    y = 20 + 70 * np.exp(-0.05 * t)
+
+    def f(p):
+        return ((p[1] + p[0] * np.exp(-p[2] * t) - y) ** 2).sum() / 2
+
+    x = np.array([y[0] - y[1:].mean(), y[1:].mean(), 140])
+    cause, _, evidence, _ = Case(f, None, x, 0.0).verdict().finding
+    (curve,) = evidence.curves
+    low = np.nanargmin(curve.y)
+    assert cause == "plateau" and curve.y[low] < 0
+    assert np.nanmax(curve.y[:low]) < -curve.y[low] / 100

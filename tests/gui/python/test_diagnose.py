@@ -208,3 +208,18 @@ def test_a_run_that_starts_on_a_crease_is_led_along_it(formula):
     verdict = dl.run(formula=formula, start=[0, 0], solvers="steepest-descent").runs[0].verdict
     assert verdict.causes == ["kink"]
     assert verdict.mend().runs[0].x == pytest.approx([4, 2], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "advice"),
+    [
+        (None, "Add the bounds x1 ≥ 1e−10 and x2 ≥ 1e−10."),
+        ([(None, None), (1e-10, None)], "Add the bound x1 ≥ 1e−10."),
+    ],
+)
+def test_the_bounds_that_are_advised_are_all_that_are_missing(bounds, advice):
+    @np.errstate(all="ignore")
+    def gibbs(n):
+        return n @ (np.log(n) + np.array([3, 5])) + (1 - n.sum()) * np.log(1 - n.sum())
+
+    assert dl.diagnose(gibbs, [0.3, 0.3], bounds=bounds).sentence.endswith(advice)
