@@ -23,40 +23,51 @@ class Derived(NamedTuple):
 
     value: float
     standard_error: float
+    fault: InputError | None = None
 
 
 @np.errstate(all="ignore")
 def derive(design: Design, x: Array, found: Estimates | None = None) -> dict[str, Derived]:
-    """Work out the data's derivations at x, or raise `InputError` for one that can't be read.
+    """Work out the data's derivations at x. Each may use the parameters and those before it.
 
-    Each may use the unknowns, the held parameters and those before it.
+    One that doesn't suit the model has a `fault` and no value, so it never holds up a new model.
     """
-    model, size, derived = design.data.typed_model, len(x), {}
+    model, derived = design.data.typed_model, {}
     held = model.held if model else {}
     names, values = [*design.names, *held], [*design.reported(x), *held.values()]
-    gradients = np.eye(len(names), size)
+    gradients = np.eye(len(names), len(x))
     for name, text in _definitions(design.data.derivations, design):
         if name in names:
             raise InputError(tr("{name} is taken: give the derived value another name.", name=name))
-        used = list(dict.fromkeys(t.text for t in tokenise(text, names) if t.kind is Kind.NAME))
-        for typed in used:
-            if levels := levels_named(typed, names):
-                message = tr(
-                    "{name} has a value for each level. Write {one} for one, or {each} for each.",
-                    name=typed,
-                    one=levels[0],
-                    each=f"{typed}[{next(iter(design.data.groups), '')}]",
-                )
-                raise InputError(message)
-        places = list(values_by_place(dict.fromkeys(used, 0), names))
-        term = parse_side(text, names).term
-        program = Program([term, *(derivative(term, each) for each in used)], used, term)
-        value, *slopes = program.broadcast(*(values[j] for j in places))
-        gradient = np.array(slopes) @ gradients[places]
-        derived[name] = Derived(float(value), found.error_of(gradient) if found else np.nan)
+        try:
+            value, slopes = _evaluated(text, names, values, next(iter(design.data.groups), ""))
+        except InputError as error:
+            derived[name] = Derived(np.nan, np.nan, error)
+            continue
+        gradient = slopes[slopes != 0] @ gradients[slopes != 0]  # an unused one may be NaN
+        derived[name] = Derived(value, found.error_of(gradient) if found else np.nan)
         names, values = [*names, name], [*values, value]
         gradients = np.vstack([gradients, gradient])
     return derived
+
+
+def _evaluated(text: str, names: list[str], values: list[float], group: str) -> tuple[float, Array]:
+    """Return a formula's value, and its slope in each name."""
+    used = list(dict.fromkeys(t.text for t in tokenise(text, names) if t.kind is Kind.NAME))
+    for typed in used:
+        if levels := levels_named(typed, names):
+            message = tr(
+                "{name} has a value for each level. Write {one} for one, or {each} for each.",
+                name=typed,
+                one=levels[0],
+                each=f"{typed}[{group}]",
+            )
+            raise InputError(message)
+    places = list(values_by_place(dict.fromkeys(used, 0), names))
+    term = parse_side(text, names).term
+    program = Program([term, *(derivative(term, each) for each in used)], used, term)
+    value, *slopes = program.broadcast(*(values[j] for j in places))
+    return float(value), np.bincount(np.array(places, int), slopes, len(names)).astype(float)
 
 
 def _definitions(texts: Sequence[str], design: Design) -> Iterator[tuple[str, str]]:

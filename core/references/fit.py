@@ -131,9 +131,8 @@ class Fit:
 
     @property
     def is_profiled(self) -> bool:
-        """Say whether its intervals come from the profile of f, as a curve's do within bounds."""
-        is_boxed = self.feasible is None or self.feasible.box is not None
-        return self.has_statistics and self.design.system is None and is_boxed
+        """Say whether its intervals come from the profile of f, as a curve's do."""
+        return self.has_statistics and self.design.system is None
 
     def intervals(self, progress: Progress = quietly) -> Array:
         """Return each estimate's two 95 % ends, where it `has_statistics`. ±∞ is an open end."""

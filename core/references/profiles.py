@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.core.basics.arrays import Array
-from descent_lab.core.basics.errors import Progress
+from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
 from descent_lab.core.problems.proximal import Constraint, FeasibleSet
 from descent_lab.core.references.curves.curve import Curve
 from descent_lab.core.references.curves.guesses import guesses
-from descent_lab.core.references.curves.variable_projection import descended, projected
+from descent_lab.core.references.curves.variable_projection import Candidates, descended, projected
 
 _MAX_POINTS, _STEPS = 80, 60
 _GROWTH = 4
@@ -46,6 +46,7 @@ def profile_intervals(
     curve is loose, x*'s valley may not be the lowest all the way, so others are sought at each end.
     """
     floor, ends = float(curve.value(best)), np.empty((len(best), 2))
+    box = (curve.bounds.region.low, curve.bounds.region.high) if curve.bounds else curve.box
     is_firm = np.delete(shifts.diagonal() < np.abs(best) / 2, curve.model.linear).all()
     elsewhere = None if is_firm else guesses(curve, _GUESSES, np.random.default_rng(0))
     for j, side in np.ndindex(ends.shape):
@@ -54,16 +55,18 @@ def profile_intervals(
         def lowest(x: Array, j: int = j, pause: Callable[[], None] = pause) -> _Point:
             """Descend from a point, or the best of several, with parameter j as in the first."""
             starts = np.atleast_2d(x)
-            held = _holding(curve, j, starts[0, j], len(best))
+            bounds, rows = _holding(curve, j, starts[0, j])
+            held = replace(curve, bounds=FeasibleSet(bounds, len(best), np.asarray))
             first = projected(held, held.clipped(starts))
             first = first.lowest(_BEST_GUESSES) if np.isfinite(first.heights).any() else first
-            points, values = descended(held, first, _STEPS, _TOLERANCE * rise / floor, pause)
+            found = descended(held, first, _STEPS, _TOLERANCE * rise / floor, pause)
+            points, values = _meeting([*bounds, *rows], curve, found, starts[0]) if rows else found
             return _Point(points[values.argmin()], math.sqrt(max(values.min() - floor, 0) / rise))
 
         shift = shifts[j]
         if not 0 < shift[j] < math.inf:
             shift = np.eye(len(best))[j] * (abs(best[j]) or 1.0)
-        bound = np.broadcast_to(curve.box[side], best.shape)[j]
+        bound = np.broadcast_to(box[side], best.shape)[j]
         may_leap, shift = j in curve.model.linear, shift if side else -shift
         end = _end(lowest, best, _Point(best, 0.0), j, shift, bound, may_leap)
         for _ in range(_MAX_VALLEYS):
@@ -82,11 +85,30 @@ def profile_intervals(
     return ends
 
 
-def _holding(curve: Curve, j: int, value: float, size: int) -> Curve:
-    others = curve.bounds.constraints if curve.bounds else []
-    kept = [each for each in others if j not in each.coefficients]
-    held = FeasibleSet([*kept, Constraint("", {j: 1}, value, True)], size, np.asarray)
-    return replace(curve, bounds=held)
+def _holding(curve: Curve, j: int, value: float) -> tuple[list[Constraint], list[Constraint]]:
+    """Return the bounds with one parameter held, and the constraints that tie several together."""
+    given = curve.bounds.constraints if curve.bounds else []
+    rows = [each for each in given if len(each.coefficients) > 1]
+    kept = [each for each in given if each not in rows and j not in each.coefficients]
+    return [*kept, Constraint("", {j: 1}, value, True)], rows
+
+
+def _meeting(
+    constraints: list[Constraint], curve: Curve, found: Candidates, start: Array
+) -> Candidates:
+    """Keep the minima that meet all the constraints, and if the lowest doesn't, descend anew."""
+    try:
+        feasible = FeasibleSet(constraints, len(start), np.asarray)
+    except InputError:  # they leave no room for the value that is held
+        return Candidates(start[None], np.array([np.inf]))
+    is_met = feasible.region.contains(found.points)
+    kept = Candidates(found.points, np.where(is_met, found.heights, np.inf))
+    if is_met[lowest := found.heights.argmin()]:
+        return kept
+    within = replace(curve, bounds=feasible)
+    minima = [within.polished(x, quietly) for x in (start, found.points[lowest])]
+    heights = np.nan_to_num([each.height for each in minima], nan=np.inf, posinf=np.inf)
+    return kept.joined(Candidates(np.array([each.x for each in minima]), heights))
 
 
 def _end(

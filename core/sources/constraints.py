@@ -37,7 +37,10 @@ Range = tuple[str, float, float]
 class Ranges(Texts):
     """Ranges are LOW,HIGH, NAME=LOW,HIGH or (LOW,HIGH),(LOW,HIGH),…, or as SciPy takes them."""
 
-    allowed = tr_lazy("LOW,HIGH or NAME=LOW,HIGH, such as 0,inf, with semicolons between several")
+    allowed = tr_lazy(
+        "LOW,HIGH or NAME=LOW,HIGH, such as 0,inf, with semicolons between several "
+        "(a relation between unknowns goes under “subject to”)"
+    )
 
     @override
     def convert(self, value: Any) -> tuple[str, ...]:
@@ -108,16 +111,16 @@ class Constraints(Modifier):
 
     @override
     def renamed(self, names: Renaming, problem: Problem) -> Self:
-        """Drop the bounds of an unknown that is gone. Those given in order are given names."""
+        """Drop what limits an unknown that is gone. Bounds in order are given names."""
         bounds: list[str] = []
         for typed in self.bounds:
             in_order = zip(problem.names, _in_order(typed), strict=False)
             bounds += [f"{name}={pair}" for name, pair in in_order] or [typed]
-        kept = (typed for typed in bounds if not is_gone(_read_range(typed)[0], names))
+        kept = (typed for typed in bounds if not is_gone(typed, names))
         return replace(
             self,
             bounds=tuple(respelt(typed, names) for typed in kept),
-            subject_to=tuple(respelt(text, names) for text in self.subject_to),
+            subject_to=tuple(respelt(t, names) for t in self.subject_to if not is_gone(t, names)),
         )
 
     @override

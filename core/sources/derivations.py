@@ -1,14 +1,15 @@
 """Asking for functions of the estimates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from typing_extensions import override
 
-from descent_lab.core.basics.errors import Progress
-from descent_lab.core.basics.language import tr_lazy
+from descent_lab.core.basics.errors import InputError, Progress
+from descent_lab.core.basics.language import tr, tr_lazy
 from descent_lab.core.basics.settings import Texts, setting
 from descent_lab.core.problems.observations import Observations
 from descent_lab.core.problems.problem import Problem, required
@@ -25,6 +26,17 @@ class _Definitions(Texts):
         return super().convert(value)
 
 
+def _faults(problem: Problem) -> Iterator[tuple[str, InputError]]:
+    derived = derive(required(problem.design), np.ones(problem.size))
+    return ((name, each.fault) for name, each in derived.items() if each.fault)
+
+
+def _refuse_a_fault(given: "Derivations", problem: Problem) -> None:
+    """Refuse a definition as it is typed. One that a later model has broken is only remarked on."""
+    for _, error in _faults(problem):
+        raise error
+
+
 @dataclass(frozen=True)
 class Derivations(DataModifier):
     """Named formulas in the unknowns, which `Fit.derived` works out. They leave f as it is."""
@@ -36,6 +48,7 @@ class Derivations(DataModifier):
             tr_lazy("name = formula; …"),
             tr_lazy("A function of the unknowns, such as half = log(2)/k."),
             metavar="NAME=FORMULA",
+            idle=_refuse_a_fault,
         ),
         (),
     )
@@ -50,6 +63,14 @@ class Derivations(DataModifier):
 
     @override
     def apply(self, problem: Problem, progress: Progress) -> Problem:
-        """Refuse now what can't be read, while the edit can still be taken back."""
-        derive(required(problem.design), np.ones(problem.size))
+        faults = [
+            tr(
+                "{name} can't be derived from this model. {reason}",
+                name=name,
+                reason=error.headline,
+            )
+            for name, error in _faults(problem)
+        ]
+        problem = copy(problem) if faults else problem
+        problem.notices += tuple(faults)
         return problem

@@ -11,7 +11,8 @@ from descent_lab.core.formula.tokens import FormulaError
 Renaming = Mapping[str, str]
 """The new name of each unknown that has lost its own, or "" for one that is gone."""
 
-_WORD_OR_EXPONENT = re.compile(rf"\d[eE][-+−]?\d|{WORD.pattern}")
+_NAME = re.compile(rf"\d[eE][-+−]?\d|{WORD.pattern}(?:\[[^]]*\])?")
+"""Neither the e of 1e-3 nor the level in k[a] is a name."""
 
 
 def renaming(before: str, after: str, unknowns_in: Callable[[str], Collection[str]]) -> Renaming:
@@ -29,11 +30,16 @@ def renaming(before: str, after: str, unknowns_in: Callable[[str], Collection[st
 
 
 def respelt(text: str, names: Renaming) -> str:
-    return _WORD_OR_EXPONENT.sub(lambda word: names.get(_stem(word[0])) or word[0], text)
+    def word(found: re.Match[str]) -> str:
+        level = plain_name(standard_name(found[0])).removeprefix(stem := _stem(found[0]))
+        return names[stem] + level if names.get(stem) else found[0]
+
+    return _NAME.sub(word, text)
 
 
-def is_gone(name: str, names: Renaming) -> bool:
-    return names.get(_stem(name)) == ""
+def is_gone(text: str, names: Renaming) -> bool:
+    """Tell whether a text names an unknown that is gone."""
+    return any(names.get(_stem(word)) == "" for word in _NAME.findall(text))
 
 
 def renamed_pairs(pairs: Pairs, names: Renaming) -> Pairs:

@@ -107,3 +107,45 @@ def test_on_mere_noise_no_interval_leaves_out_what_another_valley_fits_as_well(s
         left, column = y - (end + side * 0.003) * fading, 1 - fading
         best = (left * column).sum(1) / (column * column).sum(1)
         assert ((left - best[:, None] * column) ** 2).sum(1).min() > level
+
+
+def test_a_constraint_that_is_never_reached_changes_no_interval():
+    y = decay([5, 1, 0.8]) + 0.3 * NOISE
+    tied = fitted(y, subject_to="a > c")
+    assert tied["interval_method"] == "profile"
+    check_ends(tied, lambda x: decay(x) - y)
+
+
+def test_an_order_keeps_the_intervals_out_of_the_mirror_image():
+    t = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24])
+
+    def dose(x):
+        return x[0] * (np.exp(-x[2] * t) - np.exp(-x[1] * t))
+
+    y = dose([14, 1.1, 0.17]) + 0.3 * NOISE
+    found = fitted(y, "A*(exp(-ke*t) - exp(-ka*t))", t, subject_to="ka > ke")
+    assert np.min(found["confidence_intervals"]) > 0
+    check_ends(found, lambda x: dose(x) - y)
+
+
+@pytest.mark.parametrize(
+    ("typed", "low", "high"),
+    [("a + c <= 6.2", -np.inf, 6.2), ("a + c <= 5.8", -np.inf, 5.8), ("a + c = 6", 6, 6)],
+)
+def test_the_profile_follows_a_constraint_that_it_meets(typed, low, high):
+    y = decay([5, 1, 0.8]) + 0.3 * NOISE
+    found = fitted(y, subject_to=typed)
+    best, freedom = np.array(found["estimates"]), found["degrees_of_freedom"]
+
+    def f(x):
+        return np.sum((decay(x) - y) ** 2) / 2
+
+    rise = f(best) * stats.f.ppf(0.95, 1, freedom) / freedom
+    for j, ends in enumerate(found["confidence_intervals"]):
+        for end in ends:
+            limits = [
+                optimize.LinearConstraint([1, 1, 0], low, high),
+                optimize.LinearConstraint(np.eye(3)[j], end, end),
+            ]
+            least = optimize.minimize(f, best, method="SLSQP", constraints=limits, tol=1e-13).fun
+            assert least - f(best) == pytest.approx(rise, rel=1e-4)

@@ -181,11 +181,25 @@ def test_a_bounded_model_can_be_removed(user, card):
     assert list(estimates(user)) == ["intercept", "Time (s)"]
 
 
-def test_a_refused_formula_waits_while_its_obstacle_is_removed(user, card, qtbot):
-    derived = add_card(user, "Derived values", "derive", "half = log(2)/k")
+def test_a_derived_value_or_a_constraint_never_holds_up_a_new_model(user, card):
+    limits = add_card(user, "Constraints", "subject_to", "a > k; c < 2a").controls["subject_to"]
+    derived = add_card(user, "Derived values", "derive", "half = log(2)/k; top = a + c")
+    user.type(card.controls["model"].input, "a*exp(-Time/tau) + c")
+    assert limits.input.text() == "c < 2a"
+    assert "half can&#x27;t be derived" in user.sidebar.problem.notices.text()
+    field = derived.controls["derive"].input
+    user.type(field, "half = log(2)*tua")
+    assert "“tua”" in field.alarm.text()
+    user.type(field, "half = log(2)*tau")
+    assert estimates(user)["half"] == pytest.approx(np.log(2) / 0.3, rel=0.02)
+    assert not user.sidebar.problem.notices.isVisible()
+
+
+def test_a_refused_formula_waits_while_its_obstacle_is_removed(user, card):
+    derived = add_card(user, "Derived values", "derive", "tau = 1/k")
     field = card.controls["model"].input
     user.type(field, "a*exp(-Time/tau) + c")
-    assert "“k”" in field.alarm.text()
+    assert "tau is taken" in field.alarm.text()
     user.click(derived.remove)
     assert field.text() == "a*exp(-Time/tau) + c"
     assert field.alarm.isVisible()
