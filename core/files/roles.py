@@ -94,7 +94,8 @@ def is_uncertainty_of(column: Variable, others: Sequence[Variable]) -> bool:
 
 def is_error_bar(column: Variable, response: Variable) -> bool:
     """Return whether a column is named as a response's uncertainty, or as one of nothing else."""
-    return is_uncertainty_of(column, [response]) or bool(re.fullmatch(_ERROR, _bare(column)))
+    is_its_own = is_uncertainty_of(column, [response]) or _bare(column) == f"d{_bare(response)}"
+    return is_its_own or bool(re.fullmatch(_ERROR, _bare(column)))
 
 
 def may_be_unsaved_formulas(column: Variable) -> bool:

@@ -40,6 +40,8 @@ def explain_step(trace: Trace, step: int, is_slide: bool = False) -> list[str]:
         after = trace.state(step + 1)
         solver = trace.solver.at_step(step)
         *working, update = solver.explain(problem.objective, before, after, step)
+        if is_slide and solver.uses_gradient and not g.any():
+            working = []  # it would be made of the rounding that g was cleared of
         x = without_rounding(after.x, norm(setup.start)) if is_slide else after.x
         equations += [*working, equation(update, x, min(digits, 5)) if is_short else update]
         if trace.measured_every == 1 and not is_slide:

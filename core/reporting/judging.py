@@ -237,18 +237,24 @@ def _judge_choice(question: Question, result: Result, guess: Guess) -> Judgement
     return Judgement(guess in right, tr("The answer: {answer}", answer=words))
 
 
+def _is_near(question: Question, guess: Guess, truth: float) -> bool:
+    if not isinstance(guess, int | float):
+        return False
+    if question.factor and truth:
+        return 1 / question.factor <= guess / truth <= question.factor
+    is_zero = guess == 0 and abs(truth) < 1e-12  # but for rounding
+    return is_zero or abs(guess - truth) <= question.share * abs(truth)
+
+
 def _judge_number(question: Question, result: Result, guess: Guess) -> Judgement:
     truth = look_up(question, result)
     if not isinstance(truth, int | float):
         raise InputError(tr("“{path}” is not a number in this run.", path=question.answer))
-    if not isinstance(guess, int | float):
-        is_right = False
-    elif question.factor and truth:
-        is_right = 1 / question.factor <= guess / truth <= question.factor
-    else:
-        is_near = abs(guess - truth) <= question.share * abs(truth)
-        is_right = is_near or (guess == 0 and abs(truth) < 1e-12)  # zero, but for rounding
+    is_right = _is_near(question, guess, truth)
     digits = max(2 if question.factor else 3, 1 - math.floor(math.log10(question.tolerance or 1)))
+    # Anyone who checks the mark against the number that is shown must come to the same.
+    while digits < 17 and _is_near(question, guess, float(f"{truth:.{digits}g}")) != is_right:
+        digits += 1
     is_whole = isinstance(truth, int) or 10 ** (digits - 1) <= abs(truth) < 1e6
     shown = f"{truth:,.0f}" if is_whole else number(truth, min(digits, 17))
     return Judgement(is_right, tr("It is {value}.", value=shown))

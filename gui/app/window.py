@@ -93,7 +93,9 @@ class Window(QMainWindow):
         self.transport = Transport(self.playback, self.activity, self.folds.buttons)
         self.exports = Exports(self.board, self.playback, self.documents)
         work = Homework(self.documents)
-        self.pane = AssignmentPane(work, self.board, self.sidebar, self.exports.write_up)
+        self.pane = AssignmentPane(
+            work, self.board, self.sidebar, self.exports.write_up, self.exports.mark
+        )
         self.menus = self._list_menus()
         self.commands = install_menus(self, self.menus)
         self._lay_out()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QToolButton, QWidget
 
 from descent_lab.core.basics.language import tr
 from descent_lab.core.experiment.description import Experiment
-from descent_lab.gui.sidebar.controls import Control, TextField
+from descent_lab.gui.sidebar.controls import Control, Field, TextField
 from descent_lab.gui.sidebar.section import Adjustable, Section
 from descent_lab.gui.widgets.basic import column, discard, label, row, say, tool, tooltip
 from descent_lab.gui.widgets.menus import menu_tool
@@ -55,9 +55,9 @@ class Form(QWidget):
             self._place_controls()
 
     def take_keyboard(self) -> None:
-        """Select its first text, if it has one, or what is typed next would act as shortcuts."""
+        """Select its first field, if it has one, or what is typed next would act as shortcuts."""
         inputs = (self.controls[key].input for key in self._settings)
-        if field := next((each for each in inputs if isinstance(each, TextField)), None):
+        if field := next((each for each in inputs if isinstance(each, TextField | Field)), None):
             field.setFocus()
             field.selectAll()
 

@@ -96,7 +96,11 @@ class DoingPage(Page):
         self.restore = link(tr("Restore the assignment's settings"), "", work.restore)
         tip = tr("Your own A, b and start x0, as a .mat file.")
         self.export = link(tr("Export my data for MATLAB…"), tip, work.export_data)
-        back = link(tr("‹ Back to setting it"), "", work.set_assignment)
+        is_for_marking = self.session.document.is_for_marking
+        if is_for_marking:
+            self.back = link(tr("‹ Back to the marks"), "", pane.show_marks)
+        else:
+            self.back = link(tr("‹ Back to setting it"), "", work.set_assignment)
         self.fields: dict[str, LineEdit | Dropdown] = {}
         for place, task in enumerate(work.assignment.tasks):
             self.cards.append(QuestionCard(pane, place, task, self._controls(task)))
@@ -112,14 +116,14 @@ class DoingPage(Page):
         )
         setup = link(tr("Show or fold the sidebar"), "", pane.sidebar.toggle)
         links = (row(each, STRETCH) for each in (self.export, setup))
-        head = column(row(back, STRETCH), row(*who), self.prompt, *links, spacing=4)
+        head = column(row(self.back, STRETCH), row(*who), self.prompt, *links, spacing=4)
         # What comes and goes stands under the cards, where it moves none of them.
         last = row(words, STRETCH, self.score), row(self.check, self.hand_in)
         self.lay_out(head, column(self.advice, row(self.restore, STRETCH), *last, spacing=4))
-        back.setVisible(work.is_trying)
+        self.back.setVisible(work.is_trying or is_for_marking)
         if not self.session.experiment.student_number:
             self.number.setFocus()
-        if self.session.document.is_for_marking:
+        if is_for_marking:
             self.session.committed.connect(self._check)
             QTimer.singleShot(0, self, self._check)
 

@@ -38,11 +38,17 @@ class AssignmentPane(QFrame):
     """The pane takes no room, and holds nothing, unless an assignment is open."""
 
     def __init__(
-        self, work: Homework, board: Board, sidebar: Sidebar, write_up: Callable[[], object]
+        self,
+        work: Homework,
+        board: Board,
+        sidebar: Sidebar,
+        write_up: Callable[[], object],
+        show_marks: Callable[[], object],
     ) -> None:
         super().__init__()
         self.setObjectName("sidebar")
-        self.work, self.board, self.sidebar, self.write_up = work, board, sidebar, write_up
+        self.work, self.board, self.sidebar = work, board, sidebar
+        self.write_up, self.show_marks = write_up, show_marks
         self.page: Page | None = None
         self._built_for: object = None
         self._has_folded = False

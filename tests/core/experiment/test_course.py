@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from fixtures.cases import Arrays, gaussian, performed
 from scipy import io, optimize, special
 
 from descent_lab.core.experiment import examples
@@ -416,3 +417,10 @@ def test_networks():
     says("iris", 3, *(f"{long.at(name, 900):.2f}" for name in ("objective", "test_loss")))
     assert long["test_loss"][-1] > 1.4 * long.at("test_loss", 900)
     asks("hidden-units", 3, 1 / 3, 0.95)
+
+
+def test_a_slide_works_nothing_out_from_a_gradient_that_it_shows_as_zero():
+    trace = performed(Arrays(*gaussian(9, 3)), "conjugate-gradient").entries[0].trace
+    assert trace.steps > 3 and "β" in "".join(explain_step(trace, 2, is_slide=True))
+    said = "".join(explain_step(trace, 3, is_slide=True))
+    assert r"\|g\| = 0" in said and "β" not in said

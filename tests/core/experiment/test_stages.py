@@ -259,3 +259,14 @@ def test_a_landing_may_be_given_as_all_of_x():
 @pytest.mark.parametrize("typed", ["30次", "30 步", "30 steps", "30 Iterations"])
 def test_a_count_may_say_what_it_counts(typed):
     assert read_number(typed) == 30
+
+
+def test_the_answer_has_the_digits_that_decide_the_mark(load):
+    question, result = read_question({"answer": "runs.0.error", "tolerance": 0.01}), perform(load())
+    truth = 4 * 0.75**30
+    for guess in truth * np.array([0.9899, 0.9901, 1.0099, 1.0101]):
+        is_right, said = judge(question, result, float(guess))
+        shown = float(said.removeprefix("It is ").removesuffix("."))
+        assert (
+            is_right == (abs(guess - truth) <= truth / 100) == (abs(guess - shown) <= shown / 100)
+        )

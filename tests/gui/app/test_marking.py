@@ -363,3 +363,5 @@ def test_the_window_marks_asks_before_code_and_opens_the_work(user, lab, inbox):
     user.with_file("Ctrl+R", inbox / "a.docx")
     words = [each.text for each in docx.Document(inbox / "a.docx").paragraphs]
     assert {"Write steepest descent.", "Answer: mine", "def mine(problem, x):"} < set(words)
+    user.click(user.window.pane.page.back)
+    user.until(window.table.hasFocus)

@@ -38,8 +38,10 @@ def test_a_column_becomes_the_weights_and_a_predictor_again(user):
     assert grid.cells.role(2) is Role.WEIGHT
 
 
-def test_an_error_column_is_offered_as_sigma_and_drawn_with_the_band(user):
-    user.open(Data(pasted=as_table(t=T, y=Y, y_err=ERRORS), choice=Choice(("t",), "y")), "newton")
+@pytest.mark.parametrize(("name", "error"), [("y", "y_err"), ("U/V", "dU/V")])
+def test_an_error_column_is_offered_as_sigma_and_drawn_with_the_band(user, name, error):
+    table = as_table(t=T, **{name: Y, error: ERRORS})
+    user.open(Data(pasted=table, choice=Choice(("t",), name)), "newton")
     view = user.tab("Fit")
     user.click(user.button(user.sidebar, "Use it as σ"))
     line, covariance = np.polyfit(T, Y, 1, w=1 / ERRORS, cov=True)
