@@ -178,7 +178,8 @@ def _every_function(run: Run, loaded: Loaded, file: str) -> list[str]:
         raise InputError(
             tr(
                 "{file} has no generator function. A solver takes (problem, x), has a name with no "
-                "leading underscore, and says “yield x” after each step.",
+                "leading underscore, and says “yield x” after each step. "
+                "For a plain script, save its iterates and add those.",
                 file=file,
             )
         )

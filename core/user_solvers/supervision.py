@@ -63,6 +63,8 @@ def failure_of(error: BaseException, filename: str, first_line: int | None = Non
     said = tr_lazy("{place}: {error}", place=where, error=printable_line(text[:_MAX_MESSAGE]))
     if isinstance(error, SyntaxError) and re.search(r"\bU\+(FF..|300.|201[89CD])\b", text):
         return tr_lazy("{error}. Type it again with English punctuation.", error=said)
+    if isinstance(error, TypeError) and re.search(r"bitwise_xor|for \^", text):
+        return tr_lazy("{error}. In Python a power is written **, and not ^.", error=said)
     return said
 
 

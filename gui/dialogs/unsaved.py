@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.language import example_words, tr, trn
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import STRETCH, button, described, label, tooltip
@@ -90,7 +90,9 @@ class UnsavedDialog(Sheet):
 
 
 def _item(path: Path, title: str, notes: str, changed: datetime) -> QTreeWidgetItem:
-    title, notes = (printable_line(text[:_MAX_CHARACTERS]) for text in (title, notes))
+    title, notes = (
+        printable_line(example_words(text)[:_MAX_CHARACTERS]) for text in (title, notes)
+    )
     item = QTreeWidgetItem([title or tr("Untitled"), changed.isoformat(" ", "minutes"), notes])
     item.setData(0, _PATH, str(path))
     item.setToolTip(2, tooltip(notes))

@@ -155,7 +155,10 @@ class Homework:
         self.session.view_state.jobs.wait(seconds=1)  # a number just typed is still on its way
         work, assignment = self.session.experiment, self.assignment
         if user_runs.awaiting_consent(work) and not homework.own_runs(work, carried_only=True):
-            self.documents.own_solvers.ask_consent()
+            said = tr("Nothing was handed in. Run your code first, or remove it.")
+            self.documents.own_solvers.with_consent(
+                self.hand_in, partial(self._banner.complain, said)
+            )
         elif not work.student_number:
             self._banner.complain(tr("A hand-in needs your student number."))
         elif path := self._save(tr("Hand in"), _own_name(work), homework.hand_in):

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QProcess, Qt, QUrl
+from PySide6.QtCore import QObject, QProcess, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -76,12 +76,15 @@ class OwnSolvers(QObject):
             self._session.view_state.changed.disconnect(self._watch_late_imports)
         self._watcher.stop()
 
-    def add(self, runs: Iterable[Run]) -> None:
+    def add(self, runs: list[Run]) -> None:
         """Add runs to the race, and select the first of them."""
         before, setup = self._session.experiment, self._session.view_state.result.setup
+        names = {file.path.name for file in user_runs.solver_files(runs)}
         if before.assignment:  # a student may never see the sidebar, to take a wrong file out
             for place, run in reversed(list(enumerate(before.runs))):
-                if run.origin and not run.solver_file and setup.obstacle(run):
+                file = run.solver_file
+                is_old_copy = file and file.is_carried and file.path.name in names
+                if is_old_copy or (run.origin and not file and setup.obstacle(run)):
                     before = before.removing(place)
         self._session.edit(reduce(Experiment.adding, runs, before))
         self._session.view_state.select(len(before.runs))
@@ -105,7 +108,7 @@ class OwnSolvers(QObject):
 
     def browse_iterates(self) -> None:
         if paths := self._ask_for_files(tr("Add recorded iterates"), tr("All files (*)")):
-            self.add(map(user_runs.recorded_run, paths))
+            self.add([user_runs.recorded_run(path) for path in paths])
 
     def new_solver(self) -> None:
         """Ask for a file, write the template to it, add it, and open it for editing."""
@@ -128,15 +131,27 @@ class OwnSolvers(QObject):
 
     def ask_consent(self) -> None:
         """Show the code that the experiment names, and run it if the user agrees."""
-        paths = user_runs.awaiting_consent(self._session.experiment)
+        self.with_consent(lambda: None, lambda: None)
+
+    def with_consent(self, go_on: Callable[[], object], give_up: Callable[[], object]) -> None:
+        """Ask whether to run the code, and go on once it has been loaded."""
+        paths, warning = user_runs.awaiting_consent(self._session.experiment), ""
+        if all(file.is_carried for file in user_runs.solver_files(self._session.experiment.runs)):
+            warning = tr(
+                "Python code can do all that you can on this computer. Run it only if you trust "
+                "it. This is the copy inside the hand-in. To use a newer one, add that file again."
+            )
 
         def agree() -> None:
             self._banner.hide()
-            self._rerun(user_runs.allowing_code(self._session.experiment, paths))
+            allowed = user_runs.allowing_code(self._session.experiment, paths)
+            later = partial(QTimer.singleShot, 0, self, go_on)  # once the result is on show
+            self._session.reload(later, self._banner.complain, allowed)
 
         if paths:
-            dialog = ConsentDialog(self._window, paths)
+            dialog = ConsentDialog(self._window, paths, warning)
             dialog.accepted.connect(agree)
+            dialog.rejected.connect(give_up)
             dialog.open()
 
     def _offer_consent(self) -> None:
@@ -174,5 +189,5 @@ class OwnSolvers(QObject):
         if self._watched and self._paths() != self._watched:
             self._watch()
 
-    def _rerun(self, experiment: Experiment | None = None) -> None:
-        self._session.reload(lambda: None, self._banner.complain, experiment)
+    def _rerun(self) -> None:
+        self._session.reload(lambda: None, self._banner.complain)

@@ -8,7 +8,7 @@ from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLayout
+from PySide6.QtWidgets import QLayout, QToolButton, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.errors import InputError, Progress
@@ -88,7 +88,7 @@ class DoingPage(Page):
         self._crosshair: Crosshair | None = None
         self._explored = self.session.experiment
         self.session.committed.connect(self._end_pick)
-        self.first = self.number = short_field(tr("Student number"))
+        self.number = short_field(tr("Student number"))
         self.number.editingFinished.connect(self._take_number)
         self.name = short_field(tr("Your name"))
         self.name.textEdited.connect(lambda text: self._write(partial(replace, student_name=text)))
@@ -107,7 +107,8 @@ class DoingPage(Page):
             if field := self.fields.get(task.name):
                 field.setAccessibleDescription(example_words(task.ask))
         self.score = label(role="heading")
-        self.check = button(tr("Check"), tr("See which answers are right."), self._check)
+        check = partial(self._check, goes_to_a_fault=True)  # unlike Enter, which keeps to its field
+        self.check = button(tr("Check"), tr("See which answers are right."), check)
         self.hand_in = button(tr("Hand in…"), tr("Save all your work as one file."), self._hand_in)
         words = link(tr("Write the analysis…"), "", pane.write_up)
         who = (
@@ -149,6 +150,13 @@ class DoingPage(Page):
             take = link(tr("Use the sliders' values"), "", partial(self._take_sliders, task))
             return column(field, row(take, STRETCH), spacing=2)
         return row(field)
+
+    @property
+    def _entrance(self) -> QWidget:
+        """Return the first question's first control."""
+        parts = (part for card in self.cards for part in card.findChildren(QWidget))
+        controls = (part for part in parts if isinstance(part, LineEdit | Dropdown | QToolButton))
+        return next(controls, self.name)
 
     def _take_number(self) -> None:
         self.work.take_number(self.number.text())
@@ -209,13 +217,17 @@ class DoingPage(Page):
         self._take_number()
         self.work.hand_in()
 
-    def _check(self) -> None:
+    def _check(self, *, goes_to_a_fault: bool = False) -> None:
         def work(progress: Progress) -> Iterator[list[marks.Mark]]:
             yield marks.check(asked, progress)
 
         def take(found: list[marks.Mark]) -> None:
             self._marks = {each.task.name: (_given(asked, each.task), each) for each in found}
             self.refresh()
+            pairs = zip(self.cards, found, strict=False)
+            wrong = [card for card, mark in pairs if mark.status is not marks.Status.RIGHT]
+            if wrong and goes_to_a_fault:
+                self.scroller.ensureWidgetVisible(wrong[0], 0, 8)
 
         may_check = self.work.assignment.check or self.session.document.is_for_marking
         if may_check and self.pane.page is self:
@@ -242,6 +254,7 @@ class DoingPage(Page):
         set_state(self.advice, "role", "caution" if self._crosshair else "muted")
         prompt = tr("Type your student number and press Enter. It decides your data.")
         say(self.prompt, "" if is_ready else prompt)
+        self.first = self._entrance if number else self.number
         self.restore.setVisible(has_explored)
         self.export.setVisible(is_ready and work.data is not None)
         self.check.setVisible(assignment.check)

@@ -109,6 +109,8 @@ def test_a_module_that_was_missing_is_found_once_it_is_written(tmp_path):
     [
         (b"\nN = (", "helper.py, line 2: SyntaxError"),
         ("N = max（1, 2)".encode(), "English punctuation"),
+        (b"import numpy\nN = numpy.ones(2)^2", "a power is written"),
+        (b"N = 2.0^2", "a power is written"),
         (b"class Bad(Exception): pass\nraise Bad('no')", "helper.py, line 2: helper.Bad: no"),
         ("# 步长".encode("gbk"), "helper.py is not in UTF-8"),
     ],

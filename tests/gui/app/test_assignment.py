@@ -1,5 +1,7 @@
 """Setting an assignment and doing one, by mouse and keys."""
 
+import re
+
 import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from scipy.io import loadmat
 
 from descent_lab.core.experiment import storage
+from descent_lab.gui.dialogs.simple import ConsentDialog
 from descent_lab.gui.model.document import Document
 
 
@@ -242,3 +245,53 @@ def test_a_report_says_when_it_lacks_code_that_was_not_agreed_to(user, tmp_path)
     user.with_file("Ctrl+R", path := tmp_path / "lab.docx")
     assert path.exists() and "without the code" in user.message
     assert user.window.banner.remedy.text() == "Review the code…"
+
+
+STEPPING = "def mine(problem, x):\n    while True:\n        yield x - {} * problem.gradient(x)\n"
+
+
+def answer_consent(user, name):
+    dialog = user.window.findChild(ConsentDialog)
+    user.click(user.button(dialog, name))
+    user.come_back()
+
+
+def test_handing_in_goes_on_once_the_code_may_run(user, launch):
+    begin(user, "homework-lab")
+    user.drop(user.write("mine.py", STEPPING.format(0.001)))
+    user.window.close()
+    again = launch()
+    again.window.begin(None, Document())
+    again.rest()
+    again.click(again.window.pane.page.hand_in)
+    answer_consent(again, "Not now")
+    assert "Nothing was handed in" in again.message
+    again.click(again.window.pane.page.hand_in)
+    with again.answering(handed := user.folder / "handed.toml"):
+        answer_consent(again, "Run it")
+        again.until(handed.exists)
+    assert "0.001 * problem" in handed.read_text("utf-8")
+
+
+def test_a_newer_file_takes_the_place_of_its_copy_in_a_hand_in(user):
+    page = begin(user, "homework-lab")
+    user.drop(user.write("mine.py", STEPPING.format(0.001)))
+    with user.answering(handed := user.folder / "handed.toml"):
+        user.click(page.hand_in)
+    user.drop(handed)
+    user.drop(user.write("mine.py", STEPPING.format(0.002)))
+    with user.answering(second := user.folder / "second.toml"):
+        user.click(user.window.pane.page.hand_in)
+    assert re.findall(r"([\d.]+) \* problem", second.read_text("utf-8")) == ["0.002"]
+
+
+def test_the_keyboard_and_a_check_lead_to_the_first_open_question(user):
+    user.window.resize(1280, 600)
+    page = begin(user, "homework-lab")
+    user.press("Ctrl+J")
+    assert page.cards[0].isAncestorOf(user.window.focusWidget())
+    bar = page.scroller.verticalScrollBar()
+    bar.setValue(bar.maximum())
+    assert page.cards[0].visibleRegion().isEmpty()
+    user.click(page.check)
+    assert not page.cards[0].remark.visibleRegion().isEmpty()
