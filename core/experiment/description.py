@@ -351,7 +351,7 @@ class Experiment:
     def renamed(self, names: Renaming, problem: Problem) -> Self:
         """Return the experiment with its bounds, holds and the like following these names."""
         followed = tuple(modifier.renamed(names, problem) for modifier in self.modifiers)
-        return replace(self, modifiers=followed) if names else self
+        return replace(self, modifiers=followed)
 
     def with_modifier_settings(self, given: Mapping[str, Any]) -> Self:
         """Return the experiment with the modifiers that typed or stored values add or change."""

@@ -23,32 +23,34 @@ class Derived(NamedTuple):
 
     value: float
     standard_error: float
-    fault: InputError | None = None
 
 
 @np.errstate(all="ignore")
-def derive(design: Design, x: Array, found: Estimates | None = None) -> dict[str, Derived]:
+def derive(
+    design: Design, x: Array, found: Estimates | None = None
+) -> tuple[dict[str, Derived], dict[str, InputError]]:
     """Work out the data's derivations at x. Each may use the parameters and those before it.
 
-    One that doesn't suit the model has a `fault` and no value, so it never holds up a new model.
+    Those that don't suit the model come apart, with the reason, so that none holds up a new model.
     """
-    model, derived = design.data.typed_model, {}
+    model, derived, faults = design.data.typed_model, {}, {}
     held = model.held if model else {}
     names, values = [*design.names, *held], [*design.reported(x), *held.values()]
     gradients = np.eye(len(names), len(x))
     for name, text in _definitions(design.data.derivations, design):
-        if name in names:
-            raise InputError(tr("{name} is taken: give the derived value another name.", name=name))
         try:
+            if name in names:
+                taken = tr("{name} is taken: give the derived value another name.", name=name)
+                raise InputError(taken)
             value, slopes = _evaluated(text, names, values, next(iter(design.data.groups), ""))
         except InputError as error:
-            derived[name] = Derived(np.nan, np.nan, error)
+            faults[name] = error
             continue
         gradient = slopes[slopes != 0] @ gradients[slopes != 0]  # an unused one may be NaN
         derived[name] = Derived(value, found.error_of(gradient) if found else np.nan)
         names, values = [*names, name], [*values, value]
         gradients = np.vstack([gradients, gradient])
-    return derived
+    return derived, faults
 
 
 def _evaluated(text: str, names: list[str], values: list[float], group: str) -> tuple[float, Array]:

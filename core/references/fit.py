@@ -181,7 +181,7 @@ class Fit:
     @cached_property
     def derived(self) -> dict[str, Derived]:
         """Return the functions of the estimates that the user has asked for, by name."""
-        return derive(self.design, self.x, self.statistics) if self.data.derivations else {}
+        return derive(self.design, self.x, self.statistics)[0] if self.data.derivations else {}
 
     def remarks(self) -> Iterator[Words]:
         """Yield a sentence on each of a curve's parameters that has no sound error bar."""

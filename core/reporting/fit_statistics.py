@@ -70,7 +70,7 @@ def with_further_rows(fit: Fit, table: Table) -> Table:
     """Add the held and the derived values to a table of names, estimates and standard errors."""
     held = fit.data.typed_model.held if fit.data.typed_model else {}
     further: list[Row] = [(tr("{name} (held)", name=name), value) for name, value in held.items()]
-    for name, (x, error, _) in fit.derived.items():
+    for name, (x, error) in fit.derived.items():
         margin = error * fit.statistics.quantile() if fit.statistics else math.nan
         ends = {tr("Lower 95 %"): x - margin, tr("Upper 95 %"): x + margin}
         rest = (Within(ends[h], 4 * error) if h in ends else "" for h in table.headers[3:])

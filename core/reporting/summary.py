@@ -70,10 +70,7 @@ def summary(result: Result, with_statistics: bool = True) -> dict[str, Any]:
         "problem": about,
         "exact": _exact_summary(result.setup),
         "regression": fit.as_json() if fit else None,
-        "derived": {
-            name: {"value": each.value, "standard_error": each.standard_error}
-            for name, each in (fit.derived if fit else {}).items()
-        },
+        "derived": {name: each._asdict() for name, each in fit.derived.items()} if fit else {},
         "runs": [_run_summary(result, entry, with_statistics) for entry in result.entries],
         "notices": [with_plain_numbers(notice) for notice in notices(result)],
     }

@@ -1,6 +1,6 @@
 """Asking for functions of the estimates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -26,14 +26,13 @@ class _Definitions(Texts):
         return super().convert(value)
 
 
-def _faults(problem: Problem) -> Iterator[tuple[str, InputError]]:
-    derived = derive(required(problem.design), np.ones(problem.size))
-    return ((name, each.fault) for name, each in derived.items() if each.fault)
+def _faults(problem: Problem) -> dict[str, InputError]:
+    return derive(required(problem.design), np.ones(problem.size))[1]
 
 
 def _refuse_a_fault(given: "Derivations", problem: Problem) -> None:
     """Refuse a definition as it is typed. One that a later model has broken is only remarked on."""
-    for _, error in _faults(problem):
+    for error in _faults(problem).values():
         raise error
 
 
@@ -69,7 +68,7 @@ class Derivations(DataModifier):
                 name=name,
                 reason=error.headline,
             )
-            for name, error in _faults(problem)
+            for name, error in _faults(problem).items()
         ]
         problem = copy(problem) if faults else problem
         problem.notices += tuple(faults)

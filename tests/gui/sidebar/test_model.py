@@ -164,6 +164,7 @@ def test_bounds_holds_and_derived_values_follow_a_renamed_parameter(user, card):
         ("k=0,0.2; a >= 1", "a*exp(-Time/tau) + c", "a >= 1"),  # tau is no new name for k
         ("k=0,0.2", "a*exp(-kt) + c", "k=0,0.2"),
         ("(0,9),(0,2),(0,0.2)", "z*exp(-k*Time) + c", "z=0,9; c=0,2; k=0,0.2"),
+        ("(0,9),(0,2),(0,1)", "a*exp(-k*Time) + b*Time + c", "a=0,9; c=0,2; k=0,1"),
         ("a=0,9; k=0,1", "gaussian", "a=0,9"),
     ],
 )
@@ -195,16 +196,23 @@ def test_a_derived_value_or_a_constraint_never_holds_up_a_new_model(user, card):
     assert not user.sidebar.problem.notices.isVisible()
 
 
-def test_a_refused_formula_waits_while_its_obstacle_is_removed(user, card):
+def test_a_rate_and_its_reciprocal_can_change_places(user, card):
     derived = add_card(user, "Derived values", "derive", "tau = 1/k")
+    user.type(card.controls["model"].input, "a*exp(-Time/tau) + c")
+    user.type(derived.controls["derive"].input, "k = 1/tau")
+    assert list(estimates(user)) == ["a", "c", "tau", "k"]
+    assert estimates(user)["k"] == pytest.approx(0.3, rel=0.02)
+
+
+def test_a_refused_formula_waits_while_its_obstacle_is_removed(user, card):
+    user.click(card.rows["c"].hold)
     field = card.controls["model"].input
-    user.type(field, "a*exp(-Time/tau) + c")
-    assert "tau is taken" in field.alarm.text()
-    user.click(derived.remove)
-    assert field.text() == "a*exp(-Time/tau) + c"
-    assert field.alarm.isVisible()
-    assert "not applied" in field.alarm.text()
+    user.type(field, "c*Time")
+    assert "Every parameter is held" in field.alarm.text()
+    user.click(card.rows["c"].hold)
+    assert field.text() == "c*Time"
+    assert field.alarm.isVisible() and "not applied" in field.alarm.text()
     user.click(field)
     user.press("Return")
-    assert estimates(user)["tau"] == pytest.approx(1 / 0.3, rel=0.02)
+    assert estimates(user) == pytest.approx({"c": T @ Y / (T @ T)}, rel=1e-4)
     assert not field.alarm.isVisible()
