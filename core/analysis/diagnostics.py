@@ -97,7 +97,7 @@ def _remarks(trace: Trace, with_verdicts: bool) -> Iterator[Words | None]:
         distances = norms(reference.points - trace.state(trace.steps).x)
         if has_settled and (nearest := distances.argmin()):
             x = reference.points[nearest]
-            yield _nearer_minimum(trace, reference, x, distances[0], advises=with_verdicts)
+            yield _nearer_minimum(trace, x, distances[0], advises=with_verdicts)
         if _is_at_an_unlisted_minimum(trace, reference):
             yield tr(
                 "f is as low here as at x*, so this may be another minimum, "
@@ -137,12 +137,16 @@ def _ends_above_its_start(trace: Trace) -> bool:
     return norm(end - start) > _ROUNDING * norm(start) and last - first > _ROUNDING * abs(first)
 
 
-def _nearer_minimum(
-    trace: Trace, reference: Reference, x: Array, distance: float, advises: bool
-) -> str:
+def is_as_low_as_the_solution(trace: Trace, height: float) -> bool:
+    if (reference := trace.setup.reference) is None:
+        return False
+    drop = trace.at("objective", 0) - reference.objective
+    return height - reference.objective <= 1e-14 * (abs(drop) + abs(reference.objective))
+
+
+def _nearer_minimum(trace: Trace, x: Array, distance: float, advises: bool) -> str:
     objective, point = trace.setup.problem.objective, ", ".join(number(each, 4) for each in x)
-    drop = float(objective.value(trace.setup.start)) - reference.objective
-    if objective.value(x) - reference.objective <= 1e-14 * (abs(drop) + abs(reference.objective)):
+    if is_as_low_as_the_solution(trace, float(objective.value(x))):
         return tr("Its error is from the minimum at ({point}), which is as low as x*.", point=point)
     said = tr(
         "It ends by the local minimum ({point}), {distance} from x*. Its error is measured to it.",

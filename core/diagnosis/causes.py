@@ -248,7 +248,8 @@ class _Inquiry:
                     alone = move * (np.arange(len(move)) == j)
                     creased[j] += probes.is_creased(self.terrain, at, alone)
                 has_way_down = bool(self.shares.max() > 1e-9)
-                return replace(self.write, at=at).kink(move, creased, has_way_down)
+                path = self.path if has_way_down and at is self.top else ()
+                return replace(self.write, at=at).kink(move, creased, has_way_down, path)
         return None
 
     @property

@@ -91,7 +91,10 @@ class Findings:
         remedy = _RESCALED._replace(label=tr_lazy("Step over the noise"))
         return Finding("noise", sentence, Evidence(_DISTANCE, _CHANGE, (dots,)), remedy)
 
-    def kink(self, move: Array, creased: Array, has_way_down: bool) -> Finding:
+    def kink(
+        self, move: Array, creased: Array, has_way_down: bool, path: Sequence[Foothold]
+    ) -> Finding:
+        """Write up a crease, and any `path` down along it, or it would look like a minimum."""
         names, remedy = self._named(creased), _RESCALED._replace(label=tr_lazy("Cross the crease"))
         if has_way_down:
             sentence = tr_lazy(
@@ -103,7 +106,12 @@ class Findings:
                 "gradient need not vanish.",
                 names=names,
             )
-        return Finding("kink", sentence, self._line(move), remedy if has_way_down else None)
+        evidence = self._line(move)
+        if path and (rise := np.nanmax(evidence.curves[0].y)) > 0:
+            wider = np.clip((self.at.height - path[-1].height) / rise, 1, 1e3)
+            across = self._section(tr_lazy("across the crease"), wider * move)
+            evidence = Evidence(_TRAVELLED, _CHANGE, (self._way_down(path), across))
+        return Finding("kink", sentence, evidence, remedy if has_way_down else None)
 
     def scaling(self, scales: Array, remedy: Remedy | None) -> Finding:
         order = np.argsort(scales)[(scales <= 0).sum() :]

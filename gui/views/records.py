@@ -9,7 +9,7 @@ from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from typing_extensions import override
 
-from descent_lab.core.analysis.diagnostics import instability
+from descent_lab.core.analysis.diagnostics import instability, is_as_low_as_the_solution
 from descent_lab.core.basics.language import tr
 from descent_lab.core.diagnosis.verdict import Verdict
 from descent_lab.core.problems.problem import required
@@ -17,6 +17,7 @@ from descent_lab.core.reporting.departures import remarks_on, sentences
 from descent_lab.core.reporting.tables import COST, Row, Table, iterates_table, results_table
 from descent_lab.core.running.departure import Cause
 from descent_lab.core.running.results import Entry
+from descent_lab.core.running.trace import Trace
 from descent_lab.gui.model.session import Session
 from descent_lab.gui.model.verdicts import WHY, Verdicts
 from descent_lab.gui.plotting.strokes import STAR, run_swatch, swatch
@@ -65,6 +66,10 @@ class VerdictLine(QWidget):
             self.sentence.updateGeometry()
             self.why.setVisible(line.has_links)
             offer(self.remedy, line.remedy)
+
+
+def _has_arrived(trace: Trace) -> bool:
+    return trace.steps > 0 and is_as_low_as_the_solution(trace, trace.at("objective", trace.steps))
 
 
 class Records(Follower):
@@ -162,6 +167,8 @@ class Records(Follower):
                 remarks = [remark for remark in remarks if remark not in told]
             if agreement and (agreement.match or not agreement.departure):
                 calm += (len(rows) + remarks.index(said) for said in sentences(agreement))
+            elif not agreement and _has_arrived(entry.trace):
+                calm += range(len(rows), len(rows) + len(remarks))
             rows += ([f"      {remark}"] for remark in remarks)
             self._owners += [entry.index] * (len(rows) - len(self._owners))
         was_pointed_at = self.results.selectionModel().hasSelection() and owners != self._owners
@@ -249,6 +256,7 @@ class Records(Follower):
     def _mend(self, place: int) -> None:
         if self.results.isAncestorOf(self.window().focusWidget()):  # the link is about to go
             self.results.setFocus()
+            self.results.point_at(place - 1)  # so the pointer follows to the new run
         self._select(place)
         if isinstance(verdict := self._verdicts.of(required(self.view_state.selected)), Verdict):
             self._verdicts.apply(required(required(verdict.finding).remedy))

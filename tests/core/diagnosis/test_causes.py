@@ -268,3 +268,11 @@ def test_a_plateau_is_drawn_level_though_the_straight_way_down_is_over_a_hill():
     low = np.nanargmin(curve.y)
     assert cause == "plateau" and curve.y[low] < 0
     assert np.nanmax(curve.y[:low]) < -curve.y[low] / 100
+
+
+def test_a_crease_with_a_way_down_is_not_drawn_as_a_minimum():
+    case = Case(lambda x: 5 * abs(x[0] - x[1]) + abs(x[0] + x[1] - 2), None, np.array([3.0, 3.0]))
+    cause, _, evidence, _ = case.verdict().finding
+    down, across = evidence.curves
+    assert cause == "kink" and down.y[-1] == pytest.approx(-4)
+    assert np.diff(across.y, 2).argmax() + 1 == abs(across.x).argmin()

@@ -12,6 +12,7 @@ from descent_lab.core.experiment.description import Run, View
 from descent_lab.core.experiment.examples import example
 from descent_lab.core.reporting.judging import judge
 from descent_lab.core.running.results import perform
+from descent_lab.core.sources.formula import Formula
 from descent_lab.core.sources.given_functions import GivenFunctions
 from descent_lab.gui.views.evidence import EvidenceView
 from descent_lab.gui.views.records import VerdictLine
@@ -189,3 +190,13 @@ def test_a_view_that_fails_to_open_leaves_the_window_usable(user, qtbot, monkeyp
     assert {kind for kind, *_ in caught} == {ZeroDivisionError}
     user.click(line.why)
     assert "gradient is wrong in x2" in user.view.sentence.text()
+
+
+def test_after_a_remedy_the_pointer_is_on_the_new_run(user):
+    user.open(Formula("(x^2 - 1)^2 + 4y^2"), "steepest-descent", start=(0.0, 1.5))
+    (line,) = lines(user)
+    line.remedy.setFocus()
+    user.press("Space")
+    table = user.window.records.results
+    assert table.table.rows[table.currentIndex().row()][0] == user.view_state.selected.label
+    assert user.view_state.selected.index == 1
