@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from descent_lab.core.basics.errors import InputError
-from descent_lab.core.basics.language import half_width, tr
+from descent_lab.core.basics.language import half_width, paragraph, tr
 from descent_lab.core.formula.names import (
     CALLED_SYNONYMS,
     CONSTANTS,
@@ -310,7 +310,8 @@ class _Scanner:
                 typed=typed,
                 functions=", ".join(known),
             )
-        return self.mistake(reason, word)
+        product = tr("If it is an unknown, write {typed}*(…).", typed=typed)
+        return self.mistake(paragraph([reason, product]), word)
 
     def whole_name(self, word: re.Match[str]) -> Token:
         is_symbol = SHORT_NAME.fullmatch(word[0]) or GREEK.fullmatch(word[0])

@@ -17,12 +17,13 @@ from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.basics.language import Words, tr_lazy
 from descent_lab.core.basics.notation import number
 from descent_lab.core.problems.objective import Objective
-from descent_lab.core.problems.problem import Problem, required
+from descent_lab.core.problems.problem import Composition, Problem, required
 from descent_lab.core.problems.surface import Region
 from descent_lab.core.references.newton import FINDING, newton, smooth_minimum
 from descent_lab.core.references.reference import NOT_FOUND, Kind, Minima, Reference, remembered
 
 _SAMPLES, _FEASIBLE_SAMPLES = 64**2, 100
+_SAMPLING_WORK = 10**8
 _MAX_DIPS, _MAX_SEEDS = 40, 12
 # Descents are slow beside Newton's method, so a survey rations them.
 _MAX_DESCENTS, _MAX_FRUITLESS_DESCENTS = 12, 2
@@ -303,6 +304,8 @@ class LocalMinima(Minima):
             elif surface and descents < _MAX_DESCENTS and fruitless < _MAX_FRUITLESS_DESCENTS:
                 found += (new := ground.descended_to(seed, found))
                 descents, fruitless = descents + 1, fruitless + (not new)
+        if self.problem.curve and found and Composition.of(self.problem).is_penalised:
+            found += self._under_a_heavy_penalty(min(each.value for each in found), progress)
         if surface and not found:
             return ground.level_minimum(surface.start)
         if surface and self.problem.composition:
@@ -351,6 +354,20 @@ class LocalMinima(Minima):
             points = np.unique(objective.proximal_step(far, 0.0), axis=0)
             seeds += [*points[np.argsort(objective.value(points))[:_MAX_SEEDS]]]
         return [*{seed.tobytes(): seed for seed in seeds}.values()]
+
+    def _under_a_heavy_penalty(self, least: float, progress: Progress) -> list[LocalMinimum]:
+        """Look for lower ground among small unknowns of either sign, where no seed may lead."""
+        objective, generator = self.problem.objective, np.random.default_rng(0)
+        own = self.smooth.reference((), progress)
+        if not (own and least > 2 * own.objective):  # a light one has not changed the basin
+            return []
+        count = min(max(_SAMPLING_WORK // max(objective.work, 1), _FEASIBLE_SAMPLES), _SAMPLES)
+        shape = count, len(own.x)
+        sizes = np.where(generator.random(shape) < 0.5, abs(own.x), 1)
+        drawn = generator.normal(size=shape) * sizes * 10 ** generator.uniform(-2, 0, (count, 1))
+        points = objective.proximal_step(drawn, 0.0)
+        lowest = points[np.argsort(objective.value(points))[:_MAX_SEEDS]]
+        return [*filter(None, (self._by_newton(seed, progress) for seed in lowest))]
 
     def _dips(self, region: Region) -> Array:
         """Return sampled points, lowest first. Of a grid, only those with no lower neighbour."""

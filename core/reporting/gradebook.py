@@ -59,6 +59,8 @@ class Submission:
     """The student's own part, on the lecturer's assignment."""
     marks: list[Mark] = field(default_factory=list)
     digest: bytes = b""
+    has_other_settings: bool = False
+    """Whether the assignment has been changed since this student got it."""
 
     @property
     def number(self) -> str:
@@ -185,6 +187,7 @@ def _read(submission: Submission, file: Delivered, paper: Experiment, settings: 
         submission.notes.append(tr("Its questions are worded differently from yours."))
     as_set = as_table(document.get("paper", {}), "paper")
     if any(as_set.get(key, value) != value for key, value in settings.items()):
+        submission.has_other_settings = True
         submission.notes.append(tr("It was set with another start, rules or solvers than yours."))
     answers = {name: text[:_MAX_ANSWER] for name, text in theirs.answers.items()}
     words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}

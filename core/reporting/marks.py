@@ -401,7 +401,9 @@ def _goal_doubts(task: Task, results: list[Result], progress: Progress) -> Itera
         if not all(is_met) and len(specs) == len(names):
             yield tr("A search of the sliders found no way to this goal for some students.")
         if len(results) > 1 and (share := np.mean(met, axis=0).max()) > 0.5:
-            yield tr("The same settings reach it for {share} of students.", share=f"{share:.0%}")
+            yield tr(
+                "One student's answer could reach it for {share} of them.", share=f"{share:.0%}"
+            )
     if goal.within and (tolerances(rules) or last_step(rules) < steps):
         yield tr("A stopping rule may end the plotted run early. The goal is marked without it.")
 

@@ -158,6 +158,11 @@ class MarksWindow(QDialog):
         if path := self._ask_for(tr("Assignment…"), f"*{storage.SUFFIX}"):
             self._perform(lambda _: self._take_paper(storage.load(path), path))
 
+    def _mark_against_another(self) -> None:
+        self._choose_paper()
+        if not self.marked:  # as a new assignment leaves it
+            self._mark(self._folder)
+
     def _choose_folder(self) -> None:
         last = self._folder if self.marked and self._folder.is_dir() else None
         self._mark(self._ask_for_folder(tr("Mark a folder…"), last))
@@ -174,7 +179,13 @@ class MarksWindow(QDialog):
             self._folder = place
             self._show_marks(found)
             self.table.setFocus()
-            if gradebook.awaits_consent(found):
+            if any(each.has_other_settings for each in found):
+                text = tr(
+                    "These marks may be wrong: the assignment has been changed since it was handed "
+                    "out. Mark against the file that the students got."
+                )
+                self.banner.complain(text, (self.assignment.text(), self._mark_against_another))
+            elif gradebook.awaits_consent(found):
                 self.banner.offer(
                     str(gradebook.CODE_NOT_RUN), (self.code.text(), self._ask_consent)
                 )

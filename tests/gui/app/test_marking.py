@@ -217,6 +217,16 @@ def test_marks_from_earlier_say_so_and_are_made_again_in_a_click(user, lab, inbo
     assert [row[0] for row in window.table.table.rows] == ["001", "002"]
 
 
+def test_marks_against_a_changed_assignment_say_so_and_lead_to_the_original(user, lab, inbox):
+    hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
+    changed = user.write("changed.toml", lab.read_text("utf-8").replace("steps = 30", "steps = 12"))
+    window = marked_in_window(user, changed, inbox)
+    assert "may be wrong" in window.banner.message.text()
+    with user.answering(lab):
+        QTest.mouseClick(window.banner.remedy, Qt.MouseButton.LeftButton)
+    assert window.table.table.rows[0][:5] == ["001", "", 2, 3, 5] and not window.banner.isVisible()
+
+
 def test_marks_follow_the_assignment_that_was_opened_last(user, lab, inbox):
     hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
     window = marked_in_window(user, lab, inbox)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.optimize import curve_fit
+from scipy.optimize import curve_fit, least_squares
 
 import descent_lab as dl
 from descent_lab.gui.app import cli
@@ -267,3 +267,18 @@ def test_cross_validation_chooses_the_lasso():
     chosen = run(x[:, None], y, lasso="cv").to_dict()["problem"]["lasso"]
     least = min(map(error, np.geomspace(1e-3, 1.2, 500) * abs(x @ y)))
     assert error(chosen) == pytest.approx(least, rel=2e-3)
+
+
+@pytest.mark.parametrize("ridge", [1, 10, 100, 3000])
+def test_a_heavy_penalty_on_a_curve_may_move_the_best_fit_to_another_basin(ridge):
+    t = np.repeat(np.arange(1.0, 13), 2)
+    y = 60 * (1 - np.exp(-0.3 * t)) + np.random.default_rng(0).normal(size=len(t))
+
+    def residuals(x):
+        return np.r_[x[0] * (1 - np.exp(np.minimum(-x[1] * (t - x[2]), 200))) - y, ridge**0.5 * x]
+
+    starts = np.random.default_rng(1).normal(size=(30, 3)) * [3, 0.3, 1]
+    least = min(least_squares(residuals, start).cost for start in starts)
+    table, model = pd.DataFrame({"t": t, "y": y}), "a*(1 - exp(-k*(t - t0)))"
+    found = dl.run(table, model=model, ridge=ridge, solvers=[]).to_dict()["exact"]
+    assert found["objective"] == pytest.approx(least, rel=1e-6)
