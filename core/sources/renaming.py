@@ -1,11 +1,12 @@
 """Follows the unknowns through an edit of a formula, so that what names them stays valid."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 
-from descent_lab.core.basics.language import half_width
 from descent_lab.core.basics.settings import Pairs
 from descent_lab.core.formula.names import WORD, plain_name, standard_name
+from descent_lab.core.formula.parser import Expression
+from descent_lab.core.formula.terms import in_order, variable
 from descent_lab.core.formula.tokens import FormulaError
 
 Renaming = Mapping[str, str]
@@ -15,18 +16,30 @@ _NAME = re.compile(rf"\d[eE][-+−]?\d|{WORD.pattern}(?:\[[^]]*\])?")
 """Neither the e of 1e-3 nor the level in k[a] is a name."""
 
 
-def renaming(before: str, after: str, unknowns_in: Callable[[str], Collection[str]]) -> Renaming:
+def renaming(before: str, after: str, read: Callable[[str], Expression]) -> Renaming:
     """Compare two formulas. A name is only renamed where nothing but names has changed."""
     try:
-        old, new = ({*map(_stem, unknowns_in(text))} for text in (before, after))
+        old_shape, old = _outline(read(before))
+        new_shape, new = _outline(read(after)) if after else ([], {})
     except FormulaError:  # the edit will be refused
         return {}
-    words = [map(_stem, WORD.findall(half_width(text))) for text in (before, after)]
-    pairs = zip(*words, strict=False)
-    renamed = {was: now for was, now in pairs if was in old - new and now in new - old}
-    spellings = ("".join(respelt(text, renamed).split()) for text in (before, after))
-    is_same_formula = len({*spellings}) == 1 and len({*renamed.values()}) == len(renamed)
-    return dict.fromkeys(old - new, "") | (renamed if is_same_formula else {})
+    came = {place: name for place, name in new.items() if name not in old.values()}
+    return {
+        name: came.get(place, "") if old_shape == new_shape else ""
+        for place, name in old.items()
+        if name not in new.values()
+    }
+
+
+def _outline(formula: Expression) -> tuple[list[object], dict[int, str]]:
+    """Return a formula's operations without its names, and each unknown by its place in them."""
+    places = {term: place for place, term in enumerate(in_order([formula.term]))}
+    shape: list[object] = [
+        (term.operation, term.value, [places[each] for each in term.operands]) for term in places
+    ]
+    unused = range(-len(formula.unknowns), 0)
+    pairs = zip(formula.unknowns, unused, strict=True)
+    return shape, {places.get(variable(name), place): _stem(name) for name, place in pairs}
 
 
 def respelt(text: str, names: Renaming) -> str:

@@ -6,7 +6,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Generator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from io import BytesIO
@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from typing_extensions import override
 
-from descent_lab.core.basics.atomic import scratch_folder
+from descent_lab.core.basics.atomic import replacing, scratch_folder
 from descent_lab.core.basics.errors import InputError, Progress
 from descent_lab.core.basics.language import Words, tr, tr_lazy
 from descent_lab.core.basics.stored import Table, as_text
@@ -89,6 +89,15 @@ class SolverFile(Origin):
             name = path.relative_to(folder) if path.is_relative_to(folder) else Path(path.name)
             found.setdefault(name.as_posix(), code_in(path))
         return found
+
+    def copy_its_modules(self, folder: Path) -> None:
+        """Put the modules that it imports in a folder, unless that has files of their names."""
+        for name in list(self.texts())[1:]:
+            if not (path := folder / name).exists():
+                with suppress(OSError):  # writing will say why
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(path) as draft:
+                    draft.write_bytes((self.path.parent / name).read_bytes())
 
     def carried(self) -> Self:
         """Return a copy to be saved inside a hand-in. No file goes in that the user never chose."""

@@ -12,7 +12,7 @@ from PySide6.QtCore import QTimer
 
 from descent_lab.core.basics.atomic import check_replaceable
 from descent_lab.core.basics.errors import InputError, Progress
-from descent_lab.core.basics.language import tr, trn
+from descent_lab.core.basics.language import paragraph, tr, trn
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.core.experiment import homework, storage, user_runs
@@ -153,7 +153,7 @@ class Homework:
     def hand_in(self) -> None:
         """Ask for a file, write the student's work, and say what it still lacks."""
         self.session.view_state.jobs.wait(seconds=1)  # a number just typed is still on its way
-        work, assignment = self.session.experiment, self.assignment
+        work = self.session.experiment
         if user_runs.awaiting_consent(work) and not homework.own_runs(work, carried_only=True):
             said = tr("Nothing was handed in. Run your code first, or remove it.")
             self.documents.own_solvers.with_consent(
@@ -162,20 +162,7 @@ class Homework:
         elif not work.student_number:
             self._banner.complain(tr("A hand-in needs your student number."))
         elif path := self._save(tr("Hand in"), _own_name(work), homework.hand_in):
-            fresh = assignment.answers.keys() - assignment.stale(work.student_number)
-            fresh -= {task.name for task in assignment.tasks if _is_unreadable(task, work)}
-            lacking = [
-                str(place)
-                for place, task in enumerate(assignment.tasks, 1)
-                if not (homework.own_runs(work) if task.matches else task.name in fresh)
-            ]
-            caution = trn(
-                "Question {places} still needs an answer.",
-                "Questions {places} still need an answer.",
-                len(lacking),
-                places=listed(lacking),
-            )
-            if lacking:
+            if caution := _still_to_do(work, self.assignment):
                 self._report(path, caution)
             else:
                 self._banner.confirm(tr("Saved {path}. Send it to your lecturer.", path=path))
@@ -200,6 +187,29 @@ class Homework:
 def _own_name(work: Experiment) -> str:
     """Name a student's file so that the next assignment's does not replace it."""
     return f"{work.student_number} {work.shown_title}"
+
+
+def _still_to_do(work: Experiment, assignment: Assignment) -> str:
+    lacking, stale = [], []
+    for place, task in enumerate(assignment.tasks, 1):
+        is_answered = task.name in assignment.answers and not _is_unreadable(task, work)
+        if not (homework.own_runs(work) if task.matches else is_answered):
+            lacking.append(str(place))
+        elif task.name in assignment.stale(work.student_number):
+            stale.append(str(place))
+    unanswered = trn(
+        "Question {places} still needs an answer.",
+        "Questions {places} still need an answer.",
+        len(lacking),
+        places=listed(lacking),
+    )
+    doubtful = trn(
+        "Question {places} was answered under another student number, so check it.",
+        "Questions {places} were answered under another student number, so check them.",
+        len(stale),
+        places=listed(stale),
+    )
+    return paragraph([unanswered if lacking else "", doubtful if stale else ""])
 
 
 def _is_unreadable(task: Task, work: Experiment) -> bool:

@@ -117,13 +117,15 @@ class OwnSolvers(QObject):
             open_in_editor(path)
 
     def edit(self, file: SolverFile) -> None:
-        """Open a solver file for editing. A lesson's is copied first, and the copy races."""
+        """Open a solver file to edit. A lesson's or a hand-in's is copied, and the copy races."""
         if file.apart:  # a student's is only to be read
             (box := listing(file.path)).setMinimumSize(720, 400)
             open_sheet(self._window, file.path.name, box)
-        elif file.path.parent != SHIPPED:
+        elif file.path.parent != SHIPPED and not file.is_carried:
             open_in_editor(file.path)
         elif path := self._write(tr("Save a copy to edit"), file.path.stem, file.path.read_bytes()):
+            with self._banner.catching():
+                file.copy_its_modules(path.parent)
             experiment, copy = self._session.experiment, user_runs.file_run(path).origin
             runs = (replace(r, origin=copy) if r.origin == file else r for r in experiment.runs)
             self._session.edit(replace(experiment, runs=tuple(runs)))

@@ -18,7 +18,7 @@ from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.scale import visible_changes
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
-from descent_lab.core.sources.models.typed_model import TypedModel, common_formula, unknowns_in
+from descent_lab.core.sources.models.typed_model import TypedModel, common_formula, read_as_model
 from descent_lab.core.sources.modifier import Modifier
 from descent_lab.core.sources.renaming import renaming
 from descent_lab.gui.sidebar.controls import Control
@@ -234,7 +234,7 @@ class ModelCard(ModifierCard):
 
     def _with_model(self, model: TypedModel) -> Experiment:
         before, problem = values_of(self.modifier)["model"], self.section.setup.problem
-        names = renaming(before, model.model, partial(unknowns_in, problem))
+        names = renaming(before, model.model, partial(read_as_model, problem))
         return _afresh(self.section.experiment.with_modifier(model).renamed(names, problem))
 
     @override

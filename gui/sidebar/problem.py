@@ -228,7 +228,7 @@ class ProblemSection(Section):
         source = replace(before, **{key: value})
         if not isinstance(before, Formula):
             return self._with_source(source)
-        names = renaming(before.text, value, lambda text: parse(text).unknowns)
+        names = renaming(before.text, value, parse)
         source = Formula(value, renamed_pairs(before.fixed, names))
         return self._with_source(source).renamed(names, self.setup.problem)
 

@@ -18,7 +18,7 @@ from descent_lab.core.files.workspace import Workspace
 from descent_lab.core.formula import idioms, latex
 from descent_lab.core.formula.idioms import blanked, subscripts
 from descent_lab.core.formula.names import known_spellings, plain_name, without_unit
-from descent_lab.core.formula.parser import parse
+from descent_lab.core.formula.parser import Expression, parse
 from descent_lab.core.formula.program import Program
 from descent_lab.core.formula.terms import Term, derivative
 from descent_lab.core.problems.design import Design
@@ -241,10 +241,8 @@ def common_formula(name: str, problem: Problem) -> str:
     return COMMON_MODELS[name].written_in(predictor, columns, origin)
 
 
-def unknowns_in(problem: Problem, text: str) -> tuple[str, ...]:
-    """Name the unknowns that a formula would have in place of a problem's model. "" has none."""
-    if not text:
-        return ()
+def read_as_model(problem: Problem, text: str) -> Expression:
+    """Read a formula as it would be read in place of a problem's model."""
     if (name := TypedModel(text).common_name) in COMMON_MODELS:
         text = common_formula(name, problem)
     workspace, choice = required(problem.origin)
@@ -252,7 +250,7 @@ def unknowns_in(problem: Problem, text: str) -> tuple[str, ...]:
     equation = read_equation(text, columns)
     plain = blanked(equation.formula, subscripts(equation.formula, columns))
     called = roles.stand_ins(equation._replace(formula=plain), choice.matrix)
-    return parse(plain, {*columns, *called}).unknowns
+    return parse(plain, {*columns, *called})
 
 
 def _headed(name: str, data: Observations) -> str:

@@ -10,6 +10,7 @@ from scipy.io import loadmat
 
 from descent_lab.core.experiment import storage
 from descent_lab.gui.dialogs.simple import ConsentDialog
+from descent_lab.gui.documents import own_solvers
 from descent_lab.gui.model.document import Document
 
 
@@ -295,3 +296,34 @@ def test_the_keyboard_and_a_check_lead_to_the_first_open_question(user):
     assert page.cards[0].visibleRegion().isEmpty()
     user.click(page.check)
     assert not page.cards[0].remark.visibleRegion().isEmpty()
+
+
+def test_the_code_in_a_hand_in_is_edited_as_a_file_that_lasts(user, monkeypatch):
+    edited = []
+    monkeypatch.setattr(own_solvers, "open_in_editor", edited.append)
+    page = begin(user, "homework-lab")
+    user.write("rates.py", "RATE = 0.001")
+    user.drop(user.write("mine.py", "from rates import RATE\n" + STEPPING.format("RATE")))
+    with user.answering(handed := user.folder / "handed.toml"):
+        user.click(page.hand_in)
+    for name in ("mine.py", "rates.py"):  # as on another machine
+        (user.folder / name).unlink()
+    user.drop(handed)
+    user.click(user.window.banner.remedy)
+    answer_consent(user, "Run it")
+    user.click(user.button(user.window.pane.page, "Show or fold the sidebar"))
+    with user.answering(copy := user.folder / "mine.py"):
+        user.click(user.sidebar.solvers.cards[-1].link)
+    assert [path.resolve() for path in edited] == [copy.resolve()]
+    assert copy.with_name("rates.py").read_text("utf-8") == "RATE = 0.001"
+    assert user.experiment.runs[-1].solver_file.path == copy.resolve()
+    assert user.view_state.result.entries[-1].trace.steps > 1
+
+
+def test_handing_in_tells_an_answer_under_another_number_from_none(user):
+    page = begin(user, "homework-lab")
+    user.type(page.fields[page.cards[1].task.name], "19")
+    user.type(page.number, "002")
+    with user.answering(user.folder / "mine.toml"):
+        user.click(page.hand_in)
+    assert "Questions 1, 3" in user.message and "2 was answered under another" in user.message

@@ -163,6 +163,7 @@ def test_bounds_holds_and_derived_values_follow_a_renamed_parameter(user, card):
     [
         ("k=0,0.2; a >= 1", "a*exp(-Time/tau) + c", "a >= 1"),  # tau is no new name for k
         ("k=0,0.2", "a*exp(-kt) + c", "k=0,0.2"),
+        ("k=0,0.2", "a exp(-rt) + c", "r=0,0.2"),
         ("(0,9),(0,2),(0,0.2)", "z*exp(-k*Time) + c", "z=0,9; c=0,2; k=0,0.2"),
         ("(0,9),(0,2),(0,1)", "a*exp(-k*Time) + b*Time + c", "a=0,9; c=0,2; k=0,1"),
         ("a=0,9; k=0,1", "gaussian", "a=0,9"),
