@@ -248,7 +248,9 @@ def test_a_report_says_when_it_lacks_code_that_was_not_agreed_to(user, tmp_path)
     assert user.window.banner.remedy.text() == "Review the code…"
 
 
-STEPPING = "def mine(problem, x):\n    while True:\n        yield x - {} * problem.gradient(x)\n"
+STEPPING = (
+    "def mine(problem, x):\n    while True:\n        yield (x := x - {} * problem.grad(x))\n"
+)
 
 
 def answer_consent(user, name):
@@ -317,6 +319,7 @@ def test_the_code_in_a_hand_in_is_edited_as_a_file_that_lasts(user, monkeypatch)
     assert [path.resolve() for path in edited] == [copy.resolve()]
     assert copy.with_name("rates.py").read_text("utf-8") == "RATE = 0.001"
     assert user.experiment.runs[-1].solver_file.path == copy.resolve()
+    user.rest()
     assert user.view_state.result.entries[-1].trace.steps > 1
 
 
