@@ -25,7 +25,7 @@ def facts_of(setup: Setup) -> tuple[Words, ...]:
 
 
 def on_data_and_start(setup: Setup) -> tuple[Words, ...]:
-    if not setup.is_start_projected:
+    if setup.is_start_from_minimum or not setup.is_start_projected:
         return setup.problem.notices
     if setup.problem.size > 3:
         moved = tr("The start breaks a constraint, so runs begin at the nearest feasible point.")

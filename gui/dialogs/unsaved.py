@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from descent_lab.core.basics.language import example_words, tr, trn
+from descent_lab.core.basics.notes import read_notes
 from descent_lab.core.basics.printable import printable_line
 from descent_lab.gui.dialogs.simple import Sheet
 from descent_lab.gui.widgets.basic import STRETCH, button, described, label, tooltip
@@ -90,9 +91,10 @@ class UnsavedDialog(Sheet):
 
 
 def _item(path: Path, title: str, notes: str, changed: datetime) -> QTreeWidgetItem:
-    title, notes = (
-        printable_line(example_words(text)[:_MAX_CHARACTERS]) for text in (title, notes)
-    )
+    blocks = read_notes(example_words(notes)[:_MAX_CHARACTERS])
+    words = ([s.text if s.kind in ("text", "bold") else "…" for s in b.spans] for b in blocks)
+    notes = printable_line(" ".join(map("".join, words)))
+    title = printable_line(example_words(title)[:_MAX_CHARACTERS])
     item = QTreeWidgetItem([title or tr("Untitled"), changed.isoformat(" ", "minutes"), notes])
     item.setData(0, _PATH, str(path))
     item.setToolTip(2, tooltip(notes))

@@ -223,8 +223,10 @@ class Records(Follower):
             return None
         cause, sentence, _, remedy = verdict.finding
         if agreement := self.view_state.result.agreements.get(entry.index):
-            is_uphill = agreement.departure and agreement.departure.cause is Cause.SIGN
-            if is_uphill or cause == "stopped-early":  # how it compares says more
+            slip = agreement.departure.cause if agreement.departure else None
+            if (
+                slip in (Cause.SIGN, Cause.LENGTH) or cause == "stopped-early"
+            ):  # how it compares says more
                 return None
         # It is no surprise to be short of the minimum after the steps that were asked for.
         heights, is_foreign = entry.trace["objective"], self.view_state.problem.objective.is_foreign

@@ -248,9 +248,7 @@ def test_a_report_says_when_it_lacks_code_that_was_not_agreed_to(user, tmp_path)
     assert user.window.banner.remedy.text() == "Review the code…"
 
 
-STEPPING = (
-    "def mine(problem, x):\n    while True:\n        yield (x := x - {} * problem.grad(x))\n"
-)
+STEPPING = "def mine(problem, x):\n    while True:\n        yield (x := x - {} * problem.grad(x))\n"
 
 
 def answer_consent(user, name):
@@ -281,7 +279,9 @@ def test_a_newer_file_takes_the_place_of_its_copy_in_a_hand_in(user):
     user.drop(user.write("mine.py", STEPPING.format(0.001)))
     with user.answering(handed := user.folder / "handed.toml"):
         user.click(page.hand_in)
+    user.write("earlier.toml", handed.read_text("utf-8"))
     user.drop(handed)
+    assert user.window.documents.place == (0, 1)
     user.drop(user.write("mine.py", STEPPING.format(0.002)))
     with user.answering(second := user.folder / "second.toml"):
         user.click(user.window.pane.page.hand_in)
