@@ -17,10 +17,17 @@ from descent_lab.core.basics.errors import Cancelled, InputError, Progress
 from descent_lab.core.basics.language import paragraph, tr, tr_lazy
 from descent_lab.core.basics.notation import listed
 from descent_lab.core.basics.printable import printable_line
+from descent_lab.core.basics.settings import settings_of
 from descent_lab.core.basics.stored import Table, as_table, as_text, take, take_each
 from descent_lab.core.experiment import storage, user_runs
 from descent_lab.core.experiment.assignment import normal_number, take_assignment
-from descent_lab.core.experiment.description import MAX_RUNS, WRITE_UP, Experiment, Run
+from descent_lab.core.experiment.description import (
+    MAX_RUNS,
+    WRITE_UP,
+    Experiment,
+    Run,
+    modifier_settings,
+)
 from descent_lab.core.experiment.homework import assignment_of, issued, own_runs, paper_of
 from descent_lab.core.files.delivery import Delivered, Oversized, delivered
 from descent_lab.core.problems.problem import required
@@ -186,9 +193,14 @@ def _read(submission: Submission, file: Delivered, paper: Experiment, settings: 
     if changed:
         submission.notes.append(tr("Its questions are worded differently from yours."))
     as_set = as_table(document.get("paper", {}), "paper")
-    if any(as_set.get(key, value) != value for key, value in settings.items()):
+    if "problem" in as_set:
+        as_set["problem"] = _posed(as_table(as_set["problem"], "problem"), paper)
+    is_changed = any(as_set.get(key, value) != value for key, value in settings.items())
+    if is_changed or theirs.vary != ours.vary:
         submission.has_other_settings = True
-        submission.notes.append(tr("It was set with another start, rules or solvers than yours."))
+        submission.notes.append(
+            tr("It was set with another problem, start, rules or solvers than yours.")
+        )
     answers = {name: text[:_MAX_ANSWER] for name, text in theirs.answers.items()}
     words: Table = {key: str(document.get(key, ""))[:_MAX_WORDS] for key in WRITE_UP}
     answered = replace(ours, answers=answers, typed_as=dict.fromkeys(answers, number))
@@ -208,7 +220,13 @@ def _settings(paper: Experiment) -> Table:
     """Return what decides the runs as a hand-in has it, since nothing that one names is opened."""
     tables = storage.to_document(paper_of(paper), Path())
     kept = {key: tables[key] for key in ("start", "stop", "solver", "seed", "batch_size")}
+    kept["problem"] = _posed(tables["problem"], paper)
     return dict(json.loads(json.dumps(kept, default=str)))  # lists for tuples
+
+
+def _posed(problem: Table, paper: Experiment) -> Table:
+    """Keep a problem's own settings and what is added to it, and none of its data."""
+    return {key: problem.get(key) for key in settings_of(paper.source) | modifier_settings()}
 
 
 def _carried_run(table: Table, work: Experiment) -> Run | None:
@@ -245,7 +263,9 @@ def _without_copies(students: list[Submission]) -> list[Submission]:
         for each, other in zip(rivals, rivals[1:] + rivals[:1], strict=True):
             if other is not each:
                 words = tr(
-                    "{file} has the same number. Remove one, and mark again.", file=other.file
+                    "This is {own}, and {file} has the same number. Remove one, and mark again.",
+                    own=each.file,
+                    file=other.file,
                 )
                 _refuse(each, "duplicate", words)
     return list(firsts.values())

@@ -10,17 +10,18 @@ from PySide6.QtWidgets import QMenu, QWidget
 from typing_extensions import override
 
 from descent_lab.core.basics.language import paragraph, tr
-from descent_lab.core.basics.notation import listed
+from descent_lab.core.basics.notation import listed, number
 from descent_lab.core.basics.settings import Number, values_of
 from descent_lab.core.experiment.description import MAX_RUNS, Experiment, Run
 from descent_lab.core.formula.names import levels_named
 from descent_lab.core.problems.model import Model
 from descent_lab.core.problems.scale import visible_changes
 from descent_lab.core.solvers.gauss_newton import LevenbergMarquardt
+from descent_lab.core.sources.constraints import Constraints
 from descent_lab.core.sources.models.common_models import COMMON_MODELS
 from descent_lab.core.sources.models.typed_model import TypedModel, common_formula, read_as_model
-from descent_lab.core.sources.modifier import Modifier
-from descent_lab.core.sources.renaming import renaming
+from descent_lab.core.sources.modifier import Modifier, find
+from descent_lab.core.sources.renaming import is_gone, renaming
 from descent_lab.gui.sidebar.controls import Control
 from descent_lab.gui.sidebar.modifier_card import ModifierCard
 from descent_lab.gui.sidebar.objective import MathsLabel
@@ -77,6 +78,8 @@ class ModelCard(ModifierCard):
         self.rows: dict[str, ParameterRow] = {}
         self._ends: dict[str, tuple[float, float]] = {}
         self._ends_are_for: object = None
+        self._dropped: dict[tuple[Modifier, ...], list[str]] = {}
+        """The holds, bounds and constraints that an edit removed, by what it left."""
         self.common = menu_tool(tr("Common") + " ▾", tr("Pick a common model."), self._list, "link")
         self.header.insertWidget(1, self.common)
         self.unknowns, self._rows = label(role="muted", wrap=True), column(spacing=3)
@@ -111,6 +114,10 @@ class ModelCard(ModifierCard):
     def refresh(self) -> None:
         setup = self.section.setup
         remarks = setup.reference.remarks if setup.reference and setup.problem.curve else ()
+        modifiers = self.section.experiment.modifiers
+        if dropped := self._dropped.get(modifiers):
+            gone = tr("Removed with the old names: {entries}.", entries="; ".join(dropped))
+            remarks = (gone, *remarks)
         shown = super().adjustables()
         if not values_of(self.modifier)["long_search"]:  # a link offers it, after a miss
             shown.pop("long_search", None)
@@ -235,7 +242,13 @@ class ModelCard(ModifierCard):
     def _with_model(self, model: TypedModel) -> Experiment:
         before, problem = values_of(self.modifier)["model"], self.section.setup.problem
         names = renaming(before, model.model, partial(read_as_model, problem))
-        return _afresh(self.section.experiment.with_modifier(model).renamed(names, problem))
+        asked = self.section.experiment.with_modifier(model)
+        followed = asked.renamed(names, problem)
+        limits = find(Constraints, asked.modifiers) or Constraints()
+        held = (f"{name} = {number(value)}" for name, value in model.fixed)
+        typed = (*held, *limits.bounds, *limits.subject_to)
+        self._dropped[followed.modifiers] = [text for text in typed if is_gone(text, names)]
+        return _afresh(followed)
 
     @override
     def _without(self) -> Experiment:

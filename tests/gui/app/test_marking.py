@@ -268,11 +268,19 @@ def test_questions_may_change_while_they_keep_their_names(lab, inbox, change, st
     assert (each.status, [mark.points for mark in each.marks]) == (status, earned)
 
 
-def test_a_change_of_settings_since_the_hand_in_is_said(lab, inbox):
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("steps = 30", "steps = 12"),
+        ("vary = true", "vary = false"),
+        ('kind = "data"', 'kind = "data", ridge = 1.0'),
+    ],
+)
+def test_a_change_of_settings_since_the_hand_in_is_said(lab, inbox, old, new):
     hand_in(lab, inbox / "a.toml", "001", with_iterates=True)
     assert not marks(lab, inbox)["a.toml"]["why"]
-    lab.write_text(lab.read_text("utf-8").replace("steps = 30", "steps = 12"), "utf-8")
-    assert "another start, rules or solvers" in marks(lab, inbox)["a.toml"]["why"]
+    lab.write_text(lab.read_text("utf-8").replace(old, new), "utf-8")
+    assert "another problem, start, rules or solvers" in marks(lab, inbox)["a.toml"]["why"]
 
 
 def test_opened_work_runs_its_code_in_another_process(user, lab, inbox):

@@ -188,6 +188,8 @@ def test_a_derived_value_or_a_constraint_never_holds_up_a_new_model(user, card):
     derived = add_card(user, "Derived values", "derive", "half = log(2)/k; top = a + c")
     user.type(card.controls["model"].input, "a*exp(-Time/tau) + c")
     assert limits.input.text() == "c < 2a"
+    said = [each.text() for each in card.findChildren(type(card.unknowns)) if each.isVisible()]
+    assert "Removed with the old names: a > k." in said
     assert "half can&#x27;t be derived" in user.sidebar.problem.notices.text()
     field = derived.controls["derive"].input
     user.type(field, "half = log(2)*tua")
