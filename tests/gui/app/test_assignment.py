@@ -304,12 +304,11 @@ def test_the_code_in_a_hand_in_is_edited_as_a_file_that_lasts(user, monkeypatch)
     edited = []
     monkeypatch.setattr(own_solvers, "open_in_editor", edited.append)
     page = begin(user, "homework-lab")
-    user.write("rates.py", "RATE = 0.001")
-    user.drop(user.write("mine.py", "from rates import RATE\n" + STEPPING.format("RATE")))
+    (user.folder / "elsewhere").mkdir()
+    user.write("elsewhere/rates.py", "RATE = 0.001")
+    user.drop(user.write("elsewhere/mine.py", "from rates import RATE\n" + STEPPING.format("RATE")))
     with user.answering(handed := user.folder / "handed.toml"):
         user.click(page.hand_in)
-    for name in ("mine.py", "rates.py"):  # as on another machine
-        (user.folder / name).unlink()
     user.drop(handed)
     user.click(user.window.banner.remedy)
     answer_consent(user, "Run it")
