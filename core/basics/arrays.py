@@ -20,6 +20,11 @@ _LONG_ROW = 5000
 """Past this length, BLAS sums a row's squares sooner than NumPy's own loop does."""
 
 
+def only(j: int, size: int) -> Mask:
+    """Mark one place among so many."""
+    return np.asarray(np.arange(size) == j)
+
+
 def squares(rows: Array) -> Any:
     """Return the sum of squares along the last axis."""
     if rows.shape[-1] > _LONG_ROW:

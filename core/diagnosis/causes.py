@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, norm, only
 from descent_lab.core.basics.errors import Progress, quietly
 from descent_lab.core.diagnosis import probes
 from descent_lab.core.diagnosis.descent import FLAT, curvatures, foothold, scan, slopes
@@ -245,7 +245,7 @@ class _Inquiry:
             if probes.is_creased(self.terrain, at, move):
                 creased = 0.01 * (move != 0)
                 for j in np.flatnonzero(move)[:24]:
-                    alone = move * (np.arange(len(move)) == j)
+                    alone = move * only(j, len(move))
                     creased[j] += probes.is_creased(self.terrain, at, alone)
                 has_way_down = bool(self.shares.max() > 1e-9)
                 path = self.path if has_way_down and at is self.top else ()

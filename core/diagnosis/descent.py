@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, norm
+from descent_lab.core.basics.arrays import Array, norm, only
 from descent_lab.core.diagnosis.terrain import FELT, Survey, Terrain, ratio
 
 FLAT = 1e-3
@@ -227,7 +227,7 @@ def _across_level_ground(terrain: Terrain, at: Foothold) -> Array | None:
     """Stride along the unknowns that f hardly feels, closely enough not to miss a narrow well."""
     survey, sizes = at.survey, np.where(at.x == 0, 1.0, at.survey.sizes)
     is_faint = survey.is_level | ((sizes / 2000 < survey.steps) & (survey.steps < sizes))
-    masks = [np.arange(len(sizes)) == j for j in np.flatnonzero(is_faint)[:8]]
+    masks = [only(j, len(sizes)) for j in np.flatnonzero(is_faint)[:8]]
     masks += [is_faint] * (len(masks) > 1)
     outward, inward = np.geomspace(0.05, 200, 50), 1 - np.geomspace(0.95, 1e-3, 30)
     walks = [(sign * sizes * mask, outward) for mask in masks for sign in (1, -1)]

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array, Mask, norm, norms
+from descent_lab.core.basics.arrays import Array, norm, norms, only
 from descent_lab.core.basics.language import Words, tr_lazy, trn
 from descent_lab.core.basics.notation import listed, number, plain_number
 from descent_lab.core.diagnosis.descent import MEMORY, Foothold
@@ -212,7 +212,7 @@ class Findings:
             names=self._moving(move),
         )
         scales = self.at.survey.scales
-        alone = move * _axis(move, int(np.nanargmax(abs(move / scales))))
+        alone = move * only(int(np.nanargmax(abs(move / scales))), len(move))
         curves = [self._section(tr_lazy("along that change"), move)]
         if np.count_nonzero(abs(move / scales) > norm(np.nan_to_num(alone / scales)) / 5) > 1:
             curves.append(self._section(str(self._moving(alone)), alone))
@@ -238,7 +238,7 @@ class Findings:
                 )
             label = tr_lazy("change in {name}", name=self.names[j])
             room = abs(self.at.x[j] - walls[j][0])
-            reach = (room if room > abs(move[j]) / 1e3 else abs(move[j])) * _axis(move, j)
+            reach = (room if room > abs(move[j]) / 1e3 else abs(move[j])) * only(j, len(move))
             evidence = self._line(reach, -2, 2)._replace(x_label=label)
         else:
             evidence = replace(self, at=edge)._line(move, -2, 2)
@@ -252,7 +252,7 @@ class Findings:
         side, limit = wall
         if not self.terrain.region.low[j] <= limit <= self.terrain.region.high[j]:
             return None
-        if np.isnan(self.terrain.height(np.where(_axis(edge.x, j), limit, edge.x))):
+        if np.isnan(self.terrain.height(np.where(only(j, len(edge.x)), limit, edge.x))):
             # As log x has none at 0, f has no value on the wall, where a bound would put x.
             limit -= side * 10 ** (np.floor(np.log10(abs(limit) or reach)) - 9)
         return wall[1], f"{self.names[j]} {'≤' if side > 0 else '≥'} {plain_number(limit, 12)}"
@@ -299,15 +299,11 @@ class _Listed:
         return trn("{count:,} unknown", "{count:,} unknowns", len(self.names))
 
 
-def _axis(x: Array, j: int) -> Mask:
-    return np.asarray(np.arange(len(x)) == j)
-
-
 def undefined(terrain: Terrain, names: Sequence[str], x: Array) -> Finding:
     """Write up a point that has itself left f's domain."""
 
     def mends_alone(j: int) -> bool:
-        tried = (np.where(_axis(x, j), value, x) for value in (-x[j], 0.5))
+        tried = (np.where(only(j, len(x)), value, x) for value in (-x[j], 0.5))
         return any(np.isfinite(terrain.height(point)) for point in tried)
 
     lost = [name for name, value in zip(names, x, strict=True) if not np.isfinite(value)]

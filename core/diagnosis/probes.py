@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm
+from descent_lab.core.basics.arrays import EPSILON, Array, Indices, norm, only
 from descent_lab.core.diagnosis.descent import (
     FLAT,
     Foothold,
@@ -158,7 +158,7 @@ def saturated(terrain: Terrain, at: Foothold, slight: float) -> Array | None:
     survey, x, found = at.survey, at.x, np.zeros(len(at.x))
     effects = abs(at.gradient * x) + ratio(x, survey.scales) ** 2
     for j in np.flatnonzero(survey.is_level | (effects < slight))[:12]:
-        axis, size = 1.0 * (np.arange(len(x)) == j), abs(x[j]) or 1.0
+        axis, size = 1.0 * only(j, len(x)), abs(x[j]) or 1.0
         if x[j] and not (survey.is_level[j] and size < survey.steps[j]):
             sides = [(x[j], [1, 10, 100], [-0.5, -0.9, -0.99, -2])]
         else:
@@ -174,7 +174,7 @@ def saturated(terrain: Terrain, at: Foothold, slight: float) -> Array | None:
 
 def wall_near(terrain: Terrain, at: Foothold, j: int, reach: float) -> tuple[int, float] | None:
     """Return the side on which f ends near x, and the value, if it ends in one unknown alone."""
-    axis = np.arange(len(at.x)) == j
+    axis = only(j, len(at.x))
 
     def is_inside(value: float, x: Array = at.x) -> bool:
         return not math.isnan(terrain.height(np.where(axis, value, x)))

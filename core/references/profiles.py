@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.core.basics.arrays import Array
+from descent_lab.core.basics.arrays import Array, only
 from descent_lab.core.basics.errors import InputError, Progress, quietly
 from descent_lab.core.basics.language import tr
 from descent_lab.core.problems.proximal import Constraint, FeasibleSet
@@ -89,7 +89,7 @@ def _holding(curve: Curve, j: int, value: float) -> tuple[list[Constraint], list
     """Return the bounds with one parameter held, and the constraints that tie several together."""
     given = curve.bounds.constraints if curve.bounds else []
     rows = [each for each in given if len(each.coefficients) > 1]
-    kept = [each for each in given if each not in rows and j not in each.coefficients]
+    kept = [each for each in given if len(each.coefficients) == 1 and j not in each.coefficients]
     return [*kept, Constraint("", {j: 1}, value, True)], rows
 
 
@@ -135,7 +135,7 @@ def _end(
         guess = inside.x + (goal - here) * heading
         guess[j] = goal
         if not (found := lowest(guess)).height < 1 and outside is None:
-            guess = np.where(np.arange(len(best)) == j, goal, inside.x)
+            guess = np.where(only(j, len(best)), goal, inside.x)
             # Far out, the straight guess may have left the valley where a still one has not.
             found = found if found.height < 2 else min(found, lowest(guess), key=lambda p: p.height)
         if abs(found.height - 1) < 10 * _TOLERANCE or (found.height < 1 and goal == bound):

@@ -70,6 +70,8 @@ class Derivations(DataModifier):
             )
             for name, error in _faults(problem).items()
         ]
-        problem = copy(problem) if faults else problem
+        if not faults:
+            return problem
+        problem = copy(problem)
         problem.notices += tuple(faults)
         return problem

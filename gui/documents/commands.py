@@ -230,8 +230,9 @@ class Documents(QObject):
     def find_place(self) -> None:
         name, path = self.session.experiment.example, self.session.document.path
         course = included.FILES if name in included.FILES else examples.LESSONS
-        items: list[object] = [*(included.beside(path) if path else course)]
-        items = [] if path and self.session.experiment.paper else items  # a hand-in is no slide
+        items: list[object] = [*course]
+        if path:  # a hand-in is no slide
+            items = [] if self.session.experiment.paper else [*included.beside(path)]
         self.place = (items.index(path or name), len(items)) if (path or name) in items else (0, 1)
         self.placed.emit()
 

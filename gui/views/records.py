@@ -224,10 +224,8 @@ class Records(Follower):
         cause, sentence, _, remedy = verdict.finding
         if agreement := self.view_state.result.agreements.get(entry.index):
             slip = agreement.departure.cause if agreement.departure else None
-            if (
-                slip in (Cause.SIGN, Cause.LENGTH) or cause == "stopped-early"
-            ):  # how it compares says more
-                return None
+            if slip in (Cause.SIGN, Cause.LENGTH) or cause == "stopped-early":
+                return None  # how it compares says more
         # It is no surprise to be short of the minimum after the steps that were asked for.
         heights, is_foreign = entry.trace["objective"], self.view_state.problem.objective.is_foreign
         is_on_its_way = heights[-1] < heights[0] and (cause == "stopped-early" or not is_foreign)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
@@ -151,7 +151,7 @@ class DoingPage(Page):
             return column(field, row(take, STRETCH), spacing=2)
         return row(field)
 
-    @property
+    @cached_property
     def _entrance(self) -> QWidget:
         """Return the first question's first control."""
         parts = (part for card in self.cards for part in card.findChildren(QWidget))
